@@ -1,0 +1,1 @@
+"""The built-in object types, one folder each, found through entry points."""

@@ -1,0 +1,184 @@
+"""What the rest of Muster sees of the network: bytes in, bytes out.
+
+Real sockets and the simulator both offer `Network`. Every method is called, and every event is
+delivered, on the event loop that opened it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Literal, NamedTuple, Protocol
+
+PeerId = bytes
+"""Eight random bytes, new at each launch."""
+
+Address = tuple[str, int]
+
+Path = Literal["direct", "lateral", "request"]
+"""How a message arrived: at first try, rebuilt from a repair, or sent again on request."""
+
+MAX_MESSAGE_BYTES = 8 << 20
+MAX_KNOCK_BYTES = 1000
+MAX_DOORS = 65
+
+
+class NetworkError(Exception):
+    """The network cannot be opened as asked. The message says what to do."""
+
+
+class Priority(IntEnum):
+    """Lower values leave first. Membership traffic goes before all of these."""
+
+    EDIT = 1
+    FEED = 2
+    VIDEO = 3
+    BULK = 4
+
+
+class PeerUp(NamedTuple):
+    """Comes before any message from `peer`, and again if it returns after a `PeerDown`."""
+
+    peer: PeerId
+
+
+class PeerDown(NamedTuple):
+    peer: PeerId
+    left: bool
+    """It said goodbye, rather than fell silent."""
+
+
+class Message(NamedTuple):
+    peer: PeerId
+    channel: int | None
+    """None for a message sent to this peer alone."""
+    payload: bytes
+    path: Path
+
+
+class Gap(NamedTuple):
+    """Messages from `peer` were given up: they expired, or this peer fell too far behind."""
+
+    peer: PeerId
+    channel: int | None
+
+
+class Knock(NamedTuple):
+    """Somebody who holds one of the keys given to `set_doors` is asking for something."""
+
+    door: bytes
+    caller: Address
+    payload: bytes
+
+
+class Answer(NamedTuple):
+    """The reply to one of this peer's knocks."""
+
+    door: bytes
+    responder: Address
+    payload: bytes
+
+
+Event = PeerUp | PeerDown | Message | Gap | Knock | Answer
+
+
+@dataclass(frozen=True)
+class LinkStatus:
+    """What this peer has measured of one other. Counts are totals since it came up."""
+
+    address: str
+    rtt_s: float | None
+    loss: float
+    """Recent share of its datagrams that did not arrive at first try."""
+    clock_offset_s: float | None
+    """Its wall clock minus ours, good to half of `rtt_s`."""
+    direct: int
+    lateral: int
+    requested: int
+    given_up: int
+    suspect: bool = False
+    multicast: bool = True
+    """Whether it is reached by multicast, or by unicast copies."""
+
+
+@dataclass(frozen=True)
+class Status:
+    interfaces: Sequence[str] = ()
+    port: int = 0
+    links: Mapping[PeerId, LinkStatus] = field(default_factory=dict)
+    strangers: int = 0
+    """Muster processes noticed nearby that do not share this key."""
+    refused: Mapping[str, int] = field(default_factory=dict)
+    """Whatever was dropped, counted by reason."""
+    sent_bytes: int = 0
+    received_bytes: int = 0
+
+
+class Network(Protocol):
+    """One peer's end of a team's traffic."""
+
+    @property
+    def peer(self) -> PeerId:
+        """This peer's id. It outlasts `rekey`."""
+
+    def follow(self, channel: int) -> None:
+        """Receive what others publish on a 64-bit channel from now on."""
+
+    def unfollow(self, channel: int) -> None: ...
+
+    def followers(self, channel: int) -> frozenset[PeerId]:
+        """The other peers known to follow a channel."""
+
+    def publish(
+        self, channel: int, payload: bytes, priority: Priority, lifetime_s: float | None = None
+    ) -> bool:
+        """Send to a channel's other followers, once and in this sender's order.
+
+        A sender uses one priority for each channel, and need not follow it. With a lifetime,
+        repair stops after that long and receivers move on with a `Gap`. Returns False, and
+        counts it, if the queue of that priority is full.
+        """
+
+    def send(self, peer: PeerId, payload: bytes, priority: Priority) -> bool:
+        """Send to one peer, reliably while it stays up, in order within a priority."""
+
+    async def drain(self, priority: Priority) -> None:
+        """Wait until the queue of that priority has room to spare."""
+
+    def rekey(self, key: bytes) -> None:
+        """Use only this key from now on: every peer goes down, and those who hold it come up."""
+
+    def set_doors(self, doors: Collection[bytes]) -> None:
+        """The 32-byte keys under which strangers may knock."""
+
+    def knock(self, door: bytes, payload: bytes, address: Address | None = None) -> None:
+        """Send one unreliable datagram under a door's key, to an address or to all nearby."""
+
+    def answer(self, knock: Knock, payload: bytes) -> None:
+        """Reply once to a knock. The reply is never larger on the wire than the knock."""
+
+    def impair(self, loss: float) -> None:
+        """Drop this share of arriving datagrams, to show recovery. 1 cuts both directions."""
+
+    def status(self) -> Status: ...
+
+    async def close(self) -> None:
+        """Say goodbye and stop."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    key: bytes | None
+    """The team's 32-byte key. Without one, a peer can only knock."""
+    team: bytes = b""
+    """A stable id, from which the team's multicast addresses are derived."""
+    port: int = 0
+    peers: Sequence[Address] = ()
+    """Typed or remembered addresses to try beside discovery. A host may be a name."""
+    interfaces: Sequence[str] | None = None
+    """Interface names that confine all traffic, mDNS included. None means all usable ones."""
+
+
+Opener = Callable[[Settings, Callable[[Sequence[Event]], None]], Awaitable[Network]]
+"""Opens a network, given where to deliver each batch of events."""
