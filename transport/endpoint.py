@@ -1,0 +1,266 @@
+"""The application's side of a network, whatever carries its datagrams.
+
+Calls become commands in one queue, and `_step` runs the core over them. A subclass decides when
+and on which thread that happens, and moves the datagrams.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from transport import limits
+from transport.interface import (
+    MAX_DOORS,
+    MAX_KNOCK_BYTES,
+    MAX_MESSAGE_BYTES,
+    Address,
+    Event,
+    Knock,
+    PeerId,
+    Priority,
+    Status,
+)
+from transport.protocol.core import Core
+from transport.protocol.station import Outgoing
+
+Arrival = tuple[Sequence[bytes], Address]
+
+_FAREWELL_S = 1.0
+"""How long `close` waits for what was sent to be acknowledged."""
+_COMMANDS_PER_STEP = 4096
+_QUEUE_BYTES = [0, *(limits.QUEUE_BYTES[priority] for priority in Priority)]
+_MESSAGE_COST = limits.MESSAGE_COST_BYTES
+
+
+def _check_key(key: bytes) -> bytes:
+    if len(key) != 32:
+        raise ValueError(f"a key has 32 bytes, not {len(key)}")
+    return key
+
+
+def _check_channel(channel: int) -> int:
+    if not 0 <= channel < 1 << 64:
+        raise ValueError(f"channel {channel} is not an unsigned 64-bit number")
+    return channel
+
+
+def _check_knock(payload: bytes) -> bytes:
+    if len(payload) > MAX_KNOCK_BYTES:
+        raise ValueError(f"a knock or answer holds {MAX_KNOCK_BYTES} bytes, not {len(payload)}")
+    return payload
+
+
+class Endpoint:
+    def __init__(self, core: Core, on_events: Callable[[Sequence[Event]], None]) -> None:
+        self._core, self._on_events = core, on_events
+        self._loop = asyncio.get_running_loop()
+        self._lock = threading.Lock()
+        """Held by whichever thread is running the core."""
+        self._commands: deque[tuple[Any, Any, Any]] = deque()
+        """((priority, lifetime, peer), channel, payload), or (None, a function, its arguments)."""
+        self._woken = False
+        self._closed = False
+
+        # Each count is written by one side only, so neither needs the lock.
+        self._offered = [0] * len(_QUEUE_BYTES)
+        self._taken = [0] * len(_QUEUE_BYTES)
+        self._gone = [0] * len(_QUEUE_BYTES)
+        self._read_bytes = self._read_bytes_seen = 0
+        self._overflows = self._oversized = 0
+        self._sent_bytes = self._received_bytes = 0
+        self._waiters: list[tuple[Callable[[], bool], asyncio.Future[None]]] = []
+
+    @property
+    def peer(self) -> PeerId:
+        return self._core.station.peer
+
+    def follow(self, channel: int) -> None:
+        self._call(self._core.regions.set_followed, _check_channel(channel), True)
+
+    def unfollow(self, channel: int) -> None:
+        self._call(self._core.regions.set_followed, channel, False)
+
+    def followers(self, channel: int) -> frozenset[PeerId]:
+        with self._lock:
+            return self._core.followers(channel)
+
+    def publish(
+        self, channel: int, payload: bytes, priority: Priority, lifetime_s: float | None = None
+    ) -> bool:
+        size = len(payload)
+        offered = self._offered[priority] + size + _MESSAGE_COST
+        if size > MAX_MESSAGE_BYTES or offered - self._gone[priority] > _QUEUE_BYTES[priority]:
+            return self._refuse(size)
+        if self._closed:
+            return False
+        self._offered[priority] = offered
+        self._commands.append(((priority, lifetime_s, None), channel, payload))
+        if not self._woken:
+            self._wake(urgent=True)
+        return True
+
+    def send(self, peer: PeerId, payload: bytes, priority: Priority) -> bool:
+        size = len(payload)
+        offered = self._offered[priority] + size + _MESSAGE_COST
+        if size > MAX_MESSAGE_BYTES or offered - self._gone[priority] > _QUEUE_BYTES[priority]:
+            return self._refuse(size)
+        if self._closed:
+            return False
+        self._offered[priority] = offered
+        self._commands.append(((priority, None, peer), 0, payload))
+        if not self._woken:
+            self._wake(urgent=priority != Priority.BULK)
+        return True
+
+    async def drain(self, priority: Priority) -> None:
+        spare = _QUEUE_BYTES[priority] // 8
+        await self._until(lambda: self._offered[priority] - self._gone[priority] <= spare)
+
+    def rekey(self, key: bytes) -> None:
+        self._call(self._core.rekey, _check_key(key))
+
+    def set_doors(self, doors: Collection[bytes]) -> None:
+        if len(doors) > MAX_DOORS:
+            raise ValueError(f"at most {MAX_DOORS} doors can be open, not {len(doors)}")
+        self._call(setattr, self._core.doors, "doors", [_check_key(door) for door in doors])
+
+    def knock(self, door: bytes, payload: bytes, address: Address | None = None) -> None:
+        self._call(self._core.knock, _check_key(door), _check_knock(payload), address)
+
+    def answer(self, knock: Knock, payload: bytes) -> None:
+        self._call(self._core.doors.answer, knock, _check_knock(payload))
+
+    def impair(self, loss: float) -> None:
+        self._call(setattr, self._core, "impairment", loss)
+
+    def status(self) -> Status:
+        with self._lock:
+            status = self._core.status()
+        ours = {"queue full": self._overflows, "message too large": self._oversized}
+        refused = dict(status.refused)
+        refused |= {why: refused.get(why, 0) + count for why, count in ours.items() if count}
+        interfaces, port = self._whereabouts()
+        traffic = (self._sent_bytes, self._received_bytes)
+        return Status(interfaces, port, status.links, status.strangers, refused, *traffic)
+
+    async def close(self) -> None:
+        if self._closed:
+            return
+        try:
+            self._call(self._hurry)
+            async with asyncio.timeout(_FAREWELL_S):
+                await self._until(self._owes_nothing)
+        except TimeoutError:
+            pass
+        finally:
+            self._call(self._core.leave)
+            self._fall_silent()
+            self._shut_down()
+
+    def _wake(self, urgent: bool = False) -> None:
+        """See that `_step` runs soon, and set `_woken` until it does."""
+        raise NotImplementedError
+
+    def _transmit(self, outgoing: list[Outgoing]) -> None:
+        raise NotImplementedError
+
+    def _post(self, action: Callable[..., None], *arguments: object) -> None:
+        """Run something on the application's loop."""
+        raise NotImplementedError
+
+    def _whereabouts(self) -> tuple[Sequence[str], int]:
+        raise NotImplementedError
+
+    def _shut_down(self) -> None:
+        """Run the remaining commands, and release everything."""
+        raise NotImplementedError
+
+    def _fall_silent(self) -> None:
+        self._closed = True
+        self._release_waiters()
+
+    def _call(self, action: Callable[..., None], *arguments: object) -> None:
+        if not self._closed:
+            self._commands.append((None, action, arguments))
+            if not self._woken:
+                self._wake()
+
+    def _refuse(self, size: int) -> bool:
+        if size > MAX_MESSAGE_BYTES:
+            self._oversized += 1
+        else:
+            self._overflows += 1
+        return False
+
+    def _hurry(self) -> None:
+        self._core.sending.pump()
+        for lane in self._core.sending.owing():
+            lane.hurry()
+
+    def _owes_nothing(self) -> bool:
+        with self._lock:
+            return not self._commands and not self._core.sending.owing()
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        while not (self._closed or condition()):
+            waiter = (condition, self._loop.create_future())
+            self._waiters.append(waiter)
+            self._wake()  # the step that met the condition may have ended before the append
+            try:
+                await waiter[1]
+            finally:
+                self._waiters.remove(waiter)
+
+    def _release_waiters(self) -> None:
+        for condition, future in self._waiters:
+            if not future.done() and (self._closed or condition()):
+                future.set_result(None)
+
+    def _step(self, now: float, arrivals: Iterable[Arrival] = ()) -> None:
+        """Run the core once. The caller holds the lock."""
+        core, station = self._core, self._core.station
+        core.advance(now)
+        read = self._read_bytes
+        station.unread_bytes -= read - self._read_bytes_seen
+        self._read_bytes_seen = read
+        if self._commands:
+            self._run_commands()
+        for datagrams, source in arrivals:
+            self._received_bytes += sum(map(len, datagrams))
+            core.receive(datagrams, source)
+        outgoing, events = core.finish()
+        if events:
+            self._post(self._deliver, events, read + station.unread_bytes)
+        self._transmit(outgoing)
+        if self._taken != self._gone:
+            queued = core.sending.queued_bytes()
+            self._gone = [taken - left for taken, left in zip(self._taken, queued, strict=False)]
+        if self._waiters:
+            self._post(self._release_waiters)
+
+    def _run_commands(self) -> None:
+        take, sending = self._commands.popleft, self._core.sending
+        commands = [take() for _ in range(min(len(self._commands), _COMMANDS_PER_STEP))]
+        for manner, run in groupby(commands, key=itemgetter(0)):
+            if manner is None:
+                for _, action, arguments in run:
+                    action(*arguments)
+                continue
+            priority, lifetime_s, peer = manner
+            _, channels, payloads = zip(*run, strict=True)
+            self._taken[priority] += sum(map(len, payloads)) + _MESSAGE_COST * len(payloads)
+            if peer is None:
+                sending.publish(channels, list(payloads), int(priority), lifetime_s)
+            else:
+                sending.send(peer, list(payloads), int(priority))
+
+    def _deliver(self, events: Sequence[Event], read_bytes: int) -> None:
+        self._read_bytes = read_bytes
+        if not self._closed:
+            self._on_events(events)

@@ -1,0 +1,57 @@
+"""Every bound on what the network holds or does. What passes one is counted in `Status.refused`."""
+
+from transport.interface import Priority
+
+DATAGRAM_BYTES = 1452
+"""Fits an Ethernet frame under either version of IP."""
+PACKET_BYTES = 1232
+"""A data packet, which leaves room in a datagram for a repair that covers it."""
+
+PEERS = 512
+CHANNELS = 65_536
+"""Followed by one peer."""
+
+QUEUE_BYTES = {
+    Priority.EDIT: 32 << 20,
+    Priority.FEED: 32 << 20,
+    Priority.VIDEO: 16 << 20,
+    Priority.BULK: 64 << 20,
+}
+"""Waiting to be sent. `drain` waits until an eighth of this or less is in use."""
+MESSAGE_COST_BYTES = 16
+"""Charged to a queue for each message, so that empty ones are bounded too."""
+
+LANE_PACKETS = 16_384
+"""How far a follower may fall behind on one lane before it is left to catch up."""
+KEPT_PACKETS = 49_152
+"""Kept for sending again, over all lanes."""
+HELD_PACKETS = 49_152
+"""Received out of order, over all lanes."""
+LANES = 4096
+"""Open from one peer."""
+UNREAD_BYTES = 8 << 20
+"""Received but not yet taken by the application. Beyond this, senders are made to wait."""
+UNREAD_MOST_BYTES = 64 << 20
+
+REQUEST_PACKETS = 128
+"""Asked for in one request."""
+RESEND_BURST = 1024
+RESENDS_PER_S = 200
+"""To one peer, on top of what its progress earns."""
+
+REPAIR_PACKETS = 8
+"""Covered by one repair."""
+REPAIRS_PER_S = 2000
+STORED_REPAIRS = 1024
+RECENT_PACKETS = 4096
+"""Remembered for undoing repairs: between this many and twice as many."""
+
+GREETINGS_PER_S = 2000
+KNOCKS_PER_S = 1000
+KNOCKS_PER_CALLER_PER_S = 400
+SHRUGS_PER_S = 50
+CALLERS = 1024
+"""Whose knocks are remembered, to refuse replays."""
+STRANGERS = 256
+CANDIDATES = 1024
+"""Addresses being tried."""

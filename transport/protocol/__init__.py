@@ -1,0 +1,1 @@
+"""The protocol, with no I/O: datagrams and the time go in; datagrams, events and a deadline out."""

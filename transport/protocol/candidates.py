@@ -1,0 +1,109 @@
+"""Addresses at which a teammate may be, for when multicast does not find it.
+
+They are typed by the user, found by mDNS, left behind by a peer that fell silent, or passed on by
+a member: peers whose views of the team differ introduce those that they know.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
+
+from transport import limits
+from transport.interface import Address
+from transport.protocol import wire
+from transport.protocol.clock import Timer
+from transport.protocol.link import Link
+from transport.protocol.station import Station
+
+_INTRODUCED_S = 5.0
+_LOST_S = 3600.0
+_INTRODUCTIONS = 16
+"""In one datagram, even if every address is as long as can be."""
+_FIRST_GAP_S = 0.025
+
+
+def _is_loopback(host: str) -> bool:
+    return host.startswith("127.") or host == "::1"
+
+
+@dataclass
+class _Candidate:
+    until: float
+    longest_gap_s: float
+    due: float
+    gap_s: float = _FIRST_GAP_S
+
+
+class Candidates:
+    def __init__(self, station: Station, call: Callable[[Address], None]) -> None:
+        self._station, self._call = station, call
+        self._candidates: dict[Address, _Candidate] = {}
+        self.given: dict[Address, None] = {}
+        """Typed or found, and so worth a knock."""
+        self._timer = Timer(station.clock, self._on_timer)
+
+    def give(self, address: Address, typed: bool) -> None:
+        if self._add(address, inf, 1.0 if typed else 5.0):
+            self.given[address] = None
+
+    def withdraw(self, address: Address) -> None:
+        self.given.pop(address, None)
+        self._candidates.pop(address, None)
+
+    def remember(self, link: Link) -> None:
+        self._add(link.address, _LOST_S, 2.0)
+
+    def hurry(self) -> None:
+        for candidate in self._candidates.values():
+            candidate.due, candidate.gap_s = 0.0, _FIRST_GAP_S
+        self._timer.after(0)
+
+    def view(self) -> int:
+        digest = int.from_bytes(self._station.peer)
+        for link in self._station.links.values():
+            digest ^= int.from_bytes(link.peer)
+        return digest
+
+    def introduce(self, link: Link, most: int = limits.PEERS) -> None:
+        others = [other for other in self._station.peers_up() if other is not link]
+        others = self._station.random.sample(others, min(most, len(others)))
+        for at in range(0, len(others), _INTRODUCTIONS):
+            some = others[at : at + _INTRODUCTIONS]
+            self._station.tell(link, wire.Introduce([(each.peer, *each.address) for each in some]))
+
+    def on_introduce(self, link: Link, introduce: wire.Introduce) -> None:
+        station = self._station
+        for peer, host, port in introduce.peers:
+            if peer != station.peer and peer not in station.links:
+                # What is loopback to the introducer is on the introducer's host.
+                self._add((link.address[0] if _is_loopback(host) else host, port), _INTRODUCED_S, 1)
+
+    def _add(self, address: Address, lifetime_s: float, longest_gap_s: float) -> bool:
+        now = self._station.clock.now
+        known = self._candidates.get(address)
+        if known is not None:
+            known.until = max(known.until, now + lifetime_s)
+            known.longest_gap_s = min(known.longest_gap_s, longest_gap_s)
+            return True
+        if len(self._candidates) >= limits.CANDIDATES:
+            self._station.refused["too many addresses"] += 1
+            return False
+        self._candidates[address] = _Candidate(now + lifetime_s, longest_gap_s, now)
+        self._timer.within(0)
+        return True
+
+    def _on_timer(self) -> None:
+        station, now = self._station, self._station.clock.now
+        linked = {link.address for link in station.links.values()}
+        for address, candidate in list(self._candidates.items()):
+            if candidate.until < now or (address in linked and address not in self.given):
+                del self._candidates[address]
+                continue
+            if candidate.due <= now:
+                if address not in linked and station.team_key is not None:
+                    self._call(address)
+                candidate.due = now + candidate.gap_s
+                candidate.gap_s = min(candidate.longest_gap_s, candidate.gap_s * 1.5)
+            self._timer.within(candidate.due - now)

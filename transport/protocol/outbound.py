@@ -1,0 +1,182 @@
+"""The sending end of a lane: one numbered run of packets to one fixed set of peers.
+
+Packets are sealed once, and kept until they are no longer owed. Loss shows at a follower as a gap
+in the numbers, so the last packet of a burst is followed by a mark that says where the lane ends,
+and, if followers report loss, by a repair that covers it.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable
+from functools import cached_property
+
+from transport import limits
+from transport.interface import Address
+from transport.protocol import wire
+from transport.protocol.clock import Timer
+from transport.protocol.link import NOTICEABLE_LOSS, Link
+from transport.protocol.repairs import make_repair
+from transport.protocol.station import Station
+
+_NAMED_CHANNELS = 100
+_SPARSE_GAP_S = 0.005
+_SPARSE_TAIL_S = 0.0002
+_DENSE_TAIL_S = 0.002
+"""In a dense flow the next packet is about to reveal any loss, for nothing."""
+
+
+class Outbound:
+    """What reliable and perishable lanes have in common."""
+
+    def __init__(self, station: Station, style: int, audience: int) -> None:
+        self.station, self.style, self.audience = station, style, audience
+        self.id = station.take_lane_id()
+        self.priority = style & wire.PRIORITY_BITS
+        self.bitmap = wire.bitmap(audience)
+        self.links = list(station.members(audience))
+        self.group: Address = station.team_group
+        self.channels: set[int] = set()
+        self.lifetime_ms = 0
+
+        self.waiting: deque[bytes] = deque()
+        self.waiting_bytes = 0
+        self.kept: list[bytes] = []
+        self.base = self.sent = 0
+        """`kept` holds the packets from `base` up to `sent`."""
+        self.sent_at = station.clock.now - 1
+
+        self._covered = 0
+        self._marks_left = 0
+        self._tail = Timer(station.clock, self._on_tail)
+        self._resent: dict[int, tuple[float, Link | None]] = {}
+
+    @cached_property
+    def room(self) -> int:
+        return limits.PACKET_BYTES - wire.DATA_HEADER.size - len(self.bitmap) - wire.TAG_BYTES
+
+    @property
+    def end(self) -> int:
+        return self.sent + len(self.waiting)
+
+    @property
+    def loss(self) -> float:
+        return max([link.reported_loss for link in self.links], default=0.0)
+
+    def add(self, bodies: list[bytes], lifetime_s: float | None) -> None:
+        self.waiting += bodies
+        self.waiting_bytes += sum(map(len, bodies))
+
+    def pump(self, most: int) -> int:
+        """Send up to `most` waiting packets, if allowed. Returns how many went."""
+        raise NotImplementedError
+
+    def remove(self, link: Link) -> None:
+        self.links.remove(link)
+
+    def close(self) -> None:
+        self._tail.cancel()
+
+    def free(self, end: int) -> None:
+        if end > self.base:
+            del self.kept[: end - self.base]
+            self.base = end
+
+    def mark(self, stamp_us: int = 0) -> wire.Mark:
+        rtt_us = int(self._rtt_s() * 1e6)
+        return wire.Mark(
+            self.id, self.bitmap, self.lifetime_ms, self.base, self.sent, rtt_us, stamp_us
+        )
+
+    def on_request(self, link: Link, request: wire.Request) -> None:
+        numbers = request.numbers
+        if numbers and min(numbers) < self.base:
+            mark = self.mark()
+            mark.channels = sorted(self.channels) if len(self.channels) <= _NAMED_CHANNELS else []
+            self.station.tell(link, mark)
+        if len(self._resent) > limits.RESEND_BURST:
+            self._resent.clear()
+        for number in numbers:
+            if self.base <= number < self.sent and not self._resend(link, number):
+                self.station.refused["over the repair budget"] += 1
+                return
+
+    def _resend(self, link: Link, number: int) -> bool:
+        """A second follower asking for the same packet gets it multicast, and the rest wait."""
+        now = self.station.clock.now
+        at, asker = self._resent.get(number, (-1e9, link))
+        merging = now - at < link.timeout_s * 0.75 and link.multicast
+        if merging and asker is None:
+            return True
+        if not link.resends.spend():
+            return False
+        resend = wire.Resend(self.kept[number - self.base])
+        if merging and asker is not link and len(self.links) > 2:
+            self._resent[number] = (now, None)
+            self.station.outbox.append((self.group, [self.station.seal(wire.TO_ALL, resend)]))
+        else:
+            self._resent[number] = (now, link)
+            self.station.tell(link, resend)
+        return True
+
+    def _transmit(self, count: int) -> None:
+        station = self.station
+        seal, key, header, recent = (
+            station.sealer.seal, station.key, wire.DATA_HEADER.pack, station.recent
+        )  # fmt: skip
+        start = (wire.PREFIX, wire.DATA, station.peer, self.id)
+        style, lifetime_ms, bitmap = self.style, self.lifetime_ms, self.bitmap
+        take, width = self.waiting.popleft, len(bitmap)
+        packets = []
+        for number in range(self.sent, self.sent + count):
+            body = take()
+            self.waiting_bytes -= len(body)
+            packet = seal(key, header(*start, number, style, lifetime_ms, width) + bitmap, body)
+            recent[packet[4:24]] = packet
+            packets.append(packet)
+        self.kept += packets
+        self.sent += count
+        self._spread(packets)
+        if station.tuning.cover:
+            sparse = station.clock.now - self.sent_at > _SPARSE_GAP_S and not self.waiting
+            self._marks_left = -1
+            self._tail.after(_SPARSE_TAIL_S if sparse else _DENSE_TAIL_S)
+            if sparse:
+                self._covered = max(self._covered, self.sent - count)
+        self.sent_at = station.clock.now
+
+    def _spread(self, datagrams: list[bytes]) -> None:
+        self.station.spread(self.group, self.links, datagrams)
+
+    def _announce(self, message: wire.Control) -> None:
+        self._spread([self.station.seal(wire.TO_ALL, message)])
+
+    def _cover(self, numbers: Iterable[int]) -> None:
+        packets = [self.kept[number - self.base] for number in numbers if number >= self.base]
+        if packets:
+            self._announce(make_repair(packets))
+
+    def _on_tail(self) -> None:
+        if self.base == self.sent:
+            return
+        loss = self.loss
+        if self._marks_left < 0:
+            self._marks_left = self._tail_marks(loss)
+            if loss > NOTICEABLE_LOSS and self._covered < self.sent:
+                self._cover(range(max(self._covered, self.sent - 4), self.sent))
+                self._covered = self.sent
+                self._tail.after(_DENSE_TAIL_S)
+                return
+        self._send_mark()
+        self._marks_left -= 1
+        if self._marks_left > 0:
+            self._tail.after(max(_DENSE_TAIL_S, 1.5 * (self.station.clock.now - self.sent_at)))
+
+    def _tail_marks(self, loss: float) -> int:
+        return 1 + (loss > 0.03) + (loss > 0.12)
+
+    def _send_mark(self) -> None:
+        self._announce(self.mark())
+
+    def _rtt_s(self) -> float:
+        return 0.0

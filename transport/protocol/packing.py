@@ -1,0 +1,41 @@
+"""Turns queued messages into packet bodies: small ones share a packet, large ones are split."""
+
+from collections.abc import Iterator, Sequence
+
+from transport.protocol import wire
+
+_BATCH_BYTES = 17
+"""MessagePack's cost for a batch on one channel."""
+_PAYLOAD_BYTES = 3
+_CHANNEL_BYTES = 9
+
+
+def pack(channels: Sequence[int], payloads: list[bytes], room: int) -> list[bytes]:
+    """Bodies of at most `room` bytes that carry the payloads in order."""
+    room -= _BATCH_BYTES
+    mixed = channels.count(channels[0]) != len(channels)
+    overhead = _PAYLOAD_BYTES + _CHANNEL_BYTES * mixed
+    only = [channels[0]]
+    encode, batch = wire.encode, wire.Batch
+    bodies: list[bytes] = []
+    start = used = 0
+    for index, size in enumerate(map(len, payloads)):
+        used += size + overhead
+        if used <= room:
+            continue
+        if index > start:
+            named = list(channels[start:index]) if mixed else only
+            bodies.append(encode(batch(named, payloads[start:index])))
+        start, used = index, size + overhead
+        if used > room:
+            bodies += _split(channels[index], payloads[index], room)
+            start, used = index + 1, 0
+    if used:
+        bodies.append(encode(batch(list(channels[start:]) if mixed else only, payloads[start:])))
+    return bodies
+
+
+def _split(channel: int, payload: bytes, room: int) -> Iterator[bytes]:
+    for at in range(0, len(payload), room):
+        last = at + room >= len(payload)
+        yield wire.encode(wire.Piece(channel, at == 0, last, payload[at : at + room]))

@@ -1,0 +1,95 @@
+"""A lane whose packets are worth repairing only for a while, such as video.
+
+Nothing is acknowledged, so no follower can hold the sender back. Packets are paced, so that a
+large frame does not overflow a switch. While followers report loss, every few packets are
+followed by their XOR.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+
+from transport import limits
+from transport.protocol.clock import Timer
+from transport.protocol.outbound import Outbound
+from transport.protocol.station import Station
+
+_PACE_S = 0.002
+_PACE_PACKETS = 12
+"""About 60 Mbit/s, unless the backlog needs more to leave within a quarter of its lifetime."""
+_PARITY_FROM_LOSS = 0.01
+_OVERRUN_LOSS = 0.45
+"""A follower that loses more has too narrow a link, and parity would only crowd it further."""
+
+
+class PerishableLane(Outbound):
+    def __init__(self, station: Station, style: int, audience: int) -> None:
+        super().__init__(station, style, audience)
+        self._expiries: deque[tuple[int, float]] = deque()
+        self._expire = Timer(station.clock, self._on_expiry)
+        self._resume = Timer(station.clock, lambda: None)  # waking the core is enough
+        self._next_burst_at = 0.0
+        self._burst = self._allowance = 0
+
+    @property
+    def loss(self) -> float:
+        reports = [link.reported_loss for link in self.links]
+        return max([loss for loss in reports if loss < _OVERRUN_LOSS], default=0.0)
+
+    def add(self, bodies: list[bytes], lifetime_s: float | None) -> None:
+        super().add(bodies, lifetime_s)
+        self.lifetime_ms = min(65_535, max(1, round((lifetime_s or 0) * 1000)))
+        lifetime_s = self.lifetime_ms / 1000
+        self._expiries.append((self.end, self.station.clock.now + lifetime_s))
+        self._expire.within(lifetime_s)
+        needed = int(len(self.waiting) * _PACE_S / (lifetime_s / 4))
+        self._burst = min(256, max(_PACE_PACKETS, needed))
+
+    def pump(self, most: int) -> int:
+        now = self.station.clock.now
+        if now >= self._next_burst_at:
+            # A late timer does not lower the rate.
+            missed = min(2, int((now - self._next_burst_at) / _PACE_S))
+            self._next_burst_at, self._allowance = now + _PACE_S, self._burst * (1 + missed)
+        count = min(most, len(self.waiting), self._allowance)
+        if count:
+            self._allowance -= count
+            self._transmit(count)
+            self._send_parity()
+            self.free(self.sent - limits.LANE_PACKETS)
+            for link in self.links:
+                link.resends.earn(0.75 * count)
+        if self.waiting:
+            self._resume.after(max(1e-6, self._next_burst_at - now))
+        return count
+
+    def close(self) -> None:
+        super().close()
+        self._expire.cancel()
+
+    def _send_parity(self) -> None:
+        loss = self.loss
+        if loss < _PARITY_FROM_LOSS:
+            self._covered = max(self._covered, self.sent - 4)
+            return
+        # One parity packet mends one loss, so aim at about half a loss in each span.
+        span = max(2, min(limits.REPAIR_PACKETS, int(0.5 / loss)))
+        while self.sent - self._covered >= span:
+            self._cover(range(self._covered, self._covered + span))
+            self._covered += span
+
+    def _on_expiry(self) -> None:
+        now, end = self.station.clock.now, self.base
+        while self._expiries and self._expiries[0][1] <= now:
+            end = self._expiries.popleft()[0]
+        while self.sent < end:
+            self.waiting_bytes -= len(self.waiting.popleft())
+            self.sent += 1
+            self.station.refused["expired before it could be sent"] += 1
+        self.free(end)
+        if self._expiries:
+            self._expire.after(self._expiries[0][1] - now)
+
+    def _tail_marks(self, loss: float) -> int:
+        # No token follows these, so they are the only notice of a lost last packet.
+        return 1 + super()._tail_marks(loss)

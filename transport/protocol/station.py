@@ -1,0 +1,104 @@
+"""What all mechanisms of one peer share: its identity, its links, and the way out."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from random import Random
+
+from transport import limits
+from transport.interface import Address, Event, PeerId
+from transport.protocol import wire
+from transport.protocol.clock import Clock
+from transport.protocol.link import Link
+from transport.protocol.sealing import Sealer, sender_key
+from transport.protocol.tuning import Tuning
+
+Outgoing = tuple[Address, list[bytes]]
+"""Datagrams for one address, in order."""
+
+
+class Station:
+    def __init__(
+        self, team: bytes, now: float, random: Random, wall: Callable[[], float], tuning: Tuning
+    ) -> None:
+        self.peer: PeerId = random.randbytes(8)
+        self.clock, self.random, self.wall, self.tuning = Clock(now), random, wall, tuning
+        self.sealer = Sealer()
+        self.team_key: bytes | None = None
+        self.key = b""
+        self.team_group, *self.data_groups = wire.team_groups(team)
+
+        self.links: dict[PeerId, Link] = {}
+        self.slots: dict[int, Link] = {}
+        self.loss = 0.0
+        """The share of all recent traffic that this peer missed."""
+        self.burst_packets = 1.0
+        """How many packets are usually lost in a row."""
+
+        self.outbox: list[Outgoing] = []
+        self.events: list[Event] = []
+        self.unread_bytes = 0
+        """The weight of `events`, and of those that the application has not yet taken."""
+        self.refused: Counter[str] = Counter()
+
+        # Neither count is ever reset, so no nonce repeats whatever keys come and go.
+        self._counter = wire.FIRST_COUNTER
+        self.next_lane = 1
+
+        self.recent: dict[bytes, bytes] = {}
+        """Data packets sent and received, by name."""
+        self._older: dict[bytes, bytes] = {}
+
+    def use_key(self, team_key: bytes) -> None:
+        self.team_key, self.key = team_key, sender_key(team_key, self.peer)
+        self.recent, self._older = {}, {}
+
+    def take_lane_id(self) -> int:
+        self.next_lane += 1
+        return self.next_lane - 1
+
+    def header(self, kind: int, lane: int = 0) -> bytes:
+        self._counter += 1
+        return wire.HEADER.pack(wire.PREFIX, kind, self.peer, lane, self._counter)
+
+    def members(self, audience: int) -> Iterator[Link]:
+        while audience:
+            lowest = audience & -audience
+            audience ^= lowest
+            yield self.slots[lowest.bit_length() - 1]
+
+    def peers_up(self) -> list[Link]:
+        return [link for link in self.links.values() if link.up]
+
+    def seal(
+        self, kind: int, message: wire.Control, recipient: PeerId = b"", serial: int = 0
+    ) -> bytes:
+        return self.sealer.seal(
+            self.key, self.header(kind, serial), wire.encode(message), recipient
+        )
+
+    def tell(self, link: Link, message: wire.Control) -> None:
+        link.serial_out = (link.serial_out + 1) & 0xFFFF_FFFF
+        datagram = self.seal(wire.TO_ONE, message, link.peer, link.serial_out)
+        self.outbox.append((link.address, [datagram]))
+
+    def tell_all(self, message: wire.Control) -> None:
+        self.spread(self.team_group, self.peers_up(), [self.seal(wire.TO_ALL, message)])
+
+    def spread(self, group: Address, links: Collection[Link], datagrams: list[bytes]) -> None:
+        """Multicast, with copies for those whom that does not reach."""
+        apart = [link for link in links if not link.multicast]
+        if len(links) - len(apart) > 1:
+            self.outbox.append((group, datagrams))
+        else:
+            apart = list(links)
+        for link in apart:
+            self.outbox.append((link.address, datagrams))
+
+    def recall(self, name: bytes) -> bytes | None:
+        return self.recent.get(name) or self._older.get(name)
+
+    def forget_old_packets(self) -> None:
+        if len(self.recent) > limits.RECENT_PACKETS:
+            self.recent, self._older = {}, self.recent

@@ -1,0 +1,176 @@
+"""The wire between simulated hosts: loss, bursts, delay, reordering, duplicates and partitions."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
+from math import ceil, inf
+from random import Random
+
+from transport.interface import Address, Event, Network, NetworkError, Opener, Settings
+from transport.protocol.core import Core
+from transport.protocol.tuning import Tuning
+from transport.protocol.wire import MULTICAST_PORT
+from transport.simulator.host import Host, SimulatedNetwork
+
+_TICK_S = 0.00005
+"""Datagrams that arrive within one tick are handled together, as a socket would batch them."""
+_FRAME_BYTES = 42
+_EPOCH_S = 1_800_000_000.0
+
+
+class SimulatedLan:
+    """Runs on whichever event loop is running. The public attributes may be set at any time."""
+
+    def __init__(
+        self,
+        seed: int,
+        loss: float = 0.0,
+        delay_s: float = 0.0002,
+        *,
+        burst: int = 1,
+        jitter_s: float = 0.0,
+        duplicates: float = 0.0,
+        tuning: Tuning | None = None,
+    ) -> None:
+        self.loss = loss
+        """The share of datagrams lost, independently at each host."""
+        self.burst = burst
+        """How many are lost in a row."""
+        self.delay_s = delay_s
+        self.jitter_s = jitter_s
+        """The most extra delay, drawn for each datagram, which reorders them."""
+        self.duplicates = duplicates
+        self.multicast = True
+        self.tap: Callable[[Address, Address, bytes], bool] | None = None
+        """Sees each datagram's source, destination and bytes. Returning False drops it for all."""
+        self._tuning = tuning
+        self._random = Random(seed)
+        self._hosts: dict[str, Host] = {}
+        self._ports = count(40_000)
+        self._due: dict[int, list[tuple[SimulatedNetwork, bytes, Address]]] = {}
+        self._by_ip: dict[str, Host] = {}
+
+    def host(self, name: str) -> Host:
+        if name not in self._hosts:
+            self._hosts[name] = Host(name, "")
+            self.readdress(name)
+        return self._hosts[name]
+
+    def readdress(self, name: str) -> None:
+        """Give a host a new address."""
+        host, number = self._hosts[name], len(self._by_ip)
+        host.ip = f"10.0.{number // 250}.{number % 250 + 1}"
+        self._by_ip[host.ip] = host
+
+    def opener(self, host: str) -> Opener:
+        machine = self.host(host)
+
+        async def open_network(
+            settings: Settings, on_events: Callable[[Sequence[Event]], None]
+        ) -> Network:
+            port = settings.port or next(self._ports)
+            if port in machine.networks:
+                raise NetworkError(f"Port {port} is in use. Choose another.")
+            clock, random = asyncio.get_running_loop().time, Random(self._random.getrandbits(64))
+
+            def wall() -> float:
+                return _EPOCH_S + clock() + machine.clock_offset_s
+
+            core = Core(settings, clock(), random, wall, self._tuning)
+            for name, their_port in settings.peers:
+                ip = self._hosts[name].ip if name in self._hosts else name
+                core.candidates.give((ip, their_port), typed=True)
+            machine.networks[port] = SimulatedNetwork(self, machine, port, core, on_events)
+            return machine.networks[port]
+
+        return open_network
+
+    def partition(self, *groups: Iterable[str]) -> None:
+        """Cut each group off from all other hosts. Those not named stay together."""
+        for host in self._hosts.values():
+            host.side = 0
+        for side, group in enumerate(groups, start=1):
+            for name in group:
+                self.host(name).side = side
+
+    def heal(self) -> None:
+        self.partition()
+
+    def crash(self, host: str) -> None:
+        """Its networks go silent with no goodbye. New ones may be opened on it."""
+        for network in list(self.host(host).networks.values()):
+            network.crash()
+
+    def pause(self, host: str, seconds: float) -> None:
+        """Stop its networks for a while. What arrives waits, as far as a socket would hold it."""
+        self.host(host).paused_until = asyncio.get_running_loop().time() + seconds
+
+    def carry(self, sender: SimulatedNetwork, destination: Address, datagram: bytes) -> None:
+        origin = sender.host
+        source = (origin.ip, sender.port)
+        origin.sent_bytes += len(datagram) + _FRAME_BYTES
+        origin.sent_datagrams += 1
+        if self.tap and not self.tap(source, destination, datagram):
+            return
+        loop = asyncio.get_running_loop()
+        ip, port = destination
+        if port != MULTICAST_PORT:
+            host = self._by_ip.get(ip)
+            if host and host.ip == ip and port in host.networks:
+                self._reach(loop, origin, host, [host.networks[port]], datagram, source)
+            return
+        for host in self._hosts.values() if self.multicast else [origin]:
+            networks = host.networks.values()
+            hearers = [
+                each for each in networks if destination in each.groups and each is not sender
+            ]
+            if hearers and not (
+                host.multicast_loss and self._random.random() < host.multicast_loss
+            ):
+                self._reach(loop, origin, host, hearers, datagram, source)
+
+    def _reach(
+        self,
+        loop: asyncio.AbstractEventLoop,
+        origin: Host,
+        host: Host,
+        networks: list[SimulatedNetwork],
+        datagram: bytes,
+        source: Address,
+    ) -> None:
+        if host.side != origin.side or self._loses(host):
+            return
+        when = loop.time() + self.delay_s + origin.delay_s + host.delay_s
+        if host.bits_per_s < inf:
+            if host.busy_until - when > host.queue_s:
+                return
+            wire_s = (len(datagram) + _FRAME_BYTES) * 8 / host.bits_per_s
+            when = host.busy_until = max(when, host.busy_until) + wire_s
+        random = self._random.random
+        for _ in range(2 if self.duplicates and random() < self.duplicates else 1):
+            tick = ceil((when + (self.jitter_s and self.jitter_s * random())) / _TICK_S)
+            if tick not in self._due:
+                self._due[tick] = []
+                loop.call_at(tick * _TICK_S, self._on_tick, tick)
+            for network in networks:
+                self._due[tick].append((network, datagram, source))
+
+    def _loses(self, host: Host) -> bool:
+        loss = self.loss if host.loss is None else host.loss
+        if not loss:
+            return False
+        if not host.burst_left and self._random.random() < loss / (self.burst * (1 - loss) + loss):
+            host.burst_left = self.burst
+        if host.burst_left:
+            host.burst_left -= 1
+            return True
+        return False
+
+    def _on_tick(self, tick: int) -> None:
+        arrivals = self._due.pop(tick)
+        for network, datagram, source in arrivals:
+            network.arrive(datagram, source)
+        for network in dict.fromkeys(arrival[0] for arrival in arrivals):
+            network.run()

@@ -1,0 +1,1 @@
+"""Runs the protocol on real sockets, on a thread of its own."""

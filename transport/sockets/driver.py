@@ -1,0 +1,230 @@
+"""The thread that feeds the core from sockets, sends what it gives back, and sleeps until due.
+
+A lone message does not wait for that thread to wake: the caller runs the core itself, if it is
+free. Messages that follow closely are left to the thread, which packs them together.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import select
+import selectors
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from random import Random, SystemRandom
+
+from transport.endpoint import Arrival, Endpoint
+from transport.interface import Address, Event, NetworkError, Settings
+from transport.protocol import wire
+from transport.protocol.core import Core
+from transport.protocol.station import Outgoing
+from transport.protocol.tuning import Tuning
+from transport.sockets.discovery import Mdns, is_numeric, look_up
+from transport.sockets.interfaces import check_names, usable_interfaces
+from transport.sockets.plugs import Plugs
+from transport.sockets.udp import UdpSocket
+
+_log = logging.getLogger(__name__)
+
+_SWITCH_INTERVAL_S = 0.0005
+"""How long a busy thread may keep the interpreter from this one. Python's default is 5 ms."""
+_LONE_GAP_S = 0.0002
+_READ_DATAGRAMS = 4096
+_SCAN_S = 2.0
+_SELECT_LIMIT = 1024
+
+
+class SocketNetwork(Endpoint):
+    def __init__(
+        self,
+        settings: Settings,
+        on_events: Callable[[Sequence[Event]], None],
+        tuning: Tuning | None = None,
+    ) -> None:
+        self._names = settings.interfaces
+        if self._names is not None:
+            check_names(self._names)
+        random = Random(SystemRandom().getrandbits(256))
+        core = Core(settings, time.monotonic(), random, time.time, tuning)
+        super().__init__(core, on_events)
+        everywhere = (wire.DOOR_GROUP, core.station.team_group)
+        self._plugs = Plugs(
+            settings.port, self._names is not None, everywhere, core.station.refused
+        )
+        try:
+            self._plugs.use(usable_interfaces(self._names))
+        except NetworkError:
+            self._plugs.close()
+            raise
+        self._bell, self._rope = socket.socketpair()
+        self._bell.setblocking(False)
+        self._rope.setblocking(False)
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="muster-network", daemon=True)
+        self._mdns: Mdns | None = None
+        self._listening: tuple[int, bytes | None] | None = None
+        self._asleep_until = self._stepped_at = 0.0
+        self._scan_at = time.monotonic() + _SCAN_S
+        self._typed = settings.peers
+        # What the caller follows straight after opening is then part of the first greeting.
+        self._woken = True
+        self._loop.call_soon(self._start)
+
+    def _start(self) -> None:
+        if self._closed:
+            return
+        sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_INTERVAL_S))
+        names = []
+        for host, port in self._typed:
+            if is_numeric(host):
+                self._give_typed((host, port))
+            elif host == "localhost":
+                self._give_typed(("127.0.0.1", port))
+            elif self._names is None:
+                names.append((host, port))
+            else:  # the system's resolver cannot be confined
+                self._core.station.refused["host name, while interfaces are confined"] += 1
+        if names:
+            arguments = (names, self._stop, self._give_typed)
+            threading.Thread(target=look_up, args=arguments, name="muster-dns", daemon=True).start()
+        self._restart_mdns()
+        self._thread.start()
+
+    def _give_typed(self, address: Address) -> None:
+        self._call(self._core.candidates.give, address, True)
+
+    def _on_mdns(self, address: Address, present: bool) -> None:
+        if present:
+            self._call(self._core.candidates.give, address, False)
+        elif address not in self._typed:
+            self._call(self._core.candidates.withdraw, address)
+
+    def _restart_mdns(self) -> None:
+        if self._mdns:
+            self._mdns.stop()
+        self._mdns = Mdns(self.peer, self._plugs.port, self._plugs.interfaces, self._on_mdns)
+
+    def _wake(self, urgent: bool = False) -> None:
+        now = time.monotonic()
+        if urgent and now - self._stepped_at > _LONE_GAP_S and self._lock.acquire(blocking=False):
+            try:
+                self._step(now)
+                soon = self._core.deadline() < self._asleep_until or bool(self._commands)
+            finally:
+                self._lock.release()
+            self._stepped_at = time.monotonic()
+            if soon:
+                self._ring()
+            return
+        self._woken = True
+        self._ring()
+
+    def _ring(self) -> None:
+        with contextlib.suppress(OSError):
+            self._rope.send(b"!")
+
+    def _transmit(self, outgoing: list[Outgoing]) -> None:
+        core, station = self._core, self._core.station
+        if self._listening != (core.regions.version, station.team_key):
+            self._listening = (core.regions.version, station.team_key)
+            self._plugs.listen(core.groups())
+            self._note_members()
+        if outgoing:
+            self._sent_bytes += self._plugs.send(outgoing)
+
+    def _note_members(self) -> None:
+        self._plugs.set_members(link.address[0] for link in self._core.station.links.values())
+
+    def _post(self, action: Callable[..., None], *arguments: object) -> None:
+        try:
+            self._loop.call_soon_threadsafe(action, *arguments)
+        except RuntimeError:  # the loop was closed without closing this network
+            self._stop.set()
+
+    def _whereabouts(self) -> tuple[Sequence[str], int]:
+        with self._lock:
+            return [interface.name for interface in self._plugs.interfaces], self._plugs.port
+
+    def _shut_down(self) -> None:
+        self._stop.set()
+        self._ring()
+        if self._thread.ident is None:
+            self._release()
+        else:
+            self._thread.join()
+
+    def _release(self) -> None:
+        with self._lock:
+            if self._mdns:
+                self._mdns.stop()
+            self._plugs.close()
+            self._bell.close()
+            self._rope.close()
+
+    def _run(self) -> None:
+        arrivals: list[Arrival] = []
+        try:
+            while not self._stop.is_set() or self._commands:
+                with self._lock:
+                    self._turn(arrivals)
+                    deadline = 0.0 if self._commands else self._core.deadline()
+                    self._asleep_until = min(deadline, self._scan_at)
+                    listeners, senders = self._plugs.listeners(), self._plugs.senders()
+                arrivals = self._wait(listeners, senders)
+        finally:
+            self._release()
+
+    def _turn(self, arrivals: list[Arrival]) -> None:
+        now = time.monotonic()
+        self._woken = False
+        try:
+            if now >= self._scan_at:
+                self._scan_at = now + _SCAN_S
+                self._scan()
+            self._step(now, arrivals)
+        except Exception:
+            # Whatever was in hand is as good as lost on the wire, which the protocol survives.
+            self._core.station.refused["internal error"] += 1
+            _log.exception("The network thread hit an error, and carries on")
+
+    def _scan(self) -> None:
+        """Follow interfaces as they come, go and change address."""
+        interfaces = usable_interfaces(self._names)
+        if set(interfaces) != set(self._plugs.interfaces):
+            with contextlib.suppress(NetworkError):  # tried again at the next scan
+                self._plugs.use(interfaces)
+                self._restart_mdns()
+            self._core.look_around()
+        self._note_members()
+
+    def _wait(self, listeners: list[UdpSocket], senders: list[UdpSocket]) -> list[Arrival]:
+        watched = [self._bell, *(udp.socket for udp in listeners + senders)]
+        ready = _readable(watched, max(0.0, self._asleep_until - time.monotonic()))
+        self._asleep_until = 0.0
+        if self._bell in ready:
+            self._bell.recv(4096)
+        unicast: list[Arrival] = []
+        for udp in senders:
+            if udp.socket in ready:
+                udp.read(unicast, _READ_DATAGRAMS)
+        # Unicast often speaks of multicast sent just before it, so that is read last and taken
+        # first. Otherwise a packet still in its socket would look lost.
+        multicast: list[Arrival] = []
+        for udp in listeners:
+            if unicast or udp.socket in ready:
+                udp.read(multicast, _READ_DATAGRAMS)
+        return multicast + unicast
+
+
+def _readable(sockets: list[socket.socket], timeout_s: float) -> list[socket.socket]:
+    """`select` alone keeps time to better than a millisecond, but takes only low descriptors."""
+    if sys.platform == "win32" or max(each.fileno() for each in sockets) < _SELECT_LIMIT:
+        return select.select(sockets, [], [], timeout_s)[0]
+    with selectors.PollSelector() as selector:
+        for each in sockets:
+            selector.register(each, selectors.EVENT_READ, each)
+        return [key.data for key, _ in selector.select(timeout_s)]
