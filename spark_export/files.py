@@ -1,0 +1,62 @@
+"""Files wherever Spark can reach them, through the Hadoop client that Spark itself uses."""
+
+import re
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+
+def literal(path: str) -> str:
+    """Spark reads a path as a pattern; this keeps `logs [May]` one folder."""
+    return re.sub(r"([\\\[\]{}*?])", r"\\\1", path)
+
+
+class Place:
+    """A file or folder: a local path, or a URL such as hdfs:// or s3a://."""
+
+    def __init__(self, spark: SparkSession, path: str) -> None:
+        self._spark = spark
+        jvm: Any = spark._jvm
+        named = getattr(jvm, "org.apache.hadoop.fs.Path")(path)
+        self._system = named.getFileSystem(spark._jsc.hadoopConfiguration())
+        self._path = self._system.makeQualified(named)
+        self.url: str = self._path.toString()
+
+    def __truediv__(self, name: str) -> "Place":
+        return Place(self._spark, f"{self.url}/{name}")
+
+    def exists(self) -> bool:
+        return bool(self._system.exists(self._path))
+
+    def size(self) -> int:
+        return int(self._system.getFileStatus(self._path).getLen())
+
+    def read(self) -> bytes:
+        stream = self._unchecked().open(self._path)
+        try:
+            return bytes(stream.readAllBytes())
+        finally:
+            stream.close()
+
+    def write(self, content: bytes) -> None:
+        stream = self._unchecked().create(self._path, True)
+        try:
+            stream.write(content)
+        finally:
+            stream.close()
+
+    def make_folder(self) -> None:
+        self._system.mkdirs(self._path)
+
+    def remove(self) -> None:
+        self._system.delete(self._path, True)
+
+    def replace(self, target: "Place") -> None:
+        target.remove()
+        if not self._system.rename(self._path, target._path):
+            raise OSError(f"cannot move {self.url} to {target.url}")
+
+    def _unchecked(self) -> Any:
+        """On a local disk, Hadoop would leave a hidden .crc file beside the report."""
+        local = self._system.getClass().getSimpleName().endswith("LocalFileSystem")
+        return self._system.getRawFileSystem() if local else self._system

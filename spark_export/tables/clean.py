@@ -1,0 +1,105 @@
+"""The log with every event once, on the team's clock, in its exercise, with names."""
+
+from pyspark.sql import DataFrame
+
+from spark_export.reading import Log
+from spark_export.tables.expressions import (
+    EXERCISE,
+    MEMBER,
+    OBJECT,
+    aggregated,
+    corrected,
+    derived,
+    first_of,
+    in_exercise,
+    seconds,
+    slot,
+    with_object_names,
+)
+
+_WHO_AND_WHEN = [*EXERCISE, "session", *MEMBER, *OBJECT, "time", "raw_time", "uncertainty_s"]
+
+
+def set_aside(log: Log) -> DataFrame:
+    """Each file that was not read, and why."""
+    return log.set_aside
+
+
+def names(log: Log) -> DataFrame:
+    """The latest name of each team, member and object. Namesakes get a part of their id."""
+    latest = first_of(log.names, same="team, kind, id", order="time DESC, name, type")
+    namesakes = "kind = 'member' AND count(*) OVER (PARTITION BY team, kind, name) > 1"
+    return latest.selectExpr(
+        "team",
+        "kind",
+        "id",
+        f"if({namesakes}, concat(name, ' (', left(id, 4), ')'), name) AS name",
+        "type",
+        "units",
+    )
+
+
+def entries(log: Log, names: DataFrame, sessions: DataFrame, exercises: DataFrame) -> DataFrame:
+    """Each signed batch of changes to an object."""
+    once = first_of(log.entries.where("object IS NOT NULL"), same="entry", order="time")
+    placed = in_exercise(corrected(once, sessions), exercises)
+    return with_object_names(placed, names).select(
+        *_WHO_AND_WHEN, "entry", "sequence", "clock", "size", "actions"
+    )
+
+
+def actions(log: Log, names: DataFrame, sessions: DataFrame, exercises: DataFrame) -> DataFrame:
+    """Each thing that a person did. Within an object, `clock` gives the order of cause."""
+    once = first_of(log.actions, same="entry, position", order="details NULLS LAST")
+    placed = in_exercise(corrected(once, sessions), exercises)
+    return with_object_names(placed, names).select(
+        *_WHO_AND_WHEN,
+        "entry",
+        "position",
+        "clock",
+        "action",
+        "count",
+        "amount",
+        "id",
+        "re",
+        "details",
+    )
+
+
+def deliveries(log: Log, names: DataFrame, sessions: DataFrame, entries: DataFrame) -> DataFrame:
+    """When each entry first reached each other member, and by which path."""
+    received = corrected(log.deliveries, sessions).repartition("entry")
+    first = first_of(received, same="entry, member", order="time, session")
+    written = entries.selectExpr(
+        "entry",
+        "exercise",
+        "object",
+        "member AS author",
+        "time AS written",
+        "uncertainty_s AS written_uncertainty_s",
+    )
+    both = first.join(written, "entry", "inner").where("member != author")
+    timed = derived(
+        both,
+        # What is left of the clocks' error can put an arrival before its departure.
+        latency_ms=f"greatest({seconds('written', 'time')} * 1000, 0)",
+        uncertainty_s="uncertainty_s + written_uncertainty_s",
+    )
+    return with_object_names(timed, names).select(
+        *_WHO_AND_WHEN, "entry", "author", "written", "path", "latency_ms"
+    )
+
+
+def samples(log: Log, entries: DataFrame, exercises: DataFrame) -> DataFrame:
+    """Each sample of each feed. `time` is the source's own, and is not corrected."""
+    # A minute at a time, so that one busy feed spreads over all executors yet stays in order.
+    spread = derived(
+        log.samples.select("team", "object", "time", "repeat", "relative", "readings"),
+        minute=slot("time", 60),
+    ).repartition("object", "minute")
+    once = first_of(spread, same="time, object, repeat, minute", order="relative")
+    # A recording, or a feed with relative times, belongs to the exercise that it was published in.
+    published = aggregated(entries, ["team", "object"], earliest="min(time)", latest="max(time)")
+    moment = "least(greatest(time, earliest), latest)"
+    placed = in_exercise(once.join(published, ["team", "object"], "left"), exercises, moment)
+    return placed.select(*EXERCISE, "object", "time", "repeat", "relative", "readings")

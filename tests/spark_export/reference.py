@@ -1,0 +1,43 @@
+"""Runs reference.sql in DuckDB, and compares its tables with Spark's."""
+
+from pathlib import Path
+
+import duckdb
+import numpy as np
+
+from spark_export.schema import SCHEMAS
+
+
+def compute(folders, limits, **config):
+    """A DuckDB connection that holds every table of the review."""
+    database = duckdb.connect(config={"autoinstall_known_extensions": False, **config})
+    database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    for table in SCHEMAS:
+        files = [str(file) for each in folders for file in each.glob(f"{table}/*/*.parquet")]
+        database.read_parquet(files, hive_partitioning=False).create_view(f"log_{table}")
+    database.execute("CREATE TABLE limits (channel VARCHAR, top DOUBLE)")
+    for limit in limits.items():
+        database.execute("INSERT INTO limits VALUES (?, ?)", limit)
+    database.execute(Path(__file__).with_suffix(".sql").read_text())
+    return database
+
+
+def assert_agrees(database, tables, name):
+    """Every column of every row, in any order, with real numbers equal to within rounding."""
+    ours = database.read_parquet(str(tables / name / "*.parquet"))
+    theirs = database.table(name)
+    assert sorted(ours.columns) == sorted(theirs.columns)
+    kinds = dict(zip(ours.columns, map(str, ours.types), strict=True))
+    real = [column for column in kinds if kinds[column] == "DOUBLE"]
+    exact = [
+        f'epoch_us("{column}")' if "TIMESTAMP" in kind else f'"{column}"'
+        for column, kind in kinds.items()
+        if column not in real
+    ]
+    select = ", ".join(exact + [f'"{column}"' for column in real])
+    found, expected = (each.select(select).order("ALL").fetchall() for each in (ours, theirs))
+    assert [row[: len(exact)] for row in found] == [row[: len(exact)] for row in expected]
+    for index, column in enumerate(real, len(exact)):
+        values = [np.array([row[index] for row in rows], float) for rows in (found, expected)]
+        np.testing.assert_allclose(*values, rtol=1e-6, atol=1e-6, err_msg=column)
+    return len(found)

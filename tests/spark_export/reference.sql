@@ -1,0 +1,315 @@
+-- Every table of the review, computed by DuckDB from the views log_*, to check Spark's against.
+-- It follows docs/analytics.md, and takes another route than the pipeline wherever there is one.
+-- The table `limits(channel, top)` is given.
+
+CREATE MACRO secs(a, b) AS (epoch_us(b) - epoch_us(a)) / 1e6;
+CREATE MACRO plus(t, s) AS t + to_microseconds(round(s * 1e6)::BIGINT);
+
+CREATE TABLE names AS
+SELECT team, kind, id,
+       CASE WHEN kind = 'member' AND count(*) OVER (PARTITION BY team, kind, name) > 1
+            THEN name || ' (' || id[:4] || ')' ELSE name END AS name, type, units
+FROM (SELECT DISTINCT ON (team, kind, id) * FROM log_names ORDER BY time DESC);
+
+CREATE VIEW things AS
+SELECT team, id AS object, name AS object_name, type FROM names WHERE kind = 'object';
+
+CREATE TABLE links AS
+SELECT team, session, member, other_session, count(*) AS readings,
+       1000 * avg(rtt_s) AS mean_rtt_ms, avg(loss) AS mean_loss, max(loss) AS worst_loss,
+       first(offset_s ORDER BY rtt_s, offset_s) FILTER (offset_s IS NOT NULL) AS offset_s,
+       min(rtt_s) FILTER (offset_s IS NOT NULL) / 2
+         + greatest(0, max(offset_s - rtt_s / 2) - min(offset_s + rtt_s / 2)) AS uncertainty_s
+FROM (SELECT DISTINCT * FROM log_links) GROUP BY ALL;
+
+CREATE TABLE launches AS
+WITH mentions AS (
+    SELECT team, session, member, time FROM log_entries
+    UNION ALL SELECT team, session, member, time FROM log_presence
+    UNION ALL SELECT team, other_session, other_member, NULL FROM log_presence
+    WHERE other_session IS NOT NULL AND other_member IS NOT NULL
+), spans AS (
+    SELECT team, session, member, min(time) AS raw_start, max(time) AS raw_end FROM mentions GROUP BY ALL
+), pages AS (
+    SELECT session, count(DISTINCT sequence) < max(sequence) AS holes
+    FROM log_entries WHERE object IS NULL GROUP BY ALL
+)
+SELECT spans.*, name AS member_name, type AS role,
+       CASE WHEN holes THEN 'has holes'
+            WHEN session IN (SELECT session FROM log_presence WHERE event = 'stop') THEN 'complete'
+            WHEN session IN (SELECT id FROM names WHERE type = 'running') THEN 'running'
+            WHEN holes IS NULL THEN 'missing' ELSE 'cut short' END AS log
+FROM spans LEFT JOIN pages USING (session) JOIN names ON id = member AND names.team = spans.team;
+
+CREATE TABLE sessions AS
+WITH edges AS (
+    SELECT session AS a, other_session AS b, offset_s AS ahead, uncertainty_s AS doubt FROM links
+    WHERE offset_s IS NOT NULL
+), met AS (
+    SELECT a, b, ahead, doubt, member, role, coalesce(secs(raw_start, raw_end), 0) AS lasted
+    FROM (FROM edges UNION SELECT b, a, -ahead, doubt FROM edges
+          UNION SELECT a, a, 0, 0 FROM edges UNION SELECT b, b, 0, 0 FROM edges)
+    JOIN launches ON session = b
+), views AS (
+    SELECT a AS b, count(DISTINCT member) AS known, -median(ahead) AS fast
+    FROM (SELECT DISTINCT ON (a, member) * FROM met ORDER BY doubt, ahead), range(3) AS votes(n)
+    WHERE n < 2 OR role = 'owner' GROUP BY a
+), measured AS (
+    SELECT DISTINCT ON (a) a AS session, fast - ahead AS fast, doubt
+    FROM met JOIN views USING (b) ORDER BY known DESC, lasted DESC, b DESC, doubt, ahead DESC
+), laptops AS (
+    SELECT team, member, median(fast) AS usual, max(doubt) + max(fast) - min(fast) AS spread
+    FROM measured JOIN launches USING (session) GROUP BY ALL
+)
+SELECT team, session, member, member_name, coalesce(fast, usual, 0) AS clock_offset_s,
+       plus(raw_start, -clock_offset_s) AS start, plus(raw_end, -clock_offset_s) AS "end",
+       secs(raw_start, raw_end) AS duration_s, raw_start, coalesce(doubt, spread) AS uncertainty_s,
+       CASE WHEN fast IS NOT NULL THEN 'measured' WHEN usual IS NOT NULL THEN 'same laptop'
+            ELSE 'unchecked' END AS clock_basis, log
+FROM launches LEFT JOIN measured USING (session) LEFT JOIN laptops USING (team, member);
+
+CREATE VIEW clocks AS SELECT team, session, member_name, clock_offset_s, uncertainty_s FROM sessions;
+
+CREATE TABLE exercises AS
+WITH hours AS (
+    SELECT team, min(t) AS a, max(t) AS b
+    FROM (SELECT team, plus(time, -clock_offset_s) AS t FROM log_actions JOIN clocks USING (team, session))
+    GROUP BY team, epoch_us(t) // 3600000000
+), openings AS (
+    SELECT team, a AS start, row_number() OVER (PARTITION BY team ORDER BY a) AS exercise FROM hours h
+    WHERE NOT EXISTS (FROM hours e WHERE e.team = h.team AND e.a < h.a AND secs(e.b, h.a) <= 4 * 3600)
+), spans AS (
+    SELECT hours.team, exercise, start, max(b) AS "end"
+    FROM hours ASOF JOIN openings ON hours.team = openings.team AND a >= start GROUP BY ALL
+)
+SELECT spans.*, name AS team_name,
+       CASE exercise WHEN 1 THEN TIMESTAMPTZ '1583-01-01 00:00:00Z' ELSE plus(start, -7200) END AS since,
+       lead(plus(start, -7200), 1, TIMESTAMPTZ '9999-01-01 00:00:00Z')
+         OVER (PARTITION BY spans.team ORDER BY exercise) AS until
+FROM spans JOIN names ON id = spans.team;
+
+CREATE MACRO placed(events) AS TABLE
+SELECT e.*, x.exercise, object_name, type
+FROM (SELECT * EXCLUDE (time, clock_offset_s, schema_version), time AS raw_time,
+             plus(time, -clock_offset_s) AS time
+      FROM query_table(events) JOIN clocks USING (team, session)) e
+JOIN things USING (team, object)
+JOIN exercises x ON e.team = x.team AND e.time >= since AND e.time < until;
+
+CREATE VIEW entries_once AS SELECT DISTINCT * FROM log_entries WHERE object IS NOT NULL;
+CREATE TABLE entries AS FROM placed(entries_once);
+CREATE VIEW actions_once AS SELECT * EXCLUDE (details), max(details) AS details FROM log_actions GROUP BY ALL;
+CREATE TABLE actions AS FROM placed(actions_once);
+
+CREATE TABLE deliveries AS
+SELECT e.team, exercise, d.session, d.member, d.member_name, object, object_name, type, d.time,
+       d.raw_time, d.uncertainty_s + e.uncertainty_s AS uncertainty_s, entry, e.member AS author,
+       e.time AS written, path, greatest(0, 1000 * secs(e.time, d.time)) AS latency_ms
+FROM (SELECT entry, member, session, member_name, uncertainty_s, path, time AS raw_time,
+             plus(time, -clock_offset_s) AS time
+      FROM log_deliveries JOIN clocks USING (team, session)
+      QUALIFY row_number() OVER (PARTITION BY entry, member ORDER BY plus(log_deliveries.time, -clock_offset_s), session) = 1) d
+JOIN entries e USING (entry) WHERE d.member <> e.member;
+
+CREATE TABLE samples AS
+WITH stays AS (
+    SELECT team, object, exercise,
+           CASE WHEN since <= a THEN TIMESTAMPTZ '-infinity' ELSE since END AS since,
+           CASE WHEN until > b THEN TIMESTAMPTZ 'infinity' ELSE until END AS until
+    FROM (SELECT team, object, min(time) AS a, max(time) AS b FROM entries GROUP BY ALL)
+    JOIN exercises USING (team) WHERE since <= b AND until > a
+)
+SELECT team, exercise, object, time, repeat, relative, readings
+FROM (SELECT DISTINCT ON (object, time, repeat) * FROM log_samples) JOIN stays USING (team, object)
+WHERE time >= since AND time < until;
+
+CREATE TABLE activity AS
+SELECT team, exercise, object, object_name, type, member, member_name, action,
+       sum(count)::BIGINT AS count, sum(amount) AS amount, min(time) AS first, max(time) AS last
+FROM actions GROUP BY ALL;
+
+CREATE TABLE participation AS
+WITH did AS (
+    SELECT team, exercise, member, member_name, sum(count)::BIGINT AS n, count(DISTINCT object) AS things,
+           count(DISTINCT epoch_us(time) // 60000000) AS minutes FROM actions GROUP BY ALL
+), came AS (
+    SELECT DISTINCT team, exercise, member, member_name FROM sessions s JOIN exercises x USING (team)
+    WHERE s.start <= x."end" AND s."end" >= x.start
+)
+SELECT team, exercise, member, member_name, coalesce(n, 0) AS actions, coalesce(things, 0) AS objects,
+       coalesce(minutes, 0) AS active_minutes,
+       coalesce(n, 0) / sum(n) OVER (PARTITION BY team, exercise) AS share
+FROM came FULL JOIN did USING (team, exercise, member, member_name);
+
+CREATE TABLE collaboration AS
+WITH there AS (
+    SELECT DISTINCT team, exercise, object, epoch_us(time) // 300000000 AS slot, member, member_name FROM actions
+)
+SELECT team, exercise, a.member, a.member_name, b.member AS other_member, b.member_name AS other_name,
+       count(*) AS occasions, count(DISTINCT object) AS objects
+FROM there a JOIN there b USING (team, exercise, object, slot) WHERE a.member < b.member GROUP BY ALL;
+
+CREATE TABLE timeline AS
+SELECT team, exercise, member, member_name, width_s,
+       plus(start, (epoch_us(time) - epoch_us(start)) // (width_s * 1000000) * width_s) AS time,
+       sum(count)::BIGINT AS actions
+FROM actions JOIN (SELECT team, exercise, start, floor(secs(start, "end") / 120)::BIGINT + 1 AS width_s FROM exercises)
+USING (team, exercise) GROUP BY ALL;
+
+CREATE TABLE responses AS
+WITH prompts AS (
+    SELECT DISTINCT ON (team, id, object) * FROM actions WHERE id IS NOT NULL ORDER BY time, entry, position
+), linked AS (
+    SELECT DISTINCT ON (p.team, p.id, p.object, a.action) p AS prompt, a AS answer
+    FROM prompts p JOIN (FROM actions WHERE re IS NOT NULL) a ON a.team = p.team AND a.re = p.id
+    WHERE (a.object = p.object OR (SELECT count(*) FROM prompts q WHERE q.team = p.team AND q.id = p.id) = 1)
+      AND (p.action <> 'message' OR a.member <> p.member)
+    ORDER BY a.time, a.member
+), said AS (
+    SELECT m, team, exercise, object,
+           row_number() OVER (PARTITION BY team, exercise, object ORDER BY clock, time, entry, position) AS turn
+    FROM actions m WHERE action = 'message'
+), pairs AS (
+    FROM linked
+    UNION ALL SELECT p, NULL FROM prompts p WHERE action <> 'message'
+        AND NOT EXISTS (FROM linked WHERE prompt.entry = p.entry AND prompt.position = p.position)
+    UNION ALL SELECT p.m, a.m FROM said p JOIN said a USING (team, exercise, object)
+        WHERE a.turn = p.turn + 1 AND a.m.re IS NULL AND a.m.member <> p.m.member AND secs(p.m.time, a.m.time) <= 600
+)
+SELECT prompt.team, prompt.exercise, prompt.object, prompt.object_name, prompt.type, prompt.member,
+       prompt.member_name, prompt.action, prompt.id, prompt.time, answer.member AS responder,
+       answer.member_name AS responder_name, answer.action AS response, answer.time AS response_time,
+       CASE WHEN answer.time IS NOT NULL THEN greatest(0, secs(prompt.time, answer.time)) END AS response_s
+FROM pairs;
+
+CREATE VIEW timed AS SELECT *, floor(latency_ms * 10 + 0.5) / 10 AS ms FROM deliveries;
+CREATE TABLE latency AS
+SELECT team, exercise, member, member_name, path, count(*) AS deliveries, median(ms) AS median_ms,
+       quantile_cont(ms, 0.95) AS p95_ms, quantile_cont(ms, 0.99) AS p99_ms, max(ms) AS max_ms
+FROM timed GROUP BY ALL;
+
+-- By brute force: at every moment that anything changed, ask each teammate what they see.
+CREATE TABLE outages AS
+WITH seen AS (
+    SELECT DISTINCT team, p.member, session, other_member, other_session, event,
+           plus(p.time, -clock_offset_s) AS time, "end" AS closed
+    FROM log_presence p JOIN sessions USING (team, session)
+    WHERE event IN ('up', 'down', 'left') AND other_member <> p.member
+), states AS (
+    SELECT *, coalesce(lead(time) OVER (PARTITION BY session, other_session ORDER BY time), closed) AS lasts FROM seen
+), moments AS (
+    SELECT team, other_member, time AS t, event AS why, other_session AS which FROM seen
+    UNION SELECT team, other_member, closed, 'void', NULL FROM seen
+), opinions AS (
+    SELECT m.*, s.member, bool_or(s.event = 'up') AS sees FROM moments m LEFT JOIN states s
+    ON s.team = m.team AND s.other_member = m.other_member AND s.time <= t AND t < lasts GROUP BY ALL
+), verdicts AS (
+    SELECT team, other_member, t, why, which, count(*) FILTER (NOT sees) > count(*) FILTER (sees) AS away
+    FROM opinions GROUP BY ALL
+), openings AS (
+    FROM verdicts QUALIFY away AND NOT lag(away, 1, false) OVER (PARTITION BY team, other_member ORDER BY t)
+), spans AS (
+    SELECT o.team, exercise, o.other_member AS member, name AS member_name, o.t AS start, o.why,
+           CASE WHEN c.t < until THEN c.t ELSE greatest(o.t, x."end") END AS "end",
+           c.why = 'up' AND c.t < until AS returned, c.which <> o.which AS anew
+    FROM openings o ASOF JOIN (FROM verdicts WHERE NOT away) c
+         ON c.team = o.team AND c.other_member = o.other_member AND o.t < c.t
+    JOIN exercises x ON x.team = o.team AND o.t >= since AND o.t < until
+    JOIN names ON names.team = o.team AND id = o.other_member
+)
+SELECT team, exercise, member, member_name, start, "end", returned, secs(start, "end") AS duration_s,
+       CASE WHEN why = 'left' THEN 'left' WHEN returned AND anew THEN 'restarted' ELSE 'cut off' END AS cause
+FROM spans WHERE why = 'down' OR (why = 'left' AND returned);
+
+CREATE TABLE missed AS
+WITH owed AS (
+    SELECT team, exercise, o.member, o.member_name, start, "end", object, object_name, type, entry, e.actions
+    FROM (SELECT *, greatest(plus(start, -10), lag("end") OVER (PARTITION BY team, member ORDER BY start)) AS opened
+          FROM outages) o
+    JOIN entries e USING (team, exercise) WHERE e.member <> o.member AND time >= opened AND time < "end"
+)
+SELECT owed.* EXCLUDE (entry, actions), count(*) AS entries, sum(actions)::BIGINT AS actions,
+       count(*) - count(time) AS never_arrived, max(time) AS caught_up
+FROM owed LEFT JOIN deliveries d USING (entry, member)
+WHERE time IS NULL OR (time >= start AND (path = 'catch-up' OR latency_ms > 1000)) GROUP BY ALL;
+
+CREATE TABLE feed_seconds AS
+WITH counted AS (
+    SELECT team, exercise, object, bool_or(relative) AS relative, count(*) AS samples,
+           min(time) AS first, max(time) AS last,
+           arg_max(readings['lat'], time) FILTER (fixed) AS lat, arg_max(readings['lon'], time) FILTER (fixed) AS lon
+    FROM (SELECT *, abs(readings['lat']) <= 90 AND abs(readings['lon']) <= 180 AS fixed FROM samples)
+    GROUP BY team, exercise, object, floor(epoch_us(time) / 1e6)
+), paced AS (
+    SELECT *, lead(first) OVER (PARTITION BY team, exercise, object ORDER BY first) AS next FROM counted
+)
+SELECT * EXCLUDE (usual), coalesce(usual, secs(first, last) / nullif(samples - 1, 0)) AS step_s FROM paced
+JOIN (SELECT team, exercise, object, median(secs(first, next) / samples) AS usual FROM paced GROUP BY ALL)
+USING (team, exercise, object);
+
+CREATE VIEW steps AS SELECT DISTINCT team, exercise, object, step_s FROM feed_seconds;
+
+CREATE TABLE feeds AS
+WITH channels AS (
+    SELECT team, exercise, object, channel, top, count(*) AS samples, bool_or(relative) AS relative,
+           min(time) AS first, max(time) AS last, min(value) AS min, avg(value) AS mean, max(value) AS max,
+           stddev_pop(value) AS stddev, sum((value > top)::INT) AS above
+    FROM (SELECT *, unnest(map_keys(readings)) AS channel, unnest(map_values(readings)) AS value FROM samples)
+    LEFT JOIN limits USING (channel) GROUP BY ALL
+)
+SELECT channels.* EXCLUDE (top, above), name AS object_name, type, units[channel] AS unit,
+       1 / nullif(step_s, 0) AS rate_hz, top AS "limit", above * step_s AS over_limit_s
+FROM channels JOIN steps USING (team, exercise, object) JOIN names ON id = object;
+
+CREATE TABLE feed_gaps AS
+SELECT *, secs(start, "end") AS duration_s FROM (
+    SELECT team, exercise, object, 'sensor' AS cause, relative, last AS start, next AS "end"
+    FROM feed_seconds WHERE secs(last, next) > 1 AND secs(last, next) > 5 * step_s
+    UNION ALL BY NAME
+    SELECT team, exercise, object, 'network' AS cause, false AS relative, start, "end", member, member_name
+    FROM missed JOIN steps USING (team, exercise, object)
+) JOIN things USING (team, object);
+
+-- From the chord between two points of the sphere, where the pipeline uses haversines.
+CREATE TABLE distance AS
+WITH points AS (
+    SELECT *, [cos(radians(lat)) * cos(radians(lon)), cos(radians(lat)) * sin(radians(lon)), sin(radians(lat))] AS p
+    FROM feed_seconds WHERE lat IS NOT NULL
+), legs AS (
+    SELECT team, exercise, object, secs(lag(last) OVER w, last) AS s,
+           2 * 6371008.8 * asin(list_distance(p, coalesce(lag(p) OVER w, p)) / 2) AS m
+    FROM points WINDOW w AS (PARTITION BY team, exercise, object ORDER BY last)
+)
+SELECT team, exercise, object, object_name, type, count(*) AS fixes, sum(m) AS distance_m,
+       coalesce(sum(s), 0) AS duration_s, max(m / s) AS top_speed_m_s
+FROM legs JOIN things USING (team, object) GROUP BY ALL;
+
+CREATE TABLE objects AS
+SELECT * EXCLUDE (n), coalesce(n, 0) AS samples FROM (
+    SELECT team, exercise, object, object_name, type, count(DISTINCT member) AS members,
+           sum(actions)::BIGINT AS actions, count(*) AS entries, sum(size)::BIGINT AS bytes,
+           min(time) AS first, max(time) AS last FROM entries GROUP BY ALL
+) LEFT JOIN (SELECT team, exercise, object, count(*) AS n FROM samples GROUP BY ALL) USING (team, exercise, object);
+
+CREATE TABLE trends AS
+WITH figures AS (
+    SELECT team, exercise, team_name, start, "end", secs(start, "end") AS duration_s, p.*, o.*, r.*, u.*,
+           coalesce(d.deliveries, 0) AS deliveries, direct_share, median_latency_ms, p95_latency_ms
+    FROM exercises x LEFT JOIN (
+        SELECT team, exercise, count(*) AS deliveries, avg((path = 'direct')::INT) AS direct_share,
+               median(ms) FILTER (path <> 'catch-up') AS median_latency_ms,
+               quantile_cont(ms, 0.95) FILTER (path <> 'catch-up') AS p95_latency_ms FROM timed GROUP BY ALL
+    ) d USING (team, exercise),
+    (SELECT count(*) AS members, count(*) FILTER (actions = 0) AS silent_members, sum(actions)::BIGINT AS actions,
+            (sum(actions) ** 2 / sum(actions ** 2) - 1) / nullif(count(*) - 1, 0) AS balance
+     FROM participation t WHERE t.team = x.team AND t.exercise = x.exercise) p,
+    (SELECT count(*) AS objects, sum(samples)::BIGINT AS samples
+     FROM objects t WHERE t.team = x.team AND t.exercise = x.exercise) o,
+    (SELECT count(response_s) AS responses, median(response_s) AS median_response_s
+     FROM responses t WHERE t.team = x.team AND t.exercise = x.exercise) r,
+    (SELECT count(*) AS outages, coalesce(sum(t.duration_s), 0) AS outage_s
+     FROM outages t WHERE t.team = x.team AND t.exercise = x.exercise AND cause <> 'left') u
+)
+SELECT a.*, a.balance - b.balance AS balance_change, a.outage_s - b.outage_s AS outage_change_s,
+       a.median_response_s - b.median_response_s AS response_change_s
+FROM figures a LEFT JOIN figures b ON b.team = a.team AND b.exercise = a.exercise - 1;
