@@ -1,0 +1,1 @@
+"""The canvas: tiles, wires, teammates' pointers, and the gestures that arrange them."""

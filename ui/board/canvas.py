@@ -1,0 +1,297 @@
+"""Decides who gets each press, key and turn of the wheel: a tile's view, or the board."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import (
+    QAction,
+    QContextMenuEvent,
+    QDragEnterEvent,
+    QDragLeaveEvent,
+    QDragMoveEvent,
+    QDropEvent,
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QApplication, QGraphicsProxyWidget
+
+from ui.board import gestures, layout
+from ui.board.body import TileBody
+from ui.board.company import Company
+from ui.board.drops import Drops
+from ui.board.marks import Marks
+from ui.board.scene import BoardScene
+from ui.board.tile import TileItem, Zone
+from ui.board.viewport import Viewport
+
+_EDGE_PX = 5
+_PAN_STEP_PX = 64
+_ARROWS = {
+    Qt.Key.Key_Left.value: QPoint(-1, 0),
+    Qt.Key.Key_Right.value: QPoint(1, 0),
+    Qt.Key.Key_Up.value: QPoint(0, -1),
+    Qt.Key.Key_Down.value: QPoint(0, 1),
+}
+_Keys = Qt.KeyboardModifier
+
+
+class Canvas(Viewport):
+    menu_wanted = Signal(QPoint)  # for the selection, or for the board if there is none
+    views_wanted = Signal(QPoint)
+    wire_pressed = Signal(object, QPoint)
+    rename_wanted = Signal()
+    maximise_wanted = Signal()
+
+    def __init__(self, stage: BoardScene, board_at: Callable[[QPoint], str | None]) -> None:
+        super().__init__(stage)
+        self.board_at = board_at
+        self.snapping = True
+        self.marks = Marks(self)
+        self.company = Company(stage)
+        self.drops = Drops(self)
+        self._gesture: gestures.Gesture | None = None
+        self._hovered: TileItem | None = None
+        self._cursor: Qt.CursorShape | None = None
+        self._space_held = False
+        self.setAcceptDrops(True)
+        self.viewport().setMouseTracking(True)
+
+    @property
+    def typing_in(self) -> TileBody | None:
+        """The body whose view has the keyboard."""
+        item = self.stage.focusItem()
+        body = item.widget() if isinstance(item, QGraphicsProxyWidget) else None
+        return body if isinstance(body, TileBody) else None
+
+    def show_cursor(self, shape: Qt.CursorShape | None) -> None:
+        if shape is not None:
+            self.viewport().setCursor(shape)
+        elif self._cursor is not None:
+            self.viewport().unsetCursor()
+        self._cursor = shape
+
+    def cancel_gesture(self) -> None:
+        gesture, self._gesture = self._gesture, None
+        if gesture:
+            gesture.cancel()
+
+    def step_selection(self, by: int) -> None:
+        """Select the next or previous tile, in reading order."""
+        tiles = sorted(self.stage.tiles.values(), key=lambda t: (t.frame.y(), t.frame.x(), t.id))
+        if tiles:
+            now = tiles.index(self.stage.selection[0]) if self.stage.selection else min(0, -by)
+            self.visit(tiles[(now + by) % len(tiles)])
+
+    def visit(self, tile: TileItem) -> None:
+        self.setFocus()
+        self._leave_view()
+        self.stage.select([tile])
+        self.reveal(tile.frame)
+        self.steered.emit()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._gesture:
+            return
+        stage, button = self.stage, event.button()
+        tile, zone, edges = self._under(self.point(event))
+        if button == Qt.MouseButton.MiddleButton or self._space_held:
+            self._gesture = gestures.Pan(self, event)
+            return
+        if tile and zone is Zone.BODY:
+            stage.select([tile])
+            super().mousePressEvent(event)
+            return
+        self._leave_view()
+        adding = bool(event.modifiers() & (_Keys.ShiftModifier | _Keys.ControlModifier))
+        if tile and adding and button == Qt.MouseButton.LeftButton:
+            kept = [other for other in stage.selection if other is not tile]
+            stage.select(kept if tile in stage.selection else [*kept, tile])
+            return
+        if tile and (tile not in stage.selection or zone is not Zone.TITLE):
+            stage.select([tile])
+        if button != Qt.MouseButton.LeftButton:
+            stage.select(stage.selection if tile else [])
+        elif tile is None:
+            if wire := stage.wire_at(self.point(event)):
+                self.wire_pressed.emit(wire, event.globalPosition().toPoint())
+            else:
+                self._gesture = gestures.Band(self, event)
+        elif edges:
+            self._gesture = gestures.Resize(self, event, tile, edges)
+        elif zone is Zone.TITLE:
+            self._gesture = gestures.Move(self, event) if stage.board.writable else None
+        elif zone is Zone.MAXIMISE:
+            self.maximise_wanted.emit()
+        elif zone is not None:
+            corner = self.mapFromScene(tile.pos() + tile.buttons()[zone].bottomLeft())
+            wanted = self.menu_wanted if zone is Zone.MENU else self.views_wanted
+            wanted.emit(self.mapToGlobal(corner))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = self.point(event)
+        self.company.show_pointer(point)
+        if self._gesture:
+            self._gesture.move(event)
+            return
+        if self.stage.mouseGrabberItem():
+            super().mouseMoveEvent(event)
+            return
+        tile, zone, edges = self._under(point)
+        if self._hovered and self._hovered is not tile:
+            self._hovered.restyle(hovered=None)
+        self._hovered = tile
+        if tile:
+            tile.restyle(hovered=None if zone in (Zone.TITLE, Zone.BODY) else zone)
+        # A view sets its own cursor as the event reaches it, so ours steps aside for that.
+        self.show_cursor(None)
+        super().mouseMoveEvent(event)
+        if self._space_held:
+            self.show_cursor(Qt.CursorShape.OpenHandCursor)
+        elif edges:
+            self.show_cursor(gestures.resize_cursor(edges))
+        elif tile is None and self.stage.wire_at(point):
+            self.show_cursor(Qt.CursorShape.PointingHandCursor)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._gesture is None:
+            super().mouseReleaseEvent(event)
+        elif event.buttons() == Qt.MouseButton.NoButton:
+            gesture, self._gesture = self._gesture, None
+            with self.stage.desk.jobs.reporting():
+                gesture.finish(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        tile, zone, _ = self._under(self.point(event))
+        if zone is Zone.BODY:
+            super().mouseDoubleClickEvent(event)
+        elif tile and zone is Zone.TITLE and event.button() == Qt.MouseButton.LeftButton:
+            self.stage.select([tile])
+            if tile.look.far:
+                self.visit(tile)
+            else:
+                self.rename_wanted.emit()
+        else:
+            self.mousePressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
+        if (
+            self._under(self.mapToScene(event.pos()))[1] is Zone.BODY
+            if by_mouse
+            else self.typing_in
+        ):
+            super().contextMenuEvent(event)
+            if event.isAccepted():
+                return
+        event.accept()
+        self.menu_wanted.emit(event.globalPos())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        tile, zone, _ = self._under(self.point(event))
+        if event.modifiers() & _Keys.ControlModifier:
+            factor = 1.0015 ** event.angleDelta().y()
+            self.zoom_to(self.zoom * factor, event.position().toPoint())
+        elif zone is Zone.BODY and self.stage.selection == [tile]:
+            super().wheelEvent(event)
+        else:
+            by = event.angleDelta() if event.pixelDelta().isNull() else event.pixelDelta()
+            sideways = event.modifiers() & _Keys.ShiftModifier and not by.x()
+            self.pan(-(by.transposed() if sideways else by))
+        event.accept()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QNativeGestureEvent):
+            if event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+                self.zoom_to(self.zoom * (1 + event.value()), event.position().toPoint())
+            return True
+        return super().viewportEvent(event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.company.show_pointer(None)
+        if self._hovered:
+            self._hovered.restyle(hovered=None)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and self._view_action(event):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, stage = event.key(), self.stage
+        if action := self._view_action(event):
+            action.trigger()
+        elif self.typing_in:
+            QApplication.sendEvent(stage, event)
+            if key == Qt.Key.Key_Escape and not event.isAccepted():
+                self._leave_view()
+        elif key == Qt.Key.Key_Escape:
+            stage.select(stage.selection if self._gesture else [])
+            self.cancel_gesture()
+        elif key == Qt.Key.Key_Space:
+            self._hold_space(True)
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and stage.selection:
+            self.visit(stage.selection[0])
+            stage.type_into(stage.selection[0])
+        elif key in _ARROWS and stage.selection and stage.board.writable:
+            step = _ARROWS[key] * (1 if event.modifiers() & _Keys.ShiftModifier else layout.GRID)
+            stage.edit.reframe({tile: tile.frame.translated(step) for tile in stage.selection})
+        elif key in _ARROWS:
+            self.pan(_ARROWS[key] * _PAN_STEP_PX)
+        else:
+            event.ignore()
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
+            self._hold_space(False)
+        super().keyReleaseEvent(event)
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        if self.typing_in:
+            return super().focusNextPrevChild(next)
+        if not self.stage.tiles or not self.hasFocus():
+            return self.window().focusNextPrevChild(next)
+        self.step_selection(1 if next else -1)
+        return True
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._hold_space(False)
+        super().focusOutEvent(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(self.drops.enter(event))
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        self.drops.move(event)
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        self.drops.leave()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.activateWindow()
+        self.setFocus()
+        self.drops.drop(event)
+
+    def _under(self, point: QPointF) -> tuple[TileItem | None, Zone | None, Qt.Edge]:
+        reach = _EDGE_PX / self.zoom if self.stage.board.writable else 0
+        tile = self.stage.tile_at(point, reach)
+        if tile is None:
+            return None, None, Qt.Edge(0)
+        edges = tile.edges_at(point, reach) if reach else Qt.Edge(0)
+        return tile, None if edges else tile.zone_at(point), edges
+
+    def _view_action(self, event: QEvent) -> QAction | None:
+        body = self.typing_in
+        return body.shortcut(event) if body and isinstance(event, QKeyEvent) else None
+
+    def _leave_view(self) -> None:
+        if item := self.stage.focusItem():
+            item.clearFocus()
+
+    def _hold_space(self, held: bool) -> None:
+        if held != self._space_held:
+            self._space_held = held
+            self.show_cursor(Qt.CursorShape.OpenHandCursor if held else None)

@@ -1,0 +1,197 @@
+"""What enters and leaves the board by dragging or by the clipboard."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDrag, QDragEnterEvent, QDragMoveEvent, QDropEvent, QImage
+from PySide6.QtWidgets import QApplication, QGraphicsView
+
+from live_objects import MusterError, Team, safe_file_name
+from ui import theme
+from ui.board.aiming import Aim
+from ui.board.files import Files
+from ui.board.tile import TileItem, Zone
+
+if TYPE_CHECKING:
+    from ui.board.canvas import Canvas
+
+_TYPE = "application/x-muster-type"
+_OBJECTS = "application/x-muster-objects"
+
+
+def type_data(type: str) -> QMimeData:
+    data = QMimeData()
+    data.setData(_TYPE, type.encode())
+    return data
+
+
+def objects_data(team: Team, object_ids: Sequence[str]) -> QMimeData:
+    data = QMimeData()
+    data.setData(_OBJECTS, " ".join([team.id, *object_ids]).encode())
+    return data
+
+
+def _words(data: QMimeData, format: str) -> list[str]:
+    return bytes(data.data(format).data()).decode(errors="replace").split()
+
+
+def _paths(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+def _has_cells(text: str) -> bool:
+    """Spreadsheets copy rows of tab-separated cells. Indented prose and code begin with tabs."""
+    lines = text.rstrip("\r\n").splitlines()
+    return bool(lines) and "\t" in lines[0] and any(line[:1] not in "\t" for line in lines)
+
+
+class Drops:
+    def __init__(self, canvas: "Canvas") -> None:
+        self._canvas = canvas
+        self._scene = canvas.stage
+        self._desk = canvas.stage.desk
+        self.files = Files(canvas.stage)
+        self._aim: Aim | None = None
+        self._passed_on = False
+
+    def enter(self, event: QDragEnterEvent) -> bool:
+        data = event.mimeData()
+        if not self._scene.board.writable:
+            return False
+        self.files.survey(_paths(data))
+        if len(ids := self._object_ids(data)) == 1:
+            self._aim = Aim(self._scene, ids[0])
+        return bool(
+            ids or data.hasFormat(_TYPE) or _paths(data) or data.hasImage() or data.hasText()
+        )
+
+    def move(self, event: QDragMoveEvent) -> None:
+        data, pointer = event.mimeData(), event.position().toPoint()
+        point, marks = self._canvas.mapToScene(pointer), self._canvas.marks
+        self._canvas.company.show_pointer(point)
+        marks.clear()
+        if self._offer_to_view(event, point):
+            return
+        kind = "".join(_words(data, _TYPE))
+        hint = self._aim.at(point) if self._aim else ""
+        if ids := self._object_ids(data):
+            kind = self._desk.objects[ids[0]].type
+        elif (tile := self._scene.tile_at(point)) and self.files.takes(tile):
+            hint = f"Add to “{tile.look.name}”"
+        elif not kind:
+            hint = "Add to the board"
+        if kind and not (self._aim and self._aim.fits):
+            marks.outline(self._scene.edit.frame_at(kind, point))
+        marks.hint(hint, pointer)
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def leave(self) -> None:
+        self._canvas.marks.clear()
+        if self._aim:
+            self._aim.close()
+        self._aim, self._passed_on = None, False
+
+    def drop(self, event: QDropEvent) -> None:
+        point = self._canvas.mapToScene(event.position().toPoint())
+        aim, passed_on = self._aim, self._passed_on
+        self.leave()
+        if passed_on:
+            QGraphicsView.dropEvent(self._canvas, event)
+            return
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        with self._desk.jobs.reporting():
+            if aim and aim.fits:
+                aim.wire()
+            else:
+                asking = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+                self.take(event.mimeData(), point, asking=asking)
+
+    def take(self, data: QMimeData, at: QPointF | None = None, *, asking: bool = False) -> None:
+        """Put whatever was dropped or pasted on the board."""
+        if data.hasFormat(_TYPE):
+            self._scene.edit.create("".join(_words(data, _TYPE)), at)
+        elif ids := self._object_ids(data):
+            self._desk.jobs.start(self._scene.edit.place_all(ids, at))
+        elif paths := _paths(data):
+            self.files.add(paths, at, asking=asking)
+        elif data.hasFormat(_OBJECTS):
+            raise MusterError("That belongs to another team, or is in the trash.")
+        # A spreadsheet also offers a picture of its cells, so they come before images.
+        elif _has_cells(data.text()):
+            self._take_text(data.text(), "Pasted cells.tsv", at)
+        elif data.hasImage() and not (image := QImage(data.imageData())).isNull():
+            self.files.add_pasted("Pasted image.png", lambda path: image.save(str(path)), at)
+        elif data.text().strip():
+            self._take_text(data.text(), "Pasted text.txt", at)
+        else:
+            raise MusterError("There is nothing to paste. Copy text, cells, an image or a file.")
+
+    def copy(self, tiles: Sequence[TileItem]) -> None:
+        data = objects_data(self._desk.team, [tile.object_id for tile in tiles])
+        data.setText("\n".join(tile.look.name for tile in tiles))
+        QApplication.clipboard().setMimeData(data)
+
+    def drag_out(self, object_ids: Sequence[str]) -> None:
+        """Carry on a drag that has left the window, now as `.live` files."""
+
+        async def save() -> None:
+            urls = []
+            for object_id in dict.fromkeys(object_ids):
+                obj = await self._desk.team.get(object_id)
+                path = self._desk.scratch_file(f"{safe_file_name(obj.name)}.live")
+                await self._desk.team.save_live(obj, path)
+                urls.append(QUrl.fromLocalFile(path))
+            # A drag runs its own event loop, which must not be entered from inside a task.
+            QTimer.singleShot(0, self._canvas, lambda: carry(urls))
+
+        def carry(urls: list[QUrl]) -> None:
+            if QApplication.mouseButtons() & Qt.MouseButton.LeftButton:
+                data = objects_data(self._desk.team, object_ids)
+                data.setUrls(urls)
+                drag = QDrag(self._canvas)
+                drag.setMimeData(data)
+                drag.setPixmap(theme.app_icon().pixmap(40))
+                drag.setHotSpot(QPoint(-8, -8))
+                drag.exec(Qt.DropAction.CopyAction)
+
+        self._desk.jobs.start(save())
+
+    def _take_text(self, text: str, name: str, at: QPointF | None) -> None:
+        self.files.add_pasted(
+            name, lambda path: path.write_bytes(text.encode(errors="replace")), at
+        )
+
+    def _object_ids(self, data: QMimeData) -> list[str]:
+        team, *ids = _words(data, _OBJECTS) or [""]
+        return (
+            [object_id for object_id in ids if object_id in self._desk.objects]
+            if team == self._desk.team.id
+            else []
+        )
+
+    def _offer_to_view(self, event: QDragMoveEvent, point: QPointF) -> bool:
+        """Text goes to any view that wants it. A file goes to one that asks for drops outright."""
+        data, tile = event.mimeData(), self._scene.tile_at(point)
+        view = tile.body.view if tile and tile.body and tile.zone_at(point) is Zone.BODY else None
+        paths, entered = _paths(data), self._passed_on
+        self._passed_on = False
+        if not tile or not view or data.hasFormat(_TYPE) or data.hasFormat(_OBJECTS):
+            return False
+        if paths and (self.files.takes(tile) or not view.acceptDrops()):
+            return False
+        if not entered:
+            arrival = QDragEnterEvent(
+                event.position().toPoint(),
+                event.possibleActions(),
+                data,
+                event.buttons(),
+                event.modifiers(),
+            )
+            QGraphicsView.dragEnterEvent(self._canvas, arrival)
+        QGraphicsView.dragMoveEvent(self._canvas, event)
+        self._passed_on = event.isAccepted()
+        return self._passed_on

@@ -1,0 +1,202 @@
+"""The user's changes to a board, each one step that they can undo.
+
+The board undoes its own layout, leaving teammates' changes alone. Names, wires and the trash live
+outside it, so one list here keeps both kinds of step in the order in which they were made.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, QSizeF
+
+from live_objects import LiveObject, MusterError, Wire
+from ui import words
+from ui.board import layout
+from ui.board.tile import TITLE_HEIGHT, TileItem
+
+if TYPE_CHECKING:
+    from ui.board.scene import BoardScene
+
+
+class _Step(NamedTuple):
+    undo: Callable[[], object]
+    redo: Callable[[], object]
+
+
+class Editor:
+    def __init__(self, scene: "BoardScene") -> None:
+        self._scene = scene
+        self._desk = scene.desk
+        self._team = scene.desk.team
+        self._board = scene.board
+        self._layout_step = _Step(scene.board.undo, scene.board.redo)
+        self.busy = False  # whether a change now being announced is this user's own
+        self._done: list[_Step] = []
+        self._undone: list[_Step] = []
+
+    def undo(self) -> None:
+        step = self._done.pop() if self._done else self._layout_step
+        if step.undo() is not False:
+            self._undone.append(step)
+
+    def redo(self) -> None:
+        step = self._undone.pop() if self._undone else self._layout_step
+        if step.redo() is not False:
+            self._done.append(step)
+
+    def create(self, type: str, at: QPointF | None = None) -> None:
+        kind = self._team.plugins.type(type)
+        if kind is None:
+            raise MusterError(f"This laptop has no plugin for “{type}”.")
+        tile = self.place(self._team.create(type, self._desk.unused_name(kind.label)), at)
+        self._scene.type_into(tile)
+
+    def frame_at(self, type: str, point: QPointF) -> QRectF:
+        """Where a tile dropped at `point` lands: held by the middle of its title bar."""
+        size = QSizeF(*(self._desk.kind(type) or LiveObject).size)
+        return QRectF(layout.on_grid(point - QPointF(size.width(), TITLE_HEIGHT) / 2), size)
+
+    def place(self, obj: LiveObject, at: QPointF | None = None, beside: str = "") -> TileItem:
+        """Put a tile at a point, or else in the nearest room beside a tile or mid-screen."""
+        scene = self._scene
+        frame = self.frame_at(obj.type, at or QPointF())
+        if at is None:
+            frame.moveCenter(scene.sight.center())
+            near = (
+                scene.tiles[beside].frame.topRight() if beside in scene.tiles else frame.topLeft()
+            )
+            frame.moveTopLeft(self._room_for(frame.size(), near))
+        with self._rearranging():
+            tile_id = self._put(obj.id, frame)
+        return self._present([tile_id])[0]
+
+    async def place_all(self, object_ids: Sequence[str], at: QPointF | None = None) -> None:
+        tiles: list[TileItem] = []
+        for object_id in object_ids:
+            obj = await self._team.get(object_id)
+            tiles.append(self.place(obj, beside=tiles[-1].id) if tiles else self.place(obj, at))
+        self._scene.select(tile for tile in tiles if tile.id in self._scene.tiles)
+
+    def reframe(self, frames: Mapping[TileItem, QRectF]) -> None:
+        with self._rearranging():
+            for tile in sorted(frames, key=TileItem.zValue):
+                if was := self._board.tiles.get(tile.id):
+                    frame = frames[tile]
+                    # Only what changed is written, so a teammate's resize and this move both hold.
+                    if (frame.x(), frame.y()) != (was.x, was.y):
+                        self._board.move(tile.id, frame.x(), frame.y())
+                    if (frame.width(), frame.height()) != (was.width, was.height):
+                        self._board.resize(tile.id, frame.width(), frame.height())
+                    self._board.to_front(tile.id)
+
+    def to_front(self, tiles: Sequence[TileItem]) -> None:
+        self.reframe({tile: tile.frame for tile in tiles})
+
+    def set_view(self, tile: TileItem, label: str) -> None:
+        with self._rearranging():
+            self._board.set_view(tile.id, label)
+
+    def remove(self, tiles: Sequence[TileItem]) -> None:
+        with self._rearranging():
+            for tile in list(tiles):
+                self._board.remove(tile.id)
+        self._desk.notify(f"Took {_named(tiles)} off the board.", self.undo)
+
+    async def duplicate(self, tiles: Sequence[TileItem]) -> None:
+        copies = {}
+        for tile in tiles:
+            obj = await self._team.get(tile.object_id)
+            copies[tile] = await self._team.duplicate(
+                obj, self._desk.unused_name(f"{obj.name} copy")
+            )
+        whole = layout.bounds(tile.frame for tile in tiles)
+        shift = self._room_for(whole.size(), whole.topRight()) - whole.topLeft()
+        with self._rearranging():
+            ids = [self._put(copies[t].id, t.frame.translated(shift), like=t.id) for t in tiles]
+        self._present(ids)
+
+    async def send(self, tiles: Sequence[TileItem], board_id: str) -> None:
+        """Move tiles to another board, with their sizes, views and settings."""
+        other = await self._desk.board(board_id)
+        with other.step():
+            for tile in tiles:
+                if was := self._board.tiles.get(tile.id):
+                    tile_id = other.place(was.object, width=was.width, height=was.height).id
+                    other.settings(tile_id).update(self._board.settings(tile.id))
+                    if was.view:
+                        other.set_view(tile_id, was.view)
+        with self._board.step():
+            for tile in tiles:
+                self._board.remove(tile.id)
+        self._note(
+            lambda: (other.undo(), self._board.undo()), lambda: (other.redo(), self._board.redo())
+        )
+        self._desk.notify(f"Moved {_named(tiles)} to “{other.name}”.", self.undo)
+
+    async def rename(self, object_id: str, name: str) -> None:
+        obj = await self._team.get(object_id)
+        was, name = obj.name, name.strip()
+        if name and name != was:
+            obj.name = name
+            self._note(lambda: setattr(obj, "name", was), lambda: setattr(obj, "name", name))
+
+    def trash(self, object_ids: Sequence[str]) -> None:
+        ids = list(dict.fromkeys(object_ids))
+        what = f"“{self._desk.objects[ids[0]].name}”" if len(ids) == 1 else f"{len(ids)} objects"
+        step = _Step(
+            lambda: list(map(self._team.restore, ids)), lambda: list(map(self._team.trash, ids))
+        )
+        step.redo()
+        self._note(*step)
+        self._desk.notify(f"Moved {what} to the team’s trash.", self.undo)
+
+    def wire(self, source: LiveObject, target: LiveObject) -> None:
+        wire = target.wire(source)
+        self._note(lambda: target.unwire(wire), lambda: target.wire(source))
+        self._desk.notify(f"“{source.name}” now flows into “{target.name}”.", self.undo)
+
+    async def unwire(self, wire: Wire, target: LiveObject) -> None:
+        target.unwire(wire)
+        source = await self._team.get(wire.source)
+        self._note(lambda: target.wire(source), lambda: target.unwire(wire))
+        self._desk.notify(f"“{source.name}” no longer flows into “{target.name}”.", self.undo)
+
+    @contextmanager
+    def _rearranging(self) -> Iterator[None]:
+        self.busy = True
+        try:
+            with self._board.step():
+                yield
+        finally:
+            self.busy = False
+        self._note(*self._layout_step)
+
+    def _note(self, undo: Callable[[], object], redo: Callable[[], object]) -> None:
+        self._done.append(_Step(undo, redo))
+        self._undone.clear()
+
+    def _room_for(self, size: QSizeF, near: QPointF) -> QPointF:
+        taken = [tile.frame for tile in self._scene.tiles.values()]
+        return layout.room_for(size, near, taken, self._scene.sight)
+
+    def _put(self, object_id: str, frame: QRectF, like: str = "") -> str:
+        tile_id = self._board.place(
+            object_id, frame.x(), frame.y(), frame.width(), frame.height()
+        ).id
+        if model := self._board.tiles.get(like):
+            self._board.settings(tile_id).update(self._board.settings(like))
+            if model.view:
+                self._board.set_view(tile_id, model.view)
+        return tile_id
+
+    def _present(self, ids: list[str]) -> list[TileItem]:
+        self._scene.refresh(ids)
+        tiles = [self._scene.tiles[tile_id] for tile_id in ids]
+        self._scene.select(tiles)
+        self._scene.placed.emit()
+        return tiles
+
+
+def _named(tiles: Sequence[TileItem]) -> str:
+    return f"“{tiles[0].look.name}”" if len(tiles) == 1 else words.count(len(tiles), "tile")

@@ -1,0 +1,139 @@
+"""Files becoming objects: read, shown for checking if the reader had to guess, then filled in."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPointF
+
+from live_objects import Contents, LiveObject, MusterError, Reader
+from ui import limits
+from ui.board.tile import TileItem
+from ui.jobs import explain
+
+if TYPE_CHECKING:
+    from ui.board.scene import BoardScene
+
+
+class Files:
+    def __init__(self, scene: "BoardScene") -> None:
+        self._scene = scene
+        self._desk = scene.desk
+        self._team = scene.desk.team
+        self._takers: set[str] = set()
+
+    def survey(self, paths: Sequence[Path]) -> None:
+        """Find out, as a drag comes in, which types of object could take all of its files."""
+
+        async def look() -> None:
+            self._takers = await self._types_taking(paths)
+
+        self._takers = set()
+        if 0 < len(paths) <= limits.FILES_PER_DROP:
+            self._desk.jobs.start(look())
+
+    def takes(self, tile: TileItem) -> bool:
+        """Whether the surveyed files, dropped on this tile, would go into its object."""
+        return self._desk.objects[tile.object_id].type in self._takers
+
+    def add(
+        self, paths: Sequence[Path], at: QPointF | None = None, *, asking: bool = False
+    ) -> None:
+        """With `asking`, show how each file was read even if its reader made no guesses."""
+        if len(paths) > limits.FILES_PER_DROP:
+            raise MusterError(f"Add at most {limits.FILES_PER_DROP} files at a time.")
+        onto = self._scene.tile_at(at) if at is not None else None
+        what = paths[0].name if len(paths) == 1 else f"{len(paths)} files"
+        self._desk.jobs.start(self._add_all(paths, at, onto, asking or None), f"Adding {what}")
+
+    def add_pasted(self, name: str, write: Callable[[Path], object], at: QPointF | None) -> None:
+        async def add() -> None:
+            path = self._desk.scratch_file(name)
+            await asyncio.to_thread(write, path)
+            # Nobody need be asked how pasted text was encoded, but cells may be several things.
+            await self._add_all([path], at, None, None if path.suffix == ".tsv" else False)
+
+        self._desk.jobs.start(add(), "Pasting")
+
+    async def _add_all(
+        self, paths: Sequence[Path], at: QPointF | None, onto: TileItem | None, asking: bool | None
+    ) -> None:
+        beside = ""
+
+        def place(obj: LiveObject) -> None:
+            nonlocal at, beside
+            beside, at = self._scene.edit.place(obj, at, beside).id, None
+
+        target = await self._team.get(onto.object_id) if onto else None
+        if target and target.type not in await self._types_taking(paths):
+            target = None
+        for path in paths:
+            try:
+                if path.suffix.lower() == ".live":
+                    place(await self._team.add(path))
+                elif reading := await self._read(path, target, asking):
+                    await self._fill(path, *reading, target, place)
+            except (MusterError, OSError) as error:
+                self._desk.notify(explain(error))
+
+    async def _read(
+        self, path: Path, target: LiveObject | None, asking: bool | None
+    ) -> tuple[Reader, Contents] | None:
+        readers = await self._team.readers_for(path)
+        if target:
+            readers = [reader for reader in readers if reader.type == target.type][:1]
+        reading: tuple[Reader, Contents] | MusterError
+        try:
+            reading = await self._team.read_file(path, target.type if target else None)
+        except MusterError as error:
+            # Another guess or another type may yet read it.
+            if not readers or (len(readers) == 1 and not readers[0].options):
+                raise
+            reading = error
+        else:
+            if not (reading[0].options if asking is None else asking):
+                return reading
+        from ui.dialogs.preview import PreviewDialog
+
+        return await PreviewDialog(self._desk, path, readers, reading).ask()
+
+    async def _fill(
+        self,
+        path: Path,
+        reader: Reader,
+        contents: Contents,
+        target: LiveObject | None,
+        place: Callable[[LiveObject], None],
+    ) -> None:
+        obj = target or self._team.create(
+            reader.type, self._desk.unused_name(reader.name_for(path))
+        )
+        if target is None:
+            place(obj)
+        if contents.live:
+            self._team.play(obj, contents, path.name)
+            return
+        noted = len(contents.notes) if reader.options else 0
+        try:
+            await contents.fill(obj)
+        except BaseException:
+            # Half a file must not pass for the whole. It can still be had from the trash.
+            if target is None:
+                self._team.trash(obj.id)
+            raise
+        if target is not None or contents.notes[noted:]:
+            self._desk.notify(" ".join([f"Added {path.name}.", *contents.notes[noted:][-3:]]))
+
+    async def _types_taking(self, paths: Sequence[Path]) -> set[str]:
+        try:
+            fitting = [await self._team.readers_for(path) for path in paths]
+        except MusterError:
+            return set()  # reading it will say why
+        # The last resort takes any file at all, so a stray drop would overwrite its object.
+        return set.intersection(
+            *(
+                {r.type for r in readers if r.suffixes or r is not readers[-1]}
+                for readers in fitting
+            )
+        )

@@ -1,0 +1,215 @@
+"""What a press, drag and release on the canvas does: pan, select, move or resize.
+
+A gesture changes only this screen while it lasts, and writes to the board once, when it ends.
+"""
+
+from typing import TYPE_CHECKING, Protocol
+
+from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication
+
+from ui import limits
+from ui.board import layout
+from ui.board.aiming import Aim
+from ui.board.tile import TileItem
+
+if TYPE_CHECKING:
+    from ui.board.canvas import Canvas
+
+_SNAP_PX = 6
+
+
+class Gesture(Protocol):
+    def move(self, event: QMouseEvent) -> None: ...
+    def finish(self, event: QMouseEvent) -> None: ...
+    def cancel(self) -> None: ...
+
+
+class Pan:
+    def __init__(self, canvas: "Canvas", event: QMouseEvent) -> None:
+        self._canvas = canvas
+        self._last = event.position().toPoint()
+        canvas.show_cursor(Qt.CursorShape.ClosedHandCursor)
+
+    def move(self, event: QMouseEvent) -> None:
+        now = event.position().toPoint()
+        self._canvas.pan(self._last - now)
+        self._last = now
+
+    def finish(self, event: QMouseEvent) -> None:
+        self.cancel()
+
+    def cancel(self) -> None:
+        self._canvas.show_cursor(None)
+
+
+class Band:
+    """Selects whatever a rectangle touches."""
+
+    def __init__(self, canvas: "Canvas", event: QMouseEvent) -> None:
+        self._canvas = canvas
+        self._start = canvas.point(event)
+        adding = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        self._kept = list(canvas.stage.selection) if adding else []
+        canvas.stage.select(self._kept)
+
+    def move(self, event: QMouseEvent) -> None:
+        band = QRectF(self._start, self._canvas.point(event)).normalized()
+        stage = self._canvas.stage
+        stage.select(self._kept + [t for t in stage.tiles.values() if band.intersects(t.frame)])
+        self._canvas.marks.outline(band)
+
+    def finish(self, event: QMouseEvent) -> None:
+        self.cancel()
+
+    def cancel(self) -> None:
+        self._canvas.marks.clear()
+
+
+class _Reframe:
+    """What moving and resizing share: tiles that are lifted, snapped, and put down or back."""
+
+    def __init__(self, canvas: "Canvas", event: QMouseEvent, tiles: list[TileItem]) -> None:
+        self._canvas = canvas
+        self._stage = canvas.stage
+        self._start = canvas.point(event)
+        self._before = {tile: tile.frame for tile in tiles}
+        self._now: dict[TileItem, QRectF] = {}
+        self._others = [
+            tile.frame
+            for tile in self._stage.tiles.values()
+            if tile not in self._before and tile.frame.intersects(self._stage.sight)
+        ]
+
+    def finish(self, event: QMouseEvent) -> None:
+        frames = self._now
+        self.cancel()
+        if any(frame != self._before[tile] for tile, frame in frames.items()):
+            self._stage.edit.reframe(frames)
+
+    def cancel(self) -> None:
+        self._canvas.marks.clear()
+        self._canvas.company.show_moving([])
+        self._stage.lifted = {}
+        self._stage.refresh(tile.id for tile in self._before)
+
+    def _lift(self, frames: dict[TileItem, QRectF]) -> None:
+        self._now = self._stage.lifted = {
+            tile: layout.confine(frame.x(), frame.y(), frame.width(), frame.height())
+            for tile, frame in frames.items()
+        }
+        self._stage.refresh(tile.id for tile in frames)
+        self._canvas.company.show_moving(list(self._now.values()))
+
+    def _snap(self, event: QMouseEvent, xs: list[float], ys: list[float]) -> QPointF:
+        """The nudge that lines the given edges up with neighbours, whose lines are then shown."""
+        self._canvas.marks.guides([])
+        if not self._canvas.snapping or event.modifiers() & Qt.KeyboardModifier.AltModifier:
+            return QPointF()
+        reach, sight, loose = _SNAP_PX / self._canvas.zoom, self._stage.sight, layout.Snap(0, None)
+        upright = (x for f in self._others for x in (f.left(), f.right()))
+        level = (y for f in self._others for y in (f.top(), f.bottom()))
+        across = layout.snap(xs, upright, reach) if xs else loose
+        down = layout.snap(ys, level, reach) if ys else loose
+        guides = []
+        if across.guide is not None:
+            guides.append(QLineF(across.guide, sight.top(), across.guide, sight.bottom()))
+        if down.guide is not None:
+            guides.append(QLineF(sight.left(), down.guide, sight.right(), down.guide))
+        self._canvas.marks.guides(guides)
+        return QPointF(across.shift, down.shift)
+
+
+class Move(_Reframe):
+    """Carries the selection: across the board, into a tile, to a tab, or out as a file."""
+
+    def __init__(self, canvas: "Canvas", event: QMouseEvent) -> None:
+        super().__init__(canvas, event, list(canvas.stage.selection))
+        self._aim: Aim | None = None
+
+    def move(self, event: QMouseEvent) -> None:
+        canvas, tiles = self._canvas, list(self._before)
+        point, screen = canvas.point(event), event.globalPosition().toPoint()
+        shift = point - self._start
+        if not self._now:
+            if shift.manhattanLength() * canvas.zoom < QApplication.startDragDistance() / 2:
+                return
+            canvas.show_cursor(Qt.CursorShape.ClosedHandCursor)
+            if len(tiles) == 1:
+                self._aim = Aim(self._stage, tiles[0].object_id)
+        if not canvas.window().frameGeometry().contains(screen):
+            canvas.cancel_gesture()
+            canvas.drops.drag_out([tile.object_id for tile in tiles])
+            return
+        whole = layout.bounds(self._before.values()).translated(shift)
+        shift += self._snap(event, [whole.left(), whole.right()], [whole.top(), whole.bottom()])
+        self._lift({tile: frame.translated(shift) for tile, frame in self._before.items()})
+
+        hint = self._aim.at(point) if self._aim else ""
+        if board := self._board_under(screen):
+            hint = f"Move to “{self._stage.desk.objects[board].name}”"
+        canvas.marks.hint(hint, event.position().toPoint())
+        for tile in tiles:
+            tile.setOpacity(0.45 if hint else 1)
+
+    def finish(self, event: QMouseEvent) -> None:
+        aim = self._aim
+        if self._now and (board := self._board_under(event.globalPosition().toPoint())):
+            self.cancel()
+            self._stage.desk.jobs.start(self._stage.edit.send(list(self._before), board))
+        elif aim and aim.fits:
+            self.cancel()
+            aim.wire()
+        else:
+            super().finish(event)
+            if aim and aim.refusal:
+                self._stage.desk.notify(aim.refusal)
+
+    def cancel(self) -> None:
+        if self._aim:
+            self._aim.close()
+        for tile in self._before:
+            tile.setOpacity(1)
+        self._canvas.show_cursor(None)
+        super().cancel()
+
+    def _board_under(self, screen: QPoint) -> str | None:
+        board = self._canvas.board_at(screen)
+        return board if board != self._stage.board.id else None
+
+
+class Resize(_Reframe):
+    def __init__(self, canvas: "Canvas", event: QMouseEvent, tile: TileItem, edges: Qt.Edge):
+        super().__init__(canvas, event, [tile])
+        self._edges = edges
+
+    def move(self, event: QMouseEvent) -> None:
+        ((tile, was),) = self._before.items()
+        edges, frame = self._edges, QRectF(was)
+        shift = self._canvas.point(event) - self._start
+        xs = {Qt.Edge.LeftEdge: was.left(), Qt.Edge.RightEdge: was.right()}
+        ys = {Qt.Edge.TopEdge: was.top(), Qt.Edge.BottomEdge: was.bottom()}
+        shift += self._snap(
+            event,
+            [x + shift.x() for edge, x in xs.items() if edge & edges],
+            [y + shift.y() for edge, y in ys.items() if edge & edges],
+        )
+        if edges & Qt.Edge.LeftEdge:
+            frame.setLeft(min(was.left() + shift.x(), was.right() - limits.MIN_TILE_WIDTH))
+        if edges & Qt.Edge.RightEdge:
+            frame.setRight(was.right() + shift.x())
+        if edges & Qt.Edge.TopEdge:
+            frame.setTop(min(was.top() + shift.y(), was.bottom() - limits.MIN_TILE_HEIGHT))
+        if edges & Qt.Edge.BottomEdge:
+            frame.setBottom(was.bottom() + shift.y())
+        self._lift({tile: frame})
+
+
+def resize_cursor(edges: Qt.Edge) -> Qt.CursorShape:
+    edge, shape = Qt.Edge, Qt.CursorShape
+    if edges in (edge.LeftEdge | edge.TopEdge, edge.RightEdge | edge.BottomEdge):
+        return shape.SizeFDiagCursor
+    if edges in (edge.LeftEdge | edge.BottomEdge, edge.RightEdge | edge.TopEdge):
+        return shape.SizeBDiagCursor
+    return shape.SizeHorCursor if edges & (edge.LeftEdge | edge.RightEdge) else shape.SizeVerCursor

@@ -1,0 +1,248 @@
+"""One board on screen: its canvas, or one tile maximised in its place."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QStackedWidget, QWidget
+
+from live_objects import Board
+from ui import controls, limits, theme, words
+from ui.board import layout
+from ui.board.canvas import Canvas
+from ui.board.scene import BoardScene
+from ui.board.tile import TITLE_HEIGHT, TileItem
+from ui.desk import Desk
+
+Viewpoint = tuple[QPointF, float]
+
+
+class BoardPage(QStackedWidget):
+    def __init__(
+        self,
+        desk: Desk,
+        board: Board,
+        board_at: Callable[[QPoint], str | None],
+        viewpoint: Viewpoint | None,
+    ) -> None:
+        super().__init__()
+        self.desk = desk
+        self.stage = BoardScene(desk, board)
+        self.stage.setParent(self)
+        self.canvas = Canvas(self.stage, board_at)
+        self.maximised: TileItem | None = None
+        self._viewpoint = viewpoint
+        self._shown = False
+        self._mirrored: QRectF | None = None
+        # Until the user first steers, a board that is still arriving keeps itself in view.
+        self._untouched = viewpoint is None
+        self._title = controls.OneLine()
+        self._title.setFont(theme.font(bold=True))
+        self._full = _FullPage(self._title)
+        self._full.closed.connect(self.restore)
+        self.empty = controls.Notice(
+            "ph.squares-four",
+            "This board is empty",
+            "Drag something here from the left, drop a file, or paste text, cells or an image."
+            if desk.can_edit
+            else "What your teammates put here will appear at once.",
+        )
+        self.empty.setParent(self.canvas)
+        self.empty.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.addWidget(self.canvas)
+        self.addWidget(self._full)
+
+        self.canvas.looked.connect(self._look)
+        self.canvas.steered.connect(self._take_over)
+        self.canvas.rename_wanted.connect(self.rename)
+        self.canvas.maximise_wanted.connect(self.toggle_maximised)
+        self.stage.placed.connect(self._show_placed)
+        self.stage.tiles_changed.connect(self._tiles_changed)
+        self.stage.selection_changed.connect(self._describe)
+        self._tiles_changed()
+
+    @property
+    def viewpoint(self) -> Viewpoint | None:
+        return None if self._untouched else (self.canvas.sight.center(), self.canvas.zoom)
+
+    def mirror(self, sight: QRectF) -> None:
+        """Show what a followed teammate sees. Presence also ticks for pointers, hence the check."""
+        if sight != self._mirrored:
+            self._mirrored = sight
+            self._untouched = False
+            self.restore()
+            self.canvas.frame(sight)
+
+    def toggle_maximised(self) -> None:
+        if self.maximised:
+            self.restore()
+        elif self.stage.selection:
+            self.desk.jobs.start(self._maximise(self.stage.selection[0]))
+
+    def restore(self) -> None:
+        tile, self.maximised = self.maximised, None
+        if tile is None:
+            return
+        if tile.body:
+            self._full.room.removeWidget(tile.body)
+            tile.body.setParent(None)
+            tile.embed(tile.body)
+            tile.set_awake(False)
+        self.setCurrentWidget(self.canvas)
+        self._look()
+        self.canvas.setFocus()
+
+    def rename(self) -> None:
+        """Edit the selected tile's name in its title bar."""
+        if not self.stage.selection or not self.stage.board.writable:
+            return
+        self.restore()
+        tile = self.stage.selection[0]
+        self.canvas.reveal(tile.frame)
+        bar = self.canvas.mapFromScene(tile.frame).boundingRect()
+        field = _NameField(self.canvas, tile.look.name)
+        height = max(field.sizeHint().height(), round(TITLE_HEIGHT * self.canvas.zoom) - theme.XS)
+        field.setGeometry(bar.x() + theme.XS, bar.y() + 3, bar.width() - theme.S, height)
+        field.named.connect(
+            lambda name: self.desk.jobs.start(self.stage.edit.rename(tile.object_id, name))
+        )
+        self.canvas.looked.connect(field.clearFocus)
+        field.show()
+        field.setFocus()
+
+    def shut(self) -> None:
+        self.canvas.cancel_gesture()
+        self.canvas.drops.leave()
+        self.canvas.looked.disconnect(self._look)
+        self.canvas.company.close()
+        self.stage.close()
+        self.hide()
+        self.deleteLater()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not self._shown:
+            self._shown = True
+            if self._viewpoint:
+                self.canvas.centre(*self._viewpoint)
+            else:
+                self.canvas.fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.empty.setGeometry(self.rect())
+        if self._shown and self._untouched:
+            self.canvas.fit()
+
+    async def _maximise(self, tile: TileItem) -> None:
+        body = await self.stage.body_of(tile)
+        if body is None or self.maximised:
+            return
+        self.maximised = tile
+        tile.lend_body()
+        self._look()
+        self._title.setText(tile.look.name)
+        self._full.room.addWidget(body, 1)
+        self.setCurrentWidget(self._full)
+        body.set_awake(True)
+        body.show()
+        self._full.setFocus()
+        if body.view:
+            body.view.setFocus()
+
+    def _look(self) -> None:
+        if self._shown:
+            sight = self.canvas.sight
+            self.stage.look_at(
+                sight, self.canvas.zoom < limits.LIVE_ZOOM, self.maximised is not None
+            )
+            self.canvas.company.show_sight(sight)
+
+    def _take_over(self) -> None:
+        self._untouched, self._mirrored = False, None
+
+    def _show_placed(self) -> None:
+        self._take_over()
+        self.restore()
+        self.canvas.setFocus()
+        self.canvas.reveal(layout.bounds(tile.frame for tile in self.stage.selection))
+
+    def _tiles_changed(self) -> None:
+        self.empty.setVisible(not self.stage.tiles)
+        if self.maximised and self.maximised.id not in self.stage.tiles:
+            self.restore()
+        if self._shown and self._untouched and not self.stage.edit.busy:
+            whole = layout.bounds(tile.frame for tile in self.stage.tiles.values())
+            if not whole.isEmpty() and not self.canvas.sight.contains(whole):
+                self.canvas.fit()
+        self._describe()
+
+    def _describe(self) -> None:
+        """The cards are painted, not widgets, so a screen reader learns of them from the canvas."""
+        chosen = words.listing(tile.look.name for tile in self.stage.selection)
+        if chosen:
+            self._take_over()
+        self.canvas.setAccessibleName(
+            f"{chosen}, selected"
+            if chosen
+            else f"Board, {words.count(len(self.stage.tiles), 'tile')}"
+        )
+        self.canvas.setAccessibleDescription(
+            "Tab selects the next tile, Enter goes into it, Escape comes out, and arrows move it."
+        )
+
+
+class _FullPage(QWidget):
+    closed = Signal()
+
+    def __init__(self, title: QWidget) -> None:
+        super().__init__()
+        back = controls.tool(
+            "ph.arrows-in-simple", "Back to the board", self.closed.emit, titled=True
+        )
+        bar = QFrame()
+        bar.setObjectName("header")
+        line = controls.row(title, controls.STRETCH, back)
+        line.setContentsMargins(theme.L, theme.XS, theme.S, theme.XS)
+        bar.setLayout(line)
+        self.room = controls.column(bar, gap=0)
+        self.setLayout(self.room)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.closed.emit()
+        else:
+            super().keyPressEvent(event)
+
+
+class _NameField(QLineEdit):
+    named = Signal(str)
+
+    def __init__(self, canvas: QWidget, name: str) -> None:
+        super().__init__(name, canvas)
+        self._canvas = canvas
+        self._over = False
+        self.setAccessibleName("Name")
+        self.setMaxLength(max(limits.NAME_LENGTH, len(name)))
+        self.setFont(theme.font(bold=True))
+        self.selectAll()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._end(keep=event.key() != Qt.Key.Key_Escape)
+            self._canvas.setFocus()
+        else:
+            super().keyPressEvent(event)
+            event.accept()  # or the canvas would move the tile with Up and Down
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() != Qt.FocusReason.PopupFocusReason:
+            self._end(keep=True)
+
+    def _end(self, *, keep: bool) -> None:
+        if not self._over:
+            self._over = True
+            if keep:
+                self.named.emit(self.text())
+            self.deleteLater()

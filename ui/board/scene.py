@@ -1,0 +1,242 @@
+"""One board as Qt items, kept level with the shared layout.
+
+Every tile has a card, which is cheap. Its object is opened and its view is built only when it
+comes into sight, one tile to a turn of the loop, and the view sleeps again when it leaves.
+"""
+
+import asyncio
+from collections.abc import Callable, Iterable
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Signal
+from PySide6.QtWidgets import QGraphicsScene
+
+from live_objects import Board, Change, LiveObject, Placement, View
+from ui import limits
+from ui.board import layout
+from ui.board.body import TileBody
+from ui.board.editing import Editor
+from ui.board.tile import TileItem
+from ui.board.wires import WireItem
+from ui.desk import Desk
+from ui.jobs import explain
+
+# Long enough for input and painting to get their turn between two views.
+_BETWEEN_VIEWS_S = 0.002
+_LIFT = 1e12
+
+
+class BoardScene(QGraphicsScene):
+    tiles_changed = Signal()
+    selection_changed = Signal()
+    placed = Signal()  # the selection is new, and this user will want to see it
+
+    def __init__(self, desk: Desk, board: Board) -> None:
+        reach = limits.BOARD_REACH
+        super().__init__(-reach, -reach, 2 * reach, 2 * reach)
+        self.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
+        self.desk = desk
+        self.board = board
+        self.edit = Editor(self)
+        self.tiles: dict[str, TileItem] = {}
+        self.wires: list[WireItem] = []
+        self.objects: dict[str, LiveObject] = {}
+        self.selection: list[TileItem] = []
+        self.lifted: dict[TileItem, QRectF] = {}  # where this user is holding tiles, mid-drag
+        self.sight = QRectF()
+        self._far = self._covered = False
+        self._placements: dict[str, Placement] = {}
+        self._awake: set[TileItem] = set()
+        self._resting: dict[TileItem, None] = {}  # in the order in which they left
+        self._broken: set[str] = set()
+        self._eager: TileItem | None = None
+        self._opener: asyncio.Task[None] | None = None
+        self._subscriptions: list[Callable[[], None]] = [board.watch(self.refresh)]
+        desk.objects_changed.connect(self.refresh)
+        desk.unseen_changed.connect(self._mark_unseen)
+        self.refresh()
+
+    def refresh(self, changed: Iterable[str] | None = None) -> None:
+        """Bring the named tiles, or all, level with the board. What is in the trash is left out."""
+        self._placements = dict(self.board.tiles)
+        before = set(self.tiles)
+        for tile_id in before | set(self._placements) if changed is None else changed:
+            placement = self._placements.get(tile_id)
+            if placement and placement.object in self.desk.objects:
+                self._show(placement)
+            elif tile_id in self.tiles:
+                self._drop(self.tiles.pop(tile_id))
+        if before != set(self.tiles):
+            self._mark_unseen()
+            self._draw_wires()
+            self.select(tile for tile in self.selection if tile.id in self.tiles)
+            self.tiles_changed.emit()
+        self.route_wires()
+        self.look_at(self.sight, self._far, self._covered)
+
+    def look_at(self, sight: QRectF, far: bool, covered: bool) -> None:
+        """Wake the views within `sight`, unless too `far` to read or `covered`; rest the others."""
+        self.sight, self._covered = sight, covered
+        if far != self._far:
+            self._far = far
+            for tile in self.tiles.values():
+                tile.restyle(far=far)
+        awake = {
+            t for t in self.tiles.values() if not far and not covered and sight.intersects(t.frame)
+        }
+        for tile in self._awake - awake:
+            tile.set_awake(False)
+            if tile.body and not covered:
+                self._resting[tile] = None
+        for tile in awake - self._awake:
+            tile.set_awake(True)
+            self._resting.pop(tile, None)
+        self._awake = awake
+        while len(self._resting) > limits.RESTING_VIEWS:
+            oldest = next(iter(self._resting))
+            del self._resting[oldest]
+            oldest.close_body()
+        if self._opener is None or self._opener.done():
+            self._opener = self.desk.jobs.start(self._open_views()) if self._next() else None
+
+    @property
+    def ready(self) -> bool:
+        """Whether every tile in sight has its view."""
+        return self._next() is None
+
+    async def body_of(self, tile: TileItem) -> TileBody | None:
+        """The tile's body, built now if need be; None if the tile has gone meanwhile."""
+        obj = await self.open(tile.object_id)
+        if tile.body is None and self.tiles.get(tile.id) is tile:
+            body = TileBody(self, tile.id, obj)
+            body.setAccessibleName(obj.name)
+            body.show_view(self.view_of(tile))
+            tile.embed(body)
+            tile.set_awake(tile in self._awake)
+        return tile.body
+
+    async def open(self, object_id: str) -> LiveObject:
+        obj: LiveObject = await self.desk.team.get(object_id)
+        if object_id not in self.objects:
+            self.objects[object_id] = obj
+            if obj.accepts:
+                self._subscriptions.append(obj.subscribe(self._object_changed))
+                self._draw_wires()
+        return obj
+
+    def views_of(self, tile: TileItem) -> list[View]:
+        info = self.desk.objects.get(tile.object_id)
+        return list(self.desk.team.plugins.views(info.type)) if info else []
+
+    def view_of(self, tile: TileItem) -> View | None:
+        """The chosen view; or the first, if the chosen one's plugin is not on this laptop."""
+        views, label = self.views_of(tile), self._placements[tile.id].view
+        return next((view for view in views if view.label == label), views[0] if views else None)
+
+    def select(self, tiles: Iterable[TileItem]) -> None:
+        chosen = list(dict.fromkeys(tiles))
+        if chosen != self.selection:
+            for tile in set(chosen) ^ set(self.selection):
+                tile.restyle(selected=tile in chosen)
+            self.selection = chosen
+            self.selection_changed.emit()
+        for tile in chosen:
+            if tile.look.unseen:
+                self.desk.team.mark_seen(tile.object_id)
+
+    def type_into(self, tile: TileItem) -> None:
+        """Give the keyboard to a tile's view, as soon as it has one."""
+        self._eager = None if tile.body else tile
+        tile.take_keyboard()
+
+    def tile_at(
+        self, point: QPointF, reach: float = 0, ignoring: Iterable[TileItem] = ()
+    ) -> TileItem | None:
+        spot = QRectF(point, point).adjusted(-reach - 0.1, -reach - 0.1, reach + 0.1, reach + 0.1)
+        under = {tile for tile in self.tiles.values() if spot.intersects(tile.frame)}
+        return max(under.difference(ignoring), key=TileItem.zValue, default=None)
+
+    def wire_at(self, point: QPointF) -> WireItem | None:
+        return next((w for w in self.wires if QLineF(w.knob, point).length() <= 12), None)
+
+    def route_wires(self) -> None:
+        for wire in self.wires:
+            wire.route()
+
+    def close(self) -> None:
+        self.desk.objects_changed.disconnect(self.refresh)
+        self.desk.unseen_changed.disconnect(self._mark_unseen)
+        for unsubscribe in self._subscriptions:
+            unsubscribe()
+        if self._opener:
+            self._opener.cancel()
+        while self.tiles:
+            self._drop(self.tiles.popitem()[1])
+        self._draw_wires()
+
+    def _show(self, placement: Placement) -> None:
+        tile = self.tiles.get(placement.id)
+        if tile is None:
+            tile = self.tiles[placement.id] = TileItem(placement.id, placement.object)
+            self.addItem(tile)
+        frame = layout.confine(placement.x, placement.y, placement.width, placement.height)
+        tile.set_frame(self.lifted.get(tile, frame))
+        tile.setZValue(max(0, min(_LIFT, placement.z)) + _LIFT * (tile in self.lifted))
+        info, view = self.desk.objects[placement.object], self.view_of(tile)
+        tile.restyle(
+            name=" ".join(info.name.split()),
+            icon=self.desk.icon_name(info.type),
+            view=view.label if view and len(self.views_of(tile)) > 1 else "",
+            far=self._far,
+        )
+        if tile.body:
+            tile.body.show_view(view)
+
+    def _drop(self, tile: TileItem) -> None:
+        self._awake.discard(tile)
+        self._resting.pop(tile, None)
+        tile.close_body()
+        self.removeItem(tile)
+
+    def _next(self) -> TileItem | None:
+        """The tile in sight, nearest the middle, that still lacks its view."""
+        middle = self.sight.center()
+        return min(
+            (t for t in self._awake if t.body is None and t.object_id not in self._broken),
+            key=lambda tile: (tile.frame.center() - middle).manhattanLength(),
+            default=None,
+        )
+
+    async def _open_views(self) -> None:
+        while tile := self._next():
+            try:
+                await self.body_of(tile)
+            except Exception as error:
+                self._broken.add(tile.object_id)
+                self.desk.notify(f"“{tile.look.name}” could not be opened. {explain(error)}")
+            if tile is self._eager and self.selection == [tile]:
+                self.type_into(tile)
+            await asyncio.sleep(_BETWEEN_VIEWS_S)
+
+    def _object_changed(self, change: Change) -> None:
+        if change.part == "wires":
+            self._draw_wires()
+
+    def _draw_wires(self) -> None:
+        while self.wires:
+            self.removeItem(self.wires.pop())
+        tiles_of: dict[str, list[TileItem]] = {}
+        for tile in self.tiles.values():
+            tiles_of.setdefault(tile.object_id, []).append(tile)
+        for target in self.tiles.values():
+            owner = self.objects.get(target.object_id)
+            for wire in owner.wires if owner and owner.accepts else ():
+                if owner and (sources := tiles_of.get(wire.source)):
+                    middle = target.frame.center()
+                    nearest = min(sources, key=lambda t: QLineF(t.frame.center(), middle).length())
+                    self.wires.append(WireItem(wire, owner, nearest, target))
+                    self.addItem(self.wires[-1])
+
+    def _mark_unseen(self) -> None:
+        unseen = self.desk.team.unseen
+        for tile in self.tiles.values():
+            tile.restyle(unseen=tile.object_id in unseen)

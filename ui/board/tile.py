@@ -1,0 +1,243 @@
+"""A tile's card: its title bar and outline, and the frame through which its body is seen.
+
+The card only draws and says what lies under a point. The canvas's gestures do the rest.
+"""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import Any
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
+from PySide6.QtWidgets import (
+    QGraphicsItem,
+    QGraphicsProxyWidget,
+    QGraphicsRectItem,
+    QStyleOptionGraphicsItem,
+    QWidget,
+)
+
+from ui import theme
+from ui.board.body import TileBody
+from ui.theme import colours
+
+TITLE_HEIGHT = 32
+RADIUS = 8
+# Just enough to keep the body's square corners inside the card's round ones.
+_INSET = 3
+# Room around the card for its shadow and outline.
+_HALO = 8
+_BUTTON = 26
+_MIDDLE = Qt.AlignmentFlag.AlignVCenter
+
+
+class Zone(Enum):
+    TITLE = auto()
+    BODY = auto()
+    SWITCHER = auto()
+    MAXIMISE = auto()
+    MENU = auto()
+
+
+@dataclass(frozen=True)
+class Look:
+    name: str = ""
+    icon: str = "ph.cube"
+    view: str = ""  # the view's label, where there are others to switch to
+    selected: bool = False
+    held_by: str = ""  # the colour of a teammate who has selected it
+    unseen: bool = False
+    fits: bool = False  # what is being dragged can be wired into it
+    aimed_at: bool = False
+    far: bool = False
+    hovered: Zone | None = None
+
+
+class TileItem(QGraphicsRectItem):
+    def __init__(self, id: str, object_id: str) -> None:
+        super().__init__()
+        self.id = id
+        self.object_id = object_id
+        self.frame = QRectF()
+        self.look = Look()
+        self.body: TileBody | None = None
+        self._proxy: QGraphicsProxyWidget | None = None
+        self.setPen(Qt.PenStyle.NoPen)
+        self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        # Panning then only copies pixels, and never enters Python to paint.
+        self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+
+    def set_frame(self, frame: QRectF) -> None:
+        resized = frame.size() != self.frame.size()
+        self.frame = frame
+        self.setPos(frame.topLeft())
+        if resized:
+            self.setRect(self._card().adjusted(-_HALO, -_HALO, _HALO, _HALO))
+            self._fit_body()
+
+    def restyle(self, **changes: Any) -> None:
+        if any(getattr(self.look, name) != value for name, value in changes.items()):
+            self.look = replace(self.look, **changes)
+            self.update()
+
+    def embed(self, body: TileBody) -> None:
+        self.body = body
+        self._proxy = QGraphicsProxyWidget(self)
+        self._proxy.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        self._proxy.setWidget(body)
+        self._proxy.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self._fit_body()
+        body.show()
+
+    def lend_body(self) -> None:
+        """Let go of the body's widget, for it to be shown elsewhere until `embed` is called."""
+        if self._proxy and self.body:
+            self.body.hide()
+            self._proxy.setWidget(None)  # type: ignore[arg-type]
+            self._proxy.deleteLater()
+            self._proxy = None
+
+    def close_body(self) -> None:
+        if self.body:
+            self.body.empty()
+            self.body.hide()
+            (self._proxy or self.body).deleteLater()
+        if self._proxy:
+            # The scene keeps the proxy until Qt deletes it, even if this card goes first.
+            self._proxy.setParentItem(None)  # type: ignore[arg-type]
+            self._proxy.setParent(self.scene())
+        self.body = self._proxy = None
+
+    def set_awake(self, awake: bool) -> None:
+        if self.body and self._proxy:
+            self.body.set_awake(awake)
+            self._proxy.setVisible(awake)
+
+    def take_keyboard(self) -> None:
+        if self._proxy and self.body and self.body.view:
+            self._proxy.setFocus()
+            self.body.view.setFocus()
+
+    def zone_at(self, point: QPointF) -> Zone:
+        local = point - self.frame.topLeft()
+        if self.look.far:
+            return Zone.TITLE
+        if local.y() > TITLE_HEIGHT:
+            return Zone.BODY if self.body and self.body.isVisible() else Zone.TITLE
+        return next(
+            (zone for zone, box in self.buttons().items() if box.contains(local)), Zone.TITLE
+        )
+
+    def edges_at(self, point: QPointF, reach: float) -> Qt.Edge:
+        """The sides that a press here would resize: from just inside to `reach` outside."""
+        frame, edges = self.frame, Qt.Edge(0)
+        if not frame.adjusted(-reach, -reach, reach, reach).contains(point):
+            return edges
+        gaps = {
+            Qt.Edge.LeftEdge: point.x() - frame.left(),
+            Qt.Edge.RightEdge: frame.right() - point.x(),
+            Qt.Edge.TopEdge: point.y() - frame.top(),
+            Qt.Edge.BottomEdge: frame.bottom() - point.y(),
+        }
+        if min(gaps.values()) <= _INSET:
+            for edge, gap in gaps.items():
+                if gap <= 2 * RADIUS:
+                    edges |= edge
+        return edges
+
+    def buttons(self) -> dict[Zone, QRectF]:
+        top, right = (TITLE_HEIGHT - _BUTTON) / 2 + 1, self.frame.width() - theme.XS
+        boxes = {
+            Zone.MENU: QRectF(right - _BUTTON, top, _BUTTON, _BUTTON),
+            Zone.MAXIMISE: QRectF(right - 2 * _BUTTON, top, _BUTTON, _BUTTON),
+        }
+        if self.look.view:
+            width = QFontMetricsF(theme.font(12)).horizontalAdvance(self.look.view) + 30
+            boxes[Zone.SWITCHER] = QRectF(right - 2 * _BUTTON - width, top, width, _BUTTON)
+        return boxes
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
+    ) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._paint_card(painter)
+        if self.look.far:
+            self._paint_name_only(painter)
+        else:
+            self._paint_title_bar(painter)
+
+    def _card(self) -> QRectF:
+        return QRectF(QPointF(), self.frame.size())
+
+    def _fit_body(self) -> None:
+        if self._proxy:
+            self._proxy.setGeometry(self._card().adjusted(_INSET, TITLE_HEIGHT, -_INSET, -_INSET))
+
+    def _paint_card(self, painter: QPainter) -> None:
+        look, card = self.look, self._card()
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for spread, alpha in ((6, 4), (3, 7)) if not look.far else ():
+            painter.setPen(QPen(QColor(0, 0, 0, alpha), spread))
+            painter.drawRoundedRect(card.translated(0, spread / 3), RADIUS, RADIUS)
+        if look.fits:
+            glow = QColor(colours["good"])
+            glow.setAlpha(130 if look.aimed_at else 50)
+            painter.setPen(QPen(glow, 2 * _HALO - 2))
+            painter.drawRoundedRect(card, RADIUS, RADIUS)
+            outline = QPen(colours["good"], 2)
+        elif look.selected or look.held_by:
+            outline = QPen(colours["accent"] if look.selected else QColor(look.held_by), 2)
+        else:
+            outline = QPen(colours["line"], 1)
+        if look.far:
+            outline.setWidthF(outline.widthF() * 4)
+        painter.setPen(outline)
+        painter.setBrush(colours["base"])
+        painter.drawRoundedRect(card.adjusted(0.5, 0.5, -0.5, -0.5), RADIUS, RADIUS)
+
+    def _paint_title_bar(self, painter: QPainter) -> None:
+        look, buttons = self.look, self.buttons()
+        theme.icon(look.icon, "quiet").paint(painter, theme.M, 9, 16, 16)
+        left, right = theme.M + 16 + theme.S, min(box.left() for box in buttons.values())
+        if look.unseen:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colours["accent"])
+            painter.drawEllipse(QPointF(right - theme.S, 17), 4, 4)
+            right -= theme.L
+        painter.setFont(theme.font(bold=True))
+        painter.setPen(colours["text"])
+        name = painter.fontMetrics().elidedText(
+            look.name, Qt.TextElideMode.ElideRight, int(right - left)
+        )
+        painter.drawText(QRectF(left, 1, right - left, TITLE_HEIGHT), _MIDDLE, name)
+
+        for zone, box in buttons.items():
+            if zone is look.hovered:
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(colours["hover"])
+                painter.drawRoundedRect(box, 6, 6)
+            if zone is Zone.SWITCHER:
+                painter.setFont(theme.font(12))
+                painter.setPen(colours["quiet"])
+                painter.drawText(box.adjusted(theme.S, 0, 0, 0), _MIDDLE, look.view)
+                theme.icon("ph.caret-down", "quiet").paint(
+                    painter, int(box.right()) - 18, 11, 12, 12
+                )
+            else:
+                glyph = "ph.dots-three-bold" if zone is Zone.MENU else "ph.arrows-out-simple"
+                theme.icon(glyph, "quiet").paint(painter, box.adjusted(5, 5, -5, -5).toRect())
+
+    def _paint_name_only(self, painter: QPainter) -> None:
+        card = self._card()
+        size = int(min(card.width() / 7, card.height() / 4, 72))
+        middle = card.center().toPoint()
+        glyph = theme.icon(self.look.icon, "accent" if self.look.unseen else "quiet")
+        side = size * 3 // 2
+        glyph.paint(painter, middle.x() - side // 2, middle.y() - side, side, side)
+        painter.setFont(theme.font(size, bold=True))
+        painter.setPen(colours["text"])
+        name = painter.fontMetrics().elidedText(
+            self.look.name, Qt.TextElideMode.ElideRight, int(card.width()) - theme.XL
+        )
+        below = QRectF(0, middle.y(), card.width(), size * 1.6)
+        painter.drawText(below, Qt.AlignmentFlag.AlignCenter, name)

@@ -1,0 +1,170 @@
+"""The team's boards, one on screen at a time: switching, making, finding a tile, and following."""
+
+import asyncio
+from collections.abc import Callable
+
+from PySide6.QtCore import QPoint, QPointF, Signal
+from PySide6.QtWidgets import QWidget
+
+from live_objects import Board, MusterError
+from ui import controls
+from ui.board.company import sight_of
+from ui.board.page import BoardPage, Viewpoint
+from ui.desk import Desk
+from ui.dialogs.sheet import ask_name
+
+
+class Boards(QWidget):
+    opened = Signal(BoardPage)
+    changed = Signal()  # the list of boards, or which is shown
+    following_changed = Signal()
+
+    def __init__(self, desk: Desk, board_at: Callable[[QPoint], str | None]) -> None:
+        super().__init__()
+        self._desk = desk
+        self._board_at = board_at
+        self.page: BoardPage | None = None
+        self.followed: str | None = None
+        self._watching: list[Callable[[], None]] = []
+        self._opening: asyncio.Task[None] | None = None
+        self._key = f"window.boards.{desk.team.id}"
+        self._viewpoints: dict[str, Viewpoint] = {}
+        self._last = self._recall()
+        self._waiting = controls.Notice(
+            "ph.hourglass",
+            "No board yet",
+            "The team’s boards appear once a teammate is within reach.",
+        )
+        self._column = controls.column(self._waiting)
+        self.setLayout(self._column)
+        desk.objects_changed.connect(self.keep_one_open)
+        desk.peers_changed.connect(self._check_followed)
+
+    @property
+    def current(self) -> str | None:
+        return self.page.stage.board.id if self.page else None
+
+    def keep_one_open(self) -> None:
+        ids = [board.id for board in self._desk.boards]
+        if self.current not in ids and (self._opening is None or self._opening.done()):
+            self._close_page()
+            self._waiting.setVisible(not ids)
+            if ids:
+                self.choose(self._last if self._last in ids else ids[0])
+        self.changed.emit()
+
+    def choose(self, id: str) -> None:
+        self.follow(None)
+        if self._opening:
+            self._opening.cancel()
+
+        async def open_it() -> None:
+            self._show(await self._desk.board(id))
+
+        self._opening = self._desk.jobs.start(open_it())
+
+    def step(self, by: int) -> None:
+        ids = [board.id for board in self._desk.boards]
+        if self.current in ids:
+            self.choose(ids[(ids.index(self.current) + by) % len(ids)])
+
+    async def add(self) -> None:
+        if name := await ask_name(self, "New board", "Create", self._desk.unused_name("Board")):
+            self.choose(self._desk.team.create(Board.type, name).id)
+
+    async def copy(self, board: Board) -> None:
+        proposed = self._desk.unused_name(f"{board.name} copy")
+        if name := await ask_name(self, "Copy this board as a template", "Copy", proposed):
+            self.choose((await self._desk.team.duplicate(board, name)).id)
+
+    def trash(self, board: Board) -> None:
+        team = self._desk.team
+        if len(self._desk.boards) == 1:
+            raise MusterError("A team needs one board. Make another first.")
+        team.trash(board.id)
+        self._desk.notify(f"Moved “{board.name}” to the trash.", lambda: team.restore(board.id))
+
+    async def visit(self, object_id: str) -> bool:
+        """Go to an object's tile, on this board or else on any other. False if it has none."""
+        self._desk.team.mark_seen(object_id)
+        for info in sorted(self._desk.boards, key=lambda info: info.id != self.current):
+            board = await self._desk.board(info.id)
+            tile_id = next((p.id for p in board.tiles.values() if p.object == object_id), None)
+            if tile_id or board.id == object_id:
+                page = self._show(board)
+                if tile := page.stage.tiles.get(tile_id or ""):
+                    page.restore()
+                    page.canvas.visit(tile)
+                return True
+        return False
+
+    def follow(self, member_id: str | None) -> None:
+        """Look wherever a teammate looks, from board to board, until this user steers."""
+        if member_id == self.followed:
+            return
+        while self._watching:
+            self._watching.pop()()
+        self.followed = member_id
+        self.following_changed.emit()
+        if member_id:
+            self._desk.jobs.start(self._trail(member_id))
+
+    def shut(self) -> None:
+        self.follow(None)
+        self._close_page()
+        views = {
+            board_id: [at.x(), at.y(), zoom] for board_id, (at, zoom) in self._viewpoints.items()
+        }
+        self._desk.profile.settings[self._key] = {"last": self._last, "views": views}
+
+    def _recall(self) -> str:
+        try:
+            kept = self._desk.profile.settings[self._key]
+            for board_id, (x, y, zoom) in kept["views"].items():
+                self._viewpoints[board_id] = (QPointF(x, y), float(zoom))
+            return str(kept["last"])
+        except (KeyError, TypeError, ValueError, AttributeError):
+            return ""
+
+    def _show(self, board: Board) -> BoardPage:
+        if self.page and self.current == board.id:
+            return self.page
+        self._close_page()
+        self._last = board.id
+        self.page = page = BoardPage(
+            self._desk, board, self._board_at, self._viewpoints.get(board.id)
+        )
+        self._waiting.hide()
+        page.resize(self.size())
+        self._column.addWidget(page)
+        page.canvas.steered.connect(lambda: self.follow(None))
+        self.opened.emit(page)
+        page.show()
+        page.canvas.setFocus()
+        self._desk.team.mark_seen(board.id)
+        self.changed.emit()
+        return page
+
+    def _close_page(self) -> None:
+        page, self.page = self.page, None
+        if page:
+            if page.viewpoint:
+                self._viewpoints[page.stage.board.id] = page.viewpoint
+            page.shut()
+
+    async def _trail(self, member_id: str) -> None:
+        boards = [await self._desk.board(info.id) for info in self._desk.boards]
+
+        def keep_up() -> None:
+            for board in sorted(boards, key=lambda board: board.id != self.current):
+                if sight := sight_of(board, member_id):
+                    self._show(board).mirror(sight)
+                    return
+
+        if self.followed == member_id:
+            self._watching += [board.presence.subscribe(keep_up) for board in boards]
+            keep_up()
+
+    def _check_followed(self) -> None:
+        if all(peer.member.id != self.followed for peer in self._desk.team.peers):
+            self.follow(None)

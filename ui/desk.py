@@ -1,0 +1,113 @@
+"""What every part of one team's window shares: the team, its jobs, and a way to tell the user."""
+
+import itertools
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from live_objects import Board, LiveObject, MusterError, ObjectInfo, Profile, Team
+from ui import limits
+from ui.jobs import Jobs
+
+# Catching up brings thousands of changes a second. The window redraws no more often than this.
+_SETTLE_MS = 30
+
+
+class Desk(QObject):
+    objects_changed = Signal()
+    members_changed = Signal()
+    peers_changed = Signal()
+    status_changed = Signal()
+    sharing_changed = Signal()
+    unseen_changed = Signal()
+    told = Signal(str, object)
+
+    def __init__(self, team: Team, profile: Profile, window: QWidget) -> None:
+        super().__init__(window)
+        self.team = team
+        self.profile = profile
+        self.window = window
+        self.jobs = Jobs(self.notify)
+        self._objects: dict[str, ObjectInfo] | None = None
+        self.invites: dict[str, tuple[str, str]] = {}  # by role, the id and code last shown
+        self._topics: set[str] = set()
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._timer.timeout.connect(self._announce)
+        self._unsubscribe = team.subscribe(self._hear)
+
+    @property
+    def objects(self) -> dict[str, ObjectInfo]:
+        """The team's objects that are not in the trash, by id."""
+        if self._objects is None:
+            self._objects = {info.id: info for info in self.team.objects()}
+        return self._objects
+
+    @property
+    def boards(self) -> list[ObjectInfo]:
+        return [info for info in self.objects.values() if info.type == Board.type]
+
+    @property
+    def can_edit(self) -> bool:
+        return self.team.me.role != "viewer" and not self.team.me.removed
+
+    def kind(self, type: str) -> type[LiveObject] | None:
+        """The class of a type, or None where this laptop has no plugin for it."""
+        return next((kind for kind in self.team.plugins.types() if kind.type == type), None)
+
+    def icon_name(self, type: str) -> str:
+        kind = self.kind(type)
+        return kind.icon if kind else "ph.puzzle-piece"
+
+    def unused_name(self, name: str) -> str:
+        """Scripts find objects by name, so a second "Document" is "Document 2"."""
+        name = name[: limits.NAME_LENGTH].rstrip()
+        taken = {info.name for info in self.objects.values()}
+        names = itertools.chain([name], (f"{name} {n}" for n in itertools.count(2)))
+        return next(candidate for candidate in names if candidate not in taken)
+
+    async def board(self, id: str) -> Board:
+        board = await self.team.get(id)
+        if not isinstance(board, Board):
+            raise MusterError(f"“{board.name}” is not a board.")
+        return board
+
+    def notify(self, text: str, undo: Callable[[], object] | None = None) -> None:
+        self.told.emit(text, undo)
+
+    def scratch_file(self, name: str) -> Path:
+        """A private path for what is pasted or dragged out. It lasts as long as the window."""
+        self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="muster-")
+        return Path(tempfile.mkdtemp(dir=self._scratch.name)) / name
+
+    async def close(self) -> None:
+        self._unsubscribe()
+        self._timer.stop()
+        await self.jobs.close()
+        if self._scratch:
+            self._scratch.cleanup()
+
+    def _hear(self, topic: str) -> None:
+        if topic == "objects":
+            self._objects = None
+        elif topic == "sharing":
+            # At once: a source that fails as it starts would be gone before it was ever seen.
+            self.sharing_changed.emit()
+        self._topics.add(topic)
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _announce(self) -> None:
+        topics, self._topics = self._topics, set()
+        for signal, causes in (
+            (self.objects_changed, {"objects"}),
+            (self.members_changed, {"members"}),
+            (self.peers_changed, {"members", "peers"}),
+            (self.status_changed, {"members", "peers", "saving", "problem"}),
+            (self.unseen_changed, {"unseen"}),
+        ):
+            if topics & causes:
+                signal.emit()

@@ -1,0 +1,77 @@
+"""A form made from a reader's or a source's options."""
+
+from collections.abc import Mapping, Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
+
+from live_objects import Option
+from ui import controls, theme, words
+
+_UNSEEN = {"\t": "tab", " ": "space"}
+
+
+class OptionsForm(QWidget):
+    """Each field starts on "automatic", and says what was guessed, until the user overrules it."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fields: dict[str, QCheckBox | QComboBox | QLineEdit] = {}
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.setHorizontalSpacing(theme.M)
+        self._form.setVerticalSpacing(theme.S)
+        self._form.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+
+    @property
+    def values(self) -> dict[str, str]:
+        return {name: value for name, field in self.fields.items() if (value := _value(field))}
+
+    def ask(self, options: Sequence[Option]) -> None:
+        while self._form.rowCount():
+            self._form.removeRow(0)
+        self.fields = {option.name: self._add(option) for option in options}
+        self.setVisible(bool(options))
+
+    def show_guesses(self, guesses: Mapping[str, str]) -> None:
+        for name, field in self.fields.items():
+            guess = guesses.get(name, "")
+            if _value(field) or not guess:
+                continue
+            text = f"{_UNSEEN.get(guess, guess)}  (guessed)"
+            if isinstance(field, QComboBox):
+                field.setItemText(0, text)
+            elif isinstance(field, QLineEdit):
+                field.setPlaceholderText(text)
+
+    def _add(self, option: Option) -> QCheckBox | QComboBox | QLineEdit:
+        field: QCheckBox | QComboBox | QLineEdit
+        if option.flag:
+            field = QCheckBox(words.caption(option.label, 60))
+            field.toggled.connect(self.changed)
+        elif option.choices:
+            field = QComboBox()
+            field.addItem("Automatic", "")
+            for choice in option.choices:
+                field.addItem(_UNSEEN.get(choice, choice), choice)
+            field.currentIndexChanged.connect(self.changed)
+        else:
+            field = QLineEdit()
+            field.setPlaceholderText("Automatic")
+            field.textChanged.connect(self.changed)
+        field.setAccessibleName(option.label)
+        field.setToolTip(words.tooltip(option.help))
+        if option.flag:
+            self._form.addRow(field)
+        else:
+            self._form.addRow(controls.label(option.label), field)
+        return field
+
+
+def _value(field: QCheckBox | QComboBox | QLineEdit) -> str:
+    if isinstance(field, QCheckBox):
+        return "yes" if field.isChecked() else ""
+    return str(field.currentData()) if isinstance(field, QComboBox) else field.text().strip()

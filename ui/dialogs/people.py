@@ -1,0 +1,179 @@
+"""Who is in the team: members and their roles, open invites, and making a new one."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QApplication, QComboBox, QFrame, QWidget
+
+from live_objects import Invite, Member, MusterError
+from ui import controls, theme
+from ui.avatar import Avatar
+from ui.desk import Desk
+from ui.dialogs.sheet import Rows, Sheet, ask_name, confirm, entry
+
+_ROLES = {
+    "editor": "Can change everything on the boards",
+    "viewer": "Can look, but not edit",
+    "owner": "Can also change roles and remove members",
+}
+
+
+class InviteDialog(Sheet):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(
+            desk.window,
+            "Invite someone",
+            "Read this to a teammate on the same network. They open Muster and choose "
+            "“Join a team”. Capitals and spaces do not matter.",
+            width=520,
+        )
+        self._desk = desk
+        self.code = controls.label(wrap=True)
+        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        font.setPixelSize(22)
+        self.code.setFont(font)
+        self.code.setAccessibleName("Invite")
+        self.code.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.code.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        card = QFrame()
+        card.setObjectName("card")
+        card.setMinimumHeight(104)
+        card.setLayout(controls.column(self.code, margin=theme.L))
+        self.roles = _role_box([r for r in _ROLES if r != "owner" or desk.team.me.role == "owner"])
+        self._meaning = controls.label(tone="quiet")
+        self.body.addWidget(card)
+        self.body.addLayout(
+            controls.row(controls.label("Joins as"), self.roles, self._meaning, controls.STRETCH)
+        )
+        self._copy = controls.button("Copy", self._copy_code)
+        self.buttons.addWidget(self._copy)
+        self.offer("Done", self.accept, cancel="")
+        self.roles.currentIndexChanged.connect(self._make)
+        self._job = desk.jobs.start(self._show_code())
+        self.finished.connect(lambda: self._job.cancel())
+
+    def _make(self) -> None:
+        self._job.cancel()
+        self._job = self._desk.jobs.start(self._show_code())
+
+    async def _show_code(self) -> None:
+        role = self.roles.currentData()
+        self._meaning.setText(_ROLES[role])
+        self._copy.setText("Copy")
+        self._copy.setEnabled(False)
+        self.code.setText("…")
+        self.complain("")
+        try:
+            code = await self._code_for(role)
+        except MusterError as error:
+            self.complain(str(error))
+        else:
+            self.code.setText(code)
+            self._copy.setEnabled(True)
+
+    async def _code_for(self, role: Any) -> str:
+        """An invite admits any number of people, so the last one serves until it is revoked."""
+        team = self._desk.team
+        invite_id, code = self._desk.invites.get(role, ("", ""))
+        if invite_id not in (before := {invite.id for invite in team.invites}):
+            code = await team.invite(role)
+            for invite in team.invites:
+                if invite.id not in before and invite.issuer == team.me:
+                    self._desk.invites[role] = (invite.id, code)
+        return code
+
+    def _copy_code(self) -> None:
+        QApplication.clipboard().setText(self.code.text())
+        self._copy.setText("Copied")
+
+
+class PeopleDialog(Sheet):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk.window, f"People in {desk.team.name}", width=560)
+        self._desk = desk
+        self._team = desk.team
+        self.rows = Rows("Members and invites", 320)
+        self.body.addWidget(self.rows)
+        if desk.can_edit:
+            invite = controls.button("Invite someone…", lambda: InviteDialog(desk).open())
+            self.buttons.insertWidget(0, invite)
+        self.offer("Done", self.accept, cancel="")
+        desk.peers_changed.connect(self._refill)
+        self._refill()
+
+    def _refill(self) -> None:
+        here = {peer.member.id for peer in self._team.peers} | {self._team.me.id}
+        members = self._team.members
+        members.sort(key=lambda m: (m.id != self._team.me.id, m.id not in here, m.name.casefold()))
+        self.rows.refill(
+            [self._member(member, member.id in here) for member in members]
+            + [self._invite(invite) for invite in self._team.invites]
+        )
+
+    def _member(self, member: Member, here: bool) -> QWidget:
+        me = member.id == self._team.me.id
+        where = "You" if me else "Nearby" if here else "Out of reach"
+        owner, start = self._team.me.role == "owner", self._desk.jobs.start
+        ends: list[QWidget] = [controls.label(member.role.capitalize(), tone="quiet")]
+        if owner and member.role != "owner":
+            roles = ends[0] = _role_box(list(_ROLES))
+            roles.setAccessibleName(f"Role of {member.name}")
+            roles.setCurrentIndex(roles.findData(member.role))
+            roles.activated.connect(lambda: start(self._set_role(member, roles.currentData())))
+        if me:
+            ends.append(
+                controls.tool("ph.pencil-simple", "Change my name", lambda: start(self._rename()))
+            )
+        elif owner:
+            name = f"Remove {member.name}"
+            ends.append(controls.tool("ph.user-minus", name, lambda: start(self._remove(member))))
+        return entry(Avatar(member, here=here), member.name, where, *ends)
+
+    async def _rename(self) -> None:
+        if name := await ask_name(self, "Your name in this team", "Rename", self._team.me.name):
+            self._try(partial(self._team.rename_me, name))
+
+    async def _set_role(self, member: Member, role: Any) -> None:
+        question = f"Make {member.name} an owner?"
+        consequence = "An owner can remove anyone, you included, and stays an owner."
+        if role != "owner" or await confirm(self, question, consequence, "Make owner"):
+            self._try(partial(self._team.set_role, member.id, role))
+        else:
+            self._refill()
+
+    def _invite(self, invite: Invite) -> QWidget:
+        revoke = controls.button("Revoke", lambda: self._try(partial(self._team.revoke, invite.id)))
+        revoke.setEnabled(self._team.me.role == "owner" or invite.issuer == self._team.me)
+        picture = QWidget()
+        picture.setFixedSize(32, 32)
+        picture.setLayout(controls.row(controls.Glyph("ph.ticket", size_px=20)))
+        title = f"Open invite to join as {invite.role}"
+        return entry(picture, title, f"Made by {invite.issuer.name}", revoke)
+
+    async def _remove(self, member: Member) -> None:
+        consequence = (
+            "They keep what is already on their laptop, and can read nothing new. "
+            "Every open invite stops working."
+        )
+        if await confirm(self, f"Remove {member.name}?", consequence, "Remove"):
+            self._try(partial(self._team.remove, member.id))
+
+    def _try(self, change: Callable[[], None]) -> None:
+        try:
+            change()
+        except MusterError as error:
+            self.complain(str(error))
+        else:
+            self.complain("")
+        self._refill()
+
+
+def _role_box(roles: list[str]) -> QComboBox:
+    box = QComboBox()
+    box.setAccessibleName("Role")
+    for role in roles:
+        box.addItem(role.capitalize(), role)
+    return box

@@ -1,0 +1,53 @@
+"""The plugins on this laptop: which there are, why one failed, and a switch for each."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from live_objects import PluginStatus
+from ui import controls
+from ui.desk import Desk
+from ui.dialogs.sheet import Rows, Sheet, entry
+
+
+class PluginsDialog(Sheet):
+    def __init__(self, desk: Desk, reopen: Callable[[], None]) -> None:
+        super().__init__(
+            desk.window,
+            "Plugins",
+            "Each kind of object comes from a plugin. Switching one off affects only this laptop, "
+            "and loses nothing. To write your own, run “muster plugin new”.",
+            width=560,
+        )
+        self._desk = desk
+        self._reopen = controls.button("Reopen the team to apply", reopen)
+        self._reopen.hide()
+        self.rows = Rows("Installed plugins", 380)
+        self.rows.refill(
+            [self._row(status) for status in desk.team.plugins.installed()],
+            controls.Notice(
+                "ph.puzzle-piece", "No plugins", "Install Muster again to get them back."
+            ),
+        )
+        self.body.addWidget(self.rows)
+        self.buttons.insertWidget(0, self._reopen)
+        self.offer("Done", self.accept, cancel="")
+
+    def _row(self, status: PluginStatus) -> QWidget:
+        switch = QCheckBox("On")
+        switch.setAccessibleName(f"Use the {status.name} plugin")
+        switch.setChecked(status.enabled)
+        switch.toggled.connect(partial(self._switch, status.name))
+        origin = f"{status.distribution} {status.version}"
+        if not status.error:
+            picture = controls.Glyph(self._desk.icon_name(status.name), size_px=20)
+            return entry(picture, status.name, origin, switch)
+        why = controls.label(f"{origin} did not load: {status.error}", tone="danger", wrap=True)
+        why.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        return entry(controls.Glyph("ph.warning", "danger", 20), status.name, why, switch)
+
+    def _switch(self, name: str, on: bool) -> None:
+        self._desk.team.plugins.enable(name, on)
+        self._reopen.show()

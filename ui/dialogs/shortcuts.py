@@ -1,0 +1,34 @@
+"""What the pointer and the keys do on a board. The menus list the rest."""
+
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from ui import controls, theme
+from ui.dialogs.sheet import Sheet
+
+_GESTURES = {
+    "Pan": "Scroll, drag with the middle button, or hold Space and drag",
+    "Zoom": "Ctrl and scroll, or pinch",
+    "Select several": "Drag across the board, or Shift and click title bars",
+    "Move": "Drag the title bar, or use the arrow keys. Alt turns snapping off",
+    "Resize": "Drag an edge or a corner",
+    "Rename": "Double-click the title bar",
+    "Wire two tiles": "Drag one onto the other. Those that fit turn green",
+    "Send to another board": "Drag the tile onto that board’s tab",
+    "Save as a .live file": "Drag the tile out of the window",
+    "Choose how a file is read": "Hold Shift as you drop it",
+    "Without a pointer": "Tab selects the next tile, Enter goes in, Escape comes out",
+    "Follow a teammate": "Click their initial at the top",
+}
+
+
+class ShortcutsDialog(Sheet):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, "Working on a board", "Every menu item also shows its shortcut.")
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(theme.XL)
+        grid.setVerticalSpacing(theme.S)
+        for line, (what, how) in enumerate(_GESTURES.items()):
+            grid.addWidget(controls.label(what), line, 0)
+            grid.addWidget(controls.label(how, tone="quiet"), line, 1)
+        self.body.addLayout(grid)
+        self.offer("Done", self.accept, cancel="")

@@ -1,0 +1,76 @@
+"""Choose what on this laptop feeds an object: one of its type's sources, with its options."""
+
+import asyncio
+
+from PySide6.QtWidgets import QComboBox, QLineEdit
+
+from live_objects import LiveObject, MusterError
+from ui import controls
+from ui.desk import Desk
+from ui.dialogs.options import OptionsForm
+from ui.dialogs.sheet import Sheet, ask_files
+from ui.jobs import explain
+
+
+class SourceDialog(Sheet):
+    def __init__(self, desk: Desk, obj: LiveObject) -> None:
+        super().__init__(
+            desk.window,
+            f"Share into “{obj.name}”",
+            "The whole team sees it until you stop it or close Muster.",
+            width=480,
+        )
+        self._desk = desk
+        self._object = obj
+        self._sources = list(desk.team.plugins.sources(obj.type))
+        self._job: asyncio.Task[None] | None = None
+        self.kinds = QComboBox()
+        self.kinds.setAccessibleName("Source")
+        self.kinds.addItems([source.label for source in self._sources])
+        self.spec = QLineEdit()
+        self.spec.setAccessibleName("Where from")
+        self._browse = controls.button("Browse…", lambda: desk.jobs.start(self._pick_file()))
+        self.form = OptionsForm()
+        self.body.addWidget(self.kinds)
+        self.body.addLayout(controls.row(self.spec, self._browse))
+        self.body.addWidget(self.form)
+        self.body.addStretch(1)
+        self.go = self.offer("Start sharing", self._start)
+        self.kinds.currentIndexChanged.connect(self._change_kind)
+        self.rejected.connect(lambda: self._job and self._job.cancel())
+        if self._sources:
+            self._change_kind(0)
+        else:
+            self.go.setEnabled(False)
+            self.complain("No plugin on this laptop has a source for this kind of object.")
+
+    def _change_kind(self, index: int) -> None:
+        source = self._sources[index]
+        self._browse.setVisible(source.browse)
+        self.spec.setText("" if source.browse else source.example)
+        self.spec.setPlaceholderText(source.example)
+        self.form.ask(source.options)
+        self.complain("")
+        self.adjustSize()
+
+    async def _pick_file(self) -> None:
+        for path in await ask_files(self, "Choose a file to share", several=False):
+            self.spec.setText(str(path))
+
+    def _start(self) -> None:
+        source, spec = self._sources[self.kinds.currentIndex()], self.spec.text().strip()
+        if not spec or not source.matches(spec):
+            self.complain(f"Say where to read from, such as {source.example}")
+            return
+
+        async def share() -> None:
+            try:
+                await self._desk.team.share(self._object, spec, self.form.values)
+            except (MusterError, OSError) as error:
+                self.complain(explain(error))
+                self.go.setEnabled(True)
+            else:
+                self.accept()
+
+        self.go.setEnabled(False)
+        self._job = self._desk.jobs.start(share())

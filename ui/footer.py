@@ -1,0 +1,98 @@
+"""The bottom bar: whether work is safe, who is within reach, running jobs, and the zoom."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton
+
+from ui import controls, theme, words
+from ui.desk import Desk
+
+# A save takes milliseconds, and a feed saves all the time. Only one that lags is worth a word.
+_LAG_MS = 600
+
+
+class Footer(QFrame):
+    def __init__(self, desk: Desk, run: Callable[[str], None]) -> None:
+        super().__init__()
+        self._desk = desk
+        self._shown = (False, 0)
+        self.setObjectName("footer")
+        self.saved = controls.tool("", "Saved", partial(run, "network"), titled=True)
+        self.nearby = controls.tool("", "Nearby", partial(run, "people"), titled=True)
+        self.absent = controls.tool("", "Out of reach", partial(run, "people"), titled=True)
+        self.job = controls.OneLine(tone="quiet")
+        self._bar = QProgressBar(minimum=0, maximum=0, textVisible=False)
+        self._bar.setFixedWidth(80)
+        self.cancel = controls.tool("ph.x", "Cancel", self._cancel_job)
+        self._zoom = controls.tool("", "Zoom to 100%", partial(run, "actual_size"))
+        self._zoom.setMinimumWidth(52)
+        line = controls.row(
+            *(self.saved, self.nearby, self.absent, controls.STRETCH),
+            *(self.job, self._bar, self.cancel),
+            controls.tool("ph.minus", "Zoom out", partial(run, "zoom_out")),
+            self._zoom,
+            controls.tool("ph.plus", "Zoom in", partial(run, "zoom_in")),
+            controls.tool("ph.corners-out", "Fit everything", partial(run, "fit")),
+            gap=theme.XS,
+        )
+        line.setContentsMargins(theme.S, 2, theme.S, 2)
+        self.setLayout(line)
+        self._lag = QTimer(self, singleShot=True, interval=_LAG_MS)
+        self._lag.timeout.connect(partial(self._show_saved, patient=False))
+        desk.status_changed.connect(self._show_saved)
+        desk.peers_changed.connect(self._show_reach)
+        desk.jobs.changed.connect(self._show_job)
+        self._show_saved(patient=False)
+        self._show_reach()
+        self._show_job()
+
+    def show_zoom(self, zoom: float) -> None:
+        self._zoom.setText(f"{zoom:.0%}")
+
+    def _show_saved(self, *, patient: bool = True) -> None:
+        status = self._desk.team.status()
+        now = (status.saved, status.copies if status.saved else 0)
+        if patient and now < self._shown and not status.problem:
+            if not self._lag.isActive():
+                self._lag.start()
+            return
+        self._lag.stop()
+        self._shown = now
+        if not status.saved:
+            trouble = bool(status.problem)
+            look = ("ph.warning-circle", "danger") if trouble else ("ph.circle-dashed", "quiet")
+            _say(self.saved, "Not saved" if trouble else "Saving…", *look)
+        elif status.copies > 1:
+            _say(self.saved, f"Saved on {status.copies} laptops", "ph.check-circle", "good")
+        else:
+            _say(self.saved, "Saved on this laptop only", "ph.check-circle", "quiet")
+
+    def _show_reach(self) -> None:
+        team = self._desk.team
+        here = {peer.member.id for peer in team.peers} - {team.me.id}
+        others = [m for m in team.members if m.id != team.me.id]
+        absent = [member.name for member in others if member.id not in here]
+        alone = "Nobody nearby" if others else "Just you so far"
+        text = f"{words.count(len(here), 'teammate')} nearby" if here else alone
+        _say(self.nearby, text, "ph.broadcast", "good" if here else "quiet")
+        _say(self.absent, f"Out of reach: {words.listing(absent)}", "ph.wifi-slash", "warning")
+        self.absent.setVisible(bool(absent))
+
+    def _show_job(self) -> None:
+        labels = list(self._desk.jobs.labelled.values())
+        self.job.setText(f"{labels[0]}…" if labels else "")
+        for part in (self.job, self._bar, self.cancel):
+            part.setVisible(bool(labels))
+
+    def _cancel_job(self) -> None:
+        for task in list(self._desk.jobs.labelled)[:1]:
+            task.cancel()
+
+
+def _say(button: QToolButton, text: str, icon: str, colour: str) -> None:
+    if button.accessibleName() != text:
+        button.setText(words.caption(text, 48))
+        button.setAccessibleName(text)
+        button.setIcon(theme.icon(icon, colour))

@@ -1,0 +1,111 @@
+"""The top bar: which team, its boards, who is here, and the way to invite more."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QFrame, QMenu, QTabBar, QToolButton
+
+from ui import controls, theme, words
+from ui.avatar import Avatar
+from ui.desk import Desk
+
+_MOST_AVATARS = 8
+
+
+class Header(QFrame):
+    board_chosen = Signal(str)
+    board_menu_wanted = Signal(QPoint)
+    follow_chosen = Signal(str)
+
+    def __init__(self, desk: Desk, teams: QMenu, run: Callable[[str], None]) -> None:
+        super().__init__()
+        self._desk = desk
+        self._followed: str | None = None
+        self.setObjectName("header")
+        team = controls.tool("", "Switch team", titled=True)
+        team.setIcon(theme.app_icon())
+        team.setText(f" {words.caption(desk.team.name, 22)}")
+        team.setFont(theme.font(14, bold=True))
+        team.setMenu(teams)
+        team.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        corner = QFrame()
+        corner.setFixedWidth(224)
+        corner.setLayout(controls.row(team, controls.STRETCH))
+
+        self.tabs = QTabBar(expanding=False, changeCurrentOnDrag=True)
+        self.tabs.setAccessibleName("Boards")
+        self.tabs.setAcceptDrops(True)
+        self.tabs.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.tabs.currentChanged.connect(lambda n: self.board_chosen.emit(self.tabs.tabData(n)))
+        self.tabs.tabBarDoubleClicked.connect(lambda: run("rename_board"))
+        self.tabs.customContextMenuRequested.connect(self._ask_menu)
+        self._new = controls.tool("ph.plus", "New board", partial(run, "new_board"))
+        self.avatars: list[Avatar] = []
+        self._faces = controls.row(gap=0)
+        self._people = controls.tool("ph.users", "People and roles", partial(run, "people"))
+        self._invite = controls.button("Invite", partial(run, "invite"), kind="primary")
+        self._invite.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        line = controls.row(
+            corner, self.tabs, self._new, controls.STRETCH, self._faces, self._people, self._invite
+        )
+        line.setContentsMargins(theme.S, theme.XS, theme.M, theme.S)
+        self.setLayout(line)
+        desk.peers_changed.connect(self._show_people)
+        self._show_people()
+
+    def board_at(self, screen: QPoint) -> str | None:
+        index = self.tabs.tabAt(self.tabs.mapFromGlobal(screen))
+        return str(self.tabs.tabData(index)) if index >= 0 else None
+
+    def show_boards(self, current: str | None) -> None:
+        boards = self._desk.boards
+        with QSignalBlocker(self.tabs):
+            while self.tabs.count() > len(boards):
+                self.tabs.removeTab(0)
+            for index, board in enumerate(boards):
+                if index == self.tabs.count():
+                    self.tabs.addTab("")
+                if self.tabs.tabText(index) != (name := words.caption(board.name, 24)):
+                    self.tabs.setTabText(index, name)
+                self.tabs.setTabData(index, board.id)
+                if board.id == current:
+                    self.tabs.setCurrentIndex(index)
+
+    def show_followed(self, member_id: str | None) -> None:
+        self._followed = member_id
+        for avatar in self.avatars:
+            avatar.setChecked(avatar.member.id == member_id)
+
+    def _ask_menu(self, at: QPoint) -> None:
+        if (index := self.tabs.tabAt(at)) >= 0:
+            self.tabs.setCurrentIndex(index)
+            self.board_menu_wanted.emit(self.tabs.mapToGlobal(at))
+
+    def _show_people(self) -> None:
+        team = self._desk.team
+        here = {peer.member.id for peer in team.peers}
+        others = [m for m in team.members if m.id != team.me.id]
+        others.sort(key=lambda member: (member.id not in here, member.name.casefold()))
+        controls.clear(self._faces)
+        self.avatars = [Avatar(member, here=member.id in here) for member in others[:_MOST_AVATARS]]
+        for avatar in self.avatars:
+            member = avatar.member
+            says = (
+                f"Follow {member.name}" if member.id in here else f"{member.name} is out of reach"
+            )
+            avatar.setToolTip(words.tooltip(says))
+            avatar.setAccessibleName(says)
+            avatar.setCheckable(True)
+            avatar.setEnabled(member.id in here)
+            avatar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            avatar.setCursor(Qt.CursorShape.PointingHandCursor)
+            avatar.clicked.connect(
+                lambda _=False, chosen=member.id: self.follow_chosen.emit(chosen)
+            )
+            self._faces.addWidget(avatar)
+        if more := len(others) - len(self.avatars):
+            self._faces.addWidget(controls.label(f" +{more}", tone="quiet"))
+        self.show_followed(self._followed)
+        self._invite.setVisible(self._desk.can_edit)
+        self._new.setVisible(self._desk.can_edit)

@@ -1,0 +1,66 @@
+"""Work that the window starts: it is kept track of, can be cancelled, and never fails silently."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from live_objects import MusterError
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+def explain(error: BaseException) -> str:
+    """Words for the user. What was not expected also goes to the log, with its traceback."""
+    if isinstance(error, MusterError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    log.error("Unexpected error in the window", exc_info=error)
+    return f"Something went wrong ({type(error).__name__}: {error})"
+
+
+class Jobs(QObject):
+    changed = Signal()
+
+    def __init__(self, report: Callable[[str], None]) -> None:
+        super().__init__()
+        self._report = report
+        self._tasks: dict[asyncio.Task[Any], str] = {}
+
+    @property
+    def labelled(self) -> dict[asyncio.Task[Any], str]:
+        return {task: label for task, label in self._tasks.items() if label}
+
+    def start(self, work: Coroutine[Any, Any, T], label: str = "") -> asyncio.Task[T]:
+        """Run `work`. With a label, it shows at the foot of the window with a cancel button."""
+        task = asyncio.ensure_future(work)
+        self._tasks[task] = label
+        task.add_done_callback(self._finish)
+        if label:
+            self.changed.emit()
+        return task
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Show a refusal, such as a viewer's edit, in place of raising it."""
+        try:
+            yield
+        except (MusterError, OSError) as error:
+            self._report(explain(error))
+
+    async def close(self) -> None:
+        while tasks := list(self._tasks):
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    def _finish(self, task: asyncio.Task[Any]) -> None:
+        if self._tasks.pop(task):
+            self.changed.emit()
+        if not task.cancelled() and (error := task.exception()):
+            self._report(explain(error))

@@ -1,0 +1,148 @@
+"""The life of the application: the first screen, one team after another, and quitting."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from types import TracebackType
+
+import qasync
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QPixmapCache
+from PySide6.QtWidgets import QApplication
+
+from live_objects import MusterError, Profile, open_team
+from ui import theme
+from ui.board.body import culprit
+from ui.jobs import explain
+from ui.strips import Toggle
+from ui.window import TeamWindow
+
+# Tiles are painted from cached pictures. This holds a 4K screenful of them several times over.
+_PIXMAP_CACHE_KB = 160 * 1024
+_WELCOME = ""
+
+
+class Launch:
+    """Shows one screen at a time. Each ends by naming the next: a team, the welcome, or None."""
+
+    def __init__(
+        self,
+        profile: Profile,
+        banner: str | None,
+        toggles: Sequence[Toggle],
+        start_demo: Callable[[], None] | None,
+    ) -> None:
+        self._profile = profile
+        self._banner = banner
+        self._toggles = toggles
+        self._start_demo = start_demo
+        self._next: asyncio.Queue[str | None] = asyncio.Queue()
+        self.window: TeamWindow | None = None
+
+    async def run(self, team: str | None) -> None:
+        """A team that was asked for by name must open. For any other, the welcome says why not."""
+        screen, problem = await self._show_team(team) if team else self._first_screen(), ""
+        while screen is not None:
+            if screen == _WELCOME:
+                screen, problem = await self._show_welcome(problem), ""
+                continue
+            try:
+                screen = await self._show_team(screen)
+            except MusterError as error:
+                screen, problem = _WELCOME, str(error)
+
+    def quit(self) -> None:
+        self._next.put_nowait(None)
+
+    def report(
+        self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        """Contain an error that reached Qt: in its tile if a view raised it, else as a message."""
+        if body := culprit(error.with_traceback(trace)):
+            body.fail(error)
+        else:
+            message = explain(error)
+            if self.window:
+                self.window.desk.notify(message)
+
+    def _first_screen(self) -> str:
+        ids = [team.id for team in self._profile.teams()]
+        last = self._profile.settings.get("window.team")
+        return str(last) if last in ids else next(iter(ids), _WELCOME)
+
+    async def _show_team(self, name: str) -> str | None:
+        async with open_team(self._profile.home, name) as team:
+            self._profile.settings["window.team"] = team.id
+            self.window = window = TeamWindow(team, self._profile, self._banner, self._toggles)
+            window.closed.connect(self.quit)
+            window.team_wanted.connect(self._next.put_nowait)
+            window.welcome_wanted.connect(lambda: self._next.put_nowait(_WELCOME))
+            window.show()
+            try:
+                return await self._next.get()
+            finally:
+                self.window = None
+                await window.shut()
+
+    async def _show_welcome(self, problem: str) -> str | None:
+        from ui.welcome import Welcome
+
+        welcome = Welcome(self._profile, demo=self._start_demo is not None, problem=problem)
+        welcome.closed.connect(self.quit)
+        welcome.team_wanted.connect(self._next.put_nowait)
+        if self._start_demo:
+            welcome.demo_wanted.connect(self._start_demo)
+        welcome.show()
+        try:
+            return await self._next.get()
+        finally:
+            await welcome.jobs.close()
+            welcome.hide()
+            welcome.deleteLater()
+
+
+def run(
+    home: Path | None,
+    team: str | None,
+    banner: str | None,
+    toggles: Sequence[Toggle],
+    start_demo: Callable[[], None] | None,
+) -> int:
+    profile = Profile(home)
+    app = QApplication(["muster"])
+    app.setApplicationName("Muster")
+    app.setDesktopFileName("muster")
+    app.setWindowIcon(theme.app_icon())
+    # The loop has to outlive the last window, for the team to be saved and handed over.
+    app.setQuitOnLastWindowClosed(False)
+    QPixmapCache.setCacheLimit(_PIXMAP_CACHE_KB)
+    theme.apply_chosen(profile.settings)
+    app.styleHints().colorSchemeChanged.connect(lambda: theme.apply_chosen(profile.settings))
+    launch = Launch(profile, banner, toggles, start_demo)
+    usual, sys.excepthook = sys.excepthook, launch.report
+    try:
+        with qasync.QEventLoop(app) as loop:
+            asyncio.set_event_loop(loop)
+            with _quitting_on_signals(lambda: loop.call_soon_threadsafe(launch.quit)):
+                loop.run_until_complete(launch.run(team))
+    finally:
+        sys.excepthook = usual
+    return 0
+
+
+@contextmanager
+def _quitting_on_signals(quit: Callable[[], object]) -> Iterator[None]:
+    # Python handles a signal only when it next runs, which in an idle Qt loop might be never.
+    pulse = QTimer(interval=250)
+    pulse.timeout.connect(lambda: None)
+    pulse.start()
+    usual = {n: signal.signal(n, lambda *_: quit()) for n in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        pulse.stop()
+        for number, handler in usual.items():
+            signal.signal(number, handler)

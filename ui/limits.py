@@ -1,0 +1,15 @@
+"""The window's limits, in one place."""
+
+MIN_ZOOM, MAX_ZOOM = 0.1, 4.0
+# Below this zoom nothing in a tile can be read, so tiles show their names and their views rest.
+LIVE_ZOOM = 0.3
+# Half the board's side. At the largest zoom it still fits the 32 bits of Qt's scroll bars.
+BOARD_REACH = 1_000_000
+MIN_TILE_WIDTH, MIN_TILE_HEIGHT, MAX_TILE_SIDE = 160, 96, 4096
+# Views that have gone out of sight are kept, asleep, for a quick return; the oldest are closed.
+RESTING_VIEWS = 64
+# How many of a member's selected tiles are shown to teammates, to keep presence small.
+SHOWN_SELECTION = 12
+FILES_PER_DROP = 100
+NAME_LENGTH = 80
+PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 64

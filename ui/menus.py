@@ -1,0 +1,205 @@
+"""The menu bar, and the menus of a tile, a wire, a board and a listed object."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu
+
+from ui import theme, words
+from ui.board.tile import TileItem
+from ui.board.wires import WireItem
+from ui.dialogs.source import SourceDialog
+from ui.exporting import export
+from ui.sidebar import palette_types
+
+if TYPE_CHECKING:
+    from ui.window import TeamWindow
+
+_THEMES = {"system": "Follow the desktop", "light": "Light", "dark": "Dark"}
+
+
+class Menus:
+    def __init__(self, window: "TeamWindow") -> None:
+        self._window = window
+        self._desk = window.desk
+        self._commands = window.commands
+
+    def build_bar(self) -> None:
+        bar = self._window.menuBar()
+        team = self._list(bar.addMenu("&Team"), "invite people trash - network review plugins -")
+        self.keep_fresh(team.addMenu("&Switch team"), self.fill_teams)
+        self._list(team, "- quit")
+        board = bar.addMenu("&Board")
+        self.keep_fresh(board.addMenu("&Add"), self._fill_types)
+        self._list(board, "add_files - new_board rename_board copy_board trash_board")
+        self._list(board, "- next_board last_board")
+        self._list(bar.addMenu("&Edit"), "undo redo - cut copy paste all - search")
+        self.keep_fresh(bar.addMenu("T&ile"), self._fill_tile)
+        view = self._list(bar.addMenu("&View"), "zoom_in zoom_out actual_size fit fit_selection")
+        self._list(view, "- next_unseen - snap sidebar full_screen")
+        self.keep_fresh(view.addMenu("&Theme"), self._fill_themes)
+        self._list(bar.addMenu("&Help"), "help about")
+
+    def keep_fresh(self, menu: QMenu, fill: Callable[[QMenu], None]) -> None:
+        def refill() -> None:
+            for child in menu.findChildren(
+                QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly
+            ):
+                child.deleteLater()
+            menu.clear()
+            fill(menu)
+
+        menu.aboutToShow.connect(refill)
+
+    def fill_teams(self, menu: QMenu) -> None:
+        for team in self._desk.profile.teams():
+            switch = partial(self._window.team_wanted.emit, team.id)
+            here = team.id == self._desk.team.id
+            self._item(menu, team.name, (lambda: None) if here else switch, checked=here)
+        self._list(menu, "- new_team")
+
+    def for_selection(self, at: QPoint) -> None:
+        menu = self._popup()
+        if self._commands.page.stage.selection:
+            self._fill_tile(menu)
+        else:
+            self._fill_types(menu.addMenu(theme.icon("ph.plus"), "Add"), at)
+            self._list(menu, "add_files paste - all fit")
+        menu.popup(at)
+
+    def for_views(self, at: QPoint) -> None:
+        menu = self._popup()
+        self._fill_views(menu, self._commands.page.stage.selection[0])
+        menu.popup(at)
+
+    def for_wire(self, wire: WireItem, at: QPoint) -> None:
+        menu = self._popup()
+        self._unwire_item(menu, wire)
+        menu.popup(at)
+
+    def for_board(self, at: QPoint) -> None:
+        self._list(self._popup(), "rename_board copy_board trash_board").popup(at)
+
+    def for_object(self, id: str, at: QPoint) -> None:
+        menu, commands = self._popup(), self._commands
+        for text, icon, act in (
+            ("Put on this board", "plus", lambda: commands.page.stage.edit.place_all([id])),
+            ("Rename…", "pencil-simple", lambda: commands.rename_object(id)),
+            ("Move to trash", "trash", lambda: commands.page.stage.edit.trash([id])),
+        ):
+            self._item(menu, text, act, icon).setEnabled(self._desk.can_edit)
+        self._add_exports(menu, id)
+        menu.popup(at)
+
+    def _fill_tile(self, menu: QMenu) -> None:
+        page = self._window.boards.page
+        tiles = list(page.stage.selection) if page else []
+        if page and len(tiles) == 1:
+            tile = tiles[0]
+            if tile.body and tile.body.view:
+                menu.addActions(tile.body.view.actions())
+            menu.addSeparator()
+            if tile.look.view:
+                self._fill_views(menu.addMenu(theme.icon("ph.eye"), "Show as"), tile)
+            self._add_inputs(menu, tile)
+            self._add_exports(menu, tile.object_id)
+        self._list(menu, "- maximise rename duplicate front")
+        others = [info for info in self._desk.boards if info.id != self._window.boards.current]
+        if page and tiles and others and self._desk.can_edit:
+            send = menu.addMenu(theme.icon("ph.arrow-square-out"), "Move to board")
+            for info in others:
+                self._item(send, info.name, partial(page.stage.edit.send, tiles, info.id))
+        self._list(menu, "- remove discard")
+
+    def _fill_views(self, menu: QMenu, tile: TileItem) -> None:
+        stage = self._commands.page.stage
+        for view in stage.views_of(tile):
+            choose = partial(stage.edit.set_view, tile, view.label)
+            self._item(menu, view.label, choose, checked=view.label == tile.look.view)
+
+    def _add_inputs(self, menu: QMenu, tile: TileItem) -> None:
+        """Sources and wires, so that both can be had without dragging."""
+        stage = self._commands.page.stage
+        obj = stage.objects.get(tile.object_id)
+        if obj is None or not self._desk.can_edit:
+            return
+        if self._desk.team.plugins.sources(obj.type):
+            choose = partial(SourceDialog, self._desk, obj)
+            self._item(menu, "Share from this laptop…", lambda: choose().open(), "broadcast")
+        fitting = [o for o in stage.objects.values() if o is not obj and o.misfit(obj) is None]
+        if fitting := [o for o in fitting if o.id in self._desk.objects]:
+            into = menu.addMenu(theme.icon("ph.link"), "Wire into")
+            for target in fitting:
+                self._item(into, target.name, partial(stage.edit.wire, obj, target))
+        for wire in obj.wires:
+            source = self._desk.objects.get(wire.source)
+            text = f"Remove the wire from “{source.name}”" if source else "Remove a dead wire"
+            self._item(menu, text, partial(stage.edit.unwire, wire, obj), "link-break")
+
+    def _unwire_item(self, menu: QMenu, item: WireItem) -> None:
+        unwire = partial(self._commands.page.stage.edit.unwire, item.wire, item.owner)
+        text = f"Remove the wire from “{item.source.look.name}”"
+        self._item(menu, text, unwire, "link-break").setEnabled(self._desk.can_edit)
+
+    def _add_exports(self, menu: QMenu, id: str) -> None:
+        exports = menu.addMenu(theme.icon("ph.export"), "Export")
+        for writer in self._desk.team.plugins.writers(self._desk.objects[id].type):
+            text = f"As {writer.format} ({writer.suffix})…" if writer.suffix else "As it is…"
+            self._item(exports, text, partial(export, self._desk, id, writer))
+        self._item(
+            exports, "As a live link for teammates (.live)…", partial(export, self._desk, id, None)
+        )
+
+    def _fill_types(self, menu: QMenu, screen: QPoint | None = None) -> None:
+        def add(type: str) -> None:
+            canvas = self._commands.page.canvas
+            at = None if screen is None else canvas.mapToScene(canvas.mapFromGlobal(screen))
+            canvas.stage.edit.create(type, at)
+
+        for kind in palette_types(self._desk):
+            item = self._item(menu, kind.label, partial(add, kind.type))
+            item.setIcon(theme.icon(kind.icon))
+            item.setEnabled(self._desk.can_edit)
+
+    def _fill_themes(self, menu: QMenu) -> None:
+        settings = self._desk.profile.settings
+
+        def choose(name: str) -> None:
+            settings["window.theme"] = name
+            theme.apply_chosen(settings)
+
+        for name, text in _THEMES.items():
+            chosen = settings.get("window.theme", "system") == name
+            self._item(menu, text, partial(choose, name), checked=chosen)
+
+    def _popup(self) -> QMenu:
+        menu = QMenu(self._window)
+        menu.aboutToHide.connect(menu.deleteLater)
+        return menu
+
+    def _list(self, menu: QMenu, names: str) -> QMenu:
+        for name in names.split():
+            if name == "-":
+                menu.addSeparator()
+            else:
+                menu.addAction(self._commands.actions[name])
+        return menu
+
+    def _item(
+        self,
+        menu: QMenu,
+        text: str,
+        act: Callable[[], object],
+        icon: str = "",
+        checked: bool | None = None,
+    ) -> QAction:
+        action = menu.addAction(words.caption(text, 60))
+        action.setCheckable(checked is not None)
+        action.setChecked(bool(checked))
+        if icon:
+            action.setIcon(theme.icon(f"ph.{icon}"))
+        action.triggered.connect(lambda: self._commands.perform(act))
+        return action

@@ -1,0 +1,268 @@
+"""The left side: the search box, the palette of types, and the list of the team's objects."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import (
+    QMimeData,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPoint,
+    QRect,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QDrag, QIcon, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import (
+    QApplication,
+    QFrame,
+    QGridLayout,
+    QLabel,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QSizePolicy,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QToolButton,
+    QWidget,
+)
+
+from live_objects import Board, LiveObject, ObjectInfo
+from ui import controls, theme, words
+from ui.board import drops
+from ui.desk import Desk
+from ui.theme import colours
+
+_ID, _DETAIL, _UNSEEN = (Qt.ItemDataRole.UserRole + n for n in range(3))
+_COLUMNS = 3
+_Index = QModelIndex | QPersistentModelIndex
+
+
+def _drag(source: QWidget, data: QMimeData, icon: QIcon) -> None:
+    drag = QDrag(source)
+    drag.setMimeData(data)
+    drag.setPixmap(icon.pixmap(theme.XL))
+    drag.setHotSpot(QPoint(theme.XL + theme.XS, theme.M))
+    drag.exec(Qt.DropAction.CopyAction)
+
+
+class PaletteButton(QToolButton):
+    def __init__(self, icon: str, name: str, hint: str, type: str = "") -> None:
+        super().__init__()
+        self.type = type
+        self._pressed_at = QPoint()
+        self.setText(words.caption(name, 12))
+        self.setFont(theme.font(12))
+        self.setIcon(theme.icon(icon))
+        self.setIconSize(QSize(22, 22))
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setObjectName("palette")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAccessibleName(f"Add: {name}")
+        self.setToolTip(words.tooltip(hint))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed_at = event.position().toPoint()
+        super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        moved = (event.position().toPoint() - self._pressed_at).manhattanLength()
+        if self.type and self.isDown() and moved >= QApplication.startDragDistance():
+            self.setDown(False)
+            _drag(self, drops.type_data(self.type), self.icon())
+        else:
+            super().mouseMoveEvent(event)
+
+
+class _Row(QStyledItemDelegate):
+    """An icon and a name, a dot if it changed in our absence, and under them a search's excerpt."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
+        return QSize(0, 48 if index.data(_DETAIL) else 30)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+        box: QRect = option.rect
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        selected = option.state & QStyle.StateFlag.State_Selected
+        if selected or option.state & QStyle.StateFlag.State_MouseOver:
+            painter.setBrush(colours["tint" if selected else "hover"])
+            painter.drawRoundedRect(box.adjusted(0, 1, 0, -1), 6, 6)
+        if index.data(_UNSEEN):
+            painter.setBrush(colours["accent"])
+            painter.drawEllipse(QPoint(box.right() - theme.M, box.top() + 15), 4, 4)
+        icon: QIcon = index.data(Qt.ItemDataRole.DecorationRole)
+        icon.paint(painter, box.left() + theme.S, box.top() + 7, 16, 16)
+        line = QRect(box.left() + 32, box.top(), box.width() - 32 - theme.XL, 30)
+        for text, size, colour in ((index.data(), 13, "text"), (index.data(_DETAIL), 12, "quiet")):
+            painter.setFont(theme.font(size))
+            painter.setPen(colours[colour])
+            shown = painter.fontMetrics().elidedText(
+                text, Qt.TextElideMode.ElideRight, line.width()
+            )
+            painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, shown)
+            line.adjust(0, 18, theme.L, 18)
+        painter.restore()
+
+
+class ObjectList(QListWidget):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self._rows: list[tuple[str, str, str, str]] = []
+        self.setObjectName("objects")
+        self.setAccessibleName("The team’s objects")
+        self.setItemDelegate(_Row(self))
+        self.setMouseTracking(True)
+        self.setDragEnabled(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+
+    @property
+    def current(self) -> str | None:
+        item = self.currentItem()
+        return str(item.data(_ID)) if item else None
+
+    def fill(self, found: Sequence[tuple[ObjectInfo, str]]) -> None:
+        unseen = self._desk.team.unseen
+        rows = [
+            (info.id, info.name, excerpt, words.listing(m.name for m in unseen.get(info.id, ())))
+            for info, excerpt in found
+        ]
+        if rows == self._rows:
+            return
+        self._rows, current, scrolled = rows, self.current, self.verticalScrollBar().value()
+        self.clear()
+        for (info, _), (object_id, name, excerpt, changers) in zip(found, rows, strict=True):
+            icon = theme.icon(self._desk.icon_name(info.type), "quiet")
+            item = QListWidgetItem(icon, " ".join(name.split()), self)
+            item.setData(_ID, object_id)
+            item.setData(_DETAIL, " ".join(excerpt.split()))
+            item.setData(_UNSEEN, bool(changers))
+            note = f"Changed by {changers}" if changers else f"Made by {info.creator.name}"
+            item.setToolTip(words.tooltip(f"{name}\n{note}"))
+            item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, excerpt or note)
+            if object_id == current:
+                self.setCurrentItem(item)
+        self.verticalScrollBar().setValue(scrolled)
+
+    def startDrag(self, actions: Qt.DropAction) -> None:
+        if self.current:
+            data = drops.objects_data(self._desk.team, [self.current])
+            _drag(self, data, self.currentItem().icon())
+
+
+class Sidebar(QFrame):
+    type_chosen = Signal(str)
+    files_wanted = Signal()
+    object_chosen = Signal(str)
+    menu_wanted = Signal(str, QPoint)
+    left = Signal()
+
+    def __init__(self, desk: Desk, open_trash: Callable[[], object]) -> None:
+        super().__init__()
+        self._desk = desk
+        self._searching: asyncio.Task[None] | None = None
+        self.setObjectName("sidebar")
+        self.setFixedWidth(232)
+        self.search = QLineEdit(placeholderText="Search everything", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search everything")
+        self.search.addAction(
+            theme.icon("ph.magnifying-glass", "quiet"), QLineEdit.ActionPosition.LeadingPosition
+        )
+        self.buttons = [self._button(kind) for kind in palette_types(desk)]
+        self.buttons.append(PaletteButton("ph.folder-open", "File…", "Add files from this laptop"))
+        self.buttons[-1].clicked.connect(self.files_wanted)
+        grid = QGridLayout()
+        grid.setSpacing(theme.XS)
+        for n, button in enumerate(self.buttons):
+            grid.addWidget(button, *divmod(n, _COLUMNS))
+            grid.setColumnStretch(n % _COLUMNS, 1)
+        self._palette = QWidget()
+        self._palette.setLayout(controls.column(_section("Drag onto the board"), grid))
+        self._heading = _section("")
+        self.advice = controls.label(tone="quiet", wrap=True)
+        self.objects = ObjectList(desk)
+        trash = controls.tool("ph.trash", "Trash", open_trash, titled=True)
+        listed = controls.column(self._heading, self.advice, self.objects, gap=theme.XS)
+        foot = controls.row(trash, controls.STRETCH)
+        self.setLayout(
+            controls.column(self.search, self._palette, listed, foot, gap=theme.M, margin=theme.M)
+        )
+
+        self.search.textChanged.connect(self._refill)
+        self.objects.itemClicked.connect(self._choose)
+        self.objects.customContextMenuRequested.connect(self._ask_menu)
+        for signal in (desk.objects_changed, desk.unseen_changed, desk.members_changed):
+            signal.connect(self._refill_unless_searching)
+        self._refill()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Keys that the search box and the list pass on."""
+        if event.key() == Qt.Key.Key_Escape:
+            self.search.clear()
+            self.left.emit()
+        elif event.key() == Qt.Key.Key_Down and self.search.hasFocus():
+            self.objects.setCurrentRow(0)
+            self.objects.setFocus()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.objects.setCurrentRow(max(0, self.objects.currentRow()))
+            self._choose()
+        else:
+            super().keyPressEvent(event)
+
+    def _button(self, kind: type[LiveObject]) -> PaletteButton:
+        button = PaletteButton(kind.icon, kind.label, kind.hint, kind.type)
+        button.clicked.connect(lambda: self.type_chosen.emit(kind.type))
+        return button
+
+    def _choose(self) -> None:
+        if self.objects.current:
+            self.object_chosen.emit(self.objects.current)
+
+    def _ask_menu(self, at: QPoint) -> None:
+        if self.objects.current and self.objects.itemAt(at):
+            self.menu_wanted.emit(self.objects.current, self.objects.viewport().mapToGlobal(at))
+
+    def _refill_unless_searching(self) -> None:
+        if not self.search.text().strip():
+            self._refill()
+
+    def _refill(self) -> None:
+        text = self.search.text().strip()
+        self._palette.setVisible(self._desk.can_edit and not text)
+        self._heading.setText("Found" if text else "The team’s objects")
+        if self._searching:
+            self._searching.cancel()
+        if text:
+            self._searching = self._desk.jobs.start(self._search(text))
+        else:
+            listed = [info for info in self._desk.objects.values() if info.type != Board.type]
+            listed.sort(key=lambda info: info.name.casefold())
+            self._show([(info, "") for info in listed], "Whatever anyone adds is listed here.")
+
+    async def _search(self, text: str) -> None:
+        hits = await self._desk.team.search(text)
+        self._show([(hit.object, hit.excerpt) for hit in hits], "Nothing matches. Try fewer words.")
+
+    def _show(self, found: Sequence[tuple[ObjectInfo, str]], advice: str) -> None:
+        self.objects.fill(found)
+        self.advice.setText(advice)
+        self.advice.setVisible(not found)
+
+
+def palette_types(desk: Desk) -> list[type[LiveObject]]:
+    kinds = [k for k in desk.team.plugins.types() if k.palette and k.type != Board.type]
+    return sorted(kinds, key=lambda kind: kind.label)
+
+
+def _section(title: str) -> QLabel:
+    made = controls.label(title, tone="quiet")
+    made.setFont(theme.font(12, bold=True))
+    made.setContentsMargins(0, theme.XS, 0, 0)
+    return made

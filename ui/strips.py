@@ -1,0 +1,160 @@
+"""Strips above the board, for what must not be missed, and the toast, for what may be."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
+
+from live_objects import Sharing
+from ui import controls, theme, words
+from ui.desk import Desk
+
+Toggle = tuple[str, Callable[[bool], None]]
+
+
+class Strip(QFrame):
+    """One line that is shown for as long as it has something to say."""
+
+    def __init__(self, icon: str, *ends: QWidget, tone: str = "") -> None:
+        super().__init__()
+        self.setObjectName("strip")
+        self.setProperty("tone", tone)
+        self.words = controls.OneLine()
+        line = controls.row(controls.Glyph(icon, tone or "link"), self.words, *ends)
+        line.setStretchFactor(self.words, 1)
+        line.setContentsMargins(theme.M, theme.XS, theme.M, theme.XS)
+        self.setLayout(line)
+        self.setMinimumHeight(34)
+        self.hide()
+
+    def say(self, text: str) -> None:
+        self.words.setText(text)
+        self.setAccessibleName(text)
+        self.setVisible(bool(text))
+
+
+class Strips(QWidget):
+    def __init__(
+        self, desk: Desk, run: Callable[[str], None], banner: str | None, toggles: Sequence[Toggle]
+    ) -> None:
+        super().__init__()
+        self._desk = desk
+        self.banner = Strip("ph.flask", *map(self._toggle, toggles))
+        self.problem = Strip(
+            "ph.warning", controls.button("Details", lambda: run("network")), tone="warning"
+        )
+        self.role = Strip("ph.eye")
+        self.away = Strip(
+            "ph.clock-counter-clockwise",
+            controls.button("Show next", lambda: run("next_unseen")),
+            controls.button("Dismiss", self._dismiss_unseen),
+        )
+        self.following = Strip("ph.binoculars", controls.button("Stop", lambda: run("unfollow")))
+        self.sharing: dict[Sharing, Strip] = {}
+        self._column = controls.column(
+            self.banner, self.problem, self.role, self.away, self.following, gap=0
+        )
+        self.setLayout(self._column)
+        self.banner.say(banner or "")
+        desk.status_changed.connect(self._show_standing)
+        desk.sharing_changed.connect(self._show_sharing)
+        desk.unseen_changed.connect(self._show_unseen)
+        self._show_standing()
+        self._show_sharing()
+        self._show_unseen()
+
+    def _toggle(self, toggle: Toggle) -> QCheckBox:
+        box = QCheckBox(words.caption(toggle[0]))
+        box.toggled.connect(toggle[1])
+        return box
+
+    def _show_standing(self) -> None:
+        team = self._desk.team
+        self.problem.say(team.status().problem or "")
+        if team.me.removed:
+            self.role.say("You were removed from this team. You can still read what you had.")
+        else:
+            viewing = "You are a viewer in this team. An owner can make you an editor."
+            self.role.say("" if self._desk.can_edit else viewing)
+
+    def _show_sharing(self) -> None:
+        now = self._desk.team.sharing
+        for ended in [sharing for sharing in self.sharing if sharing not in now]:
+            self.sharing.pop(ended).deleteLater()
+            if ended.error:
+                self._desk.notify(f"Stopped sharing {ended.label}: {ended.error}")
+        for sharing in now:
+            if sharing not in self.sharing:
+                stop = controls.button("Stop", sharing.stop, kind="danger")
+                stop.setAccessibleName(f"Stop sharing {sharing.label}")
+                self.sharing[sharing] = Strip("ph.record-fill", stop, tone="danger")
+                self._column.addWidget(self.sharing[sharing])
+            what = f"You are sharing {sharing.label} into “{sharing.object.name}”"
+            self.sharing[sharing].say(" · ".join(filter(None, [what, sharing.status])))
+
+    def _show_unseen(self) -> None:
+        objects = self._desk.objects
+        unseen = {
+            object_id: who
+            for object_id, who in self._desk.team.unseen.items()
+            if object_id in objects
+        }
+        who = words.listing(member.name for members in unseen.values() for member in members)
+        what = words.listing(f"“{objects[object_id].name}”" for object_id in unseen)
+        self.away.say(f"While you were away, {who} changed {what}." if unseen else "")
+
+    def _dismiss_unseen(self) -> None:
+        for object_id in list(self._desk.team.unseen):
+            self._desk.team.mark_seen(object_id)
+
+
+class Toast(QFrame):
+    """The latest message, floating at the foot of its parent for as long as it takes to read."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._over = parent
+        self._undo: Callable[[], object] | None = None
+        self.setObjectName("toast")
+        self.words = controls.label(wrap=True)
+        self.undo = controls.tool("", "Undo", self._take_back, titled=True)
+        self.undo.setFont(theme.font(bold=True))
+        close = controls.tool("", "Dismiss", self.hide)
+        close.setIcon(theme.icon("ph.x", "base"))
+        line = controls.row(self.words, self.undo, close)
+        line.setContentsMargins(theme.L, theme.S, theme.S, theme.S)
+        self.setLayout(line)
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.hide)
+        parent.installEventFilter(self)
+        self.hide()
+
+    def say(self, text: str, undo: Callable[[], object] | None = None) -> None:
+        text = text if len(text) <= 600 else text[:599] + "…"
+        self._undo = undo
+        self.undo.setVisible(undo is not None)
+        self.words.setText(text)
+        self.setAccessibleName(text)
+        self._timer.start(4000 + 50 * len(text))
+        self.show()
+        self.raise_()
+        self._place()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and self.isVisible():
+            self._place()
+        return False
+
+    def _place(self) -> None:
+        wanted = self.words.fontMetrics().horizontalAdvance(self.words.text()) + theme.XS
+        self.words.setFixedWidth(min(wanted, 520, self._over.width() - 160))
+        self.words.setFixedHeight(0)
+        self.words.setFixedHeight(self.words.heightForWidth(self.words.width()))
+        self.adjustSize()
+        room = self._over.size() - self.size()
+        self.move(room.width() // 2, room.height() - theme.XL)
+
+    def _take_back(self) -> None:
+        self.hide()
+        if self._undo:
+            self._undo()

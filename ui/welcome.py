@@ -1,0 +1,157 @@
+"""The first screen: say who you are, then create a team, join one, or try the demo."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QProgressBar, QTabBar, QWidget
+
+from live_objects import Profile, TeamInfo
+from ui import controls, limits, theme
+from ui.jobs import Jobs
+
+_WIDTH = 400
+
+
+class Welcome(QWidget):
+    team_wanted = Signal(str)
+    demo_wanted = Signal()
+    closed = Signal()
+
+    def __init__(self, profile: Profile, *, demo: bool, problem: str = "") -> None:
+        super().__init__()
+        self._profile = profile
+        self.jobs = Jobs(self._complain)
+        self._job: asyncio.Task[None] | None = None
+        self.setWindowTitle("Welcome to Muster")
+        self.name = _field("Your name", "As teammates will see it")
+        self.name.setText(profile.name)
+        self.team = _field("Team name", "Such as “North ridge search”")
+        self.invite = _field("Invite", "Ask any member to read you one")
+        self.invite.setMaxLength(200)
+        self.address = _field(
+            "A teammate’s address (optional)", "Only if nobody is found: HOST:PORT"
+        )
+        self.tabs = QTabBar(expanding=True)
+        self.tabs.setAccessibleName("Create or join")
+        self.tabs.addTab(theme.icon("ph.flag"), "Create a team")
+        self.tabs.addTab(theme.icon("ph.sign-in"), "Join a team")
+        self._creating, self._joining = _form(self.team), _form(self.invite, self.address)
+        self.error = controls.label(tone="danger", wrap=True)
+        self._progress = QProgressBar(minimum=0, maximum=0, textVisible=False)
+        self.go = controls.button("", self._submit, kind="primary")
+        self.go.setMinimumHeight(36)
+        self.demo = controls.tool("ph.play", "Try the demo", self.demo_wanted.emit, titled=True)
+        self._lay_out()
+        self.demo.setVisible(demo)
+        self.tabs.currentChanged.connect(self._change_mode)
+        self._change_mode()
+        self._complain(problem)
+        (self.team if profile.name else self.name).setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._job is None:
+            self._submit()
+        elif event.key() == Qt.Key.Key_Escape and self._job:
+            self._job.cancel()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.closed.emit()
+
+    def _lay_out(self) -> None:
+        logo = controls.Glyph(theme.app_icon(), size_px=56)
+        title = controls.heading("Welcome to Muster", 22)
+        promise = controls.label(
+            "Shared boards for a team on one network.\nNo server, no account, no internet.",
+            tone="quiet",
+        )
+        for text in (title, promise):
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        top = controls.column(
+            controls.row(controls.STRETCH, logo, controls.STRETCH), title, promise
+        )
+        others = controls.row(controls.STRETCH, self.demo, gap=theme.XS)
+        if teams := self._profile.teams():
+            last = self._profile.settings.get("window.team")
+            back = next((team for team in teams if team.id == last), teams[0])
+            name = f"Back to {back.name[:20]}"
+            others.addWidget(
+                controls.tool(
+                    "ph.arrow-left", name, lambda: self.team_wanted.emit(back.id), titled=True
+                )
+            )
+        others.addStretch(1)
+        card = QWidget()
+        card.setFixedWidth(_WIDTH)
+        card.setLayout(
+            controls.column(
+                *(top, _form(self.name), self.tabs, self._creating, self._joining),
+                *(self.error, self._progress, self.go, others, controls.STRETCH),
+                gap=theme.L,
+            )
+        )
+        self.setLayout(controls.row(controls.STRETCH, card, controls.STRETCH, margin=2 * theme.L))
+        self.resize(QSize(_WIDTH + 8 * theme.L, 620))
+
+    def _change_mode(self) -> None:
+        joining = self.tabs.currentIndex() == 1
+        self._creating.setVisible(not joining)
+        self._joining.setVisible(joining)
+        self._complain("")
+        self._set_busy(False)
+
+    def _submit(self) -> None:
+        if self._job:
+            self._job.cancel()
+            return
+        joining = self.tabs.currentIndex() == 1
+        for field, plea in (
+            (self.name, "Type your name first."),
+            (self.invite, "Type the invite.") if joining else (self.team, "Give the team a name."),
+        ):
+            if not field.text().strip():
+                self._complain(plea)
+                field.setFocus()
+                return
+        self._complain("")
+        self._job = self.jobs.start(self._enter(self._join if joining else self._create))
+        self._job.add_done_callback(lambda _: self._set_busy(False))
+        self._set_busy(True)
+
+    async def _create(self) -> TeamInfo:
+        return await self._profile.create_team(self.team.text().strip())
+
+    async def _join(self) -> TeamInfo:
+        return await self._profile.join_team(self.invite.text(), peers=self.address.text().split())
+
+    async def _enter(self, way: Callable[[], Awaitable[TeamInfo]]) -> None:
+        self._profile.name = self.name.text().strip()
+        self.team_wanted.emit((await way()).id)
+
+    def _set_busy(self, busy: bool) -> None:
+        joining = self.tabs.currentIndex() == 1
+        self._job = self._job if busy else None
+        self._progress.setVisible(busy)
+        for part in (self.name, self.tabs, self._creating, self._joining):
+            part.setEnabled(not busy)
+        waiting = "Looking for the team… Cancel" if joining else "Creating… Cancel"
+        self.go.setText(waiting if busy else "Join" if joining else "Create")
+
+    def _complain(self, text: str) -> None:
+        self.error.setText(text)
+        self.error.setVisible(bool(text))
+
+
+def _field(name: str, example: str) -> QLineEdit:
+    field = QLineEdit(placeholderText=example, maxLength=limits.NAME_LENGTH)
+    field.setAccessibleName(name)
+    field.setMinimumHeight(34)
+    return field
+
+
+def _form(*fields: QLineEdit) -> QWidget:
+    form = QWidget()
+    named = [controls.column(controls.label(f.accessibleName()), f, gap=theme.XS) for f in fields]
+    form.setLayout(controls.column(*named, gap=theme.M))
+    return form

@@ -1,0 +1,170 @@
+"""One team's window: puts the bars, the sidebar and the boards together, and connects them."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QByteArray, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
+
+from live_objects import Profile, Team
+from ui import controls
+from ui.board.page import BoardPage
+from ui.boards import Boards
+from ui.commands import Commands
+from ui.desk import Desk
+from ui.footer import Footer
+from ui.header import Header
+from ui.menus import Menus
+from ui.sidebar import Sidebar
+from ui.strips import Strips, Toast, Toggle
+
+_FIRST_SIZE = QSize(1440, 900)
+_SWITCHES = ("snap", "sidebar")
+
+
+class TeamWindow(QMainWindow):
+    closed = Signal()
+    team_wanted = Signal(str)
+    welcome_wanted = Signal()
+
+    def __init__(
+        self,
+        team: Team,
+        profile: Profile,
+        banner: str | None = None,
+        toggles: Sequence[Toggle] = (),
+    ) -> None:
+        super().__init__()
+        self.desk = desk = Desk(team, profile, self)
+        self.boards = Boards(desk, lambda screen: self.header.board_at(screen))
+        self.commands = Commands(self)
+        self.menus = Menus(self)
+        run, teams = self.commands.run, QMenu(self)
+        self.header: Header = Header(desk, teams, run)
+        self.sidebar = Sidebar(desk, lambda: run("trash"))
+        self.strips = Strips(desk, run, banner, toggles)
+        self.footer = Footer(desk, run)
+        self.toast = Toast(self.boards)
+
+        right = controls.column(self.strips, self.boards, gap=0)
+        right.setStretchFactor(self.boards, 1)
+        middle = controls.row(self.sidebar, right, gap=0)
+        whole = QWidget()
+        whole.setLayout(controls.column(self.header, middle, self.footer, gap=0))
+        self.setCentralWidget(whole)
+        self.menus.build_bar()
+        self.menus.keep_fresh(teams, self.menus.fill_teams)
+        self._connect()
+        self._recall()
+        self.boards.keep_one_open()
+
+    def start_search(self) -> None:
+        if not self.commands.actions["sidebar"].isChecked():
+            self.commands.run("sidebar")
+        self.sidebar.search.setFocus()
+        self.sidebar.search.selectAll()
+
+    async def go_to(self, object_id: str) -> None:
+        if not await self.boards.visit(object_id):
+            name = self.desk.objects[object_id].name
+            self.desk.notify(f"“{name}” is on no board. Drag it onto this one.")
+
+    def save_switches(self) -> None:
+        for name in _SWITCHES:
+            self.desk.profile.settings[f"window.{name}"] = self.commands.actions[name].isChecked()
+        self._apply_switches()
+
+    def toggle_full_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def open_network(self) -> None:
+        from ui.network_panel import NetworkPanel
+
+        dialog = QDialog(self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle("Network")
+        dialog.setLayout(controls.column(NetworkPanel(self.desk.team)))
+        dialog.open()
+
+    def open_review(self) -> None:
+        from ui.review import open_review
+
+        open_review(self.desk.team, self)
+
+    async def shut(self) -> None:
+        """Let go of the team, which the caller may then close."""
+        self.desk.profile.settings["window.geometry"] = self.saveGeometry().toBase64().toStdString()
+        self.hide()
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
+        await self.desk.close()
+        self.boards.shut()
+        self.deleteLater()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.closed.emit()
+
+    def _connect(self) -> None:
+        boards, header, sidebar, commands = self.boards, self.header, self.sidebar, self.commands
+        self.desk.told.connect(
+            lambda text, undo: self.toast.say(text, undo and (lambda: commands.perform(undo)))
+        )
+        boards.opened.connect(self._adopt)
+        boards.changed.connect(self._show_boards)
+        boards.following_changed.connect(self._show_following)
+        header.board_chosen.connect(boards.choose)
+        header.board_menu_wanted.connect(self.menus.for_board)
+        header.follow_chosen.connect(
+            lambda chosen: boards.follow(None if chosen == boards.followed else chosen)
+        )
+        sidebar.type_chosen.connect(
+            lambda kind: commands.perform(lambda: commands.page.stage.edit.create(kind))
+        )
+        sidebar.files_wanted.connect(lambda: commands.run("add_files"))
+        sidebar.object_chosen.connect(lambda chosen: commands.perform(lambda: self.go_to(chosen)))
+        sidebar.menu_wanted.connect(self.menus.for_object)
+        sidebar.left.connect(lambda: boards.page and boards.page.canvas.setFocus())
+
+    def _adopt(self, page: BoardPage) -> None:
+        canvas = page.canvas
+        canvas.menu_wanted.connect(self.menus.for_selection)
+        canvas.views_wanted.connect(self.menus.for_views)
+        canvas.wire_pressed.connect(self.menus.for_wire)
+        canvas.looked.connect(lambda: self.footer.show_zoom(canvas.zoom))
+        for signal in (
+            page.stage.selection_changed,
+            page.stage.focusItemChanged,
+            page.currentChanged,
+        ):
+            signal.connect(self.commands.review)
+        self._apply_switches()
+        self.toast.hide()
+
+    def _recall(self) -> None:
+        settings = self.desk.profile.settings
+        for name in _SWITCHES:
+            self.commands.actions[name].setCheckable(True)
+            self.commands.actions[name].setChecked(bool(settings.get(f"window.{name}", True)))
+        self._apply_switches()
+        geometry = QByteArray.fromBase64(str(settings.get("window.geometry", "")).encode())
+        if not self.restoreGeometry(geometry):
+            self.resize(self.screen().availableSize().boundedTo(_FIRST_SIZE))
+
+    def _apply_switches(self) -> None:
+        self.sidebar.setVisible(self.commands.actions["sidebar"].isChecked())
+        if self.boards.page:
+            self.boards.page.canvas.snapping = self.commands.actions["snap"].isChecked()
+
+    def _show_boards(self) -> None:
+        self.header.show_boards(self.boards.current)
+        board = self.desk.objects.get(self.boards.current or "")
+        names = [board.name if board else "", self.desk.team.name, "Muster"]
+        # Qt takes "[*]" in a title for its "unsaved" mark, unless it is doubled.
+        self.setWindowTitle(" – ".join(filter(None, names)).replace("[*]", "[*][*]"))
+        self.commands.review()
+
+    def _show_following(self) -> None:
+        followed = self.boards.followed
+        name = next((m.name for m in self.desk.team.members if m.id == followed), None)
+        self.header.show_followed(followed)
+        self.strips.following.say(f"Following {name}. Pan or zoom to stop." if name else "")
