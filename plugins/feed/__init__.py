@@ -1,0 +1,80 @@
+"""Sensor feeds: rows of readings over time, from files, devices and scripts."""
+
+from live_objects import Plugin, Reader, Source, View, Writer
+from plugins.feed import options
+from plugins.feed.model import Feed
+from plugins.feed.reading.formats import fits
+
+plugin = Plugin(
+    types=[Feed],
+    views=[
+        View("feed", "Plot", "plugins.feed.views.plot:PlotView"),
+        View("feed", "Readout", "plugins.feed.views.readout:ReadoutView"),
+        View("feed", "Gauge", "plugins.feed.views.gauge:GaugeView"),
+        View("feed", "Table", "plugins.feed.views.table:TableView"),
+    ],
+    readers=[
+        Reader(
+            "feed",
+            "Sensor log",
+            "plugins.feed.sources.file:read",
+            suffixes=(".csv", ".tsv", ".dat", ".txt", ".log", ".nmea", ".jsonl", ".ndjson"),
+            fits=fits,
+            options=options.LINES,
+        )
+    ],
+    writers=[Writer("feed", "csv", ".csv", "plugins.feed.export:write_csv")],
+    sources=[
+        Source(
+            "feed",
+            "Serial port",
+            "plugins.feed.sources.serial_port:open_port",
+            example="serial:/dev/ttyUSB0",
+            matches=options.names_serial_port,
+            options=[options.BAUD, *options.LINES],
+        ),
+        Source(
+            "feed",
+            "UDP",
+            "plugins.feed.sources.udp:open_udp",
+            example="udp:9870",
+            matches=lambda spec: spec.startswith("udp:"),
+            options=options.LINES,
+        ),
+        Source(
+            "feed",
+            "MQTT",
+            "plugins.feed.sources.mqtt:open_broker",
+            example="mqtt://HOST/sensors/#",
+            matches=lambda spec: spec.startswith(("mqtt:", "mqtts:")),
+            options=options.LINES,
+        ),
+        Source(
+            "feed",
+            "This laptop",
+            "plugins.feed.sources.laptop:open_laptop",
+            example="laptop",
+            matches=lambda spec: spec == "laptop",
+            options=[options.INTERVAL],
+        ),
+        Source(
+            "feed",
+            "Standard input",
+            "plugins.feed.sources.pipe:open_standard_input",
+            example="-",
+            matches=lambda spec: spec == "-",
+            options=options.LINES,
+        ),
+        Source(
+            "feed",
+            "Log file",
+            "plugins.feed.sources.file:open_file",
+            example="log.csv",
+            matches=lambda spec: True,
+            browse=True,
+            options=[options.PACE, options.SPEED, options.TAIL, *options.LINES],
+        ),
+    ],
+)
+
+__all__ = ["Feed", "plugin"]

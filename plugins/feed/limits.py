@@ -1,0 +1,27 @@
+"""Every bound on what a feed reads, stores and shows."""
+
+FILE_BYTES = 1 << 30  # a log is read whole before any of it is published
+JSON_DOCUMENT_BYTES = 64 << 20  # a JSON array cannot be read a line at a time
+LINE_CHARS = 65_536
+PREAMBLE_LINES = 500  # title, metadata and header lines above the first reading
+JSON_DEPTH = 8
+COLUMNS = 1024
+NAME_CHARS = 200
+UNIT_CHARS = 24
+TEXT_CHARS = 500  # one text cell
+ROW_CHARS = 100_000  # of a row's names, and of its texts, so that any row fits one record
+SENDERS = 256  # UDP hosts or MQTT topics in one source
+
+BATCH_CELLS = 65_536  # at most 8 bytes each, well inside a log record's megabyte
+BATCH_TEXT_CHARS = 100_000
+BATCH_INTERVAL_S = 0.02  # a fast sensor's rows share an entry; a slow one's leave at once
+
+LATEST_TIME_S = 253_402_214_400.0  # the last day of the year 9999, with room for any zone
+EARLIEST_TIME_S = -62_135_510_400.0
+
+WATCH_RATES_HZ = (0.1, 50.0)
+SHORTEST_RETENTION_S = 10.0
+NOTE_CHARS = 500
+PLOTTED_CHANNELS = 32
+PLOTTED_NOTES = 1000
+TABLE_ROWS = 2000

@@ -1,0 +1,205 @@
+"""A feed: a log of rows, each a time and some named values.
+
+Importing this module loads no numpy, so that listing a team's objects stays quick.
+"""
+
+from __future__ import annotations
+
+import math
+import secrets
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Mapping
+from contextlib import aclosing
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from live_objects import (
+    LimitExceeded,
+    LiveObject,
+    Log,
+    Map,
+    MusterError,
+    Position,
+    Series,
+    Stream,
+    offers,
+)
+from plugins.feed import limits
+from plugins.feed.batch import Batch
+from plugins.feed.names import distinct
+
+if TYPE_CHECKING:
+    from plugins.feed.publisher import Publisher
+
+
+class Note(NamedTuple):
+    id: str
+    time: float
+    text: str
+    author: str
+
+
+class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", size=(600, 360)):
+    """Live readings from a sensor, a log file or a script."""
+
+    samples = Log(Batch, bulky=True)
+    thinned = Stream(lifetime_s=1.0)
+    settings = Map()
+    pins = Map()
+    accepts = ("series",)
+
+    def append(
+        self,
+        values: Mapping[str, Any],
+        time: float | datetime | str | None = None,
+        *,
+        relative: bool = False,
+    ) -> None:
+        """Publish one row of numbers, texts or None. A name may end in a unit: "thrust (N)".
+
+        `time`, or a value so named, is a datetime, ISO 8601 text or seconds since 1970; with
+        `relative`, it is seconds elapsed. It is now unless given.
+        """
+        self._publisher.add_row(values, time, relative)
+
+    def extend(self, series: Series, *, live: bool = True) -> None:
+        """Publish many rows. `live=False` marks a recording, which is never shown as stale."""
+        self._publisher.add_series(series, live)
+
+    async def drain(self) -> None:
+        """Wait until there is room for more. Call it between big appends."""
+        await self.samples.drain()
+
+    def flush(self) -> None:
+        if "_publisher" in vars(self):
+            self._publisher.flush()
+
+    @cached_property
+    def _publisher(self) -> Publisher:
+        from plugins.feed.publisher import Publisher
+
+        return Publisher(self)
+
+    def offered(self) -> Collection[str]:
+        return ("series", "positions") if self.settings.get("positions") else ("series",)
+
+    @offers("series")
+    async def series(self, follow: bool = False) -> AsyncIterator[Series]:
+        """Every row, in each source's order, under the names and units that the team has set."""
+        async with aclosing(self._rows(follow)) as rows:
+            async for series in rows:
+                yield self.relabel(series)
+
+    @offers("positions")
+    async def positions(self, follow: bool = False) -> AsyncIterator[list[Position]]:
+        from plugins.feed.export import positions
+
+        async with aclosing(self._rows(follow)) as rows:
+            async for series in rows:
+                if found := positions(series):
+                    yield found
+
+    async def _rows(self, follow: bool) -> AsyncGenerator[Series, None]:
+        from plugins.feed.packing import unpack
+        from plugins.feed.thinning import watch
+
+        self.flush()
+        kept = self.team.keep_feeds
+        async for records in self.samples.read(follow=follow and kept):
+            for series in unpack(record.value for record in records):
+                yield series
+        if follow and not kept:
+            async with aclosing(watch(self, self.watch_rate_hz)) as arrivals:
+                async for series in arrivals:
+                    yield series
+
+    watch_rate_hz = 10.0
+    """How often a laptop that keeps no feeds asks to be told the latest values."""
+
+    async def watch(self, rate_hz: float) -> AsyncIterator[Series]:
+        """New rows only, thinned to `rate_hz` reports a second that keep every peak."""
+        from plugins.feed.thinning import watch
+
+        async with aclosing(watch(self, rate_hz)) as arrivals:
+            async for series in arrivals:
+                yield self.relabel(series)
+
+    async def to_arrow(self) -> Any:
+        """All rows as a `pyarrow.Table`, with each unit in its field's metadata."""
+        from plugins.feed.export import arrow_table
+
+        return arrow_table([series async for series in self.series(False)])
+
+    def set_channel(self, column: str, *, name: str = "", unit: str = "") -> None:
+        """Give a column another name or unit, for everyone. Empty text restores its own."""
+        with self.step():
+            for key, text, most in (
+                (f"name/{column}", name, limits.NAME_CHARS),
+                (f"unit/{column}", unit, limits.UNIT_CHARS),
+            ):
+                if text.strip() != self.settings.get(key, ""):
+                    self.settings[key] = text.strip()[:most]
+
+    def channel(self, column: str, unit: str = "") -> tuple[str, str]:
+        """The name and unit to show for a column that was published with `unit`."""
+        return (
+            _text(self.settings.get(f"name/{column}"), limits.NAME_CHARS) or column,
+            _text(self.settings.get(f"unit/{column}"), limits.UNIT_CHARS) or unit,
+        )
+
+    def relabel(self, series: Series) -> Series:
+        shown = [self.channel(column, series.units.get(column, "")) for column in series.columns]
+        names = distinct(name for name, _ in shown)
+        units = {name: unit for name, (_, unit) in zip(names, shown, strict=True) if unit}
+        columns = dict(zip(names, series.columns.values(), strict=True))
+        return Series(series.time, columns, units, series.relative)
+
+    @property
+    def retention_s(self) -> float | None:
+        """How long rows are kept after they were published; None keeps them for good."""
+        seconds = finite(self.settings.get("retention_s"))
+        return None if seconds is None else max(seconds, limits.SHORTEST_RETENTION_S)
+
+    @retention_s.setter
+    def retention_s(self, seconds: float | None) -> None:
+        if seconds is not None and not limits.SHORTEST_RETENTION_S <= seconds < math.inf:
+            raise LimitExceeded(f"Keep readings for at least {limits.SHORTEST_RETENTION_S:g} s.")
+        self.settings["retention_s"] = seconds
+        self.record("retention", seconds=seconds)
+
+    @property
+    def notes(self) -> list[Note]:
+        """The notes pinned to times, earliest first."""
+        found = [
+            Note(key, at, _text(pin.get("text"), limits.NOTE_CHARS), _text(pin.get("author"), 80))
+            for key, pin in self.pins.items()
+            if isinstance(pin, dict) and (at := finite(pin.get("time"))) is not None
+        ]
+        return sorted(found, key=lambda note: (note.time, note.id))
+
+    def pin(self, time: float, text: str, id: str | None = None) -> str:
+        """Pin a note to a time on the feed's own scale, or rewrite the note `id`."""
+        if not text.strip() or finite(time) is None:
+            raise MusterError("A note needs a time and some text.")
+        if len(text) > limits.NOTE_CHARS:
+            raise LimitExceeded(f"A note holds at most {limits.NOTE_CHARS} characters.")
+        key = id or secrets.token_hex(8)
+        self.pins[key] = {"time": float(time), "text": text.strip(), "author": self.team.me.name}
+        self.record("pin", text=text.strip())
+        return key
+
+    def unpin(self, id: str) -> None:
+        self.pins.pop(id, None)
+
+    def search_text(self) -> str:
+        return "\n".join(note.text for note in self.notes)
+
+
+def finite(value: object) -> float | None:
+    """A number from shared state, which a teammate may have set to anything."""
+    sound = isinstance(value, int | float) and not isinstance(value, bool)
+    return float(value) if sound and abs(value) < 1e300 else None  # type: ignore[arg-type]
+
+
+def _text(value: object, most: int) -> str:
+    return value[:most] if isinstance(value, str) else ""

@@ -1,0 +1,82 @@
+"""What a column's heading says: its name, its unit, and whether it is a time or a coordinate."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from plugins.feed import limits
+
+_SIMPLE_UNIT = (
+    r"(?:[kMGhcdmµμunp]?(?:m|g|s|A|V|W|Wh|Ah|J|N|Nm|Pa|Hz|T|F|H|S|L|l|Ω|[Oo]hms?|bar|mol|rad|B)"
+    r"|°[CFK]?|deg ?[CF]?|[Dd]eg(?:rees)?|C|K|G|%(?:RH)?|ppm|ppb|psi[ag]?|rpm|RPM|dB[mA]?|lux|lx"
+    r"|ft|in|mph|kph|kn|kts?|lbf?|sec|min|hr?|atm|mmHg|inHg|Torr|pH|NTU|counts?|[Vv]olts?)"
+    r"(?:\^?-?\d|[²³])?"
+)
+_UNIT = re.compile(rf"(?:1|{_SIMPLE_UNIT})(?:[/·*]{_SIMPLE_UNIT})+|{_SIMPLE_UNIT}")
+_BRACKETED = re.compile(r"[(\[]([^()\[\]:=]{1,16})[)\]]")
+_TRAILING = re.compile(r"(?: / |, | in )([^\s,()]{1,16})(?= \(|$)")
+_TIME_WORDS = frozenset(
+    "time timestamp datetime date ts stamp epoch unix unixtime utc elapsed uptime runtime "  # noqa: SIM905
+    "millis micros nanos seconds secs zeit zeitstempel datum temps tiempo tempo tijd tid czas "
+    "время 时间 時間".split()
+)
+_QUALIFIERS = frozenset(
+    "s sec ms us µs ns min h t abs absolute rel relative local gmt gps log sample sampled "  # noqa: SIM905
+    "system host device flight mission boot since start header field at of in".split()
+)
+_LATITUDE = re.compile(r"(?:.*[ _/.])?(?:gps)?lat(?:itude)?(?:[ _]?deg(?:rees)?)?", re.I)
+_LONGITUDE = re.compile(r"(?:.*[ _/.])?(?:gps)?(?:lon|lng|long|longitude)(?:[ _]?deg\w*)?", re.I)
+
+
+def is_unit(text: str) -> bool:
+    """Whether `text` is a well-known unit, or anything short in brackets."""
+    return bool(_UNIT.fullmatch(text) or _BRACKETED.fullmatch(text))
+
+
+def split_heading(heading: str) -> tuple[str, str]:
+    """The name and unit in "Speed (m/s)", "Speed [m/s]", "v / m/s" or "Speed, m/s"."""
+    text = " ".join(unicodedata.normalize("NFC", heading[:1000]).replace('"', "").split())
+    text = re.sub(r"^[A-Z]+=(?=\D)", "", text)  # a keyword that opens the line, not a name
+    found = _BRACKETED.search(text)
+    if found and found[1].isdigit():  # an index, as in "accel[0]"
+        found = None
+    if not found and (trailing := _TRAILING.search(text)) and is_unit(trailing[1]):
+        found = trailing
+    if not found or not (name := text[: found.start()].rstrip() + text[found.end() :]):
+        return text[: limits.NAME_CHARS], ""
+    return name.strip()[: limits.NAME_CHARS], found[1].strip()
+
+
+def words(name: str) -> list[str]:
+    """The lower-case words of a name in any style: timeMs, time_ms, "Time (ms)"."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def names_time(name: str) -> bool:
+    """Whether a column so named holds each row's time. "Time" does; "rise time" does not."""
+    if name in ("t", "ms") or name.startswith(("t_", "t ")):
+        return set(words(name)) <= _QUALIFIERS
+    said = set(words(name))
+    return bool(said & _TIME_WORDS) and said <= _TIME_WORDS | _QUALIFIERS
+
+
+def distinct(names: Iterable[str], reserved: Iterable[str] = ("time",)) -> list[str]:
+    """The names, with a number after each repeat."""
+    taken = set(reserved)
+    result = []
+    for name in names:
+        candidate, count = name, 1
+        while candidate in taken:
+            count += 1
+            candidate = f"{name[: limits.NAME_CHARS - 6]} {count}"
+        taken.add(candidate)
+        result.append(candidate)
+    return result
+
+
+def coordinates(names: Iterable[str]) -> dict[str, str]:
+    """Which columns to call `lat` and `lon`; empty unless there are both."""
+    ordered = sorted(names, key=lambda name: name not in ("lat", "lon"))
+    latitude = next(filter(_LATITUDE.fullmatch, ordered), None)
+    longitude = next(filter(_LONGITUDE.fullmatch, ordered), None)
+    return {latitude: "lat", longitude: "lon"} if latitude and longitude else {}

@@ -1,0 +1,52 @@
+"""What a user can change about how readings are taken in. Each is a flag and a dialog field."""
+
+import re
+from collections.abc import Mapping
+
+from live_objects import MusterError, Option
+
+LINES = [
+    Option(
+        "delimiter",
+        "Separator",
+        help="What separates the cells of a line",
+        choices=("comma", "semicolon", "tab", "space", "bar"),
+    ),
+    Option("decimal", "Decimal mark", help="1.5 or 1,5", choices=("point", "comma")),
+    Option("header", "Names on line", help="The line with the columns' names, or none"),
+    Option("names", "Column names", help="Your own, such as: time,thrust (N)"),
+    Option("time", "Time column", help="A name or number; several joined by +; or none"),
+    Option(
+        "time-unit",
+        "Time unit",
+        help="What a numeric time counts",
+        choices=("s", "ms", "us", "ns", "min", "h", "days"),
+    ),
+    Option(
+        "dates", "Date order", help="How to read 11/05/19", choices=("day-first", "month-first")
+    ),
+    Option("zone", "Time zone", help="For times that name none: UTC, local, +01:00, Europe/Prague"),
+    Option("missing", "Missing-value marks", help="Such as -200,ERR; or none"),
+    Option("encoding", "Encoding", help="Such as utf-8, utf-16 or cp1252"),
+]
+PACE = Option("pace", "At its recorded pace", help="Replay the file as if live", flag=True)
+SPEED = Option("speed", "Replay speed", help="Replay this many times faster than recorded")
+TAIL = Option("tail", "Keep reading as it grows", help="Follow a file being written", flag=True)
+BAUD = Option("baud", "Baud rate", help="115200 unless set; GPS receivers use 4800 or 9600")
+INTERVAL = Option("interval", "Seconds between readings", help="1 unless set")
+
+
+def names_serial_port(spec: str) -> bool:
+    return bool(re.match(r"serial:|COM\d+$|/dev/(?:tty.|cu\.|pts/|serial|rfcomm)", spec))
+
+
+def number(
+    options: Mapping[str, str], option: Option, default: float, low: float, high: float
+) -> float:
+    try:
+        value = float(options.get(option.name) or default)
+    except ValueError:
+        value = low - 1
+    if not low <= value <= high:
+        raise MusterError(f"--{option.name} must be a number from {low:g} to {high:.0f}.")
+    return value

@@ -1,0 +1,1 @@
+"""Turns what instruments write, in files or line by line, into series."""

@@ -1,0 +1,59 @@
+"""The account of how something was read: each guess, and each line that could not be used."""
+
+from collections import Counter
+
+from plugins.feed import limits
+
+_EXAMPLES = 5
+_EXCERPT_CHARS = 60
+
+
+class Account:
+    def __init__(self) -> None:
+        self.guesses: dict[str, str] = {}  # option name -> the value that was assumed
+        self.notes: list[str] = []
+        self.counts: Counter[str] = Counter()
+        self.utc_offset_s: float | None = None  # of the clock that the times were written in
+        self._examples: dict[str, list[str]] = {}
+
+    def note(self, text: str) -> None:
+        if text not in self.notes and len(self.notes) < 100:
+            self.notes.append(text)
+
+    def bad_line(self, number: int, line: str, why: str) -> None:
+        self.count("bad line{s} skipped", number, line, why)
+
+    def endless_line(self, number: int, line: str) -> None:
+        self.bad_line(number, line, f"longer than {limits.LINE_CHARS:,} characters")
+
+    def count(self, what: str, number: int, text: str, why: str) -> None:
+        """Count one occurrence of `what`, whose "{s}" stands for a plural ending."""
+        self.counts[what] += 1
+        examples = self._examples.setdefault(what, [])
+        if len(examples) < _EXAMPLES:
+            examples.append(f"  line {number}: {why}: {excerpt(text)}")
+
+    def totals(self) -> list[str]:
+        return [self._total(what) for what in sorted(self.counts)]
+
+    def problems(self) -> list[str]:
+        """Each count, followed by its first few examples."""
+        return [
+            line
+            for what, examples in sorted(self._examples.items())
+            for line in (f"{self._total(what)}:", *examples)
+        ]
+
+    def _total(self, what: str) -> str:
+        count = self.counts[what]
+        return f"{count:,} {what.format(s='' if count == 1 else 's')}"
+
+
+def excerpt(text: str) -> str:
+    """A short quotation that is safe to print on a terminal."""
+    shown = "".join(c if c.isprintable() else " " for c in text[:_EXCERPT_CHARS]).strip()
+    return f"“{shown}{'…' if len(text) > _EXCERPT_CHARS else ''}”"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

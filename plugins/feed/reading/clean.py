@@ -1,0 +1,97 @@
+"""The fast path: a block of tidy delimited text goes through pyarrow.
+
+It gives up on anything that `Delimited` would have to report, so both give the same rows.
+"""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from live_objects import Series
+from plugins.feed import limits
+from plugins.feed.packing import in_calendar
+from plugins.feed.reading import cells
+from plugins.feed.reading.clock import Calendar, Count
+from plugins.feed.reading.delimited import Delimited
+from plugins.feed.rows import Floats, Values
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[-+]\d\d:?\d\d)?")
+_NULLS = sorted({form for mark in cells.MISSING for form in (mark, mark.upper())})
+
+
+def read_clean(block: memoryview, lines: int, reader: Delimited) -> Series | None:
+    """The block's rows, or None if it is not tidy."""
+    fields, clock = reader.layout.fields, reader.clock
+    numeric = {i for i, f in reader.fields.items() if f.numbers() or not f.sample}
+    types = [pa.float64() if i in numeric else pa.string() for i in range(len(fields))]
+    if isinstance(clock, Count):
+        numeric.add(clock.columns[0])
+        types[clock.columns[0]] = pa.float64()
+    elif type(clock) is Calendar and len(clock.columns) == 1:
+        first = fields[clock.columns[0]].sample[:1]
+        if first and (iso := _ISO.fullmatch(first[0])):
+            types[clock.columns[0]] = pa.timestamp("ns", "UTC" if iso[1] else None)
+    commas = {fields[index].comma for index in numeric}
+    if len(commas) > 1 or not reader.layout.delimiter.isascii():
+        return None
+    table = _parse(block, reader.layout.delimiter, types, commas == {True})
+    # Fewer rows than lines means blank lines, or a quote that swallowed some.
+    if table is None or table.num_rows != lines:
+        return None
+    columns: dict[str, Values] = {}
+    for index, field in reader.fields.items():
+        if field.name == reader.spare and table[index].null_count == lines:
+            continue
+        if index in numeric:
+            columns[field.name] = reader.columns.unmarked(table[index].to_numpy())
+        elif (texts := _texts(table[index], reader)) is not None:
+            columns[field.name] = texts
+        else:
+            return None
+    if not clock.columns and all(table[index].null_count for index in numeric):
+        return None  # a row may be bare separators, and there is no time to give it away
+    time = _time(table, reader)
+    return Series(time, columns, reader.units, clock.relative) if in_calendar(time).all() else None
+
+
+def _parse(block: memoryview, delimiter: str, types: list[pa.DataType], comma: bool) -> pa.Table:
+    names = [str(index) for index in range(len(types))]
+    try:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(block)),
+            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ParseOptions(delimiter=delimiter),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict(zip(names, types, strict=True)),
+                null_values=_NULLS,
+                decimal_point="," if comma else ".",
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+
+
+def _texts(column: pa.ChunkedArray, reader: Delimited) -> list[str | None] | None:
+    """Text columns repeat a few words, so each distinct cell is read once."""
+    coded = column.combine_chunks().dictionary_encode()
+    words = coded.dictionary.to_pylist()
+    if any(len(word) > limits.TEXT_CHARS or '"' in word for word in words):
+        return None
+    tidied = np.array([reader.columns.text(word) for word in words], object)
+    return list(tidied[coded.indices.to_numpy()])
+
+
+def _time(table: pa.Table, reader: Delimited) -> Floats:
+    clock = reader.clock
+    columns = [table[index] for index in clock.columns]
+    if isinstance(clock, Count):
+        return clock.scale(columns[0].to_numpy())
+    if isinstance(clock, Calendar) and pa.types.is_timestamp(columns[0].type):
+        if columns[0].null_count:
+            return np.full(1, np.nan)
+        whole, nanoseconds = np.divmod(columns[0].cast(pa.int64()).to_numpy(), 10**9)
+        seconds: Floats = whole + nanoseconds / 1e9
+        return seconds if columns[0].type.tz else clock.to_utc(seconds)
+    return clock.read([column.to_pylist() for column in columns], table.num_rows)

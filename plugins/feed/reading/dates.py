@@ -1,0 +1,168 @@
+"""Dates and times of day as loggers print them."""
+
+import math
+import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from live_objects import MusterError
+
+DAY_S = 86_400
+_EPOCH = date(1970, 1, 1)
+_MONTHS = {
+    name: month
+    for month, names in enumerate(
+        (
+            *("jan ene", "feb fév", "mar mär mrz", "apr avr abr", "may mai", "jun", "jul"),
+            *("aug aoû ago", "sep", "oct okt", "nov", "dec dez déc dic"),
+        ),
+        1,
+    )
+    for name in names.split()
+}
+_MONTH_NAME = r"[^\W\d_]{3,9}"
+_DATE = (
+    rf"\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|\d{{1,4}}[-/. ]{{0,2}}{_MONTH_NAME}[-/., ]{{0,2}}"
+    rf"\d{{1,4}}|{_MONTH_NAME}\.? \d{{1,2}},? \d{{4}}"
+)
+_TIME = r"(\d{1,4}):(\d{1,2})(?::(\d{1,2}))?([.,]\d{1,12})? ?([ap]\.?m\.?)?"
+_OFFSET = r"([-+])(\d{1,2}):?(\d\d)?"
+_STAMP = re.compile(rf"({_DATE})(?:(?:T|,? |_){_TIME} ?(Z|UTC|GMT)? ?(?:{_OFFSET})?)?", re.I)
+_TIME_ALONE = re.compile(_TIME, re.I)
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", re.I)
+_COMPACT = re.compile(r"^(\d{4})(\d\d)(\d\d)[T_ -](\d\d):?(\d\d):?(\d\d)")
+_YEAR_LAST = re.compile(r"^([a-z]{3} \d{1,2}) ([\d:.]+(?: UTC| GMT)?) (\d{4})$", re.I)
+_NAMED_OFFSET = re.compile(rf"(?<![a-z])(?:UTC|GMT)(?![a-z]) ?(?:{_OFFSET})?", re.I)
+
+
+class Stamp(NamedTuple):
+    seconds: float  # since 1970 on the clock that wrote it
+    offset_s: int | None  # that clock's offset from UTC, if it says
+    has_time: bool
+
+
+def stamp(text: str, day_first: bool) -> Stamp | None:
+    """A date, with or without a time of day and a zone."""
+    if not 6 <= len(text) <= 64:
+        return None
+    found = _STAMP.fullmatch(text) or _STAMP.fullmatch(_respell(text))
+    if not found or (days := _days(found[1], day_first)) is None:
+        return None
+    if not found[2]:
+        return Stamp(days * DAY_S, None, False)
+    seconds = _seconds(*found.group(2, 3, 4, 5, 6))
+    if not seconds < DAY_S + 1:
+        return None
+    offset = _offset_s(*found.group(8, 9, 10)) if found[7] or found[8] else None
+    return Stamp(days * DAY_S + seconds, offset, True)
+
+
+def any_stamp(text: str) -> Stamp | None:
+    return stamp(text, True) or stamp(text, False)
+
+
+def time_of_day(text: str) -> float:
+    """The seconds in "16:24:2", "2:00 PM" or "01:02.5"; NaN for anything else."""
+    found = _TIME_ALONE.fullmatch(text.strip())
+    return _seconds(*found.groups()) if found else math.nan
+
+
+def _respell(text: str) -> str:
+    text = _WEEKDAY.sub("", " ".join(text.split()))
+    return _YEAR_LAST.sub(r"\1 \3 \2", _COMPACT.sub(r"\1-\2-\3T\4:\5:\6", text))
+
+
+def _seconds(hour: str, minute: str, second: str | None, part: str | None, half: str) -> float:
+    if second is None and part:  # a stopwatch's minutes and seconds
+        hour, minute, second = "0", hour, minute
+    hours = int(hour) % 12 + 12 * (half[0] in "pP") if half else int(hour)
+    if int(minute) > 59 or int(second or 0) > 60:
+        return math.nan
+    whole = hours * 3600 + int(minute) * 60 + int(second or 0)
+    return float(f"{whole}.{part[1:]}") if part else whole
+
+
+def _offset_s(sign: str | None, hours: str | None, minutes: str | None) -> int:
+    return (-1 if sign == "-" else 1) * (int(hours or 0) * 3600 + int(minutes or 0) * 60)
+
+
+@lru_cache(4096)
+def _days(text: str, day_first: bool) -> int | None:
+    parts = re.findall(r"\d+|[^\W\d_]+", text)
+    if len(parts) != 3:
+        return None
+    first, second, third = parts
+    if not first.isdecimal():
+        month, day, year = first, second, third
+    elif len(first) == 4:
+        year, month, day = first, second, third
+    elif day_first or not second.isdecimal():
+        day, month, year = first, second, third
+    else:
+        month, day, year = first, second, third
+    if len(year) not in (2, 4) or not year.isdecimal() or not day.isdecimal():
+        return None
+    century = 0 if len(year) == 4 else 2000 if int(year) < 70 else 1900
+    month_number = int(month) if month.isdecimal() else _MONTHS.get(month[:3].lower(), 0)
+    return days_since_1970(century + int(year), month_number, int(day))
+
+
+def days_since_1970(year: int, month: int, day: int) -> int | None:
+    try:
+        return (date(year, month, day) - _EPOCH).days
+    except (ValueError, OverflowError):
+        return None
+
+
+def guess_day_first(texts: Sequence[str]) -> tuple[bool | None, bool]:
+    """Whether the day comes first (None if it makes no difference), and whether that is sure.
+
+    A day above 12 settles it. Failing that, loggers step by days more often than by months,
+    and AM/PM with slashes is an American habit.
+    """
+    readings = {
+        order: [found.seconds for text in texts if (found := stamp(text, order))]
+        for order in (True, False)
+    }
+    if len(readings[True]) != len(readings[False]):
+        return len(readings[True]) > len(readings[False]), True
+    if readings[True] == readings[False]:
+        return None, True
+    travel = {order: sum(abs(b - a) for a, b in pairwise(t)) for order, t in readings.items()}
+    if abs(travel[True] - travel[False]) > 1:
+        return travel[True] < travel[False], False
+    return not ("/" in texts[0] and texts[0].upper().endswith("M")), False
+
+
+def zone_in(heading: str) -> str:
+    """The "GMT+01:00" in a heading, or nothing."""
+    found = _NAMED_OFFSET.search(heading)
+    return found[0].strip() if found else ""
+
+
+def zone(name: str) -> tzinfo | None:
+    """The zone so named; None stands for this laptop's."""
+    if name.lower() == "local":
+        return None
+    try:
+        if found := _NAMED_OFFSET.fullmatch(name) or re.fullmatch(_OFFSET, name):
+            return timezone(timedelta(seconds=_offset_s(*found.groups())))
+        return ZoneInfo(name)
+    except (ValueError, KeyError, OSError):
+        raise MusterError(
+            f"“{name}” is not a time zone. Use UTC, local, an offset such as +01:00, "
+            "or a name such as Europe/Prague."
+        ) from None
+
+
+def offset_at(wall_s: float, where: tzinfo | None) -> float:
+    """How far a wall clock in that zone is ahead of UTC when it shows `wall_s`."""
+    try:
+        shown = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=wall_s)
+        return wall_s - shown.replace(tzinfo=where).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return 0.0

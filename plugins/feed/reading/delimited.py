@@ -1,0 +1,92 @@
+"""Reads lines of delimited text whose layout is known, however untidy they are."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from live_objects import Series
+from plugins.feed.names import distinct
+from plugins.feed.reading import cells
+from plugins.feed.reading.account import Account
+from plugins.feed.reading.columns import Columns, Line
+from plugins.feed.reading.layout import Layout, is_comment, is_value
+from plugins.feed.reading.timing import find_clock
+
+_LINES_IN_A_CELL = 8
+
+
+class Delimited:
+    def __init__(
+        self, layout: Layout, options: Mapping[str, str], account: Account, *, live: bool
+    ) -> None:
+        self.layout = layout
+        self.clock = find_clock(layout.fields, options, account, live=live)
+        self.columns = Columns(options, account)
+        self.fields = {i: f for i, f in enumerate(layout.fields) if i not in self.clock.columns}
+        names = distinct(field.name for field in self.fields.values())
+        for field, name in zip(self.fields.values(), names, strict=True):
+            field.name = name
+        self.units = {field.name: field.unit for field in self.fields.values() if field.unit}
+        last = layout.fields[-1]
+        # A separator at the end of each line is not a column, unless it comes to hold something.
+        self.spare = last.name if not (last.named or last.sample) else None
+        self._account = account
+
+    def read(self, lines: Sequence[Line]) -> list[Series]:
+        kept = list(self._rows(lines))
+        if not kept:
+            return []
+        lines = [line for line, _ in kept]
+        table = list(zip(*(row for _, row in kept), strict=True))
+        time = self.clock.read([table[index] for index in self.clock.columns], len(kept))
+        columns = {
+            field.name: self.columns.read(field, table[index], lines)
+            for index, field in self.fields.items()
+            if field.name != self.spare or any(map(str.strip, table[index]))
+        }
+        return [self.columns.timed(Series(time, columns, self.units, self.clock.relative), lines)]
+
+    def close(self) -> list[Series]:
+        return []
+
+    def _rows(self, lines: Sequence[Line]) -> Iterator[tuple[Line, list[str]]]:
+        width = len(self.layout.fields)
+        for line in self._whole(lines):
+            number, text = line
+            row = cells.split(text, self.layout.delimiter)
+            if len(row) == width and text[:1].isdigit():
+                yield line, row
+            elif not any(map(str.strip, row)) or text in self.layout.headings:
+                continue
+            elif is_comment(text):
+                self._account.count("comment{s} passed over", number, text, "a comment")
+            elif not any(map(is_value, row)) and not all(map(cells.is_missing, row)):
+                self._account.bad_line(number, text, "no readings")
+            elif any(map(str.strip, row[width:])):
+                self._account.bad_line(number, text, f"{len(row)} cells, not {width}")
+            else:
+                if len(row) < width - (self.spare is not None):
+                    why = f"{len(row)} of {width} cells"
+                    self._account.count("short line{s} padded with empty cells", number, text, why)
+                yield line, (row + [""] * width)[:width]
+
+    def _whole(self, lines: Sequence[Line]) -> Iterator[Line]:
+        """Lines, joined where a quoted cell runs on. A stray quote swallows nothing."""
+        index = 0
+        while index < len(lines):
+            number, text = lines[index]
+            index += 1
+            if text.count('"') % 2 and not self._is_full(text):
+                for extra, (_, rest) in enumerate(lines[index : index + _LINES_IN_A_CELL], 1):
+                    if rest.count('"') % 2:
+                        joined = "\n".join([text, *(t for _, t in lines[index : index + extra])])
+                        if self._is_full(joined):
+                            text, index = joined, index + extra
+                        break
+                    if self._is_full(rest + '"'):
+                        break
+            yield number, text
+
+    def _is_full(self, text: str) -> bool:
+        """Whether the text has a row's cells, with no quote left open at the start of one."""
+        delimiter = self.layout.delimiter
+        opened = text.count('"') % 2 and text[: text.rfind('"')].rstrip(" ")[-1:] in ("", delimiter)
+        return not opened and len(cells.split(text, delimiter)) == len(self.layout.fields)

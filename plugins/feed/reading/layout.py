@@ -1,0 +1,226 @@
+"""Works out how delimited text is laid out, from as many lines as there are.
+
+The separator is the one that cuts most digits into whole numbers and dates. The readings start
+at the first line shaped like the lines below it. Of the lines above, the one that looks most
+like a list of names is the header, and units may follow it.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from live_objects import MusterError
+from plugins.feed import limits
+from plugins.feed.names import is_unit, names_time, split_heading
+from plugins.feed.reading import cells, dates
+from plugins.feed.reading.account import Account, counted, excerpt
+from plugins.feed.reading.timing import Field
+
+Row = list[str]
+_COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|//|```|%)")
+_PROBE_LINES = 24
+
+
+@dataclass
+class Layout:
+    delimiter: str
+    start: int  # the index of the first line of readings
+    fields: list[Field]
+    headings: frozenset[str]  # the lines above, which a restarted logger prints again
+
+
+def is_comment(line: str) -> bool:
+    return bool(_COMMENT.match(line))
+
+
+def is_value(cell: str) -> bool:
+    """Whether the cell is a number, a date or a time."""
+    return (
+        cells.is_number(cell)
+        or dates.any_stamp(cell.strip()) is not None
+        or not math.isnan(dates.time_of_day(cell))
+    )
+
+
+def find_layout(
+    lines: Sequence[str], options: Mapping[str, str], account: Account, later: Sequence[str] = ()
+) -> Layout | None:
+    """The layout, or None if no line holds readings. `later` samples the rest of a file."""
+    body = [line for line in (*lines, *later) if re.search(r"\d", line) and not is_comment(line)]
+    body = body[len(body) // 2 :]
+    probe = body[:: max(1, len(body) // _PROBE_LINES)]
+    delimiter = _chosen_delimiter(options) or _best_delimiter(probe, lines)
+    rows = [[cell.strip() for cell in cells.split(line, delimiter)] for line in lines]
+    typical = [row for line in probe if any(map(is_value, row := cells.split(line, delimiter)))]
+    if not typical:
+        return None
+    width = _commonest_width(typical)
+    if width > limits.COLUMNS:
+        raise MusterError(f"A row has {width:,} columns; a feed holds at most {limits.COLUMNS:,}.")
+    header = _chosen_header(options, len(lines))
+    start = _first_reading(lines, rows, typical, width, 0 if header is None else header + 1)
+    if start is None:
+        return None
+    above = {i: _heading_row(lines[i], delimiter) for i in range(start) if any(rows[i])}
+    if header is None:
+        header = _best_header(above, width)
+    names = above.get(header, [])
+    units = next((i for i in above if i > header >= 0 and _holds_units(above[i], width)), -1)
+    if options.get("names"):
+        names = options["names"].split(",")
+    sample = rows[start:] + [[c.strip() for c in cells.split(line, delimiter)] for line in later]
+    fields = _fields(names[: limits.COLUMNS], above.get(units, []), sample, width)
+    _settle_decimals(fields, delimiter, options, account)
+
+    name = next((k for k, v in cells.DELIMITERS.items() if v == delimiter), delimiter)
+    account.guesses |= {"delimiter": name, "header": str(header + 1) if header >= 0 else "none"}
+    account.note(
+        f"Separator: {name}. "
+        + (
+            f"Names: line {header + 1}."
+            if header >= 0
+            else "No line of names (--names gives some)."
+        )
+        + (f" Units: line {units + 1}." if units >= 0 else "")
+    )
+    if passed := [i for i in above if i not in (header, units)]:
+        shown = "; ".join(f"line {i + 1} {excerpt(lines[i])}" for i in passed[:3])
+        account.note(f"Passed over {counted(len(passed), 'line')} of title or metadata: {shown}.")
+    return Layout(delimiter, start, fields, frozenset(lines[i] for i in above))
+
+
+def _chosen_delimiter(options: Mapping[str, str]) -> str:
+    chosen = options.get("delimiter", "")
+    chosen = "\t" if chosen == "\\t" else cells.DELIMITERS.get(chosen, chosen)
+    if len(chosen) > 1 or chosen in ('"', "\n", "\r"):
+        raise MusterError(f"--delimiter must be one character, or {', '.join(cells.DELIMITERS)}.")
+    return chosen
+
+
+def _chosen_header(options: Mapping[str, str], lines: int) -> int | None:
+    chosen = options.get("header", "").lower()
+    if not chosen or chosen == "none":
+        return -1 if chosen else None
+    if not chosen.isdecimal() or not 1 <= int(chosen) <= limits.PREAMBLE_LINES:
+        raise MusterError(f"--header must be none, or a line from 1 to {limits.PREAMBLE_LINES}.")
+    return min(int(chosen), lines) - 1
+
+
+def _commonest_width(rows: Sequence[Row]) -> int:
+    counts = Counter(map(len, rows))
+    return max(counts, key=lambda width: (counts[width], width))
+
+
+def _best_delimiter(probe: Sequence[str], lines: Sequence[str]) -> str:
+    def digits(text: str) -> int:
+        return sum(map(str.isdigit, text))
+
+    def score(delimiter: str) -> float:
+        rows = [cells.split(line, delimiter)[:64] for line in probe]
+        width = _commonest_width(rows)
+        used = sum(digits(cell) for row in rows for cell in row if is_value(cell))
+        share = used / max(1, sum(digits(cell) for row in rows for cell in row))
+        regular = sum(len(row) == width for row in rows) / len(rows)
+        heads = sum(len(cells.split(line, delimiter)) == width for line in lines[:2])
+        # Spaces also occur inside cells, and any separator that is absent gives one column.
+        weight = 0.5 if width == 1 else 0.7 if delimiter == " " else 1.0
+        if delimiter == " " and width == 2 and all(map(dates.any_stamp, probe)):
+            weight = 0
+        return weight * (0.1 + share**2) * (1 + regular + heads / 8)
+
+    return max((",", "\t", ";", "|", " "), key=score) if probe else ","
+
+
+def _first_reading(
+    lines: Sequence[str], rows: Sequence[Row], typical: Sequence[Row], width: int, earliest: int
+) -> int | None:
+    full = [row for row in typical if len(row) == width]
+    valued = [i for i in range(width) if 2 * sum(is_value(row[i]) for row in full) >= len(full)]
+    valued = valued or list(range(width))
+    after_names = False
+    for index in range(earliest, min(len(rows), limits.PREAMBLE_LINES + 1)):
+        row = rows[index]
+        if not any(row):
+            continue
+        held = [row[i] for i in valued if i < len(row)]
+        sound = [is_value(cell) or cells.is_missing(cell) for cell in held]
+        fits = len(row) == width or after_names or (len(row) > width and not any(row[width:]))
+        reading = any(map(is_value, row)) and any(sound[:1]) and 2 * sum(sound) >= len(sound)
+        if fits and reading and not is_comment(lines[index]):
+            return index
+        after_names = len(row) >= width and not any(map(is_value, row))
+    return None
+
+
+def _heading_row(line: str, delimiter: str) -> Row:
+    bare = re.sub(r"^\s*(?:#|//|%)+ *(?=[^\W\d]|[\"(\[])", "", line)
+    return [cell.strip() for cell in cells.split(bare, delimiter)]
+
+
+def _best_header(above: Mapping[int, Row], width: int) -> int:
+    def score(index: int) -> float:
+        row = above[index]
+        names = {cell for cell in row if cell and not is_value(cell)}
+        if len(row) < width - 1 or 2 * len(names) < width or len(row) == 1 < width:
+            return 0
+        units = sum(map(is_unit, names))
+        timed = any(names_time(split_heading(cell)[0]) for cell in names)
+        filled = (len(names) - 0.6 * units) / max(width, len(row))
+        return filled + 0.3 * timed + 0.3 * (len(row) == width)
+
+    best = max(reversed(list(above)), key=score, default=-1)
+    if best >= 0 and score(best):
+        return best
+    # Numbered channels, as in "time,1,2,3".
+    return next((i for i in list(above)[-1:] if len(above[i]) == width and all(above[i])), -1)
+
+
+def _holds_units(row: Row, width: int) -> bool:
+    filled = [cell for cell in row if not cells.is_missing(cell)]
+    short = all(len(cell) <= limits.UNIT_CHARS for cell in filled)
+    return abs(len(row) - width) <= 1 and short and 4 * sum(map(is_unit, filled)) >= len(filled)
+
+
+def _fields(names: Row, units: Row, sample: Sequence[Row], width: int) -> list[Field]:
+    while names and not names[-1]:
+        names = names[:-1]
+    width = max(width, len(names))
+    fields = []
+    for index in range(width):
+        name, unit = split_heading(names[index]) if index < len(names) else ("", "")
+        if index < len(units) and not cells.is_missing(units[index]):
+            unit = unit or units[index].strip("()[] ")
+        column = (row[index] for row in sample if index < len(row) <= width + 1)
+        filled = [cell for cell in column if not cells.is_missing(cell)]
+        unit = unit or (cells.unit_of(filled[0]) if filled else "")
+        fields.append(Field(name or f"column {index + 1}", unit, filled, named=bool(name)))
+    return fields
+
+
+def _settle_decimals(
+    fields: Sequence[Field], delimiter: str, options: Mapping[str, str], account: Account
+) -> None:
+    chosen = {".": "point", ",": "comma"}.get(mark := options.get("decimal", ""), mark)
+    if chosen not in ("", "point", "comma"):
+        raise MusterError("--decimal must be point or comma.")
+    marks = [cells.decimal_marks(field.sample[:: 1 + len(field.sample) // 100]) for field in fields]
+    points, commas = sum(mark[0] for mark in marks), sum(mark[1] for mark in marks)
+    doubtful = next((mark[2] for mark in marks if "," in mark[2]), "")
+    comma = commas > 0 if points or commas else bool(doubtful) and delimiter != ","
+    comma = chosen == "comma" if chosen else comma
+    for field, (own_points, own_commas, own_doubt) in zip(fields, marks, strict=True):
+        field.comma = comma and (bool(chosen) or own_commas >= own_points)
+        if own_doubt and not (chosen or own_points or own_commas):
+            grouped = ("," in own_doubt) != field.comma
+            if grouped or (doubtful and not commas):
+                account.note(
+                    f"{excerpt(own_doubt)} in {excerpt(field.name)} is ambiguous: it was read as "
+                    f"{cells.number(own_doubt, field.comma):g}. If that is wrong, use "
+                    f"--decimal {'point' if field.comma else 'comma'}."
+                )
+    if comma:
+        account.note("Decimal mark: comma.")
+    if not comma or all(field.comma for field in fields):
+        account.guesses["decimal"] = "comma" if comma else "point"

@@ -1,0 +1,173 @@
+"""Reads a whole log file: the layout from a sample, then the rows a block at a time."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from live_objects import MusterError, Series, decode_text, sniff_encoding
+from plugins.feed import limits
+from plugins.feed.reading.account import Account, counted, excerpt
+from plugins.feed.reading.columns import Line
+from plugins.feed.reading.delimited import Delimited
+from plugins.feed.reading.records import array_items
+from plugins.feed.reading.stream import LineReader, chosen_encoding, start_reader
+from plugins.feed.rows import numeric
+
+_HEAD_BYTES = 1 << 20
+_LATER_SAMPLES = 64
+_BLOCK_BYTES = 16 << 20
+_SMALL_BLOCK_BYTES = 256 << 10  # below this, importing pyarrow costs more than it saves
+# What loggers write for "no reading". One counts only where it stands far from its column's values.
+_SENTINELS = frozenset(
+    (-999, -999.9, -999.99, -999.25, -9999, -9999.9, -9999.99, -99999, -999999, 2**31 - 1, 9.91e37)
+)
+
+
+def read_log(path: Path, options: Mapping[str, str], account: Account) -> list[Series]:
+    try:
+        if path.stat().st_size > limits.FILE_BYTES:
+            raise MusterError(
+                f"{path.name} is over {limits.FILE_BYTES >> 30} GB. Split it, "
+                "or publish it line by line with: muster feed NAME - < FILE"
+            )
+        data = path.read_bytes()
+    except OSError as error:
+        raise MusterError(f"Cannot read {path}: {error.strerror}.") from None
+    return read_bytes(data, options, account)
+
+
+def read_bytes(data: bytes, options: Mapping[str, str], account: Account) -> list[Series]:
+    data = _as_utf8_lines(data, options, account)
+    head = data[:_HEAD_BYTES].split(b"\n", limits.PREAMBLE_LINES + 200)
+    if len(head[0]) > limits.LINE_CHARS:
+        raise MusterError(
+            f"Line 1 is longer than {limits.LINE_CHARS:,} characters, so this is not a sensor log."
+        )
+    if len(head) > limits.PREAMBLE_LINES + 200 or len(data) > _HEAD_BYTES:
+        head.pop()
+    later = list(_later_lines(data, sum(map(len, head)) + len(head)))
+    started = start_reader(list(map(_text, head)), options, account, live=False, later=later)
+    if started is None:
+        first = next((_text(line) for line in head if line.strip()), None)
+        raise MusterError(
+            f"There are no readings: no line holds a number. It starts {excerpt(first)}."
+            if first
+            else "The file is empty."
+        )
+    reader, skipped = started
+    offset = sum(map(len, head[:skipped])) + skipped
+    body = range(offset, len(data))
+    pieces = [*_blocks(data, body, skipped + 1, reader, account, _BLOCK_BYTES), *reader.close()]
+    rows = sum(len(piece.time) for piece in pieces)
+    if not rows and not any("lat" in piece.columns for piece in pieces):
+        raise MusterError("\n".join(["No line could be read.", *account.problems()]))
+    if not options.get("missing"):
+        _blank_sentinels(pieces, account)
+    _notice_steps_back(pieces, account)
+    return pieces
+
+
+def _as_utf8_lines(data: bytes, options: Mapping[str, str], account: Account) -> bytes:
+    if encoding := chosen_encoding(options):
+        data = data.decode(encoding, "replace").lstrip("\ufeff").encode(errors="replace")
+    elif data.isascii() and sniff_encoding(data[:4096]) == "utf-8":
+        encoding = "utf-8"
+    else:
+        text, encoding = decode_text(data)
+        data = text.encode(errors="replace")
+        account.note(f"Encoding: {encoding}.")
+    account.guesses["encoding"] = encoding
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if re.match(rb"\s*\[\s*\{", data[:4096]):
+        if len(data) > limits.JSON_DOCUMENT_BYTES:
+            size = limits.JSON_DOCUMENT_BYTES >> 20
+            raise MusterError(f"A JSON array may be at most {size} MB. Save it as JSON lines.")
+        return "\n".join(array_items(data.decode())).encode()
+    return data
+
+
+def _text(line: bytes) -> str:
+    return line.decode(errors="replace") if len(line) <= limits.LINE_CHARS else ""
+
+
+def _later_lines(data: bytes, offset: int) -> Iterator[str]:
+    """Lines from all through the rest of the file, where a 13th of the month may turn up."""
+    step = max(1, (len(data) - offset) // _LATER_SAMPLES)
+    while 0 < offset < len(data):
+        end = data.find(b"\n", offset, offset + limits.LINE_CHARS)
+        if end > offset:
+            yield _text(data[offset:end])
+        offset = data.find(b"\n", offset + step) + 1
+
+
+def _blocks(
+    data: bytes, body: range, number: int, reader: LineReader, account: Account, size: int
+) -> Iterator[Series]:
+    """Tidy blocks go the fast way. An untidy one is cut up, so a bad line slows little else."""
+    fast = isinstance(reader, Delimited) and len(data) > _SMALL_BLOCK_BYTES
+    size = size if fast else _SMALL_BLOCK_BYTES
+    start, stop = body.start, body.stop
+    while start < stop:
+        end = data.find(b"\n", start + size, stop) + 1 or stop
+        block = memoryview(data)[start:end]
+        lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10)) + (block[-1] != 10)
+        clean = None
+        if fast and isinstance(reader, Delimited):
+            from plugins.feed.reading.clean import read_clean
+
+            clean = read_clean(block, lines, reader)
+        if clean is not None:
+            yield clean
+        elif size > _SMALL_BLOCK_BYTES:
+            yield from _blocks(data, range(start, end), number, reader, account, _SMALL_BLOCK_BYTES)
+        else:
+            yield from reader.read(list(_lines(block, number, account)))
+        start, number = end, number + lines
+
+
+def _lines(block: memoryview, first: int, account: Account) -> Iterator[Line]:
+    for number, text in enumerate(str(block, "utf-8").split("\n"), first):
+        if len(text) > limits.LINE_CHARS:
+            account.endless_line(number, text)
+        else:
+            yield number, text
+
+
+def _blank_sentinels(pieces: list[Series], account: Account) -> None:
+    suspects: dict[str, set[float]] = {}
+    for piece in pieces:
+        for name, values in numeric(piece).items() if len(piece.time) else ():
+            extremes = {float(np.fmin.reduce(values)), float(np.fmax.reduce(values))}
+            suspects.setdefault(name, set()).update(extremes & _SENTINELS)
+    blanked: dict[float, int] = {}
+    for name, marks in suspects.items():
+        holders = [i for i, piece in enumerate(pieces) if marks and name in numeric(piece)]
+        for mark in marks:
+            columns = [pieces[index].columns[name] for index in holders]
+            if any(((v != mark) & (v / mark > 0.5) & (v / mark < 2)).any() for v in columns):
+                continue
+            for index, values in zip(holders, columns, strict=True):
+                cleared = {name: np.where(values == mark, np.nan, values)}
+                pieces[index] = replace(pieces[index], columns={**pieces[index].columns, **cleared})
+                blanked[mark] = blanked.get(mark, 0) + int((values == mark).sum())
+    for mark, count in blanked.items():
+        account.note(
+            f"Read {mark:.10g} as a mark for a missing value, {counted(count, 'time')} "
+            "(--missing none keeps it)."
+        )
+    if blanked:
+        account.guesses["missing"] = ",".join(f"{mark:.10g}" for mark in blanked)
+
+
+def _notice_steps_back(pieces: list[Series], account: Account) -> None:
+    time = np.concatenate([piece.time for piece in pieces])
+    back = np.flatnonzero(time[1:] < time[:-1])
+    if len(back):
+        account.note(
+            f"Time steps backwards {counted(len(back), 'time')}, first at row {back[0] + 2:,}. "
+            "Every row is kept, in the file's order."
+        )

@@ -1,0 +1,205 @@
+"""Reads bytes as they arrive, and gives each reading as soon as its line ends.
+
+Lines are held back only until the first one with readings shows the format. If the sender later
+starts again in another shape, the format is worked out afresh.
+"""
+
+import codecs
+import re
+from collections.abc import Mapping, Sequence
+
+from live_objects import MusterError, Series, sniff_encoding
+from plugins.feed import limits
+from plugins.feed.names import split_heading
+from plugins.feed.reading import cells
+from plugins.feed.reading.account import Account, excerpt
+from plugins.feed.reading.columns import Line
+from plugins.feed.reading.delimited import Delimited
+from plugins.feed.reading.formats import Format, commonest_format, format_of
+from plugins.feed.reading.layout import Layout, find_layout, is_comment, is_value
+from plugins.feed.reading.nmea import Nmea
+from plugins.feed.reading.records import Records, json_record, pair_record
+
+LineReader = Delimited | Records | Nmea
+LINE_END = re.compile(r"\r*\n|\r")
+_MISFITS_TO_START_AGAIN = 3
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+# A stream cannot be checked ahead, and one byte of line noise must not change its encoding.
+codecs.register_error("muster-windows-1252", _as_windows_1252)
+
+
+def chosen_encoding(options: Mapping[str, str]) -> str:
+    name = options.get("encoding", "")
+    try:
+        b"0000".decode(name or "ascii", "replace")
+    except (LookupError, ValueError):
+        raise MusterError(f"{excerpt(name)} is not an encoding. Try utf-8 or cp1252.") from None
+    return name
+
+
+def start_reader(
+    lines: Sequence[str],
+    options: Mapping[str, str],
+    account: Account,
+    *,
+    live: bool,
+    later: Sequence[str] = (),
+) -> tuple[LineReader, int] | None:
+    """A reader for lines like these, and the index of the first line to give it."""
+    kind = commonest_format([*lines, *later])
+    if kind == "nmea":
+        return Nmea(account, live=live), 0
+    if kind in ("json", "pairs") and not options.get("delimiter"):
+        account.note("Read as JSON lines." if kind == "json" else "Read as name:value pairs.")
+        return Records(
+            json_record if kind == "json" else pair_record, options, account, live=live
+        ), 0
+    layout = find_layout(lines, options, account, later) if kind else None
+    return (Delimited(layout, options, account, live=live), layout.start) if layout else None
+
+
+class StreamReader:
+    def __init__(self, options: Mapping[str, str], account: Account) -> None:
+        self._options = options
+        self._account = account
+        self._encoding = chosen_encoding(options)
+        self._decoder: codecs.IncrementalDecoder | None = None
+        self._partial = ""
+        self._overlong = False
+        self._after_return = False
+        self._count = 0
+        self._held: list[Line] = []
+        self._reader: LineReader | None = None
+        self._format: Format | None = None
+
+    def feed(self, data: bytes) -> list[Series]:
+        return self._read(self._lines(data))
+
+    def interrupt(self) -> None:
+        """The link dropped: half a line must not be joined to whatever comes next."""
+        if self._partial.strip():
+            self._count += 1
+            self._account.bad_line(self._count, self._partial, "cut off")
+        self._partial = ""
+
+    def close(self) -> list[Series]:
+        last = self._read([(self._count + 1, self._partial)] if self._partial.strip() else [])
+        self._reject_held()
+        return last + (self._reader.close() if self._reader else [])
+
+    def _lines(self, data: bytes) -> list[Line]:
+        if self._decoder is None:
+            wide = data.startswith((b"\xff\xfe", b"\xfe\xff")) or data.count(0) > 2 + len(data) / 3
+            encoding = self._encoding or (sniff_encoding(data) if wide else "utf-8")
+            self._decoder = codecs.getincrementaldecoder(encoding)("muster-windows-1252")
+        text = self._decoder.decode(data).replace("\ufeff", "")
+        if self._after_return:
+            text = text.removeprefix("\n")
+        self._after_return = text.endswith("\r")
+        *ended, self._partial = LINE_END.split(self._partial + text)
+        lines = []
+        for line in ended:
+            self._count += 1
+            if self._overlong:
+                self._overlong = False
+            elif len(line) > limits.LINE_CHARS:
+                self._account.endless_line(self._count, line)
+            elif line.strip():
+                lines.append((self._count, line))
+        if len(self._partial) > limits.LINE_CHARS:
+            if not self._overlong:
+                self._account.endless_line(self._count + 1, self._partial)
+            self._partial, self._overlong = "", True
+        return lines
+
+    def _read(self, lines: Sequence[Line]) -> list[Series]:
+        result: list[Series] = []
+        if self._reader is None:
+            self._held += lines
+            if not any(format_of(text) for _, text in lines) or not self._start(self._held):
+                self._reject_held(keep=limits.PREAMBLE_LINES)
+                return result
+            lines, self._held = self._held, []
+        run: list[Line] = []
+        for line in lines:
+            if self._suits(line[1]):
+                if self._held:
+                    result += self._flush(run) + self._settle_held(line)
+                run.append(line)
+            else:
+                self._held.append(line)
+                if self._changed_shape():
+                    result += self._flush(run)
+                    if self._start(self._held):
+                        run, self._held = self._held, []
+                self._reject_held(keep=limits.PREAMBLE_LINES)
+        return result + self._flush(run)
+
+    def _flush(self, run: list[Line]) -> list[Series]:
+        lines = run.copy()
+        run.clear()
+        return self._reader.read(lines) if self._reader and lines else []
+
+    def _start(self, lines: list[Line]) -> bool:
+        """Choose a reader from `lines`, and leave in them only what it should read."""
+        sample = [text for _, text in lines[: 2 * limits.PREAMBLE_LINES]]
+        started = start_reader(sample, self._options, self._account, live=True)
+        if started:
+            self._reader, first = started
+            self._format = commonest_format(sample)
+            del lines[:first]
+        return started is not None
+
+    def _suits(self, line: str) -> bool:
+        if not isinstance(self._reader, Delimited):
+            return self._format == "nmea" or format_of(line) == self._format
+        layout = self._reader.layout
+        row = cells.split(line, layout.delimiter)
+        if line in layout.headings or is_comment(line):
+            return True
+        full = len(row) == len(layout.fields) and not line.startswith(("{", "$"))
+        return full and (any(map(is_value, row)) or all(map(cells.is_missing, row)))
+
+    def _changed_shape(self) -> bool:
+        """Whether the held lines are a new header and a reading, or several of a new kind."""
+        texts = [text for _, text in self._held[-_MISFITS_TO_START_AGAIN:]]
+        if not format_of(texts[-1]):
+            return False
+        shapes = [(format_of(text), *map(text.count, ",;\t")) for text in texts]
+        if len(texts) > 1 and shapes[-2][1:] == shapes[-1][1:] and any(shapes[-1][1:]):
+            names = re.split(r"[,;\t]", texts[-2])
+            if shapes[-1][0] == "delimited" and not any(map(is_value, names)):
+                return not shapes[-2][0] or shapes[-2][0] == "delimited"
+        if len(texts) < _MISFITS_TO_START_AGAIN or len(set(shapes)) > 1:
+            return False
+        # Names from a header outlast a run of damaged lines.
+        reader = self._reader
+        named = isinstance(reader, Delimited) and any(f.named for f in reader.layout.fields)
+        return not named or shapes[-1][0] in ("json", "nmea")
+
+    def _settle_held(self, following: Line) -> list[Series]:
+        """The old shape is back, so what was held was noise, unless it was new names for it."""
+        held, self._held = self._held, []
+        renamed = isinstance(self._reader, Delimited) and _renames(held[-1][1], self._reader.layout)
+        if renamed:
+            noise = self._flush(held[:-1])
+            return noise if self._start([held[-1], following]) else noise + self._flush(held[-1:])
+        return self._flush(held)
+
+    def _reject_held(self, keep: int = 0) -> None:
+        for number, text in self._held[: max(0, len(self._held) - keep)]:
+            self._account.bad_line(number, text, "no readings")
+        del self._held[: max(0, len(self._held) - keep)]
+
+
+def _renames(line: str, layout: Layout) -> bool:
+    """Whether a line of words is a header for the same columns, rather than a message."""
+    names = {split_heading(cell)[0] for cell in cells.split(line, layout.delimiter)}
+    known = {field.name for field in layout.fields if field.named}
+    return len(names) == len(layout.fields) > 1 and (not known or bool(known & names))

@@ -1,0 +1,34 @@
+"""This laptop's own load and battery."""
+
+import asyncio
+from collections.abc import Mapping
+
+import psutil
+
+from plugins.feed.model import Feed
+from plugins.feed.options import INTERVAL, number
+from plugins.feed.sources.relay import Publish, Report
+
+
+def open_laptop(spec: str, options: Mapping[str, str]) -> Publish:
+    interval_s = number(options, INTERVAL, 1, 0.05, 86_400)
+
+    async def publish(feed: Feed, report: Report) -> None:
+        report(f"Publishing this laptop's load and battery every {interval_s:g} s.")
+        while True:
+            feed.append(await asyncio.to_thread(_measure, min(interval_s, 1.0)))
+            await asyncio.sleep(max(0.0, interval_s - 1))
+
+    return publish
+
+
+def _measure(over_s: float) -> dict[str, float]:
+    row = {"cpu (%)": psutil.cpu_percent(over_s), "memory (%)": psutil.virtual_memory().percent}
+    try:
+        battery = psutil.sensors_battery()
+    except (AttributeError, OSError):  # not every system can tell
+        battery = None
+    if battery is not None:
+        row["battery (%)"] = round(battery.percent, 1)
+        row["plugged in"] = bool(battery.power_plugged)
+    return row

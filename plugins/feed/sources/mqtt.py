@@ -1,0 +1,101 @@
+"""A topic on an MQTT broker. Under a wildcard, each column is named after its topic."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from paho.mqtt import client as paho
+from paho.mqtt.enums import CallbackAPIVersion
+
+from live_objects import MusterError
+from plugins.feed import limits
+from plugins.feed.sources.relay import POLL_S, Publish, relay
+from plugins.feed.sources.udp import as_lines
+
+_KEEPALIVE_S = 5  # so that a silent cut shows within seconds
+_CONNECT_S = 5.0
+_MESSAGES_AT_ONCE = 2000
+_FORM = "Give the broker and topic as mqtt://[USER:PASSWORD@]HOST[:PORT]/TOPIC."
+
+
+def open_broker(spec: str, options: Mapping[str, str]) -> Publish:
+    try:
+        url = urlsplit(spec, allow_fragments=False)
+        address = url.hostname or "", url.port or (8883 if url.scheme == "mqtts" else 1883)
+    except ValueError:
+        raise MusterError(_FORM) from None
+    topic = unquote(url.path[1:])
+    if not address[0] or not topic:
+        raise MusterError(_FORM)
+    levels = topic.split("/")
+    fixed = next((i for i, level in enumerate(levels) if level in ("+", "#")), len(levels))
+
+    def connect() -> _Subscription:
+        client = paho.Client(CallbackAPIVersion.VERSION2)
+        if url.username:
+            client.username_pw_set(unquote(url.username), unquote(url.password or ""))
+        if url.scheme == "mqtts":
+            client.tls_set()
+        return _Subscription(client, address, topic)
+
+    def rename(sender: str, column: str) -> str:
+        path = sender.split("/")
+        bare = column == "column 1"  # the message is just a number
+        parts = (path[fixed:] or path[-1:]) if bare else [*path[fixed:], column]
+        return "/".join(parts)[-limits.NAME_CHARS :] or column
+
+    return relay(f"{topic} on {address[0]}", connect, options, rename)
+
+
+class _Subscription:
+    def __init__(self, client: paho.Client, address: tuple[str, int], topic: str) -> None:
+        self._client = client
+        self._messages: dict[str, list[bytes]] = defaultdict(list)
+        self._count = 0
+        self._answers: list[Any] = []
+        client.connect_timeout = _CONNECT_S
+        client.on_connect = lambda _c, _u, _f, reason, _p: self._answers.append(reason)
+        client.on_subscribe = lambda _c, _u, _m, reasons, _p: self._answers.extend(reasons)
+        client.on_message = self._keep
+        try:
+            client.connect(*address, keepalive=_KEEPALIVE_S)
+            self._await_answer()
+            client.subscribe(topic, qos=1)
+            self._await_answer()
+        except (OSError, ValueError) as error:
+            self.close()
+            why = str(getattr(error, "strerror", None) or error).rstrip(".")
+            raise MusterError(
+                f"Cannot subscribe to {topic} at {address[0]}:{address[1]}: {why}. "
+                "Check the address and password, and that the broker is running."
+            ) from None
+
+    def _await_answer(self) -> None:
+        deadline = time.monotonic() + _CONNECT_S
+        while not self._answers:
+            dropped = self._client.loop(POLL_S)
+            if not self._answers and (dropped or time.monotonic() > deadline):
+                raise OSError("no MQTT broker answered")
+        if (reason := self._answers.pop()).is_failure:
+            raise OSError(str(reason))
+
+    def _keep(self, _client: paho.Client, _data: object, message: paho.MQTTMessage) -> None:
+        self._count += 1
+        self._messages[message.topic].append(as_lines(bytes(message.payload)))
+
+    def read(self) -> Mapping[str, bytes]:
+        before, wait_s = -1, 0 if self._count else POLL_S
+        while before < self._count < _MESSAGES_AT_ONCE:
+            before = self._count
+            if self._client.loop(wait_s) and not self._count:
+                raise OSError("the connection closed")
+            wait_s = 0
+        messages, self._messages, self._count = self._messages, defaultdict(list), 0
+        return {topic: b"".join(parts) for topic, parts in messages.items()}
+
+    def close(self) -> None:
+        self._client.disconnect()
+        if connection := self._client.socket():
+            connection.close()

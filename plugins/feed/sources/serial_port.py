@@ -1,0 +1,45 @@
+"""A serial port: an Arduino, a radio, a GPS receiver."""
+
+import errno
+from collections.abc import Mapping
+
+import serial
+from serial.tools import list_ports
+
+from live_objects import MusterError
+from plugins.feed.options import BAUD, number
+from plugins.feed.sources.relay import POLL_S, READ_BYTES, Publish, relay
+
+
+def open_port(spec: str, options: Mapping[str, str]) -> Publish:
+    device = spec.removeprefix("serial:").removeprefix("//")
+    baud = int(number(options, BAUD, 115_200, 50, 12_000_000))
+    return relay(f"{device} at {baud} baud", lambda: _Port(device, baud), options)
+
+
+class _Port:
+    def __init__(self, device: str, baud: int) -> None:
+        try:
+            # Exclusive, because two readers would each get half of the bytes.
+            self._port = serial.Serial(device, baud, timeout=POLL_S, exclusive=True)
+        except (OSError, ValueError) as error:
+            raise MusterError(f"Cannot open the serial port {device}. {_advice(error)}") from None
+
+    def read(self) -> Mapping[str, bytes]:
+        data = self._port.read(min(max(1, self._port.in_waiting), READ_BYTES))
+        return {"": data} if data else {}
+
+    def close(self) -> None:
+        self._port.close()
+
+
+def _advice(error: Exception) -> str:
+    code = getattr(error, "errno", None)
+    if code == errno.EACCES:
+        return "You may not use it. On Linux, join the dialout group and log in again."
+    if code in (errno.EBUSY, errno.EAGAIN):
+        return "Another program is using it."
+    if code != errno.ENOENT:
+        return f"{error}."
+    ports = ", ".join(port.device for port in list_ports.comports())
+    return f"This laptop has {ports}." if ports else "No port is plugged in."

@@ -1,0 +1,147 @@
+"""A thinner rate for peers that only watch.
+
+A watcher's lease is the rate that it asks for, in its presence, so it lapses with the peer. The
+publisher sends one stream at the fastest leased rate, and nothing when nobody asks; slower
+watchers thin it further themselves. A report holds real rows: those with each column's lowest,
+highest and latest value. A value far outside the recent range is reported at once.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import time
+from collections import deque
+from collections.abc import AsyncGenerator, Callable
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+import msgspec
+import numpy as np
+
+from live_objects import Packet, Series
+from plugins.feed import limits
+from plugins.feed.batch import Batch
+from plugins.feed.packing import pack, unpack
+from plugins.feed.rows import join, numeric, take
+
+if TYPE_CHECKING:
+    from plugins.feed.model import Feed
+
+_LEASE = "rate_hz"
+_REMEMBERED_PIECES = 100  # how far back "the recent range" reaches
+_PIECES_TO_KNOW_A_RANGE = 5
+_QUEUED_REPORTS = 256
+_own_rates: WeakKeyDictionary[Feed, list[float]] = WeakKeyDictionary()
+
+
+def extremes(series: Series) -> Series:
+    """The rows that hold each column's lowest, highest and latest value."""
+    rows = {len(series.time) - 1}
+    for values in series.columns.values():
+        if isinstance(values, list):
+            rows.update([row for row, text in enumerate(values) if text is not None][-1:])
+        elif len(held := np.flatnonzero(values == values)):
+            rows.update(held[[values[held].argmin(), values[held].argmax(), -1]].tolist())
+    return take(series, np.array(sorted(rows)))
+
+
+class Thinner:
+    def __init__(self, report: Callable[[Series], object]) -> None:
+        self._report = report
+        self._pending: list[Series] = []
+        self._ranges: dict[str, deque[tuple[float, float]]] = {}
+        self._reported_at = -math.inf
+        self._timer: asyncio.TimerHandle | None = None
+
+    def offer(self, series: Series, rate_hz: float) -> None:
+        if not len(series.time):
+            return
+        few = extremes(series)
+        self._pending = [extremes(piece) for piece in join([*self._pending, few])]
+        wait_s = self._reported_at + 1 / rate_hz - time.monotonic()
+        self.cancel()
+        if self._is_spike(few) or wait_s <= 0:
+            self._send()
+        else:
+            self._timer = asyncio.get_running_loop().call_later(wait_s, self._send)
+
+    def cancel(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+    def _send(self) -> None:
+        self._reported_at = time.monotonic()
+        pending, self._pending = self._pending, []
+        for series in pending:
+            self._report(series)
+
+    def _is_spike(self, series: Series) -> bool:
+        """Whether a value is farther outside its recent range than that range is wide."""
+        spike = False
+        for name, values in numeric(series).items():
+            held = values[np.isfinite(values)]
+            if len(held) and (name in self._ranges or len(self._ranges) < limits.COLUMNS):
+                recent = self._ranges.setdefault(name, deque(maxlen=_REMEMBERED_PIECES))
+                least, most = float(held.min()), float(held.max())
+                if len(recent) >= _PIECES_TO_KNOW_A_RANGE:
+                    low, high = min(pair[0] for pair in recent), max(pair[1] for pair in recent)
+                    spike |= least < 2 * low - high or most > 2 * high - low
+                recent.append((least, most))
+        return spike
+
+
+class Leases:
+    """The publisher's side: serves whoever holds a lease."""
+
+    def __init__(self, feed: Feed) -> None:
+        self._feed = feed
+        self._thinner = Thinner(self._send)
+
+    def offer(self, series: Series) -> None:
+        asked = [*self._feed.presence.others(_LEASE).values(), *_own_rates.get(self._feed, ())]
+        if rates := [rate for rate in asked if isinstance(rate, int | float) and rate > 0]:
+            self._thinner.offer(series, _allowed(max(rates)))
+
+    def _send(self, series: Series) -> None:
+        for batch in pack(series, live=True):
+            self._feed.thinned.send(msgspec.msgpack.encode(batch))
+
+
+async def watch(feed: Feed, rate_hz: float) -> AsyncGenerator[Series, None]:
+    """The watcher's side: holds a lease for as long as it is iterated."""
+    rate_hz = _allowed(rate_hz)
+    reports: deque[Series] = deque(maxlen=_QUEUED_REPORTS)
+    arrived = asyncio.Event()
+
+    def keep(series: Series) -> None:
+        reports.append(series)
+        arrived.set()
+
+    def hear(packet: Packet) -> None:
+        try:
+            batch = msgspec.msgpack.decode(packet.payload, type=Batch)
+        except (msgspec.DecodeError, UnicodeError):
+            return
+        for series in unpack([batch]):
+            thinner.offer(series, rate_hz)
+
+    thinner = Thinner(keep)
+    rates = _own_rates.setdefault(feed, [])
+    rates.append(rate_hz)
+    feed.presence.set(_LEASE, max(rates))
+    stop_listening = feed.thinned.listen(hear)
+    try:
+        while await arrived.wait():
+            arrived.clear()
+            while reports:
+                yield reports.popleft()
+    finally:
+        thinner.cancel()
+        stop_listening()
+        rates.remove(rate_hz)
+        feed.presence.set(_LEASE, max(rates, default=None))
+
+
+def _allowed(rate_hz: float) -> float:
+    return min(max(rate_hz, limits.WATCH_RATES_HZ[0]), limits.WATCH_RATES_HZ[1])

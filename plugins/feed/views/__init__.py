@@ -1,0 +1,1 @@
+"""The plot, readout, gauge and table."""

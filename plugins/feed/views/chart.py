@@ -1,0 +1,276 @@
+"""The drawing area of a plot: curves over a span of time, a crosshair, notes, pan and zoom."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent, QPainter, QPen, QWheelEvent
+
+from plugins.feed.views.colours import faded
+from plugins.feed.views.lanes import Curve, Scale, arrange
+from plugins.feed.views.time_axis import TimeAxis
+from plugins.feed.views.wording import decimals_for, time_text
+
+_SPANS_S = (1e-5, 1e10)
+_ZOOM_PER_NOTCH = 1.25
+_REACH_PX = 8
+_FLAG_WIDTH_PX = 180
+
+
+class Flag(NamedTuple):
+    time: float
+    text: str
+    note: object
+
+
+class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
+    moved = Signal(float, float)  # the user asks for another span of time
+    pointed = Signal()
+    opened = Signal(float, object)  # a double click: its time, and the note there or None
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.start, self.end = 0.0, 1.0
+        self.flags: Sequence[Flag] = ()
+        self.pointer: float | None = None  # its x
+        self.scales: list[Scale] = []
+        self.time_axis = TimeAxis()
+        self._lanes: list[list[Scale]] = []
+        self._shape: object = None
+        self._press: tuple[float, float, float] | None = None  # its x, and the span at the time
+        self._selecting = False
+        self._flag_boxes: list[tuple[QRectF, Flag]] = []
+        self.setBackground(None)
+        self.setStyleSheet("background: transparent; border: none")
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setMinimumSize(120, 60)
+        self.ci.setContentsMargins(4, 8, 8, 2)
+        self.ci.layout.setHorizontalSpacing(0)
+        self.ci.layout.setVerticalSpacing(10)
+
+    def draw(
+        self,
+        curves: Sequence[Curve],
+        span: tuple[float, float],
+        offset_s: float | None,
+        stacked: bool,
+    ) -> None:
+        lanes = arrange(curves, stacked)
+        keys = [[[(c.key, c.colour.name()) for c in group] for group in lane] for lane in lanes]
+        shape = keys, self.colours().placeholderText().color().name()
+        if shape != self._shape:
+            self._shape = shape
+            self._rebuild(lanes)
+        self.start, self.end = span
+        self.time_axis.origin, self.time_axis.offset_s = self.start, offset_s
+        self.time_axis.setRange(0, self.end - self.start)
+        self.time_axis.picture = None
+        pixels = max(50, round(self.area().width()))
+        for scale, group in zip(self.scales, (g for lane in lanes for g in lane), strict=True):
+            scale.curves = group
+            scale.draw(self.start, self.end, pixels)
+        for side in (0, 1):
+            scales = [lane[side] for lane in self._lanes if side < len(lane)]
+            width = max((scale.axis_width() for scale in scales), default=0)
+            for scale in scales:
+                if scale.axis.fixedWidth != width:
+                    scale.axis.setWidth(width)
+        self.ci.layout.activate()
+        self.viewport().update()
+
+    def colours(self) -> Any:
+        """The tile's palette; the chart's own has a clear background."""
+        return (self.parentWidget() or self).palette()
+
+    def _rebuild(self, lanes: list[list[list[Curve]]]) -> None:
+        for lane in self._lanes:
+            for overlay in lane[1:]:
+                self.scene().removeItem(overlay.box)
+        self.ci.clear()
+        self._lanes = []
+        palette, font = self.colours(), self._small_font()
+        for row, groups in enumerate(lanes):
+            sides = zip(groups, ("left", "right"), strict=False)
+            lane = [Scale(group, side, palette, font) for group, side in sides]
+            self._lanes.append(lane)
+            self.ci.addItem(lane[0].axis, row, 0)
+            self.ci.addItem(lane[0].box, row, 1)
+            for overlay in lane[1:]:
+                self.ci.addItem(overlay.axis, row, 2)
+                self.scene().addItem(overlay.box)
+                lane[0].box.sigResized.connect(
+                    lambda box, top=overlay.box: top.setGeometry(box.geometry())
+                )
+        self.scales = [scale for lane in self._lanes for scale in lane]
+        self.time_axis.setStyle(tickFont=font, tickLength=0, tickTextOffset=0)
+        self.time_axis.setPen(pg.mkPen(None))
+        self.time_axis.setTextPen(palette.placeholderText().color())
+        self.time_axis.setHeight(16)
+        self.ci.addItem(self.time_axis, len(lanes), 1)
+        self.ci.layout.activate()
+
+    def _small_font(self) -> QFont:
+        font = QFont(self.font())
+        font.setPixelSize(11)
+        return font
+
+    def area(self) -> QRectF:
+        """Where the curves are."""
+        area = QRectF()
+        for lane in self._lanes:
+            area |= lane[0].box.geometry()
+        return area if area.width() > 1 else QRectF(self.rect())
+
+    def time_at(self, x: float) -> float:
+        area = self.area()
+        return self.start + (x - area.left()) / area.width() * (self.end - self.start)
+
+    def x_of(self, time: float) -> float:
+        area = self.area()
+        return area.left() + (time - self.start) / (self.end - self.start) * area.width()
+
+    def sample_at_pointer(self, curve: Curve) -> tuple[float, float] | None:
+        """The time and value under the crosshair. Zoomed out, it picks that pixel's peak."""
+        if self.pointer is None:
+            return None
+        pixel = (self.end - self.start) / self.area().width()
+        found = curve.trace.sample_near(
+            self.time_at(self.pointer) - curve.shift, pixel, _REACH_PX * pixel
+        )
+        return found and (found[0] + curve.shift, found[1])
+
+    def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
+        line: QColor = self.colours().mid().color()
+        _, times = self.time_axis.ticks(self.start, self.end, self.area().width())
+        for lane in self._lanes:
+            box = lane[0].box.geometry()
+            painter.setPen(QPen(faded(line, 0.55), 0))
+            for x in map(self.x_of, times):
+                painter.drawLine(QLineF(x, box.top(), x, box.bottom()))
+            for value in lane[0].ticks()[1]:
+                y = lane[0].box.mapViewToScene(QPointF(0, value)).y()
+                painter.drawLine(QLineF(box.left(), y, box.right(), y))
+            painter.setPen(QPen(line, 0))
+            painter.drawLine(QLineF(box.bottomLeft(), box.bottomRight()))
+
+    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(self._small_font())
+        area = self.area()
+        self._paint_flags(painter, area)
+        if self._selecting and self._press and self.pointer is not None:
+            band = QRectF(self._press[0], area.top(), self.pointer - self._press[0], area.height())
+            painter.fillRect(band.normalized(), faded(self.colours().highlight().color(), 0.18))
+        if self.pointer is not None and self.scales:
+            self._paint_crosshair(painter, area, self.pointer)
+
+    def _paint_flags(self, painter: QPainter, area: QRectF) -> None:
+        palette, metrics = self.colours(), painter.fontMetrics()
+        self._flag_boxes = []
+        for flag in (flag for flag in self.flags if self.start <= flag.time <= self.end):
+            x = self.x_of(flag.time)
+            painter.setPen(QPen(palette.placeholderText().color(), 1, Qt.PenStyle.DashLine))
+            painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
+            text = metrics.elidedText(flag.text, Qt.TextElideMode.ElideRight, _FLAG_WIDTH_PX)
+            box = QRectF(x + 3, area.top(), metrics.horizontalAdvance(text) + 12, 18)
+            if box.right() > area.right():
+                box.moveRight(x - 3)
+            while any(box.intersects(other) for other, _ in self._flag_boxes):
+                box.translate(0, 20)
+            if box.bottom() < area.bottom():
+                self._flag_boxes.append((box, flag))
+        for box, flag in self._flag_boxes:
+            text = metrics.elidedText(flag.text, Qt.TextElideMode.ElideRight, _FLAG_WIDTH_PX)
+            _paint_label(painter, box, text, QColor("#fde68a"), QColor("#3b2f05"))
+
+    def _paint_crosshair(self, painter: QPainter, area: QRectF, x: float) -> None:
+        palette = self.colours()
+        painter.setPen(QPen(palette.placeholderText().color(), 1))
+        painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
+        for scale in self.scales:
+            for curve in scale.curves:
+                if sample := self.sample_at_pointer(curve):
+                    spot = scale.box.mapViewToScene(QPointF(sample[0] - self.start, sample[1]))
+                    painter.setPen(QPen(palette.base().color(), 1.5))
+                    painter.setBrush(curve.colour)
+                    if area.contains(spot):
+                        painter.drawEllipse(spot, 4, 4)
+        decimals = decimals_for((self.end - self.start) / area.width())
+        text = time_text(self.time_at(x), self.time_axis.offset_s, decimals)
+        box = QRectF(0, area.bottom() + 8, painter.fontMetrics().horizontalAdvance(text) + 12, 18)
+        box.moveLeft(min(max(x - box.width() / 2, 0), self.width() - box.width()))
+        _paint_label(painter, box, text, palette.text().color(), palette.base().color())
+
+    def flag_at(self, point: QPointF) -> Flag | None:
+        return next((flag for box, flag in self._flag_boxes if box.contains(point)), None)
+
+    def zoom(self, factor: float, about: float) -> None:
+        span = self.end - self.start
+        factor = min(max(span * factor, _SPANS_S[0]), _SPANS_S[1]) / span
+        self.moved.emit(about - (about - self.start) * factor, about + (self.end - about) * factor)
+
+    def _pan(self, share: float) -> None:
+        shift = share * (self.end - self.start)
+        self.moved.emit(self.start + shift, self.end + shift)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        across, along = event.angleDelta().x() / 120, event.angleDelta().y() / 120
+        if abs(across) > abs(along):
+            self._pan(-across / 10)
+        else:
+            self.zoom(_ZOOM_PER_NOTCH**-along, self.time_at(event.position().x()))
+        event.accept()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self._pan(0.1 if event.key() == Qt.Key.Key_Right else -0.1)
+        elif (
+            event.text() in ("+", "=", "-")
+            and not event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        ):
+            self.zoom(2 if event.text() == "-" else 0.5, (self.start + self.end) / 2)
+        else:
+            event.ignore()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton:
+            event.ignore()
+            return
+        self._press = event.position().x(), self.start, self.end
+        self._selecting = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        area, x = self.area(), event.position().x()
+        self._point(x if area.left() <= x <= area.right() else None)
+        if self._press and not self._selecting and abs(self._press[0] - x) > 2:
+            pressed_x, start, end = self._press
+            shift = (pressed_x - x) / area.width() * (end - start)
+            self.moved.emit(start + shift, end + shift)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        press, self._press = self._press, None
+        if press and self._selecting and abs(press[0] - event.position().x()) > _REACH_PX:
+            start, end = sorted(map(self.time_at, (press[0], event.position().x())))
+            self.moved.emit(start, max(end, start + _SPANS_S[0]))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        flag = self.flag_at(event.position())
+        self.opened.emit(self.time_at(event.position().x()), flag and flag.note)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._point(None)
+
+    def _point(self, x: float | None) -> None:
+        self.pointer = x
+        self.pointed.emit()
+
+
+def _paint_label(painter: QPainter, box: QRectF, text: str, fill: QColor, ink: QColor) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(fill)
+    painter.drawRoundedRect(box, 4, 4)
+    painter.setPen(ink)
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

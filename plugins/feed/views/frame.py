@@ -1,0 +1,194 @@
+"""What the four views share: a status line, an empty state, and redrawing only when needed."""
+
+import math
+import time
+from collections.abc import Callable
+
+import qtawesome
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QPalette
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QLabel,
+    QMessageBox,
+    QPushButton,
+    QSizePolicy,
+    QStackedLayout,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from live_objects import Tile
+from plugins.feed.model import Feed
+from plugins.feed.views.recording import Recording
+from plugins.feed.views.settings import SettingsDialog
+from plugins.feed.views.wording import duration_text
+
+
+class FeedView(QWidget):
+    """A view puts its widget in with `set_content`, and draws in `redraw`."""
+
+    frame_s = 0.1
+    wants_history = False
+
+    def __init__(self, feed: Feed, tile: Tile) -> None:
+        super().__init__()
+        self.feed = feed
+        self.tile = tile
+        self._icons: dict[QAction, str] = {}
+        self._drawn_at = -math.inf
+        self._frame = QTimer(self, singleShot=True)
+        self._frame.timeout.connect(self.refresh)
+        self._ageing = QTimer(self, interval=1000)
+        self._ageing.timeout.connect(self.touch)
+        self._build()
+        self.recording = Recording(feed, self.touch, history=self.wants_history)
+        self.recordings = [self.recording]
+        tile.spawn(self.recording.run())
+        tile.hold(feed.subscribe(lambda _: self.touch()))
+        tile.hold(self._frame.stop)
+        tile.hold(self._ageing.stop)
+        tile.on_settings(self.touch)
+        tile.on_visible(self._set_shown)
+        self._set_shown(tile.visible)
+        self._connect = self.action("Connect a source…", "ph.plug", tile.choose_source)
+        self._configure = self.action("Channels and retention…", "ph.sliders", self._open_settings)
+
+    def _build(self) -> None:
+        self.status = QLabel(textFormat=Qt.TextFormat.PlainText)
+        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.problems = QToolButton(autoRaise=True)
+        self.problems.clicked.connect(self._open_problems)
+        self.bar = QHBoxLayout()
+        self.bar.setContentsMargins(12, 4, 4, 0)
+        self.bar.setSpacing(2)
+        self.bar.addWidget(self.status, 1)
+        self.bar.addWidget(self.problems)
+
+        self._hint = QLabel(alignment=Qt.AlignmentFlag.AlignCenter, wordWrap=True)
+        self._hint.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        self._start = QPushButton("Connect a source…")
+        self._start.clicked.connect(lambda: self.tile.choose_source())
+        pages = QWidget(), QWidget()
+        empty = QVBoxLayout(pages[0])
+        empty.setSpacing(12)
+        empty.addStretch()
+        empty.addWidget(self._hint)
+        empty.addWidget(self._start, alignment=Qt.AlignmentFlag.AlignCenter)
+        empty.addStretch()
+
+        self._body = QVBoxLayout(pages[1])
+        self._body.setContentsMargins(0, 0, 0, 0)
+        self._body.setSpacing(0)
+        self._body.addLayout(self.bar)
+        self._pages = QStackedLayout(self)
+        for page in pages:
+            self._pages.addWidget(page)
+
+    def set_content(self, *widgets: QWidget) -> None:
+        for index, widget in enumerate(widgets):
+            self._body.addWidget(widget, int(index == 0))
+        self.setFocusProxy(widgets[0])
+        self.button(self._configure)
+
+    def action(self, text: str, icon: str, run: Callable[[], object], key: str = "") -> QAction:
+        action = QAction(text, self)
+        action.setShortcut(key)
+        action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        action.triggered.connect(lambda: run())
+        self.addAction(action)
+        self.set_icon(action, icon)
+        return action
+
+    def set_icon(self, action: QAction, icon: str) -> None:
+        self._icons[action] = icon
+        action.setIcon(qtawesome.icon(icon, color=self.palette().text().color()))
+
+    def button(self, action: QAction) -> None:
+        button = QToolButton(autoRaise=True)
+        button.setIconSize(QSize(16, 16))
+        button.setDefaultAction(action)
+        self.bar.addWidget(button)
+
+    def touch(self) -> None:
+        """Something changed: redraw at the next frame."""
+        if self.tile.visible and not self._frame.isActive():
+            self._frame.start(
+                round(1000 * max(0, self._drawn_at + self.frame_s - time.monotonic()))
+            )
+
+    def refresh(self) -> None:
+        self._frame.stop()
+        self._drawn_at = time.monotonic()
+        channels = [c for recording in self.recordings for c in recording.channels.values()]
+        self._pages.setCurrentIndex(bool(channels))
+        for control in (self._connect, self._start):
+            control.setEnabled(self.feed.writable)
+        if channels:
+            self._show_status()
+            self.redraw()
+        elif self.recording.thinned:
+            self._hint.setText("Waiting for readings.\nThis laptop shows only live ones.")
+        elif "positions" in self.feed.offered():
+            self._hint.setText("No position fix yet.")
+        else:
+            self._hint.setText("No readings yet.\nDrop a log file here, or connect a sensor.")
+        if not any(channel.live for channel in channels):
+            self._ageing.stop()
+        elif self.tile.visible and not self._ageing.isActive():
+            self._ageing.start()
+
+    def redraw(self) -> None:
+        raise NotImplementedError
+
+    def _show_status(self) -> None:
+        live = [c for r in self.recordings for c in r.channels.values() if c.live]
+        ages = [channel.stale_s or 0 for channel in live]
+        silent = bool(ages) and all(ages)
+        if silent:
+            text = f"No readings for {duration_text(min(ages))}"
+        elif live:
+            text = "Live, thinned" if self.recording.thinned else "Live"
+        else:
+            rows = sum(recording.rows for recording in self.recordings)
+            text = f"Recording, {rows:,} rows" if self.wants_history else "Recording"
+        self.status.setText(text)
+        roles = QPalette.ColorRole
+        self.status.setForegroundRole(roles.BrightText if silent else roles.PlaceholderText)
+        problems = self._problem_lines()
+        self.problems.setVisible(bool(problems))
+        if problems:
+            self.problems.setText(problems[0].rstrip(":")[:40].replace("&", "&&"))
+
+    def _problem_lines(self) -> list[str]:
+        lines = self.feed.settings.get("problems")
+        return [str(line)[:200] for line in lines[:40]] if isinstance(lines, list) else []
+
+    def _open_problems(self) -> None:
+        box = QMessageBox(self.tile.window())
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.setWindowTitle("What could not be read")
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText("\n".join(self._problem_lines()))
+        box.open()
+
+    def shown_channels(self) -> list[str] | None:
+        """The keys of the channels on show, or None if the view always shows all."""
+        return None
+
+    def _open_settings(self) -> None:
+        SettingsDialog(self.feed, self.recordings, self.shown_channels(), self.tile).open()
+
+    def _set_shown(self, shown: bool) -> None:
+        for recording in self.recordings:
+            recording.set_shown(shown)
+        self._ageing.stop()
+        self.touch()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and self._icons:
+            for action, icon in self._icons.items():
+                self.set_icon(action, icon)
+            self.touch()

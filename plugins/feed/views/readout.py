@@ -1,0 +1,123 @@
+"""Each channel's latest value, large enough to read across a room."""
+
+import math
+from typing import NamedTuple
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from live_objects import Tile
+from plugins.feed.model import Feed
+from plugins.feed.views.frame import FeedView
+from plugins.feed.views.settings import channel_key, chosen_channels
+from plugins.feed.views.wording import duration_text, value_text
+
+_DEFAULT_CHANNELS = 12
+_SMALLEST_CARD = (96, 52)
+_GAP = 8
+
+
+class Reading(NamedTuple):
+    name: str
+    value: str
+    unit: str
+    age: str  # empty while it is fresh
+
+
+class ReadoutView(FeedView):
+    def __init__(self, feed: Feed, tile: Tile) -> None:
+        super().__init__(feed, tile)
+        self.cards = Cards()
+        self.set_content(self.cards)
+
+    def shown_channels(self) -> list[str]:
+        chosen = chosen_channels(self.tile)
+        keys = [channel_key(self.recording, column) for column in self.recording.channels]
+        return [key for key in keys if key in (chosen or ())] or keys[:_DEFAULT_CHANNELS]
+
+    def redraw(self) -> None:
+        shown = set(self.shown_channels())
+        readings = []
+        for column, channel in self.recording.channels.items():
+            if channel_key(self.recording, column) in shown:
+                name, unit = self.feed.channel(column, channel.unit)
+                age = f"{duration_text(age_s)} ago" if (age_s := channel.stale_s) else ""
+                readings.append(Reading(name, value_text(channel.value, column), unit, age))
+        self.cards.readings = readings
+        self.cards.setAccessibleName("; ".join(" ".join(r).strip() for r in readings))
+        self.cards.update()
+
+
+class Cards(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.readings: list[Reading] = []
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = QRectF(self.rect()).adjusted(12, 4, -12 + _GAP, -12 + _GAP)
+        most_across = max(1, int(area.width() // (_SMALLEST_CARD[0] + _GAP)))
+        most_down = max(1, int(area.height() // (_SMALLEST_CARD[1] + _GAP)))
+        readings = self.readings[: most_across * most_down]
+        if not readings:
+            return
+        if hidden := len(self.readings) - len(readings):
+            readings[-1] = Reading("Enlarge the tile for", f"{hidden + 1} more", "", "")
+
+        def roominess(across: int) -> float:
+            down = math.ceil(len(readings) / across)
+            return min(area.width() / across / 2.2, area.height() / down) * (down <= most_down)
+
+        across = max(range(1, min(most_across, len(readings)) + 1), key=roominess)
+        width, height = area.width() / across, area.height() / math.ceil(len(readings) / across)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for index, reading in enumerate(readings):
+                row, column = divmod(index, across)
+                card = QRectF(column * width, row * height, width - _GAP, height - _GAP)
+                self._paint_card(painter, card.translated(area.topLeft()), reading)
+
+    def _paint_card(self, painter: QPainter, card: QRectF, reading: Reading) -> None:
+        palette, align = self.palette(), Qt.AlignmentFlag
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(palette.alternateBase())
+        painter.drawRoundedRect(card, 8, 8)
+        inner = card.adjusted(12, 8, -12, -6)
+        small = QFontMetricsF(self.font())
+        painter.setFont(self.font())
+        painter.setPen(palette.brightText().color())
+        painter.drawText(inner, align.AlignRight | align.AlignTop, reading.age)
+        painter.setPen(palette.placeholderText().color())
+        room = inner.width() - small.horizontalAdvance(reading.age + " ")
+        name = small.elidedText(reading.name, Qt.TextElideMode.ElideMiddle, room)
+        painter.drawText(inner, align.AlignLeft | align.AlignTop, name)
+        paint_value(painter, inner.adjusted(0, small.height(), 0, 0), reading, self, centred=False)
+
+
+def paint_value(
+    painter: QPainter, area: QRectF, reading: Reading, widget: QWidget, *, centred: bool
+) -> None:
+    """The value, with its unit on the same baseline. Its size holds still as digits change."""
+    large, small = QFont(widget.font()), QFont(widget.font())
+    chars = max(7, len(reading.value)) + 0.55 * (len(reading.unit) + 1)
+    size = max(12, int(min(area.height() * 0.75, area.width() / chars / 0.66, 110)))
+    large.setPixelSize(size)
+    large.setWeight(QFont.Weight.DemiBold)
+    large.setFeature(QFont.Tag("tnum"), 1)
+    small.setPixelSize(max(11, size // 2))
+    unit = f" {reading.unit}" if reading.unit else ""
+    unit_width = QFontMetricsF(small).horizontalAdvance(unit)
+    metrics = QFontMetricsF(large)
+    value = metrics.elidedText(
+        reading.value, Qt.TextElideMode.ElideRight, area.width() - unit_width
+    )
+    width = metrics.horizontalAdvance(value)
+    left = area.center().x() - (width + unit_width) / 2 if centred else area.left()
+    baseline = round(area.center().y() + metrics.capHeight() / 2)
+    quiet = widget.palette().placeholderText().color()
+    painter.setFont(large)
+    painter.setPen(quiet if reading.age else widget.palette().text().color())
+    painter.drawText(round(left), baseline, value)
+    painter.setFont(small)
+    painter.setPen(quiet)
+    painter.drawText(round(left + width), baseline, unit)

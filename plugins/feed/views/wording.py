@@ -1,0 +1,59 @@
+"""Values, ages and times as the views spell them."""
+
+import math
+from datetime import UTC, datetime, timedelta
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def value_text(value: float | str | None, column: str = "") -> str:
+    """Six figures, without an exponent for any ordinary size. A coordinate needs more."""
+    if not isinstance(value, float):
+        return " ".join(value.split()) if value else "–"
+    if column in ("lat", "lon") and abs(value) <= 180:
+        text = f"{value:.6f}"
+    else:
+        text = f"{value:.0f}" if 1e5 <= abs(value) < 1e12 else f"{value + 0.0:.6g}"
+    return text.replace("-", "−", 1) if value < 0 else text
+
+
+def with_unit(text: str, unit: str) -> str:
+    return f"{text} {unit}" if unit else text
+
+
+def duration_text(seconds: float) -> str:
+    for size, unit in ((86_400, "days"), (3600, "h"), (60, "min")):
+        if seconds >= 2 * size:
+            return f"{seconds // size:.0f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def decimals_for(step: float) -> int:
+    return min(9, max(0, -math.floor(math.log10(step) + 1e-9)))
+
+
+def wall_clock(seconds: float, offset_s: float) -> datetime | None:
+    try:
+        return _EPOCH + timedelta(seconds=seconds + offset_s)
+    except OverflowError:
+        return None
+
+
+def clock_text(moment: datetime, decimals: int) -> str:
+    return f"{moment:%H:%M:%S.%f}"[: 9 + min(decimals, 6)].rstrip(".")
+
+
+def time_text(seconds: float, offset_s: float | None, decimals: int = 3) -> str:
+    """A moment in full. With no offset from UTC, it is elapsed time."""
+    if offset_s is None:
+        return f"{seconds:.{decimals}f} s"
+    moment = wall_clock(round(seconds, decimals), offset_s)
+    return f"{moment:%Y-%m-%d} {clock_text(moment, decimals)}" if moment else ""
+
+
+def local_offset_s(seconds: float) -> float:
+    try:
+        offset = datetime.fromtimestamp(seconds, UTC).astimezone().utcoffset()
+    except (OverflowError, OSError, ValueError):
+        return 0.0
+    return offset.total_seconds() if offset else 0.0

@@ -1,0 +1,55 @@
+"""Reads text as a log file or as a stream would be, into plain lists that tests can compare."""
+
+import math
+from dataclasses import dataclass
+
+from plugins.feed.reading.account import Account
+from plugins.feed.reading.logfile import read_bytes
+from plugins.feed.reading.stream import StreamReader
+
+
+@dataclass
+class Result:
+    time: list
+    columns: dict
+    units: dict
+    relative: bool
+    account: Account = None
+
+    @property
+    def said(self):
+        return "\n".join([*self.account.notes, *self.account.problems()])
+
+
+def gather(pieces, account=None):
+    pieces = [piece for piece in pieces if len(piece.time)]
+    columns = {name: [] for piece in pieces for name in piece.columns}
+    for piece in pieces:
+        for name, values in columns.items():
+            held = piece.columns.get(name, [None] * len(piece.time))
+            held = held if isinstance(held, list) else held.tolist()
+            values += [None if isinstance(v, float) and math.isnan(v) else v for v in held]
+    time = [seconds for piece in pieces for seconds in piece.time.tolist()]
+    units = {name: unit for piece in pieces for name, unit in piece.units.items()}
+    return Result(time, columns, units, bool(pieces) and pieces[0].relative, account)
+
+
+def _encoded(text):
+    return text if isinstance(text, bytes) else text.encode()
+
+
+def read(text, **options):
+    account = Account()
+    options = {name.replace("_", "-"): value for name, value in options.items()}
+    return gather(read_bytes(_encoded(text), options, account), account)
+
+
+def stream(*chunks, **options):
+    account = Account()
+    reader = StreamReader(options, account)
+    pieces = [piece for chunk in chunks for piece in reader.feed(_encoded(chunk))]
+    return gather([*pieces, *reader.close()], account)
+
+
+async def held(feed):
+    return gather([series async for series in feed.series(False)])

@@ -1,0 +1,189 @@
+"""Each source, against the real thing on this machine: a pty, loopback, and mosquitto."""
+
+import asyncio
+import os
+import pty
+import shutil
+import socket
+import subprocess
+import tty
+from contextlib import asynccontextmanager
+
+import pytest
+from paho.mqtt import publish
+
+from live_objects import MusterError
+from live_objects.testing import until
+from plugins.feed.packing import unpack
+from tests.plugins.feed.logs import gather
+
+
+def columns(feed):
+    return gather(unpack(record.value for record in feed.samples)).columns
+
+
+def free_port(kind):
+    with socket.socket(type=kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@asynccontextmanager
+async def shared(feed, spec, **options):
+    sharing = await feed.team.share(feed, spec, options)
+    try:
+        yield sharing
+        assert sharing.error is None
+    finally:
+        sharing.stop()
+
+
+async def test_a_file_is_published_whole_with_its_bad_lines_on_show(feed, tmp_path):
+    (tmp_path / "log").write_text("time,x\n1,5\nnoise\n2,6\n")
+    async with shared(feed, str(tmp_path / "log")) as sharing:
+        await sharing.wait()
+    assert columns(feed) == {"x": [5, 6]}
+    assert feed.settings["problems"] == ["1 bad line skipped:", "  line 3: no readings: “noise”"]
+
+
+async def test_a_replay_waits_for_each_rows_time(feed, tmp_path):
+    (tmp_path / "log.csv").write_text("time,x\n100,1\n99,2\n99.5,3\n90000,4\n")
+    async with shared(feed, str(tmp_path / "log.csv"), speed="10"):
+        await until(lambda: columns(feed) == {"x": [1, 2, 3]})
+    assert all(record.value.live for record in feed.samples)
+
+
+async def test_a_tail_follows_growth_and_rotation(feed, tmp_path):
+    log = tmp_path / "log.csv"
+    log.write_text("time,x\n1,1\n2,2")
+    async with shared(feed, str(log), tail="yes"):
+        await until(lambda: columns(feed) == {"x": [1]})
+        with log.open("a") as file:
+            file.write("2\n")
+        await until(lambda: columns(feed) == {"x": [1, 22]})
+        log.rename(tmp_path / "old.csv")
+        log.write_text("time,x\n3,3\n")
+        await until(lambda: columns(feed) == {"x": [1, 22, 3]})
+
+
+async def test_a_pipe_publishes_each_line_as_it_comes(feed, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    async with shared(feed, str(tmp_path / "pipe")) as sharing:
+        with await asyncio.to_thread(open, tmp_path / "pipe", "wb", 0) as pipe:
+            pipe.write(b'{"x": 1}\n')
+            await until(lambda: columns(feed) == {"x": [1]})
+            pipe.write(b'oops\n{"x": 2}')
+        await sharing.wait()
+    assert columns(feed) == {"x": [1, 2]}
+    assert feed.settings["problems"][0] == "1 bad line skipped:"
+
+
+async def test_a_serial_port_that_is_unplugged_reconnects(feed, tmp_path):
+    port = tmp_path / "ttyUSB0"
+
+    def plug_in():
+        device, host = pty.openpty()
+        tty.setraw(host)
+        port.symlink_to(os.ttyname(host))
+        os.close(host)
+        return device
+
+    device = plug_in()
+    async with shared(feed, f"serial:{port}", baud="9600") as sharing:
+        os.write(device, b"temp,hum\r\n21.5,40\r\n")
+        await until(lambda: columns(feed) == {"temp": [21.5], "hum": [40]})
+        port.unlink()
+        os.close(device)
+        await until(lambda: "Reconnecting" in sharing.status)
+        device = plug_in()
+        await until(lambda: "Reconnected" in sharing.status)
+        os.write(device, b"22,41\r\n")
+        await until(lambda: columns(feed) == {"temp": [21.5, 22], "hum": [40, 41]})
+    os.close(device)
+
+
+async def test_udp(feed):
+    port = free_port(socket.SOCK_DGRAM)
+    async with shared(feed, f"udp:{port}"):
+        with socket.socket(type=socket.SOCK_DGRAM) as sensor:
+            for datagram in (b"x:1", b"x:2\nx:3\n"):
+                sensor.sendto(datagram, ("127.0.0.1", port))
+        await until(lambda: columns(feed) == {"x": [1, 2, 3]})
+        with pytest.raises(MusterError, match="in use"):
+            await feed.team.share(feed, f"udp:127.0.0.1:{port}")
+
+
+@pytest.fixture
+def broker(tmp_path):
+    program = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
+    if not program:
+        pytest.skip("mosquitto is not installed")
+
+    class Broker:
+        port = free_port(socket.SOCK_STREAM)
+        process = None
+
+        async def start(self, anonymous="true"):
+            settings = tmp_path / "mosquitto.conf"
+            settings.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous {anonymous}\n")
+            self.process = subprocess.Popen([program, "-c", settings], stderr=subprocess.DEVNULL)
+            await until(self.answers)
+
+        def answers(self):
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+        def send(self, topic, payload):
+            publish.single(topic, payload, qos=1, hostname="127.0.0.1", port=self.port)
+
+        def stop(self):
+            if self.process:
+                self.process.kill()
+                self.process.wait()
+
+    yield (broker := Broker())
+    broker.stop()
+
+
+async def test_mqtt_names_columns_by_topic_and_outlives_its_broker(feed, broker):
+    await broker.start()
+    async with shared(feed, f"mqtt://127.0.0.1:{broker.port}/stand/#") as sharing:
+        broker.send("stand/tank/pressure", "4044.7")
+        await until(lambda: columns(feed) == {"tank/pressure": [4044.7]})
+        broker.stop()
+        await until(lambda: "Reconnecting" in sharing.status)
+        await broker.start()
+        await until(lambda: "Reconnected" in sharing.status)
+        broker.send("stand/engine", '{\n  "thrust": 2428.42\n}')
+        await until(lambda: columns(feed).get("engine/thrust") == [None, 2428.42])
+
+
+async def test_mqtt_says_why_it_cannot_subscribe(feed, broker):
+    spec = f"mqtt://127.0.0.1:{broker.port}/stand"
+    await broker.start(anonymous="false")
+    with pytest.raises(MusterError, match="Not authorized"):
+        await feed.team.share(feed, spec)
+    broker.stop()
+    with pytest.raises(MusterError, match="broker is running"):
+        await feed.team.share(feed, spec)
+
+
+async def test_this_laptop(feed):
+    async with shared(feed, "laptop", interval="0.05"):
+        await until(lambda: len(columns(feed).get("cpu", ())) > 1)
+    assert 0 < columns(feed)["memory"][0] <= 100
+
+
+@pytest.mark.parametrize(
+    ("spec", "options", "message"),
+    [
+        ("no-such.csv", {}, "There is no file no-such.csv"),
+        ("serial:no-such-port", {}, "Cannot open the serial port"),
+        ("serial:no-such-port", {"baud": "fast"}, "--baud must be a number"),
+        ("udp:99999", {}, "udp:9870"),
+        ("mqtt://127.0.0.1", {}, "HOST.*TOPIC"),
+    ],
+)
+async def test_a_mistake_is_explained(feed, spec, options, message):
+    with pytest.raises(MusterError, match=message):
+        await feed.team.share(feed, spec, options)
