@@ -51,6 +51,7 @@ class Core:
         self.swim = Swim(station, self.candidates, self._on_dead)
         self.doors = Doors(station)
         self.impairment = 0.0
+        self._complained_at = now - routes.SWAMPED_S
         self._review = Timer(station.clock, self._on_review)
         self._handlers: dict[type, Callable[[Link, Any], object]] = {
             wire.Hello: self._on_beacon,
@@ -223,6 +224,7 @@ class Core:
     def _on_beacon(self, link: Link, hello: wire.Hello) -> None:
         link.reported_loss = hello.loss
         routes.on_beacon(link, hello, self.station.clock.now)
+        self.station.conditions.on_stamp(link, hello.stamp_us, self.station.clock.now)
 
     def _on_token(self, link: Link, token: wire.Token) -> None:
         if token.owner == self.station.peer:
@@ -252,6 +254,8 @@ class Core:
             return
         if isinstance(notice, wire.Route):
             link.multicast = notice.multicast
+        elif isinstance(notice, wire.Swamped):
+            link.swamped_until = self.station.clock.now + routes.SWAMPED_S
         elif isinstance(notice, wire.Lanes):
             self.receiving.on_lanes(link, notice)
         else:
@@ -279,17 +283,19 @@ class Core:
     def _on_review(self) -> None:
         """Act on what has been measured, then let the measurements age."""
         station = self.station
-        lost = samples = 0.0
-        for link in station.peers_up():
-            wanted = routes.prefers_multicast(link, station.clock.now)
+        conditions, links, now = station.conditions, station.peers_up(), station.clock.now
+        conditions.review(links)
+        if conditions.swamped and now - self._complained_at > routes.SWAMPED_S / 10:
+            self._complained_at = now
+            for link in links:
+                self.sending.notify(link, wire.Swamped())
+        for link in links:
+            wanted = routes.prefers_multicast(link, now, conditions.crowded)
             if wanted != link.wanted_multicast:
                 link.wanted_multicast = wanted
                 self.sending.notify(link, wire.Route(wanted))
-            for meter in (link.unicast_loss, link.multicast_loss):
-                if wanted or meter is link.unicast_loss:
-                    lost, samples = lost + meter.lost, samples + meter.samples
-                meter.age()
-        station.loss = lost / max(20.0, samples)
+            link.unicast_loss.age()
+            link.multicast_loss.age()
         self.ricochet.adapt()
         if station.links:
             self._review.after(_REVIEW_S)

@@ -80,7 +80,7 @@ class Delivery:
             named = channels
         station.unread_bytes += size + _EVENT_BYTES * len(payloads)
         rows = zip(repeat(peer), named, payloads, repeat(path))
-        station.events += map(_new, repeat(Message), rows)  # type: ignore[arg-type]
+        station.events += map(_new, repeat(Message), rows)
 
     def _step(self, lane: Inbound) -> bool:
         if lane.delivered not in lane.held:

@@ -26,11 +26,14 @@ class Inbound:
         self.style = 0
         self.lifetime_s = 0.0
         self.sender_rtt_s = 0.0
+        self.backlog = False
+        """The sender has more than the network will take, so redundancy would only displace it."""
         self.channels: set[int] = set()
         self.channels_unknown = False
 
         self.delivered = self.end = self.floor = 0
         """The next packet to deliver; the first not known to exist; the first still to be had."""
+        self.missed = 0
         self.held: dict[int, tuple[wire.Content, Path]] = {}
         self.missing: dict[int, float] = {}
         """When each packet is next to be asked for."""
@@ -84,14 +87,19 @@ class Inbound:
         self.missing.clear()
 
     def ask(self, whom: Link, numbers: list[int]) -> None:
-        request = wire.Request(self.link.peer, self.id, self.delivered, numbers, self._station.loss)
-        self._station.tell(whom, request)
+        loss = self._station.conditions.noise
+        self._station.tell(
+            whom, wire.Request(self.link.peer, self.id, self.delivered, numbers, loss)
+        )
 
     def _on_ask(self) -> None:
         station, now = self._station, self._station.clock.now
         earliest = list(islice(self.missing.items(), 2 * limits.REQUEST_PACKETS))
         due = [number for number, at in earliest if at <= now][: limits.REQUEST_PACKETS]
-        if due:
+        if due and self.lifetime_s and station.conditions.swamped:
+            # Repairs would only push out fresher packets.
+            self.missing.update(dict.fromkeys(due, now + self.lifetime_s))
+        elif due:
             self._tries += 1
             self.ask(self.link, due)
             if self._tries > 2 and self.neighbour and self.neighbour.up:

@@ -65,10 +65,12 @@ class Link:
         self.rtt_s: float | None = None
         self.rtt_spread_s = 0.0
         self.clock_offset_s: float | None = None
-        self._offset_rtt_s = float("inf")
+        self._offset_rtt_s = self.least_transit_s = float("inf")
         self.multicast_loss, self.unicast_loss = LossMeter(), LossMeter()
         self.reported_loss = 0.0
         """The loss that it says it suffers."""
+        self.swamped_until = -1.0
+        """Until when multicast that it does not follow should be kept off its link."""
         self.resends = Budget(clock, limits.RESENDS_PER_S, limits.RESEND_BURST)
 
         self.incarnation = 0
@@ -76,10 +78,14 @@ class Link:
         self.direct = self.lateral = self.requested = self.given_up = 0
 
     @property
+    def meters(self) -> list[LossMeter]:
+        """Of the paths in use."""
+        return [self.unicast_loss, *[self.multicast_loss] * self.wanted_multicast]
+
+    @property
     def loss(self) -> float:
-        samples = self.multicast_loss.samples * self.wanted_multicast + self.unicast_loss.samples
-        lost = self.multicast_loss.lost * self.wanted_multicast + self.unicast_loss.lost
-        return lost / max(20.0, samples)
+        meters = self.meters
+        return sum(m.lost for m in meters) / max(20.0, sum(m.samples for m in meters))
 
     @property
     def timeout_s(self) -> float:

@@ -147,7 +147,9 @@ class Meeting:
 
     def _hello(self, kind: int, beacon: int) -> bytes:
         station, interval_ms = self._station, int(self._interval_s() * 1000)
-        hello = wire.Hello(station.clock.stamp_us(), beacon, interval_ms, station.loss, _PADDING)
+        hello = wire.Hello(
+            station.clock.stamp_us(), beacon, interval_ms, station.conditions.noise, _PADDING
+        )
         return station.seal(kind, hello)
 
     def _on_beacon(self) -> None:

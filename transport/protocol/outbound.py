@@ -10,6 +10,8 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
+from math import inf
 
 from transport import limits
 from transport.interface import Address
@@ -24,6 +26,9 @@ _SPARSE_GAP_S = 0.005
 _SPARSE_TAIL_S = 0.0002
 _DENSE_TAIL_S = 0.002
 """In a dense flow the next packet is about to reveal any loss, for nothing."""
+
+_Askers = dict[Link, bool]
+"""Who asked for a packet, and whether each still waits for it."""
 
 
 class Outbound:
@@ -49,7 +54,9 @@ class Outbound:
         self._covered = 0
         self._marks_left = 0
         self._tail = Timer(station.clock, self._on_tail)
-        self._resent: dict[int, tuple[float, Link | None]] = {}
+        self._resume = Timer(station.clock, lambda: None)  # waking the core is enough
+        self.asked: dict[int, _Askers] = {}
+        self._resent: dict[int, tuple[float, _Askers]] = {}
 
     @cached_property
     def room(self) -> int:
@@ -82,42 +89,57 @@ class Outbound:
             del self.kept[: end - self.base]
             self.base = end
 
-    def mark(self, stamp_us: int = 0) -> wire.Mark:
-        rtt_us = int(self._rtt_s() * 1e6)
-        return wire.Mark(
-            self.id, self.bitmap, self.lifetime_ms, self.base, self.sent, rtt_us, stamp_us
-        )
+    def mark(self) -> wire.Mark:
+        return wire.Mark(self.id, self.bitmap, self.lifetime_ms, self.base, self.sent, 0)
 
     def on_request(self, link: Link, request: wire.Request) -> None:
-        numbers = request.numbers
+        """Queue what is asked for. A packet that several want is multicast, once."""
+        numbers, now = request.numbers, self.station.clock.now
         if numbers and min(numbers) < self.base:
             mark = self.mark()
             mark.channels = sorted(self.channels) if len(self.channels) <= _NAMED_CHANNELS else []
             self.station.tell(link, mark)
-        if len(self._resent) > limits.RESEND_BURST:
+        if len(self._resent) > 4 * limits.RESEND_BURST:
             self._resent.clear()
+        on_its_way_since = now - self._transit_s(link)
         for number in numbers:
-            if self.base <= number < self.sent and not self._resend(link, number):
+            if not self.base <= number < self.sent:
+                continue
+            at, others = self._resent.get(number, (-inf, {}))
+            recent = at > on_its_way_since
+            served = link in others or (link.multicast and self._is_shared(others))
+            if (recent and served) or link in self.asked.get(number, ()):
+                continue
+            if not link.resends.spend():
                 self.station.refused["over the repair budget"] += 1
                 return
+            askers = self.asked.setdefault(number, {})
+            askers[link] = True
+            if recent and link.multicast:
+                askers.update({other: False for other in others if other not in askers})
 
-    def _resend(self, link: Link, number: int) -> bool:
-        """A second follower asking for the same packet gets it multicast, and the rest wait."""
-        now = self.station.clock.now
-        at, asker = self._resent.get(number, (-1e9, link))
-        merging = now - at < link.timeout_s * 0.75 and link.multicast
-        if merging and asker is None:
-            return True
-        if not link.resends.spend():
-            return False
-        resend = wire.Resend(self.kept[number - self.base])
-        if merging and asker is not link and len(self.links) > 2:
-            self._resent[number] = (now, None)
-            self.station.outbox.append((self.group, [self.station.seal(wire.TO_ALL, resend)]))
-        else:
-            self._resent[number] = (now, link)
-            self.station.tell(link, resend)
-        return True
+    def _transit_s(self, link: Link) -> float:
+        """A request that comes sooner than this after a resend was made before that arrived."""
+        return link.rtt_s or 0.0
+
+    def _is_shared(self, askers: _Askers) -> bool:
+        return sum(link.multicast for link in askers) > 1
+
+    def _resend(self, most: int) -> int:
+        station, count = self.station, 0
+        for number in list(islice(self.asked, max(0, most))):
+            askers = self.asked.pop(number)
+            if number < self.base:
+                continue
+            count += 1
+            self._resent[number] = (station.clock.now, askers)
+            resend, shared = wire.Resend(self.kept[number - self.base]), self._is_shared(askers)
+            if shared:
+                station.outbox.append((self.group, [station.seal(wire.TO_ALL, resend)]))
+            for link, waiting in askers.items():
+                if waiting and not (shared and link.multicast):
+                    station.tell(link, resend)
+        return count
 
     def _transmit(self, count: int) -> None:
         station = self.station
@@ -157,7 +179,7 @@ class Outbound:
             self._announce(make_repair(packets))
 
     def _on_tail(self) -> None:
-        if self.base == self.sent:
+        if self.base == self.sent or self.waiting:
             return
         loss = self.loss
         if self._marks_left < 0:
@@ -177,6 +199,3 @@ class Outbound:
 
     def _send_mark(self) -> None:
         self._announce(self.mark())
-
-    def _rtt_s(self) -> float:
-        return 0.0

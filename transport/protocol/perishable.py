@@ -18,8 +18,9 @@ _PACE_S = 0.002
 _PACE_PACKETS = 12
 """About 60 Mbit/s, unless the backlog needs more to leave within a quarter of its lifetime."""
 _PARITY_FROM_LOSS = 0.01
-_OVERRUN_LOSS = 0.45
-"""A follower that loses more has too narrow a link, and parity would only crowd it further."""
+_OVERRUN_LOSS = 0.5
+"""Parity cannot help a follower that loses more, so the others do not pay for it."""
+_MOST_COPIES = 4
 
 
 class PerishableLane(Outbound):
@@ -27,7 +28,6 @@ class PerishableLane(Outbound):
         super().__init__(station, style, audience)
         self._expiries: deque[tuple[int, float]] = deque()
         self._expire = Timer(station.clock, self._on_expiry)
-        self._resume = Timer(station.clock, lambda: None)  # waking the core is enough
         self._next_burst_at = 0.0
         self._burst = self._allowance = 0
 
@@ -51,6 +51,8 @@ class PerishableLane(Outbound):
             # A late timer does not lower the rate.
             missed = min(2, int((now - self._next_burst_at) / _PACE_S))
             self._next_burst_at, self._allowance = now + _PACE_S, self._burst * (1 + missed)
+        resent = self._resend(min(most, self._allowance))
+        self._allowance -= resent
         count = min(most, len(self.waiting), self._allowance)
         if count:
             self._allowance -= count
@@ -59,13 +61,24 @@ class PerishableLane(Outbound):
             self.free(self.sent - limits.LANE_PACKETS)
             for link in self.links:
                 link.resends.earn(0.75 * count)
-        if self.waiting:
+        if self.waiting or self.asked:
             self._resume.after(max(1e-6, self._next_burst_at - now))
-        return count
+        return count + resent
 
     def close(self) -> None:
         super().close()
         self._expire.cancel()
+
+    def _spread(self, datagrams: list[bytes]) -> None:
+        """Cheap switches flood multicast to all. Copies spare a peer that this would drown."""
+        station = self.station
+        if len(self.links) <= _MOST_COPIES and any(
+            link.swamped_until > station.clock.now and not link.bit & self.audience
+            for link in station.links.values()
+        ):
+            station.outbox += [(link.address, datagrams) for link in self.links]
+        else:
+            super()._spread(datagrams)
 
     def _send_parity(self) -> None:
         loss = self.loss

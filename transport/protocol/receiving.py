@@ -120,8 +120,10 @@ class Receiving:
             lane.meter.arrived += 1
             if known_missing:  # it was only late
                 lane.meter.lost = max(0.0, lane.meter.lost - 1)
+                lane.missed -= 1
         else:
             lane.meter.lost += not known_missing
+            lane.missed += not known_missing
             link.lateral += path == "lateral"
             link.requested += path == "request"
         self._delivery.hold(lane, number, content, path)
@@ -145,6 +147,7 @@ class Receiving:
         if lane is None:
             return None
         lane.lifetime_s = mark.lifetime_ms / 1000 or lane.lifetime_s
+        lane.backlog = mark.backlog
         lane.sender_rtt_s = min(1.0, mark.rtt_us / 1e6)
         if mark.channels is not None:
             lane.channels.update(mark.channels)
@@ -152,7 +155,11 @@ class Receiving:
             self._give_up(lane, mark.base)
         self._expect(lane, mark.end)
         if mark.stamp_us and self._station.unread_bytes < limits.UNREAD_BYTES:
-            self._station.tell(link, wire.Ack(lane.id, lane.delivered, mark.end, mark.stamp_us))
+            self._station.conditions.on_stamp(link, mark.stamp_us, self._station.clock.now)
+            ack = wire.Ack(
+                lane.id, lane.delivered, mark.tally, mark.stamp_us, lane.end, lane.missed
+            )
+            self._station.tell(link, ack)
         return lane
 
     def on_token(self, previous: Link, token: wire.Token) -> None:
@@ -249,11 +256,10 @@ class Receiving:
         lost = lane.expect(end)
         if not lost:
             return
+        lane.missed += lost
         # A long run is an outage or an overflow, which says little about the next packet.
         lane.meter.lost += min(lost, 32)
-        station = self._station
-        station.loss = max(station.loss, min(0.05, lane.meter.share))
-        station.burst_packets += (min(lost, 8) - station.burst_packets) / 16
+        self._station.conditions.on_loss(lost, lane.meter.share)
         if lane.deadlines:
             self._perishing[lane] = None
             self._expire.within(lane.lifetime_s)

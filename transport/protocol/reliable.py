@@ -8,6 +8,8 @@ becomes a laggard: it no longer holds the window, and recovers from what is stil
 
 from __future__ import annotations
 
+from math import inf
+
 from transport import limits
 from transport.protocol import wire
 from transport.protocol.clock import Timer
@@ -18,60 +20,80 @@ from transport.protocol.station import Station
 
 RING_SIZE = 8
 _TOKEN_PERIOD_S = 0.05
+_PACE_S, _PACE_PACKETS = 0.002, 8
+"""A burst may hold this much time's worth, or this many packets."""
+_MOST_AHEAD = 2 * MOST_PACKETS
+"""Of a member's first gap, since it must hold all that comes after."""
 _PATIENCE_S = 0.15
 """Time spent holding others back, less half of all time, that makes a laggard."""
 
 
 class _Progress:
-    __slots__ = ("blame_s", "delivered", "highest_asked", "lagging", "seen", "window")
+    __slots__ = ("blame_s", "delivered", "lagging", "seen", "window")
 
     def __init__(self, priority: int) -> None:
         self.delivered = self.seen = 0
-        self.highest_asked = -1
         self.window = Window(priority)
         self.blame_s = 0.0
         self.lagging = False
-
-    @property
-    def limit(self) -> int:
-        return min(self.seen + self.window.packets, self.delivered + 2 * MOST_PACKETS)
 
 
 class ReliableLane(Outbound):
     def __init__(self, station: Station, style: int, audience: int) -> None:
         super().__init__(station, style, audience)
         self._progress = {link: _Progress(self.priority) for link in self.links}
-        self._polled = 0
+        self._tally = self._polled = 0
+        """Packets put on the wire, resends included: now, and at the last poll."""
         self._asked_upto = 0
         self._retries = 0
         self._check = Timer(station.clock, self._on_check)
-        self._judged_at = station.clock.now
+        self._judged_at = self._paced_until = station.clock.now
         self._culprits: list[_Progress] = []
 
     def pump(self, most: int) -> int:
-        pacers = [each for each in self._progress.values() if not each.lagging]
-        pacers = pacers or list(self._progress.values())
-        limit = min([each.limit for each in pacers])
-        count = max(0, min(most, len(self.waiting), limit - self.sent))
+        everyone, now = self._progress.values(), self.station.clock.now
+        pacers = [each for each in everyone if not each.lagging] or list(everyone)
+        room = min([self._room(each) for each in pacers])
+        window = min([each.window.packets for each in pacers])
+        # A poll at the very end of a burst is the likeliest of all to be dropped.
+        most = min(most, max(2, window // 4))
+        rate = min([each.window.packets_per_s for each in pacers])
+        self._paced_until = max(self._paced_until, now - max(_PACE_S, _PACE_PACKETS / rate))
+        allowed = most if rate == inf else min(most, int((now - self._paced_until) * rate))
+        resent = self._resend(min(allowed, room))
+        reach = min([each.delivered for each in pacers]) + _MOST_AHEAD - self.sent
+        count = max(0, min(min(allowed, room) - resent, len(self.waiting), reach))
         if count:
             self._transmit(count)
             for link, each in self._progress.items():
                 if not each.lagging:
                     link.resends.earn(count)
-            if len(self.kept) > limits.LANE_PACKETS:
-                self.free(self.sent - limits.LANE_PACKETS)
+            self.free(self.sent - limits.LANE_PACKETS)
+        count += resent
+        self._tally += count
+        self._paced_until += count / rate
+        room -= count
+        pending = bool(self.waiting or self.asked)
+        blocked = pending and (room <= 0 or reach <= count)
+        if count:
             self._check.within(_TOKEN_PERIOD_S)
-        blocked = bool(self.waiting) and self.sent >= limit
-        window = min([each.window.packets for each in pacers])
-        filling = limit - self.sent <= window // 2 or len(self.waiting) > window // 2
-        if count and (blocked or (filling and self.sent - self._polled >= window // 4)):
-            self._poll()
-        if blocked:
+            filling = room <= window // 2 or len(self.waiting) > window // 2
+            if blocked or (filling and self._tally - self._polled >= max(2, window // 4)):
+                self._poll()
+        if blocked or (pending and allowed < most):
             for each in pacers:
-                each.window.limited |= each.limit <= self.sent + each.window.packets // 4
+                each.window.limited |= self._room(each) <= max(0, room) + each.window.packets // 4
+            if not blocked:
+                self._resume.after(_PACE_S / 2)
         if len(pacers) > 1 and (blocked or self._culprits):
             self._judge(pacers, blocked)
         return count
+
+    def mark(self, stamp_us: int = 0) -> wire.Mark:
+        mark = super().mark()
+        mark.rtt_us = int(min([each.window.rtt_s for each in self._progress.values()]) * 1e6)
+        mark.stamp_us, mark.tally, mark.backlog = stamp_us, self._tally, bool(self.waiting)
+        return mark
 
     def hurry(self) -> None:
         """Ask for acknowledgements now."""
@@ -92,24 +114,28 @@ class ReliableLane(Outbound):
         rtt_s = clock.since_s(ack.echo_us)
         if rtt_s >= 0:
             link.measure_rtt(rtt_s)
-            self._progress[link].window.on_ack(clock.now, rtt_s, ack.seen, self.sent)
-        self._advance(link, ack.delivered, ack.seen)
+            self._progress[link].window.on_ack(clock.now, rtt_s, ack, self._tally)
+        self._advance(link, ack.delivered, ack.tally)
         self._release()
 
     def on_token(self, token: wire.Token) -> None:
         for peer, delivered in zip(token.ring, token.delivered, strict=False):
             link = self.station.links.get(peer)
             if link in self._progress:
-                self._advance(link, delivered, token.mark.end)
+                self._advance(link, delivered, token.mark.tally)
         self._release()
 
     def on_request(self, link: Link, request: wire.Request) -> None:
         each = self._progress[link]
-        fresh = [number for number in request.numbers if number > each.highest_asked]
-        each.window.lost += len(fresh)
-        each.highest_asked = max(fresh, default=each.highest_asked)
-        self._advance(link, request.delivered, request.delivered)
+        self._advance(link, request.delivered, 0)
+        if not each.lagging:
+            super().on_request(link, request)
+            return
+        # A laggard's repairs are outside the window, which is the others'. Its budget limits them.
+        theirs, self.asked = self.asked, {}
         super().on_request(link, request)
+        self._resend(len(self.asked))
+        self.asked = theirs
 
     def _advance(self, link: Link, delivered: int, seen: int) -> None:
         each = self._progress[link]
@@ -119,7 +145,7 @@ class ReliableLane(Outbound):
             link.resends.earn(2 * gained)
             self._retries = 0
         if seen > each.seen:
-            each.seen = min(seen, self.sent)
+            each.seen = min(seen, self._tally)
             self._retries = 0
         if each.lagging and self.sent - each.delivered <= each.window.packets:
             each.lagging, each.blame_s = False, _PATIENCE_S / 2
@@ -127,6 +153,9 @@ class ReliableLane(Outbound):
     def _release(self) -> None:
         self.free(min([each.delivered for each in self._progress.values()], default=self.sent))
         if not self.kept:
+            self.asked.clear()
+            for each in self._progress.values():
+                each.seen = self._tally
             self._check.cancel()
             self._asked_upto = 0
 
@@ -141,18 +170,18 @@ class ReliableLane(Outbound):
             if each.blame_s > _PATIENCE_S:
                 each.lagging = True
                 self.station.refused["waiting for a slow peer"] += 1
-        level = sum(each.seen >= self.sent and each.limit > self.sent for each in pacers)
-        unfair = blocked and 2 * level >= len(pacers)
-        self._culprits = [each for each in pacers if unfair and each.limit <= self.sent]
+        level = [e for e in pacers if e.seen >= self._tally and e.delivered >= self.sent]
+        unfair = blocked and 2 * len(level) >= len(pacers)
+        self._culprits = [each for each in pacers if unfair and each not in level]
 
     def _poll(self) -> None:
-        self._polled = self._asked_upto = self.sent
+        self._polled, self._asked_upto = self._tally, self.sent
         self._announce(self.mark(self.station.clock.stamp_us()))
         self._check.after(self._timeout_s())
 
     def _on_check(self) -> None:
         overdue = [link for link in self.links if self._progress[link].delivered < self._asked_upto]
-        if self.waiting or (overdue and 2 * len(overdue) > len(self.links)):
+        if self.waiting or self.asked or (overdue and 2 * len(overdue) > len(self.links)):
             self._retries += 1
             self._poll()
         elif self.sent > self._asked_upto:
@@ -194,5 +223,9 @@ class ReliableLane(Outbound):
         else:
             super()._send_mark()
 
-    def _rtt_s(self) -> float:
-        return min([each.window.rtt_s for each in self._progress.values()], default=0.0)
+    def _transit_s(self, link: Link) -> float:
+        window = self._progress[link].window
+        return window.rtt_s if self.waiting else super()._transit_s(link)
+
+    def _room(self, each: _Progress) -> int:
+        return each.seen + each.window.packets - self._tally

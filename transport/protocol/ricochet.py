@@ -57,7 +57,7 @@ class Ricochet:
             self._targets = 0 if loss <= NOTICEABLE_LOSS else min(5, 2 + round(40 * loss))
             # A repair is of use at once only if it lacks a single packet.
             self._size = limits.REPAIR_PACKETS if loss < 0.1 else 5 if loss < 0.2 else 3
-        self._stagger = tuning.stagger or min(_MOST_STAGGER, int(station.burst_packets))
+        self._stagger = tuning.stagger or min(_MOST_STAGGER, int(station.conditions.burst_packets))
         self._store.drop_older_than(station.clock.now - _STORED_S)
         self._watch()
 
@@ -80,7 +80,7 @@ class Ricochet:
             self._store.on_packet(packet)
         if not self._targets or path != "direct" or lane.size < 2 or lane.style >= Priority.BULK:
             return
-        if isinstance(content, wire.Fence):
+        if lane.backlog or isinstance(content, wire.Fence):
             return
         channel = content.channels[0] if isinstance(content, wire.Batch) else content.channel
         if self._planned != (self._regions.version, self._targets, self._stagger):
@@ -120,12 +120,13 @@ class Ricochet:
     def _fire(self, bin_: _Bin, packets: list[bytes]) -> None:
         station, random = self._station, self._station.random
         senders = {packet[4:12] for packet in packets}
+        least_loss = NOTICEABLE_LOSS if station.tuning.repair_targets is None else 0.0
         addresses = []
         for slots, share in bin_.regions:
             count = min(len(slots), int(share + random.random()))
             for slot in slots if count == len(slots) else random.sample(slots, count):
                 link = station.slots.get(slot)
-                if link is not None and senders != {link.peer}:
+                if link and senders != {link.peer} and link.reported_loss >= least_loss:
                     addresses.append(link.address)
         if addresses and self._budget.spend(len(addresses)):
             datagrams = [station.seal(wire.TO_ALL, make_repair(packets))]

@@ -8,6 +8,8 @@ same number on both paths, so nothing is lost or repeated in the change.
 from transport.protocol import wire
 from transport.protocol.link import Link
 
+SWAMPED_S = 60.0
+"""How long senders spare a peer whose link overflowed. Then they try multicast again."""
 _MISSED_BEACONS = 5
 _BAD_LOSS = 0.15
 _GOOD_LOSS = 0.05
@@ -21,7 +23,9 @@ def on_beacon(link: Link, hello: wire.Hello, now: float) -> None:
         link.beacon_interval_s = min(30.0, max(0.1, hello.interval_ms / 1000))
 
 
-def prefers_multicast(link: Link, now: float) -> bool:
+def prefers_multicast(link: Link, now: float, crowded: bool) -> bool:
+    if crowded:  # a full queue drops both kinds, and copies would not fit either
+        return link.wanted_multicast
     if now - link.multicast_heard_at > _MISSED_BEACONS * link.beacon_interval_s:
         # Silence on both paths says nothing about which is better.
         return link.wanted_multicast and link.heard_at < now - 1.0

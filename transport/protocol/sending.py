@@ -77,8 +77,8 @@ class Sending:
         if len(lanes) > 1:
             lanes.sort(key=lambda lane: lane.priority)
         for lane in lanes:
-            sent = lane.pump(_TURN_PACKETS) if lane.waiting else 0
-            if not lane.waiting:
+            sent = lane.pump(_TURN_PACKETS)
+            if not (lane.waiting or lane.asked):
                 del self._busy[lane]
             elif sent:
                 self._again.after(0)
@@ -116,6 +116,7 @@ class Sending:
         lane = self.lanes.get(request.lane)
         if lane is not None and link in lane.links:
             lane.on_request(link, request)
+            self._busy[lane] = None
         elif request.numbers:
             end = max(request.numbers) + 1
             gone = wire.Mark(request.lane, wire.bitmap(link.bit), 0, end, end, 0, channels=[])

@@ -10,6 +10,7 @@ from transport import limits
 from transport.interface import Address, Event, PeerId
 from transport.protocol import wire
 from transport.protocol.clock import Clock
+from transport.protocol.conditions import Conditions
 from transport.protocol.link import Link
 from transport.protocol.sealing import Sealer, sender_key
 from transport.protocol.tuning import Tuning
@@ -31,10 +32,7 @@ class Station:
 
         self.links: dict[PeerId, Link] = {}
         self.slots: dict[int, Link] = {}
-        self.loss = 0.0
-        """The share of all recent traffic that this peer missed."""
-        self.burst_packets = 1.0
-        """How many packets are usually lost in a row."""
+        self.conditions = Conditions()
 
         self.outbox: list[Outgoing] = []
         self.events: list[Event] = []

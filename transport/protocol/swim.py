@@ -88,8 +88,9 @@ class Swim:
     def on_ping(self, link: Link, ping: wire.Ping) -> None:
         station = self._station
         link.reported_loss = ping.loss
+        station.conditions.on_stamp(link, ping.stamp_us, station.clock.now)
         wall_us = int(station.wall() * 1e6)
-        station.tell(link, wire.Pong(ping.stamp_us, wall_us, station.loss, ping.asker))
+        station.tell(link, wire.Pong(ping.stamp_us, wall_us, station.conditions.noise, ping.asker))
         if ping.view and ping.view != self._candidates.view():
             self._candidates.introduce(link, most=16)
 
@@ -141,7 +142,9 @@ class Swim:
 
     def _ping(self, link: Link, asker: PeerId | None = None, view: int = 0) -> None:
         station = self._station
-        station.tell(link, wire.Ping(station.clock.stamp_us(), station.loss, view, asker))
+        station.tell(
+            link, wire.Ping(station.clock.stamp_us(), station.conditions.noise, view, asker)
+        )
 
     def _testify(self, asker: PeerId, target: PeerId, reached: bool) -> None:
         if link := self._station.links.get(asker):

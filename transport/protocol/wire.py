@@ -170,6 +170,9 @@ class Mark(_Body, tag=13):
     rtt_us: Count
     stamp_us: Count = 0
     """If not zero, an `Ack` is wanted."""
+    tally: Count = 0
+    """Packets put on the wire so far, those sent again included."""
+    backlog: bool = False
     channels: list[Channel] | None = None
     """In reply to a request from below `base`: the lane's channels, or none if too many."""
 
@@ -177,8 +180,11 @@ class Mark(_Body, tag=13):
 class Ack(_Body, tag=14):
     lane: LaneId
     delivered: Count
-    seen: Count
+    tally: Count
     echo_us: Count
+    known: Count
+    missed: Count
+    """Of the `known` packets, how many did not come at first try."""
 
 
 class Token(_Body, tag=15):
@@ -221,6 +227,10 @@ class Route(_Body, tag=20):
     multicast: bool
 
 
+class Swamped(_Body, tag=22):
+    """The sender's link is overflowing."""
+
+
 class Lanes(_Body, tag=21):
     """Of the sender's lanes below `horizon`, only `open` will carry anything more."""
 
@@ -234,7 +244,7 @@ Control = (
     | Ping | Pong | PingFor | Witness | Suspect | Alive
     | Mark | Ack | Token | Request | Resend | Repair
 )  # fmt: skip
-Notice = Follow | Route | Lanes
+Notice = Follow | Route | Swamped | Lanes
 
 encode = msgspec.msgpack.Encoder().encode
 decode_content = msgspec.msgpack.Decoder(Content).decode

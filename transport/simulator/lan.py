@@ -43,6 +43,8 @@ class SimulatedLan:
         """The most extra delay, drawn for each datagram, which reorders them."""
         self.duplicates = duplicates
         self.multicast = True
+        self.floods = False
+        """Whether multicast takes up the links of hosts that have not joined its group."""
         self.tap: Callable[[Address, Address, bytes], bool] | None = None
         """Sees each datagram's source, destination and bytes. Returning False drops it for all."""
         self._tuning = tuning
@@ -126,7 +128,7 @@ class SimulatedLan:
             hearers = [
                 each for each in networks if destination in each.groups and each is not sender
             ]
-            if hearers and not (
+            if (hearers or self.floods) and not (
                 host.multicast_loss and self._random.random() < host.multicast_loss
             ):
                 self._reach(loop, origin, host, hearers, datagram, source)
