@@ -1,0 +1,158 @@
+"""The chat: a log of posts. Author, time and order come from the signed entries that carry them."""
+
+import asyncio
+import secrets
+import shutil
+from collections.abc import AsyncIterator, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from live_objects import (
+    Event,
+    LimitExceeded,
+    LiveObject,
+    Log,
+    Member,
+    MusterError,
+    Record,
+    offers,
+    safe_file_name,
+)
+from plugins.chat import limits
+
+# Up to the year 3000, which every platform can turn into a date.
+_LAST_TIME = 32_503_680_000
+
+
+@dataclass(frozen=True)
+class Attachment:
+    ref: str
+    name: str
+    size: int
+
+
+@dataclass
+class Post:
+    id: str
+    text: str
+    re: str | None = None
+    attachments: list[Attachment] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Message:
+    id: str
+    member: Member
+    time: float
+    """By the author's clock, which may be wrong; it plays no part in `order`."""
+    text: str
+    re: str | None
+    attachments: tuple[Attachment, ...]
+    order: tuple[Any, ...]
+
+    @classmethod
+    def of(cls, record: Record[Post]) -> "Message":
+        """A teammate's post, cut to the limits, with names that cannot lead out of a folder."""
+        post = record.value
+        attachments = tuple(
+            Attachment(each.ref, safe_file_name(each.name), max(each.size, 0))
+            for each in post.attachments[: limits.MAX_ATTACHMENTS]
+        )
+        time = record.time if 0 <= record.time < _LAST_TIME else 0.0
+        text = post.text[: limits.MAX_CHARACTERS]
+        return cls(post.id, record.member, time, text, post.re, attachments, record.order)
+
+    @property
+    def local_time(self) -> datetime:
+        return datetime.fromtimestamp(self.time, UTC).astimezone()
+
+    @property
+    def summary(self) -> str:
+        """The text, and the names of the attachments."""
+        return " ".join([self.text, *(f"[{each.name}]" for each in self.attachments)]).strip()
+
+
+class Chat(LiveObject, type="chat", label="Chat", icon="ph.chats", size=(360, 440)):
+    """A timed log of messages, photos and files."""
+
+    posts = Log(Post)
+
+    @property
+    def messages(self) -> list[Message]:
+        """Everything said, with each reply after its question whatever the clocks say."""
+        return [Message.of(record) for record in self.posts]
+
+    def search_text(self) -> str:
+        return "\n".join(message.summary for message in self.messages)
+
+    def say(self, text: str, re: str | None = None) -> str:
+        """Send a message, perhaps in reply to the id `re`. Returns its id."""
+        return self._post(text, re, [])
+
+    async def send_files(
+        self, paths: Sequence[str | Path], text: str = "", re: str | None = None
+    ) -> str:
+        """Send a message with attachments. Returns its id."""
+        _check(text, len(paths))
+        attachments = []
+        for path in map(Path, paths):
+            ref = await self.team.blobs.store(path)
+            name = path.name[-limits.MAX_NAME_CHARACTERS :]
+            attachments.append(Attachment(ref, name, self.team.blobs.size(ref) or 0))
+        return self._post(text, re, attachments)
+
+    async def read_attachment(self, attachment: Attachment) -> bytes:
+        return await self.team.blobs.read(attachment.ref)
+
+    async def save_attachment(self, attachment: Attachment, path: str | Path) -> None:
+        """Copy an attachment to this disk, once it has arrived."""
+        source = await self.team.blobs.path(attachment.ref)
+        try:
+            await asyncio.to_thread(shutil.copyfile, source, path)
+        except OSError as error:
+            raise MusterError(f"Cannot save to {path}: {error.strerror}.") from error
+
+    async def batches(self, follow: bool) -> AsyncIterator[list[Message]]:
+        """All messages so far, in order, and then, if following, those that arrive."""
+        seen = {record.id: record for record in self.posts}
+        yield _in_order(seen.values())
+        if follow:
+            async for records in self.posts.read(follow=True):
+                if fresh := [record for record in records if record.id not in seen]:
+                    yield _in_order(fresh)
+
+    @offers("events")
+    async def events(self, follow: bool) -> AsyncIterator[list[Event]]:
+        async for messages in self.batches(follow):
+            if messages:
+                yield [Event(each.id, each.time, "message", each.summary) for each in messages]
+
+    def _post(self, text: str, re: str | None, attachments: list[Attachment]) -> str:
+        _check(text, len(attachments))
+        post = Post(secrets.token_hex(8), text, re, attachments)
+        for attachment in attachments:
+            self.attach(attachment.ref)
+        self.posts.append(post)
+        reply: dict[str, Any] = {"re": re} if re else {}
+        self.record(
+            "message", len(text), id=post.id, text=text[:200], attachments=len(attachments), **reply
+        )
+        return post.id
+
+
+def _in_order(records: Iterable[Record[Post]]) -> list[Message]:
+    return [Message.of(record) for record in sorted(records, key=lambda record: record.order)]
+
+
+def _check(text: str, attachments: int) -> None:
+    if not text.strip() and not attachments:
+        raise MusterError("The message is empty.")
+    if len(text) > limits.MAX_CHARACTERS:
+        raise LimitExceeded(
+            f"A message holds at most {limits.MAX_CHARACTERS:,} characters. "
+            "Attach longer text as a file."
+        )
+    if attachments > limits.MAX_ATTACHMENTS:
+        raise LimitExceeded(f"A message holds at most {limits.MAX_ATTACHMENTS} attachments.")

@@ -1,0 +1,241 @@
+"""The messages on screen. Text goes in through a cursor, never as HTML, so it stays text."""
+
+from bisect import insort
+from collections.abc import Iterable
+from typing import Any
+
+from PySide6.QtCore import QEvent, QLocale, Qt, QTimer, QUrl, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QImage,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextImageFormat,
+)
+from PySide6.QtWidgets import QFrame, QTextBrowser
+
+from live_objects import Record, Tile
+from plugins.chat.limits import MESSAGES_A_PAGE
+from plugins.chat.model import Attachment, Chat, Message, Post
+from plugins.chat.previews import SIDE, Previews
+
+
+class Transcript(QTextBrowser):
+    reply_wanted = Signal(object)
+    attachment_wanted = Signal(object)
+
+    def __init__(self, chat: Chat, tile: Tile) -> None:
+        super().__init__(openLinks=False)
+        self._chat, self._tile = chat, tile
+        self.messages: list[Message] = []
+        self._by_id: dict[str, Message] = {}
+        self._seen: set[str] = set()
+        self._first = 0
+        self._links: list[Message | Attachment | None] = []
+        self._starts: list[tuple[Message, int]] = []
+        self._waiting: set[str] = set()
+        self._pinned, self._drawing, self._stale = True, False, False
+        self._previews = Previews(chat, tile, self._redraw_soon)
+        self._later = QTimer(self, singleShot=True, interval=200)
+        self._later.timeout.connect(self.redraw)
+
+        self.setAccessibleName("Messages")
+        self.setPlaceholderText("No messages yet. Each one is kept with its sender and time.")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setStyleSheet("QTextBrowser { border: none; border-radius: 0; padding: 0; }")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.document().setDocumentMargin(12)
+        self.anchorClicked.connect(self._follow_link)
+        self.verticalScrollBar().valueChanged.connect(self._scrolled)
+        self.verticalScrollBar().rangeChanged.connect(self._keep_pinned)
+        tile.hold(chat.posts.subscribe(self._add))
+        tile.hold(
+            chat.team.blobs.subscribe(
+                lambda ref: self._redraw_soon() if ref in self._waiting else None
+            )
+        )
+        tile.hold(self._later.stop)
+        tile.on_visible(lambda visible: self.redraw() if self._stale else None)
+        self._add(chat.posts)
+
+    def show_latest(self) -> None:
+        self._pinned = True
+        self._keep_pinned()
+
+    def redraw(self) -> None:
+        """Draw afresh, with the message that was being read where it was."""
+        self._later.stop()
+        self._stale = not self._tile.visible
+        if self._stale:
+            return
+        bar = self.verticalScrollBar()
+        held = next(
+            (
+                (m, self._top(at) - bar.value())
+                for m, at in self._starts
+                if self._top(at) >= bar.value()
+            ),
+            None,
+        )
+        if self._pinned:
+            self._first = max(len(self.messages) - MESSAGES_A_PAGE, 0)
+        self._drawing = True
+        self.document().clear()
+        self._links, self._starts, self._waiting = [], [], set()
+        self._draw(self._first)
+        if held and not self._pinned:
+            at = next((at for message, at in self._starts if message is held[0]), 0)
+            bar.setMaximum(max(bar.maximum(), round(self._top(at))))
+            bar.setValue(round(self._top(at) - held[1]))
+        self._drawing = False
+        self._keep_pinned()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_later"):
+            self._redraw_soon()
+
+    def loadResource(self, type: int, name: QUrl | str) -> Any:
+        return None  # only the previews that are added by hand; never a file
+
+    def _add(self, records: Iterable[Record[Post]]) -> None:
+        drawn, last = len(self.messages), self.messages[-1:]
+        for record in records:
+            if record.id not in self._seen:
+                self._seen.add(record.id)
+                message = Message.of(record)
+                self._by_id.setdefault(message.id, message)
+                insort(self.messages, message, key=lambda each: each.order)
+        at_end = bool(last) and self.messages[drawn - 1] is last[0]
+        crowded = self._pinned and len(self.messages) - self._first > 2 * MESSAGES_A_PAGE
+        if at_end and not crowded and self._tile.visible and not self._stale:
+            self._draw(drawn)
+        else:
+            self.redraw()
+
+    def _draw(self, first: int) -> None:
+        cursor = QTextCursor(self.document())
+        cursor.movePosition(QTextCursor.MoveOperation.End)
+        cursor.beginEditBlock()
+        if first and not self._starts:
+            _line(cursor, 0, Qt.AlignmentFlag.AlignHCenter)
+            cursor.insertText("Show earlier messages", self._link(None, self._accent()))
+        for index in range(first, len(self.messages)):
+            message = self.messages[index]
+            day = message.local_time.date()
+            if not self._starts or day != self.messages[index - 1].local_time.date():
+                _line(cursor, 12, Qt.AlignmentFlag.AlignHCenter)
+                cursor.insertText(f"{day:%A} {day.day} {day:%B %Y}", self._quiet())
+            self._draw_message(cursor, message)
+        cursor.endEditBlock()
+
+    def _draw_message(self, cursor: QTextCursor, message: Message) -> None:
+        _line(cursor, 12)
+        self._starts.append((message, cursor.position()))
+        name = QTextCharFormat()
+        name.setFontWeight(QFont.Weight.DemiBold)
+        dark = self.palette().base().color().lightness() < 128
+        colour = QColor(message.member.colour)
+        name.setForeground(colour.lighter(135) if dark else colour.darker(115))
+        cursor.insertText(" ".join(message.member.name.split()), name)
+        cursor.insertText(f"   {message.local_time:%H:%M:%S}", self._quiet())
+        if self._chat.writable:
+            cursor.insertText("  ·  ", self._quiet())
+            cursor.insertText("Reply", self._link(message, self._quiet()))
+        if message.re:
+            _line(cursor, 2)
+            cursor.insertText("↳ " + quote(self._by_id.get(message.re)), self._quiet())
+        if message.text:
+            _line(cursor, 2)
+            cursor.insertText("\u2028".join(message.text.splitlines()), QTextCharFormat())
+        for attachment in message.attachments:
+            self._draw_attachment(cursor, attachment)
+
+    def _draw_attachment(self, cursor: QTextCursor, attachment: Attachment) -> None:
+        if preview := self._previews.get(attachment):
+            _line(cursor, 6)
+            cursor.insertImage(self._picture(attachment, preview))
+        _line(cursor, 3)
+        cursor.insertText(attachment.name, self._link(attachment, self._accent()))
+        size = QLocale().formattedDataSize(
+            min(attachment.size, 2**62), 1, QLocale.DataSizeFormat.DataSizeSIFormat
+        )
+        if (progress := self._chat.team.blobs.progress(attachment.ref)) < 1:
+            self._waiting.add(attachment.ref)
+            size = f"arriving, {int(progress * 100)}% of {size}"
+        cursor.insertText(f"   {size}", self._quiet())
+
+    def _picture(self, attachment: Attachment, preview: QImage) -> QTextImageFormat:
+        picture, name = QTextImageFormat(), f"preview:{len(self._links)}"
+        self.document().addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), preview)
+        scale = min(SIDE / max(preview.width(), preview.height()), 1)
+        picture.merge(self._link(attachment, QTextCharFormat()))
+        picture.setName(name)
+        picture.setWidth(preview.width() * scale)
+        picture.setHeight(preview.height() * scale)
+        return picture
+
+    def _quiet(self) -> QTextCharFormat:
+        quiet = QTextCharFormat()
+        quiet.setForeground(self.palette().placeholderText())
+        quiet.setFontPointSize(self.fontInfo().pointSizeF() * 0.87)
+        return quiet
+
+    def _accent(self) -> QTextCharFormat:
+        accent = QTextCharFormat()
+        accent.setForeground(self.palette().link())
+        return accent
+
+    def _link(self, target: Message | Attachment | None, look: QTextCharFormat) -> QTextCharFormat:
+        look.setAnchor(True)
+        look.setAnchorHref(f"link:{len(self._links)}")
+        self._links.append(target)
+        return look
+
+    def _follow_link(self, url: QUrl) -> None:
+        target = self._links[int(url.path())]
+        if isinstance(target, Message):
+            self.reply_wanted.emit(target)
+        elif target:
+            self.attachment_wanted.emit(target)
+        else:
+            self._first, self._pinned = max(self._first - MESSAGES_A_PAGE, 0), False
+            self.redraw()
+
+    def _top(self, position: int) -> float:
+        page = self.document()
+        return page.documentLayout().blockBoundingRect(page.findBlock(position)).top()
+
+    def _redraw_soon(self) -> None:
+        if not self._later.isActive():
+            self._later.start()
+
+    def _scrolled(self, value: int) -> None:
+        if not self._drawing:
+            self._pinned = value >= self.verticalScrollBar().maximum() - 4
+
+    def _keep_pinned(self) -> None:
+        if self._pinned:
+            self.verticalScrollBar().setValue(self.verticalScrollBar().maximum())
+
+
+def quote(message: Message | None) -> str:
+    if message is None:
+        return "a message that has not arrived yet"
+    words = " ".join(f"{message.member.name}: {message.summary[:200]}".split())
+    return words if len(words) <= 48 else words[:47] + "…"
+
+
+def _line(
+    cursor: QTextCursor, gap: int, align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft
+) -> None:
+    block = QTextBlockFormat()
+    block.setAlignment(align)
+    if cursor.atStart():
+        cursor.setBlockFormat(block)
+    else:
+        block.setTopMargin(gap)
+        cursor.insertBlock(block, QTextCharFormat())

@@ -1,0 +1,91 @@
+"""Teammates' carets and selections, shared through presence as anchors in the merged text."""
+
+from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QTextCursor
+from PySide6.QtWidgets import QTextEdit
+
+from live_objects import Member
+from plugins.document.page import Page
+
+_SHARE_AFTER_MS = 60
+_NAME_SHOWN_MS = 3_000
+
+
+class Carets:
+    def __init__(self, page: Page) -> None:
+        self.others: list[tuple[Member, QTextCursor]] = []
+        self._page, self._document = page, page.mirror.document
+        self._unplaced = False
+        self._sharing = QTimer(page, singleShot=True, interval=_SHARE_AFTER_MS)
+        self._sharing.timeout.connect(self._share)
+        self._naming = QTimer(page, singleShot=True, interval=_NAME_SHOWN_MS)
+        self._naming.timeout.connect(page.viewport().update)
+
+    def share_soon(self) -> None:
+        """Tell teammates where the caret is, but not at the cost of this key press."""
+        if not self._sharing.isActive():
+            self._sharing.start()
+
+    def withdraw(self) -> None:
+        self._sharing.stop()
+        self._document.presence.set("caret", None)
+
+    def text_arrived(self) -> None:
+        """A caret can outrun the text that it is anchored to."""
+        if self._unplaced:
+            self.refresh()
+        elif self.others:
+            self._naming.start()
+            self._page.viewport().update()
+
+    def refresh(self) -> None:
+        self.others, self._unplaced = [], False
+        selections = []
+        for peer, anchors in self._document.presence.others("caret").items():
+            if not (isinstance(anchors, list | tuple) and [*map(type, anchors)] == [bytes, bytes]):
+                continue
+            start, end = map(self._document.body.locate, anchors)
+            if start is None or end is None:
+                self._unplaced = True
+                continue
+            cursor = self._page.mirror.select(start, end)
+            self.others.append((peer.member, cursor))
+            if start != end:
+                tint = QColor(peer.member.colour)
+                tint.setAlpha(60)
+                selection = QTextEdit.ExtraSelection()
+                selection.cursor = cursor
+                selection.format.setBackground(tint)
+                selections.append(selection)
+        self._page.setExtraSelections(selections)
+        self._naming.start()
+        self._page.viewport().update()
+
+    def paint(self, painter: QPainter) -> None:
+        page, small = self._page, self._page.look.small
+        metrics = QFontMetricsF(small)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(small)
+        for member, cursor in self.others:
+            caret, colour = QRectF(page.cursorRect(cursor)), QColor(member.colour)
+            if caret.bottom() < 0 or caret.top() > page.height():
+                continue
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colour)
+            painter.drawRect(QRectF(caret.left() - 1, caret.top(), 2, caret.height()))
+            if not self._naming.isActive():
+                painter.drawEllipse(caret.topLeft(), 3, 3)
+                continue
+            name = " ".join(member.name.split())
+            name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, 120)
+            flag = QRectF(0, 0, metrics.horizontalAdvance(name) + 8, metrics.height())
+            flag.moveLeft(min(caret.left() - 1, page.viewport().width() - flag.width()))
+            flag.moveTop(max(caret.top() - flag.height() + 1, 0))
+            painter.drawRoundedRect(flag, 3, 3)
+            painter.setPen(QColor("white"))
+            painter.drawText(flag, Qt.AlignmentFlag.AlignCenter, name)
+
+    def _share(self) -> None:
+        cursor, positions = self._page.textCursor(), self._page.mirror.positions
+        ends = (positions.from_qt(unit) for unit in (cursor.anchor(), cursor.position()))
+        self._document.presence.set("caret", [self._document.body.anchor(end) for end in ends])

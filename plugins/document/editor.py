@@ -1,0 +1,268 @@
+"""What keys, clicks and the clipboard do to a document, beyond plain typing."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from html import escape
+
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import (
+    QDesktopServices,
+    QGuiApplication,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QTextCursor,
+)
+
+from live_objects import MusterError, Tile
+from plugins.document import clipboard
+from plugins.document.lines import LISTS, PLAIN, VERBATIM, Line, LineStyle, run_styles
+from plugins.document.live_page import LivePage
+from plugins.document.model import Document
+
+_Key = Qt.Key
+_PREFIXES = {
+    "#": "heading1",
+    "##": "heading2",
+    "###": "heading3",
+    "-": "bullet",
+    "*": "bullet",
+    "1.": "number",
+    "[]": "task",
+    "[ ]": "task",
+    ">": "quote",
+    "```": "code",
+}
+_WEB_ADDRESS = re.compile(r"(https?://|mailto:)\S+", re.IGNORECASE)
+_EMOJI = re.compile("[\u200d\ufe0f\U0001f000-\U0001faff\U000e0020-\U000e007f]")
+
+
+class Editor(LivePage):
+    def __init__(self, document: Document, tile: Tile) -> None:
+        super().__init__(document, tile)
+        self.setAccessibleName("Document text")
+        self.viewport().setMouseTracking(True)
+
+    def line_style(self) -> LineStyle:
+        return self.look.style_of(self.textCursor().block())
+
+    def styles(self) -> dict[str, object]:
+        """The styles of the selection's first character, or those that typing here would get."""
+        start, end = self.selection()
+        at = start if start < end or self.textCursor().atBlockStart() else start - 1
+        return {name: on for name, on in (self._styles_at(at) | self.pending).items() if on}
+
+    def toggle_style(self, name: str) -> None:
+        start, end = self.selection()
+        on = name not in self.styles()
+        if start == end:
+            self.pending[name] = on
+            return
+        with self._command():
+            self.model.set_style(start, end, name, on)
+
+    def toggle_kind(self, kind: str) -> None:
+        start, end = self._whole_lines()
+        with self._command():
+            self.model.set_kind(start, end, "text" if self.line_style().kind == kind else kind)
+
+    def toggle_tick(self, unit: int | None = None) -> None:
+        block = self.textCursor().block() if unit is None else self.document().findBlock(unit)
+        if (style := self.look.style_of(block)).kind == "task":
+            with self._command():
+                self.model.tick(self.mirror.positions.from_qt(block.position()), not style.tick)
+
+    def set_link(self, address: str) -> None:
+        """Link the selection, or the link at the caret, or else insert the address itself."""
+        start, end = self.selection()
+        if start == end:
+            line = self.model.line_at(start)
+            at = line.position
+            for run in line.runs:
+                if "link" in run.styles and at <= start <= at + len(run.text):
+                    start, end = at, at + len(run.text)
+                    break
+                at += len(run.text)
+        with self._command():
+            if start == end and address:
+                self.model.insert(start, address)
+                end += len(address)
+                self.select(end)
+            if address and not re.match(r"[a-zA-Z][\w+-]*:(?!\d)", address):
+                address = "https://" + address
+            self.model.set_style(start, end, "link", address or None)
+
+    def undo(self) -> None:
+        self._travel(back=True)
+
+    def redo(self) -> None:
+        self._travel(back=False)
+
+    def paste_plain(self) -> None:
+        self._paste(clipboard.unpack_text(QGuiApplication.clipboard().text()))
+
+    def createMimeDataFromSelection(self) -> QMimeData:
+        start, end = self.selection()
+        data = QMimeData()
+        clipboard.pack(self.model.lines(start, end), start, end, data)
+        return data
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return source.hasText() or source.hasHtml()
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        linkable = self.textCursor().hasSelection() or "link" not in self.styles()
+        if (
+            linkable
+            and _WEB_ADDRESS.fullmatch(text := source.text())
+            and run_styles({"link": text})
+        ):
+            self.set_link(text)
+        else:
+            self._paste(clipboard.unpack(source))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.isReadOnly() or not self._handled(event):
+            super().keyPressEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self._clicked(event):
+            super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if not self._clicked(event):
+            super().mouseDoubleClickEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        if not event.buttons():
+            link = self._link_at(event.position())
+            ctrl = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+            hand = self.box_at(event.position()) is not None or (link and ctrl)
+            shape = Qt.CursorShape.PointingHandCursor if hand else Qt.CursorShape.IBeamCursor
+            self.viewport().setCursor(shape)
+            self.setToolTip(f"<qt>{escape(link)}<br>Ctrl+click to open</qt>" if link else "")
+
+    def _handled(self, event: QKeyEvent) -> bool:
+        key, cursor = event.key(), self.textCursor()
+        if event.matches(QKeySequence.StandardKey.Undo):
+            self.undo()
+        elif event.matches(QKeySequence.StandardKey.Redo):
+            self.redo()
+        elif key in (_Key.Key_Return, _Key.Key_Enter):
+            self._enter()
+        elif key == _Key.Key_Backspace and not cursor.hasSelection():
+            return self._backspace(cursor)
+        elif key == _Key.Key_Space and not cursor.hasSelection():
+            return self._convert_prefix(cursor)
+        elif key == _Key.Key_Backtab or (key == _Key.Key_Tab and self.line_style().kind in LISTS):
+            with self._command():
+                self.model.indent(*self._whole_lines(), 1 if key == _Key.Key_Tab else -1)
+        else:
+            return False
+        return True
+
+    def _enter(self) -> None:
+        start, end = self.selection()
+        with self._command():
+            if start < end:
+                self.model.cut(start, end)
+                self.select(start)
+            style = self.line_style()
+            carries_on = style.kind in (*LISTS, *VERBATIM, "quote")
+            if carries_on and not self.textCursor().block().text():
+                self._unwind(start, style)
+                return
+            self.model.split_line(start, LineStyle(*style[:2]) if carries_on else PLAIN)
+            self.select(start + 1)
+
+    def _backspace(self, cursor: QTextCursor) -> bool:
+        if cursor.atBlockStart():
+            if (style := self.line_style()) != PLAIN:
+                with self._command():
+                    self._unwind(self.selection()[0], style)
+            return style != PLAIN
+        # A joined emoji or a flag goes as one; Qt would leave its other parts behind.
+        cursor.movePosition(
+            QTextCursor.MoveOperation.PreviousCharacter, QTextCursor.MoveMode.KeepAnchor
+        )
+        if not _EMOJI.search(cursor.selectedText()):
+            return False
+        cursor.removeSelectedText()
+        return True
+
+    def _unwind(self, position: int, style: LineStyle) -> None:
+        if style.indent:
+            self.model.indent(position, position, -1)
+        else:
+            self.model.set_kind(position, position, "text")
+
+    def _convert_prefix(self, cursor: QTextCursor) -> bool:
+        """Typing "# " or "- " at the start of a line turns it into a heading or a list."""
+        column = cursor.positionInBlock()
+        kind = _PREFIXES.get(cursor.block().text()[:column]) if column <= 3 else None
+        if kind is None or self.line_style().kind != "text":
+            return False
+        start = self.selection()[0] - column
+        self.insertPlainText(" ")  # so that undo gives back just what was typed
+        with self._command():
+            self.model.delete(start, column + 1)
+            self.model.set_kind(start, start, kind)
+        return True
+
+    def _paste(self, lines: list[Line]) -> None:
+        start, end = self.selection()
+        with self._command():
+            # Inserting first, so that a paste that is refused deletes nothing.
+            after = self.model.insert_lines(end, lines) - (end - start)
+            if start < end:
+                self.model.cut(start, end)
+            self.select(after)
+
+    def _travel(self, back: bool) -> None:
+        self.last_change = None
+        if self.model.writable:
+            (self.model.undo if back else self.model.redo)()
+        if self.last_change is not None:
+            self.select(self.last_change)
+
+    def _clicked(self, event: QMouseEvent) -> bool:
+        if event.button() != Qt.MouseButton.LeftButton:
+            return False
+        if (block := self.box_at(event.position())) is not None:
+            self.toggle_tick(block.position())
+            return True
+        ctrl = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        if not (ctrl and (link := self._link_at(event.position()))):
+            return False
+        if _WEB_ADDRESS.fullmatch(link):
+            QDesktopServices.openUrl(QUrl(link))
+        else:
+            self.tile.notify("Only web and mail links are opened from a document.")
+        return True
+
+    def _link_at(self, point: QPointF) -> str:
+        point = point + QPointF(0, self.verticalScrollBar().value())
+        unit = self.document().documentLayout().hitTest(point, Qt.HitTestAccuracy.ExactHit)
+        position = self.mirror.positions.from_qt(unit)
+        return str(self._styles_at(position).get("link", "")) if unit >= 0 else ""
+
+    def _styles_at(self, position: int) -> dict[str, object]:
+        if not 0 <= position < len(self.model.body):
+            return {}
+        return run_styles(self.model.body.spans(position, position + 1)[0].styles)
+
+    def _whole_lines(self) -> tuple[int, int]:
+        """The selection, without a last line of which nothing is selected."""
+        start, end = self.selection()
+        return start, end - (start < end and self.mirror.select(end, end).atBlockStart())
+
+    @contextmanager
+    def _command(self) -> Iterator[None]:
+        """One step of undo, whose refusal is shown rather than raised."""
+        try:
+            with self.model.step():
+                yield
+        except MusterError as error:
+            self.tile.notify(str(error))

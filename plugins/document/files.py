@@ -1,0 +1,92 @@
+"""Text and Markdown files, in and out."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Callable, Mapping
+from pathlib import Path
+
+from live_objects import Contents, LimitExceeded, MusterError, decode_text, sniff_encoding
+from plugins.document import limits
+from plugins.document.model import Document, check_styles
+
+# Control characters other than tabs, line ends, page breaks, escapes and the DOS end of file.
+_BINARY = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
+
+
+def fits_text(name: str, head: bytes) -> float:
+    text = head.decode(sniff_encoding(head), errors="replace")
+    # A PDF may be all printable, but nobody means to edit its source.
+    return 0.0 if _is_binary(text) or text.startswith("%PDF-") else 0.2
+
+
+def fits_markdown(name: str, head: bytes) -> float:
+    return 0.6 if name.lower().endswith((".md", ".markdown")) and fits_text(name, head) else 0.0
+
+
+def read_text(path: Path, options: Mapping[str, str]) -> Contents:
+    text, encoding = _decode(path)
+
+    async def fill(document: Document) -> None:
+        held = document.text
+        document.insert(len(held), text if not held or held.endswith("\n") else "\n" + text)
+
+    return Contents(fill, notes=[f"Read as plain text, in {encoding}."])
+
+
+def read_markdown(path: Path, options: Mapping[str, str]) -> Contents:
+    from plugins.document.markdown_reader import from_markdown
+
+    text, encoding = _decode(path)
+    lines = from_markdown(text)
+    check_styles(lines)
+
+    async def fill(document: Document) -> None:
+        document.add_lines(lines)
+
+    return Contents(fill, notes=[f"Read as Markdown, in {encoding}."])
+
+
+def write_text(document: Document, follow: bool) -> AsyncIterator[bytes]:
+    return _editions(document, follow, lambda: document.text)
+
+
+def write_markdown(document: Document, follow: bool) -> AsyncIterator[bytes]:
+    return _editions(document, follow, lambda: document.markdown)
+
+
+async def _editions(
+    document: Document, follow: bool, render: Callable[[], str]
+) -> AsyncIterator[bytes]:
+    """The document, and when following, all of it again after each change, behind a page break."""
+    changed = asyncio.Event()
+    unsubscribe = document.subscribe(lambda change: changed.set())
+    try:
+        shown = render()
+        yield shown.encode()
+        while follow:
+            await changed.wait()
+            changed.clear()
+            if (edition := render()) != shown:
+                shown = edition
+                yield b"\n\f\n" + shown.encode()
+    finally:
+        unsubscribe()
+
+
+def _is_binary(text: str) -> bool:
+    return "\x00" in text or len(_BINARY.findall(text)) > len(text) // 100 + 1
+
+
+def _decode(path: Path) -> tuple[str, str]:
+    too_long = LimitExceeded(
+        f"{path.name} is longer than a document's {limits.MAX_CHARACTERS:,} characters. "
+        "Add it as a file instead (--type file)."
+    )
+    if path.stat().st_size > limits.MAX_FILE_BYTES:
+        raise too_long
+    text, encoding = decode_text(path.read_bytes())
+    if len(text) > limits.MAX_CHARACTERS:
+        raise too_long
+    if _is_binary(text[:65536]):
+        raise MusterError(f"{path.name} is not text. Add it as a file instead (--type file).")
+    return text, encoding

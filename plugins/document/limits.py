@@ -1,0 +1,12 @@
+"""How large a document may be."""
+
+# Checked when a file is read and when more than one character is inserted, never on a key press.
+MAX_CHARACTERS = 4_000_000
+MAX_FILE_BYTES = 4 * MAX_CHARACTERS
+# Each styled run or line is a mark of its own in the merged text, and far dearer than a character.
+MAX_STYLES_AT_ONCE = 20_000
+MAX_INDENT = 8
+MAX_LINK_CHARACTERS = 2_000
+# The largest number that Markdown lets a list start with.
+MAX_LIST_START = 999_999_999
+MAX_VERSIONS_LISTED = 2_000

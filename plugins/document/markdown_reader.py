@@ -1,0 +1,121 @@
+"""Markdown to lines: CommonMark, with GitHub's task lists, strikethrough and tables."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from live_objects import LimitExceeded
+from plugins.document.limits import MAX_INDENT
+from plugins.document.lines import Line, LineStyle, Run, Tick, plain_lines, run_styles
+
+TAGS = {"bold": "strong", "italic": "em", "strike": "s"}
+_STYLES = {tag: name for name, tag in TAGS.items()} | {"b": "bold", "i": "italic", "del": "strike"}
+_BOX = re.compile(r"\[([ xX])\](?:[ \t]+|$)")
+_TAG = re.compile(r"<(/?)(\w+) ?/?>")
+_MAX_NESTING = 60
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING})
+    return parser.enable(["strikethrough", "table"]).disable("html_block")
+
+
+def from_markdown(source: str) -> list[Line]:
+    source_rows = re.split(r"\r\n?|\n", source)
+    lines: list[Line] = []
+    lists: list[str] = []
+    item: LineStyle | None = None  # of a list item that has no line yet
+    start: int | None = None
+    heading, quotes, in_table = "", 0, False
+
+    def add(new: list[Line], kind: str) -> None:
+        for line in new:
+            line.style = LineStyle(kind, min(len(lists), MAX_INDENT))
+        lines.extend(new)
+
+    for token in _parser().parse(source):
+        if token.level >= _MAX_NESTING - 1:  # the parser drops whatever lies deeper
+            raise LimitExceeded("This Markdown is nested too deeply. Add it as plain text.")
+        if item and token.type not in ("paragraph_open", "heading_open", "inline"):
+            lines.append(Line([], item))
+            item = None
+        match token.type:
+            case "bullet_list_open" | "ordered_list_open":
+                lists.append("bullet" if token.tag == "ul" else "number")
+                start = int(token.attrs["start"]) if "start" in token.attrs else None
+            case "bullet_list_close" | "ordered_list_close":
+                lists.pop()
+            case "list_item_open":
+                item, start = LineStyle(lists[-1], min(len(lists) - 1, MAX_INDENT), start), None
+            case "blockquote_open" | "blockquote_close":
+                quotes += token.nesting
+            case "heading_open" | "heading_close":
+                heading = f"heading{token.tag[1]}" if token.nesting > 0 else ""
+            case "fence" | "code_block":
+                add(plain_lines(token.content.removesuffix("\n")), "code")
+            case "hr":
+                add([Line()], "rule")
+            case "table_open" if token.map:
+                rows = (row.lstrip("> \t") for row in source_rows[slice(*token.map)])
+                add(plain_lines("\n".join(rows)), "table")
+                in_table = True
+            case "table_close":
+                in_table = False
+            case "inline" if not in_table:
+                new = _inline_lines(token.children or [])
+                add(new, heading or ("quote" if quotes else "text"))
+                if item:
+                    _make_item(new[0], item, token.content)
+                    item = None
+    return lines or [Line()]
+
+
+def read_runs(source: str) -> list[Run]:
+    """The runs of one line of Markdown."""
+    return _inline_lines(_parser().parseInline(source)[0].children or [])[0].runs
+
+
+def _make_item(line: Line, style: LineStyle, source: str) -> None:
+    line.style = style
+    if (box := _BOX.match(source)) and line.runs and line.runs[0].text.startswith(box[0][:3]):
+        line.style = LineStyle("task", style.indent, tick=None if box[1] == " " else Tick())
+        rest = line.runs[0].text[box.end() :]
+        line.runs[:1] = [Run(rest, line.runs[0].styles)] if rest else []
+
+
+def _inline_lines(tokens: Sequence[Token]) -> list[Line]:
+    lines = [Line()]
+    marks: dict[str, Any] = {}
+
+    def add(text: str, **extra: Any) -> None:
+        lines[-1].add(text.replace("\n", " "), run_styles(extra | marks))
+
+    def nest(tag: str, by: int) -> None:
+        marks[_STYLES[tag]] = max(marks.get(_STYLES[tag], 0) + by, 0)
+
+    for token in tokens:
+        tag = _TAG.fullmatch(token.content.lower()) if token.type == "html_inline" else None
+        if token.type == "hardbreak" or (tag and tag[2] == "br"):
+            lines.append(Line())
+        elif token.type == "softbreak":
+            add(" ")
+        elif token.type == "code_inline":
+            add(token.content, code=True)
+        elif token.type == "link_open":
+            marks["link"] = token.attrs["href"]
+        elif token.type == "link_close":
+            marks.pop("link", None)
+        elif token.type == "image":
+            add(token.content or str(token.attrs["src"]), link=token.attrs["src"])
+        elif token.tag in _STYLES:
+            nest(token.tag, token.nesting)
+        elif tag and tag[2] in _STYLES:
+            nest(tag[2], -1 if tag[1] else 1)
+        else:
+            add(token.content)
+    return lines

@@ -1,0 +1,158 @@
+"""A document on screen: the text, and the bullets, numbers and boxes painted beside it."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPen, QTextBlock
+from PySide6.QtWidgets import QFrame, QTextEdit
+
+from plugins.document.lines import VERBATIM, LineStyle, numbers
+from plugins.document.look import STEP, Look
+from plugins.document.mirror import Mirror
+from plugins.document.model import Document
+
+MARGIN = 16
+_BOX = 14
+
+
+class Page(QTextEdit):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setStyleSheet("QTextEdit { border: none; border-radius: 0; padding: 0; }")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        # Files and objects that are dropped here are for the board.
+        self.setAcceptDrops(False)
+        self.document().setDocumentMargin(MARGIN)
+        self.setTabStopDistance(STEP)
+        self.look = Look(self.palette(), self.font(), document.describe_tick)
+        self.mirror = Mirror(document, self.document(), self.look)
+        self.mirror.load()
+        self.setTextCursor(self.mirror.select(0, 0))
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        restyled = event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange)
+        if restyled and hasattr(self, "mirror") and not self._dressed():
+            self.look.dress(self.palette(), self.font())
+            self.mirror.restyle(0, len(self.mirror.document.body))
+
+    def box_at(self, point: QPointF) -> QTextBlock | None:
+        """The checklist item whose box is under a point of the viewport."""
+        for block, style, row in self._rows():
+            if style.kind == "task" and _box(style, row).adjusted(-5, -3, 5, 3).contains(point):
+                return block
+        return None
+
+    def box_of(self, block: QTextBlock) -> QRectF:
+        return _box(self.look.style_of(block), self._first_row(block))
+
+    def top_block(self) -> QTextBlock:
+        """The first line in sight, found by bisection: Qt's hit test walks from the top."""
+        page, top = self.document(), self.verticalScrollBar().value()
+        low, high = 0, 1
+        while high < page.blockCount() and self._above(page.findBlockByNumber(high), top):
+            low, high = high, high * 2
+        high = min(high, page.blockCount())
+        while high - low > 1:
+            middle = (low + high) // 2
+            if self._above(page.findBlockByNumber(middle), top):
+                low = middle
+            else:
+                high = middle
+        return page.findBlockByNumber(low)
+
+    def top_of(self, block: QTextBlock) -> float:
+        return self.document().documentLayout().blockBoundingRect(block).top()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            numbered: dict[int, int] = {}
+            rows = list(self._rows())
+            for block, style, row in rows:
+                if style.kind == "number" and not numbered:
+                    numbered = self._numbers(block, rows[-1][0])
+                self._paint_marker(painter, block, style, row, numbered.get(block.blockNumber(), 0))
+        super().paintEvent(event)
+
+    def _dressed(self) -> bool:
+        now, then = self.palette(), self.look.palette
+        return (now.text(), now.link(), self.font()) == (then.text(), then.link(), self.look.font)
+
+    def _above(self, block: QTextBlock, top: int) -> bool:
+        return self.top_of(block) <= top
+
+    def _first_row(self, block: QTextBlock) -> QRectF:
+        top = self.top_of(block) - self.verticalScrollBar().value()
+        layout = block.layout()
+        height = layout.lineAt(0).height() if layout.lineCount() else 0
+        return QRectF(MARGIN, top, self.viewport().width() - 2 * MARGIN, height)
+
+    def _rows(self) -> Iterator[tuple[QTextBlock, LineStyle, QRectF]]:
+        """The lines in sight that have something painted beside them."""
+        if not self.look.any_styled:
+            return
+        block = self.top_block()
+        bottom = self.verticalScrollBar().value() + self.viewport().height()
+        while block.isValid() and self._above(block, bottom):
+            if (style := self.look.style_of(block)).kind != "text":
+                yield block, style, self._first_row(block)
+            block = block.next()
+
+    def _numbers(self, first: QTextBlock, last: QTextBlock) -> dict[int, int]:
+        styles, block = [], last
+        while block.isValid():
+            styles.append(style := self.look.style_of(block))
+            counting = style.indent or (style.kind == "number" and style.start is None)
+            if not counting and not first < block:
+                break
+            block = block.previous()
+        return dict(enumerate(numbers(reversed(styles)), last.blockNumber() - len(styles) + 1))
+
+    def _paint_marker(
+        self, painter: QPainter, block: QTextBlock, style: LineStyle, row: QRectF, number: int
+    ) -> None:
+        palette, box = self.palette(), _box(style, row)
+        whole = row.adjusted(style.indent * STEP, 0, 0, 0)
+        whole.setHeight(block.layout().boundingRect().height())
+        painter.setPen(Qt.PenStyle.NoPen)
+        if style.kind == "bullet":
+            painter.setPen(QPen(palette.text(), 1))
+            painter.setBrush(palette.base() if style.indent % 2 else palette.text())
+            painter.drawEllipse(box.center(), 2, 2)
+        elif style.kind == "number":
+            painter.setPen(palette.text().color())
+            painter.setFont(self.font())
+            room = QRectF(0, row.top(), box.right() + 3, row.height())
+            painter.drawText(room, Qt.AlignmentFlag.AlignRight, f"{number}.")
+        elif style.kind == "quote":
+            painter.setBrush(palette.dark())
+            painter.drawRoundedRect(QRectF(whole.left(), whole.top(), 3, whole.height()), 1, 1)
+        elif style.kind in VERBATIM:
+            painter.fillRect(whole.adjusted(0, -2, 0, 2).toRect(), palette.alternateBase())
+        elif style.kind == "rule":
+            painter.fillRect(
+                QRectF(row.left(), round(box.center().y()), row.width(), 1), palette.mid()
+            )
+        elif style.kind == "task":
+            self._paint_box(painter, style, box, row)
+
+    def _paint_box(self, painter: QPainter, style: LineStyle, box: QRectF, row: QRectF) -> None:
+        palette = self.palette()
+        painter.setPen(QPen(palette.highlight() if style.tick else palette.placeholderText(), 1.2))
+        painter.setBrush(palette.highlight() if style.tick else Qt.BrushStyle.NoBrush)
+        painter.drawRoundedRect(box, 3.5, 3.5)
+        if not style.tick:
+            return
+        painter.setPen(QPen(palette.highlightedText(), 1.7, c=Qt.PenCapStyle.RoundCap))
+        corners = ((3.5, 7.3), (6, 9.8), (10.5, 4.5))
+        painter.drawPolyline([box.topLeft() + QPointF(x, y) for x, y in corners])
+        painter.setPen(palette.placeholderText().color())
+        painter.setFont(self.look.small)
+        align = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        painter.drawText(row, align, self.look.tick_label(style))
+
+
+def _box(style: LineStyle, row: QRectF) -> QRectF:
+    return QRectF(row.left() + style.indent * STEP + 1, row.center().y() - _BOX / 2, _BOX, _BOX)

@@ -1,0 +1,99 @@
+"""The image: the bytes of its file, unchanged, and a caption."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Mapping
+from pathlib import Path
+
+from live_objects import Blob, Contents, LimitExceeded, LiveObject, Map, MusterError, safe_file_name
+from plugins.image.limits import MAX_BYTES, MAX_CAPTION_CHARACTERS
+
+# Pixels only. A drawing format such as SVG can name files on the disk of whoever shows it.
+_SIGNATURES = {
+    "png": rb"\x89PNG\r\n\x1a\n",
+    "jpg": rb"\xff\xd8\xff",
+    "gif": rb"GIF8[79]a",
+    "webp": rb"RIFF....WEBP",
+    "bmp": rb"BM....\0\0\0\0",
+    "tiff": rb"II\*\0|MM\0\*",
+}
+SUFFIXES = (*(f".{name}" for name in _SIGNATURES), ".jpeg", ".tif")
+
+
+class Image(LiveObject, type="image", label="Image", icon="ph.image", size=(420, 320)):
+    """A photo, a scan or a screenshot."""
+
+    content = Blob()
+    details = Map()
+
+    @property
+    def caption(self) -> str:
+        caption = self.details.get("caption")
+        return caption[:MAX_CAPTION_CHARACTERS] if isinstance(caption, str) else ""
+
+    @caption.setter
+    def caption(self, caption: str) -> None:
+        if len(caption) > MAX_CAPTION_CHARACTERS:
+            raise LimitExceeded(f"A caption holds at most {MAX_CAPTION_CHARACTERS} characters.")
+        self.details["caption"] = caption
+        self.record("caption", text=caption[:200])
+
+    @property
+    def file_name(self) -> str:
+        """A bare name, with an image's suffix, whatever a teammate wrote."""
+        suffix = f".{self.details.get('format')}"
+        name = safe_file_name(self.name)
+        suffix = suffix if suffix in SUFFIXES else ".png"
+        return name if name.lower().endswith(SUFFIXES) else name + suffix
+
+    def search_text(self) -> str:
+        return self.caption
+
+    async def load(self, path: str | Path) -> None:
+        """Share an image from this disk, in place of the one held."""
+        kind = await asyncio.to_thread(_check, Path(path))
+        await self.content.store(Path(path))
+        self.details["format"] = kind
+        self.record("upload", name=Path(path).name, bytes=self.content.size)
+
+    async def save(self, path: str | Path) -> None:
+        """Write the image's file, once it has arrived."""
+        data = await self.content.read()
+        try:
+            await asyncio.to_thread(Path(path).write_bytes, data)
+        except OSError as error:
+            raise MusterError(f"Cannot save to {path}: {error.strerror}.") from error
+
+
+def format_of(head: bytes) -> str | None:
+    return next((name for name, sign in _SIGNATURES.items() if re.match(sign, head, re.S)), None)
+
+
+def fits(name: str, head: bytes) -> float:
+    return 0.9 if format_of(head) else 0.0
+
+
+def read(path: Path, options: Mapping[str, str]) -> Contents:
+    note = f"Read as a {_check(path).upper()} image."
+    return Contents(lambda image: image.load(path), notes=[note])
+
+
+async def write(image: Image, follow: bool) -> AsyncIterator[bytes]:
+    if image.content.size:
+        yield await image.content.read()
+
+
+def _check(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            kind, size = format_of(file.read(16)), path.stat().st_size
+    except OSError as error:
+        raise MusterError(f"Cannot read {path}: {error.strerror}.") from error
+    if kind is None:
+        raise MusterError(f"{path.name} is not a PNG, JPEG, GIF, WebP, BMP or TIFF image.")
+    if size > MAX_BYTES:
+        raise LimitExceeded(
+            f"{path.name} is over an image's {MAX_BYTES // 10**6} MB. "
+            "Add it as a file instead (--type file)."
+        )
+    return kind

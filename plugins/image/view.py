@@ -1,0 +1,190 @@
+"""An image's tile: the picture, as large as fits, or how far it has arrived."""
+
+import asyncio
+from collections.abc import Callable
+
+import qtawesome
+from PySide6.QtCore import QBuffer, QByteArray, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import (
+    QAction,
+    QGuiApplication,
+    QImage,
+    QImageReader,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+)
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QVBoxLayout, QWidget
+
+from live_objects import MusterError, Tile
+from plugins.image import limits
+from plugins.image.model import SUFFIXES, Image, format_of
+
+
+def decode(data: bytes) -> QImage:
+    """The picture, upright, and no larger than is worth showing."""
+    buffer = QBuffer()
+    buffer.setData(data)
+    reader = QImageReader(buffer, QByteArray((format_of(data[:16]) or "png").encode()))
+    reader.setAutoDetectImageFormat(False)
+    reader.setAutoTransform(True)
+    size, side = reader.size(), limits.MAX_SHOWN_SIDE
+    if size.width() * size.height() > limits.MAX_PIXELS:
+        raise MusterError(f"It has over {limits.MAX_PIXELS // 10**6} million pixels.")
+    if max(size.width(), size.height()) > side:
+        reader.setScaledSize(size.scaled(side, side, Qt.AspectRatioMode.KeepAspectRatio))
+    picture = reader.read()
+    if picture.isNull():
+        raise MusterError("Its file is damaged.")
+    return picture
+
+
+class ImageView(QWidget):
+    def __init__(self, image: Image, tile: Tile) -> None:
+        super().__init__()
+        self._image, self._tile = image, tile
+        self.picture: QImage | None = None
+        self._scaled = QImage()
+        self._problem = ""
+        self._loading: asyncio.Task[None] | None = None
+        self._stale = True
+
+        self.caption = QLineEdit(maxLength=limits.MAX_CAPTION_CHARACTERS)
+        self.caption.setAccessibleName("Caption")
+        self.caption.setPlaceholderText("Add a caption")
+        self.caption.setStyleSheet("QLineEdit { border: none; background: transparent; }")
+        self.caption.editingFinished.connect(self._set_caption)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 0, 4, 2)
+        layout.addStretch()
+        layout.addWidget(self.caption)
+        self._copy = self._action("Copy the image", self._copy_picture)
+        self._save = self._action("Save a copy…", lambda: self._ask(saving=True))
+        self._choose = self._action("Choose an image…", lambda: self._ask(saving=False))
+        tile.hold(image.subscribe(lambda change: self._refresh(change.part == "content")))
+        tile.hold(image.content.subscribe(self._refresh))
+        tile.on_visible(lambda visible: self._refresh())
+        self._refresh()
+
+    def message(self) -> str:
+        """What stands in for the picture."""
+        content = self._image.content
+        if content.size is None:
+            return (
+                "Drop an image here, or click to choose one." * self._image.writable or "No image"
+            )
+        if self._problem:
+            return f"This image cannot be shown. {self._problem}"
+        return f"Arriving: {int(content.progress * 100)}%" if content.progress < 1 else "Opening…"
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._image.content.size is None and event.button() == Qt.MouseButton.LeftButton:
+            self._choose.trigger()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        event.setAccepted(self._image.content.size is None)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = self.rect()
+        if self.caption.isVisible():
+            room.setBottom(self.caption.y() - 2)
+        with QPainter(self) as painter:
+            painter.setRenderHints(
+                QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing
+            )
+            painter.fillRect(room, self.palette().alternateBase())
+            if self.picture is None:
+                self._paint_message(painter, room)
+                return
+            target = QRect()
+            target.setSize(
+                self.picture.size().scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
+            )
+            target.moveCenter(room.center())
+            painter.drawImage(
+                target, self._fitted(self.picture, painter.deviceTransform().mapRect(target).size())
+            )
+
+    def _fitted(self, picture: QImage, pixels: QSize) -> QImage:
+        """A copy near the size on screen: painting shrinks only by sampling, which shimmers."""
+        width = picture.width()
+        while width >= 2 * max(pixels.width(), 16):
+            width //= 2
+        if self._scaled.width() != width:
+            self._scaled = picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+        return self._scaled
+
+    def _paint_message(self, painter: QPainter, room: QRect) -> None:
+        palette, middle, content = self.palette(), room.center(), self._image.content
+        quiet = palette.placeholderText().color()
+        icon = qtawesome.icon("ph.warning" if self._problem else "ph.image", color=quiet)
+        icon.paint(painter, QRect(middle.x() - 16, middle.y() - 44, 32, 32))
+        painter.setPen(quiet)
+        words = QRect(16, middle.y() - 4, room.width() - 32, 60)
+        painter.drawText(
+            words, Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap, self.message()
+        )
+        if content.size is not None and content.progress < 1:
+            painter.setPen(Qt.PenStyle.NoPen)
+            for brush, share in ((palette.mid(), 1.0), (palette.highlight(), content.progress)):
+                painter.setBrush(brush)
+                bar = QRectF(middle.x() - 70, middle.y() + 24, 140 * share, 4)
+                painter.drawRoundedRect(bar, 2, 2)
+
+    def _refresh(self, replaced: bool = False) -> None:
+        image, content = self._image, self._image.content
+        if replaced:
+            self.picture, self._scaled, self._problem, self._stale = None, QImage(), "", True
+            if self._loading:
+                self._loading.cancel()
+        whole = content.size is not None and content.progress >= 1
+        if self._stale and whole and self._tile.visible:
+            self._stale = False
+            self._loading = self._tile.spawn(self._load())
+        if not self.caption.isModified():
+            self.caption.setText(image.caption)
+            self.caption.setCursorPosition(0)
+        self.caption.setReadOnly(not image.writable)
+        self.caption.setVisible(bool(image.caption) or (image.writable and whole))
+        self.setAccessibleName(image.caption or "Image")
+        self._copy.setEnabled(self.picture is not None)
+        self._save.setEnabled(whole)
+        self._choose.setEnabled(image.writable)
+        self.update()
+
+    async def _load(self) -> None:
+        try:
+            if (self._image.content.size or 0) > limits.MAX_BYTES:
+                raise MusterError(f"It is over {limits.MAX_BYTES // 10**6} MB.")
+            self.picture = await asyncio.to_thread(decode, await self._image.content.read())
+        except MusterError as error:
+            self._problem = str(error)
+        self._refresh()
+
+    def _set_caption(self) -> None:
+        if self.caption.isModified() and self._image.writable:
+            self.caption.setModified(False)
+            self._image.caption = self.caption.text().strip()
+
+    def _copy_picture(self) -> None:
+        if self.picture is not None:
+            QGuiApplication.clipboard().setImage(self.picture)
+
+    def _action(self, label: str, act: Callable[[], None]) -> QAction:
+        action = QAction(label, self)
+        action.triggered.connect(lambda: act())
+        self.addAction(action)
+        return action
+
+    def _ask(self, saving: bool) -> None:
+        dialog = QFileDialog(self._tile.window(), "Save a copy" if saving else "Choose an image")
+        if saving:
+            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+            dialog.selectFile(self._image.file_name)
+        else:
+            dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+            dialog.setNameFilter(f"Images ({' '.join('*' + suffix for suffix in SUFFIXES)})")
+        act = self._image.save if saving else self._image.load
+        dialog.fileSelected.connect(lambda path: self._tile.spawn(act(path)))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()

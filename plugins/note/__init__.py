@@ -1,0 +1,10 @@
+"""A sticky note: a few shared words on coloured paper."""
+
+from live_objects import Plugin, View, Writer
+from plugins.note.model import Note
+
+plugin = Plugin(
+    types=[Note],
+    views=[View("note", "Note", "plugins.note.view:NoteView")],
+    writers=[Writer("note", "text", ".txt", "plugins.note.model:write_text")],
+)

@@ -1,0 +1,3 @@
+"""How much a note holds."""
+
+MAX_CHARACTERS = 5_000

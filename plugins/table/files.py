@@ -1,0 +1,187 @@
+"""CSV and tab-separated text, in and out. Cells are kept as they were written."""
+
+import asyncio
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+from live_objects import Contents, LimitExceeded, MusterError, decode_text, spreadsheet_text
+from plugins.table import limits
+from plugins.table.model import Table, check_size
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n')
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
+_CELLS_A_TURN = 2_000
+
+
+def fits(name: str, head: bytes) -> float:
+    return 0.4 if name.lower().endswith((".csv", ".tsv")) else 0.0
+
+
+def read(path: Path, options: Mapping[str, str]) -> Contents:
+    if path.stat().st_size > limits.MAX_FILE_BYTES:
+        raise LimitExceeded(
+            f"{path.name} is over a table's {limits.MAX_FILE_BYTES // 10**6} MB. "
+            "Add it as a feed or a file instead (--type)."
+        )
+    text, encoding = decode_text(path.read_bytes())
+    if "\x00" in text:
+        raise MusterError(f"{path.name} is not text. Save it as CSV, or add it as a file.")
+    text = text.removesuffix("\x1a")
+    separator = SEPARATORS.get(chosen := options.get("delimiter", ""), chosen)
+    if hint := _EXCEL_HINT.match(text):
+        text, separator = text[hint.end() :], separator or hint[1]
+    separator = separator or _guess_separator(text, path.suffix.lower() == ".tsv")
+    if len(separator) != 1 or separator in '"\r\n':
+        raise MusterError(f"The separator is one character, or one of {', '.join(SEPARATORS)}.")
+    name = next((name for name, each in SEPARATORS.items() if each == separator), separator)
+    notes = [f"Read as a table, in {encoding}, separated by {name}."]
+
+    rows = [row for row in split_cells(text, separator, notes) if any(map(str.strip, row))]
+    if options.get("titles") != "no" and (above := _rows_above_titles(rows)):
+        skipped = "; ".join(" ".join(filter(None, row)) for row in rows[:above])
+        notes.append(f"Left out above the titles: {skipped[:300]}. Keep it with --titles no.")
+        rows = rows[above:]
+    width = max(map(_width, rows), default=0)
+    check_size(len(rows) - 1, width)
+    rows = [(row + [""] * width)[:width] for row in rows]
+    numeric = not rows or all(_NUMBER.fullmatch(cell) for cell in rows[0] if cell)
+    titled = options.get("titles") or ("no" if numeric else "yes")
+    if titled not in ("yes", "no"):
+        raise MusterError("--titles is yes or no.")
+    titles, body = (rows[0], rows[1:]) if rows and titled == "yes" else ([], rows)
+    check_size(len(body), width)
+    notes.append(f"{len(body):,} rows of {width} columns, {'with' if titles else 'no'} titles.")
+
+    async def fill(table: Table) -> None:
+        await _append(table, titles, body, width)
+
+    guesses = {"delimiter": name, "titles": titled}
+    return Contents(fill, notes=notes, guesses=guesses, sample=rows[:20])
+
+
+def split_cells(text: str, separator: str, notes: list[str] | None = None) -> list[list[str]]:
+    """Split as spreadsheets do. Text whose quotes do not pair up keeps them as characters."""
+    try:
+        rows = _parse(text, separator, strict=True)
+    except csv.Error:
+        if notes is not None:
+            notes.append("Some quotation marks do not pair up, so no cell spans two lines.")
+        rows = [_split_line(line, separator) for line in text.removesuffix("\n").split("\n")]
+    for number, row in enumerate(rows, 1):
+        if any(len(cell) > limits.MAX_CELL_CHARACTERS for cell in row):
+            raise LimitExceeded(
+                f"Row {number} has a cell of over {limits.MAX_CELL_CHARACTERS:,} characters."
+            )
+    return rows
+
+
+def join_cells(rows: Iterable[Sequence[str]], separator: str) -> str:
+    """Text for a spreadsheet, in which no cell can become a formula."""
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter=separator, lineterminator="\n")
+    writer.writerows([spreadsheet_text(_newlines(cell)) for cell in row] for row in rows)
+    return out.getvalue()
+
+
+def write_csv(table: Table, follow: bool) -> AsyncIterator[bytes]:
+    return _write(table, follow, ",")
+
+
+def write_tsv(table: Table, follow: bool) -> AsyncIterator[bytes]:
+    return _write(table, follow, "\t")
+
+
+async def _write(table: Table, follow: bool, separator: str) -> AsyncIterator[bytes]:
+    """The table, and when following, each row again whenever it is new or changed."""
+    stale = asyncio.Event()
+    unsubscribe = table.subscribe(lambda change: stale.set())
+    shown: dict[str, list[str]] = {}
+    try:
+        while True:
+            rows = {"": table.titles} if any(table.titles) else {}
+            rows.update(zip(table.row_ids, table.rows, strict=True))
+            if fresh := [row for key, row in rows.items() if shown.get(key) != row]:
+                yield join_cells(fresh, separator).encode()
+            if not follow:
+                return
+            shown = rows
+            await stale.wait()
+            stale.clear()
+    finally:
+        unsubscribe()
+
+
+async def _append(table: Table, titles: list[str], body: list[list[str]], width: int) -> None:
+    """Add rows below those held. Titled columns go under the same title, or beside the rest."""
+    held = table.titles if any(table.titles) or table.row_ids else []
+    places = list(range(width))
+    if titles:
+        free: list[str | None] = list(held)
+        for index, title in enumerate(titles):
+            places[index] = free.index(title) if title in free else len(free)
+            free[places[index] : places[index] + 1] = [None]
+    across = max(places, default=-1) + 1
+    check_size(len(table.row_ids) + len(body), max(across, len(held)))
+    for place, title in zip(places, titles, strict=False):
+        if place >= len(held):
+            table.set_title(place, title)
+    batch = _CELLS_A_TURN // max(across, 1)
+    for start in range(0, len(body), batch):
+        placed = (dict(zip(places, row, strict=True)) for row in body[start : start + batch])
+        block = [[row.get(place, "") for place in range(across)] for row in placed]
+        table.paste(len(table.row_ids), 0, block)
+        await asyncio.sleep(0)
+
+
+def _parse(text: str, separator: str, strict: bool) -> list[list[str]]:
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, strict=strict, skipinitialspace=separator in ",;"
+    )
+    return list(reader)
+
+
+def _split_line(line: str, separator: str) -> list[str]:
+    try:
+        return next(iter(_parse(line, separator, strict=True)), [])
+    except csv.Error:
+        return line.split(separator)
+
+
+def _guess_separator(text: str, tabs_expected: bool) -> str:
+    """The one that splits the most rows into the same number of cells."""
+    head = text[:65536]
+    if tabs_expected and "\t" in head:
+        return "\t"
+
+    def score(separator: str) -> int:
+        rows = islice(filter(None, _parse(head, separator, strict=False)), 200)
+        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+    # Commas come last in a tie, because they also turn up in numbers and prose.
+    best = max("\t;|,", key=score)
+    if score(best) * 2 < min(len(list(filter(None, _parse(head, best, strict=False)))), 200):
+        return "\t" if tabs_expected or score(",") else ","
+    return best
+
+
+def _rows_above_titles(rows: list[list[str]]) -> int:
+    """How many leading rows are a caption: a lone cell, or a comment, above a wider table."""
+    usual = Counter(map(_width, rows[:200])).most_common(1)[0][0] if rows else 0
+    for index, row in enumerate(rows[:20]):
+        if _width(row) > 1 and not (row[0].startswith("# ") and _width(row) < usual):
+            return index if usual > 1 else 0
+    return 0
+
+
+def _width(row: list[str]) -> int:
+    return next((index + 1 for index in reversed(range(len(row))) if row[index]), 0)
+
+
+def _newlines(cell: str) -> str:
+    return cell.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,285 @@
+"""The grid: selection, keys, the clipboard, and headers that are dragged, sized and renamed."""
+
+from collections.abc import Callable
+from functools import partial
+
+import msgspec
+from PySide6.QtCore import QEvent, QMimeData, Qt, QTimer
+from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
+
+from live_objects import Change, MusterError, Tile
+from plugins.table.cell_delegate import PADDING, CellDelegate, cell_editor
+from plugins.table.files import join_cells, split_cells
+from plugins.table.grid_model import GridModel, Index
+from plugins.table.model import Table
+
+# The cells as they are, without the guard that keeps text from becoming a formula elsewhere.
+_OURS = "application/x-muster-cells"
+_Standard = QKeySequence.StandardKey
+_WIDTHS = range(40, 1_200)
+
+
+class Grid(QTableView):
+    def __init__(self, table: Table, tile: Tile) -> None:
+        super().__init__()
+        self.table, self._tile = table, tile
+        self.cells = GridModel(table, tile)
+        self.cells.setParent(self)
+        self.setModel(self.cells)
+        self.delegate = CellDelegate(self, self.cells)
+        self.setItemDelegate(self.delegate)
+        self.setAccessibleName("Table")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setStyleSheet(
+            "QTableView { border: none; border-radius: 0; gridline-color: palette(mid); }"
+        )
+        self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
+        self.setVerticalScrollMode(self.ScrollMode.ScrollPerItem)
+        across, down = self.horizontalHeader(), self.verticalHeader()
+        across.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        across.setTextElideMode(Qt.TextElideMode.ElideRight)
+        across.setMinimumSectionSize(_WIDTHS.start)
+        across.setStretchLastSection(True)
+        down.setDefaultAlignment(Qt.AlignmentFlag.AlignCenter)
+        down.setDefaultSectionSize(self.fontMetrics().height() + 14)
+        down.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        for header, move in ((across, table.move_column), (down, table.move_row)):
+            header.setHighlightSections(False)
+            header.setSectionsMovable(True)
+            header.sectionMoved.connect(partial(self._dragged, header, move))
+        across.sectionDoubleClicked.connect(self.rename)
+        across.sectionResized.connect(self._resized)
+
+        self._fitted: dict[str, int] = {}
+        self._sizing = False
+        self._behind = QTimer(self, singleShot=True, interval=0)
+        self._behind.timeout.connect(self.catch_up)
+        self._local = False
+        self._size_columns()
+        tile.hold(table.subscribe(self._changed))
+        tile.hold(table.presence.subscribe(self._show_visitors))
+        tile.hold(self._behind.stop)
+        tile.hold(lambda: table.presence.set("cell", None))
+        tile.on_settings(self._size_columns)
+        self._show_visitors()
+
+    def attempt(self, act: Callable[[], object]) -> None:
+        """Change the table, showing a refusal rather than raising it."""
+        try:
+            act()
+        except MusterError as error:
+            self._tile.notify(str(error))
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        self._behind.stop()
+        bar, old = self.verticalScrollBar(), self.cells.row_ids
+        top = old[bar.value()] if 0 < bar.value() < len(old) and not self._local else None
+        current = self.currentIndex()
+        row, column = current.row(), current.column()
+        self.setAutoScroll(False)
+        self.cells.follow(self._local)
+        if row >= 0 and not self.currentIndex().isValid():
+            last_row, last_column = self.cells.rowCount() - 1, self.cells.columnCount() - 1
+            self.setCurrentIndex(self.cells.index(min(row, last_row), min(column, last_column)))
+        self._size_columns()
+        if top is not None and top in self.table.row_ids:
+            self.updateGeometries()
+            bar.setValue(self.table.row_ids.index(top))
+        self.setAutoScroll(True)
+
+    def selected(self) -> list[tuple[int, int]]:
+        """The selected cells that exist."""
+        rows, columns = len(self.table.row_ids), len(self.table.column_ids)
+        return [
+            (row, column)
+            for block in self.selectionModel().selection().toList()
+            for row in range(block.top(), min(block.bottom() + 1, rows))
+            for column in range(block.left(), min(block.right() + 1, columns))
+        ]
+
+    def copy(self) -> None:
+        if not (cells := self.selected()):
+            return
+        rows, columns = (sorted(set(each)) for each in zip(*cells, strict=True))
+        block = [[self.table.cell(row, column) for column in columns] for row in rows]
+        data = QMimeData()
+        data.setText(join_cells(block, "\t"))
+        data.setData(_OURS, msgspec.json.encode(block))
+        QGuiApplication.clipboard().setMimeData(data)
+
+    def cut(self) -> None:
+        self.copy()
+        self.clear()
+
+    def clear(self) -> None:
+        self.attempt(lambda: self.table.clear(self.selected()))
+
+    def paste(self) -> None:
+        self.attempt(self._paste)
+
+    def rename(self, column: int) -> None:
+        if not self.table.writable or column < 0:
+            return
+        header = self.horizontalHeader()
+        editor = cell_editor(header.viewport(), "Column title")
+        editor.setGeometry(
+            header.sectionViewportPosition(column), 0, header.sectionSize(column), header.height()
+        )
+        editor.setText(self.cells.title(column))
+        editor.selectAll()
+        column_id = self.table.column_ids[column : column + 1]
+
+        def finish(keep: bool = True) -> None:
+            editor.blockSignals(True)
+            ids = self.table.column_ids
+            if keep and editor.isModified() and set(column_id) <= set(ids):
+                index = ids.index(column_id[0]) if column_id else column
+                self.attempt(lambda: self.table.set_title(index, editor.text()))
+            self.setFocus()
+            editor.hide()
+            editor.deleteLater()
+
+        editor.editingFinished.connect(finish)
+        editor.show()
+        editor.setFocus()
+
+    def event(self, event: QEvent) -> bool:
+        # Without this, the window's own Delete, Copy and Undo would act on the tile instead.
+        overriding = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
+        if overriding and isinstance(event, QKeyEvent):
+            plain = not event.modifiers() & Qt.KeyboardModifier.ControlModifier
+            if self._command(event) or (plain and event.key() != Qt.Key.Key_Escape):
+                event.accept()
+                return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if command := self._command(event):
+            command()
+        else:
+            super().keyPressEvent(event)
+
+    def commitData(self, editor: QWidget) -> None:
+        super().commitData(editor)
+        self.catch_up()
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        self._share_place()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        self._share_place()
+        self.viewport().update()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if self.state() != self.State.EditingState:
+            self.table.presence.set("cell", None)
+        self.viewport().update()
+
+    def _command(self, event: QKeyEvent) -> Callable[[], object] | None:
+        commands: dict[QKeySequence.StandardKey, Callable[[], object]] = {
+            _Standard.Copy: self.copy,
+            _Standard.Cut: self.cut,
+            _Standard.Paste: self.paste,
+            _Standard.Delete: self.clear,
+            _Standard.SelectAll: self.selectAll,
+            _Standard.Undo: lambda: self.attempt(self.table.undo),
+            _Standard.Redo: lambda: self.attempt(self.table.redo),
+        }
+        key, here = Qt.Key(event.key()), self.currentIndex()
+        if key == Qt.Key.Key_Backspace:
+            return self.clear
+        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and here.isValid():
+            return lambda: self.table.writable and self.edit(here)
+        steps = {Qt.Key.Key_Up: -1, Qt.Key.Key_Left: -1, Qt.Key.Key_Down: 1, Qt.Key.Key_Right: 1}
+        if key in steps and event.modifiers() & Qt.KeyboardModifier.AltModifier:
+            return partial(self.nudge, key in (Qt.Key.Key_Up, Qt.Key.Key_Down), steps[key])
+        return next((act for keys, act in commands.items() if event.matches(keys)), None)
+
+    def nudge(self, row: bool, by: int) -> None:
+        """Move the current row or column by one place."""
+        here, table = self.currentIndex(), self.table
+        at, ids = (here.row(), table.row_ids) if row else (here.column(), table.column_ids)
+        if 0 <= at < len(ids) and 0 <= at + by < len(ids):
+            self.attempt(lambda: (table.move_row if row else table.move_column)(at, at + by))
+            self.scrollTo(self.currentIndex())
+
+    def _paste(self) -> None:
+        data = QGuiApplication.clipboard().mimeData()
+        if data is None or not data.text():
+            return
+        try:
+            block = msgspec.json.decode(data.data(_OURS).data(), type=list[list[str]])
+        except msgspec.MsgspecError:
+            text = data.text().replace("\r\n", "\n").replace("\r", "\n")
+            block = [row or [""] for row in split_cells(text, "\t")]
+        chosen, here = self.selected(), self.currentIndex()
+        if len(chosen) > 1 and [*map(len, block)] == [1]:
+            with self.table.step():
+                for place in chosen:
+                    self.table.set_cell(*place, block[0][0])
+        else:
+            corner = min([*chosen, (max(here.row(), 0), max(here.column(), 0))])
+            self.table.paste(*corner, block)
+
+    def _changed(self, change: Change) -> None:
+        """A teammate's batch is shown at once; our own may be thousands of edits, so it waits."""
+        self._local = change.local
+        if change.local:
+            self._behind.start()
+        else:
+            self.catch_up()
+
+    def _dragged(
+        self, header: QHeaderView, move: Callable[[int, int], None], _: int, old: int, new: int
+    ) -> None:
+        if header.logicalIndex(old) == old:
+            return  # this is the move below, which puts Qt's own order back
+        header.moveSection(new, old)
+        across = header is self.horizontalHeader()
+        count = len(self.table.column_ids if across else self.table.row_ids)
+        if old < count:
+            self.attempt(lambda: move(old, min(new, count - 1)))
+
+    def _resized(self, column: int, old: int, new: int) -> None:
+        by_hand = self.horizontalHeader().underMouse() and QGuiApplication.mouseButtons()
+        ids = self.table.column_ids
+        if by_hand and not self._sizing and column < len(ids) and self.table.writable:
+            self._tile.settings[f"width/{ids[column]}"] = new
+
+    def _size_columns(self) -> None:
+        """Each column is as wide as someone dragged it, or else grows to fit its first rows."""
+        self._sizing = True
+        table, measure = self.table, self.fontMetrics().horizontalAdvance
+        rows = range(min(len(table.row_ids), 600 // max(len(table.column_ids), 1), 40))
+        for column, column_id in enumerate(table.column_ids):
+            width = self._tile.settings.get(f"width/{column_id}")
+            if not (isinstance(width, int) and width in _WIDTHS):
+                texts = [
+                    self.cells.title(column) + "  ",
+                    *(table.cell(row, column) for row in rows),
+                ]
+                needed = max(measure(text[:60]) for text in texts) + 2 * PADDING + 4
+                width = self._fitted[column_id] = max(
+                    min(needed, 260), self._fitted.get(column_id, 84)
+                )
+            self.setColumnWidth(column, width)
+        self._sizing = False
+
+    def _share_place(self) -> None:
+        here, table = self.currentIndex(), self.table
+        there = self.hasFocus() and self.cells.holds(here)
+        ids = [table.row_ids[here.row()], table.column_ids[here.column()]] if there else None
+        table.presence.set("cell", ids)
+
+    def _show_visitors(self) -> None:
+        self.delegate.visitors = {
+            (ids[0], ids[1]): peer.member.colour
+            for peer, ids in self.table.presence.others("cell").items()
+            if isinstance(ids, list | tuple) and [*map(type, ids)] == [str, str]
+        }
+        self.viewport().update()

@@ -1,0 +1,127 @@
+"""A Table as Qt's views want it, with blank rows and columns past the end to type into."""
+
+from html import escape
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+
+from live_objects import MusterError, Tile
+from plugins.table.model import Table, column_letters
+
+Index = QModelIndex | QPersistentModelIndex
+_Role = Qt.ItemDataRole
+_ROOT = QModelIndex()
+# An empty table still looks like one.
+_LEAST_ROWS, _LEAST_COLUMNS = 6, 4
+
+
+class GridModel(QAbstractTableModel):
+    def __init__(self, table: Table, tile: Tile) -> None:
+        super().__init__()
+        self.table, self._tile = table, tile
+        self.row_ids, self.column_ids = table.row_ids, table.column_ids
+        self._rows, self._columns = self._shape()
+        self._titles = table.titles
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else self._rows
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else self._columns
+
+    def holds(self, index: Index) -> bool:
+        rows, columns = len(self.table.row_ids), len(self.table.column_ids)
+        return 0 <= index.row() < rows and 0 <= index.column() < columns
+
+    def text(self, index: Index) -> str:
+        return self.table.cell(index.row(), index.column()) if self.holds(index) else ""
+
+    def rivals(self, index: Index) -> list[str]:
+        return self.table.rivals(index.row(), index.column()) if self.holds(index) else []
+
+    def title(self, column: int) -> str:
+        return self._titles[column] if column < len(self._titles) else ""
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        if role in (_Role.DisplayRole, _Role.EditRole):
+            return self.text(index)
+        if role == _Role.ToolTipRole and (len(text := self.text(index)) > 16 or "\n" in text):
+            return f"<p style='white-space:pre-wrap'>{escape(text[:2000])}</p>"
+        return None
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole
+    ) -> Any:
+        if role != _Role.DisplayRole:
+            return None
+        if orientation == Qt.Orientation.Vertical:
+            return str(section + 1)
+        return " ".join(self.title(section)[:200].split()) or column_letters(section)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+        return flags | Qt.ItemFlag.ItemIsEditable if self.table.writable else flags
+
+    def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
+        try:
+            self.table.set_cell(index.row(), index.column(), value)
+        except MusterError as error:
+            self._tile.notify(str(error))
+            return False
+        return True
+
+    def follow(self, local: bool) -> None:
+        """Catch up with the table. The selection and an open editor stay on their cells."""
+        table = self.table
+        self._titles = table.titles
+        shape = self._shape()
+        same = self.row_ids == table.row_ids and self.column_ids == table.column_ids
+        if not same or shape != (self._rows, self._columns):
+            self._resize(max(shape[0], self._rows), max(shape[1], self._columns))
+            self.layoutAboutToBeChanged.emit()
+            if held := self.persistentIndexList():
+                rows = places(self.row_ids, table.row_ids, self._rows, shape[0], local)
+                columns = places(self.column_ids, table.column_ids, self._columns, shape[1], local)
+                moved = [self.index(rows[each.row()], columns[each.column()]) for each in held]
+                self.changePersistentIndexList(held, moved)
+            self.row_ids, self.column_ids = table.row_ids, table.column_ids
+            self.layoutChanged.emit()
+            self._resize(*shape)
+        if self._rows and self._columns:
+            self.dataChanged.emit(self.index(0, 0), self.index(self._rows - 1, self._columns - 1))
+            self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, self._columns - 1)
+
+    def _shape(self) -> tuple[int, int]:
+        rows, columns = len(self.table.row_ids), len(self.table.column_ids)
+        spare = self.table.writable
+        return max(rows + spare, _LEAST_ROWS), max(columns + spare, _LEAST_COLUMNS)
+
+    def _resize(self, rows: int, columns: int) -> None:
+        if rows > self._rows:
+            self.beginInsertRows(_ROOT, self._rows, rows - 1)
+            self._rows = rows
+            self.endInsertRows()
+        elif rows < self._rows:
+            self.beginRemoveRows(_ROOT, rows, self._rows - 1)
+            self._rows = rows
+            self.endRemoveRows()
+        if columns > self._columns:
+            self.beginInsertColumns(_ROOT, self._columns, columns - 1)
+            self._columns = columns
+            self.endInsertColumns()
+        elif columns < self._columns:
+            self.beginRemoveColumns(_ROOT, columns, self._columns - 1)
+            self._columns = columns
+            self.endRemoveColumns()
+
+
+def places(old: list[str], new: list[str], shown: int, room: int, local: bool) -> list[int]:
+    """Where each row or column goes; -1 if it is gone.
+
+    A blank one that we filled stays put. One that a teammate's row took moves on, so that what is
+    being typed there does not overwrite theirs.
+    """
+    found = {each: index for index, each in enumerate(new)}
+    shift = 0 if local else len(new) - len(old)
+    blanks = (min(index + shift, room - 1) for index in range(len(old), shown))
+    return [*(found.get(each, -1) for each in old), *blanks]

@@ -1,0 +1,85 @@
+"""Fixtures for testing an object on two laptops, in real widgets."""
+
+import pytest
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from live_objects.testing import LoneTile, SimulatedTeam
+
+
+@pytest.fixture
+async def crew():
+    async with SimulatedTeam(size=2) as crew:
+        yield crew
+
+
+@pytest.fixture
+async def show(crew, qt_loop):
+    """Shows an object's default view, as a tile would. The view's tile is `view.lone_tile`."""
+    views = []
+
+    def show(obj, width=480, height=360):
+        tile = LoneTile(obj.team)
+        view = obj.team.plugins.views(obj.type)[0].load()(obj, tile)
+        view.lone_tile = tile
+        view.resize(width, height)
+        view.show()
+        views.append(view)
+        return view
+
+    yield show
+    for view in views:
+        view.close()
+        view.lone_tile.close()
+        view.deleteLater()
+
+
+async def shared(crew, type):
+    """A new object, as the first two laptops hold it."""
+    mine = crew[0].create(type, type.capitalize())
+    await crew.settle()
+    return mine, await crew[1].get(mine.id, timeout=30)
+
+
+async def added(crew, path, content, **how):
+    """The object that a file makes, as the second laptop holds it."""
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    mine = await crew[0].add(path, **how)
+    await crew.settle()
+    return await crew[1].get(mine.id, timeout=30)
+
+
+async def written(obj, format=None):
+    return b"".join([chunk async for chunk in obj.team.write(obj, format)])
+
+
+def focus(widget):
+    widget.window().activateWindow()
+    assert QTest.qWaitForWindowActive(widget.window(), 30_000)
+    widget.setFocus()
+
+
+def press(widget, keys):
+    """Presses one combination, such as "Ctrl+Z"."""
+    combination = QKeySequence(keys)[0]
+    QTest.keyClick(widget, combination.key(), combination.keyboardModifiers())
+
+
+def type_text(widget, text):
+    for character in text:
+        if character == "\n":
+            press(widget, "Return")
+        elif character.isascii():
+            QTest.keyClicks(widget, character)
+        else:
+            event = QKeyEvent(QEvent.Type.KeyPress, 0, Qt.KeyboardModifier.NoModifier, character)
+            QApplication.sendEvent(widget, event)
+
+
+def compose(widget, preedit="", commit=""):
+    """One step of an input method."""
+    event = QInputMethodEvent(preedit, [])
+    event.setCommitString(commit)
+    QApplication.sendEvent(widget, event)

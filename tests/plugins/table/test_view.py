@@ -1,0 +1,147 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from live_objects.testing import until
+from tests.plugins.editing import focus, press, shared, type_text
+
+
+@pytest.fixture
+async def views(crew, show):
+    mine, theirs = await shared(crew, "table")
+    mine.paste(0, 0, [["A", "out"], ["B", "out"], ["C", "out"]])
+    await crew.settle()
+    return show(mine), show(theirs)
+
+
+def go(view, row, column):
+    focus(view.grid)
+    view.grid.setCurrentIndex(view.grid.cells.index(row, column))
+
+
+def keys(text):
+    for character in text:
+        type_text(QApplication.focusWidget(), character)
+
+
+def shown(view, columns=2):
+    cells = view.grid.cells
+    rows = range(cells.rowCount())
+    rows = ("/".join(cells.index(row, each).data() for each in range(columns)) for row in rows)
+    return [row for row in rows if row.strip("/")]
+
+
+async def test_typing_past_the_end_grows_the_table(crew, views):
+    go(views[0], 3, 0)
+    keys("D\nE\tin\n")
+    await crew.settle()
+    assert shown(views[1])[3:] == ["D/", "E/in"]
+
+
+async def test_undo_takes_back_only_ones_own_cells_and_moves(crew, views):
+    mine, theirs = views
+    go(mine, 0, 1)
+    keys("mine\n")
+    press(mine.grid, "Alt+Down")
+    await crew.settle()
+    go(theirs, 2, 1)
+    keys("theirs\n")
+    await crew.settle()
+    assert shown(mine) == ["A/mine", "C/out", "B/theirs"]
+    press(mine.grid, "Ctrl+Z")
+    assert shown(mine) == ["A/mine", "B/theirs", "C/out"]
+    press(mine.grid, "Ctrl+Z")
+    await crew.settle()
+    assert shown(theirs) == ["A/out", "B/theirs", "C/out"]
+
+
+async def test_typing_stays_in_its_cell_while_a_teammate_rearranges(crew, views):
+    mine, theirs = views
+    go(mine, 1, 1)
+    keys("ba")
+    theirs.grid.table.add_row(["Z"], at=0)
+    theirs.grid.table.move_column(1, 0)
+    await crew.settle()
+    keys("ck\n")
+    assert shown(mine) == ["/Z", "out/A", "back/B", "out/C"]
+
+
+async def test_typing_in_the_blank_row_does_not_overwrite_a_teammates_new_row(crew, views):
+    mine, theirs = views
+    go(mine, 3, 0)
+    keys("mi")
+    theirs.grid.table.add_row(["theirs"])
+    await crew.settle()
+    keys("ne\n")
+    assert shown(mine)[3:] == ["theirs/", "mine/"]
+
+
+async def test_the_rows_in_sight_stay_when_a_teammate_inserts_above(crew, views):
+    mine, theirs = (view.grid for view in views)
+    theirs.table.paste(0, 0, [[number] for number in range(200)])
+    await crew.settle()
+    mine.updateGeometries()
+    mine.verticalScrollBar().setValue(100)
+    theirs.table.add_row(at=0)
+    await crew.settle()
+    assert mine.indexAt(QPoint(5, 5)).data() == "100"
+
+
+async def test_paste_from_and_copy_to_a_spreadsheet(views):
+    view, clipboard = views[0], QGuiApplication.clipboard()
+    go(view, 2, 0)
+    clipboard.setText('=1+1\t"two\r\nlines"\r\n5" bolt\t\r\n')
+    press(view.grid, "Ctrl+V")
+    assert view.grid.table.rows[2:] == [["=1+1", "two\nlines"], ['5" bolt', ""]]
+    press(view.grid, "Shift+Right")
+    press(view.grid, "Ctrl+X")
+    assert clipboard.text() == '\'=1+1\t"two\nlines"\n'
+    go(view, 0, 0)
+    press(view.grid, "Ctrl+V")
+    assert view.grid.table.rows[:3] == [["=1+1", "two\nlines"], ["B", "out"], ["", ""]]
+    clipboard.clear()
+
+
+async def test_a_column_is_dragged_renamed_and_deleted(crew, views):
+    mine, theirs = views
+    header, left = mine.grid.horizontalHeader(), Qt.MouseButton.LeftButton
+    focus(mine.grid)
+    QTest.mousePress(header.viewport(), left, pos=QPoint(30, 8))
+    for x in (60, 110, 150):
+        QTest.mouseMove(header.viewport(), QPoint(x, 8))
+    QTest.mouseRelease(header.viewport(), left, pos=QPoint(150, 8))
+    QTest.mouseDClick(header.viewport(), left, pos=QPoint(30, 8))
+    keys("<b>Status\n")
+    await crew.settle()
+    assert shown(theirs)[0] == shown(mine)[0] == "out/A"
+    assert header.logicalIndex(0) == 0
+    assert theirs.grid.cells.headerData(0, Qt.Orientation.Horizontal) == "<b>Status"
+    go(mine, 0, 0)
+    next(each for each in mine.menu().actions() if each.text() == "Delete column").trigger()
+    assert mine.grid.table.rows == [["A"], ["B"], ["C"]]
+
+
+async def test_the_other_value_of_a_cell_is_shown_and_can_be_taken(crew, views):
+    crew.partition([0], [1])
+    for view, value in zip(views, ("clue\n", "rest\n"), strict=True):
+        go(view, 0, 1)
+        keys(value)
+    crew.heal()
+    await crew.settle()
+    [other] = {"clue", "rest"} - {views[0].grid.table.cell(0, 1)}
+    for view in views:
+        go(view, 0, 1)
+        assert view.rival_bar.isVisible()
+        assert other in view.rival_bar.label.text()
+    views[0].rival_bar.take.click()
+    await crew.settle()
+    assert shown(views[1])[0] == f"A/{other}"
+    assert not any(view.rival_bar.isVisible() for view in views)
+
+
+async def test_a_teammates_cell_is_outlined(crew, views):
+    go(views[1], 1, 0)
+    table, delegate = views[0].grid.table, views[0].grid.delegate
+    await until(lambda: delegate.visitors == {(table.row_ids[1], "c0"): crew[1].me.colour})
