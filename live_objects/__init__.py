@@ -1,0 +1,86 @@
+"""Muster's public API, for scripts and plugins. Whatever is not named here is private."""
+
+from ._binding import Change
+from ._blob import Blob
+from ._blobs import Blobs
+from ._board import Board, Placement
+from ._catalog import ObjectInfo
+from ._collections import Counter, List, Map
+from ._errors import LimitExceeded, MusterError, NotAllowed, NotFound
+from ._history import Version
+from ._links import Peer
+from ._log import Log, Record
+from ._membership import Invite, Member
+from ._object import LiveObject
+from ._plugin import Contents, Conversion, Option, Plugin, Reader, Source, Tile, View, Writer
+from ._ports import Event, Frame, Position, Series, Wire, offers
+from ._presence import Presence
+from ._profile import Profile, TeamInfo, open_team
+from ._registry import Plugins, PluginStatus
+from ._roster_records import Role
+from ._search import Hit
+from ._sharing import Sharing
+from ._status import Link, TeamStatus
+from ._stream import Packet, Stream
+from ._team import Team
+from ._text import Span, Text, TextEdit
+from ._user_text import decode_text, safe_file_name, sniff_encoding, spreadsheet_text
+
+__all__ = [
+    "Blob",
+    "Blobs",
+    "Board",
+    "Change",
+    "Contents",
+    "Conversion",
+    "Counter",
+    "Event",
+    "Frame",
+    "Hit",
+    "Invite",
+    "LimitExceeded",
+    "Link",
+    "List",
+    "LiveObject",
+    "Log",
+    "Map",
+    "Member",
+    "MusterError",
+    "NotAllowed",
+    "NotFound",
+    "ObjectInfo",
+    "Option",
+    "Packet",
+    "Peer",
+    "Placement",
+    "Plugin",
+    "PluginStatus",
+    "Plugins",
+    "Position",
+    "Presence",
+    "Profile",
+    "Reader",
+    "Record",
+    "Role",
+    "Series",
+    "Sharing",
+    "Source",
+    "Span",
+    "Stream",
+    "Team",
+    "TeamInfo",
+    "TeamStatus",
+    "Text",
+    "TextEdit",
+    "Tile",
+    "Version",
+    "View",
+    "Wire",
+    "Writer",
+    "decode_text",
+    "offers",
+    "open_team",
+    "safe_file_name",
+    "sniff_encoding",
+    "spreadsheet_text",
+]

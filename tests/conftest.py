@@ -1,3 +1,5 @@
+import asyncio
+import logging
 import os
 from pathlib import Path
 
@@ -21,3 +23,33 @@ def corpus():
     if not folder:
         pytest.skip("MUSTER_CORPUS is not set")
     return Path(folder)
+
+
+@pytest.fixture
+async def qt_loop(qapp):
+    """Keeps Qt's events flowing while an async test awaits."""
+    from PySide6.QtCore import QEvent
+
+    def process():
+        qapp.processEvents()
+        qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def pump():
+        nonlocal timer
+        timer = loop.call_later(0.002, pump)
+        process()
+
+    loop = asyncio.get_running_loop()
+    timer = loop.call_soon(pump)
+    yield qapp
+    timer.cancel()
+    process()
+
+
+@pytest.fixture(autouse=True)
+def _no_unexpected_errors(request, caplog):
+    """Callbacks and tasks log their failures and go on, which must not pass a test unnoticed."""
+    yield
+    if not request.node.get_closest_marker("logs_errors"):
+        errors = [each for each in caplog.get_records("call") if each.levelno >= logging.ERROR]
+        assert not errors, "\n".join(map(logging.Formatter().format, errors))

@@ -1,0 +1,257 @@
+"""A team's files: which this laptop keeps, fetches and lends, and the public way to them."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from transport.interface import PeerId
+
+from ._blob_fetch import BlobFetch, Chunk, Offer, Offered
+from ._blob_files import BlobFiles, chunk_count, is_ref, size_of
+from ._blob_ledger import BlobLedger
+from ._blob_policy import Attendance
+from ._callbacks import Subscribers, Tasks, Unsubscribe, wait_for_event
+from ._catalog import Catalog
+from ._errors import MusterError, NotFound
+from ._links import Links, Unreachable
+from ._replica import Replica
+from ._store import Store
+
+AT_ONCE = 4  # blobs fetched in the background
+REVIEW_S = 30.0
+STALL_S = 10.0  # a hand-over gives up after this long with no chunk asked for
+
+
+class BlobKeeper:
+    def __init__(
+        self,
+        files: BlobFiles,
+        ledger: BlobLedger,
+        catalog: Catalog,
+        replica: Replica,
+        links: Links,
+        tasks: Tasks,
+        attendance: Attendance,
+        quota_bytes: int,
+    ) -> None:
+        self.files, self.ledger, self.replica = files, ledger, replica
+        self._catalog, self._links, self._tasks = catalog, links, tasks
+        self._attendance, self._quota_bytes = attendance, quota_bytes
+        self.whole = dict.fromkeys(files.whole())
+        """Least recently used first."""
+        self.fetches: dict[str, BlobFetch] = {}
+        self.problem: str | None = None
+        self._attached: dict[str, None] = {}
+        self._demanded: Counter[str] = Counter()
+        self._indexes: dict[str, bytes] = {}
+        self._review = asyncio.Event()
+        self._served_at = 0.0
+        self.changed: Subscribers[[str]] = Subscribers()
+        self._note_attachments([object_id for object_id, _ in catalog.items()])
+        catalog.changed.add(self._note_attachments)
+        ledger.changed.add(self.changed.notify)
+        ledger.changed.add(lambda _: self._review.set())
+        links.arrived.add(lambda _: self._review.set())
+        links.serve(Offer, self._offer)
+        links.serve(Chunk, self._serve_chunk)
+        tasks.spawn(self._keep_reviewing())
+
+    def got(self, ref: str) -> None:
+        self.whole.pop(ref, None)
+        self.whole[ref] = None
+        self.ledger.claim(ref, True)
+        self._review.set()
+        self.changed.notify(ref)
+
+    async def obtain(self, ref: str) -> Path:
+        path, arrived = self.files.path(ref), asyncio.Event()
+        stop = self.changed.add(lambda changed: arrived.set() if changed == ref else None)
+        self._demanded[ref] += 1
+        try:
+            while not path.exists():
+                self.whole.pop(ref, None)
+                self._start_fetch(ref)
+                await wait_for_event(arrived, 1.0)
+                if self.problem and ref not in self.fetches:
+                    raise MusterError(self.problem)
+        finally:
+            stop()
+            self._demanded -= Counter([ref])
+        if ref not in self.whole:
+            self.got(ref)
+        self.whole[ref] = self.whole.pop(ref)
+        return path
+
+    async def hand_over(self) -> None:
+        """Stay while a teammate is taking a blob that no other member has."""
+        loop, me = asyncio.get_running_loop(), self.replica.membership.me.id
+        started = loop.time()
+        while any(member != me for member in self._links.members.values()):
+            alone = (not self.ledger.others(ref) for ref in self._attached if ref in self.whole)
+            if not any(alone) or loop.time() > max(started, self._served_at) + STALL_S:
+                return
+            await asyncio.sleep(0.05)
+
+    def _note_attachments(self, objects: Sequence[bytes]) -> None:
+        for listing in filter(None, map(self._catalog.get, objects)):
+            if new := [ref for ref in listing.blobs if ref not in self._attached and is_ref(ref)]:
+                self._attached.update(dict.fromkeys(new))
+                self._review.set()
+
+    async def _keep_reviewing(self) -> None:
+        loop = asyncio.get_running_loop()
+        observed = loop.time()
+        while True:
+            if (elapsed := loop.time() - observed) >= REVIEW_S:
+                observed += elapsed
+                members = self.replica.membership.roster.standing.present()
+                self._attendance.observe(members, self._links.members.values(), elapsed)
+                shares = dict(self._attendance.shares)
+                save = partial(Store.save_note, name="attendance", value=shares)
+                self.replica.disk.put_chore("attendance", save)
+                self.problem = None
+            await self._evict()
+            self._choose_fetches()
+            await wait_for_event(self._review, REVIEW_S)
+
+    def _choose_fetches(self) -> None:
+        used = sum(map(size_of, (*self.whole, *self.fetches)))
+        present = set(self._links.members.values())
+        busy = sum(bool(present.intersection(self.ledger.others(ref))) for ref in self.fetches)
+        for ref in sorted(self._attached, key=size_of):
+            if ref not in self.whole and ref not in self.fetches and self.files.path(ref).exists():
+                self.got(ref)  # another process on this profile stored it
+            self.ledger.claim(ref, ref in self.whole)
+            holders = self.ledger.others(ref)
+            if ref in self.whole or ref in self.fetches or not present.intersection(holders):
+                continue
+            room = used + size_of(ref) <= self._quota_bytes
+            if busy < AT_ONCE and (room or not self._attendance.enough(holders)):
+                self._start_fetch(ref)
+                used, busy = used + size_of(ref), busy + 1
+
+    async def _evict(self) -> None:
+        for ref in list(self.whole):
+            if sum(map(size_of, self.whole)) <= self._quota_bytes:
+                return
+            if self._attendance.enough(self.ledger.others(ref)) and ref not in self._demanded:
+                # Stop vouching for it first: of two laptops that both want the room, at least
+                # one then hears that the other is no holder, so the last copy always stays.
+                del self.whole[ref]
+                if await self._held_elsewhere(ref) and ref not in self.whole:
+                    self.files.evict(ref)
+                    self.ledger.claim(ref, False)
+                    self.changed.notify(ref)
+                else:
+                    self.whole[ref] = None
+
+    async def _held_elsewhere(self, ref: str) -> bool:
+        for peer, member in list(self._links.members.items()):
+            with suppress(Unreachable):
+                holder = member in self.ledger.others(ref)
+                if holder and (await self._links.ask(peer, Offer(ref, 0, False), Offered)).whole:
+                    return True
+        return False
+
+    def _start_fetch(self, ref: str) -> None:
+        if ref not in self.fetches and not self.problem:
+            progress = partial(self.changed.notify, ref)
+            self.fetches[ref] = BlobFetch(ref, self.files, self.replica, self._links, progress)
+            self._tasks.spawn(self._fetch(ref))
+
+    async def _fetch(self, ref: str) -> None:
+        try:
+            await self.fetches[ref].run()
+            if await self.replica.host.offload(partial(self.files.finish, ref)):
+                self.got(ref)
+        except OSError as error:
+            self.problem = f"A team file cannot be saved in {self.files.folder}: {error.strerror}."
+        finally:
+            del self.fetches[ref]
+            self.changed.notify(ref)
+
+    async def _index(self, ref: str) -> bytes | None:
+        if ref in self.fetches:
+            return self.fetches[ref].index
+        if ref in self.whole and ref not in self._indexes:
+            index = await self.replica.host.offload(partial(self.files.index, ref))
+            if index is None:
+                self._doubt(ref)
+                return None
+            self._indexes = {ref: index, **dict(list(self._indexes.items())[: AT_ONCE * 2])}
+        return self._indexes.get(ref)
+
+    def _doubt(self, ref: str) -> None:
+        if ref in self.whole:
+            del self.whole[ref]
+            self.files.doubt(ref)
+            self._review.set()
+
+    async def _offer(self, _: PeerId, request: Offer) -> Offered:
+        index = await self._index(request.blob) if request.with_index else None
+        fetch = self.fetches.get(request.blob)
+        chunks = fetch.have[request.since :] if fetch else []
+        return Offered(request.blob in self.whole, chunks, index)
+
+    async def _serve_chunk(self, _: PeerId, request: Chunk) -> bytes:
+        ref, index = request.blob, await self._index(request.blob)
+        if index is None or request.number >= chunk_count(ref):
+            raise Unreachable
+        self._served_at = asyncio.get_running_loop().time()
+        data = await self.replica.host.offload(partial(self.files.read, ref, index, request.number))
+        if data is None:
+            self._doubt(ref)
+            raise Unreachable
+        return data
+
+
+class Blobs:
+    """The team's files, each named by a reference that is a hash of its content."""
+
+    def __init__(self, keeper: BlobKeeper) -> None:
+        self._keeper = keeper
+
+    async def store(self, source: str | os.PathLike[str] | bytes) -> str:
+        """Copy a file or bytes in. Teammates fetch it once an object has attached it."""
+        keeper = self._keeper
+        keeper.replica.membership.require("editor", "add files")
+        content = source if isinstance(source, bytes) else Path(source)
+        try:
+            ref = await keeper.replica.host.offload(partial(keeper.files.add, content))
+        except FileNotFoundError as error:
+            raise NotFound(f"There is no file {error.filename}. Check its name.") from error
+        except OSError as error:
+            raise MusterError(f"The file could not be copied in: {error.strerror}.") from error
+        keeper.got(ref)
+        return ref
+
+    def size(self, ref: str) -> int:
+        return size_of(ref)
+
+    def progress(self, ref: str) -> float:
+        """How much of it is on this laptop, from 0 to 1."""
+        if ref in self._keeper.whole:
+            return 1.0
+        fetch = self._keeper.fetches.get(ref)
+        return min(0.999, len(fetch.have) / max(1, chunk_count(ref))) if fetch else 0.0
+
+    def copies(self, ref: str) -> int:
+        """How many laptops are known to hold it whole."""
+        return len(self._keeper.ledger.others(ref)) + (ref in self._keeper.whole)
+
+    async def path(self, ref: str) -> Path:
+        """A local file with its content, to be read only. Waits until a holder has sent it."""
+        return await self._keeper.obtain(ref)
+
+    async def read(self, ref: str) -> bytes:
+        return await self._keeper.replica.host.offload((await self.path(ref)).read_bytes)
+
+    def subscribe(self, callback: Callable[[str], object]) -> Unsubscribe:
+        """Be told when a file's progress or number of copies changes."""
+        return self._keeper.changed.add(callback)

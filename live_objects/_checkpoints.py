@@ -1,0 +1,171 @@
+"""Snapshots of merged state, so that opening and joining depend on its size and not its age.
+
+A peer makes its own from entries that it has checked. A newcomer may *borrow* one from an editor
+to show the object at once. That one has no authors' signatures, so it is replaced as soon as the
+entries behind it have arrived.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from loro import ExportMode, LoroDoc
+
+from transport.interface import PeerId
+
+from . import _limits as limits
+from ._callbacks import Subscribers, Tasks, wait_for_event
+from ._crdt import build_document, guarded, loro_peer, new_document
+from ._encoding import Count, Id16, Packed, Signature, decode, encode
+from ._entries import LOG, Signed, Span, flags_of
+from ._errors import Malformed, MusterError
+from ._links import Links
+from ._replica import Replica, Route
+from ._runs import Runs
+from ._store import Store
+
+EVERY = 500  # entries
+PAUSE_S = 2.0
+
+
+class Checkpoint(Packed, frozen=True):
+    covers: dict[Id16, Count] = {}  # noqa: RUF012  (msgspec copies an empty default)
+    """For each writer, the entry up to which all are in the snapshot."""
+    clock: Count = 0
+    snapshot: bytes = b""
+
+
+class Lend(Packed, frozen=True):
+    lane: Id16
+
+
+def _stored(store: Store, lane: bytes) -> tuple[Checkpoint, bool]:
+    data, borrowed = store.checkpoint(lane) or (encode(Checkpoint()), False)
+    return decode(data, Checkpoint), borrowed
+
+
+def _beyond(checkpoint: Checkpoint, held: Sequence[Span]) -> list[Span]:
+    firsts = (max(span.first, checkpoint.covers.get(span.writer, 0) + 1) for span in held)
+    return [
+        Span(span.lane, span.writer, first, span.last)
+        for span, first in zip(held, firsts, strict=True)
+        if first <= span.last
+    ]
+
+
+def load(store: Store, lane: bytes, held: Sequence[Span]) -> tuple[LoroDoc, int]:
+    """A lane's document, and the number of entries that it refused."""
+    checkpoint, _ = _stored(store, lane)
+    entries, _ = store.read(_beyond(checkpoint, held))
+    document, _, refused = build_document(checkpoint.snapshot, [each.entry for each in entries])
+    return document, refused
+
+
+def _renew(store: Store, lane: bytes, held: Sequence[Span]) -> Checkpoint | None:
+    """Bring the checkpoint up to date. None while a borrowed one is still needed."""
+    checkpoint, borrowed = _stored(store, lane)
+    unbroken = {span.writer: span.last for span in held if span.first == 1}
+    if borrowed:
+        if any(unbroken.get(writer, 0) < last for writer, last in checkpoint.covers.items()):
+            return None
+        checkpoint = Checkpoint()
+    entries = [each.entry for each in store.read(_beyond(checkpoint, held))[0]]
+    if not entries:
+        return checkpoint
+    document, ends, _ = build_document(checkpoint.snapshot, entries)
+    covers, version = dict(checkpoint.covers), document.oplog_vv
+    for writer, last in unbroken.items():
+        # Operations that still wait for others are not in a snapshot.
+        reached = version.get_last(loro_peer(writer))
+        if (0 if reached is None else reached + 1) >= ends.get(writer, 0):
+            covers[writer] = last
+    clock = max(checkpoint.clock, *(entry.clock for entry in entries))
+    checkpoint = Checkpoint(covers, clock, guarded(document.export, ExportMode.Snapshot()))
+    store.commit()  # a checkpoint must never be ahead of the entries on the disk
+    store.save_checkpoint(lane, encode(checkpoint), borrowed=False)
+    return checkpoint
+
+
+class Checkpoints:
+    def __init__(self, replica: Replica, links: Links, tasks: Tasks) -> None:
+        self._replica, self._links = replica, links
+        self._since: Counter[bytes] = Counter()
+        self._due = asyncio.Event()
+        self.borrowed: Subscribers[[bytes, bytes]] = Subscribers()
+        """A lane, and a snapshot that is ahead of its entries."""
+        replica.added.add(self._count)
+        links.serve(Lend, self._lend)
+        tasks.spawn(self._keep_renewing())
+
+    async def current(self, lane: bytes) -> Checkpoint | None:
+        held = self._replica.holdings.spans(lane)
+        self._since.pop(lane, None)
+        return await self._replica.disk.call(partial(_renew, lane=lane, held=held))
+
+    async def renew_due(self) -> None:
+        for lane in [lane for lane, count in self._since.items() if count >= EVERY]:
+            with suppress(MusterError):  # a disk in trouble is reported where it matters
+                if await self.current(lane) is None:
+                    self._since[lane] = EVERY
+
+    async def borrow(self, peer: PeerId, lane: bytes) -> bool:
+        membership, lender = self._replica.membership, self._links.members.get(peer, b"")
+        if not membership.may_write(lender):
+            return False
+        data, signature = await self._links.ask(peer, Lend(lane), tuple[bytes, Signature])
+        return membership.signed_by(lender, b"checkpoint", lane + data, signature) and (
+            await self.adopt(lane, data)
+        )
+
+    async def adopt(self, lane: bytes, data: bytes) -> bool:
+        """Show an editor's checkpoint until its entries come, unless it lacks some of ours."""
+
+        def keep(store: Store) -> Checkpoint | None:
+            try:
+                checkpoint = decode(data, Checkpoint)
+                guarded(new_document().import_, checkpoint.snapshot)
+            except Malformed:
+                return None
+            ours, borrowed = _stored(store, lane)
+            behind = any(checkpoint.covers.get(w, 0) < last for w, last in ours.covers.items())
+            if not checkpoint.snapshot or (borrowed and behind):
+                return None
+            store.save_checkpoint(lane, data, borrowed=True)
+            return checkpoint
+
+        checkpoint = await self._replica.disk.call(keep)
+        if checkpoint:
+            self._replica.witness(checkpoint.clock)
+            self._since[lane] = EVERY
+            self.borrowed.notify(lane, checkpoint.snapshot)
+        return checkpoint is not None
+
+    def worth_borrowing(self, lane: bytes, missing: Sequence[Runs]) -> bool:
+        return not flags_of(lane) & LOG and sum(map(len, missing)) > 2 * EVERY
+
+    async def _lend(self, _: PeerId, request: Lend) -> tuple[bytes, bytes]:
+        membership = self._replica.membership
+        checkpoint = None if flags_of(request.lane) & LOG else await self.current(request.lane)
+        small = checkpoint and len(checkpoint.snapshot) <= limits.CHECKPOINT_BYTES
+        data = encode(checkpoint if small else Checkpoint())
+        return data, membership.me.sign(b"checkpoint", membership.team, request.lane + data)
+
+    def _count(self, batch: Sequence[Signed], route: Route) -> None:
+        for entry, _ in batch:
+            if not flags_of(entry.lane) & LOG and route != "profile":
+                self._since[entry.lane] += 1
+                # By number too, so that many short sessions also end in a checkpoint.
+                if entry.clock % EVERY == 0:
+                    self._since[entry.lane] += EVERY
+                if self._since[entry.lane] >= EVERY:
+                    self._due.set()
+
+    async def _keep_renewing(self) -> None:
+        while True:
+            await wait_for_event(self._due, None)
+            await asyncio.sleep(PAUSE_S)
+            await self.renew_due()

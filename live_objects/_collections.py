@@ -1,0 +1,204 @@
+"""Maps, lists and counters that merge."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, MutableMapping, MutableSequence
+from typing import Any, cast
+
+from loro import LoroMap
+
+from ._callbacks import Subscribers, Unsubscribe
+from ._crdt import plain
+from ._part import MergedPart, words_in
+
+
+def _value(held: object) -> Any:
+    """loro's own containers are never stored by a part, so one from a teammate reads as None."""
+    return getattr(held, "value", None)
+
+
+class Map(MergedPart, MutableMapping[str, Any]):
+    """Text keys to plain values. Of two writes to one key, every peer picks the same.
+
+    A value is replaced whole: give fields that should merge separately a key each.
+    """
+
+    def __init__(self, *, keep_rivals: bool = False) -> None:
+        self._keep_rivals = keep_rivals
+
+    def __getitem__(self, key: str) -> Any:
+        held = self._map.get(key) if isinstance(key, str) else None
+        if held is None:
+            raise KeyError(key)
+        return _value(held)
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        key, value = plain(key), plain(value)
+        self._merged.begin_edit()
+        self._map.insert(key, value)
+        if self._keep_rivals:
+            self._supersede(key)
+            self._writes.insert(f"{key}\0{self._binding.replica.host.random_bytes(6).hex()}", value)
+        self._merged.end_edit()
+
+    def __delitem__(self, key: str) -> None:
+        if key not in self:
+            raise KeyError(key)
+        self._merged.begin_edit()
+        self._map.delete(key)
+        if self._keep_rivals:
+            self._supersede(key)
+        self._merged.end_edit()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._map.keys())
+
+    def __len__(self) -> int:
+        return len(self._map)
+
+    def rivals(self, key: str) -> list[Any]:
+        """Values that others wrote to a key without having seen the one that it has now."""
+        current, rivals = self.get(key), []
+        for tag in sorted(self._tags.get(key, ())):
+            value = _value(self._writes.get(tag))
+            if value != current and value not in rivals:
+                rivals.append(value)
+        return rivals
+
+    def subscribe(self, callback: Callable[[set[str]], object]) -> Unsubscribe:
+        """Get the keys that changed."""
+        self._merged.listen()
+        return self._subscribers.add(callback)
+
+    def _start(self) -> None:
+        self._subscribers: Subscribers[[set[str]]] = Subscribers()
+        super()._start()
+
+    def _attach(self) -> None:
+        self._map: LoroMap = self._merged.document.get_map(self._name)
+        self._tags: dict[str, set[str]] = {}
+        if self._keep_rivals:
+            # Each write leaves a tagged copy here and clears those it saw, so rivals survive.
+            self._writes = self._merged.document.get_map(f"{self._name}#writes")
+            self._index(dict.fromkeys(self._writes.keys(), True))
+            self._merged.listen()
+
+    def _replace(self) -> None:
+        self._attach()
+        self._subscribers.notify(set(self))
+
+    def _route(self, name: str, diff: Any, own: bool, _author: bytes | None) -> None:
+        if name == f"{self._name}#writes" and self._keep_rivals and hasattr(diff.diff, "updated"):
+            keys = self._index(diff.diff.updated)
+            if not own and keys:
+                self._subscribers.notify(keys)
+        elif name == self._name:
+            self._changed(diff, own)
+
+    def _changed(self, diff: Any, own: bool) -> None:
+        if self._subscribers and hasattr(diff.diff, "updated"):
+            self._subscribers.notify(set(diff.diff.updated))
+
+    def _index(self, updated: dict[str, Any]) -> set[str]:
+        """Note which copies came and went, and return the keys whose rivals may have changed."""
+        contested = set()
+        for tag, held in updated.items():
+            tags = self._tags.setdefault(key := tag.rpartition("\0")[0], set())
+            if held is None:
+                tags.discard(tag)
+            else:
+                tags.add(tag)
+            contested.add(key)
+        return contested
+
+    def _supersede(self, key: str) -> None:
+        for tag in self._tags.pop(key, ()):
+            self._writes.delete(tag)
+
+    def _search_text(self) -> str:
+        return words_in(self._map.get_deep_value())
+
+
+class List(MergedPart, MutableSequence[Any]):
+    """Plain values in an order that merges. An item moved by two people at once stays one item."""
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return list(self)[index]
+        return _value(self._list.get(range(len(self))[index]))
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        self._edit(self._list.set, self._place(index), plain(value))
+
+    def __delitem__(self, index: Any) -> None:
+        if not isinstance(index, slice):
+            self._edit(self._list.delete, self._place(index), 1)
+            return
+        for at in sorted(range(len(self))[index], reverse=True):
+            self._edit(self._list.delete, at, 1)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(cast(list[Any], self._list.get_deep_value()))
+
+    def __len__(self) -> int:
+        return len(self._list)
+
+    def insert(self, index: int, value: Any) -> None:
+        self._edit(self._list.insert, slice(index, None).indices(len(self))[0], plain(value))
+
+    def move(self, source: int, target: int) -> None:
+        """Move an item so that it ends at index `target`."""
+        self._edit(self._list.mov, self._place(source), self._place(target))
+
+    def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
+        self._merged.listen()
+        return self._subscribers.add(callback)
+
+    def _place(self, index: int) -> int:
+        return range(len(self))[index.__index__()]
+
+    def _edit(self, operation: Callable[..., object], *args: object) -> None:
+        self._merged.begin_edit()
+        operation(*args)
+        self._merged.end_edit()
+
+    def _start(self) -> None:
+        self._subscribers: Subscribers[[]] = Subscribers()
+        super()._start()
+
+    def _attach(self) -> None:
+        self._list = self._merged.document.get_movable_list(self._name)
+
+    def _changed(self, diff: Any, own: bool) -> None:
+        self._subscribers.notify()
+
+    def _search_text(self) -> str:
+        return words_in(list(self))
+
+
+class Counter(MergedPart):
+    """A number to which everybody adds."""
+
+    @property
+    def value(self) -> float:
+        total = self._counter.value
+        return int(total) if total.is_integer() else total
+
+    def add(self, amount: float = 1) -> None:
+        self._merged.begin_edit()
+        self._counter.increment(float(amount))
+        self._merged.end_edit()
+
+    def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
+        self._merged.listen()
+        return self._subscribers.add(callback)
+
+    def _start(self) -> None:
+        self._subscribers: Subscribers[[]] = Subscribers()
+        super()._start()
+
+    def _attach(self) -> None:
+        self._counter = self._merged.document.get_counter(self._name)
+
+    def _changed(self, diff: Any, own: bool) -> None:
+        self._subscribers.notify()

@@ -1,0 +1,132 @@
+"""The edge of loro: what may be imported into a document, and what its failures mean.
+
+loro raises bare `BaseException`, and a panic can leave a document unusable. One thread owns a
+document at a time: two would deadlock.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from hashlib import blake2b
+from typing import Any, TypeVar
+
+from loro import ID, EncodedBlobMode, ExpandType, LoroDoc, VersionVector
+
+from . import _limits as limits
+from ._entries import Entry
+from ._errors import LimitExceeded, Malformed
+
+T = TypeVar("T")
+
+
+def guarded(call: Callable[..., T], *args: Any) -> T:
+    try:
+        return call(*args)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        raise Malformed(str(error)) from None
+
+
+def new_document() -> LoroDoc:
+    document = LoroDoc()  # type: ignore[no-untyped-call]
+    document.config_default_text_style(ExpandType.After)
+    return document
+
+
+def loro_peer(writer: bytes) -> int:
+    return int.from_bytes(blake2b(writer, digest_size=8, person=b"muster loro").digest()) >> 1
+
+
+def version_of(ends: Iterable[tuple[int, int]]) -> VersionVector:
+    version = VersionVector()  # type: ignore[no-untyped-call]
+    for peer, end in ends:
+        version.set_end(ID(peer, end))
+    return version
+
+
+def end_of(entry: Entry) -> int:
+    """The number of its writer's operations up to the end of this entry, or 0 if it has none.
+
+    An entry that holds anybody else's operations is refused: it would write under their name.
+    """
+    if not entry.body:
+        return 0
+    meta = guarded(LoroDoc.decode_import_blob_meta, entry.body, True)
+    spans = guarded(meta.partial_end_vv.to_spans).inner()
+    if meta.mode != EncodedBlobMode.Updates or list(spans) != [loro_peer(entry.writer)]:
+        raise Malformed("operations under another's name")
+    return spans[loro_peer(entry.writer)][1]
+
+
+def import_entries(document: LoroDoc, entries: Sequence[Entry]) -> tuple[dict[bytes, int], int]:
+    """Import what is sound. Returns how far each writer's operations reach, and how many failed."""
+    ends: dict[bytes, int] = {}
+    sound = []
+    refused = 0
+    for entry in entries:
+        try:
+            if end := end_of(entry):
+                ends[entry.writer] = max(end, ends.get(entry.writer, 0))
+                sound.append(entry.body)
+        except Malformed:
+            refused += 1
+    if len(sound) == 1:
+        guarded(document.import_, sound[0])
+    elif sound:
+        guarded(document.import_batch, sound)
+    return ends, refused
+
+
+def build_document(
+    snapshot: bytes, entries: Sequence[Entry]
+) -> tuple[LoroDoc, dict[bytes, int], int]:
+    """A document from a snapshot and entries, leaving out any entry that loro cannot take."""
+    document = new_document()
+    if snapshot:
+        guarded(document.import_, snapshot)
+    try:
+        return document, *import_entries(document, entries)
+    except Malformed:
+        pass
+    # Take them one at a time, in the order that every peer would.
+    good: list[Entry] = []
+    document, ends, refused = build_document(snapshot, good)
+    for entry in sorted(entries, key=lambda entry: (entry.clock, entry.writer, entry.seq)):
+        try:
+            reach, failed = import_entries(document, [entry])
+            ends.update(reach)
+            refused += failed
+            good.append(entry)
+        except Malformed:
+            document = build_document(snapshot, good)[0]
+            refused += 1
+    return document, ends, refused
+
+
+def plain(value: object) -> Any:
+    """A value as loro stores it, or a clear error if it cannot."""
+    size = 0
+
+    def convert(item: object, depth: int) -> object:
+        nonlocal size
+        size += 8 + (len(item) if isinstance(item, str | bytes) else 0)
+        if size > limits.VALUE_BYTES or depth > limits.VALUE_DEPTH:
+            raise LimitExceeded(
+                f"A value can be at most {limits.VALUE_BYTES >> 20} MB, nested "
+                f"{limits.VALUE_DEPTH} deep. Store larger things as blobs."
+            )
+        if isinstance(item, list | tuple):
+            return [convert(each, depth + 1) for each in item]
+        if isinstance(item, dict) and all(isinstance(key, str) for key in item):
+            return {convert(key, depth): convert(each, depth + 1) for key, each in item.items()}
+        if isinstance(item, int) and not -(1 << 63) <= item < 1 << 63:
+            raise LimitExceeded("A whole number must fit in 64 bits.")
+        if item is None or isinstance(item, int | float | str | bytes):
+            return item
+        raise TypeError(
+            f"A {type(item).__name__} cannot be shared. Use None, numbers, text, bytes, lists, "
+            "and dicts with text keys."
+        )
+
+    return convert(value, 0)

@@ -1,0 +1,21 @@
+"""Failures that a user can act on. Their messages are shown as they are."""
+
+
+class MusterError(Exception):
+    """Something went wrong, and the message says what to do about it."""
+
+
+class NotFound(MusterError, LookupError):
+    """No team, member, object or type goes by that name."""
+
+
+class NotAllowed(MusterError):
+    """This member's role does not allow it."""
+
+
+class LimitExceeded(MusterError):
+    """Something is larger than Muster accepts."""
+
+
+class Malformed(MusterError):
+    """Bytes from a peer or a file are not what they claim to be."""

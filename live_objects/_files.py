@@ -1,0 +1,80 @@
+"""Choosing the plugin that reads a file, or writes an object out."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from ._callbacks import log
+from ._errors import MusterError, NotFound
+from ._object import LiveObject
+from ._plugin import Contents, Options, Reader, resolve
+from ._registry import Plugins
+
+HEAD_BYTES = 64 << 10
+
+
+def read_head(path: Path) -> bytes:
+    if path.is_dir():
+        raise MusterError(f"{path} is a folder. Add the files in it one by one, or zip it first.")
+    if not path.exists():
+        raise NotFound(f"There is no file {path}. Check its name and folder.")
+    if not path.is_file():
+        raise MusterError(f"{path} is not an ordinary file. For a live source use `muster feed`.")
+    try:
+        with path.open("rb") as file:
+            return file.read(HEAD_BYTES)
+    except OSError as error:
+        raise MusterError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def fitting_readers(readers: list[Reader], path: Path) -> list[Reader]:
+    """The readers that can take a file, the likeliest first."""
+    head = read_head(path)
+
+    def score(reader: Reader) -> float:
+        if reader.fits is None:
+            return 0.5 * path.name.lower().endswith(tuple(reader.suffixes))
+        try:
+            return resolve(reader.fits)(path.name, head)
+        except Exception:
+            log.exception("The reader of %s could not look at a file", reader.label)
+            return 0.0
+
+    scored = [(score(reader), reader) for reader in readers]
+    return [reader for fit, reader in sorted(scored, key=lambda pair: -pair[0]) if fit > 0]
+
+
+def read_file(
+    readers: list[Reader], path: Path, type: str | None, options: Options
+) -> tuple[Reader, Contents]:
+    """Slow: runs on a worker."""
+    readers = [reader for reader in readers if type in (None, reader.type)]
+    fitting = fitting_readers(readers, path)
+    # Options that only one reader knows say what the user takes the file for.
+    knowing = [each for each in readers if {o.name for o in each.options} >= options.keys()]
+    choices = [each for each in fitting if each in knowing] or (knowing if type or options else [])
+    if not choices:
+        if readers and options:
+            raise MusterError(f"No reader takes these options together: {', '.join(options)}.")
+        raise NotFound(f"No plugin reads {path.name}" + (f" as a {type}." if type else "."))
+    try:
+        return choices[0], resolve(choices[0].read)(path, options)
+    except OSError as error:
+        raise MusterError(f"{path} cannot be read: {error.strerror or error}.") from error
+
+
+def write_object(
+    plugins: Plugins, obj: LiveObject, format: str | None, follow: bool
+) -> AsyncIterator[bytes]:
+    if obj.missing_plugin:
+        raise NotFound(f"{obj.name} is a {obj.type}, and no plugin for that is installed here.")
+    writers = plugins.writers(obj.type)
+    for writer in writers:
+        if format is None or format.lower() == writer.format:
+            obj.flush()
+            return resolve(writer.write)(obj, follow)
+    if not writers:
+        raise NotFound(f"A {obj.type} cannot be written out.")
+    formats = ", ".join(writer.format for writer in writers)
+    raise NotFound(f"A {obj.type} cannot be written as {format}. Choose from: {formats}.")

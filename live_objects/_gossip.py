@@ -1,0 +1,276 @@
+"""Entries on their sure way: peers compare digests, and each fetches what it lacks.
+
+Everything is pulled, so a slow peer sets its own pace and nobody else's. A peer pulls from each
+that arrives, from one whose channel skipped something, and every second from one at random.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import random
+from collections import defaultdict
+from collections.abc import Callable, Container
+from contextlib import suppress
+from functools import partial
+from typing import Annotated
+
+from msgspec import Meta
+
+from transport.interface import PeerId
+
+from . import _limits as limits
+from ._callbacks import Subscribers, Tasks
+from ._checkpoints import Checkpoints
+from ._encoding import Count, Id16, Packed
+from ._entries import BULKY, LOG, QUIET, TEAM_OBJECT, LogId, Span, flags_of, object_of
+from ._errors import MusterError
+from ._holdings import ROOT, children
+from ._links import Links, Unreachable
+from ._multicast import EDITS, FEEDS, LARGE
+from ._replica import Replica
+from ._runs import Runs
+
+INTERVAL_S = 1.0
+LISTED_LOGS = 16  # a node with no more than this is listed rather than split
+NODES_PER_REQUEST = 256
+TIP = 8  # the newest entries of a long feed come first
+
+
+class Compare(Packed, frozen=True):
+    digests: Annotated[dict[Count, Count], Meta(max_length=NODES_PER_REQUEST)]
+
+
+class _Differences(Packed, frozen=True):
+    digests: dict[Count, Count]
+    """The children of each node that differs and is large."""
+    logs: list[tuple[Id16, Id16, list[tuple[Count, Count]]]]
+    """What is held under each node that differs and is small."""
+
+
+class Fetch(Packed, frozen=True):
+    spans: Annotated[list[Span], Meta(max_length=limits.SPANS_PER_REQUEST)]
+
+
+class _Fetched(Packed, frozen=True):
+    entries: list[bytes]
+    rest: list[Span]
+
+
+class Gossip:
+    def __init__(
+        self, replica: Replica, links: Links, checkpoints: Checkpoints, tasks: Tasks
+    ) -> None:
+        self._replica, self._links, self._checkpoints = replica, links, checkpoints
+        self._tasks = tasks
+        self._turns: dict[PeerId, asyncio.Lock] = {}
+        self._queued: set[PeerId] = set()
+        self._fetching: dict[LogId, asyncio.Event] = {}
+        self._awaited: dict[PeerId, Container[bytes] | None] = {}
+        self.keep_feeds = True
+        self.is_open: Callable[[bytes], bool] = lambda _: False
+        self.progressed: Subscribers[[]] = Subscribers()
+        links.serve(Compare, self._compare)
+        links.serve(Fetch, self._serve_entries)
+        links.arrived.add(self._greet)
+        links.departed.add(self._drop)
+        links.missed.add(self._fill_gap)
+        tasks.spawn(self._keep_gossiping())
+
+    @property
+    def meeting(self) -> bool:
+        """Whether the first pull from some peer is still under way."""
+        return bool(self._awaited)
+
+    def catching_up(self, lane: bytes) -> bool:
+        """Whether a peer that has just arrived may still have something new in this lane."""
+        return any(lanes is None or lane in lanes for lanes in self._awaited.values())
+
+    def is_fetching(self, log: LogId) -> bool:
+        return log in self._fetching
+
+    def pull_soon(self, peer: PeerId) -> None:
+        if peer not in self._queued:
+            self._queued.add(peer)
+            self._tasks.spawn(self._pull_quietly(peer))
+
+    async def pull(self, peer: PeerId) -> bool:
+        """Fetch all that the peer holds now. False if some of it was refused."""
+        if peer not in self._turns:
+            self._queued.discard(peer)
+            raise Unreachable
+        async with self._turns[peer]:
+            self._queued.discard(peer)
+            try:
+                return await self._fetch_all(peer, await self._find_missing(peer))
+            finally:
+                self._awaited.pop(peer, None)
+                self.progressed.notify()
+
+    async def _pull_quietly(self, peer: PeerId) -> None:
+        with suppress(Unreachable, MusterError):
+            await self.pull(peer)
+
+    async def _keep_gossiping(self) -> None:
+        chance = random.Random(self._replica.host.random_bytes(16))
+        while True:
+            await asyncio.sleep(INTERVAL_S * chance.uniform(0.75, 1.25))
+            if self._turns:
+                self.pull_soon(chance.choice(list(self._turns)))
+
+    def _greet(self, peer: PeerId) -> None:
+        self._turns[peer] = asyncio.Lock()
+        self._awaited[peer] = None
+        self._queued.discard(peer)
+        self.pull_soon(peer)
+
+    def _drop(self, peer: PeerId, _member: bytes, _left: bool) -> None:
+        del self._turns[peer]
+        self._awaited.pop(peer, None)
+
+    def _fill_gap(self, peer: PeerId, channel: int) -> None:
+        if channel in (EDITS, FEEDS, LARGE) and peer in self._turns:
+            self.pull_soon(peer)
+
+    async def _find_missing(self, peer: PeerId) -> dict[LogId, Runs]:
+        holdings = self._replica.holdings
+        nodes, missing = [ROOT], {}
+        while nodes:
+            asked, nodes = nodes[:NODES_PER_REQUEST], nodes[NODES_PER_REQUEST:]
+            digests = {node: holdings.digest(node) for node in asked}
+            reply = await self._links.ask(peer, Compare(digests), _Differences)
+            nodes += [
+                child
+                for node in asked
+                for child in children(node)
+                if reply.digests.get(child, 0) not in (0, holdings.digest(child))
+            ]
+            for lane, writer, runs in reply.logs:
+                wanted = self.keep_feeds or not flags_of(lane) & BULKY
+                if wanted and (lacking := Runs(runs) - holdings.of(lane, writer)):
+                    missing[lane, writer] = lacking
+        return missing
+
+    async def _fetch_all(self, peer: PeerId, missing: dict[LogId, Runs]) -> bool:
+        source = self._links.members.get(peer, b"")
+        wanted = {
+            log: missing[log]
+            for log in sorted(missing, key=self._urgency)
+            if self._replica.welcomes(*log, source)
+        }
+        complete = len(wanted) == len(missing)
+        lanes: dict[bytes, set[bytes]] = defaultdict(set)
+        for lane, writer in wanted:
+            lanes[lane].add(writer)
+        if peer in self._awaited:
+            self._awaited[peer] = lanes
+        await self._fetch_previews(peer, wanted, lanes)
+        while wanted:
+            self.progressed.notify()
+            for lane, writer in await self._fetch_some(peer, wanted):
+                del wanted[lane, writer]
+                lanes.get(lane, set()).discard(writer)
+                if not lanes.get(lane):
+                    lanes.pop(lane, None)
+        return complete
+
+    def _urgency(self, log: LogId) -> tuple[bool, bool, bool, bool]:
+        flags, of = flags_of(log[0]), object_of(log[0])
+        return bool(flags & QUIET), of != TEAM_OBJECT, bool(flags & BULKY), not self.is_open(of)
+
+    async def _fetch_previews(
+        self, peer: PeerId, wanted: dict[LogId, Runs], lanes: dict[bytes, set[bytes]]
+    ) -> None:
+        """Before a long history: the list of objects, checkpoints, and the tips of feeds."""
+        long = [
+            lane
+            for lane, writers in lanes.items()
+            if self._checkpoints.worth_borrowing(lane, [wanted[lane, each] for each in writers])
+        ]
+        tips = {
+            log: Runs([(runs.last - TIP + 1, runs.last)])
+            for log, runs in wanted.items()
+            if flags_of(log[0]) & (LOG | QUIET) == LOG and len(runs) > 8 * TIP
+        }
+        if not long and not tips:
+            return
+        first = {log: runs for log, runs in wanted.items() if self._urgency(log)[:2] == (0, 0)}
+        for urgent in (first, tips):
+            while urgent:
+                for log in await self._fetch_some(peer, urgent):
+                    del urgent[log]
+        for log in [log for log in wanted if not wanted[log] - self._replica.holdings.of(*log)]:
+            lanes[log[0]].discard(log[1])
+        for lane in [lane for lane, writers in lanes.items() if not writers]:
+            del lanes[lane]
+        for lane in long:
+            if await self._checkpoints.borrow(peer, lane):
+                lanes.pop(lane, None)
+                self.progressed.notify()
+
+    async def _fetch_some(self, peer: PeerId, wanted: dict[LogId, Runs]) -> list[LogId]:
+        """One request. Takes what was served out of `wanted`, and returns the finished logs."""
+        spans: list[Span] = []
+        finished = []
+        elsewhere = None
+        for log, runs in wanted.items():
+            if len(spans) >= limits.SPANS_PER_REQUEST // 4:
+                break
+            if log in self._fetching:  # from another peer: what is left after that is ours
+                elsewhere = self._fetching[log]
+            elif lacking := runs - self._replica.holdings.of(*log):
+                spans += (Span(*log, *run) for run in lacking.runs[: limits.SPANS_PER_REQUEST // 2])
+            else:
+                finished.append(log)
+        if not spans:
+            if elsewhere and not finished:
+                await elsewhere.wait()
+            return finished
+        asked = dict.fromkeys(((span.lane, span.writer) for span in spans), asyncio.Event())
+        self._fetching.update(asked)
+        try:
+            rest = await self._fetch(peer, spans)
+        finally:
+            for log, done in asked.items():
+                del self._fetching[log]
+                done.set()
+        # Whatever was asked for and is not in the rest is either held now, or never will be.
+        for span in spans[: len(spans) - len(rest)]:
+            wanted[span.lane, span.writer] -= Runs([(span.first, span.last)])
+        if rest:
+            wanted[rest[0].lane, rest[0].writer] -= Runs([(0, rest[0].first - 1)])
+        return finished + [log for log in asked if not wanted[log]]
+
+    async def _fetch(self, peer: PeerId, spans: list[Span]) -> list[Span]:
+        replica, source = self._replica, self._links.members.get(peer, b"")
+        reply = await self._links.ask(peer, Fetch(spans), _Fetched)
+        rest = spans[len(spans) - len(reply.rest) :] if 0 < len(reply.rest) <= len(spans) else []
+        if rest:
+            start = rest[0]
+            rest[0] = Span(start.lane, start.writer, reply.rest[0].first, start.last)
+            if len(rest) == len(spans) and rest[0].first <= start.first:
+                raise Unreachable  # it would have us ask for ever
+        if len(reply.entries) > 16:
+            verified = await replica.host.offload(partial(replica.verify, reply.entries))
+        else:
+            verified = replica.verify(reply.entries)
+        replica.accept(verified, source, "catch-up")
+        if replica.disk.unsaved_bytes > limits.DRAIN_BYTES and not replica.disk.problem:
+            await replica.disk.saved()
+        return rest
+
+    async def _compare(self, _: PeerId, request: Compare) -> _Differences:
+        holdings, reply = self._replica.holdings, _Differences({}, [])
+        for node, digest in request.digests.items():
+            if digest == holdings.digest(node):
+                continue
+            if holdings.count(node) > LISTED_LOGS and children(node):
+                reply.digests.update((child, holdings.digest(child)) for child in children(node))
+            else:
+                reply.logs.extend((*log, holdings.of(*log).runs) for log in holdings.logs(node))
+        return reply
+
+    async def _serve_entries(self, _: PeerId, request: Fetch) -> _Fetched:
+        found, rest = await self._replica.disk.call(
+            lambda store: store.read(request.spans, limits.BATCH_BYTES)
+        )
+        return _Fetched([signed.data for signed in found], rest)

@@ -1,0 +1,58 @@
+"""An object's earlier versions, found from the clocks and authors of its entries."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from loro import Frontiers
+
+from ._binding import Binding
+from ._crdt import end_of, guarded, loro_peer, version_of
+from ._entries import Span, member_of
+from ._errors import Malformed
+from ._membership import Member
+from ._store import Store
+
+PAUSE_US = 60_000_000  # one member's edits are one version until it pauses this long
+LONGEST_US = 600_000_000
+
+
+@dataclass(frozen=True)
+class Version:
+    """The object as it stood after one member's run of edits."""
+
+    member: Member
+    time: float
+    _reach: dict[bytes, int] = field(repr=False, compare=False)
+
+
+def versions(binding: Binding) -> list[Version]:
+    replica = binding.replica
+    replica.flush()
+    stamps = replica.disk.call_now(partial(Store.stamps, lane=binding.lane))
+    found, reach, began = [], {}, None
+    for at, (_, writer, seq, time_us) in enumerate(stamps):
+        reach[writer] = seq
+        began = time_us if began is None else began
+        if at + 1 < len(stamps):
+            _, next_writer, _, next_us = stamps[at + 1]
+            soon = abs(next_us - time_us) < PAUSE_US and abs(next_us - began) < LONGEST_US
+            if soon and member_of(next_writer) == member_of(writer):
+                continue
+        member = replica.membership.member(member_of(writer))
+        found.append(Version(member, time_us / 1e6, dict(reach)))
+        began = None
+    return found
+
+
+def frontiers_at(binding: Binding, version: Version) -> Frontiers:
+    spans = [Span(binding.lane, writer, seq, seq) for writer, seq in version._reach.items()]
+    document, ends = binding.merged.document, []
+    for entry, _ in binding.replica.disk.call_now(partial(Store.read, spans=spans))[0]:
+        with suppress(Malformed):
+            applied = document.oplog_vv.get_last(peer := loro_peer(entry.writer))
+            if applied is not None:
+                ends.append((peer, min(end_of(entry), applied + 1)))
+    return guarded(document.vv_to_frontiers, version_of(ends))

@@ -1,0 +1,47 @@
+"""What a team takes from the machine, so that a simulation can supply its own."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from transport.interface import Event, Network, NetworkError, Opener, Settings
+
+from ._errors import MusterError
+
+T = TypeVar("T")
+
+
+async def _open_sockets(settings: Settings, deliver: Callable[[Sequence[Event]], None]) -> Network:
+    from transport import open_network
+
+    try:
+        return await open_network(settings, deliver)
+    except NetworkError as error:
+        raise MusterError(str(error)) from error
+
+
+@dataclass(frozen=True)
+class Host:
+    open_network: Opener = _open_sockets
+    random_bytes: Callable[[int], bytes] = os.urandom
+    wall_s: Callable[[], float] = time.time
+    simulated: bool = False
+    """No threads, no waiting for the disk, and cheap key stretching."""
+
+    def wall_us(self) -> int:
+        return int(self.wall_s() * 1e6)
+
+    async def offload(self, work: Callable[[], T]) -> T:
+        """Run something slow without holding up the event loop."""
+        return work() if self.simulated else await asyncio.to_thread(work)
+
+
+def chosen_interfaces(setting: Sequence[str] | None) -> list[str] | None:
+    """The interfaces that confine all traffic: the environment's, or else the user's setting."""
+    names = [name.strip() for name in os.environ.get("MUSTER_INTERFACES", "").split(",")]
+    return [name for name in names if name] or list(setting or ()) or None

@@ -1,0 +1,43 @@
+"""Every limit on size, nesting and rate in this package. `docs/limits.md` explains them."""
+
+NAME_CHARS = 200
+
+# The roster
+MEMBERS = 250
+OPEN_INVITES = 64
+RECORD_BYTES = 32 << 10
+RECORDS_PER_OWNER = 4096
+RECORDS_PER_MEMBER = 512
+ROSTER_BYTES = 6 << 20
+
+# Entries and the values in them
+ENTRY_BYTES = 4 << 20
+BATCH_BYTES = 256 << 10  # changes are gathered into entries, and entries into replies, up to this
+VALUE_BYTES = 1 << 20
+VALUE_DEPTH = 32
+TEXT_CHARS = 16 << 20
+ACTIONS_PER_ENTRY = 1000
+ACTION_DETAIL_BYTES = 4 << 10
+UNSAVED_BYTES = 256 << 20  # held in memory while the disk refuses writes
+DRAIN_BYTES = 4 << 20  # a writer that calls `drain` waits while this much is unsaved
+CHECKPOINT_BYTES = 6 << 20  # a larger one is not lent to peers
+UNDO_STEPS = 200
+
+# Requests between peers
+REQUESTS_PER_PEER = 32
+EARLY_MESSAGES = 64  # kept for a peer that has not yet said who it is
+SPANS_PER_REQUEST = 2048
+
+# What is not stored
+PRESENCE_BYTES = 16 << 10
+PRESENCE_OBJECTS = 256
+PRESENCE_INTERVAL_S = 0.04
+PACKET_BYTES = 2 << 20
+STREAM_LAYERS = 8
+
+# Files
+CHUNK_BYTES = 256 << 10
+BLOB_BYTES = 16 << 30
+LIVE_FILE_BYTES = 64 << 20
+SEARCH_CHARS = 2 << 20  # indexed from the start of each object
+SEARCH_HITS = 50

@@ -1,0 +1,93 @@
+"""`.live` files: a reference to an object, and a checkpoint of it. They hold no key.
+
+The file is a line of text that names the format, then MessagePack. The checkpoint is readable
+by whoever has the file, as an exported copy would be.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+
+from . import _limits as limits
+from ._atomic import write_whole
+from ._catalog import Create
+from ._checkpoints import Checkpoint
+from ._encoding import Count, Id8, Id12, Id16, Name, Packed, Signature, decode, encode
+from ._entries import lane_id
+from ._errors import LimitExceeded, Malformed, MusterError, NotFound
+from ._peer import LocalPeer
+from ._user_text import one_line
+
+VERSION = 1
+_MAGIC = b"Muster live object, version "
+
+
+class _Reference(Packed, frozen=True):
+    team: Id16
+    team_name: Name
+    object: Id12
+    type: Name
+    name: Name
+    version: Count
+    checkpoint: bytes
+
+
+class _File(Packed, frozen=True):
+    member: Id8
+    signature: Signature
+    reference: bytes
+
+
+def is_live_file(head: bytes) -> bool:
+    return head.startswith(_MAGIC)
+
+
+async def save(peer: LocalPeer, object_id: bytes, path: Path) -> None:
+    listing, membership = peer.catalog.get(object_id), peer.membership
+    assert listing is not None
+    checkpoint = encode(await peer.checkpoints.current(lane_id(object_id)) or Checkpoint())
+    if len(checkpoint) > limits.LIVE_FILE_BYTES // 2:
+        checkpoint = encode(Checkpoint())
+    about = object_id, listing.type, listing.name, listing.version
+    reference = encode(_Reference(membership.team, membership.roster.name, *about, checkpoint))
+    signature = membership.me.sign(b"live file", membership.team, reference)
+    data = b"%s%d\n%s" % (_MAGIC, VERSION, encode(_File(membership.me.id, signature, reference)))
+    try:
+        await peer.host.offload(partial(write_whole, path, data))
+    except OSError as error:
+        raise MusterError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+async def reconnect(peer: LocalPeer, path: Path) -> bytes:
+    """The id of the file's object, which is in the catalog on return."""
+    file, reference = await peer.host.offload(partial(_read, path))
+    membership, name = peer.membership, one_line(reference.name)
+    if reference.team != membership.team:
+        team = one_line(reference.team_name)
+        raise NotFound(f"{name} belongs to the team {team}. Join or open that team to use it.")
+    if peer.catalog.get(reference.object) is None:
+        # It was made while this laptop was away. The file can stand in, if an editor wrote it.
+        signed = membership.signed_by(file.member, b"live file", file.reference, file.signature)
+        if not (signed and membership.may_write(file.member) and membership.writable):
+            raise NotFound(f"{name} has not reached this laptop. Try again near a teammate.")
+        await peer.checkpoints.adopt(lane_id(reference.object), reference.checkpoint)
+        peer.catalog.submit(Create(reference.object, reference.type, name, reference.version))
+    return reference.object
+
+
+def _read(path: Path) -> tuple[_File, _Reference]:
+    if path.stat().st_size > limits.LIVE_FILE_BYTES:
+        raise LimitExceeded(f"{path} is over {limits.LIVE_FILE_BYTES >> 20} MB, so it is damaged.")
+    header, _, body = path.read_bytes().partition(b"\n")
+    version = header.removeprefix(_MAGIC)[:9]
+    if version.isdigit() and int(version) > VERSION:
+        raise MusterError(
+            f"{path} is a .live file of version {int(version)}, and this Muster reads up to "
+            f"version {VERSION}. Install a newer Muster to open it."
+        )
+    try:
+        file = decode(body, _File)
+        return file, decode(file.reference, _Reference)
+    except Malformed:
+        raise MusterError(f"{path} is damaged. Ask for it to be saved again.") from None

@@ -1,0 +1,231 @@
+"""A part that is only ever added to. It lives on the disk, and is read in batches."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, Literal, TypeVar
+
+from msgspec import Raw
+
+from transport.interface import Priority
+
+from . import _limits as limits
+from ._callbacks import Subscribers, Unsubscribe, wait_for_event
+from ._catalog import Trim
+from ._encoding import decode, encode
+from ._entries import BULKY, LOG, OPEN, Entry, Span, lane_id, member_of
+from ._errors import LimitExceeded, Malformed
+from ._membership import Member
+from ._part import Part
+from ._runs import Runs
+from ._store import Store
+
+T = TypeVar("T")
+
+READ_BYTES = 1 << 20
+RECENT_ENTRIES = 256  # kept for each follower, so that one that keeps up never reads the disk
+GAP_PATIENCE_S = 5.0  # for an entry that nobody in reach seems to have
+
+
+@dataclass(frozen=True)
+class Record(Generic[T]):
+    value: T
+    member: Member
+    time: float
+    """When it was written, by its writer's wall clock. To be shown, never to be sorted by."""
+    id: str
+    order: tuple[int, bytes, int, int]
+    """Sorts the same on every peer, and after everything that its writer had seen."""
+
+
+class Log(Part, Generic[T]):
+    """Values of one type: a dataclass, a msgspec Struct, or a plain type.
+
+    With `role="viewer"`, viewers may append too. `bulky` marks sensor data, which travels after
+    edits, and which a laptop may choose not to keep.
+    """
+
+    def __init__(
+        self, of: type[T], *, role: Literal["editor", "viewer"] = "editor", bulky: bool = False
+    ) -> None:
+        self._of = of
+        self._flags = LOG | (OPEN if role == "viewer" else 0) | (BULKY if bulky else 0)
+
+    def append(self, value: T) -> None:
+        self._binding.require(self._lane)
+        encoded = encode(value)
+        if len(encoded) > limits.VALUE_BYTES:
+            raise LimitExceeded(f"A log's value can be at most {limits.VALUE_BYTES >> 20} MB.")
+        try:
+            decode(encoded, self._of)
+        except Malformed as error:
+            raise TypeError(f"That is not a {self._of.__name__}: {error}") from None
+        self._drafts.append(encoded)
+        self._binding.draft_log(self._lane, self._take_drafts)
+
+    async def drain(self) -> None:
+        """Wait for the disk and the network to keep up. Call it between large appends."""
+        replica = self._binding.replica
+        replica.flush()
+        await asyncio.sleep(0)
+        if replica.disk.unsaved_bytes > limits.DRAIN_BYTES:
+            await replica.disk.saved()
+        await self._binding.peer.network.drain(Priority.FEED)
+
+    def __iter__(self) -> Iterator[Record[T]]:
+        """All that is held, in causal order. For a long log use `read`."""
+        replica = self._binding.replica
+        replica.flush()
+        spans = replica.holdings.spans(self._lane)
+        found = replica.disk.call_now(partial(Store.read, spans=spans))[0] if spans else []
+        records = self._records([signed.entry for signed in found])
+        return iter(sorted(records, key=lambda record: record.order))
+
+    async def read(
+        self, *, follow: bool = False, newest_first: bool = False
+    ) -> AsyncIterator[list[Record[T]]]:
+        """Each record once, in batches, and in each writer's order unless `newest_first`."""
+        replica = self._binding.replica
+        replica.flush()
+        reader = _Reader(self, backwards=newest_first)
+        stop = replica.watch(self._lane, reader.arrived)
+        try:
+            spans = replica.holdings.spans(self._lane)
+            while follow or spans:
+                if follow:
+                    spans = await reader.next_spans()
+                entries, spans = await reader.take(spans)
+                if records := self._records(entries):
+                    yield records
+        finally:
+            stop()
+
+    def subscribe(self, callback: Callable[[list[Record[T]]], object]) -> Unsubscribe:
+        """Get records as they arrive, which after an absence need not be in order."""
+        return self._subscribers.add(callback)
+
+    async def trim(self, before: float) -> None:
+        """Drop, for the whole team, what was written before a time on its writer's clock."""
+        binding = self._binding
+        binding.require(binding.lane)
+        binding.replica.flush()
+        up_to: dict[bytes, int] = {}
+        kept = set()
+        for _, writer, seq, time_us in await binding.replica.disk.call(
+            partial(Store.stamps, lane=self._lane)
+        ):
+            if time_us >= before * 1e6:
+                kept.add(writer)
+            elif writer not in kept:
+                up_to[writer] = seq
+        if up_to:
+            binding.peer.catalog.submit(Trim(self._lane, up_to))
+
+    def _start(self) -> None:
+        self._lane = lane_id(self._binding.id, self._flags, self._name)
+        self._drafts: list[bytes] = []
+        self._subscribers: Subscribers[[list[Record[T]]]] = Subscribers()
+        if self._binding.live:
+            self._binding.replica.watch(self._lane, self._arrived)
+
+    def _take_drafts(self) -> list[bytes]:
+        batches: list[list[Raw]] = []
+        size = limits.BATCH_BYTES
+        for draft in self._drafts:
+            if size + len(draft) > limits.BATCH_BYTES:
+                batches.append([])
+                size = 0
+            batches[-1].append(Raw(draft))
+            size += len(draft)
+        self._drafts = []
+        return [encode(batch) for batch in batches]
+
+    def _arrived(self, entries: Sequence[Entry], local: bool) -> None:
+        if self._subscribers and (records := self._records(entries)):
+            self._subscribers.notify(records)
+        self._binding.announce(self._name, local, member_of(entries[-1].writer))
+
+    def _records(self, entries: Sequence[Entry]) -> list[Record[T]]:
+        replica, records = self._binding.replica, []
+        for entry in entries:
+            member, time = replica.membership.member(member_of(entry.writer)), entry.time_us / 1e6
+            name = f"{entry.writer.hex()}-{entry.seq}"
+            try:
+                for at, raw in enumerate(decode(entry.body, list[Raw])):
+                    order = entry.clock, entry.writer, entry.seq, at
+                    records.append(
+                        Record(decode(raw, self._of), member, time, f"{name}-{at}", order)
+                    )
+            except Malformed:
+                replica.refused["malformed record"] += 1
+        return records
+
+
+class _Reader:
+    """One pass over a log: what it has yielded, and what it may yield next."""
+
+    def __init__(self, log: Log[T], *, backwards: bool) -> None:
+        self._lane, self._peer, self._backwards = log._lane, log._binding.peer, backwards
+        self._seen: dict[bytes, Runs] = {}
+        self._recent: dict[tuple[bytes, int], Entry] = {}
+        self._blocked_since: dict[bytes, float] = {}
+        self._wake = asyncio.Event()
+
+    def arrived(self, entries: Sequence[Entry], _local: bool) -> None:
+        if len(self._recent) + len(entries) > RECENT_ENTRIES:
+            self._recent.clear()
+        else:
+            self._recent.update(((entry.writer, entry.seq), entry) for entry in entries)
+        self._wake.set()
+
+    async def next_spans(self) -> list[Span]:
+        while True:
+            self._wake.clear()
+            unseen = self._peer.replica.holdings.spans(self._lane, self._seen)
+            if ready := unseen if self._backwards else self._in_order(unseen):
+                return ready
+            await wait_for_event(self._wake, 0.5 if unseen else None)
+
+    async def take(self, spans: list[Span]) -> tuple[list[Entry], list[Span]]:
+        """The next batch from the spans, and the spans that are left."""
+        entries, rest = self._from_memory(spans), list[Span]()
+        if entries is None:
+            ordered = spans[::-1] if self._backwards else spans
+            read = partial(Store.read, spans=ordered, budget=READ_BYTES, backwards=self._backwards)
+            found, rest = await self._peer.disk.call(read)
+            entries = [signed.entry for signed in found]
+            if self._backwards:
+                entries.reverse()
+                rest.reverse()
+        for span in spans:
+            left = Runs((each.first, each.last) for each in rest if each.writer == span.writer)
+            for run in Runs([(span.first, span.last)]) - left:
+                self._seen.setdefault(span.writer, Runs()).add(*run)
+        return entries, rest
+
+    def _from_memory(self, spans: list[Span]) -> list[Entry] | None:
+        if sum(span.last - span.first + 1 for span in spans) > len(self._recent):
+            return None
+        names = [(span.writer, n) for span in spans for n in range(span.first, span.last + 1)]
+        if not all(name in self._recent for name in names):
+            return None
+        return [self._recent.pop(name) for name in names]
+
+    def _in_order(self, unseen: list[Span]) -> list[Span]:
+        now, ready = asyncio.get_running_loop().time(), []
+        for span in unseen:
+            writer = span.writer
+            reached = self._seen[writer].last if writer in self._seen else 0
+            if span.first <= reached + 1:
+                self._blocked_since.pop(writer, None)
+                ready.append(span)
+            elif any(each.writer == writer for each in ready):
+                continue
+            elif self._peer.gossip.is_fetching((self._lane, writer)):
+                self._blocked_since[writer] = now
+            elif now - self._blocked_since.setdefault(writer, now) > GAP_PATIENCE_S:
+                ready.append(span)
+        return ready

@@ -1,0 +1,203 @@
+"""An object's merged state: one loro document, fed by and feeding one lane of entries."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from loro import (
+    CounterSpan,
+    DiffEvent,
+    EventTriggerKind,
+    ExportMode,
+    IdSpan,
+    LoroDoc,
+    Subscription,
+    UndoManager,
+)
+
+from . import _limits as limits
+from ._callbacks import Subscribers
+from ._crdt import guarded, import_entries, loro_peer
+from ._entries import Entry, member_of
+from ._errors import Malformed
+
+BURST_S = 0.6  # edits with no longer a pause between them are undone together
+
+
+class Merged:
+    def __init__(
+        self,
+        document: LoroDoc,
+        writer: bytes,
+        before_edit: Callable[[], None],
+        reload: Callable[[], LoroDoc],
+    ) -> None:
+        self._peer, self._before_edit, self._reload = loro_peer(writer), before_edit, reload
+        self._clock = asyncio.get_running_loop().time
+        self._events: deque[tuple[DiffEvent, bytes | None]] = deque()
+        self._author: bytes | None = None
+        self._subscription: Subscription | None = None
+        self._dispatching = self._replaying = self._grouping = False
+        self._steps = 0
+        self._burst_ends = 0.0
+        self.changed: Subscribers[[str, Any, bool, bytes | None]] = Subscribers()
+        """A container's name, loro's diff, whether it was edited here, and by which member."""
+        self.replaced: Subscribers[[]] = Subscribers()
+        self.styles: dict[str, str] = {}
+        """How the styles of all its texts grow: loro keeps one table for a document."""
+        self.refused = 0
+        self._adopt(document)
+        self._exported = self._own_operations()
+
+    def listen(self) -> None:
+        """Start producing events. Until somebody listens, edits cost no more than loro's own."""
+        if self._subscription is None:
+            self.document.commit()
+            # An exception in here would be a panic in loro, so it only queues.
+            self._subscription = self.document.subscribe_root(
+                lambda event: self._events.append((event, self._author))
+            )
+
+    def begin_edit(self) -> None:
+        self._before_edit()
+        if not self._steps:
+            now = self._clock()
+            if now > self._burst_ends:
+                self._new_group()
+            self._burst_ends = now + BURST_S
+
+    def end_edit(self) -> None:
+        if self._subscription is not None:
+            self.document.commit()
+            self._dispatch()
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        if not self._steps:
+            self._new_group()
+        self._steps += 1
+        try:
+            yield
+        finally:
+            self._steps -= 1
+            if not self._steps:
+                self._end_group()
+
+    @property
+    def can_undo(self) -> bool:
+        self.document.commit()
+        return self._undo.can_undo()
+
+    @property
+    def can_redo(self) -> bool:
+        self.document.commit()
+        return self._undo.can_redo()
+
+    def undo(self) -> bool:
+        return bool(self.replay(self._undo.undo))
+
+    def redo(self) -> bool:
+        return bool(self.replay(self._undo.redo))
+
+    def forget_steps(self) -> None:
+        self._end_group()
+        self._undo.clear()
+
+    def replay(self, change: Callable[[], object]) -> object:
+        """Make a change that no view has made for itself, so that all must be told of it."""
+        self._before_edit()
+        self._end_group()
+        self._replaying = True
+        try:
+            result = guarded(change)
+            self.document.commit()
+            self._dispatch()
+            return result
+        finally:
+            self._replaying = False
+
+    def take_updates(self) -> list[bytes]:
+        """This peer's operations since the last call, in pieces that fit an entry."""
+        self.document.commit()
+        start, self._exported = self._exported, self._own_operations()
+        return list(self._export(start, self._exported))
+
+    def receive(self, entries: Sequence[Entry]) -> None:
+        self._author = member_of(entries[-1].writer)
+        try:
+            self.refused += import_entries(self.document, entries)[1]
+        except Malformed:
+            self._recover()
+        finally:
+            self._author = None
+        self._dispatch()
+
+    def receive_snapshot(self, snapshot: bytes) -> None:
+        with suppress(Malformed):
+            guarded(self.document.import_, snapshot)
+        self._dispatch()
+
+    def _recover(self) -> None:
+        """Start again from the stored entries, without the ones that loro cannot take."""
+        self.refused += 1
+        listening = self._subscription is not None
+        self._events.clear()
+        self._subscription = None
+        self._adopt(self._reload())
+        if listening:
+            self.listen()
+        self.replaced.notify()
+
+    def _adopt(self, document: LoroDoc) -> None:
+        self.document = document
+        document.peer_id = self._peer
+        self._undo = UndoManager(document)
+        self._undo.set_max_undo_steps(limits.UNDO_STEPS)
+        self._undo.set_merge_interval(0)
+        self._grouping = False
+
+    def _own_operations(self) -> int:
+        last = self.document.oplog_vv.get_last(self._peer)
+        return 0 if last is None else last + 1
+
+    def _export(self, start: int, end: int) -> Iterator[bytes]:
+        if start >= end:
+            return
+        span = IdSpan(self._peer, CounterSpan(start, end))
+        update = self.document.export(ExportMode.UpdatesInRange([span]))
+        if len(update) <= limits.BATCH_BYTES or end - start == 1:
+            yield update
+        else:
+            yield from self._export(start, (start + end) // 2)
+            yield from self._export((start + end) // 2, end)
+
+    def _new_group(self) -> None:
+        self._end_group()
+        self._undo.group_start()
+        self._grouping = True
+
+    def _end_group(self) -> None:
+        self.document.commit()
+        if self._grouping:
+            self._undo.group_end()
+        self._grouping, self._burst_ends = False, 0.0
+
+    def _dispatch(self) -> None:
+        if self._dispatching:  # a subscriber is editing: its events follow the present one
+            return
+        self._dispatching = True
+        try:
+            replayed = len(self._events) if self._replaying else 0
+            while self._events:
+                event, author = self._events.popleft()
+                here = event.triggered_by == EventTriggerKind.Local
+                replayed -= 1
+                for change in event.events:
+                    if name := getattr(change.target, "name", None):
+                        self.changed.notify(name, change.diff, here and replayed < 0, author)
+        finally:
+            self._dispatching = False

@@ -1,0 +1,236 @@
+"""One running peer: the parts beneath a `Team`, put together, started and stopped."""
+
+from __future__ import annotations
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, MutableMapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from transport.interface import Address, Answer, Event, Knock, Network, PeerId, Settings
+
+from . import _blob_ledger, _catalog
+from ._blob_files import BlobFiles
+from ._blob_policy import Attendance
+from ._blobs import BlobKeeper
+from ._callbacks import Tasks, wait_for_event
+from ._checkpoints import Checkpoints
+from ._disk import Disk, explain_storage
+from ._door import Doorkeeper
+from ._entries import QUIET, Signed, flags_of
+from ._errors import MusterError
+from ._folder import Opened, TeamFolder
+from ._gossip import Gossip
+from ._host import Host, chosen_interfaces
+from ._identity import Identity
+from ._links import Links, Unreachable
+from ._membership import Membership
+from ._multicast import Multicast
+from ._presence import PresenceBoard
+from ._receipts import Receipts
+from ._replica import Replica, Route
+from ._session_log import SessionLog
+from ._siblings import keep_watching_profile, read_profile
+from ._store import Store
+
+DISCOVERY_S = 0.6  # whoever is nearby has answered by then
+GREETING_S = 5.0
+DEFAULT_QUOTA_GB = 20
+REMEMBERED_ADDRESSES = 16
+
+
+class LocalPeer:
+    @classmethod
+    async def start(
+        cls,
+        folder: TeamFolder,
+        me: Identity,
+        host: Host,
+        settings: MutableMapping[str, Any],
+        port: int,
+        peers: Sequence[Address],
+    ) -> LocalPeer:
+        try:
+            opened = await host.offload(partial(folder.open, [_catalog.LANE, _blob_ledger.LANE]))
+        except (sqlite3.Error, OSError) as error:
+            raise explain_storage(error, folder) from error
+        early: list[Event] = []
+        deliver: Callable[[Sequence[Event]], None] = early.extend
+        try:
+            membership = Membership(me, opened.roster, host.random_bytes)
+            known = [*peers, *(opened.store.note("addresses", list[Address]) or ())]
+            known = list(dict.fromkeys(known))[: max(REMEMBERED_ADDRESSES, len(peers))]
+            interfaces = chosen_interfaces(settings.get("interfaces"))
+            wanted = Settings(membership.key, membership.team, port, known, interfaces)
+            network = await host.open_network(wanted, lambda events: deliver(events))
+        except BaseException:
+            opened.store.db.close()
+            folder.close()
+            raise
+        peer = cls(folder, opened, membership, network, host, settings)
+        if peers:
+            peer.disk.put_chore(
+                "addresses", partial(Store.save_note, name="addresses", value=known)
+            )
+        deliver = peer._on_events
+        deliver(early)
+        return peer
+
+    def __init__(
+        self,
+        folder: TeamFolder,
+        opened: Opened,
+        membership: Membership,
+        network: Network,
+        host: Host,
+        settings: MutableMapping[str, Any],
+    ) -> None:
+        self._folder, self.membership, self.network, self.host = folder, membership, network, host
+        self._notice = opened.notice
+        self._told_removed = False
+        self._loop = asyncio.get_running_loop()
+        self._key, self._searching_since = membership.key, self._loop.time()
+        self._wrote = False
+        self.tasks = tasks = Tasks()
+        store = opened.store
+        self.disk = Disk(folder, store, tasks, threaded=not host.simulated)
+        replica = Replica(membership, network.peer, opened.holdings, self.disk, host)
+        self.replica = replica
+        self.links = links = Links(membership, network, replica.refused, tasks)
+        self.door = Doorkeeper(membership, network, host, tasks)
+        self.multicast = Multicast(replica, links)
+        self.checkpoints = Checkpoints(replica, links, tasks)
+        self.gossip = Gossip(replica, links, self.checkpoints, tasks)
+        self.receipts = Receipts(replica, links, self.gossip, tasks)
+        self.session_log = SessionLog(replica, links, tasks)
+        self.presence = PresenceBoard(replica, links, tasks.spawn)
+        self.catalog = _catalog.Catalog(replica, opened.entries[_catalog.LANE])
+        self.blobs = BlobKeeper(
+            BlobFiles(folder.path / "files", durable=folder.durable),
+            _blob_ledger.BlobLedger(replica, opened.entries[_blob_ledger.LANE]),
+            self.catalog,
+            replica,
+            links,
+            tasks,
+            Attendance(store.note("attendance", dict[bytes, float]) or {}),
+            int(settings.get("file_quota_gb", DEFAULT_QUOTA_GB) * (1 << 30)),
+        )
+        tasks.spawn(keep_watching_profile(replica))
+        membership.changed.add(self._roster_changed)
+        replica.added.add(self._note_writing)
+        self.door.told_removed.add(self._note_removal)
+        if set(store.roster()) != set(membership.roster.records):
+            self._roster_changed()
+
+    @property
+    def problem(self) -> str | None:
+        """What the user most needs to know, if anything is wrong."""
+        if self._told_removed or self.membership.key is None:
+            return (
+                "You were removed from this team. What is on this laptop stays readable, but "
+                "nothing more is shared. An owner can give you a new invite."
+            )
+        return self.disk.problem or self.blobs.problem or self._notice
+
+    async def met_everyone(self) -> None:
+        """Wait until the peers nearby have had time to show up and say who they are."""
+        while True:
+            waited = self._loop.time() - self._searching_since
+            busy = (self.door.busy or self.links.greeting) and waited < GREETING_S
+            if waited >= DISCOVERY_S and not busy:
+                return
+            await asyncio.sleep(0.02)
+
+    async def caught_up(self, lane: bytes) -> None:
+        """Wait until no peer nearby is still bringing what we missed in a lane."""
+        progress = asyncio.Event()
+        stop = self.gossip.progressed.add(progress.set)
+        try:
+            if not self.links.members:
+                await self.met_everyone()
+            while self.gossip.catching_up(lane):
+                await wait_for_event(progress, 0.5)
+        finally:
+            stop()
+
+    async def level(self, *, fetch: bool) -> None:
+        """Have every reachable peer save what we hold, having first fetched what they hold."""
+
+        async def with_each(step: Callable[[PeerId], Any]) -> None:
+            async def attempt(peer: PeerId) -> None:
+                for _ in range(3):  # a peer that lost us and found us again drops its requests
+                    with suppress(Unreachable):
+                        await step(peer)
+                        return
+
+            await asyncio.gather(*map(attempt, list(self.links.members)))
+
+        while True:
+            await self.met_everyone()
+            key = self._key
+            self.replica.flush()
+            await read_profile(self.replica)
+            if fetch:
+                await with_each(self.gossip.pull)
+            self.replica.flush()
+            await with_each(self.receipts.hand_over)
+            if key == self._key:
+                return
+
+    async def stop(self, *, hand_over: bool) -> None:
+        try:
+            self.replica.flush()
+            self.session_log.stop()
+            if hand_over and (self._wrote or self.links.members):
+                with suppress(MusterError):  # with no room on this disk, the others matter most
+                    await self.disk.saved()
+                await self._hand_over()
+        finally:
+            self.replica.close()
+            self.presence.close()
+            await self.network.close()
+            await self.tasks.close()
+            try:
+                self.replica.flush()
+                await self.disk.saved()
+                await self.checkpoints.renew_due()
+            finally:
+                await self.disk.close()
+
+    async def _hand_over(self) -> None:
+        if self._wrote:
+            await self.level(fetch=False)
+            await self.blobs.hand_over()
+            return
+        # Only the session log is new, which is not worth keeping anybody waiting for.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(1):
+                handing = map(self.receipts.hand_over, list(self.links.members))
+                await asyncio.gather(*handing, return_exceptions=True)
+        await self.blobs.hand_over()
+
+    def _on_events(self, events: Sequence[Event]) -> None:
+        for event in events:
+            if isinstance(event, Knock | Answer):
+                self.door.on_event(event)
+            else:
+                self.links.on_event(event)
+
+    def _note_removal(self) -> None:
+        self._told_removed = True
+
+    def _note_writing(self, batch: Sequence[Signed], route: Route) -> None:
+        self._wrote |= route == "local" and not flags_of(batch[0].entry.lane) & QUIET
+
+    def _roster_changed(self) -> None:
+        roster, self._wrote = self.membership.roster, True
+        if self.membership.key != self._key:
+            self._key, self._searching_since = self.membership.key, self._loop.time()
+
+        def save(store: Store) -> None:
+            store.save_roster(roster.records)
+            self._folder.save_spare(roster.merged(store.roster()))
+
+        self.disk.put_chore("roster", save)

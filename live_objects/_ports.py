@@ -1,0 +1,65 @@
+"""Typed ports: what objects offer one another, and the batches that the built-in kinds carry."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+Offer = TypeVar("Offer", bound=Callable[[Any, bool], AsyncIterator[Any]])
+
+
+@dataclass(frozen=True)
+class Series:
+    """A batch on a "series" port. Numbers are float64 arrays, in which NaN is missing."""
+
+    time: Any
+    """Seconds since 1970, or since the start if `relative`."""
+    columns: Mapping[str, Any]
+    """Arrays of numbers, or lists of text and None."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    relative: bool = False
+
+
+class Position(NamedTuple):
+    """A "positions" port carries lists of these."""
+
+    time: float | None
+    lat: float
+    lon: float
+    altitude: float | None = None
+
+
+class Frame(NamedTuple):
+    """A picture on a "frames" port: four bytes a pixel, in the order B, G, R, unused."""
+
+    time: float
+    width: int
+    height: int
+    rgb32: bytes
+
+
+class Event(NamedTuple):
+    """An "events" port carries lists of these. An event has the same id on every peer."""
+
+    id: str
+    time: float
+    kind: str
+    text: str
+
+
+class Wire(NamedTuple):
+    source: str
+    """The id of the object that feeds it."""
+    port: str
+    """The kind of port that its target receives."""
+
+
+def offers(port: str) -> Callable[[Offer], Offer]:
+    """Mark an async generator `(self, follow)` as a port: it yields what is held, then follows."""
+
+    def mark(method: Offer) -> Offer:
+        method._port = port  # type: ignore[attr-defined]
+        return method
+
+    return mark

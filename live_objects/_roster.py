@@ -1,0 +1,92 @@
+"""A team's roster: a history of records that starts at the founder. Immutable, and does no I/O."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from hashlib import blake2b
+
+from . import _limits as limits
+from ._encoding import decode, encode
+from ._errors import Malformed, NotAllowed
+from ._identity import Identity
+from ._roster_records import Change, Found, Record, read_record, record_id, write_record
+from ._standing import Placed, Standing
+from ._user_text import one_line
+
+
+class Roster:
+    def __init__(self, placed: dict[bytes, Placed]) -> None:
+        self._placed = placed
+        self._history = sorted(placed.values())
+        founding = self._history[0].record
+        assert isinstance(founding.change, Found)
+        self.team = founding.id
+        self.name = one_line(founding.change.team_name)
+        self.door = founding.change.door
+        self.standing = Standing(self._history)
+
+    @classmethod
+    def of(cls, records: list[bytes]) -> Roster:
+        """From records with the founding one first, and each after its parents."""
+        first = read_record(records[0] if records else b"")
+        if first.parents or not isinstance(first.change, Found):
+            raise Malformed("a roster must start with its founding")
+        return cls({first.id: Placed(0, first.id, 1, 0, first)}).merged(records[1:])
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Roster:
+        return cls.of(decode(packed, list[bytes]))
+
+    @property
+    def records(self) -> list[bytes]:
+        return [placed.record.data for placed in self._history]
+
+    @cached_property
+    def packed(self) -> bytes:
+        return encode(self.records)
+
+    @cached_property
+    def digest(self) -> bytes:
+        return blake2b(self.packed, digest_size=16).digest()
+
+    def merged(self, records: Iterable[bytes]) -> Roster:
+        """This roster with every new record that its author was allowed to write."""
+        placed = dict(self._placed)
+        written = Counter(each.record.author for each in self._history)
+        for data in records:
+            if record_id(data) in placed:
+                continue
+            try:
+                record = read_record(data)
+            except Malformed:
+                continue
+            if new := _place(record, placed, written[record.author]):
+                placed[record.id] = new
+                written[record.author] += 1
+        return Roster(placed) if len(placed) > len(self._placed) else self
+
+    def extended(self, author: Identity, change: Change) -> Roster:
+        followed = {parent for each in self._history for parent in each.record.parents}
+        heads = [each.id for each in self._history if each.id not in followed]
+        longer = self.merged([write_record(author, heads, change)])
+        if longer is self:
+            raise NotAllowed("Your role does not allow that change to the team.")
+        return longer
+
+
+def _place(record: Record, placed: dict[bytes, Placed], written: int) -> Placed | None:
+    if not record.parents or not all(parent in placed for parent in record.parents):
+        return None
+    past = 0
+    for parent in record.parents:
+        past |= placed[parent].past | placed[parent].bit
+    seen = Standing(sorted(each for each in placed.values() if each.bit & past))
+    # A quota for each author keeps one member from filling the roster against its own removal.
+    owner = seen.role(record.author) == "owner"
+    quota = limits.RECORDS_PER_OWNER if owner else limits.RECORDS_PER_MEMBER
+    if written >= quota or not seen.permits(record):
+        return None
+    depth = 1 + max(placed[parent].depth for parent in record.parents)
+    return Placed(depth, record.id, 1 << len(placed), past, record)

@@ -1,0 +1,110 @@
+"""The signed, hash-linked records that a roster is made of."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Literal
+
+from . import _limits as limits
+from ._encoding import Id8, Id16, Key, Name, Packed, Signature, decode, encode
+from ._errors import Malformed
+from ._identity import SIGNATURE_BYTES, Identity, member_id, verify
+
+Role = Literal["owner", "editor", "viewer"]
+RANK: dict[Role, int] = {"viewer": 0, "editor": 1, "owner": 2}
+
+
+class Found(Packed, frozen=True, tag=0):
+    team_name: Name
+    member_name: Name
+    door: Key
+    """Members whose keys have diverged find one another under this."""
+
+
+class Issue(Packed, frozen=True, tag=1):
+    """An invite. `proof` is its own key's signature of the team, so no other can claim it."""
+
+    key: Key
+    door: Key
+    role: Role
+    proof: Signature
+
+
+class Revoke(Packed, frozen=True, tag=2):
+    invite: Id16
+
+
+class Admit(Packed, frozen=True, tag=3):
+    """`proof` is the invite's signature of the new member's key and name."""
+
+    key: Key
+    name: Name
+    invite: Id16
+    proof: Signature
+
+
+class SetRole(Packed, frozen=True, tag=4):
+    member: Id8
+    role: Role
+
+
+class Remove(Packed, frozen=True, tag=5):
+    member: Id8
+
+
+class NewKey(Packed, frozen=True, tag=6):
+    check: Id16
+    sealed: dict[Id8, bytes]
+
+
+class ShareKey(Packed, frozen=True, tag=7):
+    key: Id16
+    sealed: dict[Id8, bytes]
+
+
+class Rename(Packed, frozen=True, tag=8):
+    name: Name
+
+
+Change = Found | Issue | Revoke | Admit | SetRole | Remove | NewKey | ShareKey | Rename
+
+
+class _Body(Packed, frozen=True):
+    parents: list[Id16]
+    author: Key
+    change: Change
+
+
+@dataclass(frozen=True)
+class Record:
+    id: bytes
+    parents: tuple[bytes, ...]
+    author_key: bytes
+    author: bytes
+    change: Change
+    data: bytes
+
+
+def record_id(data: bytes) -> bytes:
+    return blake2b(data, digest_size=16, person=b"muster record").digest()
+
+
+def key_check(key: bytes) -> bytes:
+    return blake2b(key, digest_size=16, person=b"muster key").digest()
+
+
+def write_record(author: Identity, parents: list[bytes], change: Change) -> bytes:
+    body = encode(_Body(parents, author.key, change))
+    return author.sign(b"record", b"", body) + body
+
+
+def read_record(data: bytes) -> Record:
+    if len(data) > limits.RECORD_BYTES:
+        raise Malformed("roster record too large")
+    signature, signed = data[:SIGNATURE_BYTES], data[SIGNATURE_BYTES:]
+    body = decode(signed, _Body)
+    if not verify(body.author, b"record", b"", signed, signature):
+        raise Malformed("roster record with a bad signature")
+    author = member_id(body.author)
+    return Record(record_id(data), tuple(body.parents), body.author, author, body.change, data)

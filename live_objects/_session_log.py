@@ -1,0 +1,144 @@
+"""What this peer saw and measured, kept as entries so that it reaches the team like any other.
+
+What a peer *did* is not here: actions ride in the entries of the changes that they describe, so
+the two are saved together or not at all.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+from transport.interface import PeerId
+
+from ._callbacks import Tasks
+from ._encoding import Count, Id8, Id16, Packed, encode
+from ._entries import LOG, OPEN, QUIET, TEAM_OBJECT, Signed, flags_of, lane_id
+from ._links import Links
+from ._replica import Replica, Route
+
+LANE = lane_id(TEAM_OBJECT, LOG | OPEN | QUIET, "session")
+VERSION = 1
+PAGE_S = 2.0
+LINK_READING_S = 10.0
+_ROWS_PER_PAGE = 5000
+
+
+class Delivery(Packed, frozen=True):
+    """A run of one writer's entries that arrived together."""
+
+    lane: Id16
+    writer: Id16
+    first: Count
+    last: Count
+    time_us: int
+    path: str
+
+
+class Sighting(Packed, frozen=True):
+    """`start` and `stop` are about this peer, and the others about the one named."""
+
+    time_us: int
+    event: Literal["start", "stop", "up", "down", "left"]
+    member: Id8
+    peer: Id8
+
+
+class LinkReading(Packed, frozen=True):
+    time_us: int
+    member: Id8
+    peer: Id8
+    rtt_s: float
+    loss: float
+    clock_offset_s: float
+    """The other's wall clock minus ours."""
+
+
+class Page(Packed, frozen=True):
+    """The body of an entry in `LANE`."""
+
+    version: Count
+    deliveries: list[Delivery]
+    sightings: list[Sighting]
+    links: list[LinkReading]
+
+
+class SessionLog:
+    def __init__(self, replica: Replica, links: Links, tasks: Tasks) -> None:
+        self._replica, self._links = replica, links
+        self._page = Page(VERSION, [], [], [])
+        self._next_reading: dict[PeerId, float] = {}
+        self.caught_up: Counter[PeerId] = Counter()
+        """For each peer present, how many of its entries came by catch-up."""
+        replica.added.add(self._delivered)
+        links.arrived.add(self._arrived)
+        links.departed.add(self._departed)
+        self._sighted("start", replica.membership.me.id, links.network.peer)
+        tasks.spawn(self._keep_writing())
+
+    def write(self) -> None:
+        self._read_links()
+        page, self._page = self._page, Page(VERSION, [], [], [])
+        if page.deliveries or page.sightings or page.links:
+            self._replica.write(LANE, encode(page))
+
+    def stop(self) -> None:
+        self._next_reading = dict.fromkeys(self._next_reading, 0.0)
+        self._sighted("stop", self._replica.membership.me.id, self._links.network.peer)
+        self.write()
+
+    async def _keep_writing(self) -> None:
+        while True:
+            await asyncio.sleep(PAGE_S)
+            self.write()
+
+    def _delivered(self, batch: Sequence[Signed], route: Route) -> None:
+        if route in ("local", "profile"):
+            return
+        now, rows = self._replica.host.wall_us(), self._page.deliveries
+        start = len(rows)
+        for entry, _ in batch:
+            if flags_of(entry.lane) & QUIET:
+                continue
+            if route == "catch-up" and entry.writer[8:] in self._next_reading:
+                self.caught_up[entry.writer[8:]] += 1
+            first = entry.seq
+            if len(rows) > start:
+                run = rows[-1]
+                if (run.lane, run.writer, run.last + 1) == (entry.lane, entry.writer, entry.seq):
+                    first = rows.pop().first
+            rows.append(Delivery(entry.lane, entry.writer, first, entry.seq, now, route))
+        if len(rows) >= _ROWS_PER_PAGE:
+            self._replica.draft(self.write)
+
+    def _arrived(self, peer: PeerId) -> None:
+        self._next_reading[peer] = 0.0
+        self._sighted("up", self._links.members[peer], peer)
+
+    def _departed(self, peer: PeerId, member: bytes, left: bool) -> None:
+        del self._next_reading[peer]
+        self.caught_up.pop(peer, None)
+        self._sighted("left" if left else "down", member, peer)
+
+    def _sighted(
+        self, event: Literal["start", "stop", "up", "down", "left"], member: bytes, peer: PeerId
+    ) -> None:
+        self._page.sightings.append(Sighting(self._replica.host.wall_us(), event, member, peer))
+
+    def _read_links(self) -> None:
+        now = asyncio.get_running_loop().time()
+        due = [peer for peer, at in self._next_reading.items() if at <= now]
+        links = self._links.network.status().links if due else {}
+        for peer in due:
+            if (
+                (link := links.get(peer))
+                and link.rtt_s is not None
+                and link.clock_offset_s is not None
+            ):
+                self._next_reading[peer] = now + LINK_READING_S
+                who = self._replica.host.wall_us(), self._links.members[peer], peer
+                self._page.links.append(
+                    LinkReading(*who, link.rtt_s, link.loss, link.clock_offset_s)
+                )

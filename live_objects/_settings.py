@@ -1,0 +1,56 @@
+"""A profile's settings: a small JSON file that several processes may change."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, MutableMapping
+from pathlib import Path
+from typing import Any
+
+from ._atomic import write_whole
+from ._callbacks import log
+from ._errors import MusterError
+from ._user_text import decode_text
+
+
+class SettingsFile(MutableMapping[str, Any]):
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._values = self._read()
+
+    def __getitem__(self, key: str) -> Any:
+        return self._values[key]
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self._write({**self._read(), key: value})
+
+    def __delitem__(self, key: str) -> None:
+        del self._values[key]
+        self._write({name: value for name, value in self._read().items() if name != key})
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def _read(self) -> dict[str, Any]:
+        try:
+            values = json.loads(decode_text(self._path.read_bytes())[0])
+            if isinstance(values, dict):
+                return values
+        except OSError:
+            return {}
+        except (ValueError, RecursionError):
+            pass
+        kept = self._path.replace(self._path.with_suffix(".damaged"))
+        log.warning("%s is not a JSON object. It is kept as %s.", self._path, kept.name)
+        return {}
+
+    def _write(self, values: dict[str, Any]) -> None:
+        try:
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_whole(self._path, json.dumps(values, indent=2).encode())
+        except OSError as error:
+            raise MusterError(f"{self._path} cannot be written: {error.strerror}.") from error
+        self._values = values

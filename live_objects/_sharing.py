@@ -1,0 +1,57 @@
+"""Something that this laptop is publishing: a camera, a port, a file being played."""
+
+from __future__ import annotations
+
+import asyncio
+import builtins
+from collections.abc import Callable
+
+from ._callbacks import Tasks, log
+from ._errors import MusterError
+from ._object import LiveObject
+from ._plugin import Publisher
+
+
+class Sharing:
+    def __init__(
+        self,
+        obj: LiveObject,
+        label: str,
+        publish: Publisher,
+        tasks: Tasks,
+        changed: Callable[[], builtins.object],
+    ) -> None:
+        self.object, self.label = obj, label
+        self.status = ""
+        """The source's latest word on how it is doing."""
+        self.error: str | None = None
+        """Why it ended, if it failed."""
+        self._changed = changed
+        self._task = tasks.spawn(self._run(publish))
+        self._task.add_done_callback(lambda _: changed())
+
+    @property
+    def active(self) -> bool:
+        return not self._task.done()
+
+    def stop(self) -> None:
+        self._task.cancel()
+
+    async def wait(self) -> None:
+        """Until the source ends or is stopped. Raises `MusterError` if it failed."""
+        await asyncio.wait([self._task])
+        if self.error:
+            raise MusterError(self.error)
+
+    def _report(self, status: str) -> None:
+        self.status = status
+        self._changed()
+
+    async def _run(self, publish: Publisher) -> None:
+        try:
+            await publish(self.object, self._report)
+        except MusterError as error:
+            self.error = str(error)
+        except Exception as error:
+            log.exception("The source %s failed", self.label)
+            self.error = f"{self.label} failed: {error!r}"

@@ -1,0 +1,379 @@
+"""A team, as scripts, plugins and the window see it."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Callable, Mapping, MutableMapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+from . import _catalog, _copying, _files, _invite_code, _live_file
+from . import _limits as limits
+from ._blobs import Blobs
+from ._board import Board
+from ._callbacks import Subscribers, Unsubscribe, wait_for_event
+from ._catalog import ObjectInfo, Trash
+from ._entries import BULKY, TEAM_OBJECT, Signed, flags_of, lane_id, member_of, object_of
+from ._errors import LimitExceeded, MusterError, NotAllowed, NotFound
+from ._links import Peer
+from ._membership import Invite, Member
+from ._object import LiveObject
+from ._open_objects import OpenObjects
+from ._peer import LocalPeer
+from ._plugin import Contents, Publisher, Reader, Source, resolve
+from ._registry import Plugins
+from ._replica import Route
+from ._roster_records import RANK, Issue, Remove, Rename, Revoke, Role, SetRole
+from ._search import Hit, search
+from ._sharing import Sharing
+from ._status import TeamStatus, status_of
+from ._user_text import checked_name
+
+Kind = TypeVar("Kind", bound=LiveObject)
+FilePath = str | os.PathLike[str]
+
+
+class Team:
+    """Comes from `open_team`. Use it, and its objects, only on the loop that opened it."""
+
+    def __init__(
+        self, peer: LocalPeer, home: Path, plugins: Plugins, settings: MutableMapping[str, Any]
+    ) -> None:
+        self._peer, self._membership, self._settings = peer, peer.membership, settings
+        self.id = peer.membership.team.hex()
+        self.name = peer.membership.roster.name
+        self.home = home
+        """The profile's folder."""
+        self.plugins = plugins
+        self.blobs = Blobs(peer.blobs)
+        self._objects = OpenObjects(self, peer, plugins)
+        self._sharing: list[Sharing] = []
+        self._unseen: dict[str, set[Member]] = {}
+        self._topics: Subscribers[[str]] = Subscribers()
+        self._problem = peer.problem
+        self._apply_keep_feeds()
+        for topic, events in (
+            ("objects", [peer.catalog.changed]),
+            ("members", [peer.membership.changed]),
+            ("peers", [peer.links.arrived, peer.links.departed]),
+            ("saving", [peer.receipts.changed, peer.disk.changed, peer.door.told_removed]),
+        ):
+            for event in events:
+                event.add(partial(self._announce, topic))  # type: ignore[attr-defined]
+        peer.replica.added.add(self._note_unseen)
+        self._objects.start_watchful()
+
+    def __repr__(self) -> str:
+        return f"<Team {self.name!r}>"
+
+    def subscribe(self, callback: Callable[[str], object]) -> Unsubscribe:
+        """Get "objects", "members", "peers", "saving", "sharing", "unseen" or "problem"."""
+        return self._topics.add(callback)
+
+    # Objects
+
+    def objects(self, trashed: bool = False) -> list[ObjectInfo]:
+        """Oldest first."""
+        return self._peer.catalog.infos(trashed)
+
+    @overload
+    def create(self, type: str, name: str) -> Any: ...
+    @overload
+    def create(self, type: type[Kind], name: str) -> Kind: ...
+    def create(self, type: str | type[Kind], name: str) -> Any:
+        return self._objects.create(type if isinstance(type, str) else type.type, name)
+
+    async def get(self, name: str, timeout: float | None = 0) -> Any:
+        """An object by id or name. Of several with one name, the newest.
+
+        With a timeout (None is for ever), waits for it to arrive, and for what teammates nearby
+        have added to it.
+        """
+        peer = self._peer
+        peer.replica.flush()
+        if timeout != 0:
+            changed = asyncio.Event()
+            stop = peer.catalog.changed.add(lambda _: changed.set())
+            try:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(timeout):
+                        await peer.caught_up(_catalog.LANE)
+                        while (found := self._find(name)) is None:
+                            await wait_for_event(changed, None)
+                        await peer.caught_up(lane_id(found))
+            finally:
+                stop()
+        if (found := self._find(name)) is None:
+            if any(info.name == name for info in self.objects(trashed=True)):
+                raise NotFound(f"{name} is in the trash. `muster restore` brings it back.")
+            raise NotFound(f"This team has no object called {name!r}. `muster ls` lists them.")
+        return await self._objects.get(found)
+
+    async def duplicate(self, obj: LiveObject, name: str | None = None) -> Any:
+        """A copy without its logs. A board's documents, tables and maps are copied with it."""
+        name = name or f"{obj.name} copy"[: limits.NAME_CHARS]
+        if isinstance(obj, Board):
+            return await _copying.copy_board(self, obj, name)
+        return _copying.copy_object(self, obj, name)
+
+    def trash(self, id: str) -> None:
+        """Hide an object for everybody. Nothing is erased, and any editor can restore it."""
+        self._set_trashed(id, True)
+
+    def restore(self, id: str) -> None:
+        self._set_trashed(id, False)
+
+    async def search(self, text: str) -> list[Hit]:
+        """Objects whose name or text has words that start with each of these, best first."""
+        return await search(self._peer, self._objects, text)
+
+    @property
+    def unseen(self) -> dict[str, set[Member]]:
+        """For each object that changed while this peer was out of reach, who changed it."""
+        return {name: set(members) for name, members in self._unseen.items()}
+
+    def mark_seen(self, id: str) -> None:
+        if self._unseen.pop(id, None):
+            self._announce("unseen")
+
+    # Files and sources
+
+    async def readers_for(self, path: FilePath) -> list[Reader]:
+        """The readers that can take a file, the likeliest first."""
+        readers = self.plugins.readers()
+        return await self._peer.host.offload(partial(_files.fitting_readers, readers, Path(path)))
+
+    async def read_file(
+        self, path: FilePath, type: str | None = None, options: Mapping[str, str] | None = None
+    ) -> tuple[Reader, Contents]:
+        """Read a file without making an object of it yet."""
+        read = partial(_files.read_file, self.plugins.readers(), Path(path), type, options or {})
+        return await self._peer.host.offload(read)
+
+    async def add(
+        self,
+        path: FilePath,
+        name: str | None = None,
+        type: str | None = None,
+        options: Mapping[str, str] | None = None,
+        into: LiveObject | None = None,
+    ) -> Any:
+        """Make an object from a file, or add the file to one. A `.live` file gives its object."""
+        path = Path(path)
+        if _live_file.is_live_file(_files.read_head(path)):
+            return await self._objects.get(await _live_file.reconnect(self._peer, path))
+        self._membership.require("editor", "add files")
+        reader, contents = await self.read_file(path, into.type if into else type, options)
+        obj = into or self.create(reader.type, name or reader.name_for(path))
+        await contents.fill(obj)
+        return obj
+
+    def write(
+        self, obj: LiveObject, format: str | None = None, follow: bool = False
+    ) -> AsyncIterator[bytes]:
+        """An object as a file's bytes, as `muster cat` prints it."""
+        return _files.write_object(self.plugins, obj, format, follow)
+
+    async def save_live(self, obj: LiveObject, path: FilePath) -> None:
+        """Write a `.live` file, which reconnects to the object when a member opens it."""
+        self._objects.flush()
+        await _live_file.save(self._peer, obj._binding.id, Path(path))
+
+    async def share(
+        self,
+        obj: LiveObject,
+        spec: str,
+        options: Mapping[str, str] | None = None,
+        source: Source | None = None,
+    ) -> Sharing:
+        """Publish a source on this laptop, such as a port or a camera, into an object."""
+        obj._binding.require(obj._binding.lane)
+        publish = await self._open_source(obj.type, spec, options, source)
+        return self._start_sharing(obj, spec, publish)
+
+    def play(self, obj: LiveObject, contents: Contents, label: str) -> Sharing:
+        """Fill an object from a file in the background, where it can be stopped."""
+        return self._start_sharing(obj, label, lambda target, _: contents.fill(target))
+
+    @property
+    def sharing(self) -> list[Sharing]:
+        """What this process is publishing now."""
+        self._sharing = [each for each in self._sharing if each.active]
+        return list(self._sharing)
+
+    # Members
+
+    @property
+    def me(self) -> Member:
+        return self._membership.member(self._membership.me.id)
+
+    @property
+    def members(self) -> list[Member]:
+        """Everybody who is in the team now, in order of joining."""
+        return [member for member in self._membership.members.values() if not member.removed]
+
+    @property
+    def peers(self) -> list[Peer]:
+        """The other processes within reach."""
+        return [self._peer.links.peer(peer) for peer in self._peer.links.members]
+
+    @property
+    def invites(self) -> list[Invite]:
+        return [
+            Invite(name.hex(), invite.issue.role, self._membership.member(invite.issuer))
+            for name, invite in self._membership.roster.standing.invites.items()
+        ]
+
+    async def invite(self, role: Role = "editor") -> str:
+        """A new invite, which admits any number of people until it is revoked."""
+        if role not in RANK:
+            raise MusterError(f"There is no role {role!r}. Choose owner, editor or viewer.")
+        self._membership.require("owner" if role == "owner" else "editor", f"invite {role}s")
+        if len(self.invites) >= limits.OPEN_INVITES:
+            raise LimitExceeded(f"A team can have {limits.OPEN_INVITES} invites. Revoke some.")
+        host = self._peer.host
+        code = _invite_code.new_code(host.random_bytes(_invite_code.RANDOM_SYMBOLS))
+        keys = await host.offload(partial(_invite_code.stretch, code, cheaply=host.simulated))
+        proof = keys.identity.sign(b"invite", self._membership.team, b"")
+        self._membership.record(Issue(keys.identity.key, keys.door, role, proof))
+        await self._peer.disk.saved()
+        return code
+
+    def revoke(self, id: str) -> None:
+        invite = next((each for each in self.invites if each.id == id), None)
+        if invite is None:
+            raise NotFound("That invite is already revoked, or unknown.")
+        if invite.issuer != self.me:
+            self._membership.require("owner", "revoke another member's invite")
+        self._membership.record(Revoke(bytes.fromhex(id)))
+
+    def set_role(self, member: str, role: Role) -> None:
+        self._membership.require("owner", "change roles")
+        found = self._member(member)
+        if role not in RANK:
+            raise MusterError(f"There is no role {role!r}. Choose owner, editor or viewer.")
+        if found.role != role:
+            if found.role == "owner":
+                raise NotAllowed("An owner stays an owner, though another owner can remove them.")
+            self._membership.record(SetRole(bytes.fromhex(found.id), role))
+
+    def remove(self, member: str) -> None:
+        """Lock a member out, by id or name. The team gets a new key, and its invites end."""
+        self._membership.require("owner", "remove members")
+        if (found := self._member(member)) == self.me:
+            raise NotAllowed("You cannot remove yourself. Another owner can.")
+        self._membership.record(Remove(bytes.fromhex(found.id)))
+
+    def rename_me(self, name: str) -> None:
+        if (name := checked_name(name, "a member")) != self.me.name:
+            self._membership.record(Rename(name))
+
+    # Saving and the network
+
+    async def saved(self) -> None:
+        """Return once every change so far is on this disk."""
+        self._objects.flush()
+        await self._peer.disk.saved()
+
+    async def synced(self) -> None:
+        """Return once this peer and every reachable one have saved each other's entries."""
+        self._objects.flush()
+        self._peer.session_log.write()
+        await self._peer.level(fetch=True)
+        await self.saved()
+
+    def status(self) -> TeamStatus:
+        return status_of(self._peer)
+
+    def impair(self, loss: float) -> None:
+        """Drop a share of arriving packets, to see how the team copes. 1 cuts this peer off."""
+        self._peer.network.impair(loss)
+
+    @property
+    def keep_feeds(self) -> bool:
+        """Whether this laptop stores others' sensor data. A setting of the profile."""
+        return bool(self._settings.get("keep_feeds", True))
+
+    @keep_feeds.setter
+    def keep_feeds(self, keep: bool) -> None:
+        self._settings["keep_feeds"] = keep
+        self._apply_keep_feeds()
+
+    async def _close(self, *, hand_over: bool) -> None:
+        try:
+            await self._objects.tasks.close()
+            self._objects.flush()
+        finally:
+            await self._peer.stop(hand_over=hand_over)
+
+    async def _open_source(
+        self, type: str, spec: str, options: Mapping[str, str] | None, source: Source | None = None
+    ) -> Publisher:
+        sources = self.plugins.sources(type)
+        source = source or next((each for each in sources if each.matches(spec)), None)
+        if source is None:
+            examples = ", ".join(each.example for each in sources if each.example)
+            raise NotFound(f"{spec} is not a source for a {type}. Examples: {examples}.")
+        return await self._peer.host.offload(lambda: resolve(source.open)(spec, options or {}))
+
+    def _start_sharing(self, obj: LiveObject, label: str, publish: Publisher) -> Sharing:
+        changed = partial(self._announce, "sharing")
+        self._sharing.append(sharing := Sharing(obj, label, publish, self._objects.tasks, changed))
+        changed()
+        return sharing
+
+    def _apply_keep_feeds(self) -> None:
+        self._peer.gossip.keep_feeds = self.keep_feeds
+        self._peer.multicast.follow_feeds(self.keep_feeds)
+
+    def _find(self, name: str) -> bytes | None:
+        catalog = self._peer.catalog
+        with suppress(ValueError):
+            if catalog.get(object_id := bytes.fromhex(name)):
+                return object_id
+        named = [key for key, each in catalog.items() if each.name == name and not each.trashed]
+        return named[-1] if named else None
+
+    def _type_of(self, object_id: str) -> type[LiveObject] | None:
+        listing = self._peer.catalog.get(self._find(object_id) or b"")
+        return self.plugins.type(listing.type) if listing else None
+
+    def _set_trashed(self, name: str, trashed: bool) -> None:
+        self._membership.require("editor", "delete or restore objects")
+        named = [info for info in self.objects(not trashed) if name in (info.id, info.name)]
+        if named:
+            self._peer.catalog.submit(Trash(bytes.fromhex(named[-1].id), trashed))
+        elif self._find(name) is None:
+            raise NotFound(f"This team has no object called {name!r}. `muster ls` lists them.")
+
+    def _member(self, name: str) -> Member:
+        found = [each for each in self.members if each.id == name]
+        found = found or [each for each in self.members if each.name.casefold() == name.casefold()]
+        if len(found) > 1:
+            ids = ", ".join(each.id for each in found)
+            raise MusterError(f"Several members are called {name}. Give one's id: {ids}.")
+        if not found:
+            raise NotFound(f"No member is called {name!r}. `muster members` lists them.")
+        return found[0]
+
+    def _announce(self, topic: str, *_: object) -> None:
+        self._topics.notify(topic)
+        if self._problem != self._peer.problem:
+            self._problem = self._peer.problem
+            self._topics.notify("problem")
+
+    def _note_unseen(self, batch: Sequence[Signed], route: Route) -> None:
+        if route != "catch-up" or not self._peer.gossip.meeting:
+            return
+        changes = {
+            (object_of(entry.lane), member_of(entry.writer))
+            for entry, _ in batch
+            if not flags_of(entry.lane) & BULKY
+        }
+        for object_id, author in changes:
+            if object_id != TEAM_OBJECT and author != self._membership.me.id:
+                self._unseen.setdefault(object_id.hex(), set()).add(self._membership.member(author))
+                self._announce("unseen")

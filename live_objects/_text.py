@@ -1,0 +1,191 @@
+"""Text that several people edit at once, with styles."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple
+
+from loro import Cursor, ExpandType, PositionType, Side, StyleConfigMap, TextDelta
+
+from . import _limits as limits
+from ._callbacks import Subscribers, Unsubscribe
+from ._crdt import guarded, plain
+from ._errors import LimitExceeded, Malformed
+from ._part import MergedPart
+
+Growth = Literal["after", "before", "both", "none"]
+_GROWTH = {
+    "after": ExpandType.After,
+    "before": ExpandType.Before,
+    "both": ExpandType.Both,
+    "none": ExpandType.Null,
+}
+
+
+class Span(NamedTuple):
+    text: str
+    styles: Mapping[str, Any]
+
+
+class TextEdit(NamedTuple):
+    """One of three things at a position: characters deleted, inserted, or restyled."""
+
+    position: int
+    deleted: int = 0
+    inserted: str = ""
+    styles: Mapping[str, Any] = {}
+    """Of the inserted text; or the styles that changed, where None removes one."""
+    restyled: int = 0
+
+
+class Text(MergedPart):
+    """Positions count code points, as Python's do.
+
+    `styles` says whether each style spreads to what is typed at its edges. Others spread "after".
+    """
+
+    def __init__(self, *, styles: Mapping[str, Growth] | None = None) -> None:
+        self._styles = dict(styles or {})
+
+    def __str__(self) -> str:
+        return self._text.to_string()
+
+    def __len__(self) -> int:
+        return self._text.len_unicode
+
+    def insert(self, position: int, text: str) -> None:
+        length = self._text.len_unicode
+        if not 0 <= position <= length:
+            raise IndexError(f"position {position} is outside a text of {length} characters")
+        if length + len(text) > limits.TEXT_CHARS:
+            raise LimitExceeded(f"A text can have at most {limits.TEXT_CHARS:,} characters.")
+        if text:
+            self._merged.begin_edit()
+            self._text.insert(position, text)
+            self._finish("insert", len(text))
+
+    def delete(self, position: int, count: int) -> None:
+        self._check(position, position + count)
+        if count:
+            self._merged.begin_edit()
+            self._text.delete(position, count)
+            self._finish("delete", count)
+
+    def mark(self, start: int, end: int, style: str, value: object = True) -> None:
+        self._check(start, end)
+        if start < end:
+            value = plain(value)
+            self._merged.begin_edit()
+            guarded(self._text.mark, start, end, style, value)
+            self._merged.end_edit()
+
+    def unmark(self, start: int, end: int, style: str) -> None:
+        self._check(start, end)
+        if start < end:
+            self._merged.begin_edit()
+            guarded(self._text.unmark, start, end, style)
+            self._merged.end_edit()
+
+    def spans(self, start: int = 0, end: int | None = None) -> list[Span]:
+        """The text as runs of like styles."""
+        end = len(self) if end is None else end
+        self._check(start, end)
+        runs = self._text.slice_delta(start, end, PositionType.Unicode) if start < end else []
+        return [
+            Span(run.insert, _set_styles(run.attributes))
+            for run in runs
+            if isinstance(run, TextDelta.Insert)
+        ]
+
+    def anchor(self, position: int) -> bytes:
+        """A position that stays with its character through anybody's edits."""
+        self._check(position, position)
+        cursor = self._text.get_cursor(position, Side.Middle)
+        return cursor.encode() if cursor else b""
+
+    def locate(self, anchor: bytes) -> int | None:
+        """Where an anchor is now, or None if its character has not arrived."""
+        with suppress(Malformed):
+            cursor = guarded(Cursor.decode, anchor)
+            if getattr(cursor.container, "name", None) == self._name:
+                found = guarded(self._merged.document.get_cursor_pos, cursor)
+                return min(found.current.pos, len(self))
+        return None
+
+    def from_utf16(self, index: int) -> int:
+        """The position of a UTF-16 index, as Qt counts."""
+        return self._convert(index, PositionType.Utf16, PositionType.Unicode)
+
+    def to_utf16(self, position: int) -> int:
+        return self._convert(position, PositionType.Unicode, PositionType.Utf16)
+
+    def subscribe(self, callback: Callable[[list[TextEdit], bool], object]) -> Unsubscribe:
+        """Get each change as edits to apply in order, and whether a call made here caused it."""
+        self._merged.listen()
+        self._told_length = len(self)
+        return self._subscribers.add(callback)
+
+    def _start(self) -> None:
+        self._subscribers: Subscribers[[list[TextEdit], bool]] = Subscribers()
+        self._told_length = 0
+        super()._start()
+
+    def _attach(self) -> None:
+        self._text = self._merged.document.get_text(self._name)
+        self._merged.styles.update(self._styles)
+        config = StyleConfigMap()  # type: ignore[no-untyped-call]
+        for style, growth in self._merged.styles.items():
+            config.insert(style, _GROWTH[growth])
+        self._merged.document.config_text_style(config)
+        self._merged.document.config_default_text_style(ExpandType.After)
+
+    def _replace(self) -> None:
+        self._attach()
+        edits, at = [TextEdit(0, deleted=self._told_length)], 0
+        for text, styles in self.spans():
+            edits.append(TextEdit(at, inserted=text, styles=styles))
+            at += len(text)
+        self._told_length = at
+        self._subscribers.notify(edits, False)
+
+    def _changed(self, diff: Any, own: bool) -> None:
+        if not self._subscribers:
+            return
+        edits, at = [], 0
+        for run in diff.diff:
+            if isinstance(run, TextDelta.Insert):
+                edits.append(TextEdit(at, 0, text := run.insert, _set_styles(run.attributes)))
+                at += len(text)
+            elif isinstance(run, TextDelta.Delete):
+                edits.append(TextEdit(at, deleted=run.delete))
+            else:
+                if run.attributes:
+                    edits.append(TextEdit(at, styles=run.attributes, restyled=run.retain))
+                at += run.retain
+        self._told_length = len(self)
+        if edits:
+            self._subscribers.notify(edits, own)
+
+    def _search_text(self) -> str:
+        return str(self)
+
+    def _finish(self, action: str, characters: int) -> None:
+        tally = self._binding.tallies.setdefault(action, [0, 0])
+        tally[0] += 1
+        tally[1] += characters
+        self._merged.end_edit()
+
+    def _check(self, start: int, end: int) -> None:
+        if not 0 <= start <= end <= self._text.len_unicode:
+            raise IndexError(f"{start} to {end} is outside a text of {len(self)} characters")
+
+    def _convert(self, index: int, source: PositionType, target: PositionType) -> int:
+        converted = self._text.convert_pos(index, source, target) if index >= 0 else None  # type: ignore[attr-defined]
+        if converted is None:
+            raise IndexError(f"index {index} is outside the text")
+        return int(converted)
+
+
+def _set_styles(attributes: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {style: value for style, value in (attributes or {}).items() if value is not None}
