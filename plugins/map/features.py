@@ -1,0 +1,119 @@
+"""A feature: one marker, line or area, as an immutable value."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+from typing import Any, Literal
+
+from plugins.map import geodesy
+from plugins.map.geodesy import Point
+
+Kind = Literal["marker", "line", "area"]
+Parts = tuple[tuple[Point, ...], ...]
+
+FEWEST_POINTS: dict[Kind, int] = {"marker": 1, "line": 1, "area": 3}
+COLOURS = {
+    "red": "#e03131",
+    "orange": "#f76707",
+    "yellow": "#f2b705",
+    "green": "#2f9e44",
+    "cyan": "#0c9fb5",
+    "blue": "#1c6fe0",
+    "magenta": "#b02fc4",
+    "black": "#212529",
+}
+DEFAULT_COLOURS: dict[Kind, str] = {
+    "marker": COLOURS["red"],
+    "line": COLOURS["blue"],
+    "area": COLOURS["orange"],
+}
+# The years 1 to 9999: what a date can be written as.
+_TIMES = (-62_135_596_800, 253_402_300_799)
+
+
+@dataclass(frozen=True)
+class Feature:
+    """`parts` holds a marker's one point, a line's separate segments, or an area's open rings.
+
+    A ring whose index is in `holes` is cut out of the last ring before it that is not.
+    """
+
+    kind: Kind
+    parts: Parts
+    holes: frozenset[int] = frozenset()
+    id: str = ""
+    name: str = ""
+    notes: str = ""
+    colour: str = ""
+    symbol: str = ""
+    folder: str = ""
+    photos: tuple[str, ...] = ()
+    properties: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def position(self) -> Point:
+        """Where a marker is, or a line or an area starts."""
+        return self.parts[0][0]
+
+    @property
+    def point_count(self) -> int:
+        return sum(map(len, self.parts))
+
+    @cached_property
+    def length_m(self) -> float:
+        """A line's length, without the gaps between its segments, or an area's perimeter."""
+        if self.kind == "area":
+            return sum(geodesy.length_m([*ring, ring[0]]) for ring in self.parts)
+        return sum(map(geodesy.length_m, self.parts))
+
+    @cached_property
+    def area_m2(self) -> float:
+        if self.kind != "area":
+            return 0.0
+        return sum(
+            geodesy.area_m2(ring) * (-1 if index in self.holes else 1)
+            for index, ring in enumerate(self.parts)
+        )
+
+    def contains(self, point: Point) -> bool:
+        """Whether this is an area with the point inside it."""
+        return self.kind == "area" and sum(geodesy.encloses(r, point) for r in self.parts) % 2 == 1
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for the same feature, whichever format it has been through."""
+        digest = hashlib.blake2b(digest_size=16)
+        digest.update(repr((self.kind, self.name.split(), self.notes.split())).encode())
+        for part in self.parts:
+            spots = [(round(p.lat * 1e7), round(p.lon * 1e7), round(p.time or 0)) for p in part]
+            if self.kind == "area":
+                spots.sort()  # formats disagree on which way a ring runs
+            digest.update(repr([spot for spot, _ in groupby(spots)]).encode())
+        return digest.hexdigest()
+
+
+def checked_point(
+    lat: float, lon: float, altitude: float | None = None, time: float | None = None
+) -> Point | None:
+    """None if the place is impossible. An impossible altitude or time is only left out."""
+    if not geodesy.on_earth(lat, lon):
+        return None
+    return Point(
+        lat,
+        lon,
+        altitude if altitude is not None and abs(altitude) < 1e9 else None,
+        time if time is not None and _TIMES[0] <= time <= _TIMES[1] else None,
+    )
+
+
+def read_colour(value: object) -> str:
+    """ "#rrggbb" from hex digits or a plain name, and "" from anything else."""
+    text = value.strip().lower() if isinstance(value, str) else ""
+    if match := re.fullmatch(r"#?([0-9a-f]{6})", text):
+        return f"#{match[1]}"
+    if re.fullmatch(r"#[0-9a-f]{3}", text):
+        return "#" + "".join(digit * 2 for digit in text[1:])
+    return COLOURS.get(text.removeprefix("dark"), "")

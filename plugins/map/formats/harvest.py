@@ -1,0 +1,179 @@
+"""What one file yields: its features, each with a lasting id, and a count of all left out."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from live_objects import LimitExceeded, MusterError
+from plugins.map import limits
+from plugins.map.features import FEWEST_POINTS, Feature, Kind, checked_point, read_colour
+from plugins.map.geodesy import Point, wrap_longitude
+from plugins.map.units import counted
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Without the characters that XML or UTF-8 cannot hold."""
+    return _NOT_TEXT.sub("", text)
+
+
+def iso_time(seconds: float) -> str:
+    moment = _EPOCH + timedelta(milliseconds=round(seconds * 1000))
+    return moment.isoformat(timespec="milliseconds")[:-6].removesuffix(".000") + "Z"
+
+
+def _number(value: object) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        return float(value.replace(",", ".") if isinstance(value, str) else value)
+    except (ValueError, OverflowError):
+        return None
+
+
+class Harvest:
+    def __init__(self) -> None:
+        self.features: list[Feature] = []
+        self.photos: dict[str, list[bytes]] = {}  # by feature id
+        self.remarks: list[str] = []
+        self._left_out: Counter[tuple[str, str]] = Counter()
+        self._ids: Counter[str] = Counter()
+        self._points = 0
+        self._bad_place = ""
+
+    def leave_out(self, noun: str, why: str = "") -> None:
+        self._left_out[noun, why] += 1
+
+    def point(
+        self, lat: object, lon: object, altitude: object = None, time: object = None
+    ) -> Point | None:
+        """A point from numbers or text as found, or None, counted, if it is nowhere."""
+        self._points += 1
+        if self._points > limits.FILE_POINTS:
+            raise LimitExceeded(f"It has more than {limits.FILE_POINTS:,} points. Split it up.")
+        north, east = _number(lat), _number(lon)
+        if north is not None and east is not None:
+            east = wrap_longitude(east) if abs(east) <= 360 else east
+            if point := checked_point(north, east, _number(altitude), self._time(time)):
+                return point
+        self._bad_place = self._bad_place or f"latitude {lat!s:.20}, longitude {lon!s:.20}"
+        self.leave_out("point", f"with an impossible position (the first: {self._bad_place})")
+        return None
+
+    def _time(self, value: object) -> float | None:
+        if not isinstance(value, str):
+            return _number(value)
+        if not value.strip():
+            return None
+        try:
+            moment = datetime.fromisoformat(value.strip().upper().replace(" UTC", "Z"))
+        except ValueError:
+            self.leave_out("time", "not in ISO 8601 form (the points are kept)")
+            return None
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+    def add(
+        self,
+        kind: Kind,
+        parts: Iterable[Sequence[Point | None]],
+        *,
+        holes: Iterable[int] = (),
+        id: object = None,
+        name: str = "",
+        notes: str = "",
+        colour: object = "",
+        symbol: str = "",
+        folder: str = "",
+        properties: Mapping[str, Any] | None = None,
+        photos: Sequence[bytes] = (),
+    ) -> None:
+        kept: list[tuple[Point, ...]] = []
+        inner, kept_holes, outer_kept = set(holes), set(), False
+        for index, part in enumerate(parts):
+            points = [point for point in part if point]
+            if kind == "area" and len(points) > 1 and points[0][:2] == points[-1][:2]:
+                points.pop()
+            whole = len(points) >= FEWEST_POINTS[kind]
+            if index not in inner:
+                outer_kept = whole
+            if whole and outer_kept:
+                if index in inner:
+                    kept_holes.add(len(kept))
+                kept.append(tuple(points))
+            elif points:
+                self.leave_out("ring", "with under three corners")
+        if not kept:
+            self.leave_out(f"empty {'track' if kind == 'line' else kind}")
+            return
+        feature = Feature(
+            kind,
+            tuple(kept),
+            frozenset(kept_holes),
+            name=self._text(name, limits.NAME_CHARACTERS),
+            notes=self._text(notes, limits.NOTES_CHARACTERS),
+            colour=read_colour(colour),
+            symbol=self._text(symbol, limits.NAME_CHARACTERS),
+            folder=self._text(folder, limits.NAME_CHARACTERS),
+            properties=self._properties(properties or {}),
+        )
+        if feature.point_count > limits.FEATURE_POINTS:
+            raise LimitExceeded(
+                f"“{feature.name or kind}” has more than {limits.FEATURE_POINTS:,} points. "
+                "Split or simplify it."
+            )
+        if len(self.features) == limits.FEATURES:
+            raise LimitExceeded(f"It has more than {limits.FEATURES:,} features. Split it up.")
+        self.features.append(replace(feature, id=self._lasting_id(id, feature)))
+        if photos:
+            self.photos[self.features[-1].id] = list(photos[: limits.FEATURE_PHOTOS])
+
+    def _text(self, text: str, limit: int) -> str:
+        text = text.strip()
+        if len(text) > limit:
+            self.leave_out("ending", f"of text over {limit:,} characters")
+        return printable(text[:limit])
+
+    def _properties(self, properties: Mapping[str, Any]) -> Mapping[str, Any]:
+        try:
+            text = json.dumps(properties, ensure_ascii=False, allow_nan=False)
+            if len(text.encode()) <= limits.PROPERTIES_BYTES:
+                return properties
+        except (ValueError, RecursionError):
+            pass
+        self.leave_out("set", "of extra properties, too large or malformed")
+        return {}
+
+    def _lasting_id(self, given: object, feature: Feature) -> str:
+        """The same on every laptop and at every reading, which is why nothing is doubled."""
+        # Only a UUID names a feature beyond its own file: many files have a feature 1.
+        uid = given.replace("-", "").lower() if isinstance(given, str) else ""
+        if not re.fullmatch("[0-9a-f]{32}", uid):
+            uid = feature.fingerprint
+        self._ids[uid] += 1
+        if self._ids[uid] == 1:
+            return uid
+        return hashlib.blake2b(f"{uid} {self._ids[uid]}".encode(), digest_size=16).hexdigest()
+
+    def notes(self) -> list[str]:
+        """What was read and what was not. Raises if only broken positions were found."""
+        if self._bad_place and not self.features:
+            raise MusterError(
+                f"None of its positions is on Earth (the first: {self._bad_place}). Latitude and "
+                "longitude may be swapped, or not in degrees. Export it as WGS 84."
+            )
+        kinds = Counter(feature.kind for feature in self.features)
+        found = [counted(kinds[kind], kind) for kind in FEWEST_POINTS if kinds[kind]]
+        notes = [", ".join(found) or "No features"]
+        if lines := [part for f in self.features if f.kind == "line" for part in f.parts]:
+            points = counted(sum(map(len, lines)), "track point")
+            notes.append(f"{points} in {counted(len(lines), 'segment')}")
+        for (noun, why), count in self._left_out.items():
+            notes.append(f"Left out {counted(count, noun)} {why}".strip())
+        return notes + self.remarks

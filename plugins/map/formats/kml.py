@@ -1,0 +1,140 @@
+"""KML placemarks, with their folders, colours and tracks. Links are never followed."""
+
+import html
+import re
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from plugins.map import limits
+from plugins.map.formats.harvest import Harvest
+from plugins.map.formats.xml_tree import text_of
+from plugins.map.geodesy import Point
+
+_UNREAD = {
+    "networklink": "network link",
+    "groundoverlay": "image overlay",
+    "photooverlay": "image overlay",
+    "screenoverlay": "image overlay",
+}
+_HTML_TAG = r"(?i)</?(?:a|b|i|u|p|br|hr|div|span|font|img|em|strong|ul|ol|li|h\d|t[rdh]|table|tbody|html|head|body|meta|center)\b[^<>]*>"  # noqa: E501
+
+
+def read(
+    root: Element, harvest: Harvest, photo: Callable[[str], bytes | None] = lambda _: None
+) -> None:
+    """`photo` finds an image that a description refers to, in the archive that holds the KML."""
+    styles = _styles(root)
+    for placemark, folder in _placemarks(root, "", harvest):
+        description = text_of(placemark, "description")
+        head = description[: 10 * limits.NOTES_CHARACTERS]
+        sources = re.findall(r"""(?i)<img\b[^<>]{0,200}?src=["']([^"'<>]+)""", head)
+        shared = styles.get(text_of(placemark, "styleurl").rpartition("#")[2], {})
+        _read_placemark(
+            placemark,
+            harvest,
+            shared | _colours(placemark),
+            {
+                "id": placemark.get("id"),
+                "name": text_of(placemark, "name"),
+                "notes": _plain(head),
+                "folder": folder,
+                "properties": _extended_data(placemark),
+                "photos": [data for s in sources[: limits.FEATURE_PHOTOS] if (data := photo(s))],
+            },
+        )
+
+
+def _placemarks(parent: Element, folder: str, harvest: Harvest) -> Iterator[tuple[Element, str]]:
+    for child in parent:
+        if child.tag == "placemark":
+            yield child, folder
+        elif child.tag == "folder":
+            yield from _placemarks(child, text_of(child, "name") or folder, harvest)
+        elif child.tag == "document":
+            yield from _placemarks(child, folder, harvest)
+        elif child.tag in _UNREAD:
+            harvest.leave_out(_UNREAD[child.tag])
+
+
+def _read_placemark(
+    placemark: Element, harvest: Harvest, colours: dict[str, str], details: dict[str, Any]
+) -> None:
+    when = text_of(placemark, "timestamp/when")
+    markers = [p for shape in placemark.iter("point") for p in _points(shape, harvest, when) if p]
+    lines = [_points(shape, harvest) for shape in placemark.iter("linestring")]
+    lines += [_points(shape, harvest) for shape in placemark.findall("linearring")]
+    lines += [_track(shape, harvest) for shape in placemark.iter("track")]
+    rings: list[list[Point | None]] = []
+    holes = []
+    for polygon in placemark.iter("polygon"):
+        for side in ("outerboundaryis", "innerboundaryis"):
+            for ring in polygon.findall(f"{side}/linearring"):
+                if side == "innerboundaryis":
+                    holes.append(len(rings))
+                rings.append(_points(ring, harvest))
+    if rings:
+        colour = colours.get("linestyle") or colours.get("polystyle")
+        harvest.add("area", rings, holes=holes, colour=colour, **details)
+    if lines:
+        harvest.add("line", lines, colour=colours.get("linestyle"), **details)
+    for marker in markers:
+        harvest.add("marker", [[marker]], colour=colours.get("iconstyle"), **details)
+    if not (markers or lines or rings):
+        harvest.leave_out("placemark", "with no geometry")
+
+
+def _points(shape: Element, harvest: Harvest, when: str = "") -> list[Point | None]:
+    tuples = re.sub(" ?, ?", ",", " ".join(text_of(shape, "coordinates").split())).split()
+    return [_point(text.split(",", 3), harvest, when) for text in tuples]
+
+
+def _track(track: Element, harvest: Harvest) -> list[Point | None]:
+    pairs = zip_longest(track.findall("coord"), track.findall("when"))
+    return [
+        _point(coord.text.replace(",", " ").split(None, 3), harvest, getattr(when, "text", None))
+        for coord, when in pairs
+        if coord is not None and coord.text and coord.text.strip()  # an empty one is no fix
+    ]
+
+
+def _point(numbers: list[str], harvest: Harvest, when: str | None) -> Point | None:
+    lon, lat, altitude, *_ = [*numbers, "", "", ""]
+    # Google Earth writes 0 for whatever lies on the ground.
+    return harvest.point(lat, lon, None if altitude == "0" else altitude, when)
+
+
+def _styles(root: Element) -> dict[str, dict[str, str]]:
+    styles = {style.get("id", ""): _colours(style) for style in root.iter("style")}
+    for choice in root.iter("stylemap"):
+        for pair in choice.findall("pair"):
+            if text_of(pair, "key") == "normal":
+                target = text_of(pair, "styleurl").rpartition("#")[2]
+                styles[choice.get("id", "")] = styles.get(target, {}) | _colours(pair)
+    styles.pop("", None)
+    return styles
+
+
+def _colours(element: Element) -> dict[str, str]:
+    colours = {}
+    for part in ("iconstyle", "linestyle", "polystyle"):
+        abgr = text_of(element, f".//{part}/color").lstrip("#").lower()
+        if len(abgr) == 8 and abgr[2:] != "ffffff":  # white means no tint
+            colours[part] = abgr[6:8] + abgr[4:6] + abgr[2:4]
+    return colours
+
+
+def _extended_data(placemark: Element) -> dict[str, str]:
+    data = {e.get("name", ""): text_of(e, "value") for e in placemark.findall("extendeddata/data")}
+    simple = placemark.findall("extendeddata/schemadata/simpledata")
+    return data | {e.get("name", ""): (e.text or "").strip() for e in simple}
+
+
+def _plain(description: str) -> str:
+    if not re.search(_HTML_TAG, description):
+        return description
+    broken = re.sub(r"(?i)<br\b[^<>]*>|</(?:p|div|tr|li|h\d)>", "\n", description)
+    text = re.sub(_HTML_TAG, "", re.sub(r"(?i)</t[dh]>", " ", broken))
+    lines = html.unescape(re.sub(r"&#\d{9,}", "", text)).splitlines()
+    return "\n".join(" ".join(line.split()) for line in lines if line.strip())

@@ -1,0 +1,138 @@
+"""MBTiles: picture tiles in an SQLite file.
+
+The file may come from anyone, and its `tiles` may be a view that runs any query. So it is opened
+read-only, may only select, may call almost no function, and has a budget of time and size.
+"""
+
+import html
+import math
+import re
+import sqlite3
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from live_objects import MusterError
+from plugins.map import limits
+from plugins.map.formats.harvest import printable
+from plugins.map.pictures import picture_format
+
+_FUNCTIONS = {"count", "min", "max", "coalesce", "ifnull"}
+_Text = Annotated[str, msgspec.Meta(max_length=limits.NAME_CHARACTERS)]
+_Zoom = Annotated[int, msgspec.Meta(ge=0, le=limits.TILE_ZOOM)]
+_Degrees = Annotated[float, msgspec.Meta(ge=-180, le=180)]
+
+
+class BaseMap(msgspec.Struct, frozen=True):
+    """One MBTiles file. `bounds` is west, south, east, north; `ref` names its blob."""
+
+    name: _Text
+    tiles: int
+    min_zoom: _Zoom
+    max_zoom: _Zoom
+    bounds: tuple[_Degrees, _Degrees, _Degrees, _Degrees]
+    attribution: _Text = ""
+    rows_from_north: bool = False
+    ref: str = ""
+
+
+def _authorise(action: int, _table: str | None, name: str | None, *_: str | None) -> int:
+    allowed = action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ) or (
+        action == sqlite3.SQLITE_FUNCTION and name in _FUNCTIONS
+    )
+    return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+
+
+class TileFile:
+    """Use it from one thread, and close it."""
+
+    def __init__(self, path: Path) -> None:
+        self._name = path.stem
+        self._deadline = math.inf
+        try:
+            self._db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable=1", uri=True)
+        except sqlite3.Error as error:
+            raise MusterError(f"It cannot be opened: {error}.") from None
+        self._db.text_factory = lambda data: data.decode(errors="replace")
+        self._db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.TILE_BYTES)
+        self._db.setlimit(sqlite3.SQLITE_LIMIT_SQL_LENGTH, 20_000)
+        self._db.setlimit(sqlite3.SQLITE_LIMIT_VDBE_OP, 20_000)
+        self._db.set_progress_handler(lambda: time.thread_time() > self._deadline, 1000)
+        try:
+            self._query("PRAGMA trusted_schema = OFF")
+            self._query("PRAGMA cell_size_check = ON")
+        except MusterError:
+            self.close()
+            raise
+        self._db.set_authorizer(_authorise)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def tile(self, zoom: int, column: int, row: int) -> bytes | None:
+        rows = self._query(
+            "SELECT tile_data FROM tiles"
+            " WHERE zoom_level = ? AND tile_column = ? AND tile_row = ? LIMIT 1",
+            (zoom, column, row),
+        )
+        return rows[0][0] if rows and isinstance(rows[0][0], bytes) else None
+
+    def survey(self) -> BaseMap:
+        """What the tiles themselves say, since metadata is often missing or wrong."""
+        first = self._query("SELECT tile_data FROM tiles WHERE tile_data IS NOT NULL LIMIT 1")
+        if not first:
+            raise MusterError("It holds no tiles.")
+        if not isinstance(first[0][0], bytes) or not picture_format(first[0][0]):
+            raise MusterError(
+                "Its tiles are not pictures; they may be vector tiles. "
+                "Export the map as raster MBTiles, in PNG, JPEG or WebP."
+            )
+        levels = self._query(
+            "SELECT zoom_level, count(*), min(tile_column), max(tile_column), min(tile_row),"
+            " max(tile_row) FROM tiles GROUP BY zoom_level ORDER BY zoom_level LIMIT 100",
+            budget_s=limits.SURVEY_QUERY_S,
+        )
+        numbered = all(isinstance(value, int) for level in levels for value in level)
+        if not levels or not numbered or levels[0][0] < 0 or levels[-1][0] > limits.TILE_ZOOM:
+            raise MusterError(f"Its tiles are not numbered by zoom 0 to {limits.TILE_ZOOM}.")
+        from_north = self._metadata("scheme") == "xyz"
+        zoom, _, *corners = levels[-1]
+        left, right, low, high = (
+            max(0.0, min(1.0, (edge + far) / 2**zoom))
+            for edge, far in zip(corners, (0, 1, 0, 1), strict=True)
+        )
+        south, north = (1 - high, 1 - low) if from_north else (low, high)
+        return BaseMap(
+            name=self._metadata("name") or printable(self._name),
+            tiles=sum(level[1] for level in levels),
+            min_zoom=levels[0][0],
+            max_zoom=zoom,
+            bounds=(left * 360 - 180, _latitude(south), right * 360 - 180, _latitude(north)),
+            attribution=self._metadata("attribution"),
+            rows_from_north=from_north,
+        )
+
+    def _metadata(self, name: str) -> str:
+        try:
+            rows = self._query("SELECT value FROM metadata WHERE name = ? LIMIT 1", (name,))
+        except MusterError:
+            return ""  # tiles can be shown without it
+        value = rows[0][0][:4000] if rows and isinstance(rows[0][0], str) else ""
+        text = html.unescape(re.sub("<[^<>]*>", "", value))
+        return printable(" ".join(text.split()))[: limits.NAME_CHARACTERS]
+
+    def _query(
+        self, sql: str, values: tuple[object, ...] = (), budget_s: float = limits.TILE_QUERY_S
+    ) -> list[Any]:
+        self._deadline = time.thread_time() + budget_s
+        try:
+            return self._db.execute(sql, values).fetchall()
+        except (sqlite3.Error, MemoryError, UnicodeDecodeError) as error:
+            cause = "its tiles take too long to look up" if str(error) == "interrupted" else error
+            raise MusterError(f"It is not a usable MBTiles file: {cause}.") from None
+
+
+def _latitude(from_south: float) -> float:
+    return math.degrees(math.atan(math.sinh(math.pi * (2 * from_south - 1))))

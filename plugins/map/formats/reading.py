@@ -1,0 +1,74 @@
+"""From a file to a map's contents. The format is told by what is inside, whatever the name."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from live_objects import Contents, LimitExceeded, MusterError, decode_text
+from plugins.map import limits
+from plugins.map.formats import geojson, gpx, kml, kmz, xml_tree
+from plugins.map.formats.harvest import Harvest
+from plugins.map.formats.mbtiles import TileFile
+from plugins.map.model import SharedMap
+from plugins.map.units import counted
+
+_SAMPLE_ROWS = 20
+
+
+def harvest_features(data: bytes) -> Harvest:
+    if len(data) > limits.FILE_BYTES:
+        raise LimitExceeded(f"It is larger than {limits.FILE_BYTES // 2**20} MB. Split it up.")
+    harvest = Harvest()
+    start = decode_text(data[:4096])[0].lstrip()[:1]
+    if data.startswith(b"PK"):
+        kmz.read(data, harvest)
+    elif start in ("{", "[", "\x1e"):
+        geojson.read(decode_text(data)[0], harvest)
+    elif start == "<":
+        root = xml_tree.parse(data, harvest)
+        if root.tag == "gpx":
+            gpx.read(root, harvest)
+        elif root.tag in ("kml", "document", "folder"):
+            kml.read(root, harvest)
+        else:
+            raise MusterError(f"It is XML, but <{root.tag:.40}> is neither GPX nor KML.")
+    else:
+        raise MusterError("It is not GPX, KML, KMZ or GeoJSON." if start else "It is empty.")
+    return harvest
+
+
+def read_features(path: Path, options: Mapping[str, str]) -> Contents:
+    with _naming(path), path.open("rb") as file:
+        harvest = harvest_features(file.read(limits.FILE_BYTES + 1))
+        notes = harvest.notes()
+
+    async def fill(map: SharedMap) -> None:
+        merged = await map.merge(harvest.features, harvest.photos)
+        if merged.same:
+            notes.append(f"{counted(merged.same, 'feature')} already on the map")
+        if merged.updated:
+            notes.append(f"Updated {counted(merged.updated, 'feature')}")
+        if merged.kept:
+            notes.append(f"Kept the team's own edits to {counted(merged.kept, 'feature')}")
+
+    rows = [[f.name, f.kind, str(f.point_count), f.folder] for f in harvest.features[:_SAMPLE_ROWS]]
+    return Contents(fill, notes, sample=[["Name", "Kind", "Points", "Folder"], *rows])
+
+
+def read_base_map(path: Path, options: Mapping[str, str]) -> Contents:
+    with _naming(path), closing(TileFile(path)) as file:
+        found = file.survey()
+
+    async def fill(map: SharedMap) -> None:
+        await map.add_base_map(path, found)
+
+    zooms = f"zoom {found.min_zoom} to {found.max_zoom}"
+    return Contents(fill, [f"Base map “{found.name}”: {counted(found.tiles, 'tile')}, {zooms}"])
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except MusterError as error:
+        raise type(error)(f"Cannot read {path.name}. {error}") from None

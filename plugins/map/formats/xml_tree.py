@@ -1,0 +1,73 @@
+"""XML as devices write it, parsed within bounds.
+
+Tags lose their prefixes and case, since devices often leave namespaces undeclared. Entities are
+refused. A file that stops early, as when a battery dies, gives all that is whole.
+"""
+
+import re
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from live_objects import LimitExceeded, MusterError, decode_text
+from plugins.map import limits
+from plugins.map.formats.harvest import Harvest, printable
+
+_ENDS_EARLY = {
+    expat.errors.codes[message]
+    for message in (
+        expat.errors.XML_ERROR_NO_ELEMENTS,
+        expat.errors.XML_ERROR_UNCLOSED_TOKEN,
+        expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
+    )
+}
+
+
+def text_of(element: Element, path: str) -> str:
+    return (element.findtext(path) or "").strip()
+
+
+def parse(data: bytes, harvest: Harvest) -> Element:
+    builder = TreeBuilder()
+    unclosed: list[Element] = []
+    count = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal count
+        count += 1
+        if len(unclosed) == limits.XML_DEPTH:
+            raise LimitExceeded(f"Its XML is nested more than {limits.XML_DEPTH} deep.")
+        if count > limits.XML_ELEMENTS:
+            raise LimitExceeded(f"It has over {limits.XML_ELEMENTS:,} XML elements. Split it up.")
+        unclosed.append(builder.start(tag.rpartition(":")[2].lower(), attributes))
+
+    def refuse_declaration(*_: object) -> None:
+        raise MusterError("It declares XML entities or defaults, which are unsafe to expand.")
+
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda _: builder.end(unclosed.pop().tag)
+    parser.CharacterDataHandler = builder.data
+    parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse_declaration
+    try:
+        parser.Parse(printable(_decode(data)).lstrip(), True)
+    except expat.ExpatError as error:
+        if error.code not in _ENDS_EARLY or not unclosed:
+            raise MusterError(
+                f"Its XML is broken at line {error.lineno}: {expat.ErrorString(error.code)}."
+            ) from None
+        harvest.remarks.append(f"The file is cut short at line {error.lineno}; read up to there")
+        return unclosed[0]  # text that was cut never reached its element
+    return builder.close()
+
+
+def _decode(data: bytes) -> str:
+    """Editors change the encoding and leave the declaration, so it is believed last."""
+    text, encoding = decode_text(data)
+    declared = re.match(r"""\s*<\?xml[^>]{0,80}encoding=["']([\w-]{1,20})""", text)
+    if declared and "1252" in encoding and not re.match("(?i)utf|iso-8859-1$", declared[1]):
+        try:
+            return data.decode(declared[1])
+        except (LookupError, ValueError):
+            pass
+    return text

@@ -1,0 +1,28 @@
+"""Every size, nesting and time that a map accepts."""
+
+FILE_BYTES = 64 * 2**20  # GPX, KML or GeoJSON, after unzipping
+XML_DEPTH = 64
+XML_ELEMENTS = 3_000_000
+GEOMETRY_DEPTH = 8  # collections within collections
+ARCHIVE_MEMBERS = 10_000
+
+FEATURES = 20_000  # on one map
+FILE_POINTS = 500_000
+FEATURE_POINTS = 200_000
+NAME_CHARACTERS = 500
+NOTES_CHARACTERS = 20_000
+PROPERTIES_BYTES = 16 * 2**10
+PHOTO_BYTES = 32 * 2**20
+PHOTO_PIXELS = 64_000_000
+FEATURE_PHOTOS = 24
+RING_RADIUS_M = 1_000_000
+COORDINATE_CHARACTERS = 120
+
+BASE_MAPS = 16
+TILE_BYTES = 4 * 2**20
+TILE_SIDE_PIXELS = 1024
+TILE_ZOOM = 24
+TILE_QUERY_S = 1.0  # of processor time
+SURVEY_QUERY_S = 15.0  # counting all the tiles of a file
+
+TRAIL_POINTS = 20_000  # drawn; the feed keeps them all

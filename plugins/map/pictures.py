@@ -1,0 +1,28 @@
+"""The kinds of picture that tiles and photos may be. No other decoder sees a teammate's bytes."""
+
+from pathlib import Path
+
+from live_objects import LimitExceeded, MusterError
+from plugins.map import limits
+
+
+def picture_format(data: bytes) -> str | None:
+    if data.startswith(b"\x89PNG"):
+        return "png"
+    if data.startswith(b"\xff\xd8"):
+        return "jpeg"
+    return "webp" if data.startswith(b"RIFF") and data[8:12] == b"WEBP" else None
+
+
+def read_photo(photo: Path | str | bytes) -> bytes:
+    if not isinstance(photo, bytes):
+        try:
+            with Path(photo).open("rb") as file:
+                photo = file.read(limits.PHOTO_BYTES + 1)
+        except OSError as error:
+            raise MusterError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    if len(photo) > limits.PHOTO_BYTES:
+        raise LimitExceeded(f"A photo can be at most {limits.PHOTO_BYTES // 2**20} MB.")
+    if not picture_format(photo):
+        raise MusterError("A photo must be a JPEG, PNG or WebP picture.")
+    return photo

@@ -1,0 +1,1 @@
+"""The map on a board. `map_view` puts the parts together."""

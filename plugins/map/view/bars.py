@@ -1,0 +1,113 @@
+"""What surrounds the map: the line under it, and the cards for zooming, a typed place, and news."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+
+from plugins.map.view.canvas import Canvas
+from plugins.map.view.controls import Card, IconButton, menu_at_pointer, plain_label
+from plugins.map.view.menus import add_files, fill_style_menu
+from plugins.map.view.outlook import Outlook
+from plugins.map.view.tools import Select
+from plugins.map.view.tracker_layer import age_text
+
+
+class StatusLine(QWidget):
+    """The coordinates under the pointer, and whatever most needs saying."""
+
+    def __init__(self, outlook: Outlook, canvas: Canvas) -> None:
+        super().__init__()
+        self._outlook = outlook
+        self._canvas = canvas
+        choose = partial(menu_at_pointer, outlook.tile, partial(fill_style_menu, outlook))
+        self.place = IconButton("ph.crosshair-simple", "Style of coordinates", choose, " ")
+        self.news = plain_label(quiet=True)
+        self.news.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.news.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(4, 2, 12, 2)
+        row.addWidget(self.place)
+        row.addWidget(self.news, 1)
+
+    def refresh(self) -> None:
+        canvas = self._canvas
+        place = canvas.camera.place_at(canvas.pointer) if canvas.pointer else canvas.camera.centre
+        self.place.setText(self._outlook.place_text(place))
+        room = self.width() - self.place.sizeHint().width() - 28
+        self.news.setText(
+            self.fontMetrics().elidedText(self._news(), Qt.TextElideMode.ElideRight, room)
+        )
+
+    def _news(self) -> str:
+        canvas, outlook = self._canvas, self._outlook
+        if not isinstance(canvas.tool, Select):
+            return canvas.tool.hint()
+        for layer in canvas.scenery.bases:
+            if layer.problem:
+                return f"{layer.base.name}: {layer.problem}"
+            if not layer.ready:
+                return f"Base map arriving: {outlook.map.team.blobs.progress(layer.base.ref):.0%}"
+        for tracker in canvas.scenery.trackers:
+            if tracker.position is None:
+                return f"{tracker.name}: {age_text(tracker)}"
+            if tracker.wire.source == canvas.following:
+                place = outlook.place_text(tracker.position)
+                return f"Following {tracker.name} · {place} · {age_text(tracker)}"
+        makers = dict.fromkeys(layer.base.attribution for layer in canvas.scenery.bases)
+        return canvas.tool.hint() or " · ".join(filter(None, makers))
+
+
+class ZoomCard(Card):
+    def __init__(self, canvas: Canvas) -> None:
+        super().__init__(canvas)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(2, 2, 2, 2)
+        column.setSpacing(0)
+        column.addWidget(IconButton("ph.plus", "Zoom in (+)", partial(canvas.zoom, 1)))
+        column.addWidget(IconButton("ph.minus", "Zoom out (−)", partial(canvas.zoom, -1)))
+        column.addWidget(IconButton("ph.corners-out", "Show everything", canvas.frame_all))
+        canvas.resized.connect(lambda: self._fit(canvas))
+
+    def _fit(self, canvas: Canvas) -> None:
+        self.adjustSize()
+        self.move(8, canvas.height() - self.height() - 36)
+
+
+class PlaceCard(Card):
+    """Reads a typed place back, before anything is shared."""
+
+    def __init__(self, canvas: Canvas, add: Callable[[], None]) -> None:
+        super().__init__(canvas)
+        self.text = plain_label()
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.add = QPushButton("Add marker")
+        self.add.setProperty("primary", True)
+        self.add.clicked.connect(add)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(12, 8, 4, 8)
+        row.setSpacing(8)
+        row.addWidget(self.text)
+        row.addWidget(self.add)
+        row.addWidget(IconButton("ph.x", "Close", partial(canvas.set_pin, None)))
+        self.hide()
+
+
+class EmptyCard(Card):
+    def __init__(self, outlook: Outlook, canvas: Canvas) -> None:
+        super().__init__(canvas)
+        title = plain_label("Nothing on this map yet")
+        font = title.font()
+        font.setBold(True)
+        title.setFont(font)
+        advice = "Drop a base map, a GPS file or a feed here,\ntype a coordinate, or pick a tool."
+        self.add = QPushButton("Add a map file…")
+        self.add.clicked.connect(partial(add_files, outlook))
+        column = QVBoxLayout(self)
+        column.setContentsMargins(16, 12, 16, 12)
+        column.setSpacing(8)
+        for label in (title, plain_label(advice, quiet=True)):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            column.addWidget(label)
+        column.addWidget(self.add, alignment=Qt.AlignmentFlag.AlignCenter)

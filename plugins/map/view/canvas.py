@@ -1,0 +1,280 @@
+"""The map itself: paints the scenery, and turns pointer and keys into camera moves and tools."""
+
+from collections.abc import Iterable
+
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import (
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QWidget
+
+from plugins.map.features import Feature
+from plugins.map.geodesy import Point
+from plugins.map.tracking import Tracker
+from plugins.map.view.camera import Bounds, Camera
+from plugins.map.view.ink import Ink, pen
+from plugins.map.view.outlook import Outlook
+from plugins.map.view.scenery import Scenery
+from plugins.map.view.tools import Select, Tool
+
+_Key = Qt.Key
+_DRAG_PX = 4
+_PANS = {
+    _Key.Key_Left: (80, 0),
+    _Key.Key_Right: (-80, 0),
+    _Key.Key_Up: (0, 80),
+    _Key.Key_Down: (0, -80),
+}
+_ZOOMS = {_Key.Key_Plus: 1, _Key.Key_Equal: 1, _Key.Key_Minus: -1}
+_ERASERS = (_Key.Key_Delete, _Key.Key_Backspace)
+_CLOSE_ZOOM = 13.0
+
+
+class Canvas(QWidget):
+    changed = Signal()  # the pointer, the camera, the tool or the pin
+    made = Signal(Feature)
+    resized = Signal()
+
+    def __init__(self, outlook: Outlook) -> None:
+        super().__init__()
+        self._outlook = outlook
+        self.scenery = Scenery(outlook, self._scenery_changed)
+        self.camera = Camera()
+        self.tool: Tool = Select(outlook, self.scenery.features)
+        self.pointer: QPointF | None = None
+        self.pin: Point | None = None  # a typed place, or one picked on a profile
+        self.covered_px = 0  # at the right, by the panel
+        self.following: str | None = None  # a feed's id
+        self._steered = False  # until the viewer takes the camera, it keeps everything in sight
+        self._unframed = True
+        self._ink: Ink | None = None
+        self._pressed: QPointF | None = None
+        self._dragging = self._tool_drags = False
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMinimumSize(160, 100)
+        self.setAccessibleName("Map")
+
+    def use(self, tool: type[Tool]) -> None:
+        self.tool = tool(self._outlook, self.scenery.features)
+        self.setCursor(tool.cursor)
+        self._touch()
+
+    def look(self, camera: Camera) -> None:
+        self.camera, self._steered, self.following = camera, True, None
+        self._touch()
+
+    def zoom(self, steps: float, about: QPointF | None = None) -> None:
+        following = self.following
+        self.look(self.camera.zoomed(steps, None if following else about))
+        self.following = following
+
+    def frame(self, boxes: list[Bounds], margin_px: int = 36) -> None:
+        if boxes:
+            self.look(self.camera.fitted(boxes, self.covered_px, margin_px))
+
+    def frame_features(self, features: Iterable[Feature]) -> None:
+        self.frame(self.scenery.features.bounds(features))
+
+    def frame_all(self) -> None:
+        self.look(self._framed())
+
+    def go_to(self, place: Point) -> None:
+        self.look(self.camera.centred(place, self.covered_px, _CLOSE_ZOOM))
+
+    def reveal(self, place: Point) -> None:
+        """Pans just enough to bring a place out from under the panel."""
+        overlap = self.camera.spot(place).x() - (self.width() - self.covered_px - 40)
+        if 0 < overlap < self.covered_px + 40:
+            self.look(self.camera.panned(QPointF(-overlap, 0)))
+
+    def follow(self, tracker: Tracker) -> None:
+        if tracker.position:
+            self.go_to(tracker.position)
+        self.following = tracker.wire.source
+
+    def set_pin(self, place: Point | None) -> None:
+        self.pin = place
+        self._touch()
+
+    def content_changed(self) -> None:
+        self._unframed = True
+        self._scenery_changed()
+
+    def tracker_at(self, spot: QPointF) -> Tracker | None:
+        for tracker in self.scenery.trackers:
+            if (
+                tracker.position
+                and (self.camera.spot(tracker.position) - spot).manhattanLength() < 14
+            ):
+                return tracker
+        return None
+
+    def picture(self) -> QImage:
+        """The view without its cards, fine enough to print."""
+        image = QImage(self.size() * 3, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(3)
+        with QPainter(image) as painter:
+            self.scenery.paint(painter, self.camera, Ink(self.palette(), self.font(), 3))
+        return image
+
+    def _framed(self) -> Camera:
+        if boxes := self.scenery.bounds():
+            return self.camera.fitted(boxes, self.covered_px)
+        if bases := self.scenery.bases:
+            return self.camera.fitted([bases[-1].bounds], self.covered_px, 0)
+        return Camera().sized(self.width(), self.height())
+
+    def _aim(self) -> None:
+        followed = (t.position for t in self.scenery.trackers if t.wire.source == self.following)
+        if place := next(followed, None):
+            self.camera = self.camera.centred(place, self.covered_px)
+        elif self._unframed and not self._steered:
+            self.camera = self._framed()
+        self._unframed = False
+
+    def _scenery_changed(self) -> None:
+        if self._outlook.tile.visible:
+            self._touch()
+
+    def _touch(self) -> None:
+        if feature := self.tool.made:
+            self.use(Select)
+            self.made.emit(feature)
+        self.update()
+        self.changed.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self._aim()
+        with QPainter(self) as painter:
+            # On a zoomed board there are more or fewer pixels than the widget's size says.
+            density = min(4.0, max(0.25, round(painter.deviceTransform().m11(), 2)))
+            if self._ink is None or self._ink.density != density:
+                self._ink = Ink(self.palette(), self.font(), density)
+            self.scenery.paint(painter, self.camera, self._ink)
+            self.tool.paint(painter, self.camera, self._ink)
+            if self.pin:
+                _paint_pin(painter, self._ink, self.camera.spot(self.pin))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.camera, self._unframed = self.camera.sized(self.width(), self.height()), True
+        self.resized.emit()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange):
+            self._ink = None
+        elif event.type() == QEvent.Type.Leave:
+            self.pointer = None
+            self.changed.emit()
+        elif isinstance(event, QNativeGestureEvent):
+            if event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+                self.zoom(event.value() * 1.5, event.position())
+                return True
+        elif event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            event.setAccepted(self._takes(event))  # or Delete would remove the whole tile
+            return True
+        return super().event(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom(event.angleDelta().y() / 240, event.position())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._aim()
+            self._pressed, self._dragging, self._steered = event.position(), False, True
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.pointer = spot = event.position()
+        if self._pressed is None:
+            self.tool.hover(self.camera, spot)
+            if isinstance(self.tool, Select):
+                self._point_at(self.tool, spot)
+                return
+        elif self._dragging or (spot - self._pressed).manhattanLength() >= _DRAG_PX:
+            if not self._dragging:
+                shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+                self._tool_drags = self.tool.grab(self.camera, self._pressed, shift)
+                self._dragging = True
+            if self._tool_drags:
+                self.tool.drag(self.camera, spot)
+            else:
+                self.setCursor(Qt.CursorShape.ClosedHandCursor)
+                self.look(self.camera.panned(spot - self._pressed))
+            self._pressed = spot
+        self._touch()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton or self._pressed is None:
+            return
+        self._pressed = None
+        self.setCursor(self.tool.cursor)
+        if self._dragging:
+            self.tool.drop()
+        elif isinstance(self.tool, Select) and (tracker := self.tracker_at(event.position())):
+            self.follow(tracker)
+        else:
+            self.pin = None
+            self.tool.click(self.camera, event.position())
+        self._touch()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        if not isinstance(self.tool, Select):
+            self.tool.finish()
+        elif self._outlook.feature is None:
+            self.zoom(1, event.position())
+        self._touch()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = _Key(event.key())
+        if not self._takes(event):
+            event.ignore()
+        elif key in _PANS:
+            self.look(self.camera.panned(QPointF(*_PANS[key])))
+        elif key in _ZOOMS:
+            self.zoom(_ZOOMS[key])
+        elif key in _ERASERS:
+            self.tool.erase()
+        elif key == _Key.Key_Escape:
+            self.pin = None
+            self._outlook.select(None)
+            self.use(Select)
+        else:
+            self.tool.finish()
+        self._touch()
+
+    def _takes(self, event: QKeyEvent) -> bool:
+        if event.modifiers() & (
+            Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+        ):
+            return False
+        if event.key() == _Key.Key_Escape:
+            return bool(self.pin or self._outlook.feature or not isinstance(self.tool, Select))
+        return event.key() in (*_PANS, *_ZOOMS, *_ERASERS, _Key.Key_Return, _Key.Key_Enter)
+
+    def _point_at(self, tool: Select, spot: QPointF) -> None:
+        if tool.handle_at(self.camera, spot):
+            self.setCursor(Qt.CursorShape.SizeAllCursor)
+        elif self.tracker_at(spot) or self.scenery.features.at(self.camera, spot):
+            self.setCursor(Qt.CursorShape.PointingHandCursor)
+        else:
+            self.setCursor(tool.cursor)
+        self.changed.emit()
+
+
+def _paint_pin(painter: QPainter, ink: Ink, spot: QPointF) -> None:
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for colour, width in ((ink.paper, 5), (ink.accent, 2)):
+        painter.setPen(pen(colour, width))
+        painter.drawEllipse(spot, 8, 8)
+        for step in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
+            painter.drawLine(spot + step * 4, spot + step * 13)

@@ -1,0 +1,183 @@
+"""The list of what is on a map: live positions, features by folder, and base maps.
+
+Its ticks hide things from this viewer only.
+"""
+
+from collections import defaultdict
+from functools import partial
+
+import qtawesome
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QColor, QIcon
+from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
+
+from plugins.map.features import DEFAULT_COLOURS, Feature
+from plugins.map.view.canvas import Canvas
+from plugins.map.view.controls import menu_at_pointer
+from plugins.map.view.ink import SYMBOLS, Ink, symbol_of
+from plugins.map.view.outlook import Outlook
+from plugins.map.view.tracker_layer import age_text, tracker_colour
+
+_ID = Qt.ItemDataRole.UserRole
+_MEASURED_POINTS = 50_000  # in one listing; the rest show their size when selected
+
+
+def matching(outlook: Outlook, text: str) -> list[Feature]:
+    words = text.casefold().split()
+    return [
+        feature
+        for feature in outlook.map.features.values()
+        if all(w in f"{feature.name} {feature.notes} {feature.folder}".casefold() for w in words)
+    ]
+
+
+class Contents(QTreeWidget):
+    def __init__(self, outlook: Outlook, canvas: Canvas) -> None:
+        super().__init__()
+        self._outlook = outlook
+        self._canvas = canvas
+        self._opened: dict[str, bool] = {}
+        self._tracker_rows: dict[str, QTreeWidgetItem] = {}
+        self.setColumnCount(2)
+        self.setHeaderHidden(True)
+        self.setIndentation(14)
+        self.setUniformRowHeights(True)
+        self.setFrameShape(QTreeWidget.Shape.NoFrame)
+        self.setAccessibleName("On this map")
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.header().resizeSection(1, 70)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._offer_menu)
+        self.itemChanged.connect(self._ticked)
+        self.itemClicked.connect(self._clicked)
+        self.itemActivated.connect(self._open)
+        self.itemExpanded.connect(lambda item: self._opened.update({item.text(0): True}))
+        self.itemCollapsed.connect(lambda item: self._opened.update({item.text(0): False}))
+        self._just_ticked = False
+
+    def rebuild(self, search: str) -> None:
+        outlook, scrolled = self._outlook, self.verticalScrollBar().value()
+        ink = Ink(self.palette(), self.font(), 1)
+        folders: defaultdict[str, list[QTreeWidgetItem]] = defaultdict(list)
+        icons: dict[tuple[str, str], QIcon] = {}
+        features, measured = matching(outlook, search), 0
+        for feature in sorted(features, key=lambda f: (f.name.casefold(), f.id)):
+            look = _icon_name(feature), feature.colour or DEFAULT_COLOURS[feature.kind]
+            if look not in icons:
+                icons[look] = qtawesome.icon(look[0], color=ink.legible(look[1]).name())
+            measured += feature.point_count * (20 if feature.kind == "area" else 1)
+            size = outlook.size_text(feature) if measured < _MEASURED_POINTS else ""
+            name = feature.name or feature.kind.capitalize()
+            folders[feature.folder].append(self._row(feature.id, name, size, icons[look]))
+        self._tracker_rows = {
+            tracker.wire.source: self._row(tracker.wire.source, tracker.name, "", QIcon())
+            for tracker in outlook.map.trackers
+            if search.casefold() in tracker.name.casefold()
+        }
+        base_icon = qtawesome.icon("ph.map-trifold", color=ink.quiet.name())
+        bases = [
+            self._row(base.ref, base.name, "Base map", base_icon)
+            for base in ([] if search else outlook.map.base_maps)
+        ]
+        self.blockSignals(True)
+        self.clear()
+        self.addTopLevelItems(list(self._tracker_rows.values()))
+        loose = folders.pop("", [])
+        for name in sorted(folders, key=str.casefold):
+            self._add_folder(name, folders[name], bool(search), len(features) <= 30)
+        self.addTopLevelItems(loose + bases)
+        if not self.topLevelItemCount():
+            empty = QTreeWidgetItem(self, ["Nothing matches" if search else "Nothing here yet"])
+            empty.setDisabled(True)
+            empty.setFirstColumnSpanned(True)
+        self.setRootIsDecorated(bool(folders))
+        self.blockSignals(False)
+        self.show_ages()
+        self.doItemsLayout()
+        self.verticalScrollBar().setValue(scrolled)
+
+    def show_ages(self) -> None:
+        self.blockSignals(True)
+        for tracker in self._outlook.map.trackers:
+            if row := self._tracker_rows.get(tracker.wire.source):
+                known = tracker.position is None or tracker.age_s is not None
+                row.setText(0, tracker.name)
+                row.setText(1, age_text(tracker) if known else "not live")
+                row.setIcon(0, qtawesome.icon("ph.broadcast", color=tracker_colour(tracker).name()))
+        self.blockSignals(False)
+
+    def _row(self, uid: str, name: str, detail: str, icon: QIcon) -> QTreeWidgetItem:
+        row = QTreeWidgetItem([" ".join(name.split()), detail])
+        row.setData(0, _ID, uid)
+        row.setIcon(0, icon)
+        row.setCheckState(0, _tick(uid not in self._outlook.hidden))
+        row.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        row.setForeground(1, QColor(self.palette().placeholderText().color()))
+        return row
+
+    def _add_folder(self, name: str, rows: list[QTreeWidgetItem], found: bool, few: bool) -> None:
+        folder = self._row("", name, str(len(rows)), QIcon())
+        folder.addChildren(rows)
+        folder.setCheckState(0, _tick(not self._ids(folder) <= self._outlook.hidden))
+        self.addTopLevelItem(folder)
+        folder.setExpanded(found or self._opened.get(folder.text(0), few))
+
+    def _ids(self, item: QTreeWidgetItem) -> set[str]:
+        rows = [item.child(index) for index in range(item.childCount())] or [item]
+        return {row.data(0, _ID) for row in rows if row}
+
+    def _features(self, item: QTreeWidgetItem) -> list[Feature]:
+        features = self._outlook.map.features
+        return [features[uid] for uid in self._ids(item) if uid in features]
+
+    def _ticked(self, item: QTreeWidgetItem) -> None:
+        self._just_ticked = True
+        self._outlook.show(self._ids(item), item.checkState(0) == Qt.CheckState.Checked)
+
+    def _clicked(self, item: QTreeWidgetItem) -> None:
+        if not self._just_ticked:
+            self._open(item)
+        self._just_ticked = False
+
+    def _open(self, item: QTreeWidgetItem) -> None:
+        ids, features = self._ids(item), self._features(item)
+        if features and not item.childCount():
+            self._outlook.select(features[0])
+        self._canvas.frame_features(features)
+        self._canvas.frame([b.bounds for b in self._canvas.scenery.bases if b.base.ref in ids], 0)
+        for tracker in self._outlook.map.trackers:
+            if tracker.wire.source in ids:
+                self._canvas.follow(tracker)
+
+    def _offer_menu(self, spot: QPoint) -> None:
+        item = self.itemAt(spot)
+        if item and item.data(0, _ID) is not None and self._outlook.map.writable:
+            remove = partial(self._remove, self._ids(item))
+            label = "Remove all in this folder" if item.childCount() else "Remove from the map"
+
+            def fill(menu: QMenu) -> None:
+                menu.addAction(label, remove)
+
+            menu_at_pointer(self._outlook.tile, fill)
+
+    def _remove(self, ids: set[str]) -> None:
+        model = self._outlook.map
+        with self._outlook.reporting():
+            model.remove(*(ids & model.features.keys()))
+            for base in model.base_maps:
+                if base.ref in ids:
+                    model.remove_base_map(base)
+            for wire in model.wires:
+                if wire.source in ids:
+                    model.unwire(wire)
+
+
+def _tick(shown: bool) -> Qt.CheckState:
+    return Qt.CheckState.Checked if shown else Qt.CheckState.Unchecked
+
+
+def _icon_name(feature: Feature) -> str:
+    if feature.kind == "marker":
+        return SYMBOLS[symbol_of(feature)][1] or "ph.map-pin-fill"
+    return "ph.line-segments" if feature.kind == "line" else "ph.polygon"

@@ -1,0 +1,264 @@
+"""The selected feature's name, notes, colour, position, size and photos, ready to change."""
+
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+import qtawesome
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QLineEdit,
+    QMenu,
+    QPlainTextEdit,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from plugins.map import limits
+from plugins.map.coordinates import parse_place
+from plugins.map.features import COLOURS, DEFAULT_COLOURS, Feature
+from plugins.map.units import counted, duration_text, height_text, length_text
+from plugins.map.view.canvas import Canvas
+from plugins.map.view.controls import IconButton, menu_at_pointer, plain_label
+from plugins.map.view.dialogs import ask_for_rings, choose_files
+from plugins.map.view.ink import SYMBOLS, Ink, known_symbol, pen
+from plugins.map.view.outlook import Outlook
+from plugins.map.view.photos import Photos
+from plugins.map.view.profile import Profile
+
+_TYPING_PAUSE_MS = 700
+
+
+class Inspector(QWidget):
+    def __init__(self, outlook: Outlook, canvas: Canvas) -> None:
+        super().__init__()
+        self._outlook = outlook
+        self._canvas = canvas
+        self._shown: Feature | None = None
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self.commit)
+
+        self.name, self.folder = self._text_field("Name"), self._text_field("Folder")
+        self.name.returnPressed.connect(canvas.setFocus)
+        self.notes = QPlainTextEdit(placeholderText="Notes", tabChangesFocus=True)
+        self.notes.setFixedHeight(64)
+        self.notes.textChanged.connect(self._pause.start)
+        self.place = QLineEdit(placeholderText="Position")
+        self.place.editingFinished.connect(self._move)
+        self.facts = plain_label(wrap=True)
+        self.facts.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._rivals = plain_label(quiet=True, wrap=True)
+        self._profile, self._photos = Profile(outlook), Photos(outlook)
+        self._profile.pointed.connect(canvas.set_pin)
+        self._swatches = {name: self._swatch(name) for name in COLOURS}
+        self._symbol = IconButton("ph.map-pin", "Symbol", self._choose_symbol)
+        self._rings = IconButton("ph.target", "Add range rings", self._add_rings)
+        self._editing = [
+            IconButton("ph.camera", "Add photos", self._choose_photos),
+            IconButton("ph.trash", "Remove from the map", self._remove),
+        ]
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        body = QWidget()
+        column = QVBoxLayout(body)
+        column.setContentsMargins(8, 0, 8, 4)
+        column.setSpacing(8)
+        for widget in (self.place, self.facts, self._profile, self._photos, self.notes):
+            column.addWidget(widget)
+        column.addWidget(self._rivals)
+        column.addLayout(_row(*self._swatches.values()))
+        column.addWidget(self.folder)
+        column.addStretch()
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFrameShape(QScrollArea.Shape.NoFrame)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll.setWidget(body)
+        for see_through in (body, self._scroll.viewport()):
+            see_through.setAutoFillBackground(False)
+
+        close = IconButton("ph.x", "Close", lambda: self._outlook.select(None))
+        head = _row(self.name, close)
+        head.setContentsMargins(8, 8, 4, 8)
+        zoom = IconButton("ph.corners-out", "Zoom to it", self._zoom)
+        foot = _row(zoom, self._symbol, self._rings, self._editing[0], None, self._editing[1])
+        foot.setContentsMargins(4, 0, 4, 4)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(1, 0, 1, 0)
+        layout.setSpacing(0)
+        layout.addLayout(head)
+        layout.addWidget(self._scroll)
+        layout.addLayout(foot)
+        self._body = body
+
+    def height_for(self, width: int) -> int:
+        """Tall enough that nothing scrolls."""
+        bars = self.name.sizeHint().height() + self._symbol.sizeHint().height() + 24
+        return (
+            max(self._body.heightForWidth(width - 2), self._body.minimumSizeHint().height()) + bars
+        )
+
+    def refresh(self) -> None:
+        feature = self._outlook.feature
+        if self._shown and (feature is None or feature.id != self._shown.id):
+            self.commit()
+            self.place.setModified(False)
+        self._shown = feature
+        if feature is None:
+            return
+        # What is being typed is not overwritten.
+        marker, writable = feature.kind == "marker", self._outlook.map.writable
+        texts = feature.name, feature.folder, self._outlook.place_text(feature.position)
+        for field, text in zip((self.name, self.folder, self.place), texts, strict=True):
+            field.setReadOnly(not writable)
+            if not field.isModified() and field.text() != text:
+                field.setText(text)
+                field.setCursorPosition(0)
+        self.notes.setReadOnly(not writable)
+        if not self.notes.document().isModified() and self.notes.toPlainText() != feature.notes:
+            self.notes.setPlainText(feature.notes)
+        self.name.setPlaceholderText(f"Name this {feature.kind}")
+        self.facts.setText("\n".join(self._facts(feature)))
+        rivals = self._outlook.map.rivals(feature)
+        self._rivals.setText("\n".join(f"Also written as its {k}: {v}" for k, v in rivals))
+        self._rivals.setVisible(bool(rivals))
+        self._profile.show_feature(feature)
+        self._photos.show_feature(feature)
+        self.place.setVisible(marker)
+        for button in (self._symbol, self._rings):
+            button.setVisible(marker and writable)
+        for editor in (*self._editing, *self._swatches.values()):
+            editor.setVisible(writable)
+        self._paint_swatches(feature)
+
+    def commit(self) -> None:
+        """Saves what has been typed."""
+        fields = {"name": self.name, "folder": self.folder}
+        typed = {key: field.text() for key, field in fields.items() if field.isModified()}
+        if self.notes.document().isModified():
+            typed["notes"] = self.notes.toPlainText()
+        self.notes.document().setModified(False)
+        for field in fields.values():
+            field.setModified(False)
+        if typed:
+            self._edit(**typed)
+
+    def _facts(self, feature: Feature) -> list[str]:
+        outlook, start = self._outlook, feature.position
+        imperial = outlook.imperial
+        if feature.kind == "marker":
+            extra = [] if start.altitude is None else [height_text(start.altitude, imperial)]
+            extra += [] if start.time is None else [_local_time(start.time)]
+            return [outlook.read_back(start), *([" · ".join(extra)] if extra else [])]
+        if feature.kind == "area":
+            around = length_text(feature.length_m, imperial)
+            return [f"{outlook.size_text(feature)} · {around} around"]
+        facts = [f"{outlook.size_text(feature)} · {counted(feature.point_count, 'point')}"]
+        if len(feature.parts) > 1:
+            facts[0] += f" · {len(feature.parts)} segments"
+        if times := [p.time for part in feature.parts for p in part if p.time is not None]:
+            facts.append(f"{_local_time(min(times))} · {duration_text(max(times) - min(times))}")
+        return facts
+
+    def _text_field(self, label: str) -> QLineEdit:
+        field = QLineEdit(placeholderText=label, maxLength=limits.NAME_CHARACTERS)
+        field.setAccessibleName(label)
+        field.textEdited.connect(lambda: self._pause.start())
+        field.editingFinished.connect(self.commit)
+        return field
+
+    def _swatch(self, colour: str) -> QToolButton:
+        button = QToolButton(autoRaise=True)
+        button.setToolTip(colour.capitalize())
+        button.setAccessibleName(colour.capitalize())
+        button.setFixedSize(26, 26)
+        button.setIconSize(QSize(20, 20))
+        button.clicked.connect(lambda: self._edit(colour=colour))
+        return button
+
+    def _paint_swatches(self, feature: Feature) -> None:
+        ink = Ink(self.palette(), self.font(), 2)
+        for name, button in self._swatches.items():
+            picture = QPixmap(40, 40)
+            picture.fill(Qt.GlobalColor.transparent)
+            with QPainter(picture) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                if COLOURS[name] == (feature.colour or DEFAULT_COLOURS[feature.kind]):
+                    painter.setPen(pen(ink.text, 3))
+                    painter.drawEllipse(2, 2, 36, 36)
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(ink.legible(COLOURS[name]))
+                painter.drawEllipse(6, 6, 28, 28)
+            button.setIcon(QIcon(picture))
+
+    def _edit(self, **details: str) -> None:
+        if self._shown and self._shown.id in self._outlook.map.features:
+            with self._outlook.reporting():
+                self._outlook.map.edit(self._shown, **details)
+
+    def _move(self) -> None:
+        if self._shown and self.place.isModified():
+            with self._outlook.reporting():
+                self.place.setModified(False)
+                place = parse_place(self.place.text(), self._shown.position)
+                self._outlook.map.move(self._shown, place)
+                self._canvas.go_to(place)
+
+    def _zoom(self) -> None:
+        self._canvas.frame_features([self._shown] if self._shown else [])
+
+    def _remove(self) -> None:
+        self.commit()
+        if self._shown:
+            with self._outlook.reporting():
+                self._outlook.map.remove(self._shown)
+            self._canvas.setFocus()
+
+    def _add_rings(self) -> None:
+        if self._shown:
+            ask_for_rings(self._outlook, self._shown.position, self._canvas.frame_features)
+
+    def _choose_symbol(self) -> None:
+        def fill(menu: QMenu) -> None:
+            for symbol, (label, icon, _) in SYMBOLS.items():
+                picture = qtawesome.icon(icon or "ph.circle", color=self.palette().text().color())
+                action = menu.addAction(picture, label, partial(self._edit, symbol=symbol))
+                if self._shown and symbol == known_symbol(self._shown.symbol):
+                    menu.setDefaultAction(action)
+
+        menu_at_pointer(self._outlook.tile, fill)
+
+    def _choose_photos(self) -> None:
+        outlook, feature = self._outlook, self._shown
+
+        async def add(paths: list[Path]) -> None:
+            for path in paths if feature else ():
+                await outlook.map.add_photo(feature or "", path)
+
+        kinds = "Photos (*.jpg *.jpeg *.png *.webp *.JPG *.JPEG *.PNG)"
+        choose_files(
+            outlook.tile, "Add photos", kinds, lambda paths: outlook.tile.spawn(add(paths))
+        )
+
+
+def _row(*widgets: QWidget | None) -> QHBoxLayout:
+    """None stretches."""
+    row = QHBoxLayout()
+    row.setSpacing(2)
+    for widget in widgets:
+        if widget is None:
+            row.addStretch()
+        else:
+            row.addWidget(widget)
+    return row
+
+
+def _local_time(seconds: float) -> str:
+    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
+    if 1971 < moment.year < 3000:  # beyond these, some systems know no local time
+        moment = moment.astimezone()
+    return f"{moment.day} {moment:%b %Y, %H:%M}"

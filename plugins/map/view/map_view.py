@@ -1,0 +1,250 @@
+"""The map's tile: a bar of tools and a search box, the canvas with its cards, and a status line."""
+
+import asyncio
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+
+from live_objects import Change, MusterError, Tile
+from plugins.map.coordinates import parse_place
+from plugins.map.features import Feature
+from plugins.map.geodesy import Point
+from plugins.map.model import SharedMap
+from plugins.map.pictures import read_photo
+from plugins.map.view.bars import EmptyCard, PlaceCard, StatusLine, ZoomCard
+from plugins.map.view.canvas import Canvas
+from plugins.map.view.contents import matching
+from plugins.map.view.controls import IconButton, menu_at_pointer
+from plugins.map.view.menus import fill_place_menu, tile_actions
+from plugins.map.view.outlook import Outlook
+from plugins.map.view.panel import Panel
+from plugins.map.view.tools import DrawArea, DrawLine, Measure, PlaceMarker, Select, Tool
+
+_TOOLS: dict[type[Tool], tuple[str, str]] = {
+    Select: ("ph.cursor", "Select and pan"),
+    PlaceMarker: ("ph.map-pin", "Add a marker"),
+    DrawLine: ("ph.line-segments", "Draw a line"),
+    DrawArea: ("ph.polygon", "Draw an area"),
+    Measure: ("ph.ruler", "Measure"),
+}
+_PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
+
+
+class MapView(QWidget):
+    def __init__(self, map: SharedMap, tile: Tile) -> None:
+        super().__init__()
+        self._map = map
+        self._tile = tile
+        self._typed: Point | None = None
+        self.outlook = outlook = Outlook(map, tile, self)
+        self.canvas = canvas = Canvas(outlook)
+        ZoomCard(canvas)
+        self._empty_card = EmptyCard(outlook, canvas)
+        self.place_card = PlaceCard(canvas, self._mark_typed_place)
+        self.panel = Panel(outlook, canvas)
+        self.status = StatusLine(outlook, canvas)
+        self.tools = {tool: IconButton(*_TOOLS[tool], partial(self._use, tool)) for tool in _TOOLS}
+        self.search = QLineEdit(placeholderText="Coordinates or a name", clearButtonEnabled=True)
+        self.list_button = IconButton("ph.list-bullets", "List what is here", self._toggle_list)
+        self._lay_out()
+        self.addActions(tile_actions(outlook, canvas))
+        self.setFocusProxy(canvas)
+        self.setAcceptDrops(True)
+
+        self.search.returnPressed.connect(self._go)
+        self.search.textChanged.connect(self._searching)
+        canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        canvas.customContextMenuRequested.connect(self._offer_menu)
+        canvas.made.connect(self._name_new)
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._refresh_bars)
+        for signal in (canvas.changed, canvas.resized, outlook.selected):
+            signal.connect(self._soon.start)
+        outlook.selected.connect(canvas.update)
+        outlook.changed.connect(self._content_changed)
+        self._ageing = QTimer(self, interval=1000)
+        self._ageing.timeout.connect(self._show_ages)
+        self._wired: list[tuple[str, str]] = []
+
+        tile.hold(self.panel.inspector.commit)
+        tile.hold(map.watch(lambda _: self._features_changed()))
+        tile.hold(map.watch_imports(canvas.frame_features))
+        tile.hold(map.subscribe(self._part_changed))
+        tile.hold(map.trackers.subscribe(self._trackers_changed))
+        tile.hold(map.team.subscribe(lambda t: outlook.changed.emit() if t == "members" else None))
+        tile.hold(map.team.blobs.subscribe(lambda _: self._soon.start()))
+        tile.hold(self._ageing.stop)
+        tile.on_visible(lambda _: self._wake())
+        self._wake()
+
+    def _lay_out(self) -> None:
+        bar = QHBoxLayout()
+        bar.setContentsMargins(8, 4, 8, 4)
+        bar.setSpacing(2)
+        for button in self.tools.values():
+            button.setCheckable(True)
+            bar.addWidget(button)
+        bar.addSpacing(8)
+        bar.addStretch(1)
+        self.search.setMaximumWidth(340)
+        bar.addWidget(self.search, 8)
+        bar.addSpacing(4)
+        self.list_button.setCheckable(True)
+        bar.addWidget(self.list_button)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addLayout(bar)
+        column.addWidget(self.canvas, 1)
+        column.addWidget(self.status)
+
+    def _wake(self) -> None:
+        if self._tile.visible:
+            self.outlook.changed.emit()
+        self._trackers_changed()
+
+    def _content_changed(self) -> None:
+        self.canvas.scenery.refresh_bases()
+        self._features_changed()
+
+    def _features_changed(self) -> None:
+        self.canvas.scenery.refresh_features()
+        self.canvas.content_changed()
+        self.panel.content_changed()
+
+    def _part_changed(self, change: Change) -> None:
+        if change.part == "layers":
+            self._content_changed()
+
+    def _trackers_changed(self) -> None:
+        wired = [(tracker.wire.source, tracker.name) for tracker in self._map.trackers]
+        if wired != self._wired:
+            self._wired = wired
+            self.panel.content_changed()
+        if not (wired and self._tile.visible):
+            self._ageing.stop()
+        elif not self._ageing.isActive():
+            self._ageing.start()
+        self.canvas.content_changed()
+
+    def _show_ages(self) -> None:
+        self.panel.contents.show_ages()
+        self.canvas.content_changed()
+
+    def _refresh_bars(self) -> None:
+        model, canvas = self._map, self.canvas
+        for tool, button in self.tools.items():
+            button.setChecked(type(canvas.tool) is tool)
+            button.setVisible(model.writable or tool in (Select, Measure))
+        self.status.refresh()
+        idle = isinstance(canvas.tool, Select) and canvas.pin is None and self.panel.isHidden()
+        self._empty_card.setVisible(idle and not (model.features or model.layers or model.wires))
+        self._empty_card.add.setVisible(model.writable)
+        self._empty_card.adjustSize()
+        self._empty_card.move(canvas.rect().center() - self._empty_card.rect().center())
+        if canvas.pin is not self._typed:
+            self._typed = None
+        card = self.place_card
+        card.setVisible(self._typed is not None)
+        if place := self._typed:
+            card.text.setText(f"{self.outlook.place_text(place)}\n{self.outlook.read_back(place)}")
+            card.add.setVisible(model.writable)
+            card.adjustSize()
+            card.move(max(8, (canvas.width() - canvas.covered_px - card.width()) // 2), 24)
+
+    def _use(self, tool: type[Tool]) -> None:
+        if tool is not Select:
+            self.outlook.select(None)
+        self.canvas.use(tool)
+        self.canvas.setFocus()
+
+    def _toggle_list(self) -> None:
+        self.outlook.select(None)
+        self.panel.list(self.list_button.isChecked())
+        self._soon.start()
+
+    def _searching(self, text: str) -> None:
+        """Lists what matches, unless the text is on its way to being a coordinate."""
+        self.canvas.set_pin(None)
+        text = text.strip()
+        by_name = bool(text) and (
+            not any(map(str.isdigit, text)) or bool(matching(self.outlook, text))
+        )
+        if by_name:
+            self.outlook.select(None)
+        self.panel.list(by_name or self.list_button.isChecked(), text if by_name else "")
+
+    def _go(self) -> None:
+        """Enter goes to the place or the name. A second Enter marks the place."""
+        text = self.search.text().strip()
+        if self._typed and self._typed is self.canvas.pin:
+            self._mark_typed_place()
+            return
+        found = matching(self.outlook, text)
+        named = [feature for feature in found if text.casefold() in feature.name.casefold()]
+        try:
+            place = None if named else parse_place(text, self.canvas.camera.centre)
+        except MusterError as error:
+            place = None
+            if text and not found:
+                digits = any(map(str.isdigit, text))
+                self._tile.notify(str(error) if digits else f"Nothing here matches “{text}”.")
+        if place:
+            self.outlook.select(None)
+            self.panel.list(self.list_button.isChecked())
+            self._typed = place
+            self.canvas.set_pin(place)
+            self.canvas.go_to(place)
+        elif text:
+            self.outlook.select(found[0] if len(found) == 1 else None)
+            self.canvas.frame_features(found)
+
+    def _mark_typed_place(self) -> None:
+        if self._typed:
+            with self.outlook.reporting():
+                marker = self._map.add_marker(self._typed)
+                self.search.clear()
+                self._name_new(marker)
+
+    def _name_new(self, feature: Feature) -> None:
+        self.outlook.select(feature)
+        if feature.kind == "marker":
+            self.canvas.reveal(feature.position)
+        self.panel.inspector.name.setFocus()
+
+    def _offer_menu(self, spot: QPoint) -> None:
+        if self.canvas.childAt(spot) is None:
+            fill = partial(fill_place_menu, self.outlook, self.canvas, QPointF(spot))
+            menu_at_pointer(self._tile, fill)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if self._map.writable and any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        self._tile.spawn(self._take_files(paths, self.canvas.mapFrom(self, event.position())))
+        event.acceptProposedAction()
+
+    async def _take_files(self, paths: list[Path], spot: QPointF) -> None:
+        """A photo joins the marker or the open feature that it lands on, or gets a new marker."""
+        canvas = self.canvas
+        place, target = (
+            canvas.camera.place_at(spot),
+            canvas.scenery.features.at(canvas.camera, spot),
+        )
+        if self.panel.isVisible() and self.panel.geometry().contains(spot.toPoint()):
+            target = self.outlook.feature
+        elif target and target.kind != "marker":
+            target = None
+        for path in paths:
+            if path.suffix.lower() not in _PHOTO_SUFFIXES:
+                await self._tile.add(path)
+                continue
+            photo = await asyncio.to_thread(read_photo, path)
+            target = target or self._map.add_marker(place, path.stem)
+            await self._map.add_photo(target, photo)
+            self.outlook.select(target)

@@ -1,0 +1,70 @@
+"""The card at the right of the map: the selected feature if there is one, or else the list."""
+
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtWidgets import QVBoxLayout
+
+from plugins.map.view.canvas import Canvas
+from plugins.map.view.contents import Contents
+from plugins.map.view.controls import Card
+from plugins.map.view.inspector import Inspector
+from plugins.map.view.outlook import Outlook
+
+_MARGIN_PX = 8
+_WIDTH_PX = (248, 340)
+
+
+class Panel(Card):
+    def __init__(self, outlook: Outlook, canvas: Canvas) -> None:
+        super().__init__(canvas)
+        self._outlook = outlook
+        self._canvas = canvas
+        self._listing = False
+        self._search = ""
+        self._list_is_old = True
+        self.inspector = Inspector(outlook, canvas)
+        self.contents = Contents(outlook, canvas)
+        self._column = QVBoxLayout(self)
+        self._column.addWidget(self.inspector)
+        self._column.addWidget(self.contents)
+        # A file's features arrive one by one, and the list is made once for them all.
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self.refresh)
+        outlook.selected.connect(self.refresh)
+        canvas.resized.connect(self._fit)
+        self.hide()
+
+    def list(self, listing: bool, search: str = "") -> None:
+        self._listing, self._search, self._list_is_old = listing, search, True
+        self.refresh()
+
+    def content_changed(self) -> None:
+        self._list_is_old = True
+        if self._outlook.tile.visible:
+            self._soon.start()
+
+    def refresh(self) -> None:
+        self.inspector.refresh()
+        inspecting = self._outlook.feature is not None
+        listing = self._listing and not inspecting
+        if listing and self._list_is_old:
+            self._list_is_old = False
+            self.contents.rebuild(self._search)
+        self.inspector.setVisible(inspecting)
+        self.contents.setVisible(listing)
+        self._column.setContentsMargins(*[4 if listing else 0] * 4)
+        self.setVisible(inspecting or listing)
+        self._fit()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self.content_changed()
+
+    def _fit(self) -> None:
+        room = self._canvas.size()
+        width = min(max(_WIDTH_PX[0], min(_WIDTH_PX[1], room.width() // 3)), room.width() - 16)
+        height = room.height() - 2 * _MARGIN_PX
+        if self._outlook.feature:
+            height = min(height, self.inspector.height_for(width))
+        self.setGeometry(room.width() - width - _MARGIN_PX, _MARGIN_PX, width, height)
+        covers = not self.isHidden() and room.width() - width > 120
+        self._canvas.covered_px = width + _MARGIN_PX if covers else 0

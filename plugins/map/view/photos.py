@@ -1,0 +1,103 @@
+"""A feature's photos as thumbnails, which open large when clicked."""
+
+import asyncio
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QGridLayout,
+    QLabel,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from plugins.map import limits
+from plugins.map.features import Feature
+from plugins.map.pictures import picture_format
+from plugins.map.view.decoding import decode
+from plugins.map.view.dialogs import save_as
+from plugins.map.view.outlook import Outlook
+
+_THUMBNAIL = QSize(96, 72)
+_LARGE_PX = 900
+
+
+class Photos(QWidget):
+    def __init__(self, outlook: Outlook) -> None:
+        super().__init__()
+        self._outlook = outlook
+        self._shown: tuple[str, tuple[str, ...]] | None = None
+        self._loading: list[asyncio.Task[None]] = []
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(4)
+        self._grid.setColumnStretch(2, 1)
+
+    def show_feature(self, feature: Feature) -> None:
+        if self._shown == (feature.id, feature.photos):
+            return
+        self._shown = feature.id, feature.photos
+        while self._loading:
+            self._loading.pop().cancel()
+        for old in self.findChildren(QToolButton):
+            old.hide()
+            old.deleteLater()
+        for index, ref in enumerate(feature.photos):
+            button = QToolButton()
+            button.setText("Arriving…")
+            button.setAccessibleName(f"Photo {index + 1}")
+            button.setIconSize(_THUMBNAIL)
+            button.setFixedSize(_THUMBNAIL + QSize(8, 8))
+            self._grid.addWidget(button, *divmod(index, 2))
+            self._loading.append(self._outlook.tile.spawn(self._load(button, feature, ref)))
+        self.setVisible(bool(feature.photos))
+
+    async def _read(self, ref: str, fit_px: int) -> tuple[bytes, QImage | None]:
+        path = await self._outlook.map.team.blobs.path(ref)
+
+        def read() -> tuple[bytes, QImage | None]:
+            data = path.read_bytes() if path.stat().st_size <= limits.PHOTO_BYTES else b""
+            return data, decode(data, limits.PHOTO_PIXELS, fit_px)
+
+        return await asyncio.to_thread(read)
+
+    async def _load(self, button: QToolButton, feature: Feature, ref: str) -> None:
+        _, image = await self._read(ref, 2 * _THUMBNAIL.width())
+        if image is None:
+            button.setText("Unreadable")
+        else:
+            button.setIcon(QPixmap.fromImage(image))
+        button.clicked.connect(lambda: self._outlook.tile.spawn(self._open(feature, ref)))
+
+    async def _open(self, feature: Feature, ref: str) -> None:
+        outlook, name = self._outlook, feature.name or "Photo"
+        data, image = await self._read(ref, min(_LARGE_PX, self.screen().size().height() - 160))
+        dialog = QDialog(outlook.tile.window())
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle(name)
+        picture = QLabel("This photo cannot be shown.", alignment=Qt.AlignmentFlag.AlignCenter)
+        if image is not None:
+            picture.setPixmap(QPixmap.fromImage(image))
+
+        def remove() -> None:
+            with outlook.reporting():
+                outlook.map.remove_photo(feature, ref)
+            dialog.close()
+
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons.rejected.connect(dialog.close)
+        if suffix := picture_format(data):
+            save = buttons.addButton("Save…", QDialogButtonBox.ButtonRole.ActionRole)
+            save.clicked.connect(lambda: save_as(outlook.tile, name, suffix, lambda: data))
+        if outlook.map.writable:
+            buttons.addButton("Remove", QDialogButtonBox.ButtonRole.ResetRole).clicked.connect(
+                remove
+            )
+        buttons.button(QDialogButtonBox.StandardButton.Close).setDefault(True)
+        layout = QVBoxLayout(dialog)
+        layout.addWidget(picture)
+        layout.addWidget(buttons)
+        dialog.open()

@@ -1,0 +1,218 @@
+import time
+
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QToolButton
+
+from live_objects.testing import LoneTile, until
+from plugins.map import Point, format_place, freshness, tracking
+from plugins.map.formats.reading import harvest_features
+from plugins.map.geodesy import distance_m
+from plugins.map.view.camera import Camera
+from plugins.map.view.map_view import MapView
+from plugins.map.view.tools import DrawArea, DrawLine, Measure
+from plugins.map.view.tracker_layer import age_text
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+async def show(qt_loop, qtbot, crew):
+    tiles = []
+
+    def show(model):
+        tiles.append(LoneTile(model.team))
+        view = MapView(model, tiles[-1])
+        qtbot.addWidget(view)
+        view.resize(760, 520)
+        view.show()
+        view.grab()
+        return view
+
+    yield show
+    for tile in tiles:
+        tile.close()
+
+
+def look_at(view, lat, lon, zoom=14):
+    view.canvas.look(
+        Camera(zoom=zoom).sized(*view.canvas.size().toTuple()).centred(Point(lat, lon))
+    )
+
+
+def spot_of(view, lat, lon):
+    return view.canvas.camera.spot(Point(lat, lon)).toPoint()
+
+
+def colour_at(view, lat, lon):
+    return view.canvas.grab().toImage().pixelColor(spot_of(view, lat, lon))
+
+
+def click(view, *spots):
+    for spot in spots:
+        QTest.mouseClick(view.canvas, LEFT, pos=spot)
+
+
+def drag(view, start, end):
+    QTest.mousePress(view.canvas, LEFT, pos=start)
+    QTest.mouseMove(view.canvas, (start + end) / 2)
+    QTest.mouseMove(view.canvas, end)
+    QTest.mouseRelease(view.canvas, LEFT, pos=end)
+
+
+async def test_a_place_heard_on_the_radio_is_read_back_and_marked(crew, maps, show):
+    view = show(maps[0])
+    QTest.keyClicks(view.search, "46 06.33 north 114 15.876 west\r")
+    await until(view.place_card.isVisible)
+    assert "11T QM 11402 09407" in view.place_card.text.text()
+    assert not maps[0].features
+    QTest.keyClick(view.search, Qt.Key.Key_Return)
+    QTest.keyClicks(view.panel.inspector.name, "LKP\r")
+    await until(lambda: [f.name for f in maps[1].features.values()] == ["LKP"])
+    assert format_place(maps[1].find("LKP").position, "mgrs") in view.panel.inspector.facts.text()
+
+
+async def test_an_area_is_drawn_reshaped_and_removed(maps, show):
+    model, view = maps[0], show(maps[0])
+    neighbour = model.add_line([(46, 7), (45.99, 7)])
+    look_at(view, 46, 7)
+    view.tools[DrawArea].click()
+    click(view, spot_of(view, 46, 7) + QPoint(3, 3), QPoint(100, 50), QPoint(300, 50))
+    QTest.keyClick(view.canvas, Qt.Key.Key_Return)
+    area = view.outlook.feature
+    assert (area.kind, area.point_count, area.position) == ("area", 3, neighbour.position)
+    drag(view, QPoint(200, 50), QPoint(200, 20))  # the middle of an edge
+    assert model.features[area.id].point_count == 4
+    assert model.features[area.id].area_m2 > area.area_m2
+    QTest.keyClick(view.canvas, Qt.Key.Key_Delete)
+    assert list(model.features) == [neighbour.id]
+
+
+async def test_only_a_selected_marker_is_dragged(maps, show):
+    model, view = maps[0], show(maps[0])
+    clue = model.add_marker((46, 7))
+    look_at(view, 46, 7)
+    start = spot_of(view, 46, 7)
+    drag(view, start, start - QPoint(60, 0))
+    assert model.features[clue.id] == clue
+    assert (spot_of(view, 46, 7) - start).x() == pytest.approx(-60, abs=1)
+    start = spot_of(view, 46, 7)
+    click(view, start)
+    drag(view, start, start - QPoint(0, 100))
+    moved_m = distance_m(clue.position, model.features[clue.id].position)
+    assert moved_m == pytest.approx(100 * view.canvas.camera.metres_per_pixel, rel=0.02)
+
+
+async def test_measuring_and_a_cancelled_line_share_nothing(maps, show):
+    view = show(maps[0])
+    for tool, key in ((Measure, Qt.Key.Key_Return), (DrawLine, Qt.Key.Key_Escape)):
+        view.tools[tool].click()
+        before = view.canvas.picture(), view.canvas.grab().toImage()
+        click(view, QPoint(100, 50), QPoint(200, 60))
+        assert view.canvas.grab().toImage() != before[1]
+        QTest.keyClick(view.canvas, key)
+        assert view.canvas.picture() == before[0]
+    assert not maps[0].features
+
+
+async def test_typing_survives_a_teammates_edit_and_a_new_selection(crew, maps, show):
+    ours, theirs = maps
+    view, clue, other = show(ours), ours.add_marker((46, 7)), ours.add_marker((47, 7))
+    await crew.settle()
+    view.outlook.select(clue)
+    QTest.keyClicks(view.panel.inspector.notes, "Red glove")
+    theirs.edit(clue, name="<b>Clue</b>")
+    await until(lambda: view.panel.inspector.name.text() == "<b>Clue</b>")
+    QTest.keyClicks(view.panel.inspector.notes, ", wet")
+    view.outlook.select(other)
+    assert [ours.features[f.id].notes for f in (clue, other)] == ["Red glove, wet", ""]
+
+
+async def test_no_line_is_drawn_across_a_gap_or_round_the_world(maps, show):
+    track = """<gpx><trk><trkseg><trkpt lat="1" lon="179.99"/><trkpt lat="1" lon="-179.99"/></trkseg>
+    <trkseg><trkpt lat="1" lon="-179.97"/><trkpt lat="1" lon="-179.96"/></trkseg></trk></gpx>"""
+    view = show(maps[0])
+    await maps[0].merge(harvest_features(track.encode()).features)
+    assert view.canvas.camera.zoom > 12
+    assert colour_at(view, 1, 179.995).saturation() > 150
+    assert colour_at(view, 1, -179.98).saturation() < 30
+    assert colour_at(view, 1, -179.965).saturation() > 150
+
+
+async def test_a_teammate_sees_tiles_the_right_way_up_at_any_zoom(maps, show, mbtiles):
+    view = show(maps[1])
+    await maps[0].add_base_map(mbtiles)
+    await until(lambda: colour_at(view, 30, 20).name() == "#00c800")
+    assert colour_at(view, -30, 20).name() == "#0000c8"
+    for zoom in (6, 12, 20):
+        look_at(view, 30.123456, 20.123456, zoom)
+        stretched = colour_at(view, 30.123456, 20.123456)
+        assert stretched.green() > stretched.blue() + 30
+
+
+async def test_a_broken_base_map_is_named(maps, show, mbtiles):
+    base = await maps[0].add_base_map(mbtiles)
+    ref = await maps[0].team.blobs.store(b"not a database" * 100)
+    maps[0].layers[ref] = maps[0].layers.pop(base.ref)
+    view = show(maps[0])
+    view.resize(1200, 400)
+    await until(lambda: "not a usable MBTiles file" in view.status.news.text())
+
+
+async def test_a_live_marker_greys_and_shows_its_age(maps, show, monkeypatch):
+    view, feed = show(maps[0]), maps[0].team.create("feed", "Vehicle")
+    now = freshness.steady_s()
+    monkeypatch.setattr(tracking, "steady_s", lambda: now)
+    monkeypatch.setattr(freshness, "_CLOCKS_AGREE_S", 60)
+    feed.append({"lat": 46.0, "lon": 7.0}, time=time.time())
+    feed.flush()
+    maps[0].wire(feed)
+    await until(lambda: any(tracker.position for tracker in maps[0].trackers))
+    [tracker] = maps[0].trackers
+    look_at(view, 46, 7)
+    assert colour_at(view, 46, 7).saturation() > 150
+    now += 300
+    assert colour_at(view, 46, 7).saturation() < 30
+    assert age_text(tracker) == "5 min ago"
+
+
+async def test_the_list_finds_and_hides_for_this_viewer_only(maps, show):
+    model, view, other = maps[0], show(maps[0]), show(maps[0])
+    model.add_marker((46, 7), "Glove", folder="Clues")
+    model.add_marker((46.01, 7), "Camp")
+    view.search.setText("glo")
+    contents = view.panel.contents
+    assert [contents.topLevelItem(0).text(0), contents.topLevelItemCount()] == ["Clues", 1]
+    contents.topLevelItem(0).setCheckState(0, Qt.CheckState.Unchecked)
+    for each in (view, other):
+        look_at(each, 46, 7)
+    assert colour_at(view, 46, 7).saturation() < 30
+    assert colour_at(other, 46, 7).saturation() > 150
+
+
+async def test_a_dropped_photo_becomes_a_marker_that_shows_it(maps, show, photo, tmp_path):
+    view, path, mime = show(maps[0]), tmp_path / "Boot print.png", QMimeData()
+    path.write_bytes(photo)
+    mime.setUrls([QUrl.fromLocalFile(str(path))])
+    none = Qt.KeyboardModifier.NoModifier
+    view.dropEvent(QDropEvent(QPointF(200, 200), Qt.DropAction.CopyAction, mime, LEFT, none))
+    await until(lambda: any(feature.photos for feature in maps[1].features.values()))
+    theirs = show(maps[1])
+    theirs.outlook.select(maps[1].find("Boot print"))
+    [thumbnail] = [b for b in theirs.findChildren(QToolButton) if b.accessibleName() == "Photo 1"]
+    await until(lambda: not thumbnail.icon().isNull())
+
+
+async def test_a_viewer_can_look_and_measure_but_not_draw(crew, maps, show):
+    maps[0].add_marker((46, 7), "Clue")
+    model = await (await crew.join(role="viewer")).get("Search", timeout=30)
+    await until(lambda: model.features)
+    view = show(model)
+    await until(view.tools[DrawLine].isHidden)
+    view.outlook.select(model.find("Clue"))
+    view.outlook.set("coordinates", "utm")
+    await until(lambda: view.panel.inspector.place.text().startswith("32T"))
+    assert view.panel.inspector.name.isReadOnly()
+    assert view.tools[Measure].isVisible()
