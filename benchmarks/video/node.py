@@ -1,0 +1,127 @@
+"""One host of the video benchmark. Takes JSON commands on stdin, and answers each on stdout.
+
+All hosts share one kernel, so their monotonic clocks agree.
+"""
+
+import asyncio
+import json
+import sys
+import time
+
+import av
+
+from benchmarks.video import picture
+from live_objects import open_team
+from live_objects.testing import LoneTile, until
+from plugins.video.broadcast import Capture, publisher
+from plugins.video.ladder import Rung
+from plugins.video.reception import Reception
+
+
+class Node:
+    def __init__(self, team):
+        self.team = team
+        self.captured, self.shown, self.sent, self.heard = {}, [], {}, {}
+        self.tile = self.view = self.task = None
+
+    async def open(self, create=False):
+        if create:
+            for kind in ("video", "document", "chat"):
+                self.team.create(kind, kind)
+        self.video, self.document, self.chat = [
+            await self.team.get(kind, timeout=60) for kind in ("video", "document", "chat")
+        ]
+
+    async def share(self):
+        def capture(outlet):
+            picture.planes(0)
+            start, number = time.monotonic(), 0
+            while outlet.wait_until(at := start + number / picture.FPS):
+                self.captured[number] = at
+                if outlet.wants_pictures:
+                    frame = av.VideoFrame.from_numpy_buffer(picture.planes(number), "yuv420p")
+                    outlet.picture(frame, at)
+                number += 1
+
+        publish = publisher(Capture("Benchmark", [capture]), {"bitrate": str(picture.KBITS)})
+        self.task = asyncio.ensure_future(publish(self.video, lambda line: None))
+
+    async def watch(self):
+        """Open the real tile, and give the time to its first paint."""
+        from plugins.video.view.tile import VideoView
+
+        def painted(shown):
+            grey = picture.keep(shown.rgb.to_ndarray()[..., 1])
+            self.shown.append((time.monotonic(), shown.frame.height, grey))
+
+        await until(lambda: self.video.on_air)
+        began, before = time.monotonic(), len(self.shown)
+        self.tile = LoneTile(self.team)
+        self.view = VideoView(self.video, self.tile)
+        self.view.screen_area.painted.connect(painted)
+        self.view.screen_area.setFixedSize(*picture.SHOWN)
+        self.view.show()
+        await until(lambda: len(self.shown) > before)
+        return self.shown[before][0] - began
+
+    async def leave(self):
+        self.tile.close()
+        self.view.deleteLater()
+
+    async def receive(self):
+        """Be a viewer in all but decoding, which eight could not do on one machine."""
+        self.reception = Reception(self.video, lambda piece: None)
+
+    async def recover(self):
+        """Wait for the full picture at the full rate."""
+        began = time.monotonic()
+        await until(lambda: self.view.viewer.reception.ladder.rung == Rung.FULL, timeout=90)
+        return time.monotonic() - began
+
+    async def frames(self, begin, end):
+        shown, self.shown = [frame for frame in self.shown if begin <= frame[0] <= end], []
+        return await asyncio.to_thread(
+            lambda: [(at, height, picture.judge(grey)) for at, height, grey in shown]
+        )
+
+    async def captures(self):
+        return dict(self.captured)
+
+    async def chatter(self, seconds):
+        """Twenty keystrokes a second."""
+        for _ in range(int(seconds * 20)):
+            self.sent[len(self.document.text) + 1] = time.monotonic()
+            self.document.insert(0, "x")
+            await asyncio.sleep(0.05)
+        return self.sent
+
+    async def overhear(self):
+        def note(_):
+            for length in range(len(self.heard) + 1, len(self.document.text) + 1):
+                self.heard[length] = time.monotonic()
+
+        self.document.subscribe(note)
+
+    async def overheard(self):
+        return self.heard
+
+
+async def serve(home):
+    async with open_team(home=home) as team:
+        node = Node(team)
+        while line := await asyncio.to_thread(sys.stdin.readline):
+            command, *arguments = json.loads(line)
+            print(json.dumps(await getattr(node, command)(*arguments)), flush=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[2] == "window":
+        import qasync
+        from PySide6.QtWidgets import QApplication
+
+        application = QApplication(["benchmark", "-platform", "offscreen"])
+        application.setQuitOnLastWindowClosed(False)
+        with qasync.QEventLoop(application) as loop:
+            loop.run_until_complete(serve(sys.argv[1]))
+    else:
+        asyncio.run(serve(sys.argv[1]))

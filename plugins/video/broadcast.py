@@ -1,0 +1,148 @@
+"""Runs a source: its capture on threads, its sending and its viewers' wishes on the loop."""
+
+import asyncio
+import contextlib
+import random
+import threading
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import av
+
+from live_objects import MusterError, NotAllowed
+
+from .model import Video
+from .outlet import Outlet, Quality
+from .pieces import SMALL, SOUND, Piece, pack
+
+Publish = Callable[[Video, Callable[[str], None]], Awaitable[None]]
+
+_AUDIENCE_POLL_S = 0.04
+_RELEASE_S = 2.0
+"""How long stopping waits for a device to be let go."""
+
+
+class Capture(NamedTuple):
+    label: str
+    """Shown to the team, so it holds no folder, address or password."""
+    tracks: Sequence[Callable[[Outlet], None]]
+    """Each runs on a thread of its own. The source ends when any of them does."""
+    has_sound: bool = False
+
+
+def publisher(capture: Capture, options: Mapping[str, str]) -> Publish:
+    quality = Quality.chosen(options)
+
+    async def publish(video: Video, report: Callable[[str], None]) -> None:
+        if not video.writable:
+            raise NotAllowed("Viewers cannot share video. Ask an owner to make you an editor.")
+        if options.get("record"):
+            report(f"Recording to {video.start_recording().name}")
+        recorder = video.recorder if options.get("record") else None
+        try:
+            await _Broadcast(video, capture, quality, report).run()
+        finally:
+            if recorder:
+                await recorder.stop()
+        if recorder:
+            await recorder.finished()
+
+    return publish
+
+
+class _Broadcast:
+    def __init__(
+        self, video: Video, capture: Capture, quality: Quality, report: Callable[[str], None]
+    ) -> None:
+        self._video, self._capture, self._report = video, capture, report
+        self._loop = asyncio.get_running_loop()
+        self._ended: asyncio.Future[Exception | None] = self._loop.create_future()
+        earlier = video.on_air
+        self._run = (earlier.run if earlier else 0) + random.randrange(1, 1 << 24)
+        self._outlet = Outlet(
+            self._run,
+            quality,
+            capture.has_sound,
+            lambda piece, layer: self._from_thread(self._send, piece, layer),
+            lambda line: self._from_thread(report, line),
+        )
+        self._watching = -1
+
+    async def run(self) -> None:
+        video = self._video
+        video.go_on_air(self._run, self._capture.label, self._end)
+        video.record("share", source=self._capture.label)
+        video.reports.on_change = self._heed_viewers
+        self._heed_viewers()
+        threads = [
+            threading.Thread(target=self._work, args=(track,), name="video capture", daemon=True)
+            for track in self._capture.tracks
+        ]
+        for thread in threads:
+            thread.start()
+        try:
+            while not self._ended.done():
+                await asyncio.wait([self._ended], timeout=_AUDIENCE_POLL_S)
+                self._count_audience()
+        finally:
+            self._outlet.stopped.set()
+            if video.reports.on_change == self._heed_viewers:
+                video.reports.on_change = None
+            video.go_off_air(self._run)
+            for thread in threads:
+                await asyncio.to_thread(thread.join, _RELEASE_S)
+        error = self._ended.result()
+        if isinstance(error, av.FFmpegError):
+            raise MusterError(f"{self._capture.label} stopped: {error.strerror}.") from error
+        if error:
+            raise error
+
+    def _heed_viewers(self) -> None:
+        current = self._video.on_air
+        if current and current.run > self._run and not self._ended.done():
+            self._report(f"{current.member.name} has taken over")
+            self._end()
+            return
+        peers = self._video.reports.others()
+        reports = [*self._video.reports.own(), *(report for peer in peers for report in peer)]
+        ours = [report for report in reports if report.run == self._run]
+        full, small = self._outlet.full, self._outlet.small
+        full.key_after = max((r.key_after for r in ours if r.key_after is not None), default=-1)
+        small.key_after = max(
+            (r.small_key_after for r in ours if r.small_key_after is not None), default=-1
+        )
+        self._count_audience()
+        if len(peers) != self._watching:
+            self._watching = len(peers)
+            self._report(f"{self._capture.label} · {len(peers) or 'nobody'} watching")
+
+    def _count_audience(self) -> None:
+        audience = self._video.stream.audience
+        self._outlet.full.wanted = audience(0) > 0
+        self._outlet.small.wanted = audience(SMALL) > 0
+        self._outlet.wants_sound = audience(SOUND) > 0
+
+    def _send(self, piece: Piece, layer: int) -> None:
+        if self._outlet.stopped.is_set() or not self._video.stream.audience(layer):
+            return
+        try:
+            self._video.stream.send(pack(piece), layer)
+        except MusterError as error:
+            self._end(error)
+
+    def _end(self, error: Exception | None = None) -> None:
+        if not self._ended.done():
+            self._ended.set_result(error)
+
+    def _work(self, track: Callable[[Outlet], None]) -> None:
+        try:
+            track(self._outlet)
+        except Exception as error:
+            self._from_thread(self._end, error)
+        else:
+            self._from_thread(self._end)
+
+    def _from_thread(self, callback: Callable[..., None], *arguments: Any) -> None:
+        # A stuck device can outlast the loop.
+        with contextlib.suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(callback, *arguments)

@@ -1,0 +1,57 @@
+"""The "frames" port: decoded pictures for scripts and for other objects."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import av
+
+from live_objects import Frame
+
+from .media_file import MediaFile
+from .model import Video
+from .pictures import Painter, Picture, Upright
+from .playback import open_recording
+from .viewer import Viewer
+
+_UNREAD_FRAMES = 8
+
+
+async def live_frames(video: Video) -> AsyncGenerator[Frame]:
+    unread: asyncio.Queue[Picture] = asyncio.Queue(_UNREAD_FRAMES)
+
+    def hold(picture: Picture) -> None:
+        if unread.full():
+            unread.get_nowait()
+        unread.put_nowait(picture)
+
+    viewer = Viewer(video, hold)
+    try:
+        while True:
+            yield _frame(await unread.get())
+    finally:
+        viewer.close()
+
+
+async def recorded_frames(video: Video) -> AsyncGenerator[Frame]:
+    if video.recording is None:
+        return
+    media = await open_recording(video)
+    frames, worker = _decode(media), ThreadPoolExecutor(1, "video frames")
+    try:
+        while frame := await asyncio.get_running_loop().run_in_executor(worker, next, frames, None):
+            yield frame
+    finally:
+        worker.submit(media.close)
+        worker.shutdown(wait=False)
+
+
+def _decode(media: MediaFile) -> Iterator[Frame]:
+    upright, painter = Upright(1080), Painter()
+    for at_s, frame in media.read(sound=False):
+        assert isinstance(frame, av.VideoFrame)
+        yield _frame(painter(upright(frame, media.pixel_shape), at_s))
+
+
+def _frame(picture: Picture) -> Frame:
+    return Frame(picture.time, picture.rgb.width, picture.rgb.height, picture.rgb32())

@@ -1,0 +1,150 @@
+"""The video object: a stream that one peer at a time sends, and perhaps a recording."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from live_objects import Frame, LiveObject, Log, Member, Stream, offers
+
+from . import limits
+from .reports import Reports
+
+if TYPE_CHECKING:
+    from .recorder import Recorder
+
+
+@dataclass(frozen=True)
+class Part:
+    """One blob of a recording. Joined in order, a take's parts are a video file."""
+
+    take: str
+    number: int
+    blob: str
+    end_s: float
+
+
+class Recording(NamedTuple):
+    blobs: list[str]
+    duration_s: float
+
+
+class OnAir(NamedTuple):
+    """Who is sharing to a video now."""
+
+    member: Member
+    local: bool
+    run: int
+    label: str
+
+
+class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", size=(512, 328)):
+    """A camera, a screen or a video file, live for the whole team."""
+
+    stream = Stream(lifetime_s=limits.LIFETIME_S)
+    parts = Log(Part)
+
+    def opened(self) -> None:
+        self.reports = Reports(self.presence)
+        self.recorder: Recorder | None = None
+        self._own: tuple[OnAir, Callable[[], None]] | None = None
+        self._watchers: list[Callable[[], None]] = []
+        self._known: dict[str, Part] | None = None
+        self.presence.subscribe(self.announce)
+        self.parts.subscribe(lambda _: self._parts_changed())
+
+    async def run(self) -> None:
+        try:
+            await asyncio.Event().wait()
+        finally:
+            self.stop_sharing()
+            await self.stop_recording()
+
+    @property
+    def on_air(self) -> OnAir | None:
+        sources = [self._own[0]] if self._own else []
+        for peer, said in self.presence.others("source").items():
+            match said:
+                case [int(run), str(label)] if peer.member.role != "viewer" and 0 <= run < 1 << 52:
+                    sources.append(OnAir(peer.member, False, run, label[: limits.MAX_LABEL]))
+        return max(sources, key=lambda source: source.run, default=None)
+
+    @property
+    def recording(self) -> Recording | None:
+        """The recording, as far as its parts are known here without a gap."""
+        if self._known is None:
+            self._known = {}
+            for record in self.parts:
+                self._known.setdefault(f"{record.value.take}/{record.value.number}", record.value)
+        first = next(iter(self._known.values()), None)
+        blobs: list[str] = []
+        end_s = 0.0
+        while first and (part := self._known.get(f"{first.take}/{len(blobs)}")):
+            blobs.append(part.blob)
+            end_s = max(0.0, part.end_s) if math.isfinite(part.end_s) else end_s
+        return Recording(blobs, min(end_s, 1e6)) if blobs else None
+
+    async def keep(self, content: Path | bytes, take: str, number: int, end_s: float) -> None:
+        """Add a part to the recording."""
+        blob = await self.team.blobs.store(content)
+        self.attach(blob)
+        self.parts.append(Part(take, number, blob, end_s))
+        self._parts_changed()
+
+    def start_recording(self) -> Video:
+        """Record the stream into a new object, which is returned, until `stop_recording`."""
+        from .recorder import Recorder
+
+        if self.recorder is None:
+            self.recorder = Recorder(self)
+            self.announce()
+        return self.recorder.target
+
+    async def stop_recording(self) -> None:
+        if self.recorder:
+            await self.recorder.stop()
+
+    def stop_sharing(self) -> None:
+        """Stop what this process is sending, if anything."""
+        if self._own:
+            self._own[1]()
+
+    def go_on_air(self, run: int, label: str, stop: Callable[[], None]) -> None:
+        self.stop_sharing()
+        self._own = (OnAir(self.team.me, True, run, label[: limits.MAX_LABEL]), stop)
+        self.presence.set("source", [run, self._own[0].label])
+        self.announce()
+
+    def go_off_air(self, run: int) -> None:
+        if self._own and self._own[0].run == run:
+            self._own = None
+            self.presence.set("source", None)
+            self.announce()
+
+    def on_status(self, callback: Callable[[], None]) -> Callable[[], None]:
+        """Call back when `on_air`, `recorder` or `recording` may have changed."""
+        self._watchers.append(callback)
+        return lambda: self._watchers.remove(callback)
+
+    def announce(self) -> None:
+        for callback in list(self._watchers):
+            callback()
+
+    @offers("frames")
+    async def frames(self, follow: bool) -> AsyncIterator[Frame]:
+        """The recording's frames, then live ones. A slow reader skips to the newest."""
+        from .frames import live_frames, recorded_frames
+
+        for read in (recorded_frames, live_frames) if follow else (recorded_frames,):
+            async with aclosing(read(self)) as frames:
+                async for frame in frames:
+                    yield frame
+
+    def _parts_changed(self) -> None:
+        self._known = None
+        self.announce()

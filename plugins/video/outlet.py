@@ -1,0 +1,156 @@
+"""Where a source's threads put what they capture. It is coded here, if anybody wants it."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import av
+from av.video.reformatter import VideoReformatter
+
+from live_objects import MusterError
+
+from . import limits
+from .codecs import PictureEncoder, SoundEncoder
+from .pictures import Upright
+from .pieces import SMALL, SOUND, Piece
+
+# The small picture has to fit, with its repairs, in 15% of the full one's bit rate.
+_SMALL_SHARE = 0.05
+_SMALL_FPS = 10
+_SMALL_PIXELS = 320 * 180
+
+_STALE_S = 0.1
+"""A picture that has waited this long is skipped, so that a slow encoder adds no delay."""
+_LONGEST_SKIP_S = 0.25
+
+
+@dataclass(frozen=True)
+class Quality:
+    lines: int = 720
+    fps: float = 30
+    kbits: float | None = None
+
+    @classmethod
+    def chosen(cls, options: Mapping[str, str]) -> "Quality":
+        def number(name: str, low: int, high: int) -> float | None:
+            text = options.get(name, "").strip()
+            if not text:
+                return None
+            try:
+                value = float(text.removesuffix("p").removesuffix("k"))
+            except ValueError:
+                value = math.nan
+            if not low <= value <= high:
+                raise MusterError(f"The {name} must be a number from {low} to {high}, not {text}.")
+            return value
+
+        return cls(
+            int(number("size", 90, 1080) or cls.lines),
+            number("fps", 1, limits.MAX_FPS) or cls.fps,
+            number("bitrate", limits.MIN_KBITS, limits.MAX_KBITS),
+        )
+
+    def bits_per_s(self, pixels: int) -> int:
+        # Larger pictures need fewer bits for each pixel.
+        kbits = self.kbits or 2500 * (pixels / (1280 * 720)) ** 0.75
+        return int(1000 * max(limits.MIN_KBITS, kbits))
+
+
+class Rendition:
+    """One coded form of the picture. The loop sets `wanted` and `key_after`; a thread codes."""
+
+    def __init__(self, fps: float) -> None:
+        self.wanted = False
+        self.key_after = -1
+        self.encoder = PictureEncoder(fps)
+        self._interval_s = 1 / fps
+        self._due = self._key_at = -math.inf
+        self._key_number = 0
+        self._resuming = True
+
+    def takes(self, at: float) -> bool:
+        """Whether to code the picture captured at this time, to keep to the frame rate."""
+        if not self.wanted:
+            self._resuming = True
+            return False
+        if at < self._due - self._interval_s / 2:
+            return False
+        self._due = max(self._due, at - self._interval_s / 4) + self._interval_s
+        return True
+
+    def key_is_due(self, at: float) -> bool:
+        asked = self.key_after >= self._key_number
+        return self._resuming or (asked and at - self._key_at >= limits.KEY_INTERVAL_S)
+
+    def sent_key(self, number: int, at: float) -> None:
+        self._key_number, self._key_at, self._resuming = number, at, False
+
+
+class Outlet:
+    def __init__(
+        self,
+        run: int,
+        quality: Quality,
+        has_sound: bool,
+        send: Callable[[Piece, int], None],
+        report: Callable[[str], None],
+    ) -> None:
+        self.quality = quality
+        self.report = report
+        self.stopped = threading.Event()
+        self.full = Rendition(quality.fps)
+        self.small = Rendition(min(quality.fps, _SMALL_FPS))
+        self.wants_sound = False
+        self._run, self._has_sound, self._send = run, has_sound, send
+        self._upright = Upright(quality.lines)
+        self._shrinker = VideoReformatter()
+        self._sound: SoundEncoder | None = None
+        self._coded_at = -math.inf
+
+    @property
+    def wants_pictures(self) -> bool:
+        return self.full.wanted or self.small.wanted
+
+    def wait_until(self, moment: float) -> bool:
+        """Sleep until a monotonic time. False means stop."""
+        return not self.stopped.wait(max(0.0, moment - time.monotonic()))
+
+    def picture(self, frame: av.VideoFrame, at: float, pixel_shape: float = 1.0) -> None:
+        now = time.monotonic()
+        if now - at > _STALE_S and now - self._coded_at < _LONGEST_SKIP_S:
+            return
+        takers = [rendition for rendition in (self.full, self.small) if rendition.takes(at)]
+        if not takers:
+            return
+        self._coded_at = now
+        frame = self._upright(frame, pixel_shape)
+        bits_per_s = self.quality.bits_per_s(frame.width * frame.height)
+        for rendition in takers:
+            if rendition is self.small:
+                frame, bits_per_s = self._shrunk(frame), max(20_000, int(bits_per_s * _SMALL_SHARE))
+            coded = rendition.encoder.encode(frame, at, bits_per_s, rendition.key_is_due(at))
+            if coded is None:
+                continue
+            piece = Piece(self._run, at, _wall(at), *coded, has_sound=self._has_sound)
+            if piece.is_key:
+                rendition.sent_key(piece.number, at)
+            self._send(piece, SMALL if rendition is self.small else piece.depth)
+
+    def sound(self, frame: av.AudioFrame, at: float) -> None:
+        if not self.wants_sound:
+            self._sound = None
+            return
+        self._sound = self._sound or SoundEncoder()
+        for start, data in self._sound.encode(frame, at):
+            self._send(Piece(self._run, start, _wall(start), data, is_sound=True), SOUND)
+
+    def _shrunk(self, frame: av.VideoFrame) -> av.VideoFrame:
+        scale = min(0.5, math.sqrt(_SMALL_PIXELS / (frame.width * frame.height)))
+        width, height = math.ceil(frame.width * scale), math.ceil(frame.height * scale)
+        return self._shrinker.reformat(frame, width, height, interpolation="AREA", threads=1)
+
+
+def _wall(moment: float) -> float:
+    return time.time() - (time.monotonic() - moment)

@@ -1,0 +1,85 @@
+"""What travels on a video's stream: one coded frame, or 20 ms of sound, with its place in time.
+
+The full picture is split over three layers, so that each viewer chooses its own frame rate:
+
+    frame   0  1  2  3  4  5  6  7  8
+    layer   0  2  1  2  0  2  1  2  0       layer 0 alone: a quarter; with layer 1: a half
+    needs   -  0  0  2  0  4  4  6  4
+
+A second, small picture has a layer to itself, for links that cannot bear even a quarter.
+"""
+
+from typing import Annotated
+
+import msgspec
+
+from . import limits
+
+SMALL = 3
+SOUND = 4
+FULL_DEPTH = 2
+
+_Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 53)]
+_Seconds = Annotated[float, msgspec.Meta(ge=-1e11, le=1e11)]
+
+
+class Piece(msgspec.Struct, array_like=True, frozen=True):
+    run: _Count
+    """Names one spell of sharing. A source that takes over picks a higher number."""
+    time: _Seconds
+    """When it was captured, on the source's monotonic clock."""
+    wall: _Seconds
+    """The same moment on the source's wall clock. It is shown, and decides nothing."""
+    data: bytes
+    counts: tuple[_Count, _Count, _Count] = (0, 0, 0)
+    """Frames so far, this one included, in layer 0, in layers 0 and 1, and in all three."""
+    needs: _Count = 0
+    """The number of the one frame that this one is predicted from. 0 for a key frame."""
+    depth: Annotated[int, msgspec.Meta(ge=0, le=FULL_DEPTH)] = 0
+    has_sound: bool = False
+    is_sound: bool = False
+
+    @property
+    def number(self) -> int:
+        return self.counts[FULL_DEPTH]
+
+    @property
+    def is_key(self) -> bool:
+        return not self.needs and not self.is_sound
+
+
+_decoder = msgspec.msgpack.Decoder(Piece)
+
+
+def pack(piece: Piece) -> bytes:
+    return msgspec.msgpack.encode(piece)
+
+
+def unpack(payload: bytes, layer: int) -> Piece | None:
+    """The piece in a teammate's payload, or None if no decoder should see it."""
+    if len(payload) > limits.MAX_PIECE_BYTES:
+        return None
+    try:
+        piece = _decoder.decode(payload)
+    except (msgspec.DecodeError, RecursionError):
+        return None
+    if piece.is_sound != (layer == SOUND):
+        return None
+    if piece.is_sound:
+        return piece if 0 < len(piece.data) <= limits.MAX_SOUND_BYTES else None
+    if len(piece.data) < 4 or piece.needs >= piece.number or layer not in (piece.depth, SMALL):
+        return None
+    # The lowest bit of a VP8 frame is clear in a key frame, and only those can set the size.
+    if piece.is_key == bool(piece.data[0] & 1):
+        return None
+    if piece.is_key:
+        width, height = key_frame_size(piece.data)
+        if not 0 < width * height <= limits.MAX_PIXELS or max(width, height) > limits.MAX_SIDE:
+            return None
+    return piece
+
+
+def key_frame_size(data: bytes) -> tuple[int, int]:
+    """Width and height from a VP8 key frame's header (RFC 6386, section 9.1)."""
+    width, height = (int.from_bytes(data[at : at + 2], "little") & 0x3FFF for at in (6, 8))
+    return width, height

@@ -1,0 +1,129 @@
+"""Plays a recording for one tile, decoding on a worker thread."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import av
+
+from live_objects import MusterError
+
+from .codecs import Resampler
+from .media_file import MediaFile
+from .model import Video
+from .pictures import Painter, Picture, Size, Upright
+from .viewer import Hear
+
+_SOUND_LEAD_S = 0.2
+_LATE_S = 0.1
+_SLIP_S = 0.5
+_LINES = 1080
+
+
+async def open_recording(video: Video) -> MediaFile:
+    """Waits for the recording's parts to reach this laptop."""
+    recording = video.recording
+    if recording is None:
+        raise MusterError(f"{video.name} holds no recording.")
+    paths = [await video.team.blobs.path(blob) for blob in recording.blobs]
+    return await asyncio.to_thread(MediaFile, paths, video.name)
+
+
+class Player:
+    def __init__(
+        self, video: Video, show: Callable[[Picture], None], changed: Callable[[], None]
+    ) -> None:
+        self.within: Size | None = None
+        self.hear: Hear | None = None
+        self.position_s = 0.0
+        self.playing = False
+        self.has_sound = False
+        self.fetching = False
+        self.problem: str | None = None
+        self._video, self._show, self._changed = video, show, changed
+        self._worker = ThreadPoolExecutor(1, "video playback")
+        self._task: asyncio.Task[None] | None = None
+        self._opened: tuple[object, MediaFile] | None = None
+        self._finished = False
+        self._upright, self._painter, self._resampler = Upright(_LINES), Painter(), Resampler()
+
+    def play(self) -> None:
+        self.playing = True
+        self.seek(0.0 if self._finished else self.position_s)
+
+    def pause(self) -> None:
+        self.playing = False
+        if self._task:
+            self._task.cancel()
+        self._changed()
+
+    def seek(self, position_s: float) -> None:
+        """Show the picture at that time, and go on from there if playing."""
+        if self._task:
+            self._task.cancel()
+        self.position_s, self._finished, self.problem = max(0.0, position_s), False, None
+        self._task = asyncio.ensure_future(self._run())
+        self._changed()
+
+    def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+        if self._opened:
+            self._worker.submit(self._opened[1].close)
+        self._worker.shutdown(wait=False)
+
+    async def _run(self) -> None:
+        try:
+            await self._play_from(self.position_s)
+        except MusterError as error:
+            self.problem = str(error)
+        except av.FFmpegError as error:
+            self.problem = f"This recording cannot be played: {error.strerror}."
+        self.playing = False
+        self._changed()
+
+    async def _play_from(self, start_s: float) -> None:
+        loop = asyncio.get_running_loop()
+        recording = self._video.recording
+        if self._opened is None or self._opened[0] != recording:
+            self.fetching = True
+            opened = (recording, await open_recording(self._video))
+            if self._opened:
+                self._worker.submit(self._opened[1].close)
+            self._opened = opened
+        media = self._opened[1]
+        self.has_sound, self.fetching = media.has_sound, False
+        origin: list[float] = []
+        items = self._decode(media, start_s, self.playing, origin)
+        while item := await loop.run_in_executor(self._worker, next, items, None):
+            at_s, content = item
+            now = time.monotonic()
+            if not origin or now - (origin[0] + at_s) > _SLIP_S:
+                origin[:] = [now - (at_s if origin else start_s)]
+            if isinstance(content, bytes):
+                await asyncio.sleep(origin[0] + at_s - _SOUND_LEAD_S - now)
+                if self.hear:
+                    self.hear(content, origin[0] + at_s)
+            elif not self.playing:
+                self._show(content)
+                return
+            else:
+                await asyncio.sleep(origin[0] + at_s - now)
+                self.position_s = max(start_s, at_s)
+                self._show(content)
+        self._finished = True
+
+    def _decode(
+        self, media: MediaFile, start_s: float, sound: bool, origin: list[float]
+    ) -> Iterator[tuple[float, Picture | bytes]]:
+        shown_at = 0.0
+        for at_s, frame in media.read(start_s, sound=sound, sound_lead_s=_SOUND_LEAD_S):
+            now = time.monotonic()
+            if isinstance(frame, av.AudioFrame):
+                if self.hear:
+                    yield at_s, self._resampler.pcm(frame)
+            elif not origin or now - (origin[0] + at_s) < _LATE_S or now - shown_at > _LATE_S:
+                shown_at = now
+                upright = self._upright(frame, media.pixel_shape)
+                yield at_s, self._painter(upright, at_s, self.within)

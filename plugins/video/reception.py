@@ -1,0 +1,203 @@
+"""One viewer's end of a stream, up to the decoder.
+
+It listens to the layers that its ladder allows, hands on frames in an order that decodes, and asks
+for a key frame when none will. Between the full picture and the small one it changes only at a key
+frame, and goes on showing the old one until then.
+"""
+
+import asyncio
+import statistics
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from live_objects import Packet
+
+from .ladder import Ladder, Rung, Second
+from .model import Video
+from .pieces import SMALL, SOUND, Piece, unpack
+from .playout import Playout
+from .reports import Report
+from .sequencer import Sequencer
+
+_SILENCE_S = 0.5
+"""After this long without a frame, any other source is heard, whatever its number."""
+_ASK_AGAIN_S = 0.6
+
+
+class Health(NamedTuple):
+    """The last second of reception."""
+
+    bits_per_s: float = 0
+    arrived: float = 1
+    repaired: float = 0
+
+
+class Reception:
+    def __init__(
+        self, video: Video, on_piece: Callable[[Piece], None], *, sound: bool = False
+    ) -> None:
+        self.ladder = Ladder()
+        self.playout = Playout()
+        self.health = Health()
+        self.busy_s = 0.0
+        """Whoever decodes adds the time that it takes."""
+        self.refused = 0
+        self._video, self._on_piece, self._sound = video, on_piece, sound
+        self._loop = asyncio.get_running_loop()
+        self._listening: dict[int, Callable[[], None]] = {}
+        self._run = 0
+        self._heard_at = -_SILENCE_S
+        self._full, self._small = Sequencer(), Sequencer()
+        self._showing = self._full
+        self._may_leave_small = False
+        self._key_after: dict[Sequencer, int] = {}
+        self._asked_at = 0.0
+        self._tally = _Tally()
+        self._was_on_air = False
+        self._wake: asyncio.TimerHandle | None = None
+        self._tick = self._loop.call_later(1, self._judge)
+        self._tune()
+
+    def close(self) -> None:
+        self._tick.cancel()
+        if self._wake:
+            self._wake.cancel()
+        while self._listening:
+            self._listening.popitem()[1]()
+        self._video.reports.file(self, None)
+
+    def set_sound(self, on: bool) -> None:
+        self._sound = on
+        self._tune()
+
+    def spoil(self) -> None:
+        """The frames handed on were dropped or did not decode: start again from a key frame."""
+        self._showing.spoil()
+        self._report()
+
+    def ask_for_key(self) -> None:
+        self._key_after[self._showing] = self._showing.newest
+        self._report()
+
+    @property
+    def _target(self) -> Sequencer:
+        return self._small if self.ladder.rung == Rung.SMALL else self._full
+
+    def _tune(self) -> None:
+        layers = set(range(self.ladder.rung))
+        if self._small in (self._target, self._showing):
+            layers.add(SMALL)
+        if self._sound:
+            layers.add(SOUND)
+        self._full.depth = max(0, self.ladder.rung - 1)
+        for layer in self._listening.keys() - layers:
+            self._listening.pop(layer)()
+        for layer in layers - self._listening.keys():
+            self._listening[layer] = self._video.stream.listen(self._hear, layers=(layer,))
+        self._report()
+
+    def _hear(self, packet: Packet) -> None:
+        piece, now = unpack(packet.payload, packet.layer), time.monotonic()
+        if piece is None:
+            self.refused += 1
+            return
+        if piece.run != self._run:
+            if piece.run < self._run and now - self._heard_at < _SILENCE_S:
+                return
+            self._begin(piece.run)
+        self._heard_at = now
+        self._tally.bytes += len(packet.payload)
+        if piece.is_sound:
+            self._on_piece(piece)
+            return
+        sequencer = self._small if packet.layer == SMALL else self._full
+        if sequencer is self._target:
+            self._tally.count(piece.counts[sequencer.depth], packet.path != "direct")
+        sequencer.add(piece, now)
+        self._release()
+
+    def _begin(self, run: int) -> None:
+        self._run = run
+        self._full, self._small = Sequencer(), Sequencer()
+        self._showing = self._target
+        self._key_after.clear()
+        self.playout, self._tally = Playout(), _Tally()
+        self._tune()
+
+    def _release(self) -> None:
+        now = time.monotonic()
+        for sequencer in (self._full, self._small):
+            for piece in sequencer.take(now):
+                if piece.is_key:
+                    self._key_after.pop(sequencer, None)
+                    if sequencer is self._target and sequencer is not self._showing:
+                        self._showing = sequencer
+                        self._tune()
+                if sequencer is self._showing:
+                    self._tally.lateness.append(self.playout.observe(piece.time, now))
+                    self._on_piece(piece)
+        if self._wake:
+            self._wake.cancel()
+        deadlines = [at for at in (self._full.deadline(), self._small.deadline()) if at is not None]
+        if deadlines:
+            self._wake = self._loop.call_later(max(0.001, min(deadlines) - now), self._release)
+        self._report()
+
+    def _report(self) -> None:
+        target = self._target
+        # A probe of the full picture asks for nothing until it has gone well: key frames of the
+        # full picture cost every viewer some quality.
+        probing = (
+            target is self._full and self._showing is self._small and not self._may_leave_small
+        )
+        needy = {self._showing} if probing and self._showing.broken else set()
+        if not probing and (target.broken or target is not self._showing):
+            needy.add(target)
+        for sequencer in needy:
+            # If the answer was itself lost, the request has to name a later frame.
+            unanswered = time.monotonic() - self._asked_at > _ASK_AGAIN_S
+            if sequencer.newest and (sequencer not in self._key_after or unanswered):
+                self._key_after[sequencer], self._asked_at = sequencer.newest, time.monotonic()
+        wishes = (self._key_after.get(self._full), self._key_after.get(self._small))
+        self._video.reports.file(self, Report(self._run, int(self.ladder.rung), *wishes))
+
+    def _judge(self) -> None:
+        self._tick = self._loop.call_later(1, self._judge)
+        tally, self._tally = self._tally, _Tally()
+        elapsed_s = time.monotonic() - tally.since
+        busy, self.busy_s = self.busy_s / max(1, elapsed_s), 0.0
+        self.health = Health(8 * tally.bytes / max(1, elapsed_s), tally.arrived, tally.repaired)
+        on_air = self._video.on_air
+        settled, self._was_on_air = self._was_on_air, on_air is not None
+        # Silence says nothing of the link if there is no source, or if we were held up ourselves.
+        if not tally.frames and (not on_air or on_air.local or not settled or elapsed_s > 1.5):
+            return
+        before = self.ladder.rung
+        self.ladder.judge(Second(tally.arrived, statistics.median(tally.lateness or [0]), busy))
+        self._may_leave_small = self.ladder.rung == before
+        if self.ladder.rung != before:
+            if self.ladder.rung == Rung.SMALL:
+                self._full.spoil()
+                self._key_after.pop(self._full, None)
+            self._was_on_air = before == Rung.SMALL
+        self._tune()
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.since = time.monotonic()
+        self.bytes = 0
+        self.frames: dict[int, bool] = {}
+        self.lateness: list[float] = []
+
+    def count(self, place: int, repaired: bool) -> None:
+        self.frames[place] = repaired
+
+    @property
+    def arrived(self) -> float:
+        return len(self.frames) / (max(self.frames) - min(self.frames) + 1) if self.frames else 0
+
+    @property
+    def repaired(self) -> float:
+        return sum(self.frames.values()) / max(1, len(self.frames))

@@ -1,0 +1,65 @@
+"""What viewers tell the source, through presence: how they fare, and that they need a key frame.
+
+A request names the newest frame its viewer has heard of, and any key frame after that one answers
+it. So it can be repeated, delayed or made by a crowd, and still cause only one.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Protocol
+
+import msgspec
+
+_MAX_REPORTS = 16
+
+
+class Report(msgspec.Struct, array_like=True, frozen=True):
+    run: int
+    rung: Annotated[int, msgspec.Meta(ge=0, le=3)]
+    key_after: int | None = None
+    small_key_after: int | None = None
+
+
+class _Presence(Protocol):
+    def set(self, key: str, value: Any) -> None: ...
+
+    def others(self, key: str) -> dict[Any, Any]: ...
+
+    def subscribe(self, callback: Callable[[], None], /) -> Callable[[], None]: ...
+
+
+class Reports:
+    """The reports of this process's viewers and everybody else's."""
+
+    def __init__(self, presence: _Presence) -> None:
+        self._presence = presence
+        self._own: dict[object, Report] = {}
+        self.on_change: Callable[[], None] | None = None
+        presence.subscribe(self._changed)
+
+    def file(self, viewer: object, report: Report | None) -> None:
+        if self._own.get(viewer) == report:
+            return
+        if report is None:
+            del self._own[viewer]
+        else:
+            self._own[viewer] = report
+        own = list(dict.fromkeys(self._own.values()))[:_MAX_REPORTS]
+        self._presence.set("watching", [list(msgspec.structs.astuple(r)) for r in own] or None)
+        self._changed()
+
+    def own(self) -> list[Report]:
+        return list(self._own.values())
+
+    def others(self) -> list[list[Report]]:
+        """A list for each other peer that is watching."""
+        peers = []
+        for said in self._presence.others("watching").values():
+            try:
+                peers.append(msgspec.convert(said, list[Report])[:_MAX_REPORTS])
+            except msgspec.ValidationError:
+                continue
+        return [reports for reports in peers if reports]
+
+    def _changed(self) -> None:
+        if self.on_change:
+            self.on_change()

@@ -1,0 +1,89 @@
+"""A network camera. If it goes away, it is tried again until it returns."""
+
+from collections.abc import Mapping
+from functools import partial
+from urllib.parse import urlsplit
+
+import av
+from av.container import InputContainer
+
+from live_objects import MusterError
+
+from .. import limits
+from ..broadcast import Capture, Publish, publisher
+from ..media_file import frames_despite_damage, picture_stream, pixel_shape
+from ..outlet import Outlet
+from .clock import DeviceClock
+
+_TIMEOUT_S = 8.0
+_RETRY_S = 1.0
+_OPTIONS = {
+    "rtsp_flags": "prefer_tcp",
+    "analyzeduration": "1000000",
+    "protocol_whitelist": "rtsp,rtsps,rtp,srtp,tcp,udp,tls",
+}
+
+
+def open_rtsp(spec: str, options: Mapping[str, str]) -> Publish:
+    container = _connect(spec)
+    track = partial(_relay, spec, container)
+    return publisher(Capture("Network camera", [track], bool(container.streams.audio)), options)
+
+
+def _connect(address: str) -> InputContainer:
+    try:
+        host = urlsplit(address).hostname
+    except ValueError:
+        host = None
+    if not host:
+        raise MusterError("That address names no host. Write it as rtsp://HOST/PATH.")
+    try:
+        container = av.open(
+            address, container_options=_OPTIONS, timeout=_TIMEOUT_S, metadata_errors="replace"
+        )
+    except av.FFmpegError as error:
+        # FFmpeg's own message would repeat the address, password and all.
+        if isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
+            advice = "refused the name or password. Write them as rtsp://NAME:PASSWORD@HOST/PATH"
+        elif isinstance(error, av.error.HTTPNotFoundError):
+            advice = "has no stream at that path. Look up the path in the camera's manual"
+        else:
+            advice = "does not answer. Check the address, and that the camera is on this network"
+        raise MusterError(f"The camera at {host} {advice}.") from None
+    stream = picture_stream(container)
+    if stream is None or stream.codec_context is None:
+        container.close()
+        raise MusterError(f"The camera at {host} sends no picture that can be read.")
+    stream.codec_context.options = {"max_pixels": str(limits.MAX_FILE_PIXELS)}
+    return container
+
+
+def _relay(address: str, container: InputContainer | None, outlet: Outlet) -> None:
+    while True:
+        if container is not None:
+            with container:
+                _pass_on(container, outlet)
+            if not outlet.stopped.is_set():
+                outlet.report("The camera has stopped answering. Trying again…")
+        if outlet.stopped.wait(_RETRY_S):
+            return
+        try:
+            container = _connect(address)
+            outlet.report("The camera is back")
+        except MusterError:
+            container = None
+
+
+def _pass_on(container: InputContainer, outlet: Outlet) -> None:
+    picture = picture_stream(container)
+    assert picture is not None
+    clock = DeviceClock()
+    for frame in frames_despite_damage(container, picture, *container.streams.audio[:1]):
+        if outlet.stopped.is_set():
+            return
+        # One clock keeps sound and picture in step, so the slower of the two may trail it.
+        at = clock.place(frame.time)
+        if isinstance(frame, av.AudioFrame):
+            outlet.sound(frame, at)
+        elif not frame.is_corrupt:
+            outlet.picture(frame, at, pixel_shape(picture))

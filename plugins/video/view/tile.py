@@ -1,0 +1,267 @@
+"""The video tile: live while somebody is sharing, and otherwise a player for the recording."""
+
+import asyncio
+import tempfile
+import time
+from collections import deque
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from live_objects import MusterError, Tile, safe_file_name
+
+from ..model import Video
+from ..pictures import Painter, Picture
+from ..playback import Player
+from ..viewer import Viewer
+from . import wording
+from .controls import Controls
+from .screen import Overlay, Screen, image_of
+from .speaker import DefaultOutput, Speaker
+
+_FROZEN_S = 1.5
+_REFRESH_MS = 250
+
+
+class VideoView(QWidget):
+    def __init__(self, video: Video, tile: Tile) -> None:
+        super().__init__()
+        self._video, self._tile = video, tile
+        self.viewer: Viewer | None = None
+        self.player: Player | None = None
+        self.full_screen: Screen | None = None
+        self._speaker: Speaker | None = None
+        self._shown_at: deque[float] = deque(maxlen=120)
+        self._closed = False
+        self.screen_area, self.controls = Screen(self), Controls(self)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.screen_area, 1)
+        column.addWidget(self.controls)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._connect_controls()
+        self._timer = QTimer(self, interval=_REFRESH_MS)
+        self._timer.timeout.connect(self._refresh)
+        tile.hold(video.on_status(self._choose_mode))
+        tile.on_visible(lambda _: self._choose_mode())
+        tile.hold(self._close)
+        self._choose_mode()
+
+    def _connect_controls(self) -> None:
+        controls = self.controls
+        self.addActions(controls.commands)
+        controls.share.clicked.connect(lambda: self._tile.choose_source())
+        controls.stop.clicked.connect(self._video.stop_sharing)
+        controls.play.triggered.connect(self._toggle_play)
+        controls.position.valueChanged.connect(self._seek)
+        controls.sound.triggered.connect(self._toggle_sound)
+        controls.volume.valueChanged.connect(self._route_sound)
+        controls.record.triggered.connect(lambda: self._tile.spawn(self._toggle_recording()))
+        controls.snapshot.triggered.connect(lambda: self._tile.spawn(self._snapshot()))
+        controls.health.toggled.connect(self._refresh)
+        controls.full_screen.triggered.connect(self._toggle_full_screen)
+        self.screen_area.double_clicked.connect(controls.full_screen.trigger)
+
+    def _choose_mode(self) -> None:
+        """Keep a decoder only while its pictures can be seen."""
+        in_sight = not self._closed and (self._tile.visible or self.full_screen is not None)
+        on_air = self._video.on_air is not None
+        if self.viewer and not (in_sight and on_air):
+            self.viewer.close()
+            self.viewer = None
+        if self.player and (on_air or self._closed):
+            self.player.close()
+            self.player = None
+        if self.player and self.player.playing and not in_sight:
+            self.player.pause()
+        if in_sight and on_air and not self.viewer:
+            self.viewer = Viewer(self._video, self._show)
+            self._route_sound()
+        if in_sight and not on_air and not self.player and self._video.recording:
+            self.player = Player(self._video, self._show, self._refresh)
+            self.player.seek(0)
+            self._route_sound()
+        if not in_sight:
+            self._timer.stop()
+        elif not self._timer.isActive():
+            self._timer.start()
+        self._refresh()
+
+    def _show(self, picture: Picture) -> None:
+        was_stale = bool(self.screen_area.overlay.notice)
+        self._shown_at.append(time.monotonic())
+        self.screen_area.show_picture(picture)
+        if self.full_screen:
+            self.full_screen.show_picture(picture)
+        if self.viewer:
+            self.viewer.within = (self.full_screen or self.screen_area).pixels
+        elif self.player:
+            # A still may be looked at in any size later.
+            size = (self.full_screen or self.screen_area).pixels
+            self.player.within = size if self.player.playing else None
+        if was_stale:
+            self._refresh()
+
+    def _refresh(self) -> None:
+        if self._closed:
+            return
+        overlay = self._overlay()
+        for screen in filter(None, (self.screen_area, self.full_screen)):
+            screen.set_overlay(overlay)
+        self._refresh_controls()
+
+    def _overlay(self) -> Overlay:
+        video, picture, now = self._video, self.screen_area.picture, time.monotonic()
+        age_s = now - self._shown_at[-1] if self._shown_at else 0.0
+        if on_air := video.on_air:
+            if self.viewer is None or picture is None:
+                return Overlay(wording.badge(on_air), notice="Waiting for the picture…")
+            health: tuple[str, ...] = ()
+            if self.controls.health.isChecked():
+                fps = sum(at > now - 1 for at in self._shown_at)
+                size = f"{picture.frame.width}×{picture.frame.height}"
+                health = wording.health(video, self.viewer, size, fps)
+            if age_s > _FROZEN_S:
+                notice = f"This picture is {wording.age(age_s)} old.\nWaiting for a new one…"
+                return Overlay(wording.badge(on_air), notice=notice, health=health)
+            return Overlay(wording.badge(on_air), True, wording.caution(self.viewer), "", health)
+        if recording := video.recording:
+            if self.player and self.player.problem:
+                return Overlay(notice=self.player.problem)
+            if self.player and self.player.fetching:
+                done = sum(map(video.team.blobs.progress, recording.blobs)) / len(recording.blobs)
+                if done < 1:
+                    return Overlay(notice=f"Fetching the recording from teammates… {done:.0%}")
+            return Overlay("Recording" if not (self.player and self.player.playing) else "")
+        if picture:
+            return Overlay(
+                notice=f"Nobody is sharing now.\nThis picture is {wording.age(age_s)} old."
+            )
+        advice = "\nShare a camera or screen, or drop a video file here." if video.writable else ""
+        return Overlay(notice=f"Nobody is sharing.{advice}")
+
+    def _refresh_controls(self) -> None:
+        video, controls, player = self._video, self.controls, self.player
+        on_air, recording, recorder = video.on_air, video.recording, video.recorder
+        has_picture = self.screen_area.picture is not None
+        decoder = self.viewer or player
+        controls.share.setVisible(video.writable and not on_air and not recording)
+        controls.stop.setVisible(bool(on_air and on_air.local))
+        controls.play.setVisible(player is not None)
+        controls.sound.setVisible(bool(decoder and decoder.has_sound))
+        controls.record.setVisible(bool(recorder or (on_air and video.writable)))
+        controls.snapshot.setVisible(has_picture and video.writable)
+        controls.health.setVisible(on_air is not None)
+        controls.full_screen.setVisible(has_picture)
+        playing = bool(player and player.playing)
+        controls.relabel(
+            controls.play, *(("Pause", "ph.pause") if playing else ("Play", "ph.play"))
+        )
+        if self._speaker:
+            controls.relabel(controls.sound, "Mute", "ph.speaker-high")
+        else:
+            controls.relabel(controls.sound, "Turn sound on", "ph.speaker-slash")
+        if recorder:
+            controls.relabel(controls.record, "Stop recording", "ph.stop-circle-fill", alert=True)
+        else:
+            controls.relabel(controls.record, "Record", "ph.record")
+        status = wording.audience(video) if on_air and on_air.local else ""
+        if recorder:
+            status = f"Recording {wording.clock(time.monotonic() - recorder.began)}"
+        elif player and recording:
+            status = f"{wording.clock(player.position_s)} / {wording.clock(recording.duration_s)}"
+        if player and recording and not controls.position.isSliderDown():
+            controls.position.blockSignals(True)
+            controls.position.setRange(0, round(recording.duration_s * 1000))
+            controls.position.setValue(round(min(player.position_s, recording.duration_s) * 1000))
+            controls.position.blockSignals(False)
+        controls.status.setText(status)
+        sounding = self._speaker is not None and controls.sound.isVisible()
+        controls.arrange(seekable=player is not None, sounding=sounding)
+
+    def _toggle_play(self) -> None:
+        if self.player and self.player.playing:
+            self.player.pause()
+        elif self.player:
+            self.player.play()
+
+    def _seek(self, position_ms: int) -> None:
+        if self.player:
+            self.player.seek(position_ms / 1000)
+
+    def _toggle_sound(self) -> None:
+        if self._speaker:
+            self._speaker.output.close()
+            self._speaker = None
+        else:
+            try:
+                self._speaker = Speaker(DefaultOutput())
+            except MusterError as error:
+                self._tile.notify(str(error))
+        self._route_sound()
+        self._refresh()
+
+    def _route_sound(self) -> None:
+        hear = self._speaker.hear if self._speaker else None
+        if self._speaker:
+            self._speaker.output.set_volume(self.controls.volume.value() / 100)
+        if self.viewer:
+            self.viewer.set_sound(hear)
+        if self.player:
+            self.player.hear = hear
+
+    async def _toggle_recording(self) -> None:
+        if self._video.recorder:
+            await self._video.stop_recording()
+            return
+        self._tile.place(self._video.start_recording())
+        if recorder := self._video.recorder:
+            await recorder.finished()
+
+    async def _snapshot(self) -> None:
+        picture = self.screen_area.picture
+        if picture is None:
+            return
+        name = safe_file_name(f"{self._video.name} {time.strftime('%H.%M.%S')}")
+
+        def save(path: Path) -> bool:
+            whole = Painter()(picture.frame, picture.time)
+            return image_of(whole).save(str(path))
+
+        with tempfile.TemporaryDirectory(prefix="muster-") as folder:
+            path = Path(folder, f"{name}.png")
+            if not await asyncio.to_thread(save, path):
+                raise MusterError("The snapshot could not be saved. Is the disk full?")
+            await self._tile.add(path)
+
+    def _toggle_full_screen(self) -> None:
+        if self.full_screen:
+            self.full_screen.close()
+            return
+        screen = self.full_screen = Screen()
+        screen.setWindowTitle(self._video.name)
+        screen.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        screen.addActions([self.controls.play, self.controls.sound, self.controls.health])
+        screen.show_picture(self.screen_area.picture)
+        screen.double_clicked.connect(screen.close)
+        screen.closed.connect(self._left_full_screen)
+        if window := self._tile.window():
+            screen.setGeometry(window.screen().geometry())
+        screen.showFullScreen()
+        screen.activateWindow()
+        self._refresh()
+
+    def _left_full_screen(self) -> None:
+        self.full_screen = None
+        self._choose_mode()
+
+    def _close(self) -> None:
+        self._closed = True
+        if self.full_screen:
+            self.full_screen.close()
+        if self._speaker:
+            self._speaker.output.close()
+            self._speaker = None
+        self._choose_mode()

@@ -1,0 +1,59 @@
+"""What the tile says about a stream."""
+
+from ..ladder import Rung
+from ..model import OnAir, Video
+from ..viewer import Viewer
+
+
+def clock(seconds: float) -> str:
+    minutes, seconds = divmod(int(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def age(seconds: float) -> str:
+    if seconds < 60:
+        return f"{int(seconds)} s"
+    hours, minutes = divmod(int(seconds // 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def badge(on_air: OnAir) -> str:
+    who = "You are sharing" if on_air.local else f"Live from {on_air.member.name}"
+    return f"{who} · {on_air.label}"
+
+
+def audience(video: Video) -> str:
+    count = len(video.reports.others())
+    return f"{count} watching" if count else "Nobody else is watching"
+
+
+def caution(viewer: Viewer) -> str:
+    ladder = viewer.reception.ladder
+    if ladder.rung == Rung.FULL:
+        return ""
+    cause = "Weak connection" if ladder.limited_by == "network" else "Busy processor"
+    return f"{cause}: {'small picture' if ladder.rung == Rung.SMALL else 'fewer frames'}"
+
+
+def health(video: Video, viewer: Viewer, size: str, fps: int) -> tuple[str, ...]:
+    reception = viewer.reception
+    second = reception.health
+    lines = [
+        f"{size} · {fps} frames a second · {second.bits_per_s / 1e6:.2f} Mbit/s",
+        f"Arrived {second.arrived:.0%} · repaired {second.repaired:.0%}",
+        f"Held for smoothness {reception.playout.delay_s * 1000:.0f} ms",
+    ]
+    on_air = video.on_air
+    for link in video.team.status().links:
+        if on_air and not on_air.local and link.peer.member.id == on_air.member.id:
+            trip = "" if link.rtt_s is None else f" · round trip {link.rtt_s * 1000:.0f} ms"
+            lines.append(f"Network loss {link.loss:.0%}{trip}")
+            break
+    if unreadable := viewer.bad_frames + reception.refused:
+        lines.append(f"Unreadable frames {unreadable}")
+    if on_air and on_air.local:
+        peers = video.reports.others()
+        reduced = sum(max(report.rung for report in reports) < Rung.FULL for reports in peers)
+        lines.append(f"Viewers {len(peers)} · on reduced quality {reduced}")
+    return tuple(lines)

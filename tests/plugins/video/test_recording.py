@@ -1,0 +1,107 @@
+import io
+from contextlib import aclosing
+
+import av
+import pytest
+
+from live_objects import MusterError
+from live_objects.testing import until
+from plugins.video import limits
+from plugins.video.playback import Player
+from tests.plugins.video.clips import number_in, number_of, onset_s, pixels, write_clip
+
+
+@pytest.fixture(autouse=True)
+def _brief(monkeypatch):
+    monkeypatch.setattr(limits, "PART_S", 0.2)
+    monkeypatch.setattr("plugins.video.sources.file._GATHER_S", 0.1)
+
+
+async def exported(video):
+    return av.open(io.BytesIO(b"".join([chunk async for chunk in video.team.write(video)])))
+
+
+async def recorded_numbers(video):
+    async with aclosing(video.read("frames", follow=False)) as frames:
+        return [number_in(pixels(frame)[..., 1]) async for frame in frames]
+
+
+async def test_a_recording_can_be_played_by_a_teammate_while_it_is_unfinished(studio):
+    studio.share()
+    target = studio.videos[1].start_recording()
+    copy = await studio.crew[2].get(target.id, timeout=30)
+    await until(lambda: copy.recording and len(copy.recording.blobs) >= 4)
+    early = await recorded_numbers(copy)
+    await studio.videos[1].stop_recording()
+    whole = await recorded_numbers(target)
+    assert len(early) >= 3
+    assert whole[: len(early)] == early
+    assert whole == sorted(set(whole))
+    with await exported(target) as container:
+        assert container.duration / 1e6 == pytest.approx(target.recording.duration_s, abs=0.1)
+        assert [number_of(frame) for frame in container.decode()] == whole
+
+    shown = []
+    player = Player(target, shown.append, lambda: None)
+    player.seek(target.recording.duration_s)
+    await until(lambda: shown)
+    player.seek(0)
+    await until(lambda: len(shown) == 2)
+    player.close()
+    assert [number_of(picture.frame) for picture in shown] == [whole[-1], whole[0]]
+
+
+async def test_recording_nothing_leaves_nothing(studio):
+    target = studio.videos[0].start_recording()
+    await studio.videos[0].stop_recording()
+    assert target.id not in [info.id for info in studio.crew[0].objects()]
+    with pytest.raises(MusterError, match="holds no recording"):
+        await exported(studio.videos[0])
+
+
+async def test_a_dropped_file_plays_for_the_team_and_stays(studio, tmp_path):
+    clip = write_clip(tmp_path / "clip.mp4", 20, beep_at=0.3)
+    viewer = studio.watch(1)
+    await until(lambda: studio.videos[0].stream.audience(0))
+    await studio.crew[0].add(clip, into=studio.videos[0])
+    await until(lambda: viewer.seen)
+    viewer.close()
+    with pytest.raises(MusterError, match="already holds a recording"):
+        await studio.crew[0].add(clip, into=studio.videos[0])
+    clip.unlink()
+    await studio.crew.settle()
+    await studio.crew.restart(2)
+    video = await studio.crew[2].get("Camera")
+    assert await recorded_numbers(video) == list(range(20))
+    with await exported(video) as container:
+        assert container.format.name == "matroska,webm"
+        frames = list(container.decode())
+    assert [number_of(f) for f in frames if isinstance(f, av.VideoFrame)] == list(range(20))
+    loud = [f for f in frames if isinstance(f, av.AudioFrame) and f.to_ndarray().max() > 0.2]
+    assert loud[0].time == pytest.approx(0.3, abs=0.03)
+
+
+async def test_the_player_plays_to_the_end_with_sound_and_then_starts_again(studio, tmp_path):
+    video = await studio.crew[0].add(write_clip(tmp_path / "clip.mp4", 15, beep_at=0.2))
+    shown, heard = [], []
+    player = Player(video, lambda picture: shown.append(number_of(picture.frame)), lambda: None)
+    player.hear = lambda samples, due: heard.append(samples)
+    player.seek(0.1)
+    await until(lambda: shown)
+    player.play()
+    await until(lambda: not player.playing)
+    assert shown[0] == 3
+    assert shown == sorted(shown)
+    assert onset_s(b"".join(heard)) == pytest.approx(0.1, abs=0.03)
+    player.play()
+    await until(lambda: 0 in shown)
+    player.close()
+
+
+async def test_a_recording_that_is_not_video_is_a_message_not_a_crash(studio):
+    await studio.videos[0].keep(b"nonsense" * 100, "take", 0, float("nan"))
+    player = Player(studio.videos[0], id, lambda: None)
+    player.play()
+    await until(lambda: player.problem)
+    player.close()
+    assert "not a video file" in player.problem
