@@ -21,7 +21,7 @@ from plugins.video.reception import Reception
 class Node:
     def __init__(self, team):
         self.team = team
-        self.captured, self.shown, self.sent, self.heard = {}, [], {}, {}
+        self.captured, self.shown, self.heard = {}, [], {}
         self.tile = self.view = self.task = None
 
     async def open(self, create=False):
@@ -88,19 +88,28 @@ class Node:
         return dict(self.captured)
 
     async def chatter(self, seconds):
-        """Twenty keystrokes a second."""
-        for _ in range(int(seconds * 20)):
-            self.sent[len(self.document.text) + 1] = time.monotonic()
+        """Twenty keystrokes a second, and as many short messages."""
+        sent = {"Edits": {}, "Messages": {}}
+        for number in range(1, int(seconds * 20)):
+            sent["Edits"][number] = time.monotonic()
             self.document.insert(0, "x")
-            await asyncio.sleep(0.05)
-        return self.sent
+            await asyncio.sleep(0.025)
+            sent["Messages"][number] = time.monotonic()
+            self.chat.say(str(number))
+            await asyncio.sleep(0.025)
+        return sent
 
     async def overhear(self):
-        def note(_):
-            for length in range(len(self.heard) + 1, len(self.document.text) + 1):
-                self.heard[length] = time.monotonic()
+        edits, messages = self.heard["Edits"], self.heard["Messages"] = {}, {}
 
-        self.document.subscribe(note)
+        def edited(_):
+            for length in range(len(edits) + 1, len(self.document.text) + 1):
+                edits[length] = time.monotonic()
+
+        self.document.subscribe(edited)
+        self.chat.posts.subscribe(
+            lambda records: messages.update({r.value.text: time.monotonic() for r in records})
+        )
 
     async def overheard(self):
         return self.heard

@@ -23,6 +23,8 @@ class Second(NamedTuple):
     """How long the median frame queued."""
     busy: float
     """The share of the time spent decoding."""
+    held_up: bool = False
+    """Whether any queueing was in this process, rather than in the network."""
 
 
 _FIRST_WAIT_S = 2
@@ -40,11 +42,12 @@ class Ladder:
     def judge(self, second: Second) -> None:
         # Scattered loss is repaired, and taking fewer frames would not lessen it. Only loss that
         # repair cannot keep up with is a sign of a full link.
-        slow_link = second.arrived < 0.8 or second.late_s > 0.25
-        if slow_link or second.busy > 0.8:
+        lossy, late = second.arrived < 0.8, second.late_s > 0.25
+        if lossy or late or second.busy > 0.8:
             self._good_s, self._bad_s = 0, self._bad_s + 1
             hopeless = second.arrived < 0.3
             if self._probing_s or hopeless or self._bad_s >= 2:
+                slow_link = lossy or (late and not second.held_up)
                 self.limited_by = "network" if slow_link else "processor"
                 self._step_down(to_bottom=hopeless and not self._probing_s)
             return

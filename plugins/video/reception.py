@@ -174,7 +174,9 @@ class Reception:
         if not tally.frames and (not on_air or on_air.local or not settled or elapsed_s > 1.5):
             return
         before = self.ladder.rung
-        self.ladder.judge(Second(tally.arrived, statistics.median(tally.lateness or [0]), busy))
+        late_s = statistics.median(tally.lateness or [0])
+        is_local = on_air is not None and on_air.local
+        self.ladder.judge(Second(tally.arrived, late_s, busy, is_local or elapsed_s > 1.05))
         self._may_leave_small = self.ladder.rung == before
         if self.ladder.rung != before:
             if self.ladder.rung == Rung.SMALL:

@@ -97,8 +97,8 @@ def _crest(seed: int, height: int, relief: int) -> NDArray[np.float64]:
 
 def _lettering(x: _Pixels, y: _Pixels) -> _Pixels:
     distance = np.full_like(x, 99)
-    corner = np.s_[:120, :260]
-    points = (x[corner] - 44) / 4 + 1j * (y[corner] - 72) / 4
+    corner = np.s_[:90, 420:]
+    points = (x[corner] - 452) / 4 + 1j * (y[corner] - 32) / 4
     for place, stroke in enumerate(_LETTERS):
         for a, b in itertools.pairwise(complex(*point) + place * 7 for point in stroke):
             along = np.clip(((points - a) / (b - a)).real, 0, 1)

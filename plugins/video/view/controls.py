@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+_HEIGHT = 40
 _ROOMY = 440
 _NARROW = 300
 
@@ -23,6 +24,7 @@ class Controls(QWidget):
         super().__init__(parent)
         self._icons: dict[QAction, tuple[str, bool]] = {}
         self._buttons: dict[QAction, QToolButton] = {}
+        self.setFixedHeight(_HEIGHT)
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(8, 4, 8, 4)
         self._row.setSpacing(4)
@@ -74,7 +76,7 @@ class Controls(QWidget):
         self._fit()
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(120, super().minimumSizeHint().height())
+        return QSize(120, _HEIGHT)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
@@ -86,6 +88,7 @@ class Controls(QWidget):
 
     def _fit(self) -> None:
         self.volume.setVisible(self._sounding and self.width() >= _ROOMY)
+        self.status.setMaximumWidth(0 if self.width() < _NARROW else self.width())
         extras = (self.snapshot, self.health) if self.width() < _NARROW else ()
         for action, button in self._buttons.items():
             button.setVisible(action.isVisible() and action not in extras)

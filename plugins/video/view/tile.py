@@ -134,7 +134,7 @@ class VideoView(QWidget):
                 done = sum(map(video.team.blobs.progress, recording.blobs)) / len(recording.blobs)
                 if done < 1:
                     return Overlay(notice=f"Fetching the recording from teammates… {done:.0%}")
-            return Overlay("Recording" if not (self.player and self.player.playing) else "")
+            return Overlay("Recorded" if not (self.player and self.player.playing) else "")
         if picture:
             return Overlay(
                 notice=f"Nobody is sharing now.\nThis picture is {wording.age(age_s)} old."

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QGraphicsScene
+from PySide6.QtWidgets import QWidget
 
 from live_objects.testing import LoneTile, until
 from plugins.video.pieces import SOUND
@@ -34,19 +34,22 @@ class Loudspeaker:
 
 @pytest.fixture
 async def open_tile(qt_loop, studio):
-    opened, scene = [], QGraphicsScene()
+    opened, board = [], QWidget()
+    board.show()
 
     def open_tile(member):
         tile = LoneTile(studio.crew[member])
         view = VideoView(studio.videos[member], tile)
-        scene.addWidget(view).resize(480, 330)
-        opened.append((view, tile))
+        view.setParent(board)
+        view.resize(480, 330)
+        view.show()
+        opened.append(tile)
         return view, tile
 
     yield open_tile
-    for view, tile in opened:
+    for tile in opened:
         tile.close()
-    scene.clear()
+    board.deleteLater()
 
 
 def shown(view):
