@@ -9,8 +9,7 @@ from __future__ import annotations
 import asyncio
 import random
 from collections import defaultdict
-from collections.abc import Callable, Container
-from contextlib import suppress
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Annotated
 
@@ -63,9 +62,9 @@ class Gossip:
         self._replica, self._links, self._checkpoints = replica, links, checkpoints
         self._tasks = tasks
         self._turns: dict[PeerId, asyncio.Lock] = {}
-        self._queued: set[PeerId] = set()
+        self._queued: dict[PeerId, asyncio.Task[bool | None]] = {}
         self._fetching: dict[LogId, asyncio.Event] = {}
-        self._awaited: dict[PeerId, Container[bytes] | None] = {}
+        self._awaited: dict[PeerId, Collection[bytes] | None] = {}
         self.keep_feeds = True
         self.is_open: Callable[[bytes], bool] = lambda _: False
         self.progressed: Subscribers[[]] = Subscribers()
@@ -81,34 +80,40 @@ class Gossip:
         """Whether the first pull from some peer is still under way."""
         return bool(self._awaited)
 
-    def catching_up(self, lane: bytes) -> bool:
-        """Whether a peer that has just arrived may still have something new in this lane."""
-        return any(lanes is None or lane in lanes for lanes in self._awaited.values())
+    def catching_up(self, prefix: bytes) -> bool:
+        """Whether a peer that has just arrived may have more in a lane, or in an object's lanes."""
+        return any(
+            lanes is None or any(lane.startswith(prefix) for lane in lanes)
+            for lanes in self._awaited.values()
+        )
 
     def is_fetching(self, log: LogId) -> bool:
         return log in self._fetching
 
-    def pull_soon(self, peer: PeerId) -> None:
-        if peer not in self._queued:
-            self._queued.add(peer)
-            self._tasks.spawn(self._pull_quietly(peer))
+    def pull_soon(self, peer: PeerId) -> asyncio.Task[bool | None]:
+        """Fetch all that the peer holds now. Callers share a pull that has yet to begin.
 
-    async def pull(self, peer: PeerId) -> bool:
-        """Fetch all that the peer holds now. False if some of it was refused."""
-        if peer not in self._turns:
-            self._queued.discard(peer)
+        The result is False if some of it was refused, and None if the pull failed.
+        """
+        if peer not in self._queued:
+            self._queued[peer] = self._tasks.spawn(self._pull(peer))
+        return self._queued[peer]
+
+    async def pull(self, peer: PeerId) -> None:
+        await self._links.ask(peer, Compare({}), _Differences)  # raises if it is gone or frozen
+        if await asyncio.shield(self.pull_soon(peer)) is None:
             raise Unreachable
-        async with self._turns[peer]:
-            self._queued.discard(peer)
+
+    async def _pull(self, peer: PeerId) -> bool | None:
+        async with self._turns.get(peer) or asyncio.Lock():
+            del self._queued[peer]
             try:
                 return await self._fetch_all(peer, await self._find_missing(peer))
+            except (Unreachable, MusterError):
+                return None
             finally:
                 self._awaited.pop(peer, None)
                 self.progressed.notify()
-
-    async def _pull_quietly(self, peer: PeerId) -> None:
-        with suppress(Unreachable, MusterError):
-            await self.pull(peer)
 
     async def _keep_gossiping(self) -> None:
         chance = random.Random(self._replica.host.random_bytes(16))
@@ -120,7 +125,6 @@ class Gossip:
     def _greet(self, peer: PeerId) -> None:
         self._turns[peer] = asyncio.Lock()
         self._awaited[peer] = None
-        self._queued.discard(peer)
         self.pull_soon(peer)
 
     def _drop(self, peer: PeerId, _member: bytes, _left: bool) -> None:

@@ -28,7 +28,7 @@ from ._membership import Member, Membership
 T = TypeVar("T")
 R = TypeVar("R", bound=Packed)
 
-REPLY_TIMEOUT_S = 30.0
+REPLY_TIMEOUT_S = 20.0
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,10 @@ class Peer:
 
 class Unreachable(Exception):
     """The peer left, fell silent, or could not answer."""
+
+
+class Silent(Unreachable):
+    """The peer is on the network, but its program does not answer."""
 
 
 class _Hello(Packed, frozen=True, tag=0):
@@ -123,21 +127,21 @@ class Links:
     def serve(self, kind: type[R], answer: Callable[[PeerId, R], Awaitable[object]]) -> None:
         self._services[kind.__name__] = kind, answer
 
-    async def ask(
-        self, peer: PeerId, request: Packed, shape: type[T], timeout: float = REPLY_TIMEOUT_S
-    ) -> T:
+    async def ask(self, peer: PeerId, request: Packed, shape: type[T]) -> T:
         link, number = self._links.get(peer), next(self._numbers)
         payload = encode(_Request(number, type(request).__name__, Raw(encode(request))))
         if not (link and link.member and self.network.send(peer, payload, Priority.EDIT)):
             raise Unreachable
         waiting = link.waiting[number] = asyncio.get_running_loop().create_future()
         try:
-            async with asyncio.timeout(timeout):
+            async with asyncio.timeout(REPLY_TIMEOUT_S):
                 reply = await waiting
             if reply is None or not reply.done:
                 raise Unreachable
             return decode(reply.body, shape)
-        except (TimeoutError, Malformed):
+        except TimeoutError:
+            raise Silent from None
+        except Malformed:
             raise Unreachable from None
         finally:
             del link.waiting[number]

@@ -25,7 +25,7 @@ from ._folder import Opened, TeamFolder
 from ._gossip import Gossip
 from ._host import Host, chosen_interfaces
 from ._identity import Identity
-from ._links import Links, Unreachable
+from ._links import Links, Silent, Unreachable
 from ._membership import Membership
 from ._multicast import Multicast
 from ._presence import PresenceBoard
@@ -143,14 +143,14 @@ class LocalPeer:
                 return
             await asyncio.sleep(0.02)
 
-    async def caught_up(self, lane: bytes) -> None:
-        """Wait until no peer nearby is still bringing what we missed in a lane."""
+    async def caught_up(self, prefix: bytes) -> None:
+        """Wait until no peer is still bringing what we missed in a lane, or in a whole object."""
         progress = asyncio.Event()
         stop = self.gossip.progressed.add(progress.set)
         try:
             if not self.links.members:
                 await self.met_everyone()
-            while self.gossip.catching_up(lane):
+            while self.gossip.catching_up(prefix):
                 await wait_for_event(progress, 0.5)
         finally:
             stop()
@@ -161,9 +161,13 @@ class LocalPeer:
         async def with_each(step: Callable[[PeerId], Any]) -> None:
             async def attempt(peer: PeerId) -> None:
                 for _ in range(3):  # a peer that lost us and found us again drops its requests
-                    with suppress(Unreachable):
+                    try:
                         await step(peer)
                         return
+                    except Silent:
+                        return
+                    except Unreachable:
+                        continue
 
             await asyncio.gather(*map(attempt, list(self.links.members)))
 

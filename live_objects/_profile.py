@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import getpass
 import os
+import tempfile
 from collections.abc import AsyncIterator, Iterable, Iterator, MutableMapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -189,6 +190,17 @@ class Profile:
             host = replace(host, open_network=partial(open_no_network, host.random_bytes(8)))
         peer = await LocalPeer.start(folder, self._identity(), host, self.settings, port, addresses)
         return Team(peer, self.home, self.plugins, self.settings)
+
+
+@asynccontextmanager
+async def open_scratch_team(home: FilePath | None = None) -> AsyncIterator[Team]:
+    """A team of one that opens no socket and leaves nothing behind, with a profile's plugins."""
+    with tempfile.TemporaryDirectory(prefix="muster-scratch-") as folder:
+        scratch = Profile(folder)
+        scratch.plugins = Profile(home).plugins
+        await scratch.create_team("Scratch")
+        async with scratch._open(None, offline=True) as team:
+            yield team
 
 
 def open_team(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -21,7 +21,7 @@ from ._replica import Replica, Route
 
 PAUSE_S = 0.25  # between receipts, while somebody types
 RETRY_S = 5.0
-LEVEL_TIMEOUT_S = 3600.0  # a peer that falls silent ends the wait much sooner
+REPORT_S = 5.0
 
 
 class Save(Packed, frozen=True):
@@ -99,11 +99,14 @@ class Receipts:
 
     async def _confirm(self, peer: PeerId, request: Save) -> None:
         member, edits = self._links.members.get(peer, b""), self._edits
-        if await self._links.ask(peer, request, bool, LEVEL_TIMEOUT_S):
+        outcome = "working"
+        while outcome == "working":
+            outcome = await self._links.ask(peer, request, str)
+        if outcome == "saved":
             self._confirmed[member] = max(edits, self._confirmed.get(member, 0))
             self.changed.notify()
 
-    async def _save(self, peer: PeerId, request: Save) -> bool:
+    async def _save(self, peer: PeerId, request: Save) -> Literal["saved", "refused", "working"]:
         writer, holdings = self._links.members.get(peer, b"") + peer, self._replica.holdings
 
         def held() -> bool:
@@ -112,6 +115,12 @@ class Receipts:
 
         complete = True
         if request.lanes is None or not held():
-            complete = await self._gossip.pull(peer)
+            # A long catch-up is reported as it goes, so that it differs from a frozen program.
+            pulled = self._gossip.pull_soon(peer)
+            if not (await asyncio.wait([pulled], timeout=REPORT_S))[0]:
+                return "working"
+            if pulled.result() is None:
+                raise Unreachable
+            complete = bool(pulled.result())
         await self._replica.disk.saved()
-        return complete and held()
+        return "saved" if complete and held() else "refused"

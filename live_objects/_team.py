@@ -160,15 +160,26 @@ class Team:
         type: str | None = None,
         options: Mapping[str, str] | None = None,
         into: LiveObject | None = None,
+        report: Callable[[str], object] = lambda note: None,
     ) -> Any:
-        """Make an object from a file, or add the file to one. A `.live` file gives its object."""
+        """Make an object from a file, or add the file to one. A `.live` file gives its object.
+
+        `report` gets each note on how the file was read.
+        """
         path = Path(path)
         if _live_file.is_live_file(_files.read_head(path)):
             return await self._objects.get(await _live_file.reconnect(self._peer, path))
         self._membership.require("editor", "add files")
         reader, contents = await self.read_file(path, into.type if into else type, options)
         obj = into or self.create(reader.type, name or reader.name_for(path))
-        await contents.fill(obj)
+        try:
+            await contents.fill(obj)
+        except BaseException:
+            if into is None:
+                self.trash(obj.id)
+            raise
+        for note in contents.notes:
+            report(note)
         return obj
 
     def write(
@@ -192,6 +203,19 @@ class Team:
         """Publish a source on this laptop, such as a port or a camera, into an object."""
         obj._binding.require(obj._binding.lane)
         publish = await self._open_source(obj.type, spec, options, source)
+        return self._start_sharing(obj, spec, publish)
+
+    async def publish(
+        self, type: str, name: str, spec: str, options: Mapping[str, str] | None = None
+    ) -> Sharing:
+        """Share a source into the object of that name, which is made if the team has none."""
+        self._membership.require("editor", "publish")
+        name = checked_name(name, "an object")
+        publish = await self._open_source(type, spec, options)
+        await self.caught_up()
+        obj = await self.get(name) if self._find(name) else self.create(type, name)
+        if obj.type != type:
+            raise MusterError(f"{name} is a {obj.type}, not a {type}. Choose another name.")
         return self._start_sharing(obj, spec, publish)
 
     def play(self, obj: LiveObject, contents: Contents, label: str) -> Sharing:
@@ -243,12 +267,17 @@ class Team:
         return code
 
     def revoke(self, id: str) -> None:
-        invite = next((each for each in self.invites if each.id == id), None)
+        """End an invite, given its id or its code."""
+        issued, wanted = self._membership.roster.standing.invites, id
+        if len(id) < 32:
+            door = _invite_code.stretch(id, cheaply=self._peer.host.simulated).door
+            wanted = next((name.hex() for name in issued if issued[name].issue.door == door), "")
+        invite = next((each for each in self.invites if each.id == wanted), None)
         if invite is None:
             raise NotFound("That invite is already revoked, or unknown.")
         if invite.issuer != self.me:
             self._membership.require("owner", "revoke another member's invite")
-        self._membership.record(Revoke(bytes.fromhex(id)))
+        self._membership.record(Revoke(bytes.fromhex(wanted)))
 
     def set_role(self, member: str, role: Role) -> None:
         self._membership.require("owner", "change roles")
@@ -284,6 +313,14 @@ class Team:
         self._peer.session_log.write()
         await self._peer.level(fetch=True)
         await self.saved()
+
+    async def caught_up(self, obj: LiveObject | None = None) -> None:
+        """Return once the peers nearby have brought the list of objects, or all of one object.
+
+        It is for just after opening, and quicker than `synced` when the team has much else.
+        """
+        await self._peer.met_everyone()
+        await self._peer.caught_up(obj._binding.id if obj else _catalog.LANE)
 
     def status(self) -> TeamStatus:
         return status_of(self._peer)

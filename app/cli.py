@@ -1,0 +1,94 @@
+"""The `muster` command."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from app.commands import analytics, members, objects, publishing, teams, windows
+from app.options import Home, TeamName, with_flags
+from app.running import note
+from live_objects import MusterError, Option, Profile
+
+_GROUPS = {
+    "Teams": [
+        *(windows.demo, teams.new, teams.invite, teams.join, teams.serve, teams.status),
+        *(members.members, members.role, members.remove, members.invites, members.revoke),
+    ],
+    "Objects": [
+        *(objects.ls, objects.cat, objects.search, objects.trash, objects.restore),
+        *(publishing.add, publishing.preview, publishing.feed, publishing.stream),
+    ],
+    "Review": [analytics.export, analytics.analyze, analytics.sql],
+}
+
+
+def _root(
+    context: typer.Context,
+    home: Home = None,
+    team: TeamName = None,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Shared boards of live objects, for a team on one network. With no command, opens the window.
+
+    Set MUSTER_INTERFACES=lo,eth0 to keep all traffic on those interfaces.
+    """
+    if version:
+        from importlib import metadata
+
+        print(f"muster {metadata.version('muster')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        raise typer.Exit(windows.open_window(home, team))
+    # Given before the command, they mean what they would after it.
+    given = {"MUSTER_HOME": home, "MUSTER_TEAM": team}
+    os.environ.update({name: str(value) for name, value in given.items() if value})
+
+
+def _plugin_options(command: str) -> list[Option]:
+    plugins = Profile().plugins
+    if command in ("add", "preview"):
+        return [option for reader in plugins.readers() for option in reader.options]
+    sources = plugins.sources("feed" if command == "feed" else "video")
+    return [option for source in sources for option in source.options]
+
+
+def build(words: Sequence[str]) -> typer.Typer:
+    """Plugins are imported only if `words` name a command that takes their flags."""
+    cli = typer.Typer(
+        pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+    )
+    cli.callback(invoke_without_command=True)(_root)
+    for panel, commands in _GROUPS.items():
+        for command in commands:
+            name = command.__name__
+            if command.__module__ == publishing.__name__:
+                command = with_flags(command, _plugin_options(name) if name in words else ())
+            cli.command(name, rich_help_panel=panel)(command)
+    return cli
+
+
+class _Brief(logging.Formatter):
+    """Contained failures get a line each, unless MUSTER_DEBUG asks for their tracebacks."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        if os.environ.get("MUSTER_DEBUG"):
+            return super().format(record)
+        cause = f" ({record.exc_info[1]!r})" if record.exc_info else ""
+        return f"{record.getMessage()}{cause}"
+
+
+def main() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Brief())
+    logging.basicConfig(handlers=[handler])
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="replace")  # a teammate's name may not fit this terminal's encoding
+    try:
+        build(sys.argv[1:])(prog_name="muster")
+    except MusterError as error:
+        note(f"muster: {error}")
+        sys.exit(1)

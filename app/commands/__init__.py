@@ -1,0 +1,1 @@
+"""The commands, each a thin wrapper on the Python API."""

@@ -1,0 +1,119 @@
+"""Finding and reading objects: `ls`, `cat`, `search`, `trash` and `restore`."""
+
+import asyncio
+import sys
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+import typer
+
+from app.commands.members import with_team
+from app.listing import print_rows
+from app.options import Home, Json, TeamName
+from app.running import note, opened_team, run, until_stopped
+from live_objects import LiveObject, Team
+
+ObjectName = Annotated[str, typer.Argument(metavar="NAME", help="An object's name or id.")]
+Format = Annotated[
+    str | None,
+    typer.Option("--format", metavar="F", help="Such as text, markdown, csv, geojson or gpx."),
+]
+
+
+def ls(
+    trash: Annotated[bool, typer.Option("--trash", help="List the trash instead.")] = False,
+    as_json: Json = False,
+    home: Home = None,
+    team: TeamName = None,
+) -> None:
+    """List the team's objects.
+
+    Example: muster ls --json
+    """
+
+    def show(opened: Team) -> None:
+        rows = [
+            {"name": each.name, "type": each.type, "creator": each.creator.name, "id": each.id}
+            for each in opened.objects(trash)
+        ]
+        print_rows(rows, as_json, "The trash is empty." if trash else "There are no objects yet.")
+
+    with_team(home, team, show)
+
+
+def cat(
+    name: ObjectName,
+    format: Format = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Wait for it, and go on printing as it grows.")
+    ] = False,
+    home: Home = None,
+    team: TeamName = None,
+) -> None:
+    """Catch up with the peers in reach, then print an object.
+
+    Example: muster cat Pressure --follow
+    """
+
+    async def show(opened: Team) -> None:
+        await opened.caught_up()
+        namesakes = [each.id for each in opened.objects() if each.name == name]
+        if len(namesakes) > 1:
+            note(f"This is the newest {name}. The others' ids: {', '.join(namesakes[:-1])}.")
+        if follow and not any(name in (each.name, each.id) for each in opened.objects()):
+            note(f"Waiting for {name} to appear. Ctrl+C stops.")
+        obj: LiveObject = await opened.get(name, timeout=None if follow else 0)
+        await opened.caught_up(obj)
+        await print_chunks(opened.write(obj, format, follow))
+
+    async def work() -> None:
+        async with opened_team(home, team) as opened:
+            await (until_stopped(show(opened)) if follow else show(opened))
+
+    run(work())
+
+
+async def print_chunks(chunks: AsyncIterator[bytes]) -> None:
+    def write(chunk: bytes) -> None:
+        sys.stdout.buffer.write(chunk)
+        sys.stdout.buffer.flush()
+
+    async for chunk in chunks:
+        await asyncio.to_thread(write, chunk)  # a slow reader must not freeze this peer
+
+
+def search(
+    words: Annotated[list[str], typer.Argument(metavar="WORDS...", help="Words, or their starts.")],
+    as_json: Json = False,
+    home: Home = None,
+    team: TeamName = None,
+) -> None:
+    """Find the objects whose name or text has all of these words.
+
+    Example: muster search red jacket
+    """
+
+    async def work() -> None:
+        async with opened_team(home, team) as opened:
+            await opened.synced()
+            hits = [(hit.object, hit.excerpt) for hit in await opened.search(" ".join(words))]
+            rows = [{"name": o.name, "type": o.type, "id": o.id, "text": text} for o, text in hits]
+            print_rows(rows, as_json, "Nothing matches.")
+
+    run(work())
+
+
+def trash(name: ObjectName, home: Home = None, team: TeamName = None) -> None:
+    """Move an object to the trash, for everybody.
+
+    Example: muster trash "Old plan"
+    """
+    with_team(home, team, lambda opened: opened.trash(name))
+
+
+def restore(name: ObjectName, home: Home = None, team: TeamName = None) -> None:
+    """Bring an object back from the trash.
+
+    Example: muster restore "Old plan"
+    """
+    with_team(home, team, lambda opened: opened.restore(name))

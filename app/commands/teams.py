@@ -1,0 +1,195 @@
+"""Making, joining and keeping a team: `new`, `invite`, `join`, `serve` and `status`."""
+
+import asyncio
+from contextlib import suppress
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from app.listing import print_json, print_rows
+from app.options import Home, Json, Peers, TeamName
+from app.running import note, opened_team, run, until_stopped
+from live_objects import Link, Member, Profile, Team
+
+FIRST_SYNC_S = 5.0
+
+MyName = Annotated[
+    str | None, typer.Option("--name", metavar="ME", help="Your name, as teammates will see it.")
+]
+
+
+class RoleName(StrEnum):
+    owner = "owner"
+    editor = "editor"
+    viewer = "viewer"
+
+
+def new(
+    title: Annotated[str, typer.Argument(metavar="TEAM", help="The team's name.")],
+    name: MyName = None,
+    home: Home = None,
+) -> None:
+    """Create a team, and print its invite.
+
+    Example: muster new "North ridge" --name Planning
+    """
+
+    async def work() -> None:
+        profile = Profile(home)
+        if name is not None:
+            profile.name = name
+        info = await profile.create_team(title)
+        async with opened_team(home, info.id) as team:
+            print(await team.invite(), flush=True)
+            note(
+                f"Created {team.name}. Keep Muster open here (`muster` or `muster serve`) while "
+                "teammates join with that invite."
+            )
+
+    run(work())
+
+
+def invite(
+    role: Annotated[RoleName, typer.Option(help="What its holders may do.")] = RoleName.editor,
+    home: Home = None,
+    team: TeamName = None,
+) -> None:
+    """Print another invite. It admits anybody who has it, until it is revoked.
+
+    Example: muster invite --role viewer
+    """
+
+    async def work() -> None:
+        async with opened_team(home, team) as opened:
+            await opened.caught_up()  # an invite that has not seen a removal would be void
+            code = await opened.invite(role.value)
+        print(code)  # only now have the members nearby heard of it
+
+    run(work())
+
+
+def join(
+    words: Annotated[list[str], typer.Argument(metavar="INVITE", help="In any case and spacing.")],
+    name: MyName = None,
+    peers: Peers = None,
+    timeout: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="How long to look.")
+    ] = 15,
+    home: Home = None,
+) -> None:
+    """Join a team through any member nearby.
+
+    Example: muster join 7K2M-QX9D-4TBH-W3RC --name Radio
+    """
+
+    async def work() -> None:
+        profile = Profile(home)
+        if name is not None:
+            profile.name = name
+        info = await profile.join_team(" ".join(words), peers or (), timeout)
+        async with opened_team(home, info.id) as team:
+            note(f"Joined {team.name} as {team.me.name} ({team.me.role}).")
+            with suppress(TimeoutError):
+                await asyncio.wait_for(team.synced(), FIRST_SYNC_S)
+
+    run(work())
+
+
+def serve(
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="A fixed UDP port, for --peer.")
+    ] = 0,
+    peers: Peers = None,
+    home: Home = None,
+    team: TeamName = None,
+) -> None:
+    """Run a peer with no window, which keeps everything available and admits newcomers.
+
+    Example: muster serve --port 7777
+    """
+
+    async def work() -> None:
+        async with opened_team(home, team, port, peers) as opened:
+            _narrate_arrivals(opened)
+            where = f"on UDP port {opened.status().port}"
+            ready = f"Serving {opened.name} as {opened.me.name}, {where}. Ctrl+C stops it."
+            asyncio.get_running_loop().call_soon(note, ready)
+            await until_stopped(asyncio.Event().wait())
+
+    run(work())
+
+
+def _narrate_arrivals(team: Team) -> None:
+    present: set[Member] = set()
+
+    def compare(topic: str) -> None:
+        if topic == "peers":
+            now = {peer.member for peer in team.peers} - {team.me}
+            for member in now ^ present:
+                note(f"{member.name} is {'here' if member in now else 'out of reach'}.")
+            present.symmetric_difference_update(now ^ present)
+
+    team.subscribe(compare)
+
+
+def status(
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Print it again every second, until stopped.")
+    ] = False,
+    as_json: Json = False,
+    home: Home = None,
+    team: TeamName = None,
+) -> None:
+    """Show who is in reach, each one's round trip and loss, and how losses were repaired.
+
+    It joins as a peer of its own, so the counts start when it does.
+
+    Example: muster status --watch
+    """
+
+    async def report(opened: Team) -> None:
+        await opened.caught_up()
+        _print_status(opened, as_json)
+        while watch:
+            await asyncio.sleep(1)
+            print()
+            _print_status(opened, as_json)
+
+    async def work() -> None:
+        async with opened_team(home, team) as opened:
+            await until_stopped(report(opened))
+
+    run(work())
+
+
+def _print_status(team: Team, as_json: bool) -> None:
+    now, objects = team.status(), len(team.objects())
+    links = [_link_row(link) for link in now.links]
+    if as_json:
+        about = {"team": team.name, "id": team.id, "name": team.me.name, "role": team.me.role}
+        state = {"objects": objects, "members": len(team.members), "problem": now.problem}
+        network = {"interfaces": now.interfaces, "peers": links, "refused": now.refused}
+        print_json({**about, **state, **network})
+        return
+    print(f"{team.name}: {objects} object(s), {len(team.members)} member(s)")
+    print(f"You: {team.me.name} ({team.me.role}), on {', '.join(now.interfaces) or 'no network'}")
+    for reason, count in now.refused.items():
+        print(f"Refused: {reason} ({count})")
+    print_rows(links, False, "Nobody is in reach.")
+    print(end="", flush=True)
+
+
+def _link_row(link: Link) -> dict[str, Any]:
+    return {
+        "name": link.peer.member.name,
+        "address": link.address,
+        "by": "multicast" if link.multicast else "unicast",
+        "rtt_ms": None if link.rtt_s is None else round(link.rtt_s * 1000, 2),
+        "loss": round(link.loss, 3),
+        "direct": link.direct,
+        "lateral": link.lateral,
+        "requested": link.requested,
+        "caught_up": link.caught_up,
+        "given_up": link.given_up,
+    }

@@ -1,0 +1,40 @@
+"""The commands that open a window: plain `muster`, and `demo`."""
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.display import require_window_system
+from app.options import Home
+
+
+def open_window(home: Path | None, team: str | None) -> int:
+    require_window_system()
+    from ui import run_window
+
+    def start_demo() -> None:
+        subprocess.Popen([sys.executable, "-m", "app", "demo"])
+
+    return run_window(home, team, start_demo=start_demo)
+
+
+def demo(
+    headless: Annotated[
+        bool, typer.Option("--headless", help="Run a short exercise and write its Spark report.")
+    ] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where the report goes. Default: muster-demo."),
+    ] = None,
+    home: Home = None,
+) -> None:
+    """Try a sample team of real processes, on loopback only. It leaves your profile alone.
+
+    Example: muster demo --headless --out report
+    """
+    from app.demo.exercise import run_demo
+
+    raise typer.Exit(run_demo(headless=headless, out=out))
