@@ -51,6 +51,7 @@ async def write_pdf(chat: Chat, follow: bool) -> AsyncIterator[bytes]:
         raise MusterError(f"A PDF needs Qt, which cannot start here: {error}.") from error
 
     def render(html: str) -> bytes:
+        QtCore.QEventLoop()  # gives this thread the timers that a layout starts
         pdf = QtCore.QBuffer()
         pdf.open(QtCore.QBuffer.OpenModeFlag.WriteOnly)
         print_log(html, QtGui.QPdfWriter(pdf))

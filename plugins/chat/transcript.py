@@ -43,7 +43,7 @@ class Transcript(QTextBrowser):
         self._later.timeout.connect(self.redraw)
 
         self.setAccessibleName("Messages")
-        self.setPlaceholderText("No messages yet. Each one is kept with its sender and time.")
+        self.setPlaceholderText("No messages yet.")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setStyleSheet("QTextBrowser { border: none; border-radius: 0; padding: 0; }")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -88,7 +88,7 @@ class Transcript(QTextBrowser):
         self._draw(self._first)
         if held and not self._pinned:
             at = next((at for message, at in self._starts if message is held[0]), 0)
-            bar.setMaximum(max(bar.maximum(), round(self._top(at))))
+            self.document().size()  # finishes the layout, and so the scroll bar's range
             bar.setValue(round(self._top(at) - held[1]))
         self._drawing = False
         self._keep_pinned()

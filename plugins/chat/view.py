@@ -101,8 +101,9 @@ class ChatView(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        for part in (self.transcript, self._reply_bar, self._writing):
-            layout.addWidget(part)
+        layout.addWidget(self.transcript, 1)
+        layout.addWidget(self._reply_bar)
+        layout.addWidget(self._writing)
         self.setFocusProxy(self.composer)
 
         printing = QAction("Print…", self)

@@ -1,5 +1,7 @@
 """Teammates' carets and selections, shared through presence as anchors in the merged text."""
 
+import asyncio
+
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QTextCursor
 from PySide6.QtWidgets import QTextEdit
@@ -7,7 +9,7 @@ from PySide6.QtWidgets import QTextEdit
 from live_objects import Member
 from plugins.document.page import Page
 
-_SHARE_AFTER_MS = 60
+_SHARE_AFTER_S = 0.06
 _NAME_SHOWN_MS = 3_000
 
 
@@ -16,18 +18,21 @@ class Carets:
         self.others: list[tuple[Member, QTextCursor]] = []
         self._page, self._document = page, page.mirror.document
         self._unplaced = False
-        self._sharing = QTimer(page, singleShot=True, interval=_SHARE_AFTER_MS)
-        self._sharing.timeout.connect(self._share)
+        self._loop = asyncio.get_running_loop()
+        self._sharing: asyncio.TimerHandle | None = None
+        self._closed = False
         self._naming = QTimer(page, singleShot=True, interval=_NAME_SHOWN_MS)
         self._naming.timeout.connect(page.viewport().update)
 
     def share_soon(self) -> None:
         """Tell teammates where the caret is, but not at the cost of this key press."""
-        if not self._sharing.isActive():
-            self._sharing.start()
+        if self._sharing is None and not self._closed:
+            self._sharing = self._loop.call_later(_SHARE_AFTER_S, self._share)
 
-    def withdraw(self) -> None:
-        self._sharing.stop()
+    def close(self) -> None:
+        self._closed = True
+        if self._sharing:
+            self._sharing.cancel()
         self._document.presence.set("caret", None)
 
     def text_arrived(self) -> None:
@@ -86,6 +91,10 @@ class Carets:
             painter.drawText(flag, Qt.AlignmentFlag.AlignCenter, name)
 
     def _share(self) -> None:
+        self._sharing = None
+        if not self._page.hasFocus():
+            self._document.presence.set("caret", None)
+            return
         cursor, positions = self._page.textCursor(), self._page.mirror.positions
         ends = (positions.from_qt(unit) for unit in (cursor.anchor(), cursor.position()))
         self._document.presence.set("caret", [self._document.body.anchor(end) for end in ends])

@@ -58,22 +58,20 @@ def _from_html(html: str) -> list[Line]:
     while block.isValid():
         style = _line_style(block)
         lines.append(Line([], style))
-        utf16 = block.text().encode("utf-16-le", "surrogatepass")
-        for run in block.textFormats():
-            text = utf16[2 * run.start : 2 * (run.start + run.length)].decode(
-                "utf-16-le", "replace"
-            )
+        place = block.begin()
+        while not place.atEnd():
+            text, look = place.fragment().text(), place.fragment().charFormat()
             marks = {
-                "bold": run.format.fontWeight() > QFont.Weight.Medium
-                and "heading" not in style.kind,
-                "italic": run.format.fontItalic(),
-                "strike": run.format.fontStrikeOut(),
-                "link": run.format.anchorHref(),
+                "bold": look.fontWeight() > QFont.Weight.Medium and "heading" not in style.kind,
+                "italic": look.fontItalic(),
+                "strike": look.fontStrikeOut(),
+                "link": look.anchorHref(),
             }
             for index, row in enumerate(text.replace("\ufffc", "").split("\u2028")):
                 if index:
                     lines.append(Line())
                 lines[-1].add(row, run_styles(marks))
+            place += 1
         block = block.next()
     return lines
 

@@ -214,11 +214,7 @@ class Editor(LivePage):
     def _paste(self, lines: list[Line]) -> None:
         start, end = self.selection()
         with self._command():
-            # Inserting first, so that a paste that is refused deletes nothing.
-            after = self.model.insert_lines(end, lines) - (end - start)
-            if start < end:
-                self.model.cut(start, end)
-            self.select(after)
+            self.select(self.model.insert_lines(start, lines, replacing=end - start))
 
     def _travel(self, back: bool) -> None:
         self.last_change = None

@@ -33,7 +33,12 @@ class History(QWidget):
         self.list = QListWidget()
         self.list.setAccessibleName("Versions")
         self.list.setFrameShape(QFrame.Shape.NoFrame)
-        self.list.setFixedWidth(148)
+        self.list.setFixedWidth(156)
+        self.list.setStyleSheet(
+            "QListWidget { outline: none; }"
+            "QListWidget::item { padding: 6px; border-radius: 6px; }"
+            "QListWidget::item:selected { background: palette(mid); color: palette(text); }"
+        )
         self.list.setIconSize(QSize(10, 10))
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for version in self._versions[:MAX_VERSIONS_LISTED]:

@@ -32,7 +32,7 @@ class LivePage(Page):
         tile.hold(document.body.subscribe(self._receive))
         tile.hold(document.first_line.subscribe(self._receive_first_line))
         tile.hold(document.presence.subscribe(self.carets.refresh))
-        tile.hold(self.carets.withdraw)
+        tile.hold(self.carets.close)
         self.carets.refresh()
 
     def selection(self) -> tuple[int, int]:
@@ -53,7 +53,7 @@ class LivePage(Page):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
-        self.carets.withdraw()
+        self.carets.share_soon()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -130,7 +130,11 @@ class LivePage(Page):
             top_position = moved(top_position, edits, after=True)
             top = self.mirror.select(top_position, top_position).block()
             scroll = round(self.top_of(top) + offset)
-            bar.setMaximum(max(bar.maximum(), scroll))  # Qt widens the range only later
+            bottom = scroll + self.viewport().height()
+            while top.next().isValid() and self.top_of(top) < bottom:
+                top = top.next()
+            if self.top_of(top) >= bottom:
+                bar.setMaximum(max(bar.maximum(), scroll))  # Qt widens the range only later
         bar.setValue(scroll)
         self.pending = pending
 

@@ -60,6 +60,9 @@ class Look:
         if style.kind in HEADINGS:
             made.setHeadingLevel(int(style.kind[-1]))
             made.setTopMargin(14)
+        elif style.kind in ("quote", "rule"):
+            made.setTopMargin(8)
+            made.setBottomMargin(8)
         elif style.kind in VERBATIM:
             made.setBottomMargin(0)
             made.setLeftMargin(made.leftMargin() + 8)

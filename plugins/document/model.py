@@ -135,13 +135,14 @@ class Document(LiveObject, type="document", label="Document", icon="ph.file-text
         size = len(self.body)
         self.insert_lines(size, lines if self._starts_line(size) else [Line(), *lines])
 
-    def insert_lines(self, position: int, lines: Sequence[Line]) -> int:
+    def insert_lines(self, position: int, lines: Sequence[Line], replacing: int = 0) -> int:
         """Insert styled lines, the first joining the line at `position`. Returns where they end."""
         text = "\n".join(line.text for line in lines)
-        self._check_room(len(text))
+        self._check_room(len(text) - replacing)
         check_styles(lines)
-        was_empty = self._line_start(position) == self._line_end(position)
         with self.step():
+            self.cut(position, position + replacing)
+            was_empty = self._line_start(position) == self._line_end(position)
             self.insert(position, text)
             for index, line in enumerate(lines):
                 if line.style != PLAIN and (index or was_empty):

@@ -61,13 +61,14 @@ def print_html(html: str, device: "QPagedPaintDevice") -> None:
 
 async def write_pdf(document: Document, follow: bool) -> AsyncIterator[bytes]:
     try:
-        from PySide6.QtCore import QBuffer
+        from PySide6.QtCore import QBuffer, QEventLoop
         from PySide6.QtGui import QPdfWriter
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise MusterError(f"A PDF needs Qt, which cannot start here: {error}.") from error
 
     def render(title: str, html: str) -> bytes:
+        QEventLoop()  # gives this thread the timers that a layout starts
         buffer = QBuffer()
         buffer.open(QBuffer.OpenModeFlag.WriteOnly)
         writer = QPdfWriter(buffer)

@@ -70,9 +70,7 @@ class ImageView(QWidget):
         """What stands in for the picture."""
         content = self._image.content
         if content.size is None:
-            return (
-                "Drop an image here, or click to choose one." * self._image.writable or "No image"
-            )
+            return "Drop an image here, or click." if self._image.writable else "No image yet."
         if self._problem:
             return f"This image cannot be shown. {self._problem}"
         return f"Arriving: {int(content.progress * 100)}%" if content.progress < 1 else "Opening…"

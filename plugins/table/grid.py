@@ -32,7 +32,9 @@ class Grid(QTableView):
         self.setAccessibleName("Table")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setStyleSheet(
-            "QTableView { border: none; border-radius: 0; gridline-color: palette(mid); }"
+            "QTableView { border: none; border-radius: 0; gridline-color: palette(mid);"
+            " selection-background-color: transparent; }"
+            "QHeaderView { background: palette(base); }"
         )
         self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollMode(self.ScrollMode.ScrollPerItem)
@@ -229,10 +231,9 @@ class Grid(QTableView):
     def _changed(self, change: Change) -> None:
         """A teammate's batch is shown at once; our own may be thousands of edits, so it waits."""
         self._local = change.local
-        if change.local:
-            self._behind.start()
-        else:
+        if not change.local:
             self.catch_up()
+        self._behind.start()
 
     def _dragged(
         self, header: QHeaderView, move: Callable[[int, int], None], _: int, old: int, new: int

@@ -27,6 +27,8 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
     def opened(self) -> None:
         self._row_ids: list[str] | None = None
         self._column_ids: list[str] | None = None
+        # Both ways of subscribing, so as to hear of it before any other subscriber does.
+        self.subscribe(lambda change: self._reordered() if change.part.endswith("_order") else None)
         self.row_order.subscribe(self._reordered)
         self.column_order.subscribe(self._reordered)
 

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from live_objects.testing import LoneTile, SimulatedTeam
 
@@ -24,16 +24,19 @@ async def show(crew, qt_loop):
         tile = LoneTile(obj.team)
         view = obj.team.plugins.views(obj.type)[0].load()(obj, tile)
         view.lone_tile = tile
+        view.frame = QWidget()
+        view.frame.resize(width, height)
+        view.setParent(view.frame)
         view.resize(width, height)
-        view.show()
+        view.frame.show()
         views.append(view)
         return view
 
     yield show
     for view in views:
-        view.close()
+        view.frame.close()
         view.lone_tile.close()
-        view.deleteLater()
+        view.frame.deleteLater()
 
 
 async def shared(crew, type):

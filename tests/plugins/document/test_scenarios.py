@@ -26,12 +26,11 @@ def texts(editors):
 
 
 def formats(page):
-    found, block = [], page.document().begin()
-    while block.isValid():
-        runs = [run.format for run in block.textFormats() for _ in range(run.length)]
-        found.append((block.text(), page.look.style_of(block), runs))
-        block = block.next()
-    return found
+    cursors = (page.mirror.select(at, at + 1) for at in range(len(page.toPlainText())))
+    return [
+        (page.look.style_of(each.block()), each.charFormat())
+        for each in (page.mirror.select(0, 0), *cursors)
+    ]
 
 
 async def test_an_emoji_is_typed_before_another(crew, editors):
@@ -128,7 +127,7 @@ async def test_two_who_type_at_the_same_place_do_not_interleave(crew, editors):
     assert texts(editors) in ({"abcxyz"}, {"xyzabc"})
 
 
-async def test_a_megabyte_is_pasted_at_ten_percent_loss_and_chat_gets_through_first(show):
+async def test_a_megabyte_is_pasted_at_ten_percent_loss_beside_a_chat(show):
     async with SimulatedTeam(size=2, loss=0.1) as crew:
         editors = [show(document).editor for document in await shared(crew, "document")]
         chats = [show(chat) for chat in await shared(crew, "chat")]
@@ -140,8 +139,8 @@ async def test_a_megabyte_is_pasted_at_ten_percent_loss_and_chat_gets_through_fi
         await until(lambda: "Pasted" in chats[1].transcript.toPlainText())
         await crew.settle()
         assert texts(editors) == {text}
-        for view in (*(editor.window() for editor in editors), *chats):
-            view.lone_tile.close()
+        for tile in (*(each.tile for each in editors), *(each.lone_tile for each in chats)):
+            tile.close()
 
 
 async def test_a_silent_cut_is_shown_and_all_typing_merges_later(crew, editors):

@@ -119,7 +119,8 @@ async def test_a_column_is_dragged_renamed_and_deleted(crew, views):
     assert header.logicalIndex(0) == 0
     assert theirs.grid.cells.headerData(0, Qt.Orientation.Horizontal) == "<b>Status"
     go(mine, 0, 0)
-    next(each for each in mine.menu().actions() if each.text() == "Delete column").trigger()
+    menu = mine.menu()
+    next(each for each in menu.actions() if each.text() == "Delete column").trigger()
     assert mine.grid.table.rows == [["A"], ["B"], ["C"]]
 
 
@@ -138,7 +139,7 @@ async def test_the_other_value_of_a_cell_is_shown_and_can_be_taken(crew, views):
     views[0].rival_bar.take.click()
     await crew.settle()
     assert shown(views[1])[0] == f"A/{other}"
-    assert not any(view.rival_bar.isVisible() for view in views)
+    await until(lambda: not any(view.rival_bar.isVisible() for view in views))
 
 
 async def test_a_teammates_cell_is_outlined(crew, views):
