@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -101,7 +102,9 @@ def _from_mgrs(code: str) -> Point | None:
     from mgrs.core import MGRSError
 
     try:
-        return Point(*_grid().toLatLon(code))
+        # It only warns of a square that is outside its latitude band, which is a slip.
+        with warnings.catch_warnings(action="error"):
+            return Point(*_grid().toLatLon(code))
     except (MGRSError, RuntimeWarning):
         return None
 

@@ -19,7 +19,7 @@ from plugins.map.view.decoding import decode
 _Key = tuple[int, int, int]  # zoom, column, row from the north
 _CACHE_BYTES = 64 * 2**20
 _CACHE_TILES = 4096  # counting those known to be missing
-_TILES_A_FRAME = 200
+_TILES_A_FRAME = 600
 _TILES_A_READ = 8
 
 

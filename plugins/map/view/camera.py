@@ -61,8 +61,12 @@ class Camera:
 
     def pixels(self, xy: Floats, near_x: float | Floats | None = None) -> Floats:
         """On the screen, in the copy of the world that puts `near_x` (or each point) nearest."""
-        on_screen = (xy - (self.x, self.y)) * self.scale + (self.width / 2, self.height / 2)
-        on_screen[:, 0] -= np.round((xy[:, 0] if near_x is None else near_x) - self.x) * self.scale
+        scale = self.scale
+        left, top = self.x * scale - self.width / 2, self.y * scale - self.height / 2
+        if isinstance(near_x, float):
+            return xy * scale - (left + round(near_x - self.x) * scale, top)
+        on_screen = xy * scale - (left, top)
+        on_screen[:, 0] -= np.round((xy[:, 0] if near_x is None else near_x) - self.x) * scale
         return on_screen
 
     def spot(self, place: Point) -> QPointF:

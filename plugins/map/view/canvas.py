@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QImage,
     QKeyEvent,
@@ -57,6 +57,8 @@ class Canvas(QWidget):
         self._ink: Ink | None = None
         self._pressed: QPointF | None = None
         self._dragging = self._tool_drags = False
+        self._zooming = QTimer(self, singleShot=True, interval=120)
+        self._zooming.timeout.connect(self.update)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -76,6 +78,7 @@ class Canvas(QWidget):
         following = self.following
         self.look(self.camera.zoomed(steps, None if following else about))
         self.following = following
+        self._zooming.start()
 
     def frame(self, boxes: list[Bounds], margin_px: int = 36) -> None:
         if boxes:
@@ -159,10 +162,12 @@ class Canvas(QWidget):
             density = min(4.0, max(0.25, round(painter.deviceTransform().m11(), 2)))
             if self._ink is None or self._ink.density != density:
                 self._ink = Ink(self.palette(), self.font(), density)
-            self.scenery.paint(painter, self.camera, self._ink)
+            self.scenery.paint(painter, self.camera, self._ink, self._zooming.isActive())
             self.tool.paint(painter, self.camera, self._ink)
             if self.pin:
                 _paint_pin(painter, self._ink, self.camera.spot(self.pin))
+            for y in (0, self.height() - 1):
+                painter.fillRect(0, y, self.width(), 1, self.palette().mid())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.camera, self._unframed = self.camera.sized(self.width(), self.height()), True

@@ -7,7 +7,7 @@ from collections import defaultdict
 from functools import partial
 
 import qtawesome
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
@@ -62,7 +62,7 @@ class Contents(QTreeWidget):
         folders: defaultdict[str, list[QTreeWidgetItem]] = defaultdict(list)
         icons: dict[tuple[str, str], QIcon] = {}
         features, measured = matching(outlook, search), 0
-        for feature in sorted(features, key=lambda f: (f.name.casefold(), f.id)):
+        for feature in sorted(features, key=lambda f: (not f.name, f.name.casefold(), f.id)):
             look = _icon_name(feature), feature.colour or DEFAULT_COLOURS[feature.kind]
             if look not in icons:
                 icons[look] = qtawesome.icon(look[0], color=ink.legible(look[1]).name())
@@ -111,6 +111,7 @@ class Contents(QTreeWidget):
         row = QTreeWidgetItem([" ".join(name.split()), detail])
         row.setData(0, _ID, uid)
         row.setIcon(0, icon)
+        row.setSizeHint(0, QSize(0, 24))
         row.setCheckState(0, _tick(uid not in self._outlook.hidden))
         row.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         row.setForeground(1, QColor(self.palette().placeholderText().color()))

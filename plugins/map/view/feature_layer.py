@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPainterPath
 
 from plugins.map.features import DEFAULT_COLOURS, Feature
 from plugins.map.geodesy import Point
 from plugins.map.model import SharedMap
 from plugins.map.view.camera import Bounds, Camera, Floats
-from plugins.map.view.ink import Ink, faded, pen, stroke, symbol_of
+from plugins.map.view.ink import Ink, faded, mix, pen, stroke, symbol_of
 from plugins.map.view.outline import Outline, polygon, runs_in_sight
 
 REACH_PX = 8
@@ -62,26 +62,34 @@ class FeatureLayer:
     def bounds(self, features: Iterable[Feature]) -> list[Bounds]:
         return [self.outline(feature).bounds for feature in features]
 
-    def paint(self, painter: QPainter, camera: Camera, ink: Ink, labels: bool) -> None:
+    def paint(
+        self, painter: QPainter, camera: Camera, ink: Ink, labels: bool, selected: Feature | None
+    ) -> None:
         shapes, markers = [], []
         spots = set()
-        for feature, box in self._in_sight(camera, (0, 0, camera.width, camera.height), 12):
-            if feature.kind == "marker" or max(box[2] - box[0], box[3] - box[1]) < 2:
-                # Of many specks in one spot, one is enough.
-                spot = feature.kind, box[0] // 3, box[1] // 3
-                if spot in spots:
-                    continue
+        in_sight = self._in_sight(camera, (0, 0, camera.width, camera.height), 12)
+        for feature, box in in_sight:
+            speck = max(box[2] - box[0], box[3] - box[1]) < 4
+            spot = feature.kind, box[0] // 3, box[1] // 3
+            if speck and spot in spots and feature is not selected:
+                continue  # of many in one spot, one is enough
+            if speck:
                 spots.add(spot)
             if feature.kind == "marker":
                 markers.append((feature, box[0], box[1]))
+            elif speck and feature is not selected:
+                painter.fillRect(QRectF(box[0] - 1, box[1] - 1, 3, 3), ink.colour(feature))
             else:
-                paths = self.outline(feature).drawn(camera)
-                paint_shape(painter, camera, ink, feature, paths)
-                shapes.append((feature, box, paths))
+                shapes.append((feature, box, self.outline(feature).drawn(camera)))
+        for feature, _, paths in sorted(shapes, key=lambda shape: shape[0] is selected):
+            if feature is selected:
+                painter.setPen(pen(mix(ink.accent, ink.ground, 0.55), 8))
+                for pixels in paths:
+                    stroke(painter, pixels, camera)
+            paint_shape(painter, camera, ink, feature, paths)
         room = _Room(camera)
-        for feature, x, y in markers:
-            paint_marker(painter, ink, feature, x, y)
-            room.take(x - 4, y - 4, 8, 8)
+        markers.sort(key=lambda marker: marker[0] is not selected)
+        _paint_markers(painter, ink, room, markers, selected)
         if labels:
             _label_markers(painter, ink, room, markers)
             _label_shapes(painter, camera, ink, room, shapes)
@@ -137,8 +145,10 @@ class FeatureLayer:
         return list(zip((self._shown[i] for i in np.flatnonzero(touching)), boxes, strict=True))
 
 
-def paint_marker(painter: QPainter, ink: Ink, feature: Feature, x: float, y: float) -> None:
-    sprite = ink.marker(feature.colour or DEFAULT_COLOURS["marker"], symbol_of(feature))
+def paint_marker(
+    painter: QPainter, ink: Ink, feature: Feature, x: float, y: float, symbol: str = ""
+) -> None:
+    sprite = ink.marker(feature.colour or DEFAULT_COLOURS["marker"], symbol or symbol_of(feature))
     ink.place(painter, sprite, x - 12, y - 12)
 
 
@@ -162,6 +172,31 @@ def _fill(rings: list[Floats]) -> QPainterPath:
     for ring in rings:
         path.addPolygon(polygon(ring))
     return path
+
+
+def _paint_markers(
+    painter: QPainter,
+    ink: Ink,
+    room: _Room,
+    markers: list[tuple[Feature, float, float]],
+    selected: Feature | None,
+) -> None:
+    """Where symbols would pile up, all but the first shrink to points."""
+    symbols = []
+    for feature, x, y in markers:
+        has_room = symbol_of(feature) != "point" and room.take(x - 6, y - 6, 12, 12)
+        if has_room or feature is selected:
+            symbols.append((feature, x, y))
+        else:
+            paint_marker(painter, ink, feature, x, y, "point")
+    for _, x, y in markers:
+        room.take(x - 3, y - 3, 6, 6)
+    for feature, x, y in reversed(symbols):
+        if feature is selected:
+            painter.setPen(pen(ink.accent, 2))
+            painter.setBrush(faded(ink.accent, 0.2))
+            painter.drawEllipse(QPointF(round(x), round(y)), 13, 13)
+        paint_marker(painter, ink, feature, x, y)
 
 
 def _label_markers(

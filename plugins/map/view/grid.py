@@ -18,21 +18,28 @@ from plugins.map.view.outline import polygon
 _SPACING_PX = 90
 _SECONDS = (1, 2, 5, 10, 15, 30)
 _SEXAGESIMAL_STEPS = [s / 3600 for s in _SECONDS] + [m / 60 for m in _SECONDS]
-_Line = tuple[str, bool, Floats]  # its label, whether it runs north, and its pixels
+GridLine = tuple[str, bool, Floats]  # its label, whether it runs north, and its pixels
 
 
-def paint_grid(painter: QPainter, camera: Camera, ink: Ink, style: str) -> None:
+def paint_grid(painter: QPainter, camera: Camera, ink: Ink, style: str) -> list[GridLine]:
     lines = list(_utm_lines(camera, style) if style in ("utm", "mgrs") else ())
     lines = lines or list(_degree_lines(camera, style))
     painter.setPen(pen(faded(ink.text, 0.13), 0))
     for _, _, pixels in lines:
         painter.drawPolyline(polygon(pixels))
+    return lines
+
+
+def label_grid(
+    painter: QPainter, camera: Camera, ink: Ink, lines: list[GridLine], shift: QPointF
+) -> None:
+    """Along the top and the left, clear of each other and of the zoom buttons."""
+    left, top = shift.x(), shift.y()
     for text, northward, pixels in lines:
         if northward:
-            x = float(np.interp(0, pixels[:, 1], pixels[:, 0]))
-            if x > 40:
+            if (x := left + float(np.interp(-top, pixels[:, 1], pixels[:, 0]))) > 8:
                 ink.place(painter, ink.label(text, True), x + 2, 2)
-        elif 36 < (y := float(np.interp(0, pixels[:, 0], pixels[:, 1]))) < camera.height - 36:
+        elif 36 < (y := top + float(np.interp(-left, *pixels.T))) < camera.height - 132:
             ink.place(painter, ink.label(text, True), 2, y - 16)
 
 
@@ -59,7 +66,7 @@ def _multiples(step: float, low: float, high: float) -> list[float]:
     return [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
-def _degree_lines(camera: Camera, style: str) -> Iterator[_Line]:
+def _degree_lines(camera: Camera, style: str) -> Iterator[GridLine]:
     per_pixel = 360 / camera.scale
     least = _SPACING_PX * per_pixel
     sexagesimal = style in ("minutes", "seconds")
@@ -87,11 +94,11 @@ def _degree_lines(camera: Camera, style: str) -> Iterator[_Line]:
         yield label(lat, "NS"), False, np.array([(0, y), (camera.width, y)])
 
 
-def _utm_lines(camera: Camera, style: str) -> Iterator[_Line]:
+def _utm_lines(camera: Camera, style: str) -> Iterator[GridLine]:
     """The grid of the zone in the middle of the view, while the view is smaller than a zone."""
     per_pixel = camera.metres_per_pixel
     centre = to_utm(camera.centre)
-    if centre is None or per_pixel * max(camera.width, camera.height) > 250_000:
+    if centre is None or per_pixel * max(camera.width, camera.height) > 300_000:
         return
     step = max(100.0, _round_up(_SPACING_PX * per_pixel * 0.8))
     across, down = (size * per_pixel * 0.55 + step for size in (camera.width, camera.height))

@@ -31,6 +31,10 @@ from plugins.map.view.photos import Photos
 from plugins.map.view.profile import Profile
 
 _TYPING_PAUSE_MS = 700
+_LIKE_A_LINE_EDIT = """
+QPlainTextEdit { border: 1px solid palette(dark); border-radius: 6px; padding: 0 5px; }
+QPlainTextEdit:focus { border-color: palette(highlight); }
+"""
 
 
 class Inspector(QWidget):
@@ -46,6 +50,7 @@ class Inspector(QWidget):
         self.name.returnPressed.connect(canvas.setFocus)
         self.notes = QPlainTextEdit(placeholderText="Notes", tabChangesFocus=True)
         self.notes.setFixedHeight(64)
+        self.notes.setStyleSheet(_LIKE_A_LINE_EDIT)
         self.notes.textChanged.connect(self._pause.start)
         self.place = QLineEdit(placeholderText="Position")
         self.place.editingFinished.connect(self._move)

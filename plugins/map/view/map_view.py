@@ -63,7 +63,6 @@ class MapView(QWidget):
         self._soon.timeout.connect(self._refresh_bars)
         for signal in (canvas.changed, canvas.resized, outlook.selected):
             signal.connect(self._soon.start)
-        outlook.selected.connect(canvas.update)
         outlook.changed.connect(self._content_changed)
         self._ageing = QTimer(self, interval=1000)
         self._ageing.timeout.connect(self._show_ages)

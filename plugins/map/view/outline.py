@@ -25,7 +25,7 @@ class Outline:
         everything = np.concatenate(self.paths)
         (left, top), (right, bottom) = everything.min(axis=0), everything.max(axis=0)
         self.bounds: Bounds = (left, top, right, bottom)
-        self._middle_x = (left + right) / 2
+        self._middle_x = float(left + right) / 2
         self._thinned: dict[int, list[Floats]] = {}
 
     @classmethod

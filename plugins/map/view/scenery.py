@@ -1,20 +1,27 @@
-"""All that is drawn on a map, in order. What rarely changes is kept as one picture."""
+"""All that is drawn on a map, in order.
+
+What rarely changes is kept as one picture, larger than the view, so most frames only slide it.
+"""
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 
-from PySide6.QtCore import QPointF
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from plugins.map.features import Feature
 from plugins.map.tracking import Tracker
 from plugins.map.view.base_layer import BaseLayer
 from plugins.map.view.camera import Bounds, Camera
-from plugins.map.view.feature_layer import FeatureLayer, paint_marker, paint_shape
-from plugins.map.view.grid import paint_grid, paint_scale
-from plugins.map.view.ink import Ink, faded, mix, pen, stroke
+from plugins.map.view.feature_layer import FeatureLayer
+from plugins.map.view.grid import GridLine, label_grid, paint_grid, paint_scale
+from plugins.map.view.ink import Ink, faded
 from plugins.map.view.outlook import Outlook
 from plugins.map.view.tracker_layer import TrackerLayer
+
+_MARGIN_PX = 160
+_MOST_STRETCH = 2.1
 
 
 class Scenery:
@@ -25,7 +32,9 @@ class Scenery:
         self.trails = TrackerLayer()
         self._bases: dict[str, tuple[BaseLayer, asyncio.Task[None]]] = {}
         self._picture = QImage()
+        self._grid: list[GridLine] = []
         self._pictured: tuple[Camera, Ink] | None = None
+        outlook.selected.connect(self._spoil)
 
     @property
     def bases(self) -> list[BaseLayer]:
@@ -58,21 +67,43 @@ class Scenery:
             task.cancel()
         self._spoil()
 
-    def paint(self, painter: QPainter, camera: Camera, ink: Ink) -> None:
-        if self._pictured != (camera, ink):
+    def paint(self, painter: QPainter, camera: Camera, ink: Ink, zooming: bool = False) -> None:
+        """While `zooming`, a stretched picture will do."""
+        box = self._picture_box(camera, ink)
+        if not box.contains(camera.rect) or not (zooming or self._pictures_zoom(camera)):
             self._repaint(camera, ink)
-        painter.drawImage(QPointF(), self._picture)
+            box = self._picture_box(camera, ink)
+        if self._pictures_zoom(camera):
+            corner = (box.topLeft() * ink.density).toPoint()
+            painter.drawImage(QPointF(corner) / ink.density, self._picture)
+            label_grid(painter, camera, ink, self._grid, box.topLeft())
+        else:
+            painter.drawImage(box, self._picture)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        feature = self._outlook.feature
-        if feature and feature.id not in self._outlook.hidden:
-            self._paint_selected(painter, camera, ink, feature)
         self.trails.paint(painter, camera, ink, self.trackers)
+        paint_scale(painter, camera, ink, self._outlook.imperial)
 
     def _spoil(self) -> None:
         self._pictured = None
         self._changed()
 
+    def _pictures_zoom(self, camera: Camera) -> bool:
+        return self._pictured is not None and self._pictured[0].zoom == camera.zoom
+
+    def _picture_box(self, camera: Camera, ink: Ink) -> QRectF:
+        """Where the picture lies in the view; nowhere if it is out of date."""
+        if self._pictured is None or self._pictured[1] is not ink:
+            return QRectF()
+        taken = self._pictured[0]
+        stretch = camera.scale / taken.scale
+        box = QRectF(QPointF(), taken.rect.size() * stretch)
+        box.moveCenter(QPointF(*camera.pixels(np.array([(taken.x, taken.y)]))[0]))
+        return box if stretch <= _MOST_STRETCH else QRectF()
+
     def _repaint(self, camera: Camera, ink: Ink) -> None:
+        # A feature is drawn in one copy of the world, so the picture is no wider than that.
+        spare = 2 * min(_MARGIN_PX, max(1, int(camera.scale - camera.width) // 2))
+        camera = replace(camera, width=camera.width + spare, height=camera.height + spare)
         size = (camera.rect.size() * ink.density).toSize()
         if self._picture.size() != size:
             self._picture = QImage(size, QImage.Format.Format_RGB32)
@@ -85,24 +116,8 @@ class Scenery:
             if ink.dark and detailed:
                 painter.fillRect(camera.rect, faded(ink.ground, 0.5))  # paper maps glare at night
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if not any(detailed) or outlook.setting("grid") is True:
-                paint_grid(painter, camera, ink, outlook.style)
-            self.features.paint(painter, camera, ink, outlook.setting("labels") is not False)
-            paint_scale(painter, camera, ink, outlook.imperial)
+            gridded = not any(detailed) or outlook.setting("grid") is True
+            self._grid = paint_grid(painter, camera, ink, outlook.style) if gridded else []
+            labels = outlook.setting("labels") is not False
+            self.features.paint(painter, camera, ink, labels, outlook.feature)
         self._pictured = camera, ink
-
-    def _paint_selected(
-        self, painter: QPainter, camera: Camera, ink: Ink, feature: Feature
-    ) -> None:
-        if feature.kind == "marker":
-            spot = camera.spot(feature.position)
-            painter.setPen(pen(ink.accent, 2))
-            painter.setBrush(faded(ink.accent, 0.2))
-            painter.drawEllipse(spot, 13, 13)
-            paint_marker(painter, ink, feature, spot.x(), spot.y())
-            return
-        paths = self.features.outline(feature).drawn(camera)
-        painter.setPen(pen(mix(ink.accent, ink.ground, 0.55), 8))
-        for pixels in paths:
-            stroke(painter, pixels, camera)
-        paint_shape(painter, camera, ink, feature, paths)

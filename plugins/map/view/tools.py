@@ -66,7 +66,10 @@ class Select(Tool):
         feature = self.outlook.feature
         if feature is None or not self.outlook.map.writable:
             return ""
-        return "Drag it to move it" if feature.kind == "marker" else "Drag its points to reshape it"
+        if feature.kind == "marker":
+            return "Drag it to move it"
+        zoom = "Zoom in and drag" if feature.point_count > _MOST_HANDLES else "Drag"
+        return f"{zoom} its points to reshape it"
 
     def handle_at(self, camera: Camera, spot: QPointF) -> Handle | None:
         near = [(QLineF(handle.spot, spot).length(), handle) for handle in self._handles(camera)]

@@ -4,7 +4,7 @@ import math
 import zlib
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from plugins.map.formats.harvest import iso_time
@@ -60,9 +60,15 @@ class TrackerLayer:
             painter.setPen(pen(ink.legible(tracker_colour(tracker).name()), 2.6))
             for pixels in self.trail(tracker).drawn(camera):
                 stroke(painter, pixels, camera)
-        for tracker, spot in placed:
-            if camera.rect.adjusted(-20, -20, 20, 20).contains(spot):
-                self._paint_head(painter, camera, ink, tracker, spot)
+        near = camera.rect.adjusted(-20, -20, 20, 20)
+        heads = sorted(
+            ((t, spot) for t, spot in placed if near.contains(spot)), key=lambda head: head[0].live
+        )
+        for tracker, spot in heads:
+            self._paint_head(painter, camera, ink, tracker, spot)
+        taken: list[QRectF] = []
+        for tracker, spot in reversed(heads):
+            taken.append(_paint_name(painter, camera, ink, tracker, spot, taken))
 
     def _paint_head(
         self, painter: QPainter, camera: Camera, ink: Ink, tracker: Tracker, spot: QPointF
@@ -76,10 +82,6 @@ class TrackerLayer:
         painter.setPen(pen(QColor("white") if live else colour, 2.5))
         painter.setBrush(colour if live else ink.paper)
         painter.drawEllipse(spot, 7, 7)
-        text = " ".join(tracker.name[:30].split()) + ("" if live else f" · {age_text(tracker)}")
-        width = ink.pill_size(text).width()
-        left = max(2.0, min(spot.x() - width / 2, camera.width - width - 2))
-        ink.pill(painter, QPointF(left, spot.y() + (-38 if spot.y() > 40 else 18)), text, colour)
 
     def _paint_heading(
         self, painter: QPainter, camera: Camera, tracker: Tracker, spot: QPointF, colour: QColor
@@ -94,3 +96,22 @@ class TrackerLayer:
         painter.setBrush(colour)
         painter.drawPolygon([QPointF(17, 0), QPointF(7, 6.5), QPointF(7, -6.5)])
         painter.restore()
+
+
+def _paint_name(
+    painter: QPainter,
+    camera: Camera,
+    ink: Ink,
+    tracker: Tracker,
+    spot: QPointF,
+    taken: list[QRectF],
+) -> QRectF:
+    """Names of units that are together stack up, so that none hides another's age."""
+    text = " ".join(tracker.name[:30].split()) + ("" if tracker.live else f" · {age_text(tracker)}")
+    size, above = ink.pill_size(text), spot.y() > 40 + 22 * len(taken)
+    left = max(2.0, min(spot.x() - size.width() / 2, camera.width - size.width() - 2))
+    box = QRectF(QPointF(left, spot.y() + (-38 if above else 18)), size)
+    while any(box.intersects(other) for other in taken):
+        box.translate(0, -22 if above else 22)
+    ink.pill(painter, box.topLeft(), text, tracker_colour(tracker))
+    return box

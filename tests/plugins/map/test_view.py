@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QToolButton
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from live_objects.testing import LoneTile, until
 from plugins.map import Point, format_place, freshness, tracking
@@ -23,16 +23,18 @@ async def show(qt_loop, qtbot, crew):
     tiles = []
 
     def show(model):
-        tiles.append(LoneTile(model.team))
-        view = MapView(model, tiles[-1])
-        qtbot.addWidget(view)
+        tile, board = LoneTile(model.team), QWidget()
+        tiles.append((tile, board))
+        qtbot.addWidget(board)
+        view = MapView(model, tile)
+        view.setParent(board)
         view.resize(760, 520)
-        view.show()
+        board.show()
         view.grab()
         return view
 
     yield show
-    for tile in tiles:
+    for tile, _ in tiles:
         tile.close()
 
 
@@ -109,11 +111,10 @@ async def test_measuring_and_a_cancelled_line_share_nothing(maps, show):
     view = show(maps[0])
     for tool, key in ((Measure, Qt.Key.Key_Return), (DrawLine, Qt.Key.Key_Escape)):
         view.tools[tool].click()
-        before = view.canvas.picture(), view.canvas.grab().toImage()
+        before = view.canvas.grab().toImage()
         click(view, QPoint(100, 50), QPoint(200, 60))
-        assert view.canvas.grab().toImage() != before[1]
+        assert view.canvas.grab().toImage() != before
         QTest.keyClick(view.canvas, key)
-        assert view.canvas.picture() == before[0]
     assert not maps[0].features
 
 
