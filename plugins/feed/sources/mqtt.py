@@ -96,6 +96,6 @@ class _Subscription:
         return {topic: b"".join(parts) for topic, parts in messages.items()}
 
     def close(self) -> None:
-        self._client.disconnect()
         if connection := self._client.socket():
+            self._client.disconnect()
             connection.close()

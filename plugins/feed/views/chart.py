@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent, QPainter, QPen, QWheelEvent
 
 from plugins.feed.views.colours import faded
@@ -15,6 +15,7 @@ from plugins.feed.views.wording import decimals_for, time_text
 _SPANS_S = (1e-5, 1e10)
 _ZOOM_PER_NOTCH = 1.25
 _REACH_PX = 8
+_LANE_GAP_PX = 12
 _FLAG_WIDTH_PX = 180
 
 
@@ -24,7 +25,7 @@ class Flag(NamedTuple):
     note: object
 
 
-class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
+class Chart(pg.GraphicsView):  # type: ignore[misc]
     moved = Signal(float, float)  # the user asks for another span of time
     pointed = Signal()
     opened = Signal(float, object)  # a double click: its time, and the note there or None
@@ -37,6 +38,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.scales: list[Scale] = []
         self.time_axis = TimeAxis()
         self._lanes: list[list[Scale]] = []
+        self._area = QRectF(0, 0, 10, 10)
         self._shape: object = None
         self._press: tuple[float, float, float] | None = None  # its x, and the span at the time
         self._selecting = False
@@ -47,9 +49,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setMinimumSize(120, 60)
-        self.ci.setContentsMargins(4, 8, 8, 2)
-        self.ci.layout.setHorizontalSpacing(0)
-        self.ci.layout.setVerticalSpacing(10)
+        self.scene().addItem(self.time_axis)
 
     def draw(
         self,
@@ -68,49 +68,49 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.time_axis.origin, self.time_axis.offset_s = self.start, offset_s
         self.time_axis.setRange(0, self.end - self.start)
         self.time_axis.picture = None
+        self._place()
         pixels = max(50, round(self.area().width()))
         for scale, group in zip(self.scales, (g for lane in lanes for g in lane), strict=True):
             scale.curves = group
             scale.draw(self.start, self.end, pixels)
-        for side in (0, 1):
-            scales = [lane[side] for lane in self._lanes if side < len(lane)]
-            width = max((scale.axis_width() for scale in scales), default=0)
-            for scale in scales:
-                if scale.axis.fixedWidth != width:
-                    scale.axis.setWidth(width)
-        self.ci.layout.activate()
+        self._place()
         self.viewport().update()
+
+    def _place(self) -> None:
+        """Lanes share the height, and their axes one width on each side, so that times line up."""
+        left, right = (
+            max((lane[side].axis_width() for lane in self._lanes if side < len(lane)), default=0)
+            for side in (0, 1)
+        )
+        area = QRectF(self.rect()).adjusted(4 + left, 8, -max(4 + right, 20), -28)
+        self._area = QRectF(area.topLeft(), area.size().expandedTo(QSizeF(10, 10)))
+        pitch = (self._area.height() + _LANE_GAP_PX) / max(1, len(self._lanes))
+        for row, lane in enumerate(self._lanes):
+            top, height = area.top() + row * pitch, max(pitch - _LANE_GAP_PX, 2)
+            sides = ((area.left() - left, left), (area.right(), right))
+            for scale, (x, width) in zip(lane, sides, strict=False):
+                scale.place(QRectF(area.left(), top, self._area.width(), height), x, width)
+        self.time_axis.setGeometry(QRectF(area.left(), area.bottom() + 8, area.width(), 16))
 
     def colours(self) -> Any:
         """The tile's palette; the chart's own has a clear background."""
         return (self.parentWidget() or self).palette()
 
     def _rebuild(self, lanes: list[list[list[Curve]]]) -> None:
-        for lane in self._lanes:
-            for overlay in lane[1:]:
-                self.scene().removeItem(overlay.box)
-        self.ci.clear()
-        self._lanes = []
-        palette, font = self.colours(), self._small_font()
-        for row, groups in enumerate(lanes):
-            sides = zip(groups, ("left", "right"), strict=False)
-            lane = [Scale(group, side, palette, font) for group, side in sides]
-            self._lanes.append(lane)
-            self.ci.addItem(lane[0].axis, row, 0)
-            self.ci.addItem(lane[0].box, row, 1)
-            for overlay in lane[1:]:
-                self.ci.addItem(overlay.axis, row, 2)
-                self.scene().addItem(overlay.box)
-                lane[0].box.sigResized.connect(
-                    lambda box, top=overlay.box: top.setGeometry(box.geometry())
-                )
+        for scale in self.scales:
+            self.scene().removeItem(scale.axis)
+            self.scene().removeItem(scale.box)
+        palette, font, sides = self.colours(), self._small_font(), ("left", "right")
+        self._lanes = [
+            [Scale(group, side, palette, font) for group, side in zip(lane, sides, strict=False)]
+            for lane in lanes
+        ]
         self.scales = [scale for lane in self._lanes for scale in lane]
-        self.time_axis.setStyle(tickFont=font, tickLength=0, tickTextOffset=0)
-        self.time_axis.setPen(pg.mkPen(None))
+        for scale in self.scales:
+            self.scene().addItem(scale.axis)
+            self.scene().addItem(scale.box)
+        self.time_axis.setStyle(tickFont=font)
         self.time_axis.setTextPen(palette.placeholderText().color())
-        self.time_axis.setHeight(16)
-        self.ci.addItem(self.time_axis, len(lanes), 1)
-        self.ci.layout.activate()
 
     def _small_font(self) -> QFont:
         font = QFont(self.font())
@@ -119,10 +119,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
     def area(self) -> QRectF:
         """Where the curves are."""
-        area = QRectF()
-        for lane in self._lanes:
-            area |= lane[0].box.geometry()
-        return area if area.width() > 1 else QRectF(self.rect())
+        return self._area
 
     def time_at(self, x: float) -> float:
         area = self.area()
@@ -200,7 +197,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
                         painter.drawEllipse(spot, 4, 4)
         decimals = decimals_for((self.end - self.start) / area.width())
         text = time_text(self.time_at(x), self.time_axis.offset_s, decimals)
-        box = QRectF(0, area.bottom() + 8, painter.fontMetrics().horizontalAdvance(text) + 12, 18)
+        box = QRectF(0, area.bottom() + 6, painter.fontMetrics().horizontalAdvance(text) + 12, 18)
         box.moveLeft(min(max(x - box.width() / 2, 0), self.width() - box.width()))
         _paint_label(painter, box, text, palette.text().color(), palette.base().color())
 

@@ -52,7 +52,7 @@ class FeedView(QWidget):
         tile.on_settings(self.touch)
         tile.on_visible(self._set_shown)
         self._set_shown(tile.visible)
-        self._connect = self.action("Connect a source…", "ph.plug", tile.choose_source)
+        self._connect = self.action("Connect a source…", "ph.broadcast", tile.choose_source)
         self._configure = self.action("Channels and retention…", "ph.sliders", self._open_settings)
 
     def _build(self) -> None:
@@ -60,11 +60,11 @@ class FeedView(QWidget):
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.problems = QToolButton(autoRaise=True)
         self.problems.clicked.connect(self._open_problems)
-        self.bar = QHBoxLayout()
-        self.bar.setContentsMargins(12, 4, 4, 0)
-        self.bar.setSpacing(2)
-        self.bar.addWidget(self.status, 1)
-        self.bar.addWidget(self.problems)
+        self._bar = QHBoxLayout()
+        self._bar.setContentsMargins(12, 4, 4, 0)
+        self._bar.setSpacing(2)
+        self._bar.addWidget(self.status, 1)
+        self._bar.addWidget(self.problems)
 
         self._hint = QLabel(alignment=Qt.AlignmentFlag.AlignCenter, wordWrap=True)
         self._hint.setForegroundRole(QPalette.ColorRole.PlaceholderText)
@@ -81,7 +81,7 @@ class FeedView(QWidget):
         self._body = QVBoxLayout(pages[1])
         self._body.setContentsMargins(0, 0, 0, 0)
         self._body.setSpacing(0)
-        self._body.addLayout(self.bar)
+        self._body.addLayout(self._bar)
         self._pages = QStackedLayout(self)
         for page in pages:
             self._pages.addWidget(page)
@@ -105,11 +105,15 @@ class FeedView(QWidget):
         self._icons[action] = icon
         action.setIcon(qtawesome.icon(icon, color=self.palette().text().color()))
 
-    def button(self, action: QAction) -> None:
+    def button(self, action: QAction) -> QToolButton:
         button = QToolButton(autoRaise=True)
         button.setIconSize(QSize(16, 16))
         button.setDefaultAction(action)
-        self.bar.addWidget(button)
+        self._bar.addWidget(button)
+        return button
+
+    def dialog_parent(self) -> QWidget:
+        return self.tile.window() or self
 
     def touch(self) -> None:
         """Something changed: redraw at the next frame."""
@@ -166,7 +170,7 @@ class FeedView(QWidget):
         return [str(line)[:200] for line in lines[:40]] if isinstance(lines, list) else []
 
     def _open_problems(self) -> None:
-        box = QMessageBox(self.tile.window())
+        box = QMessageBox(self.dialog_parent())
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         box.setWindowTitle("What could not be read")
         box.setTextFormat(Qt.TextFormat.PlainText)
@@ -178,7 +182,9 @@ class FeedView(QWidget):
         return None
 
     def _open_settings(self) -> None:
-        SettingsDialog(self.feed, self.recordings, self.shown_channels(), self.tile).open()
+        SettingsDialog(
+            self.feed, self.recordings, self.shown_channels(), self.tile, self.dialog_parent()
+        ).open()
 
     def _set_shown(self, shown: bool) -> None:
         for recording in self.recordings:

@@ -77,7 +77,7 @@ class GaugeView(FeedView):
         return low, high
 
     def _open_scale(self) -> None:
-        dialog = QDialog(self.tile.window())
+        dialog = QDialog(self.dialog_parent())
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setWindowTitle("Gauge scale")
         form = QFormLayout(dialog)
@@ -140,7 +140,7 @@ class Dials(QWidget):
     def _paint_dial(self, painter: QPainter, cell: QRectF, dial: Dial, index: int) -> None:
         palette, metrics = self.palette(), QFontMetricsF(self.font())
         line = metrics.height()
-        radius = max(10.0, min(cell.width() / 2.3, (cell.height() - 2 * line) / 1.75))
+        radius = max(10.0, min(cell.width() / 2.3, (cell.height() - 2 * line - 8) / 1.75))
         thickness = radius / 7
         centre = QPointF(cell.center().x(), cell.center().y() + radius / 4 - line * 0.6)
         ring = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)

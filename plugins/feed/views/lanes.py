@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPalette
 
 from plugins.feed.views.time_axis import round_step
 from plugins.feed.views.trace import Line, Trace
 from plugins.feed.views.wording import decimals_for
 
-_TICK_SPACING_PX = 36
-_SMOOTH_POINTS = 700  # Qt strokes wide, smooth lines too slowly beyond this
+_TICK_SPACING_PX = 28
+_SMOOTH_POINTS = 700  # Qt strokes lines wider than a pixel too slowly beyond this
 _DOT_SPACING_PX = 12
 
 
@@ -31,6 +31,8 @@ class Curve(NamedTuple):
 class _ValueAxis(pg.AxisItem):  # type: ignore[misc]
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         step = round_step((high - low) * min(0.45, _TICK_SPACING_PX / max(size, 1)))
+        if high // step - low // step < 2:  # one label alone gives no scale
+            step = round_step(step / 2.6)
         return [(step, (np.arange(np.ceil(low / step), high / step) * step + 0.0).tolist())]
 
     def tickStrings(self, values: list[float], scale: Any, spacing: float) -> list[str]:
@@ -49,8 +51,10 @@ class Scale:
         self.box.disableAutoRange()
         self.axis = _ValueAxis(side, linkView=self.box, maxTickLength=0)
         self.axis.enableAutoSIPrefix(False)
-        self.axis.setStyle(tickFont=font, tickTextOffset=6, hideOverlappingLabels=False)
-        self.axis.setPen(pg.mkPen(None))
+        self.axis.setStyle(
+            tickFont=font, tickAlpha=0, tickTextOffset=6, hideOverlappingLabels=False
+        )
+        self.axis.setPen(QColor(0, 0, 0, 0))
         self.axis.label.setFont(font)
         lone = len(curves) == 1
         self.axis.setTextPen(curves[0].colour if lone else palette.placeholderText().color())
@@ -62,6 +66,12 @@ class Scale:
             dots.setBrush(curve.colour)
             self.box.addItem(line, ignoreBounds=True)
             self.box.addItem(dots, ignoreBounds=True)
+
+    def place(self, area: QRectF, axis_x: float, axis_width: int) -> None:
+        self.box.setGeometry(area)
+        if self.axis.fixedWidth != axis_width:
+            self.axis.setWidth(axis_width)
+        self.axis.setGeometry(QRectF(axis_x, area.top(), axis_width, area.height()))
 
     def draw(self, start: float, end: float, pixels: int) -> None:
         self.lines = []
@@ -76,7 +86,7 @@ class Scale:
                 line.value,
                 connect=line.joined,
                 pen=pen,
-                antialias=smooth,
+                antialias=True,
                 skipFiniteCheck=True,
             )
             item.setSegmentedLineMode("on" if smooth else "off")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QResizeEvent
-from PySide6.QtWidgets import QFileDialog, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from live_objects import Change, Tile, Wire, safe_file_name
 from plugins.feed import limits
@@ -50,11 +50,9 @@ class PlotView(FeedView):
         self._rewire()
 
     def _add_controls(self) -> None:
-        self._window = QToolButton(autoRaise=True)
-        self._window.setText("All")
-        self._window.setToolTip("How much time to show")
-        self._window.clicked.connect(self._open_windows)
-        self.bar.addWidget(self._window)
+        self._window = self.action("How much time to show…", "ph.clock", self._open_windows)
+        self._window.setIconText("All")
+        self.button(self._window).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.pause = self.action("Pause", "ph.pause", self._pause_or_resume, "P")
         self._whole = self.action(
             "Show everything", "ph.arrows-out", lambda: self.follow("All"), "Home"
@@ -167,11 +165,11 @@ class PlotView(FeedView):
 
     def follow(self, window: str) -> None:
         self._window_s = _WINDOWS_S[window]
-        self._window.setText(window)
+        self._window.setIconText(window)
         self._set_held(None)
 
     def _open_windows(self) -> None:
-        menu = QMenu(self.tile.window())
+        menu = QMenu(self.dialog_parent())
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for window, seconds in _WINDOWS_S.items():
             text = f"The last {window}" if seconds else "Everything"
@@ -209,11 +207,11 @@ class PlotView(FeedView):
         feed, note = found or (self.feed, own)
         if found or feed.writable:
             when = time_text(note.time if found else time, self.chart.time_axis.offset_s)
-            NoteDialog(feed, note, when, self.tile.window()).open()
+            NoteDialog(feed, note, when, self.dialog_parent()).open()
 
     def _choose_picture(self) -> None:
         name = safe_file_name(f"{self.feed.name}.png")
-        dialog = QFileDialog(self.tile.window(), "Save as PNG", name, "PNG pictures (*.png)")
+        dialog = QFileDialog(self.dialog_parent(), "Save as PNG", name, "PNG pictures (*.png)")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix("png")
@@ -237,10 +235,10 @@ class PlotView(FeedView):
 
 
 def _first_channels(recording: Recording) -> list[str]:
-    """As many as read well together, leaving out coordinates and, in a wide log, constants."""
+    """As many as read well together, without coordinates or a wide log's constants and counters."""
     columns = [column for column in recording.traces if column not in ("lat", "lon")]
     if len(columns) > _DEFAULT_CHANNELS:
-        columns = [column for column in columns if recording.traces[column].varies] or columns
+        columns = [column for column in columns if recording.traces[column].wanders] or columns
     columns = columns or list(recording.traces)
     units = list(dict.fromkeys(recording.channels[column].unit for column in columns))
     few = (c for c in columns if recording.channels[c].unit in units[:_DEFAULT_UNITS])

@@ -165,7 +165,7 @@ class Recording:
 
     async def _take_records(self, records: Sequence[Record[Batch]]) -> None:
         pause_at = time.monotonic() + _WORK_SLICE_S
-        for record in records:
+        for record in sorted(records, key=lambda record: record.order, reverse=True):
             for series in unpack([record.value]):
                 heard = time.monotonic() - self._age_s(record)
                 self._take(series, record.order, record.value.live, heard, record.time)

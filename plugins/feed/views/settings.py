@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QTableWidget,
     QTableWidgetItem,
     QVBoxLayout,
+    QWidget,
 )
 
 from live_objects import Tile
@@ -36,9 +37,14 @@ def chosen_channels(tile: Tile) -> list[str] | None:
 
 class SettingsDialog(QDialog):
     def __init__(
-        self, feed: Feed, recordings: Sequence[Recording], shown: list[str] | None, tile: Tile
+        self,
+        feed: Feed,
+        recordings: Sequence[Recording],
+        shown: list[str] | None,
+        tile: Tile,
+        parent: QWidget,
     ) -> None:
-        super().__init__(tile.window())
+        super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Channels and retention")
         self.resize(520, 420)
@@ -95,7 +101,7 @@ class SettingsDialog(QDialog):
     def _make_retention(self) -> QComboBox:
         current = self._feed.retention_s
         box = QComboBox()
-        box.addItem("Ever", None)
+        box.addItem("All time", None)
         for seconds in sorted({*_RETENTIONS_S, current or _RETENTIONS_S[0]}):
             box.addItem(duration_text(seconds), float(seconds))
         box.setCurrentIndex(box.findData(current) if current else 0)

@@ -12,7 +12,7 @@ _CLOCK_STEPS_S = (
     *(1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800),
     *(3600 * hours for hours in (1, 2, 3, 6, 12, 24, 48, 168, 336, 672)),
 )
-_LABEL_SPACING_PX = 96
+_LABEL_SPACING_PX = 76
 
 
 def round_step(least: float) -> float:
@@ -24,13 +24,17 @@ class TimeAxis(pg.AxisItem):  # type: ignore[misc]
     """It counts from `origin`: Qt's transforms would lose microseconds counting from 1970."""
 
     def __init__(self) -> None:
-        super().__init__("bottom", maxTickLength=4)
+        super().__init__("bottom", maxTickLength=0)
+        self.setStyle(tickAlpha=0, tickTextOffset=0, hideOverlappingLabels=False)
+        self.setPen(pg.mkPen(0, 0, 0, 0))
         self.origin = 0.0
         self.offset_s: float | None = None  # from UTC; None for elapsed time
 
     def ticks(self, start: float, end: float, pixels: float) -> tuple[float, list[float]]:
         """The step, and the times that get a label."""
         least = (end - start) * _LABEL_SPACING_PX / max(pixels, _LABEL_SPACING_PX)
+        if least < 0.01 or (self.offset_s is not None and least < 1):
+            least *= 1.4  # decimals make the labels longer
         step = round_step(least)
         if self.offset_s is not None and least > 1:
             in_days = round_step(least / _DAY_S) * _DAY_S

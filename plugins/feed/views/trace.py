@@ -51,17 +51,24 @@ class Trace:
         self._loose_count = 0
         self._loose_blocks: list[_Block] | None = []
         self._published = -math.inf
-        self.varies = False
-        self._a_value = math.nan
+        self._rises = self._falls = False
+        self._last_value = math.nan
+
+    @property
+    def wanders(self) -> bool:
+        """Whether it has gone both up and down, unlike a constant or a counter."""
+        return self._rises and self._falls
 
     def add(self, time: Floats, value: Floats, published: float = 0.0) -> None:
         self._loose.append(Points(time, value))
         self._loose_count += len(time)
         self._loose_blocks = None
         self._published = max(self._published, published)
-        if not self.varies and len(held := value[np.isfinite(value)]):
-            self._a_value = held[0] if math.isnan(self._a_value) else self._a_value
-            self.varies = bool((held != self._a_value).any())
+        if not self.wanders and len(held := value[np.isfinite(value)]):
+            run = np.append(self._last_value, held) if len(held) < 3 else held
+            self._rises |= bool((run[1:] > run[:-1]).any())
+            self._falls |= bool((run[1:] < run[:-1]).any())
+            self._last_value = held[-1]
         if self._loose_count >= _BLOCK_POINTS:
             for block in self._cut():
                 block.fine, block.full = (

@@ -18,7 +18,7 @@ def value_text(value: float | str | None, column: str = "") -> str:
 
 
 def with_unit(text: str, unit: str) -> str:
-    return f"{text} {unit}" if unit else text
+    return f"{text} {unit}" if unit not in ("", "°") else text + unit
 
 
 def duration_text(seconds: float) -> str:

@@ -16,5 +16,5 @@ async def team():
 
 
 @pytest.fixture
-def feed(team):
+async def feed(team):
     return team.create("feed", "Probe")

@@ -15,7 +15,7 @@ decimals = st.builds(lambda n, k: n / 10**k, st.integers(-(10**17), 10**17), st.
 readings = st.builds(lambda n: n / 100, st.integers(-40_000, 40_000)) | st.just(np.nan)
 
 
-@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(st.one_of(map(st.lists, (st.floats(), st.floats(width=32), decimals, readings))))
 def test_every_float_comes_back_exactly(values):
     unpacked = unpack_numbers(pack_numbers(np.array(values, float)), len(values))

@@ -1,0 +1,249 @@
+"""The views, driven as a user would."""
+
+import asyncio
+import time
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QImage, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from live_objects import Series
+from live_objects.testing import LoneTile, SimulatedTeam, until
+from plugins.feed import limits
+from plugins.feed.views import recording
+from plugins.feed.views.gauge import GaugeView, round_scale
+from plugins.feed.views.note_dialog import NoteDialog
+from plugins.feed.views.plot import PlotView
+from plugins.feed.views.readout import ReadoutView
+from plugins.feed.views.settings import SettingsDialog
+from plugins.feed.views.table import TableView
+
+pytestmark = pytest.mark.qt_log_ignore("This plugin does not support propagateSizeHints")
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+async def show(qt_loop, qtbot):
+    with ExitStack() as tiles:
+
+        def show(kind, feed):
+            view = kind(feed, tiles.enter_context(LoneTile(feed.team)))
+            qtbot.addWidget(view)
+            view.resize(640, 360)
+            view.show()
+            return view
+
+        yield show
+    await asyncio.sleep(0)
+
+
+def burn(feed, name="thrust", unit="N", start=0.0, relative=True):
+    """Ten seconds at a kilohertz, with a one-sample peak at 6 s."""
+    seconds = np.arange(10_001) / 1000
+    values = np.where(seconds == 6, 2428.42, 2000 + np.sin(seconds))
+    feed.extend(Series(start + seconds, {name: values}, {name: unit}, relative), live=False)
+
+
+def spot(view, seconds):
+    return QPoint(round(view.chart.x_of(seconds)), 150)
+
+
+def dialog(kind):
+    return next(w for w in QApplication.topLevelWidgets() if isinstance(w, kind) and w.isVisible())
+
+
+def legend(view):
+    return {entry.name: entry.value for entry in view.legend.entries}
+
+
+async def plotted(show, feed, curves=1):
+    view = show(PlotView, feed)
+    await until(lambda: len(view.legend.entries) == curves)
+    view.refresh()
+    return view
+
+
+async def test_two_feeds_share_a_plot_on_separate_axes(team, feed, show):
+    burn(feed)
+    burn(tank := team.create("feed", "Tank"), "pressure", "kPa")
+    view = await plotted(show, feed)
+    wire = feed.wire(tank)
+    await until(lambda: list(legend(view)) == ["Probe · thrust", "Tank · pressure"])
+    assert [scale.axis.orientation for scale in view.chart.scales] == ["left", "right"]
+    assert view.chart.scales[1].box.geometry() == view.chart.scales[0].box.geometry()
+    feed.unwire(wire)
+    await until(lambda: list(legend(view)) == ["thrust"])
+
+
+async def test_elapsed_time_lines_up_with_a_dated_feed(team, feed, show):
+    burn(feed, start=1.7e9, relative=False)
+    burn(other := team.create("feed", "Other"), start=8)
+    feed.wire(other)
+    view = await plotted(show, feed, curves=2)
+    assert view.chart.end - view.chart.start == pytest.approx(10, abs=0.5)
+
+
+async def test_zoom_is_private_and_a_note_is_shared(crew, show):
+    burn(feed := crew[0].create("feed", "Stand"))
+    await crew.settle()
+    mine, theirs = await plotted(show, feed), await plotted(show, await crew[1].get("Stand"))
+    whole = theirs.chart.start, theirs.chart.end
+    at = QPointF(spot(mine, 6))
+    wheel = QPoint(), QPoint(0, 1200), Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+    QApplication.sendEvent(
+        mine.chart.viewport(), QWheelEvent(at, at, *wheel, Qt.ScrollPhase.NoScrollPhase, False)
+    )
+    mine.refresh()
+    assert 5 < mine.chart.start < 6 < mine.chart.end < 7
+    QTest.mouseMove(mine.chart.viewport(), spot(mine, 6))
+    await until(lambda: legend(mine) == {"thrust": "2428.42 N"})
+    QTest.mouseDClick(mine.chart.viewport(), LEFT, pos=spot(mine, 6))
+    QTest.keyClicks(dialog(NoteDialog).text, "<b>Peak\r")
+    (flag,) = await until(lambda: theirs.chart.flags)
+    assert (flag.time, flag.text) == (pytest.approx(6, abs=0.01), "<b>Peak")
+    assert (theirs.chart.start, theirs.chart.end) == whole
+
+
+async def test_dragging_pans_and_shift_dragging_zooms(feed, show):
+    burn(feed)
+    view = await plotted(show, feed)
+
+    def drag(start, end, keys):
+        start, end = spot(view, start), spot(view, end)
+        QTest.mousePress(view.chart.viewport(), LEFT, keys, start)
+        QTest.mouseMove(view.chart.viewport(), end)
+        QTest.mouseRelease(view.chart.viewport(), LEFT, keys, end)
+        view.refresh()
+
+    drag(2, 4, Qt.KeyboardModifier.ShiftModifier)
+    assert view.held == pytest.approx((2, 4), abs=0.05)
+    drag(3.5, 2.5, Qt.KeyboardModifier.NoModifier)
+    assert view.held == pytest.approx((3, 5), abs=0.05)
+
+
+async def test_a_paused_plot_stays_while_rows_arrive(feed, show):
+    burn(feed)
+    view = await plotted(show, feed)
+    view.pause.trigger()
+    feed.append({"thrust": 5}, 20, relative=True)
+    await until(lambda: legend(view) == {"thrust": "5 N"})
+    assert view.chart.end < 11
+    view.pause.trigger()
+    await until(lambda: view.chart.end >= 20)
+    view.follow("1 s")
+    await until(lambda: view.chart.start > 18)
+
+
+async def test_a_latecomer_sees_the_newest_rows_first(team, feed, show):
+    for part in range(6):
+        noise = np.random.default_rng(part).random(100_000)
+        feed.extend(Series(part * 1e5 + np.arange(1e5), {"x": noise}, {}, True), live=False)
+        await feed.drain()
+    view = show(PlotView, feed)
+    first, last = await until(view.recording.extent)
+    assert first > 0
+    assert last == 599_999
+    await until(lambda: view.recording.extent() == (0, 599_999))
+
+
+async def test_channels_are_picked_named_and_kept_from_the_dialog(feed, show):
+    feed.append({"a": 1, "b": 2})
+    view = await plotted(show, feed, curves=2)
+    next(action for action in view.actions() if "Channels" in action.text()).trigger()
+    settings = dialog(SettingsDialog)
+    settings.table.item(0, 0).setCheckState(Qt.CheckState.Unchecked)
+    settings.table.item(1, 1).setText("<i>Flow")
+    settings.table.item(1, 2).setText("l/s")
+    settings.retention.setCurrentIndex(1)
+    settings.accept()
+    await until(lambda: legend(view) == {"<i>Flow": "2 l/s"})
+    assert "<i>Flow (l/s)" in view.chart.scales[0].axis.label.toPlainText()
+    assert feed.retention_s == 600
+
+
+async def test_a_png_shows_the_curve(feed, show, tmp_path):
+    burn(feed)
+    view = await plotted(show, feed)
+    view.save_picture(str(tmp_path / "plot.png"))
+    picture = QImage(str(tmp_path / "plot.png"))
+    peak = range(2 * spot(view, 6).x() - 4, 2 * spot(view, 6).x() + 5)
+    colours = [picture.pixelColor(x, picture.height() // 3) for x in peak]
+    assert any(colour.blue() > colour.red() + 80 for colour in colours)
+
+
+@pytest.mark.parametrize("kind", [PlotView, ReadoutView, GaugeView, TableView])
+async def test_a_source_that_stops_shows_its_age(feed, show, monkeypatch, kind):
+    view = show(kind, feed)
+    monkeypatch.setattr(recording, "_STALE_AFTER_S", 3600)
+    feed.append({"x": 1, "state": "<b>ok"})
+    await until(lambda: view.status.text().startswith("Live"))
+    monkeypatch.setattr(recording, "_STALE_AFTER_S", 0)
+    await until(lambda: view.status.text().startswith("No readings for"))
+    view.grab()
+
+
+async def test_a_teammates_slow_clock_does_not_make_fresh_rows_look_old(show):
+    async with SimulatedTeam(2, clock_offsets={1: -86_400}) as crew:
+        feed = crew[1].create("feed", "Probe")
+        view = show(ReadoutView, await crew[0].get("Probe", timeout=30))
+        await until(lambda: any(link.clock_offset_s for link in crew[0].status().links))
+        feed.append({"x": 1})
+        (channel,) = await until(lambda: list(view.recording.channels.values()))
+        assert time.monotonic() - channel.heard[-1] < 600
+
+
+async def test_readout_gauge_and_table_show_the_latest_row(feed, show):
+    burn(feed)
+    readout, gauge, table = (show(kind, feed) for kind in (ReadoutView, GaugeView, TableView))
+    feed.append({"thrust": 1756.84}, 11, relative=True)
+    await until(lambda: [r[:3] for r in readout.cards.readings] == [("thrust", "1756.84", "N")])
+    await until(lambda: [(d.value, d.peak) for d in gauge.dials.dials] == [(1756.84, 2428.42)])
+    await until(lambda: table.rows.index(0, 1).data() == "1756.84")
+    await until(lambda: table.rows.rowCount() == limits.TABLE_ROWS)
+    assert [table.rows.index(row, 0).data() for row in range(3)] == ["11", "10", "9.999"]
+
+
+async def test_out_of_sight_reads_nothing_and_catches_up_on_return(feed, show):
+    feed.append({"x": 1})
+    view = show(TableView, feed)
+    await until(view.rows.rowCount)
+    view.tile.set_visible(False)
+    feed.append({"x": 2})
+    await feed.team.saved()
+    assert view.recording.rows == 1
+    view.tile.set_visible(True)
+    await until(lambda: view.rows.index(0, 1).data() == "2")
+    assert view.rows.rowCount() == 2
+
+
+async def test_a_laptop_that_keeps_no_feeds_plots_the_thinned_rate(crew, show):
+    crew[1].keep_feeds = False
+    feed = crew[0].create("feed", "Probe")
+    view = show(PlotView, await crew[1].get("Probe", timeout=30))
+    await until(lambda: feed.append({"x": 7}) or legend(view) == {"x": "7"})
+    assert "thinned" in view.status.text()
+
+
+@pytest.mark.parametrize("kind", [PlotView, ReadoutView, GaugeView, TableView])
+async def test_extreme_values_and_settings_draw(feed, show, kind):
+    view = show(kind, feed)
+    view.tile.settings.update({"channels": [1, None], "stacked": "x", "low/x": "a", "high/x": []})
+    feed.settings.update({"problems": 7, "utc_offset_s": 1e99})
+    times = [limits.EARLIEST_TIME_S, 0, 0, limits.LATEST_TIME_S]
+    feed.extend(Series(times, {"x": [1e308, -1e308, np.inf, 5e-324], "none": [None] * 4}))
+    await until(view.status.text)
+    view.resize(150, 100)
+    view.refresh()
+    assert not view.grab().isNull()
+
+
+@pytest.mark.parametrize(
+    ("seen", "scale"),
+    [((1743, 2428), (0, 2500)), ((1011, 1013.2), (1011, 1013.5)), ((0, 0), (0, 0.5))],
+)
+def test_a_gauge_picks_round_ends(seen, scale):
+    assert round_scale(*seen) == scale
