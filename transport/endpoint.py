@@ -29,7 +29,8 @@ from transport.interface import (
 from transport.protocol.core import Core
 from transport.protocol.station import Outgoing
 
-Arrival = tuple[Sequence[bytes], Address]
+Arrival = tuple[Sequence[bytes], Address, float]
+"""Datagrams, their source, and when they reached the machine: infinity if that is not known."""
 
 _FAREWELL_S = 1.0
 """How long `close` waits for what was sent to be acknowledged."""
@@ -231,9 +232,9 @@ class Endpoint:
         self._read_bytes_seen = read
         if self._commands:
             self._run_commands()
-        for datagrams, source in arrivals:
+        for datagrams, source, arrived in arrivals:
             self._received_bytes += sum(map(len, datagrams))
-            core.receive(datagrams, source)
+            core.receive(datagrams, source, arrived)
         outgoing, events = core.finish()
         if events:
             self._post(self._deliver, events, read + station.unread_bytes)

@@ -8,15 +8,23 @@ from math import inf
 
 
 class Clock:
-    def __init__(self, now: float) -> None:
-        self.now = now
-        self._start = now
+    def __init__(self, read: Callable[[], float]) -> None:
+        self._read = read
+        self.now = self._start = read()
+        self.arrived = self.now
+        """When the datagram in hand reached this machine, if it then waited for this process."""
         self._heap: list[tuple[float, int, Timer]] = []
         self._pushes = 0
 
     def stamp_us(self) -> int:
         """The time in a form for others to echo. Never zero."""
-        return int((self.now - self._start) * 1e6) + 1
+        return self._stamp_us(max(self.now, self._read()))
+
+    def arrival_stamp_us(self) -> int:
+        return self._stamp_us(self.arrived)
+
+    def _stamp_us(self, moment: float) -> int:
+        return max(0, int((moment - self._start) * 1e6)) + 1
 
     def since_s(self, stamp_us: int) -> float:
         return (self.stamp_us() - stamp_us) / 1e6

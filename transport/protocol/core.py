@@ -7,6 +7,7 @@ datagrams and events that result. It does so again by `deadline` at the latest.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from math import inf
 from random import Random
 from typing import Any
 
@@ -14,7 +15,7 @@ from transport import limits
 from transport.interface import Address, Event, PeerDown, PeerId, PeerUp, Settings, Status
 from transport.protocol import routes, wire
 from transport.protocol.candidates import Candidates
-from transport.protocol.clock import Timer
+from transport.protocol.clock import Clock, Timer
 from transport.protocol.doors import Doors
 from transport.protocol.link import Link
 from transport.protocol.meeting import Meeting
@@ -36,12 +37,14 @@ class Core:
     def __init__(
         self,
         settings: Settings,
-        now: float,
+        monotonic: Callable[[], float],
         random: Random,
         wall: Callable[[], float],
         tuning: Tuning | None = None,
     ) -> None:
-        self.station = station = Station(settings.team, now, random, wall, tuning or Tuning())
+        self.station = station = Station(
+            settings.team, Clock(monotonic), random, wall, tuning or Tuning()
+        )
         self.regions = Regions(station)
         self.sending = Sending(station, self.regions)
         self.receiving = Receiving(station, self.regions, self._on_notice)
@@ -51,7 +54,7 @@ class Core:
         self.swim = Swim(station, self.candidates, self._on_dead)
         self.doors = Doors(station)
         self.impairment = 0.0
-        self._complained_at = now - routes.SWAMPED_S
+        self._complained_at = station.clock.now - routes.SWAMPED_S
         self._review = Timer(station.clock, self._on_review)
         self._handlers: dict[type, Callable[[Link, Any], object]] = {
             wire.Hello: self._on_beacon,
@@ -79,8 +82,9 @@ class Core:
     def deadline(self) -> float:
         return self.station.clock.deadline()
 
-    def receive(self, datagrams: Iterable[bytes], source: Address) -> None:
+    def receive(self, datagrams: Iterable[bytes], source: Address, arrived: float = inf) -> None:
         station, on_packet = self.station, self.receiving.on_packet
+        station.clock.arrived = min(station.clock.now, arrived)
         for datagram in datagrams:
             if self.impairment and station.random.random() < self.impairment:
                 continue
@@ -224,7 +228,7 @@ class Core:
     def _on_beacon(self, link: Link, hello: wire.Hello) -> None:
         link.reported_loss = hello.loss
         routes.on_beacon(link, hello, self.station.clock.now)
-        self.station.conditions.on_stamp(link, hello.stamp_us, self.station.clock.now)
+        self.station.conditions.on_stamp(link, hello.stamp_us, self.station.clock.arrived)
 
     def _on_token(self, link: Link, token: wire.Token) -> None:
         if token.owner == self.station.peer:

@@ -154,12 +154,12 @@ class Receiving:
             lane.channels_unknown = not mark.channels and not lane.lifetime_s
             self._give_up(lane, mark.base)
         self._expect(lane, mark.end)
-        if mark.stamp_us and self._station.unread_bytes < limits.UNREAD_BYTES:
-            self._station.conditions.on_stamp(link, mark.stamp_us, self._station.clock.now)
-            ack = wire.Ack(
-                lane.id, lane.delivered, mark.tally, mark.stamp_us, lane.end, lane.missed
-            )
-            self._station.tell(link, ack)
+        station = self._station
+        if mark.stamp_us and station.unread_bytes < limits.UNREAD_BYTES:
+            station.conditions.on_stamp(link, mark.stamp_us, station.clock.arrived)
+            progress = (lane.delivered, mark.tally, mark.stamp_us, lane.end, max(0, lane.missed))
+            arrived_us = station.clock.arrival_stamp_us()
+            station.tell(link, wire.Ack(lane.id, *progress, arrived_us, station.buffer_packets))
         return lane
 
     def on_token(self, previous: Link, token: wire.Token) -> None:

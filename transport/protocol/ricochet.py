@@ -86,15 +86,16 @@ class Ricochet:
         if self._planned != (self._regions.version, self._targets, self._stagger):
             self._plan()
         flush_s = _NEAR_FLUSH_S if (lane.link.rtt_s or 0) < _NEAR_RTT_S else _FAR_FLUSH_S
+        size, stagger, early = self._size, self._stagger, self._station.tuning.early_flush
         for bin_ in self._bins.get(self._regions.audiences.get(channel, 0), ()):
-            bin_.turn = (bin_.turn + 1) % len(bin_.copies)
-            copy = bin_.copies[bin_.turn]
+            bin_.turn = turn = (bin_.turn + 1) % stagger
+            copy = bin_.copies[turn]
             copy.append(packet)
-            if len(copy) >= self._size:
+            if len(copy) >= size:
                 self._fire(bin_, copy)
-                if not any(bin_.copies):
+                if early and not any(bin_.copies):
                     bin_.flush.cancel()
-            elif self._station.tuning.early_flush:
+            elif early:
                 bin_.flush.within(flush_s)
 
     def _plan(self) -> None:
@@ -119,14 +120,17 @@ class Ricochet:
 
     def _fire(self, bin_: _Bin, packets: list[bytes]) -> None:
         station, random = self._station, self._station.random
-        senders = {packet[4:12] for packet in packets}
         least_loss = NOTICEABLE_LOSS if station.tuning.repair_targets is None else 0.0
         addresses = []
         for slots, share in bin_.regions:
-            count = min(len(slots), int(share + random.random()))
-            for slot in slots if count == len(slots) else random.sample(slots, count):
+            count = int(share + random.random())
+            if not count:
+                continue
+            for slot in slots if count >= len(slots) else random.sample(slots, count):
                 link = station.slots.get(slot)
-                if link and senders != {link.peer} and link.reported_loss >= least_loss:
+                if link is None or link.reported_loss < least_loss:
+                    continue
+                if any(packet[4:12] != link.peer for packet in packets):
                     addresses.append(link.address)
         if addresses and self._budget.spend(len(addresses)):
             datagrams = [station.seal(wire.TO_ALL, make_repair(packets))]

@@ -21,10 +21,10 @@ Outgoing = tuple[Address, list[bytes]]
 
 class Station:
     def __init__(
-        self, team: bytes, now: float, random: Random, wall: Callable[[], float], tuning: Tuning
+        self, team: bytes, clock: Clock, random: Random, wall: Callable[[], float], tuning: Tuning
     ) -> None:
         self.peer: PeerId = random.randbytes(8)
-        self.clock, self.random, self.wall, self.tuning = Clock(now), random, wall, tuning
+        self.clock, self.random, self.wall, self.tuning = clock, random, wall, tuning
         self.sealer = Sealer()
         self.team_key: bytes | None = None
         self.key = b""
@@ -38,6 +38,8 @@ class Station:
         self.events: list[Event] = []
         self.unread_bytes = 0
         """The weight of `events`, and of those that the application has not yet taken."""
+        self.buffer_packets = 4096
+        """How many the socket can hold."""
         self.refused: Counter[str] = Counter()
 
         # Neither count is ever reset, so no nonce repeats whatever keys come and go.

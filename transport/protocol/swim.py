@@ -88,7 +88,7 @@ class Swim:
     def on_ping(self, link: Link, ping: wire.Ping) -> None:
         station = self._station
         link.reported_loss = ping.loss
-        station.conditions.on_stamp(link, ping.stamp_us, station.clock.now)
+        station.conditions.on_stamp(link, ping.stamp_us, station.clock.arrived)
         wall_us = int(station.wall() * 1e6)
         station.tell(link, wire.Pong(ping.stamp_us, wall_us, station.conditions.noise, ping.asker))
         if ping.view and ping.view != self._candidates.view():

@@ -185,6 +185,9 @@ class Ack(_Body, tag=14):
     known: Count
     missed: Count
     """Of the `known` packets, how many did not come at first try."""
+    arrived_us: Count
+    """When the mark reached the machine, by its clock."""
+    room: Count
 
 
 class Token(_Body, tag=15):

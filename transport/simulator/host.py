@@ -69,7 +69,7 @@ class SimulatedNetwork(Endpoint):
 
     def arrive(self, datagram: bytes, source: Address) -> None:
         if len(self._arrivals) < _SOCKET_DATAGRAMS:
-            self._arrivals.append(([datagram], source))
+            self._arrivals.append(([datagram], source, self._loop.time()))
 
     def crash(self) -> None:
         self._fall_silent()

@@ -80,7 +80,7 @@ class SimulatedLan:
             def wall() -> float:
                 return _EPOCH_S + clock() + machine.clock_offset_s
 
-            core = Core(settings, clock(), random, wall, self._tuning)
+            core = Core(settings, clock, random, wall, self._tuning)
             for name, their_port in settings.peers:
                 ip = self._hosts[name].ip if name in self._hosts else name
                 core.candidates.give((ip, their_port), typed=True)

@@ -49,7 +49,7 @@ class SocketNetwork(Endpoint):
         if self._names is not None:
             check_names(self._names)
         random = Random(SystemRandom().getrandbits(256))
-        core = Core(settings, time.monotonic(), random, time.time, tuning)
+        core = Core(settings, time.monotonic, random, time.time, tuning)
         super().__init__(core, on_events)
         everywhere = (wire.DOOR_GROUP, core.station.team_group)
         self._plugs = Plugs(
@@ -60,6 +60,8 @@ class SocketNetwork(Endpoint):
         except NetworkError:
             self._plugs.close()
             raise
+        buffers = [udp.buffer_packets for udp in self._plugs.senders()]
+        core.station.buffer_packets = min(buffers, default=64)
         self._bell, self._rope = socket.socketpair()
         self._bell.setblocking(False)
         self._rope.setblocking(False)

@@ -7,13 +7,19 @@ import errno
 import socket
 import struct
 import sys
+import time
 from itertools import groupby
+from math import inf
 
 from transport.endpoint import Arrival
 from transport.interface import Address
 
 LINUX = sys.platform == "linux"
 _UDP_SEGMENT, _UDP_GRO = 103, 104
+_SO_TIMESTAMPNS = 35
+_TIMESPEC = struct.Struct("ll")
+_BUFFER_COST_BYTES = 2600
+"""What a full datagram takes of a socket's buffer, with a margin."""
 _TRAIN_DATAGRAMS = 44
 """As many of the largest datagrams as fit the 64 KB of one call."""
 _BUFFER_BYTES = 4 << 20
@@ -31,7 +37,11 @@ class UdpSocket:
                     self.try_option(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
             for option in (socket.SO_RCVBUF, socket.SO_SNDBUF):
                 self.try_option(socket.SOL_SOCKET, option, _BUFFER_BYTES)
-            self._coalesces = LINUX and self.try_option(socket.IPPROTO_UDP, _UDP_GRO, 1)
+            granted = self.socket.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF)
+            self.buffer_packets = granted // _BUFFER_COST_BYTES
+            if LINUX:
+                self.try_option(socket.IPPROTO_UDP, _UDP_GRO, 1)
+                self.try_option(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
             self._segments = LINUX and self.try_option(socket.IPPROTO_UDP, _UDP_SEGMENT, 0)
             self.socket.bind(address)
         except OSError:
@@ -46,21 +56,25 @@ class UdpSocket:
 
     def read(self, arrivals: list[Arrival], most: int) -> None:
         """Append what has arrived, up to about `most` datagrams."""
+        wall_ahead_s = time.time() - time.monotonic()
         try:
             while most > 0:
                 most -= 1
-                if not self._coalesces:
+                if not LINUX:
                     data, source = self.socket.recvfrom(2048)
-                    arrivals.append(((data,), source))
+                    arrivals.append(((data,), source, inf))
                     continue
-                data, control, _, source = self.socket.recvmsg(65_535, 32)
-                if control:
-                    size = int.from_bytes(control[0][2], sys.byteorder)
-                    train = [data[at : at + size] for at in range(0, len(data), size)]
-                    most -= len(train)
-                    arrivals.append((train, source))
-                else:
-                    arrivals.append(((data,), source))
+                data, notes, _, source = self.socket.recvmsg(65_535, 64)
+                train, arrived = [data], inf
+                for level, _, note in notes:
+                    if level == socket.IPPROTO_UDP:
+                        size = int.from_bytes(note, sys.byteorder)
+                        train = [data[at : at + size] for at in range(0, len(data), size)]
+                        most -= len(train)
+                    elif len(note) == _TIMESPEC.size:
+                        seconds, nanoseconds = _TIMESPEC.unpack(note)
+                        arrived = seconds + nanoseconds / 1e9 - wall_ahead_s
+                arrivals.append((train, source, arrived))
         except OSError:
             pass  # drained, or Windows reporting that an earlier datagram found nobody
 
