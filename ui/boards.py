@@ -25,7 +25,7 @@ class Boards(QWidget):
         self._board_at = board_at
         self.page: BoardPage | None = None
         self.followed: str | None = None
-        self._watching: list[Callable[[], None]] = []
+        self._trailing: asyncio.Task[None] | None = None
         self._opening: asyncio.Task[None] | None = None
         self._key = f"window.boards.{desk.team.id}"
         self._viewpoints: dict[str, Viewpoint] = {}
@@ -38,6 +38,7 @@ class Boards(QWidget):
         self._column = controls.column(self._waiting)
         self.setLayout(self._column)
         desk.objects_changed.connect(self.keep_one_open)
+        desk.objects_changed.connect(self._follow_afresh)
         desk.peers_changed.connect(self._check_followed)
 
     @property
@@ -102,12 +103,9 @@ class Boards(QWidget):
         """Look wherever a teammate looks, from board to board, until this user steers."""
         if member_id == self.followed:
             return
-        while self._watching:
-            self._watching.pop()()
         self.followed = member_id
         self.following_changed.emit()
-        if member_id:
-            self._desk.jobs.start(self._trail(member_id))
+        self._follow_afresh()
 
     def shut(self) -> None:
         self.follow(None)
@@ -152,18 +150,32 @@ class Boards(QWidget):
                 self._viewpoints[page.stage.board.id] = page.viewpoint
             page.shut()
 
+    def _follow_afresh(self) -> None:
+        """Watch every board, new ones too, for the followed teammate."""
+        if self._trailing:
+            self._trailing.cancel()
+        self._trailing = (
+            self._desk.jobs.start(self._trail(self.followed)) if self.followed else None
+        )
+
     async def _trail(self, member_id: str) -> None:
         boards = [await self._desk.board(info.id) for info in self._desk.boards]
 
         def keep_up() -> None:
+            if self.followed != member_id:
+                return
             for board in sorted(boards, key=lambda board: board.id != self.current):
                 if sight := sight_of(board, member_id):
                     self._show(board).mirror(sight)
                     return
 
-        if self.followed == member_id:
-            self._watching += [board.presence.subscribe(keep_up) for board in boards]
+        subscriptions = [board.presence.subscribe(keep_up) for board in boards]
+        try:
             keep_up()
+            await asyncio.Future()
+        finally:
+            for unsubscribe in subscriptions:
+                unsubscribe()
 
     def _check_followed(self) -> None:
         if all(peer.member.id != self.followed for peer in self._desk.team.peers):

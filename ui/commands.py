@@ -6,11 +6,11 @@ from enum import Flag, auto
 from importlib import metadata
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication
 
-from live_objects import LiveObject, MusterError
+from live_objects import MusterError
 from ui import theme
 from ui.board.page import BoardPage
 from ui.board.tile import TileItem
@@ -70,9 +70,15 @@ class Commands(QObject):
         has |= Needs.BOARD if page else Needs.NOTHING
         has |= Needs.TILES if page and page.stage.selection else Needs.NOTHING
         typing = page is not None and (page.maximised or page.canvas.typing_in) is not None
+        # A maximised view's shortcuts are Qt's own again, and two for one key would cancel out.
+        body = page.maximised.body if page and page.maximised else None
+        taken = [
+            key for own in (body.findChildren(QAction) if body else ()) for key in own.shortcuts()
+        ]
         for action, (needs, keys) in self._needs.items():
             action.setEnabled(needs in has)
-            action.setShortcuts([] if typing and Needs.KEYBOARD in needs else keys)
+            free = [key for key in keys if key not in taken]
+            action.setShortcuts([] if typing and Needs.KEYBOARD in needs else free)
 
     def _add(
         self,
@@ -101,7 +107,7 @@ class Commands(QObject):
             lambda: PeopleDialog(desk).open(),
         )
         add("trash", "&Trash…", "", "trash", lambda: TrashDialog(desk).open())
-        add("network", "&Network…", "Ctrl+Shift+K", "graph", window.open_network)
+        add("network", "&Network…", "Ctrl+Shift+K", "share-network", window.open_network)
         add("review", "&Review this session…", "", "chart-line", window.open_review)
         add("plugins", "P&lugins…", "", "puzzle-piece", self._plugins)
         add("new_team", "&Create or join a team…", "", "plus", window.welcome_wanted.emit)
@@ -282,17 +288,15 @@ class Commands(QObject):
         """In the object being worked in, or else on the board."""
         page = self.page
         body = page.maximised.body if page.maximised else page.canvas.typing_in
-        obj: LiveObject | None = body.object if body else None
-        subject = obj or page.stage.edit
-        subject.undo() if back else subject.redo()
+        subject = body.object if body else page.stage.edit
+        (subject.undo if back else subject.redo)()
 
     def _cut(self) -> None:
         self.page.canvas.drops.copy(self._tiles)
         self.page.stage.edit.remove(self._tiles)
 
     def _paste(self) -> None:
-        if data := QApplication.clipboard().mimeData():
-            self.page.canvas.drops.take(data)
+        self.page.canvas.drops.take(QApplication.clipboard().mimeData() or QMimeData())
 
     def _select_all(self) -> None:
         self.page.stage.select(self.page.stage.tiles.values())

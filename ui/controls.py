@@ -59,7 +59,7 @@ def tool(
     if icon:
         made.setIcon(theme.icon(icon))
     if titled:
-        made.setText(words.caption(name))
+        made.setText(f" {words.caption(name)}" if icon else words.caption(name))
         made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     else:
         made.setToolTip(words.tooltip(name))

@@ -93,6 +93,6 @@ class Footer(QFrame):
 
 def _say(button: QToolButton, text: str, icon: str, colour: str) -> None:
     if button.accessibleName() != text:
-        button.setText(words.caption(text, 48))
+        button.setText(f" {words.caption(text, 48)}")
         button.setAccessibleName(text)
         button.setIcon(theme.icon(icon, colour))

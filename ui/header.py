@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QFrame, QMenu, QTabBar, QToolButton
 
-from ui import controls, theme, words
+from ui import controls, sidebar, theme, words
 from ui.avatar import Avatar
 from ui.desk import Desk
 
@@ -30,7 +30,7 @@ class Header(QFrame):
         team.setMenu(teams)
         team.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         corner = QFrame()
-        corner.setFixedWidth(224)
+        corner.setFixedWidth(sidebar.WIDTH - theme.S)
         corner.setLayout(controls.row(team, controls.STRETCH))
 
         self.tabs = QTabBar(expanding=False, changeCurrentOnDrag=True)
@@ -60,6 +60,8 @@ class Header(QFrame):
 
     def show_boards(self, current: str | None) -> None:
         boards = self._desk.boards
+        # Scroll buttons keep room for themselves even when there is nothing to scroll.
+        self.tabs.setUsesScrollButtons(len(boards) > 2)
         with QSignalBlocker(self.tabs):
             while self.tabs.count() > len(boards):
                 self.tabs.removeTab(0)

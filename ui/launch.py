@@ -61,7 +61,8 @@ class Launch:
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
         """Contain an error that reached Qt: in its tile if a view raised it, else as a message."""
-        if body := culprit(error.with_traceback(trace)):
+        body = culprit(error.with_traceback(trace))
+        if body and not isinstance(error, MusterError):
             body.fail(error)
         else:
             message = explain(error)

@@ -37,7 +37,8 @@ from ui.desk import Desk
 from ui.theme import colours
 
 _ID, _DETAIL, _UNSEEN = (Qt.ItemDataRole.UserRole + n for n in range(3))
-_COLUMNS = 3
+WIDTH = 252
+_COLUMNS = 2
 _Index = QModelIndex | QPersistentModelIndex
 
 
@@ -54,11 +55,11 @@ class PaletteButton(QToolButton):
         super().__init__()
         self.type = type
         self._pressed_at = QPoint()
-        self.setText(words.caption(name, 12))
+        self.setText(f" {words.caption(name)}")
         self.setFont(theme.font(12))
         self.setIcon(theme.icon(icon))
-        self.setIconSize(QSize(22, 22))
-        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        self.setIconSize(QSize(18, 18))
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setObjectName("palette")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -169,14 +170,14 @@ class Sidebar(QFrame):
         self._desk = desk
         self._searching: asyncio.Task[None] | None = None
         self.setObjectName("sidebar")
-        self.setFixedWidth(232)
+        self.setFixedWidth(WIDTH)
         self.search = QLineEdit(placeholderText="Search everything", clearButtonEnabled=True)
         self.search.setAccessibleName("Search everything")
         self.search.addAction(
             theme.icon("ph.magnifying-glass", "quiet"), QLineEdit.ActionPosition.LeadingPosition
         )
         self.buttons = [self._button(kind) for kind in palette_types(desk)]
-        self.buttons.append(PaletteButton("ph.folder-open", "File…", "Add files from this laptop"))
+        self.buttons.append(PaletteButton("ph.folder-open", "Open…", "Add files from this laptop"))
         self.buttons[-1].clicked.connect(self.files_wanted)
         grid = QGridLayout()
         grid.setSpacing(theme.XS)
@@ -248,7 +249,10 @@ class Sidebar(QFrame):
 
     async def _search(self, text: str) -> None:
         hits = await self._desk.team.search(text)
-        self._show([(hit.object, hit.excerpt) for hit in hits], "Nothing matches. Try fewer words.")
+        self._show(
+            [(hit.object, _from_match(hit.excerpt, text)) for hit in hits],
+            "Nothing matches. Try fewer words.",
+        )
 
     def _show(self, found: Sequence[tuple[ObjectInfo, str]], advice: str) -> None:
         self.objects.fill(found)
@@ -259,6 +263,12 @@ class Sidebar(QFrame):
 def palette_types(desk: Desk) -> list[type[LiveObject]]:
     kinds = [k for k in desk.team.plugins.types() if k.palette and k.type != Board.type]
     return sorted(kinds, key=lambda kind: kind.label)
+
+
+def _from_match(excerpt: str, text: str) -> str:
+    """There is room for only a few words, so start at the one before the match."""
+    before = excerpt[: max(0, excerpt.lower().find(text.split()[0].lower()))].split()
+    return "…" + excerpt.split(maxsplit=len(before) - 1)[-1] if len(before) > 1 else excerpt
 
 
 def _section(title: str) -> QLabel:

@@ -49,7 +49,7 @@ class Strips(QWidget):
             controls.button("Show next", lambda: run("next_unseen")),
             controls.button("Dismiss", self._dismiss_unseen),
         )
-        self.following = Strip("ph.binoculars", controls.button("Stop", lambda: run("unfollow")))
+        self.following = Strip("ph.eye", controls.button("Stop", lambda: run("unfollow")))
         self.sharing: dict[Sharing, Strip] = {}
         self._column = controls.column(
             self.banner, self.problem, self.role, self.away, self.following, gap=0

@@ -35,8 +35,8 @@ class Welcome(QWidget):
         )
         self.tabs = QTabBar(expanding=True)
         self.tabs.setAccessibleName("Create or join")
-        self.tabs.addTab(theme.icon("ph.flag"), "Create a team")
-        self.tabs.addTab(theme.icon("ph.sign-in"), "Join a team")
+        self.tabs.addTab("Create a team")
+        self.tabs.addTab("Join a team")
         self._creating, self._joining = _form(self.team), _form(self.invite, self.address)
         self.error = controls.label(tone="danger", wrap=True)
         self._progress = QProgressBar(minimum=0, maximum=0, textVisible=False)
@@ -48,7 +48,8 @@ class Welcome(QWidget):
         self.tabs.currentChanged.connect(self._change_mode)
         self._change_mode()
         self._complain(problem)
-        (self.team if profile.name else self.name).setFocus()
+        (self.team if "name" in profile.settings else self.name).setFocus()
+        self.name.selectAll()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._job is None:

@@ -80,11 +80,14 @@ class TeamWindow(QMainWindow):
     def open_network(self) -> None:
         from ui.network_panel import NetworkPanel
 
+        for already in self.findChildren(NetworkPanel):
+            already.window().activateWindow()
+            return
         dialog = QDialog(self)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setWindowTitle("Network")
         dialog.setLayout(controls.column(NetworkPanel(self.desk.team)))
-        dialog.open()
+        dialog.show()
 
     def open_review(self) -> None:
         from ui.review import open_review

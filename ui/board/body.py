@@ -7,14 +7,14 @@ ends with it, and whatever it throws turns this one tile into a placeholder.
 import asyncio
 import logging
 import traceback
-from collections.abc import Callable, Coroutine, MutableMapping
+from collections.abc import Callable, Coroutine, Iterator, MutableMapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import shiboken6
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPalette
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
 from live_objects import LiveObject, MusterError, View
 from ui import controls
@@ -71,14 +71,24 @@ class TileBody(QWidget):
 
     def shortcut(self, event: QKeyEvent) -> QAction | None:
         """The view's action for a key. Qt's own shortcuts cannot tell which tile has the focus."""
-        keys = QKeySequence(event.keyCombination())
+        keys, focused = QKeySequence(event.keyCombination()), self.focusWidget() or self.view
+        action = next((a for a in self._actions() if keys in a.shortcuts()), None)
+        if action is None or focused is None:
+            return None
+        # As in Qt, a field that is being typed in comes before a one-letter shortcut.
+        claim = QKeyEvent(
+            QEvent.Type.ShortcutOverride, event.key(), event.modifiers(), event.text()
+        )
+        claim.ignore()
+        QApplication.sendEvent(focused, claim)
+        return None if claim.isAccepted() else action
+
+    def _actions(self) -> Iterator[QAction]:
+        """The enabled actions of the focused widget and those around it, nearest first."""
         widget: QWidget | None = self.focusWidget() or self.view
         while widget is not None and widget is not self:
-            for action in widget.actions():
-                if action.isEnabled() and keys in action.shortcuts():
-                    return action
+            yield from filter(QAction.isEnabled, widget.actions())
             widget = widget.parentWidget()
-        return None
 
     def empty(self) -> None:
         host, self._host = self._host, None
@@ -106,6 +116,10 @@ class TileBody(QWidget):
         else:
             self.view = view
             view.show()
+            for action in (*view.actions(), *view.findChildren(QAction)):
+                # Window-wide, as is Qt's default, it would clash with every other tile of its kind.
+                if action.shortcutContext() == Qt.ShortcutContext.WindowShortcut:
+                    action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
     def _show_failure(self, error: BaseException) -> None:
         self.empty()

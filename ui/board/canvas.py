@@ -16,7 +16,7 @@ from PySide6.QtGui import (
     QNativeGestureEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QApplication, QGraphicsProxyWidget
+from PySide6.QtWidgets import QApplication, QGraphicsProxyWidget, QWidget
 
 from ui.board import gestures, layout
 from ui.board.body import TileBody
@@ -77,13 +77,6 @@ class Canvas(Viewport):
         gesture, self._gesture = self._gesture, None
         if gesture:
             gesture.cancel()
-
-    def step_selection(self, by: int) -> None:
-        """Select the next or previous tile, in reading order."""
-        tiles = sorted(self.stage.tiles.values(), key=lambda t: (t.frame.y(), t.frame.x(), t.id))
-        if tiles:
-            now = tiles.index(self.stage.selection[0]) if self.stage.selection else min(0, -by)
-            self.visit(tiles[(now + by) % len(tiles)])
 
     def visit(self, tile: TileItem) -> None:
         self.setFocus()
@@ -252,22 +245,29 @@ class Canvas(Viewport):
     def focusNextPrevChild(self, next: bool) -> bool:
         if self.typing_in:
             return super().focusNextPrevChild(next)
-        if not self.stage.tiles or not self.hasFocus():
-            return self.window().focusNextPrevChild(next)
-        self.step_selection(1 if next else -1)
-        return True
+        # Tab goes through the tiles in reading order, and then on to the rest of the window.
+        tiles = sorted(self.stage.tiles.values(), key=lambda t: (t.frame.y(), t.frame.x(), t.id))
+        tiles = tiles if next else tiles[::-1]
+        after = tiles.index(self.stage.selection[0]) + 1 if self.stage.selection else 0
+        if after < len(tiles) and self.hasFocus():
+            self.visit(tiles[after])
+            return True
+        self.stage.select([])
+        return QWidget.focusNextPrevChild(self, next)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self._hold_space(False)
         super().focusOutEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        super().dragEnterEvent(event)
         event.setAccepted(self.drops.enter(event))
 
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
         self.drops.move(event)
 
     def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        super().dragLeaveEvent(event)
         self.drops.leave()
 
     def dropEvent(self, event: QDropEvent) -> None:

@@ -177,21 +177,11 @@ class Drops:
         """Text goes to any view that wants it. A file goes to one that asks for drops outright."""
         data, tile = event.mimeData(), self._scene.tile_at(point)
         view = tile.body.view if tile and tile.body and tile.zone_at(point) is Zone.BODY else None
-        paths, entered = _paths(data), self._passed_on
         self._passed_on = False
         if not tile or not view or data.hasFormat(_TYPE) or data.hasFormat(_OBJECTS):
             return False
-        if paths and (self.files.takes(tile) or not view.acceptDrops()):
+        if _paths(data) and (self.files.takes(tile) or not view.acceptDrops()):
             return False
-        if not entered:
-            arrival = QDragEnterEvent(
-                event.position().toPoint(),
-                event.possibleActions(),
-                data,
-                event.buttons(),
-                event.modifiers(),
-            )
-            QGraphicsView.dragEnterEvent(self._canvas, arrival)
         QGraphicsView.dragMoveEvent(self._canvas, event)
         self._passed_on = event.isAccepted()
         return self._passed_on

@@ -51,8 +51,10 @@ class Files:
         async def add() -> None:
             path = self._desk.scratch_file(name)
             await asyncio.to_thread(write, path)
-            # Nobody need be asked how pasted text was encoded, but cells may be several things.
-            await self._add_all([path], at, None, None if path.suffix == ".tsv" else False)
+            # Nobody need be asked how it was encoded; only, at times, what kind of thing it is.
+            readers = await self._team.readers_for(path)
+            kinds = {reader.type for reader in readers if path.suffix in reader.suffixes}
+            await self._add_all([path], at, None, asking=len(kinds) > 1)
 
         self._desk.jobs.start(add(), "Pasting")
 

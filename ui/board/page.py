@@ -156,7 +156,8 @@ class BoardPage(QStackedWidget):
             self.stage.look_at(
                 sight, self.canvas.zoom < limits.LIVE_ZOOM, self.maximised is not None
             )
-            self.canvas.company.show_sight(sight)
+            # A follower passes on what it mirrors, or two who follow each other would drift.
+            self.canvas.company.show_sight(self._mirrored or sight)
 
     def _take_over(self) -> None:
         self._untouched, self._mirrored = False, None

@@ -194,6 +194,10 @@ class TileItem(QGraphicsRectItem):
         painter.setPen(outline)
         painter.setBrush(colours["base"])
         painter.drawRoundedRect(card.adjusted(0.5, 0.5, -0.5, -0.5), RADIUS, RADIUS)
+        if look.selected and not look.far:
+            painter.setPen(QPen(colours["accent"], 1.5))
+            for corner in (card.topLeft(), card.topRight(), card.bottomLeft(), card.bottomRight()):
+                painter.drawEllipse(corner, 3.5, 3.5)
 
     def _paint_title_bar(self, painter: QPainter) -> None:
         look, buttons = self.look, self.buttons()
@@ -229,7 +233,7 @@ class TileItem(QGraphicsRectItem):
 
     def _paint_name_only(self, painter: QPainter) -> None:
         card = self._card()
-        size = int(min(card.width() / 7, card.height() / 4, 72))
+        size = int(min(card.width() / 7, card.height() / 4, 48))
         middle = card.center().toPoint()
         glyph = theme.icon(self.look.icon, "accent" if self.look.unseen else "quiet")
         side = size * 3 // 2

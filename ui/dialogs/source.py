@@ -11,6 +11,8 @@ from ui.dialogs.options import OptionsForm
 from ui.dialogs.sheet import Sheet, ask_files
 from ui.jobs import explain
 
+_UNFOLDED_OPTIONS = 4
+
 
 class SourceDialog(Sheet):
     def __init__(self, desk: Desk, obj: LiveObject) -> None:
@@ -31,8 +33,10 @@ class SourceDialog(Sheet):
         self.spec.setAccessibleName("Where from")
         self._browse = controls.button("Browse…", lambda: desk.jobs.start(self._pick_file()))
         self.form = OptionsForm()
+        self._more = controls.tool("ph.sliders", "Options", self._unfold, titled=True)
         self.body.addWidget(self.kinds)
         self.body.addLayout(controls.row(self.spec, self._browse))
+        self.body.addLayout(controls.row(self._more, controls.STRETCH))
         self.body.addWidget(self.form)
         self.body.addStretch(1)
         self.go = self.offer("Start sharing", self._start)
@@ -50,8 +54,15 @@ class SourceDialog(Sheet):
         self.spec.setText("" if source.browse else source.example)
         self.spec.setPlaceholderText(source.example)
         self.form.ask(source.options)
+        folded = len(source.options) > _UNFOLDED_OPTIONS
+        self._more.setVisible(folded)
+        self.form.setVisible(not folded)
         self.complain("")
         self.adjustSize()
+
+    def _unfold(self) -> None:
+        self._more.hide()
+        self.form.show()
 
     async def _pick_file(self) -> None:
         for path in await ask_files(self, "Choose a file to share", several=False):
@@ -59,13 +70,13 @@ class SourceDialog(Sheet):
 
     def _start(self) -> None:
         source, spec = self._sources[self.kinds.currentIndex()], self.spec.text().strip()
-        if not spec or not source.matches(spec):
+        if not spec:
             self.complain(f"Say where to read from, such as {source.example}")
             return
 
         async def share() -> None:
             try:
-                await self._desk.team.share(self._object, spec, self.form.values)
+                await self._desk.team.share(self._object, spec, self.form.values, source)
             except (MusterError, OSError) as error:
                 self.complain(explain(error))
                 self.go.setEnabled(True)

@@ -1,0 +1,49 @@
+import pytest
+from PySide6.QtCore import QPointF
+
+from live_objects import Profile
+from live_objects.testing import SimulatedTeam, until
+from tests.ui.kit import PLUGIN, User
+from ui.window import TeamWindow
+
+
+@pytest.fixture
+async def crew(qt_loop, monkeypatch):
+    # pytest-qt would deliver events between a test's phases, while no asyncio loop is running.
+    monkeypatch.setattr("pytestqt.plugin._process_events", lambda: None)
+    async with SimulatedTeam(2, plugins=[PLUGIN]) as crew:
+        yield crew
+
+
+@pytest.fixture
+async def sit_down(crew, tmp_path):
+    """Opens a window on a team, looking at the board's top left corner at 100%."""
+    windows = []
+
+    async def sit_down(team, **options):
+        profile = Profile(tmp_path / team.me.id)
+        windows.append(window := TeamWindow(team, profile, **options))
+        window.resize(1280, 720)
+        window.show()
+        user = User(window)
+        await until(lambda: user.page)
+        await user.front()
+        user.canvas.zoom_to(1)
+        user.canvas.centre(QPointF(500, 300), 1)
+        return user
+
+    yield sit_down
+    for window in windows:
+        await window.shut()
+
+
+@pytest.fixture
+async def user(crew, sit_down):
+    return await sit_down(crew[0])
+
+
+@pytest.fixture
+async def mate(crew, sit_down, user):
+    mate = await sit_down(crew[1])
+    await user.front()
+    return mate

@@ -1,0 +1,218 @@
+"""Selecting, moving, resizing, wiring and undoing, with the pointer and with keys."""
+
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PySide6.QtCore import QPoint, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from live_objects.testing import until
+from tests.ui.kit import NO_KEYS, pick, press
+from ui import limits
+from ui.board import layout
+
+
+def where(user, tile):
+    placement = user.board.tiles[tile.id]
+    return placement.x, placement.y
+
+
+def wheel(user, point, notches, keys=NO_KEYS):
+    at, none = QPointF(user.canvas.mapFromScene(point)), Qt.MouseButton.NoButton
+    turn = QPoint(0, 120 * notches)
+    event = QWheelEvent(at, at, QPoint(), turn, none, keys, Qt.ScrollPhase.NoScrollPhase, False)
+    QApplication.sendEvent(user.canvas.viewport(), event)
+
+
+async def test_a_click_on_the_palette_makes_a_tile_that_takes_typing_at_once(user, mate):
+    assert user.page.empty.isVisible()
+    press(user.window, "Add: Pad")
+    await until(lambda: user.canvas.typing_in)
+    user.type("abc")
+    user.keys("Backspace", "Ctrl+B")
+    assert (await user.tile("Pad")).body.view.text() == "AB"
+    assert not user.page.empty.isVisible()
+
+    press(user.window, "Add: Pad")
+    first, second = await mate.tile("Pad"), await mate.tile("Pad 2")
+    assert not first.frame.intersects(second.frame)
+
+
+async def test_a_move_snaps_to_a_neighbour_and_otherwise_to_the_grid(user):
+    await user.put("pad", "Anchor", 3, 13)
+    tile = await user.put("pad", "Mover", 400, 200)
+    user.drag(user.title(tile), user.title(tile) + QPointF(35, -183))
+    assert where(user, tile) == (432, 13)
+
+    user.keys("Ctrl+'")
+    user.drag(user.title(tile), user.title(tile) + QPointF(21, 3))
+    assert where(user, tile) == (453, 16)
+
+
+async def test_several_are_selected_and_moved_as_one_step(user):
+    one, two, apart = [await user.put("pad", f"P{n}", 240 * n, 104) for n in range(3)]
+    user.drag(QPointF(100, 60), QPointF(300, 160))
+    assert set(user.stage.selection) == {one, two}
+    user.click(user.title(apart), Qt.KeyboardModifier.ShiftModifier)
+    user.click(user.title(one), Qt.KeyboardModifier.ShiftModifier)
+    user.drag(user.title(two), user.title(two) + QPointF(0, 200))
+    assert [where(user, tile)[1] for tile in (one, two, apart)] == [104, 304, 304]
+    user.keys("Ctrl+Z")
+    assert [tile.frame.y() for tile in (one, two, apart)] == [104, 104, 104]
+    user.keys("Ctrl+Shift+Z")
+    assert two.frame.y() == 304
+
+
+async def test_a_resize_stops_at_the_least_size_and_escape_abandons_one(user):
+    tile = await user.put("pad", "Pad", 200, 200)
+    user.drag(tile.frame.topLeft(), QPointF(600, 104))
+    assert tile.frame == QRectF(400 - limits.MIN_TILE_WIDTH, 104, limits.MIN_TILE_WIDTH, 216)
+    before = tile.frame
+    user.hold(tile.frame.bottomRight(), QPointF(800, 500))
+    assert tile.frame.right() == 800
+    user.keys("Escape")
+    user.let_go()
+    assert tile.frame == before
+
+
+async def test_undo_takes_back_only_my_own_move_and_deletion(user, mate, crew):
+    mine, theirs = await user.put("pad", "Mine", 0, 0), await user.put("pad", "Theirs", 400, 0)
+    await mate.tile("Theirs")
+    user.drag(user.title(mine), user.title(mine) + QPointF(0, 200))
+    user.keys("Del")
+    mate.board.move(theirs.id, 400, 304)
+    await until(lambda: mate.names() == ["Theirs"] and theirs.frame.y() == 304)
+
+    press(user.window.toast, "Undo")
+    assert (await mate.tile("Mine")).frame.y() == 200
+    user.keys("Ctrl+Z")
+    await crew.settle()
+    assert (where(mate, mine), where(mate, theirs)) == ((0, 0), (400, 304))
+
+
+async def test_a_tile_that_a_teammate_removes_mid_drag_is_let_go(user, mate):
+    tile = await user.put("pad", "Pad", 0, 0)
+    await mate.tile("Pad")
+    user.hold(user.title(tile), QPointF(300, 300))
+    mate.board.remove(tile.id)
+    await until(lambda: not user.names())
+    user.jiggle()
+    user.let_go()
+    assert not user.board.tiles
+
+
+async def test_everything_can_be_done_from_the_keyboard(user):
+    await user.put("pad", "First", 0, 0, text="one")
+    second = await user.put("pad", "Second", 240, 0, text="two")
+    user.keys("Tab", "Tab", "Right", "Shift+Down")
+    assert where(user, second) == (248, 1)
+    assert user.canvas.accessibleName() == "Second, selected"
+
+    user.keys("Return", "Ctrl+A", "Del")
+    assert (second.body.view.text(), len(user.names())) == ("", 2)
+    user.type("2")
+    user.keys("Escape", "F2")
+    user.type("<b>R&D</b>")
+    user.keys("Return")
+    await user.tile("<b>R&D</b>")
+    user.keys("Ctrl+D")
+    assert (await user.tile("<b>R&D</b> copy")).body.view.text() == "2"
+
+    user.keys("Shift+Del")
+    await until(lambda: len(user.names()) == 2)
+    user.keys("Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
+    await until(lambda: user.names() == ["First", "Second"])
+
+
+async def test_the_wheel_pans_and_with_ctrl_zooms_about_the_pointer(user):
+    tile = await user.put("pad", "Pad", 96, 96)
+    top = user.canvas.sight.top()
+    wheel(user, QPointF(700, 400), -1)
+    assert user.canvas.sight.top() == top + 120
+    user.drag(QPointF(700, 400), QPointF(700, 520), button=Qt.MouseButton.MiddleButton)
+    assert user.canvas.sight.top() == top
+
+    user.click(tile.frame.center())
+    wheel(user, tile.frame.center(), -1)
+    assert user.canvas.sight.top() == top, "the wheel belongs to the selected tile's view"
+
+    point = QPointF(700, 400)
+    before = user.canvas.mapFromScene(point)
+    wheel(user, point, 40, Qt.KeyboardModifier.ControlModifier)
+    assert user.canvas.zoom == limits.MAX_ZOOM
+    assert (user.canvas.mapFromScene(point) - before).manhattanLength() <= 2
+    press(user.window, "Fit everything")
+    assert user.canvas.sight.contains(tile.frame)
+
+
+async def test_a_drop_on_a_fitting_tile_wires_it_and_a_misfit_says_why(user, mate):
+    probe = await user.put("probe", "Probe", 0, 0)
+    chart, pad = await user.put("chart", "Chart", 400, 0), await user.put("pad", "Pad", 400, 200)
+    user.hold(user.title(probe), pad.frame.center())
+    await until(lambda: user.jiggle() and user.canvas.marks.words.text() == "Pad takes no input.")
+    assert (chart.look.fits, pad.look.fits) == (True, False)
+    user.let_go()
+    assert user.toast == "Pad takes no input."
+    user.keys("Ctrl+Z")
+
+    user.hold(user.title(probe), chart.frame.center())
+    await until(lambda: user.jiggle() and chart.look.aimed_at)
+    user.let_go()
+    assert (where(user, probe), chart.look.fits) == ((0, 0), False)
+    await until(lambda: mate.stage.wires)
+
+    user.click(user.stage.wires[0].knob)
+    pick(QApplication.activePopupWidget(), "Remove the wire from “Probe”")
+    await until(lambda: not mate.stage.wires)
+    pick(user.menu(probe), "Wire into", "Chart")
+    await until(lambda: mate.stage.wires)
+
+
+async def test_a_tile_dropped_on_a_tab_moves_to_that_board_with_its_settings(user):
+    tile = await user.put("pad", "Pad", 0, 0)
+    user.board.settings(tile.id)["hint"] = "kept"
+    other = user.team.create("board", "Other")
+    tabs = user.window.header.tabs
+    await until(lambda: tabs.count() == 2)
+    tab = user.canvas.mapFromGlobal(tabs.mapToGlobal(tabs.tabRect(1).center()))
+    user.drag(user.title(tile), user.canvas.mapToScene(tab))
+    await until(lambda: other.tiles and not user.board.tiles)
+    assert [dict(other.settings(moved)) for moved in other.tiles] == [{"hint": "kept"}]
+    user.keys("Ctrl+Z")
+    assert (len(other.tiles), user.names()) == (0, ["Pad"])
+
+
+async def test_a_viewer_can_look_but_not_arrange(user, crew, sit_down):
+    await user.put("pad", "Pad", 0, 0)
+    viewer = await sit_down(await crew.join("viewer"))
+    tile = await viewer.tile("Pad")
+    viewer.drag(viewer.title(tile), QPointF(400, 400))
+    viewer.keys("Del", "Right")
+    assert where(viewer, tile) == (0, 0)
+    assert "viewer" in viewer.window.strips.role.words.text()
+    assert not viewer.window.sidebar.buttons[0].isVisible()
+
+    user.team.set_role(viewer.team.me.id, "editor")
+    await until(viewer.window.sidebar.buttons[0].isVisible)
+    viewer.keys("Del")
+    await until(lambda: not user.names())
+
+
+boxes = st.builds(QRectF, *[st.integers(-900, 900)] * 2, *[st.integers(1, 700)] * 2)
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(boxes, st.lists(boxes, max_size=12), boxes)
+def test_there_is_always_room_for_another_tile(new, taken, sight):
+    size = QSizeF(new.size())
+    spot = QRectF(layout.room_for(size, new.topLeft(), taken, sight), size)
+    assert not any(map(spot.intersects, taken))
+
+
+@pytest.mark.parametrize("number", [math.nan, math.inf, -math.inf, 1e300, -5])
+def test_any_numbers_give_a_frame_on_the_board(number):
+    reach = limits.BOARD_REACH
+    assert QRectF(-reach, -reach, 2 * reach, 2 * reach).contains(layout.confine(*[number] * 4))

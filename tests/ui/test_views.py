@@ -1,0 +1,141 @@
+"""What the window promises a plugin's view, and what it does when there is none or it fails."""
+
+import pytest
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QApplication, QLabel
+
+from live_objects import MusterError
+from live_objects.testing import until
+from tests.ui.kit import pick, press
+from ui import limits, theme
+from ui.board.tile import Zone
+from ui.launch import Launch
+
+
+async def test_a_view_is_built_only_in_sight_and_sleeps_out_of_it(user, monkeypatch):
+    monkeypatch.setattr(limits, "RESTING_VIEWS", 1)
+    far = user.board.place(user.team.create("pad", "Far"), 5000, 0)
+    near = await user.put("pad", "Near", 0, 0)
+    view = near.body.view
+    assert user.stage.tiles[far.id].body is None
+    assert far.object not in user.stage.objects
+
+    user.canvas.centre(QPointF(5000, 0), 1)
+    await user.tile("Far")
+    user.canvas.centre(QPointF(0, 0), 1)
+    user.canvas.zoom_to(limits.LIVE_ZOOM / 2)
+    assert view.wakes == [False, True, False]
+    assert user.stage.tiles[far.id].body is None, "the view longest out of sight is closed"
+
+
+async def test_settings_and_the_chosen_view_are_shared(user, mate):
+    tile = await user.put("pad", "Pad", 0, 0, text="hello")
+    theirs = await mate.tile("Pad")
+    line = theirs.body.view
+    tile.body.view.tile.settings["hint"] = "Type here"
+    await until(lambda: line.placeholderText() == "Type here")
+
+    user.click(tile.pos() + tile.buttons()[Zone.SWITCHER].center())
+    pick(QApplication.activePopupWidget(), "Label")
+    await until(lambda: isinstance(theirs.body.view, QLabel))
+    assert line.closed
+
+
+async def test_a_maximised_view_keeps_its_state_and_the_others_sleep(user):
+    tile, other = await user.put("pad", "Pad", 0, 0), await user.put("pad", "Other", 300, 0)
+    view = tile.body.view
+    user.click(tile.pos() + tile.buttons()[Zone.MAXIMISE].center())
+    await until(lambda: view.width() > 900 and view.hasFocus())
+    user.type("wide")
+    assert (view.tile.visible, other.body.view.tile.visible) == (True, False)
+    user.keys("Escape")
+    await until(lambda: view.width() < 200)
+    assert (tile.body.view, view.text(), view.isVisible()) == (view, "wide", True)
+    assert other.body.view.tile.visible
+
+    user.keys("Ctrl+M")
+    await until(lambda: user.page.maximised)
+    user.board.remove(tile.id)
+    assert (user.page.maximised, view.closed, user.canvas.isVisible()) == (None, True, True)
+
+
+async def test_a_type_with_no_plugin_here_shows_its_name_and_can_still_be_moved(
+    user, crew, sit_down
+):
+    tile = await user.put("pad", "Secret", 0, 0, text="kept")
+    stranger = await sit_down(await crew.join(plugins=[]))
+    theirs = await stranger.tile("Secret")
+    assert "“pad”" in theirs.body.placeholder.title.text()
+    stranger.drag(stranger.title(theirs), stranger.title(theirs) + QPointF(80, 0))
+    await until(lambda: tile.frame.x() == 80)
+    assert tile.body.object.fields["text"] == "kept"
+
+
+@pytest.mark.logs_errors
+async def test_a_view_that_throws_becomes_a_placeholder_and_can_be_tried_again(user):
+    tile = await user.put("pad", "Pad", 0, 0, text="explode")
+    assert tile.body.placeholder.title.text() == "The Line view stopped working"
+    assert "ValueError: <b>boom</b>" in tile.body.placeholder.advice.text()
+    tile.body.object.fields["text"] = "mended"
+    press(tile.body, "Try again")
+    view = tile.body.view
+    assert view.text() == "mended"
+
+    async def throw(error):
+        raise error
+
+    view.tile.spawn(throw(MusterError("The port is busy.")))
+    await until(lambda: user.toast == "The port is busy.")
+    assert tile.body.view is view
+    view.tile.spawn(throw(KeyError("late")))
+    await until(lambda: tile.body.placeholder)
+    assert view.closed
+
+
+@pytest.mark.logs_errors
+async def test_an_error_that_escapes_a_view_into_qt_is_traced_to_its_tile(user):
+    tile, sound = await user.put("pad", "Pad", 0, 0), await user.put("pad", "Sound", 300, 0)
+
+    def paint(self):
+        return 1 / 0
+
+    with pytest.raises(ZeroDivisionError) as raised:
+        paint(tile.body.view)
+    Launch(user.window.desk.profile, None, (), None).report(raised.type, raised.value, raised.tb)
+    await until(lambda: tile.body.placeholder)
+    assert sound.body.view
+
+
+async def test_a_change_of_theme_reaches_views_through_their_palette(user):
+    view = (await user.put("pad", "Pad", 0, 0)).body.view
+    app = QApplication.instance()
+    palette, font = app.palette(), app.font()
+    try:
+        for dark in (False, True, False):
+            theme.apply(dark)
+            base = theme.colours["base"]
+            await until(lambda base=base: view.palette().color(QPalette.ColorRole.Base) == base)
+            assert (base.lightness() < 128) == dark
+    finally:
+        app.setStyleSheet("")
+        app.setPalette(palette)
+        app.setFont(font)
+
+
+async def test_a_views_shortcut_works_in_its_own_tile_only_and_yields_to_typing(user):
+    tile, other = (
+        await user.put("pad", "Pad", 0, 0),
+        await user.put("pad", "Other", 300, 0, text="x"),
+    )
+    view, paused = tile.body.view, []
+    view.addAction("Pause", "P").triggered.connect(paused.append)
+    user.click(tile.frame.center())
+    user.type("p")
+    user.keys("Ctrl+B")
+    assert (view.text(), other.body.view.text(), paused) == ("P", "x", [])
+    user.keys("Ctrl+M")
+    await until(lambda: user.page.maximised and view.hasFocus())
+    user.type("q")
+    user.keys("Ctrl+B")
+    assert view.text() == "PQ"
