@@ -18,6 +18,8 @@ from .pieces import SMALL, SOUND, Piece, pack
 Publish = Callable[[Video, Callable[[str], None]], Awaitable[None]]
 
 _AUDIENCE_POLL_S = 0.04
+_GAP_S = 0.6
+_GAP_MEMORY_S = 2.0
 _RELEASE_S = 2.0
 """How long stopping waits for a device to be let go."""
 
@@ -67,6 +69,7 @@ class _Broadcast:
             lambda line: self._from_thread(report, line),
         )
         self._watching = -1
+        self._sent_at = self._halted_at = self._loop.time()
 
     async def run(self) -> None:
         video = self._video
@@ -84,6 +87,7 @@ class _Broadcast:
             while not self._ended.done():
                 await asyncio.wait([self._ended], timeout=_AUDIENCE_POLL_S)
                 self._count_audience()
+                self._own_up_to_gaps()
         finally:
             self._outlet.stopped.set()
             if video.reports.on_change == self._heed_viewers:
@@ -122,7 +126,15 @@ class _Broadcast:
         self._outlet.small.wanted = audience(SMALL) > 0
         self._outlet.wants_sound = audience(SOUND) > 0
 
+    def _own_up_to_gaps(self) -> None:
+        now = self._loop.time()
+        if now - self._sent_at > _GAP_S:
+            self._halted_at = now
+        self._video.set_halting(self._run, now - self._halted_at < _GAP_MEMORY_S)
+
     def _send(self, piece: Piece, layer: int) -> None:
+        if layer == (0 if self._outlet.full.wanted else SMALL):
+            self._sent_at = self._loop.time()
         if self._outlet.stopped.is_set() or not self._video.stream.audience(layer):
             return
         try:

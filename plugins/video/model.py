@@ -41,6 +41,8 @@ class OnAir(NamedTuple):
     local: bool
     run: int
     label: str
+    halting: bool = False
+    """It has lately had long gaps of its own, so silence is no sign of a bad link."""
 
 
 class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", size=(512, 328)):
@@ -70,8 +72,10 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
         sources = [self._own[0]] if self._own else []
         for peer, said in self.presence.others("source").items():
             match said:
-                case [int(run), str(label)] if peer.member.role != "viewer" and 0 <= run < 1 << 52:
-                    sources.append(OnAir(peer.member, False, run, label[: limits.MAX_LABEL]))
+                case [int(run), str(label), bool(halting)] if 0 <= run < 1 << 52:
+                    if peer.member.role != "viewer":
+                        label = label[: limits.MAX_LABEL]
+                        sources.append(OnAir(peer.member, False, run, label, halting))
         return max(sources, key=lambda source: source.run, default=None)
 
     @property
@@ -117,8 +121,12 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
     def go_on_air(self, run: int, label: str, stop: Callable[[], None]) -> None:
         self.stop_sharing()
         self._own = (OnAir(self.team.me, True, run, label[: limits.MAX_LABEL]), stop)
-        self.presence.set("source", [run, self._own[0].label])
+        self.set_halting(run, True)
         self.announce()
+
+    def set_halting(self, run: int, halting: bool) -> None:
+        if self._own and self._own[0].run == run:
+            self.presence.set("source", [run, self._own[0].label, halting])
 
     def go_off_air(self, run: int) -> None:
         if self._own and self._own[0].run == run:

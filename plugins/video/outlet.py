@@ -133,7 +133,8 @@ class Outlet:
             coded = rendition.encoder.encode(frame, at, bits_per_s, rendition.key_is_due(at))
             if coded is None:
                 continue
-            piece = Piece(self._run, at, _wall(at), *coded, has_sound=self._has_sound)
+            took_s = time.monotonic() - at
+            piece = Piece(self._run, at, _wall(at), *coded, self._has_sound, coding_s=took_s)
             if piece.is_key:
                 rendition.sent_key(piece.number, at)
             self._send(piece, SMALL if rendition is self.small else piece.depth)

@@ -38,6 +38,8 @@ class Piece(msgspec.Struct, array_like=True, frozen=True):
     depth: Annotated[int, msgspec.Meta(ge=0, le=FULL_DEPTH)] = 0
     has_sound: bool = False
     is_sound: bool = False
+    coding_s: _Seconds = 0.0
+    """How long after capture it was sent: lateness that is not the network's doing."""
 
     @property
     def number(self) -> int:

@@ -135,7 +135,8 @@ class Reception:
                         self._showing = sequencer
                         self._tune()
                 if sequencer is self._showing:
-                    self._tally.lateness.append(self.playout.observe(piece.time, now))
+                    late_s = self.playout.observe(piece.time, now)
+                    self._tally.lateness.append(late_s - piece.coding_s)
                     self._on_piece(piece)
         if self._wake:
             self._wake.cancel()
@@ -164,14 +165,15 @@ class Reception:
 
     def _judge(self) -> None:
         self._tick = self._loop.call_later(1, self._judge)
-        tally, self._tally = self._tally, _Tally()
+        tally, self._tally = self._tally, _Tally(max(self._tally.frames, default=None))
         elapsed_s = time.monotonic() - tally.since
         busy, self.busy_s = self.busy_s / max(1, elapsed_s), 0.0
         self.health = Health(8 * tally.bytes / max(1, elapsed_s), tally.arrived, tally.repaired)
         on_air = self._video.on_air
         settled, self._was_on_air = self._was_on_air, on_air is not None
-        # Silence says nothing of the link if there is no source, or if we were held up ourselves.
-        if not tally.frames and (not on_air or on_air.local or not settled or elapsed_s > 1.5):
+        # Silence says nothing of the link if nothing was sent, or if we were held up ourselves.
+        expected = on_air and not (on_air.local or on_air.halting) and settled and elapsed_s < 1.5
+        if not tally.frames and not expected:
             return
         before = self.ladder.rung
         late_s = statistics.median(tally.lateness or [0])
@@ -179,6 +181,7 @@ class Reception:
         self.ladder.judge(Second(tally.arrived, late_s, busy, is_local or elapsed_s > 1.05))
         self._may_leave_small = self.ladder.rung == before
         if self.ladder.rung != before:
+            self._tally = _Tally()
             if self.ladder.rung == Rung.SMALL:
                 self._full.spoil()
                 self._key_after.pop(self._full, None)
@@ -187,7 +190,10 @@ class Reception:
 
 
 class _Tally:
-    def __init__(self) -> None:
+    """One second's arrivals, by their places among the frames asked for."""
+
+    def __init__(self, after: int | None = None) -> None:
+        self._after = after
         self.since = time.monotonic()
         self.bytes = 0
         self.frames: dict[int, bool] = {}
@@ -198,7 +204,10 @@ class _Tally:
 
     @property
     def arrived(self) -> float:
-        return len(self.frames) / (max(self.frames) - min(self.frames) + 1) if self.frames else 0
+        if not self.frames:
+            return 0
+        after = min(self.frames) - 1 if self._after is None else self._after
+        return len(self.frames) / max(len(self.frames), max(self.frames) - after)
 
     @property
     def repaired(self) -> float:

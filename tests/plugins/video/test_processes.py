@@ -52,11 +52,17 @@ async def test_real_files_stream(corpus, team, tmp_path, name, size):
     video, pictures = team.create("video", "Camera"), []
     viewer = Viewer(video, pictures.append)
     path = corpus / "video" / name
-    with muster(tmp_path / "camera", "stream", "Camera", path, "--loop", "--size", "360p"):
-        await until(lambda: sum((p.frame.width, p.frame.height) == size for p in pictures) > 7, 90)
+
+    def full_size():
+        return [p for p in pictures if (p.frame.width, p.frame.height) == size]
+
+    with muster(
+        tmp_path / "camera", "stream", "Camera", path, "--loop", "--size", "360p"
+    ) as source:
+        await until(lambda: source.poll() is not None or len(full_size()) > 7, 120)
     viewer.close()
     assert not viewer.bad_frames
-    assert pictures[-1].rgb.to_ndarray()[..., :3].std() > 5
+    assert full_size()[7].rgb.to_ndarray()[..., :3].std() > 5
 
 
 async def test_a_recording_survives_a_kill(team, tmp_path):

@@ -95,6 +95,7 @@ async def test_a_frozen_picture_shows_its_age(studio, open_tile, monkeypatch):
         stuck.setattr("plugins.video.outlet.Outlet.picture", lambda *_: None)
         await until(lambda: " s old" in view.screen_area.overlay.notice)
         assert not view.screen_area.overlay.live
+        await until(lambda: studio.videos[1].on_air.halting)
     await until(lambda: view.screen_area.overlay.live)
 
 
