@@ -18,13 +18,14 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 OLDEST_JAVA = 17
-# Under this size, compiling queries takes longer than running them.
-SMALL_BYTES = 24 << 20
+# Under this size, Java's optimising compiler costs more time than it saves.
+SMALL_BYTES = 48 << 20
 
 _GET_JAVA = (
     f"Install Java {OLDEST_JAVA} or later (on Debian: sudo apt install default-jre-headless), "
     "or point JAVA_HOME at it."
 )
+_JAVA = "-XX:+UseParallelGC -XX:MetaspaceSize=256m"
 _ALWAYS = {
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.session.timeZone": "UTC",
@@ -36,20 +37,20 @@ _ON_THIS_LAPTOP = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "2g",
-    "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+    "spark.driver.extraJavaOptions": _JAVA,
+    # These serve the web UI, and clusters shared between users.
+    "spark.sql.ui.explainMode": "simple",
+    "spark.sql.maxPlanStringLength": "0",
+    "spark.sql.artifact.isolation.enabled": "false",
     "spark.sql.shuffle.partitions": "64",
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "100000",
     # Tables are drafted in a folder of their own, so the slower two-stage commit adds nothing.
     "spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version": "2",
 }
 _SMALL = {
-    "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:TieredStopAtLevel=1",
+    "spark.driver.extraJavaOptions": f"{_JAVA} -XX:TieredStopAtLevel=1",
     "spark.sql.shuffle.partitions": "1",
-    "spark.sql.adaptive.enabled": "false",
-    "spark.sql.codegen.wholeStage": "false",
-    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.constraintPropagation.enabled": "false",
-    "spark.sql.autoBroadcastJoinThreshold": "-1",
 }
 
 
@@ -71,7 +72,7 @@ def check_java() -> None:
 
 def is_small(folders: Sequence[str]) -> bool:
     """Whether these are local folders that hold little."""
-    if not all(Path(folder).is_dir() for folder in folders):
+    if not folders or not all(Path(folder).is_dir() for folder in folders):
         return False
     files = (file for folder in folders for file in Path(folder).rglob("day=*/*.parquet"))
     return sum(file.stat().st_size for file in files) < SMALL_BYTES

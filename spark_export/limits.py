@@ -17,3 +17,6 @@ REPORT_MEMBERS = 40
 REPORT_ROWS = 25
 REPORT_MARKS = 5_000
 TIMELINE_BINS = 120
+
+# `muster sql` on a terminal. CSV and JSON stream, and have no limit.
+SHOWN_ROWS = 1_000

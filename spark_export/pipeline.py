@@ -15,9 +15,11 @@ from spark_export.settings import Settings
 STEPS: dict[str, Callable[..., DataFrame]] = {
     name: getattr(tables, name) for name in tables.__all__
 }
+# A copy of every sample would take longer to write than all the other tables to make.
+WRITTEN = [name for name in STEPS if name != "samples"]
 _NEEDS = {name: list(inspect.signature(step).parameters) for name, step in STEPS.items()}
-# Small, and used by nearly every other table.
-_WORTH_KEEPING = {"names", "launches", "links", "sessions", "exercises"}
+# Small, and used many times over.
+_WORTH_KEEPING = {"names", "launches", "links", "sessions", "exercises", "sample_blocks"}
 # Planning one table overlaps with running another.
 _AT_ONCE = 3
 
@@ -67,6 +69,9 @@ class Tables(Mapping[str, DataFrame]):
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _write(self, name: str, place: Place) -> None:
+        self._spark.sparkContext.setJobDescription(f"Muster: {name}")
         table = self._define(name)
-        table.write.mode("overwrite").parquet(place.url)
-        self._built[name] = self._spark.read.schema(table.schema).parquet(literal(place.url))
+        if name in WRITTEN:
+            table.write.mode("overwrite").parquet(place.url)
+            table = self._spark.read.schema(table.schema).parquet(literal(place.url))
+        self._built[name] = table

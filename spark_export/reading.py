@@ -1,6 +1,6 @@
 """Finds the log's files under some folders, and sets aside those that cannot be trusted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from urllib.parse import unquote
@@ -27,6 +27,7 @@ class Log:
     presence: DataFrame
     links: DataFrame
     samples: DataFrame
+    """Also has `file`: its file's unique name, or empty if Muster did not write that."""
     set_aside: DataFrame
     """The `file` and the `reason` for each file that was not read."""
 
@@ -50,9 +51,10 @@ def read_log(spark: SparkSession, folders: Sequence[str | PathLike[str]]) -> Log
             f"There are no session logs in {', '.join(map(str, folders))}. "
             "Write some with `muster export DIR`."
         )
+    intact = _intact(found)
     faults = {
         file: why
-        for file in sorted(tables.keys() - _intact(found))
+        for file in sorted(tables.keys() - intact)
         if (why := _examine(Place(spark, file), tables[file]))
     }
     if len(faults) == len(tables):
@@ -61,11 +63,19 @@ def read_log(spark: SparkSession, folders: Sequence[str | PathLike[str]]) -> Log
             f"None of the {len(faults)} log files can be read. The first is {_shown(file)}: {why}."
         )
 
-    def read(table: str) -> DataFrame:
-        files = [literal(file) for file in tables if tables[file] == table and file not in faults]
-        return spark.read.schema(from_arrow_schema(SCHEMAS[table])).parquet(*files)
+    foreign = tables.keys() - intact - faults.keys()
+    # Intact files of one name are copies of one file.
+    ours = {file.rpartition("/")[2]: file for file in sorted(intact & tables.keys())}.values()
 
-    return Log(**{table: read(table) for table in SCHEMAS}, set_aside=_listing(spark, faults))
+    def read(table: str, files: Iterable[str]) -> DataFrame:
+        paths = [literal(file) for file in files if tables[file] == table]
+        return spark.read.schema(from_arrow_schema(SCHEMAS[table])).parquet(*paths)
+
+    samples = read("samples", ours).withColumn("file", F.col("_metadata.file_name"))
+    if any(tables[file] == "samples" for file in foreign):
+        samples = samples.unionByName(read("samples", foreign).withColumn("file", F.lit("")))
+    events = {table: read(table, [*ours, *foreign]) for table in SCHEMAS.keys() - {"samples"}}
+    return Log(**events, samples=samples, set_aside=_listing(spark, faults))
 
 
 def _intact(found: DataFrame) -> set[str]:

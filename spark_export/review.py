@@ -8,7 +8,7 @@ from os import PathLike
 from pyspark.sql import SparkSession
 
 from spark_export.files import Place
-from spark_export.pipeline import STEPS, Tables
+from spark_export.pipeline import STEPS, WRITTEN, Tables
 from spark_export.reading import read_log
 from spark_export.report.facts import gather
 from spark_export.report.findings import cautions
@@ -52,7 +52,7 @@ def write_review(
 
         (draft / "report.html").write(render(facts).encode())
         (target / "tables").make_folder()
-        for name in STEPS:
+        for name in WRITTEN:
             (draft / name).replace(target / f"tables/{name}")
         (draft / "report.html").replace(target / "report.html")
     finally:

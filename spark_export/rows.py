@@ -35,10 +35,15 @@ def exportable(table: str, row: Row, content: bool) -> dict[str, Any]:
         details = dict(result.pop("details", None) or {})
         for link in ("id", "re"):
             value = details.pop(link, None)
-            result[link] = None if value is None else str(value)
+            result[link] = None if value is None else _encodable(str(value))
         if content and details:
-            result["details"] = json.dumps(details, ensure_ascii=False, default=str)
+            result["details"] = _encodable(json.dumps(details, ensure_ascii=False, default=str))
     return result
+
+
+def _encodable(text: str) -> str:
+    """JSON can spell half of a surrogate pair, and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
 
 
 def pseudonymous(row: Row) -> Row:

@@ -20,8 +20,8 @@ class Settings:
     """The exercise that the report tells in full: `N`, `TEAM` or `TEAM:N`. Default: the latest."""
 
     def __post_init__(self) -> None:
-        if not 1 / 60 <= self.pause_hours <= 24 * 366:
-            raise AnalysisError("The pause between exercises must be from a minute to a year.")
+        if not 0.1 <= self.pause_hours <= 24 * 366:
+            raise AnalysisError("The pause between exercises must be from 0.1 hours to a year.")
 
     @classmethod
     def parse(cls, pause_hours: float, limits: Iterable[str], exercise: str | None) -> Self:

@@ -96,7 +96,12 @@ def _timeline(facts: Facts) -> Figure | None:
             span = (row["start"], row["end"] - row["start"])
             axes.broken_barh([span], (lanes[row["member"]] - 0.4, 0.8), **style)
 
-    outage = {"facecolor": "#fde8e8", "edgecolor": RED, "hatch": "////", "linewidth": 0.6}
+    outage: dict[str, Any] = {
+        "facecolor": "#fde8e8",
+        "edgecolor": RED,
+        "hatch": "////",
+        "linewidth": 0.6,
+    }
     breaks = [row for row in facts.outages if row["cause"] != "left"]
     for row in facts.sessions:
         band(row, facecolor=PALE)

@@ -84,8 +84,8 @@ def _people(facts: Facts, exercise: Row) -> Iterator[str]:
     if facts.collaboration:
         pair = facts.collaboration[0]
         yield (
-            f"No pair worked together more than {pair['member_name']} and {pair['other_name']}, "
-            f"on {counted(pair['objects'], 'object')}."
+            f"The closest pair was {pair['member_name']} and {pair['other_name']}, "
+            f"who shared {counted(pair['objects'], 'object')}."
         )
 
 
@@ -102,7 +102,8 @@ def _responses(facts: Facts) -> Iterator[str]:
                 f"{row['count']:,} took {duration(row['slowest_s'])}."
             )
     for row in [row for row in facts.responses if not row["response"]][:3]:
-        yield f"“{row['action']}” went unanswered {counted(row['count'], 'time')}."
+        often = "once" if row["count"] == 1 else f"{row['count']:,} times"
+        yield f"“{row['action']}” went unanswered {often}."
 
 
 def _outages(facts: Facts) -> Iterator[str]:

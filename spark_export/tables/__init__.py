@@ -3,13 +3,14 @@
 A function is named after the table that it makes, and its parameters after those that it needs.
 """
 
-from spark_export.tables.clean import actions, deliveries, entries, names, samples, set_aside
+from spark_export.tables.clean import actions, deliveries, entries, names, set_aside
 from spark_export.tables.clocks import launches, links, sessions
 from spark_export.tables.exercises import exercises, trends
 from spark_export.tables.feeds import distance, feed_gaps, feed_seconds, feeds
 from spark_export.tables.network import latency, missed, outages
 from spark_export.tables.people import activity, collaboration, objects, participation, timeline
 from spark_export.tables.responses import responses
+from spark_export.tables.samples import sample_blocks, samples
 
 __all__ = [
     "actions",
@@ -31,6 +32,7 @@ __all__ = [
     "outages",
     "participation",
     "responses",
+    "sample_blocks",
     "samples",
     "sessions",
     "set_aside",

@@ -7,13 +7,11 @@ from spark_export.tables.expressions import (
     EXERCISE,
     MEMBER,
     OBJECT,
-    aggregated,
     corrected,
     derived,
     first_of,
     in_exercise,
     seconds,
-    slot,
     with_object_names,
 )
 
@@ -88,18 +86,3 @@ def deliveries(log: Log, names: DataFrame, sessions: DataFrame, entries: DataFra
     return with_object_names(timed, names).select(
         *_WHO_AND_WHEN, "entry", "author", "written", "path", "latency_ms"
     )
-
-
-def samples(log: Log, entries: DataFrame, exercises: DataFrame) -> DataFrame:
-    """Each sample of each feed. `time` is the source's own, and is not corrected."""
-    # A minute at a time, so that one busy feed spreads over all executors yet stays in order.
-    spread = derived(
-        log.samples.select("team", "object", "time", "repeat", "relative", "readings"),
-        minute=slot("time", 60),
-    ).repartition("object", "minute")
-    once = first_of(spread, same="time, object, repeat, minute", order="relative")
-    # A recording, or a feed with relative times, belongs to the exercise that it was published in.
-    published = aggregated(entries, ["team", "object"], earliest="min(time)", latest="max(time)")
-    moment = "least(greatest(time, earliest), latest)"
-    placed = in_exercise(once.join(published, ["team", "object"], "left"), exercises, moment)
-    return placed.select(*EXERCISE, "object", "time", "repeat", "relative", "readings")

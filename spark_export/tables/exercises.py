@@ -10,7 +10,6 @@ from spark_export.tables.expressions import (
     corrected,
     derived,
     seconds,
-    shifted,
     slot,
 )
 from spark_export.tables.network import CATCH_UP, latency_counts, latency_quantile
@@ -33,7 +32,8 @@ def exercises(log: Log, names: DataFrame, sessions: DataFrame, settings: Setting
     paused = derived(minutes, pause_s=seconds(f"lag(end) {_IN_ORDER}", "start"))
     numbered = derived(paused, exercise=f"1 + count_if(pause_s > {pause_s}) {_IN_ORDER}")
     spans = aggregated(numbered, EXERCISE, start="min(start)", end="max(end)")
-    boundary = shifted("start", f"-{pause_s / 2}")
+    # On a whole minute, because samples are placed a minute at a time.
+    boundary = f"timestamp_seconds(floor((double(start) - {pause_s / 2}) / 60) * 60)"
     teams = names.where("kind = 'team'").selectExpr("team", "name")
     return spans.join(teams, "team", "left").selectExpr(
         *EXERCISE,

@@ -129,12 +129,12 @@ def missed(outages: DataFrame, entries: DataFrame, deliveries: DataFrame) -> Dat
         f"greatest({shifted('start', f'-{NOTICE_S}')}, {previous}) AS opened",
     )
     written = entries.selectExpr(*EXERCISE, *OBJECT, "entry", "member AS author", "time", "actions")
-    meanwhile = written.join(F.broadcast(windows), EXERCISE, "inner").where(
+    meanwhile = written.join(windows, EXERCISE, "inner").where(
         "author != member AND time >= opened AND time < end"
     )
     # Narrowed before the join, so that only deliveries from around an outage are shuffled.
     arrivals = (
-        deliveries.join(F.broadcast(windows), [*EXERCISE, "member"], "inner")
+        deliveries.join(windows, [*EXERCISE, "member"], "inner")
         .where("written >= opened AND written < end")
         .selectExpr("entry", "member", "time AS arrived", "path", "latency_ms")
     )

@@ -1,11 +1,16 @@
 """Runs reference.sql in DuckDB, and compares its tables with Spark's."""
 
+import glob
 from pathlib import Path
 
 import duckdb
 import numpy as np
 
+from spark_export.pipeline import WRITTEN
 from spark_export.schema import SCHEMAS
+
+# The two that are left out are about files, where the others are about events.
+TABLES = sorted(set(WRITTEN) - {"set_aside", "sample_blocks"})
 
 
 def compute(folders, limits, **config):
@@ -13,7 +18,9 @@ def compute(folders, limits, **config):
     database = duckdb.connect(config={"autoinstall_known_extensions": False, **config})
     database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
     for table in SCHEMAS:
-        files = [str(file) for each in folders for file in each.glob(f"{table}/*/*.parquet")]
+        files = [
+            glob.escape(str(file)) for each in folders for file in each.glob(f"{table}/*/*.parquet")
+        ]
         database.read_parquet(files, hive_partitioning=False).create_view(f"log_{table}")
     database.execute("CREATE TABLE limits (channel VARCHAR, top DOUBLE)")
     for limit in limits.items():
@@ -24,7 +31,9 @@ def compute(folders, limits, **config):
 
 def assert_agrees(database, tables, name):
     """Every column of every row, in any order, with real numbers equal to within rounding."""
-    ours = database.read_parquet(str(tables / name / "*.parquet"))
+    ours = database.read_parquet(
+        [glob.escape(str(each)) for each in tables.glob(f"{name}/*.parquet")]
+    )
     theirs = database.table(name)
     assert sorted(ours.columns) == sorted(theirs.columns)
     kinds = dict(zip(ours.columns, map(str, ours.types), strict=True))

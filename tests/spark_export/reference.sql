@@ -83,8 +83,8 @@ WITH hours AS (
     FROM hours ASOF JOIN openings ON hours.team = openings.team AND a >= start GROUP BY ALL
 )
 SELECT spans.*, name AS team_name,
-       CASE exercise WHEN 1 THEN TIMESTAMPTZ '1583-01-01 00:00:00Z' ELSE plus(start, -7200) END AS since,
-       lead(plus(start, -7200), 1, TIMESTAMPTZ '9999-01-01 00:00:00Z')
+       CASE exercise WHEN 1 THEN TIMESTAMPTZ '1583-01-01 00:00:00Z' ELSE date_trunc('minute', start - INTERVAL 2 HOURS) END AS since,
+       lead(date_trunc('minute', start - INTERVAL 2 HOURS), 1, TIMESTAMPTZ '9999-01-01 00:00:00Z')
          OVER (PARTITION BY spans.team ORDER BY exercise) AS until
 FROM spans JOIN names ON id = spans.team;
 

@@ -1,0 +1,172 @@
+"""The whole team's session logs, as this laptop holds them, turned into plain rows for export."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing
+from functools import partial
+from hashlib import blake2b
+from typing import TYPE_CHECKING, Any
+
+from . import _session_log
+from ._encoding import decode
+from ._entries import TEAM_OBJECT, Entry, LogId, member_of, object_of
+from ._errors import Malformed
+from ._ports import Series
+from ._runs import Runs
+from ._session_log import Page
+from ._store import Store
+
+if TYPE_CHECKING:
+    from ._team import Team
+
+Row = dict[str, Any]
+
+_READ_BYTES = 4 << 20
+
+
+class LogRows:
+    """Read `events`, then `samples`, then `names`: each uses what the one before has learnt.
+
+    Ids are hexadecimal, and times are microseconds by the clock of the row's `session`.
+    """
+
+    def __init__(self, team: Team) -> None:
+        self._team, self._peer = team, team._peer
+        self.session = self._peer.network.peer.hex()
+        self.notes: list[str] = []
+        """What could not be read, in plain words."""
+        self._read: dict[LogId, Runs] = {}
+        self._began_us: dict[str, int] = {}
+        self._units: dict[str, dict[str, str]] = {}
+        self._sessions: set[str] = set()
+
+    async def events(self) -> AsyncIterator[tuple[str, Row]]:
+        """Rows of "entries", "actions", "deliveries", "presence" and "links"."""
+        self._peer.session_log.write()
+        lanes = sorted(self._peer.replica.holdings.lanes)
+        for lane in [lane for lane in lanes if object_of(lane) != TEAM_OBJECT]:
+            async for entry in self._entries(lane):
+                self._read.setdefault((lane, entry.writer), Runs()).add(entry.seq, entry.seq)
+                for row in self._change(entry):
+                    yield row
+        unreadable = 0
+        async for entry in self._entries(_session_log.LANE):
+            try:
+                page = decode(entry.body, Page)
+            except Malformed:
+                page = None
+            if page is None or page.version > _session_log.VERSION:
+                unreadable += 1
+                continue
+            for row in self._observations(entry, page):
+                yield row
+        if unreadable:
+            self.notes.append(
+                f"{unreadable} pages of teammates' logs are malformed, or from a newer Muster."
+            )
+
+    async def samples(self) -> AsyncIterator[tuple[str, int, Series]]:
+        """Each batch on any "series" port, with its object and when that was first written."""
+        if not self._team.keep_feeds:
+            self.notes.append(
+                "This laptop does not keep others' feeds, so their samples are absent."
+            )
+        for info in (*self._team.objects(), *self._team.objects(trashed=True)):
+            kind = self._team._type_of(info.id)
+            if kind is None:
+                self.notes.append(
+                    f"No plugin here reads {info.name}: any samples in it are absent."
+                )
+            if kind is None or "series" not in kind._offers:
+                continue
+            obj = await self._team.get(info.id)
+            if "series" in obj.offered():
+                async with aclosing(obj.read("series", follow=False)) as batches:
+                    async for batch in batches:
+                        self._units.setdefault(info.id, {}).update(batch.units)
+                        yield info.id, self._began_us.get(info.id, 0), batch
+
+    def names(self) -> Iterator[Row]:
+        team = self._team
+        yield {"kind": "team", "id": team.id, "name": team.name}
+        for member in self._peer.membership.members.values():
+            role = "removed" if member.removed else member.role
+            yield {"kind": "member", "id": member.id, "name": member.name, "type": role}
+        for info in (*team.objects(), *team.objects(trashed=True)):
+            named = {"kind": "object", "id": info.id, "name": info.name, "type": info.type}
+            yield named | {"units": self._units.get(info.id)}
+        running = {self.session, *(peer.id for peer in team.peers)}
+        for session in sorted(self._sessions | running):
+            state = "running" if session in running else "ended"
+            yield {"kind": "session", "id": session, "type": state}
+
+    async def _entries(self, lane: bytes) -> AsyncIterator[Entry]:
+        spans = self._peer.replica.holdings.spans(lane)
+        while spans:
+            read = partial(Store.read, spans=spans, budget=_READ_BYTES)
+            found, spans = await self._peer.disk.call(read)
+            for signed in found:
+                yield signed.entry
+
+    def _writer(self, entry: Entry) -> Row:
+        self._sessions.add(session := entry.writer[8:].hex())
+        return {"session": session, "member": member_of(entry.writer).hex()}
+
+    def _stamp(self, entry: Entry) -> Row:
+        name = _entry_id(entry.lane, entry.writer, entry.seq)
+        return self._writer(entry) | {"entry": name, "time": entry.time_us, "clock": entry.clock}
+
+    def _change(self, entry: Entry) -> Iterator[tuple[str, Row]]:
+        object_id = object_of(entry.lane).hex()
+        self._began_us[object_id] = min(entry.time_us, self._began_us.get(object_id, entry.time_us))
+        stamp = self._stamp(entry) | {"object": object_id}
+        actions = sum(action.count for action in entry.actions)
+        yield (
+            "entries",
+            stamp | {"sequence": entry.seq, "size": len(entry.body), "actions": actions},
+        )
+        for position, action in enumerate(entry.actions):
+            done = {"action": action.name, "count": action.count, "amount": action.amount}
+            yield (
+                "actions",
+                stamp | done | {"position": position, "details": _object(action.details)},
+            )
+
+    def _observations(self, entry: Entry, page: Page) -> Iterator[tuple[str, Row]]:
+        size = {"sequence": entry.seq, "size": len(entry.body), "actions": 0}
+        yield "entries", self._stamp(entry) | size
+        writer = self._writer(entry)
+        for run in page.deliveries:
+            # Only entries that were exported, which also bounds what a false page can claim.
+            claimed = Runs([(run.first, run.last)])
+            arrival = writer | {"time": run.time_us, "path": run.path}
+            for first, last in claimed - (claimed - self._read.get((run.lane, run.writer), Runs())):
+                for seq in range(first, last + 1):
+                    yield "deliveries", arrival | {"entry": _entry_id(run.lane, run.writer, seq)}
+        for seen in page.sightings:
+            row = writer | {"time": seen.time_us, "event": seen.event}
+            if seen.event not in ("start", "stop"):
+                self._sessions.add(seen.peer.hex())
+                row |= {"other_session": seen.peer.hex(), "other_member": seen.member.hex()}
+            yield "presence", row
+        for link in page.links:
+            reading = {"rtt_s": link.rtt_s, "loss": link.loss, "offset_s": link.clock_offset_s}
+            yield (
+                "links",
+                writer | reading | {"time": link.time_us, "other_session": link.peer.hex()},
+            )
+
+
+def _entry_id(lane: bytes, writer: bytes, seq: int) -> str:
+    # Short, because it is on every delivery: 80 bits keep billions of entries apart.
+    return blake2b(lane + writer + seq.to_bytes(8), digest_size=10).hexdigest()
+
+
+def _object(details: str) -> dict[str, Any]:
+    try:
+        value = json.loads(details) if details else None
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,186 @@
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spark_export import AnalysisError, Export, limits
+from spark_export.coverage import gaps_in_logs
+from spark_export.schema import SCHEMAS
+
+NOON = 1_780_000_000_000_000
+
+
+def action(entry, **more):
+    row = {"session": "s", "member": "m", "entry": entry, "position": 0, "object": "o"}
+    return row | {"time": NOON, "action": "tick", "count": 1, "amount": 1.0} | more
+
+
+def export(folder, choices=None, **tables):
+    with Export(folder, "team", "exporter", **(choices or {})) as writer:
+        for table, rows in tables.items():
+            writer.add(table, rows)
+    return writer
+
+
+def rows(folder, table):
+    return pq.read_table(folder / table).to_pylist()
+
+
+def test_every_table_uses_only_types_that_stock_spark_reads():
+    plain = {pa.string(), pa.int32(), pa.int64(), pa.float64(), pa.bool_()}
+    plain |= {pa.map_(pa.string(), each) for each in plain} | {pa.timestamp("us", "UTC")}
+    for schema in SCHEMAS.values():
+        assert schema.names[:3] == ["team", "session", "schema_version"]
+        assert set(schema.types) <= plain
+
+
+def test_a_second_export_adds_only_what_is_new(tmp_path):
+    export(tmp_path, actions=[action("a"), action("b")], presence=[{"time": 1, "event": "start"}])
+    again = export(
+        tmp_path,
+        actions=[action("early", time=NOON - 10**12), action("a"), action("b"), action("c")],
+        presence=[{"time": 1, "event": "start"}],
+    )
+    assert (again.added["actions"], again.added["presence"]) == (2, 0)
+    assert sorted(row["entry"] for row in rows(tmp_path, "actions")) == ["a", "b", "c", "early"]
+    assert len(list(tmp_path.glob("actions/day=*"))) == 2
+
+
+def test_exporting_again_makes_good_a_damaged_file(tmp_path):
+    export(tmp_path, actions=[action("a")])
+    (file,) = tmp_path.glob("actions/*/*")
+    file.write_bytes(file.read_bytes()[:-20])
+    again = export(tmp_path, actions=[action("a")])
+    assert again.bad_files == {file: "it is cut short"}
+    assert again.added["actions"] == 1
+
+
+def test_a_failed_export_leaves_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "BATCH_ROWS", 1)
+
+    def failing():
+        yield action("a")
+        raise OSError("disk full")
+
+    with pytest.raises(OSError, match="disk full"):
+        export(tmp_path / "logs", actions=failing())
+    assert list((tmp_path / "logs").iterdir()) == []
+
+
+@pytest.mark.parametrize(("dies_in", "kept"), [("_commit", 0), ("_publish", 1)])
+def test_a_killed_export_is_undone_or_finished_by_the_next(tmp_path, dies_in, kept):
+    script = f"""
+import os, pathlib
+from spark_export import Export, limits
+limits.BATCH_ROWS = 1
+Export.{dies_in} = lambda *_: os._exit(9)
+with Export(pathlib.Path({str(tmp_path)!r}), "team", "exporter") as writer:
+    writer.add("actions", [{action("a")!r}])
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    assert not (tmp_path / "actions").exists()
+    export(tmp_path, actions=[action("b")])
+    assert len(rows(tmp_path, "actions")) == kept + 1
+    assert sorted(os.listdir(tmp_path)) == ["_export.json", "actions"]
+
+
+def test_content_is_left_out_unless_asked_for(tmp_path):
+    said = action("a", details={"id": 7, "re": "q", "text": "sécret"})
+    export(tmp_path / "plain", actions=[said])
+    export(tmp_path / "full", {"content": True}, actions=[said])
+    (plain,), (full,) = rows(tmp_path / "plain", "actions"), rows(tmp_path / "full", "actions")
+    assert (plain["id"], plain["re"], plain["details"]) == ("7", "q", None)
+    assert json.loads(full["details"]) == {"text": "sécret"}
+
+
+def test_pseudonyms_replace_every_name_alike_on_every_laptop(tmp_path):
+    names = [
+        {"kind": "team", "id": "team", "name": "Ridge search"},
+        {"kind": "member", "id": "m", "name": "Radio", "type": "owner"},
+        {"kind": "object", "id": "o", "name": "Radio's notes", "type": "document"},
+    ]
+    found = []
+    for laptop in "ab":
+        export(tmp_path / laptop, {"pseudonyms": True}, names=names)
+        found.append([row["name"] for row in rows(tmp_path / laptop, "names")])
+    assert found[0] == found[1]
+    assert [name.split()[0] for name in found[0]] == ["Team", "Member", "Document"]
+    assert "Radio" not in str(found)
+
+
+def test_a_rename_is_exported_even_back_to_an_old_name(tmp_path):
+    def named(name):
+        return export(tmp_path, names=[{"kind": "object", "id": "o", "name": name}]).added["names"]
+
+    assert [named(name) for name in ("Plan", "Plan", "Brief", "Plan")] == [1, 0, 1, 1]
+
+
+def test_a_folder_keeps_its_choices_and_version(tmp_path):
+    export(tmp_path, actions=[action("a")])
+    with pytest.raises(AnalysisError, match="without pseudonyms"):
+        export(tmp_path, {"pseudonyms": True})
+    (tmp_path / "_export.json").write_text('{"schema_version": 2}')
+    with pytest.raises(AnalysisError, match="newer Muster"):
+        export(tmp_path)
+    (tmp_path / "_export.json").write_text("[")
+    with pytest.raises(AnalysisError, match="damaged"):
+        export(tmp_path)
+
+
+def test_absurd_numbers_are_bounded(tmp_path):
+    export(tmp_path, actions=[action("a", time=-5, count=2**70, amount=float("nan"), clock=2**64)])
+    (row,) = rows(tmp_path, "actions")
+    assert (row["time"].year, row["count"], row["amount"]) == (1970, limits.ACTION_COUNT, None)
+
+
+def test_samples_keep_numbers_and_drop_text_and_missing_values(tmp_path):
+    columns = {"thrust": np.array([1.5, np.nan]), "note": ["go", None], "stage": np.array([1, 2])}
+    with Export(tmp_path, "team", "exporter") as writer:
+        writer.add_samples("o", NOON, [0.001, 0.002], columns, True)
+        writer.add_samples("o", NOON, [0.003], {"note": ["only text"]}, True)
+    found = [(row["time"].microsecond, dict(row["readings"])) for row in rows(tmp_path, "samples")]
+    assert found == [(1000, {"thrust": 1.5, "stage": 1}), (2000, {"stage": 2}), (3000, {})]
+
+
+@settings(derandomize=True, deadline=None, max_examples=25, database=None)
+@given(st.lists(st.lists(st.integers(0, 4), max_size=5), max_size=5), st.integers(0, 5))
+def test_samples_with_repeated_times_are_each_exported_once(tmp_path_factory, batches, held_first):
+    folder = tmp_path_factory.mktemp("samples")
+    added = 0
+    with pytest.MonkeyPatch.context() as patch:
+        for held, batch_rows in ((batches[:held_first], 100), (batches, 2)):
+            patch.setattr(limits, "BATCH_ROWS", batch_rows)
+            with Export(folder, "team", "exporter") as writer:
+                for times in held:
+                    writer.add_samples("o", NOON, times, {"x": np.ones(len(times))}, True)
+            added += writer.added["samples"]
+    assert added == sum(map(len, batches))
+    if added:
+        assert len({(row["time"], row["repeat"]) for row in rows(folder, "samples")}) == added
+
+
+def test_an_export_says_whose_log_is_missing_or_cut_short(tmp_path):
+    def page(member, sequence):
+        ids = {"session": member.lower(), "member": member, "entry": f"{member}{sequence}"}
+        return ids | {"time": NOON, "sequence": sequence}
+
+    members = ["Whole", "Crashed", "Holed", "Running", "Seen", "Absent"]
+    export(
+        tmp_path,
+        names=[{"kind": "member", "id": each, "name": each} for each in members]
+        + [{"kind": "session", "id": "running", "type": "running"}],
+        entries=[page("Whole", 1), page("Crashed", 1), page("Holed", 2), page("Running", 1)],
+        presence=[{"session": each, "time": NOON, "event": "stop"} for each in ("whole", "holed")]
+        + [{"time": NOON, "event": "up", "other_session": "seen", "other_member": "Seen"}],
+    )
+    absent, crashed, holed, seen = gaps_in_logs(tmp_path, "team")
+    assert (absent, seen) == ("Absent: the log is missing.", "Seen: the log is missing.")
+    assert crashed.startswith("Crashed: a log is cut short at 2026-05-2")
+    assert holed.endswith("has holes.")

@@ -1,0 +1,86 @@
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+from spark_export import AnalysisError, Settings
+from spark_export.files import literal
+from spark_export.pipeline import WRITTEN
+from spark_export.query import ask
+from spark_export.report import wording
+from spark_export.report.facts import gather
+from spark_export.report.page import render
+from tests.spark_export.awkward import HOSTILE
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name.endswith(("href", "src"))]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture(scope="module")
+def report(spark, review):
+    tables = {
+        name: spark.read.parquet(literal(str(review.out / "tables" / name))) for name in WRITTEN
+    }
+    return lambda exercise: Page(render(gather(tables, Settings(exercise=exercise))))
+
+
+def test_the_report_is_one_offline_file_with_the_latest_exercise(review):
+    page = Page((review.out / "report.html").read_text(encoding="utf-8"))
+    assert "review of exercise 1" in page.text
+    assert page.tags.count("svg") >= 3
+    assert all(link.startswith("#") for link in page.links)
+    assert sorted(each.name for each in review.out.iterdir()) == ["report.html", "tables"]
+
+
+def test_findings_tell_the_plot_and_the_suggested_queries_run(spark, review, report):
+    page = report("Ridge search:2")
+    for sentence in (
+        "Manager did the most",
+        "Medic was present but silent.",
+        "“alarm” went unanswered once.",
+        "Vehicle was cut off at",
+        "The clock of Planning was 7 min fast.",
+        "The longest silence of a feed was 8.2 s, in Load cell",
+        "Vehicle GPS travelled 1.8",
+        "Compared with the exercise before",
+    ):
+        assert sentence in page.text
+    assert page.tags.count("svg") == 5
+    queries = re.findall(r'muster sql \. "(.*?)"', page.text, re.DOTALL)
+    assert [len(ask(spark, review.out, query).head(3)) for query in queries] == [3, 3]
+
+
+def test_names_stay_text_and_weak_evidence_is_named(report):
+    page = report(HOSTILE)
+    assert "script" not in page.tags
+    assert f"{HOSTILE}: review of exercise 1" in page.text
+    for caution in (
+        "There is no log from Absent.",
+        "The log of a session of Lost is missing.",
+        "A log of Crasher is cut short",
+        "The clock of Loner was never compared",
+        "Lost was cut off at",
+    ):
+        assert caution in page.text
+    assert "left out of the report" not in page.text
+
+
+def test_an_unknown_exercise_is_refused(report):
+    with pytest.raises(AnalysisError, match="no exercise 9"):
+        report("9")
+
+
+def test_durations_round_without_a_sixtieth_second():
+    spoken = [wording.duration(each) for each in (0.0042, 0.9996, 59.6, 419.9, 3599.7, 200_000)]
+    assert spoken == ["4.2 ms", "1.0 s", "1 min", "7 min", "1 h", "2 days"]

@@ -1,0 +1,155 @@
+"""The review dialog: says what is logged, exports it, analyses it, and opens the report.
+
+The work is done by Muster's own `export` and `analyze` commands in child processes, so the window
+never stalls, and cancelling is ending a process. Both commands leave whole results or none.
+"""
+
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QProcess, QStandardPaths, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QProgressBar, QWidget
+
+from live_objects import Team, safe_file_name
+from ui import controls
+from ui.dialogs.sheet import Sheet
+
+_LOGGED = (
+    "•  Who did what kind of thing to which object, and when",
+    "•  When each change reached each laptop, and by which path",
+    "•  Who was in reach, how good the links were, and how clocks differed",
+    "•  The numbers that sensors reported, including positions",
+)
+_STEP = re.compile(r"\[(\d+)/(\d+)\] (.*)")
+_GRACE_MS = 500
+
+
+def open_review(team: Team, parent: QWidget) -> None:
+    ReviewSheet(team, parent).open()
+
+
+class ReviewSheet(Sheet):
+    def __init__(self, team: Team, parent: QWidget) -> None:
+        intro = "Make a report of what the whole team did. It stays on this laptop."
+        super().__init__(parent, "Review this session", intro, width=520)
+        self._team = team
+        self._process: QProcess | None = None
+
+        self.content = QCheckBox(
+            "Include the details of actions, which may quote what people wrote"
+        )
+        self.pseudonyms = QCheckBox("Replace names with pseudonyms")
+        self.folder = QLineEdit(str(_usual_folder(team)))
+        self.folder.setAccessibleName("Folder")
+        self._form = QWidget()
+        place = controls.row(
+            controls.label("Folder"), self.folder, controls.button("Choose…", self._choose)
+        )
+        self._form.setLayout(controls.column(self.content, self.pseudonyms, place))
+        self.status = controls.label(tone="quiet")
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setAccessibleName("Progress")
+        self._bar.setFixedHeight(6)
+
+        self.body.addWidget(controls.heading("What every laptop logs", 13))
+        self.body.addWidget(controls.label("\n".join(_LOGGED)))
+        self.body.addWidget(self._form)
+        self.body.addLayout(controls.column(self._bar, self.status))
+        self.go = self.offer("Make the report", self._export)
+        self._show_busy(False)
+
+    def done(self, result: int) -> None:
+        if process := self._process:
+            self._process = None
+            process.terminate()
+            if not process.waitForFinished(_GRACE_MS):
+                process.kill()
+                process.waitForFinished()
+        super().done(result)
+
+    def _choose(self) -> None:
+        dialog = QFileDialog(self, "Folder for the review", str(Path(self.folder.text()).parent))
+        dialog.setFileMode(QFileDialog.FileMode.Directory)
+        dialog.fileSelected.connect(self.folder.setText)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _export(self) -> None:
+        if not self.folder.text().strip():
+            self.complain("Choose a folder for the report.")
+            return
+        switches = {"content": self.content, "pseudonyms": self.pseudonyms}
+        chosen = [name for name, box in switches.items() if box.isChecked()]
+        out = Path(self.folder.text().strip()).expanduser().absolute()
+        # An export keeps the choices that it was begun with, so each set has its own.
+        logs = out / "-with-".join(["logs", *chosen])
+        profile = [f"--home={self._team.home}", f"--team={self._team.id}"]
+
+        def analyse() -> None:
+            self._run("Starting Spark", ["analyze", str(logs), f"--out={out}", "--steps"], show)
+
+        def show() -> None:
+            report = out / "report.html"
+            if QDesktopServices.openUrl(QUrl.fromLocalFile(report)):
+                self.accept()
+            else:
+                self._show_busy(False)
+                self.complain(f"The report is ready, but no browser opened it. It is {report}")
+
+        self._show_busy(True)
+        options = [*profile, *(f"--{name}" for name in chosen)]
+        self._run("Collecting the team’s logs", ["export", str(logs), *options], analyse)
+
+    def _run(self, status: str, arguments: list[str], then: Callable[[], None]) -> None:
+        self.status.setText(f"{status}…")
+        self._bar.setRange(0, 0)
+        process = self._process = QProcess(self)
+        process.setReadChannel(QProcess.ProcessChannel.StandardError)
+        said = [f"Muster’s {arguments[0]} command ended unexpectedly."]
+
+        def read() -> None:
+            while process.canReadLine():
+                line = bytes(process.readLine().data()).decode(errors="replace").strip()
+                if step := _STEP.fullmatch(line):
+                    self._bar.setRange(0, int(step[2]))
+                    self._bar.setValue(int(step[1]))
+                    self.status.setText(step[3])
+                elif line:
+                    said.append(line)
+
+        def ended(well: bool) -> None:
+            if self._process is not process:
+                return
+            self._process = None
+            read()
+            if well:
+                then()
+            else:
+                self._show_busy(False)
+                self.complain(said[-1].removeprefix("muster: "))
+
+        def failed(error: QProcess.ProcessError) -> None:
+            if error == QProcess.ProcessError.FailedToStart:
+                said.append(process.errorString())
+            ended(False)
+
+        process.readyReadStandardError.connect(read)
+        process.errorOccurred.connect(failed)
+        process.finished.connect(lambda code: ended(code == 0))
+        # -P: a folder named `app` where the user happens to be must not stand in for Muster's.
+        process.start(sys.executable, ["-P", "-X", "utf8", "-m", "app", *arguments])
+
+    def _show_busy(self, busy: bool) -> None:
+        self._form.setEnabled(not busy)
+        self.go.setEnabled(not busy)
+        self._bar.setVisible(busy)
+        self.status.setVisible(busy)
+        self.complain("")
+
+
+def _usual_folder(team: Team) -> Path:
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    return Path(documents, "Muster", safe_file_name(f"{team.name} review"))
