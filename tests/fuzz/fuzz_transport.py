@@ -1,0 +1,65 @@
+"""Fuzz a peer with datagrams: python -m tests.fuzz.fuzz_transport -max_total_time=600
+
+Sealing would stop nearly every input at the door, so most are sealed as a member would seal them,
+which takes them to the parsers and the mechanisms behind. An outsider's must change no state.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["transport"]):
+    from tests.transport.hostile import Session, state_of
+    from transport.protocol import wire
+
+INPUTS_PER_SESSION = 2000
+OUTSIDER, CONTROL, DATA = range(3)
+
+
+class Target:
+    def __init__(self):
+        self.inputs = 0
+        self.session = Session()
+        self.untouched = Session()
+        self.genuine = set(self.untouched.recording)
+        self.state = state_of(self.untouched.victim)
+
+    def __call__(self, data):
+        self.inputs += 1
+        if self.inputs % INPUTS_PER_SESSION == 0:
+            assert state_of(self.untouched.victim) == self.state
+            self.session = Session()
+        manner, body = data[0] % 3 if data else OUTSIDER, data[1:]
+        if manner == OUTSIDER and body not in self.genuine and body[3:4] != bytes([wire.SHRUG]):
+            assert self.untouched.as_outsider(body) <= len(body)
+        elif manner == CONTROL:
+            self.session.as_member(body)
+        elif manner == DATA and len(body) >= 4:
+            self.session.as_members_data(*body[:4], body[4:])
+        if self.inputs % 10 == 0:
+            self.session.run(0.002)
+
+    def write_seeds(self, folder):
+        session, seeds = self.untouched, {}
+        station = session.member.station
+        for datagram in session.recording:
+            seeds[OUTSIDER, datagram[3]] = datagram
+            recipient = session.victim.station.peer * (datagram[3] == wire.TO_ONE)
+            if body := station.sealer.open(station.key, datagram, wire.HEADER.size, recipient):
+                seeds[CONTROL, body[1]] = body
+            elif body := station.sealer.open(station.key, datagram, wire.DATA_HEADER.size + 1):
+                seeds[DATA, datagram[24], body[1]] = (
+                    bytes([datagram[15], 30, datagram[24], 0]) + body
+                )
+        for number, (key, seed) in enumerate(seeds.items()):
+            Path(folder, str(number)).write_bytes(bytes(key[:1]) + seed)
+
+
+if __name__ == "__main__":
+    target = Target()
+    with tempfile.TemporaryDirectory() as corpus:
+        target.write_seeds(corpus)
+        atheris.Setup([*sys.argv, "-max_len=1500", corpus], target)
+        atheris.Fuzz()

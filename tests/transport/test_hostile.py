@@ -1,0 +1,189 @@
+"""Random, truncated, altered and replayed datagrams, and nonsense from a member."""
+
+import asyncio
+import tracemalloc
+from random import Random
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from nacl import bindings
+
+from tests.transport.crowd import KEY, acquainted, gather, simulated
+from tests.transport.hostile import Session, state_of
+from transport import Message, PeerDown, Priority
+from transport.protocol import wire
+from transport.protocol.sealing import ReplayWindow, Sealer
+from transport.simulator import SimulatedLan
+
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
+
+
+@pytest.fixture(scope="module")
+def session():
+    return Session()
+
+
+def test_the_snapshot_of_state_notices_an_honest_datagram():
+    session = Session()
+    before = state_of(session.victim)
+    session.as_member(wire.encode(wire.Alive(0)))
+    assert state_of(session.victim) != before
+
+
+@seeded
+@given(st.data())
+def test_random_truncated_and_altered_datagrams_change_nothing(session, data):
+    before = state_of(session.victim)
+    for _ in range(8):
+        real = session.recording[data.draw(st.integers(0, len(session.recording) - 1))]
+        at, noise = data.draw(st.integers(0, len(real) - 1)), data.draw(st.binary(max_size=1500))
+        flipped = bytes([real[at] ^ data.draw(st.integers(1, 255))])
+        for bad in (
+            noise,
+            real[:at],
+            real[:at] + noise + b"!",
+            real[:at] + flipped + real[at + 1 :],
+        ):
+            assert session.as_outsider(bad) <= len(bad)
+    assert state_of(session.victim) == before
+
+
+def test_replays_change_nothing(session):
+    before = state_of(session.victim)
+    assert {datagram[3] for datagram in session.heard} >= set(range(wire.DATA, wire.KNOCK + 1))
+    for datagram in session.heard:
+        assert session.as_outsider(datagram) <= len(datagram)
+    assert state_of(session.victim) == before
+
+
+@pytest.mark.parametrize("later_s", [0.001, 10])
+def test_a_recording_of_a_peer_that_left_changes_nothing(later_s):
+    session = Session()
+    departed = session.member.station.peer
+    session.member.leave()
+    session.run(later_s)
+    assert PeerDown(departed, left=True) in session.events
+    before = state_of(session.victim)
+    for datagram in session.recording:
+        if datagram[4:12] == departed and datagram[3] != wire.KNOCK:
+            assert session.as_outsider(datagram) <= len(datagram)
+    assert state_of(session.victim) == before
+
+
+def test_a_datagram_for_one_peer_is_useless_to_another(session):
+    third = session.member.station.links[session.cores[2].station.peer]
+    datagram = session.member.station.seal(wire.TO_ONE, wire.Bye(), third.peer)
+    before = state_of(session.victim)
+    session.as_outsider(datagram)
+    assert state_of(session.victim) == before
+
+
+def test_a_flood_from_ever_new_senders_grows_no_memory(session):
+    random = Random(1)
+
+    def flood():
+        for _ in range(3000):
+            start = wire.PREFIX + bytes([random.randrange(9)])
+            session.as_outsider(start + random.randbytes(random.choice([20, 28, 90, 1054])))
+
+    tracemalloc.start()
+    try:
+        flood()
+        before = tracemalloc.get_traced_memory()[0]
+        flood()
+        assert tracemalloc.get_traced_memory()[0] - before < 2000
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_newer_wire_version_is_counted_by_name(session):
+    session.as_outsider(b"Mu\x02" + session.recording[0][3:])
+    assert session.victim.status().refused["wire version 2, from a newer Muster"] >= 1
+
+
+def test_a_members_nonsense_raises_nothing_and_spares_the_other_links():
+    session, random = Session(), Random(1)
+    peers = [core.station.peer for core in session.cores]
+
+    def invent(kind):
+        match kind:
+            case msgspec.inspect.IntType():
+                return random.choice(
+                    [0, 1, random.randrange(12), random.randrange(40), 2**31, 2**62]
+                )
+            case msgspec.inspect.FloatType():
+                return random.random()
+            case msgspec.inspect.BoolType():
+                return random.random() < 0.5
+            case msgspec.inspect.StrType():
+                return random.choice(["", "10.0.0.3", "é"])
+            case msgspec.inspect.BytesType():
+                packet = random.choice(session.recording)
+                return random.choice(
+                    [*peers, *peers, b"", b"\3", b"\3", packet[4:24], packet[:600]]
+                )
+            case msgspec.inspect.ListType():
+                return [invent(kind.item_type) for _ in range(random.randrange(4))]
+            case msgspec.inspect.TupleType():
+                return [invent(item) for item in kind.item_types]
+            case msgspec.inspect.UnionType():
+                return invent(random.choice(kind.types))
+            case msgspec.inspect.StructType() if kind.cls is not wire.Bye:
+                return [kind.tag, *(invent(field.type) for field in kind.fields)]
+
+    control, content, notice = map(
+        msgspec.inspect.type_info, (wire.Control, wire.Content, wire.Notice)
+    )
+    for _ in range(100):
+        for _ in range(30):
+            session.as_member(wire.encode(invent(control)))
+            body = random.choice([invent(content), [0, [0], [wire.encode(invent(notice))]]])
+            lane, number, style = random.randrange(12), random.randrange(20), random.randrange(16)
+            session.as_members_data(lane, number, style, random.choice([0, 50]), wire.encode(body))
+        session.run(0.02)
+    session.cores[2].sending.publish([1], [b"still here"], 1, None)
+    session.run(0.1)
+    assert Message(peers[2], 1, b"still here", "direct") in session.events
+
+
+@simulated
+async def test_no_nonce_repeats_across_keys_and_nothing_is_in_the_clear():
+    lan, sealed = SimulatedLan(1, loss=0.1), {}
+
+    def tap(source, destination, datagram):
+        assert b"secret" not in datagram
+        if datagram[3] != wire.SHRUG:
+            assert sealed.setdefault(datagram[4:24], datagram) == datagram
+        return True
+
+    lan.tap = tap
+    peers = await gather(lan, 3)
+    for key in (bytes(32), KEY, bytes(32)):
+        for peer in peers:
+            peer.network.publish(1, b"secret" * 500, Priority.EDIT)
+            peer.network.knock(KEY, b"secret")
+            peer.network.rekey(key)
+        await asyncio.sleep(0.01)
+        await acquainted(peers)
+    assert len(sealed) > 100
+
+
+@seeded
+@given(st.binary(max_size=1400), st.binary(min_size=24, max_size=36))
+def test_sealing_is_pynacls_chacha20_poly1305_ietf(body, header):
+    datagram = Sealer().seal(KEY, header, body)
+    expected = bindings.crypto_aead_chacha20poly1305_ietf_encrypt(body, header, header[12:24], KEY)
+    assert datagram == header + expected
+    assert Sealer().open(KEY, datagram, len(header)) == body
+
+
+@seeded
+@given(st.lists(st.integers(1, 40) | st.integers(1, 3 * ReplayWindow.WIDTH)))
+def test_the_replay_window_admits_each_recent_counter_once(counters):
+    window, seen = ReplayWindow(), {0}
+    for counter in counters:
+        fresh = counter not in seen and counter > max(seen) - ReplayWindow.WIDTH
+        assert window.admit(counter) == fresh
+        seen.add(counter)
