@@ -7,7 +7,6 @@ frame, and goes on showing the old one until then.
 
 import asyncio
 import statistics
-import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -98,7 +97,7 @@ class Reception:
         self._report()
 
     def _hear(self, packet: Packet) -> None:
-        piece, now = unpack(packet.payload, packet.layer), time.monotonic()
+        piece, now = unpack(packet.payload, packet.layer), self._loop.time()
         if piece is None:
             self.refused += 1
             return
@@ -126,7 +125,7 @@ class Reception:
         self._tune()
 
     def _release(self) -> None:
-        now = time.monotonic()
+        now = self._loop.time()
         for sequencer in (self._full, self._small):
             for piece in sequencer.take(now):
                 if piece.is_key:
@@ -157,16 +156,16 @@ class Reception:
             needy.add(target)
         for sequencer in needy:
             # If the answer was itself lost, the request has to name a later frame.
-            unanswered = time.monotonic() - self._asked_at > _ASK_AGAIN_S
+            unanswered = self._loop.time() - self._asked_at > _ASK_AGAIN_S
             if sequencer.newest and (sequencer not in self._key_after or unanswered):
-                self._key_after[sequencer], self._asked_at = sequencer.newest, time.monotonic()
+                self._key_after[sequencer], self._asked_at = sequencer.newest, self._loop.time()
         wishes = (self._key_after.get(self._full), self._key_after.get(self._small))
         self._video.reports.file(self, Report(self._run, int(self.ladder.rung), *wishes))
 
     def _judge(self) -> None:
         self._tick = self._loop.call_later(1, self._judge)
         tally, self._tally = self._tally, _Tally(max(self._tally.frames, default=None))
-        elapsed_s = time.monotonic() - tally.since
+        elapsed_s = self._loop.time() - tally.since
         busy, self.busy_s = self.busy_s / max(1, elapsed_s), 0.0
         self.health = Health(8 * tally.bytes / max(1, elapsed_s), tally.arrived, tally.repaired)
         on_air = self._video.on_air
@@ -194,7 +193,7 @@ class _Tally:
 
     def __init__(self, after: int | None = None) -> None:
         self._after = after
-        self.since = time.monotonic()
+        self.since = asyncio.get_running_loop().time()
         self.bytes = 0
         self.frames: dict[int, bool] = {}
         self.lateness: list[float] = []

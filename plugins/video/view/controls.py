@@ -29,7 +29,6 @@ class Controls(QWidget):
         self._row.setContentsMargins(8, 4, 8, 4)
         self._row.setSpacing(4)
         self.share = QPushButton("Share video…", self)
-        self.share.setProperty("primary", True)
         self.stop = QPushButton("Stop sharing", self)
         self._row.addWidget(self.share)
         self._row.addWidget(self.stop)

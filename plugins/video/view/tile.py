@@ -17,6 +17,7 @@ from ..playback import Player
 from ..viewer import Viewer
 from . import wording
 from .controls import Controls
+from .invitation import Invitation
 from .screen import Overlay, Screen, image_of
 from .speaker import DefaultOutput, Speaker
 
@@ -38,6 +39,8 @@ class VideoView(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
+        self.invitation = Invitation(self)
+        column.addWidget(self.invitation, 1)
         column.addWidget(self.screen_area, 1)
         column.addWidget(self.controls)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -52,7 +55,8 @@ class VideoView(QWidget):
     def _connect_controls(self) -> None:
         controls = self.controls
         self.addActions(controls.commands)
-        controls.share.clicked.connect(lambda: self._tile.choose_source())
+        for share in (controls.share, self.invitation.share):
+            share.clicked.connect(lambda: self._tile.choose_source())
         controls.stop.clicked.connect(self._video.stop_sharing)
         controls.play.triggered.connect(self._toggle_play)
         controls.position.valueChanged.connect(self._seek)
@@ -139,14 +143,18 @@ class VideoView(QWidget):
             return Overlay(
                 notice=f"Nobody is sharing now.\nThis picture is {wording.age(age_s)} old."
             )
-        advice = "\nShare a camera or screen, or drop a video file here." if video.writable else ""
-        return Overlay(notice=f"Nobody is sharing.{advice}")
+        return Overlay()
 
     def _refresh_controls(self) -> None:
         video, controls, player = self._video, self.controls, self.player
         on_air, recording, recorder = video.on_air, video.recording, video.recorder
         has_picture = self.screen_area.picture is not None
         decoder = self.viewer or player
+        empty = not (on_air or recording or recorder or has_picture)
+        self.invitation.offer(video.writable)
+        self.invitation.setVisible(empty)
+        self.screen_area.setHidden(empty)
+        controls.setHidden(empty)
         controls.share.setVisible(video.writable and not on_air and not recording)
         controls.stop.setVisible(bool(on_air and on_air.local))
         controls.play.setVisible(player is not None)

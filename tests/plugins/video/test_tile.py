@@ -65,13 +65,15 @@ def grey(image):
 
 async def test_a_tile_plays_only_while_in_sight_and_one_click_stops_the_source(studio, open_tile):
     (own, own_tile), (view, tile) = open_tile(0), open_tile(1)
-    assert "Nobody is sharing" in view.screen_area.overlay.notice
+    QTest.mouseClick(own.invitation.share, Qt.MouseButton.LeftButton)
+    assert own_tile.sources_asked == 1
     own_tile.set_visible(False)
     sharing = studio.share()
     await until(lambda: shown(view) and not view.screen_area.overlay.notice)
     assert view.screen_area.overlay.badge == f"Live from {studio.crew[0].me.name} · Numbers"
     assert own.screen_area.overlay.badge == "You are sharing · Numbers"
     assert not view.controls.stop.isVisible()
+    assert not view.invitation.isVisible()
     view.controls.health.trigger()
     assert any("frames a second" in line for line in view.screen_area.overlay.health)
 
