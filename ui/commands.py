@@ -91,40 +91,48 @@ class Commands(QObject):
     ) -> None:
         action = self.actions[name] = QAction(text, self)
         if icon:
-            action.setIcon(theme.icon(f"ph.{icon}"))
+            action.setIcon(theme.icon(icon))
         action.triggered.connect(lambda: self.perform(act))
         self._needs[action] = needs, [QKeySequence(key) for key in keys.split()]
         self._window.addAction(action)
 
     def _add_team_commands(self) -> None:
         add, desk, window = self._add, self._desk, self._window
-        add("invite", "&Invite someone…", "Ctrl+Shift+I", "user-plus", self._invite, Needs.RIGHTS)
+        add(
+            "invite", "&Invite someone…", "Ctrl+Shift+I", "ph.user-plus", self._invite, Needs.RIGHTS
+        )
         add(
             "people",
             "&People and roles…",
             "Ctrl+Shift+P",
-            "users",
+            "ph.users",
             lambda: PeopleDialog(desk).open(),
         )
-        add("trash", "&Trash…", "", "trash", lambda: TrashDialog(desk).open())
-        add("network", "&Network…", "Ctrl+Shift+K", "share-network", window.open_network)
-        add("review", "&Review this session…", "", "chart-line", window.open_review)
-        add("plugins", "P&lugins…", "", "puzzle-piece", self._plugins)
-        add("new_team", "&Create or join a team…", "", "plus", window.welcome_wanted.emit)
+        add("trash", "&Trash…", "", "ph.trash", lambda: TrashDialog(desk).open())
+        add("network", "&Network…", "Ctrl+Shift+K", "ph.share-network", window.open_network)
+        add("review", "&Review this session…", "", "ph.chart-line", window.open_review)
+        add("plugins", "P&lugins…", "", "ph.puzzle-piece", self._plugins)
+        add("new_team", "&Create or join a team…", "", "ph.plus", window.welcome_wanted.emit)
         add("quit", "&Quit", "Ctrl+Q", "", window.close)
-        add("help", "&Working on a board", "F1", "keyboard", lambda: ShortcutsDialog(window).open())
-        add("about", "&About Muster", "", "info", self._about)
+        add(
+            "help",
+            "&Working on a board",
+            "F1",
+            "ph.keyboard",
+            lambda: ShortcutsDialog(window).open(),
+        )
+        add("about", "&About Muster", "", "ph.info", self._about)
 
     def _add_board_commands(self) -> None:
         add, boards, edit = self._add, self._window.boards, Needs.BOARD | Needs.RIGHTS
-        add("new_board", "&New board…", "Ctrl+N", "plus", boards.add, Needs.RIGHTS)
-        add("add_files", "Add &files…", "Ctrl+O", "folder-open", self._add_files, edit)
-        add("rename_board", "&Rename board…", "", "pencil-simple", self._rename_board, edit)
+        add("new_board", "&New board…", "Ctrl+N", "ph.plus", boards.add, Needs.RIGHTS)
+        add("add_files", "Add &files…", "Ctrl+O", "ph.folder-open", self._add_files, edit)
+        add("rename_board", "&Rename board…", "", "ph.pencil-simple", self._rename_board, edit)
         add(
             "copy_board",
             "&Copy as a template…",
             "",
-            "copy",
+            "ph.copy",
             lambda: boards.copy(self.page.stage.board),
             edit,
         )
@@ -132,7 +140,7 @@ class Commands(QObject):
             "trash_board",
             "Move board to &trash",
             "",
-            "trash",
+            "ph.trash",
             lambda: boards.trash(self.page.stage.board),
             edit,
         )
@@ -148,7 +156,7 @@ class Commands(QObject):
             "undo",
             "&Undo",
             "Ctrl+Z",
-            "arrow-counter-clockwise",
+            "ph.arrow-counter-clockwise",
             lambda: self._undo(back=True),
             edit,
         )
@@ -156,27 +164,27 @@ class Commands(QObject):
             "redo",
             "&Redo",
             "Ctrl+Shift+Z Ctrl+Y",
-            "arrow-clockwise",
+            "ph.arrow-clockwise",
             lambda: self._undo(back=False),
             edit,
         )
-        add("cut", "Cu&t", "Ctrl+X", "scissors", self._cut, tiles)
+        add("cut", "Cu&t", "Ctrl+X", "ph.scissors", self._cut, tiles)
         add(
             "copy",
             "&Copy",
             "Ctrl+C",
-            "copy",
+            "ph.copy",
             lambda: self.page.canvas.drops.copy(self._tiles),
             tiles,
         )
-        add("paste", "&Paste", "Ctrl+V", "clipboard", self._paste, keyed)
+        add("paste", "&Paste", "Ctrl+V", "ph.clipboard", self._paste, keyed)
         add("all", "Select &all", "Ctrl+A", "", self._select_all, Needs.BOARD | Needs.KEYBOARD)
-        add("rename", "Re&name", "F2", "pencil-simple", lambda: self.page.rename(), tiles)
+        add("rename", "Re&name", "F2", "ph.pencil-simple", lambda: self.page.rename(), tiles)
         add(
             "duplicate",
             "&Duplicate",
             "Ctrl+D",
-            "copy-simple",
+            "ph.copy-simple",
             lambda: self.page.stage.edit.duplicate(self._tiles),
             tiles,
         )
@@ -184,7 +192,7 @@ class Commands(QObject):
             "front",
             "Bring to &front",
             "Ctrl+]",
-            "stack",
+            "ph.stack",
             lambda: self.page.stage.edit.to_front(self._tiles),
             tiles,
         )
@@ -192,16 +200,16 @@ class Commands(QObject):
             "remove",
             "Take &off the board",
             "Del Backspace",
-            "x",
+            "ph.x",
             lambda: self.page.stage.edit.remove(self._tiles),
             tiles,
         )
-        add("discard", "&Move to trash", "Shift+Del", "trash", self._discard, tiles)
+        add("discard", "&Move to trash", "Shift+Del", "ph.trash", self._discard, tiles)
         add(
             "search",
             "&Search everything",
             "Ctrl+Shift+F Ctrl+F",
-            "magnifying-glass",
+            "ph.magnifying-glass",
             self._window.start_search,
         )
 
@@ -212,7 +220,7 @@ class Commands(QObject):
             "zoom_in",
             "Zoom &in",
             "Ctrl++ Ctrl+=",
-            "magnifying-glass-plus",
+            "ph.magnifying-glass-plus",
             lambda: self._zoom(_ZOOM_STEP),
             board,
         )
@@ -220,7 +228,7 @@ class Commands(QObject):
             "zoom_out",
             "Zoom &out",
             "Ctrl+-",
-            "magnifying-glass-minus",
+            "ph.magnifying-glass-minus",
             lambda: self._zoom(1 / _ZOOM_STEP),
             board,
         )
@@ -231,7 +239,7 @@ class Commands(QObject):
             "fit",
             "&Fit everything",
             "Ctrl+1",
-            "corners-out",
+            "ph.corners-out",
             lambda: self._fit(selection=False),
             keyed,
         )
@@ -247,7 +255,7 @@ class Commands(QObject):
             "maximise",
             "&Maximise tile",
             "Ctrl+M",
-            "arrows-out-simple",
+            "ph.arrows-out-simple",
             lambda: self.page.toggle_maximised(),
             Needs.TILES,
         )

@@ -86,9 +86,9 @@ class Menus:
     def for_object(self, id: str, at: QPoint) -> None:
         menu, commands = self._popup(), self._commands
         for text, icon, act in (
-            ("Put on this board", "plus", lambda: commands.page.stage.edit.place_all([id])),
-            ("Rename…", "pencil-simple", lambda: commands.rename_object(id)),
-            ("Move to trash", "trash", lambda: commands.page.stage.edit.trash([id])),
+            ("Put on this board", "ph.plus", lambda: commands.page.stage.edit.place_all([id])),
+            ("Rename…", "ph.pencil-simple", lambda: commands.rename_object(id)),
+            ("Move to trash", "ph.trash", lambda: commands.page.stage.edit.trash([id])),
         ):
             self._item(menu, text, act, icon).setEnabled(self._desk.can_edit)
         self._add_exports(menu, id)
@@ -128,7 +128,7 @@ class Menus:
             return
         if self._desk.team.plugins.sources(obj.type):
             choose = partial(SourceDialog, self._desk, obj)
-            self._item(menu, "Share from this laptop…", lambda: choose().open(), "broadcast")
+            self._item(menu, "Share from this laptop…", lambda: choose().open(), "ph.broadcast")
         fitting = [o for o in stage.objects.values() if o is not obj and o.misfit(obj) is None]
         if fitting := [o for o in fitting if o.id in self._desk.objects]:
             into = menu.addMenu(theme.icon("ph.link"), "Wire into")
@@ -137,12 +137,12 @@ class Menus:
         for wire in obj.wires:
             source = self._desk.objects.get(wire.source)
             text = f"Remove the wire from “{source.name}”" if source else "Remove a dead wire"
-            self._item(menu, text, partial(stage.edit.unwire, wire, obj), "link-break")
+            self._item(menu, text, partial(stage.edit.unwire, wire, obj), "ph.link-break")
 
     def _unwire_item(self, menu: QMenu, item: WireItem) -> None:
         unwire = partial(self._commands.page.stage.edit.unwire, item.wire, item.owner)
         text = f"Remove the wire from “{item.source.look.name}”"
-        self._item(menu, text, unwire, "link-break").setEnabled(self._desk.can_edit)
+        self._item(menu, text, unwire, "ph.link-break").setEnabled(self._desk.can_edit)
 
     def _add_exports(self, menu: QMenu, id: str) -> None:
         exports = menu.addMenu(theme.icon("ph.export"), "Export")
@@ -200,6 +200,6 @@ class Menus:
         action.setCheckable(checked is not None)
         action.setChecked(bool(checked))
         if icon:
-            action.setIcon(theme.icon(f"ph.{icon}"))
+            action.setIcon(theme.icon(icon))
         action.triggered.connect(lambda: self._commands.perform(act))
         return action

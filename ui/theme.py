@@ -4,15 +4,17 @@ Plugins' views see the theme only through the application's QPalette. The window
 uses `colours`, whose QColors change in place, so that icons made earlier follow the theme too.
 """
 
+import sys
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from string import Template
 
-import qtawesome
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
+
+from ui.glyphs import GlyphEngine
 
 XS, S, M, L, XL = 4, 8, 12, 16, 24
 ART = Path(__file__).parent / "art"
@@ -69,7 +71,8 @@ def apply(dark: bool | None = None) -> None:
     for role in (_Role.Text, _Role.WindowText, _Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, colours["quiet"])
 
-    qtawesome.reset_cache()
+    if qtawesome := sys.modules.get("qtawesome"):
+        qtawesome.reset_cache()  # or views would be given their icons in the old colours again
     if app.styleSheet():
         # A style sheet pins the palette that each widget had when it was applied.
         app.setStyleSheet("")
@@ -100,15 +103,7 @@ def font(size_px: int = 13, *, bold: bool = False) -> QFont:
 @cache
 def icon(name: str, colour: str = "text") -> QIcon:
     """A Phosphor icon in one of `colours`. A plugin's misspelt name gives a plain shape."""
-    shades = {"color": colours[colour], "color_disabled": colours["edge"]}
-    try:
-        # qtawesome caches by the colours' present values, which would pin them to this theme.
-        qtawesome.reset_cache()
-        found: QIcon = qtawesome.icon(name, **shades)
-    except Exception:  # qtawesome raises nothing more exact
-        found = qtawesome.icon("ph.cube", **shades)
-    qtawesome.reset_cache()
-    return found
+    return QIcon(GlyphEngine(name, colours[colour], colours["edge"]))
 
 
 def app_icon() -> QIcon:

@@ -7,7 +7,6 @@ import asyncio
 import json
 import sys
 import time
-from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF
@@ -89,22 +88,29 @@ async def receive(window, _):
 
 
 async def pan(window, frames):
-    page = window.boards.page
-    for zoom in (1, 0.5, 0.12):
+    page, leg = window.boards.page, int(frames) // 2
+    tiles = page.stage.tiles.values()
+    for zoom, first_visit in ((1, True), (1, False), (0.5, False), (0.1, False)):
+        # Out and back, at 960 pixels a second, or slowly enough to keep the whole board in sight.
+        step = QPoint(16, 4) if zoom > 0.1 else QPoint(1, 0)
         page.canvas.zoom_to(zoom)
-        page.canvas.centre(QPointF(2000, 1400), zoom)
+        page.canvas.centre(QPointF(2000 if zoom > 0.1 else 3400, 1200), zoom)
+        for move in [] if first_visit else [step * (leg // 10)] * 10 + [step * -(leg // 10) * 10]:
+            page.canvas.pan(move)
+            await until(lambda: page.stage.ready)
         await until(lambda: page.stage.ready)
-        times = [time.monotonic()]
-        for frame in range(int(frames)):
-            # Out and back, at 960 pixels a second if frames come sixty to the second.
-            page.canvas.pan(
-                QPoint(16, 4) * (1 if frame // (30 if zoom < 0.2 else 120) % 2 == 0 else -1)
-            )
-            times.append(await painted())
-        tiles = page.stage.tiles.values()
+        times, due = [], time.monotonic()
+        for move in [step] * leg + [-step] * leg:
+            # A frame is timed from when it was due, so whatever kept the loop busy counts too.
+            await asyncio.sleep(due - time.monotonic())
+            start = min(due, time.monotonic())
+            page.canvas.pan(move)
+            times.append((end := await painted()) - start)
+            due = max(start + 1 / 60, end)
         say(
             zoom=zoom,
-            frames=[b - a for a, b in pairwise(times)],
+            first_visit=first_visit,
+            frames=times,
             in_sight=sum(page.stage.sight.intersects(tile.frame) for tile in tiles),
             built=sum(tile.body is not None for tile in tiles),
         )

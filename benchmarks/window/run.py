@@ -107,13 +107,14 @@ def typing(screen, folder, quick):
 
 def panning(screen, folder, quick):
     asyncio.run(furnish(folder / "panning", 200, 20))
-    process = screen.start(sys.executable, PROBE, "pan", folder / "panning", 60 if quick else 480)
-    for _ in range(3):
+    process = screen.start(sys.executable, PROBE, "pan", folder / "panning", 40 if quick else 240)
+    for _ in range(4):
         run = hear(process)
         p50, p95, worst = 1000 * np.percentile(run["frames"], [50, 95, 100])
         what = f"Panning 200 tiles at {run['zoom']:.0%} ({run['in_sight']} in sight)"
+        what += ", first visit" if run["first_visit"] else ""
         figure = f"p50 {p50:.1f} ms, p95 {p95:.1f} ms, worst {worst:.0f} ms"
-        yield what, f"{figure}; {run['built']} views built so far", "16 ms a frame"
+        yield what, f"{figure}; {run['built']} views exist", "16 ms a frame"
     process.terminate()
     process.wait()
 

@@ -1,6 +1,8 @@
 """People, presence, saving, search, boards, the trash and the first launch."""
 
 import asyncio
+import re
+from pathlib import Path
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
@@ -9,7 +11,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, 
 from live_objects import PluginStatus, Profile, open_team
 from live_objects.testing import until
 from tests.ui.kit import User, press
-from ui import words
+from ui import glyphs, words
 from ui.dialogs.people import InviteDialog, PeopleDialog
 from ui.dialogs.plugins import PluginsDialog
 from ui.dialogs.sheet import Sheet
@@ -223,3 +225,10 @@ async def test_first_launch_joins_after_a_typo_then_creates_a_second_team(qt_loo
     )
     launch.window.close()
     await running
+
+
+def test_every_icon_that_the_window_names_is_in_the_font(qapp):
+    sources = "".join(path.read_text() for path in Path(glyphs.__file__).parent.rglob("*.py"))
+    names = re.findall(r'"(ph\.[a-z-]+)"', sources)
+    assert len(names) > 50
+    assert [name for name in names if not glyphs.exists(name)] == []

@@ -5,6 +5,7 @@ comes into sight, one tile to a turn of the loop, and the view sleeps again when
 """
 
 import asyncio
+import time
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Signal
@@ -22,6 +23,7 @@ from ui.jobs import explain
 
 # Long enough for input and painting to get their turn between two views.
 _BETWEEN_VIEWS_S = 0.002
+_STILL_S, _PATIENCE_S = 0.06, 0.5
 _LIFT = 1e12
 
 
@@ -43,6 +45,7 @@ class BoardScene(QGraphicsScene):
         self.selection: list[TileItem] = []
         self.lifted: dict[TileItem, QRectF] = {}  # where this user is holding tiles, mid-drag
         self.sight = QRectF()
+        self._moved_at = 0.0
         self._far = self._covered = False
         self._placements: dict[str, Placement] = {}
         self._awake: set[TileItem] = set()
@@ -75,6 +78,8 @@ class BoardScene(QGraphicsScene):
 
     def look_at(self, sight: QRectF, far: bool, covered: bool) -> None:
         """Wake the views within `sight`, unless too `far` to read or `covered`; rest the others."""
+        if sight.topLeft() != self.sight.topLeft() and not self.sight.isEmpty():
+            self._moved_at = time.monotonic()
         self.sight, self._covered = sight, covered
         if far != self._far:
             self._far = far
@@ -207,6 +212,7 @@ class BoardScene(QGraphicsScene):
         )
 
     async def _open_views(self) -> None:
+        await self._lull()
         while tile := self._next():
             try:
                 await self.body_of(tile)
@@ -216,6 +222,16 @@ class BoardScene(QGraphicsScene):
             if tile is self._eager and self.selection == [tile]:
                 self.type_into(tile)
             await asyncio.sleep(_BETWEEN_VIEWS_S)
+            await self._lull()
+
+    async def _lull(self) -> None:
+        """Building a view takes longer than a frame, so wait, within reason, for a pan to pause."""
+        patience = time.monotonic() + _PATIENCE_S
+        while True:
+            wait_s = min(self._moved_at + _STILL_S, patience) - time.monotonic()
+            if wait_s <= 0:
+                return
+            await asyncio.sleep(wait_s)
 
     def _object_changed(self, change: Change) -> None:
         if change.part == "wires":

@@ -78,6 +78,8 @@ class TileItem(QGraphicsRectItem):
     def restyle(self, **changes: Any) -> None:
         if any(getattr(self.look, name) != value for name, value in changes.items()):
             self.look = replace(self.look, **changes)
+            if self._proxy:
+                self._proxy.setVisible(not self.look.far)
             self.update()
 
     def embed(self, body: TileBody) -> None:
@@ -88,6 +90,7 @@ class TileItem(QGraphicsRectItem):
         self._proxy.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._fit_body()
         body.show()
+        self._proxy.setVisible(not self.look.far)
 
     def lend_body(self) -> None:
         """Let go of the body's widget, for it to be shown elsewhere until `embed` is called."""
@@ -111,7 +114,6 @@ class TileItem(QGraphicsRectItem):
     def set_awake(self, awake: bool) -> None:
         if self.body and self._proxy:
             self.body.set_awake(awake)
-            self._proxy.setVisible(awake)
 
     def take_keyboard(self) -> None:
         if self._proxy and self.body and self.body.view:
@@ -165,6 +167,11 @@ class TileItem(QGraphicsRectItem):
             self._paint_name_only(painter)
         else:
             self._paint_title_bar(painter)
+            # What shows for the moment until the view is built, and is then covered by it.
+            middle = self._card().center().toPoint()
+            theme.icon(self.look.icon, "line").paint(
+                painter, middle.x() - 20, middle.y() - 4, 40, 40
+            )
 
     def _card(self) -> QRectF:
         return QRectF(QPointF(), self.frame.size())

@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from live_objects import Profile, open_team
 
@@ -56,6 +57,9 @@ class Screen(ExitStack):
     def __init__(self, size="2600x900"):
         super().__init__()
         self.environment = dict(os.environ, QT_QPA_PLATFORM="xcb", MUSTER_INTERFACES="lo")
+        # With bytecode cached, as on a user's machine, a process starts in half the time.
+        if self.environment.pop("PYTHONDONTWRITEBYTECODE", None):
+            self.environment["PYTHONPYCACHEPREFIX"] = self.enter_context(TemporaryDirectory())
         server = self.start(
             "Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", f"{size}x24"
         )
