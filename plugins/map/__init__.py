@@ -12,14 +12,18 @@ __all__ = ["Feature", "Point", "SharedMap", "format_place", "parse_place", "plug
 
 _SUFFIXES = (".gpx", ".kml", ".kmz", ".geojson", ".geojsonl", ".geojsons")
 _XML_ROOT = re.compile(r"\s*(?:<[?!][^<>]*>\s*)*<(?:\w+:)?(?:gpx|kml)\b")
-_JSON_TYPE = re.compile(r'"type"\s*:\s*"Feature(?:Collection)?"|"coordinates"\s*:\s*\[')
+_JSON_TYPE = re.compile(
+    r'"type"\s*:\s*"(?:Feature(?:Collection)?"|\w+"\s*,\s*"coordinates")|"geometry"\s*:\s*\{'
+)
 
 
 def _fits_features(name: str, head: bytes) -> float:
     if head.startswith(b"PK"):
         return 0.9 if name.lower().endswith(_SUFFIXES) or b"doc.kml" in head[:64] else 0.0
     text = head.decode(sniff_encoding(head), errors="replace").lstrip("\ufeff \t\r\n\x1e")
-    if _XML_ROOT.match(text) or (text.startswith(("{", "[")) and _JSON_TYPE.search(text)):
+    if _XML_ROOT.match(text) or (
+        text.startswith(("{", "[", "//", "```")) and _JSON_TYPE.search(text)
+    ):
         return 0.95
     return 0.8 if name.lower().endswith(_SUFFIXES) else 0.0
 

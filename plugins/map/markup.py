@@ -1,9 +1,13 @@
 """Features as they lie in a map's merged state, and the checked values read back from it.
 
-`shapes` maps a feature's id to its geometry, and a feature exists while it has one. `details`
-has a key for each field ("id/name", "id/photo/REF"), so that one teammate can rename what
-another moves. A shape too large for one value lies in `pieces`, and `shapes` lists their hashes.
-Removal leaves the details, so a feature that comes back comes back whole.
+`imports` holds each feature that came from a file, as the file had it. All that the team does lies
+over that, so a teammate who drops the same file while out of range undoes none of it:
+
+- `shapes` holds a feature's geometry, or False once it is removed.
+- `details` has a key for each field ("id/name", "id/photo/REF"), so that one teammate can rename
+  what another moves. Removal leaves the details, so a feature that comes back comes back whole.
+
+Geometry too large for one value lies in `pieces`, and is given as a list of their hashes.
 """
 
 import hashlib
@@ -29,101 +33,115 @@ TEXT_LIMITS = {
 
 
 class Markup:
-    def __init__(self, shapes: _Part, pieces: _Part, details: _Part) -> None:
-        self._pieces = pieces
-        self._shapes = shapes
-        self._details = details
-        self._photos: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        self._unpacked: dict[str, object] = {}
+    """Each write rereads its feature: a subscriber that edits is told of its edit only later."""
+
+    def __init__(self, imports: _Part, shapes: _Part, pieces: _Part, details: _Part) -> None:
+        self._imports, self._shapes, self._pieces, self._details = imports, shapes, pieces, details
+        self._edits: defaultdict[str, dict[str, object]] = defaultdict(dict)
+        self._geometry: dict[str, tuple[object, Feature | None]] = {}  # as stored, and unpacked
         self.features: dict[str, Feature] = {}
-        self.reread_details(list(details))
-        self.reread_shapes(list(shapes))
+        self._note_edits(details)
+        self.reread({*imports, *shapes})
 
-    def write(self, feature: Feature, packed: bytes) -> None:
-        for field in TEXT_LIMITS:
-            self.write_detail(feature.id, field, getattr(feature, field))
-        extra = json.dumps(feature.properties, ensure_ascii=False) if feature.properties else ""
-        self.write_detail(feature.id, "properties", extra)
-        self.write_shape(feature.id, packed)
+    def origin(self, uid: str) -> object:
+        """The fingerprint that the feature had in its file."""
+        return self._imported(uid).get("origin")
 
-    def write_shape(self, uid: str, packed: bytes) -> None:
-        hashes = []
-        for start in range(0, len(packed) if len(packed) > _PIECE_BYTES else 0, _PIECE_BYTES):
-            piece = packed[start : start + _PIECE_BYTES]
-            hashes.append(hashlib.blake2b(piece, digest_size=16).hexdigest())
-            self._pieces[hashes[-1]] = piece
-        self._shapes[uid] = hashes or packed
-        # A subscriber that edits hears of its edit only later, yet must be able to read it.
-        self.reread_shapes([uid])
+    def write_import(self, feature: Feature, packed: bytes) -> None:
+        uid, stored = feature.id, self._stored(packed)
+        record = {field: getattr(feature, field) for field in TEXT_LIMITS}
+        if feature.properties:
+            record["properties"] = json.dumps(feature.properties, ensure_ascii=False)
+        record |= {"shape": stored, "origin": feature.fingerprint}
+        self._geometry[uid] = stored, feature
+        self._imports[uid] = {key: value for key, value in record.items() if value}
+        self._shapes.pop(uid, None)
+        if uid not in self.features:
+            self.reread([uid])
+
+    def write_shape(self, uid: str, packed: bytes | None) -> None:
+        self._shapes[uid] = False if packed is None else self._stored(packed)
+        self.reread([uid])
 
     def write_detail(self, uid: str, field: str, value: str) -> None:
-        key = f"{uid}/{field}"
-        if self._details.get(key, "") == value:
-            return
-        if value:
-            self._details[key] = value
-        else:
-            del self._details[key]
-        self.reread_details([key])
+        if self._edits[uid].get(field, self._imported(uid).get(field, "")) != value:
+            self._details[f"{uid}/{field}"] = value
+            self.reread_details([f"{uid}/{field}"])
 
-    def detail(self, uid: str, field: str, limit: int = limits.NAME_CHARACTERS) -> str:
-        value = self._details.get(f"{uid}/{field}")
-        return value[:limit] if isinstance(value, str) else ""
-
-    def reread_shapes(self, ids: Iterable[str]) -> set[str]:
-        changed = set(ids)
-        for uid in sorted(changed):
-            packed = self._packed(uid)
-            if uid in self.features and packed == self._unpacked[uid]:
-                continue
-            if bare := shapes.unpack(packed):
-                self.features[uid], self._unpacked[uid] = self._detailed(uid, bare), packed
-            else:
-                self.features.pop(uid, None)
-                self._unpacked.pop(uid, None)
+    def reread(self, uids: Iterable[str]) -> set[str]:
+        """Returns those that are on the map, or were."""
+        changed = set()
+        for uid in sorted(uids):
+            imported = self._imported(uid)
+            stored = self._shapes.get(uid, imported.get("shape"))
+            known = self._geometry.get(uid)
+            if known is None or known[0] != stored:
+                known = self._geometry[uid] = stored, shapes.unpack(self._packed(stored))
+            if shape := known[1]:
+                self.features[uid] = _detailed(uid, shape, imported | self._edits.get(uid, {}))
+                changed.add(uid)
+            elif self.features.pop(uid, None) or stored is False:
+                changed.add(uid)
         return changed
 
     def reread_details(self, keys: Iterable[str]) -> set[str]:
-        ids = set()
+        return self.reread(self._note_edits(keys))
+
+    def _note_edits(self, keys: Iterable[str]) -> set[str]:
+        uids = set()
         for key in keys:
             uid, _, field = key.partition("/")
-            ids.add(uid)
-            if field.startswith("photo/"):
-                ref = field.removeprefix("photo/")
-                if key in self._details:
-                    self._photos[uid][ref] = None
-                else:
-                    self._photos[uid].pop(ref, None)
-        changed = {uid for uid in ids if uid in self.features}
-        for uid in changed:
-            self.features[uid] = self._detailed(uid, self.features[uid])
-        return changed
+            uids.add(uid)
+            if (value := self._details.get(key)) is None:
+                self._edits[uid].pop(field, None)
+            else:
+                self._edits[uid][field] = value
+        return uids
 
-    def _packed(self, uid: str) -> object:
-        value = self._shapes.get(uid)
-        if not isinstance(value, list):
-            return value
-        pieces = (self._pieces.get(str(name)) for name in value[:_MOST_PIECES])
+    def _imported(self, uid: str) -> dict[str, object]:
+        record = self._imports.get(uid)
+        return record if isinstance(record, dict) else {}
+
+    def _stored(self, packed: bytes) -> bytes | list[str]:
+        if len(packed) <= _PIECE_BYTES:
+            return packed
+        hashes = []
+        for start in range(0, len(packed), _PIECE_BYTES):
+            piece = packed[start : start + _PIECE_BYTES]
+            hashes.append(hashlib.blake2b(piece, digest_size=16).hexdigest())
+            self._pieces[hashes[-1]] = piece
+        return hashes
+
+    def _packed(self, stored: object) -> object:
+        if not isinstance(stored, list):
+            return stored
+        pieces = (self._pieces.get(str(name)) for name in stored[:_MOST_PIECES])
         return b"".join(piece for piece in pieces if isinstance(piece, bytes))
 
-    def _detailed(self, uid: str, feature: Feature) -> Feature:
-        return replace(
-            feature,
-            id=uid,
-            name=self.detail(uid, "name"),
-            notes=self.detail(uid, "notes", limits.NOTES_CHARACTERS),
-            colour=read_colour(self.detail(uid, "colour")),
-            symbol=self.detail(uid, "symbol"),
-            folder=self.detail(uid, "folder"),
-            photos=tuple(sorted(self._photos.get(uid, ()))[: limits.FEATURE_PHOTOS]),
-            properties=_properties(self.detail(uid, "properties", limits.PROPERTIES_BYTES)),
-        )
+
+def _detailed(uid: str, shape: Feature, fields: dict[str, object]) -> Feature:
+    def text(field: str, limit: int = limits.NAME_CHARACTERS) -> str:
+        value = fields.get(field)
+        return value[:limit] if isinstance(value, str) else ""
+
+    refs = sorted(key[6:] for key, shown in fields.items() if key.startswith("photo/") and shown)
+    return replace(
+        shape,
+        id=uid,
+        name=text("name"),
+        notes=text("notes", limits.NOTES_CHARACTERS),
+        colour=read_colour(text("colour")),
+        symbol=text("symbol"),
+        folder=text("folder"),
+        photos=tuple(refs[: limits.FEATURE_PHOTOS]),
+        properties=_properties(text("properties", limits.PROPERTIES_BYTES)),
+    )
 
 
 def _properties(text: str) -> dict[str, Any]:
     try:
-        value = json.loads(text or "{}")
-        json.dumps(value, allow_nan=False)
+        value = json.loads(text) if text else {}
+        json.dumps(value, allow_nan=False)  # it must be fit to export
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}

@@ -9,6 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import MappingProxyType
+from typing import Any
 
 import msgspec
 
@@ -32,6 +33,7 @@ from plugins.map.tracking import Trackers
 
 Place = str | Point | tuple[float, ...]
 _RING_CORNERS = 72
+_FEATURES_A_TURN = 250  # a large import lets the window and the network run in between
 
 
 @dataclass
@@ -51,6 +53,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
     `colour`, `symbol` and `folder`. A feature is named by itself or by its id.
     """
 
+    imports = Map()
     shapes = Map()
     pieces = Map()
     details = Map(keep_rivals=True)
@@ -58,12 +61,18 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
     accepts = ("positions",)
 
     def opened(self) -> None:
-        self._markup = markup = Markup(self.shapes, self.pieces, self.details)
+        self._markup = markup = Markup(self.imports, self.shapes, self.pieces, self.details)
         self._changed: Signal[[set[str]]] = Signal()
         self._imported: Signal[[Sequence[Feature]]] = Signal()
         self.trackers = Trackers(self)
-        self.shapes.subscribe(lambda ids: self._changed.emit(markup.reread_shapes(ids)))
-        self.details.subscribe(lambda keys: self._changed.emit(markup.reread_details(keys)))
+
+        def tell(uids: set[str]) -> None:
+            if uids:
+                self._changed.emit(uids)
+
+        for part in (self.imports, self.shapes):
+            part.subscribe(lambda uids: tell(markup.reread(uids)))
+        self.details.subscribe(lambda keys: tell(markup.reread_details(keys)))
 
     async def run(self) -> None:
         await self.trackers.run()
@@ -100,7 +109,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
             (field, value[: TEXT_LIMITS[field]])
             for field in ("name", "notes")
             for value in self.details.rivals(f"{uid}/{field}")
-            if isinstance(value, str)
+            if value and isinstance(value, str)
         ]
 
     def add_marker(self, place: Place, name: str = "", **details: str) -> Feature:
@@ -151,7 +160,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         doomed = {current.id: current for current in map(self._current, features)}
         with self.step():
             for uid, feature in doomed.items():
-                del self.shapes[uid]
+                self._markup.write_shape(uid, None)
                 self._log("remove", feature)
 
     async def add_photo(self, feature: Feature | str, photo: Path | str | bytes) -> str:
@@ -183,21 +192,23 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         self._make_room(sum(feature.id not in self.features for feature in features))
         merged = Merged()
         with self.step():
-            for feature, (fingerprint, packed) in zip(features, prepared, strict=True):
-                here = self.features.get(feature.id)
-                imported = self._markup.detail(feature.id, "origin")
+            for index, (feature, (fingerprint, packed)) in enumerate(
+                zip(features, prepared, strict=True)
+            ):
+                if index % _FEATURES_A_TURN == _FEATURES_A_TURN - 1:
+                    await asyncio.sleep(0)
+                here, origin = self.features.get(feature.id), self._markup.origin(feature.id)
                 if here is None:
                     merged.added += 1
-                elif fingerprint == imported or fingerprint == here.fingerprint:
+                elif fingerprint == origin or fingerprint == here.fingerprint:
                     merged.same += 1
                     continue
-                elif here.fingerprint == imported:
+                elif here.fingerprint == origin:
                     merged.updated += 1
                 else:
                     merged.kept += 1
                     continue
-                self._markup.write_detail(feature.id, "origin", fingerprint)
-                self._markup.write(feature, packed)
+                self._markup.write_import(feature, packed)
                 for ref in refs.get(feature.id, ()):
                     self._attach_photo(feature.id, ref)
         if merged.added or merged.updated:
@@ -275,7 +286,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
             raise NotFound(f"That feature is not on {self.name}. A teammate may have removed it.")
         return found
 
-    def _log(self, verb: str, feature: Feature, **more: list[str]) -> None:
+    def _log(self, verb: str, feature: Feature, **more: Any) -> None:
         self.record(f"{verb} {feature.kind}", feature=feature.id, name=feature.name[:80], **more)
 
 

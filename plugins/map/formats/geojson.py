@@ -8,7 +8,7 @@ from typing import Any
 from live_objects import LimitExceeded, MusterError
 from plugins.map import limits
 from plugins.map.features import Feature
-from plugins.map.formats.harvest import Harvest, iso_time
+from plugins.map.formats.harvest import Harvest, iso_time, number
 from plugins.map.geodesy import Point, is_clockwise
 from plugins.map.units import counted
 
@@ -20,7 +20,7 @@ _DETAILS = {
     "folder": ("folder",),
 }
 _DEGREES = re.compile(r"(?i)CRS:?84|\b(4326|4979|4269|4258|4283)$")  # all within metres of WGS 84
-_BETWEEN_RECORDS = re.compile(r"[\s\x1e\x1a\x00]*")
+_BETWEEN_RECORDS = re.compile(r"(?:[\s\x1e\x1a\x00]+|//.*|```\w*)*+")  # with comments and fences
 
 
 def read(text: str, harvest: Harvest) -> None:
@@ -148,11 +148,12 @@ def _read_geometry(
 
 
 def _point(position: list[Any], time: object, harvest: Harvest) -> Point | None:
-    lon, lat, altitude, stamp = [*position[:4], None, None, None, None][:4]
+    lon, lat, *rest = [*position[:4], None, None, None, None]
+    altitude, stamp = map(number, rest[:2])
     # CalTopo adds a time in milliseconds, and writes 0, 0 when it knows no height or time.
     if altitude == 0 and stamp == 0:
         altitude = None
-    if isinstance(stamp, int | float) and 1e8 < stamp < 1e14:
+    if stamp is not None and 1e8 < stamp < 1e14:
         time = stamp / 1000 if stamp > 1e11 else stamp
     return harvest.point(lat, lon, altitude, time)
 

@@ -6,9 +6,9 @@ rest, so that an export dropped back on its map is recognised.
 
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from html import escape
 from typing import Any
 from xml.etree.ElementTree import Element
-from xml.sax.saxutils import escape
 
 from plugins.map.features import Feature
 from plugins.map.formats.harvest import Harvest, iso_time, printable
@@ -97,4 +97,4 @@ def _decimal(value: float) -> str:
 
 
 def _tag(tag: str, text: str) -> str:
-    return f"<{tag}>{escape(printable(text))}</{tag}>" if text else ""
+    return f"<{tag}>{escape(printable(text), quote=False)}</{tag}>" if text else ""

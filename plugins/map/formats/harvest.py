@@ -29,7 +29,7 @@ def iso_time(seconds: float) -> str:
     return moment.isoformat(timespec="milliseconds")[:-6].removesuffix(".000") + "Z"
 
 
-def _number(value: object) -> float | None:
+def number(value: object) -> float | None:
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         return None
     try:
@@ -58,10 +58,10 @@ class Harvest:
         self._points += 1
         if self._points > limits.FILE_POINTS:
             raise LimitExceeded(f"It has more than {limits.FILE_POINTS:,} points. Split it up.")
-        north, east = _number(lat), _number(lon)
+        north, east = number(lat), number(lon)
         if north is not None and east is not None:
             east = wrap_longitude(east) if abs(east) <= 360 else east
-            if point := checked_point(north, east, _number(altitude), self._time(time)):
+            if point := checked_point(north, east, number(altitude), self._time(time)):
                 return point
         self._bad_place = self._bad_place or f"latitude {lat!s:.20}, longitude {lon!s:.20}"
         self.leave_out("point", f"with an impossible position (the first: {self._bad_place})")
@@ -69,7 +69,7 @@ class Harvest:
 
     def _time(self, value: object) -> float | None:
         if not isinstance(value, str):
-            return _number(value)
+            return number(value)
         if not value.strip():
             return None
         try:

@@ -22,7 +22,7 @@ def harvest_features(data: bytes) -> Harvest:
     start = decode_text(data[:4096])[0].lstrip()[:1]
     if data.startswith(b"PK"):
         kmz.read(data, harvest)
-    elif start in ("{", "[", "\x1e"):
+    elif start in ("{", "[", "\x1e", "/", "`"):
         geojson.read(decode_text(data)[0], harvest)
     elif start == "<":
         root = xml_tree.parse(data, harvest)

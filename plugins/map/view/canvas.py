@@ -1,6 +1,6 @@
 """The map itself: paints the scenery, and turns pointer and keys into camera moves and tools."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -84,7 +84,7 @@ class Canvas(QWidget):
         if boxes:
             self.look(self.camera.fitted(boxes, self.covered_px, margin_px))
 
-    def frame_features(self, features: Iterable[Feature]) -> None:
+    def frame_features(self, features: Sequence[Feature]) -> None:
         self.frame(self.scenery.features.bounds(features))
 
     def frame_all(self) -> None:

@@ -1,7 +1,7 @@
 """Draws a map's features, labels those that have room, and finds the one under the pointer."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -10,7 +10,7 @@ from PySide6.QtGui import QPainter, QPainterPath
 from plugins.map.features import DEFAULT_COLOURS, Feature
 from plugins.map.geodesy import Point
 from plugins.map.model import SharedMap
-from plugins.map.view.camera import Bounds, Camera, Floats
+from plugins.map.view.camera import Bounds, Camera, Floats, project
 from plugins.map.view.ink import Ink, faded, mix, pen, stroke, symbol_of
 from plugins.map.view.outline import Outline, polygon, runs_in_sight
 
@@ -18,6 +18,7 @@ REACH_PX = 8
 _LINE_PX = 2.2
 _LABEL_TRIES = 400  # a frame; beyond this the view is too crowded for labels to help
 _CELL_PX = 6
+_CROWD = 2000
 
 
 class _Room:
@@ -59,8 +60,13 @@ class FeatureLayer:
             known = self._outlines[feature.id] = feature.parts, Outline.of(feature)
         return known[1]
 
-    def bounds(self, features: Iterable[Feature]) -> list[Bounds]:
-        return [self.outline(feature).bounds for feature in features]
+    def bounds(self, features: Sequence[Feature]) -> list[Bounds]:
+        """Markers are projected all at once, as there may be thousands."""
+        spots = iter(project([f.position[:2] for f in features if f.kind == "marker"]).tolist())
+        return [
+            (*(spot := next(spots)), *spot) if f.kind == "marker" else self.outline(f).bounds
+            for f in features
+        ]
 
     def paint(
         self, painter: QPainter, camera: Camera, ink: Ink, labels: bool, selected: Feature | None
@@ -68,9 +74,10 @@ class FeatureLayer:
         shapes, markers = [], []
         spots = set()
         in_sight = self._in_sight(camera, (0, 0, camera.width, camera.height), 12)
+        spot_px = 3 if len(in_sight) < _CROWD else 8
         for feature, box in in_sight:
             speck = max(box[2] - box[0], box[3] - box[1]) < 4
-            spot = feature.kind, box[0] // 3, box[1] // 3
+            spot = feature.kind, box[0] // spot_px, box[1] // spot_px
             if speck and spot in spots and feature is not selected:
                 continue  # of many in one spot, one is enough
             if speck:

@@ -30,6 +30,7 @@ _TOOLS: dict[type[Tool], tuple[str, str]] = {
     DrawArea: ("ph.polygon", "Draw an area"),
     Measure: ("ph.ruler", "Measure"),
 }
+_MANY_FEATURES = 2000  # with more, changes are gathered for a moment before they are drawn
 _PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
 
 
@@ -66,10 +67,12 @@ class MapView(QWidget):
         outlook.changed.connect(self._content_changed)
         self._ageing = QTimer(self, interval=1000)
         self._ageing.timeout.connect(self._show_ages)
+        self._redraw = QTimer(self, singleShot=True)
+        self._redraw.timeout.connect(self._features_changed)
         self._wired: list[tuple[str, str]] = []
 
         tile.hold(self.panel.inspector.commit)
-        tile.hold(map.watch(lambda _: self._features_changed()))
+        tile.hold(map.watch(self._markup_changed))
         tile.hold(map.watch_imports(canvas.frame_features))
         tile.hold(map.subscribe(self._part_changed))
         tile.hold(map.trackers.subscribe(self._trackers_changed))
@@ -108,6 +111,12 @@ class MapView(QWidget):
     def _content_changed(self) -> None:
         self.canvas.scenery.refresh_bases()
         self._features_changed()
+
+    def _markup_changed(self, _: set[str]) -> None:
+        if len(self._map.features) < _MANY_FEATURES:
+            self._features_changed()
+        elif not self._redraw.isActive():
+            self._redraw.start(len(self._map.features) // 20)
 
     def _features_changed(self) -> None:
         self.canvas.scenery.refresh_features()

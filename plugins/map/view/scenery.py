@@ -47,7 +47,7 @@ class Scenery:
     def bounds(self) -> list[Bounds]:
         """Of the features and trails that are shown."""
         hidden = self._outlook.hidden
-        shown = (f for uid, f in self._outlook.map.features.items() if uid not in hidden)
+        shown = [f for uid, f in self._outlook.map.features.items() if uid not in hidden]
         trails = [self.trails.trail(t).bounds for t in self.trackers if t.position]
         return self.features.bounds(shown) + trails
 

@@ -117,7 +117,7 @@ def test_geojson_may_be_bare_nested_or_a_sequence():
     nested = {"type": "GeometryCollection", "geometries": [spot(7, 46), spot(8, 47)]}
     sequence = f"\x1e{json.dumps(spot(7, 46))}\n\x1e{json.dumps(spot(8, 47))}\n"
     several = json.dumps({"type": "MultiPoint", "coordinates": [[7, 46], [8, 47]]})
-    for text in (collection(nested), sequence, several):
+    for text in (collection(nested), sequence, several, f"// saved\n```json\n{several}\n```"):
         assert [f.position for f in read(text).features] == [Point(46, 7), Point(47, 8)]
 
 

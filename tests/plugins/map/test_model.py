@@ -83,12 +83,42 @@ async def test_a_file_is_not_doubled_even_if_two_drop_it_while_apart(crew, maps,
     path.write_text('<gpx><wpt lat="1" lon="2"/><wpt lat="3" lon="4"/></gpx>')
     crew.partition([0], [1])
     await drop(path, ours)
-    ours.edit(next(iter(ours.features)), name="Renamed")
+    first, _ = ours.features
+    ours.move(ours.edit(first, name="Renamed"), (5, 6))
     assert (await drop(path, ours))[-1] == "2 features already on the map"
+    for _ in range(10):  # so that their import is later than our edits, by any clock
+        theirs.remove(theirs.add_marker((0, 0)))
     await drop(path, theirs)
     crew.heal()
     await until(lambda: ours.features == theirs.features)
     assert sorted(feature.name for feature in theirs.features.values()) == ["", "Renamed"]
+    assert theirs.find("Renamed").position == Point(5, 6)
+
+
+async def test_an_import_is_one_undo_step_and_brings_back_what_was_removed(maps, tmp_path):
+    ours, _ = maps
+    path = tmp_path / "many.gpx"
+    path.write_text("<gpx>" + "".join(f'<wpt lat="1" lon="{n}"/>' for n in range(300)) + "</gpx>")
+    await drop(path, ours)
+    ours.undo()
+    assert not ours.features
+    ours.redo()
+    ours.remove(*list(ours.features)[:5])
+    assert (await drop(path, ours))[-1] == "295 features already on the map"
+    assert len(ours.features) == 300
+
+
+async def test_a_watcher_can_edit(maps):
+    ours, _ = maps
+    rings = []
+
+    def ring_the_first_marker(_):
+        stop()
+        rings.append(ours.add_ring(ours.find("Clue").position, 100))
+
+    stop = ours.watch(ring_the_first_marker)
+    ours.add_marker((46, 7), "Clue")
+    assert [ring.kind for ring in rings] == ["area"]
 
 
 async def test_a_newer_file_updates_what_the_team_has_not_edited(maps, tmp_path):
@@ -141,7 +171,7 @@ async def test_nonsense_from_a_teammate_is_passed_over(crew, maps):
     ours, theirs = maps
     good = theirs.add_marker((1, 2))
     for key, value in enumerate([7, "x", b"\x94junk", [1, None], {"a": 1}]):
-        theirs.shapes[str(key)] = theirs.layers[str(key)] = value
+        theirs.shapes[str(key)] = theirs.imports[f"i{key}"] = theirs.layers[str(key)] = value
     theirs.shapes["off"] = shapes.pack(Feature("marker", ((Point(91, 0),),)))
     theirs.details.update(
         {f"{good.id}/name": [1], f"{good.id}/colour": "url(x)", f"{good.id}/properties": "[NaN"}
