@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 import typer
 
-from app.running import note, run  # noqa: F401
 from live_objects import Option
 
 Home = Annotated[

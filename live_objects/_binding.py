@@ -49,7 +49,7 @@ class Binding:
         self._actions: list[Action] = []
         self.tallies: dict[str, list[int]] = {}
         """Counts and amounts of the actions that happen too often to list one by one."""
-        self.merged.changed.add(self._merged_changed)
+        self.merged.settled.add(self.announce)
         if live:
             self.replica.watch(self.lane, self._receive)
 
@@ -123,7 +123,3 @@ class Binding:
     def _reload(self) -> LoroDoc:
         held = self.replica.holdings.spans(self.lane)
         return self.replica.disk.call_now(partial(_checkpoints.load, lane=self.lane, held=held))[0]
-
-    def _merged_changed(self, name: str, _diff: object, _own: bool, author: bytes | None) -> None:
-        if "#" not in name:  # a part's bookkeeping
-            self.announce(name, author is None and self._drafted, author)

@@ -52,6 +52,7 @@ class BlobKeeper:
         self._indexes: dict[str, bytes] = {}
         self._review = asyncio.Event()
         self._served_at = 0.0
+        self._releasing: str | None = None
         self.changed: Subscribers[[str]] = Subscribers()
         self._note_attachments([object_id for object_id, _ in catalog.items()])
         catalog.changed.add(self._note_attachments)
@@ -141,23 +142,26 @@ class BlobKeeper:
             if sum(map(size_of, self.whole)) <= self._quota_bytes:
                 return
             if self._attendance.enough(self.ledger.others(ref)) and ref not in self._demanded:
+                await asyncio.sleep(self.replica.host.random_bytes(1)[0] / 256)  # out of step
                 # Stop vouching for it first: of two laptops that both want the room, at least
                 # one then hears that the other is no holder, so the last copy always stays.
-                del self.whole[ref]
-                if await self._held_elsewhere(ref) and ref not in self.whole:
+                self._releasing = ref
+                holders = await self._confirmed_holders(ref)
+                if self._attendance.enough(holders) and ref not in self._demanded:
+                    self.whole.pop(ref, None)
                     self.files.evict(ref)
                     self.ledger.claim(ref, False)
                     self.changed.notify(ref)
-                else:
-                    self.whole[ref] = None
+                self._releasing = None
 
-    async def _held_elsewhere(self, ref: str) -> bool:
+    async def _confirmed_holders(self, ref: str) -> set[bytes]:
+        holders = set()
         for peer, member in list(self._links.members.items()):
             with suppress(Unreachable):
-                holder = member in self.ledger.others(ref)
-                if holder and (await self._links.ask(peer, Offer(ref, 0, False), Offered)).whole:
-                    return True
-        return False
+                claimed = member in self.ledger.others(ref)
+                if claimed and (await self._links.ask(peer, Offer(ref, 0, False), Offered)).whole:
+                    holders.add(member)
+        return holders
 
     def _start_fetch(self, ref: str) -> None:
         if ref not in self.fetches and not self.problem:
@@ -197,7 +201,8 @@ class BlobKeeper:
         index = await self._index(request.blob) if request.with_index else None
         fetch = self.fetches.get(request.blob)
         chunks = fetch.have[request.since :] if fetch else []
-        return Offered(request.blob in self.whole, chunks, index)
+        whole = request.blob in self.whole and request.blob != self._releasing
+        return Offered(whole, chunks, index)
 
     async def _serve_chunk(self, _: PeerId, request: Chunk) -> bytes:
         ref, index = request.blob, await self._index(request.blob)

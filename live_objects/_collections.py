@@ -87,7 +87,7 @@ class Map(MergedPart, MutableMapping[str, Any]):
         self._attach()
         self._subscribers.notify(set(self))
 
-    def _route(self, name: str, diff: Any, own: bool, _author: bytes | None) -> None:
+    def _route(self, name: str, diff: Any, own: bool) -> None:
         if name == f"{self._name}#writes" and self._keep_rivals and hasattr(diff.diff, "updated"):
             keys = self._index(diff.diff.updated)
             if not own and keys:

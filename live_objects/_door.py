@@ -14,7 +14,7 @@ from contextlib import suppress
 from transport.interface import Address, Answer, Event, Knock, Network, Settings
 
 from . import _limits as limits
-from ._callbacks import Subscribers, Tasks, wait_for_event
+from ._callbacks import Tasks, wait_for_event
 from ._encoding import Count, Id16, Key, Name, Packed, Signature, decode, encode
 from ._errors import Malformed, MusterError, NotAllowed
 from ._host import Host
@@ -111,7 +111,6 @@ class Doorkeeper:
         self._readings: dict[Address, _Reading] = {}
         self._roster_changed = asyncio.Event()
         self._eager_hails = 0
-        self.told_removed: Subscribers[[]] = Subscribers()
         membership.changed.add(self._set_doors)
         self._set_doors()
         tasks.spawn(self._keep_hailing())
@@ -171,7 +170,7 @@ class Doorkeeper:
             if packed:
                 self._membership.merge(decode(packed, list[bytes]), source=reading.source)
             elif packed is not None and self._membership.role(reading.source):
-                self.told_removed.notify()
+                self._membership.hear_of_removal()
         except Malformed:
             pass
         finally:

@@ -261,7 +261,8 @@ class Links:
             if link.member and not self._membership.role(link.member):
                 self._forget(peer, left=False)
             self._recognise(peer, link)
-            self._send_records(peer, news)
+            if news:
+                self._send_records(peer, news)
 
     def _send_records(self, peer: PeerId, records: list[bytes]) -> None:
         self.network.send(peer, encode(_Records(records)), Priority.EDIT)

@@ -56,12 +56,14 @@ class Membership:
         self.changed: Subscribers[[]] = Subscribers()
         self.key: bytes | None = None
         """None once this member is removed."""
+        self.told_removed = False
+        """A member has said so at the door. It is only a word, so it lasts until the next launch."""
         self._random_bytes = random_bytes
         self._adopt(roster)
 
     @property
     def writable(self) -> bool:
-        return self.may_write(self.me.id)
+        return self.may_write(self.me.id) and not self.told_removed
 
     def role(self, member: bytes) -> Role | None:
         return self.roster.standing.role(member)
@@ -71,7 +73,7 @@ class Membership:
 
     def require(self, role: Role, to: str) -> None:
         mine = self.role(self.me.id)
-        if mine is None:
+        if mine is None or self.told_removed:
             raise NotAllowed(f"You were removed from this team, so you cannot {to}.")
         if mine != "owner" and role not in (mine, "viewer"):
             needed = "an owner" if role == "owner" else "an editor"
@@ -95,7 +97,13 @@ class Membership:
         if merged is not self.roster and (self.role(source) or merged.standing.role(source)):
             self._adopt(merged)
 
+    def hear_of_removal(self) -> None:
+        if not self.told_removed:
+            self.told_removed = True
+            self.changed.notify()
+
     def _adopt(self, roster: Roster) -> None:
+        self.told_removed = False
         self.roster, self.key = self._with_key(roster)
         self.members = {
             member: Member(

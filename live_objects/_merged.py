@@ -44,8 +44,10 @@ class Merged:
         self._dispatching = self._replaying = self._grouping = False
         self._steps = 0
         self._burst_ends = 0.0
-        self.changed: Subscribers[[str, Any, bool, bytes | None]] = Subscribers()
-        """A container's name, loro's diff, whether it was edited here, and by which member."""
+        self.changed: Subscribers[[str, Any, bool]] = Subscribers()
+        """For parts: a container's name, loro's diff, and whether a call on the part made it."""
+        self.settled: Subscribers[[str, bool, bytes | None]] = Subscribers()
+        """Once all parts know: a part's name, whether it changed here, or else by which member."""
         self.replaced: Subscribers[[]] = Subscribers()
         self.styles: dict[str, str] = {}
         """How the styles of all its texts grow: loro keeps one table for a document."""
@@ -196,8 +198,12 @@ class Merged:
                 event, author = self._events.popleft()
                 here = event.triggered_by == EventTriggerKind.Local
                 replayed -= 1
-                for change in event.events:
-                    if name := getattr(change.target, "name", None):
-                        self.changed.notify(name, change.diff, here and replayed < 0, author)
+                diffs = [(getattr(each.target, "name", "#"), each.diff) for each in event.events]
+                # A part's bookkeeping, named "part#...", is brought up to date before the part.
+                for name, diff in sorted(diffs, key=lambda pair: "#" not in pair[0]):
+                    self.changed.notify(name, diff, here and replayed < 0)
+                for name in dict.fromkeys(name.partition("#")[0] for name, _ in diffs):
+                    if name:
+                        self.settled.notify(name, here, author)
         finally:
             self._dispatching = False

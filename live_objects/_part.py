@@ -52,7 +52,7 @@ class MergedPart(Part):
     def _replace(self) -> None:
         self._attach()
 
-    def _route(self, name: str, diff: Any, own: bool, _author: bytes | None) -> None:
+    def _route(self, name: str, diff: Any, own: bool) -> None:
         if name == self._name:
             self._changed(diff, own)
 

@@ -89,7 +89,6 @@ class LocalPeer:
     ) -> None:
         self._folder, self.membership, self.network, self.host = folder, membership, network, host
         self._notice = opened.notice
-        self._told_removed = False
         self._loop = asyncio.get_running_loop()
         self._key, self._searching_since = membership.key, self._loop.time()
         self._wrote = False
@@ -120,23 +119,22 @@ class LocalPeer:
         tasks.spawn(keep_watching_profile(replica))
         membership.changed.add(self._roster_changed)
         replica.added.add(self._note_writing)
-        self.door.told_removed.add(self._note_removal)
         if set(store.roster()) != set(membership.roster.records):
             self._roster_changed()
 
     @property
     def problem(self) -> str | None:
         """What the user most needs to know, if anything is wrong."""
-        if self._told_removed or self.membership.key is None:
+        if self.membership.told_removed or self.membership.key is None:
             return (
                 "You were removed from this team. What is on this laptop stays readable, but "
                 "nothing more is shared. An owner can give you a new invite."
             )
         return self.disk.problem or self.blobs.problem or self._notice
 
-    async def met_everyone(self) -> None:
+    async def met_everyone(self, *, or_anyone: bool = False) -> None:
         """Wait until the peers nearby have had time to show up and say who they are."""
-        while True:
+        while not (or_anyone and self.links.members):
             waited = self._loop.time() - self._searching_since
             busy = (self.door.busy or self.links.greeting) and waited < GREETING_S
             if waited >= DISCOVERY_S and not busy:
@@ -148,8 +146,7 @@ class LocalPeer:
         progress = asyncio.Event()
         stop = self.gossip.progressed.add(progress.set)
         try:
-            if not self.links.members:
-                await self.met_everyone()
+            await self.met_everyone(or_anyone=True)
             while self.gossip.catching_up(prefix):
                 await wait_for_event(progress, 0.5)
         finally:
@@ -221,9 +218,6 @@ class LocalPeer:
                 self.door.on_event(event)
             else:
                 self.links.on_event(event)
-
-    def _note_removal(self) -> None:
-        self._told_removed = True
 
     def _note_writing(self, batch: Sequence[Signed], route: Route) -> None:
         self._wrote |= route == "local" and not flags_of(batch[0].entry.lane) & QUIET

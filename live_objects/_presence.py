@@ -41,6 +41,8 @@ class PresenceBoard:
         self._replica, self.links, self._spawn = replica, links, spawn
         self._mine: dict[bytes, _State] = {}
         self._number = 0
+        self._loop = asyncio.get_running_loop()
+        self._closed = False
         self._unsent: dict[bytes, None] = {}
         self._quiet_until = 0.0
         self.theirs: dict[PeerId, dict[bytes, _Update]] = {}
@@ -52,6 +54,8 @@ class PresenceBoard:
         links.missed.add(lambda peer, channel: self._ask(peer) if channel == PRESENCE else None)
 
     def set(self, object_id: bytes, key: str, value: object) -> None:
+        if self._closed:
+            return
         before = self._mine.get(object_id, {})
         state = {name: each for name, each in {**before, key: value}.items() if each is not None}
         if len(encoded := encode(state)) > limits.PRESENCE_BYTES:
@@ -60,14 +64,15 @@ class PresenceBoard:
             return
         self._mine[object_id] = state
         if not self._unsent:
-            asyncio.get_running_loop().call_at(self._quiet_until, self._send)
+            self._loop.call_at(self._quiet_until, self._send)
         self._unsent[object_id] = None
 
     def close(self) -> None:
         self._unsent.clear()
+        self._closed = True
 
     def _send(self) -> None:
-        self._quiet_until = asyncio.get_running_loop().time() + limits.PRESENCE_INTERVAL_S
+        self._quiet_until = self._loop.time() + limits.PRESENCE_INTERVAL_S
         for object_id in self._unsent:
             self.links.network.publish(PRESENCE, self._announce(object_id), Priority.EDIT)
             if not self._mine[object_id]:

@@ -59,7 +59,7 @@ class Team:
             ("objects", [peer.catalog.changed]),
             ("members", [peer.membership.changed]),
             ("peers", [peer.links.arrived, peer.links.departed]),
-            ("saving", [peer.receipts.changed, peer.disk.changed, peer.door.told_removed]),
+            ("saving", [peer.receipts.changed, peer.disk.changed]),
         ):
             for event in events:
                 event.add(partial(self._announce, topic))  # type: ignore[attr-defined]

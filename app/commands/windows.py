@@ -16,7 +16,7 @@ def open_window(home: Path | None, team: str | None) -> int:
     from ui import run_window
 
     def start_demo() -> None:
-        subprocess.Popen([sys.executable, "-m", "app", "demo"])
+        subprocess.Popen([sys.executable, "-P", "-m", "app", "demo"])
 
     return run_window(home, team, start_demo=start_demo)
 

@@ -1,0 +1,1 @@
+"""The sample team: real processes on loopback, acting out a small search."""

@@ -1,0 +1,129 @@
+"""What receivers do with a member whose program does not keep the rules."""
+
+import asyncio
+import os
+
+import pytest
+from loro import ExportMode, VersionVector
+
+from live_objects import MusterError, NotAllowed, _catalog
+from live_objects import _limits as limits
+from live_objects._crdt import loro_peer, new_document
+from live_objects._encoding import encode
+from live_objects._entries import Entry, lane_id, sign_entry
+from live_objects._multicast import EDITS, PRESENCE
+from live_objects.testing import until
+from tests.support.sampler import crew_of, shared, values
+from tests.support.virtual import on_virtual_time
+from transport import Priority
+
+
+def typed_by(writer, text):
+    document = new_document()
+    document.peer_id = loro_peer(writer)
+    document.get_text("text").insert(0, text)
+    return document.export(ExportMode.Updates(VersionVector()))
+
+
+def publish(team, lane, body, writer=None, seq=1, clock=1):
+    peer = team._peer
+    entry = Entry(lane, writer or peer.replica.writer, seq, clock, 0, [], body)
+    data = sign_entry(entry, peer.membership.me, peer.membership.team).data
+    assert peer.network.publish(EDITS, data, Priority.EDIT)
+
+
+async def refusal(team, reason):
+    await until(lambda: team.status().refused.get(reason))
+
+
+@on_virtual_time
+async def test_a_viewer_may_vote_and_its_edits_get_nowhere():
+    async with crew_of(1) as crew:
+        viewer = await crew.join("viewer")
+        ours, theirs = await shared(crew)
+        with pytest.raises(NotAllowed, match="your role is viewer"):
+            theirs.text.insert(0, "x")
+        theirs.votes.append(1)
+        replica = viewer._peer.replica
+        replica.write(theirs._binding.lane, typed_by(replica.writer, "graffiti"))
+        await refusal(crew[0], "entry beyond its author's role")
+        await viewer.synced()
+        await crew[0].synced()
+        assert (str(ours.text), values(ours.votes)) == ("", [1])
+        assert viewer.status().copies == 1
+
+
+@on_virtual_time
+async def test_a_member_cannot_write_under_anothers_name():
+    async with crew_of(3) as crew:
+        obj, *_ = await shared(crew)
+        lane, victim = obj._binding.lane, crew[2]._peer.replica.writer
+        publish(crew[1], lane, typed_by(victim, "in the entry"), writer=victim)
+        await refusal(crew[0], "entry not signed by its author")
+        publish(crew[1], lane, typed_by(victim, "in the operations"))
+        await refusal(crew[0], "malformed entry")
+        assert str(obj.text) == ""
+        assert str((await (await crew.restart(0)).get(obj.id)).text) == ""
+
+
+@on_virtual_time
+async def test_rubbish_from_a_member_is_counted_and_wedges_nobody():
+    async with crew_of(3) as crew:
+        ours, _, theirs = await shared(crew)
+        vandal, lanes = crew[1], (ours._binding.lane, ours.lines._lane, _catalog.LANE)
+        for lane in lanes:
+            publish(vandal, lane, b"\x91" * 100_000, seq=1)
+            publish(vandal, lane, encode([[99, "from a later version"]]), seq=2)
+            publish(vandal, lane, os.urandom(100), seq=1 << 40, clock=(1 << 62) - 1)
+        publish(vandal, lane_id(os.urandom(12)), bytes(limits.ENTRY_BYTES))
+        for channel in (EDITS, PRESENCE):
+            vandal._peer.network.publish(channel, os.urandom(300), Priority.EDIT)
+        vandal._peer.network.send(crew[0]._peer.network.peer, os.urandom(300), Priority.EDIT)
+        for reason in ("oversized entry", "malformed entry", "malformed presence"):
+            await refusal(crew[0], reason)
+        await refusal(crew[0], "malformed request")
+        ours.text.insert(0, "still here")
+        ours.lines.append("still here")
+        await crew.settle()
+        assert (str(theirs.text), values(theirs.lines)) == ("still here", ["still here"])
+        assert str((await (await crew.restart(2)).get(ours.id)).text) == "still here"
+
+
+@on_virtual_time
+async def test_a_removed_member_is_told_and_what_it_wrote_before_still_spreads():
+    async with crew_of(3) as crew:
+        ours, theirs, _ = await shared(crew)
+        invite = await crew[0].invite()
+        await crew.stop(2)
+        theirs.text.insert(0, "before")
+        await crew.settle()
+        crew[0].remove("member 1")
+        ours.text.insert(6, ", and after")
+        await until(lambda: crew[1].status().problem)
+        assert "removed" in crew[1].status().problem
+        with pytest.raises(NotAllowed, match="removed"):
+            theirs.text.insert(0, "x")
+        sleeper = await crew.start(2)  # on the old key
+        await crew.settle()
+        assert str((await sleeper.get(ours.id)).text) == "before, and after"
+        await asyncio.sleep(10)
+        assert str(theirs.text) == "before"
+        await crew.stop(1)
+        with pytest.raises(MusterError, match="nobody there knows this invite"):
+            await crew._new_profile([]).join_team(invite)
+
+
+@on_virtual_time
+async def test_a_revoked_invite_admits_nobody_and_an_empty_network_says_so():
+    async with crew_of(2) as crew:
+        kept, revoked = await crew[0].invite("viewer"), await crew[0].invite()
+        crew[0].revoke(revoked)
+        await crew.settle()
+        await crew.stop(0)
+        with pytest.raises(MusterError, match="nobody there knows this invite"):
+            await crew._new_profile([]).join_team(revoked)
+        await crew._new_profile([]).join_team(kept)
+        assert crew[1].members[-1].role == "viewer"
+        await crew.stop(1)
+        with pytest.raises(MusterError, match="Nobody is nearby"):
+            await crew._new_profile([]).join_team(kept)
