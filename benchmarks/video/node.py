@@ -21,8 +21,8 @@ from plugins.video.reception import Reception
 class Node:
     def __init__(self, team):
         self.team = team
-        self.captured, self.shown, self.heard = {}, [], {}
-        self.tile = self.view = self.task = None
+        self.shown, self.heard = [], {}
+        self.tile = self.view = self.task = self.window = None
 
     async def open(self, create=False):
         if create:
@@ -35,31 +35,38 @@ class Node:
     async def share(self):
         def capture(outlet):
             picture.planes(0)
-            start, number = time.monotonic(), 0
-            while outlet.wait_until(at := start + number / picture.FPS):
-                self.captured[number] = at
+            self.start = time.monotonic()
+            for number, at in picture.moments(self.start):
+                if not outlet.wait_until(at):
+                    return
                 if outlet.wants_pictures:
                     frame = av.VideoFrame.from_numpy_buffer(picture.planes(number), "yuv420p")
                     outlet.picture(frame, at)
-                number += 1
 
         publish = publisher(Capture("Benchmark", [capture]), {"bitrate": str(picture.KBITS)})
         self.task = asyncio.ensure_future(publish(self.video, lambda line: None))
 
     async def watch(self):
         """Open the real tile, and give the time to its first paint."""
+        from PySide6.QtWidgets import QWidget
+
         from plugins.video.view.tile import VideoView
 
         def painted(shown):
             grey = picture.keep(shown.rgb.to_ndarray()[..., 1])
             self.shown.append((time.monotonic(), shown.frame.height, grey))
 
+        if self.window is None:
+            self.window = QWidget()
+            self.window.resize(800, 500)
+            self.window.show()
         await until(lambda: self.video.on_air)
         began, before = time.monotonic(), len(self.shown)
         self.tile = LoneTile(self.team)
         self.view = VideoView(self.video, self.tile)
         self.view.screen_area.painted.connect(painted)
         self.view.screen_area.setFixedSize(*picture.SHOWN)
+        self.view.setParent(self.window)
         self.view.show()
         await until(lambda: len(self.shown) > before)
         return self.shown[before][0] - began
@@ -84,8 +91,8 @@ class Node:
             lambda: [(at, height, picture.judge(grey)) for at, height, grey in shown]
         )
 
-    async def captures(self):
-        return dict(self.captured)
+    async def started(self):
+        return self.start
 
     async def chatter(self, seconds):
         """Twenty keystrokes a second, and as many short messages."""

@@ -1,19 +1,24 @@
 """The benchmark's picture: a panning texture with its number drawn in, and how it is read back."""
 
+import os
+import sys
+import time
 from functools import cache
 
 import numpy as np
 
 from tests.plugins.video.clips import number_in, stamp
 
-WIDTH, HEIGHT, FPS, KBITS = 1280, 720, 30, 2500
-SHOWN = (640, 360)
+QUICK = "VIDEO_BENCHMARK_QUICK" in os.environ or "--quick" in sys.argv
+WIDTH, HEIGHT, KBITS = (320, 180, 600) if QUICK else (1280, 720, 2500)
+FPS = 30
+SHOWN = (WIDTH // 2, HEIGHT // 2)
 GRID = (90, 160)
 """What is kept of each shown picture, to be judged once the run is over."""
-_PAN = 4
+_PAN = WIDTH // 320
 _NOISE = 8
 _WORST_BLOCK = 14
-"""Mean error in grey levels, in any block of 80×80 source pixels, beyond which it is damaged."""
+"""Mean error in grey levels, in any of 96 blocks, beyond which it is damaged."""
 
 
 @cache
@@ -22,7 +27,8 @@ def _texture():
     fy, fx = np.meshgrid(np.fft.fftfreq(HEIGHT), np.fft.rfftfreq(2 * WIDTH), indexing="ij")
     spectrum = np.fft.rfft2(chance.normal(size=(HEIGHT, 2 * WIDTH)))
     coarse, fine = (
-        np.fft.irfft2(spectrum * np.exp(-((np.hypot(fx, fy) * scale) ** 2))) for scale in (60, 5)
+        np.fft.irfft2(spectrum * np.exp(-((np.hypot(fx, fy) * scale) ** 2)))
+        for scale in (HEIGHT / 12, 5)
     )
     luma = np.clip(128 + 40 * coarse / coarse.std() + 3 * fine / fine.std(), 16, 235)
     return np.tile(luma.astype(np.uint8), 2)
@@ -42,6 +48,14 @@ def planes(number):
 @cache
 def _noise():
     return np.random.default_rng(2).integers(0, _NOISE, (7, HEIGHT, WIDTH), np.uint8)
+
+
+def moments(start):
+    """Each frame's number and time. As with a camera, those not taken in time are gone."""
+    number = 0
+    while True:
+        yield number, start + number / FPS
+        number = max(number + 1, int((time.monotonic() - start) * FPS))
 
 
 def keep(grey):

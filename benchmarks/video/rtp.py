@@ -3,6 +3,7 @@
 Speaks the same commands as `node`. It sends a key frame each second, having no way to ask for one.
 """
 
+import contextlib
 import json
 import subprocess
 import sys
@@ -33,17 +34,17 @@ RECEIVE = (
 
 class Node:
     def __init__(self, folder):
-        self.folder, self.captured, self.shown, self.process = Path(folder), {}, [], None
+        self.folder, self.shown, self.process = Path(folder), [], None
 
     def share(self):
         def feed(pipe):
             picture.planes(0)
-            start = time.monotonic()
-            for number in range(1 << 16):
-                at = self.captured[number] = start + number / picture.FPS
-                time.sleep(max(0, at - time.monotonic()))
-                pipe.write(picture.planes(number).data)
-                pipe.flush()
+            self.start = time.monotonic()
+            with contextlib.suppress(BrokenPipeError):
+                for number, at in picture.moments(self.start):
+                    time.sleep(max(0, at - time.monotonic()))
+                    pipe.write(picture.planes(number).data)
+                    pipe.flush()
 
         self._ffmpeg(SEND, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
         threading.Thread(target=feed, args=(self.process.stdin,), daemon=True).start()
@@ -75,8 +76,8 @@ class Node:
         shown, self.shown = [frame for frame in self.shown if begin <= frame[0] <= end], []
         return [(at, height, picture.judge(grey)) for at, height, grey in shown]
 
-    def captures(self):
-        return dict(self.captured)
+    def started(self):
+        return self.start
 
     def _ffmpeg(self, words, **pipes):
         self.process = subprocess.Popen(["ffmpeg", "-v", "quiet", *words.split()], **pipes)

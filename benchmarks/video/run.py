@@ -6,6 +6,8 @@ Run as root from the top of the checkout: python -m benchmarks.video.run [--quic
 import argparse
 import contextlib
 import json
+import math
+import os
 import random
 import subprocess
 import sys
@@ -49,12 +51,12 @@ class Window:
         time.sleep(settle_s)
         begin = time.monotonic()
         time.sleep(seconds + 2 * ON_TIME_S)
-        captured = {int(n): at for n, at in source("captures").items()}
-        self.due = {n: at for n, at in captured.items() if begin <= at < begin + seconds}
+        start = source("started")
+        first = math.ceil((begin - start) * picture.FPS)
+        self.due = {n: start + n / picture.FPS for n in range(first, first + seconds * picture.FPS)}
         self.shown = [
             viewer("frames", begin, begin + seconds + 2 * ON_TIME_S) for viewer in viewers
         ]
-        self.seconds = seconds
 
     def delays(self, viewer, height=picture.HEIGHT):
         """Capture to first paint, for each frame shown intact and at least this high."""
@@ -191,11 +193,13 @@ def run_rtp(folder, size, put):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="3 s for each figure, not 16")
+    parser.add_argument("--quick", action="store_true", help="180p, and 3 s a figure: a smoke run")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     arguments = parser.parse_args()
     size, rows = 3 if arguments.quick else 16, {}
     random.seed(1)
+    if arguments.quick:
+        os.environ["VIDEO_BENCHMARK_QUICK"] = "1"  # for the hosts
 
     def column(index):
         def put(measure, target, figure):

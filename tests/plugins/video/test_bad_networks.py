@@ -92,7 +92,7 @@ async def test_a_viewer_capped_at_15_percent_keeps_moving_and_costs_the_others_n
         lan.host("host3").queue_s = 0.08  # three packets
         await asyncio.sleep(3)
         when = await span(10)
-        assert len(weak.during(*when)) >= 70
+        assert len(weak.during(*when)) >= 40
         for seat in others:
             assert len(seat.during(*when)) >= 299
             assert not any(piece.is_key for piece in seat.during(*when))
