@@ -81,6 +81,7 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         return Publisher(self)
 
     def offered(self) -> Collection[str]:
+        self.flush()
         return ("series", "positions") if self.settings.get("positions") else ("series",)
 
     @offers("series")

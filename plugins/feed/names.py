@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from plugins.feed import limits
 
@@ -45,6 +46,18 @@ def split_heading(heading: str) -> tuple[str, str]:
     if not found or not (name := text[: found.start()].rstrip() + text[found.end() :]):
         return text[: limits.NAME_CHARS], ""
     return name.strip()[: limits.NAME_CHARS], found[1].strip()
+
+
+def split_headings(headings: Sequence[str]) -> list[tuple[str, str]]:
+    """As `split_heading`, but brackets that tell columns apart, as in "accel[x]", stay."""
+    split = list(map(split_heading, headings))
+    variants = Counter(name for name, _ in set(split))
+    return [
+        (f"{name} ({unit})"[-limits.NAME_CHARS :], "")
+        if unit and variants[name] > 1
+        else (name, unit)
+        for name, unit in split
+    ]
 
 
 def words(name: str) -> list[str]:

@@ -12,10 +12,14 @@ LINES = [
         help="What separates the cells of a line",
         choices=("comma", "semicolon", "tab", "space", "bar"),
     ),
-    Option("decimal", "Decimal mark", help="1.5 or 1,5", choices=("point", "comma")),
+    Option(
+        "decimal", "Decimal mark", help="Whether a half is 0.5 or 0,5", choices=("point", "comma")
+    ),
     Option("header", "Names on line", help="The line with the columns' names, or none"),
-    Option("names", "Column names", help="Your own, such as: time,thrust (N)"),
-    Option("time", "Time column", help="A name or number; several joined by +; or none"),
+    Option("names", "Column names", help="Column names of your own, such as: time,thrust (N)"),
+    Option(
+        "time", "Time column", help="The time column's name or number; date+time for two; or none"
+    ),
     Option(
         "time-unit",
         "Time unit",
@@ -26,14 +30,24 @@ LINES = [
         "dates", "Date order", help="How to read 11/05/19", choices=("day-first", "month-first")
     ),
     Option("zone", "Time zone", help="For times that name none: UTC, local, +01:00, Europe/Prague"),
-    Option("missing", "Missing-value marks", help="Such as -200,ERR; or none"),
-    Option("encoding", "Encoding", help="Such as utf-8, utf-16 or cp1252"),
+    Option(
+        "missing",
+        "Missing-value marks",
+        help="What stands for no reading, such as -200,ERR; or none",
+    ),
+    Option("encoding", "Encoding", help="The text's encoding, such as utf-16 or cp1252"),
 ]
 PACE = Option("pace", "At its recorded pace", help="Replay the file as if live", flag=True)
 SPEED = Option("speed", "Replay speed", help="Replay this many times faster than recorded")
 TAIL = Option("tail", "Keep reading as it grows", help="Follow a file being written", flag=True)
-BAUD = Option("baud", "Baud rate", help="115200 unless set; GPS receivers use 4800 or 9600")
-INTERVAL = Option("interval", "Seconds between readings", help="1 unless set")
+BAUD = Option(
+    "baud", "Baud rate", help="Bits a second, 115200 unless set; most GPS use 4800 or 9600"
+)
+INTERVAL = Option(
+    "interval",
+    "Seconds between readings",
+    help="Seconds between the laptop's readings; 1 unless set",
+)
 
 
 def names_serial_port(spec: str) -> bool:

@@ -15,7 +15,7 @@ import numpy as np
 
 from live_objects import LimitExceeded, MusterError, NotAllowed, Series
 from plugins.feed import limits
-from plugins.feed.names import coordinates, distinct, split_heading
+from plugins.feed.names import coordinates, distinct, split_headings
 from plugins.feed.packing import in_calendar, pack
 from plugins.feed.rows import Values, join
 from plugins.feed.thinning import Leases
@@ -99,7 +99,7 @@ class Publisher:
             name: [row.get(name) for _, row in rows]
             for name in dict.fromkeys(name for _, row in rows for name in row)
         }
-        split = [split_heading(name) for name in columns]
+        split = split_headings(list(columns))
         names = distinct(name or "value" for name, _ in split)
         series = Series(
             np.array([seconds for seconds, _ in rows]),

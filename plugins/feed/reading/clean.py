@@ -24,7 +24,7 @@ _NULLS = sorted({form for mark in cells.MISSING for form in (mark, mark.upper())
 def read_clean(block: memoryview, lines: int, reader: Delimited) -> Series | None:
     """The block's rows, or None if it is not tidy."""
     fields, clock = reader.layout.fields, reader.clock
-    numeric = {i for i, f in reader.fields.items() if f.numbers() or not f.sample}
+    numeric = {i for i, f in reader.fields.items() if f.numbers or not f.sample}
     types = [pa.float64() if i in numeric else pa.string() for i in range(len(fields))]
     if isinstance(clock, Count):
         numeric.add(clock.columns[0])

@@ -15,6 +15,7 @@ _PAIR = re.compile(r">?[^\W\d][\w./%°()\[\] -]{0,63}[:=] ?(?:[-+.]?\d|[^\W\d]+[
 _BARE_CELL = re.compile(r"[,;\t]\s*[-+.\d][^:=]*?(?:[\t;]|$)")
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+\d.,:/eETZ]*|[AP]M")
 _TIMED = re.compile(r"(?:^|[,;\t\"_ ])(?:time|timestamp|datetime|t|ts|millis)\b", re.I)
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _LOG_SUFFIXES = (".csv", ".tsv", ".dat", ".txt", ".log", ".lvm", ".asc", "")
 
 
@@ -45,6 +46,8 @@ def fits(name: str, head: bytes) -> float:
     """How likely it is that a file which starts like this is a sensor log."""
     suffix = PurePath(name).suffix.lower()
     text = head.decode(sniff_encoding(head), "replace").lstrip("\ufeff")
+    if len(_CONTROL.findall(text.rstrip("\0"))) > len(text) / 30:
+        return 0.0
     lines = [line for line in re.split(r"[\r\n]+", text) if line.strip()][:400]
     kind = commonest_format(lines)
     if kind == "nmea" or suffix == ".nmea":
@@ -54,7 +57,7 @@ def fits(name: str, head: bytes) -> float:
     if kind == "json" or re.match(r"\s*\[\s*\{", text):
         flat = '"geometry"' not in text and (len(lines) > 1 or text.lstrip().startswith("["))
         return 0.7 if flat and _TIMED.search(text[:2000]) else 0.3 * flat
-    if kind is None or suffix not in _LOG_SUFFIXES or text.count("\0") > len(text) // 4:
+    if kind is None or suffix not in _LOG_SUFFIXES:
         return 0.0
     body = lines[len(lines) // 2 :][:50]
     separators = r"[,;\t|\s\"]+" if kind == "delimited" else r"[,;\t|\s:=]+"

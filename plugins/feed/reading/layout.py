@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from live_objects import MusterError
 from plugins.feed import limits
-from plugins.feed.names import is_unit, names_time, split_heading
+from plugins.feed.names import is_unit, names_time, split_heading, split_headings
 from plugins.feed.reading import cells, dates
 from plugins.feed.reading.account import Account, counted, excerpt
 from plugins.feed.reading.timing import Field
@@ -66,6 +66,10 @@ def find_layout(
     above = {i: _heading_row(lines[i], delimiter) for i in range(start) if any(rows[i])}
     if header is None:
         header = _best_header(above, width)
+    # Readings whose time is damaged are bad lines, not metadata.
+    while start - 1 > header >= 0 and 2 * sum(map(is_value, rows[start - 1])) > width:
+        start -= 1
+        above.pop(start, None)
     names = above.get(header, [])
     units = next((i for i in above if i > header >= 0 and _holds_units(above[i], width)), -1)
     if options.get("names"):
@@ -187,9 +191,10 @@ def _fields(names: Row, units: Row, sample: Sequence[Row], width: int) -> list[F
     while names and not names[-1]:
         names = names[:-1]
     width = max(width, len(names))
+    headings = split_headings(names)
     fields = []
     for index in range(width):
-        name, unit = split_heading(names[index]) if index < len(names) else ("", "")
+        name, unit = headings[index] if index < len(names) else ("", "")
         if index < len(units) and not cells.is_missing(units[index]):
             unit = unit or units[index].strip("()[] ")
         column = (row[index] for row in sample if index < len(row) <= width + 1)

@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
+from functools import cached_property
 from itertools import pairwise
 
 from live_objects import MusterError
@@ -55,6 +56,7 @@ class Field:
         probe = self.sample[:: max(1, len(self.sample) // 16)]
         return 2 * sum(bool(test(cell)) for cell in probe) > len(probe)
 
+    @cached_property
     def numbers(self) -> list[float]:
         values = (cells.number(cell, self.comma) for cell in self.sample)
         found = [value for value in values if value is not None and math.isfinite(value)]
@@ -103,7 +105,7 @@ def _chosen(fields: Sequence[Field], wanted: str) -> tuple[int, ...]:
 def _guess_columns(fields: Sequence[Field], live: bool) -> tuple[int, ...]:
     named = [i for i, field in enumerate(fields) if field.named and names_time(field.name)]
     order = [*named, *(i for i in range(len(fields)) if i not in named)]
-    counts = [i for i in named if fields[i].numbers()]
+    counts = [i for i in named if fields[i].numbers]
     dated = [i for i in order if fields[i].mostly(dates.any_stamp)]
     clocks = [i for i in order if fields[i].mostly(_is_time_of_day)]
     # A date elsewhere in the row, under another name, may well be of something else.
@@ -143,11 +145,11 @@ def _unnamed_parts(fields: Sequence[Field]) -> tuple[int, ...]:
     """A run of whole numbers that can only be year, month, day, hour and minute."""
 
     def within(index: int, low: int, high: int) -> bool:
-        values = fields[index].numbers() if index < len(fields) else []
+        values = fields[index].numbers if index < len(fields) else []
         return bool(values) and all(low <= v <= high and v.is_integer() for v in values)
 
     def day_of_year(index: int) -> bool:
-        year, ordinal, month, day = (int(f.numbers()[0]) for f in fields[index : index + 4])
+        year, ordinal, month, day = (int(f.numbers[0]) for f in fields[index : index + 4])
         start = dates.days_since_1970(year, 1, 1) or 0
         return dates.days_since_1970(year, month, day) == start + ordinal - 1
 
@@ -170,7 +172,7 @@ def _unnamed_parts(fields: Sequence[Field]) -> tuple[int, ...]:
 def _leading_count(fields: Sequence[Field], live: bool) -> tuple[int, ...]:
     """The first column, if it rises and nothing says that it is not a time."""
     first = fields[0]
-    values = first.numbers()
+    values = first.numbers
     if len(fields) < 2 or not values:
         return ()
     steps = [b - a for a, b in pairwise(values)]
@@ -192,7 +194,7 @@ def _epoch_unit(values: Sequence[float]) -> str:
 def _count(
     columns: tuple[int, ...], field: Field, label: str, options: Mapping[str, str], account: Account
 ) -> Clock:
-    values = field.numbers()
+    values = field.numbers
     if not values:
         example = excerpt(field.sample[0]) if field.sample else "nothing"
         raise MusterError(f"Column {excerpt(field.name)} holds {example}, which is not a time.")

@@ -69,10 +69,9 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         self.time_axis.setRange(0, self.end - self.start)
         self.time_axis.picture = None
         self._place()
-        pixels = max(50, round(self.area().width()))
         for scale, group in zip(self.scales, (g for lane in lanes for g in lane), strict=True):
             scale.curves = group
-            scale.draw(self.start, self.end, pixels)
+            scale.show_span(self.start, self.end)
         self._place()
         self.viewport().update()
 
@@ -99,7 +98,6 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
     def _rebuild(self, lanes: list[list[list[Curve]]]) -> None:
         for scale in self.scales:
             self.scene().removeItem(scale.axis)
-            self.scene().removeItem(scale.box)
         palette, font, sides = self.colours(), self._small_font(), ("left", "right")
         self._lanes = [
             [Scale(group, side, palette, font) for group, side in zip(lane, sides, strict=False)]
@@ -108,7 +106,6 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         self.scales = [scale for lane in self._lanes for scale in lane]
         for scale in self.scales:
             self.scene().addItem(scale.axis)
-            self.scene().addItem(scale.box)
         self.time_axis.setStyle(tickFont=font)
         self.time_axis.setTextPen(palette.placeholderText().color())
 
@@ -143,12 +140,12 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         line: QColor = self.colours().mid().color()
         _, times = self.time_axis.ticks(self.start, self.end, self.area().width())
         for lane in self._lanes:
-            box = lane[0].box.geometry()
+            box = lane[0].area
             painter.setPen(QPen(faded(line, 0.55), 0))
             for x in map(self.x_of, times):
                 painter.drawLine(QLineF(x, box.top(), x, box.bottom()))
             for value in lane[0].ticks()[1]:
-                y = lane[0].box.mapViewToScene(QPointF(0, value)).y()
+                y = lane[0].y_of(value)
                 painter.drawLine(QLineF(box.left(), y, box.right(), y))
             painter.setPen(QPen(line, 0))
             painter.drawLine(QLineF(box.bottomLeft(), box.bottomRight()))
@@ -157,6 +154,8 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(self._small_font())
         area = self.area()
+        for scale in self.scales:
+            scale.paint(painter)
         self._paint_flags(painter, area)
         if self._selecting and self._press and self.pointer is not None:
             band = QRectF(self._press[0], area.top(), self.pointer - self._press[0], area.height())
@@ -190,7 +189,7 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         for scale in self.scales:
             for curve in scale.curves:
                 if sample := self.sample_at_pointer(curve):
-                    spot = scale.box.mapViewToScene(QPointF(sample[0] - self.start, sample[1]))
+                    spot = QPointF(self.x_of(sample[0]), scale.y_of(sample[1]))
                     painter.setPen(QPen(palette.base().color(), 1.5))
                     painter.setBrush(curve.colour)
                     if area.contains(spot):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import qtawesome
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QPalette
+from PySide6.QtGui import QAction, QIcon, QPalette
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
@@ -103,7 +103,8 @@ class FeedView(QWidget):
 
     def set_icon(self, action: QAction, icon: str) -> None:
         self._icons[action] = icon
-        action.setIcon(qtawesome.icon(icon, color=self.palette().text().color()))
+        drawn = qtawesome.icon(icon, color=self.palette().text().color())
+        action.setIcon(QIcon(drawn.pixmap(32, 32)))  # a font icon is drawn anew at every frame
 
     def button(self, action: QAction) -> QToolButton:
         button = QToolButton(autoRaise=True)

@@ -6,15 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPalette
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPalette, QPen
 
+from plugins.feed.rows import Floats
 from plugins.feed.views.time_axis import round_step
 from plugins.feed.views.trace import Line, Trace
 from plugins.feed.views.wording import decimals_for
 
 _TICK_SPACING_PX = 28
-_SMOOTH_POINTS = 700  # Qt strokes lines wider than a pixel too slowly beyond this
+_BOLD_INK = 2000  # points, plus a share of their length in pixels
+_SMOOTH_INK = 12_000  # beyond this, curves are solid bands that smoothing would not change
+_REACH_PX = 10_000
 _DOT_SPACING_PX = 12
 
 
@@ -47,9 +50,8 @@ class Scale:
     def __init__(self, curves: Sequence[Curve], side: str, palette: QPalette, font: QFont) -> None:
         self.curves = list(curves)
         self.lines: list[Line] = []
-        self.box = pg.ViewBox(enableMouse=False, enableMenu=False, defaultPadding=0)
-        self.box.disableAutoRange()
-        self.axis = _ValueAxis(side, linkView=self.box, maxTickLength=0)
+        self.area = QRectF()
+        self.axis = _ValueAxis(side, maxTickLength=0)
         self.axis.enableAutoSIPrefix(False)
         self.axis.setStyle(
             tickFont=font, tickAlpha=0, tickTextOffset=6, hideOverlappingLabels=False
@@ -61,44 +63,59 @@ class Scale:
         self._metrics = QFontMetrics(font)
         self._title = ""
         self._range: tuple[float, float] | None = None
-        self._items = [(pg.PlotCurveItem(), pg.ScatterPlotItem(pen=None, size=4)) for _ in curves]
-        for curve, (line, dots) in zip(curves, self._items, strict=True):
-            dots.setBrush(curve.colour)
-            self.box.addItem(line, ignoreBounds=True)
-            self.box.addItem(dots, ignoreBounds=True)
+        self._span = 0.0, 1.0
 
     def place(self, area: QRectF, axis_x: float, axis_width: int) -> None:
-        self.box.setGeometry(area)
+        self.area = area
         if self.axis.fixedWidth != axis_width:
             self.axis.setWidth(axis_width)
         self.axis.setGeometry(QRectF(axis_x, area.top(), axis_width, area.height()))
 
-    def draw(self, start: float, end: float, pixels: int) -> None:
+    def show_span(self, start: float, end: float) -> None:
+        pixels = max(50, round(self.area.width()))
+        self._span = start, end
         self.lines = []
-        for curve, (item, dots) in zip(self.curves, self._items, strict=True):
+        for curve in self.curves:
             line = curve.trace.line(start - curve.shift, end - curve.shift, pixels)
-            line = line._replace(time=line.time + (curve.shift - start))
-            self.lines.append(line)
-            smooth = len(line.time) < _SMOOTH_POINTS
-            pen = pg.mkPen(curve.colour, width=1.5 if smooth else 1)
-            item.setData(
-                line.time,
-                line.value,
-                connect=line.joined,
-                pen=pen,
-                antialias=True,
-                skipFiniteCheck=True,
+            self.lines.append(line._replace(time=line.time + (curve.shift - start)))
+        self._fit(end - start)
+        if list(self._range or (0, 1)) != self.axis.range:
+            self.axis.setRange(*self._range or (0, 1))
+        self._set_title()
+
+    def y_of(self, value: Any) -> Any:
+        low, high = self._range or (0, 1)
+        return self.area.bottom() - (value - low) / (high - low) * self.area.height()
+
+    def paint(self, painter: QPainter) -> None:
+        per_second = self.area.width() / (self._span[1] - self._span[0])
+        points = [
+            _within_reach(
+                self.area.left() + line.time * per_second, self.y_of(line.value), self.area
             )
-            item.setSegmentedLineMode("on" if smooth else "off")
+            for line in self.lines
+        ]
+        # Qt strokes a hairline far faster than a wider line.
+        ink = sum(len(y) + np.abs(np.diff(y)).sum() / 4 for _, y in points)
+        painter.save()
+        painter.setClipRect(self.area.adjusted(-2, 0, 2, 0))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, bool(ink < _SMOOTH_INK))
+        for curve, line, (x, y) in zip(self.curves, self.lines, points, strict=True):
+            if len(x) > 1 and ink < _BOLD_INK:
+                painter.setPen(QPen(curve.colour, 1.6, c=Qt.PenCapStyle.RoundCap))
+                ends = np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])[line.joined[:-1]]
+                painter.drawLines([QLineF(*each) for each in ends.tolist()])
+            elif len(x) > 1:
+                painter.setPen(QPen(curve.colour, 0))
+                painter.drawPath(pg.arrayToQPath(x, y, line.joined, finiteCheck=False))
             # Show where the samples are when they are far apart, and any that no line reaches.
             marked = ~line.joined & ~np.roll(line.joined, 1)
-            marked |= len(line.time) * _DOT_SPACING_PX < pixels
-            if marked.any() or dots.isVisible():
-                dots.setData(line.time[marked], line.value[marked])
-                dots.setVisible(bool(marked.any()))
-        self._fit(end - start)
-        self.box.setRange(xRange=(0, end - start), yRange=self._range or (0, 1), padding=0)
-        self._set_title()
+            marked |= len(x) * _DOT_SPACING_PX < self.area.width()
+            if marked.any():
+                painter.setPen(QPen(curve.colour, 4, c=Qt.PenCapStyle.RoundCap))
+                painter.drawPoints(list(map(QPointF, x[marked].tolist(), y[marked].tolist())))
+        painter.restore()
 
     def _fit(self, span: float) -> None:
         """Hold every value in view. The range stays put while it is nearly right."""
@@ -122,7 +139,7 @@ class Scale:
         title = first.unit
         if len(self.curves) == 1:
             title = f"{first.name} ({first.unit})" if first.unit else first.name
-        room = int(self.box.height())
+        room = int(self.area.height())
         if self._metrics.horizontalAdvance(title) > room:
             title = self._metrics.elidedText(first.unit or title, Qt.TextElideMode.ElideRight, room)
         if title != self._title:
@@ -132,13 +149,21 @@ class Scale:
     def ticks(self) -> tuple[float, list[float]]:
         """The step between labels, and their values."""
         low, high = self.axis.range
-        return self.axis.tickValues(low, high, self.box.height())[0]
+        return self.axis.tickValues(low, high, self.area.height())[0]
 
     def axis_width(self) -> int:
         step, values = self.ticks()
         labels = self.axis.tickStrings(values, 1, step)
         widest = max(map(self._metrics.horizontalAdvance, labels), default=0)
         return int(widest // 8 * 8 + 18 + (self._metrics.height() + 2) * bool(self._title))
+
+
+def _within_reach(x: Floats, y: Floats, area: QRectF) -> tuple[Floats, Floats]:
+    """Zoomed far in, points beyond the edges are farther than Qt can draw. Slide them nearer."""
+    near = np.clip(x, area.left() - _REACH_PX, area.right() + _REACH_PX)
+    if len(x) > 1:
+        y = np.where(near == x, y, np.interp(near, x, y))
+    return near, np.clip(y, -100 * _REACH_PX, 100 * _REACH_PX)
 
 
 def arrange(curves: Sequence[Curve], stacked: bool) -> list[list[list[Curve]]]:

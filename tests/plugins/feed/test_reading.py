@@ -80,6 +80,10 @@ def test_every_form_of_time(heading, cell):
     assert (result.time, result.relative, result.columns) == ([NOON], False, {"level": [7]})
 
 
+def test_columns_that_differ_only_in_brackets_keep_them():
+    assert list(read("time,a[x],a[y],b,b\n1,2,3,4,5\n").columns) == ["a (x)", "a (y)", "b", "b 2"]
+
+
 def test_a_zone_follows_daylight_saving():
     result = read("time,x\n2024-03-15 13:00,1\n2024-04-15 14:00,2\n", zone="Europe/Prague")
     assert result.time == [NOON, NOON + 31 * 86400]
@@ -238,6 +242,7 @@ def test_the_fast_path_gives_what_the_careful_one_does(monkeypatch, stamp, separ
         ("teams.csv", "Team,Members,Area\nAlpha,4,North ridge\nBravo,3,Creek\n"),
         ("plan.txt", "Meet at 9:30.\nBring 2 radios and 3 litres of water.\n"),
         ("area.json", '{"type": "Feature", "geometry": null, "properties": {"time": 1}}'),
+        ("junk.txt", "".join(map(chr, range(256))) * 4),
         ("sums.py", "a = 1\nb = 2\nc = 3\n"),
     ],
 )
