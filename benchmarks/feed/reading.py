@@ -90,9 +90,8 @@ async def main(folder, quick):
         print(f"| … stored bytes per value | {grown / rows / CHANNELS:.2f} | At most 10 |")
     rows = 200 if quick else 3000
     grown, _ = await stored(folder / "slow", lambda team: slow_sensor(team, rows))
-    print(
-        f"| Stored bytes per value, one row at a time | {grown / rows / CHANNELS:.1f} | At most 10 |"
-    )
+    each = grown / rows / CHANNELS
+    print(f"| Stored bytes per value, one row at a time | {each:.1f} | At most 10 |")
 
 
 if __name__ == "__main__":

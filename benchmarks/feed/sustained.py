@@ -32,7 +32,7 @@ def as_bytes(series):
 
 
 async def publish(home, seconds):
-    """Full-precision noise, which packs worst, as an acquisition card's driver would hand it over."""
+    """Full-precision noise, which packs worst, in blocks as an acquisition card gives them."""
     chance, digest, late_s = np.random.default_rng(1), hashlib.sha256(), 0.0
     async with open_team(home) as team:
         while len(team.peers) < PEERS:
@@ -110,12 +110,13 @@ def run(folder, seconds):
     fifth = max(1, len(memory) // 5)
     early, late = memory[fifth : 2 * fifth].max(axis=0), memory[-fifth:].max(axis=0)
     size = max(sum(f.stat().st_size for f in Path(h).rglob("*") if f.is_file()) for h in homes)
-    print(f"""| {CHANNELS} channels at 10 kHz to {PEERS} peers, 1% loss, {seconds} s | Result | Target |
+    print(f"""| 8 channels at 10 kHz, 1% loss, {seconds} s | Result | Target |
 |---|---|---|
 | Peers that hold every value exactly | {exact} of {PEERS} | {PEERS} |
 | Fewest rows held | {min(each["rows"] for each in held):,} of {rows:,} | All |
 | Packets dropped on the way | {dropped:,} | |
-| Publisher's worst delay; all level after the last row | {sent["late_s"]:.2f} s; {sent["level_s"]:.2f} s | |
+| Publisher's worst delay | {sent["late_s"]:.2f} s | |
+| From the last row until all are level | {sent["level_s"]:.2f} s | |
 | Publisher's memory, second fifth to last fifth | {early[0]:.0f} to {late[0]:.0f} MB | Flat |
 | Largest peer's memory, likewise | {early[1:].max():.0f} to {late[1:].max():.0f} MB | Flat |
 | Share of a core: publisher; busiest peer | {cpu[0]:.0f}%; {max(cpu[1:]):.0f}% | |

@@ -89,7 +89,8 @@ class _Subscription:
         before, wait_s = -1, 0 if self._count else POLL_S
         while before < self._count < _MESSAGES_AT_ONCE:
             before = self._count
-            if self._client.loop(wait_s) and not self._count:
+            dropped = not self._client.socket() or self._client.loop(wait_s)
+            if dropped and not self._count:
                 raise OSError("the connection closed")
             wait_s = 0
         messages, self._messages, self._count = self._messages, defaultdict(list), 0

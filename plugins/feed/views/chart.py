@@ -5,7 +5,16 @@ from typing import Any, NamedTuple
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QSizeF, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent, QPainter, QPen, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPen,
+    QResizeEvent,
+    QWheelEvent,
+)
 
 from plugins.feed.views.colours import faded
 from plugins.feed.views.lanes import Curve, Scale, arrange
@@ -27,7 +36,7 @@ class Flag(NamedTuple):
 
 class Chart(pg.GraphicsView):  # type: ignore[misc]
     moved = Signal(float, float)  # the user asks for another span of time
-    pointed = Signal()
+    changed = Signal()  # the pointer moved, or the size
     opened = Signal(float, object)  # a double click: its time, and the note there or None
 
     def __init__(self) -> None:
@@ -48,7 +57,7 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self.setMinimumSize(120, 60)
+        self.setMinimumSize(60, 40)
         self.scene().addItem(self.time_axis)
 
     def draw(
@@ -90,6 +99,12 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
             for scale, (x, width) in zip(lane, sides, strict=False):
                 scale.place(QRectF(area.left(), top, self._area.width(), height), x, width)
         self.time_axis.setGeometry(QRectF(area.left(), area.bottom() + 8, area.width(), 16))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if event:  # pyqtgraph also calls this itself, while it is being built
+            self._place()
+            self.changed.emit()
 
     def colours(self) -> Any:
         """The tile's palette; the chart's own has a clear background."""
@@ -261,7 +276,7 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
 
     def _point(self, x: float | None) -> None:
         self.pointer = x
-        self.pointed.emit()
+        self.changed.emit()
 
 
 def _paint_label(painter: QPainter, box: QRectF, text: str, fill: QColor, ink: QColor) -> None:

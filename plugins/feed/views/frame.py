@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import qtawesome
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QIcon, QPalette
+from PySide6.QtGui import QAction, QIcon, QPalette, QResizeEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
@@ -25,6 +25,8 @@ from plugins.feed.views.recording import Recording
 from plugins.feed.views.settings import SettingsDialog
 from plugins.feed.views.wording import duration_text
 
+_STATUS_WIDTH_PX = 190
+
 
 class FeedView(QWidget):
     """A view puts its widget in with `set_content`, and draws in `redraw`."""
@@ -37,6 +39,7 @@ class FeedView(QWidget):
         self.feed = feed
         self.tile = tile
         self._icons: dict[QAction, str] = {}
+        self._buttons: list[QToolButton] = []
         self._drawn_at = -math.inf
         self._frame = QTimer(self, singleShot=True)
         self._frame.timeout.connect(self.refresh)
@@ -52,7 +55,6 @@ class FeedView(QWidget):
         tile.on_settings(self.touch)
         tile.on_visible(self._set_shown)
         self._set_shown(tile.visible)
-        self._connect = self.action("Connect a source…", "ph.broadcast", tile.choose_source)
         self._configure = self.action("Channels and retention…", "ph.sliders", self._open_settings)
 
     def _build(self) -> None:
@@ -83,6 +85,7 @@ class FeedView(QWidget):
         self._body.setSpacing(0)
         self._body.addLayout(self._bar)
         self._pages = QStackedLayout(self)
+        self.setMinimumSize(120, 80)
         for page in pages:
             self._pages.addWidget(page)
 
@@ -103,7 +106,7 @@ class FeedView(QWidget):
 
     def set_icon(self, action: QAction, icon: str) -> None:
         self._icons[action] = icon
-        drawn = qtawesome.icon(icon, color=self.palette().text().color())
+        drawn = qtawesome.icon(icon, color=self.palette().placeholderText().color())
         action.setIcon(QIcon(drawn.pixmap(32, 32)))  # a font icon is drawn anew at every frame
 
     def button(self, action: QAction) -> QToolButton:
@@ -111,6 +114,7 @@ class FeedView(QWidget):
         button.setIconSize(QSize(16, 16))
         button.setDefaultAction(action)
         self._bar.addWidget(button)
+        self._buttons.append(button)
         return button
 
     def dialog_parent(self) -> QWidget:
@@ -128,8 +132,7 @@ class FeedView(QWidget):
         self._drawn_at = time.monotonic()
         channels = [c for recording in self.recordings for c in recording.channels.values()]
         self._pages.setCurrentIndex(bool(channels))
-        for control in (self._connect, self._start):
-            control.setEnabled(self.feed.writable)
+        self._start.setEnabled(self.feed.writable)
         if channels:
             self._show_status()
             self.redraw()
@@ -191,6 +194,14 @@ class FeedView(QWidget):
         for recording in self.recordings:
             recording.set_shown(shown)
         self._ageing.stop()
+        self.touch()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A narrow tile keeps its status; the buttons' actions are still in its menu."""
+        room = self.width() - _STATUS_WIDTH_PX
+        for button in self._buttons:
+            room -= button.sizeHint().width()
+            button.setVisible(room >= 0)
         self.touch()
 
     def changeEvent(self, event: QEvent) -> None:

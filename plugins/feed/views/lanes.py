@@ -39,6 +39,8 @@ class _ValueAxis(pg.AxisItem):  # type: ignore[misc]
         return [(step, (np.arange(np.ceil(low / step), high / step) * step + 0.0).tolist())]
 
     def tickStrings(self, values: list[float], scale: Any, spacing: float) -> list[str]:
+        if self.geometry().height() < _TICK_SPACING_PX:
+            return [""] * len(values)
         plain = 1e-7 < spacing < 1e7
         form = f".{decimals_for(spacing)}f" if plain else ".4g"
         return [format(value, form).replace("-", "−") for value in values]

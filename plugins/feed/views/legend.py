@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 _MARGIN, _ROW, _SWATCH, _GAP = 12, 20, 14, 16
@@ -26,13 +26,14 @@ class Legend(QWidget):
         super().__init__()
         self.entries: list[Entry] = []
         self._boxes: list[QRectF] = []
+        self._room = 0
         self._widths: dict[str, int] = {}
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setToolTip("Click a channel to hide or show it")
 
-    def show_entries(self, entries: list[Entry]) -> None:
-        if entries != self.entries:
-            self.entries = entries
+    def show_entries(self, entries: list[Entry], room: int) -> None:
+        if (entries, room) != (self.entries, self._room):
+            self.entries, self._room = entries, room
             self.setAccessibleName(
                 "; ".join(f"{e.name} {e.value} {e.age}".strip() for e in entries)
             )
@@ -50,15 +51,12 @@ class Legend(QWidget):
             width = _SWATCH + advance(f"{self._name(entry)}  {entry.value}")
             width = self._widths[entry.key] = max(width, self._widths.get(entry.key, 0))
             width += advance(f"  {entry.age}") if entry.age else 0
-            if x > _MARGIN and x + width > self.width() - _MARGIN:
+            if x > _MARGIN and x + width > self._room - _MARGIN:
                 x, y = _MARGIN, y + _ROW
             self._boxes.append(QRectF(x, y, width, _ROW))
             x += width + _GAP
         self.setFixedHeight(y + _ROW + 6)
         self.update()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._flow()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for entry, box in zip(self.entries, self._boxes, strict=True):

@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import Iterator
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage, QResizeEvent
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from live_objects import Change, Tile, Wire, safe_file_name
@@ -41,7 +41,7 @@ class PlotView(FeedView):
         self._wired: dict[Wire, asyncio.Task[None]] = {}
         self.chart, self.legend = Chart(), Legend()
         self.chart.moved.connect(self._hold)
-        self.chart.pointed.connect(self.touch)
+        self.chart.changed.connect(self.touch)
         self.chart.opened.connect(self._open_note)
         self.legend.toggled.connect(self._toggle)
         self._add_controls()
@@ -141,7 +141,8 @@ class PlotView(FeedView):
         ]
         visible = [curve for _, _, curve in curves if curve.key not in self._hidden]
         self.chart.draw(visible, span, dated[0].utc_offset_s(last) if dated else None, stacked)
-        self.legend.show_entries([self._entry(*each) for each in curves])
+        self.legend.show_entries([self._entry(*each) for each in curves], self.width())
+        self.legend.setVisible(3 * self.legend.height() < self.height())
         self._stack.setChecked(stacked)
         for shared in (self._stack, self._pin):
             shared.setEnabled(self.feed.writable)
@@ -221,17 +222,15 @@ class PlotView(FeedView):
     def save_picture(self, path: str) -> None:
         """The chart and its key as they are now, at twice the size."""
         self.refresh()
-        area = self.chart.geometry() | self.legend.geometry()
+        parts = [part for part in (self.chart, self.legend) if not part.isHidden()]
+        area = parts[0].geometry() | parts[-1].geometry()
         picture = QImage(area.size() * 2, QImage.Format.Format_RGB32)
         picture.setDevicePixelRatio(2)
         picture.fill(self.palette().base().color())
-        for part in (self.chart, self.legend):
+        for part in parts:
             offset = part.pos() - area.topLeft()
             QWidget.render(part, picture, offset, renderFlags=QWidget.RenderFlag.DrawChildren)
         self.tile.notify(f"Saved {path}" if picture.save(path) else f"Could not write {path}")
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.touch()
 
 
 def _first_channels(recording: Recording) -> list[str]:

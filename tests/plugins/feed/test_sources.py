@@ -10,7 +10,8 @@ import tty
 from contextlib import asynccontextmanager
 
 import pytest
-from paho.mqtt import publish
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
 
 from live_objects import MusterError
 from live_objects.testing import until
@@ -102,6 +103,13 @@ async def test_a_serial_port_that_is_unplugged_reconnects(feed, tmp_path):
     os.close(device)
 
 
+async def test_a_receiver_can_go_on_a_map_before_its_first_fix(feed, tmp_path):
+    (tmp_path / "gps").write_text("$GPGGA,,,,,,0,00,,,M,,M,,*66\n")
+    async with shared(feed, str(tmp_path / "gps"), tail="yes"):
+        await until(lambda: "positions" in feed.offered())
+    assert columns(feed) == {}
+
+
 async def test_udp(feed):
     port = free_port(socket.SOCK_DGRAM)
     async with shared(feed, f"udp:{port}"):
@@ -134,7 +142,12 @@ def broker(tmp_path):
                 return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
         def send(self, topic, payload):
-            publish.single(topic, payload, qos=1, hostname="127.0.0.1", port=self.port)
+            sensor = Client(CallbackAPIVersion.VERSION2)
+            sensor.connect("127.0.0.1", self.port)
+            message = sensor.publish(topic, payload, qos=1)
+            while not message.is_published():
+                assert not sensor.loop()
+            sensor.disconnect()
 
         def stop(self):
             if self.process:
