@@ -18,7 +18,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 import qasync
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QTextEdit
+from PySide6.QtWidgets import QApplication, QTextEdit, QWidget
 
 from live_objects import Profile, open_team
 from live_objects.testing import LoneTile
@@ -71,7 +71,10 @@ async def compare(team, name, fill, presses, clock):
     view, plain = DocumentView(document, tile), QTextEdit()
     plain.setPlainText(document.text)
     editors = [(editor, Paints(editor)) for editor in (view.editor, plain)]
-    for window in (view, plain):
+    windows = [QWidget(), QWidget()]
+    for window, widget in zip(windows, (view, plain), strict=True):
+        widget.setParent(window)
+        widget.resize(640, 480)
         window.resize(640, 480)
         window.show()
     keys = [Qt.Key.Key_A, Qt.Key.Key_B, Qt.Key.Key_Space, Qt.Key.Key_C, Qt.Key.Key_Backspace]
@@ -95,7 +98,7 @@ async def compare(team, name, fill, presses, clock):
             flush=True,
         )
     tile.close()
-    for window in (view, plain):
+    for window in windows:
         window.close()
 
 
@@ -119,6 +122,8 @@ if __name__ == "__main__":
     parser.add_argument("--cpu", action="store_true", help="count this thread's CPU time")
     arguments = parser.parse_args()
     size, presses = (100_000, 20) if arguments.quick else (1_000_000, 100)
-    with qasync.QEventLoop(QApplication([])) as loop:
+    application = QApplication([])
+    application.setQuitOnLastWindowClosed(False)
+    with qasync.QEventLoop(application) as loop:
         clock = time.thread_time if arguments.cpu else time.perf_counter
         loop.run_until_complete(main(size, presses, clock))

@@ -15,13 +15,15 @@ if TYPE_CHECKING:
 def paper_html(chat: Chat) -> str:
     messages = chat.messages
     by_id = {message.id: message for message in messages}
-    rows = []
+    rows: list[str] = []
     for message in messages:
         text = escape(message.summary)
         if message.re and (asked := by_id.get(message.re)):
             text = f"<i>To {escape(asked.member.name)}, {asked.local_time:%H:%M:%S}:</i> {text}"
+        shade = " bgcolor=#f2f2f2" * (len(rows) % 2 == 0)
         rows.append(
-            f"<tr><td style='white-space:nowrap'>{message.local_time:%Y-%m-%d %H:%M:%S %Z}</td>"
+            f"<tr{shade}>"
+            f"<td style='white-space:nowrap'>{message.local_time:%Y-%m-%d %H:%M:%S %Z}</td>"
             f"<td><b>{escape(message.member.name)}</b></td>"
             f"<td style='white-space:pre-wrap'>{text}</td></tr>"
         )
@@ -29,8 +31,7 @@ def paper_html(chat: Chat) -> str:
     return (
         f"<h2>{escape(chat.name)}</h2><p>{escape(chat.team.name)}. Messages are in the order in "
         "which they were sent; times are by each sender's clock.</p>"
-        "<table width=100% cellpadding=4 border=1 "
-        "style='border-collapse:collapse;border-color:#bbb'>"
+        "<table width=100% cellpadding=5 cellspacing=0>"
         f"<thead><tr>{titles}</tr></thead>{''.join(rows)}</table>"
     )
 
@@ -54,7 +55,9 @@ async def write_pdf(chat: Chat, follow: bool) -> AsyncIterator[bytes]:
         QtCore.QEventLoop()  # gives this thread the timers that a layout starts
         pdf = QtCore.QBuffer()
         pdf.open(QtCore.QBuffer.OpenModeFlag.WriteOnly)
-        print_log(html, QtGui.QPdfWriter(pdf))
+        writer = QtGui.QPdfWriter(pdf)
+        writer.setResolution(96)
+        print_log(html, writer)
         return bytes(pdf.data().data())
 
     if QtWidgets.QApplication.instance() is None:

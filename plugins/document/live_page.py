@@ -113,7 +113,7 @@ class LivePage(Page):
         anchor, caret = from_qt(cursor.anchor()), from_qt(cursor.position())
         scroll, pending = bar.value(), dict(self.pending)
         if scroll:
-            top = self.top_block()
+            top = self.block_at(0)
             top_position, offset = from_qt(top.position()), scroll - self.top_of(top)
         # Qt keeps a composition at a fixed offset in its line, so it is lifted out and put back.
         self._compose("", [])

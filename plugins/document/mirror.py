@@ -33,7 +33,7 @@ class Mirror:
         self.sending = False
         """True while the user's change is on its way to the model."""
         self._echo: list[TextEdit] = []
-        self._size = 0
+        self._size = self._lines = 0
         self._stale: list[tuple[int, int]] = []
         page.setUndoRedoEnabled(False)
 
@@ -121,14 +121,15 @@ class Mirror:
     def settle(self, start: int, end: int) -> None:
         """After `send`, and once Qt has finished, give the new text the styles that it got."""
         echo, self._echo = self._echo, []
-        if len(echo) == 1 and echo[0].inserted and "\n" not in echo[0].inserted:
+        lines, self._lines = self._lines, self.page.blockCount()
+        if len(echo) != 1 or lines != self._lines or "\n" in echo[0].inserted:
+            self.restyle(start, end)
+        elif echo[0].inserted:
             cursor = self.select(start, end)
             char = self.look.char(self.look.style_of(cursor.block()), run_styles(echo[0].styles))
             if cursor.charFormat() != char:
                 with self._editing():
                     cursor.setCharFormat(char)
-        else:
-            self.restyle(start, end)
 
     def restyle(self, start: int, end: int) -> None:
         """Give the lines that a range touches the model's styles."""
@@ -167,7 +168,7 @@ class Mirror:
         finally:
             if as_one:
                 cursor.endEditBlock()
-            self.writing = was_writing
+            self.writing, self._lines = was_writing, self.page.blockCount()
 
 
 def moved(position: int, edits: Sequence[TextEdit], after: bool = False) -> int:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QTextBlock
 from PySide6.QtWidgets import QFrame, QTextEdit
 
-from plugins.document.lines import VERBATIM, LineStyle, numbers
+from plugins.document.lines import HEADINGS, VERBATIM, LineStyle, numbers
 from plugins.document.look import STEP, Look
 from plugins.document.mirror import Mirror
 from plugins.document.model import Document
@@ -39,7 +39,7 @@ class Page(QTextEdit):
 
     def box_at(self, point: QPointF) -> QTextBlock | None:
         """The checklist item whose box is under a point of the viewport."""
-        for block, style, row in self._rows():
+        for block, style, row in self._rows(int(point.y()), int(point.y())):
             if style.kind == "task" and _box(style, row).adjusted(-5, -3, 5, 3).contains(point):
                 return block
         return None
@@ -47,41 +47,29 @@ class Page(QTextEdit):
     def box_of(self, block: QTextBlock) -> QRectF:
         return _box(self.look.style_of(block), self._first_row(block))
 
-    def top_block(self) -> QTextBlock:
-        """The first line in sight, found by bisection: Qt's hit test walks from the top."""
-        page, top = self.document(), self.verticalScrollBar().value()
-        low, high = 0, 1
-        while high < page.blockCount() and self._above(page.findBlockByNumber(high), top):
-            low, high = high, high * 2
-        high = min(high, page.blockCount())
-        while high - low > 1:
-            middle = (low + high) // 2
-            if self._above(page.findBlockByNumber(middle), top):
-                low = middle
-            else:
-                high = middle
-        return page.findBlockByNumber(low)
+    def block_at(self, y: int) -> QTextBlock:
+        """The line at a height in the viewport, or the one above it."""
+        block = self.cursorForPosition(QPoint(0, y)).block()
+        below = self.top_of(block) > y + self.verticalScrollBar().value()
+        return block.previous() if below and block.position() else block
 
     def top_of(self, block: QTextBlock) -> float:
         return self.document().documentLayout().blockBoundingRect(block).top()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self.viewport()) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            numbered: dict[int, int] = {}
-            rows = list(self._rows())
-            for block, style, row in rows:
-                if style.kind == "number" and not numbered:
-                    numbered = self._numbers(block, rows[-1][0])
-                self._paint_marker(painter, block, style, row, numbered.get(block.blockNumber(), 0))
+        if rows := list(self._rows(event.rect().top(), event.rect().bottom())):
+            listed = [block for block, style, _ in rows if style.kind == "number"]
+            numbered = self._numbers(listed[0], listed[-1]) if listed else {}
+            with QPainter(self.viewport()) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                for block, style, row in rows:
+                    number = numbered.get(block.blockNumber(), 0)
+                    self._paint_marker(painter, block, style, row, number)
         super().paintEvent(event)
 
     def _dressed(self) -> bool:
         now, then = self.palette(), self.look.palette
         return (now.text(), now.link(), self.font()) == (then.text(), then.link(), self.look.font)
-
-    def _above(self, block: QTextBlock, top: int) -> bool:
-        return self.top_of(block) <= top
 
     def _first_row(self, block: QTextBlock) -> QRectF:
         top = self.top_of(block) - self.verticalScrollBar().value()
@@ -89,14 +77,14 @@ class Page(QTextEdit):
         height = layout.lineAt(0).height() if layout.lineCount() else 0
         return QRectF(MARGIN, top, self.viewport().width() - 2 * MARGIN, height)
 
-    def _rows(self) -> Iterator[tuple[QTextBlock, LineStyle, QRectF]]:
-        """The lines in sight that have something painted beside them."""
+    def _rows(self, top: int, bottom: int) -> Iterator[tuple[QTextBlock, LineStyle, QRectF]]:
+        """The lines between two heights that have something painted beside them."""
         if not self.look.any_styled:
             return
-        block = self.top_block()
-        bottom = self.verticalScrollBar().value() + self.viewport().height()
-        while block.isValid() and self._above(block, bottom):
-            if (style := self.look.style_of(block)).kind != "text":
+        block, last = self.block_at(top - 4), self.block_at(bottom + 4).blockNumber()
+        for _ in range(block.blockNumber(), last + 1):
+            style = self.look.style_of(block)
+            if style.kind != "text" and style.kind not in HEADINGS:
                 yield block, style, self._first_row(block)
             block = block.next()
 

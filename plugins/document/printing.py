@@ -55,6 +55,7 @@ def print_html(html: str, device: "QPagedPaintDevice") -> None:
     font = page.defaultFont()
     font.setPointSizeF(10.5)
     page.setDefaultFont(font)
+    page.setDefaultStyleSheet("a { color: #2a36b1; }")  # whatever the theme on screen
     page.setHtml(html)
     page.print_(device)
 
@@ -73,6 +74,7 @@ async def write_pdf(document: Document, follow: bool) -> AsyncIterator[bytes]:
         buffer.open(QBuffer.OpenModeFlag.WriteOnly)
         writer = QPdfWriter(buffer)
         writer.setTitle(title)
+        writer.setResolution(96)  # Qt does not scale margins that are given in pixels
         print_html(html, writer)
         return bytes(buffer.data().data())
 

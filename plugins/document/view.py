@@ -171,7 +171,7 @@ class DocumentView(QWidget):
         writable = self._document.writable
         if self.editor.isReadOnly() == writable:
             self.editor.setReadOnly(not writable)
-        hint = "Write here. # makes a heading, [] a checklist."
+        hint = "Type # for a heading, [] for a checklist"
         self.editor.setPlaceholderText(hint if writable else "Nothing has been written yet.")
         for action in self._writing:
             action.setEnabled(writable)

@@ -15,6 +15,7 @@ from plugins.table.model import Table, check_size
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n')
+_FENCED = re.compile(r"\s*```\w*\n(.*\n)```\s*", re.DOTALL)  # as copied out of a chat
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _CELLS_A_TURN = 2_000
 
@@ -33,6 +34,8 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
     if "\x00" in text:
         raise MusterError(f"{path.name} is not text. Save it as CSV, or add it as a file.")
     text = text.removesuffix("\x1a")
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1]
     separator = SEPARATORS.get(chosen := options.get("delimiter", ""), chosen)
     if hint := _EXCEL_HINT.match(text):
         text, separator = text[hint.end() :], separator or hint[1]

@@ -124,6 +124,7 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
 
     def delete_rows(self, rows: Iterable[int]) -> None:
         doomed = {_at(self.row_ids, row, "row") for row in rows}
+        _check_step(len(doomed), "Delete")
         self._remove(self.row_order, doomed)
         self.record("delete row", amount=len(doomed))
 
@@ -144,6 +145,7 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
     def sort(self, column: Column, descending: bool = False) -> None:
         """Reorder the rows for everyone: numbers by value, then text, and empty cells last."""
         index = self._index(column)
+        _check_step(len(self.row_ids), "Sort")
         values = {each: self.cell(row, index) for row, each in enumerate(self.row_ids)}
         filled = [each for each, value in values.items() if value]
         filled.sort(key=lambda each: _sort_key(values[each]), reverse=descending)
@@ -191,6 +193,7 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         if rows <= held_rows and columns <= held_columns:
             return
         check_size(max(rows, held_rows), max(columns, held_columns))
+        _check_step(rows - held_rows, "Add")
         # Two members who type in the same blank column mean one column, so both give it the same
         # id. Two who type in the blank row mean two rows.
         unused = (name for number in count() if (name := f"c{number}") not in self.column_titles)
@@ -232,6 +235,14 @@ def check_size(rows: int, columns: int) -> None:
             f"That makes {rows:,} rows of {columns:,} columns. A table holds at most "
             f"{limits.MAX_ROWS:,} rows, {limits.MAX_COLUMNS} columns and {limits.MAX_CELLS:,} "
             "cells; use a feed or a file for more."
+        )
+
+
+def _check_step(rows: int, verb: str) -> None:
+    if rows > limits.MAX_ROWS_AT_ONCE:
+        raise LimitExceeded(
+            f"{verb} at most {limits.MAX_ROWS_AT_ONCE:,} rows at once; that is {rows:,}. "
+            f"A file that is dropped on a table may have up to {limits.MAX_ROWS:,}."
         )
 
 

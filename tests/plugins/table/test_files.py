@@ -11,6 +11,7 @@ CLEAN = 'Team,Area,Note\nAlpha,Crête,"slow, steep"\nBravo,007,"two\nlines"\n'
     "saved",
     [
         CLEAN.encode(),
+        f"```csv\n{CLEAN}```\n".encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-16"),
         'Team;Area;Note\r\nAlpha;Crête;slow, steep\r\nBravo;007;"two\nlines"'.encode("cp1252"),
         'sep=|\nTeam|Area|Note\nAlpha|Crête|slow, steep\nBravo|007|"two\nlines"\n'.encode(),

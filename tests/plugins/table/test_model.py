@@ -84,6 +84,8 @@ async def test_refusals_change_nothing_and_malformed_state_is_harmless(crew, tab
     mine, theirs = tables
     with pytest.raises(LimitExceeded, match="100,000"):
         mine.set_cell(10**9, 0, "x")
+    with pytest.raises(LimitExceeded, match="3,000 rows at once"):
+        mine.paste(0, 0, [["x"]] * 4000)
     with pytest.raises(LimitExceeded, match="32,767"):
         mine.add_row(["x" * 40_000])
     with pytest.raises(NotFound, match="Status"):
