@@ -100,6 +100,8 @@ class Endpoint:
             return self._refuse(size)
         if self._closed:
             return False
+        if channel >> 64:
+            _check_channel(channel)
         self._offered[priority] = offered
         self._commands.append(((priority, lifetime_s, None), channel, payload))
         if not self._woken:

@@ -53,5 +53,7 @@ SHRUGS_PER_S = 50
 CALLERS = 1024
 """Whose knocks are remembered, to refuse replays."""
 STRANGERS = 256
+ADVERTISED = 64
+"""Peers remembered from mDNS."""
 CANDIDATES = 1024
 """Addresses being tried."""

@@ -15,6 +15,8 @@ from benchmarks.transport.contenders import CONTENDERS
 
 HEAD = struct.Struct("<IIq")
 """Channel, number within it, and when it was sent. A time of zero marks a warm-up."""
+WARMED = 128
+"""Channels that must be heard before a trial starts."""
 
 
 def report(**fields):
@@ -30,7 +32,7 @@ def send(contender, job):
     contender.connect(channels, [], None)
     publish, pack, clock = contender.send, HEAD.pack, time.monotonic_ns
     while not select.select([sys.stdin], [], [], 0.2)[0]:
-        for channel in channels:
+        for channel in channels[:WARMED]:
             publish(channel, pack(channel, 0, 0) + padding)
     cue()
     report()
@@ -60,7 +62,7 @@ def send(contender, job):
 
 
 def receive(contender, job):
-    delays, unheard, warm = array("q"), set(job["follows"]), threading.Event()
+    delays, unheard, warm = array("q"), set(job["follows"][:WARMED]), threading.Event()
     due, disorder = [0] * job["channels"], []
     unpack, clock, record = HEAD.unpack_from, time.monotonic_ns, delays.append
 

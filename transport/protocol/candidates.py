@@ -24,8 +24,13 @@ _INTRODUCTIONS = 16
 _FIRST_GAP_S = 0.025
 
 
-def _is_loopback(host: str) -> bool:
-    return host.startswith("127.") or host == "::1"
+def _as_seen_here(host: str, introducer: str) -> str:
+    """Loopback, and the interface number of a link-local address, are the introducer's own."""
+    if host.startswith("127.") or host == "::1":
+        return introducer
+    if "%" in host:
+        return host.partition("%")[0] + "".join(introducer.partition("%")[1:])
+    return host
 
 
 @dataclass
@@ -77,8 +82,7 @@ class Candidates:
         station = self._station
         for peer, host, port in introduce.peers:
             if peer != station.peer and peer not in station.links:
-                # What is loopback to the introducer is on the introducer's host.
-                self._add((link.address[0] if _is_loopback(host) else host, port), _INTRODUCED_S, 1)
+                self._add((_as_seen_here(host, link.address[0]), port), _INTRODUCED_S, 1)
 
     def _add(self, address: Address, lifetime_s: float, longest_gap_s: float) -> bool:
         now = self._station.clock.now

@@ -6,7 +6,7 @@ datagrams and events that result. It does so again by `deadline` at the latest.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from math import inf
 from random import Random
 from typing import Any
@@ -82,9 +82,11 @@ class Core:
     def deadline(self) -> float:
         return self.station.clock.deadline()
 
-    def receive(self, datagrams: Iterable[bytes], source: Address, arrived: float = inf) -> None:
+    def receive(self, datagrams: Sequence[bytes], source: Address, arrived: float = inf) -> None:
         station, on_packet = self.station, self.receiving.on_packet
         station.clock.arrived = min(station.clock.now, arrived)
+        if len(datagrams) > 1 and datagrams[0][:4] == _DATA_PREFIX and not self.impairment:
+            datagrams = datagrams[self.receiving.on_train(datagrams) :]
         for datagram in datagrams:
             if self.impairment and station.random.random() < self.impairment:
                 continue

@@ -76,11 +76,36 @@ class Delivery:
                 pairs = zip(channels, payloads, strict=False)
                 payloads = [payload for channel, payload in pairs if channel in self._followed]
                 channels = [channel for channel in channels if channel in self._followed]
-            lane.channels.update(channels)
+            if len(lane.channels) <= wire.NAMED_CHANNELS:
+                lane.channels.update(channels)
             named = channels
         station.unread_bytes += size + _EVENT_BYTES * len(payloads)
         rows = zip(repeat(peer), named, payloads, repeat(path))
         station.events += map(_new, repeat(Message), rows)
+
+    def deliver_run(self, lane: Inbound, contents: list[wire.Content]) -> None:
+        """Deliver consecutive packets that came directly, merging the batches among them."""
+        channels: list[int] = []
+        payloads: list[bytes] = []
+        for content in contents:
+            if type(content) is wire.Batch and len(content.channels) == len(content.payloads):
+                channels += content.channels
+                payloads += content.payloads
+            elif type(content) is wire.Batch:
+                channels += content.channels[:1] * len(content.payloads)
+                payloads += content.payloads
+            elif type(content) is wire.Piece:
+                if payloads:
+                    self._deliver_merged(lane, channels, payloads)
+                    channels, payloads = [], []
+                self.join(lane, content, "direct")
+        if payloads:
+            self._deliver_merged(lane, channels, payloads)
+
+    def _deliver_merged(self, lane: Inbound, channels: list[int], payloads: list[bytes]) -> None:
+        if channels.count(channels[0]) == len(channels):
+            del channels[1:]
+        self.deliver(lane, wire.Batch(channels, payloads), "direct", sum(map(len, payloads)))
 
     def _step(self, lane: Inbound) -> bool:
         if lane.delivered not in lane.held:
@@ -133,5 +158,6 @@ class Delivery:
                 lane.channels.add(content.channel)
             elif isinstance(content, wire.Batch):
                 lane.channels.update(content.channels)
-        affected = self._followed if lane.channels_unknown else lane.channels & self._followed
+        unknown = lane.channels_unknown or len(lane.channels) > wire.NAMED_CHANNELS
+        affected = self._followed if unknown else lane.channels & self._followed
         self._station.events += [Gap(lane.link.peer, channel) for channel in sorted(affected)]

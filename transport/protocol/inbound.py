@@ -15,6 +15,7 @@ from transport.protocol.station import Station
 _SPREAD_PER_MEMBER_S = 0.0001
 """A large audience staggers its requests, so that the first ones can serve all."""
 _MOST_RETRY_S = 0.5
+_CROWDED_RETRY_S = 0.03
 
 
 class Inbound:
@@ -35,8 +36,8 @@ class Inbound:
         """The next packet to deliver; the first not known to exist; the first still to be had."""
         self.missed = 0
         self.held: dict[int, tuple[wire.Content, Path]] = {}
-        self.missing: dict[int, float] = {}
-        """When each packet is next to be asked for."""
+        self.missing: dict[int, tuple[float, int]] = {}
+        """When each packet is next to be asked for, and how often it has been."""
         self.deadlines: deque[tuple[int, float]] = deque()
         """On a perishable lane: when to give up the packets below each number."""
         self.pieces: list[bytes] = []
@@ -47,7 +48,6 @@ class Inbound:
         self.neighbour: Link | None = None
         """Another member, known from the token, to ask when the sender does not answer."""
 
-        self._tries = 0
         self._ask = Timer(station.clock, self._on_ask)
 
     def expect(self, end: int) -> int:
@@ -61,7 +61,7 @@ class Inbound:
         delay_s = station.tuning.request_delay_s
         if delay_s is None:
             delay_s = station.random.random() * _SPREAD_PER_MEMBER_S * max(0, self.size - 8)
-        self.missing.update(dict.fromkeys(range(start, end), station.clock.now + delay_s))
+        self.missing.update(dict.fromkeys(range(start, end), (station.clock.now + delay_s, 0)))
         self._ask.within(delay_s)
         if self.lifetime_s:
             self.deadlines.append((end, station.clock.now + self.lifetime_s))
@@ -70,7 +70,6 @@ class Inbound:
     def arrived(self, number: int) -> None:
         if self.missing.pop(number, None) is None:
             return
-        self._tries = 0
         if not self.missing:
             self._ask.cancel()
             self.deadlines.clear()
@@ -80,7 +79,7 @@ class Inbound:
     def give_up_below(self, floor: int) -> None:
         if floor > self.floor:
             self.floor, self.end = floor, max(self.end, floor)
-            self.missing = {n: due for n, due in self.missing.items() if n >= floor}
+            self.missing = {n: plan for n, plan in self.missing.items() if n >= floor}
 
     def close(self) -> None:
         self._ask.cancel()
@@ -95,23 +94,23 @@ class Inbound:
     def _on_ask(self) -> None:
         station, now = self._station, self._station.clock.now
         earliest = list(islice(self.missing.items(), 2 * limits.REQUEST_PACKETS))
-        due = [number for number, at in earliest if at <= now][: limits.REQUEST_PACKETS]
-        if due and self.lifetime_s and station.conditions.swamped:
-            # Repairs would only push out fresher packets.
-            self.missing.update(dict.fromkeys(due, now + self.lifetime_s))
-        elif due:
-            self._tries += 1
-            self.ask(self.link, due)
-            if self._tries > 2 and self.neighbour and self.neighbour.up:
-                self.ask(self.neighbour, due[:16])
-            self.missing.update(dict.fromkeys(due, now + self._retry_s()))
+        due = [(n, tries) for n, (at, tries) in earliest if at <= now][: limits.REQUEST_PACKETS]
+        # On a swamped link, repairs would only push out fresher packets.
+        if due and not (self.lifetime_s and station.conditions.swamped):
+            self.ask(self.link, [number for number, _ in due])
+            stubborn = [number for number, tries in due if tries >= 2]
+            if stubborn and self.neighbour and self.neighbour.up:
+                self.ask(self.neighbour, stubborn[:16])
+        waits = {tries: self._retry_s(tries) for tries in {tries for _, tries in due}}
+        self.missing.update({number: (now + waits[tries], tries + 1) for number, tries in due})
         if earliest:
-            soonest = min(self.missing[number] for number, _ in earliest)
-            self._ask.after(max(1e-6, soonest - station.clock.now))
+            soonest = min(self.missing[number][0] for number, _ in earliest)
+            self._ask.after(max(1e-6, soonest - now))
 
-    def _retry_s(self) -> float:
+    def _retry_s(self, tries: int) -> float:
         fixed_s = self._station.tuning.request_retry_s
         if fixed_s is not None:
             return fixed_s
-        wait_s = max(self.link.timeout_s, 1.25 * self.sender_rtt_s)
-        return max(wait_s, min(_MOST_RETRY_S, wait_s * 1.5 ** min(20, max(0, self._tries - 4))))
+        crowded_s = _CROWDED_RETRY_S * self._station.conditions.crowded
+        wait_s = max(self.link.timeout_s, 1.25 * self.sender_rtt_s, crowded_s)
+        return max(wait_s, min(_MOST_RETRY_S, wait_s * 1.7 ** min(20, max(0, tries - 1))))

@@ -21,7 +21,6 @@ from transport.protocol.link import NOTICEABLE_LOSS, Link
 from transport.protocol.repairs import make_repair
 from transport.protocol.station import Station
 
-_NAMED_CHANNELS = 100
 _SPARSE_GAP_S = 0.005
 _SPARSE_TAIL_S = 0.0002
 _DENSE_TAIL_S = 0.002
@@ -97,7 +96,9 @@ class Outbound:
         numbers, now = request.numbers, self.station.clock.now
         if numbers and min(numbers) < self.base:
             mark = self.mark()
-            mark.channels = sorted(self.channels) if len(self.channels) <= _NAMED_CHANNELS else []
+            mark.channels = (
+                sorted(self.channels) if len(self.channels) <= wire.NAMED_CHANNELS else []
+            )
             self.station.tell(link, mark)
         if len(self._resent) > 4 * limits.RESEND_BURST:
             self._resent.clear()
@@ -110,13 +111,16 @@ class Outbound:
             served = link in others or (link.multicast and self._is_shared(others))
             if (recent and served) or link in self.asked.get(number, ()):
                 continue
-            if not link.resends.spend():
+            if not self._may_resend(link):
                 self.station.refused["over the repair budget"] += 1
                 return
             askers = self.asked.setdefault(number, {})
             askers[link] = True
             if recent and link.multicast:
                 askers.update({other: False for other in others if other not in askers})
+
+    def _may_resend(self, link: Link) -> bool:
+        return link.resends.spend()
 
     def _transit_s(self, link: Link) -> float:
         """A request that comes sooner than this after a resend was made before that arrived."""

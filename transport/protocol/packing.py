@@ -18,8 +18,16 @@ def pack(channels: Sequence[int], payloads: list[bytes], room: int) -> list[byte
     only = [channels[0]]
     encode, batch = wire.encode, wire.Batch
     bodies: list[bytes] = []
+    sizes = list(map(len, payloads))
+    each = room // (max(sizes) + overhead)
+    if each and room // (min(sizes) + overhead) == each:  # alike enough to be cut without counting
+        starts = range(0, len(payloads), each)
+        if mixed:
+            names = list(channels)
+            return [encode(batch(names[at : at + each], payloads[at : at + each])) for at in starts]
+        return [encode(batch(only, payloads[at : at + each])) for at in starts]
     start = used = 0
-    for index, size in enumerate(map(len, payloads)):
+    for index, size in enumerate(sizes):
         used += size + overhead
         if used <= room:
             continue

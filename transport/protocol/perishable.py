@@ -11,6 +11,7 @@ from collections import deque
 
 from transport import limits
 from transport.protocol.clock import Timer
+from transport.protocol.link import Link
 from transport.protocol.outbound import Outbound
 from transport.protocol.station import Station
 
@@ -21,6 +22,8 @@ _PARITY_FROM_LOSS = 0.01
 _OVERRUN_LOSS = 0.5
 """Parity cannot help a follower that loses more, so the others do not pay for it."""
 _MOST_COPIES = 4
+_RESEND_SHARE = 0.5
+_SAVED_RESENDS = 16
 
 
 class PerishableLane(Outbound):
@@ -30,6 +33,9 @@ class PerishableLane(Outbound):
         self._expire = Timer(station.clock, self._on_expiry)
         self._next_burst_at = 0.0
         self._burst = self._allowance = 0
+        self._earned = 0.0
+        """Resends allowed to each follower so far."""
+        self._spent: dict[Link, float] = {}
 
     @property
     def loss(self) -> float:
@@ -59,8 +65,7 @@ class PerishableLane(Outbound):
             self._transmit(count)
             self._send_parity()
             self.free(self.sent - limits.LANE_PACKETS)
-            for link in self.links:
-                link.resends.earn(0.75 * count)
+            self._earned += 1 + _RESEND_SHARE * count
         if self.waiting or self.asked:
             self._resume.after(max(1e-6, self._next_burst_at - now))
         return count + resent
@@ -68,6 +73,15 @@ class PerishableLane(Outbound):
     def close(self) -> None:
         super().close()
         self._expire.cancel()
+
+    def _may_resend(self, link: Link) -> bool:
+        """However much a follower asks, it costs only a share of what the lane carries."""
+        most_saved = _SAVED_RESENDS + len(self.kept)
+        spent = max(self._spent.get(link, -_SAVED_RESENDS), self._earned - most_saved)
+        if spent + 1 > self._earned:
+            return False
+        self._spent[link] = spent + 1
+        return True
 
     def _spread(self, datagrams: list[bytes]) -> None:
         """Cheap switches flood multicast to all. Copies spare a peer that this would drown."""

@@ -7,7 +7,7 @@ or has been closed is refused. Both are checked, with the audience, before anyth
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from transport import limits
 from transport.interface import Path
@@ -52,6 +52,39 @@ class Receiving:
         self._expire = Timer(station.clock, self._on_expiry)
         self.watcher: Callable[[Inbound, bytes, wire.Content, Path], None] | None = None
         """Told of each new packet, while lateral repair has a use for them."""
+
+    def on_train(self, packets: Sequence[bytes]) -> int:
+        """The quick way for what a flood is made of: a lane's next packets, with nothing amiss.
+
+        Returns how many were taken. `on_packet` would have done the same with them, one by one.
+        """
+        station, lane = self._station, self._lanes.get(packets[0][4:16])
+        if lane is None or lane.delivered != lane.end or lane.waiters:
+            return 0
+        if (self.watcher and not lane.backlog) or station.unread_bytes > limits.UNREAD_MOST_BYTES:
+            return 0
+        if len(packets[0]) < _HEADER_BYTES:
+            return 0
+        _, style, lifetime_ms, width = _FIELDS(packets[0])
+        link = lane.link
+        bodies = station.sealer.open_run(
+            link.key, packets, _HEADER_BYTES + width, lane.id, lane.end
+        )
+        try:
+            contents = list(map(wire.decode_content, bodies))
+        except wire.MALFORMED:
+            return 0
+        if not contents or style == _NOTICES or wire.Fence in map(type, contents):
+            return 0
+        count = len(contents)
+        lane.style, lane.lifetime_s = style, lifetime_ms / 1000
+        lane.delivered = lane.end = lane.end + count
+        lane.meter.arrived += count
+        link.direct += count
+        link.heard_at = station.clock.now
+        station.recent.update({packet[4:24]: packet for packet in packets[:count]})
+        self._delivery.deliver_run(lane, contents)
+        return count
 
     def on_packet(self, packet: bytes, path: Path) -> None:
         station = self._station
@@ -150,7 +183,8 @@ class Receiving:
         lane.backlog = mark.backlog
         lane.sender_rtt_s = min(1.0, mark.rtt_us / 1e6)
         if mark.channels is not None:
-            lane.channels.update(mark.channels)
+            if len(lane.channels) <= wire.NAMED_CHANNELS:
+                lane.channels.update(mark.channels)
             lane.channels_unknown = not mark.channels and not lane.lifetime_s
             self._give_up(lane, mark.base)
         self._expect(lane, mark.end)

@@ -5,6 +5,8 @@ datagram, so this calls the library that they wrap. A test holds the two to the 
 """
 
 import hashlib
+import struct
+from collections.abc import Sequence
 
 import nacl.bindings
 from nacl._sodium import ffi, lib  # type: ignore[import-not-found]
@@ -16,6 +18,7 @@ nacl.bindings.sodium_init()
 _encrypt = lib.crypto_aead_chacha20poly1305_ietf_encrypt
 _decrypt = lib.crypto_aead_chacha20poly1305_ietf_decrypt
 _NULL = ffi.NULL
+_nonce = struct.Struct("!IQ").pack
 _HEADER_BYTES = HEADER.size
 _MOST_BYTES = limits.DATAGRAM_BYTES
 
@@ -51,6 +54,25 @@ class Sealer:
             return None
         body: bytes = self._view[: size - TAG_BYTES]
         return body
+
+    def open_run(
+        self, key: bytes, packets: Sequence[bytes], start: int, lane: int, number: int
+    ) -> list[bytes]:
+        """The bodies of as many packets as are a lane's next ones, in order and authentic.
+
+        Each is opened with the nonce that it ought to have, which checks all three at once.
+        """
+        scratch, view, bodies = self._scratch, self._view, []
+        for packet in packets:
+            size = len(packet) - start
+            if not TAG_BYTES <= size <= _MOST_BYTES:
+                break
+            nonce = _nonce(lane, number)
+            if _decrypt(scratch, _NULL, _NULL, packet[start:], size, packet, start, nonce, key):
+                break
+            bodies.append(view[: size - TAG_BYTES])
+            number += 1
+        return bodies
 
 
 class ReplayWindow:

@@ -37,6 +37,9 @@ PRIORITY_BITS = 0b0111
 PRIVATE = 0b1000
 """In a lane's style: its messages are for one peer and belong to no channel."""
 
+NAMED_CHANNELS = 100
+"""A gap in a lane that has carried more is reported on every channel followed."""
+
 MULTICAST_PORT = 47_474
 DOOR_GROUP: Address = ("239.255.77.77", MULTICAST_PORT)
 DATA_GROUPS = 16

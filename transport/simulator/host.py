@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import TYPE_CHECKING
 
-from transport.endpoint import Arrival, Endpoint
+from transport.endpoint import Endpoint
 from transport.interface import Address, Event
 from transport.protocol.core import Core
 from transport.protocol.station import Outgoing
@@ -57,7 +57,8 @@ class SimulatedNetwork(Endpoint):
         super().__init__(core, on_events)
         self._lan, self.host, self.port = lan, host, port
         self.groups: Sequence[Address] = ()
-        self._arrivals: list[Arrival] = []
+        self._arrivals: list[tuple[list[bytes], Address, float]] = []
+        self._waiting = 0
         self._timer: asyncio.TimerHandle | None = None
         self._timer_at = inf
         self._dead = False
@@ -68,8 +69,14 @@ class SimulatedNetwork(Endpoint):
         return self._core
 
     def arrive(self, datagram: bytes, source: Address) -> None:
-        if len(self._arrivals) < _SOCKET_DATAGRAMS:
-            self._arrivals.append(([datagram], source, self._loop.time()))
+        if self._waiting >= _SOCKET_DATAGRAMS:
+            return
+        self._waiting += 1
+        now = self._loop.time()
+        if self._arrivals and self._arrivals[-1][1:] == (source, now):
+            self._arrivals[-1][0].append(datagram)  # a train, as a socket would hand it over
+        else:
+            self._arrivals.append(([datagram], source, now))
 
     def crash(self) -> None:
         self._fall_silent()
@@ -83,7 +90,7 @@ class SimulatedNetwork(Endpoint):
         if now < self.host.paused_until:
             self._arm(self.host.paused_until)
             return
-        arrivals, self._arrivals = self._arrivals, []
+        arrivals, self._arrivals, self._waiting = self._arrivals, [], 0
         commanded = bool(self._commands) or not self.groups
         self._step(now, arrivals)
         if commanded:

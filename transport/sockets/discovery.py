@@ -9,12 +9,15 @@ from __future__ import annotations
 import contextlib
 import socket
 import threading
+from asyncio import run_coroutine_threadsafe
 from collections.abc import Callable, Sequence
 from ipaddress import IPv4Address
 from typing import TYPE_CHECKING
 
+from transport import limits
 from transport.interface import Address, PeerId
 from transport.sockets.interfaces import Interface
+from transport.sockets.plug import tie
 
 if TYPE_CHECKING:
     from zeroconf import ServiceStateChange, Zeroconf
@@ -25,14 +28,6 @@ _START_AFTER_S = 0.4
 _LOOK_UP_EVERY_S = 10.0
 
 
-def is_numeric(host: str) -> bool:
-    try:
-        IPv4Address(host)
-    except ValueError:
-        return False
-    return True
-
-
 def look_up(
     names: Sequence[Address], stop: threading.Event, found: Callable[[Address], None]
 ) -> None:
@@ -40,27 +35,28 @@ def look_up(
     while True:
         for host, port in names:
             with contextlib.suppress(OSError, UnicodeError):
-                for *_, address in socket.getaddrinfo(
-                    host, port, socket.AF_INET, socket.SOCK_DGRAM
-                ):
+                for *_, address in socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM):
                     found((str(address[0]), port))
         if stop.wait(_LOOK_UP_EVERY_S):
             return
 
 
 class Mdns:
-    """Advertises and browses on a fixed set of interfaces, until stopped."""
+    """Advertises and browses on a fixed set of interfaces, until stopped. It uses IPv4 only."""
 
     def __init__(
         self,
         peer: PeerId,
         port: int,
         interfaces: Sequence[Interface],
+        confined: bool,
         on_change: Callable[[Address, bool], None],
     ) -> None:
-        self._label, self._port, self._interfaces = peer.hex(), port, interfaces
+        self._label, self._port, self._confined = peer.hex(), port, confined
+        self._interfaces = [interface for interface in interfaces if not interface.ipv6]
         self._on_change = on_change
         self._found: dict[str, list[Address]] = {}
+        self._lock = threading.Lock()
         self._stop = threading.Event()
         threading.Thread(target=self._run, name="muster-mdns", daemon=True).start()
 
@@ -70,28 +66,36 @@ class Mdns:
     def _run(self) -> None:
         if not self._interfaces or self._stop.wait(_START_AFTER_S):
             return
-        import zeroconf
+        from zeroconf import Error
 
-        ips = [interface.ip for interface in self._interfaces]
-        outward = [each.ip for each in self._interfaces if not each.loopback]
-        service = zeroconf.ServiceInfo(
-            SERVICE,
-            f"{self._label}.{SERVICE}",
-            self._port,
-            server=f"{self._label}.local.",
-            parsed_addresses=outward or ips,
+        apart = [[interface] for interface in self._interfaces]
+        with contextlib.ExitStack() as running:
+            for interfaces in apart if self._confined else [self._interfaces]:
+                # Without mDNS, hellos and typed addresses still work.
+                with contextlib.suppress(OSError, Error):
+                    self._start(interfaces, running)
+            self._stop.wait()
+
+    def _start(self, interfaces: list[Interface], running: contextlib.ExitStack) -> None:
+        from zeroconf import DNSQuestionType, ServiceBrowser, ServiceInfo, Zeroconf
+
+        ips = [interface.ip for interface in interfaces]
+        outward = [interface.ip for interface in interfaces if not interface.loopback]
+        responder = running.enter_context(Zeroconf(ips))
+        if self._confined and responder.loop:
+            # It listens on all interfaces, and would answer a question from any of them.
+            run_coroutine_threadsafe(responder.async_wait_for_start(), responder.loop).result()
+            for reader in responder.engine.readers:
+                tie(reader.sock, interfaces[0])
+        # Unicast replies would go to whichever process on this host has the port.
+        question = DNSQuestionType.QM
+        browser = ServiceBrowser(responder, SERVICE, [self._on_service], question_type=question)
+        running.callback(browser.cancel)
+        name, server = f"{self._label}.{SERVICE}", f"{self._label}.local."
+        info = ServiceInfo(
+            SERVICE, name, self._port, server=server, parsed_addresses=outward or ips
         )
-        # Without mDNS, hellos and typed addresses still work.
-        with contextlib.suppress(OSError, zeroconf.Error), zeroconf.Zeroconf(ips) as responder:
-            # Unicast replies would go to whichever process on this host has the port.
-            question = zeroconf.DNSQuestionType.QM
-            handlers = [self._on_service]
-            browser = zeroconf.ServiceBrowser(responder, SERVICE, handlers, question_type=question)
-            try:
-                responder.register_service(service, cooperating_responders=True)
-                self._stop.wait()
-            finally:
-                browser.cancel()
+        responder.register_service(info, cooperating_responders=True)
 
     def _on_service(
         self, zeroconf: Zeroconf, service_type: str, name: str, state_change: ServiceStateChange
@@ -105,12 +109,20 @@ class Mdns:
             with contextlib.suppress(Error):
                 info = ServiceInfo(service_type, name)
                 if info.request(zeroconf, 500, DNSQuestionType.QM) and info.port:
-                    hosts = info.parsed_addresses(IPVersion.V4Only)[:8]
-                    addresses = [(host, info.port) for host in hosts]
-        for address in self._found.pop(name, []):
+                    hosts = filter(self._is_near, info.parsed_addresses(IPVersion.V4Only))
+                    addresses = [(host, info.port) for host in hosts][:4]
+        with self._lock:
+            gone = self._found.pop(name, [])
+            if addresses:
+                self._found[name] = addresses
+            if len(self._found) > limits.ADVERTISED:
+                gone += self._found.pop(next(iter(self._found)))
+        for address in gone:
             if address not in addresses:
                 self._on_change(address, False)
-        if addresses:
-            self._found[name] = addresses
         for address in addresses:
             self._on_change(address, True)
+
+    def _is_near(self, host: str) -> bool:
+        """Anybody can advertise anything, and must not be able to aim us at a distant host."""
+        return any(interface.is_on_link(IPv4Address(host)) for interface in self._interfaces)

@@ -23,8 +23,8 @@ from transport.protocol import wire
 from transport.protocol.core import Core
 from transport.protocol.station import Outgoing
 from transport.protocol.tuning import Tuning
-from transport.sockets.discovery import Mdns, is_numeric, look_up
-from transport.sockets.interfaces import check_names, usable_interfaces
+from transport.sockets.discovery import Mdns, look_up
+from transport.sockets.interfaces import check_names, parse_ip, usable_interfaces
 from transport.sockets.plugs import Plugs
 from transport.sockets.udp import UdpSocket
 
@@ -82,8 +82,8 @@ class SocketNetwork(Endpoint):
         sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_INTERVAL_S))
         names = []
         for host, port in self._typed:
-            if is_numeric(host):
-                self._give_typed((host, port))
+            if ip := parse_ip(host):
+                self._give_typed((str(ip), port))
             elif host == "localhost":
                 self._give_typed(("127.0.0.1", port))
             elif self._names is None:
@@ -108,7 +108,8 @@ class SocketNetwork(Endpoint):
     def _restart_mdns(self) -> None:
         if self._mdns:
             self._mdns.stop()
-        self._mdns = Mdns(self.peer, self._plugs.port, self._plugs.interfaces, self._on_mdns)
+        plugs, confined = self._plugs, self._names is not None
+        self._mdns = Mdns(self.peer, plugs.port, plugs.interfaces, confined, self._on_mdns)
 
     def _wake(self, urgent: bool = False) -> None:
         now = time.monotonic()
@@ -197,10 +198,12 @@ class SocketNetwork(Endpoint):
         """Follow interfaces as they come, go and change address."""
         interfaces = usable_interfaces(self._names)
         if set(interfaces) != set(self._plugs.interfaces):
+            before = self._plugs.interfaces
             with contextlib.suppress(NetworkError):  # tried again at the next scan
                 self._plugs.use(interfaces)
+            if self._plugs.interfaces != before:
                 self._restart_mdns()
-            self._core.look_around()
+                self._core.look_around()
         self._note_members()
 
     def _wait(self, listeners: list[UdpSocket], senders: list[UdpSocket]) -> list[Arrival]:

@@ -1,37 +1,61 @@
-"""The machine's network interfaces, as they are at this moment."""
+"""The machine's network interfaces, as they are at this moment, and the forms of addresses.
+
+An interface is used over IPv4 if it has an address of that kind, and otherwise over link-local
+IPv6. A link-local host is written with its interface's number, as in `fe80::1%2`.
+"""
 
 from __future__ import annotations
 
+import contextlib
 import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
-from ipaddress import IPv4Address, IPv4Interface
+from ipaddress import IPv4Address, IPv4Interface, IPv6Address, ip_address
+from pathlib import Path
 
 import psutil
 
 from transport.interface import NetworkError
 
+Ip = IPv4Address | IPv6Address
+
 
 @dataclass(frozen=True)
 class Interface:
     name: str
-    address: IPv4Interface
+    address: IPv4Interface | IPv6Address
 
     @property
     def ip(self) -> str:
-        return str(self.address.ip)
+        return str(self.address.ip if isinstance(self.address, IPv4Interface) else self.address)
+
+    @property
+    def ipv6(self) -> bool:
+        return self.address.version == 6
 
     @property
     def loopback(self) -> bool:
         return self.address.is_loopback
 
-    def is_on_link(self, ip: IPv4Address) -> bool:
-        return ip in self.address.network
+    def is_on_link(self, ip: Ip) -> bool:
+        if isinstance(self.address, IPv4Interface):
+            return ip in self.address.network
+        return isinstance(ip, IPv6Address) and ip.scope_id == self.address.scope_id
 
 
-def _matches(wanted: str, name: str, loopback: bool) -> bool:
+def parse_ip(host: str) -> Ip | None:
+    """None for a name, or for a link-local address on an interface that does not exist."""
+    bare, _, scope = host.partition("%")
+    with contextlib.suppress(ValueError, OSError):
+        if scope and not (scope.isascii() and scope.isdigit()):
+            scope = str(socket.if_nametoindex(scope))
+        return ip_address(f"{bare}%{scope}" if scope else bare)
+    return None
+
+
+def _matches(wanted: str, interface: Interface) -> bool:
     """`lo` means loopback on every system, whatever it is called there."""
-    return wanted == name or (wanted == "lo" and loopback)
+    return wanted == interface.name or (wanted == "lo" and interface.loopback)
 
 
 def check_names(names: Sequence[str]) -> None:
@@ -46,13 +70,21 @@ def check_names(names: Sequence[str]) -> None:
 
 def usable_interfaces(names: Sequence[str] | None) -> list[Interface]:
     """Those that are up and have an address, among `names` if given. Loopback comes first."""
-    states = psutil.net_if_stats()
-    found = []
+    states, found = psutil.net_if_stats(), []
     for name, addresses in psutil.net_if_addrs().items():
-        first = next((each for each in addresses if each.family == socket.AF_INET), None)
-        if first is None or (name in states and not states[name].isup):
+        if name in states and not states[name].isup:
             continue
-        interface = Interface(name, IPv4Interface(f"{first.address}/{first.netmask or 32}"))
-        if names is None or any(_matches(each, name, interface.loopback) for each in names):
-            found.append(interface)
-    return sorted(found, key=lambda each: (not each.loopback, each.name))
+        usable: list[IPv4Interface | IPv6Address] = [
+            IPv4Interface(f"{each.address}/{each.netmask or 32}")
+            for each in addresses
+            if each.family == socket.AF_INET
+        ]
+        # A bridge's ports have link-local addresses too, but their traffic is the bridge's.
+        if not usable and not Path("/sys/class/net", name, "master").exists():
+            hosts = [each.address for each in addresses if each.family == socket.AF_INET6]
+            ips = [parse_ip(host if "%" in host else f"{host}%{name}") for host in hosts]
+            usable += [ip for ip in ips if isinstance(ip, IPv6Address) and ip.is_link_local]
+        if usable:
+            found.append(Interface(name, usable[0]))
+    chosen = [each for each in found if names is None or any(_matches(n, each) for n in names)]
+    return sorted(chosen, key=lambda each: (not each.loopback, each.name))

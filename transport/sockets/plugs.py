@@ -7,53 +7,19 @@ routes. Confined, each chosen interface has its own, tied to it, and nothing els
 
 from __future__ import annotations
 
+import contextlib
 import errno
-import socket
 from collections import Counter
 from collections.abc import Collection, Iterable
-from ipaddress import IPv4Address
 
 from transport.interface import Address, NetworkError
 from transport.protocol.station import Outgoing
 from transport.protocol.wire import MULTICAST_PORT
-from transport.sockets.interfaces import Interface
-from transport.sockets.udp import LINUX, UdpSocket
+from transport.sockets.interfaces import Interface, parse_ip
+from transport.sockets.plug import Plug, tie
+from transport.sockets.udp import UdpSocket
 
-_IP_MULTICAST_ALL = 49
 _REMEMBERED_ROUTES = 4096
-
-
-class _Plug:
-    """What is open on one interface."""
-
-    def __init__(self, interface: Interface, sender: UdpSocket, tied: bool) -> None:
-        self.interface, self.sender, self.tied = interface, sender, tied
-        self.packed_ip = interface.address.ip.packed
-        self.groups: set[Address] = set()
-        self.listener: UdpSocket | None = None
-
-    def listen(self, groups: Collection[Address], refused: Counter[str]) -> None:
-        try:
-            if groups and self.listener is None:
-                self.listener = UdpSocket(("", MULTICAST_PORT), shared=True)
-                if LINUX:  # or it would hear every group that any socket on the machine has joined
-                    self.listener.try_option(socket.IPPROTO_IP, _IP_MULTICAST_ALL, 0)
-                    _tie(self.listener, self.interface)
-        except OSError:
-            refused[f"multicast on {self.interface.name}"] += 1
-        if self.listener is None:
-            return
-        for group in self.groups.symmetric_difference(groups):
-            option = socket.IP_ADD_MEMBERSHIP if group in groups else socket.IP_DROP_MEMBERSHIP
-            request = socket.inet_aton(group[0]) + self.packed_ip
-            if not self.listener.try_option(socket.IPPROTO_IP, option, request):
-                refused[f"multicast on {self.interface.name}"] += 1
-        self.groups = set(groups)
-
-
-def _tie(udp: UdpSocket, interface: Interface) -> bool:
-    name = interface.name.encode()
-    return LINUX and udp.try_option(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, name)
 
 
 class Plugs:
@@ -62,13 +28,21 @@ class Plugs:
     ) -> None:
         """Multicast to the groups in `everywhere` leaves by every interface, members or not."""
         self.port, self._everywhere, self._refused = port, everywhere, refused
-        self._plugs: dict[Interface, _Plug] = {}
+        self._plugs: dict[Interface, Plug] = {}
         self._groups: Collection[Address] = ()
         self._routes: dict[str, UdpSocket | None] = {}
         self._member_hosts: frozenset[str] = frozenset()
-        self._with_members: list[tuple[_Plug, bool]] = []
-        self._aimed: dict[UdpSocket, tuple[_Plug, bool]] = {}
-        self._anywhere = None if confined else self._bind("")
+        self._with_members: list[tuple[Plug, bool]] = []
+        self._aimed: dict[UdpSocket, tuple[Plug, bool]] = {}
+        self._confined = confined
+        self._wildcards: dict[bool, UdpSocket] = {}
+        """Unconfined: the socket for IPv4, and once needed the one for IPv6."""
+        if not 0 <= port <= 65_535 or port == MULTICAST_PORT:
+            raise NetworkError(
+                f"{port} is not a port that Muster can use. Choose another, up to 65535."
+            )
+        if not confined:
+            self._wildcard(ipv6=False)
 
     @property
     def interfaces(self) -> list[Interface]:
@@ -78,25 +52,32 @@ class Plugs:
         return [plug.listener for plug in self._plugs.values() if plug.listener]
 
     def senders(self) -> list[UdpSocket]:
-        if self._anywhere:
-            return [self._anywhere]
+        if not self._confined:
+            return list(self._wildcards.values())
         return [plug.sender for plug in self._plugs.values()]
 
     def use(self, interfaces: list[Interface]) -> None:
         for interface in [each for each in self._plugs if each not in interfaces]:
             plug = self._plugs.pop(interface)
             for udp in (plug.listener, plug.sender):
-                if udp is not None and udp is not self._anywhere:
+                if udp is not None and udp not in self._wildcards.values():
                     udp.socket.close()
         self._routes, self._aimed = {}, {}
-        try:
-            for interface in [each for each in interfaces if each not in self._plugs]:
-                sender = self._anywhere or self._bind(interface.ip)
-                tied = sender is not self._anywhere and _tie(sender, interface)
-                self._plugs[interface] = _Plug(interface, sender, tied)
-        finally:
-            self.listen(self._groups)
-            self._find_members()
+        failures = []
+        for interface in [each for each in interfaces if each not in self._plugs]:
+            try:
+                sender = (
+                    self._bind(interface.ip) if self._confined else self._wildcard(interface.ipv6)
+                )
+            except NetworkError as error:
+                failures += [error] * (not interface.ipv6)  # an IPv6 address is unusable at first
+                continue
+            tied = self._confined and tie(sender.socket, interface)
+            self._plugs[interface] = Plug(interface, sender, tied)
+        self.listen(self._groups)
+        self._find_members()
+        if failures:
+            raise failures[0]
 
     def listen(self, groups: Collection[Address]) -> None:
         self._groups = groups
@@ -121,19 +102,22 @@ class Plugs:
                 plugs = [(plug, alone or plug.interface.loopback) for plug in self._plugs.values()]
             for plug, echo in plugs:
                 if self._aim(plug, echo):
-                    sent += self._write(plug.sender, datagrams, address)
+                    sent += self._write(plug.sender, datagrams, plug.group(address))
         return sent
 
     def close(self) -> None:
         self.use([])
-        if self._anywhere:
-            self._anywhere.socket.close()
+        for udp in self._wildcards.values():
+            udp.socket.close()
+
+    def _wildcard(self, ipv6: bool) -> UdpSocket:
+        if ipv6 not in self._wildcards:
+            self._wildcards[ipv6] = self._bind("::" if ipv6 else "")
+        return self._wildcards[ipv6]
 
     def _bind(self, ip: str) -> UdpSocket:
         try:
             udp = UdpSocket((ip, self.port))
-        except OverflowError:
-            raise NetworkError(f"{self.port} is not a port. Choose one up to 65535.") from None
         except OSError as error:
             reason = "is in use" if error.errno == errno.EADDRINUSE else f"fails: {error.strerror}"
             raise NetworkError(f"Port {self.port} {reason}. Choose another.") from None
@@ -141,7 +125,7 @@ class Plugs:
         return udp
 
     def _find_members(self) -> None:
-        hosts = [IPv4Address(host) for host in self._member_hosts]
+        hosts = filter(None, map(parse_ip, self._member_hosts))
         homes = {host: [each for each in self._plugs if each.is_on_link(host)] for host in hosts}
         # A member on no known subnet could be behind any of them.
         unplaced = not all(homes.values())
@@ -152,12 +136,11 @@ class Plugs:
             or (unplaced and not interface.loopback)
         ]
 
-    def _aim(self, plug: _Plug, echo: bool) -> bool:
+    def _aim(self, plug: Plug, echo: bool) -> bool:
         udp = plug.sender
         if self._aimed.get(udp) != (plug, echo):
-            if not udp.try_option(socket.IPPROTO_IP, socket.IP_MULTICAST_IF, plug.packed_ip):
+            if not plug.aim(echo):
                 return False
-            udp.try_option(socket.IPPROTO_IP, socket.IP_MULTICAST_LOOP, echo or not LINUX)
             self._aimed[udp] = (plug, echo)
         return True
 
@@ -169,16 +152,18 @@ class Plugs:
         return self._routes[host]
 
     def _choose_route(self, host: str) -> UdpSocket | None:
-        try:
-            ip = IPv4Address(host)  # never a name, which `sendto` would stop to look up
-        except ValueError:
+        ip = parse_ip(host)  # never a name, which `sendto` would stop to look up
+        if ip is None:
             return None
-        if self._anywhere:
-            return self._anywhere
-        plugs = self._plugs.values()
+        if not self._confined:
+            with contextlib.suppress(NetworkError):
+                return self._wildcard(ip.version == 6)
+            return None
+        plugs = [plug for plug in self._plugs.values() if plug.interface.ipv6 == (ip.version == 6)]
         near = [plug for plug in plugs if plug.interface.is_on_link(ip)]
         routed = [plug for plug in plugs if plug.tied and not plug.interface.loopback]
-        return next((plug.sender for plug in near or ([] if ip.is_loopback else routed)), None)
+        elsewhere = ip.is_loopback or "%" in host
+        return next((plug.sender for plug in near or ([] if elsewhere else routed)), None)
 
     def _write(self, udp: UdpSocket | None, datagrams: list[bytes], address: Address) -> int:
         if udp is None:
@@ -186,7 +171,7 @@ class Plugs:
             return 0
         try:
             udp.write(datagrams, address)
-        except (OSError, OverflowError):
+        except (OSError, OverflowError, ValueError):
             self._refused["the system would not send it"] += 1
             return 0
         return sum(map(len, datagrams))

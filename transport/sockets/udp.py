@@ -26,10 +26,27 @@ _BUFFER_BYTES = 4 << 20
 _SIZE = struct.Struct("H")
 
 
+_SystemAddress = Address | tuple[str, int, int, int]
+
+
+def _for_system(address: Address) -> _SystemAddress:
+    host, _, scope = address[0].partition("%")
+    return host, address[1], 0, int(scope or 0)
+
+
+def _from_system(host: str, port: int, _flow: int = 0, scope: int = 0) -> Address:
+    return f"{host}%{scope}" if scope else host, port
+
+
 class UdpSocket:
     def __init__(self, address: Address, *, shared: bool = False) -> None:
-        self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self._ipv6 = ":" in address[0]
+        self.socket = socket.socket(
+            socket.AF_INET6 if self._ipv6 else socket.AF_INET, socket.SOCK_DGRAM
+        )
         try:
+            if self._ipv6:
+                self.socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
             self.socket.setblocking(False)
             if shared:
                 self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -43,7 +60,7 @@ class UdpSocket:
                 self.try_option(socket.IPPROTO_UDP, _UDP_GRO, 1)
                 self.try_option(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
             self._segments = LINUX and self.try_option(socket.IPPROTO_UDP, _UDP_SEGMENT, 0)
-            self.socket.bind(address)
+            self.socket.bind(_for_system(address) if self._ipv6 else address)
         except OSError:
             self.socket.close()
             raise
@@ -62,7 +79,7 @@ class UdpSocket:
                 most -= 1
                 if not LINUX:
                     data, source = self.socket.recvfrom(2048)
-                    arrivals.append(((data,), source, inf))
+                    arrivals.append(((data,), _from_system(*source), inf))
                     continue
                 data, notes, _, source = self.socket.recvmsg(65_535, 64)
                 train, arrived = [data], inf
@@ -74,11 +91,12 @@ class UdpSocket:
                     elif len(note) == _TIMESPEC.size:
                         seconds, nanoseconds = _TIMESPEC.unpack(note)
                         arrived = seconds + nanoseconds / 1e9 - wall_ahead_s
-                arrivals.append((train, source, arrived))
+                arrivals.append((train, _from_system(*source) if self._ipv6 else source, arrived))
         except OSError:
             pass  # drained, or Windows reporting that an earlier datagram found nobody
 
-    def write(self, datagrams: list[bytes], address: Address) -> None:
+    def write(self, datagrams: list[bytes], to: Address) -> None:
+        address = _for_system(to) if self._ipv6 else to
         if len(datagrams) < 4 or not self._segments:
             for datagram in datagrams:
                 self.socket.sendto(datagram, address)
@@ -88,7 +106,7 @@ class UdpSocket:
             for at in range(0, len(alike), _TRAIN_DATAGRAMS):
                 self._write_train(alike[at : at + _TRAIN_DATAGRAMS], size, address)
 
-    def _write_train(self, train: list[bytes], size: int, address: Address) -> None:
+    def _write_train(self, train: list[bytes], size: int, address: _SystemAddress) -> None:
         if len(train) > 1 and self._segments:
             try:
                 control = [(socket.IPPROTO_UDP, _UDP_SEGMENT, _SIZE.pack(size))]

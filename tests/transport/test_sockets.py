@@ -1,0 +1,114 @@
+"""Real sockets, on loopback only."""
+
+import asyncio
+import os
+import socket
+import threading
+
+import pytest
+
+from tests.transport.crowd import Peer, acquainted, until
+from transport import Answer, Knock, NetworkError, PeerDown, Priority, limits, open_network
+from transport.protocol import wire
+from transport.sockets import udp
+
+
+@pytest.fixture
+async def peer():
+    opened, ours = [], os.urandom(8)
+
+    async def open_peer(team=ours, **settings):
+        opened.append(await Peer.open(open_network, team=team, interfaces=["lo"], **settings))
+        return opened[-1]
+
+    yield open_peer
+    for each in opened:
+        await each.network.close()
+    await until(lambda: not any(t.name.startswith("muster-") for t in threading.enumerate()))
+
+
+@pytest.mark.parametrize("linux", [True, False], ids=["with offloads", "portable"])
+async def test_peers_on_one_host_exchange_everything_through_loss(peer, linux, monkeypatch):
+    monkeypatch.setattr(udp, "LINUX", linux and udp.LINUX)
+    sender, clean, lossy = peers = [await peer() for _ in range(3)]
+    await acquainted(peers)
+    lossy.network.impair(0.1)
+    sent = [os.urandom(size) for size in [0, 1 << 19, *[1000] * 200, *[30] * 2000]]
+    for payload in sent:
+        assert sender.network.publish(1, payload, Priority.FEED)
+        assert sender.network.send(clean.id, payload, Priority.BULK)
+    await until(lambda: len(clean.payloads()) + len(lossy.payloads()) == 3 * len(sent), 60, 0.05)
+    assert clean.payloads(channel=1) == clean.payloads(channel=None) == lossy.payloads() == sent
+    assert lossy.link(sender).lateral + lossy.link(sender).requested > 0
+    assert sender.network.status().interfaces == ["lo"]
+    await sender.network.close()
+    await until(lambda: PeerDown(sender.id, left=True) in clean.events)
+
+
+async def test_a_stalled_application_makes_the_sender_wait_and_loses_nothing(peer, monkeypatch):
+    monkeypatch.setattr(limits, "UNREAD_BYTES", 100_000)
+    sender, receiver = peers = [await peer(), await peer()]
+    await acquainted(peers)
+    held, post = [], receiver.network._post
+    receiver.network._post = lambda *call: held.append(call)
+    for _ in range(60):
+        sender.network.send(receiver.id, bytes(100_000), Priority.BULK)
+    station = receiver.network._core.station
+    await until(lambda: station.unread_bytes > 100_000)
+    await asyncio.sleep(0.3)
+    assert station.unread_bytes < 3_000_000
+    with receiver.network._lock:
+        receiver.network._post = post
+        for call in held:
+            post(*call)
+    await until(lambda: len(receiver.payloads()) == 60)
+
+
+async def test_a_joiner_with_no_key_is_answered(peer):
+    member, joiner, door = await peer(), await peer(key=None, team=b""), os.urandom(32)
+    member.network.set_doors([door])
+    await until(lambda: joiner.network.knock(door, b"let me in") or member.of(Knock), step=0.05)
+    member.network.answer(member.of(Knock)[0], b"welcome")
+    await until(lambda: joiner.of(Answer))
+    address = ("127.0.0.1", member.network.status().port)
+    assert joiner.of(Answer) == [Answer(door, address, b"welcome")]
+
+
+async def test_mdns_finds_a_teammate_whose_multicast_is_not_heard(peer):
+    key = os.urandom(32)
+    await acquainted([await peer(team=os.urandom(8), key=key) for _ in range(2)], timeout=60)
+
+
+async def test_a_typed_address_works_and_one_outside_the_interfaces_is_refused(peer):
+    first = await peer()
+    typed = [("localhost", first.network.status().port), ("laptop.invalid", 7000)]
+    second = await peer(team=b"another group", peers=typed)
+    await acquainted([first, second])
+    assert second.network.status().refused["host name, while interfaces are confined"] == 1
+
+
+async def test_stray_datagrams_are_counted_and_harmless(peer):
+    only = await peer()
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as stray:
+        stray.bind(("127.0.0.1", 0))
+        for junk in (b"", b"Mu", wire.PREFIX + b"\1", bytes(60_000)):
+            stray.sendto(junk, ("127.0.0.1", only.network.status().port))
+    await until(lambda: only.network.status().refused.get("malformed") == 4)
+    await acquainted([only, await peer()])
+
+
+async def test_what_cannot_be_opened_says_why(peer):
+    with pytest.raises(NetworkError, match=r"no network interface named 'eht0'.*lo"):
+        await Peer.open(open_network, interfaces=["eht0"])
+    port = (await peer()).network.status().port
+    with pytest.raises(NetworkError, match=f"Port {port} is in use"):
+        await peer(port=port)
+    with pytest.raises(NetworkError, match="70000 is not a port"):
+        await peer(port=70_000)
+
+
+async def test_closing_at_once_and_twice_is_harmless(peer):
+    network = (await peer()).network
+    await network.close()
+    await network.close()
+    assert not network.send(bytes(8), b"", Priority.EDIT)
