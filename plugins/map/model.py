@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import time
 import uuid
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from live_objects import LimitExceeded, LiveObject, Map, MusterError, NotFound
+from live_objects import LimitExceeded, LiveObject, Map, MusterError, NotFound, Wire
 from plugins.map import geodesy, limits, shapes
 from plugins.map.coordinates import parse_place
 from plugins.map.features import (
@@ -36,7 +37,7 @@ _RING_CORNERS = 72
 _FEATURES_A_TURN = 250  # a large import lets the window and the network run in between
 
 
-@dataclass
+@dataclass(frozen=True)
 class Merged:
     """What became of a file's features."""
 
@@ -184,33 +185,26 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         self, features: Sequence[Feature], photos: Mapping[str, list[bytes]] | None = None
     ) -> Merged:
         """Adds a file's features in one undo step. Those already here are not doubled."""
-        prepared = await asyncio.to_thread(lambda: [(f.fingerprint, _pack(f)) for f in features])
+        packed = await asyncio.to_thread(_prepare, features)
         refs = {
             uid: [await self.team.blobs.store(data) for data in pictures]
             for uid, pictures in (photos or {}).items()
         }
         self._make_room(sum(feature.id not in self.features for feature in features))
-        merged = Merged()
+        trails = set(map(_trail_id, self.wires))
+        fates: Counter[str] = Counter()
         with self.step():
-            for index, (feature, (fingerprint, packed)) in enumerate(
-                zip(features, prepared, strict=True)
-            ):
-                if index % _FEATURES_A_TURN == _FEATURES_A_TURN - 1:
+            for count, (feature, shape) in enumerate(zip(features, packed, strict=True), 1):
+                # An export of this very map holds its live trails too.
+                fate = "same" if feature.id in trails else self._fate(feature)
+                fates[fate] += 1
+                if fate in ("added", "updated"):
+                    self._markup.write_import(feature, shape)
+                    for ref in refs.get(feature.id, ()):
+                        self._attach_photo(feature.id, ref)
+                if count % _FEATURES_A_TURN == 0:
                     await asyncio.sleep(0)
-                here, origin = self.features.get(feature.id), self._markup.origin(feature.id)
-                if here is None:
-                    merged.added += 1
-                elif fingerprint == origin or fingerprint == here.fingerprint:
-                    merged.same += 1
-                    continue
-                elif here.fingerprint == origin:
-                    merged.updated += 1
-                else:
-                    merged.kept += 1
-                    continue
-                self._markup.write_import(feature, packed)
-                for ref in refs.get(feature.id, ()):
-                    self._attach_photo(feature.id, ref)
+        merged = Merged(**fates)
         if merged.added or merged.updated:
             self.record("import features", amount=merged.added + merged.updated)
         self._imported.emit(features)
@@ -257,8 +251,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         lines = []
         for wire in self.wires:
             if wire.source in names and (parts := await self.trackers.history(wire)):
-                uid = hashlib.blake2b(wire.source.encode(), digest_size=16).hexdigest()
-                lines.append(Feature("line", parts, id=uid, name=names[wire.source]))
+                lines.append(Feature("line", parts, id=_trail_id(wire), name=names[wire.source]))
         return lines
 
     def _add(self, kind: Kind, places: Iterable[Place], **details: str) -> Feature:
@@ -271,6 +264,15 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
             self._markup.write_shape(uid, packed)
         self._log("add", self.features[uid])
         return self.features[uid]
+
+    def _fate(self, feature: Feature) -> str:
+        """Which field of `Merged` a file's feature comes under."""
+        here, origin = self.features.get(feature.id), self._markup.origin(feature.id)
+        if here is None:
+            return "added"
+        if feature.fingerprint == origin or feature.fingerprint == here.fingerprint:
+            return "same"
+        return "updated" if here.fingerprint == origin else "kept"
 
     def _attach_photo(self, uid: str, ref: str) -> None:
         self.attach(ref)
@@ -288,6 +290,10 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
 
     def _log(self, verb: str, feature: Feature, **more: Any) -> None:
         self.record(f"{verb} {feature.kind}", feature=feature.id, name=feature.name[:80], **more)
+
+
+def _trail_id(wire: Wire) -> str:
+    return hashlib.blake2b(wire.source.encode(), digest_size=16).hexdigest()
 
 
 def _point(place: Place) -> Point:
@@ -313,6 +319,11 @@ def _pack(feature: Feature) -> bytes:
     if feature.point_count > limits.FEATURE_POINTS:
         raise LimitExceeded(f"A line or an area holds at most {limits.FEATURE_POINTS:,} points.")
     return shapes.pack(feature)
+
+
+def _prepare(features: Sequence[Feature]) -> list[bytes]:
+    """The slow part of an import, for a worker: packing, and the fingerprints, which are cached."""
+    return [_pack(feature) for feature in features if feature.fingerprint]
 
 
 def _checked(details: Mapping[str, str]) -> dict[str, str]:

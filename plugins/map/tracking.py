@@ -16,7 +16,14 @@ from plugins.map.geodesy import Point
 from plugins.map.signal import Signal
 
 _GAP_S = 60.0  # a shorter silence never breaks a trail
+_JITTER_S = 2.0
 _TELL_AGES_S = 3.0
+
+
+def _steps_back(before: Point, after: Point) -> bool:
+    return (
+        before.time is not None and after.time is not None and after.time < before.time - _JITTER_S
+    )
 
 
 class Gaps:
@@ -45,6 +52,7 @@ class Tracker:
         self._spacing_degrees = 2e-5  # about two metres
         self._gaps = Gaps()
         self._freshness = Freshness()
+        self._earlier = Freshness()
 
     @property
     def age_s(self) -> float | None:
@@ -62,8 +70,19 @@ class Tracker:
             self.trail.extend(point[:2])
         if len(self.trail) > 2 * limits.TRAIL_POINTS:
             self._thin()
-        self.position = points[-1]
-        self._freshness.arrive([point.time for point in points], steady_s(), time.time())
+        jumps = [i for i, pair in enumerate(pairwise(points), 1) if _steps_back(*pair)]
+        for start, end in pairwise([0, *jumps, len(points)]):
+            self._advance(points[start:end])
+
+    def _advance(self, points: Sequence[Point]) -> None:
+        """Earlier fixes are history that came late, unless they prove live: a clock was reset."""
+        earlier = self.position is not None and _steps_back(self.position, points[-1])
+        freshness = self._earlier if earlier else self._freshness
+        freshness.arrive([point.time for point in points], steady_s(), time.time())
+        if earlier and freshness.is_live(steady_s()):
+            self._freshness, self._earlier = freshness, Freshness()
+        if freshness is self._freshness:
+            self.position = points[-1]
 
     def _thin(self) -> None:
         """Keeps only points some way apart, as far as it takes to leave room, and all ends."""

@@ -115,6 +115,11 @@ class BaseLayer:
     def _paint_tile(self, painter: QPainter, key: _Key, target: QRectF, view: QRectF) -> bool:
         zoom, column, row = key
         loading = False
+        # A much coarser tile is quick to get, and covers the view while zooming out.
+        far = min(3, zoom - self.base.min_zoom)
+        if (cover := (zoom - far, column >> far, row >> far)) not in self._tiles:
+            self._wanted[cover] = None
+        self._frame.add(cover)
         for up in range(zoom - self.base.min_zoom + 1):
             source = zoom - up, column >> up, row >> up
             self._frame.add(source)

@@ -54,6 +54,7 @@ class Canvas(QWidget):
         self.following: str | None = None  # a feed's id
         self._steered = False  # until the viewer takes the camera, it keeps everything in sight
         self._unframed = True
+        self._approaching = False
         self._ink: Ink | None = None
         self._pressed: QPointF | None = None
         self._dragging = self._tool_drags = False
@@ -99,10 +100,10 @@ class Canvas(QWidget):
         if 0 < overlap < self.covered_px + 40:
             self.look(self.camera.panned(QPointF(-overlap, 0)))
 
-    def follow(self, tracker: Tracker) -> None:
-        if tracker.position:
-            self.go_to(tracker.position)
-        self.following = tracker.wire.source
+    def follow(self, feed_id: str) -> None:
+        """Keeps a live marker in the middle, from its first fix until the viewer pans."""
+        self.following, self._approaching = feed_id, True
+        self._touch()
 
     def set_pin(self, place: Point | None) -> None:
         self.pin = place
@@ -139,7 +140,9 @@ class Canvas(QWidget):
     def _aim(self) -> None:
         followed = (t.position for t in self.scenery.trackers if t.wire.source == self.following)
         if place := next(followed, None):
-            self.camera = self.camera.centred(place, self.covered_px)
+            zoom = _CLOSE_ZOOM + 2 if self._approaching else 0.0
+            self.camera = self.camera.centred(place, self.covered_px, zoom)
+            self._approaching, self._steered = False, True
         elif self._unframed and not self._steered:
             self.camera = self._framed()
         self._unframed = False
@@ -224,7 +227,7 @@ class Canvas(QWidget):
         if self._dragging:
             self.tool.drop()
         elif isinstance(self.tool, Select) and (tracker := self.tracker_at(event.position())):
-            self.follow(tracker)
+            self.follow(tracker.wire.source)
         else:
             self.pin = None
             self.tool.click(self.camera, event.position())

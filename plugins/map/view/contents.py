@@ -149,7 +149,7 @@ class Contents(QTreeWidget):
         self._canvas.frame([b.bounds for b in self._canvas.scenery.bases if b.base.ref in ids], 0)
         for tracker in self._outlook.map.trackers:
             if tracker.wire.source in ids:
-                self._canvas.follow(tracker)
+                self._canvas.follow(tracker.wire.source)
 
     def _offer_menu(self, spot: QPoint) -> None:
         item = self.itemAt(spot)

@@ -98,7 +98,7 @@ class FeatureLayer:
         markers.sort(key=lambda marker: marker[0] is not selected)
         _paint_markers(painter, ink, room, markers, selected)
         if labels:
-            _label_markers(painter, ink, room, markers)
+            _label_markers(painter, ink, room, markers, selected)
             _label_shapes(painter, camera, ink, room, shapes)
 
     def at(self, camera: Camera, spot: QPointF) -> Feature | None:
@@ -207,11 +207,15 @@ def _paint_markers(
 
 
 def _label_markers(
-    painter: QPainter, ink: Ink, room: _Room, markers: list[tuple[Feature, float, float]]
+    painter: QPainter,
+    ink: Ink,
+    room: _Room,
+    markers: list[tuple[Feature, float, float]],
+    selected: Feature | None,
 ) -> None:
     for feature, x, y in [marker for marker in markers if marker[0].name][:_LABEL_TRIES]:
         width, height = ink.label_size(feature.name)
-        gap = 8 if symbol_of(feature) == "point" else 12
+        gap = 15 if feature is selected else 8 if symbol_of(feature) == "point" else 12
         # The room asked for starts a cell away, clear of the marker's own.
         for left, clear in ((x + gap, x + 12), (x - gap - width, x - 12 - width)):
             if room.take(clear, y - height / 2, width, height):

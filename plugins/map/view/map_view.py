@@ -69,6 +69,7 @@ class MapView(QWidget):
         self._ageing.timeout.connect(self._show_ages)
         self._redraw = QTimer(self, singleShot=True)
         self._redraw.timeout.connect(self._features_changed)
+        self._sources = {wire.source for wire in map.wires}
         self._wired: list[tuple[str, str]] = []
 
         tile.hold(self.panel.inspector.commit)
@@ -126,6 +127,11 @@ class MapView(QWidget):
     def _part_changed(self, change: Change) -> None:
         if change.part == "layers":
             self._content_changed()
+        elif change.part == "wires":
+            sources = {wire.source for wire in self._map.wires}
+            if change.local and (new := sources - self._sources):
+                self.canvas.follow(new.pop())
+            self._sources = sources
 
     def _trackers_changed(self) -> None:
         wired = [(tracker.wire.source, tracker.name) for tracker in self._map.trackers]

@@ -36,7 +36,7 @@ def tracker_colour(tracker: Tracker) -> QColor:
     if tracker.live:
         return colour
     age_s = tracker.age_s
-    return _GREY if age_s is None else mix(colour, _GREY, min(1.0, 0.8 + age_s / _ALL_GREY_S / 5))
+    return _GREY if age_s is None else mix(colour, _GREY, min(1.0, 0.9 + age_s / _ALL_GREY_S / 10))
 
 
 class TrackerLayer:

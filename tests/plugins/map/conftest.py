@@ -4,6 +4,7 @@ import zlib
 from contextlib import closing
 
 import pytest
+
 from live_objects.testing import SimulatedTeam
 
 

@@ -2,9 +2,9 @@ import json
 import random
 
 import pytest
-from live_objects.testing import until
 
 from live_objects import MusterError, NotAllowed, NotFound
+from live_objects.testing import until
 from plugins.map import Feature, Point, format_place, limits, shapes
 
 UUID = "e757e751-bd41-454a-b867-9069c12fc841"

@@ -4,7 +4,6 @@ import math
 import time
 
 from live_objects.testing import until
-
 from plugins.map import Point, freshness, limits, tracking
 
 
@@ -61,7 +60,7 @@ async def test_a_fast_clock_is_live_only_while_it_reports(crew, maps, monkeypatc
     assert not tracker_of(late).live
 
 
-async def test_a_trail_breaks_at_a_silence_and_is_exported(crew, maps):
+async def test_a_trail_breaks_at_a_silence_and_is_exported(crew, maps, tmp_path):
     stamps = [1.7e9 + t for t in (0, 1, 2, 900, 901)]
     await wired_feed(crew, maps, [(t, 46.0 + i, 7.0) for i, t in enumerate(stamps)])
     await until(lambda: tracker_of(maps[0]).position == Point(50, 7, None, stamps[-1]))
@@ -70,6 +69,9 @@ async def test_a_trail_breaks_at_a_silence_and_is_exported(crew, maps):
     [trail] = json.loads(text)["features"]
     assert trail["properties"]["title"] == "Vehicle"
     assert [len(segment) for segment in trail["geometry"]["coordinates"]] == [3, 2]
+    (tmp_path / "export.geojson").write_bytes(text)
+    await crew[0].add(tmp_path / "export.geojson", into=maps[0])
+    assert not maps[0].features
 
 
 async def test_a_long_trail_is_thinned_but_keeps_its_ends_and_gaps(crew, maps, monkeypatch):
@@ -81,3 +83,19 @@ async def test_a_long_trail_is_thinned_but_keeps_its_ends_and_gaps(crew, maps, m
     assert len(lats) <= 50
     assert lats[0] == 1
     assert sum(map(math.isnan, lats)) == 1
+
+
+async def test_late_history_leaves_the_marker_but_a_reset_clock_moves_it(crew, maps):
+    feed = await wired_feed(crew, maps, [(1.7e9, 46.0, 7.0), (1.6e9, 45.0, 7.0)])
+    await until(lambda: 45 in tracker_of(maps[0]).trail)
+    assert tracker_of(maps[0]).position.lat == 46
+
+    async def drive():
+        while True:
+            feed.append({"lat": 44.0, "lon": 7.0}, time=time.monotonic() + 1e9)
+            await asyncio.sleep(0.1)
+
+    driving = asyncio.create_task(drive())
+    await until(lambda: tracker_of(maps[0]).position.lat == 44)
+    driving.cancel()
+    assert tracker_of(maps[0]).age_s is not None

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtWidgets import QApplication, QInputDialog, QMenu, QToolButton, QWidget
 
 from live_objects.testing import LoneTile, until
 from plugins.map import Point, format_place, freshness, tracking
@@ -12,6 +12,7 @@ from plugins.map.formats.reading import harvest_features
 from plugins.map.geodesy import distance_m
 from plugins.map.view.camera import Camera
 from plugins.map.view.map_view import MapView
+from plugins.map.view.menus import fill_place_menu
 from plugins.map.view.tools import DrawArea, DrawLine, Measure
 from plugins.map.view.tracker_layer import age_text
 
@@ -24,6 +25,7 @@ async def show(qt_loop, qtbot, crew):
 
     def show(model):
         tile, board = LoneTile(model.team), QWidget()
+        tile.window = lambda: board
         tiles.append((tile, board))
         qtbot.addWidget(board)
         view = MapView(model, tile)
@@ -132,7 +134,8 @@ async def test_typing_survives_a_teammates_edit_and_a_new_selection(crew, maps, 
 
 
 async def test_no_line_is_drawn_across_a_gap_or_round_the_world(maps, show):
-    track = """<gpx><trk><trkseg><trkpt lat="1" lon="179.99"/><trkpt lat="1" lon="-179.99"/></trkseg>
+    track = """<gpx><trk>
+    <trkseg><trkpt lat="1" lon="179.99"/><trkpt lat="1" lon="-179.99"/></trkseg>
     <trkseg><trkpt lat="1" lon="-179.97"/><trkpt lat="1" lon="-179.96"/></trkseg></trk></gpx>"""
     view = show(maps[0])
     await maps[0].merge(harvest_features(track.encode()).features)
@@ -164,6 +167,7 @@ async def test_a_broken_base_map_is_named(maps, show, mbtiles):
 
 async def test_a_live_marker_greys_and_shows_its_age(maps, show, monkeypatch):
     view, feed = show(maps[0]), maps[0].team.create("feed", "Vehicle")
+    look_at(view, 0, 0)
     now = freshness.steady_s()
     monkeypatch.setattr(tracking, "steady_s", lambda: now)
     monkeypatch.setattr(freshness, "_CLOCKS_AGREE_S", 60)
@@ -172,7 +176,8 @@ async def test_a_live_marker_greys_and_shows_its_age(maps, show, monkeypatch):
     maps[0].wire(feed)
     await until(lambda: any(tracker.position for tracker in maps[0].trackers))
     [tracker] = maps[0].trackers
-    look_at(view, 46, 7)
+    view.grab()
+    assert distance_m(view.canvas.camera.centre, tracker.position) < 1
     assert colour_at(view, 46, 7).saturation() > 150
     now += 300
     assert colour_at(view, 46, 7).saturation() < 30
@@ -217,3 +222,18 @@ async def test_a_viewer_can_look_and_measure_but_not_draw(crew, maps, show):
     await until(lambda: view.panel.inspector.place.text().startswith("32T"))
     assert view.panel.inspector.name.isReadOnly()
     assert view.tools[Measure].isVisible()
+
+
+async def test_range_rings_are_added_around_a_marker_in_one_step(maps, show):
+    model, view, menu = maps[0], show(maps[0]), QMenu()
+    point = model.add_marker((46, 7))
+    look_at(view, 46, 7)
+    fill_place_menu(view.outlook, view.canvas, QPointF(spot_of(view, 46, 7) + QPoint(4, 0)), menu)
+    next(action for action in menu.actions() if "rings" in action.text()).trigger()
+    [dialog] = [w for w in QApplication.topLevelWidgets() if isinstance(w, QInputDialog)]
+    dialog.setTextValue("300 m, 1 mi")
+    dialog.accept()
+    radii = [distance_m(point.position, model.find(name).position) for name in ("300 m", "1 mi")]
+    assert radii == pytest.approx([300, 1609.344])
+    model.undo()
+    assert list(model.features) == [point.id]
