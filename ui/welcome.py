@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QTabBar, QWidget
 
@@ -12,6 +12,7 @@ from ui import controls, limits, theme
 from ui.jobs import Jobs
 
 _WIDTH = 400
+_DEMO_START_MS = 10_000
 
 
 class Welcome(QWidget):
@@ -42,7 +43,7 @@ class Welcome(QWidget):
         self._progress = QProgressBar(minimum=0, maximum=0, textVisible=False)
         self.go = controls.button("", self._submit, kind="primary")
         self.go.setMinimumHeight(36)
-        self.demo = controls.tool("ph.play", "Try the demo", self.demo_wanted.emit, titled=True)
+        self.demo = controls.tool("ph.play", "Try the demo", self._try_demo, titled=True)
         self._lay_out()
         self.demo.setVisible(demo)
         self.tabs.currentChanged.connect(self._change_mode)
@@ -94,6 +95,19 @@ class Welcome(QWidget):
         )
         self.setLayout(controls.row(controls.STRETCH, card, controls.STRETCH, margin=2 * theme.L))
         self.resize(QSize(_WIDTH + 8 * theme.L, 620))
+
+    def _try_demo(self) -> None:
+        """Its own window takes a few seconds to open, in which another click would start two."""
+        title = self.demo.text()
+        self.demo.setText(" Starting the demo…")
+        self.demo.setEnabled(False)
+
+        def offer_again() -> None:
+            self.demo.setText(title)
+            self.demo.setEnabled(True)
+
+        QTimer.singleShot(_DEMO_START_MS, self, offer_again)
+        self.demo_wanted.emit()
 
     def _change_mode(self) -> None:
         joining = self.tabs.currentIndex() == 1

@@ -78,16 +78,11 @@ class TeamWindow(QMainWindow):
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def open_network(self) -> None:
-        from ui.network_panel import NetworkPanel
+        from ui.dialogs.network import NetworkDialog
 
-        for already in self.findChildren(NetworkPanel):
-            already.window().activateWindow()
-            return
-        dialog = QDialog(self)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle("Network")
-        dialog.setLayout(controls.column(NetworkPanel(self.desk.team)))
+        dialog = self.findChild(NetworkDialog) or NetworkDialog(self.desk)
         dialog.show()
+        dialog.activateWindow()
 
     def open_review(self) -> None:
         from ui.review import open_review

@@ -107,8 +107,8 @@ async def test_a_tile_that_a_teammate_removes_mid_drag_is_let_go(user, mate):
 async def test_everything_can_be_done_from_the_keyboard(user):
     await user.put("pad", "First", 0, 0, text="one")
     second = await user.put("pad", "Second", 240, 0, text="two")
-    user.keys("Tab", "Tab", "Right", "Shift+Down")
-    assert where(user, second) == (248, 1)
+    user.keys("Tab", "Tab", "Right", "Shift+Down", "Alt+Down")
+    assert second.frame == QRectF(248, 1, 200, 128)
     assert user.canvas.accessibleName() == "Second, selected"
 
     user.keys("Return", "Ctrl+A", "Del")
@@ -215,4 +215,6 @@ def test_there_is_always_room_for_another_tile(new, taken, sight):
 @pytest.mark.parametrize("number", [math.nan, math.inf, -math.inf, 1e300, -5])
 def test_any_numbers_give_a_frame_on_the_board(number):
     reach = limits.BOARD_REACH
-    assert QRectF(-reach, -reach, 2 * reach, 2 * reach).contains(layout.confine(*[number] * 4))
+    assert QRectF(-reach, -reach, 2 * reach, 2 * reach).contains(
+        layout.confine(QRectF(*[number] * 4))
+    )

@@ -73,6 +73,17 @@ async def test_a_file_can_be_read_as_another_type_or_not_at_all(user, write):
     assert [info.type for info in user.team.objects()] == ["board", "pad"]
 
 
+async def test_a_file_still_lands_where_it_was_dropped_after_a_change_of_board(user, write):
+    first = user.board
+    user.drop(files(write("run.probe", "a,b\n")), SPOT)
+    dialog = await user.dialog(PreviewDialog)
+    user.window.boards.choose(user.team.create("board", "Other").id)
+    await until(lambda: user.board is not first)
+    press(dialog, "Add to the board")
+    await until(lambda: first.tiles and not user.window.desk.jobs.labelled)
+    assert user.names() == []
+
+
 async def test_a_file_dropped_on_a_tile_that_reads_it_goes_into_it(user, write):
     tile = await user.put("pad", "Pad", 0, 0)
     user.drop(files(write("more.pad", "more")), user.title(tile))

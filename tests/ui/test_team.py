@@ -175,7 +175,7 @@ async def test_every_control_has_a_name_and_every_label_is_plain_text(user, crew
     crew[1].rename_me("<img src=x>&")
     await user.put("pad", "<b>Pad</b>", 0, 0)
     await crew.settle()
-    for name in ("people", "plugins", "trash", "help", "about"):
+    for name in ("people", "plugins", "trash", "help", "about", "network"):
         user.window.commands.run(name)
     for button in user.window.findChildren(QAbstractButton):
         if button.isVisible() and not isinstance(button.parent(), QLineEdit):

@@ -1,6 +1,9 @@
 """What the window promises a plugin's view, and what it does when there is none or it fails."""
 
+import asyncio
+
 import pytest
+import shiboken6
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QApplication, QLabel
@@ -27,6 +30,11 @@ async def test_a_view_is_built_only_in_sight_and_sleeps_out_of_it(user, monkeypa
     user.canvas.zoom_to(limits.LIVE_ZOOM / 2)
     assert view.wakes == [False, True, False]
     assert user.stage.tiles[far.id].body is None, "the view longest out of sight is closed"
+
+    user.canvas.zoom_to(1)
+    assert view.tile.visible
+    user.window.hide()
+    assert not view.tile.visible
 
 
 async def test_settings_and_the_chosen_view_are_shared(user, mate):
@@ -129,7 +137,7 @@ async def test_a_views_shortcut_works_in_its_own_tile_only_and_yields_to_typing(
         await user.put("pad", "Other", 300, 0, text="x"),
     )
     view, paused = tile.body.view, []
-    view.addAction("Pause", "P").triggered.connect(paused.append)
+    view.addAction("Pause", "P").triggered.connect(lambda: paused.append(True))
     user.click(tile.frame.center())
     user.type("p")
     user.keys("Ctrl+B")
@@ -139,3 +147,21 @@ async def test_a_views_shortcut_works_in_its_own_tile_only_and_yields_to_typing(
     user.type("q")
     user.keys("Ctrl+B")
     assert view.text() == "PQ"
+
+
+async def test_a_view_outlives_its_tasks_and_is_then_deleted(user):
+    tile = await user.put("pad", "Pad", 0, 0, text="last words")
+    view, said = tile.body.view, []
+
+    async def work():
+        try:
+            await asyncio.Future()
+        finally:
+            await asyncio.sleep(0.02)
+            said.append(view.text())
+
+    view.tile.spawn(work())
+    await asyncio.sleep(0)
+    user.board.remove(tile.id)
+    await until(lambda: not shiboken6.isValid(view))
+    assert said == ["last words"]

@@ -92,8 +92,10 @@ class TileBody(QWidget):
 
     def empty(self) -> None:
         host, self._host = self._host, None
+        if self.view:
+            self.view.setParent(None)
         if host:
-            host.close()
+            host.close(self.view)
         controls.clear(self._layout)
         self.view = self.placeholder = None
 
@@ -222,7 +224,7 @@ class Host:
             for callback in list(self._on_visible):
                 self._call(callback, visible)
 
-    def close(self) -> None:
+    def close(self, view: QWidget | None) -> None:
         self._closed = True
         self._on_visible.clear()
         for task in self._tasks:
@@ -232,6 +234,10 @@ class Host:
                 self._held.pop()()
             except Exception:
                 log.exception("A view failed while closing")
+        if view is not None:
+            # Its cancelled tasks have yet to unwind, and may touch its widgets as they do.
+            unwound = asyncio.gather(*self._tasks, return_exceptions=True)
+            unwound.add_done_callback(lambda _: view.deleteLater())
 
     def _call(self, callback: Callable[..., object], *arguments: object) -> None:
         try:

@@ -96,6 +96,8 @@ class Canvas(Viewport):
         if tile and zone is Zone.BODY:
             stage.select([tile])
             super().mousePressEvent(event)
+            if tile.body and not tile.body.focusWidget():
+                tile.take_keyboard()  # the press fell between the view's controls
             return
         self._leave_view()
         adding = bool(event.modifiers() & (_Keys.ShiftModifier | _Keys.ControlModifier))
@@ -231,7 +233,10 @@ class Canvas(Viewport):
             stage.type_into(stage.selection[0])
         elif key in _ARROWS and stage.selection and stage.board.writable:
             step = _ARROWS[key] * (1 if event.modifiers() & _Keys.ShiftModifier else layout.GRID)
-            stage.edit.reframe({tile: tile.frame.translated(step) for tile in stage.selection})
+            near = QPoint() if event.modifiers() & _Keys.AltModifier else step
+            shift = near.x(), near.y(), step.x(), step.y()
+            frames = {tile: tile.frame.adjusted(*shift) for tile in stage.selection}
+            stage.edit.reframe({tile: layout.confine(f) for tile, f in frames.items()})
         elif key in _ARROWS:
             self.pan(_ARROWS[key] * _PAN_STEP_PX)
         else:

@@ -49,15 +49,15 @@ class Editor:
         kind = self._team.plugins.type(type)
         if kind is None:
             raise MusterError(f"This laptop has no plugin for “{type}”.")
-        tile = self.place(self._team.create(type, self._desk.unused_name(kind.label)), at)
-        self._scene.type_into(tile)
+        tile_id = self.place(self._team.create(type, self._desk.unused_name(kind.label)), at)
+        self._scene.type_into(self._scene.tiles[tile_id])
 
     def frame_at(self, type: str, point: QPointF) -> QRectF:
         """Where a tile dropped at `point` lands: held by the middle of its title bar."""
         size = QSizeF(*(self._desk.kind(type) or LiveObject).size)
         return QRectF(layout.on_grid(point - QPointF(size.width(), TITLE_HEIGHT) / 2), size)
 
-    def place(self, obj: LiveObject, at: QPointF | None = None, beside: str = "") -> TileItem:
+    def place(self, obj: LiveObject, at: QPointF | None = None, beside: str = "") -> str:
         """Put a tile at a point, or else in the nearest room beside a tile or mid-screen."""
         scene = self._scene
         frame = self.frame_at(obj.type, at or QPointF())
@@ -69,14 +69,15 @@ class Editor:
             frame.moveTopLeft(self._room_for(frame.size(), near))
         with self._rearranging():
             tile_id = self._put(obj.id, frame)
-        return self._present([tile_id])[0]
+        self._present([tile_id], reveal=at is None)
+        return tile_id
 
     async def place_all(self, object_ids: Sequence[str], at: QPointF | None = None) -> None:
-        tiles: list[TileItem] = []
+        ids: list[str] = []
         for object_id in object_ids:
             obj = await self._team.get(object_id)
-            tiles.append(self.place(obj, beside=tiles[-1].id) if tiles else self.place(obj, at))
-        self._scene.select(tile for tile in tiles if tile.id in self._scene.tiles)
+            ids.append(self.place(obj, beside=ids[-1]) if ids else self.place(obj, at))
+        self._present(ids, reveal=False)
 
     def reframe(self, frames: Mapping[TileItem, QRectF]) -> None:
         with self._rearranging():
@@ -177,7 +178,11 @@ class Editor:
         self._undone.clear()
 
     def _room_for(self, size: QSizeF, near: QPointF) -> QPointF:
-        taken = [tile.frame for tile in self._scene.tiles.values()]
+        taken = [
+            QRectF(p.x, p.y, p.width, p.height)
+            for p in self._board.tiles.values()
+            if p.object in self._desk.objects
+        ]
         return layout.room_for(size, near, taken, self._scene.sight)
 
     def _put(self, object_id: str, frame: QRectF, like: str = "") -> str:
@@ -190,12 +195,12 @@ class Editor:
                 self._board.set_view(tile_id, model.view)
         return tile_id
 
-    def _present(self, ids: list[str]) -> list[TileItem]:
-        self._scene.refresh(ids)
-        tiles = [self._scene.tiles[tile_id] for tile_id in ids]
-        self._scene.select(tiles)
-        self._scene.placed.emit()
-        return tiles
+    def _present(self, ids: list[str], *, reveal: bool = True) -> None:
+        # Reading a file takes a while, and by now the user may be on another board.
+        if not self._scene.closed:
+            self._scene.refresh(ids)
+            self._scene.select(filter(None, map(self._scene.tiles.get, ids)))
+            self._scene.placed.emit(reveal)
 
 
 def _named(tiles: Sequence[TileItem]) -> str:

@@ -35,7 +35,8 @@ class Files:
 
     def takes(self, tile: TileItem) -> bool:
         """Whether the surveyed files, dropped on this tile, would go into its object."""
-        return self._desk.objects[tile.object_id].type in self._takers
+        info = self._desk.objects.get(tile.object_id)
+        return info is not None and info.type in self._takers
 
     def add(
         self, paths: Sequence[Path], at: QPointF | None = None, *, asking: bool = False
@@ -65,7 +66,7 @@ class Files:
 
         def place(obj: LiveObject) -> None:
             nonlocal at, beside
-            beside, at = self._scene.edit.place(obj, at, beside).id, None
+            beside, at = self._scene.edit.place(obj, at, beside), None
 
         target = await self._team.get(onto.object_id) if onto else None
         if target and target.type not in await self._types_taking(paths):
@@ -132,10 +133,4 @@ class Files:
             fitting = [await self._team.readers_for(path) for path in paths]
         except MusterError:
             return set()  # reading it will say why
-        # The last resort takes any file at all, so a stray drop would overwrite its object.
-        return set.intersection(
-            *(
-                {r.type for r in readers if r.suffixes or r is not readers[-1]}
-                for readers in fitting
-            )
-        )
+        return set.intersection(*({reader.type for reader in readers} for readers in fitting))

@@ -96,8 +96,7 @@ class _Reframe:
 
     def _lift(self, frames: dict[TileItem, QRectF]) -> None:
         self._now = self._stage.lifted = {
-            tile: layout.confine(frame.x(), frame.y(), frame.width(), frame.height())
-            for tile, frame in frames.items()
+            tile: layout.confine(frame) for tile, frame in frames.items()
         }
         self._stage.refresh(tile.id for tile in frames)
         self._canvas.company.show_moving(list(self._now.values()))

@@ -35,8 +35,9 @@ def bounds(frames: Iterable[QRectF]) -> QRectF:
     return whole
 
 
-def confine(x: float, y: float, width: float, height: float) -> QRectF:
+def confine(frame: QRectF) -> QRectF:
     """A frame that Qt can draw, whatever numbers a teammate or a script gave."""
+    x, y, width, height = frame.x(), frame.y(), frame.width(), frame.height()
     reach = limits.BOARD_REACH - limits.MAX_TILE_SIDE
     # With the constant first, min and max both discard a NaN.
     return QRectF(

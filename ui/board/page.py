@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent, QShowEvent
+from PySide6.QtGui import QFocusEvent, QHideEvent, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QStackedWidget, QWidget
 
 from live_objects import Board
@@ -32,7 +32,7 @@ class BoardPage(QStackedWidget):
         self.canvas = Canvas(self.stage, board_at)
         self.maximised: TileItem | None = None
         self._viewpoint = viewpoint
-        self._shown = False
+        self._shown = self._minimised = False
         self._mirrored: QRectF | None = None
         # Until the user first steers, a board that is still arriving keeps itself in view.
         self._untouched = viewpoint is None
@@ -127,6 +127,12 @@ class BoardPage(QStackedWidget):
                 self.canvas.centre(*self._viewpoint)
             else:
                 self.canvas.fit()
+        self._set_minimised(False)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        if not self.stage.closed:
+            self._set_minimised(True)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -150,11 +156,17 @@ class BoardPage(QStackedWidget):
         if body.view:
             body.view.setFocus()
 
+    def _set_minimised(self, minimised: bool) -> None:
+        self._minimised = minimised
+        self._look()
+        if self.maximised and self.maximised.body:
+            self.maximised.body.set_awake(not minimised)
+
     def _look(self) -> None:
         if self._shown:
             sight = self.canvas.sight
             self.stage.look_at(
-                sight, self.canvas.zoom < limits.LIVE_ZOOM, self.maximised is not None
+                sight, self.canvas.zoom < limits.LIVE_ZOOM, self._minimised or bool(self.maximised)
             )
             # A follower passes on what it mirrors, or two who follow each other would drift.
             self.canvas.company.show_sight(self._mirrored or sight)
@@ -162,11 +174,12 @@ class BoardPage(QStackedWidget):
     def _take_over(self) -> None:
         self._untouched, self._mirrored = False, None
 
-    def _show_placed(self) -> None:
+    def _show_placed(self, reveal: bool) -> None:
         self._take_over()
         self.restore()
         self.canvas.setFocus()
-        self.canvas.reveal(layout.bounds(tile.frame for tile in self.stage.selection))
+        if reveal:
+            self.canvas.reveal(layout.bounds(tile.frame for tile in self.stage.selection))
 
     def _tiles_changed(self) -> None:
         self.empty.setVisible(not self.stage.tiles)

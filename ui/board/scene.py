@@ -30,7 +30,7 @@ _LIFT = 1e12
 class BoardScene(QGraphicsScene):
     tiles_changed = Signal()
     selection_changed = Signal()
-    placed = Signal()  # the selection is new, and this user will want to see it
+    placed = Signal(bool)  # this user added the selection; True if not at a spot they chose
 
     def __init__(self, desk: Desk, board: Board) -> None:
         reach = limits.BOARD_REACH
@@ -45,6 +45,7 @@ class BoardScene(QGraphicsScene):
         self.selection: list[TileItem] = []
         self.lifted: dict[TileItem, QRectF] = {}  # where this user is holding tiles, mid-drag
         self.sight = QRectF()
+        self.closed = False
         self._moved_at = 0.0
         self._far = self._covered = False
         self._placements: dict[str, Placement] = {}
@@ -123,7 +124,7 @@ class BoardScene(QGraphicsScene):
         obj: LiveObject = await self.desk.team.get(object_id)
         if object_id not in self.objects:
             self.objects[object_id] = obj
-            if obj.accepts:
+            if obj.accepts and not self.closed:
                 self._subscriptions.append(obj.subscribe(self._object_changed))
                 self._draw_wires()
         return obj
@@ -168,6 +169,7 @@ class BoardScene(QGraphicsScene):
             wire.route()
 
     def close(self) -> None:
+        self.closed = True
         self.desk.objects_changed.disconnect(self.refresh)
         self.desk.unseen_changed.disconnect(self._mark_unseen)
         for unsubscribe in self._subscriptions:
@@ -183,7 +185,7 @@ class BoardScene(QGraphicsScene):
         if tile is None:
             tile = self.tiles[placement.id] = TileItem(placement.id, placement.object)
             self.addItem(tile)
-        frame = layout.confine(placement.x, placement.y, placement.width, placement.height)
+        frame = layout.confine(QRectF(placement.x, placement.y, placement.width, placement.height))
         tile.set_frame(self.lifted.get(tile, frame))
         tile.setZValue(max(0, min(_LIFT, placement.z)) + _LIFT * (tile in self.lifted))
         info, view = self.desk.objects[placement.object], self.view_of(tile)

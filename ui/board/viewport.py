@@ -101,7 +101,9 @@ class Viewport(QGraphicsView):
 
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.setPen(QPen(colours["quiet"], 0))
+        pen = QPen(colours["quiet"], round(self.devicePixelRatio()))
+        pen.setCosmetic(True)
+        painter.setPen(pen)
         painter.setOpacity(0.55)
         for column in range(math.floor(rect.left() / step), math.ceil(rect.right() / step) + 1):
             painter.drawPoints(dots.translated(column * step, 0))

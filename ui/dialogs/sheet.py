@@ -12,10 +12,20 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPushButton,
     QScrollArea,
+    QToolButton,
     QWidget,
 )
 
 from ui import controls, limits, theme
+
+_FILE_DIALOG_ICONS = {
+    "backButton": "ph.arrow-left",
+    "forwardButton": "ph.arrow-right",
+    "toParentButton": "ph.arrow-up",
+    "newFolderButton": "ph.folder-plus",
+    "listModeButton": "ph.list",
+    "detailModeButton": "ph.table",
+}
 
 
 class Sheet(QDialog):
@@ -140,6 +150,11 @@ async def ask_where(parent: QWidget, title: str, name: str) -> Path | None:
 
 
 async def _chosen(dialog: QFileDialog) -> list[Path]:
+    # Where the desktop has no file dialog to lend, Qt shows its own, with icons from another age.
+    dialog.resize(820, 520)
+    for name, icon in _FILE_DIALOG_ICONS.items():
+        if button := dialog.findChild(QToolButton, name):
+            button.setIcon(theme.icon(icon))
     try:
         return [Path(name) for name in dialog.selectedFiles()] if await accepted(dialog) else []
     finally:

@@ -10,7 +10,7 @@ _GESTURES = {
     "Zoom": "Ctrl and scroll, or pinch",
     "Select several": "Drag across the board, or Shift and click title bars",
     "Move": "Drag the title bar, or use the arrow keys. Alt turns snapping off",
-    "Resize": "Drag an edge or a corner",
+    "Resize": "Drag an edge or a corner, or hold Alt with the arrow keys",
     "Rename": "Double-click the title bar",
     "Wire two tiles": "Drag one onto the other. Those that fit turn green",
     "Send to another board": "Drag the tile onto that board’s tab",

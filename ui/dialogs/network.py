@@ -1,0 +1,22 @@
+"""The network panel, in a window that can stay open beside the board."""
+
+from PySide6.QtWidgets import QCheckBox
+
+from ui.desk import Desk
+from ui.dialogs.sheet import Sheet
+from ui.network_panel import NetworkPanel
+
+
+class NetworkDialog(Sheet):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk.window, "Network")
+        panel = NetworkPanel(desk.team)
+        if layout := panel.layout():
+            layout.setContentsMargins(0, 0, 0, 0)
+        self.body.addWidget(panel)
+        keep = QCheckBox("Store all of the team’s sensor data on this laptop")
+        keep.setToolTip("On a weak link, turn this off to receive only what is on screen, thinned.")
+        keep.setChecked(desk.team.keep_feeds)
+        keep.toggled.connect(lambda on: setattr(desk.team, "keep_feeds", on))
+        self.buttons.insertWidget(0, keep)
+        self.offer("Done", self.accept, cancel="")
