@@ -25,13 +25,15 @@ from plugins.feed.views.recording import Recording
 from plugins.feed.views.settings import SettingsDialog
 from plugins.feed.views.wording import duration_text
 
+_FRAME_S = 1 / 60
+_REST_PER_DRAW = 10  # on a busy laptop, taking rows in matters more than showing each
 _STATUS_WIDTH_PX = 190
 
 
 class FeedView(QWidget):
     """A view puts its widget in with `set_content`, and draws in `redraw`."""
 
-    frame_s = 0.1
+    update_interval_s = 0.1
     wants_history = False
 
     def __init__(self, feed: Feed, tile: Tile) -> None:
@@ -41,15 +43,16 @@ class FeedView(QWidget):
         self._icons: dict[QAction, str] = {}
         self._buttons: list[QToolButton] = []
         self._drawn_at = -math.inf
+        self._draw_s = 0.0
         self._frame = QTimer(self, singleShot=True)
         self._frame.timeout.connect(self.refresh)
         self._ageing = QTimer(self, interval=1000)
         self._ageing.timeout.connect(self.touch)
         self._build()
-        self.recording = Recording(feed, self.touch, history=self.wants_history)
+        self.recording = Recording(feed, self.outdate, history=self.wants_history)
         self.recordings = [self.recording]
         tile.spawn(self.recording.run())
-        tile.hold(feed.subscribe(lambda _: self.touch()))
+        tile.hold(feed.subscribe(lambda _: self.outdate()))
         tile.hold(self._frame.stop)
         tile.hold(self._ageing.stop)
         tile.on_settings(self.touch)
@@ -71,6 +74,7 @@ class FeedView(QWidget):
         self._hint = QLabel(alignment=Qt.AlignmentFlag.AlignCenter, wordWrap=True)
         self._hint.setForegroundRole(QPalette.ColorRole.PlaceholderText)
         self._start = QPushButton("Connect a source…")
+        self._start.hide()
         self._start.clicked.connect(lambda: self.tile.choose_source())
         pages = QWidget(), QWidget()
         empty = QVBoxLayout(pages[0])
@@ -121,21 +125,30 @@ class FeedView(QWidget):
         return self.tile.window() or self
 
     def touch(self) -> None:
-        """Something changed: redraw at the next frame."""
-        if self.tile.visible and not self._frame.isActive():
-            self._frame.start(
-                round(1000 * max(0, self._drawn_at + self.frame_s - time.monotonic()))
-            )
+        """The user did something: redraw at the next frame."""
+        self._redraw_after(_FRAME_S)
+
+    def outdate(self) -> None:
+        """Rows arrived: redraw no more often than they are worth."""
+        self._redraw_after(max(self.update_interval_s, min(_REST_PER_DRAW * self._draw_s, 1)))
+
+    def _redraw_after(self, interval_s: float) -> None:
+        wait_ms = round(1000 * max(0, self._drawn_at + interval_s - time.monotonic()))
+        if self.tile.visible and not 0 <= self._frame.remainingTime() <= wait_ms:
+            self._frame.start(wait_ms)
 
     def refresh(self) -> None:
         self._frame.stop()
         self._drawn_at = time.monotonic()
         channels = [c for recording in self.recordings for c in recording.channels.values()]
         self._pages.setCurrentIndex(bool(channels))
-        self._start.setEnabled(self.feed.writable)
+        self._start.setVisible(self.feed.writable and self.recording.began_empty)
         if channels:
             self._show_status()
             self.redraw()
+            self._draw_s = time.monotonic() - self._drawn_at
+        elif not self.recording.began_empty:
+            self._hint.setText("Loading…")
         elif self.recording.thinned:
             self._hint.setText("Waiting for readings.\nThis laptop shows only live ones.")
         elif "positions" in self.feed.offered():

@@ -33,7 +33,7 @@ class Dial(NamedTuple):
 
 
 class GaugeView(FeedView):
-    frame_s = 0.05
+    update_interval_s = 0.05
 
     def __init__(self, feed: Feed, tile: Tile) -> None:
         super().__init__(feed, tile)

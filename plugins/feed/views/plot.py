@@ -5,6 +5,7 @@ the crosshair are this viewer's alone.
 """
 
 import asyncio
+import math
 from collections.abc import Iterator
 
 from PySide6.QtCore import Qt
@@ -25,11 +26,11 @@ from plugins.feed.views.settings import channel_key, chosen_channels
 from plugins.feed.views.wording import duration_text, time_text, value_text, with_unit
 
 _WINDOWS_S = {"All": None, "1 s": 1, "10 s": 10, "1 min": 60, "10 min": 600, "1 h": 3600}
+_UPDATE_INTERVALS_S = (0.04, 0.2)
 _DEFAULT_CHANNELS, _DEFAULT_UNITS = 8, 3
 
 
 class PlotView(FeedView):
-    frame_s = 1 / 30
     wants_history = True
 
     def __init__(self, feed: Feed, tile: Tile) -> None:
@@ -74,11 +75,11 @@ class PlotView(FeedView):
 
     async def _plot_also(self, wire: Wire) -> None:
         source = await self.feed.team.get(wire.source, timeout=None)
-        recording = Recording(source, self.touch, history=True)
+        recording = Recording(source, self.outdate, history=True)
         recording.set_shown(self.tile.visible)
         self.recordings.append(recording)
         self.recordings[1:] = sorted(self.recordings[1:], key=lambda other: other.source.id)
-        unsubscribe = source.subscribe(lambda _: self.touch())
+        unsubscribe = source.subscribe(lambda _: self.outdate())
         try:
             await recording.run(None if recording.feed else self.feed.receive(wire))
         finally:
@@ -126,6 +127,10 @@ class PlotView(FeedView):
         first = last - self._window_s if self._window_s else first
         margin = (last - first) / 200 if last - first > 1e-5 else 0.5
         span = self.held or (first - margin, last + margin)
+
+        # Redrawing more often than the curves move by a pixel would only warm the laptop.
+        pixel_s = math.inf if self.held else (span[1] - span[0]) / self.width()
+        self.update_interval_s = min(max(pixel_s, _UPDATE_INTERVALS_S[0]), _UPDATE_INTERVALS_S[1])
 
         curves = list(self._curves())
         stacked = self.tile.settings.get("stacked") is True

@@ -11,7 +11,7 @@ import math
 import statistics
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,7 +23,7 @@ from plugins.feed import limits
 from plugins.feed.batch import Batch
 from plugins.feed.model import Feed, finite
 from plugins.feed.packing import unpack
-from plugins.feed.rows import numeric, take
+from plugins.feed.rows import join, numeric, take
 from plugins.feed.thinning import watch
 from plugins.feed.views.spill import Spill
 from plugins.feed.views.trace import Trace
@@ -33,6 +33,7 @@ Order = tuple[Any, ...]
 _STALE_AFTER_S = 3.0
 _STALE_AFTER_INTERVALS = 3
 _WORK_SLICE_S = 0.008
+_LOT_RECORDS = 64
 _RECORDS_FOR_THE_LATEST = 2000
 
 
@@ -66,6 +67,7 @@ class Recording:
         self.channels: dict[str, Channel] = {}
         self.traces: dict[str, Trace] = {}
         self.relative = False
+        self.began_empty = False
         self.rows = 0  # how many have been read; without `history`, not all
         self.thinned = not source.team.keep_feeds
         self._changed = changed
@@ -93,7 +95,7 @@ class Recording:
         return offset_s if offset_s is not None and abs(offset_s) < 86_400 else local_offset_s(at)
 
     def recent(self) -> list[Series]:
-        """The newest rows, oldest first."""
+        """The newest rows, oldest first. Only a recording without `history` keeps them."""
         return [series for _, series in self._recent]
 
     def set_shown(self, shown: bool) -> None:
@@ -124,6 +126,8 @@ class Recording:
         feed = self.feed
         assert feed is not None
         await self._shown.wait()
+        self.began_empty = await anext(feed.samples.read(newest_first=True), None) is None
+        self._changed()
         if self._spill or self.thinned:
             async for records in feed.samples.read(follow=not self.thinned, newest_first=True):
                 await self._take_records(records)
@@ -164,14 +168,29 @@ class Recording:
                 self._take(series, (math.inf, now), live=True, heard=now, published=time.time())
 
     async def _take_records(self, records: Sequence[Record[Batch]]) -> None:
-        pause_at = time.monotonic() + _WORK_SLICE_S
-        for record in sorted(records, key=lambda record: record.order, reverse=True):
-            for series in unpack([record.value]):
-                heard = time.monotonic() - self._age_s(record)
-                self._take(series, record.order, record.value.live, heard, record.time)
-            if time.monotonic() > pause_at:
+        pause_at = time.thread_time() + _WORK_SLICE_S
+        for lot in self._lots(records):
+            newest = lot[0]
+            heard = time.monotonic() - self._age_s(newest)
+            for series in join(list(unpack(record.value for record in reversed(lot)))):
+                self._take(series, newest.order, newest.value.live, heard, newest.time)
+            if time.thread_time() > pause_at:
                 await asyncio.sleep(0)
-                pause_at = time.monotonic() + _WORK_SLICE_S
+                pause_at = time.thread_time() + _WORK_SLICE_S
+
+    def _lots(self, records: Sequence[Record[Batch]]) -> Iterator[list[Record[Batch]]]:
+        """Newest first. A plot takes old, small batches together, which is several times faster."""
+        lot: list[Record[Batch]] = []
+        reach_s = 0.0
+        for record in sorted(records, key=lambda record: record.order, reverse=True):
+            if lot and (len(lot) == _LOT_RECORDS or not 0 <= lot[0].time - record.time < reach_s):
+                yield lot
+                lot = []
+            if not lot and self._spill:
+                reach_s = self._age_s(record) / 20  # so that no age is off by more than 5%
+            lot.append(record)
+        if lot:
+            yield lot
 
     def _age_s(self, record: Record[Batch]) -> float:
         """By the writer's clock, corrected by its measured offset from ours."""
@@ -184,7 +203,7 @@ class Recording:
     def _take(
         self, series: Series, order: Order, live: bool, heard: float, published: float
     ) -> None:
-        if not len(series.time) or not self._keep_if_recent(order, series):
+        if not len(series.time) or not (self._spill or self._keep_if_recent(order, series)):
             return
         self.relative = series.relative if not self.rows else self.relative
         self.rows += len(series.time)

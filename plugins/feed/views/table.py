@@ -18,7 +18,7 @@ _ROOT = QModelIndex()
 
 
 class TableView(FeedView):
-    frame_s = 0.2
+    update_interval_s = 0.2
 
     def __init__(self, feed: Feed, tile: Tile) -> None:
         super().__init__(feed, tile)

@@ -10,7 +10,7 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QImage, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from live_objects import Series
 from live_objects.testing import LoneTile, SimulatedTeam, until
@@ -66,6 +66,14 @@ async def plotted(show, feed, curves=1):
     await until(lambda: len(view.legend.entries) == curves)
     view.refresh()
     return view
+
+
+async def test_an_empty_feed_offers_to_connect_a_source(feed, show):
+    view = show(PlotView, feed)
+    button = view.findChild(QPushButton)
+    await until(button.isVisible)
+    button.click()
+    assert view.tile.sources_asked == 1
 
 
 async def test_two_feeds_share_a_plot_on_separate_axes(team, feed, show):
