@@ -18,7 +18,7 @@ from ui import controls
 from ui.dialogs.sheet import Sheet
 
 _LOGGED = (
-    "•  Who did what kind of thing to which object, and when",
+    "•  Who did what to which object and when, with a few words of detail",
     "•  When each change reached each laptop, and by which path",
     "•  Who was in reach, how good the links were, and how clocks differed",
     "•  The numbers that sensors reported, including positions",
@@ -42,7 +42,10 @@ class ReviewSheet(Sheet):
             "Include the details of actions, which may quote what people wrote"
         )
         self.pseudonyms = QCheckBox("Replace names with pseudonyms")
-        self.folder = QLineEdit(str(_usual_folder(team)))
+        self._usual = self._usual_folder()
+        self.folder = QLineEdit(self._usual)
+        for box in (self.content, self.pseudonyms):
+            box.toggled.connect(self._suggest_folder)
         self.folder.setAccessibleName("Folder")
         self._form = QWidget()
         place = controls.row(
@@ -70,6 +73,21 @@ class ReviewSheet(Sheet):
                 process.waitForFinished()
         super().done(result)
 
+    def _chosen(self) -> list[str]:
+        switches = {"content": self.content, "pseudonyms": self.pseudonyms}
+        return [name for name, box in switches.items() if box.isChecked()]
+
+    def _usual_folder(self) -> str:
+        """Each set of choices has its own, so that no real name lies beside the pseudonyms."""
+        place = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+        name = " with ".join([f"{safe_file_name(self._team.name)} review", *self._chosen()])
+        return str(Path(place, "Muster", name))
+
+    def _suggest_folder(self) -> None:
+        if self.folder.text() == self._usual:
+            self._usual = self._usual_folder()
+            self.folder.setText(self._usual)
+
     def _choose(self) -> None:
         dialog = QFileDialog(self, "Folder for the review", str(Path(self.folder.text()).parent))
         dialog.setFileMode(QFileDialog.FileMode.Directory)
@@ -81,11 +99,8 @@ class ReviewSheet(Sheet):
         if not self.folder.text().strip():
             self.complain("Choose a folder for the report.")
             return
-        switches = {"content": self.content, "pseudonyms": self.pseudonyms}
-        chosen = [name for name, box in switches.items() if box.isChecked()]
         out = Path(self.folder.text().strip()).expanduser().absolute()
-        # An export keeps the choices that it was begun with, so each set has its own.
-        logs = out / "-with-".join(["logs", *chosen])
+        logs = out / "logs"
         profile = [f"--home={self._team.home}", f"--team={self._team.id}"]
 
         def analyse() -> None:
@@ -100,7 +115,7 @@ class ReviewSheet(Sheet):
                 self.complain(f"The report is ready, but no browser opened it. It is {report}")
 
         self._show_busy(True)
-        options = [*profile, *(f"--{name}" for name in chosen)]
+        options = [*profile, *(f"--{name}" for name in self._chosen())]
         self._run("Collecting the team’s logs", ["export", str(logs), *options], analyse)
 
     def _run(self, status: str, arguments: list[str], then: Callable[[], None]) -> None:
@@ -148,8 +163,3 @@ class ReviewSheet(Sheet):
         self._bar.setVisible(busy)
         self.status.setVisible(busy)
         self.complain("")
-
-
-def _usual_folder(team: Team) -> Path:
-    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-    return Path(documents, "Muster", safe_file_name(f"{team.name} review"))
