@@ -85,7 +85,7 @@ class LivePage(Page):
             self.tile.notify(str(refusal))
         elif sent := self._sent:
             self._sent = None
-            self.mirror.settle(*sent)
+            self.mirror.settle(*sent, self.textCursor())
             pending, self.pending = self.pending, {}
             for name, value in pending.items():
                 self.model.set_style(*sent, name, value)

@@ -118,18 +118,19 @@ class Mirror:
         self._replaced(start, max(end - start, 0), new)
         return (start, start + len(new)) if new or end > start else None
 
-    def settle(self, start: int, end: int) -> None:
+    def settle(self, start: int, end: int, caret: QTextCursor) -> None:
         """After `send`, and once Qt has finished, give the new text the styles that it got."""
         echo, self._echo = self._echo, []
         lines, self._lines = self._lines, self.page.blockCount()
         if len(echo) != 1 or lines != self._lines or "\n" in echo[0].inserted:
             self.restyle(start, end)
         elif echo[0].inserted:
-            cursor = self.select(start, end)
-            char = self.look.char(self.look.style_of(cursor.block()), run_styles(echo[0].styles))
-            if cursor.charFormat() != char:
+            if caret.position() != self.positions.to_qt(end):
+                caret = self.select(end, end)
+            char = self.look.char(self.look.style_of(caret.block()), run_styles(echo[0].styles))
+            if caret.charFormat() != char:
                 with self._editing():
-                    cursor.setCharFormat(char)
+                    self.select(start, end).setCharFormat(char)
 
     def restyle(self, start: int, end: int) -> None:
         """Give the lines that a range touches the model's styles."""

@@ -162,6 +162,9 @@ class Document(LiveObject, type="document", label="Document", icon="ph.file-text
                 self._set_style(position, style)
             else:
                 self.body.insert(position, "\n")
+                # Or else the emphasis that ended this line would run on into the next.
+                for name in run_styles(self._marks(position + 1)):
+                    self.body.unmark(position, position + 1, name)
                 self._set_style(position + 1, style)
 
     def set_style(self, start: int, end: int, name: str, value: bool | str | None = True) -> None:

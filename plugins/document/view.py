@@ -34,10 +34,10 @@ _KINDS = (
     ("heading1", "Heading", "text-h-one", "Ctrl+Alt+1"),
     ("heading2", "Subheading", "text-h-two", "Ctrl+Alt+2"),
     ("heading3", "Small heading", "", "Ctrl+Alt+3"),
-    ("bullet", "Bulleted list", "list-bullets", "Ctrl+Shift+8"),
-    ("number", "Numbered list", "list-numbers", "Ctrl+Shift+7"),
-    ("task", "Checklist", "check-square", "Ctrl+Shift+9"),
-    ("quote", "Quotation", "", "Ctrl+Alt+4"),
+    ("bullet", "Bulleted list", "list-bullets", "Ctrl+Alt+5"),
+    ("number", "Numbered list", "list-numbers", "Ctrl+Alt+6"),
+    ("task", "Checklist", "check-square", "Ctrl+Alt+4"),
+    ("quote", "Quotation", "", "Ctrl+Alt+7"),
 )
 
 
@@ -75,7 +75,6 @@ class DocumentView(QWidget):
 
         self.address = QLineEdit(placeholderText="Address, then Enter. Empty removes the link.")
         self.address.setAccessibleName("Link address")
-        self.address.returnPressed.connect(self._set_link)
         self.address.hide()
         self._tools = QWidget()
         row = QHBoxLayout(self._tools)
@@ -129,7 +128,10 @@ class DocumentView(QWidget):
             return False
         act: Callable[[], None] | None = None
         if watched is self.address:
-            act = self._close_address if event.key() == Qt.Key.Key_Escape else None
+            if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+                act = self._set_link
+            elif event.key() == Qt.Key.Key_Escape:
+                act = self._close_address
         elif event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             keys = QKeySequence(event.keyCombination())
             act = next((a.trigger for a in self.commands.values() if a.shortcut() == keys), None)

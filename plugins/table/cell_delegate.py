@@ -20,6 +20,16 @@ PADDING = 8
 _BREAK = "↵"
 
 
+class CellEditor(QLineEdit):
+    def __init__(self, parent: QWidget, name: str) -> None:
+        super().__init__(parent, maxLength=MAX_CELL_CHARACTERS)
+        self.setAccessibleName(name)
+        self.setStyleSheet(
+            "QLineEdit { border: 2px solid palette(highlight); border-radius: 2px; padding: 0 4px;"
+            " min-height: 0; background: palette(base); }"
+        )
+
+
 class CellDelegate(QStyledItemDelegate):
     def __init__(self, grid: QTableView, model: GridModel) -> None:
         super().__init__(grid)
@@ -35,6 +45,7 @@ class CellDelegate(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_Selected:
             tint = palette.highlight().color()
             tint.setAlpha(36 if focused else 18)
+            painter.fillRect(cell, palette.base())  # over the style's own solid selection
             painter.fillRect(cell, tint)
         room = cell.adjusted(PADDING, 0, -PADDING + 2, 0)
         text = model.text(index)[:500].replace("\n", f" {_BREAK} ")
@@ -59,7 +70,7 @@ class CellDelegate(QStyledItemDelegate):
         painter.restore()
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
-        return cell_editor(parent, "Cell")
+        return CellEditor(parent, "Cell")
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:
         # Qt calls this again on every change of the table; a teammate's must not undo our typing.
@@ -90,13 +101,3 @@ class CellDelegate(QStyledItemDelegate):
         if (below := here.siblingAtRow(here.row() + 1)).isValid():
             self._grid.setCurrentIndex(below)
         return True
-
-
-def cell_editor(parent: QWidget, name: str) -> QLineEdit:
-    editor = QLineEdit(parent, maxLength=MAX_CELL_CHARACTERS)
-    editor.setAccessibleName(name)
-    editor.setStyleSheet(
-        "QLineEdit { border: 2px solid palette(highlight); border-radius: 2px; padding: 0 4px;"
-        " min-height: 0; background: palette(base); }"
-    )
-    return editor

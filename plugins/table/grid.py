@@ -9,7 +9,8 @@ from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 
 from live_objects import Change, MusterError, Tile
-from plugins.table.cell_delegate import PADDING, CellDelegate, cell_editor
+from plugins.table.cell_delegate import CellDelegate
+from plugins.table.columns import TitleEditor, Widths
 from plugins.table.files import join_cells, split_cells
 from plugins.table.grid_model import GridModel, Index
 from plugins.table.model import Table
@@ -17,7 +18,6 @@ from plugins.table.model import Table
 # The cells as they are, without the guard that keeps text from becoming a formula elsewhere.
 _OURS = "application/x-muster-cells"
 _Standard = QKeySequence.StandardKey
-_WIDTHS = range(40, 1_200)
 
 
 class Grid(QTableView):
@@ -32,8 +32,7 @@ class Grid(QTableView):
         self.setAccessibleName("Table")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setStyleSheet(
-            "QTableView { border: none; border-radius: 0; gridline-color: palette(mid);"
-            " selection-background-color: transparent; }"
+            "QTableView { border: none; border-radius: 0; gridline-color: palette(mid); }"
             "QHeaderView { background: palette(base); }"
         )
         self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
@@ -41,7 +40,6 @@ class Grid(QTableView):
         across, down = self.horizontalHeader(), self.verticalHeader()
         across.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         across.setTextElideMode(Qt.TextElideMode.ElideRight)
-        across.setMinimumSectionSize(_WIDTHS.start)
         across.setStretchLastSection(True)
         down.setDefaultAlignment(Qt.AlignmentFlag.AlignCenter)
         down.setDefaultSectionSize(self.fontMetrics().height() + 14)
@@ -51,19 +49,15 @@ class Grid(QTableView):
             header.setSectionsMovable(True)
             header.sectionMoved.connect(partial(self._dragged, header, move))
         across.sectionDoubleClicked.connect(self.rename)
-        across.sectionResized.connect(self._resized)
 
-        self._fitted: dict[str, int] = {}
-        self._sizing = False
+        self._widths = Widths(across, table, tile)
         self._behind = QTimer(self, singleShot=True, interval=0)
         self._behind.timeout.connect(self.catch_up)
         self._local = False
-        self._size_columns()
         tile.hold(table.subscribe(self._changed))
         tile.hold(table.presence.subscribe(self._show_visitors))
         tile.hold(self._behind.stop)
         tile.hold(lambda: table.presence.set("cell", None))
-        tile.on_settings(self._size_columns)
         self._show_visitors()
 
     def attempt(self, act: Callable[[], object]) -> None:
@@ -85,7 +79,7 @@ class Grid(QTableView):
         if row >= 0 and not self.currentIndex().isValid():
             last_row, last_column = self.cells.rowCount() - 1, self.cells.columnCount() - 1
             self.setCurrentIndex(self.cells.index(min(row, last_row), min(column, last_column)))
-        self._size_columns()
+        self._widths.apply()
         if top is not None and top in self.table.row_ids:
             self.updateGeometries()
             bar.setValue(self.table.row_ids.index(top))
@@ -122,30 +116,16 @@ class Grid(QTableView):
         self.attempt(self._paste)
 
     def rename(self, column: int) -> None:
-        if not self.table.writable or column < 0:
-            return
-        header = self.horizontalHeader()
-        editor = cell_editor(header.viewport(), "Column title")
-        editor.setGeometry(
-            header.sectionViewportPosition(column), 0, header.sectionSize(column), header.height()
-        )
-        editor.setText(self.cells.title(column))
-        editor.selectAll()
-        column_id = self.table.column_ids[column : column + 1]
+        named = self.table.column_ids[column : column + 1]
 
-        def finish(keep: bool = True) -> None:
-            editor.blockSignals(True)
-            ids = self.table.column_ids
-            if keep and editor.isModified() and set(column_id) <= set(ids):
-                index = ids.index(column_id[0]) if column_id else column
-                self.attempt(lambda: self.table.set_title(index, editor.text()))
-            self.setFocus()
-            editor.hide()
-            editor.deleteLater()
+        def done(title: str | None) -> None:
+            ids = self.table.column_ids  # a teammate may have moved or deleted it meanwhile
+            if title is not None and set(named) <= set(ids):
+                index = ids.index(named[0]) if named else max(column, len(ids))
+                self.attempt(lambda: self.table.set_title(index, title))
 
-        editor.editingFinished.connect(finish)
-        editor.show()
-        editor.setFocus()
+        if self.table.writable and column >= 0:
+            TitleEditor(self.horizontalHeader(), column, self.cells.title(column), done)
 
     def event(self, event: QEvent) -> bool:
         # Without this, the window's own Delete, Copy and Undo would act on the tile instead.
@@ -245,31 +225,6 @@ class Grid(QTableView):
         count = len(self.table.column_ids if across else self.table.row_ids)
         if old < count:
             self.attempt(lambda: move(old, min(new, count - 1)))
-
-    def _resized(self, column: int, old: int, new: int) -> None:
-        by_hand = self.horizontalHeader().underMouse() and QGuiApplication.mouseButtons()
-        ids = self.table.column_ids
-        if by_hand and not self._sizing and column < len(ids) and self.table.writable:
-            self._tile.settings[f"width/{ids[column]}"] = new
-
-    def _size_columns(self) -> None:
-        """Each column is as wide as someone dragged it, or else grows to fit its first rows."""
-        self._sizing = True
-        table, measure = self.table, self.fontMetrics().horizontalAdvance
-        rows = range(min(len(table.row_ids), 600 // max(len(table.column_ids), 1), 40))
-        for column, column_id in enumerate(table.column_ids):
-            width = self._tile.settings.get(f"width/{column_id}")
-            if not (isinstance(width, int) and width in _WIDTHS):
-                texts = [
-                    self.cells.title(column) + "  ",
-                    *(table.cell(row, column) for row in rows),
-                ]
-                needed = max(measure(text[:60]) for text in texts) + 2 * PADDING + 4
-                width = self._fitted[column_id] = max(
-                    min(needed, 260), self._fitted.get(column_id, 84)
-                )
-            self.setColumnWidth(column, width)
-        self._sizing = False
 
     def _share_place(self) -> None:
         here, table = self.currentIndex(), self.table

@@ -177,7 +177,7 @@ async def test_a_real_trace_reaches_a_teammates_screen(crew, editors, corpus):
 @pytest.mark.parametrize("seed", range(2))
 async def test_random_editing_on_both_sides_looks_like_a_fresh_view(crew, editors, seed):
     rng = random.Random(seed)
-    keys = "Return Return Backspace Backspace Delete Ctrl+B Ctrl+I Ctrl+Alt+1 Ctrl+Shift+9 Tab"
+    keys = "Return Return Backspace Backspace Delete Ctrl+B Ctrl+I Ctrl+Alt+1 Ctrl+Alt+4 Tab"
     keys += " Ctrl+Return Ctrl+Z Ctrl+Shift+Z Ctrl+X Ctrl+C Ctrl+V Ctrl+Backspace Home"
     for _ in range(8):
         for _ in range(30):

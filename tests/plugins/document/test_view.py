@@ -32,6 +32,12 @@ async def test_typing_makes_headings_lists_and_emphasis(view):
     assert editor.model.markdown.endswith("2. two\n\nfuel\n")
 
 
+async def test_a_new_line_starts_without_emphasis(view):
+    press(view.editor, "Ctrl+I")
+    type_text(view.editor, "one\ntwo")
+    assert view.editor.model.markdown == "*one*\n\ntwo\n"
+
+
 async def test_a_click_ticks_for_everyone(crew, show):
     mine, theirs = (show(each).editor for each in await shared(crew, "document"))
     mine.model.add_markdown("Before firing:\n- [ ] Fuel")
@@ -131,6 +137,6 @@ async def test_a_viewer_reads_but_cannot_change_anything(crew, show):
     await crew.settle()
     editor = show(await viewer.get(plan.id, timeout=30)).editor
     type_text(editor, "x\n")
-    press(editor, "Ctrl+Shift+8")
+    press(editor, "Ctrl+Alt+5")
     click(editor, editor.box_of(editor.document().begin()).center().toPoint())
     assert (editor.toPlainText(), editor.model.markdown) == ("Fuel", "- [ ] Fuel\n")

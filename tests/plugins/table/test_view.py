@@ -114,6 +114,10 @@ async def test_a_column_is_dragged_renamed_and_deleted(crew, views):
     QTest.mouseRelease(header.viewport(), left, pos=QPoint(150, 8))
     QTest.mouseDClick(header.viewport(), left, pos=QPoint(30, 8))
     keys("<b>Status\n")
+    assert QApplication.focusWidget() is mine.grid
+    mine.grid.rename(0)
+    keys("dropped")
+    press(QApplication.focusWidget(), "Escape")
     await crew.settle()
     assert shown(theirs)[0] == shown(mine)[0] == "out/A"
     assert header.logicalIndex(0) == 0
