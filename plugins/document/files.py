@@ -74,7 +74,8 @@ async def _editions(
 
 
 def _is_binary(text: str) -> bool:
-    return "\x00" in text or len(_BINARY.findall(text)) > len(text) // 100 + 1
+    """A stray control character, such as a power cut leaves, does not make text binary."""
+    return len(_BINARY.findall(text)) > len(text) // 100 + 1
 
 
 def _decode(path: Path) -> tuple[str, str]:

@@ -1,5 +1,7 @@
+import asyncio
 import csv
 import io
+import random
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -12,6 +14,7 @@ from plugins.chat.limits import MESSAGES_A_PAGE
 from plugins.chat.model import Attachment, Post
 from plugins.chat.printing import paper_html
 from tests.plugins.editing import added, press, shared, type_text, written
+from tests.support.virtual import on_virtual_time
 
 
 def click_link(transcript, words):
@@ -141,3 +144,28 @@ async def test_a_refused_message_stays_in_the_box(crew, show):
     composer.setPlainText("word " * 2001)
     press(composer, "Return")
     assert (len(composer.toPlainText()), chat.messages) == (10_005, [])
+
+
+@on_virtual_time
+async def test_chat_stays_quick_while_a_megabyte_is_pasted_at_ten_percent_loss():
+    async with SimulatedTeam(size=2, loss=0.1) as crew:
+        documents, chats = await shared(crew, "document"), await shared(crew, "chat")
+        clock, text = asyncio.get_running_loop().time, random.Random(1).randbytes(500_000).hex()
+        documents[0].insert(0, text)
+        await asyncio.sleep(0)
+        sent = clock()
+        chats[0].say("Pasted")
+        await until(lambda: chats[1].messages)
+        assert clock() - sent < 0.5  # simulated seconds
+        await crew.settle()
+        assert documents[1].text == text
+
+
+async def test_the_session_log_can_match_a_reply_to_its_question(crew, monkeypatch):
+    chat, actions = crew[0].create("chat", "Chat"), []
+    monkeypatch.setattr(chat, "record", lambda name, _, **details: actions.append((name, details)))
+    chat.say("Clear", re=(question := chat.say("Radio check")))
+    assert [(name, details["id"] == question, details.get("re")) for name, details in actions] == [
+        ("message", True, None),
+        ("message", False, question),
+    ]

@@ -21,7 +21,16 @@ async def test_text_reads_the_same_however_it_was_saved(crew, tmp_path):
         assert await written(document) == TEXT.encode(), encoding
 
 
-@pytest.mark.parametrize("text", ["", "\n", "no line end", "a\u2028b\x0c\x1b[0m👩‍🚒\n\n\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "\n",
+        "no line end",
+        "a stray\0 in a line of some length",
+        "a\u2028b\x0c\x1b[0m👩‍🚒\n\n\n",
+    ],
+)
 async def test_text_keeps_its_exact_characters(crew, tmp_path, text):
     assert await written(await added(crew, tmp_path / "a.txt", text)) == text.encode()
 

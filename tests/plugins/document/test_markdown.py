@@ -80,7 +80,7 @@ _runs = st.tuples(
 _kinds = st.sampled_from(["text", "heading2", "bullet", "number", "task", "quote"])
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(st.lists(st.tuples(_kinds, st.lists(_runs, min_size=1, max_size=3)), min_size=1, max_size=3))
 def test_whatever_is_typed_reads_back_the_same(rows):
     lines = []

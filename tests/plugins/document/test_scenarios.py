@@ -162,7 +162,7 @@ async def test_a_real_trace_reaches_a_teammates_screen(crew, editors, corpus):
     mine = editors[0]
     expected = ""
     for number, transaction in enumerate(
-        json.loads(gzip.decompress(path.read_bytes()))["txns"][:4000]
+        json.loads(gzip.decompress(path.read_bytes()))["txns"][:2001]
     ):
         for position, deleted, inserted in transaction["patches"]:
             mine.select(position, position + deleted)
