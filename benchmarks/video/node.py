@@ -9,6 +9,7 @@ import sys
 import time
 
 import av
+from av.video.reformatter import Colorspace
 
 from benchmarks.video import picture
 from live_objects import open_team
@@ -41,6 +42,7 @@ class Node:
                     return
                 if outlet.wants_pictures:
                     frame = av.VideoFrame.from_numpy_buffer(picture.planes(number), "yuv420p")
+                    frame.colorspace = Colorspace.ITU601
                     outlet.picture(frame, at)
 
         publish = publisher(Capture("Benchmark", [capture]), {"bitrate": str(picture.KBITS)})

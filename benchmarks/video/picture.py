@@ -17,6 +17,7 @@ GRID = (90, 160)
 """What is kept of each shown picture, to be judged once the run is over."""
 _PAN = WIDTH // 320
 _NOISE = 8
+_CANVAS = np.full((HEIGHT * 3 // 2, WIDTH), 128, np.uint8)
 _WORST_BLOCK = 14
 """Mean error in grey levels, in any of 96 blocks, beyond which it is damaged."""
 
@@ -35,12 +36,11 @@ def _texture():
 
 
 def planes(number):
-    """YUV 4:2:0, as one array."""
-    whole = np.full((HEIGHT * 3 // 2, WIDTH), 128, np.uint8)
+    """YUV 4:2:0, as one array, which the next call overwrites."""
+    whole = _CANVAS
     left = number * _PAN % (2 * WIDTH)
-    whole[:HEIGHT] = _texture()[:, left : left + WIDTH]
     # Noise, as from a sensor, so that the encoder has a use for its whole bit rate.
-    whole[:HEIGHT] += _noise()[number % 7]
+    np.add(_texture()[:, left : left + WIDTH], _noise()[number % 7], out=whole[:HEIGHT])
     stamp(whole[:HEIGHT], number)
     return whole
 

@@ -14,6 +14,7 @@ from live_objects import MusterError, NotAllowed
 from .model import Video
 from .outlet import Outlet, Quality
 from .pieces import SMALL, SOUND, Piece, pack
+from .trickle import Trickle
 
 Publish = Callable[[Video, Callable[[str], None]], Awaitable[None]]
 
@@ -68,6 +69,7 @@ class _Broadcast:
             lambda piece, layer: self._from_thread(self._send, piece, layer),
             lambda line: self._from_thread(report, line),
         )
+        self._trickle = Trickle(lambda data: self._publish(data, SMALL))
         self._watching = -1
         self._sent_at = self._halted_at = self._loop.time()
 
@@ -135,10 +137,16 @@ class _Broadcast:
     def _send(self, piece: Piece, layer: int) -> None:
         if layer == (0 if self._outlet.full.wanted else SMALL):
             self._sent_at = self._loop.time()
-        if self._outlet.stopped.is_set() or not self._video.stream.audience(layer):
+        if layer == SMALL:
+            self._trickle.add(pack(piece), self._outlet.small.bits_per_s)
+        else:
+            self._publish(pack(piece), layer)
+
+    def _publish(self, payload: bytes, layer: int) -> None:
+        if self._outlet.stopped.is_set():
             return
         try:
-            self._video.stream.send(pack(piece), layer)
+            self._video.stream.send(payload, layer)
         except MusterError as error:
             self._end(error)
 

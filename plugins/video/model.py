@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-import math
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,9 +55,10 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
         self.recorder: Recorder | None = None
         self._own: tuple[OnAir, Callable[[], None]] | None = None
         self._watchers: list[Callable[[], None]] = []
-        self._known: dict[str, Part] | None = None
+        self._known: dict[tuple[str, int], Part] | None = None
+        self._recording: Recording | None = None
         self.presence.subscribe(self.announce)
-        self.parts.subscribe(lambda _: self._parts_changed())
+        self.parts.subscribe(lambda records: self._parts_arrived(r.value for r in records))
 
     async def run(self) -> None:
         try:
@@ -83,22 +83,15 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
         """The recording, as far as its parts are known here without a gap."""
         if self._known is None:
             self._known = {}
-            for record in self.parts:
-                self._known.setdefault(f"{record.value.take}/{record.value.number}", record.value)
-        first = next(iter(self._known.values()), None)
-        blobs: list[str] = []
-        end_s = 0.0
-        while first and (part := self._known.get(f"{first.take}/{len(blobs)}")):
-            blobs.append(part.blob)
-            end_s = max(0.0, part.end_s) if math.isfinite(part.end_s) else end_s
-        return Recording(blobs, min(end_s, 1e6)) if blobs else None
+            self._learn(record.value for record in self.parts)
+        return self._recording
 
     async def keep(self, content: Path | bytes, take: str, number: int, end_s: float) -> None:
         """Add a part to the recording."""
         blob = await self.team.blobs.store(content)
         self.attach(blob)
-        self.parts.append(Part(take, number, blob, end_s))
-        self._parts_changed()
+        self.parts.append(part := Part(take, number, blob, end_s))
+        self._parts_arrived([part])
 
     def start_recording(self) -> Video:
         """Record the stream into a new object, which is returned, until `stop_recording`."""
@@ -153,6 +146,20 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
                 async for frame in frames:
                     yield frame
 
-    def _parts_changed(self) -> None:
-        self._known = None
+    def _learn(self, parts: Iterable[Part]) -> None:
+        if self._known is None:
+            return
+        for part in parts:
+            self._known.setdefault((part.take, part.number), part)
+        # If two members filled one video at once, all must choose the same take.
+        take = min((take for take, number in self._known if number == 0), default="")
+        blobs: list[str] = []
+        end_s = 0.0
+        while next_part := self._known.get((take, len(blobs))):
+            blobs.append(next_part.blob)
+            end_s = min(1e6, max(end_s, next_part.end_s))
+        self._recording = Recording(blobs, end_s) if blobs else None
+
+    def _parts_arrived(self, parts: Iterable[Part]) -> None:
+        self._learn(parts)
         self.announce()

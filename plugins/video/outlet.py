@@ -64,6 +64,7 @@ class Rendition:
     def __init__(self, fps: float) -> None:
         self.wanted = False
         self.key_after = -1
+        self.bits_per_s = 0
         self.encoder = PictureEncoder(fps)
         self._interval_s = 1 / fps
         self._due = self._key_at = -math.inf
@@ -130,6 +131,7 @@ class Outlet:
         for rendition in takers:
             if rendition is self.small:
                 frame, bits_per_s = self._shrunk(frame), max(20_000, int(bits_per_s * _SMALL_SHARE))
+            rendition.bits_per_s = bits_per_s
             coded = rendition.encoder.encode(frame, at, bits_per_s, rendition.key_is_due(at))
             if coded is None:
                 continue

@@ -14,6 +14,9 @@ from . import limits
 
 Size = tuple[int, int]
 
+UNLABELLED = 2
+"""FFmpeg's number for a colour space that is not stated."""
+
 _Filters = tuple[tuple[str, str | None], ...]
 
 # High dynamic range is mapped down with one curve and one matrix, because swscale's own mapping
@@ -56,7 +59,9 @@ class Upright:
         scale = min(scale, limits.MAX_SIDE / max(wide, frame.height))
         width, height = max(1, round(wide * scale)), max(1, round(frame.height * scale))
         # Players take an unlabelled picture to be BT.709 if it is high definition.
-        unlabelled_hd = frame.colorspace == 2 and frame.height >= 720 and not frame.format.is_rgb
+        unlabelled_hd = (
+            frame.colorspace == UNLABELLED and frame.height >= 720 and not frame.format.is_rgb
+        )
         if frame.color_trc in _NITS and not frame.format.is_rgb:
             curve = _SHOULDER.format(_NITS[ColorTrc(frame.color_trc)])
             filters = (

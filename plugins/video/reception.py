@@ -18,6 +18,7 @@ from .pieces import SMALL, SOUND, Piece, unpack
 from .playout import Playout
 from .reports import Report
 from .sequencer import Sequencer
+from .trickle import Gatherer
 
 _SILENCE_S = 0.5
 """After this long without a frame, any other source is heard, whatever its number."""
@@ -45,6 +46,7 @@ class Reception:
         self._video, self._on_piece, self._sound = video, on_piece, sound
         self._loop = asyncio.get_running_loop()
         self._listening: dict[int, Callable[[], None]] = {}
+        self._gatherer = Gatherer()
         self._run = 0
         self._heard_at = -_SILENCE_S
         self._full, self._small = Sequencer(), Sequencer()
@@ -97,7 +99,11 @@ class Reception:
         self._report()
 
     def _hear(self, packet: Packet) -> None:
-        piece, now = unpack(packet.payload, packet.layer), self._loop.time()
+        self._tally.bytes += len(packet.payload)
+        payload = self._gatherer.add(packet.payload) if packet.layer == SMALL else packet.payload
+        if payload is None:
+            return
+        piece, now = unpack(payload, packet.layer), self._loop.time()
         if piece is None:
             self.refused += 1
             return
@@ -106,7 +112,6 @@ class Reception:
                 return
             self._begin(piece.run)
         self._heard_at = now
-        self._tally.bytes += len(packet.payload)
         if piece.is_sound:
             self._on_piece(piece)
             return

@@ -1,7 +1,6 @@
 """Decodes a stream on a worker thread, and hands over each picture when it is due."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,16 +9,19 @@ from . import limits
 from .codecs import BadFrame, PictureDecoder, SoundDecoder
 from .model import Video
 from .pictures import Painter, Picture, Size
-from .pieces import Piece
+from .pieces import FULL_DEPTH, Piece
 from .reception import Reception
 
 Hear = Callable[[bytes, float], None]
 """Takes 48 kHz 16-bit stereo samples, and the monotonic time at which they should be heard."""
 
-_BEHIND_FRAMES = 12
-"""With more than this waiting to be decoded, upper layers are skipped to catch up."""
-
-_log = logging.getLogger(__name__)
+_STALE_S = 0.1
+"""A frame this overdue is not shown, if there is a newer one."""
+_MOST_AT_ONCE = 8
+_PAINT_S = 0.004
+"""Left between frames that were repaired together, for the window to paint each."""
+_SKIP_COST_S = 1 / 30
+"""A frame skipped for lateness counts as this much decoding, so that skipping many steps down."""
 
 
 class Viewer:
@@ -51,42 +53,55 @@ class Viewer:
 
     def _queue(self, piece: Piece) -> None:
         queue = self._sounds if piece.is_sound else self._pictures
-        if queue.full() or (piece.is_key and queue.qsize() > _BEHIND_FRAMES):
-            while not queue.empty():
-                queue.get_nowait()
+        if queue.full():
+            _empty(queue)
             if not piece.is_sound and not piece.is_key:
                 self.reception.spoil()
         queue.put_nowait(piece)
 
     async def _watch(self) -> None:
+        """Takes all that is waiting in one trip to the worker, so a backlog cannot last."""
         loop = asyncio.get_running_loop()
         while True:
-            piece = await self._pictures.get()
-            self.has_sound = piece.has_sound
-            behind = self._pictures.qsize() > _BEHIND_FRAMES
-            if behind and piece.depth:
-                continue
-            try:
-                picture, took_s = await loop.run_in_executor(self._worker, self._decode, piece)
-            except BadFrame:
+            pieces = [await self._pictures.get(), *_empty(self._pictures)]
+            self.has_sound, now = pieces[-1].has_sound, time.monotonic()
+            shown = [
+                piece
+                for piece in pieces[-_MOST_AT_ONCE:-1]
+                if self._due(piece, now) > now - _STALE_S
+            ]
+            shown.append(pieces[-1])
+            pictures, took_s = await loop.run_in_executor(self._worker, self._decode, pieces, shown)
+            self.reception.busy_s += took_s + (len(pieces) - len(shown)) * _SKIP_COST_S
+            if pictures is None:
                 self.bad_frames += 1
-                _log.debug("A frame did not decode")
                 self.reception.spoil()
                 continue
-            self.reception.busy_s += took_s
-            if picture is None:
-                continue
-            now = time.monotonic()
-            wait_s = self._due(piece, now) - now
-            if wait_s > 0.002 and not behind:
-                await asyncio.sleep(wait_s)
-            self._show(picture)
+            for place, (piece, picture) in enumerate(pictures):
+                now = time.monotonic()
+                wait_s = self._due(piece, now) - now
+                if place and wait_s > -_STALE_S:
+                    await asyncio.sleep(max(wait_s, _PAINT_S))
+                elif wait_s > _PAINT_S:
+                    await asyncio.sleep(wait_s)
+                self._show(picture)
 
-    def _decode(self, piece: Piece) -> tuple[Picture | None, float]:
+    def _decode(
+        self, pieces: list[Piece], shown: list[Piece]
+    ) -> tuple[list[tuple[Piece, Picture]] | None, float]:
+        """The pictures of those to be shown (None after a bad frame), and the time it took."""
         began = time.monotonic()
-        frame = self._decoder.decode(piece)
-        picture = None if frame is None else self._painter(frame, piece.wall, self.within)
-        return picture, time.monotonic() - began
+        pictures = []
+        try:
+            for piece in pieces:
+                # Only the top layer is never needed by a later frame.
+                if piece.depth < FULL_DEPTH or piece in shown:
+                    frame = self._decoder.decode(piece)
+                    if frame is not None and piece in shown:
+                        pictures.append((piece, self._painter(frame, piece.wall, self.within)))
+        except BadFrame:
+            return None, time.monotonic() - began
+        return pictures, time.monotonic() - began
 
     async def _listen(self) -> None:
         loop = asyncio.get_running_loop()
@@ -100,3 +115,7 @@ class Viewer:
 
     def _due(self, piece: Piece, now: float) -> float:
         return self.reception.playout.due(piece.time, now, self.has_sound and bool(self._hear))
+
+
+def _empty(queue: asyncio.Queue[Piece]) -> list[Piece]:
+    return [queue.get_nowait() for _ in range(queue.qsize())]

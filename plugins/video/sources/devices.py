@@ -12,11 +12,13 @@ from typing import Any
 import av
 from av.container import InputContainer
 from av.device import enumerate_input_devices
+from av.video.reformatter import Colorspace
 
 from live_objects import MusterError
 
 from ..broadcast import Capture, Publish, publisher
 from ..outlet import Outlet, Quality
+from ..pictures import UNLABELLED
 from . import x11
 from .clock import DeviceClock
 
@@ -225,4 +227,6 @@ def _pass_on(packet: Any, clock: DeviceClock, outlet: Outlet) -> None:
         if isinstance(frame, av.AudioFrame):
             outlet.sound(frame, at)
         else:
+            if frame.colorspace == UNLABELLED and not frame.format.is_rgb:
+                frame.colorspace = Colorspace.ITU601  # Webcams use it at every size.
             outlet.picture(frame, at)

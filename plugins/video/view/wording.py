@@ -4,6 +4,9 @@ from ..ladder import Rung
 from ..model import OnAir, Video
 from ..viewer import Viewer
 
+_PARITY_FROM_LOSS = 0.01
+"""The reported loss at which a sender starts to add parity."""
+
 
 def clock(seconds: float) -> str:
     minutes, seconds = divmod(int(seconds), 60)
@@ -49,6 +52,8 @@ def health(video: Video, viewer: Viewer, size: str, fps: int) -> tuple[str, ...]
         if on_air and not on_air.local and link.peer.member.id == on_air.member.id:
             trip = "" if link.rtt_s is None else f" · round trip {link.rtt_s * 1000:.0f} ms"
             lines.append(f"Network loss {link.loss:.0%}{trip}")
+            if link.loss >= _PARITY_FROM_LOSS:
+                lines.append("Error correction asked for")
             break
     if unreadable := viewer.bad_frames + reception.refused:
         lines.append(f"Unreadable frames {unreadable}")

@@ -89,10 +89,9 @@ async def test_frames_arrive_whole_and_in_time_despite_loss(loss, share):
 async def test_a_viewer_capped_at_15_percent_keeps_moving_and_costs_the_others_nothing():
     async with streaming() as (lan, (*others, weak)):
         lan.host("host3").bits_per_s = 0.15 * BITS_PER_S
-        lan.host("host3").queue_s = 0.08  # three packets
         await asyncio.sleep(3)
         when = await span(10)
-        assert len(weak.during(*when)) >= 40
+        assert len(weak.during(*when)) >= 80
         for seat in others:
             assert len(seat.during(*when)) >= 299
             assert not any(piece.is_key for piece in seat.during(*when))

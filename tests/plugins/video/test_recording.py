@@ -51,6 +51,16 @@ async def test_a_recording_can_be_played_by_a_teammate_while_it_is_unfinished(st
     assert [number_of(picture.frame) for picture in shown] == [whole[-1], whole[0]]
 
 
+async def test_quitting_finishes_a_recording(studio, monkeypatch):
+    monkeypatch.setattr(limits, "PART_S", 1000)
+    studio.share()
+    name, viewer = studio.videos[1].start_recording().name, studio.watch(1)
+    await until(lambda: len(viewer.seen) > 5)
+    viewer.close()
+    team = await studio.crew.restart(1)
+    assert set(viewer.seen) <= set(await recorded_numbers(await team.get(name)))
+
+
 async def test_recording_nothing_leaves_nothing(studio):
     target = studio.videos[0].start_recording()
     await studio.videos[0].stop_recording()
