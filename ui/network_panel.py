@@ -27,6 +27,7 @@ _COLUMNS = {
     "Given up": "Packets that expired, or were left to catch-up.",
 }
 _TEXT_COLUMNS = 3
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _REPAIRS = {
     "Lateral": "#1c9e77",
     "Requested": "#d98a00",
@@ -43,11 +44,11 @@ class _Chart(QWidget):
     def __init__(self, title: str, least_top: float, legend: dict[str, str] | None = None) -> None:
         super().__init__()
         self.setAccessibleName(title)
-        self.setMinimumSize(220, 170)
+        self.setMinimumSize(220, 190)
         self._least_top, self._legend = least_top, legend or {}
-        self.series: list[_Series] = []
+        self.series: Sequence[_Series] = []
 
-    def plot(self, series: list[_Series]) -> None:
+    def plot(self, series: Sequence[_Series]) -> None:
         self.series = series
         self.update()
 
@@ -102,8 +103,8 @@ class _History:
         self.loss_percent: deque[float] = deque(maxlen=_POINTS)
         self.repairs_per_s: deque[list[float]] = deque(maxlen=_POINTS)
         for column in range(_TEXT_COLUMNS, len(_COLUMNS)):
-            right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-            self.row.setTextAlignment(column, right)
+            self.row.setTextAlignment(column, _RIGHT)
+        self.row.setSizeHint(0, QSize(0, 28))
 
     def add(self, link: Link, elapsed_s: float) -> None:
         counts = zip(_repairs(self.link), _repairs(link), strict=True)
@@ -145,21 +146,27 @@ class NetworkPanel(QWidget):
 
         self.summary = controls.label(tone="quiet", wrap=True)
         self.refused = controls.label(tone="quiet", wrap=True)
-        self.table = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.table = QTreeWidget()
+        self.table.setRootIsDecorated(False)
         self.table.setAccessibleName("Peers")
+        self.table.setMinimumWidth(900)
+        self.table.setAllColumnsShowFocus(True)
         self.table.setIconSize(QSize(10, 10))
         self.table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.table.setHeaderLabels(list(_COLUMNS))
         header = self.table.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        for column in (0, 1):
+            header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
         for column, meaning in enumerate(_COLUMNS.values()):
             self.table.headerItem().setToolTip(column, words.tooltip(meaning))
+            if column >= _TEXT_COLUMNS:
+                self.table.headerItem().setTextAlignment(column, _RIGHT)
         self.table.itemSelectionChanged.connect(self._plot)
         self.rtt = _Chart("Round trip, ms", 1)
         self.loss = _Chart("Loss, %", 2)
-        self.repairs = _Chart("Losses repaired, a second", 2, _REPAIRS)
+        self.repairs = _Chart("Repairs a second", 2, _REPAIRS)
 
         charts = controls.row(self.rtt, self.loss, self.repairs, gap=theme.L)
         hint = controls.label("Select peers to plot them alone.", tone="quiet")
@@ -177,7 +184,7 @@ class NetworkPanel(QWidget):
         self.setLayout(controls.column(*parts, gap=theme.M, margin=theme.L))
 
     def sizeHint(self) -> QSize:
-        return QSize(940, 500)
+        return QSize(960, 520)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -192,7 +199,7 @@ class NetworkPanel(QWidget):
     def refresh(self) -> None:
         now, status = monotonic(), self._team.status()
         then, before = self._last or (now, status)
-        elapsed_s, self._last = max(now - then, 0.001), (now, status)
+        elapsed_s, self._last = max(now - then, _POLL_MS / 2000), (now, status)
         here = {link.peer.id for link in status.links}
         for peer in self._histories.keys() - here:
             row = self._histories.pop(peer).row

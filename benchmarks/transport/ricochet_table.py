@@ -7,6 +7,7 @@ except where a row says otherwise.
 
 import argparse
 import asyncio
+import gc
 import struct
 from dataclasses import dataclass
 from random import Random
@@ -68,7 +69,7 @@ def watch(network, arrivals):
 async def simulate(case, seed=1):
     """Returns the share of losses repaired laterally, their mean delay, and the longest of all."""
     never = 1e6
-    waits = (0.1, 0.05) if case.requests else (never, never)
+    waits = (0.05, 0.1, 0.05) if case.requests else (never, never, never)
     lan = SimulatedLan(seed, tuning=Tuning(5, case.stagger, False, False, *waits))
     random, loop = Random(seed), asyncio.get_running_loop()
     groups = [[] for _ in range(round(case.n * case.d / case.s))]
@@ -126,11 +127,13 @@ async def simulate(case, seed=1):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", type=int, help="which, from 0; all by default")
+    gc.disable()  # costly with so many live objects, and done after each row
     rows = parser.parse_args().rows or range(len(CASES))
     print("| Case | Published | Simulated | Mean delay | Losses |\n|---|---|---|---|---|")
     for case in (CASES[row] for row in rows):
         with asyncio.Runner(loop_factory=VirtualLoop) as runner:
             share, delay_s, delays, count = runner.run(simulate(case))
+        gc.collect()
         timely = sum(delay <= 0.25 for delay in delays) / count
         note = f"; {timely:.1%} in 250 ms by either means" if case.requests else ""
         cells = [

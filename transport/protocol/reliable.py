@@ -19,7 +19,6 @@ from transport.protocol.outbound import Outbound
 from transport.protocol.station import Station
 
 RING_SIZE = 8
-_TOKEN_PERIOD_S = 0.05
 _PACE_S, _PACE_PACKETS = 0.002, 8
 """A burst may hold this much time's worth, or this many packets."""
 _MOST_AHEAD = 2 * MOST_PACKETS
@@ -76,7 +75,7 @@ class ReliableLane(Outbound):
         pending = bool(self.waiting or self.asked)
         blocked = pending and (room <= 0 or reach <= count)
         if count:
-            self._check.within(_TOKEN_PERIOD_S)
+            self._check.within(self.station.tuning.token_period_s)
             filling = room <= window // 2 or len(self.waiting) > window // 2
             if blocked or (filling and self._tally - self._polled >= max(2, window // 4)):
                 self._poll()
@@ -188,7 +187,8 @@ class ReliableLane(Outbound):
             self._asked_upto = self.sent
             self._send_tokens([link for link in self.links if link not in overdue])
             self._ask_each(overdue)
-            self._check.after(max(_TOKEN_PERIOD_S, min(len(self.links), 9) * self._timeout_s() / 2))
+            lap_s = min(len(self.links), RING_SIZE + 1) * self._timeout_s() / 2
+            self._check.after(max(self.station.tuning.token_period_s, lap_s))
         elif self.kept:
             self._retries += 1
             self._ask_each(overdue)

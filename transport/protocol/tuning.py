@@ -13,5 +13,6 @@ class Tuning:
     early_flush: bool = True
     cover: bool = True
     """Whether senders mark and cover the last packets of a burst."""
+    token_period_s: float = 0.05
     request_delay_s: float | None = None
     request_retry_s: float | None = None
