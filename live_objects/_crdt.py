@@ -59,8 +59,13 @@ def end_of(entry: Entry) -> int:
     return spans[loro_peer(entry.writer)][1]
 
 
-def import_entries(document: LoroDoc, entries: Sequence[Entry]) -> tuple[dict[bytes, int], int]:
-    """Import what is sound. Returns how far each writer's operations reach, and how many failed."""
+def import_entries(
+    document: LoroDoc, entries: Sequence[Entry], *, in_use: bool = False
+) -> tuple[dict[bytes, int], int]:
+    """Import what is sound. Returns how far each writer's operations reach, and how many failed.
+
+    A batch import is quicker, but loro does it as a checkout, which empties the undo stack.
+    """
     ends: dict[bytes, int] = {}
     sound = []
     refused = 0
@@ -71,8 +76,9 @@ def import_entries(document: LoroDoc, entries: Sequence[Entry]) -> tuple[dict[by
                 sound.append(entry.body)
         except Malformed:
             refused += 1
-    if len(sound) == 1:
-        guarded(document.import_, sound[0])
+    if in_use:
+        for body in sound:
+            guarded(document.import_, body)
     elif sound:
         guarded(document.import_batch, sound)
     return ends, refused

@@ -131,6 +131,7 @@ class SimulatedTeam:
     def _new_profile(self, plugins: Sequence[Plugin]) -> Profile:
         index, loop = len(self._profiles), asyncio.get_running_loop()
         profile = Profile(Path(self._folder.name, str(index)))
+        self._lan.host(f"host{index}").clock_offset_s = self._offsets.get(index, 0)
         profile.settings = {"name": f"Member {index}"}
         profile.plugins = Plugins(profile.settings, plugins)
         profile._host = Host(

@@ -26,9 +26,12 @@ def corpus():
 
 
 @pytest.fixture
-async def qt_loop(qapp):
+async def qt_loop(qapp, monkeypatch):
     """Keeps Qt's events flowing while an async test awaits."""
     from PySide6.QtCore import QEvent
+
+    # pytest-qt would deliver events between a test's phases, while no asyncio loop is running.
+    monkeypatch.setattr("pytestqt.plugin._process_events", lambda: None)
 
     def process():
         qapp.processEvents()

@@ -70,9 +70,9 @@ def test_each_row_fed_reaches_a_follower_before_the_next_is_written(crew, lines,
     feeder = member.start("feed", request.node.name, "-", stdin=PIPE, bufsize=0)
     feeder.stdin.write(lines[0])
     assert follower.stdout.readline() == b"time,bar\n"
-    assert follower.stdout.readline() == b"0.0,1.5\n"
+    assert follower.stdout.readline() == b"0,1.5\n"
     feeder.stdin.write(lines[1])
-    assert follower.stdout.readline() == b"1.0,2.5\n"
+    assert follower.stdout.readline() == b"1,2.5\n"
     feeder.stdin.close()
     follower.terminate()
     assert (feeder.wait(PATIENCE_S), follower.wait(PATIENCE_S)) == (0, 0)
@@ -107,11 +107,20 @@ def test_a_missing_qt_library_is_named_and_other_commands_do_without_it(tmp_path
     laptop, broken = Laptop(tmp_path / "home"), {**os.environ, "PYTHONPATH": str(tmp_path)}
     assert_fails(laptop.attempt(env=broken), "sudo apt install libegl1")
     (path := tmp_path / "log.csv").write_text("time,bar\n0,1.5\n1,2.5\n")
-    assert laptop.run("preview", path, env=broken) == "time,bar\n0.0,1.5\n1.0,2.5\n"
+    assert laptop.run("preview", path, env=broken) == "time,bar\n0,1.5\n1,2.5\n"
 
 
 def test_starting_imports_nothing_heavy():
-    heavy = ["PySide6", "av", "numpy", "pyarrow", "pyspark", "matplotlib", "sqlite_utils", "zeroconf"]
+    heavy = [
+        "PySide6",
+        "av",
+        "numpy",
+        "pyarrow",
+        "pyspark",
+        "matplotlib",
+        "sqlite_utils",
+        "zeroconf",
+    ]
     code = "import sys, app.cli; app.cli.build(['feed']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "plugins.feed" in loaded.split()

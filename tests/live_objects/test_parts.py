@@ -99,6 +99,26 @@ async def test_undo_takes_back_only_ones_own_steps():
 
 
 @on_virtual_time
+async def test_undo_and_typing_outlast_a_catch_up_a_look_at_history_and_a_copy(tmp_path):
+    async with crew_of(2) as crew:
+        here, there = await shared(crew)
+        here.text.insert(0, "mine")
+        await crew.settle()
+        crew.partition([0])
+        await until(lambda: not crew[0].peers and not crew[1].peers)
+        for letter in "abc":
+            there.text.insert(0, letter)
+            await asyncio.sleep(0)
+        crew.heal()
+        await crew.settle()
+        assert str(here.at(here.history()[0]).text) == "mine"
+        await crew[0].duplicate(here)
+        await crew[0].save_live(here, tmp_path / "copy.live")
+        here.text.insert(0, "more ")
+        assert (here.undo(), here.undo(), str(here.text)) == (True, True, "cba")
+
+
+@on_virtual_time
 async def test_history_names_authors_and_restores():
     async with crew_of(2) as crew:
         here, there = await shared(crew)

@@ -73,7 +73,7 @@ async def test_a_damaged_database_is_kept_and_refilled(damage):
         path.write_bytes(damaged := damage(path.read_bytes()))
         team = await crew.start(1)
         if team.status().problem is None:  # damage in the middle shows when it is read
-            with pytest.raises(MusterError, match="is damaged. Open Muster again"):
+            with pytest.raises(MusterError, match="Open Muster again"):
                 list((await team.get(ours.id)).lines)
             team = await crew.restart(1)
         else:

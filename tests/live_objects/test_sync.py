@@ -93,7 +93,7 @@ async def test_a_newcomer_sees_an_old_document_before_its_entries_and_opens_it_w
     async with crew_of(1) as crew:
         (ours,) = await shared(crew)
         await type_out(ours, text := os.urandom(1000).hex())
-        crew._lan.host("host0").bits_per_s = 8e6
+        crew._lan.host("host1").bits_per_s = 8e6
         newcomer = await crew.join()
         theirs = await newcomer.get("Sample", timeout=30)
         lane, disk = theirs._binding.lane, newcomer._peer.disk
