@@ -90,7 +90,6 @@ def typing(screen, folder, quick):
         assert hear(process)["ready"]
         lines = map(json.loads, process.stdout)
         threading.Thread(target=heard.extend, args=[lines], daemon=True).start()
-    # xdotool waits half its delay after each press and each release: ten keys a second.
     screen.xdotool("type", "--delay", 100, ("the north ridge " * keys)[:keys])
     wait_for(lambda: paints and paints[-1]["length"] == keys == len(presses))
     delays = [
