@@ -1,5 +1,6 @@
 """Logs from real instruments and receivers, against answers worked out independently."""
 
+import csv
 import json
 from datetime import UTC, datetime
 
@@ -153,3 +154,14 @@ def test_bad_sentences_are_counted(corpus):
     result = read((corpus / "nmea/gp-320fw-2019-04-07-coldboot.log").read_bytes())
     assert "bad lines skipped" in result.said
     assert "wrong checksum" in result.said
+
+
+async def test_every_log_becomes_a_feed_whose_csv_has_its_rows(corpus, team):
+    for file, rows, name, _, count, _, total, _ in LOGS:
+        feed = await team.add(corpus / "csv" / file)
+        text = b"".join([part async for part in team.write(feed)]).decode()
+        header, *table = csv.reader(text.splitlines())
+        column = next(index for index, heading in enumerate(header) if heading.startswith(name))
+        values = [float(row[column]) for row in table if row[column]]
+        assert (feed.type, header[0], len(table), len(values)) == ("feed", "time", rows, count)
+        assert sum(values) == pytest.approx(total, abs=1e-3)
