@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Collection, MutableMapping, Sequence
+from collections.abc import Callable, Collection, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -46,12 +46,13 @@ class Plugins:
 
     def type(self, name: str) -> builtins.type[LiveObject] | None:
         # An entry point is usually named after its type, which saves importing all the others.
-        for names in ((), [name], self._entry_points):
-            for plugin in (*self._given, *self._load(names)):
-                for each in plugin.types:
-                    if each.type == name:
-                        return each
-        return None
+        def candidates() -> Iterator[Plugin]:
+            yield from self._given
+            yield from self._load([name])
+            yield from self._all()
+
+        kinds = (each for plugin in candidates() for each in plugin.types)
+        return next((each for each in kinds if each.type == name), None)
 
     def views(self, type: str) -> list[View]:
         """The type's own views come first."""
@@ -84,7 +85,7 @@ class Plugins:
     def enable(self, name: str, on: bool) -> None:
         """Takes effect for objects opened from now on."""
         if name not in self._entry_points:
-            raise NotFound(f"No plugin is called {name!r}. `muster plugin list` shows them.")
+            raise NotFound(f"No plugin is called {name!r}.")
         off = [each for each in self._settings.get(_OFF, ()) if each != name]
         self._settings[_OFF] = off if on else [*off, name]
 

@@ -8,6 +8,9 @@ import asyncio
 import random
 import sys
 from contextlib import suppress
+from functools import lru_cache
+
+from nacl import bindings
 
 from live_objects import NotAllowed, NotFound
 from live_objects.testing import until
@@ -219,6 +222,9 @@ def run_seed(seed):
 
 if __name__ == "__main__":
     first, count = map(int, sys.argv[1:])
+    # All members check the same signatures. The functions are pure, so remembering is safe.
+    for name in ("crypto_sign_open", "crypto_sign_ed25519_pk_to_curve25519"):
+        setattr(bindings, name, lru_cache(4096)(getattr(bindings, name)))
     failed = 0
     for seed in range(first, first + count):
         try:
