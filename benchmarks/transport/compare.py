@@ -170,7 +170,10 @@ def main():
     bench = Bench(arguments.quick)
     try:
         for part in arguments.only:
-            getattr(bench, part)()
+            try:
+                getattr(bench, part)()
+            except (RuntimeError, IndexError, threading.BrokenBarrierError) as error:
+                bench.rows.append([part, f"did not run: {error!r}", "", "**failed**"])
     finally:
         print_table([["Measure", "Muster", "Target", ""], *bench.rows])
         if bench.panels:

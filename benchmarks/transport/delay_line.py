@@ -1,5 +1,6 @@
 """Carries Ethernet frames between two TAP devices, late. It delays every contender alike."""
 
+import contextlib
 import fcntl
 import os
 import select
@@ -24,7 +25,9 @@ def main(near, far, delay_s):
     while True:
         wait_s = max(0, frames[0][0] - time.monotonic()) if frames else None
         for device in select.select([near, far], [], [], wait_s)[0]:
-            frames.append((time.monotonic() + delay_s, opposite[device], os.read(device, 65_536)))
+            with contextlib.suppress(BlockingIOError):
+                while frame := os.read(device, 65_536):
+                    frames.append((time.monotonic() + delay_s, opposite[device], frame))
         while frames and frames[0][0] <= time.monotonic():
             os.write(*frames.popleft()[1:])
 

@@ -31,7 +31,7 @@ def send(contender, job):
     channels, padding = job["publishes"], os.urandom(job["size"] - HEAD.size)
     contender.connect(channels, [], None)
     publish, pack, clock = contender.send, HEAD.pack, time.monotonic_ns
-    while not select.select([sys.stdin], [], [], 0.2)[0]:
+    while not select.select([sys.stdin], [], [], 0.5)[0]:
         for channel in channels[:WARMED]:
             publish(channel, pack(channel, 0, 0) + padding)
     cue()
@@ -83,7 +83,7 @@ def receive(contender, job):
         contender.serve()
 
     threading.Thread(target=run, daemon=True).start()
-    report(ready=warm.wait(60))
+    report(ready=warm.wait(40))
     cue()
     cpu_s, start = time.process_time(), time.monotonic()
     expected, got, moved = cue()["expected"], 0, time.monotonic()

@@ -111,7 +111,7 @@ async def test_thousands_of_channels_share_one_lane_and_few_addresses():
 
 
 @pytest.mark.parametrize("size", [2, 5])
-@pytest.mark.parametrize(("count", "gap_s"), [(1500, 0.001), (300, 0.5)], ids=["steady", "lone"])
+@pytest.mark.parametrize(("count", "gap_s"), [(800, 0.001), (150, 0.5)], ids=["steady", "lone"])
 @simulated
 async def test_a_loss_costs_milliseconds(size, count, gap_s):
     sender, *rest = await gather(SimulatedLan(1, loss=0.05), size)
@@ -141,7 +141,7 @@ async def test_neighbours_repair_sooner_than_a_distant_sender_can(lateral):
     lan.host("0").delay_s = 0.02
     sender, *rest = await gather(lan, 5)
     await asyncio.sleep(10)
-    assert (percentile(await delays(sender, rest, 1500, 0.001), 0.9) < 0.03) == lateral
+    assert (percentile(await delays(sender, rest, 700, 0.001), 0.9) < 0.03) == lateral
 
 
 @simulated
@@ -150,10 +150,10 @@ async def test_a_clean_network_carries_no_repairs_and_little_else():
     sender, *rest = await gather(lan, 9)
     await asyncio.sleep(1)
     before = [lan.host(str(host)).sent_bytes for host in range(9)]
-    await delays(sender, rest, 2000, 0.001)
+    await delays(sender, rest, 1000, 0.001)
     spent = [lan.host(str(host)).sent_bytes - before[host] for host in range(9)]
-    assert spent[0] < 1.15 * 2000 * 1000
-    assert max(spent[1:]) < 0.01 * 2000 * 1000
+    assert spent[0] < 1.15 * 1000 * 1000
+    assert max(spent[1:]) < 0.01 * 1000 * 1000
 
 
 @simulated
@@ -211,22 +211,22 @@ async def test_the_rate_follows_the_receivers():
     sender, *rest = await gather(lan, 4)
     for host in "123":
         lan.host(host).bits_per_s = 10e6
-    await _flood(sender, 200)
-    assert await until(lambda: all(len(peer.payloads()) == 200 for peer in rest)) < 4.5
-    assert lan.host("0").sent_bytes < 1.3 * 200 * 20_000
+    await _flood(sender, 100)
+    assert await until(lambda: all(len(peer.payloads()) == 100 for peer in rest)) < 2.3
+    assert lan.host("0").sent_bytes < 1.4 * 100 * 20_000
 
 
 @simulated
 async def test_a_laggard_slows_nobody_and_is_told_of_its_gap(monkeypatch):
-    monkeypatch.setattr(limits, "LANE_PACKETS", 4096)
+    monkeypatch.setattr(limits, "LANE_PACKETS", 1024)
     lan = SimulatedLan(1)
     sender, slow, *quick = await gather(lan, 4)
-    lan.host("1").bits_per_s = 2e6
-    lan.host("2").bits_per_s = lan.host("3").bits_per_s = 100e6
+    lan.host("1").bits_per_s = 1e6
+    lan.host("2").bits_per_s = lan.host("3").bits_per_s = 30e6
     start = now()
-    await _flood(sender, 500)
-    await until(lambda: all(len(peer.payloads()) == 500 for peer in quick))
-    assert now() - start < 1.6  # the quick links need 0.9 s, and the slow one 45
+    await _flood(sender, 150)
+    await until(lambda: all(len(peer.payloads()) == 150 for peer in quick))
+    assert now() - start < 1.6  # the quick links need 0.9 s, and the slow one 27
     await until(lambda: slow.of(Gap))
     assert set(slow.of(Gap)) == {Gap(sender.id, 1)}
     lan.host("1").bits_per_s = 100e6

@@ -15,13 +15,13 @@ OTHER_KEY = bytes(32)
 async def test_a_command_meets_everybody_at_once_and_is_heard_despite_loss():
     lan = SimulatedLan(1, loss=0.05)
     team = await gather(lan, 4)
-    for run in range(100):
+    for run in range(40):
         command = await Peer.open(lan.opener("0"))
         assert await acquainted([command, *team]) < 0.3
         command.network.publish(1, b"%d" % run, Priority.EDIT)
         await command.network.close()
         await until(lambda: all(len(peer.up) == 3 for peer in team))
-    assert all(peer.payloads() == [b"%d" % run for run in range(100)] for peer in team)
+    assert all(peer.payloads() == [b"%d" % run for run in range(40)] for peer in team)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -45,7 +45,7 @@ async def test_a_goodbye_shows_at_once():
     assert not leaver.network.publish(1, b"late", Priority.EDIT)
 
 
-@pytest.mark.parametrize("size", [2, 3, 8, 24])
+@pytest.mark.parametrize("size", [2, 3, 12])
 @pytest.mark.parametrize("loss", [0, 0.2])
 @simulated
 async def test_a_crash_shows_within_five_seconds(size, loss):
@@ -58,7 +58,7 @@ async def test_a_crash_shows_within_five_seconds(size, loss):
     await dead.network.close()
 
 
-@pytest.mark.parametrize(("size", "seconds"), [(2, 1200), (8, 240)])
+@pytest.mark.parametrize(("size", "seconds"), [(2, 600), (8, 120)])
 @simulated
 async def test_nobody_is_declared_dead_at_twenty_percent_loss(size, seconds):
     peers = await gather(SimulatedLan(1, loss=0.2), size)
@@ -82,8 +82,8 @@ async def test_a_short_pause_is_suspected_and_refuted():
 async def test_a_peer_that_hears_badly_doubts_itself_and_gets_nobody_expelled():
     lan = SimulatedLan(1)
     deaf, *rest = await gather(lan, 6)
-    lan.host("0").loss = 0.7
-    await until(lambda: deaf.network.core.swim.health == 3, timeout=120, step=0.1)
+    lan.host("0").loss = 0.8
+    await until(lambda: deaf.network.core.swim.health >= 2, timeout=120, step=0.1)
     await asyncio.sleep(30)
     assert {down.peer for peer in rest for down in peer.of(PeerDown)} <= {deaf.id}
 

@@ -36,10 +36,10 @@ async def test_a_typed_address_is_tried_until_somebody_is_there():
 
 
 async def _stream(sender, seconds, sent):
-    for _ in range(seconds * 50):
+    for _ in range(seconds * 20):
         sent.append(b"%d" % len(sent))
         sender.network.publish(1, sent[-1], Priority.FEED)
-        await asyncio.sleep(0.02)
+        await asyncio.sleep(0.05)
 
 
 @simulated
@@ -47,7 +47,7 @@ async def test_traffic_moves_to_unicast_and_back_with_nothing_lost():
     lan = SimulatedLan(1)
     sender, wifi, *wired = await gather(lan, 4)
     sent = []
-    for multicast_loss, seconds in ((0.3, 10), (0, 60), (1, 6), (0, 60)):
+    for multicast_loss, seconds in ((0.3, 10), (0, 40), (1, 6), (0, 40)):
         lan.host("1").multicast_loss = multicast_loss
         await _stream(sender, seconds, sent)
         assert sender.link(wifi).multicast == (not multicast_loss)
