@@ -90,7 +90,7 @@ class Node:
     async def frames(self, begin, end):
         shown, self.shown = [frame for frame in self.shown if begin <= frame[0] <= end], []
         return await asyncio.to_thread(
-            lambda: [(at, height, picture.judge(grey)) for at, height, grey in shown]
+            lambda: [(at, height, picture.judge(grey, height)) for at, height, grey in shown]
         )
 
     async def started(self):

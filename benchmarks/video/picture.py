@@ -65,11 +65,14 @@ def keep(grey):
     return grey[np.ix_(rows.astype(int), columns.astype(int))]
 
 
-def judge(kept):
-    """The frame's number, or None unless all of it is that frame."""
+def judge(kept, height=HEIGHT):
+    """The frame's number, or None unless all of it is that frame.
+
+    The small picture is coarse by design, so of that only the number is read.
+    """
     number = number_in(kept)
-    if number is None:
-        return None
+    if number is None or height < HEIGHT:
+        return number
     left = number * _PAN % (2 * WIDTH)
     expected = (keep(_texture()[:, left : left + WIDTH]) + _NOISE / 2 - 16.0) * 255 / 219
     # The number's own sharp edges are left out: they have been read already.

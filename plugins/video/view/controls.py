@@ -30,8 +30,8 @@ class Controls(QWidget):
         self._row.setSpacing(4)
         self.share = QPushButton("Share video…", self)
         self.stop = QPushButton("Stop sharing", self)
-        self._row.addWidget(self.share)
-        self._row.addWidget(self.stop)
+        for button in (self.share, self.stop):
+            self._row.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
         self.play = self._button("Play", "ph.play", "Space")
         self.position = self._slider("Position")
         self.position.setSingleStep(5000)
@@ -39,8 +39,9 @@ class Controls(QWidget):
         self._row.setStretchFactor(self.position, 1)
         self.status = QLabel(self, textFormat=Qt.TextFormat.PlainText)
         self.status.setForegroundRole(QPalette.ColorRole.PlaceholderText)
-        self.status.setContentsMargins(4, 0, 4, 0)
+        self.status.setIndent(4)
         self._row.addWidget(self.status)
+        self._row.addStretch(0)
         self.sound = self._button("Turn sound on", "ph.speaker-slash", "M")
         self.volume = self._slider("Volume")
         self.volume.setRange(0, 100)
@@ -87,7 +88,7 @@ class Controls(QWidget):
 
     def _fit(self) -> None:
         self.volume.setVisible(self._sounding and self.width() >= _ROOMY)
-        self.status.setMaximumWidth(0 if self.width() < _NARROW else self.width())
+        self.status.setVisible(self.width() >= _NARROW)
         extras = (self.snapshot, self.health) if self.width() < _NARROW else ()
         for action, button in self._buttons.items():
             button.setVisible(action.isVisible() and action not in extras)

@@ -43,7 +43,7 @@ def health(video: Video, viewer: Viewer, size: str, fps: int) -> tuple[str, ...]
     reception = viewer.reception
     second = reception.health
     lines = [
-        f"{size} · {fps} frames a second · {second.bits_per_s / 1e6:.2f} Mbit/s",
+        f"{size} · {fps} frames/s · {second.bits_per_s / 1e6:.2f} Mbit/s",
         f"Arrived {second.arrived:.0%} · repaired {second.repaired:.0%}",
         f"Held for smoothness {reception.playout.delay_s * 1000:.0f} ms",
     ]

@@ -75,7 +75,7 @@ async def test_a_tile_plays_only_while_in_sight_and_one_click_stops_the_source(s
     assert not view.controls.stop.isVisible()
     assert not view.invitation.isVisible()
     view.controls.health.trigger()
-    assert any("frames a second" in line for line in view.screen_area.overlay.health)
+    assert any("frames/s" in line for line in view.screen_area.overlay.health)
 
     tile.set_visible(False)
     last = shown(view)
