@@ -103,7 +103,8 @@ def spark_session(conf: Mapping[str, str], verbose: bool = False) -> Iterator["S
     if not verbose:
         for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
             PySparkLogger.getLogger(name).disabled = True
-        logging.getLogger().addHandler(logging.NullHandler())
+        # Py4J logs a lost connection, as on Ctrl+C, besides raising it.
+        logging.getLogger("py4j").setLevel(logging.CRITICAL)
     with tempfile.TemporaryFile() as chatter:
         spark = None
         try:

@@ -15,6 +15,13 @@ from tests.spark_export.generated import generate
 LIMITS = {"thrust": 2400}
 
 
+def pytest_collection_modifyitems(items):
+    """Whichever test comes first pays for starting Spark and making the review."""
+    for item in items:
+        if "spark" in item.fixturenames:
+            item.add_marker(pytest.mark.timeout(900))
+
+
 def read(file):
     return pq.ParquetFile(pa.BufferReader(file.read_bytes())).read()
 

@@ -44,9 +44,7 @@ async def _timed(crew, act):
 async def play(folder):
     """Plays the exercise, and has two members export it under `folder`, one of them twice."""
     truth = Truth()
-    crew = SimulatedTeam(size=4, loss=0.02, clock_offsets={1: FAST_S})
-    crew._lan.host("host1").clock_offset_s = FAST_S
-    async with crew:
+    async with SimulatedTeam(size=4, loss=0.02, clock_offsets={1: FAST_S}) as crew:
         manager, planning, instruments, vehicle = crew
         truth.team = manager.id
         for team, name in zip(crew, NAMES, strict=True):
