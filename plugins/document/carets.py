@@ -1,7 +1,5 @@
 """Teammates' carets and selections, shared through presence as anchors in the merged text."""
 
-import asyncio
-
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QTextCursor
 from PySide6.QtWidgets import QTextEdit
@@ -9,7 +7,7 @@ from PySide6.QtWidgets import QTextEdit
 from live_objects import Member
 from plugins.document.page import Page
 
-_SHARE_AFTER_S = 0.06
+_SHARE_AFTER_MS = 60
 _NAME_SHOWN_MS = 3_000
 
 
@@ -18,21 +16,20 @@ class Carets:
         self.others: list[tuple[Member, QTextCursor]] = []
         self._page, self._document = page, page.mirror.document
         self._unplaced = False
-        self._loop = asyncio.get_running_loop()
-        self._sharing: asyncio.TimerHandle | None = None
+        self._sharing = QTimer(page, singleShot=True, interval=_SHARE_AFTER_MS)
+        self._sharing.timeout.connect(self._share)
         self._closed = False
         self._naming = QTimer(page, singleShot=True, interval=_NAME_SHOWN_MS)
         self._naming.timeout.connect(page.viewport().update)
 
     def share_soon(self) -> None:
         """Tell teammates where the caret is, but not at the cost of this key press."""
-        if self._sharing is None and not self._closed:
-            self._sharing = self._loop.call_later(_SHARE_AFTER_S, self._share)
+        if not self._closed and not self._sharing.isActive():
+            self._sharing.start()
 
     def close(self) -> None:
         self._closed = True
-        if self._sharing:
-            self._sharing.cancel()
+        self._sharing.stop()
         self._document.presence.set("caret", None)
 
     def text_arrived(self) -> None:
@@ -91,7 +88,6 @@ class Carets:
             painter.drawText(flag, Qt.AlignmentFlag.AlignCenter, name)
 
     def _share(self) -> None:
-        self._sharing = None
         if not self._page.hasFocus():
             self._document.presence.set("caret", None)
             return

@@ -16,17 +16,19 @@ TAGS = {"bold": "strong", "italic": "em", "strike": "s"}
 _STYLES = {tag: name for name, tag in TAGS.items()} | {"b": "bold", "i": "italic", "del": "strike"}
 _BOX = re.compile(r"\[([ xX])\](?:[ \t]+|$)")
 _TAG = re.compile(r"<(/?)(\w+) ?/?>")
+_FRONT_MATTER = re.compile(r"---[ \t]*\n([\w-]+:.*\n(?:(?!---).+\n)*)---[ \t]*(?:\n|\Z)")
 _MAX_NESTING = 60
 
 
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING})
+    parser.options["inline_definitions"] = parser.options["store_labels"] = True
     return parser.enable(["strikethrough", "table"]).disable("html_block")
 
 
 def from_markdown(source: str) -> list[Line]:
-    source_rows = re.split(r"\r\n?|\n", source)
+    source = re.sub(r"\r\n?", "\n", source)
     lines: list[Line] = []
     lists: list[str] = []
     item: LineStyle | None = None  # of a list item that has no line yet
@@ -38,7 +40,14 @@ def from_markdown(source: str) -> list[Line]:
             line.style = LineStyle(kind, min(len(lists), MAX_INDENT))
         lines.extend(new)
 
-    for token in _parser().parse(source):
+    # Notebooks and site generators open a file with settings, which CommonMark takes for a heading.
+    if front := _FRONT_MATTER.match(source):
+        add(plain_lines(front[1].removesuffix("\n")), "code")
+        source = source[front.end() :]
+    source_rows = source.split("\n")
+    tokens = _parser().parse(source)
+    cited = {each.meta.get("label") for token in tokens for each in token.children or ()}
+    for token in tokens:
         if token.level >= _MAX_NESTING - 1:  # the parser drops whatever lies deeper
             raise LimitExceeded("This Markdown is nested too deeply. Add it as plain text.")
         if item and token.type not in ("paragraph_open", "heading_open", "inline"):
@@ -58,6 +67,9 @@ def from_markdown(source: str) -> list[Line]:
                 heading = f"heading{token.tag[1]}" if token.nesting > 0 else ""
             case "fence" | "code_block":
                 add(plain_lines(token.content.removesuffix("\n")), "code")
+            case "definition" if token.map and token.meta["id"] not in cited:
+                # Such as "[Radio]: broken". No link shows it, so it would vanish.
+                add(plain_lines("\n".join(source_rows[slice(*token.map)])), "text")
             case "hr":
                 add([Line()], "rule")
             case "table_open" if token.map:

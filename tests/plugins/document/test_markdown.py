@@ -58,6 +58,16 @@ def test_marks_become_styles_and_leave_the_text():
     ]
 
 
+def test_front_matter_keeps_its_lines():
+    lines = from_markdown("---\r\ntitle: Day 2\r\ntags:\r\n  - ridge\r\n---\r\nGo")
+    assert to_markdown(lines) == "```\ntitle: Day 2\ntags:\n  - ridge\n```\n\nGo\n"
+
+
+def test_a_definition_that_no_link_uses_stays_as_text():
+    lines = from_markdown("See [it][Map].\n\n[map]: https://example.org\n[Radio]: broken\n")
+    assert [line.text for line in lines] == ["See it.", "[Radio]: broken"]
+
+
 def test_nesting_that_the_parser_would_drop_is_refused():
     with pytest.raises(LimitExceeded, match="nested"):
         from_markdown(">" * 500 + " lost")
