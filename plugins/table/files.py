@@ -59,7 +59,8 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
         raise MusterError("--titles is yes or no.")
     titles, body = (rows[0], rows[1:]) if rows and titled == "yes" else ([], rows)
     check_size(len(body), width)
-    notes.append(f"{len(body):,} rows of {width} columns, {'with' if titles else 'no'} titles.")
+    size = f"{len(body):,} row{'s' * (len(body) != 1)} of {width} column{'s' * (width != 1)}"
+    notes.append(f"{size}, {'with' if titles else 'no'} titles.")
 
     async def fill(table: Table) -> None:
         await _append(table, titles, body, width)

@@ -201,9 +201,7 @@ class Grid(QTableView):
             block = [row or [""] for row in split_cells(text, "\t")]
         chosen, here = self.selected(), self.currentIndex()
         if len(chosen) > 1 and [*map(len, block)] == [1]:
-            with self.table.step():
-                for place in chosen:
-                    self.table.set_cell(*place, block[0][0])
+            self.table.fill(chosen, block[0][0])
         else:
             corner = min([*chosen, (max(here.row(), 0), max(here.column(), 0))])
             self.table.paste(*corner, block)

@@ -15,6 +15,9 @@ from plugins.table import limits
 Column = int | str
 """A column's index or its title."""
 
+_NUMBER = re.compile(r" *[-+]?(\d+([.,]\d+)?|\.\d+)([eE][-+]?\d+)? *")
+_THOUSANDS = re.compile(r" *[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)? *")
+
 
 class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560, 320)):
     """Rows and columns that everyone edits. Paste from a spreadsheet."""
@@ -27,8 +30,6 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
     def opened(self) -> None:
         self._row_ids: list[str] | None = None
         self._column_ids: list[str] | None = None
-        # Both ways of subscribing, so as to hear of it before any other subscriber does.
-        self.subscribe(lambda change: self._reordered() if change.part.endswith("_order") else None)
         self.row_order.subscribe(self._reordered)
         self.column_order.subscribe(self._reordered)
 
@@ -76,6 +77,14 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         """Write a block of cells as one step, adding rows and columns to hold it."""
         self._write(row, self._index(column), block)
         self.record("paste", amount=sum(map(len, block)))
+
+    def fill(self, cells: Iterable[tuple[int, int]], value: object) -> None:
+        """Give many cells one value, as one step."""
+        [[text]], keys = _texts([[value]]), [self._key(*place) for place in cells]
+        with self.step():
+            for key in keys:
+                self.cells[key] = text
+        self.record("paste", amount=len(keys))
 
     def clear(self, cells: Iterable[tuple[int, int]]) -> None:
         keys = [key for place in cells if self.cells.get(key := self._key(*place))]
@@ -148,7 +157,8 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         _check_step(len(self.row_ids), "Sort")
         values = {each: self.cell(row, index) for row, each in enumerate(self.row_ids)}
         filled = [each for each, value in values.items() if value]
-        filled.sort(key=lambda each: _sort_key(values[each]), reverse=descending)
+        grouped = _commas_group_thousands(values.values())
+        filled.sort(key=lambda each: _sort_key(values[each], grouped), reverse=descending)
         held = list(self.row_order)
         with self.step():
             for to, each in enumerate(filled):
@@ -277,8 +287,16 @@ def _texts(block: Sequence[Sequence[object]]) -> list[list[str]]:
     return texts
 
 
-def _sort_key(value: str) -> tuple[int, float, list[str]]:
-    if re.fullmatch(r"\s*[-+]?\d+([.,]\d+)?\s*", value):
+def _commas_group_thousands(values: Iterable[str]) -> bool:
+    """1,250 is over a thousand, unless a neighbour such as 2,5 shows that commas are decimal."""
+    numbers = (value for value in values if "," in value and _NUMBER.fullmatch(value))
+    return all(map(_THOUSANDS.fullmatch, numbers))
+
+
+def _sort_key(value: str, grouped: bool) -> tuple[int, float, list[str]]:
+    if grouped and _THOUSANDS.fullmatch(value):
+        return 0, float(value.replace(",", "")), []
+    if _NUMBER.fullmatch(value):
         return 0, float(value.replace(",", ".")), []
     # Padding the digits puts "Team 9" before "Team 10".
     parts = re.split(r"(\d+)", value.casefold())

@@ -96,3 +96,15 @@ async def test_refusals_change_nothing_and_malformed_state_is_harmless(crew, tab
     mine.add_row(["C"], at=1)
     mine.move_row(2, 0)
     assert mine.rows == [["B", "out"], ["A", "5"], ["C", ""]]
+
+
+async def test_numbers_sort_by_value_whatever_their_commas_mean(crew):
+    table = crew[0].create("table", "Table")
+    thousands, decimals = (
+        [".5", "900", "1e3", "1,250", "2,000.5"],
+        ["0,9", "1,250", "2,5", "3", "9"],
+    )
+    for column, values in enumerate([thousands, decimals]):
+        table.paste(0, column, [[value] for value in reversed(values)])
+        table.sort(column)
+        assert [row[column] for row in table.rows] == values

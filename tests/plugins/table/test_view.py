@@ -101,6 +101,13 @@ async def test_paste_from_and_copy_to_a_spreadsheet(views):
     go(view, 0, 0)
     press(view.grid, "Ctrl+V")
     assert view.grid.table.rows[:3] == [["=1+1", "two\nlines"], ["B", "out"], ["", ""]]
+    before = view.grid.table.rows
+    clipboard.setText("back")
+    press(view.grid, "Ctrl+A")
+    press(view.grid, "Ctrl+V")
+    assert view.grid.table.rows == [["back", "back"]] * 4
+    press(view.grid, "Ctrl+Z")
+    assert view.grid.table.rows == before
     clipboard.clear()
 
 
