@@ -112,6 +112,7 @@ class Inspector(QWidget):
         if self._shown and (feature is None or feature.id != self._shown.id):
             self.commit()
             self.place.setModified(False)
+            self.notes.document().setModified(False)
         self._shown = feature
         if feature is None:
             return
@@ -145,8 +146,12 @@ class Inspector(QWidget):
         fields = {"name": self.name, "folder": self.folder}
         typed = {key: field.text() for key, field in fields.items() if field.isModified()}
         if self.notes.document().isModified():
-            typed["notes"] = self.notes.toPlainText()
-        self.notes.document().setModified(False)
+            notes = self.notes.toPlainText()
+            if len(notes) <= limits.NOTES_CHARACTERS:
+                typed["notes"] = notes
+                self.notes.document().setModified(False)
+            else:  # refused on its own, and left in the field to be shortened
+                self._edit(notes=notes)
         for field in fields.values():
             field.setModified(False)
         if typed:

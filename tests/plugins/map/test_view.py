@@ -132,6 +132,16 @@ async def test_typing_survives_a_teammates_edit_and_a_new_selection(crew, maps, 
     view.outlook.select(other)
     assert [ours.features[f.id].notes for f in (clue, other)] == ["Red glove, wet", ""]
 
+    inspector = view.panel.inspector
+    inspector.notes.insertPlainText("x\n" * 10_001)
+    inspector.name.insert("Cap")
+    inspector.commit()
+    inspector.refresh()
+    assert (ours.features[other.id].name, ours.features[other.id].notes) == ("Cap", "")
+    assert len(inspector.notes.toPlainText()) == 20_002
+    view.outlook.select(clue)
+    assert inspector.notes.toPlainText() == "Red glove, wet"
+
 
 async def test_no_line_is_drawn_across_a_gap_or_round_the_world(maps, show):
     track = """<gpx><trk>
