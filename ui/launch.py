@@ -9,8 +9,9 @@ from pathlib import Path
 from types import TracebackType
 
 import qasync
+import shiboken6
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QPixmapCache
+from PySide6.QtGui import QClipboard, QPixmapCache
 from PySide6.QtWidgets import QApplication
 
 from live_objects import MusterError, Profile, open_team
@@ -113,6 +114,8 @@ def run(
     start_demo: Callable[[], None] | None,
 ) -> int:
     profile = Profile(home)
+    # Views import qtawesome, whose qtpy would load this unused, slow and GPL-only part of Qt.
+    sys.modules.setdefault("qtpy.QtDataVisualization", None)  # type: ignore[arg-type]
     app = QApplication(["muster"])
     app.setApplicationName("Muster")
     app.setDesktopFileName("muster")
@@ -131,7 +134,19 @@ def run(
                 loop.run_until_complete(launch.run(team))
     finally:
         sys.excepthook = usual
+        release_clipboard()
     return 0
+
+
+def release_clipboard() -> None:
+    """Leave only the text of what Python put there. Qt may free it after Python ends, and crash."""
+    clipboard = QApplication.clipboard()
+    modes = [QClipboard.Mode.Clipboard] + [
+        QClipboard.Mode.Selection
+    ] * clipboard.supportsSelection()
+    for mode in modes:
+        if (data := clipboard.mimeData(mode)) and shiboken6.createdByPython(data):
+            clipboard.setText(data.text(), mode)
 
 
 @contextmanager

@@ -1,16 +1,21 @@
 import pytest
 from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QApplication
 
 from live_objects import Profile
 from live_objects.testing import SimulatedTeam, until
 from tests.ui.kit import PLUGIN, User
+from ui.launch import release_clipboard
 from ui.window import TeamWindow
 
 
+def pytest_sessionfinish():
+    if QApplication.instance():
+        release_clipboard()
+
+
 @pytest.fixture
-async def crew(qt_loop, monkeypatch):
-    # pytest-qt would deliver events between a test's phases, while no asyncio loop is running.
-    monkeypatch.setattr("pytestqt.plugin._process_events", lambda: None)
+async def crew(qt_loop):
     async with SimulatedTeam(2, plugins=[PLUGIN]) as crew:
         yield crew
 
