@@ -84,11 +84,16 @@ async def test_a_file_still_lands_where_it_was_dropped_after_a_change_of_board(u
     assert user.names() == []
 
 
-async def test_a_file_dropped_on_a_tile_that_reads_it_goes_into_it(user, write):
+async def test_a_file_dropped_on_a_tile_goes_into_it_but_replaces_no_other(user, write):
     tile = await user.put("pad", "Pad", 0, 0)
     user.drop(files(write("more.pad", "more")), user.title(tile))
     await until(lambda: user.toast == "Added more.pad.")
     assert (user.names(), tile.body.object.fields["text"]) == (["Pad"], "more")
+
+    tile = await user.put("file", "Held", 300, 0)
+    user.drop(files(write("a.bin", "first"), write("b.bin", "\0\1\2")), user.title(tile))
+    await until(lambda: len(user.names()) == 3 and not user.window.desk.jobs.labelled)
+    assert await tile.body.object.content.read() == b"first"
 
 
 async def test_a_cancelled_import_leaves_no_half_object_on_the_board(user, write):

@@ -1,13 +1,14 @@
 """Files becoming objects: read, shown for checking if the reader had to guess, then filled in."""
 
 import asyncio
+import inspect
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF
 
-from live_objects import Contents, LiveObject, MusterError, Reader
+from live_objects import Blob, Contents, LiveObject, MusterError, Reader
 from ui import limits
 from ui.board.tile import TileItem
 from ui.jobs import explain
@@ -35,8 +36,8 @@ class Files:
 
     def takes(self, tile: TileItem) -> bool:
         """Whether the surveyed files, dropped on this tile, would go into its object."""
-        info = self._desk.objects.get(tile.object_id)
-        return info is not None and info.type in self._takers
+        obj = self._scene.objects.get(tile.object_id)
+        return obj is not None and obj.type in self._takers and not _is_full(obj)
 
     def add(
         self, paths: Sequence[Path], at: QPointF | None = None, *, asking: bool = False
@@ -72,6 +73,8 @@ class Files:
         if target and target.type not in await self._types_taking(paths):
             target = None
         for path in paths:
+            if target and _is_full(target):
+                target, at, beside = None, None, onto.id if onto else ""
             try:
                 if path.suffix.lower() == ".live":
                     place(await self._team.add(path))
@@ -134,3 +137,9 @@ class Files:
         except MusterError:
             return set()  # reading it will say why
         return set.intersection(*({reader.type for reader in readers} for readers in fitting))
+
+
+def _is_full(obj: LiveObject) -> bool:
+    """Whether it holds one whole file, which another dropped into it would replace."""
+    blobs = inspect.getmembers_static(type(obj), lambda part: isinstance(part, Blob))
+    return any(getattr(obj, name).size is not None for name, _ in blobs)
