@@ -24,6 +24,7 @@ class Desk(QObject):
     sharing_changed = Signal()
     unseen_changed = Signal()
     told = Signal(str, object)
+    stepped = Signal()  # this user's latest step is now another, so an offer to undo it has lapsed
 
     def __init__(self, team: Team, profile: Profile, window: QWidget) -> None:
         super().__init__(window)

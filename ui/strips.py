@@ -140,6 +140,10 @@ class Toast(QFrame):
         self.raise_()
         self._place()
 
+    def withdraw_undo(self) -> None:
+        if self._undo:
+            self.hide()
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize and self.isVisible():
             self._place()

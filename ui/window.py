@@ -107,6 +107,7 @@ class TeamWindow(QMainWindow):
         self.desk.told.connect(
             lambda text, undo: self.toast.say(text, undo and (lambda: commands.perform(undo)))
         )
+        self.desk.stepped.connect(self.toast.withdraw_undo)
         boards.opened.connect(self._adopt)
         boards.changed.connect(self._show_boards)
         boards.following_changed.connect(self._show_following)

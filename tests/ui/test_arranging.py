@@ -93,6 +93,19 @@ async def test_undo_takes_back_only_my_own_move_and_deletion(user, mate, crew):
     assert (where(mate, mine), where(mate, theirs)) == ((0, 0), (400, 304))
 
 
+async def test_undo_skips_what_changed_nothing_and_an_old_offer_of_it_lapses(user):
+    tile, other = await user.put("pad", "Pad", 0, 0), await user.put("pad", "Other", 400, 0)
+    user.click(user.title(other))
+    user.keys("Shift+Del")
+    assert user.window.toast.isVisible()
+    user.click(user.title(tile))
+    user.keys("Right", "Ctrl+]", "Ctrl+]")
+    assert not user.window.toast.isVisible(), "its Undo would now take back the move"
+    user.keys("Ctrl+Z", "Ctrl+Z")
+    assert where(user, tile) == (0, 0)
+    assert other.object_id in user.window.desk.objects
+
+
 async def test_a_tile_that_a_teammate_removes_mid_drag_is_let_go(user, mate):
     tile = await user.put("pad", "Pad", 0, 0)
     await mate.tile("Pad")
@@ -169,6 +182,12 @@ async def test_a_drop_on_a_fitting_tile_wires_it_and_a_misfit_says_why(user, mat
     await until(lambda: not mate.stage.wires)
     pick(user.menu(probe), "Wire into", "Chart")
     await until(lambda: mate.stage.wires)
+
+    unseen = user.team.create("chart", "Never in sight")
+    unseen.wire(probe.body.object)
+    far = user.board.place(unseen, 5000, 0)
+    await until(lambda: len(user.stage.wires) == 2)
+    assert user.stage.tiles[far.id].body is None
 
 
 async def test_a_tile_dropped_on_a_tab_moves_to_that_board_with_its_settings(user):

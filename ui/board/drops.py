@@ -152,7 +152,7 @@ class Drops:
             if QApplication.mouseButtons() & Qt.MouseButton.LeftButton:
                 data = objects_data(self._desk.team, object_ids)
                 data.setUrls(urls)
-                drag = QDrag(self._canvas)
+                drag = QDrag(self._desk.window)  # the canvas goes if the drag rests on a tab
                 drag.setMimeData(data)
                 drag.setPixmap(theme.app_icon().pixmap(40))
                 drag.setHotSpot(QPoint(-8, -8))

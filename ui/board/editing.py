@@ -36,11 +36,13 @@ class Editor:
         self._undone: list[_Step] = []
 
     def undo(self) -> None:
+        self._desk.stepped.emit()
         step = self._done.pop() if self._done else self._layout_step
         if step.undo() is not False:
             self._undone.append(step)
 
     def redo(self) -> None:
+        self._desk.stepped.emit()
         step = self._undone.pop() if self._undone else self._layout_step
         if step.redo() is not False:
             self._done.append(step)
@@ -165,17 +167,20 @@ class Editor:
 
     @contextmanager
     def _rearranging(self) -> Iterator[None]:
-        self.busy = True
+        self.busy, before = True, self._board.tiles
         try:
             with self._board.step():
                 yield
         finally:
             self.busy = False
-        self._note(*self._layout_step)
+        # The board keeps no empty step, so undoing one would take back an older change instead.
+        if self._board.tiles != before:
+            self._note(*self._layout_step)
 
     def _note(self, undo: Callable[[], object], redo: Callable[[], object]) -> None:
         self._done.append(_Step(undo, redo))
         self._undone.clear()
+        self._desk.stepped.emit()
 
     def _room_for(self, size: QSizeF, near: QPointF) -> QPointF:
         taken = [

@@ -59,6 +59,7 @@ class BoardPage(QStackedWidget):
         self.stage.placed.connect(self._show_placed)
         self.stage.tiles_changed.connect(self._tiles_changed)
         self.stage.selection_changed.connect(self._describe)
+        desk.objects_changed.connect(self._show_title)
         self._tiles_changed()
 
     @property
@@ -147,7 +148,7 @@ class BoardPage(QStackedWidget):
         self.maximised = tile
         tile.lend_body()
         self._look()
-        self._title.setText(tile.look.name)
+        self._show_title()
         self._full.room.addWidget(body, 1)
         self.setCurrentWidget(self._full)
         body.set_awake(True)
@@ -155,6 +156,10 @@ class BoardPage(QStackedWidget):
         self._full.setFocus()
         if body.view:
             body.view.setFocus()
+
+    def _show_title(self) -> None:
+        if self.maximised:
+            self._title.setText(self.maximised.look.name)
 
     def _set_minimised(self, minimised: bool) -> None:
         self._minimised = minimised

@@ -2,11 +2,13 @@
 
 Every tile has a card, which is cheap. Its object is opened and its view is built only when it
 comes into sight, one tile to a turn of the loop, and the view sleeps again when it leaves.
+A wire is kept by its target, so objects that take wires are also opened out of sight, with no view.
 """
 
 import asyncio
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Signal
 from PySide6.QtWidgets import QGraphicsScene
@@ -52,6 +54,7 @@ class BoardScene(QGraphicsScene):
         self._awake: set[TileItem] = set()
         self._resting: dict[TileItem, None] = {}  # in the order in which they left
         self._broken: set[str] = set()
+        self._wires_unread: set[str] = set()
         self._eager: TileItem | None = None
         self._opener: asyncio.Task[None] | None = None
         self._subscriptions: list[Callable[[], None]] = [board.watch(self.refresh)]
@@ -102,7 +105,8 @@ class BoardScene(QGraphicsScene):
             del self._resting[oldest]
             oldest.close_body()
         if self._opener is None or self._opener.done():
-            self._opener = self.desk.jobs.start(self._open_views()) if self._next() else None
+            wanted = self._next() or self._wires_unread
+            self._opener = self.desk.jobs.start(self._open_views()) if wanted else None
 
     @property
     def ready(self) -> bool:
@@ -122,6 +126,7 @@ class BoardScene(QGraphicsScene):
 
     async def open(self, object_id: str) -> LiveObject:
         obj: LiveObject = await self.desk.team.get(object_id)
+        self._wires_unread.discard(object_id)
         if object_id not in self.objects:
             self.objects[object_id] = obj
             if obj.accepts and not self.closed:
@@ -185,6 +190,9 @@ class BoardScene(QGraphicsScene):
         if tile is None:
             tile = self.tiles[placement.id] = TileItem(placement.id, placement.object)
             self.addItem(tile)
+            kind = self.desk.kind(self.desk.objects[placement.object].type)
+            if kind and kind.accepts and placement.object not in self.objects:
+                self._wires_unread.add(placement.object)
         frame = layout.confine(QRectF(placement.x, placement.y, placement.width, placement.height))
         tile.set_frame(self.lifted.get(tile, frame))
         tile.setZValue(max(0, min(_LIFT, placement.z)) + _LIFT * (tile in self.lifted))
@@ -215,16 +223,23 @@ class BoardScene(QGraphicsScene):
 
     async def _open_views(self) -> None:
         await self._lull()
-        while tile := self._next():
-            try:
-                await self.body_of(tile)
-            except Exception as error:
-                self._broken.add(tile.object_id)
-                self.desk.notify(f"“{tile.look.name}” could not be opened. {explain(error)}")
-            if tile is self._eager and self.selection == [tile]:
-                self.type_into(tile)
+        while (tile := self._next()) or self._wires_unread:
+            if tile:
+                await self._open_view(tile)
+            else:
+                with suppress(Exception):  # its tile says why, once it is in sight
+                    await self.open(self._wires_unread.pop())
             await asyncio.sleep(_BETWEEN_VIEWS_S)
             await self._lull()
+
+    async def _open_view(self, tile: TileItem) -> None:
+        try:
+            await self.body_of(tile)
+        except Exception as error:
+            self._broken.add(tile.object_id)
+            self.desk.notify(f"“{tile.look.name}” could not be opened. {explain(error)}")
+        if tile is self._eager and self.selection == [tile]:
+            self.type_into(tile)
 
     async def _lull(self) -> None:
         """Building a view takes longer than a frame, so wait, within reason, for a pan to pause."""

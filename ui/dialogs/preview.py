@@ -105,11 +105,11 @@ class PreviewDialog(Sheet):
             self._job.cancel()
 
     def _read_again(self) -> None:
-        type, options = self._readers[self.kinds.currentIndex()].type, self.form.values
+        kind, options = self._readers[self.kinds.currentIndex()].type, self.form.values
 
         async def read() -> None:
             try:
-                self._show(await self._desk.team.read_file(self._path, type, options))
+                self._show(await self._desk.team.read_file(self._path, kind, options))
             except MusterError as error:
                 self._show(error)
 
