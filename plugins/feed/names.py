@@ -67,6 +67,8 @@ def words(name: str) -> list[str]:
 
 def names_time(name: str) -> bool:
     """Whether a column so named holds each row's time. "Time" does; "rise time" does not."""
+    if name == "X_Value":  # LabVIEW's
+        return True
     if name in ("t", "ms") or name.startswith(("t_", "t ")):
         return set(words(name)) <= _QUALIFIERS
     said = set(words(name))

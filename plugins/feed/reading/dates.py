@@ -35,6 +35,11 @@ _STAMP = re.compile(rf"({_DATE})(?:(?:T|,? |_){_TIME} ?(Z|UTC|GMT)? ?(?:{_OFFSET
 _TIME_ALONE = re.compile(_TIME, re.I)
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", re.I)
 _COMPACT = re.compile(r"^(\d{4})(\d\d)(\d\d)[T_ -](\d\d):?(\d\d):?(\d\d)")
+_DIGITS = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)?")
+_MILLISECONDS = re.compile(r"(\d:\d\d:\d\d):(\d{3})\b")
+# Only the abbreviations that stand for one zone: CST and IST each stand for three.
+_ZONE_HOURS = {"WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
+_ZONE_HOURS |= {"EDT": -4, "EST": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
 _YEAR_LAST = re.compile(r"^([a-z]{3} \d{1,2}) ([\d:.]+(?: UTC| GMT)?) (\d{4})$", re.I)
 _NAMED_OFFSET = re.compile(rf"(?<![a-z])(?:UTC|GMT)(?![a-z]) ?(?:{_OFFSET})?", re.I)
 
@@ -73,6 +78,12 @@ def time_of_day(text: str) -> float:
 
 def _respell(text: str) -> str:
     text = _WEEKDAY.sub("", " ".join(text.split()))
+    if found := _DIGITS.fullmatch(text):
+        return "{}-{}-{}T{}:{}:{}".format(*found.groups("00"))
+    text = _MILLISECONDS.sub(r"\1.\2", text)
+    clock, _, name = text.rpartition(" ")
+    if name in _ZONE_HOURS:
+        text = f"{clock} {_ZONE_HOURS[name]:+03}:00"
     return _YEAR_LAST.sub(r"\1 \3 \2", _COMPACT.sub(r"\1-\2-\3T\4:\5:\6", text))
 
 

@@ -7,7 +7,7 @@ from plugins.feed.names import distinct
 from plugins.feed.reading import cells
 from plugins.feed.reading.account import Account
 from plugins.feed.reading.columns import Columns, Line
-from plugins.feed.reading.layout import Layout, is_comment, is_value
+from plugins.feed.reading.layout import Layout, is_comment
 from plugins.feed.reading.timing import find_clock
 
 _LINES_IN_A_CELL = 8
@@ -58,7 +58,7 @@ class Delimited:
                 continue
             elif is_comment(text):
                 self._account.count("comment{s} passed over", number, text, "a comment")
-            elif not any(map(is_value, row)) and not all(map(cells.is_missing, row)):
+            elif not self.layout.holds_reading(row):
                 self._account.bad_line(number, text, "no readings")
             elif any(map(str.strip, row[width:])):
                 self._account.bad_line(number, text, f"{len(row)} cells, not {width}")
@@ -74,18 +74,18 @@ class Delimited:
         while index < len(lines):
             number, text = lines[index]
             index += 1
-            if text.count('"') % 2 and not self._is_full(text):
+            if text.count('"') % 2 and not self.is_full(text):
                 for extra, (_, rest) in enumerate(lines[index : index + _LINES_IN_A_CELL], 1):
                     if rest.count('"') % 2:
                         joined = "\n".join([text, *(t for _, t in lines[index : index + extra])])
-                        if self._is_full(joined):
+                        if self.is_full(joined):
                             text, index = joined, index + extra
                         break
-                    if self._is_full(rest + '"'):
+                    if self.is_full(rest + '"'):
                         break
             yield number, text
 
-    def _is_full(self, text: str) -> bool:
+    def is_full(self, text: str) -> bool:
         """Whether the text has a row's cells, with no quote left open at the start of one."""
         delimiter = self.layout.delimiter
         opened = text.count('"') % 2 and text[: text.rfind('"')].rstrip(" ")[-1:] in ("", delimiter)

@@ -10,6 +10,8 @@ from live_objects import sniff_encoding
 
 Format = Literal["nmea", "json", "pairs", "delimited"]
 
+_CLOCK = r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ])?\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?Z?"
+CLOCK_PREFIX = re.compile(rf"\[({_CLOCK})\] ?|({_CLOCK})(?: -> |:? (?=[^\W\d]\w{{0,63}}[:=]))")
 _NMEA = re.compile(r"\$[A-Z][A-Z0-9]{3,5},.{0,250}\*[0-9A-Fa-f]{2}")
 _PAIR = re.compile(r">?[^\W\d][\w./%°()\[\] -]{0,63}[:=] ?(?:[-+.]?\d|[^\W\d]+[,;\s]+\w+[:=])")
 _BARE_CELL = re.compile(r"[,;\t]\s*[-+.\d][^:=]*?(?:[\t;]|$)")
@@ -49,6 +51,7 @@ def fits(name: str, head: bytes) -> float:
     if len(_CONTROL.findall(text.rstrip("\0"))) > len(text) / 30:
         return 0.0
     lines = [line for line in re.split(r"[\r\n]+", text) if line.strip()][:400]
+    lines = [line[found.end() :] if (found := CLOCK_PREFIX.match(line)) else line for line in lines]
     kind = commonest_format(lines)
     if kind == "nmea" or suffix == ".nmea":
         return 0.9

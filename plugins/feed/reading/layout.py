@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from live_objects import MusterError
 from plugins.feed import limits
@@ -29,6 +30,13 @@ class Layout:
     start: int  # the index of the first line of readings
     fields: list[Field]
     headings: frozenset[str]  # the lines above, which a restarted logger prints again
+
+    def holds_reading(self, row: Row) -> bool:
+        """Whether the row has a value, or is empty wherever numbers belong."""
+        if any(map(is_value, row)) or all(map(cells.is_missing, row)):
+            return True
+        numeric = [cell for cell, field in zip(row, self.fields, strict=False) if field.numbers]
+        return len(row) == len(self.fields) and set(map(cells.is_missing, numeric)) == {True}
 
 
 def is_comment(line: str) -> bool:
@@ -63,14 +71,14 @@ def find_layout(
     start = _first_reading(lines, rows, typical, width, 0 if header is None else header + 1)
     if start is None:
         return None
-    above = {i: _heading_row(lines[i], delimiter) for i in range(start) if any(rows[i])}
+    above = {i: _heading_row(lines[i], delimiter, width) for i in range(start) if any(rows[i])}
     if header is None:
         header = _best_header(above, width)
-    # Readings whose time is damaged are bad lines, not metadata.
-    while start - 1 > header >= 0 and 2 * sum(map(is_value, rows[start - 1])) > width:
+    first = rows[start]
+    while start - 1 > header >= 0 and _is_poor_reading(rows[start - 1], first, width):
         start -= 1
         above.pop(start, None)
-    names = above.get(header, [])
+    names = _aligned(above.get(header, []), first, lines[start])
     units = next((i for i in above if i > header >= 0 and _holds_units(above[i], width)), -1)
     if options.get("names"):
         names = options["names"].split(",")
@@ -89,6 +97,11 @@ def find_layout(
         )
         + (f" Units: line {units + 1}." if units >= 0 else "")
     )
+    if 0 < len(names) < len(first) and any(first[len(names) :]):
+        account.note(
+            f"There are {counted(len(names), 'name')} for {len(first)} columns, so the last have "
+            "none. If the names are out of step, give them all with --names."
+        )
     if passed := [i for i in above if i not in (header, units)]:
         shown = "; ".join(f"line {i + 1} {excerpt(lines[i])}" for i in passed[:3])
         account.note(f"Passed over {counted(len(passed), 'line')} of title or metadata: {shown}.")
@@ -158,9 +171,31 @@ def _first_reading(
     return None
 
 
-def _heading_row(line: str, delimiter: str) -> Row:
+def _is_poor_reading(row: Row, sound: Row, width: int) -> bool:
+    """Whether a line under the names is a reading with a damaged time, or with no numbers yet."""
+    if 2 * sum(map(is_value, row)) > width:
+        return True
+    numbers = (cell for cell, model in zip(row, sound, strict=False) if is_value(model))
+    return len(row) == width and all(map(cells.is_missing, numbers))
+
+
+def _aligned(names: Row, row: Row, line: str) -> Row:
+    """The names, with a place for the one column that some writers leave without."""
+    if not names or len(names) != len(row) - 1 or not row[-1]:
+        return names
+    for index, (day, clock) in enumerate(pairwise(row), 1):
+        if dates.any_stamp(day) and not math.isnan(dates.time_of_day(clock)):
+            return [*names[:index], "time of day", *names[index:]]
+    return ["row", *names] if line.startswith('"1"') else names  # as R labels its rows
+
+
+def _heading_row(line: str, delimiter: str, width: int) -> Row:
     bare = re.sub(r"^\s*(?:#|//|%)+ *(?=[^\W\d]|[\"(\[])", "", line)
-    return [cell.strip() for cell in cells.split(bare, delimiter)]
+    row = [cell.strip() for cell in cells.split(bare, delimiter)]
+    if delimiter == " " and len(row) > width:  # aligned columns, whose names hold single spaces
+        spaced = re.split(r"\s{2,}", bare.strip())
+        return spaced if len(spaced) == width else row
+    return row
 
 
 def _best_header(above: Mapping[int, Row], width: int) -> int:

@@ -12,6 +12,8 @@ from plugins.feed import limits
 from plugins.feed.reading.account import Account, counted, excerpt
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.delimited import Delimited
+from plugins.feed.reading.formats import CLOCK_PREFIX
+from plugins.feed.reading.prefixes import fold_prefix
 from plugins.feed.reading.records import array_items
 from plugins.feed.reading.stream import LineReader, chosen_encoding, start_reader
 from plugins.feed.rows import numeric
@@ -87,6 +89,8 @@ def _as_utf8_lines(data: bytes, options: Mapping[str, str], account: Account) ->
             size = limits.JSON_DOCUMENT_BYTES >> 20
             raise MusterError(f"A JSON array may be at most {size} MB. Save it as JSON lines.")
         return "\n".join(array_items(data.decode())).encode()
+    if any(CLOCK_PREFIX.match(_text(line)) for line in data[:4096].split(b"\n")):
+        return "\n".join(map(fold_prefix, data.decode().split("\n"))).encode()
     return data
 
 

@@ -49,12 +49,15 @@ class Nmea:
         self._dated: float | None = None  # a recent time whose date the receiver gave
         self._fixes: list[_Moment] = []
         self._rows: list[tuple[float, dict[str, float]]] = []
-        self._unfixed = self._simulated = 0
+        self._unfixed = self._repeated = 0
+        self._simulated_at: tuple[float, float] | None = None
+        self._line: Line = (0, "")
         account.note("Read as NMEA: one row for each fix, in UTC.")
 
     def read(self, lines: Sequence[Line]) -> list[Series]:
         for number, text in lines:
             if text.strip() and not text.lstrip().startswith(("#", "```")):
+                self._line = number, text
                 try:
                     self._take(text)
                 except ValueError as error:
@@ -67,9 +70,9 @@ class Nmea:
         self._finish()
         if self._unfixed:
             self._account.note(f"Left out {counted(self._unfixed, 'report')} made with no fix.")
-        if self._simulated:
-            reports = counted(self._simulated, "report")
-            self._account.note(f"Left out {reports} made in simulator mode, with no real fix.")
+        if self._repeated:
+            reports = counted(self._repeated, "report")
+            self._account.note(f"Left out {reports} of the same place, made in simulator mode.")
         undated = bool(self._fixes) and not self._live
         if undated:
             self._account.note("No sentence gives a date, so times are seconds from midnight.")
@@ -105,7 +108,7 @@ class Nmea:
         moment = self._moment
         moment.kinds.add(kind)
         moment.simulated |= said.get("quality") == 8 or said.get("posMode") == "S"
-        fixed = said.get("quality") in range(1, 8) or said.get("status") == "A"
+        fixed = said.get("quality") in range(1, 8) or said.get("status") == "A" or moment.simulated
         if fixed and said.get("posMode") != "N":
             moment.values = _values(said) | moment.values
         if (days := _days(said)) is not None and (fixed or moment.values):
@@ -124,14 +127,20 @@ class Nmea:
         if moment.done or moment.kinds == {"ZDA"}:
             return
         moment.done = True
-        if moment.simulated:
-            self._simulated += 1
-        elif "lat" not in moment.values:
+        if "lat" not in moment.values:
             self._unfixed += 1
-        else:
-            self._fixes.append(moment)
-            if self._dated is not None:
-                self._date(self._dated)
+            return
+        if moment.simulated:
+            # A receiver left in this mode repeats one place, which must not look like a live fix.
+            place = moment.values["lat"], moment.values["lon"]
+            if place == self._simulated_at:
+                self._repeated += 1
+                return
+            self._simulated_at = place
+            self._account.count("simulated position{s}", *self._line, "not a real fix")
+        self._fixes.append(moment)
+        if self._dated is not None:
+            self._date(self._dated)
 
     def _date(self, near: float) -> None:
         """Give each waiting fix the date that puts it closest to the one before."""

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 
 from live_objects import MusterError, Series, sniff_encoding
 from plugins.feed import limits
-from plugins.feed.names import split_heading
+from plugins.feed.names import names_time, split_heading
 from plugins.feed.reading import cells
 from plugins.feed.reading.account import Account, excerpt
 from plugins.feed.reading.columns import Line
@@ -18,6 +18,7 @@ from plugins.feed.reading.delimited import Delimited
 from plugins.feed.reading.formats import Format, commonest_format, format_of
 from plugins.feed.reading.layout import Layout, find_layout, is_comment, is_value
 from plugins.feed.reading.nmea import Nmea
+from plugins.feed.reading.prefixes import fold_prefix
 from plugins.feed.reading.records import Records, json_record, pair_record
 
 LineReader = Delimited | Records | Nmea
@@ -89,7 +90,10 @@ class StreamReader:
         self._partial = ""
 
     def close(self) -> list[Series]:
-        last = self._read([(self._count + 1, self._partial)] if self._partial.strip() else [])
+        unended = fold_prefix(self._partial)
+        last = self._read([(self._count + 1, unended)] if unended.strip() else [])
+        if self._reader:  # it knows best what is wrong with them, if anything
+            last += self._flush(self._held)
         self._reject_held()
         return last + (self._reader.close() if self._reader else [])
 
@@ -110,8 +114,8 @@ class StreamReader:
                 self._overlong = False
             elif len(line) > limits.LINE_CHARS:
                 self._account.endless_line(self._count, line)
-            elif line.strip():
-                lines.append((self._count, line))
+            elif (folded := fold_prefix(line)).strip():
+                lines.append((self._count, folded))
         if len(self._partial) > limits.LINE_CHARS:
             if not self._overlong:
                 self._account.endless_line(self._count + 1, self._partial)
@@ -138,6 +142,8 @@ class StreamReader:
                     result += self._flush(run)
                     if self._start(self._held):
                         run, self._held = self._held, []
+                elif self._is_short_row(line[1]) or self._closes_a_quote(line[1]):
+                    run, self._held = run + self._held, []
                 self._reject_held(keep=limits.PREAMBLE_LINES)
         return result + self._flush(run)
 
@@ -163,8 +169,22 @@ class StreamReader:
         row = cells.split(line, layout.delimiter)
         if line in layout.headings or is_comment(line):
             return True
-        full = len(row) == len(layout.fields) and not line.startswith(("{", "$"))
-        return full and (any(map(is_value, row)) or all(map(cells.is_missing, row)))
+        full = self._reader.is_full(line) and not line.startswith(("{", "$"))
+        return full and layout.holds_reading(row)
+
+    def _is_short_row(self, line: str) -> bool:
+        """Whether the line is a reading that leaves out the last of the header's columns."""
+        if not isinstance(self._reader, Delimited) or format_of(line) != "delimited":
+            return False
+        layout = self._reader.layout
+        row = cells.split(line, layout.delimiter)
+        return layout.fields[-1].named and 1 < len(row) < len(layout.fields) and is_value(row[0])
+
+    def _closes_a_quote(self, line: str) -> bool:
+        """Whether the held lines are now one whole row, with line breaks in a quoted cell."""
+        if not isinstance(self._reader, Delimited) or len(self._held) < 2 or '"' not in line:
+            return False
+        return self._reader.is_full("\n".join(text for _, text in self._held))
 
     def _changed_shape(self) -> bool:
         """Whether the held lines are a new header and a reading, or several of a new kind."""
@@ -202,4 +222,5 @@ def _renames(line: str, layout: Layout) -> bool:
     """Whether a line of words is a header for the same columns, rather than a message."""
     names = {split_heading(cell)[0] for cell in cells.split(line, layout.delimiter)}
     known = {field.name for field in layout.fields if field.named}
-    return len(names) == len(layout.fields) > 1 and (not known or bool(known & names))
+    likely = not known or bool(known & names) or any(map(names_time, names))
+    return likely and len(names) == len(layout.fields) > 1

@@ -105,7 +105,7 @@ def _chosen(fields: Sequence[Field], wanted: str) -> tuple[int, ...]:
 def _guess_columns(fields: Sequence[Field], live: bool) -> tuple[int, ...]:
     named = [i for i, field in enumerate(fields) if field.named and names_time(field.name)]
     order = [*named, *(i for i in range(len(fields)) if i not in named)]
-    counts = [i for i in named if fields[i].numbers]
+    counts = [i for i in named if fields[i].numbers and not _wanders(fields[i])]
     dated = [i for i in order if fields[i].mostly(dates.any_stamp)]
     clocks = [i for i in order if fields[i].mostly(_is_time_of_day)]
     # A date elsewhere in the row, under another name, may well be of something else.
@@ -120,6 +120,12 @@ def _guess_columns(fields: Sequence[Field], live: bool) -> tuple[int, ...]:
         return (counts[0],)
     alone = [i for i in (*clocks, *dated) if i in likely]
     return parts or tuple(alone[:1]) or _leading_count(fields, live)
+
+
+def _wanders(field: Field) -> bool:
+    """Whether a bare "t" goes down too often to be a time. It may be a temperature."""
+    falls = sum(b < a for a, b in pairwise(field.numbers)) if field.name == "t" else 0
+    return falls > max(1, len(field.numbers) // 5) and field.unit not in _UNIT_WORDS
 
 
 def _has_time(cell: str) -> bool:

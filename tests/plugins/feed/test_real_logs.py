@@ -82,6 +82,7 @@ LOGS = [
     ("gpl/tomst_noheader.csv", 51, "column 4", "", 51, 25.375, 1450.4375, "2024-04-08 09:30"),
 ]
 RECEIVERS = [
+    "GPSmap-76S",
     "mt3339",
     "ublox-neo-m9n-nmea",
     "bu353s4",
@@ -144,9 +145,10 @@ def test_fixes_agree_with_gpsd(corpus, receiver):
     assert fits(f"{receiver}.log", data[:65536]) == 0.9
 
 
-def test_a_simulating_receiver_gives_no_fix_and_says_why(corpus):
+def test_a_simulating_receiver_gives_its_place_once_and_says_so(corpus):
     result = read((corpus / "nmea/GPSmap-76S.log").read_bytes())
-    assert result.time == []
+    assert len(result.time) == 1
+    assert "1 simulated position" in result.said
     assert "simulator mode" in result.said
 
 
@@ -154,6 +156,12 @@ def test_bad_sentences_are_counted(corpus):
     result = read((corpus / "nmea/gp-320fw-2019-04-07-coldboot.log").read_bytes())
     assert "bad lines skipped" in result.said
     assert "wrong checksum" in result.said
+
+
+async def test_the_feed_reader_is_chosen_for_every_receiver(corpus, team):
+    for receiver in RECEIVERS:
+        readers = await team.readers_for(corpus / f"nmea/{receiver}.log")
+        assert readers[0].type == "feed"
 
 
 async def test_every_log_becomes_a_feed_whose_csv_has_its_rows(corpus, team):

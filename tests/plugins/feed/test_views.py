@@ -3,7 +3,6 @@
 import asyncio
 import time
 from contextlib import ExitStack
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -195,12 +194,11 @@ async def test_a_source_that_stops_shows_its_age(feed, show, monkeypatch, kind):
     view.grab()
 
 
-async def test_a_teammates_slow_clock_does_not_make_fresh_rows_look_old(show, monkeypatch):
+async def test_a_teammates_slow_clock_does_not_make_fresh_rows_look_old(show):
     async with SimulatedTeam(2, clock_offsets={1: -86_400}) as crew:
         feed = crew[1].create("feed", "Probe")
         view = show(ReadoutView, await crew[0].get("Probe", timeout=30))
-        link = SimpleNamespace(peer=crew[0].peers[0], clock_offset_s=-86_400)
-        monkeypatch.setattr(crew[0], "status", lambda: SimpleNamespace(links=[link]))
+        await until(lambda: any(link.clock_offset_s for link in crew[0].status().links))
         feed.append({"x": 1})
         (channel,) = await until(lambda: list(view.recording.channels.values()))
         assert time.monotonic() - channel.heard[-1] < 600
