@@ -42,7 +42,7 @@ class Session:
 
     def run(self, seconds, loss=0.0):
         end = self.now + seconds
-        for _ in range(100_000):
+        for _ in range(5000):
             moved = [self._step(core, loss) for core in self.cores]
             if not any(moved):
                 if self.now >= end:

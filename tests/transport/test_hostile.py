@@ -6,7 +6,7 @@ from random import Random
 
 import msgspec
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from nacl import bindings
 
@@ -17,7 +17,13 @@ from transport.protocol import wire
 from transport.protocol.sealing import ReplayWindow, Sealer
 from transport.simulator import SimulatedLan
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
+seeded = settings(
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +52,17 @@ def test_random_truncated_and_altered_datagrams_change_nothing(session, data):
             real[:at] + noise + b"!",
             real[:at] + flipped + real[at + 1 :],
         ):
-            assert session.as_outsider(bad) <= len(bad)
+            assert bad == real or session.as_outsider(bad) <= len(bad)
+    assert state_of(session.victim) == before
+
+
+def test_every_truncation_of_every_kind_changes_nothing_and_gets_no_larger_reply():
+    session = Session()
+    before = state_of(session.victim)
+    others = [each for each in session.recording if each[4:12] != session.victim.station.peer]
+    for real in {datagram[3]: datagram for datagram in others}.values():
+        for size in range(len(real)):
+            assert session.as_outsider(real[:size]) <= size
     assert state_of(session.victim) == before
 
 

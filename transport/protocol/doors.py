@@ -119,7 +119,8 @@ class Doors:
 
     def shrug(self, datagram: bytes, source: Address) -> None:
         station = self._station
-        if station.team_key is not None and self._shrugs.spend():
+        no_larger = len(datagram) >= wire.HEADER.size + len(station.peer)
+        if no_larger and station.team_key is not None and self._shrugs.spend():
             header = wire.HEADER.pack(wire.PREFIX, wire.SHRUG, station.peer, 0, 0)
             station.outbox.append((source, [header + datagram[4:12]]))
 

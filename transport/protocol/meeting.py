@@ -94,7 +94,8 @@ class Meeting:
         link.confirmed |= greet.your_session == link.session
         if pending := self._pending.get(link):
             pending.stamp_us, pending.heard_at = greet.stamp_us, station.clock.now
-        if greet.your_session != link.session:
+        # Replying to a wrong session could go back and forth for ever. Retries cover that case.
+        if new or not greet.your_session:
             self._greet(link, greet.stamp_us, 0.0, greet.by_multicast)
         if new:
             self._on_link(link)
