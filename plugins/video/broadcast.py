@@ -42,8 +42,11 @@ def publisher(capture: Capture, options: Mapping[str, str]) -> Publish:
         if options.get("record"):
             report(f"Recording to {video.start_recording().name}")
         recorder = video.recorder if options.get("record") else None
+        broadcast = _Broadcast(video, capture, quality, report)
+        if recorder:
+            recorder.on_failure(broadcast.warn)
         try:
-            await _Broadcast(video, capture, quality, report).run()
+            await broadcast.run()
         finally:
             if recorder:
                 await recorder.stop()
@@ -71,6 +74,7 @@ class _Broadcast:
         )
         self._trickle = Trickle(lambda data: self._publish(data, SMALL))
         self._watching = -1
+        self._warning = ""
         self._sent_at = self._halted_at = self._loop.time()
 
     async def run(self) -> None:
@@ -103,6 +107,11 @@ class _Broadcast:
         if error:
             raise error
 
+    def warn(self, warning: str) -> None:
+        """Say it now, and beside every later count of viewers."""
+        self._warning = f" · {warning}"
+        self._report(warning)
+
     def _heed_viewers(self) -> None:
         current = self._video.on_air
         if current and current.run > self._run and not self._ended.done():
@@ -120,7 +129,8 @@ class _Broadcast:
         self._count_audience()
         if len(peers) != self._watching:
             self._watching = len(peers)
-            self._report(f"{self._capture.label} · {len(peers) or 'nobody'} watching")
+            watching = f"{len(peers) or 'nobody'} watching"
+            self._report(f"{self._capture.label} · {watching}{self._warning}")
 
     def _count_audience(self) -> None:
         audience = self._video.stream.audience

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from live_objects import Packet
 
+from . import limits
 from .ladder import Ladder, Rung, Second
 from .model import Video
 from .pieces import SMALL, SOUND, Piece, unpack
@@ -115,7 +116,11 @@ class Reception:
         if piece.is_sound:
             self._on_piece(piece)
             return
-        sequencer = self._small if packet.layer == SMALL else self._full
+        is_small = packet.layer == SMALL
+        if piece.number < (self._small if is_small else self._full).newest - limits.MAX_WAITING:
+            # No repair comes this late. The newest number was false, and would bar all true ones.
+            self._begin(piece.run)
+        sequencer = self._small if is_small else self._full
         if sequencer is self._target:
             self._tally.count(piece.counts[sequencer.depth], packet.path != "direct")
         sequencer.add(piece, now)
@@ -182,6 +187,8 @@ class Reception:
         before = self.ladder.rung
         late_s = statistics.median(tally.lateness or [0])
         is_local = on_air is not None and on_air.local
+        if is_local and not busy:
+            late_s = 0  # A recorder at the source has no link or decoder to spare by taking less.
         self.ladder.judge(Second(tally.arrived, late_s, busy, is_local or elapsed_s > 1.05))
         self._may_leave_small = self.ladder.rung == before
         if self.ladder.rung != before:

@@ -4,6 +4,9 @@ import asyncio
 import contextlib
 import secrets
 import time
+from collections.abc import Callable
+
+import av
 
 from live_objects import MusterError
 
@@ -37,6 +40,10 @@ class Recorder:
         if self._problem:
             raise MusterError(self._problem)
 
+    def on_failure(self, callback: Callable[[str], None]) -> None:
+        """Call back with the reason, if it ends and nobody asked it to."""
+        self._task.add_done_callback(lambda _: callback(self._problem) if self._problem else None)
+
     async def _record(self) -> None:
         try:
             try:
@@ -46,7 +53,7 @@ class Recorder:
             await self._keep(last)
             if not self._number:
                 self._video.team.trash(self.target.id)
-        except (MusterError, OSError) as error:
+        except (MusterError, OSError, av.FFmpegError) as error:
             self._problem = f"The recording stopped early: {error}"
         finally:
             self._video.recorder = None

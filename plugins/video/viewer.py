@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+import av
+
 from . import limits
 from .codecs import BadFrame, PictureDecoder, SoundDecoder
 from .model import Video
@@ -18,6 +20,7 @@ Hear = Callable[[bytes, float], None]
 _STALE_S = 0.1
 """A frame this overdue is not shown, if there is a newer one."""
 _MOST_AT_ONCE = 8
+_MOST_DECODED = 12
 _PAINT_S = 0.004
 """Left between frames that were repaired together, for the window to paint each."""
 _SKIP_COST_S = 1 / 30
@@ -36,10 +39,12 @@ class Viewer:
         self._hear: Hear | None = None
         self._pictures: asyncio.Queue[Piece] = asyncio.Queue(limits.MAX_WAITING)
         self._sounds: asyncio.Queue[Piece] = asyncio.Queue(limits.MAX_WAITING)
+        self._decoded: asyncio.Queue[tuple[float, Picture]] = asyncio.Queue(_MOST_DECODED)
         self._worker = ThreadPoolExecutor(1, "video decoder")
         self._decoder, self._painter = PictureDecoder(), Painter()
         self.reception = Reception(video, self._queue)
-        self._tasks = [asyncio.ensure_future(job()) for job in (self._watch, self._listen)]
+        jobs = (self._watch, self._present, self._listen)
+        self._tasks = [asyncio.ensure_future(job()) for job in jobs]
 
     def close(self) -> None:
         self.reception.close()
@@ -77,14 +82,22 @@ class Viewer:
                 self.bad_frames += 1
                 self.reception.spoil()
                 continue
-            for place, (piece, picture) in enumerate(pictures):
-                now = time.monotonic()
-                wait_s = self._due(piece, now) - now
-                if place and wait_s > -_STALE_S:
-                    await asyncio.sleep(max(wait_s, _PAINT_S))
-                elif wait_s > _PAINT_S:
-                    await asyncio.sleep(wait_s)
-                self._show(picture)
+            for piece, picture in pictures:
+                await self._decoded.put((self._due(piece, now), picture))
+
+    async def _present(self) -> None:
+        """Apart from decoding, so that the next frames are decoded while this one is held."""
+        shown_at = 0.0
+        while True:
+            due, picture = await self._decoded.get()
+            now = time.monotonic()
+            wait_s = due - now
+            if wait_s > _PAINT_S:
+                await asyncio.sleep(wait_s)
+            elif wait_s > -_STALE_S and now - shown_at < _PAINT_S:
+                await asyncio.sleep(_PAINT_S)
+            self._show(picture)
+            shown_at = time.monotonic()
 
     def _decode(
         self, pieces: list[Piece], shown: list[Piece]
@@ -99,7 +112,7 @@ class Viewer:
                     frame = self._decoder.decode(piece)
                     if frame is not None and piece in shown:
                         pictures.append((piece, self._painter(frame, piece.wall, self.within)))
-        except BadFrame:
+        except (BadFrame, av.FFmpegError):
             return None, time.monotonic() - began
         return pictures, time.monotonic() - began
 

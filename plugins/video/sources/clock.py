@@ -23,3 +23,10 @@ class DeviceClock:
             offset = min(offset, self._offset + _DRIFT * (now - self._seen_at))
         self._offset, self._seen_at = offset, now
         return stamp + offset
+
+    def beside(self, stamp: float | None) -> float:
+        """Place a stamp of another track of the device, without being set by it."""
+        now = time.monotonic()
+        if stamp is None or self._offset is None or abs(stamp + self._offset - now) > _LEAP_S:
+            return now
+        return stamp + self._offset

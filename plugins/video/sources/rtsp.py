@@ -81,9 +81,9 @@ def _pass_on(container: InputContainer, outlet: Outlet) -> None:
     for frame in frames_despite_damage(container, picture, *container.streams.audio[:1]):
         if outlet.stopped.is_set():
             return
-        # One clock keeps sound and picture in step, so the slower of the two may trail it.
-        at = clock.place(frame.time)
+        # Only pictures set the clock. A camera's sound often arrives well ahead of them, and by
+        # its time every picture would look stale, and be skipped.
         if isinstance(frame, av.AudioFrame):
-            outlet.sound(frame, at)
+            outlet.sound(frame, clock.beside(frame.time))
         elif not frame.is_corrupt:
-            outlet.picture(frame, at, pixel_shape(picture))
+            outlet.picture(frame, clock.place(frame.time), pixel_shape(picture))

@@ -36,7 +36,7 @@ def _virtual_source(monkeypatch):
 
 class Seat:
     def __init__(self, video):
-        self.got = []
+        self.video, self.got = video, []
         self.reception = Reception(video, self._take)
 
     def _take(self, piece):
@@ -83,6 +83,19 @@ async def test_frames_arrive_whole_and_in_time_despite_loss(loss, share):
         await asyncio.sleep(1)
         when = await span(4)
         assert sum(len(seat.during(*when)) for seat in seats) >= share * 3 * 120
+
+
+@on_virtual_time
+async def test_a_crowd_of_latecomers_has_a_picture_promptly_from_one_key_frame():
+    async with streaming() as (_, (early, *others)):
+        for seat in others:
+            seat.reception.close()
+        await asyncio.sleep(1)
+        began = asyncio.get_running_loop().time()
+        crowd = [Seat(seat.video) for seat in others * 4]
+        when = await span(2)
+        assert all(seat.got[0][1] - began < 0.5 for seat in crowd)
+        assert sum(piece.is_key for piece in early.during(began, when[1])) == 1
 
 
 @on_virtual_time

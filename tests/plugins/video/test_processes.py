@@ -107,8 +107,10 @@ async def test_a_capped_viewer_keeps_a_moving_picture_and_the_others_keep_theirs
         for host in (1, 2, 3):
             with (tmp_path / f"{host}.webm").open("wb") as file:
                 lan.popen(host, words(host, "cat", "Camera", "--follow"), stdout=file)
+        # Rates are checked on the simulated clock. Here, each must come to the right picture.
         async with asyncio.timeout(120):
             while heights(3).count(90) < 40:
                 await asyncio.sleep(0.5)
-    for host in (1, 2):
-        assert heights(host).count(180) > 1.5 * heights(3).count(90)
+            for host in (1, 2):
+                while heights(host)[-60:] != [180] * 60:
+                    await asyncio.sleep(0.5)

@@ -7,6 +7,7 @@ import pytest
 from live_objects import MusterError
 from live_objects.testing import until
 from plugins.video import limits
+from plugins.video.model import Video
 from plugins.video.playback import Player
 from tests.plugins.video.clips import number_in, number_of, onset_s, pixels, write_clip
 
@@ -59,6 +60,18 @@ async def test_quitting_finishes_a_recording(studio, monkeypatch):
     viewer.close()
     team = await studio.crew.restart(1)
     assert set(viewer.seen) <= set(await recorded_numbers(await team.get(name)))
+
+
+async def test_a_source_says_at_once_that_its_recording_has_failed(studio, monkeypatch):
+    async def full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(Video, "keep", full)
+    sharing = await studio.crew[0].share(studio.videos[0], "test", {"record": "y", "size": "90"})
+    await until(lambda: "No space left" in sharing.status)
+    viewer = studio.watch(1)
+    await until(lambda: viewer.seen and "1 watching" in sharing.status)
+    assert "No space left" in sharing.status
 
 
 async def test_recording_nothing_leaves_nothing(studio):

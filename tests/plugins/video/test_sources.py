@@ -14,6 +14,7 @@ from Xlib.display import Display
 from live_objects import MusterError
 from live_objects.testing import until
 from plugins.video.sources import devices
+from plugins.video.sources.clock import DeviceClock
 from plugins.video.sources.rtsp import open_rtsp
 from tests.plugins.video.clips import pixels
 
@@ -126,6 +127,15 @@ async def test_a_camera_and_microphone_are_shared_together(studio, monkeypatch):
     heard = []
     studio.watch(1).set_sound(lambda samples, due: heard.append(any(samples)))
     await until(lambda: sum(heard) > 5)
+
+
+def test_sound_that_arrives_ahead_keeps_its_place_and_makes_no_picture_late(monkeypatch):
+    clock = DeviceClock()
+    for stamp in range(5):
+        monkeypatch.setattr("time.monotonic", lambda stamp=stamp: 100 + stamp)
+        assert clock.place(stamp) == 100 + stamp
+        assert clock.beside(stamp + 0.25) == 100.25 + stamp
+    assert clock.beside(5000) == 104
 
 
 def test_a_missing_or_busy_camera_says_so(monkeypatch):
