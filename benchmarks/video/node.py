@@ -5,6 +5,7 @@ All hosts share one kernel, so their monotonic clocks agree.
 
 import asyncio
 import json
+import math
 import sys
 import time
 
@@ -22,7 +23,7 @@ from plugins.video.reception import Reception
 class Node:
     def __init__(self, team):
         self.team = team
-        self.shown, self.heard = [], {}
+        self.shown, self.arrivals, self.heard = [], [], {}
         self.tile = self.view = self.task = self.window = None
 
     async def open(self, create=False):
@@ -79,12 +80,24 @@ class Node:
 
     async def receive(self):
         """Be a viewer in all but decoding, which eight could not do on one machine."""
-        self.reception = Reception(self.video, lambda piece: None)
+        self.reception = Reception(self.video, lambda piece: self.arrivals.append(time.monotonic()))
+
+    async def received(self, begin, end):
+        return sum(begin <= at < end for at in self.arrivals)
 
     async def recover(self):
-        """Wait for the full picture at the full rate."""
+        """The time until the full picture comes at the full rate."""
+
+        def is_full():
+            viewer, picture_now = self.view.viewer, self.view.screen_area.picture
+            at_full_rate = viewer and viewer.reception.ladder.rung == Rung.FULL
+            return at_full_rate and picture_now.frame.height == picture.HEIGHT
+
         began = time.monotonic()
-        await until(lambda: self.view.viewer.reception.ladder.rung == Rung.FULL, timeout=90)
+        try:
+            await until(is_full, timeout=45)
+        except TimeoutError:
+            return math.inf
         return time.monotonic() - began
 
     async def frames(self, begin, end):

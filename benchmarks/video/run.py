@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,9 @@ ON_TIME_S = 0.25
 LOSSES = {0.05: "99.5%", 0.15: "95%", 0.27: "above 91.4%"}
 MUSTER = Path(sys.executable).with_name("muster")
 PARTS = ("latency", "loss", "late", "capped", "shaped", "fanout", "rtp")
+# Each gets a new network and team. The transport remembers loss and overflow for up to a minute,
+# and the parity or separate copies that it then sends would spoil the next figure.
+TRIALS = ({"latency", "late", "loss"}, {"capped"}, {"shaped"}, {"fanout"}, {"rtp"})
 
 
 class Host:
@@ -36,7 +40,9 @@ class Host:
 
     def __call__(self, *command):
         print(json.dumps(command), file=self._process.stdin, flush=True)
-        return json.loads(self._process.stdout.readline())
+        if not (answer := self._process.stdout.readline()):
+            raise RuntimeError(f"a host ended during {command[0]}")
+        return json.loads(answer)
 
     def quit(self):
         self._process.stdin.close()
@@ -106,7 +112,9 @@ def measure_capped(lan, source, viewers, size, put):
     put("Viewer capped at 15% of the bit rate", "keeps moving", f"{fps:.1f} frames/s")
     put("The other two meanwhile, intact and on time", "full rate", f"{window.on_time((0, 1)):.1%}")
     lan.shape(3, 1e9, inbound=True)
-    put("Back to full rate once uncapped", "within 30 s", f"{viewers[2]('recover'):.0f} s")
+    took_s = viewers[2]("recover")
+    figure = f"{took_s:.0f} s" if math.isfinite(took_s) else "not in 45 s"
+    put("Back to full rate once uncapped", "within 30 s", figure)
 
 
 def measure_shaped(lan, source, viewers, size, put):
@@ -126,23 +134,24 @@ def measure_shaped(lan, source, viewers, size, put):
         put(f"{kind} while video fills a shaped link, p99", "under 50 ms", figure)
 
 
-def measure_fanout(lan, start, viewers, size, put):
-    def sent():
+def measure_fanout(lan, viewers, size, put):
+    def sent(watching):
+        """The source's bytes a second, and the fewest frames a second that any viewer got."""
         time.sleep(3)
         before, began = lan.sent(0)[0], time.monotonic()
         time.sleep(size / 2)
-        return (lan.sent(0)[0] - before) / (time.monotonic() - began)
+        count, ended = lan.sent(0)[0] - before, time.monotonic()
+        fewest = min(viewer("received", began, ended) for viewer in watching)
+        return count / (ended - began), fewest / (ended - began)
 
-    for viewer in viewers:
-        viewer("leave")
-    everyone = [*viewers, *(start(number, "plain") for number in range(4, 9))]
-    for viewer in everyone[3:]:
-        viewer("open")
-    everyone[0]("receive")
-    one = sent()
-    for viewer in everyone[1:]:
+    viewers[0]("receive")
+    time.sleep(3)  # The encoder starts below its bit rate.
+    one, one_fps = sent(viewers[:1])
+    for viewer in viewers[1:]:
         viewer("receive")
-    put("Source's bytes, 8 viewers against 1", "at most 1.1×", f"{sent() / one:.2f}×")
+    eight, eight_fps = sent(viewers)
+    figure = f"{eight / one:.2f}× (at {eight_fps:.0f} and {one_fps:.0f} frames/s)"
+    put("Source's bytes, 8 viewers against 1", "at most 1.1×", figure)
 
 
 def run_muster(folder, size, parts, put):
@@ -160,20 +169,24 @@ def run_muster(folder, size, parts, put):
         invite = muster(0, "new", "Benchmark", "--name", "Source")
         source = start(0, "plain")
         source("open", True)
-        viewers = [start(number, "window") for number in (1, 2, 3)]
+        kind = "plain" if "fanout" in parts else "window"
+        viewers = [start(number, kind) for number in lan.hosts[1:]]
         for viewer in viewers:
             viewer("open")
         source("share")
+        if "fanout" in parts:
+            measure_fanout(lan, viewers, size, put)
+            return
         for viewer in viewers:
             viewer("watch")
+        time.sleep(2)
+        for viewer in viewers:
+            viewer("recover")
         measure_picture(lan, source, viewers, size, parts, put)
-        for part, measure in (("capped", measure_capped), ("shaped", measure_shaped)):
-            if part in parts:
-                for viewer in viewers:
-                    viewer("recover")
-                measure(lan, source, viewers, size, put)
-        if "fanout" in parts:
-            measure_fanout(lan, start, viewers, size, put)
+        if "capped" in parts:
+            measure_capped(lan, source, viewers, size, put)
+        if "shaped" in parts:
+            measure_shaped(lan, source, viewers, size, put)
 
 
 def run_rtp(folder, size, put):
@@ -208,14 +221,22 @@ def main():
 
         return put
 
-    with tempfile.TemporaryDirectory() as folder:
-        if set(arguments.only) - {"rtp"}:
-            run_muster(folder, size, arguments.only, column(1))
-        if "rtp" in arguments.only:
-            run_rtp(folder, max(3, size * 5 // 8), column(2))
+    failed = []
+    for parts in filter(None, (trial & set(arguments.only) for trial in TRIALS)):
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                if "rtp" in parts:
+                    run_rtp(folder, max(3, size * 5 // 8), column(2))
+                else:
+                    run_muster(folder, size, parts, column(1))
+            except (RuntimeError, OSError, subprocess.SubprocessError):
+                traceback.print_exc()
+                failed += sorted(parts)
     print("| Measure | Target | Muster | RTP through ffmpeg |\n|---|---|---|---|")
     for measure, cells in rows.items():
         print(f"| {measure} | {' | '.join(cells)} |")
+    if failed:
+        sys.exit(f"Not finished: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
