@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -13,7 +13,7 @@ from app.options import Home, TeamName, with_flags
 from app.running import note
 from live_objects import MusterError, Option, Profile
 
-_GROUPS = {
+_GROUPS: dict[str, list[Callable[..., None]]] = {
     "Teams": [
         *(windows.demo, teams.new, teams.invite, teams.join, teams.serve, teams.status),
         *(members.members, members.role, members.remove, members.invites, members.revoke),

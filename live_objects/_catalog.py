@@ -1,4 +1,4 @@
-"""The list of a team's objects: a log of small operations, where the latest clock wins."""
+"""The list of a team's objects: a log of small operations, which merge in any order."""
 
 from __future__ import annotations
 
@@ -9,10 +9,22 @@ from typing import Annotated, Any
 from msgspec import Meta, Raw
 
 from ._callbacks import Subscribers
-from ._encoding import Count, Id12, Id16, Name, Packed, decode, encode
-from ._entries import LOG, TEAM_OBJECT, Entry, LogId, Span, flags_of, lane_id, member_of, object_of
+from ._encoding import Count, Id8, Id12, Id16, Name, Packed, decode, encode
+from ._entries import (
+    BULKY,
+    LOG,
+    TEAM_OBJECT,
+    Entry,
+    LogId,
+    Span,
+    flags_of,
+    lane_id,
+    member_of,
+    object_of,
+)
 from ._errors import Malformed
 from ._membership import Member
+from ._register import Register, Stamp
 from ._replica import Replica
 from ._user_text import one_line
 
@@ -45,11 +57,15 @@ class Create(Packed, frozen=True, tag=0):
 class Retitle(Packed, frozen=True, tag=1):
     object: Id12
     name: Name
+    tag: Id8
+    replaces: list[Id8]
 
 
 class Trash(Packed, frozen=True, tag=2):
     object: Id12
     trashed: bool
+    tag: Id8
+    replaces: list[Id8]
 
 
 class Upgrade(Packed, frozen=True, tag=3):
@@ -64,12 +80,12 @@ class Attach(Packed, frozen=True, tag=4):
 
 class Trim(Packed, frozen=True, tag=5):
     lane: Id16
-    up_to: dict[Id16, Count]
+    up_to: dict[Id16, Annotated[int, Meta(ge=0, lt=1 << 40)]]
+    """Far below the highest entry number, so that a writer can always go on above it."""
 
 
 Operation = Create | Retitle | Trash | Upgrade | Attach | Trim
 _OPERATION: Any = Operation
-_Stamp = tuple[int, bytes, int]
 
 
 @dataclass(slots=True)
@@ -80,9 +96,11 @@ class Listing:
     name: str = ""
     version: int = 0
     trashed: bool = False
-    created: _Stamp | None = None
-    named: _Stamp = (-1, b"", 0)
-    binned: _Stamp = (-1, b"", 0)
+    created: Stamp | None = None
+    titles: Register[str] | None = None
+    binnings: Register[bool] | None = None
+    named_by: bytes = b""
+    first_name: str = ""
     blobs: dict[str, None] = field(default_factory=dict)
 
 
@@ -118,12 +136,21 @@ class Catalog:
 
     def info(self, object_id: bytes, changed: int = 0) -> ObjectInfo:
         listing = self._listings[object_id]
-        clock, writer, _ = listing.created or listing.named
+        clock, writer, _ = listing.created or (0, b"", 0)
         creator = self._replica.membership.member(member_of(writer))
         changed = max(changed, clock)
         return ObjectInfo(
             object_id.hex(), listing.name, listing.type, listing.trashed, creator, changed
         )
+
+    def retitle(self, object_id: bytes, name: str) -> None:
+        self.submit(Retitle(object_id, name, *self._replacing(self._listings[object_id].titles)))
+
+    def set_trashed(self, object_id: bytes, trashed: bool) -> None:
+        self.submit(Trash(object_id, trashed, *self._replacing(self._listings[object_id].binnings)))
+
+    def _replacing(self, register: Register[Any] | None) -> tuple[bytes, list[bytes]]:
+        return self._replica.host.random_bytes(8), list(register.standing if register else ())
 
     def submit(self, operation: Operation) -> None:
         """Takes effect here at once, and shares an entry with the rest of this turn's."""
@@ -163,9 +190,9 @@ class Catalog:
             self._replica.refused["malformed entry"] += 1
         return operations
 
-    def _apply(self, operation: Operation, stamp: _Stamp) -> bytes:
+    def _apply(self, operation: Operation, stamp: Stamp) -> bytes:
         if isinstance(operation, Trim):
-            if flags_of(operation.lane) & LOG and object_of(operation.lane) != TEAM_OBJECT:
+            if flags_of(operation.lane) & BULKY:
                 for writer, last in operation.up_to.items():
                     if last > self.floors.get((operation.lane, writer), 0):
                         self.floors[operation.lane, writer] = last
@@ -174,15 +201,24 @@ class Catalog:
         listing = self._listings.get(operation.object)
         if listing is None:
             listing = self._listings[operation.object] = Listing()
-        if isinstance(operation, Create | Retitle) and stamp > listing.named:
-            listing.name, listing.named = one_line(operation.name) or "Untitled", stamp
-        if isinstance(operation, Create | Upgrade):
-            listing.version = max(listing.version, operation.version)
-        if isinstance(operation, Create) and operation.object != TEAM_OBJECT:
-            if listing.created is None or stamp < listing.created:
-                listing.type, listing.created = one_line(operation.type_name), stamp
-        elif isinstance(operation, Trash) and stamp > listing.binned:
-            listing.trashed, listing.binned = operation.trashed, stamp
-        elif isinstance(operation, Attach):
-            listing.blobs[operation.blob] = None
+        match operation:
+            case Create(object_id, type_name, name, version) if object_id != TEAM_OBJECT:
+                listing.version = max(listing.version, version)
+                if listing.created is None or stamp < listing.created:
+                    listing.type, listing.first_name = one_line(type_name), name
+                    listing.created = stamp
+            case Retitle(_, name, tag, replaces):
+                listing.titles = listing.titles or Register()
+                listing.titles.write(tag, replaces, stamp, name)
+            case Trash(_, trashed, tag, replaces):
+                listing.binnings = listing.binnings or Register()
+                listing.binnings.write(tag, replaces, stamp, trashed)
+                listing.trashed = (listing.binnings.winner() or (stamp, False))[1]
+            case Upgrade(_, version):
+                listing.version = max(listing.version, version)
+            case Attach(_, blob):
+                listing.blobs[blob] = None
+        title = listing.titles.winner() if listing.titles else None
+        (_, listing.named_by, _), name = title or (stamp, listing.first_name)
+        listing.name = one_line(name) or "Untitled"
         return operation.object

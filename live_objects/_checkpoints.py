@@ -59,22 +59,23 @@ def _beyond(checkpoint: Checkpoint, held: Sequence[Span]) -> list[Span]:
 
 def load(store: Store, lane: bytes, held: Sequence[Span]) -> tuple[LoroDoc, int]:
     """A lane's document, and the number of entries that it refused."""
-    checkpoint, _ = _stored(store, lane)
-    entries, _ = store.read(_beyond(checkpoint, held))
+    checkpoint, borrowed = _stored(store, lane)
+    entries, _ = store.read(held if borrowed else _beyond(checkpoint, held))
     document, _, refused = build_document(checkpoint.snapshot, [each.entry for each in entries])
     return document, refused
 
 
-def _renew(store: Store, lane: bytes, held: Sequence[Span]) -> Checkpoint | None:
+def _renew(store: Store, lane: bytes, held: Sequence[Span], *, overdue: bool) -> Checkpoint | None:
     """Bring the checkpoint up to date. None while a borrowed one is still needed."""
     checkpoint, borrowed = _stored(store, lane)
     unbroken = {span.writer: span.last for span in held if span.first == 1}
     if borrowed:
-        if any(unbroken.get(writer, 0) < last for writer, last in checkpoint.covers.items()):
+        ahead = any(unbroken.get(writer, 0) < last for writer, last in checkpoint.covers.items())
+        if ahead and not overdue:
             return None
         checkpoint = Checkpoint()
     entries = [each.entry for each in store.read(_beyond(checkpoint, held))[0]]
-    if not entries:
+    if not entries and not borrowed:
         return checkpoint
     document, ends, _ = build_document(checkpoint.snapshot, entries)
     covers, version = dict(checkpoint.covers), document.oplog_vv
@@ -83,7 +84,7 @@ def _renew(store: Store, lane: bytes, held: Sequence[Span]) -> Checkpoint | None
         reached = version.get_last(loro_peer(writer))
         if (0 if reached is None else reached + 1) >= ends.get(writer, 0):
             covers[writer] = last
-    clock = max(checkpoint.clock, *(entry.clock for entry in entries))
+    clock = max([checkpoint.clock, *(entry.clock for entry in entries)])
     checkpoint = Checkpoint(covers, clock, guarded(document.export, ExportMode.Snapshot()))
     store.commit()  # a checkpoint must never be ahead of the entries on the disk
     store.save_checkpoint(lane, encode(checkpoint), borrowed=False)
@@ -95,16 +96,26 @@ class Checkpoints:
         self._replica, self._links = replica, links
         self._since: Counter[bytes] = Counter()
         self._due = asyncio.Event()
+        self._lenders: dict[bytes, PeerId] = {}
         self.borrowed: Subscribers[[bytes, bytes]] = Subscribers()
         """A lane, and a snapshot that is ahead of its entries."""
         replica.added.add(self._count)
         links.serve(Lend, self._lend)
         tasks.spawn(self._keep_renewing())
 
-    async def current(self, lane: bytes) -> Checkpoint | None:
+    async def current(self, lane: bytes, *, overdue: bool = False) -> Checkpoint | None:
         held = self._replica.holdings.spans(lane)
         self._since.pop(lane, None)
-        return await self._replica.disk.call(partial(_renew, lane=lane, held=held))
+        return await self._replica.disk.call(partial(_renew, lane=lane, held=held, overdue=overdue))
+
+    def lent_by(self, peer: PeerId) -> list[bytes]:
+        return [lane for lane, lender in self._lenders.items() if lender == peer]
+
+    async def give_back(self, lanes: Sequence[bytes]) -> None:
+        """Their lender has since sent all that it has. What it cannot back up was never true."""
+        for lane in lanes:
+            self._lenders.pop(lane, None)
+            await self.current(lane, overdue=True)
 
     async def renew_due(self) -> None:
         for lane in [lane for lane, count in self._since.items() if count >= EVERY]:
@@ -117,9 +128,10 @@ class Checkpoints:
         if not membership.may_write(lender):
             return False
         data, signature = await self._links.ask(peer, Lend(lane), tuple[bytes, Signature])
-        return membership.signed_by(lender, b"checkpoint", lane + data, signature) and (
-            await self.adopt(lane, data)
-        )
+        signed = membership.signed_by(lender, b"checkpoint", lane + data, signature)
+        if adopted := signed and await self.adopt(lane, data):
+            self._lenders[lane] = peer
+        return adopted
 
     async def adopt(self, lane: bytes, data: bytes) -> bool:
         """Show an editor's checkpoint until its entries come, unless it lacks some of ours."""

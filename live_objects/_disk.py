@@ -10,6 +10,7 @@ import asyncio
 import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 from ._callbacks import Subscribers, Tasks, wait_for_event
@@ -22,6 +23,8 @@ T = TypeVar("T")
 
 GATHER_S = 0.05
 RETRY_S = 2.0
+ROSTER = "roster"
+"""The name of the one chore that entries wait for."""
 
 
 class Disk:
@@ -35,10 +38,17 @@ class Disk:
         self._failure: str | None = None
         self.queued = 0
         """How many entries were ever queued; `committed` follows it."""
-        self.committed = 0
-        self.unsaved_bytes = 0
+        self._queued_bytes = 0
         self.changed: Subscribers[[]] = Subscribers()
         tasks.spawn(self._keep_committing())
+
+    @property
+    def committed(self) -> int:
+        return self._store.committed
+
+    @property
+    def unsaved_bytes(self) -> int:
+        return self._queued_bytes - self._store.committed_bytes
 
     @property
     def problem(self) -> str | None:
@@ -47,7 +57,7 @@ class Disk:
     def put(self, signed: Signed) -> None:
         self._store.queue.append(signed)
         self.queued += 1
-        self.unsaved_bytes += len(signed.data)
+        self._queued_bytes += len(signed.data)
         self._work.set()
 
     def put_chore(self, name: object, write: Callable[[Store], object]) -> None:
@@ -94,23 +104,26 @@ class Disk:
 
     async def _commit(self, up_to: int) -> str | None:
         async with self._committing:
-            if self.committed >= up_to and not self._chores:
+            if self.committed >= up_to and not self._chores and not self._failure:
                 return None
             try:
-                # Chores go first: an entry is no use without the roster that names its author.
-                for name, chore in list(self._chores.items()):
-                    await self.call(chore)
-                    if self._chores[name] is chore:
-                        del self._chores[name]
-                batch = await self.call(Store.commit)
+                # An entry is no use without the roster that names its author.
+                await self._do_chore(ROSTER)
+                await self.call(Store.commit)
+                self._failure = None
             except MusterError as error:
                 self._failure = f"Changes are not being saved on this laptop. {error}"
-            else:
-                self._failure = None
-                self.committed += len(batch)
-                self.unsaved_bytes -= sum(len(signed.data) for signed in batch)
+            for name in list(self._chores):
+                with suppress(MusterError):  # it waits for the next commit
+                    await self._do_chore(name)
             self.changed.notify()
             return self._failure
+
+    async def _do_chore(self, name: object) -> None:
+        if chore := self._chores.get(name):
+            await self.call(chore)
+            if self._chores[name] is chore:
+                del self._chores[name]
 
     def _explain(self, error: Exception) -> MusterError:
         if not is_damage(error):

@@ -28,6 +28,7 @@ PAGE_BYTES = 850
 RETRY_S = 0.1
 TRIES = 20
 HAIL_S = 3.0
+READING_S = 60.0
 
 
 class Hail(Packed, frozen=True, tag=0):
@@ -90,7 +91,8 @@ class _Reading:
     def take(self, page: Page) -> None:
         with suppress(Malformed):
             contents = decode(self._me.unseal(page.member, page.sealed), _Contents)
-            if contents.total > limits.ROSTER_BYTES:
+            full = len(contents.data) == min(PAGE_BYTES, contents.total - contents.offset)
+            if contents.total > limits.ROSTER_BYTES or (contents.data and not full):
                 return
             if (contents.digest, member_id(page.member)) != (self._digest, self.source):
                 self._data.clear()
@@ -166,12 +168,12 @@ class Doorkeeper:
     async def _read_roster(self, address: Address) -> None:
         reading = self._readings[address]
         try:
-            packed = await reading.run()
+            packed = await asyncio.wait_for(reading.run(), READING_S)
             if packed:
                 self._membership.merge(decode(packed, list[bytes]), source=reading.source)
             elif packed is not None and self._membership.role(reading.source):
                 self._membership.hear_of_removal()
-        except Malformed:
+        except (Malformed, TimeoutError):
             pass
         finally:
             del self._readings[address]

@@ -135,8 +135,10 @@ class TeamFolder:
         store = Store(self.database, durable=self.durable)
         with closing(store.db):
             for damaged in sorted(self.path.glob("damaged-*.db")):
+                _salvage_small_tables(damaged, store)
                 for data in _sound_entries(damaged):
-                    store.queue.append(read_entry(data))
+                    with suppress(Malformed):
+                        store.queue.append(read_entry(data))
                     if len(store.queue) >= 1000:
                         store.commit()
             store.commit()
@@ -156,6 +158,18 @@ class TeamFolder:
 
 def _read_only(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
+
+
+def _salvage_small_tables(path: Path, store: Store) -> None:
+    """The roster's records are signed, so a bad one is passed over when they are read."""
+    with suppress(sqlite3.DatabaseError), closing(_read_only(path)) as db:
+        rows = db.execute("SELECT CAST(data AS BLOB) FROM roster ORDER BY rowid")
+        store.save_roster(data for (data,) in rows if data)
+    with suppress(sqlite3.DatabaseError, Malformed), closing(_read_only(path)) as db:
+        for (value,) in db.execute(
+            "SELECT CAST(value AS BLOB) FROM notes WHERE name = 'addresses'"
+        ):
+            store.save_note("addresses", decode(value, list[tuple[str, int]]))
 
 
 def _sound_entries(path: Path) -> Iterator[bytes]:

@@ -108,7 +108,10 @@ class Gossip:
         async with self._turns.get(peer) or asyncio.Lock():
             del self._queued[peer]
             try:
-                return await self._fetch_all(peer, await self._find_missing(peer))
+                lent = self._checkpoints.lent_by(peer)
+                complete = await self._fetch_all(peer, await self._find_missing(peer))
+                await self._checkpoints.give_back(lent)
+                return complete
             except (Unreachable, MusterError):
                 return None
             finally:
@@ -251,7 +254,7 @@ class Gossip:
         if rest:
             start = rest[0]
             rest[0] = Span(start.lane, start.writer, reply.rest[0].first, start.last)
-            if len(rest) == len(spans) and rest[0].first <= start.first:
+            if not reply.entries or (len(rest) == len(spans) and rest[0].first <= start.first):
                 raise Unreachable  # it would have us ask for ever
         if len(reply.entries) > 16:
             verified = await replica.host.offload(partial(replica.verify, reply.entries))

@@ -45,7 +45,7 @@ class Log(Part, Generic[T]):
     """Values of one type: a dataclass, a msgspec Struct, or a plain type.
 
     With `role="viewer"`, viewers may append too. `bulky` marks sensor data, which travels after
-    edits, and which a laptop may choose not to keep.
+    edits, which a laptop may choose not to keep, and which alone can be trimmed.
     """
 
     def __init__(
@@ -111,6 +111,8 @@ class Log(Part, Generic[T]):
         """Drop, for the whole team, what was written before a time on its writer's clock."""
         binding = self._binding
         binding.require(binding.lane)
+        if not self._flags & BULKY:
+            raise TypeError("Only a log declared with bulky=True can be trimmed.")
         binding.replica.flush()
         up_to: dict[bytes, int] = {}
         kept = set()

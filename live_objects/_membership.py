@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ._callbacks import Subscribers
@@ -57,7 +58,7 @@ class Membership:
         self.key: bytes | None = None
         """None once this member is removed."""
         self.told_removed = False
-        """A member has said so at the door. It is only a word, so it lasts until the next launch."""
+        """A member has said so at the door. It is only a word, so it is not stored."""
         self._random_bytes = random_bytes
         self._adopt(roster)
 
@@ -125,11 +126,14 @@ class Membership:
             if key := self._open(candidate):
                 if without := [each for each in present if each not in candidate.copies]:
                     share = ShareKey(name, self._seal(roster, key, without))
-                    roster = roster.extended(self.me, share)
+                    with suppress(NotAllowed):  # over its quota: another holder will do it
+                        roster = roster.extended(self.me, share)
                 return roster, key
         key = self._random_bytes(32)
         new = NewKey(key_check(key), self._seal(roster, key, present))
-        return roster.extended(self.me, new), key
+        with suppress(NotAllowed):  # over its quota: on a key of its own until another makes one
+            roster = roster.extended(self.me, new)
+        return roster, key
 
     def _open(self, candidate: TeamKey) -> bytes | None:
         for sender, copy in candidate.copies.get(self.me.id, ()):

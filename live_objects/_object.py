@@ -13,7 +13,7 @@ from . import _history
 from ._binding import Binding, Change
 from ._blob_files import size_of
 from ._callbacks import Unsubscribe
-from ._catalog import Attach, Retitle
+from ._catalog import Attach
 from ._collections import Map
 from ._crdt import guarded
 from ._errors import MusterError
@@ -120,9 +120,7 @@ class LiveObject:
     @name.setter
     def name(self, name: str) -> None:
         self._binding.require(self._binding.lane)
-        self._binding.peer.catalog.submit(
-            Retitle(self._binding.id, checked_name(name, "an object"))
-        )
+        self._binding.peer.catalog.retitle(self._binding.id, checked_name(name, "an object"))
         self.record("rename", name=name)
 
     @property

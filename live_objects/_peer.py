@@ -17,7 +17,7 @@ from ._blob_policy import Attendance
 from ._blobs import BlobKeeper
 from ._callbacks import Tasks, wait_for_event
 from ._checkpoints import Checkpoints
-from ._disk import Disk, explain_storage
+from ._disk import ROSTER, Disk, explain_storage
 from ._door import Doorkeeper
 from ._entries import QUIET, Signed, flags_of
 from ._errors import MusterError
@@ -37,6 +37,7 @@ from ._store import Store
 
 DISCOVERY_S = 0.6  # whoever is nearby has answered by then
 GREETING_S = 5.0
+HAND_OVER_S = 120.0
 DEFAULT_QUOTA_GB = 20
 REMEMBERED_ADDRESSES = 16
 
@@ -154,31 +155,30 @@ class LocalPeer:
 
     async def level(self, *, fetch: bool) -> None:
         """Have every reachable peer save what we hold, having first fetched what they hold."""
-
-        async def with_each(step: Callable[[PeerId], Any]) -> None:
-            async def attempt(peer: PeerId) -> None:
-                for _ in range(3):  # a peer that lost us and found us again drops its requests
-                    try:
-                        await step(peer)
-                        return
-                    except Silent:
-                        return
-                    except Unreachable:
-                        continue
-
-            await asyncio.gather(*map(attempt, list(self.links.members)))
-
         while True:
             await self.met_everyone()
             key = self._key
             self.replica.flush()
             await read_profile(self.replica)
             if fetch:
-                await with_each(self.gossip.pull)
+                await self._with_each(self.gossip.pull)
             self.replica.flush()
-            await with_each(self.receipts.hand_over)
+            await self._with_each(self.receipts.hand_over)
             if key == self._key:
                 return
+
+    async def _with_each(self, step: Callable[[PeerId], Any]) -> None:
+        async def attempt(peer: PeerId) -> None:
+            for _ in range(3):  # a peer that lost us and found us again drops its requests
+                try:
+                    await step(peer)
+                    return
+                except Silent:
+                    return
+                except Unreachable:
+                    continue
+
+        await asyncio.gather(*map(attempt, list(self.links.members)))
 
     async def stop(self, *, hand_over: bool) -> None:
         try:
@@ -202,14 +202,11 @@ class LocalPeer:
 
     async def _hand_over(self) -> None:
         if self._wrote:
-            await self.level(fetch=False)
-            await self.blobs.hand_over()
-            return
-        # Only the session log is new, which is not worth keeping anybody waiting for.
+            handing, patience_s = self.level(fetch=False), HAND_OVER_S
+        else:  # only the session log is new, which is not worth keeping anybody waiting for
+            handing, patience_s = self._with_each(self.receipts.hand_over), 1.0
         with suppress(TimeoutError):
-            async with asyncio.timeout(1):
-                handing = map(self.receipts.hand_over, list(self.links.members))
-                await asyncio.gather(*handing, return_exceptions=True)
+            await asyncio.wait_for(handing, patience_s)
         await self.blobs.hand_over()
 
     def _on_events(self, events: Sequence[Event]) -> None:
@@ -227,8 +224,8 @@ class LocalPeer:
         if self.membership.key != self._key:
             self._key, self._searching_since = self.membership.key, self._loop.time()
 
-        def save(store: Store) -> None:
-            store.save_roster(roster.records)
+        def save_spare(store: Store) -> None:
             self._folder.save_spare(roster.merged(store.roster()))
 
-        self.disk.put_chore("roster", save)
+        self.disk.put_chore(ROSTER, partial(Store.save_roster, records=roster.records))
+        self.disk.put_chore("spare roster", save_spare)

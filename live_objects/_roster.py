@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from hashlib import blake2b
 
@@ -53,18 +54,26 @@ class Roster:
 
     def merged(self, records: Iterable[bytes]) -> Roster:
         """This roster with every new record that its author was allowed to write."""
-        placed = dict(self._placed)
-        written = Counter(each.record.author for each in self._history)
+        fresh: dict[bytes, Record] = {}
         for data in records:
-            if record_id(data) in placed:
-                continue
-            try:
-                record = read_record(data)
-            except Malformed:
-                continue
-            if new := _place(record, placed, written[record.author]):
+            if record_id(data) not in self._placed:
+                with suppress(Malformed):
+                    fresh[record_id(data)] = read_record(data)
+        if not fresh:
+            return self
+        # Peers may have taken different records of an author who passed its quota. What an
+        # owner built on must fit everywhere, or the author's removal would not.
+        exempt: set[bytes] = set()
+        for record in reversed(fresh.values()):
+            if record.id in exempt or self.standing.role(record.author) == "owner":
+                exempt.update(record.parents)
+        placed, written = dict(self._placed), Counter[bytes]()
+        for each in self._history:
+            written[each.record.author] += len(each.record.data)
+        for record in fresh.values():
+            if new := _place(record, placed, 0 if record.id in exempt else written[record.author]):
                 placed[record.id] = new
-                written[record.author] += 1
+                written[record.author] += len(record.data)
         return Roster(placed) if len(placed) > len(self._placed) else self
 
     def extended(self, author: Identity, change: Change) -> Roster:
@@ -85,7 +94,7 @@ def _place(record: Record, placed: dict[bytes, Placed], written: int) -> Placed 
     seen = Standing(sorted(each for each in placed.values() if each.bit & past))
     # A quota for each author keeps one member from filling the roster against its own removal.
     owner = seen.role(record.author) == "owner"
-    quota = limits.RECORDS_PER_OWNER if owner else limits.RECORDS_PER_MEMBER
+    quota = limits.ROSTER_BYTES_PER_OWNER if owner else limits.ROSTER_BYTES_PER_MEMBER
     if written >= quota or not seen.permits(record):
         return None
     depth = 1 + max(placed[parent].depth for parent in record.parents)

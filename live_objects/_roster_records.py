@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from . import _limits as limits
 from ._encoding import Id8, Id16, Key, Name, Packed, Signature, decode, encode
@@ -13,6 +15,7 @@ from ._identity import SIGNATURE_BYTES, Identity, member_id, verify
 
 Role = Literal["owner", "editor", "viewer"]
 RANK: dict[Role, int] = {"viewer": 0, "editor": 1, "owner": 2}
+_SealedKey = Annotated[bytes, Meta(min_length=72, max_length=72)]  # nonce, key and tag
 
 
 class Found(Packed, frozen=True, tag=0):
@@ -33,6 +36,8 @@ class Issue(Packed, frozen=True, tag=1):
 
 class Revoke(Packed, frozen=True, tag=2):
     invite: Id16
+    by_owner: bool = False
+    """Also voids uses that it has not seen. An editor could date that back to expel people."""
 
 
 class Admit(Packed, frozen=True, tag=3):
@@ -55,12 +60,12 @@ class Remove(Packed, frozen=True, tag=5):
 
 class NewKey(Packed, frozen=True, tag=6):
     check: Id16
-    sealed: dict[Id8, bytes]
+    sealed: dict[Id8, _SealedKey]
 
 
 class ShareKey(Packed, frozen=True, tag=7):
     key: Id16
-    sealed: dict[Id8, bytes]
+    sealed: dict[Id8, _SealedKey]
 
 
 class Rename(Packed, frozen=True, tag=8):

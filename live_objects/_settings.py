@@ -5,12 +5,20 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, MutableMapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from ._atomic import write_whole
 from ._callbacks import log
 from ._errors import MusterError
 from ._user_text import decode_text
+
+_SHAPES: dict[str, Any] = {
+    "file_quota_gb": Annotated[float, msgspec.Meta(ge=0, le=1e9)],
+    "interfaces": list[str] | None,
+    "plugins_off": list[str],
+}
 
 
 class SettingsFile(MutableMapping[str, Any]):
@@ -38,7 +46,7 @@ class SettingsFile(MutableMapping[str, Any]):
         try:
             values = json.loads(decode_text(self._path.read_bytes())[0])
             if isinstance(values, dict):
-                return values
+                return self._checked(values)
         except OSError:
             return {}
         except (ValueError, RecursionError):
@@ -46,6 +54,14 @@ class SettingsFile(MutableMapping[str, Any]):
         kept = self._path.replace(self._path.with_suffix(".damaged"))
         log.warning("%s is not a JSON object. It is kept as %s.", self._path, kept.name)
         return {}
+
+    def _checked(self, values: dict[str, Any]) -> dict[str, Any]:
+        for key in _SHAPES.keys() & values.keys():
+            try:
+                msgspec.convert(values[key], _SHAPES[key])
+            except msgspec.ValidationError as error:
+                raise MusterError(f'"{key}" in {self._path} is wrong: {error}.') from None
+        return values
 
     def _write(self, values: dict[str, Any]) -> None:
         try:

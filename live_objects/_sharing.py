@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import builtins
+import re
 from collections.abc import Callable
 
 from ._callbacks import Tasks, log
 from ._errors import MusterError
 from ._object import LiveObject
 from ._plugin import Publisher
+
+_CREDENTIALS = re.compile(r"://.*@")  # an address is shown on screen, and its password must not be
 
 
 class Sharing:
@@ -21,7 +24,7 @@ class Sharing:
         tasks: Tasks,
         changed: Callable[[], builtins.object],
     ) -> None:
-        self.object, self.label = obj, label
+        self.object, self.label = obj, _CREDENTIALS.sub("://", label)
         self.status = ""
         """The source's latest word on how it is doing."""
         self.error: str | None = None

@@ -2,7 +2,8 @@
 
 Anyone can date a record back by naming old parents, so "concurrent" may mean "written after
 being ousted". Hence, when a member is removed or made a viewer, whatever it *granted* counts
-only if the ousting record had seen it. What it *took away* always counts, so concurrent
+only if the ousting record had seen it. So does the use of an invite that an owner ended, by
+revoking it or by removing anybody. What it *took away* always counts, so concurrent
 removals all hold.
 """
 
@@ -78,8 +79,11 @@ class Standing:
         self._demotions: dict[bytes, list[Placed]] = {}
         self._issued: dict[bytes, tuple[Placed, Issue]] = {}
         self._admitted: set[bytes] = set()
+        self._revocations: dict[bytes, list[Placed]] = {}
         for placed in history:
             match placed.record.change:
+                case Revoke(invite, True):
+                    self._revocations.setdefault(invite, []).append(placed)
                 case Remove(member):
                     self._removals.setdefault(member, []).append(placed)
                 case SetRole(member, "viewer"):
@@ -113,9 +117,10 @@ class Standing:
                 entitled = RANK[role] >= max(RANK[offered], RANK["editor"])
                 room = len(self.invites) < limits.OPEN_INVITES
                 return entitled and room and verify(key, b"invite", self.team, b"", proof)
-            case Revoke(invite):
+            case Revoke(invite, by_owner):
                 known = self.invites.get(invite)
-                return known is not None and (role == "owner" or known.issuer == record.author)
+                own = known is not None and known.issuer == record.author and not by_owner
+                return own or (known is not None and role == "owner")
             case Admit(key, name, invite, proof):
                 known, seat = self.invites.get(invite), self.seats.get(member_id(key))
                 return (
@@ -131,9 +136,12 @@ class Standing:
             case Remove(member):
                 return role == "owner" and member != record.author and bool(self.role(member))
             case NewKey(_, sealed):
-                return all(self.role(member) for member in sealed)
+                spare = any(key.maker == record.author for _, key in self.safe_keys())
+                return sealed.keys() == set(self.present()) and not spare
             case ShareKey(key, sealed):
-                return key in self.keys and all(self.role(member) for member in sealed)
+                holders = self.keys[key].copies if key in self.keys else {}
+                lacking = all(self.role(member) and member not in holders for member in sealed)
+                return record.author in holders and bool(sealed) and lacking
             case other:
                 return isinstance(other, Rename)
 
@@ -155,7 +163,10 @@ class Standing:
                 issuer = issued.record.author
                 oustings = (*self._removals.get(issuer, ()), *self._demotions.get(issuer, ()))
                 vouched = all(each.saw(placed) or issued.saw(each) for each in oustings)
-                valid = vouched and self._trusted(issued) and self._trusted(placed)
+                removals = (each for some in self._removals.values() for each in some)
+                endings = (*self._revocations.get(invite, ()), *removals)
+                in_time = all(each.saw(placed) for each in endings if each.saw(issued))
+                valid = vouched and in_time and self._trusted(issued) and self._trusted(placed)
                 self._seat(placed, key, name, issue.role, valid=valid)
             case SetRole(member, role):
                 seat = self.seats[member]

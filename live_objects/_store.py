@@ -45,6 +45,7 @@ def _checked(crc: int, data: bytes) -> Signed:
 class Store:
     def __init__(self, path: Path, *, durable: bool) -> None:
         self.queue: deque[Signed] = deque()
+        self.committed = self.committed_bytes = 0
         self.db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
         try:
             _schema.refuse_newer(self.db, path)
@@ -65,11 +66,11 @@ class Store:
         with self.db:
             yield self.db
 
-    def commit(self) -> list[Signed]:
-        """Write what is queued, all or nothing, and return it."""
+    def commit(self) -> None:
+        """Write what is queued, all or nothing."""
         batch = list(self.queue.copy())
         if not batch:
-            return batch
+            return
         added: dict[LogId, Runs] = {}
         clocks: dict[LogId, int] = {}
         for entry, _ in batch:
@@ -88,8 +89,8 @@ class Store:
         if up_to_date:
             self._newest_seen = newest
         for _ in batch:
-            self.queue.popleft()
-        return batch
+            self.committed_bytes += len(self.queue.popleft().data)
+        self.committed += len(batch)
 
     def logs(self) -> list[tuple[bytes, bytes, list[Run], int]]:
         rows = self.db.execute("SELECT lane, writer, runs, clock FROM logs")

@@ -15,7 +15,7 @@ from . import _limits as limits
 from ._blobs import Blobs
 from ._board import Board
 from ._callbacks import Subscribers, Unsubscribe, wait_for_event
-from ._catalog import ObjectInfo, Trash
+from ._catalog import ObjectInfo
 from ._entries import BULKY, TEAM_OBJECT, Signed, flags_of, lane_id, member_of, object_of
 from ._errors import LimitExceeded, MusterError, NotAllowed, NotFound
 from ._links import Peer
@@ -277,7 +277,7 @@ class Team:
             raise NotFound("That invite is already revoked, or unknown.")
         if invite.issuer != self.me:
             self._membership.require("owner", "revoke another member's invite")
-        self._membership.record(Revoke(bytes.fromhex(wanted)))
+        self._membership.record(Revoke(bytes.fromhex(wanted), self.me.role == "owner"))
 
     def set_role(self, member: str, role: Role) -> None:
         self._membership.require("owner", "change roles")
@@ -382,7 +382,7 @@ class Team:
         self._membership.require("editor", "delete or restore objects")
         named = [info for info in self.objects(not trashed) if name in (info.id, info.name)]
         if named:
-            self._peer.catalog.submit(Trash(bytes.fromhex(named[-1].id), trashed))
+            self._peer.catalog.set_trashed(bytes.fromhex(named[-1].id), trashed)
         elif self._find(name) is None:
             raise NotFound(f"This team has no object called {name!r}. `muster ls` lists them.")
 

@@ -25,7 +25,7 @@ install_packages() {
         if ! sudo -n true 2>/dev/null; then
             printf 'Some system packages are missing. Run this, then try again:\n\n' >&2
             printf "    sudo sh -c '%s'\n" "$command" >&2
-            exit 1
+            return 1
         fi
     fi
     echo "Installing ${missing[*]}" >&2

@@ -85,7 +85,7 @@ def revoke(
     home: Home = None,
     team: TeamName = None,
 ) -> None:
-    """End an invite. Those who have used it stay.
+    """End an invite. Those known to have used it stay.
 
     Example: muster revoke 7K2M-QX9D-4TBH-W3RC
     """

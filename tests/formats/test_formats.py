@@ -28,7 +28,7 @@ async def test_a_stored_profile_opens_whole(version, tmp_path):
         for name, content in expected.items():
             obj, format = await team.get(Path(name).stem), Path(name).suffix[1:] or None
             assert b"".join([chunk async for chunk in team.write(obj, format)]) == content, name
-        assert [each.text for each in (await team.get("Radio")).messages()] == ["Radio check"]
+        assert [each.text for each in (await team.get("Radio")).messages] == ["Radio check"]
         plan = await team.add(home / "Plan.live")
         assert [each.member.name for each in plan.history()] == ["Member 0", "Member 1"]
         plan.insert(0, "Still editable. ")

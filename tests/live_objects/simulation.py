@@ -35,7 +35,7 @@ async def cut_power(crew, index, tear_at=None):
     peer._folder.close()
     peer.presence.close()
     peer.disk._chores.clear()
-    peer.disk.committed = float("inf")
+    store.committed = float("inf")
     await team._objects.tasks.close()
     await peer.tasks.close()
     await peer.network.close()

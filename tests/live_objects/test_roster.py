@@ -12,7 +12,7 @@ from live_objects._identity import Identity
 from live_objects._invite_code import ALPHABET, new_code, read_code, stretch
 from live_objects._membership import Membership, found_team
 from live_objects._roster import Roster
-from live_objects._roster_records import Admit, Issue, Remove, Revoke, SetRole, write_record
+from live_objects._roster_records import Admit, Issue, Remove, Rename, Revoke, SetRole, write_record
 
 
 def issue(issuer, role):
@@ -80,14 +80,37 @@ def test_owners_who_remove_each_other_are_both_out():
     assert with_left.key == with_right.key
 
 
-def test_somebody_admitted_across_a_partition_from_a_removal_stays_and_gets_the_key():
+def test_somebody_invited_across_a_partition_from_a_removal_stays_and_gets_the_key():
     owner, admitter, goes = team_of("editor", "editor")
-    invite = issue(owner, "editor")
-    meet(owner, admitter)
     owner.record(Remove(goes.me.id))
-    newcomer = admit(admitter, invite)
+    newcomer = admit(admitter, issue(admitter, "editor"))
     meet(owner, admitter, newcomer)
     assert newcomer.key == owner.key != goes.key
+
+
+@pytest.mark.parametrize("ending", ["removal", "revocation"])
+def test_an_ended_invite_does_not_work_through_a_member_who_has_not_heard(ending):
+    owner, unaware, goes = team_of("editor", "editor")
+    invite = issue(owner, "editor")
+    in_time = admit(owner, invite)
+    meet(owner, unaware)
+    owner.record(Remove(goes.me.id) if ending == "removal" else Revoke(invite[0], True))
+    too_late = admit(unaware, invite)
+    meet(owner, unaware, in_time)
+    assert (owner.role(in_time.me.id), owner.role(too_late.me.id)) == ("editor", None)
+    assert owner.key == unaware.key != too_late.key
+
+
+def test_a_member_who_floods_the_roster_can_still_be_removed_everywhere():
+    owner, other, vandal = team_of("editor", "viewer")
+    base = vandal.roster
+    flood = [base.extended(vandal.me, Rename(f"{n:200}")).records[-1] for n in range(450)]
+    owner.merge(flood, source=vandal.me.id)
+    other.merge(flood[::-1], source=vandal.me.id)
+    assert len(owner.roster.records) < len(flood)
+    owner.record(Remove(vandal.me.id))
+    other.merge(owner.roster.records, source=owner.me.id)
+    assert (other.role(vandal.me.id), other.key) == (None, owner.key)
 
 
 @pytest.mark.parametrize("ousting", ["removed", "demoted"])

@@ -90,6 +90,26 @@ async def test_rubbish_from_a_member_is_counted_and_wedges_nobody():
 
 
 @on_virtual_time
+async def test_no_clock_or_trim_puts_an_object_beyond_its_editors():
+    async with crew_of(2) as crew:
+        ours, _ = await shared(crew)
+        ours.lines.append("kept")
+        await crew.settle()
+        object_id, victim = ours._binding.id, crew[0]._peer.replica.writer
+        operations = [
+            _catalog.Trash(object_id, True, bytes(8), []),
+            _catalog.Trim(ours.lines._lane, {victim: 5}),
+            _catalog.Trim(ours.readings._lane, {victim: 1 << 50}),
+        ]
+        publish(crew[1], _catalog.LANE, encode(operations), clock=(1 << 62) - 1)
+        await until(lambda: crew[0].objects(trashed=True))
+        crew[0].restore("Sample")
+        ours.readings.append(b"new")
+        again = await (await crew.restart(0)).get("Sample")
+        assert (values(again.lines), values(again.readings)) == (["kept"], [b"new"])
+
+
+@on_virtual_time
 async def test_a_removed_member_is_told_and_what_it_wrote_before_still_spreads():
     async with crew_of(3) as crew:
         ours, theirs, _ = await shared(crew)

@@ -44,6 +44,22 @@ async def test_a_full_disk_is_reported_and_nothing_is_lost():
         assert values((await (await crew.restart(0)).get(ours.id)).lines) == [line]
 
 
+@on_virtual_time
+async def test_work_that_a_checkpoint_commits_counts_as_saved(tmp_path):
+    async with crew_of(1) as crew:
+        (ours,) = await shared(crew)
+        ours.text.insert(0, "queued")
+        await crew[0].save_live(ours, tmp_path / "makes a checkpoint.live")
+        await crew[0].saved()
+        assert crew[0].status().saved
+
+
+def test_a_wrong_setting_is_named(tmp_path):
+    (tmp_path / "settings.json").write_text('{"file_quota_gb": "20"}')
+    with pytest.raises(MusterError, match="file_quota_gb"):
+        Profile(tmp_path)
+
+
 def overwrite_header(data):
     return os.urandom(200) + data[200:]
 
