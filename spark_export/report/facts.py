@@ -96,6 +96,8 @@ def _questions(
         count="sum(count)",
         kinds=_largest("count, action"),
     )
+    # Findings speak of breaks and of sensors' silences, so those must make the cut first.
+    outages = derived(of("outages"), chosen="cause = 'left'")
     sessions = tables["sessions"].where(ours)
     overlapping = f"double(start) <= {exercise['end']}d AND double(end) >= {exercise['start']}d"
     members = tables["names"].where(ours).where("kind = 'member' AND type != 'removed'")
@@ -107,13 +109,13 @@ def _questions(
         "timeline": (of("timeline"), "actions DESC", many),
         "responses": (answers, "count DESC, action, response", few),
         "outages": (
-            of("outages").join(losses, ["member", "start"], "left"),
-            "duration_s DESC",
+            outages.join(losses, ["member", "start"], "left"),
+            "chosen, duration_s DESC",
             few,
         ),
         "latency": (of("latency"), "member_name, path", 4 * some),
         "feeds": (of("feeds"), "over_limit_s DESC, object_name, channel", few),
-        "feed_gaps": (of("feed_gaps"), "duration_s DESC", few),
+        "feed_gaps": (of("feed_gaps"), "cause DESC, duration_s DESC", few),
         "distance": (of("distance"), "distance_m DESC", few),
         "sessions": (
             sessions.where(f"start IS NULL OR ({overlapping})"),

@@ -58,7 +58,7 @@ def cautions(facts: Facts) -> list[str]:
             way = "fast" if offset > 0 else "slow"
             notes.append(
                 f"The clock of {who} was {duration(abs(offset))} {way}."
-                f" Its times are corrected, to within {duration(doubt)}."
+                f" Its times, but not its samples’, are corrected to within {duration(doubt)}."
             )
         elif doubt >= NOTABLE_OFFSET_S:
             notes.append(f"The times of {who} are uncertain by {duration(doubt)}.")
@@ -113,7 +113,9 @@ def _outages(facts: Facts) -> Iterator[str]:
     for row in breaks[:3]:
         how = "was cut off" if row["cause"] == "cut off" else "stopped unexpectedly"
         until = (
-            f"for {duration(row['duration_s'])}" if row["returned"] else "and was not seen again"
+            f"for {duration(row['duration_s'])}"
+            if row["returned"]
+            else "for the rest of the exercise"
         )
         yield f"{row['member_name']} {how} at {clock(row['start'])} {until}."
         if not row["entries"]:
@@ -153,7 +155,7 @@ def _sensors(facts: Facts) -> Iterator[str]:
         when = f"{number(gap['start'])} s in" if gap["relative"] else f"at {clock(gap['start'])}"
         yield (
             f"The longest silence of a feed was {duration(gap['duration_s'])}, in "
-            f"{gap['object_name']} {when}. That was the sensor, not the network."
+            f"{gap['object_name']} {when}. These logs hold no sample from then."
         )
     elif facts.feeds:
         yield "No sensor fell silent."

@@ -49,7 +49,7 @@ def feed_seconds(samples: DataFrame) -> DataFrame:
 def feeds(
     samples: DataFrame, feed_seconds: DataFrame, names: DataFrame, settings: Settings
 ) -> DataFrame:
-    """Each channel's statistics. Time over a limit is the samples over it × the usual step."""
+    """Each channel's statistics. Time over a limit is the samples over it × its usual step."""
     given = [F.lit(each) for name, top in settings.limits.items() for each in (name, float(top))]
     limit = F.try_element_at(F.create_map(*given).cast("map<string, double>"), F.col("channel"))
     values = samples.selectExpr(*_FEED, "relative", "time", "explode(readings) AS (channel, value)")
@@ -67,9 +67,11 @@ def feeds(
         limit="max(limit)",
         over="sum(int(value > limit))",
     )
-    steps = aggregated(feed_seconds, _FEED, step_s="max(step_s)")
+    steps = aggregated(feed_seconds, _FEED, covered_s="max(step_s) * sum(samples)")
     units = names.selectExpr("team", "id AS object", "explode(units) AS (channel, unit)")
     table = channels.join(steps, _FEED, "inner").join(units, ["team", "object", "channel"], "left")
+    # A channel that is in only some of the feed's rows has a longer step.
+    table = derived(table, step_s="covered_s / samples")
     return with_object_names(table, names).selectExpr(
         *EXERCISE,
         *OBJECT,

@@ -19,6 +19,8 @@ CATCH_UP = "catch-up"
 # Teammates notice a silence only after some seconds, so an outage began before they logged it.
 NOTICE_S = 10
 LATE_MS = 1000
+# Back later than this after the last action, a laptop was put away rather than cut off.
+AFTERMATH_S = 3600
 
 
 def latency_counts(deliveries: DataFrame, keys: list[str]) -> DataFrame:
@@ -77,13 +79,16 @@ def outages(log: Log, sessions: DataFrame, exercises: DataFrame) -> DataFrame:
     placed = spans.join(
         bounds, F.expr("team = of_team AND time >= since AND time < until"), "inner"
     )
-    placed = derived(placed, returned="back_event = 'up' AND back < until")
+    soon = f"back < until AND {seconds('greatest(time, ended)', 'back')} <= {AFTERMATH_S}"
+    placed = derived(placed, soon=soon, returned=f"back_event = 'up' AND {soon}").where(
+        "soon OR time < ended"
+    )
     table = placed.selectExpr(
         *EXERCISE,
         "other_member AS member",
         "other_name AS member_name",
         "time AS start",
-        "if(back < until, back, greatest(time, ended)) AS end",
+        "if(soon, back, ended) AS end",
         "returned",
         """CASE WHEN event = 'left' THEN 'left'
             WHEN returned AND back_session != other_session THEN 'restarted'

@@ -210,8 +210,9 @@ WITH seen AS (
     FROM verdicts QUALIFY away AND NOT lag(away, 1, false) OVER (PARTITION BY team, other_member ORDER BY t)
 ), spans AS (
     SELECT o.team, exercise, o.other_member AS member, name AS member_name, o.t AS start, o.why,
-           CASE WHEN c.t < until THEN c.t ELSE greatest(o.t, x."end") END AS "end",
-           c.why = 'up' AND c.t < until AS returned, c.which <> o.which AS anew
+           c.t < until AND c.t <= greatest(o.t, x."end") + INTERVAL 1 HOUR AS soon,
+           CASE WHEN soon THEN c.t ELSE x."end" END AS "end",
+           c.why = 'up' AND soon AS returned, c.which <> o.which AS anew
     FROM openings o ASOF JOIN (FROM verdicts WHERE NOT away) c
          ON c.team = o.team AND c.other_member = o.other_member AND o.t < c.t
     JOIN exercises x ON x.team = o.team AND o.t >= since AND o.t < until
@@ -219,7 +220,7 @@ WITH seen AS (
 )
 SELECT team, exercise, member, member_name, start, "end", returned, secs(start, "end") AS duration_s,
        CASE WHEN why = 'left' THEN 'left' WHEN returned AND anew THEN 'restarted' ELSE 'cut off' END AS cause
-FROM spans WHERE why = 'down' OR (why = 'left' AND returned);
+FROM spans WHERE (soon OR start < "end") AND (why = 'down' OR (why = 'left' AND returned));
 
 CREATE TABLE missed AS
 WITH owed AS (
@@ -247,7 +248,8 @@ SELECT * EXCLUDE (usual), coalesce(usual, secs(first, last) / nullif(samples - 1
 JOIN (SELECT team, exercise, object, median(secs(first, next) / samples) AS usual FROM paced GROUP BY ALL)
 USING (team, exercise, object);
 
-CREATE VIEW steps AS SELECT DISTINCT team, exercise, object, step_s FROM feed_seconds;
+CREATE VIEW steps AS
+SELECT team, exercise, object, step_s, sum(samples) AS total FROM feed_seconds GROUP BY ALL;
 
 CREATE TABLE feeds AS
 WITH channels AS (
@@ -258,7 +260,8 @@ WITH channels AS (
     LEFT JOIN limits USING (channel) GROUP BY ALL
 )
 SELECT channels.* EXCLUDE (top, above), name AS object_name, type, units[channel] AS unit,
-       1 / nullif(step_s, 0) AS rate_hz, top AS "limit", above * step_s AS over_limit_s
+       samples / total / nullif(step_s, 0) AS rate_hz, top AS "limit",
+       above * step_s * total / samples AS over_limit_s
 FROM channels JOIN steps USING (team, exercise, object) JOIN names ON id = object;
 
 CREATE TABLE feed_gaps AS
