@@ -7,10 +7,12 @@ and on which thread that happens, and moves the datagrams.
 from __future__ import annotations
 
 import asyncio
+import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import groupby
+from math import isfinite
 from operator import itemgetter
 from typing import Any
 
@@ -28,6 +30,8 @@ from transport.interface import (
 )
 from transport.protocol.core import Core
 from transport.protocol.station import Outgoing
+
+_log = logging.getLogger(__name__)
 
 Arrival = tuple[Sequence[bytes], Address, float]
 """Datagrams, their source, and when they reached the machine: infinity if that is not known."""
@@ -102,6 +106,8 @@ class Endpoint:
             return False
         if channel >> 64:
             _check_channel(channel)
+        if lifetime_s is not None and not isfinite(lifetime_s):
+            raise ValueError(f"a lifetime is a finite number of seconds, not {lifetime_s}")
         self._offered[priority] = offered
         self._commands.append(((priority, lifetime_s, None), channel, payload))
         if not self._woken:
@@ -253,15 +259,25 @@ class Endpoint:
         for manner, run in groupby(commands, key=itemgetter(0)):
             if manner is None:
                 for _, action, arguments in run:
-                    action(*arguments)
+                    try:
+                        action(*arguments)
+                    except Exception:
+                        self._note_error()
                 continue
             priority, lifetime_s, peer = manner
             _, channels, payloads = zip(*run, strict=True)
             self._taken[priority] += sum(map(len, payloads)) + _MESSAGE_COST * len(payloads)
-            if peer is None:
-                sending.publish(channels, list(payloads), int(priority), lifetime_s)
-            else:
-                sending.send(peer, list(payloads), int(priority))
+            try:
+                if peer is None:
+                    sending.publish(channels, list(payloads), int(priority), lifetime_s)
+                else:
+                    sending.send(peer, list(payloads), int(priority))
+            except Exception:
+                self._note_error(len(payloads))
+
+    def _note_error(self, count: int = 1) -> None:
+        self._core.station.refused["internal error"] += count
+        _log.exception("The network hit an error, and carries on")
 
     def _deliver(self, events: Sequence[Event], read_bytes: int) -> None:
         self._read_bytes = read_bytes

@@ -7,7 +7,6 @@ free. Messages that follow closely are left to the thread, which packs them toge
 from __future__ import annotations
 
 import contextlib
-import logging
 import select
 import selectors
 import socket
@@ -27,8 +26,6 @@ from transport.sockets.discovery import Mdns, look_up
 from transport.sockets.interfaces import check_names, parse_ip, usable_interfaces
 from transport.sockets.plugs import Plugs
 from transport.sockets.udp import UdpSocket
-
-_log = logging.getLogger(__name__)
 
 _SWITCH_INTERVAL_S = 0.0005
 """How long a busy thread may keep the interpreter from this one. Python's default is 5 ms."""
@@ -117,6 +114,9 @@ class SocketNetwork(Endpoint):
             try:
                 self._step(now)
                 soon = self._core.deadline() < self._asleep_until or bool(self._commands)
+            except Exception:
+                self._note_error()
+                soon = True
             finally:
                 self._lock.release()
             self._stepped_at = time.monotonic()
@@ -191,8 +191,7 @@ class SocketNetwork(Endpoint):
             self._step(now, arrivals)
         except Exception:
             # Whatever was in hand is as good as lost on the wire, which the protocol survives.
-            self._core.station.refused["internal error"] += 1
-            _log.exception("The network thread hit an error, and carries on")
+            self._note_error()
 
     def _scan(self) -> None:
         """Follow interfaces as they come, go and change address."""
