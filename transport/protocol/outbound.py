@@ -136,12 +136,14 @@ class Outbound:
             if number < self.base:
                 continue
             count += 1
+            _, earlier = self._resent.get(number, (-inf, {}))
             self._resent[number] = (station.clock.now, askers)
             resend, shared = wire.Resend(self.kept[number - self.base]), self._is_shared(askers)
             if shared:
                 station.outbox.append((self.group, [station.seal(wire.TO_ALL, resend)]))
             for link, waiting in askers.items():
-                if waiting and not (shared and link.multicast):
+                # Whoever has to ask twice may not be hearing the group at all.
+                if waiting and (link in earlier or not (shared and link.multicast)):
                     station.tell(link, resend)
         return count
 

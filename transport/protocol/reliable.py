@@ -23,6 +23,7 @@ _PACE_S, _PACE_PACKETS = 0.002, 8
 """A burst may hold this much time's worth, or this many packets."""
 _MOST_AHEAD = 2 * MOST_PACKETS
 """Of a member's first gap, since it must hold all that comes after."""
+_POLLS_BEFORE_UNICAST = 2
 _PATIENCE_S = 0.15
 """Time spent holding others back, less half of all time, that makes a laggard."""
 
@@ -182,6 +183,10 @@ class ReliableLane(Outbound):
         overdue = [link for link in self.links if self._progress[link].delivered < self._asked_upto]
         if self.waiting or self.asked or (overdue and 2 * len(overdue) > len(self.links)):
             self._retries += 1
+            if self._retries > _POLLS_BEFORE_UNICAST and len(self.links) > 1:
+                # Beacons use another address, so they do not show that this one gets through.
+                silent = [link for link, each in self._progress.items() if each.seen < self._polled]
+                self._ask_each([link for link in silent or overdue if link.multicast])
             self._poll()
         elif self.sent > self._asked_upto:
             self._asked_upto = self.sent
