@@ -23,6 +23,8 @@ MESSAGE_COST_BYTES = 16
 
 LANE_PACKETS = 16_384
 """How far a follower may fall behind on one lane before it is left to catch up."""
+STALL_S = 5.0
+"""How long a full lane waits for a follower that makes no progress at all."""
 KEPT_PACKETS = 49_152
 """Kept for sending again, over all lanes."""
 HELD_PACKETS = 49_152

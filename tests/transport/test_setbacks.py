@@ -6,7 +6,7 @@ from math import inf
 import pytest
 
 from tests.transport.crowd import gather, simulated, until
-from transport import Priority
+from transport import Gap, Priority, limits
 from transport.simulator import SimulatedLan
 
 
@@ -36,3 +36,25 @@ async def test_a_lane_whose_multicast_address_goes_dead_still_delivers(size):
     for payload in sent:
         sender.network.publish(1, payload, Priority.EDIT)
     await until(lambda: all(peer.payloads() == sent for peer in rest), 5)
+
+
+@pytest.mark.parametrize(("hung", "well"), [(1, 0), (2, 1)])
+@simulated
+async def test_followers_that_hang_are_left_to_catch_up(monkeypatch, hung, well):
+    monkeypatch.setattr(limits, "LANE_PACKETS", 1024)
+    sender, *rest = await gather(SimulatedLan(1), 1 + hung + well)
+    await asyncio.sleep(1)
+    for peer in rest[:hung]:
+        peer.network.core.station.unread_bytes += 2 * limits.UNREAD_MOST_BYTES
+    sent = [b"%50000d" % number for number in range(60)]
+    for payload in sent:
+        sender.network.publish(1, payload, Priority.VIDEO)
+    await asyncio.wait_for(sender.network.drain(Priority.VIDEO), 10)
+    await until(lambda: all(peer.payloads() == sent for peer in rest[hung:]), 2)
+    assert sender.network.status().refused["waiting for a stalled peer"] == hung
+    await asyncio.sleep(1)
+    for peer in rest[:hung]:
+        peer.network.core.station.unread_bytes -= 2 * limits.UNREAD_MOST_BYTES
+    sender.network.publish(1, b"last", Priority.VIDEO)
+    await until(lambda: all(peer.payloads()[-2:] == [sent[-1], b"last"] for peer in rest), 10)
+    assert [bool(peer.of(Gap)) for peer in rest] == [True] * hung + [False] * well

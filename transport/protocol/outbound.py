@@ -147,7 +147,8 @@ class Outbound:
                     station.tell(link, resend)
         return count
 
-    def _transmit(self, count: int) -> None:
+    def _seal(self, count: int) -> list[bytes]:
+        """Number the next waiting packets, and keep them."""
         station = self.station
         seal, key, header, recent = (
             station.sealer.seal, station.key, wire.DATA_HEADER.pack, station.recent
@@ -164,7 +165,11 @@ class Outbound:
             packets.append(packet)
         self.kept += packets
         self.sent += count
-        self._spread(packets)
+        return packets
+
+    def _transmit(self, count: int) -> None:
+        station = self.station
+        self._spread(self._seal(count))
         if station.tuning.cover:
             sparse = station.clock.now - self.sent_at > _SPARSE_GAP_S and not self.waiting
             self._marks_left = -1

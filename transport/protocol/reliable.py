@@ -3,7 +3,8 @@
 At ordinary rates a token goes round each ring of members and brings back all their
 acknowledgements in one datagram. When the window is filling, or a token was lost, members are
 polled instead, which measures each one's round trip. A member that keeps the others waiting
-becomes a laggard: it no longer holds the window, and recovers from what is still kept.
+becomes a laggard: it no longer holds the window, and recovers from what is still kept. So does
+one that has stalled, even if no other is left to set the rate.
 """
 
 from __future__ import annotations
@@ -29,13 +30,17 @@ _PATIENCE_S = 0.15
 
 
 class _Progress:
-    __slots__ = ("blame_s", "delivered", "lagging", "seen", "window")
+    __slots__ = ("blame_s", "delivered", "lagging", "moved_at", "seen", "stalled_on", "window")
 
     def __init__(self, priority: int) -> None:
         self.delivered = self.seen = 0
         self.window = Window(priority)
         self.blame_s = 0.0
         self.lagging = False
+        self.moved_at = 0.0
+        """When it last made progress, or was owed nothing."""
+        self.stalled_on: int | None = None
+        """The packet at which it stopped, until it acknowledges a later one."""
 
 
 class ReliableLane(Outbound):
@@ -51,8 +56,14 @@ class ReliableLane(Outbound):
         self._culprits: list[_Progress] = []
 
     def pump(self, most: int) -> int:
-        everyone, now = self._progress.values(), self.station.clock.now
-        pacers = [each for each in everyone if not each.lagging] or list(everyone)
+        now = self.station.clock.now
+        moving = [each for each in self._progress.values() if each.stalled_on is None]
+        if not moving:
+            return self._shelve(most)
+        for each in moving:
+            if each.delivered == self.sent:
+                each.moved_at = now
+        pacers = [each for each in moving if not each.lagging] or moving
         room = min([self._room(each) for each in pacers])
         window = min([each.window.packets for each in pacers])
         # A poll at the very end of a burst is the likeliest of all to be dropped.
@@ -87,6 +98,8 @@ class ReliableLane(Outbound):
                 self._resume.after(_PACE_S / 2)
         if len(pacers) > 1 and (blocked or self._culprits):
             self._judge(pacers, blocked)
+        if blocked and self.priority != wire.CONTROL_PRIORITY:
+            self._leave_stalled(pacers)
         return count
 
     def mark(self, stamp_us: int = 0) -> wire.Mark:
@@ -116,6 +129,7 @@ class ReliableLane(Outbound):
             link.measure_rtt(rtt_s)
             self._progress[link].window.on_ack(clock.now, rtt_s, ack, self._tally)
         self._advance(link, ack.delivered, ack.tally)
+        self._revive(link)
         self._release()
 
     def on_token(self, token: wire.Token) -> None:
@@ -123,6 +137,7 @@ class ReliableLane(Outbound):
             link = self.station.links.get(peer)
             if link in self._progress:
                 self._advance(link, delivered, token.mark.tally)
+                self._revive(link)
         self._release()
 
     def on_request(self, link: Link, request: wire.Request) -> None:
@@ -142,6 +157,7 @@ class ReliableLane(Outbound):
         gained = min(delivered, self.sent) - each.delivered
         if gained > 0:
             each.delivered += gained
+            each.moved_at = self.station.clock.now
             link.resends.earn(2 * gained)
             self._retries = 0
         if seen > each.seen:
@@ -173,6 +189,29 @@ class ReliableLane(Outbound):
         level = [e for e in pacers if e.seen >= self._tally and e.delivered >= self.sent]
         unfair = blocked and 2 * len(level) >= len(pacers)
         self._culprits = [each for each in pacers if unfair and each not in level]
+
+    def _leave_stalled(self, pacers: list[_Progress]) -> None:
+        for each in pacers:
+            if self.station.clock.now - each.moved_at > limits.STALL_S:
+                each.stalled_on, each.lagging = each.delivered, True
+                self.station.refused["waiting for a stalled peer"] += 1
+                self._resume.after(0)
+
+    def _revive(self, link: Link) -> None:
+        """Only an acknowledgement shows that the application runs: requests come regardless."""
+        each = self._progress[link]
+        if each.stalled_on is not None and each.delivered > each.stalled_on:
+            each.stalled_on, each.moved_at = None, self.station.clock.now
+
+    def _shelve(self, most: int) -> int:
+        """With nobody listening, packets are numbered and kept, but go only when asked for."""
+        self.asked.clear()
+        count = min(most, len(self.waiting))
+        if count:
+            self._seal(count)
+            self.free(self.sent - limits.LANE_PACKETS)
+            self._check.within(self.station.tuning.token_period_s)
+        return count
 
     def _poll(self) -> None:
         self._polled, self._asked_upto = self._tally, self.sent
