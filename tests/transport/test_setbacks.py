@@ -6,7 +6,8 @@ from math import inf
 import pytest
 
 from tests.transport.crowd import gather, simulated, until
-from transport import Gap, Priority, limits
+from transport import Gap, Message, Priority, limits
+from transport.protocol import wire
 from transport.simulator import SimulatedLan
 
 
@@ -58,3 +59,19 @@ async def test_followers_that_hang_are_left_to_catch_up(monkeypatch, hung, well)
     sender.network.publish(1, b"last", Priority.VIDEO)
     await until(lambda: all(peer.payloads()[-2:] == [sent[-1], b"last"] for peer in rest), 10)
     assert [bool(peer.of(Gap)) for peer in rest] == [True] * hung + [False] * well
+
+
+@simulated
+async def test_a_gap_is_repeated_only_on_channels_that_had_a_message_since():
+    sender, receiver = await gather(SimulatedLan(1), 2, channels=range(100))
+    sender.network.publish(1, b"first", Priority.FEED)
+    await until(receiver.payloads)
+    receiving, station = receiver.network.core.receiving, receiver.network.core.station
+    (lane,) = [lane for lane in receiving._lanes.values() if lane.style == Priority.FEED]
+    lane.channels_unknown = True
+    for number in range(2, 100, 2):
+        receiving._delivery.hold(lane, number, wire.Batch([1], [b"x"]), "direct")
+    receiving._give_up(lane, 100)
+    on_one = [type(event) for event in station.events if event.channel == 1]
+    assert on_one == [Gap, Message] * 49 + [Gap]
+    assert len(station.events) == len(on_one) + 99

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Callable, Iterable
 from itertools import repeat
 
@@ -45,8 +46,7 @@ class Delivery:
         while lanes:
             lane = lanes.pop()
             before = lane.delivered
-            while self._step(lane):
-                pass
+            self._run(lane)
             if lane.delivered > before:
                 lanes += lane.waiters
                 lane.waiters = []
@@ -107,12 +107,23 @@ class Delivery:
             del channels[1:]
         self.deliver(lane, wire.Batch(channels, payloads), "direct", sum(map(len, payloads)))
 
+    def _run(self, lane: Inbound) -> None:
+        """Deliver what is held, passing over the holes that were given up."""
+        ahead: list[int] = []
+        told_at: int | None = None
+        while True:
+            while self._step(lane):
+                pass
+            if lane.delivered >= lane.floor or lane.delivered in lane.held:
+                return
+            ahead = ahead or sorted(lane.held)
+            at = bisect(ahead, lane.delivered)
+            self._skip(lane, min([lane.floor, *ahead[at : at + 1]]), told_at)
+            told_at = len(self._station.events)
+
     def _step(self, lane: Inbound) -> bool:
         if lane.delivered not in lane.held:
-            if lane.delivered >= lane.floor:
-                return False
-            self._skip(lane, min([lane.floor, *lane.held]))
-            return True
+            return False
         content, path = lane.held[lane.delivered]
         if isinstance(content, wire.Fence):
             earlier = self._fenced_lane(lane.link, content)
@@ -147,11 +158,17 @@ class Delivery:
             whole, lane.pieces = b"".join(lane.pieces), []
             self.deliver(lane, wire.Batch([piece.channel], [whole]), lane.pieces_path, len(whole))
 
-    def _skip(self, lane: Inbound, number: int) -> None:
+    def _skip(self, lane: Inbound, number: int, told_at: int | None) -> None:
+        """`told_at` is where the events of the last hole end, if it was in the same run."""
         lane.link.given_up += number - lane.delivered
         lane.delivered, lane.pieces = number, []
         if lane.style & wire.PRIVATE:
             self._station.events.append(Gap(lane.link.peer, None))
+            return
+        if told_at is not None:  # on the other channels, the last Gap still stands
+            since = self._station.events[told_at:]
+            heard = dict.fromkeys(event.channel for event in since if isinstance(event, Message))
+            self._station.events += [Gap(lane.link.peer, channel) for channel in heard]
             return
         for content, _ in () if lane.channels else lane.held.values():
             if isinstance(content, wire.Piece):
