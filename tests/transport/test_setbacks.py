@@ -75,3 +75,21 @@ async def test_a_gap_is_repeated_only_on_channels_that_had_a_message_since():
     on_one = [type(event) for event in station.events if event.channel == 1]
     assert on_one == [Gap, Message] * 49 + [Gap]
     assert len(station.events) == len(on_one) + 99
+
+
+@pytest.mark.parametrize("private", [False, True])
+@simulated
+async def test_small_messages_that_join_a_backlog_one_by_one_share_packets(private):
+    lan = SimulatedLan(1)
+    sender, receiver = await gather(lan, 2, channels=(1, 2))
+    lan.pause("1", 0.5)
+    sent = [bytes(300_000), *(b"%20d" % number for number in range(1000))]
+    for number, payload in enumerate(sent):
+        if private:
+            sender.network.send(receiver.id, payload, Priority.FEED)
+        else:
+            sender.network.publish(1 + number % 2, payload, Priority.FEED)
+        await asyncio.sleep(0.0001)
+    await until(lambda: receiver.payloads() == sent)
+    assert private or receiver.payloads(channel=2) == sent[1::2]
+    assert receiver.link(sender).direct < 320

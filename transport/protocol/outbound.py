@@ -8,7 +8,7 @@ and, if followers report loss, by a repair that covers it.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice
 from math import inf
@@ -18,6 +18,7 @@ from transport.interface import Address
 from transport.protocol import wire
 from transport.protocol.clock import Timer
 from transport.protocol.link import NOTICEABLE_LOSS, Link
+from transport.protocol.packing import pack, reopen
 from transport.protocol.repairs import make_repair
 from transport.protocol.station import Station
 
@@ -49,6 +50,8 @@ class Outbound:
         self.base = self.sent = 0
         """`kept` holds the packets from `base` up to `sent`."""
         self.sent_at = station.clock.now - 1
+        self.fenced = 0
+        """Another lane waits for the packets below this, so they take no more messages."""
 
         self._covered = 0
         self._marks_left = 0
@@ -68,6 +71,19 @@ class Outbound:
     @property
     def loss(self) -> float:
         return max([link.reported_loss for link in self.links], default=0.0)
+
+    def add_messages(
+        self, channels: Sequence[int], payloads: list[bytes], lifetime_s: float | None
+    ) -> None:
+        """Pack and queue, filling up the last packet if it has yet to leave."""
+        is_open = self.waiting and lifetime_s is None and self.end > self.fenced
+        last = reopen(self.waiting[-1], payloads[0], self.room) if is_open else None
+        if last:
+            channels, payloads = [*last[0], *channels], last[1] + payloads
+        bodies = pack(channels, payloads, self.room)
+        if last:
+            self.waiting_bytes -= len(self.waiting.pop())
+        self.add(bodies, lifetime_s)
 
     def add(self, bodies: list[bytes], lifetime_s: float | None) -> None:
         self.waiting += bodies

@@ -43,6 +43,15 @@ def pack(channels: Sequence[int], payloads: list[bytes], room: int) -> list[byte
     return bodies
 
 
+def reopen(body: bytes, payload: bytes, room: int) -> tuple[list[int], list[bytes]] | None:
+    """The channels and payloads in a body, if it is a batch with room for one more."""
+    spare = room - len(body) - len(payload) - _BATCH_BYTES - _PAYLOAD_BYTES
+    batch = wire.decode_content(body) if spare >= 0 else None
+    if not isinstance(batch, wire.Batch):
+        return None
+    return batch.channels * (len(batch.payloads) // len(batch.channels)), batch.payloads
+
+
 def _split(channel: int, payload: bytes, room: int) -> Iterator[bytes]:
     for at in range(0, len(payload), room):
         last = at + room >= len(payload)

@@ -16,7 +16,6 @@ from transport.protocol import wire
 from transport.protocol.clock import Timer
 from transport.protocol.link import Link
 from transport.protocol.outbound import Outbound
-from transport.protocol.packing import pack
 from transport.protocol.perishable import PerishableLane
 from transport.protocol.regions import Regions
 from transport.protocol.reliable import ReliableLane
@@ -133,7 +132,7 @@ class Sending:
 
     def _queue_private(self, link: Link, payloads: list[bytes], priority: int) -> None:
         lane = self._lane((priority | wire.PRIVATE, link.bit, None))
-        lane.add(pack([0] * len(payloads), payloads, lane.room), None)
+        lane.add_messages([0] * len(payloads), payloads, None)
 
     def _queue(
         self, key: _Key, channels: Sequence[int], payloads: list[bytes], life_s: float | None
@@ -144,12 +143,13 @@ class Sending:
         if list(map(self._lane_of.get, channels)).count(lane) != len(channels):
             self._move(channels, lane, life_s)
         lane.group = self._regions.group(channels[-1])
-        lane.add(pack(channels, payloads, lane.room), life_s)
+        lane.add_messages(channels, payloads, life_s)
 
     def _move(self, channels: Sequence[int], lane: Outbound, life_s: float | None) -> None:
         for old in dict.fromkeys(map(self._lane_of.get, channels)):
             if old is not None and old is not lane and old.links and old.base < old.end:
                 lane.add([wire.encode(wire.Fence(old.id, old.end, old.bitmap))], life_s)
+                old.fenced = old.end
         lane.channels.update(channels)
         self._lane_of.update(dict.fromkeys(channels, lane))
 
