@@ -1,6 +1,7 @@
 """What a sender does when a command, a path or a follower fails, or a backlog builds."""
 
 import asyncio
+from contextlib import ExitStack
 from math import inf
 
 import pytest
@@ -9,6 +10,8 @@ from tests.transport.crowd import gather, simulated, until
 from transport import Gap, Message, Priority, limits
 from transport.protocol import wire
 from transport.simulator import SimulatedLan
+from transport.sockets import discovery
+from transport.sockets.interfaces import usable_interfaces
 
 
 @pytest.mark.logs_errors
@@ -93,3 +96,15 @@ async def test_small_messages_that_join_a_backlog_one_by_one_share_packets(priva
     await until(lambda: receiver.payloads() == sent)
     assert private or receiver.payloads(channel=2) == sent[1::2]
     assert receiver.link(sender).direct < 320
+
+
+def test_confined_mdns_stays_off_where_its_sockets_cannot_be_tied(monkeypatch):
+    browsers = []
+    monkeypatch.setattr(discovery, "tie", lambda *_: False)
+    monkeypatch.setattr("zeroconf.ServiceBrowser", lambda *args, **_: browsers.append(args))
+    loopback = [each for each in usable_interfaces(["lo"]) if not each.ipv6]
+    mdns = discovery.Mdns(bytes(8), 1, [], True, print)
+    with ExitStack() as running:
+        mdns._start(loopback, running)
+    assert loopback
+    assert not browsers

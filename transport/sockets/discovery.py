@@ -85,8 +85,9 @@ class Mdns:
         if self._confined and responder.loop:
             # It listens on all interfaces, and would answer a question from any of them.
             run_coroutine_threadsafe(responder.async_wait_for_start(), responder.loop).result()
-            for reader in responder.engine.readers:
-                tie(reader.sock, interfaces[0])
+            if not all(tie(reader.sock, interfaces[0]) for reader in responder.engine.readers):
+                responder.close()
+                return
         # Unicast replies would go to whichever process on this host has the port.
         question = DNSQuestionType.QM
         browser = ServiceBrowser(responder, SERVICE, [self._on_service], question_type=question)
