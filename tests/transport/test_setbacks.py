@@ -108,3 +108,14 @@ def test_confined_mdns_stays_off_where_its_sockets_cannot_be_tied(monkeypatch):
         mdns._start(loopback, running)
     assert loopback
     assert not browsers
+
+
+@simulated
+async def test_messages_still_queued_for_a_peer_that_goes_are_counted():
+    lan = SimulatedLan(1)
+    sender, receiver = await gather(lan, 2)
+    lan.crash("1")
+    for payload in [bytes(1 << 20), b"a", b"b"]:
+        sender.network.send(receiver.id, payload, Priority.BULK)
+    await until(lambda: not sender.up)
+    assert sender.network.status().refused["for a peer that is not here"] == 3

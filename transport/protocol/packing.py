@@ -1,6 +1,6 @@
 """Turns queued messages into packet bodies: small ones share a packet, large ones are split."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from transport.protocol import wire
 
@@ -50,6 +50,17 @@ def reopen(body: bytes, payload: bytes, room: int) -> tuple[list[int], list[byte
     if not isinstance(batch, wire.Batch):
         return None
     return batch.channels * (len(batch.payloads) // len(batch.channels)), batch.payloads
+
+
+def count_messages(bodies: Iterable[bytes]) -> int:
+    """How many end in these bodies."""
+    count = 0
+    for content in map(wire.decode_content, bodies):
+        if isinstance(content, wire.Batch):
+            count += len(content.payloads)
+        elif isinstance(content, wire.Piece):
+            count += content.last
+    return count
 
 
 def _split(channel: int, payload: bytes, room: int) -> Iterator[bytes]:

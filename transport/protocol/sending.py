@@ -16,6 +16,7 @@ from transport.protocol import wire
 from transport.protocol.clock import Timer
 from transport.protocol.link import Link
 from transport.protocol.outbound import Outbound
+from transport.protocol.packing import count_messages
 from transport.protocol.perishable import PerishableLane
 from transport.protocol.regions import Regions
 from transport.protocol.reliable import ReliableLane
@@ -186,6 +187,8 @@ class Sending:
 
     def _retire(self, lane: Outbound) -> None:
         lane.close()
+        if lane.priority != wire.CONTROL_PRIORITY and (unsent := count_messages(lane.waiting)):
+            self._station.refused["for a peer that is not here"] += unsent
         del self.lanes[lane.id]
         self._busy.pop(lane, None)
         for channel in lane.channels:
