@@ -119,3 +119,20 @@ async def test_messages_still_queued_for_a_peer_that_goes_are_counted():
         sender.network.send(receiver.id, payload, Priority.BULK)
     await until(lambda: not sender.up)
     assert sender.network.status().refused["for a peer that is not here"] == 3
+
+
+@simulated
+async def test_a_fence_does_not_make_unsent_packets_look_lost():
+    lan = SimulatedLan(1)
+    sender, steady, late = await gather(lan, 3, channels=())
+    steady.network.follow(1)
+    lan.host("1").bits_per_s = 10e6
+    await asyncio.sleep(2)
+    sender.network.publish(1, bytes(1 << 20), Priority.FEED)
+    await asyncio.sleep(0.3)
+    late.network.follow(1)
+    await until(lambda: late.id in sender.network.followers(1))
+    sender.network.publish(1, b"after", Priority.FEED)
+    await asyncio.sleep(0.1)
+    assert not any(lane.missing for lane in steady.network.core.receiving._lanes.values())
+    await until(lambda: steady.payloads() == [bytes(1 << 20), b"after"])

@@ -282,7 +282,9 @@ class Receiving:
 
     def _fenced_lane(self, link: Link, fence: wire.Fence) -> Inbound | None:
         lane = self._lane(link, fence.lane, fence.audience)
-        if lane is not None:
+        # The fence counts packets that have yet to leave. A lane known to be reliable will tell of
+        # each itself; of any other, this may be the only word.
+        if lane is not None and (lane.lifetime_s or not lane.style):
             self._expect(lane, fence.end)
         return lane
 
