@@ -136,3 +136,16 @@ async def test_a_fence_does_not_make_unsent_packets_look_lost():
     await asyncio.sleep(0.1)
     assert not any(lane.missing for lane in steady.network.core.receiving._lanes.values())
     await until(lambda: steady.payloads() == [bytes(1 << 20), b"after"])
+
+
+@simulated
+async def test_a_sender_opens_no_more_lanes_than_a_receiver_takes(monkeypatch):
+    monkeypatch.setattr(limits, "LANES", 40)
+    sender, receiver = await gather(SimulatedLan(1), 2, channels=range(50))
+    for channel in range(50):
+        sender.network.publish(channel, b"frame", Priority.VIDEO, 0.3)
+    sender.network.send(receiver.id, b"private", Priority.BULK)
+    await asyncio.sleep(1)
+    assert receiver.payloads(channel=None) == [b"private"]
+    assert "too many lanes" not in receiver.network.status().refused
+    assert sender.network.status().refused["too many lanes"] == 51 - len(receiver.payloads())

@@ -6,6 +6,7 @@ moves to another lane, behind a fence that keeps its messages in order.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from operator import itemgetter
@@ -27,6 +28,8 @@ _TURN_PACKETS = 48
 _IDLE_S = 60.0
 _SWEEP_S = 1.0
 _RETIRED_BEFORE_NOTICE = 32
+_PRIVATE_LANES = wire.PRIORITY_BITS + 1
+"""Room kept for these, so that no number of channels can shut them out."""
 
 _Key = tuple[int, int, int | None]
 """Style, audience, and the channel if it is perishable: those have lanes to themselves."""
@@ -40,6 +43,7 @@ class Sending:
         self._lane_of: dict[int, Outbound] = {}
         self._busy: dict[Outbound, None] = {}
         self._retired: dict[Link, int] = {}
+        self._open: Counter[Link] = Counter()
         self._again = Timer(station.clock, lambda: None)  # waking the core is enough
         self._sweep = Timer(station.clock, self._on_sweep)
 
@@ -130,6 +134,7 @@ class Sending:
             if not lane.links:
                 self._retire(lane)
         self._retired.pop(link, None)
+        self._open.pop(link, None)
 
     def _queue_private(self, link: Link, payloads: list[bytes], priority: int) -> None:
         lane = self._lane((priority | wire.PRIVATE, link.bit, None))
@@ -140,11 +145,18 @@ class Sending:
     ) -> None:
         if not key[1]:
             return
+        if key not in self._current and any(map(self._is_full, self._station.members(key[1]))):
+            self._station.refused["too many lanes"] += len(payloads)
+            return
         lane = self._lane(key)
         if list(map(self._lane_of.get, channels)).count(lane) != len(channels):
             self._move(channels, lane, life_s)
         lane.group = self._regions.group(channels[-1])
         lane.add_messages(channels, payloads, life_s)
+
+    def _is_full(self, link: Link) -> bool:
+        """A peer holds a retired lane until it is told."""
+        return self._open[link] + self._retired.get(link, 0) >= limits.LANES - _PRIVATE_LANES
 
     def _move(self, channels: Sequence[int], lane: Outbound, life_s: float | None) -> None:
         for old in dict.fromkeys(map(self._lane_of.get, channels)):
@@ -161,6 +173,7 @@ class Sending:
             kind = ReliableLane if channel is None else PerishableLane
             lane = self._current[key] = kind(self._station, style, audience)
             self.lanes[lane.id] = lane
+            self._open.update(lane.links)
             self._sweep.within(_SWEEP_S)
         self._busy[lane] = None
         return lane
@@ -195,4 +208,5 @@ class Sending:
             if self._lane_of.get(channel) is lane:
                 del self._lane_of[channel]
         for link in lane.links:
+            self._open[link] -= 1
             self._retired[link] = self._retired.get(link, 0) + 1
