@@ -96,7 +96,7 @@ class Replica:
         return seat.ever_wrote and author != source
 
     def verify(self, datas: Sequence[bytes]) -> list[Signed]:
-        """The entries that are well formed and signed by their authors. Safe on any thread."""
+        """The entries that are new, well formed and signed by their authors. Safe on any thread."""
         sound = []
         for data in datas:
             try:
@@ -104,6 +104,8 @@ class Replica:
             except Malformed:
                 oversized = len(data) > limits.ENTRY_BYTES
                 self.refused["oversized entry" if oversized else "malformed entry"] += 1
+                continue
+            if signed.entry.seq in self.holdings.of(signed.entry.lane, signed.entry.writer):
                 continue
             author, body = member_of(signed.entry.writer), memoryview(data)[SIGNATURE_BYTES:]
             if self.membership.signed_by(author, b"entry", body, data[:SIGNATURE_BYTES]):

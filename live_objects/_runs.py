@@ -28,7 +28,8 @@ class Runs:
 
     def __contains__(self, number: int) -> bool:
         at = self._reaching(number)
-        return at < len(self.runs) and self.runs[at][0] <= number
+        # A slice, because a worker may ask while the event loop is adding.
+        return any(first <= number <= last for first, last in self.runs[at : at + 1])
 
     @property
     def last(self) -> int:
