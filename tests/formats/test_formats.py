@@ -26,8 +26,8 @@ async def test_a_stored_profile_opens_whole(version, tmp_path):
         assert [each.name for each in team.objects(trashed=True)] == ["Draft"]
         assert len((await team.get("Board")).tiles) == len(expected) == 6
         for name, content in expected.items():
-            obj, format = await team.get(Path(name).stem), Path(name).suffix[1:] or None
-            assert b"".join([chunk async for chunk in team.write(obj, format)]) == content, name
+            obj, form = await team.get(Path(name).stem), Path(name).suffix[1:] or None
+            assert b"".join([chunk async for chunk in team.write(obj, form)]) == content, name
         assert [each.text for each in (await team.get("Radio")).messages] == ["Radio check"]
         plan = await team.add(home / "Plan.live")
         assert [each.member.name for each in plan.history()] == ["Member 0", "Member 1"]
