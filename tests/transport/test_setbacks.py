@@ -149,3 +149,20 @@ async def test_a_sender_opens_no_more_lanes_than_a_receiver_takes(monkeypatch):
     assert receiver.payloads(channel=None) == [b"private"]
     assert "too many lanes" not in receiver.network.status().refused
     assert sender.network.status().refused["too many lanes"] == 51 - len(receiver.payloads())
+
+
+@simulated
+async def test_a_stalled_follower_that_is_only_a_little_behind_recovers():
+    sender, receiver = await gather(SimulatedLan(1), 2)
+    station = receiver.network.core.station
+    station.unread_bytes += 2 * limits.UNREAD_MOST_BYTES
+    sent = [b"%1000d" % number for number in range(100)]
+    for payload in sent:
+        sender.network.publish(1, payload, Priority.EDIT)
+    await until(lambda: "waiting for a stalled peer" in sender.network.status().refused)
+    (lane,) = sender.network.core.sending.owing()
+    for progress in lane._progress.values():
+        progress.window.packets = len(sent)
+    await asyncio.sleep(1)
+    station.unread_bytes -= 2 * limits.UNREAD_MOST_BYTES
+    await until(lambda: receiver.payloads() == sent, 5)

@@ -163,7 +163,8 @@ class ReliableLane(Outbound):
         if seen > each.seen:
             each.seen = min(seen, self._tally)
             self._retries = 0
-        if each.lagging and self.sent - each.delivered <= each.window.packets:
+        near = self.sent - each.delivered <= each.window.packets
+        if each.lagging and near and each.stalled_on is None:
             each.lagging, each.blame_s = False, _PATIENCE_S / 2
 
     def _release(self) -> None:
