@@ -1,6 +1,7 @@
 """Muster beside ZeroMQ, Zenoh and Cyclone DDS. Prints Markdown tables, and draws a plot."""
 
 import argparse
+import subprocess
 import sys
 import threading
 import time
@@ -63,7 +64,10 @@ class Bench:
             if label == "lone":  # nearly idle, and long: all at once
                 together = threading.Barrier(len(names))
                 with ThreadPoolExecutor(len(names)) as pool:
-                    runs = [pool.submit(self.trial, name, work, together) for name in names]
+                    runs = [
+                        pool.submit(self.trial, name, replace(work, slot=n / len(names)), together)
+                        for n, name in enumerate(names)
+                    ]
                 results = {name: run.result() for name, run in zip(names, runs, strict=True)}
             else:
                 results = {name: self.trial(name, work) for name in names}
@@ -172,7 +176,7 @@ def main():
         for part in arguments.only:
             try:
                 getattr(bench, part)()
-            except (RuntimeError, IndexError, threading.BrokenBarrierError) as error:
+            except (RuntimeError, IndexError, OSError, subprocess.SubprocessError) as error:
                 bench.rows.append([part, f"did not run: {error!r}", "", "**failed**"])
     finally:
         print_table([["Measure", "Muster", "Target", ""], *bench.rows])

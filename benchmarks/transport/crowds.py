@@ -23,6 +23,8 @@ from transport.simulator import SimulatedLan, VirtualLoop
 
 SENDERS, MESSAGES, GAP_S, PAUSE_S = 8, 24, 0.05, 1.0
 LOSS, BURST, DUPLICATES = 0.05, 3, 0.02
+SETTLE_S = 1.5
+"""Longer than any retry, so that a late duplicate has come before the last check."""
 SIZES = (100, 1000, 3000)
 
 
@@ -82,6 +84,7 @@ class Member:
                 break
             await asyncio.sleep(0.1)
         status = self.network.status()
+        await asyncio.sleep(SETTLE_S)
         repaired = sum(link.lateral + link.requested for link in status.links.values())
         return [self.faults(), repaired, status.sent_bytes - self.sent_before, self.delivered_bytes]
 

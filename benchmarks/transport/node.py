@@ -37,6 +37,8 @@ def send(contender, job):
     cue()
     report()
     cue()
+    if job["slot"] is not None:  # all namespaces share this clock
+        time.sleep((job["slot"] - time.monotonic() * job["rate"]) % 1 / job["rate"])
     counts, cpu_s, start = dict.fromkeys(channels, 0), time.process_time(), clock()
     if job["rate"]:
         beats = range(int(job["seconds"] * job["rate"]))

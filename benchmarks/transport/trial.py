@@ -29,6 +29,8 @@ class Workload:
     """Of each channel, drawn at random, if not every receiver."""
     far_s: float = 0.0
     """One way, between senders and receivers. Senders then lose packets too."""
+    slot: float | None = None
+    """Where in each period to start, from 0 to 1, so that trials run together take turns."""
 
 
 @dataclass(frozen=True)
