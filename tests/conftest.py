@@ -56,3 +56,13 @@ def _no_unexpected_errors(request, caplog):
     if not request.node.get_closest_marker("logs_errors"):
         errors = [each for each in caplog.get_records("call") if each.levelno >= logging.ERROR]
         assert not errors, "\n".join(map(logging.Formatter().format, errors))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """In parallel, tests that share costly fixtures stay together, and the slowest start first."""
+    slow = ["spark_export", "system", "video", "app"]
+    for item in items:
+        shared = "spark" if "spark" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}-{shared}"))
+    items.sort(key=lambda item: [*slow, item.path.parent.name].index(item.path.parent.name))
