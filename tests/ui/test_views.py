@@ -4,15 +4,15 @@ import asyncio
 
 import pytest
 import shiboken6
-from PySide6.QtCore import QPointF
-from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QImage, QPainter, QPalette, QRegion
+from PySide6.QtWidgets import QApplication, QLabel, QStyleOptionGraphicsItem, QWidget
 
 from live_objects import MusterError
 from live_objects.testing import until
 from tests.ui.kit import pick, press
 from ui import limits, theme
-from ui.board.tile import Zone
+from ui.board.tile import TileItem, Zone
 from ui.launch import Launch
 
 
@@ -165,3 +165,22 @@ async def test_a_view_outlives_its_tasks_and_is_then_deleted(user):
     user.board.remove(tile.id)
     await until(lambda: not shiboken6.isValid(view))
     assert said == ["last words"]
+
+
+def test_a_widget_in_a_tile_cannot_paint_over_its_neighbours(qapp):
+    class Spill(QWidget):
+        def paintEvent(self, event):
+            with QPainter(self) as painter:
+                painter.fillRect(-500, -500, 1000, 1000, "red")
+
+    body, tile = QWidget(), TileItem("tile", "object")
+    Spill(body).setGeometry(0, 50, 100, 40)
+    tile.set_frame(QRectF(0, 0, 200, 200))
+    tile.embed(body)
+    (proxy,), option = tile.childItems(), QStyleOptionGraphicsItem()
+    option.exposedRect = proxy.rect()
+    picture = QImage(200, 200, QImage.Format.Format_RGB32)
+    with QPainter(picture) as painter:
+        painter.setClipRegion(QRegion(0, 0, 20, 20) | QRegion(0, 50, 100, 40))  # as Qt's cache does
+        proxy.paint(painter, option, None)
+    assert [picture.pixelColor(10, y).name() == "#ff0000" for y in (10, 60)] == [False, True]

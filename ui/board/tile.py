@@ -53,6 +53,15 @@ class Look:
     hovered: Zone | None = None
 
 
+class _Proxy(QGraphicsProxyWidget):
+    def paint(
+        self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
+    ) -> None:
+        # The cache's clip would displace each child's own, and let one paint over its neighbours.
+        painter.setClipping(False)
+        super().paint(painter, option, widget)  # type: ignore[arg-type]
+
+
 class TileItem(QGraphicsRectItem):
     def __init__(self, id: str, object_id: str) -> None:
         super().__init__()
@@ -84,7 +93,7 @@ class TileItem(QGraphicsRectItem):
 
     def embed(self, body: TileBody) -> None:
         self.body = body
-        self._proxy = QGraphicsProxyWidget(self)
+        self._proxy = _Proxy(self)
         self._proxy.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self._proxy.setWidget(body)
         self._proxy.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
