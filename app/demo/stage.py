@@ -33,12 +33,14 @@ async def set_stage(team: Team) -> None:
     vehicle.append({"lat": TRAILHEAD[0], "lon": TRAILHEAD[1]})
     vehicle.flush()
     area.wire(vehicle)
-    board.place(area, 0, 0, 540, 400)
+    board.place(area, 0, 0, 552, 448)
 
     briefing = team.create("document", "Briefing")
     briefing.add_markdown(_BRIEFING)
-    board.place(briefing, 564, 0, 420, 400)
+    board.place(briefing, 576, 0, 400, 448)
 
-    board.place(team.create("feed", "Weather"), 0, 424, 540, 300)
-    board.place(team.create("video", "Vehicle camera"), 564, 424, 420, 300)
-    board.place(team.create("chat", "Radio log"), 1008, 0, 320, 724)
+    board.place(team.create("chat", "Radio log"), 1000, 0, 376, 448)
+
+    board.set_view(board.place(vehicle, 0, 496, 280, 280).id, "Readout")
+    board.place(team.create("feed", "Weather"), 304, 496, 672, 280)
+    board.place(team.create("video", "Vehicle camera"), 1000, 496, 376, 280)
