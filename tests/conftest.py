@@ -1,6 +1,7 @@
 import asyncio
 import logging
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,15 @@ def _no_unexpected_errors(request, caplog):
     if not request.node.get_closest_marker("logs_errors"):
         errors = [each for each in caplog.get_records("call") if each.levelno >= logging.ERROR]
         assert not errors, "\n".join(map(logging.Formatter().format, errors))
+
+
+def pytest_sessionfinish():
+    """PySide crashes at exit if a test has left Python's own data on the clipboard."""
+    widgets = sys.modules.get("PySide6.QtWidgets")
+    if widgets and widgets.QApplication.instance():
+        from ui.launch import release_clipboard
+
+        release_clipboard()
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,6 +1,7 @@
 """The life of the application: the first screen, one team after another, and quitting."""
 
 import asyncio
+import gc
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -113,6 +114,8 @@ def run(
     toggles: Sequence[Toggle],
     start_demo: Callable[[], None] | None,
 ) -> int:
+    # A full collection walks all of Qt's wrappers for some 70 ms, so it should be rare.
+    gc.set_threshold(5000, 10, 100)
     profile = Profile(home)
     # Views import qtawesome, whose qtpy would load this unused, slow and GPL-only part of Qt.
     sys.modules.setdefault("qtpy.QtDataVisualization", None)  # type: ignore[arg-type]

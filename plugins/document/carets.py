@@ -1,7 +1,7 @@
 """Teammates' carets and selections, shared through presence as anchors in the merged text."""
 
 from PySide6.QtCore import QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QTextCursor
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QRegion, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
 from live_objects import Member
@@ -9,6 +9,7 @@ from plugins.document.page import Page
 
 _SHARE_AFTER_MS = 60
 _NAME_SHOWN_MS = 3_000
+_NAME_WIDTH = 120
 
 
 class Carets:
@@ -16,6 +17,7 @@ class Carets:
         self.others: list[tuple[Member, QTextCursor]] = []
         self._page, self._document = page, page.mirror.document
         self._unplaced = False
+        self._painted = QRegion()
         self._sharing = QTimer(page, singleShot=True, interval=_SHARE_AFTER_MS)
         self._sharing.timeout.connect(self._share)
         self._closed = False
@@ -38,7 +40,7 @@ class Carets:
             self.refresh()
         elif self.others:
             self._naming.start()
-            self._page.viewport().update()
+            self._repaint()
 
     def refresh(self) -> None:
         self.others, self._unplaced = [], False
@@ -61,13 +63,14 @@ class Carets:
                 selections.append(selection)
         self._page.setExtraSelections(selections)
         self._naming.start()
-        self._page.viewport().update()
+        self._repaint()
 
     def paint(self, painter: QPainter) -> None:
         page, small = self._page, self._page.look.small
         metrics = QFontMetricsF(small)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(small)
+        self._painted = self._painted.united(self._area())
         for member, cursor in self.others:
             caret, colour = QRectF(page.cursorRect(cursor)), QColor(member.colour)
             if caret.bottom() < 0 or caret.top() > page.height():
@@ -79,13 +82,26 @@ class Carets:
                 painter.drawEllipse(caret.topLeft(), 3, 3)
                 continue
             name = " ".join(member.name.split())
-            name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, 120)
+            name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, _NAME_WIDTH)
             flag = QRectF(0, 0, metrics.horizontalAdvance(name) + 8, metrics.height())
             flag.moveLeft(min(caret.left() - 1, page.viewport().width() - flag.width()))
             flag.moveTop(max(caret.top() - flag.height() + 1, 0))
             painter.drawRoundedRect(flag, 3, 3)
             painter.setPen(QColor("white"))
             painter.drawText(flag, Qt.AlignmentFlag.AlignCenter, name)
+
+    def _area(self) -> QRegion:
+        """Wherever the carets and their names can be drawn now."""
+        area, name = QRegion(), int(QFontMetricsF(self._page.look.small).height()) + 4
+        for _, cursor in self.others:
+            reach = _NAME_WIDTH + 12
+            area = area.united(self._page.cursorRect(cursor).adjusted(-reach, -name, reach, name))
+        return area
+
+    def _repaint(self) -> None:
+        """Only around the carets: the whole page would delay each of a teammate's keys."""
+        self._page.viewport().update(self._painted.united(self._area()))
+        self._painted = QRegion()
 
     def _share(self) -> None:
         if not self._page.hasFocus():

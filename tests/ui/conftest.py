@@ -1,17 +1,10 @@
 import pytest
 from PySide6.QtCore import QPointF
-from PySide6.QtWidgets import QApplication
 
 from live_objects import Profile
 from live_objects.testing import SimulatedTeam, until
 from tests.ui.kit import PLUGIN, User
-from ui.launch import release_clipboard
 from ui.window import TeamWindow
-
-
-def pytest_sessionfinish():
-    if QApplication.instance():
-        release_clipboard()
 
 
 @pytest.fixture
