@@ -1,7 +1,7 @@
 """The tails of delivery time, as one panel for each workload."""
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, NullFormatter
 
 STYLES = {
     "Muster": ("#4f5bd5", "-", 2.4),
@@ -30,6 +30,7 @@ def plot_tails(panels, path):
         panel.spines[["top", "right"]].set_visible(False)
         for axis in (panel.xaxis, panel.yaxis):
             axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+            axis.set_minor_formatter(NullFormatter())
     axes[0].set_ylabel("Messages later than this (%)")
     figure.suptitle("Delivery at 5% packet loss. The grey line crosses each curve at its p99.")
     figure.legend(legend.values(), legend, loc="outside lower center", ncols=7, frameon=False)
