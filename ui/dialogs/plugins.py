@@ -18,7 +18,7 @@ class PluginsDialog(Sheet):
             desk.window,
             "Plugins",
             "Each kind of object comes from a plugin. Switching one off affects only this laptop, "
-            "and loses nothing. To write your own, run “muster plugin new”.",
+            "and loses nothing.",
             width=560,
         )
         self._desk = desk
