@@ -25,6 +25,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def clipboard(qapp):
+    qapp.clipboard().clear()  # another file's tests may have run in this process
     yield qapp.clipboard()
     qapp.clipboard().clear()
 
