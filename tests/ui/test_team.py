@@ -55,6 +55,7 @@ async def test_following_goes_from_board_to_board_until_i_steer(user, mate):
     other = mate.team.create("board", "Other")
     mate.window.boards.choose(other.id)
     await until(lambda: mate.window.boards.current == other.id)
+    press(mate.window, "Zoom out")  # a board that nobody has steered fits itself when laid out
     mate.canvas.centre(QPointF(3000, 3000), 2)
     await until(lambda: user.board.id == other.id and user.canvas.sight.contains(3000, 3000))
     assert user.window.strips.following.isVisible()
