@@ -5,17 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from ._blob_files import is_ref
 from ._blobs import Blobs
-from ._callbacks import Subscribers, Unsubscribe
+from ._callbacks import Unsubscribe
 from ._catalog import Attach
 from ._errors import NotFound
-from ._part import MergedPart
+from ._part import SignallingPart
 
 
-class Blob(MergedPart):
+class Blob(SignallingPart):
     """A file of any size. Its reference merges at once, and its content follows from any holder."""
 
     @property
@@ -50,8 +49,7 @@ class Blob(MergedPart):
 
     def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
         """Be told when it is replaced, and of its progress and copies."""
-        self._merged.listen()
-        replaced = self._subscribers.add(callback)
+        replaced = super().subscribe(callback)
         progressed = self._blobs.subscribe(lambda ref: callback() if ref == self._ref else None)
 
         def unsubscribe() -> None:
@@ -72,11 +70,7 @@ class Blob(MergedPart):
 
     def _start(self) -> None:
         self._blobs = Blobs(self._binding.peer.blobs)
-        self._subscribers: Subscribers[[]] = Subscribers()
         super()._start()
 
     def _attach(self) -> None:
         self._map = self._merged.document.get_map(self._name)
-
-    def _changed(self, diff: Any, own: bool) -> None:
-        self._subscribers.notify()

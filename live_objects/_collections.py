@@ -9,7 +9,7 @@ from loro import LoroMap
 
 from ._callbacks import Subscribers, Unsubscribe
 from ._crdt import plain
-from ._part import MergedPart, words_in
+from ._part import MergedPart, SignallingPart, words_in
 
 
 def _value(held: object) -> Any:
@@ -119,7 +119,7 @@ class Map(MergedPart, MutableMapping[str, Any]):
         return words_in(self._map.get_deep_value())
 
 
-class List(MergedPart, MutableSequence[Any]):
+class List(SignallingPart, MutableSequence[Any]):
     """Plain values in an order that merges. An item moved by two people at once stays one item."""
 
     def __getitem__(self, index: Any) -> Any:
@@ -150,10 +150,6 @@ class List(MergedPart, MutableSequence[Any]):
         """Move an item so that it ends at index `target`."""
         self._edit(self._list.mov, self._place(source), self._place(target))
 
-    def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
-        self._merged.listen()
-        return self._subscribers.add(callback)
-
     def _place(self, index: int) -> int:
         return range(len(self))[index.__index__()]
 
@@ -162,21 +158,14 @@ class List(MergedPart, MutableSequence[Any]):
         operation(*args)
         self._merged.end_edit()
 
-    def _start(self) -> None:
-        self._subscribers: Subscribers[[]] = Subscribers()
-        super()._start()
-
     def _attach(self) -> None:
         self._list = self._merged.document.get_movable_list(self._name)
-
-    def _changed(self, diff: Any, own: bool) -> None:
-        self._subscribers.notify()
 
     def _search_text(self) -> str:
         return words_in(list(self))
 
 
-class Counter(MergedPart):
+class Counter(SignallingPart):
     """A number to which everybody adds."""
 
     @property
@@ -189,16 +178,5 @@ class Counter(MergedPart):
         self._counter.increment(float(amount))
         self._merged.end_edit()
 
-    def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
-        self._merged.listen()
-        return self._subscribers.add(callback)
-
-    def _start(self) -> None:
-        self._subscribers: Subscribers[[]] = Subscribers()
-        super()._start()
-
     def _attach(self) -> None:
         self._counter = self._merged.document.get_counter(self._name)
-
-    def _changed(self, diff: Any, own: bool) -> None:
-        self._subscribers.notify()

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Callable
 from typing import Any, Self
 
 from ._binding import Binding
+from ._callbacks import Subscribers, Unsubscribe
 from ._merged import Merged
 
 
@@ -55,6 +57,21 @@ class MergedPart(Part):
     def _route(self, name: str, diff: Any, own: bool) -> None:
         if name == self._name:
             self._changed(diff, own)
+
+
+class SignallingPart(MergedPart):
+    """A merged part that tells its subscribers only that it changed, not how."""
+
+    def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
+        self._merged.listen()
+        return self._subscribers.add(callback)
+
+    def _start(self) -> None:
+        self._subscribers: Subscribers[[]] = Subscribers()
+        super()._start()
+
+    def _changed(self, diff: Any, own: bool) -> None:
+        self._subscribers.notify()
 
 
 def words_in(value: object) -> str:
