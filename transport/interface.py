@@ -88,6 +88,7 @@ class LinkStatus:
     """What this peer has measured of one other. Counts are totals since it came up."""
 
     address: str
+    """Where it can be reached directly. Empty if only other peers can reach it."""
     rtt_s: float | None
     loss: float
     """Recent share of its datagrams that did not arrive at first try."""
@@ -100,6 +101,33 @@ class LinkStatus:
     suspect: bool = False
     multicast: bool = True
     """Whether it is reached by multicast, or by unicast copies."""
+    via: Sequence[PeerId] = ()
+    """The peers that pass on what is sent to it, nearest first."""
+
+
+@dataclass(frozen=True)
+class SiteStatus:
+    """Peers on one network, who hear each other directly or over radio hops."""
+
+    members: Sequence[PeerId]
+    bridge: PeerId | None
+    """The member that carries the site's traffic to others."""
+    standby: PeerId | None
+    """Another member that has a working link, ready to take over."""
+
+
+@dataclass(frozen=True)
+class SiteLinkStatus:
+    """A link between members of two sites."""
+
+    ends: tuple[PeerId, PeerId]
+    state: Literal["active", "standby", "silent"]
+    """Of the links between two sites, one is active."""
+    rtt_s: float | None
+    loss: float
+    """Before error correction."""
+    correcting: bool
+    """Whether error correction is on, in either direction."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +141,13 @@ class Status:
     """Whatever was dropped, counted by reason."""
     sent_bytes: int = 0
     received_bytes: int = 0
+    sites: Sequence[SiteStatus] = ()
+    """This peer's own first. Empty on one network where all reach each other directly."""
+    site_links: Sequence[SiteLinkStatus] = ()
+    relayed: int = 0
+    """Datagrams that this peer has passed on for others."""
+    mended: int = 0
+    """Datagrams that it rebuilt from a link's error correction or from compensation packets."""
 
 
 class Network(Protocol):
