@@ -181,6 +181,9 @@ class Network(Protocol):
     async def drain(self, priority: Priority) -> None:
         """Wait until the queue of that priority has room to spare."""
 
+    def reach(self, addresses: Sequence[Address]) -> None:
+        """Try these too, as if they had been in `Settings.peers`."""
+
     def rekey(self, key: bytes) -> None:
         """Use only this key from now on: every peer goes down, and those who hold it come up."""
 
@@ -210,9 +213,11 @@ class Settings:
     """A stable id, from which the team's multicast addresses are derived."""
     port: int = 0
     peers: Sequence[Address] = ()
-    """Typed or remembered addresses to try beside discovery. A host may be a name."""
+    """Typed addresses to try beside discovery. A host may be a name."""
     interfaces: Sequence[str] | None = None
     """Interface names that confine all traffic, mDNS included. None means all usable ones."""
+    remembered: Sequence[Address] = ()
+    """IP addresses at which teammates were met before. They are tried less eagerly."""
 
 
 Opener = Callable[[Settings, Callable[[Sequence[Event]], None]], Awaitable[Network]]

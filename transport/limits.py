@@ -59,3 +59,12 @@ ADVERTISED = 64
 """Peers remembered from mDNS."""
 CANDIDATES = 1024
 """Addresses being tried."""
+
+MAPPED_PEERS = 160
+"""In a team that spans sites or radio hops. Their versions fill one datagram."""
+TUNNELS = 64
+"""From one peer to peers at other sites."""
+HOPS = 24
+RELAYED_PER_S = 40_000
+UPKEEP_PER_S = 5000
+"""Probes, adverts and summaries taken from all neighbours together."""

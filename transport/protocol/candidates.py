@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from math import inf
 
 from transport import limits
-from transport.interface import Address
+from transport.interface import Address, PeerId
 from transport.protocol import wire
 from transport.protocol.clock import Timer
 from transport.protocol.link import Link
@@ -22,6 +22,8 @@ _LOST_S = 3600.0
 _INTRODUCTIONS = 16
 """In one datagram, even if every address is as long as can be."""
 _FIRST_GAP_S = 0.025
+_UNMET_S = 1.5
+"""A peer that is still being introduced after this long may be out of direct reach."""
 
 
 def _as_seen_here(host: str, introducer: str) -> str:
@@ -39,6 +41,8 @@ class _Candidate:
     longest_gap_s: float
     due: float
     gap_s: float = _FIRST_GAP_S
+    far: bool = False
+    """No multicast reaches it, so a change of key can be settled only by knocking there."""
 
 
 class Candidates:
@@ -46,7 +50,9 @@ class Candidates:
         self._station, self._call = station, call
         self._candidates: dict[Address, _Candidate] = {}
         self.given: dict[Address, None] = {}
-        """Typed or found, and so worth a knock."""
+        """Typed or found."""
+        self._unmet: dict[PeerId, float] = {}
+        """When each was first introduced."""
         self._timer = Timer(station.clock, self._on_timer)
 
     def give(self, address: Address, typed: bool) -> None:
@@ -58,7 +64,18 @@ class Candidates:
         self._candidates.pop(address, None)
 
     def remember(self, link: Link) -> None:
-        self._add(link.address, _LOST_S, 2.0)
+        if link.address[1] and self._add(link.address, _LOST_S, 2.0):
+            self._candidates[link.address].far = link.far
+
+    def suggest(self, address: Address) -> None:
+        self._add(address, 1.0, 0.25)
+
+    def worth_a_knock(self) -> list[Address]:
+        far = [address for address, candidate in self._candidates.items() if candidate.far]
+        return list(dict.fromkeys([*self.given, *far]))
+
+    def is_unmet(self, peer: PeerId) -> bool:
+        return peer in self._unmet and peer not in self._station.links
 
     def hurry(self) -> None:
         for candidate in self._candidates.values():
@@ -72,17 +89,32 @@ class Candidates:
         return digest
 
     def introduce(self, link: Link, most: int = limits.PEERS) -> None:
-        others = [other for other in self._station.peers_up() if other is not link]
+        if link.far:  # it learns of the others from the overlay
+            return
+        others = [
+            other
+            for other in self._station.peers_up()
+            if other is not link and other.address[1] and not other.far
+        ]
         others = self._station.random.sample(others, min(most, len(others)))
         for at in range(0, len(others), _INTRODUCTIONS):
             some = others[at : at + _INTRODUCTIONS]
             self._station.tell(link, wire.Introduce([(each.peer, *each.address) for each in some]))
 
     def on_introduce(self, link: Link, introduce: wire.Introduce) -> None:
-        station = self._station
+        station, now = self._station, self._station.clock.now
+        if not link.address[1]:
+            return
+        self._unmet = {peer: at for peer, at in self._unmet.items() if now - at < _INTRODUCED_S}
         for peer, host, port in introduce.peers:
-            if peer != station.peer and peer not in station.links:
-                self._add((_as_seen_here(host, link.address[0]), port), _INTRODUCED_S, 1)
+            if peer == station.peer or peer in station.links:
+                continue
+            if not self._add((_as_seen_here(host, link.address[0]), port), _INTRODUCED_S, 1):
+                continue
+            if peer not in self._unmet and len(self._unmet) < limits.PEERS:
+                self._unmet[peer] = now
+            elif now - self._unmet.get(peer, now) > _UNMET_S and not station.detour:
+                station.tell(link, wire.PingFor(peer))  # or it may only have died
 
     def _add(self, address: Address, lifetime_s: float, longest_gap_s: float) -> bool:
         now = self._station.clock.now
@@ -100,7 +132,8 @@ class Candidates:
 
     def _on_timer(self) -> None:
         station, now = self._station, self._station.clock.now
-        linked = {link.address for link in station.links.values()}
+        linked = {link.home or link.address for link in station.links.values()}
+        linked.update(link.address for link in station.links.values())
         for address, candidate in list(self._candidates.items()):
             if candidate.until < now or (address in linked and address not in self.given):
                 del self._candidates[address]

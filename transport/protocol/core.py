@@ -19,6 +19,7 @@ from transport.protocol.clock import Clock, Timer
 from transport.protocol.doors import Doors
 from transport.protocol.link import Link
 from transport.protocol.meeting import Meeting
+from transport.protocol.overlay.node import Overlay
 from transport.protocol.receiving import Receiving
 from transport.protocol.regions import Regions
 from transport.protocol.ricochet import Ricochet
@@ -53,6 +54,7 @@ class Core:
         self.candidates = Candidates(station, self.meeting.call)
         self.swim = Swim(station, self.candidates, self._on_dead)
         self.doors = Doors(station)
+        self.overlay = Overlay(station, self.candidates, self._on_relayed)
         self.impairment = 0.0
         self._complained_at = station.clock.now - routes.SWAMPED_S
         self._review = Timer(station.clock, self._on_review)
@@ -63,7 +65,7 @@ class Core:
             wire.Ping: self.swim.on_ping,
             wire.Pong: self.swim.on_pong,
             wire.PingFor: self.swim.on_ping_for,
-            wire.Witness: self.swim.on_witness,
+            wire.Witness: self._on_witness,
             wire.Suspect: self.swim.on_suspect,
             wire.Alive: self.swim.on_alive,
             wire.Mark: self.receiving.on_mark,
@@ -75,6 +77,8 @@ class Core:
         }
         if settings.key is not None:
             self.rekey(settings.key)
+        for address in settings.remembered:
+            self.candidates.give(address, typed=False)
 
     def advance(self, now: float) -> None:
         self.station.clock.now = max(now, self.station.clock.now)
@@ -103,6 +107,8 @@ class Core:
             for link in station.links.values():
                 self.sending.notify(link, changes)
         self.sending.pump()
+        if station.detour:
+            self.overlay.forwarding.flush()
         station.forget_old_packets()
         outbox, station.outbox = station.outbox, []
         events, station.events = station.events, []
@@ -119,7 +125,7 @@ class Core:
         return frozenset(link.peer for link in self.station.members(audience))
 
     def knock(self, door: bytes, payload: bytes, address: Address | None) -> None:
-        nearby = [wire.DOOR_GROUP, *self.candidates.given]
+        nearby = [wire.DOOR_GROUP, *self.candidates.worth_a_knock()]
         self.doors.knock(door, payload, [address] if address else nearby)
 
     def rekey(self, key: bytes) -> None:
@@ -145,16 +151,26 @@ class Core:
         if station.links:
             goodbye = [station.seal(wire.TO_ALL, wire.Bye())]
             # By unicast, so that it cannot overtake what was just sent that way.
-            for link in list(station.links.values()):
-                station.outbox.append((link.address, goodbye * _GOODBYES))
+            links = list(station.links.values())
+            station.outbox += [(link.address, goodbye * _GOODBYES) for link in links]
+            self.overlay.forwarding.flush()
+            for link in links:
                 self._drop(link)
+        self.overlay.sleep()
 
     def status(self) -> Status:
-        return Status(
+        status = Status(
             links={link.peer: link.status() for link in self.station.peers_up()},
             strangers=self.doors.strangers(),
             refused=dict(self.station.refused),
         )
+        return self.overlay.describe(status)
+
+    def _on_relayed(self, datagram: bytes, source: Address) -> None:
+        if datagram[:4] == _DATA_PREFIX:
+            self.receiving.on_packet(datagram, "direct")
+        else:
+            self._on_other(datagram, source)
 
     def _on_other(self, datagram: bytes, source: Address) -> None:
         station = self.station
@@ -166,7 +182,7 @@ class Core:
             self._on_foreign(datagram)
         elif peer == station.peer:
             pass
-        elif kind in (wire.TO_ONE, wire.TO_ALL, wire.HELLO):
+        elif kind in (wire.TO_ONE, wire.TO_ALL, wire.HELLO, wire.HOP, wire.HOP_TO_ALL):
             self._on_control(datagram, source, kind, peer, serial, counter)
         elif kind == wire.KNOCK:
             self.doors.on_knock(datagram, source)
@@ -191,7 +207,7 @@ class Core:
             return
         link = station.links.get(peer)
         key = link.key if link else sender_key(station.team_key, peer)
-        recipient = station.peer if kind == wire.TO_ONE else b""
+        recipient = station.peer if kind in (wire.TO_ONE, wire.HOP) else b""
         body = station.sealer.open(key, datagram, wire.HEADER.size, recipient)
         if body is None:
             station.refused["not authentic"] += 1
@@ -201,13 +217,21 @@ class Core:
         if link is not None and not link.window.admit(counter):
             station.refused["duplicate"] += 1
             return
+        if kind >= wire.HOP:
+            if link is None:
+                station.refused["from a peer that is not here"] += 1
+            else:
+                self.overlay.on_hop(link, source, serial, body)
+            return
         try:
             message = wire.decode_control(body)
         except wire.MALFORMED:
             station.refused["malformed"] += 1
             return
         if link is not None:
-            self._heard(link, source, serial)
+            # A bridge multicasts others' marks and repairs again, from its own address.
+            firsthand = kind != wire.TO_ALL or type(message) is wire.Hello
+            self._heard(link, source, serial, firsthand)
         if isinstance(message, wire.Greet):
             self.meeting.on_greet(peer, source, counter, message)
             return
@@ -218,10 +242,13 @@ class Core:
         if link is not None:
             self._handlers[type(message)](link, message)
 
-    def _heard(self, link: Link, source: Address, serial: int) -> None:
+    def _heard(self, link: Link, source: Address, serial: int, firsthand: bool) -> None:
         link.heard_at = now = self.station.clock.now
+        if self.overlay.awake:
+            if firsthand and source[1]:
+                self.overlay.heard(link, source)
         # A peer on several networks is heard from several addresses: keep one while it works.
-        if source == link.address or now - link.address_heard_at > 1.5:
+        elif source == link.address or now - link.address_heard_at > 1.5:
             link.address, link.address_heard_at = source, now
         if serial > link.serial_in:
             link.unicast_loss.count(serial - link.serial_in - 1 if link.serial_in else 0)
@@ -231,6 +258,14 @@ class Core:
         link.reported_loss = hello.loss
         routes.on_beacon(link, hello, self.station.clock.now)
         self.station.conditions.on_stamp(link, hello.stamp_us, self.station.clock.arrived)
+
+    def _on_witness(self, link: Link, witness: wire.Witness) -> None:
+        self.swim.on_witness(link, witness)
+        target = witness.target
+        if witness.reached and (
+            self.swim.is_out_of_reach(target) or self.candidates.is_unmet(target)
+        ):
+            self.overlay.rouse()
 
     def _on_token(self, link: Link, token: wire.Token) -> None:
         if token.owner == self.station.peer:
@@ -251,6 +286,7 @@ class Core:
     def _on_link(self, link: Link) -> None:
         self.sending.notify(link, wire.Follow(sorted(self.regions.followed), []))
         self._review.within(_REVIEW_S)
+        self.overlay.on_link(link)
 
     def _on_notice(self, link: Link, payload: bytes) -> None:
         try:
@@ -279,7 +315,8 @@ class Core:
 
     def _drop(self, link: Link, left: bool = False) -> None:
         station = self.station
-        for mechanism in (self.sending, self.receiving, self.regions, self.swim, self.meeting):
+        mechanisms = (self.sending, self.receiving, self.regions, self.swim, self.meeting)
+        for mechanism in (*mechanisms, self.overlay):
             mechanism.forget(link)
         del station.links[link.peer], station.slots[link.slot]
         if link.up:

@@ -45,6 +45,10 @@ class Link:
         self.peer, self.key, self.address = peer, key, address
         self.window = ReplayWindow()
         self.up = False
+        self.home: Address | None = None
+        """While `address` is a relayed one: where it can also be reached directly, if anywhere."""
+        self.far = False
+        """It is at another site."""
 
         self.slot, self.session = slot, session
         """Its bit in our audiences, and our first lane that may include it."""
@@ -113,9 +117,10 @@ class Link:
             self.clock_offset_s, self._offset_rtt_s = offset_s, rtt_s
 
     def status(self) -> LinkStatus:
-        host, port = self.address
+        host, port = self.home or self.address
+        written = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
         return LinkStatus(
-            address=f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
+            address=written if port else "",
             rtt_s=self.rtt_s,
             loss=self.loss,
             clock_offset_s=self.clock_offset_s,

@@ -33,6 +33,11 @@ class Station:
         self.links: dict[PeerId, Link] = {}
         self.slots: dict[int, Link] = {}
         self.conditions = Conditions()
+        self.is_local: Callable[[str], bool] = lambda host: True
+        """Whether a host is on one of this machine's subnets. The driver knows."""
+        self.detour: Callable[[Address, Collection[Link], list[bytes]], list[Link]] | None
+        self.detour = None
+        """While some peers are reached through others: serves those, and returns the rest."""
 
         self.outbox: list[Outgoing] = []
         self.events: list[Event] = []
@@ -88,6 +93,8 @@ class Station:
 
     def spread(self, group: Address, links: Collection[Link], datagrams: list[bytes]) -> None:
         """Multicast, with copies for those whom that does not reach."""
+        if self.detour:
+            links = self.detour(group, links, datagrams)
         apart = [link for link in links if not link.multicast]
         if len(links) - len(apart) > 1:
             self.outbox.append((group, datagrams))

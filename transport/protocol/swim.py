@@ -33,6 +33,7 @@ _CONFIRMATIONS = 3
 _UNREACHABLE_S = 8.0
 """A peer that others vouch for, or that is heard but cannot hear, is still of no use."""
 _STALL_S = 0.5
+_OUT_OF_REACH_S = 1.5
 
 
 @dataclass
@@ -121,6 +122,11 @@ class Swim:
         if self._probe and self._probe.link.peer == witness.target:
             self._probe.silent_witnesses -= 1
             self._probe.answered |= witness.reached
+
+    def is_out_of_reach(self, peer: PeerId) -> bool:
+        """Whether it has let so many pings pass that loss does not explain it."""
+        link, now = self._station.links.get(peer), self._station.clock.now
+        return link is not None and now - self._unanswered_since.get(link, now) > _OUT_OF_REACH_S
 
     def on_suspect(self, link: Link, suspect: wire.Suspect) -> None:
         station = self._station

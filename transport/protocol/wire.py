@@ -20,7 +20,7 @@ VERSION = 1
 MAGIC = b"Mu"
 PREFIX = MAGIC + bytes([VERSION])
 
-DATA, TO_ALL, TO_ONE, HELLO, KNOCK, ANSWER, SHRUG = range(1, 8)
+DATA, TO_ALL, TO_ONE, HELLO, KNOCK, ANSWER, SHRUG, HOP, HOP_TO_ALL = range(1, 10)
 
 HEADER = struct.Struct("!3sB8sIQ")
 """Prefix, kind, sender, lane, number. The last two are the nonce."""

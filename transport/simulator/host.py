@@ -12,6 +12,7 @@ from transport.endpoint import Endpoint
 from transport.interface import Address, Event
 from transport.protocol.core import Core
 from transport.protocol.station import Outgoing
+from transport.simulator.sites import HOME, Site
 
 if TYPE_CHECKING:
     from transport.simulator.lan import SimulatedLan
@@ -40,6 +41,7 @@ class Host:
 
     networks: dict[int, SimulatedNetwork] = field(default_factory=dict, repr=False)
     side: int = 0
+    site: Site = field(default=HOME, repr=False)
     paused_until: float = -inf
     busy_until: float = -inf
     burst_left: int = 0

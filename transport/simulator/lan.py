@@ -13,6 +13,7 @@ from transport.protocol.core import Core
 from transport.protocol.tuning import Tuning
 from transport.protocol.wire import MULTICAST_PORT
 from transport.simulator.host import Host, SimulatedNetwork
+from transport.simulator.sites import Site, Wan
 
 _TICK_S = 0.00005
 """Datagrams that arrive within one tick are handled together, as a socket would batch them."""
@@ -53,6 +54,9 @@ class SimulatedLan:
         self._ports = count(40_000)
         self._due: dict[int, list[tuple[SimulatedNetwork, bytes, Address]]] = {}
         self._by_ip: dict[str, Host] = {}
+        self._sites: dict[str, Site] = {}
+        self._wans: dict[frozenset[str], Wan] = {}
+        self._in_range: set[frozenset[str]] | None = None
 
     def host(self, name: str) -> Host:
         if name not in self._hosts:
@@ -63,8 +67,25 @@ class SimulatedLan:
     def readdress(self, name: str) -> None:
         """Give a host a new address."""
         host, number = self._hosts[name], len(self._by_ip)
-        host.ip = f"10.0.{number // 250}.{number % 250 + 1}"
+        host.ip = f"{host.site.subnet}{number // 250}.{number % 250 + 1}"
         self._by_ip[host.ip] = host
+
+    def site(self, name: str, *hosts: str, nat: bool = False) -> Site:
+        """Put hosts on a network of their own, or move them there. Multicast stays within it."""
+        if name not in self._sites:
+            self._sites[name] = Site(name, len(self._sites) + 1, nat)
+        for host in hosts:
+            self.host(host).site = self._sites[name]
+            self.readdress(host)
+        return self._sites[name]
+
+    def wan(self, one: str, other: str) -> Wan:
+        """The way between two sites. There is none until it is asked for."""
+        return self._wans.setdefault(frozenset((one, other)), Wan())
+
+    def radio(self, pairs: Iterable[Iterable[str]]) -> None:
+        """From now on, only these pairs of a site's hosts hear each other."""
+        self._in_range = {frozenset(pair) for pair in pairs}
 
     def opener(self, host: str) -> Opener:
         machine = self.host(host)
@@ -81,6 +102,7 @@ class SimulatedLan:
                 return _EPOCH_S + clock() + machine.clock_offset_s
 
             core = Core(settings, clock, random, wall, self._tuning)
+            core.station.is_local = lambda ip: ip.startswith(machine.site.subnet)
             for name, their_port in settings.peers:
                 ip = self._hosts[name].ip if name in self._hosts else name
                 core.candidates.give((ip, their_port), typed=True)
@@ -120,7 +142,9 @@ class SimulatedLan:
         ip, port = destination
         if port != MULTICAST_PORT:
             host = self._by_ip.get(ip)
-            if host and host.ip == ip and port in host.networks:
+            if not ip.startswith(origin.site.subnet):
+                self._cross(loop, origin, source, destination, datagram)
+            elif host and host.ip == ip and port in host.networks:
                 self._reach(loop, origin, host, [host.networks[port]], datagram, source)
             return
         for host in self._hosts.values() if self.multicast else [origin]:
@@ -128,10 +152,32 @@ class SimulatedLan:
             hearers = [
                 each for each in networks if destination in each.groups and each is not sender
             ]
-            if (hearers or self.floods) and not (
-                host.multicast_loss and self._random.random() < host.multicast_loss
+            if (
+                host.site is origin.site
+                and (hearers or self.floods)
+                and not (host.multicast_loss and self._random.random() < host.multicast_loss)
             ):
                 self._reach(loop, origin, host, hearers, datagram, source)
+
+    def _cross(
+        self,
+        loop: asyncio.AbstractEventLoop,
+        origin: Host,
+        source: Address,
+        destination: Address,
+        datagram: bytes,
+    ) -> None:
+        there = next((site for site in self._sites.values() if site.owns(destination[0])), None)
+        wan = there and self._wans.get(frozenset((origin.site.name, there.name)))
+        if there is None or wan is None:
+            return
+        source = origin.site.going_out(source, destination)
+        if not wan.carries(origin.site, len(datagram) + _FRAME_BYTES, self._random):
+            return
+        ip, port = there.coming_in(source, destination) or ("", 0)
+        host = self._by_ip.get(ip)
+        if host and host.ip == ip and port in host.networks:
+            self._reach(loop, origin, host, [host.networks[port]], datagram, source, wan.delay_s)
 
     def _reach(
         self,
@@ -141,10 +187,11 @@ class SimulatedLan:
         networks: list[SimulatedNetwork],
         datagram: bytes,
         source: Address,
+        wan_s: float = 0.0,
     ) -> None:
-        if host.side != origin.side or self._loses(host):
+        if host.side != origin.side or not self._hears(host, origin) or self._loses(host):
             return
-        when = loop.time() + self.delay_s + origin.delay_s + host.delay_s
+        when = loop.time() + wan_s + self.delay_s + origin.delay_s + host.delay_s
         if host.bits_per_s < inf:
             if host.busy_until - when > host.queue_s:
                 return
@@ -158,6 +205,11 @@ class SimulatedLan:
                 loop.call_at(tick * _TICK_S, self._on_tick, tick)
             for network in networks:
                 self._due[tick].append((network, datagram, source))
+
+    def _hears(self, host: Host, origin: Host) -> bool:
+        if self._in_range is None or host is origin or host.site is not origin.site:
+            return True
+        return frozenset((host.name, origin.name)) in self._in_range
 
     def _loses(self, host: Host) -> bool:
         loss = self.loss if host.loss is None else host.loss

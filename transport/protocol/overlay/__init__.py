@@ -1,0 +1,1 @@
+"""Carries sealed datagrams to peers that cannot be reached directly. See docs/sites.md."""

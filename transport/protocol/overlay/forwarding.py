@@ -1,0 +1,182 @@
+"""Takes sealed datagrams one hop nearer to their recipients.
+
+A frame names its recipients, and each peer on the way divides them by next hop. So a packet crosses
+a link once however many wait beyond it, and not at all if none does. The last peer multicasts it
+again as it was. Within a site of several radio hops, a packet for many is flooded instead.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple
+
+from transport import limits
+from transport.interface import Address
+from transport.protocol import wire
+from transport.protocol.clock import Budget
+from transport.protocol.link import Link
+from transport.protocol.overlay import messages, mistral
+from transport.protocol.overlay.adverts import Adverts
+from transport.protocol.overlay.messages import NO_GROUP, Compensation, Flood, Frame, Tag
+from transport.protocol.overlay.neighbour import Neighbour
+from transport.protocol.station import Station
+
+_RELAYED_KINDS = (wire.DATA, wire.TO_ALL, wire.TO_ONE, wire.HELLO)
+_FLOOD_SHARE = 1 / 3
+"""Of a site. For a smaller audience, routes cost fewer transmissions than a flood."""
+_REMEMBERED_PLANS = 1024
+
+
+class _Plan(NamedTuple):
+    mine: bool
+    flood: bool
+    nearby: list[Link]
+    onward: list[tuple[Neighbour, bytes]]
+    lost: int
+
+
+class Forwarding:
+    def __init__(
+        self,
+        station: Station,
+        adverts: Adverts,
+        neighbours: Mapping[Tag, Neighbour],
+        deliver: Callable[[bytes, Address], None],
+    ) -> None:
+        self._station, self._adverts, self._neighbours = station, adverts, neighbours
+        self._deliver, self._me = deliver, messages.tag(station.peer)
+        self._groups = [station.team_group, *station.data_groups]
+        self._plans: dict[tuple[bytes, bool, bool], _Plan] = {}
+        self._chances: dict[Tag, float] = {}
+        self._queues: dict[Neighbour, list[Frame]] = {}
+        self._budget = Budget(station.clock, limits.RELAYED_PER_S, limits.RELAYED_PER_S / 4)
+        self.mistral = mistral.Mistral(
+            self._me, station.clock, station.random, self._broadcast, self._chance
+        )
+        self.relayed = 0
+
+    def reconsider(self) -> None:
+        self._plans, self._chances = {}, {}
+
+    def detour(self, group: Address, links: Collection[Link], datagrams: list[bytes]) -> list[Link]:
+        """Serve an audience that has relayed members. Returns those left to plain multicast."""
+        if all(link.address[1] for link in links):
+            return list(links)
+        mapped = self._adverts.topology.reachable
+        tags = [tag for link in links if (tag := messages.tag(link.peer)) in mapped]
+        self._route(limits.HOPS, self._groups.index(group), b"".join(tags), datagrams, None)
+        return [link for link in links if link.address[1] and messages.tag(link.peer) not in mapped]
+
+    def on_frames(self, previous: Neighbour, frames: list[Frame]) -> None:
+        for frame in frames:
+            datagram, shared = frame.datagram, frame.group != NO_GROUP
+            if not self._is_sound(datagram, shared):
+                continue
+            mine = frame.recipients == self._me
+            if not mine and self._may_relay(frame.hops_left):
+                hops_left = frame.hops_left - 1
+                mine = self._route(hops_left, frame.group, frame.recipients, [datagram], previous)
+            if mine:
+                self._deliver(datagram, messages.relayed_address(datagram[4:12]))
+
+    def on_flood(self, previous: Neighbour, message: Flood | Compensation) -> None:
+        for datagram in self.mistral.receive(previous.tag, message):
+            if self._is_sound(datagram, shared=True):
+                self._deliver(datagram, messages.relayed_address(datagram[4:12]))
+
+    def flush(self) -> None:
+        """Wrap whatever the rest of the protocol has addressed to relayed peers, and send it."""
+        station = self._station
+        relayed = [each for each in station.outbox if not each[0][1]]
+        if relayed:
+            station.outbox = [each for each in station.outbox if each[0][1]]
+        for (name, _), datagrams in relayed:
+            self._route(limits.HOPS, NO_GROUP, bytes.fromhex(name), datagrams, None)
+        queues, self._queues = self._queues, {}
+        for neighbour, frames in queues.items():
+            neighbour.tunnel.send(frames)
+
+    def _is_sound(self, datagram: bytes, shared: bool) -> bool:
+        kinds = _RELAYED_KINDS[:2] if shared else _RELAYED_KINDS
+        sound = len(datagram) >= wire.HEADER.size and datagram[3] in kinds
+        if not sound:
+            self._station.refused["malformed"] += 1
+        return sound
+
+    def _may_relay(self, hops_left: int = 1) -> bool:
+        if not hops_left:
+            self._station.refused["too many hops"] += 1
+        elif not self._budget.spend():
+            self._station.refused["too much to relay"] += 1
+        else:
+            self.relayed += 1
+            return True
+        return False
+
+    def _route(
+        self,
+        hops_left: int,
+        group: int,
+        recipients: bytes,
+        datagrams: list[bytes],
+        previous: Neighbour | None,
+    ) -> bool:
+        """Returns whether this peer is itself a recipient."""
+        key = (recipients, group != NO_GROUP, max(map(len, datagrams)) <= mistral.LARGEST_BYTES)
+        plan = self._plans.get(key)
+        if plan is None:
+            if len(self._plans) >= _REMEMBERED_PLANS:
+                self._plans.clear()
+            plan = self._plans[key] = self._plan(*key)
+        if plan.flood:
+            for datagram in datagrams:
+                self.mistral.flood(datagram)
+        if plan.nearby:
+            self._station.spread(self._groups[group], plan.nearby, datagrams)
+        lost = plan.lost
+        for neighbour, theirs in plan.onward:
+            if neighbour is previous:  # its map and ours differ, for a moment
+                lost += 1
+            else:
+                frames = [Frame(hops_left, group, theirs, datagram) for datagram in datagrams]
+                self._queues.setdefault(neighbour, []).extend(frames)
+        if lost:
+            self._station.refused["no route"] += len(datagrams)
+        return plan.mine
+
+    def _plan(self, recipients: bytes, shared: bool, floodable: bool) -> _Plan:
+        topology, me = self._adverts.topology, self._me
+        tags = dict.fromkeys(messages.split(recipients))
+        site = topology.sites[topology.site_of[me]]
+        local = {tag for tag in site if tag in tags and tag != me}
+        wide = len(local - topology.near[me]) > 1 and len(local) >= _FLOOD_SHARE * len(site)
+        flood = shared and floodable and wide
+        nearby, lost = [], 0
+        onward: dict[Neighbour, bytes] = {}
+        for tag in tags:
+            if tag == me or (flood and tag in local):
+                continue
+            step = self._neighbours.get(topology.next_hop(me, tag) or b"")
+            if step is None:
+                lost += 1
+            elif shared and step.tag == tag and step.link.address[1]:
+                nearby.append(step.link)
+            else:
+                onward[step] = onward.get(step, b"") + tag
+        return _Plan(me in tags, flood, nearby, list(onward.items()), lost)
+
+    def _chance(self, previous: Tag) -> float:
+        if previous not in self._chances:
+            near = self._adverts.topology.near
+            self._chances[previous] = mistral.chance(self._me, previous, near)
+        return self._chances[previous]
+
+    def _broadcast(self, message: Flood | Compensation) -> None:
+        station = self._station
+        own = isinstance(message, Flood) and message.name.startswith(self._me)
+        if own or self._may_relay():
+            near = sorted(self._adverts.topology.near[self._me] & self._neighbours.keys())
+            links = [link for tag in near if (link := self._neighbours[tag].link).address[1]]
+            header = station.header(wire.HOP_TO_ALL)
+            datagram = station.sealer.seal(station.key, header, wire.encode(message))
+            station.spread(station.team_group, links, [datagram])

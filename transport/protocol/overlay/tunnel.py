@@ -1,0 +1,129 @@
+"""All that is relayed to one neighbour, as one numbered stream with error correction (Maelstrom).
+
+Parity covers the combined traffic, so a quiet channel shares it with a busy one. One layer covers
+consecutive packets and mends a lone loss within milliseconds. When losses come in runs, a second
+covers packets a run's length apart. Both are off while the neighbour reports no loss.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from transport import limits
+from transport.protocol import wire
+from transport.protocol.clock import Clock, Timer
+from transport.protocol.overlay import messages
+from transport.protocol.overlay.mending import Mender, xor_of
+from transport.protocol.overlay.messages import Carry, Frame, Half, Parity
+
+_PARITY_BYTES = 20
+_ROOM = messages.BODY_BYTES - _PARITY_BYTES - 16
+"""For frames, in a body that parity can still cover."""
+_FRAME_BYTES = 9
+_CLOSE_FLUSH_S = 0.004
+_WIDE_FLUSH_S = 0.03
+_REMEMBERED = 2 * messages.MOST_STRIDE * limits.REPAIR_PACKETS
+
+
+class _Layer:
+    def __init__(self, clock: Clock, send: Callable[[bytes], None], flush_s: float) -> None:
+        self._send, self._flush_s = send, flush_s
+        self.stride = self._size = 0
+        self._bins: dict[int, tuple[int, list[bytes]]] = {}
+        self._timer = Timer(clock, self._flush)
+
+    def tune(self, stride: int, size: int) -> None:
+        if stride != self.stride:
+            self._flush()
+        self.stride, self._size = stride, size
+
+    def add(self, number: int, body: bytes) -> None:
+        turn = number % self.stride
+        _, bodies = self._bins.setdefault(turn, (number, []))
+        bodies.append(body)
+        if len(bodies) >= self._size:
+            self._fire(turn)
+        if self._bins:
+            self._timer.within(self._flush_s)
+        else:
+            self._timer.cancel()
+
+    def _flush(self) -> None:
+        for turn in list(self._bins):
+            self._fire(turn)
+
+    def _fire(self, turn: int) -> None:
+        first, bodies = self._bins.pop(turn)
+        self._send(wire.encode(Parity(first, self.stride, len(bodies), *xor_of(bodies))))
+
+
+class Tunnel:
+    def __init__(self, clock: Clock, send: Callable[[bytes], None], first_number: int) -> None:
+        self._send, self._number = send, first_number
+        self._close = _Layer(clock, send, _CLOSE_FLUSH_S)
+        self._wide = _Layer(clock, send, _WIDE_FLUSH_S)
+        self._mender: Mender[int] = Mender(_REMEMBERED)
+        self.mended = 0
+
+    @property
+    def correcting(self) -> bool:
+        return self._close.stride > 0
+
+    def adapt(self, loss: float, burst: int) -> None:
+        """Follow the neighbour's report. A parity packet mends one loss among those it covers."""
+        size = limits.REPAIR_PACKETS if loss < 0.04 else 4 if loss < 0.15 else 2
+        self._close.tune(min(1, burst), size)
+        self._wide.tune(burst if burst > 1 else 0, size)
+
+    def send(self, frames: list[Frame]) -> None:
+        batch: list[Frame] = []
+        used = 0
+        for frame in frames:
+            size = _FRAME_BYTES + len(frame.recipients) + len(frame.datagram)
+            if batch and used + size > _ROOM:
+                self._emit(Carry(self._number, batch))
+                batch, used = [], 0
+            if size > _ROOM:
+                whole = wire.encode(frame)
+                self._emit(Half(self._number, False, whole[:_ROOM]))
+                self._emit(Half(self._number, True, whole[_ROOM:]))
+            else:
+                batch.append(frame)
+                used += size
+        if batch:
+            self._emit(Carry(self._number, batch))
+
+    def receive(self, message: Carry | Half | Parity, body: bytes) -> list[Frame]:
+        """The frames that this brings or completes. May raise one of `wire.MALFORMED`."""
+        mender = self._mender
+        if isinstance(message, Parity):
+            numbers = (message.first + n * message.stride for n in range(message.count))
+            arrived, rebuilt = [], mender.add_sum(numbers, message.length, message.xor)
+        elif message.number in mender.recent:
+            return []
+        else:
+            arrived, rebuilt = [message], mender.add(message.number, body)
+        self.mended += len(rebuilt)
+        frames: list[Frame] = []
+        for each in arrived + [messages.decode(body) for _, body in rebuilt]:
+            if isinstance(each, Carry):
+                frames += each.frames
+            elif isinstance(each, Half):
+                frames += [frame for frame in self._join(each) if frame not in frames]
+        return frames
+
+    def _join(self, half: Half) -> list[Frame]:
+        body = self._mender.recent.get(half.number + (-1 if half.second else 1))
+        other = messages.decode(body) if body else None
+        if not isinstance(other, Half) or other.second == half.second:
+            return []
+        whole = other.data + half.data if half.second else half.data + other.data
+        return [messages.decode_frame(whole)]
+
+    def _emit(self, message: Carry | Half) -> None:
+        body = wire.encode(message)
+        self._number += 1
+        self._send(body)
+        for layer in (self._close, self._wide):
+            if layer.stride:
+                layer.add(message.number, body)
