@@ -1,23 +1,19 @@
 """ChaCha20-Poly1305 (IETF) under a key for each sender, and the window that refuses replays.
 
-PyNaCl's public functions spend twice as long checking arguments as libsodium does sealing a
-datagram, so this calls the library that they wrap. A test holds the two to the same bytes.
+OpenSSL does the sealing, since it takes a quarter of the time that PyNaCl does for a datagram. A
+test holds the two to the same bytes.
 """
 
 import hashlib
 import struct
 from collections.abc import Sequence
 
-import nacl.bindings
-from nacl._sodium import ffi, lib  # type: ignore[import-not-found]
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 from transport import limits
 from transport.protocol.wire import HEADER, TAG_BYTES
 
-nacl.bindings.sodium_init()
-_encrypt = lib.crypto_aead_chacha20poly1305_ietf_encrypt
-_decrypt = lib.crypto_aead_chacha20poly1305_ietf_decrypt
-_NULL = ffi.NULL
 _nonce = struct.Struct("!IQ").pack
 _HEADER_BYTES = HEADER.size
 _MOST_BYTES = limits.DATAGRAM_BYTES
@@ -29,30 +25,29 @@ def sender_key(shared: bytes, peer: bytes) -> bytes:
 
 
 class Sealer:
-    """Holds a scratch buffer, so one thread uses it at a time."""
-
     def __init__(self) -> None:
-        self._scratch = ffi.new("unsigned char[]", _MOST_BYTES)
-        self._view = ffi.buffer(self._scratch)
+        self._ciphers: dict[bytes, ChaCha20Poly1305] = {}
+        """For the keys that have worked, so that strangers take up no room."""
 
     def seal(self, key: bytes, header: bytes, body: bytes, recipient: bytes = b"") -> bytes:
         """`recipient` is authenticated but not sent: nobody else can be handed the datagram."""
-        size, bound = len(body), header + recipient
-        if not _HEADER_BYTES <= len(header) <= _MOST_BYTES - TAG_BYTES - size:
-            raise ValueError(f"{size} bytes do not fit a datagram")
-        _encrypt(self._scratch, _NULL, body, size, bound, len(bound), _NULL, header[12:24], key)
-        sealed: bytes = self._view[: size + TAG_BYTES]
-        return header + sealed
+        if not _HEADER_BYTES <= len(header) <= _MOST_BYTES - TAG_BYTES - len(body):
+            raise ValueError(f"{len(body)} bytes do not fit a datagram")
+        cipher = self._ciphers.get(key) or self._keep(key, ChaCha20Poly1305(key))
+        return header + cipher.encrypt(header[12:24], body, header + recipient)
 
     def open(self, key: bytes, datagram: bytes, start: int, recipient: bytes = b"") -> bytes | None:
         """The body that begins at `start`, or None if the datagram is not authentic."""
-        sealed, bound = datagram[start:], datagram[:start] + recipient
-        size, nonce = len(sealed), datagram[12:24]
-        if not TAG_BYTES <= size <= _MOST_BYTES or start < _HEADER_BYTES:
+        if not _HEADER_BYTES <= start <= len(datagram) - TAG_BYTES <= _MOST_BYTES:
             return None
-        if _decrypt(self._scratch, _NULL, _NULL, sealed, size, bound, len(bound), nonce, key):
+        known = self._ciphers.get(key)
+        cipher = known or ChaCha20Poly1305(key)
+        try:
+            body = cipher.decrypt(datagram[12:24], datagram[start:], datagram[:start] + recipient)
+        except InvalidTag:
             return None
-        body: bytes = self._view[: size - TAG_BYTES]
+        if not known:
+            self._keep(key, cipher)
         return body
 
     def open_run(
@@ -62,17 +57,19 @@ class Sealer:
 
         Each is opened with the nonce that it ought to have, which checks all three at once.
         """
-        scratch, view, bodies = self._scratch, self._view, []
-        for packet in packets:
-            size = len(packet) - start
-            if not TAG_BYTES <= size <= _MOST_BYTES:
-                break
-            nonce = _nonce(lane, number)
-            if _decrypt(scratch, _NULL, _NULL, packet[start:], size, packet, start, nonce, key):
-                break
-            bodies.append(view[: size - TAG_BYTES])
-            number += 1
+        decrypt, bodies = (self._ciphers.get(key) or ChaCha20Poly1305(key)).decrypt, []
+        try:
+            for expected, packet in enumerate(packets, number):
+                bodies.append(decrypt(_nonce(lane, expected), packet[start:], packet[:start]))
+        except InvalidTag:
+            pass
         return bodies
+
+    def _keep(self, key: bytes, cipher: ChaCha20Poly1305) -> ChaCha20Poly1305:
+        if len(self._ciphers) >= 2 * limits.PEERS:
+            self._ciphers.clear()
+        self._ciphers[key] = cipher
+        return cipher
 
 
 class ReplayWindow:
