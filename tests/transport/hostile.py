@@ -24,7 +24,7 @@ class Session:
         ]
         self.victim, self.member, _ = self.cores
         self.recording, self.heard, self.events = [], [], []
-        self._random = Random(1)
+        self._random, self._gone = Random(1), []
         for core in self.cores:
             core.regions.set_followed(1, True)
             core.doors.doors = [DOOR]
@@ -40,14 +40,20 @@ class Session:
     def address(self, core):
         return (f"10.0.0.{self.cores.index(core) + 1}", 7000)
 
+    def leave(self, core):
+        core.leave()
+        self._step(core, 0)
+        self._gone.append(core)
+
     def run(self, seconds, loss=0.0):
         end = self.now + seconds
         for _ in range(5000):
-            moved = [self._step(core, loss) for core in self.cores]
+            running = [core for core in self.cores if core not in self._gone]
+            moved = [self._step(core, loss) for core in running]
             if not any(moved):
                 if self.now >= end:
                     return
-                soonest = min(core.deadline() for core in self.cores)
+                soonest = min(core.deadline() for core in running)
                 self.now = max(self.now, min(end, soonest))
         raise AssertionError("the cores never came to rest")
 

@@ -144,6 +144,19 @@ async def test_neighbours_repair_sooner_than_a_distant_sender_can(lateral):
     assert (percentile(await delays(sender, rest, 700, 0.001), 0.9) < 0.03) == lateral
 
 
+@pytest.mark.parametrize("burst", [1, 6])
+@simulated
+async def test_spare_copies_mend_scattered_loss_and_neighbours_take_over_in_bursts(burst):
+    lan = SimulatedLan(1, loss=0.05, burst=burst)
+    sender, *rest = await gather(lan, 5, channels=(1, 2))
+    await delays(sender, rest, 700, 0.001, channel=2)
+    before = lan.host("1").sent_bytes
+    times = await delays(sender, rest, 700, 0.001)
+    assert (lan.host("1").sent_bytes - before > 50_000) == (burst > 1)
+    assert 0.02 < rest[0].network.status().links[sender.id].loss < 0.1
+    assert burst > 1 or percentile(times, 0.98) < 1.1 * min(times)
+
+
 @simulated
 async def test_a_clean_network_carries_no_repairs_and_little_else():
     lan = SimulatedLan(1)

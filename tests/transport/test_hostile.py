@@ -14,6 +14,7 @@ from tests.transport.crowd import KEY, acquainted, gather, simulated
 from tests.transport.hostile import Session, state_of
 from transport import Message, PeerDown, Priority
 from transport.protocol import wire
+from transport.protocol.repairs import COPY
 from transport.protocol.sealing import ReplayWindow, Sealer
 from transport.simulator import SimulatedLan
 
@@ -78,7 +79,7 @@ def test_replays_change_nothing(session):
 def test_a_recording_of_a_peer_that_left_changes_nothing(later_s):
     session = Session()
     departed = session.member.station.peer
-    session.member.leave()
+    session.leave(session.member)
     session.run(later_s)
     assert PeerDown(departed, left=True) in session.events
     before = state_of(session.victim)
@@ -171,6 +172,8 @@ async def test_no_nonce_repeats_across_keys_and_nothing_is_in_the_clear():
     def tap(source, destination, datagram):
         assert b"secret" not in datagram
         if datagram[3] != wire.SHRUG:
+            if datagram[3] == wire.DATA:  # a spare copy differs by one bit, which is not sealed
+                datagram = datagram[:24] + bytes([datagram[24] & ~COPY]) + datagram[25:]
             assert sealed.setdefault(datagram[4:24], datagram) == datagram
         return True
 

@@ -21,6 +21,8 @@ class Conditions:
         self.loss = 0.0
         self.burst_packets = 1.0
         """How many packets are usually lost in a row."""
+        self.uncovered = 0.0
+        """The share of recent losses that no spare copy mended."""
         self.crowded = self._was_swamped = False
         self._delays: deque[float] = deque(maxlen=5)
 
@@ -42,6 +44,10 @@ class Conditions:
     def on_loss(self, packets: int, share: float) -> None:
         self.loss = max(self.loss, min(0.05, share))
         self.burst_packets += (min(packets, 8) - self.burst_packets) / 16
+        self.uncovered += (1 - self.uncovered) / 16
+
+    def on_mended_by_copy(self) -> None:
+        self.uncovered -= self.uncovered / 16
 
     def review(self, links: Iterable[Link]) -> None:
         meters = [meter for link in links for meter in link.meters]

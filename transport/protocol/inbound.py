@@ -35,6 +35,10 @@ class Inbound:
         self.delivered = self.end = self.floor = 0
         """The next packet to deliver; the first not known to exist; the first still to be had."""
         self.missed = 0
+        self.copied = False
+        """Whether the last packet was sent with a spare copy."""
+        self.watched_at = self.spacing_s = 0.0
+        """For lateral repair: when a packet last came, and the usual time between them."""
         self.held: dict[int, tuple[wire.Content, Path]] = {}
         self.missing: dict[int, tuple[float, int]] = {}
         """When each packet is next to be asked for, and how often it has been."""

@@ -2,7 +2,9 @@
 
 Packets are sealed once, and kept until they are no longer owed. Loss shows at a follower as a gap
 in the numbers, so the last packet of a burst is followed by a mark that says where the lane ends,
-and, if followers report loss, by a repair that covers it.
+and, if followers report loss, by a repair that covers it. The repair of one packet is its copy,
+which leaves in the same call and so wakes nobody twice. None is sent while anything waits, so
+repairs use spare capacity and nothing else.
 """
 
 from __future__ import annotations
@@ -14,18 +16,21 @@ from itertools import islice
 from math import inf
 
 from transport import limits
-from transport.interface import Address
+from transport.interface import Address, Priority
 from transport.protocol import wire
 from transport.protocol.clock import Timer
 from transport.protocol.link import NOTICEABLE_LOSS, Link
 from transport.protocol.packing import pack, reopen
-from transport.protocol.repairs import make_repair
+from transport.protocol.repairs import COPIED, COPY, make_repair
 from transport.protocol.station import Station
 
 _SPARSE_GAP_S = 0.005
 _SPARSE_TAIL_S = 0.0002
 _DENSE_TAIL_S = 0.002
 """In a dense flow the next packet is about to reveal any loss, for nothing."""
+_MOST_COPIED = 3
+_DENSE_COPIES_FROM_LOSS = 0.02
+_STYLE_AT = wire.HEADER.size
 
 _Askers = dict[Link, bool]
 """Who asked for a packet, and whether each still waits for it."""
@@ -163,14 +168,14 @@ class Outbound:
                     station.tell(link, resend)
         return count
 
-    def _seal(self, count: int) -> list[bytes]:
+    def _seal(self, count: int, flags: int = 0) -> list[bytes]:
         """Number the next waiting packets, and keep them."""
         station = self.station
         seal, key, header, recent = (
             station.sealer.seal, station.key, wire.DATA_HEADER.pack, station.recent
         )  # fmt: skip
         start = (wire.PREFIX, wire.DATA, station.peer, self.id)
-        style, lifetime_ms, bitmap = self.style, self.lifetime_ms, self.bitmap
+        style, lifetime_ms, bitmap = self.style | flags, self.lifetime_ms, self.bitmap
         take, width = self.waiting.popleft, len(bitmap)
         packets = []
         for number in range(self.sent, self.sent + count):
@@ -185,14 +190,27 @@ class Outbound:
 
     def _transmit(self, count: int) -> None:
         station = self.station
-        self._spread(self._seal(count))
-        if station.tuning.cover:
-            sparse = station.clock.now - self.sent_at > _SPARSE_GAP_S and not self.waiting
+        now, last = station.clock.now, count == len(self.waiting)
+        sparse = last and now - self.sent_at > _SPARSE_GAP_S
+        self.sent_at = now
+        if not station.tuning.cover:
+            self._spread(self._seal(count))
+        elif last and self._worth_copying(count, sparse):
+            packets, style = self._seal(count, COPIED), bytes([self.style | COPIED | COPY])
+            self._spread(packets + [p[:_STYLE_AT] + style + p[_STYLE_AT + 1 :] for p in packets])
+            self._covered, self._marks_left = self.sent, max(1, self._tail_marks(self.loss) - 1)
+            self._tail.after(_DENSE_TAIL_S if sparse else 2 * _DENSE_TAIL_S)
+        else:
+            self._spread(self._seal(count))
             self._marks_left = -1
             self._tail.after(_SPARSE_TAIL_S if sparse else _DENSE_TAIL_S)
             if sparse:
                 self._covered = max(self._covered, self.sent - count)
-        self.sent_at = station.clock.now
+
+    def _worth_copying(self, count: int, sparse: bool) -> bool:
+        if count > _MOST_COPIED or self.priority > Priority.FEED:
+            return False
+        return self.loss > (NOTICEABLE_LOSS if sparse else _DENSE_COPIES_FROM_LOSS)
 
     def _spread(self, datagrams: list[bytes]) -> None:
         self.station.spread(self.group, self.links, datagrams)

@@ -17,11 +17,14 @@ from transport.protocol.delivery import Delivery
 from transport.protocol.inbound import Inbound
 from transport.protocol.link import Link
 from transport.protocol.regions import Regions
+from transport.protocol.repairs import COPIED, COPY
 from transport.protocol.station import Station
 
 _FIELDS = struct.Struct("!16xQBHB").unpack_from
 _LANE = struct.Struct("!I")
 _HEADER_BYTES = wire.DATA_HEADER.size
+_STYLE_AT = wire.HEADER.size
+_FLAGS = COPIED | COPY
 _NOTICES = wire.PRIVATE | wire.CONTROL_PRIORITY
 _HINT_REACH = 256
 """How far ahead a neighbour's word that a packet exists is believed."""
@@ -66,6 +69,8 @@ class Receiving:
         if len(packets[0]) < _HEADER_BYTES:
             return 0
         _, style, lifetime_ms, width = _FIELDS(packets[0])
+        if style & _FLAGS:
+            return 0
         link = lane.link
         bodies = station.sealer.open_run(
             link.key, packets, _HEADER_BYTES + width, lane.id, lane.end
@@ -94,6 +99,12 @@ class Receiving:
         number, style, lifetime_ms, width = _FIELDS(packet)
         start = _HEADER_BYTES + width
         lane = self._lanes.get(packet[4:16])
+        flags, style = style & _FLAGS, style & ~_FLAGS
+        if flags == _FLAGS:
+            if lane is not None and number < lane.end and number not in lane.missing:
+                return
+            path = "lateral"
+            packet = packet[:_STYLE_AT] + bytes([style | COPIED]) + packet[_STYLE_AT + 1 :]
         if lane is None:
             lane = self._open_for(packet, style, start)
             if lane is None:
@@ -120,6 +131,9 @@ class Receiving:
             content = wire.Batch([0], [])
         lane.style, lane.lifetime_s = style, lifetime_ms / 1000
         station.recent[packet[4:24]] = packet
+        lane.copied = bool(flags)
+        if flags == _FLAGS:
+            station.conditions.on_mended_by_copy()
         if number == lane.delivered == lane.end and path == "direct" and not lane.waiters:
             lane.end += 1
             link.direct += 1

@@ -12,6 +12,10 @@ from transport import limits
 from transport.protocol import wire
 from transport.protocol.station import Station
 
+COPIED = 0b0100_0000
+"""In a packet's style: a spare copy of it follows."""
+COPY = 0b1000_0000
+"""Set in the copy's style too, after sealing, so that loss is still measured."""
 _NAME_BYTES = wire.NAME.size
 
 

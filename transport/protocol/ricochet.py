@@ -2,7 +2,8 @@
 
 Beyond the paper, the rate of fire follows the loss that neighbours report and is zero on a clean
 network, stagger follows the length of bursts, and a part-filled bin is flushed while its repair
-can still beat a request to the sender.
+can still beat a request to the sender. It rests while a sender's spare copies mend nearly every
+loss, which they cannot in bursts, in heavy loss, or in a quick flow from afar.
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ _NEAR_FLUSH_S = 0.025
 _FAR_FLUSH_S = 0.003
 _STORED_S = 2.0
 _MOST_STAGGER = 6
+_MOST_UNCOVERED = 0.2
 
 
 class _Bin:
@@ -43,6 +45,7 @@ class Ricochet:
         self._store = RepairStore(station, receiving.lacks, receiving.hint)
         self._budget = Budget(station.clock, limits.REPAIRS_PER_S, limits.REPAIRS_PER_S / 10)
         self._targets, self._size, self._stagger = 0.0, limits.REPAIR_PACKETS, 1
+        self._copies_suffice = False
         self._bins: dict[int, list[_Bin]] = {}
         self._planned: tuple[int, float, int] | None = None
         self.adapt()
@@ -55,6 +58,7 @@ class Ricochet:
             self._targets = tuning.repair_targets
         else:
             self._targets = 0 if loss <= NOTICEABLE_LOSS else min(5, 2 + round(40 * loss))
+            self._copies_suffice = loss < 0.1 and station.conditions.uncovered < _MOST_UNCOVERED
             # A repair is of use at once only if it lacks a single packet.
             self._size = limits.REPAIR_PACKETS if loss < 0.1 else 5 if loss < 0.2 else 3
         self._stagger = tuning.stagger or min(_MOST_STAGGER, int(station.conditions.burst_packets))
@@ -82,10 +86,17 @@ class Ricochet:
             return
         if lane.backlog or isinstance(content, wire.Fence):
             return
+        now, rtt_s = self._station.clock.now, lane.link.rtt_s or 0
+        lane.spacing_s += (min(1.0, now - lane.watched_at) - lane.spacing_s) / 4
+        lane.watched_at = now
+        # A loss that the copy misses holds up all that comes during the request's round trip.
+        brief = rtt_s < max(_NEAR_RTT_S, 2 * lane.spacing_s)
+        if brief and self._copies_suffice and lane.copied:
+            return
         channel = content.channels[0] if isinstance(content, wire.Batch) else content.channel
         if self._planned != (self._regions.version, self._targets, self._stagger):
             self._plan()
-        flush_s = _NEAR_FLUSH_S if (lane.link.rtt_s or 0) < _NEAR_RTT_S else _FAR_FLUSH_S
+        flush_s = _NEAR_FLUSH_S if rtt_s < _NEAR_RTT_S else _FAR_FLUSH_S
         size, stagger, early = self._size, self._stagger, self._station.tuning.early_flush
         for bin_ in self._bins.get(self._regions.audiences.get(channel, 0), ()):
             bin_.turn = turn = (bin_.turn + 1) % stagger
@@ -128,7 +139,7 @@ class Ricochet:
                 continue
             for slot in slots if count >= len(slots) else random.sample(slots, count):
                 link = station.slots.get(slot)
-                if link is None or link.reported_loss < least_loss:
+                if link is None or link.far or link.reported_loss < least_loss:
                     continue
                 if any(packet[4:12] != link.peer for packet in packets):
                     addresses.append(link.address)
