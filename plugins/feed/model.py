@@ -9,6 +9,7 @@ import math
 import secrets
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Mapping
 from contextlib import aclosing
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -107,8 +108,9 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         self.flush()
         kept = self.team.keep_feeds
         async for records in self.samples.read(follow=follow and kept):
-            for series in unpack(record.value for record in records):
-                yield series
+            for record in records:
+                for series in unpack([record.value]):
+                    yield replace(series, origin=record)
         if follow and not kept:
             async with aclosing(watch(self, self.watch_rate_hz)) as arrivals:
                 async for series in arrivals:
@@ -153,7 +155,7 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         names = distinct(name for name, _ in shown)
         units = {name: unit for name, (_, unit) in zip(names, shown, strict=True) if unit}
         columns = dict(zip(names, series.columns.values(), strict=True))
-        return Series(series.time, columns, units, series.relative)
+        return replace(series, columns=columns, units=units)
 
     @property
     def retention_s(self) -> float | None:
