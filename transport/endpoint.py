@@ -11,6 +11,7 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 from math import isfinite
 from operator import itemgetter
@@ -145,6 +146,10 @@ class Endpoint:
     def answer(self, knock: Knock, payload: bytes) -> None:
         self._call(self._core.doors.answer, knock, _check_knock(payload))
 
+    def reach(self, addresses: Sequence[Address]) -> None:
+        for address in addresses:
+            self._call(self._core.candidates.give, address, True)
+
     def impair(self, loss: float) -> None:
         self._call(setattr, self._core, "impairment", loss)
 
@@ -155,8 +160,14 @@ class Endpoint:
         refused = dict(status.refused)
         refused |= {why: refused.get(why, 0) + count for why, count in ours.items() if count}
         interfaces, port = self._whereabouts()
-        traffic = (self._sent_bytes, self._received_bytes)
-        return Status(interfaces, port, status.links, status.strangers, refused, *traffic)
+        return replace(
+            status,
+            interfaces=interfaces,
+            port=port,
+            refused=refused,
+            sent_bytes=self._sent_bytes,
+            received_bytes=self._received_bytes,
+        )
 
     async def close(self) -> None:
         if self._closed:

@@ -27,6 +27,8 @@ from transport.sockets.interfaces import check_names, parse_ip, usable_interface
 from transport.sockets.plugs import Plugs
 from transport.sockets.udp import UdpSocket
 
+_now = time.perf_counter  # before Python 3.13, `monotonic` ticks every 16 ms on Windows
+
 _SWITCH_INTERVAL_S = 0.0005
 """How long a busy thread may keep the interpreter from this one. Python's default is 5 ms."""
 _LONE_GAP_S = 0.0002
@@ -46,7 +48,7 @@ class SocketNetwork(Endpoint):
         if self._names is not None:
             check_names(self._names)
         random = Random(SystemRandom().getrandbits(256))
-        core = Core(settings, time.monotonic, random, time.time, tuning)
+        core = Core(settings, _now, random, time.time, tuning)
         super().__init__(core, on_events)
         everywhere = (wire.DOOR_GROUP, core.station.team_group)
         self._plugs = Plugs(
@@ -57,6 +59,7 @@ class SocketNetwork(Endpoint):
         except NetworkError:
             self._plugs.close()
             raise
+        core.station.is_local = self._is_local
         buffers = [udp.buffer_packets for udp in self._plugs.senders()]
         core.station.buffer_packets = min(buffers, default=64)
         self._bell, self._rope = socket.socketpair()
@@ -67,7 +70,7 @@ class SocketNetwork(Endpoint):
         self._mdns: Mdns | None = None
         self._listening: tuple[int, bytes | None] | None = None
         self._asleep_until = self._stepped_at = 0.0
-        self._scan_at = time.monotonic() + _SCAN_S
+        self._scan_at = _now() + _SCAN_S
         self._typed = settings.peers
         # What the caller follows straight after opening is then part of the first greeting.
         self._woken = True
@@ -77,8 +80,14 @@ class SocketNetwork(Endpoint):
         if self._closed:
             return
         sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_INTERVAL_S))
+        self.reach(self._typed)
+        self._restart_mdns()
+        self._thread.start()
+
+    def reach(self, addresses: Sequence[Address]) -> None:
+        self._typed = list(dict.fromkeys([*self._typed, *addresses]))
         names = []
-        for host, port in self._typed:
+        for host, port in addresses:
             if ip := parse_ip(host):
                 self._give_typed((str(ip), port))
             elif host == "localhost":
@@ -90,8 +99,12 @@ class SocketNetwork(Endpoint):
         if names:
             arguments = (names, self._stop, self._give_typed)
             threading.Thread(target=look_up, args=arguments, name="muster-dns", daemon=True).start()
-        self._restart_mdns()
-        self._thread.start()
+
+    def _is_local(self, host: str) -> bool:
+        ip = parse_ip(host)
+        if ip is None or ip.is_loopback or "%" in host:
+            return True
+        return any(each.is_on_link(ip) for each in self._plugs.interfaces)
 
     def _give_typed(self, address: Address) -> None:
         self._call(self._core.candidates.give, address, True)
@@ -109,7 +122,7 @@ class SocketNetwork(Endpoint):
         self._mdns = Mdns(self.peer, plugs.port, plugs.interfaces, confined, self._on_mdns)
 
     def _wake(self, urgent: bool = False) -> None:
-        now = time.monotonic()
+        now = _now()
         if urgent and now - self._stepped_at > _LONE_GAP_S and self._lock.acquire(blocking=False):
             try:
                 self._step(now)
@@ -119,7 +132,7 @@ class SocketNetwork(Endpoint):
                 soon = True
             finally:
                 self._lock.release()
-            self._stepped_at = time.monotonic()
+            self._stepped_at = _now()
             if soon:
                 self._ring()
             return
@@ -182,7 +195,7 @@ class SocketNetwork(Endpoint):
             self._release()
 
     def _turn(self, arrivals: list[Arrival]) -> None:
-        now = time.monotonic()
+        now = _now()
         self._woken = False
         try:
             if now >= self._scan_at:
@@ -207,7 +220,7 @@ class SocketNetwork(Endpoint):
 
     def _wait(self, listeners: list[UdpSocket], senders: list[UdpSocket]) -> list[Arrival]:
         watched = [self._bell, *(udp.socket for udp in listeners + senders)]
-        ready = _readable(watched, max(0.0, self._asleep_until - time.monotonic()))
+        ready = _readable(watched, max(0.0, self._asleep_until - _now()))
         self._asleep_until = 0.0
         if self._bell in ready:
             self._bell.recv(4096)
