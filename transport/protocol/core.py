@@ -150,11 +150,16 @@ class Core:
         self.meeting.stop()
         if station.links:
             goodbye = [station.seal(wire.TO_ALL, wire.Bye())]
-            # By unicast, so that it cannot overtake what was just sent that way.
+            # First to those behind a relay, which serves nobody who has said goodbye.
             links = list(station.links.values())
-            station.outbox += [(link.address, goodbye * _GOODBYES) for link in links]
             self.overlay.forwarding.flush()
+            if relayed := [link for link in links if not link.address[1]]:
+                station.spread(station.team_group, relayed, goodbye * _GOODBYES)
+                self.overlay.forwarding.flush()
             for link in links:
+                if link.address[1]:
+                    # By unicast, so that it cannot overtake what was just sent that way.
+                    station.outbox.append((link.address, goodbye * _GOODBYES))
                 self._drop(link)
         self.overlay.sleep()
 

@@ -62,6 +62,7 @@ class Forwarding:
         """Serve an audience that has relayed members. Returns those left to plain multicast."""
         if all(link.address[1] for link in links):
             return list(links)
+        self._wrap_outbox()  # or these would overtake it
         mapped = self._adverts.topology.reachable
         tags = [tag for link in links if (tag := messages.tag(link.peer)) in mapped]
         self._route(limits.HOPS, self._groups.index(group), b"".join(tags), datagrams, None)
@@ -85,16 +86,19 @@ class Forwarding:
                 self._deliver(datagram, messages.relayed_address(datagram[4:12]))
 
     def flush(self) -> None:
-        """Wrap whatever the rest of the protocol has addressed to relayed peers, and send it."""
+        self._wrap_outbox()
+        queues, self._queues = self._queues, {}
+        for neighbour, frames in queues.items():
+            neighbour.tunnel.send(frames)
+
+    def _wrap_outbox(self) -> None:
+        """Take whatever the rest of the protocol has addressed to relayed peers."""
         station = self._station
         relayed = [each for each in station.outbox if not each[0][1]]
         if relayed:
             station.outbox = [each for each in station.outbox if each[0][1]]
         for (name, _), datagrams in relayed:
             self._route(limits.HOPS, NO_GROUP, bytes.fromhex(name), datagrams, None)
-        queues, self._queues = self._queues, {}
-        for neighbour, frames in queues.items():
-            neighbour.tunnel.send(frames)
 
     def _is_sound(self, datagram: bytes, shared: bool) -> bool:
         kinds = _RELAYED_KINDS[:2] if shared else _RELAYED_KINDS
@@ -132,6 +136,8 @@ class Forwarding:
             for datagram in datagrams:
                 self.mistral.flood(datagram)
         if plan.nearby:
+            for neighbour in [each for each in self._queues if each.link in plan.nearby]:
+                neighbour.tunnel.send(self._queues.pop(neighbour))  # in the order that they came
             self._station.spread(self._groups[group], plan.nearby, datagrams)
         lost = plan.lost
         for neighbour, theirs in plan.onward:

@@ -11,6 +11,7 @@ from msgspec import Meta
 from transport import limits
 from transport.interface import Address, PeerId
 from transport.protocol import wire
+from transport.protocol.overlay.mending import MOST_ROWS
 from transport.protocol.wire import Count, Host, Id, Port, Share
 
 Tag = bytes
@@ -21,6 +22,7 @@ BODY_BYTES = limits.DATAGRAM_BYTES - wire.HEADER.size - wire.TAG_BYTES
 NO_GROUP = 1 + wire.DATA_GROUPS
 """In a frame, in place of the index of one of the team's multicast addresses."""
 MOST_STRIDE = 16
+MOST_SUMMED = 16
 MOST_ADDRESSES = 3
 FLOOD_NAME_BYTES = TAG_BYTES + 6
 MOST_COMPENSATED = 7
@@ -31,7 +33,6 @@ SILENT, IN_USE, CORRECTING = 1, 2, 4
 VERSION = struct.Struct("!4sI")
 
 _Tags = Annotated[bytes, Meta(max_length=TAG_BYTES * limits.MAPPED_PEERS)]
-_Length = Annotated[int, Meta(ge=0, lt=2048)]
 _Burst = Annotated[int, Meta(ge=0, le=MOST_STRIDE)]
 _Digest = Annotated[int, Meta(ge=0, lt=1 << 32)]
 
@@ -110,13 +111,13 @@ class Half(_Body, tag=5):
 
 
 class Parity(_Body, tag=6):
-    """The XOR of the `Carry` and `Half` bodies numbered `first`, `first + stride` and so on."""
+    """A sum of the `Carry` and `Half` bodies numbered `first`, `first + stride` and so on."""
 
     first: Count
     stride: Annotated[int, Meta(ge=1, le=MOST_STRIDE)]
-    count: Annotated[int, Meta(ge=1, le=limits.REPAIR_PACKETS)]
-    length: _Length
-    xor: bytes
+    count: Annotated[int, Meta(ge=1, le=MOST_SUMMED)]
+    row: Annotated[int, Meta(ge=0, lt=MOST_ROWS)]
+    total: bytes
 
 
 class Flood(_Body, tag=7):
@@ -127,7 +128,6 @@ class Flood(_Body, tag=7):
 
 class Compensation(_Body, tag=8):
     names: Annotated[bytes, Meta(max_length=FLOOD_NAME_BYTES * MOST_COMPENSATED)]
-    length: _Length
     xor: bytes
 
 

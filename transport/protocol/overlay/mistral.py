@@ -12,14 +12,14 @@ from random import Random
 from transport import limits
 from transport.protocol.clock import Clock, Timer
 from transport.protocol.overlay import messages
-from transport.protocol.overlay.mending import Mender, xor_of
+from transport.protocol.overlay.mending import Mender, sum_of
 from transport.protocol.overlay.messages import Compensation, Flood, Tag
 from transport.protocol.sealing import ReplayWindow
 
 LARGEST_BYTES = messages.BODY_BYTES - messages.FLOOD_NAME_BYTES * messages.MOST_COMPENSATED - 12
 """Of a datagram that a compensation packet can cover."""
 _CHANCES = (1.0, 0.8, 0.55)
-"""When this peer is the only one that could serve a neighbour, one of two, or one of more."""
+"""When this peer is the only way to some neighbour, one of two, or one of more."""
 _COMPENSATED = 5
 _FLUSH_S = 0.03
 _REMEMBERED = 1024
@@ -31,8 +31,10 @@ def chance(me: Tag, previous: Tag, near: Mapping[Tag, Set[Tag]]) -> float:
     unserved = near[me] - heard - {previous}
     if not unserved:
         return 0.0
-    others = min(len(near[tag] & heard - {me}) for tag in unserved)
-    return _CHANCES[min(others, len(_CHANCES) - 1)]
+    rivals = heard - {me}
+    beyond = {tag for rival in rivals for tag in near[rival]} - heard - {previous}
+    ways = min(len(near[tag] & rivals) + bool(near[tag] & beyond) for tag in unserved)
+    return _CHANCES[min(ways, len(_CHANCES) - 1)]
 
 
 class Mistral:
@@ -69,7 +71,7 @@ class Mistral:
         """The datagrams that are new to this peer."""
         if isinstance(message, Compensation):
             names = messages.split(message.names, messages.FLOOD_NAME_BYTES)
-            found = self._mender.add_sum(names, message.length, message.xor)
+            found = self._mender.add_sum(names, 0, message.xor)
             self.mended += len(found)
         elif message.name in self._mender.recent:
             return []
@@ -102,4 +104,4 @@ class Mistral:
         held, self._held_back = self._held_back, {}
         self._flush.cancel()
         if len(held) > 1:  # for one alone it would be the rebroadcast that was decided against
-            self._broadcast(Compensation(b"".join(held), *xor_of(list(held.values()))))
+            self._broadcast(Compensation(b"".join(held), sum_of(list(held.values()))))

@@ -23,9 +23,14 @@ _DEAF_S = 3.0
 _GONE_S = 6.0
 _QUIET_IN_USE_S = 0.15
 _FAR_PROBE_S, _NEAR_PROBE_S = 1.0, 5.0
+_SPARE_PROBE_S = 10.0
+"""Often enough to keep a NAT open."""
 _LOSS_MEMORY_S = 20.0
 _OUTAGE_PACKETS = 64
-_LOSS_SAMPLES = 400
+_LOSS_SAMPLES = 1000
+_FULL_QUEUE_S, _FULL_ECHOES = 0.015, 4
+_DRIFT_S = 0.0002
+"""How far the least round trip may rise with each echo, since paths change."""
 
 
 class Neighbour:
@@ -38,9 +43,12 @@ class Neighbour:
         self.dial_gap_s = 0.0
         self._asked_at = inf
         """When the oldest unanswered probe left."""
+        self._least_rtt_s, self._slow_echoes = inf, 0
         self.digest = 0
         self.sees_us_at: Address | None = None
         self.in_use = False
+        self.spare = False
+        """At another site, and not joined to this peer by a bridge's or a standby's tunnel."""
         self._local = False
         # A link made anew must not repeat the numbers of the one before.
         self.tunnel = Tunnel(station.clock, self.send, link.session << 20)
@@ -48,6 +56,7 @@ class Neighbour:
         self._serial_out = self._serial_in = 0
         self._meter = LossMeter()
         self._burst, self._burst_at, self._lost_at = 0, -inf, -inf
+        self._aged_at = station.clock.now
         self.reported_loss = 0.0
 
     @property
@@ -82,7 +91,7 @@ class Neighbour:
 
     def start_afresh(self, address: Address | None) -> None:
         self.address, self.rtt_s, self.digest, self.in_use = address, None, 0, False
-        self._asked_at, self.probed_at = inf, -inf
+        self._asked_at, self.probed_at, self.spare = inf, -inf, False
 
     def send(self, body: bytes, address: Address | None = None) -> None:
         station, address, serial = self._station, address or self.address, 0
@@ -111,25 +120,30 @@ class Neighbour:
             lost = 0
         self._serial_in = serial
         meter.count(lost)
-        if meter.samples > _LOSS_SAMPLES:
-            meter.arrived, meter.lost = meter.arrived * 0.9, meter.lost * 0.9
+        now = self._station.clock.now
+        if meter.samples > _LOSS_SAMPLES or (meter.samples > 100 and now - self._aged_at > 1):
+            meter.arrived, meter.lost, self._aged_at = meter.arrived * 0.9, meter.lost * 0.9, now
         if not lost:
             return False
         before, run = self.burst, min(lost, messages.MOST_STRIDE)
-        self._lost_at = self._station.clock.now
+        self._lost_at = now
         if run >= before:
             self._burst, self._burst_at = run, self._lost_at
         return run > before
 
     def on_report(self, report: messages.Probe | messages.Echo) -> None:
         self.digest, self.reported_loss = report.digest, report.loss
-        self.tunnel.adapt(report.loss, report.burst)
+        # Parity cures noise, and would only worsen the overflow of a link that is full.
+        self.tunnel.adapt(report.loss, report.burst * (self._slow_echoes < _FULL_ECHOES))
 
     def on_echo(self, source: Address, rtt_s: float, seen_at: Address) -> None:
         if source != self.address and self.live:
             return
         if self.rtt_s is None or source != self.address:
-            self.rtt_s = rtt_s
+            self.rtt_s = self._least_rtt_s = rtt_s
+        self._least_rtt_s = min(rtt_s, self._least_rtt_s + _DRIFT_S)
+        queued = rtt_s - self._least_rtt_s > _FULL_QUEUE_S
+        self._slow_echoes = self._slow_echoes + 1 if queued else 0
         # A slow echo is usually a queue or a busy process, and no reason to change routes.
         self.rtt_s += (rtt_s - self.rtt_s) / (2 if rtt_s < self.rtt_s else 8)
         self.address, self.sees_us_at = source, seen_at
@@ -150,6 +164,8 @@ class Neighbour:
             gap_s = _RETRY_S if waited_s < 1 + rtt_s else min(_NEAR_PROBE_S, waited_s / 8)
             return waited_s > rtt_s and since_s >= gap_s
         near = self.near
+        if self.spare and not near:
+            return since_s > _SPARE_PROBE_S
         if self.in_use:
             quiet_s = _QUIET_IN_USE_S
         else:

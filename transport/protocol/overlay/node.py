@@ -245,9 +245,16 @@ class Overlay:
         self.forwarding.reconsider()
         home = topology.site_of[me]
         active = [edge.ends for edge in topology.edges if topology.is_active(edge)]
+        self._wanted = [tag for tag in topology.sites[home] if tag != me]
+        if self._adverts.table[me].steady and me in topology.gateways(home):
+            others = [site for site in topology.sites if site != home]
+            self._wanted += [tag for site in others for tag in topology.gateways(site)]
         for tag, neighbour in self._neighbours.items():
             link = neighbour.link
             neighbour.in_use = (min(me, tag), max(me, tag)) in active
+            neighbour.spare = tag in topology.reachable and not (
+                neighbour.in_use or tag in self._wanted
+            )
             if tag in topology.reachable and tag not in topology.near[me]:
                 link.address = messages.relayed_address(tag)
                 link.home = neighbour.address if neighbour.live else None
@@ -259,10 +266,6 @@ class Overlay:
             if self._steered.setdefault(link, via) != via:
                 # A longer way must not pass for a queue.
                 self._steered[link], link.least_transit_s = via, inf
-        self._wanted = [tag for tag in topology.sites[home] if tag != me]
-        if self._adverts.table[me].steady and me in topology.gateways(home):
-            others = [site for site in topology.sites if site != home]
-            self._wanted += [tag for site in others for tag in topology.gateways(site)]
 
     def _dial(self, tag: Tag) -> None:
         """Both ends do this at once, which also opens a way through most NATs."""

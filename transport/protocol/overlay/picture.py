@@ -28,7 +28,7 @@ def site_links(
     adverts: Adverts, me: Tag, neighbours: Mapping[Tag, Neighbour]
 ) -> list[SiteLinkStatus]:
     found = []
-    for edge in sorted(adverts.topology.edges, key=lambda edge: edge.rank):
+    for edge in adverts.topology.edges:
         one, other = edge.ends
         state: Literal["active", "standby", "silent"] = (
             "silent" if edge.silent else "active" if adverts.topology.is_active(edge) else "standby"

@@ -9,7 +9,7 @@ same tunnel and can cross it as one copy.
 from __future__ import annotations
 
 import heapq
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -59,10 +59,10 @@ class Edge:
     def cost(self) -> float:
         return _SILENT_COST if self.silent else cost(self.rtt_ms, self.loss_percent)
 
-    @property
-    def rank(self) -> tuple[object, ...]:
+    def rank(self, doubted: Set[Tag]) -> tuple[object, ...]:
         """Least is best. The tunnel in use stays so while it works."""
-        return self.silent, self.loss_percent > _BAD_LOSS_PERCENT, -self._saying(IN_USE), self.ends
+        bad = self.loss_percent > _BAD_LOSS_PERCENT
+        return self.silent, bad, -self._saying(IN_USE), len(doubted & {*self.ends}), self.ends
 
     def _saying(self, flag: int) -> int:
         return sum(bool(each.flags & flag) for each in self.reports)
@@ -89,9 +89,12 @@ class Topology:
             if tag not in self.site_of:
                 self.site_of.update(dict.fromkeys(self._steps_from(tag), tag))
 
-        self.edges = self._find_edges(claimed)
+        said = {tag: reports(advert) for tag, advert in adverts.items()}
+        # A bridge that has died is noticed first on its busiest tunnel. Its others are no better.
+        doubted = {tag for rows in said.values() for tag, row in rows.items() if row.flags & SILENT}
+        self.edges = sorted(self._find_edges(said, claimed), key=lambda edge: edge.rank(doubted))
         self._active: dict[Tag, dict[Tag, Edge]] = {site: {} for site in self.site_of.values()}
-        for edge in sorted(self.edges, key=lambda edge: edge.rank):
+        for edge in self.edges:
             one, other = (self.site_of[end] for end in edge.ends)
             self._active[one].setdefault(other, edge)
             self._active[other].setdefault(one, edge)
@@ -144,10 +147,11 @@ class Topology:
 
         return sorted(self.sites[site], key=rank)[:2]
 
-    def _find_edges(self, claimed: Mapping[Tag, set[Tag]]) -> list[Edge]:
-        said = {tag: reports(advert) for tag, advert in self._adverts.items()}
+    def _find_edges(
+        self, said: Mapping[Tag, Mapping[Tag, Report]], claimed: Mapping[Tag, set[Tag]]
+    ) -> list[Edge]:
         edges = {}
-        for tag, rows in said.items():
+        for tag, rows in sorted(said.items()):
             for other, report in rows.items():
                 if other not in said or self.site_of[other] == self.site_of[tag]:
                     continue

@@ -1,41 +1,62 @@
 """All that is relayed to one neighbour, as one numbered stream with error correction (Maelstrom).
 
 Parity covers the combined traffic, so a quiet channel shares it with a busy one. One layer covers
-consecutive packets and mends a lone loss within milliseconds. When losses come in runs, a second
-covers packets a run's length apart. Both are off while the neighbour reports no loss.
+consecutive packets, with as many sums as the loss calls for, and mends within milliseconds. When
+losses come in runs, a second covers packets a run's length apart. Both are off while the neighbour
+reports no loss.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
+from math import comb
 
-from transport import limits
 from transport.protocol import wire
 from transport.protocol.clock import Clock, Timer
 from transport.protocol.overlay import messages
-from transport.protocol.overlay.mending import Mender, xor_of
+from transport.protocol.overlay.mending import MOST_ROWS, Mender, sum_of
 from transport.protocol.overlay.messages import Carry, Frame, Half, Parity
 
 _PARITY_BYTES = 20
 _ROOM = messages.BODY_BYTES - _PARITY_BYTES - 16
 """For frames, in a body that parity can still cover."""
 _FRAME_BYTES = 9
-_CLOSE_FLUSH_S = 0.004
+_CLOSE_FLUSH_S = 0.005
 _WIDE_FLUSH_S = 0.03
-_REMEMBERED = 2 * messages.MOST_STRIDE * limits.REPAIR_PACKETS
+_WIDE_SIZE = 8
+_SHORT_RUN = 2
+"""Runs this long come by chance, and the close layer mends them."""
+_REMEMBERED = 2 * messages.MOST_STRIDE * _WIDE_SIZE
+_UNMENDED = 3e-5
+"""The share of packets that may stay lost. Each holds up a round trip's worth behind it."""
+
+
+@cache
+def _rows(count: int, loss_per_mille: int) -> int:
+    """How many sums a group needs, up to about half as many as it has packets."""
+    loss, most = loss_per_mille / 1000, min(MOST_ROWS, 2 + count // 2)
+    for rows in range(1, most):
+        others = count + rows - 1
+        mended = sum(comb(others, n) * loss**n * (1 - loss) ** (others - n) for n in range(rows))
+        if loss * (1 - mended) < _UNMENDED:
+            return rows
+    return most
 
 
 class _Layer:
-    def __init__(self, clock: Clock, send: Callable[[bytes], None], flush_s: float) -> None:
-        self._send, self._flush_s = send, flush_s
-        self.stride = self._size = 0
+    def __init__(
+        self, clock: Clock, send: Callable[[bytes], None], size: int, flush_s: float
+    ) -> None:
+        self._send, self._size, self._flush_s = send, size, flush_s
+        self.stride = self._loss_per_mille = 0
         self._bins: dict[int, tuple[int, list[bytes]]] = {}
         self._timer = Timer(clock, self._flush)
 
-    def tune(self, stride: int, size: int) -> None:
+    def tune(self, stride: int, loss: float = 0.0) -> None:
         if stride != self.stride:
             self._flush()
-        self.stride, self._size = stride, size
+        self.stride, self._loss_per_mille = stride, round(1000 * loss)
 
     def add(self, number: int, body: bytes) -> None:
         turn = number % self.stride
@@ -54,14 +75,16 @@ class _Layer:
 
     def _fire(self, turn: int) -> None:
         first, bodies = self._bins.pop(turn)
-        self._send(wire.encode(Parity(first, self.stride, len(bodies), *xor_of(bodies))))
+        for row in range(_rows(len(bodies), self._loss_per_mille)):
+            total = sum_of(bodies, row)
+            self._send(wire.encode(Parity(first, self.stride, len(bodies), row, total)))
 
 
 class Tunnel:
     def __init__(self, clock: Clock, send: Callable[[bytes], None], first_number: int) -> None:
         self._send, self._number = send, first_number
-        self._close = _Layer(clock, send, _CLOSE_FLUSH_S)
-        self._wide = _Layer(clock, send, _WIDE_FLUSH_S)
+        self._close = _Layer(clock, send, messages.MOST_SUMMED, _CLOSE_FLUSH_S)
+        self._wide = _Layer(clock, send, _WIDE_SIZE, _WIDE_FLUSH_S)
         self._mender: Mender[int] = Mender(_REMEMBERED)
         self.mended = 0
 
@@ -70,10 +93,9 @@ class Tunnel:
         return self._close.stride > 0
 
     def adapt(self, loss: float, burst: int) -> None:
-        """Follow the neighbour's report. A parity packet mends one loss among those it covers."""
-        size = limits.REPAIR_PACKETS if loss < 0.04 else 4 if loss < 0.15 else 2
-        self._close.tune(min(1, burst), size)
-        self._wide.tune(burst if burst > 1 else 0, size)
+        """Follow the neighbour's report."""
+        self._close.tune(min(1, burst), loss)
+        self._wide.tune(burst if burst > _SHORT_RUN else 0)
 
     def send(self, frames: list[Frame]) -> None:
         batch: list[Frame] = []
@@ -97,8 +119,8 @@ class Tunnel:
         """The frames that this brings or completes. May raise one of `wire.MALFORMED`."""
         mender = self._mender
         if isinstance(message, Parity):
-            numbers = (message.first + n * message.stride for n in range(message.count))
-            arrived, rebuilt = [], mender.add_sum(numbers, message.length, message.xor)
+            numbers = [message.first + n * message.stride for n in range(message.count)]
+            arrived, rebuilt = [], mender.add_sum(numbers, message.row, message.total)
         elif message.number in mender.recent:
             return []
         else:
