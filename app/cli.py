@@ -8,16 +8,17 @@ from typing import Annotated
 
 import typer
 
-from app.commands import analytics, members, objects, publishing, teams, windows
+from app.commands import analytics, members, network, objects, plugins, publishing, teams, windows
 from app.options import Home, TeamName, with_flags
 from app.running import note
-from live_objects import MusterError, Option, Profile
+from live_objects import MusterError, Option, Plugins, Profile
 
 _GROUPS: dict[str, list[Callable[..., None]]] = {
     "Teams": [
-        *(windows.demo, teams.new, teams.invite, teams.join, teams.serve, teams.status),
+        *(windows.demo, teams.new, teams.invite, teams.join, teams.serve),
         *(members.members, members.role, members.remove, members.invites, members.revoke),
     ],
+    "Network": [network.status, network.doctor],
     "Objects": [
         *(objects.ls, objects.cat, objects.search, objects.trash, objects.restore),
         *(publishing.add, publishing.preview, publishing.feed, publishing.stream),
@@ -68,6 +69,7 @@ def build(words: Sequence[str]) -> typer.Typer:
             if command.__module__ == publishing.__name__:
                 command = with_flags(command, _plugin_options(name) if name in words else ())
             cli.command(name, rich_help_panel=panel)(command)
+    cli.add_typer(plugins.commands, name="plugin", rich_help_panel="Plugins")
     return cli
 
 
@@ -77,8 +79,8 @@ class _Brief(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         if os.environ.get("MUSTER_DEBUG"):
             return super().format(record)
-        cause = f" ({record.exc_info[1]!r})" if record.exc_info else ""
-        return f"{record.getMessage()}{cause}"
+        error = record.exc_info and record.exc_info[1]
+        return record.getMessage() + (f": {Plugins.describe(error)}" if error else "")
 
 
 def main() -> None:
@@ -91,4 +93,10 @@ def main() -> None:
         build(sys.argv[1:])(prog_name="muster")
     except MusterError as error:
         note(f"muster: {error}")
+        sys.exit(1)
+    except Exception as error:
+        if os.environ.get("MUSTER_DEBUG") or not (plugin := Plugins.blame(error)):
+            raise
+        note(f"muster: The {plugin} plugin failed: {Plugins.describe(error)}")
+        note("MUSTER_DEBUG=1 shows the traceback.")
         sys.exit(1)

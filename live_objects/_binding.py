@@ -43,6 +43,7 @@ class Binding:
         self.peer, self.replica, self.id = peer, peer.replica, object_id
         self.lane, self.live, self._version = lane_id(object_id), live, version
         self.merged = Merged(document, self.replica.writer, self._before_merged_edit, self._reload)
+        self.merged.write_as(version)
         self.changed: Subscribers[[Change]] = Subscribers()
         self._drafted = False
         self._logs: dict[bytes, Callable[[], list[bytes]]] = {}

@@ -10,7 +10,7 @@ from loro import Frontiers
 from . import _limits as limits
 from ._board import Board
 from ._crdt import guarded
-from ._errors import NotFound
+from ._errors import NotAllowed, NotFound
 from ._object import LiveObject
 from ._part import MergedPart
 from ._ports import Wire
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 def copy_object(team: Team, original: LiveObject, name: str) -> LiveObject:
     """A new object with the same merged state and files, and empty logs."""
+    if original._binding._outdated:
+        raise NotAllowed("A newer plugin wrote this object. Update yours to copy it.")
     original.flush()
     source = original._binding.merged.document
     source.commit()
@@ -46,7 +48,8 @@ async def copy_board(team: Team, original: Board, name: str) -> LiveObject:
         except NotFound:
             continue
         still = all(isinstance(part, MergedPart) for part in shown._parts.values())
-        if still and not shown.missing_plugin and not isinstance(shown, Board):
+        known = not shown.missing_plugin and not shown._binding._outdated
+        if still and known and not isinstance(shown, Board):
             if shown.id not in copies:
                 title = f"{shown.name} ({name})"[: limits.NAME_CHARS]
                 copies[shown.id] = copy_object(team, shown, title)

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from loro import (
+    ID,
     CounterSpan,
     DiffEvent,
     EventTriggerKind,
@@ -26,6 +27,7 @@ from ._entries import Entry, member_of
 from ._errors import Malformed
 
 BURST_S = 0.6  # edits with no longer a pause between them are undone together
+_BEYOND_UNDO = "beyond undo"
 
 
 class Merged:
@@ -43,6 +45,8 @@ class Merged:
         self._subscription: Subscription | None = None
         self._dispatching = self._replaying = self._grouping = False
         self._steps = 0
+        self._undoable = True
+        self._stamp = ""
         self._burst_ends = 0.0
         self.changed: Subscribers[[str, Any, bool]] = Subscribers()
         """For parts: a container's name, loro's diff, and whether a call on the part made it."""
@@ -71,6 +75,7 @@ class Merged:
             if now > self._burst_ends:
                 self._new_group()
             self._burst_ends = now + BURST_S
+        self._label_commit()
 
     def end_edit(self) -> None:
         if self._subscription is not None:
@@ -88,6 +93,26 @@ class Merged:
             self._steps -= 1
             if not self._steps:
                 self._end_group()
+
+    @contextmanager
+    def beyond_undo(self) -> Iterator[None]:
+        """The edits in the block are not the user's, so undo passes over them."""
+        self._end_group()
+        self._undoable = False
+        try:
+            yield
+        finally:
+            self._end_group()
+            self._undoable = True
+
+    def write_as(self, version: int) -> None:
+        """Stamp this peer's first change with its type's version. No stamp means 1."""
+        self._stamp = str(version) if version > 1 else ""
+
+    def version_of(self, peer: int) -> int:
+        first = self.document.get_change(ID(peer, 0))
+        stamp = (first and first.message) or ""
+        return max(1, int(stamp)) if stamp.isdecimal() and len(stamp) < 10 else 1
 
     @property
     def can_undo(self) -> bool:
@@ -115,6 +140,7 @@ class Merged:
         self._end_group()
         self._replaying = True
         try:
+            self._label_commit()
             result = guarded(change)
             self.document.commit()
             self._dispatch()
@@ -160,7 +186,14 @@ class Merged:
         self._undo = UndoManager(document)
         self._undo.set_max_undo_steps(limits.UNDO_STEPS)
         self._undo.set_merge_interval(0)
+        self._undo.add_exclude_origin_prefix(_BEYOND_UNDO)
         self._grouping = False
+
+    def _label_commit(self) -> None:
+        if not self._undoable:
+            self.document.set_next_commit_origin(_BEYOND_UNDO)
+        if self._stamp and not self._own_operations():
+            self.document.set_next_commit_message(self._stamp)
 
     def _own_operations(self) -> int:
         last = self.document.oplog_vv.get_last(self._peer)

@@ -18,7 +18,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
-from ._callbacks import Unsubscribe
+from ._callbacks import Unsubscribe, wait_for_event
 from ._limits import NAME_CHARS
 from ._object import LiveObject
 from ._user_text import one_line
@@ -43,6 +43,27 @@ class Tile(Protocol):
 
     @property
     def visible(self) -> bool: ...
+
+    def watch(self, obj: LiveObject, refresh: Callable[[], object]) -> None:
+        """Call `refresh` now, and after changes to an object, its presence or the team's members.
+
+        It is called once for a burst of changes, never in the middle of an edit, and not while the
+        tile is out of sight.
+        """
+        stale = asyncio.Event()
+
+        async def keep_fresh() -> None:
+            while True:
+                await wait_for_event(stale, None)
+                if self.visible:
+                    refresh()
+
+        self.hold(obj.subscribe(lambda _: stale.set()))
+        self.hold(obj.presence.subscribe(stale.set))
+        self.hold(obj.team.subscribe(lambda topic: stale.set() if topic == "members" else None))
+        self.on_visible(lambda _: stale.set())
+        refresh()
+        self.spawn(keep_fresh())
 
     def on_settings(self, callback: Callable[[], object]) -> object: ...
 
@@ -132,6 +153,24 @@ class Writer:
     suffix: str
     write: str | Callable[[Any, bool], AsyncIterator[bytes]]
     """Yields the object's bytes, and if told to follow, goes on as it changes."""
+
+    @classmethod
+    def whole(cls, type: str, format: str, suffix: str, text: Callable[[Any], str]) -> Writer:
+        """From a function that gives an object's text. Followed, each edition is a new page."""
+
+        async def write(obj: LiveObject, follow: bool) -> AsyncIterator[bytes]:
+            changed = asyncio.Event()
+            stop = obj.subscribe(lambda _: changed.set())
+            try:
+                yield (shown := text(obj)).encode()
+                while follow:
+                    await wait_for_event(changed, None)
+                    if (edition := text(obj)) != shown:
+                        yield b"\n\f\n" + (shown := edition).encode()
+            finally:
+                stop()
+
+        return cls(type, format, suffix, write)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, Literal, NamedTuple
 
 from loro import Cursor, ExpandType, PositionType, Side, StyleConfigMap, TextDelta
@@ -71,6 +71,21 @@ class Text(MergedPart):
             self._merged.begin_edit()
             self._text.delete(position, count)
             self._finish("delete", count)
+
+    def rewrite(self, text: str, caret: int = 0) -> None:
+        """Make it `text` by changing only what differs, so a teammate's typing elsewhere survives.
+
+        `caret`, where the change ends in the new text, tells which of two like letters is new.
+        """
+        if len(text) > limits.TEXT_CHARS:
+            raise LimitExceeded(f"A text can have at most {limits.TEXT_CHARS:,} characters.")
+        held = str(self)
+        tail = _alike(held[::-1], text[caret:][::-1])
+        old, new = held[: len(held) - tail], text[: len(text) - tail]
+        start = _alike(old, new)
+        with self._merged.step() if old[start:] and new[start:] else nullcontext():
+            self.delete(start, len(old) - start)
+            self.insert(start, new[start:])
 
     def mark(self, start: int, end: int, style: str, value: object = True) -> None:
         self._check(start, end)
@@ -185,6 +200,12 @@ class Text(MergedPart):
         if converted is None:
             raise IndexError(f"index {index} is outside the text")
         return int(converted)
+
+
+def _alike(one: str, other: str) -> int:
+    """How many characters two texts start with in common."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def _set_styles(attributes: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-__all__ = ["run_window"]
+from live_objects import Plugin, Profile
+
+__all__ = ["run_trial", "run_window"]
 
 
 def run_window(
@@ -20,6 +22,23 @@ def run_window(
     with a labelled toggle for each of `controls`. `start_demo` is what "Try the demo" calls.
     Raises MusterError if the profile, or a team asked for by name, cannot be opened.
     """
-    from ui.launch import run
+    from ui.launch import Launch, run
 
-    return run(home, team, banner, controls, start_demo)
+    profile = Profile(home)
+    launch = Launch(profile, banner, controls, start_demo)
+    run(launch, lambda: launch.run(team), profile)
+    return 0
+
+
+def run_trial(
+    folder: Path, load: Callable[[], Sequence[Plugin]], stamp: Callable[[], object]
+) -> None:
+    """Open two linked windows, on new profiles in `folder`, until the user closes one.
+
+    They use the plugins that `load` gives, and load them again whenever `stamp` changes.
+    """
+    from ui.launch import run
+    from ui.trial import Trial
+
+    trial = Trial(folder, load, stamp)
+    run(trial, trial.run, trial.profiles[0])

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from live_objects import MusterError
+from live_objects import MusterError, Plugins
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -21,7 +21,9 @@ def explain(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
     log.error("Unexpected error in the window", exc_info=error)
-    return f"Something went wrong ({type(error).__name__}: {error})"
+    plugin = Plugins.blame(error)
+    what = f"The {plugin} plugin failed" if plugin else "Something went wrong"
+    return f"{what} ({type(error).__name__}: {error})"
 
 
 class Jobs(QObject):

@@ -4,10 +4,9 @@ import asyncio
 import gc
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from types import TracebackType
+from typing import Protocol
 
 import qasync
 import shiboken6
@@ -59,17 +58,8 @@ class Launch:
     def quit(self) -> None:
         self._next.put_nowait(None)
 
-    def report(
-        self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
-    ) -> None:
-        """Contain an error that reached Qt: in its tile if a view raised it, else as a message."""
-        body = culprit(error.with_traceback(trace))
-        if body and not isinstance(error, MusterError):
-            body.fail(error)
-        else:
-            message = explain(error)
-            if self.window:
-                self.window.desk.notify(message)
+    def report(self, error: BaseException) -> None:
+        contain(error, self.window)
 
     def _first_screen(self) -> str:
         ids = [team.id for team in self._profile.teams()]
@@ -107,16 +97,29 @@ class Launch:
             welcome.deleteLater()
 
 
-def run(
-    home: Path | None,
-    team: str | None,
-    banner: str | None,
-    toggles: Sequence[Toggle],
-    start_demo: Callable[[], None] | None,
-) -> int:
+def contain(error: BaseException, window: TeamWindow | None) -> None:
+    """Contain an error that reached Qt: in its tile if a view raised it, else as a message."""
+    body = culprit(error)
+    if body and not isinstance(error, MusterError):
+        body.fail(error)
+    else:
+        message = explain(error)
+        if window:
+            window.desk.notify(message)
+
+
+class Life(Protocol):
+    """What keeps an application open."""
+
+    def quit(self) -> None: ...
+
+    def report(self, error: BaseException) -> None: ...
+
+
+def run(life: Life, live: Callable[[], Awaitable[None]], profile: Profile) -> None:
+    """Run Qt and asyncio together, in a profile's theme, until `live` returns."""
     # A full collection walks all of Qt's wrappers for some 70 ms, so it should be rare.
     gc.set_threshold(5000, 10, 100)
-    profile = Profile(home)
     # Views import qtawesome, whose qtpy would load this unused, slow and GPL-only part of Qt.
     sys.modules.setdefault("qtpy.QtDataVisualization", None)  # type: ignore[arg-type]
     app = QApplication(["muster"])
@@ -128,17 +131,16 @@ def run(
     QPixmapCache.setCacheLimit(_PIXMAP_CACHE_KB)
     theme.apply_chosen(profile.settings)
     app.styleHints().colorSchemeChanged.connect(lambda: theme.apply_chosen(profile.settings))
-    launch = Launch(profile, banner, toggles, start_demo)
-    usual, sys.excepthook = sys.excepthook, launch.report
+    usual = sys.excepthook
+    sys.excepthook = lambda _, error, trace: life.report(error.with_traceback(trace))
     try:
         with qasync.QEventLoop(app) as loop:
             asyncio.set_event_loop(loop)
-            with _quitting_on_signals(lambda: loop.call_soon_threadsafe(launch.quit)):
-                loop.run_until_complete(launch.run(team))
+            with _quitting_on_signals(lambda: loop.call_soon_threadsafe(life.quit)):
+                loop.run_until_complete(live())
     finally:
         sys.excepthook = usual
         release_clipboard()
-    return 0
 
 
 def release_clipboard() -> None:

@@ -16,7 +16,7 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPalette
 from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
-from live_objects import LiveObject, MusterError, View
+from live_objects import LiveObject, MusterError, Tile, View
 from ui import controls
 from ui.jobs import explain
 
@@ -101,6 +101,13 @@ class TileBody(QWidget):
 
     def _open(self) -> None:
         self.empty()
+        if self._chosen is None and not self.object.missing_plugin:
+            self._stand_in(
+                self.object.icon,
+                f"“{self.object.label}” has no view",
+                "Its plugin is for scripts and the command line.",
+            )
+            return
         if self._chosen is None:
             self._stand_in(
                 "ph.puzzle-piece",
@@ -151,7 +158,7 @@ def culprit(error: BaseException) -> TileBody | None:
     return None
 
 
-class Host:
+class Host(Tile):
     """The `Tile` that one view is given."""
 
     def __init__(self, body: TileBody, visible: bool) -> None:

@@ -1,0 +1,95 @@
+"""A tile for a view under test."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import Callable, Coroutine
+from typing import Any, Self, TypeVar
+
+from ._callbacks import Subscribers, Unsubscribe
+from ._object import LiveObject
+from ._plugin import Tile
+from ._team import Team
+
+T = TypeVar("T")
+
+
+class LoneTile(Tile):
+    """A `Tile` with no window around it, for testing a view. Use it in a `with` block."""
+
+    def __init__(self, team: Team) -> None:
+        self._team = team
+        self._on_settings: Subscribers[[]] = Subscribers()
+        self._on_visible: Subscribers[[bool]] = Subscribers()
+        self._held: list[Callable[[], object]] = []
+        self._settings = _WatchedDict(self._on_settings.notify)
+        self._visible = True
+        self.messages: list[str] = []
+        self.placed: list[LiveObject] = []
+        self.sources_asked = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self._settings
+
+    @property
+    def visible(self) -> bool:
+        return self._visible
+
+    def set_visible(self, visible: bool) -> None:
+        self._visible = visible
+        self._on_visible.notify(visible)
+
+    def close(self) -> None:
+        while self._held:
+            self._held.pop()()
+
+    def on_settings(self, callback: Callable[[], object]) -> None:
+        self.hold(self._on_settings.add(callback))
+
+    def on_visible(self, callback: Callable[[bool], object]) -> None:
+        self.hold(self._on_visible.add(callback))
+
+    def hold(self, unsubscribe: Unsubscribe) -> None:
+        self._held.append(unsubscribe)
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = self._team._peer.tasks.spawn(work)
+        self._held.append(task.cancel)
+        return task
+
+    def notify(self, text: str) -> None:
+        self.messages.append(text)
+
+    async def add(self, path: str | os.PathLike[str]) -> LiveObject:
+        self.place(await self._team.add(path))
+        return self.placed[-1]
+
+    def place(self, obj: LiveObject) -> None:
+        self.placed.append(obj)
+
+    def choose_source(self) -> None:
+        self.sources_asked += 1
+
+    def window(self) -> None:
+        return None
+
+
+class _WatchedDict(dict[str, Any]):
+    def __init__(self, changed: Callable[[], None]) -> None:
+        self._changed = changed
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        super().__setitem__(key, value)
+        self._changed()
+
+    def __delitem__(self, key: str) -> None:
+        super().__delitem__(key)
+        self._changed()
