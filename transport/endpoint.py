@@ -194,6 +194,9 @@ class Endpoint:
         """Run something on the application's loop."""
         raise NotImplementedError
 
+    def _hand_over(self, events: Sequence[Event], read_bytes: int) -> None:
+        self._post(self._deliver, events, read_bytes)
+
     def _whereabouts(self) -> tuple[Sequence[str], int]:
         raise NotImplementedError
 
@@ -256,7 +259,7 @@ class Endpoint:
             core.receive(datagrams, source, arrived)
         outgoing, events = core.finish()
         if events:
-            self._post(self._deliver, events, read + station.unread_bytes)
+            self._hand_over(events, read + station.unread_bytes)
         self._transmit(outgoing)
         if self._taken != self._gone:
             queued = core.sending.queued_bytes()

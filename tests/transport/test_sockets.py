@@ -1,12 +1,12 @@
 """Real sockets, on loopback only."""
 
-import asyncio
 import os
 import socket
 import threading
 
 import pytest
 
+from tests.support.processes import wait_until
 from tests.transport.crowd import Peer, acquainted, until
 from transport import Answer, Knock, NetworkError, PeerDown, Priority, limits, open_network
 from transport.protocol import wire
@@ -49,19 +49,40 @@ async def test_a_stalled_application_makes_the_sender_wait_and_loses_nothing(pee
     monkeypatch.setattr(limits, "UNREAD_BYTES", 100_000)
     sender, receiver = peers = [await peer(), await peer()]
     await acquainted(peers)
-    held, post = [], receiver.network._post
-    receiver.network._post = lambda *call: held.append(call)
     for _ in range(60):
         sender.network.send(receiver.id, bytes(100_000), Priority.BULK)
+
+    def polls_in_vain():
+        with sender.network._lock:
+            return any(lane._retries > 4 for lane in sender.network._core.sending.owing())
+
+    # These waits block the event loop, which is the stall.
     station = receiver.network._core.station
-    await until(lambda: station.unread_bytes > 100_000)
-    await asyncio.sleep(0.3)
+    wait_until(lambda: station.unread_bytes > 100_000 and polls_in_vain(), "the sender to wait")
     assert station.unread_bytes < 3_000_000
-    with receiver.network._lock:
-        receiver.network._post = post
-        for call in held:
-            post(*call)
     await until(lambda: len(receiver.payloads()) == 60)
+
+
+async def test_an_idle_loop_reads_for_itself_and_a_blocked_one_is_relieved(peer):
+    sender, receiver = peers = [await peer(), await peer()]
+    await acquainted(peers)
+    network, readers, sent = receiver.network, set(), []
+    receive = network._core.receive
+
+    def note_reader(*arrival):
+        readers.add(threading.current_thread())
+        receive(*arrival)
+
+    def publish():
+        sent.append(b"%d" % len(sent))
+        sender.network.publish(1, sent[-1], Priority.EDIT)
+
+    network._core.receive = note_reader
+    await until(lambda: publish() or threading.main_thread() in readers)
+    readers.clear()
+    wait_until(lambda: publish() or (readers and network._shortcut.open_until < 0), "relief")
+    assert readers == {network._thread}
+    await until(lambda: receiver.payloads() == sent)
 
 
 async def test_a_joiner_with_no_key_is_answered(peer):

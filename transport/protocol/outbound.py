@@ -28,6 +28,8 @@ _SPARSE_GAP_S = 0.005
 _SPARSE_TAIL_S = 0.0002
 _DENSE_TAIL_S = 0.002
 """In a dense flow the next packet is about to reveal any loss, for nothing."""
+_COPIED_TAIL_S = 0.008
+"""Both copies are seldom lost, so it is worth waiting longer for the next packet."""
 _MOST_COPIED = 3
 _DENSE_COPIES_FROM_LOSS = 0.02
 _STYLE_AT = wire.HEADER.size
@@ -199,7 +201,7 @@ class Outbound:
             packets, style = self._seal(count, COPIED), bytes([self.style | COPIED | COPY])
             self._spread(packets + [p[:_STYLE_AT] + style + p[_STYLE_AT + 1 :] for p in packets])
             self._covered, self._marks_left = self.sent, max(1, self._tail_marks(self.loss) - 1)
-            self._tail.after(_DENSE_TAIL_S if sparse else 2 * _DENSE_TAIL_S)
+            self._tail.after(_COPIED_TAIL_S)
         else:
             self._spread(self._seal(count))
             self._marks_left = -1

@@ -87,7 +87,9 @@ class Receiving:
         lane.meter.arrived += count
         link.direct += count
         link.heard_at = station.clock.now
-        station.recent.update({packet[4:24]: packet for packet in packets[:count]})
+        # Behind a backlog the only repair to come is the cover of the last few packets.
+        kept = packets[max(0, count - limits.REPAIR_PACKETS) * lane.backlog : count]
+        station.recent.update({packet[4:24]: packet for packet in kept})
         self._delivery.deliver_run(lane, contents)
         return count
 

@@ -1,7 +1,8 @@
 """The thread that feeds the core from sockets, sends what it gives back, and sleeps until due.
 
 A lone message does not wait for that thread to wake: the caller runs the core itself, if it is
-free. Messages that follow closely are left to the thread, which packs them together.
+free. Messages that follow closely are left to the thread, which packs them together. Likewise an
+idle loop may do the reading (`shortcut.py`).
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import socket
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from random import Random, SystemRandom
 
@@ -25,6 +27,7 @@ from transport.protocol.tuning import Tuning
 from transport.sockets.discovery import Mdns, look_up
 from transport.sockets.interfaces import check_names, parse_ip, usable_interfaces
 from transport.sockets.plugs import Plugs
+from transport.sockets.shortcut import LOOK_IN_S, Shortcut
 from transport.sockets.udp import UdpSocket
 
 _now = time.perf_counter  # before Python 3.13, `monotonic` ticks every 16 ms on Windows
@@ -65,6 +68,12 @@ class SocketNetwork(Endpoint):
         self._bell, self._rope = socket.socketpair()
         self._bell.setblocking(False)
         self._rope.setblocking(False)
+        self._shortcut = Shortcut(self._loop, self._on_readable)
+        self._listeners: list[UdpSocket] = []
+        self._senders: list[UdpSocket] = []
+        self._watched: dict[socket.socket, UdpSocket] = {}
+        self._undelivered: deque[tuple[Sequence[Event], int]] = deque()
+        self._reading_on_loop = False
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="muster-network", daemon=True)
         self._mdns: Mdns | None = None
@@ -124,20 +133,47 @@ class SocketNetwork(Endpoint):
     def _wake(self, urgent: bool = False) -> None:
         now = _now()
         if urgent and now - self._stepped_at > _LONE_GAP_S and self._lock.acquire(blocking=False):
-            try:
-                self._step(now)
-                soon = self._core.deadline() < self._asleep_until or bool(self._commands)
-            except Exception:
-                self._note_error()
-                soon = True
-            finally:
-                self._lock.release()
+            self._step_on_loop(now, ())
             self._stepped_at = _now()
-            if soon:
-                self._ring()
+        else:
+            self._woken = True
+            self._ring()
+
+    def _step_on_loop(self, now: float, arrivals: Sequence[Arrival]) -> None:
+        """Releases the lock."""
+        try:
+            self._step(now, arrivals)
+            soon = self._core.deadline() < self._asleep_until or bool(self._commands)
+        except Exception:
+            self._note_error()
+            soon = True
+        finally:
+            self._reading_on_loop = False
+            self._lock.release()
+        if soon:
+            self._ring()
+
+    def _on_readable(self) -> None:
+        if _now() > self._shortcut.open_until:
+            self._shortcut.withdraw()
+            self._ring()
             return
-        self._woken = True
-        self._ring()
+        self._lock.acquire()
+        self._reading_on_loop = True
+        arrivals = self._read(self._shortcut.ready())
+        self._step_on_loop(_now(), arrivals)
+        self._deliver_all()
+
+    def _hand_over(self, events: Sequence[Event], read_bytes: int) -> None:
+        self._undelivered.append((events, read_bytes))
+        if not self._reading_on_loop:
+            self._post(self._deliver_all)
+
+    def _deliver_all(self) -> None:
+        if self._undelivered and not self._closed:
+            self._shortcut.offer(_now())
+        while self._undelivered:
+            self._deliver(*self._undelivered.popleft())
 
     def _ring(self) -> None:
         with contextlib.suppress(OSError):
@@ -149,8 +185,19 @@ class SocketNetwork(Endpoint):
             self._listening = (core.regions.version, station.team_key)
             self._plugs.listen(core.groups())
             self._note_members()
+            self._note_sockets()
         if outgoing:
             self._sent_bytes += self._plugs.send(outgoing)
+            if len(self._senders) != len(self._plugs.senders()):
+                self._note_sockets()
+
+    def _note_sockets(self) -> None:
+        self._listeners, self._senders = self._plugs.listeners(), self._plugs.senders()
+        sockets = self._listeners + self._senders
+        if sockets != list(self._watched.values()):
+            self._watched = {udp.socket: udp for udp in sockets}
+            self._shortcut.watch(sockets)
+            self._ring()
 
     def _note_members(self) -> None:
         self._plugs.set_members(link.address[0] for link in self._core.station.links.values())
@@ -166,6 +213,7 @@ class SocketNetwork(Endpoint):
             return [interface.name for interface in self._plugs.interfaces], self._plugs.port
 
     def _shut_down(self) -> None:
+        self._shortcut.withdraw()
         self._stop.set()
         self._ring()
         if self._thread.ident is None:
@@ -177,27 +225,28 @@ class SocketNetwork(Endpoint):
         with self._lock:
             if self._mdns:
                 self._mdns.stop()
+            self._shortcut.close()
             self._plugs.close()
             self._bell.close()
             self._rope.close()
 
     def _run(self) -> None:
-        arrivals: list[Arrival] = []
+        ready: list[UdpSocket] = []
         try:
             while not self._stop.is_set() or self._commands:
                 with self._lock:
-                    self._turn(arrivals)
+                    self._turn(ready)
                     deadline = 0.0 if self._commands else self._core.deadline()
                     self._asleep_until = min(deadline, self._scan_at)
-                    listeners, senders = self._plugs.listeners(), self._plugs.senders()
-                arrivals = self._wait(listeners, senders)
+                ready = self._wait()
+                self._asleep_until = 0.0
         finally:
             self._release()
 
-    def _turn(self, arrivals: list[Arrival]) -> None:
-        now = _now()
+    def _turn(self, ready: list[UdpSocket]) -> None:
         self._woken = False
         try:
+            arrivals, now = self._read(ready), _now()
             if now >= self._scan_at:
                 self._scan_at = now + _SCAN_S
                 self._scan()
@@ -217,24 +266,40 @@ class SocketNetwork(Endpoint):
                 self._restart_mdns()
                 self._core.look_around()
         self._note_members()
+        self._note_sockets()
 
-    def _wait(self, listeners: list[UdpSocket], senders: list[UdpSocket]) -> list[Arrival]:
-        watched = [self._bell, *(udp.socket for udp in listeners + senders)]
-        ready = _readable(watched, max(0.0, self._asleep_until - _now()))
-        self._asleep_until = 0.0
-        if self._bell in ready:
+    def _wait(self) -> list[UdpSocket]:
+        """Returns the sockets that have something, once there is anything to do."""
+        while (now := _now()) < self._shortcut.open_until:
+            left_s = self._asleep_until - now
+            if _readable([self._bell], max(0.0, min(left_s, LOOK_IN_S))):
+                self._bell.recv(4096)
+                left_s = 0.0
+            ready = self._shortcut.ready()
+            if ready or left_s <= LOOK_IN_S:
+                return ready
+        watched = self._watched
+        readable = _readable([self._bell, *watched], max(0.0, self._asleep_until - now))
+        if self._bell in readable:
             self._bell.recv(4096)
+        return [watched[each] for each in readable if each in watched]
+
+    def _read(self, ready: list[UdpSocket]) -> list[Arrival]:
         unicast: list[Arrival] = []
-        for udp in senders:
-            if udp.socket in ready:
+        for udp in self._senders:
+            if udp in ready:
                 udp.read(unicast, _READ_DATAGRAMS)
         # Unicast often speaks of multicast sent just before it, so that is read last and taken
         # first. Otherwise a packet still in its socket would look lost.
-        multicast: list[Arrival] = []
-        for udp in listeners:
-            if unicast or udp.socket in ready:
-                udp.read(multicast, _READ_DATAGRAMS)
-        return multicast + unicast
+        arrivals: list[Arrival] = []
+        began = _now()
+        for udp in self._listeners:
+            if unicast or udp in ready:
+                udp.read(arrivals, _READ_DATAGRAMS)
+        arrivals += unicast
+        if arrivals:
+            self._shortcut.judge(began, arrivals[0])
+        return arrivals
 
 
 def _readable(sockets: list[socket.socket], timeout_s: float) -> list[socket.socket]:
