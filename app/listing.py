@@ -1,6 +1,7 @@
 """Rows as JSON, or as columns for people. A teammate's text is never markup."""
 
 import json
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,9 @@ from app.running import note
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, ensure_ascii=False))
+    # A pipe on Windows has a legacy encoding, in which a name would turn to question marks.
+    unicode = (sys.stdout.encoding or "").lower().startswith("utf")
+    print(json.dumps(value, indent=2, ensure_ascii=not unicode))
 
 
 def print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool, if_empty: str) -> None:

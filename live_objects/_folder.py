@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from ._atomic import write_whole
+from ._atomic import patiently, write_whole
 from ._encoding import decode
 from ._entries import Entry, read_entry
 from ._errors import Malformed, MusterError
@@ -51,14 +51,13 @@ class TeamFolder:
         except Malformed:
             return None
 
-    def any_roster(self) -> Roster | None:
-        """The roster, from wherever it can be read without changing anything."""
-        if spare := self.spare_roster():
-            return spare
+    def team_name(self) -> str | None:
+        """From the founding record alone, wherever that can be read without changing anything."""
+        with suppress(Malformed):
+            return Roster.of(self._spare_records()[:1]).name
         with suppress(sqlite3.Error, Malformed), closing(_read_only(self.database)) as db:
-            return Roster.of(
-                [data for (data,) in db.execute("SELECT data FROM roster ORDER BY rowid")]
-            )
+            first = db.execute("SELECT data FROM roster ORDER BY rowid LIMIT 1")
+            return Roster.of([data for (data,) in first]).name
         return None
 
     def save_spare(self, roster: Roster) -> None:
@@ -151,7 +150,7 @@ class TeamFolder:
 
     def _spare_records(self) -> list[bytes]:
         try:
-            return decode(self._spare.read_bytes(), list[bytes])
+            return decode(patiently(self._spare.read_bytes), list[bytes])
         except (FileNotFoundError, Malformed):
             return []
 

@@ -6,12 +6,24 @@ import asyncio
 import sqlite3
 from collections.abc import Callable, MutableMapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from transport.interface import Address, Answer, Event, Knock, Network, PeerId, Settings
+from transport.interface import (
+    Address,
+    Answer,
+    Event,
+    Knock,
+    Network,
+    NetworkError,
+    PeerId,
+    Settings,
+)
 
 from . import _blob_ledger, _catalog
+from ._addresses import Addresses, read_learnt, read_typed, usual_port
+from ._agreement.agreements import Agreements
 from ._blob_files import BlobFiles
 from ._blob_policy import Attendance
 from ._blobs import BlobKeeper
@@ -31,6 +43,7 @@ from ._multicast import Multicast
 from ._presence import PresenceBoard
 from ._receipts import Receipts
 from ._replica import Replica, Route
+from ._rumours import RumourMill
 from ._session_log import SessionLog
 from ._siblings import keep_watching_profile, read_profile
 from ._store import Store
@@ -39,7 +52,15 @@ DISCOVERY_S = 0.6  # whoever is nearby has answered by then
 GREETING_S = 5.0
 HAND_OVER_S = 120.0
 DEFAULT_QUOTA_GB = 20
-REMEMBERED_ADDRESSES = 16
+
+
+async def _connect(
+    host: Host, wanted: Settings, usual: int, deliver: Callable[[Sequence[Event]], None]
+) -> Network:
+    if not wanted.port:
+        with suppress(MusterError, NetworkError):  # another process of this profile has that port
+            return await host.open_network(replace(wanted, port=usual), deliver)
+    return await host.open_network(wanted, deliver)
 
 
 class LocalPeer:
@@ -61,20 +82,23 @@ class LocalPeer:
         deliver: Callable[[Sequence[Event]], None] = early.extend
         try:
             membership = Membership(me, opened.roster, host.random_bytes)
-            known = [*peers, *(opened.store.note("addresses", list[Address]) or ())]
-            known = list(dict.fromkeys(known))[: max(REMEMBERED_ADDRESSES, len(peers))]
-            interfaces = chosen_interfaces(settings.get("interfaces"))
-            wanted = Settings(membership.key, membership.team, port, known, interfaces)
-            network = await host.open_network(wanted, lambda events: deliver(events))
+            wanted = Settings(
+                membership.key,
+                membership.team,
+                port,
+                read_typed(opened.store, peers),
+                chosen_interfaces(settings.get("interfaces")),
+                [at for member, at in read_learnt(opened.store) if membership.role(member)],
+            )
+            usual = usual_port(membership)
+            network = await _connect(host, wanted, usual, lambda events: deliver(events))
         except BaseException:
             opened.store.db.close()
             folder.close()
             raise
         peer = cls(folder, opened, membership, network, host, settings)
         if peers:
-            peer.disk.put_chore(
-                "addresses", partial(Store.save_note, name="addresses", value=known)
-            )
+            peer.addresses.keep(peers)
         deliver = peer._on_events
         deliver(early)
         return peer
@@ -99,6 +123,7 @@ class LocalPeer:
         replica = Replica(membership, network.peer, opened.holdings, self.disk, host)
         self.replica = replica
         self.links = links = Links(membership, network, replica.refused, tasks)
+        self.addresses = Addresses(membership, links, self.disk, tasks)
         self.door = Doorkeeper(membership, network, host, tasks)
         self.multicast = Multicast(replica, links)
         self.checkpoints = Checkpoints(replica, links, tasks)
@@ -107,6 +132,8 @@ class LocalPeer:
         self.session_log = SessionLog(replica, links, tasks)
         self.presence = PresenceBoard(replica, links, tasks.spawn)
         self.catalog = _catalog.Catalog(replica, opened.entries[_catalog.LANE])
+        self.agreements = Agreements(self, folder)
+        self.rumours = RumourMill(links, tasks, host.random_bytes)
         self.blobs = BlobKeeper(
             BlobFiles(folder.path / "files", durable=folder.durable),
             _blob_ledger.BlobLedger(replica, opened.entries[_blob_ledger.LANE]),
@@ -185,6 +212,7 @@ class LocalPeer:
             self.replica.flush()
             self.session_log.stop()
             if hand_over and (self._wrote or self.links.members):
+                await self.agreements.hand_over()
                 with suppress(MusterError):  # with no room on this disk, the others matter most
                     await self.disk.saved()
                 await self._hand_over()

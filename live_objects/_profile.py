@@ -6,7 +6,7 @@ import getpass
 import os
 import tempfile
 from collections.abc import AsyncIterator, Iterable, Iterator, MutableMapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import Any
 from transport.interface import Address, Settings
 
 from . import _invite_code
+from ._addresses import parse_address
 from ._atomic import write_whole
 from ._door import Newcomer
 from ._errors import MusterError, NotFound
@@ -23,11 +24,13 @@ from ._host import Host, chosen_interfaces
 from ._identity import Identity
 from ._membership import found_team
 from ._offline import open_no_network
+from ._opening import Opening
 from ._peer import LocalPeer
 from ._plugin import Plugin
 from ._registry import Plugins
 from ._roster import Roster
 from ._settings import SettingsFile
+from ._status import Finding
 from ._team import FilePath, Team
 from ._user_text import checked_name
 
@@ -42,18 +45,6 @@ def _default_home() -> Path:
     from platformdirs import user_data_path
 
     return user_data_path("muster", appauthor=False)
-
-
-def _address(typed: str | Address) -> Address:
-    if not isinstance(typed, str):
-        return typed
-    host, _, port = typed.strip().rpartition(":")
-    if not host or not port.isdecimal() or not 0 < int(port[:6]) < 65536:
-        raise MusterError(
-            f"{typed!r} is not an address. Write it as HOST:PORT, such as 192.168.1.20:7777. "
-            "`muster serve` and the network panel show a peer's port."
-        )
-    return host.strip("[]"), int(port)
 
 
 class Profile:
@@ -80,8 +71,8 @@ class Profile:
     def teams(self) -> list[TeamInfo]:
         found = []
         for path in sorted(self.home.glob("teams/*/")):
-            if roster := self._folder(path.name).any_roster():
-                found.append(TeamInfo(path.name, roster.name))
+            if (name := self._folder(path.name).team_name()) is not None:
+                found.append(TeamInfo(path.name, name))
         return sorted(found, key=lambda team: team.name)
 
     async def create_team(self, name: str) -> TeamInfo:
@@ -102,7 +93,7 @@ class Profile:
         self, invite: str, peers: Iterable[str | Address] = (), timeout: float = 15
     ) -> TeamInfo:
         """Return once a member nearby, or at one of the addresses, has admitted this user."""
-        host, addresses = self._host, [_address(peer) for peer in peers]
+        host, addresses = self._host, [parse_address(peer) for peer in peers]
         keys = await host.offload(partial(_invite_code.stretch, invite, cheaply=host.simulated))
         newcomer = Newcomer(self._identity(), checked_name(self.name, "a member"), keys)
         interfaces = chosen_interfaces(self.settings.get("interfaces"))
@@ -112,6 +103,31 @@ class Profile:
             async with self._open(info.id, peers=addresses, offline=True):
                 pass  # opening with addresses remembers them
         return info
+
+    async def check_network(
+        self, team: Team | str | None = None, peers: Iterable[str | Address] = ()
+    ) -> list[Finding]:
+        """Test the network and any addresses given, which takes about five seconds.
+
+        `team` is an open one, or chooses one as in `open_team`. The profile need not have any.
+        """
+        from ._doctor import examine
+
+        typed = [parse_address(peer) for peer in peers]
+        interfaces = chosen_interfaces(self.settings.get("interfaces"))
+        passing = not isinstance(team, Team)
+        async with AsyncExitStack() as opened:
+            if not isinstance(team, Team):
+                chosen = team
+                try:
+                    team = await opened.enter_async_context(self._open(chosen))
+                except MusterError as error:
+                    if chosen is not None and isinstance(error, NotFound):
+                        raise
+                    team = str(error) if self.teams() else "You are not in a team yet."
+                else:
+                    team._peer.network.reach(typed)
+            return await examine(team, interfaces, typed, passing)
 
     def _keep(self, roster: Roster) -> TeamInfo:
         with self._writing():
@@ -134,7 +150,9 @@ class Profile:
                     "profile with --home and join your teams again."
                 )
             if os.name == "posix" and path.stat().st_mode & 0o077:
-                path.chmod(0o600)  # a copy or a backup may have opened it to others
+                # A copy or a backup may have opened it to others. A memory stick has no modes.
+                with suppress(OSError):
+                    path.chmod(0o600)
         return Identity(seed)
 
     @contextmanager
@@ -184,7 +202,7 @@ class Profile:
     async def _start(
         self, team: str | None, port: int, peers: Iterable[str | Address], *, offline: bool = False
     ) -> Team:
-        folder, addresses = self._folder(self._choose(team).id), [_address(p) for p in peers]
+        folder, addresses = self._folder(self._choose(team).id), [parse_address(p) for p in peers]
         host = self._host
         if offline:
             host = replace(host, open_network=partial(open_no_network, host.random_bytes(8)))
@@ -195,7 +213,9 @@ class Profile:
 @asynccontextmanager
 async def open_scratch_team(home: FilePath | None = None) -> AsyncIterator[Team]:
     """A team of one that opens no socket and leaves nothing behind, with a profile's plugins."""
-    with tempfile.TemporaryDirectory(prefix="muster-scratch-") as folder:
+    with tempfile.TemporaryDirectory(
+        prefix="muster-scratch-", ignore_cleanup_errors=True
+    ) as folder:
         scratch = Profile(folder)
         scratch.plugins = Profile(home).plugins
         await scratch.create_team("Scratch")
@@ -210,12 +230,14 @@ def open_team(
     port: int = 0,
     peers: Iterable[str | Address] = (),
     plugins: Sequence[Plugin] = (),
-) -> AbstractAsyncContextManager[Team]:
+) -> Opening:
     """Run a peer of one of a profile's teams, chosen by name or id if there are several.
 
     Leaving the block saves, and hands over to the peers within reach. `peers` are "HOST:PORT"
     addresses to try beside discovery, and `plugins` are used beside the installed ones.
+    Where a block does not suit, as in a notebook, await it and later `team.close()`.
     """
     profile = Profile(home)
     profile.plugins = Plugins(profile.settings, plugins)
-    return profile._open(team, port, peers)
+    wanted = team, port, peers
+    return Opening(partial(profile._start, *wanted), partial(profile._open, *wanted))

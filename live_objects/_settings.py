@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from ._atomic import write_whole
+from ._atomic import patiently, write_whole
 from ._callbacks import log
 from ._errors import MusterError
 from ._user_text import decode_text
@@ -44,11 +44,13 @@ class SettingsFile(MutableMapping[str, Any]):
 
     def _read(self) -> dict[str, Any]:
         try:
-            values = json.loads(decode_text(self._path.read_bytes())[0])
+            values = json.loads(decode_text(patiently(self._path.read_bytes))[0])
             if isinstance(values, dict):
                 return self._checked(values)
-        except OSError:
+        except (FileNotFoundError, NotADirectoryError):
             return {}
+        except OSError as error:  # taken for empty, it would be written over
+            raise MusterError(f"{self._path} cannot be read: {error.strerror}.") from error
         except (ValueError, RecursionError):
             pass
         kept = self._path.replace(self._path.with_suffix(".damaged"))

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
+
+from transport.interface import PeerId
 
 from ._links import Peer
 from ._peer import LocalPeer
@@ -14,6 +18,7 @@ class Link:
 
     peer: Peer
     address: str
+    """Empty if only other peers can reach it."""
     rtt_s: float | None
     loss: float
     clock_offset_s: float | None
@@ -24,6 +29,40 @@ class Link:
     given_up: int
     suspect: bool
     multicast: bool
+    via: list[Peer]
+    """The peers that pass on what is sent to it, nearest first."""
+
+
+@dataclass(frozen=True)
+class Site:
+    """Peers on one network. Its bridge carries their traffic to other sites."""
+
+    peers: list[Peer]
+    bridge: Peer | None
+    standby: Peer | None
+
+
+@dataclass(frozen=True)
+class SiteLink:
+    """A link between peers of two sites. Its loss is what error correction has to mend."""
+
+    ends: tuple[Peer, Peer]
+    state: Literal["active", "standby", "silent"]
+    rtt_s: float | None
+    loss: float
+    correcting: bool
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One result of testing the network, in words for its user."""
+
+    check: Literal["interfaces", "mdns", "multicast", "unicast", "team", "clocks"]
+    verdict: Literal["good", "unknown", "warning", "problem"]
+    cause: str
+    """A stable name for what was found, such as "multicast-blocked"."""
+    text: str
+    advice: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,13 +78,28 @@ class TeamStatus:
     refused: dict[str, int]
     sent_bytes: int
     received_bytes: int
+    peer: Peer
+    """This process."""
+    sites: list[Site]
+    """This peer's own first. Empty on one network where all reach each other directly."""
+    site_links: list[SiteLink]
+    relayed: int
+    """Packets passed on for others."""
+    mended: int
+    """Packets rebuilt from what bridges and relays add to make up for loss."""
 
 
 def status_of(peer: LocalPeer) -> TeamStatus:
     network = peer.network.status()
+    # A peer that has yet to say who it is has no name to show.
+    named = {each: peer.links.peer(each) for each in (peer.network.peer, *peer.links.members)}
+
+    def known(ids: Iterable[PeerId]) -> list[Peer]:
+        return [named[each] for each in ids if each in named]
+
     links = [
         Link(
-            peer=peer.links.peer(other),
+            peer=named[other],
             address=link.address,
             rtt_s=link.rtt_s,
             loss=link.loss,
@@ -57,9 +111,20 @@ def status_of(peer: LocalPeer) -> TeamStatus:
             given_up=link.given_up,
             suspect=link.suspect,
             multicast=link.multicast,
+            via=known(link.via),
         )
         for other, link in network.links.items()
         if other in peer.links.members
+    ]
+    sites = [
+        Site(peers, named.get(site.bridge or b""), named.get(site.standby or b""))
+        for site in network.sites
+        if (peers := known(site.members))
+    ]
+    site_links = [
+        SiteLink((ends[0], ends[1]), link.state, link.rtt_s, link.loss, link.correcting)
+        for link in network.site_links
+        if len(ends := known(link.ends)) == 2
     ]
     refused = {**network.refused, **peer.replica.refused}
     return TeamStatus(
@@ -72,4 +137,9 @@ def status_of(peer: LocalPeer) -> TeamStatus:
         refused={reason: count for reason, count in refused.items() if count},
         sent_bytes=network.sent_bytes,
         received_bytes=network.received_bytes,
+        peer=named[peer.network.peer],
+        sites=sites,
+        site_links=site_links,
+        relayed=network.relayed,
+        mended=network.mended,
     )

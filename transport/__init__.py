@@ -1,5 +1,7 @@
 """Moves sealed bytes between the peers of a team. docs/transport.md explains how."""
 
+import asyncio
+import threading
 from collections.abc import Callable, Sequence
 
 from transport.interface import (
@@ -22,8 +24,11 @@ from transport.interface import (
     PeerUp,
     Priority,
     Settings,
+    SiteLinkStatus,
+    SiteStatus,
     Status,
 )
+from transport.survey import Survey
 
 __all__ = [
     "MAX_DOORS",
@@ -45,8 +50,12 @@ __all__ = [
     "PeerUp",
     "Priority",
     "Settings",
+    "SiteLinkStatus",
+    "SiteStatus",
     "Status",
+    "Survey",
     "open_network",
+    "survey_network",
 ]
 
 
@@ -55,3 +64,14 @@ async def open_network(settings: Settings, on_events: Callable[[Sequence[Event]]
     from transport.sockets.driver import SocketNetwork
 
     return SocketNetwork(settings, on_events)
+
+
+async def survey_network(settings: Settings) -> Survey:
+    """Test the chosen interfaces, and the addresses in `peers`, for some seconds. Needs no key."""
+    from transport.sockets.probing import survey
+
+    stop = threading.Event()
+    try:
+        return await asyncio.to_thread(survey, settings, stop)
+    finally:
+        stop.set()

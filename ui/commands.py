@@ -109,7 +109,8 @@ class Commands(QObject):
             lambda: PeopleDialog(desk).open(),
         )
         add("trash", "&Trash…", "", "ph.trash", lambda: TrashDialog(desk).open())
-        add("network", "&Network…", "Ctrl+Shift+K", "ph.share-network", window.open_network)
+        add("network", "&Network…", "Ctrl+Shift+K", "ph.share-network", self._network)
+        add("doctor", "C&heck the network…", "", "ph.first-aid", self._doctor)
         add("review", "&Review this session…", "", "ph.chart-line", window.open_review)
         add("plugins", "P&lugins…", "", "ph.puzzle-piece", self._plugins)
         add("new_team", "&Create or join a team…", "", "ph.plus", window.welcome_wanted.emit)
@@ -272,8 +273,23 @@ class Commands(QObject):
     def _invite(self) -> None:
         InviteDialog(self._desk).open()
 
+    def _network(self) -> None:
+        from ui.dialogs.network import NetworkDialog
+
+        dialog = self._window.findChild(NetworkDialog) or NetworkDialog(self._desk, self._doctor)
+        dialog.show()
+        dialog.activateWindow()
+
+    def _doctor(self) -> None:
+        from ui.dialogs.doctor import DoctorDialog
+
+        DoctorDialog(self._window, self._desk.profile, self._desk.team, self._reopen).open()
+
     def _plugins(self) -> None:
-        PluginsDialog(self._desk, lambda: self._window.team_wanted.emit(self._desk.team.id)).open()
+        PluginsDialog(self._desk, self._reopen).open()
+
+    def _reopen(self) -> None:
+        self._window.team_wanted.emit(self._desk.team.id)
 
     def _about(self) -> None:
         about = metadata.metadata("muster")

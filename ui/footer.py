@@ -21,7 +21,7 @@ class Footer(QFrame):
         self.setObjectName("footer")
         self.saved = controls.tool("", "Saved", partial(run, "network"), titled=True)
         self.nearby = controls.tool("", "Nearby", partial(run, "people"), titled=True)
-        self.absent = controls.tool("", "Out of reach", partial(run, "people"), titled=True)
+        self.absent = controls.tool("", "Out of reach", partial(run, "doctor"), titled=True)
         self.job = controls.OneLine(tone="quiet")
         self._bar = QProgressBar(minimum=0, maximum=0, textVisible=False)
         self._bar.setFixedWidth(80)

@@ -29,7 +29,9 @@ class Menus:
 
     def build_bar(self) -> None:
         bar = self._window.menuBar()
-        team = self._list(bar.addMenu("&Team"), "invite people trash - network review plugins -")
+        team = self._list(
+            bar.addMenu("&Team"), "invite people trash - network doctor review plugins -"
+        )
         self.keep_fresh(team.addMenu("&Switch team"), self.fill_teams)
         self._list(team, "- quit")
         board = bar.addMenu("&Board")

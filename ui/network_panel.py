@@ -1,23 +1,30 @@
-"""Each peer's round trip and loss, and how its losses were repaired, as a table and live plots."""
+"""The team's sites, and each peer's path, round trip, loss and repairs, with live plots."""
 
-from collections import deque
 from collections.abc import Sequence
-from math import floor, log10
 from time import monotonic
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPalette, QPen, QShowEvent
-from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QFrame,
+    QHeaderView,
+    QScrollArea,
+    QStackedWidget,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
-from live_objects import Link, Team, TeamStatus
+from live_objects import Link, Team
 from ui import controls, theme, words
+from ui import network_facts as facts
+from ui.site_map import SiteMap
 
-_POLL_MS = 500
-_POINTS = 120
+_MAP_HEIGHT = 260
 _COLUMNS = {
     "Peer": "One running Muster. A member may have several.",
     "Address": "",
-    "Path": "Multicast, or unicast copies where multicast is blocked or loses too much.",
+    "Path": "Multicast; unicast copies, where that fails; or the peers that pass traffic on.",
     "Round trip": "",
     "Loss": "Recent share of its datagrams that did not arrive at first try.",
     "Direct": "Packets that arrived at first try.",
@@ -28,12 +35,6 @@ _COLUMNS = {
 }
 _TEXT_COLUMNS = 3
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_REPAIRS = {
-    "Lateral": "#1c9e77",
-    "Requested": "#d98a00",
-    "Caught up": "#7a7fe8",
-    "Given up": "#e0485a",
-}
 
 _Series = tuple[QColor, Sequence[float | None]]
 
@@ -44,7 +45,7 @@ class _Chart(QWidget):
     def __init__(self, title: str, least_top: float, legend: dict[str, str] | None = None) -> None:
         super().__init__()
         self.setAccessibleName(title)
-        self.setMinimumSize(220, 190)
+        self.setMinimumSize(220, 160)
         self._least_top, self._legend = least_top, legend or {}
         self.series: Sequence[_Series] = []
 
@@ -57,7 +58,7 @@ class _Chart(QWidget):
         line = self.fontMetrics().height()
         area = QRectF(self.rect()).adjusted(44, 2 * line, -theme.S, -2.6 * line)
         values = [value for _, points in self.series for value in points if value is not None]
-        top = _round_up(max([self._least_top, *values]))
+        top = facts.round_up(max([self._least_top, *values]))
         with QPainter(self) as painter:
             painter.setPen(colour(role.Text))
             painter.drawText(0, line, self.accessibleName())
@@ -77,7 +78,7 @@ class _Chart(QWidget):
                 painter.drawText(left, self.height() - theme.XS, name)
                 left += self.fontMetrics().horizontalAdvance(name) + theme.M
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            step = area.width() / (_POINTS - 1)
+            step = area.width() / (facts.POINTS - 1)
             for pen, points in self.series:
                 painter.setPen(QPen(pen, 1.6))
                 painter.drawPolyline(
@@ -91,57 +92,36 @@ class _Chart(QWidget):
                 )
 
 
-def _round_up(value: float) -> float:
-    unit = 10.0 ** floor(log10(value))
-    return next(unit * step for step in (1, 2, 4, 6, 8, 10, 20) if unit * step >= value)
+def _new_row() -> QTreeWidgetItem:
+    row = QTreeWidgetItem()
+    for column in range(_TEXT_COLUMNS, len(_COLUMNS)):
+        row.setTextAlignment(column, _RIGHT)
+    row.setSizeHint(0, QSize(0, 28))
+    return row
 
 
-class _History:
-    def __init__(self, link: Link) -> None:
-        self.link, self.row = link, QTreeWidgetItem()
-        self.rtt_ms: deque[float | None] = deque(maxlen=_POINTS)
-        self.loss_percent: deque[float] = deque(maxlen=_POINTS)
-        self.repairs_per_s: deque[list[float]] = deque(maxlen=_POINTS)
-        for column in range(_TEXT_COLUMNS, len(_COLUMNS)):
-            self.row.setTextAlignment(column, _RIGHT)
-        self.row.setSizeHint(0, QSize(0, 28))
-
-    def add(self, link: Link, elapsed_s: float) -> None:
-        counts = zip(_repairs(self.link), _repairs(link), strict=True)
-        self.repairs_per_s.append([max(0, after - before) / elapsed_s for before, after in counts])
-        rtt_ms = None if link.rtt_s is None else link.rtt_s * 1000
-        self.rtt_ms.append(rtt_ms)
-        self.loss_percent.append(link.loss * 100)
-        self.link = link
-        cells = [
-            link.peer.member.name,
-            link.address,
-            "Not answering" if link.suspect else "Multicast" if link.multicast else "Unicast",
-            "" if rtt_ms is None else f"{rtt_ms:.1f} ms",
-            f"{link.loss:.1%}",
-            *(f"{count:,}" for count in (link.direct, *_repairs(link))),
-        ]
-        for column, text in enumerate(cells):
-            self.row.setText(column, text)
-        self.row.setData(0, Qt.ItemDataRole.DecorationRole, QColor(link.peer.member.colour))
-
-
-def _repairs(link: Link) -> tuple[int, ...]:
-    return link.lateral, link.requested, link.caught_up, link.given_up
-
-
-def _bit_rate(bytes_per_s: float) -> str:
-    kbits = bytes_per_s * 8 / 1000
-    return f"{kbits / 1000:,.1f} Mbit/s" if kbits >= 1000 else f"{kbits:.0f} kbit/s"
+def _fill(row: QTreeWidgetItem, link: Link) -> None:
+    cells = [
+        link.peer.member.name,
+        link.address,
+        facts.path(link),
+        "" if link.rtt_s is None else f"{link.rtt_s * 1000:.1f} ms",
+        f"{link.loss:.1%}",
+        *(f"{count:,}" for count in (link.direct, *facts.repairs(link))),
+    ]
+    for column, text in enumerate(cells):
+        row.setText(column, text)
+    row.setToolTip(2, words.tooltip(cells[2]))
+    row.setData(0, Qt.ItemDataRole.DecorationRole, QColor(link.peer.member.colour))
 
 
 class NetworkPanel(QWidget):
     def __init__(self, team: Team) -> None:
         super().__init__()
         self._team = team
-        self._histories: dict[str, _History] = {}
-        self._last: tuple[float, TeamStatus] | None = None
-        self._timer = QTimer(self, interval=_POLL_MS)
+        self._watch = facts.Watch()
+        self._rows: dict[str, QTreeWidgetItem] = {}
+        self._timer = QTimer(self, interval=round(facts.POLL_S * 1000))
         self._timer.timeout.connect(self.refresh)
 
         self.summary = controls.label(tone="quiet", wrap=True)
@@ -149,7 +129,7 @@ class NetworkPanel(QWidget):
         self.table = QTreeWidget()
         self.table.setRootIsDecorated(False)
         self.table.setAccessibleName("Peers")
-        self.table.setMinimumWidth(900)
+        self.table.setMinimumSize(960, 120)
         self.table.setAllColumnsShowFocus(True)
         self.table.setIconSize(QSize(10, 10))
         self.table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
@@ -157,7 +137,7 @@ class NetworkPanel(QWidget):
         header = self.table.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        for column in (0, 1):
+        for column in range(_TEXT_COLUMNS):
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
         for column, meaning in enumerate(_COLUMNS.values()):
             self.table.headerItem().setToolTip(column, words.tooltip(meaning))
@@ -166,14 +146,19 @@ class NetworkPanel(QWidget):
         self.table.itemSelectionChanged.connect(self._plot)
         self.rtt = _Chart("Round trip, ms", 1)
         self.loss = _Chart("Loss, %", 2)
-        self.repairs = _Chart("Repairs a second", 2, _REPAIRS)
+        self.repairs = _Chart("Repairs a second", 2, facts.REPAIRS)
 
         charts = controls.row(self.rtt, self.loss, self.repairs, gap=theme.L)
-        hint = controls.label("Select peers to plot them alone.", tone="quiet")
+        hint = controls.label("Select peers to see their plots and paths alone.", tone="quiet")
+        self.map, self._map_frame = SiteMap(), QScrollArea(widgetResizable=True)
+        self._map_frame.setFrameShape(QFrame.Shape.NoFrame)
+        self._map_frame.setWidget(self.map)
+        self._map_frame.hide()
         measured = QWidget()
-        measured.setLayout(controls.column(self.table, hint, charts))
+        measured.setLayout(controls.column(self._map_frame, self.table, hint, charts))
         self.nobody = controls.label(
-            "No teammate is reachable.\nThey appear here once Muster is open on the same network.",
+            "No teammate is reachable.\nThey appear here once Muster is open on the same network.\n"
+            "If it is, “Check the network” finds out what is in the way.",
             tone="quiet",
         )
         self.nobody.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -193,44 +178,46 @@ class NetworkPanel(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self._timer.stop()
         # What was plotted would otherwise be passed off as the last minute.
-        self._histories, self._last = {}, None
+        self._watch, self._rows = facts.Watch(), {}
         self.table.clear()
 
     def refresh(self) -> None:
-        now, status = monotonic(), self._team.status()
-        then, before = self._last or (now, status)
-        elapsed_s, self._last = max(now - then, _POLL_MS / 2000), (now, status)
-        here = {link.peer.id for link in status.links}
-        for peer in self._histories.keys() - here:
-            row = self._histories.pop(peer).row
-            self.table.takeTopLevelItem(self.table.indexOfTopLevelItem(row))
+        self._watch.add(status := self._team.status(), monotonic())
+        for peer in self._rows.keys() - self._watch.histories.keys():
+            self.table.takeTopLevelItem(self.table.indexOfTopLevelItem(self._rows.pop(peer)))
         for link in status.links:
-            if link.peer.id not in self._histories:
-                self._histories[link.peer.id] = _History(link)
-                self.table.addTopLevelItem(self._histories[link.peer.id].row)
-            self._histories[link.peer.id].add(link, elapsed_s)
-        self._pages.setCurrentIndex(bool(here))
+            if link.peer.id not in self._rows:
+                self._rows[link.peer.id] = _new_row()
+                self.table.addTopLevelItem(self._rows[link.peer.id])
+            _fill(self._rows[link.peer.id], link)
+        self._pages.setCurrentIndex(bool(status.links))
         self._plot()
+        self.summary.setText(self._watch.traffic)
+        self.refused.setText(facts.dropped(status))
+        self.refused.setVisible(bool(self.refused.text()))
 
-        sent = _bit_rate((status.sent_bytes - before.sent_bytes) / elapsed_s)
-        received = _bit_rate((status.received_bytes - before.received_bytes) / elapsed_s)
-        where = f"Port {status.port} on {', '.join(status.interfaces) or 'no interface'}"
-        self.summary.setText(f"{where}  ·  Sending {sent}  ·  Receiving {received}")
-        reasons = sorted(status.refused.items(), key=lambda pair: -pair[1])[:6]
-        self.refused.setText("Dropped: " + "  ·  ".join(f"{why} ({n:,})" for why, n in reasons))
-        self.refused.setVisible(bool(reasons))
+    def _draw_sites(self, selected: list[Link]) -> None:
+        status = self._watch.status
+        self._map_frame.setVisible(bool(status and status.sites))
+        if status and status.sites:
+            self.map.draw(status, selected)
+            wide = self.map.minimumWidth() > self.table.width()
+            bar = self._map_frame.horizontalScrollBar().sizeHint().height() * wide
+            self._map_frame.setFixedHeight(min(_MAP_HEIGHT, self.map.minimumHeight() + bar))
 
     def _plot(self) -> None:
-        everyone = list(self._histories.values())
-        shown = [each for each in everyone if each.row.isSelected()] or everyone
+        histories, rows = self._watch.histories, self._rows
+        selected = [h for peer, h in histories.items() if peer in rows and rows[peer].isSelected()]
+        self._draw_sites([each.link for each in selected])
+        shown = selected or list(histories.values())
         colours = [QColor(each.link.peer.member.colour) for each in shown]
         pairs = list(zip(colours, shown, strict=True))
         self.rtt.plot([(colour, each.rtt_ms) for colour, each in pairs])
         self.loss.plot([(colour, each.loss_percent) for colour, each in pairs])
         longest = max((len(each.repairs_per_s) for each in shown), default=0)
-        totals = [[0.0] * longest for _ in _REPAIRS]
+        totals = [[0.0] * longest for _ in facts.REPAIRS]
         for each in shown:
             for moment, rates in enumerate(each.repairs_per_s, longest - len(each.repairs_per_s)):
                 for total, rate in zip(totals, rates, strict=True):
                     total[moment] += rate
-        self.repairs.plot(list(zip(map(QColor, _REPAIRS.values()), totals, strict=True))[::-1])
+        self.repairs.plot(list(zip(map(QColor, facts.REPAIRS.values()), totals, strict=True))[::-1])

@@ -44,6 +44,7 @@ class Welcome(QWidget):
         self.go = controls.button("", self._submit, kind="primary")
         self.go.setMinimumHeight(36)
         self.demo = controls.tool("ph.play", "Try the demo", self._try_demo, titled=True)
+        self.doctor = controls.tool("ph.first-aid", "Check the network", self._check, titled=True)
         self._lay_out()
         self.demo.setVisible(demo)
         self.tabs.currentChanged.connect(self._change_mode)
@@ -89,12 +90,18 @@ class Welcome(QWidget):
         card.setLayout(
             controls.column(
                 *(top, _form(self.name), self.tabs, self._creating, self._joining),
-                *(self.error, self._progress, self.go, others, controls.STRETCH),
+                *(self.error, controls.row(self.doctor, controls.STRETCH)),
+                *(self._progress, self.go, others, controls.STRETCH),
                 gap=theme.L,
             )
         )
         self.setLayout(controls.row(controls.STRETCH, card, controls.STRETCH, margin=2 * theme.L))
         self.resize(QSize(_WIDTH + 8 * theme.L, 620))
+
+    def _check(self) -> None:
+        from ui.dialogs.doctor import DoctorDialog
+
+        DoctorDialog(self, self._profile, address=self.address.text()).open()
 
     def _try_demo(self) -> None:
         """Its own window takes a few seconds to open, in which another click would start two."""
@@ -156,6 +163,8 @@ class Welcome(QWidget):
     def _complain(self, text: str) -> None:
         self.error.setText(text)
         self.error.setVisible(bool(text))
+        # Besides a join, the network can keep a team from opening, as when an interface is gone.
+        self.doctor.setVisible(bool(text) and (self.tabs.currentIndex() == 1 or "network" in text))
 
 
 def _field(name: str, example: str) -> QLineEdit:

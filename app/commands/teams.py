@@ -1,16 +1,15 @@
-"""Making, joining and keeping a team: `new`, `invite`, `join`, `serve` and `status`."""
+"""Making, joining and keeping a team: `new`, `invite`, `join` and `serve`."""
 
 import asyncio
 from contextlib import suppress
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from app.listing import print_json, print_rows
-from app.options import Home, Json, Peers, TeamName
+from app.options import Home, Peers, TeamName
 from app.running import note, opened_team, run, until_stopped
-from live_objects import Link, Member, Profile, Team
+from live_objects import Member, Profile, Team
 
 FIRST_SYNC_S = 5.0
 
@@ -131,65 +130,3 @@ def _narrate_arrivals(team: Team) -> None:
             present.symmetric_difference_update(now ^ present)
 
     team.subscribe(compare)
-
-
-def status(
-    watch: Annotated[
-        bool, typer.Option("--watch", help="Print it again every second, until stopped.")
-    ] = False,
-    as_json: Json = False,
-    home: Home = None,
-    team: TeamName = None,
-) -> None:
-    """Show who is in reach, each one's round trip and loss, and how losses were repaired.
-
-    It joins as a peer of its own, so the counts start when it does.
-
-    Example: muster status --watch
-    """
-
-    async def report(opened: Team) -> None:
-        await opened.caught_up()
-        _print_status(opened, as_json)
-        while watch:
-            await asyncio.sleep(1)
-            print()
-            _print_status(opened, as_json)
-
-    async def work() -> None:
-        async with opened_team(home, team) as opened:
-            await until_stopped(report(opened))
-
-    run(work())
-
-
-def _print_status(team: Team, as_json: bool) -> None:
-    now, objects = team.status(), len(team.objects())
-    links = [_link_row(link) for link in now.links]
-    if as_json:
-        about = {"team": team.name, "id": team.id, "name": team.me.name, "role": team.me.role}
-        state = {"objects": objects, "members": len(team.members), "problem": now.problem}
-        network = {"interfaces": now.interfaces, "peers": links, "refused": now.refused}
-        print_json({**about, **state, **network})
-        return
-    print(f"{team.name}: {objects} object(s), {len(team.members)} member(s)")
-    print(f"You: {team.me.name} ({team.me.role}), on {', '.join(now.interfaces) or 'no network'}")
-    for reason, count in now.refused.items():
-        print(f"Refused: {reason} ({count})")
-    print_rows(links, False, "Nobody is in reach.")
-    print(end="", flush=True)
-
-
-def _link_row(link: Link) -> dict[str, Any]:
-    return {
-        "name": link.peer.member.name,
-        "address": link.address,
-        "by": "multicast" if link.multicast else "unicast",
-        "rtt_ms": None if link.rtt_s is None else round(link.rtt_s * 1000, 2),
-        "loss": round(link.loss, 3),
-        "direct": link.direct,
-        "lateral": link.lateral,
-        "requested": link.requested,
-        "caught_up": link.caught_up,
-        "given_up": link.given_up,
-    }

@@ -82,9 +82,36 @@ def usable_interfaces(names: Sequence[str] | None) -> list[Interface]:
         # A bridge's ports have link-local addresses too, but their traffic is the bridge's.
         if not usable and not Path("/sys/class/net", name, "master").exists():
             hosts = [each.address for each in addresses if each.family == socket.AF_INET6]
-            ips = [parse_ip(host if "%" in host else f"{host}%{name}") for host in hosts]
-            usable += [ip for ip in ips if isinstance(ip, IPv6Address) and ip.is_link_local]
+            usable += filter(None, (_link_local(host, name) for host in hosts))
         if usable:
             found.append(Interface(name, usable[0]))
     chosen = [each for each in found if names is None or any(_matches(n, each) for n in names)]
-    return sorted(chosen, key=lambda each: (not each.loopback, each.name))
+    return sorted(filter(_is_ready, chosen), key=lambda each: (not each.loopback, each.name))
+
+
+def _link_local(host: str, name: str) -> IPv6Address | None:
+    bare = IPv6Address(host.partition("%")[0])
+    if not bare.is_link_local:
+        return None
+    try:
+        return IPv6Address(f"{bare}%{socket.if_nametoindex(name)}")
+    except OSError:  # Windows shows an interface under one name, and numbers it under another
+        import ifaddr
+
+        numbers = (
+            adapter.index
+            for adapter in ifaddr.get_adapters()
+            if any(each.is_IPv6 and IPv6Address(each.ip[0]) == bare for each in adapter.ips)
+        )
+        return next((IPv6Address(f"{bare}%{number}") for number in numbers if number), None)
+
+
+def _is_ready(interface: Interface) -> bool:
+    """A new IPv6 address cannot be used until the system has made sure that nobody else has it."""
+    if not interface.ipv6:
+        return True
+    host, _, scope = interface.ip.partition("%")
+    with contextlib.suppress(OSError), socket.socket(socket.AF_INET6, socket.SOCK_DGRAM) as trial:
+        trial.bind((host, 0, 0, int(scope)))
+        return True
+    return False

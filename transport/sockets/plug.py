@@ -9,8 +9,9 @@ from collections.abc import Collection
 
 from transport.interface import Address
 from transport.protocol.wire import MULTICAST_PORT
+from transport.sockets import udp
 from transport.sockets.interfaces import Interface
-from transport.sockets.udp import LINUX, UdpSocket
+from transport.sockets.udp import UdpSocket
 
 _IP_MULTICAST_ALL, _IPV6_MULTICAST_ALL = 49, 29
 _IPV6_GROUP_PREFIX = "ff12::4d75:"
@@ -19,10 +20,11 @@ _IPV6_GROUP_PREFIX = "ff12::4d75:"
 
 def tie(sock: socket.socket, interface: Interface) -> bool:
     """Keep a socket to one interface whatever the routes say, where the system can."""
-    if not LINUX:
+    option = getattr(socket, "SO_BINDTODEVICE", None)
+    if not udp.LINUX or option is None:
         return False
     try:
-        sock.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, interface.name.encode())
+        sock.setsockopt(socket.SOL_SOCKET, option, interface.name.encode())
     except OSError:
         return False
     return True
@@ -50,7 +52,7 @@ class Plug:
 
     def aim(self, echo: bool) -> bool:
         """Make the sender's multicast leave here, and with `echo` reach this machine too."""
-        self.sender.try_option(self._level, self._echo, echo or not LINUX)
+        self.sender.try_option(self._level, self._echo, echo or not udp.LINUX)
         return self.sender.try_option(self._level, self._via, self._where)
 
     def listen(self, groups: Collection[Address], refused: Counter[str]) -> None:
@@ -75,7 +77,7 @@ class Plug:
     def _open_listener(self) -> UdpSocket:
         ipv6 = self.interface.ipv6
         listener = UdpSocket(("::" if ipv6 else "", MULTICAST_PORT), shared=True)
-        if LINUX:  # or it would hear every group that any socket on the machine has joined
+        if udp.LINUX:  # or it would hear every group that any socket on the machine has joined
             listener.try_option(self._level, _IPV6_MULTICAST_ALL if ipv6 else _IP_MULTICAST_ALL, 0)
             tie(listener.socket, self.interface)
         return listener

@@ -10,7 +10,7 @@ from __future__ import annotations
 import contextlib
 import errno
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from transport.interface import Address, NetworkError
 from transport.protocol.station import Outgoing
@@ -48,6 +48,9 @@ class Plugs:
     def interfaces(self) -> list[Interface]:
         return list(self._plugs)
 
+    def __iter__(self) -> Iterator[Plug]:
+        return iter(self._plugs.values())
+
     def listeners(self) -> list[UdpSocket]:
         return [plug.listener for plug in self._plugs.values() if plug.listener]
 
@@ -70,7 +73,7 @@ class Plugs:
                     self._bind(interface.ip) if self._confined else self._wildcard(interface.ipv6)
                 )
             except NetworkError as error:
-                failures += [error] * (not interface.ipv6)  # an IPv6 address is unusable at first
+                failures.append(error)
                 continue
             tied = self._confined and tie(sender.socket, interface)
             self._plugs[interface] = Plug(interface, sender, tied)
@@ -93,7 +96,7 @@ class Plugs:
         sent = 0
         for address, datagrams in outgoing:
             if address[1] != MULTICAST_PORT or not address[0].startswith("239."):
-                sent += self._write(self._route(address[0]), datagrams, address)
+                sent += self._write(self.route(address[0]), datagrams, address)
                 continue
             plugs = self._with_members
             if address in self._everywhere:
@@ -104,6 +107,14 @@ class Plugs:
                 if self._aim(plug, echo):
                     sent += self._write(plug.sender, datagrams, plug.group(address))
         return sent
+
+    def route(self, host: str) -> UdpSocket | None:
+        """The socket to send to a host by. None if that would leave the chosen interfaces."""
+        if host not in self._routes:
+            if len(self._routes) >= _REMEMBERED_ROUTES:
+                self._routes.clear()
+            self._routes[host] = self._choose_route(host)
+        return self._routes[host]
 
     def close(self) -> None:
         self.use([])
@@ -143,13 +154,6 @@ class Plugs:
                 return False
             self._aimed[udp] = (plug, echo)
         return True
-
-    def _route(self, host: str) -> UdpSocket | None:
-        if host not in self._routes:
-            if len(self._routes) >= _REMEMBERED_ROUTES:
-                self._routes.clear()
-            self._routes[host] = self._choose_route(host)
-        return self._routes[host]
 
     def _choose_route(self, host: str) -> UdpSocket | None:
         ip = parse_ip(host)  # never a name, which `sendto` would stop to look up

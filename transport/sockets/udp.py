@@ -50,10 +50,15 @@ class UdpSocket:
             self.socket.setblocking(False)
             if shared:
                 self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-                if not LINUX and hasattr(socket, "SO_REUSEPORT"):
-                    self.try_option(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+                if not LINUX:
+                    self._try_named("SO_REUSEPORT")
+            else:  # Windows would let a socket on one address take the port of one on all
+                self._try_named("SO_EXCLUSIVEADDRUSE")
             for option in (socket.SO_RCVBUF, socket.SO_SNDBUF):
-                self.try_option(socket.SOL_SOCKET, option, _BUFFER_BYTES)
+                # Linux gives what it can. macOS refuses a size that it will not give in full.
+                size = _BUFFER_BYTES
+                while size > 1 << 16 and not self.try_option(socket.SOL_SOCKET, option, size):
+                    size //= 2
             granted = self.socket.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF)
             self.buffer_packets = granted // _BUFFER_COST_BYTES
             if LINUX:
@@ -71,13 +76,20 @@ class UdpSocket:
             return True
         return False
 
+    def _try_named(self, name: str) -> None:
+        if (option := getattr(socket, name, None)) is not None:
+            self.try_option(socket.SOL_SOCKET, option, 1)
+
+    def connect(self, to: Address) -> None:
+        self.socket.connect(_for_system(to) if self._ipv6 else to)
+
     def read(self, arrivals: list[Arrival], most: int) -> None:
         """Append what has arrived, up to about `most` datagrams."""
-        wall_ahead_s = time.time() - time.monotonic()
+        wall_ahead_s = time.time() - time.perf_counter()
         try:
             while most > 0:
                 most -= 1
-                if not LINUX:
+                if sys.platform == "win32" or not LINUX:
                     data, source = self.socket.recvfrom(2048)
                     arrivals.append(((data,), _from_system(*source), inf))
                     continue
@@ -107,7 +119,7 @@ class UdpSocket:
                 self._write_train(alike[at : at + _TRAIN_DATAGRAMS], size, address)
 
     def _write_train(self, train: list[bytes], size: int, address: _SystemAddress) -> None:
-        if len(train) > 1 and self._segments:
+        if sys.platform != "win32" and len(train) > 1 and self._segments:
             try:
                 control = [(socket.IPPROTO_UDP, _UDP_SEGMENT, _SIZE.pack(size))]
                 self.socket.sendmsg(train, control, 0, address)

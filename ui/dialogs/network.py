@@ -1,14 +1,17 @@
 """The network panel, in a window that can stay open beside the board."""
 
+from collections.abc import Callable
+
 from PySide6.QtWidgets import QCheckBox
 
+from ui import controls
 from ui.desk import Desk
 from ui.dialogs.sheet import Sheet
 from ui.network_panel import NetworkPanel
 
 
 class NetworkDialog(Sheet):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, check: Callable[[], object]) -> None:
         super().__init__(desk.window, "Network")
         panel = NetworkPanel(desk.team)
         if layout := panel.layout():
@@ -19,4 +22,5 @@ class NetworkDialog(Sheet):
         keep.setChecked(desk.team.keep_feeds)
         keep.toggled.connect(lambda on: setattr(desk.team, "keep_feeds", on))
         self.buttons.insertWidget(0, keep)
+        self.buttons.addWidget(controls.button("Check the network…", check))
         self.offer("Done", self.accept, cancel="")

@@ -1,0 +1,276 @@
+"""Tests the network by using it, through the same sockets and rules as a peer.
+
+Any member of any team shrugs at a datagram that it cannot open, and repeats the sender's id. So a
+probe needs no key, and its id says which probe it was. Ten rounds a second go to the door's
+multicast group, and to each address that is given, advertised or heard.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import select
+import socket
+import struct
+import threading
+import time
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from queue import SimpleQueue
+
+from transport import limits
+from transport.endpoint import Arrival
+from transport.interface import MAX_KNOCK_BYTES, Address, NetworkError, Settings
+from transport.protocol import wire
+from transport.sockets import udp
+from transport.sockets.adapters import list_adapters
+from transport.sockets.discovery import Mdns, look_up
+from transport.sockets.interfaces import check_names, parse_ip, usable_interfaces
+from transport.sockets.plug import Plug, tie
+from transport.sockets.plugs import Plugs
+from transport.survey import Obstacle, Survey, Target
+
+_ROUNDS, _ROUND_S = 40, 0.1
+"""Longer than the 3 s between a member's hails, and than the system looks for an absent host."""
+_LAST_ANSWERS_S = 0.3
+_TARGETS = 128
+_MARK = b"\xd0\xc7\x08"
+_TAG = struct.Struct("!5sBBB")
+"""A probe's id: the mark and this test's random bytes, its way, its target and its round."""
+_MULTICAST, _UNICAST, _SMALL, _LARGEST = range(4)
+_KNOCK_BYTES = wire.HEADER.size + 18 + MAX_KNOCK_BYTES + wire.TAG_BYTES
+_SHAPES = {
+    _MULTICAST: (wire.KNOCK, _KNOCK_BYTES),
+    _UNICAST: (wire.KNOCK, _KNOCK_BYTES),
+    _SMALL: (wire.HELLO, 64),
+    _LARGEST: (wire.HELLO, limits.DATAGRAM_BYTES),
+}
+_IP_RECVERR, _IPV6_RECVERR = 11, 25
+_OBSTACLES: dict[int | None, Obstacle] = {
+    errno.ENETUNREACH: "no-route",
+    errno.EPERM: "forbidden",
+    errno.EACCES: "forbidden",
+    errno.EHOSTUNREACH: "no-host",
+    errno.EHOSTDOWN: "no-host",
+    errno.ECONNREFUSED: "port-closed",
+    errno.ECONNRESET: "port-closed",  # as Windows says it
+}
+
+
+def survey(settings: Settings, stop: threading.Event) -> Survey:
+    """Takes some seconds, unless stopped. Of the settings, it uses the interfaces and peers."""
+    result = Survey(list_adapters(settings.interfaces))
+    with contextlib.ExitStack() as running:
+        try:
+            check_names(settings.interfaces or ())
+            _Probing(settings, result, running).run(stop)
+        except NetworkError as error:
+            result.error = str(error)
+    return result
+
+
+class _Probing:
+    def __init__(self, settings: Settings, result: Survey, running: contextlib.ExitStack) -> None:
+        self._result, self._running = result, running
+        self._confined = settings.interfaces is not None
+        self._stem = _MARK + os.urandom(2)
+        self._own_hosts = {each.ip for each in usable_interfaces(None)}
+        self._adapters = {adapter.name: adapter for adapter in result.adapters}
+        self._targets: list[Target] = []
+        self._witnesses: list[tuple[Target, udp.UdpSocket]] = []
+        self._news: SimpleQueue[tuple[Address | None, Address]] = SimpleQueue()
+        """From other threads: what was given, if anything, and an address found for it."""
+        refused: Counter[str] = Counter()
+        self._plugs = Plugs(0, self._confined, (), refused)
+        running.callback(self._plugs.close)
+        self._plugs.use(usable_interfaces(settings.interfaces))
+        self._outward = [plug for plug in self._plugs if plug.interface.name in self._adapters]
+        for plug in self._outward:
+            plug.listen([wire.DOOR_GROUP, *wire.team_groups(os.urandom(8))], refused)
+            joins = not refused[f"multicast on {plug.interface.name}"]
+            self._adapters[plug.interface.name].joins = joins
+        for address in settings.peers[: _TARGETS // 2]:
+            self._give(address)
+
+    def run(self, stop: threading.Event) -> None:
+        if not self._outward and not self._result.given:
+            return
+        interfaces = [plug.interface for plug in self._outward]
+        mdns = Mdns(os.urandom(8), None, interfaces, self._confined, self._on_mdns)
+        self._running.callback(mdns.stop)
+        mdns.started.wait(10 if interfaces else 0)
+        for number in range(_ROUNDS):
+            if stop.is_set():
+                return
+            self._take_news()
+            for plug in self._outward:
+                self._send_to_all(plug, number)
+            for index, target in enumerate(self._targets):
+                self._send_to_one(index, target, number)
+            self._ask_witnesses(number)
+            self._listen(_ROUND_S)
+        self._listen(_LAST_ANSWERS_S)
+        self._result.mdns_echoes = mdns.hears_itself
+        self._result.mdns_error = next(iter(mdns.failures), "")
+
+    def _give(self, given: Address) -> None:
+        host, port = given
+        self._result.given[given] = unresolved = Target(given, obstacle="unknown-name")
+        if ip := parse_ip("127.0.0.1" if host == "localhost" else host):
+            self._news.put((given, (str(ip), port)))
+        elif self._confined:  # the system's resolver cannot be confined
+            unresolved.obstacle = "not-chosen"
+        else:
+            stop = threading.Event()
+            self._running.callback(stop.set)
+            arguments = ([given], stop, partial(self._on_resolved, given))
+            threading.Thread(target=look_up, args=arguments, name="muster-dns", daemon=True).start()
+
+    def _on_resolved(self, given: Address, address: Address) -> None:
+        self._news.put((given, address))
+
+    def _on_mdns(self, address: Address, present: bool) -> None:
+        if present:
+            self._news.put((None, address))
+
+    def _take_news(self) -> None:
+        while not self._news.empty():
+            given, address = self._news.get()
+            if given is None:
+                if target := self._notice(address):
+                    target.advertised = True
+                continue
+            # Of a name's several addresses, one of IPv4 is the likeliest.
+            better = self._result.given[given].obstacle == "unknown-name" or "." in address[0]
+            if better and (target := self._target(address)):
+                self._result.given[given] = target
+                self._add_witness(target)
+
+    def _target(self, address: Address) -> Target | None:
+        known = next((each for each in self._targets if each.address == address), None)
+        ip = parse_ip(address[0])
+        if known or ip is None or len(self._targets) >= _TARGETS:
+            return known
+        near = any(plug.interface.is_on_link(ip) for plug in self._outward)
+        self._targets.append(Target(address, near))
+        return self._targets[-1]
+
+    def _notice(self, address: Address) -> Target | None:
+        """This machine's own peers prove nothing about the network."""
+        if address[0] in self._own_hosts or not (target := self._target(address)):
+            return None
+        self._result.found[address] = target
+        return target
+
+    def _add_witness(self, target: Target) -> None:
+        """The system tells only a connected socket why its datagrams get nowhere."""
+        sender, ipv6 = self._plugs.route(target.address[0]), ":" in target.address[0]
+        if sender is None:
+            return
+        plug = next((each for each in self._plugs if each.sender is sender), None)
+        home = plug.interface.ip if plug and self._confined else "::" if ipv6 else ""
+        try:
+            witness = udp.UdpSocket((home, 0))
+            self._running.callback(witness.socket.close)
+            if plug and plug.tied and not tie(witness.socket, plug.interface):
+                return
+            if udp.LINUX:
+                level = socket.IPPROTO_IPV6 if ipv6 else socket.IPPROTO_IP
+                witness.try_option(level, _IPV6_RECVERR if ipv6 else _IP_RECVERR, 1)
+            witness.connect(target.address)
+            self._witnesses.append((target, witness))
+        except OSError as error:
+            target.obstacle = _OBSTACLES.get(error.errno)
+
+    def _ask_witnesses(self, number: int) -> None:
+        for target, witness in self._witnesses:
+            try:
+                if number % 10 == 0 and not target.answers:
+                    witness.socket.send(self._probe(_UNICAST, 0, number))
+                witness.socket.recv(2048)
+            except OSError as error:
+                target.obstacle = _OBSTACLES.get(error.errno, target.obstacle)
+
+    def _probe(self, way: int, index: int, number: int) -> bytes:
+        kind, size = _SHAPES[way]
+        tag = _TAG.pack(self._stem, way, index, number)
+        return wire.HEADER.pack(wire.PREFIX, kind, tag, 0, wire.FIRST_COUNTER).ljust(size, b"\0")
+
+    def _send_to_all(self, plug: Plug, number: int) -> None:
+        adapter = self._adapters[plug.interface.name]
+        if not plug.aim(echo=True):
+            adapter.send_error = "it has no multicast"
+            return
+        try:
+            plug.sender.write([self._probe(_MULTICAST, 0, number)], plug.group(wire.DOOR_GROUP))
+        except OSError as error:
+            adapter.send_error = str(error.strerror).lower()
+
+    def _send_to_one(self, index: int, target: Target, number: int) -> None:
+        sender = self._plugs.route(target.address[0])
+        if sender is None:
+            target.obstacle = "not-chosen" if self._confined else "no-route"
+            return
+        ways = [_UNICAST]
+        # These two show among what the other peer has dropped, so few are sent.
+        if target.asked % 4 == 3 and not target.answers:
+            ways.append(_SMALL)
+        if target.asked % 4 == 1 and target.by_unicast and not target.answers_largest:
+            ways.append(_LARGEST)
+        target.asked += 1
+        try:
+            sender.write([self._probe(way, index, number) for way in ways], target.address)
+        except OSError as error:
+            target.obstacle = _OBSTACLES.get(error.errno, target.obstacle)
+
+    def _listen(self, seconds: float) -> None:
+        listeners, senders = self._plugs.listeners(), self._plugs.senders()
+        watched = [each.socket for each in listeners + senders]
+        end = time.monotonic() + seconds
+        while watched and (left_s := end - time.monotonic()) > 0:
+            try:
+                select.select(watched, [], [], left_s)
+            except ValueError:  # it takes only low descriptors
+                time.sleep(left_s)
+            for datagram, source in _read(listeners):
+                self._on_multicast(datagram, source)
+            for datagram, source in _read(senders):
+                self._on_unicast(datagram, source)
+
+    def _on_multicast(self, datagram: bytes, source: Address) -> None:
+        if datagram[4:].startswith(self._stem):
+            for plug in self._outward:
+                self._adapters[plug.interface.name].echoes |= plug.interface.ip == source[0]
+        elif not datagram[4:].startswith(_MARK) and (target := self._notice(source)):
+            target.heard, target.peer = True, datagram[4:12]
+            target.version = None if datagram[2] == wire.VERSION else datagram[2]
+
+    def _on_unicast(self, datagram: bytes, source: Address) -> None:
+        tag = datagram[wire.HEADER.size :]
+        if datagram[3] != wire.SHRUG or len(tag) != _TAG.size or not tag.startswith(self._stem):
+            return
+        _, way, index, number = _TAG.unpack(tag)
+        if way != _MULTICAST and index < len(self._targets):
+            source = self._targets[index].address
+        elif way != _MULTICAST or source[0] in self._own_hosts:
+            return
+        if target := self._notice(source) or self._target(source):
+            target.peer = datagram[4:12]
+            target.answers_small |= way == _SMALL
+            target.answers_largest |= way == _LARGEST
+            if way in (_MULTICAST, _UNICAST):
+                (target.by_unicast if way == _UNICAST else target.by_multicast).add(number)
+
+
+def _read(sockets: Sequence[udp.UdpSocket]) -> list[tuple[bytes, Address]]:
+    arrivals: list[Arrival] = []
+    for each in sockets:
+        each.read(arrivals, 1024)
+    return [
+        (datagram, source)
+        for train, source, _ in arrivals
+        for datagram in train
+        if len(datagram) >= wire.HEADER.size and datagram.startswith(wire.MAGIC)
+    ]
