@@ -74,6 +74,7 @@ class _Reading:
         self._total: int | None = None
         self._progress = asyncio.Event()
         self.source = b""
+        self.abandoned = False
 
     async def run(self, admission: tuple[str, bytes] | None = None) -> bytes | None:
         """The packed roster; empty if we were removed; None if the other side fell silent."""
@@ -84,7 +85,7 @@ class _Reading:
             await wait_for_event(self._progress, RETRY_S)
             silences = silences + 1 if before == (len(self._data), self._digest) else 0
             restarts += before[1] != self._digest
-            if max(silences, restarts) > TRIES:
+            if max(silences, restarts) > TRIES or self.abandoned:
                 return None
         return bytes(self._data)
 
@@ -157,16 +158,25 @@ class Doorkeeper:
         """Whether the other uses another key. If so, its roster may say why."""
         if self._membership.key is None or hail.key == key_check(self._membership.key):
             return False
-        if address not in self._readings and len(self._readings) < limits.REQUESTS_PER_PEER:
+        if address not in self._readings and self._make_room():
             door = self._membership.roster.door
             self._readings[address] = _Reading(
                 self._membership.me, lambda payload: self._network.knock(door, payload, address)
             )
-            self._tasks.spawn(self._read_roster(address))
+            self._tasks.spawn(self._read_roster(address, self._readings[address]))
         return True
 
-    async def _read_roster(self, address: Address) -> None:
-        reading = self._readings[address]
+    def _make_room(self) -> bool:
+        """The removed can still hail, so a place is safe only once a member has answered."""
+        if len(self._readings) < limits.REQUESTS_PER_PEER:
+            return True
+        for address, reading in self._readings.items():
+            if not self._membership.role(reading.source):
+                self._readings.pop(address).abandoned = True
+                return True
+        return False
+
+    async def _read_roster(self, address: Address, reading: _Reading) -> None:
         try:
             packed = await asyncio.wait_for(reading.run(), READING_S)
             if packed:
@@ -176,7 +186,8 @@ class Doorkeeper:
         except (Malformed, TimeoutError):
             pass
         finally:
-            del self._readings[address]
+            if not reading.abandoned:
+                del self._readings[address]
 
     def _serve(self, knock: Knock, ask: Ask) -> None:
         membership, caller = self._membership, member_id(ask.member)

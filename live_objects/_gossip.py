@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import asyncio
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 from functools import partial
 from typing import Annotated
@@ -65,6 +65,8 @@ class Gossip:
         self._queued: dict[PeerId, asyncio.Task[bool | None]] = {}
         self._fetching: dict[LogId, asyncio.Event] = {}
         self._awaited: dict[PeerId, Collection[bytes] | None] = {}
+        self.fetches: Counter[PeerId] = Counter()
+        """How many full requests each peer has made, as it does in a long catch-up."""
         self.keep_feeds = True
         self.is_open: Callable[[bytes], bool] = lambda _: False
         self.progressed: Subscribers[[]] = Subscribers()
@@ -131,7 +133,7 @@ class Gossip:
         self.pull_soon(peer)
 
     def _drop(self, peer: PeerId, _member: bytes, _left: bool) -> None:
-        del self._turns[peer]
+        del self._turns[peer], self.fetches[peer]
         self._awaited.pop(peer, None)
 
     def _fill_gap(self, peer: PeerId, channel: int) -> None:
@@ -276,8 +278,10 @@ class Gossip:
                 reply.logs.extend((*log, holdings.of(*log).runs) for log in holdings.logs(node))
         return reply
 
-    async def _serve_entries(self, _: PeerId, request: Fetch) -> _Fetched:
+    async def _serve_entries(self, peer: PeerId, request: Fetch) -> _Fetched:
         found, rest = await self._replica.disk.call(
             lambda store: store.read(request.spans, limits.BATCH_BYTES)
         )
+        if peer in self._turns and (rest or len(request.spans) >= limits.SPANS_PER_REQUEST // 4):
+            self.fetches[peer] += 1
         return _Fetched([signed.data for signed in found], rest)

@@ -16,12 +16,13 @@ from ._callbacks import Subscribers, Tasks, wait_for_event
 from ._encoding import Count, Id16, Packed
 from ._entries import BULKY, QUIET, Signed, flags_of
 from ._gossip import Gossip
-from ._links import Links, Unreachable
+from ._links import Links, Silent, Unreachable
 from ._replica import Replica, Route
 
 PAUSE_S = 0.25  # between receipts, while somebody types
 RETRY_S = 5.0
 REPORT_S = 5.0
+IDLE_REPORTS = 24  # a peer that says it is working, but fetches little, is given up after these
 
 
 class Save(Packed, frozen=True):
@@ -99,9 +100,13 @@ class Receipts:
 
     async def _confirm(self, peer: PeerId, request: Save) -> None:
         member, edits = self._links.members.get(peer, b""), self._edits
-        outcome = "working"
+        outcome, idle = "working", 0
         while outcome == "working":
+            fetches = self._gossip.fetches[peer]
             outcome = await self._links.ask(peer, request, str)
+            idle = idle + 1 if fetches == self._gossip.fetches[peer] else 0
+            if idle > IDLE_REPORTS:
+                raise Silent
         if outcome == "saved":
             self._confirmed[member] = max(edits, self._confirmed.get(member, 0))
             self.changed.notify()

@@ -6,16 +6,17 @@ import os
 import pytest
 from loro import ExportMode, VersionVector
 
-from live_objects import MusterError, NotAllowed, _catalog
+from live_objects import MusterError, NotAllowed, _catalog, _receipts
 from live_objects import _limits as limits
 from live_objects._crdt import loro_peer, new_document
+from live_objects._door import Hail
 from live_objects._encoding import encode
 from live_objects._entries import Entry, lane_id, sign_entry
 from live_objects._multicast import EDITS, PRESENCE
 from live_objects.testing import until
 from tests.support.sampler import crew_of, shared, values
 from tests.support.virtual import on_virtual_time
-from transport import Priority
+from transport import Knock, Priority
 
 
 def typed_by(writer, text):
@@ -147,3 +148,41 @@ async def test_a_revoked_invite_admits_nobody_and_an_empty_network_says_so():
         await crew.stop(1)
         with pytest.raises(MusterError, match="Nobody is nearby"):
             await crew._new_profile([]).join_team(kept)
+
+
+@on_virtual_time
+async def test_a_peer_that_is_working_for_ever_is_given_up():
+    async with crew_of(2) as crew:
+
+        async def never_done(peer, request):
+            await asyncio.sleep(_receipts.REPORT_S)
+            return "working"
+
+        crew[1]._peer.links.serve(_receipts.Save, never_done)
+        await asyncio.wait_for(crew[0].synced(), 200)
+        await crew.stop(1)
+
+
+@on_virtual_time
+async def test_hails_from_many_addresses_keep_no_member_from_the_door():
+    async with crew_of(3) as crew:
+        await crew.stop(1)
+        crew[0].remove("member 2")
+        await crew.stop(2)
+        await crew.stop(0)
+        sleeper = await crew.start(1)
+        door, roster = sleeper._peer.door, sleeper._membership.roster
+
+        def hail(port):
+            door.on_event(Knock(roster.door, ("10.9.9.9", port), encode(Hail(bytes(32), b"old"))))
+
+        async def keep_hailing():
+            while True:
+                for port in range(1, limits.REQUESTS_PER_PEER + 1):
+                    hail(port)
+                await asyncio.sleep(0.01)
+
+        hailing = asyncio.create_task(keep_hailing())
+        await crew.start(0)
+        await until(lambda: len(sleeper.members) == 2, timeout=1.5)
+        hailing.cancel()
