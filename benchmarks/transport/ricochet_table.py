@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from random import Random
 from statistics import mean
 
-from transport import PeerUp, Priority, Settings
+from transport import PeerUp, Priority, Settings, limits
 from transport.protocol.tuning import Tuning
 from transport.simulator import SimulatedLan, VirtualLoop
 
@@ -33,6 +33,7 @@ class Case:
     stagger: int = 1
     requests: bool = False
     seconds: float = 0.8
+    stored: int = limits.STORED_REPAIRS
 
 
 CASES = [
@@ -41,6 +42,7 @@ CASES = [
     Case("The same, d=1,024", "97–99%", d=1024),
     Case("5% loss", "over 90%", loss=0.05),
     Case("25% loss", "about 40%", loss=0.25),
+    Case("The same, storing one repair only", "", loss=0.25, stored=1),
     Case("n=16, 10% loss, with requests", "96.8%", n=16, loss=0.10, requests=True),
     Case("n=16, 15% loss, with requests", "92%", n=16, loss=0.15, requests=True),
     Case("n=16, 20% loss, with requests", "84%", n=16, loss=0.20, requests=True),
@@ -68,7 +70,7 @@ def watch(network, arrivals):
 
 async def simulate(case, seed=1):
     """Returns the share of losses repaired laterally, their mean delay, and the longest of all."""
-    never = 1e6
+    never, limits.STORED_REPAIRS = 1e6, case.stored
     waits = (0.05, 0.1, 0.05) if case.requests else (never, never, never)
     lan = SimulatedLan(seed, tuning=Tuning(5, case.stagger, False, False, *waits))
     random, loop = Random(seed), asyncio.get_running_loop()
