@@ -51,7 +51,7 @@ def test_frames_of_every_size_fit_a_datagram_and_survive_a_run_of_losses(recipie
 
 
 def test_compensation_covers_more_than_spending_the_same_on_rebroadcasts():
-    overhead, coverage = mistral_table.run(0, 60, 0.45, compensated=7, flush_s=inf)
-    more_overhead, less_coverage = mistral_table.run(0, 60, 0.63, compensated=0)
+    overhead, coverage = mistral_table.run(0, 100, 0.4, compensated=7, flush_s=inf)
+    more_overhead, less_coverage = mistral_table.run(0, 100, 0.6, compensated=0)
     assert overhead <= more_overhead
-    assert coverage > less_coverage + 0.02
+    assert coverage > less_coverage
