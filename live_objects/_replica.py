@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Sequence
+from math import inf
 from typing import Literal
 
 from . import _limits as limits
@@ -30,6 +31,7 @@ from ._membership import Membership
 Route = Literal["local", "profile", "direct", "lateral", "request", "catch-up"]
 """How entries came: written here, by another process on this profile, or over the network."""
 
+_DRAFT_GAP_S, _DRAFT_BURST = 0.005, 100
 _CLOCK_LEAP = 1 << 32  # so that one member's absurd clock cannot use up everybody's
 
 
@@ -47,6 +49,7 @@ class Replica:
         self._lanes: dict[bytes, Subscribers[[Sequence[Entry], bool]]] = {}
         self._drafts: dict[Callable[[], None], None] = {}
         self._loop = asyncio.get_running_loop()
+        self._write_at = -inf
         self._closed = False
 
     def watch(self, lane: bytes, callback: Callable[[Sequence[Entry], bool], None]) -> Unsubscribe:
@@ -60,9 +63,18 @@ class Replica:
             raise LimitExceeded(self.disk.problem or "Too much is waiting to be saved.")
 
     def draft(self, write: Callable[[], None]) -> None:
-        """Call `write` once this turn of the loop ends, so that its changes share an entry."""
+        """Call `write` once this turn of the loop ends, so that its changes share an entry.
+
+        After a run of changes quicker than any person's, turns share entries too.
+        """
         if not self._drafts:
-            self._loop.call_soon(self.flush)
+            now = self._loop.time()
+            earliest = now - _DRAFT_BURST * _DRAFT_GAP_S
+            self._write_at = min(now, max(earliest, self._write_at)) + _DRAFT_GAP_S
+            if self._write_at <= now:
+                self._loop.call_soon(self.flush)
+            else:
+                self._loop.call_at(self._write_at, self.flush)
         self._drafts[write] = None
 
     def flush(self) -> None:

@@ -44,9 +44,9 @@ async def bare_loro(_home, path):
     assert text.to_string() == end
 
 
-async def replay(home, path, per_turn):
-    """`per_turn` transactions share a turn of the event loop, and so an entry."""
-    (transactions, end), per_turn = read_trace(path), int(per_turn)
+async def replay(home, path, per_turn, sign_each):
+    """`per_turn` transactions share a turn of the event loop."""
+    (transactions, end), per_turn, sign_each = read_trace(path), int(per_turn), sign_each == "True"
     async with open_team(home) as team:
         document, start = team.create("document", "Blog"), time.perf_counter()
         for number, patches in enumerate(transactions, 1):
@@ -55,6 +55,8 @@ async def replay(home, path, per_turn):
                     document.delete(position, deleted)
                 if inserted:
                     document.insert(position, inserted)
+            if sign_each:
+                team._peer.replica.flush()
             if number % per_turn == 0:
                 await asyncio.sleep(0)
         await team.saved()
@@ -81,6 +83,7 @@ async def fill(home, objects, entries):
                 document.delete(0, 1)
             else:
                 document.insert(0, "x")
+            team._peer.replica.flush()  # or edits this quick would share entries
             await asyncio.sleep(0)
         await team.saved()
     say()

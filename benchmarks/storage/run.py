@@ -48,16 +48,20 @@ def trace(laptop, quick):
     name = "clownschool_flat" if quick else "seph-blog1"
     path = Path(os.environ["MUSTER_CORPUS"], f"traces/sequential/{name}.json.gz")
     bare = median_of(3, laptop("bare"), "bare_loro", path)["seconds"]
-    for per_turn, manner in ((100, "100 edits an entry"), (1, "every edit an entry of its own")):
-        author = laptop(f"author{per_turn}")
+    for per_turn, sign_each, manner in (
+        (100, False, "awaiting every 100 edits"),
+        (1, False, "awaiting after every edit"),
+        (1, True, "every edit forced into an entry of its own"),
+    ):
+        author = laptop(f"author{per_turn}{sign_each}")
         invite = author.run("new", "Bench").strip()
-        seconds = measure(author, "replay", path, per_turn)["seconds"]
+        seconds = measure(author, "replay", path, per_turn, sign_each)["seconds"]
         result = f"{seconds:.2f} s, {seconds / bare:.1f}× bare loro ({bare:.2f} s)"
         row(f"`{name}`, signed and stored, {manner}", result, "At most 5×")
     author.serve()
     times = [measure(laptop(f"new{n}"), "join_and_read", invite, path)["seconds"] for n in range(3)]
     result = f"{statistics.median(times):.2f} s"
-    row("A new member gets that document, the second way", result, "Under 1 s after admission")
+    row("A new member gets that document, made the last way", result, "Under 1 s after admission")
 
 
 def growth(laptop, what, sizes):
