@@ -1,43 +1,56 @@
 """Muster's public API, for scripts and plugins. Whatever is not named here is private."""
 
+from ._agreed import Agreed, Step
+from ._attributes import Attributes
 from ._binding import Change
 from ._blob import Blob
 from ._blobs import Blobs
 from ._board import Board, Placement
+from ._bookmarks import Bookmarks
 from ._catalog import ObjectInfo
 from ._collections import Counter, List, Map
-from ._errors import LimitExceeded, MusterError, NotAllowed, NotFound
+from ._errors import LimitExceeded, MusterError, NoMajority, NotAllowed, NotFound, Undecided
+from ._gossiped import Gossip
 from ._history import Version
+from ._items import Items
 from ._links import Peer
 from ._log import Log, Record
 from ._membership import Invite, Member
+from ._notices import Notice, Notices
 from ._object import LiveObject
 from ._plugin import Contents, Conversion, Option, Plugin, Reader, Source, Tile, View, Writer
-from ._ports import Event, Frame, Position, Series, Wire, offers
+from ._ports import Area, Event, Frame, Position, Series, Wire, offers
 from ._presence import Presence
 from ._profile import Profile, TeamInfo, open_scratch_team, open_team
 from ._registry import Plugins, PluginStatus
 from ._roster_records import Role
 from ._search import Hit
 from ._sharing import Sharing
-from ._status import Link, TeamStatus
+from ._status import Finding, Link, Site, SiteLink, TeamStatus
 from ._stream import Packet, Stream
 from ._team import Team
 from ._text import Span, Text, TextEdit
 from ._user_text import decode_text, safe_file_name, sniff_encoding, spreadsheet_text
 
 __all__ = [
+    "Agreed",
+    "Area",
+    "Attributes",
     "Blob",
     "Blobs",
     "Board",
+    "Bookmarks",
     "Change",
     "Contents",
     "Conversion",
     "Counter",
     "Event",
+    "Finding",
     "Frame",
+    "Gossip",
     "Hit",
     "Invite",
+    "Items",
     "LimitExceeded",
     "Link",
     "List",
@@ -46,8 +59,11 @@ __all__ = [
     "Map",
     "Member",
     "MusterError",
+    "NoMajority",
     "NotAllowed",
     "NotFound",
+    "Notice",
+    "Notices",
     "ObjectInfo",
     "Option",
     "Packet",
@@ -64,8 +80,11 @@ __all__ = [
     "Role",
     "Series",
     "Sharing",
+    "Site",
+    "SiteLink",
     "Source",
     "Span",
+    "Step",
     "Stream",
     "Team",
     "TeamInfo",
@@ -73,6 +92,7 @@ __all__ = [
     "Text",
     "TextEdit",
     "Tile",
+    "Undecided",
     "Version",
     "View",
     "Wire",

@@ -19,3 +19,11 @@ class LimitExceeded(MusterError):
 
 class Malformed(MusterError):
     """Bytes from a peer or a file are not what they claim to be."""
+
+
+class NoMajority(MusterError):
+    """Too few voters are in reach to agree on anything. The command had no effect."""
+
+
+class Undecided(MusterError):
+    """The voters were lost in the middle of a vote. The command may yet take effect."""

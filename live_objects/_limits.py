@@ -34,6 +34,13 @@ PRESENCE_OBJECTS = 256
 PRESENCE_INTERVAL_S = 0.04
 PACKET_BYTES = 2 << 20
 STREAM_LAYERS = 8
+GOSSIP_BYTES = 4 << 10  # the one message that all objects share
+GOSSIP_ITEM_BYTES = 1 << 10
+
+# The agreed order
+VOTERS = 9
+COMMAND_BYTES = 4 << 10
+PENDING_COMMANDS = 100
 
 # Files
 CHUNK_BYTES = 256 << 10

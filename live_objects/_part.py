@@ -23,6 +23,17 @@ class Part:
         bound._start()
         return bound
 
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, obj: object, value: Self) -> None:
+        if not isinstance(value, Part):
+            raise AttributeError(
+                f"{self._name} is a {type(self).__name__} that the team shares, so it cannot be "
+                "replaced. Change it through its methods."
+            )
+        vars(obj)[self._name] = value
+
     def _start(self) -> None:
         raise NotImplementedError
 
@@ -71,6 +82,10 @@ class SignallingPart(MergedPart):
         super()._start()
 
     def _changed(self, diff: Any, own: bool) -> None:
+        self._subscribers.notify()
+
+    def _replace(self) -> None:
+        self._attach()
         self._subscribers.notify()
 
 

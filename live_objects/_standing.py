@@ -53,6 +53,8 @@ class Seat:
     removed: bool = True
     ever_wrote: bool = False
     """Held a writing role at some time, so its entries may be passed on by others."""
+    ever_owned: bool = False
+    """Was an owner at some time, so what it did as one stands."""
 
 
 @dataclass
@@ -173,6 +175,7 @@ class Standing:
                 seat.ever_wrote |= role != "viewer"
                 if seat.role != "owner" and self._trusted(placed):
                     seat.role = role
+                    seat.ever_owned |= role == "owner"
             case NewKey(check, sealed):
                 self.keys[placed.id] = TeamKey(check, record.author)
                 self._hand_out(placed.id, record, sealed)
@@ -196,6 +199,7 @@ class Standing:
             self._admitted.add(member)
             if seat.removed and all(map(placed.saw, self._removals.get(member, ()))):
                 seat.name, seat.role, seat.removed = one_line(name), role, False
+                seat.ever_owned |= role == "owner"
 
     def _hand_out(self, key: bytes, record: Record, sealed: dict[bytes, bytes]) -> None:
         for member, copy in sealed.items():

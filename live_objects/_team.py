@@ -2,34 +2,34 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Mapping, MutableMapping, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Mapping, MutableMapping
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from . import _catalog, _copying, _files, _invite_code, _live_file
 from . import _limits as limits
+from ._attributes import Attributes
 from ._blobs import Blobs
 from ._board import Board
-from ._callbacks import Subscribers, Unsubscribe, wait_for_event
+from ._callbacks import Subscribers, Unsubscribe
 from ._catalog import ObjectInfo
-from ._entries import BULKY, TEAM_OBJECT, Signed, flags_of, lane_id, member_of, object_of
 from ._errors import LimitExceeded, MusterError, NotAllowed, NotFound
 from ._links import Peer
+from ._lookup import await_object, find_object, require_invite, require_member, require_object
 from ._membership import Invite, Member
+from ._notices import Notices
 from ._object import LiveObject
 from ._open_objects import OpenObjects
 from ._peer import LocalPeer
 from ._plugin import Contents, Publisher, Reader, Source, resolve
 from ._registry import Plugins
-from ._replica import Route
 from ._roster_records import RANK, Issue, Remove, Rename, Revoke, Role, SetRole
 from ._search import Hit, search
 from ._sharing import Sharing
 from ._status import TeamStatus, status_of
+from ._unseen import Unseen
 from ._user_text import checked_name
 
 Kind = TypeVar("Kind", bound=LiveObject)
@@ -49,9 +49,13 @@ class Team:
         """The profile's folder."""
         self.plugins = plugins
         self.blobs = Blobs(peer.blobs)
+        self.attributes = Attributes(peer)
+        self.notices = Notices()
         self._objects = OpenObjects(self, peer, plugins)
         self._sharing: list[Sharing] = []
-        self._unseen: dict[str, set[Member]] = {}
+        self._unseen = Unseen(peer, partial(self._announce, "unseen"))
+        self._presenter: Member | None = None
+        self._closed = False
         self._topics: Subscribers[[str]] = Subscribers()
         self._problem = peer.problem
         self._apply_keep_feeds()
@@ -63,14 +67,15 @@ class Team:
         ):
             for event in events:
                 event.add(partial(self._announce, topic))  # type: ignore[attr-defined]
-        peer.replica.added.add(self._note_unseen)
         self._objects.start_watchful()
 
     def __repr__(self) -> str:
         return f"<Team {self.name!r}>"
 
     def subscribe(self, callback: Callable[[str], object]) -> Unsubscribe:
-        """Get "objects", "members", "peers", "saving", "sharing", "unseen" or "problem"."""
+        """Get "objects", "members", "peers", "saving", "sharing", "unseen", "presenter" or
+        "problem".
+        """
         return self._topics.add(callback)
 
     # Objects
@@ -92,25 +97,10 @@ class Team:
         With a timeout (None is for ever), waits for it to arrive, and for what teammates nearby
         have added to it.
         """
-        peer = self._peer
-        peer.replica.flush()
+        self._peer.replica.flush()
         if timeout != 0:
-            changed = asyncio.Event()
-            stop = peer.catalog.changed.add(lambda _: changed.set())
-            try:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(timeout):
-                        await peer.caught_up(_catalog.LANE)
-                        while (found := self._find(name)) is None:
-                            await wait_for_event(changed, None)
-                        await peer.caught_up(lane_id(found))
-            finally:
-                stop()
-        if (found := self._find(name)) is None:
-            if any(info.name == name for info in self.objects(trashed=True)):
-                raise NotFound(f"{name} is in the trash. `muster restore` brings it back.")
-            raise NotFound(f"This team has no object called {name!r}. `muster ls` lists them.")
-        return await self._objects.get(found)
+            await await_object(self._peer, name, timeout)
+        return await self._objects.get(require_object(self._peer.catalog, name))
 
     async def duplicate(self, obj: LiveObject, name: str | None = None) -> Any:
         """A copy without its logs. A board's documents, tables and maps are copied with it."""
@@ -133,11 +123,10 @@ class Team:
     @property
     def unseen(self) -> dict[str, set[Member]]:
         """For each object that changed while this peer was out of reach, who changed it."""
-        return {name: set(members) for name, members in self._unseen.items()}
+        return self._unseen.authors()
 
     def mark_seen(self, id: str) -> None:
-        if self._unseen.pop(id, None):
-            self._announce("unseen")
+        self._unseen.mark_seen(id)
 
     # Files and sources
 
@@ -213,7 +202,8 @@ class Team:
         name = checked_name(name, "an object")
         publish = await self._open_source(type, spec, options)
         await self.caught_up()
-        obj = await self.get(name) if self._find(name) else self.create(type, name)
+        known = find_object(self._peer.catalog, name)
+        obj = await self.get(name) if known else self.create(type, name)
         if obj.type != type:
             raise MusterError(f"{name} is a {obj.type}, not a {type}. Choose another name.")
         return self._start_sharing(obj, spec, publish)
@@ -239,10 +229,25 @@ class Team:
         """Everybody who is in the team now, in order of joining."""
         return [member for member in self._membership.members.values() if not member.removed]
 
+    def member(self, id: str) -> Member:
+        """The member with an id, even one who was removed."""
+        return self._membership.member(bytes.fromhex(id))
+
     @property
     def peers(self) -> list[Peer]:
         """The other processes within reach."""
         return [self._peer.links.peer(peer) for peer in self._peer.links.members]
+
+    @property
+    def presenter(self) -> Member | None:
+        """Whom this process's window follows unasked. A plugin sets it, on each peer."""
+        return self._presenter
+
+    @presenter.setter
+    def presenter(self, member: Member | None) -> None:
+        if member != self._presenter:
+            self._presenter = member
+            self._announce("presenter")
 
     @property
     def invites(self) -> list[Invite]:
@@ -268,20 +273,14 @@ class Team:
 
     def revoke(self, id: str) -> None:
         """End an invite, given its id or its code."""
-        issued, wanted = self._membership.roster.standing.invites, id
-        if len(id) < 32:
-            door = _invite_code.stretch(id, cheaply=self._peer.host.simulated).door
-            wanted = next((name.hex() for name in issued if issued[name].issue.door == door), "")
-        invite = next((each for each in self.invites if each.id == wanted), None)
-        if invite is None:
-            raise NotFound("That invite is already revoked, or unknown.")
+        invite = require_invite(self._peer, self.invites, id)
         if invite.issuer != self.me:
             self._membership.require("owner", "revoke another member's invite")
-        self._membership.record(Revoke(bytes.fromhex(wanted), self.me.role == "owner"))
+        self._membership.record(Revoke(bytes.fromhex(invite.id), self.me.role == "owner"))
 
     def set_role(self, member: str, role: Role) -> None:
         self._membership.require("owner", "change roles")
-        found = self._member(member)
+        found = require_member(self.members, member)
         if role not in RANK:
             raise MusterError(f"There is no role {role!r}. Choose owner, editor or viewer.")
         if found.role != role:
@@ -292,7 +291,7 @@ class Team:
     def remove(self, member: str) -> None:
         """Lock a member out, by id or name. The team gets a new key, and its invites end."""
         self._membership.require("owner", "remove members")
-        if (found := self._member(member)) == self.me:
+        if (found := require_member(self.members, member)) == self.me:
             raise NotAllowed("You cannot remove yourself. Another owner can.")
         self._membership.record(Remove(bytes.fromhex(found.id)))
 
@@ -325,6 +324,10 @@ class Team:
     def status(self) -> TeamStatus:
         return status_of(self._peer)
 
+    def reach(self, address: str) -> None:
+        """Look for a teammate at "HOST:PORT" too, now and at every later launch."""
+        self._peer.addresses.give(address)
+
     def impair(self, loss: float) -> None:
         """Drop a share of arriving packets, to see how the team copes. 1 cuts this peer off."""
         self._peer.network.impair(loss)
@@ -339,7 +342,14 @@ class Team:
         self._settings["keep_feeds"] = keep
         self._apply_keep_feeds()
 
+    async def close(self) -> None:
+        """Save, hand over to the peers in reach, and leave. For `team = await open_team()`."""
+        await self._close(hand_over=True)
+
     async def _close(self, *, hand_over: bool) -> None:
+        if self._closed:
+            return
+        self._closed = True
         try:
             await self._objects.tasks.close()
             self._objects.flush()
@@ -366,16 +376,8 @@ class Team:
         self._peer.gossip.keep_feeds = self.keep_feeds
         self._peer.multicast.follow_feeds(self.keep_feeds)
 
-    def _find(self, name: str) -> bytes | None:
-        catalog = self._peer.catalog
-        with suppress(ValueError):
-            if catalog.get(object_id := bytes.fromhex(name)):
-                return object_id
-        named = [key for key, each in catalog.items() if each.name == name and not each.trashed]
-        return named[-1] if named else None
-
     def _type_of(self, object_id: str) -> type[LiveObject] | None:
-        listing = self._peer.catalog.get(self._find(object_id) or b"")
+        listing = self._peer.catalog.get(find_object(self._peer.catalog, object_id) or b"")
         return self.plugins.type(listing.type) if listing else None
 
     def _set_trashed(self, name: str, trashed: bool) -> None:
@@ -383,34 +385,11 @@ class Team:
         named = [info for info in self.objects(not trashed) if name in (info.id, info.name)]
         if named:
             self._peer.catalog.set_trashed(bytes.fromhex(named[-1].id), trashed)
-        elif self._find(name) is None:
-            raise NotFound(f"This team has no object called {name!r}. `muster ls` lists them.")
-
-    def _member(self, name: str) -> Member:
-        found = [each for each in self.members if each.id == name]
-        found = found or [each for each in self.members if each.name.casefold() == name.casefold()]
-        if len(found) > 1:
-            ids = ", ".join(each.id for each in found)
-            raise MusterError(f"Several members are called {name}. Give one's id: {ids}.")
-        if not found:
-            raise NotFound(f"No member is called {name!r}. `muster members` lists them.")
-        return found[0]
+        else:
+            require_object(self._peer.catalog, name)
 
     def _announce(self, topic: str, *_: object) -> None:
         self._topics.notify(topic)
         if self._problem != self._peer.problem:
             self._problem = self._peer.problem
             self._topics.notify("problem")
-
-    def _note_unseen(self, batch: Sequence[Signed], route: Route) -> None:
-        if route != "catch-up" or not self._peer.gossip.meeting:
-            return
-        changes = {
-            (object_of(entry.lane), member_of(entry.writer))
-            for entry, _ in batch
-            if not flags_of(entry.lane) & BULKY
-        }
-        for object_id, author in changes:
-            if object_id != TEAM_OBJECT and author != self._membership.me.id:
-                self._unseen.setdefault(object_id.hex(), set()).add(self._membership.member(author))
-                self._announce("unseen")

@@ -40,6 +40,8 @@ class Boards(QWidget):
         desk.objects_changed.connect(self.keep_one_open)
         desk.objects_changed.connect(self._follow_afresh)
         desk.peers_changed.connect(self._check_followed)
+        self._presenter: str | None = None
+        self._unsubscribe = desk.team.subscribe(self._follow_presenter)
 
     @property
     def current(self) -> str | None:
@@ -108,6 +110,7 @@ class Boards(QWidget):
         self._follow_afresh()
 
     def shut(self) -> None:
+        self._unsubscribe()
         self.follow(None)
         self._close_page()
         views = {
@@ -137,6 +140,7 @@ class Boards(QWidget):
         self._column.addWidget(page)
         page.canvas.steered.connect(lambda: self.follow(None))
         self.opened.emit(page)
+        self._follow_presenter("peers")  # for a window that opens in the middle of a talk
         page.show()
         page.canvas.setFocus()
         self._desk.team.mark_seen(board.id)
@@ -176,6 +180,19 @@ class Boards(QWidget):
         finally:
             for unsubscribe in subscriptions:
                 unsubscribe()
+
+    def _follow_presenter(self, topic: str) -> None:
+        """Start once for each presenter, when in reach. A user who steers away stays away."""
+        if topic not in ("presenter", "peers"):
+            return
+        team = self._desk.team
+        near = (peer.member.id for peer in team.peers if peer.member == team.presenter != team.me)
+        presenter = next(near, None)
+        if presenter != self._presenter and (presenter or self.followed == self._presenter):
+            self.follow(presenter)
+        elif topic == "presenter" and team.presenter == team.me:
+            self.follow(None)
+        self._presenter = presenter
 
     def _check_followed(self) -> None:
         if all(peer.member.id != self.followed for peer in self._desk.team.peers):

@@ -1,0 +1,196 @@
+"""A part whose commands take effect in one order on every peer, by a majority's vote."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from . import _limits as limits
+from ._agreement.order import Opening
+from ._agreement.records import Command
+from ._callbacks import Subscribers, Unsubscribe, log
+from ._encoding import decode, encode
+from ._entries import member_of
+from ._errors import LimitExceeded, Malformed, NoMajority, Undecided
+from ._membership import Member
+from ._part import Part
+
+C = TypeVar("C")
+S = TypeVar("S")
+
+
+@dataclass(frozen=True)
+class Step(Generic[C]):
+    command: C | None
+    """None where an owner took over."""
+    member: Member
+    time: float
+    """By its member's wall clock. To be shown, never to be sorted by."""
+    changed: bool = True
+    """False if `apply` gave back the state that it was given."""
+
+
+class Agreed(Part, Generic[C, S]):
+    """A state that changes only by commands, which are of one type, as a `Log`'s values are.
+
+    `apply(state, command, member)` returns the next state, and leaves the old one as it was. Every
+    peer must get the same result, so of the member it may use only `id` and `role`.
+    """
+
+    def __init__(self, of: type[C], *, start: S, apply: Callable[[S, C, Member], S]) -> None:
+        self._of, self._first, self._apply = of, start, apply
+
+    @property
+    def state(self) -> S:
+        """After the agreed commands that have reached this peer."""
+        self._keep_up()
+        return self._state
+
+    @property
+    def likely(self) -> S:
+        """The state as it will be if this process's pending commands come next."""
+        state = self.state
+        for command in self._undecided():
+            state = self._after(state, command)
+        return state
+
+    @property
+    def pending(self) -> list[C]:
+        return [decode(command.body, self._of) for command in self._undecided()]
+
+    @property
+    def steps(self) -> list[Step[C]]:
+        self._keep_up()
+        return list(self._steps)
+
+    @property
+    def voters(self) -> list[Member]:
+        membership = self._binding.replica.membership
+        return [membership.member(member_of(each)) for each in self._council.order.voters]
+
+    @property
+    def available(self) -> bool:
+        """Whether a majority of the voters is in reach."""
+        return self._council.available
+
+    @property
+    def shortfall(self) -> str:
+        """Why there is no majority, in words for the user."""
+        voters, present = self._council.order.voters, self._binding.peer.agreements.present()
+        if not voters:
+            return "The list of voters has not reached this laptop."
+        if self.available:
+            return "The voters did not answer in time."
+        pairs = zip(self.voters, voters, strict=True)
+        away = ", ".join(member.name for member, voter in pairs if voter not in present)
+        return f"It takes {len(voters) // 2 + 1} of {len(voters)} voters. Out of reach: {away}."
+
+    async def propose(self, command: C) -> S:
+        """Have a command agreed, and return the state just after it.
+
+        Raises `NoMajority` if it had no effect, and `Undecided` if it may yet have one.
+        """
+        self._binding.require(self._binding.lane)
+        body = encode(command)
+        if len(body) > limits.COMMAND_BYTES:
+            raise LimitExceeded(f"A command can be at most {limits.COMMAND_BYTES >> 10} KB.")
+        if len(self._pending) >= limits.PENDING_COMMANDS:
+            raise LimitExceeded(f"At most {limits.PENDING_COMMANDS} commands can be pending.")
+        try:
+            decode(body, self._of)
+        except Malformed as error:
+            raise TypeError(f"That is not a {self._of.__name__}: {error}") from None
+        signed = self._council.sign(self._name, body)
+        self._pending[signed.id] = signed
+        self._changed(local=True)
+        try:
+            await self._council.decide(signed)
+            self._keep_up()
+            return self._results[signed.id]
+        except NoMajority:
+            raise NoMajority(f"{self.shortfall} Wait, or have an owner take over.") from None
+        except Undecided:
+            raise Undecided(
+                "The other voters went out of reach before they answered. It may or may not have "
+                "gone through, and will show once they are back."
+            ) from None
+        finally:
+            del self._pending[signed.id]
+            self._results.pop(signed.id, None)
+            self._changed(local=True)
+
+    async def take_over(self) -> None:
+        """As an owner, go on without a majority: the editors in reach become the voters.
+
+        It is logged. Whatever the other voters agree, that this peer has not seen, is withdrawn.
+        """
+        binding = self._binding
+        binding.require(binding.lane)
+        binding.replica.membership.require("owner", "take over")
+        await self._council.look_around()
+        self._council.start(takeover=True)
+        await binding.replica.saved()
+
+    def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
+        """Be told when the state, the pending commands, the voters or their reach may differ."""
+        return self._subscribers.add(callback)
+
+    def _start(self) -> None:
+        binding = self._binding
+        self._subscribers: Subscribers[[]] = Subscribers()
+        self._pending: dict[bytes, Command] = {}
+        self._results: dict[bytes, S] = {}
+        self._council = binding.peer.agreements.council(binding.id)
+        self._source: list[Command | Opening] | None = None
+        self._announced = self._council.order.place
+        if binding.live:
+            self._council.changed.add(self._changed)
+            listing = binding.peer.catalog.get(binding.id)
+            made_here = listing and listing.created and listing.created[1] == binding.replica.writer
+            if made_here and not self._council.order.voters:
+                self._council.start(takeover=False)
+
+    def _changed(self, local: bool = False) -> None:
+        self._subscribers.notify()
+        order = self._council.order
+        if local or order.place != self._announced:
+            self._announced = order.place
+            last = order.steps[-1] if order.steps else None
+            local = local or (isinstance(last, Command) and last.id in self._pending)
+            self._binding.announce(self._name, local, last.member if last else None)
+
+    def _undecided(self) -> list[Command]:
+        decided = self._council.order.positions
+        return [command for name, command in self._pending.items() if name not in decided]
+
+    def _keep_up(self) -> None:
+        source, member = self._council.order.steps, self._binding.replica.membership.member
+        if source is not self._source:
+            self._source, self._applied, self._state = source, 0, self._first
+            self._steps: list[Step[C]] = []
+        for step in source[self._applied :]:
+            if isinstance(step, Opening):
+                self._steps.append(Step(None, member(step.member), step.time_us / 1e6))
+            elif step.part == self._name:
+                before, self._state = self._state, self._after(self._state, step)
+                with suppress(Malformed):
+                    command = decode(step.body, self._of)
+                    time, changed = step.time_us / 1e6, self._state is not before
+                    self._steps.append(Step(command, member(step.member), time, changed))
+                if step.id in self._pending:
+                    self._results[step.id] = self._state
+        self._applied = len(source)
+
+    def _after(self, state: S, command: Command) -> S:
+        """A command that cannot be read or applied changes nothing, on every peer alike."""
+        member = self._binding.replica.membership.member(command.member)
+        as_then = replace(member, role="owner" if command.as_owner else "editor", removed=False)
+        try:
+            return self._apply(state, decode(command.body, self._of), as_then)
+        except Malformed:
+            self._binding.replica.refused["malformed command"] += 1
+        except Exception:
+            log.exception("The part %s failed to apply a command", self._name)
+        return state

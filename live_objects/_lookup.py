@@ -1,0 +1,69 @@
+"""Finding an object, a member or an invite by what a user typed."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from . import _catalog, _invite_code
+from ._callbacks import wait_for_event
+from ._catalog import Catalog
+from ._entries import lane_id
+from ._errors import MusterError, NotFound
+from ._membership import Invite, Member
+from ._peer import LocalPeer
+
+
+def find_object(catalog: Catalog, name: str) -> bytes | None:
+    """By id or name. Of several with one name, the newest that is not in the trash."""
+    with suppress(ValueError):
+        if catalog.get(object_id := bytes.fromhex(name)):
+            return object_id
+    named = [key for key, each in catalog.items() if each.name == name and not each.trashed]
+    return named[-1] if named else None
+
+
+def require_object(catalog: Catalog, name: str) -> bytes:
+    if (found := find_object(catalog, name)) is not None:
+        return found
+    if any(each.name == name for _, each in catalog.items()):
+        raise NotFound(f"{name} is in the trash. `muster restore` brings it back.")
+    raise NotFound(f"This team has no object called {name!r}. `muster ls` lists them.")
+
+
+async def await_object(peer: LocalPeer, name: str, timeout: float | None) -> None:
+    """Wait for an object to arrive, and for what teammates nearby have added to it."""
+    changed = asyncio.Event()
+    stop = peer.catalog.changed.add(lambda _: changed.set())
+    try:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                await peer.caught_up(_catalog.LANE)
+                while (found := find_object(peer.catalog, name)) is None:
+                    await wait_for_event(changed, None)
+                await peer.caught_up(lane_id(found))
+    finally:
+        stop()
+
+
+def require_member(members: Sequence[Member], name: str) -> Member:
+    found = [each for each in members if each.id == name]
+    found = found or [each for each in members if each.name.casefold() == name.casefold()]
+    if len(found) > 1:
+        ids = ", ".join(each.id for each in found)
+        raise MusterError(f"Several members are called {name}. Give one's id: {ids}.")
+    if not found:
+        raise NotFound(f"No member is called {name!r}. `muster members` lists them.")
+    return found[0]
+
+
+def require_invite(peer: LocalPeer, invites: Sequence[Invite], id_or_code: str) -> Invite:
+    issued, wanted = peer.membership.roster.standing.invites, id_or_code
+    if len(id_or_code) < 32:
+        door = _invite_code.stretch(id_or_code, cheaply=peer.host.simulated).door
+        wanted = next((name.hex() for name in issued if issued[name].issue.door == door), "")
+    invite = next((each for each in invites if each.id == wanted), None)
+    if invite is None:
+        raise NotFound("That invite is already revoked, or unknown.")
+    return invite

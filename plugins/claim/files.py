@@ -1,0 +1,68 @@
+"""A list of claims as text, as CSV, and as its history."""
+
+import csv
+import io
+from collections.abc import AsyncIterator, Callable
+from datetime import UTC, datetime
+
+from live_objects import spreadsheet_text
+from plugins.claim.model import Claims, Happening, Item
+
+_LAST_TIME = 32_503_680_000  # the year 3000, which every platform can turn into a date
+
+
+def standing(item: Item) -> str:
+    if item.holder is None:
+        return "free"
+    name = f"{item.holder.name} (removed)" if item.holder.removed else item.holder.name
+    return f"done by {name}" if item.done else name
+
+
+def line_of(happening: Happening) -> str:
+    time = datetime.fromtimestamp(min(max(happening.time, 86_400), _LAST_TIME), UTC).astimezone()
+    return f"{time:%Y-%m-%d %H:%M:%S}  {happening.member.name} {happening.text}"
+
+
+def _text(claims: Claims) -> str:
+    return "".join(
+        f"{item.name}: {standing(item)}{' (pending)' * item.pending}\n" for item in claims.items
+    )
+
+
+def _csv(claims: Claims) -> str:
+    rows = csv.writer(text := io.StringIO(), lineterminator="\n")
+    rows.writerow(["item", "holder", "state"])
+    for item in claims.items:
+        state = "done" if item.done else "claimed" if item.holder else "free"
+        cells = item.name, item.holder.name if item.holder else ""
+        rows.writerow([*map(spreadsheet_text, cells), "pending" if item.pending else state])
+    return text.getvalue()
+
+
+def _history(claims: Claims) -> str:
+    return "".join(f"{line_of(each)}\n" for each in claims.happenings)
+
+
+async def _write(
+    claims: Claims, follow: bool, render: Callable[[Claims], str]
+) -> AsyncIterator[bytes]:
+    """When following, each line that is new."""
+    changes, shown = claims.changes() if follow else None, render(claims)
+    yield shown.encode()
+    if changes:
+        async for _ in changes:
+            known, shown = set(shown.splitlines()), render(claims)
+            if new := [line for line in shown.splitlines() if line not in known]:
+                yield "".join(f"{line}\n" for line in new).encode()
+
+
+def write_text(claims: Claims, follow: bool) -> AsyncIterator[bytes]:
+    return _write(claims, follow, _text)
+
+
+def write_csv(claims: Claims, follow: bool) -> AsyncIterator[bytes]:
+    return _write(claims, follow, _csv)
+
+
+def write_history(claims: Claims, follow: bool) -> AsyncIterator[bytes]:
+    return _write(claims, follow, _history)

@@ -1,0 +1,64 @@
+"""Who has what: the state that every peer works out from the agreed order of requests."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from live_objects import Member
+from plugins.claim import limits
+
+Verb = Literal["take", "seize", "release", "finish", "reopen"]
+
+
+@dataclass(frozen=True)
+class Request:
+    verb: Verb
+    key: str
+    """Worked out by whoever asks, since peers may differ in their versions of Unicode."""
+    name: Annotated[str, Meta(max_length=limits.NAME_CHARS)]
+    id: Annotated[str, Meta(max_length=32)]
+
+
+@dataclass(frozen=True)
+class Holding:
+    id: str
+    """That of the request that won it."""
+    name: str
+    member: str
+    done: bool = False
+
+
+Holdings = Mapping[str, Holding]
+
+
+def tidy(name: str) -> str:
+    """One line, with nothing in it that could move a cursor or reverse a label."""
+    kept = (
+        " " if unicodedata.category(c) in ("Cc", "Cs") or "\u202a" <= c <= "\u202e" else c
+        for c in name
+    )
+    return " ".join("".join(kept).split())
+
+
+def key_of(name: str) -> str:
+    return unicodedata.normalize("NFKC", tidy(name)).casefold()
+
+
+def apply(holdings: Holdings, request: Request, member: Member) -> Holdings:
+    held, is_owner = holdings.get(request.key), member.role == "owner"
+    won = {**holdings, request.key: Holding(request.id, request.name, member.id)}
+    rest = {key: each for key, each in holdings.items() if key != request.key}
+    if held is None:
+        return won if request.verb in ("take", "seize") and len(won) <= limits.ITEMS else holdings
+    if held.done:
+        return rest if request.verb == "reopen" else holdings
+    if request.verb == "seize" and is_owner and held.member != member.id:
+        return won
+    if request.verb == "release" and (held.member == member.id or is_owner):
+        return rest
+    if request.verb == "finish" and held.member == member.id:
+        return {**holdings, request.key: replace(held, done=True)}
+    return holdings

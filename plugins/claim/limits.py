@@ -1,0 +1,4 @@
+"""How much a list of claims holds."""
+
+ITEMS = 200
+NAME_CHARS = 120

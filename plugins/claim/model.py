@@ -1,0 +1,258 @@
+"""A list of things to claim. The list is merged, and who has what is agreed."""
+
+import asyncio
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from live_objects import (
+    Agreed,
+    LimitExceeded,
+    LiveObject,
+    Map,
+    Member,
+    MusterError,
+    NoMajority,
+    NotAllowed,
+    Notice,
+    Undecided,
+)
+from plugins.claim import limits
+from plugins.claim.holdings import Holding, Holdings, Request, Verb, apply, key_of, tidy
+
+PRESENTER = "Presenter"
+"""The item whose holder everybody's window follows."""
+
+_NOTHING_HELD: Holdings = {}
+_PAST = {
+    "take": "claimed",
+    "seize": "took over",
+    "release": "released",
+    "finish": "finished",
+    "reopen": "reopened",
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    name: str
+    holder: Member | None
+    done: bool
+    pending: bool
+    """This is the likely result of a request from here, which may yet be withdrawn."""
+
+
+@dataclass(frozen=True)
+class Happening:
+    time: float
+    """By its member's clock. The list's own order is the agreed one."""
+    member: Member
+    text: str
+
+
+class Claims(
+    LiveObject, type="claim", label="Claims", icon="ph.hand", size=(380, 340), always_open=True
+):
+    """Tasks, equipment or the presenter's role: exactly one member gets each."""
+
+    listed = Map()
+    order = Agreed(Request, start=_NOTHING_HELD, apply=apply)
+
+    async def run(self) -> None:
+        changed, presenter, mine = asyncio.Event(), None, dict[str, str]()
+        self.order.subscribe(changed.set)
+        self.team.subscribe(lambda topic: changed.set() if topic in ("objects", "members") else 0)
+        while True:
+            presenter, mine = self._show_presenter(presenter), self._tell_losses(mine)
+            await changed.wait()
+            changed.clear()
+
+    def search_text(self) -> str:
+        return "\n".join(item.name for item in self.items)
+
+    # The list, which can be edited anywhere
+
+    @property
+    def items(self) -> list[Item]:
+        """In the order in which they were added. What somebody holds is never left out."""
+        agreed, likely = self.order.state, self.order.likely
+        names = {key: name for _, key, name in sorted(self._listings())[: limits.ITEMS]}
+        for key, holding in {**agreed, **likely}.items():
+            if not holding.done:
+                names.setdefault(key, holding.name)
+        return [
+            Item(
+                tidy(name),
+                self._member(likely.get(key)),
+                key in likely and likely[key].done,
+                likely.get(key) != agreed.get(key),
+            )
+            for key, name in names.items()
+        ]
+
+    def add(self, *names: str) -> None:
+        """Names that differ only in case or spacing are one item."""
+        new = {key_of(name): _checked(name) for name in reversed(names)}
+        new = {key: new[key] for key in map(key_of, names) if key not in self.listed}
+        if len(self.listed) + len(new) > limits.ITEMS:
+            raise LimitExceeded(f"A list holds {limits.ITEMS} items. Remove some, or make another.")
+        last = max((rank for rank, _, _ in self._listings()), default=0)
+        with self.step():
+            for rank, (key, name) in enumerate(new.items(), last + 1):
+                self.listed[key] = [rank, name]
+                self.record("add item")
+
+    async def remove(self, name: str) -> None:
+        """Take an item off the list. It must be free or done."""
+        if holding := self.order.state.get(key_of(name)):
+            if not holding.done:
+                raise MusterError(f"{self._who(holding)} has “{tidy(name)}”. Release it first.")
+            await self.reopen(name)
+        if self.listed.pop(key_of(name), None) is not None:
+            self.record("remove item")
+
+    # Claiming, which needs a majority
+
+    def holder(self, name: str) -> Member | None:
+        """Who has it or finished it, by the agreed order as far as it has reached this laptop."""
+        return self._member(self.order.state.get(key_of(name)))
+
+    @property
+    def presenter(self) -> Member | None:
+        holding = self.order.state.get(key_of(PRESENTER))
+        return None if holding is None or holding.done else self._member(holding)
+
+    async def take(self, name: str) -> bool:
+        """Claim an item, adding it if need be. False if somebody else has it, or it is done."""
+        return await self._claim("take", name)
+
+    async def seize(self, name: str) -> bool:
+        """As an owner, take an item from whoever has it. It is logged. False if it is done."""
+        if self.team.me.role != "owner":
+            raise NotAllowed("Only an owner can take an item from its holder.")
+        return await self._claim("seize", name)
+
+    async def release(self, name: str) -> None:
+        """Give an item up. An owner may release anybody's."""
+        _, before, after = await self._ask("release", name)
+        if after and not after.done:
+            raise NotAllowed(f"{self._who(after)} has “{tidy(name)}”, so you cannot release it.")
+        if before and not after:
+            self.record("release", re=before.id)
+
+    async def finish(self, name: str) -> None:
+        """Mark your task as done, so that nobody claims it again."""
+        _, before, after = await self._ask("finish", name)
+        if not (after and after.done and after.member == self.team.me.id):
+            raise NotAllowed(f"You do not have “{tidy(name)}”, so you cannot finish it.")
+        if before != after:
+            self.record("finish", re=after.id)
+
+    async def reopen(self, name: str) -> None:
+        """Make a finished task free again."""
+        _, before, after = await self._ask("reopen", name)
+        if before and not after:
+            self.record("reopen")
+
+    async def present(self) -> bool:
+        """Claim the presenter's role: teammates' windows then follow yours."""
+        return await self.take(PRESENTER)
+
+    @property
+    def available(self) -> bool:
+        """Whether a majority of the voters is in reach."""
+        return self.order.available
+
+    @property
+    def voters(self) -> list[Member]:
+        return self.order.voters
+
+    async def take_over(self) -> None:
+        """As an owner, go on with those in reach. What the others claim meanwhile is withdrawn."""
+        await self.order.take_over()
+
+    @property
+    def happenings(self) -> list[Happening]:
+        """Each request that changed something, and each takeover, in the agreed order."""
+        steps = self.order.steps
+        return [Happening(s.time, s.member, _words(s.command)) for s in steps if s.changed]
+
+    def _show_presenter(self, shown: Member | None) -> Member | None:
+        presenter = self.presenter
+        if self.trashed or (presenter and presenter.removed):
+            presenter = None
+        if presenter != shown and (presenter or self.team.presenter == shown):
+            self.team.presenter = presenter
+        return presenter
+
+    def _tell_losses(self, had: dict[str, str]) -> dict[str, str]:
+        """A member must hear that an owner has taken its item, or it would go on with it."""
+        me, state = self.team.me, self.order.state
+        mine = {
+            key: each.name for key, each in state.items() if each.member == me.id and not each.done
+        }
+        for key in had.keys() - mine.keys():
+            steps = reversed(self.order.steps)
+            causes = (s for s in steps if s.changed and (not s.command or s.command.key == key))
+            last = next(causes, None)
+            if last and (last.member != me or last.command is None):
+                name, text = f"{self.id}/{key}", f"“{tidy(had[key])}” is no longer yours."
+                detail = f"{last.member.name} {_words(last.command)}."
+                dismiss = {"Dismiss": partial(self.team.notices.withdraw, name)}
+                self.team.notices.post(Notice(name, self.id, text, detail, actions=dismiss))
+        for key in mine.keys() - had.keys():
+            self.team.notices.withdraw(f"{self.id}/{key}")
+        return mine
+
+    async def _claim(self, verb: Verb, name: str) -> bool:
+        self.add(name)
+        clock = asyncio.get_running_loop().time
+        began = clock()
+        try:
+            request, before, after = await self._ask(verb, name)
+        except (NoMajority, Undecided):
+            self.record("claim failed", clock() - began)
+            raise
+        if after is None:
+            raise LimitExceeded(f"{limits.ITEMS} items are held or done. Remove some first.")
+        mine = after.member == self.team.me.id and not after.done
+        if not mine:
+            self.record("claim lost", clock() - began)
+        elif after.id == request.id and verb == "seize" and before:
+            self.record("seize", clock() - began, id=after.id, re=before.id)
+        elif after.id == request.id:
+            self.record("claim", clock() - began, id=after.id)
+        return mine
+
+    async def _ask(self, verb: Verb, name: str) -> tuple[Request, Holding | None, Holding | None]:
+        """The request, the holding as it was last seen here, and as the request left it."""
+        request = Request(verb, key_of(name), _checked(name), secrets.token_hex(8))
+        before = self.order.state.get(request.key)
+        return request, before, (await self.order.propose(request)).get(request.key)
+
+    def _listings(self) -> Iterator[tuple[int, str, str]]:
+        for key, listing in self.listed.items():
+            match listing:
+                case [int(rank), str(name)] if 0 <= rank < 1 << 52:
+                    yield rank, key, name[: limits.NAME_CHARS]
+
+    def _member(self, holding: Holding | None) -> Member | None:
+        return self.team.member(holding.member) if holding else None
+
+    def _who(self, holding: Holding) -> str:
+        return self.team.member(holding.member).name
+
+
+def _words(request: Request | None) -> str:
+    if request is None:
+        return "took over without a majority"
+    return f"{_PAST[request.verb]} “{tidy(request.name)}”"
+
+
+def _checked(name: str) -> str:
+    if not (name := tidy(name)):
+        raise MusterError("An item needs a name.")
+    if len(name) > limits.NAME_CHARS:
+        raise LimitExceeded(f"An item's name can be at most {limits.NAME_CHARS} characters.")
+    return name
