@@ -95,10 +95,6 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         self._decoded: dict[str, T | None] = {}
         self._in_order: dict[str, T] | None = None
 
-    def _replace(self) -> None:
-        self._attach()
-        self._subscribers.notify()
-
     def _route(self, name: str, diff: Any, own: bool) -> None:
         if name in (f"{self._name}#order", f"{self._name}#fields"):
             self._in_order = None

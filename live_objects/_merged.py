@@ -6,7 +6,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, cast
 
 from loro import (
     ID,
@@ -179,6 +179,9 @@ class Merged:
         if listening:
             self.listen()
         self.replaced.notify()
+        names = cast(dict[str, Any], self.document.get_value())
+        for name in filter(None, dict.fromkeys(name.partition("#")[0] for name in names)):
+            self.settled.notify(name, False, None)
 
     def _adopt(self, document: LoroDoc) -> None:
         self.document = document

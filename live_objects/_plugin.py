@@ -45,12 +45,18 @@ class Tile(Protocol):
     def visible(self) -> bool: ...
 
     def watch(self, obj: LiveObject, refresh: Callable[[], object]) -> None:
-        """Call `refresh` now, and after changes to an object, its presence or the team's members.
+        """Call `refresh` now, and after changes to an object, its presence, or who may edit it.
 
         It is called once for a burst of changes, never in the middle of an edit, and not while the
         tile is out of sight.
         """
-        stale = asyncio.Event()
+        stale, writable = asyncio.Event(), obj.writable
+
+        def hear(topic: str) -> None:
+            nonlocal writable
+            if topic == "members" or writable != obj.writable:
+                writable = obj.writable
+                stale.set()
 
         async def keep_fresh() -> None:
             while True:
@@ -60,7 +66,7 @@ class Tile(Protocol):
 
         self.hold(obj.subscribe(lambda _: stale.set()))
         self.hold(obj.presence.subscribe(stale.set))
-        self.hold(obj.team.subscribe(lambda topic: stale.set() if topic == "members" else None))
+        self.hold(obj.team.subscribe(hear))
         self.on_visible(lambda _: stale.set())
         refresh()
         self.spawn(keep_fresh())

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QRect, Signal
 from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QVBoxLayout
 
 from live_objects import Board, MusterError, Plugin, Profile, Team, open_team
+from ui import glyphs
 from ui.launch import contain
 from ui.strips import Strip
 from ui.window import TeamWindow
@@ -36,7 +37,8 @@ class Faults(QObject):
 
 class FaultStrip(Strip):
     def __init__(self, faults: Faults, team: Team) -> None:
-        loss, cut = QComboBox(accessibleName="Packet loss"), QCheckBox("Cut the link")
+        loss, cut = QComboBox(), QCheckBox("Cut the link")
+        loss.setAccessibleName("Packet loss")
         loss.addItems([f"Lose {share:.0%}" if share else "No loss" for share in LOSSES])
         super().__init__("ph.flask", loss, cut)
         self.loss, self.cut, self._faults, self._team = loss, cut, faults, team
@@ -115,6 +117,8 @@ class Trial:
         views = {view.type: view.label for plugin in plugins for view in reversed(plugin.views)}
         for name in [*(kind.type for plugin in plugins for kind in plugin.types), *views]:
             if name not in self._staged and (kind := team.plugins.type(name)):
+                if not glyphs.exists(kind.icon):
+                    log.warning("There is no icon %r. `qta-browser` shows those in ph.", kind.icon)
                 with suppress(MusterError):  # it was logged, and the next save tries again
                     board.set_view(board.place(team.create(name, kind.label)).id, views.get(name))
                     self._staged.add(name)

@@ -1,24 +1,11 @@
 """The demo, run from an installation that cannot see the checkout."""
 
 import os
-import site
 import subprocess
-import sys
-import venv
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-
-
-def uv(*words):
-    subprocess.run([sys.executable, "-m", "uv", "--quiet", *map(str, words)], check=True)
-
-
-def from_a_wheel(folder):
-    uv("build", "--wheel", "--no-build-isolation", "--python", sys.executable, "-o", folder, ROOT)
-    return next(folder.glob("*.whl"))
+from tests.support.installing import ROOT, build_wheel, new_environment
 
 
 def from_git(_folder):
@@ -27,17 +14,9 @@ def from_git(_folder):
     return f"git+{ROOT.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [from_a_wheel, from_git])
+@pytest.mark.parametrize("source", [build_wheel, from_git])
 def test_the_headless_demo_writes_its_report(source, tmp_path):
-    environment = tmp_path / "venv"
-    venv.create(environment, symlinks=True)
-    (packages,) = environment.glob("lib/*/site-packages")
-    # The dependencies, a gigabyte, are borrowed. The .pth file that points into the checkout is
-    # not: Python reads such files only in real site folders.
-    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
-    python = environment / "bin/python"
-    options = "--no-deps", "--no-build-isolation", "--no-cache", "--python", python
-    uv("pip", "install", *options, source(tmp_path))
+    programs = new_environment(tmp_path / "venv", source(tmp_path))
 
     (elsewhere := tmp_path / "elsewhere/app").mkdir(parents=True)
     (elsewhere / "__init__.py").write_text("raise SystemExit('the user has an app of their own')")
@@ -49,7 +28,8 @@ def test_the_headless_demo_writes_its_report(source, tmp_path):
         assert "Traceback" not in done.stderr
         return done.stdout
 
-    assert run(python, "-c", "import plugins; print(plugins.__file__)").startswith(str(packages))
-    run(environment / "bin/muster", "demo", "--headless", "--out", "out")
+    found = run(programs / "python", "-c", "import plugins; print(plugins.__file__)")
+    assert found.startswith(str(programs.parent))
+    run(programs / "muster", "demo", "--headless", "--out", "out")
     report = (elsewhere.parent / "out/report.html").read_text()
     assert all(word in report for word in ("Planning", "Vehicle", "Briefing", "Weather"))

@@ -17,7 +17,7 @@ from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPalette
 from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
 from live_objects import LiveObject, MusterError, Tile, View
-from ui import controls
+from ui import controls, theme
 from ui.jobs import explain
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class TileBody(QWidget):
         self.view: QWidget | None = None
         self.placeholder: controls.Notice | None = None
         self._host: Host | None = None
-        self._chosen: View | None = None
+        self.chosen: View | None = None
         self._awake = True
         # Menus and drop-down lists then open as real windows, neither zoomed nor clipped.
         self.setWindowFlag(Qt.WindowType.BypassGraphicsProxyWidget)
@@ -46,12 +46,14 @@ class TileBody(QWidget):
         self._layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self._layout)
         self.setMinimumSize(1, 1)
+        self.outdated: QWidget | None = None
+        scene.desk.objects_changed.connect(self._say_if_outdated)
 
     def show_view(self, view: View | None) -> None:
         """Show `view`, unless it is there already. None means that the type has no view here."""
-        if view is self._chosen and (self.view or self.placeholder):
+        if view is self.chosen and (self.view or self.placeholder):
             return
-        self._chosen = view
+        self.chosen = view
         self._open()
 
     def set_awake(self, awake: bool) -> None:
@@ -97,18 +99,18 @@ class TileBody(QWidget):
         if host:
             host.close(self.view)
         controls.clear(self._layout)
-        self.view = self.placeholder = None
+        self.view = self.placeholder = self.outdated = None
 
     def _open(self) -> None:
         self.empty()
-        if self._chosen is None and not self.object.missing_plugin:
+        if self.chosen is None and not self.object.missing_plugin:
             self._stand_in(
                 self.object.icon,
                 f"“{self.object.label}” has no view",
                 "Its plugin is for scripts and the command line.",
             )
             return
-        if self._chosen is None:
+        if self.chosen is None:
             self._stand_in(
                 "ph.puzzle-piece",
                 f"This laptop cannot show a “{self.object.type}”",
@@ -118,21 +120,31 @@ class TileBody(QWidget):
             return
         self._host = Host(self, self._awake)
         try:
-            view = self._chosen.load()(self.object, self._host)
+            view = self.chosen.load()(self.object, self._host)
             self._layout.addWidget(view)
         except Exception as error:
             self._show_failure(error)
         else:
             self.view = view
             view.show()
+            self._say_if_outdated()
             for action in (*view.actions(), *view.findChildren(QAction)):
                 # Window-wide, as is Qt's default, it would clash with every other tile of its kind.
                 if action.shortcutContext() == Qt.ShortcutContext.WindowShortcut:
                     action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
+    def _say_if_outdated(self) -> None:
+        obj, scene = self.object, self.scene
+        barred = scene.desk.can_edit and not obj.writable and obj is scene.objects.get(obj.id)
+        if barred and self.view and not self.outdated:
+            words = "A newer plugin wrote this. Update yours to edit it."
+            self.outdated = line = controls.label(words, tone="danger", wrap=True)
+            line.setMargin(theme.S)
+            self._layout.insertWidget(0, line)
+
     def _show_failure(self, error: BaseException) -> None:
         self.empty()
-        name = self._chosen.label if self._chosen else self.object.type
+        name = self.chosen.label if self.chosen else self.object.type
         log.error("The %s view failed", name, exc_info=error)
         self._stand_in(
             "ph.warning",

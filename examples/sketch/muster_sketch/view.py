@@ -25,7 +25,8 @@ FORGET_AFTER_S = 0.5  # a pen that has sent nothing for this long has been lifte
 
 class Paper(QWidget):
     def __init__(self, sketch: Sketch, tile: Tile) -> None:
-        super().__init__(cursor=Qt.CursorShape.CrossCursor, accessibleName="Sketch")
+        super().__init__(accessibleName="Sketch")
+        self.setCursor(Qt.CursorShape.CrossCursor)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.sketch, self.tile, self.tool = sketch, tile, "Black"
         self.points: list[Point] = []
@@ -102,11 +103,6 @@ class Paper(QWidget):
                 painter.setPen(pen)
                 painter.drawPoint(*stroke.points[0])
                 painter.drawPolyline(QPolygon([QPoint(*point) for point in stroke.points]))
-            painter.resetTransform()
-            for peer, stroke in self.pens.items():
-                painter.setPen(QColor(COLOURS[stroke.colour]))
-                tip = self.placing().map(QPoint(*stroke.points[-1]))
-                painter.drawText(tip + QPoint(8, -6), peer.member.name)
 
 
 class SketchView(QWidget):
@@ -118,7 +114,7 @@ class SketchView(QWidget):
         tools.actions()[0].setChecked(True)
         tools.triggered.connect(lambda action: setattr(self.paper, "tool", action.text()))
         bar.addActions(tools.actions())
-        layout = QVBoxLayout(self, spacing=4)
+        layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 4, 4)
         layout.addWidget(bar)
         layout.addWidget(self.paper, 1)

@@ -19,7 +19,7 @@ class Card:
 
 
 class TaskBoard(
-    LiveObject, type="task_board", label="Task board", icon="ph.kanban", size=(560, 340)
+    LiveObject, type="task_board", label="Task board", icon="ph.columns", size=(560, 340)
 ):
     """Who is doing what."""
 

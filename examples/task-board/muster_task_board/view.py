@@ -1,6 +1,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
@@ -31,13 +32,14 @@ class TaskBoardView(QWidget):
         super().__init__(styleSheet=LOOK)
         self.board, self.tile, self.chosen = board, tile, ""
         self.headings = {column: QLabel() for column in COLUMNS}
-        self.lists = {column: QListWidget(wordWrap=True) for column in COLUMNS}
+        self.lists = {column: QListWidget() for column in COLUMNS}
         grid = QGridLayout(self)
         for at, (column, cards) in enumerate(self.lists.items()):
             cards.setAccessibleName(column)
+            cards.setWordWrap(True)
             cards.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             cards.currentItemChanged.connect(self.choose)
-            cards.itemDoubleClicked.connect(lambda: board.writable and self.rename(self.chosen))
+            cards.itemDoubleClicked.connect(lambda: renaming.trigger())
             grid.addWidget(self.headings[column], 0, at)
             grid.addWidget(cards, 1, at)
 
@@ -49,12 +51,12 @@ class TaskBoardView(QWidget):
         self.offer("Back", "Alt+Left", lambda key: self.shift(key, -1))
         self.offer("Forward", "Alt+Right", lambda key: self.shift(key, 1))
         self.offer("Take", "Ctrl+Return", board.take)
-        self.offer("Rename", "F2", self.rename)
+        renaming = self.offer("Rename", "F2", self.rename)
         self.offer("Remove", "Del", board.remove)
         tile.watch(board, self.refresh)
         tile.hold(lambda: board.presence.set("card", None))
 
-    def offer(self, text: str, keys: str, act: Callable[[str], None]) -> None:
+    def offer(self, text: str, keys: str, act: Callable[[str], None]) -> QAction:
         """A view's actions are also in its tile's menu."""
         action = self.addAction(text)
         action.setShortcut(keys)
@@ -62,6 +64,7 @@ class TaskBoardView(QWidget):
         button = QToolButton()
         button.setDefaultAction(action)
         self.bar.addWidget(button)
+        return action
 
     def refresh(self) -> None:
         for column, rows in self.lists.items():
@@ -81,8 +84,9 @@ class TaskBoardView(QWidget):
 
     def caption(self, key: str, card: Card) -> str:
         looking = self.board.presence.others("card").items()
-        notes = [card.owner, *(f"{p.member.name} is looking" for p, at in looking if at == key)]
-        return "\n".join(filter(None, [card.title, *notes]))
+        notes = [f"Taken by {card.owner}"] if card.owner else []
+        notes += [f"{peer.member.name} is looking" for peer, at in looking if at == key]
+        return "\n".join([card.title, *notes])
 
     def choose(self, row: QListWidgetItem | None) -> None:
         if row is not None:

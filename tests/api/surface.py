@@ -1,0 +1,215 @@
+"""What scripts and plugins depend on, read from the source and compared with `surface.txt`.
+
+    python -m tests.api.surface            accepts additions, and names any break
+    python -m tests.api.surface --break    accepts breaks too
+
+It covers `live_objects`, its test kit, the command line, and the built-in types. A member of a
+built-in type, or a field of a value that it returns, is promised once the docs name it.
+"""
+
+import ast
+import inspect
+import re
+import sys
+from functools import cache
+from pathlib import Path
+
+import typer
+
+import live_objects
+from app.cli import build
+from live_objects import LiveObject, Plugins, testing
+
+ROOT = Path(__file__).parents[2]
+PINNED = Path(__file__).with_name("surface.txt")
+_MADE_BY_MUSTER = {"Blobs", "LiveObject", "Presence", "Sharing", "Team"}
+_FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
+
+
+def current():
+    """All that there is, and the names among it that are promised."""
+    found = dict(_commands(typer.main.get_command(build(["add", "preview", "feed", "stream"]))))
+    for module in (live_objects, testing):
+        for name in module.__all__:
+            found.update(_describe(f"{module.__name__}.{name}", getattr(module, name)))
+    plugins = Plugins({})
+    kinds = [kind for kind in plugins.types() if kind.__module__.startswith("plugins.")]
+    for kind in kinds:
+        found[f"type {kind.type}"] = "a type"
+        for writer in plugins.writers(kind.type):
+            found[f"type {kind.type} --format {writer.format}"] = "a format"
+    promised, documented = set(found), _documented()
+    waiting, seen = [(f"type {kind.type}", kind) for kind in kinds], set(kinds)
+    for package in sorted({kind.__module__.rpartition(".")[0] for kind in kinds}):
+        for name in getattr(module := sys.modules[package], "__all__", ()):
+            if inspect.isfunction(value := getattr(module, name)):
+                found.update(_describe(f"{package}.{name}", value))
+            else:
+                found[f"{package}.{name}"] = "exported"
+            promised.add(f"{package}.{name}")
+    for title, cls in waiting:
+        for name, text in _members(cls, "plugins."):
+            if not (issubclass(cls, LiveObject) and hasattr(LiveObject, name)):
+                found[f"{title}.{name}"] = text
+                if name in documented and (issubclass(cls, LiveObject) or "def (" not in text):
+                    promised.add(f"{title}.{name}")
+                    for named in _classes_in(text, cls):
+                        if named not in seen:
+                            seen.add(named)
+                            package = named.__module__.split(".")[1]
+                            waiting.append((f"{package}'s {named.__name__}", named))
+    return found, promised
+
+
+def compare(pinned, found, promised):
+    """The breaks, and the additions."""
+    breaks, additions = [], [f"{name} :: {found[name]}" for name in sorted(promised - set(pinned))]
+    for name, was in pinned.items():
+        if name not in found:
+            breaks.append(f"{name} is gone. It was {was}")
+        elif found[name] != was:
+            change = f"{name}\n    was {was}\n    now {found[name]}"
+            (additions if _only_grew(was, found[name]) else breaks).append(change)
+    return breaks, additions
+
+
+def read_pinned():
+    return dict(line.split(" :: ", 1) for line in PINNED.read_text("utf-8").splitlines())
+
+
+def _only_grew(was, now):
+    """Whether a function has only gained optional parameters, after those that it had."""
+    if not all(text.startswith(("def (", "async def (")) for text in (was, now)):
+        return False
+    old, new = (
+        ast.parse(text.replace("def (", "def f(", 1) + ": 0").body[0] for text in (was, now)
+    )
+    args, kept = new.args, {each.arg for each in old.args.kwonlyargs}
+    while len(args.args) > len(old.args.args) and args.defaults:
+        del args.args[-1], args.defaults[-1]
+    pairs = zip(args.kwonlyargs, args.kw_defaults, strict=True)
+    pairs = [(arg, default) for arg, default in pairs if arg.arg in kept or default is None]
+    args.kwonlyargs, args.kw_defaults = [arg for arg, _ in pairs], [each for _, each in pairs]
+    return ast.dump(old) == ast.dump(new)
+
+
+def _describe(title, value):
+    if inspect.isfunction(value):
+        yield title, _signature(_definition(inspect.unwrap(value)))
+    elif inspect.isclass(value):
+        public = [base for base in value.__mro__[1:-1] if _is_public(base)]
+        bases = [b.__name__ for b in public if not any(b in c.__mro__[1:] for c in public)]
+        yield title, f"class({', '.join(bases)})"
+        for name, text in _members(value, "live_objects."):
+            if name != "__init__" or not any(c.__name__ in _MADE_BY_MUSTER for c in value.__mro__):
+                yield f"{title}.{name}", text
+    else:
+        yield title, repr(value)
+
+
+def _is_public(cls):
+    ours = cls.__module__.startswith("live_objects")
+    return cls.__name__ in live_objects.__all__ if ours else cls.__module__ != "typing"
+
+
+def _members(cls, package):
+    """Its own, and those that it inherits from private classes."""
+    members = {}
+    for base in reversed(cls.__mro__):
+        private = not base.__module__.startswith("live_objects") or not _is_public(base)
+        if base.__module__.startswith(package) and (base is cls or private):
+            members.update(_declared(base))
+    return [(name, text) for name, text in members.items() if not re.match("_[^_]", name)]
+
+
+def _declared(cls):
+    members, fields = {}, []
+    is_record = any(hasattr(cls, f"_{n}") for n in ("fields", "_dataclass_fields__"))
+    for node in _definition(cls).body:
+        match node:
+            case ast.AnnAssign(annotation=ast.Name(id="KW_ONLY")):
+                fields.append("*")
+            case ast.AnnAssign(target=ast.Name(id=name)):
+                members[name] = ast.unparse(node.annotation)
+                if is_record and not name.startswith("_"):
+                    fields.append(name + ("=..." if node.value else ""))
+            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Call(func=ast.Name(id=made))):
+                members[name] = made
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                marks = {ast.unparse(each).rpartition(".")[2] for each in node.decorator_list}
+                if "setter" in marks:
+                    members[f"{node.name}="] = "settable"
+                elif marks & {"property", "cached_property"}:
+                    members[node.name] = ast.unparse(node.returns)
+                elif node.name not in ("__repr__", "__post_init__", "__set__", "__set_name__"):
+                    members[node.name] = _signature(node)
+                if node.name in ("__init__", "opened"):
+                    members = dict.fromkeys(_attributes(node), "an attribute") | members
+    if fields and cls.__module__.startswith("live_objects"):
+        named_only = getattr(getattr(cls, "__init__", None), "__code__", None)
+        stars = ["*"] * bool(named_only and named_only.co_argcount == 1)
+        members["__init__"] = f"def ({', '.join([*stars, *fields])})"
+    return members
+
+
+def _attributes(function):
+    for node in ast.walk(function):
+        match node:
+            case ast.Attribute(value=ast.Name(id="self"), ctx=ast.Store()):
+                yield node.attr
+
+
+def _signature(node):
+    arguments = re.sub(r"^(self|cls)(, /)?(, |$)", "", ast.unparse(node.args))
+    returns = f" -> {ast.unparse(node.returns)}" if node.returns else ""
+    return f"{'async ' * isinstance(node, ast.AsyncFunctionDef)}def ({arguments}){returns}"
+
+
+def _definition(value):
+    tree = _tree(sys.modules[value.__module__].__file__)
+    kinds = (ast.ClassDef, *_FUNCTIONS)
+    return [n for n in tree.body if isinstance(n, kinds) and n.name == value.__name__][-1]
+
+
+@cache
+def _tree(path):
+    return ast.parse(Path(path).read_text("utf-8"))
+
+
+def _classes_in(text, cls):
+    names = vars(sys.modules[cls.__module__])
+    values = (names.get(word) for word in re.findall(r"\b[A-Z]\w+", text))
+    return [v for v in values if inspect.isclass(v) and v.__module__.startswith("plugins.")]
+
+
+def _documented():
+    pages = "\n".join(page.read_text("utf-8") for page in sorted(ROOT.glob("docs/*.md")))
+    code = " ".join(re.findall(r"(?s)```.*?```|`[^`]+`", pages))
+    words = set(re.findall(r"\w+", code))
+    return words | {f"{word}=" for word in words}
+
+
+def _commands(command, title="muster"):
+    arguments = [each for each in command.params if each.param_type_name == "argument"]
+    shape = (each.name + "=..." * (not each.required) for each in arguments)
+    yield title, f"def ({', '.join(shape)})"
+    for option in command.params:
+        if option not in arguments:
+            takes = "a switch" if option.is_flag else "takes a value"
+            for flag in (*option.opts, *option.secondary_opts):
+                yield f"{title} {flag}", takes + ", required" * option.required
+    for name, each in getattr(command, "commands", {}).items():
+        yield from _commands(each, f"{title} {name}")
+
+
+if __name__ == "__main__":
+    found, promised = current()
+    pinned = read_pinned() if PINNED.exists() else {}
+    breaks, additions = compare(pinned, found, promised)
+    print(
+        *(f"Added: {each}" for each in additions), *(f"BREAK: {each}" for each in breaks), sep="\n"
+    )
+    if breaks and sys.argv[1:] != ["--break"]:
+        sys.exit("Nothing was accepted. If the breaks are meant, run it again with --break.")
+    names = sorted(promised | (set(pinned) & set(found)))
+    PINNED.write_text("".join(f"{name} :: {found[name]}\n" for name in names), "utf-8")

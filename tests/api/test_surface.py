@@ -1,0 +1,29 @@
+import pytest
+
+from tests.api.surface import compare, current, read_pinned
+
+
+def test_the_public_names_and_signatures_are_as_pinned():
+    breaks, additions = compare(read_pinned(), *current())
+    assert not breaks, "These would break scripts or plugins:\n" + "\n".join(breaks)
+    accept = "Accept these additions with `python -m tests.api.surface`:\n"
+    assert not additions, accept + "\n".join(additions)
+
+
+@pytest.mark.parametrize(
+    ("now", "is_break"),
+    [
+        ("def (a: int, b=1, c=2, *, d=3, e=4) -> int", False),
+        ("def (a: int, c=2, b=1, *, d=3) -> int", True),
+        ("def (a: int, b=1, *, d=3, e) -> int", True),
+        ("def (a: int, b=2, *, d=3) -> int", True),
+        ("def (a: str, b=1, *, d=3) -> int", True),
+        ("def (a: int, b=1) -> int", True),
+        ("async def (a: int, b=1, *, d=3) -> int", True),
+        (None, True),
+    ],
+)
+def test_breaks_are_told_from_additions(now, is_break):
+    found = {"f": now} if now else {}
+    breaks, additions = compare({"f": "def (a: int, b=1, *, d=3) -> int"}, found, set(found))
+    assert (len(breaks), len(additions)) == (is_break, not is_break)

@@ -1,0 +1,130 @@
+from dataclasses import dataclass
+from typing import Literal
+
+import pytest
+
+from live_objects import Items, LiveObject, NotFound, Plugin, _merged
+from live_objects._errors import Malformed
+from live_objects.testing import SimulatedTeam, check_convergence
+from tests.support.sampler import crew_of, shared
+from tests.support.virtual import on_virtual_time
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    state: Literal["open", "done"] = "open"
+    at: tuple[int, int] | None = None
+
+
+class Deck(LiveObject, type="deck"):
+    cards = Items(Card)
+
+    def titles(self):
+        return "".join(card.title for card in self.cards.values())
+
+
+def decks(size=2):
+    return SimulatedTeam(size, plugins=[Plugin(types=[Deck])])
+
+
+@on_virtual_time
+async def test_fields_moves_and_chosen_ids_merge():
+    async with decks() as crew:
+        ours, theirs = await crew.create(Deck)
+        a, b, c = (ours.cards.add(Card(title)) for title in "abc")
+        await crew.settle()
+        crew.partition([0])
+        ours.cards.edit(a, title="A")
+        theirs.cards.edit(a, state="done", at=(1, 2))
+        ours.cards.move(c, 0)
+        theirs.cards.move(c, 0)
+        ours.cards.edit(b, title="B")
+        del theirs.cards[b]
+        ours.cards["same"] = theirs.cards["same"] = Card("s")
+        crew.heal()
+        await crew.settle()
+        assert ours.titles() == theirs.titles() == "cAs"
+        assert ours.cards[a] == theirs.cards[a] == Card("A", "done", (1, 2))
+        del ours.cards["same"]
+        assert ours.titles() == "cA"
+
+
+@on_virtual_time
+async def test_items_have_order_undo_history_search_and_copies():
+    async with decks(1) as crew:
+        [deck] = await crew.create(Deck)
+        told = []
+        deck.cards.subscribe(lambda: told.append(deck.titles()))
+        a = deck.cards.add(Card("a"))
+        deck.cards.add(Card("c"))
+        deck.cards.add(Card("b"), 1)
+        for index in (1, 99, 0):
+            deck.cards.move(a, index)
+        then = deck.history()[-1]
+        with deck.step():
+            del deck.cards[a]
+        deck.undo()
+        assert told == ["a", "ac", "abc", "bac", "bca", "abc", "bc", "abc"]
+        deck.cards.edit(a, title="radio")
+        assert [hit.object.id for hit in await crew[0].search("radio")] == [deck.id]
+        assert (await crew[0].duplicate(deck)).titles() == "radiobc"
+        assert deck.at(then).titles() == "abc"
+        deck.restore(then)
+        assert deck.titles() == "abc"
+
+
+@on_virtual_time
+async def test_what_does_not_fit_is_refused_here_and_passed_over_from_a_teammate():
+    async with decks() as crew:
+        ours, theirs = await crew.create(Deck)
+        a, b = ours.cards.add(Card("a", "done")), ours.cards.add(Card("b"))
+        for error, text, mistake in (
+            (TypeError, "Card.state does not fit", lambda: ours.cards.edit(a, title="x", state=1)),
+            (TypeError, "no field 'colour'", lambda: ours.cards.edit(a, colour="red")),
+            (TypeError, "holds Card items", lambda: ours.cards.add("a")),
+            (NotFound, "no longer there", lambda: ours.cards.move("gone", 0)),
+            (AttributeError, "cannot be replaced", lambda: setattr(ours, "cards", {})),
+            (TypeError, "frozen=True", lambda: Items(dict)),
+        ):
+            with pytest.raises(error, match=text):
+                mistake()
+        ours._binding.merged.begin_edit()
+        ours.cards._fields.insert(f"{a}/state", "lost")
+        ours.cards._fields.insert(f"{b}/title", [7])
+        ours.cards._order.insert(0, {"not": "an id"})
+        await crew.settle()
+        assert dict(theirs.cards) == {a: Card("a", "open")}
+
+
+def test_random_edits_of_items_converge():
+    def add(deck, random):
+        deck.cards.add(Card(random.choice("abcdef")), random.randrange(3))
+
+    def change(deck, random):
+        if deck.cards:
+            key = random.choice(list(deck.cards))
+            deck.cards.move(key, random.randrange(4))
+            if random.random() < 0.3:
+                del deck.cards[key]
+
+    operations = [add, change, lambda deck, _: deck.undo(), lambda deck, _: deck.redo()]
+    check_convergence(Deck, operations, read=lambda deck: list(deck.cards.items()), seeds=[0, 1])
+
+
+@on_virtual_time
+async def test_every_part_tells_its_subscribers_when_its_document_is_rebuilt(monkeypatch):
+    def refuse(*_, **__):
+        raise Malformed("loro cannot take it")
+
+    async with crew_of(2) as crew:
+        ours, theirs = await shared(crew)
+        told = {}
+        theirs.items.subscribe(lambda: told.update(items=list(theirs.items)))
+        theirs.total.subscribe(lambda: told.update(total=theirs.total.value))
+        theirs.subscribe(lambda change: told.update({f"{change.part} changed": True}))
+        monkeypatch.setattr(_merged, "import_entries", refuse)
+        ours.items.append("a")
+        ours.total.add(2)
+        await crew.settle()
+        assert (told["items"], told["total"], told["items changed"]) == (["a"], 2, True)
