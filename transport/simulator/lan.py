@@ -168,7 +168,7 @@ class SimulatedLan:
         datagram: bytes,
     ) -> None:
         there = next((site for site in self._sites.values() if site.owns(destination[0])), None)
-        wan = there and self._wans.get(frozenset((origin.site.name, there.name)))
+        wan = self._wans.get(frozenset((origin.site.name, there.name))) if there else None
         if there is None or wan is None:
             return
         source = origin.site.going_out(source, destination)

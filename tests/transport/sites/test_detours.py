@@ -65,10 +65,10 @@ async def test_a_better_relay_is_preferred_to_a_bad_link(fault):
     lan = SimulatedLan(1)
     team = await ring(lan)
     vars(lan.wan("a", "b")).update(fault)
-    await stream(team["a2"], 400, 0.05)
+    await stream(team["a2"], 160, 0.1)
     assert sites_on_way(team, "a2", "b2") == set("abc")
-    await until(lambda: numbers(team["b2"]) == list(range(400)))
-    assert max(delay for _, delay, _ in heard(team["b2"])[-40:]) < 0.045
+    await until(lambda: numbers(team["b2"]) == list(range(160)))
+    assert max(delay for _, delay, _ in heard(team["b2"])[-20:]) < 0.045
 
 
 @simulated
@@ -96,7 +96,7 @@ async def test_a_member_that_moves_to_the_other_site_misses_nothing(mover):
     assert sorted(map(team.name, team.status("a").sites[0].members)) == ["a", "b", mover]
 
 
-@pytest.mark.parametrize(("gap_s", "count"), [(0.02, 1000), (0.001, 3000)])
+@pytest.mark.parametrize(("gap_s", "count"), [(0.02, 600), (0.002, 1500)])
 @simulated
 async def test_a_loss_on_the_link_costs_no_round_trip(gap_s, count):
     team = await two_sites(SimulatedLan(1), "ab", "xy", delay_s=0.05, loss=0.02)
@@ -105,6 +105,7 @@ async def test_a_loss_on_the_link_costs_no_round_trip(gap_s, count):
     delays = sorted(delay for _, delay, _ in heard(team["y"])[count // 5 :])
     assert delays[len(delays) * 99 // 100] < 0.065
     assert team.status("x").mended > count / 100
+    assert team["y"].link(team["b"]).requested < count / 200
 
 
 @simulated

@@ -12,6 +12,7 @@ from transport.protocol.clock import Clock
 from transport.protocol.overlay import messages
 from transport.protocol.overlay.mending import Mender, sum_of
 from transport.protocol.overlay.tunnel import Tunnel
+from transport.protocol.overlay.tunnel_exit import TunnelExit
 
 
 def test_any_three_sums_mend_any_three_losses_whatever_the_order():
@@ -34,7 +35,8 @@ def test_any_three_sums_mend_any_three_losses_whatever_the_order():
 @pytest.mark.parametrize("recipients", [1, limits.MAPPED_PEERS])
 def test_frames_of_every_size_fit_a_datagram_and_survive_a_run_of_losses(recipients):
     random, clock, sent = Random(1), Clock(lambda: 0.0), []
-    sender, receiver = Tunnel(clock, sent.append, 1 << 52), Tunnel(clock, sent.append, 0)
+    arrived = []
+    sender, receiver = Tunnel(clock, sent.append, 1 << 52), TunnelExit(clock, arrived.extend, {})
     sender.adapt(loss=0.001, burst=8)
     frames = [
         messages.Frame(limits.HOPS, 0, bytes(4 * recipients), random.randbytes(size))
@@ -45,8 +47,9 @@ def test_frames_of_every_size_fit_a_datagram_and_survive_a_run_of_losses(recipie
     clock.run_due()
     assert max(map(len, sent)) <= messages.BODY_BYTES
     del sent[100:108]
-    arrived = [frame for body in sent for frame in receiver.receive(messages.decode(body), body)]
-    assert sorted(arrived, key=lambda frame: len(frame.datagram)) == frames
+    for body in sent:
+        receiver.receive(messages.decode(body), body)
+    assert arrived == frames
     assert receiver.mended >= 6
 
 

@@ -69,6 +69,7 @@ class Forwarding:
         return [link for link in links if link.address[1] and messages.tag(link.peer) not in mapped]
 
     def on_frames(self, previous: Neighbour, frames: list[Frame]) -> None:
+        previous.note_traffic(frames)
         for frame in frames:
             datagram, shared = frame.datagram, frame.group != NO_GROUP
             if not self._is_sound(datagram, shared):
@@ -89,7 +90,7 @@ class Forwarding:
         self._wrap_outbox()
         queues, self._queues = self._queues, {}
         for neighbour, frames in queues.items():
-            neighbour.tunnel.send(frames)
+            neighbour.carry(frames)
 
     def _wrap_outbox(self) -> None:
         """Take whatever the rest of the protocol has addressed to relayed peers."""
@@ -137,7 +138,7 @@ class Forwarding:
                 self.mistral.flood(datagram)
         if plan.nearby:
             for neighbour in [each for each in self._queues if each.link in plan.nearby]:
-                neighbour.tunnel.send(self._queues.pop(neighbour))  # in the order that they came
+                neighbour.carry(self._queues.pop(neighbour))  # in the order that they came
             self._station.spread(self._groups[group], plan.nearby, datagrams)
         lost = plan.lost
         for neighbour, theirs in plan.onward:

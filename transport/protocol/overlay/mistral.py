@@ -86,7 +86,8 @@ class Mistral:
 
     def _is_new(self, name: bytes) -> bool:
         origin, count = name[: messages.TAG_BYTES], int.from_bytes(name[messages.TAG_BYTES :])
-        window = self._seen[origin] = self._seen.pop(origin, None) or ReplayWindow()
+        window = self._seen.pop(origin) if origin in self._seen else ReplayWindow()
+        self._seen[origin] = window
         if len(self._seen) > limits.PEERS:
             del self._seen[next(iter(self._seen))]
         return origin != self._me and window.admit(count)

@@ -6,13 +6,17 @@ not proved to hold the team's key.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from math import inf
 
 from transport.interface import Address
 from transport.protocol import wire
 from transport.protocol.link import Link, LossMeter
 from transport.protocol.overlay import messages
+from transport.protocol.overlay.messages import Frame
 from transport.protocol.overlay.tunnel import Tunnel
+from transport.protocol.overlay.tunnel_exit import TunnelExit
 from transport.protocol.station import Station
 
 _RETRY_S = 0.09
@@ -21,7 +25,8 @@ _SILENT_S = 0.45
 _DEAF_S = 3.0
 """It is heard, but shows no sign of hearing."""
 _GONE_S = 6.0
-_QUIET_IN_USE_S = 0.15
+_QUIET_BUSY_S = 0.15
+_BUSY_S = 2.0
 _FAR_PROBE_S, _NEAR_PROBE_S = 1.0, 5.0
 _SPARE_PROBE_S = 10.0
 """Often enough to keep a NAT open."""
@@ -29,12 +34,15 @@ _LOSS_MEMORY_S = 20.0
 _OUTAGE_PACKETS = 64
 _LOSS_SAMPLES = 1000
 _FULL_QUEUE_S, _FULL_ECHOES = 0.015, 4
+_SHORT_RTT_S = 0.008
 _DRIFT_S = 0.0002
 """How far the least round trip may rise with each echo, since paths change."""
 
 
 class Neighbour:
-    def __init__(self, station: Station, link: Link) -> None:
+    def __init__(
+        self, station: Station, link: Link, on_frames: Callable[[Neighbour, list[Frame]], None]
+    ) -> None:
         self._station, self.link, self.tag = station, link, messages.tag(link.peer)
         self.address: Address | None = None
         self.rtt_s: float | None = None
@@ -47,11 +55,13 @@ class Neighbour:
         self.digest = 0
         self.sees_us_at: Address | None = None
         self.in_use = False
+        self._carried_at = -inf
         self.spare = False
         """At another site, and not joined to this peer by a bridge's or a standby's tunnel."""
         self._local = False
         # A link made anew must not repeat the numbers of the one before.
         self.tunnel = Tunnel(station.clock, self.send, link.session << 20)
+        self.exit = TunnelExit(station.clock, partial(on_frames, self), station.refused)
 
         self._serial_out = self._serial_in = 0
         self._meter = LossMeter()
@@ -93,6 +103,18 @@ class Neighbour:
         self.address, self.rtt_s, self.digest, self.in_use = address, None, 0, False
         self._asked_at, self.probed_at, self.spare = inf, -inf, False
 
+    def carry(self, frames: list[Frame]) -> None:
+        self.note_traffic(frames)
+        self.tunnel.send(frames)
+
+    def note_traffic(self, frames: list[Frame]) -> None:
+        if any(frame.datagram[3] == wire.DATA for frame in frames):
+            self._carried_at = self._station.clock.now
+
+    def close(self) -> None:
+        self.tunnel.close()
+        self.exit.close()
+
     def send(self, body: bytes, address: Address | None = None) -> None:
         station, address, serial = self._station, address or self.address, 0
         if address is None:
@@ -133,8 +155,9 @@ class Neighbour:
 
     def on_report(self, report: messages.Probe | messages.Echo) -> None:
         self.digest, self.reported_loss = report.digest, report.loss
-        # Parity cures noise, and would only worsen the overflow of a link that is full.
-        self.tunnel.adapt(report.loss, report.burst * (self._slow_echoes < _FULL_ECHOES))
+        # Parity would only worsen the overflow of a full link. On a short one, asking is as quick.
+        useful = self._slow_echoes < _FULL_ECHOES and (self.rtt_s or 0) > _SHORT_RTT_S
+        self.tunnel.adapt(report.loss, report.burst * useful)
 
     def on_echo(self, source: Address, rtt_s: float, seen_at: Address) -> None:
         if source != self.address and self.live:
@@ -166,8 +189,8 @@ class Neighbour:
         near = self.near
         if self.spare and not near:
             return since_s > _SPARE_PROBE_S
-        if self.in_use:
-            quiet_s = _QUIET_IN_USE_S
+        if self.in_use and now - self._carried_at < _BUSY_S:
+            quiet_s = _QUIET_BUSY_S
         else:
             quiet_s = 1.6 * self.link.beacon_interval_s if near else _FAR_PROBE_S
         return (

@@ -84,7 +84,8 @@ class Overlay:
         neighbour = self._neighbours.get(messages.tag(link.peer))
         if neighbour is not None and neighbour.link is link:
             del self._neighbours[neighbour.tag]
-            self._mended += neighbour.tunnel.mended
+            self._mended += neighbour.exit.mended
+            neighbour.close()
             self._steered.pop(link, None)
             link.address = neighbour.address or link.address
             self.forwarding.reconsider()
@@ -125,7 +126,7 @@ class Overlay:
             for peer, link in status.links.items()
             for via in [topology.via(messages.tag(peer))]
         }
-        mended = sum(each.tunnel.mended for each in self._neighbours.values())
+        mended = sum(each.exit.mended for each in self._neighbours.values())
         return replace(
             status,
             links=links,
@@ -140,7 +141,7 @@ class Overlay:
     ) -> None:
         match message:
             case messages.Carry() | messages.Half() | messages.Parity():
-                self.forwarding.on_frames(neighbour, neighbour.tunnel.receive(message, body))
+                neighbour.exit.receive(message, body)
             case messages.Flood() | messages.Compensation():
                 self.forwarding.on_flood(neighbour, message)
             case messages.Echo():
@@ -177,7 +178,7 @@ class Overlay:
     def _neighbour(self, link: Link) -> Neighbour:
         neighbour = self._neighbours.get(messages.tag(link.peer))
         if neighbour is None:
-            neighbour = Neighbour(self._station, link)
+            neighbour = Neighbour(self._station, link, self.forwarding.on_frames)
             neighbour.start_afresh(link.address if link.address[1] else None)
             self._neighbours[neighbour.tag] = neighbour
         return neighbour

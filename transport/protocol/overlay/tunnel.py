@@ -15,19 +15,18 @@ from math import comb
 from transport.protocol import wire
 from transport.protocol.clock import Clock, Timer
 from transport.protocol.overlay import messages
-from transport.protocol.overlay.mending import MOST_ROWS, Mender, sum_of
+from transport.protocol.overlay.mending import MOST_ROWS, sum_of
 from transport.protocol.overlay.messages import Carry, Frame, Half, Parity
 
 _PARITY_BYTES = 20
 _ROOM = messages.BODY_BYTES - _PARITY_BYTES - 16
 """For frames, in a body that parity can still cover."""
 _FRAME_BYTES = 9
-_CLOSE_FLUSH_S = 0.005
-_WIDE_FLUSH_S = 0.03
+CLOSE_FLUSH_S = 0.005
+WIDE_FLUSH_S = 0.03
 _WIDE_SIZE = 8
 _SHORT_RUN = 2
 """Runs this long come by chance, and the close layer mends them."""
-_REMEMBERED = 2 * messages.MOST_STRIDE * _WIDE_SIZE
 _UNMENDED = 3e-5
 """The share of packets that may stay lost. Each holds up a round trip's worth behind it."""
 
@@ -69,6 +68,9 @@ class _Layer:
         else:
             self._timer.cancel()
 
+    def discard(self) -> None:
+        self._bins.clear()
+
     def _flush(self) -> None:
         for turn in list(self._bins):
             self._fire(turn)
@@ -83,10 +85,8 @@ class _Layer:
 class Tunnel:
     def __init__(self, clock: Clock, send: Callable[[bytes], None], first_number: int) -> None:
         self._send, self._number = send, first_number
-        self._close = _Layer(clock, send, messages.MOST_SUMMED, _CLOSE_FLUSH_S)
-        self._wide = _Layer(clock, send, _WIDE_SIZE, _WIDE_FLUSH_S)
-        self._mender: Mender[int] = Mender(_REMEMBERED)
-        self.mended = 0
+        self._close = _Layer(clock, send, messages.MOST_SUMMED, CLOSE_FLUSH_S)
+        self._wide = _Layer(clock, send, _WIDE_SIZE, WIDE_FLUSH_S)
 
     @property
     def correcting(self) -> bool:
@@ -96,6 +96,10 @@ class Tunnel:
         """Follow the neighbour's report."""
         self._close.tune(min(1, burst), loss)
         self._wide.tune(burst if burst > _SHORT_RUN else 0)
+
+    def close(self) -> None:
+        self._close.discard()
+        self._wide.discard()
 
     def send(self, frames: list[Frame]) -> None:
         batch: list[Frame] = []
@@ -114,33 +118,6 @@ class Tunnel:
                 used += size
         if batch:
             self._emit(Carry(self._number, batch))
-
-    def receive(self, message: Carry | Half | Parity, body: bytes) -> list[Frame]:
-        """The frames that this brings or completes. May raise one of `wire.MALFORMED`."""
-        mender = self._mender
-        if isinstance(message, Parity):
-            numbers = [message.first + n * message.stride for n in range(message.count)]
-            arrived, rebuilt = [], mender.add_sum(numbers, message.row, message.total)
-        elif message.number in mender.recent:
-            return []
-        else:
-            arrived, rebuilt = [message], mender.add(message.number, body)
-        self.mended += len(rebuilt)
-        frames: list[Frame] = []
-        for each in arrived + [messages.decode(body) for _, body in rebuilt]:
-            if isinstance(each, Carry):
-                frames += each.frames
-            elif isinstance(each, Half):
-                frames += [frame for frame in self._join(each) if frame not in frames]
-        return frames
-
-    def _join(self, half: Half) -> list[Frame]:
-        body = self._mender.recent.get(half.number + (-1 if half.second else 1))
-        other = messages.decode(body) if body else None
-        if not isinstance(other, Half) or other.second == half.second:
-            return []
-        whole = other.data + half.data if half.second else half.data + other.data
-        return [messages.decode_frame(whole)]
 
     def _emit(self, message: Carry | Half) -> None:
         body = wire.encode(message)
