@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, Literal, TypeVar
+from weakref import WeakKeyDictionary
 
 from msgspec import Raw
 
@@ -16,10 +17,11 @@ from . import _limits as limits
 from ._callbacks import Subscribers, Unsubscribe, wait_for_event
 from ._catalog import Trim
 from ._encoding import decode, encode
-from ._entries import BULKY, LOG, OPEN, Entry, Span, lane_id, member_of
+from ._entries import BULKY, LOG, OPEN, Entry, Signed, Span, flags_of, lane_id, member_of
 from ._errors import LimitExceeded, Malformed
 from ._membership import Member
 from ._part import Part
+from ._replica import Replica, Route
 from ._runs import Runs
 from ._store import Store
 
@@ -28,6 +30,7 @@ T = TypeVar("T")
 READ_BYTES = 1 << 20
 RECENT_ENTRIES = 256  # kept for each follower, so that one that keeps up never reads the disk
 GAP_PATIENCE_S = 5.0  # for an entry that nobody in reach seems to have
+TIMED_ENTRIES = 4096  # the newest, whose moment of arrival is remembered
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,23 @@ class Record(Generic[T]):
     id: str
     order: tuple[int, bytes, int, int]
     """Sorts the same on every peer, and after everything that its writer had seen."""
+    seen_s: float | None = None
+    """The event loop's time when it got here, if it came as it was written and not by catching
+    up. It dates the record without anybody's wall clock. Old and bulky records have none."""
+
+
+class _Arrivals(dict[tuple[bytes, bytes, int], float]):
+    """When recent entries arrived, by lane, writer and number."""
+
+    def note(self, batch: Sequence[Signed], route: Route) -> None:
+        for entry, _ in batch if route not in ("catch-up", "profile") else ():
+            if flags_of(entry.lane) & ~OPEN == LOG:
+                self[entry.lane, entry.writer, entry.seq] = asyncio.get_running_loop().time()
+                if len(self) > TIMED_ENTRIES:
+                    del self[next(iter(self))]
+
+
+_arrivals: WeakKeyDictionary[Replica, _Arrivals] = WeakKeyDictionary()
 
 
 class Log(Part, Generic[T]):
@@ -65,6 +85,10 @@ class Log(Part, Generic[T]):
             raise TypeError(f"That is not a {self._of.__name__}: {error}") from None
         self._drafts.append(encoded)
         self._binding.draft_log(self._lane, self._take_drafts)
+
+    def commit(self) -> None:
+        """Write now, and not as this turn of the loop ends. Subscribers have then been told."""
+        self._binding.replica.flush()
 
     async def drain(self) -> None:
         """Wait for the disk and the network to keep up. Call it between large appends."""
@@ -130,8 +154,11 @@ class Log(Part, Generic[T]):
         self._lane = lane_id(self._binding.id, self._flags, self._name)
         self._drafts: list[bytes] = []
         self._subscribers: Subscribers[[list[Record[T]]]] = Subscribers()
+        if (replica := self._binding.replica) not in _arrivals:
+            replica.added.add(_arrivals.setdefault(replica, _Arrivals()).note)
+        self._arrivals = _arrivals[replica]
         if self._binding.live:
-            self._binding.replica.watch(self._lane, self._arrived)
+            replica.watch(self._lane, self._arrived)
 
     def _take_drafts(self) -> list[bytes]:
         batches: list[list[Raw]] = []
@@ -155,11 +182,12 @@ class Log(Part, Generic[T]):
         for entry in entries:
             member, time = replica.membership.member(member_of(entry.writer)), entry.time_us / 1e6
             name = f"{entry.writer.hex()}-{entry.seq}"
+            seen_s = self._arrivals.get((entry.lane, entry.writer, entry.seq))
             try:
                 for at, raw in enumerate(decode(entry.body, list[Raw])):
                     order = entry.clock, entry.writer, entry.seq, at
                     records.append(
-                        Record(decode(raw, self._of), member, time, f"{name}-{at}", order)
+                        Record(decode(raw, self._of), member, time, f"{name}-{at}", order, seen_s)
                     )
             except Malformed:
                 replica.refused["malformed record"] += 1

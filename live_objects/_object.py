@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from ._team import Team
 
 _QUEUED_CHANGES = 10_000
+_TURN_S = 0.2  # several times what it takes to repair a lost datagram
+_TURNS = 10
 
 
 class LiveObject:
@@ -96,7 +98,10 @@ class LiveObject:
         """Hand the parts whatever the model is holding back. Called before saving."""
 
     def upgrade(self, from_version: int) -> None:
-        """Bring older state up to `version`. Two peers may do it at once, so make it repeatable."""
+        """Bring older state up to `version`, leaving alone what is there already.
+
+        It runs again when an older plugin's changes arrive late, and two peers may run it at once.
+        """
 
     def search_text(self) -> str:
         """What the search box looks through. By default, the text in its merged parts."""
@@ -122,6 +127,11 @@ class LiveObject:
         self._binding.require(self._binding.lane)
         self._binding.peer.catalog.retitle(self._binding.id, checked_name(name, "an object"))
         self.record("rename", name=name)
+
+    @property
+    def trashed(self) -> bool:
+        listing = self._binding.peer.catalog.get(self._binding.id)
+        return listing is not None and listing.trashed
 
     @property
     def team(self) -> Team:
@@ -168,6 +178,19 @@ class LiveObject:
         """Add a readable action to the session log."""
         if self._binding.live:
             self._binding.record(action, float(amount), details)
+
+    async def my_turn(self) -> None:
+        """Wait before writing what every peer would write. Then look whether somebody has.
+
+        Two members go at once, so that one lost datagram delays nothing. The rest follow one by
+        one, viewers last, in case those are gone or lack the plugin.
+        """
+        me = self._team.me
+        nearby = {me, *(peer.member for peer in self._team.peers)}
+        ahead = sorted(nearby, key=lambda each: (each.role == "viewer", each.id)).index(me)
+        if ahead > 1:
+            await asyncio.sleep(min(ahead - 1, _TURNS) * _TURN_S)
+        await self._team.caught_up(self)
 
     def attach(self, ref: str) -> None:
         """Have teammates keep a file from `team.blobs.store` along with this object."""

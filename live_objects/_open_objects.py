@@ -12,13 +12,14 @@ from loro import LoroDoc
 from . import _checkpoints
 from ._binding import Binding
 from ._callbacks import Tasks, log
-from ._catalog import Create, Listing, Upgrade
+from ._catalog import Create, Listing
 from ._crdt import new_document
 from ._entries import Entry, lane_id
 from ._errors import MusterError, NotFound
 from ._object import LiveObject
 from ._peer import LocalPeer
 from ._registry import Plugins
+from ._upgrades import Upgrader
 from ._user_text import checked_name
 
 if TYPE_CHECKING:
@@ -117,16 +118,14 @@ class OpenObjects:
         snapshots: Sequence[bytes] = (),
         arrivals: Sequence[Entry] = (),
     ) -> LiveObject:
-        obj, listing = self._make(object_id, document, live=True), self._listing(object_id)
+        obj = self._make(object_id, document, live=True)
         for snapshot in snapshots:
             obj._binding.merged.receive_snapshot(snapshot)
         if arrivals:
             obj._binding.merged.receive(arrivals)
         try:
             obj.opened()
-            if not obj.missing_plugin and listing.version < obj.version and obj.writable:
-                obj.upgrade(listing.version)
-                self._peer.catalog.submit(Upgrade(object_id, obj.version))
+            Upgrader(obj).start()
         except Exception as error:
             log.exception("The %s plugin failed to open an object", obj.type)
             raise MusterError(

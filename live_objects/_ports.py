@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from ._log import Record
 
 Offer = TypeVar("Offer", bound=Callable[[Any, bool], AsyncIterator[Any]])
 
@@ -19,6 +22,8 @@ class Series:
     """Arrays of numbers, or lists of text and None."""
     units: Mapping[str, str] = field(default_factory=dict)
     relative: bool = False
+    origin: Record[Any] | None = field(default=None, compare=False, repr=False)
+    """The log record that these rows were read from, which tells an export who published them."""
 
 
 class Position(NamedTuple):
@@ -40,12 +45,30 @@ class Frame(NamedTuple):
 
 
 class Event(NamedTuple):
-    """An "events" port carries lists of these. An event has the same id on every peer."""
+    """An "events" port carries lists of these. An event has the same id on every peer.
+
+    One of the kind "withdrawn" takes back the earlier one with its id.
+    """
 
     id: str
     time: float
     kind: str
     text: str
+    subject: str = ""
+    """What it is about, such as a channel or an item: the same each time that this recurs."""
+    seen_s: float | None = None
+    """The `seen_s` of the record that it comes from."""
+
+
+class Area(NamedTuple):
+    """An "areas" port carries all of an object's areas, as a list, whenever one changes."""
+
+    id: str
+    name: str
+    version: str
+    """Changes when its outline does."""
+    contains: Callable[[float, float], bool]
+    """Takes a latitude and a longitude."""
 
 
 class Wire(NamedTuple):

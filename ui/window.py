@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
 
 from live_objects import Profile, Team
 from ui import controls
+from ui.banners import Banners
 from ui.board.page import BoardPage
 from ui.boards import Boards
 from ui.commands import Commands
@@ -43,6 +44,7 @@ class TeamWindow(QMainWindow):
         self.header: Header = Header(desk, teams, run)
         self.sidebar = Sidebar(desk, lambda: run("trash"))
         self.strips = Strips(desk, run, banner, toggles)
+        self.banners = Banners(desk, lambda of: self.commands.perform(lambda: self.go_to(of)))
         self.footer = Footer(desk, run)
         self.toast = Toast(self.boards)
 
@@ -50,7 +52,7 @@ class TeamWindow(QMainWindow):
         right.setStretchFactor(self.boards, 1)
         middle = controls.row(self.sidebar, right, gap=0)
         whole = QWidget()
-        whole.setLayout(controls.column(self.header, middle, self.footer, gap=0))
+        whole.setLayout(controls.column(self.header, self.banners, middle, self.footer, gap=0))
         self.setCentralWidget(whole)
         self.menus.build_bar()
         self.menus.keep_fresh(teams, self.menus.fill_teams)
@@ -95,6 +97,7 @@ class TeamWindow(QMainWindow):
         self.hide()
         for dialog in self.findChildren(QDialog):
             dialog.reject()
+        self.banners.shut()
         await self.desk.close()
         self.boards.shut()
         self.deleteLater()

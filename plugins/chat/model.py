@@ -51,6 +51,7 @@ class Message:
     re: str | None
     attachments: tuple[Attachment, ...]
     order: tuple[Any, ...]
+    seen_s: float | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, record: Record[Post]) -> "Message":
@@ -62,7 +63,9 @@ class Message:
         )
         time = record.time if 0 <= record.time < _LAST_TIME else 0.0
         text = post.text[: limits.MAX_CHARACTERS]
-        return cls(post.id, record.member, time, text, post.re, attachments, record.order)
+        return cls(
+            post.id, record.member, time, text, post.re, attachments, record.order, record.seen_s
+        )
 
     @property
     def local_time(self) -> datetime:
@@ -127,7 +130,10 @@ class Chat(LiveObject, type="chat", label="Chat", icon="ph.chats", size=(360, 44
     async def events(self, follow: bool) -> AsyncIterator[list[Event]]:
         async for messages in self.batches(follow):
             if messages:
-                yield [Event(each.id, each.time, "message", each.summary) for each in messages]
+                yield [
+                    Event(each.id, each.time, "message", each.summary, seen_s=each.seen_s)
+                    for each in messages
+                ]
 
     def _post(self, text: str, re: str | None, attachments: list[Attachment]) -> str:
         _check(text, len(attachments))

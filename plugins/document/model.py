@@ -237,8 +237,9 @@ class Document(LiveObject, type="document", label="Document", icon="ph.file-text
     async def events(self, follow: bool) -> AsyncIterator[list[Event]]:
         async for records in self.ticks.read(follow=follow):
             yield [
-                Event(each.id, each.time, "tick" if each.value.done else "untick", each.value.item)
+                Event(each.id, each.time, kind, each.value.item, seen_s=each.seen_s)
                 for each in records
+                for kind in ["tick" if each.value.done else "untick"]
             ]
 
     def _check_room(self, characters: int) -> None:

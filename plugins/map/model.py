@@ -5,7 +5,7 @@ import hashlib
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from live_objects import LimitExceeded, LiveObject, Map, MusterError, NotFound, Wire
+from live_objects import Area, LimitExceeded, LiveObject, Map, MusterError, NotFound, Wire, offers
 from plugins.map import geodesy, limits, shapes
 from plugins.map.coordinates import parse_place
 from plugins.map.features import (
@@ -94,6 +94,20 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
     def areas_at(self, place: Place) -> list[Feature]:
         point = _point(place)
         return [feature for feature in self.features.values() if feature.contains(point)]
+
+    @offers("areas")
+    async def areas(self, follow: bool) -> AsyncIterator[list[Area]]:
+        changed = asyncio.Event()
+        stop = self.watch(lambda _: changed.set())
+        try:
+            while True:
+                changed.clear()
+                yield [_area(each) for each in self.features.values() if each.kind == "area"]
+                if not follow:
+                    return
+                await changed.wait()
+        finally:
+            stop()
 
     def watch(self, callback: Callable[[set[str]], None]) -> Callable[[], None]:
         """Calls back with the ids of features added, changed or removed."""
@@ -290,6 +304,13 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
 
     def _log(self, verb: str, feature: Feature, **more: Any) -> None:
         self.record(f"{verb} {feature.kind}", feature=feature.id, name=feature.name[:80], **more)
+
+
+def _area(feature: Feature) -> Area:
+    def contains(lat: float, lon: float) -> bool:
+        return feature.contains(Point(lat, lon))
+
+    return Area(feature.id, feature.name, feature.fingerprint, contains)
 
 
 def _trail_id(wire: Wire) -> str:

@@ -1,0 +1,67 @@
+"""Alerts as text and as CSV. When following, an alert is printed again as its standing changes."""
+
+import asyncio
+import csv
+import io
+from collections.abc import AsyncIterator, Callable
+
+from live_objects import spreadsheet_text
+from plugins.alert import wording
+from plugins.alert.ledger import Alert
+from plugins.alert.model import Alerts
+from plugins.alert.records import SEVERITIES
+
+_HEADINGS = "time,id,severity,sender,text,topic,to,re,repeats,escalated,closed"
+_HEADINGS += ",acknowledged,received,not_reached\r\n"
+
+
+def write_text(alerts: Alerts, follow: bool) -> AsyncIterator[bytes]:
+    return _write(alerts, follow, "", _line)
+
+
+def write_csv(alerts: Alerts, follow: bool) -> AsyncIterator[bytes]:
+    return _write(alerts, follow, _HEADINGS, _row)
+
+
+async def _write(
+    alerts: Alerts, follow: bool, heading: str, word: Callable[[Alerts, Alert], str]
+) -> AsyncIterator[bytes]:
+    printed: dict[str, str] = {}
+    changed = asyncio.Event()
+    stop = alerts.subscribe(lambda _: changed.set())
+    try:
+        while True:
+            changed.clear()
+            now = {alert.id: word(alerts, alert) for alert in alerts.alerts}
+            if news := heading + "".join(
+                line for key, line in now.items() if printed.get(key) != line
+            ):
+                yield news.encode()
+            if not follow:
+                return
+            printed, heading = now, ""
+            await changed.wait()
+    finally:
+        stop()
+
+
+def _line(alerts: Alerts, alert: Alert) -> str:
+    answers = wording.answers(alerts, alert)
+    standing = [f"{how.lower()}: {', '.join(who)}" for how, who in answers.items() if who]
+    standing += ["escalated"] * alert.escalated + ["closed"] * alert.closed
+    standing += [f"repeats: {alert.repeats}"] * bool(alert.repeats)
+    return (
+        f"{wording.local_time(alert):%Y-%m-%d %H:%M:%S}  {SEVERITIES[alert.terms.severity]:8}  "
+        f"{alerts.sender_name(alert)}: {alert.text}  [{'; '.join(standing) or 'no recipients'}]\n"
+    )
+
+
+def _row(alerts: Alerts, alert: Alert) -> str:
+    terms, out = alert.terms, io.StringIO()
+    cells = [alert.id, SEVERITIES[terms.severity], alerts.sender_name(alert), alert.text]
+    cells += [terms.topic, terms.to, alert.re, str(alert.repeats)]
+    cells += [str(alert.escalated).lower(), str(alert.closed).lower()]
+    cells += ["; ".join(who) for who in wording.answers(alerts, alert).values()]
+    time = wording.local_time(alert).isoformat(timespec="milliseconds")
+    csv.writer(out).writerow([time, *map(spreadsheet_text, cells)])
+    return out.getvalue()

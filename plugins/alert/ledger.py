@@ -1,0 +1,130 @@
+"""The state of every alert, as it follows from the logs in whatever order they arrive."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from live_objects import Member, Record
+from plugins.alert.records import Interests, Mark, Sent, Terms
+
+AUTOMATIC = "auto"
+"""Begins the id of an alert from a wired object. A member's alerts begin with its own id."""
+_LAST_TIME = 32_503_680_000  # the year 3000, which every platform can turn into a date
+
+
+@dataclass(eq=False)
+class Alert:
+    """One alert. It is kept up to date. Members map to the seconds after which they did it."""
+
+    id: str
+    text: str = ""
+    terms: Terms = field(default_factory=Terms)
+    sender: Member | None = None
+    """None if a wired object raised it."""
+    source: str = ""
+    """The id of that object."""
+    re: str = ""
+    """The id of the alert that it follows up."""
+    time: float = 0.0
+    """By its writer's clock, for display."""
+    audience: frozenset[str] = frozenset()
+    """The ids of the members who qualified when it was sent."""
+    received: dict[Member, float] = field(default_factory=dict)
+    acknowledged: dict[Member, float] = field(default_factory=dict)
+    escalated: bool = False
+    _subject: str = ""
+    _order: tuple[Any, ...] = ()
+    _seen_s: float | None = None
+    _ended: bool = False
+    _closers: set[Member] = field(default_factory=set)
+    _repeats: set[str] = field(default_factory=set)
+
+    @property
+    def repeats(self) -> int:
+        return len(self._repeats)
+
+    @property
+    def closed(self) -> bool:
+        return any(map(self.is_steered_by, self._closers))
+
+    @property
+    def answered(self) -> bool:
+        if self.terms.needs == "anyone" or not self.acknowledged:
+            return bool(self.acknowledged)
+        return {each.id for each in self.acknowledged} >= self.recipients
+
+    @property
+    def recipients(self) -> set[str]:
+        """The ids of its audience, with those who qualified late."""
+        return {*self.audience, *(member.id for member in self.received)}
+
+    @property
+    def origin(self) -> str:
+        return self.sender.id if self.sender else self.source
+
+    def is_steered_by(self, member: Member) -> bool:
+        """Whether a member may follow it up and close it."""
+        return member == self.sender or member.role != "viewer"
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.alerts: dict[str, Alert] = {}
+        self.folded: set[str] = set()
+        """The ids of the repeats."""
+        self._early: dict[str, Alert] = {}  # marked by somebody, and yet to arrive here
+        self._interests: dict[Member, Record[Interests]] = {}
+
+    def interests(self, member: Member) -> Interests:
+        return self._interests[member].value if member in self._interests else Interests()
+
+    def learn_sent(self, records: Iterable[Record[Sent]], *, automatic: bool) -> list[Alert]:
+        """Returns the alerts that are new."""
+        new = []
+        for record in records:
+            sent = record.value
+            if not sent.id.startswith(AUTOMATIC if automatic else record.member.id):
+                continue
+            if sent.repeats:
+                self.folded.add(sent.id)
+                self._place(sent.repeats)._repeats.add(sent.id)
+                continue
+            alert = self._place(sent.id)
+            if sent.id not in self.alerts:
+                self.alerts[sent.id], alert._seen_s = self._early.pop(sent.id), record.seen_s
+                new.append(alert)
+            elif alert._order <= record.order:
+                continue  # another peer raised it too
+            alert.text, alert.terms, alert.re = _one_line(sent.text), sent.terms, sent.re
+            alert.sender, alert.source = (None, sent.source) if automatic else (record.member, "")
+            alert.time = record.time if 0 <= record.time < _LAST_TIME else 0.0
+            alert.audience = frozenset(sent.audience)
+            alert._subject, alert._order = sent.subject, record.order
+        return new
+
+    def learn_marks(self, records: Iterable[Record[Mark]]) -> None:
+        for record in records:
+            mark, member, alert = record.value, record.member, self._place(record.value.alert)
+            if mark.kind in ("received", "acknowledged"):
+                times = alert.received if mark.kind == "received" else alert.acknowledged
+                times[member] = min(mark.after_s, times.get(member, mark.after_s))
+            elif mark.kind == "closed":
+                alert._closers.add(member)
+            alert.escalated |= mark.kind == "escalated"
+            alert._ended |= mark.kind == "ended"
+
+    def learn_interests(self, records: Iterable[Record[Interests]]) -> None:
+        for record in records:
+            held = self._interests.get(record.member)
+            if held is None or held.order < record.order:
+                self._interests[record.member] = record
+
+    def _place(self, id: str) -> Alert:
+        return self.alerts.get(id) or self._early.setdefault(id, Alert(id))
+
+
+def _one_line(text: str) -> str:
+    """With nothing in it that a terminal would obey."""
+    return " ".join("".join(c if c.isprintable() or c == "\u200d" else " " for c in text).split())

@@ -1,0 +1,275 @@
+"""The Alerts object: what a script or the view can send, read and answer."""
+
+from __future__ import annotations
+
+import asyncio
+import secrets
+from collections.abc import Callable
+from functools import partial
+from hashlib import blake2b
+from typing import Any, TypeVar
+
+import msgspec
+
+from live_objects import (
+    Bookmarks,
+    Event,
+    LimitExceeded,
+    LiveObject,
+    Log,
+    Map,
+    Member,
+    MusterError,
+    NotAllowed,
+    Record,
+)
+from plugins.alert import limits, selectors
+from plugins.alert.audience import obstacle
+from plugins.alert.battery import report_battery
+from plugins.alert.delivery import Delivery
+from plugins.alert.ledger import AUTOMATIC, Alert, Ledger
+from plugins.alert.records import Interests, Mark, Sent, Terms
+from plugins.alert.sources import follow_wires
+
+T = TypeVar("T")
+
+_BRIEF_S = 2.0  # a command that ends sooner is spared the imports that a lasting peer needs
+
+
+class Alerts(
+    LiveObject,
+    type="alert",
+    label="Alerts",
+    icon="ph.bell-ringing",
+    size=(420, 460),
+    always_open=True,
+):
+    """Warn exactly those who need to know, and see who has answered.
+
+    `terms` are `to`, `severity`, `topic`, `lifetime_s`, `escalate_after_s`, `escalate_to`, `needs`.
+    """
+
+    sent = Log(Sent, role="viewer")
+    raised = Log(Sent)
+    marks = Log(Mark, role="viewer")
+    interests = Log(Interests, role="viewer")
+    settings = Map()
+    bookmarks = Bookmarks()
+    accepts = ("events",)
+
+    def opened(self) -> None:
+        self._ledger, self._delivery = Ledger(), Delivery(self)
+        self._names: dict[str, str] = {}
+        _follow(self.marks, self._ledger.learn_marks)
+        _follow(self.interests, self._ledger.learn_interests)
+        _follow(self.sent, partial(self._learn, automatic=False))
+        _follow(self.raised, partial(self._learn, automatic=True))
+
+    async def run(self) -> None:
+        self.subscribe(lambda _: self._delivery.stir())
+        self.team.subscribe(lambda topic: self._names.clear() if topic == "objects" else None)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._delivery.run())
+            tasks.create_task(follow_wires(self))
+            await asyncio.sleep(_BRIEF_S)
+            selectors.parser()  # now, or the first alert would wait for it
+            await report_battery(self.team)
+
+    def search_text(self) -> str:
+        return "\n".join(alert.text for alert in self.alerts)
+
+    # Reading
+
+    @property
+    def alerts(self) -> list[Alert]:
+        """All that were ever sent, to anybody, in one order on every peer."""
+        return sorted(self._ledger.alerts.values(), key=lambda alert: alert._order)
+
+    @property
+    def inbox(self) -> list[Alert]:
+        """The living alerts that have reached this member."""
+        return [alert for alert in self._delivery.living if self.team.me in alert.received]
+
+    def find(self, id: str) -> Alert | None:
+        return self._ledger.alerts.get(id)
+
+    def left_s(self, alert: Alert) -> float:
+        """How long it has to live."""
+        return self._delivery.left_s(alert)
+
+    def sender_name(self, alert: Alert) -> str:
+        if alert.sender:
+            return alert.sender.name
+        if not self._names:
+            self._names = {i.id: i.name for i in self.team.objects() + self.team.objects(True)}
+        return self._names.get(alert.source, "A rule")
+
+    # Sending
+
+    def audience(self, text: str = "", **terms: Any) -> list[Member]:
+        """Whom an alert from this member would reach now."""
+        left_out = self.left_out(text, **terms)
+        return [member for member in self.team.members if member not in left_out]
+
+    def left_out(self, text: str = "", *, source: str = "", **terms: Any) -> dict[Member, str]:
+        """Whom it would not reach, and why. With `source`, one from the object with that id."""
+        sender = None if source else self.team.me
+        draft = Alert("", text, Terms.checked(terms), sender, source)
+        reasons = {member: obstacle(self, draft, member) for member in self.team.members}
+        return {member: reason for member, reason in reasons.items() if reason}
+
+    def send(self, text: str, **terms: Any) -> Alert:
+        """Raise an alert. One that repeats a recent one only counts towards it, and returns it."""
+        return self._send(text, Terms.checked(terms), "")
+
+    def follow_up(self, alert: Alert, text: str, *, close: bool = False) -> Alert:
+        """Tell an alert's audience more, whatever has become of their attributes."""
+        alert = self.find(alert.re) or alert
+        self._check_steering(alert)
+        old = alert.terms
+        terms = Terms(severity=1 if close else old.severity, lifetime_s=old.lifetime_s)
+        update = self._send(text, msgspec.structs.replace(terms, topic=old.topic), alert.id)
+        if close:
+            self.close(alert)
+        return update
+
+    def close(self, alert: Alert) -> None:
+        """End an alert for everybody, before its time."""
+        self._check_steering(alert)
+        if not alert.closed:
+            self._mark(alert, "closed", by_hand=True)
+
+    async def listen(self, source: LiveObject, **terms: Any) -> None:
+        """Raise an alert for each event of `source` from now on, as wiring it does."""
+        checked = Terms.checked(terms)
+        if reason := self.misfit(source):
+            raise MusterError(reason)
+        self.bookmarks.keep_only([wire.source for wire in self.wires])
+        await self.team.caught_up(source)
+        await self.bookmarks.place(source, "events")
+        with self.step():
+            self.settings[f"terms/{source.id}"] = msgspec.to_builtins(checked)
+            self.wire(source)
+
+    def misfit(self, source: LiveObject) -> str | None:
+        if len({source.id, *(wire.source for wire in self.wires)}) > limits.SOURCES:
+            return f"{self.name} listens to {limits.SOURCES} objects already."
+        return super().misfit(source)
+
+    def terms_for(self, source: str) -> Terms:
+        """The terms of the alerts that a wired object raises."""
+        try:
+            return msgspec.convert(self.settings.get(f"terms/{source}", {}), Terms)
+        except msgspec.ValidationError:
+            return Terms()
+
+    @property
+    def repeat_s(self) -> float:
+        """For this long, the same alert from the same sender is counted and not sent."""
+        seconds = self.settings.get("repeat_s")
+        sound = isinstance(seconds, int | float) and 0 <= seconds <= limits.LIFETIME_S
+        return float(seconds) if sound else limits.REPEAT_S  # type: ignore[arg-type]
+
+    @repeat_s.setter
+    def repeat_s(self, seconds: float) -> None:
+        if not 0 <= seconds <= limits.LIFETIME_S:
+            raise MusterError("Repeats can be held back for up to a week.")
+        self.settings["repeat_s"] = float(seconds)
+
+    # Receiving
+
+    def acknowledge(self, alert: Alert) -> None:
+        if self.team.me not in alert.received:
+            raise NotAllowed("That alert has not reached you, so you cannot acknowledge it.")
+        if self.team.me not in alert.acknowledged:
+            self._mark(alert, "acknowledged", by_hand=True)
+
+    def interests_of(self, member: Member) -> Interests:
+        return self._ledger.interests(member)
+
+    def set_interests(self, about: str = "", senders: str = "") -> None:
+        """Take only alerts that fit `about`, from senders whose attributes fit `senders`."""
+        for selector in (about, senders):
+            selectors.parse(selector)
+        if (interests := Interests(about, senders)) != self.interests_of(self.team.me):
+            self.interests.append(interests)
+            self.interests.commit()
+
+    # For `delivery` and `sources`
+
+    def _mark(self, alert: Alert, kind: Any, *, by_hand: bool = False) -> None:
+        after_s = round(self._delivery.ages.of(alert) or 0.0, 3)
+        self.marks.append(Mark(alert.id, kind, after_s))
+        if kind != "ended":
+            self.record(f"alert {kind}", after_s, re=alert.id, automatic=not by_hand)
+        self.marks.commit()
+
+    def _is_new(self, source: str, event: Event) -> bool:
+        key = AUTOMATIC + _digest(source, event.id)
+        if event.kind == "withdrawn":
+            return key in self._ledger.alerts and not self._ledger.alerts[key].closed
+        return key not in self._ledger.alerts and key not in self._ledger.folded
+
+    def _act_on(self, source: str, event: Event) -> None:
+        text = _encodable(event.text.strip() or event.kind)[: limits.TEXT_CHARS]
+        key, terms = AUTOMATIC + _digest(source, event.id), self.terms_for(source)
+        if event.kind == "withdrawn":
+            self._mark(self._ledger.alerts[key], "closed")
+            return
+        subject = _digest(event.kind, event.subject or text)
+        sent = Sent(key, text, terms, source=source, subject=subject)
+        recent = self._delivery.recent(source, 60)
+        flood = recent[-1] if len(recent) >= limits.PER_MINUTE else None
+        self._write(self.raised, sent, None, self._repeated(source, subject) or flood)
+
+    def _send(self, text: str, terms: Terms, re: str) -> Alert:
+        if not (text := _encodable(text.strip())):
+            raise MusterError("The alert is empty. Say what is wrong.")
+        if len(text) > limits.TEXT_CHARS:
+            raise LimitExceeded(f"An alert holds at most {limits.TEXT_CHARS} characters.")
+        me, subject = self.team.me, _digest(text.casefold(), terms.to, str(terms.severity), re)
+        sent = Sent(me.id + secrets.token_hex(8), text, terms, re=re, subject=subject)
+        repeated = self._repeated(me.id, subject)
+        if not repeated and len(self._delivery.recent(me.id, 60)) >= limits.PER_MINUTE:
+            raise LimitExceeded(f"You can send {limits.PER_MINUTE} alerts a minute. Wait a little.")
+        if not repeated or repeated.repeats < limits.REPEATS:
+            self._write(self.sent, sent, me, repeated)
+        return repeated or self._ledger.alerts[sent.id]
+
+    def _repeated(self, origin: str, subject: str) -> Alert | None:
+        recent = self._delivery.recent(origin, self.repeat_s)
+        return next((a for a in recent if a._subject == subject and self.left_s(a)), None)
+
+    def _write(
+        self, log: Log[Sent], sent: Sent, sender: Member | None, repeated: Alert | None
+    ) -> None:
+        if repeated:
+            log.append(Sent(sent.id, "", Terms(), repeats=repeated.id))
+            self.record("alert repeated", re=repeated.id, automatic=not sender)
+        else:
+            draft = Alert(sent.id, sent.text, sent.terms, sender, sent.source, sent.re)
+            reached = tuple(m.id for m in self.team.members if not obstacle(self, draft, m))
+            log.append(msgspec.structs.replace(sent, audience=reached))
+            told = {"id": sent.id, "text": sent.text[:200], **({"re": sent.re} if sent.re else {})}
+            self.record("alert sent", sent.terms.severity, automatic=not sender, **told)
+        log.commit()
+
+    def _learn(self, records: list[Record[Sent]], *, automatic: bool) -> None:
+        self._delivery.admit(self._ledger.learn_sent(records, automatic=automatic))
+
+    def _check_steering(self, alert: Alert) -> None:
+        if not alert.is_steered_by(self.team.me):
+            raise NotAllowed("Only its sender or an editor can follow up or close an alert.")
+
+
+def _follow(log: Log[T], learn: Callable[[list[Record[T]]], None]) -> None:
+    learn(list(log))
+    log.subscribe(learn)
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _digest(*parts: str) -> str:
+    return blake2b("\0".join(parts).encode(errors="replace"), digest_size=10).hexdigest()

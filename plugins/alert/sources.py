@@ -1,0 +1,60 @@
+"""Raises an alert for each new event of each wired object. Every editor's peer is ready to."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import aclosing, suppress
+from typing import TYPE_CHECKING
+
+from live_objects import Change, MusterError
+from plugins.alert import limits
+
+if TYPE_CHECKING:
+    from plugins.alert.model import Alerts
+
+
+async def follow_wires(alerts: Alerts) -> None:
+    following: dict[str, asyncio.Task[None]] = {}
+    changed, wired_here = asyncio.Event(), False
+
+    def hear(change: Change) -> None:
+        nonlocal wired_here
+        if change.part == "wires":
+            wired_here |= change.local
+            changed.set()
+
+    stops = [
+        alerts.subscribe(hear),
+        alerts.team.subscribe(lambda topic: changed.set() if topic != "saving" else None),
+    ]
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                changed.clear()
+                wires = alerts.wires if alerts.writable and not alerts.trashed else []
+                wanted = [wire.source for wire in wires[: limits.SOURCES]]
+                for source in following.keys() - set(wanted):
+                    following.pop(source).cancel()
+                    alerts.bookmarks.keep_only(wanted)
+                for source in wanted:
+                    if source not in following:
+                        following[source] = tasks.create_task(_follow(alerts, source, wired_here))
+                wired_here = False
+                await changed.wait()
+    finally:
+        for stop in stops:
+            stop()
+
+
+async def _follow(alerts: Alerts, source_id: str, wired_here: bool) -> None:
+    with suppress(MusterError):  # this laptop lacks the source's plugin, so a teammate's does it
+        source = await alerts.team.get(source_id, timeout=None)
+        if wired_here:
+            await alerts.bookmarks.place(source, "events")
+        async with aclosing(alerts.bookmarks.follow(source, "events")) as batches:
+            async for events in batches:
+                if any(alerts._is_new(source_id, event) for event in events):
+                    await alerts.my_turn()
+                for event in events:
+                    if alerts._is_new(source_id, event):
+                        alerts._act_on(source_id, event)

@@ -1,0 +1,1 @@
+"""The Alerts tile and its dialogs."""

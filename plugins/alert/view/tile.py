@@ -1,0 +1,166 @@
+"""The Alerts tile: every alert with who has answered it, and the ways to send one."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QScrollArea, QVBoxLayout, QWidget
+
+from live_objects import MusterError, Tile
+from plugins.alert import limits, wording
+from plugins.alert.audience import obstacle
+from plugins.alert.ledger import Alert
+from plugins.alert.model import Alerts
+from plugins.alert.records import SEVERITIES
+from plugins.alert.view.composer import Composer, FollowUp
+from plugins.alert.view.pieces import button, label
+from plugins.alert.view.preferences import AttributesSheet, InterestsSheet
+
+_EDGES = {1: "palette(highlight)", 2: "#e09a1a", 3: "palette(bright-text)"}
+_EMPTY = "No alerts so far.\nSend one, or drop a rule here to have it raise them."
+
+
+class Card(QFrame):
+    def __init__(self, alerts: Alerts, tile: Tile, alert: Alert) -> None:
+        super().__init__()
+        self._alerts, self._tile, self.alert = alerts, tile, alert
+        self.setObjectName("alert")
+        self._edge = ""
+        self.text, self.origin = label(bold=True), label(tone="quiet")
+        self.standing, self.answers = label(tone="quiet"), label()
+        self.acknowledge = button(
+            "Acknowledge", partial(self._do, alerts.acknowledge), primary=True
+        )
+        self.follow_up = button("Follow up…", lambda: FollowUp(alerts, tile, alert).open())
+        self.end = button("End", partial(self._do, alerts.close))
+        self._buttons = QWidget()
+        buttons = QHBoxLayout(self._buttons)
+        buttons.setContentsMargins(0, 4, 0, 0)
+        for each in (self.acknowledge, self.follow_up, self.end):
+            buttons.addWidget(each)
+        buttons.addStretch(1)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(12, 8, 8, 8)
+        column.setSpacing(2)
+        for widget in (self.text, self.origin, self.standing, self.answers, self._buttons):
+            column.addWidget(widget)
+
+    def refresh(self) -> None:
+        alerts, alert, me = self._alerts, self.alert, self._alerts.team.me
+        left_s, terms = alerts.left_s(alert), alert.terms
+        self.text.setText(alert.text)
+        self.origin.setText(wording.provenance(alerts, alert))
+        mine = me in alert.received or me == alert.sender
+        reason = None if mine or not left_s else obstacle(alerts, alert, me)
+        standing = [
+            SEVERITIES[terms.severity].title(),
+            terms.topic,
+            f"to {terms.to}" if terms.to else "",
+            f"{wording.duration(left_s)} left" if left_s else "over",
+            "not for you" if reason else "",
+        ]
+        self.standing.setText(" · ".join(filter(None, standing)))
+        groups = wording.answers(alerts, alert).items()
+        lines = [f"{how}: {', '.join(who)}" for how, who in groups if who]
+        self.answers.setText("\n".join(lines) or "It has reached nobody.")
+        waiting = bool(left_s) and me in alert.received and me not in alert.acknowledged
+        steering = alert.is_steered_by(me) and not (alert.re or alert.closed or me.removed)
+        self.acknowledge.setVisible(waiting)
+        self.follow_up.setVisible(steering)
+        self.end.setVisible(steering and bool(left_s))
+        self._buttons.setVisible(waiting or steering)
+        edge = _EDGES[3 if alert.escalated else terms.severity] if left_s else "palette(dark)"
+        if edge != self._edge:
+            self._edge = edge
+            self.setStyleSheet(
+                f"#alert {{ background: palette(alternate-base); border-left: 4px solid {edge}; }}"
+            )
+
+    def _do(self, act: Callable[[Alert], None]) -> None:
+        try:
+            act(self.alert)
+        except MusterError as error:
+            self._tile.notify(str(error))
+
+
+class AlertsView(QWidget):
+    def __init__(self, alerts: Alerts, tile: Tile) -> None:
+        super().__init__()
+        self._alerts, self._tile = alerts, tile
+        self.cards: dict[str, Card] = {}
+        self.new = button("New alert…", lambda: Composer(alerts, tile).open(), primary=True)
+        self.settings = button("Settings", self._offer_settings)
+        bar = QHBoxLayout()
+        bar.setContentsMargins(12, 8, 12, 8)
+        bar.addWidget(self.new)
+        bar.addStretch(1)
+        bar.addWidget(self.settings)
+        self.empty = label(_EMPTY, tone="quiet")
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        inside = QWidget()
+        self._list = QVBoxLayout(inside)
+        self._list.setContentsMargins(12, 0, 12, 12)
+        self._list.setSpacing(8)
+        self._list.addStretch(1)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll.setWidget(inside)
+        self._scroll.viewport().setAutoFillBackground(False)
+        inside.setAutoFillBackground(False)
+        whole = QVBoxLayout(self)
+        whole.setContentsMargins(0, 0, 0, 0)
+        whole.setSpacing(0)
+        whole.addLayout(bar)
+        whole.addWidget(self.empty, 1)
+        whole.addWidget(self._scroll, 1)
+
+        # The banner is in more of a hurry than this list, which also has times to count down.
+        self._soon = QTimer(self, singleShot=True, interval=80)
+        self._ticker = QTimer(self, interval=1000)
+        for timer in (self._soon, self._ticker):
+            timer.timeout.connect(self._refresh)
+            tile.hold(timer.stop)
+        tile.hold(alerts.subscribe(lambda _: self._soon.isActive() or self._soon.start()))
+        self._ticker.start()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if self.cards and not self._tile.visible:
+            return
+        alerts = self._alerts
+        listed = sorted(alerts.alerts, key=lambda a: bool(alerts.left_s(a)))[::-1][: limits.LISTED]
+        for key in self.cards.keys() - {alert.id for alert in listed}:
+            self._list.removeWidget(card := self.cards.pop(key))
+            card.deleteLater()
+        for place, alert in enumerate(listed):
+            if alert.id not in self.cards:
+                self.cards[alert.id] = Card(alerts, self._tile, alert)
+            if self._list.indexOf(card := self.cards[alert.id]) != place:
+                self._list.insertWidget(place, card)
+            card.refresh()
+        self.empty.setVisible(not listed)
+        self._scroll.setVisible(bool(listed))
+
+    def _offer_settings(self) -> None:
+        alerts, tile, menu = self._alerts, self._tile, QMenu(self._tile.window())
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("What reaches me…", lambda: InterestsSheet(alerts, tile).open())
+        menu.addAction("Attributes…", lambda: AttributesSheet(alerts, tile).open())
+        if alerts.writable:
+            repeats = menu.addMenu("Count repeats as one for")
+            for seconds in (0, 10, 60, 300, 1800):
+                action = repeats.addAction(wording.duration(seconds) if seconds else "No time")
+                action.setCheckable(True)
+                action.setChecked(alerts.repeat_s == seconds)
+                action.triggered.connect(lambda *_, s=seconds: setattr(alerts, "repeat_s", s))
+            names = {info.id: info.name.replace("&", "&&") for info in alerts.team.objects()}
+            for source in (wire.source for wire in alerts.wires if wire.source in names):
+                menu.addAction(f"Alerts from {names[source]}…", partial(self._edit_terms, source))
+        menu.popup(self.cursor().pos())
+
+    def _edit_terms(self, source: str) -> None:
+        async def edit() -> None:
+            Composer(self._alerts, self._tile, await self._alerts.team.get(source)).open()
+
+        self._tile.spawn(edit())

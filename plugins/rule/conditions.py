@@ -1,0 +1,132 @@
+"""What a rule can watch for. The bounds here are checked on whatever a teammate wrote."""
+
+from collections.abc import Mapping
+from hashlib import blake2b
+from typing import Annotated, cast
+
+import msgspec
+from msgspec import Meta, Struct
+
+from live_objects import Event, MusterError
+from plugins.rule import limits
+
+Text = Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
+Seconds = Annotated[float, Meta(ge=0, le=limits.DURATION_S)]
+Wait = Annotated[float, Meta(ge=0.1, le=limits.DURATION_S)]
+
+
+class Limit(Struct, frozen=True, tag="limit"):
+    source: Text
+    channel: Text
+    above: bool
+    limit: Annotated[float, Meta(ge=-1e300, le=1e300)]
+    for_s: Seconds = 0.0
+    margin: Annotated[float, Meta(ge=0, le=1e300)] = 0.0
+    """How far the value must come back before the rule can match again."""
+
+
+class Silence(Struct, frozen=True, tag="silence"):
+    source: Text
+    for_s: Wait
+
+
+class Crossing(Struct, frozen=True, tag="crossing"):
+    source: Text
+    """The map."""
+    area: Text
+    name: Text
+    """The area's name when it was chosen."""
+    entering: bool
+    tracker: Text = ""
+    """A feed, or else every feed that is wired to the map."""
+
+
+class Happening(Struct, frozen=True, tag="event"):
+    source: Text
+    containing: Text = ""
+
+    def fits(self, event: Event) -> bool:
+        undone = event.kind in ("untick", "withdrawn")
+        return not undone and self.containing.casefold() in event.text.casefold()
+
+
+class Sequel(Struct, frozen=True, tag="sequel"):
+    first: Happening
+    second: Happening
+    within_s: Wait
+    missing: bool
+    """Whether it is the lack of the second that matches."""
+    paired: bool = False
+    """Whether the two must have one subject."""
+    patience_s: Annotated[float, Meta(ge=0, le=600)] = 5.0
+    """How long to wait for a second that happened in time, and is delivered late."""
+
+
+Condition = Limit | Silence | Crossing | Happening | Sequel
+
+_WANTED = {
+    "limit": "a finite number",
+    "margin": "zero or more",
+    "for_s": "up to a week, and at least 0.1 s for silence",
+    "within_s": "from 0.1 s to a week",
+    "patience_s": "from 0 to 600 s",
+}
+
+
+def read(stored: object) -> Condition | None:
+    try:
+        return cast(Condition, msgspec.convert(stored, Condition))
+    except msgspec.ValidationError:
+        return None
+
+
+def checked(condition: Condition) -> Condition:
+    try:
+        return cast(Condition, msgspec.convert(msgspec.to_builtins(condition), Condition))
+    except msgspec.ValidationError as error:
+        name = str(error).rpartition(".")[2].rstrip("`")
+        wanted = _WANTED.get(name, f"a text of at most {limits.TEXT_CHARS} characters")
+        raise MusterError(f"The rule's {name} must be {wanted}.") from None
+
+
+def sources(condition: Condition) -> list[str]:
+    if isinstance(condition, Sequel):
+        return list(dict.fromkeys([condition.first.source, condition.second.source]))
+    if isinstance(condition, Crossing) and condition.tracker:
+        return [condition.source, condition.tracker]
+    return [condition.source]
+
+
+def digest(*parts: object) -> str:
+    return blake2b(msgspec.msgpack.encode(parts), digest_size=10).hexdigest()
+
+
+def describe(condition: Condition, names: Mapping[str, str]) -> str:
+    def name(source: str) -> str:
+        return names.get(source, "a missing object")
+
+    def event(happening: Happening) -> str:
+        what = f"“{happening.containing}”" if happening.containing else "anything"
+        return f"{what} in {name(happening.source)}"
+
+    match condition:
+        case Limit(source, channel, above, limit, for_s):
+            held = f" for {duration(for_s)}" if for_s else ""
+            return f"{channel} in {name(source)} is {'above' if above else 'below'} {limit:g}{held}"
+        case Silence(source, for_s):
+            return f"{name(source)} is silent for {duration(for_s)}"
+        case Crossing(source, _, area, entering, tracker):
+            who = name(tracker) if tracker else f"anybody on {name(source)}"
+            return f"{who} {'enters' if entering else 'leaves'} {area}"
+        case Happening():
+            return f"there is {event(condition)}"
+        case Sequel(first, second, within_s, missing):
+            verb = "is not followed" if missing else "is followed"
+            return f"{event(first)} {verb} within {duration(within_s)} by {event(second)}"
+
+
+def duration(seconds: float) -> str:
+    for size, unit in ((3600, "h"), (60, "min")):
+        if seconds >= size and seconds % size == 0:
+            return f"{seconds / size:g} {unit}"
+    return f"{seconds:g} s"

@@ -1,0 +1,204 @@
+"""A derived feed. It stores only its formula: each peer works the rows out as they are read."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, suppress
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from live_objects import LimitExceeded, LiveObject, Map, MusterError, NotFound, Series, offers
+from plugins.rule import formulas, limits
+from plugins.rule.conditions import Text, digest
+from plugins.rule.formulas import Channel
+from plugins.rule.outcomes import printable
+from plugins.rule.upstream import upstream
+
+
+class _Definition(Struct, frozen=True):
+    formula: Annotated[str, Meta(max_length=limits.FORMULA_CHARS)] = ""
+    feeds: Annotated[tuple[Text, ...], Meta(max_length=limits.FORMULA_CHARS)] = ()
+    """For each channel in the formula, its feed's id, so that a feed can be renamed."""
+    channel: Text = "value"
+    unit: Text = ""
+
+
+class DerivedFeed(
+    LiveObject, type="derived", label="Derived feed", icon="ph.function", size=(420, 320)
+):
+    """Scale, smooth or combine feeds with a formula."""
+
+    settings = Map()
+    accepts = ("series",)
+
+    async def define(
+        self, formula: str, *feeds: LiveObject, channel: str = "value", unit: str = ""
+    ) -> None:
+        """Set the formula, over `feeds` and those wired in already. `channel` names the result."""
+        if not channel.strip() or max(len(channel), len(unit)) > limits.TEXT_CHARS:
+            raise LimitExceeded(f"A channel's name has 1 to {limits.TEXT_CHARS} characters.")
+        named = _channels(formula)
+        for feed in feeds:
+            if reason := self.misfit(feed):
+                raise MusterError(reason)
+        wired = [await self.team.get(wire.source) for wire in self.wires]
+        choices = list(dict.fromkeys([*feeds, *wired]))
+        ids = tuple([(await _feed_of(each, choices)).id for each in named])
+        await upstream(self, dict.fromkeys(ids), wait=False)
+        definition = _Definition(formula.strip(), ids, channel.strip(), unit.strip())
+        with self.step():
+            for feed in feeds:
+                self.wire(feed)
+            self.settings["definition"] = msgspec.to_builtins(definition)
+        self.record("formula set", formula=definition.formula)
+
+    @property
+    def formula(self) -> str:
+        return self._definition.formula
+
+    @property
+    def channel(self) -> str:
+        return printable(self._definition.channel)
+
+    @property
+    def unit(self) -> str:
+        return printable(self._definition.unit)
+
+    @property
+    def inputs(self) -> list[str]:
+        """The ids of the feeds that its formula names."""
+        return list(dict.fromkeys(self._definition.feeds))
+
+    @property
+    def edition(self) -> str:
+        """Changes with anything that changes its rows."""
+        return digest(self._definition, self._is_wired)
+
+    def search_text(self) -> str:
+        return f"{self.formula}\n{self.channel}"
+
+    @offers("series")
+    async def series(self, follow: bool = False) -> AsyncIterator[Series]:
+        """Its rows. A reader that follows gets a new formula's from where the old one's ended."""
+        if not follow:
+            async with aclosing(self._rows(False)) as batches:
+                async for series in batches:
+                    yield series
+            return
+        edited, latest = asyncio.Event(), None
+
+        def hear(_: object) -> None:
+            if self.edition != edition:
+                edited.set()
+
+        edition, stop = self.edition, self.subscribe(hear)
+        try:
+            while True:
+                edition, since = self.edition, latest
+                edited.clear()
+                async with aclosing(_until(edited, self._rows(True))) as batches:
+                    async for series in batches:
+                        if since is not None:
+                            if not (later := series.time > since).any():
+                                continue
+                            series, since = self._series(series, later), None
+                        latest = series.time[-1]
+                        yield series
+        finally:
+            stop()
+
+    @property
+    def _definition(self) -> _Definition:
+        try:
+            return msgspec.convert(self.settings.get("definition", {}), _Definition)
+        except msgspec.ValidationError:
+            return _Definition()
+
+    @property
+    def _is_wired(self) -> bool:
+        return set(self.inputs) <= {wire.source for wire in self.wires}
+
+    def _series(self, series: Series, rows: object) -> Series:
+        columns = {name: values[rows] for name, values in series.columns.items()}
+        return Series(series.time[rows], columns, series.units, series.relative)
+
+    async def _rows(self, follow: bool) -> AsyncGenerator[Series, None]:
+        from plugins.rule.joining import derive
+
+        definition, name, unit = self._definition, self.channel, self.unit
+        if not definition.formula or not self._is_wired:
+            return
+        named = _channels(definition.formula)
+        if len(named) != len(definition.feeds):
+            raise MusterError(f"The formula of {self.name} is damaged. Set it again.")
+        found = {each.id: each for each in await upstream(self, self.inputs, wait=follow)}
+        if not found.keys() >= set(definition.feeds):
+            raise MusterError(f"The formula of {self.name} is damaged. Set it again.")
+        feeds = {channel: found[key] for channel, key in zip(named, definition.feeds, strict=True)}
+        for feed in dict.fromkeys(feeds.values()):
+            await self.team.caught_up(feed)
+        async with aclosing(derive(formulas.parse(definition.formula), feeds, follow)) as batches:
+            async for times, values, relative in batches:
+                yield Series(times, {name: values}, {name: unit} if unit else {}, relative)
+
+
+async def channels_of(feed: LiveObject) -> dict[str, str]:
+    """The units of the channels of numbers that a feed has sent, by name."""
+    if isinstance(feed, DerivedFeed):
+        return {feed.channel: feed.unit}
+    units = {}
+    async for series in feed.read("series", follow=False):
+        numbers = (name for name, values in series.columns.items() if not isinstance(values, list))
+        units.update({name: series.units.get(name, "") for name in numbers})
+    return units
+
+
+def _channels(formula: str) -> list[Channel]:
+    if not (named := list(dict.fromkeys(formulas.channels(formulas.parse(formula))))):
+        raise MusterError("The formula names no channel of any feed.")
+    return named
+
+
+async def _feed_of(channel: Channel, feeds: list[LiveObject]) -> LiveObject:
+    """A feed that has sent nothing yet is trusted to have the channel."""
+    if not feeds:
+        raise MusterError("The formula has no feed. Drop one on it first.")
+    if channel.feed:
+        feeds = [each for each in feeds if each.name.casefold() == channel.feed.casefold()]
+        if not feeds:
+            raise NotFound(f"No feed called “{channel.feed}” is wired to this one.")
+    known = {feed: await channels_of(feed) for feed in feeds}
+    fitting = [feed for feed in feeds if channel.name in known[feed]]
+    fitting = fitting or [feed for feed in feeds if not known[feed]]
+    if not fitting:
+        names = ", ".join(sorted({name for each in known.values() for name in each})[:20])
+        raise NotFound(f"There is no channel “{channel.name}”. Choose from: {names}.")
+    if len(fitting) > 1:
+        example = f"{formulas.quote(fitting[0].name)}.{formulas.quote(channel.name)}"
+        raise MusterError(f"Several feeds may have “{channel.name}”. Name one, as in {example}.")
+    return fitting[0]
+
+
+async def _until(
+    event: asyncio.Event, batches: AsyncGenerator[Series, None]
+) -> AsyncGenerator[Series, None]:
+    """The batches that come before the event is set. It does not end sooner."""
+    happened = asyncio.ensure_future(event.wait())
+    read = asyncio.ensure_future(anext(batches, None))
+    try:
+        while True:
+            await asyncio.wait([happened, read], return_when=asyncio.FIRST_COMPLETED)
+            if happened.done() or (series := read.result()) is None:
+                break
+            yield series
+            read = asyncio.ensure_future(anext(batches, None))
+        await happened
+    finally:
+        happened.cancel()
+        read.cancel()
+        with suppress(asyncio.CancelledError, MusterError):
+            await read
+        await batches.aclose()

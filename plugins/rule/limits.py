@@ -1,0 +1,14 @@
+"""Every bound on rules and derived feeds."""
+
+TEXT_CHARS = 200
+DURATION_S = 7 * 86_400.0
+MATCH_INTERVAL_S = 1.0  # between two matches of a limit, by the feed's own times
+OPEN_ATTEMPTS = 1000  # events that wait for their sequel; the oldest gives way
+TRACKERS = 64
+UPSTREAM = 64  # objects that feed one rule or formula, counted once for each way that they do
+
+FORMULA_CHARS = 500
+FORMULA_DEPTH = 32
+WINDOW_ROWS = 100_000
+ROWS_A_TURN = 16_384  # so that a long history never holds up the event loop
+LISTED = 100

@@ -1,0 +1,204 @@
+"""The form that sets a rule. It offers only what the wired objects make possible."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
+
+from live_objects import LiveObject, MusterError, Tile, Wire
+from plugins.rule.conditions import Condition, Crossing, Happening, Limit, Sequel, Silence
+from plugins.rule.derived import channels_of
+from plugins.rule.model import Rule
+from plugins.rule.view.fields import Choice, Entry, Words, button, form_of, wired_into
+
+# Each kind's words, and the ports that its first input may have.
+_KINDS = {
+    "above": ("A value is above a limit", {"series"}),
+    "below": ("A value is below a limit", {"series"}),
+    "entering": ("Somebody enters an area", {"areas"}),
+    "leaving": ("Somebody leaves an area", {"areas"}),
+    "event": ("Something happens", {"events"}),
+    "followed": ("A, then B within a time", {"events"}),
+    "missing": ("A, and no B within a time", {"events"}),
+    "silent": ("It is silent for a time", {"series", "events"}),
+}
+_SEVERITIES = {0: "No alert", 1: "Notice", 2: "Warning", 3: "Critical"}
+
+
+class RuleForm(QWidget):
+    done = Signal()
+
+    def __init__(self, rule: Rule, tile: Tile) -> None:
+        super().__init__()
+        self._rule, self._tile = rule, tile
+        self._wired: dict[str, LiveObject] = {}
+        self._details: dict[str, dict[str, str]] = {}  # each input's channels or areas
+        self._terms: dict[str, Any] = {}
+        self.kind, self.source = Choice("When"), Choice("In")
+        self.channel, self.limit = Choice("Channel"), Entry("Limit")
+        self.channel.setEditable(True)
+        self.held = Entry("For", hint="At once. Or, say: 10 s")
+        self.margin = Entry("Margin", hint="How far it must recover to match again")
+        self.quiet = Entry("Silent for", "30 s")
+        self.area, self.tracker = Choice("Area"), Choice("Who")
+        self.first = Entry("Containing", hint="Any text")
+        self.second_source, self.second = Choice("Then in"), Entry("B containing", hint="Any text")
+        self.within = Entry("Within", "30 s")
+        self.paired = QCheckBox("Both about the same thing")
+        self.severity, self.to = (
+            Choice("Alert", _SEVERITIES),
+            Entry("To", hint="Everybody", most=500),
+        )
+        self.severity.choose(2)
+        self.message = Entry("Message", hint="Optional, such as what to do")
+        limit = [self.channel, self.limit, self.held, self.margin]
+        sequel = [self.first, self.second_source, self.second, self.within, self.paired]
+        self._fields: dict[str, list[Any]] = {
+            "above": limit,
+            "below": limit,
+            "entering": [self.area, self.tracker],
+            "leaving": [self.area, self.tracker],
+            "followed": sequel,
+            "missing": sequel,
+            "event": [self.first],
+            "silent": [self.quiet],
+        }
+        self._optional: list[Any] = [*limit, self.quiet, self.area, self.tracker, *sequel]
+        ends = [self.severity, self.to, self.message]
+        self._form = form_of([self.kind, self.source, *self._optional, *ends])
+        self.problem = Words(tone="danger")
+        self.cancel = button("Cancel", self.done.emit)
+        self.start = button("Start watching", lambda: tile.spawn(self._apply()), primary=True)
+        buttons = QHBoxLayout()
+        buttons.addStretch(1)
+        buttons.addWidget(self.cancel)
+        buttons.addWidget(self.start)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(12, 12, 12, 12)
+        column.addLayout(self._form)
+        column.addWidget(self.problem)
+        column.addStretch(1)
+        column.addLayout(buttons)
+        self.problem.hide()
+        for choice in (self.kind, self.source, self.severity):
+            choice.activated.connect(self.arrange)
+
+    @property
+    def lacks_choices(self) -> bool:
+        return not all(self._details.values())
+
+    async def survey(self) -> None:
+        """Look at what is wired in."""
+        wired = await wired_into(self._rule)
+        for key, obj in wired.items():
+            if "areas" in obj.offered():
+                async for areas in obj.read("areas", follow=False):
+                    self._details[key] = {area.id: area.name or "Unnamed area" for area in areas}
+            elif "series" in obj.offered():
+                self._details[key] = {name: name for name in await channels_of(obj)}
+        self._wired = wired
+        self.kind.offer({k: words for k, (words, ports) in _KINDS.items() if self._giving(ports)})
+        self.arrange()
+
+    async def recall(self) -> None:
+        """Fill in the rule as it stands."""
+        rule = self._rule
+        await self.survey()
+        self.problem.hide()
+        self.cancel.setVisible(bool(rule.description))
+        self.message.setText(rule.message)
+        if condition := rule._condition:
+            listeners = await rule.listeners()
+            terms = listeners[0].terms_for(rule.id) if listeners else None
+            self._terms = {n: getattr(terms, n) for n in terms.__struct_fields__} if terms else {}
+            self.severity.choose(self._terms.get("severity", 0))
+            self.to.setText(self._terms.get("to", ""))
+            self._fill(condition)
+
+    def arrange(self) -> None:
+        if (kind := self.kind.currentData()) is None:
+            return
+        self.source.offer(self._giving(_KINDS[kind][1]))
+        details = self._details.get(self.source.currentData(), {})
+        (self.area if kind in ("entering", "leaving") else self.channel).offer(details)
+        self.tracker.offer({"": "Anybody on the map"} | self._giving({"positions"}))
+        self.second_source.offer(self._giving({"events"}))
+        for field in self._optional:
+            self._form.setRowVisible(field, field in self._fields[kind])
+        self._form.setRowVisible(self.to, bool(self.severity.currentData()))
+
+    def _giving(self, ports: set[str]) -> dict[str, str]:
+        return {key: obj.name for key, obj in self._wired.items() if ports & set(obj.offered())}
+
+    def _begin(self, kind: str, source: str) -> None:
+        self.kind.choose(kind)
+        self.arrange()
+        self.source.choose(source)
+        self.arrange()
+
+    def _fill(self, condition: Condition) -> None:
+        match condition:
+            case Limit(source, channel, above, limit, for_s, margin):
+                self._begin("above" if above else "below", source)
+                self.channel.setCurrentText(channel)
+                self.limit.setText(f"{limit:.15g}")
+                self.held.show_seconds(for_s)
+                self.margin.setText(f"{margin:.15g}" if margin else "")
+            case Silence(source, for_s):
+                self._begin("silent", source)
+                self.quiet.show_seconds(for_s)
+            case Crossing(source, area, _, entering, tracker):
+                self._begin("entering" if entering else "leaving", source)
+                self.area.choose(area)
+                self.tracker.choose(tracker)
+            case Happening(source, containing):
+                self._begin("event", source)
+                self.first.setText(containing)
+            case Sequel(first, second, within_s, missing, paired):
+                self._begin("missing" if missing else "followed", first.source)
+                self.first.setText(first.containing)
+                self.second_source.choose(second.source)
+                self.second.setText(second.containing)
+                self.within.show_seconds(within_s)
+                self.paired.setChecked(paired)
+
+    def _read(self) -> Condition:
+        kind, source = self.kind.currentData(), self.source.currentData()
+        if kind in ("above", "below"):
+            if not (channel := self.channel.currentText().strip()):
+                raise MusterError("Name the channel to watch.")
+            limit, margin = self.limit.number(), self.margin.number(0)
+            return Limit(source, channel, kind == "above", limit, self.held.seconds(0), margin)
+        if kind == "silent":
+            return Silence(source, self.quiet.seconds())
+        if kind in ("entering", "leaving"):
+            if (area := self.area.currentData()) is None:
+                raise MusterError("Draw an area on the map first.")
+            name = self.area.currentText()[: self.first.maxLength()]
+            return Crossing(source, area, name, kind == "entering", self.tracker.currentData())
+        first = Happening(source, self.first.text().strip())
+        if kind == "event":
+            return first
+        second = Happening(self.second_source.currentData(), self.second.text().strip())
+        paired = self.paired.isChecked()
+        return Sequel(first, second, self.within.seconds(), kind == "missing", paired)
+
+    async def _apply(self) -> None:
+        rule, had = self._rule, {info.id for info in self._rule.team.objects()}
+        try:
+            condition = self._read()
+            if severity := self.severity.currentData():
+                alerts = await rule.alert(
+                    **self._terms | {"severity": severity, "to": self.to.text()}
+                )
+                if alerts.id not in had:
+                    self._tile.place(alerts)
+            else:
+                for alerts in await rule.listeners():
+                    alerts.unwire(Wire(rule.id, "events"))
+            rule.message = self.message.text()
+            await rule._set(condition)
+        except MusterError as error:
+            self.problem.say(str(error))
+        else:
+            self.done.emit()

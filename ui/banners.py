@@ -1,0 +1,114 @@
+"""The banners across the window, one for each notice that an object has posted."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame, QWidget
+
+from live_objects import Notice
+from ui import controls, theme
+from ui.bell import Bell
+from ui.desk import Desk
+
+_SHOWN = 3
+_RING_AGAIN_MS = 15_000
+_RANKS = {"notice": 0, "warning": 1, "critical": 2}
+_GLYPHS = {
+    "critical": ("ph.warning-octagon-fill", "base"),
+    "warning": ("ph.warning-fill", "warning"),
+    "notice": ("ph.bell-fill", "link"),
+}
+
+
+class Banner(QFrame):
+    def __init__(self, notice: Notice, desk: Desk, go_to: Callable[[str], object]) -> None:
+        super().__init__()
+        self.notice, self._desk = notice, desk
+        self.setObjectName("banner")
+        self.setProperty("level", notice.level)
+        self.words, self.detail = controls.label(wrap=True), controls.OneLine()
+        self.words.setFont(theme.font(15, bold=True))
+        self.words.setMinimumWidth(1)
+        text = controls.column(self.words, self.detail, gap=0)
+        glyph = controls.Glyph(*_GLYPHS[notice.level], size_px=26)
+        line = controls.row(glyph, text, gap=theme.M)
+        line.setStretchFactor(text, 1)
+        line.addWidget(controls.button("Show", lambda: go_to(notice.about)))
+        for words in notice.actions:
+            kind = "" if notice.level == "critical" else "primary"
+            line.addWidget(controls.button(words, lambda w=words: self._act(w), kind=kind))  # type: ignore[misc]
+        line.setContentsMargins(theme.L, theme.S, theme.L, theme.S)
+        self.setLayout(line)
+        self.reword(notice)
+
+    def reword(self, notice: Notice) -> None:
+        self.notice = notice
+        self.words.setText(notice.text)
+        self.detail.setText(notice.detail)
+        self.setAccessibleName(f"{notice.level}: {notice.text}")
+
+    def _act(self, words: str) -> None:
+        with self._desk.jobs.reporting():
+            self.notice.actions[words]()
+
+
+class Banners(QWidget):
+    """Shows the gravest notices, and of those the newest."""
+
+    def __init__(self, desk: Desk, go_to: Callable[[str], object]) -> None:
+        super().__init__()
+        self._desk, self._go_to = desk, go_to
+        self.shown: dict[str, Banner] = {}
+        self.bell = Bell(desk)
+        self._greeted: set[str] = set()
+        self._column = controls.column(gap=0)
+        self.more = controls.label(tone="quiet")
+        self.more.setContentsMargins(theme.L, theme.XS, theme.L, theme.XS)
+        self.setLayout(controls.column(self._column, self.more, gap=0))
+        # Opening a loudspeaker can take a while, so the banner is painted first.
+        self._greeting = QTimer(self, singleShot=True, interval=30)
+        self._greeting.timeout.connect(self._greet)
+        self._reminder = QTimer(self, interval=_RING_AGAIN_MS)
+        self._reminder.timeout.connect(lambda: self.bell.sound("critical"))
+        self._unsubscribe = desk.team.notices.subscribe(self._refresh)
+        self._refresh()
+
+    def shut(self) -> None:
+        self._unsubscribe()
+        self._greeting.stop()
+        self._reminder.stop()
+
+    def _notices(self) -> list[Notice]:
+        return sorted(self._desk.team.notices, key=lambda each: _RANKS[each.level])[::-1]
+
+    def _refresh(self) -> None:
+        notices = self._notices()
+        wanted = {notice.id: notice for notice in notices[:_SHOWN]}
+        for key in self.shown.keys() - wanted.keys():
+            self._column.removeWidget(banner := self.shown.pop(key))
+            banner.hide()
+            banner.deleteLater()
+        for place, (key, notice) in enumerate(wanted.items()):
+            if key not in self.shown:
+                self.shown[key] = Banner(notice, self._desk, self._go_to)
+                self._column.insertWidget(place, self.shown[key])
+                self.shown[key].show()
+            self.shown[key].reword(notice)
+        self.more.setText(f"{len(notices) - len(wanted)} more after these")
+        self.more.setVisible(len(notices) > len(wanted))
+        self.setVisible(bool(notices))
+        if not notices or notices[0].level != "critical":
+            self._reminder.stop()
+        elif not self._reminder.isActive():
+            self._reminder.start()
+        if not self._greeting.isActive():
+            self._greeting.start()
+
+    def _greet(self) -> None:
+        notices = self._notices()
+        new = [notice for notice in notices if notice.id not in self._greeted]
+        self._greeted = {notice.id for notice in notices}
+        if new:
+            self.bell.sound(new[0].level)
+        for notice in new[:_SHOWN]:
+            self.bell.tell_desktop(notice)
