@@ -38,7 +38,7 @@ class LogRows:
         self.notes: list[str] = []
         """What could not be read, in plain words."""
         self._read: dict[LogId, Runs] = {}
-        self._began_us: dict[str, int] = {}
+        self._first: dict[str, tuple[int, bytes, int]] = {}
         self._units: dict[str, dict[str, str]] = {}
         self._sessions: set[str] = set()
 
@@ -67,8 +67,8 @@ class LogRows:
                 f"{unreadable} pages of teammates' logs are malformed, or from a newer Muster."
             )
 
-    async def samples(self) -> AsyncIterator[tuple[str, int, Series]]:
-        """Each batch on any "series" port, with its object and when that was first written."""
+    async def samples(self) -> AsyncIterator[tuple[Row, Series]]:
+        """Each batch on any "series" port, after the entry that carried it."""
         if not self._team.keep_feeds:
             self.notes.append(
                 "This laptop does not keep others' feeds, so their samples are absent."
@@ -86,7 +86,7 @@ class LogRows:
                 async with aclosing(obj.read("series", follow=False)) as batches:
                     async for batch in batches:
                         self._units.setdefault(info.id, {}).update(batch.units)
-                        yield info.id, self._began_us.get(info.id, 0), batch
+                        yield self._origin(info.id, batch), batch
 
     def names(self) -> Iterator[Row]:
         team = self._team
@@ -101,6 +101,16 @@ class LogRows:
         for session in sorted(self._sessions | running):
             state = "running" if session in running else "ended"
             yield {"kind": "session", "id": session, "type": state}
+
+    def _origin(self, object_id: str, batch: Series) -> Row:
+        if batch.origin:
+            _, writer, sequence, _ = batch.origin.order
+            time_us = round(batch.origin.time * 1e6)
+        else:  # computed rows, which every laptop must put down to the same entry
+            _, writer, time_us = self._first.get(object_id, (0, bytes(16), 0))
+            sequence = 0
+        who = {"session": writer[8:].hex(), "member": member_of(writer).hex()}
+        return who | {"object": object_id, "sequence": sequence, "published": time_us}
 
     async def _entries(self, lane: bytes) -> AsyncIterator[Entry]:
         spans = self._peer.replica.holdings.spans(lane)
@@ -120,9 +130,15 @@ class LogRows:
 
     def _change(self, entry: Entry) -> Iterator[tuple[str, Row]]:
         object_id = object_of(entry.lane).hex()
-        self._began_us[object_id] = min(entry.time_us, self._began_us.get(object_id, entry.time_us))
+        place = entry.clock, entry.writer, entry.time_us
+        self._first[object_id] = min(place, self._first.get(object_id, place))
         stamp = self._stamp(entry) | {"object": object_id}
-        actions = sum(action.count for action in entry.actions)
+        details = [_object(action.details) for action in entry.actions]
+        actions = sum(
+            action.count
+            for action, each in zip(entry.actions, details, strict=True)
+            if each.get("automatic") is not True
+        )
         yield (
             "entries",
             stamp | {"sequence": entry.seq, "size": len(entry.body), "actions": actions},
@@ -131,7 +147,7 @@ class LogRows:
             done = {"action": action.name, "count": action.count, "amount": action.amount}
             yield (
                 "actions",
-                stamp | done | {"position": position, "details": _object(action.details)},
+                stamp | done | {"position": position, "details": details[position]},
             )
 
     def _observations(self, entry: Entry, page: Page) -> Iterator[tuple[str, Row]]:

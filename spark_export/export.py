@@ -1,15 +1,17 @@
 """Writes a team's log to a folder as Parquet: whole or not at all, and only what is new.
 
-Files are staged in a folder that Spark ignores. Renaming that folder is the commit; its files
-then move into place, and if that is interrupted the next export finishes the move. What is new is
-judged from the files themselves, so a lost or damaged file is made good by exporting again.
+Files are staged in a folder that Spark ignores. Renaming that folder is the commit, so no reader,
+Muster's or another's, can see a part of an export. What is new is judged from the files of earlier
+exports, so a lost or damaged file is made good by exporting again.
 """
 
 import json
 import os
 import secrets
 import shutil
+import socket
 import time
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -21,10 +23,13 @@ import pyarrow as pa
 
 from spark_export import limits
 from spark_export.errors import AnalysisError
-from spark_export.parts import DAY_US, Parts
-from spark_export.rows import Row, exportable, pseudonymous
-from spark_export.sample_rows import SampleRows
-from spark_export.schema import SCHEMAS, VERSION
+from spark_export.parts import Parts
+from spark_export.rows import Row, exportable, pseudonymous, pseudonymous_channels
+from spark_export.sample_rows import Origin, SampleRows
+from spark_export.schema import EXPORT, SCHEMAS, VERSION
+
+# On a shared drive, another laptop's process ids mean nothing here.
+_STAGING = f"_staging-{zlib.crc32(socket.gethostname().encode()):08x}-"
 
 
 class Export:
@@ -42,9 +47,9 @@ class Export:
         self._folder = folder
         self._choices = {"content": content, "pseudonyms": pseudonyms}
         self._stamp = {"team": team, "session": session, "schema_version": VERSION}
-        self._staging = folder / f"_staging-{os.getpid()}-{secrets.token_hex(4)}"
+        self._staging = folder / f"{_STAGING}{os.getpid()}-{secrets.token_hex(4)}"
         self._waiting: dict[str, list[Row]] = {table: [] for table in SCHEMAS}
-        self._feed: SampleRows | None = None
+        self._samples = SampleRows(self._stamp)
         self._parts: dict[str, Parts] = {}
 
     @property
@@ -60,7 +65,8 @@ class Export:
     def __enter__(self) -> Self:
         self._folder.mkdir(parents=True, exist_ok=True)
         self._tidy()
-        self._check_choices()
+        for manifest in self._folder.glob(f"{EXPORT}*/_export.json"):
+            self._check_choices(manifest)
         self._parts = {table: Parts(table, self._folder, self._staging) for table in SCHEMAS}
         self._staging.mkdir()
         return self
@@ -81,20 +87,19 @@ class Export:
         """Adds rows of any table but `samples`. Times are microseconds; `details` is a mapping."""
         waiting = self._waiting[table]
         for row in rows:
-            waiting.append(self._stamp | exportable(table, row, self._choices["content"]))
+            waiting.append(self._stamp | exportable(table, row, **self._choices))
             if len(waiting) >= limits.BATCH_ROWS and table != "names":
                 self._flush(table)
 
     def add_samples(
-        self, object: str, since_us: int, time: Any, columns: Mapping[str, Any], relative: bool
+        self, origin: Origin, time: Any, columns: Mapping[str, Any], relative: bool
     ) -> None:
-        """Adds the next batch of a feed that began at `since_us`. Give each feed whole, in turn."""
-        if self._feed is None or self._feed.object != object:
-            self._flush_samples()
-            day = min(max(since_us, 0), limits.TIME_US) // DAY_US
-            self._feed = SampleRows(object, day, self._stamp)
-        self._feed.add(time, columns, relative)
-        if self._feed.waiting >= limits.BATCH_ROWS:
+        """Adds a batch of a feed. Give the batches of one entry in turn."""
+        if self._choices["pseudonyms"]:
+            columns = pseudonymous_channels(origin.object, columns)
+        bounded = origin._replace(published=min(max(origin.published, 0), limits.TIME_US))
+        self._samples.add(bounded, time, columns, relative)
+        if self._samples.waiting >= limits.BATCH_ROWS:
             self._flush_samples()
 
     def _flush(self, table: str) -> None:
@@ -103,9 +108,9 @@ class Export:
         self._waiting[table].clear()
 
     def _flush_samples(self) -> None:
-        if self._feed and self._feed.waiting:
+        if self._samples.waiting:
             parts = self._parts["samples"]
-            parts.stage(parts.unheld(self._feed.take()), self._feed.day)
+            parts.stage(parts.unheld(self._samples.take()))
 
     def _flush_names(self) -> None:
         """Names are written when they differ from the last written, and the latest wins."""
@@ -130,43 +135,30 @@ class Export:
             self._flush(table)
         for parts in self._parts.values():
             parts.seal()
+        if not any(self.added.values()):
+            return
         manifest = {"schema_version": VERSION, **self._choices}
         with (self._staging / "_export.json").open("w") as file:
             json.dump(manifest, file)
             file.flush()
             os.fsync(file.fileno())
-        ready = self._staging.with_name(self._staging.name.replace("_staging", "_ready"))
-        self._publish(self._staging.rename(ready))
-
-    def _publish(self, ready: Path) -> None:
-        for file in [each for each in ready.rglob("*") if each.is_file()]:
-            target = self._folder / file.relative_to(ready)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            file.replace(target)
-        shutil.rmtree(ready)
+        stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
+        self._staging.rename(self._folder / f"{EXPORT}{stamp}-{secrets.token_hex(4)}")
 
     def _tidy(self) -> None:
-        """Finishes what an interrupted export had committed, and removes what it had not."""
-        for left in self._folder.glob("_*-*-*"):
-            state, process, _ = left.name.split("-", 2)
-            if not process.isdecimal() or psutil.pid_exists(int(process)):
-                continue
-            if state == "_ready":
-                self._publish(left)
-            elif state == "_staging":
-                shutil.rmtree(left)
+        """Removes what killed exports had staged."""
+        for left in self._folder.glob(f"{_STAGING}*-*"):
+            process = left.name.split("-")[2]
+            if process.isdecimal() and not psutil.pid_exists(int(process)):
+                shutil.rmtree(left, ignore_errors=True)
 
-    def _check_choices(self) -> None:
+    def _check_choices(self, manifest: Path) -> None:
         """Adding to a folder that has real names or content would not keep them out of it."""
         try:
-            earlier = json.loads((self._folder / "_export.json").read_bytes())
+            earlier = json.loads(manifest.read_bytes())
             version = int(earlier["schema_version"])
-        except FileNotFoundError:
-            return
         except (ValueError, KeyError, TypeError) as error:
-            raise AnalysisError(
-                f"{self._folder / '_export.json'} is damaged. Export to a new folder."
-            ) from error
+            raise AnalysisError(f"{manifest} is damaged. Export to a new folder.") from error
         if version > VERSION:
             raise AnalysisError(
                 f"{self._folder} was exported by a newer Muster. Update, or export to a new folder."

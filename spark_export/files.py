@@ -29,7 +29,11 @@ class Place:
         return bool(self._system.exists(self._path))
 
     def size(self) -> int:
-        return int(self._system.getFileStatus(self._path).getLen())
+        """Of a file, or of all the files in a folder."""
+        return sum(int(each.getLen()) for each in self._system.listStatus(self._path))
+
+    def modified_ms(self) -> int:
+        return int(self._system.getFileStatus(self._path).getModificationTime())
 
     def read(self) -> bytes:
         stream = self._unchecked().open(self._path)

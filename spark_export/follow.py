@@ -4,9 +4,13 @@ The stream's source is the arrival of log files, and its checkpoint remembers wh
 A late file can move a clock's offset, or turn a silence into a delivery, and so change any earlier
 row. Each batch therefore rebuilds the tables and replaces them, which is also why a batch that is
 replayed after a crash counts nothing twice.
+
+Spark reports a file once, even one that is still being copied. So a second source ticks, and on
+each tick the files that were set aside are looked at again.
 """
 
 import hashlib
+import json
 from collections.abc import Callable, Sequence
 from functools import reduce
 from os import PathLike
@@ -16,7 +20,8 @@ from pyspark.sql.streaming.query import StreamingQuery
 
 from spark_export.errors import AnalysisError
 from spark_export.files import Place, literal
-from spark_export.review import Review, write_review
+from spark_export.reading import LogFiles
+from spark_export.review import Review, review_files
 from spark_export.settings import Settings
 
 _FILES = "path string, modificationTime timestamp, length long, content binary"
@@ -43,12 +48,8 @@ def follow(
         .select("path")
         for place in places
     ]
-
-    def rebuild(_files: DataFrame, _batch: int) -> None:
-        try:
-            updated(write_review(spark, folders, out, settings))
-        except AnalysisError as error:
-            updated(error)
+    ticks = spark.readStream.format("rate-micro-batch").options(rowsPerBatch=1, numPartitions=1)
+    arrivals.append(ticks.load().selectExpr("string(NULL) AS path"))
 
     # A checkpoint fits one list of sources, and vouches for tables made with one set of settings.
     job = hashlib.sha256(repr(([place.url for place in places], settings)).encode()).hexdigest()
@@ -56,6 +57,20 @@ def follow(
     checkpoint = target / f"_follow/{job[:12]}"
     if not (checkpoint.exists() and (target / "report.html").exists()):
         (target / "_follow").remove()
+    suspects = checkpoint / "set_aside.json"
+
+    def rebuild(batch: DataFrame, _number: int) -> None:
+        if not _any_changed(spark, suspects) and batch.where("path IS NOT NULL").isEmpty():
+            return
+        faults: list[tuple[str, int, int]] = []
+        try:
+            files = LogFiles(spark, folders)
+            faults = [(file.url, file.size, file.modified_ms) for file in files.faults]
+            updated(review_files(spark, files, out, settings))
+        except AnalysisError as error:
+            updated(error)
+        suspects.write(json.dumps(faults).encode())
+
     return (
         reduce(DataFrame.unionByName, arrivals)
         .writeStream.foreachBatch(rebuild)
@@ -63,3 +78,16 @@ def follow(
         .trigger(processingTime=f"{round(every_s * 1000)} milliseconds")
         .start()
     )
+
+
+def _any_changed(spark: SparkSession, suspects: Place) -> bool:
+    """Whether a file in the list has grown, been rewritten or gone since it was set aside."""
+    try:
+        listed = json.loads(suspects.read()) if suspects.exists() else []
+    except ValueError:  # cut short by a crash
+        return True
+    for url, size, modified_ms in listed:
+        file = Place(spark, url)
+        if not file.exists() or file.size() != size or (size and file.modified_ms() != modified_ms):
+            return True
+    return False

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -26,6 +27,16 @@ _GET_JAVA = (
     "or point JAVA_HOME at it."
 )
 _JAVA = "-XX:+UseParallelGC -XX:MetaspaceSize=256m"
+# No optimising compiler, and no verifying of Spark's own twenty thousand classes.
+_HASTY = "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+_BUSIEST = (
+    "spark-catalyst",
+    "spark-sql",
+    "scala-library",
+    "spark-core",
+    "hadoop-client",
+    "parquet",
+)
 _ALWAYS = {
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.session.timeZone": "UTC",
@@ -48,8 +59,9 @@ _ON_THIS_LAPTOP = {
     "spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version": "2",
 }
 _SMALL = {
-    "spark.driver.extraJavaOptions": f"{_JAVA} -XX:TieredStopAtLevel=1",
-    "spark.sql.shuffle.partitions": "1",
+    "spark.driver.extraJavaOptions": f"{_JAVA} {_HASTY}",
+    "spark.sql.shuffle.partitions": "4",
+    "spark.buffer.pageSize": "1m",
     "spark.sql.constraintPropagation.enabled": "false",
 }
 
@@ -82,7 +94,17 @@ def configuration(master: str | None, small: bool) -> dict[str, str]:
     if master and not re.fullmatch(r"local(\[.*\])?", master):
         return _ALWAYS | {"spark.master": master}
     local = {"spark.master": master or "local[*]"}
+    local["spark.driver.extraClassPath"] = _busiest_jars()
     return _ALWAYS | _ON_THIS_LAPTOP | local | (_SMALL if small else {})
+
+
+def _busiest_jars() -> str:
+    """Java searches Spark's 300 jars in turn for every class, so these had better come first."""
+    package = find_spec("pyspark")
+    if "SPARK_HOME" in os.environ or not package or not package.origin:
+        return ""
+    jars = Path(package.origin).with_name("jars")
+    return os.pathsep.join(str(jar) for name in _BUSIEST for jar in jars.glob(f"{name}*.jar"))
 
 
 @contextmanager

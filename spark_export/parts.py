@@ -1,4 +1,4 @@
-"""One table's folder in an export: the rows that it holds, and new files staged for it."""
+"""One table in a folder of exports: the rows that they hold, and new files staged for it."""
 
 import os
 import secrets
@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from spark_export import limits
 from spark_export.examination import fault
-from spark_export.schema import IDENTITY, SCHEMAS, file_name
+from spark_export.schema import EXPORT, IDENTITY, SCHEMAS, file_name
 
 DAY_US = 86_400_000_000
 
@@ -28,7 +28,7 @@ class Parts:
         self._open_rows = 0
         good = [
             str(file)
-            for file in sorted(folder.glob(f"{table}/day=*/*.parquet"))
+            for file in sorted(folder.glob(f"{EXPORT}*/{table}/day=*/*.parquet"))
             if self._sound(file)
         ]
         self.held = ds.dataset(good, schema=SCHEMAS[table], format="parquet")
@@ -53,15 +53,13 @@ class Parts:
         numbered = _comparable(rows.select(key)).append_column("row", pa.array(range(len(rows))))
         return rows.take(numbered.join(held, key, join_type="left anti")["row"].sort())
 
-    def stage(self, rows: pa.Table, day: int | None = None) -> None:
-        """Writes rows under `day` (counted from 1970), or each under the day of its own time."""
+    def stage(self, rows: pa.Table) -> None:
+        """Writes each row under its day. A sample's own time may be of any day, or of none."""
         self.added += len(rows)
-        if day is None:
-            days = pc.divide(rows["time"].cast(pa.int64()), DAY_US)
-            for each in sorted(pc.unique(days).to_pylist()):
-                self._write(rows.filter(pc.equal(days, each)), each)
-        elif rows:
-            self._write(rows, day)
+        when = rows["published" if self.table == "samples" else "time"]
+        days = pc.divide(when.cast(pa.int64()), DAY_US)
+        for each in sorted(pc.unique(days).to_pylist()):
+            self._write(rows.filter(pc.equal(days, each)), each)
 
     def _write(self, rows: pa.Table, day: int) -> None:
         if self._open and (self._open[0] != day or self._open_rows >= limits.FILE_ROWS):

@@ -7,15 +7,17 @@ from os import PathLike
 
 from pyspark.sql import SparkSession
 
+from spark_export.drafting import Draft
 from spark_export.files import Place
-from spark_export.pipeline import STEPS, WRITTEN, Tables
-from spark_export.reading import read_log
+from spark_export.pipeline import STEPS, WRITTEN
+from spark_export.reading import LogFiles
 from spark_export.report.facts import gather
 from spark_export.report.findings import cautions
 from spark_export.settings import Settings
 
 Progress = Callable[[int, int, str], None]
 """Called with the steps done, the steps in all, and what is happening."""
+_TOTAL = len(STEPS) + 2
 
 
 @dataclass(frozen=True)
@@ -33,20 +35,27 @@ def write_review(
     progress: Progress = lambda done, total, label: None,
 ) -> Review:
     """Analyses the exports. An earlier review in `out` stays until the new one is complete."""
-    settings = settings or Settings()
-    total = len(STEPS) + 2
-    progress(0, total, "Checking the files")
-    tables = Tables(read_log(spark, folders), settings)
-    steps = iter(range(1, total))
+    progress(0, _TOTAL, "Checking the files")
+    return review_files(spark, LogFiles(spark, folders), out, settings or Settings(), progress)
 
+
+def review_files(
+    spark: SparkSession,
+    files: LogFiles,
+    out: str | PathLike[str],
+    settings: Settings,
+    progress: Progress = lambda done, total, label: None,
+) -> Review:
+    steps = iter(range(1, _TOTAL))
     target = Place(spark, str(out))
     staging = target / "_unfinished"
     # A name of its own, so that tasks of a cancelled run cannot write into this one.
     draft = staging / secrets.token_hex(4)
     try:
-        tables.write(draft.url, lambda name: progress(next(steps), total, f"Made table {name}"))
-        progress(next(steps), total, "Writing the report")
-        facts = gather(tables, settings)
+        tables = Draft(spark, files, settings, draft)
+        tables.write(lambda name: progress(next(steps), _TOTAL, f"Made table {name}"))
+        progress(next(steps), _TOTAL, "Writing the report")
+        facts = gather(tables.table, settings)
         # Imported late: the command line loads the plotting library while Spark works.
         from spark_export.report.page import render
 
@@ -57,5 +66,5 @@ def write_review(
         (draft / "report.html").replace(target / "report.html")
     finally:
         staging.remove()
-    progress(total, total, "Done")
+    progress(_TOTAL, _TOTAL, "Done")
     return Review((target / "report.html").url.removeprefix("file:"), cautions(facts))

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -23,7 +24,13 @@ _BOUNDS: dict[str, tuple[float, float]] = {
 }
 
 
-def exportable(table: str, row: Row, content: bool) -> dict[str, Any]:
+_NAMING_DETAILS = {"name", "path", "file", "source", "url", "channel", "member", "by", "to"}
+_PATH = re.compile(r"[/~\\]|[A-Za-z]:[/\\]|\w+://")
+# The tables find positions by these names.
+_POSITION = ("lat", "lon")
+
+
+def exportable(table: str, row: Row, *, content: bool, pseudonyms: bool) -> dict[str, Any]:
     result = dict(row)
     for column in _BOUNDS.keys() & result.keys():
         low, high = _BOUNDS[column]
@@ -33,10 +40,14 @@ def exportable(table: str, row: Row, content: bool) -> dict[str, Any]:
         result["amount"] = float(result["amount"])
     if table == "actions":
         details = dict(result.pop("details", None) or {})
+        result["automatic"] = details.pop("automatic", None) is True
         for link in ("id", "re"):
             value = details.pop(link, None)
-            result[link] = None if value is None else _encodable(str(value))
+            text = None if value in (None, "") else _encodable(str(value))
+            # A plugin may make its ids of anything, such as the path of a file.
+            result[link] = _tag(text, 20) if pseudonyms and text else text
         if content and details:
+            details = _unnamed(details) if pseudonyms else details
             result["details"] = _encodable(json.dumps(details, ensure_ascii=False, default=str))
     return result
 
@@ -46,8 +57,29 @@ def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def _unnamed(details: Row) -> dict[str, Any]:
+    """The details without names and paths, or anything nested, which could hold either."""
+    return {
+        key: value
+        for key, value in details.items()
+        if isinstance(value, int | float)
+        or (isinstance(value, str) and key not in _NAMING_DETAILS and not _PATH.match(value))
+    }
+
+
 def pseudonymous(row: Row) -> Row:
     """A name made from the id alone, so that every laptop's export gives the same one."""
     word = row["type"] if row["kind"] == "object" else row["kind"]
-    tag = hashlib.sha256(row["id"].encode()).hexdigest()[:5].upper()
-    return {**row, "name": f"{word.capitalize()} {tag}"}
+    units = row.get("units") and pseudonymous_channels(row["id"], row["units"])
+    return {**row, "name": f"{word.capitalize()} {_tag(row['id'])}", "units": units}
+
+
+def pseudonymous_channels(object: str, channels: Row) -> Row:
+    return {
+        name if name in _POSITION else f"Channel {_tag(f'{object}/{name}', 8)}": value
+        for name, value in channels.items()
+    }
+
+
+def _tag(text: str, length: int = 5) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:length].upper()

@@ -1,53 +1,67 @@
-"""Turns one feed's batches of columns into rows of `samples`.
+"""Turns feeds' batches of columns into rows of `samples`.
 
-A sensor may report the same time twice, so a sample is known by its time and its `repeat`: how
-many samples of the feed had that time before it. Every laptop that holds them counts alike.
+A sample is known by the entry that carried it, its time, and its `repeat`: a sensor may report one
+time twice, so that counts the entry's earlier samples with the same time. An entry never changes,
+so every laptop that holds it counts alike, whatever else it holds.
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from spark_export import limits
-from spark_export.schema import SCHEMAS, TIME
+from spark_export.schema import SCHEMAS
+
+
+class Origin(NamedTuple):
+    """The entry that carried a batch. `published` is microseconds by its session's clock."""
+
+    object: str
+    session: str
+    member: str
+    sequence: int
+    published: int
 
 
 class SampleRows:
-    def __init__(self, object: str, day: int, stamp: Mapping[str, Any]) -> None:
-        self.object = object
-        self.day = day
+    def __init__(self, stamp: Mapping[str, Any]) -> None:
         self.waiting = 0
-        self._constants = {**stamp, "object": object}
-        self._times: list[NDArray[np.int64]] = []
-        self._relative: list[NDArray[np.bool_]] = []
-        self._readings: list[pa.Array] = []
+        self._stamp = stamp
+        self._batches: list[dict[str, Any]] = []
+        self._entry: Origin | None = None
         self._earlier: list[NDArray[np.int64]] = []
 
-    def add(self, time: Any, columns: Mapping[str, Any], relative: bool) -> None:
+    def add(self, origin: Origin, time: Any, columns: Mapping[str, Any], relative: bool) -> None:
+        """Give the batches of one entry in turn."""
         seconds = np.nan_to_num(np.asarray(time, dtype=np.float64))
+        if not len(seconds):
+            return
+        if origin != self._entry:
+            self._entry, self._earlier = origin, []
         seconds = seconds.clip(limits.EARLIEST_US / 1e6, limits.TIME_US / 1e6)
-        self._times.append(np.rint(seconds * 1e6).astype(np.int64))
-        self._relative.append(np.full(len(seconds), relative))
-        self._readings.append(_readings(columns, len(seconds)))
-        self.waiting += len(seconds)
+        times = np.rint(seconds * 1e6).astype(np.int64)
+        rows = {"time": times, "repeat": self._repeats(times), "relative": relative}
+        rows["readings"] = _readings(columns, len(times))
+        self._batches.append({**self._stamp, **origin._asdict(), **rows})
+        self.waiting += len(times)
 
     def take(self) -> pa.Table:
-        times = np.concatenate(self._times)
+        batches, self._batches, self.waiting = self._batches, [], 0
+        batch_of_row = np.repeat(np.arange(len(batches)), [len(each["time"]) for each in batches])
+
+        def column(field: pa.Field) -> pa.Array:
+            values = [batch[field.name] for batch in batches]
+            if field.name == "readings":
+                return pa.concat_arrays(values)
+            if field.name in ("time", "repeat"):
+                return pa.array(np.concatenate(values), field.type)
+            return pa.array(values, field.type).take(batch_of_row)
+
         schema = SCHEMAS["samples"]
-        columns = {
-            name: pa.repeat(pa.scalar(value, schema.field(name).type), len(times))
-            for name, value in self._constants.items()
-        } | {
-            "time": pa.array(times, TIME),
-            "repeat": self._repeats(times),
-            "relative": np.concatenate(self._relative),
-            "readings": pa.concat_arrays(self._readings),
-        }
-        self._times, self._relative, self._readings, self.waiting = [], [], [], 0
-        return pa.table(columns, schema=schema)
+        return pa.table([column(field) for field in schema], schema=schema)
 
     def _repeats(self, times: NDArray[np.int64]) -> NDArray[np.int64]:
         order = times.argsort(kind="stable")

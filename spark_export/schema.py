@@ -41,13 +41,20 @@ SCHEMAS = {
         amount=_REAL,
         id=_TEXT,
         re=_TEXT,
+        automatic=pa.bool_(),
         details=_TEXT,
     ),
     "deliveries": _table(member=_TEXT, entry=_TEXT, path=_TEXT),
     "presence": _table(member=_TEXT, event=_TEXT, other_session=_TEXT, other_member=_TEXT),
     "links": _table(member=_TEXT, other_session=_TEXT, rtt_s=_REAL, loss=_REAL, offset_s=_REAL),
     "samples": _table(
-        object=_TEXT, repeat=_WHOLE, relative=pa.bool_(), readings=pa.map_(_TEXT, _REAL)
+        member=_TEXT,
+        object=_TEXT,
+        sequence=_WHOLE,
+        published=TIME,
+        repeat=_WHOLE,
+        relative=pa.bool_(),
+        readings=pa.map_(_TEXT, _REAL),
     ),
 }
 
@@ -58,9 +65,11 @@ IDENTITY = {
     "deliveries": ["session", "entry"],
     "presence": ["session", "event", "other_session"],
     "links": ["session", "other_session"],
-    "samples": ["object", "repeat"],
+    "samples": ["object", "session", "sequence", "repeat"],
 }
 
+# Each run of an export adds one folder, whose name begins like this.
+EXPORT = "export-"
 # TABLE/day=DATE/FILE.parquet, wherever an export was copied to.
 LOG_FILE = re.compile(rf"/({'|'.join(SCHEMAS)})/day=[^/]+/[^/]+\.parquet$")
 # A file's name carries its version and its CRC-32, so that damage shows without decoding it.

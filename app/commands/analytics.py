@@ -46,7 +46,7 @@ def export(
         bool, typer.Option("--content", help="Include actions' details, which may quote people.")
     ] = False,
     pseudonyms: Annotated[
-        bool, typer.Option("--pseudonyms", help="Replace names of the team, members and objects.")
+        bool, typer.Option("--pseudonyms", help="Replace names of people, objects and channels.")
     ] = False,
     home: Home = None,
     team: TeamName = None,
@@ -72,14 +72,15 @@ def export(
 async def export_logs(team: Team, folder: Path, *, content: bool, pseudonyms: bool) -> None:
     from spark_export import Export
     from spark_export.coverage import gaps_in_logs
+    from spark_export.sample_rows import Origin
 
     log = LogRows(team)
     with _explained(f"Cannot export to {folder}"):
         with Export(folder, team.id, log.session, content=content, pseudonyms=pseudonyms) as out:
             async for table, row in log.events():
                 out.add(table, [row])
-            async for feed, since_us, batch in log.samples():
-                out.add_samples(feed, since_us, batch.time, batch.columns, batch.relative)
+            async for origin, batch in log.samples():
+                out.add_samples(Origin(**origin), batch.time, batch.columns, batch.relative)
             out.add("names", log.names())
         for file, why in out.bad_files.items():
             note(f"Ignored {file}: {why}. What this laptop holds of it was written again.")

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
@@ -125,10 +126,15 @@ def _timeline(facts: Facts) -> Figure | None:
     form = "%H:%M:%S" if step < 60 else "%H:%M" if step < 21600 else "%d %b %H:%M"
     axes.xaxis.set_major_locator(MultipleLocator(step))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda time, _: moment(time).strftime(form)))
-    keys = [Patch(color=PALE, label="running"), Patch(color=BLUE, label="actions")]
+    keys: list[Artist] = [Patch(color=PALE, label="running"), Patch(color=BLUE, label="actions")]
     if breaks:
         keys.append(Patch(label="out of reach", **outage))
-    figure.legend(handles=keys, loc="outside upper right", ncols=3)
+    if raised := [row for row in facts.alerts if row["member"] in lanes]:
+        spots = [row["time"] for row in raised], [lanes[row["member"]] - 0.3 for row in raised]
+        keys += axes.plot(
+            *spots, "v", color=AMBER, markeredgecolor="white", markersize=8, label="alert"
+        )
+    figure.legend(handles=keys, loc="outside upper right", ncols=len(keys))
     return figure
 
 
@@ -202,7 +208,8 @@ def _paths(facts: Facts) -> Figure | None:
 
 
 def _trends(facts: Facts) -> Figure | None:
-    rows = [row for row in facts.trends if facts.exercise and row["team"] == facts.exercise["team"]]
+    team = facts.exercise and facts.exercise["team"]
+    rows = [row for row in facts.trends if row["team"] == team and not row["stray"]]
     if len(rows) < 2:
         return None
     panels = {

@@ -1,6 +1,6 @@
 """The bounded handful of rows that the report is made from. Times are epoch seconds."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +16,7 @@ from spark_export.tables.expressions import MEMBER, OBJECT, aggregated, derived
 
 Row = dict[str, Any]
 Rows = list[Row]
+Table = Callable[[str], DataFrame]
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,14 @@ class Facts:
     """The row of `trends` that is told in full."""
     trends: Rows
     set_aside: Rows
+    unused_limits: list[str] = field(default_factory=list)
+    """The limits that name no channel of any feed."""
     participation: Rows = field(default_factory=list)
     activity: Rows = field(default_factory=list)
+    kinds: Rows = field(default_factory=list)
+    """Every kind of action on every type of object, whichever plugin logged it."""
+    alerts: Rows = field(default_factory=list)
+    claims: Rows = field(default_factory=list)
     collaboration: Rows = field(default_factory=list)
     timeline: Rows = field(default_factory=list)
     responses: Rows = field(default_factory=list)
@@ -39,25 +46,33 @@ class Facts:
     """Members of the team of whom the log has no session at all."""
 
 
-def gather(tables: Mapping[str, DataFrame], settings: Settings) -> Facts:
-    trends = _top(tables["trends"], "start DESC", limits.REPORT_EXERCISES)
-    set_aside = _top(tables["set_aside"], "file", limits.REPORT_MARKS)
-    exercise = _chosen(tables["trends"], settings.exercise) if settings.exercise else None
+def gather(table: Table, settings: Settings) -> Facts:
+    trends = _top(table("trends"), "start DESC", limits.REPORT_EXERCISES)
+    set_aside = _top(table("set_aside"), "file", limits.REPORT_MARKS)
+    unused = _unused(table("feeds"), list(settings.limits))
+    exercise = _chosen(table("trends"), settings.exercise) if settings.exercise else None
     if not trends:
-        return Facts(None, trends, set_aside)
-    exercise = exercise or trends[0]
-    wanted = _questions(tables, exercise)
+        return Facts(None, trends, set_aside, unused)
+    exercise = exercise or next((row for row in trends if not row["stray"]), trends[0])
+    wanted = _questions(table, exercise)
     with ThreadPoolExecutor(3) as pool:
         answers = dict(
             zip(wanted, pool.map(lambda each: _top(*each), wanted.values()), strict=True)
         )
-    return Facts(exercise, trends[::-1], set_aside, **answers)
+    return Facts(exercise, trends[::-1], set_aside, unused, **answers)
+
+
+def _unused(feeds: DataFrame, limited: list[str]) -> list[str]:
+    if not limited:
+        return []
+    used = feeds.where("limit IS NOT NULL").select("channel").distinct().collect()
+    return sorted(set(limited) - {row.channel for row in used})
 
 
 def _chosen(trends: DataFrame, wanted: str) -> Row:
     number = F.col("exercise").cast("string")
     forms = F.array(number, "team_name", F.concat_ws(":", "team_name", number))
-    if not (found := _top(trends.where(F.array_contains(forms, wanted)), "start DESC", 1)):
+    if not (found := _top(trends.where(F.array_contains(forms, wanted)), "stray, start DESC", 1)):
         raise AnalysisError(
             f"There is no exercise {wanted}. Give N, TEAM or TEAM:N, as `muster sql DIR "
             '"SELECT * FROM exercises"` lists them.'
@@ -65,14 +80,12 @@ def _chosen(trends: DataFrame, wanted: str) -> Row:
     return found[0]
 
 
-def _questions(
-    tables: Mapping[str, DataFrame], exercise: Row
-) -> dict[str, tuple[DataFrame, str, int]]:
+def _questions(table: Table, exercise: Row) -> dict[str, tuple[DataFrame, str, int]]:
     ours = F.col("team") == exercise["team"]
     during = ours & (F.col("exercise") == exercise["exercise"])
 
     def of(name: str) -> DataFrame:
-        return tables[name].where(during)
+        return table(name).where(during)
 
     losses = aggregated(
         of("missed"),
@@ -84,27 +97,38 @@ def _questions(
         objects=_largest("actions, entries, object_name") + ".object_name",
     )
     answers = aggregated(
-        of("responses"),
+        # Alerts and claims have sections of their own.
+        of("responses").where("action NOT IN ('alert sent', 'claim', 'seize')"),
         ["action", "response"],
         count="count(*)",
         median_s="median(response_s)",
         slowest_s="max(response_s)",
     )
     deeds = aggregated(
-        of("activity"),
+        of("activity").where("NOT automatic"),
         [*MEMBER, *OBJECT],
         count="sum(count)",
         kinds=_largest("count, action"),
     )
-    # Findings speak of breaks and of sensors' silences, so those must make the cut first.
+    kinds = aggregated(
+        of("activity"),
+        ["type", "action", "automatic"],
+        count="sum(count)",
+    )
+    # Findings speak of breaks and of each kind of silence, so those must make the cut first.
     outages = derived(of("outages"), chosen="cause = 'left'")
-    sessions = tables["sessions"].where(ours)
+    longest = "row_number() OVER (PARTITION BY cause ORDER BY duration_s DESC, start)"
+    gaps = derived(of("feed_gaps"), place=longest)
+    sessions = table("sessions").where(ours)
     overlapping = f"double(start) <= {exercise['end']}d AND double(end) >= {exercise['start']}d"
-    members = tables["names"].where(ours).where("kind = 'member' AND type != 'removed'")
+    members = table("names").where(ours).where("kind = 'member' AND type != 'removed'")
     few, some, many = limits.REPORT_ROWS, limits.REPORT_MEMBERS, limits.REPORT_MARKS
     return {
         "participation": (of("participation"), "actions DESC, member_name", some),
         "activity": (deeds, "count DESC, member_name, object_name", few),
+        "kinds": (kinds, "count DESC, type, action, automatic", many),
+        "alerts": (of("alerts"), "time", many),
+        "claims": (of("claims"), "time", many),
         "collaboration": (of("collaboration"), "occasions DESC, member_name, other_name", many),
         "timeline": (of("timeline"), "actions DESC", many),
         "responses": (answers, "count DESC, action, response", few),
@@ -115,7 +139,7 @@ def _questions(
         ),
         "latency": (of("latency"), "member_name, path", 4 * some),
         "feeds": (of("feeds"), "over_limit_s DESC, object_name, channel", few),
-        "feed_gaps": (of("feed_gaps"), "cause DESC, duration_s DESC", few),
+        "feed_gaps": (gaps, "place, cause DESC", few),
         "distance": (of("distance"), "distance_m DESC", few),
         "sessions": (
             sessions.where(f"start IS NULL OR ({overlapping})"),

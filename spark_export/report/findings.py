@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from spark_export.report import duties
 from spark_export.report.facts import Facts, Row
 from spark_export.report.wording import (
     clock,
     counted,
+    date,
     distance,
     duration,
     listed,
@@ -17,6 +19,12 @@ from spark_export.report.wording import (
 # A clock nearer than this to the team's changes no story.
 NOTABLE_OFFSET_S = 2
 
+_SILENCES = {
+    "sensor": "The longest silence of a sensor was {long}, in {feed} {when}.",
+    "publisher": "No laptop was publishing {feed} for {long}, {when}.",
+    "missing": "These exports lack {long} of {feed}, {when}, though it was published.",
+}
+
 
 def findings(facts: Facts) -> list[tuple[str, str]]:
     """Each topic that has something to say, with its paragraph."""
@@ -24,6 +32,8 @@ def findings(facts: Facts) -> list[tuple[str, str]]:
         return []
     topics = {
         "People": _people(facts, facts.exercise),
+        "Alerts": duties.alerts(facts.alerts),
+        "Claims": duties.claims(facts.claims),
         "Responses": _responses(facts),
         "Outages": _outages(facts),
         "Delivery": _delivery(facts, facts.exercise),
@@ -38,6 +48,17 @@ def cautions(facts: Facts) -> list[str]:
     notes = [f"{row['file']} was set aside: {row['reason']}." for row in facts.set_aside[:10]]
     if len(facts.set_aside) > 10:
         notes.append("More files were set aside: the table set_aside names them all.")
+    channels = listed(sorted({row["channel"] for row in facts.feeds}))
+    for name in facts.unused_limits:
+        known = f" This exercise has {channels}." if channels else ""
+        notes.append(f"The limit on “{name}” was not used: no feed has that channel.{known}")
+    told = facts.exercise
+    for row in facts.trends:
+        if row["stray"] and told and row["team"] == told["team"] and row["start"] > told["start"]:
+            notes.append(
+                f"This leaves out {counted(row['actions'], 'later action')} on "
+                f"{date(row['start'])} (exercise {row['exercise']} of {row['team_name']})."
+            )
     notes += [f"There is no log from {row['name']}." for row in facts.unheard]
     for row in facts.sessions:
         who = row["member_name"]
@@ -58,7 +79,7 @@ def cautions(facts: Facts) -> list[str]:
             way = "fast" if offset > 0 else "slow"
             notes.append(
                 f"The clock of {who} was {duration(abs(offset))} {way}."
-                f" Its times, but not its samples’, are corrected to within {duration(doubt)}."
+                f" Its times are corrected to within {duration(doubt)}."
             )
         elif doubt >= NOTABLE_OFFSET_S:
             notes.append(f"The times of {who} are uncertain by {duration(doubt)}.")
@@ -151,13 +172,15 @@ def _sensors(facts: Facts) -> Iterator[str]:
             f"{number(row['max'])}{' ' + row['unit'] if row['unit'] else ''} and was over "
             f"{number(row['limit'])} {over}."
         )
-    if gap := next((row for row in facts.feed_gaps if row["cause"] == "sensor"), None):
-        when = f"{number(gap['start'])} s in" if gap["relative"] else f"at {clock(gap['start'])}"
-        yield (
-            f"The longest silence of a feed was {duration(gap['duration_s'])}, in "
-            f"{gap['object_name']} {when}. These logs hold no sample from then."
-        )
-    elif facts.feeds:
+    for cause, story in _SILENCES.items():
+        if gap := next((row for row in facts.feed_gaps if row["cause"] == cause), None):
+            start = gap["start"]
+            yield story.format(
+                feed=gap["object_name"],
+                long=duration(gap["duration_s"]),
+                when=f"{number(start)} s in" if gap["relative"] else f"at {clock(start)}",
+            )
+    if facts.feeds and not any(row["cause"] in _SILENCES for row in facts.feed_gaps):
         yield "No sensor fell silent."
     for row in facts.distance[:3]:
         yield f"{row['object_name']} travelled {distance(row['distance_m'])}."

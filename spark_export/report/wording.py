@@ -69,6 +69,10 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
+def were(count: int, one: str) -> str:
+    return f"{counted(count, one)} {'was' if count == 1 else 'were'}"
+
+
 def listed(names: Sequence[str]) -> str:
     shown = [*names[:5], f"{len(names) - 5} others"] if len(names) > 6 else list(names)
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)

@@ -5,6 +5,7 @@ A function is named after the table that it makes, and its parameters after thos
 
 from spark_export.tables.clean import actions, deliveries, entries, names, set_aside
 from spark_export.tables.clocks import launches, links, sessions
+from spark_export.tables.duties import alerts, claims
 from spark_export.tables.exercises import exercises, trends
 from spark_export.tables.feeds import distance, feed_gaps, feed_seconds, feeds
 from spark_export.tables.network import latency, missed, outages
@@ -15,6 +16,8 @@ from spark_export.tables.samples import sample_blocks, samples
 __all__ = [
     "actions",
     "activity",
+    "alerts",
+    "claims",
     "collaboration",
     "deliveries",
     "distance",

@@ -12,6 +12,7 @@ from spark_export.tables.expressions import (
     first_of,
     in_exercise,
     seconds,
+    shifted,
     with_object_names,
 )
 
@@ -47,7 +48,7 @@ def entries(log: Log, names: DataFrame, sessions: DataFrame, exercises: DataFram
 
 
 def actions(log: Log, names: DataFrame, sessions: DataFrame, exercises: DataFrame) -> DataFrame:
-    """Each thing that a person did. Within an object, `clock` gives the order of cause."""
+    """Each thing that was done. Within an object, `clock` gives the order of cause."""
     once = first_of(log.actions, same="entry, position", order="details NULLS LAST")
     placed = in_exercise(corrected(once, sessions), exercises)
     return with_object_names(placed, names).select(
@@ -60,13 +61,21 @@ def actions(log: Log, names: DataFrame, sessions: DataFrame, exercises: DataFram
         "amount",
         "id",
         "re",
+        "automatic",
         "details",
     )
 
 
 def deliveries(log: Log, names: DataFrame, sessions: DataFrame, entries: DataFrame) -> DataFrame:
     """When each entry first reached each other member, and by which path."""
-    received = corrected(log.deliveries, sessions).repartition("entry")
+    # The largest shuffle of the job, so it carries only what the sessions cannot give back.
+    arrivals = log.deliveries.select("entry", "session", "time", "path").repartition("entry")
+    clocks = sessions.select("team", "session", *MEMBER, "clock_offset_s", "uncertainty_s")
+    received = derived(
+        arrivals.join(clocks, "session", "inner"),
+        raw_time="time",
+        time=shifted("time", "-clock_offset_s"),
+    )
     first = first_of(received, same="entry, member", order="time, session")
     written = entries.selectExpr(
         "entry",

@@ -36,9 +36,13 @@ def links(log: Log) -> DataFrame:
 
 def launches(log: Log, names: DataFrame) -> DataFrame:
     """Each session that the log mentions, by its own clock, and how whole its log is."""
-    written = log.entries.selectExpr(
-        *_SESSION, "member", "time", "if(object IS NULL, sequence, NULL) AS page"
-    )
+    # Reduced first by a plain aggregate, which is many times quicker than the one below.
+    written = aggregated(
+        derived(log.entries, page="if(object IS NULL, sequence, NULL)"),
+        [*_SESSION, "member", "page"],
+        first="min(time)",
+        last="max(time)",
+    ).selectExpr(*_SESSION, "member", "page", "explode(array(first, last)) AS time")
     present = log.presence.selectExpr(*_SESSION, "member", "time", "event")
     seen = log.presence.where("other_session IS NOT NULL AND other_member IS NOT NULL").selectExpr(
         "team", "other_session AS session", "other_member AS member"

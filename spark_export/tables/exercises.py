@@ -10,9 +10,13 @@ from spark_export.tables.expressions import (
     corrected,
     derived,
     seconds,
+    shifted,
     slot,
 )
 from spark_export.tables.network import CATCH_UP, latency_counts, latency_quantile
+
+# So few actions, beside an exercise with ten times as many, are somebody tidying up.
+STRAY_ACTIONS = 10
 
 _IN_ORDER = "OVER (PARTITION BY team ORDER BY start)"
 
@@ -20,7 +24,8 @@ _IN_ORDER = "OVER (PARTITION BY team ORDER BY start)"
 def exercises(log: Log, names: DataFrame, sessions: DataFrame, settings: Settings) -> DataFrame:
     """A team's runs of activity between long pauses. Each owns the time `since` to `until`."""
     pause_s = settings.pause_hours * 3600
-    acted = corrected(log.actions.select("team", "session", "time"), sessions).selectExpr(
+    by_people = log.actions.where("NOT automatic").select("team", "session", "time")
+    acted = corrected(by_people, sessions).selectExpr(
         "team", "time AS start", "time AS end", f"{slot('time', 60)} AS minute"
     )
     # A team of sensors alone has one exercise, as long as its sessions.
@@ -32,8 +37,7 @@ def exercises(log: Log, names: DataFrame, sessions: DataFrame, settings: Setting
     paused = derived(minutes, pause_s=seconds(f"lag(end) {_IN_ORDER}", "start"))
     numbered = derived(paused, exercise=f"1 + count_if(pause_s > {pause_s}) {_IN_ORDER}")
     spans = aggregated(numbered, EXERCISE, start="min(start)", end="max(end)")
-    # On a whole minute, because samples are placed a minute at a time.
-    boundary = f"timestamp_seconds(floor((double(start) - {pause_s / 2}) / 60) * 60)"
+    boundary = shifted("start", f"-{pause_s / 2}")
     teams = names.where("kind = 'team'").selectExpr("team", "name")
     return spans.join(teams, "team", "left").selectExpr(
         *EXERCISE,
@@ -53,7 +57,10 @@ def trends(
     outages: DataFrame,
     deliveries: DataFrame,
 ) -> DataFrame:
-    """One row of headline figures for each exercise, and the change since the team's last."""
+    """One row of headline figures for each exercise, and the change since the team's last.
+
+    A `stray` few actions between exercises have a row too, but are compared with nothing.
+    """
     # The inverse of the sum of squared shares: how many equal workers would look the same.
     effective = "try_divide(1, sum(share * share))"
     people = aggregated(
@@ -66,7 +73,10 @@ def trends(
     )
     things = aggregated(objects, EXERCISE, objects="count(*)", samples="sum(samples)")
     answers = aggregated(
-        responses, EXERCISE, responses="count(response_s)", median_response_s="median(response_s)"
+        responses.where("NOT automatic"),
+        EXERCISE,
+        responses="count(response_s)",
+        median_response_s="median(response_s)",
     )
     breaks = aggregated(
         outages.where("cause != 'left'"), EXERCISE, outages="count(*)", outage_s="sum(duration_s)"
@@ -84,10 +94,20 @@ def trends(
     for figures in (people, things, answers, breaks, arrivals):
         table = table.join(figures, EXERCISE, "left")
     counts = ["members", "silent_members", "actions", "objects", "samples", "responses"]
-    return derived(
+    table = derived(
         table.fillna(0, [*counts, "outages", "outage_s", "deliveries"]),
         duration_s=seconds("start", "end"),
-        balance_change=f"balance - lag(balance) {_IN_ORDER}",
-        response_change_s=f"median_response_s - lag(median_response_s) {_IN_ORDER}",
-        outage_change_s=f"outage_s - lag(outage_s) {_IN_ORDER}",
+        stray=f"""actions < {STRAY_ACTIONS}
+            AND max(actions) OVER (PARTITION BY team) >= 10 * greatest(actions, 1)""",
+    )
+
+    def change(column: str) -> str:
+        before = f"lag({column}) OVER (PARTITION BY team, stray ORDER BY start)"
+        return f"if(stray, NULL, {column} - {before})"
+
+    return derived(
+        table,
+        balance_change=change("balance"),
+        response_change_s=change("median_response_s"),
+        outage_change_s=change("outage_s"),
     )

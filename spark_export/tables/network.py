@@ -13,6 +13,7 @@ from spark_export.tables.expressions import (
     derived,
     seconds,
     shifted,
+    slot,
 )
 
 CATCH_UP = "catch-up"
@@ -21,6 +22,8 @@ NOTICE_S = 10
 LATE_MS = 1000
 # Back later than this after the last action, a laptop was put away rather than cut off.
 AFTERMATH_S = 3600
+# Entries meet only the outages of their own minute, give or take a multiple of this many.
+_MINUTES = 256
 
 
 def latency_counts(deliveries: DataFrame, keys: list[str]) -> DataFrame:
@@ -133,13 +136,23 @@ def missed(outages: DataFrame, entries: DataFrame, deliveries: DataFrame) -> Dat
         "end",
         f"greatest({shifted('start', f'-{NOTICE_S}')}, {previous}) AS opened",
     )
+    first, last = slot("opened", 60), slot("end", 60)
+    minutes = f"sequence({first}, least({last}, {first} + {_MINUTES - 1}))"
+    windows = derived(windows, minute=f"explode(transform({minutes}, m -> pmod(m, {_MINUTES})))")
+
+    def by_minute(rows: DataFrame, time: str) -> DataFrame:
+        return derived(rows, minute=f"pmod({slot(time, 60)}, {_MINUTES})")
+
     written = entries.selectExpr(*EXERCISE, *OBJECT, "entry", "member AS author", "time", "actions")
-    meanwhile = written.join(windows, EXERCISE, "inner").where(
-        "author != member AND time >= opened AND time < end"
+    meanwhile = (
+        by_minute(written, "time")
+        .join(windows, [*EXERCISE, "minute"], "inner")
+        .where("author != member AND time >= opened AND time < end")
     )
     # Narrowed before the join, so that only deliveries from around an outage are shuffled.
     arrivals = (
-        deliveries.join(windows, [*EXERCISE, "member"], "inner")
+        by_minute(deliveries, "written")
+        .join(windows, [*EXERCISE, "member", "minute"], "inner")
         .where("written >= opened AND written < end")
         .selectExpr("entry", "member", "time AS arrived", "path", "latency_ms")
     )

@@ -1,4 +1,4 @@
-"""Who did what, on which object, and with whom. Samples are nobody's actions."""
+"""Who did what, on which object, and with whom. Samples and automatic actions are nobody's work."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -22,7 +22,7 @@ def activity(actions: DataFrame) -> DataFrame:
     """How often each member did each kind of thing to each object."""
     return aggregated(
         actions,
-        [*EXERCISE, *OBJECT, *MEMBER, "action"],
+        [*EXERCISE, *OBJECT, *MEMBER, "action", "automatic"],
         count="sum(count)",
         amount="sum(amount)",
         first="min(time)",
@@ -32,7 +32,7 @@ def activity(actions: DataFrame) -> DataFrame:
 
 def participation(actions: DataFrame, sessions: DataFrame, exercises: DataFrame) -> DataFrame:
     """Each member's share of an exercise's actions. Those who were there and silent have 0."""
-    acted = actions.selectExpr(
+    acted = _by_people(actions).selectExpr(
         *EXERCISE, *MEMBER, "object", "count", f"{slot('time', 60)} AS minute"
     )
     minutes = aggregated(acted, [*EXERCISE, *MEMBER, "object", "minute"], count="sum(count)")
@@ -57,7 +57,9 @@ def collaboration(actions: DataFrame) -> DataFrame:
     occasion = [*EXERCISE, "object", "slot"]
     # Gathered first, so that pairs multiply with the members present and not with their actions.
     present = aggregated(
-        derived(actions, slot=slot("time", TOGETHER_S)),
+        derived(_by_people(actions), slot=slot("time", TOGETHER_S))
+        .select(*occasion, *MEMBER)
+        .distinct(),
         occasion,
         members="collect_set(struct(member, member_name))",
     )
@@ -104,7 +106,11 @@ def timeline(actions: DataFrame, exercises: DataFrame) -> DataFrame:
     width = f"floor({seconds('start', 'end')} / {limits.TIMELINE_BINS}) + 1"
     spans = exercises.selectExpr(*EXERCISE, "start", f"{width} AS width_s")
     binned = derived(
-        actions.join(spans, EXERCISE, "inner"),
+        _by_people(actions).join(spans, EXERCISE, "inner"),
         time=shifted("start", f"floor({seconds('start', 'time')} / width_s) * width_s"),
     )
     return aggregated(binned, [*EXERCISE, *MEMBER, "time", "width_s"], actions="sum(count)")
+
+
+def _by_people(actions: DataFrame) -> DataFrame:
+    return actions.where("NOT automatic")

@@ -1,8 +1,9 @@
 """Each sample once, without moving samples about.
 
 Samples are most of a log, and shuffling them to find duplicates would be most of the job. No file
-repeats a sample, so it is enough to compare files, a minute of a feed at a time. Nearly always they
-hold the very same samples, or different stretches of time. Only otherwise are rows compared.
+repeats a sample, so it is enough to compare files, a block at a time: what one session published
+to one feed in one minute. Nearly always they hold the very same entries, or different ones. Only
+otherwise are rows compared.
 """
 
 from pyspark.sql import DataFrame
@@ -14,42 +15,67 @@ from spark_export.tables.expressions import (
     derived,
     first_of,
     in_exercise,
+    shifted,
     slot,
 )
 
-_BLOCK = ["object", "minute", "file"]
-_COLUMNS = [*EXERCISE, "object", "time", "repeat", "relative", "readings"]
+# Samples that a laptop timed are published within this long of their time.
+STAMPED_S = 5
+# A clock that is out by less than the usual delay in publishing cannot be told from the team's.
+_PUBLISHING_US = 250_000
+
+_BLOCK = ["object", "session", "minute", "file"]
 
 
-def sample_blocks(log: Log, entries: DataFrame, exercises: DataFrame) -> DataFrame:
-    """Which files to read for each minute of each feed, and whether their rows `overlap`."""
+def sample_blocks(log: Log, sessions: DataFrame, exercises: DataFrame) -> DataFrame:
+    """Which files to read for each block, whether their rows `overlap`, and whose clock they use.
+
+    The `clock` is the `laptop`'s if its samples were ever published at once by that clock, and
+    more so than by the team's. Otherwise it is the `source`'s, such as a GPS receiver or a file.
+    """
     blocks = aggregated(
         _by_minute(log),
         _BLOCK,
-        first="min(time)",
-        last="max(time)",
-        fingerprint="bit_xor(xxhash64(time, repeat))",
+        first="min(sequence)",
+        last="max(sequence)",
+        fingerprint="bit_xor(xxhash64(sequence, time, repeat))",
+        lag_us="min(if(relative, NULL, unix_micros(published) - unix_micros(time)))",
     )
     # Nothing is known of a file that Muster did not write, so it stands in for no other.
-    distinct = first_of(blocks, same="object, minute, fingerprint, file = ''", order="file")
-    minute = "PARTITION BY object, minute"
+    distinct = first_of(blocks, "object, session, minute, fingerprint, file = ''", order="file")
+    minute = "PARTITION BY object, session, minute"
     touching = derived(distinct, touch=f"first <= lag(last) OVER ({minute} ORDER BY first, last)")
-    judged = derived(touching, overlap=f"bool_or(file = '' OR touch <=> true) OVER ({minute})")
+    stamped = f"""abs(lag_us) <= {STAMPED_S}e6
+        AND abs(lag_us) <= abs(lag_us - clock_offset_s * 1e6) + {_PUBLISHING_US}"""
+    judged = derived(
+        touching.join(sessions, "session", "inner"),
+        overlap=f"bool_or(file = '' OR touch <=> true) OVER ({minute})",
+        stamped=f"bool_or({stamped}) OVER (PARTITION BY object, session)",
+    )
     # A recording, or a feed with relative times, belongs to the exercise that it was published in.
-    published = aggregated(entries, ["team", "object"], earliest="min(time)", latest="max(time)")
-    moment = "least(greatest(first, earliest), latest)"
-    placed = in_exercise(judged.join(published, "object", "inner"), exercises, moment)
-    return placed.select(*EXERCISE, *_BLOCK, "overlap")
+    published = shifted("timestamp_seconds(minute * 60)", "-clock_offset_s")
+    return in_exercise(judged, exercises, published).selectExpr(
+        *EXERCISE,
+        *_BLOCK,
+        "overlap",
+        "if(stamped, 'laptop', 'source') AS clock",
+        "if(stamped, -bigint(round(clock_offset_s * 1e6)), 0) AS shift_us",
+        "if(stamped, uncertainty_s, NULL) AS uncertainty_s",
+    )
 
 
 def samples(log: Log, sample_blocks: DataFrame) -> DataFrame:
-    """Each sample of each feed. `time` is the source's own, and is not corrected."""
+    """Each sample of each feed. `time` is on the team's clock if a laptop's gave it."""
     rows = _by_minute(log).drop("team")
     apart = rows.join(sample_blocks.where("NOT overlap"), _BLOCK, "inner")
     overlapping = rows.join(sample_blocks.where("overlap"), _BLOCK, "inner")
-    merged = first_of(overlapping, same="time, object, repeat", order="file")
-    return apart.select(_COLUMNS).unionByName(merged.select(_COLUMNS))
+    merged = first_of(overlapping, same="time, object, session, sequence, repeat", order="file")
+    return apart.unionByName(merged).selectExpr(
+        *(*EXERCISE, "object", "session", "member", "sequence"),
+        "timestamp_micros(unix_micros(time) + if(relative, 0, shift_us)) AS time",
+        *("time AS raw_time", "clock", "uncertainty_s", "repeat", "relative", "readings"),
+    )
 
 
 def _by_minute(log: Log) -> DataFrame:
-    return derived(log.samples, minute=slot("time", 60))
+    return derived(log.samples, minute=slot("published", 60))

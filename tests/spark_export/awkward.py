@@ -3,9 +3,12 @@
 import numpy as np
 
 from spark_export import Export
+from spark_export.sample_rows import Origin
 
 TEAM = "awkward"
 NOON_S = 1_790_000_000
+DAY_S = 86_400
+ACTIONS = 19
 HOSTILE = "=<script>alert(1)</script> $x^{$ 李"
 
 #            member, start, end, clock, how its log ends
@@ -20,8 +23,10 @@ SESSIONS = {
     "after-lunch": ("Luncher", 600, 990, 0, "stop"),
     "lost": ("Lost", 0, 700, 0, "no log"),
     "loner": ("Loner", 100, 110, 0, "stop"),
+    "next-day": ("Owner", DAY_S, DAY_S + 100, 0, "stop"),
+    "next-week": ("Owner", 7 * DAY_S, 7 * DAY_S + 5, 0, "stop"),
 }
-_UNMET = {"unmeasured", "loner"}
+_UNMET = {"unmeasured", "loner", "next-day", "next-week"}
 
 
 def write(folder):
@@ -32,19 +37,34 @@ def write(folder):
             time = round((NOON_S + at + clock) * 1e6)
             out.add(table, [{"session": session, "member": member, "time": time, **columns}])
 
-        def act(session, at, action, object="one", **details):
+        def act(session, at, action, object="one", count=1, **details):
             entry = {"entry": f"{session}@{at}", "object": object, "clock": at}
-            add("entries", session, at, **entry, sequence=at, size=1, actions=1)
             add(
-                "actions", session, at, **entry, position=0, action=action, count=1, details=details
+                "entries",
+                session,
+                at,
+                **entry,
+                sequence=at,
+                size=1,
+                actions=0 if details.get("automatic") else count,
+            )
+            add(
+                "actions",
+                session,
+                at,
+                **entry,
+                position=0,
+                action=action,
+                count=count,
+                details=details,
             )
 
         members = {*(each[0] for each in SESSIONS.values()), "Absent"}
         roles = dict.fromkeys(members, "editor") | {"Owner": "owner"}
         out.add("names", [{"kind": "member", "id": m, "name": m, "type": roles[m]} for m in roles])
         out.add("names", [{"kind": "team", "id": TEAM, "name": HOSTILE}])
-        for each in ("one", "two"):
-            out.add("names", [{"kind": "object", "id": each, "name": HOSTILE, "type": "claims"}])
+        for each in ("one", "two", "chat", "rig", "gps"):
+            out.add("names", [{"kind": "object", "id": each, "name": HOSTILE, "type": "kanban"}])
 
         for session, (_, start, end, clock, ending) in SESSIONS.items():
             if ending == "no log":
@@ -77,7 +97,22 @@ def write(folder):
                         **seen,
                     )
 
-        out.add_samples("one", 0, [1, 1, 2, 61, 62, 121], {"x": np.ones(6)}, True)
+        def sight(observer, at, event, other):
+            seen = {"other_session": other, "other_member": SESSIONS[other][0]}
+            add("presence", observer, at, event=event, **seen)
+
+        # One witness alone loses Hostile.
+        sight("owner", 50, "down", "hostile")
+        sight("owner", 60, "up", "hostile")
+
+        act("owner", 3, "create", "rig")
+        act("owner", 4, "create", "gps")
+        _publish(out, "one", "owner", 1, 10, [1, 1, 2])
+        _publish(out, "one", "owner", 2, 70, [61, 62])
+        _publish(out, "one", "owner", 3, 130, [121])
+        _write_rig(out)
+        _publish(out, "gps", "relaunched", 1, 320, NOON_S + 318 + np.arange(3), relative=False)
+
         act("owner", 1, "claim", id="1")
         act("hostile", 2, "claim", "two", id="1")
         act("epoch", 31, "done", re="1")
@@ -87,9 +122,70 @@ def write(folder):
         act("unmeasured", 400, "message", "two", re="shared")
         act("owner", 800, "insert")
         act("owner", 995, "insert")
+        act("owner", 996, "sweep", automatic=True, count=500)
+        act("owner", 200, "message", "chat", id="question")
+        act("hostile", 205, "message", "chat", id="aside")
+        act("epoch", 220, "message", "chat", id="reply", re="question")
+
+        act("next-day", DAY_S + 1, "claim", id="1")
+        act("next-day", DAY_S + 8, "done", re="1")
+        act("next-day", DAY_S + 9, "move card", count=20)
+        act("next-week", 7 * DAY_S + 1, "rename")
+
+
+def _publish(out, feed, session, sequence, at, times, relative=True, **columns):
+    member, _, _, clock, _ = SESSIONS[session]
+    origin = Origin(feed, session, member, sequence, round((NOON_S + at + clock) * 1e6))
+    out.add_samples(origin, times, columns or {"x": np.ones(len(times))}, relative)
+
+
+def _write_rig(out):
+    """10 Hz, timed by a laptop that is a day slow, in entries of 10 s.
+
+    The sensor pauses from 30 s to 40 s, the entry from 50 s is in no export, and the laptop is
+    down from 70 s to 310 s. `sparse` is in every other row, and `thrust` in one entry only.
+    """
+    entries = [("crashed", *each) for each in ((1, 10), (2, 20), (3, 40), (5, 60))]
+    for session, sequence, at in (*entries, ("relaunched", 1, 310)):
+        times = NOON_S - DAY_S + at + np.arange(100) / 10
+        columns = {"x": np.arange(100.0) + at, "sparse": np.resize([1, np.nan], 100)}
+        if at == 20:
+            columns["thrust"] = np.resize([2500.0, 0, 0, 0], 100)
+        _publish(out, "rig", session, sequence, at + 10, times, relative=False, **columns)
 
 
 def write_other_samples(folder):
-    """Another laptop's: the same second minute, some of the first, and more of the third."""
+    """Another laptop's: the same second minute, more of the first and third, and its own."""
     with Export(folder, TEAM, "hostile") as out:
-        out.add_samples("one", 0, [1, 1, 1, 3, 61, 62, 122], {"x": np.ones(7)}, True)
+        _publish(out, "one", "owner", 1, 10, [1, 1, 2])
+        _publish(out, "one", "owner", 4, 11, [3])
+        _publish(out, "one", "owner", 2, 70, [61, 62])
+        _publish(out, "one", "owner", 5, 131, [122])
+        _publish(out, "one", "hostile", 1, 10, [1, 2])
+
+
+def write_sightings(folder):
+    """A team whose last action is at 100 s, and whose laptops stay on for hours."""
+    members = ["Watcher", "Slow", "Asleep", "Early", "Late"]
+    story = [
+        ("Slow", 50, "down"), ("Slow", 400, "up"),
+        ("Asleep", 60, "down"), ("Asleep", 6000, "up"),
+        ("Early", 70, "left"),
+        ("Late", 200, "down"),
+    ]  # fmt: skip
+    with Export(folder, "evening", "Watcher") as out:
+
+        def add(table, at, **columns):
+            who = {"session": "Watcher", "member": "Watcher"}
+            out.add(table, [{**who, "time": (NOON_S - 9 * DAY_S + at) * 10**6, **columns}])
+
+        out.add("names", [{"kind": "member", "id": each, "name": each} for each in members])
+        out.add("names", [{"kind": "team", "id": "evening", "name": "Evening"}])
+        out.add("names", [{"kind": "object", "id": "note", "name": "Note", "type": "note"}])
+        for who, at, event in [*((each, 0, "up") for each in members[1:]), *story]:
+            add("presence", at, event=event, other_session=who, other_member=who)
+        add("presence", 7000, event="stop")
+        for at in (1, 100):
+            entry = {"entry": f"evening@{at}", "object": "note", "clock": at}
+            add("entries", at, **entry, sequence=at, size=1, actions=1)
+            add("actions", at, **entry, position=0, action="insert", count=1)

@@ -1,6 +1,5 @@
 """Spark is slow to start, so one session makes one review of several teams for all the tests."""
 
-import asyncio
 import shutil
 from types import SimpleNamespace
 
@@ -11,8 +10,9 @@ import pytest
 from spark_export import Settings, launch, write_review
 from tests.spark_export import awkward, scripted
 from tests.spark_export.generated import generate
+from tests.support.lan import can_make_namespaces
 
-LIMITS = {"thrust": 2400}
+LIMITS = {"thrust": 2400, "thrsut": 1}
 
 
 def pytest_collection_modifyitems(items):
@@ -34,18 +34,21 @@ def spark():
 
 @pytest.fixture(scope="package")
 def logs(tmp_path_factory):
-    """Overlapping exports of three teams, and beside them files that must be set aside."""
+    """Overlapping exports of several teams, and beside them files that must be set aside."""
     root = tmp_path_factory.mktemp("exports") / "May [100%] é"
-    truth = asyncio.run(scripted.play(root))
+    truth = (
+        scripted.play(root, tmp_path_factory.mktemp("laptops")) if can_make_namespaces() else None
+    )
     awkward.write(root / "awkward")
     awkward.write_other_samples(root / "awkward too")
-    generate(root / "generated", exercises=2, seconds=400, edits=300, rate_hz=5)
+    awkward.write_sightings(root / "evening")
+    generate(root / "generated", exercises=2, seconds=200, edits=100, rate_hz=2)
     sound = list(root.iterdir())
 
     bad = root / "copied"
     shutil.copytree(root / "generated", bad)
     cut, flipped, newer, emptied, rewritten = (
-        min(bad.glob(f"{table}/*/*"))
+        min(bad.glob(f"*/{table}/*/*"))
         for table in ("actions", "samples", "entries", "links", "deliveries")
     )
     cut.write_bytes(cut.read_bytes()[:-100])
@@ -55,7 +58,7 @@ def logs(tmp_path_factory):
     table = read(newer)
     pq.write_table(table.set_column(2, "schema_version", [[2] * len(table)]), newer)
     emptied.write_bytes(b"")
-    for file in (rewritten, max(bad.glob("samples/*/*"))):  # sound, but by another program
+    for file in (rewritten, max(bad.glob("*/samples/*/*"))):  # sound, but by another program
         pq.write_table(pa.concat_tables([read(file)] * 2), file)
     faults = {cut: "cut short", flipped: "damaged", newer: "log version 2", emptied: "empty"}
     return SimpleNamespace(root=root, sound=sound, faults=faults, truth=truth)

@@ -2,7 +2,7 @@
 
 Every exercise has the same plot: Planning's clock is 7 minutes fast, Vehicle is cut off for a
 tenth of the time, Medic says nothing, the load cell falls silent once, and the last alarm goes
-unanswered.
+unanswered. Planning publishes the load cell, so its samples are 7 minutes fast too.
 """
 
 import hashlib
@@ -14,12 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spark_export.parts import Parts
-from spark_export.sample_rows import SampleRows
-from spark_export.schema import SCHEMAS, VERSION
+from spark_export.sample_rows import Origin, SampleRows
+from spark_export.schema import EXPORT, SCHEMAS, VERSION
 
 MEMBERS = ["Manager", "Radio", "Planning", "Vehicle", "Logistics", "Medic"]
 CLOCKS_S = np.array([0, 0.4, 420, -1.2, 0.1, -0.3])
-VEHICLE = 3
+PLANNING, VEHICLE = 2, 3
 OBJECTS = {
     "Briefing": "document",
     "Radio log": "chat",
@@ -27,6 +27,7 @@ OBJECTS = {
     "Alarms": "alert",
     "Load cell": "feed",
     "Vehicle GPS": "feed",
+    "Sectors": "claim",
 }
 START_S = 1_780_000_000
 WEEK_S = 7 * 86_400
@@ -38,7 +39,7 @@ def identifier(*parts, length=32):
 
 def generate(folder, *, exercises=1, seconds=3600, edits=6000, rate_hz=1000, team="Ridge search"):
     """Writes an export to `folder`, and returns how many rows it holds."""
-    parts = {table: Parts(table, Path(folder), Path(folder)) for table in SCHEMAS}
+    parts = {table: Parts(table, Path(folder), Path(folder, f"{EXPORT}1")) for table in SCHEMAS}
     for number in range(exercises):
         _Exercise(parts, team, number, seconds).write(edits, rate_hz)
     for each in parts.values():
@@ -85,15 +86,16 @@ class _Exercise:
         for done in range(0, edits, 200_000):
             self.typing(min(200_000, edits - done), done / edits, min(1, (done + 200_000) / edits))
         self.talk()
+        self.duties()
         self.sensors(rate_hz)
 
     def names(self):
-        units = [None] * 4 + [{"thrust": "N", "pressure": "bar"}, {"lat": "°", "lon": "°"}]
+        units = [None] * 4 + [{"thrust": "N", "pressure": "bar"}, {"lat": "°", "lon": "°"}, None]
         self.put("names", 0, 0, kind="team", id=self.team, name=self.name)
         roles = ["owner"] + ["editor"] * 5
         self.put("names", [0] * 6, 0, kind="member", id=self.members, name=MEMBERS, type=roles)
         named = {"name": list(OBJECTS), "type": list(OBJECTS.values()), "units": units}
-        self.put("names", [0] * 6, 0, kind="object", id=self.objects, **named)
+        self.put("names", [0] * 7, 0, kind="object", id=self.objects, **named)
 
     def presence(self):
         everyone = np.arange(len(MEMBERS))
@@ -139,8 +141,12 @@ class _Exercise:
         who, what, at = np.broadcast_arrays(who, what, at)
         ids, objects = self.ids(len(at)), self.objects.take(what)
         common = {"entry": ids, "object": objects, "clock": (at * 1000).astype(np.int64) + 10_000}
+        action = action and {"automatic": False, **action}
+        by_people = 0 if action.get("automatic") else count
         size = self.random.integers(150, 900, len(at))
-        self.put("entries", who, at, **common, sequence=common["clock"], size=size, actions=count)
+        self.put(
+            "entries", who, at, **common, sequence=common["clock"], size=size, actions=by_people
+        )
         if action:
             self.put("actions", who, at, **common, position=0, count=count, **action)
         for receiver in range(len(MEMBERS)):
@@ -171,29 +177,55 @@ class _Exercise:
         replies = [ids[index - 2] if index % 7 == 6 else None for index in range(60)]
         who = self.random.choice([0, 1, 1, 3], 60)
         self.entries(who, 1, at, 1, action="message", amount=40.0, id=ids, re=replies)
+
+    def duties(self):
         at = np.linspace(0.1, 0.9, 5) * self.seconds
         ids = [f"a{self.number}-{index}" for index in range(5)]
-        self.entries(4, 3, at, 1, action="alarm", amount=1.0, id=ids)
-        answered = at[:4] + self.random.uniform(2, 20, 4)
-        self.entries(2, 3, answered, 1, action="acknowledge", amount=1.0, re=ids[:4])
+        for who in (4, 1):  # the same rule, on two laptops
+            sent = {"action": "alert sent", "amount": 3.0, "id": ids, "automatic": True}
+            self.entries(who, 3, at + 0.01 * who, 1, **sent)
+        for who in (0, 2):
+            got = {"action": "alert received", "amount": 0.1, "re": ids, "automatic": True}
+            self.entries(who, 3, at + 0.1, 1, **got)
+            after = np.array([4.0, 6, 8, 20]) + who
+            acknowledged = {"action": "alert acknowledged", "amount": after, "re": ids[:4]}
+            self.entries(who, 3, at[:4] + after, 1, **acknowledged)
+        late = {"action": "alert escalated", "amount": 15.0, "re": ids[3:], "automatic": True}
+        self.entries(4, 3, at[3:] + 15, 1, **late)
+        first, second, third = (f"c{self.number}-{index}" for index in range(3))
+        self.entries(
+            [1, 4, 4, 1, 0, 0],
+            6,
+            0.2 * self.seconds + np.array([0, 0.1, 5, 45, 50, 60]),
+            1,
+            action=["claim", "claim lost", "claim", "finish", "seize", "takeover"],
+            amount=1.0,
+            id=[first, None, second, None, third, None],
+            re=[None, None, None, first, second, None],
+        )
 
     def sensors(self, rate_hz):
-        stamp = {"team": self.team, "session": self.sessions[0].as_py(), "schema_version": VERSION}
-        day = self.start // 86_400
-        total = int(self.seconds * rate_hz)
-        for done in range(0, total, 500_000):
-            at = np.arange(done, min(total, done + 500_000)) / rate_hz
-            at = at[(at < 0.7 * self.seconds) | (at >= 0.7 * self.seconds + 8)]
-            thrust = 1500 + 1000 * np.sin(at / 40) + self.random.normal(0, 20, len(at))
-            columns = {"thrust": thrust.round(1), "pressure": (thrust / 60).round(2)}
-            rows = SampleRows(self.objects[4].as_py(), day, stamp)
-            rows.add(self.start + at, columns, False)
-            self.parts["samples"].stage(rows.take(), day)
-        self.entries(4, 4, np.arange(0, self.seconds, 100 / rate_hz if rate_hz > 100 else 1.0))
+        at = np.arange(int(self.seconds * rate_hz)) / rate_hz
+        at = at[(at < 0.7 * self.seconds) | (at >= 0.7 * self.seconds + 8)]
+        thrust = 1500 + 1000 * np.sin(at / 40) + self.random.normal(0, 20, len(at))
+        columns = {"thrust": thrust.round(1), "pressure": (thrust / 60).round(2)}
+        self.feed(PLANNING, 4, at, CLOCKS_S[PLANNING], columns, min(100, rate_hz))
         at = np.arange(0, self.seconds, 1.0)
-        rows = SampleRows(self.objects[5].as_py(), day, stamp)
-        rows.add(
-            self.start + at, {"lat": 46 + at * 4e-5, "lon": -114 + np.sin(at / 300) / 200}, False
+        self.feed(
+            VEHICLE, 5, at, 0, {"lat": 46 + at * 4e-5, "lon": np.sin(at / 300) / 200 - 114}, 1
         )
-        self.parts["samples"].stage(rows.take(), day)
-        self.entries(VEHICLE, 5, at)
+
+    def feed(self, who, what, at, fast_s, columns, per_entry):
+        """Samples at true times `at`, timed by a clock that is `fast_s` ahead."""
+        rows = SampleRows({"team": self.team, "schema_version": VERSION})
+        ids = [each.as_py() for each in (self.objects[what], self.sessions[who], self.members[who])]
+        for sequence, first in enumerate(range(0, len(at), per_entry), 1):
+            some = slice(first, first + per_entry)
+            published = round((self.start + at[some][-1] + 0.01 + CLOCKS_S[who]) * 1e6)
+            values = {name: each[some] for name, each in columns.items()}
+            rows.add(
+                Origin(*ids, sequence, published), self.start + fast_s + at[some], values, False
+            )
+            if rows.waiting >= 100_000 or first + per_entry >= len(at):
+                self.parts["samples"].stage(rows.take())
+        self.entries(who, what, at[per_entry - 1 :: per_entry] + 0.01)

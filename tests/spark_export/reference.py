@@ -11,21 +11,26 @@ from spark_export.schema import SCHEMAS
 
 # The two that are left out are about files, where the others are about events.
 TABLES = sorted(set(WRITTEN) - {"set_aside", "sample_blocks"})
+SQL = Path(__file__).with_suffix(".sql").read_text()
 
 
-def compute(folders, limits, **config):
+def compute(folders, limits, sql=SQL, **config):
     """A DuckDB connection that holds every table of the review."""
     database = duckdb.connect(config={"autoinstall_known_extensions": False, **config})
     database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
     for table in SCHEMAS:
         files = [
-            glob.escape(str(file)) for each in folders for file in each.glob(f"{table}/*/*.parquet")
+            glob.escape(str(file))
+            for each in folders
+            for file in each.glob(f"*/{table}/*/*.parquet")
         ]
-        database.read_parquet(files, hive_partitioning=False).create_view(f"log_{table}")
+        database.read_parquet(
+            files, hive_partitioning=False, filename=table == "samples"
+        ).create_view(f"log_{table}")
     database.execute("CREATE TABLE limits (channel VARCHAR, top DOUBLE)")
     for limit in limits.items():
         database.execute("INSERT INTO limits VALUES (?, ?)", limit)
-    database.execute(Path(__file__).with_suffix(".sql").read_text())
+    database.execute(sql)
     return database
 
 

@@ -73,7 +73,8 @@ CREATE VIEW clocks AS SELECT team, session, member_name, clock_offset_s, uncerta
 CREATE TABLE exercises AS
 WITH hours AS (
     SELECT team, min(t) AS a, max(t) AS b
-    FROM (SELECT team, plus(time, -clock_offset_s) AS t FROM log_actions JOIN clocks USING (team, session))
+    FROM (SELECT team, plus(time, -clock_offset_s) AS t FROM log_actions JOIN clocks USING (team, session)
+          WHERE NOT automatic)
     GROUP BY team, epoch_us(t) // 3600000000
 ), openings AS (
     SELECT team, a AS start, row_number() OVER (PARTITION BY team ORDER BY a) AS exercise FROM hours h
@@ -83,8 +84,8 @@ WITH hours AS (
     FROM hours ASOF JOIN openings ON hours.team = openings.team AND a >= start GROUP BY ALL
 )
 SELECT spans.*, name AS team_name,
-       CASE exercise WHEN 1 THEN TIMESTAMPTZ '1583-01-01 00:00:00Z' ELSE date_trunc('minute', start - INTERVAL 2 HOURS) END AS since,
-       lead(date_trunc('minute', start - INTERVAL 2 HOURS), 1, TIMESTAMPTZ '9999-01-01 00:00:00Z')
+       CASE exercise WHEN 1 THEN TIMESTAMPTZ '1583-01-01 00:00:00Z' ELSE start - INTERVAL 2 HOURS END AS since,
+       lead(start - INTERVAL 2 HOURS, 1, TIMESTAMPTZ '9999-01-01 00:00:00Z')
          OVER (PARTITION BY spans.team ORDER BY exercise) AS until
 FROM spans JOIN names ON id = spans.team;
 
@@ -112,26 +113,31 @@ FROM (SELECT entry, member, session, member_name, uncertainty_s, path, time AS r
 JOIN entries e USING (entry) WHERE d.member <> e.member;
 
 CREATE TABLE samples AS
-WITH stays AS (
-    SELECT team, object, exercise,
-           CASE WHEN since <= a THEN TIMESTAMPTZ '-infinity' ELSE since END AS since,
-           CASE WHEN until > b THEN TIMESTAMPTZ 'infinity' ELSE until END AS until
-    FROM (SELECT team, object, min(time) AS a, max(time) AS b FROM entries GROUP BY ALL)
-    JOIN exercises USING (team) WHERE since <= b AND until > a
+WITH once AS (
+    SELECT DISTINCT ON (object, session, sequence, time, repeat) * FROM log_samples
+), timers AS (
+    SELECT object, session,
+           bool_or(NOT relative AND abs(secs(time, published)) <= least(5, abs(secs(time, published) - clock_offset_s) + 0.25))::INT
+             * any_value(clock_offset_s) AS fast_s
+    FROM once JOIN clocks USING (team, session) GROUP BY object, session
 )
-SELECT team, exercise, object, time, repeat, relative, readings
-FROM (SELECT DISTINCT ON (object, time, repeat) * FROM log_samples) JOIN stays USING (team, object)
-WHERE time >= since AND time < until;
+SELECT team, exercise, object, session, sequence, relative, readings,
+       CASE WHEN relative THEN time ELSE plus(time, -fast_s) END AS time
+FROM once JOIN timers USING (object, session) JOIN clocks USING (team, session) JOIN exercises USING (team)
+WHERE plus(date_trunc('minute', published), -clock_offset_s) >= since
+  AND plus(date_trunc('minute', published), -clock_offset_s) < until;
+
+CREATE VIEW deeds AS FROM actions WHERE NOT automatic;
 
 CREATE TABLE activity AS
-SELECT team, exercise, object, object_name, type, member, member_name, action,
+SELECT team, exercise, object, object_name, type, member, member_name, action, automatic,
        sum(count)::BIGINT AS count, sum(amount) AS amount, min(time) AS first, max(time) AS last
 FROM actions GROUP BY ALL;
 
 CREATE TABLE participation AS
 WITH did AS (
     SELECT team, exercise, member, member_name, sum(count)::BIGINT AS n, count(DISTINCT object) AS things,
-           count(DISTINCT epoch_us(time) // 60000000) AS minutes FROM actions GROUP BY ALL
+           count(DISTINCT epoch_us(time) // 60000000) AS minutes FROM deeds GROUP BY ALL
 ), came AS (
     SELECT DISTINCT team, exercise, member, member_name FROM sessions s JOIN exercises x USING (team)
     WHERE s.start <= x."end" AND s."end" >= x.start
@@ -143,7 +149,7 @@ FROM came FULL JOIN did USING (team, exercise, member, member_name);
 
 CREATE TABLE collaboration AS
 WITH there AS (
-    SELECT DISTINCT team, exercise, object, epoch_us(time) // 300000000 AS slot, member, member_name FROM actions
+    SELECT DISTINCT team, exercise, object, epoch_us(time) // 300000000 AS slot, member, member_name FROM deeds
 )
 SELECT team, exercise, a.member, a.member_name, b.member AS other_member, b.member_name AS other_name,
        count(*) AS occasions, count(DISTINCT object) AS objects
@@ -153,16 +159,20 @@ CREATE TABLE timeline AS
 SELECT team, exercise, member, member_name, width_s,
        plus(start, (epoch_us(time) - epoch_us(start)) // (width_s * 1000000) * width_s) AS time,
        sum(count)::BIGINT AS actions
-FROM actions JOIN (SELECT team, exercise, start, floor(secs(start, "end") / 120)::BIGINT + 1 AS width_s FROM exercises)
+FROM deeds JOIN (SELECT team, exercise, start, floor(secs(start, "end") / 120)::BIGINT + 1 AS width_s FROM exercises)
 USING (team, exercise) GROUP BY ALL;
 
 CREATE TABLE responses AS
 WITH prompts AS (
-    SELECT DISTINCT ON (team, id, object) * FROM actions WHERE id IS NOT NULL ORDER BY time, entry, position
+    SELECT DISTINCT ON (team, exercise, id, object) * FROM actions WHERE id IS NOT NULL ORDER BY time, entry, position
+), answers AS (
+    SELECT a, (SELECT max(exercise) FROM prompts q WHERE q.team = a.team AND q.id = a.re AND q.exercise <= a.exercise) AS asked_in
+    FROM (FROM actions WHERE re IS NOT NULL) a
 ), linked AS (
-    SELECT DISTINCT ON (p.team, p.id, p.object, a.action) p AS prompt, a AS answer
-    FROM prompts p JOIN (FROM actions WHERE re IS NOT NULL) a ON a.team = p.team AND a.re = p.id
-    WHERE (a.object = p.object OR (SELECT count(*) FROM prompts q WHERE q.team = p.team AND q.id = p.id) = 1)
+    SELECT DISTINCT ON (p.entry, p.position, a.action) p AS prompt, a AS answer
+    FROM prompts p JOIN answers ON a.team = p.team AND a.re = p.id AND asked_in = p.exercise
+    WHERE (a.object = p.object
+           OR (SELECT count(*) FROM prompts q WHERE q.team = p.team AND q.id = p.id AND q.exercise = p.exercise) = 1)
       AND (p.action <> 'message' OR a.member <> p.member)
     ORDER BY a.time, a.member
 ), said AS (
@@ -171,16 +181,39 @@ WITH prompts AS (
     FROM actions m WHERE action = 'message'
 ), pairs AS (
     FROM linked
-    UNION ALL SELECT p, NULL FROM prompts p WHERE action <> 'message'
+    UNION ALL SELECT p, NULL FROM prompts p WHERE action <> 'message' AND NOT automatic
         AND NOT EXISTS (FROM linked WHERE prompt.entry = p.entry AND prompt.position = p.position)
     UNION ALL SELECT p.m, a.m FROM said p JOIN said a USING (team, exercise, object)
         WHERE a.turn = p.turn + 1 AND a.m.re IS NULL AND a.m.member <> p.m.member AND secs(p.m.time, a.m.time) <= 600
+        AND NOT EXISTS (FROM linked WHERE prompt.entry = p.m.entry AND prompt.position = p.m.position AND answer.action = 'message')
 )
 SELECT prompt.team, prompt.exercise, prompt.object, prompt.object_name, prompt.type, prompt.member,
-       prompt.member_name, prompt.action, prompt.id, prompt.time, answer.member AS responder,
+       prompt.member_name, prompt.action, prompt.id, prompt.time, prompt.entry, prompt.position,
+       answer.automatic, answer.member AS responder,
        answer.member_name AS responder_name, answer.action AS response, answer.time AS response_time,
        CASE WHEN answer.time IS NOT NULL THEN greatest(0, secs(prompt.time, answer.time)) END AS response_s
 FROM pairs;
+
+CREATE TABLE alerts AS
+WITH steps AS (
+    SELECT object, re AS id, member, action[7:] AS step, min(amount) AS s FROM actions WHERE re IS NOT NULL GROUP BY ALL
+)
+SELECT team, exercise, object, object_name, type, a.member, member_name, id, time, automatic, amount AS severity,
+       count(*) FILTER (step = 'received') AS received, count(*) FILTER (step = 'acknowledged') AS acknowledged,
+       min(s) FILTER (step = 'acknowledged') AS first_acknowledged_s, max(s) FILTER (step = 'acknowledged') AS last_acknowledged_s,
+       min(s) FILTER (step = 'escalated') AS escalated_s, min(s) FILTER (step = 'closed') AS closed_s
+FROM (SELECT DISTINCT ON (object, id) * FROM actions WHERE action = 'alert sent' ORDER BY time, entry, position) a
+LEFT JOIN steps USING (object, id) GROUP BY ALL;
+
+CREATE TABLE claims AS
+SELECT DISTINCT ON (c.entry, c.position)
+       c.team, c.exercise, c.object, c.object_name, c.type, c.member, c.member_name, c.id, c.time, outcome,
+       e.action AS ending, CASE WHEN e.time < c.time THEN 0 ELSE secs(c.time, e.time) END AS held_s
+FROM actions c
+JOIN (VALUES ('claim', 'won'), ('claim lost', 'lost'), ('claim failed', 'failed'), ('seize', 'seized'), ('takeover', 'takeover'))
+     words(action, outcome) USING (action)
+LEFT JOIN (FROM actions WHERE action IN ('finish', 'release', 'seize')) e ON e.object = c.object AND e.re = c.id
+ORDER BY e.time, e.action;
 
 CREATE VIEW timed AS SELECT *, floor(latency_ms * 10 + 0.5) / 10 AS ms FROM deliveries;
 CREATE TABLE latency AS
@@ -234,43 +267,59 @@ SELECT owed.* EXCLUDE (entry, actions), count(*) AS entries, sum(actions)::BIGIN
 FROM owed LEFT JOIN deliveries d USING (entry, member)
 WHERE time IS NULL OR (time >= start AND (path = 'catch-up' OR latency_ms > 1000)) GROUP BY ALL;
 
+CREATE TABLE sample_seconds AS
+SELECT team, exercise, object, session, bool_or(relative) AS relative, count(*) AS samples,
+       min(time) AS first, max(time) AS last, min(sequence) AS a, max(sequence) AS b,
+       arg_max(readings['lat'], time) FILTER (fixed) AS lat, arg_max(readings['lon'], time) FILTER (fixed) AS lon
+FROM (SELECT *, abs(readings['lat']) <= 90 AND abs(readings['lon']) <= 180 AS fixed FROM samples)
+GROUP BY team, exercise, object, session, floor(epoch_us(time) / 1e6);
+
 CREATE TABLE feed_seconds AS
-WITH counted AS (
-    SELECT team, exercise, object, bool_or(relative) AS relative, count(*) AS samples,
-           min(time) AS first, max(time) AS last,
-           arg_max(readings['lat'], time) FILTER (fixed) AS lat, arg_max(readings['lon'], time) FILTER (fixed) AS lon
-    FROM (SELECT *, abs(readings['lat']) <= 90 AND abs(readings['lon']) <= 180 AS fixed FROM samples)
-    GROUP BY team, exercise, object, floor(epoch_us(time) / 1e6)
-), paced AS (
-    SELECT *, lead(first) OVER (PARTITION BY team, exercise, object ORDER BY first) AS next FROM counted
+WITH paced AS (
+    SELECT * EXCLUDE (a, b), lead(first) OVER w AS next, greatest(0, lead(a) OVER w - b - 1) AS skipped
+    FROM sample_seconds WINDOW w AS (PARTITION BY exercise, object, session ORDER BY first)
 )
 SELECT * EXCLUDE (usual), coalesce(usual, secs(first, last) / nullif(samples - 1, 0)) AS step_s FROM paced
-JOIN (SELECT team, exercise, object, median(secs(first, next) / samples) AS usual FROM paced GROUP BY ALL)
-USING (team, exercise, object);
+JOIN (SELECT exercise, object, session, median(secs(first, next) / samples) AS usual FROM paced GROUP BY ALL)
+USING (exercise, object, session);
 
-CREATE VIEW steps AS
-SELECT team, exercise, object, step_s, sum(samples) AS total FROM feed_seconds GROUP BY ALL;
+-- For each session, and with a null one for them all.
+CREATE TABLE channels AS
+SELECT team, exercise, object, channel, session, top, count(*) AS samples, bool_or(relative) AS relative,
+       min(time) AS first, max(time) AS last, min(value) AS min, avg(value) AS mean, max(value) AS max,
+       stddev_pop(value) AS stddev, sum((value > top)::INT) AS above
+FROM (SELECT *, unnest(map_keys(readings)) AS channel, unnest(map_values(readings)) AS value FROM samples)
+LEFT JOIN limits USING (channel) GROUP BY team, exercise, object, channel, top, ROLLUP (session);
 
 CREATE TABLE feeds AS
-WITH channels AS (
-    SELECT team, exercise, object, channel, top, count(*) AS samples, bool_or(relative) AS relative,
-           min(time) AS first, max(time) AS last, min(value) AS min, avg(value) AS mean, max(value) AS max,
-           stddev_pop(value) AS stddev, sum((value > top)::INT) AS above
-    FROM (SELECT *, unnest(map_keys(readings)) AS channel, unnest(map_values(readings)) AS value FROM samples)
-    LEFT JOIN limits USING (channel) GROUP BY ALL
+WITH covered AS (
+    SELECT exercise, object, channel, session, c.samples AS n, above, sum(step_s * s.samples) AS seconds
+    FROM channels c JOIN feed_seconds s USING (exercise, object, session)
+    WHERE s.last >= c.first AND s.first <= c.last GROUP BY ALL
+), paces AS (
+    SELECT exercise, object, channel, sum(n) / nullif(sum(seconds), 0) AS rate_hz, sum(above / n * seconds) AS over_limit_s
+    FROM covered WHERE seconds IS NOT NULL GROUP BY ALL
 )
-SELECT channels.* EXCLUDE (top, above), name AS object_name, type, units[channel] AS unit,
-       samples / total / nullif(step_s, 0) AS rate_hz, top AS "limit",
-       above * step_s * total / samples AS over_limit_s
-FROM channels JOIN steps USING (team, exercise, object) JOIN names ON id = object;
+SELECT channels.* EXCLUDE (top, above, session), name AS object_name, type, units[channel] AS unit,
+       rate_hz, top AS "limit", over_limit_s
+FROM channels LEFT JOIN paces USING (exercise, object, channel) JOIN names ON id = object WHERE session IS NULL;
 
 CREATE TABLE feed_gaps AS
+WITH stints AS (
+    SELECT team, exercise, object, session, bool_or(relative) AS relative, min(first) AS a, max(last) AS b,
+           max(step_s) AS step_s FROM feed_seconds GROUP BY ALL
+), silences AS (
+    SELECT team, exercise, object, relative, step_s, last AS start, next AS "end",
+           CASE skipped WHEN 0 THEN 'sensor' ELSE 'missing' END AS cause FROM feed_seconds
+    UNION ALL SELECT team, exercise, object, relative, s.step_s, max(e.b), s.a, 'publisher'
+    FROM stints s JOIN stints e USING (team, exercise, object, relative)
+    WHERE (e.a, e.session) < (s.a, s.session) GROUP BY team, exercise, object, relative, s.session, s.step_s, s.a
+)
 SELECT *, secs(start, "end") AS duration_s FROM (
-    SELECT team, exercise, object, 'sensor' AS cause, relative, last AS start, next AS "end"
-    FROM feed_seconds WHERE secs(last, next) > 1 AND secs(last, next) > 5 * step_s
+    SELECT * EXCLUDE (step_s) FROM silences WHERE secs(start, "end") > greatest(1, 5 * step_s)
     UNION ALL BY NAME
     SELECT team, exercise, object, 'network' AS cause, false AS relative, start, "end", member, member_name
-    FROM missed JOIN steps USING (team, exercise, object)
+    FROM missed SEMI JOIN stints USING (team, exercise, object)
 ) JOIN things USING (team, object);
 
 -- From the chord between two points of the sphere, where the pipeline uses haversines.
@@ -281,7 +330,7 @@ WITH points AS (
 ), legs AS (
     SELECT team, exercise, object, secs(lag(last) OVER w, last) AS s,
            2 * 6371008.8 * asin(list_distance(p, coalesce(lag(p) OVER w, p)) / 2) AS m
-    FROM points WINDOW w AS (PARTITION BY team, exercise, object ORDER BY last)
+    FROM points WINDOW w AS (PARTITION BY team, exercise, object ORDER BY last, session)
 )
 SELECT team, exercise, object, object_name, type, count(*) AS fixes, sum(m) AS distance_m,
        coalesce(sum(s), 0) AS duration_s, max(m / s) AS top_speed_m_s
@@ -292,7 +341,7 @@ SELECT * EXCLUDE (n), coalesce(n, 0) AS samples FROM (
     SELECT team, exercise, object, object_name, type, count(DISTINCT member) AS members,
            sum(actions)::BIGINT AS actions, count(*) AS entries, sum(size)::BIGINT AS bytes,
            min(time) AS first, max(time) AS last FROM entries GROUP BY ALL
-) LEFT JOIN (SELECT team, exercise, object, count(*) AS n FROM samples GROUP BY ALL) USING (team, exercise, object);
+) LEFT JOIN (SELECT team, exercise, object, sum(samples)::BIGINT AS n FROM sample_seconds GROUP BY ALL) USING (team, exercise, object);
 
 CREATE TABLE trends AS
 WITH figures AS (
@@ -309,10 +358,14 @@ WITH figures AS (
     (SELECT count(*) AS objects, sum(samples)::BIGINT AS samples
      FROM objects t WHERE t.team = x.team AND t.exercise = x.exercise) o,
     (SELECT count(response_s) AS responses, median(response_s) AS median_response_s
-     FROM responses t WHERE t.team = x.team AND t.exercise = x.exercise) r,
+     FROM responses t WHERE NOT automatic AND t.team = x.team AND t.exercise = x.exercise) r,
     (SELECT count(*) AS outages, coalesce(sum(t.duration_s), 0) AS outage_s
      FROM outages t WHERE t.team = x.team AND t.exercise = x.exercise AND cause <> 'left') u
+), judged AS (
+    SELECT *, actions < 10 AND EXISTS (FROM figures g WHERE g.team = f.team AND g.actions >= 10 * greatest(1, f.actions)) AS stray
+    FROM figures f
 )
-SELECT a.*, a.balance - b.balance AS balance_change, a.outage_s - b.outage_s AS outage_change_s,
+SELECT DISTINCT ON (a.team, a.exercise) a.*, a.balance - b.balance AS balance_change, a.outage_s - b.outage_s AS outage_change_s,
        a.median_response_s - b.median_response_s AS response_change_s
-FROM figures a LEFT JOIN figures b ON b.team = a.team AND b.exercise = a.exercise - 1;
+FROM judged a LEFT JOIN judged b ON b.team = a.team AND b.exercise < a.exercise AND NOT a.stray AND NOT b.stray
+ORDER BY b.exercise DESC;

@@ -1,10 +1,11 @@
-"""The same job on a standalone master with two workers, on loopback."""
+"""The job as a command: on a standalone master with two workers, and by `spark-submit`."""
 
 import json
 import os
+import re
+import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,25 +14,21 @@ import pyspark
 import pytest
 
 import spark_export
+from spark_export import Export, drafting
 from tests.spark_export import reference
+from tests.spark_export.generated import generate
+from tests.support.processes import MUSTER, wait_until
 
 SPARK_HOME = Path(pyspark.__file__).parent
 # Five short-lived Java processes would spend most of their time optimising themselves.
 ENVIRONMENT = {
-    "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",
     "SPARK_HOME": str(SPARK_HOME),
     "SPARK_SCALA_VERSION": "2.13",
     "SPARK_LOCAL_IP": "127.0.0.1",
     "PYSPARK_PYTHON": sys.executable,
 }
-
-
-def logged(log, words):
-    deadline = time.monotonic() + 240
-    while words not in (text := log.read_text()):
-        assert time.monotonic() < deadline, text
-        time.sleep(0.1)
-    return text.partition(words)[2].split()[0]
 
 
 @pytest.fixture
@@ -48,7 +45,8 @@ def master(tmp_path):
 
     try:
         start("master.Master", "master.log")
-        url = logged(tmp_path / "master.log", "Starting Spark master at ")
+        log = tmp_path / "master.log"
+        url = wait_until(lambda: re.search(r"master at (spark://\S+)\n", log.read_text()), log)[1]
         for worker in "ab":
             size = ["--cores", "1", "--memory", "1g", "--work-dir", tmp_path / worker]
             start("worker.Worker", f"{worker}.log", *size, url)
@@ -62,14 +60,17 @@ def master(tmp_path):
 
 
 @pytest.mark.timeout(900)
-def test_spark_submit_on_two_workers_gives_the_same_tables(master, logs, tmp_path):
-    events, out = tmp_path / "events", tmp_path / "review"
+def test_following_on_two_workers_gives_the_same_tables(master, tmp_path):
+    exports, events, out = tmp_path / "logs", tmp_path / "events", tmp_path / "review"
+    generate(exports, seconds=200, edits=300, rate_hz=2)
     events.mkdir()
     conf = {
         "spark.driver.host": "127.0.0.1",
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": 2,
-        "spark.sql.adaptive.enabled": "false",
+        # As for a huge log: the steps that read its bulk are spread out, and the rest are not.
+        drafting.SMALL_SETTING: 70_000,
+        "spark.driver.bindAddress": "127.0.0.1",
         "spark.scheduler.minRegisteredResourcesRatio": 1,
         "spark.cores.max": 2,
         "spark.locality.wait": 0,
@@ -79,18 +80,40 @@ def test_spark_submit_on_two_workers_gives_the_same_tables(master, logs, tmp_pat
         "spark.eventLog.rolling.enabled": "false",
         "spark.executor.extraJavaOptions": ENVIRONMENT["JAVA_TOOL_OPTIONS"],
     }
-    exports = logs.root / "generated"
-    command = [SPARK_HOME / "bin/spark-submit", "--master", master]
+    command = [MUSTER, "analyze", f"file://{exports}", "--out", out, "--limit", "thrust=2400"]
+    command += ["--follow", "--master", master]
     command += [f"--conf={key}={value}" for key, value in conf.items()]
-    command += [Path(spark_export.__file__).with_name("__main__.py"), f"file://{exports}"]
-    command += ["--out", out, "--limit", "thrust=2400"]
-    done = subprocess.run(command, env=os.environ | ENVIRONMENT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr[-3000:]
+    environment = os.environ | ENVIRONMENT
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as following:
+        try:
+            assert following.stdout.readline() == f"{out / 'report.html'}\n"
+            following.send_signal(signal.SIGINT)
+            assert following.wait(120) == 130
+        finally:
+            following.kill()
 
     assert "Vehicle was cut off" in (out / "report.html").read_text(encoding="utf-8")
     with reference.compute([exports], {"thrust": 2400}) as database:
         for table in reference.TABLES:
             reference.assert_agrees(database, out / "tables", table)
     (history,) = events.glob("app-*")
-    tasks = [json.loads(line) for line in history.read_text().splitlines() if "TaskStart" in line]
-    assert {task["Task Info"]["Executor ID"] for task in tasks} == {"0", "1"}
+    lines = history.read_text().splitlines()[:-1]
+    tasks = [json.loads(line) for line in lines if "ListenerTaskEnd" in line]
+    shuffling = [task for task in tasks if task["Task Type"] == "ShuffleMapTask"]
+    assert {task["Task Info"]["Executor ID"] for task in shuffling} == {"0", "1"}
+
+
+@pytest.mark.timeout(900)
+def test_spark_submit_reviews_a_team_that_has_done_nothing(tmp_path):
+    with Export(tmp_path / "logs", "new", "session") as export:
+        export.add("names", [{"kind": "team", "id": "new", "name": "New"}])
+    command = [
+        SPARK_HOME / "bin/spark-submit",
+        "--master=local[1]",
+        "--conf=spark.ui.enabled=false",
+    ]
+    command += [Path(spark_export.__file__).with_name("__main__.py"), tmp_path / "logs"]
+    command += ["--out", tmp_path / "review"]
+    done = subprocess.run(command, env=os.environ | ENVIRONMENT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr[-3000:]
+    assert "no activity yet" in (tmp_path / "review/report.html").read_text(encoding="utf-8")

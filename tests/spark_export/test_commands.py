@@ -40,7 +40,7 @@ async def test_the_dialog_exports_as_chosen_and_explains_missing_java(sheet, tmp
     await until(sheet.error.text, timeout=200)
     assert sheet.error.text().startswith("Spark needs Java")
     assert sheet.go.isEnabled()
-    logs = tmp_path / "review" / "logs"
+    (logs,) = (tmp_path / "review" / "logs").iterdir()
     assert "message" in pq.read_table(logs / "actions")["action"].to_pylist()
     exported = str([pq.read_table(logs / table).to_pylist() for table in ("actions", "names")])
     assert not any(word in exported for word in ("secret", "Radio", "Ridge"))

@@ -12,9 +12,11 @@ from hypothesis import strategies as st
 
 from spark_export import AnalysisError, Export, limits
 from spark_export.coverage import gaps_in_logs
+from spark_export.sample_rows import Origin
 from spark_export.schema import SCHEMAS
 
 NOON = 1_780_000_000_000_000
+ENTRY = Origin("o", "s", "m", 1, NOON)
 
 
 def action(entry, **more):
@@ -30,7 +32,8 @@ def export(folder, choices=None, **tables):
 
 
 def rows(folder, table):
-    return pq.read_table(folder / table).to_pylist()
+    files = sorted(folder.glob(f"export-*/{table}/*/*"))
+    return [row for file in files for row in pq.read_table(file).to_pylist()]
 
 
 def test_every_table_uses_only_types_that_stock_spark_reads():
@@ -50,12 +53,14 @@ def test_a_second_export_adds_only_what_is_new(tmp_path):
     )
     assert (again.added["actions"], again.added["presence"]) == (2, 0)
     assert sorted(row["entry"] for row in rows(tmp_path, "actions")) == ["a", "b", "c", "early"]
-    assert len(list(tmp_path.glob("actions/day=*"))) == 2
+    assert len({day.name for day in tmp_path.glob("*/actions/day=*")}) == 2
+    export(tmp_path, actions=[action("a")])
+    assert len(os.listdir(tmp_path)) == 2
 
 
 def test_exporting_again_makes_good_a_damaged_file(tmp_path):
     export(tmp_path, actions=[action("a")])
-    (file,) = tmp_path.glob("actions/*/*")
+    (file,) = tmp_path.glob("*/actions/*/*")
     file.write_bytes(file.read_bytes()[:-20])
     again = export(tmp_path, actions=[action("a")])
     assert again.bad_files == {file: "it is cut short"}
@@ -74,21 +79,34 @@ def test_a_failed_export_leaves_nothing(tmp_path, monkeypatch):
     assert list((tmp_path / "logs").iterdir()) == []
 
 
-@pytest.mark.parametrize(("dies_in", "kept"), [("_commit", 0), ("_publish", 1)])
-def test_a_killed_export_is_undone_or_finished_by_the_next(tmp_path, dies_in, kept):
+def test_an_export_is_whole_or_absent_at_every_step(tmp_path, monkeypatch):
+    """What a kill would leave is what any reader would see just after each rename."""
+    seen = set()
+    for name, real in (("rename", os.rename), ("replace", os.replace)):
+
+        def watched(*paths, move=real):
+            move(*paths)
+            visible = [each.relative_to(tmp_path) for each in tmp_path.rglob("*.parquet")]
+            seen.add(sum(not str(each).startswith("_") for each in visible))
+
+        monkeypatch.setattr(os, name, watched)
+    export(tmp_path, actions=[action("a")], presence=[{"time": 1, "event": "start"}])
+    assert seen == {0, 2}
+
+
+def test_what_a_killed_export_staged_is_removed_by_the_next(tmp_path):
     script = f"""
 import os, pathlib
 from spark_export import Export, limits
 limits.BATCH_ROWS = 1
-Export.{dies_in} = lambda *_: os._exit(9)
 with Export(pathlib.Path({str(tmp_path)!r}), "team", "exporter") as writer:
     writer.add("actions", [{action("a")!r}])
+    os._exit(9)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
-    assert not (tmp_path / "actions").exists()
     export(tmp_path, actions=[action("b")])
-    assert len(rows(tmp_path, "actions")) == kept + 1
-    assert sorted(os.listdir(tmp_path)) == ["_export.json", "actions"]
+    assert [row["entry"] for row in rows(tmp_path, "actions")] == ["b"]
+    assert len(os.listdir(tmp_path)) == 1
 
 
 def test_content_is_left_out_unless_asked_for(tmp_path):
@@ -115,6 +133,23 @@ def test_pseudonyms_replace_every_name_alike_on_every_laptop(tmp_path):
     assert "Radio" not in str(found)
 
 
+def test_pseudonyms_hide_channels_and_paths_but_keep_what_the_tables_need(tmp_path):
+    details = {"id": "/home/radio/a", "name": "radio.png", "from": "C:\\radio", "in": ["radio"]}
+    with Export(tmp_path, "team", "exporter", content=True, pseudonyms=True) as writer:
+        writer.add("actions", [action("a", details=details | {"bytes": 5})])
+        writer.add("actions", [action("b", details={"re": details["id"]})])
+        writer.add_samples(ENTRY, [1], {"radio/pulse": np.ones(1), "lat": np.ones(1)}, True)
+        feed = {"kind": "object", "id": "o", "type": "feed", "units": {"radio/pulse": "bpm"}}
+        writer.add("names", [feed])
+    (asked, answered), (sample,), (named,) = tables = [
+        rows(tmp_path, table) for table in ("actions", "samples", "names")
+    ]
+    assert "radio" not in str(tables)
+    assert asked["id"] == answered["re"] is not None
+    assert json.loads(asked["details"]) == {"bytes": 5}
+    assert dict(sample["readings"]).keys() == {"lat", *dict(named["units"])}
+
+
 def test_a_rename_is_exported_even_back_to_an_old_name(tmp_path):
     def named(name):
         return export(tmp_path, names=[{"kind": "object", "id": "o", "name": name}]).added["names"]
@@ -126,10 +161,11 @@ def test_a_folder_keeps_its_choices_and_version(tmp_path):
     export(tmp_path, actions=[action("a")])
     with pytest.raises(AnalysisError, match="without pseudonyms"):
         export(tmp_path, {"pseudonyms": True})
-    (tmp_path / "_export.json").write_text('{"schema_version": 2}')
+    (manifest,) = tmp_path.glob("*/_export.json")
+    manifest.write_text('{"schema_version": 2}')
     with pytest.raises(AnalysisError, match="newer Muster"):
         export(tmp_path)
-    (tmp_path / "_export.json").write_text("[")
+    manifest.write_text("[")
     with pytest.raises(AnalysisError, match="damaged"):
         export(tmp_path)
 
@@ -143,27 +179,27 @@ def test_absurd_numbers_are_bounded(tmp_path):
 def test_samples_keep_numbers_and_drop_text_and_missing_values(tmp_path):
     columns = {"thrust": np.array([1.5, np.nan]), "note": ["go", None], "stage": np.array([1, 2])}
     with Export(tmp_path, "team", "exporter") as writer:
-        writer.add_samples("o", NOON, [0.001, 0.002], columns, True)
-        writer.add_samples("o", NOON, [0.003], {"note": ["only text"]}, True)
+        writer.add_samples(ENTRY, [0.001, 0.002], columns, True)
+        writer.add_samples(ENTRY, [0.003], {"note": ["only text"]}, True)
     found = [(row["time"].microsecond, dict(row["readings"])) for row in rows(tmp_path, "samples")]
     assert found == [(1000, {"thrust": 1.5, "stage": 1}), (2000, {"stage": 2}), (3000, {})]
 
 
 @settings(derandomize=True, deadline=None, max_examples=25, database=None)
-@given(st.lists(st.lists(st.integers(0, 4), max_size=5), max_size=5), st.integers(0, 5))
-def test_samples_with_repeated_times_are_each_exported_once(tmp_path_factory, batches, held_first):
-    folder = tmp_path_factory.mktemp("samples")
-    added = 0
+@given(st.lists(st.tuples(st.lists(st.integers(0, 4), max_size=5), st.booleans()), max_size=6))
+def test_two_writers_samples_with_equal_times_are_each_exported_once(tmp_path_factory, entries):
+    """The first export holds any of the entries, and the second all. Each entry has two batches."""
+    folder, expected = tmp_path_factory.mktemp("samples"), []
     with pytest.MonkeyPatch.context() as patch:
-        for held, batch_rows in ((batches[:held_first], 100), (batches, 2)):
+        for everything, batch_rows in ((False, 100), (True, 2)):
             patch.setattr(limits, "BATCH_ROWS", batch_rows)
             with Export(folder, "team", "exporter") as writer:
-                for times in held:
-                    writer.add_samples("o", NOON, times, {"x": np.ones(len(times))}, True)
-            added += writer.added["samples"]
-    assert added == sum(map(len, batches))
-    if added:
-        assert len({(row["time"], row["repeat"]) for row in rows(folder, "samples")}) == added
+                for number, (times, early) in enumerate(entries):
+                    origin = ENTRY._replace(session="ab"[number % 2], sequence=number // 2)
+                    for _ in range(2 if early or everything else 0):
+                        writer.add_samples(origin, times, {"x": np.full(len(times), number)}, True)
+                        expected += [number] * len(times) * everything
+    assert sorted(row["readings"][0][1] for row in rows(folder, "samples")) == expected
 
 
 def test_an_export_says_whose_log_is_missing_or_cut_short(tmp_path):

@@ -1,37 +1,41 @@
+"""When the stream makes a new review. `test_cluster.py` follows with whole reviews."""
+
 import shutil
 
-import pyarrow.parquet as pq
-
-from spark_export import Export, Settings
-from spark_export.follow import follow
+from spark_export import Settings, follow
 from tests.spark_export import awkward
+from tests.support.processes import wait_until
 
 
-def test_following_keeps_the_tables_current_and_a_restart_counts_nothing_twice(spark, tmp_path):
+def test_it_rebuilds_for_new_and_finished_files_and_not_for_a_restart(spark, tmp_path, monkeypatch):
     logs, out, heard = tmp_path / "logs", tmp_path / "logs" / "review", []
 
-    def run(*arrivals):
-        stream = follow(spark, [logs], out, Settings(), heard.append, every_s=0.1)
+    def review_files(_spark, files, *_):
+        (out / "report.html").touch()
+        return len(files.faults), files.size("samples") > 0
+
+    def run(change, expected):
+        stream = follow.follow(spark, [logs], out, Settings(), heard.append, every_s=0.3)
         try:
-            for arrive in arrivals:
-                arrive()
-                stream.processAllAvailable()
+            wait_until(lambda: len(stream.recentProgress) >= 2 or stream.exception(), "two ticks")
+            assert heard == expected[:-1]
+            change()
+            wait_until(lambda: heard == expected or stream.exception(), expected)
+            ticks = len(stream.recentProgress)
+            wait_until(lambda: len(stream.recentProgress) > ticks or stream.exception(), "a tick")
+            assert not stream.exception()
         finally:
             stream.stop()
 
-    def a_team_that_has_done_nothing():
-        with Export(logs / "new", "new", "session") as export:
-            export.add("names", [{"kind": "team", "id": "new", "name": "New"}])
+    monkeypatch.setattr(follow, "review_files", review_files)
+    awkward.write(tmp_path / "stick")
+    (samples,) = (tmp_path / "stick").glob("*/samples/day=2026-09-21/*")
+    for other in {*(tmp_path / "stick").glob("*/samples/*")} - {samples.parent}:
+        shutil.rmtree(other)
+    whole = samples.read_bytes()
+    samples.write_bytes(whole[:100])
+    (tmp_path / "whole").write_bytes(whole)
+    copied = logs / samples.relative_to(tmp_path)
 
-    def two_laptops_export():
-        assert "no activity yet" in (out / "report.html").read_text(encoding="utf-8")
-        awkward.write(tmp_path / "both" / "one")
-        shutil.copytree(tmp_path / "both" / "one", tmp_path / "both" / "other")
-        (tmp_path / "both").rename(logs / "both")
-
-    run(a_team_that_has_done_nothing, two_laptops_export)
-    assert pq.read_table(out / "tables" / "actions").num_rows == 9
-    updates = len(heard)
-    run(lambda: None)
-    assert len(heard) == updates
-    assert pq.read_table(out / "tables" / "actions").num_rows == 9
+    run(lambda: (tmp_path / "stick").rename(logs / "stick"), [(1, False)])
+    run(lambda: (tmp_path / "whole").replace(copied), [(1, False), (0, True)])

@@ -31,7 +31,7 @@ def test_answers_print_for_spreadsheets_programs_and_people(spark, review):
 
 def test_exports_can_be_asked_without_a_review(spark, logs):
     answer = ask(spark, logs.root / "awkward", "SELECT count(*) FROM names WHERE kind = 'object'")
-    assert answer.first()[0] == 2
+    assert answer.first()[0] == 5
 
 
 @pytest.mark.parametrize(

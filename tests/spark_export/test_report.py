@@ -1,11 +1,12 @@
 import re
+from functools import cache
 from html.parser import HTMLParser
 
 import pytest
 
 from spark_export import AnalysisError, Settings
+from spark_export.drafting import INTERPRETED, session_with
 from spark_export.files import literal
-from spark_export.pipeline import WRITTEN
 from spark_export.query import ask
 from spark_export.report import wording
 from spark_export.report.facts import gather
@@ -29,15 +30,20 @@ class Page(HTMLParser):
 
 @pytest.fixture(scope="module")
 def report(spark, review):
-    tables = {
-        name: spark.read.parquet(literal(str(review.out / "tables" / name))) for name in WRITTEN
-    }
-    return lambda exercise: Page(render(gather(tables, Settings(exercise=exercise))))
+    quick = session_with(spark, INTERPRETED)
+
+    @cache
+    def table(name):
+        return quick.read.parquet(literal(str(review.out / "tables" / name))).coalesce(1)
+
+    return lambda exercise: Page(render(gather(table, Settings(exercise=exercise))))
 
 
 def test_the_report_is_one_offline_file_with_the_latest_exercise(review):
     page = Page((review.out / "report.html").read_text(encoding="utf-8"))
-    assert "review of exercise 1" in page.text
+    assert "review of exercise" in page.text
+    assert "The limit on “thrsut” was not used" in page.text
+    assert "The limit on “thrust”" not in page.text
     assert page.tags.count("svg") >= 3
     assert all(link.startswith("#") for link in page.links)
     assert sorted(each.name for each in review.out.iterdir()) == ["report.html", "tables"]
@@ -48,11 +54,18 @@ def test_findings_tell_the_plot_and_the_suggested_queries_run(spark, review, rep
     for sentence in (
         "Manager did the most",
         "Medic was present but silent.",
-        "“alarm” went unanswered once.",
+        "5 alerts were raised, 5 by a rule.",
+        "The first acknowledgement typically took 7.0 s, and at worst 20 s.",
+        "1 alert was never acknowledged",
+        "2 alerts were escalated.",
+        "3 claims were made: 2 won and 1 lost to a teammate.",
+        "From claim to done took 45 s.",
+        "Manager took an item from its holder in Sectors",
+        "Manager went on without a majority",
         "Vehicle was cut off at",
         "The clock of Planning was 7 min fast.",
-        "The longest silence of a feed was 8.2 s, in Load cell",
-        "Vehicle GPS travelled 1.8",
+        "The longest silence of a sensor was 8.5 s, in Load cell",
+        "Vehicle GPS travelled 9",
         "Compared with the exercise before",
     ):
         assert sentence in page.text
@@ -62,7 +75,7 @@ def test_findings_tell_the_plot_and_the_suggested_queries_run(spark, review, rep
 
 
 def test_names_stay_text_and_weak_evidence_is_named(report):
-    page = report(HOSTILE)
+    page = report(f"{HOSTILE}:1")
     assert "script" not in page.tags
     assert f"{HOSTILE}: review of exercise 1" in page.text
     for caution in (
@@ -71,9 +84,19 @@ def test_names_stay_text_and_weak_evidence_is_named(report):
         "A log of Crasher is cut short",
         "The clock of Loner was never compared",
         "Lost was cut off at",
+        "“alarm” to “message” took 5 min",
+        "These exports lack 10 s of",
+        "sweep\xa0×\xa0500 (automatic)",
     ):
         assert caution in page.text
     assert "left out of the report" not in page.text
+
+
+def test_a_stray_late_action_is_not_the_latest_exercise(report):
+    page = report(HOSTILE)
+    assert f"{HOSTILE}: review of exercise 2" in page.text
+    assert "This leaves out 1 later action on" in page.text
+    assert "move card\xa0×\xa020" in page.text
 
 
 def test_an_unknown_exercise_is_refused(report):
