@@ -56,7 +56,7 @@ class Banners(QWidget):
     """Shows the gravest notices, and of those the newest."""
 
     def __init__(self, desk: Desk, go_to: Callable[[str], object]) -> None:
-        super().__init__()
+        super().__init__(desk.window)
         self._desk, self._go_to = desk, go_to
         self.shown: dict[str, Banner] = {}
         self.bell = Bell(desk)

@@ -27,7 +27,7 @@ class _Definition(Struct, frozen=True):
 
 
 class DerivedFeed(
-    LiveObject, type="derived", label="Derived feed", icon="ph.function", size=(420, 320)
+    LiveObject, type="derived", label="Derived feed", icon="ph.math-operations", size=(420, 320)
 ):
     """Scale, smooth or combine feeds with a formula."""
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QHBoxLayout
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QFrame, QHBoxLayout, QVBoxLayout
 
 from live_objects import LiveObject, MusterError, Tile
 from plugins.alert import limits, wording
@@ -12,7 +12,7 @@ from plugins.alert.records import SEVERITIES, Terms
 from plugins.alert.view.pieces import Sheet, field, label
 
 _SPANS_S = (30, 60, 120, 300, 600, 1800, 3600, 4 * 3600, 12 * 3600, 86_400)
-_NAMES_LISTED = 12
+_NAMES_LISTED = 8
 
 
 class Composer(Sheet):
@@ -67,14 +67,20 @@ class Composer(Sheet):
             self._tile.notify("You sent that a moment ago, so it was counted as a repeat.")
 
     def _lay_out(self) -> None:
+        self._summary = QFrame(objectName="card")
+        summary = QVBoxLayout(self._summary)
+        summary.addWidget(self.audience)
+        summary.addWidget(self.left_out)
+        summary.addStretch(1)
+        self._summary.setFixedHeight(6 * self.fontMetrics().lineSpacing() + 24)
         escalation = QHBoxLayout()
+        escalation.setSpacing(8)
         escalation.addWidget(self.escalate)
         escalation.addWidget(self.needs, 1)
-        self._form = form = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
+        form = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         form.addRow("To", self.to)
-        form.addRow("", self.audience)
-        form.addRow("", self.left_out)
+        form.addRow(self._summary)
         form.addRow("Message", self.text)
         form.addRow("Severity", self.severity)
         form.addRow("Topic", self.topic)
@@ -103,13 +109,13 @@ class Composer(Sheet):
         alerts, team = self._alerts, self._alerts.team
         escalates = self.escalate.currentData() is not None
         self.needs.setEnabled(escalates)
-        self._form.setRowVisible(self.escalate_to, escalates)
+        self.escalate_to.setEnabled(escalates)
         try:
             source = self._source.id if self._source else ""
             left_out = alerts.left_out(self.text.text(), source=source, **self._terms())
         except MusterError as error:
             self.audience.setText(str(error))
-            self._form.setRowVisible(self.left_out, False)
+            self.left_out.clear()
             self.confirm.setEnabled(False)
             return
         near = {team.me, *(peer.member for peer in team.peers)}
@@ -124,7 +130,6 @@ class Composer(Sheet):
             if self._source or member != team.me:
                 reasons.setdefault(reason.capitalize(), []).append(member.name)
         self.left_out.setText("\n".join(f"{why}: {_listing(who)}" for why, who in reasons.items()))
-        self._form.setRowVisible(self.left_out, bool(reasons))
         self.confirm.setEnabled(bool(self._source or self.text.text().strip()))
 
 

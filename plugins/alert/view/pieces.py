@@ -19,7 +19,6 @@ from live_objects import MusterError, Tile
 def label(text: str = "", *, tone: str = "", bold: bool = False) -> QLabel:
     made = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
     made.setText(text)
-    made.setMinimumWidth(1)
     made.setProperty("tone", tone)
     if bold:
         made.setStyleSheet("font-weight: 600")
@@ -51,7 +50,6 @@ class Sheet(QDialog):
         self.problem.hide()
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.confirm = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.confirm.setDefault(True)
         buttons.accepted.connect(self._try)
         buttons.rejected.connect(self.reject)
         self.body = QVBoxLayout()
@@ -62,6 +60,7 @@ class Sheet(QDialog):
         whole.addLayout(self.body, 1)
         whole.addWidget(self.problem)
         whole.addWidget(buttons)
+        self.confirm.setDefault(True)
 
     def add(self, *widgets: QWidget) -> None:
         for widget in widgets:

@@ -43,6 +43,7 @@ class Card(QFrame):
         column.setContentsMargins(12, 8, 8, 8)
         column.setSpacing(2)
         for widget in (self.text, self.origin, self.standing, self.answers, self._buttons):
+            widget.setMinimumWidth(1)  # so that no long word widens the tile
             column.addWidget(widget)
 
     def refresh(self) -> None:

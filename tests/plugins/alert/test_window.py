@@ -6,13 +6,15 @@ import wave
 
 import pytest
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from live_objects.testing import until
 from plugins.alert.view.composer import Composer, FollowUp
 from plugins.alert.view.preferences import AttributesSheet, InterestsSheet
 from tests.ui.conftest import crew, mate, sit_down, user
-from tests.ui.kit import pick, press
+from tests.ui.kit import LEFT, NO_KEYS, pick, press
 from ui.bell import Bell, write_tune
 from ui.board.drops import objects_data
 
@@ -34,13 +36,21 @@ def banners(user):
     return [each for each in user.window.banners.shown.values() if each.isVisible()]
 
 
+async def drag(user, source, tile):
+    data, at = objects_data(user.team, [source.id]), user.canvas.mapFromScene(tile.frame.center())
+    for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
+        event = kind(QPointF(at), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS)
+        QApplication.sendEvent(user.canvas.viewport(), event)
+        await until(lambda: tile.look.fits or kind is QDropEvent)  # noqa: B023
+
+
 async def dropped_on(user, kind, *sources):
     tile = await user.put(kind, kind.title(), 300, 40)
     view = await until(lambda: tile.body.view)
     assert view.currentWidget() is view.invitation
     for source in sources:
-        user.drop(objects_data(user.team, [source.id]), tile.frame.center() + QPointF(0, 20))
-        await until(lambda: source.id in [wire.source for wire in tile.body.object.wires])  # noqa: B023
+        await drag(user, source, tile)
+    assert {wire.source for wire in tile.body.object.wires} == {each.id for each in sources}
     return view
 
 

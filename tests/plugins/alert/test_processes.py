@@ -1,0 +1,49 @@
+"""The main scenarios, with `muster serve` processes as the teammates, over real sockets."""
+
+import asyncio
+import csv
+from contextlib import AsyncExitStack
+
+from live_objects import Profile, open_team
+from live_objects.testing import until
+from tests.support.processes import PATIENCE_S, Laptop
+from tests.ui.desktop.rig import make_team
+
+
+async def test_rules_selectors_and_escalation_go_on_with_no_window_and_no_author(tmp_path):
+    names = ["Base", "North", "South", "Author"]
+    await make_team(homes := [tmp_path / name for name in names])
+    async with AsyncExitStack() as stack:
+        base, north, south, author = [stack.enter_context(Laptop(home)) for home in homes]
+        for home, unit in ((north.home, "north"), (south.home, "south")):
+            async with open_team(home) as team:
+                team.attributes.set("unit", unit)
+        await asyncio.gather(*(asyncio.to_thread(each.serve) for each in (north, south)))
+
+        async with open_team(author.home) as team:
+            await until(lambda: len(team.peers) == 2, PATIENCE_S)
+            await team.synced()
+            door, badge = team.create("chat", "Door"), team.create("chat", "Badge")
+            rule = team.create("rule", "Intruder")
+            await rule.when_not_followed(door, badge, 1, patience_s=0.5)
+            alerts = await rule.alert(to='unit = "north"', escalate_after_s=1)
+            alerts.send("Come in", to='unit = "south"', escalate_after_s=1)
+            door.say("Door opens")
+
+        # This one only looks on, so that all the evaluating is done by the two that serve.
+        Profile(base.home).plugins.enable("rule", False)
+        team = await stack.enter_async_context(open_team(base.home))
+        alerts = await team.get("Alerts", timeout=PATIENCE_S)
+        await until(lambda: len(list(team.notices)) == 2, PATIENCE_S)
+        assert {notice.level for notice in team.notices} == {"critical"}
+        for alert in alerts.inbox:
+            alerts.acknowledge(alert)
+        await team.synced()
+        printed = await asyncio.to_thread(north.run, "cat", "Alerts", "--format", "csv")
+
+    rows = list(csv.DictReader(printed.splitlines()))
+    assert [(r["sender"], r["received"], r["acknowledged"], r["escalated"]) for r in rows] == [
+        ("Author", "South", "Base", "true"),
+        ("Intruder", "North", "Base", "true"),
+    ]
+    assert rows[1]["text"] == "“Door opens”, then nothing in Badge within 1 s"
