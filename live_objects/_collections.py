@@ -56,6 +56,9 @@ class Map(MergedPart, MutableMapping[str, Any]):
     def __len__(self) -> int:
         return len(self._map)
 
+    def __repr__(self) -> str:
+        return f"Map({dict(self)!r})" if hasattr(self, "_merged") else super().__repr__()
+
     def rivals(self, key: str) -> list[Any]:
         """Values that others wrote to a key without having seen the one that it has now."""
         current, rivals = self.get(key), []
@@ -143,6 +146,9 @@ class List(SignallingPart, MutableSequence[Any]):
     def __len__(self) -> int:
         return len(self._list)
 
+    def __repr__(self) -> str:
+        return f"List({list(self)!r})" if hasattr(self, "_merged") else super().__repr__()
+
     def insert(self, index: int, value: Any) -> None:
         self._edit(self._list.insert, slice(index, None).indices(len(self))[0], plain(value))
 
@@ -172,6 +178,9 @@ class Counter(SignallingPart):
     def value(self) -> float:
         total = self._counter.value
         return int(total) if total.is_integer() else total
+
+    def __repr__(self) -> str:
+        return f"Counter({self.value})" if hasattr(self, "_merged") else super().__repr__()
 
     def add(self, amount: float = 1) -> None:
         self._merged.begin_edit()

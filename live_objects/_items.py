@@ -33,8 +33,9 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
 
     def add(self, value: T, index: int | None = None) -> str:
         """Add an item, by default at the end, and return its id."""
+        stored = self._stored(self._fields_of(value))
         new = self._binding.replica.host.random_bytes(8).hex()
-        self._write(new, self._stored(self._fields_of(value)), index)
+        self._write(new, stored, len(self._order) if index is None else self._slot(index))
         return new
 
     def edit(self, id: str, /, **fields: Any) -> None:
@@ -45,39 +46,44 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
     def move(self, id: str, index: int) -> None:
         """Move an item so that it ends at `index`, or at the end if that is beyond it."""
         self._require(id)
-        ids = self._ids()
-        source, target = ids.index(id), self._slot(ids, index, without=id)
+        self._merged.begin_edit()
+        self._unlist(id, keep=1)
+        source, target = self._ids().index(id), self._slot(index, without=id)
         if source != (target := target - (target > source)):
-            self._merged.begin_edit()
             self._order.mov(source, target)
-            self._edited(id)
+        self._listed = None
+        self._merged.end_edit()
 
     def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
         return self._subscribers.add(callback)
 
     def __getitem__(self, id: str) -> T:
-        return self._shown()[id]
+        if id not in self._listing() or (item := self._item(id)) is None:
+            raise KeyError(id)
+        return item
 
     def __setitem__(self, id: str, value: T) -> None:
         """With an id of your choosing, an item that two members add at once is one item."""
         if not isinstance(id, str):
             raise TypeError(f"An item's id is text, not {id!r}.")
-        self._write(plain(id), self._stored(self._fields_of(value)))
+        slot = None if id in self._listing() else len(self._order)
+        self._write(plain(id), self._stored(self._fields_of(value)), slot)
 
     def __delitem__(self, id: str) -> None:
         if id not in self:
             raise KeyError(id)
         self._merged.begin_edit()
-        for at, each in reversed(list(enumerate(self._ids()))):
-            if each == id:
-                self._order.delete(at, 1)  # its fields stay, for undo to bring it back whole
-        self._edited(id)
+        self._unlist(id)  # its fields stay, for undo to bring it back whole
+        self._merged.end_edit()
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._shown())
+        return iter([key for key in self._listing() if self._item(key) is not None])
 
     def __len__(self) -> int:
-        return len(self._shown())
+        return sum(1 for _ in self)
+
+    def __repr__(self) -> str:
+        return f"Items({dict(self)!r})" if hasattr(self, "_merged") else super().__repr__()
 
     def _start(self) -> None:
         hints = typing.get_type_hints(self._of, include_extras=True)
@@ -93,11 +99,12 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         self._order = self._merged.document.get_movable_list(f"{self._name}#order")
         self._fields = self._merged.document.get_map(f"{self._name}#fields")
         self._decoded: dict[str, T | None] = {}
-        self._in_order: dict[str, T] | None = None
+        self._listed: dict[str, None] | None = None
 
     def _route(self, name: str, diff: Any, own: bool) -> None:
-        if name in (f"{self._name}#order", f"{self._name}#fields"):
-            self._in_order = None
+        if name == f"{self._name}#order":
+            self._listed = None
+        elif name == f"{self._name}#fields":
             for key in getattr(diff.diff, "updated", ()):
                 self._decoded.pop(key.rpartition("/")[0], None)
 
@@ -112,12 +119,15 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         """The list as it is stored, where an id may stand twice, or something else instead."""
         return typing.cast(list[Any], self._order.get_deep_value())
 
-    def _shown(self) -> dict[str, T]:
-        if self._in_order is None:
-            ids = [key for key in self._ids() if isinstance(key, str)]
-            self._decoded.update({key: self._read(key) for key in ids if key not in self._decoded})
-            self._in_order = {key: item for key in ids if (item := self._decoded[key]) is not None}
-        return self._in_order
+    def _listing(self) -> dict[str, None]:
+        if self._listed is None:
+            self._listed = dict.fromkeys(key for key in self._ids() if isinstance(key, str))
+        return self._listed
+
+    def _item(self, id: str) -> T | None:
+        if id not in self._decoded:
+            self._decoded[id] = self._read(id)
+        return self._decoded[id]
 
     def _read(self, id: str) -> T | None:
         fields = {}
@@ -146,29 +156,30 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
                 raise TypeError(f"{self._of.__name__}.{name} does not fit: {error}") from None
         return stored
 
-    def _write(self, id: str, stored: dict[str, Any], index: int | None = None) -> None:
-        ids = self._ids()
-        slot = len(ids) if index is None else self._slot(ids, index)
+    def _write(self, id: str, stored: dict[str, Any], slot: int | None = None) -> None:
+        """Set an item's fields, and list it too if given a slot."""
         self._merged.begin_edit()
         for name, value in stored.items():
             self._fields.insert(f"{id}/{name}", value)
-        if id not in ids:
+        self._decoded.pop(id, None)
+        if slot is not None:
             self._order.insert(slot, id)
-        self._edited(id)
+            self._listed = None
+        self._merged.end_edit()
 
-    def _slot(self, ids: list[Any], index: int, without: str | None = None) -> int:
+    def _unlist(self, id: str, keep: int = 0) -> None:
+        for at in reversed([at for at, each in enumerate(self._ids()) if each == id][keep:]):
+            self._order.delete(at, 1)
+        self._listed = None
+
+    def _slot(self, index: int, without: str | None = None) -> int:
         """Where in the stored list the item at `index` stands."""
         later = [key for key in self if key != without][index:]
-        return ids.index(later[0]) if later else len(ids)
+        return self._ids().index(later[0]) if later else len(self._order)
 
     def _require(self, id: str) -> None:
         if id not in self:
             raise NotFound("That item is no longer there.")
-
-    def _edited(self, id: str) -> None:
-        self._in_order = None
-        self._decoded.pop(id, None)
-        self._merged.end_edit()
 
 
 def _typed(value: object, kind: Any) -> Any:

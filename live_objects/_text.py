@@ -51,6 +51,9 @@ class Text(MergedPart):
     def __str__(self) -> str:
         return self._text.to_string()
 
+    def __repr__(self) -> str:
+        return f"Text({str(self)!r})" if hasattr(self, "_merged") else super().__repr__()
+
     def __len__(self) -> int:
         return self._text.len_unicode
 

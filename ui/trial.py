@@ -99,7 +99,8 @@ class Trial:
     async def _open(self, plugins: Sequence[Plugin], session: AsyncExitStack) -> None:
         teams: list[Team] = []
         for profile in self.profiles:
-            opening = open_team(profile.home, peers=map(_address, teams), plugins=plugins)
+            peers = [_address(team) for team in teams]
+            opening = open_team(profile.home, peers=peers, plugins=plugins)
             teams.append(await session.enter_async_context(opening))
             teams[-1].impair(self._faults.cut)  # a cut lasts through a reload
         await self._stage(teams[0], plugins)

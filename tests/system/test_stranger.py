@@ -35,35 +35,36 @@ def test_a_new_type_converges_through_a_peer_that_lacks_it(tmp_path):
         assert done.returncode == status, done.stdout + done.stderr
         return done.stderr if status else done.stdout
 
-    wheel = build_wheel(tmp_path / "dist")
-    author, bare = (new_environment(tmp_path / name, wheel) for name in ("author", "bare"))
+    programs = new_environment(tmp_path / "venv", build_wheel(tmp_path / "dist"))
+    muster, python = programs / "muster", programs / "python"
+    equipped = {"PYTHONPATH": str(tmp_path / "extras")}  # two laptops have the plugins, and one not
     for name in ("untouched", "signout"):
-        run(author / "muster", "plugin", "new", name)
+        run(muster, "plugin", "new", name)
     assert len(tutorial.FILES) == 3
     for path, code in tutorial.FILES.items():
         assert (tmp_path / path).exists()
         (tmp_path / path).write_text(code)
     projects = [tmp_path / "untouched", tmp_path / "signout", *EXAMPLES]
-    install(author, *projects)
+    install(programs, "--target", tmp_path / "extras", *projects)
 
     # Of pytest's plugins, only Muster's own, found by its entry point.
     (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = -p muster -p no:cacheprovider")
-    tests = [author / "python", "-m", "pytest", "-c", "pytest.ini", *projects]
-    assert "14 passed" in run(*tests, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    tests = [python, "-m", "pytest", "-c", "pytest.ini", *projects]
+    assert "14 passed" in run(*tests, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", **equipped)
 
-    invite = run(bare / "muster", "new", "Crew", "--name", "Relay", "--home", "relay").strip()
-    serve = [bare / "muster", "serve", "--home", tmp_path / "relay"]
+    invite = run(muster, "new", "Crew", "--name", "Relay", "--home", "relay").strip()
+    serve = [muster, "serve", "--home", tmp_path / "relay"]
     with subprocess.Popen(serve, env=clean, cwd=tmp_path) as relay:
         try:
             for name in ("First", "Second"):  # never running at the same time
-                run(author / "muster", "join", invite, "--name", name, "--home", name)
-                run(author / "python", "-c", SCRIPT, name)
-            assert run(author / "muster", "cat", "Store", "--home", "First") == "Radio 1: Second\n"
+                run(muster, "join", invite, "--name", name, "--home", name)
+                run(python, "-c", SCRIPT, name, **equipped)
+            assert run(muster, "cat", "Store", "--home", "First", **equipped) == "Radio 1: Second\n"
         finally:
             relay.terminate()
-    assert "no plugin for that" in run(bare / "muster", "cat", "Store", "--home", "relay", status=1)
+    assert "no plugin for that" in run(muster, "cat", "Store", "--home", "relay", status=1)
 
-    run(bare / "muster", "export", "logs", "--content", "--home", "relay")
+    run(muster, "export", "logs", "--content", "--home", "relay")
     tables = map(pyarrow.parquet.read_table, (tmp_path / "logs").rglob("actions/*/*.parquet"))
     taken = [row for table in tables for row in table.to_pylist() if row["action"] == "take"]
     assert [json.loads(row["details"]) for row in taken] == [{"kit": "Radio 1"}]

@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QLabel
 
 from app.plugin_project import PluginProject
 from app.scaffold import write_project
-from live_objects import MusterError, Plugin
+from live_objects import MusterError, Plugin, Plugins
 from live_objects.testing import until
 from tests.ui.kit import Pad
+from ui import glyphs
 from ui.dialogs.history import HistoryDialog, has_history
 from ui.trial import FaultStrip, Trial
 
@@ -109,3 +110,7 @@ async def test_a_tile_says_when_a_newer_plugin_has_taken_over(user, crew):
     assert body.outdated is None
     await (await crew.restart(1, [Plugin(types=[NewerPad])])).get(ours.id)
     assert "newer plugin" in (await until(lambda: body.outdated)).text()
+
+
+def test_every_built_in_type_has_an_icon_that_exists(qapp):
+    assert [kind.icon for kind in Plugins({}).types() if not glyphs.exists(kind.icon)] == []

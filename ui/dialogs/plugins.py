@@ -18,15 +18,16 @@ class PluginsDialog(Sheet):
             desk.window,
             "Plugins",
             "Each kind of object comes from a plugin. Switching one off affects only this laptop, "
-            "and loses nothing.",
+            "and loses nothing. To write your own, run “muster plugin new NAME”.",
             width=560,
         )
         self._desk = desk
         self._reopen = controls.button("Reopen the team to apply", reopen)
         self._reopen.hide()
         self.rows = Rows("Installed plugins", 380)
+        installed = sorted(desk.team.plugins.installed(), key=lambda status: not status.error)
         self.rows.refill(
-            [self._row(status) for status in desk.team.plugins.installed()],
+            [self._row(status) for status in installed],
             controls.Notice(
                 "ph.puzzle-piece", "No plugins", "Install Muster again to get them back."
             ),
@@ -42,8 +43,10 @@ class PluginsDialog(Sheet):
         switch.toggled.connect(partial(self._switch, status.name))
         origin = f"{status.distribution} {status.version}"
         if not status.error:
-            picture = controls.Glyph(self._desk.icon_name(status.name), size_px=20)
-            return entry(picture, status.name, origin, switch)
+            kinds = [kind for name in status.types if (kind := self._desk.kind(name))]
+            picture = controls.Glyph(kinds[0].icon if kinds else "ph.puzzle-piece", size_px=20)
+            adds = ", ".join(kind.label for kind in kinds)
+            return entry(picture, status.name, " · ".join(filter(None, [adds, origin])), switch)
         why = controls.label(f"{origin} did not load: {status.error}", tone="danger", wrap=True)
         why.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         return entry(controls.Glyph("ph.warning", "danger", 20), status.name, why, switch)

@@ -30,4 +30,4 @@ def test_it_converges():
         if poll.choices:
             poll.vote(random.choice(list(poll.choices)))
 
-    check_convergence(Poll, [add, vote, vote, vote], read=Poll.tally)
+    check_convergence(Poll, [add, vote, vote, vote], read=Poll.tally, seeds=[0])

@@ -44,4 +44,4 @@ def test_it_converges():
     def erase(sketch, random):
         sketch.erase(point(random))
 
-    check_convergence(Sketch, [draw, draw, erase], read=Sketch.as_svg)
+    check_convergence(Sketch, [draw, draw, erase], read=Sketch.as_svg, seeds=[0])

@@ -65,6 +65,8 @@ def read_tasks(path: Path, options: Mapping[str, str]) -> Contents:
         raise MusterError(f"{path.name} is too long for a list of tasks.")
     text, _ = decode_text(path.read_bytes())
     titles = [line.strip() for line in text.splitlines() if line.strip()]
+    if not 0 < len(titles) <= MAX_CARDS:
+        raise MusterError(f"{path.name} has {len(titles)} tasks. A board takes 1 to {MAX_CARDS}.")
 
     async def fill(board: TaskBoard) -> None:
         for title in titles:

@@ -39,7 +39,6 @@ class TaskBoardView(QWidget):
             cards.setWordWrap(True)
             cards.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             cards.currentItemChanged.connect(self.choose)
-            cards.itemDoubleClicked.connect(lambda: renaming.trigger())
             grid.addWidget(self.headings[column], 0, at)
             grid.addWidget(cards, 1, at)
 
@@ -53,12 +52,15 @@ class TaskBoardView(QWidget):
         self.offer("Take", "Ctrl+Return", board.take)
         renaming = self.offer("Rename", "F2", self.rename)
         self.offer("Remove", "Del", board.remove)
+        for cards in self.lists.values():
+            cards.itemDoubleClicked.connect(renaming.trigger)
         tile.watch(board, self.refresh)
         tile.hold(lambda: board.presence.set("card", None))
 
     def offer(self, text: str, keys: str, act: Callable[[str], None]) -> QAction:
         """A view's actions are also in its tile's menu."""
-        action = self.addAction(text)
+        action = self.addAction(f"Card: {text}")
+        action.setIconText(text)
         action.setShortcut(keys)
         action.triggered.connect(lambda: act(self.chosen))
         button = QToolButton()

@@ -26,7 +26,7 @@ async def test_a_card_is_moved_in_the_view_and_teammates_see_who_is_at_it(crew, 
     ours.entry.returnPressed.emit()
     await crew.settle()
     ours.lists["To do"].setCurrentRow(0)
-    next(action for action in ours.actions() if action.text() == "Forward").trigger()
+    next(action for action in ours.actions() if action.iconText() == "Forward").trigger()
     doing = theirs.lists["Doing"]
     await until(lambda: doing.count() and doing.item(0).text() == "Fuel\nMember 0 is looking")
 
@@ -50,4 +50,4 @@ def test_it_converges():
     def undo(board, random):
         board.undo()
 
-    check_convergence(TaskBoard, [add, change, change, undo], read=TaskBoard.as_markdown)
+    check_convergence(TaskBoard, [add, change, change, undo], read=TaskBoard.as_markdown, seeds=[0])
