@@ -1,7 +1,8 @@
 """Mistral's experiment: 150 radios in a 600 m square, each with a range of 88 m.
 
 It runs the transport's own `Mistral` class. Coverage is the share of radios that get a packet, and
-overhead is broadcasts as a share of one for each radio. Nothing collides, and nothing moves.
+overhead is broadcasts as a share of one for each radio. Nothing moves or collides, but `--loss`
+drops receptions at random.
 """
 
 import argparse
@@ -33,7 +34,7 @@ def place(seed):
     }
 
 
-def run(seed, packets, p, **options):
+def run(seed, packets, p, loss=0.0, **options):
     """Overhead and coverage. With `p` None, each radio chooses as it does in Muster."""
     near, random, clock = place(seed), Random(seed), Clock(lambda: 0.0)
     air, order, hearers = [], count(), {tag: sorted(others) for tag, others in near.items()}
@@ -59,7 +60,8 @@ def run(seed, packets, p, **options):
             received += 1
         else:
             sent += 1
-            received += sum(len(radios[tag].receive(sender, message)) for tag in hearers[sender])
+            hearing = [tag for tag in hearers[sender] if not loss or random.random() >= loss]
+            received += sum(len(radios[tag].receive(sender, message)) for tag in hearing)
     return sent / packets / RADIOS, received / packets / RADIOS
 
 
@@ -78,11 +80,13 @@ def coverage_at(overhead, curve):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="one field and few packets")
-    quick = parser.parse_args().quick
+    parser.add_argument("--loss", type=float, default=0.0, help="of each reception, from 0 to 1")
+    arguments = parser.parse_args()
+    quick, loss = arguments.quick, arguments.loss
     seeds, packets = (range(1), 40) if quick else (range(6), 500)
     ps = [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0]
-    plain = [average(seeds, packets, p, compensated=0) for p in ps]
-    mistral = [average(seeds, packets, p, compensated=PAPER_C, flush_s=inf) for p in ps]
+    plain = [average(seeds, packets, p, loss=loss, compensated=0) for p in ps]
+    mistral = [average(seeds, packets, p, loss=loss, compensated=PAPER_C, flush_s=inf) for p in ps]
     print("| Overhead | Probabilistic | Mistral | Gain, points | Gain, relative | Paper | |")
     print("|---|---|---|---|---|---|---|")
     for overhead, published in PAPER_GAINS.items():
@@ -94,7 +98,10 @@ def main():
             f"| {published}% | {verdict} |"
         )
     print("\n| Forwarding | Overhead | Coverage |\n|---|---|---|")
-    rows = {"Plain flooding": plain[-1], "As Muster runs it": average(seeds, packets, None)}
+    rows = {
+        "Plain flooding": plain[-1],
+        "As Muster runs it": average(seeds, packets, None, loss=loss),
+    }
     for name, (overhead, coverage) in rows.items():
         print(f"| {name} | {overhead:.2f} | {coverage:.1%} |")
 

@@ -121,3 +121,14 @@ async def test_parity_is_interleaved_against_bursts_and_stops_on_a_clean_link():
     lan.wan("near", "far").loss = 0
     await asyncio.sleep(25)
     assert not team.status("x").site_links[0].correcting
+
+
+@simulated
+async def test_a_link_that_loses_because_it_is_full_gets_no_parity():
+    lan = SimulatedLan(1)
+    team = await two_sites(lan, "a", "x")
+    lan.host("x").bits_per_s, lan.host("x").queue_s = 1e6, 0.05
+    await stream(team["a"], 600, 0.006, lifetime_s=0.3)
+    (link,) = team.status("a").site_links
+    assert (link.state, link.correcting) == ("active", False)
+    assert link.loss > 0.1
