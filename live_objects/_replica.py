@@ -58,7 +58,7 @@ class Replica:
 
     def check_room(self) -> None:
         if self._closed:
-            raise MusterError("The team is closed. Make changes inside the `async with` block.")
+            raise MusterError("The team is closed. Open it again to make changes.")
         if self.disk.unsaved_bytes > limits.UNSAVED_BYTES:
             raise LimitExceeded(self.disk.problem or "Too much is waiting to be saved.")
 
