@@ -6,20 +6,28 @@ That guess is never passed on, and gives way to the first teammate who knows bet
 """
 
 import asyncio
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from live_objects import Presence
 from plugins.alert import limits
 from plugins.alert.ledger import Alert
 
+_TELL_GAP_S = 0.5
+_RETELL_S = 5.0
+_NEWS_S = 10.0  # for this long, an alert may still be on its way to somebody who is here
+_WELCOME_S = 60.0  # for this long after anybody comes, all ages are told
+
 
 class Ages:
-    def __init__(self, presence: Presence) -> None:
-        self._presence = presence
-        self._now = asyncio.get_running_loop().time
+    def __init__(self, presence: Presence, living: Callable[[], Sequence[Alert]]) -> None:
+        self._presence, self._living, self._loop = presence, living, asyncio.get_running_loop()
+        self._now = self._loop.time
         self._told_born_s: dict[str, float] = {}
         self._guessed_born_s: dict[str, float] = {}
+        self._told_at_s = self._welcomed_at_s = -math.inf
+        self._telling: asyncio.TimerHandle | None = None
 
     def timed(self, alert: Alert) -> float | None:
         born_s = self._told_born_s.get(alert.id) if alert._seen_s is None else alert._seen_s
@@ -33,9 +41,15 @@ class Ages:
     def guess(self, alert: Alert) -> None:
         self._guessed_born_s.setdefault(alert.id, self._now() - max(0, time.time() - alert.time))
 
-    def tell(self, living: Sequence[Alert]) -> None:
-        ages = {each.id: age for each in living if (age := self.timed(each)) is not None}
-        self._presence.set("ages", dict(list(ages.items())[-limits.AGES_TOLD :]) or None)
+    def tell_soon(self, *, welcome: bool = False) -> None:
+        if welcome:
+            self._welcomed_at_s = self._now()
+        self.stop()
+        self._telling = self._loop.call_at(self._told_at_s + _TELL_GAP_S, self._tell)
+
+    def stop(self) -> None:
+        if self._telling:
+            self._telling.cancel()
 
     def hear(self) -> list[str]:
         """Take in teammates' ages, and return the ids that are news.
@@ -50,3 +64,12 @@ class Ages:
                     self._told_born_s[key] = now - age_s
                     news.append(key)
         return news
+
+    def _tell(self) -> None:
+        self._told_at_s = now = self._now()
+        oldest_s = math.inf if now - self._welcomed_at_s < _WELCOME_S else _NEWS_S
+        ages = [(alert.id, self.timed(alert)) for alert in self._living()]
+        told = [(key, age_s) for key, age_s in ages if age_s is not None and age_s < oldest_s]
+        self._presence.set("ages", dict(told[-limits.AGES_TOLD :]) or None)
+        if told:
+            self._telling = self._loop.call_later(_RETELL_S, self._tell)

@@ -21,31 +21,36 @@ if TYPE_CHECKING:
     from plugins.alert.model import Alerts
 
 _HEARING_S = 1.5  # for a teammate to tell the age of an alert that this peer did not see arrive
-_RETELL_S = 10.0
 
 
 class Delivery:
     def __init__(self, alerts: Alerts) -> None:
         self._alerts, self._loop = alerts, asyncio.get_running_loop()
-        self.ages = Ages(alerts.presence)
-        self._watched: dict[str, Alert] = {}
+        self.ages = Ages(alerts.presence, lambda: self.living)
+        self._watched: dict[str, Alert] = {}  # living, or recent enough to be repeated
         self._unsettled: list[Alert] = []
-        self._shown: set[str] = set()
+        self._touched: dict[str, Alert] = {}
+        self._timers: dict[str, asyncio.TimerHandle] = {}
+        self._shown: dict[str, str] = {}  # each alert's notice
         self._marking: set[tuple[str, str]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
         self._wake = asyncio.Event()
-        self._tell_at_s = 0.0
+        self._trashed = alerts.trashed
 
-    def admit(self, alerts: Iterable[Alert]) -> None:
+    def touch(self, alerts: Iterable[Alert]) -> None:
+        """Take note that these have arrived or changed."""
         for alert in alerts:
-            if alert._seen_s is not None:
-                self._watched[alert.id], self._tell_at_s = alert, 0.0
-            elif not alert._ended and not alert.closed:
-                self._unsettled.append(alert)
-        self.stir()
-
-    def stir(self) -> None:
+            if alert.id in self._watched:
+                self._touched[alert.id] = alert
+            elif alert._order and not alert._ended and not alert.closed:
+                if alert._seen_s is None:
+                    self._unsettled.append(alert)
+                else:
+                    self._watch([alert])
         self._wake.set()
+
+    def touch_all(self, *_: object) -> None:
+        self.touch(self._watched.values())
 
     def left_s(self, alert: Alert) -> float:
         """How long it has to live. 0 also while that is not known."""
@@ -61,38 +66,34 @@ class Delivery:
 
     def recent(self, origin: str, within_s: float) -> list[Alert]:
         """The alerts, living or not, that one member or object has lately sent. Oldest first."""
-        return [
-            alert
-            for alert in self._watched.values()
-            if alert.origin == origin
-            and (age_s := self.ages.of(alert)) is not None
-            and age_s < within_s
-        ]
+        own = (alert for alert in self._watched.values() if alert.origin == origin)
+        return [alert for alert in own if (self.ages.of(alert) or 0.0) < within_s]
 
     async def run(self) -> None:
-        team = self._alerts.team
+        alerts, team = self._alerts, self._alerts.team
         stops = [
             team.subscribe(self._team_changed),
-            team.attributes.subscribe(self.stir),
-            self._alerts.presence.subscribe(self._hear_ages),
+            team.attributes.subscribe(self.touch_all),
+            alerts.interests.subscribe(self.touch_all),
+            alerts.presence.subscribe(self._hear_ages),
+            self.ages.stop,
         ]
         self._hear_ages()
         try:
             while True:
+                await self._wake.wait()
                 self._wake.clear()
                 if self._unsettled:
                     self._spawn(self._settle(self._unsettled))
-                    self._unsettled = []
-                due_s = self._review()
-                timer = self._loop.call_later(due_s, self.stir) if self._watched else None
-                try:
-                    await self._wake.wait()
-                finally:
-                    if timer:
-                        timer.cancel()
+                touched, self._touched, self._unsettled = self._touched, {}, []
+                follow_ups = {key: each for key, each in self._watched.items() if each.re}
+                for alert in (touched | follow_ups).values():
+                    self._review(alert)
         finally:
             for stop in stops:
                 stop()
+            for timer in self._timers.values():
+                timer.cancel()
             for task in self._tasks:
                 task.cancel()
 
@@ -102,16 +103,14 @@ class Delivery:
 
     def _team_changed(self, topic: str) -> None:
         if topic == "peers":
-            self._tell_at_s = 0.0
-        if topic in ("peers", "members", "objects"):
-            self.stir()
+            self.ages.tell_soon(welcome=True)
+        if topic == "members" or self._trashed != self._alerts.trashed:
+            self._trashed = self._alerts.trashed
+            self.touch_all()
 
     def _hear_ages(self) -> None:
-        found = (self._alerts.find(key) for key in self.ages.hear() if key not in self._watched)
-        if late := [alert for alert in found if alert and alert._seen_s is None]:
-            self.admit(late)
-        elif any(alert._seen_s is None for alert in self._watched.values()):
-            self.stir()
+        found = map(self._alerts.find, self.ages.hear())
+        self.touch([alert for alert in found if alert and alert._seen_s is None])
 
     async def _settle(self, alerts: list[Alert]) -> None:
         """An alert that came by catching up waits for the rest, which may say that it is over."""
@@ -124,49 +123,46 @@ class Delivery:
         self._watch(alerts)
 
     def _watch(self, alerts: list[Alert]) -> None:
-        self._watched.update((alert.id, alert) for alert in alerts)
-        self._tell_at_s = 0.0
-        self.stir()
+        for alert in alerts:
+            self._watched[alert.id] = self._touched[alert.id] = alert
+        self.ages.tell_soon()
+        self._wake.set()
 
-    def _review(self) -> float:
-        """Act on every alert, and return the time until the next thing falls due."""
-        alerts, due_s, notices = self._alerts, _RETELL_S, []
-        me, memory_s = alerts.team.me, max(60.0, alerts.repeat_s)
-        for alert in list(self._watched.values()):
-            age_s, left_s = self.ages.of(alert) or 0.0, self.left_s(alert)
-            if not left_s:
-                if not alert.closed and self.ages.timed(alert) is not None:
-                    self._mark_in_turn(alert, "ended", lambda alert: not alert._ended)
-                if age_s > memory_s:
-                    del self._watched[alert.id]
-                continue
-            due_s = min(due_s, left_s)
-            if alerts.trashed or me.removed:
-                continue
-            if (after_s := alert.terms.escalate_after_s) is not None:
-                if age_s < after_s:
-                    due_s = min(due_s, after_s - age_s)
-                else:
-                    self._mark_in_turn(alert, "escalated", _needs_escalating)
-            if me not in alert.received:
-                if obstacle(alerts, alert, me) or self._is_excess(alert, age_s):
-                    continue
-                alerts._mark(alert, "received")
-            if me not in alert.acknowledged:
-                notices.append(self._notice(alert))
-        self._show(notices)
-        if self._loop.time() >= self._tell_at_s:
-            self._tell_at_s = self._loop.time() + _RETELL_S
-            self.ages.tell(self.living)
-        return max(due_s, 0.001)
+    def _review(self, alert: Alert) -> None:
+        age_s, left_s = self.ages.of(alert) or 0.0, self.left_s(alert)
+        active = bool(left_s) and not (self._trashed or self._alerts.team.me.removed)
+        due_s = left_s or max(60.0, self._alerts.repeat_s) - age_s
+        if active and (after_s := alert.terms.escalate_after_s) is not None:
+            if age_s < after_s:
+                due_s = min(due_s, after_s - age_s)
+            else:
+                self._mark_in_turn(alert, "escalated", _needs_escalating)
+        if not (left_s or alert.closed) and self.ages.timed(alert) is not None:
+            self._mark_in_turn(alert, "ended", lambda alert: not alert._ended)
+        self._show(alert, self._notice(alert) if active and self._take(alert, age_s) else None)
+        if timer := self._timers.pop(alert.id, None):
+            timer.cancel()
+        if due_s > 0:
+            self._timers[alert.id] = self._loop.call_later(due_s + 0.001, self.touch, [alert])
+        else:
+            self._watched.pop(alert.id, None)
+
+    def _take(self, alert: Alert, age_s: float) -> bool:
+        """Take delivery if this member qualifies. Returns whether it has yet to answer."""
+        alerts, me = self._alerts, self._alerts.team.me
+        if me not in alert.received:
+            if obstacle(alerts, alert, me) or self._is_excess(alert, age_s):
+                return False
+            alerts._mark(alert, "received")
+        return me not in alert.acknowledged
 
     def _is_excess(self, alert: Alert, age_s: float) -> bool:
         """The limits on repeats, as a receiver holds them against a sender that does not."""
         me, repeat_s = self._alerts.team.me, self._alerts.repeat_s
         taken = [
             (other, abs((self.ages.of(other) or 0.0) - age_s))
-            for other in self._watched.values()
-            if other.origin == alert.origin and me in other.received
+            for other in self.recent(alert.origin, age_s + max(60.0, repeat_s))
+            if me in other.received
         ]
         # Half the time and twice the number, so that delays never condemn an honest sender.
         return sum(apart_s < 60 for _, apart_s in taken) >= 2 * limits.PER_MINUTE or any(
@@ -201,12 +197,12 @@ class Delivery:
             {"Acknowledge": partial(alerts.acknowledge, alert)},
         )
 
-    def _show(self, wanted: list[Notice]) -> None:
-        notices, before = self._alerts.team.notices, self._shown
-        self._shown = {notice.id for notice in wanted}
-        for key in before - self._shown:
-            notices.withdraw(key)
-        for notice in wanted:
+    def _show(self, alert: Alert, notice: Notice | None) -> None:
+        notices, before = self._alerts.team.notices, self._shown.pop(alert.id, None)
+        if before and not (notice and notice.id == before):
+            notices.withdraw(before)
+        if notice:
+            self._shown[alert.id] = notice.id
             notices.post(notice)
 
 

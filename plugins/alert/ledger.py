@@ -81,20 +81,20 @@ class Ledger:
         return self._interests[member].value if member in self._interests else Interests()
 
     def learn_sent(self, records: Iterable[Record[Sent]], *, automatic: bool) -> list[Alert]:
-        """Returns the alerts that are new."""
-        new = []
+        """Returns the alerts that are new or changed."""
+        changed = []
         for record in records:
             sent = record.value
             if not sent.id.startswith(AUTOMATIC if automatic else record.member.id):
                 continue
             if sent.repeats:
                 self.folded.add(sent.id)
-                self._place(sent.repeats)._repeats.add(sent.id)
+                changed.append(self._place(sent.repeats))
+                changed[-1]._repeats.add(sent.id)
                 continue
             alert = self._place(sent.id)
             if sent.id not in self.alerts:
                 self.alerts[sent.id], alert._seen_s = self._early.pop(sent.id), record.seen_s
-                new.append(alert)
             elif alert._order <= record.order:
                 continue  # another peer raised it too
             alert.text, alert.terms, alert.re = _one_line(sent.text), sent.terms, sent.re
@@ -102,9 +102,12 @@ class Ledger:
             alert.time = record.time if 0 <= record.time < _LAST_TIME else 0.0
             alert.audience = frozenset(sent.audience)
             alert._subject, alert._order = sent.subject, record.order
-        return new
+            changed.append(alert)
+        return changed
 
-    def learn_marks(self, records: Iterable[Record[Mark]]) -> None:
+    def learn_marks(self, records: Iterable[Record[Mark]]) -> list[Alert]:
+        """Returns the alerts that are changed."""
+        changed = []
         for record in records:
             mark, member, alert = record.value, record.member, self._place(record.value.alert)
             if mark.kind in ("received", "acknowledged"):
@@ -114,6 +117,8 @@ class Ledger:
                 alert._closers.add(member)
             alert.escalated |= mark.kind == "escalated"
             alert._ended |= mark.kind == "ended"
+            changed.append(alert)
+        return changed
 
     def learn_interests(self, records: Iterable[Record[Interests]]) -> None:
         for record in records:

@@ -12,4 +12,4 @@ REPEATS = 999  # counted for one alert
 PER_MINUTE = 20  # from one member or one wired object
 SOURCES = 64
 AGES_TOLD = 200  # of the newest living alerts, so that they fit in presence
-LISTED = 50
+LISTED = 12  # at first, and more at each asking

@@ -60,13 +60,12 @@ class Alerts(
     def opened(self) -> None:
         self._ledger, self._delivery = Ledger(), Delivery(self)
         self._names: dict[str, str] = {}
-        _follow(self.marks, self._ledger.learn_marks)
+        _follow(self.marks, lambda records: self._delivery.touch(self._ledger.learn_marks(records)))
         _follow(self.interests, self._ledger.learn_interests)
         _follow(self.sent, partial(self._learn, automatic=False))
         _follow(self.raised, partial(self._learn, automatic=True))
 
     async def run(self) -> None:
-        self.subscribe(lambda _: self._delivery.stir())
         self.team.subscribe(lambda topic: self._names.clear() if topic == "objects" else None)
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._delivery.run())
@@ -255,7 +254,7 @@ class Alerts(
         log.commit()
 
     def _learn(self, records: list[Record[Sent]], *, automatic: bool) -> None:
-        self._delivery.admit(self._ledger.learn_sent(records, automatic=automatic))
+        self._delivery.touch(self._ledger.learn_sent(records, automatic=automatic))
 
     def _check_steering(self, alert: Alert) -> None:
         if not alert.is_steered_by(self.team.me):

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QScrollArea, QVBoxLayo
 
 from live_objects import MusterError, Tile
 from plugins.alert import limits, wording
-from plugins.alert.audience import obstacle
 from plugins.alert.ledger import Alert
 from plugins.alert.model import Alerts
 from plugins.alert.records import SEVERITIES
@@ -26,6 +25,7 @@ class Card(QFrame):
         self._alerts, self._tile, self.alert = alerts, tile, alert
         self.setObjectName("alert")
         self._edge = ""
+        self._state: object = None
         self.text, self.origin = label(bold=True), label(tone="quiet")
         self.standing, self.answers = label(tone="quiet"), label()
         self.acknowledge = button(
@@ -49,16 +49,19 @@ class Card(QFrame):
     def refresh(self) -> None:
         alerts, alert, me = self._alerts, self.alert, self._alerts.team.me
         left_s, terms = alerts.left_s(alert), alert.terms
+        left = wording.duration(left_s) if left_s else ""
+        counts = len(alert.received), len(alert.acknowledged), alert.repeats
+        state = left, counts, alert.escalated, alert.closed, alert.time, me.role
+        if state == self._state:
+            return
+        self._state = state
         self.text.setText(alert.text)
         self.origin.setText(wording.provenance(alerts, alert))
-        mine = me in alert.received or me == alert.sender
-        reason = None if mine or not left_s else obstacle(alerts, alert, me)
         standing = [
             SEVERITIES[terms.severity].title(),
             terms.topic,
             f"to {terms.to}" if terms.to else "",
-            f"{wording.duration(left_s)} left" if left_s else "over",
-            "not for you" if reason else "",
+            f"{left} left" if left else "over",
         ]
         self.standing.setText(" · ".join(filter(None, standing)))
         groups = wording.answers(alerts, alert).items()
@@ -88,6 +91,7 @@ class AlertsView(QWidget):
     def __init__(self, alerts: Alerts, tile: Tile) -> None:
         super().__init__()
         self._alerts, self._tile = alerts, tile
+        self._room = limits.LISTED
         self.cards: dict[str, Card] = {}
         self.new = button("New alert…", lambda: Composer(alerts, tile).open(), primary=True)
         self.settings = button("Settings", self._offer_settings)
@@ -102,6 +106,8 @@ class AlertsView(QWidget):
         self._list = QVBoxLayout(inside)
         self._list.setContentsMargins(12, 0, 12, 12)
         self._list.setSpacing(8)
+        self.older = button("Show older alerts", self._show_older)
+        self._list.addWidget(self.older)
         self._list.addStretch(1)
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
@@ -117,7 +123,7 @@ class AlertsView(QWidget):
         whole.addWidget(self._scroll, 1)
 
         # The banner is in more of a hurry than this list, which also has times to count down.
-        self._soon = QTimer(self, singleShot=True, interval=80)
+        self._soon = QTimer(self, singleShot=True, interval=250)
         self._ticker = QTimer(self, interval=1000)
         for timer in (self._soon, self._ticker):
             timer.timeout.connect(self._refresh)
@@ -130,9 +136,11 @@ class AlertsView(QWidget):
         if self.cards and not self._tile.visible:
             return
         alerts = self._alerts
-        listed = sorted(alerts.alerts, key=lambda a: bool(alerts.left_s(a)))[::-1][: limits.LISTED]
+        every = alerts.alerts
+        listed = sorted(every, key=lambda a: bool(alerts.left_s(a)))[::-1][: self._room]
         for key in self.cards.keys() - {alert.id for alert in listed}:
             self._list.removeWidget(card := self.cards.pop(key))
+            card.hide()
             card.deleteLater()
         for place, alert in enumerate(listed):
             if alert.id not in self.cards:
@@ -140,8 +148,13 @@ class AlertsView(QWidget):
             if self._list.indexOf(card := self.cards[alert.id]) != place:
                 self._list.insertWidget(place, card)
             card.refresh()
+        self.older.setVisible(len(every) > len(listed))
         self.empty.setVisible(not listed)
         self._scroll.setVisible(bool(listed))
+
+    def _show_older(self) -> None:
+        self._room *= 2
+        self._refresh()
 
     def _offer_settings(self) -> None:
         alerts, tile, menu = self._alerts, self._tile, QMenu(self._tile.window())
