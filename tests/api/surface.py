@@ -3,8 +3,8 @@
     python -m tests.api.surface            accepts additions, and names any break
     python -m tests.api.surface --break    accepts breaks too
 
-It covers `live_objects`, its test kit, the command line, and the built-in types. A member of a
-built-in type, or a field of a value that it returns, is promised once the docs name it.
+It covers `live_objects`, its test kit, the command line, and the built-in types with the fields of
+the values that they take and return.
 """
 
 import ast
@@ -20,50 +20,27 @@ import live_objects
 from app.cli import build
 from live_objects import LiveObject, Plugins, testing
 
-ROOT = Path(__file__).parents[2]
 PINNED = Path(__file__).with_name("surface.txt")
 _MADE_BY_MUSTER = {"Blobs", "LiveObject", "Presence", "Sharing", "Team"}
 _FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
 
 
 def current():
-    """All that there is, and the names among it that are promised."""
+    """Each public name, and what it is."""
     found = dict(_commands(typer.main.get_command(build(["add", "preview", "feed", "stream"]))))
     for module in (live_objects, testing):
         for name in module.__all__:
             found.update(_describe(f"{module.__name__}.{name}", getattr(module, name)))
     plugins = Plugins({})
-    kinds = [kind for kind in plugins.types() if kind.__module__.startswith("plugins.")]
-    for kind in kinds:
-        found[f"type {kind.type}"] = "a type"
-        for writer in plugins.writers(kind.type):
-            found[f"type {kind.type} --format {writer.format}"] = "a format"
-    promised, documented = set(found), _documented()
-    waiting, seen = [(f"type {kind.type}", kind) for kind in kinds], set(kinds)
-    for package in sorted({kind.__module__.rpartition(".")[0] for kind in kinds}):
-        for name in getattr(module := sys.modules[package], "__all__", ()):
-            if inspect.isfunction(value := getattr(module, name)):
-                found.update(_describe(f"{package}.{name}", value))
-            else:
-                found[f"{package}.{name}"] = "exported"
-            promised.add(f"{package}.{name}")
-    for title, cls in waiting:
-        for name, text in _members(cls, "plugins."):
-            if not (issubclass(cls, LiveObject) and hasattr(LiveObject, name)):
-                found[f"{title}.{name}"] = text
-                if name in documented and (issubclass(cls, LiveObject) or "def (" not in text):
-                    promised.add(f"{title}.{name}")
-                    for named in _classes_in(text, cls):
-                        if named not in seen:
-                            seen.add(named)
-                            package = named.__module__.split(".")[1]
-                            waiting.append((f"{package}'s {named.__name__}", named))
-    return found, promised
+    for kind in plugins.types():
+        if kind.__module__.startswith("plugins."):
+            found.update(_built_in(kind, plugins))
+    return found
 
 
-def compare(pinned, found, promised):
+def compare(pinned, found):
     """The breaks, and the additions."""
-    breaks, additions = [], [f"{name} :: {found[name]}" for name in sorted(promised - set(pinned))]
+    breaks, additions = [], [f"{name} :: {found[name]}" for name in sorted(found.keys() - pinned)]
     for name, was in pinned.items():
         if name not in found:
             breaks.append(f"{name} is gone. It was {was}")
@@ -91,6 +68,28 @@ def _only_grew(was, now):
     pairs = [(arg, default) for arg, default in pairs if arg.arg in kept or default is None]
     args.kwonlyargs, args.kw_defaults = [arg for arg, _ in pairs], [each for _, each in pairs]
     return ast.dump(old) == ast.dump(new)
+
+
+def _built_in(kind, plugins):
+    title, package = f"type {kind.type}", sys.modules[kind.__module__.rpartition(".")[0]]
+    yield title, "a type"
+    for writer in plugins.writers(kind.type):
+        yield f"{title} --format {writer.format}", "a format"
+    for name in getattr(package, "__all__", ()):
+        value, exported = getattr(package, name), f"{package.__name__}.{name}"
+        yield from (
+            _describe(exported, value) if inspect.isfunction(value) else [(exported, "a name")]
+        )
+    values = []
+    for name, text in _members(kind, "plugins."):
+        if not hasattr(LiveObject, name):
+            yield f"{title}.{name}", text
+            values += _classes_in(text, kind)
+    for cls in values:
+        for name, text in () if issubclass(cls, LiveObject) else _members(cls, "plugins."):
+            if "def (" not in text:
+                yield f"{package.__name__}: {cls.__name__}.{name}", text
+                values += [each for each in _classes_in(text, cls) if each not in values]
 
 
 def _describe(title, value):
@@ -182,13 +181,6 @@ def _classes_in(text, cls):
     return [v for v in values if inspect.isclass(v) and v.__module__.startswith("plugins.")]
 
 
-def _documented():
-    pages = "\n".join(page.read_text("utf-8") for page in sorted(ROOT.glob("docs/*.md")))
-    code = " ".join(re.findall(r"(?s)```.*?```|`[^`]+`", pages))
-    words = set(re.findall(r"\w+", code))
-    return words | {f"{word}=" for word in words}
-
-
 def _commands(command, title="muster"):
     arguments = [each for each in command.params if each.param_type_name == "argument"]
     shape = (each.name + "=..." * (not each.required) for each in arguments)
@@ -203,13 +195,12 @@ def _commands(command, title="muster"):
 
 
 if __name__ == "__main__":
-    found, promised = current()
+    found = current()
     pinned = read_pinned() if PINNED.exists() else {}
-    breaks, additions = compare(pinned, found, promised)
+    breaks, additions = compare(pinned, found)
     print(
         *(f"Added: {each}" for each in additions), *(f"BREAK: {each}" for each in breaks), sep="\n"
     )
     if breaks and sys.argv[1:] != ["--break"]:
         sys.exit("Nothing was accepted. If the breaks are meant, run it again with --break.")
-    names = sorted(promised | (set(pinned) & set(found)))
-    PINNED.write_text("".join(f"{name} :: {found[name]}\n" for name in names), "utf-8")
+    PINNED.write_text("".join(f"{name} :: {found[name]}\n" for name in sorted(found)), "utf-8")

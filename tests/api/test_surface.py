@@ -4,7 +4,7 @@ from tests.api.surface import compare, current, read_pinned
 
 
 def test_the_public_names_and_signatures_are_as_pinned():
-    breaks, additions = compare(read_pinned(), *current())
+    breaks, additions = compare(read_pinned(), current())
     assert not breaks, "These would break scripts or plugins:\n" + "\n".join(breaks)
     accept = "Accept these additions with `python -m tests.api.surface`:\n"
     assert not additions, accept + "\n".join(additions)
@@ -25,5 +25,5 @@ def test_the_public_names_and_signatures_are_as_pinned():
 )
 def test_breaks_are_told_from_additions(now, is_break):
     found = {"f": now} if now else {}
-    breaks, additions = compare({"f": "def (a: int, b=1, *, d=3) -> int"}, found, set(found))
+    breaks, additions = compare({"f": "def (a: int, b=1, *, d=3) -> int"}, found)
     assert (len(breaks), len(additions)) == (is_break, not is_break)
