@@ -7,6 +7,7 @@ from pathlib import Path
 import pyarrow.dataset as ds
 
 from spark_export.parts import Parts
+from spark_export.report.wording import moment
 
 
 def gaps_in_logs(folder: Path, team: str) -> list[str]:
@@ -63,4 +64,4 @@ def gaps_in_logs(folder: Path, team: str) -> list[str]:
 
 
 def _local(time: datetime) -> str:
-    return f"{time.astimezone():%Y-%m-%d %H:%M:%S} by its own clock"
+    return f"{moment(time.timestamp()):%Y-%m-%d %H:%M:%S} by its own clock"

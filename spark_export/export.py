@@ -7,9 +7,9 @@ exports, so a lost or damaged file is made good by exporting again.
 
 import json
 import os
+import platform
 import secrets
 import shutil
-import socket
 import time
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,7 +29,7 @@ from spark_export.sample_rows import Origin, SampleRows
 from spark_export.schema import EXPORT, SCHEMAS, VERSION
 
 # On a shared drive, another laptop's process ids mean nothing here.
-_STAGING = f"_staging-{zlib.crc32(socket.gethostname().encode()):08x}-"
+_STAGING = f"_staging-{zlib.crc32(platform.node().encode()):08x}-"
 
 
 class Export:

@@ -25,6 +25,11 @@ class Place:
     def __truediv__(self, name: str) -> "Place":
         return Place(self._spark, f"{self.url}/{name}")
 
+    @property
+    def shown(self) -> str:
+        """As its user would write it: a local file by its path, and on Windows from the drive."""
+        return re.sub(r"^file:(/(?=[A-Za-z]:/))?", "", self.url)
+
     def exists(self) -> bool:
         return bool(self._system.exists(self._path))
 

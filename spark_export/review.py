@@ -67,4 +67,4 @@ def review_files(
     finally:
         staging.remove()
     progress(_TOTAL, _TOTAL, "Done")
-    return Review((target / "report.html").url.removeprefix("file:"), cautions(facts))
+    return Review((target / "report.html").shown, cautions(facts))

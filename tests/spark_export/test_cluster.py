@@ -67,9 +67,11 @@ def test_following_on_two_workers_gives_the_same_tables(master, tmp_path):
     conf = {
         "spark.driver.host": "127.0.0.1",
         "spark.ui.enabled": "false",
-        "spark.sql.shuffle.partitions": 2,
         # As for a huge log: the steps that read its bulk are spread out, and the rest are not.
         drafting.SMALL_SETTING: 70_000,
+        # Every join of theirs is a real shuffle, and none waits for a compiler.
+        **drafting.INTERPRETED,
+        "spark.sql.shuffle.partitions": 2,
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.scheduler.minRegisteredResourcesRatio": 1,
         "spark.cores.max": 2,
