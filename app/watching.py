@@ -48,8 +48,9 @@ def picture(team: str, status: TeamStatus, seen: facts.Watch, console: Console) 
 def _plots(seen: facts.Watch, console: Console, height: int) -> Table:
     width = max(8, min(facts.POINTS, (console.width - _NAME_CELLS) // 3 - _GAP_CELLS))
     histories = list(seen.histories.values())
+    round_trip = "Round trip" if width > 22 else "RTT"
     columns = [
-        ("Round trip", "{:.1f} ms", 1, [_coloured(each, each.rtt_ms) for each in histories]),
+        (round_trip, "{:.1f} ms", 1, [_coloured(each, each.rtt_ms) for each in histories]),
         ("Loss", "{:.1f}%", 2, [_coloured(each, each.loss_percent) for each in histories]),
         ("Repairs", "{:.0f}/s", 2, [list(map(_repairs, each.repairs_per_s)) for each in histories]),
     ]
@@ -60,7 +61,9 @@ def _plots(seen: facts.Watch, console: Console, height: int) -> Table:
     for title, form, least, series in columns:
         shown = [points[-width:] for points in series]
         top = facts.round_up(max([least, *(value or 0 for each in shown for value, _ in each)]))
-        table.add_column(f"{title}, to {form.format(top)}".replace(".0", ""), width=width)
+        table.add_column(
+            f"{title}, to {form.format(top)}".replace(".0", ""), width=width, no_wrap=True
+        )
         for row, points in zip(rows, shown, strict=True):
             latest = Text("" if points[-1][0] is None else form.format(points[-1][0]))
             if height < 1:  # with many peers, the figure goes beside its plot

@@ -100,6 +100,9 @@ class Addresses:
         self._typed = list(dict.fromkeys([*typed, *self._typed]))[: max(TYPED, len(typed))]
         self._disk.put_chore("addresses", partial(_save_typed, self._typed))
 
+    async def typed(self) -> list[Address]:
+        return await self._disk.call(lambda store: read_typed(store, self._typed))
+
     async def learnt(self) -> list[Learnt]:
         """Of those who are still members."""
         learnt = await self._disk.call(read_learnt)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from ipaddress import ip_interface
+from contextlib import suppress
+from ipaddress import ip_address, ip_interface
 
 from transport.interface import Address
 from transport.survey import Adapter, Survey, Target
@@ -26,7 +27,8 @@ _FIREWALLS = {
 _OBSTACLES = {
     "not-chosen": (
         "{who} cannot be tried on the chosen interfaces.",
-        f"Give an IP address, not a name, and choose the interface that leads to it {_CHOOSE}.",
+        f"Choose the interface that leads there, {_CHOOSE}. Give an IP address: names are not "
+        "looked up while interfaces are chosen.",
     ),
     "unknown-name": ("The name in {who} is not known here.", "Give the IP address instead."),
     "no-route": (
@@ -41,7 +43,7 @@ _OBSTACLES = {
     ),
     "port-closed": (
         "There is a machine at {who}, but nothing listens on that port.",
-        "Open Muster there, and check the port: `muster doctor` on that laptop shows it.",
+        "Open Muster there, and check the port: this check shows it on that laptop.",
     ),
     "silent": (
         "Nothing comes back from {who}.",
@@ -236,9 +238,16 @@ class Diagnosis:
                 text = f"Muster answers at {who}, which is this laptop."
                 yield Finding("unicast", "unknown", "own-address", text)
                 continue
-            cause = target.obstacle or "silent"
+            cause = "not-chosen" if self._is_left_out(target) else target.obstacle or "silent"
             text, advice = (t.format(who=who, firewall=self._firewall()) for t in _OBSTACLES[cause])
             yield Finding("unicast", "problem" if typed else "warning", cause, text, advice)
+
+    def _is_left_out(self, target: Target) -> bool:
+        subnets = [a.address for a in self._survey.adapters if a.address and not a.chosen]
+        with suppress(ValueError):
+            ip = ip_address(target.address[0])
+            return not target.near and any(ip in ip_interface(each).network for each in subnets)
+        return False
 
     def _fault(self, target: Target) -> Finding | None:
         who, loss = self._who([target]), (target.losses() or (0, 0))[0]
@@ -263,7 +272,7 @@ class Diagnosis:
         elif not target.answers_largest and (target.asked > 12 and loss < 0.5):
             cause, text = "large-packets-lost", f"Small packets reach {who}, but large ones do not."
             advice = (
-                "Something on the way, often a VPN, carries smaller packets than the laptops "
+                "Something on the way, such as a tunnel, carries smaller packets than the laptops "
                 "expect. Lower the MTU of the interface on both, to 1280 or if need be to 1000."
             )
         elif loss > _BAD_LOSS:

@@ -30,25 +30,32 @@ async def examine(
 ) -> list[Finding]:
     """In place of a team, why there is none. A `passing` one was opened only for this."""
     last_seen: dict[Address, Member] = {}
+    earlier: list[Address] = []
     if isinstance(team, Team):
+        team._peer.network.reach(typed)
         members = {bytes.fromhex(member.id): member for member in team.members}
         learnt = await team._peer.addresses.learnt()
         latest = dict(reversed(learnt))
         last_seen = {address: members[member] for member, address in latest.items()}
-    survey = await survey_network(Settings(None, peers=[*typed, *last_seen], interfaces=interfaces))
+        earlier = await team._peer.addresses.typed()
+    addresses = list(dict.fromkeys([*typed, *last_seen, *earlier]))
+    survey = await survey_network(Settings(None, peers=addresses, interfaces=interfaces))
     if isinstance(team, str):
         findings = Diagnosis(survey, typed).findings()
         return [*findings, Finding("team", "unknown", "no-team", team), *judge_clocks(None)]
+    if answering := [at for at, target in survey.given.items() if at in typed and target.answers]:
+        team._peer.addresses.keep(answering)
     status = team.status()
     links = [link for link in status.links if link.peer.member != team.me]
     names = {address: member.name for address, member in last_seen.items()}
     names |= {parse_address(link.address): link.peer.member.name for link in links if link.address}
     present = {link.peer.member for link in links}
     missing = [address for address, member in last_seen.items() if member not in present]
+    missing += [] if present else earlier
     findings = Diagnosis(survey, typed, names, missing, bool(links)).findings()
     findings += _judge_team(team, status, survey)
-    if addresses := _own_addresses(status, survey, passing):
-        text = f"If teammates do not find this laptop, they can type {' or '.join(addresses)}."
+    if ours := _own_addresses(status, survey, passing):
+        text = f"If teammates do not find this laptop, they can type {' or '.join(ours)}."
         findings.append(Finding("team", "good", "own-address", text))
     return [*findings, *judge_clocks(status)]
 

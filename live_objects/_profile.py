@@ -60,7 +60,7 @@ class Profile:
         """The name under which this user creates and joins teams. At first, the login name."""
         if isinstance(name := self.settings.get("name"), str) and name:
             return name
-        with suppress(KeyError, OSError):
+        with suppress(ImportError, KeyError, OSError):
             return getpass.getuser()
         return "Member"
 
@@ -110,6 +110,7 @@ class Profile:
         """Test the network and any addresses given, which takes about five seconds.
 
         `team` is an open one, or chooses one as in `open_team`. The profile need not have any.
+        It remembers the addresses at which Muster answers.
         """
         from ._doctor import examine
 
@@ -125,8 +126,6 @@ class Profile:
                     if chosen is not None and isinstance(error, NotFound):
                         raise
                     team = str(error) if self.teams() else "You are not in a team yet."
-                else:
-                    team._peer.network.reach(typed)
             return await examine(team, interfaces, typed, passing)
 
     def _keep(self, roster: Roster) -> TeamInfo:

@@ -131,7 +131,7 @@ def status_of(peer: LocalPeer) -> TeamStatus:
         saved=peer.receipts.saved,
         copies=peer.receipts.copies,
         problem=peer.problem,
-        interfaces=list(network.interfaces),
+        interfaces=list(dict.fromkeys(network.interfaces)),
         port=network.port,
         links=links,
         refused={reason: count for reason, count in refused.items() if count},

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu
 from ui import theme, words
 from ui.board.tile import TileItem
 from ui.board.wires import WireItem
+from ui.dialogs.history import HistoryDialog, has_history
 from ui.dialogs.source import SourceDialog
 from ui.exporting import export
 from ui.sidebar import palette_types
@@ -107,6 +108,9 @@ class Menus:
             if tile.look.view:
                 self._fill_views(menu.addMenu(theme.icon("ph.eye"), "Show as"), tile)
             self._add_inputs(menu, tile)
+            if tile.body and has_history(tile.body):
+                history = partial(HistoryDialog, tile.body)
+                self._item(menu, "History…", lambda: history().open(), "ph.clock-counter-clockwise")
             self._add_exports(menu, tile.object_id)
         self._list(menu, "- maximise rename duplicate front")
         others = [info for info in self._desk.boards if info.id != self._window.boards.current]

@@ -20,7 +20,7 @@ from ui import controls, theme, words
 from ui import network_facts as facts
 from ui.site_map import SiteMap
 
-_MAP_HEIGHT = 260
+_MAP_HEIGHT = 240
 _COLUMNS = {
     "Peer": "One running Muster. A member may have several.",
     "Address": "",
@@ -129,7 +129,7 @@ class NetworkPanel(QWidget):
         self.table = QTreeWidget()
         self.table.setRootIsDecorated(False)
         self.table.setAccessibleName("Peers")
-        self.table.setMinimumSize(960, 120)
+        self.table.setMinimumSize(960, 146)
         self.table.setAllColumnsShowFocus(True)
         self.table.setIconSize(QSize(10, 10))
         self.table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)

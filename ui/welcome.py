@@ -85,13 +85,15 @@ class Welcome(QWidget):
                 )
             )
         others.addStretch(1)
+        below = controls.column(
+            controls.row(controls.STRETCH, self.doctor, controls.STRETCH), others, gap=0
+        )
         card = QWidget()
         card.setFixedWidth(_WIDTH)
         card.setLayout(
             controls.column(
                 *(top, _form(self.name), self.tabs, self._creating, self._joining),
-                *(self.error, controls.row(self.doctor, controls.STRETCH)),
-                *(self._progress, self.go, others, controls.STRETCH),
+                *(self.error, self._progress, self.go, below, controls.STRETCH),
                 gap=theme.L,
             )
         )
@@ -165,6 +167,9 @@ class Welcome(QWidget):
         self.error.setVisible(bool(text))
         # Besides a join, the network can keep a team from opening, as when an interface is gone.
         self.doctor.setVisible(bool(text) and (self.tabs.currentIndex() == 1 or "network" in text))
+        if card := self.error.parentWidget():  # a window does not grow for text that wraps
+            needed = card.heightForWidth(_WIDTH) + 4 * theme.L
+            self.resize(self.width(), max(self.height(), needed))
 
 
 def _field(name: str, example: str) -> QLineEdit:

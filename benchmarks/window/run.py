@@ -15,7 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from live_objects import open_team
-from tests.ui.desktop.rig import Screen, make_team, wait_for
+from tests.support.processes import wait_until
+from tests.ui.desktop.rig import Screen, make_team
 
 PROBE = Path(__file__).with_name("probe.py")
 EMPTY_WINDOW = """
@@ -91,7 +92,7 @@ def typing(screen, folder, quick):
         lines = map(json.loads, process.stdout)
         threading.Thread(target=heard.extend, args=[lines], daemon=True).start()
     screen.xdotool("type", "--delay", 100, ("the north ridge " * keys)[:keys])
-    wait_for(lambda: paints and paints[-1]["length"] == keys == len(presses))
+    wait_until(lambda: paints and paints[-1]["length"] == keys == len(presses), "the last key")
     delays = [
         1000 * (next(paint["shown"] for paint in paints if paint["length"] > n) - press["pressed"])
         for n, press in enumerate(presses)

@@ -80,6 +80,27 @@ class Lan:
     def run(self, host, *argv, script=None):
         return _call(*self.prefix(host), *argv, script=script)
 
+    def ip(self, host, *commands):
+        self._ip(self.namespace(host), *commands)
+
+    def add_interface(self, host, name, address):
+        """One that leads nowhere."""
+        pair = f"link add {name} type veth peer name {name}-end"
+        ups = f"link set {name} up", f"link set {name}-end up"
+        self.ip(host, pair, f"addr add {address} dev {name}", *ups)
+
+    def use_only_ipv6(self, host):
+        self.ip(host, "addr flush dev eth0")
+        self.run(host, "sysctl", "-qw", "net.ipv6.conf.eth0.disable_ipv6=0")
+
+    def firewall(self, host, hook, *matches):
+        """Drop what matches at a host's "input" or "output", in place of any loss or firewall."""
+        self._filter(self.namespace(host), "inet", hook, [f"{match} drop" for match in matches])
+
+    def block(self, *matches):
+        """Drop what matches on the switch, whose port to host 2 is "p2". `heal` ends it."""
+        self._filter(self.switch, "bridge", "forward", [f"{match} drop" for match in matches])
+
     def set_loss(self, rate, hosts=None):
         """Drop a share of what each host receives, independently."""
         rule = f'iifname "eth0" numgen random mod 1000 <= {round(rate * 1000) - 1} counter drop'

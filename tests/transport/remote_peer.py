@@ -5,7 +5,7 @@ import json
 import sys
 
 from tests.transport.crowd import Peer
-from transport import Priority, open_network
+from transport import PeerUp, Priority, open_network
 
 
 async def main(settings):
@@ -14,6 +14,8 @@ async def main(settings):
     network = peer.network
     questions = {
         "up": lambda: len(peer.up),
+        "arrivals": lambda: len(peer.of(PeerUp)),
+        "advertised": lambda: len(network._mdns._found),
         "say": lambda size: network.publish(1, bytes(size), Priority.EDIT),
         "heard": lambda: [len(payload) for payload in peer.payloads()],
         "interfaces": lambda: network.status().interfaces,

@@ -1,4 +1,5 @@
 from live_objects.testing import SimulatedTeam, until
+from tests.transport.sites.test_whole_teams import two_sites
 from ui.network_panel import NetworkPanel
 
 
@@ -24,6 +25,7 @@ async def test_the_panel_plots_loss_and_repairs_and_follows_who_is_here(qtbot, q
         await until(lambda: "<b>Radio</b>" in names() and len(names()) == 2)
         await until(lambda: any(points[-1] > 0 for _, points in panel.loss.series))
         assert not panel.grab().isNull()
+        assert not panel.map.isVisible()
         panel.table.topLevelItem(0).setSelected(True)
         assert len(panel.rtt.series) == 1
 
@@ -31,6 +33,23 @@ async def test_the_panel_plots_loss_and_repairs_and_follows_who_is_here(qtbot, q
         await crew.stop(2)
         await until(panel.nobody.isVisible)
         assert names() == []
+        panel.hide()
+
+
+async def test_the_panel_draws_sites_and_the_path_to_a_selected_peer(qtbot, qt_loop):
+    async with two_sites() as (crew, _):
+        panel = NetworkPanel(crew[1])
+        qtbot.addWidget(panel)
+        panel.show()
+        await until(lambda: panel.map.edges and panel.map.columns[-1][0].site.standby)
+        assert {edge.state for edge in panel.map.edges} == {"active", "standby"}
+        (here,), (there,) = panel.map.columns
+        assert {peer.member.name for peer in there.shown} == {"Member 2", "Member 3"}
+        row = await until(lambda: panel._rows.get(there.site.standby.id))
+        plain = panel.map.grab().toImage()
+        row.setSelected(True)
+        assert {here.site.bridge, there.site.bridge, there.site.standby} <= set(*panel.map.paths)
+        assert panel.map.grab().toImage() != plain
         panel.hide()
 
 

@@ -21,7 +21,7 @@ _VIRTUAL = re.compile(
 
 
 def list_adapters(names: Sequence[str] | None) -> list[Adapter]:
-    usable = {each.name: each for each in usable_interfaces(None)}
+    usable = {each.name: each for each in reversed(usable_interfaces(None))}
     adapters = []
     for name, state in sorted(psutil.net_if_stats().items()):
         interface = usable.get(name)

@@ -102,7 +102,8 @@ class Mdns:
             run_coroutine_threadsafe(responder.async_wait_for_start(), responder.loop).result()
             if not all(tie(reader.sock, interfaces[0]) for reader in responder.engine.readers):
                 responder.close()
-                raise OSError("this system cannot keep it to the chosen interfaces")
+                self.failures.append("this system cannot keep it to the chosen interfaces")
+                return
         # Unicast replies would go to whichever process on this host has the port.
         question = DNSQuestionType.QM
         browser = ServiceBrowser(responder, SERVICE, [self._on_service], question_type=question)

@@ -1,7 +1,8 @@
 """The machine's network interfaces, as they are at this moment, and the forms of addresses.
 
-An interface is used over IPv4 if it has an address of that kind, and otherwise over link-local
-IPv6. A link-local host is written with its interface's number, as in `fe80::1%2`.
+An interface is used over IPv4 if it has an address of that kind, and over link-local IPv6 unless
+a router gave it one. A link-local host is written with its interface's number, as in
+`fe80::1%2`.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv4Interface, IPv6Address, ip_address
+from itertools import islice
 from pathlib import Path
 
 import psutil
@@ -78,13 +80,14 @@ def usable_interfaces(names: Sequence[str] | None) -> list[Interface]:
             IPv4Interface(f"{each.address}/{each.netmask or 32}")
             for each in addresses
             if each.family == socket.AF_INET
-        ]
+        ][:1]
+        # Where no router gives IPv4 addresses, some systems make one up and others do not.
+        no_router = all(each.is_link_local for each in usable)
         # A bridge's ports have link-local addresses too, but their traffic is the bridge's.
-        if not usable and not Path("/sys/class/net", name, "master").exists():
+        if no_router and not Path("/sys/class/net", name, "master").exists():
             hosts = [each.address for each in addresses if each.family == socket.AF_INET6]
-            usable += filter(None, (_link_local(host, name) for host in hosts))
-        if usable:
-            found.append(Interface(name, usable[0]))
+            usable += islice(filter(None, (_link_local(host, name) for host in hosts)), 1)
+        found += [Interface(name, address) for address in usable]
     chosen = [each for each in found if names is None or any(_matches(n, each) for n in names)]
     return sorted(filter(_is_ready, chosen), key=lambda each: (not each.loopback, each.name))
 

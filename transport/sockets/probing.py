@@ -243,9 +243,17 @@ class _Probing:
         if datagram[4:].startswith(self._stem):
             for plug in self._outward:
                 self._adapters[plug.interface.name].echoes |= plug.interface.ip == source[0]
-        elif not datagram[4:].startswith(_MARK) and (target := self._notice(source)):
+        elif datagram[4:].startswith(_MARK) or not self._is_plausible(source[0]):
+            return
+        elif target := self._notice(source):
             target.heard, target.peer = True, datagram[4:12]
             target.version = None if datagram[2] == wire.VERSION else datagram[2]
+
+    def _is_plausible(self, host: str) -> bool:
+        """A source can be forged, and must not be able to aim the probes at a distant host."""
+        ip = parse_ip(host)
+        near = ip is not None and any(plug.interface.is_on_link(ip) for plug in self._outward)
+        return near or (ip is not None and ip.is_private and not ip.is_loopback)
 
     def _on_unicast(self, datagram: bytes, source: Address) -> None:
         tag = datagram[wire.HEADER.size :]

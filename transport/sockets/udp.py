@@ -17,6 +17,7 @@ from transport.interface import Address
 LINUX = sys.platform == "linux"
 _UDP_SEGMENT, _UDP_GRO = 103, 104
 _SO_TIMESTAMPNS = 35
+_IP_MTU_DISCOVER, _IP_PMTUDISC_DONT = 10, 0
 _TIMESPEC = struct.Struct("ll")
 _BUFFER_COST_BYTES = 2600
 """What a full datagram takes of a socket's buffer, with a margin."""
@@ -64,6 +65,8 @@ class UdpSocket:
             if LINUX:
                 self.try_option(socket.IPPROTO_UDP, _UDP_GRO, 1)
                 self.try_option(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
+                # As elsewhere, let routers split a datagram: their refusals are often filtered.
+                self.try_option(socket.IPPROTO_IP, _IP_MTU_DISCOVER, _IP_PMTUDISC_DONT)
             self._segments = LINUX and self.try_option(socket.IPPROTO_UDP, _UDP_SEGMENT, 0)
             self.socket.bind(_for_system(address) if self._ipv6 else address)
         except OSError:

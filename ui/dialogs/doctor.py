@@ -1,4 +1,4 @@
-"""`muster doctor` in the window, with its two cures: a typed address, and a choice of interfaces."""
+"""`muster doctor` in the window, with two cures: a typed address, and a choice of interfaces."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -68,9 +68,6 @@ class DoctorDialog(Sheet):
     async def _check(self, typed: list[str]) -> None:
         self._show_busy(True)
         try:
-            if self._team:
-                for address in typed:
-                    self._team.reach(address)
             self.findings = await self._profile.check_network(self._team, typed)
         except Exception:
             self._show_busy(False)
@@ -128,7 +125,7 @@ def _row(finding: Finding) -> QWidget:
 
 class InterfacesDialog(Sheet):
     def __init__(self, parent: QWidget, profile: Profile, *, reopens: bool) -> None:
-        intro = "Choose some to keep Muster’s traffic off the others, such as a VPN."
+        intro = "Muster sends nothing on those that are not chosen."
         super().__init__(parent, "Interfaces", intro)
         self._profile = profile
         chosen = profile.settings.get("interfaces") or []

@@ -5,22 +5,14 @@ import json
 import os
 import subprocess
 import sys
-import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from live_objects import Profile, open_team
+from tests.support.processes import wait_until
 
 HERE = Path(__file__).parent
-
-
-def wait_for(condition, timeout=90):
-    deadline = time.monotonic() + timeout
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.02)
-    return result
 
 
 async def make_team(homes):
@@ -44,7 +36,7 @@ class Window:
 
     def when(self, condition):
         """The first description of the screen for which `condition` holds."""
-        return wait_for(lambda: (seen := self.look()) and condition(seen) and seen)
+        return wait_until(lambda: (seen := self.look()) and condition(seen) and seen, "the window")
 
     def tile(self, name, condition=lambda tile: tile["shown"]):
         def find(seen):

@@ -8,7 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from live_objects import open_team
-from tests.ui.desktop.rig import HERE, Screen, make_team, wait_for
+from tests.support.processes import wait_until
+from tests.ui.desktop.rig import HERE, Screen, make_team
 
 FILE_MANAGER = (100, 800)
 
@@ -104,7 +105,7 @@ def test_a_file_is_dragged_in_and_its_tile_dragged_out_and_back_as_a_live_file(d
 
     tile = desks.radio.tile("Briefing")
     with desks.screen.holding(tile["title"], FILE_MANAGER) as jiggle:
-        wait_for(lambda: jiggle() and (desks.homes[0].parent / "hovering").exists())
+        wait_until(lambda: jiggle() and (desks.homes[0].parent / "hovering").exists(), "the drag")
     assert desks.files.stdout.readline() == "Briefing.live\n"
     assert desks.radio.tile("Briefing")["frame"] == tile["frame"]
 
