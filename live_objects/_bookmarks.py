@@ -49,7 +49,7 @@ class Bookmarks(Part):
             if port == "events":
                 events += b"".join(_digest(event.id) for event in batch)
             elif len(times := _times(batch, port)):
-                rows, latest = rows + len(times), max(latest, float(max(times)))
+                rows, latest = rows + len(times), max(latest, _latest(times))
         if len(events) > EVENTS * _DIGEST_BYTES:
             raise LimitExceeded(f"{source.name} holds over {EVENTS:,} events, too many to watch.")
         if port == "positions":
@@ -89,8 +89,7 @@ class Bookmarks(Part):
                     continue
                 times, skip = _times(batch, port), 0
                 if left > 0:  # fewer are left to skip than were counted, if some were trimmed
-                    later = (at for at, time in enumerate(times) if time > mark.latest)
-                    skip = min(left, next(later, len(times)))
+                    skip = min(left, _count_until(times, mark.latest))
                     left -= skip
                 if skip < len(times):
                     yield _after(batch, port, skip) if skip else batch
@@ -130,6 +129,16 @@ def _digest(id: str) -> bytes:
 
 def _times(batch: Any, port: str) -> Any:
     return batch.time if port == "series" else [position.time or 0.0 for position in batch]
+
+
+def _latest(times: Any) -> float:
+    return float(max(times) if isinstance(times, list) else times.max())
+
+
+def _count_until(times: Any, latest: float) -> int:
+    if not len(times) or _latest(times) <= latest:
+        return len(times)
+    return next((at for at, time in enumerate(times) if time > latest), len(times))
 
 
 def _after(batch: Any, port: str, skip: int) -> Any:

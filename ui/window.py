@@ -79,13 +79,6 @@ class TeamWindow(QMainWindow):
     def toggle_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
-    def open_network(self) -> None:
-        from ui.dialogs.network import NetworkDialog
-
-        dialog = self.findChild(NetworkDialog) or NetworkDialog(self.desk)
-        dialog.show()
-        dialog.activateWindow()
-
     def open_review(self) -> None:
         from ui.review import open_review
 

@@ -10,7 +10,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 
-from live_objects import Presence
+from live_objects import Member, Presence
 from plugins.alert import limits
 from plugins.alert.ledger import Alert
 
@@ -38,8 +38,9 @@ class Ages:
             return self._now() - self._guessed_born_s[alert.id]
         return age_s
 
-    def guess(self, alert: Alert) -> None:
-        self._guessed_born_s.setdefault(alert.id, self._now() - max(0, time.time() - alert.time))
+    def guess(self, alert: Alert, me: Member) -> None:
+        sent_at = alert._sent_by_clock_of.get(me, alert.time)
+        self._guessed_born_s.setdefault(alert.id, self._now() - max(0, time.time() - sent_at))
 
     def tell_soon(self, *, welcome: bool = False) -> None:
         if welcome:

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Coroutine, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
-from live_objects import Notice
+from live_objects import MusterError, Notice
 from plugins.alert import limits, wording
 from plugins.alert.ages import Ages
 from plugins.alert.audience import obstacle
@@ -42,7 +43,7 @@ class Delivery:
         for alert in alerts:
             if alert.id in self._watched:
                 self._touched[alert.id] = alert
-            elif alert._order and not alert._ended and not alert.closed:
+            elif alert._order and not alert._enders and not alert.closed:
                 if alert._seen_s is None:
                     self._unsettled.append(alert)
                 else:
@@ -55,8 +56,10 @@ class Delivery:
     def left_s(self, alert: Alert) -> float:
         """How long it has to live. 0 also while that is not known."""
         age_s = self.ages.of(alert)
-        # The end that a teammate saw is believed by all who could not see for themselves.
-        if age_s is None or alert.closed or (alert._ended and alert._seen_s is None):
+        # A timer stands still while its laptop sleeps, so a teammate's may run out first. But a
+        # viewer, who could not close the alert, is believed only for want of a timer.
+        ended = any(alert._seen_s is None or alert.is_steered_by(each) for each in alert._enders)
+        if age_s is None or alert.closed or ended:
             return 0.0
         return max(0.0, alert.terms.lifetime_s - age_s)
 
@@ -119,7 +122,7 @@ class Delivery:
             self._watch([alert for alert in alerts if self.ages.timed(alert) is not None])
             await asyncio.sleep(_HEARING_S if self._alerts.team.peers else 0)
         for alert in alerts:
-            self.ages.guess(alert)
+            self.ages.guess(alert, self._alerts.team.me)
         self._watch(alerts)
 
     def _watch(self, alerts: list[Alert]) -> None:
@@ -138,7 +141,7 @@ class Delivery:
             else:
                 self._mark_in_turn(alert, "escalated", _needs_escalating)
         if not (left_s or alert.closed) and self.ages.timed(alert) is not None:
-            self._mark_in_turn(alert, "ended", lambda alert: not alert._ended)
+            self._mark_in_turn(alert, "ended", lambda alert: not alert._enders)
         self._show(alert, self._notice(alert) if active and self._take(alert, age_s) else None)
         if timer := self._timers.pop(alert.id, None):
             timer.cancel()
@@ -153,7 +156,8 @@ class Delivery:
         if me not in alert.received:
             if obstacle(alerts, alert, me) or self._is_excess(alert, age_s):
                 return False
-            alerts._mark(alert, "received")
+            with suppress(MusterError):  # a full disk must not hide the banner
+                alerts._mark(alert, "received")
         return me not in alert.acknowledged
 
     def _is_excess(self, alert: Alert, age_s: float) -> bool:
@@ -176,8 +180,9 @@ class Delivery:
         async def mark() -> None:
             try:
                 await self._alerts.my_turn()
-                if needed(alert) and not self._alerts.team.me.removed:
-                    self._alerts._mark(alert, kind)
+                if needed(alert):
+                    with suppress(MusterError):  # then it is left to the next in turn
+                        self._alerts._mark(alert, kind)
             finally:
                 self._marking.discard((alert.id, kind))
 

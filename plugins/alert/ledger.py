@@ -37,7 +37,8 @@ class Alert:
     _subject: str = ""
     _order: tuple[Any, ...] = ()
     _seen_s: float | None = None
-    _ended: bool = False
+    _enders: set[Member] = field(default_factory=set)
+    _sent_by_clock_of: dict[Member, float] = field(default_factory=dict)
     _closers: set[Member] = field(default_factory=set)
     _repeats: set[str] = field(default_factory=set)
 
@@ -113,10 +114,12 @@ class Ledger:
             if mark.kind in ("received", "acknowledged"):
                 times = alert.received if mark.kind == "received" else alert.acknowledged
                 times[member] = min(mark.after_s, times.get(member, mark.after_s))
+                alert._sent_by_clock_of[member] = record.time - mark.after_s
             elif mark.kind == "closed":
                 alert._closers.add(member)
+            elif mark.kind == "ended":
+                alert._enders.add(member)
             alert.escalated |= mark.kind == "escalated"
-            alert._ended |= mark.kind == "ended"
             changed.append(alert)
         return changed
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from contextlib import aclosing, suppress
+import logging
+from contextlib import aclosing
 from typing import TYPE_CHECKING
 
 from live_objects import Change, MusterError
@@ -11,6 +12,8 @@ from plugins.alert import limits
 
 if TYPE_CHECKING:
     from plugins.alert.model import Alerts
+
+log = logging.getLogger(__name__)
 
 
 async def follow_wires(alerts: Alerts) -> None:
@@ -47,7 +50,7 @@ async def follow_wires(alerts: Alerts) -> None:
 
 
 async def _follow(alerts: Alerts, source_id: str, wired_here: bool) -> None:
-    with suppress(MusterError):  # this laptop lacks the source's plugin, so a teammate's does it
+    try:
         source = await alerts.team.get(source_id, timeout=None)
         if wired_here:
             await alerts.bookmarks.place(source, "events")
@@ -58,3 +61,7 @@ async def _follow(alerts: Alerts, source_id: str, wired_here: bool) -> None:
                 for event in events:
                     if alerts._is_new(source_id, event):
                         alerts._act_on(source_id, event)
+    except MusterError:
+        pass  # this laptop lacks the source's plugin, say, so a teammate's does it
+    except Exception:
+        log.exception("%s stopped listening to an object that failed", alerts.name)

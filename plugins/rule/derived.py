@@ -45,8 +45,8 @@ class DerivedFeed(
             if reason := self.misfit(feed):
                 raise MusterError(reason)
         wired = [await self.team.get(wire.source) for wire in self.wires]
-        choices = list(dict.fromkeys([*feeds, *wired]))
-        ids = tuple([(await _feed_of(each, choices)).id for each in named])
+        known = {feed: await channels_of(feed) for feed in dict.fromkeys([*feeds, *wired])}
+        ids = tuple(_feed_of(each, known).id for each in named)
         await upstream(self, dict.fromkeys(ids), wait=False)
         definition = _Definition(formula.strip(), ids, channel.strip(), unit.strip())
         with self.step():
@@ -132,10 +132,8 @@ class DerivedFeed(
         if not definition.formula or not self._is_wired:
             return
         named = _channels(definition.formula)
-        if len(named) != len(definition.feeds):
-            raise MusterError(f"The formula of {self.name} is damaged. Set it again.")
         found = {each.id: each for each in await upstream(self, self.inputs, wait=follow)}
-        if not found.keys() >= set(definition.feeds):
+        if len(named) != len(definition.feeds) or not found.keys() >= set(definition.feeds):
             raise MusterError(f"The formula of {self.name} is damaged. Set it again.")
         feeds = {channel: found[key] for channel, key in zip(named, definition.feeds, strict=True)}
         for feed in dict.fromkeys(feeds.values()):
@@ -162,19 +160,18 @@ def _channels(formula: str) -> list[Channel]:
     return named
 
 
-async def _feed_of(channel: Channel, feeds: list[LiveObject]) -> LiveObject:
+def _feed_of(channel: Channel, known: dict[LiveObject, dict[str, str]]) -> LiveObject:
     """A feed that has sent nothing yet is trusted to have the channel."""
-    if not feeds:
+    if not (feeds := list(known)):
         raise MusterError("The formula has no feed. Drop one on it first.")
     if channel.feed:
         feeds = [each for each in feeds if each.name.casefold() == channel.feed.casefold()]
         if not feeds:
             raise NotFound(f"No feed called “{channel.feed}” is wired to this one.")
-    known = {feed: await channels_of(feed) for feed in feeds}
     fitting = [feed for feed in feeds if channel.name in known[feed]]
     fitting = fitting or [feed for feed in feeds if not known[feed]]
     if not fitting:
-        names = ", ".join(sorted({name for each in known.values() for name in each})[:20])
+        names = ", ".join(sorted({name for feed in feeds for name in known[feed]})[:20])
         raise NotFound(f"There is no channel “{channel.name}”. Choose from: {names}.")
     if len(fitting) > 1:
         example = f"{formulas.quote(fitting[0].name)}.{formulas.quote(channel.name)}"

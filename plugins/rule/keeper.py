@@ -50,7 +50,7 @@ class Keeper:
         rule, condition = self._rule, self._rule._condition
         changed_here, self._changed_here = self._changed_here, False
         if condition is None or rule.paused or rule.trashed or not rule.writable:
-            await self._rest("")
+            await self._rest("" if rule.writable else "Editors' laptops do the watching.")
             return
         watch = Watch(rule, condition)
         try:
@@ -96,6 +96,7 @@ class Keeper:
         try:
             for source, port in watch.inputs.values() if changed_here else ():
                 await self._rule.bookmarks.place(source, port, watch.purpose)
+            await self._rule.team.caught_up()  # which also spares a brief command the work
             await watch.run()
         except MusterError as error:
             self._rule.status = str(error)

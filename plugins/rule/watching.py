@@ -58,7 +58,8 @@ class Watch:
     async def run(self) -> None:
         team = self._rule.team
         if not team.keep_feeds and any(port != "events" for _, port in self.inputs.values()):
-            return  # it sees only some rows, so it would name its matches differently
+            # It sees only some rows, so it would name its matches differently.
+            raise MusterError("This laptop keeps no feeds, so teammates' do the watching.")
         match condition := self._condition:
             case Limit():
                 await self._limit(condition)
@@ -137,7 +138,8 @@ class Watch:
                 side += f" for {duration(limit.for_s)}" if limit.for_s else ""
                 for at in range(0, len(values), limits.ROWS_A_TURN):
                     rows = slice(at, at + limits.ROWS_A_TURN)
-                    await asyncio.sleep(0) if at else None
+                    if at:
+                        await asyncio.sleep(0)
                     await rule._report(
                         self._outcome(
                             (each.run, each.began),

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from live_objects import LiveObject, MusterError, Tile, Wire
-from plugins.rule.conditions import Condition, Crossing, Happening, Limit, Sequel, Silence
+from plugins.rule.conditions import Condition, Crossing, Happening, Limit, Sequel, Silence, checked
 from plugins.rule.derived import channels_of
 from plugins.rule.model import Rule
 from plugins.rule.view.fields import Choice, Entry, Words, button, form_of, wired_into
@@ -44,6 +44,7 @@ class RuleForm(QWidget):
         self.first = Entry("Containing", hint="Any text")
         self.second_source, self.second = Choice("Then in"), Entry("B containing", hint="Any text")
         self.within = Entry("Within", "30 s")
+        self.patience = Entry("Wait for late news", "5 s")
         self.paired = QCheckBox("Both about the same thing")
         self.severity, self.to = (
             Choice("Alert", _SEVERITIES),
@@ -59,11 +60,12 @@ class RuleForm(QWidget):
             "entering": [self.area, self.tracker],
             "leaving": [self.area, self.tracker],
             "followed": sequel,
-            "missing": sequel,
+            "missing": [*sequel, self.patience],
             "event": [self.first],
             "silent": [self.quiet],
         }
         self._optional: list[Any] = [*limit, self.quiet, self.area, self.tracker, *sequel]
+        self._optional.append(self.patience)
         ends = [self.severity, self.to, self.message]
         self._form = form_of([self.kind, self.source, *self._optional, *ends])
         self.problem = Words(tone="danger")
@@ -85,7 +87,7 @@ class RuleForm(QWidget):
 
     @property
     def lacks_choices(self) -> bool:
-        return not all(self._details.values())
+        return not all(self._details.values()) or bool(self._giving({"areas"}))
 
     async def survey(self) -> None:
         """Look at what is wired in."""
@@ -94,7 +96,7 @@ class RuleForm(QWidget):
             if "areas" in obj.offered():
                 async for areas in obj.read("areas", follow=False):
                     self._details[key] = {area.id: area.name or "Unnamed area" for area in areas}
-            elif "series" in obj.offered():
+            elif "series" in obj.offered() and not self._details.get(key):
                 self._details[key] = {name: name for name in await channels_of(obj)}
         self._wired = wired
         self.kind.offer({k: words for k, (words, ports) in _KINDS.items() if self._giving(ports)})
@@ -103,6 +105,7 @@ class RuleForm(QWidget):
     async def recall(self) -> None:
         """Fill in the rule as it stands."""
         rule = self._rule
+        self._details.clear()
         await self.survey()
         self.problem.hide()
         self.cancel.setVisible(bool(rule.description))
@@ -154,13 +157,14 @@ class RuleForm(QWidget):
             case Happening(source, containing):
                 self._begin("event", source)
                 self.first.setText(containing)
-            case Sequel(first, second, within_s, missing, paired):
+            case Sequel(first, second, within_s, missing, paired, patience_s):
                 self._begin("missing" if missing else "followed", first.source)
                 self.first.setText(first.containing)
                 self.second_source.choose(second.source)
                 self.second.setText(second.containing)
                 self.within.show_seconds(within_s)
                 self.paired.setChecked(paired)
+                self.patience.show_seconds(patience_s)
 
     def _read(self) -> Condition:
         kind, source = self.kind.currentData(), self.source.currentData()
@@ -180,13 +184,13 @@ class RuleForm(QWidget):
         if kind == "event":
             return first
         second = Happening(self.second_source.currentData(), self.second.text().strip())
-        paired = self.paired.isChecked()
-        return Sequel(first, second, self.within.seconds(), kind == "missing", paired)
+        paired, patience_s = self.paired.isChecked(), self.patience.seconds(0)
+        return Sequel(first, second, self.within.seconds(), kind == "missing", paired, patience_s)
 
     async def _apply(self) -> None:
         rule, had = self._rule, {info.id for info in self._rule.team.objects()}
         try:
-            condition = self._read()
+            condition = checked(self._read())
             if severity := self.severity.currentData():
                 alerts = await rule.alert(
                     **self._terms | {"severity": severity, "to": self.to.text()}

@@ -110,7 +110,7 @@ async def test_a_laptop_that_was_off_learns_the_time_left_from_teammates_and_not
 
 @on_virtual_time
 async def test_a_restart_keeps_what_was_unanswered_and_not_what_was_acknowledged():
-    async with SimulatedTeam(2) as crew:
+    async with SimulatedTeam(2, clock_offsets={0: -7200}) as crew:
         sender, alerts = await everywhere(crew)
         sender.send("First")
         sender.send("Second")
