@@ -84,7 +84,11 @@ class Agreed(Part, Generic[C, S]):
         if self.available:
             return "The voters did not answer in time."
         pairs = zip(self.voters, voters, strict=True)
-        away = ", ".join(member.name for member, voter in pairs if voter not in present)
+        away = ", ".join(
+            member.name + " (removed)" * member.removed
+            for member, voter in pairs
+            if voter not in present
+        )
         return f"It takes {len(voters) // 2 + 1} of {len(voters)} voters. Out of reach: {away}."
 
     async def propose(self, command: C) -> S:

@@ -57,7 +57,7 @@ class Agreements:
     @property
     def voter(self) -> bytes | None:
         membership = self.peer.membership
-        if not membership.writable:
+        if membership.told_removed or not membership.role(membership.me.id):
             return None
         if self._token is None:
             register = partial(self.box.token, spare=self.peer.host.random_bytes(8))
@@ -68,8 +68,7 @@ class Agreements:
         return membership.me.id + self._token
 
     def present(self) -> list[bytes]:
-        may_vote, own = self.peer.membership.may_write, self.voter
-        others = sorted({each for each in self._others.values() if may_vote(member_of(each))})
+        own, others = self.voter, sorted(set(self._others.values()))
         return list(dict.fromkeys([own, *others])) if own else others
 
     def peers_of(self, voter: bytes) -> list[PeerId]:
@@ -106,19 +105,16 @@ class Agreements:
             council.order.reconsider()
             council.learn()
             council.stir()
-        for other in self.peer.links.members:
-            self._greet(other)
 
     def _greet(self, other: PeerId) -> None:
         known = other in self._others or other in self._asking
-        may_vote = self.peer.membership.may_write(self.peer.links.members[other])
-        if self._councils and may_vote and not known:
+        if self._councils and not known:
             self._asking[other] = self.peer.tasks.spawn(self._identify(other))
 
     async def _identify(self, other: PeerId) -> None:
         links = self.peer.links
         try:
-            while (member := links.members.get(other)) and self.peer.membership.may_write(member):
+            while other in links.members:
                 with suppress(Unreachable):
                     voter = await links.ask(other, WhichVoter(), bytes)
                     if len(voter) == 16 and member_of(voter) == links.members.get(other):

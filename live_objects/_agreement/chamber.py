@@ -36,6 +36,7 @@ class Chamber:
         self.object, self.peer = object_id, self._peer.network.peer
         self.chance = Random(self._peer.host.random_bytes(16))
         self._lane = object_id + LANE_END
+        self._verified: Command | None = None  # a command comes to be voted on, then as decided
         self.present = agreements.present
         self.may_vote = self._peer.membership.may_write
         self.council = Council(Order(self._may_open, self.is_sound), self)
@@ -69,19 +70,21 @@ class Chamber:
         as_owner = membership.role(me.id) == "owner"
         draft = Command(me.id, host.random_bytes(8), as_owner, host.wall_us(), part, body, b"")
         signature = me.sign(b"command", membership.team, self._signed_part(draft))
-        return structs.replace(draft, signature=signature)
+        self._verified = structs.replace(draft, signature=signature)
+        return self._verified
 
     def is_sound(self, command: Command) -> bool:
         """Past roles count, since a command that may have been chosen must stay acceptable."""
         membership = self._peer.membership
         seat = membership.roster.standing.seats.get(command.member)
-        return (
-            seat is not None
-            and (seat.ever_owned if command.as_owner else seat.ever_wrote)
-            and membership.signed_by(
-                command.member, b"command", self._signed_part(command), command.signature
-            )
-        )
+        if seat is None or not (seat.ever_owned if command.as_owner else seat.ever_wrote):
+            return False
+        if command != self._verified:
+            signed = self._signed_part(command)
+            if not membership.signed_by(command.member, b"command", signed, command.signature):
+                return False
+            self._verified = command
+        return True
 
     def publish(self, record: Start | Decided) -> None:
         self._peer.replica.flush()  # a new object is listed before its order starts

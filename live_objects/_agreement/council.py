@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeVar
 
 from .._callbacks import Subscribers, wait_for_event
 from .._encoding import encode
+from .._entries import member_of
 from .._errors import MusterError, NoMajority, Undecided
 from . import paxos, voters
 from .order import Order, Place
@@ -35,12 +36,13 @@ class World(Protocol):
 
     @property
     def voter(self) -> bytes | None:
-        """This disk's vote. None if its member may not vote."""
+        """This disk's vote. None if it cannot be saved, or its member was removed."""
 
     def present(self) -> Sequence[bytes]:
         """The votes in reach, this one included."""
 
-    def may_vote(self, member: bytes) -> bool: ...
+    def may_vote(self, member: bytes) -> bool:
+        """A voter that no longer may still does, until the others agree to go on without it."""
 
     async def look_around(self) -> None:
         """Return when the peers nearby have had time to show up."""
@@ -144,17 +146,17 @@ class Council:
         recalled, due_since = None, None
         while not self._leaving:
             with suppress(MusterError, TimeoutError):  # the disk reports its own trouble
-                if self._world.voter and recalled is None and self.order.voters:
+                if recalled is None and self._is_steward:
                     recalled = await self._recall()
                 now, present = self._loop.time(), self._world.present()
                 self._attendance.note(now, self.order.voters, present)
-                if self._world.voter not in self.order.voters or not self._has_chore(now):
+                if not (self._is_steward and self._has_chore(now)):
                     due_since = None
                 else:
                     # The voters step in one after another, so that one usually does it alone.
                     due_since = now if due_since is None else due_since
                     ahead = [each for each in self.order.voters if each in present]
-                    if now - due_since >= TICK_S * ahead.index(self._world.voter):
+                    if now - due_since >= TICK_S * ahead.index(self._world.voter or b""):
                         await self._do_chore()
             await wait_for_event(self._stirred, TICK_S)
 
@@ -163,12 +165,21 @@ class Council:
         self._leaving = True
         world = self._world
         async with self._turn:
-            while world.voter in self.order.voters and self.available:
+            while world.voter and self._is_steward and self.available:
                 present, gone = world.present(), [world.voter] if resign else []
                 chosen = voters.wanted(self.order.voters, present, present, gone, world.may_vote)
                 if chosen == self.order.voters:
                     return
                 await self._reseat(chosen)
+
+    @property
+    def _is_steward(self) -> bool:
+        voter = self._world.voter
+        return (
+            voter is not None
+            and voter in self.order.voters
+            and self._world.may_vote(member_of(voter))
+        )
 
     async def _recall(self) -> bool:
         place = self.order.place

@@ -39,6 +39,8 @@ class Order:
         self._decided: dict[Place, Command | None] = {}
         self._doubted: list[Decided] = []
         self._stale = False
+        self._awaited: set[Place] = set()
+        """For each takeover that cannot be followed yet, a decision that it lacks."""
         self.place: Place = (b"", 0)
         """The first slot that is not known to be decided. No epoch until a start has arrived."""
         self.voters: list[bytes] = []
@@ -61,7 +63,7 @@ class Order:
             self._doubted.append(record)
         elif place not in self._decided:
             self._decided[place] = command
-            self._stale |= record.epoch != self.place[0]
+            self._stale |= place in self._awaited
         elif encode(command) < encode(self._decided[place]):
             # Only a voter that lied or forgot can cause this. Peers must still end up alike.
             self._decided[place], self._stale = command, True
@@ -96,11 +98,14 @@ class Order:
     def _lineage(self) -> list[bytes]:
         """The epochs that lead to the one with most takeovers, of those that are wholly held."""
         children: dict[bytes | None, list[bytes]] = {}
+        self._awaited = set()
         for epoch, opening in self._openings.items():
-            parent, kept = opening.start.parent, opening.start.kept
-            whole = all((parent, slot) in self._decided for slot in range(kept))
-            if whole and self._may_open(opening):
-                children.setdefault(parent, []).append(epoch)
+            if self._may_open(opening):
+                kept = ((opening.start.parent or b"", slot) for slot in range(opening.start.kept))
+                if lacking := next((each for each in kept if each not in self._decided), None):
+                    self._awaited.add(lacking)
+                else:
+                    children.setdefault(opening.start.parent, []).append(epoch)
         ranks: list[tuple[int, int, bytes]] = []
         waiting = [(0, epoch) for epoch in children.get(None, ())]
         while waiting:

@@ -47,7 +47,7 @@ def wanted(
     """One vote a member: a copy of a profile gets it only while the original is out of reach."""
     chosen = {member_of(each): each for each in voters if may_vote(member_of(each))}
     for candidate in candidates:
-        if chosen.get(member_of(candidate)) not in present:
+        if may_vote(member_of(candidate)) and chosen.get(member_of(candidate)) not in present:
             chosen[member_of(candidate)] = candidate
     result = list(chosen.values())
     for each in gone:

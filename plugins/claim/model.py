@@ -95,6 +95,8 @@ class Claims(
         """Names that differ only in case or spacing are one item."""
         new = {key_of(name): _checked(name) for name in reversed(names)}
         new = {key: new[key] for key in map(key_of, names) if key not in self.listed}
+        if not new:
+            return
         if len(self.listed) + len(new) > limits.ITEMS:
             raise LimitExceeded(f"A list holds {limits.ITEMS} items. Remove some, or make another.")
         last = max((rank for rank, _, _ in self._listings()), default=0)

@@ -1,6 +1,7 @@
 """One item in the tile: who has it, and what this member can do about it."""
 
 from collections.abc import Callable
+from functools import partial
 
 import qtawesome
 from PySide6.QtCore import QSize, Qt
@@ -94,7 +95,7 @@ class Row(QWidget):
         menu, name = QMenu(self._tile.window()), self._item.name
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for label, verb in self.choices.items():
-            menu.addAction(label, lambda verb=verb: self._act(verb, name))
+            menu.addAction(label, partial(self._act, verb, name))
         menu.popup(QCursor.pos())
 
 

@@ -72,6 +72,7 @@ class Averaging:
         self._contribute, self._peers, self._publish = contribute, peers, publish
         self.epochs = 0
         """How many this peer has begun."""
+        self._share: Share
         self._begin(0, 0)
 
     def tick(self) -> None:

@@ -57,4 +57,4 @@ async def write_watch(watch: Watch, follow: bool) -> AsyncIterator[bytes]:
             if not follow:
                 return
         else:
-            await watch._news.next()
+            await watch.next_state()

@@ -27,7 +27,7 @@ def checked_attribute(name: str) -> str:
 class Summary(
     LiveObject,
     type="summary",
-    label="Team summary",
+    label="Summary",
     icon="ph.users-three",
     size=(340, 220),
     always_open=True,

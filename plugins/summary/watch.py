@@ -45,7 +45,7 @@ class Lapse:
 
 
 class Watch(
-    LiveObject, type="watch", label="Watch", icon="ph.binoculars", size=(340, 250), always_open=True
+    LiveObject, type="watch", label="Watch", icon="ph.eye", size=(340, 250), always_open=True
 ):
     """Alerts the team when something stops being true, such as "someone is recording this"."""
 
@@ -59,18 +59,19 @@ class Watch(
         self._heartbeat = Heartbeat("", self._run, self.team.me.id)
         self._target: Any = None
         self._dropped_on = False
+        self._unlogged: list[Lapse] = []
         self._told: tuple[object, ...] = ()
         self.beats.join(
             pick=self._pick, merge=lambda beat: self._heartbeat.merge(beat), tick=self._tick
         )
-        self._unlogged: list[Lapse] = []
 
     async def run(self) -> None:
         while True:
             with suppress(MusterError):  # it has not arrived, or this member may not write
                 await self._keep_up()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._news.next(), 0 if self._unlogged else 1)
+                async with asyncio.timeout(0 if self._unlogged else 1):
+                    await self._news.next()
 
     # What to watch
 
@@ -141,6 +142,11 @@ class Watch(
     def on_state(self, callback: Callable[[], object]) -> Callable[[], None]:
         return self._news.subscribe(callback)
 
+    async def next_state(self) -> State:
+        """Wait until the state, or the witness, may have changed."""
+        await self._news.next()
+        return self.state
+
     async def known(self) -> State:
         """The state, once gossip has had time to tell."""
         while self.condition and self.state == "unknown":
@@ -167,7 +173,7 @@ class Watch(
     async def alerts(self) -> list[Any]:
         """The Alerts objects that listen to this watch."""
         wire = Wire(self.id, "events")
-        return [each for each in await self._all_alerts() if wire in each.wires]
+        return [each for each in await self.all_alerts() if wire in each.wires]
 
     async def set_alerting(self, on: bool) -> None:
         """Have the team's Alerts listen to this watch, making one if need be, or stop them."""
@@ -176,10 +182,10 @@ class Watch(
             for each in listening:
                 each.unwire(Wire(self.id, "events"))
         elif not listening:
-            known = await self._all_alerts()
+            known = await self.all_alerts()
             await (known[0] if known else self.team.create("alert", "Alerts")).listen(self)
 
-    async def _all_alerts(self) -> list[Any]:
+    async def all_alerts(self) -> list[Any]:
         found = [await self.team.get(i.id) for i in self.team.objects() if i.type == "alert"]
         return [each for each in found if not each.missing_plugin]
 

@@ -25,7 +25,7 @@ from plugins.summary.watch import Watch
 _LOOKS = {
     "true": ("ph.check-circle-fill", "#2f9e44"),
     "false": ("ph.warning-fill", "#e03131"),
-    "unknown": ("ph.binoculars", "#868e96"),
+    "unknown": ("ph.eye", "#868e96"),
     "cut off": ("ph.wifi-slash", "#b08000"),
 }
 _MOST_CHOICES = 40
@@ -135,7 +135,7 @@ class WatchView(QWidget):
             await self._show_alerting()
 
     async def _show_alerting(self) -> None:
-        for alerts in await self._watch._all_alerts():
+        for alerts in await self._watch.all_alerts():
             if alerts.id not in self._followed:
                 self._followed.add(alerts.id)
                 self._tile.hold(alerts.subscribe(self._alerts_changed))

@@ -13,7 +13,7 @@ from random import Random
 from live_objects import Member, NoMajority
 from live_objects._agreement.council import Council
 from live_objects._agreement.order import Order
-from live_objects._agreement.records import NEW_VOTERS, Command, Ledger
+from live_objects._agreement.records import NEW_VOTERS, Command, Decided, Ledger
 from live_objects._encoding import decode, encode
 from plugins.claim.holdings import Request, apply
 
@@ -31,7 +31,7 @@ class Process:
 
     def __init__(self, world, disk):
         self.world, self.disk, self.chance = world, disk, world.chance
-        self.peer, self.seat = self.chance.randbytes(8), disk.member + disk.token
+        self.peer, self.voter = self.chance.randbytes(8), disk.member + disk.token
         self.member = disk.member.hex()
         self.alive, self.near, self.entries, self.tasks = True, [], {}, {}
         self.council = Council(Order(lambda _: True, self.is_sound), self)
@@ -42,7 +42,7 @@ class Process:
     # What the story does
 
     async def request(self, verb, item):
-        if not self.voter:
+        if not self.may_vote(self.disk.member):
             raise NoMajority
         command = self.sign("order", encode(Request(verb, item, item, "")))
         await self.council.decide(command)
@@ -63,13 +63,8 @@ class Process:
 
     # What a council needs
 
-    @property
-    def voter(self):
-        return self.seat if self.may_vote(self.disk.member) else None
-
     def present(self):
-        votes = [self.seat, *(other.seat for other in self.near)]
-        return [each for each in dict.fromkeys(votes) if self.may_vote(each[:8])]
+        return list(dict.fromkeys([self.voter, *(other.voter for other in self.near)]))
 
     def may_vote(self, member):
         return member not in self.world.demoted
@@ -78,7 +73,7 @@ class Process:
         await asyncio.sleep(0.1)
 
     async def ask(self, voter, motion):
-        others = [each for each in self.near if each.seat == voter]
+        others = [each for each in self.near if each.voter == voter]
         if not others:
             return None
         other, answered = self.chance.choice(others), asyncio.Future()
@@ -108,6 +103,8 @@ class Process:
         return True
 
     def publish(self, record):
+        if isinstance(record, Decided):
+            self.world.decisions.setdefault((record.epoch, record.slot), set()).add(record.command)
         entry = {self.chance.random(): (self.disk.member, record)}
         self.receive(entry)
         for other in self.near:
@@ -153,7 +150,7 @@ class BareWorld:
         self.disks = [Disk(bytes([n + 1]) * 8, chance.randbytes(8)) for n in range(size)]
         self.running, self.sides, self.demoted, self.errors = [], {}, set(), []
         self.loss, self._slow = 0, chance.choice([0.002, 0.02, 0.1])
-        self._backups = []
+        self._backups, self.decisions = [], {}
         self.faults = {self.sibling: 1, self.back_up: 1, self.restore: 0.5, self.quit: 1}
         self.faults |= {self.demote: 0.2, self.long_wait: 0.3}
 
@@ -225,7 +222,7 @@ class BareWorld:
         async def leave():
             with suppress(TimeoutError):
                 await asyncio.wait_for(process.council.leave(resign=True), 3)
-            if len(self.running) > 1:
+            if len(self.running) > 1 and process.alive:
                 self._end(process)
 
         process.spawn(leave())
@@ -239,7 +236,7 @@ class BareWorld:
 
     async def take_over(self):
         process = self.chance.choice(self.running)
-        if process.voter:
+        if process.may_vote(process.disk.member):
             process.council.start(takeover=True)
 
     async def mend(self):

@@ -22,7 +22,7 @@ from tests.plugins.claim.checker import Call, is_linearizable
 from tests.plugins.claim.whole_world import WholeWorld
 from transport.simulator import VirtualLoop
 
-STEPS = 40
+STEPS = 50
 ITEMS = ("drone", "radio")
 _cast = paxos.cast
 
@@ -71,7 +71,7 @@ class Story:
 
     async def play(self, takeovers):
         world = self.world
-        steps = {self.ask: 16, world.crash: 2, world.restart: 3, world.split: 2, world.heal: 2}
+        steps = {self.ask: 20, world.crash: 2, world.restart: 4, world.split: 2, world.heal: 4}
         steps |= {**world.faults, world.take_over: takeovers}
         for step in self.chance.choices(list(steps), list(steps.values()), k=STEPS):
             await step()
@@ -112,6 +112,7 @@ async def _tell(seed, whole, takeovers):
         await story.finish()
     if not takeovers and not is_linearizable(story.calls):
         raise NotLinearizable(f"seed {seed}")
+    assert all(len(each) == 1 for each in world.decisions.values()), "two commands in one slot"
     return story.tally
 
 

@@ -24,7 +24,7 @@ class Process:
 
 class WholeWorld:
     def __init__(self, seed):
-        self.chance, self.faults = Random(seed), {}
+        self.chance, self.faults, self.decisions = Random(seed), {}, {}
         self._size = self.chance.choice([3, 3, 4, 5])
         self._crew = SimulatedTeam(self._size, seed=seed)
 

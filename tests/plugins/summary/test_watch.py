@@ -1,0 +1,83 @@
+import asyncio
+
+import pytest
+
+from live_objects import MusterError
+from live_objects.testing import SimulatedTeam, until
+from tests.plugins.editing import shared, written
+from tests.support.virtual import on_virtual_time
+
+
+async def all_come_to(watches, state):
+    await until(lambda: {each.state for each in watches} == {state})
+
+
+@on_virtual_time
+async def test_one_alert_when_the_last_recorder_goes_and_none_before():
+    async with SimulatedTeam(4, loss=0.05) as crew:
+        camera, watch = crew[0].create("video", "Gate"), crew[0].create("watch", "Recording")
+        await watch.expect_recording(camera)
+        await crew.settle()
+        watches = [await team.get("Recording") for team in crew]
+        await all_come_to(watches, "false")
+        cameras = [await team.get("Gate") for team in crew]
+        for each in cameras[:2]:
+            each.start_recording()
+        await all_come_to(watches, "true")
+        await cameras[1].stop_recording()
+        await asyncio.sleep(8)
+        assert (watches[3].state, watches[3].witness) == ("true", crew[0].me)
+        assert not watches[3].lapses
+
+        await crew.stop(0)  # the laptop that made the watch, too
+        await all_come_to(watches[1:], "false")
+        await asyncio.sleep(3)
+        for team in crew:
+            (alert,) = (await team.get("Alerts")).alerts
+            assert alert.text == "Nobody in reach is recording “Gate”"
+        assert await written(watches[2]) == "Someone is recording “Gate”: false\n".encode()
+
+        late = await (await crew.start(0)).get("Recording")
+        assert await late.known() == "false"
+        await crew.settle()
+        assert len(late.lapses) == 1
+
+
+@on_virtual_time
+async def test_a_laptop_that_walks_away_is_told_so_and_alarms_nobody():
+    async with SimulatedTeam(3) as crew:
+        crew[0].attributes.set("medic", True)
+        await crew[0].create("watch", "Medic").expect_attribute("medic")
+        await crew.settle()
+        watches = [await team.get("Medic") for team in crew]
+        await all_come_to(watches, "true")
+        crew.partition([2])
+        await until(lambda: watches[2].state == "cut off")
+        assert "cannot tell whether anyone has medic" in next(iter(crew[2].notices)).text
+        crew.heal()
+        await all_come_to(watches, "true")
+        await asyncio.sleep(8)
+        assert (watches[0].lapses, list(crew[2].notices)) == ([], [])
+
+        for count in (1, 2):
+            crew[0].attributes.set("medic", False)
+            await until(lambda count=count: len(watches[1].lapses) == count)
+            crew[0].attributes.set("medic", True)
+            await all_come_to(watches, "true")
+        with pytest.raises(MusterError, match="can be recorded"):
+            await watches[0].expect_recording(watches[0])
+        for junk in (7, ["having", "=", ""], ["recording", "nothing", ""]):
+            watches[0].settings["condition"] = junk
+            assert await written(watches[0]) == b"Nothing is being watched\n"
+
+
+async def test_dropping_a_stream_on_the_tile_watches_it_and_alerts(crew, show):
+    watch, theirs = await shared(crew, "watch")
+    view = show(theirs)
+    assert "Drop a video" in view.caption.text()
+    watch.wire(crew[0].create("video", "<i>Gate"))
+    await until(lambda: view.headline.text() == "Someone is recording “<i>Gate”")
+    await until(view.alerting.isChecked)
+    await view.choices()["Someone has role = owner"](alert=False)
+    await until(lambda: view.caption.text() == "True of Member 0" and not view.alerting.isChecked())
+    assert not theirs.wires
