@@ -81,7 +81,7 @@ def path(link: Link) -> str:
     if link.suspect:
         return "Not answering"
     if link.via:
-        return "Through " + ", ".join(peer.member.name for peer in link.via)
+        return "Via " + ", ".join(peer.member.name for peer in link.via)
     return "Multicast" if link.multicast else "Unicast"
 
 

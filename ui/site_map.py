@@ -23,7 +23,7 @@ _BEND = 70
 _CENTRED = Qt.AlignmentFlag.AlignVCenter
 _LINES = {
     "active": ("accent", Qt.PenStyle.SolidLine),
-    "standby": ("quiet", Qt.PenStyle.DashLine),
+    "standby": ("edge", Qt.PenStyle.DashLine),
     "silent": ("danger", Qt.PenStyle.DotLine),
 }
 
@@ -63,7 +63,7 @@ def _cards_and_edges(status: TeamStatus) -> tuple[list[Card], list[Edge]]:
     cards += [Card(facts.site_title(status.sites, n), s, s.peers) for n, s in enumerate(far, 1)]
     edges = [Edge((relays[-1], peer), "active") for peer, relays in via.items()]
     for link in status.site_links:
-        label = "standby" if link.state == "standby" else facts.measures(link)
+        label = "" if link.state == "standby" else facts.measures(link)
         edges.append(Edge(link.ends, link.state, label))
     placed = {peer for card in cards for peer in card.peers}
     return cards, [edge for edge in edges if placed.issuperset(edge.ends)]
@@ -113,13 +113,14 @@ class SiteMap(QWidget):
         self._place()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            curves = [(edge, self._curve(edge)) for edge in self.edges]
+            standbys_first = sorted(self.edges, key=lambda edge: edge.state != "standby")
+            curves = [(edge, self._curve(edge)) for edge in standbys_first]
             for edge, curve in curves:
                 self._paint_edge(painter, edge, curve)
             for column in self.columns:
                 for card in column:
                     self._paint_card(painter, card)
-            for edge, curve in sorted(curves, key=lambda pair: pair[0].state != "standby"):
+            for edge, curve in curves:
                 self._paint_label(painter, edge, curve)
 
     def _margin(self) -> int:
@@ -180,9 +181,7 @@ class SiteMap(QWidget):
         painter.setPen(theme.colours["line"])
         painter.setBrush(theme.colours["window"])
         painter.drawRoundedRect(pill, 9, 9)
-        painter.setPen(
-            theme.colours[{"active": "text", "silent": "danger"}.get(edge.state, "quiet")]
-        )
+        painter.setPen(theme.colours["danger" if edge.state == "silent" else "text"])
         painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, label)
 
     def _paint_card(self, painter: QPainter, card: Card) -> None:

@@ -111,6 +111,7 @@ def serve(
     async def work() -> None:
         async with opened_team(home, team, port, peers) as opened:
             _narrate_arrivals(opened)
+            _narrate_notices(opened)
             where = f"on UDP port {opened.status().port}"
             ready = f"Serving {opened.name} as {opened.me.name}, {where}. Ctrl+C stops it."
             asyncio.get_running_loop().call_soon(note, ready)
@@ -130,3 +131,17 @@ def _narrate_arrivals(team: Team) -> None:
             present.symmetric_difference_update(now ^ present)
 
     team.subscribe(compare)
+
+
+def _narrate_notices(team: Team) -> None:
+    told: set[str] = set()
+
+    def compare() -> None:
+        now = {notice.id: notice for notice in team.notices}
+        for notice in (each for key, each in now.items() if key not in told):
+            said = f"{notice.level.title()}: {notice.text} ({notice.detail})"
+            note("".join(letter if letter.isprintable() else " " for letter in said))
+        told.clear()
+        told.update(now)
+
+    team.notices.subscribe(compare)

@@ -53,7 +53,7 @@ def test_a_burst_of_loss_shows_in_all_three_plots_and_a_name_is_not_markup(encod
     lines = drawn([status(calm)] * 9 + [status(rough)], encoding)
     assert lines[3].split() == [full] * 3
     assert "[red]Radio" in lines[6]
-    assert lines[7].split() == ["Through", "Relay", "40.0", "ms", "10.0%", "10/s"]
+    assert lines[7].split() == ["Via", "Relay", "40.0", "ms", "10.0%", "10/s"]
 
 
 def test_a_large_team_fits_the_terminal_at_a_line_each():
@@ -76,7 +76,7 @@ async def test_status_tells_the_sites_their_bridges_and_each_path(capsys):
     assert 99 < active["rtt_ms"] < 110
     printed = capsys.readouterr().out
     assert f"{there['bridge']} (bridge)" in printed.partition("Site 2: ")[2]
-    assert "Through Member" in printed
+    assert "Via Member" in printed
 
 
 def test_watch_plots_in_a_terminal_and_prints_lines_into_a_pipe(tmp_path):

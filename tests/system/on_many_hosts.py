@@ -22,7 +22,6 @@ def run(namespace, environment, words, output):
     with open(f"/run/netns/{namespace}") as entrance:
         if ctypes.CDLL(None).setns(entrance.fileno(), 0):
             raise OSError(f"cannot enter {namespace}")
-    os.environ.pop("MUSTER_INTERFACES", None)
     os.environ.update(environment)
     with open(output, "w") as sys.stdout:
         return command(words, standalone_mode=False) or 0

@@ -14,22 +14,12 @@ from tests.support.processes import Laptop
 pytestmark = pytest.mark.skipif(not can_make_namespaces(), reason="needs network namespaces")
 
 LAPTOPS = [
-    "member",
-    "idle",
-    "healthy",
-    "only_mdns",
-    "no_multicast",
-    "no_unicast",
-    "firewall",
-    "lossy",
-    "small_mtu",
-    "vpn",
-    "other_subnet",
-    "no_address",
-    "isolated",
-    "confined",
+    *("member", "idle", "healthy", "only_mdns", "no_multicast", "no_unicast", "firewall", "lossy"),
+    *("small_mtu", "vpn", "other_subnet", "no_address", "isolated", "confined"),
+    *("vpn_avoided", "mtu_lowered"),
 ]
 MEMBER = "10.77.0.1:7000"
+CHOSEN = {"confined": "lo,side0", "vpn_avoided": "lo,eth0"}
 MULTICAST = "ip daddr 224.0.0.0/4"
 WRONG_ADDRESSES = {
     "10.77.0.2:7000": "port-closed",
@@ -49,20 +39,24 @@ def lay_faults(lan, at):
         *both_ways("no_multicast", MULTICAST),
         *both_ways("no_unicast", "ip daddr 10.77.0.0/24"),
         *both_ways("small_mtu", "meta length > 1200"),
+        *both_ways("mtu_lowered", "meta length > 1200"),
         *both_ways("isolated", ""),
         f'iifname "p{at["lossy"]}" oifname "p0" udp dport 47474 numgen inc mod 10 < 3',
     )
     lan.firewall(at["idle"], "input", "udp dport 7001")
     lan.firewall(at["firewall"], "input", 'iifname "eth0" ct state != established')
-    lan.add_interface(at["vpn"], "tun0", "10.8.0.2/24")
-    lan.ip(at["vpn"], "route add 10.77.0.0/25 dev tun0")
+    lan.ip(at["mtu_lowered"], "link set eth0 mtu 1100")  # all that the member sends fits
+    for name in ("vpn", "vpn_avoided"):
+        lan.add_interface(at[name], "tun0", "10.8.0.2/24")
+        lan.ip(at[name], "route add 10.77.0.0/25 dev tun0")
     lan.add_interface(at["confined"], "side0", "10.9.0.2/24")
     lan.ip(at["confined"], "route add default via 10.77.0.2")
     lan.ip(at["no_address"], "addr flush dev eth0")
     for name, address in (("other_subnet", "192.168.5.5/24"), ("isolated", "169.254.3.3/16")):
         lan.ip(at[name], "addr flush dev eth0", f"addr add {address} dev eth0")
-    loose = (f"net.ipv4.conf.{each}.rp_filter=0" for each in ("all", "eth0"))
-    lan.run(at["other_subnet"], "sysctl", "-qw", *loose)
+    loose = [f"net.ipv4.conf.{each}.rp_filter=0" for each in ("all", "eth0")]
+    for name in ("other_subnet", "vpn", "vpn_avoided"):
+        lan.run(at[name], "sysctl", "-qw", *loose)
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +74,7 @@ def said(tmp_path_factory):
         member.serve("--port", 7000)
         sent_before, jobs = lan.sent(at["confined"]), []
         for name in LAPTOPS[2:]:
-            confined = {"MUSTER_INTERFACES": "lo,side0"} if name == "confined" else {}
+            confined = {"MUSTER_INTERFACES": CHOSEN.get(name, "")}
             words = ["doctor", "--json", f"--home={homes / name}"]
             words += [f"--peer={address}" for address in typed.get(name, ())]
             jobs.append([lan.namespace(at[name]), confined, words, f"{homes / name}.json"])
@@ -106,6 +100,9 @@ def said(tmp_path_factory):
         ("no_address", {"no-address"}, set()),
         ("isolated", {"self-assigned", "nobody"}, set()),
         ("confined", {"not-chosen"}, set()),
+        # Taking the advice cures them.
+        ("vpn_avoided", set(), {"mdns", "multicast", "unicast"}),
+        ("mtu_lowered", set(), {"mdns", "multicast", "unicast"}),
     ],
 )
 def test_each_fault_is_named_and_nothing_else_is_blamed(said, laptop, wrong, good):

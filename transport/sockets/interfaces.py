@@ -80,7 +80,8 @@ def usable_interfaces(names: Sequence[str] | None) -> list[Interface]:
             IPv4Interface(f"{each.address}/{each.netmask or 32}")
             for each in addresses
             if each.family == socket.AF_INET
-        ][:1]
+        ]
+        del usable[1:]
         # Where no router gives IPv4 addresses, some systems make one up and others do not.
         no_router = all(each.is_link_local for each in usable)
         # A bridge's ports have link-local addresses too, but their traffic is the bridge's.
