@@ -29,6 +29,8 @@ class Holding:
     name: str
     member: str
     done: bool = False
+    seized: str = ""
+    """The id of the holding that an owner ended for it."""
 
 
 Holdings = Mapping[str, Holding]
@@ -56,7 +58,7 @@ def apply(holdings: Holdings, request: Request, member: Member) -> Holdings:
     if held.done:
         return rest if request.verb == "reopen" else holdings
     if request.verb == "seize" and is_owner and held.member != member.id:
-        return won
+        return {**holdings, request.key: replace(won[request.key], seized=held.id)}
     if request.verb == "release" and (held.member == member.id or is_owner):
         return rest
     if request.verb == "finish" and held.member == member.id:

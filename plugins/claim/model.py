@@ -212,7 +212,7 @@ class Claims(
         clock = asyncio.get_running_loop().time
         began = clock()
         try:
-            request, before, after = await self._ask(verb, name)
+            request, _, after = await self._ask(verb, name)
         except (NoMajority, Undecided):
             self.record("claim failed", clock() - began)
             raise
@@ -221,8 +221,8 @@ class Claims(
         mine = after.member == self.team.me.id and not after.done
         if not mine:
             self.record("claim lost", clock() - began)
-        elif after.id == request.id and verb == "seize" and before:
-            self.record("seize", clock() - began, id=after.id, re=before.id)
+        elif after.id == request.id and after.seized:
+            self.record("seize", clock() - began, id=after.id, re=after.seized)
         elif after.id == request.id:
             self.record("claim", clock() - began, id=after.id)
         return mine

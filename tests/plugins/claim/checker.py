@@ -20,7 +20,7 @@ class Call:
     """Who had the item just after it."""
 
 
-def _after(holder, call):
+def after(holder, call):
     if call.verb == "take":
         return holder or call.member
     ends = call.verb == "free" or (call.verb == "release" and holder == call.member)
@@ -41,11 +41,25 @@ def _fits(calls):
         deadline = min((calls[at].ended for at in left), default=inf)
         if deadline == inf:
             return True
-        for at in left:
-            call = calls[at]
-            after = _after(holder, call)
-            possible = after != holder if call.ended == inf else after == call.holder
-            if call.began <= deadline and possible and (step := (left - {at}, after)) not in seen:
+        for at in _worth_trying(calls, sorted(left), holder, deadline):
+            if (step := (left - {at}, after(holder, calls[at]))) not in seen:
                 seen.add(step)
                 stack.append(step)
     return False
+
+
+def _worth_trying(calls, left, holder, deadline):
+    """The calls that could come next, the likeliest last."""
+    answered, unknown = [], {}
+    for at in left:
+        call, then = calls[at], after(holder, calls[at])
+        if call.began > deadline:
+            continue
+        if call.ended == inf:
+            if then != holder:  # of those that are alike, one will do
+                unknown.setdefault((call.member, call.verb), at)
+        elif then == call.holder:
+            if then != (call.member if call.verb == "take" else None):
+                return [at]  # it lost, which changes nothing wherever it is put
+            answered.append(at)
+    return [*unknown.values(), *sorted(answered, key=lambda at: -calls[at].ended)]
