@@ -86,6 +86,10 @@ class Log(Part, Generic[T]):
         self._drafts.append(encoded)
         self._binding.draft_log(self._lane, self._take_drafts)
 
+    def now(self) -> float:
+        """The `time` that a record written now would have."""
+        return self._binding.replica.host.wall_s()
+
     def commit(self) -> None:
         """Write now, and not as this turn of the loop ends. Subscribers have then been told."""
         self._binding.replica.flush()

@@ -119,6 +119,9 @@ async def _watch(home: Path, cast: Cast) -> None:
         cast.lose(HEADLESS_LOSS)
         try:
             await asyncio.wait_for(asyncio.to_thread(cast.wait_for_scripts), PATIENCE_S)
+            alerts = await team.get("Alerts")
+            for alert in alerts.inbox:
+                alerts.acknowledge(alert)
             (await team.get("Radio log")).say("Thank you, all. End of exercise.")
             await team.synced()
         except TimeoutError:

@@ -42,5 +42,13 @@ async def set_stage(team: Team) -> None:
     board.place(team.create("chat", "Radio log"), 1000, 0, 376, 448)
 
     board.set_view(board.place(vehicle, 0, 496, 280, 280).id, "Readout")
-    board.place(team.create("feed", "Weather"), 304, 496, 672, 280)
+    weather = team.create("feed", "Weather")
+    board.place(weather, 304, 496, 672, 280)
     board.place(team.create("video", "Vehicle camera"), 1000, 496, 376, 280)
+
+    gusts = team.create("rule", "Gusts")
+    await gusts.when_above(weather, "wind", 8, for_s=1, margin=2)
+    alerts = await gusts.alert(severity="notice")
+    alerts.repeat_s = 600
+    board.place(gusts, 304, 824, 400, 280)
+    board.place(alerts, 776, 824, 600, 280)

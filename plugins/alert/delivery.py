@@ -118,11 +118,11 @@ class Delivery:
     async def _settle(self, alerts: list[Alert]) -> None:
         """An alert that came by catching up waits for the rest, which may say that it is over."""
         await self._alerts.team.caught_up(self._alerts)
-        if any(self.ages.timed(alert) is None for alert in alerts):
-            self._watch([alert for alert in alerts if self.ages.timed(alert) is not None])
+        if not all(map(self.ages.is_timed, alerts)):
+            self._watch([alert for alert in alerts if self.ages.is_timed(alert)])
             await asyncio.sleep(_HEARING_S if self._alerts.team.peers else 0)
         for alert in alerts:
-            self.ages.guess(alert, self._alerts.team.me)
+            self.ages.guess(alert, self._alerts.team.me, self._alerts.sent.now())
         self._watch(alerts)
 
     def _watch(self, alerts: list[Alert]) -> None:
@@ -140,7 +140,7 @@ class Delivery:
                 due_s = min(due_s, after_s - age_s)
             else:
                 self._mark_in_turn(alert, "escalated", _needs_escalating)
-        if not (left_s or alert.closed) and self.ages.timed(alert) is not None:
+        if not (left_s or alert.closed) and self.ages.is_timed(alert):
             self._mark_in_turn(alert, "ended", lambda alert: not alert._enders)
         self._show(alert, self._notice(alert) if active and self._take(alert, age_s) else None)
         if timer := self._timers.pop(alert.id, None):

@@ -94,6 +94,7 @@ class Ledger:
                 changed[-1]._repeats.add(sent.id)
                 continue
             alert = self._place(sent.id)
+            alert._sent_by_clock_of.setdefault(record.member, record.time)
             if sent.id not in self.alerts:
                 self.alerts[sent.id], alert._seen_s = self._early.pop(sent.id), record.seen_s
             elif alert._order <= record.order:

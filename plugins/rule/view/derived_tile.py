@@ -13,7 +13,7 @@ from plugins.rule import limits
 from plugins.rule.conditions import duration
 from plugins.rule.derived import DerivedFeed, channels_of
 from plugins.rule.formulas import quote
-from plugins.rule.view.fields import Choice, Entry, Words, button, form_of, wired_into
+from plugins.rule.view.fields import Choice, Entry, Words, button, form_of, lay_out, wired_into
 from plugins.rule.view.pages import Pages
 
 _INVITATION = "Drop one or more feeds here, to scale, smooth or combine them."
@@ -54,17 +54,7 @@ class FormulaForm(QWidget):
         self.hint, self.problem = Words(tone="quiet"), Words(tone="danger")
         self.cancel = button("Cancel", self.done.emit)
         self.save = button("Save", lambda: tile.spawn(self._apply()), primary=True)
-        buttons = QHBoxLayout()
-        buttons.addStretch(1)
-        buttons.addWidget(self.cancel)
-        buttons.addWidget(self.save)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(12, 12, 12, 12)
-        column.addLayout(self._form)
-        column.addWidget(self.hint)
-        column.addWidget(self.problem)
-        column.addStretch(1)
-        column.addLayout(buttons)
+        lay_out(self, self._form, [self.hint, self.problem], self.cancel, self.save)
         for choice in (self.recipe, self.input):
             choice.activated.connect(self.compose)
         for entry in (self.window_s, self.factor, self.offset):

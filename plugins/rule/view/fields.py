@@ -5,7 +5,16 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLabel, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from live_objects import LiveObject, MusterError
 from plugins.rule import limits
@@ -91,6 +100,21 @@ def form_of(fields: Iterable[QWidget]) -> QFormLayout:
     for field in fields:
         form.addRow(field.accessibleName(), field)
     return form
+
+
+def lay_out(page: QWidget, form: QFormLayout, notes: list[Words], *buttons: QPushButton) -> None:
+    """The form and its notes at the top of a page, and the buttons at its foot."""
+    column, foot = QVBoxLayout(page), QHBoxLayout()
+    column.setContentsMargins(12, 12, 12, 12)
+    column.addLayout(form)
+    for note in notes:
+        column.addWidget(note)
+        note.hide()
+    column.addStretch(1)
+    column.addLayout(foot)
+    foot.addStretch(1)
+    for each in buttons:
+        foot.addWidget(each)
 
 
 async def wired_into(obj: LiveObject) -> dict[str, LiveObject]:

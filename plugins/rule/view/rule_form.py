@@ -3,13 +3,13 @@
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from live_objects import LiveObject, MusterError, Tile, Wire
 from plugins.rule.conditions import Condition, Crossing, Happening, Limit, Sequel, Silence, checked
 from plugins.rule.derived import channels_of
 from plugins.rule.model import Rule
-from plugins.rule.view.fields import Choice, Entry, Words, button, form_of, wired_into
+from plugins.rule.view.fields import Choice, Entry, Words, button, form_of, lay_out, wired_into
 
 # Each kind's words, and the ports that its first input may have.
 _KINDS = {
@@ -71,17 +71,7 @@ class RuleForm(QWidget):
         self.problem = Words(tone="danger")
         self.cancel = button("Cancel", self.done.emit)
         self.start = button("Start watching", lambda: tile.spawn(self._apply()), primary=True)
-        buttons = QHBoxLayout()
-        buttons.addStretch(1)
-        buttons.addWidget(self.cancel)
-        buttons.addWidget(self.start)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(12, 12, 12, 12)
-        column.addLayout(self._form)
-        column.addWidget(self.problem)
-        column.addStretch(1)
-        column.addLayout(buttons)
-        self.problem.hide()
+        lay_out(self, self._form, [self.problem], self.cancel, self.start)
         for choice in (self.kind, self.source, self.severity):
             choice.activated.connect(self.arrange)
 
