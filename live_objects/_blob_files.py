@@ -12,11 +12,12 @@ import os
 import re
 import tempfile
 from contextlib import suppress
+from functools import partial
 from hashlib import blake2b
 from pathlib import Path
 from typing import BinaryIO
 
-from ._atomic import sync_folder, write_whole
+from ._atomic import patiently, sync_file, sync_folder, write_whole
 from ._errors import LimitExceeded, NotFound
 from ._limits import BLOB_BYTES, CHUNK_BYTES
 
@@ -118,17 +119,22 @@ class BlobFiles:
     def doubt(self, ref: str) -> None:
         """Count a damaged blob as part-fetched, so that its bad chunks are fetched again."""
         with suppress(FileNotFoundError):
-            self.path(ref).replace(self.path(ref, ".part"))
+            patiently(partial(self.path(ref).replace, self.path(ref, ".part")))
 
     def evict(self, ref: str) -> None:
         for suffix in ("", ".part", ".index"):
-            self.path(ref, suffix).unlink(missing_ok=True)
+            with suppress(PermissionError):  # Windows, while it is open: it goes the next time
+                self.path(ref, suffix).unlink(missing_ok=True)
 
     def _publish(self, draft: Path, ref: str) -> None:
         if self._durable:
             with draft.open("r+b") as file:
-                os.fsync(file.fileno())
-        draft.replace(self.path(ref))
+                sync_file(file.fileno())
+        try:
+            patiently(partial(draft.replace, self.path(ref)))
+        except PermissionError:
+            if not self.path(ref).exists():  # or else Windows has the same bytes open
+                raise
         if self._durable:
             sync_folder(self.folder)
 

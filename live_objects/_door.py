@@ -273,5 +273,6 @@ class Newcomer:
         return (
             "Nobody is nearby. Check that you are on the same network as a member, and that "
             "Muster is open on their laptop (the window, or `muster serve`). If the network "
-            "blocks discovery, give their address: --peer HOST:PORT."
+            "blocks discovery, give their address: --peer HOST:PORT. `muster doctor` finds out "
+            "what is in the way."
         )

@@ -162,6 +162,8 @@ class Delivery:
         """`told_at` is where the events of the last hole end, if it was in the same run."""
         lane.link.given_up += number - lane.delivered
         lane.delivered, lane.pieces = number, []
+        if not lane.link.up:  # the application has not been told of this peer
+            return
         if lane.style & wire.PRIVATE:
             self._station.events.append(Gap(lane.link.peer, None))
             return

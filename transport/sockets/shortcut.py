@@ -41,7 +41,7 @@ class Shortcut:
             self._sockets = {udp.socket.fileno(): udp for udp in sockets}
 
     def ready(self) -> list[UdpSocket]:
-        found = self._epoll.poll(0, 16) if self._epoll else []
+        found: list[tuple[int, int]] = self._epoll.poll(0, 16) if self._epoll else []
         return [udp for each, _ in found if (udp := self._sockets.get(each))]
 
     def offer(self, now: float) -> None:

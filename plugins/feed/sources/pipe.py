@@ -7,6 +7,8 @@ from pathlib import Path
 from live_objects import MusterError
 from plugins.feed.sources.relay import READ_BYTES, Publish, relay
 
+_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)  # or Windows ends the input at byte 0x1A
+
 
 class Pipe:
     def __init__(self, path: Path | None) -> None:
@@ -16,7 +18,7 @@ class Pipe:
     def read(self) -> Mapping[str, bytes]:
         try:
             if self._descriptor is None:  # opening a named pipe waits for its writer
-                self._descriptor = os.open(self._path, os.O_RDONLY) if self._path else 0
+                self._descriptor = os.open(self._path, _READING) if self._path else 0
             data = os.read(self._descriptor, READ_BYTES)
         except BlockingIOError:  # whoever started us left the pipe non-blocking
             return {}

@@ -31,7 +31,10 @@ def _allowed_addresses() -> list[str]:
         return [""]
     interfaces = psutil.net_if_addrs()
     held = (address for name in names for address in interfaces.get(name, ()))
-    if addresses := [address.address for address in held if address.family == socket.AF_INET]:
+    addresses = [address.address for address in held if address.family == socket.AF_INET]
+    if "lo" in names and "lo" not in interfaces:  # other systems have other names for it
+        addresses.append("127.0.0.1")
+    if addresses:
         return addresses
     raise MusterError("No interface in MUSTER_INTERFACES has an IPv4 address.")
 
@@ -42,7 +45,8 @@ class _Listener:
         try:
             for address in addresses:
                 self._sockets.append(listener := socket.socket(type=socket.SOCK_DGRAM))
-                listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
+                with contextlib.suppress(OSError):  # macOS refuses what it will not give in full
+                    listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
                 listener.setblocking(False)
                 listener.bind((address, port))
         except OSError as error:
