@@ -48,6 +48,7 @@ async def copy_board(team: Team, original: Board, name: str) -> LiveObject:
         except NotFound:
             continue
         still = all(isinstance(part, MergedPart) for part in shown._parts.values())
+        still = still and "series" not in shown._offers  # readings are live, even if derived
         known = not shown.missing_plugin and not shown._binding._outdated
         if still and known and not isinstance(shown, Board):
             if shown.id not in copies:
