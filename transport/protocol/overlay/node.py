@@ -234,7 +234,7 @@ class Overlay:
         for neighbour in self._neighbours.values():
             if neighbour.is_due(out_of_step=needed and neighbour.digest != adverts.digest):
                 self._probe(neighbour)
-        for tag in adverts.topology.reachable - self._neighbours.keys() - {self._me}:
+        for tag in sorted(adverts.topology.reachable - self._neighbours.keys() - {self._me}):
             self._candidates.suggest(messages.relayed_address(tag))
         for tag in self._wanted:
             self._dial(tag)
