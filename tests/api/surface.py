@@ -21,7 +21,7 @@ from app.cli import build
 from live_objects import LiveObject, Plugins, testing
 
 PINNED = Path(__file__).with_name("surface.txt")
-_MADE_BY_MUSTER = {"Blobs", "LiveObject", "Presence", "Sharing", "Team"}
+_MADE_BY_MUSTER = {"Attributes", "Blobs", "LiveObject", "Notices", "Presence", "Sharing", "Team"}
 _FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
 
 
