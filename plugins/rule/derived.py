@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import Annotated
 
 import msgspec
@@ -196,6 +196,5 @@ async def _until(
     finally:
         happened.cancel()
         read.cancel()
-        with suppress(asyncio.CancelledError, MusterError):
-            await read
+        await asyncio.gather(read, return_exceptions=True)
         await batches.aclose()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import math
 from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import AsyncExitStack, aclosing, suppress
+from contextlib import AsyncExitStack, aclosing
 from typing import Any, cast
 
 import numpy as np
@@ -74,8 +74,7 @@ class _Follower:
     async def close(self) -> None:
         if self._next:
             self._next.cancel()
-            with suppress(asyncio.CancelledError):
-                await self._next
+            await asyncio.gather(self._next, return_exceptions=True)
         await self._batches.aclose()
 
     def _reaches(self, time: float) -> bool:

@@ -67,7 +67,8 @@ class Composer(Sheet):
             self._tile.notify("You sent that a moment ago, so it was counted as a repeat.")
 
     def _lay_out(self) -> None:
-        self._summary = QFrame(objectName="card")
+        self._summary = QFrame()
+        self._summary.setObjectName("card")
         summary = QVBoxLayout(self._summary)
         summary.addWidget(self.audience)
         summary.addWidget(self.left_out)

@@ -113,6 +113,11 @@ async def test_a_derived_feed_is_made_from_its_form(user):
     await until(lambda: view.form.formula.text() == 'mean("wind speed", 10s)')
     press(view.form, "Save")
     await until(lambda: view.result.value.text() == "3 m/s")
+    view.edit()
+    await until(lambda: view.form.isVisible() and view._looking.done())
+    view.form.formula.setText('"wind speed" * 2')
+    press(view.form, "Save")
+    await until(lambda: list(view.result.trace.values) == [2, 4, 12])
 
 
 async def test_the_composer_shows_its_audience_and_the_tile_shows_the_answers(user, mate):
