@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from app.commands import analytics, members, network, objects, plugins, publishing, teams, windows
+from app.log_file import LogFile
 from app.options import Home, TeamName, with_flags
 from app.running import note
 from live_objects import MusterError, Option, Plugins, Profile
@@ -24,6 +25,7 @@ _GROUPS: dict[str, list[Callable[..., None]]] = {
         *(publishing.add, publishing.preview, publishing.feed, publishing.stream),
     ],
     "Review": [analytics.export, analytics.analyze, analytics.sql],
+    "This laptop": [windows.desktop],
 }
 
 
@@ -86,7 +88,8 @@ class _Brief(logging.Formatter):
 def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Brief())
-    logging.basicConfig(handlers=[handler])
+    log_file = LogFile()
+    logging.basicConfig(handlers=[handler, log_file])
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="replace")  # a teammate's name may not fit this terminal's encoding
     try:
@@ -95,6 +98,7 @@ def main() -> None:
         note(f"muster: {error}")
         sys.exit(1)
     except Exception as error:
+        log_file.write("CRASH", error)
         if os.environ.get("MUSTER_DEBUG") or not (plugin := Plugins.blame(error)):
             raise
         note(f"muster: The {plugin} plugin failed: {Plugins.describe(error)}")

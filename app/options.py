@@ -1,6 +1,7 @@
 """Options that many commands share, and those that plugins add."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,9 +10,23 @@ import typer
 
 from live_objects import Option
 
+
+def _use_home(home: Path | None) -> Path | None:
+    """So that the log file, and any process started from here, finds the same profile."""
+    if home:
+        os.environ["MUSTER_HOME"] = str(home)
+    return home
+
+
 Home = Annotated[
     Path | None,
-    typer.Option("--home", envvar="MUSTER_HOME", metavar="DIR", help="The profile's folder."),
+    typer.Option(
+        "--home",
+        envvar="MUSTER_HOME",
+        metavar="DIR",
+        help="The profile's folder.",
+        callback=_use_home,
+    ),
 ]
 TeamName = Annotated[
     str | None,

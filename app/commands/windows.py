@@ -1,4 +1,4 @@
-"""The commands that open a window: plain `muster`, and `demo`."""
+"""The commands about the window: plain `muster`, `demo` and `desktop`."""
 
 import subprocess
 import sys
@@ -38,3 +38,16 @@ def demo(
     from app.demo.exercise import run_demo
 
     raise typer.Exit(run_demo(headless=headless, out=out))
+
+
+def desktop(
+    remove: Annotated[bool, typer.Option("--remove", help="Take it out again.")] = False,
+    home: Home = None,
+) -> None:
+    """Add Muster, with its icon, to this user's menu of applications."""
+    from app import desktop_entry
+
+    if remove:
+        desktop_entry.remove()
+    else:
+        print(desktop_entry.install())
