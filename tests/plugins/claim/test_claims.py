@@ -85,6 +85,20 @@ async def test_the_likely_result_shows_at_once_and_is_withdrawn_if_the_order_dif
 
 
 @on_virtual_time
+async def test_a_claim_takes_two_round_trips_and_two_commits():
+    async with SimulatedTeam(3) as crew:
+        _, claims, _ = await lists(crew)
+        await crew.settle()
+        crew._lan.delay_s, clock = 0.01, asyncio.get_running_loop().time
+        tally = crew[2]._peer.agreements.box._tally
+        began, cast = clock(), int.from_bytes(tally.read_bytes() if tally.exists() else b"")
+        assert await claims.take("Drone")
+        assert clock() - began == pytest.approx(2 * 0.02, abs=0.005)
+        await crew.settle()
+        assert int.from_bytes(tally.read_bytes()) - cast == 2
+
+
+@on_virtual_time
 async def test_an_owner_takes_over_and_the_other_side_is_told_what_it_lost():
     async with SimulatedTeam(3) as crew:
         copies = owner, one, _ = await lists(crew)
