@@ -48,6 +48,13 @@ INTERPRETED = _ONE_TASK | {
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.codegen.wholeStage": "false",
 }
+# The least and greatest of a column of ids help no query, and cost a comparison for every value.
+_PARQUET = {
+    "parquet.column.statistics.enabled": "false",
+    "parquet.column.statistics.enabled#time": "true",
+    "parquet.column.statistics.enabled#exercise": "true",
+    "parquet.size.statistics.enabled": "false",
+}
 # Planning one table overlaps with running another.
 _AT_ONCE = 3
 
@@ -104,7 +111,7 @@ class Draft:
             return
         table, place = self._define(name, self._size(reads)), self._folder / name
         table.sparkSession.sparkContext.setJobDescription(f"Muster: {name}")
-        table.write.mode("overwrite").parquet(place.url)
+        table.write.options(**_PARQUET).mode("overwrite").parquet(place.url)
         self._schemas[name], self._bytes[name] = table.schema, place.size()
 
     def _size(self, reads: int) -> _Size:

@@ -29,6 +29,11 @@ _GET_JAVA = (
 _JAVA = "-XX:+UseParallelGC -XX:MetaspaceSize=256m"
 # No optimising compiler, and no verifying of Spark's own twenty thousand classes.
 _HASTY = "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+# The optimising compiler is kept for code that runs for each row, and spared the planner.
+_CHOOSY = (
+    "-XX:Tier4InvocationThreshold=200000 -XX:Tier4MinInvocationThreshold=50000 "
+    "-XX:Tier4CompileThreshold=400000 -XX:Tier4BackEdgeThreshold=400000"
+)
 _BUSIEST = (
     "spark-catalyst",
     "spark-sql",
@@ -48,7 +53,9 @@ _ON_THIS_LAPTOP = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "2g",
-    "spark.driver.extraJavaOptions": _JAVA,
+    "spark.driver.extraJavaOptions": f"{_JAVA} {_CHOOSY}",
+    # Rows are ten times as large in memory as in a shuffle's files, and a task's must fit to sort.
+    "spark.sql.adaptive.advisoryPartitionSizeInBytes": "16m",
     # These serve the web UI, and clusters shared between users.
     "spark.sql.ui.explainMode": "simple",
     "spark.sql.maxPlanStringLength": "0",

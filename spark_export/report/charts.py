@@ -175,7 +175,7 @@ def _graph(facts: Facts) -> Figure | None:
         fill = BLUE if row["actions"] else "white"
         axes.plot(x, y, "o", markersize=size, markerfacecolor=fill, markeredgecolor=BLUE)
         # Around a crowded circle, names point outwards; around a sparse one, they sit clear of it.
-        sideways = len(members) > 8 and abs(x) > 0.3
+        sideways = abs(x) > (0.3 if len(members) > 8 else 0.9)
         reach = size / 2 + 4
         axes.annotate(
             _label(row["member_name"]),

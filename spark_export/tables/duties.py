@@ -18,9 +18,14 @@ _OUTCOMES = {
 
 
 def alerts(actions: DataFrame) -> DataFrame:
-    """Each alert, who got and acknowledged it, and how soon by the recipients' own timers."""
+    """Each alert, who got and acknowledged it, and how soon by the recipients' own timers.
+
+    One that follows up another is news of that one, and is left out.
+    """
     # Two laptops may both raise one alert; it was raised when the first did.
-    sent = first_of(actions.where("action = 'alert sent'"), "object, id", "time, entry, position")
+    sent = first_of(
+        actions.where("action = 'alert sent' AND re IS NULL"), "object, id", "time, entry, position"
+    )
     steps = aggregated(
         actions.where("action LIKE 'alert %'").selectExpr(
             "object", "re AS id", "member", "action", "amount"

@@ -13,6 +13,7 @@ from spark_export.tables.expressions import (
     slot,
     with_object_names,
 )
+from spark_export.tables.samples import WRITER
 
 GAP_S = 1
 GAP_STEPS = 5
@@ -24,7 +25,7 @@ _BY_FEED = "PARTITION BY team, exercise, object"
 _BY_WRITER = f"{_BY_FEED}, session"
 
 
-def feed_seconds(samples: DataFrame) -> DataFrame:
+def feed_seconds(samples: DataFrame, sample_blocks: DataFrame) -> DataFrame:
     """Each second in which a session reported to a feed, its last position, and its usual step.
 
     `skipped` counts the entries before the `next` sample that no export holds. Whatever needs
@@ -35,7 +36,7 @@ def feed_seconds(samples: DataFrame) -> DataFrame:
     each = derived(samples, second=slot("time", 1), at=f"if({located}, unix_micros(time), NULL)")
     counted = aggregated(
         each,
-        [*_WRITER, "second"],
+        ["writer", "second"],
         relative="bool_or(relative)",
         samples="count(*)",
         first="min(time)",
@@ -45,9 +46,10 @@ def feed_seconds(samples: DataFrame) -> DataFrame:
         lat=f"max_by({lat}, at)",
         lon=f"max_by({lon}, at)",
     )
+    writers = sample_blocks.select("writer", *_WRITER).distinct()
     following = f"OVER ({_BY_WRITER} ORDER BY second)"
     paced = derived(
-        counted,
+        writers.join(counted, "writer", "inner").drop("writer"),
         next=f"lead(first) {following}",
         skipped=f"greatest(lead(first_entry) {following} - last_entry - 1, 0)",
     ).drop("first_entry", "last_entry")
@@ -63,11 +65,11 @@ def feeds(
     given = [F.lit(each) for name, top in settings.limits.items() for each in (name, float(top))]
     limit = F.try_element_at(F.create_map(*given).cast("map<string, double>"), F.col("channel"))
     values = samples.selectExpr(
-        *_WRITER, "relative", "time", "explode(readings) AS (channel, value)"
+        "writer", "relative", "time", "explode(readings) AS (channel, value)"
     )
     written = aggregated(
         values.withColumn("limit", limit),
-        ["exercise", "object", "session", "channel"],
+        ["writer", "channel"],
         n="count(*)",
         relative="bool_or(relative)",
         since="min(time)",
@@ -80,10 +82,10 @@ def feeds(
         over="sum(int(value > limit))",
     )
     # A channel that is in only some rows has a longer step; one that began late has not.
-    lasting = written.join(feed_seconds.drop("relative"), _WRITER[1:], "inner")
+    lasting = written.join(derived(feed_seconds, writer=WRITER).drop("relative"), "writer", "inner")
     covered = aggregated(
         lasting.where("last >= since AND first <= until"),
-        ["team", *written.columns],
+        [*_FEED, *written.columns],
         covered_s="sum(step_s * samples)",
     )
     channel = f"OVER ({_BY_FEED}, channel)"

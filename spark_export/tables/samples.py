@@ -24,6 +24,9 @@ STAMPED_S = 5
 # A clock that is out by less than the usual delay in publishing cannot be told from the team's.
 _PUBLISHING_US = 250_000
 
+# One number for a session's part of a feed. Grouping samples by it is far quicker than by four ids.
+WRITER = "xxhash64(team, exercise, object, session)"
+
 _BLOCK = ["object", "session", "minute", "file"]
 
 
@@ -57,6 +60,7 @@ def sample_blocks(log: Log, sessions: DataFrame, exercises: DataFrame) -> DataFr
     return in_exercise(judged, exercises, published).selectExpr(
         *EXERCISE,
         *_BLOCK,
+        f"{WRITER} AS writer",
         "overlap",
         "if(stamped, 'laptop', 'source') AS clock",
         "if(stamped, -bigint(round(clock_offset_s * 1e6)), 0) AS shift_us",
@@ -71,7 +75,7 @@ def samples(log: Log, sample_blocks: DataFrame) -> DataFrame:
     overlapping = rows.join(sample_blocks.where("overlap"), _BLOCK, "inner")
     merged = first_of(overlapping, same="time, object, session, sequence, repeat", order="file")
     return apart.unionByName(merged).selectExpr(
-        *(*EXERCISE, "object", "session", "member", "sequence"),
+        *(*EXERCISE, "object", "session", "writer", "member", "sequence"),
         "timestamp_micros(unix_micros(time) + if(relative, 0, shift_us)) AS time",
         *("time AS raw_time", "clock", "uncertainty_s", "repeat", "relative", "readings"),
     )

@@ -202,7 +202,7 @@ SELECT team, exercise, object, object_name, type, a.member, member_name, id, tim
        count(*) FILTER (step = 'received') AS received, count(*) FILTER (step = 'acknowledged') AS acknowledged,
        min(s) FILTER (step = 'acknowledged') AS first_acknowledged_s, max(s) FILTER (step = 'acknowledged') AS last_acknowledged_s,
        min(s) FILTER (step = 'escalated') AS escalated_s, min(s) FILTER (step = 'closed') AS closed_s
-FROM (SELECT DISTINCT ON (object, id) * FROM actions WHERE action = 'alert sent' ORDER BY time, entry, position) a
+FROM (SELECT DISTINCT ON (object, id) * FROM actions WHERE action = 'alert sent' AND re IS NULL ORDER BY time, entry, position) a
 LEFT JOIN steps USING (object, id) GROUP BY ALL;
 
 CREATE TABLE claims AS

@@ -1,7 +1,7 @@
 """A short exercise played by real processes, whose truth is known because it is written here.
 
-Planning's clock is 7 minutes fast, and times a 1 kHz sensor that falls silent once. Vehicle is cut
-off while the others carry on. Then Planning restarts.
+Planning's clock is 7 minutes fast, and times a 1 kHz sensor that falls silent once. Vehicle answers
+an alert and does a task, and is then cut off while the others carry on. Then Planning restarts.
 """
 
 import json
@@ -41,6 +41,7 @@ class Truth:
     team: str = ""
     alarm: tuple = ()
     acknowledged: tuple = ()
+    duties: tuple = ()
     cut: tuple = ()
     fired: tuple = ()
     healed: tuple = ()
@@ -116,6 +117,7 @@ def _exercise(lan, manager, planning, vehicle, folder):
     settle()
     planning("radio.say('At the trailhead')")
     settle()
+    truth.duties = time.time(), _duties(manager, vehicle)
     planning.export(folder / "planning")
 
     cut = time.time()
@@ -146,3 +148,13 @@ def _exercise(lan, manager, planning, vehicle, folder):
         member("await team.synced()")
         member.export(folder / name)
     return truth
+
+
+def _duties(manager, vehicle):
+    manager("alerts, tasks = team.create('alert', 'Alerts'), team.create('claim', 'Tasks')")
+    vehicle(f"alerts, tasks = [await team.get(each, {PATIENCE_S}) for each in ('Alerts', 'Tasks')]")
+    manager("alerts.send('Storm coming', severity=3)")
+    vehicle.until("alerts.inbox and team.me in alerts.inbox[0].received and tasks.available")
+    vehicle("alerts.acknowledge(alerts.inbox[0])")
+    vehicle("assert await tasks.take('Sector 4')")
+    return vehicle.timed("await tasks.finish('Sector 4')")[1]

@@ -30,7 +30,7 @@ def test_a_fast_sensor_is_not_a_busy_member(rows):
     (cell,) = rows("objects", object_name="Load cell")
     assert cell["samples"] == scripted.SAMPLES
     actions = {row["member_name"]: row["actions"] for row in rows("participation")}
-    assert (actions["Vehicle"], actions["Planning"]) == (1, 8)
+    assert (actions["Vehicle"], actions["Planning"]) == (5, 8)
     assert max(actions, key=actions.get) == "Manager"
 
 
@@ -98,11 +98,19 @@ def test_the_sensor_has_its_peak_its_time_over_limit_and_both_kinds_of_gap(rows,
     assert rows("feed_gaps", cause="network", object_name="Load cell", member_name="Vehicle")
 
 
+def test_the_alert_was_acknowledged_and_the_task_done(rows, logs):
+    began, ended = logs.truth.duties
+    (alert,), (claim,) = rows("alerts"), rows("claims")
+    assert (alert["member_name"], alert["severity"], alert["acknowledged"]) == ("Manager", 3, 1)
+    assert (claim["member_name"], claim["outcome"], claim["ending"]) == ("Vehicle", "won", "finish")
+    assert 0 <= alert["first_acknowledged_s"] + claim["held_s"] <= ended - began + SLACK_S
+
+
 def test_the_vehicle_travelled_a_hundredth_of_a_degree(rows):
     (trip,) = rows("distance")
     assert trip["distance_m"] == pytest.approx(scripted.METRES_PER_DEGREE / 100)
 
 
 def test_those_who_shared_objects_worked_together(rows):
-    pairs = [{row["member_name"], row["other_name"]} for row in rows("collaboration")]
-    assert pairs == [{"Manager", "Planning"}]
+    pairs = [sorted([row["member_name"], row["other_name"]]) for row in rows("collaboration")]
+    assert sorted(pairs) == [["Manager", "Planning"], ["Manager", "Vehicle"]]
