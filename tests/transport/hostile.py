@@ -10,14 +10,15 @@ from transport.protocol.core import Core
 from transport.protocol.sealing import Sealer
 
 KEY, DOOR = bytes(range(32)), b"d" * 32
-NOT_STATE = {"refused", "outbox", "_counter"}
+NOT_STATE = {"refused", "_refused", "outbox", "_counter"}
 
 
 class Session:
     """Three cores that have talked over a lossy wire, and a recording of all that they said."""
 
-    def __init__(self):
-        self.now = 0.0
+    def __init__(self, relaying=False):
+        """With `relaying`, the third is at another site, and hears only the victim."""
+        self.now, self._relaying = 0.0, relaying
         self.cores = [
             Core(Settings(KEY, b"team"), lambda: self.now, Random(seed), lambda: self.now)
             for seed in range(3)
@@ -28,7 +29,11 @@ class Session:
         for core in self.cores:
             core.regions.set_followed(1, True)
             core.doors.doors = [DOOR]
-        self.run(0.1)
+        if relaying:
+            for core, near in zip(self.cores, ("12", "12", "3"), strict=True):
+                core.station.is_local = lambda host, near=near: host[-1] in near
+            self.cores[2].candidates.give(self.address(self.victim), typed=True)
+        self.run(1 if relaying else 0.1)
         for step in range(12):
             self.member.sending.publish([1], [bytes(step * 200)], 1, None)
             self.member.sending.send(self.victim.station.peer, [b"private"], 4)
@@ -66,12 +71,17 @@ class Session:
         for address, datagrams in outgoing:
             self.recording += datagrams
             for other in self.cores:
-                if other is not core and address in (self.address(other), *other.groups()):
+                if other is not core and address in self._ways(core, other):
                     arrived = [each for each in datagrams if self._random.random() >= loss]
                     self.heard += arrived if other is self.victim else []
                     other.advance(self.now)
                     other.receive(arrived, self.address(core))
         return bool(outgoing)
+
+    def _ways(self, sender, hearer):
+        if self._relaying and self.cores[2] in (sender, hearer):
+            return [self.address(hearer)] * (self.victim in (sender, hearer))
+        return [self.address(hearer), *hearer.groups()]
 
     def as_outsider(self, datagram):
         """Returns the bytes sent in reply."""
@@ -79,17 +89,17 @@ class Session:
         replies, self.victim.station.outbox = self.victim.station.outbox, []
         return sum(len(reply) for _, datagrams in replies for reply in datagrams)
 
-    def as_member(self, body):
-        """Send any bytes at all, properly sealed as a control message."""
+    def as_member(self, body, kind=wire.TO_ALL):
+        """Send any bytes at all, properly sealed as a control message or as the overlay's."""
         station = self.member.station
-        datagram = station.sealer.seal(station.key, station.header(wire.TO_ALL), body[:1400])
+        datagram = station.sealer.seal(station.key, station.header(kind), body[:1400])
         self.victim.receive([datagram], self.address(self.member))
 
     def as_members_data(self, lane, number, style, lifetime_ms, body):
         station = self.member.station
         fields = (wire.PREFIX, wire.DATA, station.peer, lane, number, style, lifetime_ms, 1)
         packet = station.sealer.seal(
-            station.key, wire.DATA_HEADER.pack(*fields) + b"\3", body[:1100]
+            station.key, wire.DATA_HEADER.pack(*fields) + b"\3", body[:1400]
         )
         self.victim.receive([packet], self.address(self.member))
 

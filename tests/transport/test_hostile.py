@@ -2,7 +2,9 @@
 
 import asyncio
 import tracemalloc
+from contextlib import suppress
 from random import Random
+from typing import get_args
 
 import msgspec
 import pytest
@@ -14,6 +16,7 @@ from tests.transport.crowd import KEY, acquainted, gather, simulated
 from tests.transport.hostile import Session, state_of
 from transport import Message, PeerDown, Priority
 from transport.protocol import wire
+from transport.protocol.overlay import messages
 from transport.protocol.repairs import COPY
 from transport.protocol.sealing import ReplayWindow, Sealer
 from transport.simulator import SimulatedLan
@@ -27,9 +30,11 @@ seeded = settings(
 )
 
 
-@pytest.fixture(scope="module")
-def session():
-    return Session()
+@pytest.fixture(scope="module", params=[False, True], ids=["one network", "relaying"])
+def session(request):
+    session = Session(relaying=request.param)
+    assert bool(session.victim.status().relayed) == request.param
+    return session
 
 
 def test_the_snapshot_of_state_notices_an_honest_datagram():
@@ -57,8 +62,7 @@ def test_random_truncated_and_altered_datagrams_change_nothing(session, data):
     assert state_of(session.victim) == before
 
 
-def test_every_truncation_of_every_kind_changes_nothing_and_gets_no_larger_reply():
-    session = Session()
+def test_every_truncation_of_every_kind_changes_nothing_and_gets_no_larger_reply(session):
     before = state_of(session.victim)
     others = [each for each in session.recording if each[4:12] != session.victim.station.peer]
     for real in {datagram[3]: datagram for datagram in others}.values():
@@ -102,7 +106,7 @@ def test_a_flood_from_ever_new_senders_grows_no_memory(session):
 
     def flood():
         for _ in range(3000):
-            start = wire.PREFIX + bytes([random.randrange(9)])
+            start = wire.PREFIX + bytes([random.randrange(wire.HOP_TO_ALL + 2)])
             session.as_outsider(start + random.randbytes(random.choice([20, 28, 90, 1054])))
 
     tracemalloc.start()
@@ -120,9 +124,8 @@ def test_a_newer_wire_version_is_counted_by_name(session):
     assert session.victim.status().refused["wire version 2, from a newer Muster"] >= 1
 
 
-def test_a_members_nonsense_raises_nothing_and_spares_the_other_links():
-    session, random = Session(), Random(1)
-    peers = [core.station.peer for core in session.cores]
+def inventor(session, random, names):
+    """Makes up messages of the right shape, from `names` and from pieces of real traffic."""
 
     def invent(kind):
         match kind:
@@ -138,9 +141,7 @@ def test_a_members_nonsense_raises_nothing_and_spares_the_other_links():
                 return random.choice(["", "10.0.0.3", "é"])
             case msgspec.inspect.BytesType():
                 packet = random.choice(session.recording)
-                return random.choice(
-                    [*peers, *peers, b"", b"\3", b"\3", packet[4:24], packet[:600]]
-                )
+                return random.choice([*names, b"", b"\3", b"\3", packet[4:24], packet[:600]])
             case msgspec.inspect.ListType():
                 return [invent(kind.item_type) for _ in range(random.randrange(4))]
             case msgspec.inspect.TupleType():
@@ -148,8 +149,16 @@ def test_a_members_nonsense_raises_nothing_and_spares_the_other_links():
             case msgspec.inspect.UnionType():
                 return invent(random.choice(kind.types))
             case msgspec.inspect.StructType() if kind.cls is not wire.Bye:
-                return [kind.tag, *(invent(field.type) for field in kind.fields)]
+                fields = [invent(field.type) for field in kind.fields]
+                return fields if kind.tag is None else [kind.tag, *fields]
 
+    return invent
+
+
+def test_a_members_nonsense_raises_nothing_and_spares_the_other_links():
+    session, random = Session(), Random(1)
+    peers = [core.station.peer for core in session.cores]
+    invent = inventor(session, random, peers * 2)
     control, content, notice = map(
         msgspec.inspect.type_info, (wire.Control, wire.Content, wire.Notice)
     )
@@ -163,6 +172,26 @@ def test_a_members_nonsense_raises_nothing_and_spares_the_other_links():
     session.cores[2].sending.publish([1], [b"still here"], 1, None)
     session.run(0.1)
     assert Message(peers[2], 1, b"still here", "direct") in session.events
+
+
+def test_a_neighbours_nonsense_raises_nothing_at_a_bridge():
+    session, random = Session(relaying=True), Random(1)
+    peers = [core.station.peer for core in session.cores]
+    tags = list(map(messages.tag, peers))
+    tunnels = [messages.FAR_EDGE.pack(tag, 0, 255, flags) for tag in tags for flags in (0, 7)]
+    floods = [tag + bytes(5) + bytes([count]) for tag in [*tags, b"none"] for count in (1, 2)]
+    joined = [b"".join(tags), b"".join(tunnels), b"".join(floods[:7])]
+    invent = inventor(session, random, [*peers, *tags, *tunnels, *floods, *joined])
+    hop, taken = msgspec.inspect.type_info(messages.Hop), set()
+    for _ in range(100):
+        for _ in range(60):
+            body = wire.encode(invent(hop))
+            session.as_member(body, wire.HOP_TO_ALL)
+            with suppress(*wire.MALFORMED):
+                taken.add(type(messages.decode(body)))
+        session.run(0.02)
+        session.victim.status()
+    assert taken == set(get_args(messages.Hop))
 
 
 @simulated
@@ -206,3 +235,13 @@ def test_the_replay_window_admits_each_recent_counter_once(counters):
         fresh = counter not in seen and counter > max(seen) - ReplayWindow.WIDTH
         assert window.admit(counter) == fresh
         seen.add(counter)
+
+
+def test_a_members_oversized_packet_is_refused():
+    session = Session()
+    before = len(session.events)
+    (lane,) = [each for each in session.victim.receiving._lanes.values() if each.size == 2]
+    session.as_members_data(lane.id, lane.end, 1, 0, wire.encode(wire.Batch([1], [bytes(1350)])))
+    session.run(0.01)
+    assert session.events[before:] == []
+    assert session.victim.station.refused["malformed"] == 1

@@ -1,5 +1,6 @@
 """Real sockets, on loopback only."""
 
+import asyncio
 import os
 import socket
 import threading
@@ -80,9 +81,25 @@ async def test_an_idle_loop_reads_for_itself_and_a_blocked_one_is_relieved(peer)
     network._core.receive = note_reader
     await until(lambda: publish() or threading.main_thread() in readers)
     readers.clear()
-    wait_until(lambda: publish() or (readers and network._shortcut.open_until < 0), "relief")
+    wait_until(lambda: publish() or readers, "relief")
     assert readers == {network._thread}
     await until(lambda: receiver.payloads() == sent)
+
+
+async def test_an_application_that_cannot_keep_up_still_runs_its_other_work(peer):
+    sender, receiver = peers = [await peer(), await peer()]
+    await acquainted(peers)
+    network, turns = receiver.network, []
+
+    def never_finished(events):
+        if not turns:
+            sender.network.publish(1, b"more", Priority.EDIT)
+            wait_until(lambda: network._undelivered, "the next message")
+
+    network._on_events = lambda events: (loop.call_soon(turns.append, 1), never_finished(events))
+    loop = asyncio.get_running_loop()
+    sender.network.publish(1, b"first", Priority.EDIT)
+    await until(lambda: turns)
 
 
 async def test_a_joiner_with_no_key_is_answered(peer):

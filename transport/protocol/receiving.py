@@ -66,7 +66,7 @@ class Receiving:
             return 0
         if (self.watcher and not lane.backlog) or station.unread_bytes > limits.UNREAD_MOST_BYTES:
             return 0
-        if len(packets[0]) < _HEADER_BYTES:
+        if len(packets[0]) < _HEADER_BYTES or max(map(len, packets)) > limits.PACKET_BYTES:
             return 0
         _, style, lifetime_ms, width = _FIELDS(packets[0])
         if style & _FLAGS:
@@ -95,7 +95,7 @@ class Receiving:
 
     def on_packet(self, packet: bytes, path: Path) -> None:
         station = self._station
-        if len(packet) < _HEADER_BYTES:
+        if not _HEADER_BYTES <= len(packet) <= limits.PACKET_BYTES:
             station.refused["malformed"] += 1
             return
         number, style, lifetime_ms, width = _FIELDS(packet)

@@ -127,7 +127,9 @@ class ReliableLane(Outbound):
         rtt_s = clock.since_s(ack.echo_us)
         if rtt_s >= 0:
             link.measure_rtt(rtt_s)
-            self._progress[link].window.on_ack(clock.now, rtt_s, ack, self._tally)
+            window = self._progress[link].window
+            window.follow_route(link.rerouted_at, clock.now - rtt_s)
+            window.on_ack(clock.now, rtt_s, ack, self._tally)
         self._advance(link, ack.delivered, ack.tally)
         self._revive(link)
         self._release()

@@ -24,10 +24,11 @@ from transport.protocol import wire
 from transport.protocol.core import Core
 from transport.protocol.station import Outgoing
 from transport.protocol.tuning import Tuning
-from transport.sockets.discovery import Mdns, look_up
+from transport.sockets.discovery import Mdns
 from transport.sockets.interfaces import check_names, parse_ip, usable_interfaces
 from transport.sockets.plugs import Plugs
 from transport.sockets.shortcut import LOOK_IN_S, Shortcut
+from transport.sockets.typed import TypedAddresses
 from transport.sockets.udp import UdpSocket
 
 _now = time.perf_counter  # before Python 3.13, `monotonic` ticks every 16 ms on Windows
@@ -35,6 +36,7 @@ _now = time.perf_counter  # before Python 3.13, `monotonic` ticks every 16 ms on
 _SWITCH_INTERVAL_S = 0.0005
 """How long a busy thread may keep the interpreter from this one. Python's default is 5 ms."""
 _LONE_GAP_S = 0.0002
+_DELIVERY_S = 0.005
 _READ_DATAGRAMS = 4096
 _SCAN_S = 2.0
 _SELECT_LIMIT = 1024
@@ -73,41 +75,34 @@ class SocketNetwork(Endpoint):
         self._senders: list[UdpSocket] = []
         self._watched: dict[socket.socket, UdpSocket] = {}
         self._undelivered: deque[tuple[Sequence[Event], int]] = deque()
-        self._reading_on_loop = False
+        self._reading_on_loop = self._posted = False
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="muster-network", daemon=True)
         self._mdns: Mdns | None = None
         self._listening: tuple[int, bytes | None] | None = None
         self._asleep_until = self._stepped_at = 0.0
         self._scan_at = _now() + _SCAN_S
-        self._typed = settings.peers
+        self._typed = TypedAddresses(self._give_typed, self._withdraw)
         # What the caller follows straight after opening is then part of the first greeting.
         self._woken = True
-        self._loop.call_soon(self._start)
+        self._loop.call_soon(self._start, settings.peers)
 
-    def _start(self) -> None:
+    def _start(self, typed: Sequence[Address]) -> None:
         if self._closed:
             return
         sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_INTERVAL_S))
-        self.reach(self._typed)
+        self.reach(typed)
         self._restart_mdns()
         self._thread.start()
 
     def reach(self, addresses: Sequence[Address]) -> None:
-        self._typed = list(dict.fromkeys([*self._typed, *addresses]))
-        names = []
-        for host, port in addresses:
-            if ip := parse_ip(host):
-                self._give_typed((str(ip), port))
-            elif host == "localhost":
-                self._give_typed(("127.0.0.1", port))
-            elif self._names is None:
-                names.append((host, port))
-            else:  # the system's resolver cannot be confined
+        for address in addresses:
+            # The system's resolver cannot be confined.
+            if not self._typed.add(address, may_look_up=self._names is None):
                 self._core.station.refused["host name, while interfaces are confined"] += 1
-        if names:
-            arguments = (names, self._stop, self._give_typed)
-            threading.Thread(target=look_up, args=arguments, name="muster-dns", daemon=True).start()
+
+    def forget(self, address: Address) -> None:
+        self._typed.forget(address)
 
     def _is_local(self, host: str) -> bool:
         ip = parse_ip(host)
@@ -118,11 +113,14 @@ class SocketNetwork(Endpoint):
     def _give_typed(self, address: Address) -> None:
         self._call(self._core.candidates.give, address, True)
 
+    def _withdraw(self, address: Address) -> None:
+        self._call(self._core.candidates.withdraw, address)
+
     def _on_mdns(self, address: Address, present: bool) -> None:
         if present:
             self._call(self._core.candidates.give, address, False)
         elif address not in self._typed:
-            self._call(self._core.candidates.withdraw, address)
+            self._withdraw(address)
 
     def _restart_mdns(self) -> None:
         if self._mdns:
@@ -133,47 +131,67 @@ class SocketNetwork(Endpoint):
     def _wake(self, urgent: bool = False) -> None:
         now = _now()
         if urgent and now - self._stepped_at > _LONE_GAP_S and self._lock.acquire(blocking=False):
-            self._step_on_loop(now, ())
+            try:
+                soon = self._step_on_loop(now, ())
+            finally:
+                self._lock.release()
             self._stepped_at = _now()
+            if soon:
+                self._ring()
         else:
             self._woken = True
             self._ring()
 
-    def _step_on_loop(self, now: float, arrivals: Sequence[Arrival]) -> None:
-        """Releases the lock."""
+    def _step_on_loop(self, now: float, arrivals: Sequence[Arrival]) -> bool:
+        """Returns whether the thread has to wake sooner than it meant to."""
         try:
             self._step(now, arrivals)
-            soon = self._core.deadline() < self._asleep_until or bool(self._commands)
         except Exception:
             self._note_error()
-            soon = True
-        finally:
-            self._reading_on_loop = False
-            self._lock.release()
-        if soon:
-            self._ring()
+            return True
+        return self._core.deadline() < self._asleep_until or bool(self._commands)
 
     def _on_readable(self) -> None:
         if _now() > self._shortcut.open_until:
             self._shortcut.withdraw()
             self._ring()
             return
-        self._lock.acquire()
-        self._reading_on_loop = True
-        arrivals = self._read(self._shortcut.ready())
-        self._step_on_loop(_now(), arrivals)
-        self._deliver_all()
+        with self._lock:
+            self._reading_on_loop = True
+            try:
+                arrivals = self._read(self._shortcut.ready())
+                soon = self._step_on_loop(_now(), arrivals)
+            finally:
+                self._reading_on_loop = False
+        if soon:
+            self._ring()
+        self._deliver_some()
 
     def _hand_over(self, events: Sequence[Event], read_bytes: int) -> None:
         self._undelivered.append((events, read_bytes))
         if not self._reading_on_loop:
-            self._post(self._deliver_all)
+            self._post_delivery()
 
-    def _deliver_all(self) -> None:
+    def _post_delivery(self) -> None:
+        if not self._posted:
+            self._posted = True
+            self._post(self._on_posted)
+
+    def _on_posted(self) -> None:
+        self._posted = False
+        self._deliver_some()
+
+    def _deliver_some(self) -> None:
+        """For a limited time, so that an application that cannot keep up still runs its timers."""
+        began = _now()
         if self._undelivered and not self._closed:
-            self._shortcut.offer(_now())
-        while self._undelivered:
-            self._deliver(*self._undelivered.popleft())
+            self._shortcut.offer(began)
+        try:
+            while self._undelivered and _now() - began < _DELIVERY_S:
+                self._deliver(*self._undelivered.popleft())
+        finally:
+            if self._undelivered:
+                self._post_delivery()
 
     def _ring(self) -> None:
         with contextlib.suppress(OSError):
@@ -222,6 +240,7 @@ class SocketNetwork(Endpoint):
             self._thread.join()
 
     def _release(self) -> None:
+        self._typed.close()
         with self._lock:
             if self._mdns:
                 self._mdns.stop()

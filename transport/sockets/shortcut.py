@@ -17,7 +17,9 @@ from transport.endpoint import Arrival
 from transport.sockets.udp import UdpSocket
 
 LOOK_IN_S = 0.02
-_LEASE_S = 1.0
+_LEASE_S = 0.25
+_STREAK = 16
+"""Deliveries in a row, each soon after the last. An idle team never has so many."""
 _LATE_S = 0.004
 _BARRED_S = 1.0
 
@@ -25,12 +27,13 @@ _BARRED_S = 1.0
 class Shortcut:
     def __init__(self, loop: asyncio.AbstractEventLoop, on_readable: Callable[[], None]) -> None:
         self._loop, self._on_readable = loop, on_readable
-        self.open_until = self._barred_until = -inf
+        self.open_until = self._barred_until = self._offered_at = -inf
+        self._streak = 0
         self._reading = False
         self._sockets: dict[int, UdpSocket] = {}
         self._epoll = None
         # The window's loop has painting to do. Only Linux tells how long a datagram waited.
-        if sys.platform == "linux" and isinstance(loop, asyncio.SelectorEventLoop):
+        if sys.platform == "linux" and type(loop) is asyncio.SelectorEventLoop:
             self._epoll = select.epoll()
 
     def watch(self, sockets: Sequence[UdpSocket]) -> None:
@@ -46,7 +49,9 @@ class Shortcut:
 
     def offer(self, now: float) -> None:
         """Called on the loop, when it has been handed messages."""
-        if self._epoll and now > self._barred_until:
+        self._streak = self._streak + 1 if now - self._offered_at < _LEASE_S / 4 else 0
+        self._offered_at = now
+        if self._epoll and self._streak >= _STREAK and now > self._barred_until:
             self.open_until = now + _LEASE_S
             if not self._reading:
                 self._reading = True
