@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.transport.feed_to_cat import run_feed_to_cat
+from benchmarks.transport.idle import idle_serve_share
 from benchmarks.transport.plot import plot_tails
 from benchmarks.transport.trial import ROOT, Workload, run_trial
 from tests.support.lan import can_make_namespaces
@@ -72,6 +73,10 @@ class Bench:
             else:
                 results = {name: self.trial(name, work) for name in names}
             self.panels[label.capitalize()] = results
+            if label == "steady":
+                ours, tuned = (results[name].wire_ratio for name in ("Muster", TUNED))
+                measure = "Sender bytes per payload byte at 5% loss, steady"
+                self.rows.append([measure, f"{ours:.2f}", f"Tuned Cyclone: {tuned:.2f}", ""])
             p99 = {name: result.percentile(0.99) for name, result in results.items()}
             ours, best = p99["Muster"], min(p99[name] for name in DEFAULTS)
             measure, figure = f"p99 at 5% loss, {label}", f"{ours:.2f} ms"
@@ -80,6 +85,15 @@ class Bench:
             half, near = p99[TUNED] / 2, p99[BARE] + 1
             target = f"Half of tuned Cyclone, {half:.2f} ms, or the bare loop + 1, {near:.2f} ms"
             self.row(measure, results["Muster"], figure, target, ours <= max(half, near))
+
+    def bursts(self):
+        names, work = ["Muster", "Muster, no lateral repair", TUNED], replace(STEADY, burst=5)
+        results = self.panels["Bursts of 5"] = {name: self.trial(name, work) for name in names}
+        ours, alone, tuned = (results[name].percentile(0.99) for name in names)
+        figure = f"{ours:.2f} ms ({alone:.2f} with lateral repair off)"
+        self.rows.append(
+            ["p99, steady, in bursts of 5", figure, f"Tuned Cyclone: {tuned:.2f} ms", ""]
+        )
 
     def far(self):
         names = ["Muster", "Muster, no lateral repair", TUNED]
@@ -125,6 +139,9 @@ class Bench:
         self.row(
             "An idle peer in a team of 8", result, f"{share:.2%} of a core", "1%", share < 0.01
         )
+        share = idle_serve_share(8, 2 if self.quick else 15)
+        measure, figure = "The same as a whole `muster serve`", f"{share:.2%} of a core"
+        self.row(measure, result, figure, "1%", share < 0.01)
 
     def feed(self):
         work = self.shorten(Workload(rate=100, seconds=15, size=100, loss=0.05))
@@ -161,7 +178,7 @@ def print_table(rows):
 
 
 def main():
-    parts = ["loss", "far", "median", "throughput", "cost", "feed"]
+    parts = ["loss", "bursts", "far", "median", "throughput", "cost", "feed"]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--quick", action="store_true", help="a smoke run; its figures mean little")

@@ -15,10 +15,13 @@ STYLES = {
 
 
 def plot_tails(panels, path):
-    figure = Figure(figsize=(3.3 * len(panels), 3.9), layout="constrained")
-    axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    rows = -(-len(panels) // 3)
+    figure = Figure(figsize=(11, 0.7 + 3.2 * rows), layout="constrained")
+    axes = figure.subplots(rows, 3, sharey=True, squeeze=False).ravel()
+    for unused in axes[len(panels) :]:
+        unused.remove()
     legend = {}
-    for panel, (title, results) in zip(axes, panels.items(), strict=True):
+    for panel, (title, results) in zip(axes, panels.items(), strict=False):
         for name, result in results.items():
             count = len(result.delays_ms)
             later = [100 * (count - index) / count for index in range(count)]
@@ -31,7 +34,8 @@ def plot_tails(panels, path):
         for axis in (panel.xaxis, panel.yaxis):
             axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
             axis.set_minor_formatter(NullFormatter())
-    axes[0].set_ylabel("Messages later than this (%)")
+    for first in axes[::3]:
+        first.set_ylabel("Messages later than this (%)")
     figure.suptitle("Delivery at 5% packet loss. The grey line crosses each curve at its p99.")
-    figure.legend(legend.values(), legend, loc="outside lower center", ncols=7, frameon=False)
+    figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False)
     figure.savefig(path, dpi=110)

@@ -23,6 +23,7 @@ class Workload:
     channels: int = 1
     size: int = 1000
     loss: float = 0.0
+    burst: int = 1
     senders: int = 1
     receivers: int = 4
     followers: int | None = None
@@ -103,7 +104,7 @@ def run_trial(contender, work, start_together=None):
         if start_together:
             start_together.wait(120)
         time.sleep(3 if work.rate is None else 1.2)  # until start-up traffic has ended
-        lan.set_loss(work.loss, lan.hosts if work.far_s else receiving)
+        lan.set_loss(work.loss, lan.hosts if work.far_s else receiving, work.burst)
         wire_before = lan.sent(0)[0]
         for process in receivers + senders:
             _cue(process)

@@ -101,10 +101,13 @@ class Lan:
         """Drop what matches on the switch, whose port to host 2 is "p2". `heal` ends it."""
         self._filter(self.switch, "bridge", "forward", [f"{match} drop" for match in matches])
 
-    def set_loss(self, rate, hosts=None):
-        """Drop a share of what each host receives, independently."""
-        rule = f'iifname "eth0" numgen random mod 1000 <= {round(rate * 1000) - 1} counter drop'
+    def set_loss(self, rate, hosts=None, burst=1):
+        """Drop a share of what each host receives: independently, or in regular bursts."""
         for host in self.hosts if hosts is None else hosts:
+            draw = f"random mod 1000 <= {round(rate * 1000) - 1}"
+            if burst > 1 and rate:
+                draw = f"inc mod {round(burst / rate) + host} < {burst}"
+            rule = f'iifname "eth0" numgen {draw} counter drop'
             self._filter(self.namespace(host), "inet", "input", [rule] if rate else [])
 
     def dropped(self, host):
