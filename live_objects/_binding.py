@@ -13,7 +13,7 @@ from loro import LoroDoc
 from . import _checkpoints
 from . import _limits as limits
 from ._callbacks import Subscribers
-from ._entries import LOG, OPEN, Action, Entry, flags_of, lane_id
+from ._entries import BULKY, LOG, OPEN, Action, Entry, flags_of, lane_id
 from ._errors import LimitExceeded, NotAllowed
 from ._membership import Member
 from ._merged import Merged
@@ -73,7 +73,7 @@ class Binding:
 
     def draft_log(self, lane: bytes, take: Callable[[], list[bytes]]) -> None:
         self._logs[lane] = take
-        self.replica.draft(self._write)
+        self.replica.draft(self._write, edit=not flags_of(lane) & BULKY)
 
     def record(self, name: str, amount: float, details: dict[str, Any]) -> None:
         text = json.dumps(details, ensure_ascii=False, default=str) if details else ""

@@ -37,7 +37,7 @@ class BlobLedger:
         said = self._claims.get(ref, {}).get(self._replica.membership.me.id, (0, False))[1]
         if self._drafts.get(ref, said) != holds:
             self._drafts[ref] = holds
-            self._replica.draft(self._write)
+            self._replica.draft(self._write, edit=False)
 
     def _write(self) -> None:
         drafts, self._drafts = list(self._drafts.items()), {}

@@ -153,7 +153,7 @@ class Catalog:
         return self._replica.host.random_bytes(8), list(register.standing if register else ())
 
     def submit(self, operation: Operation) -> None:
-        """Takes effect here at once, and shares an entry with the rest of this turn's."""
+        """Takes effect here at once, and shares an entry with those that follow closely."""
         self._replica.check_room()
         self._drafts.append(operation)
         self._replica.clock += 1

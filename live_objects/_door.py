@@ -167,13 +167,15 @@ class Doorkeeper:
         return True
 
     def _make_room(self) -> bool:
-        """The removed can still hail, so a place is safe only once a member has answered."""
+        """The removed can still hail, so a member has one safe place, once it has answered."""
         if len(self._readings) < limits.REQUESTS_PER_PEER:
             return True
+        placed = set()
         for address, reading in self._readings.items():
-            if not self._membership.role(reading.source):
+            if reading.source in placed or not self._membership.role(reading.source):
                 self._readings.pop(address).abandoned = True
                 return True
+            placed.add(reading.source)
         return False
 
     async def _read_roster(self, address: Address, reading: _Reading) -> None:

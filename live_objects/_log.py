@@ -91,7 +91,7 @@ class Log(Part, Generic[T]):
         return self._binding.replica.host.wall_s()
 
     def commit(self) -> None:
-        """Write now, and not as this turn of the loop ends. Subscribers have then been told."""
+        """Write now, not with the changes that follow. Subscribers have then been told."""
         self._binding.replica.flush()
 
     async def drain(self) -> None:

@@ -48,8 +48,8 @@ class Receipts:
     @property
     def saved(self) -> bool:
         """Whether this peer's edits are on its disk. Live sensor data is never quite finished."""
-        disk = self._replica.disk
-        return disk.committed >= self._queued_at_edit and not disk.problem
+        disk, editing = self._replica.disk, self._replica.editing
+        return disk.committed >= self._queued_at_edit and not (editing or disk.problem)
 
     @property
     def copies(self) -> int:
@@ -60,7 +60,7 @@ class Receipts:
             and bool(membership.role(member))
             for member, confirmed in self._confirmed.items()
         )
-        return others + (self._replica.disk.problem is None)
+        return others * (not self._replica.editing) + (self._replica.disk.problem is None)
 
     async def hand_over(self, peer: PeerId) -> None:
         """Return once the peer has saved all that we hold now."""

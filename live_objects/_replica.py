@@ -47,7 +47,7 @@ class Replica:
         for clock in sorted(holdings.clocks.values()):
             self.witness(clock)
         self._lanes: dict[bytes, Subscribers[[Sequence[Entry], bool]]] = {}
-        self._drafts: dict[Callable[[], None], None] = {}
+        self._drafts: dict[Callable[[], None], bool] = {}
         self._loop = asyncio.get_running_loop()
         self._write_at = -inf
         self._closed = False
@@ -62,7 +62,12 @@ class Replica:
         if self.disk.unsaved_bytes > limits.UNSAVED_BYTES:
             raise LimitExceeded(self.disk.problem or "Too much is waiting to be saved.")
 
-    def draft(self, write: Callable[[], None]) -> None:
+    @property
+    def editing(self) -> bool:
+        """Whether somebody's edit has yet to become an entry."""
+        return any(self._drafts.values())
+
+    def draft(self, write: Callable[[], None], *, edit: bool = True) -> None:
         """Call `write` once this turn of the loop ends, so that its changes share an entry.
 
         After a run of changes quicker than any person's, turns share entries too.
@@ -75,13 +80,17 @@ class Replica:
                 self._loop.call_soon(self.flush)
             else:
                 self._loop.call_at(self._write_at, self.flush)
-        self._drafts[write] = None
+        self._drafts[write] = edit or self._drafts.get(write, False)
 
     def flush(self) -> None:
-        while self._drafts:
-            write = next(iter(self._drafts))
-            del self._drafts[write]
-            write()
+        try:
+            while self._drafts:
+                write = next(iter(self._drafts))
+                del self._drafts[write]
+                write()
+        finally:
+            if self._drafts:
+                self._loop.call_soon(self.flush)
 
     def close(self) -> None:
         self.flush()

@@ -111,7 +111,7 @@ class SessionLog:
                     first = rows.pop().first
             rows.append(Delivery(entry.lane, entry.writer, first, entry.seq, now, route))
         if len(rows) >= _ROWS_PER_PAGE:
-            self._replica.draft(self.write)
+            self._replica.draft(self.write, edit=False)
 
     def _arrived(self, peer: PeerId) -> None:
         self._next_reading[peer] = 0.0

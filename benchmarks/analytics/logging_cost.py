@@ -41,6 +41,7 @@ async def _type(edits, logged):
             start = time.process_time()
             for position in range(edits):
                 document.insert(position, "x")
+                crew[0]._peer.replica.flush()  # or keys this quick would share entries
                 await asyncio.sleep(0)
             for team in crew:
                 await team.synced()

@@ -9,7 +9,7 @@ from loro import ExportMode, VersionVector
 from live_objects import MusterError, NotAllowed, _catalog, _receipts
 from live_objects import _limits as limits
 from live_objects._crdt import loro_peer, new_document
-from live_objects._door import Hail
+from live_objects._door import PAGE_BYTES, Hail, Page, _Contents
 from live_objects._encoding import encode
 from live_objects._entries import Entry, lane_id, sign_entry
 from live_objects._multicast import EDITS, PRESENCE
@@ -163,26 +163,32 @@ async def test_a_peer_that_is_working_for_ever_is_given_up():
         await crew.stop(1)
 
 
+@pytest.mark.parametrize("answering", [False, True])
 @on_virtual_time
-async def test_hails_from_many_addresses_keep_no_member_from_the_door():
+async def test_a_removed_member_cannot_crowd_the_news_out_of_the_door(answering):
     async with crew_of(3) as crew:
+        removed = crew[2]._membership.me
         await crew.stop(1)
         crew[0].remove("member 2")
         await crew.stop(2)
         await crew.stop(0)
         sleeper = await crew.start(1)
-        door, roster = sleeper._peer.door, sleeper._membership.roster
+        door, membership = sleeper._peer.door, sleeper._membership
 
-        def hail(port):
-            door.on_event(Knock(roster.door, ("10.9.9.9", port), encode(Hail(bytes(32), b"old"))))
+        def call_from(address):
+            key = membership.roster.door
+            door.on_event(Knock(key, address, encode(Hail(removed.key, b"old"))))
+            if answering and (reading := door._readings.get(address)):
+                page = encode(_Contents(bytes(16), 1 << 20, len(reading._data), bytes(PAGE_BYTES)))
+                reading.take(Page(removed.key, removed.seal(membership.me.key, page, bytes(24))))
 
-        async def keep_hailing():
+        async def keep_calling():
             while True:
                 for port in range(1, limits.REQUESTS_PER_PEER + 1):
-                    hail(port)
-                await asyncio.sleep(0.01)
+                    call_from(("10.9.9.9", port))
+                await asyncio.sleep(0.05)
 
-        hailing = asyncio.create_task(keep_hailing())
+        calling = asyncio.create_task(keep_calling())
         await crew.start(0)
         await until(lambda: len(sleeper.members) == 2, timeout=1.5)
-        hailing.cancel()
+        calling.cancel()

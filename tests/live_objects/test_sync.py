@@ -31,7 +31,7 @@ def test_runs_behave_as_sets(one, other):
 async def type_out(obj, text):
     for letter in text:
         obj.text.insert(len(obj.text), letter)
-        await asyncio.sleep(0)
+        await asyncio.sleep(0.01)
 
 
 @on_virtual_time
@@ -119,7 +119,7 @@ async def test_a_latecomer_gets_the_newest_readings_first():
         await crew.stop(1)
         for number in range(200):
             ours.readings.append(bytes([number]))
-            await asyncio.sleep(0)
+            await asyncio.sleep(0.01)
         theirs, got = await (await crew.start(1)).get(ours.id), []
         theirs.readings.subscribe(lambda records: got.append(values(records)))
         await crew.settle()
@@ -154,3 +154,19 @@ async def test_a_peer_without_the_plugin_stores_and_relays():
         back = await crew.start(1)
         await back.synced()
         assert values((await back.get("Sample")).lines) == ["carried"]
+
+
+@on_virtual_time
+async def test_quick_edits_share_entries_and_none_counts_as_saved_before_it_is():
+    async with crew_of(2) as crew:
+        ours, theirs = await shared(crew)
+        await crew[0].synced()
+        disk = crew[0]._peer.disk
+        before = disk.queued
+        for number in range(1000):
+            ours.lines.append(str(number))
+            assert (crew[0].status().saved, crew[0].status().copies) == (False, 1)
+            await asyncio.sleep(0)
+        await until(lambda: crew[0].status().saved and crew[0].status().copies == 2)
+        assert 50 < disk.queued - before < 150
+        assert values(theirs.lines) == list(map(str, range(1000)))
