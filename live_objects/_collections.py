@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import operator
 from collections.abc import Callable, Iterator, MutableMapping, MutableSequence
 from typing import Any, cast
 
@@ -9,7 +11,11 @@ from loro import LoroMap
 
 from ._callbacks import Subscribers, Unsubscribe
 from ._crdt import plain
+from ._errors import LimitExceeded
 from ._part import MergedPart, SignallingPart, words_in
+
+_MILLION = 10**6
+_MAX_COUNT = 10**15  # a float holds every whole number up to nine times this
 
 
 def _value(held: object) -> Any:
@@ -157,7 +163,7 @@ class List(SignallingPart, MutableSequence[Any]):
         self._edit(self._list.mov, self._place(source), self._place(target))
 
     def _place(self, index: int) -> int:
-        return range(len(self))[index.__index__()]
+        return range(len(self))[operator.index(index)]
 
     def _edit(self, operation: Callable[..., object], *args: object) -> None:
         self._merged.begin_edit()
@@ -172,20 +178,37 @@ class List(SignallingPart, MutableSequence[Any]):
 
 
 class Counter(SignallingPart):
-    """A number to which everybody adds."""
+    """A number to which everybody adds, exact to six decimal places.
+
+    loro adds floats in the order in which they arrive, so peers would round differently. Units and
+    millionths are therefore counted apart, both in whole numbers.
+    """
 
     @property
     def value(self) -> float:
-        total = self._counter.value
-        return int(total) if total.is_integer() else total
+        units, millionths = self._units.value, self._millionths.value
+        if not math.isfinite(units + millionths):  # which `add` never causes
+            return 0
+        total = int(units) * _MILLION + int(millionths)
+        return total / _MILLION if total % _MILLION else total // _MILLION
 
     def __repr__(self) -> str:
         return f"Counter({self.value})" if hasattr(self, "_merged") else super().__repr__()
 
     def add(self, amount: float = 1) -> None:
+        if not (abs(amount) <= _MAX_COUNT and abs(self.value + amount) <= _MAX_COUNT):
+            raise LimitExceeded(f"A counter stays within ±{_MAX_COUNT:,}. It cannot add {amount}.")
+        fraction, units = math.modf(amount)
         self._merged.begin_edit()
-        self._counter.increment(float(amount))
+        if units:
+            self._units.increment(units)
+        if millionths := round(fraction * _MILLION):
+            self._millionths.increment(millionths)
         self._merged.end_edit()
 
     def _attach(self) -> None:
-        self._counter = self._merged.document.get_counter(self._name)
+        self._units = self._merged.document.get_counter(self._name)
+        self._millionths = self._merged.document.get_counter(f"{self._name}#millionths")
+
+    def _route(self, name: str, diff: Any, own: bool) -> None:
+        super()._route(name.removesuffix("#millionths"), diff, own)

@@ -15,10 +15,15 @@ from typing import Any, Literal, NamedTuple
 from transport.simulator import VirtualLoop
 
 from ._callbacks import log
+from ._collections import Counter, List, Map
 from ._errors import MusterError
+from ._items import Items
+from ._log import Log
+from ._object import LiveObject
 from ._plugin import Plugin
 from ._simulated_team import SimulatedTeam
 from ._team import Kind
+from ._text import Text
 
 MEMBERS = 3
 LOSS = 0.05
@@ -119,7 +124,7 @@ async def _play(
     async def reading(member: int) -> object:
         obj = await crew[member].get(first.id)
         await asyncio.sleep(0.1)  # for the type's `run` to take in what there is
-        return copy.deepcopy(await _awaited(read(obj)))
+        return _frozen(await _awaited(read(obj)), obj)
 
     async def expect(member: int, who: str) -> None:
         if (found := await reading(member)) != agreed:
@@ -163,6 +168,26 @@ async def _take(step: _Step, crew: SimulatedTeam, object_id: str) -> None:
             return
         if step.seed % 2:  # otherwise the next edit is made before this one can have arrived
             await asyncio.sleep(0.02)
+
+
+def _frozen(reading: object, obj: LiveObject) -> object:
+    """A copy that later edits leave alone, with the contents of any part in place of the part."""
+    contents: dict[int, object] = {}
+    for part in (getattr(obj, name) for name in obj._parts):
+        match part:
+            case Items():
+                contents[id(part)] = list(part.items())
+            case Map():
+                contents[id(part)] = dict(part)
+            case List():
+                contents[id(part)] = list(part)
+            case Text():
+                contents[id(part)] = str(part)
+            case Counter():
+                contents[id(part)] = part.value
+            case Log():
+                contents[id(part)] = [record.value for record in part]
+    return copy.deepcopy(reading, contents)
 
 
 async def _awaited(result: object) -> object:

@@ -37,5 +37,5 @@ def _decoder(shape: Any) -> msgspec.msgpack.Decoder[Any]:
 def decode(data: bytes | memoryview | msgspec.Raw, shape: type[T]) -> T:
     try:
         return cast(T, _decoder(cast(Any, shape)).decode(data))
-    except (msgspec.DecodeError, RecursionError, OverflowError, TypeError, ValueError) as error:
+    except Exception as error:  # a plugin's `__post_init__` may raise anything
         raise Malformed(str(error)) from None

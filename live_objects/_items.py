@@ -23,8 +23,10 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
 
     One member's change to a field survives another's change to a different field, or a move. What
     is read has the declared types, whatever a teammate wrote: a field that is missing or does not
-    fit has its default, and without a default its item is left out.
+    fit has its default. Without a default, or if `__post_init__` objects, its item is left out.
     """
+
+    _listed: dict[str, None] | None
 
     def __init__(self, of: type[T]) -> None:
         if not (dataclasses.is_dataclass(of) and vars(of)["__dataclass_params__"].frozen):
@@ -41,11 +43,16 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
     def edit(self, id: str, /, **fields: Any) -> None:
         """Change some fields of an item."""
         self._require(id)
-        self._write(id, self._stored(fields))
+        stored = self._stored(fields)
+        typed = {name: _typed(value, self._types[name]) for name, value in stored.items()}
+        self._of(**self._fields_of(self[id]) | typed)  # for `__post_init__` to object, if it will
+        self._write(id, stored)
 
     def move(self, id: str, index: int) -> None:
         """Move an item so that it ends at `index`, or at the end if that is beyond it."""
         self._require(id)
+        if index < 0:
+            index = max(0, index + len(self))
         self._merged.begin_edit()
         self._unlist(id, keep=1)
         source, target = self._ids().index(id), self._slot(index, without=id)
@@ -99,7 +106,7 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         self._order = self._merged.document.get_movable_list(f"{self._name}#order")
         self._fields = self._merged.document.get_map(f"{self._name}#fields")
         self._decoded: dict[str, T | None] = {}
-        self._listed: dict[str, None] | None = None
+        self._listed = None
 
     def _route(self, name: str, diff: Any, own: bool) -> None:
         if name == f"{self._name}#order":
@@ -133,9 +140,9 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         fields = {}
         for name, kind in self._types.items():
             if (held := self._fields.get(f"{id}/{name}")) is not None:
-                with suppress(msgspec.ValidationError, RecursionError):
+                with suppress(Exception):  # an author's `__post_init__` may raise anything
                     fields[name] = _typed(getattr(held, "value", None), kind)
-        with suppress(TypeError, ValueError):
+        with suppress(Exception):
             return self._of(**fields)
         return None
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import Callable, Coroutine
+from collections import UserDict
+from collections.abc import Callable, Coroutine, MutableMapping
 from typing import Any, Self, TypeVar
 
 from ._callbacks import Subscribers, Unsubscribe
@@ -36,7 +37,7 @@ class LoneTile(Tile):
         self.close()
 
     @property
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> MutableMapping[str, Any]:
         return self._settings
 
     @property
@@ -82,8 +83,9 @@ class LoneTile(Tile):
         return None
 
 
-class _WatchedDict(dict[str, Any]):
+class _WatchedDict(UserDict[str, Any]):
     def __init__(self, changed: Callable[[], None]) -> None:
+        super().__init__()
         self._changed = changed
 
     def __setitem__(self, key: str, value: Any) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, MutableMapping, Sequ
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ._board import Board
 from ._callbacks import log
@@ -193,6 +193,13 @@ def _check(plugin: object) -> Plugin:
     for each in plugin.types:
         if not (isinstance(each, type) and issubclass(each, LiveObject) and each.type):
             raise TypeError(f"{each!r} is not a LiveObject declared with type=...")
+        if not isinstance(each.version, int) or each.version < 1:
+            raise TypeError(f"{each.__name__} has version={each.version!r}: count from 1")
+        match cast(object, each.size):
+            case [int() | float() as width, int() | float() as height] if width > 0 < height:
+                pass
+            case _:
+                raise TypeError(f"{each.__name__} has size={each.size!r}: give (width, height)")
     for field, kind in _HOLDS.items():
         if strays := [each for each in getattr(plugin, field) if not isinstance(each, kind)]:
             raise TypeError(f"{strays[0]!r} in {field} is not a live_objects.{kind.__name__}")

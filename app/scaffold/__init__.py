@@ -1,8 +1,9 @@
 """Writing a new plugin project from the files in `template`."""
 
-import keyword
+import os
 import re
 from collections.abc import Collection
+from keyword import iskeyword
 from pathlib import Path
 from string import Template
 
@@ -20,16 +21,16 @@ _FILES = {
     "test.py.in": "tests/test_$type.py",
 }
 # What the template's files import or define, and so cannot be the name of its class.
-_IN_USE = {"Items", "LiveObject", "Plugin", "Task", "Tile", "View", "Writer", "Qt"}
+_IN_USE = re.compile(r"Items|LiveObject|Plugin|Task|Tile|View|Writer|KEY|Qt|Q[A-Z]\w+")
 
 
 def write_project(folder: Path, taken_types: Collection[str]) -> list[Path]:
     """Name the plugin after its folder, and return the files written."""
-    names = _names(folder.resolve().name, taken_types)
+    names = _names(os.path.basename(os.path.abspath(folder)), taken_types)
     written = []
     try:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise MusterError(f"{folder} already exists. Choose another name.")
+        if folder.exists() and not _is_vacant(folder):
+            raise MusterError(f"{folder} already exists, and is not empty. Choose another name.")
         for source, target in _FILES.items():
             written.append(path := folder / Template(target).substitute(names))
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -38,6 +39,13 @@ def write_project(folder: Path, taken_types: Collection[str]) -> list[Path]:
     except OSError as error:
         raise MusterError(f"{folder} cannot be written: {error.strerror}.") from error
     return written
+
+
+def _is_vacant(folder: Path) -> bool:
+    """Hidden things such as .git and .venv may be there, unless they would be replaced."""
+    return folder.is_dir() and all(
+        each.name.startswith(".") and each.name not in _FILES.values() for each in folder.iterdir()
+    )
 
 
 def _names(name: str, taken_types: Collection[str]) -> dict[str, str]:
@@ -58,6 +66,6 @@ def _names(name: str, taken_types: Collection[str]) -> dict[str, str]:
         "type": kind,
         "package": f"muster_{kind}",
         "distribution": "-".join(["muster", *words]),
-        "Class": f"{title}Object" if title in _IN_USE or keyword.iskeyword(title) else title,
+        "Class": f"{title}Object" if _IN_USE.fullmatch(title) or iskeyword(title) else title,
         "label": " ".join(words).capitalize(),
     }

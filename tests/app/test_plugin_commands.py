@@ -26,6 +26,8 @@ SOURCES = {
     "typo": "def (",
     "quits": "raise SystemExit(3)",
     "stray": "from live_objects import *\nplugin = Plugin(views=['a view'])",
+    "square": TWIN.replace("'note'", "'square', size=300") + "plugin = Plugin(types=[Twin])",
+    "dotted": TWIN.replace("'note'", "'dotted', version='1.0'") + "plugin = Plugin(types=[Twin])",
     "aaa": TWIN + "plugin = Plugin(types=[Twin])",
     "note": TWIN + "plugin = Plugin(types=[Twin])",
 }
@@ -74,6 +76,8 @@ def test_each_failure_is_named_and_harms_no_other_plugin(installed, muster):
         "typo": "SyntaxError: invalid syntax (extra_typo.py, line 1)",
         "quits": "SystemExit: 3 (extra_quits.py, line 1)",
         "stray": "TypeError: 'a view' in views is not a live_objects.View",
+        "square": "TypeError: Twin has size=300: give (width, height)",
+        "dotted": "TypeError: Twin has version='1.0': count from 1",
         "aaa": taken,
         "note@extras": taken,
     }
@@ -109,6 +113,7 @@ def test_a_handler_that_throws_is_named(installed, muster, tmp_path, caplog):
         ("deep/muster-task", "task", "TaskObject"),
         ("None", "none", "NoneObject"),
         ("class 2", "class_2", "Class2"),
+        ("q-widget", "q_widget", "QWidgetObject"),
     ],
 )
 def test_any_sensible_name_makes_a_project_that_loads(muster, tmp_path, name, type, title):
@@ -130,3 +135,15 @@ def test_a_bad_name_or_a_folder_in_use_is_refused(muster, tmp_path):
     }.items():
         assert why in muster("plugin", "new", name, status=1)
     assert [path.name for path in tmp_path.rglob("*")] == ["mine", "README.md"]
+
+
+def test_a_fresh_repository_is_filled_but_nothing_is_replaced(muster, tmp_path, monkeypatch):
+    for name in ("kit/.git", "kit/.venv", "mine"):
+        (tmp_path / name).mkdir(parents=True)
+    (tmp_path / "mine/.gitignore").write_text("mine")
+    assert "already exists" in muster("plugin", "new", "mine", status=1)
+    (tmp_path / "loop").symlink_to("loop")
+    assert "cannot be written" in muster("plugin", "new", "loop", status=1)
+    monkeypatch.chdir(tmp_path / "kit")
+    muster("plugin", "new", ".")
+    assert (tmp_path / "kit/muster_kit/model.py").exists()

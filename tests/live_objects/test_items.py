@@ -3,7 +3,8 @@ from typing import Literal
 
 import pytest
 
-from live_objects import Items, LiveObject, NotFound, Plugin, _merged
+from live_objects import Items, LiveObject, Log, MusterError, NotFound, Plugin, _merged
+from live_objects._encoding import encode
 from live_objects._errors import Malformed
 from live_objects.testing import SimulatedTeam, check_convergence
 from tests.support.sampler import crew_of, shared
@@ -49,6 +50,8 @@ async def test_fields_moves_and_chosen_ids_merge():
         theirs.cards.move("same", 0)
         theirs.cards.move("same", 1)
         assert theirs.titles() == "csA"
+        theirs.cards.move(c, -1)
+        assert theirs.titles() == "sAc"
         del ours.cards["same"]
         assert ours.titles() == "cA"
 
@@ -98,6 +101,38 @@ async def test_what_does_not_fit_is_refused_here_and_passed_over_from_a_teammate
         ours.cards._order.insert(0, {"not": "an id"})
         await crew.settle()
         assert dict(theirs.cards) == {a: Card("a", "open")}
+
+
+@dataclass(frozen=True)
+class Shift:
+    start: int
+    end: int
+
+    def __post_init__(self):
+        if self.end < self.start:
+            raise MusterError("It ends before it starts.")
+
+
+class Rota(LiveObject, type="rota"):
+    shifts = Items(Shift)
+    worked = Log(Shift)
+
+
+@on_virtual_time
+async def test_a_class_that_checks_itself_refuses_our_edit_and_passes_over_a_teammates():
+    async with SimulatedTeam(plugins=[Plugin(types=[Rota])]) as crew:
+        ours, theirs = await crew.create(Rota)
+        early, late = ours.shifts.add(Shift(1, 5)), ours.shifts.add(Shift(6, 9))
+        with pytest.raises(MusterError, match="ends before"):
+            ours.shifts.edit(late, end=2)
+        await crew.settle()
+        ours.shifts.edit(early, start=4)
+        theirs.shifts.edit(early, end=2)
+        theirs.worked.append(Shift(1, 2))
+        theirs.worked._drafts.append(encode({"start": 2, "end": 1}))
+        await crew.settle()
+        assert dict(ours.shifts) == dict(theirs.shifts) == {late: Shift(6, 9)}
+        assert [record.value for record in ours.worked] == [Shift(1, 2)]
 
 
 def test_random_edits_of_items_converge():

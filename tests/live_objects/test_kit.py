@@ -99,3 +99,18 @@ async def test_a_whole_writer_follows_with_each_new_edition():
         asyncio.get_running_loop().call_later(1, obj.text.rewrite, "south ridge")
         assert await anext(editions) == b"\n\f\nsouth ridge"
         await editions.aclose()
+
+
+def test_a_reading_may_hold_the_parts_themselves():
+    check_convergence(Faulty, [call], read=lambda obj: (obj.calls, obj.cells), seeds=[0], steps=3)
+
+
+@on_virtual_time
+async def test_a_lone_tile_tells_of_every_way_to_change_its_settings():
+    async with crew_of(1) as (team,):
+        with LoneTile(team) as tile:
+            told = []
+            tile.on_settings(lambda: told.append(dict(tile.settings)))
+            tile.settings.update(zoom=2)
+            tile.settings.pop("zoom")
+            assert told == [{"zoom": 2}, {}]

@@ -259,3 +259,29 @@ async def test_a_file_reaches_a_member_who_joins_after_its_author_left():
         await crew.stop(0)
         late = await (await crew.join()).get("Sample", timeout=10)
         assert await late.file.read() == content
+
+
+@on_virtual_time
+async def test_a_counter_is_exact_whatever_the_order_of_its_additions():
+    async with crew_of(2) as crew:
+        here, there = await shared(crew)
+        told = []
+        there.total.subscribe(lambda: told.append(there.total.value))
+        crew.partition([0])
+        here.total.add(0.1)
+        for amount in (1e14, 0.2, -1e14):
+            there.total.add(amount)
+        crew.heal()
+        await crew.settle()
+        assert here.total.value == there.total.value == told[-1] == 0.3
+        with here.step():
+            here.total.add(-2.3)
+        assert repr(here.total) == "Counter(-2)"
+        here.undo()
+        for amount in (float("nan"), float("inf"), 10**400, 10**15):
+            with pytest.raises(LimitExceeded):
+                here.total.add(amount)
+        assert here.total.value == (await crew[0].duplicate(here)).total.value == 0.3
+        here.total._units.increment(float("nan"))
+        await crew.settle()
+        assert there.total.value == 0
