@@ -3,8 +3,8 @@
     python -m tests.api.surface            accepts additions, and names any break
     python -m tests.api.surface --break    accepts breaks too
 
-It covers `live_objects`, its test kit, the command line, and the built-in types with the fields of
-the values that they take and return.
+It covers `live_objects`, its test kit, the command line, and as much of the built-in types as the
+tables in docs/scripts.md promise.
 """
 
 import ast
@@ -18,15 +18,17 @@ import typer
 
 import live_objects
 from app.cli import build
-from live_objects import LiveObject, Plugins, testing
+from live_objects import Plugins, testing
 
 PINNED = Path(__file__).with_name("surface.txt")
+PAGE = Path(__file__).parents[2] / "docs/scripts.md"
 _MADE_BY_MUSTER = {"Attributes", "Blobs", "LiveObject", "Notices", "Presence", "Sharing", "Team"}
 _FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
 
 
-def current():
+def current(page=None):
     """Each public name, and what it is."""
+    rows = _table_rows(page or PAGE.read_text("utf-8"))
     found = dict(_commands(typer.main.get_command(build(["add", "preview", "feed", "stream"]))))
     for module in (live_objects, testing):
         for name in module.__all__:
@@ -34,7 +36,7 @@ def current():
     plugins = Plugins({})
     for kind in plugins.types():
         if kind.__module__.startswith("plugins."):
-            found.update(_built_in(kind, plugins))
+            found.update(_built_in(kind, plugins, rows))
     return found
 
 
@@ -70,26 +72,47 @@ def _only_grew(was, now):
     return ast.dump(old) == ast.dump(new)
 
 
-def _built_in(kind, plugins):
+def _table_rows(page):
+    """The names in each row of the tables of promised members."""
+    lines = page.partition("## What is promised")[2].splitlines()
+    return [re.findall(r"`(\w+)`", line) for line in lines if line.startswith("| `")]
+
+
+def _built_in(kind, plugins, rows):
     title, package = f"type {kind.type}", sys.modules[kind.__module__.rpartition(".")[0]]
     yield title, "a type"
     for writer in plugins.writers(kind.type):
         yield f"{title} --format {writer.format}", "a format"
+    yield from ((f"{title} offers {port}", "a port") for port in kind._offers)
+    yield from ((f"{title} accepts {port}", "a port") for port in kind.accepts)
     for name in getattr(package, "__all__", ()):
         value, exported = getattr(package, name), f"{package.__name__}.{name}"
         yield from (
             _describe(exported, value) if inspect.isfunction(value) else [(exported, "a name")]
         )
-    values = []
-    for name, text in _members(kind, "plugins."):
-        if not hasattr(LiveObject, name):
-            yield f"{title}.{name}", text
-            values += _classes_in(text, kind)
-    for cls in values:
-        for name, text in () if issubclass(cls, LiveObject) else _members(cls, "plugins."):
-            if "def (" not in text:
-                yield f"{package.__name__}: {cls.__name__}.{name}", text
-                values += [each for each in _classes_in(text, cls) if each not in values]
+    for first, *names in rows:
+        if first == kind.type:
+            yield from _promised(title, kind, names)
+        elif first[0].isupper() and names[0] == kind.type:
+            value = _class_named(first, package)
+            yield from _promised(f"{package.__name__}: {first}", value, names[1:])
+
+
+def _promised(title, cls, names):
+    members = dict(_members(cls, "plugins."))
+    for name in names:
+        assert name in members, f"docs/scripts.md promises {title}.{name}, which is not there"
+        yield from ((f"{title}.{n}", members[n]) for n in (name, f"{name}=") if n in members)
+
+
+def _class_named(name, package):
+    """As its package or model knows it, or else the module that a model's own classes come from."""
+    near = [package, *(sys.modules[kind.__module__] for kind in package.plugin.types)]
+    near += [inspect.getmodule(v) for m in near for v in vars(m).values() if inspect.isclass(v)]
+    for found in (getattr(module, name, None) for module in near):
+        if inspect.isclass(found) and found.__module__.startswith(f"{package.__name__}."):
+            return found
+    raise AssertionError(f"docs/scripts.md promises {name}, which {package.__name__} lacks")
 
 
 def _describe(title, value):
@@ -173,12 +196,6 @@ def _definition(value):
 @cache
 def _tree(path):
     return ast.parse(Path(path).read_text("utf-8"))
-
-
-def _classes_in(text, cls):
-    names = vars(sys.modules[cls.__module__])
-    values = (names.get(word) for word in re.findall(r"\b[A-Z]\w+", text))
-    return [v for v in values if inspect.isclass(v) and v.__module__.startswith("plugins.")]
 
 
 def _commands(command, title="muster"):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.api.surface import compare, current, read_pinned
+from tests.api.surface import PAGE, compare, current, read_pinned
 
 
 def test_the_public_names_and_signatures_are_as_pinned():
@@ -8,6 +8,16 @@ def test_the_public_names_and_signatures_are_as_pinned():
     assert not breaks, "These would break scripts or plugins:\n" + "\n".join(breaks)
     accept = "Accept these additions with `python -m tests.api.surface`:\n"
     assert not additions, accept + "\n".join(additions)
+
+
+def test_the_page_on_scripts_decides_what_is_pinned_of_a_built_in_type():
+    page = PAGE.read_text("utf-8")
+    found = current(page)
+    assert "type video.go_on_air" not in found
+    fewer = current(page.replace("`on_air`, `recording`", "`recording`"))
+    assert found.keys() - fewer.keys() == {"type video.on_air"}
+    with pytest.raises(AssertionError, match="not there"):
+        current(page.replace("`to_arrow`,", "`to_narrow`,"))
 
 
 @pytest.mark.parametrize(
