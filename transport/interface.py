@@ -184,6 +184,9 @@ class Network(Protocol):
     def reach(self, addresses: Sequence[Address]) -> None:
         """Try these too, as if they had been in `Settings.peers`."""
 
+    def forget(self, address: Address) -> None:
+        """Stop trying one that was given. A peer that is up stays so."""
+
     def rekey(self, key: bytes) -> None:
         """Use only this key from now on: every peer goes down, and those who hold it come up."""
 

@@ -70,6 +70,9 @@ class SimulatedNetwork(Endpoint):
     def core(self) -> Core:
         return self._core
 
+    def forget(self, address: Address) -> None:
+        self._call(self._core.candidates.withdraw, address)
+
     def arrive(self, datagram: bytes, source: Address) -> None:
         if self._waiting >= _SOCKET_DATAGRAMS:
             return
