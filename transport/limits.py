@@ -68,3 +68,5 @@ HOPS = 24
 RELAYED_PER_S = 40_000
 UPKEEP_PER_S = 5000
 """Probes, adverts and summaries taken from all neighbours together."""
+SUMMARIES_PER_S = 20
+"""Answered for one neighbour, since each answer may be the whole map."""

@@ -22,6 +22,8 @@ _CONGESTIVE_LOSS = 0.45
 _NOISE_PACKETS = 40
 _MOST_SAMPLES = 32
 _FLOOR_MEMORY_S = 30.0
+_SETTLING_S = 0.5
+"""After a change of route, until the other end and every relay have changed too."""
 
 
 class _Floor:
@@ -49,6 +51,7 @@ class Window:
         self._allowed_s = 0.004 if bulk else 0.015
         self._starting = True
         self._round_trip, self._one_way = _Floor(), _Floor()
+        self._polled_at = -inf
         self._round_end = self._known = self._missed = 0
         self._queues_s: list[float] = []
         self._noise = 0.0
@@ -63,6 +66,14 @@ class Window:
         if not 0 < self._round_trip.least < inf:
             return inf
         return self.packets / self._round_trip.least * (2 if self._starting else 1.2)
+
+    def follow_route(self, rerouted_at: float, polled_at: float) -> None:
+        """Before `on_ack`. A longer way must not pass for a queue, so its floors start afresh."""
+        moments = (rerouted_at, rerouted_at + _SETTLING_S)
+        if any(self._polled_at < moment <= polled_at for moment in moments):
+            self._round_trip, self._one_way = _Floor(), _Floor()
+            self._queues_s, self._starting = [], True
+        self._polled_at = max(self._polled_at, polled_at)
 
     def on_ack(self, now: float, rtt_s: float, ack: wire.Ack, tally: int) -> None:
         self.rtt_s += (rtt_s - self.rtt_s) / 4 if self.rtt_s else rtt_s

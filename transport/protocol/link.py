@@ -49,6 +49,7 @@ class Link:
         """While `address` is a relayed one: where it can also be reached directly, if anywhere."""
         self.far = False
         """It is at another site."""
+        self.rerouted_at = -float("inf")
 
         self.slot, self.session = slot, session
         """Its bit in our audiences, and our first lane that may include it."""

@@ -6,7 +6,7 @@ import pytest
 
 from tests.transport.crowd import acquainted, simulated, until
 from tests.transport.sites.world import Team, heard, numbers, stream, two_sites
-from transport import PeerDown
+from transport import PeerDown, Priority
 from transport.simulator import SimulatedLan
 
 
@@ -57,6 +57,25 @@ async def test_a_cut_link_is_routed_around_and_used_again_when_it_heals():
     for host in team.keys() - {"a2"}:
         assert numbers(team[host]) == list(range(200))
         assert not team[host].of(PeerDown)
+
+
+@simulated
+async def test_a_longer_route_is_not_taken_for_a_queue():
+    lan = SimulatedLan(1)
+    team = await ring(lan)
+    sender, receiver = team["a1"], team["b1"]
+
+    async def transfer_s(count):
+        count_before = len(receiver.payloads())
+        for _ in range(count):
+            sender.network.send(receiver.id, bytes(100_000), Priority.BULK)
+        return await until(lambda: len(receiver.payloads()) == count_before + count)
+
+    await transfer_s(3)
+    lan.wan("a", "b").loss = 1
+    await transfer_s(1)
+    assert sites_on_way(team, "a1", "b1") == set("abc")
+    assert await transfer_s(20) + await transfer_s(20) < 2
 
 
 @pytest.mark.parametrize("fault", [{"delay_s": 0.15}, {"loss": 0.25}])

@@ -10,8 +10,10 @@ from collections.abc import Callable
 from functools import partial
 from math import inf
 
+from transport import limits
 from transport.interface import Address
 from transport.protocol import wire
+from transport.protocol.clock import Budget
 from transport.protocol.link import Link, LossMeter
 from transport.protocol.overlay import messages
 from transport.protocol.overlay.messages import Frame
@@ -49,6 +51,7 @@ class Neighbour:
         """None until an echo has come."""
         self.heard_at = self.probed_at = self.summarised_at = self.dialled_at = -inf
         self.dial_gap_s = 0.0
+        self.summaries = Budget(station.clock, limits.SUMMARIES_PER_S, 2)
         self._asked_at = inf
         """When the oldest unanswered probe left."""
         self._least_rtt_s, self._slow_echoes = inf, 0

@@ -47,7 +47,7 @@ class Overlay:
         self._neighbours: dict[Tag, Neighbour] = {}
         self._adverts = Adverts(station)
         self.forwarding = Forwarding(station, self._adverts, self._neighbours, deliver)
-        self._steered: dict[Link, list[Tag]] = {}
+        self._steered: dict[Link, tuple[bool, list[Tag]]] = {}
         self._wanted: list[Tag] = []
         """Peers with which this one should have a direct way."""
         self._stale = False
@@ -150,7 +150,10 @@ class Overlay:
                 self._adverts.on_advert(neighbour.tag, message, self._neighbours.values())
                 self._tick.within(_SOON_S)
             case messages.Summary() if neighbour.live and self._may_keep_up():
-                self._adverts.on_summary(neighbour, message)
+                if neighbour.summaries.spend():
+                    self._adverts.on_summary(neighbour, message)
+                else:
+                    self._station.refused["too many route messages"] += 1
 
     def _may_keep_up(self) -> bool:
         allowed = self._upkeep.spend()
@@ -263,10 +266,11 @@ class Overlay:
                 link.address, link.home = neighbour.address or link.address, None
             if tag in topology.reachable:
                 link.far = topology.site_of[tag] != home
-            via = topology.via(tag)
-            if self._steered.setdefault(link, via) != via:
+            way = (link.far, topology.via(tag))
+            if self._steered.setdefault(link, way) != way:
                 # A longer way must not pass for a queue.
-                self._steered[link], link.least_transit_s = via, inf
+                self._steered[link], link.least_transit_s = way, inf
+                link.rerouted_at = self._station.clock.now
 
     def _dial(self, tag: Tag) -> None:
         """Both ends do this at once, which also opens a way through most NATs."""
