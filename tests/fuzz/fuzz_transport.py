@@ -13,16 +13,24 @@ import atheris
 with atheris.instrument_imports(include=["transport"]):
     from tests.transport.hostile import Session, state_of
     from transport.protocol import wire
+    from transport.protocol.overlay import messages
 
 INPUTS_PER_SESSION = 2000
-OUTSIDER, CONTROL, DATA = range(3)
+OUTSIDER, CONTROL, DATA, HOP = range(4)
+RARE = [
+    messages.Half(1, False, bytes(40)),
+    messages.Parity(1, 1, 2, 0, bytes(40)),
+    messages.Flood(bytes(10), bytes(40)),
+    messages.Compensation(bytes(20), bytes(40)),
+]
+"""Seeds of the kinds that a short session does not send."""
 
 
 class Target:
     def __init__(self):
         self.inputs = 0
-        self.session = Session()
-        self.untouched = Session()
+        self.session, self.bridge = Session(), Session(relaying=True)
+        self.untouched = Session(relaying=True)
         self.genuine = set(self.untouched.recording)
         self.state = state_of(self.untouched.victim)
 
@@ -30,25 +38,30 @@ class Target:
         self.inputs += 1
         if self.inputs % INPUTS_PER_SESSION == 0:
             assert state_of(self.untouched.victim) == self.state
-            self.session = Session()
-        manner, body = data[0] % 3 if data else OUTSIDER, data[1:]
+            self.session, self.bridge = Session(), Session(relaying=True)
+        manner, body = data[0] % 4 if data else OUTSIDER, data[1:]
         if manner == OUTSIDER and body not in self.genuine and body[3:4] != bytes([wire.SHRUG]):
             assert self.untouched.as_outsider(body) <= len(body)
         elif manner == CONTROL:
             self.session.as_member(body)
+        elif manner == HOP:
+            self.bridge.as_member(body, wire.HOP_TO_ALL)
         elif manner == DATA and len(body) >= 4:
             self.session.as_members_data(*body[:4], body[4:])
         if self.inputs % 10 == 0:
             self.session.run(0.002)
+            self.bridge.run(0.002)
+            self.bridge.victim.status()
 
     def write_seeds(self, folder):
-        session, seeds = self.untouched, {}
+        session = self.untouched
+        seeds = {(HOP, body[1]): body for body in map(wire.encode, RARE)}
         station = session.member.station
         for datagram in session.recording:
             seeds[OUTSIDER, datagram[3]] = datagram
-            recipient = session.victim.station.peer * (datagram[3] == wire.TO_ONE)
+            recipient = session.victim.station.peer * (datagram[3] in (wire.TO_ONE, wire.HOP))
             if body := station.sealer.open(station.key, datagram, wire.HEADER.size, recipient):
-                seeds[CONTROL, body[1]] = body
+                seeds[HOP if datagram[3] >= wire.HOP else CONTROL, body[1]] = body
             elif body := station.sealer.open(station.key, datagram, wire.DATA_HEADER.size + 1):
                 seeds[DATA, datagram[24], body[1]] = (
                     bytes([datagram[15], 30, datagram[24], 0]) + body

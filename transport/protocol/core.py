@@ -88,6 +88,9 @@ class Core:
 
     def receive(self, datagrams: Sequence[bytes], source: Address, arrived: float = inf) -> None:
         station, on_packet = self.station, self.receiving.on_packet
+        if not source[1]:  # forged, and it would pass for a relayed address
+            station.refused["malformed"] += len(datagrams)
+            return
         station.clock.arrived = min(station.clock.now, arrived)
         if len(datagrams) > 1 and datagrams[0][:4] == _DATA_PREFIX and not self.impairment:
             datagrams = datagrams[self.receiving.on_train(datagrams) :]

@@ -59,6 +59,22 @@ async def test_replayed_altered_and_redirected_hops_are_neither_relayed_nor_answ
 
 
 @simulated
+async def test_a_datagram_from_port_zero_does_not_pass_for_a_relayed_one():
+    team = await two_sites(SimulatedLan(1), "a", "x")
+    hello = wire.HEADER.pack(wire.PREFIX, wire.HELLO, bytes(8), 0, 1) + bytes(40)
+    assert feed(team["a"], hello, STRANGER)
+    assert not feed(team["a"], hello, (STRANGER[0], 0))
+
+
+@simulated
+async def test_a_member_cannot_have_the_map_sent_again_and_again():
+    team = await two_sites(SimulatedLan(1), "ab", "xy")
+    asking = wire.encode(messages.Summary(b""))
+    sent = [each for _ in range(100) for _, train in hop(team, "b", "a", asking) for each in train]
+    assert len(team) <= len(sent) <= 2 * len(team)
+
+
+@simulated
 async def test_a_frame_is_relayed_only_to_members_and_only_so_far():
     team = await two_sites(SimulatedLan(1), "ab", "xy")
     inner = team["b"].network.core.station.seal(wire.TO_ONE, wire.Alive(0), team["y"].id)
