@@ -13,7 +13,7 @@ from transport.interface import Address
 
 from ._callbacks import Tasks, wait_for_event
 from ._disk import Disk
-from ._errors import Malformed, MusterError
+from ._errors import Malformed, MusterError, NotFound
 from ._links import Links
 from ._membership import Membership
 from ._store import Store
@@ -80,12 +80,22 @@ def _save_learnt(fresh: Sequence[Learnt], store: Store) -> None:
     store.save_note("learnt addresses", read_learnt(store, fresh))
 
 
+def _forget(address: Address, store: Store) -> bool:
+    """Returns whether it was known."""
+    typed, learnt = read_typed(store, ()), read_learnt(store)
+    # What a name stood for is not recorded, but it had the same port.
+    port = address[1] if address in typed and not _is_ip(address[0]) else None
+    kept = [(member, at) for member, at in learnt if at != address and at[1] != port]
+    store.save_note("addresses", [each for each in typed if each != address])
+    store.save_note("learnt addresses", kept)
+    return address in typed or kept != learnt
+
+
 class Addresses:
     """Saves merge with the database, which other processes of this profile write too."""
 
     def __init__(self, membership: Membership, links: Links, disk: Disk, tasks: Tasks) -> None:
         self._membership, self._links, self._disk = membership, links, disk
-        self._typed: list[Address] = []
         self._present: list[Learnt] = []
         self._arrival = asyncio.Event()
         links.arrived.add(lambda _: self._arrival.set())
@@ -97,11 +107,20 @@ class Addresses:
         self.keep([address])
 
     def keep(self, typed: Sequence[Address]) -> None:
-        self._typed = list(dict.fromkeys([*typed, *self._typed]))[: max(TYPED, len(typed))]
-        self._disk.put_chore("addresses", partial(_save_typed, self._typed))
+        # Only these, or it would bring back any that another process has since forgotten.
+        self._disk.put_chore(("addresses", *typed), partial(_save_typed, typed))
+
+    async def forget(self, address: Address) -> None:
+        self._links.network.forget(address)
+        await self._disk.saved()
+        if not await self._disk.call(partial(_forget, address)):
+            known = ", ".join(map(show_address, await self.typed())) or "none"
+            raise NotFound(f"{show_address(address)} is not remembered. Typed addresses: {known}.")
 
     async def typed(self) -> list[Address]:
-        return await self._disk.call(lambda store: read_typed(store, self._typed))
+        with suppress(MusterError):  # the status tells of a failing disk
+            await self._disk.saved()
+        return await self._disk.call(lambda store: read_typed(store, ()))
 
     async def learnt(self) -> list[Learnt]:
         """Of those who are still members."""
@@ -122,6 +141,13 @@ class Addresses:
                 self._disk.put_chore("learnt addresses", partial(_save_learnt, present))
             self._present = present
             await asyncio.sleep(0.1)  # a whole team may be arriving
+
+
+def _is_ip(host: str) -> bool:
+    with suppress(ValueError):
+        ip_address(host)
+        return True
+    return False
 
 
 def _elsewhere(shown: str) -> Address | None:

@@ -51,12 +51,15 @@ async def examine(
     names |= {parse_address(link.address): link.peer.member.name for link in links if link.address}
     present = {link.peer.member for link in links}
     missing = [address for address, member in last_seen.items() if member not in present]
-    missing += [] if present else earlier
+    missing += [] if present and present >= {*team.members} - {team.me} else earlier
     findings = Diagnosis(survey, typed, names, missing, bool(links)).findings()
     findings += _judge_team(team, status, survey)
     if ours := _own_addresses(status, survey, passing):
         text = f"If teammates do not find this laptop, they can type {' or '.join(ours)}."
         findings.append(Finding("team", "good", "own-address", text))
+    for shown in map(show_address, await team._peer.addresses.typed()):
+        text = f"{shown} was typed, and is tried at every launch."
+        findings.append(Finding("team", "good", "remembered", text, address=shown))
     return [*findings, *judge_clocks(status)]
 
 

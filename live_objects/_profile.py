@@ -128,6 +128,14 @@ class Profile:
                     team = str(error) if self.teams() else "You are not in a team yet."
             return await examine(team, interfaces, typed, passing)
 
+    async def forget_address(self, address: str, team: Team | str | None = None) -> None:
+        """Stop looking for teammates at "HOST:PORT". `team` is as in `check_network`."""
+        parsed = parse_address(address)
+        async with AsyncExitStack() as opened:
+            if not isinstance(team, Team):
+                team = await opened.enter_async_context(self._open(team, offline=True))
+            await team._peer.addresses.forget(parsed)
+
     def _keep(self, roster: Roster) -> TeamInfo:
         with self._writing():
             self._folder(roster.team.hex()).create(roster)

@@ -63,6 +63,8 @@ class Finding:
     """A stable name for what was found, such as "multicast-blocked"."""
     text: str
     advice: str = ""
+    address: str = ""
+    """With the cause "remembered", what to give to `Profile.forget_address`."""
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,14 @@ def status(
 
 
 def doctor(
-    peers: Peers = None, as_json: Json = False, home: Home = None, team: TeamName = None
+    peers: Peers = None,
+    forget: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HOST:PORT", help="First forget an address that was typed before."),
+    ] = None,
+    as_json: Json = False,
+    home: Home = None,
+    team: TeamName = None,
 ) -> None:
     """Test interfaces, mDNS, multicast, unicast and clocks, and say what is wrong and what to try.
 
@@ -72,6 +79,9 @@ def doctor(
 
     Example: muster doctor --peer 192.168.1.20:7777
     """
+    for address in forget or ():
+        run(Profile(home).forget_address(address, team))
+        note(f"Forgot {address}.")
     if not as_json:
         note("Testing the network, for about five seconds.")
     findings = run(Profile(home).check_network(team, peers or ()))

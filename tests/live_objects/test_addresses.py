@@ -80,6 +80,36 @@ async def test_an_address_typed_while_running_is_tried_at_once_and_kept():
 
 
 @on_virtual_time
+async def test_a_forgotten_address_is_not_tried_again_even_if_a_teammate_was_met_there():
+    async with SimulatedTeam(2) as crew:
+        profile, there = crew._profiles[0], (await learnt(crew[0]))[0]
+        typed, tried = _addresses.show_address(there), set()
+        crew[0].reach(typed)
+        await crew.stop(1)
+        crew._lan.tap = lambda _source, destination, _datagram: not tried.add(destination)
+        await asyncio.sleep(6)
+        assert there in tried
+        await profile.forget_address(typed, crew[0])
+        await asyncio.sleep(0.1)
+        tried.clear()
+        await asyncio.sleep(6)
+        await crew.restart(0)
+        await asyncio.sleep(6)
+        assert there not in tried
+
+
+@on_virtual_time
+async def test_an_address_forgotten_by_a_command_is_not_brought_back_by_the_window():
+    async with SimulatedTeam(1) as crew:
+        crew[0].reach("10.0.0.9:7000")
+        await crew[0].saved()
+        await crew._profiles[0].forget_address("10.0.0.9:7000")
+        crew[0].reach("10.0.0.8:7000")
+        with pytest.raises(MusterError, match=r"not remembered. Typed addresses: 10.0.0.8:7000\.$"):
+            await crew._profiles[0].forget_address("10.0.0.9:7000", crew[0])
+
+
+@on_virtual_time
 async def test_a_laptop_that_slept_has_caught_up_within_ten_seconds_and_is_listed_once():
     async with SimulatedTeam(3) as crew:
         crew.partition([2])

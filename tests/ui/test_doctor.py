@@ -3,10 +3,11 @@
 import asyncio
 
 import pytest
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
 from live_objects import Profile
-from live_objects.testing import until
+from live_objects.testing import SimulatedTeam, until
+from tests.support.virtual import on_virtual_time
 from tests.ui.kit import press
 from transport.survey import Adapter, Survey, Target
 from ui.dialogs import doctor
@@ -49,6 +50,33 @@ async def test_the_check_says_who_is_missing_and_connects_to_a_typed_address(cre
     press(dialog, "Connect")
     await until(lambda: crew[0].peers)
     assert not dialog.error.text()
+
+
+async def test_a_typed_address_is_listed_and_can_be_forgotten(crew, user, surveys):
+    crew[0].reach("10.0.0.9:7000")
+    crew[0].reach("10.0.0.8:7000")
+    dialog = doctor.DoctorDialog(user.window, crew._profiles[0], crew[0])
+    dialog.open()
+    await until(lambda: dialog.findings)
+    buttons = {each.accessibleDescription(): each for each in dialog.findChildren(QPushButton)}
+    buttons["10.0.0.9:7000"].click()
+    await until(lambda: sum(bool(each.address) for each in dialog.findings) == 1)
+    assert await crew[0]._peer.addresses.typed() == [("10.0.0.8", 7000)]
+
+
+@on_virtual_time
+async def test_a_silent_typed_address_is_explained_while_anybody_is_missing(surveys):
+    async with SimulatedTeam(3) as crew:
+        crew[0].reach("10.9.0.9:7000")
+
+        async def blamed():
+            findings = await crew._profiles[0].check_network(crew[0])
+            return any(each.cause == "no-host" and "10.9.0.9" in each.text for each in findings)
+
+        assert not await blamed()
+        await crew.stop(2)
+        await until(lambda: len(crew[0].peers) == 1)
+        assert await blamed()
 
 
 async def test_interfaces_can_be_chosen_after_a_join_fails(qt_loop, tmp_path, monkeypatch, surveys):

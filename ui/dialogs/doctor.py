@@ -72,10 +72,24 @@ class DoctorDialog(Sheet):
         except Exception:
             self._show_busy(False)
             raise
-        gravest_first = sorted(self.findings, key=lambda each: list(_LOOKS).index(each.verdict))
-        self._rows.refill([_row(finding) for finding in gravest_first])
+        self._show_findings()
         self._rows.verticalScrollBar().setValue(0)
         self._show_busy(False)
+
+    def _show_findings(self) -> None:
+        gravest_first = sorted(self.findings, key=lambda each: list(_LOOKS).index(each.verdict))
+        self._rows.refill([_row(finding, self._forget) for finding in gravest_first])
+
+    def _forget(self, address: str) -> None:
+        async def forget() -> None:
+            await self._profile.forget_address(address, self._team)
+            self.findings = [each for each in self.findings if each.address != address]
+            self._show_findings()
+
+        if address in self.address.text().split():  # or the next check would bring it back
+            self.address.clear()
+        self.complain("")
+        self._jobs.start(forget(), "Forgetting")
 
     def _show_busy(self, busy: bool) -> None:
         done = facts.conclusion(self.findings) if self.findings else "Nothing was tested."
@@ -106,7 +120,7 @@ def _cancel(jobs: Jobs) -> None:
         task.cancel()
 
 
-def _row(finding: Finding) -> QWidget:
+def _row(finding: Finding, forget: Callable[[str], None]) -> QWidget:
     title = controls.label(facts.CHECKS[finding.check], tone="quiet")
     title.setFixedWidth(72)
     said = controls.column(controls.label(finding.text, wrap=True), gap=2)
@@ -115,8 +129,13 @@ def _row(finding: Finding) -> QWidget:
     glyph = controls.Glyph(*_LOOKS[finding.verdict])
     line = controls.row(glyph, title, said, gap=theme.M, margin=theme.S)
     line.setStretchFactor(said, 1)
-    for part in (glyph, title):
-        line.setAlignment(part, Qt.AlignmentFlag.AlignTop)
+    if finding.address:
+        button = controls.button("Forget", lambda: forget(finding.address))
+        button.setAccessibleDescription(finding.address)
+        line.addWidget(button)
+    else:
+        for part in (glyph, title):
+            line.setAlignment(part, Qt.AlignmentFlag.AlignTop)
     made = QWidget()
     made.setAccessibleName(f"{finding.verdict}: {finding.text}")
     made.setLayout(line)
