@@ -15,9 +15,13 @@ from av.video.reformatter import Colorspace
 from benchmarks.video import picture
 from live_objects import open_team
 from live_objects.testing import LoneTile, until
+from plugins.alert import limits as alert_limits
 from plugins.video.broadcast import Capture, publisher
 from plugins.video.ladder import Rung
 from plugins.video.reception import Reception
+
+KINDS = ("video", "document", "alert")
+alert_limits.PER_MINUTE = 1000  # for enough samples
 
 
 class Node:
@@ -28,11 +32,9 @@ class Node:
 
     async def open(self, create=False):
         if create:
-            for kind in ("video", "document", "chat"):
+            for kind in KINDS:
                 self.team.create(kind, kind)
-        self.video, self.document, self.chat = [
-            await self.team.get(kind, timeout=60) for kind in ("video", "document", "chat")
-        ]
+        self.video, self.document, self.alerts = [await self.team.get(kind, 60) for kind in KINDS]
 
     async def share(self):
         def capture(outlet):
@@ -110,28 +112,31 @@ class Node:
         return self.start
 
     async def chatter(self, seconds):
-        """Twenty keystrokes a second, and as many short messages."""
-        sent = {"Edits": {}, "Messages": {}}
+        """Twenty keystrokes a second, and four alerts."""
+        sent = {"Edits": {}, "Alerts": {}}
         for number in range(1, int(seconds * 20)):
             sent["Edits"][number] = time.monotonic()
             self.document.insert(0, "x")
             await asyncio.sleep(0.025)
-            sent["Messages"][number] = time.monotonic()
-            self.chat.say(str(number))
+            if number % 5 == 0:
+                sent["Alerts"][number] = time.monotonic()
+                self.alerts.send(str(number))
             await asyncio.sleep(0.025)
         return sent
 
     async def overhear(self):
-        edits, messages = self.heard["Edits"], self.heard["Messages"] = {}, {}
+        edits, alerts = self.heard["Edits"], self.heard["Alerts"] = {}, {}
 
         def edited(_):
             for length in range(len(edits) + 1, len(self.document.text) + 1):
                 edits[length] = time.monotonic()
 
+        def alerted():
+            for notice in self.team.notices:
+                alerts.setdefault(notice.text, time.monotonic())
+
         self.document.subscribe(edited)
-        self.chat.posts.subscribe(
-            lambda records: messages.update({r.value.text: time.monotonic() for r in records})
-        )
+        self.team.notices.subscribe(alerted)
 
     async def overheard(self):
         return self.heard

@@ -273,3 +273,19 @@ async def test_a_crashed_peer_does_not_hold_drain_or_close():
     await sender.network.drain(Priority.BULK)
     await sender.network.close()
     assert 1 < now() - start < 6
+
+
+@pytest.mark.parametrize("overflowed", [True, False])
+@simulated
+async def test_edits_are_covered_again_while_video_overflows_a_link(overflowed):
+    lan = SimulatedLan(1)
+    sender, *rest = await gather(lan, 3, channels=(1, 2))
+    await asyncio.sleep(1)
+    source, lost = lan.host("0").ip, iter([False, *[overflowed] * 4])
+    lan.tap = lambda _, __, datagram: not (datagram[3] == wire.DATA and next(lost, False))
+    sender.network.publish(2, bytes(10_000), Priority.VIDEO, 0.3)
+    await asyncio.sleep(0.1)
+    # The queue is full for 3 ms, and a request would wait behind it for longer.
+    start = now()
+    lan.tap = lambda origin, *_: now() - start > (0.003 if origin[0] == source else 0.03)
+    assert (max(await delays(sender, rest, 1, 0, size=50)) < 0.006) == overflowed

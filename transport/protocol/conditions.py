@@ -6,6 +6,7 @@ carry their sender's time, and arrive later than usual only if they stood in a q
 
 from collections import deque
 from collections.abc import Iterable
+from math import inf
 from statistics import median_low
 
 from transport.protocol.link import Link
@@ -23,6 +24,8 @@ class Conditions:
         """How many packets are usually lost in a row."""
         self.uncovered = 0.0
         """The share of recent losses that no spare copy mended."""
+        self.overflowing_until = -inf
+        """This peer's own streams are losing runs of packets on their way out."""
         self.crowded = self._was_swamped = False
         self._delays: deque[float] = deque(maxlen=5)
 

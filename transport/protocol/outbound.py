@@ -30,6 +30,7 @@ _DENSE_TAIL_S = 0.002
 """In a dense flow the next packet is about to reveal any loss, for nothing."""
 _COPIED_TAIL_S = 0.008
 """Both copies are seldom lost, so it is worth waiting longer for the next packet."""
+_ECHOES, _ECHO_S, _ECHOED_BYTES = 2, 0.005, 800
 _MOST_COPIED = 3
 _DENSE_COPIES_FROM_LOSS = 0.02
 _STYLE_AT = wire.HEADER.size
@@ -63,6 +64,8 @@ class Outbound:
         self._covered = 0
         self._marks_left = 0
         self._tail = Timer(station.clock, self._on_tail)
+        self._echo = Timer(station.clock, self._on_echo)
+        self._echoes: deque[range] = deque()
         self._resume = Timer(station.clock, lambda: None)  # waking the core is enough
         self.asked: dict[int, _Askers] = {}
         self._resent: dict[int, tuple[float, _Askers]] = {}
@@ -105,6 +108,7 @@ class Outbound:
 
     def close(self) -> None:
         self._tail.cancel()
+        self._echo.cancel()
 
     def free(self, end: int) -> None:
         if end > self.base:
@@ -208,6 +212,22 @@ class Outbound:
             self._tail.after(_SPARSE_TAIL_S if sparse else _DENSE_TAIL_S)
             if sparse:
                 self._covered = max(self._covered, self.sent - count)
+        if sparse and self.priority == Priority.EDIT and now < station.conditions.overflowing_until:
+            self._plan_echoes(count)
+
+    def _plan_echoes(self, count: int) -> None:
+        """A full queue drops a packet and its copy alike, and makes a request slow. So while video
+        overflows one, an edit is covered again each time that the queue may have moved.
+        """
+        if sum(map(len, self.kept[-count:])) <= _ECHOED_BYTES:
+            first = self._echoes[0].start if self._echoes else self.sent - count
+            self._echoes = deque([range(max(first, self.sent - 4), self.sent)] * _ECHOES)
+            self._echo.within(_ECHO_S)
+
+    def _on_echo(self) -> None:
+        self._cover(self._echoes.popleft())
+        if self._echoes:
+            self._echo.after(_ECHO_S)
 
     def _worth_copying(self, count: int, sparse: bool) -> bool:
         if count > _MOST_COPIED or self.priority > Priority.FEED:
