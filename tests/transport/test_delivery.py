@@ -154,7 +154,7 @@ async def test_spare_copies_mend_scattered_loss_and_neighbours_take_over_in_burs
     times = await delays(sender, rest, 700, 0.001)
     assert (lan.host("1").sent_bytes - before > 50_000) == (burst > 1)
     assert 0.02 < rest[0].network.status().links[sender.id].loss < 0.1
-    assert burst > 1 or percentile(times, 0.98) < 1.1 * min(times)
+    assert burst > 1 or percentile(times, 0.98) < 2 * min(times)  # a request takes 3 trips
 
 
 @simulated

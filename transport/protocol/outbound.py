@@ -29,7 +29,7 @@ _SPARSE_TAIL_S = 0.0002
 _DENSE_TAIL_S = 0.002
 """In a dense flow the next packet is about to reveal any loss, for nothing."""
 _COPIED_TAIL_S = 0.008
-"""Both copies are seldom lost, so it is worth waiting longer for the next packet."""
+"""Both copies are seldom lost, so it is worth waiting longer for a next packet that is likely."""
 _ECHOES, _ECHO_S, _ECHOED_BYTES = 2, 0.005, 800
 _MOST_COPIED = 3
 _DENSE_COPIES_FROM_LOSS = 0.02
@@ -197,15 +197,15 @@ class Outbound:
     def _transmit(self, count: int) -> None:
         station = self.station
         now, last = station.clock.now, count == len(self.waiting)
-        sparse = last and now - self.sent_at > _SPARSE_GAP_S
-        self.sent_at = now
+        gap_s, self.sent_at = now - self.sent_at, now
+        sparse = last and gap_s > _SPARSE_GAP_S
         if not station.tuning.cover:
             self._spread(self._seal(count))
         elif last and self._worth_copying(count, sparse):
             packets, style = self._seal(count, COPIED), bytes([self.style | COPIED | COPY])
             self._spread(packets + [p[:_STYLE_AT] + style + p[_STYLE_AT + 1 :] for p in packets])
             self._covered, self._marks_left = self.sent, max(1, self._tail_marks(self.loss) - 1)
-            self._tail.after(_COPIED_TAIL_S)
+            self._tail.after(_COPIED_TAIL_S if gap_s < 5 * _COPIED_TAIL_S else _DENSE_TAIL_S)
         else:
             self._spread(self._seal(count))
             self._marks_left = -1
