@@ -73,13 +73,16 @@ class Chamber:
         self._verified = structs.replace(draft, signature=signature)
         return self._verified
 
-    def is_sound(self, command: Command) -> bool:
-        """Past roles count, since a command that may have been chosen must stay acceptable."""
+    def is_sound(self, command: Command, scribe: bytes | None = None) -> bool:
+        """Past roles count, since a command that may have been chosen must stay acceptable.
+
+        In an entry of its own member's, it is signed already. That keeps opening a team quick.
+        """
         membership = self._peer.membership
         seat = membership.roster.standing.seats.get(command.member)
         if seat is None or not (seat.ever_owned if command.as_owner else seat.ever_wrote):
             return False
-        if command != self._verified:
+        if scribe != command.member and command != self._verified:
             signed = self._signed_part(command)
             if not membership.signed_by(command.member, b"command", signed, command.signature):
                 return False

@@ -86,12 +86,15 @@ class Council:
 
     def learn(self) -> None:
         """Call after adding to the order."""
+        electorate = self.order.voters
         if self.order.advance():
             self._moved.set()
+            if self.order.voters != electorate:
+                self._stirred.set()
             self.changed.notify()
 
     def stir(self) -> None:
-        """Call when those in reach have changed."""
+        """Call when those in reach, or their roles, have changed."""
         self._stirred.set()
         self.changed.notify()
 
@@ -139,6 +142,7 @@ class Council:
         answer = await world.amend(epoch, change)
         if answer.granted and motion.binding:
             self._unfinished = (epoch, motion.slot), self._loop.time()
+            self._stirred.set()
         return answer
 
     async def run(self) -> None:
@@ -156,9 +160,10 @@ class Council:
                     # The voters step in one after another, so that one usually does it alone.
                     due_since = now if due_since is None else due_since
                     ahead = [each for each in self.order.voters if each in present]
-                    if now - due_since >= TICK_S * ahead.index(self._world.voter or b""):
+                    turn = [*ahead, self._world.voter].index(self._world.voter)
+                    if now - due_since >= TICK_S * turn:
                         await self._do_chore()
-            await wait_for_event(self._stirred, TICK_S)
+            await wait_for_event(self._stirred, TICK_S if self._may_need_care else None)
 
     async def leave(self, *, resign: bool) -> None:
         """Before quitting: give those who stay their votes, and perhaps give up this one."""
@@ -174,12 +179,24 @@ class Council:
 
     @property
     def _is_steward(self) -> bool:
-        voter = self._world.voter
-        return (
-            voter is not None
-            and voter in self.order.voters
-            and self._world.may_vote(member_of(voter))
-        )
+        """Each voter that may still write is one. If none may, any editor is."""
+        world, electorate = self._world, self.order.voters
+        if (voter := world.voter) is None or not electorate or not world.may_vote(member_of(voter)):
+            return False
+        return voter in electorate or not any(world.may_vote(member_of(v)) for v in electorate)
+
+    @property
+    def _may_need_care(self) -> bool:
+        """Whether the mere passing of time could bring a chore."""
+        world, order = self._world, self.order
+        if not (self._is_steward and self.available):
+            return False
+        epoch, slot = self._unfinished[0] if self._unfinished else (None, 0)
+        if epoch == order.place[0] and slot >= order.place[1]:
+            return True
+        present = world.present()
+        away = [each for each in order.voters if each not in present]
+        return voters.wanted(order.voters, present, present, away, world.may_vote) != order.voters
 
     async def _recall(self) -> bool:
         place = self.order.place
@@ -233,6 +250,7 @@ class Council:
                 if command and command == own:
                     self._offered[command.id] = place
                 self._unfinished = place, self._loop.time()
+                self._stirred.set()
                 motion = Motion(world.object, *place, ballot, True, command)
                 poll = await self._poll(motion, electorate)
                 if poll.carried and self.order.place == place:
@@ -256,7 +274,15 @@ class Council:
             if poll.over:
                 over.set()
 
+        def stop_if_decided() -> None:
+            if self.order.place != (motion.epoch, motion.slot):
+                over.set()
+
         for voter in asked:
             world.spawn(canvass(voter))
-        await wait_for_event(over, POLL_S)
+        unsubscribe = self.changed.add(stop_if_decided)
+        try:
+            await wait_for_event(over, POLL_S)
+        finally:
+            unsubscribe()
         return poll

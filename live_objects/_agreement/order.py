@@ -32,12 +32,13 @@ class Opening(NamedTuple):
 
 class Order:
     def __init__(
-        self, may_open: Callable[[Opening], bool], is_sound: Callable[[Command], bool]
+        self, may_open: Callable[[Opening], bool], is_sound: Callable[[Command, bytes], bool]
     ) -> None:
+        """`is_sound` takes a command, and the member who wrote it down as decided."""
         self._may_open, self._is_sound = may_open, is_sound
         self._openings: dict[bytes, Opening] = {}
         self._decided: dict[Place, Command | None] = {}
-        self._doubted: list[Decided] = []
+        self._doubted: list[tuple[bytes, Decided]] = []
         self._stale = False
         self._awaited: set[Place] = set()
         """For each takeover that cannot be followed yet, a decision that it lacks."""
@@ -59,8 +60,8 @@ class Order:
         place, command = (record.epoch, record.slot), record.command
         if place in self._decided and self._decided[place] == command:
             return
-        if command and not self._is_sound(command):
-            self._doubted.append(record)
+        if command and not self._is_sound(command, member):
+            self._doubted.append((member, record))
         elif place not in self._decided:
             self._decided[place] = command
             self._stale |= place in self._awaited
@@ -71,8 +72,8 @@ class Order:
     def reconsider(self) -> None:
         """The roster or the list of objects has changed, and may vouch for more."""
         doubted, self._doubted, self._stale = self._doubted, [], True
-        for record in doubted:
-            self.add(b"", 0, record)
+        for member, record in doubted:
+            self.add(member, 0, record)
 
     def advance(self) -> bool:
         """Take in what was added. Returns whether anything changed."""

@@ -38,6 +38,8 @@ Holdings = Mapping[str, Holding]
 
 def tidy(name: str) -> str:
     """One line, with nothing in it that could move a cursor or reverse a label."""
+    if name.isprintable():  # none of those is
+        return " ".join(name.split())
     kept = (
         " " if unicodedata.category(c) in ("Cc", "Cs") or "\u202a" <= c <= "\u202e" else c
         for c in name

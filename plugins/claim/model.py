@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -25,6 +26,7 @@ PRESENTER = "Presenter"
 """The item whose holder everybody's window follows."""
 
 _NOTHING_HELD: Holdings = {}
+_LAST_RANK = 1 << 52
 _PAST = {
     "take": "claimed",
     "seize": "took over",
@@ -64,7 +66,9 @@ class Claims(
         self.order.subscribe(changed.set)
         self.team.subscribe(lambda topic: changed.set() if topic in ("objects", "members") else 0)
         while True:
-            presenter, mine = self._show_presenter(presenter), self._tell_losses(mine)
+            mine = self._tell_losses(mine)
+            if (now := self._active_presenter) != presenter:
+                presenter, self.team.presenter = now, next(iter(await self._presenters()), None)
             await changed.wait()
             changed.clear()
 
@@ -94,15 +98,15 @@ class Claims(
     def add(self, *names: str) -> None:
         """Names that differ only in case or spacing are one item."""
         new = {key_of(name): _checked(name) for name in reversed(names)}
-        new = {key: new[key] for key in map(key_of, names) if key not in self.listed}
+        ranks = {key: rank for rank, key, _ in self._listings()}
+        new = {key: new[key] for key in map(key_of, names) if key not in ranks}
         if not new:
             return
-        if len(self.listed) + len(new) > limits.ITEMS:
+        if len(ranks) + len(new) > limits.ITEMS:
             raise LimitExceeded(f"A list holds {limits.ITEMS} items. Remove some, or make another.")
-        last = max((rank for rank, _, _ in self._listings()), default=0)
         with self.step():
-            for rank, (key, name) in enumerate(new.items(), last + 1):
-                self.listed[key] = [rank, name]
+            for rank, (key, name) in enumerate(new.items(), max(ranks.values(), default=0) + 1):
+                self.listed[key] = [min(rank, _LAST_RANK), name]
                 self.record("add item")
 
     async def remove(self, name: str) -> None:
@@ -158,7 +162,10 @@ class Claims(
             self.record("reopen")
 
     async def present(self) -> bool:
-        """Claim the presenter's role: teammates' windows then follow yours."""
+        """Claim the presenter's role: teammates' windows then follow yours.
+
+        False if somebody else has it, in this list or another.
+        """
         return await self.take(PRESENTER)
 
     @property
@@ -180,13 +187,19 @@ class Claims(
         steps = self.order.steps
         return [Happening(s.time, s.member, _words(s.command)) for s in steps if s.changed]
 
-    def _show_presenter(self, shown: Member | None) -> Member | None:
+    @property
+    def _active_presenter(self) -> Member | None:
         presenter = self.presenter
-        if self.trashed or (presenter and presenter.removed):
-            presenter = None
-        if presenter != shown and (presenter or self.team.presenter == shown):
-            self.team.presenter = presenter
-        return presenter
+        return None if self.trashed or presenter is None or presenter.removed else presenter
+
+    async def _presenters(self, *, but: "Claims | None" = None) -> list[Member]:
+        """Of all the team's lists, oldest first: everybody follows the first."""
+        lists: list[Claims] = []
+        for info in self.team.objects():
+            if info.type == self.type:
+                with suppress(MusterError):  # it cannot be opened, which was logged
+                    lists.append(await self.team.get(info.id))
+        return [who for each in lists if each is not but and (who := each._active_presenter)]
 
     def _tell_losses(self, had: dict[str, str]) -> dict[str, str]:
         """A member must hear that an owner has taken its item, or it would go on with it."""
@@ -209,6 +222,10 @@ class Claims(
 
     async def _claim(self, verb: Verb, name: str) -> bool:
         self.add(name)
+        if key_of(name) == key_of(PRESENTER) and {*await self._presenters(but=self)} - {
+            self.team.me
+        }:
+            return False
         clock = asyncio.get_running_loop().time
         began = clock()
         try:
@@ -236,8 +253,8 @@ class Claims(
     def _listings(self) -> Iterator[tuple[int, str, str]]:
         for key, listing in self.listed.items():
             match listing:
-                case [int(rank), str(name)] if 0 <= rank < 1 << 52:
-                    yield rank, key, name[: limits.NAME_CHARS]
+                case [int(rank), str(name)] if 0 <= rank <= _LAST_RANK and _is_name(name, key):
+                    yield rank, key, name
 
     def _member(self, holding: Holding | None) -> Member | None:
         return self.team.member(holding.member) if holding else None
@@ -250,6 +267,11 @@ def _words(request: Request | None) -> str:
     if request is None:
         return "took over without a majority"
     return f"{_PAST[request.verb]} “{tidy(request.name)}”"
+
+
+def _is_name(name: str, key: str) -> bool:
+    """An entry under any other key could be neither claimed nor removed."""
+    return len(name) <= limits.NAME_CHARS and key == key_of(name) != ""
 
 
 def _checked(name: str) -> str:

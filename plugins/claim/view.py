@@ -141,6 +141,8 @@ class ClaimsView(QWidget):
             try:
                 if await getattr(self._claims, verb)(name) is False:
                     holder = self._claims.holder(name)
+                    if key_of(name) == key_of(PRESENTER):
+                        holder = holder or self._claims.team.presenter  # from another list
                     self._tile.notify(
                         f"{holder.name if holder else 'Somebody'} got “{name}” first."
                     )

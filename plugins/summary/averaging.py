@@ -127,7 +127,7 @@ class Averaging:
             return
         # Where two sides of a split have only just met, a weight can be far too small.
         members = max(1, round(min(share.members / share.weight, self._peers())))
-        count = min(members, round(members * share.count / share.members))
+        count = round(members * min(share.count / share.members, 1))
         mean = None
         if share.numbers and share.low is not None and share.high is not None:
             mean = min(max(share.total / share.numbers, share.low), share.high)

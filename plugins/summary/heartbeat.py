@@ -14,6 +14,7 @@ State = Literal["unknown", "true", "false", "cut off"]
 PATIENCE = 10  # rounds; a beat crosses 200 peers in about 4
 _HEARING = 4
 _LAST_BEAT = 1 << 60
+_LEAP = 1 << 32  # so that one absurd beat cannot leave the witnesses with none higher
 
 _Id = Annotated[str, Meta(max_length=32)]
 
@@ -66,7 +67,8 @@ class Heartbeat:
         if self.state == "cut off":
             self.state, self._quiet = "true", PATIENCE - _HEARING
         if (heard.number, heard.run) > self._last:
-            self._last, self.witness = (heard.number, heard.run), heard.member
+            self._last = min(heard.number, self._last[0] + _LEAP), heard.run
+            self.witness = heard.member
             if self.state == "true":  # old news from across a split: let a witness outbid it
                 self._quiet = min(heard.quiet, PATIENCE - _HEARING)
             else:

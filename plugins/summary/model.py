@@ -78,7 +78,7 @@ class Summary(
 
     def _follow_settings(self) -> None:
         if self.attribute != self._averaging.attribute:
-            self.figures, self._averaging = None, self._start_averaging()
+            self.figures, self._averaging, self._counted_in = None, self._start_averaging(), 0
             self._news.tell()
 
     def _start_averaging(self) -> Averaging:

@@ -99,7 +99,7 @@ class Process:
     def sign(self, part, body):
         return Command(self.disk.member, self.chance.randbytes(8), False, 0, part, body, b"")
 
-    def is_sound(self, command):
+    def is_sound(self, command, scribe=None):
         return True
 
     def publish(self, record):
@@ -230,6 +230,7 @@ class BareWorld:
     async def demote(self):
         if not self.demoted and len(self.disks) > 3:
             self.demoted.add(self.disks[self.chance.randrange(1, 4)].member)
+            self._look_again()
 
     async def long_wait(self):
         await asyncio.sleep(65)

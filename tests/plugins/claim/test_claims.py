@@ -7,7 +7,9 @@ from msgspec import structs
 from live_objects import LimitExceeded, MusterError, NoMajority, NotAllowed, Undecided
 from live_objects._agreement.order import Order
 from live_objects._agreement.records import Command, Decided, Start
+from live_objects._agreement.voters import Attendance
 from live_objects._encoding import encode
+from live_objects._membership import Membership
 from live_objects.testing import SimulatedTeam, until
 from plugins.claim.holdings import Request
 from tests.plugins.editing import written
@@ -228,7 +230,7 @@ async def test_nobody_claims_in_anothers_name_or_passes_for_an_owner():
 
 
 def test_a_takeover_is_followed_when_the_last_decision_that_it_kept_arrives():
-    order = Order(lambda _: True, lambda _: True)
+    order = Order(lambda _: True, lambda *_: True)
     order.add(b"a", 0, Start(b"1", [b"a"]))
     order.advance()
     epoch = order.place[0]
@@ -275,3 +277,79 @@ async def test_tasks_from_claim_to_done():
             await editor.take(" ")
         with pytest.raises(LimitExceeded):
             editor.add(*map(str, range(200)))
+
+
+@on_virtual_time
+async def test_two_lists_give_the_team_one_presenter():
+    async with SimulatedTeam(3) as crew:
+        older, newer = await lists(crew), await lists(crew)
+        assert await newer[1].present()
+        await crew.settle()
+        assert not await older[2].present()
+        await newer[1].release("Presenter")
+        await crew.settle()
+
+        assert await asyncio.gather(older[1].present(), newer[2].present()) == [True, True]
+        await crew.settle()
+        assert {team.presenter for team in crew} == {crew[1].me}
+        await older[1].release("Presenter")
+        await crew.settle()
+        assert {team.presenter for team in crew} == {crew[2].me}
+
+
+@on_virtual_time
+async def test_the_loser_of_a_race_does_not_wait_for_a_silent_voter():
+    async with SimulatedTeam(3) as crew:
+        one, other, _ = await lists(crew)
+        clock = asyncio.get_running_loop().time
+        crew._lan.pause("host2", 10)
+        began = clock()
+        assert sorted(await asyncio.gather(one.take("Drone"), other.take("Drone"))) == [False, True]
+        assert clock() - began < 0.2
+
+
+@on_virtual_time
+async def test_the_only_voter_loses_its_vote_when_made_a_viewer():
+    async with SimulatedTeam(2) as crew:
+        _, editors = await lists(crew)
+        await crew._teams.pop(0).close()
+        assert editors.voters == [crew[1].me]
+        owner = await crew.start(0)
+        owner.set_role(crew[1].me.id, "viewer")
+        await until(lambda: editors.voters == [owner.me])
+
+
+@on_virtual_time
+async def test_a_list_at_rest_sets_no_timer(monkeypatch):
+    async with SimulatedTeam(3) as crew:
+        first, *_ = await lists(crew)
+        assert await first.take("Drone")
+        await crew.stop(2)
+        await asyncio.sleep(5)
+        looks = []
+        monkeypatch.setattr(Attendance, "note", lambda *_: looks.append(1))
+        await asyncio.sleep(10)
+        assert not looks
+
+
+@on_virtual_time
+async def test_junk_in_the_list_neither_hides_items_nor_stops_new_ones():
+    async with SimulatedTeam(1) as crew:
+        (claims,) = await lists(crew)
+        claims.listed.update({str(n): "junk" for n in range(200)})
+        claims.listed.update(drone=7, last=[(1 << 52) - 1, "Last"], odd=[1, "Cannot be removed"])
+        claims.add("Drone", "Radio")
+        assert {item.name for item in claims.items} == {"Last", "Drone", "Radio"}
+
+
+@on_virtual_time
+async def test_opening_checks_no_signature_again_for_a_members_own_claims(monkeypatch):
+    async with SimulatedTeam(1) as crew:
+        (claims,) = await lists(crew)
+        for name in ("Drone", "Radio"):
+            assert await claims.take(name)
+        checked, check = [], Membership.signed_by
+        monkeypatch.setattr(Membership, "signed_by", lambda *a: checked.append(a[2]) or check(*a))
+        team = await crew.restart(0)
+        assert (await team.get("Tasks")).holder("Radio") == team.me
+        assert b"command" not in checked

@@ -7,7 +7,7 @@ from live_objects import Gossip, LiveObject, MusterError, Plugin
 from live_objects._limits import GOSSIP_BYTES
 from live_objects._rumours import ROUND_S, Teller
 from live_objects.testing import SimulatedTeam, until
-from plugins.summary.averaging import Figures
+from plugins.summary.averaging import Averaging, Figures, Share
 from tests.plugins.editing import shared, written
 from tests.plugins.summary.crowd import Crowd
 from tests.support.virtual import on_virtual_time
@@ -91,3 +91,12 @@ async def test_the_tile_shows_the_figures_and_changes_the_attribute(crew, show, 
     assert theirs.chooser.currentText() == "fuel"
     assert theirs.caption.text() == "mean over 2 of 2 members in reach"
     assert not theirs.grab().isNull()
+
+
+def test_an_absurd_share_does_not_stop_the_rounds():
+    shown = []
+    averaging = Averaging("fuel", lambda: None, lambda: 2, lambda figures, _: shown.append(figures))
+    averaging.merge(Share("fuel", 0, 0, 0, weight=1.0, members=5e-324, count=1e6))
+    for _ in range(5):
+        averaging.tick()
+    assert (averaging.epochs, shown) == (2, [Figures(1, 1, None, None, None)])
