@@ -62,7 +62,7 @@ class World(Protocol):
     def saving(self) -> Callable[[], bool]:
         """Gives a test of whether the entries held now have reached the disk."""
 
-    def spawn(self, work: Coroutine[Any, Any, None]) -> object: ...
+    def spawn(self, work: Coroutine[Any, Any, None]) -> Any: ...
 
 
 class Council:

@@ -32,4 +32,33 @@ async def test_a_stored_profile_opens_whole(version, tmp_path):
         plan = await team.add(home / "Plan.live")
         assert [each.member.name for each in plan.history()] == ["Member 0", "Member 1"]
         plan.insert(0, "Still editable. ")
-        assert team.status().refused == {}
+        await check_claims(await team.get("Tasks"))
+        await check_alerts(await team.get("Alerts"), await team.get("Too hot"))
+        assert not +team._peer.replica.refused  # the network also counts other teams' datagrams
+
+
+async def check_claims(tasks):
+    assert [(each.name, each.holder and each.holder.name, each.done) for each in tasks.items] == [
+        ("Sector 1", "Member 0", True),
+        ("Sector 2", None, False),
+        ("Drone", "Member 0", False),
+    ]
+    assert [each.text for each in tasks.happenings] == [
+        "claimed “Sector 1”",
+        "finished “Sector 1”",
+        "took over without a majority",
+        "claimed “Drone”",
+    ]
+    assert not tasks.available  # a copy of a profile is another voter
+    await tasks.take_over()
+    assert await tasks.take("Sector 2")
+
+
+async def check_alerts(alerts, rule):
+    match = "Oven: temperature is 82 °C, above 80 °C for 1 s"
+    assert rule.description == "When temperature in Oven is above 80 for 1 s"
+    assert [each.text for each in rule.matches] == [match]
+    assert [(each.text, each.terms.to, each.terms.severity) for each in alerts.alerts] == [
+        ("Storm in 20 minutes", 'role = "editor"', 2),
+        (match, "", 3),
+    ]

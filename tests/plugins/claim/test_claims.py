@@ -6,12 +6,13 @@ from msgspec import structs
 
 from live_objects import LimitExceeded, MusterError, NoMajority, NotAllowed, Undecided
 from live_objects._agreement.order import Order
-from live_objects._agreement.records import Command, Decided, Start
+from live_objects._agreement.records import Command, Decided, Motion, Start
 from live_objects._agreement.voters import Attendance
 from live_objects._encoding import encode
 from live_objects._membership import Membership
 from live_objects.testing import SimulatedTeam, until
 from plugins.claim.holdings import Request
+from tests.live_objects.simulation import cut_power
 from tests.plugins.editing import written
 from tests.support.virtual import on_virtual_time
 
@@ -205,6 +206,24 @@ async def test_a_database_put_back_from_a_backup_is_a_new_voter_and_a_restart_is
         assert reborn != voter
         await until(lambda: reborn in first.order._council.order.voters)
         assert len(first.voters) == 3
+
+
+@on_virtual_time
+async def test_a_vote_that_was_answered_survives_a_power_cut():
+    async with SimulatedTeam(3) as crew:
+        *_, claims = await lists(crew)
+        await crew.settle()
+        await crew[2].saved()
+        council = claims.order._council
+        command = council.sign("order", encode(Request("take", "drone", "Drone", "1")))
+        slot = bytes.fromhex(claims.id), *council.order.place
+        before = await council.vote(Motion(*slot, (5, b"a"), True, command))
+        await cut_power(crew, 2, None)
+        council = (await (await crew.start(2)).get("Tasks")).order._council
+        after = await council.vote(Motion(*slot, (4, b"b")))
+        assert (before.granted, after.granted) == (True, False)
+        assert (after.voter, after.vote.command) == (before.voter, command)
+        await until(lambda: council.order.place[1] > slot[2])  # it closes the slot unasked
 
 
 @on_virtual_time
