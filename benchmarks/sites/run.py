@@ -51,17 +51,23 @@ def video(quick, folder):
         if not bridge("is_bridge"):
             raise RuntimeError("the typed host is not the bridge")
 
-        def cost(meter, viewer):
+        def cost(meter, viewer, idle_per_s=0.0):
             """Bytes on the wire for each byte of video."""
             time.sleep(4)
             began, before = time.monotonic(), meter()
             time.sleep(seconds)
             spent, ended = meter() - before, time.monotonic()
+            spent -= idle_per_s * (ended - began)
             return spent / sum(size for at, size in viewer("frames_since", began) if at < ended)
 
+        # What the source sends anyway is no part of a stream. The link gets no such allowance.
+        time.sleep(4)
+        before = lan.sent(1)[0]
+        time.sleep(seconds)
+        idle_per_s = (lan.sent(1)[0] - before) / seconds
         source("share")
         bridge("receive")
-        one_stream = cost(lambda: lan.sent(1)[0], bridge)
+        one_stream = cost(lambda: lan.sent(1)[0], bridge, idle_per_s)
         for viewer in viewers:
             viewer("receive")
         link = cost(lan.crossed, viewers[-1])
