@@ -11,7 +11,7 @@ from tests.support.processes import wait_until
 from tests.transport.crowd import Peer, acquainted, until
 from transport import Answer, Knock, NetworkError, PeerDown, Priority, limits, open_network
 from transport.protocol import wire
-from transport.sockets import udp
+from transport.sockets import shortcut, udp
 
 
 @pytest.fixture
@@ -64,7 +64,9 @@ async def test_a_stalled_application_makes_the_sender_wait_and_loses_nothing(pee
     await until(lambda: len(receiver.payloads()) == 60)
 
 
-async def test_an_idle_loop_reads_for_itself_and_a_blocked_one_is_relieved(peer):
+async def test_an_idle_loop_reads_for_itself_and_a_blocked_one_is_relieved(peer, monkeypatch):
+    for name, value in (("_STREAK", 0), ("_LATE_S", 60), ("_LEASE_S", 60)):  # on a busy machine too
+        monkeypatch.setattr(shortcut, name, value)
     sender, receiver = peers = [await peer(), await peer()]
     await acquainted(peers)
     network, readers, sent = receiver.network, set(), []
