@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
 from typing import Any, Literal, NamedTuple
 
-from loro import Cursor, ExpandType, PositionType, Side, StyleConfigMap, TextDelta
+from loro import Cursor, Diff, ExpandType, PositionType, Side, StyleConfigMap, TextDelta
 
 from . import _limits as limits
 from ._callbacks import Subscribers, Unsubscribe
@@ -168,7 +168,8 @@ class Text(MergedPart):
         self._subscribers.notify(edits, False)
 
     def _changed(self, diff: Any, own: bool) -> None:
-        if not self._subscribers:
+        # Another version of the plugin may have a part of another kind under this name.
+        if not self._subscribers or not isinstance(diff, Diff.Text):
             return
         edits, at = [], 0
         for run in diff.diff:
@@ -177,7 +178,7 @@ class Text(MergedPart):
                 at += len(text)
             elif isinstance(run, TextDelta.Delete):
                 edits.append(TextEdit(at, deleted=run.delete))
-            else:
+            elif isinstance(run, TextDelta.Retain):
                 if run.attributes:
                     edits.append(TextEdit(at, styles=run.attributes, restyled=run.retain))
                 at += run.retain

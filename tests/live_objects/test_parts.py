@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from live_objects import LimitExceeded, NotAllowed, Span, TextEdit
+from live_objects import LimitExceeded, List, NotAllowed, Span, TextEdit
 from live_objects.testing import until
 from tests.support.sampler import crew_of, shared, values
 from tests.support.virtual import on_virtual_time
@@ -285,3 +285,15 @@ async def test_a_counter_is_exact_whatever_the_order_of_its_additions():
         here.total._units.increment(float("nan"))
         await crew.settle()
         assert there.total.value == 0
+
+
+@on_virtual_time
+async def test_a_text_passes_over_a_list_that_a_teammate_keeps_under_its_name():
+    async with crew_of(2) as crew:
+        here, there = await shared(crew)
+        told = []
+        there.text.subscribe(lambda edits, _: told.extend(edits))
+        List()._bind("text", here._binding).append(5)
+        here.text.insert(0, "a")
+        await crew.settle()
+        assert [edit.inserted for edit in told] == ["a"]
