@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, Literal, TypeVar
@@ -17,7 +18,7 @@ from . import _limits as limits
 from ._callbacks import Subscribers, Unsubscribe, wait_for_event
 from ._catalog import Trim
 from ._encoding import decode, encode
-from ._entries import BULKY, LOG, OPEN, Entry, Signed, Span, flags_of, lane_id, member_of
+from ._entries import BULKY, LOG, OPEN, QUIET, Entry, Signed, Span, flags_of, lane_id, member_of
 from ._errors import LimitExceeded, Malformed
 from ._membership import Member
 from ._part import Part
@@ -31,6 +32,13 @@ READ_BYTES = 1 << 20
 RECENT_ENTRIES = 256  # kept for each follower, so that one that keeps up never reads the disk
 GAP_PATIENCE_S = 5.0  # for an entry that nobody in reach seems to have
 TIMED_ENTRIES = 4096  # the newest, whose moment of arrival is remembered
+BEHIND_S = 10.0  # for this long after opening or catching up, there may be more to come
+
+left_out: ContextVar[tuple[bytes, Mapping[bytes, int]] | None] = ContextVar(
+    "left_out", default=None
+)
+"""A lane, and each writer's last entry that a follower starting now has no use for. It lets a
+bookmark spare the disk through a port, which takes no place to start from."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +58,12 @@ class Record(Generic[T]):
 class _Arrivals(dict[tuple[bytes, bytes, int], float]):
     """When recent entries arrived, by lane, writer and number."""
 
+    def __init__(self) -> None:
+        self.behind_at_s = asyncio.get_running_loop().time()
+
     def note(self, batch: Sequence[Signed], route: Route) -> None:
+        if route == "catch-up" and any(not flags_of(entry.lane) & QUIET for entry, _ in batch):
+            self.behind_at_s = asyncio.get_running_loop().time()
         for entry, _ in batch if route not in ("catch-up", "profile") else ():
             if flags_of(entry.lane) & ~OPEN == LOG:
                 self[entry.lane, entry.writer, entry.seq] = asyncio.get_running_loop().time()
@@ -59,6 +72,12 @@ class _Arrivals(dict[tuple[bytes, bytes, int], float]):
 
 
 _arrivals: WeakKeyDictionary[Replica, _Arrivals] = WeakKeyDictionary()
+
+
+def was_lately_behind(replica: Replica) -> bool:
+    """Whether what a peer acts on now may be old news, which teammates have dealt with."""
+    arrivals = _arrivals.get(replica)
+    return arrivals is None or asyncio.get_running_loop().time() - arrivals.behind_at_s < BEHIND_S
 
 
 class Log(Part, Generic[T]):
@@ -207,6 +226,8 @@ class _Reader:
         self._recent: dict[tuple[bytes, int], Entry] = {}
         self._blocked_since: dict[bytes, float] = {}
         self._wake = asyncio.Event()
+        if (skipped := left_out.get()) and skipped[0] == self._lane:
+            self._seen = {writer: Runs([(1, seq)]) for writer, seq in skipped[1].items() if seq > 0}
 
     def arrived(self, entries: Sequence[Entry], _local: bool) -> None:
         if len(self._recent) + len(entries) > RECENT_ENTRIES:

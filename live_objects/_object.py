@@ -18,6 +18,7 @@ from ._collections import Map
 from ._crdt import guarded
 from ._errors import MusterError
 from ._history import Version
+from ._log import was_lately_behind
 from ._part import Part
 from ._ports import Wire
 from ._presence import Presence
@@ -190,7 +191,8 @@ class LiveObject:
         ahead = sorted(nearby, key=lambda each: (each.role == "viewer", each.id)).index(me)
         if ahead > 1:
             await asyncio.sleep(min(ahead - 1, _TURNS) * _TURN_S)
-        await self._team.caught_up(self)
+        if was_lately_behind(self._binding.replica):  # or any slow arrival would hold it up
+            await self._team.caught_up(self)
 
     def attach(self, ref: str) -> None:
         """Have teammates keep a file from `team.blobs.store` along with this object."""

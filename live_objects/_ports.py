@@ -23,7 +23,8 @@ class Series:
     units: Mapping[str, str] = field(default_factory=dict)
     relative: bool = False
     origin: Record[Any] | None = field(default=None, compare=False, repr=False)
-    """The log record that these rows were read from, which tells an export who published them."""
+    """The log record that these rows were read from, which tells an export who published them.
+    Give it only if they come from that record alone, in the object's one bulky log."""
 
 
 class Position(NamedTuple):

@@ -3,6 +3,7 @@
 A peer that saw an alert arrive times it. Those who time it tell its age, so that a latecomer can
 time it too. If nobody in reach is timing it, as after a restart, a laptop that had it before
 recalls its age by its own clock, and tells that. Failing all these, the sender's stamp is believed.
+What a viewer tells only ever counts as recalled, since a timed age can end an alert for everybody.
 """
 
 import asyncio
@@ -57,8 +58,9 @@ class Ages:
         An age that was told a while ago is too small, so the largest is the truest.
         """
         news, now = [], self._now()
-        for how in _TOLD:
-            for ages in self._presence.others(how).values():
+        for way in _TOLD:
+            for peer, ages in self._presence.others(way).items():
+                how = "recalled" if peer.member.role == "viewer" else way
                 for key, age_s in ages.items() if isinstance(ages, dict) else ():
                     sound = isinstance(age_s, float) and 0 <= age_s <= limits.LIFETIME_S
                     if sound and now - age_s < self._born_s[how].get(key, math.inf):

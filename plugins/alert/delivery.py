@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from plugins.alert.model import Alerts
 
 _HEARING_S = 1.5  # for a teammate to tell the age of an alert that this peer did not see arrive
+_FRESH_S = 2.0  # if two clocks agree that an alert is this new, it need not wait for that
 
 
 class Delivery:
@@ -43,7 +44,7 @@ class Delivery:
         for alert in alerts:
             if alert.id in self._watched:
                 self._touched[alert.id] = alert
-            elif alert._order and not alert._enders and not alert.closed:
+            elif alert._order and not alert._ended and not alert.closed:
                 if alert._seen_s is None:
                     self._unsettled.append(alert)
                 else:
@@ -58,7 +59,7 @@ class Delivery:
         age_s = self.ages.of(alert)
         # A timer stands still while its laptop sleeps, so a teammate's may run out first. But a
         # viewer, who could not close the alert, is believed only for want of a timer.
-        ended = any(alert._seen_s is None or alert.is_steered_by(each) for each in alert._enders)
+        ended = alert._ended or (alert._enders and not self.ages.is_timed(alert))
         if age_s is None or alert.closed or ended:
             return 0.0
         return max(0.0, alert.terms.lifetime_s - age_s)
@@ -118,11 +119,14 @@ class Delivery:
     async def _settle(self, alerts: list[Alert]) -> None:
         """An alert that came by catching up waits for the rest, which may say that it is over."""
         await self._alerts.team.caught_up(self._alerts)
-        if not all(map(self.ages.is_timed, alerts)):
-            self._watch([alert for alert in alerts if self.ages.is_timed(alert)])
+        me, now = self._alerts.team.me, self._alerts.sent.now
+        for alert in (fresh := [each for each in alerts if abs(now() - each.time) < _FRESH_S]):
+            self.ages.guess(alert, me, now())
+        if len(known := {*fresh, *filter(self.ages.is_timed, alerts)}) < len(set(alerts)):
+            self._watch([alert for alert in alerts if alert in known])
             await asyncio.sleep(_HEARING_S if self._alerts.team.peers else 0)
         for alert in alerts:
-            self.ages.guess(alert, self._alerts.team.me, self._alerts.sent.now())
+            self.ages.guess(alert, me, now())
         self._watch(alerts)
 
     def _watch(self, alerts: list[Alert]) -> None:
@@ -141,7 +145,7 @@ class Delivery:
             else:
                 self._mark_in_turn(alert, "escalated", _needs_escalating)
         if not (left_s or alert.closed) and self.ages.is_timed(alert):
-            self._mark_in_turn(alert, "ended", lambda alert: not alert._enders)
+            self._mark_in_turn(alert, "ended", self._needs_ending)
         self._show(alert, self._notice(alert) if active and self._take(alert, age_s) else None)
         if timer := self._timers.pop(alert.id, None):
             timer.cancel()
@@ -149,6 +153,9 @@ class Delivery:
             self._timers[alert.id] = self._loop.call_later(due_s + 0.001, self.touch, [alert])
         else:
             self._watched.pop(alert.id, None)
+
+    def _needs_ending(self, alert: Alert) -> bool:
+        return not alert._ended if alert.is_steered_by(self._alerts.team.me) else not alert._enders
 
     def _take(self, alert: Alert, age_s: float) -> bool:
         """Take delivery if this member qualifies. Returns whether it has yet to answer."""

@@ -33,7 +33,7 @@ class Alert:
     """The ids of the members who qualified when it was sent."""
     received: dict[Member, float] = field(default_factory=dict)
     acknowledged: dict[Member, float] = field(default_factory=dict)
-    escalated: bool = False
+    _escalated: bool = False
     _subject: str = ""
     _order: tuple[Any, ...] = ()
     _seen_s: float | None = None
@@ -41,6 +41,15 @@ class Alert:
     _sent_by_clock_of: dict[Member, float] = field(default_factory=dict)
     _closers: set[Member] = field(default_factory=set)
     _repeats: set[str] = field(default_factory=set)
+
+    @property
+    def escalated(self) -> bool:
+        return self._escalated and self.terms.escalate_after_s is not None
+
+    @property
+    def _ended(self) -> bool:
+        """Whether its time is up, on the word of somebody who could have closed it."""
+        return any(map(self.is_steered_by, self._enders))
 
     @property
     def repeats(self) -> int:
@@ -73,10 +82,14 @@ class Alert:
 class Ledger:
     def __init__(self) -> None:
         self.alerts: dict[str, Alert] = {}
-        self.folded: set[str] = set()
-        """The ids of the repeats."""
+        self.folded: dict[str, str] = {}
+        """The id of each repeat, with that of the alert that it is counted on."""
         self._early: dict[str, Alert] = {}  # marked by somebody, and yet to arrive here
         self._interests: dict[Member, Record[Interests]] = {}
+
+    def counted_on(self, id: str) -> Alert | None:
+        """The alert with an id, or else the one that it repeats."""
+        return self.alerts.get(id) or self.alerts.get(self.folded.get(id, ""))
 
     def interests(self, member: Member) -> Interests:
         return self._interests[member].value if member in self._interests else Interests()
@@ -89,7 +102,7 @@ class Ledger:
             if not sent.id.startswith(AUTOMATIC if automatic else record.member.id):
                 continue
             if sent.repeats:
-                self.folded.add(sent.id)
+                self.folded[sent.id] = sent.repeats
                 changed.append(self._place(sent.repeats))
                 changed[-1]._repeats.add(sent.id)
                 continue
@@ -120,7 +133,7 @@ class Ledger:
                 alert._closers.add(member)
             elif mark.kind == "ended":
                 alert._enders.add(member)
-            alert.escalated |= mark.kind == "escalated"
+            alert._escalated |= mark.kind == "escalated"
             changed.append(alert)
         return changed
 

@@ -34,6 +34,7 @@ from plugins.alert.sources import follow_wires
 T = TypeVar("T")
 
 _BRIEF_S = 2.0  # a command that ends sooner is spared the imports that a lasting peer needs
+_FLOOD = "flood"  # the subject of the alert that stands for those over the limit
 
 
 class Alerts(
@@ -197,36 +198,41 @@ class Alerts(
     # For `delivery` and `sources`
 
     def _mark(self, alert: Alert, kind: Any, *, by_hand: bool = False) -> None:
-        after_s = round(self._delivery.ages.of(alert) or 0.0, 3)
+        after_s = min(round(self._delivery.ages.of(alert) or 0.0, 3), limits.AGE_S)
         self.marks.append(Mark(alert.id, kind, after_s))
         if kind != "ended":
             self.record(f"alert {kind}", after_s, re=alert.id, automatic=not by_hand)
         self.marks.commit()
 
+    def _key(self, source: str, event: Event) -> str:
+        return AUTOMATIC + _digest(source, event.id)
+
     def _is_new(self, source: str, event: Event) -> bool:
-        key = AUTOMATIC + _digest(source, event.id)
-        if event.kind == "withdrawn":
-            return key in self._ledger.alerts and not self._ledger.alerts[key].closed
+        key = self._key(source, event)
         return key not in self._ledger.alerts and key not in self._ledger.folded
 
     def _act_on(self, source: str, event: Event) -> None:
-        text = _encodable(event.text.strip() or event.kind)[: limits.TEXT_CHARS]
-        key, terms = AUTOMATIC + _digest(source, event.id), self.terms_for(source)
+        text, key = _encodable(event.text.strip() or event.kind), self._key(source, event)
         if event.kind == "withdrawn":
-            self._mark(self._ledger.alerts[key], "closed")
+            if alert := self._ledger.counted_on(key):
+                self._mark(alert, "closed")
             return
         subject = _digest(event.kind, event.subject or text)
-        sent = Sent(key, text, terms, source=source, subject=subject)
-        recent = self._delivery.recent(source, 60)
-        flood = recent[-1] if len(recent) >= limits.PER_MINUTE else None
-        self._write(self.raised, sent, None, self._repeated(source, subject) or flood)
+        flood = len(self._delivery.recent(source, 60)) >= limits.PER_MINUTE
+        if flood and not self._repeated(source, subject):
+            name = self.sender_name(Alert("", source=source))
+            text, subject = f"Too many alerts to show singly. See {name}, from: {text}", _FLOOD
+        terms = self.terms_for(source)
+        sent = Sent(key, text[: limits.TEXT_CHARS], terms, source=source, subject=subject)
+        self._write(self.raised, sent, None, self._repeated(source, subject))
 
     def _send(self, text: str, terms: Terms, re: str) -> Alert:
         if not (text := _encodable(text.strip())):
             raise MusterError("The alert is empty. Say what is wrong.")
         if len(text) > limits.TEXT_CHARS:
             raise LimitExceeded(f"An alert holds at most {limits.TEXT_CHARS} characters.")
-        me, subject = self.team.me, _digest(text.casefold(), terms.to, str(terms.severity), re)
+        me = self.team.me
+        subject = _digest(text.casefold(), terms.to, terms.topic, str(terms.severity), re)
         sent = Sent(me.id + secrets.token_hex(8), text, terms, re=re, subject=subject)
         repeated = self._repeated(me.id, subject)
         if not repeated and len(self._delivery.recent(me.id, 60)) >= limits.PER_MINUTE:
@@ -236,6 +242,10 @@ class Alerts(
         return repeated or self._ledger.alerts[sent.id]
 
     def _repeated(self, origin: str, subject: str) -> Alert | None:
+        if subject == _FLOOD:  # one a minute, whatever becomes of it
+            return next(
+                (a for a in self._delivery.recent(origin, 60) if a._subject == subject), None
+            )
         recent = self._delivery.recent(origin, self.repeat_s)
         return next((a for a in recent if a._subject == subject and self.left_s(a)), None)
 

@@ -79,7 +79,7 @@ class Sent(Struct, frozen=True, omit_defaults=True):
 class Mark(Struct, frozen=True, array_like=True):
     alert: Id
     kind: Literal["received", "acknowledged", "escalated", "closed", "ended"]
-    after_s: Annotated[float, Meta(ge=0, le=1e9)]
+    after_s: Annotated[float, Meta(ge=0, le=limits.AGE_S)]
 
 
 class Interests(Struct, frozen=True, array_like=True):

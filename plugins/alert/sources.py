@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING
 
-from live_objects import Change, MusterError
+from live_objects import Change, Event, MusterError
 from plugins.alert import limits
 
 if TYPE_CHECKING:
     from plugins.alert.model import Alerts
 
 log = logging.getLogger(__name__)
+
+_RETRY_S = 10.0
 
 
 async def follow_wires(alerts: Alerts) -> None:
@@ -51,17 +53,32 @@ async def follow_wires(alerts: Alerts) -> None:
 
 async def _follow(alerts: Alerts, source_id: str, wired_here: bool) -> None:
     try:
-        source = await alerts.team.get(source_id, timeout=None)
-        if wired_here:
-            await alerts.bookmarks.place(source, "events")
-        async with aclosing(alerts.bookmarks.follow(source, "events")) as batches:
-            async for events in batches:
-                if any(alerts._is_new(source_id, event) for event in events):
-                    await alerts.my_turn()
-                for event in events:
-                    if alerts._is_new(source_id, event):
-                        alerts._act_on(source_id, event)
-    except MusterError:
-        pass  # this laptop lacks the source's plugin, say, so a teammate's does it
+        while True:
+            # This laptop may lack the source's plugin, or room on its disk. Teammates carry on.
+            with suppress(MusterError):
+                return await _act_on_events(alerts, source_id, wired_here)
+            await asyncio.sleep(_RETRY_S)
     except Exception:
         log.exception("%s stopped listening to an object that failed", alerts.name)
+
+
+async def _act_on_events(alerts: Alerts, source_id: str, wired_here: bool) -> None:
+    source = await alerts.team.get(source_id, timeout=None)
+    if wired_here:
+        await alerts.bookmarks.place(source, "events")
+    withdrawn: set[str] = set()
+
+    def is_due(event: Event) -> bool:
+        if event.kind != "withdrawn":
+            return alerts._is_new(source_id, event)
+        withdrawn.add(key := alerts._key(source_id, event))
+        alert = alerts._ledger.counted_on(key)
+        # A true alarm may have been counted on a false one, which must then stand for it.
+        return alert is not None and not alert.closed and {alert.id, *alert._repeats} <= withdrawn
+
+    async with aclosing(alerts.bookmarks.follow(source, "events")) as batches:
+        async for events in batches:
+            if any(map(is_due, events)):
+                await alerts.my_turn()
+            for event in filter(is_due, events):
+                alerts._act_on(source_id, event)

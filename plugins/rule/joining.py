@@ -14,6 +14,7 @@ from live_objects import LiveObject, Series
 from plugins.rule import limits
 from plugins.rule.computing import Floats, build
 from plugins.rule.formulas import Channel, Node
+from plugins.rule.upstream import current_name
 
 _PATIENCE_S = 0.03  # for another feed's row of the same moment
 
@@ -31,7 +32,7 @@ async def derive(
             stack.push_async_callback(follower.close)
         batches = await stack.enter_async_context(aclosing(cast(Any, pacer.read("series", follow))))
         async for series in batches:
-            given = {channel: _numbers(series, channel.name) for channel in own}
+            given = {channel: _numbers(pacer, series, channel.name) for channel in own}
             wanted = np.flatnonzero(~np.all(np.isnan(list(given.values())), axis=0))
             for at in range(0, len(wanted), limits.ROWS_A_TURN):
                 rows = wanted[at : at + limits.ROWS_A_TURN]
@@ -81,7 +82,7 @@ class _Follower:
         return bool(len(self._times)) and bool(self._times[-1] >= time)
 
     def _take(self, series: Series, since: float) -> None:
-        values = _numbers(series, self._name)
+        values = _numbers(self._feed, series, self._name)
         present = ~np.isnan(values)
         times = np.append(self._times, series.time[present])
         order = np.argsort(times, kind="stable")
@@ -90,8 +91,8 @@ class _Follower:
         self._relative = series.relative  # type: ignore[assignment]
 
 
-def _numbers(series: Series, name: str) -> Floats:
-    values: Sequence[Any] | None = series.columns.get(name)
+def _numbers(feed: LiveObject, series: Series, name: str) -> Floats:
+    values: Sequence[Any] | None = series.columns.get(current_name(feed, name, series))
     if values is None or isinstance(values, list):
         return np.full(len(series.time), math.nan)
     return values

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_RETRY_S = 10.0
+
 
 class Keeper:
     def __init__(self, rule: Rule) -> None:
@@ -97,9 +99,19 @@ class Keeper:
             for source, port in watch.inputs.values() if changed_here else ():
                 await self._rule.bookmarks.place(source, port, watch.purpose)
             await self._rule.team.caught_up()  # which also spares a brief command the work
-            await watch.run()
+            await self._persevere(watch)
         except MusterError as error:
             self._rule.status = str(error)
         except Exception as error:
             log.exception("The rule %s stopped", self._rule.name)
             self._rule.status = f"It stopped working: {error}"
+
+    async def _persevere(self, watch: Watch) -> None:
+        """What stopped it, such as a full disk, may pass."""
+        while True:
+            try:
+                return await watch.run()
+            except MusterError as error:
+                self._rule.status = str(error)
+            await asyncio.sleep(_RETRY_S)
+            self._rule.status = ""

@@ -1,8 +1,9 @@
 """The objects behind a rule or a formula, and the check that they form no loop."""
 
 from collections.abc import Iterable
+from typing import Any, cast
 
-from live_objects import LimitExceeded, LiveObject, MusterError
+from live_objects import LimitExceeded, LiveObject, MusterError, Series
 from plugins.rule import limits
 
 
@@ -21,3 +22,10 @@ async def upstream(target: LiveObject, sources: Iterable[str], *, wait: bool) ->
         if obj.type in ("rule", "derived"):
             waiting += [(source, (*way, obj.id)) for source in obj.inputs]
     return found
+
+
+def current_name(feed: LiveObject, channel: str, series: Series) -> str:
+    """What a feed's rows now call a channel, which the team may have renamed."""
+    if feed.type != "feed" or channel in series.columns:
+        return channel
+    return str(cast(Any, feed).channel(channel)[0])

@@ -7,7 +7,7 @@ all find the same matches under the same ids, whenever they start.
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING, Any, cast
 
@@ -27,7 +27,7 @@ from plugins.rule.conditions import (
 from plugins.rule.excursions import Excursions
 from plugins.rule.outcomes import Outcome
 from plugins.rule.sequels import Sequels, Verdict
-from plugins.rule.upstream import upstream
+from plugins.rule.upstream import current_name, upstream
 
 if TYPE_CHECKING:
     from plugins.rule.model import Rule
@@ -83,8 +83,10 @@ class Watch:
             trackers.append(await chart.team.get(wire.source))
         return trackers
 
-    def _follow(self, source: str) -> AsyncGenerator[Any, None]:
-        return self._rule.bookmarks.follow(*self.inputs[source], self.purpose)
+    def _follow(
+        self, source: str, at_rest: Callable[[], bool] = lambda: True
+    ) -> AsyncGenerator[Any, None]:
+        return self._rule.bookmarks.follow(*self.inputs[source], self.purpose, at_rest=at_rest)
 
     async def _merged(self, deadline_s: Any = lambda: None) -> AsyncIterator[tuple[str, Any]]:
         """Each input's batches with its id, and ("", None) whenever the deadline passes."""
@@ -120,10 +122,16 @@ class Watch:
         return Outcome(digest(self.purpose, *parts), text, purpose=self.purpose, **more)
 
     async def _limit(self, limit: Limit) -> None:
-        rule, (feed, _), excursions = self._rule, self.inputs[limit.source], None
-        async with aclosing(self._follow(limit.source)) as batches:
+        rule, (feed, _) = self._rule, self.inputs[limit.source]
+        excursions: Excursions | None = None
+        following = self._follow(limit.source, lambda: not excursions or excursions.at_rest)
+        async with aclosing(following) as batches:
             async for series in batches:
-                values = series.columns.get(limit.channel)
+                channel = current_name(feed, limit.channel, series)
+                values, record = (
+                    series.columns.get(channel),
+                    series.origin.id if series.origin else "",
+                )
                 if values is None or isinstance(values, list):
                     if excursions is None:
                         rule.status = f"{feed.name} sends no numbers called “{limit.channel}”."
@@ -133,7 +141,7 @@ class Watch:
                     last = rule._outcomes.last_before(self.purpose, series.time[0])
                     known = last is not None and rule.bookmarks.precedes(feed.id, last)
                     excursions = Excursions(limit, reported=known)
-                unit = f" {series.units.get(limit.channel, '')}".rstrip()
+                unit = f" {series.units.get(channel, '')}".rstrip()
                 side = f"{'above' if limit.above else 'below'} {limit.limit:g}{unit}"
                 side += f" for {duration(limit.for_s)}" if limit.for_s else ""
                 for at in range(0, len(values), limits.ROWS_A_TURN):
@@ -143,12 +151,12 @@ class Watch:
                     await rule._report(
                         self._outcome(
                             (each.run, each.began),
-                            f"{feed.name}: {limit.channel} is {each.value:.6g}{unit}, {side}",
+                            f"{feed.name}: {channel} is {each.value:.6g}{unit}, {side}",
                             subject=feed.name,
                             at=each.time,
                         )
                         for each in excursions.scan(
-                            series.time[rows], values[rows], series.relative
+                            series.time[rows], values[rows], series.relative, record
                         )
                     )
                 if values[-1] == values[-1]:
@@ -156,7 +164,9 @@ class Watch:
 
     async def _silence(self, silence: Silence) -> None:
         (source, port), now = self.inputs[silence.source], asyncio.get_running_loop().time
-        last: object = self._rule._edited
+        last: Any = self._rule._edited  # names what has come, in whatever order it came
+        newest: tuple[Any, ...] = ()
+        heard, tally = set[str](), 0
         last_time: float | None = None
         deadline_s: float | None = now() + silence.for_s
         async with self._batches(lambda: deadline_s) as batches:
@@ -173,7 +183,14 @@ class Watch:
                     if self._rule._outcomes.find(verdict.id):
                         await self._rule._report([verdict])
                 last_time, deadline_s = float(times[-1]), now() + silence.for_s
-                last = last_time if port == "series" else batch[-1].id
+                if port == "events":
+                    fresh = {event.id for event in batch} - heard
+                    heard |= fresh
+                    last = tally = (tally + sum(int(digest(key), 16) for key in fresh)) % 2**63
+                elif batch.origin:
+                    last = newest = max(newest, batch.origin.order)
+                else:
+                    last = last_time
 
     async def _happening(self, happening: Happening) -> None:
         source, _ = self.inputs[happening.source]
@@ -196,7 +213,13 @@ class Watch:
                 if events is None:
                     verdicts = list(sequels.expire(now()))
                 else:
-                    verdicts = [v for event in events for v in sequels.hear(source, event, now())]
+                    # Stored events come writer by writer, and not as they happened.
+                    stored = sorted((e for e in events if e.seen_s is None), key=lambda e: e.time)
+                    live, verdicts = [e for e in events if e.seen_s is not None], []
+                    for count, event in enumerate(stored + live, 1):
+                        verdicts += sequels.hear(source, event, now())
+                        if count % 64 == 0:
+                            await asyncio.sleep(0)
                 await self._rule._report(self._judge(sequel, verdict) for verdict in verdicts)
 
     def _judge(self, sequel: Sequel, verdict: Verdict) -> Outcome:
