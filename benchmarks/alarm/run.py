@@ -11,11 +11,13 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from live_objects import open_team
+from live_objects.testing import until
 from tests.ui.desktop.rig import Screen, make_team
 
 SCREEN = Path(__file__).with_name("screen.py")
@@ -24,6 +26,7 @@ RULES = 20  # so that each stays within the limit on alerts a minute
 TICK_S = 0.22  # not a multiple of the video's frame time
 LIMIT = 1000
 TARGET_MS = 100
+PATIENCE_S = 60
 
 
 async def furnish(team):
@@ -60,8 +63,14 @@ async def measure(display, homes, count):
             feeds[number % RULES].append({"load": LIMIT + number})
             feeds[(number + RULES // 2) % RULES].append({"load": 0})
             await asyncio.sleep(TICK_S)
-        await asyncio.sleep(2)
+        with suppress(TimeoutError):  # on a slow machine, a late banner is not a missed one
+            await until(lambda: all(_values(lines[1:]) == count for lines in said), PATIENCE_S)
+        await asyncio.sleep(1)  # for any that is shown twice
         return published, [list(lines[1:]) for lines in said]
+
+
+def _values(lines):
+    return len({line["value"] for line in lines})
 
 
 def main():

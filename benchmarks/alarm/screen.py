@@ -34,7 +34,8 @@ class Banner(ui.banners.Banner):
     def report(self):
         value = int(re.search(r"load is (\d+)", self.notice.text)[1])
         print(json.dumps({"value": value, "at": time.monotonic(), "frames": frames}), flush=True)
-        QTimer.singleShot(60, self, self.notice.actions["Acknowledge"])
+        # Not tied to the banner, which newer ones may push aside first, to be painted again later.
+        QTimer.singleShot(60, self.window(), self.notice.actions["Acknowledge"])
 
 
 def count_frame(screen, picture, show=Screen.show_picture):
