@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from . import _session_log
 from ._encoding import decode
 from ._entries import TEAM_OBJECT, Entry, LogId, member_of, object_of
-from ._errors import Malformed
+from ._errors import Malformed, MusterError
 from ._ports import Series
 from ._runs import Runs
 from ._session_log import Page
@@ -81,12 +81,16 @@ class LogRows:
                 )
             if kind is None or "series" not in kind._offers:
                 continue
-            obj = await self._team.get(info.id)
-            if "series" in obj.offered():
+            try:
+                obj = await self._team.get(info.id)
+                if "series" not in obj.offered():
+                    continue
                 async with aclosing(obj.read("series", follow=False)) as batches:
                     async for batch in batches:
                         self._units.setdefault(info.id, {}).update(batch.units)
                         yield self._origin(info.id, batch), batch
+            except MusterError as error:  # such as a formula whose feed is gone
+                self.notes.append(f"Samples of {info.name} are absent or cut short: {error}")
 
     def names(self) -> Iterator[Row]:
         team = self._team

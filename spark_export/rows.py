@@ -26,6 +26,8 @@ _BOUNDS: dict[str, tuple[float, float]] = {
 
 _NAMING_DETAILS = {"name", "path", "file", "source", "url", "channel", "member", "by", "to"}
 _PATH = re.compile(r"[/~\\]|[A-Za-z]:[/\\]|\w+://")
+# A random token or a digest names nobody. Kept, it still matches in an export with real names.
+_TOKEN = re.compile(r"(auto)?[0-9a-f]{16,}")
 # The tables find positions by these names.
 _POSITION = ("lat", "lon")
 
@@ -45,7 +47,9 @@ def exportable(table: str, row: Row, *, content: bool, pseudonyms: bool) -> dict
             value = details.pop(link, None)
             text = None if value in (None, "") else _encodable(str(value))
             # A plugin may make its ids of anything, such as the path of a file.
-            result[link] = _tag(text, 20) if pseudonyms and text else text
+            if pseudonyms and text and not _TOKEN.fullmatch(text):
+                text = _tag(text, 20)
+            result[link] = text
         if content and details:
             details = _unnamed(details) if pseudonyms else details
             result["details"] = _encodable(json.dumps(details, ensure_ascii=False, default=str))

@@ -17,7 +17,10 @@ from spark_export.schema import SCHEMAS
 
 
 class Origin(NamedTuple):
-    """The entry that carried a batch. `published` is microseconds by its session's clock."""
+    """The entry that carried a batch. `published` is microseconds by its session's clock.
+
+    Computed rows came in no entry. They have the object's first, with `sequence` 0.
+    """
 
     object: str
     session: str
@@ -45,6 +48,9 @@ class SampleRows:
         times = np.rint(seconds * 1e6).astype(np.int64)
         rows = {"time": times, "repeat": self._repeats(times), "relative": relative}
         rows["readings"] = _readings(columns, len(times))
+        rows["published"] = np.full(len(times), origin.published)
+        if not origin.sequence and not relative:  # or all would fall in the object's first exercise
+            rows["published"] = times.clip(min=origin.published)
         self._batches.append({**self._stamp, **origin._asdict(), **rows})
         self.waiting += len(times)
 
@@ -56,7 +62,7 @@ class SampleRows:
             values = [batch[field.name] for batch in batches]
             if field.name == "readings":
                 return pa.concat_arrays(values)
-            if field.name in ("time", "repeat"):
+            if field.name in ("time", "repeat", "published"):
                 return pa.array(np.concatenate(values), field.type)
             return pa.array(values, field.type).take(batch_of_row)
 
@@ -70,6 +76,9 @@ class SampleRows:
         for earlier in self._earlier:
             if earlier[0] <= ordered[-1] and ordered[0] <= earlier[-1]:
                 before += earlier.searchsorted(ordered, "right") - earlier.searchsorted(ordered)
+        # A computed feed is one entry of countless batches. Merging like sizes keeps these few.
+        while self._earlier and len(self._earlier[-1]) <= 2 * len(ordered):
+            ordered = np.sort(np.concatenate([self._earlier.pop(), ordered]), kind="stable")
         self._earlier.append(ordered)
         repeats = np.empty_like(times)
         repeats[order] = before

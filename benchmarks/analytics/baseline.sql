@@ -18,7 +18,7 @@ CREATE TABLE blocks AS
 WITH blocks AS (
     SELECT object, session, epoch_us(published) // 60000000 AS minute, filename, min(sequence) AS a, max(sequence) AS b,
            bit_xor(hash(sequence, time, repeat)) AS fingerprint,
-           min(epoch_us(published) - epoch_us(time)) FILTER (NOT relative) / 1e6 AS lag_s
+           min(epoch_us(published) - epoch_us(time)) FILTER (NOT relative AND sequence > 0) / 1e6 AS lag_s
     FROM log_samples GROUP BY ALL
 ), kept AS (
     SELECT *, coalesce(a <= lag(b) OVER (PARTITION BY object, session, minute ORDER BY a, b), false) AS touch

@@ -42,7 +42,8 @@ def sample_blocks(log: Log, sessions: DataFrame, exercises: DataFrame) -> DataFr
         first="min(sequence)",
         last="max(sequence)",
         fingerprint="bit_xor(xxhash64(sequence, time, repeat))",
-        lag_us="min(if(relative, NULL, unix_micros(published) - unix_micros(time)))",
+        lag_us="""min(unix_micros(published) - unix_micros(time))
+            FILTER (WHERE NOT relative AND sequence > 0)""",
     )
     # Nothing is known of a file that Muster did not write, so it stands in for no other.
     distinct = first_of(blocks, "object, session, minute, fingerprint, file = ''", order="file")

@@ -117,7 +117,7 @@ WITH once AS (
     SELECT DISTINCT ON (object, session, sequence, time, repeat) * FROM log_samples
 ), timers AS (
     SELECT object, session,
-           bool_or(NOT relative AND abs(secs(time, published)) <= least(5, abs(secs(time, published) - clock_offset_s) + 0.25))::INT
+           bool_or(NOT relative AND sequence > 0 AND abs(secs(time, published)) <= least(5, abs(secs(time, published) - clock_offset_s) + 0.25))::INT
              * any_value(clock_offset_s) AS fast_s
     FROM once JOIN clocks USING (team, session) GROUP BY object, session
 )

@@ -10,9 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.commands.analytics import export_logs
+from live_objects.testing import SimulatedTeam
 from spark_export import AnalysisError, Export, limits
 from spark_export.coverage import gaps_in_logs
-from spark_export.sample_rows import Origin
+from spark_export.sample_rows import Origin, SampleRows
 from spark_export.schema import SCHEMAS
 
 NOON = 1_780_000_000_000_000
@@ -150,6 +152,14 @@ def test_pseudonyms_hide_channels_and_paths_but_keep_what_the_tables_need(tmp_pa
     assert dict(sample["readings"]).keys() == {"lat", *dict(named["units"])}
 
 
+@pytest.mark.parametrize("token", ["0123456789abcdef", "auto0123456789abcdef0123"])
+def test_an_answer_under_pseudonyms_still_names_its_prompt_in_a_plain_export(tmp_path, token):
+    export(tmp_path / "plain", actions=[action("a", details={"id": token})])
+    export(tmp_path / "hidden", {"pseudonyms": True}, actions=[action("b", details={"re": token})])
+    (asked,), (answered,) = (rows(tmp_path / each, "actions") for each in ("plain", "hidden"))
+    assert asked["id"] == answered["re"] == token
+
+
 def test_a_rename_is_exported_even_back_to_an_old_name(tmp_path):
     def named(name):
         return export(tmp_path, names=[{"kind": "object", "id": "o", "name": name}]).added["names"]
@@ -200,6 +210,27 @@ def test_two_writers_samples_with_equal_times_are_each_exported_once(tmp_path_fa
                         writer.add_samples(origin, times, {"x": np.full(len(times), number)}, True)
                         expected += [number] * len(times) * everything
     assert sorted(row["readings"][0][1] for row in rows(folder, "samples")) == expected
+
+
+def test_a_long_computed_feed_compares_each_batch_with_few_others():
+    samples = SampleRows({"team": "team", "schema_version": 1})
+    for number in range(300):
+        samples.add(ENTRY._replace(sequence=0), [number % 100], {}, True)
+    assert len(samples._earlier) < 10
+    assert samples.take()["repeat"].to_pylist() == [number // 100 for number in range(300)]
+
+
+async def test_a_broken_formula_is_named_and_the_rest_is_exported(tmp_path, capsys):
+    async with SimulatedTeam(1) as crew:
+        feed = crew[0].create("feed", "Bus")
+        feed.append({"v": 12}, time=1, relative=True)
+        await crew[0].create("derived", "Double").define("v * 2", feed)
+        crew[0].create("derived", "Power").settings["definition"] = {"formula": "v * i"}
+        await crew[0].saved()
+        await export_logs(crew[0], tmp_path, content=False, pseudonyms=False)
+    assert "Samples of Power are absent" in capsys.readouterr().err
+    found = sorted(row["readings"] for row in rows(tmp_path, "samples"))
+    assert found == [[("v", 12)], [("value", 24)]]
 
 
 def test_an_export_says_whose_log_is_missing_or_cut_short(tmp_path):

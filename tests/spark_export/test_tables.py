@@ -1,6 +1,8 @@
 import pytest
 
-from spark_export import AnalysisError, Tables, read_log
+from spark_export import AnalysisError, Export, Tables, read_log
+from spark_export.sample_rows import Origin
+from spark_export.tables import sample_blocks, samples
 from tests.spark_export import awkward, reference
 
 
@@ -124,6 +126,23 @@ def test_samples_are_corrected_only_if_a_laptop_timed_them(review):
     (gps,) = review.rows("feeds", object="gps")
     assert rig["first"].timestamp() == pytest.approx(awkward.NOON_S + 10, abs=0.01)
     assert gps["first"].timestamp() == awkward.NOON_S + 318
+
+
+def test_computed_rows_fall_in_their_own_exercise_and_keep_their_times(spark, tmp_path):
+    """The feed was made on a laptop 7 minutes fast, which says nothing of its source's clock."""
+    noon, day = awkward.NOON_S, awkward.DAY_S
+    with Export(tmp_path, "t", "s") as out:
+        made = Origin("derived", "s", "m", 0, noon * 10**6)
+        out.add_samples(made, [5, noon + 1, noon + day], {}, False)
+    sessions = spark.sql("SELECT 't' team, 's' session, 420d clock_offset_s, 0d uncertainty_s")
+    exercises = spark.sql(
+        f"""SELECT 't' team, int(id) exercise, timestamp_seconds({noon} + (id - 1.5) * {day}) since,
+            timestamp_seconds({noon} + (id - 0.5) * {day}) until FROM range(1, 3)"""
+    )
+    log = read_log(spark, [tmp_path])
+    found = samples(log, sample_blocks(log, sessions, exercises))
+    timed = found.selectExpr("exercise", "unix_seconds(time)").collect()
+    assert sorted(map(tuple, timed)) == [(1, 5), (1, noon + 1), (2, noon + day)]
 
 
 def test_a_gap_is_the_sensors_only_if_nothing_else_explains_it(review):
