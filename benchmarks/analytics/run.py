@@ -32,6 +32,13 @@ from pyspark.sql import SparkSession
 spark = SparkSession.builder.master("local[*]").config("spark.ui.enabled", False).getOrCreate()
 print(spark.read.option("recursiveFileLookup", True).parquet(sys.argv[1]).count())
 """
+# Muster starts Java in ways that would speed any job, so the count is timed with those as well.
+COUNT_ROWS_TUNED = """
+import sys
+from spark_export import launch
+with launch.spark_session(launch.configuration(None, launch.is_small(sys.argv[1:]))) as spark:
+    print(spark.read.option("recursiveFileLookup", True).parquet(sys.argv[1]).count())
+"""
 
 
 class Bench:
@@ -69,7 +76,9 @@ class Bench:
         for rate in ("10 Hz", "1 kHz"):
             folder, events = self.logs(rate)
             what = f"One hour with a {rate} sensor ({events:,} events), against counting rows"
-            yield ratio(what, self.analyze(folder), timed("-c", COUNT_ROWS, folder), 3)
+            for how, job in (("stock", COUNT_ROWS), ("Muster's", COUNT_ROWS_TUNED)):
+                counting = timed("-c", job, folder)
+                yield ratio(f"{what} with {how} settings", self.analyze(folder), counting, 3)
 
     def logging(self):
         for work, cost in logging_cost.measure(edits=max(200, int(3000 * self.share))).items():
