@@ -105,7 +105,8 @@ class Agreed(Part, Generic[C, S]):
         try:
             decode(body, self._of)
         except Malformed as error:
-            raise TypeError(f"That is not a {self._of.__name__}: {error}") from None
+            name = getattr(self._of, "__name__", self._of)  # a union has none
+            raise TypeError(f"That is not a {name}: {error}") from None
         signed = self._council.sign(self._name, body)
         self._pending[signed.id] = signed
         self._changed(local=True)

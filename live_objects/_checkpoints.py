@@ -19,7 +19,7 @@ from transport.interface import PeerId
 
 from . import _limits as limits
 from ._callbacks import Subscribers, Tasks, wait_for_event
-from ._crdt import build_document, guarded, loro_peer, new_document
+from ._crdt import build_document, guarded, loro_peer, new_document, survives_import
 from ._encoding import Count, Id16, Packed, Signature, decode, encode
 from ._entries import LOG, Signed, Span, flags_of
 from ._errors import Malformed, MusterError
@@ -135,26 +135,29 @@ class Checkpoints:
 
     async def adopt(self, lane: bytes, data: bytes) -> bool:
         """Show an editor's checkpoint until its entries come, unless it lacks some of ours."""
-
-        def keep(store: Store) -> Checkpoint | None:
-            try:
-                checkpoint = decode(data, Checkpoint)
+        host = self._replica.host
+        try:
+            checkpoint = decode(data, Checkpoint)
+            if host.simulated:
                 guarded(new_document().import_, checkpoint.snapshot)
-            except Malformed:
-                return None
+            elif not await host.offload(partial(survives_import, checkpoint.snapshot)):
+                return False
+        except Malformed:
+            return False
+
+        def keep(store: Store) -> bool:
             ours, borrowed = _stored(store, lane)
             behind = any(checkpoint.covers.get(w, 0) < last for w, last in ours.covers.items())
             if not checkpoint.snapshot or (borrowed and behind):
-                return None
+                return False
             store.save_checkpoint(lane, data, borrowed=True)
-            return checkpoint
+            return True
 
-        checkpoint = await self._replica.disk.call(keep)
-        if checkpoint:
+        if kept := await self._replica.disk.call(keep):
             self._replica.witness(checkpoint.clock)
             self._since[lane] = EVERY
             self.borrowed.notify(lane, checkpoint.snapshot)
-        return checkpoint is not None
+        return kept
 
     def worth_borrowing(self, lane: bytes, missing: Sequence[Runs]) -> bool:
         return not flags_of(lane) & LOG and sum(map(len, missing)) > 2 * EVERY

@@ -6,17 +6,28 @@ document at a time: two would deadlock.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2b
 from typing import Any, TypeVar
 
-from loro import ID, EncodedBlobMode, ExpandType, LoroDoc, VersionVector
+from loro import ID, ExpandType, LoroDoc, VersionVector
 
 from . import _limits as limits
 from ._entries import Entry
 from ._errors import LimitExceeded, Malformed
+from ._update_shape import check_update
 
 T = TypeVar("T")
+
+# loro decodes a snapshot's parts only as they are used, so this uses them all.
+_TRIAL = """
+import sys, loro
+document = loro.LoroDoc()
+document.import_(sys.stdin.buffer.read())
+document.get_deep_value()
+document.export(loro.ExportMode.Updates(loro.VersionVector()))
+"""
 
 
 def guarded(call: Callable[..., T], *args: Any) -> T:
@@ -26,6 +37,19 @@ def guarded(call: Callable[..., T], *args: Any) -> T:
         raise
     except BaseException as error:
         raise Malformed(str(error)) from None
+
+
+def survives_import(snapshot: bytes) -> bool:
+    """Try a stranger's snapshot in another process, since a forged one can abort this one."""
+    import subprocess
+
+    try:
+        trial = subprocess.run(
+            [sys.executable, "-P", "-c", _TRIAL], input=snapshot, capture_output=True, timeout=60
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    return trial.returncode == 0
 
 
 def new_document() -> LoroDoc:
@@ -52,9 +76,10 @@ def end_of(entry: Entry) -> int:
     """
     if not entry.body:
         return 0
+    check_update(entry.body)
     meta = guarded(LoroDoc.decode_import_blob_meta, entry.body, True)
     spans = guarded(meta.partial_end_vv.to_spans).inner()
-    if meta.mode != EncodedBlobMode.Updates or list(spans) != [loro_peer(entry.writer)]:
+    if list(spans) != [loro_peer(entry.writer)]:
         raise Malformed("operations under another's name")
     return spans[loro_peer(entry.writer)][1]
 

@@ -16,6 +16,7 @@ BATCH_BYTES = 256 << 10  # changes are gathered into entries, and entries into r
 VALUE_BYTES = 1 << 20
 VALUE_DEPTH = 32
 TEXT_CHARS = 16 << 20
+OPERATIONS_PER_ENTRY = 1 << 20  # as loro counts them: a character is one
 ACTIONS_PER_ENTRY = 1000
 ACTION_DETAIL_BYTES = 4 << 10
 UNSAVED_BYTES = 256 << 20  # held in memory while the disk refuses writes

@@ -101,7 +101,8 @@ class Log(Part, Generic[T]):
         try:
             decode(encoded, self._of)
         except Malformed as error:
-            raise TypeError(f"That is not a {self._of.__name__}: {error}") from None
+            name = getattr(self._of, "__name__", self._of)  # a union has none
+            raise TypeError(f"That is not a {name}: {error}") from None
         self._drafts.append(encoded)
         self._binding.draft_log(self._lane, self._take_drafts)
 

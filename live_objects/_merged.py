@@ -207,7 +207,8 @@ class Merged:
             return
         span = IdSpan(self._peer, CounterSpan(start, end))
         update = self.document.export(ExportMode.UpdatesInRange([span]))
-        if len(update) <= limits.BATCH_BYTES or end - start == 1:
+        fits = len(update) <= limits.BATCH_BYTES and end - start <= limits.OPERATIONS_PER_ENTRY
+        if fits or end - start == 1:
             yield update
         else:
             yield from self._export(start, (start + end) // 2)

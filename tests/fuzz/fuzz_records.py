@@ -11,7 +11,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import atheris
-import xxhash
 from loro import ExportMode, VersionVector
 
 with atheris.instrument_imports(include=["live_objects"]):
@@ -23,6 +22,7 @@ with atheris.instrument_imports(include=["live_objects"]):
     from live_objects._membership import Membership, found_team
     from live_objects._roster import Roster
     from live_objects._roster_records import Admit, Issue, Remove, Rename, SetRole
+    from tests.live_objects.test_forged_updates import summed
 
 ENTRY, UPDATE, RECORD, ROSTER, INVITE = range(5)
 LORO_HEADER = 20
@@ -59,9 +59,7 @@ TEAM, UPDATES = sample_roster(), sample_updates()
 
 
 def take_update(body):
-    checksum = xxhash.xxh32_intdigest(body, int.from_bytes(b"LORO", "little"))
-    forged = b"loro" + bytes(12) + checksum.to_bytes(4, "little") + body
-    bodies = enumerate([UPDATES[0], forged], 1)
+    bodies = enumerate([UPDATES[0], summed(body)], 1)
     entries = [Entry(WRITER, WRITER, seq, seq, 0, [], each) for seq, each in bodies]
     document = _crdt.build_document(b"", entries)[0]
     document.get_deep_value()

@@ -1,0 +1,93 @@
+"""Updates and snapshots with a right checksum and false counts, on which loro would abort."""
+
+import pytest
+import xxhash
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from loro import ExportMode, LoroMap, VersionVector
+
+from live_objects import _crdt
+from live_objects import _limits as limits
+from live_objects._entries import Entry
+from live_objects._errors import Malformed
+from live_objects._update_shape import check_update
+from tests.support.sampler import crew_of, shared
+from tests.support.virtual import on_virtual_time
+
+WRITER, HEADER_BYTES = bytes(range(16)), 20
+HUGE = b"\xfe\xff\xff\xff\x7f"
+
+values = st.recursive(
+    st.none() | st.booleans() | st.integers(-(1 << 63), (1 << 63) - 1) | st.floats() | st.binary(),
+    lambda inner: st.lists(inner | st.text()) | st.dictionaries(st.text(), inner),
+    max_leaves=8,
+)
+
+
+def edited(value):
+    """A document that has had every kind of operation that the parts make."""
+    document = _crdt.new_document()
+    document.peer_id = _crdt.loro_peer(WRITER)
+    text, items = document.get_text("text"), document.get_movable_list("items")
+    text.insert(0, "héllo 😀")
+    text.mark(1, 4, "bold", True)
+    text.delete(2, 3)
+    document.commit()
+    for item in (1, value):
+        items.push(item)
+    items.mov(0, 1)
+    items.set(0, value)
+    document.get_counter("n").increment(2.5)
+    document.get_map("cells").insert("a", value)
+    document.get_map("cells").delete("a")
+    return document
+
+
+def update_of(document):
+    return document.export(ExportMode.Updates(VersionVector()))
+
+
+def summed(body):
+    checksum = xxhash.xxh32_intdigest(body, int.from_bytes(b"LORO", "little"))
+    return b"loro" + bytes(12) + checksum.to_bytes(4, "little") + body
+
+
+@settings(derandomize=True, deadline=None)
+@given(values)
+def test_every_honest_update_passes(value):
+    check_update(update_of(edited(value)))
+
+
+def test_a_huge_count_anywhere_in_an_update_is_survived():
+    body = update_of(edited({"b": [1.5, [None] * 20, b"c"]}))[HEADER_BYTES:]
+    refused = 0
+    for at in range(2, len(body) - len(HUGE)):
+        forged = summed(body[:at] + HUGE + body[at + len(HUGE) :])
+        refused += _crdt.build_document(b"", [Entry(WRITER, WRITER, 1, 1, 0, [], forged)])[2]
+    assert refused > len(body) / 2
+
+
+def test_containers_within_containers_are_refused():
+    document = _crdt.new_document()
+    document.get_map("cells").insert_container("inner", LoroMap()).insert("a", 1)
+    with pytest.raises(Malformed):
+        check_update(update_of(document))
+
+
+def test_a_snapshot_is_tried_in_another_process():
+    snapshot = edited("fine").export(ExportMode.Snapshot())
+    assert _crdt.survives_import(snapshot)
+    body = update_of(edited(None))[HEADER_BYTES:]
+    at = body.index(_crdt.loro_peer(WRITER).to_bytes(8, "little")) - 1  # the number of peers
+    assert not _crdt.survives_import(summed(body[:at] + HUGE + body[at + len(HUGE) :]))
+
+
+@on_virtual_time
+async def test_a_deletion_larger_than_an_entry_arrives():
+    async with crew_of(2) as crew:
+        ours, theirs = await shared(crew)
+        ours.text.insert(0, "x" * (limits.OPERATIONS_PER_ENTRY + 9))
+        await crew.settle()
+        ours.text.delete(4, limits.OPERATIONS_PER_ENTRY + 5)
+        await crew.settle()
+        assert str(theirs.text) == "xxxx"
