@@ -19,13 +19,12 @@ _GROUPS: dict[str, list[Callable[..., None]]] = {
         *(windows.demo, teams.new, teams.invite, teams.join, teams.serve),
         *(members.members, members.role, members.remove, members.invites, members.revoke),
     ],
-    "Network": [network.status, network.doctor],
+    "This laptop and its network": [network.status, network.doctor, windows.desktop],
     "Objects": [
         *(objects.ls, objects.cat, objects.search, objects.trash, objects.restore),
         *(publishing.add, publishing.preview, publishing.feed, publishing.stream),
     ],
     "Review": [analytics.export, analytics.analyze, analytics.sql],
-    "This laptop": [windows.desktop],
 }
 
 
