@@ -62,3 +62,14 @@ async def test_loss_on_both_paths_is_no_reason_to_leave_multicast():
     sender, *rest = await gather(lan, 4)
     await _stream(sender, 20, [])
     assert all(sender.link(peer).multicast for peer in rest)
+
+
+@simulated
+async def test_peers_that_meet_by_address_and_by_multicast_at_once_end_on_multicast():
+    for seed in range(20):
+        lan = SimulatedLan(seed, jitter_s=0.002)
+        first = await Peer.open(lan.opener("a"), port=7000, peers=[("b", 7000)])
+        second = await Peer.open(lan.opener("b"), port=7000, peers=[("a", 7000)])
+        await asyncio.sleep(3)
+        assert first.link(second).multicast
+        assert second.link(first).multicast

@@ -293,6 +293,8 @@ class Core:
 
     def _on_link(self, link: Link) -> None:
         self.sending.notify(link, wire.Follow(sorted(self.regions.followed), []))
+        # Greetings that crossed by different paths leave the two ends with different guesses.
+        self.sending.notify(link, wire.Route(link.wanted_multicast))
         self._review.within(_REVIEW_S)
         self.overlay.on_link(link)
 
