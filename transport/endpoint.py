@@ -41,6 +41,8 @@ _FAREWELL_S = 1.0
 """How long `close` waits for what was sent to be acknowledged."""
 _COMMANDS_PER_STEP = 4096
 _QUEUE_BYTES = [0, *(limits.QUEUE_BYTES[priority] for priority in Priority)]
+_LASTING: list[tuple[int, float | None, None]] = [(n, None, None) for n in range(len(_QUEUE_BYTES))]
+"""Shared by a whole flood of commands, which spares making and comparing one for each."""
 _MESSAGE_COST = limits.MESSAGE_COST_BYTES
 
 
@@ -107,10 +109,14 @@ class Endpoint:
             return False
         if channel >> 64:
             _check_channel(channel)
-        if lifetime_s is not None and not isfinite(lifetime_s):
+        if lifetime_s is None:
+            manner = _LASTING[priority]
+        elif isfinite(lifetime_s):
+            manner = (priority, lifetime_s, None)
+        else:
             raise ValueError(f"a lifetime is a finite number of seconds, not {lifetime_s}")
         self._offered[priority] = offered
-        self._commands.append(((priority, lifetime_s, None), channel, payload))
+        self._commands.append((manner, channel, payload))
         if not self._woken:
             self._wake(urgent=True)
         return True

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, NamedTuple, Protocol
 
+from msgspec import Struct
+
 PeerId = bytes
 """Eight random bytes, new at each launch."""
 
@@ -49,7 +51,9 @@ class PeerDown(NamedTuple):
     """It said goodbye, rather than fell silent."""
 
 
-class Message(NamedTuple):
+class Message(Struct, frozen=True, gc=False):
+    """A flood is made of these, so they are kept from the garbage collector."""
+
     peer: PeerId
     channel: int | None
     """None for a message sent to this peer alone."""

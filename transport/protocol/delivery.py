@@ -15,7 +15,6 @@ from transport.protocol.station import Station
 
 _NOTICES = wire.PRIVATE | wire.CONTROL_PRIORITY
 _EVENT_BYTES = 150
-_new = tuple.__new__  # a third of the cost of calling Message
 
 
 class Delivery:
@@ -68,7 +67,7 @@ class Delivery:
             lane.channels.add(channel)
             if len(payloads) == 1:
                 station.unread_bytes += size + _EVENT_BYTES
-                station.events.append(_new(Message, (peer, channel, payloads[0], path)))
+                station.events.append(Message(peer, channel, payloads[0], path))
                 return
             named = repeat(channel)
         else:
@@ -80,8 +79,7 @@ class Delivery:
                 lane.channels.update(channels)
             named = channels
         station.unread_bytes += size + _EVENT_BYTES * len(payloads)
-        rows = zip(repeat(peer), named, payloads, repeat(path))
-        station.events += map(_new, repeat(Message), rows)
+        station.events += map(Message, repeat(peer), named, payloads, repeat(path))
 
     def deliver_run(self, lane: Inbound, contents: list[wire.Content]) -> None:
         """Deliver consecutive packets that came directly, merging the batches among them."""

@@ -30,6 +30,8 @@ _DENSE_TAIL_S = 0.002
 """In a dense flow the next packet is about to reveal any loss, for nothing."""
 _COPIED_TAIL_S = 0.008
 """Both copies are seldom lost, so it is worth waiting longer for a next packet that is likely."""
+_OVERFLOW_RUN, _OVERFLOW_S = 3, 20.0
+"""So many lost in a row suggest a narrow link, and for how long that is believed."""
 _ECHOES, _ECHO_S, _ECHOED_BYTES = 2, 0.005, 800
 _MOST_COPIED = 3
 _DENSE_COPIES_FROM_LOSS = 0.02
@@ -121,6 +123,9 @@ class Outbound:
     def on_request(self, link: Link, request: wire.Request) -> None:
         """Queue what is asked for. A packet that several want is multicast, once."""
         numbers, now = request.numbers, self.station.clock.now
+        ends = zip(numbers, numbers[_OVERFLOW_RUN - 1 :], strict=False)
+        if self.priority > Priority.FEED and any(b - a < _OVERFLOW_RUN for a, b in ends):
+            self.station.conditions.overflowing_until = now + _OVERFLOW_S
         if numbers and min(numbers) < self.base:
             mark = self.mark()
             mark.channels = (
@@ -217,7 +222,7 @@ class Outbound:
 
     def _plan_echoes(self, count: int) -> None:
         """A full queue drops a packet and its copy alike, and makes a request slow. So while video
-        overflows one, an edit is covered again each time that the queue may have moved.
+        or a file overflows one, an edit is covered again each time that the queue may have moved.
         """
         if sum(map(len, self.kept[-count:])) <= _ECHOED_BYTES:
             first = self._echoes[0].start if self._echoes else self.sent - count

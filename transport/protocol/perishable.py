@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections import deque
 
 from transport import limits
-from transport.protocol import wire
 from transport.protocol.clock import Timer
 from transport.protocol.link import Link
 from transport.protocol.outbound import Outbound
@@ -22,8 +21,6 @@ _PACE_PACKETS = 12
 _PARITY_FROM_LOSS = 0.01
 _OVERRUN_LOSS = 0.5
 """Parity cannot help a follower that loses more, so the others do not pay for it."""
-_OVERFLOW_RUN, _OVERFLOW_S = 3, 20.0
-"""So many lost in a row suggest a narrow link, and for how long that is believed."""
 _MOST_COPIES = 4
 _RESEND_SHARE = 0.5
 _SAVED_RESENDS = 16
@@ -76,13 +73,6 @@ class PerishableLane(Outbound):
     def close(self) -> None:
         super().close()
         self._expire.cancel()
-
-    def on_request(self, link: Link, request: wire.Request) -> None:
-        numbers = request.numbers
-        ends = zip(numbers, numbers[_OVERFLOW_RUN - 1 :], strict=False)
-        if any(last - first < _OVERFLOW_RUN for first, last in ends):
-            self.station.conditions.overflowing_until = self.station.clock.now + _OVERFLOW_S
-        super().on_request(link, request)
 
     def _may_resend(self, link: Link) -> bool:
         """However much a follower asks, it costs only a share of what the lane carries."""
