@@ -73,8 +73,12 @@ class Publisher:
             self._timer = None
         self._close_rows()
         pieces, self._pieces = self._pieces, []
+        if (
+            pieces
+        ):  # the interval is kept on average, so that a sensor at just that pace never waits
+            now, interval_s = time.monotonic(), limits.BATCH_INTERVAL_S
+            self._flushed_at = min(now, max(self._flushed_at + interval_s, now - interval_s))
         for series in join(pieces) if self._feed.writable else ():
-            self._flushed_at = time.monotonic()
             self._store(series, live=True)
             self._leases.offer(series)
 
