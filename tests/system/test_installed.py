@@ -8,15 +8,24 @@ import pytest
 from tests.support.installing import ROOT, build_wheel, new_environment
 
 
-def from_git(_folder):
+def test_git_installs_the_same_files_as_the_wheel(tmp_path):
+    """So the demo below speaks for both. A new file fails this until it is committed."""
     if not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
-    return f"git+{ROOT.as_uri()}"
+
+    def installed(name, source):
+        programs = new_environment(tmp_path / name, source)
+        (record,) = programs.parent.glob("lib/*/site-packages/muster-*/RECORD")
+        paths = {line.partition(",")[0] for line in record.read_text().splitlines()}
+        return {path for path in paths if ".dist-info" not in path}
+
+    from_git = installed("git", f"git+{ROOT.as_uri()}")
+    assert from_git == installed("wheel", build_wheel(tmp_path))
+    assert {"../../../bin/muster", "ui/art/muster.svg", "live_objects/py.typed"} < from_git
 
 
-@pytest.mark.parametrize("source", [build_wheel, from_git])
-def test_the_headless_demo_writes_its_report(source, tmp_path):
-    programs = new_environment(tmp_path / "venv", source(tmp_path))
+def test_the_headless_demo_writes_its_report(tmp_path):
+    programs = new_environment(tmp_path / "venv", build_wheel(tmp_path))
 
     (elsewhere := tmp_path / "elsewhere/app").mkdir(parents=True)
     (elsewhere / "__init__.py").write_text("raise SystemExit('the user has an app of their own')")
