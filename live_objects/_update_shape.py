@@ -12,6 +12,7 @@ from ._errors import Malformed
 
 _HEADER_BYTES, _UPDATES_MODE = 22, b"\0\4"
 _SECTIONS = 8
+_CONTAINERS = (0, 1, 2, 4, 5)  # map, list, text, movable list and counter
 
 # The kinds of an operation's value, and up to _BINARY also of the values nested in one.
 _INTEGER, _FLOAT, _STRING, _BINARY = 3, 4, 5, 6
@@ -124,8 +125,8 @@ def _check_header(header: _Cursor, changes: int) -> None:
 def _check_containers(containers: _Cursor) -> None:
     """Parts are all at the root. Containers within containers could nest without end."""
     for _ in range(containers.number()):
-        _require(containers.take(2) == b"\4\1")
-        for _ in range(3):
+        _require(containers.take(2) == b"\4\1" and containers.byte() in _CONTAINERS)
+        for _ in range(2):
             containers.number()
 
 
