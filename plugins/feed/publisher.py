@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 _Row = tuple[float, dict[str, float | str | None]]
 _TRIMS_PER_RETENTION = 10
+_DENSE_ROWS = 8
+"""A sensor that fills a batch this far gathers twice as long, to store half as many."""
 
 
 class Publisher:
@@ -37,6 +39,7 @@ class Publisher:
         self._pieces: list[Series] = []
         self._timer: asyncio.TimerHandle | None = None
         self._flushed_at = self._trimmed_at = -math.inf
+        self._interval_s = limits.BATCH_INTERVAL_S
         self._trimming: asyncio.Task[None] | None = None
 
     def add_row(self, values: Mapping[str, Any], when: object, relative: bool) -> None:
@@ -76,8 +79,10 @@ class Publisher:
         if (
             pieces
         ):  # the interval is kept on average, so that a sensor at just that pace never waits
-            now, interval_s = time.monotonic(), limits.BATCH_INTERVAL_S
+            now, interval_s = time.monotonic(), self._interval_s
             self._flushed_at = min(now, max(self._flushed_at + interval_s, now - interval_s))
+            dense = sum(len(piece.time) for piece in pieces) >= _DENSE_ROWS
+            self._interval_s = limits.BATCH_INTERVAL_S * (2 if dense else 1)
         for series in join(pieces) if self._feed.writable else ():
             self._store(series, live=True)
             self._leases.offer(series)
@@ -92,7 +97,7 @@ class Publisher:
         if len(self._rows) * (len(self._kinds) + 1) >= limits.BATCH_CELLS:
             self.flush()
         elif self._timer is None:
-            wait_s = max(0, self._flushed_at + limits.BATCH_INTERVAL_S - time.monotonic())
+            wait_s = max(0, self._flushed_at + self._interval_s - time.monotonic())
             self._timer = asyncio.get_running_loop().call_later(wait_s, self.flush)
 
     def _close_rows(self) -> None:
