@@ -124,7 +124,7 @@ class Outbound:
         """Queue what is asked for. A packet that several want is multicast, once."""
         numbers, now = request.numbers, self.station.clock.now
         ends = zip(numbers, numbers[_OVERFLOW_RUN - 1 :], strict=False)
-        if self.priority > Priority.FEED and any(b - a < _OVERFLOW_RUN for a, b in ends):
+        if self.priority == Priority.VIDEO and any(b - a < _OVERFLOW_RUN for a, b in ends):
             self.station.conditions.overflowing_until = now + _OVERFLOW_S
         if numbers and min(numbers) < self.base:
             mark = self.mark()
@@ -222,7 +222,7 @@ class Outbound:
 
     def _plan_echoes(self, count: int) -> None:
         """A full queue drops a packet and its copy alike, and makes a request slow. So while video
-        or a file overflows one, an edit is covered again each time that the queue may have moved.
+        overflows one, an edit is covered again each time that the queue may have moved.
         """
         if sum(map(len, self.kept[-count:])) <= _ECHOED_BYTES:
             first = self._echoes[0].start if self._echoes else self.sent - count
