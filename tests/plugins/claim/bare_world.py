@@ -137,6 +137,7 @@ class Process:
     async def _keep_gossiping(self):
         while True:
             await asyncio.sleep(self.chance.uniform(1, 2))
+            self.receive(dict(self.disk.entries))  # a peer also reads what its siblings saved
             if self.near and (other := self.chance.choice(self.near)).entries != self.entries:
                 self.world.send(other, self, self.receive, dict(other.entries))
 
