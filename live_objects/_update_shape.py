@@ -118,8 +118,7 @@ def _check_header(header: _Cursor, changes: int) -> None:
     _require(all(each <= peers for _, each in parents))
     total = sum(count * each for count, each in parents)
     _require(total <= limits.OPERATIONS_PER_ENTRY)
-    header.runs(total, exactly=True)
-    header.runs(total, exactly=True)
+    header.runs(total, exactly=True)  # whose they are. What follows has no counts of its own
 
 
 def _check_containers(containers: _Cursor) -> None:

@@ -1,5 +1,7 @@
 """Updates and snapshots with a right checksum and false counts, on which loro would abort."""
 
+import random
+
 import pytest
 import xxhash
 from hypothesis import given, settings
@@ -56,6 +58,38 @@ def summed(body):
 @given(values)
 def test_every_honest_update_passes(value):
     check_update(update_of(edited(value)))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_every_update_of_writers_who_merge_at_random_passes(seed):
+    """Such updates have several parents, and blocks of several changes."""
+    chance = random.Random(seed)
+    documents = [_crdt.new_document() for _ in range(chance.randint(2, 9))]
+    for _ in range(200):
+        document = chance.choice(documents)
+        before = document.oplog_vv
+        for _ in range(chance.choice([1, 1, 4])):
+            for other in chance.sample(documents, chance.randrange(len(documents))):
+                document.import_(other.export(ExportMode.Updates(document.oplog_vv)))
+            text, items = document.get_text("text"), document.get_movable_list("items")
+            at, length = chance.randint(0, text.len_unicode), chance.choice([1, 2, 300])
+            text.insert(at, "é" * length)
+            match chance.randrange(6):
+                case 0:
+                    text.delete(chance.randrange(text.len_unicode - length + 1), length)
+                case 1:
+                    text.mark(at, at + 1, "link", chance.choice([None, "x", {"a": [-1]}]))
+                case 2:
+                    items.push([at, -1.5, b"b"])
+                    items.mov(len(items) - 1, 0)
+                case 3 if len(items):
+                    items.set(0, at)
+                    items.delete(chance.randrange(len(items)), 1)
+                case 4:
+                    document.get_counter("n").increment(chance.choice([1, -7, 0.1, 1e12]))
+                    document.set_next_commit_message("2")
+            document.commit()
+        check_update(document.export(ExportMode.Updates(before)))
 
 
 def test_a_huge_count_anywhere_in_an_update_is_survived():

@@ -152,7 +152,9 @@ async def test_a_latecomer_sees_the_newest_rows_first(team, feed, show):
         feed.extend(Series(part * 1e5 + np.arange(1e5), {"x": noise}, {}, True), live=False)
         await feed.drain()
     view = show(PlotView, feed)
-    first, last = await until(view.recording.extent)
+    while not (extent := view.recording.extent()):  # at every turn, or all might have come
+        await asyncio.sleep(0)
+    first, last = extent
     assert first > 0
     assert last == 599_999
     await until(lambda: view.recording.extent() == (0, 599_999))
