@@ -86,6 +86,8 @@ def torment(lan, members, seconds, chance):
             down.append(victim)
         time.sleep(chance.uniform(1, 12))
         uses.append([members[number].use() for number in STEADY])
+        now = "  ".join("{:.0f} MB, {} threads, {} files".format(*use) for use in uses[-1])
+        print(f"{end - time.monotonic():5.0f} s left  {fault:9}  {now}", file=sys.stderr)
     lan.heal()
     lan.set_loss(0)
     for member in down:
