@@ -12,7 +12,8 @@ from app.commands import analytics, members, network, objects, plugins, publishi
 from app.log_file import LogFile
 from app.options import Home, TeamName, with_flags
 from app.running import note
-from live_objects import MusterError, Option, Plugins, Profile
+from live_objects import MusterError, Option, Profile
+from live_objects._front_end import Plugins, plugins_of
 
 _GROUPS: dict[str, list[Callable[..., None]]] = {
     "Teams": [
@@ -51,7 +52,7 @@ def _root(
 
 
 def _plugin_options(command: str) -> list[Option]:
-    plugins = Profile().plugins
+    plugins = plugins_of(Profile())
     if command in ("add", "preview"):
         return [option for reader in plugins.readers() for option in reader.options]
     sources = plugins.sources("feed" if command == "feed" else "video")

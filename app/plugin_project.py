@@ -7,7 +7,8 @@ import tomllib
 from pathlib import Path
 from types import ModuleType
 
-from live_objects import MusterError, Plugin, Plugins, decode_text
+from live_objects import MusterError, Plugin, decode_text
+from live_objects._front_end import Plugins, resolve
 
 
 class PluginProject:
@@ -30,7 +31,7 @@ class PluginProject:
             plugins = [pkgutil.resolve_name(target) for target in targets]
             Plugins({}, plugins)  # which refuses what is not a plugin
             for view in (view for plugin in plugins for view in plugin.views):
-                view.load()
+                resolve(view.factory)
         except (Exception, SystemExit) as error:
             self._forget_modules()
             sys.modules.update(before)

@@ -21,8 +21,7 @@ from ._object import LiveObject
 from ._plugin import Contents, Conversion, Option, Plugin, Reader, Source, Tile, View, Writer
 from ._ports import Area, Event, Frame, Position, Series, Wire, offers
 from ._presence import Presence
-from ._profile import Profile, TeamInfo, open_scratch_team, open_team
-from ._registry import Plugins, PluginStatus
+from ._profile import Profile, TeamInfo, open_team
 from ._roster_records import Role
 from ._search import Hit
 from ._sharing import Sharing
@@ -70,8 +69,6 @@ __all__ = [
     "Peer",
     "Placement",
     "Plugin",
-    "PluginStatus",
-    "Plugins",
     "Position",
     "Presence",
     "Profile",
@@ -99,7 +96,6 @@ __all__ = [
     "Writer",
     "decode_text",
     "offers",
-    "open_scratch_team",
     "open_team",
     "safe_file_name",
     "sniff_encoding",

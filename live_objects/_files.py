@@ -7,9 +7,11 @@ from pathlib import Path
 
 from ._callbacks import log
 from ._errors import MusterError, NotFound
+from ._limits import NAME_CHARS
 from ._object import LiveObject
 from ._plugin import Contents, Options, Reader, resolve
 from ._registry import Plugins
+from ._user_text import one_line
 
 HEAD_BYTES = 64 << 10
 
@@ -43,6 +45,12 @@ def fitting_readers(readers: list[Reader], path: Path) -> list[Reader]:
 
     scored = [(score(reader), reader) for reader in readers]
     return [reader for fit, reader in sorted(scored, key=lambda pair: -pair[0]) if fit > 0]
+
+
+def name_for(reader: Reader, path: Path) -> str:
+    """The name of an object made from a file: the file's, less a suffix of this format."""
+    name = path.stem if path.suffix.lower() in reader.suffixes else path.name
+    return one_line(name)[:NAME_CHARS] or "Untitled"
 
 
 def read_file(

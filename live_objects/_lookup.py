@@ -1,4 +1,4 @@
-"""Finding an object, a member or an invite by what a user typed."""
+"""Finding an object or a member by what a user typed."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
-from . import _catalog, _invite_code
+from . import _catalog
 from ._callbacks import wait_for_event
 from ._catalog import Catalog
 from ._entries import lane_id
 from ._errors import MusterError, NotFound
-from ._membership import Invite, Member
+from ._membership import Member
 from ._peer import LocalPeer
 
 
@@ -56,14 +56,3 @@ def require_member(members: Sequence[Member], name: str) -> Member:
     if not found:
         raise NotFound(f"No member is called {name!r}. `muster members` lists them.")
     return found[0]
-
-
-def require_invite(peer: LocalPeer, invites: Sequence[Invite], id_or_code: str) -> Invite:
-    issued, wanted = peer.membership.roster.standing.invites, id_or_code
-    if len(id_or_code) < 32:
-        door = _invite_code.stretch(id_or_code, cheaply=peer.host.simulated).door
-        wanted = next((name.hex() for name in issued if issued[name].issue.door == door), "")
-    invite = next((each for each in invites if each.id == wanted), None)
-    if invite is None:
-        raise NotFound("That invite is already revoked, or unknown.")
-    return invite

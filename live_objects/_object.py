@@ -285,7 +285,7 @@ class LiveObject:
 
     async def read(self, port: str, follow: bool = True) -> AsyncIterator[Any]:
         """The batches on one of this object's ports, converted if need be."""
-        route = self._team.plugins._route(tuple(self._offers), port)
+        route = self._team._plugins._route(tuple(self._offers), port)
         if route is None:
             raise MusterError(f"{self.name} gives no {port}.")
         own, convert = route
@@ -294,6 +294,6 @@ class LiveObject:
                 yield convert(batch)
 
     def _fitting_port(self, source: LiveObject) -> str | None:
-        offered, route = source.offered(), self._team.plugins._route
+        offered, route = source.offered(), self._team._plugins._route
         exact = (port for port in self.accepts if port in offered)
         return next(exact, next((port for port in self.accepts if route(offered, port)), None))

@@ -19,9 +19,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
 from ._callbacks import Unsubscribe, wait_for_event
-from ._limits import NAME_CHARS
 from ._object import LiveObject
-from ._user_text import one_line
 
 T = TypeVar("T")
 
@@ -104,9 +102,6 @@ class View:
     factory: str | Callable[[Any, Tile], Any]
     """Makes a QWidget from the object and its tile."""
 
-    def load(self) -> Callable[[Any, Tile], Any]:
-        return resolve(self.factory)
-
 
 @dataclass(frozen=True)
 class Option:
@@ -145,11 +140,6 @@ class Reader:
     fits: str | Callable[[str, bytes], float] | None = None
     """Scores a file from 0 to 1, by its name and first bytes. Without it, a suffix scores 0.5."""
     options: Sequence[Option] = ()
-
-    def name_for(self, path: Path) -> str:
-        """The name of an object made from a file: the file's, less a suffix of this format."""
-        name = path.stem if path.suffix.lower() in self.suffixes else path.name
-        return one_line(name)[:NAME_CHARS] or "Untitled"
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ import pytest
 from ._callbacks import log
 from ._errors import NotFound
 from ._object import LiveObject
+from ._plugin import resolve
 
 if TYPE_CHECKING:
     from .testing import SimulatedTeam
@@ -58,11 +59,11 @@ def show(
     views: ExitStack = request.node.stash[_VIEWS]
 
     def show(obj: LiveObject, label: str | None = None) -> Any:
-        found = [view for view in obj.team.plugins.views(obj.type) if label in (None, view.label)]
+        found = [view for view in obj.team._plugins.views(obj.type) if label in (None, view.label)]
         if not found:
             raise NotFound(f"A {obj.type} has no view" + (f" called {label!r}." if label else "."))
         tile = views.enter_context(LoneTile(obj.team))
-        widget = found[0].load()(obj, tile)
+        widget = resolve(found[0].factory)(obj, tile)
         tile.hold(widget.close)
         widget.resize(*obj.size)
         widget.show()

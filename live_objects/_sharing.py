@@ -1,16 +1,18 @@
-"""Something that this laptop is publishing: a camera, a port, a file being played."""
+"""What this laptop is publishing: a camera, a port, a file being played."""
 
 from __future__ import annotations
 
 import asyncio
 import builtins
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from ._callbacks import Tasks, log
-from ._errors import MusterError
+from ._errors import MusterError, NotFound
+from ._host import Host
 from ._object import LiveObject
-from ._plugin import Publisher
+from ._plugin import Publisher, Source, resolve
+from ._registry import Plugins
 
 _CREDENTIALS = re.compile(r"://.*@")  # an address is shown on screen, and its password must not be
 
@@ -58,3 +60,32 @@ class Sharing:
         except Exception as error:
             log.exception("The source %s failed", self.label)
             self.error = f"{self.label} failed: {error!r}"
+
+
+class Sources:
+    """Opens a team's sources, and knows which are running."""
+
+    def __init__(
+        self, host: Host, plugins: Plugins, tasks: Tasks, changed: Callable[[], object]
+    ) -> None:
+        self._host, self._plugins, self._tasks, self._changed = host, plugins, tasks, changed
+        self._started: list[Sharing] = []
+
+    def active(self) -> list[Sharing]:
+        self._started = [each for each in self._started if each.active]
+        return list(self._started)
+
+    async def open(
+        self, type: str, spec: str, options: Mapping[str, str] | None, source: Source | None = None
+    ) -> Publisher:
+        sources = self._plugins.sources(type)
+        source = source or next((each for each in sources if each.matches(spec)), None)
+        if source is None:
+            examples = ", ".join(each.example for each in sources if each.example)
+            raise NotFound(f"{spec} is not a source for a {type}. Examples: {examples}.")
+        return await self._host.offload(lambda: resolve(source.open)(spec, options or {}))
+
+    def start(self, obj: LiveObject, label: str, publish: Publisher) -> Sharing:
+        self._started.append(sharing := Sharing(obj, label, publish, self._tasks, self._changed))
+        self._changed()
+        return sharing

@@ -92,9 +92,9 @@ class SimulatedTeam:
         profile = self._new_profile(
             [p for p in given if all(t.type not in without for t in p.types)]
         )
-        for status in profile.plugins.installed() if without else ():
+        for status in profile._plugins.installed() if without else ():
             if any(each in without for each in status.types):
-                profile.plugins.enable(status.name, False)
+                profile._plugins.enable(status.name, False)
         await profile.join_team(invite)
         return await self.start(len(self._profiles) - 1)
 
@@ -137,7 +137,7 @@ class SimulatedTeam:
         """Quit and open again, perhaps with other plugins. Get its objects afresh afterwards."""
         await self.stop(index)
         if plugins is not None:
-            self._profiles[index].plugins = Plugins(self._profiles[index].settings, plugins)
+            self._profiles[index]._plugins = Plugins(self._profiles[index].settings, plugins)
         return await self.start(index)
 
     def _new_profile(self, plugins: Sequence[Plugin]) -> Profile:
@@ -145,7 +145,7 @@ class SimulatedTeam:
         profile = Profile(Path(self._folder.name, str(index)))
         self._lan.host(f"host{index}").clock_offset_s = self._offsets.get(index, 0)
         profile.settings = {"name": f"Member {index}"}
-        profile.plugins = Plugins(profile.settings, plugins)
+        profile._plugins = Plugins(profile.settings, plugins)
         profile._host = Host(
             self._lan.opener(f"host{index}"),
             random.Random(self._chance.random()).randbytes,

@@ -8,26 +8,26 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
-from . import _catalog, _copying, _files, _invite_code, _live_file
+from . import _administration, _catalog, _copying, _files, _live_file
 from . import _limits as limits
 from ._attributes import Attributes
 from ._blobs import Blobs
 from ._board import Board
 from ._callbacks import Subscribers, Unsubscribe
 from ._catalog import ObjectInfo
-from ._errors import LimitExceeded, MusterError, NotAllowed, NotFound
+from ._errors import MusterError
 from ._links import Peer
-from ._lookup import await_object, find_object, require_invite, require_member, require_object
+from ._lookup import await_object, find_object, require_object
 from ._membership import Invite, Member
 from ._notices import Notices
 from ._object import LiveObject
 from ._open_objects import OpenObjects
 from ._peer import LocalPeer
-from ._plugin import Contents, Publisher, Reader, Source, resolve
+from ._plugin import Contents, Reader, Source
 from ._registry import Plugins
-from ._roster_records import RANK, Issue, Remove, Rename, Revoke, Role, SetRole
+from ._roster_records import Rename, Role
 from ._search import Hit, search
-from ._sharing import Sharing
+from ._sharing import Sharing, Sources
 from ._status import TeamStatus, status_of
 from ._unseen import Unseen
 from ._user_text import checked_name
@@ -47,12 +47,14 @@ class Team:
         self.name = peer.membership.roster.name
         self.home = home
         """The profile's folder."""
-        self.plugins = plugins
+        self._plugins = plugins
         self.blobs = Blobs(peer.blobs)
         self.attributes = Attributes(peer)
         self.notices = Notices()
         self._objects = OpenObjects(self, peer, plugins)
-        self._sharing: list[Sharing] = []
+        self._sources = Sources(
+            peer.host, plugins, self._objects.tasks, partial(self._announce, "sharing")
+        )
         self._unseen = Unseen(peer, partial(self._announce, "unseen"))
         self._presenter: Member | None = None
         self._closed = False
@@ -130,16 +132,11 @@ class Team:
 
     # Files and sources
 
-    async def readers_for(self, path: FilePath) -> list[Reader]:
-        """The readers that can take a file, the likeliest first."""
-        readers = self.plugins.readers()
-        return await self._peer.host.offload(partial(_files.fitting_readers, readers, Path(path)))
-
     async def read_file(
         self, path: FilePath, type: str | None = None, options: Mapping[str, str] | None = None
     ) -> tuple[Reader, Contents]:
         """Read a file without making an object of it yet."""
-        read = partial(_files.read_file, self.plugins.readers(), Path(path), type, options or {})
+        read = partial(_files.read_file, self._plugins.readers(), Path(path), type, options or {})
         return await self._peer.host.offload(read)
 
     async def add(
@@ -160,7 +157,7 @@ class Team:
             return await self._objects.get(await _live_file.reconnect(self._peer, path))
         self._membership.require("editor", "add files")
         reader, contents = await self.read_file(path, into.type if into else type, options)
-        obj = into or self.create(reader.type, name or reader.name_for(path))
+        obj = into or self.create(reader.type, name or _files.name_for(reader, path))
         try:
             await contents.fill(obj)
         except BaseException:
@@ -175,7 +172,7 @@ class Team:
         self, obj: LiveObject, format: str | None = None, follow: bool = False
     ) -> AsyncIterator[bytes]:
         """An object as a file's bytes, as `muster cat` prints it."""
-        return _files.write_object(self.plugins, obj, format, follow)
+        return _files.write_object(self._plugins, obj, format, follow)
 
     async def save_live(self, obj: LiveObject, path: FilePath) -> None:
         """Write a `.live` file, which reconnects to the object when a member opens it."""
@@ -191,8 +188,8 @@ class Team:
     ) -> Sharing:
         """Publish a source on this laptop, such as a port or a camera, into an object."""
         obj._binding.require(obj._binding.lane)
-        publish = await self._open_source(obj.type, spec, options, source)
-        return self._start_sharing(obj, spec, publish)
+        publish = await self._sources.open(obj.type, spec, options, source)
+        return self._sources.start(obj, spec, publish)
 
     async def publish(
         self, type: str, name: str, spec: str, options: Mapping[str, str] | None = None
@@ -200,23 +197,18 @@ class Team:
         """Share a source into the object of that name, which is made if the team has none."""
         self._membership.require("editor", "publish")
         name = checked_name(name, "an object")
-        publish = await self._open_source(type, spec, options)
+        publish = await self._sources.open(type, spec, options)
         await self.caught_up()
         known = find_object(self._peer.catalog, name)
         obj = await self.get(name) if known else self.create(type, name)
         if obj.type != type:
             raise MusterError(f"{name} is a {obj.type}, not a {type}. Choose another name.")
-        return self._start_sharing(obj, spec, publish)
-
-    def play(self, obj: LiveObject, contents: Contents, label: str) -> Sharing:
-        """Fill an object from a file in the background, where it can be stopped."""
-        return self._start_sharing(obj, label, lambda target, _: contents.fill(target))
+        return self._sources.start(obj, spec, publish)
 
     @property
     def sharing(self) -> list[Sharing]:
         """What this process is publishing now."""
-        self._sharing = [each for each in self._sharing if each.active]
-        return list(self._sharing)
+        return self._sources.active()
 
     # Members
 
@@ -227,7 +219,7 @@ class Team:
     @property
     def members(self) -> list[Member]:
         """Everybody who is in the team now, in order of joining."""
-        return [member for member in self._membership.members.values() if not member.removed]
+        return _administration.present_members(self._membership)
 
     def member(self, id: str) -> Member:
         """The member with an id, even one who was removed."""
@@ -251,49 +243,22 @@ class Team:
 
     @property
     def invites(self) -> list[Invite]:
-        return [
-            Invite(name.hex(), invite.issue.role, self._membership.member(invite.issuer))
-            for name, invite in self._membership.roster.standing.invites.items()
-        ]
+        return _administration.open_invites(self._membership)
 
     async def invite(self, role: Role = "editor") -> str:
         """A new invite, which admits any number of people until it is revoked."""
-        if role not in RANK:
-            raise MusterError(f"There is no role {role!r}. Choose owner, editor or viewer.")
-        self._membership.require("owner" if role == "owner" else "editor", f"invite {role}s")
-        if len(self.invites) >= limits.OPEN_INVITES:
-            raise LimitExceeded(f"A team can have {limits.OPEN_INVITES} invites. Revoke some.")
-        host = self._peer.host
-        code = _invite_code.new_code(host.random_bytes(_invite_code.RANDOM_SYMBOLS))
-        keys = await host.offload(partial(_invite_code.stretch, code, cheaply=host.simulated))
-        proof = keys.identity.sign(b"invite", self._membership.team, b"")
-        self._membership.record(Issue(keys.identity.key, keys.door, role, proof))
-        await self._peer.disk.saved()
-        return code
+        return await _administration.invite(self._peer, role)
 
     def revoke(self, id: str) -> None:
         """End an invite, given its id or its code."""
-        invite = require_invite(self._peer, self.invites, id)
-        if invite.issuer != self.me:
-            self._membership.require("owner", "revoke another member's invite")
-        self._membership.record(Revoke(bytes.fromhex(invite.id), self.me.role == "owner"))
+        _administration.revoke(self._peer, id)
 
     def set_role(self, member: str, role: Role) -> None:
-        self._membership.require("owner", "change roles")
-        found = require_member(self.members, member)
-        if role not in RANK:
-            raise MusterError(f"There is no role {role!r}. Choose owner, editor or viewer.")
-        if found.role != role:
-            if found.role == "owner":
-                raise NotAllowed("An owner stays an owner, though another owner can remove them.")
-            self._membership.record(SetRole(bytes.fromhex(found.id), role))
+        _administration.set_role(self._membership, member, role)
 
     def remove(self, member: str) -> None:
         """Lock a member out, by id or name. The team gets a new key, and its invites end."""
-        self._membership.require("owner", "remove members")
-        if (found := require_member(self.members, member)) == self.me:
-            raise NotAllowed("You cannot remove yourself. Another owner can.")
-        self._membership.record(Remove(bytes.fromhex(found.id)))
+        _administration.remove(self._membership, member)
 
     def rename_me(self, name: str) -> None:
         if (name := checked_name(name, "a member")) != self.me.name:
@@ -328,10 +293,6 @@ class Team:
         """Look for a teammate at "HOST:PORT" too, now and at every later launch."""
         self._peer.addresses.give(address)
 
-    def impair(self, loss: float) -> None:
-        """Drop a share of arriving packets, to see how the team copes. 1 cuts this peer off."""
-        self._peer.network.impair(loss)
-
     @property
     def keep_feeds(self) -> bool:
         """Whether this laptop stores others' sensor data. A setting of the profile."""
@@ -356,29 +317,13 @@ class Team:
         finally:
             await self._peer.stop(hand_over=hand_over)
 
-    async def _open_source(
-        self, type: str, spec: str, options: Mapping[str, str] | None, source: Source | None = None
-    ) -> Publisher:
-        sources = self.plugins.sources(type)
-        source = source or next((each for each in sources if each.matches(spec)), None)
-        if source is None:
-            examples = ", ".join(each.example for each in sources if each.example)
-            raise NotFound(f"{spec} is not a source for a {type}. Examples: {examples}.")
-        return await self._peer.host.offload(lambda: resolve(source.open)(spec, options or {}))
-
-    def _start_sharing(self, obj: LiveObject, label: str, publish: Publisher) -> Sharing:
-        changed = partial(self._announce, "sharing")
-        self._sharing.append(sharing := Sharing(obj, label, publish, self._objects.tasks, changed))
-        changed()
-        return sharing
-
     def _apply_keep_feeds(self) -> None:
         self._peer.gossip.keep_feeds = self.keep_feeds
         self._peer.multicast.follow_feeds(self.keep_feeds)
 
     def _type_of(self, object_id: str) -> type[LiveObject] | None:
         listing = self._peer.catalog.get(find_object(self._peer.catalog, object_id) or b"")
-        return self.plugins.type(listing.type) if listing else None
+        return self._plugins.type(listing.type) if listing else None
 
     def _set_trashed(self, name: str, trashed: bool) -> None:
         self._membership.require("editor", "delete or restore objects")

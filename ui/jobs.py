@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from live_objects import MusterError, Plugins
+from live_objects import MusterError
+from live_objects._front_end import Plugins
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
+from live_objects._front_end import plugins_of
 from ui import theme, words
 from ui.board.tile import TileItem
 from ui.board.wires import WireItem
@@ -132,7 +133,7 @@ class Menus:
         obj = stage.objects.get(tile.object_id)
         if obj is None or not self._desk.can_edit:
             return
-        if self._desk.team.plugins.sources(obj.type):
+        if plugins_of(self._desk.team).sources(obj.type):
             choose = partial(SourceDialog, self._desk, obj)
             self._item(menu, "Share from this laptop…", lambda: choose().open(), "ph.broadcast")
         fitting = [o for o in stage.objects.values() if o is not obj and o.misfit(obj) is None]
@@ -152,7 +153,7 @@ class Menus:
 
     def _add_exports(self, menu: QMenu, id: str) -> None:
         exports = menu.addMenu(theme.icon("ph.export"), "Export")
-        for writer in self._desk.team.plugins.writers(self._desk.objects[id].type):
+        for writer in plugins_of(self._desk.team).writers(self._desk.objects[id].type):
             text = f"As {writer.format} ({writer.suffix})…" if writer.suffix else "As it is…"
             self._item(exports, text, partial(export, self._desk, id, writer))
         self._item(

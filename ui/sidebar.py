@@ -31,6 +31,7 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import Board, LiveObject, ObjectInfo
+from live_objects._front_end import plugins_of
 from ui import controls, theme, words
 from ui.board import drops
 from ui.desk import Desk
@@ -261,7 +262,7 @@ class Sidebar(QFrame):
 
 
 def palette_types(desk: Desk) -> list[type[LiveObject]]:
-    kinds = [k for k in desk.team.plugins.types() if k.palette and k.type != Board.type]
+    kinds = [k for k in plugins_of(desk.team).types() if k.palette and k.type != Board.type]
     return sorted(kinds, key=lambda kind: kind.label)
 
 

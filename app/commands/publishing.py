@@ -8,7 +8,8 @@ import typer
 from app.commands.objects import Format, print_chunks
 from app.options import Home, TeamName
 from app.running import note, opened_team, run, until_stopped
-from live_objects import Board, LiveObject, Team, open_scratch_team
+from live_objects import Board, LiveObject, Team
+from live_objects._front_end import open_scratch_team
 
 File = Annotated[Path, typer.Argument(metavar="FILE")]
 TypeName = Annotated[

@@ -14,6 +14,7 @@ from app.demo.teammate import PATIENCE_S, ROLES
 from app.display import require_window_system
 from app.running import note, run
 from live_objects import MusterError, Profile, open_team
+from live_objects._front_end import impair
 
 HEADLESS_SPEED = 2.0
 HEADLESS_LOSS = 0.05
@@ -115,7 +116,7 @@ def _show(home: Path, cast: Cast) -> int:
 
 async def _watch(home: Path, cast: Cast) -> None:
     async with open_team(home) as team:
-        team.impair(HEADLESS_LOSS)
+        impair(team, HEADLESS_LOSS)
         cast.lose(HEADLESS_LOSS)
         try:
             await asyncio.wait_for(asyncio.to_thread(cast.wait_for_scripts), PATIENCE_S)

@@ -14,6 +14,7 @@ from collections.abc import Awaitable, Callable
 
 from app.demo.stage import TRAILHEAD
 from live_objects import Profile, Team, open_team
+from live_objects._front_end import impair
 
 PATIENCE_S = 120
 
@@ -91,8 +92,8 @@ async def perform(role: str, home: str, invite: str, speed: float) -> None:
     async with open_team(home) as team, asyncio.TaskGroup() as tasks:
         playing = [tasks.create_task(act()), tasks.create_task(routine(team))]
         while line := await asyncio.to_thread(sys.stdin.readline):
-            team.impair(float(line))
-        team.impair(0)
+            impair(team, float(line))
+        impair(team, 0)
         for task in playing:
             task.cancel()
 

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QTextEdit
 import app.cli  # noqa: F401  (a user's launch pays for it too)
 import ui.board.page
 import ui.launch
+from live_objects._front_end import impair
 from ui import run_window
 
 LOSS = 0.05
@@ -62,7 +63,7 @@ async def open_document(window):
     stage = window.boards.page.stage
     await until(lambda: stage.tiles and stage.ready and window.desk.team.peers)
     await window.desk.team.synced()
-    window.desk.team.impair(LOSS)
+    impair(window.desk.team, LOSS)
     return next(iter(stage.tiles.values()))
 
 

@@ -18,11 +18,16 @@ import typer
 
 import live_objects
 from app.cli import build
-from live_objects import Plugins, testing
+from live_objects import testing
+from live_objects._front_end import Plugins
 
 PINNED = Path(__file__).with_name("surface.txt")
 PAGE = Path(__file__).parents[2] / "docs/scripts.md"
-_MADE_BY_MUSTER = {"Attributes", "Blobs", "LiveObject", "Notices", "Presence", "Sharing", "Team"}
+_MADE_BY_MUSTER = {
+    *("Attributes", "Blobs", "LiveObject", "Notices", "Presence", "Sharing", "Team"),
+    *("Change", "Finding", "Hit", "Invite", "Link", "Member", "ObjectInfo", "Packet", "Peer"),
+    *("Placement", "Record", "Site", "SiteLink", "Step", "TeamInfo", "TeamStatus", "Version"),
+}
 _FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from live_objects import LiveObject, Map, Plugin, Profile
+from live_objects._front_end import plugins_of
 from live_objects.testing import LoneTile, SimulatedTeam, until
 from tests.support import tutorial
 from tests.support.virtual import on_virtual_time
@@ -54,7 +55,7 @@ async def test_the_documented_upgrade_runs(monkeypatch):
 async def test_the_documented_source_view_and_conversion_work(qapp):
     async with SimulatedTeam(1, plugins=[run(tutorial.ADDITIONS).plugin]) as (team,):
         feed = (await team.publish("feed", "Rolls", "dice")).object
-        views = team.plugins.views("feed")
+        views = plugins_of(team).views("feed")
         assert views[0].label != views[-1].label == "Row count"
         with LoneTile(team) as tile:
             number = views[-1].load()(feed, tile)

@@ -1,6 +1,6 @@
 """What the window can do with any object, a script can do with every built-in type."""
 
-from live_objects import Plugins
+from live_objects._front_end import Plugins
 from live_objects.testing import SimulatedTeam
 from tests.support.virtual import on_virtual_time
 

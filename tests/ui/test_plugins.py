@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QLabel
 
 from app.plugin_project import PluginProject
 from app.scaffold import write_project
-from live_objects import MusterError, Plugin, Plugins
+from live_objects import MusterError, Plugin
+from live_objects._front_end import Plugins
 from live_objects.testing import until
 from tests.ui.kit import Pad
 from ui import glyphs

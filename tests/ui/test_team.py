@@ -8,7 +8,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QLineEdit
 
-from live_objects import PluginStatus, Profile, open_team
+from live_objects import Profile, open_team
+from live_objects._front_end import PluginStatus, plugins_of
 from live_objects.testing import until
 from tests.ui.kit import User, press
 from ui import glyphs, words
@@ -156,13 +157,13 @@ async def test_an_owner_invites_revokes_changes_a_role_and_removes(user, mate):
 
 async def test_the_plugins_dialog_says_why_one_failed_and_switches_one_off(user, monkeypatch):
     broken = PluginStatus("sonar", "muster-sonar", "1.0", True, "ImportError: no <numpy>")
-    installed = user.team.plugins.installed()
-    monkeypatch.setattr(user.team.plugins, "installed", lambda: [*installed, broken])
+    installed = plugins_of(user.team).installed()
+    monkeypatch.setattr(plugins_of(user.team), "installed", lambda: [*installed, broken])
     user.window.commands.run("plugins")
     dialog = await user.dialog(PluginsDialog)
     assert "muster-sonar 1.0 did not load: ImportError: no <numpy>" in texts(dialog)
     press(dialog, "Use the note plugin")
-    assert user.team.plugins.type("note") is None
+    assert plugins_of(user.team).type("note") is None
 
 
 async def test_the_demo_banner_has_its_toggles(crew, sit_down):

@@ -17,6 +17,7 @@ from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPalette
 from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
 from live_objects import LiveObject, MusterError, Tile, View
+from live_objects._front_end import resolve
 from ui import controls, theme
 from ui.jobs import explain
 
@@ -120,7 +121,7 @@ class TileBody(QWidget):
             return
         self._host = Host(self, self._awake)
         try:
-            view = self.chosen.load()(self.object, self._host)
+            view = resolve(self.chosen.factory)(self.object, self._host)
             self._layout.addWidget(view)
         except Exception as error:
             self._show_failure(error)

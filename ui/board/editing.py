@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
 from live_objects import LiveObject, MusterError, Wire
+from live_objects._front_end import plugins_of
 from ui import words
 from ui.board import layout
 from ui.board.tile import TITLE_HEIGHT, TileItem
@@ -48,7 +49,7 @@ class Editor:
             self._done.append(step)
 
     def create(self, type: str, at: QPointF | None = None) -> None:
-        kind = self._team.plugins.type(type)
+        kind = plugins_of(self._team).type(type)
         if kind is None:
             raise MusterError(f"This laptop has no plugin for “{type}”.")
         tile_id = self.place(self._team.create(type, self._desk.unused_name(kind.label)), at)

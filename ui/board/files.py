@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPointF
 
 from live_objects import Blob, Contents, LiveObject, MusterError, Reader
+from live_objects._front_end import name_for, play, readers_for
 from ui import limits
 from ui.board.tile import TileItem
 from ui.jobs import explain
@@ -54,7 +55,7 @@ class Files:
             path = self._desk.scratch_file(name)
             await asyncio.to_thread(write, path)
             # Nobody need be asked how it was encoded; only, at times, what kind of thing it is.
-            readers = await self._team.readers_for(path)
+            readers = await readers_for(self._team, path)
             kinds = {reader.type for reader in readers if path.suffix in reader.suffixes}
             await self._add_all([path], at, None, asking=len(kinds) > 1)
 
@@ -86,7 +87,7 @@ class Files:
     async def _read(
         self, path: Path, target: LiveObject | None, asking: bool | None
     ) -> tuple[Reader, Contents] | None:
-        readers = await self._team.readers_for(path)
+        readers = await readers_for(self._team, path)
         if target:
             readers = [reader for reader in readers if reader.type == target.type][:1]
         reading: tuple[Reader, Contents] | MusterError
@@ -113,12 +114,12 @@ class Files:
         place: Callable[[LiveObject], None],
     ) -> None:
         obj = target or self._team.create(
-            reader.type, self._desk.unused_name(reader.name_for(path))
+            reader.type, self._desk.unused_name(name_for(reader, path))
         )
         if target is None:
             place(obj)
         if contents.live:
-            self._team.play(obj, contents, path.name)
+            play(obj, contents, path.name)
             return
         noted = len(contents.notes) if reader.options else 0
         try:
@@ -133,7 +134,7 @@ class Files:
 
     async def _types_taking(self, paths: Sequence[Path]) -> set[str]:
         try:
-            fitting = [await self._team.readers_for(path) for path in paths]
+            fitting = [await readers_for(self._team, path) for path in paths]
         except MusterError:
             return set()  # reading it will say why
         return set.intersection(*({reader.type for reader in readers} for readers in fitting))

@@ -17,6 +17,7 @@ from live_objects import (
     Version,
     View,
 )
+from live_objects._front_end import plugins_of
 from ui import controls
 from ui.board.body import TileBody
 from ui.dialogs.sheet import Sheet
@@ -35,7 +36,7 @@ def has_history(body: TileBody) -> bool:
     return (
         body.view is not None
         and any(isinstance(each, merged) for _, each in inspect.getmembers_static(type(obj)))
-        and not obj.team.plugins.sources(obj.type)
+        and not plugins_of(obj.team).sources(obj.type)
         and not any(action.text().startswith("History") for action in body.view.actions())
     )
 

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from live_objects import PluginStatus
+from live_objects._front_end import PluginStatus, plugins_of
 from ui import controls
 from ui.desk import Desk
 from ui.dialogs.sheet import Rows, Sheet, entry
@@ -25,7 +25,7 @@ class PluginsDialog(Sheet):
         self._reopen = controls.button("Reopen the team to apply", reopen)
         self._reopen.hide()
         self.rows = Rows("Installed plugins", 380)
-        installed = sorted(desk.team.plugins.installed(), key=lambda status: not status.error)
+        installed = sorted(plugins_of(desk.team).installed(), key=lambda status: not status.error)
         self.rows.refill(
             [self._row(status) for status in installed],
             controls.Notice(
@@ -52,5 +52,5 @@ class PluginsDialog(Sheet):
         return entry(controls.Glyph("ph.warning", "danger", 20), status.name, why, switch)
 
     def _switch(self, name: str, on: bool) -> None:
-        self._desk.team.plugins.enable(name, on)
+        plugins_of(self._desk.team).enable(name, on)
         self._reopen.show()

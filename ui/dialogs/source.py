@@ -5,6 +5,7 @@ import asyncio
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from live_objects import LiveObject, MusterError
+from live_objects._front_end import plugins_of
 from ui import controls
 from ui.desk import Desk
 from ui.dialogs.options import OptionsForm
@@ -24,7 +25,7 @@ class SourceDialog(Sheet):
         )
         self._desk = desk
         self._object = obj
-        self._sources = list(desk.team.plugins.sources(obj.type))
+        self._sources = list(plugins_of(desk.team).sources(obj.type))
         self._job: asyncio.Task[None] | None = None
         self.kinds = QComboBox()
         self.kinds.setAccessibleName("Source")

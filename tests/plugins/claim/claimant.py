@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from live_objects import MusterError, Profile, open_team
+from live_objects._front_end import impair
 from live_objects.testing import until
 
 
@@ -46,7 +47,12 @@ async def found_team(homes):
 
 async def main():
     async with open_team(home=sys.argv[1]) as team:
-        names = {"team": team, "claims": await team.get("Tasks", timeout=60), "until": until}
+        names = {
+            "team": team,
+            "claims": await team.get("Tasks", timeout=60),
+            "until": until,
+            "impair": impair,
+        }
         while line := await asyncio.to_thread(sys.stdin.readline):
             try:
                 code = compile(line, "input", "eval", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)

@@ -9,6 +9,7 @@ from live_objects._agreement.order import Order
 from live_objects._agreement.records import Command, Decided, Motion, Start
 from live_objects._agreement.voters import Attendance
 from live_objects._encoding import encode
+from live_objects._front_end import plugins_of
 from live_objects._membership import Membership
 from live_objects.testing import SimulatedTeam, until
 from plugins.claim.holdings import Request
@@ -152,7 +153,7 @@ async def test_one_of_two_that_quits_leaves_the_other_able_to_claim():
 async def test_a_peer_without_the_plugin_votes_and_a_viewer_does_not():
     async with SimulatedTeam(2) as crew:
         bare, viewer = await crew.join(), await crew.join("viewer")
-        bare.plugins.enable("claim", False)
+        plugins_of(bare).enable("claim", False)
         bare = await crew.restart(2)
         made = crew[0].create("claim", "Tasks")
         await until(lambda: len(made.voters) == 3)

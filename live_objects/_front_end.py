@@ -1,0 +1,44 @@
+"""What Muster's own window and command line need beyond the public API. None of it is promised."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+
+from ._files import fitting_readers, name_for
+from ._object import LiveObject
+from ._plugin import Contents, Reader, resolve
+from ._profile import Profile, open_scratch_team
+from ._registry import Plugins, PluginStatus
+from ._team import Team
+
+__all__ = [
+    "PluginStatus",
+    "Plugins",
+    "impair",
+    "name_for",
+    "open_scratch_team",
+    "play",
+    "plugins_of",
+    "readers_for",
+    "resolve",
+]
+
+
+def plugins_of(user: Team | Profile) -> Plugins:
+    return user._plugins
+
+
+async def readers_for(team: Team, path: Path) -> list[Reader]:
+    """The readers that can take a file, the likeliest first."""
+    return await team._peer.host.offload(partial(fitting_readers, team._plugins.readers(), path))
+
+
+def play(obj: LiveObject, contents: Contents, label: str) -> None:
+    """Fill an object from a file in the background, as a source that can be stopped."""
+    obj.team._sources.start(obj, label, lambda target, _: contents.fill(target))
+
+
+def impair(team: Team, loss: float) -> None:
+    """Drop a share of arriving packets, to show how the team copes. 1 cuts this peer off."""
+    team._peer.network.impair(loss)
