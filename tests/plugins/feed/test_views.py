@@ -146,18 +146,17 @@ async def test_a_paused_plot_stays_while_rows_arrive(feed, show):
     await until(lambda: view.chart.start > 18)
 
 
-async def test_a_latecomer_sees_the_newest_rows_first(team, feed, show):
+async def test_a_latecomer_sees_the_newest_rows_first(feed, show, monkeypatch):
     for part in range(6):
         noise = np.random.default_rng(part).random(100_000)
         feed.extend(Series(part * 1e5 + np.arange(1e5), {"x": noise}, {}, True), live=False)
         await feed.drain()
-    view = show(PlotView, feed)
-    while not (extent := view.recording.extent()):  # at every turn, or all might have come
-        await asyncio.sleep(0)
-    first, last = extent
+    view, extents = show(PlotView, feed), []
+    monkeypatch.setattr(view.recording, "_changed", lambda: extents.append(view.recording.extent()))
+    await until(lambda: (0, 599_999) in extents)
+    first, last = next(filter(None, extents))
     assert first > 0
     assert last == 599_999
-    await until(lambda: view.recording.extent() == (0, 599_999))
 
 
 async def test_channels_are_picked_named_and_kept_from_the_dialog(feed, show):
