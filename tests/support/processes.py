@@ -1,12 +1,16 @@
 """Members as real processes, on loopback or on a namespace LAN."""
 
 import json
+import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-MUSTER = str(Path(sys.executable).with_name("muster"))
+# MUSTER_UNDER_TEST names a virtual environment whose Muster is run in place of the checkout's.
+_OTHER = os.environ.get("MUSTER_UNDER_TEST")
+PYTHON = str(Path(_OTHER, "bin", "python")) if _OTHER else sys.executable
+MUSTER = str(Path(PYTHON).with_name("muster"))
 PATIENCE_S = 120
 
 
@@ -22,7 +26,7 @@ class Laptop:
     """A profile, and the commands run on it. Use it in a `with` block, which ends them."""
 
     def __init__(self, home, prefix=()):
-        self.home, self._prefix, self._running = Path(home), list(prefix), []
+        self.home, self.prefix, self._running = Path(home), list(prefix), []
 
     def __enter__(self):
         return self
@@ -36,7 +40,7 @@ class Laptop:
                 process.kill()
 
     def attempt(self, *words, **options):
-        argv = [*self._prefix, MUSTER, "--home", self.home, *map(str, words)]
+        argv = [*self.prefix, MUSTER, "--home", self.home, *map(str, words)]
         return subprocess.run(argv, capture_output=True, timeout=2 * PATIENCE_S, **options)
 
     def run(self, *words, **options):
@@ -53,7 +57,7 @@ class Laptop:
 
     def script(self, path, *words, **options):
         """Start a Python program, whose first argument is the profile."""
-        return self._spawn([sys.executable, path, self.home, *words], **options)
+        return self._spawn([PYTHON, path, self.home, *words], **options)
 
     def serve(self, *words):
         """Start `muster serve`, and return it once it is listening."""
@@ -67,5 +71,5 @@ class Laptop:
         return process
 
     def _spawn(self, argv, **options):
-        self._running.append(subprocess.Popen([*self._prefix, *map(str, argv)], **options))
+        self._running.append(subprocess.Popen([*self.prefix, *map(str, argv)], **options))
         return self._running[-1]

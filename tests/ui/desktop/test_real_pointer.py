@@ -2,16 +2,13 @@
 
 import asyncio
 import signal
-import sys
 from types import SimpleNamespace
 
 import pytest
 
 from live_objects import open_team
 from tests.support.processes import wait_until
-from tests.ui.desktop.rig import HERE, Screen, make_team
-
-FILE_MANAGER = (100, 800)
+from tests.ui.desktop.rig import Screen, make_team
 
 
 @pytest.fixture(scope="module")
@@ -23,12 +20,11 @@ def desks(tmp_path_factory):
     briefing.write_text("Meet at the trailhead\n")
     with Screen() as screen, (folder / "errors").open("w+") as errors:
         radio, planning = (screen.window(h, 1300 * n, stderr=errors) for n, h in enumerate(homes))
-        files = screen.start(sys.executable, HERE / "file_manager.py", briefing, 0, 740)
-        assert files.stdout.readline() == "ready\n"
+        screen.tell_file_manager(hold=str(briefing))
         for window in (radio, planning):
             window.when(lambda seen: seen["peers"])
         yield SimpleNamespace(
-            screen=screen, radio=radio, planning=planning, files=files, homes=homes, errors=errors
+            screen=screen, radio=radio, planning=planning, homes=homes, errors=errors
         )
 
 
@@ -37,26 +33,16 @@ def clear_board(desks):
     yield
     if desks.radio.process.poll() is None:
         desks.screen.focus(desks.radio)
-        desks.screen.click(spot(desks.radio, 4, 4))
+        desks.screen.click(desks.radio.spot(4, 4))
         desks.screen.xdotool("key", "ctrl+a", "shift+Delete")
         desks.planning.when(lambda seen: not seen["tiles"] and not seen["list"])
     desks.errors.seek(0)
     assert "Traceback" not in desks.errors.read()
 
 
-def spot(window, x, y):
-    left, top = window.when(bool)["canvas"]
-    return left + x, top + y
-
-
-def carry(desks, start, end, shows):
-    with desks.screen.holding(start, end) as jiggle:
-        desks.radio.when(lambda seen: jiggle() and shows(seen))
-
-
 def drag_from_palette(desks, type, name, x, y):
     start = desks.radio.when(bool)["palette"][type]
-    carry(desks, start, spot(desks.radio, x, y), lambda seen: seen["outline"])
+    desks.radio.carry(start, desks.radio.spot(x, y), lambda seen: seen["outline"])
     return desks.radio.tile(name)
 
 
@@ -82,34 +68,34 @@ def test_a_dragged_document_appears_for_a_teammate_and_both_type_in_it(desks):
 def test_a_tile_is_moved_and_resized_and_its_object_dragged_from_the_list(desks):
     tile = drag_from_palette(desks, "note", "Sticky note", 200, 60)
     x, y, width, height = tile["frame"]
-    carry(
-        desks, tile["title"], (tile["title"][0] + 80, tile["title"][1] + 40), lambda s: s["lifted"]
+    desks.radio.carry(
+        tile["title"], (tile["title"][0] + 80, tile["title"][1] + 40), lambda s: s["lifted"]
     )
     desks.planning.tile(
         "Sticky note", lambda tile: tile["frame"] == [x + 80, y + 40, width, height]
     )
 
     corner = desks.radio.tile("Sticky note")["corner"]
-    carry(desks, corner, (corner[0] + 64, corner[1] + 32), lambda seen: seen["lifted"])
+    desks.radio.carry(corner, (corner[0] + 64, corner[1] + 32), lambda seen: seen["lifted"])
     desks.planning.tile("Sticky note", lambda tile: tile["frame"][2] > width + 56)
 
     row = desks.radio.when(lambda seen: "Sticky note" in seen["list"])["list"]["Sticky note"]
-    carry(desks, row, spot(desks.radio, 800, 60), lambda seen: seen["outline"])
+    desks.radio.carry(row, desks.radio.spot(800, 60), lambda seen: seen["outline"])
     seen = desks.planning.when(lambda seen: len(seen["tiles"]) == 2)
     assert list(seen["list"]) == ["Sticky note"]
 
 
 def test_a_file_is_dragged_in_and_its_tile_dragged_out_and_back_as_a_live_file(desks):
-    carry(desks, FILE_MANAGER, spot(desks.radio, 260, 40), lambda seen: seen["hint"])
+    desks.radio.carry(desks.screen.file_spot, desks.radio.spot(260, 40), lambda seen: seen["hint"])
     desks.planning.tile("Briefing", lambda tile: "Meet at the trailhead" in (tile["text"] or ""))
 
     tile = desks.radio.tile("Briefing")
-    with desks.screen.holding(tile["title"], FILE_MANAGER) as jiggle:
+    with desks.screen.holding(tile["title"], desks.screen.file_spot) as jiggle:
         wait_until(lambda: jiggle() and (desks.homes[0].parent / "hovering").exists(), "the drag")
-    assert desks.files.stdout.readline() == "Briefing.live\n"
+    assert desks.screen.file_manager.stdout.readline() == "Briefing.live\n"
     assert desks.radio.tile("Briefing")["frame"] == tile["frame"]
 
-    carry(desks, FILE_MANAGER, spot(desks.radio, 800, 40), lambda seen: seen["hint"])
+    desks.radio.carry(desks.screen.file_spot, desks.radio.spot(800, 40), lambda seen: seen["hint"])
     seen = desks.planning.when(lambda seen: len(seen["tiles"]) == 2)
     assert list(seen["list"]) == ["Briefing"]
 
@@ -118,7 +104,7 @@ def test_dropping_one_tile_on_another_wires_them(desks):
     drag_from_palette(desks, "feed", "Sensor feed", 300, 30)
     drag_from_palette(desks, "feed", "Sensor feed 2", 700, 130)
     first, second = desks.radio.tile("Sensor feed"), desks.radio.tile("Sensor feed 2")
-    carry(desks, first["title"], second["middle"], lambda seen: "Wire into" in seen["hint"])
+    desks.radio.carry(first["title"], second["middle"], lambda seen: "Wire into" in seen["hint"])
     desks.planning.when(lambda seen: seen["wires"] == 1)
     assert desks.radio.tile("Sensor feed")["frame"] == first["frame"]
 

@@ -1,17 +1,24 @@
-"""The real window, as a process that describes its screen for each line on standard input.
+"""`muster`, as a process that answers a question about its screen for each line on standard input.
 
-Usage: watched_window.py HOME X. It only reports; all input comes through the X server.
+Usage: watched_window.py HOME X CLOCK_AHEAD_S. It only reports; all input comes through X.
 """
 
 import json
+import signal
 import sys
-from pathlib import Path
+import time
 
-from PySide6.QtCore import QPointF, QSocketNotifier
-from PySide6.QtWidgets import QApplication, QTextEdit
+HOME, LEFT, AHEAD_S = sys.argv[1], int(sys.argv[2]), float(sys.argv[3])
+if AHEAD_S:  # before any module takes the function for its own
+    true_time = time.time
+    time.time = lambda: true_time() + AHEAD_S
 
-import ui.launch
-from ui import run_window
+import sight  # noqa: E402
+from PySide6.QtCore import QPointF, QSocketNotifier  # noqa: E402
+from PySide6.QtWidgets import QApplication, QTextEdit  # noqa: E402
+
+import ui.launch  # noqa: E402
+from app.cli import main  # noqa: E402
 
 
 def on_screen(widget, point):
@@ -26,6 +33,7 @@ def describe_tile(canvas, tile):
     editor = view if isinstance(view, QTextEdit) else view and view.findChild(QTextEdit)
     return {
         "frame": tile.frame.getRect(),
+        "view": tile.look.view,
         "title": at(tile.frame.topLeft() + QPointF(60, 16)),
         "middle": at(tile.frame.center()),
         "corner": at(tile.frame.bottomRight()),
@@ -65,19 +73,44 @@ def describe(window):
     }
 
 
-class WatchedWindow(ui.launch.TeamWindow):
+def answer(launch):
+    if not (line := sys.stdin.readline()):
+        signal.raise_signal(signal.SIGTERM)
+        return
+    question, _, argument = line.strip().partition(" ")
+    try:
+        if question == "things":
+            reply = list(sight.things())
+        elif question == "shot":
+            reply = QApplication.primaryScreen().grabWindow(0).save(argument)
+        elif question == "clipboard":
+            reply = QApplication.clipboard().text()
+        else:
+            reply = launch.window and describe(launch.window)
+    except Exception as error:  # or the test would wait for ever
+        reply = {"failure": repr(error)}
+    print(json.dumps(reply), flush=True)
+
+
+class WatchedLaunch(ui.launch.Launch):
+    async def run(self, team):
+        asked = QSocketNotifier(0, QSocketNotifier.Type.Read)
+        asked.activated.connect(lambda: answer(self))
+        try:
+            await super().run(team)
+        finally:
+            asked.setEnabled(False)
+
+
+class PlacedWindow(ui.launch.TeamWindow):
     def __init__(self, *arguments):
         super().__init__(*arguments)
-        self.setGeometry(int(sys.argv[2]), 0, 1280, 720)
-        QSocketNotifier(0, QSocketNotifier.Type.Read, self).activated.connect(self.answer)
-
-    def answer(self):
-        if sys.stdin.readline():
-            print(json.dumps(describe(self)), flush=True)
-        else:
-            self.close()
+        room = self.screen().size()
+        alone = room.width() < 2 * 1280
+        self.setGeometry(LEFT, 0, *((room.width(), room.height() - 60) if alone else (1280, 720)))
 
 
 if __name__ == "__main__":
-    ui.launch.TeamWindow = WatchedWindow
-    sys.exit(run_window(Path(sys.argv[1])))
+    ui.launch.Launch, ui.launch.TeamWindow = WatchedLaunch, PlacedWindow
+    sys.argv = ["muster", "--home", HOME]
+    main()
