@@ -8,7 +8,6 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
-import qasync
 import shiboken6
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QClipboard, QPixmapCache
@@ -17,6 +16,7 @@ from PySide6.QtWidgets import QApplication
 from live_objects import MusterError, Profile, open_team
 from ui import theme
 from ui.board.body import culprit
+from ui.event_loop import EventLoop
 from ui.jobs import explain
 from ui.strips import Toggle
 from ui.window import TeamWindow
@@ -134,7 +134,7 @@ def run(life: Life, live: Callable[[], Awaitable[None]], profile: Profile) -> No
     usual = sys.excepthook
     sys.excepthook = lambda _, error, trace: life.report(error.with_traceback(trace))
     try:
-        with qasync.QEventLoop(app) as loop:
+        with EventLoop(app) as loop:
             asyncio.set_event_loop(loop)
             with _quitting_on_signals(lambda: loop.call_soon_threadsafe(life.quit)):
                 loop.run_until_complete(live())
