@@ -1,5 +1,6 @@
 """A topic on an MQTT broker. Under a wildcard, each column is named after its topic."""
 
+import itertools
 import time
 from collections import defaultdict
 from collections.abc import Mapping
@@ -32,13 +33,15 @@ def open_broker(spec: str, options: Mapping[str, str]) -> Publish:
     levels = topic.split("/")
     fixed = next((i for i, level in enumerate(levels) if level in ("+", "#")), len(levels))
 
+    attempts = itertools.count()
+
     def connect() -> _Subscription:
         client = paho.Client(CallbackAPIVersion.VERSION2)
         if url.username:
             client.username_pw_set(unquote(url.username), unquote(url.password or ""))
         if url.scheme == "mqtts":
             client.tls_set()
-        return _Subscription(client, address, topic)
+        return _Subscription(client, address, topic, again=next(attempts) > 0)
 
     def rename(sender: str, column: str) -> str:
         path = sender.split("/")
@@ -50,8 +53,10 @@ def open_broker(spec: str, options: Mapping[str, str]) -> Publish:
 
 
 class _Subscription:
-    def __init__(self, client: paho.Client, address: tuple[str, int], topic: str) -> None:
-        self._client = client
+    def __init__(
+        self, client: paho.Client, address: tuple[str, int], topic: str, *, again: bool
+    ) -> None:
+        self._client, self._again = client, again
         self._messages: dict[str, list[bytes]] = defaultdict(list)
         self._count = 0
         self._answers: list[Any] = []
@@ -82,6 +87,8 @@ class _Subscription:
             raise OSError(str(reason))
 
     def _keep(self, _client: paho.Client, _data: object, message: paho.MQTTMessage) -> None:
+        if message.retain and self._again:
+            return  # A broker repeats it to each subscription, and it would pass for a new reading.
         self._count += 1
         self._messages[message.topic].append(as_lines(bytes(message.payload)))
 
@@ -100,3 +107,5 @@ class _Subscription:
         if connection := self._client.socket():
             self._client.disconnect()
             connection.close()
+        # paho closes two more sockets only when it is freed, which these cycles would put off.
+        self._client.on_connect = self._client.on_subscribe = self._client.on_message = None

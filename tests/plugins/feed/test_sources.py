@@ -1,12 +1,14 @@
 """Each source, against the real thing on this machine: a pty, loopback, and mosquitto."""
 
 import asyncio
+import gc
 import os
 import pty
 import shutil
 import socket
 import subprocess
 import tty
+import weakref
 from contextlib import asynccontextmanager
 
 import pytest
@@ -16,6 +18,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from live_objects import MusterError
 from live_objects.testing import until
 from plugins.feed.packing import unpack
+from plugins.feed.sources import mqtt
 from tests.plugins.feed.logs import gather
 
 
@@ -141,10 +144,10 @@ def broker(tmp_path):
             with socket.socket() as probe:
                 return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
-        def send(self, topic, payload):
+        def send(self, topic, payload, retain=False):
             sensor = Client(CallbackAPIVersion.VERSION2)
             sensor.connect("127.0.0.1", self.port)
-            message = sensor.publish(topic, payload, qos=1)
+            message = sensor.publish(topic, payload, qos=1, retain=retain)
             while not message.is_published():
                 assert not sensor.loop()
             sensor.disconnect()
@@ -169,6 +172,31 @@ async def test_mqtt_names_columns_by_topic_and_outlives_its_broker(feed, broker)
         await until(lambda: "Reconnected" in sharing.status)
         broker.send("stand/engine", '{\n  "thrust": 2428.42\n}')
         await until(lambda: columns(feed).get("engine/thrust") == [None, 2428.42])
+
+
+async def test_mqtt_reconnects_with_no_reading_repeated_and_no_client_left(
+    feed, broker, monkeypatch, request
+):
+    clients = []
+
+    class Watched(Client):
+        def connect(self, *arguments, **options):
+            clients.append(weakref.ref(self))
+            return super().connect(*arguments, **options)
+
+    monkeypatch.setattr(mqtt.paho, "Client", Watched)
+    request.addfinalizer(gc.enable)
+    gc.disable()
+    await broker.start()
+    broker.send("level", "1", retain=True)
+    async with shared(feed, f"mqtt://127.0.0.1:{broker.port}/level") as sharing:
+        await until(lambda: columns(feed) == {"level": [1]})
+        clients[-1]().socket().shutdown(socket.SHUT_RDWR)
+        await until(lambda: "Reconnected" in sharing.status)
+        broker.send("level", "2", retain=True)
+        await until(lambda: 2 in columns(feed)["level"])
+        assert columns(feed) == {"level": [1, 2]}
+        assert clients[0]() is None
 
 
 async def test_mqtt_says_why_it_cannot_subscribe(feed, broker):
