@@ -7,6 +7,7 @@ peer whose disk is full still shows its work and passes it on.
 from __future__ import annotations
 
 import sqlite3
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ from ._runs import Run, Runs
 T = TypeVar("T")
 
 _IN_SPAN = "lane = ? AND writer = ? AND seq BETWEEN ? AND ?"
+_BUSY_S = 30
 
 
 class Damaged(sqlite3.DatabaseError):
@@ -42,16 +44,31 @@ def _checked(crc: int, data: bytes) -> Signed:
     return read_entry(data)
 
 
+def _use_wal(db: sqlite3.Connection) -> None:
+    """If another process is setting up the same new file, SQLite fails this without waiting."""
+    deadline = time.monotonic() + _BUSY_S
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+        time.sleep(0.01)
+
+
 class Store:
     def __init__(self, path: Path, *, durable: bool) -> None:
         self.queue: deque[Signed] = deque()
         self.committed = self.committed_bytes = 0
-        self.db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+        self.db = sqlite3.connect(
+            path, timeout=_BUSY_S, isolation_level=None, check_same_thread=False
+        )
         try:
             _schema.refuse_newer(self.db, path)
             self.db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
             self.db.execute("PRAGMA fullfsync = ON")  # macOS stops at the drive's cache otherwise
-            self.db.execute("PRAGMA journal_mode = WAL")
+            _use_wal(self.db)
             self.db.execute(f"PRAGMA journal_size_limit = {16 << 20}")
             _schema.migrate(self.db)
             self._data_version = self._read_data_version()

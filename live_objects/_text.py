@@ -47,6 +47,11 @@ class Text(MergedPart):
 
     def __init__(self, *, styles: Mapping[str, Growth] | None = None) -> None:
         self._styles = dict(styles or {})
+        for style, growth in self._styles.items():
+            if ":" in style:  # loro would panic
+                raise ValueError(f"The style {style!r} has a colon: name what comes before it.")
+            if growth not in _GROWTH:
+                raise ValueError(f"The style {style!r} must spread one of: {', '.join(_GROWTH)}.")
 
     def __str__(self) -> str:
         return self._text.to_string()
