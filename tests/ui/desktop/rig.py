@@ -96,9 +96,20 @@ class Window:
 
     def click(self, wanted, within=None, *, button=1, times=1):
         thing = self.find(wanted, within)
-        if thing["window"]:  # as a window manager would
-            self.screen.xdotool("windowfocus", thing["window"])
+        self.focus(thing["window"])
         self.screen.click(thing["at"], button, times)
+
+    def focus(self, id=None):
+        """Give a window the keyboard, as a window manager would. By default, the front one."""
+
+        def has_it():
+            front = self.look("front")
+            if front["menu"] or front["active"] == (id or front["id"]):
+                return True
+            self.screen.xdotool("windowfocus", id or front["id"], check=False)  # it may just close
+            return False
+
+        self.until(has_it, "the keyboard")
 
     def choose(self, *path):
         """Click through a menu: the bar's, or one that is open."""
@@ -117,9 +128,11 @@ class Window:
         self.type(text)
 
     def type(self, text):
+        self.focus()
         self.screen.xdotool("type", "--delay", 2, "--", text)
 
     def press(self, *keys):
+        self.focus()
         self.screen.xdotool("key", *keys)
 
     def spot(self, x, y):
@@ -129,6 +142,7 @@ class Window:
 
     def carry(self, start, end, shows=lambda seen: seen["hint"] or seen["outline"]):
         """Drag, and let go once the board shows that it has noticed."""
+        self.focus()
         with self.screen.holding(start, end) as jiggle:
             self.when(lambda seen: jiggle() and shows(seen))
 
@@ -198,12 +212,11 @@ class Screen(ExitStack):
         print(json.dumps(order), file=self.file_manager.stdin, flush=True)
         assert self.file_manager.stdout.readline() == "ready\n"
 
-    def xdotool(self, *arguments):
-        subprocess.run(["xdotool", *map(str, arguments)], env=self.environment, check=True)
+    def xdotool(self, *arguments, check=True):
+        subprocess.run(["xdotool", *map(str, arguments)], env=self.environment, check=check)
 
     def focus(self, window):
-        self.xdotool("windowfocus", window.look()["id"])
-        window.when(lambda seen: seen["active"])
+        window.focus()
 
     def click(self, point, button=1, times=1):
         self.xdotool("mousemove", *point, "click", "--repeat", times, "--delay", 30, button)

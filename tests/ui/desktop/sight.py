@@ -27,13 +27,27 @@ _MOST_ROWS = 200
 
 def things():
     """Those in a menu come first, then those in a dialog, as they lie on the screen."""
-    front = [QApplication.activePopupWidget(), QApplication.activeModalWidget()]
+    for top in _windows():
+        for thing in _within(top, [top.windowTitle()], top.geometry()):
+            yield {**thing, "window": int(top.winId())}
+
+
+def front():
+    """Which window should have the keyboard, and which has."""
+    first = next((w for w in _windows() if w.windowType() != Qt.WindowType.ToolTip), None)
+    focused = QApplication.focusWindow()
+    return {
+        "id": int(first.winId()) if first else 0,
+        "active": focused and int(focused.winId()),
+        "menu": QApplication.activePopupWidget() is not None,
+    }
+
+
+def _windows():
+    first = [QApplication.activePopupWidget(), QApplication.activeModalWidget()]
     tops = [w for w in QApplication.topLevelWidgets() if not w.graphicsProxyWidget()]
-    for top in dict.fromkeys([*filter(None, front), *tops]):
-        if top.isVisible():
-            takes_focus = top.windowType() not in (Qt.WindowType.Popup, Qt.WindowType.ToolTip)
-            for thing in _within(top, [top.windowTitle()], top.geometry()):
-                yield {**thing, "window": int(top.winId()) if takes_focus else None}
+    tops.sort(key=lambda top: not top.isActiveWindow())
+    return [top for top in dict.fromkeys([*first, *tops]) if top and top.isVisible()]
 
 
 def _within(widget, places, clip):
@@ -41,6 +55,8 @@ def _within(widget, places, clip):
     if clip.isEmpty():
         return
     kind, name = type(widget).__name__, widget.accessibleName()
+    if isinstance(widget, QLineEdit):
+        name = name or widget.placeholderText()
     places = [*places, kind, name]
     if isinstance(widget, TileBody):
         places.append(widget.object.name)

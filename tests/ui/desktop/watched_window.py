@@ -81,10 +81,10 @@ def answer(launch):
     try:
         if question == "things":
             reply = list(sight.things())
+        elif question == "front":
+            reply = sight.front()
         elif question == "shot":
             reply = QApplication.primaryScreen().grabWindow(0).save(argument)
-        elif question == "clipboard":
-            reply = QApplication.clipboard().text()
         else:
             reply = launch.window and describe(launch.window)
     except Exception as error:  # or the test would wait for ever
