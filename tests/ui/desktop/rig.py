@@ -129,7 +129,7 @@ class Window:
 
     def type(self, text):
         self.focus()
-        self.screen.xdotool("type", "--delay", 2, "--", text)
+        self.screen.xdotool("type", "--delay", 2, "--", text.replace("\n", "\r"))  # Return
 
     def press(self, *keys):
         self.focus()
