@@ -39,6 +39,7 @@ has_java() {
 # Arguments go to `uv sync`. uv gets an environment of its own, so nothing outside is touched.
 make_venv() {
     local tools=$root/.tools
+    command -v python3 >/dev/null || install_packages <(echo python3 python3-venv)
     if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
         echo "Muster needs Python 3.11 or later, as python3." >&2
         exit 1
