@@ -90,8 +90,11 @@ def _within(widget, places, clip):
 
 
 def _on_screen(widget, box):
-    corner = widget.mapToGlobal(box.topLeft() + QPoint(box.width(), box.height()))
-    return QRect(widget.mapToGlobal(box.topLeft()), corner - QPoint(1, 1))
+    if proxy := widget.window().graphicsProxyWidget():  # mapToGlobal is wrong on a zoomed board
+        box = box.translated(widget.mapTo(widget.window(), QPoint()))
+        (widget,) = proxy.scene().views()
+        box = widget.mapFromScene(proxy.mapToScene(box)).boundingRect()
+    return box.translated(widget.mapToGlobal(QPoint()))
 
 
 def _caption(text):
