@@ -1,54 +1,60 @@
-"""The sample team's board, as it stands when the demo opens. Every place and reading is made up."""
+"""The sample team's boards, as they stand when the demo opens."""
 
+import time
+from pathlib import Path
+
+from app.demo.parts import HEAD_START_S, WIND_LIMIT
+from app.demo.places import SECTORS, on_earth, road
+from app.demo.terrain import write_base_map
 from live_objects import Board, Team
 
-TRAILHEAD = 46.5480, 8.0150
-
-_SECTORS = {
-    "Sector A": [(46.5490, 8.0120), (46.5560, 8.0130), (46.5565, 8.0230), (46.5495, 8.0215)],
-    "Sector B": [(46.5495, 8.0215), (46.5565, 8.0230), (46.5550, 8.0320), (46.5480, 8.0300)],
-}
 _BRIEFING = """\
-# North ridge search
+## North ridge search
 
 One walker, overdue since 16:00. **Red jacket**, no torch.
 
 - [ ] Radio check
-- [ ] Vehicle on the forest road
+- [ ] Vehicle on the ridge road
 - [ ] Sector A swept
-
-## Updates
 """
 
 
-async def set_stage(team: Team) -> None:
-    board: Board = await team.get("Board")
-
+async def set_stage(team: Team, scratch: Path) -> None:
     area = team.create("map", "Search area")
-    for (name, corners), colour in zip(_SECTORS.items(), ("#f76707", "#0c9fb5"), strict=True):
-        area.add_area(corners, name, colour=colour)
-    area.add_marker(TRAILHEAD, "Trailhead", colour="#2f9e44")
-    area.add_marker((46.5531, 8.0182), "Last seen")
+    write_base_map(terrain := scratch / "terrain.mbtiles")
+    await area.add_base_map(terrain)
+    for (name, corners), colour in zip(SECTORS.items(), ("#f76707", "#7048e8"), strict=True):
+        area.add_area([on_earth(*corner) for corner in corners], name, colour=colour)
+    area.add_marker(on_earth(*road(0)), "Trailhead", colour="#2f9e44", symbol="hut")
+    area.add_marker(on_earth(-250, -60), "Last seen", symbol="lkp")
+    area.add_marker(on_earth(-230, -640), "Landing site", colour="#1c7ed6", symbol="flag")
+    area.add_marker(on_earth(-200, 760), "Radio mast", colour="#495057", symbol="peak")
     vehicle = team.create("feed", "Vehicle")
-    vehicle.append({"lat": TRAILHEAD[0], "lon": TRAILHEAD[1]})
+    lat, lon = on_earth(*road(0))
+    vehicle.append({"lat": lat, "lon": lon}, time=time.time() - HEAD_START_S)
     vehicle.flush()
     area.wire(vehicle)
-    board.place(area, 0, 0, 552, 448)
 
     briefing = team.create("document", "Briefing")
     briefing.add_markdown(_BRIEFING)
-    board.place(briefing, 576, 0, 400, 448)
 
-    board.place(team.create("chat", "Radio log"), 1000, 0, 376, 448)
-
-    board.set_view(board.place(vehicle, 0, 496, 280, 280).id, "Readout")
     weather = team.create("feed", "Weather")
-    board.place(weather, 304, 496, 672, 280)
-    board.place(team.create("video", "Vehicle camera"), 1000, 496, 376, 280)
-
     gusts = team.create("rule", "Gusts")
-    await gusts.when_above(weather, "wind", 8, for_s=1, margin=2)
-    alerts = await gusts.alert(severity="notice")
+    await gusts.when_above(weather, "wind", WIND_LIMIT, for_s=0.5, margin=4)
+    gusts.message = "Keep off the ridge"
+    alerts = await gusts.alert(severity="warning")
     alerts.repeat_s = 600
-    board.place(gusts, 304, 824, 400, 280)
-    board.place(alerts, 776, 824, 600, 280)
+
+    # Two rows, so that it can still be read when fitted to a small laptop's screen.
+    board: Board = await team.get("Board")
+    board.name = "Search"
+    board.place(area, 0, 0, 448, 624)
+    board.place(briefing, 464, 0, 432, 304)
+    board.place(weather, 464, 320, 432, 304)
+    board.place(team.create("video", "Vehicle camera"), 912, 0, 352, 272)
+    board.place(team.create("chat", "Radio log"), 912, 288, 352, 336)
+
+    wiring = team.create("board", "Wires behind the alarm")
+    wiring.set_view(wiring.place(weather, 0, 0, 304, 448).id, "Gauge")
+    wiring.place(gusts, 376, 0, 376, 448)
+    wiring.place(alerts, 824, 0, 400, 448)
