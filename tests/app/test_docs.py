@@ -1,19 +1,34 @@
 import ast
 import asyncio
+import os
 import re
 import runpy
+import shlex
+import subprocess
 import sys
-from contextlib import nullcontext
+import tomllib
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
+import pytest
+import typer
+
+from app.cli import build
 from live_objects import LiveObject, Map, Plugin, Profile
 from live_objects._front_end import plugins_of
 from live_objects.testing import LoneTile, SimulatedTeam, until
 from tests.support import tutorial
+from tests.support.processes import MUSTER
 from tests.support.virtual import on_virtual_time
 
 ROOT = Path(__file__).parents[2]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "examples/README.md"]
+
+
+def blocks(page, language):
+    return re.findall(rf"```(?:{language})\n(.*?)```", page.read_text("utf-8"), re.S)
 
 
 def run(code):
@@ -25,7 +40,7 @@ def test_the_examples_for_scripts_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(asyncio, "run", run_apart)
     run_apart(Profile("profile").create_team("Crew"))
-    script, cell = re.findall(r"```python\n(.*?)```", (ROOT / "docs/scripts.md").read_text(), re.S)
+    script, cell = blocks(ROOT / "docs/scripts.md", "python")
     run(script)
     run_apart(eval(compile(cell, "cell", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), {}))
     assert capsys.readouterr().out == "Search the north ridge\n[21.5]\n"
@@ -80,9 +95,77 @@ async def test_the_sensor_script_follows_a_teammates_edit(capsys):
     assert "Member 1 asked for a reading every 0.25 s." in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("page", ["maps", "feeds", "video"])
+async def test_the_script_on_a_types_page_runs(page, monkeypatch):
+    [example] = blocks(ROOT / f"docs/{page}.md", "python")
+    printed = []
+    names = {"print": lambda *values: printed.append(values), "times": np.array([1.8e9, 1.9e9])}
+    names["values"] = np.array([1.0, 2.0])
+    async with SimulatedTeam(1) as (team,):
+        monkeypatch.setattr("live_objects.open_team", lambda: nullcontext(team))
+        if page == "video":
+            await team.publish("video", "Gate", "test", {"size": "90p"})
+        code = compile(example, page, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        running = asyncio.ensure_future(eval(code, names))
+        await until(lambda: printed or running.done(), timeout=120)
+        running.cancel()  # two of them follow for ever
+        with suppress(asyncio.CancelledError):
+            await running
+    assert printed
+    if page == "maps":
+        assert [" ".join(map(str, each)) for each in printed] == re.findall("  # (.*)", example)
+
+
+def test_the_guides_terminal_session_runs(tmp_path):
+    [session] = blocks(ROOT / "docs/guide.md", "sh")
+    environment = dict(os.environ, PATH=f"{Path(MUSTER).parent}{os.pathsep}{os.environ['PATH']}")
+    printed = subprocess.check_output(["sh", "-ec", session], cwd=tmp_path, env=environment)
+    header, *rows = printed.decode().splitlines()[-3:]
+    assert header == "time,thrust (N)"
+    assert [[*map(float, row.split(","))] for row in rows] == [[0, 12], [0.5, 2165]]
+
+
+def test_every_command_in_an_example_parses():
+    lines = [
+        line for page in PAGES for each in blocks(page, "sh|console") for line in each.split("\n")
+    ]
+    found = [call for line in lines for call in re.findall(r"(?:^|[|&$] )muster ([^|&>#]*)", line)]
+    calls = [words for call in found if (words := shlex.split(call))]
+    root = typer.main.get_command(build([word for words in calls for word in words]))
+    assert len(calls) > 30
+    for words in calls:
+        command = root
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        command.make_context(command.name, words)
+
+
+def test_the_licences_page_names_each_dependency():
+    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    table = (ROOT / "docs/licences.md").read_text("utf-8").split("\n\n")[2]
+    assert set(re.findall("`(.*?)`", table)) == {re.match(r"[\w-]+", each)[0] for each in wanted}
+
+
+def test_the_table_of_papers_points_at_code_that_exists():
+    paths, folder = [], ROOT
+    for name in re.findall(r"`(\S+\.py)`", (ROOT / "docs/papers.md").read_text("utf-8")):
+        paths.append((ROOT if "/" in name else folder) / name)
+        folder = paths[-1].parent
+    assert len(paths) > 20
+    assert [path for path in paths if not path.exists()] == []
+
+
 def test_every_link_between_pages_leads_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), ROOT / "examples/README.md"]
-    prose = {page: re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text()) for page in pages}
-    links = [(page, to) for page in pages for to in re.findall(r"\]\(([^)#:]+)[)#]", prose[page])]
-    assert len(links) > 10
-    assert [(page.name, to) for page, to in links if not (page.parent / to).exists()] == []
+    def headings(page):
+        titles = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+        return [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+
+    links, broken = 0, []
+    for page in PAGES:
+        prose = re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text("utf-8"))
+        for file, heading in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", prose):
+            links, target = links + 1, page.parent / file if file else page
+            if not target.exists() or (heading and heading not in headings(target)):
+                broken.append((page.name, file, heading))
+    assert links > 10
+    assert broken == []
