@@ -107,7 +107,7 @@ class Session:
 def state_of(thing, seen=None):
     """Everything that a core remembers, but for its counts of refusals and its rate limits."""
     seen = {} if seen is None else seen
-    if isinstance(thing, int | float | bytes | str | None):
+    if isinstance(thing, int | float | bytes | str | range | None):
         return thing
     if isinstance(thing, Budget | Clock | Random | Sealer) or callable(thing):
         return None

@@ -95,7 +95,7 @@ async def test_lanes_left_by_passing_peers_are_forgotten_at_both_ends():
     await asyncio.sleep(2)
     assert len(steady.payloads()) == 100
     assert len(sender.network.core.sending.lanes) <= 2
-    assert len(steady.network.core.receiving._lanes) < 50
+    assert len(steady.network.core.lanes.by_name) < 50
 
 
 @simulated

@@ -240,7 +240,7 @@ def test_the_replay_window_admits_each_recent_counter_once(counters):
 def test_a_members_oversized_packet_is_refused():
     session = Session()
     before = len(session.events)
-    (lane,) = [each for each in session.victim.receiving._lanes.values() if each.size == 2]
+    (lane,) = [each for each in session.victim.lanes.by_name.values() if each.size == 2]
     session.as_members_data(lane.id, lane.end, 1, 0, wire.encode(wire.Batch([1], [bytes(1350)])))
     session.run(0.01)
     assert session.events[before:] == []

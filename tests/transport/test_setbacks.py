@@ -69,12 +69,12 @@ async def test_a_gap_is_repeated_only_on_channels_that_had_a_message_since():
     sender, receiver = await gather(SimulatedLan(1), 2, channels=range(100))
     sender.network.publish(1, b"first", Priority.FEED)
     await until(receiver.payloads)
-    receiving, station = receiver.network.core.receiving, receiver.network.core.station
-    (lane,) = [lane for lane in receiving._lanes.values() if lane.style == Priority.FEED]
+    lanes, station = receiver.network.core.lanes, receiver.network.core.station
+    (lane,) = [lane for lane in lanes.by_name.values() if lane.style == Priority.FEED]
     lane.channels_unknown = True
     for number in range(2, 100, 2):
-        receiving._delivery.hold(lane, number, wire.Batch([1], [b"x"]), "direct")
-    receiving._give_up(lane, 100)
+        lanes.delivery.hold(lane, number, wire.Batch([1], [b"x"]), "direct")
+    lanes.give_up(lane, 100)
     on_one = [type(event) for event in station.events if event.channel == 1]
     assert on_one == [Gap, Message] * 49 + [Gap]
     assert len(station.events) == len(on_one) + 99
@@ -134,7 +134,7 @@ async def test_a_fence_does_not_make_unsent_packets_look_lost():
     await until(lambda: late.id in sender.network.followers(1))
     sender.network.publish(1, b"after", Priority.FEED)
     await asyncio.sleep(0.1)
-    assert not any(lane.missing for lane in steady.network.core.receiving._lanes.values())
+    assert not any(lane.missing for lane in steady.network.core.lanes.by_name.values())
     await until(lambda: steady.payloads() == [bytes(1 << 20), b"after"])
 
 

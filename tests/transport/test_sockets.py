@@ -12,6 +12,7 @@ from tests.transport.crowd import Peer, acquainted, until
 from transport import Answer, Knock, NetworkError, PeerDown, Priority, limits, open_network
 from transport.protocol import wire
 from transport.sockets import shortcut, udp
+from transport.sockets.deliveries import Deliveries
 
 
 @pytest.fixture
@@ -96,7 +97,7 @@ async def test_an_application_that_cannot_keep_up_still_runs_its_other_work(peer
     def never_finished(events):
         if not turns:
             sender.network.publish(1, b"more", Priority.EDIT)
-            wait_until(lambda: network._undelivered, "the next message")
+            wait_until(lambda: network._deliveries.waiting, "the next message")
 
     network._on_events = lambda events: (loop.call_soon(turns.append, 1), never_finished(events))
     loop = asyncio.get_running_loop()
@@ -152,3 +153,22 @@ async def test_closing_at_once_and_twice_is_harmless(peer):
     await network.close()
     await network.close()
     assert not network.send(bytes(8), b"", Priority.EDIT)
+
+
+def test_a_loop_with_slow_work_of_its_own_still_gives_a_backlog_half_its_time():
+    clock, posted = [0.0], []
+
+    def deliver(*_):
+        clock[0] += 1 / 1024
+
+    deliveries = Deliveries(deliver, posted.append, lambda _: None, lambda: clock[0])
+    deliveries.waiting += [([], 0)] * 200
+    deliveries.run_soon()
+
+    def delivered_after(other_work_s):
+        clock[0] += other_work_s
+        before = len(deliveries.waiting)
+        posted.pop()()
+        return before - len(deliveries.waiting)
+
+    assert [delivered_after(s) for s in (1, 0, 20 / 1024, 1, 0)] == [6, 6, 20, 52, 6]

@@ -13,7 +13,8 @@ from transport.protocol.link import Link
 from transport.protocol.regions import Regions
 from transport.protocol.station import Station
 
-_NOTICES = wire.PRIVATE | wire.CONTROL_PRIORITY
+NOTICES = wire.PRIVATE | wire.CONTROL_PRIORITY
+"""The style of the lane that carries a link's notices."""
 _EVENT_BYTES = 150
 
 
@@ -55,7 +56,7 @@ class Delivery:
         peer = lane.link.peer
         named: Iterable[int | None]
         if lane.style & wire.PRIVATE:
-            if lane.style == _NOTICES:
+            if lane.style == NOTICES:
                 for payload in payloads:
                     self._on_notice(lane.link, payload)
                 return

@@ -19,9 +19,10 @@ from transport import limits
 from transport.interface import Address, Priority
 from transport.protocol import wire
 from transport.protocol.clock import Timer
+from transport.protocol.echo import OVERFLOW_S, Echo, shows_overflow
 from transport.protocol.link import NOTICEABLE_LOSS, Link
 from transport.protocol.packing import pack, reopen
-from transport.protocol.repairs import COPIED, COPY, make_repair
+from transport.protocol.repairs import COPIED, make_repair, spare_copies
 from transport.protocol.station import Station
 
 _SPARSE_GAP_S = 0.005
@@ -30,12 +31,8 @@ _DENSE_TAIL_S = 0.002
 """In a dense flow the next packet is about to reveal any loss, for nothing."""
 _COPIED_TAIL_S = 0.008
 """Both copies are seldom lost, so it is worth waiting longer for a next packet that is likely."""
-_OVERFLOW_RUN, _OVERFLOW_S = 3, 20.0
-"""So many lost in a row suggest a narrow link, and for how long that is believed."""
-_ECHOES, _ECHO_S, _ECHOED_BYTES = 2, 0.005, 800
 _MOST_COPIED = 3
 _DENSE_COPIES_FROM_LOSS = 0.02
-_STYLE_AT = wire.HEADER.size
 
 _Askers = dict[Link, bool]
 """Who asked for a packet, and whether each still waits for it."""
@@ -65,9 +62,9 @@ class Outbound:
 
         self._covered = 0
         self._marks_left = 0
+        """Negative from the end of a burst until its cover is due."""
         self._tail = Timer(station.clock, self._on_tail)
-        self._echo = Timer(station.clock, self._on_echo)
-        self._echoes: deque[range] = deque()
+        self._echo = Echo(station.clock, self._cover)
         self._resume = Timer(station.clock, lambda: None)  # waking the core is enough
         self.asked: dict[int, _Askers] = {}
         self._resent: dict[int, tuple[float, _Askers]] = {}
@@ -123,9 +120,8 @@ class Outbound:
     def on_request(self, link: Link, request: wire.Request) -> None:
         """Queue what is asked for. A packet that several want is multicast, once."""
         numbers, now = request.numbers, self.station.clock.now
-        ends = zip(numbers, numbers[_OVERFLOW_RUN - 1 :], strict=False)
-        if self.priority == Priority.VIDEO and any(b - a < _OVERFLOW_RUN for a, b in ends):
-            self.station.conditions.overflowing_until = now + _OVERFLOW_S
+        if self.priority == Priority.VIDEO and shows_overflow(numbers):
+            self.station.conditions.overflowing_until = now + OVERFLOW_S
         if numbers and min(numbers) < self.base:
             mark = self.mark()
             mark.channels = (
@@ -207,8 +203,8 @@ class Outbound:
         if not station.tuning.cover:
             self._spread(self._seal(count))
         elif last and self._worth_copying(count, sparse):
-            packets, style = self._seal(count, COPIED), bytes([self.style | COPIED | COPY])
-            self._spread(packets + [p[:_STYLE_AT] + style + p[_STYLE_AT + 1 :] for p in packets])
+            packets = self._seal(count, COPIED)
+            self._spread(packets + spare_copies(packets))
             self._covered, self._marks_left = self.sent, max(1, self._tail_marks(self.loss) - 1)
             self._tail.after(_COPIED_TAIL_S if gap_s < 5 * _COPIED_TAIL_S else _DENSE_TAIL_S)
         else:
@@ -218,21 +214,7 @@ class Outbound:
             if sparse:
                 self._covered = max(self._covered, self.sent - count)
         if sparse and self.priority == Priority.EDIT and now < station.conditions.overflowing_until:
-            self._plan_echoes(count)
-
-    def _plan_echoes(self, count: int) -> None:
-        """A full queue drops a packet and its copy alike, and makes a request slow. So while video
-        overflows one, an edit is covered again each time that the queue may have moved.
-        """
-        if sum(map(len, self.kept[-count:])) <= _ECHOED_BYTES:
-            first = self._echoes[0].start if self._echoes else self.sent - count
-            self._echoes = deque([range(max(first, self.sent - 4), self.sent)] * _ECHOES)
-            self._echo.within(_ECHO_S)
-
-    def _on_echo(self) -> None:
-        self._cover(self._echoes.popleft())
-        if self._echoes:
-            self._echo.after(_ECHO_S)
+            self._echo.plan(self.kept[-count:], self.sent)
 
     def _worth_copying(self, count: int, sparse: bool) -> bool:
         if count > _MOST_COPIED or self.priority > Priority.FEED:

@@ -16,7 +16,18 @@ COPIED = 0b0100_0000
 """In a packet's style: a spare copy of it follows."""
 COPY = 0b1000_0000
 """Set in the copy's style too, after sealing, so that loss is still measured."""
+_STYLE_AT = wire.HEADER.size
 _NAME_BYTES = wire.NAME.size
+
+
+def spare_copies(packets: list[bytes]) -> list[bytes]:
+    """Of packets of one lane that were sealed as `COPIED`."""
+    style = bytes([packets[0][_STYLE_AT] | COPY])
+    return [packet[:_STYLE_AT] + style + packet[_STYLE_AT + 1 :] for packet in packets]
+
+
+def original_of(copy: bytes) -> bytes:
+    return copy[:_STYLE_AT] + bytes([copy[_STYLE_AT] & ~COPY]) + copy[_STYLE_AT + 1 :]
 
 
 def make_repair(packets: Sequence[bytes]) -> wire.Repair:

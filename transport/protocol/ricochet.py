@@ -15,6 +15,7 @@ from transport.protocol.bins import plan_bins
 from transport.protocol.clock import Budget, Timer
 from transport.protocol.inbound import Inbound
 from transport.protocol.link import NOTICEABLE_LOSS
+from transport.protocol.open_lanes import OpenLanes
 from transport.protocol.receiving import Receiving
 from transport.protocol.regions import Regions
 from transport.protocol.repairs import RepairStore, make_repair
@@ -40,9 +41,11 @@ class _Bin:
 
 
 class Ricochet:
-    def __init__(self, station: Station, regions: Regions, receiving: Receiving) -> None:
+    def __init__(
+        self, station: Station, regions: Regions, lanes: OpenLanes, receiving: Receiving
+    ) -> None:
         self._station, self._regions, self._receiving = station, regions, receiving
-        self._store = RepairStore(station, receiving.lacks, receiving.hint)
+        self._store = RepairStore(station, lanes.lacks, lanes.hint)
         self._budget = Budget(station.clock, limits.REPAIRS_PER_S, limits.REPAIRS_PER_S / 10)
         self._targets, self._size, self._stagger = 0.0, limits.REPAIR_PACKETS, 1
         self._copies_suffice = False

@@ -37,7 +37,6 @@ class Host:
     queue_s: float = 0.02
     clock_offset_s: float = 0.0
     sent_bytes: int = 0
-    sent_datagrams: int = 0
 
     networks: dict[int, SimulatedNetwork] = field(default_factory=dict, repr=False)
     side: int = 0

@@ -135,7 +135,6 @@ class SimulatedLan:
         origin = sender.host
         source = (origin.ip, sender.port)
         origin.sent_bytes += len(datagram) + _FRAME_BYTES
-        origin.sent_datagrams += 1
         if self.tap and not self.tap(source, destination, datagram):
             return
         loop = asyncio.get_running_loop()

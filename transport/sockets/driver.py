@@ -14,7 +14,6 @@ import socket
 import sys
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
 from random import Random, SystemRandom
 
@@ -24,6 +23,7 @@ from transport.protocol import wire
 from transport.protocol.core import Core
 from transport.protocol.station import Outgoing
 from transport.protocol.tuning import Tuning
+from transport.sockets.deliveries import Deliveries
 from transport.sockets.discovery import Mdns
 from transport.sockets.interfaces import check_names, parse_ip, usable_interfaces
 from transport.sockets.plugs import Plugs
@@ -36,7 +36,6 @@ _now = time.perf_counter  # before Python 3.13, `monotonic` ticks every 16 ms on
 _SWITCH_INTERVAL_S = 0.0005
 """How long a busy thread may keep the interpreter from this one. Python's default is 5 ms."""
 _LONE_GAP_S = 0.0002
-_DELIVERY_S = 0.005
 _READ_DATAGRAMS = 4096
 _SCAN_S = 2.0
 _SELECT_LIMIT = 1024
@@ -65,17 +64,16 @@ class SocketNetwork(Endpoint):
             self._plugs.close()
             raise
         core.station.is_local = self._is_local
-        buffers = [udp.buffer_packets for udp in self._plugs.senders()]
+        buffers = [udp.buffer_packets for udp in self._plugs.senders]
         core.station.buffer_packets = min(buffers, default=64)
         self._bell, self._rope = socket.socketpair()
         self._bell.setblocking(False)
         self._rope.setblocking(False)
         self._shortcut = Shortcut(self._loop, self._on_readable)
-        self._listeners: list[UdpSocket] = []
-        self._senders: list[UdpSocket] = []
-        self._watched: dict[socket.socket, UdpSocket] = {}
-        self._undelivered: deque[tuple[Sequence[Event], int]] = deque()
-        self._reading_on_loop = self._posted = False
+        self._deliveries = Deliveries(self._deliver, self._post, self._shortcut.offer, _now)
+        self._reading_on_loop = False
+        self._plugs.on_change = self._on_sockets_changed
+        self._on_sockets_changed()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="muster-network", daemon=True)
         self._mdns: Mdns | None = None
@@ -165,33 +163,12 @@ class SocketNetwork(Endpoint):
                 self._reading_on_loop = False
         if soon:
             self._ring()
-        self._deliver_some()
+        self._deliveries.run()
 
     def _hand_over(self, events: Sequence[Event], read_bytes: int) -> None:
-        self._undelivered.append((events, read_bytes))
+        self._deliveries.waiting.append((events, read_bytes))
         if not self._reading_on_loop:
-            self._post_delivery()
-
-    def _post_delivery(self) -> None:
-        if not self._posted:
-            self._posted = True
-            self._post(self._on_posted)
-
-    def _on_posted(self) -> None:
-        self._posted = False
-        self._deliver_some()
-
-    def _deliver_some(self) -> None:
-        """For a limited time, so that an application that cannot keep up still runs its timers."""
-        began = _now()
-        if self._undelivered and not self._closed:
-            self._shortcut.offer(began)
-        try:
-            while self._undelivered and _now() - began < _DELIVERY_S:
-                self._deliver(*self._undelivered.popleft())
-        finally:
-            if self._undelivered:
-                self._post_delivery()
+            self._deliveries.run_soon()
 
     def _ring(self) -> None:
         with contextlib.suppress(OSError):
@@ -203,19 +180,12 @@ class SocketNetwork(Endpoint):
             self._listening = (core.regions.version, station.team_key)
             self._plugs.listen(core.groups())
             self._note_members()
-            self._note_sockets()
         if outgoing:
             self._sent_bytes += self._plugs.send(outgoing)
-            if len(self._senders) != len(self._plugs.senders()):
-                self._note_sockets()
 
-    def _note_sockets(self) -> None:
-        self._listeners, self._senders = self._plugs.listeners(), self._plugs.senders()
-        sockets = self._listeners + self._senders
-        if sockets != list(self._watched.values()):
-            self._watched = {udp.socket: udp for udp in sockets}
-            self._shortcut.watch(sockets)
-            self._ring()
+    def _on_sockets_changed(self) -> None:
+        self._shortcut.watch(list(self._plugs.by_socket.values()))
+        self._ring()
 
     def _note_members(self) -> None:
         self._plugs.set_members(link.address[0] for link in self._core.station.links.values())
@@ -285,7 +255,6 @@ class SocketNetwork(Endpoint):
                 self._restart_mdns()
                 self._core.look_around()
         self._note_members()
-        self._note_sockets()
 
     def _wait(self) -> list[UdpSocket]:
         """Returns the sockets that have something, once there is anything to do."""
@@ -297,7 +266,7 @@ class SocketNetwork(Endpoint):
             ready = self._shortcut.ready()
             if ready or left_s <= LOOK_IN_S:
                 return ready
-        watched = self._watched
+        watched = self._plugs.by_socket
         readable = _readable([self._bell, *watched], max(0.0, self._asleep_until - now))
         if self._bell in readable:
             self._bell.recv(4096)
@@ -305,14 +274,14 @@ class SocketNetwork(Endpoint):
 
     def _read(self, ready: list[UdpSocket]) -> list[Arrival]:
         unicast: list[Arrival] = []
-        for udp in self._senders:
+        for udp in self._plugs.senders:
             if udp in ready:
                 udp.read(unicast, _READ_DATAGRAMS)
         # Unicast often speaks of multicast sent just before it, so that is read last and taken
         # first. Otherwise a packet still in its socket would look lost.
         arrivals: list[Arrival] = []
         began = _now()
-        for udp in self._listeners:
+        for udp in self._plugs.listeners:
             if unicast or udp in ready:
                 udp.read(arrivals, _READ_DATAGRAMS)
         arrivals += unicast

@@ -9,8 +9,9 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import socket
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from transport.interface import Address, NetworkError
 from transport.protocol.station import Outgoing
@@ -37,6 +38,12 @@ class Plugs:
         self._confined = confined
         self._wildcards: dict[bool, UdpSocket] = {}
         """Unconfined: the socket for IPv4, and once needed the one for IPv6."""
+        self.listeners: list[UdpSocket] = []
+        self.senders: list[UdpSocket] = []
+        self.by_socket: dict[socket.socket, UdpSocket] = {}
+        """Both kinds. It is replaced and never altered, so a thread may wait on it unlocked."""
+        self.on_change: Callable[[], None] = lambda: None
+        """Told when a socket has been opened or closed."""
         if not 0 <= port <= 65_535 or port == MULTICAST_PORT:
             raise NetworkError(
                 f"{port} is not a port that Muster can use. Choose another, up to 65535."
@@ -50,14 +57,6 @@ class Plugs:
 
     def __iter__(self) -> Iterator[Plug]:
         return iter(self._plugs.values())
-
-    def listeners(self) -> list[UdpSocket]:
-        return [plug.listener for plug in self._plugs.values() if plug.listener]
-
-    def senders(self) -> list[UdpSocket]:
-        if not self._confined:
-            return list(self._wildcards.values())
-        return [plug.sender for plug in self._plugs.values()]
 
     def use(self, interfaces: list[Interface]) -> None:
         for interface in [each for each in self._plugs if each not in interfaces]:
@@ -82,10 +81,11 @@ class Plugs:
         if failures:
             raise failures[0]
 
-    def listen(self, groups: Collection[Address]) -> None:
+    def listen(self, groups: Collection[Address], among: Iterable[Plug] | None = None) -> None:
         self._groups = groups
-        for plug in self._plugs.values():
+        for plug in self if among is None else among:
             plug.listen(groups, self._refused)
+        self._list_sockets()
 
     def set_members(self, hosts: Iterable[str]) -> None:
         self._member_hosts = frozenset(hosts)
@@ -124,7 +124,16 @@ class Plugs:
     def _wildcard(self, ipv6: bool) -> UdpSocket:
         if ipv6 not in self._wildcards:
             self._wildcards[ipv6] = self._bind("::" if ipv6 else "")
+            self._list_sockets()
         return self._wildcards[ipv6]
+
+    def _list_sockets(self) -> None:
+        listeners = [plug.listener for plug in self if plug.listener]
+        senders = [plug.sender for plug in self] if self._confined else [*self._wildcards.values()]
+        if (listeners, senders) != (self.listeners, self.senders):
+            self.listeners, self.senders = listeners, senders
+            self.by_socket = {udp.socket: udp for udp in listeners + senders}
+            self.on_change()
 
     def _bind(self, ip: str) -> UdpSocket:
         try:

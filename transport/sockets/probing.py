@@ -87,8 +87,8 @@ class _Probing:
         running.callback(self._plugs.close)
         self._plugs.use(usable_interfaces(settings.interfaces))
         self._outward = [plug for plug in self._plugs if plug.interface.name in self._adapters]
+        self._plugs.listen([wire.DOOR_GROUP, *wire.team_groups(os.urandom(8))], self._outward)
         for plug in self._outward:
-            plug.listen([wire.DOOR_GROUP, *wire.team_groups(os.urandom(8))], refused)
             joins = not refused[f"multicast on {plug.interface.name}"]
             self._adapters[plug.interface.name].joins = joins
         for address in settings.peers[: _TARGETS // 2]:
@@ -226,7 +226,7 @@ class _Probing:
             target.obstacle = _OBSTACLES.get(error.errno, target.obstacle)
 
     def _listen(self, seconds: float) -> None:
-        listeners, senders = self._plugs.listeners(), self._plugs.senders()
+        listeners, senders = self._plugs.listeners, self._plugs.senders
         watched = [each.socket for each in listeners + senders]
         end = time.monotonic() + seconds
         while watched and (left_s := end - time.monotonic()) > 0:

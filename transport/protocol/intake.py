@@ -1,0 +1,109 @@
+"""Checks each datagram other than data, and hands what it holds to the mechanism that it is for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from transport import limits
+from transport.interface import Address, PeerId
+from transport.protocol import wire
+from transport.protocol.doors import Doors
+from transport.protocol.link import Link
+from transport.protocol.meeting import Meeting
+from transport.protocol.overlay.node import Overlay
+from transport.protocol.sealing import sender_key
+from transport.protocol.station import Station
+
+Handlers = Mapping[type, Callable[[Link, Any], object]]
+"""For each kind of control message that a peer with a link may send."""
+
+
+class Intake:
+    def __init__(
+        self, station: Station, meeting: Meeting, doors: Doors, overlay: Overlay, handlers: Handlers
+    ) -> None:
+        self._station, self._handlers = station, handlers
+        self._meeting, self._doors, self._overlay = meeting, doors, overlay
+
+    def on_datagram(self, datagram: bytes, source: Address) -> None:
+        station = self._station
+        if not wire.HEADER.size <= len(datagram) <= limits.DATAGRAM_BYTES:
+            station.refused["malformed"] += 1
+            return
+        prefix, kind, peer, serial, counter = wire.HEADER.unpack_from(datagram)
+        if prefix != wire.PREFIX:
+            self._on_foreign(datagram)
+        elif peer == station.peer:
+            pass
+        elif kind in (wire.TO_ONE, wire.TO_ALL, wire.HELLO, wire.HOP, wire.HOP_TO_ALL):
+            self._on_control(datagram, source, kind, peer, serial, counter)
+        elif kind == wire.KNOCK:
+            self._doors.on_knock(datagram, source)
+        elif kind == wire.ANSWER:
+            self._doors.on_answer(datagram, source)
+        elif kind == wire.SHRUG:
+            self._doors.on_shrug(datagram)
+        else:
+            station.refused["malformed"] += 1
+
+    def _on_foreign(self, datagram: bytes) -> None:
+        version, reason = datagram[2], "malformed"
+        if datagram.startswith(wire.MAGIC) and version > wire.VERSION:
+            reason = f"wire version {version}, from a newer Muster"
+        self._station.refused[reason] += 1
+
+    def _on_control(
+        self, datagram: bytes, source: Address, kind: int, peer: PeerId, serial: int, counter: int
+    ) -> None:
+        station = self._station
+        if station.team_key is None:
+            return
+        link = station.links.get(peer)
+        key = link.key if link else sender_key(station.team_key, peer)
+        recipient = station.peer if kind in (wire.TO_ONE, wire.HOP) else b""
+        body = station.sealer.open(key, datagram, wire.HEADER.size, recipient)
+        if body is None:
+            station.refused["not authentic"] += 1
+            if kind == wire.HELLO:
+                self._doors.shrug(datagram, source)
+            return
+        if link is not None and not link.window.admit(counter):
+            station.refused["duplicate"] += 1
+            return
+        if kind >= wire.HOP:
+            if link is None:
+                station.refused["from a peer that is not here"] += 1
+            else:
+                self._overlay.on_hop(link, source, serial, body)
+            return
+        try:
+            message = wire.decode_control(body)
+        except wire.MALFORMED:
+            station.refused["malformed"] += 1
+            return
+        if link is not None:
+            # A bridge multicasts others' marks and repairs again, from its own address.
+            firsthand = kind != wire.TO_ALL or type(message) is wire.Hello
+            self._heard(link, source, serial, firsthand)
+        if isinstance(message, wire.Greet):
+            self._meeting.on_greet(peer, source, counter, message)
+            return
+        if isinstance(message, wire.Hello):
+            self._meeting.on_hello(peer, source, message)
+        elif link is None:
+            station.refused["from a peer that is not here"] += 1
+        if link is not None:
+            self._handlers[type(message)](link, message)
+
+    def _heard(self, link: Link, source: Address, serial: int, firsthand: bool) -> None:
+        link.heard_at = now = self._station.clock.now
+        if self._overlay.awake:
+            if firsthand and source[1]:
+                self._overlay.heard(link, source)
+        # A peer on several networks is heard from several addresses: keep one while it works.
+        elif source == link.address or now - link.address_heard_at > 1.5:
+            link.address, link.address_heard_at = source, now
+        if serial > link.serial_in:
+            link.unicast_loss.count(serial - link.serial_in - 1 if link.serial_in else 0)
+            link.serial_in = serial
