@@ -11,7 +11,7 @@ from . import _limits as limits
 from ._agreement.order import Opening
 from ._agreement.records import Command
 from ._callbacks import Subscribers, Unsubscribe, log
-from ._encoding import decode, encode
+from ._encoding import check_shape, decode, encode
 from ._entries import member_of
 from ._errors import LimitExceeded, Malformed, NoMajority, Undecided
 from ._membership import Member
@@ -102,11 +102,7 @@ class Agreed(Part, Generic[C, S]):
             raise LimitExceeded(f"A command can be at most {limits.COMMAND_BYTES >> 10} KB.")
         if len(self._pending) >= limits.PENDING_COMMANDS:
             raise LimitExceeded(f"At most {limits.PENDING_COMMANDS} commands can be pending.")
-        try:
-            decode(body, self._of)
-        except Malformed as error:
-            name = getattr(self._of, "__name__", self._of)  # a union has none
-            raise TypeError(f"That is not a {name}: {error}") from None
+        check_shape(body, self._of)
         signed = self._council.sign(self._name, body)
         self._pending[signed.id] = signed
         self._changed(local=True)

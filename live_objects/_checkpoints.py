@@ -19,7 +19,7 @@ from transport.interface import PeerId
 
 from . import _limits as limits
 from ._callbacks import Subscribers, Tasks, wait_for_event
-from ._crdt import build_document, guarded, loro_peer, new_document, survives_import
+from ._crdt import build_document, guarded, loro_peer
 from ._encoding import Count, Id16, Packed, Signature, decode, encode
 from ._entries import LOG, Signed, Span, flags_of
 from ._errors import Malformed, MusterError
@@ -135,14 +135,11 @@ class Checkpoints:
 
     async def adopt(self, lane: bytes, data: bytes) -> bool:
         """Show an editor's checkpoint until its entries come, unless it lacks some of ours."""
-        host = self._replica.host
         try:
             checkpoint = decode(data, Checkpoint)
-            if host.simulated:
-                guarded(new_document().import_, checkpoint.snapshot)
-            elif not await host.offload(partial(survives_import, checkpoint.snapshot)):
-                return False
         except Malformed:
+            return False
+        if not await self._replica.host.can_import(checkpoint.snapshot):
             return False
 
         def keep(store: Store) -> bool:

@@ -39,3 +39,12 @@ def decode(data: bytes | memoryview | msgspec.Raw, shape: type[T]) -> T:
         return cast(T, _decoder(cast(Any, shape)).decode(data))
     except Exception as error:  # a plugin's `__post_init__` may raise anything
         raise Malformed(str(error)) from None
+
+
+def check_shape(encoded: bytes, shape: type[object]) -> None:
+    """Refuse a caller's value that teammates would be unable to read."""
+    try:
+        decode(encoded, shape)
+    except Malformed as error:
+        name = getattr(shape, "__name__", shape)  # a union has none
+        raise TypeError(f"That is not a {name}: {error}") from None

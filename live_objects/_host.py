@@ -7,11 +7,13 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from transport.interface import Event, Network, NetworkError, Opener, Settings
 
-from ._errors import MusterError
+from ._crdt import guarded, new_document, survives_import
+from ._errors import Malformed, MusterError
 
 T = TypeVar("T")
 
@@ -31,7 +33,7 @@ class Host:
     random_bytes: Callable[[int], bytes] = os.urandom
     wall_s: Callable[[], float] = time.time
     simulated: bool = False
-    """No threads, no waiting for the disk, and cheap key stretching."""
+    """No threads or processes, no waiting for the disk, and cheap key stretching."""
 
     def wall_us(self) -> int:
         return int(self.wall_s() * 1e6)
@@ -39,6 +41,16 @@ class Host:
     async def offload(self, work: Callable[[], T]) -> T:
         """Run something slow without holding up the event loop."""
         return work() if self.simulated else await asyncio.to_thread(work)
+
+    async def can_import(self, snapshot: bytes) -> bool:
+        """Try a lent snapshot where it can do no harm."""
+        if not self.simulated:
+            return await self.offload(partial(survives_import, snapshot))
+        try:
+            guarded(new_document().import_, snapshot)
+        except Malformed:
+            return False
+        return True
 
 
 def chosen_interfaces(setting: Sequence[str] | None) -> list[str] | None:

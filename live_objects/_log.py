@@ -17,7 +17,7 @@ from transport.interface import Priority
 from . import _limits as limits
 from ._callbacks import Subscribers, Unsubscribe, wait_for_event
 from ._catalog import Trim
-from ._encoding import decode, encode
+from ._encoding import check_shape, decode, encode
 from ._entries import BULKY, LOG, OPEN, QUIET, Entry, Signed, Span, flags_of, lane_id, member_of
 from ._errors import LimitExceeded, Malformed
 from ._membership import Member
@@ -98,11 +98,7 @@ class Log(Part, Generic[T]):
         encoded = encode(value)
         if len(encoded) > limits.VALUE_BYTES:
             raise LimitExceeded(f"A log's value can be at most {limits.VALUE_BYTES >> 20} MB.")
-        try:
-            decode(encoded, self._of)
-        except Malformed as error:
-            name = getattr(self._of, "__name__", self._of)  # a union has none
-            raise TypeError(f"That is not a {name}: {error}") from None
+        check_shape(encoded, self._of)
         self._drafts.append(encoded)
         self._binding.draft_log(self._lane, self._take_drafts)
 
