@@ -37,6 +37,8 @@ def _root(
 ) -> None:
     """Shared boards of live objects, for a team on one network. With no command, opens the window.
 
+    New here? Try: muster demo
+
     Set MUSTER_INTERFACES=lo,eth0 to keep all traffic on those interfaces.
     """
     if version:
@@ -92,8 +94,10 @@ def main() -> None:
     logging.basicConfig(handlers=[handler, log_file])
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="replace")  # a teammate's name may not fit this terminal's encoding
+    # A shell that asks for completions passes the line so far in its own variable.
+    typed = os.environ.get("COMP_WORDS", "") + os.environ.get("_TYPER_COMPLETE_ARGS", "")
     try:
-        build(sys.argv[1:])(prog_name="muster")
+        build(sys.argv[1:] or typed.split())(prog_name="muster")
     except MusterError as error:
         note(f"muster: {error}")
         sys.exit(1)

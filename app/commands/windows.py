@@ -27,7 +27,7 @@ def demo(
     ] = False,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Where the report goes. Default: muster-demo."),
+        typer.Option(metavar="DIR", help="Where the headless report goes. Default: muster-demo."),
     ] = None,
     home: Home = None,
 ) -> None:
@@ -35,6 +35,8 @@ def demo(
 
     Example: muster demo --headless --out report
     """
+    if out and not headless:
+        raise typer.BadParameter("--out needs --headless, which is what writes a report.")
     from app.demo.exercise import run_demo
 
     raise typer.Exit(run_demo(headless=headless, out=out))
@@ -44,7 +46,10 @@ def desktop(
     remove: Annotated[bool, typer.Option("--remove", help="Take it out again.")] = False,
     home: Home = None,
 ) -> None:
-    """Add Muster, with its icon, to this user's menu of applications."""
+    """Add Muster, with its icon, to this user's menu of applications.
+
+    Example: muster desktop
+    """
     from app import desktop_entry
 
     if remove:

@@ -113,7 +113,7 @@ def _meander(north_m: _Grid) -> _Grid:
     return np.asarray(bends, np.float32)
 
 
-def _blend(picture: _Grid, colour: tuple[int, int, int], cover: _Grid) -> None:
+def _blend(picture: _Grid, colour: tuple[int, int, int], cover: NDArray[np.floating]) -> None:
     cover = np.clip(cover, 0, 1)
     for plane, value in zip(picture, colour, strict=True):
         plane += (value - plane) * cover

@@ -36,13 +36,14 @@ FAULTS = (
 
 class SampleStrip(Strip):
     def __init__(self, team: Team, cast: Cast) -> None:
-        buttons = [QPushButton(fault.label, checkable=True) for fault in FAULTS]
+        buttons = [QPushButton(fault.label) for fault in FAULTS]
         prompt = controls.label("Try the network:")
         prompt.setFont(theme.font(bold=True))
         super().__init__("ph.flask", prompt, *buttons)
         self._team, self._cast, self._repaired_before = team, cast, 0
         self._choice = QButtonGroup(self)
         for number, button in enumerate(buttons):
+            button.setCheckable(True)
             self._choice.addButton(button, number)
         buttons[0].setChecked(True)
         self._choice.idClicked.connect(self._choose)

@@ -1,14 +1,15 @@
-"""What Muster leaves on a laptop besides its teams: a log file, and a desktop entry."""
+"""What Muster leaves on a laptop besides its teams: a log file, a desktop entry, completion."""
 
 import configparser
 import logging
 import os
+import subprocess
 import sys
 
 import pytest
 
 from app import desktop_entry, log_file
-from tests.support.processes import Laptop
+from tests.support.processes import MUSTER, Laptop
 
 
 @pytest.fixture
@@ -59,3 +60,9 @@ def test_the_desktop_entry_starts_this_python_wherever_it_is(tmp_path, monkeypat
     assert len(list(tmp_path.rglob("muster.*"))) == 2
     Laptop(tmp_path / "profile").run("desktop", "--remove")
     assert not list(tmp_path.rglob("muster.*"))
+
+
+def test_a_shell_can_complete_a_plugins_flag():
+    line = {"COMP_WORDS": "muster feed Rig - --del", "COMP_CWORD": "4"}
+    environment = dict(os.environ, _MUSTER_COMPLETE="complete_bash", **line)
+    assert subprocess.check_output([MUSTER], env=environment).split() == [b"--delimiter"]
