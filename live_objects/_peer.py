@@ -125,7 +125,7 @@ class LocalPeer:
         self.links = links = Links(membership, network, replica.refused, tasks)
         self.addresses = Addresses(membership, links, self.disk, tasks)
         self.door = Doorkeeper(membership, network, host, tasks)
-        self.multicast = Multicast(replica, links)
+        self.multicast = Multicast(replica, links, tasks)
         self.checkpoints = Checkpoints(replica, links, tasks)
         self.gossip = Gossip(replica, links, self.checkpoints, tasks)
         self.receipts = Receipts(replica, links, self.gossip, tasks)
