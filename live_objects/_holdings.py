@@ -8,7 +8,7 @@ they differ: the traffic depends on the difference, not on the history.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from hashlib import blake2b
 from zlib import crc32
 
@@ -66,11 +66,11 @@ class Holdings:
         self._refresh()
         return self._counts.get(node, 0)
 
-    def logs(self, node: int) -> Iterator[LogId]:
-        if self.count(node):
-            yield from self._leaves.get(node, ())
-            for child in children(node):
-                yield from self.logs(child)
+    def logs(self, node: int) -> list[LogId]:
+        nodes = [node] if self.count(node) else []
+        while nodes and nodes[0] < _FIRST_LEAF:
+            nodes = [child for each in nodes for child in children(each) if child in self._counts]
+        return [log for leaf in nodes for log in self._leaves[leaf]]
 
     def _refresh(self) -> None:
         for log in self._stale:

@@ -23,6 +23,7 @@ LANE = lane_id(TEAM_OBJECT, LOG | OPEN | QUIET, "session")
 VERSION = 1
 PAGE_S = 2.0
 LINK_READING_S = 10.0
+IDLE_READING_S = 30.0  # a page of readings alone still costs every teammate a fetch and a commit
 _ROWS_PER_PAGE = 5000
 
 
@@ -69,7 +70,9 @@ class SessionLog:
     def __init__(self, replica: Replica, links: Links, tasks: Tasks) -> None:
         self._replica, self._links = replica, links
         self._page = Page(VERSION, [], [], [])
-        self._next_reading: dict[PeerId, float] = {}
+        self._due: dict[PeerId, bool] = {}
+        """For each peer present, whether its link is to be read for the next page."""
+        self._round_at = asyncio.get_running_loop().time()
         self.caught_up: Counter[PeerId] = Counter()
         """For each peer present, how many of its entries came by catch-up."""
         replica.added.add(self._delivered)
@@ -85,7 +88,7 @@ class SessionLog:
             self._replica.write(LANE, encode(page))
 
     def stop(self) -> None:
-        self._next_reading = dict.fromkeys(self._next_reading, 0.0)
+        self._due = dict.fromkeys(self._due, True)
         self._sighted("stop", self._replica.membership.me.id, self._links.network.peer)
         self.write()
 
@@ -102,7 +105,7 @@ class SessionLog:
         for entry, _ in batch:
             if flags_of(entry.lane) & QUIET:
                 continue
-            if route == "catch-up" and entry.writer[8:] in self._next_reading:
+            if route == "catch-up" and entry.writer[8:] in self._due:
                 self.caught_up[entry.writer[8:]] += 1
             first = entry.seq
             if len(rows) > start:
@@ -114,11 +117,11 @@ class SessionLog:
             self._replica.draft(self.write, edit=False)
 
     def _arrived(self, peer: PeerId) -> None:
-        self._next_reading[peer] = 0.0
+        self._due[peer] = True
         self._sighted("up", self._links.members[peer], peer)
 
     def _departed(self, peer: PeerId, member: bytes, left: bool) -> None:
-        del self._next_reading[peer]
+        del self._due[peer]
         self.caught_up.pop(peer, None)
         self._sighted("left" if left else "down", member, peer)
 
@@ -128,8 +131,11 @@ class SessionLog:
         self._page.sightings.append(Sighting(self._replica.host.wall_us(), event, member, peer))
 
     def _read_links(self) -> None:
-        now = asyncio.get_running_loop().time()
-        due = [peer for peer, at in self._next_reading.items() if at <= now]
+        """All links are read together, so that their readings share a page."""
+        now, busy = asyncio.get_running_loop().time(), self._page.deliveries or self._page.sightings
+        if now - self._round_at >= (LINK_READING_S if busy else IDLE_READING_S):
+            self._round_at, self._due = now, dict.fromkeys(self._due, True)
+        due = [peer for peer, is_due in self._due.items() if is_due]
         links = self._links.network.status().links if due else {}
         for peer in due:
             if (
@@ -137,7 +143,7 @@ class SessionLog:
                 and link.rtt_s is not None
                 and link.clock_offset_s is not None
             ):
-                self._next_reading[peer] = now + LINK_READING_S
+                self._due[peer] = False
                 who = self._replica.host.wall_us(), self._links.members[peer], peer
                 self._page.links.append(
                     LinkReading(*who, link.rtt_s, link.loss, link.clock_offset_s)

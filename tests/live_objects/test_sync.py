@@ -3,15 +3,18 @@
 import asyncio
 import os
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from live_objects import _checkpoints
+from live_objects import _checkpoints, _multicast, _session_log
+from live_objects._encoding import decode
 from live_objects._runs import Runs
 from live_objects._store import Store
 from live_objects.testing import until
 from tests.support.sampler import Sampler, crew_of, shared, values
 from tests.support.virtual import on_virtual_time
+from transport import Message
 
 runs = st.lists(st.tuples(st.integers(0, 40), st.integers(0, 40)), max_size=8)
 
@@ -170,3 +173,41 @@ async def test_quick_edits_share_entries_and_none_counts_as_saved_before_it_is()
         await until(lambda: crew[0].status().saved and crew[0].status().copies == 2)
         assert 50 < disk.queued - before < 150
         assert values(theirs.lines) == list(map(str, range(1000)))
+
+
+@pytest.mark.parametrize("has_room", [True, False])
+@on_virtual_time
+async def test_an_edit_overtakes_sensor_data_that_came_first(monkeypatch, has_room):
+    if not has_room:
+        monkeypatch.setattr(_multicast, "_WAITING_BYTES", 0)
+    async with crew_of(2) as crew:
+        ours, theirs = await shared(crew)
+        network, backlog, seen = crew[0]._peer.network, [], []
+
+        def hold_back(channel, payload, _priority):
+            backlog.append(Message(network.peer, channel, payload, "direct"))
+
+        monkeypatch.setattr(network, "publish", hold_back)
+        theirs.readings.subscribe(lambda records: seen.extend(each.value for each in records))
+        theirs.lines.subscribe(lambda records: seen.append(records[0].value))
+        readings = [bytes([number]) for number in range(100)]
+        for reading in readings:
+            ours.readings.append(reading)
+            ours.readings.commit()
+        ours.lines.append("Fire")
+        ours.lines.commit()
+        crew[1]._peer._on_events(backlog)
+        await until(lambda: len(seen) == len(backlog))
+        assert seen == (["Fire", *readings] if has_room else [*readings, "Fire"])
+
+
+@on_virtual_time
+async def test_an_idle_peer_reads_all_its_links_for_one_page():
+    async with crew_of(2) as crew:
+        await asyncio.sleep(5)
+        await crew.join()
+        await asyncio.sleep(5)
+        replica, pages = crew[0]._peer.replica, []
+        replica.watch(_session_log.LANE, lambda entries, local: local and pages.extend(entries))
+        await asyncio.sleep(_session_log.IDLE_READING_S)
+        assert [len(decode(page.body, _session_log.Page).links) for page in pages] == [2]
