@@ -141,7 +141,7 @@ class Claims(
 
     async def release(self, name: str) -> None:
         """Give an item up. An owner may release anybody's."""
-        _, before, after = await self._ask("release", name)
+        before, after = await self._ask("release", name)
         if after and not after.done:
             raise NotAllowed(f"{self._who(after)} has “{tidy(name)}”, so you cannot release it.")
         if before and not after:
@@ -149,7 +149,7 @@ class Claims(
 
     async def finish(self, name: str) -> None:
         """Mark your task as done, so that nobody claims it again."""
-        _, before, after = await self._ask("finish", name)
+        before, after = await self._ask("finish", name)
         if not (after and after.done and after.member == self.team.me.id):
             raise NotAllowed(f"You do not have “{tidy(name)}”, so you cannot finish it.")
         if before != after:
@@ -157,7 +157,7 @@ class Claims(
 
     async def reopen(self, name: str) -> None:
         """Make a finished task free again."""
-        _, before, after = await self._ask("reopen", name)
+        before, after = await self._ask("reopen", name)
         if before and not after:
             self.record("reopen")
 
@@ -227,11 +227,14 @@ class Claims(
         }:
             return False
         clock = asyncio.get_running_loop().time
-        began = clock()
+        began, request = clock(), _request(verb, name)
         try:
-            request, _, after = await self._ask(verb, name)
-        except (NoMajority, Undecided):
+            after = (await self.order.propose(request)).get(request.key)
+        except NoMajority:
             self.record("claim failed", clock() - began)
+            raise
+        except Undecided:  # it may yet win, and whatever ends it will name this id
+            self.record("claim failed", clock() - began, id=request.id)
             raise
         if after is None:
             raise LimitExceeded(f"{limits.ITEMS} items are held or done. Remove some first.")
@@ -244,11 +247,11 @@ class Claims(
             self.record("claim", clock() - began, id=after.id)
         return mine
 
-    async def _ask(self, verb: Verb, name: str) -> tuple[Request, Holding | None, Holding | None]:
-        """The request, the holding as it was last seen here, and as the request left it."""
-        request = Request(verb, key_of(name), _checked(name), secrets.token_hex(8))
+    async def _ask(self, verb: Verb, name: str) -> tuple[Holding | None, Holding | None]:
+        """The holding as it was last seen here, and as the request left it."""
+        request = _request(verb, name)
         before = self.order.state.get(request.key)
-        return request, before, (await self.order.propose(request)).get(request.key)
+        return before, (await self.order.propose(request)).get(request.key)
 
     def _listings(self) -> Iterator[tuple[int, str, str]]:
         for key, listing in self.listed.items():
@@ -261,6 +264,10 @@ class Claims(
 
     def _who(self, holding: Holding) -> str:
         return self.team.member(holding.member).name
+
+
+def _request(verb: Verb, name: str) -> Request:
+    return Request(verb, key_of(name), _checked(name), secrets.token_hex(8))
 
 
 def _words(request: Request | None) -> str:

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import shutil
 
 import pytest
@@ -27,11 +28,15 @@ async def lists(crew, voters=None):
     return copies
 
 
-def actions(team):
+def logged(team):
     held = team._peer.replica.holdings
     spans = [span for lane in held.lanes for span in held.spans(lane)]
     entries, _ = team._peer.disk.call_now(lambda store: store.read(spans))
-    return {action.name for entry, _ in entries for action in entry.actions}
+    return [action for entry, _ in entries for action in entry.actions]
+
+
+def actions(team):
+    return {action.name for action in logged(team)}
 
 
 def holders(copies, item):
@@ -225,6 +230,26 @@ async def test_a_vote_that_was_answered_survives_a_power_cut():
         assert (before.granted, after.granted) == (True, False)
         assert (after.voter, after.vote.command) == (before.voter, command)
         await until(lambda: council.order.place[1] > slot[2])  # it closes the slot unasked
+
+
+@on_virtual_time
+async def test_the_log_ties_an_undecided_claim_to_its_ending(monkeypatch):
+    async with SimulatedTeam(1) as crew:
+        (tasks,) = await lists(crew)
+        propose = tasks.order.propose
+
+        async def unheard(request):
+            await propose(request)
+            raise Undecided("The answers were lost.")
+
+        with monkeypatch.context() as patch:
+            patch.setattr(tasks.order, "propose", unheard)
+            with pytest.raises(Undecided):
+                await tasks.take("Radio")
+        await tasks.finish("Radio")
+        await crew.settle()
+        details = {each.name: json.loads(each.details or "{}") for each in logged(crew[0])}
+        assert details["claim failed"]["id"] == details["finish"]["re"]
 
 
 @on_virtual_time

@@ -15,7 +15,7 @@ class Process:
         self.spawn = claims.team._objects.tasks.spawn
 
     async def request(self, verb, item):
-        _, _, holding = await self.claims._ask(verb, item)
+        _, holding = await self.claims._ask(verb, item)
         return holding and holding.member
 
     def holder(self, item):
