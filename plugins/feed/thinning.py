@@ -13,13 +13,14 @@ import math
 import time
 from collections import deque
 from collections.abc import AsyncGenerator, Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
 
-from live_objects import Packet, Series
+from live_objects import MusterError, Packet, Series
 from plugins.feed import limits
 from plugins.feed.batch import Batch
 from plugins.feed.packing import pack, unpack
@@ -104,8 +105,9 @@ class Leases:
             self._thinner.offer(series, _allowed(max(rates)))
 
     def _send(self, series: Series) -> None:
-        for batch in pack(series, live=True):
-            self._feed.thinned.send(msgspec.msgpack.encode(batch))
+        with suppress(MusterError):  # while it waited, the team closed or our role was taken
+            for batch in pack(series, live=True):
+                self._feed.thinned.send(msgspec.msgpack.encode(batch))
 
 
 async def watch(feed: Feed, rate_hz: float) -> AsyncGenerator[Series, None]:

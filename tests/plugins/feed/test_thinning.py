@@ -11,6 +11,7 @@ from live_objects.testing import SimulatedTeam, until
 from plugins.feed import thinning
 from plugins.feed.thinning import Thinner
 from tests.plugins.feed.logs import gather, held
+from tests.support.virtual import on_virtual_time
 
 
 def rows(start, *values):
@@ -90,3 +91,21 @@ async def test_the_publisher_serves_the_fastest_lease_and_none_when_nobody_asks(
         fast.cancel()
         await asyncio.wait([slow, fast])
         assert len((await held(await crew[1].get("Probe"))).time) < len((await held(feed)).time)
+
+
+@on_virtual_time
+async def test_a_report_that_falls_due_after_the_team_has_closed_is_dropped():
+    async with SimulatedTeam(1) as crew:
+        feed = crew[0].create("feed", "Probe")
+        watching = feed.watch(0.1)
+        first = asyncio.ensure_future(anext(watching))
+        await asyncio.sleep(0)
+        for value in (1, 2):
+            feed.append({"x": value})
+            feed.flush()
+        assert list((await first).columns["x"]) == [1]
+        await watching.aclose()
+    failures = []
+    asyncio.get_running_loop().set_exception_handler(lambda _, failure: failures.append(failure))
+    await asyncio.sleep(11)
+    assert not failures
