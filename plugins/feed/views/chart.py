@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
@@ -25,7 +26,8 @@ _SPANS_S = (1e-5, 1e10)
 _ZOOM_PER_NOTCH = 1.25
 _REACH_PX = 8
 _LANE_GAP_PX = 12
-_FLAG_WIDTH_PX = 180
+_SNAP_PX = 24
+_FLAG_WIDTH_PX, _FLAG_ROW_PX = 180, 20
 
 
 class Flag(NamedTuple):
@@ -83,6 +85,16 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
             scale.show_span(self.start, self.end)
         self._place()
         self.viewport().update()
+        if (description := self._describe()) != self.accessibleDescription():
+            self.setAccessibleDescription(description)
+
+    def _describe(self) -> str:
+        """What it shows, for those who cannot see it."""
+        start, end = (time_text(time, self.time_axis.offset_s) for time in (self.start, self.end))
+        lines = [f"From {start} to {end}", *(scale.describe() for scale in self.scales)]
+        for flag in self._flags_in_view():
+            lines.append(f"Note at {time_text(flag.time, self.time_axis.offset_s)}: {flag.text}")
+        return "\n".join(lines)
 
     def _place(self) -> None:
         """Lanes share the height, and their axes one width on each side, so that times line up."""
@@ -90,7 +102,8 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
             max((lane[side].axis_width() for lane in self._lanes if side < len(lane)), default=0)
             for side in (0, 1)
         )
-        area = QRectF(self.rect()).adjusted(4 + left, 8, -max(4 + right, 20), -28)
+        above = _FLAG_ROW_PX + 2 if self.flags else 8  # or a note would hide the peak it is about
+        area = QRectF(self.rect()).adjusted(4 + left, above, -max(4 + right, 20), -28)
         self._area = QRectF(area.topLeft(), area.size().expandedTo(QSizeF(10, 10)))
         pitch = (self._area.height() + _LANE_GAP_PX) / max(1, len(self._lanes))
         for row, lane in enumerate(self._lanes):
@@ -137,19 +150,30 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         area = self.area()
         return self.start + (x - area.left()) / area.width() * (self.end - self.start)
 
-    def x_of(self, time: float) -> float:
+    def x_of(self, time: Any) -> Any:
         area = self.area()
         return area.left() + (time - self.start) / (self.end - self.start) * area.width()
 
     def sample_at_pointer(self, curve: Curve) -> tuple[float, float] | None:
-        """The time and value under the crosshair. Zoomed out, it picks that pixel's peak."""
-        if self.pointer is None:
-            return None
+        return None if self.pointer is None else self.sample_at(curve, self.time_at(self.pointer))
+
+    def sample_at(self, curve: Curve, time: float) -> tuple[float, float] | None:
+        """A time and a value. Zoomed out, it picks that pixel's peak."""
         pixel = (self.end - self.start) / self.area().width()
-        found = curve.trace.sample_near(
-            self.time_at(self.pointer) - curve.shift, pixel, _REACH_PX * pixel
-        )
+        found = curve.trace.sample_near(time - curve.shift, pixel, _REACH_PX * pixel)
         return found and (found[0] + curve.shift, found[1])
+
+    def _time_meant(self, point: QPointF) -> float:
+        """That of the nearest sample, if one is near: no hand can hit a peak one pixel wide."""
+        nearest, time = float(_SNAP_PX), self.time_at(point.x())
+        for scale in self.scales:
+            for curve, line in zip(scale.curves, scale.lines, strict=True):
+                times = self.start + line.time
+                away = np.hypot(self.x_of(times) - point.x(), scale.y_of(line.value) - point.y())
+                if len(away) and away.min() < nearest:
+                    nearest, time = away.min(), float(times[away.argmin()])
+                    time = (self.sample_at(curve, time) or (time,))[0]
+        return time
 
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
         line: QColor = self.colours().mid().color()
@@ -164,6 +188,9 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
                 painter.drawLine(QLineF(box.left(), y, box.right(), y))
             painter.setPen(QPen(line, 0))
             painter.drawLine(QLineF(box.bottomLeft(), box.bottomRight()))
+        painter.setPen(QPen(QColor("#d9a406"), 1, Qt.PenStyle.DashLine))
+        for x in (self.x_of(flag.time) for flag in self._flags_in_view()):
+            painter.drawLine(QLineF(x, 2, x, self.area().bottom()))
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -178,19 +205,20 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         if self.pointer is not None and self.scales:
             self._paint_crosshair(painter, area, self.pointer)
 
+    def _flags_in_view(self) -> list[Flag]:
+        return [flag for flag in self.flags if self.start <= flag.time <= self.end]
+
     def _paint_flags(self, painter: QPainter, area: QRectF) -> None:
-        palette, metrics = self.colours(), painter.fontMetrics()
+        metrics = painter.fontMetrics()
         self._flag_boxes = []
-        for flag in (flag for flag in self.flags if self.start <= flag.time <= self.end):
+        for flag in self._flags_in_view():
             x = self.x_of(flag.time)
-            painter.setPen(QPen(palette.placeholderText().color(), 1, Qt.PenStyle.DashLine))
-            painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
             text = metrics.elidedText(flag.text, Qt.TextElideMode.ElideRight, _FLAG_WIDTH_PX)
-            box = QRectF(x + 3, area.top(), metrics.horizontalAdvance(text) + 12, 18)
+            box = QRectF(x + 3, 2, metrics.horizontalAdvance(text) + 12, 18)
             if box.right() > area.right():
                 box.moveRight(x - 3)
             while any(box.intersects(other) for other, _ in self._flag_boxes):
-                box.translate(0, 20)
+                box.translate(0, _FLAG_ROW_PX)
             if box.bottom() < area.bottom():
                 self._flag_boxes.append((box, flag))
         for box, flag in self._flag_boxes:
@@ -269,7 +297,7 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         flag = self.flag_at(event.position())
-        self.opened.emit(self.time_at(event.position().x()), flag and flag.note)
+        self.opened.emit(self._time_meant(event.position()), flag and flag.note)
 
     def leaveEvent(self, event: QEvent) -> None:
         self._point(None)

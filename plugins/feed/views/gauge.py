@@ -62,7 +62,7 @@ class GaugeView(FeedView):
 
     def _dial(self, channel: Channel) -> Dial:
         assert isinstance(channel.value, float)
-        name, unit = self.feed.channel(channel.column, channel.unit)
+        name, unit = self.recording.label(channel.column)
         low, high = (0, 100) if unit == "%" else round_scale(channel.lowest, channel.highest)
         set_low, set_high = self._set_scale(channel)
         if set_low is not None and set_high is not None and set_low < set_high:

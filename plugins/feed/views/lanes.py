@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPalette, QPen
 from plugins.feed.rows import Floats
 from plugins.feed.views.time_axis import round_step
 from plugins.feed.views.trace import Line, Trace
-from plugins.feed.views.wording import decimals_for
+from plugins.feed.views.wording import decimals_for, value_text, with_unit
 
 _TICK_SPACING_PX = 28
 _BOLD_INK = 2000  # points, plus a share of their length in pixels
@@ -84,6 +84,20 @@ class Scale:
         if list(self._range or (0, 1)) != self.axis.range:
             self.axis.setRange(*self._range or (0, 1))
         self._set_title()
+
+    def describe(self) -> str:
+        """Each curve's range and gaps, within the span on show."""
+        said = []
+        for curve, line in zip(self.curves, self.lines, strict=True):
+            inside = (line.time >= 0) & (line.time <= self._span[1] - self._span[0])
+            if not len(values := line.value[inside]):
+                said.append(f"{curve.name}, no readings")
+                continue
+            low, high = value_text(float(values.min())), value_text(float(values.max()))
+            gaps = int((~line.joined[inside][:-1]).sum())
+            broken = f", with {gaps} gap{'s' * (gaps > 1)}" if gaps else ""
+            said.append(f"{curve.name}, {low} to {with_unit(high, curve.unit)}{broken}")
+        return f"{self.axis.orientation.title()} axis: {'; '.join(said)}"
 
     def y_of(self, value: Any) -> Any:
         low, high = self._range or (0, 1)

@@ -28,6 +28,7 @@ from plugins.feed.views.wording import duration_text, time_text, value_text, wit
 _WINDOWS_S = {"All": None, "1 s": 1, "10 s": 10, "1 min": 60, "10 min": 600, "1 h": 3600}
 _UPDATE_INTERVALS_S = (0.04, 0.2)
 _DEFAULT_CHANNELS, _DEFAULT_UNITS = 8, 3
+_VALUES_IN_A_NOTE = 3
 
 
 class PlotView(FeedView):
@@ -104,13 +105,7 @@ class PlotView(FeedView):
             for column, trace in recording.traces.items():
                 if (key := channel_key(recording, column)) in shown:
                     name, unit = recording.label(column)
-                    if (
-                        name == column
-                        and len(recording.traces) == 1
-                        and name in ("value", "column 2")
-                    ):
-                        name = recording.source.name
-                    elif several and name == column:
+                    if several and name == column:
                         name = f"{recording.source.name} · {name}"
                     colour = channel_colour(shown[key], self.palette())
                     shift, axis = self._shifts.get(recording, 0.0), unit or recording.source.id
@@ -164,7 +159,7 @@ class PlotView(FeedView):
         value, age_s = channel.value, channel.stale_s
         if self.chart.pointer is not None:
             sample = self.chart.sample_at_pointer(curve)
-            value = sample[1] if sample else None
+            value, age_s = sample[1] if sample else None, None
         text = with_unit(value_text(value, column), curve.unit)
         age = f"{duration_text(age_s)} ago" if age_s else ""
         return Entry(curve.key, curve.colour, curve.name, text, age, curve.key in self._hidden)
@@ -213,7 +208,16 @@ class PlotView(FeedView):
         feed, note = found or (self.feed, own)
         if found or feed.writable:
             when = time_text(note.time if found else time, self.chart.time_axis.offset_s)
+            when += "" if found else self._values_at(time)
             NoteDialog(feed, note, when, self.dialog_parent()).open()
+
+    def _values_at(self, time: float) -> str:
+        curves = [curve for scale in self.chart.scales for curve in scale.curves]
+        return "".join(
+            f" · {curve.name} {with_unit(value_text(sample[1]), curve.unit)}"
+            for curve in curves[:_VALUES_IN_A_NOTE]
+            if (sample := self.chart.sample_at(curve, time))
+        )
 
     def _choose_picture(self) -> None:
         name = safe_file_name(f"{self.feed.name}.png")

@@ -41,7 +41,7 @@ class ReadoutView(FeedView):
         readings = []
         for column, channel in self.recording.channels.items():
             if channel_key(self.recording, column) in shown:
-                name, unit = self.feed.channel(column, channel.unit)
+                name, unit = self.recording.label(column)
                 age = f"{duration_text(age_s)} ago" if (age_s := channel.stale_s) else ""
                 readings.append(Reading(name, value_text(channel.value, column), unit, age))
         self.cards.readings = readings

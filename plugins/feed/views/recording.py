@@ -81,9 +81,11 @@ class Recording:
         self._reading: asyncio.Task[None] | None = None
 
     def label(self, column: str) -> tuple[str, str]:
-        """The name and unit to show."""
+        """The name and unit to show. A lone channel with no real name goes by its feed's."""
         unit = self.channels[column].unit
-        return self.feed.channel(column, unit) if self.feed else (column, unit)
+        name, unit = self.feed.channel(column, unit) if self.feed else (column, unit)
+        nameless = name == column and len(self.channels) == 1 and name in ("value", "column 2")
+        return self.source.name if nameless else name, unit
 
     def extent(self) -> tuple[float, float] | None:
         spans = [span for trace in self.traces.values() if (span := trace.extent())]

@@ -47,7 +47,6 @@ class SettingsDialog(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Channels and retention")
-        self.resize(520, 420)
         self._feed = feed
         self._tile = tile
         self._shown = shown
@@ -62,11 +61,15 @@ class SettingsDialog(QDialog):
         self.rate.setCurrentIndex(self.rate.findData(self._feed.watch_rate_hz))
 
         form = QFormLayout()
-        form.addRow("Keep readings for", self.retention)
+        whose = f" of “{feed.name[:30]}”" if len(recordings) > 1 else ""
+        caption = QLabel(f"Keep readings{whose} for", textFormat=Qt.TextFormat.PlainText)
+        form.addRow(caption, self.retention)
         form.addRow("Updates on this laptop", self.rate)
         form.setRowVisible(self.rate, self._recording.thinned)
-        warning = QLabel("Older readings are deleted from every laptop as new ones arrive.")
-        warning.setForegroundRole(self.palette().ColorRole.PlaceholderText)
+        self.warning = QLabel()
+        self.warning.setForegroundRole(self.palette().ColorRole.PlaceholderText)
+        self.retention.currentIndexChanged.connect(self._warn)
+        self._warn()
         choices = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(choices.Ok | choices.Cancel)
         buttons.accepted.connect(self.accept)
@@ -74,12 +77,23 @@ class SettingsDialog(QDialog):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(16, 16, 16, 16)
         layout.setSpacing(12)
+        layout.addWidget(
+            QLabel("Names and units are the whole team's. Type over one to change it.")
+        )
         layout.addWidget(self.table)
         layout.addLayout(form)
-        layout.addWidget(warning)
+        layout.addWidget(self.warning)
         layout.addWidget(buttons)
         for shared in (self.table, self.retention):
             shared.setEnabled(self._feed.writable)
+        self.resize(560, 230 + 30 * min(max(len(self._rows), 3), 12))
+
+    def _warn(self) -> None:
+        self.warning.setText(
+            "Older readings are deleted from every laptop as new ones arrive."
+            if self.retention.currentData()
+            else "No reading is ever deleted."
+        )
 
     def _make_table(self, several: bool) -> QTableWidget:
         table = QTableWidget(len(self._rows), 3)
