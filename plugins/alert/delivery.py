@@ -204,7 +204,7 @@ class Delivery:
             f"{alerts.id}/{alert.id}/{'escalated' if alert.escalated else 'sent'}",
             alerts.id,
             alert.text,
-            wording.provenance(alerts, alert),
+            wording.circumstances(alerts, alert),
             "critical" if alert.escalated else SEVERITIES[alert.terms.severity],
             {"Acknowledge": partial(alerts.acknowledge, alert)},
         )

@@ -26,6 +26,13 @@ def provenance(alerts: Alerts, alert: Alert) -> str:
     return " · ".join(filter(None, parts))
 
 
+def circumstances(alerts: Alerts, alert: Alert) -> str:
+    """For a banner, whose reader wants to know whether somebody is on it already."""
+    names = [member.name for member in alert.acknowledged]
+    who = ", ".join(names) if len(names) <= 3 else _count(len(names), "teammate")
+    return provenance(alerts, alert) + (f" · acknowledged by {who}" if names else "")
+
+
 def answers(alerts: Alerts, alert: Alert) -> dict[str, list[str]]:
     """The names of its recipients, under how far each has got."""
     groups: dict[str, list[str]] = {"Acknowledged": [], "Received": [], "Not reached": []}
