@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from loro import Frontiers
 
 from . import _limits as limits
 from ._board import Board
+from ._collections import Map
 from ._crdt import guarded
-from ._errors import NotAllowed, NotFound
+from ._errors import NotAllowed
 from ._object import LiveObject
-from ._part import MergedPart
-from ._ports import Wire
 
 if TYPE_CHECKING:
     from ._team import Team
@@ -38,27 +38,89 @@ def copy_object(team: Team, original: LiveObject, name: str) -> LiveObject:
 
 
 async def copy_board(team: Team, original: Board, name: str) -> LiveObject:
-    """What people fill in (documents, tables, maps) is copied. Live things stay shared."""
-    board = copy_object(team, original, name)
-    assert isinstance(board, Board)
-    copies: dict[str, LiveObject] = {}
-    for tile in board.tiles.values():
-        try:
-            shown = await team.get(tile.object)
-        except NotFound:
-            continue
-        still = all(isinstance(part, MergedPart) for part in shown._parts.values())
-        still = still and "series" not in shown._offers  # readings are live, even if derived
-        known = not shown.missing_plugin and not shown._binding._outdated
-        if still and known and not isinstance(shown, Board):
-            if shown.id not in copies:
-                title = f"{shown.name} ({name})"[: limits.NAME_CHARS]
-                copies[shown.id] = copy_object(team, shown, title)
-            board._retarget(tile.id, copies[shown.id].id)
-    for copy in copies.values():
-        for wire in copy.wires:
-            if wire.source in copies:
-                copy._wires["/".join(Wire(copies[wire.source].id, wire.port))] = True
-                del copy._wires["/".join(wire)]
-    board._binding.merged.forget_steps()
+    """For the next run or exercise: what belongs to the board is copied, and the rest shared."""
+    originals = await _belongings(team, original)
+    originals += await _dependants(team, originals)
+    board, copies = copy_object(team, original, name), dict[str, LiveObject]()
+    for obj in originals:
+        stem = obj.name.removesuffix(f" ({original.name})")
+        if team._plugins.sources(obj.type):
+            # Commands publish by name, so the name goes to the copy, and with it the next run.
+            copies[obj.id] = copy_object(team, obj, obj.name)
+            obj.name = f"{stem} ({original.name})"[: limits.NAME_CHARS]
+        else:
+            copies[obj.id] = copy_object(team, obj, f"{stem} ({name})"[: limits.NAME_CHARS])
+    ids = {key: copy.id for key, copy in copies.items()}
+    for copy in (board, *copies.values()):
+        _redirect(copy, ids)
+    for obj in originals:
+        await copies[obj.id].start_afresh(obj)
+    for copy in (board, *copies.values()):
+        copy._binding.merged.forget_steps()
     return board
+
+
+async def _belongings(team: Team, board: Board) -> list[LiveObject]:
+    """Of the objects on a board, and of those that are wired into them."""
+    unseen = {info.id for info in team.objects() if info.type != "board"}
+    found, waiting = [], [tile.object for tile in board.tiles.values()]
+    while waiting:
+        if (key := waiting.pop(0)) in unseen:
+            unseen.remove(key)
+            obj = await team.get(key)
+            if _can_copy(obj) and await obj.belongs_to_board():
+                found.append(obj)
+                waiting += (wire.source for wire in obj.wires)
+    return found
+
+
+async def _dependants(team: Team, copied: list[LiveObject]) -> list[LiveObject]:
+    """Rules and formulas that name what is copied, on whatever board: no copy goes unwatched."""
+    ids, others = {obj.id for obj in copied}, []
+    for info in team.objects():
+        kind = team._plugins.type(info.type)
+        acts = kind and kind.accepts and (kind.always_open or "series" in kind._offers)
+        if acts and info.id not in ids and _can_copy(obj := await team.get(info.id)):
+            others.append(obj)
+    found = []
+    while dependant := next((obj for obj in others if _names_any(obj, ids)), None):
+        others.remove(dependant)
+        found.append(dependant)
+        ids.add(dependant.id)
+    return found
+
+
+def _can_copy(obj: LiveObject) -> bool:
+    return not obj.missing_plugin and not obj._binding._outdated
+
+
+def _maps(obj: LiveObject) -> Iterator[Map]:
+    yield obj._wires
+    yield from (getattr(obj, name) for name, part in obj._parts.items() if isinstance(part, Map))
+
+
+def _names_any(obj: LiveObject, ids: set[str]) -> bool:
+    values = [value for part in _maps(obj) for value in part.values()]
+    return _redirected(values, dict.fromkeys(ids, "")) != values
+
+
+def _redirect(obj: LiveObject, ids: Mapping[str, str]) -> None:
+    """Make its wires and settings point at the copies."""
+    for part in _maps(obj):
+        for key, value in dict(part).items():
+            new_key, new_value = _redirected([key, value], ids)
+            if new_key != key:
+                del part[key]
+            if (new_key, new_value) != (key, value):
+                part[new_key] = new_value
+
+
+def _redirected(value: Any, ids: Mapping[str, str]) -> Any:
+    """Ids are long and random, so one that stands alone or between slashes is no coincidence."""
+    if isinstance(value, str):
+        return "/".join(ids.get(step, step) for step in value.split("/"))
+    if isinstance(value, list):
+        return [_redirected(each, ids) for each in value]
+    if isinstance(value, dict):
+        return {_redirected(key, ids): _redirected(each, ids) for key, each in value.items()}
+    return value

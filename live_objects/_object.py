@@ -19,7 +19,7 @@ from ._crdt import guarded
 from ._errors import MusterError
 from ._history import Version
 from ._log import was_lately_behind
-from ._part import Part
+from ._part import MergedPart, Part
 from ._ports import Wire
 from ._presence import Presence
 from ._user_text import checked_name
@@ -111,6 +111,14 @@ class LiveObject:
     def offered(self) -> Collection[str]:
         """The kinds of port that it offers now."""
         return tuple(self._offers)
+
+    async def belongs_to_board(self) -> bool:
+        """Whether a copy of its board gets a copy of it too. If not, the two boards share it."""
+        filled_in = all(isinstance(part, MergedPart) for part in self._parts.values())
+        return filled_in and "series" not in self._offers  # readings are live, even if derived
+
+    async def start_afresh(self, original: Self) -> None:
+        """Called on such a copy, to clear what held only for the last time, such as ticks."""
 
     # Identity
 

@@ -79,6 +79,7 @@ class Boards(QWidget):
         proposed = self._desk.unused_name(f"{board.name} copy")
         if name := await ask_name(self, "Copy this board as a template", "Copy", proposed):
             self.choose((await self._desk.team.duplicate(board, name)).id)
+            self._desk.notify(f"“{name}” starts afresh. What was recorded stays on “{board.name}”.")
 
     def trash(self, board: Board) -> None:
         team = self._desk.team

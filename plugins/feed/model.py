@@ -12,7 +12,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from live_objects import (
     LimitExceeded,
@@ -84,6 +84,16 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
     def offered(self) -> Collection[str]:
         self.flush()
         return ("series", "positions") if self.settings.get("positions") else ("series",)
+
+    async def belongs_to_board(self) -> bool:
+        """A live source that counts elapsed time begins again next run, over these very times."""
+        self.flush()
+        newest = await anext(self.samples.read(newest_first=True), [])
+        return any(record.value.relative and record.value.live for record in newest)
+
+    async def start_afresh(self, original: Self) -> None:
+        self.pins.clear()
+        self.settings.pop("problems", None)
 
     @offers("series")
     async def series(self, follow: bool = False) -> AsyncIterator[Series]:

@@ -112,7 +112,9 @@ def describe(condition: Condition, names: Mapping[str, str]) -> str:
     match condition:
         case Limit(source, channel, above, limit, for_s):
             held = f" for {duration(for_s)}" if for_s else ""
-            return f"{channel} in {name(source)} is {'above' if above else 'below'} {limit:g}{held}"
+            same = channel.casefold() == name(source).casefold()
+            what = name(source) if same else f"{channel} in {name(source)}"
+            return f"{what} is {'above' if above else 'below'} {limit:.15g}{held}"
         case Silence(source, for_s):
             return f"{name(source)} is silent for {duration(for_s)}"
         case Crossing(source, _, area, entering, tracker):

@@ -5,9 +5,11 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from live_objects import Change, MusterError, NotFound
+from plugins.rule.conditions import Limit
 from plugins.rule.watching import Watch
 
 if TYPE_CHECKING:
@@ -51,6 +53,9 @@ class Keeper:
     async def _review(self) -> None:
         rule, condition = self._rule, self._rule._condition
         changed_here, self._changed_here = self._changed_here, False
+        if isinstance(condition, Limit):
+            with suppress(NotFound):
+                rule._feed = await rule.team.get(condition.source)
         if condition is None or rule.paused or rule.trashed or not rule.writable:
             await self._rest("" if rule.writable else "Editors' laptops do the watching.")
             return
@@ -89,6 +94,7 @@ class Keeper:
 
     async def _stop(self) -> bool:
         running, self._running, self._basis = self._running, None, None
+        self._rule._heard_s = None
         if running:
             running.cancel()
             await asyncio.wait([running])

@@ -5,8 +5,8 @@ from __future__ import annotations
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Iterable
-from contextlib import aclosing
-from typing import Any, cast
+from contextlib import aclosing, suppress
+from typing import Any, Self, cast
 
 import msgspec
 
@@ -26,6 +26,7 @@ from plugins.rule import conditions, limits
 from plugins.rule.conditions import Condition, Crossing, Happening, Limit, Sequel, Silence
 from plugins.rule.keeper import Keeper
 from plugins.rule.outcomes import Match, Outcome, Outcomes, printable
+from plugins.rule.upstream import published_name, shown_name
 from plugins.rule.watching import Watch
 
 Events = LiveObject | tuple[LiveObject, str]
@@ -45,6 +46,10 @@ class Rule(
     def opened(self) -> None:
         self.status = ""
         """What this peer's evaluation has to say: the latest value, or what is wrong."""
+        self._heard_s: float | None = None
+        """When the value in `status` arrived, on the loop's clock, if it came live."""
+        self._feed: LiveObject | None = None
+        """The one that a limit is set on."""
         self._outcomes, self._keeper = Outcomes(), Keeper(self)
         self._outcomes.learn(self.found)
         self.found.subscribe(self._outcomes.learn)
@@ -54,6 +59,13 @@ class Rule(
 
     def search_text(self) -> str:
         return f"{self.description}\n{self.message}"
+
+    async def start_afresh(self, original: Self) -> None:
+        if (condition := self._condition) and not self.paused:
+            with suppress(MusterError):  # such as a missing input, which its tile will name
+                await self._set(condition)
+        for alerts in await original.listeners():
+            await alerts.listen(self, **msgspec.structs.asdict(alerts.terms_for(original.id)))
 
     # Setting. Each replaces the condition, wires its inputs, and heeds only what comes afterwards.
 
@@ -151,6 +163,9 @@ class Rule(
         """Its condition as a sentence, or nothing if it has none."""
         if (condition := self._condition) is None:
             return ""
+        if isinstance(condition, Limit) and self._feed and self._feed.id == condition.source:
+            channel = shown_name(self._feed, condition.channel)
+            condition = msgspec.structs.replace(condition, channel=channel)
         names = {info.id: info.name for info in self.team.objects()}
         return printable(f"When {conditions.describe(condition, names)}")
 
@@ -189,6 +204,10 @@ class Rule(
         return str(self.settings.get("edited"))[:32]
 
     async def _set(self, condition: Condition) -> None:
+        if isinstance(condition, Limit):
+            self._feed = await self.team.get(condition.source)
+            channel = published_name(self._feed, condition.channel)
+            condition = msgspec.structs.replace(condition, channel=channel)
         watch = Watch(self, condition := conditions.checked(condition))
         await watch.prepare()
         for source, port in watch.inputs.values():

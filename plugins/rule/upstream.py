@@ -26,6 +26,15 @@ async def upstream(target: LiveObject, sources: Iterable[str], *, wait: bool) ->
 
 def current_name(feed: LiveObject, channel: str, series: Series) -> str:
     """What a feed's rows now call a channel, which the team may have renamed."""
-    if feed.type != "feed" or channel in series.columns:
-        return channel
-    return str(cast(Any, feed).channel(channel)[0])
+    return channel if channel in series.columns else shown_name(feed, channel)
+
+
+def shown_name(feed: LiveObject, published: str) -> str:
+    return str(cast(Any, feed).channel(published)[0]) if feed.type == "feed" else published
+
+
+def published_name(feed: LiveObject, shown: str) -> str:
+    """The name that the source gives a channel, which outlasts any that the team gives it."""
+    keys = cast(Any, feed).settings if feed.type == "feed" else ()
+    renamed = (key.removeprefix("name/") for key in keys if key.startswith("name/"))
+    return next((column for column in renamed if shown_name(feed, column) == shown), shown)

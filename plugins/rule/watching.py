@@ -27,7 +27,7 @@ from plugins.rule.conditions import (
 from plugins.rule.excursions import Excursions
 from plugins.rule.outcomes import Outcome
 from plugins.rule.sequels import Sequels, Verdict
-from plugins.rule.upstream import current_name, upstream
+from plugins.rule.upstream import shown_name, upstream
 
 if TYPE_CHECKING:
     from plugins.rule.model import Rule
@@ -127,7 +127,7 @@ class Watch:
         following = self._follow(limit.source, lambda: not excursions or excursions.at_rest)
         async with aclosing(following) as batches:
             async for series in batches:
-                channel = current_name(feed, limit.channel, series)
+                channel = shown_name(feed, limit.channel)
                 values, record = (
                     series.columns.get(channel),
                     series.origin.id if series.origin else "",
@@ -142,8 +142,9 @@ class Watch:
                     known = last is not None and rule.bookmarks.precedes(feed.id, last)
                     excursions = Excursions(limit, reported=known)
                 unit = f" {series.units.get(channel, '')}".rstrip()
-                side = f"{'above' if limit.above else 'below'} {limit.limit:g}{unit}"
+                side = f"{'above' if limit.above else 'below'} {limit.limit:.15g}{unit}"
                 side += f" for {duration(limit.for_s)}" if limit.for_s else ""
+                what = _reading_name(feed, channel, len(series.columns))
                 for at in range(0, len(values), limits.ROWS_A_TURN):
                     rows = slice(at, at + limits.ROWS_A_TURN)
                     if at:
@@ -151,7 +152,7 @@ class Watch:
                     await rule._report(
                         self._outcome(
                             (each.run, each.began),
-                            f"{feed.name}: {channel} is {each.value:.6g}{unit}, {side}",
+                            f"{what} is {each.value:.6g}{unit}, {side}",
                             subject=feed.name,
                             at=each.time,
                         )
@@ -160,7 +161,8 @@ class Watch:
                         )
                     )
                 if values[-1] == values[-1]:
-                    rule.status = f"Now {values[-1]:.6g}{unit}"
+                    rule.status = f"Latest reading: {values[-1]:.6g}{unit}"
+                    rule._heard_s = series.origin and series.origin.seen_s
 
     async def _silence(self, silence: Silence) -> None:
         (source, port), now = self.inputs[silence.source], asyncio.get_running_loop().time
@@ -254,6 +256,12 @@ class Watch:
                     if count % 64 == 0:
                         await asyncio.sleep(0)
                 await self._rule._report(found)
+
+
+def _reading_name(feed: LiveObject, channel: str, channels: int) -> str:
+    unnamed = channels == 1 and channel in ("value", "column 2")
+    same = channel.casefold() == feed.name.casefold()
+    return feed.name if unnamed or same else f"{feed.name}: {channel}"
 
 
 def _port(condition: Condition, source: LiveObject) -> str:

@@ -9,6 +9,7 @@ from live_objects import LiveObject, MusterError, Tile, Wire
 from plugins.rule.conditions import Condition, Crossing, Happening, Limit, Sequel, Silence, checked
 from plugins.rule.derived import channels_of
 from plugins.rule.model import Rule
+from plugins.rule.upstream import published_name, shown_name
 from plugins.rule.view.fields import Choice, Entry, Words, button, form_of, lay_out, wired_into
 
 # Each kind's words, and the ports that its first input may have.
@@ -32,7 +33,7 @@ class RuleForm(QWidget):
         super().__init__()
         self._rule, self._tile = rule, tile
         self._wired: dict[str, LiveObject] = {}
-        self._details: dict[str, dict[str, str]] = {}  # each input's channels or areas
+        self._details: dict[str, dict[str, str]] = {}  # each input's areas, or channels and units
         self._terms: dict[str, Any] = {}
         self.kind, self.source = Choice("When"), Choice("In")
         self.channel, self.limit = Choice("Channel"), Entry("Limit")
@@ -70,14 +71,16 @@ class RuleForm(QWidget):
         self._form = form_of([self.kind, self.source, *self._optional, *ends])
         self.problem = Words(tone="danger")
         self.cancel = button("Cancel", self.done.emit)
-        self.start = button("Start watching", lambda: tile.spawn(self._apply()), primary=True)
+        self.start = button("Start watching", self._submit, primary=True)
         lay_out(self, self._form, [self.problem], self.cancel, self.start)
-        for choice in (self.kind, self.source, self.severity):
+        for choice in (self.kind, self.source, self.channel, self.severity):
             choice.activated.connect(self.arrange)
+        for entry in self.findChildren(Entry):
+            entry.returnPressed.connect(self.start.click)
 
     @property
     def lacks_choices(self) -> bool:
-        return not all(self._details.values()) or bool(self._giving({"areas"}))
+        return not all(self._details.values()) or bool(self._giving({"areas", "series"}))
 
     async def survey(self) -> None:
         """Look at what is wired in."""
@@ -87,7 +90,8 @@ class RuleForm(QWidget):
                 async for areas in obj.read("areas", follow=False):
                     self._details[key] = {area.id: area.name or "Unnamed area" for area in areas}
             elif "series" in obj.offered() and not self._details.get(key):
-                self._details[key] = {name: name for name in await channels_of(obj)}
+                units = await channels_of(obj)
+                self._details[key] = {published_name(obj, name): units[name] for name in units}
         self._wired = wired
         self.kind.offer({k: words for k, (words, ports) in _KINDS.items() if self._giving(ports)})
         self.arrange()
@@ -113,7 +117,13 @@ class RuleForm(QWidget):
             return
         self.source.offer(self._giving(_KINDS[kind][1]))
         details = self._details.get(self.source.currentData(), {})
-        (self.area if kind in ("entering", "leaving") else self.channel).offer(details)
+        if kind in ("entering", "leaving"):
+            self.area.offer(details)
+        elif kind in ("above", "below"):
+            feed = self._wired[self.source.currentData()]
+            self.channel.offer({column: shown_name(feed, column) for column in details})
+            unit = details.get(self.channel.currentData())
+            self.limit.setPlaceholderText(f"In {unit}" if unit else "")
         self.tracker.offer({"": "Anybody on the map"} | self._giving({"positions"}))
         self.second_source.offer(self._giving({"events"}))
         for field in self._optional:
@@ -133,7 +143,9 @@ class RuleForm(QWidget):
         match condition:
             case Limit(source, channel, above, limit, for_s, margin):
                 self._begin("above" if above else "below", source)
-                self.channel.setCurrentText(channel)
+                self.channel.choose(channel)
+                feed = self._wired.get(source)
+                self.channel.setCurrentText(shown_name(feed, channel) if feed else channel)
                 self.limit.setText(f"{limit:.15g}")
                 self.held.show_seconds(for_s)
                 self.margin.setText(f"{margin:.15g}" if margin else "")
@@ -176,6 +188,11 @@ class RuleForm(QWidget):
         second = Happening(self.second_source.currentData(), self.second.text().strip())
         paired, patience_s = self.paired.isChecked(), self.patience.seconds(0)
         return Sequel(first, second, self.within.seconds(), kind == "missing", paired, patience_s)
+
+    def _submit(self) -> None:
+        """It may wait for teammates, and a second click must not make a second Alerts."""
+        self.start.setEnabled(False)
+        self._tile.spawn(self._apply()).add_done_callback(lambda _: self.start.setEnabled(True))
 
     async def _apply(self) -> None:
         rule, had = self._rule, {info.id for info in self._rule.team.objects()}

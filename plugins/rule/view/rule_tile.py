@@ -1,5 +1,6 @@
 """A rule's tile: what it watches for, how that stands, and its matches."""
 
+import asyncio
 from datetime import UTC, datetime
 
 from PySide6.QtCore import Qt, QTimer
@@ -7,12 +8,14 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QListWidget, QVBoxLayout, QWi
 
 from live_objects import Tile
 from plugins.rule import limits
+from plugins.rule.conditions import duration
 from plugins.rule.model import Rule
 from plugins.rule.view.fields import Words, button
 from plugins.rule.view.pages import Pages
 from plugins.rule.view.rule_form import RuleForm
 
 _INVITATION = "Drop a feed, a map, a checklist or another rule here, then say what to watch for."
+_FRESH_S = 3.0
 
 
 class RuleView(Pages):
@@ -54,10 +57,17 @@ class Summary(QWidget):
         tile.hold(rule.settings.subscribe(lambda _: tile.spawn(self._refresh())))
         tile.spawn(self._refresh())
 
+    def _age(self) -> str:
+        """So that the last word of a source that has stopped is not taken for the present."""
+        heard_s = self._rule._heard_s
+        age_s = 0.0 if heard_s is None else asyncio.get_running_loop().time() - heard_s
+        step_s = next(step for step in (3600, 60, 1) if age_s >= 2 * step or step == 1)
+        return f", {duration(age_s // step_s * step_s)} ago" if age_s > _FRESH_S else ""
+
     async def _refresh(self) -> None:
         rule = self._rule
         self.sentence.setText(rule.description)
-        self.status.setText("Paused" if rule.paused else rule.status or "Watching")
+        self.status.setText("Paused" if rule.paused else (rule.status or "Watching") + self._age())
         self.pause.setText("Resume" if rule.paused else "Pause")
         for each in (self.change, self.pause):
             each.setVisible(rule.writable)

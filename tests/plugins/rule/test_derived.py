@@ -93,7 +93,7 @@ async def test_a_formula_over_two_feeds_is_the_same_everywhere_and_can_feed_a_ru
         await step(4, 11, 1)
         printed = b"".join([c async for c in crew[1].write(await crew[1].get("Power"))]).decode()
         assert printed == "time,power (W)\n0,\n1,24\n2,22\n3,110\n4,11\n"
-        assert [match.text for match in rule.matches] == ["Power: power is 110 W, above 100 W"]
+        assert [match.text for match in rule.matches] == ["Power is 110 W, above 100 W"]
 
         followed = []
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from live_objects import MusterError
+from live_objects._front_end import plugins_of
 from live_objects.testing import SimulatedTeam, until
 from plugins.rule.conditions import Limit
 from plugins.rule.excursions import Excursions
@@ -106,7 +107,7 @@ async def test_a_badge_in_time_but_delivered_late_raises_nothing_if_the_rule_wai
     patience_s, late_s, raised, standing
 ):
     async with SimulatedTeam(2) as crew:
-        crew[1].plugins._settings["plugins_off"] = ["rule"]  # it only reads badges
+        plugins_of(crew[1])._settings["plugins_off"] = ["rule"]  # it only reads badges
         rule = await door_and_badge(crew, patience_s)
         await asyncio.sleep(29)
         crew.partition([0], [1])
@@ -294,3 +295,16 @@ def test_excursions_do_not_depend_on_how_rows_are_batched():
     assert 20 <= len(scan([])) <= 27  # the sine's peaks
     for _ in range(10):
         assert scan(sorted(chance.sample(range(2000), 300))) == scan([])
+
+
+@on_virtual_time
+async def test_a_limit_set_under_a_new_name_outlasts_the_next_renaming():
+    async with SimulatedTeam(2) as crew:
+        feed, rule = crew[0].create("feed", "Thrust"), crew[0].create("rule", "Limit")
+        feed.set_channel("column 2", name="force", unit="N")
+        await rule.when_above(feed, "force", 2400)
+        feed.set_channel("column 2", name="Thrust", unit="N")
+        feed.append({"column 2": 2428})
+        assert await until(lambda: texts(rule)) == ["Thrust is 2428 N, above 2400 N"]
+        await crew.settle()
+        assert (await crew[1].get("Limit")).description == "When Thrust is above 2400"
