@@ -55,6 +55,8 @@ async def set_stage(team: Team, scratch: Path) -> None:
     board.place(team.create("chat", "Radio log"), 912, 288, 352, 336)
 
     wiring = team.create("board", "Wires behind the alarm")
-    wiring.set_view(wiring.place(weather, 0, 0, 304, 448).id, "Gauge")
+    gauge = wiring.place(weather, 0, 0, 304, 448).id
+    wiring.set_view(gauge, "Gauge")
+    wiring.settings(gauge).update({"low/wind": 0, "high/wind": 25})
     wiring.place(gusts, 376, 0, 376, 448)
     wiring.place(alerts, 824, 0, 400, 448)

@@ -24,10 +24,10 @@ class Fault(NamedTuple):
 
 FAULTS = (
     Fault("Good", "Planning and Vehicle are real peers, running on this laptop."),
-    Fault("Lose 20% of packets", "All carries on: {repaired:,} lost packets repaired so far.", 0.2),
+    Fault("Lose 20% of packets", "Lost packets repaired so far: {repaired:,}", 0.2),
     Fault(
         "Cut off Vehicle",
-        "Vehicle is recording alone. Choose Good, and see it catch up.",
+        "Vehicle goes on alone. Press Good to get what you missed.",
         0,
         "Vehicle",
     ),
