@@ -49,6 +49,7 @@ from ._siblings import keep_watching_profile, read_profile
 from ._store import Store
 
 DISCOVERY_S = 0.6  # whoever is nearby has answered by then
+_LOOK_S = 0.02
 GREETING_S = 5.0
 HAND_OVER_S = 120.0
 DEFAULT_QUOTA_GB = 20
@@ -115,9 +116,9 @@ class LocalPeer:
         self._folder, self.membership, self.network, self.host = folder, membership, network, host
         self._notice = opened.notice
         self._loop = asyncio.get_running_loop()
-        self._key, self._searching_since = membership.key, self._loop.time()
         self._wrote = False
         self.tasks = tasks = Tasks()
+        self._begin_search()
         store = opened.store
         self.disk = Disk(folder, store, tasks, threaded=not host.simulated)
         replica = Replica(membership, network.peer, opened.holdings, self.disk, host)
@@ -165,9 +166,18 @@ class LocalPeer:
         while not (or_anyone and self.links.members):
             waited = self._loop.time() - self._searching_since
             busy = (self.door.busy or self.links.greeting) and waited < GREETING_S
-            if waited >= DISCOVERY_S and not busy:
+            if self._search.done() and not busy:
                 return
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(_LOOK_S)
+
+    def _begin_search(self) -> None:
+        async def listen() -> None:
+            # In short steps, so that time in which this process could hear nothing does not count.
+            for _ in range(round(DISCOVERY_S / _LOOK_S)):
+                await asyncio.sleep(_LOOK_S)
+
+        self._key, self._searching_since = self.membership.key, self._loop.time()
+        self._search = self.tasks.spawn(listen())
 
     async def caught_up(self, prefix: bytes) -> None:
         """Wait until no peer is still bringing what we missed in a lane, or in a whole object."""
@@ -250,7 +260,7 @@ class LocalPeer:
     def _roster_changed(self) -> None:
         roster, self._wrote = self.membership.roster, True
         if self.membership.key != self._key:
-            self._key, self._searching_since = self.membership.key, self._loop.time()
+            self._begin_search()
 
         def save_spare(store: Store) -> None:
             self._folder.save_spare(roster.merged(store.roster()))

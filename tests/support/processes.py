@@ -49,6 +49,10 @@ class Laptop:
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout.decode()
 
+    def read(self, name):
+        """A teammate's object. One command may not meet that teammate, if it is very busy."""
+        return wait_until(lambda: self.attempt("cat", name).stdout.decode(), name)
+
     def listing(self, *words):
         return json.loads(self.run(*words, "--json"))
 

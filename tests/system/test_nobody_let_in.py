@@ -24,7 +24,7 @@ def test_the_wire_tells_nothing_and_only_editors_in_the_team_write(hosts, tmp_pa
     (plan := tmp_path / "Itinerary.txt").write_text(SECRET)
     editor.run("add", plan)
     viewer.run("join", for_viewers, "--name", "Correspondent", "--timeout", PATIENCE_S)
-    assert viewer.run("cat", "Itinerary") == SECRET
+    assert viewer.read("Itinerary") == SECRET
     assert b"your role is viewer" in viewer.attempt("add", plan).stderr
 
     def misbehave(laptop, how):
@@ -42,7 +42,7 @@ def test_the_wire_tells_nothing_and_only_editors_in_the_team_write(hosts, tmp_pa
     owner.run("remove", "Cartographer")
     assert misbehave(editor, "own") == allowed
     owner.run("add", plan, "--name", "Afterwards")
-    assert viewer.run("cat", "Afterwards") == SECRET
+    assert viewer.read("Afterwards") == SECRET
     removed = editor.attempt("cat", "Afterwards")
     assert (removed.returncode, removed.stdout) == (1, b"")
     assert editor.attempt("join", invite, "--timeout", 3).returncode == 1
