@@ -1,6 +1,7 @@
 """The banners across the window, one for each notice that an object has posted."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QWidget
@@ -12,6 +13,7 @@ from ui.desk import Desk
 
 _SHOWN = 3
 _RING_AGAIN_MS = 15_000
+_REACTION_MS = 700  # a click that comes sooner after a change was aimed at what was there before
 _RANKS = {"notice": 0, "warning": 1, "critical": 2}
 _GLYPHS = {
     "critical": ("ph.warning-octagon-fill", "base"),
@@ -34,9 +36,13 @@ class Banner(QFrame):
         line = controls.row(glyph, text, gap=theme.M)
         line.setStretchFactor(text, 1)
         line.addWidget(controls.button("Show", lambda: go_to(notice.about)))
+        self._answers = []
         for words in notice.actions:
             kind = "" if notice.level == "critical" else "primary"
-            line.addWidget(controls.button(words, lambda w=words: self._act(w), kind=kind))  # type: ignore[misc]
+            self._answers.append(controls.button(words, partial(self._act, words), kind=kind))
+            line.addWidget(self._answers[-1])
+        self._pause = QTimer(self, singleShot=True, interval=_REACTION_MS)
+        self._pause.timeout.connect(lambda: self._offer_answers(True))
         line.setContentsMargins(theme.L, theme.S, theme.L, theme.S)
         self.setLayout(line)
         self.reword(notice)
@@ -46,6 +52,15 @@ class Banner(QFrame):
         self.words.setText(notice.text)
         self.detail.setText(notice.detail)
         self.setAccessibleName(f"{notice.level}: {notice.text}")
+
+    def pause(self) -> None:
+        """Take no answer for a moment, having come under a pointer that was aimed at another."""
+        self._offer_answers(False)
+        self._pause.start()
+
+    def _offer_answers(self, offered: bool) -> None:
+        for button in self._answers:
+            button.setEnabled(offered)
 
     def _act(self, words: str) -> None:
         with self._desk.jobs.reporting():
@@ -84,6 +99,8 @@ class Banners(QWidget):
     def _refresh(self) -> None:
         notices = self._notices()
         wanted = {notice.id: notice for notice in notices[:_SHOWN]}
+        places = {key: self._column.indexOf(banner) for key, banner in self.shown.items()}
+        pointed_at = self.underMouse()
         for key in self.shown.keys() - wanted.keys():
             self._column.removeWidget(banner := self.shown.pop(key))
             banner.hide()
@@ -94,6 +111,8 @@ class Banners(QWidget):
                 self._column.insertWidget(place, self.shown[key])
                 self.shown[key].show()
             self.shown[key].reword(notice)
+            if pointed_at and places.get(key) != self._column.indexOf(self.shown[key]):
+                self.shown[key].pause()
         self.more.setText(f"{len(notices) - len(wanted)} more after these")
         self.more.setVisible(len(notices) > len(wanted))
         self.setVisible(bool(notices))

@@ -161,12 +161,15 @@ class Welcome(QWidget):
             part.setEnabled(not busy)
         waiting = "Looking for the team… Cancel" if joining else "Creating… Cancel"
         self.go.setText(waiting if busy else "Join" if joining else "Create")
+        if not busy and self.error.isVisible():
+            (self.invite if joining else self.team).setFocus()
 
     def _complain(self, text: str) -> None:
         self.error.setText(text)
         self.error.setVisible(bool(text))
         # Besides a join, the network can keep a team from opening, as when an interface is gone.
-        self.doctor.setVisible(bool(text) and (self.tabs.currentIndex() == 1 or "network" in text))
+        tried = self._job is not None and self.tabs.currentIndex() == 1 and "typo" not in text
+        self.doctor.setVisible(bool(text) and (tried or "network" in text))
         if card := self.error.parentWidget():  # a window does not grow for text that wraps
             needed = card.heightForWidth(_WIDTH) + 4 * theme.L
             self.resize(self.width(), max(self.height(), needed))

@@ -16,6 +16,11 @@ def listing(names: Iterable[str], most: int = 3) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def sentences(parts: Iterable[str]) -> str:
+    """Notes that were written to stand on lines of their own, as one paragraph."""
+    return " ".join(part if part.endswith(tuple(".!?…")) else f"{part}." for part in parts)
+
+
 def tooltip(text: str) -> str:
     """Tooltips guess at markup, so a name such as "<img src=…>" has to be escaped."""
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""

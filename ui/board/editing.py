@@ -25,6 +25,11 @@ class _Step(NamedTuple):
     redo: Callable[[], object]
 
 
+class _Added(NamedTuple):
+    frame: QRectF
+    known: set[str]  # the tiles that this user could see on the board at the time
+
+
 class Editor:
     def __init__(self, scene: "BoardScene") -> None:
         self._scene = scene
@@ -35,6 +40,7 @@ class Editor:
         self.busy = False  # whether a change now being announced is this user's own
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
+        self._added: dict[str, _Added] = {}
 
     def undo(self) -> None:
         self._desk.stepped.emit()
@@ -56,9 +62,10 @@ class Editor:
         self._scene.type_into(self._scene.tiles[tile_id])
 
     def frame_at(self, type: str, point: QPointF) -> QRectF:
-        """Where a tile dropped at `point` lands: held by the middle of its title bar."""
+        """Where a tile dropped at `point` lands: by the middle of its title bar, and in sight."""
         size = QSizeF(*(self._desk.kind(type) or LiveObject).size)
-        return QRectF(layout.on_grid(point - QPointF(size.width(), TITLE_HEIGHT) / 2), size)
+        held = QRectF(point - QPointF(size.width(), TITLE_HEIGHT) / 2, size)
+        return layout.into_sight(held, self._scene.sight)
 
     def place(self, obj: LiveObject, at: QPointF | None = None, beside: str = "") -> str:
         """Put a tile at a point, or else in the nearest room beside a tile or mid-screen."""
@@ -72,6 +79,7 @@ class Editor:
             frame.moveTopLeft(self._room_for(frame.size(), near))
         with self._rearranging():
             tile_id = self._put(obj.id, frame)
+        self._added[tile_id] = _Added(frame, set(scene.tiles))
         self._present([tile_id], reveal=at is None)
         return tile_id
 
@@ -81,6 +89,24 @@ class Editor:
             obj = await self._team.get(object_id)
             ids.append(self.place(obj, beside=ids[-1]) if ids else self.place(obj, at))
         self._present(ids, reveal=False)
+
+    def make_way(self) -> None:
+        """Teammates who add tiles at once find the same free spot. The one on top then moves."""
+        tiles = self._scene.tiles
+        for tile_id, (frame, known) in list(self._added.items()):
+            tile = tiles.get(tile_id)
+            if tile is None or tile.frame != frame or not self._board.writable:
+                del self._added[tile_id]
+            elif any(
+                tiles[other].zValue() < tile.zValue() and tiles[other].frame.intersects(frame)
+                for other in tiles.keys() - known
+            ):
+                spot = self._room_for(frame.size(), frame.topLeft())
+                self._added[tile_id] = _Added(QRectF(spot, frame.size()), known)
+                with self._rearranging():
+                    self._board.move(tile_id, spot.x(), spot.y())
+                if self._scene.selection == [tile]:
+                    self._scene.displaced.emit(tile.frame)
 
     def reframe(self, frames: Mapping[TileItem, QRectF]) -> None:
         with self._rearranging():

@@ -10,7 +10,7 @@ from PySide6.QtCore import QPointF
 
 from live_objects import Blob, Contents, LiveObject, MusterError, Reader
 from live_objects._front_end import name_for, play, readers_for
-from ui import limits
+from ui import limits, words
 from ui.board.tile import TileItem
 from ui.jobs import explain
 
@@ -130,7 +130,7 @@ class Files:
                 self._team.trash(obj.id)
             raise
         if target is not None or contents.notes[noted:]:
-            self._desk.notify(" ".join([f"Added {path.name}.", *contents.notes[noted:][-3:]]))
+            self._desk.notify(words.sentences([f"Added {path.name}", *contents.notes[noted:][-3:]]))
 
     async def _types_taking(self, paths: Sequence[Path]) -> set[str]:
         try:

@@ -52,6 +52,14 @@ def on_grid(point: QPointF) -> QPointF:
     return QPointF(round(point.x() / GRID) * GRID, round(point.y() / GRID) * GRID)
 
 
+def into_sight(frame: QRectF, sight: QRectF) -> QRectF:
+    """Shifted as little as will show it whole, or else its top left corner."""
+    room = sight.adjusted(GRID, GRID, -GRID, -GRID)
+    x = max(room.left(), min(frame.x(), room.right() - frame.width()))
+    y = max(room.top(), min(frame.y(), room.bottom() - frame.height()))
+    return QRectF(on_grid(QPointF(x, y)), frame.size())
+
+
 def room_for(size: QSizeF, near: QPointF, taken: Sequence[QRectF], sight: QRectF) -> QPointF:
     """The free spot nearest to `near`, and in sight if any is: `near` itself, or beside a tile."""
     spots = [on_grid(near)]

@@ -57,6 +57,7 @@ class BoardPage(QStackedWidget):
         self.canvas.rename_wanted.connect(self.rename)
         self.canvas.maximise_wanted.connect(self.toggle_maximised)
         self.stage.placed.connect(self._show_placed)
+        self.stage.displaced.connect(self.canvas.reveal)
         self.stage.tiles_changed.connect(self._tiles_changed)
         self.stage.selection_changed.connect(self._describe)
         desk.objects_changed.connect(self._show_title)

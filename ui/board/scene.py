@@ -7,10 +7,11 @@ A wire is kept by its target, so objects that take wires are also opened out of 
 
 import asyncio
 import time
+import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, QTimer, Signal
 from PySide6.QtWidgets import QGraphicsScene
 
 from live_objects import Board, Change, LiveObject, Placement, View
@@ -34,6 +35,7 @@ class BoardScene(QGraphicsScene):
     tiles_changed = Signal()
     selection_changed = Signal()
     placed = Signal(bool)  # this user added the selection; True if not at a spot they chose
+    displaced = Signal(QRectF)  # this user's new tile has made way for a teammate's, to here
 
     def __init__(self, desk: Desk, board: Board) -> None:
         reach = limits.BOARD_REACH
@@ -58,6 +60,9 @@ class BoardScene(QGraphicsScene):
         self._wires_unread: set[str] = set()
         self._eager: TileItem | None = None
         self._opener: asyncio.Task[None] | None = None
+        # The board cannot be changed from within its own announcement of a change.
+        self._settling = QTimer(self, singleShot=True, interval=0)
+        self._settling.timeout.connect(self.edit.make_way)
         self._subscriptions: list[Callable[[], None]] = [board.watch(self.refresh)]
         desk.objects_changed.connect(self.refresh)
         desk.unseen_changed.connect(self._mark_unseen)
@@ -78,6 +83,7 @@ class BoardScene(QGraphicsScene):
             self._draw_wires()
             self.select(tile for tile in self.selection if tile.id in self.tiles)
             self.tiles_changed.emit()
+        self._settling.start()
         self.route_wires()
         self.look_at(self.sight, self._far, self._covered)
 
@@ -196,7 +202,9 @@ class BoardScene(QGraphicsScene):
                 self._wires_unread.add(placement.object)
         frame = layout.confine(QRectF(placement.x, placement.y, placement.width, placement.height))
         tile.set_frame(self.lifted.get(tile, frame))
-        tile.setZValue(max(0, min(_LIFT, placement.z)) + _LIFT * (tile in self.lifted))
+        # Tiles raised at the same time tie. Every screen, and the pointer, must settle it alike.
+        height = max(0, min(_LIFT, placement.z)) + zlib.crc32(tile.id.encode()) / 2**32
+        tile.setZValue(height + _LIFT * (tile in self.lifted))
         info, view = self.desk.objects[placement.object], self.view_of(tile)
         tile.restyle(
             name=" ".join(info.name.split()),
@@ -205,6 +213,7 @@ class BoardScene(QGraphicsScene):
             far=self._far,
         )
         if tile.body:
+            tile.body.setAccessibleName(info.name)
             tile.body.show_view(view)
 
     def _drop(self, tile: TileItem) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QComboBox, QFrame, QWidget
 
 from live_objects import Invite, Member, MusterError
-from ui import controls, theme
+from ui import controls, theme, words
 from ui.avatar import Avatar
 from ui.desk import Desk
 from ui.dialogs.sheet import Rows, Sheet, ask_name, confirm, entry
@@ -26,7 +26,7 @@ class InviteDialog(Sheet):
         super().__init__(
             desk.window,
             "Invite someone",
-            "Read this to a teammate on the same network. They open Muster and choose "
+            "Read this to your teammates on the same network. They open Muster and choose "
             "“Join a team”. Capitals and spaces do not matter.",
             width=520,
         )
@@ -48,12 +48,20 @@ class InviteDialog(Sheet):
         self.body.addLayout(
             controls.row(controls.label("Joins as"), self.roles, self._meaning, controls.STRETCH)
         )
+        self._earlier = {member.id for member in desk.team.members}
+        self.joined = controls.OneLine("One invite lets in any number of people.", tone="quiet")
+        self.buttons.insertWidget(0, self.joined)
+        desk.members_changed.connect(self._show_joined)
         self._copy = controls.button("Copy", self._copy_code)
         self.buttons.addWidget(self._copy)
         self.offer("Done", self.accept, cancel="")
         self.roles.currentIndexChanged.connect(self._make)
         self._job = desk.jobs.start(self._show_code())
         self.finished.connect(lambda: self._job.cancel())
+
+    def _show_joined(self) -> None:
+        if new := [each.name for each in self._desk.team.members if each.id not in self._earlier]:
+            self.joined.setText(f"{words.listing(new, most=4)} joined.")
 
     def _make(self) -> None:
         self._job.cancel()

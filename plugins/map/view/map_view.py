@@ -49,6 +49,7 @@ class MapView(QWidget):
         self.status = StatusLine(outlook, canvas)
         self.tools = {tool: IconButton(*_TOOLS[tool], partial(self._use, tool)) for tool in _TOOLS}
         self.search = QLineEdit(placeholderText="Coordinates or a name", clearButtonEnabled=True)
+        self.search.setAccessibleName(self.search.placeholderText())
         self.list_button = IconButton("ph.list-bullets", "List what is here", self._toggle_list)
         self._lay_out()
         self.addActions(tile_actions(outlook, canvas))
