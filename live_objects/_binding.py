@@ -76,15 +76,15 @@ class Binding:
         self.replica.draft(self._write, edit=not flags_of(lane) & BULKY)
 
     def record(self, name: str, amount: float, details: dict[str, Any]) -> None:
-        text = json.dumps(details, ensure_ascii=False, default=str) if details else ""
-        if len(text) > limits.ACTION_DETAIL_BYTES:
-            short = {key: value for key, value in details.items() if len(repr(value)) <= 200}
-            text = json.dumps(short, ensure_ascii=False, default=str)
-        if len(text) > limits.ACTION_DETAIL_BYTES:
-            raise LimitExceeded("An action has too many details for the session log.")
+        data = _as_json(details) if details else b""
+        if len(data) > limits.ACTION_DETAIL_BYTES:
+            data = _as_json({key: each for key, each in details.items() if len(repr(each)) <= 200})
+        if len(data) > limits.ACTION_DETAIL_BYTES:
+            raise LimitExceeded(
+                f"An action's details can be at most {limits.ACTION_DETAIL_BYTES >> 10} KB."
+            )
         self.replica.check_room()
-        details_text = text.encode(errors="replace").decode()
-        self._actions.append(Action(checked_name(name, "an action"), 1, amount, details_text))
+        self._actions.append(Action(checked_name(name, "an action"), 1, amount, data.decode()))
         self.replica.draft(self._write)
 
     def announce(self, part: str, local: bool, member: bytes | None) -> None:
@@ -124,3 +124,7 @@ class Binding:
     def _reload(self) -> LoroDoc:
         held = self.replica.holdings.spans(self.lane)
         return self.replica.disk.call_now(partial(_checkpoints.load, lane=self.lane, held=held))[0]
+
+
+def _as_json(details: dict[str, Any]) -> bytes:
+    return json.dumps(details, ensure_ascii=False, default=str).encode(errors="replace")

@@ -70,7 +70,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
     ) -> Placement:
         """Add a tile for an object or its id. Without x and y, at the first free spot."""
         if len(self._tiles) >= MAX_TILES:
-            raise LimitExceeded(f"A board holds at most {MAX_TILES} tiles. Start another board.")
+            raise LimitExceeded(f"A board holds at most {MAX_TILES:,} tiles. Start another board.")
         object_id = obj if isinstance(obj, str) else obj.id
         usual = (self.team._type_of(object_id) or LiveObject).size
         size = [width or usual[0], height or usual[1]]
@@ -133,9 +133,11 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
     def _free_spot(self, width: float, height: float) -> list[float]:
         tiles = self._tiles.values()
         left, top = min((t.x for t in tiles), default=0), min((t.y for t in tiles), default=0)
+        below, row = sorted(tiles, key=lambda t: -t.y), list[Placement]()
         for y in sorted({top, *(t.y + t.height + GAP for t in tiles)}):
-            x = left
-            row = [t for t in tiles if t.y < y + height + GAP and y < t.y + t.height + GAP]
+            while below and below[-1].y < y + height + GAP:
+                row.append(below.pop())
+            x, row = left, [t for t in row if y < t.y + t.height + GAP]
             for tile in sorted(row, key=lambda t: t.x):
                 if tile.x < x + width + GAP:
                     x = max(x, tile.x + tile.width + GAP)

@@ -39,13 +39,23 @@ class Map(MergedPart, MutableMapping[str, Any]):
         return _value(held)
 
     def __setitem__(self, key: str, value: Any) -> None:
-        key, value = plain(key), plain(value)
+        self.update({key: value})
+
+    def update(self, other: Any = (), /, **more: Any) -> None:
+        """Write many keys as one change, which is much quicker than one by one."""
+        values = [(plain(key), plain(value)) for key, value in dict(other, **more).items()]
+        if not values:
+            return
         self._merged.begin_edit()
-        self._map.insert(key, value)
-        if self._keep_rivals:
-            self._supersede(key)
-            self._writes.insert(f"{key}\0{self._binding.replica.host.random_bytes(6).hex()}", value)
-        self._merged.end_edit()
+        try:
+            for key, value in values:
+                self._map.insert(key, value)
+                if self._keep_rivals:
+                    self._supersede(key)
+                    tag = self._binding.replica.host.random_bytes(6).hex()
+                    self._writes.insert(f"{key}\0{tag}", value)
+        finally:
+            self._merged.end_edit()
 
     def __delitem__(self, key: str) -> None:
         if key not in self:

@@ -101,7 +101,7 @@ def _maps(obj: LiveObject) -> Iterator[Map]:
 
 def _names_any(obj: LiveObject, ids: set[str]) -> bool:
     values = [value for part in _maps(obj) for value in part.values()]
-    return _redirected(values, dict.fromkeys(ids, "")) != values
+    return bool(_redirected(values, dict.fromkeys(ids, "")) != values)
 
 
 def _redirect(obj: LiveObject, ids: Mapping[str, str]) -> None:

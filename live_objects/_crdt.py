@@ -146,6 +146,9 @@ def plain(value: object) -> Any:
     def convert(item: object, depth: int) -> object:
         nonlocal size
         size += 8 + (len(item) if isinstance(item, str | bytes) else 0)
+        if isinstance(item, str) and size <= limits.VALUE_BYTES and not item.isascii():
+            # In characters, a value could outgrow the entry that has to carry it.
+            size += len(item.encode(errors="replace")) - len(item)
         if size > limits.VALUE_BYTES or depth > limits.VALUE_DEPTH:
             raise LimitExceeded(
                 f"A value can be at most {limits.VALUE_BYTES >> 20} MB, nested "

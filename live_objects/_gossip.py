@@ -65,8 +65,8 @@ class Gossip:
         self._queued: dict[PeerId, asyncio.Task[bool | None]] = {}
         self._fetching: dict[LogId, asyncio.Event] = {}
         self._awaited: dict[PeerId, Collection[bytes] | None] = {}
-        self.fetches: Counter[PeerId] = Counter()
-        """How many full requests each peer has made, as it does in a long catch-up."""
+        self.fetched: Counter[PeerId] = Counter()
+        """How many entries each peer has had in full requests, as it makes in a long catch-up."""
         self.keep_feeds = True
         self.is_open: Callable[[bytes], bool] = lambda _: False
         self.progressed: Subscribers[[]] = Subscribers()
@@ -133,7 +133,7 @@ class Gossip:
         self.pull_soon(peer)
 
     def _drop(self, peer: PeerId, _member: bytes, _left: bool) -> None:
-        del self._turns[peer], self.fetches[peer]
+        del self._turns[peer], self.fetched[peer]
         self._awaited.pop(peer, None)
 
     def _fill_gap(self, peer: PeerId, channel: int) -> None:
@@ -283,5 +283,5 @@ class Gossip:
             lambda store: store.read(request.spans, limits.BATCH_BYTES)
         )
         if peer in self._turns and (rest or len(request.spans) >= limits.SPANS_PER_REQUEST // 4):
-            self.fetches[peer] += 1
+            self.fetched[peer] += max(len(found), len(request.spans) - len(rest))
         return _Fetched([signed.data for signed in found], rest)

@@ -59,7 +59,8 @@ class PresenceBoard:
         before = self._mine.get(object_id, {})
         state = {name: each for name, each in {**before, key: value}.items() if each is not None}
         if len(encoded := encode(state)) > limits.PRESENCE_BYTES:
-            raise LimitExceeded(f"Presence holds at most {limits.PRESENCE_BYTES} bytes an object.")
+            most = limits.PRESENCE_BYTES >> 10
+            raise LimitExceeded(f"Presence holds at most {most} KB an object.")
         if (state := decode(encoded, _State)) == before:
             return
         self._mine[object_id] = state

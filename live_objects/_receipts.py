@@ -44,6 +44,7 @@ class Receipts:
         replica.added.add(self._count)
         links.serve(Save, self._save)
         links.arrived.add(self._greet)
+        links.departed.add(self._see_off)
 
     @property
     def saved(self) -> bool:
@@ -80,12 +81,17 @@ class Receipts:
             self._wake[peer] = asyncio.Event()
             self._tasks.spawn(self._keep_confirming(peer))
 
+    def _see_off(self, peer: PeerId, _member: bytes, _left: bool) -> None:
+        if wake := self._wake.get(peer):
+            wake.set()
+
     async def _keep_confirming(self, peer: PeerId) -> None:
         while member := self._links.members.get(peer):
             if (confirmed := self._confirmed.get(member)) != self._edits:
                 with suppress(Unreachable):
                     await self._confirm(peer, self._request_since(confirmed))
-            await wait_for_event(self._wake[peer], RETRY_S)
+            owed = self._confirmed.get(member) != self._edits
+            await wait_for_event(self._wake[peer], RETRY_S if owed else None)
             await asyncio.sleep(PAUSE_S)
         del self._wake[peer]
 
@@ -100,16 +106,23 @@ class Receipts:
 
     async def _confirm(self, peer: PeerId, request: Save) -> None:
         member, edits = self._links.members.get(peer, b""), self._edits
-        outcome, idle = "working", 0
-        while outcome == "working":
-            fetches = self._gossip.fetches[peer]
-            outcome = await self._links.ask(peer, request, str)
-            idle = idle + 1 if fetches == self._gossip.fetches[peer] else 0
+        fetched, idle, enough = self._gossip.fetched, 0, None
+        before = fetched[peer]
+        while (outcome := await self._links.ask(peer, request, str)) == "working":
+            # It needs each entry once, and a pull that broke off may repeat some. Fetching more
+            # than that is no progress, or it could keep us waiting for ever.
+            enough = enough or before + 2 * self._entries_held()
+            idle = 0 if before < fetched[peer] <= enough else idle + 1
+            before = fetched[peer]
             if idle > IDLE_REPORTS:
                 raise Silent
         if outcome == "saved":
             self._confirmed[member] = max(edits, self._confirmed.get(member, 0))
             self.changed.notify()
+
+    def _entries_held(self) -> int:
+        lanes = self._replica.holdings.lanes.values()
+        return sum(len(runs) for writers in lanes for runs in writers.values())
 
     async def _save(self, peer: PeerId, request: Save) -> Literal["saved", "refused", "working"]:
         writer, holdings = self._links.members.get(peer, b"") + peer, self._replica.holdings

@@ -81,8 +81,21 @@ class Roster:
         heads = [each.id for each in self._history if each.id not in followed]
         longer = self.merged([write_record(author, heads, change)])
         if longer is self:
+            quota = _quota(self.standing, author.id)
+            own = (each.record for each in self._history if each.record.author == author.id)
+            if sum(len(record.data) for record in own) >= quota:
+                raise NotAllowed(
+                    f"You have used your {quota >> 10:,} KB for changes to members and invites. "
+                    "Ask another member to make this one."
+                )
             raise NotAllowed("Your role does not allow that change to the team.")
         return longer
+
+
+def _quota(standing: Standing, author: bytes) -> int:
+    """It keeps one member from filling the roster against its own removal."""
+    owner = standing.role(author) == "owner"
+    return limits.ROSTER_BYTES_PER_OWNER if owner else limits.ROSTER_BYTES_PER_MEMBER
 
 
 def _place(record: Record, placed: dict[bytes, Placed], written: int) -> Placed | None:
@@ -92,10 +105,7 @@ def _place(record: Record, placed: dict[bytes, Placed], written: int) -> Placed 
     for parent in record.parents:
         past |= placed[parent].past | placed[parent].bit
     seen = Standing(sorted(each for each in placed.values() if each.bit & past))
-    # A quota for each author keeps one member from filling the roster against its own removal.
-    owner = seen.role(record.author) == "owner"
-    quota = limits.ROSTER_BYTES_PER_OWNER if owner else limits.ROSTER_BYTES_PER_MEMBER
-    if written >= quota or not seen.permits(record):
+    if written >= _quota(seen, record.author) or not seen.permits(record):
         return None
     depth = 1 + max(placed[parent].depth for parent in record.parents)
     return Placed(depth, record.id, 1 << len(placed), past, record)

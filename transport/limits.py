@@ -66,6 +66,8 @@ TUNNELS = 64
 """From one peer to peers at other sites."""
 HOPS = 24
 RELAYED_PER_S = 40_000
+PARITY_PER_S = 5000
+"""Taken from one neighbour. Solving for lost datagrams is dearer than passing them on."""
 UPKEEP_PER_S = 5000
 """Probes, adverts and summaries taken from all neighbours together."""
 SUMMARIES_PER_S = 20

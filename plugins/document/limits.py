@@ -5,6 +5,10 @@ MAX_CHARACTERS = 4_000_000
 MAX_FILE_BYTES = 4 * MAX_CHARACTERS
 # Each styled run or line is a mark of its own in the merged text, and far dearer than a character.
 MAX_STYLES_AT_ONCE = 20_000
+# Parsing Markdown costs by the line and by the piece of syntax, not by the character.
+MAX_MARKDOWN_LINES = 100_000
+MAX_MARKDOWN_PIECES = 250_000
+MAX_MARKDOWN_DEPTH = 57
 MAX_INDENT = 8
 MAX_LINK_CHARACTERS = 2_000
 # The largest number that Markdown lets a list start with.

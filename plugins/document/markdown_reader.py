@@ -3,13 +3,16 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from live_objects import LimitExceeded
-from plugins.document.limits import MAX_INDENT
+from plugins.document import limits
 from plugins.document.lines import Line, LineStyle, Run, Tick, plain_lines, run_styles
 
 TAGS = {"bold": "strong", "italic": "em", "strike": "s"}
@@ -17,18 +20,46 @@ _STYLES = {tag: name for name, tag in TAGS.items()} | {"b": "bold", "i": "italic
 _BOX = re.compile(r"\[([ xX])\](?:[ \t]+|$)")
 _TAG = re.compile(r"<(/?)(\w+) ?/?>")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n([\w-]+:.*\n(?:(?!---).+\n)*)---[ \t]*(?:\n|\Z)")
-_MAX_NESTING = 60
+_MAX_NESTING = limits.MAX_MARKDOWN_DEPTH + 3  # with a paragraph, its text, and one to notice by
 
 
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING})
     parser.options["inline_definitions"] = parser.options["store_labels"] = True
+    # As the first rules, and as one that could end a table, they are asked at every step.
+    parser.block.ruler.before("table", "count", _count_blocks, {"alt": ["blockquote"]})
+    parser.inline.ruler.before("text", "count", _count_inline)
     return parser.enable(["strikethrough", "table"]).disable("html_block")
 
 
+def _count_blocks(state: StateBlock, _start: int, _end: int, _silent: bool) -> bool:
+    return _count(state, len(state.tokens))
+
+
+def _count_inline(state: StateInline, _silent: bool) -> bool:
+    return _count(state, state.env.get("pieces", 0) + 1)
+
+
+def _count(state: StateBlock | StateInline, pieces: int) -> bool:
+    """A rule that never matches, and stops the parser before it has used much time or memory."""
+    state.env["pieces"] = pieces
+    if pieces > limits.MAX_MARKDOWN_PIECES:
+        raise LimitExceeded(
+            f"This Markdown has over {limits.MAX_MARKDOWN_PIECES:,} pieces of syntax, and a "
+            f"document takes {limits.MAX_STYLES_AT_ONCE:,} pieces of formatting at once. "
+            "Split it, or add it as plain text."
+        )
+    return False
+
+
 def from_markdown(source: str) -> list[Line]:
-    source = re.sub(r"\r\n?", "\n", source)
+    source = source.replace("\r\n", "\n").replace("\r", "\n")
+    if source.count("\n") > limits.MAX_MARKDOWN_LINES:
+        raise LimitExceeded(
+            f"This Markdown has over {limits.MAX_MARKDOWN_LINES:,} lines. "
+            "Split it, or add it as plain text."
+        )
     lines: list[Line] = []
     lists: list[str] = []
     item: LineStyle | None = None  # of a list item that has no line yet
@@ -37,7 +68,7 @@ def from_markdown(source: str) -> list[Line]:
 
     def add(new: list[Line], kind: str) -> None:
         for line in new:
-            line.style = LineStyle(kind, min(len(lists), MAX_INDENT))
+            line.style = LineStyle(kind, min(len(lists), limits.MAX_INDENT))
         lines.extend(new)
 
     # Notebooks and site generators open a file with settings, which CommonMark takes for a heading.
@@ -49,7 +80,10 @@ def from_markdown(source: str) -> list[Line]:
     cited = {each.meta.get("label") for token in tokens for each in token.children or ()}
     for token in tokens:
         if token.level >= _MAX_NESTING - 1:  # the parser drops whatever lies deeper
-            raise LimitExceeded("This Markdown is nested too deeply. Add it as plain text.")
+            raise LimitExceeded(
+                f"This Markdown is nested over {limits.MAX_MARKDOWN_DEPTH} levels deep. "
+                "Add it as plain text."
+            )
         if item and token.type not in ("paragraph_open", "heading_open", "inline"):
             lines.append(Line([], item))
             item = None
@@ -60,7 +94,8 @@ def from_markdown(source: str) -> list[Line]:
             case "bullet_list_close" | "ordered_list_close":
                 lists.pop()
             case "list_item_open":
-                item, start = LineStyle(lists[-1], min(len(lists) - 1, MAX_INDENT), start), None
+                indent = min(len(lists) - 1, limits.MAX_INDENT)
+                item, start = LineStyle(lists[-1], indent, start), None
             case "blockquote_open" | "blockquote_close":
                 quotes += token.nesting
             case "heading_open" | "heading_close":
@@ -101,11 +136,12 @@ def _make_item(line: Line, style: LineStyle, source: str) -> None:
 
 
 def _inline_lines(tokens: Sequence[Token]) -> list[Line]:
-    lines = [Line()]
+    lines: list[list[Run]] = [[]]
     marks: dict[str, Any] = {}
 
     def add(text: str, **extra: Any) -> None:
-        lines[-1].add(text.replace("\n", " "), run_styles(extra | marks))
+        if text:
+            lines[-1].append(Run(text.replace("\n", " "), run_styles(extra | marks)))
 
     def nest(tag: str, by: int) -> None:
         marks[_STYLES[tag]] = max(marks.get(_STYLES[tag], 0) + by, 0)
@@ -113,7 +149,7 @@ def _inline_lines(tokens: Sequence[Token]) -> list[Line]:
     for token in tokens:
         tag = _TAG.fullmatch(token.content.lower()) if token.type == "html_inline" else None
         if token.type == "hardbreak" or (tag and tag[2] == "br"):
-            lines.append(Line())
+            lines.append([])
         elif token.type == "softbreak":
             add(" ")
         elif token.type == "code_inline":
@@ -130,4 +166,9 @@ def _inline_lines(tokens: Sequence[Token]) -> list[Line]:
             nest(tag[2], -1 if tag[1] else 1)
         else:
             add(token.content)
-    return lines
+    return [Line(_joined(runs)) for runs in lines]
+
+
+def _joined(runs: list[Run]) -> list[Run]:
+    alike = groupby(runs, lambda run: run.styles)
+    return [Run("".join(run.text for run in group), styles) for styles, group in alike]

@@ -129,6 +129,7 @@ class Document(LiveObject, type="document", label="Document", icon="ph.file-text
     def add_markdown(self, source: str) -> None:
         from plugins.document.markdown_reader import from_markdown
 
+        self._check_room(len(source))
         self.add_lines(from_markdown(source))
 
     def add_lines(self, lines: Sequence[Line]) -> None:
@@ -250,10 +251,10 @@ class Document(LiveObject, type="document", label="Document", icon="ph.file-text
             )
 
     def _lines_to_style(self, start: int, end: int) -> list[Line]:
-        lines = self.lines(start, end)
-        if len(lines) > limits.MAX_STYLES_AT_ONCE:
+        text = self._slice(self._line_start(start), self._line_end(end))
+        if text.count("\n") >= limits.MAX_STYLES_AT_ONCE:
             raise LimitExceeded(f"Format at most {limits.MAX_STYLES_AT_ONCE:,} lines at once.")
-        return lines
+        return self.lines(start, end)
 
     def _insert_above(self, position: int, text: str) -> None:
         """Insert whole lines above a line, which keeps its own opening break and so its style."""

@@ -88,8 +88,9 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
     async def belongs_to_board(self) -> bool:
         """A live source that counts elapsed time begins again next run, over these very times."""
         self.flush()
-        newest = await anext(self.samples.read(newest_first=True), [])
-        return any(record.value.relative and record.value.live for record in newest)
+        async for newest in self.samples.read(newest_first=True):
+            return any(record.value.relative and record.value.live for record in newest)
+        return False
 
     async def start_afresh(self, original: Self) -> None:
         self.pins.clear()

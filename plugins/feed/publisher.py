@@ -76,9 +76,8 @@ class Publisher:
             self._timer = None
         self._close_rows()
         pieces, self._pieces = self._pieces, []
-        if (
-            pieces
-        ):  # the interval is kept on average, so that a sensor at just that pace never waits
+        if pieces:
+            # The interval is kept on average, so that a sensor at just that pace never waits.
             now, interval_s = time.monotonic(), self._interval_s
             self._flushed_at = min(now, max(self._flushed_at + interval_s, now - interval_s))
             dense = sum(len(piece.time) for piece in pieces) >= _DENSE_ROWS
@@ -147,7 +146,8 @@ class Publisher:
         retention_s = feed.retention_s
         if retention_s and time.monotonic() - self._trimmed_at > retention_s / _TRIMS_PER_RETENTION:
             self._trimmed_at = time.monotonic()
-            self._trimming = asyncio.create_task(feed.samples.trim(time.time() - retention_s))
+            before = feed.samples.now() - retention_s
+            self._trimming = asyncio.create_task(feed.samples.trim(before))
 
 
 @lru_cache(64)
@@ -196,5 +196,8 @@ def _seconds(when: object, relative: bool) -> float:
     except (TypeError, ValueError, OverflowError):
         seconds = math.nan
     if not limits.EARLIEST_TIME_S <= seconds <= limits.LATEST_TIME_S:
-        raise MusterError(f"{when!r} is not a time. Give a datetime, ISO 8601 text or seconds.")
+        raise MusterError(
+            f"{when!r:.60} is not a time in the years 1 to 9999. "
+            "Give a datetime, ISO 8601 text or seconds."
+        )
     return seconds

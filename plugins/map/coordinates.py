@@ -57,7 +57,7 @@ def format_place(point: Point, style: str = "degrees") -> str:
 def parse_place(text: str, near: Point | None = None) -> Point:
     """A point from any of `STYLES`. With `near`, MGRS may leave out its zone, as on a radio."""
     if len(text) > limits.COORDINATE_CHARACTERS:
-        raise MusterError("That is too long to be a coordinate.")
+        raise MusterError(f"A coordinate has at most {limits.COORDINATE_CHARACTERS} characters.")
     plain = text.upper()
     for pattern, replacement in _SPOKEN:
         plain = re.sub(pattern, replacement, plain)

@@ -3,6 +3,7 @@
 FILE_BYTES = 64 * 2**20  # GPX, KML or GeoJSON, after unzipping
 XML_DEPTH = 64
 XML_ELEMENTS = 3_000_000
+JSON_VALUES = 4_000_000  # room for FILE_POINTS, each with a height and two times
 GEOMETRY_DEPTH = 8  # collections within collections
 ARCHIVE_MEMBERS = 10_000
 

@@ -47,17 +47,21 @@ class Markup:
         """The fingerprint that the feature had in its file."""
         return self._imported(uid).get("origin")
 
-    def write_import(self, feature: Feature, packed: bytes) -> None:
-        uid, stored = feature.id, self._stored(packed)
-        record = {field: getattr(feature, field) for field in TEXT_LIMITS}
-        if feature.properties:
-            record["properties"] = json.dumps(feature.properties, ensure_ascii=False)
-        record |= {"shape": stored, "origin": feature.fingerprint}
-        self._geometry[uid] = stored, feature
-        self._imports[uid] = {key: value for key, value in record.items() if value}
-        self._shapes.pop(uid, None)
-        if uid not in self.features:
-            self.reread([uid])
+    def write_imports(self, features: Iterable[tuple[Feature, bytes]]) -> None:
+        """Each comes with its packed shape."""
+        records = {}
+        for feature, packed in features:
+            stored = self._stored(packed)
+            record = {field: getattr(feature, field) for field in TEXT_LIMITS}
+            if feature.properties:
+                record["properties"] = json.dumps(feature.properties, ensure_ascii=False)
+            record |= {"shape": stored, "origin": feature.fingerprint}
+            self._geometry[feature.id] = stored, feature
+            records[feature.id] = {key: value for key, value in record.items() if value}
+        self._imports.update(records)
+        for uid in records:
+            self._shapes.pop(uid, None)
+        self.reread(uid for uid in records if uid not in self.features)
 
     def write_shape(self, uid: str, packed: bytes | None) -> None:
         self._shapes[uid] = False if packed is None else self._stored(packed)
@@ -139,8 +143,10 @@ def _detailed(uid: str, shape: Feature, fields: dict[str, object]) -> Feature:
 
 
 def _properties(text: str) -> dict[str, Any]:
+    if not text:
+        return {}
     try:
-        value = json.loads(text) if text else {}
+        value = json.loads(text)
         json.dumps(value, allow_nan=False)  # it must be fit to export
     except (ValueError, RecursionError):
         return {}

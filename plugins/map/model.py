@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -141,7 +142,8 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
     def add_ring(self, centre: Place, radius_m: float, name: str = "", **details: str) -> Feature:
         """A range ring: an area whose edge is `radius_m` from the centre."""
         if not 0 < radius_m <= limits.RING_RADIUS_M:
-            raise MusterError(f"A ring's radius is from 1 m to {limits.RING_RADIUS_M // 1000} km.")
+            most_km = limits.RING_RADIUS_M // 1000
+            raise MusterError(f"A ring's radius is from 1 m to {most_km:,} km.")
         middle, turn = _point(centre), 360 / _RING_CORNERS
         edge = [geodesy.travel(middle, turn * step, radius_m) for step in range(_RING_CORNERS)]
         return self.add_area(edge, name, **details)
@@ -208,15 +210,20 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         trails = set(map(_trail_id, self.wires))
         fates: Counter[str] = Counter()
         with self.step():
-            for count, (feature, shape) in enumerate(zip(features, packed, strict=True), 1):
-                # An export of this very map holds its live trails too.
-                fate = "same" if feature.id in trails else self._fate(feature)
-                fates[fate] += 1
-                if fate in ("added", "updated"):
-                    self._markup.write_import(feature, shape)
+            waiting = zip(features, packed, strict=True)
+            while turn := list(islice(waiting, _FEATURES_A_TURN)):
+                new = []
+                for feature, shape in turn:
+                    # An export of this very map holds its live trails too.
+                    fate = "same" if feature.id in trails else self._fate(feature)
+                    fates[fate] += 1
+                    if fate in ("added", "updated"):
+                        new.append((feature, shape))
+                self._markup.write_imports(new)
+                for feature, _ in new:
                     for ref in refs.get(feature.id, ()):
                         self._attach_photo(feature.id, ref)
-                if count % _FEATURES_A_TURN == 0:
+                if len(turn) == _FEATURES_A_TURN:
                     await asyncio.sleep(0)
         merged = Merged(**fates)
         if merged.added or merged.updated:
@@ -325,7 +332,8 @@ def _point(place: Place) -> Point:
 
 
 def _part(kind: Kind, places: Iterable[Place]) -> tuple[Point, ...]:
-    points = tuple(map(_point, places))
+    # Two more than fit are enough to refuse it, even if the last only closes a ring.
+    points = tuple(map(_point, islice(places, limits.FEATURE_POINTS + 2)))
     if kind == "area" and len(points) > 1 and points[0] == points[-1]:
         points = points[:-1]
     fewest = 2 if kind == "line" else FEWEST_POINTS[kind]

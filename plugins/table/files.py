@@ -5,13 +5,13 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
 from live_objects import Contents, LimitExceeded, MusterError, decode_text, spreadsheet_text
 from plugins.table import limits
-from plugins.table.model import Table, check_size
+from plugins.table.model import Table, check_size, too_large
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n')
@@ -45,7 +45,7 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
     name = next((name for name, each in SEPARATORS.items() if each == separator), separator)
     notes = [f"Read as a table, in {encoding}, separated by {name}."]
 
-    rows = [row for row in split_cells(text, separator, notes) if any(map(str.strip, row))]
+    rows = split_cells(text, separator, notes, blank_rows=False)
     if options.get("titles") != "no" and (above := _rows_above_titles(rows)):
         skipped = "; ".join(" ".join(filter(None, row)) for row in rows[:above])
         notes.append(f"Left out above the titles: {skipped[:300]}. Keep it with --titles no.")
@@ -69,19 +69,33 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
     return Contents(fill, notes=notes, guesses=guesses, sample=rows[:20])
 
 
-def split_cells(text: str, separator: str, notes: list[str] | None = None) -> list[list[str]]:
+def split_cells(
+    text: str, separator: str, notes: list[str] | None = None, *, blank_rows: bool = True
+) -> list[list[str]]:
     """Split as spreadsheets do. Text whose quotes do not pair up keeps them as characters."""
     try:
-        rows = _parse(text, separator, strict=True)
+        return _gather(_parse(text, separator, strict=True), blank_rows)
     except csv.Error:
         if notes is not None:
             notes.append("Some quotation marks do not pair up, so no cell spans two lines.")
-        rows = [_split_line(line, separator) for line in text.removesuffix("\n").split("\n")]
-    for number, row in enumerate(rows, 1):
-        if any(len(cell) > limits.MAX_CELL_CHARACTERS for cell in row):
+        lines = (line.removesuffix("\n") for line in io.StringIO(text))
+        return _gather((_split_line(line, separator) for line in lines), blank_rows)
+
+
+def _gather(parsed: Iterable[list[str]], blank_rows: bool) -> list[list[str]]:
+    """It stops once no table could hold them, since rows take far more memory than their text."""
+    rows, cells = [], 0
+    for number, row in enumerate(parsed, 1):
+        if not (blank_rows or any(map(str.strip, row))):
+            continue
+        if max(map(len, row), default=0) > limits.MAX_CELL_CHARACTERS:
             raise LimitExceeded(
                 f"Row {number} has a cell of over {limits.MAX_CELL_CHARACTERS:,} characters."
             )
+        rows.append(row)
+        cells += len(row) - row.count("")
+        if len(rows) > 2 * limits.MAX_ROWS or cells > 2 * limits.MAX_CELLS:
+            raise too_large(f"That has {cells:,} cells in its first {number:,} rows.")
     return rows
 
 
@@ -143,16 +157,15 @@ async def _append(table: Table, titles: list[str], body: list[list[str]], width:
         await asyncio.sleep(0)
 
 
-def _parse(text: str, separator: str, strict: bool) -> list[list[str]]:
-    reader = csv.reader(
+def _parse(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
+    return csv.reader(
         io.StringIO(text), delimiter=separator, strict=strict, skipinitialspace=separator in ",;"
     )
-    return list(reader)
 
 
 def _split_line(line: str, separator: str) -> list[str]:
     try:
-        return next(iter(_parse(line, separator, strict=True)), [])
+        return next(_parse(line, separator, strict=True), [])
     except csv.Error:
         return line.split(separator)
 

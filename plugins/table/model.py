@@ -82,15 +82,13 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         """Give many cells one value, as one step."""
         [[text]], keys = _texts([[value]]), [self._key(*place) for place in cells]
         with self.step():
-            for key in keys:
-                self.cells[key] = text
+            self.cells.update(dict.fromkeys(keys, text))
         self.record("paste", amount=len(keys))
 
     def clear(self, cells: Iterable[tuple[int, int]]) -> None:
         keys = [key for place in cells if self.cells.get(key := self._key(*place))]
         with self.step():
-            for key in keys:
-                self.cells[key] = ""
+            self.cells.update(dict.fromkeys(keys, ""))
         if keys:
             self.record("clear", amount=len(keys))
 
@@ -188,15 +186,19 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
     def _write(self, row: int, column: int, block: Sequence[Sequence[object]]) -> None:
         if row < 0:
             raise NotFound(f"There is no row {row}: they count from 0.")
+        rows, columns = row + len(block), column + max(map(len, block), default=0)
+        if rows > len(self.row_ids) or columns > len(self.column_ids):
+            check_size(rows, columns)  # before the block is copied
         texts = _texts(block)
         with self.step():
-            self._grow(row + len(texts), column + max(map(len, texts), default=0))
-            columns = self.column_ids[column:]
+            self._grow(rows, columns)
+            column_ids, written = self.column_ids[column:], {}
             for row_id, values in zip(self.row_ids[row:], texts, strict=False):
-                for column_id, value in zip(columns, values, strict=False):
+                for column_id, value in zip(column_ids, values, strict=False):
                     key = f"{row_id}/{column_id}"
                     if value or key in self.cells:
-                        self.cells[key] = value
+                        written[key] = value
+            self.cells.update(written)
 
     def _grow(self, rows: int, columns: int) -> None:
         held_rows, held_columns = len(self.row_ids), len(self.column_ids)
@@ -241,11 +243,14 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
 
 def check_size(rows: int, columns: int) -> None:
     if rows > limits.MAX_ROWS or columns > limits.MAX_COLUMNS or rows * columns > limits.MAX_CELLS:
-        raise LimitExceeded(
-            f"That makes {rows:,} rows of {columns:,} columns. A table holds at most "
-            f"{limits.MAX_ROWS:,} rows, {limits.MAX_COLUMNS} columns and {limits.MAX_CELLS:,} "
-            "cells; use a feed or a file for more."
-        )
+        raise too_large(f"That makes {rows:,} rows of {columns:,} columns.")
+
+
+def too_large(why: str) -> LimitExceeded:
+    return LimitExceeded(
+        f"{why} A table holds at most {limits.MAX_ROWS:,} rows, {limits.MAX_COLUMNS} columns and "
+        f"{limits.MAX_CELLS:,} cells; use a feed or a file for more."
+    )
 
 
 def _check_step(rows: int, verb: str) -> None:

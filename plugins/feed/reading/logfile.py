@@ -19,6 +19,7 @@ from plugins.feed.reading.stream import LineReader, chosen_encoding, start_reade
 from plugins.feed.rows import numeric
 
 _HEAD_BYTES = 1 << 20
+_JSON_ARRAY = re.compile(rb"\s*\[\s*\{")
 _LATER_SAMPLES = 64
 _BLOCK_BYTES = 16 << 20
 _SMALL_BLOCK_BYTES = 256 << 10  # below this, importing pyarrow costs more than it saves
@@ -30,11 +31,14 @@ _SENTINELS = frozenset(
 
 def read_log(path: Path, options: Mapping[str, str], account: Account) -> list[Series]:
     try:
-        if path.stat().st_size > limits.FILE_BYTES:
+        if (size := path.stat().st_size) > limits.FILE_BYTES:
             raise MusterError(
                 f"{path.name} is over {limits.FILE_BYTES >> 30} GB. Split it, "
                 "or publish it line by line with: muster feed NAME - < FILE"
             )
+        with path.open("rb") as file:
+            if _JSON_ARRAY.match(file.read(4096)):
+                _check_json_array(size)
         data = path.read_bytes()
     except OSError as error:
         raise MusterError(f"Cannot read {path}: {error.strerror}.") from None
@@ -54,8 +58,9 @@ def read_bytes(data: bytes, options: Mapping[str, str], account: Account) -> lis
     started = start_reader(list(map(_text, head)), options, account, live=False, later=later)
     if started is None:
         first = next((_text(line) for line in head if line.strip()), None)
+        where = f" in its first {limits.PREAMBLE_LINES} lines" * (len(head) > limits.PREAMBLE_LINES)
         raise MusterError(
-            f"There are no readings: no line holds a number. It starts {excerpt(first)}."
+            f"There are no readings{where}: no line holds a number. It starts {excerpt(first)}."
             if first
             else "The file is empty."
         )
@@ -84,14 +89,18 @@ def _as_utf8_lines(data: bytes, options: Mapping[str, str], account: Account) ->
     account.guesses["encoding"] = encoding
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if re.match(rb"\s*\[\s*\{", data[:4096]):
-        if len(data) > limits.JSON_DOCUMENT_BYTES:
-            size = limits.JSON_DOCUMENT_BYTES >> 20
-            raise MusterError(f"A JSON array may be at most {size} MB. Save it as JSON lines.")
+    if _JSON_ARRAY.match(data[:4096]):
+        _check_json_array(len(data))
         return "\n".join(array_items(data.decode())).encode()
     if any(CLOCK_PREFIX.match(_text(line)) for line in data[:4096].split(b"\n")):
         return "\n".join(map(fold_prefix, data.decode().split("\n"))).encode()
     return data
+
+
+def _check_json_array(size: int) -> None:
+    if size > limits.JSON_DOCUMENT_BYTES:
+        most = limits.JSON_DOCUMENT_BYTES >> 20
+        raise MusterError(f"A JSON array may be at most {most} MB. Save it as JSON lines.")
 
 
 def _text(line: bytes) -> str:

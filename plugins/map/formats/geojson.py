@@ -24,6 +24,11 @@ _BETWEEN_RECORDS = re.compile(r"(?:[\s\x1e\x1a\x00]+|//.*|```\w*)*+")  # with co
 
 
 def read(text: str, harvest: Harvest) -> None:
+    if sum(map(text.count, ",[{")) > limits.JSON_VALUES:  # parsed, it would take gigabytes
+        raise LimitExceeded(
+            f"It has over {limits.JSON_VALUES:,} JSON values, and a file can have "
+            f"{limits.FILE_POINTS:,} points. Split it up."
+        )
     items = [item for document in _documents(text) for item in _items(document)]
     folders = {
         str(item.get("id")): str(properties.get("title") or "")

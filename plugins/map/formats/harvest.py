@@ -38,6 +38,11 @@ def number(value: object) -> float | None:
         return None
 
 
+def check_points(count: int) -> None:
+    if count > limits.FILE_POINTS:
+        raise LimitExceeded(f"It has more than {limits.FILE_POINTS:,} points. Split it up.")
+
+
 class Harvest:
     def __init__(self) -> None:
         self.features: list[Feature] = []
@@ -56,8 +61,7 @@ class Harvest:
     ) -> Point | None:
         """A point from numbers or text as found, or None, counted, if it is nowhere."""
         self._points += 1
-        if self._points > limits.FILE_POINTS:
-            raise LimitExceeded(f"It has more than {limits.FILE_POINTS:,} points. Split it up.")
+        check_points(self._points)
         north, east = number(lat), number(lon)
         if north is not None and east is not None:
             east = wrap_longitude(east) if abs(east) <= 360 else east

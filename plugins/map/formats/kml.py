@@ -12,6 +12,7 @@ from plugins.map.formats.harvest import Harvest
 from plugins.map.formats.xml_tree import text_of
 from plugins.map.geodesy import Point
 
+_TUPLE = re.compile(r"\S(?:\S++|(?<=,)\s++|\s++(?=,))*+")  # a space beside a comma does not end one
 _UNREAD = {
     "networklink": "network link",
     "groundoverlay": "image overlay",
@@ -86,7 +87,7 @@ def _read_placemark(
 
 
 def _points(shape: Element, harvest: Harvest, when: str = "") -> list[Point | None]:
-    tuples = re.sub(" ?, ?", ",", " ".join(text_of(shape, "coordinates").split())).split()
+    tuples = ("".join(found[0].split()) for found in _TUPLE.finditer(text_of(shape, "coordinates")))
     return [_point(text.split(",", 3), harvest, when) for text in tuples]
 
 

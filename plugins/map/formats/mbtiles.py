@@ -20,6 +20,10 @@ from plugins.map.formats.harvest import printable
 from plugins.map.pictures import picture_format
 
 _FUNCTIONS = {"count", "min", "max", "coalesce", "ifnull"}
+_CAUSES = {
+    "interrupted": "its tiles take too long to look up",
+    "string or blob too big": f"a tile is too big, at over {limits.TILE_BYTES // 2**20} MB",
+}
 _Text = Annotated[str, msgspec.Meta(max_length=limits.NAME_CHARACTERS)]
 _Zoom = Annotated[int, msgspec.Meta(ge=0, le=limits.TILE_ZOOM)]
 _Degrees = Annotated[float, msgspec.Meta(ge=-180, le=180)]
@@ -130,7 +134,7 @@ class TileFile:
         try:
             return self._db.execute(sql, values).fetchall()
         except (sqlite3.Error, MemoryError, UnicodeDecodeError) as error:
-            cause = "its tiles take too long to look up" if str(error) == "interrupted" else error
+            cause = _CAUSES.get(str(error), error)
             raise MusterError(f"It is not a usable MBTiles file: {cause}.") from None
 
 

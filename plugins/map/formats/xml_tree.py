@@ -10,7 +10,7 @@ from xml.parsers import expat
 
 from live_objects import LimitExceeded, MusterError, decode_text
 from plugins.map import limits
-from plugins.map.formats.harvest import Harvest, printable
+from plugins.map.formats.harvest import Harvest, check_points, printable
 
 _ENDS_EARLY = {
     expat.errors.codes[message]
@@ -29,11 +29,13 @@ def text_of(element: Element, path: str) -> str:
 def parse(data: bytes, harvest: Harvest) -> Element:
     builder = TreeBuilder()
     unclosed: list[Element] = []
-    count = 0
+    count = points = 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal count
+        nonlocal count, points
         count += 1
+        if "lat" in attributes:  # a point of GPX, refused before the whole tree is built
+            check_points(points := points + 1)
         if len(unclosed) == limits.XML_DEPTH:
             raise LimitExceeded(f"Its XML is nested more than {limits.XML_DEPTH} deep.")
         if count > limits.XML_ELEMENTS:

@@ -52,6 +52,7 @@ class Neighbour:
         self.heard_at = self.probed_at = self.summarised_at = self.dialled_at = -inf
         self.dial_gap_s = 0.0
         self.summaries = Budget(station.clock, limits.SUMMARIES_PER_S, 2)
+        self.parity = Budget(station.clock, limits.PARITY_PER_S, limits.PARITY_PER_S / 4)
         self._asked_at = inf
         """When the oldest unanswered probe left."""
         self._least_rtt_s, self._slow_echoes = inf, 0

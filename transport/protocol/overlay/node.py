@@ -140,6 +140,8 @@ class Overlay:
         self, neighbour: Neighbour, source: Address, message: messages.Hop, body: bytes
     ) -> None:
         match message:
+            case messages.Parity() | messages.Compensation() if not neighbour.parity.spend():
+                self._station.refused["too much parity"] += 1
             case messages.Carry() | messages.Half() | messages.Parity():
                 neighbour.exit.receive(message, body)
             case messages.Flood() | messages.Compensation():
