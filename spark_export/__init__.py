@@ -6,7 +6,8 @@ From a notebook, with your own `SparkSession`:
     tables = spark_export.Tables(log)
     tables["participation"].show()
 
-Each table's own `DataFrame → DataFrame` function is in `spark_export.tables`.
+Each table's own `DataFrame → DataFrame` function is in `spark_export.tables`. The other modules are
+private.
 """
 
 from importlib import import_module
@@ -16,17 +17,16 @@ from spark_export.errors import AnalysisError
 from spark_export.settings import Settings
 
 if TYPE_CHECKING:
-    from spark_export.export import Export
     from spark_export.pipeline import Tables
     from spark_export.reading import Log, read_log
-    from spark_export.review import write_review
+    from spark_export.review import Review, write_review
 
-__all__ = ["AnalysisError", "Export", "Log", "Settings", "Tables", "read_log", "write_review"]
+__all__ = ["AnalysisError", "Log", "Review", "Settings", "Tables", "read_log", "write_review"]
 
 # Exporting must not pay for importing Spark, nor the command line for either.
 _HOMES = {
-    "Export": "export",
     "Log": "reading",
+    "Review": "review",
     "Tables": "pipeline",
     "read_log": "reading",
     "write_review": "review",

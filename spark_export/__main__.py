@@ -6,6 +6,7 @@ import sys
 from pyspark.sql import SparkSession
 
 from spark_export import AnalysisError, Settings, write_review
+from spark_export.settings import parse_settings
 
 
 def main() -> None:
@@ -17,7 +18,7 @@ def main() -> None:
     parser.add_argument("--exercise")
     given = parser.parse_args()
     try:
-        settings = Settings.parse(given.pause_hours, given.limit, given.exercise)
+        settings = parse_settings(given.pause_hours, given.limit, given.exercise)
         spark = SparkSession.builder.config(
             "spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS"
         ).getOrCreate()

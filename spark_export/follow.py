@@ -11,6 +11,7 @@ each tick the files that were set aside are looked at again.
 
 import hashlib
 import json
+import re
 from collections.abc import Callable, Sequence
 from functools import reduce
 from os import PathLike
@@ -57,10 +58,11 @@ def follow(
     checkpoint = target / f"_follow/{job[:12]}"
     if not (checkpoint.exists() and (target / "report.html").exists()):
         (target / "_follow").remove()
-    suspects = checkpoint / "set_aside.json"
+    reviewed = checkpoint / "reviewed.json"
 
-    def rebuild(batch: DataFrame, _number: int) -> None:
-        if not _any_changed(spark, suspects) and batch.where("path IS NOT NULL").isEmpty():
+    def rebuild(_batch: DataFrame, number: int) -> None:
+        arrived = _arrivals(checkpoint, number)
+        if _is_current(spark, reviewed, arrived):
             return
         faults: list[tuple[str, int, int]] = []
         try:
@@ -69,7 +71,7 @@ def follow(
             updated(review_files(spark, files, out, settings))
         except AnalysisError as error:
             updated(error)
-        suspects.write(json.dumps(faults).encode())
+        reviewed.write(json.dumps([arrived, faults]).encode())
 
     return (
         reduce(DataFrame.unionByName, arrivals)
@@ -80,14 +82,19 @@ def follow(
     )
 
 
-def _any_changed(spark: SparkSession, suspects: Place) -> bool:
-    """Whether a file in the list has grown, been rewritten or gone since it was set aside."""
+def _arrivals(checkpoint: Place, batch: int) -> list[str]:
+    """How far each folder's source has got. The batch cannot say: an empty file has no row."""
+    return re.findall(r'"logOffset":(\d+)', (checkpoint / f"offsets/{batch}").read().decode())
+
+
+def _is_current(spark: SparkSession, reviewed: Place, arrived: list[str]) -> bool:
+    """Whether no file has come since the last review, and none that it set aside has changed."""
     try:
-        listed = json.loads(suspects.read()) if suspects.exists() else []
+        seen, faults = json.loads(reviewed.read()) if reviewed.exists() else ([], [])
     except ValueError:  # cut short by a crash
-        return True
-    for url, size, modified_ms in listed:
+        return False
+    for url, size, modified_ms in faults:
         file = Place(spark, url)
         if not file.exists() or file.size() != size or (size and file.modified_ms() != modified_ms):
-            return True
-    return False
+            return False
+    return bool(seen == arrived)

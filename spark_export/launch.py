@@ -120,9 +120,8 @@ def spark_session(conf: Mapping[str, str], verbose: bool = False) -> Iterator["S
     check_java()
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     if conf.get("spark.driver.bindAddress") == "127.0.0.1":
-        os.environ.setdefault(
-            "SPARK_LOCAL_IP", "127.0.0.1"
-        )  # a field laptop's name may not resolve
+        # A field laptop's name may not resolve.
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
 
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
@@ -175,6 +174,8 @@ def _cause(said: str) -> str:
     """The deepest reason in a Java stack trace, or else its first line."""
     if "OutOfMemoryError" in said:
         return "it ran out of memory. Give it more with --conf spark.driver.memory=8g."
+    if "UnsupportedOperationException: getSubject" in said:  # older Hadoop, on Java 23 or later
+        return "this Java is too new for it. Update pyspark, or point JAVA_HOME at Java 17 or 21."
     reasons = re.findall(r"^(?:Caused by: |: |Exception in .*? )[\w.$]+: (.+)", said, re.MULTILINE)
     lines = [line for line in said.splitlines() if line.strip() and not line.startswith("WARNING")]
     return str((reasons or lines[:1] or ["no reason was given"])[-1][:400])

@@ -23,6 +23,7 @@ _TOTAL = len(STEPS) + 2
 @dataclass(frozen=True)
 class Review:
     report: str
+    """The path or URL of report.html."""
     cautions: list[str]
     """What a reader should know before trusting it: bad files, missing logs, wrong clocks."""
 
@@ -32,6 +33,7 @@ def write_review(
     folders: Sequence[str | PathLike[str]],
     out: str | PathLike[str],
     settings: Settings | None = None,
+    *,
     progress: Progress = lambda done, total, label: None,
 ) -> Review:
     """Analyses the exports. An earlier review in `out` stays until the new one is complete."""

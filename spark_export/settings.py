@@ -3,12 +3,11 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Self
 
 from spark_export.errors import AnalysisError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     pause_hours: float = 4.0
     """A team starts a new exercise when nobody has acted for this long."""
@@ -23,10 +22,10 @@ class Settings:
         if not 0.1 <= self.pause_hours <= 24 * 366:
             raise AnalysisError("The pause between exercises must be from 0.1 hours to a year.")
 
-    @classmethod
-    def parse(cls, pause_hours: float, limits: Iterable[str], exercise: str | None) -> Self:
-        """From a command line, where a limit is `CHANNEL=VALUE`."""
-        return cls(pause_hours, dict(map(_limit, limits)), exercise)
+
+def parse_settings(pause_hours: float, limits: Iterable[str], exercise: str | None) -> Settings:
+    """From a command line, where a limit is `CHANNEL=VALUE`."""
+    return Settings(pause_hours=pause_hours, limits=dict(map(_limit, limits)), exercise=exercise)
 
 
 def _limit(text: str) -> tuple[str, float]:

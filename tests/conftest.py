@@ -26,6 +26,21 @@ def corpus():
     return Path(folder)
 
 
+@pytest.fixture(scope="session")
+def java():
+    """Variables that make a command use this process's Java, if no `spark` session is open.
+
+    Over half the cost of a small analysis is loading and compiling Spark, so tests do it once.
+    """
+    from pyspark import SparkContext
+
+    from spark_export import launch
+
+    with launch.spark_session(launch.configuration("local[2]", small=True)):
+        gateway = SparkContext._gateway.gateway_parameters
+    return {"PYSPARK_GATEWAY_PORT": str(gateway.port), "PYSPARK_GATEWAY_SECRET": gateway.auth_token}
+
+
 @pytest.fixture
 async def qt_loop(qapp, monkeypatch):
     """Keeps Qt's events flowing while an async test awaits."""
@@ -73,6 +88,9 @@ def pytest_collection_modifyitems(items):
     """In parallel, tests that share costly fixtures stay together, and the slowest start first."""
     slow = ["spark_export", "system", "video", "app"]
     for item in items:
-        shared = "spark" if "spark" in item.fixturenames else item.path.stem
-        item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}-{shared}"))
+        shared = f"{item.path.parent.name}-{item.path.stem}"
+        if "java" in item.fixturenames:
+            shared = "java"
+            item.add_marker(pytest.mark.timeout(900))  # whichever comes first pays for the rest
+        item.add_marker(pytest.mark.xdist_group(shared))
     items.sort(key=lambda item: [*slow, item.path.parent.name].index(item.path.parent.name))

@@ -16,6 +16,7 @@ from app.running import note, opened_team, run, until_stopped
 from live_objects import MusterError, Team
 from live_objects._log_rows import LogRows
 from spark_export import AnalysisError, Settings
+from spark_export.settings import parse_settings
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -70,8 +71,8 @@ def export(
 
 
 async def export_logs(team: Team, folder: Path, *, content: bool, pseudonyms: bool) -> None:
-    from spark_export import Export
     from spark_export.coverage import gaps_in_logs
+    from spark_export.export import Export
     from spark_export.sample_rows import Origin
 
     log = LogRows(team)
@@ -114,7 +115,8 @@ def analyze(
     ] = False,
     master: Master = None,
     conf: Conf = None,
-    steps: Annotated[bool, typer.Option("--steps", help="Print a line for each step.")] = False,
+    # For the window, which reads its progress from these lines.
+    steps: Annotated[bool, typer.Option("--steps", hidden=True)] = False,
     verbose: Verbose = False,
     home: Home = None,
 ) -> None:
@@ -123,7 +125,7 @@ def analyze(
     Example: muster analyze logs --out review --limit thrust=2400
     """
     try:
-        settings = Settings.parse(pause_hours, limit or (), exercise)
+        settings = parse_settings(pause_hours, limit or (), exercise)
     except AnalysisError as error:
         raise typer.BadParameter(str(error)) from error
     if not follow:
@@ -141,7 +143,7 @@ def analyze(
             from spark_export import write_review
 
             with _progress(steps) as progress:
-                review = write_review(spark, folders, out, settings, progress)
+                review = write_review(spark, folders, out, settings, progress=progress)
             _announce(review)
 
 

@@ -11,7 +11,12 @@ from app.running import note, opened_team, run, until_stopped
 from live_objects import Board, LiveObject, Team
 from live_objects._front_end import open_scratch_team
 
-File = Annotated[Path, typer.Argument(metavar="FILE")]
+File = Annotated[
+    Path,
+    typer.Argument(
+        metavar="FILE", help="A document, table, log, map, picture, video or any other file."
+    ),
+]
 TypeName = Annotated[
     str | None,
     typer.Option("--type", metavar="TYPE", help="Read it as this type, such as feed or table."),

@@ -98,7 +98,7 @@ def _questions(table: Table, exercise: Row) -> dict[str, tuple[DataFrame, str, i
     )
     answers = aggregated(
         # Alerts and claims have sections of their own.
-        of("responses").where("action NOT IN ('alert sent', 'claim', 'seize')"),
+        of("responses").where("action NOT IN ('alert sent', 'claim', 'claim failed', 'seize')"),
         ["action", "response"],
         count="count(*)",
         median_s="median(response_s)",

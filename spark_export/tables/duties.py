@@ -57,4 +57,6 @@ def claims(actions: DataFrame) -> DataFrame:
     ).selectExpr("object", "re AS id", "action AS ending", "time AS ended")
     table = tries.where("outcome IS NOT NULL").join(endings, ["object", "id"], "left")
     held = f"if(ending IS NULL, NULL, greatest({seconds('time', 'ended')}, 0))"
-    return table.selectExpr(*_OPENED, "outcome", "ending", f"{held} AS held_s")
+    # Its member may give up waiting for a vote that then passes. Only what is held can end.
+    outcome = "if(outcome = 'failed' AND ending IS NOT NULL, 'won', outcome) AS outcome"
+    return table.selectExpr(*_OPENED, outcome, "ending", f"{held} AS held_s")

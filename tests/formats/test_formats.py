@@ -1,7 +1,8 @@
 """What users stored with any version must open whole. These files are never made again.
 
 Each folder is the profile of a two-member team's owner, with one object of each kind that is
-stored, and a `.live` file. Its key was made for it, and guards nothing.
+stored, and a `.live` file. Its key was made for it, and guards nothing. `export1` is an export
+of the first, which tests/spark_export/test_promises.py opens.
 """
 
 import shutil

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from spark_export import Export
+from spark_export.export import Export
 from spark_export.sample_rows import Origin
 
 TEAM = "awkward"
 NOON_S = 1_790_000_000
 DAY_S = 86_400
-ACTIONS = 19
+ACTIONS = 21
 HOSTILE = "=<script>alert(1)</script> $x^{$ 李"
 
 #            member, start, end, clock, how its log ends
@@ -130,6 +130,8 @@ def write(folder):
         act("next-day", DAY_S + 1, "claim", id="1")
         act("next-day", DAY_S + 8, "done", re="1")
         act("next-day", DAY_S + 9, "move card", count=20)
+        act("next-day", DAY_S + 10, "claim failed", id="undecided")
+        act("next-day", DAY_S + 40, "finish", re="undecided")
         act("next-week", 7 * DAY_S + 1, "rename")
 
 

@@ -1,6 +1,7 @@
 """Spark is slow to start, so one session makes one review of several teams for all the tests."""
 
 import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import pyarrow as pa
@@ -8,18 +9,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from spark_export import Settings, launch, write_review
-from tests.spark_export import awkward, scripted
+from tests.spark_export import awkward
 from tests.spark_export.generated import generate
-from tests.support.lan import can_make_namespaces
 
 LIMITS = {"thrust": 2400, "thrsut": 1}
-
-
-def pytest_collection_modifyitems(items):
-    """Whichever test comes first pays for starting Spark and making the review."""
-    for item in items:
-        if "spark" in item.fixturenames:
-            item.add_marker(pytest.mark.timeout(900))
 
 
 def read(file):
@@ -27,7 +20,7 @@ def read(file):
 
 
 @pytest.fixture(scope="package")
-def spark():
+def spark(java):
     with launch.spark_session(launch.configuration("local[2]", small=True)) as session:
         yield session
 
@@ -36,9 +29,7 @@ def spark():
 def logs(tmp_path_factory):
     """Overlapping exports of several teams, and beside them files that must be set aside."""
     root = tmp_path_factory.mktemp("exports") / "May [100%] é"
-    truth = (
-        scripted.play(root, tmp_path_factory.mktemp("laptops")) if can_make_namespaces() else None
-    )
+    shutil.copytree(Path(__file__).parents[1] / "formats/export1", root / "pinned")
     awkward.write(root / "awkward")
     awkward.write_other_samples(root / "awkward too")
     awkward.write_sightings(root / "evening")
@@ -61,7 +52,7 @@ def logs(tmp_path_factory):
     for file in (rewritten, max(bad.glob("*/samples/*/*"))):  # sound, but by another program
         pq.write_table(pa.concat_tables([read(file)] * 2), file)
     faults = {cut: "cut short", flipped: "damaged", newer: "log version 2", emptied: "empty"}
-    return SimpleNamespace(root=root, sound=sound, faults=faults, truth=truth)
+    return SimpleNamespace(root=root, sound=sound, faults=faults)
 
 
 @pytest.fixture(scope="package")

@@ -7,6 +7,7 @@ unanswered. Planning publishes the load cell, so its samples are 7 minutes fast 
 
 import hashlib
 import itertools
+import time
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from spark_export.parts import Parts
 from spark_export.sample_rows import Origin, SampleRows
 from spark_export.schema import EXPORT, SCHEMAS, VERSION
 
+TEAM = "Ridge search"
 MEMBERS = ["Manager", "Radio", "Planning", "Vehicle", "Logistics", "Medic"]
 CLOCKS_S = np.array([0, 0.4, 420, -1.2, 0.1, -0.3])
 PLANNING, VEHICLE = 2, 3
@@ -37,25 +39,29 @@ def identifier(*parts, length=32):
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:length]
 
 
-def generate(folder, *, exercises=1, seconds=3600, edits=6000, rate_hz=1000, team="Ridge search"):
-    """Writes an export to `folder`, and returns how many rows it holds."""
+def generate(folder, *, exercises=1, seconds=3600, edits=6000, rate_hz=1000, past_of=None):
+    """Writes an export to `folder`, and returns how many rows it holds.
+
+    `past_of` gives a real team's and its members' ids by name, and makes these its last few weeks.
+    """
+    first_s = int(time.time()) - exercises * WEEK_S if past_of else START_S
     parts = {table: Parts(table, Path(folder), Path(folder, f"{EXPORT}1")) for table in SCHEMAS}
     for number in range(exercises):
-        _Exercise(parts, team, number, seconds).write(edits, rate_hz)
+        _Exercise(parts, past_of or {}, number, first_s, seconds).write(edits, rate_hz)
     for each in parts.values():
         each.seal()
     return sum(each.added for each in parts.values())
 
 
 class _Exercise:
-    def __init__(self, parts, team, number, seconds):
-        self.parts, self.name, self.number, self.seconds = parts, team, number, seconds
+    def __init__(self, parts, ids, number, first_s, seconds):
+        self.parts, self.number, self.seconds = parts, number, seconds
         self.random = np.random.default_rng(number)
-        self.start = START_S + number * WEEK_S
-        self.team = identifier(team)
-        self.members = pa.array([identifier(team, each) for each in MEMBERS])
-        self.objects = pa.array([identifier(team, each) for each in OBJECTS])
-        self.sessions = pa.array([identifier(team, each, number, length=16) for each in MEMBERS])
+        self.start = first_s + number * WEEK_S
+        self.team = ids.get(TEAM, identifier(TEAM))
+        self.members = pa.array([ids.get(each, identifier(TEAM, each)) for each in MEMBERS])
+        self.objects = pa.array([identifier(TEAM, each) for each in OBJECTS])
+        self.sessions = pa.array([identifier(TEAM, each, number, length=16) for each in MEMBERS])
         self.outage = (0.4 * seconds, (0.5 + 0.05 / (number + 1) - 0.05) * seconds + 0.01)
         self.serial = itertools.count()
 
@@ -91,7 +97,7 @@ class _Exercise:
 
     def names(self):
         units = [None] * 4 + [{"thrust": "N", "pressure": "bar"}, {"lat": "°", "lon": "°"}, None]
-        self.put("names", 0, 0, kind="team", id=self.team, name=self.name)
+        self.put("names", 0, 0, kind="team", id=self.team, name=TEAM)
         roles = ["owner"] + ["editor"] * 5
         self.put("names", [0] * 6, 0, kind="member", id=self.members, name=MEMBERS, type=roles)
         named = {"name": list(OBJECTS), "type": list(OBJECTS.values()), "units": units}

@@ -22,13 +22,12 @@ def set_clock(fast_s):
 
 
 async def main(home):
-    from app.commands.analytics import export_logs
     from live_objects import Series, open_team
     from live_objects.testing import until
 
     replies, sys.stdout = sys.stdout, sys.stderr
     async with open_team(home) as team:
-        names = {"team": team, "export_logs": export_logs, "Series": Series, "until": until}
+        names = {"team": team, "Series": Series, "until": until}
         while line := await asyncio.to_thread(sys.stdin.readline):
             code = compile(json.loads(line), "script", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
             if inspect.iscoroutine(running := eval(code, names)):

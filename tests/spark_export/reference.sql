@@ -207,7 +207,8 @@ LEFT JOIN steps USING (object, id) GROUP BY ALL;
 
 CREATE TABLE claims AS
 SELECT DISTINCT ON (c.entry, c.position)
-       c.team, c.exercise, c.object, c.object_name, c.type, c.member, c.member_name, c.id, c.time, outcome,
+       c.team, c.exercise, c.object, c.object_name, c.type, c.member, c.member_name, c.id, c.time,
+       CASE WHEN outcome = 'failed' AND e.action IS NOT NULL THEN 'won' ELSE outcome END AS outcome,
        e.action AS ending, CASE WHEN e.time < c.time THEN 0 ELSE secs(c.time, e.time) END AS held_s
 FROM actions c
 JOIN (VALUES ('claim', 'won'), ('claim lost', 'lost'), ('claim failed', 'failed'), ('seize', 'seized'), ('takeover', 'takeover'))

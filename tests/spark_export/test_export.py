@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 
 from app.commands.analytics import export_logs
 from live_objects.testing import SimulatedTeam
-from spark_export import AnalysisError, Export, limits
+from spark_export import AnalysisError, limits
 from spark_export.coverage import gaps_in_logs
+from spark_export.export import Export
 from spark_export.sample_rows import Origin, SampleRows
 from spark_export.schema import SCHEMAS
 
@@ -99,7 +100,8 @@ def test_an_export_is_whole_or_absent_at_every_step(tmp_path, monkeypatch):
 def test_what_a_killed_export_staged_is_removed_by_the_next(tmp_path):
     script = f"""
 import os, pathlib
-from spark_export import Export, limits
+from spark_export import limits
+from spark_export.export import Export
 limits.BATCH_ROWS = 1
 with Export(pathlib.Path({str(tmp_path)!r}), "team", "exporter") as writer:
     writer.add("actions", [{action("a")!r}])

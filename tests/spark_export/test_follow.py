@@ -1,4 +1,4 @@
-"""When the stream makes a new review. `test_cluster.py` follows with whole reviews."""
+"""When the stream makes a new review. `system/test_cluster.py` follows with whole reviews."""
 
 import shutil
 
@@ -14,16 +14,19 @@ def test_it_rebuilds_for_new_and_finished_files_and_not_for_a_restart(spark, tmp
         (out / "report.html").touch()
         return len(files.faults), files.size("samples") > 0
 
-    def run(change, expected):
+    def run(*changes):
         stream = follow.follow(spark, [logs], out, Settings(), heard.append, every_s=0.3)
         try:
             wait_until(lambda: len(stream.recentProgress) >= 2 or stream.exception(), "two ticks")
-            assert heard == expected[:-1]
-            change()
-            wait_until(lambda: heard == expected or stream.exception(), expected)
+            for change, review in changes:
+                assert not heard
+                change()
+                wait_until(lambda: heard or stream.exception(), review)
+                assert heard.pop() == review
             ticks = len(stream.recentProgress)
             wait_until(lambda: len(stream.recentProgress) > ticks or stream.exception(), "a tick")
             assert not stream.exception()
+            assert not heard
         finally:
             stream.stop()
 
@@ -32,10 +35,12 @@ def test_it_rebuilds_for_new_and_finished_files_and_not_for_a_restart(spark, tmp
     (samples,) = (tmp_path / "stick").glob("*/samples/day=2026-09-21/*")
     for other in {*(tmp_path / "stick").glob("*/samples/*")} - {samples.parent}:
         shutil.rmtree(other)
-    whole = samples.read_bytes()
-    samples.write_bytes(whole[:100])
-    (tmp_path / "whole").write_bytes(whole)
+    whole = samples.rename(tmp_path / "whole")
     copied = logs / samples.relative_to(tmp_path)
 
-    run(lambda: (tmp_path / "stick").rename(logs / "stick"), [(1, False)])
-    run(lambda: (tmp_path / "whole").replace(copied), [(1, False), (0, True)])
+    # The last file of the copy comes on its own, and is empty at first.
+    run(
+        (lambda: (tmp_path / "stick").rename(logs / "stick"), (0, False)),
+        (copied.touch, (1, False)),
+    )
+    run((lambda: whole.replace(copied), (0, True)))

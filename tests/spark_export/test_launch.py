@@ -1,6 +1,7 @@
 import pytest
 
-from spark_export import AnalysisError, Settings, launch
+from spark_export import AnalysisError, launch
+from spark_export.settings import parse_settings
 
 
 def java_that_says(folder, text):
@@ -27,6 +28,11 @@ def test_a_useless_java_is_explained(tmp_path, monkeypatch, version, message):
         launch.check_java()
 
 
+def test_a_java_that_is_too_new_for_hadoop_is_explained():
+    said = ": java.lang.UnsupportedOperationException: getSubject is not supported"
+    assert "Java 17 or 21" in launch._cause(said)
+
+
 def test_only_a_local_job_is_confined_to_this_laptop():
     assert launch.configuration(None, small=False)["spark.driver.bindAddress"] == "127.0.0.1"
     cluster = launch.configuration("spark://127.0.0.1:7077", small=True)
@@ -37,4 +43,4 @@ def test_only_a_local_job_is_confined_to_this_laptop():
 @pytest.mark.parametrize("limit", ["thrust", "=5", "thrust=high", "thrust=nan"])
 def test_a_malformed_limit_is_refused(limit):
     with pytest.raises(AnalysisError, match="looks like thrust=2400"):
-        Settings.parse(4, [limit], None)
+        parse_settings(4, [limit], None)

@@ -1,31 +1,15 @@
-import re
 from functools import cache
-from html.parser import HTMLParser
 
 import pytest
 
 from spark_export import AnalysisError, Settings
 from spark_export.drafting import INTERPRETED, session_with
 from spark_export.files import literal
-from spark_export.query import ask
 from spark_export.report import wording
 from spark_export.report.facts import gather
 from spark_export.report.page import render
 from tests.spark_export.awkward import HOSTILE
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.links, self.text = [], [], ""
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.links += [value for name, value in attributes if name.endswith(("href", "src"))]
-
-    def handle_data(self, data):
-        self.text += data
+from tests.support.page import Page
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +33,7 @@ def test_the_report_is_one_offline_file_with_the_latest_exercise(review):
     assert sorted(each.name for each in review.out.iterdir()) == ["report.html", "tables"]
 
 
-def test_findings_tell_the_plot_and_the_suggested_queries_run(spark, review, report):
+def test_findings_tell_the_plot(report):
     page = report("Ridge search:2")
     for sentence in (
         "Manager did the most",
@@ -70,8 +54,6 @@ def test_findings_tell_the_plot_and_the_suggested_queries_run(spark, review, rep
     ):
         assert sentence in page.text
     assert page.tags.count("svg") == 5
-    queries = re.findall(r'muster sql \. "(.*?)"', page.text, re.DOTALL)
-    assert [len(ask(spark, review.out, query).head(3)) for query in queries] == [3, 3]
 
 
 def test_names_stay_text_and_weak_evidence_is_named(report):

@@ -1,6 +1,7 @@
 import pytest
 
-from spark_export import AnalysisError, Export, Tables, read_log
+from spark_export import AnalysisError, Tables, read_log
+from spark_export.export import Export
 from spark_export.sample_rows import Origin
 from spark_export.tables import sample_blocks, samples
 from tests.spark_export import awkward, reference
@@ -82,6 +83,7 @@ def test_an_answer_finds_its_own_prompt_once_in_each_exercise(review):
         (1, "claim", "two", None, None),
         (1, "message", "chat", "message", 20),
         (2, "claim", "one", "done", 7),
+        (2, "claim failed", "one", "finish", 30),
     ]
 
 
@@ -112,6 +114,11 @@ def test_a_claim_ends_when_it_is_done_or_taken(review):
         ("seized", None, None),
         ("takeover", None, None),
     ]
+
+
+def test_an_undecided_claim_that_was_finished_had_won(review):
+    (claim,) = review.rows("claims", id="undecided")
+    assert (claim["outcome"], claim["ending"], claim["held_s"]) == ("won", "finish", 30)
 
 
 def test_two_writers_samples_count_once_however_their_files_overlap(review):

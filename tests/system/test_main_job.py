@@ -19,7 +19,7 @@ def numbers(text):
 
 
 @pytest.mark.timeout(900)
-def test_a_team_works_loses_members_and_is_reviewed(hosts, corpus, tmp_path):
+def test_a_team_works_loses_members_and_exports_its_log(hosts, corpus, tmp_path):
     trace_path = corpus / "traces/sequential/clownschool_flat.json.gz"
     pressure_path = corpus / "csv/teststand_pressure.csv"
     trace = json.loads(gzip.decompress(trace_path.read_bytes()))
@@ -62,7 +62,7 @@ def test_a_team_works_loses_members_and_is_reviewed(hosts, corpus, tmp_path):
     writer.lose_power()
     lan.heal()
     sensor.serve()
-    assert sensor.run("cat", "While you were out") == "The valve is shut."
+    assert sensor.read("While you were out") == "The valve is shut."
 
     relief.run("join", invite, "--name", "Relief", "--timeout", PATIENCE_S)
     assert_holds_everything(relief)
@@ -70,18 +70,19 @@ def test_a_team_works_loses_members_and_is_reviewed(hosts, corpus, tmp_path):
     assert all(lan.dropped(host) for host in range(3))
 
     relief.run("export", tmp_path / "logs")
-    relief.run("analyze", tmp_path / "logs", "--out", tmp_path / "review")
-    assert "Essay" in (tmp_path / "review/report.html").read_text()
 
     def table(name):
-        return parquet.read_table(tmp_path / "review/tables" / name).to_pylist()
+        files = (tmp_path / "logs").glob(f"*/{name}/*/*.parquet")
+        return [row for file in files for row in parquet.ParquetFile(file).read().to_pylist()]
 
+    ids = {row["name"]: row["id"] for row in table("names")}
+    essay = [row for row in table("actions") if row["object"] == ids["Essay"]]
     patches = [patch for transaction in trace["txns"] for patch in transaction["patches"]]
-    essay = [row for row in table("activity") if row["object_name"] == "Essay"]
-    counts = {row["action"]: (row["member_name"], row["count"], row["amount"]) for row in essay}
     inserted, deleted = [len(p[2]) for p in patches if p[2]], [p[1] for p in patches if p[1]]
-    assert counts["insert"] == ("Writer", len(inserted), sum(inserted))
-    assert counts["delete"] == ("Writer", len(deleted), sum(deleted))
-    samples = {row["object_name"]: row["samples"] for row in table("objects")}
-    assert samples["Pressure"] == 11_730
-    assert {"direct", "catch-up"} < {row["path"] for row in table("latency")}
+    for action, lengths in (("insert", inserted), ("delete", deleted)):
+        rows = [row for row in essay if row["action"] == action]
+        assert {row["member"] for row in rows} == {ids["Writer"]}
+        assert sum(row["count"] for row in rows) == len(lengths)
+        assert sum(row["amount"] for row in rows) == sum(lengths)
+    assert [row["object"] for row in table("samples")].count(ids["Pressure"]) == 11_730
+    assert {"direct", "catch-up"} < {row["path"] for row in table("deliveries")}

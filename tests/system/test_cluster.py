@@ -14,13 +14,15 @@ import pyspark
 import pytest
 
 import spark_export
-from spark_export import Export, drafting
+from spark_export import drafting
+from spark_export.export import Export
 from tests.spark_export import reference
 from tests.spark_export.generated import generate
 from tests.support.processes import MUSTER, wait_until
 
 SPARK_HOME = Path(pyspark.__file__).parent
-# Five short-lived Java processes would spend most of their time optimising themselves.
+JOB = Path(spark_export.__file__).with_name("__main__.py")
+# Short-lived Java processes would spend most of their time optimising themselves.
 ENVIRONMENT = {
     "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC "
     "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",
@@ -59,8 +61,7 @@ def master(tmp_path):
             process.wait()
 
 
-@pytest.mark.timeout(900)
-def test_following_on_two_workers_gives_the_same_tables(master, tmp_path):
+def test_following_on_two_workers_gives_the_same_tables(java, master, tmp_path):
     exports, events, out = tmp_path / "logs", tmp_path / "events", tmp_path / "review"
     generate(exports, seconds=200, edits=300, rate_hz=2)
     events.mkdir()
@@ -85,7 +86,7 @@ def test_following_on_two_workers_gives_the_same_tables(master, tmp_path):
     command = [MUSTER, "analyze", f"file://{exports}", "--out", out, "--limit", "thrust=2400"]
     command += ["--follow", "--master", master]
     command += [f"--conf={key}={value}" for key, value in conf.items()]
-    environment = os.environ | ENVIRONMENT
+    environment = os.environ | ENVIRONMENT | java
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as following:
         try:
             assert following.stdout.readline() == f"{out / 'report.html'}\n"
@@ -105,17 +106,23 @@ def test_following_on_two_workers_gives_the_same_tables(master, tmp_path):
     assert {task["Task Info"]["Executor ID"] for task in shuffling} == {"0", "1"}
 
 
-@pytest.mark.timeout(900)
-def test_spark_submit_reviews_a_team_that_has_done_nothing(tmp_path):
+def test_the_job_reviews_a_team_that_has_done_nothing(java, tmp_path):
     with Export(tmp_path / "logs", "new", "session") as export:
         export.add("names", [{"kind": "team", "id": "new", "name": "New"}])
+    command = [sys.executable, "-P", JOB, tmp_path / "logs", "--out", tmp_path / "review"]
+    done = subprocess.run(command, env=os.environ | java, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "no activity yet" in (tmp_path / "review/report.html").read_text(encoding="utf-8")
+
+
+def test_spark_submit_runs_the_job(tmp_path):
+    """As far as Spark's first answer: the rest would only warm up another Java."""
     command = [
         SPARK_HOME / "bin/spark-submit",
         "--master=local[1]",
         "--conf=spark.ui.enabled=false",
     ]
-    command += [Path(spark_export.__file__).with_name("__main__.py"), tmp_path / "logs"]
-    command += ["--out", tmp_path / "review"]
+    command += [JOB, tmp_path / "absent", "--out", tmp_path / "review"]
     done = subprocess.run(command, env=os.environ | ENVIRONMENT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr[-3000:]
-    assert "no activity yet" in (tmp_path / "review/report.html").read_text(encoding="utf-8")
+    assert done.returncode == 1
+    assert "absent does not exist" in done.stdout + done.stderr
