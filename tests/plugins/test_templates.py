@@ -1,0 +1,67 @@
+"""A board of the built-in types, copied for the next run."""
+
+from live_objects.testing import SimulatedTeam, until
+from tests.support.virtual import on_virtual_time
+
+
+async def shown_on(team, name):
+    board = await team.get(name)
+    return {(await team.get(tile.object)).name for tile in board.tiles.values()}
+
+
+async def rows(feed):
+    return [time async for series in feed.series() for time in series.time]
+
+
+@on_virtual_time
+async def test_a_checklist_starts_unticked_and_the_last_run_keeps_its_ticks():
+    async with SimulatedTeam(1) as (team,):
+        board, checks = await team.get("Board"), team.create("document", "Checks")
+        checks.add_markdown("- [ ] Area clear\n- [ ] Igniter armed")
+        checks.tick("Area clear")
+        checks.tick("Igniter armed")
+        board.place(checks)
+        second = await team.duplicate(board, "Run 2")
+        fresh = await team.get("Checks (Run 2)")
+        assert [(line.text, line.style.tick) for line in fresh.checklist()] == [
+            ("Area clear", None),
+            ("Igniter armed", None),
+        ]
+        assert all(line.style.tick for line in checks.checklist())
+        await team.duplicate(second, "Run 3")
+        assert await shown_on(team, "Run 3") == {"Checks (Run 3)"}
+
+
+@on_virtual_time
+async def test_the_next_run_has_empty_feeds_under_the_same_names_and_the_same_limit():
+    async with SimulatedTeam(2) as crew:
+        team, board = crew[0], await crew[0].get("Board")
+        thrust, tank, wind = (team.create("feed", name) for name in ("Thrust", "Tank", "Wind"))
+        for feed in (thrust, tank):
+            feed.append({"x": 1}, 8, relative=True)
+        wind.append({"x": 1})  # dated, so it simply goes on
+        thrust.set_channel("x", name="force", unit="N")
+        thrust.pin(8, "Ignition")
+        thrust.wire(tank)
+        board.settings(board.place(thrust).id)["channels"] = [f"{tank.id}/x"]
+        board.place(wind)
+        # Neither the formula nor the rule is on the board.
+        doubled, rule = team.create("derived", "Doubled"), team.create("rule", "Limit")
+        await doubled.define("2 * force", thrust)
+        await rule.when_above(doubled, "value", 100)
+        await rule.alert(severity="critical")
+
+        copy = await team.duplicate(board, "Run 2")
+        await crew.settle()
+        assert await shown_on(crew[1], "Board") == {"Thrust (Board)", "Wind"}
+        assert await shown_on(crew[1], "Run 2") == {"Thrust", "Wind"}
+        fresh, fresh_tank = await crew[1].get("Thrust"), await crew[1].get("Tank")
+        assert (await rows(fresh), fresh.notes, fresh.channel("x")) == ([], [], ("force", "N"))
+        assert [wire.source for wire in fresh.wires] == [fresh_tank.id] != [tank.id]
+        chosen = [copy.settings(tile).get("channels") for tile in copy.tiles]
+        assert [f"{fresh_tank.id}/x"] in chosen
+
+        fresh.append({"x": 60}, 8, relative=True)
+        (notice,) = await until(lambda: list(team.notices))
+        assert (notice.level, notice.text) == ("critical", "Doubled (Run 2) is 120, above 100")
+        assert (await rows(thrust), len(thrust.notes), rule.matches) == ([8], 1, [])
