@@ -113,9 +113,6 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
     def search_text(self) -> str:
         return ""
 
-    def _retarget(self, tile: str, object_id: str) -> None:
-        self._layout[f"{tile}/object"] = object_id
-
     def _require(self, tile: str) -> Placement:
         if tile not in self._tiles:
             raise NotFound("That tile is no longer on the board.")

@@ -44,12 +44,9 @@ async def copy_board(team: Team, original: Board, name: str) -> LiveObject:
     board, copies = copy_object(team, original, name), dict[str, LiveObject]()
     for obj in originals:
         stem = obj.name.removesuffix(f" ({original.name})")
-        if team._plugins.sources(obj.type):
-            # Commands publish by name, so the name goes to the copy, and with it the next run.
-            copies[obj.id] = copy_object(team, obj, obj.name)
-            obj.name = f"{stem} ({original.name})"[: limits.NAME_CHARS]
-        else:
-            copies[obj.id] = copy_object(team, obj, f"{stem} ({name})"[: limits.NAME_CHARS])
+        # Commands publish by name, so the name goes to the copy, and with it the next run.
+        takes_name = team._plugins.sources(obj.type) and await _vacate(team, stem, obj, original)
+        copies[obj.id] = copy_object(team, obj, stem if takes_name else _named_after(stem, board))
     ids = {key: copy.id for key, copy in copies.items()}
     for copy in (board, *copies.values()):
         _redirect(copy, ids)
@@ -60,6 +57,23 @@ async def copy_board(team: Team, original: Board, name: str) -> LiveObject:
     return board
 
 
+async def _vacate(team: Team, name: str, obj: LiveObject, board: Board) -> bool:
+    """Rename the last run's source after its board. False if the name is something else's."""
+    if obj.name == name:
+        obj.name = _named_after(name, board)
+        return True
+    for info in team.objects():
+        if info.type == "board":
+            for held in await _belongings(team, other := await team.get(info.id)):
+                if (held.name, held.type) == (name, obj.type):
+                    held.name = _named_after(name, other)
+    return all(info.name != name for info in team.objects())
+
+
+def _named_after(stem: str, board: LiveObject) -> str:
+    return f"{stem} ({board.name})"[: limits.NAME_CHARS]
+
+
 async def _belongings(team: Team, board: Board) -> list[LiveObject]:
     """Of the objects on a board, and of those that are wired into them."""
     unseen = {info.id for info in team.objects() if info.type != "board"}
@@ -68,7 +82,7 @@ async def _belongings(team: Team, board: Board) -> list[LiveObject]:
         if (key := waiting.pop(0)) in unseen:
             unseen.remove(key)
             obj = await team.get(key)
-            if _can_copy(obj) and await obj.belongs_to_board():
+            if _can_copy(obj) and obj.belongs_to_board():
                 found.append(obj)
                 waiting += (wire.source for wire in obj.wires)
     return found

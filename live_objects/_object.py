@@ -112,7 +112,7 @@ class LiveObject:
         """The kinds of port that it offers now."""
         return tuple(self._offers)
 
-    async def belongs_to_board(self) -> bool:
+    def belongs_to_board(self) -> bool:
         """Whether a copy of its board gets a copy of it too. If not, the two boards share it."""
         filled_in = all(isinstance(part, MergedPart) for part in self._parts.values())
         return filled_in and "series" not in self._offers  # readings are live, even if derived

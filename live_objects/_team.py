@@ -105,7 +105,7 @@ class Team:
         return await self._objects.get(require_object(self._peer.catalog, name))
 
     async def duplicate(self, obj: LiveObject, name: str | None = None) -> Any:
-        """A copy without its logs. A board's documents, tables and maps are copied with it."""
+        """A copy without its logs. A board is copied as a template, which may rename its feeds."""
         name = name or f"{obj.name} copy"[: limits.NAME_CHARS]
         if isinstance(obj, Board):
             return await _copying.copy_board(self, obj, name)

@@ -8,7 +8,7 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Self
 
 from live_objects import (
     Event,
@@ -67,6 +67,13 @@ class Document(LiveObject, type="document", label="Document", icon="ph.file-text
 
     def search_text(self) -> str:
         return self.text
+
+    def belongs_to_board(self) -> bool:
+        return True
+
+    async def start_afresh(self, original: Self) -> None:
+        for line in self.checklist():
+            self._set_style(line.position, line.style._replace(tick=None))
 
     def insert(self, position: int, text: str) -> None:
         """Insert text. Positions count code points."""

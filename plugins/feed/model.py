@@ -85,12 +85,10 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         self.flush()
         return ("series", "positions") if self.settings.get("positions") else ("series",)
 
-    async def belongs_to_board(self) -> bool:
+    def belongs_to_board(self) -> bool:
         """A live source that counts elapsed time begins again next run, over these very times."""
         self.flush()
-        async for newest in self.samples.read(newest_first=True):
-            return any(record.value.relative and record.value.live for record in newest)
-        return False
+        return bool(self.settings.get("elapsed"))
 
     async def start_afresh(self, original: Self) -> None:
         self.pins.clear()

@@ -140,6 +140,8 @@ class Publisher:
         feed = self._feed
         if {"lat", "lon"} <= series.columns.keys() and not feed.settings.get("positions"):
             feed.settings["positions"] = True
+        if live and series.relative and not feed.settings.get("elapsed"):
+            feed.settings["elapsed"] = True
         for batch in pack(series, live=live):
             feed.samples.append(batch)
         # Only a publisher trims: the clock that dated the rows is the one that can age them.

@@ -63,6 +63,9 @@ class Rule(
     async def start_afresh(self, original: Self) -> None:
         if (condition := self._condition) and not self.paused:
             with suppress(MusterError):  # such as a missing input, which its tile will name
+                if isinstance(condition, Limit):  # setting one takes the name that is shown
+                    shown = shown_name(await self.team.get(condition.source), condition.channel)
+                    condition = msgspec.structs.replace(condition, channel=shown)
                 await self._set(condition)
         for alerts in await original.listeners():
             await alerts.listen(self, **msgspec.structs.asdict(alerts.terms_for(original.id)))

@@ -208,7 +208,7 @@ def _commands(command, title="muster"):
     shape = (each.name + "=..." * (not each.required) for each in arguments)
     yield title, f"def ({', '.join(shape)})"
     for option in command.params:
-        if option not in arguments:
+        if option not in arguments and not option.hidden:
             takes = "a switch" if option.is_flag else "takes a value"
             for flag in (*option.opts, *option.secondary_opts):
                 yield f"{title} {flag}", takes + ", required" * option.required

@@ -65,3 +65,31 @@ async def test_the_next_run_has_empty_feeds_under_the_same_names_and_the_same_li
         (notice,) = await until(lambda: list(team.notices))
         assert (notice.level, notice.text) == ("critical", "Doubled (Run 2) is 120, above 100")
         assert (await rows(thrust), len(thrust.notes), rule.matches) == ([8], 1, [])
+
+
+@on_virtual_time
+async def test_the_newest_copy_of_a_template_gets_the_source_however_it_was_made():
+    async with SimulatedTeam(1) as (team,):
+        board, thrust = await team.get("Board"), team.create("feed", "Thrust")
+        thrust.append({"x": 1}, 8, relative=True)
+        board.place(thrust)
+        await team.duplicate(board, "Run 2")
+        third = await team.duplicate(board, "Run 3")
+        await team.duplicate(third, "Run 4")  # before it has any rows
+        for name in ("Board", "Run 2", "Run 3"):
+            assert await shown_on(team, name) == {f"Thrust ({name})"}
+        assert await shown_on(team, "Run 4") == {"Thrust"}
+        assert await rows(await team.get("Thrust (Board)")) == [8]
+
+
+@on_virtual_time
+async def test_a_copied_limit_watches_the_same_channel_after_swapped_leads():
+    async with SimulatedTeam(1) as (team,):
+        board, rig = await team.get("Board"), team.create("feed", "Rig")
+        rig.append({"a": 1, "b": 2}, 8, relative=True)
+        board.place(rig)
+        rig.set_channel("a", name="b")
+        rig.set_channel("b", name="a")
+        await team.create("rule", "Limit").when_above(rig, "a", 5)
+        await team.duplicate(board, "Run 2")
+        assert (await team.get("Limit (Run 2)")).description == "When a in Rig is above 5"
