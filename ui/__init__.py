@@ -12,20 +12,17 @@ def run_window(
     home: Path | None,
     team: str | None = None,
     *,
-    banner: str | None = None,
-    controls: Sequence[tuple[str, Callable[[bool], None]]] = (),
     start_demo: Callable[[], None] | None = None,
 ) -> int:
     """Open the window on a profile, and return an exit status once the user has quit.
 
-    `team` is a name or id; by default, the team last used. `banner` is shown above the board,
-    with a labelled toggle for each of `controls`. `start_demo` is what "Try the demo" calls.
+    `team` is a name or id; by default, the team last used. "Try the demo" calls `start_demo`.
     Raises MusterError if the profile, or a team asked for by name, cannot be opened.
     """
     from ui.launch import Launch, run
 
     profile = Profile(home)
-    launch = Launch(profile, banner, controls, start_demo)
+    launch = Launch(profile, start_demo)
     run(launch, lambda: launch.run(team), profile)
     return 0
 

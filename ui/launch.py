@@ -4,7 +4,7 @@ import asyncio
 import gc
 import signal
 import sys
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
@@ -18,7 +18,6 @@ from ui import theme
 from ui.board.body import culprit
 from ui.event_loop import EventLoop
 from ui.jobs import explain
-from ui.strips import Toggle
 from ui.window import TeamWindow
 
 # Tiles are painted from cached pictures. This holds a 4K screenful of them several times over.
@@ -29,16 +28,8 @@ _WELCOME = ""
 class Launch:
     """Shows one screen at a time. Each ends by naming the next: a team, the welcome, or None."""
 
-    def __init__(
-        self,
-        profile: Profile,
-        banner: str | None,
-        toggles: Sequence[Toggle],
-        start_demo: Callable[[], None] | None,
-    ) -> None:
+    def __init__(self, profile: Profile, start_demo: Callable[[], None] | None) -> None:
         self._profile = profile
-        self._banner = banner
-        self._toggles = toggles
         self._start_demo = start_demo
         self._next: asyncio.Queue[str | None] = asyncio.Queue()
         self.window: TeamWindow | None = None
@@ -69,7 +60,7 @@ class Launch:
     async def _show_team(self, name: str) -> str | None:
         async with open_team(self._profile.home, name) as team:
             self._profile.settings["window.team"] = team.id
-            self.window = window = TeamWindow(team, self._profile, self._banner, self._toggles)
+            self.window = window = TeamWindow(team, self._profile)
             window.closed.connect(self.quit)
             window.team_wanted.connect(self._next.put_nowait)
             window.welcome_wanted.connect(lambda: self._next.put_nowait(_WELCOME))

@@ -1,15 +1,13 @@
 """Strips above the board, for what must not be missed, and the toast, for what may be."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QTimer
-from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from live_objects import Sharing
 from ui import controls, theme, words
 from ui.desk import Desk
-
-Toggle = tuple[str, Callable[[bool], None]]
 
 
 class Strip(QFrame):
@@ -34,12 +32,9 @@ class Strip(QFrame):
 
 
 class Strips(QWidget):
-    def __init__(
-        self, desk: Desk, run: Callable[[str], None], banner: str | None, toggles: Sequence[Toggle]
-    ) -> None:
+    def __init__(self, desk: Desk, run: Callable[[str], None]) -> None:
         super().__init__()
         self._desk = desk
-        self.banner = Strip("ph.flask", *map(self._toggle, toggles))
         self.problem = Strip(
             "ph.warning", controls.button("Details", lambda: run("network")), tone="warning"
         )
@@ -51,22 +46,14 @@ class Strips(QWidget):
         )
         self.following = Strip("ph.eye", controls.button("Stop", lambda: run("unfollow")))
         self.sharing: dict[Sharing, Strip] = {}
-        self._column = controls.column(
-            self.banner, self.problem, self.role, self.away, self.following, gap=0
-        )
+        self._column = controls.column(self.problem, self.role, self.away, self.following, gap=0)
         self.setLayout(self._column)
-        self.banner.say(banner or "")
         desk.status_changed.connect(self._show_standing)
         desk.sharing_changed.connect(self._show_sharing)
         desk.unseen_changed.connect(self._show_unseen)
         self._show_standing()
         self._show_sharing()
         self._show_unseen()
-
-    def _toggle(self, toggle: Toggle) -> QCheckBox:
-        box = QCheckBox(words.caption(toggle[0]))
-        box.toggled.connect(toggle[1])
-        return box
 
     def _show_standing(self) -> None:
         team = self._desk.team

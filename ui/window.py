@@ -1,7 +1,5 @@
 """One team's window: puts the bars, the sidebar and the boards together, and connects them."""
 
-from collections.abc import Sequence
-
 from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
@@ -17,7 +15,7 @@ from ui.footer import Footer
 from ui.header import Header
 from ui.menus import Menus
 from ui.sidebar import Sidebar
-from ui.strips import Strips, Toast, Toggle
+from ui.strips import Strips, Toast
 
 _FIRST_SIZE = QSize(1440, 900)
 _SWITCHES = ("snap", "sidebar")
@@ -28,13 +26,7 @@ class TeamWindow(QMainWindow):
     team_wanted = Signal(str)
     welcome_wanted = Signal()
 
-    def __init__(
-        self,
-        team: Team,
-        profile: Profile,
-        banner: str | None = None,
-        toggles: Sequence[Toggle] = (),
-    ) -> None:
+    def __init__(self, team: Team, profile: Profile) -> None:
         super().__init__()
         self.desk = desk = Desk(team, profile, self)
         self.boards = Boards(desk, lambda screen: self.header.board_at(screen))
@@ -43,7 +35,7 @@ class TeamWindow(QMainWindow):
         run, teams = self.commands.run, QMenu(self)
         self.header: Header = Header(desk, teams, run)
         self.sidebar = Sidebar(desk, lambda: run("trash"))
-        self.strips = Strips(desk, run, banner, toggles)
+        self.strips = Strips(desk, run)
         self.banners = Banners(desk, lambda of: self.commands.perform(lambda: self.go_to(of)))
         self.footer = Footer(desk, run)
         self.toast = Toast(self.boards)

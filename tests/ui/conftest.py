@@ -18,9 +18,9 @@ async def sit_down(crew, tmp_path):
     """Opens a window on a team, looking at the board's top left corner at 100%."""
     windows = []
 
-    async def sit_down(team, **options):
+    async def sit_down(team):
         profile = Profile(tmp_path / team.me.id)
-        windows.append(window := TeamWindow(team, profile, **options))
+        windows.append(window := TeamWindow(team, profile))
         window.resize(1280, 720)
         window.show()
         user = User(window)

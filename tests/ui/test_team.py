@@ -166,13 +166,6 @@ async def test_the_plugins_dialog_says_why_one_failed_and_switches_one_off(user,
     assert plugins_of(user.team).type("note") is None
 
 
-async def test_the_demo_banner_has_its_toggles(crew, sit_down):
-    calls = []
-    user = await sit_down(crew[0], banner="Sample data", toggles=[("Lose 20%", calls.append)])
-    press(user.window.strips, "Lose 20%")
-    assert ("Sample data" in texts(user.window.strips), calls) == (True, [True])
-
-
 async def test_every_control_has_a_name_and_every_label_is_plain_text(user, crew):
     crew[1].rename_me("<img src=x>&")
     await user.put("pad", "<b>Pad</b>", 0, 0)
@@ -192,7 +185,7 @@ async def test_every_control_has_a_name_and_every_label_is_plain_text(user, crew
 async def test_first_launch_joins_after_a_typo_then_creates_a_second_team(qt_loop, tmp_path):
     await Profile(tmp_path / "owner").create_team("Search")
     demos = []
-    launch = Launch(Profile(tmp_path / "new"), None, (), lambda: demos.append("started"))
+    launch = Launch(Profile(tmp_path / "new"), lambda: demos.append("started"))
 
     def welcome():
         shown = (w for w in QApplication.topLevelWidgets() if w.isVisible())
