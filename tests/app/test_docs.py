@@ -17,7 +17,7 @@ import typer
 
 from app.cli import build
 from live_objects import LiveObject, Map, Plugin, Profile
-from live_objects._front_end import plugins_of
+from live_objects._front_end import plugins_of, resolve
 from live_objects.testing import LoneTile, SimulatedTeam, until
 from tests.support import tutorial
 from tests.support.processes import MUSTER
@@ -73,7 +73,7 @@ async def test_the_documented_source_view_and_conversion_work(qapp):
         views = plugins_of(team).views("feed")
         assert views[0].label != views[-1].label == "Row count"
         with LoneTile(team) as tile:
-            number = views[-1].load()(feed, tile)
+            number = resolve(views[-1].factory)(feed, tile)
             await until(lambda: number.intValue() == 3)
         (chat := team.create("chat", "Log")).say("Hello")
         assert list((await anext(chat.read("series", False))).columns["length"]) == [5]

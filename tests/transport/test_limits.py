@@ -66,11 +66,11 @@ def test_a_member_who_asks_again_and_again_is_resent_only_its_budget():
     session = Session()
     name = next(name for name in session.victim.station.recent)
     owner, lane, number = wire.NAME.unpack(name)
-    request = wire.Request(owner, lane, [number] * limits.REQUEST_PACKETS)
+    request = wire.Request(owner, lane, 0, [number] * limits.REQUEST_PACKETS, 0)
     link = session.victim.station.links[session.member.station.peer]
     session.victim.finish()
     for _ in range(20):
-        session.victim.receiving.on_neighbour_request(link, request)
+        session.victim.answering.on_neighbour_request(link, request)
     sent = sum(len(datagrams) for _, datagrams in session.victim.finish()[0])
     assert 0 < sent <= limits.RESEND_BURST
     assert session.victim.station.refused["over the repair budget"] >= 10
@@ -120,6 +120,7 @@ async def test_a_team_too_large_to_map_still_talks_directly(monkeypatch):
     lan = SimulatedLan(1)
     lan.site("near", *"abc")
     lan.site("far", "x")
+    lan.wan("near", "far")
     await (team := Team(lan)).open(*"abc")
     await team.settle(0)
     await team.open("x", typed="a")
