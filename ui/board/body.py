@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import shiboken6
 from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPalette
+from PySide6.QtGui import QAction, QDragEnterEvent, QKeyEvent, QKeySequence, QPalette
 from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
 from live_objects import LiveObject, MusterError, Tile, View
@@ -43,6 +43,7 @@ class TileBody(QWidget):
         self.setWindowFlag(Qt.WindowType.BypassGraphicsProxyWidget)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
+        self.setAcceptDrops(True)
         self._layout = controls.column()
         self._layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self._layout)
@@ -85,6 +86,10 @@ class TileBody(QWidget):
         claim.ignore()
         QApplication.sendEvent(focused, claim)
         return None if claim.isAccepted() else action
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        """On the board, Qt asks the view about a drag only if this widget has let it in."""
+        event.setAccepted(self.graphicsProxyWidget() is not None)
 
     def _actions(self) -> Iterator[QAction]:
         """The enabled actions of the focused widget and those around it, nearest first."""

@@ -184,4 +184,6 @@ class Drops:
             return False
         QGraphicsView.dragMoveEvent(self._canvas, event)
         self._passed_on = event.isAccepted()
+        if self._passed_on and _paths(data):
+            self._canvas.marks.hint(f"Add to “{tile.look.name}”", event.position().toPoint())
         return self._passed_on

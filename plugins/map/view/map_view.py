@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from live_objects import Change, MusterError, Tile
@@ -18,7 +18,7 @@ from plugins.map.view.bars import EmptyCard, PlaceCard, StatusLine, ZoomCard
 from plugins.map.view.canvas import Canvas
 from plugins.map.view.contents import matching
 from plugins.map.view.controls import IconButton, menu_at_pointer
-from plugins.map.view.menus import fill_place_menu, tile_actions
+from plugins.map.view.menus import add_file, fill_place_menu, tile_actions
 from plugins.map.view.outlook import Outlook
 from plugins.map.view.panel import Panel
 from plugins.map.view.tools import DrawArea, DrawLine, Measure, PlaceMarker, Select, Tool
@@ -55,6 +55,8 @@ class MapView(QWidget):
         self.addActions(tile_actions(outlook, canvas))
         self.setFocusProxy(canvas)
         self.setAcceptDrops(True)
+        for part in self.findChildren(QWidget):
+            part.setAcceptDrops(False)  # or a field would take a photo's path for text
 
         self.search.returnPressed.connect(self._go)
         self.search.textChanged.connect(self._searching)
@@ -236,12 +238,18 @@ class MapView(QWidget):
             menu_at_pointer(self._tile, fill)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if self._map.writable and any(url.isLocalFile() for url in event.mimeData().urls()):
+        self.dragMoveEvent(event)
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        paths = _paths(event)
+        if self.window().graphicsProxyWidget():  # the board finds a place for any other file
+            paths = [path for path in paths if path.suffix.lower() in _PHOTO_SUFFIXES]
+        if paths and self._map.writable:
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        self._tile.spawn(self._take_files(paths, self.canvas.mapFrom(self, event.position())))
+        spot = self.canvas.mapFrom(self, event.position())
+        self._tile.spawn(self._take_files(_paths(event), spot))
         event.acceptProposedAction()
 
     async def _take_files(self, paths: list[Path], spot: QPointF) -> None:
@@ -257,9 +265,13 @@ class MapView(QWidget):
             target = None
         for path in paths:
             if path.suffix.lower() not in _PHOTO_SUFFIXES:
-                await self._tile.add(path)
+                await add_file(self.outlook, path)
                 continue
             photo = await asyncio.to_thread(read_photo, path)
             target = target or self._map.add_marker(place, path.stem)
             await self._map.add_photo(target, photo)
             self.outlook.select(target)
+
+
+def _paths(event: QDropEvent) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]

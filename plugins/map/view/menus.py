@@ -22,12 +22,16 @@ _SWITCHES = {  # each setting's label and default
 }
 
 
+async def add_file(outlook: Outlook, path: Path) -> None:
+    _, contents = await outlook.map.team.read_file(path, type="map")
+    await contents.fill(outlook.map)
+    outlook.tile.notify(f"{path.name}: {'. '.join(contents.notes)}")
+
+
 def add_files(outlook: Outlook) -> None:
     async def add(paths: list[Path]) -> None:
         for path in paths:
-            _, contents = await outlook.map.team.read_file(path, type="map")
-            await contents.fill(outlook.map)
-            outlook.tile.notify(f"{path.name}: {'. '.join(contents.notes)}")
+            await add_file(outlook, path)
 
     tile = outlook.tile
     choose_files(tile, "Add to the map", _MAP_FILES, lambda paths: tile.spawn(add(paths)))
