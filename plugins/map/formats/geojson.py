@@ -10,7 +10,6 @@ from plugins.map import limits
 from plugins.map.features import Feature
 from plugins.map.formats.harvest import Harvest, iso_time, number
 from plugins.map.geodesy import Point, is_clockwise
-from plugins.map.units import counted
 
 # Each detail of a feature, and the properties that may hold it, best first.
 _DETAILS = {
@@ -35,20 +34,17 @@ def read(text: str, harvest: Harvest) -> None:
         for item in items
         if (properties := _properties(item)).get("class") == "Folder"
     }
-    bare = 0
     for item in items:
         geometry = item.get("geometry") if "geometry" in item or _is(item, "feature") else item
         if geometry is None:
-            bare += 1
+            if _properties(item).get("class") != "Folder":
+                harvest.leave_out("item", "with no position")
             continue
         properties = _properties(item)
         details: dict[str, Any] = {key: _take(properties, names) for key, names in _DETAILS.items()}
         details["folder"] = folders.get(str(properties.pop("folderId", "")), details["folder"])
         times = _take_times(properties)
         _read_geometry(geometry, harvest, properties, times, details | {"id": item.get("id")}, 0)
-    if bare:
-        used = f" ({counted(len(folders), 'folder')}, kept as folders)" if folders else ""
-        harvest.remarks.append(f"{counted(bare, 'feature')} with no geometry{used}")
 
 
 def _documents(text: str) -> Iterator[object]:

@@ -33,7 +33,11 @@ class StatusLine(QWidget):
 
     def refresh(self) -> None:
         canvas = self._canvas
-        place = canvas.camera.place_at(canvas.pointer) if canvas.pointer else canvas.camera.centre
+        place, selected = canvas.camera.centre, self._outlook.feature
+        if canvas.pointer:
+            place = canvas.camera.place_at(canvas.pointer)
+        elif selected and selected.kind == "marker":
+            place = selected.position  # other numbers here might be read out in place of its own
         self.place.setText(self._outlook.place_text(place))
         room = self.width() - self.place.sizeHint().width() - 28
         self.news.setText(
@@ -55,8 +59,11 @@ class StatusLine(QWidget):
             if tracker.wire.source == canvas.following:
                 place = outlook.place_text(tracker.position)
                 return f"Following {tracker.name} · {place} · {age_text(tracker)}"
-        makers = dict.fromkeys(layer.base.attribution for layer in canvas.scenery.bases)
-        return canvas.tool.hint() or " · ".join(filter(None, makers))
+        bases = canvas.scenery.bases
+        notes = [layer.base.attribution for layer in bases]
+        if bases and all(layer.is_stretched(canvas.camera) for layer in bases):
+            notes.insert(0, "The base map has no detail this close")
+        return canvas.tool.hint() or " · ".join(filter(None, dict.fromkeys(notes)))
 
 
 class ZoomCard(Card):

@@ -21,6 +21,7 @@ _CACHE_BYTES = 64 * 2**20
 _CACHE_TILES = 4096  # counting those known to be missing
 _TILES_A_FRAME = 600
 _TILES_A_READ = 8
+_MOST_STRETCH = 2.5  # levels of zoom past the finest tiles
 
 
 class BaseLayer:
@@ -28,6 +29,7 @@ class BaseLayer:
         self.base = base
         self.ready = False
         self.problem = ""
+        self.drawn = False  # whether any of it is in the latest picture
         west, south, east, north = base.bounds
         left, top, right, bottom = project([(north, west), (south, east)]).ravel().tolist()
         self.bounds: Bounds = (left, top, right, bottom)
@@ -67,6 +69,7 @@ class BaseLayer:
         """Whether it has the middle of the view in full detail, so that no grid is needed."""
         self._wanted.clear()
         self._frame.clear()
+        self.drawn = False
         if not self.ready:
             return False
         wanted_zoom = round(camera.zoom + math.log2(min(2.0, density)) / 2)
@@ -91,11 +94,15 @@ class BaseLayer:
                 )
                 target = QRectF(x, y, right - x, bottom - y)
                 drawn = self._paint_tile(painter, (zoom, column % count, row), target, camera.rect)
+                self.drawn |= drawn
                 detailed |= drawn and target.contains(camera.rect.center())
         painter.setOpacity(1)
         if self._wanted:
             self._wake.set()
-        return detailed and stretch < 2.5
+        return detailed and not self.is_stretched(camera)
+
+    def is_stretched(self, camera: Camera) -> bool:
+        return camera.zoom - self.base.max_zoom >= _MOST_STRETCH
 
     def _cover(
         self, count: int, left: float, top: float, across: float, down: float

@@ -171,6 +171,8 @@ class Canvas(QWidget):
                 _paint_pin(painter, self._ink, self.camera.spot(self.pin))
             for y in (0, self.height() - 1):
                 painter.fillRect(0, y, self.width(), 1, self.palette().mid())
+        if (description := self.scenery.describe()) != self.accessibleDescription():
+            self.setAccessibleDescription(description)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.camera, self._unframed = self.camera.sized(self.width(), self.height()), True

@@ -12,13 +12,14 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter
 
 from plugins.map.tracking import Tracker
+from plugins.map.units import counted
 from plugins.map.view.base_layer import BaseLayer
 from plugins.map.view.camera import Bounds, Camera
 from plugins.map.view.feature_layer import FeatureLayer
 from plugins.map.view.grid import GridLine, label_grid, paint_grid, paint_scale
 from plugins.map.view.ink import Ink, faded
 from plugins.map.view.outlook import Outlook
-from plugins.map.view.tracker_layer import TrackerLayer
+from plugins.map.view.tracker_layer import TrackerLayer, age_text
 
 _MARGIN_PX = 160
 _MOST_STRETCH = 2.1
@@ -50,6 +51,17 @@ class Scenery:
         shown = [f for uid, f in self._outlook.map.features.items() if uid not in hidden]
         trails = [self.trails.trail(t).bounds for t in self.trackers if t.position]
         return self.features.bounds(shown) + trails
+
+    def describe(self) -> str:
+        """What is drawn, in words, for a screen reader."""
+        outlook = self._outlook
+        lines = [f"Base map: {layer.base.name}" for layer in self.bases if layer.drawn]
+        features = outlook.map.features
+        lines.append(counted(len(features) - len(features.keys() & outlook.hidden), "feature"))
+        for tracker in self.trackers:
+            place = f", at {outlook.place_text(tracker.position)}" if tracker.position else ""
+            lines.append(f"{tracker.name}: {age_text(tracker)}{place}")
+        return "\n".join(lines)
 
     def refresh_features(self) -> None:
         self.features.refresh(self._outlook.hidden)

@@ -227,4 +227,4 @@ def test_caltopo_titles_folders_and_times(corpus):
     approach = next(f for f in harvest.features if f.name == "Lost horse main wall approach")
     assert (approach.folder, approach.colour) == ("Lost Horse Canyon", "#ff0000")
     assert approach.position == Point(46.103266, -114.263167, 1335, 1597594845)
-    assert "12 features with no geometry" in harvest.notes()[-1]
+    assert harvest.notes()[-1] == "Left out 3 items with no position"
