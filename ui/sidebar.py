@@ -117,6 +117,7 @@ class ObjectList(QListWidget):
         super().__init__()
         self._desk = desk
         self._rows: list[tuple[str, str, str, str]] = []
+        self._marked: str | None = None
         self.setObjectName("objects")
         self.setAccessibleName("The team’s objects")
         self.setItemDelegate(_Row(self))
@@ -149,9 +150,14 @@ class ObjectList(QListWidget):
             note = f"Changed by {changers}" if changers else f"Made by {info.creator.name}"
             item.setToolTip(words.tooltip(f"{name}\n{note}"))
             item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, excerpt or note)
-            if object_id == current:
+            if object_id == (current or self._marked):
                 self.setCurrentItem(item)
         self.verticalScrollBar().setValue(scrolled)
+
+    def mark(self, object_id: str | None) -> None:
+        """Its row may be yet to come."""
+        self._marked = object_id
+        self.setCurrentRow(next((n for n, row in enumerate(self._rows) if row[0] == object_id), -1))
 
     def startDrag(self, actions: Qt.DropAction) -> None:
         if self.current:
@@ -204,6 +210,11 @@ class Sidebar(QFrame):
             signal.connect(self._refill_unless_searching)
         self._refill()
 
+    def point_out(self, object_ids: Sequence[str]) -> None:
+        """Mark the one object that is selected on the board, and otherwise none."""
+        if not self.search.text().strip():
+            self.objects.mark(object_ids[0] if len(object_ids) == 1 else None)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that the search box and the list pass on."""
         if event.key() == Qt.Key.Key_Escape:
@@ -242,6 +253,7 @@ class Sidebar(QFrame):
         if self._searching:
             self._searching.cancel()
         if text:
+            self.objects.mark(None)  # so that Enter goes to the best match
             self._searching = self._desk.jobs.start(self._search(text))
         else:
             listed = [info for info in self._desk.objects.values() if info.type != Board.type]

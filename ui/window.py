@@ -118,6 +118,9 @@ class TeamWindow(QMainWindow):
         canvas.views_wanted.connect(self.menus.for_views)
         canvas.wire_pressed.connect(self.menus.for_wire)
         canvas.looked.connect(lambda: self.footer.show_zoom(canvas.zoom))
+        page.stage.selection_changed.connect(
+            lambda: self.sidebar.point_out([tile.object_id for tile in page.stage.selection])
+        )
         for signal in (
             page.stage.selection_changed,
             page.stage.focusItemChanged,

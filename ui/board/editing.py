@@ -27,6 +27,7 @@ class _Step(NamedTuple):
 
 class _Added(NamedTuple):
     frame: QRectF
+    z: float
     known: set[str]  # the tiles that this user could see on the board at the time
 
 
@@ -79,7 +80,7 @@ class Editor:
             frame.moveTopLeft(self._room_for(frame.size(), near))
         with self._rearranging():
             tile_id = self._put(obj.id, frame)
-        self._added[tile_id] = _Added(frame, set(scene.tiles))
+        self._added[tile_id] = _Added(frame, self._board.tiles[tile_id].z, set(scene.tiles))
         self._present([tile_id], reveal=at is None)
         return tile_id
 
@@ -93,16 +94,17 @@ class Editor:
     def make_way(self) -> None:
         """Teammates who add tiles at once find the same free spot. The one on top then moves."""
         tiles = self._scene.tiles
-        for tile_id, (frame, known) in list(self._added.items()):
-            tile = tiles.get(tile_id)
-            if tile is None or tile.frame != frame or not self._board.writable:
+        for tile_id, (frame, z, known) in list(self._added.items()):
+            tile, now = tiles.get(tile_id), self._board.tiles.get(tile_id)
+            # Once somebody has moved or raised it, it lies where it is meant to.
+            if not (tile and now and (tile.frame, now.z) == (frame, z) and self._board.writable):
                 del self._added[tile_id]
             elif any(
                 tiles[other].zValue() < tile.zValue() and tiles[other].frame.intersects(frame)
                 for other in tiles.keys() - known
             ):
                 spot = self._room_for(frame.size(), frame.topLeft())
-                self._added[tile_id] = _Added(QRectF(spot, frame.size()), known)
+                self._added[tile_id] = _Added(QRectF(spot, frame.size()), z, known)
                 with self._rearranging():
                     self._board.move(tile_id, spot.x(), spot.y())
                 if self._scene.selection == [tile]:

@@ -59,7 +59,8 @@ class BoardPage(QStackedWidget):
         self.stage.placed.connect(self._show_placed)
         self.stage.displaced.connect(self.canvas.reveal)
         self.stage.tiles_changed.connect(self._tiles_changed)
-        self.stage.selection_changed.connect(self._describe)
+        self.stage.selection_changed.connect(self._selection_changed)
+        desk.objects_changed.connect(self._describe)
         desk.objects_changed.connect(self._show_title)
         self._tiles_changed()
 
@@ -195,13 +196,16 @@ class BoardPage(QStackedWidget):
             whole = layout.bounds(tile.frame for tile in self.stage.tiles.values())
             if not whole.isEmpty() and not self.canvas.sight.contains(whole):
                 self.canvas.fit()
+        self._selection_changed()
+
+    def _selection_changed(self) -> None:
+        if self.stage.selection:
+            self._take_over()
         self._describe()
 
     def _describe(self) -> None:
         """The cards are painted, not widgets, so a screen reader learns of them from the canvas."""
         chosen = words.listing(tile.look.name for tile in self.stage.selection)
-        if chosen:
-            self._take_over()
         self.canvas.setAccessibleName(
             f"{chosen}, selected"
             if chosen
