@@ -9,7 +9,6 @@ import asyncio
 import csv
 import re
 import time
-from contextlib import ExitStack
 from pathlib import Path
 from subprocess import PIPE
 
@@ -19,7 +18,6 @@ from PySide6.QtGui import QImage
 
 from live_objects import open_team
 from tests.support.processes import PATIENCE_S
-from tests.ui.desktop.rig import LAPTOP, Screen
 
 HERE = Path(__file__).parent
 CHECKLIST = "# Countdown\n\n- [ ] Area clear\n- [ ] Igniter armed\n"
@@ -93,20 +91,6 @@ async def ticks(home, name):
         names = {member.id: member.name for member in team.members}
         items = [(line.text, line.style.tick) for line in (await team.get(name)).checklist()]
         return {text: (names[tick.by], tick.time) for text, tick in items if tick}
-
-
-@pytest.fixture
-def sit_down(tmp_path):
-    """Opens a laptop's window on a screen of its own."""
-    with ExitStack() as stack, (tmp_path / "errors").open("w+") as errors:
-
-        def sit_down(laptop):
-            screen = stack.enter_context(Screen(LAPTOP))
-            return screen.window(laptop.home, prefix=laptop.prefix, stderr=errors)
-
-        yield sit_down
-        errors.seek(0)
-        assert "Traceback" not in errors.read()
 
 
 @pytest.mark.timeout(1500)
