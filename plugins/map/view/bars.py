@@ -33,7 +33,8 @@ class StatusLine(QWidget):
 
     def refresh(self) -> None:
         canvas = self._canvas
-        place, selected = canvas.camera.centre, self._outlook.feature
+        uncovered = canvas.camera.rect.adjusted(0, 0, -canvas.covered_px, 0)
+        place, selected = canvas.camera.place_at(uncovered.center()), self._outlook.feature
         if canvas.pointer:
             place = canvas.camera.place_at(canvas.pointer)
         elif selected and selected.kind == "marker":

@@ -138,6 +138,7 @@ class Canvas(QWidget):
         return Camera().sized(self.width(), self.height())
 
     def _aim(self) -> None:
+        before = self.camera
         followed = (t.position for t in self.scenery.trackers if t.wire.source == self.following)
         if place := next(followed, None):
             zoom = _CLOSE_ZOOM + 2 if self._approaching else 0.0
@@ -146,6 +147,8 @@ class Canvas(QWidget):
         elif self._unframed and not self._steered:
             self.camera = self._framed()
         self._unframed = False
+        if self.camera != before:
+            self.changed.emit()
 
     def _scenery_changed(self) -> None:
         if self._outlook.tile.visible:

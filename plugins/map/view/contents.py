@@ -44,9 +44,10 @@ class Contents(QTreeWidget):
         self.setUniformRowHeights(True)
         self.setFrameShape(QTreeWidget.Shape.NoFrame)
         self.setAccessibleName("On this map")
+        self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)  # it would hide a row's colour
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.header().resizeSection(1, 70)
+        self.header().resizeSection(1, 76)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(self._offer_menu)
         self.itemChanged.connect(self._ticked)

@@ -145,6 +145,8 @@ class MapView(QWidget):
             self._ageing.stop()
         elif not self._ageing.isActive():
             self._ageing.start()
+        if self.panel.contents.isVisible():
+            self.panel.contents.show_ages()
         self.canvas.content_changed()
 
     def _show_ages(self) -> None:
@@ -201,6 +203,11 @@ class MapView(QWidget):
             self._mark_typed_place()
             return
         found = matching(self.outlook, text)
+        for tracker in self._map.trackers:
+            name, typed = tracker.name.casefold(), text.casefold()
+            if typed == name or (typed and typed in name and not found):
+                self.canvas.follow(tracker.wire.source)
+                return
         named = [feature for feature in found if text.casefold() in feature.name.casefold()]
         try:
             place = None if named else parse_place(text, self.canvas.camera.centre)

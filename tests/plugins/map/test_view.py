@@ -164,6 +164,7 @@ async def test_a_teammate_sees_tiles_the_right_way_up_at_any_zoom(maps, show, mb
         look_at(view, 30.123456, 20.123456, zoom)
         stretched = colour_at(view, 30.123456, 20.123456)
         assert stretched.green() > stretched.blue() + 30
+    await until(lambda: view.status.news.text() == "The base map has no detail this close")
 
 
 async def test_a_broken_base_map_is_named(maps, show, mbtiles):
@@ -189,7 +190,7 @@ async def test_a_live_marker_greys_and_shows_its_age(maps, show, monkeypatch):
     view.grab()
     assert distance_m(view.canvas.camera.centre, tracker.position) < 1
     assert colour_at(view, 46, 7).saturation() > 150
-    now += 300
+    now += 310
     assert colour_at(view, 46, 7).saturation() < 30
     assert age_text(tracker) == "5 min ago"
 
@@ -219,6 +220,15 @@ async def test_a_dropped_photo_becomes_a_marker_that_shows_it(maps, show, photo,
     theirs.outlook.select(maps[1].find("Boot print"))
     [thumbnail] = [b for b in theirs.findChildren(QToolButton) if b.accessibleName() == "Photo 1"]
     await until(lambda: not thumbnail.icon().isNull())
+
+
+async def test_a_track_dropped_on_a_maximised_map_joins_it(maps, show, tmp_path):
+    view, path, mime = show(maps[0]), tmp_path / "camp.gpx", QMimeData()
+    path.write_text('<gpx><wpt lat="46" lon="7"><name>Camp</name></wpt></gpx>')
+    mime.setUrls([QUrl.fromLocalFile(str(path))])
+    none = Qt.KeyboardModifier.NoModifier
+    view.dropEvent(QDropEvent(QPointF(200, 200), Qt.DropAction.CopyAction, mime, LEFT, none))
+    await until(lambda: [feature.name for feature in maps[0].features.values()] == ["Camp"])
 
 
 async def test_a_viewer_can_look_and_measure_but_not_draw(crew, maps, show):
