@@ -263,7 +263,7 @@ class Commands(QObject):
         add("snap", "S&nap to tiles and grid", "Ctrl+'", "", window.save_switches)
         add("sidebar", "Side&bar", "Ctrl+\\", "", window.save_switches)
         add("full_screen", "F&ull screen", "F11", "", window.toggle_full_screen)
-        add("next_unseen", "Next &change since I was away", "Ctrl+J", "", self._next_unseen)
+        add("next_unseen", "Next unseen &change", "Ctrl+J", "", self._next_unseen)
         add("unfollow", "Stop following", "", "", lambda: window.boards.follow(None))
 
     @property

@@ -51,6 +51,7 @@ class Strips(QWidget):
         desk.status_changed.connect(self._show_standing)
         desk.sharing_changed.connect(self._show_sharing)
         desk.unseen_changed.connect(self._show_unseen)
+        desk.objects_changed.connect(self._show_unseen)
         self._show_standing()
         self._show_sharing()
         self._show_unseen()
@@ -88,7 +89,7 @@ class Strips(QWidget):
         }
         who = words.listing(member.name for members in unseen.values() for member in members)
         what = words.listing(f"“{objects[object_id].name}”" for object_id in unseen)
-        self.away.say(f"While you were away, {who} changed {what}." if unseen else "")
+        self.away.say(f"While you were apart, {who} changed {what}." if unseen else "")
 
     def _dismiss_unseen(self) -> None:
         for object_id in list(self._desk.team.unseen):

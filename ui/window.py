@@ -5,7 +5,7 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
 
 from live_objects import Profile, Team
-from ui import controls
+from ui import controls, words
 from ui.banners import Banners
 from ui.board.page import BoardPage
 from ui.boards import Boards
@@ -118,6 +118,7 @@ class TeamWindow(QMainWindow):
         canvas.views_wanted.connect(self.menus.for_views)
         canvas.wire_pressed.connect(self.menus.for_wire)
         canvas.looked.connect(lambda: self.footer.show_zoom(canvas.zoom))
+        page.stage.trashed.connect(self._explain_absence)
         page.stage.selection_changed.connect(
             lambda: self.sidebar.point_out([tile.object_id for tile in page.stage.selection])
         )
@@ -129,6 +130,11 @@ class TeamWindow(QMainWindow):
             signal.connect(self.commands.review)
         self._apply_switches()
         self.toast.hide()
+
+    def _explain_absence(self, names: list[str]) -> None:
+        if not self.toast.isVisible():  # whoever did it is being offered Undo
+            what = words.listing(f"“{name}”" for name in names)
+            self.desk.notify(f"{what} went to the team’s trash. Open Trash to restore.")
 
     def _recall(self) -> None:
         settings = self.desk.profile.settings

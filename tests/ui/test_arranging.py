@@ -220,6 +220,74 @@ async def test_a_viewer_can_look_but_not_arrange(user, crew, sit_down):
     await until(lambda: not user.names())
 
 
+async def test_of_two_tiles_added_at_one_spot_at_once_one_makes_way(user, mate, crew):
+    crew.partition([0], [1])
+    for each in (user, mate):
+        each.stage.edit.create("pad", QPointF(300, 200))
+    crew.heal()
+
+    def frames(each):
+        return sorted(tile.frame.getRect() for tile in each.stage.tiles.values())
+
+    await until(lambda: len(set(frames(user))) == 2 and frames(user) == frames(mate))
+    stayed = user.stage.edit.frame_at("pad", QPointF(300, 200))
+    assert stayed.getRect() in frames(user)
+    assert sum(stayed.intersects(QRectF(*frame)) for frame in frames(user)) == 1
+
+
+async def test_a_new_tile_stays_when_it_is_covered_on_purpose_and_raised_again(user):
+    user.stage.edit.create("pad", QPointF(300, 200))
+    mine = await user.tile("Pad")
+    spot = where(user, mine)
+    await user.put("pad", "Cover", spot[0] + 40, spot[1] + 40)
+    user.stage.edit.make_way()
+    user.stage.edit.to_front([mine])
+    user.stage.edit.make_way()
+    assert where(user, mine) == spot
+
+
+async def test_a_wire_goes_round_a_tile_that_lies_between_its_ends(user):
+    probe, chart = await user.put("probe", "P", 300, 0), await user.put("chart", "C", 300, 288)
+    chart.body.object.wire(probe.body.object)
+    (wire,) = await until(lambda: user.stage.wires)
+    assert wire.knob == QPointF(400, 204)
+    between = await user.put("pad", "Between", 300, 144)
+    (wire,) = user.stage.wires
+    assert not any(between.frame.contains(wire.path().pointAtPercent(n / 50)) for n in range(51))
+
+
+async def test_a_teammate_is_told_where_a_trashed_tile_went(user, mate):
+    tile = await user.put("pad", "Plan", 0, 0)
+    await mate.tile("Plan")
+    user.stage.edit.trash([tile.object_id])
+    await until(lambda: not user.names() and not mate.names())
+    assert mate.toast.startswith("“Plan” went to the team’s trash.")
+    assert user.window.toast.undo.isVisible()
+
+
+async def test_the_list_marks_what_is_selected_on_the_board(user):
+    listed = user.window.sidebar.objects
+    user.stage.edit.create("pad")
+    tile = await user.tile("Pad")
+    await until(lambda: listed.current == tile.object_id)
+    user.stage.select([])
+    assert listed.current is None
+
+
+@pytest.mark.parametrize(
+    ("frame", "corner"),
+    [
+        ((203, 101, 200, 120), (200, 104)),
+        ((-150, -40, 200, 120), (8, 8)),
+        ((700, 590, 200, 120), (592, 472)),
+        ((300, 300, 2000, 2000), (8, 8)),
+    ],
+)
+def test_a_dropped_tile_is_shifted_only_as_far_as_will_show_it(frame, corner):
+    shifted = layout.into_sight(QRectF(*frame), QRectF(0, 0, 800, 600))
+    assert shifted.getRect() == (*corner, *frame[2:])
+
+
 boxes = st.builds(QRectF, *[st.integers(-900, 900)] * 2, *[st.integers(1, 700)] * 2)
 
 

@@ -2,17 +2,19 @@
 
 import asyncio
 import re
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QLineEdit
 
-from live_objects import Profile, open_team
+from live_objects import Notice, Profile, open_team
 from live_objects._front_end import PluginStatus, plugins_of
 from live_objects.testing import until
 from tests.ui.kit import User, press
 from ui import glyphs, words
+from ui.bell import Bell
 from ui.dialogs.people import InviteDialog, PeopleDialog
 from ui.dialogs.plugins import PluginsDialog
 from ui.dialogs.sheet import Sheet
@@ -84,10 +86,24 @@ async def test_one_glance_tells_where_work_is_saved_and_who_is_out_of_reach(user
 
     crew.heal()
     away = user.window.strips.away
-    await until(lambda: away.words.text() == "While you were away, Member 1 changed “Pad”.")
+    await until(lambda: away.words.text() == "While you were apart, Member 1 changed “Pad”.")
     assert tile.look.unseen
     press(away, "Show next")
     await until(lambda: user.stage.selection == [tile] and not away.isVisible())
+
+
+async def test_a_banner_that_comes_under_the_pointer_takes_no_answer_at_first(user, monkeypatch):
+    for noise in ("sound", "tell_desktop"):
+        monkeypatch.setattr(Bell, noise, lambda *_: None)
+    notices, banners = user.team.notices, user.window.banners
+    for name in ("older", "newer"):
+        notices.post(Notice(name, "", name, actions={"OK": partial(notices.withdraw, name)}))
+    await until(lambda: all(banner.isVisible() for banner in banners.shown.values()))
+    banners.setAttribute(Qt.WidgetAttribute.WA_UnderMouse)
+    for name in ("newer", "older"):  # a double click
+        press(banners.shown[name], "OK")
+    assert [notice.id for notice in notices] == ["older"]
+    await until(lambda: press(banners.shown["older"], "OK") or not list(notices))
 
 
 async def test_search_finds_text_and_goes_to_its_tile_on_another_board(user):

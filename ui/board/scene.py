@@ -34,6 +34,7 @@ _LIFT = 1e12
 class BoardScene(QGraphicsScene):
     tiles_changed = Signal()
     selection_changed = Signal()
+    trashed = Signal(list)  # the names of tiles that have gone because their objects have
     placed = Signal(bool)  # this user added the selection; True if not at a spot they chose
     displaced = Signal(QRectF)  # this user's new tile has made way for a teammate's, to here
 
@@ -71,13 +72,17 @@ class BoardScene(QGraphicsScene):
     def refresh(self, changed: Iterable[str] | None = None) -> None:
         """Bring the named tiles, or all, level with the board. What is in the trash is left out."""
         self._placements = dict(self.board.tiles)
-        before = set(self.tiles)
+        before, trashed = set(self.tiles), []
         for tile_id in before | set(self._placements) if changed is None else changed:
             placement = self._placements.get(tile_id)
             if placement and placement.object in self.desk.objects:
                 self._show(placement)
             elif tile_id in self.tiles:
+                if placement:
+                    trashed.append(self.tiles[tile_id].look.name)
                 self._drop(self.tiles.pop(tile_id))
+        if trashed:
+            self.trashed.emit(trashed)
         if before != set(self.tiles):
             self._mark_unseen()
             self._draw_wires()
@@ -178,10 +183,11 @@ class BoardScene(QGraphicsScene):
 
     def route_wires(self) -> None:
         for wire in self.wires:
-            wire.route()
+            wire.route(self.tiles.values())
 
     def close(self) -> None:
         self.closed = True
+        self._settling.stop()
         self.desk.objects_changed.disconnect(self.refresh)
         self.desk.unseen_changed.disconnect(self._mark_unseen)
         for unsubscribe in self._subscriptions:
@@ -278,6 +284,7 @@ class BoardScene(QGraphicsScene):
                     nearest = min(sources, key=lambda t: QLineF(t.frame.center(), middle).length())
                     self.wires.append(WireItem(wire, owner, nearest, target))
                     self.addItem(self.wires[-1])
+        self.route_wires()
 
     def _mark_unseen(self) -> None:
         unseen = self.desk.team.unseen

@@ -1,5 +1,8 @@
 """Wires: a curve from each source's tile to its target's, with a knob by which to remove it."""
 
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsPathItem, QStyleOptionGraphicsItem, QWidget
@@ -11,6 +14,8 @@ from ui.theme import colours
 
 _KNOB = 9
 _ARROW = 8
+_DETOURS = (64, 240)  # how far out a wire may swing to pass a tile
+_SAMPLES = 24
 
 
 class WireItem(QGraphicsPathItem):
@@ -25,26 +30,18 @@ class WireItem(QGraphicsPathItem):
         self.setPen(QPen(Qt.GlobalColor.transparent, 2 * _KNOB + 4))
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.setZValue(-1)
-        self.route()
 
     @property
     def knob(self) -> QPointF:
         return self.path().pointAtPercent(0.5)
 
-    def route(self) -> None:
-        """Join the two sides that face each other."""
-        a, b = self.source.frame, self.target.frame
-        gaps = {
-            (1, 0): b.left() - a.right(),
-            (-1, 0): a.left() - b.right(),
-            (0, 1): b.top() - a.bottom(),
-            (0, -1): a.top() - b.bottom(),
-        }
-        self._heading = QPointF(*max(gaps, key=gaps.__getitem__))
-        start, end = _side(a, self._heading), _side(b, -self._heading)
-        pull = self._heading * max(max(gaps.values()) / 2, theme.M)
-        path = QPainterPath(start)
-        path.cubicTo(start + pull, end - pull, end)
+    def route(self, tiles: Iterable[TileItem]) -> None:
+        """Go round other tiles if need be: from under one, a wire would seem to start there."""
+        others = [tile.frame for tile in tiles if tile not in (self.source, self.target)]
+        courses = _courses(self.source.frame, self.target.frame)
+        direct = next(courses)
+        clear = (course for course in chain([direct], courses) if _is_clear(course[0], others))
+        path, self._heading = next(clear, direct)
         self.setPath(path)
 
     def paint(
@@ -66,6 +63,40 @@ class WireItem(QGraphicsPathItem):
             theme.icon("ph.link-bold", "link").paint(
                 painter, corner.x() - 6, corner.y() - 6, 12, 12
             )
+
+
+def _courses(a: QRectF, b: QRectF) -> Iterator[tuple[QPainterPath, QPointF]]:
+    """Each with its heading at the end. The first joins the two sides that face each other."""
+    gaps = {
+        (1, 0): b.left() - a.right(),
+        (-1, 0): a.left() - b.right(),
+        (0, 1): b.top() - a.bottom(),
+        (0, -1): a.top() - b.bottom(),
+    }
+    ahead = QPointF(*max(gaps, key=gaps.__getitem__))
+    pull = ahead * max(max(gaps.values()) / 2, theme.M)
+    yield _curve(_side(a, ahead), pull, -pull, _side(b, -ahead)), ahead
+    for reach in _DETOURS:
+        for out in (ahead.transposed(), -ahead.transposed()):
+            start, end = _side(a, out), _side(b, out)
+            lag = QPointF.dotProduct(end - start, out)
+            leave, arrive = out * (reach + max(0, lag)), out * (reach + max(0, -lag))
+            yield _curve(start, leave, arrive, end), -out
+
+
+def _curve(start: QPointF, leave: QPointF, arrive: QPointF, end: QPointF) -> QPainterPath:
+    path = QPainterPath(start)
+    path.cubicTo(start + leave, end + arrive, end)
+    return path
+
+
+def _is_clear(path: QPainterPath, frames: Sequence[QRectF]) -> bool:
+    box = path.controlPointRect().adjusted(-1, -1, 1, 1)
+    return not any(
+        frame.contains(path.pointAtPercent(n / _SAMPLES))
+        for frame in filter(box.intersects, frames)
+        for n in range(_SAMPLES + 1)
+    )
 
 
 def _side(frame: QRectF, heading: QPointF) -> QPointF:
