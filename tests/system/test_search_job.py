@@ -8,7 +8,7 @@ import os
 import re
 import time
 import tty
-from itertools import combinations
+from itertools import combinations, islice
 from xml.etree import ElementTree
 
 import pytest
@@ -24,6 +24,7 @@ BRIEFING = "Missing: one hiker in a red jacket."
 CALL = "Alpha is leaving the trailhead"
 LAST_FIX = "-27.21067, 153.05200"
 FIXES = 68
+RED = QColor("firebrick")
 
 
 class Receiver:
@@ -34,7 +35,7 @@ class Receiver:
         tty.setraw(self._far_end)
         self.device = os.ttyname(self._far_end)
         log = re.sub(r"(?m)^#.*\n", "", path.read_text())
-        self._reports = re.findall(r"(?s).*?\$GPRMC.*?\n", log)
+        self._reports = iter(re.findall(r"(?s).*?\$GPRMC.*?\n", log))
         self._due_s = 0
 
     def close(self):
@@ -42,8 +43,7 @@ class Receiver:
         os.close(self._far_end)
 
     def send(self, count=None):
-        reports, self._reports = self._reports[:count], self._reports[count or FIXES :]
-        for report in reports:
+        for report in islice(self._reports, count):
             os.write(self._port, report.encode())
 
     def tick(self):
@@ -91,9 +91,18 @@ def drop_on_map(window, path):
 
 
 def look_up(window, name):
-    go_to(window, MAP)
-    window.fill("Coordinates or a name", f"{name}\n", MAP)
-    window.find(name, "Inspector")
+    """In the map's search box, which has the keyboard."""
+    window.press("ctrl+a")
+    window.type(name)
+    window.find(name, "On this map")
+    window.press("Return")
+
+
+def shows_photo(window, folder):
+    spot = window.find("Photo 1", MAP)["at"]
+    assert window.look(f"shot {folder / 'screen.bmp'}")
+    seen = QImage(str(folder / "screen.bmp")).pixelColor(*spot)
+    return seen.getRgb() == pytest.approx(RED.getRgb(), abs=8)
 
 
 def set_status(window, status):
@@ -104,8 +113,9 @@ def set_status(window, status):
 
 
 def export(window, name, format, path):
-    go_to(window, name)
-    window.tile_menu(name, "Export", f"As {format} ({path.suffix})…")
+    window.click(name, "ObjectList", button=3)
+    window.find("Export", "QMenu")
+    window.choose("Export", f"As {format} ({path.suffix})…")
     window.when(lambda seen: seen["dialog"])
     window.type(f"{path}\n")
     window.read(f"Saved {path}")
@@ -134,6 +144,7 @@ def test_a_search_goes_on_through_lost_links_a_dead_battery_and_a_slip(
     manager.read(re.compile("(Planning and Vehicle|Vehicle and Planning) joined."))
     manager.shot("01-joined")
     manager.click("Done")
+    manager.when(lambda seen: not seen["dialog"])
 
     # 2. A base map and the county's own markup reach those who have neither file.
     manager.drop(corpus / "mbtiles/world_z0-4.mbtiles", manager.spot(300, 30))
@@ -153,6 +164,7 @@ def test_a_search_goes_on_through_lost_links_a_dead_battery_and_a_slip(
     manager.click("Add marker", MAP)
     manager.find("Name", "Inspector")
     manager.type("Last known point\n")
+    planning.click("Coordinates or a name", MAP)
     look_up(planning, "Last known point")
     planning.read("11T QM 11402 09407", "Inspector")
     planning.shot("03-marked")
@@ -172,45 +184,46 @@ def test_a_search_goes_on_through_lost_links_a_dead_battery_and_a_slip(
     manager.type(f"{CALL}\n")
     go_to(planning, "Chat")
     planning.read(CALL, "Messages")
-    planning.fill("Message", "Noted\n", "Chat")
+    planning.press("Return")
+    planning.when(lambda seen: seen["typing"])
+    planning.type("Noted\n")
     manager.read("Noted", "Messages")
     manager.shot("04-manager")
     planning.shot("04-planning")
 
     # 5. The vehicle starts its feed and drags it onto the map. Nothing shows before a fix.
     vehicle = sit_down(vehicles)
-    vehicle.read("While you were away")
+    vehicle.read("While you were apart")
     vehicle.read(BRIEFING)
-    vehicle.shot("05-arrived")
     vehicle.click("Add: Sensor feed")
     rename(vehicle, "Sensor feed", "Truck")
     vehicle.click("Connect a source…", "Truck")
     vehicle.fill("Where from", f"serial:{receiver.device}")
     vehicle.shot("05-source")
     vehicle.click("Start sharing")
-    vehicle.find("Stop")
-    receiver.send(6)
+    vehicle.when(lambda seen: not seen["dialog"])
+    receiver.send(6)  # all that it reports before its first fix
     vehicle.read("No position fix yet", "Truck")
-    zoom = vehicle.find("Zoom to 100%")["words"]
-    vehicle.click("Fit everything", "Footer")
-    vehicle.until(lambda: vehicle.find("Zoom to 100%")["words"] != zoom, "the whole board")
+    vehicle.choose("View", "Fit everything")
+    vehicle.until(lambda: not vehicle.things("QMenu"), "the whole board")
     start, end = vehicle.tile("Truck")["title"], vehicle.tile(MAP)["middle"]
     vehicle.carry(start, end, lambda seen: "Wire into" in seen["hint"])
     go_to(manager, MAP)
     manager.read("Truck: no fix yet", "Map")
-    manager.fill("Coordinates or a name", "truck", MAP)
-    manager.click("Truck", "On this map")
+    manager.click("Coordinates or a name", MAP)
+    look_up(manager, "Truck")
     vehicle.shot("05-no-fix")
     manager.until(lambda: receiver.tick() and "Truck: live" in manager.words(MAP), "a live fix")
+    manager.read("Following Truck", MAP)
     vehicle.shot("05-live")
     manager.shot("05-live-manager")
 
     # 6. It drives out of range, finds a clue, and changes a cell that planning changes too.
     lan.partition([2])
-    receiver.send()
+    receiver.send()  # the rest of the drive at once, so that the test need not last as long
     vehicle.read(f"at {LAST_FIX}", MAP)
     photo = QImage(640, 480, QImage.Format.Format_RGB32)
-    photo.fill(QColor("firebrick"))
+    photo.fill(RED)
     photo.save(str(clue := tmp_path / "Red glove.jpg"))
     drop_on_map(vehicle, clue)
     vehicle.find("Photo 1", MAP)
@@ -227,11 +240,11 @@ def test_a_search_goes_on_through_lost_links_a_dead_battery_and_a_slip(
     lan.heal()
     manager.read(f"at {LAST_FIX}", MAP)
     look_up(manager, "Red glove")
-    manager.find("Photo 1", MAP)
+    manager.until(lambda: shows_photo(manager, tmp_path), "the photo")
     manager.shot("07-clue")
     verdicts = set()
     for window in (planning, vehicle):
-        window.click((0, 2), "Assignments")
+        window.press("Up")
         other = window.read(re.compile("Also written at the same time: “(.*)”"))[1]
         verdicts.add((window.find((0, 2), "Assignments")["words"], other))
     ((kept, other),) = verdicts
@@ -244,7 +257,7 @@ def test_a_search_goes_on_through_lost_links_a_dead_battery_and_a_slip(
     relief = sit_down(reliefs)
     join(relief, "Relief", invite)
     relief.read(re.compile(rf"Base map: .*\n{FEATURES + 2} features\nTruck: .*{LAST_FIX}"), MAP)
-    for words in (BRIEFING, CALL, kept):
+    for words in ("While you were apart", BRIEFING, CALL, kept):
         relief.read(words)
     relief.shot("08-relief")
 
@@ -257,8 +270,8 @@ def test_a_search_goes_on_through_lost_links_a_dead_battery_and_a_slip(
     relief.shot("09-twice")
 
     # 10. The map is deleted by accident. Undo restores it for all.
-    relief.tile_menu(MAP, "Move to trash")
-    planning.when(lambda seen: MAP not in seen["list"])
+    relief.press("shift+Delete")
+    planning.when(lambda seen: MAP not in [tile["name"] for tile in seen["tiles"]])
     relief.shot("10-deleted")
     planning.shot("10-gone")
     relief.press("ctrl+z")

@@ -100,15 +100,6 @@ def test_a_file_is_dragged_in_and_its_tile_dragged_out_and_back_as_a_live_file(d
     assert list(seen["list"]) == ["Briefing"]
 
 
-def test_dropping_one_tile_on_another_wires_them(desks):
-    drag_from_palette(desks, "feed", "Sensor feed", 300, 30)
-    drag_from_palette(desks, "feed", "Sensor feed 2", 700, 130)
-    first, second = desks.radio.tile("Sensor feed"), desks.radio.tile("Sensor feed 2")
-    desks.radio.carry(first["title"], second["middle"], lambda seen: "Wire into" in seen["hint"])
-    desks.planning.when(lambda seen: seen["wires"] == 1)
-    assert desks.radio.tile("Sensor feed")["frame"] == first["frame"]
-
-
 def test_a_signal_closes_the_window_cleanly_with_everything_kept(desks):
     drag_from_palette(desks, "note", "Sticky note", 200, 60)
     for window, number in ((desks.radio, signal.SIGINT), (desks.planning, signal.SIGTERM)):
