@@ -52,6 +52,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
 
     def opened(self) -> None:
         self._tiles: dict[str, Placement] = {}
+        self._found_spots: dict[str, Placement] = {}  # tiles that this process found room for
         self._watchers: Subscribers[[set[str]]] = Subscribers()
         self._refresh(set(self._layout))
         self._layout.subscribe(self._refresh)
@@ -74,13 +75,16 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
         object_id = obj if isinstance(obj, str) else obj.id
         usual = (self.team._type_of(object_id) or LiveObject).size
         size = [width or usual[0], height or usual[1]]
-        at = [x, y] if x is not None and y is not None else self._free_spot(*size)
+        chosen = x is not None and y is not None
+        at = [x, y] if chosen else self._free_spot(*size)
         tile = self._binding.replica.host.random_bytes(6).hex()
         with self.step():
             self._layout.update({f"{tile}/at": at, f"{tile}/size": size, f"{tile}/z": self._top()})
             self._layout[f"{tile}/object"] = object_id
         self.record("place", object=object_id)
         self._refresh({f"{tile}/"} if tile not in self._tiles else set())
+        if not chosen:
+            self._found_spots[tile] = self._tiles[tile]
         return self._tiles[tile]
 
     def move(self, tile: str, x: float, y: float) -> None:
@@ -158,6 +162,23 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
             changed.add(tile)
         if changed:
             self._watchers.notify(changed)
+        if self._crowded():
+            self._binding.peer.tasks.spawn(self._make_way())
+
+    def _crowded(self) -> Placement | None:
+        """Commands that start together find the same free spot. The lowest id may keep it."""
+        first: dict[tuple[float, float, float], str] = {}
+        for tile in self._tiles.values() if self._found_spots else ():
+            spot = tile.x, tile.y, tile.z
+            first[spot] = min(first.get(spot, tile.id), tile.id)
+        unmoved = (t for t in self._found_spots.values() if self._tiles.get(t.id) == t)
+        return next((t for t in unmoved if first[t.x, t.y, t.z] != t.id), None)
+
+    async def _make_way(self) -> None:
+        while self.writable and (tile := self._crowded()):
+            self._layout[f"{tile.id}/at"] = self._free_spot(tile.width, tile.height)
+            self._refresh({f"{tile.id}/"})
+            self._found_spots[tile.id] = self._tiles[tile.id]
 
 
 class _Settings(MutableMapping[str, Any]):
