@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import logging
 import os
 import sys
@@ -72,6 +73,20 @@ def _no_unexpected_errors(request, caplog):
     if not request.node.get_closest_marker("logs_errors"):
         errors = [each for each in caplog.get_records("call") if each.levelno >= logging.ERROR]
         assert not errors, "\n".join(map(logging.Formatter().format, errors))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # so that the collections below have little to walk
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Free a test's Qt objects on their own thread, before a later test's worker happens to."""
+    try:
+        return (yield)
+    finally:
+        if "qapp" in item.fixturenames:
+            gc.collect()
 
 
 def pytest_sessionfinish():

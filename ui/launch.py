@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Protocol
 
 import shiboken6
@@ -109,8 +110,6 @@ class Life(Protocol):
 
 def run(life: Life, live: Callable[[], Awaitable[None]], profile: Profile) -> None:
     """Run Qt and asyncio together, in a profile's theme, until `live` returns."""
-    # A full collection walks all of Qt's wrappers for some 70 ms, so it should be rare.
-    gc.set_threshold(5000, 10, 100)
     # Views import qtawesome, whose qtpy would load this unused, slow and GPL-only part of Qt.
     sys.modules.setdefault("qtpy.QtDataVisualization", None)  # type: ignore[arg-type]
     app = QApplication(["muster"])
@@ -125,13 +124,35 @@ def run(life: Life, live: Callable[[], Awaitable[None]], profile: Profile) -> No
     usual = sys.excepthook
     sys.excepthook = lambda _, error, trace: life.report(error.with_traceback(trace))
     try:
-        with EventLoop(app) as loop:
+        with _collecting_here(), EventLoop(app) as loop:
             asyncio.set_event_loop(loop)
             with _quitting_on_signals(lambda: loop.call_soon_threadsafe(life.quit)):
                 loop.run_until_complete(live())
     finally:
         sys.excepthook = usual
         release_clipboard()
+
+
+@contextmanager
+def _collecting_here() -> Iterator[None]:
+    """Python frees garbage in whichever thread is running, and Qt's objects must die in theirs."""
+    turns = count(1)
+
+    def collect() -> None:
+        if gc.get_count()[0] > 5000:
+            # A full collection walks all of Qt's wrappers for some 70 ms, so it should be rare.
+            turn = next(turns)
+            gc.collect(2 if turn % 1000 == 0 else 1 if turn % 10 == 0 else 0)
+
+    timer = QTimer(interval=250)
+    timer.timeout.connect(collect)
+    timer.start()
+    gc.disable()
+    try:
+        yield
+    finally:
+        timer.stop()
+        gc.enable()
 
 
 def release_clipboard() -> None:
