@@ -19,10 +19,9 @@ def main() -> None:
     given = parser.parse_args()
     try:
         settings = parse_settings(given.pause_hours, given.limit, given.exercise)
-        spark = SparkSession.builder.config(
-            "spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS"
-        ).getOrCreate()
-        print(write_review(spark, given.folders, given.out, settings).report)
+        micros = "spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS"
+        with SparkSession.builder.config(*micros).getOrCreate() as spark:
+            print(write_review(spark, given.folders, given.out, settings).report)
     except AnalysisError as error:
         sys.exit(str(error))
 
