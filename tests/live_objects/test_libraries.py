@@ -1,7 +1,9 @@
 """Where SQLite and loro do not do what one would expect of them."""
 
 import sqlite3
+import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,8 +12,12 @@ from live_objects import Text, _store
 
 def test_a_new_database_that_another_process_is_setting_up_is_waited_for(tmp_path, monkeypatch):
     with closing(sqlite3.connect(tmp_path / "team.db", isolation_level=None)) as other:
+
+        def give_way(_seconds):
+            other.rollback()
+
         other.execute("BEGIN IMMEDIATE")
-        monkeypatch.setattr(_store.time, "sleep", lambda _: other.rollback())
+        monkeypatch.setattr(_store, "time", SimpleNamespace(**vars(time) | {"sleep": give_way}))
         with closing(_store.Store(tmp_path / "team.db", durable=False).db) as db:
             assert db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
 

@@ -85,7 +85,7 @@ async def test_interfaces_can_be_chosen_after_a_join_fails(qt_loop, tmp_path, mo
     welcome.show()
     welcome.tabs.setCurrentIndex(1)
     assert not welcome.doctor.isVisible()
-    welcome._complain("Nobody is nearby.")
+    welcome._complain("Nobody on this network answers.")
     welcome.address.setText("10.0.0.9:7000")
     press(welcome, "Check the network")
     dialog = welcome.findChild(doctor.DoctorDialog)

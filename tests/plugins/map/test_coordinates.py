@@ -100,7 +100,7 @@ def test_the_zone_may_be_left_out_near_a_known_place():
         ("11R 711402 5109407", "band R"),
         ("61T 711402 5109407", "no UTM zone"),
         ("the big rock", "type it like"),
-        ("4" * 500, "too long"),
+        ("4" * 500, "at most 120 characters"),
     ],
 )
 def test_a_slip_is_refused_with_its_cause(text, cause):
