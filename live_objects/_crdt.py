@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2b
 from typing import Any, TypeVar
 
-from loro import ID, ExpandType, LoroDoc, VersionVector
+from loro import ID, ExpandType, ExportMode, LoroDoc, VersionVector
 
 from . import _limits as limits
 from ._entries import Entry
@@ -106,11 +106,21 @@ def import_entries(
         except Malformed:
             refused += 1
     if in_use:
-        for body in sound:
+        for body in guarded(_joined, sound) if len(sound) > 2 else sound:
             guarded(document.import_, body)
     elif sound:
         guarded(document.import_batch, sound)
     return ends, refused
+
+
+def _joined(updates: list[bytes]) -> list[bytes]:
+    """As one or two. Each import replays all that is concurrent with it, however small it is."""
+    holder = LoroDoc()  # type: ignore[no-untyped-call]
+    holder.detach()  # so it files them, and applies nothing
+    for update in updates:
+        holder.import_(update)
+    parts = holder.export(ExportMode.Updates(version_of(()))), holder.export_pending_updates()
+    return [part for part in parts if part]
 
 
 def build_document(

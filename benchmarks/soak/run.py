@@ -42,12 +42,13 @@ class Member:
         self._reader.start()
 
     def kill(self):
-        assert self._process.poll() is None, f"a peer ended: {self.errors.read_text()}"
+        self._check_running()
         self._process.kill()
         self._reader.join()
         self.laptop.lose_power()
 
     def use(self):
+        self._check_running()
         process = psutil.Process(self._process.pid)
         memory = process.memory_full_info()
         return (memory.uss + memory.swap) / 1e6, process.num_threads(), process.num_fds()
@@ -58,6 +59,9 @@ class Member:
     def digest(self):
         self.cue()
         return self._digests.get(timeout=300)
+
+    def _check_running(self):
+        assert self._process.poll() is None, f"a peer ended: {self.errors.read_text()}"
 
     def _read(self, process):
         for line in process.stdout:

@@ -1,5 +1,6 @@
 """Where SQLite and loro do not do what one would expect of them."""
 
+import asyncio
 import sqlite3
 import time
 from contextlib import closing
@@ -7,7 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from live_objects import Text, _store
+from live_objects import Text, _crdt, _store
+from live_objects.testing import SimulatedTeam, until
+from tests.support.virtual import on_virtual_time
 
 
 def test_a_new_database_that_another_process_is_setting_up_is_waited_for(tmp_path, monkeypatch):
@@ -28,3 +31,24 @@ def test_a_new_database_that_another_process_is_setting_up_is_waited_for(tmp_pat
 def test_a_style_that_loro_cannot_take_is_refused_where_it_is_declared(styles, why):
     with pytest.raises(ValueError, match=why):
         Text(styles=styles)
+
+
+@on_virtual_time
+async def test_a_long_time_apart_is_merged_in_few_imports_and_keeps_undo(monkeypatch):
+    """loro replays both sides' work for each import, so one for each key would freeze a window."""
+    async with SimulatedTeam(2) as crew:
+        ours = crew[0].create("document", "Plan")
+        await crew.settle()
+        theirs = await crew[1].get("Plan")
+        crew.partition([0], [1])
+        for _ in range(200):
+            for document, key in ((ours, "a"), (theirs, "b")):
+                document.insert(0, key)
+            await asyncio.sleep(1)
+        calls, guarded = [], _crdt.guarded
+        monkeypatch.setattr(_crdt, "guarded", lambda *call: calls.append(call[0]) or guarded(*call))
+        crew.heal()
+        await until(lambda: len(ours.text) == len(theirs.text) == 400)
+        assert 0 < sum(call.__name__ == "import_" for call in calls) < 40
+        assert ours.undo()
+        assert (ours.text.count("a"), ours.text.count("b")) == (199, 200)
