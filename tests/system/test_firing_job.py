@@ -75,9 +75,9 @@ def span(window):
 
 
 def top_of_blue_curve(window, path):
-    """Where the eye finds the peak: the highest blue pixel between the two axes."""
+    """Where the eye finds the peak: the highest blue pixel beyond the blue axis."""
     left, top, width, height = next(t["box"] for t in window.things() if t["kind"] == "Chart")
-    left, width = left + 100, width - 200
+    left, width = left + 100, width - 100
     assert window.look(f"shot {path}")
     picture = QImage(str(path)).copy(left, top, width, height)
     picture.convertTo(QImage.Format.Format_RGBX8888)
@@ -118,7 +118,7 @@ def test_an_engine_is_fired_watched_and_made_ready_for_the_next_run(
     # 2. Both go on one plot, each with its own axis, name and unit.
     wire(conductor, "Pressure", "Thrust")
     conductor.read("Right axis: Pressure", "Thrust")
-    conductor.click("Channels and retention…", "Thrust")
+    conductor.click("Channels and retention", "Thrust")
     for cell, text in (((0, 2), "N"), ((1, 1), "Tank pressure"), ((1, 2), "psi")):
         conductor.fill(cell, text, "Channels and retention")
     conductor.shot("02-naming")

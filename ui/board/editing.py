@@ -66,7 +66,11 @@ class Editor:
         """Where a tile dropped at `point` lands: by the middle of its title bar, and in sight."""
         size = QSizeF(*(self._desk.kind(type) or LiveObject).size)
         held = QRectF(point - QPointF(size.width(), TITLE_HEIGHT) / 2, size)
-        return layout.into_sight(held, self._scene.sight)
+        held.moveTopLeft(layout.on_grid(held.topLeft()))
+        shifted = layout.into_sight(held, self._scene.sight)
+        frames = (tile.frame for tile in self._scene.tiles.values())
+        hides_more = any(each.intersects(shifted) and not each.intersects(held) for each in frames)
+        return held if hides_more else shifted
 
     def place(self, obj: LiveObject, at: QPointF | None = None, beside: str = "") -> str:
         """Put a tile at a point, or else in the nearest room beside a tile or mid-screen."""

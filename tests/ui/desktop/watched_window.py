@@ -37,7 +37,7 @@ def describe_tile(canvas, tile):
         "title": at(tile.frame.topLeft() + QPointF(60, 16)),
         "middle": at(tile.frame.center()),
         "corner": at(tile.frame.bottomRight()),
-        "shown": view is not None,
+        "shown": bool(tile.body and (view or tile.body.placeholder)),
         "text": editor.toPlainText() if editor else None,
         "fits": tile.look.fits,
     }
