@@ -28,12 +28,14 @@ class Analyst:
     def __init__(self, folder, environment):
         self.logs, self.out, self._environment = folder / "logs", folder / "review", environment
         self.out.mkdir()
-        self.warnings = self._run("analyze", self.logs, "--out=.", "--limit", "thrust=2400").stderr
+        self.warnings = self._run(
+            "analyze", self.logs, f"--out={self.out}", "--limit=thrust=2400"
+        ).stderr
         self.report = Page((self.out / "report.html").read_text(encoding="utf-8")).text
         self.suggested = re.findall(r'muster sql \. "(.*?)"', self.report, re.DOTALL)
 
     def sql(self, query):
-        answer = self._run("sql", ".", query, "--format", "json").stdout
+        answer = self._run("sql", self.out, query, "--format", "json").stdout
         return [json.loads(line) for line in answer.splitlines()]
 
     def rows(self, table, exercise=EARLIER + 1, **where):
@@ -44,7 +46,7 @@ class Analyst:
 
     def _run(self, *words):
         done = subprocess.run(
-            [MUSTER, *words], cwd=self.out, env=self._environment, capture_output=True, text=True
+            [MUSTER, *words], env=self._environment, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
         return done
@@ -91,7 +93,8 @@ def test_what_had_reached_each_screen_by_a_given_time(analyst, truth):
 
 def test_the_true_order_despite_the_fast_clock_and_how_long_the_clue_took(analyst, truth):
     answer = analyst.sql(analyst.suggested[1])
-    told = [(row["member_name"], row["action"]) for row in answer]
+    # The list of claims changes its voters by itself, whenever a laptop comes or goes.
+    told = [(row["member_name"], row["action"]) for row in answer if row["action"] != "voters"]
     assert told.index(("Manager", "alarm")) < told.index(("Planning", "acknowledge"))
     assert told.index(("Planning", "acknowledge")) < len(told) - 1
     assert told[-1] == ("Manager", "insert")
