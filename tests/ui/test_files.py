@@ -2,11 +2,11 @@
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt
-from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QFileDialog, QLineEdit
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QImage
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from live_objects.testing import until
-from tests.ui.kit import files, pick, press
+from tests.ui.kit import LEFT, NO_KEYS, files, pick, press
 from ui import limits
 from ui.dialogs.preview import PreviewDialog
 from ui.dialogs.source import SourceDialog
@@ -95,6 +95,19 @@ async def test_a_file_dropped_on_a_tile_goes_into_it_but_replaces_no_other(user,
     user.drop(files(write("a.bin", "first"), write("b.bin", "\0\1\2")), user.title(tile))
     await until(lambda: len(user.names()) == 3 and not user.window.desk.jobs.labelled)
     assert await tile.body.object.content.read() == b"first"
+
+
+async def test_a_view_that_asks_for_a_file_gets_it_though_the_last_move_had_no_data(user, write):
+    tile = await user.put("pad", "Pad", 400, 240)
+    view = tile.body.view
+    await until(lambda: view.isVisible() and view.width() == tile.body.width())
+    middle = tile.body.graphicsProxyWidget().mapToScene(QPointF(view.geometry().center()))
+    at, copy = QPointF(user.canvas.mapFromScene(middle)), Qt.DropAction.CopyAction
+    data, late = files(write("photo.xyz", "")), QMimeData()
+    data.setText("photo.xyz")
+    for kind, held in ((QDragEnterEvent, data), (QDragMoveEvent, late), (QDropEvent, data)):
+        QApplication.sendEvent(user.canvas.viewport(), kind(at, copy, held, LEFT, NO_KEYS))
+    assert view.text() == "photo.xyz"
 
 
 async def test_a_cancelled_import_leaves_no_half_object_on_the_board(user, write):

@@ -1,5 +1,6 @@
 """What enters and leaves the board by dragging or by the clipboard."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,6 +42,13 @@ def _paths(data: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
 
 
+def _as_move(drop: QDropEvent) -> QDragMoveEvent:
+    at, actions, data = drop.position().toPoint(), drop.possibleActions(), drop.mimeData()
+    # The newest Qt would rather have a QPointF, which older ones may not take.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return QDragMoveEvent(at, actions, data, drop.buttons(), drop.modifiers())
+
+
 def _has_cells(text: str) -> bool:
     """Spreadsheets copy rows of tab-separated cells. Indented prose and code begin with tabs."""
     lines = text.rstrip("\r\n").splitlines()
@@ -54,7 +62,6 @@ class Drops:
         self._desk = canvas.stage.desk
         self.files = Files(canvas.stage)
         self._aim: Aim | None = None
-        self._passed_on = False
 
     def enter(self, event: QDragEnterEvent) -> bool:
         data = event.mimeData()
@@ -92,11 +99,12 @@ class Drops:
         self._canvas.marks.clear()
         if self._aim:
             self._aim.close()
-        self._aim, self._passed_on = None, False
+        self._aim = None
 
     def drop(self, event: QDropEvent) -> None:
         point = self._canvas.mapToScene(event.position().toPoint())
-        aim, passed_on = self._aim, self._passed_on
+        # Asked afresh: under X11, a move that is handled after the button is up has no data.
+        aim, passed_on = self._aim, self._offer_to_view(_as_move(event), point)
         self.leave()
         if passed_on:
             QGraphicsView.dropEvent(self._canvas, event)
@@ -177,13 +185,11 @@ class Drops:
         """Text goes to any view that wants it. A file goes to one that asks for drops outright."""
         data, tile = event.mimeData(), self._scene.tile_at(point)
         view = tile.body.view if tile and tile.body and tile.zone_at(point) is Zone.BODY else None
-        self._passed_on = False
         if not tile or not view or data.hasFormat(_TYPE) or data.hasFormat(_OBJECTS):
             return False
         if _paths(data) and (self.files.takes(tile) or not view.acceptDrops()):
             return False
         QGraphicsView.dragMoveEvent(self._canvas, event)
-        self._passed_on = event.isAccepted()
-        if self._passed_on and _paths(data):
+        if event.isAccepted() and _paths(data):
             self._canvas.marks.hint(f"Add to “{tile.look.name}”", event.position().toPoint())
-        return self._passed_on
+        return event.isAccepted()
