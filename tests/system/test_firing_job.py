@@ -229,9 +229,7 @@ def test_an_engine_is_fired_watched_and_made_ready_for_the_next_run(
         ("Pressure", pressure, "time,Tank pressure (psi)"),
     ):
         safety.tile_menu(name, "Export", "As csv (.csv)…")
-        safety.when(lambda seen: seen["dialog"])
-        safety.type(f"{(path := tmp_path / f'{name}.csv')}\n")
-        safety.read(f"Saved {path}")
+        path = safety.save_as(tmp_path / f"{name}.csv")
         assert path.read_text().startswith(heading + "\n")
         assert exported(path.read_text()) == sensor.sent
     safety.shot("09-exported")

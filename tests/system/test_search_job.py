@@ -116,10 +116,7 @@ def export(window, name, format, path):
     window.click(name, "ObjectList", button=3)
     window.find("Export", "QMenu")
     window.choose("Export", f"As {format} ({path.suffix})…")
-    window.when(lambda seen: seen["dialog"])
-    window.type(f"{path}\n")
-    window.read(f"Saved {path}")
-    return path
+    return window.save_as(path)
 
 
 @pytest.mark.timeout(1500)

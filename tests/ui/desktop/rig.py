@@ -135,6 +135,15 @@ class Window:
         self.focus()
         self.screen.xdotool("key", *keys)
 
+    def save_as(self, path):
+        """Answer the file dialog, whose list of completions may take an Enter for itself."""
+        self.when(lambda seen: seen["dialog"])
+        self.type(str(path))
+        self.find(str(path), "QFileDialog")
+        self.when(lambda seen: not seen["dialog"] or self.press("Return"))
+        self.read(f"Saved {path}")
+        return path
+
     def spot(self, x, y):
         """A point on the screen, measured from the board's top left corner."""
         left, top = self.when(bool)["canvas"]
