@@ -20,6 +20,8 @@ from ._update_shape import check_update
 
 T = TypeVar("T")
 
+_FEW = 8  # so many entries cost less one by one than a copy of the document does
+
 # loro decodes a snapshot's parts only as they are used, so this uses them all.
 _TRIAL = """
 import sys, loro
@@ -88,13 +90,8 @@ def _causally(entries: Sequence[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: (entry.clock, entry.writer, entry.seq))
 
 
-def import_entries(
-    document: LoroDoc, entries: Sequence[Entry], *, in_use: bool = False
-) -> tuple[dict[bytes, int], int]:
-    """Import what is sound. Returns how far each writer's operations reach, and how many failed.
-
-    A batch import is quicker, but loro does it as a checkout, which empties the undo stack.
-    """
+def import_entries(document: LoroDoc, entries: Sequence[Entry]) -> tuple[dict[bytes, int], int]:
+    """Import what is sound. Returns how far each writer's operations reach, and how many failed."""
     ends: dict[bytes, int] = {}
     sound = []
     refused = 0
@@ -105,22 +102,21 @@ def import_entries(
                 sound.append(entry.body)
         except Malformed:
             refused += 1
-    if in_use:
-        for body in guarded(_joined, sound) if len(sound) > 2 else sound:
-            guarded(document.import_, body)
-    elif sound:
-        guarded(document.import_batch, sound)
+    for update in guarded(_joined, document, sound) if len(sound) > _FEW else sound:
+        guarded(document.import_, update)
     return ends, refused
 
 
-def _joined(updates: list[bytes]) -> list[bytes]:
-    """As one or two. Each import replays all that is concurrent with it, however small it is."""
-    holder = LoroDoc()  # type: ignore[no-untyped-call]
+def _joined(document: LoroDoc, updates: list[bytes]) -> list[bytes]:
+    """As one, and then those that wait for others. Each import replays all concurrent work.
+
+    loro's own batch import is a checkout, which empties the undo stack, and takes gigabytes for a
+    long text. Its export of pending updates takes time that grows with their square.
+    """
+    holder = document.fork()
     holder.detach()  # so it files them, and applies nothing
-    for update in updates:
-        holder.import_(update)
-    parts = holder.export(ExportMode.Updates(version_of(()))), holder.export_pending_updates()
-    return [part for part in parts if part]
+    waiting = [update for update in updates if holder.import_(update).pending is not None]
+    return [holder.export(ExportMode.Updates(document.oplog_vv)), *waiting]
 
 
 def build_document(

@@ -157,7 +157,7 @@ class Merged:
     def receive(self, entries: Sequence[Entry]) -> None:
         self._author = member_of(entries[-1].writer)
         try:
-            self.refused += import_entries(self.document, entries, in_use=True)[1]
+            self.refused += import_entries(self.document, entries)[1]
         except Malformed:
             self._recover()
         finally:

@@ -52,3 +52,16 @@ async def test_a_long_time_apart_is_merged_in_few_imports_and_keeps_undo(monkeyp
         assert 0 < sum(call.__name__ == "import_" for call in calls) < 40
         assert ours.undo()
         assert (ours.text.count("a"), ours.text.count("b")) == (199, 200)
+
+
+@on_virtual_time
+async def test_a_long_text_reopens_without_loros_cache_of_history():
+    """That cache takes some 400 bytes a character, and more as the text grows."""
+    async with SimulatedTeam(1) as crew:
+        plan = crew[0].create("document", "Plan")
+        for _ in range(20):
+            plan.insert(0, "x" * 1000)
+            await crew[0].saved()
+        plan = await (await crew.restart(0)).get("Plan")
+        assert len(plan.text) == 20_000
+        assert not plan._binding.merged.document.has_history_cache
