@@ -79,6 +79,8 @@ class Boards(QWidget):
         proposed = self._desk.unused_name(f"{board.name} copy")
         if name := await ask_name(self, "Copy this board as a template", "Copy", proposed):
             self.choose((await self._desk.team.duplicate(board, name)).id)
+            if self._opening:  # a board that opens clears the last message
+                await self._opening
             self._desk.notify(
                 f"“{name}” starts afresh, and takes the sensors that you start from now on. "
                 f"“{board.name}” keeps its record, and its rules stay armed."
