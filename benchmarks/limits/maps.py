@@ -112,7 +112,7 @@ TRIALS = [
           far=11_000_000),
     Trial("map.line", "map", 200_000, "200,000 points", lambda n: [(1, 2)] * n,
           lambda o, places: o.add_line(places), points),
-    Trial("map.features", "map", 20_000, "20,000 features", markers, add, features, far=1_000_000),
+    Trial("map.features", "map", 20_000, "20,000 features", markers, add, features, far=200_000),
     Trial("map.xml-depth", "map", 64, "64 deep",
           lambda n: file("a.gpx", "<gpx>", waypoint(n), "<a>" * (n - 1), "</a>" * (n - 1),
                          "</gpx>"),

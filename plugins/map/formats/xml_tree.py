@@ -27,6 +27,7 @@ def text_of(element: Element, path: str) -> str:
 
 
 def parse(data: bytes, harvest: Harvest) -> Element:
+    _check_elements(data.count(b"<") // 2)  # at once, before they are built
     builder = TreeBuilder()
     unclosed: list[Element] = []
     count = points = 0
@@ -38,8 +39,7 @@ def parse(data: bytes, harvest: Harvest) -> Element:
             check_points(points := points + 1)
         if len(unclosed) == limits.XML_DEPTH:
             raise LimitExceeded(f"Its XML is nested more than {limits.XML_DEPTH} deep.")
-        if count > limits.XML_ELEMENTS:
-            raise LimitExceeded(f"It has over {limits.XML_ELEMENTS:,} XML elements. Split it up.")
+        _check_elements(count)
         unclosed.append(builder.start(tag.rpartition(":")[2].lower(), attributes))
 
     def refuse_declaration(*_: object) -> None:
@@ -61,6 +61,11 @@ def parse(data: bytes, harvest: Harvest) -> Element:
         harvest.remarks.append(f"The file is cut short at line {error.lineno}; read up to there")
         return unclosed[0]  # text that was cut never reached its element
     return builder.close()
+
+
+def _check_elements(count: int) -> None:
+    if count > limits.XML_ELEMENTS:
+        raise LimitExceeded(f"It has over {limits.XML_ELEMENTS:,} XML elements. Split it up.")
 
 
 def _decode(data: bytes) -> str:
