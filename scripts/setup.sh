@@ -11,6 +11,8 @@ install_packages() {
             echo "This is not Debian. If something is missing, install the like of:" $wanted >&2
         return
     fi
+    # Asked for with the rest, so that a user without rights is sent to root only once.
+    command -v python3 >/dev/null || wanted+=" python3 python3-venv"
     for package in $wanted; do
         [[ $package == default-jre-headless ]] && has_java && continue
         # Newer releases rename some libraries with a "t64" suffix.
@@ -39,7 +41,6 @@ has_java() {
 # Arguments go to `uv sync`. uv gets an environment of its own, so nothing outside is touched.
 make_venv() {
     local tools=$root/.tools
-    command -v python3 >/dev/null || install_packages <(echo python3 python3-venv)
     if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
         echo "Muster needs Python 3.11 or later, as python3." >&2
         exit 1
