@@ -12,7 +12,8 @@ install_packages() {
         return
     fi
     # Asked for with the rest, so that a user without rights is sent to root only once.
-    command -v python3 >/dev/null || wanted+=" python3 python3-venv"
+    [[ -x $root/.tools/bin/uv ]] || python3 -c 'import ensurepip' 2>/dev/null ||
+        wanted+=" python3 python3-venv"
     for package in $wanted; do
         [[ $package == default-jre-headless ]] && has_java && continue
         # Newer releases rename some libraries with a "t64" suffix.
@@ -46,7 +47,6 @@ make_venv() {
         exit 1
     fi
     if [[ ! -x $tools/bin/uv ]]; then
-        python3 -c 'import ensurepip' 2>/dev/null || install_packages <(echo python3-venv)
         echo "Setting up .venv. The first time, this downloads about 1 GB." >&2
         python3 -m venv "$tools"
         "$tools/bin/pip" install --quiet --disable-pip-version-check 'uv>=0.9' >&2
