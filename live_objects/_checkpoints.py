@@ -24,6 +24,7 @@ from ._encoding import Count, Id16, Packed, Signature, decode, encode
 from ._entries import LOG, Signed, Span, flags_of
 from ._errors import Malformed, MusterError
 from ._links import Links
+from ._memory import release_free_memory
 from ._replica import Replica, Route
 from ._runs import Runs
 from ._store import Store
@@ -181,3 +182,4 @@ class Checkpoints:
             await wait_for_event(self._due, None)
             await asyncio.sleep(PAUSE_S)
             await self.renew_due()
+            await self._replica.host.offload(release_free_memory)
