@@ -16,7 +16,9 @@ from pathlib import Path
 from live_objects import open_team
 
 SOURCE, VIEWERS = 0, (1, 2, 4)
-PAGE_CHARS = 5000
+NON_TYPIST = 3
+"""It stores and passes on the document, but never opens it."""
+PAGE_CHARS, KEYS_PER_S = 5000, 2
 
 
 async def type_away(team, chance):
@@ -27,7 +29,7 @@ async def type_away(team, chance):
             plan.delete(chance.randrange(length - 10), 10)
         else:
             plan.insert(chance.randint(0, length), chance.choice(["a", "é ", "🧭", "word\n"]))
-        await asyncio.sleep(chance.expovariate(2))
+        await asyncio.sleep(chance.expovariate(KEYS_PER_S))
 
 
 async def talk(team, chance):
@@ -81,7 +83,8 @@ async def main(home, number):
     chance = random.Random()
     async with open_team(home) as team:
         async with asyncio.TaskGroup() as group:
-            jobs = [type_away(team, chance), talk(team, chance), measure(team, chance, number)]
+            jobs = [] if number == NON_TYPIST else [type_away(team, chance)]
+            jobs += [talk(team, chance), measure(team, chance, number)]
             jobs += [share_files(team, chance), stream_or_watch(team, number)]
             tasks = [group.create_task(job) for job in jobs]
             await asyncio.to_thread(sys.stdin.readline)

@@ -19,13 +19,15 @@ from subprocess import PIPE
 
 import psutil
 
+from benchmarks.soak.peer import KEYS_PER_S, NON_TYPIST
 from tests.support.lan import Lan
 from tests.support.processes import Laptop
 
 PEER = Path(__file__).with_name("peer.py")
 SIZE, STEADY = 8, range(4)
-MOST_GROWTH = {"MB": 1.15, "threads": 1.25, "open files": 1.25}
-"""From the second fifth of the run to the last."""
+TYPISTS = [number for number in STEADY if number != NON_TYPIST]
+HISTORY_MB = 0.002
+"""What an open document may keep for each edit. It is loro's, and goes when the process ends."""
 
 
 class Member:
@@ -99,16 +101,23 @@ def torment(lan, members, seconds, chance):
     return faults, uses
 
 
-def growth(uses):
-    """For each measure, the early and late medians of the peer that grew most."""
+def growth(uses, seconds):
+    """Rows for the peer that grew most, from the second fifth of the run to the last."""
     fifth = max(1, len(uses) // 5)
-    for at, measure in enumerate(MOST_GROWTH):
+    history_mb = HISTORY_MB * KEYS_PER_S * (SIZE - 1) * seconds * 3 / 5
+    for name, at, peers, factor, allowance in (
+        ("MB, with the document open", 0, TYPISTS, 1.15, history_mb),
+        ("MB, without", 0, [NON_TYPIST], 1.15, 0),
+        ("Threads", 1, STEADY, 1.25, 0),
+        ("Open files", 2, STEADY, 1.25, 0),
+    ):
         pairs = [
             [statistics.median(row[peer][at] for row in rows) for rows in spans]
-            for peer in STEADY
+            for peer in peers
             for spans in [(uses[fifth : 2 * fifth], uses[-fifth:])]
         ]
-        yield measure, *max(pairs, key=lambda pair: pair[1] / pair[0])
+        early, late = max(pairs, key=lambda pair: pair[1] / pair[0])
+        yield name, f"{early:.0f} to {late:.0f}", late <= factor * early + allowance
 
 
 def main():
@@ -145,14 +154,7 @@ def main():
         ("Different states at the end", f"{len(digests)}, in {level_s:.0f} s", len(digests) == 1),
         ("Saved messages lost", f"{lost} of {len(saved):,}", saved and not lost),
         ("Lines of errors", len(errors.splitlines()), not errors),
-        *(
-            (
-                f"Most growth, {name}",
-                f"{early:.0f} to {late:.0f}",
-                late <= MOST_GROWTH[name] * early,
-            )
-            for name, early, late in growth(uses)
-        ),
+        *growth(uses, 60 * arguments.minutes),
     ]
     print(f"| {SIZE} peers for {arguments.minutes:g} minutes | Result | |\n|---|---|---|")
     for measure, figure, sound in rows:
