@@ -1,6 +1,8 @@
 """Queues, tables and rates at their bounds. Those too large to fill are made small first."""
 
 import asyncio
+import gc
+import weakref
 
 import pytest
 
@@ -167,3 +169,20 @@ async def test_a_bridge_takes_a_members_flood_only_up_to_its_rate(
         hop(team, "b", "a", wire.encode(message(team, number)))
     assert refused(team["a"], reason) == pytest.approx(300 - burst, abs=10)
     await team.all_talk()
+
+
+@simulated
+async def test_the_lanes_of_a_lost_peer_are_freed_without_the_garbage_collector():
+    lan = SimulatedLan(1)
+    lan.site("near", *"ab")
+    await (team := Team(lan)).open(*"ab")
+    await team.settle(0)
+    await team.all_talk()
+    lanes = [weakref.ref(lane) for lane in team["a"].network.core.sending.lanes.values()]
+    assert lanes
+    gc.disable()
+    try:
+        team.crash("b")
+        await until(lambda: not any(lane() for lane in lanes))
+    finally:
+        gc.enable()

@@ -76,6 +76,10 @@ class Timer:
     def cancel(self) -> None:
         self.when = inf
 
+    def close(self) -> None:
+        """Let go of its owner too, whose packets would otherwise wait for the garbage collector."""
+        self.when, self.action = inf, lambda: None
+
 
 class Budget:
     """A token bucket."""

@@ -36,8 +36,9 @@ class Echo:
             self._numbers, self._left = range(max(first, end - _MOST_PACKETS), end), _ECHOES
             self._timer.within(_ECHO_S)
 
-    def cancel(self) -> None:
-        self._timer.cancel()
+    def close(self) -> None:
+        self._timer.close()
+        self._cover = lambda _: None
 
     def _on_timer(self) -> None:
         self._left -= 1

@@ -86,7 +86,7 @@ class Inbound:
             self.missing = {n: plan for n, plan in self.missing.items() if n >= floor}
 
     def close(self) -> None:
-        self._ask.cancel()
+        self._ask.close()
         self.missing.clear()
 
     def ask(self, whom: Link, numbers: list[int]) -> None:

@@ -103,7 +103,7 @@ class Meeting:
     def forget(self, link: Link) -> None:
         now = self._station.clock.now
         if pending := self._pending.pop(link, None):
-            pending.retry.cancel()
+            pending.retry.close()
         self._departed = {
             peer: trace for peer, trace in self._departed.items() if now - trace[1] <= FRESH_S
         }

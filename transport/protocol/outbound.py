@@ -106,8 +106,8 @@ class Outbound:
         self.links.remove(link)
 
     def close(self) -> None:
-        self._tail.cancel()
-        self._echo.cancel()
+        self._tail.close()
+        self._echo.close()
 
     def free(self, end: int) -> None:
         if end > self.base:

@@ -72,7 +72,7 @@ class PerishableLane(Outbound):
 
     def close(self) -> None:
         super().close()
-        self._expire.cancel()
+        self._expire.close()
 
     def _may_resend(self, link: Link) -> bool:
         """However much a follower asks, it costs only a share of what the lane carries."""

@@ -120,7 +120,7 @@ class ReliableLane(Outbound):
 
     def close(self) -> None:
         super().close()
-        self._check.cancel()
+        self._check.close()
 
     def on_ack(self, link: Link, ack: wire.Ack) -> None:
         clock = self.station.clock
