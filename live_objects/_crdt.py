@@ -108,15 +108,25 @@ def import_entries(document: LoroDoc, entries: Sequence[Entry]) -> tuple[dict[by
 
 
 def _joined(document: LoroDoc, updates: list[bytes]) -> list[bytes]:
-    """As one, and then those that wait for others. Each import replays all concurrent work.
+    """All that can be applied, as one, since each import replays all that is concurrent with it.
 
-    loro's own batch import is a checkout, which empties the undo stack, and takes gigabytes for a
-    long text. Its export of pending updates takes time that grows with their square.
+    Those that must wait for others follow singly, and cost no replay. loro's own batch import is a
+    checkout, which empties the undo stack, and takes gigabytes for a long text.
     """
     holder = document.fork()
     holder.detach()  # so it files them, and applies nothing
-    waiting = [update for update in updates if holder.import_(update).pending is not None]
-    return [holder.export(ExportMode.Updates(document.oplog_vv)), *waiting]
+    if waiting := document.export_pending_updates():  # a fork lacks them
+        holder.import_(waiting)
+    held_back = [update for update in updates if holder.import_(update).pending is not None]
+    reached = holder.oplog_vv
+    return [
+        holder.export(ExportMode.Updates(document.oplog_vv)),
+        *(each for each in held_back if not reached.includes_vv(_reach(each))),
+    ]
+
+
+def _reach(update: bytes) -> VersionVector:
+    return LoroDoc.decode_import_blob_meta(update, False).partial_end_vv
 
 
 def build_document(

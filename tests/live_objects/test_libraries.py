@@ -7,6 +7,7 @@ from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
+from loro import ExportMode
 
 from live_objects import Text, _crdt, _store
 from live_objects.testing import SimulatedTeam, until
@@ -65,3 +66,20 @@ async def test_a_long_text_reopens_without_loros_cache_of_history():
         plan = await (await crew.restart(0)).get("Plan")
         assert len(plan.text) == 20_000
         assert not plan._binding.merged.document.has_history_cache
+
+
+def test_writers_who_took_turns_are_caught_up_one_after_the_other_in_few_imports():
+    """Gossip brings each writer's entries together, so the first's all wait for the second's."""
+    writers, written = [_crdt.new_document() for _ in range(2)], [[], []]
+    for turn in range(200):
+        writer = writers[turn % 2]
+        before = writer.oplog_vv
+        writer.get_text("text").insert(0, str(turn % 10))
+        written[turn % 2].append(update := writer.export(ExportMode.Updates(before)))
+        writers[1 - turn % 2].import_(update)
+    reader = _crdt.new_document()
+    for update in _crdt._joined(reader, written[0]):
+        reader.import_(update)
+    (everything,) = _crdt._joined(reader, written[1])
+    reader.import_(everything)
+    assert reader.get_text("text").to_string() == "9876543210" * 20
