@@ -53,6 +53,7 @@ class MergedPart(Part):
         self._merged = self._binding.merged
         self._attach()
         self._merged.changed.add(self._route)
+        self._merged.adopted.add(self._attach)
         self._merged.replaced.add(self._replace)
 
     def _attach(self) -> None:
@@ -63,7 +64,7 @@ class MergedPart(Part):
         raise NotImplementedError
 
     def _replace(self) -> None:
-        self._attach()
+        """Tell subscribers that anything may have changed."""
 
     def _route(self, name: str, diff: Any, own: bool) -> None:
         if name == self._name:
@@ -85,7 +86,6 @@ class SignallingPart(MergedPart):
         self._subscribers.notify()
 
     def _replace(self) -> None:
-        self._attach()
         self._subscribers.notify()
 
 
