@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import MusterError, Tile
+from plugins.chat.clocks import ClockNotice
 from plugins.chat.model import Attachment, Chat, Message
 from plugins.chat.printing import paper_html, print_log
 from plugins.chat.transcript import Transcript, quote
@@ -101,6 +102,7 @@ class ChatView(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
+        layout.addWidget(ClockNotice(chat.team, tile))
         layout.addWidget(self.transcript, 1)
         layout.addWidget(self._reply_bar)
         layout.addWidget(self._writing)
