@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -86,7 +87,9 @@ class Feature:
     def fingerprint(self) -> str:
         """The same for the same feature, whichever format it has been through."""
         digest = hashlib.blake2b(digest_size=16)
-        digest.update(repr((self.kind, self.name.split(), self.notes.split())).encode())
+        words = (unicodedata.normalize("NFC", text).split() for text in (self.name, self.notes))
+        # It is stored, and what `repr` escapes differs between versions of Python.
+        digest.update(ascii((self.kind, *words)).encode())
         for part in self.parts:
             spots = [(round(p.lat * 1e7), round(p.lon * 1e7), round(p.time or 0)) for p in part]
             if self.kind == "area":

@@ -254,4 +254,8 @@ class Watch(
 
 
 def _digest(condition: Condition | None) -> str:
-    return blake2b(repr(condition).encode(), digest_size=8).hexdigest() if condition else ""
+    """Laptops compare it, and what `repr` escapes differs between versions of Python."""
+    if condition is None:
+        return ""
+    said = ascii((condition.kind, condition.subject, condition.value))
+    return blake2b(said.encode(), digest_size=8).hexdigest()

@@ -95,6 +95,15 @@ async def test_a_file_is_not_doubled_even_if_two_drop_it_while_apart(crew, maps,
     assert theirs.find("Renamed").position == Point(5, 6)
 
 
+async def test_a_name_is_the_same_however_its_accents_were_saved(maps, tmp_path):
+    ours, _ = maps
+    path = tmp_path / "hut.gpx"
+    for name in ("H\u00fctte", "Hu\u0308tte"):
+        path.write_text(f'<gpx><wpt lat="1" lon="2"><name>{name}</name></wpt></gpx>', "utf-8")
+        notes = await drop(path, ours)
+    assert (notes[-1], len(ours.features)) == ("1 feature already on the map", 1)
+
+
 async def test_an_import_is_one_undo_step_and_brings_back_what_was_removed(maps, tmp_path):
     ours, _ = maps
     path = tmp_path / "many.gpx"
