@@ -185,6 +185,8 @@ def test_a_search_goes_on_through_lost_links_a_dead_battery_and_a_slip(
     planning.when(lambda seen: seen["typing"])
     planning.type("Noted\n")
     manager.read("Noted", "Messages")
+    manager.read("Planning’s clock is 7 min ahead of yours.", "Chat")
+    planning.read("Manager’s clock is 7 min behind yours.", "Chat")
     manager.shot("04-manager")
     planning.shot("04-planning")
 
@@ -201,6 +203,7 @@ def test_a_search_goes_on_through_lost_links_a_dead_battery_and_a_slip(
     vehicle.when(lambda seen: not seen["dialog"])
     receiver.send(6)  # all that it reports before its first fix
     vehicle.read("No position fix yet", "Truck")
+    assert "Connect a source" not in vehicle.words("Truck")
     vehicle.choose("View", "Fit everything")
     vehicle.until(lambda: not vehicle.things("QMenu"), "the whole board")
     start, end = vehicle.tile("Truck")["title"], vehicle.tile(MAP)["middle"]
@@ -263,7 +266,7 @@ def test_a_search_goes_on_through_lost_links_a_dead_battery_and_a_slip(
     relief.read(f"\n{FEATURES + 3} features", MAP)
     relief.shot("09-once")
     drop_on_map(relief, corpus / "geo/garmin_etrex20x.gpx")
-    relief.read("already on the map")
+    relief.read(re.compile("Read garmin_etrex20x.gpx. .* already on the map."))
     relief.shot("09-twice")
 
     # 10. The map is deleted by accident. Undo restores it for all.

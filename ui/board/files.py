@@ -129,8 +129,10 @@ class Files:
             if target is None:
                 self._team.trash(obj.id)
             raise
-        if target is not None or contents.notes[noted:]:
-            self._desk.notify(words.sentences([f"Added {path.name}", *contents.notes[noted:][-3:]]))
+        if notes := contents.notes[noted:]:  # which may say that nothing was new
+            self._desk.notify(words.sentences([f"Read {path.name}", *notes[-3:]]))
+        elif target is not None:
+            self._desk.notify(words.sentences([f"Added {path.name}"]))
 
     async def _types_taking(self, paths: Sequence[Path]) -> set[str]:
         try:

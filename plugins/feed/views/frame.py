@@ -53,6 +53,7 @@ class FeedView(QWidget):
         self.recordings = [self.recording]
         tile.spawn(self.recording.run())
         tile.hold(feed.subscribe(lambda _: self.outdate()))
+        tile.hold(feed.team.subscribe(lambda topic: self.outdate() if topic == "sharing" else None))
         tile.hold(self._frame.stop)
         tile.hold(self._ageing.stop)
         tile.on_settings(self.touch)
@@ -142,7 +143,8 @@ class FeedView(QWidget):
         self._drawn_at = time.monotonic()
         channels = [c for recording in self.recordings for c in recording.channels.values()]
         self._pages.setCurrentIndex(bool(channels))
-        self._start.setVisible(self.feed.writable and self.recording.began_empty)
+        connected = any(each.object is self.feed for each in self.feed.team.sharing)
+        self._start.setVisible(self.feed.writable and self.recording.began_empty and not connected)
         if channels:
             self._show_status()
             self.redraw()
@@ -153,6 +155,8 @@ class FeedView(QWidget):
             self._hint.setText("Waiting for readings.\nThis laptop shows only live ones.")
         elif "positions" in self.feed.offered():
             self._hint.setText("No position fix yet.")
+        elif connected:
+            self._hint.setText("Waiting for the first reading.")
         else:
             self._hint.setText("No readings yet.\nDrop a log file here, or connect a sensor.")
         if not any(channel.live for channel in channels):
