@@ -41,7 +41,7 @@ class Merged:
         self._peer, self._before_edit, self._reload = loro_peer(writer), before_edit, reload
         self._clock = asyncio.get_running_loop().time
         self._events: deque[tuple[DiffEvent, bytes | None]] = deque()
-        self._author: bytes | None = None
+        self._author: list[bytes | None] = [None]
         self._subscription: Subscription | None = None
         self._dispatching = self._replaying = self._grouping = False
         self._steps = 0
@@ -66,9 +66,11 @@ class Merged:
         """Start producing events. Until somebody listens, edits cost no more than loro's own."""
         if self._subscription is None:
             self.document.commit()
-            # An exception in here would be a panic in loro, so it only queues.
+            # An exception in here would be a panic in loro, so it only queues. Nor may it hold
+            # `self`: the collector cannot see a cycle through loro, so nothing would be freed.
+            events, author = self._events, self._author
             self._subscription = self.document.subscribe_root(
-                lambda event: self._events.append((event, self._author))
+                lambda event: events.append((event, author[0]))
             )
 
     def begin_edit(self) -> None:
@@ -158,13 +160,13 @@ class Merged:
         return list(self._export(start, self._exported))
 
     def receive(self, entries: Sequence[Entry]) -> None:
-        self._author = member_of(entries[-1].writer)
+        self._author[0] = member_of(entries[-1].writer)
         try:
             self.refused += import_entries(self.document, entries)[1]
         except Malformed:
             self._recover()
         finally:
-            self._author = None
+            self._author[0] = None
         self._dispatch()
         self._unpacked += len(entries)
         if self._unpacked >= limits.UNPACKED_ENTRIES and not self._in_use():

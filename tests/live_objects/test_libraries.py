@@ -1,8 +1,10 @@
 """Where SQLite and loro do not do what one would expect of them."""
 
 import asyncio
+import gc
 import sqlite3
 import time
+import weakref
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -84,6 +86,17 @@ def test_writers_who_took_turns_are_caught_up_one_after_the_other_in_few_imports
     (everything,) = _crdt._joined(reader, written[1])
     reader.import_(everything)
     assert reader.get_text("text").to_string() == "9876543210" * 20
+
+
+@on_virtual_time
+async def test_a_copy_from_history_is_freed_though_it_listens_to_loro():
+    async with crew_of(1) as crew:
+        [sampler] = await shared(crew)
+        sampler.cells["a"] = 1
+        await crew.settle()
+        merged = weakref.ref(sampler.at(sampler.history()[0])._binding.merged)
+        gc.collect()
+        assert merged() is None
 
 
 @on_virtual_time
