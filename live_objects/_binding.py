@@ -56,7 +56,8 @@ class Binding:
 
     @property
     def writable(self) -> bool:
-        return self.live and self.replica.membership.writable and not self._outdated
+        allowed = self.live and self.replica.membership.writable
+        return allowed and not (self._outdated or self.replica.closed)
 
     @property
     def _outdated(self) -> bool:

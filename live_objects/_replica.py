@@ -50,14 +50,14 @@ class Replica:
         self._drafts: dict[Callable[[], None], bool] = {}
         self._loop = asyncio.get_running_loop()
         self._write_at = -inf
-        self._closed = False
+        self.closed = False
 
     def watch(self, lane: bytes, callback: Callable[[Sequence[Entry], bool], None]) -> Unsubscribe:
         """Be told of each entry added to a lane, and whether it was written here."""
         return self._lanes.setdefault(lane, Subscribers()).add(callback)
 
     def check_room(self) -> None:
-        if self._closed:
+        if self.closed:
             raise MusterError("The team is closed. Open it again to make changes.")
         if self.disk.unsaved_bytes > limits.UNSAVED_BYTES:
             raise LimitExceeded(self.disk.problem or "Too much is waiting to be saved.")
@@ -94,7 +94,7 @@ class Replica:
 
     def close(self) -> None:
         self.flush()
-        self._closed = True
+        self.closed = True
 
     def write(self, lane: bytes, body: bytes, actions: Sequence[Action] = ()) -> None:
         self.clock += 1

@@ -87,10 +87,16 @@ class Publisher:
             self._leases.offer(series)
 
     def _check_writable(self) -> None:
-        if not self._feed.writable:
+        if self._feed.writable:
+            return
+        if self._feed.team.me.role == "viewer":
             raise NotAllowed(
                 "A viewer cannot publish readings. Ask an owner to make you an editor."
             )
+        raise NotAllowed(
+            "This feed takes no more readings: the team is closed, you were removed from it, "
+            "or a newer Muster wrote the feed."
+        )
 
     def _flush_soon(self) -> None:
         if len(self._rows) * (len(self._kinds) + 1) >= limits.BATCH_CELLS:

@@ -142,6 +142,13 @@ async def test_a_bad_row_is_refused_at_once_and_spoils_nothing(feed, row, error)
     assert (await held(feed)).columns == {"x": [1]}
 
 
+async def test_a_closed_team_refuses_rows_that_it_could_not_save(crew):
+    feed = crew[0].create("feed", "Probe")
+    await crew.stop(0)
+    with pytest.raises(MusterError, match="team is closed"):
+        feed.append({"x": 1})
+
+
 async def test_a_viewer_cannot_publish(crew):
     crew[0].create("feed", "Probe")
     viewer = await crew.join(role="viewer")
