@@ -11,6 +11,7 @@ from typing import Any
 from ._callbacks import Subscribers, Unsubscribe
 from ._collections import Map
 from ._errors import LimitExceeded, NotFound
+from ._lookup import id_of, require_object
 from ._object import LiveObject
 
 MAX_TILES = 2000
@@ -69,10 +70,10 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
         width: float | None = None,
         height: float | None = None,
     ) -> Placement:
-        """Add a tile for an object or its id. Without x and y, at the first free spot."""
+        """Add a tile for an object, its id or its name. Without x and y, at the first free spot."""
         if len(self._tiles) >= MAX_TILES:
             raise LimitExceeded(f"A board holds at most {MAX_TILES:,} tiles. Start another board.")
-        object_id = obj if isinstance(obj, str) else obj.id
+        object_id = require_object(self._binding.peer.catalog, id_of(obj)).hex()
         usual = (self.team._type_of(object_id) or LiveObject).size
         size = [width or usual[0], height or usual[1]]
         chosen = x is not None and y is not None
@@ -118,6 +119,8 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
         return ""
 
     def _require(self, tile: str) -> Placement:
+        if not isinstance(tile, str):
+            raise TypeError(f"Give the tile's id, not a {type(tile).__name__}.")
         if tile not in self._tiles:
             raise NotFound("That tile is no longer on the board.")
         return self._tiles[tile]

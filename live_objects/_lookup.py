@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from . import _catalog
 from ._callbacks import wait_for_event
@@ -13,6 +14,13 @@ from ._entries import lane_id
 from ._errors import MusterError, NotFound
 from ._membership import Member
 from ._peer import LocalPeer
+
+if TYPE_CHECKING:
+    from ._object import LiveObject
+
+
+def id_of(given: LiveObject | Member | str) -> str:
+    return given if isinstance(given, str) else given.id
 
 
 def find_object(catalog: Catalog, name: str) -> bytes | None:

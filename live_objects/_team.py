@@ -15,9 +15,9 @@ from ._blobs import Blobs
 from ._board import Board
 from ._callbacks import Subscribers, Unsubscribe
 from ._catalog import ObjectInfo
-from ._errors import MusterError
+from ._errors import MusterError, NotFound
 from ._links import Peer
-from ._lookup import await_object, find_object, require_object
+from ._lookup import await_object, find_object, id_of, require_object
 from ._membership import Invite, Member
 from ._notices import Notices
 from ._object import LiveObject
@@ -111,12 +111,12 @@ class Team:
             return await _copying.copy_board(self, obj, name)
         return _copying.copy_object(self, obj, name)
 
-    def trash(self, id: str) -> None:
+    def trash(self, id: LiveObject | str) -> None:
         """Hide an object for everybody. Nothing is erased, and any editor can restore it."""
-        self._set_trashed(id, True)
+        self._set_trashed(id_of(id), True)
 
-    def restore(self, id: str) -> None:
-        self._set_trashed(id, False)
+    def restore(self, id: LiveObject | str) -> None:
+        self._set_trashed(id_of(id), False)
 
     async def search(self, text: str) -> list[Hit]:
         """Objects whose name or text has words that start with each of these, best first."""
@@ -223,7 +223,10 @@ class Team:
 
     def member(self, id: str) -> Member:
         """The member with an id, even one who was removed."""
-        return self._membership.member(bytes.fromhex(id))
+        try:
+            return self._membership.member(bytes.fromhex(id))
+        except ValueError:
+            raise NotFound(f"{id!r} is not a member's id. `members` has their names.") from None
 
     @property
     def peers(self) -> list[Peer]:
@@ -253,12 +256,12 @@ class Team:
         """End an invite, given its id or its code."""
         _administration.revoke(self._peer, id)
 
-    def set_role(self, member: str, role: Role) -> None:
-        _administration.set_role(self._membership, member, role)
+    def set_role(self, member: Member | str, role: Role) -> None:
+        _administration.set_role(self._membership, id_of(member), role)
 
-    def remove(self, member: str) -> None:
+    def remove(self, member: Member | str) -> None:
         """Lock a member out, by id or name. The team gets a new key, and its invites end."""
-        _administration.remove(self._membership, member)
+        _administration.remove(self._membership, id_of(member))
 
     def rename_me(self, name: str) -> None:
         if (name := checked_name(name, "a member")) != self.me.name:

@@ -46,6 +46,28 @@ async def test_the_documented_script_runs_between_two_real_peers(tmp_path):
 
 
 @on_virtual_time
+async def test_objects_and_members_are_given_as_themselves_or_by_name():
+    async with SimulatedTeam(2) as crew:
+        team, mate = crew[0], crew[1].me
+        board, memo = team.create("board", "Wall"), team.create("note", "Memo")
+        tile = board.place("Memo")
+        assert tile.object == memo.id
+        with pytest.raises(NotFound, match="no object called 'Mem'"):
+            board.place("Mem")
+        with pytest.raises(TypeError, match="tile's id"):
+            board.move(tile, 1, 2)
+        team.trash(memo)
+        assert [each.id for each in team.objects(trashed=True)] == [memo.id]
+        team.restore(memo)
+        team.set_role(mate, "viewer")
+        assert (team.objects(trashed=True), team.member(mate.id).role) == ([], "viewer")
+        team.remove(mate)
+        assert team.members == [team.me]
+        with pytest.raises(NotFound, match="not a member's id"):
+            team.member(mate.name)
+
+
+@on_virtual_time
 async def test_the_trash_hides_an_object_until_any_editor_restores_it():
     async with crew_of(2) as crew:
         ours, theirs = await shared(crew)
