@@ -1,9 +1,11 @@
 """The `muster` command."""
 
+import errno
 import logging
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -87,17 +89,37 @@ class _Brief(logging.Formatter):
         return record.getMessage() + (f": {Plugins.describe(error)}" if error else "")
 
 
+@contextmanager
+def _output() -> Iterator[None]:
+    """Makes stdout safe to write to, and reports what could not be written."""
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="replace")  # a teammate's name may not fit this terminal's encoding
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try again as it ends
+        if error.errno == errno.EPIPE:
+            sys.exit(1)
+        what = error.filename or "the output"
+        raise MusterError(f"Cannot write {what}: {error.strerror}.") from None
+
+
 def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Brief())
     log_file = LogFile()
     logging.basicConfig(handlers=[handler, log_file])
-    if reconfigure := getattr(sys.stdout, "reconfigure", None):
-        reconfigure(errors="replace")  # a teammate's name may not fit this terminal's encoding
     # A shell that asks for completions passes the line so far in its own variable.
     typed = os.environ.get("COMP_WORDS", "") + os.environ.get("_TYPER_COMPLETE_ARGS", "")
     try:
-        build(sys.argv[1:] or typed.split())(prog_name="muster")
+        with _output():
+            build(sys.argv[1:] or typed.split())(prog_name="muster")
     except MusterError as error:
         note(f"muster: {error}")
         sys.exit(1)
