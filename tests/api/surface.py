@@ -38,11 +38,24 @@ def current(page=None):
     for module in (live_objects, testing):
         for name in module.__all__:
             found.update(_describe(f"{module.__name__}.{name}", getattr(module, name)))
+    for of, *keys in _json_rows():
+        found.update({f"--json {of}: {key}": "a key" for key in keys})
     plugins = Plugins({})
     for kind in plugins.types():
         if kind.__module__.startswith("plugins."):
             found.update(_built_in(kind, plugins, rows))
     return found
+
+
+def json_keys(of):
+    """What docs/commands.md lists, for tests to compare with what is printed."""
+    return next(set(keys) for name, *keys in _json_rows() if name == of)
+
+
+def _json_rows():
+    page = PAGE.with_name("commands.md").read_text("utf-8")
+    table = page.partition("## JSON")[2].split("\n\n")[2]
+    return [re.findall("`(.*?)`", line) for line in table.splitlines()[2:]]
 
 
 def compare(pinned, found):

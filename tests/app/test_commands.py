@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
 from subprocess import PIPE
 
@@ -10,7 +11,8 @@ import pytest
 import typer
 
 from app.cli import build
-from live_objects import _invite_code
+from live_objects import Finding, _invite_code
+from tests.api.surface import json_keys
 from tests.support.processes import PATIENCE_S, Laptop
 
 UNKNOWN_INVITE = _invite_code.new_code(bytes(range(14)))
@@ -41,6 +43,33 @@ def test_listings_show_both_members(crew):
     assert rows == [("Manager", "owner", True), ("[red]Radio", "editor", True)]
     assert "[red]Radio  editor" in member.run("members")
     assert [peer["name"] for peer in member.listing("status")["peers"]] == ["Manager"]
+
+
+@pytest.mark.parametrize(
+    "command", ["ls", "search Board", "members", "invites", "plugin list", "status"]
+)
+def test_json_has_the_promised_keys(crew, command):
+    listed = crew[1].listing(*command.split())
+    if command == "status":
+        assert set(listed["peers"][0]) == json_keys("peers")
+        listed = [listed]
+    assert set(listed[0]) == json_keys(command.removesuffix(" Board"))
+
+
+def test_a_finding_has_the_promised_keys():
+    assert {each.name for each in fields(Finding)} == json_keys("doctor")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize("command", ["ls", "preview log.csv"])
+def test_output_that_cannot_be_written_gets_a_short_message(crew, command, tmp_path):
+    (tmp_path / "log.csv").write_text("time,bar\n0,1.5\n")
+    full, closed = (
+        Laptop(crew[1].home, ["sh", "-c", f'"$@" {to}', "sh"]) for to in (">/dev/full", ">&-")
+    )
+    done = full.attempt(*command.split(), cwd=tmp_path)
+    assert_fails(done, "Cannot write the output: No space left")
+    assert closed.run(*command.split(), cwd=tmp_path) == ""
 
 
 def test_a_file_is_added_found_trashed_and_restored(crew, tmp_path):

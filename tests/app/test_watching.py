@@ -16,6 +16,7 @@ from app import watching
 from app.commands import network
 from live_objects import Link, Member, Peer, Profile, TeamStatus
 from live_objects.testing import until
+from tests.api.surface import json_keys
 from tests.support.processes import Laptop
 from tests.support.virtual import on_virtual_time
 from tests.transport.sites.test_whole_teams import two_sites
@@ -72,6 +73,7 @@ async def test_status_tells_the_sites_their_bridges_and_each_path(capsys):
     assert sorted(here["peers"]) == ["Member 0", "Member 1"]
     assert {there["bridge"], there["standby"]} == {"Member 2", "Member 3"}
     active = next(link for link in described["site_links"] if link["state"] == "active")
+    assert (set(here), set(active)) == (json_keys("sites"), json_keys("site_links"))
     assert set(active["ends"]) == {here["bridge"], there["bridge"]}
     assert 99 < active["rtt_ms"] < 110
     printed = capsys.readouterr().out
