@@ -44,9 +44,6 @@ class Page(QTextEdit):
                 return block
         return None
 
-    def box_of(self, block: QTextBlock) -> QRectF:
-        return _box(self.look.style_of(block), self._first_row(block))
-
     def block_at(self, y: int) -> QTextBlock:
         """The line at a height in the viewport, or the one above it."""
         block = self.cursorForPosition(QPoint(0, y)).block()

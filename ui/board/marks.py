@@ -27,10 +27,6 @@ class Marks:
         self._bubble.setLayout(controls.row(self.words, margin=theme.S))
         self._bubble.hide()
 
-    @property
-    def outlining(self) -> bool:
-        return not self._outline.path().isEmpty()
-
     def outline(self, frame: QRectF | None) -> None:
         path, wash = QPainterPath(), QColor(colours["accent"])
         wash.setAlpha(24)

@@ -4,12 +4,17 @@ from PySide6.QtGui import QDesktopServices, QFont, QGuiApplication
 from PySide6.QtTest import QTest
 
 from live_objects.testing import until
+from plugins.document.page import _box
 from tests.plugins.editing import focus, press, shared, type_text
 
 
 @pytest.fixture
 async def view(crew, show):
     return show(crew[0].create("document", "Plan"))
+
+
+def box_of(editor, block):
+    return _box(editor.look.style_of(block), editor._first_row(block)).center().toPoint()
 
 
 def click(editor, point, modifier=Qt.KeyboardModifier.NoModifier):
@@ -42,7 +47,7 @@ async def test_a_click_ticks_for_everyone(crew, show):
     mine, theirs = (show(each).editor for each in await shared(crew, "document"))
     mine.model.add_markdown("Before firing:\n- [ ] Fuel")
     await crew.settle()
-    click(theirs, theirs.box_of(theirs.document().lastBlock()).center().toPoint())
+    click(theirs, box_of(theirs, theirs.document().lastBlock()))
     await crew.settle()
     assert mine.look.tick_label(mine.look.style_of(mine.document().lastBlock())).startswith(
         crew[1].me.name
@@ -138,5 +143,5 @@ async def test_a_viewer_reads_but_cannot_change_anything(crew, show):
     editor = show(await viewer.get(plan.id, timeout=30)).editor
     type_text(editor, "x\n")
     press(editor, "Ctrl+Alt+5")
-    click(editor, editor.box_of(editor.document().begin()).center().toPoint())
+    click(editor, box_of(editor, editor.document().begin()))
     assert (editor.toPlainText(), editor.model.markdown) == ("Fuel", "- [ ] Fuel\n")

@@ -65,7 +65,7 @@ def describe(window):
         "wires": len(page.stage.wires),
         "pointers": [p.member.name for p in page.canvas.company.pointers.values()],
         "hint": page.canvas.marks.words.text(),
-        "outline": page.canvas.marks.outlining,
+        "outline": not page.canvas.marks._outline.path().isEmpty(),
         "lifted": bool(page.stage.lifted),
         "typing": page.canvas.typing_in is not None,
         "toast": window.toast.words.text(),
