@@ -13,7 +13,8 @@ _NAMED = 3
 
 class ClockNotice(QLabel):
     def __init__(self, team: Team, tile: Tile) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True, visible=False)
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.hide()
         self._team = team
         self.setForegroundRole(QPalette.ColorRole.PlaceholderText)
         self.setContentsMargins(12, 6, 12, 4)
