@@ -103,6 +103,7 @@ class Map(MergedPart, MutableMapping[str, Any]):
             self._merged.listen()
 
     def _replace(self) -> None:
+        self._attach()
         self._subscribers.notify(set(self))
 
     def _route(self, name: str, diff: Any, own: bool) -> None:

@@ -60,14 +60,6 @@ def new_document() -> LoroDoc:
     return document
 
 
-def copy_of(document: LoroDoc) -> LoroDoc:
-    """The same state and history, with the history packed until it is needed."""
-    copy = document.fork()
-    if waiting := document.export_pending_updates():  # a fork lacks them
-        copy.import_(waiting)
-    return copy
-
-
 def loro_peer(writer: bytes) -> int:
     return int.from_bytes(blake2b(writer, digest_size=8, person=b"muster loro").digest()) >> 1
 
@@ -121,8 +113,10 @@ def _joined(document: LoroDoc, updates: list[bytes]) -> list[bytes]:
     Those that must wait for others follow singly, and cost no replay. loro's own batch import is a
     checkout, which empties the undo stack, and takes gigabytes for a long text.
     """
-    holder = copy_of(document)
+    holder = document.fork()
     holder.detach()  # so it files them, and applies nothing
+    if waiting := document.export_pending_updates():  # a fork lacks them
+        holder.import_(waiting)
     held_back = [update for update in updates if holder.import_(update).pending is not None]
     reached = holder.oplog_vv
     return [

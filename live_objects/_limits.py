@@ -23,8 +23,6 @@ UNSAVED_BYTES = 256 << 20  # held in memory while the disk refuses writes
 DRAIN_BYTES = 4 << 20  # a writer that calls `drain` waits while this much is unsaved
 CHECKPOINT_BYTES = 6 << 20  # a larger one is not lent to peers
 UNDO_STEPS = 200
-UNDO_S = 3600  # the least time after one's last edit for which they are kept
-UNPACKED_ENTRIES = 5000  # teammates' entries, after which an open object's history is packed
 
 # Requests between peers
 REQUESTS_PER_PEER = 32

@@ -22,7 +22,7 @@ from loro import (
 
 from . import _limits as limits
 from ._callbacks import Subscribers
-from ._crdt import copy_of, guarded, import_entries, loro_peer
+from ._crdt import guarded, import_entries, loro_peer
 from ._entries import Entry, member_of
 from ._errors import Malformed
 
@@ -47,15 +47,12 @@ class Merged:
         self._steps = 0
         self._undoable = True
         self._stamp = ""
-        self._burst_ends = self._edited_at = 0.0
+        self._burst_ends = 0.0
         self.changed: Subscribers[[str, Any, bool]] = Subscribers()
         """For parts: a container's name, loro's diff, and whether a call on the part made it."""
         self.settled: Subscribers[[str, bool, bytes | None]] = Subscribers()
         """Once all parts know: a part's name, whether it changed here, or else by which member."""
-        self.adopted: Subscribers[[]] = Subscribers()
-        """`document` is another one, so parts must take hold of their containers again."""
         self.replaced: Subscribers[[]] = Subscribers()
-        """The document just adopted may differ in anything."""
         self.styles: dict[str, str] = {}
         """How the styles of all its texts grow: loro keeps one table for a document."""
         self.refused = 0
@@ -75,8 +72,8 @@ class Merged:
 
     def begin_edit(self) -> None:
         self._before_edit()
-        self._edited_at = now = self._clock()
         if not self._steps:
+            now = self._clock()
             if now > self._burst_ends:
                 self._new_group()
             self._burst_ends = now + BURST_S
@@ -143,7 +140,7 @@ class Merged:
         """Make a change that no view has made for itself, so that all must be told of it."""
         self._before_edit()
         self._end_group()
-        self._replaying, self._edited_at = True, self._clock()
+        self._replaying = True
         try:
             self._label_commit()
             result = guarded(change)
@@ -168,27 +165,21 @@ class Merged:
         finally:
             self._author[0] = None
         self._dispatch()
-        self._unpacked += len(entries)
-        if self._unpacked >= limits.UNPACKED_ENTRIES and not self._in_use():
-            self._adopt(guarded(copy_of, self.document))
 
     def receive_snapshot(self, snapshot: bytes) -> None:
         with suppress(Malformed):
             guarded(self.document.import_, snapshot)
         self._dispatch()
 
-    def _in_use(self) -> bool:
-        """loro keeps 1.6 KB for each edit that it imports. A copy sheds that, and undo with it."""
-        recent = self._clock() < self._edited_at + limits.UNDO_S
-        return bool(
-            self._dispatching or self._steps or (recent and (self.can_undo or self.can_redo))
-        )
-
     def _recover(self) -> None:
         """Start again from the stored entries, without the ones that loro cannot take."""
         self.refused += 1
+        listening = self._subscription is not None
         self._events.clear()
+        self._subscription = None
         self._adopt(self._reload())
+        if listening:
+            self.listen()
         self.replaced.notify()
         names = cast(dict[str, Any], self.document.get_value())
         for name in filter(None, dict.fromkeys(name.partition("#")[0] for name in names)):
@@ -201,11 +192,7 @@ class Merged:
         self._undo.set_max_undo_steps(limits.UNDO_STEPS)
         self._undo.set_merge_interval(0)
         self._undo.add_exclude_origin_prefix(_BEYOND_UNDO)
-        self._grouping, self._unpacked = False, 0
-        if self._subscription is not None:
-            self._subscription = None
-            self.listen()
-        self.adopted.notify()
+        self._grouping = False
 
     def _label_commit(self) -> None:
         if not self._undoable:

@@ -53,7 +53,6 @@ class MergedPart(Part):
         self._merged = self._binding.merged
         self._attach()
         self._merged.changed.add(self._route)
-        self._merged.adopted.add(self._attach)
         self._merged.replaced.add(self._replace)
 
     def _attach(self) -> None:
@@ -64,7 +63,7 @@ class MergedPart(Part):
         raise NotImplementedError
 
     def _replace(self) -> None:
-        """Tell subscribers that anything may have changed."""
+        self._attach()
 
     def _route(self, name: str, diff: Any, own: bool) -> None:
         if name == self._name:
@@ -86,6 +85,7 @@ class SignallingPart(MergedPart):
         self._subscribers.notify()
 
     def _replace(self) -> None:
+        self._attach()
         self._subscribers.notify()
 
 

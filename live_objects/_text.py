@@ -164,6 +164,7 @@ class Text(MergedPart):
         self._merged.document.config_default_text_style(ExpandType.After)
 
     def _replace(self) -> None:
+        self._attach()
         edits, at = [TextEdit(0, deleted=self._told_length)], 0
         for text, styles in self.spans():
             edits.append(TextEdit(at, inserted=text, styles=styles))

@@ -16,8 +16,8 @@ from pathlib import Path
 from live_objects import open_team
 
 SOURCE, VIEWERS = 0, (1, 2, 4)
-READER = 3
-"""It keeps the document open, and never types."""
+NON_TYPIST = 3
+"""It stores and passes on the document, but never opens it."""
 PAGE_CHARS, KEYS_PER_S = 5000, 2
 
 
@@ -30,11 +30,6 @@ async def type_away(team, chance):
         else:
             plan.insert(chance.randint(0, length), chance.choice(["a", "é ", "🧭", "word\n"]))
         await asyncio.sleep(chance.expovariate(KEYS_PER_S))
-
-
-async def read_along(team):
-    plan = await team.get("Plan", timeout=None)
-    plan.subscribe(lambda _: plan.text)
 
 
 async def talk(team, chance):
@@ -88,7 +83,7 @@ async def main(home, number):
     chance = random.Random()
     async with open_team(home) as team:
         async with asyncio.TaskGroup() as group:
-            jobs = [read_along(team) if number == READER else type_away(team, chance)]
+            jobs = [] if number == NON_TYPIST else [type_away(team, chance)]
             jobs += [talk(team, chance), measure(team, chance, number)]
             jobs += [share_files(team, chance), stream_or_watch(team, number)]
             tasks = [group.create_task(job) for job in jobs]

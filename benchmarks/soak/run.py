@@ -19,15 +19,15 @@ from subprocess import PIPE
 
 import psutil
 
-from benchmarks.soak.peer import KEYS_PER_S, READER
+from benchmarks.soak.peer import KEYS_PER_S, NON_TYPIST
 from tests.support.lan import Lan
 from tests.support.processes import Laptop
 
 PEER = Path(__file__).with_name("peer.py")
 SIZE, STEADY = 8, range(4)
-TYPISTS = [number for number in STEADY if number != READER]
+TYPISTS = [number for number in STEADY if number != NON_TYPIST]
 HISTORY_MB = 0.002
-"""What loro may keep for each edit to a document, while its typist has recent steps to undo."""
+"""What an open document may keep for each edit. It is loro's index of the history."""
 
 
 class Member:
@@ -106,8 +106,8 @@ def growth(uses, seconds):
     fifth = max(1, len(uses) // 5)
     history_mb = HISTORY_MB * KEYS_PER_S * (SIZE - 1) * seconds * 3 / 5
     for name, at, peers, factor, allowance in (
-        ("MB, typing without a pause", 0, TYPISTS, 1.15, history_mb),
-        ("MB, reading along", 0, [READER], 1.15, 0),
+        ("MB, with the document open", 0, TYPISTS, 1.15, history_mb),
+        ("MB, without", 0, [NON_TYPIST], 1.15, 0),
         ("Threads", 1, STEADY, 1.25, 0),
         ("Open files", 2, STEADY, 1.25, 0),
     ):

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 from loro import ExportMode
 
-from live_objects import Text, TextEdit, _crdt, _limits, _store
+from live_objects import Text, _crdt, _store
 from live_objects.testing import SimulatedTeam, until
 from tests.support.sampler import crew_of, shared
 from tests.support.virtual import on_virtual_time
@@ -97,40 +97,3 @@ async def test_a_copy_from_history_is_freed_though_it_listens_to_loro():
         merged = weakref.ref(sampler.at(sampler.history()[0])._binding.merged)
         gc.collect()
         assert merged() is None
-
-
-@on_virtual_time
-async def test_history_is_packed_unseen_once_there_is_nothing_recent_to_undo(monkeypatch):
-    """Unpacked, it takes 1.6 KB an edit, so a screen left on for days would only grow."""
-    monkeypatch.setattr(_limits, "UNPACKED_ENTRIES", 5)
-    async with crew_of(3) as crew:
-        typist, paused, watcher = await shared(crew)
-        paused.text.insert(0, "mine")
-        paused.text.mark(0, 4, "link", "a")
-        await crew.settle()
-        told, caret = [], watcher.text.anchor(2)
-        watcher.text.subscribe(lambda edits, _: told.extend(edits))
-
-        async def packed_while_typing():
-            before = [each._binding.merged.document for each in (paused, watcher)]
-            for _ in range(6):
-                typist.text.insert(0, "x")
-                await crew.settle()
-            after = [each._binding.merged.document for each in (paused, watcher)]
-            return [old is not new for old, new in zip(before, after, strict=True)]
-
-        assert (await packed_while_typing(), paused.can_undo) == ([False, True], True)
-        monkeypatch.setattr(_limits, "UNDO_S", 30)
-        await asyncio.sleep(30)
-        assert (await packed_while_typing(), paused.can_undo) == ([True, True], False)
-        assert told == [TextEdit(0, inserted="x")] * 12
-        assert watcher.text.locate(caret) == 14
-
-        watcher.text.insert(16, "!")
-        watcher.cells["a"], paused.cells["a"] = 1, 2
-        await crew.settle()
-        assert typist.text.spans()[-2:] == [("mine", {"link": "a"}), ("!", {})]
-        assert {watcher.cells["a"], *watcher.cells.rivals("a")} == {1, 2}
-        assert watcher.undo()
-        await crew.settle()
-        assert str(typist.text) == str(watcher.text) == "x" * 12 + "mine"
