@@ -10,6 +10,7 @@ from ._bookmarks import Bookmarks
 from ._catalog import ObjectInfo
 from ._collections import Counter, List, Map
 from ._errors import LimitExceeded, MusterError, NoMajority, NotAllowed, NotFound, Undecided
+from ._freshness import Freshness
 from ._gossiped import Gossip
 from ._history import Version
 from ._items import Items
@@ -19,7 +20,7 @@ from ._membership import Invite, Member
 from ._notices import Notice, Notices
 from ._object import LiveObject
 from ._plugin import Contents, Conversion, Option, Plugin, Reader, Source, Tile, View, Writer
-from ._ports import Area, Event, Frame, Position, Series, Wire, offers
+from ._ports import Area, Event, Frame, Position, Provenance, Series, Track, Wire, offers
 from ._presence import Presence
 from ._profile import Profile, TeamInfo, open_team
 from ._roster_records import Role
@@ -46,6 +47,7 @@ __all__ = [
     "Event",
     "Finding",
     "Frame",
+    "Freshness",
     "Gossip",
     "Hit",
     "Invite",
@@ -72,6 +74,7 @@ __all__ = [
     "Position",
     "Presence",
     "Profile",
+    "Provenance",
     "Reader",
     "Record",
     "Role",
@@ -89,6 +92,7 @@ __all__ = [
     "Text",
     "TextEdit",
     "Tile",
+    "Track",
     "Undecided",
     "Version",
     "View",

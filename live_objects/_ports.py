@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -10,6 +10,27 @@ if TYPE_CHECKING:
     from ._log import Record
 
 Offer = TypeVar("Offer", bound=Callable[[Any, bool], AsyncIterator[Any]])
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where the rows of one batch come from. Rows that differ in sender or run are never joined."""
+
+    member: str = ""
+    """The id of the member who published them. Computed rows are nobody's."""
+    device: str = ""
+    """Which of that member's senders, if it has several: an address, a topic or an id."""
+    run: str = ""
+    """Changes when elapsed time begins again. The same on every peer."""
+    taken: float | None = None
+    """When the newest row was measured, on the team's clock. A recording has none. A computed
+    row is as old as its oldest input."""
+    thinned: bool = False
+    """Whether rows were left out. Peaks are kept, but a count, a sum or a mean would be wrong."""
+
+    @property
+    def sender(self) -> tuple[str, str]:
+        return self.member, self.device
 
 
 @dataclass(frozen=True)
@@ -25,6 +46,7 @@ class Series:
     origin: Record[Any] | None = field(default=None, compare=False, repr=False)
     """The log record that these rows were read from, which tells an export who published them.
     Give it only if they come from that record alone, in the object's one bulky log."""
+    provenance: Provenance = field(default=Provenance(), compare=False)
 
 
 class Position(NamedTuple):
@@ -34,6 +56,14 @@ class Position(NamedTuple):
     lat: float
     lon: float
     altitude: float | None = None
+
+
+class Track(list[Position]):
+    """A batch of positions that says where it comes from. A plain list is one unnamed sender's."""
+
+    def __init__(self, positions: Iterable[Position], provenance: Provenance) -> None:
+        super().__init__(positions)
+        self.provenance = provenance
 
 
 class Frame(NamedTuple):
