@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import os
 from collections import UserDict
-from collections.abc import Callable, Coroutine, MutableMapping
+from collections.abc import Callable, Coroutine, Mapping, MutableMapping
 from typing import Any, Self, TypeVar
 
 from ._callbacks import Subscribers, Unsubscribe
@@ -17,14 +18,18 @@ T = TypeVar("T")
 
 
 class LoneTile(Tile):
-    """A `Tile` with no window around it, for testing a view. Use it in a `with` block."""
+    """A `Tile` with no window around it, for testing a view. Use it in a `with` block.
 
-    def __init__(self, team: Team) -> None:
+    Give it an earlier tile's `private` to test what a view remembers.
+    """
+
+    def __init__(self, team: Team, private: Mapping[str, Any] | None = None) -> None:
         self._team = team
         self._on_settings: Subscribers[[]] = Subscribers()
         self._on_visible: Subscribers[[bool]] = Subscribers()
         self._held: list[Callable[[], object]] = []
         self._settings = _WatchedDict(self._on_settings.notify)
+        self._private = _JsonDict(private or {})
         self._visible = True
         self.messages: list[str] = []
         self.placed: list[LiveObject] = []
@@ -39,6 +44,10 @@ class LoneTile(Tile):
     @property
     def settings(self) -> MutableMapping[str, Any]:
         return self._settings
+
+    @property
+    def private(self) -> MutableMapping[str, Any]:
+        return self._private
 
     @property
     def visible(self) -> bool:
@@ -81,6 +90,16 @@ class LoneTile(Tile):
 
     def window(self) -> None:
         return None
+
+
+class _JsonDict(UserDict[str, Any]):
+    """As in the window, a value comes back as a fresh copy, and a tuple as a list."""
+
+    def __getitem__(self, key: str) -> Any:
+        return json.loads(super().__getitem__(key))
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        super().__setitem__(key, json.dumps(value))
 
 
 class _WatchedDict(UserDict[str, Any]):

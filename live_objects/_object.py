@@ -49,6 +49,8 @@ class LiveObject:
     always_open: ClassVar[bool] = False
     accepts: ClassVar[Collection[str]] = ()
     """The kinds of port that can be wired into it."""
+    template_keeps: ClassVar[str] = ""
+    """What `start_afresh` leaves in a copy, in a few plain words, such as "Column titles"."""
     _parts: ClassVar[dict[str, Part]] = {}
     _offers: ClassVar[dict[str, str]] = {}
     type: str = ""

@@ -40,6 +40,13 @@ class Tile(Protocol):
         """This tile's own settings, shared with the team."""
 
     @property
+    def private(self) -> MutableMapping[str, Any]:
+        """JSON values for this user and this tile alone, such as a zoom or a half-typed message.
+
+        They outlast a change of board and a restart, and are cheap to write at every key.
+        """
+
+    @property
     def visible(self) -> bool: ...
 
     def watch(self, obj: LiveObject, refresh: Callable[[], object]) -> None:

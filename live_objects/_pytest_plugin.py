@@ -51,18 +51,18 @@ def crew(request: pytest.FixtureRequest) -> SimulatedTeam:
 def show(
     crew: SimulatedTeam, request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch
 ) -> Callable[..., Any]:
-    """`show(obj, label=None)` gives an object's view, off screen, in a `LoneTile`."""
+    """`show(obj, label=None, tile=None)` gives an object's view, off screen, in a `LoneTile`."""
     from .testing import LoneTile
 
     _application()
     monkeypatch.setattr(sys, "excepthook", lambda *error: log.error("In Qt", exc_info=error))
     views: ExitStack = request.node.stash[_VIEWS]
 
-    def show(obj: LiveObject, label: str | None = None) -> Any:
+    def show(obj: LiveObject, label: str | None = None, tile: LoneTile | None = None) -> Any:
         found = [view for view in obj.team._plugins.views(obj.type) if label in (None, view.label)]
         if not found:
             raise NotFound(f"A {obj.type} has no view" + (f" called {label!r}." if label else "."))
-        tile = views.enter_context(LoneTile(obj.team))
+        tile = views.enter_context(tile or LoneTile(obj.team))
         widget = resolve(found[0].factory)(obj, tile)
         tile.hold(widget.close)
         widget.resize(*obj.size)

@@ -12,6 +12,7 @@ from live_objects import Board, LiveObject, MusterError, ObjectInfo, Profile, Te
 from live_objects._front_end import plugins_of
 from ui import limits
 from ui.jobs import Jobs
+from ui.private import PrivateStore
 
 # Catching up brings thousands of changes a second. The window redraws no more often than this.
 _SETTLE_MS = 30
@@ -33,6 +34,7 @@ class Desk(QObject):
         self.profile = profile
         self.window = window
         self.jobs = Jobs(self.notify)
+        self.private = PrivateStore(team.home / "teams" / team.id / "window")
         self._objects: dict[str, ObjectInfo] | None = None
         self.invites: dict[str, tuple[str, str]] = {}  # by role, the id and code last shown
         self._topics: set[str] = set()

@@ -10,6 +10,8 @@ MIN_TILE_WIDTH, MIN_TILE_HEIGHT, MAX_TILE_SIDE = 160, 96, 4096
 RESTING_VIEWS = 64
 # How many of a member's selected tiles are shown to teammates, to keep presence small.
 SHOWN_SELECTION = 12
+# What views keep for this user alone. Beyond these, the tiles longest untouched forget theirs.
+PRIVATE_BYTES_PER_TILE, PRIVATE_BYTES, PRIVATE_TILES = 1 << 20, 64 << 20, 2000
 FILES_PER_DROP = 100
 NAME_LENGTH = 80
 PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 64

@@ -85,6 +85,7 @@ class TeamWindow(QMainWindow):
         self.banners.shut()
         await self.desk.close()
         self.boards.shut()
+        self.desk.private.save()
         self.deleteLater()
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -20,6 +20,7 @@ from live_objects import LiveObject, MusterError, Tile, View
 from live_objects._front_end import resolve
 from ui import controls, theme
 from ui.jobs import explain
+from ui.private import PrivateState
 
 if TYPE_CHECKING:
     from ui.board.scene import BoardScene
@@ -29,8 +30,11 @@ T = TypeVar("T")
 
 
 class TileBody(QWidget):
-    def __init__(self, scene: "BoardScene", tile_id: str, obj: LiveObject) -> None:
+    def __init__(
+        self, scene: "BoardScene", tile_id: str, obj: LiveObject, private: PrivateState
+    ) -> None:
         super().__init__()
+        self.private = private
         self.scene = scene
         self.tile_id = tile_id
         self.object = obj
@@ -191,6 +195,10 @@ class Host(Tile):
     @property
     def settings(self) -> MutableMapping[str, Any]:
         return self._scene.board.settings(self._body.tile_id)
+
+    @property
+    def private(self) -> MutableMapping[str, Any]:
+        return self._body.private
 
     @property
     def visible(self) -> bool:

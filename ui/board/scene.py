@@ -129,7 +129,7 @@ class BoardScene(QGraphicsScene):
         """The tile's body, built now if need be; None if the tile has gone meanwhile."""
         obj = await self.open(tile.object_id)
         if tile.body is None and self.tiles.get(tile.id) is tile:
-            body = TileBody(self, tile.id, obj)
+            body = TileBody(self, tile.id, obj, self.desk.private.of(self.board.id, tile.id))
             body.setAccessibleName(obj.name)
             body.show_view(self.view_of(tile))
             tile.embed(body)

@@ -21,6 +21,7 @@ from live_objects._front_end import plugins_of
 from ui import controls
 from ui.board.body import TileBody
 from ui.dialogs.sheet import Sheet
+from ui.private import PrivateState
 
 VERSIONS_LISTED = 1000
 _LOOK = """
@@ -79,7 +80,8 @@ class HistoryDialog(Sheet):
 
     def _show(self, row: int) -> None:
         self._clear()
-        self.preview = TileBody(self._scene, self._tile_id, self._object.at(self._versions[row]))
+        past = self._object.at(self._versions[row])
+        self.preview = TileBody(self._scene, self._tile_id, past, PrivateState())
         self._inside.addWidget(self.preview)
         self.preview.show_view(self._view)
         self.restore.setEnabled(row > 0 and self._object.writable)

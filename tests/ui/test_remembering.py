@@ -1,0 +1,53 @@
+"""What is this user's alone outlasts a change of board and a restart, and goes nowhere else."""
+
+import pytest
+
+from live_objects import LimitExceeded
+from live_objects.testing import LoneTile, until
+from ui import limits
+from ui.private import PrivateStore
+
+
+async def go_to(user, board):
+    user.window.boards.choose(board.id)
+    await until(lambda: user.page and user.board is board)
+
+
+async def test_a_views_private_state_outlasts_the_board_and_the_window(crew, user, mate, sit_down):
+    first, tile = user.board, await user.put("pad", "Pad", 100, 100)
+    tile.body.view.tile.private.update(draft="half a secr", centre=(1, 2.5))
+    await go_to(user, user.team.create("board", "Other"))
+    await go_to(user, first)
+    kept = {"draft": "half a secr", "centre": [1, 2.5]}
+    assert (await user.tile("Pad")).body.view.tile.private == kept
+
+    await until(lambda: list(user.team.home.rglob("window/*.json")))
+    again = await sit_down(user.team)
+    assert (await again.tile("Pad")).body.view.tile.private == kept
+    await crew.settle()
+    assert (await mate.tile("Pad")).body.view.tile.private == {}
+    files = [path for team in crew for path in team.home.rglob("*") if path.is_file()]
+    assert [path.parent.name for path in files if b"half a secr" in path.read_bytes()] == ["window"]
+
+
+def test_the_private_store_is_bounded_and_shrugs_off_damage(qapp, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PRIVATE_TILES", 3)
+    store = PrivateStore(tmp_path)
+    for tile in ("../a", "b", "c", "d", "e"):
+        store.of("board", tile)["draft"] = tile
+        store.save()
+    assert len(list(tmp_path.iterdir())) == 3
+    with pytest.raises(LimitExceeded, match="1 MB"):
+        store.of("board", "e")["draft"] = "x" * (1 << 20)
+    assert store.of("board", "e") == {"draft": "e"}
+    for path in tmp_path.iterdir():
+        path.write_text("[1")
+    assert PrivateStore(tmp_path).of("board", "e") == {}
+
+
+async def test_a_lone_tile_keeps_private_values_as_the_window_does(crew):
+    with LoneTile(crew[0]) as tile:
+        tile.private["centre"] = (1, 2)
+        assert LoneTile(crew[0], tile.private).private == {"centre": [1, 2]}
+        with pytest.raises(TypeError):
+            tile.private["hidden"] = {"a"}
