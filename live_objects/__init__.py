@@ -8,6 +8,7 @@ from ._blobs import Blobs
 from ._board import Board, Placement
 from ._bookmarks import Bookmarks
 from ._catalog import ObjectInfo
+from ._clock import Clock
 from ._collections import Counter, List, Map
 from ._errors import LimitExceeded, MusterError, NoMajority, NotAllowed, NotFound, Undecided
 from ._freshness import Freshness
@@ -41,6 +42,7 @@ __all__ = [
     "Board",
     "Bookmarks",
     "Change",
+    "Clock",
     "Contents",
     "Conversion",
     "Counter",

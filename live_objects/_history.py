@@ -33,7 +33,7 @@ def versions(binding: Binding) -> list[Version]:
     replica.flush()
     stamps = replica.disk.call_now(partial(Store.stamps, lane=binding.lane))
     found, reach, began = [], {}, None
-    for at, (_, writer, seq, time_us) in enumerate(stamps):
+    for at, (lamport, writer, seq, time_us) in enumerate(stamps):
         reach[writer] = seq
         began = time_us if began is None else began
         if at + 1 < len(stamps):
@@ -42,7 +42,8 @@ def versions(binding: Binding) -> list[Version]:
             if soon and member_of(next_writer) == member_of(writer):
                 continue
         member = replica.membership.member(member_of(writer))
-        found.append(Version(member, time_us / 1e6, dict(reach)))
+        time = binding.peer.timekeeper.time_of(writer, lamport, time_us / 1e6)
+        found.append(Version(member, time, dict(reach)))
         began = None
     return found
 

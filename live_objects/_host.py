@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import os
+import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from transport.interface import Event, Network, NetworkError, Opener, Settings
@@ -27,11 +30,29 @@ async def _open_sockets(settings: Settings, deliver: Callable[[Sequence[Event]],
         raise MusterError(str(error)) from error
 
 
+def _steady_s() -> float:
+    if sys.platform == "linux":
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
+    if sys.platform == "darwin":
+        return time.clock_gettime(time.CLOCK_MONOTONIC)
+    return time.monotonic()
+
+
+def _boot_id() -> str:
+    with suppress(OSError):
+        return Path("/proc/sys/kernel/random/boot_id").read_text()
+    return ""
+
+
 @dataclass(frozen=True)
 class Host:
     open_network: Opener = _open_sockets
     random_bytes: Callable[[int], bytes] = os.urandom
     wall_s: Callable[[], float] = time.time
+    steady_s: Callable[[], float] = _steady_s
+    """Monotonic, and goes on while the laptop sleeps."""
+    boot_id: Callable[[], str] = _boot_id
+    """Changes when `steady_s` starts again. Where it is empty, any launch may follow a reboot."""
     simulated: bool = False
     """No threads or processes, no waiting for the disk, and cheap key stretching."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Generic, Literal, TypeVar
 from weakref import WeakKeyDictionary
@@ -17,6 +17,7 @@ from transport.interface import Priority
 from . import _limits as limits
 from ._callbacks import Subscribers, Unsubscribe, wait_for_event
 from ._catalog import Trim
+from ._clock import Timekeeper
 from ._encoding import check_shape, decode, encode
 from ._entries import BULKY, LOG, OPEN, QUIET, Entry, Signed, Span, flags_of, lane_id, member_of
 from ._errors import LimitExceeded, Malformed
@@ -45,14 +46,24 @@ bookmark spare the disk through a port, which takes no place to start from."""
 class Record(Generic[T]):
     value: T
     member: Member
-    time: float
-    """When it was written, by its writer's wall clock. To be shown, never to be sorted by."""
+    stamp: float
+    """What its writer's own wall clock said, which may have been wrong."""
     id: str
     order: tuple[int, bytes, int, int]
     """Sorts the same on every peer, and after everything that its writer had seen."""
+    _timekeeper: Timekeeper = field(repr=False, compare=False)
     seen_s: float | None = None
     """The event loop's time when it got here, if it came as it was written and not by catching
     up. It dates the record without anybody's wall clock. Old and bulky records have none."""
+
+    @property
+    def time(self) -> float:
+        """When it was written, on the team's clock. To be shown, never to be sorted by."""
+        return self._timekeeper.time_of(self.order[1], self.order[0], self.stamp)
+
+    @property
+    def age_s(self) -> float:
+        return max(0.0, self._timekeeper.now() - self.time)
 
 
 class _Arrivals(dict[tuple[bytes, bytes, int], float]):
@@ -104,7 +115,7 @@ class Log(Part, Generic[T]):
 
     def now(self) -> float:
         """The `time` that a record written now would have."""
-        return self._binding.replica.host.wall_s()
+        return self._binding.peer.timekeeper.now()
 
     def commit(self) -> None:
         """Write now, not with the changes that follow. Subscribers have then been told."""
@@ -152,7 +163,10 @@ class Log(Part, Generic[T]):
         return self._subscribers.add(callback)
 
     async def trim(self, before: float) -> None:
-        """Drop, for the whole team, what was written before a time on its writer's clock."""
+        """Drop, for the whole team, what was written before a time on the team's clock.
+
+        What may be younger, for all that the laptops' clocks can show, is kept.
+        """
         binding = self._binding
         binding.require(binding.lane)
         if not self._flags & BULKY:
@@ -160,10 +174,11 @@ class Log(Part, Generic[T]):
         binding.replica.flush()
         up_to: dict[bytes, int] = {}
         kept = set()
-        for _, writer, seq, time_us in await binding.replica.disk.call(
-            partial(Store.stamps, lane=self._lane)
-        ):
-            if time_us >= before * 1e6:
+        age_s = self.now() - before
+        stamps = await binding.replica.disk.call(partial(Store.stamps, lane=self._lane))
+        is_older = binding.peer.timekeeper.older_than(max(age_s, self.now() - before))
+        for lamport, writer, seq, time_us in stamps:
+            if not is_older(writer, lamport, time_us / 1e6):
                 kept.add(writer)
             elif writer not in kept:
                 up_to[writer] = seq
@@ -195,19 +210,21 @@ class Log(Part, Generic[T]):
     def _arrived(self, entries: Sequence[Entry], local: bool) -> None:
         if self._subscribers and (records := self._records(entries)):
             self._subscribers.notify(records)
-        self._binding.announce(self._name, local, member_of(entries[-1].writer))
+        for member in dict.fromkeys(member_of(entry.writer) for entry in entries):
+            self._binding.announce(self._name, local, member)
 
     def _records(self, entries: Sequence[Entry]) -> list[Record[T]]:
-        replica, records = self._binding.replica, []
+        replica, timekeeper, records = self._binding.replica, self._binding.peer.timekeeper, []
         for entry in entries:
-            member, time = replica.membership.member(member_of(entry.writer)), entry.time_us / 1e6
+            member, stamp = replica.membership.member(member_of(entry.writer)), entry.time_us / 1e6
             name = f"{entry.writer.hex()}-{entry.seq}"
             seen_s = self._arrivals.get((entry.lane, entry.writer, entry.seq))
             try:
                 for at, raw in enumerate(decode(entry.body, list[Raw])):
                     order = entry.clock, entry.writer, entry.seq, at
+                    value = decode(raw, self._of)
                     records.append(
-                        Record(decode(raw, self._of), member, time, f"{name}-{at}", order, seen_s)
+                        Record(value, member, stamp, f"{name}-{at}", order, timekeeper, seen_s)
                     )
             except Malformed:
                 replica.refused["malformed record"] += 1

@@ -21,7 +21,7 @@ from transport.interface import (
     Settings,
 )
 
-from . import _blob_ledger, _catalog
+from . import _blob_ledger, _catalog, _clock, _clock_offsets
 from ._addresses import Addresses, read_learnt, read_typed, usual_port
 from ._agreement.agreements import Agreements
 from ._blob_files import BlobFiles
@@ -76,7 +76,8 @@ class LocalPeer:
         peers: Sequence[Address],
     ) -> LocalPeer:
         try:
-            opened = await host.offload(partial(folder.open, [_catalog.LANE, _blob_ledger.LANE]))
+            lanes = [_catalog.LANE, _blob_ledger.LANE, _clock_offsets.LANE]
+            opened = await host.offload(partial(folder.open, lanes))
         except (sqlite3.Error, OSError) as error:
             raise explain_storage(error, folder) from error
         early: list[Event] = []
@@ -120,6 +121,7 @@ class LocalPeer:
         self.tasks = tasks = Tasks()
         self._begin_search()
         store = opened.store
+        clock_memory = store.note(_clock.NOTE, _clock.Memory)
         self.disk = Disk(folder, store, tasks, threaded=not host.simulated)
         replica = Replica(membership, network.peer, opened.holdings, self.disk, host)
         self.replica = replica
@@ -127,6 +129,9 @@ class LocalPeer:
         self.addresses = Addresses(membership, links, self.disk, tasks)
         self.door = Doorkeeper(membership, network, host, tasks)
         self.multicast = Multicast(replica, links, tasks)
+        self.timekeeper = _clock.Timekeeper(
+            replica, links, tasks, opened.entries[_clock_offsets.LANE], clock_memory
+        )
         self.checkpoints = Checkpoints(replica, links, tasks)
         self.gossip = Gossip(replica, links, self.checkpoints, tasks)
         self.receipts = Receipts(replica, links, self.gossip, tasks)
@@ -165,7 +170,8 @@ class LocalPeer:
         """Wait until the peers nearby have had time to show up and say who they are."""
         while not (or_anyone and self.links.members):
             waited = self._loop.time() - self._searching_since
-            busy = (self.door.busy or self.links.greeting) and waited < GREETING_S
+            greeting = self.door.busy or self.links.greeting or self.timekeeper.comparing
+            busy = greeting and waited < GREETING_S
             if self._search.done() and not busy:
                 return
             await asyncio.sleep(_LOOK_S)
@@ -221,6 +227,7 @@ class LocalPeer:
         try:
             self.replica.flush()
             self.session_log.stop()
+            self.timekeeper.remember()
             if hand_over and (self._wrote or self.links.members):
                 await self.agreements.hand_over()
                 with suppress(MusterError):  # with no room on this disk, the others matter most

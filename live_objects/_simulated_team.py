@@ -6,6 +6,7 @@ import asyncio
 import random
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
@@ -44,6 +45,8 @@ class SimulatedTeam:
         self._profiles: list[Profile] = []
         self._teams: dict[int, Team] = {}
         self._sides: list[set[int]] = []
+        self._slept_s = 0.0
+        self._boots: Counter[int] = Counter()
 
     async def __aenter__(self) -> Self:
         self._folder = tempfile.TemporaryDirectory(prefix="muster-team-")
@@ -125,7 +128,18 @@ class SimulatedTeam:
                     return
                 await asyncio.sleep(0.005)
 
-    async def start(self, index: int) -> Team:
+    def step_clock(self, index: int, seconds: float) -> None:
+        """Put a member's wall clock forward, or back."""
+        self._offsets[index] = self._offsets.get(index, 0) + seconds
+        self._lan.host(f"host{index}").clock_offset_s = self._offsets[index]
+
+    async def suspend(self, seconds: float) -> None:
+        """Have every laptop sleep: its clocks go on, and its event loop's timers do not."""
+        self._slept_s += seconds
+        await asyncio.sleep(0)
+
+    async def start(self, index: int, *, rebooted: bool = False) -> Team:
+        self._boots[index] += rebooted
         self._teams[index] = await self._profiles[index]._start(None, 0, ())
         return self._teams[index]
 
@@ -149,7 +163,9 @@ class SimulatedTeam:
         profile._host = Host(
             self._lan.opener(f"host{index}"),
             random.Random(self._chance.random()).randbytes,
-            lambda: self._epoch + loop.time() + self._offsets.get(index, 0),
+            lambda: self._epoch + loop.time() + self._slept_s + self._offsets.get(index, 0),
+            lambda: loop.time() + self._slept_s - 1e6 * self._boots[index],
+            lambda: f"boot {self._boots[index]}",
             simulated=True,
         )
         self._profiles.append(profile)

@@ -15,6 +15,7 @@ from ._blobs import Blobs
 from ._board import Board
 from ._callbacks import Subscribers, Unsubscribe
 from ._catalog import ObjectInfo
+from ._clock import Clock
 from ._errors import MusterError, NotFound
 from ._links import Peer
 from ._lookup import await_object, find_object, id_of, require_object
@@ -48,6 +49,7 @@ class Team:
         self.home = home
         """The profile's folder."""
         self._plugins = plugins
+        self.clock = Clock(peer.timekeeper)
         self.blobs = Blobs(peer.blobs)
         self.attributes = Attributes(peer)
         self.notices = Notices()

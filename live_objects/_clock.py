@@ -1,0 +1,288 @@
+"""The team's clock: laptops in reach agree on it, and no step of a wall clock changes an age.
+
+A laptop carries the base time on its steady clock, and writes a new offset when its wall clock
+steps. Only across a reboot must it believe the wall clock, and it remembers that stretch as a
+*gap* until another laptop bears it out. When two meet and differ, the one with less ground for its
+time follows the other (Cristian's algorithm), and corrects what it stamped since the gap.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import random
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from msgspec import structs
+
+from transport.interface import PeerId
+
+from ._callbacks import Subscribers, Tasks, Unsubscribe
+from ._clock_offsets import ALIKE_S, FARTHEST_S, LANE, Offset, Offsets, Seconds
+from ._encoding import Packed, encode
+from ._entries import BULKY, Entry, Signed, flags_of, member_of
+from ._links import Links, Unreachable
+from ._replica import Replica, Route
+
+NOTE = "clock"
+TICK_S = 10.0
+STEP_S = 0.25  # a wall clock that strays this far from the steady one has stepped
+CLOSE_ENOUGH_S = 0.02
+DRIFT_S = 2.0  # a difference under this crept in, and says nothing about older stamps
+SETTLING_S = 30.0  # a writer's correction may be this far behind its first entries
+_LOOK_S = 1.0  # the event loop's timers stand still while a laptop sleeps
+_TICKS_A_NOTE = 30
+_GAPS = 64
+
+
+class Memory(Packed, frozen=True):
+    """What this laptop alone remembers of the base time."""
+
+    boot: str = ""
+    ahead_s: float = 0.0
+    """The base time minus the steady clock, which holds for that boot."""
+    reached: float = -math.inf
+    gaps: tuple[tuple[float, float], ...] = ()
+    doubt_since: int = 0
+    """The Lamport time at the end of the first gap."""
+    moved_s: float = 0.0
+    """How far it has followed others since then."""
+    was_set: bool = False
+    """Whether it has compared with a teammate, and has not lost count since."""
+
+
+class WhatTime(Packed, frozen=True):
+    pass
+
+
+class _Time(Packed, frozen=True):
+    base: Seconds
+    moved_s: Seconds
+    was_set: bool
+    has_gaps: bool
+
+
+class Clock:
+    """`team.clock`. Times are seconds since 1970."""
+
+    def __init__(self, keeper: Timekeeper) -> None:
+        self._keeper = keeper
+
+    def now(self) -> float:
+        return self._keeper.now()
+
+    def wall_s(self) -> float:
+        """This laptop's own wall clock, which may be wrong."""
+        return self._keeper.host.wall_s()
+
+    def steady_s(self) -> float:
+        """A clock for this laptop alone, which never steps, and goes on while it sleeps."""
+        return self._keeper.host.steady_s()
+
+    async def sleep_until(self, time: float) -> None:
+        """Return at a time on the team's clock, or on waking if the laptop slept through it."""
+        due = time - self._keeper.shift_s
+        while (left_s := due - self._keeper.base()) > 0:
+            await asyncio.sleep(min(max(left_s, 0.001), _LOOK_S))
+
+    def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
+        """Be told when a wrong clock is put right, which can change `now` and any record's time."""
+        return self._keeper.corrected.add(callback)
+
+
+class Timekeeper:
+    def __init__(
+        self,
+        replica: Replica,
+        links: Links,
+        tasks: Tasks,
+        stored: Sequence[Entry],
+        memory: Memory | None,
+    ) -> None:
+        self._replica, self._links, self._tasks, self.host = replica, links, tasks, replica.host
+        self._membership, self._me = replica.membership, replica.membership.me.id
+        self.corrected: Subscribers[[]] = Subscribers()
+        self.comparing: Counter[PeerId] = Counter()
+        self.offsets = Offsets()
+        self.offsets.take(stored)
+        self._offset_s = self.offsets.latest(self._me)
+        self._memory = self._resumed(memory or Memory(was_set=self._me in self.offsets))
+        self.shift_s = self._agreed_shift_s()
+        self._launched = self.host.steady_s()
+        self._heard: dict[bytes, tuple[float, float]] = {}
+        """When each writer's sensor data first and last arrived, on the steady clock."""
+        replica.watch(LANE, self._receive)
+        replica.added.add(self._on_entries)
+        self._membership.changed.add(self._reshift)
+        links.serve(WhatTime, self._tell)
+        links.arrived.add(self._compare_soon)
+        self.base()
+        self.remember()
+        tasks.spawn(self._keep_time())
+
+    def base(self) -> float:
+        self._notice_step(self._replica.clock + 1)
+        return self.host.wall_s() + self._offset_s
+
+    def now(self) -> float:
+        return self.base() + self.shift_s
+
+    def time_of(self, writer: bytes, lamport: int, stamp: float) -> float:
+        """The team's time of an entry's stamp."""
+        return stamp + self.offsets.at(member_of(writer), lamport) + self.shift_s
+
+    def older_than(self, age_s: float) -> Callable[[bytes, int, float], bool]:
+        """A test of whether an entry of sensor data is surely that old. In doubt, it is not."""
+        now, steady = self.base(), self.host.steady_s()
+        before = now - age_s
+        for began, ended in reversed(self._memory.gaps):
+            if before < ended:
+                before -= ended - began
+
+        def is_older(writer: bytes, lamport: int, stamp: float) -> bool:
+            first, last = self._heard.get(writer, (-math.inf, self._launched))
+            if (member := member_of(writer)) == self._me or member in self.offsets:
+                settled = steady - first > SETTLING_S
+                return settled and stamp + self.offsets.at(member, lamport) < before
+            return steady - last > age_s  # nobody has checked its clock: count from its arrival
+
+        return is_older
+
+    def remember(self, **changes: object) -> None:
+        self._memory = memory = structs.replace(self._memory, **changes)
+        memory = structs.replace(memory, reached=self.host.steady_s() + memory.ahead_s)
+        self._replica.disk.put_chore(NOTE, lambda store: store.save_note(NOTE, memory))
+
+    def _resumed(self, last: Memory) -> Memory:
+        boot = self.host.boot_id()
+        if boot and boot == last.boot:
+            return last
+        believed = self.host.wall_s() + self._offset_s
+        now = max(believed, last.reached)
+        gaps = (*last.gaps, (last.reached, now))
+        if len(gaps) > _GAPS:
+            gaps = ((gaps[0][0], gaps[1][1]), *gaps[2:])
+        # What an earlier version stamped has never been checked, so the doubt begins at 0.
+        fresh_doubt = not last.gaps and last.reached > -math.inf
+        return Memory(
+            boot,
+            now - self.host.steady_s(),
+            now,
+            gaps,
+            self._replica.clock + 1 if fresh_doubt else last.doubt_since,
+            last.moved_s,
+            last.was_set and now - believed < DRIFT_S,
+        )
+
+    def _notice_step(self, since: int) -> None:
+        steady = self.host.steady_s()
+        offset_s = steady + self._memory.ahead_s - self.host.wall_s()
+        stepped = STEP_S < abs(offset_s - self._offset_s) and abs(offset_s) < FARTHEST_S
+        if stepped and self.host.steady_s() - steady < CLOSE_ENOUGH_S:  # not held up in between
+            self._write([Offset(since, offset_s)])
+
+    def _write(self, offsets: Sequence[Offset]) -> None:
+        self._offset_s = offsets[-1].seconds
+        if not self._replica.closed:
+            with self.corrected.held():
+                for offset in offsets:
+                    self._replica.write(LANE, encode(offset))
+
+    def _on_entries(self, batch: Sequence[Signed], route: Route) -> None:
+        if route == "local":
+            self._notice_step(batch[0].entry.clock)
+            return
+        now = self.host.steady_s()
+        for writer in {entry.writer for entry, _ in batch if flags_of(entry.lane) & BULKY}:
+            self._heard[writer] = self._heard.get(writer, (now,))[0], now
+
+    def _receive(self, entries: Sequence[Entry], local: bool) -> None:
+        members = {member_of(entry.writer) for entry in entries}
+        before = [self.offsets.moved(member, 0, 0) for member in members]
+        self.offsets.take(entries)
+        if before != [self.offsets.moved(member, 0, 0) for member in members]:
+            self.shift_s = self._agreed_shift_s()
+            self.corrected.notify()
+            for peer in {entry.writer[8:] for entry in entries} & self._links.members.keys():
+                self._compare_soon(peer)
+        else:
+            self._reshift()
+
+    def _reshift(self) -> None:
+        before, self.shift_s = self.shift_s, self._agreed_shift_s()
+        if before != self.shift_s:
+            self.corrected.notify()
+
+    def _agreed_shift_s(self) -> float:
+        first, *others = self._membership.roster.standing.present() or [self._me]
+        return self.offsets.shift_s([first, *(each for each in others if each in self.offsets)])
+
+    async def _keep_time(self) -> None:
+        chance, ticks = random.Random(self.host.random_bytes(16)), 0
+        while True:
+            await asyncio.sleep(TICK_S)
+            self.base()
+            if self._links.members:
+                self._compare_soon(chance.choice(list(self._links.members)))
+            if (ticks := ticks + 1) % _TICKS_A_NOTE == 0:
+                self.remember()
+
+    async def _tell(self, _peer: PeerId, _request: WhatTime) -> _Time:
+        return self._time()
+
+    def _time(self) -> _Time:
+        memory = self._memory
+        return _Time(self.base(), memory.moved_s, memory.was_set, bool(memory.gaps))
+
+    def _compare_soon(self, peer: PeerId) -> None:
+        self.comparing[peer] += 1
+        self._tasks.spawn(self._compare(peer))
+
+    async def _compare(self, peer: PeerId) -> None:
+        try:
+            with suppress(Unreachable):
+                asked = self.host.steady_s()
+                theirs = await self._links.ask(peer, WhatTime(), _Time)
+                if peer in self._links.members:
+                    self._weigh(peer, theirs, (self.host.steady_s() - asked) / 2)
+        finally:
+            self.comparing -= Counter([peer])
+
+    def _weigh(self, peer: PeerId, theirs: _Time, error_s: float) -> None:
+        member, ours = self._links.members[peer], self._time()
+        seniority = list(self._membership.members)
+
+        def rank(time: _Time, who: bytes, process: PeerId) -> tuple[bool, bool, int, PeerId]:
+            return not time.was_set, time.has_gaps, seniority.index(who), process
+
+        ahead_s = theirs.base + error_s - ours.base
+        borne_out = abs(ahead_s - theirs.moved_s + ours.moved_s) + error_s < ALIKE_S
+        if abs(ahead_s) > error_s + CLOSE_ENOUGH_S:
+            if rank(theirs, member, peer) < rank(ours, self._me, self._links.network.peer):
+                self._follow(ahead_s)
+            elif abs(ahead_s) > error_s + DRIFT_S:
+                return  # it is for the other to follow
+        if member == self._me or error_s > DRIFT_S:
+            return
+        if self._me not in self.offsets:
+            self._write([Offset(0, self._offset_s)])
+        if ours.has_gaps and (borne_out or not theirs.has_gaps):
+            self.remember(was_set=True, gaps=(), moved_s=0.0)
+        elif not ours.was_set:
+            self.remember(was_set=True)
+
+    def _follow(self, by_s: float) -> None:
+        memory = self._memory
+        if abs(self._offset_s + by_s) >= FARTHEST_S or abs(memory.moved_s + by_s) >= FARTHEST_S:
+            return
+        mend_past = memory.gaps and (abs(by_s) > DRIFT_S or self._me not in self.offsets)
+        since = memory.doubt_since if mend_past else self._replica.clock + 1
+        offsets = self.offsets.moved(self._me, since, by_s)
+        offsets[-1] = Offset(offsets[-1].since, self._offset_s + by_s)
+        gaps = memory.gaps
+        if gaps:  # which of them was misjudged is unknown, so they become one
+            gaps = ((min(gaps[0][0], gaps[-1][1] + by_s), gaps[-1][1] + by_s),)
+        self.remember(ahead_s=memory.ahead_s + by_s, moved_s=memory.moved_s + by_s, gaps=gaps)
+        self._write(offsets)
