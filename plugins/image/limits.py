@@ -1,8 +1,6 @@
 """How large an image may be."""
 
 MAX_BYTES = 64_000_000
-# A small file can claim a vast picture. This many pixels take 256 MB while they are decoded.
-MAX_PIXELS = 64_000_000
 # The longest side kept in memory for display; the file itself is never changed.
 MAX_SHOWN_SIDE = 3_072
 MAX_CAPTION_CHARACTERS = 500

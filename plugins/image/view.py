@@ -4,12 +4,11 @@ import asyncio
 from collections.abc import Callable
 
 import qtawesome
-from PySide6.QtCore import QBuffer, QByteArray, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QAction,
     QGuiApplication,
     QImage,
-    QImageReader,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -18,25 +17,8 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QVBoxLayout, QWidget
 
 from live_objects import MusterError, Tile
 from plugins.image import limits
-from plugins.image.model import SUFFIXES, Image, format_of
-
-
-def decode(data: bytes) -> QImage:
-    """The picture, upright, and no larger than is worth showing."""
-    buffer = QBuffer()
-    buffer.setData(data)
-    reader = QImageReader(buffer, QByteArray((format_of(data[:16]) or "png").encode()))
-    reader.setAutoDetectImageFormat(False)
-    reader.setAutoTransform(True)
-    size, side = reader.size(), limits.MAX_SHOWN_SIDE
-    if size.width() * size.height() > limits.MAX_PIXELS:
-        raise MusterError(f"It has over {limits.MAX_PIXELS // 10**6} million pixels.")
-    if max(size.width(), size.height()) > side:
-        reader.setScaledSize(size.scaled(side, side, Qt.AspectRatioMode.KeepAspectRatio))
-    picture = reader.read()
-    if picture.isNull():
-        raise MusterError("Its file is damaged.")
-    return picture
+from plugins.image.model import SUFFIXES, Image
+from ui.kit.images import decode_image
 
 
 class ImageView(QWidget):
@@ -154,7 +136,8 @@ class ImageView(QWidget):
         try:
             if (self._image.content.size or 0) > limits.MAX_BYTES:
                 raise MusterError(f"It is over {limits.MAX_BYTES // 10**6} MB.")
-            self.picture = await asyncio.to_thread(decode, await self._image.content.read())
+            data = await self._image.content.read()
+            self.picture = await asyncio.to_thread(decode_image, data, limits.MAX_SHOWN_SIDE)
         except MusterError as error:
             self._problem = str(error)
         self._refresh()

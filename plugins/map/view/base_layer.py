@@ -14,7 +14,7 @@ from live_objects import MusterError, Team
 from plugins.map import limits
 from plugins.map.formats.mbtiles import BaseMap, TileFile
 from plugins.map.view.camera import Bounds, Camera, project
-from plugins.map.view.decoding import decode
+from ui.kit.images import decode_image
 
 _Key = tuple[int, int, int]  # zoom, column, row from the north
 _CACHE_BYTES = 64 * 2**20
@@ -146,10 +146,13 @@ class BaseLayer:
         return False
 
     def _read(self, file: TileFile, keys: list[_Key]) -> list[QImage | None]:
-        images = []
+        images: list[QImage | None] = []
         for zoom, column, row in keys:
             data = file.tile(zoom, column, row if self.base.rows_from_north else 2**zoom - 1 - row)
-            images.append(decode(data or b"", limits.TILE_SIDE_PIXELS**2, 512))
+            try:
+                images.append(decode_image(data, 512, limits.TILE_SIDE_PIXELS**2) if data else None)
+            except MusterError:
+                images.append(None)
         return images
 
     def _keep(self, images: dict[_Key, QImage | None]) -> None:

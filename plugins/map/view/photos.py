@@ -14,12 +14,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from live_objects import MusterError
 from plugins.map import limits
 from plugins.map.features import Feature
 from plugins.map.pictures import picture_format
-from plugins.map.view.decoding import decode
 from plugins.map.view.dialogs import save_as
 from plugins.map.view.outlook import Outlook
+from ui.kit.images import decode_image
 
 _THUMBNAIL = QSize(96, 72)
 _LARGE_PX = 900
@@ -60,7 +61,10 @@ class Photos(QWidget):
 
         def read() -> tuple[bytes, QImage | None]:
             data = path.read_bytes() if path.stat().st_size <= limits.PHOTO_BYTES else b""
-            return data, decode(data, limits.PHOTO_PIXELS, fit_px)
+            try:
+                return data, decode_image(data, fit_px)
+            except MusterError:
+                return data, None
 
         return await asyncio.to_thread(read)
 

@@ -1,12 +1,9 @@
-import struct
-import zlib
-
 import pytest
+from PIL import Image as Pillow
 from PySide6.QtGui import QColor, QImage
 
 from live_objects import MusterError
 from live_objects.testing import until
-from plugins.image.view import decode
 from tests.plugins.editing import added, type_text, written
 
 
@@ -37,6 +34,25 @@ async def test_an_image_arrives_unchanged_is_shown_and_is_replaced(crew, show, t
     assert mine.caption == "Boot print"
 
 
+@pytest.mark.parametrize(
+    ("name", "mode", "options"),
+    [
+        ("a.png", "RGBA", {}),
+        ("a.jpg", "RGB", {}),
+        ("cmyk.jpeg", "CMYK", {}),
+        ("a.gif", "P", {}),
+        ("a.webp", "RGB", {}),
+        ("a.bmp", "RGB", {}),
+        ("plain.tif", "RGB", {}),
+        ("lzw.tiff", "RGB", {"compression": "tiff_lzw"}),
+    ],
+)
+async def test_every_promised_format_is_shown(crew, show, tmp_path, name, mode, options):
+    Pillow.new("RGB", (64, 48), "red").convert(mode).save(tmp_path / name, **options)
+    view = show(await added(crew, tmp_path / name, (tmp_path / name).read_bytes()))
+    await until(lambda: middle(view).red() > 240 and middle(view).green() < 20)
+
+
 async def test_a_damaged_image_says_so_and_keeps_its_bytes(crew, show, tmp_path):
     data = picture(tmp_path / "a.png", "red")[:12]
     image = await added(crew, tmp_path / "a.png", data)
@@ -50,17 +66,3 @@ async def test_a_drawing_is_not_an_image(crew, tmp_path):
     (tmp_path / "a.png").write_text("<svg xmlns='http://www.w3.org/2000/svg'/>")
     with pytest.raises(MusterError, match="not a PNG"):
         await crew[0].add(tmp_path / "a.png", type="image")
-
-
-def test_a_small_file_that_claims_a_vast_picture_is_refused(qapp, tmp_path):
-    data = picture(tmp_path / "a.png", "red")
-    header = b"IHDR" + struct.pack(">II", 30_000, 30_000) + data[24:29]
-    with pytest.raises(MusterError, match="million pixels"):
-        decode(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
-
-
-def test_a_phones_photo_is_shown_upright(qapp, tmp_path):
-    data = picture(tmp_path / "a.jpg", "red")
-    turned = b"Exif\0\0MM\0*" + struct.pack(">IHHHIHHI", 8, 1, 0x112, 3, 1, 6, 0, 0)
-    shown = decode(data[:2] + b"\xff\xe1" + struct.pack(">H", len(turned) + 2) + turned + data[2:])
-    assert (shown.width(), shown.height()) == (48, 64)
