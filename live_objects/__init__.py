@@ -11,6 +11,7 @@ from ._catalog import ObjectInfo
 from ._clock import Clock
 from ._collections import Counter, List, Map
 from ._errors import LimitExceeded, MusterError, NoMajority, NotAllowed, NotFound, Undecided
+from ._files import ENCODING
 from ._freshness import Freshness
 from ._gossiped import Gossip
 from ._history import Version
@@ -31,9 +32,16 @@ from ._status import Finding, Link, Site, SiteLink, TeamStatus
 from ._stream import Packet, Stream
 from ._team import Team
 from ._text import Span, Text, TextEdit
-from ._user_text import decode_text, safe_file_name, sniff_encoding, spreadsheet_text
+from ._user_text import (
+    decode_text,
+    encoding_notes,
+    safe_file_name,
+    sniff_encoding,
+    spreadsheet_text,
+)
 
 __all__ = [
+    "ENCODING",
     "Agreed",
     "Area",
     "Attributes",
@@ -101,6 +109,7 @@ __all__ = [
     "Wire",
     "Writer",
     "decode_text",
+    "encoding_notes",
     "offers",
     "open_team",
     "safe_file_name",

@@ -9,11 +9,13 @@ from ._callbacks import log
 from ._errors import MusterError, NotFound
 from ._limits import NAME_CHARS
 from ._object import LiveObject
-from ._plugin import Contents, Options, Reader, resolve
+from ._plugin import Contents, Option, Options, Reader, resolve
 from ._registry import Plugins
 from ._user_text import one_line
 
 HEAD_BYTES = 64 << 10
+ENCODING = Option("encoding", "Encoding", help="The text's encoding, such as utf-8 or cp1251")
+"""The option of every reader of text. Its value goes to `decode_text`."""
 
 
 def read_head(path: Path) -> bytes:

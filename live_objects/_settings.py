@@ -12,7 +12,6 @@ import msgspec
 from ._atomic import patiently, write_whole
 from ._callbacks import log
 from ._errors import MusterError
-from ._user_text import decode_text
 
 _SHAPES: dict[str, Any] = {
     "file_quota_gb": Annotated[float, msgspec.Meta(ge=0, le=1e9)],
@@ -44,7 +43,7 @@ class SettingsFile(MutableMapping[str, Any]):
 
     def _read(self) -> dict[str, Any]:
         try:
-            values = json.loads(decode_text(patiently(self._path.read_bytes))[0])
+            values = json.loads(patiently(self._path.read_bytes))
             if isinstance(values, dict):
                 return self._checked(values)
         except (FileNotFoundError, NotADirectoryError):

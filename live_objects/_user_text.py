@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 import unicodedata
 
 from . import _limits as limits
 from ._errors import LimitExceeded, MusterError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Left to choose among all that it knows, chardet reads a French logger's header as Thai.
+_GUESSED = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_NAMED_LINES = 5
 _LINE_END = re.compile(r"\r\r\n|\r\n|\r")
 _NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\u202a-\u202e\u2066-\u2069]')
 _DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -24,31 +19,45 @@ _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?")
 
 def sniff_encoding(head: bytes) -> str:
     """The codec of a text file, from as much of its start as is at hand."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    # Unmarked UTF-16 shows as zero bytes on one side only, wherever a character is Latin.
-    even, odd = head[0:4096:2].count(0), head[1:4096:2].count(0)
-    if max(even, odd) > max(min(len(head), 4096) / 16, 8 * min(even, odd)):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(head)
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8"
+    import chardet  # it takes a tenth of a second to load
+
+    found = chardet.detect(
+        head,
+        max_bytes=len(head) + 1,
+        include_encodings=_GUESSED,
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )
+    return found["encoding"] or "utf-8"
 
 
-def decode_text(data: bytes) -> tuple[str, str]:
-    """A whole text file as text with plain line ends, and the name of its encoding."""
-    encoding = sniff_encoding(data)
+def decode_text(data: bytes, encoding: str = "") -> tuple[str, str]:
+    """A whole text file as text with plain line ends, and the name of its encoding.
+
+    The encoding is guessed unless it is given. A byte that does not fit it becomes U+FFFD.
+    """
+    encoding = encoding or sniff_encoding(data)
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        # A last accented letter can look like the start of a UTF-8 sequence.
-        if encoding == "utf-8" and data[:-3].isascii():
-            encoding = "cp1252"
-        text = data.decode(encoding, errors="replace")
-    return _LINE_END.sub("\n", text), encoding
+        text = data.decode(encoding, "replace")
+    except (LookupError, ValueError):
+        name = one_line(encoding[:40])
+        raise MusterError(f"“{name}” is not an encoding. Try utf-8 or cp1252.") from None
+    return _LINE_END.sub("\n", text.removeprefix("\ufeff")), encoding
+
+
+def encoding_notes(text: str, encoding: str) -> list[str]:
+    """What to tell a user about decoded text: its encoding, and the lines that did not fit it."""
+    if text.isascii():
+        return []
+    notes = [f"Encoding: {encoding} (--encoding changes that)."]
+    if count := text.count("\ufffd"):
+        lines = [str(n) for n, line in enumerate(text.split("\n"), 1) if "\ufffd" in line]
+        named = ", ".join(lines[:_NAMED_LINES]) + "…" * (len(lines) > _NAMED_LINES)
+        notes.append(
+            f"{count:,} bad character{'s' * (count > 1)}, shown as \ufffd, "
+            f"on line{'s' * (len(lines) > 1)} {named}."
+        )
+    return notes
 
 
 def safe_file_name(name: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from live_objects import MusterError, Option
+from live_objects import ENCODING, MusterError, Option
 
 LINES = [
     Option(
@@ -35,7 +35,7 @@ LINES = [
         "Missing-value marks",
         help="What stands for no reading, such as -200,ERR; or none",
     ),
-    Option("encoding", "Encoding", help="The text's encoding, such as utf-16 or cp1252"),
+    ENCODING,
 ]
 PACE = Option("pace", "At its recorded pace", help="Replay the file as if live", flag=True)
 SPEED = Option("speed", "Replay speed", help="Replay this many times faster than recorded")

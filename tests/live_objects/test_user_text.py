@@ -1,6 +1,6 @@
 import pytest
 
-from live_objects import decode_text, safe_file_name, spreadsheet_text
+from live_objects import MusterError, decode_text, encoding_notes, safe_file_name, spreadsheet_text
 
 
 @pytest.mark.parametrize("ends", ["\n", "\r\n", "\r"])
@@ -32,3 +32,23 @@ def test_exported_text_never_becomes_a_formula_and_numbers_stay_numbers():
         assert spreadsheet_text(cell) == f"'{cell}"
     for cell in ("-1.5e3", "+4", "-", "north", "a=b"):
         assert spreadsheet_text(cell) == cell
+
+
+def test_a_given_encoding_spoils_only_the_byte_that_does_not_fit():
+    data = "\ufeff21 °C\r\n".encode() + b"\xff\n" + "café".encode()
+    text, encoding = decode_text(data, "utf-8")
+    assert text == "21 °C\n\ufffd\ncafé"
+    assert encoding_notes(text, encoding) == [
+        "Encoding: utf-8 (--encoding changes that).",
+        "1 bad character, shown as \ufffd, on line 2.",
+    ]
+
+
+def test_a_letter_far_down_a_file_settles_its_encoding():
+    assert decode_text(b"1,2\n" * 100_000 + b"5 \xb0C\n")[0].endswith("5 °C\n")
+
+
+@pytest.mark.parametrize("name", ["klingon", "zlib", "idna", "a\0b"])
+def test_a_name_that_is_no_encoding_is_refused(name):
+    with pytest.raises(MusterError, match="is not an encoding"):
+        decode_text(b"text", name)

@@ -70,6 +70,21 @@ def any_stamp(text: str) -> Stamp | None:
     return stamp(text, True) or stamp(text, False)
 
 
+def seconds_of(when: object) -> float:
+    """A time that a script gave, in seconds; NaN if it is none.
+
+    Text reads as it does in a file, in UTC unless it names a zone. A datetime with no zone is what
+    `datetime.now()` gives, so it keeps Python's meaning: this laptop's zone.
+    """
+    try:
+        if isinstance(when, str):
+            given = datetime.fromisoformat(when)
+            return given.replace(tzinfo=given.tzinfo or UTC).timestamp()
+        return when.timestamp() if isinstance(when, datetime) else float(when)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
 def time_of_day(text: str) -> float:
     """The seconds in "16:24:2", "2:00 PM" or "01:02.5"; NaN for anything else."""
     found = _TIME_ALONE.fullmatch(text.strip())
