@@ -1,4 +1,4 @@
-"""A run of rows as it is stored and sent: one packed array a column. See `packing`."""
+"""Some rows of one sender and one run, as they are stored and sent: an array a column."""
 
 import msgspec
 
@@ -31,3 +31,7 @@ class Batch(msgspec.Struct, array_like=True, frozen=True):
     columns: list[Column]
     relative: bool
     live: bool  # measured just now, so it goes stale; a recording never does
+    device: str = ""
+    run: str | None = None  # None in batches stored before runs were, which `runs` tells apart
+    clocked: bool = False  # the times were read from the writer's own wall clock
+    cursor: bytes = b""  # how far its source had got, so that it can go on from there

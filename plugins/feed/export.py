@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from live_objects import Position, Series, spreadsheet_text
+from live_objects import Position, Series, Track, spreadsheet_text
 from plugins.feed.rows import Floats, Values, numeric
 
 if TYPE_CHECKING:
@@ -99,18 +99,19 @@ def arrow_table(pieces: Sequence[Series]) -> Any:
     return pa.Table.from_arrays(arrays, schema=pa.schema(fields))
 
 
-def positions(series: Series) -> list[Position]:
+def positions(series: Series) -> Track:
     """The rows with a fix. Receivers report 0, 0 when they have none."""
     columns = numeric(series)
     if "lat" not in columns or "lon" not in columns:
-        return []
+        return Track((), series.provenance)
     lat, lon = columns["lat"], columns["lon"]
     fixed = (np.abs(lat) <= 90) & (np.abs(lon) <= 180) & ((lat != 0) | (lon != 0))
     heights = (
         v for n, v in columns.items() if n.lower() in ("altitude", "alt", "elevation", "ele")
     )
     table = np.column_stack([series.time, lat, lon, next(heights, np.full(len(lat), np.nan))])
-    return [
+    found = (
         Position(None if series.relative else at, north, east, up if math.isfinite(up) else None)
         for at, north, east, up in table[fixed].tolist()
-    ]
+    )
+    return Track(found, series.provenance)

@@ -20,9 +20,10 @@ from live_objects import (
     Log,
     Map,
     MusterError,
-    Position,
+    Record,
     Series,
     Stream,
+    Track,
     offers,
 )
 from plugins.feed import limits
@@ -31,6 +32,7 @@ from plugins.feed.names import distinct
 
 if TYPE_CHECKING:
     from plugins.feed.publisher import Publisher
+    from plugins.feed.stored import Stored
 
 
 class Note(NamedTuple):
@@ -55,17 +57,26 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         time: float | datetime | str | None = None,
         *,
         relative: bool = False,
+        device: str = "",
     ) -> None:
         """Publish one row of numbers, texts or None. A name may end in a unit: "thrust (N)".
 
         `time`, or a value so named, is a datetime, ISO 8601 text or seconds since 1970; with
-        `relative`, it is seconds elapsed. It is now unless given.
+        `relative`, it is seconds elapsed. It is now unless given. `device` tells apart several
+        senders that this member publishes for.
         """
-        self._publisher.add_row(values, time, relative)
+        self._publisher.add_row(values, time, relative, device)
 
-    def extend(self, series: Series, *, live: bool = True) -> None:
-        """Publish many rows. `live=False` marks a recording, which is never shown as stale."""
-        self._publisher.add_series(series, live)
+    def extend(
+        self, series: Series, *, live: bool = True, clocked: bool = False, cursor: bytes = b""
+    ) -> None:
+        """Publish many rows, under the `device` and any `run` of their provenance.
+
+        `live=False` marks a recording, which is never shown as stale. `clocked` says that the times
+        were read from this laptop's own clock, so that readers put them on the team's. A source
+        may store a `cursor` with the rows, to find in `samples` when it is started again.
+        """
+        self._publisher.add_series(series, live, clocked, cursor)
 
     async def drain(self) -> None:
         """Wait until there is room for more. Call it between big appends."""
@@ -80,6 +91,15 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         from plugins.feed.publisher import Publisher
 
         return Publisher(self)
+
+    @cached_property
+    def stored(self) -> Stored:
+        from plugins.feed.stored import Stored
+
+        return Stored(self.samples)
+
+    def latest_records(self) -> list[Record[Batch]]:
+        return list(self.samples)
 
     def offered(self) -> Collection[str]:
         self.flush()
@@ -102,7 +122,7 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
                 yield self.relabel(series)
 
     @offers("positions")
-    async def positions(self, follow: bool = False) -> AsyncIterator[list[Position]]:
+    async def positions(self, follow: bool = False) -> AsyncIterator[Track]:
         from plugins.feed.export import positions
 
         async with aclosing(self._rows(follow)) as rows:
@@ -111,15 +131,19 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
                     yield found
 
     async def _rows(self, follow: bool) -> AsyncGenerator[Series, None]:
-        from plugins.feed.packing import unpack
         from plugins.feed.thinning import watch
 
         self.flush()
         kept = self.team.keep_feeds
         async for records in self.samples.read(follow=follow and kept):
+            await self.stored.prepare(records)
             for record in records:
-                for series in unpack([record.value]):
-                    yield replace(series, origin=record)
+                for series in self.stored.series(record):
+                    if not kept:
+                        series = replace(
+                            series, provenance=replace(series.provenance, thinned=True)
+                        )
+                    yield series
         if follow and not kept:
             async with aclosing(watch(self, self.watch_rate_hz)) as arrivals:
                 async for series in arrivals:

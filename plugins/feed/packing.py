@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from live_objects import Series
+from live_objects import Provenance, Series
 from plugins.feed import limits
 from plugins.feed.batch import Batch, Column, Numbers
 from plugins.feed.rows import Floats, Values, take
@@ -20,28 +20,32 @@ _EXACT = 2.0**53  # floats hold every integer below this
 _log = logging.getLogger(__name__)
 
 
-def pack(series: Series, *, live: bool) -> Iterator[Batch]:
+def pack(
+    series: Series, *, live: bool, clocked: bool = False, cursor: bytes = b""
+) -> Iterator[Batch]:
     """The rows in order, in as few batches as the limits allow."""
     step = max(1, limits.BATCH_CELLS // (len(series.columns) + 1))
+    marks = series.relative, live, series.provenance.device, series.provenance.run, clocked, cursor
     for start in range(0, len(series.time), step):
-        yield from _pack_within_text_limit(take(series, slice(start, start + step)), live)
+        for part in _within_text_limit(take(series, slice(start, start + step))):
+            columns = [
+                Column(name, part.units.get(name, ""), texts=values)
+                if isinstance(values, list)
+                else Column(name, part.units.get(name, ""), pack_numbers(values))
+                for name, values in part.columns.items()
+            ]
+            yield Batch(len(part.time), pack_numbers(part.time), columns, *marks)
 
 
-def _pack_within_text_limit(series: Series, live: bool) -> Iterator[Batch]:
+def _within_text_limit(series: Series) -> Iterator[Series]:
     rows = len(series.time)
     texts = (values for values in series.columns.values() if isinstance(values, list))
     chars = sum(len(text) for values in texts for text in values if text)
     if rows > 1 and chars > limits.BATCH_TEXT_CHARS:
         for half in (slice(rows // 2), slice(rows // 2, rows)):
-            yield from _pack_within_text_limit(take(series, half), live)
-        return
-    columns = [
-        Column(name, series.units.get(name, ""), texts=values)
-        if isinstance(values, list)
-        else Column(name, series.units.get(name, ""), pack_numbers(values))
-        for name, values in series.columns.items()
-    ]
-    yield Batch(rows, pack_numbers(series.time), columns, series.relative, live)
+            yield from _within_text_limit(take(series, half))
+    else:
+        yield series
 
 
 def unpack(batches: Iterable[Batch]) -> Iterator[Series]:
@@ -72,7 +76,8 @@ def _unpack(batch: Batch) -> Series:
             raise ValueError("a column has the wrong length")
         if column.unit:
             units[name] = column.unit[: limits.UNIT_CHARS]
-    return Series(time, columns, units, batch.relative)
+    device, run = (text[: limits.NAME_CHARS] for text in (batch.device, batch.run or ""))
+    return Series(time, columns, units, batch.relative, None, Provenance("", device, run))
 
 
 def in_calendar(time: Floats) -> np.typing.NDArray[np.bool_]:

@@ -1,74 +1,100 @@
-"""The writing end of a feed: checks rows, gathers them into batches, and enforces retention."""
+"""The writing end of a feed: gathers rows into batches, marks runs, and enforces retention."""
 
 from __future__ import annotations
 
 import asyncio
 import math
-import time
-from collections.abc import Mapping, Sequence
-from datetime import datetime
-from functools import lru_cache
-from numbers import Real
-from typing import TYPE_CHECKING, Any
+import secrets
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from live_objects import LimitExceeded, MusterError, NotAllowed, Series
+from live_objects import NotAllowed, Provenance, Series
 from plugins.feed import limits
-from plugins.feed.names import coordinates, distinct, split_headings
-from plugins.feed.packing import in_calendar, pack
-from plugins.feed.rows import Values, join
+from plugins.feed.checking import (
+    check_size,
+    checked,
+    checked_cell,
+    checked_label,
+    checked_time,
+    stored_names,
+)
+from plugins.feed.names import distinct, split_headings
+from plugins.feed.packing import pack, unpack
+from plugins.feed.rows import join
+from plugins.feed.runs import Run
+from plugins.feed.stored import on_team_clock
 from plugins.feed.thinning import Leases
 
 if TYPE_CHECKING:
     from plugins.feed.model import Feed
 
 _Row = tuple[float, dict[str, float | str | None]]
+_Runs = dict[tuple[str, str], tuple[Run, float]]  # by device and given run; when last heard
 _TRIMS_PER_RETENTION = 10
 _DENSE_ROWS = 8
 """A sensor that fills a batch this far gathers twice as long, to store half as many."""
+_PAUSE_S = 2.0  # rows that come this long after the last are not merely out of order
+_STEP_S = 0.25
+_REMEMBERED_RUNS = 4096  # one for each device
+
+
+class _Piece(NamedTuple):
+    series: Series
+    clocked: bool
+    cursor: bytes = b""
 
 
 class Publisher:
     def __init__(self, feed: Feed) -> None:
         self._feed = feed
+        self._clock = feed.team.clock
         self._leases = Leases(feed)
         self._rows: list[_Row] = []
-        self._rows_are_relative = False
+        self._rows_are = (False, False, "")  # relative, clocked, and which device's
         self._kinds: dict[str, type] = {}  # of the values in `_rows`
-        self._pieces: list[Series] = []
+        self._pieces: list[_Piece] = []
+        self._wall_ahead_s = 0.0  # of the steady clock, when the first of them came
+        self._runs: _Runs | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._flushed_at = self._trimmed_at = -math.inf
         self._interval_s = limits.BATCH_INTERVAL_S
         self._trimming: asyncio.Task[None] | None = None
 
-    def add_row(self, values: Mapping[str, Any], when: object, relative: bool) -> None:
+    def add_row(self, values: Mapping[str, Any], when: object, relative: bool, device: str) -> None:
         self._check_writable()
-        row = {name: _cell(name, value) for name, value in values.items() if name != "time"}
-        seconds = _seconds(values.get("time") if when is None else when, relative)
-        _check_size(sum(len(value) for value in row.values() if isinstance(value, str)))
+        row = {name: checked_cell(name, value) for name, value in values.items() if name != "time"}
+        when = values.get("time") if when is None else when
+        clocked = when is None and not relative
+        seconds = round(self._clock.wall_s(), 6) if clocked else checked_time(when)
+        check_size(sum(len(value) for value in row.values() if isinstance(value, str)))
         alike = all(
             name in self._kinds and (value is None or type(value) is self._kinds[name])
             for name, value in row.items()
         )
-        if not alike or relative != self._rows_are_relative:
-            _naming(tuple(row))
+        if not alike or (relative, clocked, device) != self._rows_are:
+            stored_names(tuple(row))
+            checked_label(device)
             self._close_rows()
             self._kinds = {name: str if type(v) is str else float for name, v in row.items()}
-        self._rows_are_relative = relative
+            self._rows_are = relative, clocked, device
         self._rows.append((seconds, row))
         self._flush_soon()
 
-    def add_series(self, series: Series, live: bool) -> None:
+    def add_series(self, series: Series, live: bool, clocked: bool, cursor: bytes) -> None:
         self._check_writable()
-        checked = self._checked(series)
+        series = checked(series)
         if live:
             self._close_rows()
-            self._pieces.append(checked)
+            self._pieces.append(_Piece(series, clocked and not series.relative, cursor))
             self._flush_soon()
         else:
             self.flush()
-            self._store(checked, live=False)
+            for part in self._in_runs(series):
+                self._store(part, live=False, clocked=False, cursor=cursor)
 
     def flush(self) -> None:
         if self._timer:
@@ -76,15 +102,27 @@ class Publisher:
             self._timer = None
         self._close_rows()
         pieces, self._pieces = self._pieces, []
-        if pieces:
-            # The interval is kept on average, so that a sensor at just that pace never waits.
-            now, interval_s = time.monotonic(), self._interval_s
-            self._flushed_at = min(now, max(self._flushed_at + interval_s, now - interval_s))
-            dense = sum(len(piece.time) for piece in pieces) >= _DENSE_ROWS
-            self._interval_s = limits.BATCH_INTERVAL_S * (2 if dense else 1)
-        for series in join(pieces) if self._feed.writable else ():
-            self._store(series, live=True)
-            self._leases.offer(series)
+        if not pieces or not self._feed.writable:
+            return
+        # The interval is kept on average, so that a sensor at just that pace never waits.
+        now, interval_s = self._clock.steady_s(), self._interval_s
+        self._flushed_at = min(now, max(self._flushed_at + interval_s, now - interval_s))
+        dense = sum(len(piece.series.time) for piece in pieces) >= _DENSE_ROWS
+        self._interval_s = limits.BATCH_INTERVAL_S * (2 if dense else 1)
+        wall = self._clock.wall_s()
+        step_s = wall - now - self._wall_ahead_s
+        for (clocked, cursor), alike in groupby(pieces, lambda piece: piece[1:]):
+            for series in join([piece.series for piece in alike]):
+                if clocked and abs(step_s) > _STEP_S:  # they must agree with their record's stamp
+                    series = replace(series, time=_after_step(series.time, wall, step_s))
+                for part in self._in_runs(series):
+                    self._store(part, live=True, clocked=clocked, cursor=cursor)
+                    if rate_hz := self._leases.rate_hz():
+                        correction_s = self._clock.now() - self._clock.wall_s()
+                        part = on_team_clock(part, wall, round(correction_s, 3), clocked=clocked)
+                        self._leases.offer(part, rate_hz)
+        if any(piece.clocked for piece in pieces):
+            self._feed.samples.commit()  # so that the same clock stamps the record
 
     def _check_writable(self) -> None:
         if self._feed.writable:
@@ -99,11 +137,13 @@ class Publisher:
         )
 
     def _flush_soon(self) -> None:
+        if self._timer is None:
+            now = self._clock.steady_s()
+            self._wall_ahead_s = self._clock.wall_s() - now
+            wait_s = max(0, self._flushed_at + self._interval_s - now)
+            self._timer = asyncio.get_running_loop().call_later(wait_s, self.flush)
         if len(self._rows) * (len(self._kinds) + 1) >= limits.BATCH_CELLS:
             self.flush()
-        elif self._timer is None:
-            wait_s = max(0, self._flushed_at + self._interval_s - time.monotonic())
-            self._timer = asyncio.get_running_loop().call_later(wait_s, self.flush)
 
     def _close_rows(self) -> None:
         rows, self._rows = self._rows, []
@@ -115,97 +155,66 @@ class Publisher:
         }
         split = split_headings(list(columns))
         names = distinct(name or "value" for name, _ in split)
+        relative, clocked, device = self._rows_are
         series = Series(
             np.array([seconds for seconds, _ in rows]),
             dict(zip(names, columns.values(), strict=True)),
             {name: unit for name, (_, unit) in zip(names, split, strict=True)},
-            self._rows_are_relative,
+            relative,
+            provenance=Provenance(device=device),
         )
-        self._pieces.append(self._checked(series))
+        self._pieces.append(_Piece(checked(series), clocked))
 
-    def _checked(self, series: Series) -> Series:
-        """The series as it is stored: typed, within the limits, and with `lat` and `lon`."""
-        seconds = np.array(series.time, np.float64)
-        if seconds.ndim != 1 or not in_calendar(seconds).all():
-            raise MusterError("A time is missing or out of range. Give it in seconds.")
-        columns, units = {}, {}
-        names = _naming(tuple(series.columns))
-        for name, (given, values) in zip(names, series.columns.items(), strict=True):
-            if len(values) != len(seconds):
-                raise MusterError(f"“{given}” has {len(values)} values for {len(seconds)} times.")
-            columns[name] = _column(given, values)
-            if (unit := series.units.get(given)) and name not in ("lat", "lon"):
-                units[name] = unit[: limits.UNIT_CHARS]
-        texts = [values for values in columns.values() if isinstance(values, list)]
-        if len(texts) * limits.TEXT_CHARS > limits.ROW_CHARS:
-            for row in zip(*texts, strict=True):
-                _check_size(sum(map(len, filter(None, row))))
-        return Series(seconds, columns, units, bool(series.relative))
+    def _in_runs(self, series: Series) -> Iterator[Series]:
+        if not series.relative or not len(series.time):
+            yield series
+            return
+        if self._runs is None:
+            self._runs = self._earlier_runs()
+        given, now = series.provenance.run, self._clock.steady_s()
+        key = series.provenance.device, given
+        run, heard = self._runs.pop(key, None) or (Run(given or _run_id()), now)
+        self._runs[key] = run, now
+        if len(self._runs) > _REMEMBERED_RUNS:
+            del self._runs[next(iter(self._runs))]
+        yield from run.split(series, _run_id, resumed=now - heard > _PAUSE_S)
 
-    def _store(self, series: Series, live: bool) -> None:
+    def _earlier_runs(self) -> _Runs:
+        """Where this member's last processes left off, so that time which goes on is one run."""
+        runs: dict[str, Run] = {}
+        me = self._feed.team.me.id
+        for record in self._feed.latest_records():
+            batch = record.value
+            if record.member.id == me and batch.relative and batch.run:
+                if batch.device not in runs or runs[batch.device].id != batch.run:
+                    runs[batch.device] = Run(batch.run)
+                for series in unpack([batch]):
+                    runs[batch.device].note(series)
+        return {(device, ""): (run, -math.inf) for device, run in runs.items()}
+
+    def _store(self, series: Series, *, live: bool, clocked: bool, cursor: bytes) -> None:
         feed = self._feed
         if {"lat", "lon"} <= series.columns.keys() and not feed.settings.get("positions"):
             feed.settings["positions"] = True
         if live and series.relative and not feed.settings.get("elapsed"):
             feed.settings["elapsed"] = True
-        for batch in pack(series, live=live):
+        for batch in pack(series, live=live, clocked=clocked, cursor=cursor):
             feed.samples.append(batch)
-        # Only a publisher trims: the clock that dated the rows is the one that can age them.
-        retention_s = feed.retention_s
-        if retention_s and time.monotonic() - self._trimmed_at > retention_s / _TRIMS_PER_RETENTION:
-            self._trimmed_at = time.monotonic()
-            before = feed.samples.now() - retention_s
-            self._trimming = asyncio.create_task(feed.samples.trim(before))
+        retention_s, now = feed.retention_s, self._clock.steady_s()
+        if retention_s and now - self._trimmed_at > retention_s / _TRIMS_PER_RETENTION:
+            self._trimmed_at = now
+            self._trimming = asyncio.create_task(self._trim(retention_s))
+
+    async def _trim(self, retention_s: float) -> None:
+        if self._feed.writable:
+            await self._feed.samples.trim(self._clock.now() - retention_s)
 
 
-@lru_cache(64)
-def _naming(names: tuple[str, ...]) -> list[str]:
-    if len(names) > limits.COLUMNS:
-        raise LimitExceeded(f"A row holds at most {limits.COLUMNS:,} values.")
-    if not all(isinstance(name, str) and 0 < len(name) <= limits.NAME_CHARS for name in names):
-        raise MusterError(f"Each value needs a name of 1 to {limits.NAME_CHARS} characters.")
-    _check_size(sum(map(len, names)))
-    renamed = coordinates(names)
-    return distinct(renamed.get(name, name) for name in names)
+def _run_id(_row: int = 0) -> str:
+    return secrets.token_hex(4)
 
 
-def _check_size(chars: int) -> None:
-    if chars > limits.ROW_CHARS:
-        raise LimitExceeded(f"A row holds at most {limits.ROW_CHARS:,} characters.")
-
-
-def _cell(name: str, value: object) -> float | str | None:
-    if value is None or type(value) is float:
-        return value
-    if isinstance(value, str):
-        if len(value) > limits.TEXT_CHARS:
-            raise LimitExceeded(f"“{name}” is longer than {limits.TEXT_CHARS} characters.")
-        return value.encode(errors="replace").decode()
-    if isinstance(value, Real | np.bool_):
-        return float(value)
-    raise MusterError(f"“{name}” is a {type(value).__name__}. Give a number, text or None.")
-
-
-def _column(name: str, values: Values | Sequence[Any]) -> Values:
-    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf" and values.ndim == 1:
-        return values.astype(np.float64)  # a copy, as drivers refill their buffers
-    cells = [_cell(name, value) for value in values]
-    if any(isinstance(cell, str) for cell in cells):
-        return [None if cell is None else str(cell) for cell in cells]
-    return np.array(cells, np.float64)
-
-
-def _seconds(when: object, relative: bool) -> float:
-    if when is None and not relative:
-        return round(time.time(), 6)
-    try:
-        moment = datetime.fromisoformat(when) if isinstance(when, str) else when
-        seconds = moment.timestamp() if isinstance(moment, datetime) else float(moment)  # type: ignore[arg-type]
-    except (TypeError, ValueError, OverflowError):
-        seconds = math.nan
-    if not limits.EARLIEST_TIME_S <= seconds <= limits.LATEST_TIME_S:
-        raise MusterError(
-            f"{when!r:.60} is not a time in the years 1 to 9999. "
-            "Give a datetime, ISO 8601 text or seconds."
-        )
-    return seconds
+def _after_step(time: Any, wall: float, step_s: float) -> Any:
+    """Wall times as the clock would give them now, if it stepped after they were read."""
+    moved = np.round(time + step_s, 6)
+    return np.where(np.abs(moved - wall) < np.abs(time - wall), moved, time)

@@ -1,6 +1,7 @@
 """Cutting and joining series by rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -21,30 +22,39 @@ def take(series: Series, rows: slice | NDArray[Any]) -> Series:
             columns[name] = np.array(values, object)[rows].tolist()
         else:
             columns[name] = values[rows]
-    return Series(series.time[rows], columns, series.units, series.relative)
+    return replace(series, time=series.time[rows], columns=columns)
 
 
 def join(pieces: Sequence[Series]) -> Iterator[Series]:
-    """The same rows in order, with each run of pieces of one shape made into one."""
-    for _, alike in groupby(pieces, _shape):
-        run = list(alike)
-        if len(run) == 1:
-            yield run[0]
+    """The same rows in order, with neighbours of one shape, sender and run made into one."""
+    for _, group in groupby(pieces, shape):
+        alike = list(group)
+        if len(alike) == 1:
+            yield alike[0]
             continue
         columns: dict[str, Values] = {}
-        for name, values in run[0].columns.items():
-            parts: list[Any] = [piece.columns[name] for piece in run]
+        for name, values in alike[0].columns.items():
+            parts: list[Any] = [piece.columns[name] for piece in alike]
             if isinstance(values, list):
                 columns[name] = [text for part in parts for text in part]
             else:
                 columns[name] = np.concatenate(parts)
-        time = np.concatenate([piece.time for piece in run])
-        yield Series(time, columns, run[0].units, run[0].relative)
+        time = np.concatenate([piece.time for piece in alike])
+        yield replace(alike[-1], time=time, columns=columns, origin=None)
 
 
-def _shape(series: Series) -> object:
-    kinds = [(name, isinstance(values, list)) for name, values in series.columns.items()]
-    return kinds, series.units, series.relative
+def shape(series: Series) -> Hashable:
+    """What pieces must have in common to be joined."""
+    kinds = tuple((name, isinstance(values, list)) for name, values in series.columns.items())
+    source = series.provenance
+    return kinds, tuple(series.units.items()), series.relative, source.sender, source.run
+
+
+def present(values: Values) -> NDArray[np.bool_]:
+    """Which rows have a value."""
+    if isinstance(values, list):
+        return np.array([text is not None for text in values], bool)
+    return ~np.isnan(values)
 
 
 def numeric(series: Series) -> dict[str, Floats]:

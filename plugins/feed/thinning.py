@@ -10,10 +10,10 @@ from __future__ import annotations
 
 import asyncio
 import math
-import time
 from collections import deque
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Hashable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -24,7 +24,7 @@ from live_objects import MusterError, Packet, Series
 from plugins.feed import limits
 from plugins.feed.batch import Batch
 from plugins.feed.packing import pack, unpack
-from plugins.feed.rows import join, numeric, take
+from plugins.feed.rows import join, numeric, shape, take
 
 if TYPE_CHECKING:
     from plugins.feed.model import Feed
@@ -48,10 +48,11 @@ def extremes(series: Series) -> Series:
 
 
 class Thinner:
-    def __init__(self, report: Callable[[Series], object]) -> None:
+    def __init__(self, report: Callable[[Series], object], steady_s: Callable[[], float]) -> None:
         self._report = report
-        self._pending: list[Series] = []
-        self._ranges: dict[str, deque[tuple[float, float]]] = {}
+        self._steady_s = steady_s
+        self._pending: dict[Hashable, Series] = {}  # each sender and run keeps its own peaks
+        self._ranges: dict[Hashable, deque[tuple[float, float]]] = {}
         self._reported_at = -math.inf
         self._timer: asyncio.TimerHandle | None = None
 
@@ -59,8 +60,9 @@ class Thinner:
         if not len(series.time):
             return
         few = extremes(series)
-        self._pending = [extremes(piece) for piece in join([*self._pending, few])]
-        wait_s = self._reported_at + 1 / rate_hz - time.monotonic()
+        held = self._pending.pop(key := shape(few), None)
+        self._pending[key] = extremes(next(join([held, few]))) if held else few
+        wait_s = self._reported_at + 1 / rate_hz - self._steady_s()
         self.cancel()
         if self._is_spike(few) or wait_s <= 0:
             self._send()
@@ -72,9 +74,9 @@ class Thinner:
             self._timer.cancel()
 
     def _send(self) -> None:
-        self._reported_at = time.monotonic()
-        pending, self._pending = self._pending, []
-        for series in pending:
+        self._reported_at = self._steady_s()
+        pending, self._pending = self._pending, {}
+        for series in pending.values():
             self._report(series)
 
     def _is_spike(self, series: Series) -> bool:
@@ -82,8 +84,9 @@ class Thinner:
         spike = False
         for name, values in numeric(series).items():
             held = values[np.isfinite(values)]
-            if len(held) and (name in self._ranges or len(self._ranges) < limits.COLUMNS):
-                recent = self._ranges.setdefault(name, deque(maxlen=_REMEMBERED_PIECES))
+            key = series.provenance.sender, name, series.units.get(name)
+            if len(held) and (key in self._ranges or len(self._ranges) < limits.COLUMNS):
+                recent = self._ranges.setdefault(key, deque(maxlen=_REMEMBERED_PIECES))
                 least, most = float(held.min()), float(held.max())
                 if len(recent) >= _PIECES_TO_KNOW_A_RANGE:
                     low, high = min(pair[0] for pair in recent), max(pair[1] for pair in recent)
@@ -97,12 +100,14 @@ class Leases:
 
     def __init__(self, feed: Feed) -> None:
         self._feed = feed
-        self._thinner = Thinner(self._send)
+        self._thinner = Thinner(self._send, feed.team.clock.steady_s)
+        self.offer = self._thinner.offer
 
-    def offer(self, series: Series) -> None:
+    def rate_hz(self) -> float | None:
+        """The fastest that anybody asks for."""
         asked = [*self._feed.presence.others(_LEASE).values(), *_own_rates.get(self._feed, ())]
-        if rates := [rate for rate in asked if isinstance(rate, int | float) and rate > 0]:
-            self._thinner.offer(series, _allowed(max(rates)))
+        rates = [rate for rate in asked if isinstance(rate, int | float) and rate > 0]
+        return _allowed(max(rates)) if rates else None
 
     def _send(self, series: Series) -> None:
         with suppress(MusterError):  # while it waited, the team closed or our role was taken
@@ -126,9 +131,11 @@ async def watch(feed: Feed, rate_hz: float) -> AsyncGenerator[Series, None]:
         except (msgspec.DecodeError, UnicodeError):
             return
         for series in unpack([batch]):
-            thinner.offer(series, rate_hz)
+            member, now = packet.peer.member.id, feed.team.clock.now()
+            source = replace(series.provenance, member=member, taken=now, thinned=True)
+            thinner.offer(replace(series, provenance=source), rate_hz)
 
-    thinner = Thinner(keep)
+    thinner = Thinner(keep, feed.team.clock.steady_s)
     rates = _own_rates.setdefault(feed, [])
     rates.append(rate_hz)
     feed.presence.set(_LEASE, max(rates))

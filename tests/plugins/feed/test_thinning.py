@@ -19,20 +19,19 @@ def rows(start, *values):
 
 
 @pytest.fixture
-def clock(monkeypatch):
+def clock():
     class Clock:
         now = 0.0
 
         def monotonic(self):
             return self.now
 
-    monkeypatch.setattr(thinning, "time", clock := Clock())
-    return clock
+    return Clock()
 
 
 async def test_reports_come_at_the_rate_and_keep_each_peak(clock):
     reports = []
-    thinner = Thinner(reports.append)
+    thinner = Thinner(reports.append, clock.monotonic)
     for tick in range(1025):
         clock.now = tick / 1024
         thinner.offer(rows(4 * tick, 0, 1.5 if tick == 500 else 1, -1, 0.5), rate_hz=8)
@@ -45,7 +44,7 @@ async def test_reports_come_at_the_rate_and_keep_each_peak(clock):
 
 async def test_a_spike_does_not_wait_for_the_next_report(clock):
     reports = []
-    thinner = Thinner(reports.append)
+    thinner = Thinner(reports.append, clock.monotonic)
     for tick in range(20):
         thinner.offer(rows(2 * tick, 10, 11), rate_hz=0.1)
     assert len(reports) == 1

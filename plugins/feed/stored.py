@@ -1,0 +1,122 @@
+"""A feed's records as series that say whose rows they are, with times on the team's clock."""
+
+from __future__ import annotations
+
+import bisect
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from live_objects import Log, Provenance, Record, Series
+from plugins.feed import limits
+from plugins.feed.batch import Batch
+from plugins.feed.packing import unpack
+from plugins.feed.rows import take
+from plugins.feed.runs import Run, in_run
+
+_PLAINLY_WRONG_S = 5.0
+_LAG_S = 60.0  # between a script reading the clock and its row being published
+
+
+def on_team_clock(series: Series, wall: float, correction_s: float, *, clocked: bool) -> Series:
+    """Live rows, corrected if the publisher's wall clock dated them. It then said `wall`.
+
+    Times that a script or a device gave stay as they are, unless they follow a clock that is
+    plainly wrong: they are then that clock's, as when a script prints the time before each reading.
+    """
+    if series.relative or not len(series.time) or not correction_s:
+        return series
+    if not clocked:
+        follows = abs(series.time[-1] - wall) < min(abs(correction_s) / 2, _LAG_S)
+        if not follows or abs(correction_s) < _PLAINLY_WRONG_S:
+            return series
+    time = np.round(series.time + correction_s, 6)
+    time = np.clip(time, limits.EARLIEST_TIME_S, limits.LATEST_TIME_S)
+    return Series(time, series.columns, series.units, False, series.origin, series.provenance)
+
+
+class Stored:
+    def __init__(self, samples: Log[Batch]) -> None:
+        self._samples = samples
+        self._unmarked: dict[bytes, _Unmarked] = {}
+
+    async def prepare(self, records: Sequence[Record[Batch]]) -> None:
+        """Call it before `series`. Runs that were stored unmarked take a pass over the log."""
+        for record in filter(_is_unmarked, records):
+            known = self._unmarked.get(record.order[1])
+            if not known or not known.first.order <= record.order <= known.last:
+                self._unmarked = await _find_runs(self._samples)
+                return
+
+    def series(self, record: Record[Batch]) -> Iterator[Series]:
+        batch = record.value
+        for rows in unpack([batch]):
+            taken = record.time if batch.live else None
+            if taken is not None:
+                rows = on_team_clock(
+                    rows, record.stamp, taken - record.stamp, clocked=batch.clocked
+                )
+                if batch.clocked and batch.rows:
+                    taken = min(taken, float(rows.time[-1]))
+            device, run = rows.provenance.device, rows.provenance.run
+            source = Provenance(record.member.id, device, run, taken)
+            series = Series(rows.time, rows.columns, rows.units, rows.relative, record, source)
+            if _is_unmarked(record) and (known := self._unmarked.get(record.order[1])):
+                yield from known.split(series, record)
+            else:
+                yield series
+
+
+_Place = tuple[tuple[int, bytes, int, int], int]  # a record's order, and a row in it
+
+
+@dataclass
+class _Unmarked:
+    """The runs in what one process published before batches named their run."""
+
+    first: Record[Batch]
+    last: tuple[int, bytes, int, int]
+    run: Run
+    starts: list[_Place] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)  # one more than `starts`
+
+    def take(self, series: Series, record: Record[Batch]) -> None:
+        def begin(row: int) -> str:
+            self.starts.append((record.order, row))
+            self.ids.append(f"{record.id}-{row}")
+            return self.ids[-1]
+
+        list(self.run.split(series, begin))
+
+    def split(self, series: Series, record: Record[Batch]) -> Iterator[Series]:
+        low, high = (
+            bisect.bisect_right(self.starts, (record.order, row)) for row in (0, len(series.time))
+        )
+        cuts = [0, *(row for _, row in self.starts[low:high]), None]
+        for index, run in enumerate(self.ids[low : high + 1]):
+            yield in_run(take(series, slice(cuts[index], cuts[index + 1])), run)
+
+
+def _is_unmarked(record: Record[Batch]) -> bool:
+    return record.value.run is None and record.value.relative
+
+
+async def _find_runs(samples: Log[Batch]) -> dict[bytes, _Unmarked]:
+    found: dict[bytes, _Unmarked] = {}
+    async for records in samples.read():
+        for record in filter(_is_unmarked, records):
+            if (writer := record.order[1]) not in found:
+                run = Run(writer.hex())
+                found[writer] = _Unmarked(record, record.order, run, ids=[run.id])
+            found[writer].last = record.order
+            for series in unpack([record.value]):
+                found[writer].take(series, record)
+    latest: dict[str, _Unmarked] = {}
+    for each in sorted(found.values(), key=lambda each: each.first.order):
+        if before := latest.get(each.first.member.id):
+            for series in unpack([each.first.value]):
+                if not before.run.restarts(take(series, slice(1)), resumed=True):
+                    each.ids[0] = before.ids[-1]
+        latest[each.first.member.id] = each
+    return found
