@@ -235,14 +235,13 @@ async def test_of_two_tiles_added_at_one_spot_at_once_one_makes_way(user, mate, 
     assert sum(stayed.intersects(QRectF(*frame)) for frame in frames(user)) == 1
 
 
-async def test_a_new_tile_stays_when_it_is_covered_on_purpose_and_raised_again(user):
+async def test_a_new_tile_stays_when_it_is_covered_on_purpose_and_raised_again(user, crew):
     user.stage.edit.create("pad", QPointF(300, 200))
     mine = await user.tile("Pad")
     spot = where(user, mine)
     await user.put("pad", "Cover", spot[0] + 40, spot[1] + 40)
-    user.stage.edit.make_way()
     user.stage.edit.to_front([mine])
-    user.stage.edit.make_way()
+    await crew.settle()
     assert where(user, mine) == spot
 
 

@@ -25,12 +25,6 @@ class _Step(NamedTuple):
     redo: Callable[[], object]
 
 
-class _Added(NamedTuple):
-    frame: QRectF
-    z: float
-    known: set[str]  # the tiles that this user could see on the board at the time
-
-
 class Editor:
     def __init__(self, scene: "BoardScene") -> None:
         self._scene = scene
@@ -41,7 +35,7 @@ class Editor:
         self.busy = False  # whether a change now being announced is this user's own
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
-        self._added: dict[str, _Added] = {}
+        self.newest = ""  # the tile that this user last added
 
     def undo(self) -> None:
         self._desk.stepped.emit()
@@ -83,8 +77,7 @@ class Editor:
             )
             frame.moveTopLeft(self._room_for(frame.size(), near))
         with self._rearranging():
-            tile_id = self._put(obj.id, frame)
-        self._added[tile_id] = _Added(frame, self._board.tiles[tile_id].z, set(scene.tiles))
+            self.newest = tile_id = self._put(obj.id, frame)
         self._present([tile_id], reveal=at is None)
         return tile_id
 
@@ -94,25 +87,6 @@ class Editor:
             obj = await self._team.get(object_id)
             ids.append(self.place(obj, beside=ids[-1]) if ids else self.place(obj, at))
         self._present(ids, reveal=False)
-
-    def make_way(self) -> None:
-        """Teammates who add tiles at once find the same free spot. The one on top then moves."""
-        tiles = self._scene.tiles
-        for tile_id, (frame, z, known) in list(self._added.items()):
-            tile, now = tiles.get(tile_id), self._board.tiles.get(tile_id)
-            # Once somebody has moved or raised it, it lies where it is meant to.
-            if not (tile and now and (tile.frame, now.z) == (frame, z) and self._board.writable):
-                del self._added[tile_id]
-            elif any(
-                tiles[other].zValue() < tile.zValue() and tiles[other].frame.intersects(frame)
-                for other in tiles.keys() - known
-            ):
-                spot = self._room_for(frame.size(), frame.topLeft())
-                self._added[tile_id] = _Added(QRectF(spot, frame.size()), z, known)
-                with self._rearranging():
-                    self._board.move(tile_id, spot.x(), spot.y())
-                if self._scene.selection == [tile]:
-                    self._scene.displaced.emit(tile.frame)
 
     def reframe(self, frames: Mapping[TileItem, QRectF]) -> None:
         with self._rearranging():

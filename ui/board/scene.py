@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, QTimer, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, Signal
 from PySide6.QtWidgets import QGraphicsScene
 
 from live_objects import Board, Change, LiveObject, Placement, View
@@ -61,9 +61,6 @@ class BoardScene(QGraphicsScene):
         self._wires_unread: set[str] = set()
         self._eager: TileItem | None = None
         self._opener: asyncio.Task[None] | None = None
-        # The board cannot be changed from within its own announcement of a change.
-        self._settling = QTimer(self, singleShot=True, interval=0)
-        self._settling.timeout.connect(self.edit.make_way)
         self._subscriptions: list[Callable[[], None]] = [board.watch(self.refresh)]
         desk.objects_changed.connect(self.refresh)
         desk.unseen_changed.connect(self._mark_unseen)
@@ -88,7 +85,6 @@ class BoardScene(QGraphicsScene):
             self._draw_wires()
             self.select(tile for tile in self.selection if tile.id in self.tiles)
             self.tiles_changed.emit()
-        self._settling.start()
         self.route_wires()
         self.look_at(self.sight, self._far, self._covered)
 
@@ -187,7 +183,6 @@ class BoardScene(QGraphicsScene):
 
     def close(self) -> None:
         self.closed = True
-        self._settling.stop()
         self.desk.objects_changed.disconnect(self.refresh)
         self.desk.unseen_changed.disconnect(self._mark_unseen)
         for unsubscribe in self._subscriptions:
@@ -207,7 +202,11 @@ class BoardScene(QGraphicsScene):
             if kind and kind.accepts and placement.object not in self.objects:
                 self._wires_unread.add(placement.object)
         frame = layout.confine(QRectF(placement.x, placement.y, placement.width, placement.height))
+        was = tile.frame
         tile.set_frame(self.lifted.get(tile, frame))
+        watched = tile.id == self.edit.newest and self.selection == [tile]
+        if watched and not self.edit.busy and tile.frame != was:
+            self.displaced.emit(tile.frame)
         # Tiles raised at the same time tie. Every screen, and the pointer, must settle it alike.
         height = max(0, min(_LIFT, placement.z)) + zlib.crc32(tile.id.encode()) / 2**32
         tile.setZValue(height + _LIFT * (tile in self.lifted))
