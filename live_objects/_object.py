@@ -19,7 +19,7 @@ from ._crdt import guarded
 from ._errors import MusterError
 from ._history import Version
 from ._log import was_lately_behind
-from ._part import MergedPart, Part
+from ._part import Part
 from ._ports import Wire
 from ._presence import Presence
 from ._user_text import checked_name
@@ -47,10 +47,15 @@ class LiveObject:
     version: ClassVar[int] = 1
     palette: ClassVar[bool] = True
     always_open: ClassVar[bool] = False
+    open_in_trash: ClassVar[bool] = False
+    """With `always_open`: whether it is opened in the trash too."""
     accepts: ClassVar[Collection[str]] = ()
     """The kinds of port that can be wired into it."""
     template_keeps: ClassVar[str] = ""
-    """What `start_afresh` leaves in a copy, in a few plain words, such as "Column titles"."""
+    """What a board's template keeps of it, in a few plain words, such as "Column titles".
+
+    An object that holds files, and does not say this, is left out of a template.
+    """
     _parts: ClassVar[dict[str, Part]] = {}
     _offers: ClassVar[dict[str, str]] = {}
     type: str = ""
@@ -116,11 +121,13 @@ class LiveObject:
 
     def belongs_to_board(self) -> bool:
         """Whether a copy of its board gets a copy of it too. If not, the two boards share it."""
-        filled_in = all(isinstance(part, MergedPart) for part in self._parts.values())
-        return filled_in and "series" not in self._offers  # readings are live, even if derived
+        return True
 
     async def start_afresh(self, original: Self) -> None:
-        """Called on such a copy, to clear what held only for the last time, such as ticks."""
+        """Called on such a copy, to clear the old case's content from its merged parts.
+
+        Without this or `template_keeps`, the copy is an empty object.
+        """
 
     # Identity
 
