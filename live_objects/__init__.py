@@ -31,7 +31,8 @@ from ._sharing import Sharing
 from ._status import Finding, Link, Site, SiteLink, TeamStatus
 from ._stream import Packet, Stream
 from ._team import Team
-from ._text import Span, Text, TextEdit
+from ._text import Span, Text
+from ._text_edits import TextEdit, edits_between
 from ._user_text import (
     decode_text,
     encoding_notes,
@@ -109,6 +110,7 @@ __all__ = [
     "Wire",
     "Writer",
     "decode_text",
+    "edits_between",
     "encoding_notes",
     "offers",
     "open_team",

@@ -13,6 +13,7 @@ from ._callbacks import Subscribers, Unsubscribe
 from ._crdt import guarded, plain
 from ._errors import LimitExceeded, Malformed
 from ._part import MergedPart
+from ._text_edits import TextEdit, edits_between
 
 Growth = Literal["after", "before", "both", "none"]
 _GROWTH = {
@@ -26,17 +27,6 @@ _GROWTH = {
 class Span(NamedTuple):
     text: str
     styles: Mapping[str, Any]
-
-
-class TextEdit(NamedTuple):
-    """One of three things at a position: characters deleted, inserted, or restyled."""
-
-    position: int
-    deleted: int = 0
-    inserted: str = ""
-    styles: Mapping[str, Any] = {}
-    """Of the inserted text; or the styles that changed, where None removes one."""
-    restyled: int = 0
 
 
 class Text(MergedPart):
@@ -87,13 +77,12 @@ class Text(MergedPart):
         """
         if len(text) > limits.TEXT_CHARS:
             raise LimitExceeded(f"A text can have at most {limits.TEXT_CHARS:,} characters.")
-        held = str(self)
-        tail = _alike(held[::-1], text[caret:][::-1])
-        old, new = held[: len(held) - tail], text[: len(text) - tail]
-        start = _alike(old, new)
-        with self._merged.step() if old[start:] and new[start:] else nullcontext():
-            self.delete(start, len(old) - start)
-            self.insert(start, new[start:])
+        edits = edits_between(str(self), text, caret)
+        several = sum(bool(edit.deleted) + bool(edit.inserted) for edit in edits) > 1
+        with self._merged.step() if several else nullcontext():
+            for edit in edits:
+                self.delete(edit.position, edit.deleted)
+                self.insert(edit.position, edit.inserted)
 
     def mark(self, start: int, end: int, style: str, value: object = True) -> None:
         self._check(start, end)
@@ -209,12 +198,6 @@ class Text(MergedPart):
         if converted is None:
             raise IndexError(f"index {index} is outside the text")
         return int(converted)
-
-
-def _alike(one: str, other: str) -> int:
-    """How many characters two texts start with in common."""
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def _set_styles(attributes: Mapping[str, Any] | None) -> dict[str, Any]:
