@@ -10,15 +10,25 @@ from ._bookmarks import Bookmarks
 from ._catalog import ObjectInfo
 from ._clock import Clock
 from ._collections import Counter, List, Map
-from ._errors import LimitExceeded, MusterError, NoMajority, NotAllowed, NotFound, Undecided
+from ._collisions import Choice, Collision, Contested
+from ._errors import (
+    Ambiguous,
+    LimitExceeded,
+    MusterError,
+    NoMajority,
+    NotAllowed,
+    NotFound,
+    Undecided,
+)
 from ._files import ENCODING
 from ._freshness import Freshness
 from ._gossiped import Gossip
 from ._history import Version
+from ._invites import Invite
 from ._items import Items
 from ._links import Peer
 from ._log import Log, Record
-from ._membership import Invite, Member
+from ._membership import Member
 from ._notices import Notice, Notices
 from ._object import LiveObject
 from ._plugin import Contents, Conversion, Option, Plugin, Reader, Source, Tile, View, Writer
@@ -44,6 +54,7 @@ from ._user_text import (
 __all__ = [
     "ENCODING",
     "Agreed",
+    "Ambiguous",
     "Area",
     "Attributes",
     "Blob",
@@ -51,8 +62,11 @@ __all__ = [
     "Board",
     "Bookmarks",
     "Change",
+    "Choice",
     "Clock",
+    "Collision",
     "Contents",
+    "Contested",
     "Conversion",
     "Counter",
     "Event",
