@@ -21,8 +21,8 @@ async def show(crew, qt_loop):
     """Shows an object's default view, as a tile would. The view's tile is `view.lone_tile`."""
     views = []
 
-    def show(obj, width=480, height=360):
-        tile = LoneTile(obj.team)
+    def show(obj, width=480, height=360, tile=None):
+        tile = tile or LoneTile(obj.team)
         view = resolve(plugins_of(obj.team).views(obj.type)[0].factory)(obj, tile)
         view.lone_tile = tile
         view.frame = QWidget()
