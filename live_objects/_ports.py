@@ -61,8 +61,14 @@ class Position(NamedTuple):
 class Track(list[Position]):
     """A batch of positions that says where it comes from. A plain list is one unnamed sender's."""
 
-    def __init__(self, positions: Iterable[Position], provenance: Provenance) -> None:
+    def __init__(
+        self,
+        positions: Iterable[Position],
+        provenance: Provenance,
+        origin: Record[Any] | None = None,
+    ) -> None:
         super().__init__(positions)
+        self.origin = origin
         self.provenance = provenance
 
 

@@ -1,8 +1,6 @@
 """Checks what a script or a source publishes, and gives it the types that are stored."""
 
-import math
 from collections.abc import Sequence
-from datetime import datetime
 from functools import lru_cache
 from numbers import Real
 from typing import Any
@@ -13,6 +11,7 @@ from live_objects import LimitExceeded, MusterError, Provenance, Series
 from plugins.feed import limits
 from plugins.feed.names import coordinates, distinct
 from plugins.feed.packing import in_calendar
+from plugins.feed.reading.dates import seconds_of
 from plugins.feed.rows import Values
 
 
@@ -82,11 +81,7 @@ def _column(name: str, values: Values | Sequence[Any]) -> Values:
 
 
 def checked_time(when: object) -> float:
-    try:
-        moment = datetime.fromisoformat(when) if isinstance(when, str) else when
-        seconds = moment.timestamp() if isinstance(moment, datetime) else float(moment)  # type: ignore[arg-type]
-    except (TypeError, ValueError, OverflowError):
-        seconds = math.nan
+    seconds = seconds_of(when)
     if not limits.EARLIEST_TIME_S <= seconds <= limits.LATEST_TIME_S:
         raise MusterError(
             f"{when!r:.60} is not a time in the years 1 to 9999. "

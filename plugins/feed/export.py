@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from live_objects import Position, Series, Track, spreadsheet_text
-from plugins.feed.rows import Floats, Values, numeric
+from plugins.feed.columns import heading
+from plugins.feed.rows import Values, numeric
+from plugins.feed.sheet import Field, Sheet
 
 if TYPE_CHECKING:
     from plugins.feed.model import Feed
@@ -20,31 +22,33 @@ if TYPE_CHECKING:
 
 async def write_csv(feed: Feed, follow: bool) -> AsyncIterator[bytes]:
     """Every row. If a column first appears while following, a new header line precedes it."""
-    units: dict[str, str] = {}
+    feed.require_all_rows(follow)
+    sheet, headed = Sheet(), list[Field]()
     async for series in feed.series(False):
-        _meet_columns(units, series)
-    if not units and "positions" in feed.offered() and not follow:
-        units = {"lat": "", "lon": ""}
-    if headed := bool(units) or not follow:
-        yield _csv([headings(units)])
+        sheet.meet(series)
+    if len(sheet.fields) == 1 and "positions" in feed.offered() and not follow:
+        sheet.meet(Series([], {"lat": [], "lon": []}))
+    if len(sheet.fields) > 1 or not follow:
+        yield _header(headed := sheet.fields)
     async for series in feed.series(follow):
-        if _meet_columns(units, series) or not headed:
-            headed = True
-            yield _csv([headings(units)])
-        yield _csv(cells(series, units))
+        sheet.meet(series)
+        if sheet.fields is not headed and _header(sheet.fields) != _header(headed):
+            yield _header(sheet.fields)
+        headed, absent = sheet.fields, [""] * len(series.time)
+        columns = (
+            absent if values is None else (_iso if field.holds == "dates" else _texts)(values)
+            for field, values in zip(headed, sheet.columns(series), strict=True)
+        )
+        yield _csv(zip(*columns, strict=True))
         await asyncio.sleep(0)
 
 
-def _meet_columns(units: dict[str, str], series: Series) -> bool:
-    known = len(units)
-    for name in series.columns:
-        units[name] = units.get(name) or series.units.get(name, "")
-    return len(units) > known
+def _header(fields: Sequence[Field]) -> bytes:
+    return _csv([[spreadsheet_text(heading(field.name, field.unit)) for field in fields]])
 
 
 def headings(units: dict[str, str]) -> list[str]:
-    named = (f"{name} ({unit})" if unit else name for name, unit in units.items())
-    return ["time", *map(spreadsheet_text, named)]
+    return ["time", *(spreadsheet_text(heading(name, unit)) for name, unit in units.items())]
 
 
 def cells(series: Series, names: Iterable[str]) -> Iterable[Sequence[str]]:
@@ -63,12 +67,12 @@ def _texts(values: Values) -> list[str]:
     return ["" if math.isnan(value) else form(value) for value in (values + 0.0).tolist()]
 
 
-def _microseconds(seconds: Floats) -> Any:
+def _microseconds(seconds: Any) -> Any:
     whole = np.floor(seconds)
     return whole.astype(np.int64) * 10**6 + np.rint((seconds - whole) * 1e6).astype(np.int64)
 
 
-def _iso(seconds: Floats) -> list[str]:
+def _iso(seconds: Any) -> list[str]:
     moments = _microseconds(seconds).astype("datetime64[us]")
     return list(np.datetime_as_string(moments, timezone="UTC").tolist())
 
@@ -82,20 +86,27 @@ def _csv(rows: Iterable[Sequence[str]]) -> bytes:
 def arrow_table(pieces: Sequence[Series]) -> Any:
     import pyarrow as pa
 
-    units: dict[str, str] = {}
+    sheet = Sheet()
     for series in pieces:
-        _meet_columns(units, series)
-    time = np.concatenate([np.empty(0), *(series.time for series in pieces)])
-    relative = any(series.relative for series in pieces)
-    arrays = [
-        pa.array(time) if relative else pa.array(_microseconds(time), pa.timestamp("us", "UTC"))
-    ]
-    fields = [pa.field("time", arrays[0].type)]
-    for name, unit in units.items():
-        parts = [series.columns.get(name, np.full(len(series.time), np.nan)) for series in pieces]
+        sheet.meet(series)
+    laid_out = [list(sheet.columns(series)) for series in pieces]
+    arrays, fields = [], []
+    for index, (name, field) in enumerate(zip(sheet.unique_names(), sheet.fields, strict=True)):
+        parts = [columns[index] for columns in laid_out]
         kind = pa.string() if any(isinstance(part, list) for part in parts) else pa.float64()
-        arrays.append(pa.chunked_array([pa.array(p, from_pandas=True).cast(kind) for p in parts]))
-        fields.append(pa.field(name, kind, metadata={"unit": unit} if unit else None))
+        if field.holds == "dates":
+            kind = pa.timestamp("us", "UTC")
+            parts = [None if part is None else _microseconds(part) for part in parts]
+        elif field.holds == "run":
+            kind = pa.int64()
+        chunks = [
+            pa.nulls(len(series.time), kind)
+            if part is None
+            else pa.array(part, from_pandas=True).cast(kind)
+            for series, part in zip(pieces, parts, strict=True)
+        ]
+        arrays.append(pa.chunked_array(chunks, kind))
+        fields.append(pa.field(name, kind, metadata={"unit": field.unit} if field.unit else None))
     return pa.Table.from_arrays(arrays, schema=pa.schema(fields))
 
 
@@ -114,4 +125,4 @@ def positions(series: Series) -> Track:
         Position(None if series.relative else at, north, east, up if math.isfinite(up) else None)
         for at, north, east, up in table[fixed].tolist()
     )
-    return Track(found, series.provenance)
+    return Track(found, series.provenance, series.origin)

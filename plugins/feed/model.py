@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 import secrets
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Mapping
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -20,6 +20,7 @@ from live_objects import (
     Log,
     Map,
     MusterError,
+    NotFound,
     Record,
     Series,
     Stream,
@@ -29,10 +30,13 @@ from live_objects import (
 from plugins.feed import limits
 from plugins.feed.batch import Batch
 from plugins.feed.names import distinct
+from plugins.feed.succession import PREFIX, Succession
 
 if TYPE_CHECKING:
     from plugins.feed.publisher import Publisher
     from plugins.feed.stored import Stored
+
+_LATEST_ENTRIES = 16  # of each process, to learn where it left off
 
 
 class Note(NamedTuple):
@@ -50,6 +54,18 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
     settings = Map()
     pins = Map()
     accepts = ("series",)
+    template_keeps = "Settings and sources, but no readings"
+
+    def opened(self) -> None:
+        self._succession = Succession(self)
+
+    async def run(self) -> None:
+        await self._succession.follow()
+
+    @property
+    def current(self) -> Feed:
+        """Where live rows given to it go: itself, or its copy once its board was a template."""
+        return self._succession.current
 
     def append(
         self,
@@ -65,7 +81,7 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         `relative`, it is seconds elapsed. It is now unless given. `device` tells apart several
         senders that this member publishes for.
         """
-        self._publisher.add_row(values, time, relative, device)
+        self.current._publisher.add_row(values, time, relative, device)
 
     def extend(
         self, series: Series, *, live: bool = True, clocked: bool = False, cursor: bytes = b""
@@ -76,15 +92,16 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         were read from this laptop's own clock, so that readers put them on the team's. A source
         may store a `cursor` with the rows, to find in `samples` when it is started again.
         """
-        self._publisher.add_series(series, live, clocked, cursor)
+        (self.current if live else self)._publisher.add_series(series, live, clocked, cursor)
 
     async def drain(self) -> None:
         """Wait until there is room for more. Call it between big appends."""
         await self.samples.drain()
 
     def flush(self) -> None:
-        if "_publisher" in vars(self):
-            self._publisher.flush()
+        for feed in (self, self.current):
+            if "_publisher" in vars(feed):
+                feed._publisher.flush()
 
     @cached_property
     def _publisher(self) -> Publisher:
@@ -98,25 +115,42 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
 
         return Stored(self.samples)
 
-    def latest_records(self) -> list[Record[Batch]]:
-        return list(self.samples)
+    def _latest_records(self) -> list[Record[Batch]]:
+        return self.samples.tail(_LATEST_ENTRIES)
+
+    def _is_mine(self) -> bool:
+        listed = self.team.objects(trashed=self.trashed)
+        return any(info.id == self.id and info.creator.id == self.team.me.id for info in listed)
+
+    @property
+    def whole(self) -> bool:
+        """Whether this laptop keeps every row. One that keeps no feeds has only its own."""
+        return self.team.keep_feeds or (not self.settings.get("shared") and self._is_mine())
+
+    def require_all_rows(self, follow: bool = False) -> None:
+        if not (self.team.keep_feeds if follow else self.whole):
+            raise MusterError(
+                f"This laptop does not store teammates' sensor data, so it cannot give every row "
+                f"of “{self.name}”. Use another laptop, or turn storing on in the network panel."
+            )
 
     def offered(self) -> Collection[str]:
         self.flush()
         return ("series", "positions") if self.settings.get("positions") else ("series",)
 
-    def belongs_to_board(self) -> bool:
-        """A live source that counts elapsed time begins again next run, over these very times."""
-        self.flush()
-        return bool(self.settings.get("elapsed"))
-
     async def start_afresh(self, original: Self) -> None:
         self.pins.clear()
-        self.settings.pop("problems", None)
+        for key in list(self.settings):
+            if key in ("problems", "shared") or key.startswith(PREFIX):
+                del self.settings[key]
+        original._succession.hand_over(self)
 
     @offers("series")
     async def series(self, follow: bool = False) -> AsyncIterator[Series]:
-        """Every row, in each source's order, under the names and units that the team has set."""
+        """Every row, in each source's order, under the names and units that the team has set.
+
+        A laptop that keeps no feeds can only follow, and its batches say that they are thinned.
+        """
         async with aclosing(self._rows(follow)) as rows:
             async for series in rows:
                 yield self.relabel(series)
@@ -134,16 +168,17 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         from plugins.feed.thinning import watch
 
         self.flush()
-        kept = self.team.keep_feeds
+        if not follow:
+            self.require_all_rows()
+        kept, whole = self.team.keep_feeds, self.whole
         async for records in self.samples.read(follow=follow and kept):
             await self.stored.prepare(records)
             for record in records:
                 for series in self.stored.series(record):
-                    if not kept:
-                        series = replace(
-                            series, provenance=replace(series.provenance, thinned=True)
-                        )
-                    yield series
+                    if whole:
+                        yield series
+                    else:
+                        yield replace(series, provenance=replace(series.provenance, thinned=True))
         if follow and not kept:
             async with aclosing(watch(self, self.watch_rate_hz)) as arrivals:
                 async for series in arrivals:
@@ -166,8 +201,15 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
 
         return arrow_table([series async for series in self.series(False)])
 
-    def set_channel(self, column: str, *, name: str = "", unit: str = "") -> None:
-        """Give a column another name or unit, for everyone. Empty text restores its own."""
+    def set_channel(
+        self, column: str, *, name: str = "", unit: str = "", instead_of: str | None = None
+    ) -> None:
+        """Give a column another name or unit, for everyone. Empty text restores its own.
+
+        The unit stands in for one that was published, `instead_of`, by default the latest. Rows
+        that come in any other keep theirs.
+        """
+        self.flush()
         with self.step():
             for key, text, most in (
                 (f"name/{column}", name, limits.NAME_CHARS),
@@ -175,13 +217,28 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
             ):
                 if text.strip() != self.settings.get(key, ""):
                     self.settings[key] = text.strip()[:most]
+                    if key.startswith("unit/"):
+                        self.settings.pop(f"replaces/{column}", None)
+            if instead_of is not None:
+                self.settings.pop(f"replaces/{column}", None)
+            self._settle_unit(column, instead_of)
+
+    def _settle_unit(self, column: str, known: str | None, coming: str | None = None) -> None:
+        """Note which published unit the team's own stands in for, once there is one."""
+        if self.settings.get(f"unit/{column}") and f"replaces/{column}" not in self.settings:
+            if known is None:
+                stored = (each for r in self._latest_records() for each in r.value.columns)
+                units = [each.unit for each in stored if each.name == column]
+                known = next(filter(None, reversed(units)), "") if units else coming
+            if known is not None:
+                self.settings[f"replaces/{column}"] = known
 
     def channel(self, column: str, unit: str = "") -> tuple[str, str]:
         """The name and unit to show for a column that was published with `unit`."""
-        return (
-            _text(self.settings.get(f"name/{column}"), limits.NAME_CHARS) or column,
-            _text(self.settings.get(f"unit/{column}"), limits.UNIT_CHARS) or unit,
-        )
+        ours = _text(self.settings.get(f"unit/{column}"), limits.UNIT_CHARS)
+        if ours and (not unit or self.settings.get(f"replaces/{column}", unit) == unit):
+            unit = ours
+        return _text(self.settings.get(f"name/{column}"), limits.NAME_CHARS) or column, unit
 
     def relabel(self, series: Series) -> Series:
         shown = [self.channel(column, series.units.get(column, "")) for column in series.columns]
@@ -213,16 +270,42 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         ]
         return sorted(found, key=lambda note: (note.time, note.id))
 
-    def pin(self, time: float, text: str, id: str | None = None) -> str:
-        """Pin a note to a time on the feed's own scale, or rewrite the note `id`."""
+    def pin(self, time: float, text: str, id: str | None = None, *, run: str | None = None) -> str:
+        """Pin a note to a time on the feed's own scale, or rewrite the note `id`.
+
+        An elapsed time is in the latest run, unless `run` names another.
+        """
         if not text.strip() or finite(time) is None:
             raise MusterError("A note needs a time and some text.")
         if len(text) > limits.NOTE_CHARS:
             raise LimitExceeded(f"A note holds at most {limits.NOTE_CHARS} characters.")
-        key = id or secrets.token_hex(8)
-        self.pins[key] = {"time": float(time), "text": text.strip(), "author": self.team.me.name}
+        if run is None and id in self.pins:
+            run = self.run_of(id or "")
+        elif run is None:
+            self.flush()
+            run = next((r.value.run or "" for r in reversed(self._latest_records())), "")
+        key, me = id or secrets.token_hex(8), self.team.me
+        said = {"time": float(time), "text": text.strip(), "run": run}
+        self.pins[key] = said | {"author": me.name, "member": me.id}
         self.record("pin", text=text.strip())
         return key
+
+    def run_of(self, note_id: str) -> str:
+        """The run that a note is about, if any."""
+        return self._of_pin(note_id, "run")
+
+    def credit(self, note: Note) -> str:
+        """Its author's name at the time, and the present one if that differs."""
+        with suppress(NotFound):
+            if (member := self._of_pin(note.id, "member")) and (
+                name := self.team.member(member).name
+            ) != note.author:
+                return f"{note.author} (now {name})"
+        return note.author
+
+    def _of_pin(self, id: str, key: str) -> str:
+        pin = self.pins.get(id)
+        return _text(pin.get(key), limits.NAME_CHARS) if isinstance(pin, dict) else ""
 
     def unpin(self, id: str) -> None:
         self.pins.pop(id, None)

@@ -53,6 +53,8 @@ class Publisher:
         self._feed = feed
         self._clock = feed.team.clock
         self._leases = Leases(feed)
+        self._made_here = feed._is_mine()
+        self._units: dict[str, str] = {}  # in which each column was last stored
         self._rows: list[_Row] = []
         self._rows_are = (False, False, "")  # relative, clocked, and which device's
         self._kinds: dict[str, type] = {}  # of the values in `_rows`
@@ -183,7 +185,7 @@ class Publisher:
         """Where this member's last processes left off, so that time which goes on is one run."""
         runs: dict[str, Run] = {}
         me = self._feed.team.me.id
-        for record in self._feed.latest_records():
+        for record in self._feed._latest_records():
             batch = record.value
             if record.member.id == me and batch.relative and batch.run:
                 if batch.device not in runs or runs[batch.device].id != batch.run:
@@ -196,8 +198,12 @@ class Publisher:
         feed = self._feed
         if {"lat", "lon"} <= series.columns.keys() and not feed.settings.get("positions"):
             feed.settings["positions"] = True
-        if live and series.relative and not feed.settings.get("elapsed"):
-            feed.settings["elapsed"] = True
+        if not self._made_here and not feed.settings.get("shared"):
+            feed.settings["shared"] = True
+        for column in series.columns:
+            if (unit := series.units.get(column, "")) != self._units.get(column):
+                feed._settle_unit(column, self._units.get(column), unit)
+                self._units[column] = unit
         for batch in pack(series, live=live, clocked=clocked, cursor=cursor):
             feed.samples.append(batch)
         retention_s, now = feed.retention_s, self._clock.steady_s()

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import qtawesome
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import Tile
-from plugins.feed.model import Feed
+from plugins.feed.model import Feed, finite
 from plugins.feed.views.recording import Recording
 from plugins.feed.views.settings import SettingsDialog
 from plugins.feed.views.wording import duration_text
@@ -49,6 +49,8 @@ class FeedView(QWidget):
         self._ageing = QTimer(self, interval=1000)
         self._ageing.timeout.connect(self.touch)
         self._build()
+        if rate_hz := finite(tile.private.get("feed/rate_hz")):
+            feed.watch_rate_hz = rate_hz
         self.recording = Recording(feed, self.outdate, history=self.wants_history)
         self.recordings = [self.recording]
         tile.spawn(self.recording.run())
@@ -143,7 +145,8 @@ class FeedView(QWidget):
         self._drawn_at = time.monotonic()
         channels = [c for recording in self.recordings for c in recording.channels.values()]
         self._pages.setCurrentIndex(bool(channels))
-        connected = any(each.object is self.feed for each in self.feed.team.sharing)
+        shared = (each.object for each in self.feed.team.sharing)
+        connected = any(isinstance(each, Feed) and each.current is self.feed for each in shared)
         self._start.setVisible(self.feed.writable and self.recording.began_empty and not connected)
         if channels:
             self._show_status()
@@ -168,23 +171,35 @@ class FeedView(QWidget):
         raise NotImplementedError
 
     def _show_status(self) -> None:
-        live = [c for r in self.recordings for c in r.channels.values() if c.live]
-        ages = [channel.stale_s or 0 for channel in live]
+        now = self.feed.team.clock.now()
+        live = [c for r in self.recordings for c in r.channels.latest() if c.live]
+        ages = [channel.stale_s(now) or 0 for channel in live]
         silent = bool(ages) and all(ages)
         if silent:
             text = f"No readings for {duration_text(min(ages))}"
         elif live:
-            text = "Live, thinned" if self.recording.thinned else "Live"
+            text = "Live"
         else:
             rows = sum(recording.rows for recording in self.recordings)
             text = f"Recording, {rows:,} rows" if self.wants_history else "Recording"
-        self.status.setText(text)
+        if any(r.thinned and (live or not (r.feed and r.feed.whole)) for r in self.recordings):
+            text += ", thinned" if live else ", of which this laptop stores only a part"
+        self.status.setText(" · ".join([text, *self._remarks()]))
         roles = QPalette.ColorRole
         self.status.setForegroundRole(roles.BrightText if silent else roles.PlaceholderText)
         problems = self._problem_lines()
         self.problems.setVisible(bool(problems))
         if problems:
             self.problems.setText(problems[0].rstrip(":")[:40].replace("&", "&&"))
+
+    def _remarks(self) -> Iterator[str]:
+        if (current := self.feed.current) is not self.feed:
+            yield f"new ones go to “{current.name}”"
+        if (senders := max(map(len, self.recording.channels.senders.values()), default=0)) > 1:
+            yield f"{senders} senders"
+        if any(recording.channels.left_out is not None for recording in self.recordings):
+            yield "too many channels to show the oldest"
+        yield from (recording.refusal for recording in self.recordings if recording.refusal)
 
     def _problem_lines(self) -> list[str]:
         lines = self.feed.settings.get("problems")
@@ -213,12 +228,16 @@ class FeedView(QWidget):
         self._ageing.stop()
         self.touch()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
+    def fit_buttons(self) -> None:
         """A narrow tile keeps its status; the buttons' actions are still in its menu."""
         room = self.width() - _STATUS_WIDTH_PX
         for button in self._buttons:
-            room -= button.sizeHint().width()
-            button.setVisible(room >= 0)
+            wanted = button.defaultAction().isVisible()
+            room -= button.sizeHint().width() * wanted
+            button.setVisible(wanted and room >= 0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.fit_buttons()
         self.touch()
 
     def changeEvent(self, event: QEvent) -> None:

@@ -5,17 +5,18 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLabel, QLineEdit, QWidget
 
 from live_objects import Tile
+from plugins.feed.columns import heading
 from plugins.feed.model import Feed, finite
 from plugins.feed.reading.cells import number
+from plugins.feed.views.channels import Channel
 from plugins.feed.views.colours import channel_colour, faded
 from plugins.feed.views.frame import FeedView
-from plugins.feed.views.readout import Reading, paint_value
-from plugins.feed.views.recording import Channel
+from plugins.feed.views.readout import Reading, paint_value, reading_of
 from plugins.feed.views.settings import channel_key, chosen_channels
-from plugins.feed.views.wording import duration_text, value_text
+from plugins.feed.views.wording import value_text
 
 _START_DEGREES, _SWEEP_DEGREES = 210, -240
 _MOST_DIALS = 12
@@ -42,38 +43,43 @@ class GaugeView(FeedView):
         self.button(self._scale)
         self.set_content(self.dials)
 
-    def _channels(self) -> dict[str, Channel]:
-        numeric = {
-            channel_key(self.recording, column): channel
-            for column, channel in self.recording.channels.items()
-            if isinstance(channel.value, float)
-        }
+    def _channels(self) -> list[Channel]:
+        numeric: dict[str, list[Channel]] = {}
+        for channel in self.recording.channels.latest():
+            if isinstance(channel.value, float):
+                key = channel_key(self.recording, channel.key.column)
+                numeric.setdefault(key, []).append(channel)
         keys = [key for key in chosen_channels(self.tile) or () if key in numeric]
-        return {key: numeric[key] for key in keys[:_MOST_DIALS] or list(numeric)[:1]}
+        return [channel for key in keys or list(numeric)[:1] for channel in numeric[key]]
 
     def shown_channels(self) -> list[str]:
-        return list(self._channels())
+        keys = (channel_key(self.recording, channel.key.column) for channel in self._channels())
+        return list(dict.fromkeys(keys))
 
     def redraw(self) -> None:
         self._scale.setEnabled(self.feed.writable)
-        self.dials.dials = [self._dial(channel) for channel in self._channels().values()]
+        channels = self._channels()
+        self.dials.dials = [self._dial(channel) for channel in channels[:_MOST_DIALS]]
         self.dials.setAccessibleName("; ".join(" ".join(d.reading) for d in self.dials.dials))
         self.dials.update()
+        if len(channels) > _MOST_DIALS:
+            self.status.setText(f"{self.status.text()} · {_MOST_DIALS} of {len(channels)} dials")
 
     def _dial(self, channel: Channel) -> Dial:
         assert isinstance(channel.value, float)
-        name, unit = self.recording.label(channel.column)
-        low, high = (0, 100) if unit == "%" else round_scale(channel.lowest, channel.highest)
+        percent = channel.key.unit == "%"
+        low, high = (0, 100) if percent else round_scale(channel.lowest, channel.highest)
         set_low, set_high = self._set_scale(channel)
         if set_low is not None and set_high is not None and set_low < set_high:
             low, high = set_low, set_high
-        age = f"{duration_text(age_s)} ago" if (age_s := channel.stale_s) else ""
-        reading = Reading(name, value_text(channel.value, channel.column), unit, age)
+        reading = reading_of(self.recording, channel)
         return Dial(reading, float(low), float(high), channel.value, channel.highest)
 
     def _set_scale(self, channel: Channel) -> tuple[float | None, float | None]:
-        settings = self.tile.settings
-        low, high = (finite(settings.get(f"{end}/{channel.column}")) for end in ("low", "high"))
+        """A scale holds for one unit. One that was set without a unit holds for any."""
+        settings, name = self.tile.settings, heading(*channel.key[:2])
+        name = name if f"low/{name}" in settings else channel.key.column
+        low, high = (finite(settings.get(f"{end}/{name}")) for end in ("low", "high"))
         return low, high
 
     def _open_scale(self) -> None:
@@ -82,14 +88,16 @@ class GaugeView(FeedView):
         dialog.setWindowTitle("Gauge scale")
         form = QFormLayout(dialog)
         fields: dict[str, QLineEdit] = {}
-        for index, channel in enumerate(self._channels().values(), 1):
+        scales = {heading(*channel.key[:2]): channel for channel in self._channels()[:_MOST_DIALS]}
+        for name, channel in scales.items():
+            shown = heading(self.recording.name(channel.key.column), channel.key.unit)[:40]
             ends = zip(("low", "high"), ("from", "to"), self._set_scale(channel), strict=True)
             for end, word, value in ends:
                 field = QLineEdit(
                     "" if value is None else f"{value:g}", placeholderText="Automatic"
                 )
-                fields[f"{end}/{channel.column}"] = field
-                form.addRow(f"Dial {index} {word}", field)
+                fields[f"{end}/{name}"] = field
+                form.addRow(QLabel(f"{shown} {word}", textFormat=Qt.TextFormat.PlainText), field)
         choices = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(choices.Ok | choices.Cancel)
         buttons.accepted.connect(dialog.accept)

@@ -1,12 +1,13 @@
 """The plot of a feed and of every feed wired into it.
 
-Which channels show, and their names and notes, are the team's. The span of time, the pause and
-the crosshair are this viewer's alone.
+Which channels show, and their names and notes, are the team's. The span of time, the runs, the
+pause and the crosshair are this viewer's alone.
 """
 
 import asyncio
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
@@ -14,21 +15,28 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from live_objects import Change, Tile, Wire, safe_file_name
 from plugins.feed import limits
-from plugins.feed.model import Feed, Note
+from plugins.feed.model import Feed, Note, finite
 from plugins.feed.views.chart import Chart, Flag
-from plugins.feed.views.colours import channel_colour
+from plugins.feed.views.curves import (
+    RECENT_RUNS,
+    Plotted,
+    choose,
+    first_channels,
+    line_up,
+    numeric_columns,
+    run_names,
+)
 from plugins.feed.views.frame import FeedView
-from plugins.feed.views.lanes import Curve
 from plugins.feed.views.legend import Entry, Legend
 from plugins.feed.views.note_dialog import NoteDialog
 from plugins.feed.views.recording import Recording
 from plugins.feed.views.settings import channel_key, chosen_channels
-from plugins.feed.views.wording import duration_text, time_text, value_text, with_unit
+from plugins.feed.views.wording import age_text, time_text, value_text, with_unit
 
 _WINDOWS_S = {"All": None, "1 s": 1, "10 s": 10, "1 min": 60, "10 min": 600, "1 h": 3600}
 _UPDATE_INTERVALS_S = (0.04, 0.2)
-_DEFAULT_CHANNELS, _DEFAULT_UNITS = 8, 3
 _VALUES_IN_A_NOTE = 3
+_RUNS_IN_THE_MENU = 30
 
 
 class PlotView(FeedView):
@@ -39,7 +47,8 @@ class PlotView(FeedView):
         self.held: tuple[float, float] | None = None  # the span while paused or zoomed
         self._window_s: float | None = None
         self._hidden: set[str] = set()
-        self._shifts: dict[Recording, float] = {}
+        self._run = ""  # the only one to show; else the recent ones
+        self._plotted: list[Plotted] = []
         self._wired: dict[Wire, asyncio.Task[None]] = {}
         self.chart, self.legend = Chart(), Legend()
         self.chart.moved.connect(self._hold)
@@ -50,11 +59,27 @@ class PlotView(FeedView):
         self.set_content(self.chart, self.legend)
         tile.hold(feed.subscribe(self._rewire))
         self._rewire()
+        self._recall()
+
+    def _recall(self) -> None:
+        own = self.tile.private
+        window, held, hidden, run = (
+            own.get(f"plot/{k}") for k in ("window", "held", "hidden", "run")
+        )
+        if isinstance(window, str) and window in _WINDOWS_S:
+            self.follow(window)
+        if isinstance(held, list) and len(held) == 2:
+            self._hold(*(finite(end) or 0.0 for end in held))
+        self._hidden = set(map(str, hidden)) if isinstance(hidden, list) else set()
+        self._run = run if isinstance(run, str) else ""
 
     def _add_controls(self) -> None:
         self._window = self.action("How much time to show…", "ph.clock", self._open_windows)
         self._window.setIconText("All")
         self.button(self._window).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._runs = self.action("Which runs to show…", "ph.stack", self._open_runs)
+        self._runs.setVisible(False)
+        self.button(self._runs).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.pause = self.action("Pause", "ph.pause", self._pause_or_resume, "P")
         self._whole = self.action(
             "Show everything", "ph.arrows-out", lambda: self.follow("All"), "Home"
@@ -82,7 +107,7 @@ class PlotView(FeedView):
         self.recordings[1:] = sorted(self.recordings[1:], key=lambda other: other.source.id)
         unsubscribe = source.subscribe(lambda _: self.outdate())
         try:
-            await recording.run(None if recording.feed else self.feed.receive(wire))
+            await recording.run(None if recording.feed else partial(self.feed.receive, wire))
         finally:
             unsubscribe()
             self.recordings.remove(recording)
@@ -92,34 +117,24 @@ class PlotView(FeedView):
         chosen = chosen_channels(self.tile) or ()
         keys: list[str] = []
         for recording in self.recordings:
-            own = (channel_key(recording, column) for column in recording.traces)
+            own = (channel_key(recording, column) for column in numeric_columns(recording))
             # A feed that was wired in after the choice was made is not left out by it.
             known = any(key.startswith(recording.source.id) for key in chosen)
-            keys += (key for key in own if key in chosen) if known else _first_channels(recording)
+            keys += (key for key in own if key in chosen) if known else first_channels(recording)
         return keys[: limits.PLOTTED_CHANNELS]
 
-    def _curves(self) -> Iterator[tuple[Recording, str, Curve]]:
-        shown = {key: index for index, key in enumerate(self.shown_channels())}
-        several = sum(bool(recording.traces) for recording in self.recordings) > 1
-        for recording in self.recordings:
-            for column, trace in recording.traces.items():
-                if (key := channel_key(recording, column)) in shown:
-                    name, unit = recording.label(column)
-                    if several and name == column:
-                        name = f"{recording.source.name} · {name}"
-                    colour = channel_colour(shown[key], self.palette())
-                    shift, axis = self._shifts.get(recording, 0.0), unit or recording.source.id
-                    yield recording, column, Curve(key, name, unit, colour, trace, shift, axis)
-
     def redraw(self) -> None:
-        extents = {r: extent for r in self.recordings if (extent := r.extent())}
-        dated = [recording for recording in extents if not recording.relative]
-        # Elapsed time has no date, so beside dated feeds it starts when they do.
-        origin = min((extents[recording][0] for recording in dated), default=0.0)
-        self._shifts = {r: origin - extents[r][0] for r in extents if dated and r.relative}
-        first = min((e[0] + self._shifts.get(r, 0) for r, e in extents.items()), default=0.0)
-        last = max((e[1] + self._shifts.get(r, 0) for r, e in extents.items()), default=0.0)
-        first = last - self._window_s if self._window_s else first
+        # The chosen run may have passed its retention, or be yet to be read.
+        run = self._run if any(key.run == self._run for key in self.recording.channels) else ""
+        found = choose(self.recordings, self.shown_channels(), run, self.palette())
+        self._plotted = plotted = line_up(found[: limits.PLOTTED_CHANNELS])
+        spans = [(span, each) for each in plotted if (span := each.extent())]
+        dated = [each.recording for _, each in spans if not each.channel.key.relative]
+        first = min((span[0] for span, _ in spans), default=0.0)
+        last = max((span[1] for span, _ in spans), default=0.0)
+        if self._window_s:  # an earlier run may have got further than the present one
+            last = max((span[1] for span, each in spans if each.latest), default=last)
+            first = last - self._window_s
         margin = (last - first) / 200 if last - first > 1e-5 else 0.5
         span = self.held or (first - margin, last + margin)
 
@@ -127,54 +142,90 @@ class PlotView(FeedView):
         pixel_s = math.inf if self.held else (span[1] - span[0]) / self.width()
         self.update_interval_s = min(max(pixel_s, _UPDATE_INTERVALS_S[0]), _UPDATE_INTERVALS_S[1])
 
-        curves = list(self._curves())
         stacked = self.tile.settings.get("stacked") is True
-        self.chart.flags = [
-            Flag(
-                note.time + self._shifts.get(recording, 0),
-                " ".join(note.text.split()),
-                (feed, note),
-            )
-            for recording in self.recordings
-            if (feed := recording.feed)
-            for note in feed.notes[: limits.PLOTTED_NOTES]
-        ]
-        visible = [curve for _, _, curve in curves if curve.key not in self._hidden]
+        self.chart.flags = [flag for each in self.recordings for flag in self._flags(each)]
+        visible = [each.curve for each in plotted if each.curve.key not in self._hidden]
         self.chart.draw(visible, span, dated[0].utc_offset_s(last) if dated else None, stacked)
-        self.legend.show_entries([self._entry(*each) for each in curves], self.width())
+        self.legend.show_entries(list(map(self._entry, plotted)), self.width())
         self.legend.setVisible(3 * self.legend.height() < self.height())
         self._stack.setChecked(stacked)
         for shared in (self._stack, self._pin):
             shared.setEnabled(self.feed.writable)
-        if not curves:
+        self._name_runs(run)
+        if len(found) > len(plotted):
+            self.status.setText(f"{self.status.text()} · {len(plotted)} of {len(found)} curves")
+        if not plotted:
             self.status.setText("No numbers to plot. The table shows text.")
         elif dated:
             day = time_text(span[0], self.chart.time_axis.offset_s).partition(" ")[0]
             self.status.setText(f"{self.status.text()} · {day}")
-        if self.held and any(channel.live for r in extents for channel in r.channels.values()):
+        if self.held and any(each.channel.live for each in plotted):
             self.status.setText(f"Paused · {self.status.text()}")
 
-    def _entry(self, recording: Recording, column: str, curve: Curve) -> Entry:
-        channel = recording.channels[column]
-        value, age_s = channel.value, channel.stale_s
+    def _flags(self, recording: Recording) -> Iterator[Flag]:
+        if not (feed := recording.feed):
+            return
+        own = [each for each in self._plotted if each.recording is recording]
+        runs = {each.channel.key.run: each for each in reversed(own)}
+        known = {key.run for key in recording.channels}
+        for note in feed.notes[: limits.PLOTTED_NOTES]:
+            run, text = feed.run_of(note.id), " ".join(note.text.split())
+            if each := runs.get(run):
+                text = f"{text} ({each.run_text})" if each.run_text else text
+            elif run and run in known:
+                continue  # its run is not on show
+            shift = each.curve.shift if each else own[0].curve.shift if own else 0.0
+            yield Flag(note.time + shift, text, (feed, note))
+
+    def _entry(self, plotted: Plotted) -> Entry:
+        channel, curve = plotted.channel, plotted.curve
+        value, age_s = channel.value, channel.stale_s(self.feed.team.clock.now())
         if self.chart.pointer is not None:
             sample = self.chart.sample_at_pointer(curve)
             value, age_s = sample[1] if sample else None, None
-        text = with_unit(value_text(value, column), curve.unit)
-        age = f"{duration_text(age_s)} ago" if age_s else ""
-        return Entry(curve.key, curve.colour, curve.name, text, age, curve.key in self._hidden)
+        text = with_unit(value_text(value, channel.key.column), curve.unit)
+        hidden = curve.key in self._hidden
+        if not plotted.latest and self.chart.pointer is None:
+            text, age_s = "", None  # where an earlier run happened to end is no reading
+        return Entry(curve.key, curve.colour, curve.name, text, age_text(age_s), hidden)
 
     def follow(self, window: str) -> None:
         self._window_s = _WINDOWS_S[window]
         self._window.setIconText(window)
+        self.tile.private["plot/window"] = window
         self._set_held(None)
 
     def _open_windows(self) -> None:
+        names = {
+            w: f"The last {w}" if seconds else "Everything" for w, seconds in _WINDOWS_S.items()
+        }
+        self._open_menu(names, self.follow)
+
+    def _name_runs(self, run: str) -> None:
+        most = self.recording.channels.runs.most
+        recent = f"{RECENT_RUNS} of {most} runs" if most > RECENT_RUNS else f"{most} runs"
+        self._runs.setIconText(run_names(self.recording).get(run, "") if run else recent)
+        if self._runs.isVisible() != (most > 1):
+            self._runs.setVisible(most > 1)
+            self.fit_buttons()
+
+    def _open_runs(self) -> None:
+        names = list(run_names(self.recording).items())[:_RUNS_IN_THE_MENU]
+        self._open_menu(
+            {"": f"The last {RECENT_RUNS} runs together", **dict(names)}, self._show_run
+        )
+
+    def _show_run(self, run: str) -> None:
+        self._run = self.tile.private["plot/run"] = run
+        self._set_held(None)
+
+    def _open_menu(self, names: Mapping[str, str], pick: Callable[[str], None]) -> None:
         menu = QMenu(self.dialog_parent())
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for window, seconds in _WINDOWS_S.items():
-            text = f"The last {window}" if seconds else "Everything"
-            menu.addAction(text).triggered.connect(lambda _=False, w=window: self.follow(w))
+        for key, name in names.items():
+            menu.addAction(name.replace("&", "&&")).triggered.connect(
+                lambda _=False, k=key: pick(k)
+            )
         menu.popup(self.cursor().pos())
 
     def _hold(self, start: float, end: float) -> None:
@@ -190,10 +241,12 @@ class PlotView(FeedView):
             self.pause.setText("Resume" if span else "Pause")
             self.set_icon(self.pause, "ph.play" if span else "ph.pause")
         self.held = span
+        self.tile.private["plot/held"] = span and list(map(float, span))
         self.touch()
 
     def _toggle(self, key: str) -> None:
         self._hidden ^= {key}
+        self.tile.private["plot/hidden"] = sorted(self._hidden)
         self.touch()
 
     def _restack(self) -> None:
@@ -204,12 +257,14 @@ class PlotView(FeedView):
         self._open_note(self.chart.time_at(x), None)
 
     def _open_note(self, time: float, found: tuple[Feed, Note] | None) -> None:
-        own = Note("", time - self._shifts.get(self.recording, 0), "", "")
-        feed, note = found or (self.feed, own)
+        first = next((each for each in self._plotted if each.recording is self.recording), None)
+        shift, run = (first.curve.shift, first.channel.key.run) if first else (0.0, "")
+        feed, note = found or (self.feed, Note("", time - shift, "", ""))
+        run = feed.run_of(note.id) if found else run
         if found or feed.writable:
             when = time_text(note.time if found else time, self.chart.time_axis.offset_s)
             when += "" if found else self._values_at(time)
-            NoteDialog(feed, note, when, self.dialog_parent()).open()
+            NoteDialog(feed, note, when, run, self.dialog_parent()).open()
 
     def _values_at(self, time: float) -> str:
         curves = [curve for scale in self.chart.scales for curve in scale.curves]
@@ -240,14 +295,3 @@ class PlotView(FeedView):
             offset = part.pos() - area.topLeft()
             QWidget.render(part, picture, offset, renderFlags=QWidget.RenderFlag.DrawChildren)
         self.tile.notify(f"Saved {path}" if picture.save(path) else f"Could not write {path}")
-
-
-def _first_channels(recording: Recording) -> list[str]:
-    """As many as read well together, without coordinates or a wide log's constants and counters."""
-    columns = [column for column in recording.traces if column not in ("lat", "lon")]
-    if len(columns) > _DEFAULT_CHANNELS:
-        columns = [column for column in columns if recording.traces[column].wanders] or columns
-    columns = columns or list(recording.traces)
-    units = list(dict.fromkeys(recording.channels[column].unit for column in columns))
-    few = (c for c in columns if recording.channels[c].unit in units[:_DEFAULT_UNITS])
-    return [channel_key(recording, column) for column in few][:_DEFAULT_CHANNELS]

@@ -9,9 +9,11 @@ from PySide6.QtWidgets import QWidget
 
 from live_objects import Tile
 from plugins.feed.model import Feed
+from plugins.feed.views.channels import Channel
 from plugins.feed.views.frame import FeedView
+from plugins.feed.views.recording import Recording
 from plugins.feed.views.settings import channel_key, chosen_channels
-from plugins.feed.views.wording import duration_text, value_text
+from plugins.feed.views.wording import age_text, value_text
 
 _DEFAULT_CHANNELS = 12
 _SMALLEST_CARD = (96, 52)
@@ -25,6 +27,12 @@ class Reading(NamedTuple):
     age: str  # empty while it is fresh
 
 
+def reading_of(recording: Recording, channel: Channel) -> Reading:
+    value = value_text(channel.value, channel.key.column)
+    age = age_text(channel.stale_s(recording.source.team.clock.now()))
+    return Reading(recording.label(channel), value, channel.key.unit, age)
+
+
 class ReadoutView(FeedView):
     def __init__(self, feed: Feed, tile: Tile) -> None:
         super().__init__(feed, tile)
@@ -33,17 +41,16 @@ class ReadoutView(FeedView):
 
     def shown_channels(self) -> list[str]:
         chosen = chosen_channels(self.tile)
-        keys = [channel_key(self.recording, column) for column in self.recording.channels]
+        keys = [channel_key(self.recording, column) for column in self.recording.channels.senders]
         return [key for key in keys if key in (chosen or ())] or keys[:_DEFAULT_CHANNELS]
 
     def redraw(self) -> None:
         shown = set(self.shown_channels())
-        readings = []
-        for column, channel in self.recording.channels.items():
-            if channel_key(self.recording, column) in shown:
-                name, unit = self.recording.label(column)
-                age = f"{duration_text(age_s)} ago" if (age_s := channel.stale_s) else ""
-                readings.append(Reading(name, value_text(channel.value, column), unit, age))
+        readings = [
+            reading_of(self.recording, channel)
+            for channel in self.recording.channels.latest()
+            if channel_key(self.recording, channel.key.column) in shown
+        ]
         self.cards.readings = readings
         self.cards.setAccessibleName("; ".join(" ".join(r).strip() for r in readings))
         self.cards.update()

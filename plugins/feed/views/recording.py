@@ -6,89 +6,79 @@ laptop that keeps no feeds leases a thinner rate instead.
 
 import asyncio
 import bisect
-import itertools
 import math
-import statistics
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, field
-from typing import Any
 
-import numpy as np
-
-from live_objects import LiveObject, Record, Series
+from live_objects import LiveObject, MusterError, Record, Series
 from plugins.feed import limits
 from plugins.feed.batch import Batch
+from plugins.feed.columns import Order
 from plugins.feed.model import Feed, finite
-from plugins.feed.packing import unpack
-from plugins.feed.rows import join, numeric, take
+from plugins.feed.rows import join, take
 from plugins.feed.thinning import watch
+from plugins.feed.views.channels import Channel, Channels, Key
 from plugins.feed.views.spill import Spill
 from plugins.feed.views.trace import Trace
 from plugins.feed.views.wording import local_offset_s
 
-Order = tuple[Any, ...]
-_STALE_AFTER_S = 3.0
-_STALE_AFTER_INTERVALS = 3
 _WORK_SLICE_S = 0.008
 _LOT_RECORDS = 64
 _RECORDS_FOR_THE_LATEST = 2000
-
-
-@dataclass
-class Channel:
-    """A column's latest value."""
-
-    column: str
-    unit: str = ""
-    value: float | str | None = None
-    lowest: float = math.inf
-    highest: float = -math.inf
-    live: bool = False
-    order: Order = ()
-    heard: list[float] = field(default_factory=list)  # the last few times, on the monotonic clock
-
-    @property
-    def stale_s(self) -> float | None:
-        """How long it has been silent, once that is longer than usual for it."""
-        if not self.live or not self.heard:
-            return None
-        age_s = time.monotonic() - self.heard[-1]
-        usual_s = statistics.median_low([b - a for a, b in itertools.pairwise(self.heard)] or [0])
-        return age_s if age_s > max(_STALE_AFTER_S, _STALE_AFTER_INTERVALS * usual_s) else None
+_CORRECTION_S = 0.5  # a smaller one is not worth reading everything again
 
 
 class Recording:
     def __init__(self, source: LiveObject, changed: Callable[[], None], *, history: bool) -> None:
         self.source = source
         self.feed = source if isinstance(source, Feed) else None
-        self.channels: dict[str, Channel] = {}
-        self.traces: dict[str, Trace] = {}
-        self.relative = False
         self.began_empty = False
-        self.rows = 0  # how many have been read; without `history`, not all
-        self.thinned = not source.team.keep_feeds
+        self.refusal = ""  # why its port gives no more
+        self._clock = source.team.clock
         self._changed = changed
-        self._spill = Spill() if history else None
+        self._history = history
+        self._shown = asyncio.Event()
+        self._outdated = asyncio.Event()
+        self._reading: asyncio.Task[None] | None = None
+        self._clear()
+
+    def _clear(self) -> None:
+        self.channels = Channels()
+        self.rows = 0  # how many have been read; without `history`, not all
+        self.from_the_start = False  # whether that includes the very first
+        self.thinned = bool(self.feed) and not self.source.team.keep_feeds
+        self._spill = Spill() if self._history else None
         self._recent: list[tuple[Order, Series]] = []
         self._recent_rows = 0
         self._newest_published = self._forgotten_at = -math.inf
-        self._offsets: dict[str, float] = {}
-        self._offsets_read = -math.inf
-        self._shown = asyncio.Event()
-        self._reading: asyncio.Task[None] | None = None
+        # What its times and units rest on: if any of this changes, it is read afresh.
+        self._units: dict[tuple[str, str], str] = {}
+        self._times: dict[tuple[bytes, bool], tuple[Record[Batch], float]] = {}
+        self._clock_ahead_s = self._clock.now() - self._clock.steady_s()
 
-    def label(self, column: str) -> tuple[str, str]:
-        """The name and unit to show. A lone channel with no real name goes by its feed's."""
-        unit = self.channels[column].unit
-        name, unit = self.feed.channel(column, unit) if self.feed else (column, unit)
-        nameless = name == column and len(self.channels) == 1 and name in ("value", "column 2")
-        return self.source.name if nameless else name, unit
+    def name(self, column: str) -> str:
+        """The name to show. A lone channel with no real name goes by its feed's."""
+        name = self.feed.channel(column)[0] if self.feed else column
+        lone = len(self.channels.senders) == 1
+        return self.source.name if lone and name == column in ("value", "column 2") else name
+
+    def label(self, channel: Channel) -> str:
+        """Its name, and its sender if the column has several."""
+        key, senders = channel.key, self.channels.senders[channel.key.column]
+        sender = self.channels.sender_text(key.sender, senders) if len(senders) > 1 else ""
+        return " · ".join(filter(None, (self.name(key.column), sender)))
+
+    def unit(self, column: str, published: str) -> str:
+        if (column, published) not in self._units:
+            shown = self.feed.channel(column, published)[1] if self.feed else published
+            self._units[column, published] = shown
+        return self._units[column, published]
 
     def extent(self) -> tuple[float, float] | None:
-        spans = [span for trace in self.traces.values() if (span := trace.extent())]
+        traces = (channel.trace for channel in self.channels.values())
+        spans = [span for trace in traces if trace and (span := trace.extent())]
         return (min(span[0] for span in spans), max(span[1] for span in spans)) if spans else None
 
     def utc_offset_s(self, at: float) -> float:
@@ -109,20 +99,55 @@ class Recording:
             if self._reading:
                 self._reading.cancel()
 
-    async def run(self, port: AsyncIterator[Series] | None = None) -> None:
+    async def run(self, port: Callable[[], AsyncIterator[Series]] | None = None) -> None:
         """Follow the feed, or the port of an object that is not one."""
+        stops = [self._clock.subscribe(self._check_times)]
+        if self.feed:
+            stops.append(self.feed.settings.subscribe(self._check_units))
         try:
-            await (self._read_port(port) if port else self._read_feed())
+            while True:
+                async with asyncio.TaskGroup() as tasks:
+                    reading = tasks.create_task(self._read(port))
+                    await self._outdated.wait()
+                    reading.cancel()
+                self._outdated.clear()
+                self._clear()
+        finally:
+            for stop in stops:
+                stop()
+
+    def _check_times(self) -> None:
+        moved = [record.time - was for record, was in self._times.values()]
+        moved.append(self._clock.now() - self._clock.steady_s() - self._clock_ahead_s)
+        if max(map(abs, moved)) > _CORRECTION_S:
+            self._outdated.set()
+
+    def _check_units(self, _keys: object) -> None:
+        assert self.feed is not None
+        if any(self.feed.channel(*published)[1] != unit for published, unit in self._units.items()):
+            self._outdated.set()
+
+    async def _read(self, port: Callable[[], AsyncIterator[Series]] | None) -> None:
+        spill = self._spill
+        try:
+            await (self._read_port(port()) if port else self._read_feed())
+            await asyncio.Future()  # what was read stays on show, and needs its spill
         finally:
             if self._reading:
                 self._reading.cancel()
-            if self._spill:
-                self._spill.close()
+            if spill:
+                spill.close()
 
     async def _read_port(self, port: AsyncIterator[Series]) -> None:
-        async for series in port:
-            self._take(series, (self.rows,), live=False, heard=time.monotonic(), published=0)
-            await self._shown.wait()
+        self.from_the_start, self.refusal = True, ""
+        try:
+            async for series in port:
+                self.thinned |= series.provenance.thinned
+                self._take(series, (self.rows,), published=0)
+                await self._shown.wait()
+        except MusterError as error:
+            self.refusal = str(error)
+            self._changed()
 
     async def _read_feed(self) -> None:
         feed = self.feed
@@ -131,6 +156,7 @@ class Recording:
         self.began_empty = await anext(feed.samples.read(newest_first=True), None) is None
         self._changed()
         if self._spill or self.thinned:
+            self.from_the_start = feed.whole
             async for records in feed.samples.read(follow=not self.thinned, newest_first=True):
                 await self._take_records(records)
                 await self._shown.wait()
@@ -156,7 +182,11 @@ class Recording:
                 await self._take_records(records)
                 rows += sum(record.value.rows for record in records)
                 if rows >= limits.TABLE_ROWS:
+                    self.from_the_start = False
                     break
+            else:
+                self.from_the_start = True
+                self._changed()
             while await arrived.wait():
                 arrived.clear()
                 await self._take_records([arrivals.popleft() for _ in range(len(arrivals))])
@@ -166,67 +196,67 @@ class Recording:
     async def _watch(self, feed: Feed) -> None:
         async with aclosing(watch(feed, feed.watch_rate_hz)) as reports:
             async for series in reports:
-                now = time.monotonic()
-                self._take(series, (math.inf, now), live=True, heard=now, published=time.time())
+                member, now = feed.team.member(series.provenance.member), self._clock.now()
+                self.channels.members[member.id] = member.name
+                self._take(series, (math.inf, now, self.rows), published=now)
 
     async def _take_records(self, records: Sequence[Record[Batch]]) -> None:
+        assert self.feed is not None
+        await (stored := self.feed.stored).prepare(records)
         pause_at = time.thread_time() + _WORK_SLICE_S
         for lot in self._lots(records):
             newest = lot[0]
-            heard = time.monotonic() - self._age_s(newest)
-            for series in join(list(unpack(record.value for record in reversed(lot)))):
-                self._take(series, newest.order, newest.value.live, heard, newest.time)
+            self._note_writer(newest)
+            pieces = [series for record in reversed(lot) for series in stored.series(record)]
+            for index, series in enumerate(join(pieces)):
+                self._take(series, (*newest.order, index), newest.time)
             if time.thread_time() > pause_at:
                 await asyncio.sleep(0)
                 pause_at = time.thread_time() + _WORK_SLICE_S
+
+    def _note_writer(self, record: Record[Batch]) -> None:
+        """Keep its first and last record, to see whether a correction moves either."""
+        for last in (False, True):
+            held = self._times.get(key := (record.order[1], last))
+            if held is None or (record.order > held[0].order) == last:
+                self._times[key] = record, record.time
+                if last and (held or record.member.id not in self.channels.members):
+                    self.channels.members[record.member.id] = record.member.name
 
     def _lots(self, records: Sequence[Record[Batch]]) -> Iterator[list[Record[Batch]]]:
         """Newest first. A plot takes old, small batches together, which is several times faster."""
         lot: list[Record[Batch]] = []
         reach_s = 0.0
         for record in sorted(records, key=lambda record: record.order, reverse=True):
-            if lot and (len(lot) == _LOT_RECORDS or not 0 <= lot[0].time - record.time < reach_s):
+            if lot and not (
+                len(lot) < _LOT_RECORDS
+                and record.order[1] == lot[0].order[1]
+                and 0 <= lot[0].stamp - record.stamp < reach_s
+            ):
                 yield lot
                 lot = []
             if not lot and self._spill:
-                reach_s = self._age_s(record) / 20  # so that no age is off by more than 5%
+                reach_s = record.age_s / 20  # too little to hide that a sender has gone silent
             lot.append(record)
         if lot:
             yield lot
 
-    def _age_s(self, record: Record[Batch]) -> float:
-        """By the writer's clock, corrected by its measured offset from ours."""
-        if time.monotonic() - self._offsets_read > 1:
-            self._offsets_read = time.monotonic()
-            links = self.source.team.status().links
-            self._offsets |= {link.peer.member.id: link.clock_offset_s or 0.0 for link in links}
-        return max(0.0, time.time() + self._offsets.get(record.member.id, 0.0) - record.time)
-
-    def _take(
-        self, series: Series, order: Order, live: bool, heard: float, published: float
-    ) -> None:
+    def _take(self, series: Series, order: Order, published: float) -> None:
         if not len(series.time) or not (self._spill or self._keep_if_recent(order, series)):
             return
-        self.relative = series.relative if not self.rows else self.relative
         self.rows += len(series.time)
+        sender, run = series.provenance.sender, series.provenance.run
+        self.channels.runs.note(sender, run, order)
         for column, values in series.columns.items():
-            if column not in self.channels and len(self.channels) == limits.COLUMNS:
-                continue
-            channel = self.channels.setdefault(column, Channel(column))
-            channel.unit = channel.unit or series.units.get(column, "")
-            latest: float | str | None = None
-            if isinstance(values, list):
-                latest = next(filter(None, reversed(values)), None)
-            elif len(held := values[np.isfinite(values)]):
-                latest = float(held[-1])
-                channel.lowest = min(channel.lowest, float(held.min()))
-                channel.highest = max(channel.highest, float(held.max()))
-            if latest is not None:
-                channel.heard = sorted([*channel.heard, heard])[-6:]
-                if order >= channel.order:
-                    channel.value, channel.live, channel.order = latest, live, order
+            unit = series.units.get(column, "")
+            key = Key(column, self.unit(column, unit), sender, run, series.relative)
+            if channel := self.channels.find(key, unit, order):
+                channel.take(values, series, order)
+                if self._spill and not isinstance(values, list):
+                    channel.trace = channel.trace or Trace(self._spill)
+                    channel.trace.add(series.time, values, published)
         if self._spill:
-            self._add_to_traces(series, published, self._spill)
+            self._forget_old(published)
         self._changed()
 
     def _keep_if_recent(self, order: Order, series: Series) -> bool:
@@ -241,15 +271,15 @@ class Recording:
             self._recent_rows -= len(self._recent.pop(0)[1].time)
         return True
 
-    def _add_to_traces(self, series: Series, published: float, spill: Spill) -> None:
-        for column, values in numeric(series).items():
-            if column in self.channels:
-                if column not in self.traces:
-                    self.traces[column] = Trace(spill)
-                self.traces[column].add(series.time, values, published)
-        self._newest_published = max(self._newest_published, published)
+    def _forget_old(self, published: float) -> None:
+        """As the feed does when rows are published. No time to come makes the present old."""
         retention_s = self.feed.retention_s if self.feed else None
-        if retention_s and self._newest_published - self._forgotten_at > retention_s / 10:
-            self._forgotten_at = self._newest_published
-            for trace in self.traces.values():
-                trace.forget(self._newest_published - retention_s)
+        if not retention_s:
+            return
+        newest = max(self._newest_published, min(published, self._clock.now()))
+        self._newest_published = newest
+        if newest - self._forgotten_at > retention_s / 10:
+            self._forgotten_at = newest
+            for channel in self.channels.values():
+                if channel.trace:
+                    channel.trace.forget(newest - retention_s)

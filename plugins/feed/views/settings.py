@@ -51,8 +51,9 @@ class SettingsDialog(QDialog):
         self._tile = tile
         self._shown = shown
         self._recording = recordings[0]
-        self._rows = [(r, channel) for r in recordings for channel in r.channels.values()]
-        self._labels = [r.label(channel.column) for r, channel in self._rows]
+        columns = {(r, *c.key[:2]): (r, c) for r in recordings for c in r.channels.in_order()}
+        self._rows = list(columns.values())
+        self._labels = [(r.name(c.key.column), c.key.unit) for r, c in self._rows]
         self.table = self._make_table(several=len(recordings) > 1)
         self.retention = self._make_retention()
         self.rate = QComboBox()
@@ -103,10 +104,10 @@ class SettingsDialog(QDialog):
         table.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
         for row, (recording, channel) in enumerate(self._rows):
             prefix = f"{recording.source.name} · " if several else ""
-            source = QTableWidgetItem(prefix + channel.column)
+            source = QTableWidgetItem(prefix + channel.key.column)
             source.setFlags(source.flags() & ~Qt.ItemFlag.ItemIsEditable)
             if self._shown is not None:
-                on = channel_key(recording, channel.column) in self._shown
+                on = channel_key(recording, channel.key.column) in self._shown
                 source.setCheckState(Qt.CheckState.Checked if on else Qt.CheckState.Unchecked)
             for column, item in enumerate([source, *map(QTableWidgetItem, self._labels[row])]):
                 table.setItem(row, column, item)
@@ -128,7 +129,7 @@ class SettingsDialog(QDialog):
             if self.retention.currentData() != feed.retention_s:
                 feed.retention_s = self.retention.currentData()
         if self._recording.thinned and self.rate.currentData():
-            feed.watch_rate_hz = self.rate.currentData()
+            feed.watch_rate_hz = self._tile.private["feed/rate_hz"] = self.rate.currentData()
             self._recording.set_shown(False)  # and so lease anew
             self._recording.set_shown(self._tile.visible)
         super().accept()
@@ -138,8 +139,13 @@ class SettingsDialog(QDialog):
         for row, (recording, channel) in enumerate(self._rows):
             source, name, unit = filter(None, (self.table.item(row, column) for column in range(3)))
             if source.checkState() == Qt.CheckState.Checked:
-                shown.append(channel_key(recording, channel.column))
+                shown.append(channel_key(recording, channel.key.column))
             if recording.feed and (name.text(), unit.text()) != self._labels[row]:
-                recording.feed.set_channel(channel.column, name=name.text(), unit=unit.text())
+                recording.feed.set_channel(
+                    channel.key.column,
+                    name=name.text(),
+                    unit=unit.text(),
+                    instead_of=channel.published_unit,
+                )
         if self._shown is not None and set(shown) != set(self._shown):
-            self._tile.settings["channels"] = shown
+            self._tile.settings["channels"] = list(dict.fromkeys(shown))

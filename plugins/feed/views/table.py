@@ -3,18 +3,27 @@
 import bisect
 import itertools
 import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QApplication, QFrame, QTableView
+from PySide6.QtWidgets import QApplication, QFrame, QScrollBar, QTableView
 
 from live_objects import Series, Tile, spreadsheet_text
 from plugins.feed import limits
-from plugins.feed.model import Feed
+from plugins.feed.columns import heading
+from plugins.feed.model import Feed, finite
 from plugins.feed.views.frame import FeedView
 from plugins.feed.views.wording import time_text
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
+
+
+class Column(NamedTuple):
+    heading: str
+    text: Callable[[Series, int], str]  # of one row in a piece
 
 
 class TableView(FeedView):
@@ -35,23 +44,72 @@ class TableView(FeedView):
         self.button(self.pause)
         self.action("Copy", "ph.copy", self._copy, "Ctrl+C")
         self.set_content(self.table)
+        for key, bar in (
+            ("table/down", self.table.verticalScrollBar()),
+            ("table/across", self.table.horizontalScrollBar()),
+        ):
+            bar.actionTriggered.connect(partial(self._remember_scroll, key, bar))
+            bar.rangeChanged.connect(partial(self._restore_scroll, key, bar))
 
     def redraw(self) -> None:
         recording = self.recording
         if not self.pause.isChecked():
-            labels = (self.feed.channel(c.column, c.unit) for c in recording.channels.values())
-            headings = ["Time", *(f"{name} ({unit})" if unit else name for name, unit in labels)]
             pieces = recording.recent()
-            reshaped = headings != self.rows.headings
-            offset_s = recording.utc_offset_s(float(pieces[-1].time[-1]))
-            self.rows.show(pieces, list(recording.channels), headings, offset_s)
+            columns = list(self._columns(recording.utc_offset_s(float(pieces[-1].time[-1]))))
+            reshaped = [column.heading for column in columns] != self.rows.headings
+            self.rows.show(pieces, columns)
             if reshaped:
                 self.table.resizeColumnsToContents()
-                for column in range(len(headings)):
+                for column in range(len(columns)):
                     width = self.table.columnWidth(column) + 16
-                    self.table.setColumnWidth(column, min(max(width, 96), 240))
+                    self.table.setColumnWidth(column, min(max(width, 72), 240))
         if self.rows.rowCount() == limits.TABLE_ROWS:
             self.status.setText(f"{self.status.text()} · the newest {limits.TABLE_ROWS:,} rows")
+
+    def _columns(self, offset_s: float) -> Iterator[Column]:
+        channels = self.recording.channels
+        kinds = {key.relative for key in channels}
+        if False in kinds:
+            yield Column(
+                "Time", lambda s, row: "" if s.relative else time_text(s.time[row], offset_s)
+            )
+        if True in kinds:
+            title = "Elapsed (s)" if False in kinds else "Time"
+            yield Column(title, lambda s, row: f"{s.time[row]:.10g}" if s.relative else "")
+        if len(senders := {key.sender for key in channels}) > 1:
+            yield Column("Sender", lambda s, _: channels.sender_text(s.provenance.sender, senders))
+        if channels.runs.most > 1:
+            yield Column("Run", self._run_text)
+        for column, unit in dict.fromkeys(channel.key[:2] for channel in channels.values()):
+            title = heading(self.feed.channel(column)[0], unit)
+            yield Column(title, partial(self._value_text, column, unit))
+
+    def _run_text(self, piece: Series, _row: int) -> str:
+        """A number, or how far back it is if the first runs are not among these rows."""
+        runs, source = self.recording.channels.runs, piece.provenance
+        if (number := runs.of(source.sender, source.run)) is None:
+            return ""
+        if self.recording.from_the_start:
+            return str(number)
+        return f"{back} back" if (back := runs.count(source.sender) - number) else "latest"
+
+    def _value_text(self, column: str, unit: str, piece: Series, row: int) -> str:
+        recording, values = self.recording, piece.columns.get(column)
+        if values is None:
+            return ""
+        own = recording.unit(column, piece.units.get(column, ""))
+        if recording.channels.units.of(piece.provenance.sender, column, own) != unit:
+            return ""
+        if isinstance(values, list):
+            return " ".join((values[row] or "").split())
+        return "" if math.isnan(values[row]) else f"{values[row]:.10g}"
+
+    def _remember_scroll(self, key: str, bar: QScrollBar, *_: object) -> None:
+        self.tile.private[key] = bar.sliderPosition()
+
+    def _restore_scroll(self, key: str, bar: QScrollBar, *_: object) -> None:
+        if (place := finite(self.tile.private.get(key))) and place > bar.value():
+            bar.setValue(int(min(place, bar.maximum())))
 
     def _copy(self) -> None:
         cells = sorted(self.table.selectedIndexes(), key=lambda cell: (cell.row(), cell.column()))
@@ -64,14 +122,12 @@ class Rows(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.headings: list[str] = []
-        self._columns: list[str] = []
+        self._columns: list[Column] = []
         self._pieces: list[Series] = []
         self._ends = [0]
-        self._offset_s = 0.0
 
-    def show(
-        self, pieces: list[Series], columns: list[str], headings: list[str], offset_s: float
-    ) -> None:
+    def show(self, pieces: list[Series], columns: list[Column]) -> None:
+        headings = [column.heading for column in columns]
         ends = [0, *itertools.accumulate(len(piece.time) for piece in reversed(pieces))]
         had, has = self.rowCount(), min(ends[-1], limits.TABLE_ROWS)
         reshaped = headings != self.headings or has < had
@@ -79,13 +135,13 @@ class Rows(QAbstractTableModel):
             self.beginResetModel()
         elif has > had:
             self.beginInsertRows(_ROOT, had, has - 1)
-        self._pieces, self._ends, self._offset_s = pieces[::-1], ends, offset_s
+        self._pieces, self._ends = pieces[::-1], ends
         self._columns, self.headings = columns, headings
         if reshaped:
             self.endResetModel()
         elif has > had:
             self.endInsertRows()
-        self.dataChanged.emit(self.index(0, 0), self.index(has - 1, len(columns)))
+        self.dataChanged.emit(self.index(0, 0), self.index(has - 1, len(columns) - 1))
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else min(self._ends[-1], limits.TABLE_ROWS)
@@ -106,10 +162,4 @@ class Rows(QAbstractTableModel):
             return None
         number = bisect.bisect_right(self._ends, index.row()) - 1
         piece, row = self._pieces[number], self._ends[number] - index.row() - 1
-        if index.column() == 0:
-            seconds = float(piece.time[row])
-            return f"{seconds:.10g}" if piece.relative else time_text(seconds, self._offset_s)
-        values = piece.columns.get(self._columns[index.column() - 1])
-        if values is None or isinstance(values, list):
-            return " ".join((values[row] or "").split()) if values else ""
-        return "" if math.isnan(values[row]) else f"{values[row]:.10g}"
+        return self._columns[index.column()].text(piece, row)

@@ -28,6 +28,10 @@ def duration_text(seconds: float) -> str:
     return f"{seconds:.0f} s"
 
 
+def age_text(age_s: float | None) -> str:
+    return f"{duration_text(age_s)} ago" if age_s else ""
+
+
 def decimals_for(step: float) -> int:
     return min(9, max(0, -math.floor(math.log10(step) + 1e-9)))
 

@@ -12,8 +12,8 @@ import pytest
 
 from live_objects import LimitExceeded, MusterError, NotAllowed, Position, Series
 from live_objects.testing import SimulatedTeam, until
-from plugins.feed import limits
 from tests.plugins.feed.logs import gather, held
+from tests.support.virtual import on_virtual_time
 
 NOON = datetime(2024, 3, 15, 12, tzinfo=UTC)
 
@@ -156,18 +156,27 @@ async def test_a_viewer_cannot_publish(crew):
         (await viewer.get("Probe", timeout=30)).append({"x": 1})
 
 
-async def test_retention_drops_old_rows_for_everyone(crew, monkeypatch):
-    feed = crew[0].create("feed", "Probe")
-    feed.append({"x": 1})
-    await crew.settle()
-    monkeypatch.setattr(limits, "SHORTEST_RETENTION_S", 0.01)
-    published = time.time()
-    await until(lambda: time.time() > published + 0.5)
-    feed.retention_s = 0.4
-    feed.append({"x": 2})
-    theirs = await crew[1].get("Probe")
-    await until(lambda: [record.value.columns[0].numbers.first for record in theirs.samples] == [2])
-    assert (await held(feed)).columns == {"x": [2]}
+@on_virtual_time
+@pytest.mark.parametrize("offsets", [{}, {2: 7200}, {1: -7200}])
+async def test_retention_drops_old_rows_and_no_fresh_ones_whatever_the_clocks(offsets):
+    async with SimulatedTeam(3, clock_offsets=offsets) as crew:
+        crew[0].create("feed", "Probe").retention_s = 3600
+        await crew.settle()
+        feeds = [await team.get("Probe") for team in crew]
+
+        async def publish(index, *values):
+            for value in values:
+                feeds[index].append({"x": value})
+            await asyncio.sleep(60)
+            await crew.settle()
+            return [(await held(feed)).columns["x"] for feed in feeds]
+
+        await publish(1, *range(20))
+        assert await publish(2, 20) == 3 * [list(range(21))]
+        await crew.suspend(3000)
+        assert await publish(2, 21) == 3 * [list(range(22))]
+        await crew.suspend(1000)
+        assert await publish(0, 22) == 3 * [[21, 22]]
 
 
 async def test_every_sample_arrives_through_loss():

@@ -1,7 +1,6 @@
 """The views, driven as a user would."""
 
 import asyncio
-import time
 from contextlib import ExitStack
 
 import numpy as np
@@ -12,9 +11,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton
 
 from live_objects import Series
-from live_objects.testing import LoneTile, SimulatedTeam, until
+from live_objects.testing import LoneTile, until
 from plugins.feed import limits
-from plugins.feed.views import recording
 from plugins.feed.views.gauge import GaugeView, round_scale
 from plugins.feed.views.note_dialog import NoteDialog
 from plugins.feed.views.plot import PlotView
@@ -185,24 +183,15 @@ async def test_a_png_shows_the_curve(feed, show, tmp_path):
 
 
 @pytest.mark.parametrize("kind", [PlotView, ReadoutView, GaugeView, TableView])
-async def test_a_source_that_stops_shows_its_age(feed, show, monkeypatch, kind):
-    view = show(kind, feed)
-    monkeypatch.setattr(recording, "_STALE_AFTER_S", 3600)
+async def test_a_value_goes_stale_in_sight_and_is_stale_at_once_from_history(crew, show, kind):
+    view = show(kind, feed := crew[0].create("feed", "Probe"))
     feed.append({"x": 1, "state": "<b>ok"})
     await until(lambda: view.status.text().startswith("Live"))
-    monkeypatch.setattr(recording, "_STALE_AFTER_S", 0)
-    await until(lambda: view.status.text().startswith("No readings for"))
-    view.grab()
-
-
-async def test_a_teammates_slow_clock_does_not_make_fresh_rows_look_old(show):
-    async with SimulatedTeam(2, clock_offsets={1: -86_400}) as crew:
-        feed = crew[1].create("feed", "Probe")
-        view = show(ReadoutView, await crew[0].get("Probe", timeout=30))
-        await until(lambda: any(link.clock_offset_s for link in crew[0].status().links))
-        feed.append({"x": 1})
-        (channel,) = await until(lambda: list(view.recording.channels.values()))
-        assert time.monotonic() - channel.heard[-1] < 600
+    await crew.suspend(3600)
+    await until(lambda: view.status.text().startswith("No readings for 60 min"))
+    late = show(kind, await crew[1].get("Probe", timeout=30))
+    assert (await until(late.status.text)).startswith("No readings for 60 min")
+    assert not late.grab().isNull()
 
 
 async def test_readout_gauge_and_table_show_the_latest_row(feed, show):

@@ -1,0 +1,133 @@
+"""A view's channels: one for each column, unit, sender and run, with its latest value and age."""
+
+import bisect
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from live_objects import Freshness, Series
+from plugins.feed import limits
+from plugins.feed.columns import Order, RunNumbers, Sender, Units, sender_text
+from plugins.feed.rows import Values
+from plugins.feed.views.trace import Trace
+
+_TIMES_FOR_A_PACE = 9
+_MOST = 2 * limits.COLUMNS
+
+
+class Key(NamedTuple):
+    column: str
+    unit: str
+    sender: Sender
+    run: str
+    relative: bool
+
+
+class Channel:
+    def __init__(self, key: Key, published_unit: str) -> None:
+        self.key = key
+        self.published_unit = published_unit  # which the team may have replaced
+        self.value: float | str | None = None
+        self.lowest, self.highest = math.inf, -math.inf
+        self.live = False
+        self.order: Order = ()
+        self.trace: Trace | None = None
+        self.began: float | None = None
+        """When its own time was 0, on the team's clock, if it came live. Near 0 for true dates."""
+        self._first_order: Order | None = None
+        self._taken: list[float] = []
+
+    def take(self, values: Values, series: Series, order: Order) -> None:
+        latest: float | str | None = None
+        if isinstance(values, list):
+            latest = next(filter(None, reversed(values)), None)
+        elif len(held := values[np.isfinite(values)]):
+            latest = float(held[-1])
+            self.lowest = min(self.lowest, float(held.min()))
+            self.highest = max(self.highest, float(held.max()))
+        if latest is None:
+            return
+        if (taken := series.provenance.taken) is not None:
+            bisect.insort(self._taken, taken)  # history comes newest first
+            del self._taken[:-_TIMES_FOR_A_PACE]
+            if self._first_order is None or order < self._first_order:
+                self.began, self._first_order = taken - float(series.time[-1]), order
+        if order >= self.order:
+            self.value, self.live, self.order = latest, taken is not None, order
+
+    def stale_s(self, now: float) -> float | None:
+        """Its age, once it has been silent for longer than is usual for it."""
+        freshness = Freshness()
+        for taken in self._taken if self.live else ():
+            freshness.note(taken)
+        return freshness.age_s(now) if freshness.is_stale(now) else None
+
+
+class Channels(dict[Key, Channel]):
+    def __init__(self) -> None:
+        super().__init__()
+        self.units = Units()
+        self.runs = RunNumbers()
+        self.members: dict[str, str] = {}  # their names, by id
+        self.senders: dict[str, set[Sender]] = {}  # of each column
+        self.left_out: Order | None = None
+        """If there were too many, how recent the newest channel to be dropped was."""
+
+    def find(self, key: Key, published_unit: str, order: Order) -> Channel | None:
+        """The channel for some values, made if there is room."""
+        if (channel := self.get(key)) is not None:
+            return channel
+        had = self.units.of(key.sender, key.column, "")
+        self.units.note(key.sender, key.column, key.unit)
+        if not had and key.unit and self.units.of(key.sender, key.column, ""):
+            self._give_unit(key, published_unit)
+        key = key._replace(unit=self.units.of(key.sender, key.column, key.unit))
+        if key not in self and self._make_room(order):
+            self[key] = Channel(key, published_unit)
+            self.senders.setdefault(key.column, set()).add(key.sender)
+        return self.get(key)
+
+    def _give_unit(self, key: Key, published_unit: str) -> None:
+        for channel in (channels := list(self.values())):
+            if channel.key[:3] == (key.column, "", key.sender):
+                channel.key = channel.key._replace(unit=key.unit)
+                channel.published_unit = published_unit
+        self.clear()
+        self.update((channel.key, channel) for channel in channels)
+
+    def _make_room(self, order: Order) -> bool:
+        if len(self) < _MOST:
+            return True
+        if self.left_out is None or order > self.left_out:
+            oldest = min(self.values(), key=lambda channel: channel.order)
+            self.left_out = min(oldest.order, order)
+            if oldest.order < order:
+                del self[oldest.key]
+                if oldest.trace:
+                    oldest.trace.forget(math.inf)
+        return len(self) < _MOST
+
+    def in_order(self) -> list[Channel]:
+        """Column by column; within one, sender by sender, the latest run first."""
+        places = {column: place for place, column in enumerate(self.senders)}
+        newest_first = sorted(self.values(), key=lambda channel: channel.order, reverse=True)
+        return sorted(newest_first, key=lambda c: (places[c.key.column], c.key.sender))
+
+    def latest(self) -> Iterator[Channel]:
+        """Without those that a later run has taken over from."""
+        seen = set()
+        for channel in self.in_order():
+            if channel.key[:3] not in seen:
+                seen.add(channel.key[:3])
+                yield channel
+
+    def sender_text(self, sender: Sender, among: set[Sender]) -> str:
+        several = len({member for member, _ in among}) > 1
+        return sender_text(self.members.get(sender[0], ""), sender[1], several_members=several)
+
+    def runs_ago(self, key: Key) -> int:
+        """0 for its sender's latest run, and for rows that are in none."""
+        count = self.runs.count(key.sender)
+        return count - (self.runs.of(key.sender, key.run) or count)

@@ -1,0 +1,131 @@
+"""Which channels a plot draws, what it calls them, and where elapsed time lies among dates."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PySide6.QtGui import QPalette
+
+from plugins.feed.views.channels import Channel
+from plugins.feed.views.colours import channel_colour
+from plugins.feed.views.lanes import Curve
+from plugins.feed.views.recording import Recording
+from plugins.feed.views.settings import channel_key
+
+RECENT_RUNS = 3
+_DEFAULT_CHANNELS, _DEFAULT_UNITS = 8, 3
+_LAG_S = 60.0  # dates that are further behind their arrival are a replay
+
+
+class Plotted(NamedTuple):
+    recording: Recording
+    channel: Channel
+    curve: Curve
+    latest: bool  # no later run has taken over from it
+    run_text: str  # empty if its sender has had only one
+
+    def extent(self) -> tuple[float, float] | None:
+        span, shift = self.curve.trace.extent(), self.curve.shift
+        return span and (span[0] + shift, span[1] + shift)
+
+
+def choose(
+    recordings: Sequence[Recording], keys: Sequence[str], run: str, palette: QPalette
+) -> list[Plotted]:
+    """A curve for each sender, unit and run of some columns. The latest runs come first.
+
+    Of the first recording, only `run` is shown, if one is given.
+    """
+    shown, found = set(keys), []
+    several = sum(bool(numeric_columns(recording)) for recording in recordings) > 1
+    for recording in recordings:
+        channels, latest = recording.channels, set(recording.channels.latest())
+        only = run if recording is recordings[0] else ""
+        for channel in channels.in_order():
+            key = channel.key
+            if not channel.trace or channel_key(recording, key.column) not in shown:
+                continue
+            recent = channel in latest or channels.runs_ago(key) < RECENT_RUNS
+            if key.run in (only, "") if only else recent:
+                found.append((recording, channel, channel.trace, channel in latest))
+    plotted = []
+    found.sort(key=lambda each: not each[3])
+    for index, (recording, channel, trace, is_latest) in enumerate(found):
+        key, runs = channel.key, recording.channels.runs
+        number = runs.of(key.sender, key.run) if runs.count(key.sender) > 1 else None
+        run_text = f"run {number}" if number else ""
+        unnamed = several and recording.name(key.column) == key.column
+        parts = recording.source.name if unnamed else "", recording.label(channel), run_text
+        # What is hidden stays hidden in the next run.
+        identity = "/".join(
+            [recording.source.id, *key[:2], *key.sender, "" if is_latest else key.run]
+        )
+        curve = Curve(
+            identity,
+            " · ".join(filter(None, parts)),
+            key.unit,
+            channel_colour(index, palette),
+            trace,
+            0.0,
+            key.unit or recording.source.id,
+        )
+        plotted.append(Plotted(recording, channel, curve, is_latest, run_text))
+    return plotted
+
+
+def line_up(plotted: Sequence[Plotted]) -> list[Plotted]:
+    """Beside live dates, a live run lies where it came. Any other starts where the dates do."""
+    spans = [(span[0], each) for each in plotted if (span := each.extent())]
+    dated = [(first, each.channel.began) for first, each in spans if not each.channel.key.relative]
+    if not dated:
+        return list(plotted)
+    start = min(first for first, _ in dated)
+    dated_live = any(lag_s is not None and abs(lag_s) < _LAG_S for _, lag_s in dated)
+    shifts: dict[object, float] = {}
+    for first, each in sorted(spans, key=lambda each: each[0]):
+        began = each.channel.began
+        if each.channel.key.relative:
+            shifts.setdefault(_run_of(each), began if began and dated_live else start - first)
+    return [
+        each._replace(curve=each.curve._replace(shift=shifts.get(_run_of(each), 0.0)))
+        for each in plotted
+    ]
+
+
+def _run_of(plotted: Plotted) -> object:
+    return plotted.recording, plotted.channel.key[2:]
+
+
+def run_names(recording: Recording) -> dict[str, str]:
+    """By id, the latest first."""
+    channels, names = recording.channels, {}
+    senders = {key.sender for key in channels}
+    for channel in sorted(channels.values(), key=lambda channel: channel.order, reverse=True):
+        sender, run = channel.key.sender, channel.key.run
+        if run and run not in names:
+            whose = f" of {channels.sender_text(sender, senders)[:30]}" if len(senders) > 1 else ""
+            names[run] = f"Run {channels.runs.of(sender, run)}{whose}"
+    return names
+
+
+def numeric_columns(recording: Recording) -> dict[str, Channel]:
+    """Each column that has numbers, with the first channel that was read for it."""
+    found: dict[str, Channel] = {}
+    for channel in recording.channels.values():
+        if channel.trace:
+            found.setdefault(channel.key.column, channel)
+    return found
+
+
+def first_channels(recording: Recording) -> list[str]:
+    """As many as read well together, without coordinates or a wide log's constants and counters."""
+    numeric = numeric_columns(recording)
+    columns = [column for column in numeric if column not in ("lat", "lon")]
+    if len(columns) > _DEFAULT_CHANNELS:
+        wandering = {
+            c.key.column for c in recording.channels.values() if c.trace and c.trace.wanders
+        }
+        columns = [column for column in columns if column in wandering] or columns
+    columns = columns or list(numeric)
+    units = list(dict.fromkeys(numeric[column].key.unit for column in columns))
+    few = (column for column in columns if numeric[column].key.unit in units[:_DEFAULT_UNITS])
+    return [channel_key(recording, column) for column in few][:_DEFAULT_CHANNELS]
