@@ -15,12 +15,14 @@ class Notice:
 
     id: str
     about: str
-    """The id of the object that it leads to."""
+    """The id of the object that it leads to, if any."""
     text: str
     detail: str = ""
     level: Literal["notice", "warning", "critical"] = "warning"
     actions: Mapping[str, Callable[[], object]] = field(default_factory=dict, compare=False)
     """Its buttons, by their words."""
+    silent: bool = False
+    """Whether it goes without the sound and the notification."""
 
 
 class Notices:

@@ -35,7 +35,8 @@ class Banner(QFrame):
         glyph = controls.Glyph(*_GLYPHS[notice.level], size_px=26)
         line = controls.row(glyph, text, gap=theme.M)
         line.setStretchFactor(text, 1)
-        line.addWidget(controls.button("Show", lambda: go_to(notice.about)))
+        if notice.about:
+            line.addWidget(controls.button("Show", lambda: go_to(notice.about)))
         self._answers = []
         for words in notice.actions:
             kind = "" if notice.level == "critical" else "primary"
@@ -116,7 +117,7 @@ class Banners(QWidget):
         self.more.setText(f"{len(notices) - len(wanted)} more after these")
         self.more.setVisible(len(notices) > len(wanted))
         self.setVisible(bool(notices))
-        if not notices or notices[0].level != "critical":
+        if all(notice.silent or notice.level != "critical" for notice in notices):
             self._reminder.stop()
         elif not self._reminder.isActive():
             self._reminder.start()
@@ -125,7 +126,7 @@ class Banners(QWidget):
 
     def _greet(self) -> None:
         notices = self._notices()
-        new = [notice for notice in notices if notice.id not in self._greeted]
+        new = [notice for notice in notices if not (notice.silent or notice.id in self._greeted)]
         self._greeted = {notice.id for notice in notices}
         if new:
             self.bell.sound(new[0].level)

@@ -11,7 +11,7 @@ from plugins.alert.selectors import Values, fits
 if TYPE_CHECKING:
     from plugins.alert.model import Alerts
 
-_CRITICAL = 3
+_NOTICE, _CRITICAL = 1, 3
 
 
 def obstacle(alerts: Alerts, alert: Alert, member: Member) -> str | None:
@@ -30,10 +30,15 @@ def obstacle(alerts: Alerts, alert: Alert, member: Member) -> str | None:
     if alert.re:
         return None
     terms, interests = alert.terms, alerts.interests_of(member)
-    selectors = [terms.to, terms.escalate_to] if alert.escalated else [terms.to]
-    if not any(fits(each, _attributes(alerts, member)) for each in selectors):
+    missed = alert.missed
+    escalated = alert.escalated or (missed and terms.escalate_after_s is not None)
+    unheard = alert.unheard or (missed and not (alert.sender or alert.received))
+    severities = {terms.severity, _CRITICAL} if escalated else {terms.severity}
+    if unheard and severities != {_NOTICE}:
+        return None
+    selectors = [terms.to, terms.escalate_to] if escalated else [terms.to]
+    if not (unheard or any(fits(each, _attributes(alerts, member)) for each in selectors)):
         return "does not fit the selector"
-    severities = {terms.severity, _CRITICAL} if alert.escalated else {terms.severity}
     content: Values = {"topic": terms.topic, "text": alert.text}
     if not any(
         fits(interests.about, {**content, "severity": each}, if_unreadable=True)

@@ -4,6 +4,7 @@ import asyncio
 import csv
 import io
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 
 from live_objects import spreadsheet_text
 from plugins.alert import wording
@@ -12,7 +13,7 @@ from plugins.alert.model import Alerts
 from plugins.alert.records import SEVERITIES
 
 _HEADINGS = "time,id,severity,sender,text,topic,to,re,repeats,escalated,closed"
-_HEADINGS += ",acknowledged,received,not_reached\r\n"
+_HEADINGS += ",acknowledged,received,not_reached,missed,later,sender_id\r\n"
 
 
 def write_text(alerts: Alerts, follow: bool) -> AsyncIterator[bytes]:
@@ -40,7 +41,10 @@ async def _write(
             if not follow:
                 return
             printed, heading = now, ""
-            await changed.wait()
+            lapsing = any(each.terms.lifetime_s and each.left_s for each in alerts.alerts)
+            with suppress(TimeoutError):  # nothing is written when an alert's time runs out
+                async with asyncio.timeout(1 if lapsing else None):
+                    await changed.wait()
     finally:
         stop()
 
@@ -48,11 +52,14 @@ async def _write(
 def _line(alerts: Alerts, alert: Alert) -> str:
     answers = wording.answers(alerts, alert)
     standing = [f"{how.lower()}: {', '.join(who)}" for how, who in answers.items() if who]
+    standing = standing or ["no recipients"]
     standing += ["escalated"] * alert.escalated + ["closed"] * alert.closed
     standing += [f"repeats: {alert.repeats}"] * bool(alert.repeats)
+    standing += ["unanswered"] * wording.is_unanswered(alert) + ["missed"] * alert.missed
+    later = "".join(f"  Then: {words}" for words in alert.later_words)
     return (
         f"{wording.local_time(alert):%Y-%m-%d %H:%M:%S}  {SEVERITIES[alert.terms.severity]:8}  "
-        f"{alerts.sender_name(alert)}: {alert.text}  [{'; '.join(standing) or 'no recipients'}]\n"
+        f"{alerts.sender_name(alert)}: {alert.text}{later}  [{'; '.join(standing)}]\n"
     )
 
 
@@ -62,6 +69,8 @@ def _row(alerts: Alerts, alert: Alert) -> str:
     cells += [terms.topic, terms.to, alert.re, str(alert.repeats)]
     cells += [str(alert.escalated).lower(), str(alert.closed).lower()]
     cells += ["; ".join(who) for who in wording.answers(alerts, alert).values()]
+    cells += [str(alert.missed).lower(), "\n".join(alert.later_words)]
+    cells += [alert.sender.id if alert.sender else ""]
     time = wording.local_time(alert).isoformat(timespec="milliseconds")
     csv.writer(out).writerow([time, *map(spreadsheet_text, cells)])
     return out.getvalue()

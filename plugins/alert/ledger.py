@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import pairwise
+
+from msgspec.structs import replace
 
 from live_objects import Member, Record
-from plugins.alert.records import Interests, Mark, Sent, Terms
+from plugins.alert import limits
+from plugins.alert.records import OLD_LIFETIME_S, Interests, Kind, Mark, Sent, Terms
 
 AUTOMATIC = "auto"
 """Begins the id of an alert from a wired object. A member's alerts begin with its own id."""
+FLOOD = "flood"
+"""The subject of the alert that stands for those over the limit."""
 _LAST_TIME = 32_503_680_000  # the year 3000, which every platform can turn into a date
 
 
@@ -27,43 +33,73 @@ class Alert:
     """The id of that object."""
     re: str = ""
     """The id of the alert that it follows up."""
-    time: float = 0.0
-    """By its writer's clock, for display."""
     audience: frozenset[str] = frozenset()
     """The ids of the members who qualified when it was sent."""
     received: dict[Member, float] = field(default_factory=dict)
-    acknowledged: dict[Member, float] = field(default_factory=dict)
-    _escalated: bool = False
     _subject: str = ""
-    _order: tuple[Any, ...] = ()
-    _seen_s: float | None = None
-    _enders: set[Member] = field(default_factory=set)
-    _sent_by_clock_of: dict[Member, float] = field(default_factory=dict)
-    _closers: set[Member] = field(default_factory=set)
-    _repeats: set[str] = field(default_factory=set)
+    _record: Record[Sent] | None = field(default=None, repr=False)
+    _marks: dict[Kind, list[Record[Mark]]] = field(default_factory=dict, repr=False)
+    _editors: set[Member] = field(default_factory=set, repr=False)
+    """Those who closed it as editors, whatever they are now."""
+    _repeats: dict[str, Record[Sent]] = field(default_factory=dict, repr=False)
+    _members: Callable[[], Iterable[Member]] = field(default=list, repr=False)
+
+    @property
+    def time(self) -> float:
+        """When it was sent, or when its event happened, on the team's clock."""
+        time = self._record.time - self._record.value.late_s if self._record else 0.0
+        return time if 0 <= time < _LAST_TIME else 0.0
+
+    @property
+    def age_s(self) -> float:
+        return self._record.age_s + self._record.value.late_s if self._record else 0.0
+
+    @property
+    def left_s(self) -> float:
+        """Without a lifetime it stands until it is answered, and then lingers for others to see."""
+        if self.closed:
+            return 0.0
+        end_s = self.terms.lifetime_s or self._answered_after_s + limits.LINGER_S
+        return max(0.0, end_s - self.age_s)
+
+    @property
+    def acknowledged(self) -> dict[Member, float]:
+        return self._marked("acknowledged")
+
+    @property
+    def answered(self) -> bool:
+        return self._answered_after_s < math.inf
+
+    @property
+    def closed(self) -> bool:
+        return self._closed_after_s < math.inf
+
+    @property
+    def missed(self) -> bool:
+        """Whether its lifetime ran out before it was answered or closed."""
+        life_s = self.terms.lifetime_s or math.inf
+        return life_s <= min(self.age_s, self._answered_after_s, self._closed_after_s)
 
     @property
     def escalated(self) -> bool:
-        return self._escalated and self.terms.escalate_after_s is not None
+        return "escalated" in self._marks and self.terms.escalate_after_s is not None
 
     @property
-    def _ended(self) -> bool:
-        """Whether its time is up, on the word of somebody who could have closed it."""
-        return any(map(self.is_steered_by, self._enders))
+    def unheard(self) -> bool:
+        """Whether a wired object's alert reached none of its audience, and so is for everybody."""
+        automatic = self._record is not None and self.sender is None
+        return automatic and (not self.audience or "unheard" in self._marks)
 
     @property
     def repeats(self) -> int:
         return len(self._repeats)
 
     @property
-    def closed(self) -> bool:
-        return any(map(self.is_steered_by, self._closers))
-
-    @property
-    def answered(self) -> bool:
-        if self.terms.needs == "anyone" or not self.acknowledged:
-            return bool(self.acknowledged)
-        return {each.id for each in self.acknowledged} >= self.recipients
+    def later_words(self) -> list[str]:
+        """What its repeats said, oldest first, leaving out each that said the same as the last."""
+        records = sorted(self._repeats.values(), key=lambda record: record.order)
+        said = [self.text, *(one_line(each.value.text) for each in records if each.value.text)]
+        return [words for before, words in pairwise(said) if words != before]
 
     @property
     def recipients(self) -> set[str]:
@@ -74,13 +110,48 @@ class Alert:
     def origin(self) -> str:
         return self.sender.id if self.sender else self.source
 
+    def awaits(self, member: Member) -> bool:
+        """Whether a member has yet to acknowledge it.
+
+        An alarm needs somebody, but a teammate's words are meant for each who was sent them.
+        """
+        personal = self.sender and not self.terms.lifetime_s and member.id in self.recipients
+        return bool(self.left_s or (personal and not self.closed)) and (
+            member not in self.acknowledged
+        )
+
     def is_steered_by(self, member: Member) -> bool:
         """Whether a member may follow it up and close it."""
         return member == self.sender or member.role != "viewer"
 
+    @property
+    def _answered_after_s(self) -> float:
+        times = self.acknowledged
+        if self.terms.needs == "anyone" or not times:
+            return min(times.values(), default=math.inf)
+        recipients = self.recipients
+        needed = (times.get(each, math.inf) for each in self._members() if each.id in recipients)
+        return max(needed, default=min(times.values()))
+
+    @property
+    def _closed_after_s(self) -> float:
+        times = self._marked("closed").items()
+        allowed = (s for who, s in times if who in self._editors or self.is_steered_by(who))
+        return min(allowed, default=math.inf)
+
+    def _marked(self, kind: Kind) -> dict[Member, float]:
+        """Those who made such a mark knowing of every repeat: it covers only what came before."""
+        times: dict[Member, float] = {}
+        for record in self._marks.get(kind, ()):
+            mark, member = record.value, record.member
+            if mark.repeats is None or mark.repeats >= self.repeats:
+                times[member] = min(mark.after_s, times.get(member, math.inf))
+        return times
+
 
 class Ledger:
-    def __init__(self) -> None:
+    def __init__(self, members: Callable[[], Iterable[Member]]) -> None:
+        self._members = members
         self.alerts: dict[str, Alert] = {}
         self.folded: dict[str, str] = {}
         """The id of each repeat, with that of the alert that it is counted on."""
@@ -99,41 +170,39 @@ class Ledger:
         changed = []
         for record in records:
             sent = record.value
-            if not sent.id.startswith(AUTOMATIC if automatic else record.member.id):
+            origin = AUTOMATIC if automatic else record.member.id
+            if not (sent.id.startswith(origin) and (sent.repeats or origin).startswith(origin)):
                 continue
             if sent.repeats:
                 self.folded[sent.id] = sent.repeats
                 changed.append(self._place(sent.repeats))
-                changed[-1]._repeats.add(sent.id)
+                changed[-1]._repeats.setdefault(sent.id, record)
                 continue
             alert = self._place(sent.id)
-            alert._sent_by_clock_of.setdefault(record.member, record.time)
-            if sent.id not in self.alerts:
-                self.alerts[sent.id], alert._seen_s = self._early.pop(sent.id), record.seen_s
-            elif alert._order <= record.order:
+            if alert._record is None:
+                self.alerts[sent.id] = self._early.pop(sent.id)
+            elif alert._record.order <= record.order:
                 continue  # another peer raised it too
-            alert.text, alert.terms, alert.re = _one_line(sent.text), sent.terms, sent.re
+            alert.text, alert.terms, alert.re = one_line(sent.text), sent.terms, sent.re
+            if not (sent.stands or sent.terms.lifetime_s):
+                alert.terms = replace(sent.terms, lifetime_s=OLD_LIFETIME_S)
             alert.sender, alert.source = (None, sent.source) if automatic else (record.member, "")
-            alert.time = record.time if 0 <= record.time < _LAST_TIME else 0.0
             alert.audience = frozenset(sent.audience)
-            alert._subject, alert._order = sent.subject, record.order
+            alert._subject, alert._record = sent.subject, record
             changed.append(alert)
         return changed
 
-    def learn_marks(self, records: Iterable[Record[Mark]]) -> list[Alert]:
+    def learn_marks(self, records: Iterable[Record[Mark]], *, by_editors: bool) -> list[Alert]:
         """Returns the alerts that are changed."""
         changed = []
         for record in records:
             mark, member, alert = record.value, record.member, self._place(record.value.alert)
-            if mark.kind in ("received", "acknowledged"):
-                times = alert.received if mark.kind == "received" else alert.acknowledged
-                times[member] = min(mark.after_s, times.get(member, mark.after_s))
-                alert._sent_by_clock_of[member] = record.time - mark.after_s
-            elif mark.kind == "closed":
-                alert._closers.add(member)
-            elif mark.kind == "ended":
-                alert._enders.add(member)
-            alert._escalated |= mark.kind == "escalated"
+            if mark.kind == "received":
+                alert.received[member] = min(mark.after_s, alert.received.get(member, math.inf))
+            else:
+                alert._marks.setdefault(mark.kind, []).append(record)
+            if by_editors:
+                alert._editors.add(member)
             changed.append(alert)
         return changed
 
@@ -144,9 +213,9 @@ class Ledger:
                 self._interests[record.member] = record
 
     def _place(self, id: str) -> Alert:
-        return self.alerts.get(id) or self._early.setdefault(id, Alert(id))
+        return self.alerts.get(id) or self._early.setdefault(id, Alert(id, _members=self._members))
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     """With nothing in it that a terminal would obey."""
     return " ".join("".join(c if c.isprintable() or c == "\u200d" else " " for c in text).split())

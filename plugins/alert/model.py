@@ -23,18 +23,18 @@ from live_objects import (
     NotAllowed,
     Record,
 )
-from plugins.alert import limits, selectors
+from plugins.alert import limits, selectors, wording
 from plugins.alert.audience import obstacle
 from plugins.alert.battery import report_battery
 from plugins.alert.delivery import Delivery
-from plugins.alert.ledger import AUTOMATIC, Alert, Ledger
-from plugins.alert.records import Interests, Mark, Sent, Terms
+from plugins.alert.ledger import AUTOMATIC, FLOOD, Alert, Ledger, one_line
+from plugins.alert.records import OLD_LIFETIME_S, Interests, Kind, Mark, Sent, Terms
 from plugins.alert.sources import follow_wires
 
 T = TypeVar("T")
 
 _BRIEF_S = 2.0  # a command that ends sooner is spared the imports that a lasting peer needs
-_FLOOD = "flood"  # the subject of the alert that stands for those over the limit
+_LOGGED = ("received", "acknowledged", "escalated", "closed")
 
 
 class Alerts(
@@ -43,6 +43,7 @@ class Alerts(
     label="Alerts",
     icon="ph.bell-ringing",
     size=(420, 460),
+    version=2,
     always_open=True,
 ):
     """Warn exactly those who need to know, and see who has answered.
@@ -53,15 +54,19 @@ class Alerts(
     sent = Log(Sent, role="viewer")
     raised = Log(Sent)
     marks = Log(Mark, role="viewer")
+    closings = Log(Mark)
+    """Only editors can write here, so these hold even after their writer is made a viewer."""
     interests = Log(Interests, role="viewer")
     settings = Map()
     bookmarks = Bookmarks()
     accepts = ("events",)
+    open_in_trash = True
 
     def opened(self) -> None:
-        self._ledger, self._delivery = Ledger(), Delivery(self)
+        self._ledger, self._delivery = Ledger(lambda: self.team.members), Delivery(self)
         self._names: dict[str, str] = {}
-        _follow(self.marks, lambda records: self._delivery.touch(self._ledger.learn_marks(records)))
+        _follow(self.marks, partial(self._learn_marks, by_editors=False))
+        _follow(self.closings, partial(self._learn_marks, by_editors=True))
         _follow(self.interests, self._ledger.learn_interests)
         _follow(self.sent, partial(self._learn, automatic=False))
         _follow(self.raised, partial(self._learn, automatic=True))
@@ -75,31 +80,45 @@ class Alerts(
             selectors.parser()  # now, or the first alert would wait for it
             await report_battery(self.team)
 
+    def upgrade(self, from_version: int) -> None:
+        """Version 1 stored its default lifetime with a wire's terms, as if it had been chosen."""
+        for key, terms in dict(self.settings).items():
+            if isinstance(terms, dict) and terms.get("lifetime_s") == OLD_LIFETIME_S:
+                self.settings[key] = {k: v for k, v in terms.items() if k != "lifetime_s"}
+
+    def belongs_to_board(self) -> bool:
+        return False
+
     def search_text(self) -> str:
-        return "\n".join(alert.text for alert in self.alerts)
+        return "\n".join(text for alert in self.alerts for text in (alert.text, *alert.later_words))
 
     # Reading
 
     @property
     def alerts(self) -> list[Alert]:
         """All that were ever sent, to anybody, in one order on every peer."""
-        return sorted(self._ledger.alerts.values(), key=lambda alert: alert._order)
+        return sorted(
+            self._ledger.alerts.values(), key=lambda a: a._record.order if a._record else ()
+        )
 
     @property
     def inbox(self) -> list[Alert]:
-        """The living alerts that have reached this member."""
-        return [alert for alert in self._delivery.living if self.team.me in alert.received]
+        """The alerts that have reached this member, and are not over."""
+        me = self.team.me
+        return [a for a in self.alerts if me in a.received and (a.left_s or a.awaits(me))]
 
     def find(self, id: str) -> Alert | None:
         return self._ledger.alerts.get(id)
 
     def left_s(self, alert: Alert) -> float:
-        """How long it has to live."""
-        return self._delivery.left_s(alert)
+        """How long it has to live: `math.inf` while it stands until it is answered."""
+        return alert.left_s
 
     def sender_name(self, alert: Alert) -> str:
         if alert.sender:
             return alert.sender.name
+        if alert._record and (name := alert._record.value.source_name):
+            return one_line(name)
         if not self._names:
             self._names = {i.id: i.name for i in self.team.objects() + self.team.objects(True)}
         return self._names.get(alert.source, "A rule")
@@ -134,7 +153,7 @@ class Alerts(
         return update
 
     def close(self, alert: Alert) -> None:
-        """End an alert for everybody, before its time."""
+        """End an alert for everybody."""
         self._check_steering(alert)
         if not alert.closed:
             self._mark(alert, "closed", by_hand=True)
@@ -150,6 +169,7 @@ class Alerts(
         with self.step():
             self.settings[f"terms/{source.id}"] = msgspec.to_builtins(checked)
             self.wire(source)
+        self._leave_trash()
 
     def misfit(self, source: LiveObject) -> str | None:
         if len({source.id, *(wire.source for wire in self.wires)}) > limits.SOURCES:
@@ -197,12 +217,13 @@ class Alerts(
 
     # For `delivery` and `sources`
 
-    def _mark(self, alert: Alert, kind: Any, *, by_hand: bool = False) -> None:
-        after_s = min(round(self._delivery.ages.of(alert) or 0.0, 3), limits.AGE_S)
-        self.marks.append(Mark(alert.id, kind, after_s))
-        if kind != "ended":
+    def _mark(self, alert: Alert, kind: Kind, *, by_hand: bool = False) -> None:
+        after_s = min(round(alert.age_s, 3), limits.AGE_S)
+        log = self.closings if kind == "closed" and self.writable else self.marks
+        log.append(Mark(alert.id, kind, after_s, alert.repeats))
+        if kind in _LOGGED:
             self.record(f"alert {kind}", after_s, re=alert.id, automatic=not by_hand)
-        self.marks.commit()
+        log.commit()
 
     def _key(self, source: str, event: Event) -> str:
         return AUTOMATIC + _digest(source, event.id)
@@ -217,14 +238,27 @@ class Alerts(
             if alert := self._ledger.counted_on(key):
                 self._mark(alert, "closed")
             return
+        terms, name = self.terms_for(source), self.sender_name(Alert("", source=source))
         subject = _digest(event.kind, event.subject or text)
-        flood = len(self._delivery.recent(source, 60)) >= limits.PER_MINUTE
-        if flood and not self._repeated(source, subject):
-            name = self.sender_name(Alert("", source=source))
-            text, subject = f"Too many alerts to show singly. See {name}, from: {text}", _FLOOD
-        terms = self.terms_for(source)
-        sent = Sent(key, text[: limits.TEXT_CHARS], terms, source=source, subject=subject)
-        self._write(self.raised, sent, None, self._repeated(source, subject))
+        repeated = self._repeated(source, subject, terms)
+        if not repeated and len(self._delivery.recent(source, 60)) >= limits.PER_MINUTE:
+            subject, repeated = FLOOD, self._repeated(source, FLOOD, terms)
+            if not repeated:
+                text = f"Too many alerts to show singly. See {name}, from: {text}"
+        if len(text) > limits.TEXT_CHARS:
+            text = f"{text[: limits.TEXT_CHARS - 1]}…"
+        late_s = self.team.clock.now() - event.time
+        sent = Sent(
+            key,
+            text,
+            terms,
+            source=source,
+            subject=subject,
+            source_name=name,
+            # An event with a time that makes no sense is taken to be new.
+            late_s=late_s if 0 < late_s < limits.LIFETIME_S else 0.0,
+        )
+        self._write(self.raised, sent, None, repeated)
 
     def _send(self, text: str, terms: Terms, re: str) -> Alert:
         if not (text := _encodable(text.strip())):
@@ -234,34 +268,41 @@ class Alerts(
         me = self.team.me
         subject = _digest(text.casefold(), terms.to, terms.topic, str(terms.severity), re)
         sent = Sent(me.id + secrets.token_hex(8), text, terms, re=re, subject=subject)
-        repeated = self._repeated(me.id, subject)
+        repeated = self._repeated(me.id, subject, terms)
         if not repeated and len(self._delivery.recent(me.id, 60)) >= limits.PER_MINUTE:
             raise LimitExceeded(f"You can send {limits.PER_MINUTE} alerts a minute. Wait a little.")
-        if not repeated or repeated.repeats < limits.REPEATS:
-            self._write(self.sent, sent, me, repeated)
+        self._write(self.sent, sent, me, repeated)
         return repeated or self._ledger.alerts[sent.id]
 
-    def _repeated(self, origin: str, subject: str) -> Alert | None:
-        if subject == _FLOOD:  # one a minute, whatever becomes of it
-            return next(
-                (a for a in self._delivery.recent(origin, 60) if a._subject == subject), None
-            )
-        recent = self._delivery.recent(origin, self.repeat_s)
-        return next((a for a in recent if a._subject == subject and self.left_s(a)), None)
+    def _repeated(self, origin: str, subject: str, terms: Terms) -> Alert | None:
+        """The alert to count this one on: only one that is still before everybody's eyes."""
+        for alert in self._delivery.recent(origin, 60 if subject == FLOOD else self.repeat_s):
+            alike = (alert._subject, alert.terms) == (subject, terms)
+            if alike and wording.is_unanswered(alert) and alert.repeats < limits.REPEATS:
+                return alert
+        return None
 
     def _write(
         self, log: Log[Sent], sent: Sent, sender: Member | None, repeated: Alert | None
     ) -> None:
         if repeated:
-            log.append(Sent(sent.id, "", Terms(), repeats=repeated.id))
+            log.append(Sent(sent.id, "" if sender else sent.text, Terms(), repeats=repeated.id))
             self.record("alert repeated", re=repeated.id, automatic=not sender)
         else:
             draft = Alert(sent.id, sent.text, sent.terms, sender, sent.source, sent.re)
             reached = tuple(m.id for m in self.team.members if not obstacle(self, draft, m))
-            log.append(msgspec.structs.replace(sent, audience=reached))
+            log.append(msgspec.structs.replace(sent, audience=reached, stands=True))
             told = {"id": sent.id, "text": sent.text[:200], **({"re": sent.re} if sent.re else {})}
             self.record("alert sent", sent.terms.severity, automatic=not sender, **told)
         log.commit()
+        self._leave_trash()
+
+    def _leave_trash(self) -> None:
+        if self.trashed and self.writable:
+            self.team.restore(self)
+
+    def _learn_marks(self, records: list[Record[Mark]], *, by_editors: bool) -> None:
+        self._delivery.touch(self._ledger.learn_marks(records, by_editors=by_editors))
 
     def _learn(self, records: list[Record[Sent]], *, automatic: bool) -> None:
         self._delivery.touch(self._ledger.learn_sent(records, automatic=automatic))

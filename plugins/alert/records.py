@@ -17,6 +17,20 @@ SEVERITIES: dict[int, Literal["notice", "warning", "critical"]] = {
 Id = Annotated[str, Meta(max_length=64)]
 Selector = Annotated[str, Meta(max_length=limits.SELECTOR_CHARS)]
 Seconds = Annotated[float, Meta(ge=1, le=limits.LIFETIME_S)]
+Age = Annotated[float, Meta(ge=0, le=limits.AGE_S)]
+Kind = Literal[
+    "received",
+    "acknowledged",
+    "escalated",
+    "closed",
+    "unheard",  # by its audience, so everybody is told
+    "noted",  # that nobody has received it
+    "dismissed",  # once missed
+    "ended",  # by version 1, which told nobody of a miss; such an alert is only listed
+]
+
+OLD_LIFETIME_S = 600.0
+"""What version 1 gave every alert unasked."""
 
 
 class Terms(Struct, frozen=True, omit_defaults=True):
@@ -25,7 +39,8 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     to: Selector = ""
     severity: Literal[1, 2, 3] = 2
     topic: Annotated[str, Meta(max_length=limits.TOPIC_CHARS)] = ""
-    lifetime_s: Seconds = 600.0
+    lifetime_s: Seconds | None = None
+    """Without one, it stands until it is answered or closed."""
     escalate_after_s: Seconds | None = None
     escalate_to: Selector = 'role = "owner"'
     needs: Literal["anyone", "everyone"] = "anyone"
@@ -47,7 +62,7 @@ class Terms(Struct, frozen=True, omit_defaults=True):
         selectors.parse(terms.to)
         if terms.escalate_after_s is not None:
             selectors.parse(terms.escalate_to)
-            if terms.escalate_after_s >= terms.lifetime_s:
+            if terms.lifetime_s and terms.escalate_after_s >= terms.lifetime_s:
                 raise MusterError("The alert would end before it escalates. Let it live longer.")
         return terms
 
@@ -74,12 +89,19 @@ class Sent(Struct, frozen=True, omit_defaults=True):
     subject: Id = ""
     repeats: Id = ""
     """If set, this is no alert of its own, and only counts towards that one."""
+    source_name: Annotated[str, Meta(max_length=limits.TEXT_CHARS)] = ""
+    late_s: Age = 0.0
+    """How old its event was by then."""
+    stands: bool = False
+    """Tells an alert with no lifetime from one of version 1, which left its default unsaid."""
 
 
 class Mark(Struct, frozen=True, array_like=True):
     alert: Id
-    kind: Literal["received", "acknowledged", "escalated", "closed", "ended"]
-    after_s: Annotated[float, Meta(ge=0, le=limits.AGE_S)]
+    kind: Kind
+    after_s: Age
+    repeats: int | None = None
+    """How many its writer knew of. Version 1 did not say."""
 
 
 class Interests(Struct, frozen=True, array_like=True):

@@ -1,14 +1,19 @@
-"""Raises an alert for each new event of each wired object. Every editor's peer is ready to."""
+"""Raises an alert for each new event of each wired object. Every editor's peer is ready to.
+
+It goes on in the trash, or tidying up a board would silence every rule.
+"""
 
 from __future__ import annotations
 
 import asyncio
 import logging
 from contextlib import aclosing, suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
-from live_objects import Change, Event, MusterError
-from plugins.alert import limits
+from live_objects import Change, Event, MusterError, Notice, Wire
+from plugins.alert import limits, wording
+from plugins.alert.ledger import Alert
 
 if TYPE_CHECKING:
     from plugins.alert.model import Alerts
@@ -36,8 +41,9 @@ async def follow_wires(alerts: Alerts) -> None:
         async with asyncio.TaskGroup() as tasks:
             while True:
                 changed.clear()
-                wires = alerts.wires if alerts.writable and not alerts.trashed else []
+                wires = alerts.wires if alerts.writable else []
                 wanted = [wire.source for wire in wires[: limits.SOURCES]]
+                _tell_of_surplus(alerts)
                 for source in following.keys() - set(wanted):
                     following.pop(source).cancel()
                     alerts.bookmarks.keep_only(wanted)
@@ -51,6 +57,17 @@ async def follow_wires(alerts: Alerts) -> None:
             stop()
 
 
+def _tell_of_surplus(alerts: Alerts) -> None:
+    """Teammates who were apart can together wire in more than the limit."""
+    key, surplus = f"{alerts.id}/surplus", len(alerts.wires) - limits.SOURCES
+    if surplus > 0:
+        text = f"{alerts.name} cannot hear {wording.count(surplus, 'object')} wired to it"
+        detail = f"It listens to {limits.SOURCES}. Move some to another Alerts."
+        alerts.team.notices.post(Notice(key, alerts.id, text, detail))
+    else:
+        alerts.team.notices.withdraw(key)
+
+
 async def _follow(alerts: Alerts, source_id: str, wired_here: bool) -> None:
     try:
         while True:
@@ -60,6 +77,16 @@ async def _follow(alerts: Alerts, source_id: str, wired_here: bool) -> None:
             await asyncio.sleep(_RETRY_S)
     except Exception:
         log.exception("%s stopped listening to an object that failed", alerts.name)
+        key, notices = f"{alerts.id}/{source_id}/failed", alerts.team.notices
+        text = f"{alerts.sender_name(Alert('', source=source_id))} failed, and raises no alerts"
+        detail = "This laptop tries again when Muster is next started."
+        dismiss = {"Dismiss": partial(notices.withdraw, key)}
+        notices.post(Notice(key, source_id, text, detail, actions=dismiss))
+
+
+async def _is_replaced(alerts: Alerts, wire: Wire) -> bool:
+    others = (info.id for info in alerts.team.objects() if info.type == alerts.type)
+    return any([wire in (await alerts.team.get(key)).wires for key in others])
 
 
 async def _act_on_events(alerts: Alerts, source_id: str, wired_here: bool) -> None:
@@ -80,5 +107,8 @@ async def _act_on_events(alerts: Alerts, source_id: str, wired_here: bool) -> No
         async for events in batches:
             if any(map(is_due, events)):
                 await alerts.my_turn()
+            if alerts.trashed and await _is_replaced(alerts, wire := Wire(source_id, "events")):
+                alerts.unwire(wire)
+                return
             for event in filter(is_due, events):
                 alerts._act_on(source_id, event)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from plugins.alert.ledger import Alert
+from plugins.alert.ledger import FLOOD, Alert
 
 if TYPE_CHECKING:
     from plugins.alert.model import Alerts
@@ -15,13 +15,20 @@ def local_time(alert: Alert) -> datetime:
     return datetime.fromtimestamp(alert.time, UTC).astimezone()
 
 
+def headline(alert: Alert) -> str:
+    later = [] if alert._subject == FLOOD else alert.later_words
+    return f"{alert.text}\nLatest: {later[-1]}" if later else alert.text
+
+
 def provenance(alerts: Alerts, alert: Alert) -> str:
     original = alerts.find(alert.re)
+    # With the day, since a banner is not reworded at midnight, and may stand for weeks.
     parts = [
         "Escalated" if alert.escalated else "",
-        f"{alerts.sender_name(alert)}, {local_time(alert):%H:%M:%S}",
+        f"{alerts.sender_name(alert)}, {local_time(alert):%d %b %H:%M:%S}",
         f"follows “{original.text[:40]}”" if original else "",
-        f"repeated {_count(alert.repeats, 'time')}" if alert.repeats else "",
+        f"repeated {count(alert.repeats, 'time')}" if alert.repeats else "",
+        "reached none of its audience, so everybody is told" if alert.unheard else "",
     ]
     return " · ".join(filter(None, parts))
 
@@ -29,28 +36,32 @@ def provenance(alerts: Alerts, alert: Alert) -> str:
 def circumstances(alerts: Alerts, alert: Alert) -> str:
     """For a banner, whose reader wants to know whether somebody is on it already."""
     names = [member.name for member in alert.acknowledged]
-    who = ", ".join(names) if len(names) <= 3 else _count(len(names), "teammate")
+    who = ", ".join(names) if len(names) <= 3 else count(len(names), "teammate")
     return provenance(alerts, alert) + (f" · acknowledged by {who}" if names else "")
 
 
 def answers(alerts: Alerts, alert: Alert) -> dict[str, list[str]]:
-    """The names of its recipients, under how far each has got."""
-    groups: dict[str, list[str]] = {"Acknowledged": [], "Received": [], "Not reached": []}
-    recipients = alert.recipients
-    for member in alerts.team.members:
-        if member in alert.acknowledged:
-            groups["Acknowledged"].append(member.name)
-        elif member.id in recipients:
-            groups["Received" if member in alert.received else "Not reached"].append(member.name)
-    return groups
+    """The names of its recipients, under how far each has got, as they were called then."""
+    acknowledged = alert.acknowledged
+    reached = {*acknowledged, *alert.received}
+    missing = [m for m in alerts.team.members if m.id in alert.audience and m not in reached]
+    return {
+        "Acknowledged": sorted(member.name for member in acknowledged),
+        "Received": sorted(member.name for member in alert.received if member not in acknowledged),
+        "Not reached": sorted(member.name for member in missing),
+    }
+
+
+def is_unanswered(alert: Alert) -> bool:
+    return bool(alert.left_s) and not alert.acknowledged
 
 
 def duration(seconds: float) -> str:
     for size, unit in ((86_400, "day"), (3600, "hour"), (60, "minute")):
         if seconds >= 2 * size or seconds == size:
-            return _count(round(seconds / size), unit)
-    return _count(round(seconds), "second")
+            return count(round(seconds / size), unit)
+    return count(round(seconds), "second")
 
 
-def _count(number: int, unit: str) -> str:
+def count(number: int, unit: str) -> str:
     return f"{number} {unit}{'' if number == 1 else 's'}"

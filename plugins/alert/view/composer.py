@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QFrame, QHBoxLayout, QVBoxLayout
 
 from live_objects import LiveObject, MusterError, Tile
-from plugins.alert import limits, wording
+from plugins.alert import wording
 from plugins.alert.ledger import Alert
 from plugins.alert.model import Alerts
 from plugins.alert.records import SEVERITIES, Terms
@@ -13,6 +13,8 @@ from plugins.alert.view.pieces import Sheet, field, label
 
 _SPANS_S = (30, 60, 120, 300, 600, 1800, 3600, 4 * 3600, 12 * 3600, 86_400)
 _NAMES_LISTED = 8
+DRAFT = "draft"
+"""The key of a half-typed alert in the tile's private state."""
 
 
 class Composer(Sheet):
@@ -22,14 +24,17 @@ class Composer(Sheet):
         title, verb = (f"Alerts from {source.name}", "Save") if source else ("New alert", "Send")
         super().__init__(tile, title, verb)
         self._alerts, self._tile, self._source = alerts, tile, source
-        terms = alerts.terms_for(source.id) if source else Terms()
+        draft = {} if source else tile.private.get(DRAFT, {})
+        terms = alerts.terms_for(source.id) if source else Terms(**draft.get("terms", {}))
         example = 'Everybody. Or, say: unit = "north" and battery < 20'
-        self.to = field("To", terms.to, example, limits.SELECTOR_CHARS)
+        self.to = field("To", terms.to, example)
         self.audience, self.left_out = label(bold=True), label(tone="quiet")
-        self.text = field("Message", "", "What is wrong, and what to do", limits.TEXT_CHARS)
+        self.text = field("Message", draft.get("text", ""), "What is wrong, and what to do")
         self.severity = _choice("Severity", {n.title(): s for s, n in SEVERITIES.items()})
-        self.topic = field("Topic", terms.topic, "Optional, such as weather", limits.TOPIC_CHARS)
-        self.lifetime = _choice("Lives for", _spans(terms.lifetime_s))
+        self.topic = field("Topic", terms.topic, "Optional, such as weather")
+        self.lifetime = _choice(
+            "Stands", {"Until it is answered": None} | _spans(terms.lifetime_s, "For ")
+        )
         self.escalate = _choice(
             "Escalate", {"Never": None} | _spans(terms.escalate_after_s, "After ")
         )
@@ -37,9 +42,7 @@ class Composer(Sheet):
             "Needs",
             {"if nobody has acknowledged": "anyone", "unless all have acknowledged": "everyone"},
         )
-        self.escalate_to = field(
-            "Escalate to", terms.escalate_to, "Everybody", limits.SELECTOR_CHARS
-        )
+        self.escalate_to = field("Escalate to", terms.escalate_to, "Everybody")
         for box, value in (
             (self.severity, terms.severity),
             (self.lifetime, terms.lifetime_s),
@@ -48,8 +51,10 @@ class Composer(Sheet):
         ):
             box.setCurrentIndex(max(0, box.findData(value)))
             box.currentIndexChanged.connect(self._review)
+            box.currentIndexChanged.connect(self._keep_draft)
         for line in (self.to, self.text, self.topic, self.escalate_to):
             line.textChanged.connect(self._review)
+            line.textChanged.connect(self._keep_draft)
         self._lay_out()
         for stop in (
             alerts.team.attributes.subscribe(self._review),
@@ -63,8 +68,16 @@ class Composer(Sheet):
         if self._source:
             Terms.checked(self._terms())
             self._tile.spawn(self._alerts.listen(self._source, **self._terms()))
-        elif self._alerts.send(self.text.text(), **self._terms()).repeats:
+            return
+        if self._alerts.send(self.text.text(), **self._terms()).repeats:
             self._tile.notify("You sent that a moment ago, so it was counted as a repeat.")
+        self._tile.private.pop(DRAFT, None)
+
+    def _keep_draft(self) -> None:
+        if self.text.text():
+            self._tile.private[DRAFT] = {"text": self.text.text(), "terms": self._terms()}
+        elif not self._source:
+            self._tile.private.pop(DRAFT, None)
 
     def _lay_out(self) -> None:
         self._summary = QFrame()
@@ -85,7 +98,7 @@ class Composer(Sheet):
         form.addRow("Message", self.text)
         form.addRow("Severity", self.severity)
         form.addRow("Topic", self.topic)
-        form.addRow("Lives for", self.lifetime)
+        form.addRow("Stands", self.lifetime)
         form.addRow("Escalate", escalation)
         form.addRow("Escalate to", self.escalate_to)
         form.setRowVisible(self.text, self._source is None)
@@ -124,7 +137,9 @@ class Composer(Sheet):
         self.audience.setText(
             f"Reaches {len(reached)} of {len(team.members)}: {_listing(reached)}"
             if reached
-            else "Reaches nobody now. Whoever qualifies while it lives will get it."
+            else "Reaches nobody now, so everybody would be told."
+            if self._source
+            else "Reaches nobody now. Whoever qualifies while it stands will get it."
         )
         reasons: dict[str, list[str]] = {}
         for member, reason in left_out.items():
@@ -137,15 +152,24 @@ class Composer(Sheet):
 class FollowUp(Sheet):
     def __init__(self, alerts: Alerts, tile: Tile, alert: Alert) -> None:
         super().__init__(tile, "Follow up", "Send")
-        self._alerts, self._alert = alerts, alert
+        self._alerts, self._alert, self._private = alerts, alert, tile.private
+        self._key = f"{DRAFT}/{alert.id}"
         names = [name for group in wording.answers(alerts, alert).values() for name in group]
-        self.text = field("Message", "", "What has changed", limits.TEXT_CHARS)
+        self.text = field("Message", tile.private.get(self._key, ""), "What has changed")
+        self.text.textChanged.connect(self._keep_draft)
         self.closing = QCheckBox("This is the all-clear, and ends the alert")
         audience = label(f"Reaches the first audience: {_listing(names) or 'nobody'}", bold=True)
         self.add(audience, label(f"Follows “{alert.text}”", tone="quiet"), self.text, self.closing)
 
     def carry_out(self) -> None:
         self._alerts.follow_up(self._alert, self.text.text(), close=self.closing.isChecked())
+        self._keep_draft("")
+
+    def _keep_draft(self, text: str) -> None:
+        if text:
+            self._private[self._key] = text
+        else:
+            self._private.pop(self._key, None)
 
 
 def _choice(name: str, options: dict[str, Any]) -> QComboBox:

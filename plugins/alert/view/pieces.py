@@ -25,8 +25,9 @@ def label(text: str = "", *, tone: str = "", bold: bool = False) -> QLabel:
     return made
 
 
-def field(name: str, text: str, example: str, most: int) -> QLineEdit:
-    made = QLineEdit(text, placeholderText=example, maxLength=most)
+def field(name: str, text: str, example: str) -> QLineEdit:
+    """It takes any length, since a limit here would cut what is pasted without a word."""
+    made = QLineEdit(text, placeholderText=example)
     made.setAccessibleName(name)
     return made
 

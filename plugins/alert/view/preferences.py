@@ -10,7 +10,7 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import Member, Tile
-from plugins.alert import limits, selectors
+from plugins.alert import selectors
 from plugins.alert.model import Alerts
 from plugins.alert.view.pieces import Sheet, field, label
 
@@ -21,11 +21,11 @@ _Rows = dict[tuple[str, bool], str | float | bool]
 class InterestsSheet(Sheet):
     def __init__(self, alerts: Alerts, tile: Tile) -> None:
         super().__init__(tile, "What reaches me", "Save")
-        self._alerts, now, most = alerts, alerts.interests_of(alerts.team.me), limits.SELECTOR_CHARS
+        self._alerts, now = alerts, alerts.interests_of(alerts.team.me)
         example = 'Anything. Or, say: severity >= 2 or topic = "weather"'
-        self.about = field("About", now.about, example, most)
+        self.about = field("About", now.about, example)
         example = 'Anybody. Or, say: granted.officer or role = "automatic"'
-        self.senders = field("From", now.senders, example, most)
+        self.senders = field("From", now.senders, example)
         self.add(
             label("Alerts about", bold=True),
             self.about,

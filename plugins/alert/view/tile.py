@@ -1,5 +1,6 @@
 """The Alerts tile: every alert with who has answered it, and the ways to send one."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -11,7 +12,7 @@ from plugins.alert import limits, wording
 from plugins.alert.ledger import Alert
 from plugins.alert.model import Alerts
 from plugins.alert.records import SEVERITIES
-from plugins.alert.view.composer import Composer, FollowUp
+from plugins.alert.view.composer import DRAFT, Composer, FollowUp
 from plugins.alert.view.pieces import button, label
 from plugins.alert.view.preferences import AttributesSheet, InterestsSheet
 
@@ -27,7 +28,7 @@ class Card(QFrame):
         self._edge = ""
         self._state: object = None
         self.text, self.origin = label(bold=True), label(tone="quiet")
-        self.standing, self.answers = label(tone="quiet"), label()
+        self.later, self.standing, self.answers = label(), label(tone="quiet"), label()
         self.acknowledge = button(
             "Acknowledge", partial(self._do, alerts.acknowledge), primary=True
         )
@@ -42,38 +43,46 @@ class Card(QFrame):
         column = QVBoxLayout(self)
         column.setContentsMargins(12, 8, 8, 8)
         column.setSpacing(2)
-        for widget in (self.text, self.origin, self.standing, self.answers, self._buttons):
+        for widget in (
+            self.text,
+            self.later,
+            self.origin,
+            self.standing,
+            self.answers,
+            self._buttons,
+        ):
             widget.setMinimumWidth(1)  # so that no long word widens the tile
             column.addWidget(widget)
 
     def refresh(self) -> None:
         alerts, alert, me = self._alerts, self.alert, self._alerts.team.me
-        left_s, terms = alerts.left_s(alert), alert.terms
-        left = wording.duration(left_s) if left_s else ""
-        counts = len(alert.received), len(alert.acknowledged), alert.repeats
-        state = left, counts, alert.escalated, alert.closed, alert.time, me.role
+        left_s, terms, groups = alert.left_s, alert.terms, wording.answers(alerts, alert)
+        left, origin = _time_left(alert), wording.provenance(alerts, alert)
+        waiting = me in alert.received and alert.awaits(me)
+        state = left, origin, groups, waiting, alert.closed, me.role
         if state == self._state:
             return
         self._state = state
         self.text.setText(alert.text)
-        self.origin.setText(wording.provenance(alerts, alert))
+        self.later.setText(later := _later(alert))
+        self.later.setVisible(bool(later))
+        self.origin.setText(origin)
         standing = [
             SEVERITIES[terms.severity].title(),
             terms.topic,
             f"to {terms.to}" if terms.to else "",
-            f"{left} left" if left else "over",
+            left,
         ]
         self.standing.setText(" · ".join(filter(None, standing)))
-        groups = wording.answers(alerts, alert).items()
-        lines = [f"{how}: {', '.join(who)}" for how, who in groups if who]
+        lines = [f"{how}: {', '.join(who)}" for how, who in groups.items() if who]
         self.answers.setText("\n".join(lines) or "It has reached nobody.")
-        waiting = bool(left_s) and me in alert.received and me not in alert.acknowledged
         steering = alert.is_steered_by(me) and not (alert.re or alert.closed or me.removed)
         self.acknowledge.setVisible(waiting)
         self.follow_up.setVisible(steering)
-        self.end.setVisible(steering and bool(left_s))
+        self.end.setVisible(steering and bool(left_s or (alert.sender and not terms.lifetime_s)))
         self._buttons.setVisible(waiting or steering)
-        edge = _EDGES[3 if alert.escalated else terms.severity] if left_s else "palette(dark)"
+        lit = left_s or waiting or alert.missed
+        edge = _EDGES[3 if alert.escalated else terms.severity] if lit else "palette(dark)"
         if edge != self._edge:
             self._edge = edge
             self.setStyleSheet(
@@ -95,9 +104,12 @@ class AlertsView(QWidget):
         self.cards: dict[str, Card] = {}
         self.new = button("New alert…", lambda: Composer(alerts, tile).open(), primary=True)
         self.settings = button("Settings", self._offer_settings)
+        self.all = button("", self._acknowledge_all)
+        self._waiting: list[tuple[Alert, int]] = []
         bar = QHBoxLayout()
         bar.setContentsMargins(12, 8, 12, 8)
         bar.addWidget(self.new)
+        bar.addWidget(self.all)
         bar.addStretch(1)
         bar.addWidget(self.settings)
         self.empty = label(_EMPTY, tone="quiet")
@@ -137,7 +149,13 @@ class AlertsView(QWidget):
             return
         alerts = self._alerts
         every = alerts.alerts
-        listed = sorted(every, key=lambda a: bool(alerts.left_s(a)))[::-1][: self._room]
+        me = alerts.team.me
+        waiting = {each: each.repeats for each in every if me in each.received and each.awaits(me)}
+        self._waiting = list(waiting.items())
+        self.new.setText("Finish alert…" if DRAFT in self._tile.private else "New alert…")
+        self.all.setText(f"Acknowledge all {len(waiting)}")
+        self.all.setVisible(len(waiting) > 1)
+        listed = sorted(every, key=lambda a: (a in waiting, bool(a.left_s)))[::-1][: self._room]
         for key in self.cards.keys() - {alert.id for alert in listed}:
             self._list.removeWidget(card := self.cards.pop(key))
             card.hide()
@@ -151,6 +169,15 @@ class AlertsView(QWidget):
         self.older.setVisible(len(every) > len(listed))
         self.empty.setVisible(not listed)
         self._scroll.setVisible(bool(listed))
+
+    def _acknowledge_all(self) -> None:
+        """Those that the button counted, and nothing that has come since."""
+        try:
+            for alert, repeats in self._waiting:
+                if alert.repeats == repeats:
+                    self._alerts.acknowledge(alert)
+        except MusterError as error:
+            self._tile.notify(str(error))
 
     def _show_older(self) -> None:
         self._room *= 2
@@ -178,3 +205,20 @@ class AlertsView(QWidget):
             Composer(self._alerts, self._tile, await self._alerts.team.get(source)).open()
 
         self._tile.spawn(edit())
+
+
+def _time_left(alert: Alert) -> str:
+    if alert.missed:
+        return "missed"
+    if alert.closed:
+        return "ended"
+    if alert.terms.lifetime_s and alert.left_s:
+        return f"{wording.duration(alert.left_s)} left"
+    return "stands until answered" if alert.left_s == math.inf else "answered"
+
+
+def _later(alert: Alert) -> str:
+    lines = [f"Then: {words}" for words in alert.later_words]
+    if (rest := len(lines) - limits.LATER_LISTED) > 0:
+        lines[:rest] = [f"Then {rest} more, which an export lists"]
+    return "\n".join(lines)

@@ -11,6 +11,16 @@ from tests.support.processes import PATIENCE_S, Laptop
 from tests.ui.desktop.rig import make_team
 
 
+async def test_an_alarm_that_came_while_a_laptop_was_off_is_seen_from_its_command_line(tmp_path):
+    await make_team(homes := [tmp_path / "Base", tmp_path / "Late"])
+    async with open_team(homes[0]) as team:
+        team.create("alert", "Alerts").send("Leave the ridge", severity="critical")
+        with Laptop(homes[1]) as late:
+            printed = await asyncio.to_thread(late.run, "cat", "Alerts")
+    assert "critical  Base: Leave the ridge  [" in printed
+    assert printed.endswith("; unanswered]\n")
+
+
 async def test_rules_selectors_and_escalation_go_on_with_no_window_and_no_author(tmp_path):
     names = ["Base", "North", "South", "Author"]
     await make_team(homes := [tmp_path / name for name in names])

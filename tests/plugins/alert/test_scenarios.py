@@ -23,11 +23,11 @@ def shown(team):
 
 
 def greetings(team):
-    """The ids of the notices that a team posts from now on, once for each time that they appear."""
+    """The ids of the notices that a team posts from now on, once for each time that they sound."""
     seen, up = [], set()
 
     def look():
-        now = {notice.id for notice in team.notices}
+        now = {notice.id for notice in team.notices if not notice.silent}
         seen.extend(now - up)
         up.clear()
         up.update(now)
@@ -83,7 +83,7 @@ async def test_an_alert_reaches_once_whoever_qualifies_while_it_lives():
         await asyncio.sleep(28)
         crew[2].attributes.set("site", "Lab 2")
         await asyncio.sleep(3)
-        assert (len(early), late, shown(crew[1])) == (1, [], [])
+        assert (len(early), late, shown(crew[1])) == (1, [], ["Missed: Leave the lab"])
 
 
 @on_virtual_time
@@ -104,7 +104,7 @@ async def test_a_laptop_that_was_off_learns_the_time_left_from_teammates_and_not
         await asyncio.sleep(13)
         too_late = greetings(await crew.start(3))
         await asyncio.sleep(5)
-        assert (too_late, shown(crew[2])) == ([], [])
+        assert (too_late, shown(crew[2])) == ([], ["Missed: Storm"])
         assert len((await crew[3].get("Alerts")).alerts) == 1
 
 
@@ -258,9 +258,6 @@ async def test_a_wired_object_raises_alerts_for_what_is_new_only():
         assert [sorted(shown(team)) for team in crew] == [["=After", "Again"]] * 4
         assert [alert.terms.severity for alert in alerts.alerts] == [2, 3]
         assert b",Radio,'=After," in b"".join([c async for c in crew[0].write(alerts, "csv")])
-        crew[1].trash("Alerts")
-        await asyncio.sleep(1)
-        assert shown(crew[0]) == []
 
 
 @on_virtual_time
@@ -273,7 +270,7 @@ async def test_bad_input_is_refused_with_its_cause():
             ("x", {"to": "battery <"}, "ends too soon"),
             ("x", {"severity": "dire"}, "notice, warning or critical"),
             ("x", {"lifetime_s": float("nan")}, "a second to a week"),
-            ("x", {"escalate_after_s": 900}, "before it escalates"),
+            ("x", {"escalate_after_s": 900, "lifetime_s": 600}, "before it escalates"),
             ("x", {"colour": "red"}, "no “colour”"),
         ]:
             with pytest.raises(MusterError, match=cause):

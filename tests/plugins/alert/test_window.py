@@ -147,6 +147,51 @@ async def test_the_composer_shows_its_audience_and_the_tile_shows_the_answers(us
     await until(lambda: [each.words.text() for each in banners(mate)] == ["All clear"])
 
 
+async def test_a_half_typed_alert_survives_a_change_of_board(user, mate):
+    tile = await user.put("alert", "Alerts", 300, 40)
+    press(await until(lambda: tile.body.view), "New alert…")
+    composer = await user.dialog(Composer)
+    composer.severity.setCurrentText("Critical")
+    composer.text.insert("Rockfall on " + "x" * 500)
+    press(composer, "Send")
+    assert "at most 500 characters" in composer.problem.text()
+    composer.text.setText("Rockfall on")
+    composer.reject()
+    boards, first = user.window.boards, user.page
+    boards.choose(user.team.create("board", "Other").id)
+    await until(lambda: user.page not in (None, first))
+    boards.choose((await user.team.get("Board")).id)
+    tile = await user.tile("Alerts")
+    press(view := await until(lambda: tile.body.view), "Finish alert…")
+    composer = await user.dialog(Composer)
+    QTest.keyClicks(composer.text, " the ridge")
+    press(composer, "Send")
+    (banner,) = await until(lambda: banners(mate))
+    assert (banner.words.text(), banner.notice.level) == ("Rockfall on the ridge", "critical")
+    await until(lambda: view.new.text() == "New alert…")
+
+
+async def test_a_missed_alert_is_shown_in_silence_and_a_pile_is_answered_at_once(user, crew, rung):
+    tile = await user.put("alert", "Alerts", 300, 40)
+    view = await until(lambda: tile.body.view)
+    await crew.settle()
+    crew.partition([1])
+    theirs = await crew[1].get("Alerts")
+    brief = theirs.send("Stand clear", severity="critical", lifetime_s=5)
+    await crew.suspend(8)
+    crew.heal()
+    (banner,) = await until(lambda: banners(user))
+    assert banner.words.text() == "Missed: Stand clear"
+    await until(lambda: view.cards and view.cards[brief.id].standing.text() == "Critical · missed")
+    assert rung == []
+    press(banner, "Dismiss")
+    for text in ("Storm", "Rockfall"):
+        theirs.send(text)
+    await until(lambda: view.all.text() == "Acknowledge all 2")
+    view.all.click()
+    await until(lambda: not banners(user) and theirs.alerts[-1].answered)
+
+
 async def test_interests_and_grants_are_set_from_the_tile(user, qapp):
     team, tile = user.team, await user.put("alert", "Alerts", 300, 40)
     view = await until(lambda: tile.body.view)

@@ -1,0 +1,123 @@
+"""The banners that alerts put up on this laptop."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from live_objects import Notice
+from plugins.alert import limits, wording
+from plugins.alert.audience import obstacle
+from plugins.alert.ledger import Alert
+from plugins.alert.records import SEVERITIES, Kind
+
+if TYPE_CHECKING:
+    from plugins.alert.model import Alerts
+
+_RANKS = {name: level for level, name in SEVERITIES.items()}
+
+
+class Banners:
+    def __init__(self, alerts: Alerts) -> None:
+        self._alerts = alerts
+        self._wanted: dict[str, dict[Alert, Notice]] = {}
+        self._posted: dict[str, set[str]] = {}
+        """Both by origin."""
+
+    def show(self, changes: Mapping[Alert, Notice | None]) -> None:
+        changed = {}
+        for alert, notice in changes.items():
+            wanted = self._wanted.setdefault(alert.origin, {})
+            if wanted.pop(alert, None) != notice:
+                changed[alert.origin] = self._alerts.sender_name(alert)
+            if notice:
+                wanted[alert] = notice
+        for origin, name in changed.items():
+            self._post(origin, name)
+
+    def standing(self, alert: Alert) -> Notice:
+        alerts = self._alerts
+        return Notice(
+            # Another id on escalation, so that it rings again.
+            f"{alerts.id}/{alert.id}/{'escalated' if alert.escalated else 'sent'}",
+            alerts.id,
+            wording.headline(alert),
+            wording.circumstances(alerts, alert),
+            "critical" if alert.escalated else SEVERITIES[alert.terms.severity],
+            {"Acknowledge": partial(self._acknowledge, alert)},
+        )
+
+    def missed(self, alert: Alert) -> Notice | None:
+        """For its sender, and for all whom it was for or would have escalated to."""
+        me, dismissers = self._alerts.team.me, alert._marked("dismissed")
+        if alert.sender:
+            seen = me in dismissers or me in alert.acknowledged
+        else:
+            seen = bool(dismissers) or alert.answered
+        if seen or alert.closed or "ended" in alert._marks:
+            return None
+        concerned = me == alert.sender or me in alert.received
+        if not concerned and (obstacle(self._alerts, alert, me) or not self._was_for_me(alert)):
+            return None
+        notice = self._dismissible(alert, "dismissed", "Missed", "its time ran out unanswered")
+        return replace(notice, level="notice", silent=True)
+
+    def undelivered(self, alert: Alert) -> Notice | None:
+        """For its sender. That may be a script, so owners too hear of an empty audience."""
+        me = self._alerts.team.me
+        if not alert.sender or alert.re or alert.received or me in alert._marked("noted"):
+            return None
+        if me == alert.sender and alert.audience and alert.age_s >= limits.HEARING_S:
+            why = "it waits for its audience to come into reach"
+        elif not alert.audience and (me == alert.sender or me.role == "owner"):
+            why = "it waits for somebody to qualify"
+        else:
+            return None
+        if self._alerts.team.attributes.granted(alert.sender).get("muted") and me != alert.sender:
+            return None
+        return self._dismissible(alert, "noted", "Nobody has received", why)
+
+    def _was_for_me(self, alert: Alert) -> bool:
+        widened = alert.terms.escalate_after_s is not None or not (alert.sender or alert.received)
+        return widened or self._alerts.team.me.id in alert.audience
+
+    def _dismissible(self, alert: Alert, kind: Kind, title: str, why: str) -> Notice:
+        alerts = self._alerts
+        return Notice(
+            f"{alerts.id}/{alert.id}/{kind}",
+            alerts.id,
+            f"{title}: {wording.headline(alert)}",
+            f"{wording.provenance(alerts, alert)} · {why}",
+            actions={"Dismiss": partial(alerts._mark, alert, kind)},
+        )
+
+    def _post(self, origin: str, name: str) -> None:
+        """The gravest and newest of one origin's, and the number of the rest, which come later."""
+        alerts, wanted = self._alerts, self._wanted[origin]
+        distinct: dict[object, Notice] = {}
+        for alert in sorted(wanted, key=lambda each: each.time):
+            distinct.setdefault(self._likeness(alert), wanted[alert])
+        notices = sorted(distinct.values(), key=lambda each: _RANKS[each.level])
+        if (rest := len(notices) - limits.BANNERS) > 0:
+            text = f"{name} has {wording.count(rest, 'more alert')} for you"
+            notices[:rest] = [Notice(f"{alerts.id}/{origin}", alerts.id, text, silent=True)]
+        before, self._posted[origin] = self._posted.get(origin, set()), {n.id for n in notices}
+        for key in before - self._posted[origin]:
+            alerts.team.notices.withdraw(key)
+        for notice in notices:
+            alerts.team.notices.post(notice)
+
+    def _likeness(self, alert: Alert) -> object:
+        """Alerts that say the same at about the same time share a banner, as repeats would have."""
+        notice, repeat_s = self._wanted[alert.origin][alert], self._alerts.repeat_s
+        return (notice.text, notice.level, alert.time // repeat_s) if repeat_s else alert
+
+    def _acknowledge(self, alert: Alert) -> None:
+        wanted, me = self._wanted[alert.origin], self._alerts.team.me
+        likeness = self._likeness(alert) if alert in wanted else None
+        self._alerts.acknowledge(alert)
+        for other in [each for each in wanted if self._likeness(each) == likeness]:
+            if me in other.received:
+                self._alerts.acknowledge(other)
