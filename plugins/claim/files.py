@@ -2,19 +2,26 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime
 
-from live_objects import spreadsheet_text
+from live_objects import Member, Team, spreadsheet_text
 from plugins.claim.model import Claims, Happening, Item
 
 _LAST_TIME = 32_503_680_000  # the year 3000, which every platform can turn into a date
 
 
-def standing(item: Item) -> str:
+def known_as(team: Team, holder: Member) -> str:
+    """The name on the claim, and the one to call them by."""
+    now = team.member(holder.id).name
+    return holder.name if now == holder.name else f"{holder.name} (now {now})"
+
+
+def _standing(team: Team, item: Item) -> str:
     if item.holder is None:
         return "free"
-    name = f"{item.holder.name} (removed)" if item.holder.removed else item.holder.name
+    name = known_as(team, item.holder) + " (removed)" * team.member(item.holder.id).removed
     return f"done by {name}" if item.done else name
 
 
@@ -25,17 +32,19 @@ def line_of(happening: Happening) -> str:
 
 def _text(claims: Claims) -> str:
     return "".join(
-        f"{item.name}: {standing(item)}{' (pending)' * item.pending}\n" for item in claims.items
+        f"{item.name}: {_standing(claims.team, item)}{' (pending)' * item.pending}\n"
+        for item in claims.items
     )
 
 
 def _csv(claims: Claims) -> str:
     rows = csv.writer(text := io.StringIO(), lineterminator="\n")
-    rows.writerow(["item", "holder", "state"])
+    rows.writerow(["item", "holder", "state", "holder_id"])
     for item in claims.items:
         state = "done" if item.done else "claimed" if item.holder else "free"
         cells = item.name, item.holder.name if item.holder else ""
-        rows.writerow([*map(spreadsheet_text, cells), "pending" if item.pending else state])
+        last = "pending" if item.pending else state, item.holder.id if item.holder else ""
+        rows.writerow([*map(spreadsheet_text, cells), *last])
     return text.getvalue()
 
 
@@ -51,8 +60,8 @@ async def _write(
     yield shown.encode()
     if changes:
         async for _ in changes:
-            known, shown = set(shown.splitlines()), render(claims)
-            if new := [line for line in shown.splitlines() if line not in known]:
+            known, shown = Counter(shown.splitlines()), render(claims)
+            if new := list((Counter(shown.splitlines()) - known).elements()):
                 yield "".join(f"{line}\n" for line in new).encode()
 
 

@@ -11,6 +11,13 @@ from live_objects import Member
 from plugins.claim import limits
 
 Verb = Literal["take", "seize", "release", "finish", "reopen"]
+_PAST = {
+    "take": "claimed",
+    "seize": "took over",
+    "release": "released",
+    "finish": "finished",
+    "reopen": "reopened",
+}
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,12 @@ def tidy(name: str) -> str:
 
 def key_of(name: str) -> str:
     return unicodedata.normalize("NFKC", tidy(name)).casefold()
+
+
+def words_for(request: Request | None) -> str:
+    if request is None:
+        return "took over without a majority"
+    return f"{_PAST[request.verb]} “{tidy(request.name)}”"
 
 
 def apply(holdings: Holdings, request: Request, member: Member) -> Holdings:

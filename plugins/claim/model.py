@@ -5,41 +5,35 @@ import secrets
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 from live_objects import (
     Agreed,
     LimitExceeded,
     LiveObject,
+    Log,
     Map,
     Member,
     MusterError,
     NoMajority,
     NotAllowed,
-    Notice,
     Undecided,
 )
 from plugins.claim import limits
-from plugins.claim.holdings import Holding, Holdings, Request, Verb, apply, key_of, tidy
+from plugins.claim.holdings import Holding, Holdings, Request, Verb, apply, key_of, tidy, words_for
+from plugins.claim.losses import Losses, Won
 
 PRESENTER = "Presenter"
 """The item whose holder everybody's window follows."""
 
 _NOTHING_HELD: Holdings = {}
 _LAST_RANK = 1 << 52
-_PAST = {
-    "take": "claimed",
-    "seize": "took over",
-    "release": "released",
-    "finish": "finished",
-    "reopen": "reopened",
-}
 
 
 @dataclass(frozen=True)
 class Item:
     name: str
     holder: Member | None
+    """Under the name that it had when it claimed or finished this."""
     done: bool
     pending: bool
     """This is the likely result of a request from here, which may yet be withdrawn."""
@@ -48,7 +42,7 @@ class Item:
 @dataclass(frozen=True)
 class Happening:
     time: float
-    """By its member's clock. The list's own order is the agreed one."""
+    """On the team's clock. The list's own order is the agreed one."""
     member: Member
     text: str
 
@@ -60,13 +54,18 @@ class Claims(
 
     listed = Map()
     order = Agreed(Request, start=_NOTHING_HELD, apply=apply)
+    won = Log(Won, role="viewer")
+    template_keeps = "The items, all free"
+
+    def opened(self) -> None:
+        self._losses = Losses(self)
 
     async def run(self) -> None:
-        changed, presenter, mine = asyncio.Event(), None, dict[str, str]()
+        changed, presenter = asyncio.Event(), None
         self.order.subscribe(changed.set)
         self.team.subscribe(lambda topic: changed.set() if topic in ("objects", "members") else 0)
         while True:
-            mine = self._tell_losses(mine)
+            self._losses.review()
             if (now := self._active_presenter) != presenter:
                 presenter, self.team.presenter = now, next(iter(await self._presenters()), None)
             await changed.wait()
@@ -79,16 +78,18 @@ class Claims(
 
     @property
     def items(self) -> list[Item]:
-        """In the order in which they were added. What somebody holds is never left out."""
+        """In the order in which they were added. What is held or done is never left out."""
         agreed, likely = self.order.state, self.order.likely
-        names = {key: name for _, key, name in sorted(self._listings())[: limits.ITEMS]}
+        names = {key: name for _, key, name in sorted(self._listings())[: limits.MERGED_ITEMS]}
         for key, holding in {**agreed, **likely}.items():
-            if not holding.done:
-                names.setdefault(key, holding.name)
+            names.setdefault(key, holding.name)
+        as_then = {s.command.key: s.member for s in self.order.steps if s.changed and s.command}
         return [
             Item(
                 tidy(name),
-                self._member(likely.get(key)),
+                as_then.get(key)
+                if key in agreed and likely.get(key) == agreed[key]
+                else self._member(likely.get(key)),
                 key in likely and likely[key].done,
                 likely.get(key) != agreed.get(key),
             )
@@ -185,7 +186,7 @@ class Claims(
     def happenings(self) -> list[Happening]:
         """Each request that changed something, and each takeover, in the agreed order."""
         steps = self.order.steps
-        return [Happening(s.time, s.member, _words(s.command)) for s in steps if s.changed]
+        return [Happening(s.time, s.member, words_for(s.command)) for s in steps if s.changed]
 
     @property
     def _active_presenter(self) -> Member | None:
@@ -200,25 +201,6 @@ class Claims(
                 with suppress(MusterError):  # it cannot be opened, which was logged
                     lists.append(await self.team.get(info.id))
         return [who for each in lists if each is not but and (who := each._active_presenter)]
-
-    def _tell_losses(self, had: dict[str, str]) -> dict[str, str]:
-        """A member must hear that an owner has taken its item, or it would go on with it."""
-        me, state = self.team.me, self.order.state
-        mine = {
-            key: each.name for key, each in state.items() if each.member == me.id and not each.done
-        }
-        for key in had.keys() - mine.keys():
-            steps = reversed(self.order.steps)
-            causes = (s for s in steps if s.changed and (not s.command or s.command.key == key))
-            last = next(causes, None)
-            if last and (last.member != me or last.command is None):
-                name, text = f"{self.id}/{key}", f"“{tidy(had[key])}” is no longer yours."
-                detail = f"{last.member.name} {_words(last.command)}."
-                dismiss = {"Dismiss": partial(self.team.notices.withdraw, name)}
-                self.team.notices.post(Notice(name, self.id, text, detail, actions=dismiss))
-        for key in mine.keys() - had.keys():
-            self.team.notices.withdraw(f"{self.id}/{key}")
-        return mine
 
     async def _claim(self, verb: Verb, name: str) -> bool:
         self.add(name)
@@ -238,6 +220,7 @@ class Claims(
             raise
         if after is None:
             raise LimitExceeded(f"{limits.ITEMS} items are held or done. Remove some first.")
+        self._losses.review()  # now, since a script may end here
         mine = after.member == self.team.me.id and not after.done
         if not mine:
             self.record("claim lost", clock() - began)
@@ -251,7 +234,9 @@ class Claims(
         """The holding as it was last seen here, and as the request left it."""
         request = _request(verb, name)
         before = self.order.state.get(request.key)
-        return before, (await self.order.propose(request)).get(request.key)
+        after = (await self.order.propose(request)).get(request.key)
+        self._losses.review()
+        return before, after
 
     def _listings(self) -> Iterator[tuple[int, str, str]]:
         for key, listing in self.listed.items():
@@ -268,12 +253,6 @@ class Claims(
 
 def _request(verb: Verb, name: str) -> Request:
     return Request(verb, key_of(name), _checked(name), secrets.token_hex(8))
-
-
-def _words(request: Request | None) -> str:
-    if request is None:
-        return "took over without a majority"
-    return f"{_PAST[request.verb]} “{tidy(request.name)}”"
 
 
 def _is_name(name: str, key: str) -> bool:

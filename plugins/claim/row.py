@@ -8,7 +8,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QCursor, QPalette
 from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QPushButton, QToolButton, QWidget
 
-from live_objects import Tile
+from live_objects import Team, Tile
+from plugins.claim.files import known_as
 from plugins.claim.holdings import key_of
 from plugins.claim.model import PRESENTER, Claims, Item
 
@@ -51,7 +52,7 @@ class Row(QWidget):
         font.setStrikeOut(item.done)
         self.title.setFont(font)
         self.title.setText(item.name)
-        self.status.setText(_status(item, mine=mine, presenting=presenting, away=away))
+        self.status.setText(_status(self._claims.team, item, presenting=presenting, away=away))
         self._show_mark(item, presenting)
 
         offered: dict[str, str] = {}
@@ -99,14 +100,19 @@ class Row(QWidget):
         menu.popup(QCursor.pos())
 
 
-def _status(item: Item, *, mine: bool, presenting: bool, away: bool) -> str:
+def _status(team: Team, item: Item, *, presenting: bool, away: bool) -> str:
     if item.holder is None:
         text = "Free: teammates follow whoever has it" if presenting else "Free"
-    elif item.done:
-        text = f"Done by {'you' if mine else item.holder.name}"
+        return f"{text} · pending" if item.pending else text
+    mine, name = item.holder == team.me, known_as(team, item.holder)
+    if item.done:
+        text = f"Done by {'you' if mine else name}"
+    elif presenting and team.presenter and team.presenter != item.holder:
+        text = f"{'Yours' if mine else name} · everybody follows {team.presenter.name}"
     elif mine:
         text = "You are presenting" if presenting else "Yours"
     else:
-        text = item.holder.name + " is presenting" * presenting
-        text += " · removed from the team" if item.holder.removed else " · out of reach" * away
+        removed = team.member(item.holder.id).removed
+        text = name + " is presenting" * presenting
+        text += " · removed from the team" if removed else " · out of reach" * away
     return f"{text} · pending" if item.pending else text

@@ -17,7 +17,6 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import MusterError, Tile
-from plugins.claim import limits
 from plugins.claim.files import line_of
 from plugins.claim.holdings import key_of
 from plugins.claim.model import PRESENTER, Claims
@@ -53,9 +52,11 @@ class ClaimsView(QWidget):
         self.minority.take_over.clicked.connect(self._confirm_takeover)
         self._empty = QLabel(wordWrap=True, alignment=Qt.AlignmentFlag.AlignCenter, margin=24)
         self._empty.setForegroundRole(QPalette.ColorRole.PlaceholderText)
-        self.entry = QLineEdit(placeholderText="Add a task or a resource")
+        self.entry = QLineEdit(
+            tile.private.get("draft", ""), placeholderText="Add a task or a resource"
+        )
         self.entry.setAccessibleName("New item")
-        self.entry.setMaxLength(limits.NAME_CHARS)
+        self.entry.textChanged.connect(self._keep_draft)
         self.entry.returnPressed.connect(self._add)
         self.present = QPushButton("Present")
         self.present.setToolTip("Claim the presenter's role: teammates' windows follow yours")
@@ -126,7 +127,14 @@ class ClaimsView(QWidget):
         self.present.setEnabled(available)
         self.minority.setVisible(claims.writable and not available)
         self.minority.take_over.setVisible(team.me.role == "owner")
-        self.minority.words.setText(f"You cannot claim now. {claims.order.shortfall}")
+        warning = "You cannot claim now, and this list may be out of date."
+        self.minority.words.setText(f"{warning} {claims.order.shortfall}")
+
+    def _keep_draft(self, text: str) -> None:
+        if text:
+            self._tile.private["draft"] = text
+        else:
+            self._tile.private.pop("draft", None)
 
     def _add(self) -> None:
         try:

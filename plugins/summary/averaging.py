@@ -46,6 +46,8 @@ class Figures:
     mean: float | None
     maximum: float | None
     """These three are over the numbers among the values. True is 1, and false is 0."""
+    words: int = 0
+    """How many of the values are not numbers."""
 
 
 @dataclass(frozen=True)
@@ -131,4 +133,6 @@ class Averaging:
         mean = None
         if share.numbers and share.low is not None and share.high is not None:
             mean = min(max(share.total / share.numbers, share.low), share.high)
-        self._publish(Figures(members, count, share.low, mean, share.high), self._in_time)
+        words = max(0, count - round(members * min(share.numbers / share.members, 1)))
+        figures = Figures(members, count, share.low, mean, share.high, words)
+        self._publish(figures, self._in_time)

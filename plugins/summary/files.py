@@ -14,17 +14,29 @@ def number(value: float | None) -> str:
     return f"{value:.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
 
 
+def left_out(figures: Figures) -> str:
+    whose = "value is not a number" if figures.words == 1 else "values are not numbers"
+    return f"; leaving out {figures.words} whose {whose}" if figures.words else ""
+
+
+def _numbers(figures: Figures) -> tuple[str, str, str]:
+    """Gossip passes the lowest and the highest on exactly."""
+    low, high = (
+        "" if each is None else f"{each:.15g}" for each in (figures.minimum, figures.maximum)
+    )
+    return low, number(figures.mean), high
+
+
 def _line(attribute: str, figures: Figures) -> str:
     text = f"{attribute}: {figures.count} of {figures.members} members"
     if figures.mean is not None:
-        low, mean, high = map(number, (figures.minimum, figures.mean, figures.maximum))
-        text += f", minimum {low}, mean {mean}, maximum {high}"
+        low, mean, high = _numbers(figures)
+        text += f", minimum {low}, mean {mean}, maximum {high}{left_out(figures)}"
     return text
 
 
 def _row(attribute: str, figures: Figures) -> str:
-    numbers = map(number, (figures.minimum, figures.mean, figures.maximum))
-    return ",".join([attribute, str(figures.members), str(figures.count), *numbers])
+    return ",".join([attribute, str(figures.members), str(figures.count), *_numbers(figures)])
 
 
 async def _lines(

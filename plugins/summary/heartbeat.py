@@ -43,6 +43,11 @@ class Heartbeat:
     def lapse(self) -> str:
         return f"{self._last[1]}-{self._last[0]}"
 
+    @property
+    def is_fresh(self) -> bool:
+        """Whether a witness has spoken so lately that nobody can be calling it a lapse."""
+        return self.state == "true" and self._quiet < _HEARING
+
     def tick(self, true_here: bool, others: int) -> None:
         self._lonely += 1
         if true_here:

@@ -36,6 +36,7 @@ class Summary(
 
     settings = Map()
     shares = Gossip(Share)
+    template_keeps = "The attribute"
 
     def opened(self) -> None:
         self.figures: Figures | None = None

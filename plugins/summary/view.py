@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QLabel, QVBoxLayout, QWidget
 
 from live_objects import MusterError, Team, Tile
 from plugins.summary.averaging import Figures
-from plugins.summary.files import number
+from plugins.summary.files import left_out, number
 from plugins.summary.model import Summary
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -104,4 +104,6 @@ def _words(attribute: str, figures: Figures | None) -> tuple[str, str]:
         return "–", f"Nobody in reach has “{attribute}”. Choose another attribute, or set yours."
     if figures.mean is None:
         return str(figures.count), f"{among} {'has' if figures.count == 1 else 'have'} it"
-    return number(figures.mean), f"mean over {figures.count} {among}"
+    return number(
+        figures.mean
+    ), f"mean over {figures.count - figures.words} {among}{left_out(figures)}"

@@ -5,10 +5,9 @@ import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from functools import partial
 from hashlib import blake2b
-from typing import Annotated, Any
-
-from msgspec import Meta
+from typing import Any, Self
 
 from live_objects import (
     Event,
@@ -23,11 +22,14 @@ from live_objects import (
     Wire,
     offers,
 )
+from plugins.summary import alerting
 from plugins.summary.heartbeat import Beat, Heartbeat, State
+from plugins.summary.lapses import Lapse, Lapses
 from plugins.summary.model import checked_attribute, is_attribute
 from plugins.summary.news import News
 
 _VALUE_CHARS = 200
+_MEETING_S = 3.0  # for a witness who has just come into reach to be heard
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,6 @@ class Condition:
     value: str = ""
 
 
-@dataclass(frozen=True)
-class Lapse:
-    id: Annotated[str, Meta(max_length=64)]
-    text: Annotated[str, Meta(max_length=600)]
-
-
 class Watch(
     LiveObject, type="watch", label="Watch", icon="ph.eye", size=(340, 250), always_open=True
 ):
@@ -51,15 +47,20 @@ class Watch(
 
     settings = Map()
     log = Log(Lapse)
+    held = Log(str)
     beats = Gossip(Beat)
     accepts = ("frames", "series", "positions")
+    template_keeps = "What it watches, and the alerting"
 
     def opened(self) -> None:
         self._news, self._run = News(), secrets.token_hex(8)
         self._heartbeat = Heartbeat("", self._run, self.team.me.id)
         self._target: Any = None
         self._dropped_on = False
-        self._unlogged: list[Lapse] = []
+        self._lapses = Lapses(self.log, self.held)
+        self._witnessed: list[Lapse] = []
+        self._warned_after: int | None = None
+        """How many lapses were logged when this user was told of one that was not."""
         self._told: tuple[object, ...] = ()
         self.beats.join(
             pick=self._pick, merge=lambda beat: self._heartbeat.merge(beat), tick=self._tick
@@ -70,8 +71,29 @@ class Watch(
             with suppress(MusterError):  # it has not arrived, or this member may not write
                 await self._keep_up()
             with suppress(TimeoutError):
-                async with asyncio.timeout(0 if self._unlogged else 1):
+                async with asyncio.timeout(0 if self._witnessed else 1):
                     await self._news.next()
+
+    async def start_afresh(self, original: Self) -> None:
+        """The copy takes the alerting over, so that one lapse raises one alarm."""
+        self.settings.pop("heir", None)
+        last: Watch = original
+        passed = {self.id, original.id}
+        while not await alerting.listeners(last) and (heir := await last._heir(passed)):
+            last = heir
+            passed.add(heir.id)
+        await alerting.hand_over(last, self)
+        # With its own id, which tells a duplicate that the heir is not its own.
+        last.settings["heir"] = f"{last.id}>{self.id}"
+
+    async def _heir(self, passed: set[str]) -> "Watch | None":
+        """The copy that took its alerting over."""
+        owner, _, heir = str(self.settings.get("heir")).partition(">")
+        with suppress(MusterError):
+            if owner == self.id and heir not in passed:
+                found = await self.team.get(heir)
+                return found if isinstance(found, Watch) else None
+        return None
 
     # What to watch
 
@@ -134,10 +156,7 @@ class Watch(
     @property
     def lapses(self) -> list[Record[Lapse]]:
         """Each time that it stopped being true, oldest first."""
-        first: dict[str, Record[Lapse]] = {}
-        for record in self.log:
-            first.setdefault(record.value.id, record)
-        return list(first.values())
+        return sorted(self._lapses.first.values(), key=lambda record: record.order)
 
     def on_state(self, callback: Callable[[], object]) -> Callable[[], None]:
         return self._news.subscribe(callback)
@@ -170,24 +189,9 @@ class Watch(
 
     # Alerts
 
-    async def alerts(self) -> list[Any]:
-        """The Alerts objects that listen to this watch."""
-        wire = Wire(self.id, "events")
-        return [each for each in await self.all_alerts() if wire in each.wires]
-
     async def set_alerting(self, on: bool) -> None:
         """Have the team's Alerts listen to this watch, making one if need be, or stop them."""
-        listening = await self.alerts()
-        if not on:
-            for each in listening:
-                each.unwire(Wire(self.id, "events"))
-        elif not listening:
-            known = await self.all_alerts()
-            await (known[0] if known else self.team.create("alert", "Alerts")).listen(self)
-
-    async def all_alerts(self) -> list[Any]:
-        found = [await self.team.get(i.id) for i in self.team.objects() if i.type == "alert"]
-        return [each for each in found if not each.missing_plugin]
+        await (alerting.start(self) if on else alerting.stop(self))
 
     async def _expect(self, condition: Condition, alert: bool, source: LiveObject | None) -> None:
         self._set(condition, source)
@@ -204,12 +208,9 @@ class Watch(
         self._news.tell()
 
     async def _keep_up(self) -> None:
-        while self._unlogged:
-            lapse = self._unlogged.pop(0)
-            await self.my_turn()
-            if all(record.value.id != lapse.id for record in self.log):
-                self.log.append(lapse)
-                self.record("lapse", id=lapse.id, automatic=True)
+        while self._witnessed:
+            await self._raise(self._witnessed.pop(0))
+        await self._square_with_log()
         if self._dropped_on:
             self._dropped_on = False
             await self.set_alerting(True)
@@ -217,15 +218,65 @@ class Watch(
         if condition and condition.kind == "recording":
             self._target = await self.team.get(condition.subject)
 
+    async def _square_with_log(self) -> None:
+        """Note that it holds, or that it stopped holding while no editor was looking."""
+        heartbeat, held_since = self._heartbeat, self._lapses.held_since
+        if heartbeat.is_fresh:
+            self._withdraw_warning()
+            if self.writable and not held_since(heartbeat.condition):
+                await self.my_turn()
+                if heartbeat.is_fresh and not held_since(heartbeat.condition):
+                    self.held.append(heartbeat.condition)
+                    self.held.commit()
+        elif self.state == "false" and held_since(heartbeat.condition):
+            if company := self._others():
+                await self.team.caught_up(self)
+                await asyncio.sleep(_MEETING_S)
+            if self.state == "false" and (since := held_since(heartbeat.condition)):
+                lapse = Lapse(since, self.sentence("Nobody in reach"))
+                # A laptop that starts alone may be the one that is away, so it alarms nobody else.
+                await (self._raise(lapse) if company else self._warn(lapse))
+        elif self.trashed or self._warned_after != len(self._lapses.first):
+            self._withdraw_warning()
+
+    async def _raise(self, lapse: Lapse) -> None:
+        await self.my_turn()
+        if lapse.id in self._lapses.first:
+            return
+        try:
+            self.log.append(lapse)
+        except MusterError:  # this is a viewer, or its disk is full
+            await self._warn(lapse)
+        else:
+            self.record("lapse", id=lapse.id, automatic=True)
+            self.log.commit()
+
+    async def _warn(self, lapse: Lapse) -> None:
+        """Tell this laptop's user, once, of a lapse that it cannot raise."""
+        if self._warned_after is None and await alerting.listeners(self):
+            self._warned_after, key = len(self._lapses.first), f"{self.id}/lapse"
+            dismiss = {"Dismiss": partial(self.team.notices.withdraw, key)}
+            detail = f"{self.name} · no alert could be raised from here"
+            self.team.notices.post(Notice(key, self.id, lapse.text, detail, actions=dismiss))
+
+    def _withdraw_warning(self) -> None:
+        self._warned_after = None
+        self.team.notices.withdraw(f"{self.id}/lapse")
+
+    def _others(self) -> int:
+        return len({peer.member for peer in self.team.peers} - {self.team.me})
+
     def _is_true_here(self, condition: Condition) -> bool:
         if condition.kind == "having":
             value = self.team.attributes.of(self.team.me).get(condition.subject)
             if value is None or not condition.value:
                 return value is not None and value is not False
-            text = f"{value:g}" if isinstance(value, float) else str(value)
+            text = f"{value:.15g}" if isinstance(value, float) else str(value)
             return text.casefold() == condition.value.casefold()
         if condition.kind == "sharing":
-            return any(each.object.id == condition.subject for each in self.team.sharing)
+            # After a template, what was shared into a feed goes on into its copy.
+            shared = (getattr(each.object, "current", each.object) for each in self.team.sharing)
+            return any(each.id == condition.subject for each in shared)
         target = self._target
         return bool(target and target.id == condition.subject and getattr(target, "recorder", None))
 
@@ -238,11 +289,9 @@ class Watch(
             self._heartbeat = Heartbeat(_digest(condition), self._run, self.team.me.id)
         heartbeat, was = self._heartbeat, self._heartbeat.state
         if condition:
-            me = self.team.me
-            others = {peer.member for peer in self.team.peers} - {me}
-            heartbeat.tick(self._is_true_here(condition), len(others))
+            heartbeat.tick(self._is_true_here(condition), self._others())
         if (was, heartbeat.state) == ("true", "false"):
-            self._unlogged.append(Lapse(heartbeat.lapse, self.sentence("Nobody in reach")))
+            self._witnessed.append(Lapse(heartbeat.lapse, self.sentence("Nobody in reach")))
         if (told := (heartbeat.condition, heartbeat.state, heartbeat.witness)) != self._told:
             self._told = told
             self._news.tell()

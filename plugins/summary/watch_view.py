@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import Tile
+from plugins.summary import alerting
 from plugins.summary.view import attribute_names
 from plugins.summary.watch import Watch
 
@@ -117,12 +118,11 @@ class WatchView(QWidget):
             return "Drop a video or a feed here, or choose what must stay true."
         if watch.state == "true":
             return f"True of {watch.witness.name}" if watch.witness else "True"
-        if watch.state == "false" and watch.witness:
-            lapses = watch.lapses
+        lapses = watch.lapses
+        if watch.state == "false" and (watch.witness or lapses):
+            who = f"It was true of {watch.witness.name}. " if watch.witness else ""
             when = time.localtime(min(max(lapses[-1].time, 86_400), 1e10)) if lapses else None
-            return f"It was true of {watch.witness.name}" + (
-                time.strftime(" until %H:%M", when) if when else ""
-            )
+            return who + (time.strftime("Last lapse: %d %b %H:%M", when) if when else "")
         return {
             "false": "The team is alerted only once it has been true.",
             "cut off": "You are cut off from the others, so this may no longer be true.",
@@ -135,11 +135,11 @@ class WatchView(QWidget):
             await self._show_alerting()
 
     async def _show_alerting(self) -> None:
-        for alerts in await self._watch.all_alerts():
+        for alerts in await alerting.all_alerts(self._watch.team):
             if alerts.id not in self._followed:
                 self._followed.add(alerts.id)
                 self._tile.hold(alerts.subscribe(self._alerts_changed))
-        self.alerting.setChecked(bool(await self._watch.alerts()))
+        self.alerting.setChecked(bool(await alerting.listeners(self._watch)))
 
     def _alerts_changed(self, change: Any) -> None:
         if change.part == "wires":

@@ -311,7 +311,9 @@ async def test_tasks_from_claim_to_done():
         assert await written(editor) == (
             b"=Sector 1: done by Member 1\nSector 2: free\nRadio: Member 0\n"
         )
-        assert b"'=Sector 1,Member 1,done\n" in await written(editor, "csv")
+        assert f"'=Sector 1,Member 1,done,{crew[1].me.id}\n".encode() in await written(
+            editor, "csv"
+        )
         await crew.settle()
         assert actions(crew[0]) >= {"add item", "claim", "claim lost", "finish", "seize", "voters"}
         await editor.remove("=Sector 1")

@@ -1,7 +1,7 @@
 from PySide6.QtWidgets import QMessageBox
 
 from live_objects import Profile
-from live_objects.testing import until
+from live_objects.testing import LoneTile, until
 from tests.plugins.editing import press, shared, type_text
 from ui.window import TeamWindow
 
@@ -32,6 +32,29 @@ async def test_claiming_losing_and_taking_over(crew, show):
     mine.minority.take_over.click()
     next(b for b in mine.frame.findChild(QMessageBox).buttons() if b.text() == "Take over").click()
     await until(lambda: not mine.minority.isVisible() and mine.present.isEnabled())
+
+
+async def test_a_half_typed_item_outlasts_its_view_and_a_pasted_list_is_not_cut(crew, show):
+    claims, _ = await shared(crew, "claim")
+    first = show(claims)
+    type_text(first.entry, "Sector")
+    view = show(claims, tile=LoneTile(crew[0], first.lone_tile.private))
+    assert view.entry.text() == "Sector"
+    view.entry.insert("".join(f" {number}\nSector" for number in range(30)) + " 30")
+    press(view.entry, "Return")
+    assert [item.name for item in claims.items] == [f"Sector {number}" for number in range(31)]
+    assert dict(view.lone_tile.private) == {}
+
+
+async def test_a_presenter_whom_nobody_follows_is_told_so(crew, show):
+    crew.partition([1])
+    copies = [team.create("claim", "Talks") for team in crew]
+    assert [await each.present() for each in copies] == [True, True]
+    views = [show(each) for each in copies]
+    crew.heal()
+    await until(lambda: crew[0].presenter == crew[1].presenter)
+    told = {"You are presenting", f"Yours · everybody follows {crew[0].presenter.name}"}
+    await until(lambda: {view.rows[0].status.text() for view in views} == told)
 
 
 async def test_a_window_follows_the_presenter_until_its_user_steers(crew, qt_loop, tmp_path):

@@ -63,6 +63,21 @@ async def test_a_summary_follows_values_counts_members_once_and_forgets_who_left
             summary.attribute = "=1+1"
 
 
+@on_virtual_time
+async def test_a_summary_says_when_its_mean_leaves_out_words_and_keeps_its_extremes_exact():
+    async with SimulatedTeam(3) as crew:
+        for team, value in zip(crew, (19.9996, 60, "5%"), strict=True):
+            team.attributes.set("fuel", value)
+        summary = crew[0].create("summary", "Fuel")
+        summary.attribute = "fuel"
+        await crew.settle()
+        await asyncio.sleep(4)
+        assert (await written(summary)).decode() == (
+            "fuel: 3 of 3 members, minimum 19.9996, mean 40, maximum 60; "
+            "leaving out 1 whose value is not a number\n"
+        )
+
+
 class Chatter(LiveObject, type="chatter", always_open=True):
     words = Gossip(int)
 
@@ -99,4 +114,4 @@ def test_an_absurd_share_does_not_stop_the_rounds():
     averaging.merge(Share("fuel", 0, 0, 0, weight=1.0, members=5e-324, count=1e6))
     for _ in range(5):
         averaging.tick()
-    assert (averaging.epochs, shown) == (2, [Figures(1, 1, None, None, None)])
+    assert (averaging.epochs, shown) == (2, [Figures(1, 1, None, None, None, words=1)])

@@ -93,3 +93,105 @@ def test_an_absurd_beat_does_not_drown_the_witness():
         witness.merge(other.pick())
         other.merge(witness.pick())
     assert other.state == "true"
+
+
+def shown(team):
+    return [notice.text for notice in team.notices]
+
+
+async def medic_on_site(crew, medic):
+    crew[medic].attributes.set("medic", True)
+    await crew[0].create("watch", "Medic").expect_attribute("medic")
+    await crew.settle()
+    await all_come_to([await team.get("Medic") for team in crew], "true")
+    await asyncio.sleep(3)
+
+
+@on_virtual_time
+async def test_what_stopped_being_true_while_all_laptops_were_off_is_raised_once():
+    async with SimulatedTeam(3) as crew:
+        await medic_on_site(crew, 2)
+        for index in range(3):
+            await crew.stop(index)
+        await crew.start(0)
+        await asyncio.sleep(10)
+        assert shown(crew[0]) == ["Nobody in reach has medic"]
+        assert (await crew[0].get("Alerts")).alerts == []  # alone, it may be the one who is away
+        await crew.start(1)
+        await asyncio.sleep(10)
+        await crew.restart(0)
+        await asyncio.sleep(10)
+        assert [shown(team) for team in crew] == [["Nobody in reach has medic"]] * 2
+        assert [each.repeats for each in (await crew[0].get("Alerts")).alerts] == [0]
+
+
+@on_virtual_time
+async def test_a_laptop_that_restarts_out_of_reach_alarms_nobody_else():
+    async with SimulatedTeam(3) as crew:
+        await medic_on_site(crew, 2)
+        crew.partition([0])
+        await crew.restart(0)
+        await until(lambda: shown(crew[0]))
+        crew.heal()
+        await crew.settle()
+        await asyncio.sleep(10)
+        assert [shown(team) for team in crew] == [[]] * 3
+
+
+@on_virtual_time
+async def test_a_viewer_is_told_of_a_lapse_when_no_editor_is_left_to_raise_it():
+    async with SimulatedTeam(1) as crew:
+        await crew.join("viewer")
+        await medic_on_site(crew, 0)
+        await crew.stop(0)
+        await asyncio.sleep(10)
+        assert shown(crew[1]) == ["Nobody in reach has medic"]
+        next(iter(crew[1].notices)).actions["Dismiss"]()
+        await asyncio.sleep(5)
+        assert shown(crew[1]) == []
+
+
+@on_virtual_time
+async def test_a_lapse_is_raised_though_alerts_is_in_the_trash():
+    async with SimulatedTeam(2) as crew:
+        await medic_on_site(crew, 1)
+        crew[0].trash("Alerts")
+        await crew.restart(0)
+        watch = await crew[0].get("Medic")
+        await watch.set_alerting(True)
+        assert await watch.known() == "true"
+        await crew.stop(1)
+        await asyncio.sleep(10)
+        assert shown(crew[0]) == ["Nobody in reach has medic"]
+        assert [info.type for info in crew[0].objects()].count("alert") == 1
+
+
+@on_virtual_time
+async def test_a_long_number_is_watched_in_full():
+    async with SimulatedTeam(1) as (team,):
+        team.attributes.set("radio", 1234567.0)
+        for value, state in (("1234567", "true"), ("1.23457e+06", "false")):
+            await (watch := team.create("watch", value)).expect_attribute("radio", value)
+            assert await watch.known() == state
+
+
+@on_virtual_time
+async def test_the_newest_copy_of_a_board_takes_over_the_alerting_of_its_watch():
+    async with SimulatedTeam(1) as crew:
+        await medic_on_site(crew, 0)
+        team, board = crew[0], await crew[0].get("Board")
+        alerts, watch = await team.get("Alerts"), await team.get("Medic")
+        await alerts.listen(watch, severity="critical")
+        summary = team.create("summary", "Fuel")
+        summary.attribute = "fuel"
+        for each in (watch, alerts, summary):
+            board.place(each)
+        for name in ("Case 2", "Case 3"):
+            copy = await team.duplicate(board, name)
+        assert alerts.id in {tile.object for tile in copy.tiles.values()}
+        assert (await team.get("Fuel (Case 3)")).attribute == "fuel"
+        await asyncio.sleep(3)
+        team.attributes.set("medic", False)
+        await asyncio.sleep(10)
+        (alert,) = alerts.alerts
+        assert (alerts.sender_name(alert), alert.terms.severity) == ("Medic (Case 3)", 3)
