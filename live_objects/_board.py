@@ -88,7 +88,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
         object_id = require_object(self._binding.peer.catalog, id_of(obj)).hex()
         usual = (self.team._type_of(object_id) or LiveObject).size
         size = [width or usual[0], height or usual[1]]
-        at = [x, y] if x is not None and y is not None else self._free_spot(*size)
+        at = [x, y] if x is not None and y is not None else self._free_spot(size[0], size[1])
         tile = self._binding.replica.host.random_bytes(6).hex()
         with self.step():
             self._layout.update({f"{tile}/at": at, f"{tile}/size": size, f"{tile}/z": self._top()})

@@ -120,7 +120,7 @@ def _apply(obj: LiveObject, source: LoroDoc, since: Frontiers) -> None:
 
 
 def _sources_first(plan: list[Planned]) -> Iterator[Planned]:
-    """So that a rule starts afresh on a feed that is ready. In a loop of wires, any may be first."""
+    """So that a rule starts afresh on a feed that is ready. In a loop, any may be first."""
     waiting = {each.object.id: each for each in plan}
     while waiting:
         ready = (

@@ -31,9 +31,14 @@ class Fate(Enum):
 @dataclass(frozen=True)
 class Planned:
     object: LiveObject
-    fate: Fate
+    usual: Fate
     if_kept: Fate
-    """Its fate if the user asks to keep its content."""
+    kept: bool
+    """Whether the user has asked to keep its content."""
+
+    @property
+    def fate(self) -> Fate:
+        return self.if_kept if self.kept else self.usual
 
 
 async def plan_template(team: Team, board: Board, keep: Collection[str] = ()) -> list[Planned]:
@@ -50,7 +55,7 @@ async def plan_template(team: Team, board: Board, keep: Collection[str] = ()) ->
     # Rules and formulas that name what is copied, on whatever board: no copy goes unwatched.
     copied = {each.object.id for each in plan if each.fate.copied}
     others = [
-        _decide(await team.get(info.id), False)
+        _decide(await team.get(info.id), info.id in keep)
         for info in team.objects()
         if info.id in unseen and _watches(team, info.type)
     ]
@@ -76,7 +81,7 @@ def _decide(obj: LiveObject, kept: bool) -> Planned:
         else:
             merges = all(isinstance(part, MergedPart) for part in obj._parts.values())
             if_kept = Fate.WHOLE if merges else Fate.SHARED
-    return Planned(obj, if_kept if kept else usual, if_kept)
+    return Planned(obj, usual, if_kept, kept)
 
 
 def _watches(team: Team, type: str) -> bool:

@@ -1,6 +1,7 @@
 """The team's boards, one on screen at a time: switching, making, finding a tile, and following."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable
 
 from PySide6.QtCore import QPoint, QPointF, Signal
@@ -9,9 +10,10 @@ from PySide6.QtWidgets import QWidget
 from live_objects import Board, MusterError
 from ui import controls
 from ui.board.company import sight_of
-from ui.board.page import BoardPage, Viewpoint
+from ui.board.page import BoardPage, Place
 from ui.desk import Desk
 from ui.dialogs.sheet import ask_name
+from ui.dialogs.template import ask_template
 
 
 class Boards(QWidget):
@@ -28,7 +30,7 @@ class Boards(QWidget):
         self._trailing: asyncio.Task[None] | None = None
         self._opening: asyncio.Task[None] | None = None
         self._key = f"window.boards.{desk.team.id}"
-        self._viewpoints: dict[str, Viewpoint] = {}
+        self._places: dict[str, Place] = defaultdict(Place)
         self._last = self._recall()
         self._waiting = controls.Notice(
             "ph.hourglass",
@@ -62,7 +64,10 @@ class Boards(QWidget):
             self._opening.cancel()
 
         async def open_it() -> None:
-            self._show(await self._desk.board(id))
+            board, arriving = await self._desk.board(id), self.current != id
+            page = self._show(board)
+            if arriving:
+                page.resume()
 
         self._opening = self._desk.jobs.start(open_it())
 
@@ -76,15 +81,9 @@ class Boards(QWidget):
             self.choose(self._desk.team.create(Board.type, name).id)
 
     async def copy(self, board: Board) -> None:
-        proposed = self._desk.unused_name(f"{board.name} copy")
-        if name := await ask_name(self, "Copy this board as a template", "Copy", proposed):
-            self.choose((await self._desk.team.duplicate(board, name)).id)
-            if self._opening:  # a board that opens clears the last message
-                await self._opening
-            self._desk.notify(
-                f"“{name}” starts afresh, and takes the sensors that you start from now on. "
-                f"“{board.name}” keeps its record, and its rules stay armed."
-            )
+        if answer := await ask_template(self._desk, board):
+            name, kept = answer
+            self.choose((await self._desk.team.duplicate(board, name, keep=kept)).id)
 
     def trash(self, board: Board) -> None:
         team = self._desk.team
@@ -119,16 +118,15 @@ class Boards(QWidget):
         self._unsubscribe()
         self.follow(None)
         self._close_page()
-        views = {
-            board_id: [at.x(), at.y(), zoom] for board_id, (at, zoom) in self._viewpoints.items()
-        }
+        seen = {key: place.viewpoint for key, place in self._places.items() if place.viewpoint}
+        views = {board_id: [at.x(), at.y(), zoom] for board_id, (at, zoom) in seen.items()}
         self._desk.profile.settings[self._key] = {"last": self._last, "views": views}
 
     def _recall(self) -> str:
         try:
             kept = self._desk.profile.settings[self._key]
             for board_id, (x, y, zoom) in kept["views"].items():
-                self._viewpoints[board_id] = (QPointF(x, y), float(zoom))
+                self._places[board_id].viewpoint = (QPointF(x, y), float(zoom))
             return str(kept["last"])
         except (KeyError, TypeError, ValueError, AttributeError):
             return ""
@@ -138,9 +136,7 @@ class Boards(QWidget):
             return self.page
         self._close_page()
         self._last = board.id
-        self.page = page = BoardPage(
-            self._desk, board, self._board_at, self._viewpoints.get(board.id)
-        )
+        self.page = page = BoardPage(self._desk, board, self._board_at, self._places[board.id])
         self._waiting.hide()
         page.resize(self.size())
         self._column.addWidget(page)
@@ -156,8 +152,6 @@ class Boards(QWidget):
     def _close_page(self) -> None:
         page, self.page = self.page, None
         if page:
-            if page.viewpoint:
-                self._viewpoints[page.stage.board.id] = page.viewpoint
             page.shut()
 
     def _follow_afresh(self) -> None:

@@ -316,7 +316,7 @@ class Commands(QObject):
         (subject.undo if back else subject.redo)()
 
     def _cut(self) -> None:
-        self.page.canvas.drops.copy(self._tiles)
+        self.page.canvas.drops.copy(self._tiles, cut=True)
         self.page.stage.edit.remove(self._tiles)
 
     def _paste(self) -> None:

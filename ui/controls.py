@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon, QPainter, QPaintEvent
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QFontMetricsF, QIcon, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
@@ -95,6 +95,24 @@ def clear(layout: QLayout) -> None:
         if widget := item.widget():
             widget.hide()
             widget.deleteLater()
+
+
+def paint_name(painter: QPainter, box: QRectF, name: str, note: str) -> None:
+    """A name in the painter's font, and after it a quiet note, to which a long name gives way."""
+    elide, middle = Qt.TextElideMode.ElideRight, Qt.AlignmentFlag.AlignVCenter
+    large, small = QFontMetricsF(painter.font()), QFontMetricsF(theme.font(12))
+    room = max(box.width() * 0.6, box.width() - large.horizontalAdvance(name) - theme.S - 1)
+    note = small.elidedText(note, Qt.TextElideMode.ElideMiddle, room)
+    taken = small.horizontalAdvance(note) + theme.S if note else 0
+    name = large.elidedText(name, elide, box.width() - taken)
+    painter.setPen(theme.colours["text"])
+    painter.drawText(box, middle, name)
+    if note:
+        painter.setFont(theme.font(12))
+        painter.setPen(theme.colours["quiet"])
+        painter.drawText(
+            box.adjusted(large.horizontalAdvance(name) + theme.S, 0, 0, 0), middle, note
+        )
 
 
 class Glyph(QWidget):

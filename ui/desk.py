@@ -2,6 +2,7 @@
 
 import itertools
 import tempfile
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,8 +12,10 @@ from PySide6.QtWidgets import QWidget
 from live_objects import Board, LiveObject, MusterError, ObjectInfo, Profile, Team
 from live_objects._front_end import plugins_of
 from ui import limits
+from ui.crashes import Crashes
 from ui.jobs import Jobs
 from ui.private import PrivateStore
+from ui.whereabouts import Whereabouts
 
 # Catching up brings thousands of changes a second. The window redraws no more often than this.
 _SETTLE_MS = 30
@@ -34,14 +37,17 @@ class Desk(QObject):
         self.profile = profile
         self.window = window
         self.jobs = Jobs(self.notify)
-        self.private = PrivateStore(team.home / "teams" / team.id / "window")
+        folder = team.home / "teams" / team.id / "window"
+        self.private = PrivateStore(folder)
+        self.crashes = Crashes(folder, self.private.of("crashes"), self.private.save)
+        self._namesakes: dict[str, str] | None = None
         self._objects: dict[str, ObjectInfo] | None = None
-        self.invites: dict[str, tuple[str, str]] = {}  # by role, the id and code last shown
         self._topics: set[str] = set()
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._timer.timeout.connect(self._announce)
         self._unsubscribe = team.subscribe(self._hear)
+        self.whereabouts = Whereabouts(self)
 
     @property
     def objects(self) -> dict[str, ObjectInfo]:
@@ -65,6 +71,25 @@ class Desk(QObject):
     def icon_name(self, type: str) -> str:
         kind = self.kind(type)
         return kind.icon if kind else "ph.puzzle-piece"
+
+    def distinction(self, id: str) -> str:
+        """What tells an object from others of its name, such as "by Radio". Nothing if alone."""
+        if self._namesakes is None:
+            named: dict[str, list[ObjectInfo]] = defaultdict(list)
+            for info in self.objects.values():
+                named[" ".join(info.name.split())].append(info)
+            self._namesakes = {}
+            for group in (each for each in named.values() if len(each) > 1):
+                makers = Counter(info.creator.name for info in group)
+                for info in group:
+                    start = f", {info.id[:4]}" if makers[info.creator.name] > 1 else ""
+                    self._namesakes[info.id] = f"by {info.creator.name}{start}"
+        return self._namesakes.get(id, "")
+
+    def title(self, id: str) -> str:
+        """An object's name, and if it shares that, its distinction."""
+        name = self.objects[id].name if id in self.objects else ""
+        return f"{name} ({note})" if (note := self.distinction(id)) else name
 
     def unused_name(self, name: str) -> str:
         """Scripts find objects by name, so a second "Document" is "Document 2"."""
@@ -91,12 +116,13 @@ class Desk(QObject):
         self._unsubscribe()
         self._timer.stop()
         await self.jobs.close()
+        self.whereabouts.close()
         if self._scratch:
             self._scratch.cleanup()
 
     def _hear(self, topic: str) -> None:
         if topic == "objects":
-            self._objects = None
+            self._objects = self._namesakes = None
         elif topic == "sharing":
             # At once: a source that fails as it starts would be gone before it was ever seen.
             self.sharing_changed.emit()

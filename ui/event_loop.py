@@ -5,10 +5,13 @@ import sys
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
+from functools import partial
 from typing import Any
 
 import qasync
 from PySide6.QtWidgets import QApplication
+
+from ui.crashes import on_worker
 
 _LONGEST_TIMER_S = 86_400.0  # Qt counts a timer's milliseconds in 32 bits
 _WORKERS = 10
@@ -27,6 +30,9 @@ class EventLoop(qasync.QEventLoop):  # type: ignore[misc]
             return super().run_forever()
         finally:
             sys.set_asyncgen_hooks(*usual)
+
+    def run_in_executor(self, executor: Any, callback: Callable[..., Any], *args: Any) -> Any:
+        return on_worker(partial(super().run_in_executor, executor), partial(callback, *args))
 
     def call_later(
         self, delay: float, callback: Callable[..., Any], *args: Any, context: Context | None = None

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QFrame, QMenu, QTabBar, QToolButton
 
+from live_objects import ObjectInfo
 from ui import controls, sidebar, theme, words
 from ui.avatar import Avatar
 from ui.desk import Desk
@@ -68,7 +69,7 @@ class Header(QFrame):
             for index, board in enumerate(boards):
                 if index == self.tabs.count():
                     self.tabs.addTab("")
-                if self.tabs.tabText(index) != (name := words.caption(board.name, 24)):
+                if self.tabs.tabText(index) != (name := words.caption(self._title(board), 48)):
                     self.tabs.setTabText(index, name)
                 self.tabs.setTabData(index, board.id)
                 if board.id == current:
@@ -78,6 +79,10 @@ class Header(QFrame):
         self._followed = member_id
         for avatar in self.avatars:
             avatar.setChecked(avatar.member.id == member_id)
+
+    def _title(self, board: ObjectInfo) -> str:
+        note = self._desk.distinction(board.id)
+        return words.shortened(board.name, 24) + (f" ({note})" if note else "")
 
     def _ask_menu(self, at: QPoint) -> None:
         if (index := self.tabs.tabAt(at)) >= 0:

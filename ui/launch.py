@@ -65,12 +65,14 @@ class Launch:
             window.closed.connect(self.quit)
             window.team_wanted.connect(self._next.put_nowait)
             window.welcome_wanted.connect(lambda: self._next.put_nowait(_WELCOME))
-            window.show()
-            try:
-                return await self._next.get()
-            finally:
-                self.window = None
-                await window.shut()
+            with window.desk.crashes.watching():
+                window.show()
+                window.explain_crash()
+                try:
+                    return await self._next.get()
+                finally:
+                    self.window = None
+                    await window.shut()
 
     async def _show_welcome(self, problem: str) -> str | None:
         from ui.welcome import Welcome

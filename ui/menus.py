@@ -105,6 +105,9 @@ class Menus:
             tile = tiles[0]
             if tile.body and tile.body.view:
                 menu.addActions(tile.body.view.actions())
+            if tile.object_id in self._desk.crashes.left_out:
+                again = partial(self._desk.crashes.show_again, tile.object_id)
+                self._item(menu, "Show again", again, "ph.eye")
             menu.addSeparator()
             if tile.look.view:
                 self._fill_views(menu.addMenu(theme.icon("ph.eye"), "Show as"), tile)
@@ -118,7 +121,8 @@ class Menus:
         if page and tiles and others and self._desk.can_edit:
             send = menu.addMenu(theme.icon("ph.arrow-square-out"), "Move to board")
             for info in others:
-                self._item(send, info.name, partial(page.stage.edit.send, tiles, info.id))
+                move = partial(page.stage.edit.send, tiles, info.id)
+                self._item(send, self._desk.title(info.id), move)
         self._list(menu, "- remove discard")
 
     def _fill_views(self, menu: QMenu, tile: TileItem) -> None:
@@ -140,15 +144,15 @@ class Menus:
         if fitting := [o for o in fitting if o.id in self._desk.objects]:
             into = menu.addMenu(theme.icon("ph.link"), "Wire into")
             for target in fitting:
-                self._item(into, target.name, partial(stage.edit.wire, obj, target))
+                self._item(into, self._desk.title(target.id), partial(stage.edit.wire, obj, target))
         for wire in obj.wires:
-            source = self._desk.objects.get(wire.source)
-            text = f"Remove the wire from “{source.name}”" if source else "Remove a dead wire"
+            source = self._desk.title(wire.source)
+            text = f"Remove the wire from “{source}”" if source else "Remove a dead wire"
             self._item(menu, text, partial(stage.edit.unwire, wire, obj), "ph.link-break")
 
     def _unwire_item(self, menu: QMenu, item: WireItem) -> None:
         unwire = partial(self._commands.page.stage.edit.unwire, item.wire, item.owner)
-        text = f"Remove the wire from “{item.source.look.name}”"
+        text = f"Remove the wire from “{item.source.look.title}”"
         self._item(menu, text, unwire, "ph.link-break").setEnabled(self._desk.can_edit)
 
     def _add_exports(self, menu: QMenu, id: str) -> None:

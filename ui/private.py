@@ -66,7 +66,7 @@ class PrivateStore(QObject):
         self._timer.timeout.connect(self.save)
 
     def of(self, board_id: str, tile_id: str = "") -> PrivateState:
-        """A tile's state, or with no tile, the board's own."""
+        """A tile's state, or with a word in place of a board, some of the window's own."""
         # A tile's id is a teammate's text, and no name for a file.
         name = hashlib.sha256(f"{board_id}/{tile_id}".encode()).hexdigest()[:32]
         path = self._folder / f"{name}.json"

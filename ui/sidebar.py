@@ -9,6 +9,7 @@ from PySide6.QtCore import (
     QPersistentModelIndex,
     QPoint,
     QRect,
+    QRectF,
     QSize,
     Qt,
     Signal,
@@ -37,7 +38,7 @@ from ui.board import drops
 from ui.desk import Desk
 from ui.theme import colours
 
-_ID, _DETAIL, _UNSEEN = (Qt.ItemDataRole.UserRole + n for n in range(3))
+_ID, _DETAIL, _UNSEEN, _NOTE = (Qt.ItemDataRole.UserRole + n for n in range(4))
 WIDTH = 252
 _COLUMNS = 2
 _Index = QModelIndex | QPersistentModelIndex
@@ -101,14 +102,15 @@ class _Row(QStyledItemDelegate):
         icon: QIcon = index.data(Qt.ItemDataRole.DecorationRole)
         icon.paint(painter, box.left() + theme.S, box.top() + 7, 16, 16)
         line = QRect(box.left() + 32, box.top(), box.width() - 32 - theme.XL, 30)
-        for text, size, colour in ((index.data(), 13, "text"), (index.data(_DETAIL), 12, "quiet")):
-            painter.setFont(theme.font(size))
-            painter.setPen(colours[colour])
-            shown = painter.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideRight, line.width()
-            )
-            painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, shown)
-            line.adjust(0, 18, theme.L, 18)
+        painter.setFont(theme.font())
+        controls.paint_name(painter, QRectF(line), index.data(), index.data(_NOTE))
+        line.adjust(0, 18, theme.L, 18)
+        painter.setFont(theme.font(12))
+        painter.setPen(colours["quiet"])
+        excerpt = painter.fontMetrics().elidedText(
+            index.data(_DETAIL), Qt.TextElideMode.ElideRight, line.width()
+        )
+        painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, excerpt)
         painter.restore()
 
 
@@ -134,7 +136,12 @@ class ObjectList(QListWidget):
     def fill(self, found: Sequence[tuple[ObjectInfo, str]]) -> None:
         unseen = self._desk.team.unseen
         rows = [
-            (info.id, info.name, excerpt, words.listing(m.name for m in unseen.get(info.id, ())))
+            (
+                info.id,
+                self._desk.title(info.id),
+                excerpt,
+                words.listing(m.name for m in unseen.get(info.id, ())),
+            )
             for info, excerpt in found
         ]
         if rows == self._rows:
@@ -143,7 +150,9 @@ class ObjectList(QListWidget):
         self.clear()
         for (info, _), (object_id, name, excerpt, changers) in zip(found, rows, strict=True):
             icon = theme.icon(self._desk.icon_name(info.type), "quiet")
-            item = QListWidgetItem(icon, " ".join(name.split()), self)
+            item = QListWidgetItem(icon, " ".join(info.name.split()), self)
+            item.setData(_NOTE, self._desk.distinction(object_id))
+            item.setData(Qt.ItemDataRole.AccessibleTextRole, name)
             item.setData(_ID, object_id)
             item.setData(_DETAIL, " ".join(excerpt.split()))
             item.setData(_UNSEEN, bool(changers))

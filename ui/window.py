@@ -11,6 +11,7 @@ from ui.board.page import BoardPage
 from ui.boards import Boards
 from ui.commands import Commands
 from ui.desk import Desk
+from ui.dialogs.crash import CrashDialog
 from ui.footer import Footer
 from ui.header import Header
 from ui.menus import Menus
@@ -59,9 +60,16 @@ class TeamWindow(QMainWindow):
         self.sidebar.search.selectAll()
 
     async def go_to(self, object_id: str) -> None:
-        if not await self.boards.visit(object_id):
-            name = self.desk.objects[object_id].name
-            self.desk.notify(f"“{name}” is on no board. Drag it onto this one.")
+        if object_id not in self.desk.objects:
+            self.commands.run("trash")
+        elif not await self.boards.visit(object_id):
+            self.desk.notify(
+                f"“{self.desk.title(object_id)}” is on no board. Drag it onto this one."
+            )
+
+    def explain_crash(self) -> None:
+        if suspects := [key for key in self.desk.crashes.suspects if key in self.desk.objects]:
+            CrashDialog(self.desk, suspects).open()
 
     def save_switches(self) -> None:
         for name in _SWITCHES:
@@ -118,11 +126,9 @@ class TeamWindow(QMainWindow):
         canvas.menu_wanted.connect(self.menus.for_selection)
         canvas.views_wanted.connect(self.menus.for_views)
         canvas.wire_pressed.connect(self.menus.for_wire)
-        canvas.looked.connect(lambda: self.footer.show_zoom(canvas.zoom))
+        canvas.looked.connect(self._show_zoom)
         page.stage.trashed.connect(self._explain_absence)
-        page.stage.selection_changed.connect(
-            lambda: self.sidebar.point_out([tile.object_id for tile in page.stage.selection])
-        )
+        page.stage.selection_changed.connect(self._show_selection)
         for signal in (
             page.stage.selection_changed,
             page.stage.focusItemChanged,
@@ -159,6 +165,15 @@ class TeamWindow(QMainWindow):
         # Qt takes "[*]" in a title for its "unsaved" mark, unless it is doubled.
         self.setWindowTitle(" – ".join(filter(None, names)).replace("[*]", "[*][*]"))
         self.commands.review()
+        self._show_zoom()
+        self._show_selection()
+
+    def _show_zoom(self) -> None:
+        self.footer.show_zoom(self.boards.page.canvas.zoom if self.boards.page else 1)
+
+    def _show_selection(self) -> None:
+        selection = self.boards.page.stage.selection if self.boards.page else []
+        self.sidebar.point_out([tile.object_id for tile in selection])
 
     def _show_following(self) -> None:
         followed = self.boards.followed

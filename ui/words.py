@@ -26,7 +26,11 @@ def tooltip(text: str) -> str:
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
+def shortened(text: str, most: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= most else line[: most - 1] + "…"
+
+
 def caption(text: str, most: int = 40) -> str:
     """Text for a button, tab or menu item, where "&" would mark a shortcut."""
-    line = " ".join(text.split())
-    return (line if len(line) <= most else line[: most - 1] + "…").replace("&", "&&")
+    return shortened(text, most).replace("&", "&&")

@@ -38,8 +38,8 @@ async def test_tiles_made_apart_by_commands_that_have_ended_are_apart_even_for_a
         crew.partition([0], [1], [2])
         for index, types in enumerate([("feed", "note"), ("feed", "table", "note")]):
             board = await crew[index].get("Board")
-            for type in types:
-                board.place(crew[index].create(type, "Temp"))
+            for kind in types:
+                board.place(crew[index].create(kind, "Temp"))
             await crew.restart(index)
         crew.heal()
         await crew.settle()

@@ -197,6 +197,10 @@ class User:
             lambda: next((d for d in self.window.findChildren(kind) if d.isVisible()), None)
         )
 
+    async def go_to(self, board):
+        self.window.boards.choose(board.id)
+        await until(lambda: self.page and self.board is board)
+
     async def front(self):
         self.window.activateWindow()
         await until(self.window.isActiveWindow)

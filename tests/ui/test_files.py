@@ -141,13 +141,6 @@ async def test_text_cells_and_images_are_pasted_as_objects(user, clipboard):
     assert [info.type for info in user.team.objects()] == ["board", "document", "image", "table"]
 
 
-async def test_a_copied_tile_pastes_as_another_tile_of_the_same_object(user, clipboard):
-    user.click(user.title(await user.put("pad", "Pad", 0, 0)))
-    user.keys("Ctrl+C", "Ctrl+V")
-    await until(lambda: user.names() == ["Pad", "Pad"])
-    assert len(user.team.objects()) == 2
-
-
 async def export(user, tile, path):
     pick(user.menu(tile), "Export", "As text (.txt)…")
     dialog = await user.dialog(QFileDialog)

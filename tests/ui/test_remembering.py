@@ -1,6 +1,7 @@
 """What is this user's alone outlasts a change of board and a restart, and goes nowhere else."""
 
 import pytest
+from PySide6.QtWidgets import QToolButton
 
 from live_objects import LimitExceeded
 from live_objects.testing import LoneTile, until
@@ -8,16 +9,11 @@ from ui import limits
 from ui.private import PrivateStore
 
 
-async def go_to(user, board):
-    user.window.boards.choose(board.id)
-    await until(lambda: user.page and user.board is board)
-
-
 async def test_a_views_private_state_outlasts_the_board_and_the_window(crew, user, mate, sit_down):
     first, tile = user.board, await user.put("pad", "Pad", 100, 100)
     tile.body.view.tile.private.update(draft="half a secr", centre=(1, 2.5))
-    await go_to(user, user.team.create("board", "Other"))
-    await go_to(user, first)
+    await user.go_to(user.team.create("board", "Other"))
+    await user.go_to(first)
     kept = {"draft": "half a secr", "centre": [1, 2.5]}
     assert (await user.tile("Pad")).body.view.tile.private == kept
 
@@ -51,3 +47,34 @@ async def test_a_lone_tile_keeps_private_values_as_the_window_does(crew):
         assert LoneTile(crew[0], tile.private).private == {"centre": [1, 2]}
         with pytest.raises(TypeError):
             tile.private["hidden"] = {"a"}
+
+
+async def test_the_footer_and_the_sidebar_follow_the_open_board(user):
+    def zoom():
+        buttons = user.window.footer.findChildren(QToolButton)
+        return next(each.text() for each in buttons if each.accessibleName() == "Zoom to 100%")
+
+    first, tile = user.board, await user.put("pad", "Pad", 100, 100)
+    user.click(user.title(tile))
+    user.canvas.zoom_to(0.41)
+    listed = user.window.sidebar.objects
+    await until(lambda: listed.current == tile.object_id)
+    await user.go_to(user.team.create("board", "Other"))
+    assert (zoom(), listed.current) == ("100%", None)
+    await user.go_to(first)
+    assert (zoom(), listed.current) == ("41%", tile.object_id)
+
+
+async def test_a_maximised_tile_and_the_steps_to_undo_outlast_a_change_of_board(user):
+    first = user.board
+    kept, binned = await user.put("pad", "Kept", 0, 0), await user.put("pad", "Binned", 400, 0)
+    user.stage.edit.trash([binned.object_id])
+    user.click(user.title(kept))
+    user.keys("Ctrl+M")
+    await until(lambda: user.page.maximised)
+    await user.go_to(user.team.create("board", "Other"))
+    await user.go_to(first)
+    assert (await until(lambda: user.page.maximised)).id == kept.id
+    user.page.restore()
+    user.stage.edit.undo()
+    await until(lambda: user.names() == ["Binned", "Kept"])

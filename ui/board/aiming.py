@@ -34,7 +34,7 @@ class Aim:
         self._target = scene.objects[under.object_id]
         if (misfit := self._misfits[under]) is None:
             self.fits = True
-            return f"Wire into “{under.look.name}”"
+            return f"Wire into “{under.look.title}”"
         # Two notes that overlap were never meant to be wired.
         if self._target.accepts or scene.objects[self._source_id].offered():
             self.refusal = misfit
@@ -50,9 +50,12 @@ class Aim:
             tile.restyle(fits=False, aimed_at=False)
 
     async def _light_up(self) -> None:
-        scene = self._scene
+        scene, left_out = self._scene, self._scene.desk.crashes.left_out
+        if self._source_id in left_out:
+            return
         source = await scene.open(self._source_id)
         for tile in list(scene.tiles.values()):
-            if tile.object_id != source.id and tile.frame.intersects(scene.sight):
+            passed_over = tile.object_id == source.id or tile.object_id in left_out
+            if not passed_over and tile.frame.intersects(scene.sight):
                 self._misfits[tile] = (await scene.open(tile.object_id)).misfit(source)
                 tile.restyle(fits=self._misfits[tile] is None)

@@ -1,25 +1,26 @@
 """The inside of a tile: a plugin's view, or a placeholder that says why there is none.
 
-A view gets a `Host`, the window's side of the `Tile` protocol. Whatever the view holds or spawns
-ends with it, and whatever it throws turns this one tile into a placeholder.
+Whatever the view throws turns this one tile into a placeholder.
 """
 
-import asyncio
+import inspect
 import logging
+import os
 import traceback
-from collections.abc import Callable, Coroutine, Iterator, MutableMapping
-from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 import shiboken6
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QAction, QDragEnterEvent, QKeyEvent, QKeySequence, QPalette
 from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
-from live_objects import LiveObject, MusterError, Tile, View
+from live_objects import LiveObject, MusterError, View
 from live_objects._front_end import resolve
 from ui import controls, theme
-from ui.jobs import explain
+from ui.board.host import Host
 from ui.private import PrivateState
 
 if TYPE_CHECKING:
@@ -31,13 +32,16 @@ T = TypeVar("T")
 
 class TileBody(QWidget):
     def __init__(
-        self, scene: "BoardScene", tile_id: str, obj: LiveObject, private: PrivateState
+        self, scene: "BoardScene", tile_id: str, obj: LiveObject | None, private: PrivateState
     ) -> None:
+        """With no object, the tile is left out after a crash: even opening that may be fatal."""
         super().__init__()
-        self.private = private
         self.scene = scene
         self.tile_id = tile_id
-        self.object = obj
+        self.object_id = obj.id if obj is not None else scene.tiles[tile_id].object_id
+        self.left_out = obj is None
+        self.private = private
+        self._object = obj
         self.view: QWidget | None = None
         self.placeholder: controls.Notice | None = None
         self._host: Host | None = None
@@ -54,6 +58,16 @@ class TileBody(QWidget):
         self.setMinimumSize(1, 1)
         self.outdated: QWidget | None = None
         scene.desk.objects_changed.connect(self._say_if_outdated)
+
+    @property
+    def object(self) -> LiveObject:
+        if self._object is None:
+            raise MusterError("This tile is left out. Show it again first.")
+        return self._object
+
+    def draw(self, work: Callable[[], T]) -> T:
+        """Run the view's code in such a way that a crash is traced to this tile."""
+        return work() if self.left_out else self.scene.desk.crashes.call(self.object_id, work)
 
     def show_view(self, view: View | None) -> None:
         """Show `view`, unless it is there already. None means that the type has no view here."""
@@ -106,6 +120,7 @@ class TileBody(QWidget):
         host, self._host = self._host, None
         if self.view:
             self.view.setParent(None)
+            self.view.hide()  # or a layout that has only just taken it would show it as a window
         if host:
             host.close(self.view)
         controls.clear(self._layout)
@@ -113,6 +128,9 @@ class TileBody(QWidget):
 
     def _open(self) -> None:
         self.empty()
+        if self.left_out:
+            self._offer_again()
+            return
         if self.chosen is None and not self.object.missing_plugin:
             self._stand_in(
                 self.object.icon,
@@ -130,7 +148,9 @@ class TileBody(QWidget):
             return
         self._host = Host(self, self._awake)
         try:
-            view = resolve(self.chosen.factory)(self.object, self._host)
+            factory = self.draw(partial(resolve, self.chosen.factory))
+            self._host.hold(self.scene.desk.crashes.note_view(self.object_id, _folder_of(factory)))
+            view = self.draw(partial(factory, self.object, self._host))
             self._layout.addWidget(view)
         except Exception as error:
             self._show_failure(error)
@@ -144,13 +164,23 @@ class TileBody(QWidget):
                     action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
     def _say_if_outdated(self) -> None:
-        obj, scene = self.object, self.scene
+        if (obj := self._object) is None:
+            return
+        scene = self.scene
         barred = scene.desk.can_edit and not obj.writable and obj is scene.objects.get(obj.id)
         if barred and self.view and not self.outdated:
             words = "A newer plugin wrote this. Update yours to edit it."
             self.outdated = line = controls.label(words, tone="danger", wrap=True)
             line.setMargin(theme.S)
             self._layout.insertWidget(0, line)
+
+    def _offer_again(self) -> None:
+        desk = self.scene.desk
+        show = controls.button("Show again", partial(desk.crashes.show_again, self.object_id))
+        trash = controls.button("Trash", partial(self.scene.edit.trash, [self.object_id]))
+        trash.setEnabled(desk.can_edit)
+        advice = "Muster stopped while it drew this tile. Nothing in it is lost."
+        self._stand_in("ph.eye-slash", "Left out on this laptop", advice, show, trash)
 
     def _show_failure(self, error: BaseException) -> None:
         self.empty()
@@ -168,6 +198,11 @@ class TileBody(QWidget):
         self._layout.addWidget(self.placeholder)
 
 
+def _folder_of(factory: object) -> str:
+    file = getattr(inspect.getmodule(factory), "__file__", None)
+    return f"{Path(file).parent}{os.sep}" if file else ""
+
+
 def culprit(error: BaseException) -> TileBody | None:
     """The tile whose view raised an error that nothing caught, in painting or in a slot."""
     for frame, _ in traceback.walk_tb(error.__traceback__):
@@ -178,113 +213,3 @@ def culprit(error: BaseException) -> TileBody | None:
                 return parent
             widget = parent
     return None
-
-
-class Host(Tile):
-    """The `Tile` that one view is given."""
-
-    def __init__(self, body: TileBody, visible: bool) -> None:
-        self._body = body
-        self._scene = body.scene
-        self._visible = visible
-        self._closed = False
-        self._on_visible: list[Callable[[bool], object]] = []
-        self._held: list[Callable[[], object]] = []
-        self._tasks: set[asyncio.Task[Any]] = set()
-
-    @property
-    def settings(self) -> MutableMapping[str, Any]:
-        return self._scene.board.settings(self._body.tile_id)
-
-    @property
-    def private(self) -> MutableMapping[str, Any]:
-        return self._body.private
-
-    @property
-    def visible(self) -> bool:
-        return self._visible
-
-    def on_settings(self, callback: Callable[[], object]) -> None:
-        seen = dict(self.settings)
-
-        def compare(tile_ids: set[str]) -> None:
-            nonlocal seen
-            if self._body.tile_id in tile_ids and (now := dict(self.settings)) != seen:
-                seen = now
-                self._call(callback)
-
-        self.hold(self._scene.board.watch(compare))
-
-    def on_visible(self, callback: Callable[[bool], object]) -> None:
-        self._on_visible.append(callback)
-
-    def hold(self, unsubscribe: Callable[[], object]) -> None:
-        if self._closed:
-            unsubscribe()
-        else:
-            self._held.append(unsubscribe)
-
-    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        task = asyncio.ensure_future(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._finish)
-        if self._closed:
-            task.cancel()
-        return task
-
-    def notify(self, text: str) -> None:
-        self._scene.desk.notify(text)
-
-    async def add(self, path: str | PathLike[str]) -> LiveObject:
-        obj: LiveObject = await self._scene.desk.team.add(path)
-        self.place(obj)
-        return obj
-
-    def place(self, obj: LiveObject) -> None:
-        self._scene.edit.place(obj, beside=self._body.tile_id)
-
-    def choose_source(self) -> None:
-        from ui.dialogs.source import SourceDialog
-
-        SourceDialog(self._scene.desk, self._body.object).open()
-
-    def window(self) -> QWidget:
-        return self._scene.desk.window
-
-    def set_visible(self, visible: bool) -> None:
-        if visible != self._visible:
-            self._visible = visible
-            for callback in list(self._on_visible):
-                self._call(callback, visible)
-
-    def close(self, view: QWidget | None) -> None:
-        self._closed = True
-        self._on_visible.clear()
-        for task in self._tasks:
-            task.cancel()
-        while self._held:
-            try:
-                self._held.pop()()
-            except Exception:
-                log.exception("A view failed while closing")
-        if view is not None:
-            # Its cancelled tasks have yet to unwind, and may touch its widgets as they do.
-            unwound = asyncio.gather(*self._tasks, return_exceptions=True)
-            unwound.add_done_callback(lambda _: view.deleteLater())
-
-    def _call(self, callback: Callable[..., object], *arguments: object) -> None:
-        try:
-            callback(*arguments)
-        except Exception as error:
-            self._body.fail(error)
-
-    def _finish(self, task: asyncio.Task[Any]) -> None:
-        self._tasks.discard(task)
-        if task.cancelled() or (error := task.exception()) is None:
-            return
-        if self._closed:
-            log.error("A view failed while closing", exc_info=error)
-        elif isinstance(error, MusterError | OSError):
-            self.notify(explain(error))
-        else:
-            self._body.fail(error)

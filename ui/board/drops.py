@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDrag, QDragEnterEvent, QDragMoveEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QGraphicsView
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QGraphicsView
 from live_objects import MusterError, Team, safe_file_name
 from ui import theme
 from ui.board.aiming import Aim
+from ui.board.carrying import Clipping, pick_up
 from ui.board.files import Files
 from ui.board.tile import TileItem, Zone
 
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 _TYPE = "application/x-muster-type"
 _OBJECTS = "application/x-muster-objects"
+_TILES = "application/x-muster-tiles"
+_FOREIGN = "That belongs to another team, or is in the trash."
 
 
 def type_data(type: str) -> QMimeData:
@@ -32,6 +36,13 @@ def objects_data(team: Team, object_ids: Sequence[str]) -> QMimeData:
     data = QMimeData()
     data.setData(_OBJECTS, " ".join([team.id, *object_ids]).encode())
     return data
+
+
+def _clip(clipping: Clipping, text: str) -> None:
+    data = QMimeData()
+    data.setData(_TILES, msgspec.msgpack.encode(clipping))
+    data.setText(text)
+    QApplication.clipboard().setMimeData(data)
 
 
 def _words(data: QMimeData, format: str) -> list[str]:
@@ -122,12 +133,14 @@ class Drops:
         """Put whatever was dropped or pasted on the board."""
         if data.hasFormat(_TYPE):
             self._scene.edit.create("".join(_words(data, _TYPE)), at)
+        elif data.hasFormat(_TILES):
+            self._desk.jobs.start(self._paste_tiles(bytes(data.data(_TILES).data()), data.text()))
         elif ids := self._object_ids(data):
             self._desk.jobs.start(self._scene.edit.place_all(ids, at))
         elif paths := _paths(data):
             self.files.add(paths, at, asking=asking)
         elif data.hasFormat(_OBJECTS):
-            raise MusterError("That belongs to another team, or is in the trash.")
+            raise MusterError(_FOREIGN)
         # A spreadsheet also offers a picture of its cells, so they come before images.
         elif _has_cells(data.text()):
             self._take_text(data.text(), "Pasted cells.tsv", at)
@@ -138,10 +151,9 @@ class Drops:
         else:
             raise MusterError("There is nothing to paste. Copy text, cells, an image or a file.")
 
-    def copy(self, tiles: Sequence[TileItem]) -> None:
-        data = objects_data(self._desk.team, [tile.object_id for tile in tiles])
-        data.setText("\n".join(tile.look.name for tile in tiles))
-        QApplication.clipboard().setMimeData(data)
+    def copy(self, tiles: Sequence[TileItem], *, cut: bool = False) -> None:
+        carried = pick_up(self._scene.board, (tile.id for tile in tiles))
+        _clip(Clipping(self._desk.team.id, carried, cut), "\n".join(t.look.name for t in tiles))
 
     def drag_out(self, object_ids: Sequence[str]) -> None:
         """Carry on a drag that has left the window, now as `.live` files."""
@@ -167,6 +179,22 @@ class Drops:
                 drag.exec(Qt.DropAction.CopyAction)
 
         self._desk.jobs.start(save())
+
+    async def _paste_tiles(self, packed: bytes, text: str) -> None:
+        """What was cut is moved, once. Whatever else is pasted is a copy."""
+        try:
+            clipping = msgspec.msgpack.decode(packed, type=Clipping)
+        except msgspec.DecodeError:
+            raise MusterError("That was copied in another version of Muster.") from None
+        tiles = [tile for tile in clipping.tiles if tile.placement.object in self._desk.objects]
+        if clipping.team != self._desk.team.id or not tiles:
+            raise MusterError(_FOREIGN)
+        moving = clipping.cut
+        if moving:
+            _clip(msgspec.structs.replace(clipping, cut=False), text)
+            board = await self._desk.board(tiles[0].board)
+            moving = tiles[0].placement.id not in board.tiles  # or the cut has been undone
+        await self._scene.edit.paste(tiles, copying=not moving)
 
     def _take_text(self, text: str, name: str, at: QPointF | None) -> None:
         self.files.add_pasted(

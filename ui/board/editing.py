@@ -6,6 +6,7 @@ outside it, so one list here keeps both kinds of step in the order in which they
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF
@@ -14,6 +15,7 @@ from live_objects import LiveObject, MusterError, Wire
 from live_objects._front_end import plugins_of
 from ui import words
 from ui.board import layout
+from ui.board.carrying import Carried, pick_up
 from ui.board.tile import TITLE_HEIGHT, TileItem
 
 if TYPE_CHECKING:
@@ -25,16 +27,23 @@ class _Step(NamedTuple):
     redo: Callable[[], object]
 
 
+@dataclass
+class Steps:
+    """They outlast the editor, so that Undo still means the same after a change of board."""
+
+    done: list[_Step] = field(default_factory=list)
+    undone: list[_Step] = field(default_factory=list)
+
+
 class Editor:
-    def __init__(self, scene: "BoardScene") -> None:
+    def __init__(self, scene: "BoardScene", steps: Steps) -> None:
         self._scene = scene
         self._desk = scene.desk
         self._team = scene.desk.team
         self._board = scene.board
         self._layout_step = _Step(scene.board.undo, scene.board.redo)
         self.busy = False  # whether a change now being announced is this user's own
-        self._done: list[_Step] = []
-        self._undone: list[_Step] = []
+        self._done, self._undone = steps.done, steps.undone
         self.newest = ""  # the tile that this user last added
 
     def undo(self) -> None:
@@ -77,7 +86,8 @@ class Editor:
             )
             frame.moveTopLeft(self._room_for(frame.size(), near))
         with self._rearranging():
-            self.newest = tile_id = self._put(obj.id, frame)
+            spot = frame.x(), frame.y(), frame.width(), frame.height()
+            self.newest = tile_id = self._board.place(obj.id, *spot).id
         self._present([tile_id], reveal=at is None)
         return tile_id
 
@@ -114,28 +124,33 @@ class Editor:
         self._desk.notify(f"Took {_named(tiles)} off the board.", self.undo)
 
     async def duplicate(self, tiles: Sequence[TileItem]) -> None:
-        copies = {}
-        for tile in tiles:
-            obj = await self._team.get(tile.object_id)
-            copies[tile] = await self._team.duplicate(
-                obj, self._desk.unused_name(f"{obj.name} copy")
-            )
-        whole = layout.bounds(tile.frame for tile in tiles)
-        shift = self._room_for(whole.size(), whole.topRight()) - whole.topLeft()
+        await self.paste(pick_up(self._board, (tile.id for tile in tiles)), copying=True)
+
+    async def paste(self, tiles: Sequence[Carried], *, copying: bool) -> None:
+        """Put tiles down as they lay, in the nearest room; if `copying`, with new objects."""
+        copies: dict[str, LiveObject] = {}
+        for object_id in dict.fromkeys(tile.placement.object for tile in tiles if copying):
+            obj = await self._team.get(object_id)
+            name = self._desk.unused_name(f"{obj.name} copy")
+            copies[object_id] = await self._team.duplicate(obj, name)
+        whole, sight = layout.bounds(tile.frame for tile in tiles), self._scene.sight
+        if tiles[0].board == self._board.id and whole.intersects(sight):
+            near = whole.topRight() if copying else whole.topLeft()
+        else:
+            near = sight.center() - (whole.center() - whole.topLeft())
+        shift, ids = self._room_for(whole.size(), near) - whole.topLeft(), []
         with self._rearranging():
-            ids = [self._put(copies[t].id, t.frame.translated(shift), like=t.id) for t in tiles]
+            for tile in sorted(tiles, key=lambda tile: tile.placement.z):
+                copy_id = copies[tile.placement.object].id if copying else ""
+                ids.append(tile.put(self._desk, self._board, tile.frame.translated(shift), copy_id))
         self._present(ids)
 
     async def send(self, tiles: Sequence[TileItem], board_id: str) -> None:
         """Move tiles to another board, with their sizes, views and settings."""
         other = await self._desk.board(board_id)
         with other.step():
-            for tile in tiles:
-                if was := self._board.tiles.get(tile.id):
-                    tile_id = other.place(was.object, width=was.width, height=was.height).id
-                    other.settings(tile_id).update(self._board.settings(tile.id))
-                    if was.view:
-                        other.set_view(tile_id, was.view)
+            for carried in pick_up(self._board, (tile.id for tile in tiles)):
+                carried.put(self._desk, other, None)
         with self._board.step():
             for tile in tiles:
                 self._board.remove(tile.id)
@@ -153,13 +168,19 @@ class Editor:
 
     def trash(self, object_ids: Sequence[str]) -> None:
         ids = list(dict.fromkeys(object_ids))
-        what = f"“{self._desk.objects[ids[0]].name}”" if len(ids) == 1 else f"{len(ids)} objects"
+        what = f"“{self._desk.title(ids[0])}”" if len(ids) == 1 else f"{len(ids)} objects"
+        whereabouts, also = self._desk.whereabouts, ""
+        if several := [key for key in ids if whereabouts.tiles(key)]:
+            count = sum(whereabouts.tiles(key) or len(whereabouts.boards(key)) for key in ids)
+            boards = (f"“{name}”" for key in several for name in whereabouts.boards(key))
+            whose = "its" if len(ids) == 1 else "their"
+            also = f", with all {whose} {count} tiles on {words.listing(boards)}"
         step = _Step(
             lambda: list(map(self._team.restore, ids)), lambda: list(map(self._team.trash, ids))
         )
         step.redo()
         self._note(*step)
-        self._desk.notify(f"Moved {what} to the team’s trash.", self.undo)
+        self._desk.notify(f"Moved {what} to the team’s trash{also}.", self.undo)
 
     def wire(self, source: LiveObject, target: LiveObject) -> None:
         wire = target.wire(source)
@@ -197,16 +218,6 @@ class Editor:
         ]
         return layout.room_for(size, near, taken, self._scene.sight)
 
-    def _put(self, object_id: str, frame: QRectF, like: str = "") -> str:
-        tile_id = self._board.place(
-            object_id, frame.x(), frame.y(), frame.width(), frame.height()
-        ).id
-        if model := self._board.tiles.get(like):
-            self._board.settings(tile_id).update(self._board.settings(like))
-            if model.view:
-                self._board.set_view(tile_id, model.view)
-        return tile_id
-
     def _present(self, ids: list[str], *, reveal: bool = True) -> None:
         # Reading a file takes a while, and by now the user may be on another board.
         if not self._scene.closed:
@@ -216,4 +227,4 @@ class Editor:
 
 
 def _named(tiles: Sequence[TileItem]) -> str:
-    return f"“{tiles[0].look.name}”" if len(tiles) == 1 else words.count(len(tiles), "tile")
+    return f"“{tiles[0].look.title}”" if len(tiles) == 1 else words.count(len(tiles), "tile")

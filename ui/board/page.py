@@ -1,6 +1,7 @@
 """One board on screen: its canvas, or one tile maximised in its place."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QHideEvent, QKeyEvent, QResizeEvent, QShowEvent
@@ -10,11 +11,22 @@ from live_objects import Board
 from ui import controls, limits, theme, words
 from ui.board import layout
 from ui.board.canvas import Canvas
+from ui.board.editing import Steps
 from ui.board.scene import BoardScene
 from ui.board.tile import TITLE_HEIGHT, TileItem
 from ui.desk import Desk
 
 Viewpoint = tuple[QPointF, float]
+
+
+@dataclass
+class Place:
+    """How this user left a board, to come back to."""
+
+    viewpoint: Viewpoint | None = None
+    selection: list[str] = field(default_factory=list)
+    maximised: str = ""
+    steps: Steps = field(default_factory=Steps)
 
 
 class BoardPage(QStackedWidget):
@@ -23,19 +35,19 @@ class BoardPage(QStackedWidget):
         desk: Desk,
         board: Board,
         board_at: Callable[[QPoint], str | None],
-        viewpoint: Viewpoint | None,
+        place: Place,
     ) -> None:
         super().__init__()
         self.desk = desk
-        self.stage = BoardScene(desk, board)
+        self.stage = BoardScene(desk, board, place.steps)
         self.stage.setParent(self)
         self.canvas = Canvas(self.stage, board_at)
         self.maximised: TileItem | None = None
-        self._viewpoint = viewpoint
+        self._place = place
         self._shown = self._minimised = False
         self._mirrored: QRectF | None = None
         # Until the user first steers, a board that is still arriving keeps itself in view.
-        self._untouched = viewpoint is None
+        self._untouched = place.viewpoint is None
         self._title = controls.OneLine()
         self._title.setFont(theme.font(bold=True))
         self._full = _FullPage(self._title)
@@ -64,9 +76,12 @@ class BoardPage(QStackedWidget):
         desk.objects_changed.connect(self._show_title)
         self._tiles_changed()
 
-    @property
-    def viewpoint(self) -> Viewpoint | None:
-        return None if self._untouched else (self.canvas.sight.center(), self.canvas.zoom)
+    def resume(self) -> None:
+        """Select and maximise what was so when the user left."""
+        tiles, left = self.stage.tiles, self._place
+        self.stage.select(filter(None, map(tiles.get, left.selection)))
+        if left.maximised in tiles:
+            self.desk.jobs.start(self._maximise(tiles[left.maximised]))
 
     def mirror(self, sight: QRectF) -> None:
         """Show what a followed teammate sees. Presence also ticks for pointers, hence the check."""
@@ -103,17 +118,22 @@ class BoardPage(QStackedWidget):
         tile = self.stage.selection[0]
         self.canvas.reveal(tile.frame)
         bar = self.canvas.mapFromScene(tile.frame).boundingRect()
-        field = _NameField(self.canvas, tile.look.name)
-        height = max(field.sizeHint().height(), round(TITLE_HEIGHT * self.canvas.zoom) - theme.XS)
-        field.setGeometry(bar.x() + theme.XS, bar.y() + 3, bar.width() - theme.S, height)
-        field.named.connect(
+        editor = _NameField(self.canvas, tile.look.name)
+        height = max(editor.sizeHint().height(), round(TITLE_HEIGHT * self.canvas.zoom) - theme.XS)
+        editor.setGeometry(bar.x() + theme.XS, bar.y() + 3, bar.width() - theme.S, height)
+        editor.named.connect(
             lambda name: self.desk.jobs.start(self.stage.edit.rename(tile.object_id, name))
         )
-        self.canvas.looked.connect(field.clearFocus)
-        field.show()
-        field.setFocus()
+        self.canvas.looked.connect(editor.clearFocus)
+        editor.show()
+        editor.setFocus()
 
     def shut(self) -> None:
+        left = self._place
+        if self._shown and not self._untouched:
+            left.viewpoint = self.canvas.sight.center(), self.canvas.zoom
+        left.selection = [tile.id for tile in self.stage.selection]
+        left.maximised = self.maximised.id if self.maximised else ""
         self.canvas.cancel_gesture()
         self.canvas.drops.leave()
         self.canvas.looked.disconnect(self._look)
@@ -126,8 +146,8 @@ class BoardPage(QStackedWidget):
         super().showEvent(event)
         if not self._shown:
             self._shown = True
-            if self._viewpoint:
-                self.canvas.centre(*self._viewpoint)
+            if self._place.viewpoint:
+                self.canvas.centre(*self._place.viewpoint)
             else:
                 self.canvas.fit()
         self._set_minimised(False)
@@ -145,7 +165,7 @@ class BoardPage(QStackedWidget):
 
     async def _maximise(self, tile: TileItem) -> None:
         body = await self.stage.body_of(tile)
-        if body is None or self.maximised:
+        if body is None or body.left_out or self.maximised:
             return
         self.maximised = tile
         tile.lend_body()
@@ -161,7 +181,7 @@ class BoardPage(QStackedWidget):
 
     def _show_title(self) -> None:
         if self.maximised:
-            self._title.setText(self.maximised.look.name)
+            self._title.setText(self.maximised.look.title)
 
     def _set_minimised(self, minimised: bool) -> None:
         self._minimised = minimised
@@ -205,7 +225,7 @@ class BoardPage(QStackedWidget):
 
     def _describe(self) -> None:
         """The cards are painted, not widgets, so a screen reader learns of them from the canvas."""
-        chosen = words.listing(tile.look.name for tile in self.stage.selection)
+        chosen = words.listing(tile.look.title for tile in self.stage.selection)
         self.canvas.setAccessibleName(
             f"{chosen}, selected"
             if chosen

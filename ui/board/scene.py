@@ -10,6 +10,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Signal
 from PySide6.QtWidgets import QGraphicsScene
@@ -19,7 +20,7 @@ from live_objects._front_end import plugins_of
 from ui import limits
 from ui.board import layout
 from ui.board.body import TileBody
-from ui.board.editing import Editor
+from ui.board.editing import Editor, Steps
 from ui.board.tile import TileItem
 from ui.board.wires import WireItem
 from ui.desk import Desk
@@ -38,13 +39,13 @@ class BoardScene(QGraphicsScene):
     placed = Signal(bool)  # this user added the selection; True if not at a spot they chose
     displaced = Signal(QRectF)  # this user's new tile has made way for a teammate's, to here
 
-    def __init__(self, desk: Desk, board: Board) -> None:
+    def __init__(self, desk: Desk, board: Board, steps: Steps) -> None:
         reach = limits.BOARD_REACH
         super().__init__(-reach, -reach, 2 * reach, 2 * reach)
         self.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.desk = desk
         self.board = board
-        self.edit = Editor(self)
+        self.edit = Editor(self, steps)
         self.tiles: dict[str, TileItem] = {}
         self.wires: list[WireItem] = []
         self.objects: dict[str, LiveObject] = {}
@@ -63,6 +64,8 @@ class BoardScene(QGraphicsScene):
         self._opener: asyncio.Task[None] | None = None
         self._subscriptions: list[Callable[[], None]] = [board.watch(self.refresh)]
         desk.objects_changed.connect(self.refresh)
+        desk.whereabouts.changed.connect(self.refresh)
+        desk.crashes.changed.connect(self._bring_back)
         desk.unseen_changed.connect(self._mark_unseen)
         self.refresh()
 
@@ -123,17 +126,20 @@ class BoardScene(QGraphicsScene):
 
     async def body_of(self, tile: TileItem) -> TileBody | None:
         """The tile's body, built now if need be; None if the tile has gone meanwhile."""
-        obj = await self.open(tile.object_id)
+        left_out = tile.object_id in self.desk.crashes.left_out
+        obj = None if left_out else await self.open(tile.object_id)
         if tile.body is None and self.tiles.get(tile.id) is tile:
             body = TileBody(self, tile.id, obj, self.desk.private.of(self.board.id, tile.id))
-            body.setAccessibleName(obj.name)
+            body.setAccessibleName(tile.look.title)
             body.show_view(self.view_of(tile))
-            tile.embed(body)
+            body.draw(partial(tile.embed, body))
             tile.set_awake(tile in self._awake)
         return tile.body
 
     async def open(self, object_id: str) -> LiveObject:
-        obj: LiveObject = await self.desk.team.get(object_id)
+        if object_id in self.objects:
+            return self.objects[object_id]
+        obj: LiveObject = await self.desk.crashes.open(object_id, self.desk.team.get(object_id))
         self._wires_unread.discard(object_id)
         if object_id not in self.objects:
             self.objects[object_id] = obj
@@ -184,6 +190,8 @@ class BoardScene(QGraphicsScene):
     def close(self) -> None:
         self.closed = True
         self.desk.objects_changed.disconnect(self.refresh)
+        self.desk.whereabouts.changed.disconnect(self.refresh)
+        self.desk.crashes.changed.disconnect(self._bring_back)
         self.desk.unseen_changed.disconnect(self._mark_unseen)
         for unsubscribe in self._subscriptions:
             unsubscribe()
@@ -199,7 +207,8 @@ class BoardScene(QGraphicsScene):
             tile = self.tiles[placement.id] = TileItem(placement.id, placement.object)
             self.addItem(tile)
             kind = self.desk.kind(self.desk.objects[placement.object].type)
-            if kind and kind.accepts and placement.object not in self.objects:
+            wanted = kind and kind.accepts and placement.object not in self.desk.crashes.left_out
+            if wanted and placement.object not in self.objects:
                 self._wires_unread.add(placement.object)
         frame = layout.confine(QRectF(placement.x, placement.y, placement.width, placement.height))
         was = tile.frame
@@ -213,13 +222,25 @@ class BoardScene(QGraphicsScene):
         info, view = self.desk.objects[placement.object], self.view_of(tile)
         tile.restyle(
             name=" ".join(info.name.split()),
+            note=self.desk.distinction(info.id),
+            tiles=self.desk.whereabouts.tiles(info.id),
             icon=self.desk.icon_name(info.type),
             view=view.label if view and len(self.views_of(tile)) > 1 else "",
             far=self._far,
         )
         if tile.body:
-            tile.body.setAccessibleName(info.name)
+            tile.body.setAccessibleName(tile.look.title)
             tile.body.show_view(view)
+
+    def _bring_back(self) -> None:
+        for tile in self.tiles.values():
+            if (
+                tile.body
+                and tile.body.left_out
+                and tile.object_id not in self.desk.crashes.left_out
+            ):
+                tile.close_body()
+        self.refresh()
 
     def _drop(self, tile: TileItem) -> None:
         self._awake.discard(tile)

@@ -5,6 +5,7 @@ The card only draws and says what lies under a point. The canvas's gestures do t
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -17,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ui import theme
+from ui import controls, theme
 from ui.board.body import TileBody
 from ui.theme import colours
 
@@ -42,6 +43,8 @@ class Zone(Enum):
 @dataclass(frozen=True)
 class Look:
     name: str = ""
+    note: str = ""  # what tells it from an object of the same name
+    tiles: int = 0  # how many its object has, if this is not the only one
     icon: str = "ph.cube"
     view: str = ""  # the view's label, where there are others to switch to
     selected: bool = False
@@ -52,6 +55,10 @@ class Look:
     far: bool = False
     hovered: Zone | None = None
 
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.note})" if self.note else self.name
+
 
 class _Proxy(QGraphicsProxyWidget):
     def paint(
@@ -59,7 +66,11 @@ class _Proxy(QGraphicsProxyWidget):
     ) -> None:
         # The cache's clip would displace each child's own, and let one paint over its neighbours.
         painter.setClipping(False)
-        super().paint(painter, option, widget)  # type: ignore[arg-type]
+        paint = partial(super().paint, painter, option, widget)  # type: ignore[arg-type]
+        if isinstance(body := self.widget(), TileBody):
+            body.draw(paint)
+        else:
+            paint()
 
 
 class TileItem(QGraphicsRectItem):
@@ -224,12 +235,12 @@ class TileItem(QGraphicsRectItem):
             painter.setBrush(colours["accent"])
             painter.drawEllipse(QPointF(right - theme.S, 17), 4, 4)
             right -= theme.L
+        if look.tiles:
+            right = self._paint_count(painter, left, right)
         painter.setFont(theme.font(bold=True))
-        painter.setPen(colours["text"])
-        name = painter.fontMetrics().elidedText(
-            look.name, Qt.TextElideMode.ElideRight, int(right - left)
+        controls.paint_name(
+            painter, QRectF(left, 1, right - left, TITLE_HEIGHT), look.name, look.note
         )
-        painter.drawText(QRectF(left, 1, right - left, TITLE_HEIGHT), _MIDDLE, name)
 
         for zone, box in buttons.items():
             if zone is look.hovered:
@@ -247,6 +258,20 @@ class TileItem(QGraphicsRectItem):
                 glyph = "ph.dots-three-bold" if zone is Zone.MENU else "ph.arrows-out-simple"
                 theme.icon(glyph, "quiet").paint(painter, box.adjusted(5, 5, -5, -5).toRect())
 
+    def _paint_count(self, painter: QPainter, left: float, right: float) -> float:
+        """A badge for an object that has other tiles. Returns where the name must end."""
+        painter.setFont(theme.font(11))
+        text = f"{self.look.tiles} tiles" if right - left > 130 else str(self.look.tiles)
+        width = painter.fontMetrics().horizontalAdvance(text) + 27
+        badge = QRectF(right - width - theme.XS, 8, width, 18)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colours["tint"])
+        painter.drawRoundedRect(badge, 9, 9)
+        theme.icon("ph.link-simple", "link").paint(painter, int(badge.left()) + 5, 11, 12, 12)
+        painter.setPen(colours["link"])
+        painter.drawText(badge.adjusted(20, 0, 0, 0), _MIDDLE, text)
+        return badge.left() - theme.XS
+
     def _paint_name_only(self, painter: QPainter) -> None:
         card = self._card()
         size = int(min(card.width() / 7, card.height() / 4, 48))
@@ -257,7 +282,7 @@ class TileItem(QGraphicsRectItem):
         painter.setFont(theme.font(size, bold=True))
         painter.setPen(colours["text"])
         name = painter.fontMetrics().elidedText(
-            self.look.name, Qt.TextElideMode.ElideRight, int(card.width()) - theme.XL
+            self.look.title, Qt.TextElideMode.ElideMiddle, int(card.width()) - theme.XL
         )
         below = QRectF(0, middle.y(), card.width(), size * 1.6)
         painter.drawText(below, Qt.AlignmentFlag.AlignCenter, name)

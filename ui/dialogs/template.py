@@ -1,0 +1,94 @@
+"""Copying a board for a new case: what each object keeps, and the choice to keep more."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from live_objects import Board
+from live_objects._front_end import Fate, Planned, plan_template
+from ui import controls, limits
+from ui.desk import Desk
+from ui.dialogs.sheet import Rows, Sheet, accepted, entry
+
+
+async def ask_template(desk: Desk, board: Board) -> tuple[str, set[str]] | None:
+    """The new board's name, and the objects whose content it keeps."""
+    dialog = TemplateDialog(desk, board, await plan_template(desk.team, board))
+    return (dialog.name, dialog.kept) if await accepted(dialog) else None
+
+
+class TemplateDialog(Sheet):
+    def __init__(self, desk: Desk, board: Board, plan: list[Planned]) -> None:
+        super().__init__(
+            desk.window,
+            "Copy this board as a template",
+            f"The new board has the same layout, and only what is listed here. “{board.name}” "
+            "keeps its record. Live sources and rules move on to the new board.",
+            width=600,
+        )
+        self._desk, self._board = desk, board
+        self.name = desk.unused_name(f"{board.name} copy")
+        self.kept: set[str] = set()
+        field = QLineEdit(self.name, maxLength=max(limits.NAME_LENGTH, len(self.name)))
+        field.setAccessibleName("Name")
+        field.selectAll()
+        field.textChanged.connect(self._rename)
+        self.rows = Rows("What the new board keeps", min(max(len(plan), 3), 7) * 52 + 10)
+        self.body.addLayout(controls.row(controls.label("Name"), field))
+        self.body.addWidget(self.rows)
+        self._copy = self.offer("Copy", self.accept)
+        self._listed: set[str] = set()
+        self._show(plan)
+        self.resize(self.minimumWidth(), self.heightForWidth(self.minimumWidth()))
+        field.setFocus()
+
+    def _rename(self, text: str) -> None:
+        self.name = text.strip()
+        self._copy.setEnabled(bool(self.name))
+
+    def _show(self, plan: list[Planned]) -> None:
+        if (listed := {each.object.id for each in plan}) != self._listed or not plan:
+            self._listed = listed
+            plan = sorted(plan, key=lambda each: each.object.name.casefold())
+            empty = controls.Notice("ph.squares-four", "This board is empty", "So is its copy.")
+            self.rows.refill([self._row(each) for each in plan], empty)
+
+    def _row(self, planned: Planned) -> QWidget:
+        obj = planned.object
+        detail = controls.OneLine(self._outcome(planned), tone="quiet")
+        name = self._desk.title(obj.id)
+        if all(tile.object != obj.id for tile in self._board.tiles.values()):
+            name += " (wired to this board)"
+        picture = controls.Glyph(self._desk.icon_name(obj.type), size_px=20)
+        if planned.if_kept is planned.usual:
+            return entry(picture, name, detail)
+        keep = QCheckBox("Keep everything")
+        keep.setAccessibleName(f"Keep everything in {name}")
+        keep.setChecked(obj.id in self.kept)
+        keep.toggled.connect(partial(self._keep, planned, detail))
+        return entry(picture, name, detail, keep)
+
+    def _keep(self, planned: Planned, detail: controls.OneLine, kept: bool) -> None:
+        async def plan_again() -> None:  # what is wired to a shared object is not copied
+            self._show(await plan_template(self._desk.team, self._board, self.kept))
+
+        (self.kept.add if kept else self.kept.discard)(planned.object.id)
+        detail.setText(self._outcome(planned))
+        job = self._desk.jobs.start(plan_again())
+        self.finished.connect(lambda _: job.cancel())
+
+    def _outcome(self, planned: Planned) -> str:
+        obj = planned.object
+        match planned.if_kept if obj.id in self.kept else planned.usual:
+            case Fate.AFRESH:
+                return obj.template_keeps or "What its plugin keeps for a new case"
+            case Fate.EMPTY:
+                return "Nothing: it starts empty"
+            case Fate.WHOLE:
+                return "Everything, as a separate copy"
+            case Fate.SHARED:
+                return "Shared: both boards show the same one"
+            case Fate.LEFT_OUT if obj.missing_plugin or not obj.writable:
+                return "Left out: this laptop’s plugins cannot tell what is in it"
+            case _:
+                return "Left out"
