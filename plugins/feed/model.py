@@ -84,15 +84,24 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         self.current._publisher.add_row(values, time, relative, device)
 
     def extend(
-        self, series: Series, *, live: bool = True, clocked: bool = False, cursor: bytes = b""
+        self,
+        series: Series,
+        *,
+        live: bool = True,
+        clocked: bool = False,
+        restarted: bool = False,
+        cursor: bytes = b"",
     ) -> None:
         """Publish many rows, under the `device` and any `run` of their provenance.
 
         `live=False` marks a recording, which is never shown as stale. `clocked` says that the times
-        were read from this laptop's own clock, so that readers put them on the team's. A source
-        may store a `cursor` with the rows, to find in `samples` when it is started again.
+        were read from this laptop's own clock, so that readers put them on the team's. With
+        `restarted`, however small a step back in elapsed time begins a new run. A source may store
+        a `cursor` with the rows, to find in `samples` when it is started again.
         """
-        (self.current if live else self)._publisher.add_series(series, live, clocked, cursor)
+        (self.current if live else self)._publisher.add_series(
+            series, live, clocked, restarted, cursor
+        )
 
     async def drain(self) -> None:
         """Wait until there is room for more. Call it between big appends."""
@@ -115,7 +124,8 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
 
         return Stored(self.samples)
 
-    def _latest_records(self) -> list[Record[Batch]]:
+    def latest_records(self) -> list[Record[Batch]]:
+        """The last few that each process stored."""
         return self.samples.tail(_LATEST_ENTRIES)
 
     def _is_mine(self) -> bool:
@@ -227,7 +237,7 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         """Note which published unit the team's own stands in for, once there is one."""
         if self.settings.get(f"unit/{column}") and f"replaces/{column}" not in self.settings:
             if known is None:
-                stored = (each for r in self._latest_records() for each in r.value.columns)
+                stored = (each for r in self.latest_records() for each in r.value.columns)
                 units = [each.unit for each in stored if each.name == column]
                 known = next(filter(None, reversed(units)), "") if units else coming
             if known is not None:
@@ -283,7 +293,7 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
             run = self.run_of(id or "")
         elif run is None:
             self.flush()
-            run = next((r.value.run or "" for r in reversed(self._latest_records())), "")
+            run = next((r.value.run or "" for r in reversed(self.latest_records())), "")
         key, me = id or secrets.token_hex(8), self.team.me
         said = {"time": float(time), "text": text.strip(), "run": run}
         self.pins[key] = said | {"author": me.name, "member": me.id}

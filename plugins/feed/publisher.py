@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from live_objects import NotAllowed, Provenance, Series
+from live_objects import LimitExceeded, NotAllowed, Provenance, Series
 from plugins.feed import limits
 from plugins.feed.checking import (
     check_size,
@@ -39,6 +39,7 @@ _DENSE_ROWS = 8
 """A sensor that fills a batch this far gathers twice as long, to store half as many."""
 _PAUSE_S = 2.0  # rows that come this long after the last are not merely out of order
 _STEP_S = 0.25
+_CURSOR_BYTES = 256
 _REMEMBERED_RUNS = 4096  # one for each device
 
 
@@ -86,9 +87,18 @@ class Publisher:
         self._rows.append((seconds, row))
         self._flush_soon()
 
-    def add_series(self, series: Series, live: bool, clocked: bool, cursor: bytes) -> None:
+    def add_series(
+        self, series: Series, live: bool, clocked: bool, restarted: bool, cursor: bytes
+    ) -> None:
         self._check_writable()
+        if not isinstance(cursor, bytes) or len(cursor) > _CURSOR_BYTES:
+            raise LimitExceeded(f"A cursor is at most {_CURSOR_BYTES} bytes.")
         series = checked(series)
+        if restarted:
+            self.flush()
+            key = series.provenance.device, series.provenance.run
+            if self._runs and key in self._runs:
+                self._runs[key] = self._runs[key][0], -math.inf
         if live:
             self._close_rows()
             self._pieces.append(_Piece(series, clocked and not series.relative, cursor))
@@ -175,7 +185,8 @@ class Publisher:
             self._runs = self._earlier_runs()
         given, now = series.provenance.run, self._clock.steady_s()
         key = series.provenance.device, given
-        run, heard = self._runs.pop(key, None) or (Run(given or _run_id()), now)
+        known = self._runs.pop(key, None)
+        run, heard = known or (Run(given or _run_id()), now)
         self._runs[key] = run, now
         if len(self._runs) > _REMEMBERED_RUNS:
             del self._runs[next(iter(self._runs))]
@@ -185,7 +196,7 @@ class Publisher:
         """Where this member's last processes left off, so that time which goes on is one run."""
         runs: dict[str, Run] = {}
         me = self._feed.team.me.id
-        for record in self._feed._latest_records():
+        for record in self._feed.latest_records():
             batch = record.value
             if record.member.id == me and batch.relative and batch.run:
                 if batch.device not in runs or runs[batch.device].id != batch.run:

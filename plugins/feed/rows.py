@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,10 @@ from live_objects import Series
 
 Floats = NDArray[np.float64]
 Values = Floats | list[str | None]
+S = TypeVar("S", bound=Series)
 
 
-def take(series: Series, rows: slice | NDArray[Any]) -> Series:
+def take(series: S, rows: slice | NDArray[Any]) -> S:
     """The rows picked by a slice, a mask or their indices."""
     columns: dict[str, Values] = {}
     for name, values in series.columns.items():

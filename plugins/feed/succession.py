@@ -40,8 +40,8 @@ class Succession:
     async def follow(self) -> None:
         feed, changed = self._feed, asyncio.Event()
         stops = [
-            feed.settings.subscribe(lambda keys: self._key in keys and changed.set()),
-            feed.team.subscribe(lambda topic: topic == "sharing" and self._notice_sources()),
+            feed.settings.subscribe(lambda keys: changed.set() if self._key in keys else None),
+            feed.team.subscribe(self._notice_sources),
         ]
         try:
             while True:
@@ -61,8 +61,9 @@ class Succession:
             self._named, self._forwards, self._carried = named, True, self._sources()
         self._next = successor
 
-    def _notice_sources(self) -> None:
-        if (sources := self._sources()) and not any(each in self._carried for each in sources):
+    def _notice_sources(self, topic: str) -> None:
+        sources = self._sources() if topic == "sharing" else []
+        if sources and not any(each in self._carried for each in sources):
             self._forwards = False
 
     def _sources(self) -> list[Sharing]:

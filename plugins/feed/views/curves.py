@@ -6,7 +6,7 @@ from typing import NamedTuple
 from PySide6.QtGui import QPalette
 
 from plugins.feed.views.channels import Channel
-from plugins.feed.views.colours import channel_colour
+from plugins.feed.views.colours import COLOURS, channel_colour, faded
 from plugins.feed.views.lanes import Curve
 from plugins.feed.views.recording import Recording
 from plugins.feed.views.settings import channel_key
@@ -47,7 +47,7 @@ def choose(
             recent = channel in latest or channels.runs_ago(key) < RECENT_RUNS
             if key.run in (only, "") if only else recent:
                 found.append((recording, channel, channel.trace, channel in latest))
-    plotted = []
+    plotted, places = [], dict[object, int]()
     found.sort(key=lambda each: not each[3])
     for index, (recording, channel, trace, is_latest) in enumerate(found):
         key, runs = channel.key, recording.channels.runs
@@ -59,11 +59,16 @@ def choose(
         identity = "/".join(
             [recording.source.id, *key[:2], *key.sender, "" if is_latest else key.run]
         )
+        place = places.setdefault((recording, key[:3]), index)
+        colour = channel_colour(index, palette)
+        if not is_latest and len(found) > COLOURS:  # too many for a colour each
+            ago = recording.channels.runs_ago(key)
+            colour = faded(channel_colour(place, palette), 1 / (1 + min(ago, RECENT_RUNS)))
         curve = Curve(
             identity,
             " · ".join(filter(None, parts)),
             key.unit,
-            channel_colour(index, palette),
+            colour,
             trace,
             0.0,
             key.unit or recording.source.id,

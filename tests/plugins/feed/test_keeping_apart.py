@@ -259,3 +259,14 @@ async def test_a_note_keeps_the_name_that_its_author_had(crew, show):
     assert dialog(NoteDialog).findChild(QLabel).text() == f"At 0.500 s, by {was} (now Medic)"
     dialog(NoteDialog).reject()
     assert feed.notes[0].author == was
+
+
+async def test_earlier_runs_fade_once_the_colours_run_out(crew, show):
+    feed = crew[0].create("feed", "Stand")
+    for _ in range(2):
+        feed.extend(Series([0, 1], {name: [1, 2] for name in "abcde"}, relative=True))
+    plot = show(feed)
+    await until(lambda: len(legend(plot)) == 10)
+    colours = {entry.name: entry.colour for entry in plot.legend.entries}
+    latest, earlier = colours["b · run 2"], colours["b · run 1"]
+    assert (earlier.name(), earlier.alpha(), latest.alpha()) == (latest.name(), 128, 255)

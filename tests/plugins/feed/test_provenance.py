@@ -77,6 +77,12 @@ async def test_a_restart_begins_a_run_and_disorder_does_not(feed, expected, toge
     assert await runs(feed) == expected
 
 
+async def test_a_source_that_saw_a_restart_makes_any_step_back_a_new_run(feed):
+    for times, restarted in [([0, 5], False), ([6], True), ([5.5], False), ([5.25], True)]:
+        feed.extend(Series(times, {"x": times}, relative=True), restarted=restarted)
+    assert await runs(feed) == [[0, 5, 6, 5.5], [5.25]]
+
+
 async def test_channels_and_devices_that_take_turns_stay_in_their_run(feed):
     for name in ("volts", "amps", "volts", "amps"):
         publish(feed, 0, 1, name=name)
