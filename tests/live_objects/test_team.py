@@ -134,7 +134,7 @@ async def test_a_wire_needs_fitting_ports_or_a_conversion():
 
 
 @on_virtual_time
-async def test_a_copied_board_has_its_own_documents_and_shares_live_things():
+async def test_a_copied_board_that_keeps_all_has_its_own_documents_and_shares_live_things():
     async with SimulatedTeam(2, plugins=[PLUGIN, Plugin(types=[Tally])]) as crew:
         live, form = crew[0].create(Sampler, "Sensor"), crew[0].create(Tally, "Checklist")
         form.words.insert(0, "fuel")
@@ -142,7 +142,7 @@ async def test_a_copied_board_has_its_own_documents_and_shares_live_things():
         board = await crew[0].get("Board")
         board.place(live)
         board.place(form)
-        await crew[0].duplicate(board, "Run 2")
+        await crew[0].duplicate(board, "Run 2", keep=[live, form])
         await crew.settle()
         shown = [await crew[1].get(t.object) for t in (await crew[1].get("Run 2")).tiles.values()]
         assert {obj.name for obj in shown} == {"Sensor", "Checklist (Run 2)"}

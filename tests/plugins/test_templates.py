@@ -39,7 +39,7 @@ async def test_the_next_run_has_empty_feeds_under_the_same_names_and_the_same_li
         thrust, tank, wind = (team.create("feed", name) for name in ("Thrust", "Tank", "Wind"))
         for feed in (thrust, tank):
             feed.append({"x": 1}, 8, relative=True)
-        wind.append({"x": 1})  # dated, so it simply goes on
+        wind.append({"x": 1})
         thrust.set_channel("x", name="force", unit="N")
         thrust.pin(8, "Ignition")
         thrust.wire(tank)
@@ -51,7 +51,7 @@ async def test_the_next_run_has_empty_feeds_under_the_same_names_and_the_same_li
         await rule.when_above(doubled, "value", 100)
         await rule.alert(severity="critical")
 
-        copy = await team.duplicate(board, "Run 2")
+        copy = await team.duplicate(board, "Run 2", keep=[wind])
         await crew.settle()
         assert await shown_on(crew[1], "Board") == {"Thrust (Board)", "Wind"}
         assert await shown_on(crew[1], "Run 2") == {"Thrust", "Wind"}

@@ -238,6 +238,7 @@ def test_an_engine_is_fired_watched_and_made_ready_for_the_next_run(
     # plots, a clear checklist and the same limit, and the camera is still there for the others.
     safety.read("This laptop cannot show a “video”", "Camera")
     safety.choose("Board", "Copy as a template…")
+    safety.click("Keep everything in Camera")
     safety.fill("Name", "Run 2\n")
     safety.read("No readings yet", "Thrust")
     safety.shot("10-copied")
