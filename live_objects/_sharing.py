@@ -86,6 +86,8 @@ class Sources:
         return await self._host.offload(lambda: resolve(source.open)(spec, options or {}))
 
     def start(self, obj: LiveObject, label: str, publish: Publisher) -> Sharing:
+        # A source may know better words for itself, such as who can reach its port.
+        label = getattr(publish, "label", "") or label
         self._started.append(sharing := Sharing(obj, label, publish, self._tasks, self._changed))
         self._changed()
         return sharing

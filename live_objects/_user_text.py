@@ -11,7 +11,6 @@ from ._errors import LimitExceeded, MusterError
 # Left to choose among all that it knows, chardet reads a French logger's header as Thai.
 _GUESSED = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _NAMED_LINES = 5
-_LINE_END = re.compile(r"\r\r\n|\r\n|\r")
 _NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\u202a-\u202e\u2066-\u2069]')
 _DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?")
@@ -42,7 +41,9 @@ def decode_text(data: bytes, encoding: str = "") -> tuple[str, str]:
     except (LookupError, ValueError):
         name = one_line(encoding[:40])
         raise MusterError(f"“{name}” is not an encoding. Try utf-8 or cp1252.") from None
-    return _LINE_END.sub("\n", text.removeprefix("\ufeff")), encoding
+    for line_end in ("\r\r\n", "\r\n", "\r") if "\r" in text else ():
+        text = text.replace(line_end, "\n")
+    return text.removeprefix("\ufeff"), encoding
 
 
 def encoding_notes(text: str, encoding: str) -> list[str]:

@@ -131,6 +131,8 @@ async def _publish(
         opened.subscribe(tell)
         await _show_on_board(opened, sharing.object)
         await until_stopped(sharing.wait())
+        sharing.stop()
+        await sharing.wait()  # for its last rows, and its last word on them
 
 
 async def _show_on_board(team: Team, obj: LiveObject) -> None:

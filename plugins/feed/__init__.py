@@ -35,9 +35,17 @@ plugin = Plugin(
         ),
         Source(
             "feed",
-            "UDP",
+            "UDP, from this laptop",
             "plugins.feed.sources.udp:open_udp",
             example="udp:9870",
+            matches=lambda spec: spec.startswith("udp:"),
+            options=options.LINES,
+        ),
+        Source(
+            "feed",
+            "UDP, from anybody on the network",
+            "plugins.feed.sources.udp:open_udp",
+            example="udp:0.0.0.0:9870",
             matches=lambda spec: spec.startswith("udp:"),
             options=options.LINES,
         ),
@@ -72,7 +80,7 @@ plugin = Plugin(
             example="log.csv",
             matches=lambda spec: True,
             browse=True,
-            options=[options.PACE, options.SPEED, options.TAIL, *options.LINES],
+            options=[options.PACE, options.SPEED, options.TAIL, options.AGAIN, *options.LINES],
         ),
     ],
 )

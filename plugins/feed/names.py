@@ -25,6 +25,10 @@ _QUALIFIERS = frozenset(
     "s sec ms us µs ns min h t abs absolute rel relative local gmt gps log sample sampled "  # noqa: SIM905
     "system host device flight mission boot since start header field at of in".split()
 )
+_IDENTIFIER_WORDS = frozenset(
+    "id no number phone telephone tel mobile fax badge serial sim imei iccid code zip postcode "  # noqa: SIM905
+    "account card barcode ean isbn".split()
+)
 _LATITUDE = re.compile(r"(?:.*[ _/.])?(?:gps)?lat(?:itude)?(?:[ _]?deg(?:rees)?)?", re.I)
 _LONGITUDE = re.compile(r"(?:.*[ _/.])?(?:gps)?(?:lon|lng|long|longitude)(?:[ _]?deg\w*)?", re.I)
 
@@ -73,6 +77,11 @@ def names_time(name: str) -> bool:
         return set(words(name)) <= _QUALIFIERS
     said = set(words(name))
     return bool(said & _TIME_WORDS) and said <= _TIME_WORDS | _QUALIFIERS
+
+
+def names_identifier(name: str) -> bool:
+    """Whether the digits in a column so named stand for something, and measure nothing."""
+    return not _IDENTIFIER_WORDS.isdisjoint(words(name))
 
 
 def distinct(names: Iterable[str], reserved: Iterable[str] = ("time",)) -> list[str]:

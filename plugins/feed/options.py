@@ -35,11 +35,20 @@ LINES = [
         "Missing-value marks",
         help="What stands for no reading, such as -200,ERR; or none",
     ),
+    Option(
+        "numbers",
+        "Read as numbers",
+        help="Columns whose leading zeros mean nothing, such as heading,depth; or all",
+    ),
+    Option("device", "Device column", help="The column that says whose row it is; or none"),
     ENCODING,
 ]
 PACE = Option("pace", "At its recorded pace", help="Replay the file as if live", flag=True)
 SPEED = Option("speed", "Replay speed", help="Replay this many times faster than recorded")
 TAIL = Option("tail", "Keep reading as it grows", help="Follow a file being written", flag=True)
+AGAIN = Option(
+    "again", "Also rows that the feed has", help="Publish rows that the feed already has", flag=True
+)
 BAUD = Option(
     "baud", "Baud rate", help="Bits a second, 115200 unless set; most GPS use 4800 or 9600"
 )

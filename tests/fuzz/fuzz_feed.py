@@ -50,7 +50,7 @@ def stream(data):
     reader, size = StreamReader({}, Account()), 1 + len(data) % 23
     with suppress(MusterError):
         for start in range(0, len(data), size):
-            store(reader.feed(data[start : start + size]))
+            store(reader.read([data[start : start + size]]))
         store(reader.close())
 
 

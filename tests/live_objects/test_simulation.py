@@ -2,7 +2,7 @@ import pytest
 
 from live_objects._disk import Disk
 from live_objects._gossip import Gossip
-from live_objects._standing import Standing
+from live_objects._membership import Membership
 from tests.live_objects.simulation import run_seed
 
 
@@ -19,8 +19,8 @@ async def return_at_once(self):
     pass
 
 
-def never_change_the_key(self):
-    return list(self.keys.items())
+def never_change_the_key(self, roster):
+    return roster, roster.door
 
 
 async def skip_gaps(self, peer, find_missing=Gossip._find_missing):
@@ -33,7 +33,7 @@ async def skip_gaps(self, peer, find_missing=Gossip._find_missing):
     ("owner", "name", "bug", "symptom"),
     [
         (Disk, "saved", return_at_once, "lost saved work"),
-        (Standing, "safe_keys", never_change_the_key, "removed member read"),
+        (Membership, "_with_key", never_change_the_key, "removed member read"),
         (Gossip, "_find_missing", skip_gaps, "TimeoutError"),
     ],
 )

@@ -1,6 +1,7 @@
 """The account of how something was read: each guess, and each line that could not be used."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from plugins.feed import limits
 
@@ -32,6 +33,19 @@ class Account:
         examples = self._examples.setdefault(what, [])
         if len(examples) < _EXAMPLES:
             examples.append(f"  line {number}: {why}: {excerpt(text)}")
+
+    def tally(self, what: str, count: int, why: str) -> None:
+        """Count occurrences that belong to no one line."""
+        self.counts[what] += count
+        self._examples.setdefault(what, [f"  {why}"])
+
+    def count_waiting(self, lines: Sequence[tuple[int, str]]) -> None:
+        """Count the lines that are held back just now, in place of those that were."""
+        what = "line{s} waiting"
+        self.counts.pop(what, None)
+        self._examples.pop(what, None)
+        for number, text in lines:
+            self.count(what, number, text, "the next lines will show what it is")
 
     def totals(self) -> list[str]:
         return [self._total(what) for what in sorted(self.counts)]

@@ -21,6 +21,8 @@ _GROUPED = {
 _WITH_UNIT = re.compile(r"([-+]?\d[\d.,]*) ?([^\d\s.,]\S{0,11})")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _LONGEST_NUMBER = 64
+IDENTIFIER = r"0[0-9]+|\+[0-9]{8,}|9[0-9]{15}|[0-9]{17,}"
+"""Digits that a float would not give back: leading zeros, a phone number's plus, or too many."""
 
 
 def split(line: str, delimiter: str) -> list[str]:

@@ -7,25 +7,28 @@ import re
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute
 import pyarrow.csv
 
-from live_objects import Series
 from plugins.feed import limits
 from plugins.feed.packing import in_calendar
 from plugins.feed.reading import cells
 from plugins.feed.reading.clock import Calendar, Count
 from plugins.feed.reading.delimited import Delimited
+from plugins.feed.reading.piece import Piece
 from plugins.feed.rows import Floats, Values
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[-+]\d\d:?\d\d)?")
 _NULLS = sorted({form for mark in cells.MISSING for form in (mark, mark.upper())})
 
 
-def read_clean(block: memoryview, lines: int, reader: Delimited) -> Series | None:
+def read_clean(block: memoryview, lines: int, reader: Delimited) -> Piece | None:
     """The block's rows, or None if it is not tidy."""
     fields, clock = reader.layout.fields, reader.clock
     numeric = {i for i, f in reader.fields.items() if f.numbers or not f.sample}
-    types = [pa.float64() if i in numeric else pa.string() for i in range(len(fields))]
+    ids = {index: reader.columns.holds_ids(fields[index]) for index in numeric}
+    numeric -= {index for index in ids if ids[index]}
+    types = [pa.float64() if ids.get(i) is False else pa.string() for i in range(len(fields))]
     if isinstance(clock, Count):
         numeric.add(clock.columns[0])
         types[clock.columns[0]] = pa.float64()
@@ -40,6 +43,10 @@ def read_clean(block: memoryview, lines: int, reader: Delimited) -> Series | Non
     # Fewer rows than lines means blank lines, or a quote that swallowed some.
     if table is None or table.num_rows != lines:
         return None
+    for index in (index for index in ids if ids[index] is None):
+        if (numbers := _plain_numbers(table[index], fields[index].comma)) is None:
+            return None
+        table = table.set_column(index, str(index), numbers)
     columns: dict[str, Values] = {}
     for index, field in reader.fields.items():
         if field.name == reader.spare and table[index].null_count == lines:
@@ -53,7 +60,7 @@ def read_clean(block: memoryview, lines: int, reader: Delimited) -> Series | Non
     if not clock.columns and all(table[index].null_count for index in numeric):
         return None  # a row may be bare separators, and there is no time to give it away
     time = _time(table, reader)
-    return Series(time, columns, reader.units, clock.relative) if in_calendar(time).all() else None
+    return Piece(time, columns, reader.units, clock.relative) if in_calendar(time).all() else None
 
 
 def _parse(block: memoryview, delimiter: str, types: list[pa.DataType], comma: bool) -> pa.Table:
@@ -69,6 +76,20 @@ def _parse(block: memoryview, delimiter: str, types: list[pa.DataType], comma: b
                 decimal_point="," if comma else ".",
             ),
         )
+    except pa.ArrowInvalid:
+        return None
+
+
+def _plain_numbers(column: pa.ChunkedArray, comma: bool) -> pa.ChunkedArray | None:
+    """A column that has so far held whole numbers, unless some cell is an id or a word."""
+    compute = pyarrow.compute
+    text = compute.ascii_trim_whitespace(column)
+    if compute.any(compute.match_substring_regex(text, f"^(?:{cells.IDENTIFIER})$")).as_py():
+        return None
+    if comma and compute.any(compute.match_substring(text, ".")).as_py():
+        return None
+    try:
+        return compute.if_else(compute.is_in(text, pa.array(_NULLS)), None, text).cast(pa.float64())
     except pa.ArrowInvalid:
         return None
 

@@ -5,47 +5,102 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
-from live_objects import Series
 from plugins.feed import limits
 from plugins.feed.packing import in_calendar
 from plugins.feed.reading import cells
 from plugins.feed.reading.account import Account, excerpt
+from plugins.feed.reading.clock import Arrival, Clock
+from plugins.feed.reading.piece import Piece
 from plugins.feed.reading.timing import Field
 from plugins.feed.rows import Floats, Values, take
 
 Line = tuple[int, str]  # its number, from 1, and its text
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
+_IDENTIFIER = re.compile(rf"\n[ \t]*({cells.IDENTIFIER})[ \t]*(?=\n)")
 
 
 class Columns:
-    """A column is numeric for as long as most of what it has held is numbers."""
+    """A column is numeric for as long as most of what it has held is numbers, and none an id.
 
-    def __init__(self, options: Mapping[str, str], account: Account) -> None:
-        self._account = account
+    With `alone`, each cell was a message of its own, and a word is kept even among numbers.
+    """
+
+    def __init__(
+        self, options: Mapping[str, str], account: Account, *, alone: bool = False
+    ) -> None:
+        self._account, self._alone = account, alone
         self._lead_of_numbers: Counter[str] = Counter()
         marks = options.get("missing", "")
         marks = "" if marks == "none" else marks
         self._marks = {mark.strip() for mark in re.split(r"[;,]", marks)} - {""}
         self._marked_numbers = [n for m in self._marks if (n := cells.number(m)) is not None]
+        self._numbers = {name.strip().lower() for name in options.get("numbers", "").split(",")}
+        self._holds_ids: dict[str, bool] = {}  # absent while a column could be either
 
-    def read(self, field: Field, column: Sequence[str], lines: Sequence[Line]) -> Values:
+    def pieces(
+        self,
+        clock: Clock,
+        time: Floats,
+        table: Sequence[tuple[Field, Sequence[str]]],
+        lines: Sequence[Line],
+    ) -> list[Piece]:
+        """The rows whose time could be read, cut wherever a value changes its unit."""
+        columns: dict[str, Values] = {}
+        own_units: dict[str, list[str]] = {}
+        for field, column in table:
+            columns[field.name], dressed = self._read(field, column, lines)
+            if set(dressed.values()) - {field.unit}:
+                own_units[field.name] = [dressed.get(cell, field.unit) for cell in column]
+        units = {field.name: field.unit for field, _ in table if field.unit}
+        piece = Piece(time, columns, units, clock.relative, clocked=isinstance(clock, Arrival))
+        if not own_units:
+            return [self._timed(piece, lines)]
+        pieces, start = [], 0
+        for each, rows in groupby(zip(*own_units.values(), strict=True)):
+            rows_alike = slice(start, start := start + len(list(rows)))
+            part = replace(piece, units=units | dict(zip(own_units, each, strict=True)))
+            pieces.append(self._timed(take(part, rows_alike), lines[rows_alike]))
+        return pieces
+
+    def holds_ids(self, field: Field, column: Sequence[str] = ()) -> bool | None:
+        """Whether a float would spoil the column's digits; None if only later cells can tell."""
+        if field.name not in self._holds_ids:
+            text = "\n".join(("", *column, *field.sample[:1000], ""))
+            measured = field.unit or re.search(r"[.,][0-9]", text)
+            if measured or self._numbers & {"all", field.name.lower()}:
+                self._holds_ids[field.name] = False
+            elif found := _IDENTIFIER.search(text):
+                self._holds_ids[field.name] = True
+                self._account.note(
+                    f"{excerpt(field.name)} is kept as text, since {excerpt(found[1])} would not "
+                    "stay the same as a number (--numbers changes that)."
+                )
+        return self._holds_ids.get(field.name)
+
+    def _read(
+        self, field: Field, column: Sequence[str], lines: Sequence[Line]
+    ) -> tuple[Values, dict[str, str]]:
+        """The values, and the unit of each cell that has its own."""
         if self._marks:
             column = ["" if cell.strip() in self._marks else cell for cell in column]
-        values, words = _numbers(column, field.comma)
+        values, words, dressed = _numbers(column, field.comma)
         self._lead_of_numbers[field.name] += int(np.count_nonzero(values == values)) - len(words)
-        if self._lead_of_numbers[field.name] < 0:
+        wordy = bool(words) if self._alone else self._lead_of_numbers[field.name] < 0
+        if wordy or self.holds_ids(field, column):
             for row in words:
                 if len(column[row]) > limits.TEXT_CHARS:
                     why = f"over {limits.TEXT_CHARS} characters"
                     self._account.count("long text{s} cut short", lines[row][0], column[row], why)
-            return list(map(self.text, column))
+            return list(map(self.text, column)), {}
         for row in words:
             why = f"not a number in {excerpt(field.name)}"
             self._account.count("bad value{s} left empty", lines[row][0], column[row], why)
-        return self.unmarked(values)
+        return self.unmarked(values), dressed
 
     def unmarked(self, values: Floats) -> Floats:
         """The values, without those that the user calls missing."""
@@ -53,8 +108,7 @@ class Columns:
             return values
         return np.where(np.isin(values, self._marked_numbers), np.nan, values)
 
-    def timed(self, series: Series, lines: Sequence[Line]) -> Series:
-        """The rows whose time could be read."""
+    def _timed(self, series: Piece, lines: Sequence[Line]) -> Piece:
         sound = in_calendar(series.time)
         if sound.all():
             return series
@@ -69,13 +123,17 @@ class Columns:
         return text[: limits.TEXT_CHARS] if text.strip("-") and text not in self._marks else None
 
 
-def _numbers(column: Sequence[str], comma: bool) -> tuple[Floats, list[int]]:
-    """The values, and the rows that hold neither a number nor a mark for a missing one."""
+def _numbers(column: Sequence[str], comma: bool) -> tuple[Floats, list[int], dict[str, str]]:
+    """The values; the rows with neither a number nor a mark for a missing one; cells' units."""
     if not comma and "_" not in "".join(column):
         try:
-            return np.array([float(cell) if cell else math.nan for cell in column], float), []
+            return np.array([float(cell) if cell else math.nan for cell in column], float), [], {}
         except ValueError:
             pass
     known = {cell: cells.number(cell, comma) for cell in set(column)}
     values = [known[cell] for cell in column]
-    return np.array(values, float), [row for row, value in enumerate(values) if value is None]
+    dressed = {
+        cell: unit for cell in known if not cell[-2:].isdigit() and (unit := cells.unit_of(cell))
+    }
+    words = [row for row, value in enumerate(values) if value is None]
+    return np.array(values, float), words, dressed

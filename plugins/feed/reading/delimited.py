@@ -1,13 +1,14 @@
 """Reads lines of delimited text whose layout is known, however untidy they are."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from live_objects import Series
 from plugins.feed.names import distinct
 from plugins.feed.reading import cells
 from plugins.feed.reading.account import Account
 from plugins.feed.reading.columns import Columns, Line
 from plugins.feed.reading.layout import Layout, is_comment
+from plugins.feed.reading.piece import Piece
 from plugins.feed.reading.timing import find_clock
 
 _LINES_IN_A_CELL = 8
@@ -29,23 +30,45 @@ class Delimited:
         # A separator at the end of each line is not a column, unless it comes to hold something.
         self.spare = last.name if not (last.named or last.sample) else None
         self._account = account
+        self._restarted = False
 
-    def read(self, lines: Sequence[Line]) -> list[Series]:
+    def read(self, lines: Sequence[Line]) -> list[Piece]:
+        pieces: list[Piece] = []
+        start = 0
+        for index, (_, text) in enumerate(lines):
+            if text in self.layout.headings:
+                pieces += self._read(lines[start:index])
+                start = index + 1
+                self.restart()
+        return pieces + self._read(lines[start:])
+
+    def restart(self) -> None:
+        """The header came again, as it does when a logger is switched on."""
+        self._restarted = True
+
+    def close(self) -> list[Piece]:
+        return []
+
+    def suits(self, line: str) -> bool:
+        """Whether the line is a whole row of readings."""
+        full = self.is_full(line) and not line.startswith(("{", "$"))
+        return full and self.layout.holds_reading(cells.split(line, self.layout.delimiter))
+
+    def _read(self, lines: Sequence[Line]) -> list[Piece]:
         kept = list(self._rows(lines))
         if not kept:
             return []
-        lines = [line for line, _ in kept]
         table = list(zip(*(row for _, row in kept), strict=True))
         time = self.clock.read([table[index] for index in self.clock.columns], len(kept))
-        columns = {
-            field.name: self.columns.read(field, table[index], lines)
+        columns = [
+            (field, table[index])
             for index, field in self.fields.items()
             if field.name != self.spare or any(map(str.strip, table[index]))
-        }
-        return [self.columns.timed(Series(time, columns, self.units, self.clock.relative), lines)]
-
-    def close(self) -> list[Series]:
-        return []
+        ]
+        pieces = self.columns.pieces(self.clock, time, columns, [line for line, _ in kept])
+        if self._restarted:
+            pieces[0], self._restarted = replace(pieces[0], restarted=True), False
+        return pieces
 
     def _rows(self, lines: Sequence[Line]) -> Iterator[tuple[Line, list[str]]]:
         width = len(self.layout.fields)
@@ -54,7 +77,7 @@ class Delimited:
             row = cells.split(text, self.layout.delimiter)
             if len(row) == width and text[:1].isdigit():
                 yield line, row
-            elif not any(map(str.strip, row)) or text in self.layout.headings:
+            elif not any(map(str.strip, row)):
                 continue
             elif is_comment(text):
                 self._account.count("comment{s} passed over", number, text, "a comment")

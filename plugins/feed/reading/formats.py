@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Literal
 
-from live_objects import sniff_encoding
+from live_objects import decode_text
+from plugins.feed.names import names_identifier
+from plugins.feed.reading.cells import IDENTIFIER
 
 Format = Literal["nmea", "json", "pairs", "delimited"]
 
@@ -17,6 +19,8 @@ _PAIR = re.compile(r">?[^\W\d][\w./%°()\[\] -]{0,63}[:=] ?(?:[-+.]?\d|[^\W\d]+[
 _BARE_CELL = re.compile(r"[,;\t]\s*[-+.\d][^:=]*?(?:[\t;]|$)")
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+\d.,:/eETZ]*|[AP]M")
 _TIMED = re.compile(r"(?:^|[,;\t\"_ ])(?:time|timestamp|datetime|t|ts|millis)\b", re.I)
+_IDENTIFIER = re.compile(IDENTIFIER)
+_CLOCK_OR_EPOCH = re.compile(r"\d:\d\d|^1\d{18}$")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _LOG_SUFFIXES = (".csv", ".tsv", ".dat", ".txt", ".log", ".lvm", ".asc", "")
 
@@ -47,10 +51,10 @@ def commonest_format(lines: Sequence[str]) -> Format | None:
 def fits(name: str, head: bytes) -> float:
     """How likely it is that a file which starts like this is a sensor log."""
     suffix = PurePath(name).suffix.lower()
-    text = head.decode(sniff_encoding(head), "replace").lstrip("\ufeff")
+    text = decode_text(head)[0]
     if len(_CONTROL.findall(text.rstrip("\0"))) > len(text) / 30:
         return 0.0
-    lines = [line for line in re.split(r"[\r\n]+", text) if line.strip()][:400]
+    lines = [line for line in text.split("\n") if line.strip()][:400]
     lines = [line[found.end() :] if (found := CLOCK_PREFIX.match(line)) else line for line in lines]
     kind = commonest_format(lines)
     if kind == "nmea" or suffix == ".nmea":
@@ -69,4 +73,14 @@ def fits(name: str, head: bytes) -> float:
     if kind == "pairs":
         return 0.7 if share >= 0.3 and len(lines) > 2 else 0.0
     timed = suffix in (".csv", ".tsv") and any(map(_TIMED.search, lines[:3]))
+    if suffix in (".csv", ".tsv") and not timed and _is_list(lines[0], tokens):
+        return 0.1
     return 0.7 if share > 0.6 or (timed and share >= 0.5) else 0.1
+
+
+def _is_list(header: str, tokens: Sequence[str]) -> bool:
+    """Whether these are badges, phone numbers and the like, with no clock among them."""
+    if any(map(_CLOCK_OR_EPOCH.search, tokens)):
+        return False
+    names = re.split(r"[,;\t|]", header[:2000])
+    return all(map(names_identifier, names)) or any(map(_IDENTIFIER.fullmatch, tokens))

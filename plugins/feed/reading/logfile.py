@@ -2,34 +2,31 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from live_objects import MusterError, Series, decode_text, sniff_encoding
+from live_objects import MusterError, decode_text, encoding_notes, sniff_encoding
 from plugins.feed import limits
 from plugins.feed.reading.account import Account, counted, excerpt
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.delimited import Delimited
+from plugins.feed.reading.devices import Devices
 from plugins.feed.reading.formats import CLOCK_PREFIX
+from plugins.feed.reading.piece import Piece
 from plugins.feed.reading.prefixes import fold_prefix
 from plugins.feed.reading.records import array_items
-from plugins.feed.reading.stream import LineReader, chosen_encoding, start_reader
-from plugins.feed.rows import numeric
+from plugins.feed.reading.sentinels import Sentinels
+from plugins.feed.reading.stream import LineReader, start_reader
 
 _HEAD_BYTES = 1 << 20
 _JSON_ARRAY = re.compile(rb"\s*\[\s*\{")
 _LATER_SAMPLES = 64
 _BLOCK_BYTES = 16 << 20
 _SMALL_BLOCK_BYTES = 256 << 10  # below this, importing pyarrow costs more than it saves
-# What loggers write for "no reading". One counts only where it stands far from its column's values.
-_SENTINELS = frozenset(
-    (-999, -999.9, -999.99, -999.25, -9999, -9999.9, -9999.99, -99999, -999999, 2**31 - 1, 9.91e37)
-)
 
 
-def read_log(path: Path, options: Mapping[str, str], account: Account) -> list[Series]:
+def load(path: Path) -> bytes:
     try:
         if (size := path.stat().st_size) > limits.FILE_BYTES:
             raise MusterError(
@@ -39,13 +36,12 @@ def read_log(path: Path, options: Mapping[str, str], account: Account) -> list[S
         with path.open("rb") as file:
             if _JSON_ARRAY.match(file.read(4096)):
                 _check_json_array(size)
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise MusterError(f"Cannot read {path}: {error.strerror}.") from None
-    return read_bytes(data, options, account)
 
 
-def read_bytes(data: bytes, options: Mapping[str, str], account: Account) -> list[Series]:
+def read_bytes(data: bytes, options: Mapping[str, str], account: Account) -> list[Piece]:
     data = _as_utf8_lines(data, options, account)
     head = data[:_HEAD_BYTES].split(b"\n", limits.PREAMBLE_LINES + 200)
     if len(head[0]) > limits.LINE_CHARS:
@@ -71,29 +67,22 @@ def read_bytes(data: bytes, options: Mapping[str, str], account: Account) -> lis
     rows = sum(len(piece.time) for piece in pieces)
     if not rows and not any("lat" in piece.columns for piece in pieces):
         raise MusterError("\n".join(["No line could be read.", *account.problems()]))
-    if not options.get("missing"):
-        _blank_sentinels(pieces, account)
     _notice_steps_back(pieces, account)
-    return pieces
+    return Devices(options, account).mark(Sentinels(options, account, live=False).blank(pieces))
 
 
 def _as_utf8_lines(data: bytes, options: Mapping[str, str], account: Account) -> bytes:
-    if encoding := chosen_encoding(options):
-        data = data.decode(encoding, "replace").lstrip("\ufeff").encode(errors="replace")
-    elif data.isascii() and sniff_encoding(data[:4096]) == "utf-8":
-        encoding = "utf-8"
-    else:
-        text, encoding = decode_text(data)
-        data = text.encode(errors="replace")
-        account.note(f"Encoding: {encoding}.")
+    start = data[:4096] if data.isascii() else data  # the rest could not change the guess
+    text, encoding = decode_text(data, options.get("encoding") or sniff_encoding(start))
     account.guesses["encoding"] = encoding
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    for note in encoding_notes(text, encoding):
+        account.note(note)
+    data = text.encode(errors="replace")
     if _JSON_ARRAY.match(data[:4096]):
         _check_json_array(len(data))
-        return "\n".join(array_items(data.decode())).encode()
+        return "\n".join(array_items(text)).encode()
     if any(CLOCK_PREFIX.match(_text(line)) for line in data[:4096].split(b"\n")):
-        return "\n".join(map(fold_prefix, data.decode().split("\n"))).encode()
+        return "\n".join(map(fold_prefix, text.split("\n"))).encode(errors="replace")
     return data
 
 
@@ -119,7 +108,7 @@ def _later_lines(data: bytes, offset: int) -> Iterator[str]:
 
 def _blocks(
     data: bytes, body: range, number: int, reader: LineReader, account: Account, size: int
-) -> Iterator[Series]:
+) -> Iterator[Piece]:
     """Tidy blocks go the fast way. An untidy one is cut up, so a bad line slows little else."""
     fast = isinstance(reader, Delimited) and len(data) > _SMALL_BLOCK_BYTES
     size = size if fast else _SMALL_BLOCK_BYTES
@@ -150,33 +139,7 @@ def _lines(block: memoryview, first: int, account: Account) -> Iterator[Line]:
             yield number, text
 
 
-def _blank_sentinels(pieces: list[Series], account: Account) -> None:
-    suspects: dict[str, set[float]] = {}
-    for piece in pieces:
-        for name, values in numeric(piece).items() if len(piece.time) else ():
-            extremes = {float(np.fmin.reduce(values)), float(np.fmax.reduce(values))}
-            suspects.setdefault(name, set()).update(extremes & _SENTINELS)
-    blanked: dict[float, int] = {}
-    for name, marks in suspects.items():
-        holders = [i for i, piece in enumerate(pieces) if marks and name in numeric(piece)]
-        for mark in marks:
-            columns = [pieces[index].columns[name] for index in holders]
-            if any(((v != mark) & (v / mark > 0.5) & (v / mark < 2)).any() for v in columns):
-                continue
-            for index, values in zip(holders, columns, strict=True):
-                cleared = {name: np.where(values == mark, np.nan, values)}
-                pieces[index] = replace(pieces[index], columns={**pieces[index].columns, **cleared})
-                blanked[mark] = blanked.get(mark, 0) + int((values == mark).sum())
-    for mark, count in blanked.items():
-        account.note(
-            f"Read {mark:.10g} as a mark for a missing value, {counted(count, 'time')} "
-            "(--missing none keeps it)."
-        )
-    if blanked:
-        account.guesses["missing"] = ",".join(f"{mark:.10g}" for mark in blanked)
-
-
-def _notice_steps_back(pieces: list[Series], account: Account) -> None:
+def _notice_steps_back(pieces: list[Piece], account: Account) -> None:
     time = np.concatenate([piece.time for piece in pieces])
     back = np.flatnonzero(time[1:] < time[:-1])
     if len(back):

@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 import pynmeagps
 
-from live_objects import Series
 from plugins.feed.reading.account import Account, counted
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.dates import DAY_S, days_since_1970
+from plugins.feed.reading.piece import Piece
 from plugins.feed.rows import Values
 
 _SENTENCE = re.compile(r"[$!]([A-Z][A-Z0-9]{2,9},[ -#%-)+-~]{0,250})\*([0-9A-Fa-f]{2})")
@@ -54,7 +54,7 @@ class Nmea:
         self._line: Line = (0, "")
         account.note("Read as NMEA: one row for each fix, in UTC.")
 
-    def read(self, lines: Sequence[Line]) -> list[Series]:
+    def read(self, lines: Sequence[Line]) -> list[Piece]:
         for number, text in lines:
             if text.strip() and not text.lstrip().startswith(("#", "```")):
                 self._line = number, text
@@ -66,7 +66,7 @@ class Nmea:
             self._assume_today()
         return [self._series(relative=False)]
 
-    def close(self) -> list[Series]:
+    def close(self) -> list[Piece]:
         self._finish()
         if self._unfixed:
             self._account.note(f"Left out {counted(self._unfixed, 'report')} made with no fix.")
@@ -149,12 +149,12 @@ class Nmea:
             self._rows.append((near, fix.values))
         self._dated, self._fixes = near, []
 
-    def _series(self, *, relative: bool) -> Series:
+    def _series(self, *, relative: bool) -> Piece:
         rows, self._rows = self._rows, []
         columns: dict[str, Values] = {
             name: np.array([values.get(name) for _, values in rows], float) for name in _COLUMNS
         }
-        return Series(np.array([at for at, _ in rows], float), columns, dict(_UNITS), relative)
+        return Piece(np.array([at for at, _ in rows], float), columns, dict(_UNITS), relative)
 
 
 def _fields(sentence: str) -> dict[str, Any]:

@@ -1,22 +1,26 @@
 """Reads lines that name their own values: JSON objects, and `name:value` pairs."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
 
-import numpy as np
-
-from live_objects import MusterError, Series
+from live_objects import MusterError
 from plugins.feed import limits
-from plugins.feed.names import distinct
+from plugins.feed.names import distinct, names_time
 from plugins.feed.reading import cells
 from plugins.feed.reading.account import Account
 from plugins.feed.reading.clock import Arrival, Clock
 from plugins.feed.reading.columns import Columns, Line
 from plugins.feed.reading.layout import is_comment, is_value
+from plugins.feed.reading.piece import Piece
 from plugins.feed.reading.timing import Field, find_clock
 
 Record = dict[str, str]
+_Timing = tuple[Clock, tuple[str, ...]]  # and the names that it reads
+_SHAPES = 4096
+_CLOCKS = 8
 _NAME = r"[^\W\d][\w./%°()\[\]-]{0,63}"
 _FIRST_NAME = re.compile(rf"(?:^>?|[,;\t|])\s*({_NAME}(?: {_NAME}){{0,3}}) ?[:=]")
 _NEXT_NAME = re.compile(rf" ({_NAME}) ?[:=]")
@@ -48,8 +52,8 @@ def _flatten(value: object, path: str, depth: int) -> Iterator[tuple[str, str]]:
         yield path.encode(errors="replace").decode(), text.encode(errors="replace").decode()
 
 
-def pair_record(line: str) -> Record:
-    """The values in "temp:21.5,hum:40", "x=1 y=2" or "Air temp: 21.5 °C"."""
+def pair_record(line: str, *, words: bool = False) -> Record:
+    """The values in "temp:21.5,hum:40" or "x=1 y=2". With `words`, none need be a number."""
     pieces = _FIRST_NAME.split(line.strip())
     if len(pieces) < 3 or pieces[0]:
         raise ValueError("not name:value pairs")
@@ -57,12 +61,14 @@ def pair_record(line: str) -> Record:
     for name, rest in zip(pieces[1::2], pieces[2::2], strict=True):
         parts = [name, *_NEXT_NAME.split(rest.strip())]
         record |= {k: v.strip(' ,;"') for k, v in zip(parts[::2], parts[1::2], strict=True)}
-    if not any(is_value(value) or cells.is_missing(value) for value in record.values()):
+    if not words and not any(is_value(v) or cells.is_missing(v) for v in record.values()):
         raise ValueError("no readings")
     return record
 
 
 class Records:
+    """A sender's records may differ in shape, so each is timed by whichever time it holds."""
+
     def __init__(
         self,
         parse: Callable[[str], Record],
@@ -70,39 +76,53 @@ class Records:
         account: Account,
         *,
         live: bool,
+        alone: bool = False,
     ) -> None:
         self._parse = parse
-        self._options = options
+        self._options = {**options, "time": "none"} if alone else options
         self._account = account
-        self._live = live
-        self._columns = Columns(options, account)
+        self._live, self._alone = live, alone
+        self._columns = Columns(options, account, alone=alone)
         self._fields: dict[str, Field] = {}
-        self._clock: Clock | None = None
-        self._time_keys: list[str] = []
+        self._timings: list[_Timing] = []
+        self._examined: set[tuple[str, ...]] = set()
+        self._untimed: _Timing = (Arrival() if live else Clock()), ()
+        self._latest: tuple[Clock, float] | None = None
 
-    def read(self, lines: Sequence[Line]) -> list[Series]:
+    def read(self, lines: Sequence[Line]) -> list[Piece]:
         kept = list(self._records(lines))
-        if not kept:
-            return []
-        lines, records = [line for line, _ in kept], [record for _, record in kept]
-        keys = dict.fromkeys(key for record in records for key in record)
-        clock = self._clock = self._clock or self._find_clock(list(keys), records)
-        times = [[record.get(key, "") for record in records] for key in self._time_keys]
-        time = clock.read(times, len(records))
-        if times and self._live and not clock.relative:
-            untimed = np.array([not cell for cell in times[0]])
-            time = np.where(untimed, Arrival().read([], len(records)), time)
-        columns, units = {}, {}
-        for key in (key for key in keys if key not in self._time_keys):
-            field = self._fields[key]
-            column = [record.get(key, "") for record in records]
-            columns[field.name] = self._columns.read(field, column, lines)
-            if field.unit:
-                units[field.name] = field.unit
-        return [self._columns.timed(Series(time, columns, units, clock.relative), lines)]
+        self._find_clocks([record for _, record in kept])
+        pieces = []
+        for (timing, _), run in groupby(kept, lambda each: self._kind(each[1])):
+            pieces += self._pieces(*timing, list(run))
+        return pieces
 
-    def close(self) -> list[Series]:
+    def close(self) -> list[Piece]:
         return []
+
+    def _kind(self, record: Record) -> tuple[_Timing, bool]:
+        """What the records of one piece share: their clock, and for lone values, being numbers."""
+        word = self._alone and not all(map(cells.is_number, record.values()))
+        for timing in self._timings:
+            if all(map(record.get, timing[1])):
+                return timing, word
+        return self._untimed, word
+
+    def _pieces(
+        self, clock: Clock, time_keys: Sequence[str], kept: Sequence[tuple[Line, Record]]
+    ) -> list[Piece]:
+        lines, records = [line for line, _ in kept], [record for _, record in kept]
+        time = clock.read([[record[key] for record in records] for key in time_keys], len(kept))
+        if time_keys:
+            self._latest = clock, time[-1]
+        elif self._timings and self._live:
+            self._account.note("Rows that tell no time get the time at which they arrive.")
+        elif self._timings:
+            self._account.note("Rows that tell no time get that of the row before.")
+            clock, time[:] = self._latest or (clock, math.nan)
+        keys = dict.fromkeys(key for record in records for key in record if key not in time_keys)
+        table = [(self._fields[key], [record.get(key, "") for record in records]) for key in keys]
+        return self._columns.pieces(clock, time, table, lines)
 
     def _records(self, lines: Sequence[Line]) -> Iterator[tuple[Line, Record]]:
         for number, text in lines:
@@ -128,12 +148,32 @@ class Records:
             comma = self._options.get("decimal") in ("comma", ",")
             self._fields[key] = Field(name, cells.unit_of(record[key]), (), comma)
 
-    def _find_clock(self, keys: Sequence[str], records: Sequence[Record]) -> Clock:
-        sample = records[:: max(1, len(records) // 200)]
+    def _find_clocks(self, records: Sequence[Record]) -> None:
+        """Look for a time among the records that hold none of those known."""
+        fresh = [
+            record
+            for record in records
+            if self._kind(record)[0] is self._untimed and tuple(record) not in self._examined
+        ]
+        if not fresh:
+            return
+        sample = fresh[:: max(1, len(fresh) // 200)]
+        keys = list(dict.fromkeys(key for record in sample for key in record))
         fields = [Field(key, "", [r[key] for r in sample if r.get(key)]) for key in keys]
-        clock = find_clock(fields, self._options, self._account, live=self._live)
-        self._time_keys = [keys[index] for index in clock.columns]
-        return clock
+        if len(self._examined) > _SHAPES:
+            self._examined.clear()
+        try:
+            # Once there is a time, only a name makes another: a date may be of something else.
+            if not self._timings or (len(self._timings) < _CLOCKS and any(map(names_time, keys))):
+                clock = find_clock(fields, self._options, self._account, live=self._live)
+                if clock.columns:
+                    self._timings.append((clock, tuple(keys[i] for i in clock.columns)))
+                    self._find_clocks([r for r in fresh if not r.get(keys[clock.columns[0]])])
+        except MusterError as error:
+            if not self._live and not self._timings:
+                raise
+            self._account.note(str(error))
+        self._examined.update(map(tuple, fresh))
 
 
 def array_items(text: str) -> list[str]:

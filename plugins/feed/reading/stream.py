@@ -4,44 +4,27 @@ Lines are held back only until the first one with readings shows the format. If 
 starts again in another shape, the format is worked out afresh.
 """
 
-import codecs
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from live_objects import MusterError, Series, sniff_encoding
 from plugins.feed import limits
 from plugins.feed.names import names_time, split_heading
 from plugins.feed.reading import cells
-from plugins.feed.reading.account import Account, excerpt
+from plugins.feed.reading.account import Account
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.delimited import Delimited
+from plugins.feed.reading.devices import Devices
 from plugins.feed.reading.formats import Format, commonest_format, format_of
 from plugins.feed.reading.layout import Layout, find_layout, is_comment, is_value
+from plugins.feed.reading.lines import Lines
 from plugins.feed.reading.nmea import Nmea
-from plugins.feed.reading.prefixes import fold_prefix
+from plugins.feed.reading.piece import Piece
 from plugins.feed.reading.records import Records, json_record, pair_record
+from plugins.feed.reading.sentinels import Sentinels
 
 LineReader = Delimited | Records | Nmea
-LINE_END = re.compile(r"\r*\n|\r")
 _MISFITS_TO_START_AGAIN = 3
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-# A stream cannot be checked ahead, and one byte of line noise must not change its encoding.
-codecs.register_error("muster-windows-1252", _as_windows_1252)
-
-
-def chosen_encoding(options: Mapping[str, str]) -> str:
-    name = options.get("encoding", "")
-    try:
-        b"0000".decode(name or "ascii", "replace")
-    except (LookupError, ValueError):
-        raise MusterError(f"{excerpt(name)} is not an encoding. Try utf-8 or cp1252.") from None
-    return name
 
 
 def start_reader(
@@ -69,61 +52,41 @@ class StreamReader:
     def __init__(self, options: Mapping[str, str], account: Account) -> None:
         self._options = options
         self._account = account
-        self._encoding = chosen_encoding(options)
-        self._decoder: codecs.IncrementalDecoder | None = None
-        self._partial = ""
-        self._overlong = False
-        self._after_return = False
-        self._count = 0
+        self._lines = Lines(options, account)
+        self._sentinels = Sentinels(options, account, live=True)
+        self._devices = Devices(options, account)
         self._held: list[Line] = []
         self._reader: LineReader | None = None
         self._format: Format | None = None
+        self._restarted = False
 
-    def feed(self, data: bytes) -> list[Series]:
-        return self._read(self._lines(data))
+    def read(self, chunks: Sequence[bytes]) -> list[Piece]:
+        return self._finished(self._read(self._lines.feed(b"".join(chunks))))
 
     def interrupt(self) -> None:
         """The link dropped: half a line must not be joined to whatever comes next."""
-        if self._partial.strip():
-            self._count += 1
-            self._account.bad_line(self._count, self._partial, "cut off")
-        self._partial = ""
+        for line in self._lines.rest():
+            self._account.bad_line(*line, "cut off")
+        self._restarted = True
 
-    def close(self) -> list[Series]:
-        unended = fold_prefix(self._partial)
-        last = self._read([(self._count + 1, unended)] if unended.strip() else [])
+    def close(self) -> list[Piece]:
+        last = self._read(self._lines.rest())
         if self._reader:  # it knows best what is wrong with them, if anything
             last += self._flush(self._held)
         self._reject_held()
-        return last + (self._reader.close() if self._reader else [])
+        return self._finished(last + (self._reader.close() if self._reader else []))
 
-    def _lines(self, data: bytes) -> list[Line]:
-        if self._decoder is None:
-            wide = data.startswith((b"\xff\xfe", b"\xfe\xff")) or data.count(0) > 2 + len(data) / 3
-            encoding = self._encoding or (sniff_encoding(data) if wide else "utf-8")
-            self._decoder = codecs.getincrementaldecoder(encoding)("muster-windows-1252")
-        text = self._decoder.decode(data).replace("\ufeff", "")
-        if self._after_return:
-            text = text.removeprefix("\n")
-        self._after_return = text.endswith("\r")
-        *ended, self._partial = LINE_END.split(self._partial + text)
-        lines = []
-        for line in ended:
-            self._count += 1
-            if self._overlong:
-                self._overlong = False
-            elif len(line) > limits.LINE_CHARS:
-                self._account.endless_line(self._count, line)
-            elif (folded := fold_prefix(line)).strip():
-                lines.append((self._count, folded))
-        if len(self._partial) > limits.LINE_CHARS:
-            if not self._overlong:
-                self._account.endless_line(self._count + 1, self._partial)
-            self._partial, self._overlong = "", True
-        return lines
+    def waiting(self) -> Sequence[Line]:
+        """The lines that are neither read nor counted yet."""
+        return self._held.copy()
 
-    def _read(self, lines: Sequence[Line]) -> list[Series]:
-        result: list[Series] = []
+    def _finished(self, pieces: list[Piece]) -> list[Piece]:
+        if pieces and self._restarted:
+            pieces[0], self._restarted = replace(pieces[0], restarted=True), False
+        return self._devices.mark(self._sentinels.blank(pieces))
+
+    def _read(self, lines: Sequence[Line]) -> list[Piece]:
+        result: list[Piece] = []
         if self._reader is None:
             self._held += lines
             if not any(format_of(text) for _, text in lines) or not self._start(self._held):
@@ -147,7 +110,7 @@ class StreamReader:
                 self._reject_held(keep=limits.PREAMBLE_LINES)
         return result + self._flush(run)
 
-    def _flush(self, run: list[Line]) -> list[Series]:
+    def _flush(self, run: list[Line]) -> list[Piece]:
         lines = run.copy()
         run.clear()
         return self._reader.read(lines) if self._reader and lines else []
@@ -165,12 +128,7 @@ class StreamReader:
     def _suits(self, line: str) -> bool:
         if not isinstance(self._reader, Delimited):
             return self._format == "nmea" or format_of(line) == self._format
-        layout = self._reader.layout
-        row = cells.split(line, layout.delimiter)
-        if line in layout.headings or is_comment(line):
-            return True
-        full = self._reader.is_full(line) and not line.startswith(("{", "$"))
-        return full and layout.holds_reading(row)
+        return line in self._reader.layout.headings or is_comment(line) or self._reader.suits(line)
 
     def _is_short_row(self, line: str) -> bool:
         """Whether the line is a reading that leaves out the last of the header's columns."""
@@ -203,7 +161,7 @@ class StreamReader:
         named = isinstance(reader, Delimited) and any(f.named for f in reader.layout.fields)
         return not named or shapes[-1][0] in ("json", "nmea")
 
-    def _settle_held(self, following: Line) -> list[Series]:
+    def _settle_held(self, following: Line) -> list[Piece]:
         """The old shape is back, so what was held was noise, unless it was new names for it."""
         held, self._held = self._held, []
         renamed = isinstance(self._reader, Delimited) and _renames(held[-1][1], self._reader.layout)

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from live_objects import MusterError
-from plugins.feed.names import names_time, words
+from plugins.feed.names import names_identifier, names_time, words
 from plugins.feed.reading import cells, dates
 from plugins.feed.reading.account import Account, excerpt
 from plugins.feed.reading.clock import Arrival, Calendar, Clock, Count, Parts, Stopwatch
@@ -179,7 +179,7 @@ def _leading_count(fields: Sequence[Field], live: bool) -> tuple[int, ...]:
     """The first column, if it rises and nothing says that it is not a time."""
     first = fields[0]
     values = first.numbers
-    if len(fields) < 2 or not values:
+    if len(fields) < 2 or not values or names_identifier(first.name):
         return ()
     steps = [b - a for a, b in pairwise(values)]
     rises = sum(step < 0 for step in steps) <= len(steps) // 20 and values[-1] > values[0]

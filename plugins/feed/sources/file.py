@@ -3,38 +3,45 @@
 import asyncio
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from live_objects import Contents, MusterError, Series
+from live_objects import Contents, MusterError
 from plugins.feed import export, limits
 from plugins.feed.model import Feed
 from plugins.feed.options import SPEED, number
 from plugins.feed.reading.account import Account, counted
-from plugins.feed.reading.logfile import read_log
+from plugins.feed.reading.logfile import load, read_bytes
+from plugins.feed.reading.piece import Piece
 from plugins.feed.rows import take
+from plugins.feed.sources.intake import Intake, Received
+from plugins.feed.sources.outlet import Outlet, Report
 from plugins.feed.sources.pipe import Pipe
-from plugins.feed.sources.relay import READ_BYTES, Publish, Report, relay, show_account
+from plugins.feed.sources.progress import Prefix, Progress
+from plugins.feed.sources.relay import READ_BYTES, Publish, Relay
 
 _SAMPLE_ROWS = 30
 _TAIL_POLL_S = 0.05
 
 
 def read(path: Path, options: Mapping[str, str]) -> Contents:
-    account = Account()
-    pieces = read_log(path, options, account)
+    log = _Log(path, options)
+    notes = log.notes()
 
     async def fill(feed: Feed) -> None:
-        show_account(feed, account)
-        await _publish_at_once(feed, pieces)
+        outlet = await log.outlet(feed, notes.append, again=False)
+        await log.publish_at_once(outlet)
+        if outlet.passed_over:
+            notes.append(outlet.outcome())
 
-    first = next((piece for piece in pieces if len(piece.time)), pieces[0])
+    first = next((piece for piece in log.pieces if len(piece.time)), log.pieces[0])
     first = take(first, slice(_SAMPLE_ROWS))
     units = {name: first.units.get(name, "") for name in first.columns}
     sample = [export.headings(units), *map(list, export.cells(first, units))]
-    return Contents(fill, _notes(pieces, account), account.guesses, sample)
+    return Contents(fill, notes, log.account.guesses, sample)
 
 
 def open_file(spec: str, options: Mapping[str, str]) -> Publish:
@@ -45,60 +52,79 @@ def open_file(spec: str, options: Mapping[str, str]) -> Publish:
             "serial:PORT, udp:PORT, mqtt://HOST/TOPIC or laptop."
         )
     if path.is_fifo() or path.is_char_device():
-        return relay(spec, lambda: Pipe(path), options)
+        return Relay(spec, lambda: Pipe(path), Intake(options))
+    again = bool(options.get("again"))
     paced = bool(options.get("pace") or options.get("speed"))
     if options.get("tail"):
         if paced:
             raise MusterError("A file is either replayed (--pace) or followed (--tail), not both.")
-        return relay(path.name, lambda: _Tail(path), options)
+        return Relay(path.name, lambda: _Tail(path), Intake(options), file=path, again=again)
     speed = number(options, SPEED, 1, 0.001, 1e6)
-    account = Account()
-    pieces = read_log(path, options, account)
+    log = _Log(path, options)
 
     async def publish(feed: Feed, report: Report) -> None:
-        for line in _notes(pieces, account):
+        for line in log.notes():
             report(line)
-        show_account(feed, account)
-        await (_replay(feed, pieces, speed) if paced else _publish_at_once(feed, pieces))
+        outlet = await log.outlet(feed, report, again=again)
+        async with outlet.saving():
+            await (log.replay(outlet, speed) if paced else log.publish_at_once(outlet))
 
     return publish
 
 
-def _notes(pieces: Sequence[Series], account: Account) -> list[str]:
-    rows = counted(sum(len(piece.time) for piece in pieces), "row")
-    columns = counted(len({name for piece in pieces for name in piece.columns}), "column")
-    return [*account.notes, *account.problems(), f"Read {rows} of {columns}."]
+class _Log:
+    """A file that has been read whole."""
+
+    def __init__(self, path: Path, options: Mapping[str, str]) -> None:
+        data = load(path)
+        self._path, self._read = path, Prefix().plus(data)
+        self.account = Account()
+        self.pieces = read_bytes(data, options, self.account)
+
+    def notes(self) -> list[str]:
+        rows = counted(sum(len(piece.time) for piece in self.pieces), "row")
+        columns = counted(len({name for piece in self.pieces for name in piece.columns}), "column")
+        return [*self.account.notes, *self.account.problems(), f"Read {rows} of {columns}."]
+
+    async def outlet(self, feed: Feed, report: Report, *, again: bool) -> Outlet:
+        outlet = Outlet(feed, self.account, report)
+        outlet.progress = Progress() if again else await Progress.of(feed, self._path, self._read)
+        outlet.show_account()
+        return outlet
+
+    async def publish_at_once(self, outlet: Outlet) -> None:
+        for piece in self.pieces:
+            step = max(1, limits.BATCH_CELLS // (len(piece.columns) + 1))
+            for start in range(0, len(piece.time) or 1, step):
+                outlet.put([_rows(piece, start, start + step)], self._read, live=False)
+                await outlet.drain()
+
+    async def replay(self, outlet: Outlet, speed: float) -> None:
+        """Rows keep their recorded times. Where time steps back, the replay just carries on."""
+        clock = asyncio.get_running_loop().time
+        due_from = clock()
+        previous: float | None = None
+        had = outlet.progress.complete_rows if outlet.progress else 0
+        for piece in self.pieces:
+            sent, had = min(had, len(piece.time)), max(0, had - len(piece.time))
+            if sent or not len(piece.time):  # no need to wait for what the feed has
+                outlet.put([_rows(piece, 0, sent)], self._read)
+            if not len(times := piece.time[sent:]):
+                continue
+            steps = np.diff(times, prepend=times[0] if previous is None else previous)
+            due = due_from + np.maximum(steps, 0).cumsum() / speed
+            due_from, previous = float(due[-1]), float(times[-1])
+            skipped = sent
+            while sent < len(piece.time):
+                await asyncio.sleep(max(due[sent - skipped] - clock(), 2 * limits.BATCH_INTERVAL_S))
+                ready = skipped + int(np.searchsorted(due, clock(), "right"))
+                outlet.put([_rows(piece, sent, ready)], self._read)
+                await outlet.drain()
+                sent = ready
 
 
-async def _publish_at_once(feed: Feed, pieces: Sequence[Series]) -> None:
-    for piece in pieces:
-        step = max(1, limits.BATCH_CELLS // (len(piece.columns) + 1))
-        for start in range(0, len(piece.time) or 1, step):
-            feed.extend(take(piece, slice(start, start + step)), live=False)
-            await feed.drain()
-            await asyncio.sleep(0)
-
-
-async def _replay(feed: Feed, pieces: Sequence[Series], speed: float) -> None:
-    """Rows keep their recorded times. Where time steps back, the replay just carries on."""
-    clock = asyncio.get_running_loop().time
-    due_from = clock()
-    previous: float | None = None
-    for piece in pieces:
-        if not len(piece.time):
-            feed.extend(piece)
-            continue
-        steps = np.diff(piece.time, prepend=piece.time[0] if previous is None else previous)
-        due = due_from + np.maximum(steps, 0).cumsum() / speed
-        due_from, previous = float(due[-1]), float(piece.time[-1])
-        sent = 0
-        while sent < len(due):
-            await asyncio.sleep(max(due[sent] - clock(), limits.BATCH_INTERVAL_S / 2))
-            ready = int(np.searchsorted(due, clock(), "right"))
-            feed.extend(take(piece, slice(sent, ready)))
-            await feed.drain()
-            sent = ready
-    feed.flush()
+def _rows(piece: Piece, start: int, end: int) -> Piece:
+    return replace(take(piece, slice(start, end)), restarted=piece.restarted and not start)
 
 
 class _Tail:
@@ -109,13 +135,13 @@ class _Tail:
         except OSError as error:
             raise MusterError(f"Cannot read {path}: {error.strerror}.") from None
 
-    def read(self) -> Mapping[str, bytes]:
+    def read(self) -> Received:
         if data := self._file.read(READ_BYTES):
-            return {"": data}
+            return {"": [data]}
         now = self._path.stat()
         if not os.path.samestat(now, os.fstat(self._file.fileno())):
             if data := self._file.read(READ_BYTES):  # its last lines, written just now
-                return {"": data}
+                return {"": [data]}
             raise OSError("it was replaced")
         if now.st_size < self._file.tell():
             raise OSError("it was emptied")

@@ -7,7 +7,8 @@ import psutil
 
 from plugins.feed.model import Feed
 from plugins.feed.options import INTERVAL, number
-from plugins.feed.sources.relay import Publish, Report
+from plugins.feed.sources.outlet import Report
+from plugins.feed.sources.relay import Publish
 
 
 def open_laptop(spec: str, options: Mapping[str, str]) -> Publish:

@@ -1,6 +1,5 @@
 """A topic on an MQTT broker. Under a wildcard, each column is named after its topic."""
 
-import itertools
 import time
 from collections import defaultdict
 from collections.abc import Mapping
@@ -12,8 +11,9 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from live_objects import MusterError
 from plugins.feed import limits
-from plugins.feed.sources.relay import POLL_S, Publish, relay
-from plugins.feed.sources.udp import as_lines
+from plugins.feed.reading.messages import BARE
+from plugins.feed.sources.intake import Intake, Received, Retained
+from plugins.feed.sources.relay import POLL_S, Publish, Relay
 
 _KEEPALIVE_S = 5  # so that a silent cut shows within seconds
 _CONNECT_S = 5.0
@@ -32,8 +32,7 @@ def open_broker(spec: str, options: Mapping[str, str]) -> Publish:
         raise MusterError(_FORM)
     levels = topic.split("/")
     fixed = next((i for i, level in enumerate(levels) if level in ("+", "#")), len(levels))
-
-    attempts = itertools.count()
+    heard: dict[str, int] = {}  # a hash of each topic's last message, across reconnections
 
     def connect() -> _Subscription:
         client = paho.Client(CallbackAPIVersion.VERSION2)
@@ -41,22 +40,22 @@ def open_broker(spec: str, options: Mapping[str, str]) -> Publish:
             client.username_pw_set(unquote(url.username), unquote(url.password or ""))
         if url.scheme == "mqtts":
             client.tls_set()
-        return _Subscription(client, address, topic, again=next(attempts) > 0)
+        return _Subscription(client, address, topic, heard)
 
     def rename(sender: str, column: str) -> str:
         path = sender.split("/")
-        bare = column == "column 1"  # the message is just a number
+        bare = column == BARE
         parts = (path[fixed:] or path[-1:]) if bare else [*path[fixed:], column]
         return "/".join(parts)[-limits.NAME_CHARS :] or column
 
-    return relay(f"{topic} on {address[0]}", connect, options, rename)
+    return Relay(f"{topic} on {address[0]}", connect, Intake(options, messages=True, rename=rename))
 
 
 class _Subscription:
     def __init__(
-        self, client: paho.Client, address: tuple[str, int], topic: str, *, again: bool
+        self, client: paho.Client, address: tuple[str, int], topic: str, heard: dict[str, int]
     ) -> None:
-        self._client, self._again = client, again
+        self._client, self._heard = client, heard
         self._messages: dict[str, list[bytes]] = defaultdict(list)
         self._count = 0
         self._answers: list[Any] = []
@@ -87,12 +86,15 @@ class _Subscription:
             raise OSError(str(reason))
 
     def _keep(self, _client: paho.Client, _data: object, message: paho.MQTTMessage) -> None:
-        if message.retain and self._again:
+        topic, payload = message.topic, bytes(message.payload)
+        if message.retain and self._heard.get(topic) == hash(payload):
             return  # A broker repeats it to each subscription, and it would pass for a new reading.
+        if topic in self._heard or len(self._heard) < limits.SENDERS:
+            self._heard[topic] = hash(payload)
         self._count += 1
-        self._messages[message.topic].append(as_lines(bytes(message.payload)))
+        self._messages[topic].append(Retained(payload) if message.retain else payload)
 
-    def read(self) -> Mapping[str, bytes]:
+    def read(self) -> Received:
         before, wait_s = -1, 0 if self._count else POLL_S
         while before < self._count < _MESSAGES_AT_ONCE:
             before = self._count
@@ -101,7 +103,7 @@ class _Subscription:
                 raise OSError("the connection closed")
             wait_s = 0
         messages, self._messages, self._count = self._messages, defaultdict(list), 0
-        return {topic: b"".join(parts) for topic, parts in messages.items()}
+        return messages
 
     def close(self) -> None:
         if connection := self._client.socket():

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from live_objects import MusterError
-from plugins.feed.sources.relay import READ_BYTES, Publish, relay
+from plugins.feed.sources.intake import Intake, Received
+from plugins.feed.sources.relay import READ_BYTES, Publish, Relay
 
 _READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)  # or Windows ends the input at byte 0x1A
 
@@ -15,7 +16,7 @@ class Pipe:
         self._path = path
         self._descriptor: int | None = None
 
-    def read(self) -> Mapping[str, bytes]:
+    def read(self) -> Received:
         try:
             if self._descriptor is None:  # opening a named pipe waits for its writer
                 self._descriptor = os.open(self._path, _READING) if self._path else 0
@@ -27,7 +28,7 @@ class Pipe:
             raise MusterError(f"Cannot read {name}: {error.strerror}.") from None
         if not data:
             raise EOFError
-        return {"": data}
+        return {"": [data]}
 
     def close(self) -> None:
         if self._descriptor:
@@ -35,4 +36,4 @@ class Pipe:
 
 
 def open_standard_input(spec: str, options: Mapping[str, str]) -> Publish:
-    return relay("standard input", lambda: Pipe(None), options)
+    return Relay("standard input", lambda: Pipe(None), Intake(options))

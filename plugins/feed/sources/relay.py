@@ -1,183 +1,226 @@
 """Publishes what a link delivers, and reconnects when it drops.
 
-A thread reads and parses, and hands series to the loop one lot at a time, so a source that
-outruns the disk waits in its own buffer.
+A thread reads and parses, and hands rows to the loop one lot at a time, so a source that outruns
+the disk waits in its own buffer.
 """
 
 import asyncio
 import contextlib
 import threading
 import time
-from collections.abc import Awaitable, Callable, Mapping
-from typing import Protocol
+from collections import deque
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
-from live_objects import MusterError, Series
-from plugins.feed import limits
+from live_objects import MusterError
 from plugins.feed.model import Feed
-from plugins.feed.reading.account import Account, counted
-from plugins.feed.reading.stream import StreamReader, chosen_encoding
+from plugins.feed.reading.piece import Piece
+from plugins.feed.sources.intake import Intake, Received
+from plugins.feed.sources.outlet import Outlet, Report
+from plugins.feed.sources.progress import Prefix, Progress
 
-Report = Callable[[str], None]
 Publish = Callable[[Feed, Report], Awaitable[None]]
-_Item = list[Series] | str | Exception  # rows, a line of status, or how the source ended
 POLL_S = 0.2  # the longest that a link's `read` may block, and so the time it takes to stop
 READ_BYTES = 1 << 16
 _RETRY_S = (0.2, 2.0)
 _GATHER_S = 0.005  # parsing costs much the same for one line as for a hundred
-_REPORT_INTERVAL_S = 2.0
+_REPORT_INTERVAL_S = 1.0
+_LOTS_AHEAD = 2
 
 
 class Link(Protocol):
-    def read(self) -> Mapping[str, bytes]:
+    def read(self) -> Received:
         """What each sender has sent. Raises OSError if the link drops, and EOFError at its end."""
 
     def close(self) -> None: ...
 
 
-def relay(
-    label: str,
-    connect: Callable[[], Link],
-    options: Mapping[str, str],
-    rename: Callable[[str, str], str] | None = None,
-) -> Publish:
-    """Connects now, so that a mistake shows at once. `rename(sender, column)` names columns."""
-    chosen_encoding(options)
-    return _Relay(label, connect, options, rename).publish
+class _Lot(NamedTuple):
+    pieces: list[Piece]
+    read: Prefix
 
 
-def show_account(feed: Feed, account: Account) -> None:
-    """Let the team see what could not be read, and the times as they were written."""
-    shared = {"problems": account.problems() or None, "utc_offset_s": account.utc_offset_s}
-    for key, value in shared.items():
-        if value != feed.settings.get(key):
-            feed.settings[key] = value
+class _Reconnected(str):
+    pass
 
 
-class _Relay:
+_Item = _Lot | str | Exception  # rows, a line of status, or how the source ended
+
+
+class Relay:
     def __init__(
         self,
-        label: str,
+        name: str,
         connect: Callable[[], Link],
-        options: Mapping[str, str],
-        rename: Callable[[str, str], str] | None,
+        intake: Intake,
+        *,
+        file: Path | None = None,
+        again: bool = False,
+        label: str = "",
     ) -> None:
-        self._label = label
-        self._connect = connect
-        self._options = options
-        self._rename = rename
-        self._account = Account()
-        self._readers: dict[str, StreamReader] = {}
-        self._stopped = threading.Event()
-        self._room = threading.Semaphore(2)
+        """Connects now, so that a mistake shows at once.
+
+        A link that reads a `file` starts at its top, and only rows that the feed lacks are
+        published, unless all are wanted `again`. A `label` is shown while the link is open.
+        """
+        self.label = label
+        self._name, self._connect, self._intake = name, connect, intake
+        self._file, self._again = file, again
+        self._account = intake.account
+        self._items: deque[_Item] = deque()
+        self._parsing = threading.Lock()  # held for the intake, and for adding to the items
+        self._room = threading.Semaphore(_LOTS_AHEAD)
+        self._stopping, self._closed = threading.Event(), False
+        self._read = Prefix()
+        self._notes_told = 0
+        self._totals_told: list[str] = []
         self._link = connect()
 
-    async def publish(self, feed: Feed, report: Report) -> None:
-        loop = asyncio.get_running_loop()
-        inbox: asyncio.Queue[_Item] = asyncio.Queue()
+    async def __call__(self, feed: Feed, report: Report) -> None:
+        loop, arrived = asyncio.get_running_loop(), asyncio.Event()
+        outlet = Outlet(feed, self._account, report)
 
-        def hand_over(item: _Item) -> None:
-            while not self._stopped.is_set():
-                if self._room.acquire(timeout=POLL_S):
-                    with contextlib.suppress(RuntimeError):  # the loop has closed
-                        loop.call_soon_threadsafe(inbox.put_nowait, item)
-                    return
+        def wake() -> None:
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(arrived.set)
 
-        report(f"Listening to {self._label}.")
-        threading.Thread(target=self._run, args=[hand_over], name="feed", daemon=True).start()
-        rows = notes = 0
-        totals: list[str] = []
-        next_report = 0.0
+        report(f"Listening to {self._name}.")
+        thread = threading.Thread(target=self._run, args=[wake], name="feed", daemon=True)
+        thread.start()
+        reporting = asyncio.create_task(self._keep_reporting(outlet, report))
+        async with outlet.saving():
+            try:
+                if self._file:
+                    fresh = self._again
+                    outlet.progress = Progress() if fresh else await Progress.of(feed, self._file)
+                while await self._deliver(outlet, report):
+                    await arrived.wait()
+                    arrived.clear()
+            finally:
+                reporting.cancel()
+                self._stopping.set()
+                try:
+                    if self._intake.messages:  # those that have come are read before it ends
+                        await asyncio.to_thread(thread.join, 5 * POLL_S)
+                finally:
+                    self._close(feed, outlet, report)
+            if self._account.counts and not outlet.rows:
+                raise MusterError(f"No line from {self._name} could be read.")
+
+    # On the loop
+
+    async def _deliver(self, outlet: Outlet, report: Report) -> bool:
+        """Publishes what the thread has handed over. False once the source has ended."""
+        while self._items:
+            item = self._items[0]
+            if isinstance(item, _Reconnected) and outlet.progress and self._file:
+                await outlet.progress.rewind(self._file)
+            self._items.popleft()
+            if isinstance(item, EOFError):
+                return False
+            if isinstance(item, Exception):
+                raise item
+            self._tell_notes(outlet, report)
+            if isinstance(item, str):
+                report(item)
+                continue
+            outlet.put(item.pieces, item.read)
+            await outlet.drain()
+            self._room.release()
+        return True
+
+    async def _keep_reporting(self, outlet: Outlet, report: Report) -> None:
+        while True:
+            await asyncio.sleep(_REPORT_INTERVAL_S)
+            with self._parsing:
+                self._intake.count_waiting()
+            if self._totals_told != (totals := self._account.totals()):
+                self._totals_told = totals
+                report(f"So far: {', '.join(totals) or 'every line was read'}.")
+                outlet.show_account()
+
+    def _tell_notes(self, outlet: Outlet, report: Report) -> None:
+        if fresh := self._account.notes[self._notes_told :]:
+            self._notes_told += len(fresh)
+            for note in fresh:
+                report(note)
+            outlet.show_account()
+
+    def _close(self, feed: Feed, outlet: Outlet, report: Report) -> None:
+        """However the source ends, all that was read is published or counted."""
+        with self._parsing:
+            self._closed = True
+        # A file keeps what is left for the next start.
+        if feed.writable and not self._file:
+            self._intake.interrupt()
+            for item in (*self._items, _Lot(self._intake.close(), self._read)):
+                if isinstance(item, _Lot):
+                    outlet.put(item.pieces, item.read)
+        feed.flush()
+        self._tell_notes(outlet, report)
+        for line in self._account.problems():
+            report(line)
+        outlet.show_account()
+
+    # On the thread
+
+    def _run(self, wake: Callable[[], None]) -> None:
         try:
-            while not isinstance(item := await inbox.get(), EOFError):
-                if isinstance(item, Exception):
-                    raise item
-                if fresh := self._account.notes[notes:]:
-                    notes += len(fresh)
-                    for note in fresh:
-                        report(note)
-                    show_account(feed, self._account)
-                if isinstance(item, str):
-                    report(item)
-                for series in () if isinstance(item, str) else item:
-                    feed.extend(series)
-                    rows += len(series.time)
-                if loop.time() >= next_report and totals != (now := self._account.totals()):
-                    totals, next_report = now, loop.time() + _REPORT_INTERVAL_S
-                    report(f"So far: {', '.join(totals)}.")
-                    show_account(feed, self._account)
-                await feed.drain()
-                self._room.release()
-        finally:
-            self._stopped.set()
-            feed.flush()
-            for line in self._account.problems():
-                report(line)
-        show_account(feed, self._account)
-        if self._account.counts and not rows:
-            raise MusterError(f"No line from {self._label} could be read.")
-        report(f"Published {counted(rows, 'row')}.")
-
-    def _run(self, hand_over: Callable[[_Item], None]) -> None:
-        try:
-            while not self._stopped.is_set():
+            while True:
                 try:
                     with contextlib.closing(self._link):
-                        self._pump(hand_over)
+                        return self._pump(wake)
                 except OSError as error:
-                    hand_over(f"Lost {self._label} ({error.strerror or error}). Reconnecting…")
-                    for reader in self._readers.values():
-                        reader.interrupt()
-                    if self._reconnect():
-                        hand_over(f"Reconnected to {self._label}.")
-        except EOFError as end:
-            self._finish(hand_over, end)
-        except Exception as error:
-            hand_over(error)
+                    self._room.release()
+                    with self._parsing:
+                        self._intake.interrupt()
+                    why = error.strerror or error
+                    self._items.append(f"Lost {self._name} ({why}). Reconnecting…")
+                    wake()
+                    if not self._reconnect():
+                        return None
+                    self._read = Prefix()
+                    self._items.append(_Reconnected(f"Reconnected to {self._name}."))
+                    wake()
+        except Exception as end:
+            self._items.append(end)
+            wake()
 
-    def _finish(self, hand_over: Callable[[_Item], None], end: Exception) -> None:
-        try:
-            hand_over([series for reader in self._readers.values() for series in reader.close()])
-        except Exception as error:
-            end = error
-        hand_over(end)
-
-    def _pump(self, hand_over: Callable[[list[Series]], None]) -> None:
-        while not self._stopped.is_set():
-            received = self._link.read()
+    def _pump(self, wake: Callable[[], None]) -> None:
+        last = False
+        while not last:
+            while not (last := self._stopping.is_set()) and not self._room.acquire(timeout=POLL_S):
+                pass
+            if last and not self._intake.messages:
+                return
+            try:
+                received = self._link.read()
+            except EOFError:
+                self._hand_over(self._intake.close)
+                raise
             started = time.monotonic()
-            hand_over([s for sender, data in received.items() for s in self._parse(sender, data)])
-            if sum(map(len, received.values())) < READ_BYTES // 2:
-                self._stopped.wait(started + _GATHER_S - time.monotonic())
+            chunks = [data for sent in received.values() for data in sent]
+            if self._file:
+                self._read = self._read.plus(b"".join(chunks))
+            self._hand_over(partial(self._intake.read, received))
+            wake()
+            if sum(map(len, chunks)) < READ_BYTES // 2:
+                self._stopping.wait(started + _GATHER_S - time.monotonic())
 
-    def _parse(self, sender: str, data: bytes) -> list[Series]:
-        if sender not in self._readers:
-            if len(self._readers) == limits.SENDERS:
-                why = f"more than {limits.SENDERS} senders"
-                self._account.count("message{s} refused", 1, sender, why)
-                return []
-            self._readers[sender] = StreamReader(self._options, self._account)
-        pieces = self._readers[sender].feed(data)
-        if rename := self._rename:
-            return [
-                Series(
-                    piece.time,
-                    {rename(sender, name): values for name, values in piece.columns.items()},
-                    {rename(sender, name): unit for name, unit in piece.units.items()},
-                    piece.relative,
-                )
-                for piece in pieces
-            ]
-        return pieces
+    def _hand_over(self, parse: Callable[[], list[Piece]]) -> None:
+        with self._parsing:
+            if not self._closed:
+                self._items.append(_Lot(parse(), self._read))
 
     def _reconnect(self) -> bool:
         wait_s = _RETRY_S[0]
-        while not self._stopped.wait(wait_s):
+        while not self._stopping.wait(wait_s):
             try:
                 self._link = self._connect()
             except MusterError:
                 wait_s = min(2 * wait_s, _RETRY_S[1])
             else:
-                if self._stopped.is_set():
-                    self._link.close()
                 return True
         return False

@@ -8,26 +8,28 @@ from serial.tools import list_ports
 
 from live_objects import MusterError
 from plugins.feed.options import BAUD, number
-from plugins.feed.sources.relay import POLL_S, READ_BYTES, Publish, relay
+from plugins.feed.sources.intake import Intake, Received
+from plugins.feed.sources.relay import POLL_S, READ_BYTES, Publish, Relay
 
 
 def open_port(spec: str, options: Mapping[str, str]) -> Publish:
     device = spec.removeprefix("serial:").removeprefix("//")
     baud = int(number(options, BAUD, 115_200, 50, 12_000_000))
-    return relay(f"{device} at {baud} baud", lambda: _Port(device, baud), options)
+    return Relay(f"{device} at {baud} baud", lambda: _Port(device, baud), Intake(options))
 
 
 class _Port:
     def __init__(self, device: str, baud: int) -> None:
+        self._device = device
         try:
             # Exclusive, because two readers would each get half of the bytes.
             self._port = serial.Serial(device, baud, timeout=POLL_S, exclusive=True)
         except (OSError, ValueError) as error:
             raise MusterError(f"Cannot open the serial port {device}. {_advice(error)}") from None
 
-    def read(self) -> Mapping[str, bytes]:
+    def read(self) -> Received:
         data = self._port.read(min(max(1, self._port.in_waiting), READ_BYTES))
-        return {"": data} if data else {}
+        return {self._device: [data]} if data else {}
 
     def close(self) -> None:
         self._port.close()

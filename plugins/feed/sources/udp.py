@@ -1,46 +1,71 @@
-"""Datagrams sent to a port of this laptop. Each holds one or more whole lines."""
+"""Datagrams sent to a port of this laptop. Anybody who can reach the port can add readings."""
 
 import contextlib
 import os
 import re
 import select
 import socket
+import sys
 from collections import defaultdict
 from collections.abc import Mapping
 
 import psutil
 
 from live_objects import MusterError
-from plugins.feed.sources.relay import POLL_S, READ_BYTES, Publish, relay
+from plugins.feed.reading.account import Account
+from plugins.feed.sources.intake import Intake, Received
+from plugins.feed.sources.relay import POLL_S, READ_BYTES, Publish, Relay
 
 _BUFFER_BYTES = 4 << 20
 _DATAGRAMS_AT_ONCE = 2000
+_EVERYWHERE, _HERE = "0.0.0.0", "127.0.0.1"
+_SO_MEMINFO, _DROPS = 55, slice(32, 36)  # Linux's, and where it counts what had no room
 
 
 def open_udp(spec: str, options: Mapping[str, str]) -> Publish:
     found = re.fullmatch(r"udp:(?://)?(?:([^:]*):)?([0-9]{1,5})", spec)
     if not found or not 0 < int(found[2]) < 65_536:
         raise MusterError("Give the port to listen on, as udp:9870 or udp:ADDRESS:9870.")
-    addresses = [found[1]] if found[1] else _allowed_addresses()
-    return relay(f"UDP port {found[2]}", lambda: _Listener(addresses, int(found[2])), options)
+    asked, port = found[1] or "", int(found[2])
+    addresses = [asked]
+    if asked in ("", _EVERYWHERE):
+        addresses = _allowed_addresses() or [asked or _HERE]
+    label = f"UDP port {port}, open to {_audience(addresses)}"
+    hint = f". For devices on the network, give udp:{_EVERYWHERE}:{port}"
+    intake = Intake(options, messages=True)
+    return Relay(
+        label + hint * (not asked and addresses == [_HERE]),
+        lambda: _Listener(addresses, port, intake.account),
+        intake,
+        label=label,
+    )
+
+
+def _audience(addresses: list[str]) -> str:
+    outward = [each for each in addresses if not each.startswith("127.") and each != "localhost"]
+    if outward == [_EVERYWHERE]:
+        return "anybody on any network"
+    return f"anybody who can reach {', '.join(outward)}" if outward else "this laptop only"
 
 
 def _allowed_addresses() -> list[str]:
+    """Those of the interfaces in MUSTER_INTERFACES, if it is set."""
     names = [name.strip() for name in os.environ.get("MUSTER_INTERFACES", "").split(",") if name]
     if not names:
-        return [""]
+        return []
     interfaces = psutil.net_if_addrs()
     held = (address for name in names for address in interfaces.get(name, ()))
     addresses = [address.address for address in held if address.family == socket.AF_INET]
     if "lo" in names and "lo" not in interfaces:  # other systems have other names for it
-        addresses.append("127.0.0.1")
+        addresses.append(_HERE)
     if addresses:
         return addresses
     raise MusterError("No interface in MUSTER_INTERFACES has an IPv4 address.")
 
 
 class _Listener:
-    def __init__(self, addresses: list[str], port: int) -> None:
+    def __init__(self, addresses: list[str], port: int, account: Account) -> None:
+        self._account, self._dropped = account, 0
         self._sockets: list[socket.socket] = []
         try:
             for address in addresses:
@@ -53,23 +78,27 @@ class _Listener:
             self.close()
             raise MusterError(f"Cannot listen on UDP port {port}: {error.strerror}.") from None
 
-    def read(self) -> Mapping[str, bytes]:
-        lines: dict[str, list[bytes]] = defaultdict(list)
+    def read(self) -> Received:
+        datagrams: dict[str, list[bytes]] = defaultdict(list)
         for listener in select.select(self._sockets, [], [], POLL_S)[0]:
             with contextlib.suppress(BlockingIOError):
                 for _ in range(_DATAGRAMS_AT_ONCE):
                     data, (host, _port) = listener.recvfrom(READ_BYTES)
-                    lines[host].append(as_lines(data))
-        return {host: b"".join(parts) for host, parts in lines.items()}
+                    datagrams[host].append(data)
+        self._count_drops()
+        return datagrams
+
+    def _count_drops(self) -> None:
+        if sys.platform != "linux":
+            return
+        with contextlib.suppress(OSError):
+            infos = [each.getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, 36) for each in self._sockets]
+            dropped = sum(int.from_bytes(info[_DROPS], sys.byteorder) for info in infos)
+            if dropped > self._dropped:
+                why = "they came faster than they could be read"
+                self._account.tally("datagram{s} lost", dropped - self._dropped, why)
+            self._dropped = dropped
 
     def close(self) -> None:
         for listener in self._sockets:
             listener.close()
-
-
-def as_lines(message: bytes) -> bytes:
-    """A message as whole lines. One indented JSON object becomes one line."""
-    message = message.strip(b"\0\r\n")
-    if re.match(rb"\s*\{\s*\n", message):
-        message = b" ".join(message.splitlines())
-    return message + b"\n"

@@ -1,10 +1,13 @@
 """Reads text as a log file or as a stream would be, into plain lists that tests can compare."""
 
 import math
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from plugins.feed.packing import unpack
 from plugins.feed.reading.account import Account
 from plugins.feed.reading.logfile import read_bytes
+from plugins.feed.reading.messages import MessageReader
 from plugins.feed.reading.stream import StreamReader
 
 
@@ -47,8 +50,29 @@ def read(text, **options):
 def stream(*chunks, **options):
     account = Account()
     reader = StreamReader(options, account)
-    pieces = [piece for chunk in chunks for piece in reader.feed(_encoded(chunk))]
+    pieces = [piece for chunk in chunks for piece in reader.read([_encoded(chunk)])]
     return gather([*pieces, *reader.close()], account)
+
+
+def messages(*sent, **options):
+    account = Account()
+    reader = MessageReader(options, account)
+    pieces = [piece for message in sent for piece in reader.read([_encoded(message)])]
+    return gather([*pieces, *reader.close()], account)
+
+
+def columns(feed):
+    return gather(unpack(record.value for record in feed.samples)).columns
+
+
+@asynccontextmanager
+async def shared(feed, spec, **options):
+    sharing = await feed.team.share(feed, str(spec), options)
+    try:
+        yield sharing
+    finally:
+        sharing.stop()
+    await sharing.wait()
 
 
 async def held(feed):

@@ -114,8 +114,15 @@ def test_a_sensor_log_gives_its_known_answers(corpus, log, how):
         start = datetime.fromisoformat(start).replace(tzinfo=UTC).timestamp()
     assert result.time[0] == pytest.approx(start, rel=1e-15)
     # The altimeter's last lines slip a column, which puts an event among its temperatures.
-    assert result.account.counts.total() == ("Drogue" in result.said) == ("altimeter" in file)
+    troubles = [count for what, count in result.account.counts.items() if "missing" not in what]
+    assert sum(troubles) == ("Drogue" in result.said) == ("altimeter" in file)
     assert fits(file, data[:65536]) >= 0.7
+
+
+@pytest.mark.parametrize("log", LOGS, ids=lambda log: log[0])
+def test_a_sensor_log_has_the_same_values_as_a_file_and_through_a_pipe(corpus, log):
+    data = (corpus / "csv" / log[0]).read_bytes()
+    assert piped(data).columns == read(data).columns
 
 
 def test_marks_for_missing_values_are_found_and_named(corpus):

@@ -7,10 +7,11 @@ import pty
 import shutil
 import socket
 import subprocess
+import sys
 import tty
 import weakref
-from contextlib import asynccontextmanager
 
+import psutil
 import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
@@ -18,12 +19,17 @@ from paho.mqtt.enums import CallbackAPIVersion
 from live_objects import MusterError
 from live_objects.testing import until
 from plugins.feed.packing import unpack
-from plugins.feed.sources import mqtt
-from tests.plugins.feed.logs import gather
+from plugins.feed.sources import mqtt, udp
+from tests.plugins.feed.logs import columns, gather, shared
 
 
-def columns(feed):
-    return gather(unpack(record.value for record in feed.samples)).columns
+def send(port, *datagrams, host="127.0.0.1"):
+    with socket.socket(type=socket.SOCK_DGRAM) as sensor:
+        sensor.bind((host, 0))
+        for datagram in datagrams:
+            sensor.sendto(
+                datagram.encode() if isinstance(datagram, str) else datagram, ("127.0.0.1", port)
+            )
 
 
 def free_port(kind):
@@ -32,14 +38,13 @@ def free_port(kind):
         return probe.getsockname()[1]
 
 
-@asynccontextmanager
-async def shared(feed, spec, **options):
-    sharing = await feed.team.share(feed, spec, options)
-    try:
-        yield sharing
-        assert sharing.error is None
-    finally:
-        sharing.stop()
+def by_device(feed, column):
+    series = list(unpack(record.value for record in feed.samples))
+    devices = {each.provenance.device for each in series}
+    return {
+        device: gather(s for s in series if s.provenance.device == device).columns[column]
+        for device in devices
+    }
 
 
 async def test_a_file_is_published_whole_with_its_bad_lines_on_show(feed, tmp_path):
@@ -116,12 +121,95 @@ async def test_a_receiver_can_go_on_a_map_before_its_first_fix(feed, tmp_path):
 async def test_udp(feed):
     port = free_port(socket.SOCK_DGRAM)
     async with shared(feed, f"udp:{port}"):
-        with socket.socket(type=socket.SOCK_DGRAM) as sensor:
-            for datagram in (b"x:1", b"x:2\nx:3\n"):
-                sensor.sendto(datagram, ("127.0.0.1", port))
+        send(port, "x:1", "x:2\nx:3\n")
         await until(lambda: columns(feed) == {"x": [1, 2, 3]})
         with pytest.raises(MusterError, match="in use"):
             await feed.team.share(feed, f"udp:127.0.0.1:{port}")
+
+
+async def test_udp_rows_keep_their_address_and_their_id(feed):
+    port = free_port(socket.SOCK_DGRAM)
+    async with shared(feed, f"udp:{port}"):
+        for _ in range(2):
+            send(port, '{"lat": 46, "lon": 7}', host="127.0.0.2")
+            send(port, '{"lat": 47, "lon": 7}', host="127.0.0.3")
+            send(port, '{"id": "A", "lat": 48, "lon": 7}', '{"id": "B", "lat": 49, "lon": 7}')
+        await until(lambda: len(columns(feed).get("lat", ())) == 8)
+    assert by_device(feed, "lat") == {
+        "127.0.0.2": [46, 46],
+        "127.0.0.3": [47, 47],
+        "A (127.0.0.1)": [48, 48],
+        "B (127.0.0.1)": [49, 49],
+    }
+
+
+async def test_each_datagram_gives_rows_or_is_counted_while_the_port_stays_open(feed):
+    port = free_port(socket.SOCK_DGRAM)
+    async with shared(feed, f"udp:{port}"):
+        send(port, '{"temp":20}', "hum=40", '[{"temp":22}]', "23.5", '{"temp":', "")
+        await until(lambda: feed.settings.get("problems"))
+        assert feed.settings["problems"][0] == "2 bad lines skipped:"
+        assert columns(feed) == {
+            "temp": [20, None, 22, None],
+            "hum": [None, 40, None, None],
+            "column 1": [None, None, None, 23.5],
+        }
+
+
+async def test_a_source_that_is_stopped_publishes_or_counts_what_had_come(feed):
+    port = free_port(socket.SOCK_DGRAM)
+    async with shared(feed, f"udp:{port}") as sharing:
+        await until(lambda: sharing.status)
+        send(port, "x:1", "{", "x:2")
+    assert columns(feed) == {"x": [1, 2]}
+    assert feed.settings["problems"][0] == "1 bad line skipped:"
+    assert sharing.status == "Published 2 rows."
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts them")
+async def test_datagrams_that_overflow_the_port_are_counted(feed, monkeypatch):
+    monkeypatch.setattr(udp, "_BUFFER_BYTES", 4096)
+    port = free_port(socket.SOCK_DGRAM)
+    async with shared(feed, f"udp:{port}"):
+        send(port, *["x:1"] * 200)
+        await until(lambda: columns(feed))
+    assert feed.settings["problems"][0] == f"{200 - len(columns(feed)['x'])} datagrams lost:"
+
+
+async def test_a_port_is_open_only_to_this_laptop_unless_more_is_asked(feed, monkeypatch):
+    monkeypatch.delenv("MUSTER_INTERFACES")
+    port = free_port(socket.SOCK_DGRAM)
+    async with shared(feed, f"udp:{port}") as sharing:
+        bound = [each.laddr for each in psutil.Process().net_connections("udp")]
+        assert [address.ip for address in bound if address.port == port] == ["127.0.0.1"]
+        assert sharing.label == f"UDP port {port}, open to this laptop only"
+        await until(lambda: f"udp:0.0.0.0:{port}" in sharing.status)
+
+
+@pytest.mark.parametrize(
+    ("address", "interfaces", "bound", "audience"),
+    [
+        ("0.0.0.0", "", ["0.0.0.0"], "anybody on any network"),
+        ("0.0.0.0", "lo", ["127.0.0.1"], "this laptop only"),
+        ("192.0.2.7", "", ["192.0.2.7"], "anybody who can reach 192.0.2.7"),
+    ],
+)
+def test_a_port_says_who_can_reach_it(monkeypatch, address, interfaces, bound, audience):
+    asked = []
+    monkeypatch.setenv("MUSTER_INTERFACES", interfaces)
+    monkeypatch.setattr(udp, "_Listener", lambda addresses, *_: asked.extend(addresses))
+    assert udp.open_udp(f"udp:{address}:9870", {}).label == f"UDP port 9870, open to {audience}"
+    assert asked == bound
+
+
+async def test_lines_that_a_quiet_pipe_holds_back_are_counted_meanwhile(feed, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    async with shared(feed, str(tmp_path / "pipe")):
+        with await asyncio.to_thread(open, tmp_path / "pipe", "wb", 0) as pipe:
+            pipe.write(b'{"x": 1}\nhum=40\n')
+            await until(lambda: feed.settings.get("problems"))
+            assert feed.settings["problems"][0] == "1 line waiting:"
+    assert feed.settings["problems"][0] == "1 bad line skipped:"
 
 
 @pytest.fixture
@@ -197,6 +285,45 @@ async def test_mqtt_reconnects_with_no_reading_repeated_and_no_client_left(
         await until(lambda: 2 in columns(feed)["level"])
         assert columns(feed) == {"level": [1, 2]}
         assert clients[0]() is None
+
+
+async def test_each_mqtt_message_is_a_reading_of_its_topic(feed, broker):
+    await broker.start()
+    async with shared(feed, f"mqtt://127.0.0.1:{broker.port}/barn/#"):
+        for topic, payload in [
+            *[("temp", "20"), ("door", "OPEN"), ("door", "CLOSED"), ("pump", "true")],
+            ("arr", '[{"a":1},{"a":2}]'),
+            *[("a", '{"lat": 46, "lon": 7}'), ("b", '{"lat": 47, "lon": 7}')],
+        ]:
+            broker.send(f"barn/{topic}", payload)
+        await until(lambda: len(columns(feed).get("temp", ())) == 8)
+    found = {
+        (series.provenance.device, name, value)
+        for series in unpack(record.value for record in feed.samples)
+        for name, values in series.columns.items()
+        for value in values
+    }
+    assert found == {
+        *[("barn/temp", "temp", 20), ("barn/pump", "pump", 1)],
+        *[("barn/door", "door", "OPEN"), ("barn/door", "door", "CLOSED")],
+        *[("barn/arr", "arr/a", 1), ("barn/arr", "arr/a", 2)],
+        *[("barn/a", "lat", 46), ("barn/a", "lon", 7), ("barn/b", "lat", 47), ("barn/b", "lon", 7)],
+    }
+
+
+async def test_a_retained_message_is_published_once_however_often_mqtt_starts(feed, broker):
+    await broker.start()
+    spec = f"mqtt://127.0.0.1:{broker.port}/level"
+    broker.send("level", "1", retain=True)
+    async with shared(feed, spec):
+        await until(lambda: columns(feed))
+    assert feed.settings["problems"][0] == "1 retained reading of unknown age:"
+    async with shared(feed, spec) as sharing:
+        await until(lambda: "passed over" in sharing.status)
+    broker.send("level", "2", retain=True)
+    async with shared(feed, spec):
+        await until(lambda: 2 in columns(feed)["level"])
+    assert columns(feed) == {"level": [1, 2]}
 
 
 async def test_mqtt_says_why_it_cannot_subscribe(feed, broker):

@@ -41,7 +41,7 @@ def gga(clock, quality=1):
 )
 def test_the_first_reading_comes_out_as_its_line_ends(text, columns):
     reader = StreamReader({}, Account())
-    pieces = [piece for byte in text.encode() for piece in reader.feed(bytes([byte]))]
+    pieces = [piece for byte in text.encode() for piece in reader.read([bytes([byte])])]
     assert gather(pieces).columns == columns
 
 
@@ -80,9 +80,9 @@ def test_a_misleading_first_line_does_not_spoil_the_rest(first):
 def test_a_line_cut_by_a_drop_is_not_joined_to_the_next():
     account = Account()
     reader = StreamReader({}, account)
-    reader.feed(b"a\n1\n12")
+    reader.read([b"a\n1\n12"])
     reader.interrupt()
-    assert gather(reader.feed(b"34\n")).columns == {"a": [34]}
+    assert gather(reader.read([b"34\n"])).columns == {"a": [34]}
     assert account.totals() == ["1 bad line skipped"]
 
 
@@ -98,8 +98,8 @@ def test_a_pipe_in_utf_16():
 
 def test_a_fix_comes_out_with_its_last_sentence_and_none_before_the_first():
     reader = StreamReader({}, Account())
-    assert gather(reader.feed((gga("115959", 0) + rmc("115959", status="V")).encode())).time == []
-    result = gather(reader.feed((gga("120000") + rmc("120000")).encode()))
+    assert gather(reader.read([(gga("115959", 0) + rmc("115959", status="V")).encode()])).time == []
+    result = gather(reader.read([(gga("120000") + rmc("120000")).encode()]))
     assert result.time == [datetime(2024, 3, 15, 12, tzinfo=UTC).timestamp()]
     first = {name: values[0] for name, values in result.columns.items()}
     assert first == {

@@ -1,0 +1,119 @@
+"""Finds the column that says which device a row is from, and sorts rows by it."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from live_objects import Provenance
+from plugins.feed import limits
+from plugins.feed.names import coordinates
+from plugins.feed.reading.account import Account, excerpt
+from plugins.feed.reading.piece import Piece
+from plugins.feed.rows import Floats, Values, take
+
+_THING = "device|node|tracker|station|vehicle"
+_ID = re.compile(
+    rf"(?:.*/)?(?:{_THING}|dev|sensor|unit|client)[ _/-]?(?:id|name|eui)"
+    rf"|{_THING}|id|sender|imei|mmsi|mac|call[ _]?sign",
+    re.I,
+)
+_ID_IF_TEXT = ("sensor", "tid")  # as numbers, these are a reading and a time
+_IDS_TO_BE_SURE = 4096
+_TURNS_KEPT = 256  # each costs a batch, so beyond this a piece's rows are gathered by device
+
+
+class Devices:
+    """A column named like an id tells devices apart, unless it merely numbers the rows."""
+
+    def __init__(self, options: Mapping[str, str], account: Account) -> None:
+        self._chosen = options.get("device", "").strip().lower()
+        self._account = account
+        self._ids: set[str] = set()
+        self._rows = 0
+        self._counts_up, self._last = True, np.nan
+
+    def mark(self, pieces: Sequence[Piece]) -> list[Piece]:
+        """Give it a whole file at once, or all that a live source has just sent."""
+        columns = [self._column(piece) for piece in pieces]
+        for piece, column in zip(pieces, columns, strict=True):
+            if column and len(self._ids) < _IDS_TO_BE_SURE:
+                self._learn(piece.columns[column][: 2 * _IDS_TO_BE_SURE])
+        return [self._marked(*each) for each in zip(pieces, columns, strict=True)]
+
+    def _column(self, piece: Piece) -> str:
+        if self._chosen == "none" or not len(piece.time):
+            return ""
+        if self._chosen:
+            found = next((name for name in piece.columns if name.lower() == self._chosen), "")
+            if not found:
+                why = f"no column {excerpt(self._chosen)} (--device)"
+                self._account.tally("row{s} that name no device", len(piece.time), why)
+            return found
+        for name, values in piece.columns.items():
+            if isinstance(values, list):
+                if _ID.fullmatch(name) or name.lower() in _ID_IF_TEXT:
+                    return name
+            elif _ID.fullmatch(name) and name not in piece.units and _whole(values):
+                return name
+        return ""
+
+    def _learn(self, values: Values) -> None:
+        ids = list(filter(None, _ids(values)))
+        self._ids.update(ids)
+        self._rows += len(ids)
+        if isinstance(values, list) or (np.abs(np.diff(values, prepend=self._last) - 1) > 0).any():
+            self._counts_up = False
+        else:
+            self._last = values[-1]
+
+    def _marked(self, piece: Piece, column: str) -> Piece:
+        if not column:
+            return piece
+        if not self._chosen and len(self._ids) > 0.9 * self._rows:
+            # No id has come twice yet. Joining two trackers is the worse mistake, so wait longer.
+            few, many = (16, limits.SENDERS) if coordinates(piece.columns) else (2, 16)
+            if len(self._ids) > (few if self._counts_up else many):
+                self._account.guesses["device"] = "none"
+                self._account.note(
+                    f"{excerpt(column)} differs in each row, so it names no device "
+                    "(--device picks a column)."
+                )
+                return piece
+        self._account.guesses["device"] = column
+        self._account.note(f"{excerpt(column)} tells devices apart (--device none joins them).")
+        return replace(piece, id_column=column)
+
+
+def by_device(piece: Piece) -> Iterator[Piece]:
+    """The rows of one device at a time, in their order, and named in their provenance."""
+    if not piece.id_column or not len(piece.time):
+        yield piece
+        return
+    ids = np.array(_ids(piece.columns[piece.id_column]), object)
+    if np.count_nonzero(ids[1:] != ids[:-1]) > _TURNS_KEPT:
+        ids = ids[order := np.argsort(ids, kind="stable")]
+        piece = take(piece, order)
+    starts = [0, *(np.flatnonzero(ids[1:] != ids[:-1]) + 1).tolist()]
+    sender, met = piece.provenance.device, set()
+    for start, end in zip(starts, [*starts[1:], len(ids)], strict=True):
+        name = ids[start]
+        device = f"{name} ({sender})" if name and sender else name or sender
+        yield replace(
+            take(piece, slice(start, end)),
+            provenance=Provenance(device=device[: limits.NAME_CHARS]),
+            restarted=piece.restarted and name not in met,
+        )
+        met.add(name)
+
+
+def _whole(values: Floats) -> bool:
+    known = values[np.isfinite(values)]
+    return bool(len(known)) and bool((known == np.rint(known)).all())
+
+
+def _ids(values: Values) -> list[str]:
+    if isinstance(values, list):
+        return [text or "" for text in values]
+    return [f"{value:.16g}" if value == value else "" for value in values.tolist()]

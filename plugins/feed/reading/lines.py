@@ -1,0 +1,96 @@
+"""Cuts bytes into numbered lines of text, as they arrive."""
+
+import codecs
+import re
+from collections.abc import Mapping
+
+from live_objects import decode_text, encoding_notes, sniff_encoding
+from plugins.feed import limits
+from plugins.feed.reading.account import Account
+from plugins.feed.reading.columns import Line
+from plugins.feed.reading.prefixes import fold_prefix
+
+_LINE_END = re.compile(r"\r*\n|\r")
+_WIDE = ("utf-16", "utf-32")  # their lines cannot be told apart before they are decoded
+
+
+def chosen_encoding(options: Mapping[str, str]) -> str:
+    """The encoding that the user gave, if any. Refuses a name that is none."""
+    decode_text(b"0000", name := options.get("encoding", ""))
+    return name
+
+
+class Lines:
+    """Each lot of whole lines is decoded as a file would be, so noise spoils no later one."""
+
+    def __init__(self, options: Mapping[str, str], account: Account) -> None:
+        self._account = account
+        self._encoding = options.get("encoding", "")
+        self._decoder = _decoder(self._encoding) if self._encoding else None
+        self._undecoded = b""
+        self._partial = ""
+        self._overlong = self._after_return = False
+        self._count = 0
+
+    def feed(self, data: bytes) -> list[Line]:
+        text = self._decode(data)
+        if not text:
+            return []
+        if self._after_return:
+            text = text.removeprefix("\n")
+        self._after_return = text.endswith("\r")
+        *ended, self._partial = _LINE_END.split(self._partial + text)
+        lines = []
+        for line in ended:
+            self._count += 1
+            if self._overlong:
+                self._overlong = False
+            elif len(line) > limits.LINE_CHARS:
+                self._account.endless_line(self._count, line)
+            elif (folded := fold_prefix(line)).strip():
+                lines.append((self._count, folded))
+        if len(self._partial) > limits.LINE_CHARS:
+            if not self._overlong:
+                self._account.endless_line(self._count + 1, self._partial)
+            self._partial, self._overlong = "", True
+        if "\ufffd" in text:
+            self._name_bad_characters(lines)
+        return lines
+
+    def rest(self) -> list[Line]:
+        """The line that has not ended, if there is one. What follows starts a new line."""
+        text, overlong = self._partial + self._decode(b"", final=True), self._overlong
+        self._partial, self._overlong = "", False
+        if overlong or not text.strip():
+            return []
+        self._count += 1
+        return [(self._count, fold_prefix(text))]
+
+    def _decode(self, data: bytes, *, final: bool = False) -> str:
+        data, self._undecoded = self._undecoded + data, b""
+        if self._decoder:
+            return self._decoder.decode(data, final).replace("\ufeff", "")
+        whole = final or len(data) > limits.LINE_CHARS
+        end = len(data) if whole else max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+        if end and not (self._encoding and data.isascii()):
+            guess = sniff_encoding(data)
+            if not guess.startswith(_WIDE):
+                self._encoding = guess
+            elif not self._encoding:
+                self._encoding, self._decoder = guess, _decoder(guess)
+                return self._decode(data, final=final)
+        self._undecoded = data[end:]
+        text = data[:end].decode(self._encoding, "replace") if end else ""
+        for note in encoding_notes(text, self._encoding)[:1]:
+            self._account.note(note)
+        return text.replace("\ufeff", "")
+
+    def _name_bad_characters(self, lines: list[Line]) -> None:
+        for number, line in lines:
+            if "\ufffd" in line:
+                why = f"not {self._encoding}"
+                self._account.count("line{s} with a bad character", number, line, why)
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    return codecs.getincrementaldecoder(encoding)("replace")

@@ -1,0 +1,174 @@
+"""Reads one sender's datagrams or MQTT messages.
+
+Each is whole, so it is read at once and by itself, whatever came before it: it gives rows, or it
+is counted. Only a line of names is remembered, for the delimited messages that follow it.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from live_objects import MusterError, decode_text
+from plugins.feed import limits
+from plugins.feed.reading import cells
+from plugins.feed.reading.account import Account
+from plugins.feed.reading.columns import Line
+from plugins.feed.reading.delimited import Delimited
+from plugins.feed.reading.devices import Devices
+from plugins.feed.reading.formats import format_of
+from plugins.feed.reading.layout import find_layout, is_comment, is_value
+from plugins.feed.reading.nmea import Nmea
+from plugins.feed.reading.piece import Piece
+from plugins.feed.reading.prefixes import fold_prefix
+from plugins.feed.reading.records import Record, Records, json_record, pair_record
+from plugins.feed.reading.sentinels import Sentinels
+from plugins.feed.reading.stream import LineReader
+
+BARE = "column 1"
+"""The column of a message that is just one value."""
+_SEPARATOR = re.compile(r"[,;\t|]")
+_WORD_PAIR = re.compile(r"[^\W\d][\w./-]{0,63}[:=] ?[^\W\d]\w*")
+_SHAPES = 16  # of delimited lines with no names, remembered for each sender
+
+
+class MessageReader:
+    def __init__(self, options: Mapping[str, str], account: Account) -> None:
+        self._options, self._account = options, account
+        self._sentinels = Sentinels(options, account, live=True)
+        self._devices = Devices(options, account)
+        self._records = Records(_record, options, account, live=True)
+        self._values = Records(self._bare, options, account, live=True, alone=True)
+        self._nmea: Nmea | None = None
+        self._named: Delimited | None = None
+        self._unnamed: list[Delimited] = []
+        self._above: list[str] = []
+        self._count = 0
+
+    def read(self, messages: Sequence[bytes]) -> list[Piece]:
+        routed = [each for message in messages for each in self._route(message)]
+        pieces = []
+        for reader, run in groupby(routed, lambda each: each[0]):
+            pieces += reader.read([line for _, line in run])
+        return self._devices.mark(self._sentinels.blank(pieces))
+
+    def interrupt(self) -> None:
+        """No message is ever left half read."""
+
+    def close(self) -> list[Piece]:
+        return self._nmea.close() if self._nmea else []
+
+    def waiting(self) -> Sequence[Line]:
+        return ()
+
+    def _route(self, message: bytes) -> Iterator[tuple[LineReader, Line]]:
+        encoding = self._options.get("encoding", "ascii" if message.isascii() else "")
+        texts = _lines(decode_text(message, encoding)[0].strip("\0")) or [""]
+        lines = list(enumerate(texts, self._count + 1))
+        self._count += len(lines)
+        unread: list[Line] = []
+        for index, line in enumerate(lines):
+            try:
+                reader = self._reader_for(line[1], texts[index + 1 : index + limits.PREAMBLE_LINES])
+            except MusterError as error:
+                self._account.bad_line(*line, str(error).rstrip("."))
+                continue
+            if reader is None:
+                unread.append(line)
+                self._above = [*self._above[1 - limits.PREAMBLE_LINES :], line[1]]
+                continue
+            if reader is self._named:
+                unread = [each for each in unread if each[1] not in reader.layout.headings]
+            yield reader, line
+        for line in unread:
+            self._account.count("line{s} with no readings", *line, "taken for names or a title")
+
+    def _reader_for(self, text: str, following: Sequence[str]) -> LineReader | None:
+        """None for a line that holds no readings, and may name those to come."""
+        if not text:
+            raise MusterError("an empty message")
+        if len(text) > limits.LINE_CHARS:
+            raise MusterError(f"longer than {limits.LINE_CHARS:,} characters")
+        if not text.replace("\t", "").isprintable() and not re.search(r"\d[,;\s]|[:=]", text):
+            raise MusterError("not text")
+        kind = format_of(text)
+        if kind == "nmea" or text.startswith("$G"):
+            self._nmea = self._nmea or Nmea(self._account, live=True)
+            return self._nmea
+        if not self._options.get("delimiter") and (
+            kind in ("json", "pairs") or text[0] == "[" or _WORD_PAIR.fullmatch(text)
+        ):
+            return self._records
+        if is_comment(text) or (self._named and text in self._named.layout.headings):
+            return None
+        if self._is_one_value(text, following):
+            return self._values
+        return self._delimited(text, following)
+
+    def _is_one_value(self, text: str, following: Sequence[str]) -> bool:
+        if following or self._named or self._options.get("header", "none") != "none":
+            return False
+        comma = self._options.get("decimal") in ("comma", ",")
+        if comma and cells.number(text, comma) is not None:
+            return True
+        if _SEPARATOR.search(text) or self._options.get("delimiter", "\n") in text:
+            return False
+        return bool(cells.unit_of(text)) or " " not in text or not _holds_value(text)
+
+    def _delimited(self, text: str, following: Sequence[str]) -> LineReader | None:
+        known = [self._named] if self._named else self._unnamed
+        fitting = next((reader for reader in known if reader.suits(text)), None)
+        if fitting and not self._above:
+            return fitting
+        if not _holds_value(text):
+            return fitting if fitting and len(fitting.fields) > 1 else None
+        if self._named and not self._above:
+            return self._named  # which pads the line, or counts it
+        above, self._above = self._above, []
+        sample = [*above, text, *(line for line in following if format_of(line) == "delimited")]
+        if self._named and set(above) <= self._named.layout.headings:
+            self._named.restart()
+            return self._named
+        layout = find_layout(sample, self._options, self._account)
+        if layout is None or layout.start > len(above):
+            self._above = above
+            return None
+        named = any(field.named for field in layout.fields)
+        if not named and (fitting or self._named):
+            return fitting or self._named
+        reader = Delimited(layout, self._options, self._account, live=True)
+        if named:
+            self._named = reader
+        else:
+            self._unnamed = [reader, *self._unnamed[: _SHAPES - 1]]
+        return reader
+
+    def _bare(self, text: str) -> Record:
+        name = self._options.get("names", BARE).split(",")[0].strip()
+        return {name: {"true": "1", "false": "0"}.get(text.lower(), text.strip('"'))}
+
+
+def _lines(text: str) -> list[str]:
+    """A message's lines. JSON is one line however it is laid out, or one for each of its items."""
+    text = text.strip()
+    if text[:1] == "[" or (text[:1] == "{" and "\n" in text):
+        try:
+            value = json.loads(text)
+        except (ValueError, RecursionError):
+            pass
+        else:
+            if not isinstance(value, list):
+                return [text.replace("\n", " ")]
+            if all(isinstance(item, dict) for item in value):
+                return [json.dumps(item) for item in value]
+            return [json.dumps({f"column {n}": item for n, item in enumerate(value, 1)})]
+    return [fold_prefix(line) for line in map(str.strip, text.split("\n")) if line]
+
+
+def _record(text: str) -> Record:
+    return json_record(text) if text[0] in "{[" else pair_record(text, words=True)
+
+
+def _holds_value(text: str) -> bool:
+    parts = _SEPARATOR.split(text) if _SEPARATOR.search(text) else [text, *text.split()]
+    return any(map(is_value, parts))

@@ -1,0 +1,66 @@
+"""Numbers that loggers write for "no reading", such as -999."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from plugins.feed.reading.account import Account, counted
+from plugins.feed.reading.piece import Piece
+from plugins.feed.rows import numeric
+
+_SENTINELS = (
+    *(-999, -999.9, -999.99, -999.25, -9999, -9999.9, -9999.99, -99999, -999999),
+    *(2**31 - 1, 9.91e37),
+)
+
+
+class Sentinels:
+    """One is a missing value unless its column's readings come at least halfway to it."""
+
+    def __init__(self, options: Mapping[str, str], account: Account, *, live: bool) -> None:
+        self._account, self._live = account, live
+        self._guessing = not options.get("missing")
+        self._reach: dict[str, tuple[float, float]] = {}
+
+    def blank(self, pieces: Sequence[Piece]) -> list[Piece]:
+        """Give it a whole file at once, or all that a live source has just sent."""
+        pieces = list(pieces)
+        blanked: Counter[float] = Counter()
+        for index, name in self._suspects(pieces) if self._guessing else ():
+            low, high = self._reach[name]
+            values = pieces[index].columns[name]
+            missing = np.isin(values, [mark for mark in _SENTINELS if not low <= mark / 2 <= high])
+            blanked.update(values[missing].tolist())
+            cleared = {**pieces[index].columns, name: np.where(missing, np.nan, values)}
+            pieces[index] = replace(pieces[index], columns=cleared)
+        self._tell(blanked)
+        return pieces
+
+    def _suspects(self, pieces: Sequence[Piece]) -> list[tuple[int, str]]:
+        """The columns that hold one. Also notes how far each column's readings reach."""
+        found = []
+        for index, piece in enumerate(pieces):
+            for name, values in numeric(piece).items():
+                low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
+                if float(low) in _SENTINELS or float(high) in _SENTINELS:
+                    found.append((index, name))
+                    real = values[~np.isin(values, _SENTINELS)]
+                    low, high = np.fmin.reduce(real, initial=0), np.fmax.reduce(real, initial=0)
+                before = self._reach.get(name, (0.0, 0.0))
+                self._reach[name] = min(before[0], low), max(before[1], high)
+        return found
+
+    def _tell(self, blanked: Mapping[float, int]) -> None:
+        for mark, count in blanked.items():
+            if self._live:
+                why = "a guess from the readings so far (--missing none keeps it)"
+                self._account.tally(f"value{{s}} of {mark:.10g} read as missing", count, why)
+            else:
+                self._account.note(
+                    f"Read {mark:.10g} as a mark for a missing value, {counted(count, 'time')} "
+                    "(--missing none keeps it)."
+                )
+        if blanked:
+            self._account.guesses["missing"] = ",".join(f"{mark:.10g}" for mark in blanked)

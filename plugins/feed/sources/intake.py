@@ -1,0 +1,82 @@
+"""Turns what a link's senders sent into rows that say whose they are."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from live_objects import Provenance
+from plugins.feed import limits
+from plugins.feed.reading.account import Account, excerpt
+from plugins.feed.reading.columns import Line
+from plugins.feed.reading.lines import chosen_encoding
+from plugins.feed.reading.messages import MessageReader
+from plugins.feed.reading.piece import Piece
+from plugins.feed.reading.stream import StreamReader
+
+Received = Mapping[str, Sequence[bytes]]
+"""Each sender's messages, or the next bytes of its stream."""
+_PATIENCE_S = 1.0  # a line that is held back for longer is counted meanwhile
+
+
+class Retained(bytes):
+    """A message that a broker kept, and gives to each new subscriber."""
+
+
+class Intake:
+    def __init__(
+        self,
+        options: Mapping[str, str],
+        *,
+        messages: bool = False,
+        rename: Callable[[str, str], str] | None = None,
+    ) -> None:
+        """`rename(sender, column)` names columns."""
+        chosen_encoding(options)
+        self.account, self.messages = Account(), messages
+        self._options, self._rename = options, rename
+        self._readers: dict[str, MessageReader | StreamReader] = {}
+        self._oldest: tuple[Line | None, float] = None, 0.0
+
+    def read(self, received: Received) -> list[Piece]:
+        pieces = []
+        for sender, sent in received.items():
+            if sender not in self._readers:
+                if len(self._readers) == limits.SENDERS:
+                    why = f"more than {limits.SENDERS} senders, such as {excerpt(sender)}"
+                    self.account.tally("message{s} refused", len(sent), why)
+                    continue
+                kind = MessageReader if self.messages else StreamReader
+                self._readers[sender] = kind(self._options, self.account)
+            for retained, alike in groupby(sent, lambda data: isinstance(data, Retained)):
+                read = self._readers[sender].read(list(alike))
+                pieces += [self._from(sender, piece, retained) for piece in read]
+        return pieces
+
+    def interrupt(self) -> None:
+        for reader in self._readers.values():
+            reader.interrupt()
+
+    def close(self) -> list[Piece]:
+        self.account.count_waiting(())
+        return [self._from(name, p) for name, each in self._readers.items() for p in each.close()]
+
+    def count_waiting(self) -> None:
+        lines = [line for reader in self._readers.values() for line in reader.waiting()]
+        if (oldest := next(iter(lines), None)) != self._oldest[0]:
+            self._oldest = oldest, time.monotonic()
+        overdue = time.monotonic() - self._oldest[1] >= _PATIENCE_S
+        self.account.count_waiting(lines if overdue else ())
+
+    def _from(self, sender: str, piece: Piece, retained: bool = False) -> Piece:
+        if rename := self._rename:
+            piece = replace(
+                piece,
+                columns={rename(sender, name): values for name, values in piece.columns.items()},
+                units={rename(sender, name): unit for name, unit in piece.units.items()},
+                id_column=piece.id_column and rename(sender, piece.id_column),
+                retained=retained,
+            )
+        if not sender:
+            return piece
+        return replace(piece, provenance=Provenance(device=sender[-limits.NAME_CHARS :]))
