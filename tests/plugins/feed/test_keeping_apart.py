@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractSlider, QApplication, QLabel, QMenu
+from PySide6.QtWidgets import QAbstractSlider, QApplication, QDialog, QLabel, QLineEdit, QMenu
 
 from live_objects import LiveObject, Plugin, Provenance, Series, offers, testing
 from live_objects._pytest_plugin import crew as crew  # on virtual time, unlike this folder's
@@ -222,8 +222,8 @@ async def test_the_oldest_runs_give_way_to_the_live_one(crew, show):
 
 async def test_the_users_own_view_is_remembered(crew, show):
     feed = crew[0].create("feed", "Stand")
-    for name in ("a", "b"):
-        run(feed, *range(100), name=name)
+    times = np.arange(100.0)
+    feed.extend(Series(times, {"a": times, "b": times}, relative=True))
     plot = show(feed, tile=(tile := LoneTile(crew[0])))
     await until(lambda: len(lines(plot)) == 2)
     pick(plot, "How much time", "The last 10 s")
@@ -270,3 +270,18 @@ async def test_earlier_runs_fade_once_the_colours_run_out(crew, show):
     colours = {entry.name: entry.colour for entry in plot.legend.entries}
     latest, earlier = colours["b · run 2"], colours["b · run 1"]
     assert (earlier.name(), earlier.alpha(), latest.alpha()) == (latest.name(), 128, 255)
+
+
+async def test_a_gauges_scale_holds_for_one_unit(crew, show):
+    feed = crew[0].create("feed", "Probe")
+    feed.append({"temp (°C)": 20})
+    gauge = show(feed, "Gauge")
+    await until(lambda: gauge.dials.dials)
+    next(action for action in gauge.actions() if "scale" in action.text()).trigger()
+    for field, text in zip(dialog(QDialog).findChildren(QLineEdit), ("-5", "40"), strict=True):
+        field.setText(text)
+    dialog(QDialog).accept()
+    feed.append({"temp (°F)": 68})
+    await until(lambda: len(gauge.dials.dials) == 2)
+    scales = {dial.reading.unit: (dial.low, dial.high) for dial in gauge.dials.dials}
+    assert scales == {"°C": (-5, 40), "°F": (0, 70)}

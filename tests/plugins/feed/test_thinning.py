@@ -10,7 +10,7 @@ from live_objects import Series
 from live_objects.testing import SimulatedTeam, until
 from plugins.feed import thinning
 from plugins.feed.thinning import Thinner
-from tests.plugins.feed.logs import gather, held
+from tests.plugins.feed.logs import gather
 from tests.support.virtual import on_virtual_time
 
 
@@ -89,7 +89,7 @@ async def test_the_publisher_serves_the_fastest_lease_and_none_when_nobody_asks(
         await until(lambda: rate_served() == [])
         fast.cancel()
         await asyncio.wait([slow, fast])
-        assert len((await held(await crew[1].get("Probe"))).time) < len((await held(feed)).time)
+        assert len(list((await crew[1].get("Probe")).samples)) < len(list(feed.samples))
 
 
 @on_virtual_time
