@@ -29,7 +29,7 @@ class Delivery:
         self._watched: dict[str, Alert] = {}  # open, or recent enough to be repeated
         self._unsettled: list[Alert] = []
         self._touched: dict[str, Alert] = {}
-        self._due: dict[str, float] = {}  # when to look at each again, on the team's clock
+        self._due: dict[Alert, float] = {}  # when to look at each again, on the team's clock
         self._marking: set[tuple[str, str]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
         self._wake = asyncio.Event()
@@ -86,7 +86,7 @@ class Delivery:
         clock = self._alerts.team.clock
         await clock.sleep_until(min(self._due.values()))
         now = clock.now()
-        self.touch([self._watched[key] for key, time in self._due.items() if time <= now])
+        self.touch([alert for alert, time in self._due.items() if time <= now])
 
     async def _settle(self, alerts: list[Alert]) -> None:
         """An alert that came by catching up waits for the rest, which may say that it is over."""
@@ -109,11 +109,11 @@ class Delivery:
                 if age_s >= limits.HEARING_S:
                     self._mark_in_turn(alert, "unheard", _needs_widening)
         notice = None if team.me.removed else self._banner(alert)
-        self._due.pop(alert.id, None)
+        self._due.pop(alert, None)
         if waits_s := [each for each in waits_s if 0 < each < math.inf]:
-            self._due[alert.id] = team.clock.now() + min(waits_s) + 0.001
+            self._due[alert] = team.clock.now() + min(waits_s) + 0.001
         elif not (left_s or notice or alert.awaits(team.me)):
-            del self._watched[alert.id]
+            self._watched.pop(alert.id, None)
         return notice
 
     def _banner(self, alert: Alert) -> Notice | None:

@@ -15,5 +15,5 @@ REPEAT_S = 60.0  # unless the team sets another
 REPEATS = 999  # counted for one alert
 PER_MINUTE = 20  # from one member or one wired object
 BANNERS = 40  # up at once from one of those; the rest are counted, and wait
-LATER_LISTED = 5  # of what its repeats said, on an alert's card
+LATER_LISTED = 20  # of what its repeats said, on an alert's card
 LISTED = 12  # at first, and more at each asking

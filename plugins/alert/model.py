@@ -149,14 +149,13 @@ class Alerts(
         terms = Terms(severity=1 if close else old.severity, lifetime_s=old.lifetime_s)
         update = self._send(text, msgspec.structs.replace(terms, topic=old.topic), alert.id)
         if close:
-            self.close(alert)
+            self._close(alert, but=update)
         return update
 
     def close(self, alert: Alert) -> None:
-        """End an alert for everybody."""
+        """End an alert for everybody, with its follow-ups."""
         self._check_steering(alert)
-        if not alert.closed:
-            self._mark(alert, "closed", by_hand=True)
+        self._close(alert)
 
     async def listen(self, source: LiveObject, **terms: Any) -> None:
         """Raise an alert for each event of `source` from now on, as wiring it does."""
@@ -296,6 +295,11 @@ class Alerts(
             self.record("alert sent", sent.terms.severity, automatic=not sender, **told)
         log.commit()
         self._leave_trash()
+
+    def _close(self, alert: Alert, but: Alert | None = None) -> None:
+        for each in (alert, *(other for other in self.alerts if other.re == alert.id)):
+            if each is not but and not each.closed and each.is_steered_by(self.team.me):
+                self._mark(each, "closed", by_hand=True)
 
     def _leave_trash(self) -> None:
         if self.trashed and self.writable:

@@ -16,8 +16,13 @@ def local_time(alert: Alert) -> datetime:
 
 
 def headline(alert: Alert) -> str:
-    later = [] if alert._subject == FLOOD else alert.later_words
-    return f"{alert.text}\nLatest: {later[-1]}" if later else alert.text
+    """Its first and its latest words, and a sign of any between, which may have been the worst."""
+    if alert._subject == FLOOD or not (later := alert.later_words):
+        return alert.text
+    *between, latest = later
+    if len(between) > 1:
+        between = [f"{len(between)} more, listed with the alert"]
+    return "\n".join([alert.text, *(f"Then: {each}" for each in between), f"Latest: {latest}"])
 
 
 def provenance(alerts: Alerts, alert: Alert) -> str:

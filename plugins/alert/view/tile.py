@@ -108,6 +108,7 @@ class AlertsView(QWidget):
         self._waiting: list[tuple[Alert, int]] = []
         bar = QHBoxLayout()
         bar.setContentsMargins(12, 8, 12, 8)
+        bar.setSpacing(8)
         bar.addWidget(self.new)
         bar.addWidget(self.all)
         bar.addStretch(1)

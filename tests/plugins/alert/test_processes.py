@@ -21,6 +21,27 @@ async def test_an_alarm_that_came_while_a_laptop_was_off_is_seen_from_its_comman
     assert printed.endswith("; unanswered]\n")
 
 
+async def test_claims_a_summary_and_a_watch_are_printed_in_each_format(tmp_path):
+    await make_team([tmp_path / "Base"])
+    async with open_team(tmp_path / "Base") as team:
+        team.attributes.set("fuel", 80)
+        await team.create("claim", "Tasks").take("Drone")
+        team.create("summary", "Fuel").attribute = "fuel"
+        await team.create("watch", "Fuelled").expect_attribute("fuel")
+    endings = {
+        ("Tasks", "text"): "Drone: Base\n",
+        ("Tasks", "csv"): f"Drone,Base,claimed,{team.me.id}\n",
+        ("Tasks", "history"): "Base claimed “Drone”\n",
+        ("Fuel", "text"): "fuel: 1 of 1 members, minimum 80, mean 80, maximum 80\n",
+        ("Fuel", "csv"): "fuel,1,1,80,80,80\n",
+        ("Fuelled", "text"): "Someone has fuel: true\n",
+    }
+    with Laptop(tmp_path / "Base") as laptop:
+        for (name, form), ending in endings.items():
+            printed = await asyncio.to_thread(laptop.run, "cat", name, "--format", form)
+            assert printed.endswith(ending)
+
+
 async def test_rules_selectors_and_escalation_go_on_with_no_window_and_no_author(tmp_path):
     names = ["Base", "North", "South", "Author"]
     await make_team(homes := [tmp_path / name for name in names])

@@ -192,7 +192,8 @@ async def test_an_answer_does_not_cover_what_was_counted_across_a_partition(answ
         crew.heal()
         await crew.settle()
         await asyncio.sleep(3)
-        words = "Probe: heat is 81, above 80\nLatest: Probe: heat is 82, above 80"
+        first, worst, last = (f"Probe: heat is {each}, above 80" for each in (81, 400, 82))
+        words = f"{first}\nThen: {worst}\nLatest: {last}"
         assert [shown(team) for team in crew] == [[words]] * 2
         assert b"Then: Probe: heat is 400, above 80" in await written(theirs)
         press(crew[1])
@@ -291,6 +292,19 @@ async def test_a_sender_is_told_while_an_alert_has_reached_nobody():
         crew[2].attributes.set("unit", "north")
         await asyncio.sleep(1)
         assert [shown(team) for team in crew] == [[], [], ["Come down"]]
+
+
+@on_virtual_time
+async def test_a_latecomer_gets_the_all_clear_and_not_the_follow_ups_before_it():
+    async with SimulatedTeam(2) as crew:
+        sender, _ = await everywhere(crew)
+        await crew.stop(1)
+        alert = sender.send("Gas", severity="critical")
+        sender.follow_up(alert, "It is spreading")
+        sender.follow_up(alert, "All clear", close=True)
+        await crew.start(1)
+        await asyncio.sleep(3)
+        assert shown(crew[1]) == ["All clear"]
 
 
 @on_virtual_time

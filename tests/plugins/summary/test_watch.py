@@ -195,3 +195,22 @@ async def test_the_newest_copy_of_a_board_takes_over_the_alerting_of_its_watch()
         await asyncio.sleep(10)
         (alert,) = alerts.alerts
         assert (alerts.sender_name(alert), alert.terms.severity) == ("Medic (Case 3)", 3)
+
+
+@on_virtual_time
+async def test_a_copied_watch_follows_the_source_into_the_copied_feed():
+    async def publish(feed, report):
+        await asyncio.Event().wait()
+
+    async with SimulatedTeam(1) as (team,):
+        board, feed = await team.get("Board"), team.create("feed", "Probe")
+        sharing = team._sources.start(feed, "probe", publish)
+        await team.create("watch", "Shared").expect_sharing(feed)
+        board.place(feed)
+        await asyncio.sleep(2)
+        await team.duplicate(board, "Case 2")
+        await asyncio.sleep(10)
+        assert ((await team.get("Shared (Case 2)")).state, shown(team)) == ("true", [])
+        sharing.stop()
+        await asyncio.sleep(10)
+        assert shown(team) == ["Nobody in reach is sharing “Probe”"]
