@@ -82,10 +82,11 @@ class PrivateStore(QObject):
         """What a full disk refuses stays in memory, and is tried again with the next change."""
         self._timer.stop()
         try:
-            grown = False
+            grown, share = False, limits.PRIVATE_BYTES // limits.PRIVATE_TILES
             for path in list(self._unsaved):
-                grown |= not path.exists()
-                self._write(path, self._states[path])
+                state = self._states[path]
+                grown |= not path.exists() or sum(map(len, state.encoded.values())) > share
+                self._write(path, state)
                 self._unsaved.remove(path)
             if grown:
                 self._drop_oldest()

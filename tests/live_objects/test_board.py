@@ -1,6 +1,8 @@
 from itertools import combinations
 
+from live_objects import Profile, open_team
 from live_objects.testing import SimulatedTeam, until
+from tests.support.processes import PATIENCE_S, Laptop
 from tests.support.virtual import on_virtual_time
 
 
@@ -64,3 +66,16 @@ async def test_a_tile_restored_from_the_trash_does_not_hide_one_put_in_its_place
         assert board.tiles[new.id] == new
         team.restore(old)
         await until(lambda: not overlaps(board))
+
+
+async def test_two_feed_commands_that_ran_apart_leave_two_tiles_in_sight(tmp_path):
+    await Profile(tmp_path / "a").create_team("Crew")
+    async with open_team(tmp_path / "a") as first:
+        await Profile(tmp_path / "b").join_team(await first.invite(), timeout=PATIENCE_S)
+        async with open_team(tmp_path / "b") as second:
+            await second.get("Board", timeout=PATIENCE_S)
+    for home in "ab":
+        Laptop(tmp_path / home).run("feed", "Temp", "-", input=b"temp\n1\n2\n")
+    async with open_team(tmp_path / "a") as first, open_team(tmp_path / "b"):
+        board = await first.get("Board")
+        await until(lambda: len(board.tiles) == 2 and not overlaps(board), PATIENCE_S)

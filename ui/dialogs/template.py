@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from live_objects import Board
 from live_objects._front_end import Fate, Planned, plan_template
-from ui import controls, limits
+from ui import controls, limits, words
 from ui.desk import Desk
 from ui.dialogs.sheet import Rows, Sheet, accepted, entry
 
@@ -59,6 +59,8 @@ class TemplateDialog(Sheet):
         name = self._desk.title(obj.id)
         if all(tile.object != obj.id for tile in self._board.tiles.values()):
             name += " (wired to this board)"
+        elif others := set(self._desk.whereabouts.boards(obj.id)) - {self._board.name}:
+            name += f" (also on {words.listing(others)})"
         picture = controls.Glyph(self._desk.icon_name(obj.type), size_px=20)
         if planned.if_kept is planned.usual:
             return entry(picture, name, detail)
