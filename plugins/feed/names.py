@@ -26,7 +26,7 @@ _QUALIFIERS = frozenset(
     "system host device flight mission boot since start header field at of in".split()
 )
 _IDENTIFIER_WORDS = frozenset(
-    "id no number phone telephone tel mobile fax badge serial sim imei iccid code zip postcode "  # noqa: SIM905
+    "id phone telephone tel mobile fax badge serial sim imei iccid code zip postcode "  # noqa: SIM905
     "account card barcode ean isbn".split()
 )
 _LATITUDE = re.compile(r"(?:.*[ _/.])?(?:gps)?lat(?:itude)?(?:[ _]?deg(?:rees)?)?", re.I)
@@ -81,7 +81,8 @@ def names_time(name: str) -> bool:
 
 def names_identifier(name: str) -> bool:
     """Whether the digits in a column so named stand for something, and measure nothing."""
-    return not _IDENTIFIER_WORDS.isdisjoint(words(name))
+    said = words(name)
+    return not _IDENTIFIER_WORDS.isdisjoint(said) or said[-1:] in (["no"], ["number"])
 
 
 def distinct(names: Iterable[str], reserved: Iterable[str] = ("time",)) -> list[str]:

@@ -1,7 +1,7 @@
 """Fuzzes what a feed reads: `python tests/fuzz/fuzz_feed.py TARGET [CORPUS] -max_total_time=60`.
 
-Targets: file, fast (the same through pyarrow), stream, nmea, batch. Anything but a MusterError is
-a failure, and so is a warning, or a row that cannot be stored and exported unchanged.
+Targets: file, fast (the same through pyarrow), stream, messages, nmea, batch. Anything but a
+MusterError is a failure, and so is a warning, or a row that cannot be stored and exported whole.
 """
 
 import logging
@@ -22,6 +22,7 @@ with atheris.instrument_imports(include=["plugins.feed"]):
     from plugins.feed.reading import clean, logfile  # noqa: F401  (or `clean` goes unwatched)
     from plugins.feed.reading.account import Account
     from plugins.feed.reading.formats import fits
+    from plugins.feed.reading.messages import MessageReader
     from plugins.feed.reading.stream import StreamReader
 
 
@@ -54,6 +55,12 @@ def stream(data):
         store(reader.close())
 
 
+def messages(data):
+    reader = MessageReader({}, Account())
+    store(reader.read(data.split(b"\x1e")))
+    store(reader.close())
+
+
 def nmea(data):
     """With right checksums, which a fuzzer would rarely find."""
     bodies = (line.lstrip("$").split("*")[0] for line in data.decode("ascii", "ignore").split())
@@ -70,6 +77,6 @@ def batch(data):
 if __name__ == "__main__":
     warnings.simplefilter("error")
     logging.disable()
-    targets = {target.__name__: target for target in (file, fast, stream, nmea, batch)}
+    targets = {target.__name__: target for target in (file, fast, stream, messages, nmea, batch)}
     atheris.Setup([sys.argv[0], *sys.argv[2:]], targets[sys.argv[1]])
     atheris.Fuzz()

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from plugins.feed.names import is_unit
+from plugins.feed.names import is_unit, names_identifier
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 MISSING = frozenset(
@@ -23,6 +23,11 @@ _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _LONGEST_NUMBER = 64
 IDENTIFIER = r"0[0-9]+|\+[0-9]{8,}|9[0-9]{15}|[0-9]{17,}"
 """Digits that a float would not give back: leading zeros, a phone number's plus, or too many."""
+
+
+def identifier_in(column: str) -> str:
+    """The pattern of an id in a column so named. Loggers pad hours and counts to two digits."""
+    return IDENTIFIER if names_identifier(column) else IDENTIFIER.replace("0[0-9]+", "0[0-9]{2,}")
 
 
 def split(line: str, delimiter: str) -> list[str]:

@@ -16,6 +16,7 @@ from plugins.feed.reading import cells
 from plugins.feed.reading.clock import Calendar, Count
 from plugins.feed.reading.delimited import Delimited
 from plugins.feed.reading.piece import Piece
+from plugins.feed.reading.timing import Field
 from plugins.feed.rows import Floats, Values
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[-+]\d\d:?\d\d)?")
@@ -44,7 +45,7 @@ def read_clean(block: memoryview, lines: int, reader: Delimited) -> Piece | None
     if table is None or table.num_rows != lines:
         return None
     for index in (index for index in ids if ids[index] is None):
-        if (numbers := _plain_numbers(table[index], fields[index].comma)) is None:
+        if (numbers := _plain_numbers(table[index], fields[index])) is None:
             return None
         table = table.set_column(index, str(index), numbers)
     columns: dict[str, Values] = {}
@@ -80,13 +81,13 @@ def _parse(block: memoryview, delimiter: str, types: list[pa.DataType], comma: b
         return None
 
 
-def _plain_numbers(column: pa.ChunkedArray, comma: bool) -> pa.ChunkedArray | None:
+def _plain_numbers(column: pa.ChunkedArray, field: Field) -> pa.ChunkedArray | None:
     """A column that has so far held whole numbers, unless some cell is an id or a word."""
     compute = pyarrow.compute
     text = compute.ascii_trim_whitespace(column)
-    if compute.any(compute.match_substring_regex(text, f"^(?:{cells.IDENTIFIER})$")).as_py():
-        return None
-    if comma and compute.any(compute.match_substring(text, ".")).as_py():
+    # Where the decimal mark is a comma, a point may group thousands.
+    doubtful = f"^(?:{cells.identifier_in(field.name)})$" + r"|\." * field.comma
+    if compute.any(compute.match_substring_regex(text, doubtful)).as_py():
         return None
     try:
         return compute.if_else(compute.is_in(text, pa.array(_NULLS)), None, text).cast(pa.float64())

@@ -21,7 +21,6 @@ from plugins.feed.rows import Floats, Values, take
 
 Line = tuple[int, str]  # its number, from 1, and its text
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
-_IDENTIFIER = re.compile(rf"\n[ \t]*({cells.IDENTIFIER})[ \t]*(?=\n)")
 
 
 class Columns:
@@ -74,7 +73,7 @@ class Columns:
             measured = field.unit or re.search(r"[.,][0-9]", text)
             if measured or self._numbers & {"all", field.name.lower()}:
                 self._holds_ids[field.name] = False
-            elif found := _IDENTIFIER.search(text):
+            elif found := re.search(rf"\n *({cells.identifier_in(field.name)}) *\n", text):
                 self._holds_ids[field.name] = True
                 self._account.note(
                     f"{excerpt(field.name)} is kept as text, since {excerpt(found[1])} would not "

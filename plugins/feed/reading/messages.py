@@ -6,8 +6,8 @@ is counted. Only a line of names is remembered, for the delimited messages that 
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, islice
 
 from live_objects import MusterError, decode_text
 from plugins.feed import limits
@@ -66,10 +66,11 @@ class MessageReader:
         texts = _lines(decode_text(message, encoding)[0].strip("\0")) or [""]
         lines = list(enumerate(texts, self._count + 1))
         self._count += len(lines)
+        alone = len(texts) == 1 or not any(map(_holds_value, texts))  # so no line names another
         unread: list[Line] = []
         for index, line in enumerate(lines):
             try:
-                reader = self._reader_for(line[1], texts[index + 1 : index + limits.PREAMBLE_LINES])
+                reader = self._reader_for(line[1], islice(texts, index + 1, None), alone=alone)
             except MusterError as error:
                 self._account.bad_line(*line, str(error).rstrip("."))
                 continue
@@ -83,9 +84,9 @@ class MessageReader:
         for line in unread:
             self._account.count("line{s} with no readings", *line, "taken for names or a title")
 
-    def _reader_for(self, text: str, following: Sequence[str]) -> LineReader | None:
+    def _reader_for(self, text: str, following: Iterable[str], *, alone: bool) -> LineReader | None:
         """None for a line that holds no readings, and may name those to come."""
-        if not text:
+        if not text.strip("[] \t"):
             raise MusterError("an empty message")
         if len(text) > limits.LINE_CHARS:
             raise MusterError(f"longer than {limits.LINE_CHARS:,} characters")
@@ -101,12 +102,12 @@ class MessageReader:
             return self._records
         if is_comment(text) or (self._named and text in self._named.layout.headings):
             return None
-        if self._is_one_value(text, following):
+        if alone and self._is_one_value(text):
             return self._values
         return self._delimited(text, following)
 
-    def _is_one_value(self, text: str, following: Sequence[str]) -> bool:
-        if following or self._named or self._options.get("header", "none") != "none":
+    def _is_one_value(self, text: str) -> bool:
+        if self._named or self._options.get("header", "none") != "none":
             return False
         comma = self._options.get("decimal") in ("comma", ",")
         if comma and cells.number(text, comma) is not None:
@@ -115,7 +116,7 @@ class MessageReader:
             return False
         return bool(cells.unit_of(text)) or " " not in text or not _holds_value(text)
 
-    def _delimited(self, text: str, following: Sequence[str]) -> LineReader | None:
+    def _delimited(self, text: str, following: Iterable[str]) -> LineReader | None:
         known = [self._named] if self._named else self._unnamed
         fitting = next((reader for reader in known if reader.suits(text)), None)
         if fitting and not self._above:
@@ -125,10 +126,11 @@ class MessageReader:
         if self._named and not self._above:
             return self._named  # which pads the line, or counts it
         above, self._above = self._above, []
-        sample = [*above, text, *(line for line in following if format_of(line) == "delimited")]
         if self._named and set(above) <= self._named.layout.headings:
             self._named.restart()
             return self._named
+        later = islice(following, limits.PREAMBLE_LINES)
+        sample = [*above, text, *(line for line in later if format_of(line) == "delimited")]
         layout = find_layout(sample, self._options, self._account)
         if layout is None or layout.start > len(above):
             self._above = above
@@ -144,7 +146,7 @@ class MessageReader:
         return reader
 
     def _bare(self, text: str) -> Record:
-        name = self._options.get("names", BARE).split(",")[0].strip()
+        name = self._options.get("names", BARE).split(",")[0]
         return {name: {"true": "1", "false": "0"}.get(text.lower(), text.strip('"'))}
 
 

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from live_objects import MusterError
 from plugins.feed import limits
-from plugins.feed.names import distinct, names_time
+from plugins.feed.names import distinct, names_time, split_heading
 from plugins.feed.reading import cells
 from plugins.feed.reading.account import Account
 from plugins.feed.reading.clock import Arrival, Clock
@@ -144,9 +144,10 @@ class Records:
             raise ValueError(f"more than {limits.COLUMNS:,} names")
         for key in new:
             taken = (field.name for field in self._fields.values())
-            (name,) = distinct([key[: limits.NAME_CHARS] or "value"], taken)
+            name, unit = split_heading(key) if self._alone else (key[: limits.NAME_CHARS], "")
+            (name,) = distinct([name or "value"], taken)
             comma = self._options.get("decimal") in ("comma", ",")
-            self._fields[key] = Field(name, cells.unit_of(record[key]), (), comma)
+            self._fields[key] = Field(name, unit or cells.unit_of(record[key]), (), comma)
 
     def _find_clocks(self, records: Sequence[Record]) -> None:
         """Look for a time among the records that hold none of those known."""

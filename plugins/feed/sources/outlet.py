@@ -4,15 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 
-from live_objects import LimitExceeded, MusterError, Series
-from plugins.feed.batch import Batch
-from plugins.feed.checking import checked
+from live_objects import LimitExceeded, MusterError
 from plugins.feed.model import Feed
-from plugins.feed.packing import unpack
 from plugins.feed.reading.account import Account, counted
 from plugins.feed.reading.devices import by_device
 from plugins.feed.reading.piece import Piece
 from plugins.feed.sources.progress import Prefix, Progress
+from plugins.feed.sources.retained import RetainedReadings
 
 Report = Callable[[str], None]
 _LOOK_S = 1.0
@@ -22,40 +20,27 @@ class Outlet:
     def __init__(self, feed: Feed, account: Account, report: Report) -> None:
         self.rows = 0
         self.progress: Progress | None = None
+        self.retained = RetainedReadings(feed, account)
         self._feed, self._account, self._report = feed, account, report
         self._saved_rows = 0
-        self._latest: dict[str, Batch] | None = None  # by device, when a broker first repeated one
 
     def put(self, pieces: Sequence[Piece], read: Prefix, *, live: bool = True) -> None:
         """`read` is as much of the file as had been read, if the rows come from one."""
         for piece in pieces:
             unmarked = ((part, b"") for part in by_device(piece))
             for part, cursor in self.progress.fresh(piece, read) if self.progress else unmarked:
-                if not (part.retained and self._is_repeat(part)):
+                if not (part.retained and self.retained.is_repeat(part)):
                     self._extend(part, live, cursor)
 
     def _extend(self, piece: Piece, live: bool, cursor: bytes) -> None:
         try:
-            self._feed.extend(piece, live=live, clocked=piece.clocked, cursor=cursor)
+            self._feed.extend(
+                piece, live=live, clocked=piece.clocked, restarted=piece.restarted, cursor=cursor
+            )
         except LimitExceeded as error:
             self._account.tally("row{s} refused", len(piece.time), str(error))
         else:
             self.rows += len(piece.time)
-
-    def _is_repeat(self, retained: Piece) -> bool:
-        """Whether a retained message only says again what its topic last said to the feed."""
-        if self._latest is None:
-            records = self._feed.current.latest_records()
-            self._latest = {record.value.device: record.value for record in records}
-        rows, last = checked(retained), self._latest.get(retained.provenance.device)
-        timed = not retained.clocked
-        if last and any(_end(held, timed) == _end(rows, timed) for held in unpack([last])):
-            self._account.note("Retained messages that the feed already has are passed over.")
-            return True
-        if retained.clocked:
-            why = "the broker kept it from some earlier time, and it was given the present one"
-            self._account.tally("retained reading{s} of unknown age", len(rows.time), why)
-        return False
 
     def show_account(self) -> None:
         """Let the team see what could not be read, and the times as they were written."""
@@ -131,10 +116,3 @@ class Outlet:
     def _unsaved(self) -> str:
         unsaved = self.rows - self._saved_rows
         return f"Up to {unsaved:,} of {counted(self.rows, 'row')} are not saved on this laptop."
-
-
-def _end(series: Series, timed: bool) -> object:
-    """The last row's values, in a form that can be compared."""
-    cells = {name: value for name, column in series.columns.items() for value in column[-1:]}
-    values = {name: value for name, value in cells.items() if value is not None and value == value}
-    return values, timed and series.time[-1:].tolist()

@@ -114,9 +114,11 @@ class Relay:
     async def _deliver(self, outlet: Outlet, report: Report) -> bool:
         """Publishes what the thread has handed over. False once the source has ended."""
         while self._items:
-            item = self._items[0]
+            item = self._items[0]  # it stays there while this waits, in case of a stop
             if isinstance(item, _Reconnected) and outlet.progress and self._file:
                 await outlet.progress.rewind(self._file)
+            if isinstance(item, _Lot) and any(piece.retained for piece in item.pieces):
+                await outlet.retained.recall()
             self._items.popleft()
             if isinstance(item, EOFError):
                 return False
@@ -176,7 +178,7 @@ class Relay:
                     self._room.release()
                     with self._parsing:
                         self._intake.interrupt()
-                    why = error.strerror or error
+                    why = error.strerror or str(error)
                     self._items.append(f"Lost {self._name} ({why}). Reconnecting…")
                     wake()
                     if not self._reconnect():

@@ -30,7 +30,7 @@ def open_udp(spec: str, options: Mapping[str, str]) -> Publish:
     addresses = [asked]
     if asked in ("", _EVERYWHERE):
         addresses = _allowed_addresses() or [asked or _HERE]
-    label = f"UDP port {port}, open to {_audience(addresses)}"
+    label = f"UDP port {port} (open to {_audience(addresses)})"
     hint = f". For devices on the network, give udp:{_EVERYWHERE}:{port}"
     intake = Intake(options, messages=True)
     return Relay(

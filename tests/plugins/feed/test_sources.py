@@ -182,7 +182,7 @@ async def test_a_port_is_open_only_to_this_laptop_unless_more_is_asked(feed, mon
     async with shared(feed, f"udp:{port}") as sharing:
         bound = [each.laddr for each in psutil.Process().net_connections("udp")]
         assert [address.ip for address in bound if address.port == port] == ["127.0.0.1"]
-        assert sharing.label == f"UDP port {port}, open to this laptop only"
+        assert sharing.label == f"UDP port {port} (open to this laptop only)"
         await until(lambda: f"udp:0.0.0.0:{port}" in sharing.status)
 
 
@@ -198,7 +198,7 @@ def test_a_port_says_who_can_reach_it(monkeypatch, address, interfaces, bound, a
     asked = []
     monkeypatch.setenv("MUSTER_INTERFACES", interfaces)
     monkeypatch.setattr(udp, "_Listener", lambda addresses, *_: asked.extend(addresses))
-    assert udp.open_udp(f"udp:{address}:9870", {}).label == f"UDP port 9870, open to {audience}"
+    assert udp.open_udp(f"udp:{address}:9870", {}).label == f"UDP port 9870 (open to {audience})"
     assert asked == bound
 
 
@@ -206,7 +206,9 @@ async def test_lines_that_a_quiet_pipe_holds_back_are_counted_meanwhile(feed, tm
     os.mkfifo(tmp_path / "pipe")
     async with shared(feed, str(tmp_path / "pipe")):
         with await asyncio.to_thread(open, tmp_path / "pipe", "wb", 0) as pipe:
-            pipe.write(b'{"x": 1}\nhum=40\n')
+            pipe.write(b'{"x": 1}\n')
+            await until(lambda: columns(feed))
+            pipe.write(b"hum=40\n")
             await until(lambda: feed.settings.get("problems"))
             assert feed.settings["problems"][0] == "1 line waiting:"
     assert feed.settings["problems"][0] == "1 bad line skipped:"

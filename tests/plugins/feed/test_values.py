@@ -43,8 +43,8 @@ def test_digits_that_a_number_would_change_are_text(how, ids):
 
 @every_way
 def test_a_padded_measurement_is_a_number(how):
-    result = how("time,a,b (°),c\n1,007.5,090,045\n", numbers="c")
-    assert result.columns == {"a": [7.5], "b": [90], "c": [45]}
+    result = how("time,a,b (°),c,satellites\n1,007.5,090,045,08\n", numbers="c")
+    assert result.columns == {"a": [7.5], "b": [90], "c": [45], "satellites": [8]}
 
 
 def test_an_id_far_down_a_big_file_keeps_its_digits(monkeypatch):
