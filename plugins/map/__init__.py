@@ -2,11 +2,12 @@
 
 import re
 
-from live_objects import Plugin, Reader, View, Writer, sniff_encoding
+from live_objects import ENCODING, Plugin, Reader, View, Writer, decode_text
 from plugins.map.coordinates import format_place, parse_place
 from plugins.map.features import Feature
 from plugins.map.geodesy import Point
 from plugins.map.model import SharedMap
+from plugins.map.pictures import PHOTO_SUFFIXES, picture_format
 
 __all__ = ["Feature", "Point", "SharedMap", "format_place", "parse_place", "plugin"]
 
@@ -20,7 +21,7 @@ _JSON_TYPE = re.compile(
 def _fits_features(name: str, head: bytes) -> float:
     if head.startswith(b"PK"):
         return 0.9 if name.lower().endswith(_SUFFIXES) or b"doc.kml" in head[:64] else 0.0
-    text = head.decode(sniff_encoding(head), errors="replace").lstrip("\ufeff \t\r\n\x1e")
+    text = decode_text(head)[0].lstrip(" \t\n\x1e")
     if _XML_ROOT.match(text) or (
         text.startswith(("{", "[", "//", "```")) and _JSON_TYPE.search(text)
     ):
@@ -43,6 +44,14 @@ plugin = Plugin(
             "plugins.map.formats.reading:read_features",
             suffixes=_SUFFIXES,
             fits=_fits_features,
+            options=[ENCODING],
+        ),
+        Reader(
+            "map",
+            "Marker where the photo was taken",
+            "plugins.map.formats.reading:read_geotagged",
+            suffixes=PHOTO_SUFFIXES,
+            fits=lambda name, head: 0.1 if picture_format(head) else 0.0,  # an image, unless asked
         ),
         Reader(
             "map",

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from plugins.map import geodesy
 from plugins.map.geodesy import Point
@@ -35,6 +35,25 @@ DEFAULT_COLOURS: dict[Kind, str] = {
 _TIMES = (-62_135_596_800, 253_402_300_799)
 
 
+class Rival(NamedTuple):
+    """What somebody did to a feature without having seen how it is now."""
+
+    field: str
+    """A detail such as "name", with its text; "shape", with a bare feature; or "removed"."""
+    value: "str | Feature | None" = None
+
+    @property
+    def words(self) -> str:
+        if self.value is None:
+            return "Somebody removed this while somebody else was changing it"
+        if isinstance(self.value, str):
+            text = next((n for n, code in COLOURS.items() if code == self.value), self.value)
+            return f"Also written as its {self.field}: {text}"
+        if self.value.kind == "marker":
+            return f"Also moved to {self.value.position.lat:.5f}, {self.value.position.lon:.5f}"
+        return "Also given another shape"
+
+
 @dataclass(frozen=True)
 class Feature:
     """`parts` holds a marker's one point, a line's separate segments, or an area's open rings.
@@ -53,11 +72,18 @@ class Feature:
     folder: str = ""
     photos: tuple[str, ...] = ()
     properties: Mapping[str, Any] = field(default_factory=dict)
+    rivals: tuple[Rival, ...] = ()
 
     @property
     def position(self) -> Point:
         """Where a marker is, or a line or an area starts."""
         return self.parts[0][0]
+
+    @property
+    def words(self) -> str:
+        """What a search looks through."""
+        rivals = (rival.value for rival in self.rivals if isinstance(rival.value, str))
+        return " ".join((self.name, self.notes, self.folder, *rivals))
 
     @property
     def point_count(self) -> int:

@@ -15,6 +15,7 @@ NOTES_CHARACTERS = 20_000
 PROPERTIES_BYTES = 16 * 2**10
 PHOTO_BYTES = 32 * 2**20
 FEATURE_PHOTOS = 24
+RIVALS = 8  # shown for one field; the rest appear as these are settled
 RING_RADIUS_M = 1_000_000
 COORDINATE_CHARACTERS = 120
 
@@ -26,3 +27,4 @@ TILE_QUERY_S = 1.0  # of processor time
 SURVEY_QUERY_S = 15.0  # counting all the tiles of a file
 
 TRAIL_POINTS = 20_000  # drawn; the feed keeps them all
+FEED_TRACKERS = 200  # drawn; beyond that, the longest silent make way

@@ -3,9 +3,11 @@
 `imports` holds each feature that came from a file, as the file had it. All that the team does lies
 over that, so a teammate who drops the same file while out of range undoes none of it:
 
-- `shapes` holds a feature's geometry, or False once it is removed.
+- `shapes` holds a feature's geometry, or a tombstone once it is removed. That names the details
+  which its remover saw, so any other brings the feature back. False is a tombstone that saw all.
 - `details` has a key for each field ("id/name", "id/photo/REF"), so that one teammate can rename
   what another moves. Removal leaves the details, so a feature that comes back comes back whole.
+  A rival that has been written over is kept as "id/rival/name/HASH" until it is settled.
 
 Geometry too large for one value lies in `pieces`, and is given as a list of their hashes.
 """
@@ -13,14 +15,15 @@ Geometry too large for one value lies in `pieces`, and is given as a list of the
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, MutableMapping
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
+from live_objects import Map
 from plugins.map import limits, shapes
-from plugins.map.features import Feature, read_colour
+from plugins.map.features import Feature, Rival, read_colour
 
-_Part = MutableMapping[str, Any]
 _PIECE_BYTES = 2**19
 _MOST_PIECES = limits.FEATURE_POINTS * 40 // _PIECE_BYTES + 1
 TEXT_LIMITS = {
@@ -35,7 +38,7 @@ TEXT_LIMITS = {
 class Markup:
     """Each write rereads its feature: a subscriber that edits is told of its edit only later."""
 
-    def __init__(self, imports: _Part, shapes: _Part, pieces: _Part, details: _Part) -> None:
+    def __init__(self, imports: Map, shapes: Map, pieces: Map, details: Map) -> None:
         self._imports, self._shapes, self._pieces, self._details = imports, shapes, pieces, details
         self._edits: defaultdict[str, dict[str, object]] = defaultdict(dict)
         self._geometry: dict[str, tuple[object, Feature | None]] = {}  # as stored, and unpacked
@@ -63,30 +66,88 @@ class Markup:
             self._shapes.pop(uid, None)
         self.reread(uid for uid in records if uid not in self.features)
 
-    def write_shape(self, uid: str, packed: bytes | None) -> None:
-        self._shapes[uid] = False if packed is None else self._stored(packed)
+    def write_shape(self, uid: str, packed: bytes) -> None:
+        self._shapes[uid] = self._stored(packed)
         self.reread([uid])
 
-    def write_detail(self, uid: str, field: str, value: str) -> None:
+    def remove(self, uid: str) -> None:
+        self._shapes[uid] = {"shape": self._standing(uid)[0], "saw": sorted(self._marks(uid))}
+        self.reread([uid])
+
+    def write_detail(self, uid: str, field: str, value: str, unseen: str = "") -> None:
+        """`unseen` is a value that the writer had no chance to read, and so becomes a rival."""
         if self._edits[uid].get(field, self._imported(uid).get(field, "")) != value:
-            self._details[f"{uid}/{field}"] = value
-            self.reread_details([f"{uid}/{field}"])
+            self._write_over(uid, field, value, {unseen, *self._text_rivals(uid, field)})
+
+    def settle_detail(self, uid: str, field: str, value: str, rival: str) -> None:
+        kept = self._text_rivals(uid, field)
+        self._write_over(uid, field, value, {each for each in kept if each != rival})
+
+    def _write_over(self, uid: str, field: str, value: str, rivals: set[str]) -> None:
+        changes = {f"{uid}/{field}": value}
+        changes |= {f"{uid}/rival/{field}/{_mark(text)}": text for text in rivals - {value, ""}}
+        old = {f"{uid}/{key}" for key in self._edits[uid] if key.startswith(f"rival/{field}/")}
+        self._details.update({key: text for key, text in changes.items() if key not in old})
+        for key in old - changes.keys():
+            self._details.pop(key, None)
+        self.reread_details({*changes, *old})
 
     def reread(self, uids: Iterable[str]) -> set[str]:
         """Returns those that are on the map, or were."""
         changed = set()
         for uid in sorted(uids):
-            imported = self._imported(uid)
-            stored = self._shapes.get(uid, imported.get("shape"))
+            imported, edits = self._imported(uid), self._edits.get(uid, {})
+            stored, rivals = self._standing(uid)
+            stored = imported.get("shape") if stored is None else stored
             known = self._geometry.get(uid)
             if known is None or known[0] != stored:
                 known = self._geometry[uid] = stored, shapes.unpack(self._packed(stored))
             if shape := known[1]:
-                self.features[uid] = _detailed(uid, shape, imported | self._edits.get(uid, {}))
+                for field in (field for field in TEXT_LIMITS if field in edits):
+                    texts = self._text_rivals(uid, field)[: limits.RIVALS]
+                    rivals += (Rival(field, text) for text in texts)
+                self.features[uid] = _detailed(uid, shape, imported | edits, rivals)
                 changed.add(uid)
             elif self.features.pop(uid, None) or stored is False:
                 changed.add(uid)
         return changed
+
+    def _standing(self, uid: str) -> tuple[object, list[Rival]]:
+        """Its stored shape and that one's rivals. False if it is removed, None if as imported."""
+        if (latest := self._shapes.get(uid)) is None:
+            return None, []
+        written = [latest, *self._shapes.rivals(uid)[: limits.RIVALS]]
+        tombstones = [each for each in written if isinstance(each, dict)]
+        drawn = [each for each in written if isinstance(each, bytes | list)]
+        rivals = [Rival("removed")] if tombstones else []
+        if drawn:
+            others = (shapes.unpack(self._packed(each)) for each in drawn[1:])
+            return drawn[0], rivals + [Rival("shape", other) for other in others if other]
+        lists = [each["saw"] for each in tombstones if isinstance(each.get("saw"), list)]
+        if lists and self._marks(uid) - {str(mark) for saw in lists for mark in saw}:
+            return tombstones[0].get("shape"), rivals
+        return False, []
+
+    def _marks(self, uid: str) -> set[str]:
+        """One for each value that its details hold."""
+        keys = [f"{uid}/{field}" for field in self._edits.get(uid, ())]
+        return {
+            _mark(f"{key}={value}")
+            for key in keys
+            for value in (self._details.get(key), *self._details.rivals(key))
+            if value and isinstance(value, str)
+        }
+
+    def _text_rivals(self, uid: str, field: str) -> list[str]:
+        if field not in TEXT_LIMITS:
+            return []
+        edits = self._edits.get(uid, {})
+        found = [text for key, text in edits.items() if key.startswith(f"rival/{field}/")]
+        found += self._details.rivals(f"{uid}/{field}")
+        texts = {t[: TEXT_LIMITS[field]] for t in found if t and isinstance(t, str)}
+        # Of what somebody typed bit by bit, the whole is enough.
+        ordered = sorted(text for text in texts if text != edits.get(field))
+        return [text for text, then in pairwise([*ordered, ""]) if not then.startswith(text)]
 
     def reread_details(self, keys: Iterable[str]) -> set[str]:
         return self.reread(self._note_edits(keys))
@@ -123,7 +184,11 @@ class Markup:
         return b"".join(piece for piece in pieces if isinstance(piece, bytes))
 
 
-def _detailed(uid: str, shape: Feature, fields: dict[str, object]) -> Feature:
+def _mark(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=6).hexdigest()
+
+
+def _detailed(uid: str, shape: Feature, fields: dict[str, object], rivals: list[Rival]) -> Feature:
     def text(field: str, limit: int = limits.NAME_CHARACTERS) -> str:
         value = fields.get(field)
         return value[:limit] if isinstance(value, str) else ""
@@ -139,6 +204,7 @@ def _detailed(uid: str, shape: Feature, fields: dict[str, object]) -> Feature:
         folder=text("folder"),
         photos=tuple(refs[: limits.FEATURE_PHOTOS]),
         properties=_properties(text("properties", limits.PROPERTIES_BYTES)),
+        rivals=tuple(rivals),
     )
 
 

@@ -1,8 +1,6 @@
 """The map object: what a script or the view can read and change."""
 
 import asyncio
-import hashlib
-import time
 import uuid
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
@@ -11,30 +9,27 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
-from live_objects import Area, LimitExceeded, LiveObject, Map, MusterError, NotFound, Wire, offers
-from plugins.map import geodesy, limits, shapes
-from plugins.map.coordinates import parse_place
+from live_objects import Area, LimitExceeded, LiveObject, Map, MusterError, NotFound, offers
+from plugins.map import checks, limits, rings
+from plugins.map.checks import Place
 from plugins.map.features import (
-    COLOURS,
-    FEWEST_POINTS,
     Feature,
     Kind,
-    checked_point,
-    read_colour,
+    Rival,
 )
 from plugins.map.formats.mbtiles import BaseMap, TileFile
 from plugins.map.geodesy import Point
-from plugins.map.markup import TEXT_LIMITS, Markup
+from plugins.map.markup import Markup
 from plugins.map.pictures import read_photo
 from plugins.map.signal import Signal
+from plugins.map.tracker import trail_id
 from plugins.map.tracking import Trackers
+from plugins.map.units import parse_length
 
-Place = str | Point | tuple[float, ...]
-_RING_CORNERS = 72
 _FEATURES_A_TURN = 250  # a large import lets the window and the network run in between
 
 
@@ -56,11 +51,12 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
     """
 
     imports = Map()
-    shapes = Map()
+    shapes = Map(keep_rivals=True)
     pieces = Map()
     details = Map(keep_rivals=True)
     layers = Map()
     accepts = ("positions",)
+    template_keeps = "Base maps, and each area's outline, name and colour"
 
     def opened(self) -> None:
         self._markup = markup = Markup(self.imports, self.shapes, self.pieces, self.details)
@@ -79,8 +75,26 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
     async def run(self) -> None:
         await self.trackers.run()
 
+    async def start_afresh(self, original: Self) -> None:
+        areas = [feature for feature in original.features.values() if feature.kind == "area"]
+        for part in (self.imports, self.shapes, self.pieces, self.details):
+            for key in list(part):
+                del part[key]
+        bare = [
+            Feature(
+                "area",
+                tuple(tuple(Point(*point[:2]) for point in ring) for ring in area.parts),
+                area.holes,
+                area.id,  # which a rule may name
+                area.name,
+                colour=area.colour,
+            )
+            for area in areas
+        ]
+        self._markup.write_imports((area, checks.packed(area)) for area in bare)
+
     def search_text(self) -> str:
-        return "\n".join(f"{f.name} {f.notes} {f.folder}" for f in self.features.values())
+        return "\n".join(feature.words for feature in self.features.values())
 
     @property
     def features(self) -> Mapping[str, Feature]:
@@ -93,7 +107,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         raise NotFound(f"Nothing on {self.name} is named “{name}”.")
 
     def areas_at(self, place: Place) -> list[Feature]:
-        point = _point(place)
+        point = checks.point(place)
         return [feature for feature in self.features.values() if feature.contains(point)]
 
     @offers("areas")
@@ -118,19 +132,9 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         """Calls back with the features of each file that this process adds."""
         return self._imported.subscribe(callback)
 
-    def rivals(self, feature: Feature | str) -> list[tuple[str, str]]:
-        """Names and notes that were written at the same time as the present ones, and lost."""
-        uid = self._current(feature).id
-        return [
-            (field, value[: TEXT_LIMITS[field]])
-            for field in ("name", "notes")
-            for value in self.details.rivals(f"{uid}/{field}")
-            if value and isinstance(value, str)
-        ]
-
     def add_marker(self, place: Place, name: str = "", **details: str) -> Feature:
-        point = _point(place)
-        stamped = point._replace(time=point.time or float(int(time.time())))
+        point = checks.point(place)
+        stamped = point._replace(time=point.time or float(int(self.team.clock.now())))
         return self._add("marker", [stamped], name=name, **details)
 
     def add_line(self, places: Iterable[Place], name: str = "", **details: str) -> Feature:
@@ -141,35 +145,59 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
 
     def add_ring(self, centre: Place, radius_m: float, name: str = "", **details: str) -> Feature:
         """A range ring: an area whose edge is `radius_m` from the centre."""
-        if not 0 < radius_m <= limits.RING_RADIUS_M:
-            most_km = limits.RING_RADIUS_M // 1000
-            raise MusterError(f"A ring's radius is from 1 m to {most_km:,} km.")
-        middle, turn = _point(centre), 360 / _RING_CORNERS
-        edge = [geodesy.travel(middle, turn * step, radius_m) for step in range(_RING_CORNERS)]
-        return self.add_area(edge, name, **details)
+        return self.add_area(rings.edge(checks.point(centre), radius_m), name, **details)
 
     def edit(self, feature: Feature | str, **details: str) -> Feature:
         uid = self._current(feature).id
         with self.step():
-            for field, value in _checked(details).items():
+            for field, value in checks.details(details).items():
                 self._markup.write_detail(uid, field, value)
         self._log("edit", self.features[uid], fields=sorted(details))
         return self.features[uid]
+
+    def save_typed(self, feature: Feature, field: str, text: str, began_as: str) -> None:
+        """An edit that took a while. What a teammate did meanwhile becomes its rival."""
+        text = checks.details({field: text})[field]
+        unseen = getattr(self.features.get(feature.id, feature), field)
+        with self.step():
+            self._markup.write_detail(feature.id, field, text, "" if unseen == began_as else unseen)
+        self._log("edit", self.features.get(feature.id, feature), fields=[field])
+
+    def settle(self, feature: Feature | str, rival: Rival, *, use: bool = False) -> None:
+        """Dismisses one of a feature's `rivals`, or with `use`, lets it win."""
+        current, value = self._current(feature), rival.value
+        if rival not in current.rivals:
+            raise NotFound("That has been settled already.")
+        with self.step():
+            if isinstance(value, str):
+                chosen = value if use else getattr(current, rival.field)
+                self._markup.settle_detail(current.id, rival.field, chosen, value)
+            elif use and value is None:
+                self._markup.remove(current.id)
+            else:
+                self._markup.write_shape(
+                    current.id, checks.packed(value if use and value else current)
+                )
+        self._log("settle", current, fields=[rival.field])
+        self._changed.emit({current.id})  # a part tells of no write that leaves a value as it was
 
     def move(self, marker: Feature | str, place: Place) -> Feature:
         current = self._current(marker)
         if current.kind != "marker":
             raise MusterError(f"Only a marker can be moved. Reshape the {current.kind} instead.")
-        return self.reshape(current, [_point(place)._replace(time=current.position.time)])
+        return self.reshape(current, [checks.point(place)._replace(time=current.position.time)])
 
     def reshape(self, feature: Feature | str, places: Iterable[Place], part: int = 0) -> Feature:
         """Replaces the points of one segment or ring."""
         current = self._current(feature)
         parts = list(current.parts)
-        parts[part] = _part(current.kind, places)
-        packed = _pack(replace(current, parts=tuple(parts)))
+        parts[part] = checks.part(current.kind, places)
+        packed = checks.packed(replace(current, parts=tuple(parts)))
         with self.step():
             self._markup.write_shape(current.id, packed)
+            dented = rings.radius_m(current) and not rings.radius_m(self.features[current.id])
+            if dented and parse_length(current.name):
+                self._markup.write_detail(current.id, "name", f"Reshaped {current.name} ring")
         self._log("move" if current.kind == "marker" else "reshape", current)
         return self.features[current.id]
 
@@ -177,7 +205,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         doomed = {current.id: current for current in map(self._current, features)}
         with self.step():
             for uid, feature in doomed.items():
-                self._markup.write_shape(uid, None)
+                self._markup.remove(uid)
                 self._log("remove", feature)
 
     async def add_photo(self, feature: Feature | str, photo: Path | str | bytes) -> str:
@@ -207,7 +235,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
             for uid, pictures in (photos or {}).items()
         }
         self._make_room(sum(feature.id not in self.features for feature in features))
-        trails = set(map(_trail_id, self.wires))
+        trails = {trail_id(wire, None)[:16] for wire in self.wires}
         fates: Counter[str] = Counter()
         with self.step():
             waiting = zip(features, packed, strict=True)
@@ -215,14 +243,18 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
                 new = []
                 for feature, shape in turn:
                     # An export of this very map holds its live trails too.
-                    fate = "same" if feature.id in trails else self._fate(feature)
+                    fate = "same" if feature.id[:16] in trails else self._fate(feature)
                     fates[fate] += 1
                     if fate in ("added", "updated"):
                         new.append((feature, shape))
                 self._markup.write_imports(new)
-                for feature, _ in new:
+                for feature, _ in turn:
                     for ref in refs.get(feature.id, ()):
-                        self._attach_photo(feature.id, ref)
+                        if (
+                            feature.id in self.features
+                            and f"{feature.id}/photo/{ref}" not in self.details
+                        ):
+                            self._attach_photo(feature.id, ref)
                 if len(turn) == _FEATURES_A_TURN:
                     await asyncio.sleep(0)
         merged = Merged(**fates)
@@ -267,17 +299,12 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         self.record("remove base map", name=base.name)
 
     async def trails(self) -> list[Feature]:
-        """All that each wired feed holds, as a line."""
-        names = {info.id: info.name for info in self.team.objects()}
-        lines = []
-        for wire in self.wires:
-            if wire.source in names and (parts := await self.trackers.history(wire)):
-                lines.append(Feature("line", parts, id=_trail_id(wire), name=names[wire.source]))
-        return lines
+        """All that each wired feed holds, as a line for each sender."""
+        return await self.trackers.trails()
 
     def _add(self, kind: Kind, places: Iterable[Place], **details: str) -> Feature:
-        shape = Feature(kind, (_part(kind, places),))
-        packed, checked, uid = _pack(shape), _checked(details), uuid.uuid4().hex
+        shape = Feature(kind, (checks.part(kind, places),))
+        packed, checked, uid = checks.packed(shape), checks.details(details), uuid.uuid4().hex
         self._make_room(1)
         with self.step():
             for field, value in checked.items():
@@ -320,47 +347,6 @@ def _area(feature: Feature) -> Area:
     return Area(feature.id, feature.name, feature.fingerprint, contains)
 
 
-def _trail_id(wire: Wire) -> str:
-    return hashlib.blake2b(wire.source.encode(), digest_size=16).hexdigest()
-
-
-def _point(place: Place) -> Point:
-    point = parse_place(place) if isinstance(place, str) else checked_point(*place)
-    if point is None:
-        raise MusterError(f"{tuple(place[:2])} is not on Earth. The latitude comes first.")
-    return point
-
-
-def _part(kind: Kind, places: Iterable[Place]) -> tuple[Point, ...]:
-    # Two more than fit are enough to refuse it, even if the last only closes a ring.
-    points = tuple(map(_point, islice(places, limits.FEATURE_POINTS + 2)))
-    if kind == "area" and len(points) > 1 and points[0] == points[-1]:
-        points = points[:-1]
-    fewest = 2 if kind == "line" else FEWEST_POINTS[kind]
-    if kind == "marker" and len(points) != 1:
-        raise MusterError("A marker has one point.")
-    if len(points) < fewest:
-        raise MusterError(f"The {kind} needs at least {fewest} points.")
-    return points
-
-
-def _pack(feature: Feature) -> bytes:
-    if feature.point_count > limits.FEATURE_POINTS:
-        raise LimitExceeded(f"A line or an area holds at most {limits.FEATURE_POINTS:,} points.")
-    return shapes.pack(feature)
-
-
 def _prepare(features: Sequence[Feature]) -> list[bytes]:
     """The slow part of an import, for a worker: packing, and the fingerprints, which are cached."""
-    return [_pack(feature) for feature in features if feature.fingerprint]
-
-
-def _checked(details: Mapping[str, str]) -> dict[str, str]:
-    for field, value in details.items():
-        if field not in TEXT_LIMITS:
-            raise MusterError(f"A feature has no “{field}”, only {', '.join(TEXT_LIMITS)}.")
-        if len(value) > TEXT_LIMITS[field]:
-            raise LimitExceeded(f"Its {field} can hold {TEXT_LIMITS[field]:,} characters at most.")
-        if field == "colour" and value and not read_colour(value):
-            raise MusterError(f"“{value}” is not a colour. Use #rrggbb or {', '.join(COLOURS)}.")
-    return {field: read_colour(v) if field == "colour" else v for field, v in details.items()}
+    return [checks.packed(feature) for feature in features if feature.fingerprint]

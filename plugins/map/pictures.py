@@ -1,9 +1,11 @@
-"""The kinds of picture that tiles and photos may be. No other decoder sees a teammate's bytes."""
+"""The kinds of picture that tiles and photos may be."""
 
 from pathlib import Path
 
 from live_objects import LimitExceeded, MusterError
 from plugins.map import limits
+
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
 
 
 def picture_format(data: bytes) -> str | None:

@@ -2,8 +2,6 @@
 
 import re
 
-from live_objects import MusterError
-
 FOOT_M = 0.3048
 MILE_M = 1609.344
 _ACRE_M2 = 4046.8564224
@@ -47,9 +45,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def read_length(text: str) -> float:
-    """Metres, from such as "300 m" or "1.5 mi"."""
-    match = re.fullmatch(r"(\d{0,9}\.?\d{1,9}) ?([a-z]{1,2})", text.strip().lower())
+def parse_length(text: str) -> float | None:
+    """Metres, from such as "300 m", "1.5 mi", "1,5 km" or "1,500 ft"."""
+    match = re.fullmatch(r"([\d.,]{1,20}) ?([a-z]{1,2})", text.strip().lower())
     if not match or match[2] not in _LENGTHS_M:
-        raise MusterError(f"“{text[:40]}” is not a distance. Type one such as 300 m or 1.5 mi.")
-    return float(match[1]) * _LENGTHS_M[match[2]]
+        return None
+    grouped = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", match[1])
+    try:
+        return float(match[1].replace(",", "" if grouped else ".")) * _LENGTHS_M[match[2]]
+    except ValueError:
+        return None

@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from live_objects import LimitExceeded, MusterError
+from live_objects import LimitExceeded, MusterError, decode_text, encoding_notes
 from plugins.map import limits
 from plugins.map.features import FEWEST_POINTS, Feature, Kind, checked_point, read_colour
 from plugins.map.geodesy import Point, wrap_longitude
@@ -44,7 +44,8 @@ def check_points(count: int) -> None:
 
 
 class Harvest:
-    def __init__(self) -> None:
+    def __init__(self, encoding: str = "") -> None:
+        self._given_encoding = self.encoding = encoding
         self.features: list[Feature] = []
         self.photos: dict[str, list[bytes]] = {}  # by feature id
         self.remarks: list[str] = []
@@ -52,6 +53,11 @@ class Harvest:
         self._ids: Counter[str] = Counter()
         self._points = 0
         self._bad_place = ""
+
+    def decode(self, data: bytes, declared: str = "") -> str:
+        text, self.encoding = decode_text(data, self._given_encoding or declared)
+        self.remarks += (note.rstrip(".") for note in encoding_notes(text, self.encoding))
+        return text
 
     def leave_out(self, noun: str, why: str = "") -> None:
         self._left_out[noun, why] += 1

@@ -6,24 +6,27 @@ from pathlib import Path
 
 from live_objects import Contents, LimitExceeded, MusterError, decode_text
 from plugins.map import limits
+from plugins.map.coordinates import format_place
 from plugins.map.formats import geojson, gpx, kml, kmz, xml_tree
 from plugins.map.formats.harvest import Harvest
 from plugins.map.formats.mbtiles import TileFile
+from plugins.map.geotags import read_geotag
 from plugins.map.model import SharedMap
+from plugins.map.pictures import read_photo
 from plugins.map.units import counted
 
 _SAMPLE_ROWS = 20
 
 
-def harvest_features(data: bytes) -> Harvest:
+def harvest_features(data: bytes, encoding: str = "") -> Harvest:
     if len(data) > limits.FILE_BYTES:
         raise LimitExceeded(f"It is larger than {limits.FILE_BYTES // 2**20} MB. Split it up.")
-    harvest = Harvest()
-    start = decode_text(data[:4096])[0].lstrip()[:1]
+    harvest = Harvest(encoding)
+    start = decode_text(data[:4096], encoding)[0].lstrip()[:1]
     if data.startswith(b"PK"):
         kmz.read(data, harvest)
     elif start in ("{", "[", "\x1e", "/", "`"):
-        geojson.read(decode_text(data)[0], harvest)
+        geojson.read(harvest.decode(data), harvest)
     elif start == "<":
         root = xml_tree.parse(data, harvest)
         if root.tag == "gpx":
@@ -39,9 +42,11 @@ def harvest_features(data: bytes) -> Harvest:
 
 def read_features(path: Path, options: Mapping[str, str]) -> Contents:
     with _naming(path), path.open("rb") as file:
-        harvest = harvest_features(file.read(limits.FILE_BYTES + 1))
-        notes = harvest.notes()
+        harvest = harvest_features(file.read(limits.FILE_BYTES + 1), options.get("encoding", ""))
+        return _contents(harvest, harvest.notes())
 
+
+def _contents(harvest: Harvest, notes: list[str]) -> Contents:
     async def fill(map: SharedMap) -> None:
         merged = await map.merge(harvest.features, harvest.photos)
         if merged.same:
@@ -52,7 +57,24 @@ def read_features(path: Path, options: Mapping[str, str]) -> Contents:
             notes.append(f"Kept the team's own edits to {counted(merged.kept, 'feature')}")
 
     rows = [[f.name, f.kind, str(f.point_count), f.folder] for f in harvest.features[:_SAMPLE_ROWS]]
-    return Contents(fill, notes, sample=[["Name", "Kind", "Points", "Folder"], *rows])
+    sample = [["Name", "Kind", "Points", "Folder"], *rows]
+    return Contents(fill, notes, {"encoding": harvest.encoding} if harvest.encoding else {}, sample)
+
+
+def harvest_photo(path: Path) -> Harvest:
+    photo, harvest = read_photo(path), Harvest()
+    tag = read_geotag(photo)
+    if tag.place is None:
+        raise MusterError(
+            f"{path.name} does not say where it was taken. Drop it on its place on the map."
+        )
+    harvest.add("marker", [[tag.place]], name=path.stem, notes=tag.notes, photos=[photo])
+    return harvest
+
+
+def read_geotagged(path: Path, options: Mapping[str, str]) -> Contents:
+    harvest = harvest_photo(path)
+    return _contents(harvest, [f"Taken at {format_place(harvest.features[0].position, 'degrees')}"])
 
 
 def read_base_map(path: Path, options: Mapping[str, str]) -> Contents:

@@ -1,7 +1,8 @@
-"""A map as GeoJSON or GPX: its features, and the whole trail of each feed wired to it."""
+"""A map as GeoJSON or GPX: its features, and the whole trail of each sender wired to it."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import replace
 
 from plugins.map.features import Feature
 from plugins.map.formats import geojson, gpx
@@ -30,7 +31,9 @@ async def _write(map: SharedMap, follow: bool, format: _Format) -> AsyncIterator
     try:
         while True:
             changed.clear()
-            chunks = format([*map.features.values(), *await map.trails()])
+            chunks = format(
+                [*(_with_rivals(each) for each in map.features.values()), *await map.trails()]
+            )
             yield (await asyncio.to_thread("".join, chunks)).encode(errors="replace")
             if not follow:
                 return
@@ -39,3 +42,11 @@ async def _write(map: SharedMap, follow: bool, format: _Format) -> AsyncIterator
     finally:
         for stop in stops:
             stop()
+
+
+def _with_rivals(feature: Feature) -> Feature:
+    """Neither format has a place for them but the notes, which every program shows."""
+    if not feature.rivals:
+        return feature
+    lines = [f"[{rival.words}]" for rival in feature.rivals]
+    return replace(feature, notes="\n".join(filter(None, [feature.notes, *lines])))

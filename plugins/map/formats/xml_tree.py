@@ -8,10 +8,12 @@ import re
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from live_objects import LimitExceeded, MusterError, decode_text
+from live_objects import LimitExceeded, MusterError
 from plugins.map import limits
 from plugins.map.formats.harvest import Harvest, check_points, printable
 
+# Programs write the two commonest declarations whatever the bytes are, so those say nothing.
+_DECLARED = re.compile(rb"""(?i)\s*<\?xml[^>]{0,80}encoding=["'](?!utf|iso-8859-1["'])([\w-]+)""")
 _ENDS_EARLY = {
     expat.errors.codes[message]
     for message in (
@@ -28,6 +30,8 @@ def text_of(element: Element, path: str) -> str:
 
 def parse(data: bytes, harvest: Harvest) -> Element:
     _check_elements(data.count(b"<") // 2)  # at once, before they are built
+    declared = _DECLARED.match(data)
+    text = harvest.decode(data, declared[1].decode() if declared else "")
     builder = TreeBuilder()
     unclosed: list[Element] = []
     count = points = 0
@@ -52,7 +56,7 @@ def parse(data: bytes, harvest: Harvest) -> Element:
     parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse_declaration
     try:
-        parser.Parse(printable(_decode(data)).lstrip(), True)
+        parser.Parse(printable(text).lstrip(), True)
     except expat.ExpatError as error:
         if error.code not in _ENDS_EARLY or not unclosed:
             raise MusterError(
@@ -66,15 +70,3 @@ def parse(data: bytes, harvest: Harvest) -> Element:
 def _check_elements(count: int) -> None:
     if count > limits.XML_ELEMENTS:
         raise LimitExceeded(f"It has over {limits.XML_ELEMENTS:,} XML elements. Split it up.")
-
-
-def _decode(data: bytes) -> str:
-    """Editors change the encoding and leave the declaration, so it is believed last."""
-    text, encoding = decode_text(data)
-    declared = re.match(r"""\s*<\?xml[^>]{0,80}encoding=["']([\w-]{1,20})""", text)
-    if declared and "1252" in encoding and not re.match("(?i)utf|iso-8859-1$", declared[1]):
-        try:
-            return data.decode(declared[1])
-        except (LookupError, ValueError):
-            pass
-    return text

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
+from plugins.map import limits
 from plugins.map.view.canvas import Canvas
 from plugins.map.view.controls import Card, IconButton, menu_at_pointer, plain_label
 from plugins.map.view.menus import add_files, fill_style_menu
@@ -54,16 +55,24 @@ class StatusLine(QWidget):
                 return f"{layer.base.name}: {layer.problem}"
             if not layer.ready:
                 return f"Base map arriving: {outlook.map.team.blobs.progress(layer.base.ref):.0%}"
+        if (collided := canvas.scenery.collided) and outlook.feature not in collided:
+            which = collided[0].name or f"A {collided[0].kind}"
+            more = f" and {len(collided) - 1} more" if len(collided) > 1 else ""
+            return f"{which}{more}: changed by two people at once"
+        if outlook.map.trackers.crowded:
+            return f"Only the latest {limits.FEED_TRACKERS} senders of a feed are shown"
         for tracker in canvas.scenery.trackers:
             if tracker.position is None:
                 return f"{tracker.name}: {age_text(tracker)}"
-            if tracker.wire.source == canvas.following:
+            if tracker.id == canvas.following:
                 place = outlook.place_text(tracker.position)
                 return f"Following {tracker.name} · {place} · {age_text(tracker)}"
         bases = canvas.scenery.bases
         notes = [layer.base.attribution for layer in bases]
         if bases and all(layer.is_stretched(canvas.camera) for layer in bases):
             notes.insert(0, "The base map has no detail this close")
+        if hidden := canvas.scenery.hidden_count():
+            notes.insert(0, f"{hidden:,} hidden from you")
         return canvas.tool.hint() or " · ".join(filter(None, dict.fromkeys(notes)))
 
 

@@ -17,12 +17,12 @@ from PySide6.QtWidgets import QWidget
 
 from plugins.map.features import Feature
 from plugins.map.geodesy import Point
-from plugins.map.tracking import Tracker
+from plugins.map.tracker import Tracker
 from plugins.map.view.camera import Bounds, Camera
 from plugins.map.view.ink import Ink, pen
 from plugins.map.view.outlook import Outlook
 from plugins.map.view.scenery import Scenery
-from plugins.map.view.tools import Select, Tool
+from plugins.map.view.tools import DrawArea, DrawLine, Measure, Select, Tool
 
 _Key = Qt.Key
 _DRAG_PX = 4
@@ -51,10 +51,11 @@ class Canvas(QWidget):
         self.pointer: QPointF | None = None
         self.pin: Point | None = None  # a typed place, or one picked on a profile
         self.covered_px = 0  # at the right, by the panel
-        self.following: str | None = None  # a feed's id
+        self.following: str | None = None  # a tracker's id, or a feed's until it has a fix
         self._steered = False  # until the viewer takes the camera, it keeps everything in sight
         self._unframed = True
         self._approaching = False
+        self._remembered: dict[str, object] = {}
         self._ink: Ink | None = None
         self._pressed: QPointF | None = None
         self._dragging = self._tool_drags = False
@@ -65,6 +66,34 @@ class Canvas(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(160, 100)
         self.setAccessibleName("Map")
+        self._recall()
+        self.changed.connect(self._remember)
+
+    def _recall(self) -> None:
+        outlook = self._outlook
+        if view := outlook.recall("camera", tuple[float, float, float]):
+            self.camera, self._steered = Camera(*view), True
+        self.following = outlook.recall("following", str)
+        self._approaching = not self._steered
+        name, places = outlook.recall("drawing", tuple[str, list[Point]]) or ("", [])
+        for kind in (DrawLine, DrawArea, Measure):
+            if kind.__name__ == name:
+                self.tool = tool = kind(outlook, self.scenery.features)
+                tool.points = places
+                self.setCursor(tool.cursor)
+
+    def _remember(self) -> None:
+        camera, tool = self.camera, self.tool
+        state: dict[str, object] = {
+            "camera": self._steered and (camera.x, camera.y, camera.zoom),
+            "following": self.following,
+            "drawing": isinstance(tool, DrawLine) and (type(tool).__name__, list(tool.points)),
+        }
+        for key, value in state.items():
+            # This runs at every move of the pointer.
+            if key not in self._remembered or value != self._remembered[key]:
+                self._outlook.remember(key, value)
+        self._remembered = state
 
     def use(self, tool: type[Tool]) -> None:
         self.tool = tool(self._outlook, self.scenery.features)
@@ -100,9 +129,11 @@ class Canvas(QWidget):
         if 0 < overlap < self.covered_px + 40:
             self.look(self.camera.panned(QPointF(-overlap, 0)))
 
-    def follow(self, feed_id: str) -> None:
+    def follow(self, tracker: Tracker | str) -> None:
         """Keeps a live marker in the middle, from its first fix until the viewer pans."""
-        self.following, self._approaching = feed_id, True
+        if isinstance(tracker, Tracker):
+            tracker = tracker.id if tracker.position else tracker.wire.source
+        self.following, self._approaching = tracker, True
         self._touch()
 
     def set_pin(self, place: Point | None) -> None:
@@ -139,8 +170,9 @@ class Canvas(QWidget):
 
     def _aim(self) -> None:
         before = self.camera
-        followed = (t.position for t in self.scenery.trackers if t.wire.source == self.following)
-        if place := next(followed, None):
+        followed = (t for t in self.scenery.trackers if self.following in (t.id, t.wire.source))
+        if (tracker := next(followed, None)) and (place := tracker.position):
+            self.following = tracker.id
             zoom = _CLOSE_ZOOM + 2 if self._approaching else 0.0
             self.camera = self.camera.centred(place, self.covered_px, zoom)
             self._approaching, self._steered = False, True
@@ -232,7 +264,7 @@ class Canvas(QWidget):
         if self._dragging:
             self.tool.drop()
         elif isinstance(self.tool, Select) and (tracker := self.tracker_at(event.position())):
-            self.follow(tracker.wire.source)
+            self.follow(tracker)
         else:
             self.pin = None
             self.tool.click(self.camera, event.position())

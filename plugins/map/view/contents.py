@@ -27,7 +27,7 @@ def matching(outlook: Outlook, text: str) -> list[Feature]:
     return [
         feature
         for feature in outlook.map.features.values()
-        if all(w in f"{feature.name} {feature.notes} {feature.folder}".casefold() for w in words)
+        if all(w in feature.words.casefold() for w in words)
     ]
 
 
@@ -65,6 +65,7 @@ class Contents(QTreeWidget):
         features, measured = matching(outlook, search), 0
         for feature in sorted(features, key=lambda f: (not f.name, f.name.casefold(), f.id)):
             look = _icon_name(feature), feature.colour or DEFAULT_COLOURS[feature.kind]
+            look = ("ph.warning-fill", ink.warning.name()) if feature.rivals else look
             if look not in icons:
                 icons[look] = qtawesome.icon(look[0], color=ink.legible(look[1]).name())
             measured += feature.point_count * (20 if feature.kind == "area" else 1)
@@ -72,7 +73,7 @@ class Contents(QTreeWidget):
             name = feature.name or feature.kind.capitalize()
             folders[feature.folder].append(self._row(feature.id, name, size, icons[look]))
         self._tracker_rows = {
-            tracker.wire.source: self._row(tracker.wire.source, tracker.name, "", QIcon())
+            tracker.id: self._row(tracker.id, tracker.name, "", QIcon())
             for tracker in outlook.map.trackers
             if search.casefold() in tracker.name.casefold()
         }
@@ -101,7 +102,7 @@ class Contents(QTreeWidget):
     def show_ages(self) -> None:
         self.blockSignals(True)
         for tracker in self._outlook.map.trackers:
-            if row := self._tracker_rows.get(tracker.wire.source):
+            if row := self._tracker_rows.get(tracker.id):
                 known = tracker.position is None or tracker.age_s is not None
                 row.setText(0, tracker.name)
                 row.setText(1, age_text(tracker) if known else "not live")
@@ -149,14 +150,17 @@ class Contents(QTreeWidget):
         self._canvas.frame_features(features)
         self._canvas.frame([b.bounds for b in self._canvas.scenery.bases if b.base.ref in ids], 0)
         for tracker in self._outlook.map.trackers:
-            if tracker.wire.source in ids:
-                self._canvas.follow(tracker.wire.source)
+            if tracker.id in ids:
+                self._canvas.follow(tracker)
 
     def _offer_menu(self, spot: QPoint) -> None:
         item = self.itemAt(spot)
         if item and item.data(0, _ID) is not None and self._outlook.map.writable:
             remove = partial(self._remove, self._ids(item))
             label = "Remove all in this folder" if item.childCount() else "Remove from the map"
+
+            if item.data(0, _ID) in self._tracker_rows:
+                label = "Remove its whole feed from the map"
 
             def fill(menu: QMenu) -> None:
                 menu.addAction(label, remove)
@@ -170,9 +174,8 @@ class Contents(QTreeWidget):
             for base in model.base_maps:
                 if base.ref in ids:
                     model.remove_base_map(base)
-            for wire in model.wires:
-                if wire.source in ids:
-                    model.unwire(wire)
+            for wire in {tracker.wire for tracker in model.trackers if tracker.id in ids}:
+                model.unwire(wire)
 
 
 def _tick(shown: bool) -> Qt.CheckState:

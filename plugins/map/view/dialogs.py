@@ -1,15 +1,16 @@
 """Questions that the map asks in a window of their own, without stopping anything."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QInputDialog
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QLabel
 
-from live_objects import Tile, safe_file_name
+from live_objects import MusterError, Tile, safe_file_name
 from plugins.map.features import Feature
 from plugins.map.geodesy import Point
-from plugins.map.units import read_length
+from plugins.map.rings import read_radii
 from plugins.map.view.outlook import Outlook
 
 
@@ -37,17 +38,35 @@ def save_as(tile: Tile, name: str, suffix: str, content: Callable[[], bytes]) ->
     dialog.open()
 
 
-def ask_for_rings(outlook: Outlook, centre: Point, then: Callable[[list[Feature]], None]) -> None:
-    def add(text: str) -> None:
-        with outlook.reporting(), outlook.map.step():
-            radii = {name.strip(): read_length(name) for name in text.split(",") if name.strip()}
-            ring = outlook.map.add_ring
-            then([ring(centre, radius, name, folder="Rings") for name, radius in radii.items()])
+class RingsDialog(QInputDialog):
+    """Stays open, with what was typed, until all of it makes sense."""
 
-    dialog = QInputDialog(outlook.tile.window())
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setWindowTitle("Range rings")
-    dialog.setLabelText("The radius of each ring:")
-    dialog.setTextValue("0.25 mi, 0.5 mi, 1 mi" if outlook.imperial else "300 m, 1 km, 2 km")
-    dialog.textValueSelected.connect(add)
-    dialog.open()
+    _ASK = "The radius of each ring:"
+
+    def __init__(
+        self, outlook: Outlook, centre: Point, then: Callable[[list[Feature]], None]
+    ) -> None:
+        super().__init__(outlook.tile.window())
+        self._map, self._centre, self._then = outlook.map, centre, then
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Range rings")
+        self.setLabelText(self._ASK)
+        self.setTextValue("0.25 mi, 0.5 mi, 1 mi" if outlook.imperial else "300 m, 1 km, 2 km")
+        for label in self.findChildren(QLabel):
+            label.setTextFormat(Qt.TextFormat.PlainText)
+
+    def done(self, result: int) -> None:
+        if result == QInputDialog.DialogCode.Accepted:
+            try:
+                radii = read_radii(self.textValue())
+                with self._map.step():
+                    add = partial(self._map.add_ring, self._centre, folder="Rings")
+                    self._then([add(radius, name) for name, radius in radii.items()])
+            except MusterError as error:
+                self.setLabelText(f"{error}\n\n{self._ASK}")
+                return
+        super().done(result)
+
+
+def ask_for_rings(outlook: Outlook, centre: Point, then: Callable[[list[Feature]], None]) -> None:
+    RingsDialog(outlook, centre, then).open()

@@ -1,49 +1,33 @@
 """Draws a map's features, labels those that have room, and finds the one under the pointer."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath
+from PySide6.QtGui import QPainter, QPen
 
+from plugins.map import rings
 from plugins.map.features import DEFAULT_COLOURS, Feature
 from plugins.map.geodesy import Point
-from plugins.map.model import SharedMap
 from plugins.map.view.camera import Bounds, Camera, Floats, project
 from plugins.map.view.ink import Ink, faded, mix, pen, stroke, symbol_of
-from plugins.map.view.outline import Outline, polygon, runs_in_sight
+from plugins.map.view.labels import Room, Shape, Territory
+from plugins.map.view.outline import Outline, filled, runs_in_sight
+from plugins.map.view.outlook import Outlook
 
 REACH_PX = 8
 _LINE_PX = 2.2
 _LABEL_TRIES = 400  # a frame; beyond this the view is too crowded for labels to help
-_CELL_PX = 6
+_LEAST_LABELLED_PX = 48
 _CROWD = 2000
 
 
-class _Room:
-    """Which parts of the view are taken by a symbol or a label."""
-
-    def __init__(self, camera: Camera) -> None:
-        self._camera = camera
-        self._rows = [0] * (camera.height // _CELL_PX + 1)  # a bit for each cell
-
-    def take(self, left: float, top: float, width: float, height: float) -> bool:
-        right, bottom = left + width, top + height
-        if left < 0 or top < 0 or right > self._camera.width or bottom > self._camera.height:
-            return False
-        cells = (2 << int(right // _CELL_PX)) - (1 << int(left // _CELL_PX))
-        rows = range(int(top // _CELL_PX), int(bottom // _CELL_PX) + 1)
-        if any(self._rows[row] & cells for row in rows):
-            return False
-        for row in rows:
-            self._rows[row] |= cells
-        return True
-
-
 class FeatureLayer:
-    def __init__(self, map: SharedMap) -> None:
-        self._map = map
+    def __init__(self, outlook: Outlook) -> None:
+        self._outlook, self._map = outlook, outlook.map
+        self.labelled: dict[str, tuple[str, Point]] = {}  # each shape's label, and where it is
         self._outlines: dict[str, tuple[object, Outline]] = {}
         self._shown: list[Feature] = []
         self._boxes: Floats = np.empty((0, 4))
@@ -68,10 +52,8 @@ class FeatureLayer:
             for f in features
         ]
 
-    def paint(
-        self, painter: QPainter, camera: Camera, ink: Ink, labels: bool, selected: Feature | None
-    ) -> None:
-        shapes, markers = [], []
+    def paint(self, painter: QPainter, camera: Camera, ink: Ink, margin_px: int) -> None:
+        selected, shapes, markers = self._outlook.feature, [], []
         spots = set()
         in_sight = self._in_sight(camera, (0, 0, camera.width, camera.height), 12)
         spot_px = 3 if len(in_sight) < _CROWD else 8
@@ -87,19 +69,78 @@ class FeatureLayer:
             elif speck and feature is not selected:
                 painter.fillRect(QRectF(box[0] - 1, box[1] - 1, 3, 3), ink.colour(feature))
             else:
-                shapes.append((feature, box, self.outline(feature).drawn(camera)))
-        for feature, _, paths in sorted(shapes, key=lambda shape: shape[0] is selected):
+                paths = self.outline(feature).drawn(camera)
+                shapes.append(Shape(feature, box, paths, rings.radius_m(feature) is not None))
+        for feature, _, paths, _ in sorted(shapes, key=lambda shape: shape[0] is selected):
             if feature is selected:
                 painter.setPen(pen(mix(ink.accent, ink.ground, 0.55), 8))
                 for pixels in paths:
                     stroke(painter, pixels, camera)
             paint_shape(painter, camera, ink, feature, paths)
-        room = _Room(camera)
+        room = Room(camera)
         markers.sort(key=lambda marker: marker[0] is not selected)
         _paint_markers(painter, ink, room, markers, selected)
-        if labels:
+        for feature, _ in in_sight:
+            if feature.rivals:
+                self._paint_rivals(painter, camera, ink, feature)
+        self.labelled = {}
+        if self._outlook.setting("labels") is not False:
             _label_markers(painter, ink, room, markers, selected)
-            _label_shapes(painter, camera, ink, room, shapes)
+            self._label_shapes(painter, camera, ink, room, shapes, margin_px)
+
+    def _paint_rivals(self, painter: QPainter, camera: Camera, ink: Ink, feature: Feature) -> None:
+        """An amber ring or edge on what collided, and dashes for any other shape that it got."""
+        dashed = QPen(ink.warning, 2, Qt.PenStyle.DotLine)
+        others = [rival.value for rival in feature.rivals if isinstance(rival.value, Feature)]
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for shape in (feature, *others):
+            if shape.kind == "marker":
+                painter.setPen(pen(ink.warning, 2.5) if shape is feature else dashed)
+                if camera.rect.contains(spot := camera.spot(shape.position)):
+                    painter.drawEllipse(spot, 11, 11)
+            else:
+                painter.setPen(pen(faded(ink.warning, 0.4), 8) if shape is feature else dashed)
+                for pixels in Outline.of(shape).drawn(camera):
+                    stroke(painter, pixels, camera)
+
+    def _label_shapes(
+        self,
+        painter: QPainter,
+        camera: Camera,
+        ink: Ink,
+        room: Room,
+        shapes: list[Shape],
+        margin_px: int,
+    ) -> None:
+        """An area's name goes inside it. A ring's, or one with no room of its own, on its line."""
+        named = [
+            (index, text)
+            for index, (feature, (left, top, right, bottom), _, is_ring) in enumerate(shapes)
+            if max(right - left, bottom - top) >= _LEAST_LABELLED_PX / (2 if is_ring else 1)
+            and (text := rings.label(feature, self._outlook.imperial))
+        ][:_LABEL_TRIES]
+        if not named:
+            return
+        territory = Territory(camera, shapes, margin_px)
+        for index, text in named:
+            feature, _, paths, _ = shapes[index]
+            width, height = ink.label_size(text)
+            places = chain(
+                ((spot, False) for spot in territory.inside(index, width, height)),
+                ((spot, True) for spot in territory.along(index, width + 6, height)),
+                # Tracks may share all of a path, and a name there is true of each.
+                ((spot, True) for spot in _middles(paths, camera) if feature.kind == "line"),
+            )
+            for (x, y), on_line in places:
+                if room.take(x - width / 2, y - height / 2, width, height):
+                    if on_line:
+                        painter.setPen(pen(ink.colour(feature), 1))
+                        painter.setBrush(ink.ground)
+                        box = QRectF(x - width / 2 - 3, y - height / 2, width + 6, height)
+                        painter.drawRoundedRect(box, 5, 5)
+                    ink.place(painter, ink.label(text), x - width / 2, y - height / 2)
+                    self.labelled[feature.id] = text, camera.place_at(QPointF(x, y))
+                    break
 
     def at(self, camera: Camera, spot: QPointF) -> Feature | None:
         """A marker before a line, a line before an area, and a small area before a large one."""
@@ -110,7 +151,7 @@ class FeatureLayer:
                 hits.append((0, math.hypot(box[0] - x, box[1] - y), feature))
             elif (distance := self.outline(feature).distance_px(camera, spot)) <= REACH_PX:
                 hits.append((1, distance, feature))
-            elif feature.kind == "area" and _fill(self.outline(feature).drawn(camera)).contains(
+            elif feature.kind == "area" and filled(self.outline(feature).drawn(camera)).contains(
                 spot
             ):
                 hits.append((2, (box[2] - box[0]) * (box[3] - box[1]), feature))
@@ -166,25 +207,17 @@ def paint_shape(
     if feature.kind == "area":
         # The stroke covers the edge, and filling is far quicker without smoothing.
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.fillPath(_fill(paths), faded(colour, 0.14))
+        painter.fillPath(filled(paths), faded(colour, 0.14))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(pen(colour, _LINE_PX))
     for pixels in paths:
         stroke(painter, pixels, camera)
 
 
-def _fill(rings: list[Floats]) -> QPainterPath:
-    path = QPainterPath()
-    path.setFillRule(Qt.FillRule.OddEvenFill)
-    for ring in rings:
-        path.addPolygon(polygon(ring))
-    return path
-
-
 def _paint_markers(
     painter: QPainter,
     ink: Ink,
-    room: _Room,
+    room: Room,
     markers: list[tuple[Feature, float, float]],
     selected: Feature | None,
 ) -> None:
@@ -209,7 +242,7 @@ def _paint_markers(
 def _label_markers(
     painter: QPainter,
     ink: Ink,
-    room: _Room,
+    room: Room,
     markers: list[tuple[Feature, float, float]],
     selected: Feature | None,
 ) -> None:
@@ -223,24 +256,7 @@ def _label_markers(
                 break
 
 
-def _label_shapes(
-    painter: QPainter,
-    camera: Camera,
-    ink: Ink,
-    room: _Room,
-    shapes: list[tuple[Feature, list[float], list[Floats]]],
-) -> None:
-    for feature, (left, top, right, bottom), paths in shapes[:_LABEL_TRIES]:
-        if not feature.name or max(right - left, bottom - top) < 48:
-            continue
-        x = (max(left, 0) + min(right, camera.width)) / 2
-        y = (max(top, 0) + min(bottom, camera.height)) / 2
-        if feature.kind == "line" or not _fill(paths).contains(QPointF(x, y)):
-            runs = [run for path in paths for run in runs_in_sight(path, camera)]
-            if not runs:
-                continue
-            run = max(runs, key=len)
-            x, y = (run[len(run) // 2] + run[(len(run) - 1) // 2]) / 2
-        width, height = ink.label_size(feature.name)
-        if room.take(x - width / 2, y - height / 2, width, height):
-            ink.place(painter, ink.label(feature.name), x - width / 2, y - height / 2)
+def _middles(paths: list[Floats], camera: Camera) -> Iterator[tuple[float, float]]:
+    for run in (run for path in paths for run in runs_in_sight(path, camera)):
+        x, y = (run[len(run) // 2] + run[(len(run) - 1) // 2]) / 2
+        yield x, y

@@ -93,6 +93,7 @@ class Ink:
         self.quiet = palette.placeholderText().color()
         self.accent = palette.highlight().color()
         self.dark = _brightness(self.paper) < 0.5
+        self.warning = QColor("#f0b24a" if self.dark else "#d98300")
         self.font = QFont(font)
         self.font.setPixelSize(11)
         self.bold = QFont(self.font)

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from plugins.map import limits
+from plugins.map import limits, rings
 from plugins.map.coordinates import parse_place
 from plugins.map.features import COLOURS, DEFAULT_COLOURS, Feature
 from plugins.map.units import counted, duration_text, height_text, length_text
@@ -27,8 +27,10 @@ from plugins.map.view.controls import IconButton, menu_at_pointer, plain_label
 from plugins.map.view.dialogs import ask_for_rings, choose_files
 from plugins.map.view.ink import SYMBOLS, Ink, known_symbol, pen
 from plugins.map.view.outlook import Outlook
+from plugins.map.view.photo_drop import drop_photos
 from plugins.map.view.photos import Photos
 from plugins.map.view.profile import Profile
+from plugins.map.view.rivals import Rivals
 
 _TYPING_PAUSE_MS = 700
 _LIKE_A_LINE_EDIT = """
@@ -43,6 +45,7 @@ class Inspector(QWidget):
         self._outlook = outlook
         self._canvas = canvas
         self._shown: Feature | None = None
+        self._began_as: dict[str, str] = {}  # what each field held when the typing in it began
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self.commit)
 
@@ -53,10 +56,11 @@ class Inspector(QWidget):
         self.notes.setStyleSheet(_LIKE_A_LINE_EDIT)
         self.notes.textChanged.connect(self._pause.start)
         self.place = QLineEdit(placeholderText="Position")
-        self.place.editingFinished.connect(self._move)
+        self.place.returnPressed.connect(self._move)  # half a coordinate is often a place too
+        self.place.textEdited.connect(lambda: self.refresh())
         self.facts = plain_label(wrap=True)
         self.facts.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._rivals = plain_label(quiet=True, wrap=True)
+        self._rivals = Rivals(outlook)
         self._profile, self._photos = Profile(outlook), Photos(outlook)
         self._profile.pointed.connect(canvas.set_pin)
         self._swatches = {name: self._swatch(name) for name in COLOURS}
@@ -73,9 +77,9 @@ class Inspector(QWidget):
         column = QVBoxLayout(body)
         column.setContentsMargins(8, 0, 8, 4)
         column.setSpacing(8)
-        for widget in (self.place, self.facts, self._profile, self._photos, self.notes):
+        for widget in (self._rivals, self.place, self.facts, self._profile, self._photos):
             column.addWidget(widget)
-        column.addWidget(self._rivals)
+        column.addWidget(self.notes)
         column.addLayout(_row(*self._swatches.values()))
         column.addWidget(self.folder)
         column.addStretch()
@@ -113,6 +117,7 @@ class Inspector(QWidget):
             self.commit()
             self.place.setModified(False)
             self.notes.document().setModified(False)
+            feature = self._outlook.feature  # typing brings back one that was just removed
         self._shown = feature
         if feature is None:
             return
@@ -125,13 +130,14 @@ class Inspector(QWidget):
                 field.setText(text)
                 field.setCursorPosition(0)
         self.notes.setReadOnly(not writable)
-        if not self.notes.document().isModified() and self.notes.toPlainText() != feature.notes:
+        typed = self._typed()
+        if "notes" not in typed and self._notes() != feature.notes:
             self.notes.setPlainText(feature.notes)
+        for key in {"name", "folder", "notes"} - typed.keys():
+            self._began_as[key] = getattr(feature, key)
         self.name.setPlaceholderText(f"Name this {feature.kind}")
         self.facts.setText("\n".join(self._facts(feature)))
-        rivals = self._outlook.map.rivals(feature)
-        self._rivals.setText("\n".join(f"Also written as its {k}: {v}" for k, v in rivals))
-        self._rivals.setVisible(bool(rivals))
+        self._rivals.show_feature(feature)
         self._profile.show_feature(feature)
         self._photos.show_feature(feature)
         self.place.setVisible(marker)
@@ -142,31 +148,57 @@ class Inspector(QWidget):
         self._paint_swatches(feature)
 
     def commit(self) -> None:
-        """Saves what has been typed."""
+        """Saves what has been typed. Notes that are too long stay in their field."""
+        for key, text in self._typed().items():
+            with self._outlook.reporting():
+                if self._shown:
+                    self._outlook.map.save_typed(self._shown, key, text, self._began_as[key])
+                self._began_as[key] = text
+                fields = {"name": self.name, "folder": self.folder, "notes": self.notes.document()}
+                fields[key].setModified(False)  # type: ignore[attr-defined]
+
+    def put_away(self) -> None:
+        self.commit()
+        unsaved = self._typed() | ({"place": self.place.text()} if self.place.isModified() else {})
+        self._outlook.remember("unsaved", unsaved)
+
+    def recall(self) -> None:
+        unsaved = self._outlook.recall("unsaved", dict[str, str]) or {}
+        if self._shown and "notes" in unsaved:
+            self.notes.setPlainText(unsaved["notes"])
+            self.notes.document().setModified(True)
+        if self._shown and "place" in unsaved:
+            self.place.setText(unsaved["place"])
+            self.place.setModified(True)
+        self._outlook.remember("unsaved", None)
+        self.refresh()
+
+    def _typed(self) -> dict[str, str]:
         fields = {"name": self.name, "folder": self.folder}
         typed = {key: field.text() for key, field in fields.items() if field.isModified()}
-        if self.notes.document().isModified():
-            notes = self.notes.toPlainText()
-            if len(notes) <= limits.NOTES_CHARACTERS:
-                typed["notes"] = notes
-                self.notes.document().setModified(False)
-            else:  # refused on its own, and left in the field to be shortened
-                self._edit(notes=notes)
-        for field in fields.values():
-            field.setModified(False)
-        if typed:
-            self._edit(**typed)
+        return typed | ({"notes": self._notes()} if self.notes.document().isModified() else {})
+
+    def _notes(self) -> str:
+        """`toPlainText` would also change no-break spaces that nobody touched."""
+        return self.notes.document().toRawText().replace("\u2029", "\n")
 
     def _facts(self, feature: Feature) -> list[str]:
         outlook, start = self._outlook, feature.position
         imperial = outlook.imperial
         if feature.kind == "marker":
+            if self.place.isModified():
+                return ["Press Enter to move it there"]
             extra = [] if start.altitude is None else [height_text(start.altitude, imperial)]
             extra += [] if start.time is None else [_local_time(start.time)]
             return [outlook.read_back(start), *([" · ".join(extra)] if extra else [])]
         if feature.kind == "area":
-            around = length_text(feature.length_m, imperial)
-            return [f"{outlook.size_text(feature)} · {around} around"]
+            radius_m = rings.radius_m(feature)
+            extent = (
+                f"{length_text(radius_m, imperial)} radius"
+                if radius_m
+                else f"{length_text(feature.length_m, imperial)} around"
+            )
+            return [f"{outlook.size_text(feature)} · {extent}"]
         facts = [f"{outlook.size_text(feature)} · {counted(feature.point_count, 'point')}"]
         if len(feature.parts) > 1:
             facts[0] += f" · {len(feature.parts)} segments"
@@ -213,9 +245,10 @@ class Inspector(QWidget):
     def _move(self) -> None:
         if self._shown and self.place.isModified():
             with self._outlook.reporting():
-                self.place.setModified(False)
                 place = parse_place(self.place.text(), self._shown.position)
+                self.place.setModified(False)
                 self._outlook.map.move(self._shown, place)
+                self.refresh()
                 self._canvas.go_to(place)
 
     def _zoom(self) -> None:
@@ -246,8 +279,8 @@ class Inspector(QWidget):
         outlook, feature = self._outlook, self._shown
 
         async def add(paths: list[Path]) -> None:
-            for path in paths if feature else ():
-                await outlook.map.add_photo(feature or "", path)
+            if feature:
+                await drop_photos(outlook, self._canvas, paths, feature)
 
         kinds = "Photos (*.jpg *.jpeg *.png *.webp *.JPG *.JPEG *.PNG)"
         choose_files(

@@ -1,10 +1,10 @@
 """The map's tile: a bar of tools and a search box, the canvas with its cards, and a status line."""
 
-import asyncio
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
+from PySide6.QtCore import QPoint, QPointF, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
@@ -13,7 +13,7 @@ from plugins.map.coordinates import parse_place
 from plugins.map.features import Feature
 from plugins.map.geodesy import Point
 from plugins.map.model import SharedMap
-from plugins.map.pictures import read_photo
+from plugins.map.pictures import PHOTO_SUFFIXES
 from plugins.map.view.bars import EmptyCard, PlaceCard, StatusLine, ZoomCard
 from plugins.map.view.canvas import Canvas
 from plugins.map.view.contents import matching
@@ -21,6 +21,7 @@ from plugins.map.view.controls import IconButton, menu_at_pointer
 from plugins.map.view.menus import add_file, fill_place_menu, tile_actions
 from plugins.map.view.outlook import Outlook
 from plugins.map.view.panel import Panel
+from plugins.map.view.photo_drop import drop_photos
 from plugins.map.view.tools import DrawArea, DrawLine, Measure, PlaceMarker, Select, Tool
 
 _TOOLS: dict[type[Tool], tuple[str, str]] = {
@@ -31,7 +32,6 @@ _TOOLS: dict[type[Tool], tuple[str, str]] = {
     Measure: ("ph.ruler", "Measure"),
 }
 _MANY_FEATURES = 2000  # with more, changes are gathered for a moment before they are drawn
-_PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
 
 
 class MapView(QWidget):
@@ -75,7 +75,7 @@ class MapView(QWidget):
         self._sources = {wire.source for wire in map.wires}
         self._wired: list[tuple[str, str]] = []
 
-        tile.hold(self.panel.inspector.commit)
+        tile.hold(self.panel.inspector.put_away)
         tile.hold(map.watch(self._markup_changed))
         tile.hold(map.watch_imports(canvas.frame_features))
         tile.hold(map.subscribe(self._part_changed))
@@ -85,6 +85,18 @@ class MapView(QWidget):
         tile.hold(self._ageing.stop)
         tile.on_visible(lambda _: self._wake())
         self._wake()
+        self._recall()
+
+    def _recall(self) -> None:
+        outlook, selected = self.outlook, self.outlook.feature
+        self.list_button.setChecked(bool(outlook.recall("listing", bool)))
+        self.panel.list(self.list_button.isChecked())
+        self.panel.inspector.recall()
+        with (
+            QSignalBlocker(self.search) if selected else nullcontext()
+        ):  # which would close its card
+            self.search.setText(outlook.recall("search", str) or "")
+        self.list_button.toggled.connect(partial(outlook.remember, "listing"))
 
     def _lay_out(self) -> None:
         bar = QHBoxLayout()
@@ -137,7 +149,7 @@ class MapView(QWidget):
             self._sources = sources
 
     def _trackers_changed(self) -> None:
-        wired = [(tracker.wire.source, tracker.name) for tracker in self._map.trackers]
+        wired = [(tracker.id, tracker.name) for tracker in self._map.trackers]
         if wired != self._wired:
             self._wired = wired
             self.panel.content_changed()
@@ -187,6 +199,7 @@ class MapView(QWidget):
 
     def _searching(self, text: str) -> None:
         """Lists what matches, unless the text is on its way to being a coordinate."""
+        self.outlook.remember("search", text)
         self.canvas.set_pin(None)
         text = text.strip()
         by_name = bool(text) and (
@@ -206,7 +219,7 @@ class MapView(QWidget):
         for tracker in self._map.trackers:
             name, typed = tracker.name.casefold(), text.casefold()
             if typed == name or (typed and typed in name and not found):
-                self.canvas.follow(tracker.wire.source)
+                self.canvas.follow(tracker)
                 return
         named = [feature for feature in found if text.casefold() in feature.name.casefold()]
         try:
@@ -250,7 +263,7 @@ class MapView(QWidget):
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
         paths = _paths(event)
         if self.window().graphicsProxyWidget():  # the board finds a place for any other file
-            paths = [path for path in paths if path.suffix.lower() in _PHOTO_SUFFIXES]
+            paths = [path for path in paths if path.suffix.lower() in PHOTO_SUFFIXES]
         if paths and self._map.writable:
             event.acceptProposedAction()
 
@@ -260,7 +273,6 @@ class MapView(QWidget):
         event.acceptProposedAction()
 
     async def _take_files(self, paths: list[Path], spot: QPointF) -> None:
-        """A photo joins the marker or the open feature that it lands on, or gets a new marker."""
         canvas = self.canvas
         place, target = (
             canvas.camera.place_at(spot),
@@ -270,14 +282,10 @@ class MapView(QWidget):
             target = self.outlook.feature
         elif target and target.kind != "marker":
             target = None
-        for path in paths:
-            if path.suffix.lower() not in _PHOTO_SUFFIXES:
-                await add_file(self.outlook, path)
-                continue
-            photo = await asyncio.to_thread(read_photo, path)
-            target = target or self._map.add_marker(place, path.stem)
-            await self._map.add_photo(target, photo)
-            self.outlook.select(target)
+        photos = [path for path in paths if path.suffix.lower() in PHOTO_SUFFIXES]
+        for path in (path for path in paths if path not in photos):
+            await add_file(self.outlook, path)
+        await drop_photos(self.outlook, canvas, photos, target or place)
 
 
 def _paths(event: QDropEvent) -> list[Path]:

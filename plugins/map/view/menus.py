@@ -82,7 +82,7 @@ def fill_place_menu(outlook: Outlook, canvas: Canvas, spot: QPointF, menu: QMenu
     place = canvas.camera.place_at(spot)
     if tracker and tracker.position:
         place = tracker.position
-        menu.addAction("Follow", partial(canvas.follow, tracker.wire.source))
+        menu.addAction("Follow", partial(canvas.follow, tracker))
     elif feature and feature.kind == "marker":
         place = feature.position
 

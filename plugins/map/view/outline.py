@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF
-from PySide6.QtGui import QPolygonF
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QPainterPath, QPolygonF
 from shiboken6 import Shiboken
 
 from plugins.map.features import Feature
@@ -55,6 +55,14 @@ def polygon(pixels: Floats) -> QPolygonF:
     memory: Any = Shiboken.VoidPtr(result.data(), pixels.size * 8, True)  # type: ignore[call-arg, arg-type]
     np.frombuffer(memory, np.float64)[:] = pixels.ravel()
     return result
+
+
+def filled(rings: list[Floats]) -> QPainterPath:
+    path = QPainterPath()
+    path.setFillRule(Qt.FillRule.OddEvenFill)
+    for ring in rings:
+        path.addPolygon(polygon(ring))
+    return path
 
 
 def runs_in_sight(pixels: Floats, camera: Camera) -> Iterator[Floats]:

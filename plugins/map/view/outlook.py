@@ -1,13 +1,14 @@
 """One viewer's way of looking at a map, which the canvas and the panels share.
 
-The selection and what is hidden are private. The style of coordinates and the units are kept with
-the tile, so that a team reads the same numbers to each other.
+The selection and what is hidden are private, and remembered. The style of coordinates and the units
+are kept with the tile, so that a team reads the same numbers to each other.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TypeVar
 
+import msgspec
 from PySide6.QtCore import QObject, Signal
 
 from live_objects import MusterError, Tile
@@ -16,6 +17,8 @@ from plugins.map.features import Feature
 from plugins.map.geodesy import Point
 from plugins.map.model import SharedMap
 from plugins.map.units import area_text, length_text
+
+T = TypeVar("T")
 
 
 class Outlook(QObject):
@@ -26,10 +29,23 @@ class Outlook(QObject):
         super().__init__(parent)
         self.map = map
         self.tile = tile
-        self.hidden: set[str] = set()  # ids of features and feeds, and refs of base maps
-        self._selected: str | None = None
-        self._private: dict[str, Any] = {}  # a viewer's settings, which cannot be shared
+        # Ids of features and trackers, and refs of base maps.
+        self.hidden: set[str] = self.recall("hidden", set[str]) or set()
+        self._selected = self.recall("selected", str)
+        self._own_settings = self.recall("settings", dict[str, str | bool]) or {}  # a viewer's
         tile.on_settings(self.changed.emit)
+
+    def recall(self, key: str, kind: type[T]) -> T | None:
+        try:
+            return msgspec.convert(self.tile.private.get(key), kind)
+        except msgspec.ValidationError:
+            return None
+
+    def remember(self, key: str, value: object) -> None:
+        if value:
+            self.tile.private[key] = value
+        else:
+            self.tile.private.pop(key, None)
 
     @property
     def feature(self) -> Feature | None:
@@ -39,17 +55,24 @@ class Outlook(QObject):
         uid = feature.id if feature else None
         if uid != self._selected:
             self._selected = uid
+            self.remember("selected", uid)
             self.selected.emit()
 
     def show(self, ids: set[str], shown: bool) -> None:
         self.hidden = self.hidden - ids if shown else self.hidden | ids
+        self.remember("hidden", sorted(self.hidden))
         self.changed.emit()
 
     def setting(self, name: str) -> object:
-        return self._private.get(name, self.tile.settings.get(name))
+        return self._own_settings.get(name, self.tile.settings.get(name))
 
     def set(self, name: str, value: str | bool) -> None:
-        (self.tile.settings if self.map.writable else self._private)[name] = value
+        if self.map.writable:
+            self._own_settings.pop(name, None)
+            self.tile.settings[name] = value
+        else:
+            self._own_settings[name] = value
+        self.remember("settings", self._own_settings)
         self.changed.emit()
 
     @property

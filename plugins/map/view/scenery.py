@@ -11,7 +11,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from plugins.map.tracking import Tracker
+from plugins.map.features import Feature
+from plugins.map.tracker import Tracker
 from plugins.map.units import counted
 from plugins.map.view.base_layer import BaseLayer
 from plugins.map.view.camera import Bounds, Camera
@@ -29,8 +30,9 @@ class Scenery:
     def __init__(self, outlook: Outlook, changed: Callable[[], None]) -> None:
         self._outlook = outlook
         self._changed = changed
-        self.features = FeatureLayer(outlook.map)
+        self.features = FeatureLayer(outlook)
         self.trails = TrackerLayer()
+        self.collided: list[Feature] = []
         self._bases: dict[str, tuple[BaseLayer, asyncio.Task[None]]] = {}
         self._picture = QImage()
         self._grid: list[GridLine] = []
@@ -43,7 +45,12 @@ class Scenery:
 
     @property
     def trackers(self) -> list[Tracker]:
-        return [t for t in self._outlook.map.trackers if t.wire.source not in self._outlook.hidden]
+        return [t for t in self._outlook.map.trackers if t.id not in self._outlook.hidden]
+
+    def hidden_count(self) -> int:
+        model = self._outlook.map
+        others = {*self._bases, *(tracker.id for tracker in model.trackers)}
+        return sum(uid in others or uid in model.features for uid in self._outlook.hidden)
 
     def bounds(self) -> list[Bounds]:
         """Of the features and trails that are shown."""
@@ -60,11 +67,13 @@ class Scenery:
         lines.append(counted(len(features) - len(features.keys() & outlook.hidden), "feature"))
         for tracker in self.trackers:
             place = f", at {outlook.place_text(tracker.position)}" if tracker.position else ""
-            lines.append(f"{tracker.name}: {age_text(tracker)}{place}")
+            thinned = ", trail thinned" if tracker.thinned else ""
+            lines.append(f"{tracker.name}: {age_text(tracker)}{place}{thinned}")
         return "\n".join(lines)
 
     def refresh_features(self) -> None:
         self.features.refresh(self._outlook.hidden)
+        self.collided = [each for each in self._outlook.map.features.values() if each.rivals]
         self._spoil()
 
     def refresh_bases(self) -> None:
@@ -130,6 +139,5 @@ class Scenery:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             gridded = not any(detailed) or outlook.setting("grid") is True
             self._grid = paint_grid(painter, camera, ink, outlook.style) if gridded else []
-            labels = outlook.setting("labels") is not False
-            self.features.paint(painter, camera, ink, labels, outlook.feature)
+            self.features.paint(painter, camera, ink, spare // 2)
         self._pictured = camera, ink

@@ -158,11 +158,11 @@ class DrawLine(Tool):
 
     def __init__(self, outlook: Outlook, layer: FeatureLayer) -> None:
         super().__init__(outlook, layer)
-        self._points: list[Point] = []
+        self.points: list[Point] = []
         self._next: Point | None = None
 
     def hint(self) -> str:
-        if not self._points:
+        if not self.points:
             return "Click each point, or hold Shift and draw"
         return "Double-click or Enter to finish · Backspace to go back"
 
@@ -173,26 +173,26 @@ class DrawLine(Tool):
 
     def drag(self, camera: Camera, spot: QPointF) -> None:
         self._next = None
-        if not self._points or _apart(camera, self._points[-1], spot) >= _FREEHAND_STEP_PX:
-            self._points.append(camera.place_at(spot))
+        if not self.points or _apart(camera, self.points[-1], spot) >= _FREEHAND_STEP_PX:
+            self.points.append(camera.place_at(spot))
 
     def hover(self, camera: Camera, spot: QPointF) -> None:
         self._next = self.layer.snap(camera, spot)
 
     def click(self, camera: Camera, spot: QPointF) -> None:
-        closes = self.kind == "area" and len(self._points) >= FEWEST_POINTS["area"]
-        if closes and _apart(camera, self._points[0], spot) <= REACH_PX:
+        closes = self.kind == "area" and len(self.points) >= FEWEST_POINTS["area"]
+        if closes and _apart(camera, self.points[0], spot) <= REACH_PX:
             self.finish()
-        elif (place := self.layer.snap(camera, spot)) not in self._points[-1:]:
-            self._points.append(place)
+        elif (place := self.layer.snap(camera, spot)) not in self.points[-1:]:
+            self.points.append(place)
 
     def finish(self) -> None:
         model = self.outlook.map
         with self.outlook.reporting():
-            self.made = (model.add_area if self.kind == "area" else model.add_line)(self._points)
+            self.made = (model.add_area if self.kind == "area" else model.add_line)(self.points)
 
     def erase(self) -> None:
-        del self._points[-1:]
+        del self.points[-1:]
 
     def reading(self, draft: Feature) -> str:
         if draft.area_m2:
@@ -202,7 +202,7 @@ class DrawLine(Tool):
         return f"{length} · {round(geodesy.bearing(*points[-2:])) % 360}° true"
 
     def paint(self, painter: QPainter, camera: Camera, ink: Ink) -> None:
-        points = list(self._points)
+        points = list(self.points)
         if self._next and self._next not in points[-1:]:
             points.append(self._next)
         if not points:
@@ -238,7 +238,7 @@ class Measure(DrawLine):
 
     def click(self, camera: Camera, spot: QPointF) -> None:
         if self._done:
-            self._points, self._done = [], False
+            self.points, self._done = [], False
         super().click(camera, spot)
 
     def finish(self) -> None:

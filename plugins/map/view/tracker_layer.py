@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from plugins.map.formats.harvest import iso_time
-from plugins.map.tracking import Tracker
+from plugins.map.tracker import Tracker
 from plugins.map.units import duration_text
 from plugins.map.view.camera import Camera, project_path
 from plugins.map.view.ink import Ink, faded, mix, pen, stroke
@@ -32,7 +32,8 @@ def age_text(tracker: Tracker) -> str:
 
 
 def tracker_colour(tracker: Tracker) -> QColor:
-    colour = QColor(_COLOURS[zlib.crc32(tracker.wire.source.encode()) % len(_COLOURS)])
+    turn = zlib.crc32(tracker.wire.source.encode()) + tracker.number
+    colour = QColor(_COLOURS[turn % len(_COLOURS)])
     if tracker.live:
         return colour
     age_s = tracker.age_s
@@ -45,13 +46,13 @@ class TrackerLayer:
 
     def trail(self, tracker: Tracker) -> Outline:
         version = len(tracker.trail), tracker.position
-        known = self._trails.get(tracker.wire.source)
+        known = self._trails.get(tracker.id)
         if known is None or known[0] != version:
             places = np.array(tracker.trail).reshape(-1, 2)
             pieces = np.split(places, np.flatnonzero(np.isnan(places[:, 0])))
             parts = [piece[~np.isnan(piece[:, 0])] for piece in pieces]
             outline = Outline(project_path(part) for part in parts if len(part))
-            known = self._trails[tracker.wire.source] = version, outline
+            known = self._trails[tracker.id] = version, outline
         return known[1]
 
     def paint(self, painter: QPainter, camera: Camera, ink: Ink, trackers: list[Tracker]) -> None:
@@ -108,10 +109,11 @@ def _paint_name(
 ) -> QRectF:
     """Names of units that are together stack up, so that none hides another's age."""
     text = " ".join(tracker.name[:30].split()) + ("" if tracker.live else f" · {age_text(tracker)}")
+    text += " · trail thinned" if tracker.thinned else ""
     size, above = ink.pill_size(text), spot.y() > 40 + 22 * len(taken)
     left = max(2.0, min(spot.x() - size.width() / 2, camera.width - size.width() - 2))
     box = QRectF(QPointF(left, spot.y() + (-38 if above else 18)), size)
-    while any(box.intersects(other) for other in taken):
+    while camera.rect.intersects(box) and any(map(box.intersects, taken)):
         box.translate(0, -22 if above else 22)
     ink.pill(painter, box.topLeft(), text, tracker_colour(tracker))
     return box

@@ -6,6 +6,9 @@ from contextlib import closing
 import pytest
 
 from live_objects.testing import SimulatedTeam
+from tests.plugins.map.window import show
+
+__all__ = ["show"]
 
 
 def _png(rgb):

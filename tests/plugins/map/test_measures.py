@@ -4,7 +4,8 @@ from geographiclib.geodesic import Geodesic
 from live_objects import MusterError
 from plugins.map import Feature, Point
 from plugins.map.geodesy import distance_m
-from plugins.map.units import area_text, duration_text, length_text, read_length
+from plugins.map.rings import read_radii
+from plugins.map.units import area_text, duration_text, length_text
 
 
 def box(south, west, north, east):
@@ -46,6 +47,6 @@ def test_measures_are_worded_for_their_size():
 
 
 def test_a_typed_distance_needs_its_unit():
-    assert read_length(" 1.5 KM") == 1500
+    assert read_radii(" 1.5 KM") == {"1.5 KM": 1500}
     with pytest.raises(MusterError, match="300 m"):
-        read_length("300")
+        read_radii("300")

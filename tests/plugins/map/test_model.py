@@ -1,5 +1,6 @@
 import json
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -59,7 +60,7 @@ async def test_edits_made_apart_all_survive(crew, maps, photo):
     await until(lambda: ours.features == theirs.features)
     merged = ours.find("Clue 1")
     assert (merged.position.lat, len(merged.photos)) == (46.5, 2)
-    assert {merged.notes, *dict(ours.rivals(clue)).values()} == {"Red glove", "Left hand"}
+    assert {merged.notes, *dict(merged.rivals).values()} == {"Red glove", "Left hand"}
 
 
 async def test_undo_brings_a_feature_back_whole_for_all(crew, maps):
@@ -213,3 +214,38 @@ async def test_a_refused_change_names_its_cause_and_leaves_nothing(maps, monkeyp
     ours.add_marker((1, 2))
     with pytest.raises(MusterError, match="at most 2 features"):
         ours.add_marker((1, 2))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<gpx><wpt lat="1" lon="2"><name>Изба</name></wpt></gpx>',
+        '{"geometry": {"type": "Point", "coordinates": [2, 1]}, "properties": {"name": "Изба"}}',
+    ],
+)
+async def test_a_files_encoding_can_be_given(crew, tmp_path, text):
+    (path := tmp_path / "hut").write_text(text, "cp1251")
+    chart = await crew[0].add(path, options={"encoding": "cp1251"})
+    assert [feature.name for feature in chart.features.values()] == ["Изба"]
+
+
+async def test_a_template_keeps_base_maps_and_bare_areas(crew, maps, mbtiles, photo, tmp_path):
+    old, board = maps[0], crew[0].create("board", "Case 1")
+    board.place(old)
+    await old.add_base_map(mbtiles)
+    await drop(marker_file(tmp_path, 46, "Subject found here"), old)
+    old.add_line([(46, 7), (47, 7)], "Subject's route")
+    area = old.add_area([(46, 7), (47, 7), (47, 8)], "A", colour="green", notes="Subject seen")
+    ref = await old.add_photo(area, photo)
+    feed = crew[0].create("feed", "Vehicle")
+    feed.append({"lat": 46.0, "lon": 7.0})
+    old.wire(feed)
+    [tile] = (await crew[0].duplicate(board, "Case 2")).tiles.values()
+    new = await crew[1].get(tile.object, timeout=30)
+    await crew.settle()
+    assert new.features == {area.id: replace(area, notes="")}
+    assert (new.base_maps, len(new.wires), await new.trails()) == (old.base_maps, 1, [])
+    await crew[1].save_live(new, tmp_path / "new.live")
+    saved = (tmp_path / "new.live").read_bytes()
+    assert [secret for secret in (b"Subject", ref.encode()) if secret in saved] == []
+    assert len(old.features) == 3

@@ -1,69 +1,15 @@
-import time
-
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QInputDialog, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QToolButton
 
-from live_objects.testing import LoneTile, until
-from plugins.map import Point, format_place, freshness, tracking
+from live_objects.testing import until
+from plugins.map import format_place
 from plugins.map.formats.reading import harvest_features
 from plugins.map.geodesy import distance_m
-from plugins.map.view.camera import Camera
-from plugins.map.view.map_view import MapView
-from plugins.map.view.menus import fill_place_menu
 from plugins.map.view.tools import DrawArea, DrawLine, Measure
 from plugins.map.view.tracker_layer import age_text
-
-LEFT = Qt.MouseButton.LeftButton
-
-
-@pytest.fixture
-async def show(qt_loop, qtbot, crew):
-    tiles = []
-
-    def show(model):
-        tile, board = LoneTile(model.team), QWidget()
-        tile.window = lambda: board
-        tiles.append((tile, board))
-        qtbot.addWidget(board)
-        view = MapView(model, tile)
-        view.setParent(board)
-        view.resize(760, 520)
-        board.show()
-        view.grab()
-        return view
-
-    yield show
-    for tile, _ in tiles:
-        tile.close()
-
-
-def look_at(view, lat, lon, zoom=14):
-    view.canvas.look(
-        Camera(zoom=zoom).sized(*view.canvas.size().toTuple()).centred(Point(lat, lon))
-    )
-
-
-def spot_of(view, lat, lon):
-    return view.canvas.camera.spot(Point(lat, lon)).toPoint()
-
-
-def colour_at(view, lat, lon):
-    return view.canvas.grab().toImage().pixelColor(spot_of(view, lat, lon))
-
-
-def click(view, *spots):
-    for spot in spots:
-        QTest.mouseClick(view.canvas, LEFT, pos=spot)
-
-
-def drag(view, start, end):
-    QTest.mousePress(view.canvas, LEFT, pos=start)
-    QTest.mouseMove(view.canvas, (start + end) / 2)
-    QTest.mouseMove(view.canvas, end)
-    QTest.mouseRelease(view.canvas, LEFT, pos=end)
+from tests.plugins.map.window import click, colour_at, drag, drop, look_at, spot_of
 
 
 async def test_a_place_heard_on_the_radio_is_read_back_and_marked(crew, maps, show):
@@ -176,13 +122,10 @@ async def test_a_broken_base_map_is_named(maps, show, mbtiles):
     await until(lambda: "not a usable MBTiles file" in view.status.news.text())
 
 
-async def test_a_live_marker_greys_and_shows_its_age(maps, show, monkeypatch):
+async def test_a_live_marker_greys_and_shows_its_age(crew, maps, show):
     view, feed = show(maps[0]), maps[0].team.create("feed", "Vehicle")
     look_at(view, 0, 0)
-    now = freshness.steady_s()
-    monkeypatch.setattr(tracking, "steady_s", lambda: now)
-    monkeypatch.setattr(freshness, "_CLOCKS_AGREE_S", 60)
-    feed.append({"lat": 46.0, "lon": 7.0}, time=time.time())
+    feed.append({"lat": 46.0, "lon": 7.0})
     feed.flush()
     maps[0].wire(feed)
     await until(lambda: any(tracker.position for tracker in maps[0].trackers))
@@ -190,7 +133,7 @@ async def test_a_live_marker_greys_and_shows_its_age(maps, show, monkeypatch):
     view.grab()
     assert distance_m(view.canvas.camera.centre, tracker.position) < 1
     assert colour_at(view, 46, 7).saturation() > 150
-    now += 310
+    await crew.suspend(310)
     assert colour_at(view, 46, 7).saturation() < 30
     assert age_text(tracker) == "5 min ago"
 
@@ -210,11 +153,9 @@ async def test_the_list_finds_and_hides_for_this_viewer_only(maps, show):
 
 
 async def test_a_dropped_photo_becomes_a_marker_that_shows_it(maps, show, photo, tmp_path):
-    view, path, mime = show(maps[0]), tmp_path / "Boot print.png", QMimeData()
+    view, path = show(maps[0]), tmp_path / "Boot print.png"
     path.write_bytes(photo)
-    mime.setUrls([QUrl.fromLocalFile(str(path))])
-    none = Qt.KeyboardModifier.NoModifier
-    view.dropEvent(QDropEvent(QPointF(200, 200), Qt.DropAction.CopyAction, mime, LEFT, none))
+    drop(view, path)
     await until(lambda: any(feature.photos for feature in maps[1].features.values()))
     theirs = show(maps[1])
     theirs.outlook.select(maps[1].find("Boot print"))
@@ -223,11 +164,9 @@ async def test_a_dropped_photo_becomes_a_marker_that_shows_it(maps, show, photo,
 
 
 async def test_a_track_dropped_on_a_maximised_map_joins_it(maps, show, tmp_path):
-    view, path, mime = show(maps[0]), tmp_path / "camp.gpx", QMimeData()
+    view, path = show(maps[0]), tmp_path / "camp.gpx"
     path.write_text('<gpx><wpt lat="46" lon="7"><name>Camp</name></wpt></gpx>')
-    mime.setUrls([QUrl.fromLocalFile(str(path))])
-    none = Qt.KeyboardModifier.NoModifier
-    view.dropEvent(QDropEvent(QPointF(200, 200), Qt.DropAction.CopyAction, mime, LEFT, none))
+    drop(view, path)
     await until(lambda: [feature.name for feature in maps[0].features.values()] == ["Camp"])
 
 
@@ -244,16 +183,57 @@ async def test_a_viewer_can_look_and_measure_but_not_draw(crew, maps, show):
     assert view.tools[Measure].isVisible()
 
 
-async def test_range_rings_are_added_around_a_marker_in_one_step(maps, show):
-    model, view, menu = maps[0], show(maps[0]), QMenu()
-    point = model.add_marker((46, 7))
+def come_back(view, show):
+    """As after a change of board, or a restart."""
+    view.outlook.tile.close()
+    return show(view.outlook.map, view.outlook.tile.private)
+
+
+async def test_my_own_view_of_a_map_is_there_when_i_come_back(maps, show):
+    model, view = maps[0], show(maps[0])
+    model.add_marker((46, 7), "Glove")
+    model.add_marker((47, 8), "Camp")
+    look_at(view, 46, 7, zoom=15.5)
+    view.list_button.click()
+    view.search.setText("glo")
+    view.panel.contents.topLevelItem(0).setCheckState(0, Qt.CheckState.Unchecked)
+    again = come_back(view, show)
+    assert again.canvas.camera == view.canvas.camera
+    assert (again.search.text(), again.panel.contents.isVisible()) == ("glo", True)
+    assert colour_at(again, 46, 7).saturation() < 30
+    await until(lambda: again.status.news.text() == "1 hidden from you")
+    assert show(model).canvas.camera.zoom < 10
+
+
+async def test_a_half_drawn_area_and_a_half_typed_position_wait_for_me(maps, show):
+    model, view = maps[0], show(maps[0])
     look_at(view, 46, 7)
-    fill_place_menu(view.outlook, view.canvas, QPointF(spot_of(view, 46, 7) + QPoint(4, 0)), menu)
-    next(action for action in menu.actions() if "rings" in action.text()).trigger()
-    [dialog] = [w for w in QApplication.topLevelWidgets() if isinstance(w, QInputDialog)]
-    dialog.setTextValue("300 m, 1 mi")
-    dialog.accept()
-    radii = [distance_m(point.position, model.find(name).position) for name in ("300 m", "1 mi")]
-    assert radii == pytest.approx([300, 1609.344])
-    model.undo()
-    assert list(model.features) == [point.id]
+    view.tools[DrawArea].click()
+    click(view, QPoint(100, 50), QPoint(300, 50))
+    view = come_back(view, show)
+    click(view, QPoint(200, 150))
+    QTest.keyClick(view.canvas, Qt.Key.Key_Return)
+    assert view.outlook.feature.point_count == 3
+
+    view.outlook.select(clue := model.add_marker((46, 7), "Clue"))
+    view.panel.inspector.place.selectAll()
+    QTest.keyClicks(view.panel.inspector.place, "46.1, -11\t")
+    view = come_back(view, show)
+    assert model.find("Clue") == clue
+    QTest.keyClicks(view.panel.inspector.place, "4.5\r")
+    assert model.find("Clue").position[:2] == (46.1, -114.5)
+
+
+async def test_one_sender_is_followed_also_after_a_change_of_board(maps, show):
+    view, feed = show(maps[0]), maps[0].team.create("feed", "Units")
+    for device, lat in (("Alpha", 46.0), ("Bravo", 47.0)):
+        feed.append({"lat": lat, "lon": 7.0}, device=device)
+    maps[0].wire(feed)
+    await until(lambda: len(list(maps[0].trackers)) == 2)
+    QTest.keyClicks(view.search, "bravo\r")
+    view.search.clear()
+    view.grab()
+    view = come_back(view, show)
+    feed.append({"lat": 47.5, "lon": 7.0}, device="Bravo")
+    feed.append({"lat": 45.0, "lon": 7.0}, device="Alpha")
+    await until(lambda: view.grab() and round(view.canvas.camera.centre.lat, 3) == 47.5)
