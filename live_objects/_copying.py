@@ -102,8 +102,7 @@ def _drafting(obj: LiveObject) -> Iterator[None]:
         yield
         obj.flush()
     finally:
-        merged._recover()
-        merged.refused = 0
+        merged.start_over()
     _apply(obj, draft, start)
 
 

@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QListWidget,
     QListWidgetItem,
+    QScrollArea,
     QSizePolicy,
     QStyle,
     QStyledItemDelegate,
@@ -81,6 +82,23 @@ class PaletteButton(QToolButton):
             super().mouseMoveEvent(event)
 
 
+class _Palette(QScrollArea):
+    """In a low window it scrolls, and leaves the list of objects some room."""
+
+    def __init__(self, grid: QGridLayout) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self._content = QWidget()
+        self._content.setLayout(controls.column(_section("Drag onto the board"), grid))
+        self.setWidget(self._content)
+
+    def sizeHint(self) -> QSize:
+        return self._content.sizeHint()
+
+
 class _Row(QStyledItemDelegate):
     """An icon and a name, a dot if it changed in our absence, and under them a search's excerpt."""
 
@@ -125,8 +143,12 @@ class ObjectList(QListWidget):
         self.setItemDelegate(_Row(self))
         self.setMouseTracking(True)
         self.setDragEnabled(True)
+        self.setMinimumHeight(90)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+
+    def sizeHint(self) -> QSize:
+        return self.minimumSize()  # it takes what the palette leaves
 
     @property
     def current(self) -> str | None:
@@ -200,8 +222,7 @@ class Sidebar(QFrame):
         for n, button in enumerate(self.buttons):
             grid.addWidget(button, *divmod(n, _COLUMNS))
             grid.setColumnStretch(n % _COLUMNS, 1)
-        self._palette = QWidget()
-        self._palette.setLayout(controls.column(_section("Drag onto the board"), grid))
+        self._palette = _Palette(grid)
         self._heading = _section("")
         self.advice = controls.label(tone="quiet", wrap=True)
         self.objects = ObjectList(desk)
