@@ -1,13 +1,18 @@
 """`.live` files: a reference to an object, and a checkpoint of it. They hold no key.
 
-The file is a line of text that names the format, then MessagePack. The checkpoint is readable
-by whoever has the file, as an exported copy would be.
+The file is a line of text that names the format, then MessagePack. A checkpoint holds all that was
+ever deleted, which merging needs, so it is sealed: only a holder of the team's key can read it.
 """
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
+from hashlib import blake2b
 from pathlib import Path
+
+from nacl.exceptions import CryptoError
+from nacl.secret import SecretBox
 
 from . import _limits as limits
 from ._atomic import write_whole
@@ -16,6 +21,7 @@ from ._checkpoints import Checkpoint
 from ._encoding import Count, Id8, Id12, Id16, Name, Packed, Signature, decode, encode
 from ._entries import lane_id
 from ._errors import LimitExceeded, Malformed, MusterError, NotFound
+from ._membership import Membership
 from ._peer import LocalPeer
 from ._user_text import one_line
 
@@ -31,6 +37,8 @@ class _Reference(Packed, frozen=True):
     name: Name
     version: Count
     checkpoint: bytes
+    """In the clear, in files from before checkpoints were sealed."""
+    sealed: bytes = b""
 
 
 class _File(Packed, frozen=True):
@@ -49,8 +57,10 @@ async def save(peer: LocalPeer, object_id: bytes, path: Path) -> None:
     checkpoint = encode(await peer.checkpoints.current(lane_id(object_id)) or Checkpoint())
     if len(checkpoint) > limits.LIVE_FILE_BYTES // 2:
         checkpoint = encode(Checkpoint())
+    nonce, key = peer.host.random_bytes(SecretBox.NONCE_SIZE), membership.key
+    sealed = bytes(_box(key).encrypt(checkpoint, nonce)) if key else b""
     about = object_id, listing.type, listing.name, listing.version
-    reference = encode(_Reference(membership.team, membership.roster.name, *about, checkpoint))
+    reference = encode(_Reference(membership.team, membership.roster.name, *about, b"", sealed))
     signature = membership.me.sign(b"live file", membership.team, reference)
     data = b"%s%d\n%s" % (_MAGIC, VERSION, encode(_File(membership.me.id, signature, reference)))
     try:
@@ -69,11 +79,26 @@ async def reconnect(peer: LocalPeer, path: Path) -> bytes:
     if peer.catalog.get(reference.object) is None:
         # It was made while this laptop was away. The file can stand in, if an editor wrote it.
         signed = membership.signed_by(file.member, b"live file", file.reference, file.signature)
-        if not (signed and membership.may_write(file.member) and membership.writable):
+        checkpoint = reference.checkpoint or _unseal(membership, reference.sealed)
+        if not (
+            signed and checkpoint and membership.may_write(file.member) and membership.writable
+        ):
             raise NotFound(f"{name} has not reached this laptop. Try again near a teammate.")
-        await peer.checkpoints.adopt(lane_id(reference.object), reference.checkpoint)
+        await peer.checkpoints.adopt(lane_id(reference.object), checkpoint)
         peer.catalog.submit(Create(reference.object, reference.type, name, reference.version))
     return reference.object
+
+
+def _box(team_key: bytes) -> SecretBox:
+    return SecretBox(blake2b(key=team_key, digest_size=32, person=b"muster live file").digest())
+
+
+def _unseal(membership: Membership, sealed: bytes) -> bytes:
+    """Nothing, if this member never held the key. The team's key changes at each removal."""
+    for key in filter(None, map(membership._open, membership.roster.standing.keys.values())):
+        with suppress(CryptoError):
+            return _box(key).decrypt(sealed)
+    return b""
 
 
 def _read(path: Path) -> tuple[_File, _Reference]:
