@@ -6,18 +6,23 @@ import re
 from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
+from itertools import islice
 
 from . import _limits as limits
 from ._callbacks import log
 from ._catalog import ObjectInfo
 from ._encoding import encode
 from ._entries import BULKY, flags_of, object_of
+from ._object import LiveObject
 from ._open_objects import OpenObjects
 from ._peer import LocalPeer
 from ._store import Store
 
 _WORDS = 12
 _PER_COMMIT = 200
+_EDITION = 2  # of what is indexed: the first had only the start of a long object
+# FTS5 finds only the start of a word, and so nothing within a script that has no spaces.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff]")
 
 
 @dataclass(frozen=True)
@@ -27,18 +32,17 @@ class Hit:
 
 
 async def search(peer: LocalPeer, objects: OpenObjects, text: str) -> list[Hit]:
-    # Each word is quoted, so nothing that a user types is FTS5 syntax.
-    query = " ".join(f'"{word}"*' for word in re.findall(r"[^\W_]+", text[:1000])[:_WORDS])
-    if not query:
+    text = text[:1000].encode(errors="replace").decode()
+    terms = re.findall(r"[^\W_]+", text)[:_WORDS]
+    words = [term for term in terms if not _UNSPACED.search(term)]
+    pieces = [term for term in terms if term not in words] if terms else text.split()[:_WORDS]
+    if not (words or pieces):
         return []
     objects.flush()
     await _refresh(peer, objects)
-    hits = []
-    for object_id, excerpt in await peer.disk.call(partial(_match, query=query)):
-        listing = peer.catalog.get(object_id)
-        if listing and not listing.trashed:
-            hits.append(Hit(peer.catalog.info(object_id), " ".join(excerpt.split())))
-    return hits[: limits.SEARCH_HITS]
+    listed = {object_id for object_id, listing in peer.catalog.items() if not listing.trashed}
+    found = await peer.disk.call(partial(_match, words=words, pieces=pieces, listed=listed))
+    return [Hit(peer.catalog.info(each), " ".join(excerpt.split())) for each, excerpt in found]
 
 
 async def _refresh(peer: LocalPeer, objects: OpenObjects) -> None:
@@ -53,7 +57,8 @@ async def _refresh(peer: LocalPeer, objects: OpenObjects) -> None:
     rows = []
     for object_id, listing in peer.catalog.items():
         known = objects.knows(listing.type)
-        state = blake2b(encode((listing.name, known, held.get(object_id))), digest_size=16).digest()
+        about = _EDITION, listing.name, known, held.get(object_id)
+        state = blake2b(encode(about), digest_size=16).digest()
         if not listing.trashed and indexed.get(object_id) != state:
             rows.append((object_id, state, listing.name, await _text_of(objects, object_id)))
         if len(rows) == _PER_COMMIT:
@@ -64,12 +69,13 @@ async def _refresh(peer: LocalPeer, objects: OpenObjects) -> None:
 
 
 async def _text_of(objects: OpenObjects, object_id: bytes) -> str:
+    obj = None
     try:
-        text = (await objects.peek(object_id)).search_text()[: limits.SEARCH_CHARS]
-        return text.encode(errors="replace").decode()
+        obj = await objects.peek(object_id)
+        return obj.search_text().encode(errors="replace").decode()
     except Exception:
         log.exception("A plugin failed to give an object's text for searching")
-        return ""
+        return LiveObject.search_text(obj) if obj is not None else ""
 
 
 def _index(store: Store, rows: list[tuple[bytes, bytes, str, str]]) -> None:
@@ -82,10 +88,21 @@ def _index(store: Store, rows: list[tuple[bytes, bytes, str, str]]) -> None:
             db.execute("INSERT INTO search (rowid, name, body) VALUES (?, ?, ?)", (row, name, body))
 
 
-def _match(store: Store, query: str) -> list[tuple[bytes, str]]:
-    return store.db.execute(
-        "SELECT object, snippet(search, 1, '', '', '…', 14) FROM search"
-        " JOIN indexed ON indexed.id = search.rowid"
-        " WHERE search MATCH ? ORDER BY bm25(search, 8, 1) LIMIT ?",
-        (query, 4 * limits.SEARCH_HITS),
-    ).fetchall()
+def _match(
+    store: Store, words: list[str], pieces: list[str], listed: set[bytes]
+) -> list[tuple[bytes, str]]:
+    """The best objects that have all the `words`, and all the `pieces` anywhere within words."""
+    tests, values = ["(instr(name, ?) OR instr(body, ?))"] * len(pieces), sorted(2 * pieces)
+    excerpt, order = "substr(body, max(instr(body, ?) - 30, 1), 80)", "search.rowid DESC"
+    if words:  # each is quoted, so nothing that a user types is FTS5 syntax
+        tests.append("search MATCH ?")
+        values.append(" ".join(f'"{word}"*' for word in words))
+        excerpt, order = "snippet(search, 1, '', '', '…', 14)", "bm25(search, 8, 1)"
+    matches = f"FROM search JOIN indexed ON indexed.id = search.rowid WHERE {' AND '.join(tests)}"
+    ranked = store.db.execute(f"SELECT object, id {matches} ORDER BY {order}", values).fetchall()
+    best = islice((each for each in ranked if each[0] in listed), limits.SEARCH_HITS)
+    query, values = (
+        f"SELECT {excerpt} {matches} AND search.rowid = ?",
+        [*([] if words else pieces[:1]), *values],
+    )
+    return [(each, store.db.execute(query, [*values, row]).fetchone()[0]) for each, row in best]
