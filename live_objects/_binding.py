@@ -12,9 +12,11 @@ from loro import LoroDoc
 
 from . import _checkpoints
 from . import _limits as limits
+from ._authors import Authors
 from ._callbacks import Subscribers
-from ._entries import BULKY, LOG, OPEN, Action, Entry, flags_of, lane_id
+from ._entries import BULKY, OPEN, Action, Entry, actions_lane, flags_of, lane_id, member_of
 from ._errors import LimitExceeded, NotAllowed
+from ._forks import company_label
 from ._membership import Member
 from ._merged import Merged
 from ._user_text import checked_name
@@ -42,7 +44,9 @@ class Binding:
         """A binding that is not `live` is a read-only copy, which nothing keeps up to date."""
         self.peer, self.replica, self.id = peer, peer.replica, object_id
         self.lane, self.live, self._version = lane_id(object_id), live, version
-        self.merged = Merged(document, self.replica.writer, self._before_merged_edit, self._reload)
+        writer, lanes = self.replica.writer, self.replica.holdings.lanes
+        authors = Authors(lambda: [writer, *lanes.get(self.lane, ())])
+        self.merged = Merged(document, writer, self._before_merged_edit, self._reload, authors)
         self.merged.write_as(version)
         self.changed: Subscribers[[Change]] = Subscribers()
         self._drafted = False
@@ -94,10 +98,19 @@ class Binding:
             author = membership.me.id if local else member
             self.changed.notify(Change(part, local, membership.member(author) if author else None))
 
+    def author(self, peer: int | None) -> Member | None:
+        """The member behind a loro peer, under the name that it had when it last wrote here."""
+        if (writer := self.merged.authors.writer(peer)) is None:
+            return None
+        lamport = self.replica.holdings.clocks.get((self.lane, writer), self.replica.clock)
+        return self.replica.membership.author(member_of(writer), lamport)
+
     def _before_merged_edit(self) -> None:
         if not self._drafted:
             self.require(self.lane)
             self._drafted = True
+            if self.merged.notes_company:
+                self.merged.note_company(company_label(self.peer.links.members.values()))
             self.replica.draft(self._write)
 
     def _write(self) -> None:
@@ -110,7 +123,7 @@ class Binding:
         # Actions ride with the change that they describe, and alone when there is none.
         at_once = limits.ACTIONS_PER_ENTRY // 4
         groups = [actions[at : at + at_once] for at in range(0, len(actions), at_once)]
-        bodies += [(lane_id(self.id, LOG | OPEN, "#actions"), b"")] * (len(groups) - len(bodies))
+        bodies += [(actions_lane(self.id), b"")] * (len(groups) - len(bodies))
         for at, (lane, body) in enumerate(bodies):
             self.replica.write(lane, body, groups[at] if at < len(groups) else ())
 

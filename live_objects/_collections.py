@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterator, MutableMapping, MutableSequence
+from collections.abc import Callable, Iterable, Iterator, MutableMapping, MutableSequence
 from typing import Any, cast
 
 from loro import LoroMap
@@ -12,6 +12,7 @@ from loro import LoroMap
 from ._callbacks import Subscribers, Unsubscribe
 from ._crdt import plain
 from ._errors import LimitExceeded
+from ._membership import Member
 from ._part import MergedPart, SignallingPart, words_in
 
 _MILLION = 10**6
@@ -43,7 +44,14 @@ class Map(MergedPart, MutableMapping[str, Any]):
 
     def update(self, other: Any = (), /, **more: Any) -> None:
         """Write many keys as one change, which is much quicker than one by one."""
-        values = [(plain(key), plain(value)) for key, value in dict(other, **more).items()]
+        self._write(dict(other, **more), supersede=True)
+
+    def contest(self, key: str, value: Any) -> None:
+        """Write a value that was typed before the present one came, which stays as its rival."""
+        self._write({key: value}, supersede=False)
+
+    def _write(self, given: dict[str, Any], *, supersede: bool) -> None:
+        values = [(plain(key), plain(value)) for key, value in given.items()]
         if not values:
             return
         self._merged.begin_edit()
@@ -51,7 +59,8 @@ class Map(MergedPart, MutableMapping[str, Any]):
             for key, value in values:
                 self._map.insert(key, value)
                 if self._keep_rivals:
-                    self._supersede(key)
+                    if supersede:
+                        self._supersede(key)
                     tag = self._binding.replica.host.random_bytes(6).hex()
                     self._writes.insert(f"{key}\0{tag}", value)
         finally:
@@ -84,6 +93,40 @@ class Map(MergedPart, MutableMapping[str, Any]):
                 rivals.append(value)
         return rivals
 
+    def writes(self, key: str) -> list[tuple[Member | None, Any]]:
+        """The writes to a key that nobody has written over or acknowledged, and who made each."""
+        tags = sorted(self._tags.get(key, ()))
+        peers = [self._writes.get_last_editor(tag) for tag in tags]
+        # One writer cannot be its own rival: it made a copy, or undid a choice between them.
+        members = [self._binding.author(peer) if peers.count(peer) == 1 else None for peer in peers]
+        return [(by, _value(self._writes.get(tag))) for by, tag in zip(members, tags, strict=True)]
+
+    def unacknowledged(self) -> list[str]:
+        """The keys that have `writes`."""
+        return [key for key, tags in self._tags.items() if tags]
+
+    def acknowledge(self, keys: Iterable[str]) -> None:
+        """Keep these keys' values but forget their `writes`, so that one unseen here stands out."""
+        self._merged.begin_edit()
+        for key in keys:
+            self._supersede(key)
+        self._merged.end_edit()
+
+    def contested(self) -> list[str]:
+        """The keys that have rivals."""
+        if self._suspects is None:
+            held, written = (
+                cast(dict[str, Any], each.get_value()) for each in (self._map, self._writes)
+            )
+            self._suspects = {
+                key
+                for key, tags in self._tags.items()
+                for tag in tags
+                if written.get(tag) != held.get(key)
+            }
+        self._suspects = set(filter(self.rivals, self._suspects))
+        return sorted(self._suspects)
+
     def subscribe(self, callback: Callable[[set[str]], object]) -> Unsubscribe:
         """Get the keys that changed."""
         self._merged.listen()
@@ -96,6 +139,8 @@ class Map(MergedPart, MutableMapping[str, Any]):
     def _attach(self) -> None:
         self._map: LoroMap = self._merged.document.get_map(self._name)
         self._tags: dict[str, set[str]] = {}
+        self._told: set[str] = set()
+        self._suspects: set[str] | None = None if self._keep_rivals else set()
         if self._keep_rivals:
             # Each write leaves a tagged copy here and clears those it saw, so rivals survive.
             self._writes = self._merged.document.get_map(f"{self._name}#writes")
@@ -108,15 +153,16 @@ class Map(MergedPart, MutableMapping[str, Any]):
 
     def _route(self, name: str, diff: Any, own: bool) -> None:
         if name == f"{self._name}#writes" and self._keep_rivals and hasattr(diff.diff, "updated"):
-            keys = self._index(diff.diff.updated)
-            if not own and keys:
-                self._subscribers.notify(keys)
+            self._told = self._index(diff.diff.updated)
+            self._subscribers.notify(self._told)
         elif name == self._name:
             self._changed(diff, own)
 
     def _changed(self, diff: Any, own: bool) -> None:
         if self._subscribers and hasattr(diff.diff, "updated"):
-            self._subscribers.notify(set(diff.diff.updated))
+            told, self._told = self._told, set()
+            if keys := diff.diff.updated.keys() - told:
+                self._subscribers.notify(keys)
 
     def _index(self, updated: dict[str, Any]) -> set[str]:
         """Note which copies came and went, and return the keys whose rivals may have changed."""
@@ -128,6 +174,8 @@ class Map(MergedPart, MutableMapping[str, Any]):
             else:
                 tags.add(tag)
             contested.add(key)
+        if self._suspects is not None:
+            self._suspects |= contested
         return contested
 
     def _supersede(self, key: str) -> None:

@@ -90,8 +90,13 @@ def _causally(entries: Sequence[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: (entry.clock, entry.writer, entry.seq))
 
 
-def import_entries(document: LoroDoc, entries: Sequence[Entry]) -> tuple[dict[bytes, int], int]:
-    """Import what is sound. Returns how far each writer's operations reach, and how many failed."""
+def import_entries(
+    document: LoroDoc, entries: Sequence[Entry], imported: Callable[[], None] = lambda: None
+) -> tuple[dict[bytes, int], int]:
+    """Import what is sound. Returns how far each writer's operations reach, and how many failed.
+
+    `imported` is called after each import, whose events have then been raised.
+    """
     ends: dict[bytes, int] = {}
     sound = []
     refused = 0
@@ -104,6 +109,7 @@ def import_entries(document: LoroDoc, entries: Sequence[Entry]) -> tuple[dict[by
             refused += 1
     for update in guarded(_joined, document, sound) if len(sound) > _FEW else sound:
         guarded(document.import_, update)
+        imported()
     return ends, refused
 
 

@@ -21,9 +21,10 @@ from loro import (
 )
 
 from . import _limits as limits
+from ._authors import Authors
 from ._callbacks import Subscribers
 from ._crdt import guarded, import_entries, loro_peer
-from ._entries import Entry, member_of
+from ._entries import Entry
 from ._errors import Malformed
 
 BURST_S = 0.6  # edits with no longer a pause between them are undone together
@@ -37,16 +38,20 @@ class Merged:
         writer: bytes,
         before_edit: Callable[[], None],
         reload: Callable[[], LoroDoc],
+        authors: Authors,
     ) -> None:
+        self.authors = authors
         self._peer, self._before_edit, self._reload = loro_peer(writer), before_edit, reload
         self._clock = asyncio.get_running_loop().time
-        self._events: deque[tuple[DiffEvent, bytes | None]] = deque()
-        self._author: list[bytes | None] = [None]
+        self._raised: list[DiffEvent] = []
+        self._events: deque[tuple[DiffEvent, Callable[[str], bytes | None]]] = deque()
         self._subscription: Subscription | None = None
         self._dispatching = self._replaying = self._grouping = False
         self._steps = 0
         self._undoable = True
-        self._stamp = ""
+        self._stamp = self._company = self._message = ""
+        self._message_at = 0
+        self.notes_company = False
         self._burst_ends = 0.0
         self.changed: Subscribers[[str, Any, bool]] = Subscribers()
         """For parts: a container's name, loro's diff, and whether a call on the part made it."""
@@ -65,10 +70,7 @@ class Merged:
             self.document.commit()
             # An exception in here would be a panic in loro, so it only queues. Nor may it hold
             # `self`: the collector cannot see a cycle through loro, so nothing would be freed.
-            events, author = self._events, self._author
-            self._subscription = self.document.subscribe_root(
-                lambda event: events.append((event, author[0]))
-            )
+            self._subscription = self.document.subscribe_root(self._raised.append)
 
     def begin_edit(self) -> None:
         self._before_edit()
@@ -109,11 +111,17 @@ class Merged:
 
     def write_as(self, version: int) -> None:
         """Stamp this peer's first change with its type's version. No stamp means 1."""
-        self._stamp = str(version) if version > 1 else ""
+        self._stamp = self._message = str(version) if version > 1 else ""
+
+    def note_company(self, label: str) -> None:
+        """Say in the next change's message who is in reach, unless that is as it was."""
+        if (company := f" {label}") != self._company:
+            self._company, self._message_at = company, self._own_operations()
+            self._message = self._stamp + company
 
     def version_of(self, peer: int) -> int:
         first = self.document.get_change(ID(peer, 0))
-        stamp = (first and first.message) or ""
+        stamp = ((first and first.message) or "").partition(" ")[0]
         return max(1, int(stamp)) if stamp.isdecimal() and len(stamp) < 10 else 1
 
     @property
@@ -157,13 +165,20 @@ class Merged:
         return list(self._export(start, self._exported))
 
     def receive(self, entries: Sequence[Entry]) -> None:
-        self._author[0] = member_of(entries[-1].writer)
+        self._queue()
+        reached = self.document.oplog_vv
+
+        def imported() -> None:
+            """An import also applies whatever waited for it, so its entry's writer says little."""
+            nonlocal reached
+            before, reached = reached, self.document.oplog_vv
+            if self._raised:
+                self._queue(self.authors.of_parts(self.document, reached.sub_iter(before)))
+
         try:
-            self.refused += import_entries(self.document, entries)[1]
+            self.refused += import_entries(self.document, entries, imported)[1]
         except Malformed:
             self._recover()
-        finally:
-            self._author[0] = None
         self._dispatch()
 
     def receive_snapshot(self, snapshot: bytes) -> None:
@@ -172,9 +187,13 @@ class Merged:
         self._dispatch()
 
     def _recover(self) -> None:
-        """Start again from the stored entries, without the ones that loro cannot take."""
         self.refused += 1
+        self.start_over()
+
+    def start_over(self) -> None:
+        """Start again from the stored entries, without the ones that loro cannot take."""
         listening = self._subscription is not None
+        self._raised.clear()
         self._events.clear()
         self._subscription = None
         self._adopt(self._reload())
@@ -197,8 +216,11 @@ class Merged:
     def _label_commit(self) -> None:
         if not self._undoable:
             self.document.set_next_commit_origin(_BEYOND_UNDO)
-        if self._stamp and not self._own_operations():
-            self.document.set_next_commit_message(self._stamp)
+        if self._message:
+            if self._own_operations() == self._message_at:
+                self.document.set_next_commit_message(self._message)
+            else:
+                self._message = ""
 
     def _own_operations(self) -> int:
         last = self.document.oplog_vv.get_last(self._peer)
@@ -227,14 +249,20 @@ class Merged:
             self._undo.group_end()
         self._grouping, self._burst_ends = False, 0.0
 
+    def _queue(self, author_of: Callable[[str], bytes | None] = lambda _: None) -> None:
+        for event in self._raised:
+            self._events.append((event, author_of))
+        self._raised.clear()
+
     def _dispatch(self) -> None:
+        self._queue()
         if self._dispatching:  # a subscriber is editing: its events follow the present one
             return
         self._dispatching = True
         try:
             replayed = len(self._events) if self._replaying else 0
             while self._events:
-                event, author = self._events.popleft()
+                event, author_of = self._events.popleft()
                 here = event.triggered_by == EventTriggerKind.Local
                 replayed -= 1
                 diffs = [(getattr(each.target, "name", "#"), each.diff) for each in event.events]
@@ -243,6 +271,7 @@ class Merged:
                     self.changed.notify(name, diff, here and replayed < 0)
                 for name in dict.fromkeys(name.partition("#")[0] for name, _ in diffs):
                     if name:
-                        self.settled.notify(name, here, author)
+                        self.settled.notify(name, here, author_of(name))
+                self._queue()
         finally:
             self._dispatching = False

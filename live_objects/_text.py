@@ -10,9 +10,11 @@ from loro import Cursor, Diff, ExpandType, PositionType, Side, StyleConfigMap, T
 
 from . import _limits as limits
 from ._callbacks import Subscribers, Unsubscribe
+from ._choices import Collision
 from ._crdt import guarded, plain
 from ._errors import LimitExceeded, Malformed
 from ._part import MergedPart
+from ._text_collisions import TextCollisions
 from ._text_edits import TextEdit, edits_between
 
 Growth = Literal["after", "before", "both", "none"]
@@ -33,9 +35,13 @@ class Text(MergedPart):
     """Positions count code points, as Python's do.
 
     `styles` says whether each style spreads to what is typed at its edges. Others spread "after".
+    `keep_rivals` notes who was in reach of each edit, for `collisions`.
     """
 
-    def __init__(self, *, styles: Mapping[str, Growth] | None = None) -> None:
+    def __init__(
+        self, *, styles: Mapping[str, Growth] | None = None, keep_rivals: bool = False
+    ) -> None:
+        self._keep_rivals = keep_rivals
         self._styles = dict(styles or {})
         for style, growth in self._styles.items():
             if ":" in style:  # loro would panic
@@ -83,6 +89,15 @@ class Text(MergedPart):
             for edit in edits:
                 self.delete(edit.position, edit.deleted)
                 self.insert(edit.position, edit.inserted)
+
+    async def collisions(self) -> list[Collision]:
+        """The lines that merged into what nobody wrote, and still read so.
+
+        Two changed one line while out of each other's reach, or corrected one word at once.
+        """
+        if self._collisions is None:
+            self._collisions = TextCollisions(self)
+        return await self._collisions.find()
 
     def mark(self, start: int, end: int, style: str, value: object = True) -> None:
         self._check(start, end)
@@ -145,6 +160,8 @@ class Text(MergedPart):
 
     def _attach(self) -> None:
         self._text = self._merged.document.get_text(self._name)
+        self._collisions: TextCollisions | None = None
+        self._merged.notes_company |= self._keep_rivals
         self._merged.styles.update(self._styles)
         config = StyleConfigMap()  # type: ignore[no-untyped-call]
         for style, growth in self._merged.styles.items():

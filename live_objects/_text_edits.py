@@ -39,8 +39,9 @@ def edits_between(old: str, new: str, caret: int = 0) -> list[TextEdit]:
 def _edits(
     old: str, new: str, at: int, units: tuple[re.Pattern[str], ...], caret: int = 0
 ) -> Iterator[TextEdit]:
-    tail = _shared(old[::-1], new[caret:][::-1])
-    head = _shared(old[: len(old) - tail], new[: len(new) - tail])
+    late = _shared(old[::-1], new[caret:][::-1]) if caret else 0
+    head = _shared(old[: len(old) - late], new[: len(new) - late])
+    tail = _shared(old[head:][::-1], new[head:][::-1])
     if head + tail == min(len(old), len(new)):
         if old != new:
             yield TextEdit(at + head, len(old) - head - tail, new[head : len(new) - tail])
