@@ -1,6 +1,6 @@
 """A document that everyone types in at once, with headings, lists, links and checklists."""
 
-from live_objects import Plugin, Reader, View, Writer
+from live_objects import ENCODING, Plugin, Reader, View, Writer
 from plugins.document.files import fits_markdown, fits_text
 from plugins.document.model import Document
 
@@ -14,6 +14,7 @@ plugin = Plugin(
             "plugins.document.files:read_text",
             suffixes=(".txt",),
             fits=fits_text,
+            options=[ENCODING],
         ),
         Reader(
             "document",
@@ -21,6 +22,7 @@ plugin = Plugin(
             "plugins.document.files:read_markdown",
             suffixes=(".md", ".markdown"),
             fits=fits_markdown,
+            options=[ENCODING],
         ),
     ],
     writers=[

@@ -2,7 +2,6 @@
 
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QRegion, QTextCursor
-from PySide6.QtWidgets import QTextEdit
 
 from live_objects import Member
 from plugins.document.page import Page
@@ -55,13 +54,8 @@ class Carets:
             cursor = self._page.mirror.select(start, end)
             self.others.append((peer.member, cursor))
             if start != end:
-                tint = QColor(peer.member.colour)
-                tint.setAlpha(60)
-                selection = QTextEdit.ExtraSelection()
-                selection.cursor = cursor
-                selection.format.setBackground(tint)
-                selections.append(selection)
-        self._page.setExtraSelections(selections)
+                selections.append((start, end, peer.member.colour))
+        self._page.tint("teammates", selections)
         self._naming.start()
         self._repaint()
 

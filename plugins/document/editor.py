@@ -1,8 +1,6 @@
 """What keys, clicks and the clipboard do to a document, beyond plain typing."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from html import escape
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -10,12 +8,11 @@ from PySide6.QtGui import (
     QDesktopServices,
     QGuiApplication,
     QKeyEvent,
-    QKeySequence,
     QMouseEvent,
     QTextCursor,
 )
 
-from live_objects import MusterError, Tile
+from live_objects import Tile
 from plugins.document import clipboard
 from plugins.document.lines import LISTS, PLAIN, VERBATIM, Line, LineStyle, run_styles
 from plugins.document.live_page import LivePage
@@ -59,18 +56,18 @@ class Editor(LivePage):
         if start == end:
             self.pending[name] = on
             return
-        with self._command():
+        with self.command():
             self.model.set_style(start, end, name, on)
 
     def toggle_kind(self, kind: str) -> None:
         start, end = self._whole_lines()
-        with self._command():
+        with self.command():
             self.model.set_kind(start, end, "text" if self.line_style().kind == kind else kind)
 
     def toggle_tick(self, unit: int | None = None) -> None:
         block = self.textCursor().block() if unit is None else self.document().findBlock(unit)
         if (style := self.look.style_of(block)).kind == "task":
-            with self._command():
+            with self.command():
                 self.model.tick(self.mirror.positions.from_qt(block.position()), not style.tick)
 
     def set_link(self, address: str) -> None:
@@ -84,7 +81,7 @@ class Editor(LivePage):
                     start, end = at, at + len(run.text)
                     break
                 at += len(run.text)
-        with self._command():
+        with self.command():
             if start == end and address:
                 self.model.insert(start, address)
                 end += len(address)
@@ -92,12 +89,6 @@ class Editor(LivePage):
             if address and not re.match(r"[a-zA-Z][\w+-]*:(?!\d)", address):
                 address = "https://" + address
             self.model.set_style(start, end, "link", address or None)
-
-    def undo(self) -> None:
-        self._travel(back=True)
-
-    def redo(self) -> None:
-        self._travel(back=False)
 
     def paste_plain(self) -> None:
         self._paste(clipboard.unpack_text(QGuiApplication.clipboard().text()))
@@ -146,18 +137,14 @@ class Editor(LivePage):
 
     def _handled(self, event: QKeyEvent) -> bool:
         key, cursor = event.key(), self.textCursor()
-        if event.matches(QKeySequence.StandardKey.Undo):
-            self.undo()
-        elif event.matches(QKeySequence.StandardKey.Redo):
-            self.redo()
-        elif key in (_Key.Key_Return, _Key.Key_Enter):
+        if key in (_Key.Key_Return, _Key.Key_Enter):
             self._enter()
         elif key == _Key.Key_Backspace and not cursor.hasSelection():
             return self._backspace(cursor)
         elif key == _Key.Key_Space and not cursor.hasSelection():
             return self._convert_prefix(cursor)
         elif key == _Key.Key_Backtab or (key == _Key.Key_Tab and self.line_style().kind in LISTS):
-            with self._command():
+            with self.command():
                 self.model.indent(*self._whole_lines(), 1 if key == _Key.Key_Tab else -1)
         else:
             return False
@@ -165,7 +152,7 @@ class Editor(LivePage):
 
     def _enter(self) -> None:
         start, end = self.selection()
-        with self._command():
+        with self.command():
             if start < end:
                 self.model.cut(start, end)
                 self.select(start)
@@ -180,7 +167,7 @@ class Editor(LivePage):
     def _backspace(self, cursor: QTextCursor) -> bool:
         if cursor.atBlockStart():
             if (style := self.line_style()) != PLAIN:
-                with self._command():
+                with self.command():
                     self._unwind(self.selection()[0], style)
             return style != PLAIN
         # A joined emoji or a flag goes as one; Qt would leave its other parts behind.
@@ -206,22 +193,15 @@ class Editor(LivePage):
             return False
         start = self.selection()[0] - column
         self.insertPlainText(" ")  # so that undo gives back just what was typed
-        with self._command():
+        with self.command():
             self.model.delete(start, column + 1)
             self.model.set_kind(start, start, kind)
         return True
 
     def _paste(self, lines: list[Line]) -> None:
         start, end = self.selection()
-        with self._command():
+        with self.command():
             self.select(self.model.insert_lines(start, lines, replacing=end - start))
-
-    def _travel(self, back: bool) -> None:
-        self.last_change = None
-        if self.model.writable:
-            (self.model.undo if back else self.model.redo)()
-        if self.last_change is not None:
-            self.select(self.last_change)
 
     def _clicked(self, event: QMouseEvent) -> bool:
         if event.button() != Qt.MouseButton.LeftButton:
@@ -253,12 +233,3 @@ class Editor(LivePage):
         """The selection, without a last line of which nothing is selected."""
         start, end = self.selection()
         return start, end - (start < end and self.mirror.select(end, end).atBlockStart())
-
-    @contextmanager
-    def _command(self) -> Iterator[None]:
-        """One step of undo, whose refusal is shown rather than raised."""
-        try:
-            with self.model.step():
-                yield
-        except MusterError as error:
-            self.tile.notify(str(error))

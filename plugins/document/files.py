@@ -5,7 +5,7 @@ import re
 from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
 
-from live_objects import Contents, LimitExceeded, MusterError, decode_text, sniff_encoding
+from live_objects import Contents, LimitExceeded, MusterError, decode_text, encoding_notes
 from plugins.document import limits
 from plugins.document.model import Document, check_styles
 
@@ -14,7 +14,7 @@ _BINARY = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
 
 
 def fits_text(name: str, head: bytes) -> float:
-    text = head.decode(sniff_encoding(head), errors="replace")
+    text = decode_text(head)[0]
     # A PDF may be all printable, but nobody means to edit its source.
     return 0.0 if _is_binary(text) or text.startswith("%PDF-") else 0.2
 
@@ -24,26 +24,30 @@ def fits_markdown(name: str, head: bytes) -> float:
 
 
 def read_text(path: Path, options: Mapping[str, str]) -> Contents:
-    text, encoding = _decode(path)
+    text, encoding = _decode(path, options)
 
     async def fill(document: Document) -> None:
         held = document.text
         document.insert(len(held), text if not held or held.endswith("\n") else "\n" + text)
 
-    return Contents(fill, notes=[f"Read as plain text, in {encoding}."])
+    return Contents(
+        fill, ["Read as plain text.", *encoding_notes(text, encoding)], {"encoding": encoding}
+    )
 
 
 def read_markdown(path: Path, options: Mapping[str, str]) -> Contents:
     from plugins.document.markdown_reader import from_markdown
 
-    text, encoding = _decode(path)
+    text, encoding = _decode(path, options)
     lines = from_markdown(text)
     check_styles(lines)
 
     async def fill(document: Document) -> None:
         document.add_lines(lines)
 
-    return Contents(fill, notes=[f"Read as Markdown, in {encoding}."])
+    return Contents(
+        fill, ["Read as Markdown.", *encoding_notes(text, encoding)], {"encoding": encoding}
+    )
 
 
 def write_text(document: Document, follow: bool) -> AsyncIterator[bytes]:
@@ -78,14 +82,14 @@ def _is_binary(text: str) -> bool:
     return len(_BINARY.findall(text)) > len(text) // 100 + 1
 
 
-def _decode(path: Path) -> tuple[str, str]:
+def _decode(path: Path, options: Mapping[str, str]) -> tuple[str, str]:
     too_long = LimitExceeded(
         f"{path.name} is longer than a document's {limits.MAX_CHARACTERS:,} characters. "
         "Add it as a file instead (--type file)."
     )
     if path.stat().st_size > limits.MAX_FILE_BYTES:
         raise too_long
-    text, encoding = decode_text(path.read_bytes())
+    text, encoding = decode_text(path.read_bytes(), options.get("encoding", ""))
     if len(text) > limits.MAX_CHARACTERS:
         raise too_long
     if _is_binary(text[:65536]):

@@ -11,13 +11,11 @@ from PySide6.QtWidgets import (
     QListWidget,
     QListWidgetItem,
     QPushButton,
-    QTextEdit,
     QVBoxLayout,
     QWidget,
 )
 
-from live_objects import Version
-from plugins.document.difference import additions
+from live_objects import Version, edits_between
 from plugins.document.limits import MAX_VERSIONS_LISTED
 from plugins.document.model import Document
 from plugins.document.page import Page
@@ -79,21 +77,13 @@ class History(QWidget):
         page.setReadOnly(True)
         page.setAccessibleName("This version")
         self._columns.addWidget(page, 1)
-        tint = _colour(version)
-        tint.setAlpha(60)
-        marks = []
-        for start, end in additions(before, then.text):
-            mark = QTextEdit.ExtraSelection()
-            mark.cursor = page.mirror.select(start, end)
-            mark.format.setBackground(tint)
-            marks.append(mark)
-        page.setExtraSelections(marks)
-        if marks:
+        added = [edit for edit in edits_between(before, then.text) if edit.inserted]
+        colour = _colour(version).name()
+        page.tint("added", [(e.position, e.position + len(e.inserted), colour) for e in added])
+        if added:
             page.show()
             self._columns.activate()
-            first = marks[0].cursor
-            first.setPosition(first.selectionStart())
-            page.setTextCursor(first)
+            page.select(added[0].position)
         self.restore.setEnabled(self._document.writable and row > 0)
 
     def _restore(self) -> None:

@@ -17,13 +17,16 @@ EMPHASES = ("bold", "italic", "strike", "code")
 
 # Up to the year 3000, which every platform can turn into a date.
 _LAST_TIME = 32_503_680_000
+_NAME_CHARACTERS = 250
 
 
 class Tick(NamedTuple):
-    """Who ticked an item, by member id, and when. Both are None if it came ticked in a file."""
+    """Who ticked an item, by member id, and when. All are None if it came ticked in a file."""
 
     by: str | None = None
     time: float | None = None
+    name: str | None = None
+    """What that member was called then."""
 
 
 class LineStyle(NamedTuple):
@@ -115,7 +118,7 @@ def numbers(styles: Iterable[LineStyle]) -> list[int]:
 def _tick(mark: object) -> Tick | None:
     if not isinstance(mark, dict):
         return None
-    by, time = mark.get("by"), mark.get("time")
+    by, time, name = mark.get("by"), mark.get("time"), mark.get("name")
     if isinstance(by, str) and isinstance(time, int | float) and 0 <= time < _LAST_TIME:
-        return Tick(by, time)
+        return Tick(by, time, name[:_NAME_CHARACTERS] if isinstance(name, str) else None)
     return Tick()

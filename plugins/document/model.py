@@ -4,13 +4,12 @@ A line's style (heading, list, tick) is a mark on the line break that opens the 
 and is undone like the text around it. The first line has no such break; its marks are in a map.
 """
 
-import time
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from contextlib import nullcontext
 from typing import Any, Self
 
 from live_objects import (
+    Collision,
     Event,
     LimitExceeded,
     LiveObject,
@@ -24,6 +23,7 @@ from live_objects import (
 from plugins.document import limits
 from plugins.document.lines import (
     EMPHASES,
+    HEADINGS,
     KINDS,
     PLAIN,
     Line,
@@ -33,21 +33,18 @@ from plugins.document.lines import (
     plain_lines,
     run_styles,
 )
+from plugins.document.ticks import Ticked, describe_tick
 
 # Most lines are found in one look of this many characters, without reading the whole text.
 _LOOK = 512
 
 
-@dataclass
-class Ticked:
-    item: str
-    done: bool
-
-
 class Document(LiveObject, type="document", label="Document", icon="ph.file-text", size=(480, 420)):
     """Write together, with headings, lists and checklists."""
 
-    body = Text(styles={"link": "none", "line": "none", "tick": "none"})
+    template_keeps = "Headings, and checklist items, unticked"
+
+    body = Text(styles={"link": "none", "line": "none", "tick": "none"}, keep_rivals=True)
     first_line = Map()
     ticks = Log(Ticked)
 
@@ -68,12 +65,21 @@ class Document(LiveObject, type="document", label="Document", icon="ph.file-text
     def search_text(self) -> str:
         return self.text
 
-    def belongs_to_board(self) -> bool:
-        return True
+    async def collisions(self) -> list[Collision]:
+        return await self.body.collisions()
 
     async def start_afresh(self, original: Self) -> None:
-        for line in self.checklist():
-            self._set_style(line.position, line.style._replace(tick=None))
+        kept = [line for line in self.lines() if line.style.kind in (*HEADINGS, "task")]
+        self.cut(0, len(self.body))
+        self.first_line.clear()
+        if kept:
+            self.add_lines([Line(line.runs, line.style._replace(tick=None)) for line in kept])
+
+    def replace(self, start: int, end: int, text: str) -> None:
+        with self.step() if text and start < end else nullcontext():
+            if start < end:
+                self.cut(start, end)
+            self.insert(start, text)
 
     def insert(self, position: int, text: str) -> None:
         """Insert text. Positions count code points."""
@@ -223,7 +229,7 @@ class Document(LiveObject, type="document", label="Document", icon="ph.file-text
         line = next((line for line in found if (line.style.tick is not None) != done), None)
         if line is None:
             return
-        tick = Tick(self.team.me.id, time.time()) if done else None
+        tick = Tick(self.team.me.id, self.team.clock.now(), self.team.me.name) if done else None
         with self.step():
             self._set_style(line.position, line.style._replace(tick=tick))
         label = line.text[:200]
@@ -231,15 +237,7 @@ class Document(LiveObject, type="document", label="Document", icon="ph.file-text
         self.record("tick" if done else "untick", item=label)
 
     def describe_tick(self, tick: Tick | None, dated: bool = False) -> str:
-        """Who ticked and when, such as "Safety, 14:32". A tick of another day has its date."""
-        if tick is None or tick.time is None:
-            return ""
-        name = next((each.name for each in self.team.members if each.id == tick.by), "Someone")
-        when = datetime.fromtimestamp(tick.time, UTC).astimezone()
-        if dated:
-            return f"{name}, {when:%Y-%m-%d %H:%M:%S %Z}"
-        today = when.date() == datetime.now(UTC).astimezone().date()
-        return f"{name}, {when:%H:%M}" if today else f"{name}, {when:%d %b %H:%M}"
+        return describe_tick(self.team, tick, dated)
 
     @offers("events")
     async def events(self, follow: bool) -> AsyncIterator[list[Event]]:

@@ -2,33 +2,32 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QTextBlock
-from PySide6.QtWidgets import QFrame, QTextEdit
+from PySide6.QtWidgets import QFrame
 
 from plugins.document.lines import HEADINGS, VERBATIM, LineStyle, numbers
 from plugins.document.look import STEP, Look
-from plugins.document.mirror import Mirror
+from plugins.document.mirror import StyledMirror
 from plugins.document.model import Document
+from ui.kit.text import TextEditor
 
 MARGIN = 16
 _BOX = 14
 
 
-class Page(QTextEdit):
+class Page(TextEditor):
+    mirror: StyledMirror
+
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setStyleSheet("QTextEdit { border: none; border-radius: 0; padding: 0; }")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        # Files and objects that are dropped here are for the board.
-        self.setAcceptDrops(False)
         self.document().setDocumentMargin(MARGIN)
         self.setTabStopDistance(STEP)
         self.look = Look(self.palette(), self.font(), document.describe_tick)
-        self.mirror = Mirror(document, self.document(), self.look)
-        self.mirror.load()
-        self.setTextCursor(self.mirror.select(0, 0))
+        self.reflect(StyledMirror(document, self.document(), self.look))
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -43,15 +42,6 @@ class Page(QTextEdit):
             if style.kind == "task" and _box(style, row).adjusted(-5, -3, 5, 3).contains(point):
                 return block
         return None
-
-    def block_at(self, y: int) -> QTextBlock:
-        """The line at a height in the viewport, or the one above it."""
-        block = self.cursorForPosition(QPoint(0, y)).block()
-        below = self.top_of(block) > y + self.verticalScrollBar().value()
-        return block.previous() if below and block.position() else block
-
-    def top_of(self, block: QTextBlock) -> float:
-        return self.document().documentLayout().blockBoundingRect(block).top()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if rows := list(self._rows(event.rect().top(), event.rect().bottom())):

@@ -44,8 +44,15 @@ def to_html(lines: Sequence[Line], describe: Callable[[Tick], str] = lambda tick
     return out
 
 
-def paper_html(document: Document) -> str:
-    return to_html(document.lines(), lambda tick: document.describe_tick(tick, dated=True))
+async def paper_html(document: Document) -> str:
+    """With each version of any line that is still to be settled, since paper has no amber bar."""
+    collisions = await document.collisions()
+    html = to_html(document.lines(), lambda tick: document.describe_tick(tick, dated=True))
+    for collision in collisions:
+        versions = (each for each in collision.choices if each.text is not None)
+        rows = "".join(f"<br>{escape(each.label)}: {escape(each.text or '')}" for each in versions)
+        html += f'<hr><p style="white-space:pre-wrap"><b>{escape(collision.summary)}</b>{rows}</p>'
+    return html
 
 
 def print_html(html: str, device: "QPagedPaintDevice") -> None:
@@ -76,11 +83,12 @@ async def write_pdf(document: Document, follow: bool) -> AsyncIterator[bytes]:
         writer.setTitle(title)
         writer.setResolution(96)  # Qt does not scale margins that are given in pixels
         print_html(html, writer)
+        del writer  # before the buffer that it borrows
         return bytes(buffer.data().data())
 
     if QApplication.instance() is None:
         QApplication(["muster", "-platform", "offscreen"])  # fonts need one
-    yield await asyncio.to_thread(render, document.name, paper_html(document))
+    yield await asyncio.to_thread(render, document.name, await paper_html(document))
 
 
 def _task(row: str, line: Line, describe: Callable[[Tick], str]) -> str:

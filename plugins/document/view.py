@@ -234,9 +234,11 @@ class DocumentView(QWidget):
         printer.setDocName(self._document.name)
         dialog = QPrintDialog(printer, self._tile.window())
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.finished.connect(
-            lambda ok: print_html(paper_html(self._document), printer) if ok else None
-        )
+
+        async def send() -> None:
+            print_html(await paper_html(self._document), printer)
+
+        dialog.finished.connect(lambda ok: self._tile.spawn(send()) if ok else None)
         QDialog.open(dialog)
 
 

@@ -1,6 +1,9 @@
 """The note: merged text and a colour."""
 
-from live_objects import LimitExceeded, LiveObject, Map, MusterError, Text
+from contextlib import nullcontext
+from typing import Self
+
+from live_objects import Collision, LimitExceeded, LiveObject, Map, MusterError, Text
 from plugins.note.limits import MAX_CHARACTERS
 
 COLOURS = ("yellow", "orange", "pink", "purple", "blue", "green")
@@ -9,7 +12,9 @@ COLOURS = ("yellow", "orange", "pink", "purple", "blue", "green")
 class Note(LiveObject, type="note", label="Sticky note", icon="ph.note", size=(240, 220)):
     """A few words on coloured paper."""
 
-    body = Text()
+    template_keeps = "Its colour"
+
+    body = Text(keep_rivals=True)
     look = Map()
 
     @property
@@ -18,7 +23,8 @@ class Note(LiveObject, type="note", label="Sticky note", icon="ph.note", size=(2
 
     @text.setter
     def text(self, text: str) -> None:
-        self.rewrite(text)
+        self._check_length(len(text))
+        self.body.rewrite(text)
 
     @property
     def colour(self) -> str:
@@ -36,10 +42,20 @@ class Note(LiveObject, type="note", label="Sticky note", icon="ph.note", size=(2
     def search_text(self) -> str:
         return self.text
 
-    def rewrite(self, text: str, caret: int = 0) -> None:
-        """As `Text.rewrite`, within a note's limit."""
-        if len(text) > max(MAX_CHARACTERS, len(self.body)):
+    async def collisions(self) -> list[Collision]:
+        return await self.body.collisions()
+
+    async def start_afresh(self, original: Self) -> None:
+        self.text = ""
+
+    def replace(self, start: int, end: int, text: str) -> None:
+        self._check_length(len(self.body) + len(text) - (end - start))
+        with self.step() if text and start < end else nullcontext():
+            self.body.delete(start, end - start)
+            self.body.insert(start, text)
+
+    def _check_length(self, characters: int) -> None:
+        if characters > max(MAX_CHARACTERS, len(self.body)):
             raise LimitExceeded(
                 f"A note holds at most {MAX_CHARACTERS:,} characters. Use a document for more."
             )
-        self.body.rewrite(text, caret)

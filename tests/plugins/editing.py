@@ -4,10 +4,10 @@ import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QWidget
 
 from live_objects._front_end import plugins_of, resolve
-from live_objects.testing import LoneTile, SimulatedTeam
+from live_objects.testing import LoneTile, SimulatedTeam, until
 
 
 @pytest.fixture
@@ -38,6 +38,33 @@ async def show(crew, qt_loop):
         view.frame.close()
         view.lone_tile.close()
         view.frame.deleteLater()
+
+
+def reopened(show, obj, view):
+    """The view that a change of board and back gives."""
+    view.lone_tile.close()
+    return show(obj, tile=LoneTile(obj.team, view.lone_tile.private))
+
+
+async def go_apart(crew):
+    crew.partition([0], [1])
+    await until(lambda: not crew[0].peers and not crew[1].peers)
+
+
+async def meet(crew):
+    crew.heal()
+    await crew.settle()
+
+
+async def said(bar):
+    """The rows of a collision bar, once it is shown."""
+    await until(bar.isVisible)
+    return [label.text() for label in bar.widget().findChildren(QLabel)]
+
+
+def choose(bar, name):
+    buttons = bar.widget().findChildren(QPushButton)
+    next(each for each in buttons if name in (each.text(), each.accessibleName())).click()
 
 
 async def shared(crew, type):

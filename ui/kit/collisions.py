@@ -1,0 +1,147 @@
+"""The amber bar that shows an object's collisions one by one, with the ways to settle each."""
+
+import asyncio
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from live_objects import Collision, Contested, LiveObject, MusterError, Tile
+
+AMBER = "#e59a16"
+_PAUSE_S = 0.25  # keeps the search for collisions out of a run of key presses
+_SHOWN_CHARACTERS = 4_000
+_LOOK = (
+    "QScrollArea, QScrollArea > QWidget, #choices, QLabel { background: transparent; border: 0; }"
+    "QPushButton { padding: 2px 8px; min-height: 16px; min-width: 0; }"
+)
+
+
+class CollisionBar(QScrollArea):
+    changed = Signal()
+    """There are other collisions, or it shows another."""
+    chosen = Signal(int, int)
+    """The user has gone on to the collision at this place."""
+
+    def __init__(self, obj: LiveObject, tile: Tile, parent: QWidget) -> None:
+        super().__init__(parent, widgetResizable=True)
+        self.hide()
+        assert isinstance(obj, Contested)
+        self._object, self._find, self._tile = obj, obj.collisions, tile
+        self.collisions: list[Collision] = []
+        self._index, self._writable = 0, obj.writable
+        self._stale = asyncio.Event()
+        self.setAccessibleName("Collisions")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setStyleSheet(_LOOK)
+        tile.hold(obj.subscribe(lambda _: self._stale.set()))
+        tile.hold(obj.team.subscribe(lambda topic: topic == "members" and self._stale.set()))
+        tile.on_visible(lambda _: self._stale.set())
+        tile.spawn(self._keep_fresh())
+
+    def turn_to(self, *places: tuple[int, int]) -> None:
+        """Show the collision at the first of these places that has one."""
+        held = [each.place for each in self.collisions]
+        index = next((held.index(place) for place in places if place in held), self._index)
+        if index != self._index:
+            self._index = index
+            self._draw()
+
+    def height_in(self, room: QSize) -> int:
+        """As much as it needs, but it leaves a third for what it is about."""
+        content = self.widget()
+        if self.isHidden() or content is None:
+            return 0
+        return min(content.heightForWidth(room.width()), room.height() * 2 // 3)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        tint = QColor(AMBER)
+        tint.setAlpha(48)
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(self.rect(), self.palette().window())
+            painter.fillRect(self.rect(), tint)
+
+    async def _keep_fresh(self) -> None:
+        while True:
+            self._stale.clear()
+            if self._tile.visible:
+                await self._refresh()
+            await self._stale.wait()
+            await asyncio.sleep(_PAUSE_S)
+
+    async def _refresh(self) -> None:
+        found, writable = await self._find(), self._object.writable
+        same = (found, writable) == (self.collisions, self._writable)
+        self.collisions, self._writable = found, writable
+        if not same:
+            self._draw()
+
+    def _draw(self) -> None:
+        self._index = max(min(self._index, len(self.collisions) - 1), 0)
+        if old := self.takeWidget():
+            old.deleteLater()
+        if self.collisions:
+            self.setWidget(self._content(self.collisions[self._index]))
+        self.setVisible(bool(self.collisions))
+        self.changed.emit()
+
+    def _content(self, collision: Collision) -> QWidget:
+        content = QWidget(objectName="choices")
+        column, others = QVBoxLayout(content), QHBoxLayout()
+        column.setContentsMargins(12, 8, 8, 8)
+        column.setSpacing(4)
+        summary = _label(collision.summary)
+        summary.setStyleSheet("font-weight: 600;")
+        column.addLayout(top := QHBoxLayout())
+        top.addWidget(summary, 1)
+        if len(self.collisions) > 1:
+            step = QPushButton(f"{self._index + 1}/{len(self.collisions)} ›", accessibleName="Next")
+            step.clicked.connect(self._next)
+            top.addWidget(step)
+        for number, choice in enumerate(collision.choices):
+            row = others
+            if choice.text is not None:
+                column.addLayout(row := QHBoxLayout())
+                text = choice.text[:_SHOWN_CHARACTERS] + "…" * bool(choice.text[_SHOWN_CHARACTERS:])
+                row.addWidget(_label(f"{choice.label}: {text or '(nothing)'}"), 1)
+            if self._writable:
+                button = QPushButton(choice.label if choice.text is None else "Use")
+                if choice.text is not None:
+                    button.setAccessibleName(f"Use the version by {choice.label}")
+                button.clicked.connect(partial(self._take, number))
+                row.addWidget(button)
+        if others.count():
+            others.addStretch()
+            column.addLayout(others)
+        return content
+
+    def _next(self) -> None:
+        self._index = (self._index + 1) % len(self.collisions)
+        self._draw()
+        self.chosen.emit(*self.collisions[self._index].place)
+
+    def _take(self, number: int) -> None:
+        try:
+            self.collisions[self._index].choices[number].take()
+        except MusterError as error:
+            self._tile.notify(str(error))
+        if parent := self.parentWidget():
+            parent.setFocus()
+        self._tile.spawn(self._refresh())
+
+
+def _label(text: str) -> QLabel:
+    label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    label.setMinimumWidth(1)
+    return label
