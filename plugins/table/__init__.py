@@ -1,6 +1,6 @@
 """A table whose cells merge one by one, and whose rows and columns move."""
 
-from live_objects import Option, Plugin, Reader, View, Writer
+from live_objects import ENCODING, Option, Plugin, Reader, View, Writer
 from plugins.table.files import SEPARATORS, fits
 from plugins.table.model import Table
 
@@ -17,6 +17,7 @@ plugin = Plugin(
             options=[
                 Option("delimiter", "Separator", "What lies between cells", tuple(SEPARATORS)),
                 Option("titles", "Column titles", "Whether the first row has them", ("yes", "no")),
+                ENCODING,
             ],
         )
     ],

@@ -1,7 +1,7 @@
 """How a cell is painted and edited."""
 
-from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPen
+from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QRectF, Qt
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import (
     QLineEdit,
     QStyle,
@@ -11,23 +11,59 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from plugins.table.grid_model import GridModel, Index
+from plugins.table.grid_model import GridModel, Index, paint_corner
 from plugins.table.limits import MAX_CELL_CHARACTERS
+from ui.kit.collisions import AMBER
 
-RIVAL_COLOUR = "#e59a16"
 PADDING = 8
-# A line edit cannot show a line break, but must not lose one.
 _BREAK = "↵"
+_BREAK_ROOM = 6
 
 
 class CellEditor(QLineEdit):
+    """Holds the cell's own characters. A line break, which Qt shows as a space, is painted on."""
+
     def __init__(self, parent: QWidget, name: str) -> None:
-        super().__init__(parent, maxLength=MAX_CELL_CHARACTERS)
+        super().__init__(parent, maxLength=2 * MAX_CELL_CHARACTERS)  # Qt counts an emoji as two
+        self.original: str | None = None
+        self._dropped = ""
+        self.textChanged.connect(self._make_room)
         self.setAccessibleName(name)
         self.setStyleSheet(
             "QLineEdit { border: 2px solid palette(highlight); border-radius: 2px; padding: 0 4px;"
             " min-height: 0; background: palette(base); }"
         )
+
+    @property
+    def value(self) -> str:
+        return self._dropped + self.text()
+
+    def start_with(self, text: str) -> None:
+        self.original = text
+        self.setText(text)
+        self._dropped = text.removesuffix(self.text())  # Qt takes U+FEFF for a byte order mark
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if "\n" not in self.text():
+            return
+        shown, advance = self.displayText(), self.fontMetrics().horizontalAdvance
+        left = self.cursorRect().center().x() - advance(shown, self.cursorPosition())
+        with QPainter(self) as painter:
+            painter.setPen(self.palette().placeholderText().color())
+            start = 0
+            for at in (at for at, each in enumerate(self.text()) if each == "\n"):
+                left += advance(shown[start : at + 1])
+                start = at + 1
+                room = QRectF(left - advance(" "), 0, advance(" "), self.height())
+                if room.left() > self.width():
+                    break
+                painter.drawText(room, Qt.AlignmentFlag.AlignCenter, _BREAK)
+
+    def _make_room(self, text: str) -> None:
+        font = self.font()
+        font.setWordSpacing(_BREAK_ROOM * ("\n" in text))
+        self.setFont(font)
 
 
 class CellDelegate(QStyledItemDelegate):
@@ -47,16 +83,17 @@ class CellDelegate(QStyledItemDelegate):
             tint.setAlpha(36 if focused else 18)
             painter.fillRect(cell, palette.base())  # over the style's own solid selection
             painter.fillRect(cell, tint)
+        if model.returned(index):
+            tint = QColor(AMBER)
+            tint.setAlpha(48)
+            painter.fillRect(cell, tint)
         room = cell.adjusted(PADDING, 0, -PADDING + 2, 0)
         text = model.text(index)[:500].replace("\n", f" {_BREAK} ")
         text = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, int(room.width()))
         painter.setPen(palette.text().color())
         painter.drawText(room, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
         if model.rivals(index):
-            corner = cell.topRight()
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(RIVAL_COLOUR))
-            painter.drawPolygon([corner, corner - QPointF(10, 0), corner + QPointF(0, 10)])
+            paint_corner(painter, cell.topRight())
         outline = None
         if focused and index == self._grid.currentIndex():
             outline = palette.highlight().color().name()
@@ -74,14 +111,14 @@ class CellDelegate(QStyledItemDelegate):
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:
         # Qt calls this again on every change of the table; a teammate's must not undo our typing.
-        if isinstance(editor, QLineEdit) and not editor.property("filled"):
-            editor.setProperty("filled", True)
-            editor.setText(self._model.text(index).replace("\n", _BREAK))
+        if isinstance(editor, CellEditor) and editor.original is None:
+            editor.start_with(self._model.text(index))
 
     def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
-        if isinstance(editor, QLineEdit) and editor.isModified():
+        if isinstance(editor, CellEditor) and editor.isModified():
             editor.setModified(False)
-            model.setData(index, editor.text().replace(_BREAK, "\n"))
+            self._model.enter(index, editor.value, editor.original or "")
+            editor.original = editor.value
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Enter keeps the value and moves down, as in a spreadsheet. Alt+Enter breaks the line."""
@@ -93,7 +130,7 @@ class CellDelegate(QStyledItemDelegate):
         ):
             return super().eventFilter(watched, event)
         if event.modifiers() & Qt.KeyboardModifier.AltModifier:
-            watched.insert(_BREAK)
+            watched.insert("\n")
             return True
         self.commitData.emit(watched)
         self.closeEditor.emit(watched)

@@ -60,26 +60,26 @@ class TitleEditor(CellEditor):
         self._done: Callable[[str | None], None] | None = done
         left = header.sectionViewportPosition(column)
         self.setGeometry(left, 0, header.sectionSize(column), header.height())
-        self.setText(title)
+        self.start_with(title)
         self.selectAll()
         self.show()
         self.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):
-            self._finish(keep=event.key() != Qt.Key.Key_Escape)
+            self.finish(keep=event.key() != Qt.Key.Key_Escape)
         else:
             super().keyPressEvent(event)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
         if event.reason() != Qt.FocusReason.PopupFocusReason:
-            self._finish(keep=True)
+            self.finish(keep=True)
 
-    def _finish(self, keep: bool) -> None:
+    def finish(self, keep: bool) -> None:
         done, self._done = self._done, None
         if done:
-            done(self.text() if keep and self.isModified() else None)
+            done(self.value if keep and self.isModified() else None)
             if self.hasFocus() and (grid := self._header.parentWidget()):
                 grid.setFocus()
             self.hide()

@@ -9,7 +9,14 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-from live_objects import Contents, LimitExceeded, MusterError, decode_text, spreadsheet_text
+from live_objects import (
+    Contents,
+    LimitExceeded,
+    MusterError,
+    decode_text,
+    encoding_notes,
+    spreadsheet_text,
+)
 from plugins.table import limits
 from plugins.table.model import Table, check_size, too_large
 
@@ -30,7 +37,8 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
             f"{path.name} is over a table's {limits.MAX_FILE_BYTES // 10**6} MB. "
             "Add it as a feed or a file instead (--type)."
         )
-    text, encoding = decode_text(path.read_bytes())
+    text, encoding = decode_text(path.read_bytes(), options.get("encoding", ""))
+    about_encoding = encoding_notes(text, encoding)
     if "\x00" in text:
         raise MusterError(f"{path.name} is not text. Save it as CSV, or add it as a file.")
     text = text.removesuffix("\x1a")
@@ -43,7 +51,7 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
     if len(separator) != 1 or separator in '"\r\n':
         raise MusterError(f"The separator is one character, or one of {', '.join(SEPARATORS)}.")
     name = next((name for name, each in SEPARATORS.items() if each == separator), separator)
-    notes = [f"Read as a table, in {encoding}, separated by {name}."]
+    notes = [f"Read as a table, separated by {name}.", *about_encoding]
 
     rows = split_cells(text, separator, notes, blank_rows=False)
     if options.get("titles") != "no" and (above := _rows_above_titles(rows)):
@@ -65,7 +73,7 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
     async def fill(table: Table) -> None:
         await _append(table, titles, body, width)
 
-    guesses = {"delimiter": name, "titles": titled}
+    guesses = {"delimiter": name, "titles": titled, "encoding": encoding}
     return Contents(fill, notes=notes, guesses=guesses, sample=rows[:20])
 
 

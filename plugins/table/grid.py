@@ -9,11 +9,12 @@ from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 
 from live_objects import Change, MusterError, Tile
-from plugins.table.cell_delegate import CellDelegate
+from plugins.table.cell_delegate import CellDelegate, CellEditor
 from plugins.table.columns import TitleEditor, Widths
 from plugins.table.files import join_cells, split_cells
 from plugins.table.grid_model import GridModel, Index
 from plugins.table.model import Table
+from ui.kit.scrolling import remember_scrolling
 
 # The cells as they are, without the guard that keeps text from becoming a formula elsewhere.
 _OURS = "application/x-muster-cells"
@@ -58,6 +59,9 @@ class Grid(QTableView):
         tile.hold(table.presence.subscribe(self._show_visitors))
         tile.hold(self._behind.stop)
         tile.hold(lambda: table.presence.set("cell", None))
+        tile.hold(self._finish_typing)
+        remember_scrolling(self, self.verticalScrollBar(), tile, "table/down")
+        remember_scrolling(self, self.horizontalScrollBar(), tile, "table/across")
         self._show_visitors()
 
     def attempt(self, act: Callable[[], object]) -> None:
@@ -116,16 +120,17 @@ class Grid(QTableView):
         self.attempt(self._paste)
 
     def rename(self, column: int) -> None:
-        named = self.table.column_ids[column : column + 1]
+        table, before = self.table, self.cells.title(column)
+        named = table.column_ids[column : column + 1]  # a teammate may move it meanwhile
 
         def done(title: str | None) -> None:
-            ids = self.table.column_ids  # a teammate may have moved or deleted it meanwhile
-            if title is not None and set(named) <= set(ids):
-                index = ids.index(named[0]) if named else max(column, len(ids))
-                self.attempt(lambda: self.table.set_title(index, title))
+            if title is not None and named:
+                self.attempt(lambda: table.enter_title(named[0], title, before))
+            elif title is not None:
+                self.attempt(lambda: table.set_title(max(column, len(table.column_ids)), title))
 
-        if self.table.writable and column >= 0:
-            TitleEditor(self.horizontalHeader(), column, self.cells.title(column), done)
+        if table.writable and column >= 0:
+            TitleEditor(self.horizontalHeader(), column, before, done)
 
     def event(self, event: QEvent) -> bool:
         # Without this, the window's own Delete, Copy and Undo would act on the tile instead.
@@ -209,9 +214,31 @@ class Grid(QTableView):
     def _changed(self, change: Change) -> None:
         """A teammate's batch is shown at once; our own may be thousands of edits, so it waits."""
         self._local = change.local
-        if not change.local:
+        if not change.local and not self._rescue_typing():
             self.catch_up()
         self._behind.start()
+
+    def _rescue_typing(self) -> bool:
+        """Whether the cell being typed in has just been deleted. If so, it is brought back."""
+        here, rows, columns = self.currentIndex(), self.cells.row_ids, self.cells.column_ids
+        table = self.table
+        if not (self._typed_in() and table.writable):
+            return False
+        row, column = rows[here.row() :][:1], columns[here.column() :][:1]
+        if set(row) <= set(table.row_ids) and set(column) <= set(table.column_ids):
+            return False
+        table.touch("".join(row), "".join(column))  # a blank row or column has no id yet
+        return True
+
+    def _typed_in(self) -> list[CellEditor]:
+        editors = self.viewport().findChildren(CellEditor)
+        return [each for each in editors if each.isModified() and not each.isHidden()]
+
+    def _finish_typing(self) -> None:
+        for editor in self._typed_in():
+            self.delegate.setModelData(editor, self.cells, self.currentIndex())
+        for title in self.findChildren(TitleEditor):
+            title.finish(keep=True)
 
     def _dragged(
         self, header: QHeaderView, move: Callable[[int, int], None], _: int, old: int, new: int

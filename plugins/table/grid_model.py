@@ -3,10 +3,12 @@
 from html import escape
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from live_objects import MusterError, Tile
 from plugins.table.model import Table, column_letters
+from ui.kit.collisions import AMBER
 
 Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
@@ -21,7 +23,7 @@ class GridModel(QAbstractTableModel):
         self.table, self._tile = table, tile
         self.row_ids, self.column_ids = table.row_ids, table.column_ids
         self._rows, self._columns = self._shape()
-        self._titles = table.titles
+        self._read_marks()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else self._rows
@@ -39,6 +41,12 @@ class GridModel(QAbstractTableModel):
     def rivals(self, index: Index) -> list[str]:
         return self.table.rivals(index.row(), index.column()) if self.holds(index) else []
 
+    def returned(self, index: Index) -> bool:
+        if not (self._returned and self.holds(index)):
+            return False
+        ids = self.table.row_ids[index.row()], self.table.column_ids[index.column()]
+        return not self._returned.isdisjoint(ids)
+
     def title(self, column: int) -> str:
         return self._titles[column] if column < len(self._titles) else ""
 
@@ -52,6 +60,8 @@ class GridModel(QAbstractTableModel):
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole
     ) -> Any:
+        if role == _Role.DecorationRole and orientation == Qt.Orientation.Horizontal:
+            return _amber_corner() if section in self._two_titles else None
         if role != _Role.DisplayRole:
             return None
         if orientation == Qt.Orientation.Vertical:
@@ -62,18 +72,16 @@ class GridModel(QAbstractTableModel):
         flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
         return flags | Qt.ItemFlag.ItemIsEditable if self.table.writable else flags
 
-    def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
+    def enter(self, index: Index, value: str, over: str) -> None:
         try:
-            self.table.set_cell(index.row(), index.column(), value)
+            self.table.enter(index.row(), index.column(), value, over)
         except MusterError as error:
             self._tile.notify(str(error))
-            return False
-        return True
 
     def follow(self, local: bool) -> None:
         """Catch up with the table. The selection and an open editor stay on their cells."""
         table = self.table
-        self._titles = table.titles
+        self._read_marks()
         shape = self._shape()
         same = self.row_ids == table.row_ids and self.column_ids == table.column_ids
         if not same or shape != (self._rows, self._columns):
@@ -90,6 +98,12 @@ class GridModel(QAbstractTableModel):
         if self._rows and self._columns:
             self.dataChanged.emit(self.index(0, 0), self.index(self._rows - 1, self._columns - 1))
             self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, self._columns - 1)
+
+    def _read_marks(self) -> None:
+        table = self.table
+        self._titles, self._returned = table.titles, table.returned
+        contested = table.column_titles.contested()
+        self._two_titles = {at for at, each in enumerate(table.column_ids) if each in contested}
 
     def _shape(self) -> tuple[int, int]:
         rows, columns = len(self.table.row_ids), len(self.table.column_ids)
@@ -113,6 +127,21 @@ class GridModel(QAbstractTableModel):
             self.beginRemoveColumns(_ROOT, columns, self._columns - 1)
             self._columns = columns
             self.endRemoveColumns()
+
+
+def _amber_corner() -> QPixmap:
+    mark = QPixmap(10, 10)
+    mark.fill(Qt.GlobalColor.transparent)
+    with QPainter(mark) as painter:
+        paint_corner(painter, QPointF(10, 0))
+    return mark
+
+
+def paint_corner(painter: QPainter, corner: QPointF) -> None:
+    """The sign of a value that has a rival."""
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(AMBER))
+    painter.drawPolygon([corner, corner - QPointF(10, 0), corner + QPointF(0, 10)])
 
 
 def places(old: list[str], new: list[str], shown: int, room: int, local: bool) -> list[int]:

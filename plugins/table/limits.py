@@ -7,3 +7,4 @@ MAX_COLUMNS = 256
 MAX_CELLS = 100_000
 MAX_CELL_CHARACTERS = 32_767  # as in Excel, so that any of its cells can be pasted
 MAX_FILE_BYTES = 16_000_000
+MAX_COLLISIONS_LISTED = 1_000  # the rest follow as these are settled

@@ -1,77 +1,128 @@
 """The table: two movable lists of ids, and a map from a row's and a column's id to a cell.
 
-Cells belong to ids, not to places, so an edit follows its row when a teammate moves it. Deleting
-a row or a column removes only its id: undo brings it back with whatever was typed meanwhile.
+Cells belong to ids, not to places, so an edit follows its row when a teammate moves it. Deleting a
+row or a column hides its id, and acknowledges the writes to it that were seen. One that was not
+seen brings it back, as in an observed-remove set.
 """
 
-import re
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import blake2b
 from itertools import count, islice
+from typing import Self
 
-from live_objects import LimitExceeded, List, LiveObject, Map, NotFound
+from live_objects import Collision, LimitExceeded, List, LiveObject, Map, NotFound
 from plugins.table import limits
+from plugins.table.axis import Axis
+from plugins.table.sorting import in_order
 
 Column = int | str
 """A column's index or its title."""
-
-_NUMBER = re.compile(r" *[-+]?(\d+([.,]\d+)?|\.\d+)([eE][-+]?\d+)? *")
-_THOUSANDS = re.compile(r" *[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)? *")
 
 
 class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560, 320)):
     """Rows and columns that everyone edits. Paste from a spreadsheet."""
 
+    template_keeps = "Column titles"
+
     row_order = List()
     column_order = List()
-    column_titles = Map()
+    column_titles = Map(keep_rivals=True)
     cells = Map(keep_rivals=True)
+    removed = Map()
 
     def opened(self) -> None:
-        self._row_ids: list[str] | None = None
-        self._column_ids: list[str] | None = None
-        self.row_order.subscribe(self._reordered)
-        self.column_order.subscribe(self._reordered)
+        self._removed = set(self.removed)
+        self._hidden: set[str] | None = None
+        self._rows = Axis(self.row_order, "row", limits.MAX_ROWS, self._hidden_ids)
+        self._columns = Axis(self.column_order, "column", limits.MAX_COLUMNS, self._hidden_ids)
+        self.removed.subscribe(lambda _: self._look_again())
+        self.cells.subscribe(self._written)
+        self.column_titles.subscribe(self._written)
 
     @property
     def row_ids(self) -> list[str]:
-        if self._row_ids is None:
-            self._row_ids = _ids(self.row_order, 2 * limits.MAX_ROWS)
-        return self._row_ids
+        return self._rows.ids
 
     @property
     def column_ids(self) -> list[str]:
-        if self._column_ids is None:
-            self._column_ids = _ids(self.column_order, 2 * limits.MAX_COLUMNS)
-        return self._column_ids
+        return self._columns.ids
+
+    @property
+    def returned(self) -> set[str]:
+        """The rows and columns that one member deleted while another wrote in them."""
+        return self._removed - self._hidden_ids()
 
     @property
     def titles(self) -> list[str]:
-        return [_text(self.column_titles.get(column)) for column in self.column_ids]
+        return [cell_text(self.column_titles.get(column)) for column in self.column_ids]
 
     @property
     def rows(self) -> list[list[str]]:
         cells, columns = dict(self.cells), self.column_ids
-        return [[_text(cells.get(f"{row}/{each}")) for each in columns] for row in self.row_ids]
+        return [[cell_text(cells.get(f"{row}/{each}")) for each in columns] for row in self.row_ids]
 
     def search_text(self) -> str:
-        return "\n".join(" ".join(row) for row in [self.titles, *self.rows])
+        parts = self.cells, self.column_titles
+        rivals = [
+            cell_text(v) for part in parts for key in part.contested() for v in part.rivals(key)
+        ]
+        return "\n".join(" ".join(row) for row in [self.titles, *self.rows, rivals])
+
+    async def collisions(self) -> list[Collision]:
+        from plugins.table.collisions import collisions_in
+
+        return list(islice(collisions_in(self), limits.MAX_COLLISIONS_LISTED))
+
+    async def start_afresh(self, original: Self) -> None:
+        titles = dict(zip(self.column_ids, self.titles, strict=True))
+        del self.row_order[:], self.column_order[:]
+        for part in (self.cells, self.column_titles, self.removed):
+            part.acknowledge(part.unacknowledged())
+            for key in list(part):
+                del part[key]
+        self.column_order.extend(titles)
+        self.column_titles.update(titles)
+        self._look_again()
 
     def cell(self, row: int, column: Column) -> str:
-        return _text(self.cells.get(self._key(row, column)))
+        return cell_text(self.cells.get(self._key(row, column)))
 
     def rivals(self, row: int, column: Column) -> list[str]:
         """Other values that teammates gave a cell while they could not see this one."""
         key = self._key(row, column)
-        others = dict.fromkeys(_text(value) for value in self.cells.rivals(key))
-        return [value for value in others if value != _text(self.cells.get(key))]
+        others = dict.fromkeys(cell_text(value) for value in self.cells.rivals(key))
+        return [value for value in others if value != cell_text(self.cells.get(key))]
 
     def set_cell(self, row: int, column: Column, value: object) -> None:
         """Write a cell, adding rows and columns to reach it. This also settles its rivals."""
         index = self._index(column)
         self._write(row, index, [[value]])
-        title = self.titles[index] or column_letters(index)
-        self.record("cell", row=row + 1, column=title[:200], value=self.cell(row, index)[:200])
+        self._record_cell(row, index)
+
+    def enter(self, row: int, column: int, value: str, over: str) -> None:
+        """Write what was typed `over` a value. One that has arrived since stays as a rival."""
+        held = row < len(self.row_ids) and column < len(self.column_ids)
+        if not held or self.cell(row, column) in (over, value):
+            self.set_cell(row, column, value)
+            return
+        with self.step():
+            self.cells.contest(self._key(row, column), _texts([[value]])[0][0])
+        self._record_cell(row, column)
+
+    def enter_title(self, column_id: str, title: str, over: str) -> None:
+        """As `enter`. If a teammate has deleted the column meanwhile, it comes back."""
+        with self.step():
+            if cell_text(self.column_titles.get(column_id)) in (over, title):
+                self.column_titles[column_id] = title
+            else:
+                self.column_titles.contest(column_id, title)
+        self.record("title", column=title[:200])
+
+    def touch(self, row_id: str, column_id: str) -> None:
+        """Bring back a cell that a teammate deleted while it was being typed in."""
+        key = f"{row_id}/{column_id}"
+        self.cells.contest(key, cell_text(self.cells.get(key)))
 
     def paste(self, row: int, column: Column, block: Sequence[Sequence[object]]) -> None:
         """Write a block of cells as one step, adding rows and columns to hold it."""
@@ -99,7 +150,7 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         block = _texts([values])
         with self.step():
             if at != len(self.row_ids):
-                self._insert(self.row_order, self.row_ids, at, _new_id())
+                self._rows.insert(at, _new_id())
             self._write(at, 0, block)
         self.record("add row")
         return at
@@ -108,17 +159,21 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         """Add a column, by default at the end. Returns its index."""
         at = len(self.column_ids) if at is None else at
         check_size(len(self.row_ids), len(self.column_ids) + 1)
-        [[title]], column = _texts([[title]]), _new_id()
+        [[title]] = _texts([[title]])
+        column = next(self._common_ids(title)) if title else _new_id()
         with self.step():
-            self._insert(self.column_order, self.column_ids, at, column)
+            self._columns.insert(at, column)
             self.column_titles[column] = title
         self.record("add column", column=title[:200])
         return at
 
     def set_title(self, column: Column, title: str) -> None:
         index, [[title]] = self._index(column), _texts([[title]])
+        if index >= len(self.column_ids):
+            check_size(len(self.row_ids), index + 1)
         with self.step():
-            self._grow(0, index + 1)
+            self._grow(0, index, _new_ids())
+            self._grow(0, index + 1, self._common_ids(title) if title else _new_ids())
             self.column_titles[self.column_ids[index]] = title
         self.record("title", column=title[:200])
 
@@ -130,23 +185,24 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
             self.delete_rows([0])
 
     def delete_rows(self, rows: Iterable[int]) -> None:
-        doomed = {_at(self.row_ids, row, "row") for row in rows}
+        doomed = set(map(self._rows.at, rows))
         _check_step(len(doomed), "Delete")
-        self._remove(self.row_order, doomed)
+        self._remove(doomed)
         self.record("delete row", amount=len(doomed))
 
     def delete_columns(self, columns: Iterable[Column]) -> None:
-        doomed = {_at(self.column_ids, self._index(column), "column") for column in columns}
-        self._remove(self.column_order, doomed)
+        doomed = {self._columns.at(self._index(column)) for column in columns}
+        self._remove(doomed)
         self.record("delete column", amount=len(doomed))
 
     def move_row(self, row: int, to: int) -> None:
-        self._move(self.row_order, *(_at(self.row_ids, each, "row") for each in (row, to)))
+        with self.step():
+            self._rows.move(row, to)
         self.record("move row")
 
     def move_column(self, column: Column, to: int) -> None:
-        ends = (_at(self.column_ids, each, "column") for each in (self._index(column), to))
-        self._move(self.column_order, *ends)
+        with self.step():
+            self._columns.move(self._index(column), to)
         self.record("move column")
 
     def sort(self, column: Column, descending: bool = False) -> None:
@@ -154,21 +210,38 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         index = self._index(column)
         _check_step(len(self.row_ids), "Sort")
         values = {each: self.cell(row, index) for row, each in enumerate(self.row_ids)}
-        filled = [each for each, value in values.items() if value]
-        grouped = _commas_group_thousands(values.values())
-        filled.sort(key=lambda each: _sort_key(values[each], grouped), reverse=descending)
-        held = list(self.row_order)
-        with self.step():
-            for to, each in enumerate(filled):
-                if (at := held.index(each, to)) != to:
-                    held.insert(to, held.pop(at))
-                    self.row_order.move(at, to)
-        self._reordered()
+        if (ids := in_order(values, descending)) != self.row_ids:
+            with self.step():
+                self._rows.arrange(ids)
         self.record("sort")
 
-    def _reordered(self) -> None:
-        """Also called after our own edits: inside a subscriber, their events come only later."""
-        self._row_ids = self._column_ids = None
+    def _record_cell(self, row: int, index: int) -> None:
+        title = self.titles[index] or column_letters(index)
+        self.record("cell", row=row + 1, column=title[:200], value=self.cell(row, index)[:200])
+
+    def _hidden_ids(self) -> set[str]:
+        if self._hidden is None:
+            parts = (self.cells, self.column_titles) if self._removed else ()
+            keys = (key for part in parts for key in part.unacknowledged())
+            self._hidden = self._removed.difference(each for key in keys for each in key.split("/"))
+        return self._hidden
+
+    def _look_again(self) -> None:
+        self._removed, self._hidden = set(self.removed), None
+        self._rows.forget()
+        self._columns.forget()
+
+    def _written(self, keys: set[str]) -> None:
+        if self._removed and any(_lies_in(key, self._removed) for key in keys):
+            self._look_again()
+
+    def _remove(self, doomed: set[str]) -> None:
+        mark = {"by": self.team.me.id, "name": self.team.me.name, "time": self.team.clock.now()}
+        with self.step():
+            for part in (self.cells, self.column_titles):
+                part.acknowledge([key for key in part.unacknowledged() if _lies_in(key, doomed)])
+            self.removed.update(dict.fromkeys(doomed, mark))
+        self._look_again()
 
     def _index(self, column: Column) -> int:
         if isinstance(column, int):
@@ -180,8 +253,8 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         return self.titles.index(column)
 
     def _key(self, row: int, column: Column) -> str:
-        column_id = _at(self.column_ids, self._index(column), "column")
-        return f"{_at(self.row_ids, row, 'row')}/{column_id}"
+        column_id = self._columns.at(self._index(column))
+        return f"{self._rows.at(row)}/{column_id}"
 
     def _write(self, row: int, column: int, block: Sequence[Sequence[object]]) -> None:
         if row < 0:
@@ -191,7 +264,8 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
             check_size(rows, columns)  # before the block is copied
         texts = _texts(block)
         with self.step():
-            self._grow(rows, columns)
+            # Whole rows have their columns by position. Anything else is its writer's own idea.
+            self._grow(rows, columns, _new_ids() if column else self._common_ids())
             column_ids, written = self.column_ids[column:], {}
             for row_id, values in zip(self.row_ids[row:], texts, strict=False):
                 for column_id, value in zip(column_ids, values, strict=False):
@@ -200,45 +274,22 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
                         written[key] = value
             self.cells.update(written)
 
-    def _grow(self, rows: int, columns: int) -> None:
+    def _grow(self, rows: int, columns: int, column_ids: Iterator[str]) -> None:
         held_rows, held_columns = len(self.row_ids), len(self.column_ids)
         if rows <= held_rows and columns <= held_columns:
             return
         check_size(max(rows, held_rows), max(columns, held_columns))
         _check_step(rows - held_rows, "Add")
-        # Two members who type in the same blank column mean one column, so both give it the same
-        # id. Two who type in the blank row mean two rows.
-        unused = (name for number in count() if (name := f"c{number}") not in self.column_titles)
-        for column in list(islice(unused, max(columns - held_columns, 0))):
-            self.column_titles[column] = ""
-            self.column_order.append(column)
-        held, new = self.row_ids, [_new_id() for _ in range(rows - held_rows)]
-        self.row_order.extend(new)
-        self._reordered()
-        if len(self.row_order) == len(held) + len(new):
-            self._row_ids = held + new  # so that adding row after row is not quadratic
+        if columns > held_columns:
+            self._columns.extend(list(islice(column_ids, columns - held_columns)))
+        if rows > held_rows:
+            self._rows.extend(list(islice(_new_ids(), rows - held_rows)))
 
-    def _insert(self, order: List, ids: list[str], at: int, new: str) -> None:
-        order.insert(
-            len(order) if at == len(ids) else list(order).index(_at(ids, at, "place")), new
-        )
-        self._reordered()
-
-    def _remove(self, order: List, doomed: set[str]) -> None:
-        with self.step():
-            for index, each in reversed(list(enumerate(order))):
-                if isinstance(each, str) and each in doomed:
-                    del order[index]
-        self._reordered()
-
-    def _move(self, order: List, moved: str, target: str) -> None:
-        with self.step():
-            held = list(order)
-            for index in reversed(range(held.index(moved) + 1, len(held))):
-                if held[index] == moved:  # a twin would hold the old place
-                    del order[index], held[index]
-            order.move(held.index(moved), held.index(target))
-        self._reordered()
+    def _common_ids(self, title: str = "") -> Iterator[str]:
+        """Ids that a teammate would pick too, so that a column which both add is one column."""
+        stem = blake2b(title.encode(errors="replace"), digest_size=4).hexdigest() if title else "c"
+        used = [*self.column_order, *self.column_titles]
+        yield from (each for number in count() if (each := f"{stem}{number}") not in used)
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -270,18 +321,15 @@ def _new_id() -> str:
     return secrets.token_urlsafe(6)
 
 
-def _ids(order: Iterable[object], most: int) -> list[str]:
-    """The ids once each. `most` leaves room for two sides that each filled the table apart."""
-    return list(dict.fromkeys(each for each in order if isinstance(each, str)))[:most]
+def _new_ids() -> Iterator[str]:
+    return iter(_new_id, None)
 
 
-def _at(ids: list[str], index: int, what: str) -> str:
-    if not 0 <= index < len(ids):
-        raise NotFound(f"There is no {what} {index}: the table has {len(ids)}, counted from 0.")
-    return ids[index]
+def _lies_in(key: str, ids: set[str]) -> bool:
+    return not ids.isdisjoint(key.split("/"))
 
 
-def _text(value: object) -> str:
+def cell_text(value: object) -> str:
     return "" if value is None else str(value)[: limits.MAX_CELL_CHARACTERS]
 
 
@@ -290,19 +338,3 @@ def _texts(block: Sequence[Sequence[object]]) -> list[list[str]]:
     if any(len(text) > limits.MAX_CELL_CHARACTERS for row in texts for text in row):
         raise LimitExceeded(f"A cell holds at most {limits.MAX_CELL_CHARACTERS:,} characters.")
     return texts
-
-
-def _commas_group_thousands(values: Iterable[str]) -> bool:
-    """1,250 is over a thousand, unless a neighbour such as 2,5 shows that commas are decimal."""
-    numbers = (value for value in values if "," in value and _NUMBER.fullmatch(value))
-    return all(map(_THOUSANDS.fullmatch, numbers))
-
-
-def _sort_key(value: str, grouped: bool) -> tuple[int, float, list[str]]:
-    if grouped and _THOUSANDS.fullmatch(value):
-        return 0, float(value.replace(",", "")), []
-    if _NUMBER.fullmatch(value):
-        return 0, float(value.replace(",", ".")), []
-    # Padding the digits puts "Team 9" before "Team 10".
-    parts = re.split(r"(\d+)", value.casefold())
-    return 1, 0.0, [part.zfill(20) if part.isdigit() else part for part in parts]

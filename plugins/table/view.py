@@ -1,56 +1,17 @@
-"""A table's tile: the grid, its menu, and a bar that shows a cell's other value."""
+"""A table's tile: the grid, its menu, and a bar that shows its collisions."""
 
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QAction, QColor, QCursor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QMenu, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtGui import QAction, QCursor, QResizeEvent
+from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
 
 from live_objects import Tile
-from plugins.table.cell_delegate import RIVAL_COLOUR
 from plugins.table.grid import Grid
+from plugins.table.grid_model import Index
 from plugins.table.model import Table
-
-
-class RivalBar(QWidget):
-    """Shown on a cell that two members changed while out of each other's reach."""
-
-    def __init__(self, grid: Grid) -> None:
-        super().__init__()
-        self._grid = grid
-        self.label = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        self.take, self.keep = QPushButton("Use that"), QPushButton("Keep this")
-        self.take.clicked.connect(lambda: self._settle(grid.cells.rivals(grid.currentIndex())[0]))
-        self.keep.clicked.connect(lambda: self._settle(grid.cells.text(grid.currentIndex())))
-        row = QHBoxLayout(self)
-        row.setContentsMargins(12, 8, 8, 8)
-        row.addWidget(self.label, 1)
-        row.addWidget(self.take)
-        row.addWidget(self.keep)
-        self.hide()
-        grid.selectionModel().currentChanged.connect(self._follow)
-        grid.cells.dataChanged.connect(self._follow)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        tint = QColor(RIVAL_COLOUR)
-        tint.setAlpha(40)
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), tint)
-
-    def _follow(self) -> None:
-        rivals = self._grid.cells.rivals(self._grid.currentIndex())
-        values = (" ".join(value[:120].split()) for value in rivals[:3])
-        quoted = ", ".join(f"“{value}”" if value else "an empty cell" for value in values)
-        self.label.setText(f"Also written at the same time: {quoted}")
-        for button in (self.take, self.keep):
-            button.setVisible(self._grid.table.writable)
-        self.setVisible(bool(rivals))
-
-    def _settle(self, value: str) -> None:
-        here, table = self._grid.currentIndex(), self._grid.table
-        self._grid.attempt(lambda: table.set_cell(here.row(), here.column(), value))
-        self._grid.setFocus()
+from ui.kit.collisions import CollisionBar
 
 
 class TableView(QWidget):
@@ -58,12 +19,15 @@ class TableView(QWidget):
         super().__init__()
         self._table, self._tile = table, tile
         self.grid = grid = Grid(table, tile)
-        self.rival_bar = RivalBar(grid)
+        self.collision_bar = CollisionBar(table, tile, self)
+        self.collision_bar.changed.connect(self._fit_bar)
+        self.collision_bar.chosen.connect(self._go_to)
+        grid.selectionModel().currentChanged.connect(self._turn_bar)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(grid, 1)
-        layout.addWidget(self.rival_bar)
+        layout.addWidget(self.collision_bar)
         self.setFocusProxy(grid)
         for widget in (grid, grid.horizontalHeader(), grid.verticalHeader()):
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -120,6 +84,23 @@ class TableView(QWidget):
         # The places above are only right for the table as it is now.
         grid.cells.layoutChanged.connect(menu.close)
         return menu
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_bar()
+
+    def _fit_bar(self) -> None:
+        self.collision_bar.setFixedHeight(self.collision_bar.height_in(self.size()))
+
+    def _turn_bar(self, here: Index) -> None:
+        self.collision_bar.turn_to(
+            (here.row(), here.column()), (here.row(), -1), (-1, here.column())
+        )
+
+    def _go_to(self, row: int, column: int) -> None:
+        self.grid.scrollTo(self.grid.cells.index(max(row, 0), max(column, 0)))
+        if min(row, column) >= 0:
+            self.grid.setCurrentIndex(self.grid.cells.index(row, column))
 
     def _pop_menu(self, widget: QWidget, at: QPoint) -> None:
         grid, chosen = self.grid, self.grid.selectionModel()

@@ -28,7 +28,7 @@ def test_what_is_guessed_or_left_out_is_said_and_can_be_changed(tmp_path):
     path = tmp_path / "teams.csv"
     path.write_text('Day 2\nTeam,Size\nA,"5 tall\nB,6,extra\n')
     contents = read(path, {})
-    assert contents.guesses == {"delimiter": "comma", "titles": "yes"}
+    assert contents.guesses == {"delimiter": "comma", "titles": "yes", "encoding": "utf-8"}
     assert contents.sample[1:] == [["A", '"5 tall', ""], ["B", "6", "extra"]]
     assert any("Day 2" in note for note in contents.notes)
     assert any("quotation" in note for note in contents.notes)

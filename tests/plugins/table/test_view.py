@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from live_objects.testing import until
-from tests.plugins.editing import focus, press, shared, type_text
+from tests.plugins.editing import choose, focus, press, reopened, said, shared, type_text
 
 
 @pytest.fixture
@@ -142,15 +142,69 @@ async def test_the_other_value_of_a_cell_is_shown_and_can_be_taken(crew, views):
         keys(value)
     crew.heal()
     await crew.settle()
-    [other] = {"clue", "rest"} - {views[0].grid.table.cell(0, 1)}
     for view in views:
-        go(view, 0, 1)
-        assert view.rival_bar.isVisible()
-        assert other in view.rival_bar.label.text()
-    views[0].rival_bar.take.click()
+        summary, *versions = await said(view.collision_bar)
+        assert summary == "Row 1 of B was written twice at once."
+        assert sorted(versions) == ["Member 0: clue", "Member 1: rest"]
+    other = int(views[0].grid.table.cell(0, 1) == "clue")
+    choose(views[0].collision_bar, f"Use the version by Member {other}")
     await crew.settle()
-    assert shown(views[1])[0] == f"A/{other}"
-    await until(lambda: not any(view.rival_bar.isVisible() for view in views))
+    assert shown(views[1])[0] == f"A/{('clue', 'rest')[other]}"
+    await until(lambda: not any(view.collision_bar.isVisible() for view in views))
+
+
+@pytest.mark.parametrize("text", ["a↵b\nc\r\nd\u2029\xa0", "\ufeffa", "😀" * 20_000], ids=len)
+async def test_a_key_in_a_cell_or_a_title_changes_only_what_was_typed(views, text):
+    grid = views[0].grid
+    grid.table.set_cell(0, 0, text)
+    grid.table.set_title(0, text)
+    grid.catch_up()
+    go(views[0], 0, 0)
+    for start in (lambda: press(grid, "Return"), lambda: grid.rename(0)):
+        start()
+        press(QApplication.focusWidget(), "End")
+        keys("x↵\n")
+    assert grid.table.cell(0, 0) == grid.table.titles[0] == text + "x↵"
+
+
+async def test_a_value_that_arrives_while_a_cell_is_typed_in_is_not_lost(crew, views):
+    mine, theirs = views
+    go(mine, 0, 1)
+    keys("ba")
+    theirs.grid.table.set_cell(0, 1, "INJURED")
+    await crew.settle()
+    keys("ck\n")
+    await crew.settle()
+    assert (await said(theirs.collision_bar))[1:] == ["Member 0: back", "Member 1: INJURED"]
+
+
+async def test_a_row_that_is_deleted_while_it_is_typed_in_comes_back(crew, views):
+    mine, theirs = views
+    go(mine, 0, 1)
+    keys("ba")
+    theirs.grid.table.delete_rows([0])
+    await crew.settle()
+    keys("ck\n")
+    await crew.settle()
+    assert shown(theirs) == ["A/back", "B/out", "C/out"]
+    summary = "Row 1 is back: Member 1 deleted it while Member 0 wrote in it."
+    assert await said(theirs.collision_bar) == [summary]
+    choose(theirs.collision_bar, "Delete it")
+    await crew.settle()
+    assert shown(mine) == ["B/out", "C/out"]
+
+
+async def test_a_half_typed_cell_and_the_rows_in_sight_survive_a_change_of_board(views, show):
+    view, table = views[0], views[0].grid.table
+    table.paste(0, 0, [[number] for number in range(200)])
+    view.grid.catch_up()
+    view.grid.updateGeometries()
+    view.grid.verticalScrollBar().setValue(100)
+    go(view, 102, 1)
+    keys("half")
+    again = reopened(show, table, view)
+    await until(lambda: again.grid.indexAt(QPoint(5, 5)).data() == "100")
+    assert table.cell(102, 1) == "half"
 
 
 async def test_a_teammates_cell_is_outlined(crew, views):

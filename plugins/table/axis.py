@@ -1,0 +1,68 @@
+"""The rows of a table, or its columns: a merged list of ids, of which some are hidden.
+
+An id can stand twice, where two members made the same column or both sorted. The first counts.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+
+from live_objects import List, NotFound
+
+
+class Axis:
+    def __init__(
+        self, order: List, what: str, most: int, hidden: Callable[[], Collection[str]]
+    ) -> None:
+        self._order, self._what, self._hidden = order, what, hidden
+        self._most = 2 * most  # room for two sides that each filled the table apart
+        self._ids: list[str] | None = None
+        order.subscribe(self.forget)
+
+    @property
+    def ids(self) -> list[str]:
+        if self._ids is None:
+            hidden = self._hidden()
+            self._ids = [each for each in self._held() if each not in hidden][: self._most]
+        return self._ids
+
+    def forget(self) -> None:
+        """Also called after our own edits: inside a subscriber, their events come only later."""
+        self._ids = None
+
+    def at(self, index: int) -> str:
+        if not 0 <= index < len(self.ids):
+            raise NotFound(
+                f"There is no {self._what} {index}: the table has {len(self.ids)}, counted from 0."
+            )
+        return self.ids[index]
+
+    def extend(self, new: Sequence[str]) -> None:
+        shown, held = self.ids, len(self._order)
+        self._order.extend(new)
+        # So that adding row after row is not quadratic. A subscriber may have added some too.
+        self._ids = [*shown, *new] if len(self._order) == held + len(new) else None
+
+    def insert(self, index: int, new: str) -> None:
+        if index == len(self.ids):
+            self.extend([new])
+        else:
+            self._order.insert(list(self._order).index(self.at(index)), new)
+            self.forget()
+
+    def move(self, index: int, to: int) -> None:
+        moved, target, held = self.at(index), self.at(to), list(self._order)
+        for at in reversed(range(held.index(moved) + 1, len(held))):
+            if held[at] == moved:  # a twin would hold the old place
+                del self._order[at], held[at]
+        self._order.move(held.index(moved), held.index(target))
+        self.forget()
+
+    def arrange(self, ids: Sequence[str]) -> None:
+        """Write the list afresh. Two members' moves would mingle, but their new lists never do."""
+        whole = list(dict.fromkeys([*ids, *self._held()]))
+        for at, each in enumerate(whole):
+            self._order.insert(at, each)
+        del self._order[len(whole) :]
+        self.forget()
+
+    def _held(self) -> list[str]:
+        return list(dict.fromkeys(each for each in self._order if isinstance(each, str)))
