@@ -24,14 +24,14 @@ async def write_text(chat: Chat, follow: bool) -> AsyncIterator[bytes]:
 
 
 async def write_csv(chat: Chat, follow: bool) -> AsyncIterator[bytes]:
-    yield b"time,member,text,attachments,id,re\n"
+    yield b"time,member,text,attachments,id,re,member_id\n"
     async for messages in chat.batches(follow):
         out = io.StringIO()
         for each in messages:
             time = each.local_time.isoformat(timespec="seconds")
             files = "; ".join(attachment.name for attachment in each.attachments)
             text = "\n".join(each.text.splitlines())
-            cells = (each.member.name, text, files, each.id, each.re or "")
+            cells = (each.member.name, text, files, each.id, each.re or "", each.member.id)
             csv.writer(out, lineterminator="\n").writerow([time, *map(spreadsheet_text, cells)])
         yield out.getvalue().encode()
 

@@ -45,8 +45,9 @@ class Post:
 class Message:
     id: str
     member: Member
+    """Under the name that it had then."""
     time: float
-    """By the author's clock, which may be wrong; it plays no part in `order`."""
+    """On the team's clock. It plays no part in `order`."""
     text: str
     re: str | None
     attachments: tuple[Attachment, ...]
@@ -79,6 +80,8 @@ class Message:
 
 class Chat(LiveObject, type="chat", label="Chat", icon="ph.chats", size=(360, 440)):
     """A timed log of messages, photos and files."""
+
+    template_keeps = "Nothing: it starts empty"
 
     posts = Log(Post)
 

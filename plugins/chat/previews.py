@@ -2,17 +2,17 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 
-from PySide6.QtCore import QBuffer, QByteArray, Qt
-from PySide6.QtGui import QImage, QImageReader
+from PySide6.QtGui import QImage
 
-from live_objects import Tile
-from plugins.chat.limits import MAX_PREVIEW_BYTES, MAX_PREVIEW_PIXELS
+from live_objects import MusterError, Tile
+from plugins.chat.limits import MAX_PREVIEW_BYTES
 from plugins.chat.model import Attachment, Chat
+from ui.kit.images import decode_image
 
 SIDE = 200
-# Pixels only: a drawing format such as SVG can name files on this disk.
-_FORMATS = ("png", "jpg", "jpeg", "gif", "webp", "bmp")
+_SUFFIXES = ("png", "jpg", "jpeg", "gif", "webp", "bmp", "tif", "tiff")
 
 
 class Previews:
@@ -24,29 +24,15 @@ class Previews:
         """The picture, if there is one yet; `ready` is called when there is."""
         ref, blobs = attachment.ref, self._chat.team.blobs
         suffix = attachment.name.rpartition(".")[2].lower()
-        if ref not in self._images and suffix in _FORMATS and blobs.progress(ref) >= 1:
+        if ref not in self._images and suffix in _SUFFIXES and blobs.progress(ref) >= 1:
             self._images[ref] = None
             if (blobs.size(ref) or 0) <= MAX_PREVIEW_BYTES:
-                self._tile.spawn(self._load(attachment, suffix))
+                self._tile.spawn(self._load(attachment))
         return self._images.get(ref)
 
-    async def _load(self, attachment: Attachment, format: str) -> None:
+    async def _load(self, attachment: Attachment) -> None:
         data = await self._chat.read_attachment(attachment)
-        image = await asyncio.to_thread(_shrink, data, format)
-        if not image.isNull():
-            self._images[attachment.ref] = image
+        with suppress(MusterError):  # it is then listed like any other file
+            # Twice the size, for dense screens.
+            self._images[attachment.ref] = await asyncio.to_thread(decode_image, data, 2 * SIDE)
             self._ready()
-
-
-def _shrink(data: bytes, format: str) -> QImage:
-    buffer = QBuffer()
-    buffer.setData(data)
-    reader = QImageReader(buffer, QByteArray(format.encode()))
-    reader.setAutoDetectImageFormat(False)
-    reader.setAutoTransform(True)
-    size = reader.size()
-    if not 0 < size.width() * size.height() <= MAX_PREVIEW_PIXELS:
-        return QImage()
-    if max(size.width(), size.height()) > 2 * SIDE:  # twice over, for dense screens
-        reader.setScaledSize(size.scaled(2 * SIDE, 2 * SIDE, Qt.AspectRatioMode.KeepAspectRatio))
-    return reader.read()

@@ -30,7 +30,7 @@ def paper_html(chat: Chat) -> str:
     titles = "".join(f"<th align=left>{title}</th>" for title in ("Time", "Member", "Message"))
     return (
         f"<h2>{escape(chat.name)}</h2><p>{escape(chat.team.name)}. Messages are in the order in "
-        "which they were sent; times are by each sender's clock.</p>"
+        "which they were sent; times are on the team's clock.</p>"
         "<table width=100% cellpadding=5 cellspacing=0>"
         f"<thead><tr>{titles}</tr></thead>{''.join(rows)}</table>"
     )
@@ -58,6 +58,7 @@ async def write_pdf(chat: Chat, follow: bool) -> AsyncIterator[bytes]:
         writer = QtGui.QPdfWriter(pdf)
         writer.setResolution(96)
         print_log(html, writer)
+        del writer  # before the buffer that it borrows
         return bytes(pdf.data().data())
 
     if QtWidgets.QApplication.instance() is None:

@@ -1,6 +1,6 @@
 """The messages on screen. Text goes in through a cursor, never as HTML, so it stays text."""
 
-from bisect import insort
+from bisect import bisect_left, insort
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,6 +21,9 @@ from live_objects import Record, Tile
 from plugins.chat.limits import MESSAGES_A_PAGE
 from plugins.chat.model import Attachment, Chat, Message, Post
 from plugins.chat.previews import SIDE, Previews
+from ui.kit.scrolling import HeldPlace
+
+_PLACE = "chat/place"
 
 
 class Transcript(QTextBrowser):
@@ -32,7 +35,8 @@ class Transcript(QTextBrowser):
         self._chat, self._tile = chat, tile
         self.messages: list[Message] = []
         self._by_id: dict[str, Message] = {}
-        self._seen: set[str] = set()
+        self._records: dict[str, Record[Post]] = {}
+        self._held = HeldPlace(self, self.verticalScrollBar(), tile)
         self._first = 0
         self._links: list[Message | Attachment | None] = []
         self._starts: list[tuple[Message, int]] = []
@@ -59,10 +63,17 @@ class Transcript(QTextBrowser):
         )
         tile.hold(self._later.stop)
         tile.on_visible(lambda visible: self.redraw() if self._stale else None)
+        tile.hold(chat.team.clock.subscribe(self._redate))
         self._add(chat.posts)
+        self._resume()
+
+    def message(self, id: str) -> Message | None:
+        return self._by_id.get(id)
 
     def show_latest(self) -> None:
         self._pinned = True
+        self._held.let_go()
+        self._tile.private.pop(_PLACE, None)
         self._keep_pinned()
 
     def redraw(self) -> None:
@@ -71,15 +82,7 @@ class Transcript(QTextBrowser):
         self._stale = not self._tile.visible
         if self._stale:
             return
-        bar = self.verticalScrollBar()
-        held = next(
-            (
-                (m, self._top(at) - bar.value())
-                for m, at in self._starts
-                if self._top(at) >= bar.value()
-            ),
-            None,
-        )
+        held = self._place()
         if self._pinned:
             self._first = max(len(self.messages) - MESSAGES_A_PAGE, 0)
         self._drawing = True
@@ -87,9 +90,8 @@ class Transcript(QTextBrowser):
         self._links, self._starts, self._waiting = [], [], set()
         self._draw(self._first)
         if held and not self._pinned:
-            at = next((at for message, at in self._starts if message is held[0]), 0)
             self.document().size()  # finishes the layout, and so the scroll bar's range
-            bar.setValue(round(self._top(at) - held[1]))
+            self.verticalScrollBar().setValue(self._value_for(*held))
         self._drawing = False
         self._keep_pinned()
 
@@ -104,8 +106,8 @@ class Transcript(QTextBrowser):
     def _add(self, records: Iterable[Record[Post]]) -> None:
         drawn, last = len(self.messages), self.messages[-1:]
         for record in records:
-            if record.id not in self._seen:
-                self._seen.add(record.id)
+            if record.id not in self._records:
+                self._records[record.id] = record
                 message = Message.of(record)
                 self._by_id.setdefault(message.id, message)
                 insort(self.messages, message, key=lambda each: each.order)
@@ -115,6 +117,32 @@ class Transcript(QTextBrowser):
             self._draw(drawn)
         else:
             self.redraw()
+
+    def _redate(self) -> None:
+        records, self._records = self._records, {}
+        self.messages, self._by_id = [], {}
+        self._add(records.values())
+
+    def _resume(self) -> None:
+        match self._tile.private.get(_PLACE):
+            case [str(id), int(offset)] if id in self._by_id:
+                first = self.messages.index(self._by_id[id])
+                self._first, self._pinned = min(self._first, first), False
+                self._held.hold(lambda: self._value_for(id, offset))
+                self.redraw()
+
+    def _place(self) -> tuple[str, int] | None:
+        """The id of the first message in sight, and how far below the top it starts."""
+        value = self.verticalScrollBar().value()
+        index = bisect_left(self._starts, value, key=lambda start: self._top(start[1]))
+        if not self._starts:
+            return None
+        message, at = self._starts[min(index, len(self._starts) - 1)]
+        return message.id, round(self._top(at) - value)
+
+    def _value_for(self, id: str, offset: int) -> int:
+        at = next((at for message, at in self._starts if message.id == id), 0)
+        return round(self._top(at) - offset)
 
     def _draw(self, first: int) -> None:
         cursor = QTextCursor(self.document())
@@ -214,8 +242,13 @@ class Transcript(QTextBrowser):
             self._later.start()
 
     def _scrolled(self, value: int) -> None:
-        if not self._drawing:
-            self._pinned = value >= self.verticalScrollBar().maximum() - 4
+        if self._drawing or self._held:
+            return
+        self._pinned = value >= self.verticalScrollBar().maximum() - 4
+        if not self._pinned:
+            self._tile.private[_PLACE] = self._place()
+        elif _PLACE in self._tile.private:
+            del self._tile.private[_PLACE]
 
     def _keep_pinned(self) -> None:
         if self._pinned:

@@ -19,10 +19,12 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import MusterError, Tile
-from plugins.chat.clocks import ClockNotice
+from plugins.chat.limits import MAX_DRAFT_CHARACTERS
 from plugins.chat.model import Attachment, Chat, Message
 from plugins.chat.printing import paper_html, print_log
 from plugins.chat.transcript import Transcript, quote
+
+_DRAFT = "chat/draft"
 
 
 class Composer(QTextEdit):
@@ -46,6 +48,11 @@ class Composer(QTextEdit):
         self.document().setDocumentMargin(7)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self._fit()
+
+    @property
+    def typed(self) -> str:
+        """Qt's own plain text would turn a no-break space into a space."""
+        return self.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -102,7 +109,6 @@ class ChatView(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addWidget(ClockNotice(chat.team, tile))
         layout.addWidget(self.transcript, 1)
         layout.addWidget(self._reply_bar)
         layout.addWidget(self._writing)
@@ -116,6 +122,8 @@ class ChatView(QWidget):
         )
         self._follow_role()
         self._paint_icons()
+        self._resume()
+        self.composer.textChanged.connect(self._keep_draft)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -140,17 +148,33 @@ class ChatView(QWidget):
     def _follow_role(self) -> None:
         self._writing.setVisible(self._chat.writable)
 
+    def _resume(self) -> None:
+        match self._tile.private.get(_DRAFT):
+            case [str(text), re]:
+                self.composer.insertPlainText(text)
+                self._quote_message(self.transcript.message(str(re)))
+
+    def _keep_draft(self) -> None:
+        if (text := self.composer.typed) or self._answering:
+            self._tile.private[_DRAFT] = [text[:MAX_DRAFT_CHARACTERS], self._re()]
+        else:
+            self._tile.private.pop(_DRAFT, None)
+
     def _answer(self, message: Message | None) -> None:
+        self._quote_message(message)
+        self._keep_draft()
+        self.composer.setFocus()
+
+    def _quote_message(self, message: Message | None) -> None:
         self._answering = message
         self._quote.setText(f"↳ {quote(message)}" if message else "")
         self._reply_bar.setVisible(message is not None)
-        self.composer.setFocus()
 
     def _re(self) -> str | None:
         return self._answering.id if self._answering else None
 
     def _send(self) -> None:
-        if not (text := self.composer.toPlainText().strip()):
+        if not (text := self.composer.typed.strip()):
             return
         try:
             self._chat.say(text, self._re())
@@ -169,9 +193,9 @@ class ChatView(QWidget):
 
     async def _send_files(self, paths: list[str]) -> None:
         """Whatever has been typed goes with the files, as their caption."""
-        typed = self.composer.toPlainText()
+        typed = self.composer.typed
         await self._chat.send_files(paths, typed.strip(), self._re())
-        if self.composer.toPlainText() == typed:
+        if self.composer.typed == typed:
             self.composer.clear()
         self._sent()
 

@@ -13,7 +13,7 @@ from live_objects.testing import SimulatedTeam, until
 from plugins.chat.limits import MESSAGES_A_PAGE
 from plugins.chat.model import Attachment, Post
 from plugins.chat.printing import paper_html
-from tests.plugins.editing import added, press, shared, type_text, written
+from tests.plugins.editing import added, press, reopened, shared, type_text, written
 from tests.support.virtual import on_virtual_time
 
 
@@ -34,7 +34,7 @@ async def test_a_reply_follows_its_question_whatever_the_clocks_say():
         for chat in (mine, theirs):
             asked, answer = chat.messages
             assert (asked.id, answer.re, answer.member.id) == (question, question, crew[1].me.id)
-            assert answer.time < asked.time
+            assert answer.time == pytest.approx(asked.time, abs=30)
 
 
 async def test_messages_from_both_sides_of_a_partition_show_in_one_order(crew, show):
@@ -87,16 +87,17 @@ async def test_a_long_chat_shows_its_end_and_does_not_move_under_a_reader(crew, 
     assert transcript.cursorForPosition(QPoint(20, 150)).position() == reading
 
 
-async def test_a_dropped_photo_arrives_with_a_preview(crew, show, tmp_path):
+@pytest.mark.parametrize("name", ["clue.png", "clue.tif"])
+async def test_a_dropped_photo_arrives_with_a_preview(crew, show, tmp_path, name):
     mine, theirs = await shared(crew, "chat")
     transcript = show(theirs).transcript
     photo = QImage(600, 300, QImage.Format.Format_RGB32)
     photo.fill("red")
-    photo.save(str(tmp_path / "clue.png"))
-    data = (tmp_path / "clue.png").read_bytes()
-    await added(crew, tmp_path / "clue.png", data, into=mine)
+    photo.save(str(tmp_path / name))
+    data = (tmp_path / name).read_bytes()
+    await added(crew, tmp_path / name, data, into=mine)
     await until(lambda: "\ufffc" in transcript.document().toRawText())
-    assert "clue.png" in transcript.toPlainText()
+    assert name in transcript.toPlainText()
     await theirs.save_attachment(theirs.messages[0].attachments[0], tmp_path / "copy")
     assert (tmp_path / "copy").read_bytes() == data
 
@@ -169,3 +170,59 @@ async def test_the_session_log_can_match_a_reply_to_its_question(crew, monkeypat
         ("message", True, None),
         ("message", False, question),
     ]
+
+
+async def test_a_new_name_rewrites_no_message_tick_or_version(crew, show):
+    chat, plan = crew[0].create("chat", "Chat"), crew[0].create("document", "Plan")
+    chat.say("Open the valve")
+    plan.add_line("Valve", "task")
+    plan.tick("Valve")
+    await crew.settle()
+    crew[0].rename_me("Medic")
+    chat.say("It is open")
+    await crew.settle()
+    chat, plan = await crew[1].get(chat.id), await crew[1].get(plan.id)
+    assert "Member 0: Open the valve" in (await written(chat)).decode()
+    rows = list(csv.DictReader(io.StringIO((await written(chat, "csv")).decode())))
+    assert [(row["member"], row["member_id"]) for row in rows] == [
+        ("Member 0", crew[0].me.id),
+        ("Medic", crew[0].me.id),
+    ]
+    assert "Member 0" in show(chat).transcript.toPlainText()
+    assert plan.describe_tick(plan.checklist()[0].style.tick).startswith("Member 0, ")
+    view = show(plan)
+    view.commands["history"].trigger()
+    assert view.history.list.item(0).text().startswith("Member 0\n")
+
+
+@on_virtual_time
+async def test_a_tick_is_timed_by_the_teams_clock():
+    async with SimulatedTeam(size=3, clock_offsets={2: 7200}) as crew:
+        plan = crew[2].create("document", "Plan")
+        plan.add_line("Valve", "task")
+        plan.tick("Valve")
+        assert plan.checklist()[0].style.tick.time == pytest.approx(crew[0].clock.now(), abs=1)
+
+
+async def test_a_half_typed_reply_and_the_place_being_read_survive_a_change_of_board(crew, show):
+    chat = crew[0].create("chat", "Chat")
+    asked, *_ = (chat.say(f"call {number}.") for number in range(60))
+    view = show(chat)
+    bar = view.transcript.verticalScrollBar()
+    await until(lambda: bar.value() == bar.maximum() > 0)
+    bar.setValue(0)
+    click_link(view.transcript, "Reply")
+    type_text(view.composer, "5\xa0km to")
+    bar.setValue(700)
+
+    def read(transcript):
+        return [transcript.cursorForPosition(QPoint(20, y)).block().text() for y in (90, 110)]
+
+    before = read(view.transcript)
+    for number in range(MESSAGES_A_PAGE):
+        chat.say(f"later {number}.")
+    again = reopened(show, chat, view)
+    await until(lambda: read(again.transcript) == before)
+    type_text(again.composer, " go\n")
+    assert (chat.messages[-1].text, chat.messages[-1].re) == ("5\xa0km to go", asked)
+    assert reopened(show, chat, again).composer.toPlainText() == ""
