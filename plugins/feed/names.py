@@ -15,6 +15,7 @@ _SIMPLE_UNIT = (
 )
 _UNIT = re.compile(rf"(?:1|{_SIMPLE_UNIT})(?:[/·*]{_SIMPLE_UNIT})+|{_SIMPLE_UNIT}")
 _BRACKETED = re.compile(r"[(\[]([^()\[\]:=]{1,16})[)\]]")
+_PLAIN = str.maketrans("（）［］", "()[]", '"')
 _TRAILING = re.compile(r"(?: / |, | in )([^\s,()]{1,16})(?= \(|$)")
 _TIME_WORDS = frozenset(
     "time timestamp datetime date ts stamp epoch unix unixtime utc elapsed uptime runtime "  # noqa: SIM905
@@ -40,7 +41,7 @@ def is_unit(text: str) -> bool:
 
 def split_heading(heading: str) -> tuple[str, str]:
     """The name and unit in "Speed (m/s)", "Speed [m/s]", "v / m/s" or "Speed, m/s"."""
-    text = " ".join(unicodedata.normalize("NFC", heading[:1000]).replace('"', "").split())
+    text = " ".join(unicodedata.normalize("NFC", heading[:1000]).translate(_PLAIN).split())
     text = re.sub(r"^[A-Z]+=(?=\D)", "", text)  # a keyword that opens the line, not a name
     found = _BRACKETED.search(text)
     if found and found[1].isdigit():  # an index, as in "accel[0]"

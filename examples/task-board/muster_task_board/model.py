@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from live_objects import Contents, Items, LiveObject, MusterError, decode_text
+from live_objects import Contents, Items, LiveObject, MusterError, decode_text, encoding_notes
 
 Column = Literal["To do", "Doing", "Done"]
 COLUMNS: tuple[Column, ...] = get_args(Column)
@@ -63,7 +63,7 @@ class TaskBoard(
 def read_tasks(path: Path, options: Mapping[str, str]) -> Contents:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise MusterError(f"{path.name} is too long for a list of tasks.")
-    text, _ = decode_text(path.read_bytes())
+    text, encoding = decode_text(path.read_bytes(), options.get("encoding", ""))
     titles = [line.strip() for line in text.splitlines() if line.strip()]
     if not 0 < len(titles) <= MAX_CARDS:
         raise MusterError(f"{path.name} has {len(titles)} tasks. A board takes 1 to {MAX_CARDS}.")
@@ -72,4 +72,5 @@ def read_tasks(path: Path, options: Mapping[str, str]) -> Contents:
         for title in titles:
             board.add(title)
 
-    return Contents(fill, notes=[f"{len(titles)} tasks"])
+    notes = [*encoding_notes(text, encoding), f"{len(titles)} tasks"]
+    return Contents(fill, notes, guesses={"encoding": encoding})

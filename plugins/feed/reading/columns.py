@@ -40,6 +40,7 @@ class Columns:
         self._marked_numbers = [n for m in self._marks if (n := cells.number(m)) is not None]
         self._numbers = {name.strip().lower() for name in options.get("numbers", "").split(",")}
         self._holds_ids: dict[str, bool] = {}  # absent while a column could be either
+        self._sampled: set[str] = set()
 
     def pieces(
         self,
@@ -69,7 +70,9 @@ class Columns:
     def holds_ids(self, field: Field, column: Sequence[str] = ()) -> bool | None:
         """Whether a float would spoil the column's digits; None if only later cells can tell."""
         if field.name not in self._holds_ids:
-            text = "\n".join(("", *column, *field.sample[:1000], ""))
+            sample = () if field.name in self._sampled else field.sample
+            self._sampled.add(field.name)
+            text = "\n".join(("", *column, *sample, ""))
             measured = field.unit or re.search(r"[.,][0-9]", text)
             if measured or self._numbers & {"all", field.name.lower()}:
                 self._holds_ids[field.name] = False

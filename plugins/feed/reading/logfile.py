@@ -13,6 +13,7 @@ from plugins.feed.reading.columns import Line
 from plugins.feed.reading.delimited import Delimited
 from plugins.feed.reading.devices import Devices
 from plugins.feed.reading.formats import CLOCK_PREFIX
+from plugins.feed.reading.json_lines import JsonLines
 from plugins.feed.reading.piece import Piece
 from plugins.feed.reading.prefixes import fold_prefix
 from plugins.feed.reading.records import array_items
@@ -21,6 +22,7 @@ from plugins.feed.reading.stream import LineReader, start_reader
 
 _HEAD_BYTES = 1 << 20
 _JSON_ARRAY = re.compile(rb"\s*\[\s*\{")
+_INDENTED_JSON = re.compile(rb"\s*\{\s*\n")
 _LATER_SAMPLES = 64
 _BLOCK_BYTES = 16 << 20
 _SMALL_BLOCK_BYTES = 256 << 10  # below this, importing pyarrow costs more than it saves
@@ -81,6 +83,10 @@ def _as_utf8_lines(data: bytes, options: Mapping[str, str], account: Account) ->
     if _JSON_ARRAY.match(data[:4096]):
         _check_json_array(len(data))
         return "\n".join(array_items(text)).encode()
+    if _INDENTED_JSON.match(data[:4096]):
+        objects = JsonLines()
+        lines = [*objects.fold(enumerate(text.split("\n"))), *objects.rest()]
+        return "\n".join(line for _, line in lines).encode(errors="replace")
     if any(CLOCK_PREFIX.match(_text(line)) for line in data[:4096].split(b"\n")):
         return "\n".join(map(fold_prefix, text.split("\n"))).encode(errors="replace")
     return data

@@ -7,6 +7,7 @@ is counted. Only a line of names is remembered, for the delimited messages that 
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import groupby, islice
 
 from live_objects import MusterError, decode_text
@@ -17,6 +18,7 @@ from plugins.feed.reading.columns import Line
 from plugins.feed.reading.delimited import Delimited
 from plugins.feed.reading.devices import Devices
 from plugins.feed.reading.formats import format_of
+from plugins.feed.reading.json_lines import JsonLines
 from plugins.feed.reading.layout import find_layout, is_comment, is_value
 from plugins.feed.reading.nmea import Nmea
 from plugins.feed.reading.piece import Piece
@@ -86,7 +88,7 @@ class MessageReader:
 
     def _reader_for(self, text: str, following: Iterable[str], *, alone: bool) -> LineReader | None:
         """None for a line that holds no readings, and may name those to come."""
-        if not text.strip("[] \t"):
+        if not text.strip("[],;| \t"):
             raise MusterError("an empty message")
         if len(text) > limits.LINE_CHARS:
             raise MusterError(f"longer than {limits.LINE_CHARS:,} characters")
@@ -151,20 +153,16 @@ class MessageReader:
 
 
 def _lines(text: str) -> list[str]:
-    """A message's lines. JSON is one line however it is laid out, or one for each of its items."""
-    text = text.strip()
-    if text[:1] == "[" or (text[:1] == "{" and "\n" in text):
-        try:
-            value = json.loads(text)
-        except (ValueError, RecursionError):
-            pass
-        else:
-            if not isinstance(value, list):
-                return [text.replace("\n", " ")]
-            if all(isinstance(item, dict) for item in value):
-                return [json.dumps(item) for item in value]
-            return [json.dumps({f"column {n}": item for n, item in enumerate(value, 1)})]
-    return [fold_prefix(line) for line in map(str.strip, text.split("\n")) if line]
+    """A message's lines. Each JSON object is one, and a list of plain values is a row."""
+    lines = [fold_prefix(line) for line in map(str.strip, text.split("\n")) if line]
+    if text.lstrip().startswith("[") and "{" not in text:
+        with suppress(ValueError, RecursionError):
+            return [json.dumps({f"column {n}": v for n, v in enumerate(json.loads(text), 1)})]
+    with suppress(ValueError, RecursionError):  # being whole, it may be laid out in any way
+        if len(lines) > 1 and isinstance(json.loads(text), dict):
+            return [" ".join(lines)]
+    objects = JsonLines()
+    return [line for _, line in (*objects.fold(enumerate(lines)), *objects.rest())]
 
 
 def _record(text: str) -> Record:

@@ -62,6 +62,8 @@ class Nmea:
                     self._take(text)
                 except ValueError as error:
                     self._account.bad_line(number, text, str(error))
+        if self._live and self._unfixed:
+            self._account.note("Reports made with no fix give no row.")
         if self._live and self._dated is None and len(self._fixes) > _FIXES_AWAITING_A_DATE:
             self._assume_today()
         return [self._series(relative=False)]

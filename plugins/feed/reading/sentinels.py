@@ -14,6 +14,8 @@ _SENTINELS = (
     *(-999, -999.9, -999.99, -999.25, -9999, -9999.9, -9999.99, -99999, -999999),
     *(2**31 - 1, 9.91e37),
 )
+_FAR_FROM_ALL = min(map(abs, _SENTINELS)) / 2
+_FEW_ROWS = 32  # quicker to look through without numpy
 
 
 class Sentinels:
@@ -43,6 +45,8 @@ class Sentinels:
         found = []
         for index, piece in enumerate(pieces):
             for name, values in numeric(piece).items():
+                if 0 < len(values) < _FEW_ROWS and max(map(abs, values.tolist())) < _FAR_FROM_ALL:
+                    continue
                 low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
                 if float(low) in _SENTINELS or float(high) in _SENTINELS:
                     found.append((index, name))

@@ -16,6 +16,7 @@ from plugins.feed.reading.columns import Line
 from plugins.feed.reading.delimited import Delimited
 from plugins.feed.reading.devices import Devices
 from plugins.feed.reading.formats import Format, commonest_format, format_of
+from plugins.feed.reading.json_lines import JsonLines
 from plugins.feed.reading.layout import Layout, find_layout, is_comment, is_value
 from plugins.feed.reading.lines import Lines
 from plugins.feed.reading.nmea import Nmea
@@ -53,6 +54,7 @@ class StreamReader:
         self._options = options
         self._account = account
         self._lines = Lines(options, account)
+        self._json = JsonLines()
         self._sentinels = Sentinels(options, account, live=True)
         self._devices = Devices(options, account)
         self._held: list[Line] = []
@@ -61,16 +63,17 @@ class StreamReader:
         self._restarted = False
 
     def read(self, chunks: Sequence[bytes]) -> list[Piece]:
-        return self._finished(self._read(self._lines.feed(b"".join(chunks))))
+        lines = self._json.fold(self._lines.feed(b"".join(chunks)))
+        return self._finished(self._read(list(lines)))
 
     def interrupt(self) -> None:
         """The link dropped: half a line must not be joined to whatever comes next."""
-        for line in self._lines.rest():
+        for line in (*self._json.rest(), *self._lines.rest()):
             self._account.bad_line(*line, "cut off")
         self._restarted = True
 
     def close(self) -> list[Piece]:
-        last = self._read(self._lines.rest())
+        last = self._read([*self._json.fold(self._lines.rest()), *self._json.rest()])
         if self._reader:  # it knows best what is wrong with them, if anything
             last += self._flush(self._held)
         self._reject_held()
@@ -78,7 +81,7 @@ class StreamReader:
 
     def waiting(self) -> Sequence[Line]:
         """The lines that are neither read nor counted yet."""
-        return self._held.copy()
+        return [*self._held, *self._json.open]
 
     def _finished(self, pieces: list[Piece]) -> list[Piece]:
         if pieces and self._restarted:

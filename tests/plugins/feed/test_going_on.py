@@ -120,6 +120,8 @@ def test_the_commands_double_nothing_after_a_kill(tmp_path, log):
         assert tail.returncode == 0
         laptop.run("add", log, "--into", "Log")
         assert values() == ["0", "1", "2", "3"]
+        laptop.run("feed", "Log", log, "--again", "--pace", "--speed", 1000)
+        assert values() == ["0", "1", "2", "3"] * 2
 
 
 @pytest.fixture

@@ -46,6 +46,7 @@ def test_names_sent_alone_are_counted_and_name_what_follows():
         "{}",
         "[]",
         "[",
+        ",",
         '{"a":',
         b"\x01\x02\x03",
         "1," * 2000,
@@ -53,7 +54,7 @@ def test_names_sent_alone_are_counted_and_name_what_follows():
         "$GPRMC,1",
         "x" * 70_000,
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_message_that_gives_no_row_is_counted_and_stops_nothing(bad):
     result = messages("x:1", bad, "x:2")

@@ -29,6 +29,7 @@ PLAIN = "time,temp (°C),load\n0.5,21.5,1013.25\n1.5,-2.25,998.5\n"
         PLAIN.replace(",", ";").replace(".", ","),
         PLAIN.replace(",", " ").replace(".", ","),
         PLAIN.replace("(°C)", "[°C]").replace("-", "−"),
+        PLAIN.replace("(°C)", "（°C）"),
         PLAIN.replace("1013.25", '"1,013.25"'),
         PLAIN.replace(",", ";").replace(".", ",").replace("1013", "1.013"),
         PLAIN.encode("utf-8-sig"),

@@ -1,5 +1,6 @@
 """A value reads alike by every way in, and no guess loses any of it."""
 
+import json
 import time
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from live_objects.testing import until
 from plugins.feed.reading import logfile
 from tests.plugins.feed.logs import columns, held, messages, read, shared, stream
+from tests.support.processes import Laptop
 
 
 def trickled(text, **options):
@@ -83,6 +85,27 @@ async def test_a_value_keeps_the_unit_that_follows_it(team, tmp_path, text):
         for value in values
     ]
     assert found == [(20, "°C"), (68, "°F")]
+
+
+@pytest.mark.parametrize("how", [read, stream, trickled, messages])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[{"t": 1, "a": {"b": 5}}, {"t": 2, "a": {"b": 6}}]\n',
+        json.dumps([{"t": 1, "a": {"b": 5}}, {"t": 2, "a": {"b": 6}}], indent=2),
+        '[{"t": 1,\n"a": {"b": 5}}, {"t": 2,\n"a": {"b": 6}}]',
+        '{\n "t": 1,\n "a": {"b": 5}\n}\n{\n "t": 2,\n "a": {"b": 6}\n}\n',
+    ],
+)
+def test_json_reads_alike_however_it_is_laid_out(how, text):
+    result = how(text)
+    assert (result.time, result.columns, result.account.totals()) == ([1, 2], {"a/b": [5, 6]}, [])
+
+
+@pytest.mark.parametrize("how", [read, stream, trickled])
+def test_an_object_that_was_cut_short_swallows_no_other(how):
+    result = how('{"x": 1}\n{"x":\n{"x": 2}\n{\nnoise\n{"x": 3}\n{"x": 4,')
+    assert (result.columns, result.account.totals()) == ({"x": [1, 2, 3]}, ["4 bad lines skipped"])
 
 
 def test_a_record_with_no_time_in_a_file_gets_that_of_the_one_before():
@@ -162,3 +185,19 @@ async def test_a_header_that_comes_again_with_an_earlier_time_starts_a_run(feed,
         await until(lambda: len(columns(feed).get("x", ())) == 5)
     runs = [s.provenance.run async for s in feed.series() for _ in s.time]
     assert [run == runs[0] for run in runs] == [True, True, True, True, False]
+
+
+def test_the_command_takes_a_flag_for_each_guess(tmp_path):
+    text = "a|b|c|d\n03/04/2024 12:00|1,250|045|Юг\n03/04/2024 12:01|-200|046|Север\n"
+    (tmp_path / "log.csv").write_bytes(text.encode("cp1251"))
+    flags = (
+        "--delimiter bar --decimal point --header 1 --names at,load,heading,probe --time at "
+        "--time-unit s --dates month-first --zone +01:00 --missing=-200 --numbers heading "
+        "--device probe --encoding cp1251"
+    )
+    printed = Laptop(tmp_path / "home").run("preview", tmp_path / "log.csv", *flags.split())
+    assert printed.splitlines() == [
+        "time,load,heading,probe,sender",
+        "2024-03-04T11:00:00.000000Z,1250,45,Юг,Юг",
+        "2024-03-04T11:01:00.000000Z,,46,Север,Север",
+    ]
