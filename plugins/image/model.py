@@ -24,7 +24,7 @@ class Image(LiveObject, type="image", label="Image", icon="ph.image", size=(420,
     """A photo, a scan or a screenshot."""
 
     content = Blob()
-    details = Map()
+    details = Map(keep_rivals=True)
 
     @property
     def caption(self) -> str:
@@ -39,6 +39,12 @@ class Image(LiveObject, type="image", label="Image", icon="ph.image", size=(420,
         self.record("caption", text=caption[:200])
 
     @property
+    def rival_captions(self) -> list[str]:
+        """Those that were written at the same time as `caption`."""
+        rivals = self.details.rivals("caption")
+        return [text[:MAX_CAPTION_CHARACTERS] for text in rivals if text and isinstance(text, str)]
+
+    @property
     def file_name(self) -> str:
         """A bare name, with an image's suffix, whatever a teammate wrote."""
         suffix = f".{self.details.get('format')}"
@@ -47,7 +53,7 @@ class Image(LiveObject, type="image", label="Image", icon="ph.image", size=(420,
         return name if name.lower().endswith(SUFFIXES) else name + suffix
 
     def search_text(self) -> str:
-        return self.caption
+        return "\n".join([self.caption, *self.rival_captions])
 
     async def load(self, path: str | Path) -> None:
         """Share an image from this disk, in place of the one held."""

@@ -13,12 +13,12 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
 )
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QLabel, QLineEdit, QVBoxLayout, QWidget
 
 from live_objects import MusterError, Tile
 from plugins.image import limits
 from plugins.image.model import SUFFIXES, Image
-from ui.kit.images import decode_image
+from ui.kit.images import MAX_PIXELS, decode_image
 
 
 class ImageView(QWidget):
@@ -36,11 +36,19 @@ class ImageView(QWidget):
         self.caption.setPlaceholderText("Add a caption")
         self.caption.setStyleSheet("QLineEdit { border: none; background: transparent; }")
         self.caption.editingFinished.connect(self._set_caption)
+        if isinstance(draft := tile.private.get("caption"), str):
+            self.caption.setText(draft)
+            self.caption.setModified(True)
+        self.caption.textEdited.connect(lambda text: tile.private.update(caption=text))
+        self.rivals = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True, margin=6)
+        self.rivals.setStyleSheet("background: rgba(240, 178, 74, 50); border-radius: 6px;")
+        self.rivals.setToolTip("Edit the caption to settle it")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 0, 4, 2)
         layout.addStretch()
         layout.addWidget(self.caption)
-        self._copy = self._action("Copy the image", self._copy_picture)
+        layout.addWidget(self.rivals)
+        self._copy = self._action("Copy the image", lambda: tile.spawn(self._copy_picture()))
         self._save = self._action("Save a copy…", lambda: self._ask(saving=True))
         self._choose = self._action("Choose an image…", lambda: self._ask(saving=False))
         tile.hold(image.subscribe(lambda change: self._refresh(change.part == "content")))
@@ -126,6 +134,8 @@ class ImageView(QWidget):
             self.caption.setCursorPosition(0)
         self.caption.setReadOnly(not image.writable)
         self.caption.setVisible(bool(image.caption) or (image.writable and whole))
+        self.rivals.setText("\n".join(f"Also captioned: {text}" for text in image.rival_captions))
+        self.rivals.setVisible(bool(image.rival_captions))
         self.setAccessibleName(image.caption or "Image")
         self._copy.setEnabled(self.picture is not None)
         self._save.setEnabled(whole)
@@ -145,13 +155,17 @@ class ImageView(QWidget):
     def _set_caption(self) -> None:
         if self.caption.isModified() and self._image.writable:
             self.caption.setModified(False)
+            self._tile.private.pop("caption", None)
             self._image.caption = self.caption.text().strip()
 
-    def _copy_picture(self) -> None:
-        if self.picture is not None:
-            QGuiApplication.clipboard().setImage(self.picture)
+    async def _copy_picture(self) -> None:
+        """At its full size, which the picture on show may not have."""
+        data = await self._image.content.read()
+        QGuiApplication.clipboard().setImage(
+            await asyncio.to_thread(decode_image, data, MAX_PIXELS)
+        )
 
-    def _action(self, label: str, act: Callable[[], None]) -> QAction:
+    def _action(self, label: str, act: Callable[[], object]) -> QAction:
         action = QAction(label, self)
         action.triggered.connect(lambda: act())
         self.addAction(action)

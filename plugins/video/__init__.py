@@ -20,6 +20,7 @@ _FPS = Option("fps", "Frames a second", "At most this many. The default is 30.")
 _BITRATE = Option("bitrate", "Bit rate", "In kbit/s. The default is 2500 at 720p, less if smaller.")
 _RECORD = Option("record", "Record", "Also keep a recording, as a new object.", flag=True)
 _LOOP = Option("loop", "Loop", "Start the file again when it ends.", flag=True)
+_MUTE = Option("mute", "Mute", "Leave out the sound of a network camera or a file.", flag=True)
 _MICROPHONE = Option("microphone", "Microphone", "Send sound from: default, or a device's name.")
 _COMMON = [_SIZE, _FPS, _BITRATE, _RECORD]
 
@@ -72,8 +73,10 @@ plugin = Plugin(
         _source(
             "Window", "devices:open_window", "window:TITLE", _like("window(:.*)?"), _MICROPHONE
         ),
-        _source("Network camera", "rtsp:open_rtsp", "rtsp://HOST/PATH", _like("rtsps?://.*")),
+        _source(
+            "Network camera", "rtsp:open_rtsp", "rtsp://HOST/PATH", _like("rtsps?://.*"), _MUTE
+        ),
         _source("Sample picture", "sample:open_sample", "test", _like("test")),
-        _source("Video file", "file:open_file", "clip.mp4", _like(".*"), _LOOP),
+        _source("Video file", "file:open_file", "clip.mp4", _like(".*"), _LOOP, _MUTE),
     ],
 )

@@ -4,10 +4,12 @@ import asyncio
 import contextlib
 import random
 import threading
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import av
+import msgspec
 
 from live_objects import MusterError, NotAllowed
 
@@ -92,6 +94,8 @@ class _Broadcast:
         try:
             while not self._ended.done():
                 await asyncio.wait([self._ended], timeout=_AUDIENCE_POLL_S)
+                if video.trashed:  # where nobody would see that it goes on
+                    raise MusterError(f"{video.name} is in the trash.")
                 self._count_audience()
                 self._own_up_to_gaps()
         finally:
@@ -136,7 +140,7 @@ class _Broadcast:
         audience = self._video.stream.audience
         self._outlet.full.wanted = audience(0) > 0
         self._outlet.small.wanted = audience(SMALL) > 0
-        self._outlet.wants_sound = audience(SOUND) > 0
+        self._outlet.wants_sound = self._capture.has_sound and audience(SOUND) > 0
 
     def _own_up_to_gaps(self) -> None:
         now = self._loop.time()
@@ -145,6 +149,8 @@ class _Broadcast:
         self._video.set_halting(self._run, now - self._halted_at < _GAP_MEMORY_S)
 
     def _send(self, piece: Piece, layer: int) -> None:
+        captured = self._video.team.clock.now() - (time.monotonic() - piece.time)
+        piece = msgspec.structs.replace(piece, wall=captured)
         if layer == (0 if self._outlet.full.wanted else SMALL):
             self._sent_at = self._loop.time()
         if layer == SMALL:

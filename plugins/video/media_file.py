@@ -116,6 +116,8 @@ class MediaFile:
         stream.codec_context.options = dict(_DECODER_OPTIONS)
         if start_s > 0:
             self._seek(container, stream, start_s)
+        # A recording keeps the length of a break, however long.
+        most_s = limits.MAX_RECORDING_S if "matroska" in container.format.name else _MAX_STEP_S
         shift_s, last_s = -self._origin_s, None
         for frame in frames_despite_damage(container, stream):
             step_s = 1 / self.fps
@@ -123,7 +125,7 @@ class MediaFile:
                 step_s = frame.samples / frame.sample_rate
             expected_s = 0.0 if last_s is None else last_s + step_s
             time = expected_s if frame.pts is None else frame.time + shift_s
-            if last_s is not None and not -1 < time - last_s < _MAX_STEP_S:
+            if last_s is not None and not -1 < time - last_s < most_s:
                 shift_s, time = shift_s + expected_s - time, expected_s
             last_s = time
             yield time, frame

@@ -57,6 +57,8 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
         self._watchers: list[Callable[[], None]] = []
         self._known: dict[tuple[str, int], Part] | None = None
         self._recording: Recording | None = None
+        self.takes: list[str] = []  # several if members filled it while apart
+        self.take = 0
         self.presence.subscribe(self.announce)
         self.parts.subscribe(lambda records: self._parts_arrived(r.value for r in records))
 
@@ -85,6 +87,11 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
             self._known = {}
             self._learn(record.value for record in self.parts)
         return self._recording
+
+    def next_take(self) -> None:
+        """Makes another of `takes` the recording, on this laptop."""
+        self.take = (self.take + 1) % len(self.takes)
+        self._parts_arrived([])
 
     async def keep(self, content: Path | bytes, take: str, number: int, end_s: float) -> None:
         """Add a part to the recording."""
@@ -151,8 +158,8 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
             return
         for part in parts:
             self._known.setdefault((part.take, part.number), part)
-        # If two members filled one video at once, all must choose the same take.
-        take = min((take for take, number in self._known if number == 0), default="")
+        self.takes = sorted(take for take, number in self._known if number == 0)
+        take = self.takes[self.take] if self.takes else ""
         blobs: list[str] = []
         end_s = 0.0
         while next_part := self._known.get((take, len(blobs))):

@@ -136,7 +136,7 @@ class Outlet:
             if coded is None:
                 continue
             took_s = time.monotonic() - at
-            piece = Piece(self._run, at, _wall(at), *coded, self._has_sound, coding_s=took_s)
+            piece = Piece(self._run, at, 0, *coded, self._has_sound, coding_s=took_s)
             if piece.is_key:
                 rendition.sent_key(piece.number, at)
             self._send(piece, SMALL if rendition is self.small else piece.depth)
@@ -147,13 +147,9 @@ class Outlet:
             return
         self._sound = self._sound or SoundEncoder()
         for start, data in self._sound.encode(frame, at):
-            self._send(Piece(self._run, start, _wall(start), data, is_sound=True), SOUND)
+            self._send(Piece(self._run, start, 0, data, is_sound=True), SOUND)
 
     def _shrunk(self, frame: av.VideoFrame) -> av.VideoFrame:
         scale = min(0.5, math.sqrt(_SMALL_PIXELS / (frame.width * frame.height)))
         width, height = math.ceil(frame.width * scale), math.ceil(frame.height * scale)
         return self._shrinker.reformat(frame, width, height, interpolation="AREA", threads=1)
-
-
-def _wall(moment: float) -> float:
-    return time.time() - (time.monotonic() - moment)

@@ -29,7 +29,7 @@ class Piece(msgspec.Struct, array_like=True, frozen=True):
     time: _Seconds
     """When it was captured, on the source's monotonic clock."""
     wall: _Seconds
-    """The same moment on the source's wall clock. It is shown, and decides nothing."""
+    """The same moment on the team's clock, which is set as it is sent."""
     data: bytes
     counts: tuple[_Count, _Count, _Count] = (0, 0, 0)
     """Frames so far, this one included, in layer 0, in layers 0 and 1, and in all three."""

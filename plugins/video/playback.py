@@ -18,6 +18,7 @@ from .viewer import Hear
 _SOUND_LEAD_S = 0.2
 _LATE_S = 0.1
 _SLIP_S = 0.5
+_TICK_S = 0.25
 _LINES = 1080
 
 
@@ -37,6 +38,8 @@ class Player:
         self.within: Size | None = None
         self.hear: Hear | None = None
         self.position_s = 0.0
+        self.still_s = 0.0
+        """How far the position is past the picture on show."""
         self.playing = False
         self.has_sound = False
         self.fetching = False
@@ -95,22 +98,31 @@ class Player:
         media = self._opened[1]
         self.has_sound, self.fetching = media.has_sound, False
         origin: list[float] = []
+        shown_s = start_s
         items = self._decode(media, start_s, self.playing, origin)
         while item := await loop.run_in_executor(self._worker, next, items, None):
             at_s, content = item
             now = time.monotonic()
             if not origin or now - (origin[0] + at_s) > _SLIP_S:
                 origin[:] = [now - (at_s if origin else start_s)]
+            while self.playing and origin[0] + at_s - now > 2 * _TICK_S:
+                await asyncio.sleep(_TICK_S)
+                now = time.monotonic()
+                self.position_s = now - origin[0]
+                self.still_s = self.position_s - shown_s
             if isinstance(content, bytes):
+                self.still_s = at_s - shown_s
                 await asyncio.sleep(origin[0] + at_s - _SOUND_LEAD_S - now)
                 if self.hear:
                     self.hear(content, origin[0] + at_s)
             elif not self.playing:
+                self.still_s = start_s - at_s
                 self._show(content)
                 return
             else:
                 await asyncio.sleep(origin[0] + at_s - now)
-                self.position_s = max(start_s, at_s)
+                self.position_s, shown_s = max(start_s, at_s), at_s
+                self.still_s = self.position_s - at_s
                 self._show(content)
         self._finished = True
 

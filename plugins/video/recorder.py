@@ -5,10 +5,12 @@ import contextlib
 import secrets
 import time
 from collections.abc import Callable
+from functools import partial
+from typing import Literal
 
 import av
 
-from live_objects import MusterError
+from live_objects import MusterError, Notice
 
 from . import limits
 from .model import Video
@@ -17,18 +19,22 @@ from .tape import Tape
 
 class Recorder:
     def __init__(self, video: Video) -> None:
-        name = f"{video.name[: limits.MAX_LABEL]} {time.strftime('%Y-%m-%d %H.%M.%S')}"
-        target = video.team.create("video", name)
-        assert isinstance(target, Video)
-        self.target = target
-        self.began = time.monotonic()
+        self._video, self._clock = video, video.team.clock
+        self._begin()
         self._problem: str | None = None
-        self._video = video
         self._tape = Tape(video)
-        self._take, self._number = secrets.token_hex(8), 0
         self._stopping = asyncio.Event()
         self._task = asyncio.ensure_future(self._record())
         video.record("record")
+
+    @property
+    def elapsed_s(self) -> float:
+        return self._clock.steady_s() - self._began
+
+    @property
+    def silent_s(self) -> float:
+        """How long it has had nothing to record."""
+        return self._clock.steady_s() - self._tape.heard_s
 
     async def stop(self) -> None:
         self._stopping.set()
@@ -44,6 +50,21 @@ class Recorder:
         """Call back with the reason, if it ends and nobody asked it to."""
         self._task.add_done_callback(lambda _: callback(self._problem) if self._problem else None)
 
+    def _begin(self) -> None:
+        when = time.strftime("%Y-%m-%d %H.%M.%S", time.localtime(self._clock.now()))
+        self.target = self._video.team.create(
+            Video, f"{self._video.name[: limits.MAX_LABEL]} {when}"
+        )
+        self._began = self._clock.steady_s()
+        self._take, self._number = secrets.token_hex(8), 0
+
+    def _tell(self, what: str, detail: str, level: Literal["notice", "warning"]) -> None:
+        """In a banner, since its tile may be on another board by now."""
+        notices, key = self._video.team.notices, f"recording {self._take}"
+        text = f"The recording of {self._video.name} {what}"
+        dismiss = {"Dismiss": partial(notices.withdraw, key)}
+        notices.post(Notice(key, self._video.id, text, detail, level, dismiss, level == "notice"))
+
     async def _record(self) -> None:
         try:
             try:
@@ -53,9 +74,12 @@ class Recorder:
             await self._keep(last)
             if not self._number:
                 self._video.team.trash(self.target.id)
+                self._problem = "Nothing was recorded, since no picture came."
         except (MusterError, OSError, av.FFmpegError) as error:
             self._problem = f"The recording stopped early: {error}"
         finally:
+            if self._problem:
+                self._tell("has ended", self._problem, "warning")
             self._video.recorder = None
             self._video.announce()
 
@@ -64,13 +88,16 @@ class Recorder:
         while not self._stopping.is_set():
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._stopping.wait(), limits.PART_S)
+            full = self._number > 0 and self.elapsed_s > limits.MAX_RECORDING_S
+            if (full or self._tape.needs_new_file) and (last := self._tape.cut()) is not None:
+                await self._keep(last)
+                self._begin()
+                why = "It reached 12 hours" if full else "Sound has begun"
+                self._tell("goes on", f"{why}, so the rest is in {self.target.name}.", "notice")
+                full = False
             await self._keep(self._tape.take())
-            now = time.monotonic()
-            if now - self.began > limits.MAX_RECORDING_S:
-                self._problem = "The recording reached its limit of 12 hours. Start another."
-                return
-            if now - key_at >= limits.RECORDING_KEY_S:
-                key_at = now
+            if full or time.monotonic() - key_at >= limits.RECORDING_KEY_S:
+                key_at = time.monotonic()
                 self._tape.reception.ask_for_key()
 
     async def _keep(self, data: bytes) -> None:

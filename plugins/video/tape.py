@@ -1,7 +1,7 @@
 """A live stream as one WebM byte stream, across breaks and changes of source."""
 
 import asyncio
-import time
+import math
 
 from . import limits
 from .model import Video
@@ -12,6 +12,10 @@ from .webm import WebmWriter
 
 class Tape:
     def __init__(self, video: Video) -> None:
+        self._clock = video.team.clock
+        self.heard_s = -math.inf
+        self.duration_s = 0.0
+        self._has_sound = False
         self._unread: list[tuple[Piece, float]] = []
         self._arrival = asyncio.Event()
         self._writer: WebmWriter | None = None
@@ -19,16 +23,34 @@ class Tape:
         self._began = self._shift_s = 0.0
         self.reception = Reception(video, self._hold, sound=True)
 
-    @property
-    def duration_s(self) -> float:
-        return self._writer.duration_s if self._writer else 0.0
-
     async def wait(self) -> None:
         await self._arrival.wait()
 
+    @property
+    def needs_new_file(self) -> bool:
+        """Whether sound has begun, for which this file has no track."""
+        return self._sound_begins() is not None
+
     def take(self) -> bytes:
         """The bytes that follow those already taken. Wrapping takes microseconds a frame."""
-        unread, self._unread = self._unread, []
+        return self._take(len(self._unread))
+
+    def cut(self) -> bytes | None:
+        """Ends this file just before a key frame, which begins the next. None if none has come."""
+        keys = (at for at, (piece, _) in enumerate(self._unread) if piece.is_key)
+        if (at := self._sound_begins()) is None and (at := next(keys, None)) is None:
+            return None
+        return self._take(at) + self._finish()
+
+    def _sound_begins(self) -> int | None:
+        if self._writer is None or self._has_sound:
+            return None
+        return next(
+            (at for at, (p, _) in enumerate(self._unread) if p.is_key and p.has_sound), None
+        )
+
+    def _take(self, count: int) -> bytes:
+        unread, self._unread = self._unread[:count], self._unread[count:]
         self._arrival.clear()
         for piece, arrived in unread:
             self._write(piece, arrived)
@@ -37,11 +59,14 @@ class Tape:
     def close(self) -> bytes:
         """Stop, and give the last bytes."""
         self.reception.close()
-        data = self.take()
-        if self._writer is None:
-            return data
-        self._writer.close()
-        return data + self._writer.take()
+        return self.take() + self._finish()
+
+    def _finish(self) -> bytes:
+        writer, self._writer, self._run = self._writer, None, None
+        if writer is None:
+            return b""
+        writer.close()
+        return writer.take()
 
     def _hold(self, piece: Piece) -> None:
         if len(self._unread) >= limits.MAX_UNREAD:
@@ -49,7 +74,8 @@ class Tape:
             self.reception.spoil()
             if not piece.is_key:
                 return
-        self._unread.append((piece, time.monotonic()))
+        self.heard_s = self._clock.steady_s()
+        self._unread.append((piece, self.heard_s))
         self._arrival.set()
 
     def _write(self, piece: Piece, arrived: float) -> None:
@@ -57,6 +83,7 @@ class Tape:
             if not piece.is_key:
                 return
             self._writer, self._began = WebmWriter(piece.data, piece.has_sound), arrived
+            self._has_sound = piece.has_sound
         # The source's clock sets the spacing, for as long as it roughly agrees with ours.
         elapsed_s = arrived - self._began
         if piece.run != self._run or abs(piece.time + self._shift_s - elapsed_s) > 5:
@@ -65,3 +92,4 @@ class Tape:
             self._run, self._shift_s = piece.run, elapsed_s - piece.time
         at_s = piece.time + self._shift_s
         self._writer.write(piece.data, at_s, is_sound=piece.is_sound, is_key=piece.is_key)
+        self.duration_s = self._writer.duration_s

@@ -25,6 +25,8 @@ from .clock import DeviceClock
 _SYSTEM: str = sys.platform
 _CAMERA_DRIVER = {"darwin": "avfoundation", "win32": "dshow"}.get(_SYSTEM, "v4l2")
 _SILENT_S = 5.0
+_REDRAW_S = 0.3
+"""For a window to paint the parts of it that were covered."""
 
 
 def open_camera(spec: str, options: Mapping[str, str]) -> Publish:
@@ -82,8 +84,13 @@ def open_window(spec: str, options: Mapping[str, str]) -> Publish:
     reopen = partial(_open, "window", "x11grab", display, rate | {"window_id": str(found[0])})
     window = reopen()
 
-    def follow_resizes(outlet: Outlet) -> None:
-        container = window
+    def share_apart(outlet: Outlet) -> None:
+        window.close()  # it only proved that a grab works, and holds a picture from before
+        with x11.drawn_apart(display, found[0]):
+            if not outlet.stopped.wait(_REDRAW_S):
+                follow_resizes(reopen(), outlet)
+
+    def follow_resizes(container: InputContainer, outlet: Outlet) -> None:
         while True:
             size = x11.window_size(display, found[0])
             try:
@@ -99,7 +106,7 @@ def open_window(spec: str, options: Mapping[str, str]) -> Publish:
                 raise MusterError("The shared window was closed or hidden.")
             container = reopen()
 
-    return _with_microphone("Window", window, follow_resizes, options)
+    return _with_microphone("Window", window, share_apart, options)
 
 
 def _share(label: str, device: InputContainer, options: Mapping[str, str]) -> Publish:

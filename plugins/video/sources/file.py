@@ -80,7 +80,7 @@ async def _gathers_audience(video: Video) -> bool:
 
 def _publisher(media: MediaFile, name: str, options: Mapping[str, str]) -> Publish:
     track = partial(_play, media, bool(options.get("loop")))
-    return publisher(Capture(name, [track], media.has_sound), options)
+    return publisher(Capture(name, [track], media.has_sound and not options.get("mute")), options)
 
 
 def _play(media: MediaFile, loop: bool, outlet: Outlet) -> None:

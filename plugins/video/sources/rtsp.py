@@ -26,17 +26,30 @@ _OPTIONS = {
 
 def open_rtsp(spec: str, options: Mapping[str, str]) -> Publish:
     container = _connect(spec)
-    track = partial(_relay, spec, container)
-    return publisher(Capture("Network camera", [track], bool(container.streams.audio)), options)
+    has_sound = bool(container.streams.audio) and not options.get("mute")
+    label = "Network camera with sound" if has_sound else "Network camera"
+    publish = publisher(Capture(label, [partial(_relay, spec, container)], has_sound), options)
+    # In place of the address, where some cameras want their password in the path or the query.
+    publish.label = f"the camera at {_host(spec)}"  # type: ignore[attr-defined]
+    return publish
+
+
+def _host(address: str) -> str:
+    try:
+        parts = urlsplit(address)
+        # A / in a password leaves the name as the host, and the password as a port that fails.
+        if parts.hostname and parts.port != 0:
+            return parts.hostname
+    except ValueError:
+        pass
+    raise MusterError(
+        "Write the address as rtsp://NAME:PASSWORD@HOST/PATH. "
+        "In a password, write / ? # @ as %2F %3F %23 %40."
+    )
 
 
 def _connect(address: str) -> InputContainer:
-    try:
-        host = urlsplit(address).hostname
-    except ValueError:
-        host = None
-    if not host:
-        raise MusterError("That address names no host. Write it as rtsp://HOST/PATH.")
+    host = _host(address)
     try:
         container = av.open(
             address, container_options=_OPTIONS, timeout=_TIMEOUT_S, metadata_errors="replace"

@@ -54,6 +54,20 @@ def window_size(display: str, id: int) -> tuple[int, int] | None:
 
 
 @contextmanager
+def drawn_apart(display: str, id: int) -> Iterator[None]:
+    """Gives a window pixels of its own. Without them, a grab shows whatever lies over it."""
+    from Xlib.ext.composite import RedirectAutomatic
+
+    with _connected(display) as server:
+        if not server.has_extension("Composite"):
+            raise MusterError("This desktop cannot share one window apart from those over it.")
+        window = server.create_resource_object("window", id)
+        window.composite_redirect_window(RedirectAutomatic, onerror=lambda *_: None)  # it closed
+        server.sync()
+        yield
+
+
+@contextmanager
 def _connected(display: str) -> Iterator[Any]:
     from Xlib import error
     from Xlib.display import Display

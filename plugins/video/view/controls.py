@@ -33,6 +33,7 @@ class Controls(QWidget):
         for button in (self.share, self.stop):
             self._row.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
         self.play = self._button("Play", "ph.play", "Space")
+        self.next_take = self._button("Show the other recording", "ph.swap", "N")
         self.position = self._slider("Position")
         self.position.setSingleStep(5000)
         self.position.setPageStep(30_000)

@@ -59,6 +59,7 @@ class VideoView(QWidget):
             share.clicked.connect(lambda: self._tile.choose_source())
         controls.stop.clicked.connect(self._video.stop_sharing)
         controls.play.triggered.connect(self._toggle_play)
+        controls.next_take.triggered.connect(self._next_take)
         controls.position.valueChanged.connect(self._seek)
         controls.sound.triggered.connect(self._toggle_sound)
         controls.volume.valueChanged.connect(self._route_sound)
@@ -76,8 +77,11 @@ class VideoView(QWidget):
             self.viewer.close()
             self.viewer = None
         if self.player and (on_air or self._closed):
+            self._remember(self.player)
             self.player.close()
             self.player = None
+            for screen in filter(None, (self.screen_area, self.full_screen)):
+                screen.show_picture(None)  # or it would pass for live
         if self.player and self.player.playing and not in_sight:
             self.player.pause()
         if in_sight and on_air and not self.viewer:
@@ -85,7 +89,8 @@ class VideoView(QWidget):
             self._route_sound()
         if in_sight and not on_air and not self.player and self._video.recording:
             self.player = Player(self._video, self._show, self._refresh)
-            self.player.seek(0)
+            position_s = self._tile.private.get("position_s")
+            self.player.seek(position_s if isinstance(position_s, float) else 0)
             self._route_sound()
         if not in_sight:
             self._timer.stop()
@@ -93,9 +98,13 @@ class VideoView(QWidget):
             self._timer.start()
         self._refresh()
 
+    def _remember(self, player: Player) -> None:
+        if player.position_s != self._tile.private.get("position_s", 0):
+            self._tile.private["position_s"] = player.position_s
+
     def _show(self, picture: Picture) -> None:
         was_stale = bool(self.screen_area.overlay.notice)
-        self._shown_at.append(time.monotonic())
+        self._shown_at.append(self._video.team.clock.steady_s())
         self.screen_area.show_picture(picture)
         if self.full_screen:
             self.full_screen.show_picture(picture)
@@ -115,9 +124,15 @@ class VideoView(QWidget):
         for screen in filter(None, (self.screen_area, self.full_screen)):
             screen.set_overlay(overlay)
         self._refresh_controls()
+        if self.player:
+            self._remember(self.player)
 
     def _overlay(self) -> Overlay:
-        video, picture, now = self._video, self.screen_area.picture, time.monotonic()
+        video, picture, now = (
+            self._video,
+            self.screen_area.picture,
+            self._video.team.clock.steady_s(),
+        )
         age_s = now - self._shown_at[-1] if self._shown_at else 0.0
         if on_air := video.on_air:
             if self.viewer is None or picture is None:
@@ -138,7 +153,15 @@ class VideoView(QWidget):
                 done = sum(map(video.team.blobs.progress, recording.blobs)) / len(recording.blobs)
                 if done < 1:
                     return Overlay(notice=f"Fetching the recording from teammates… {done:.0%}")
-            return Overlay("Recorded" if not (self.player and self.player.playing) else "")
+            caution = ""
+            if self.player and self.player.still_s > _FROZEN_S:
+                caution = f"No new picture for {wording.age(self.player.still_s)}"
+            elif len(video.takes) > 1:
+                caution = (
+                    f"Recording {video.take + 1} of {len(video.takes)} that were added at once"
+                )
+            playing = self.player and self.player.playing
+            return Overlay("" if playing else "Recorded", caution=caution)
         if picture:
             return Overlay(
                 notice=f"Nobody is sharing now.\nThis picture is {wording.age(age_s)} old."
@@ -158,6 +181,7 @@ class VideoView(QWidget):
         controls.share.setVisible(video.writable and not on_air and not recording)
         controls.stop.setVisible(bool(on_air and on_air.local))
         controls.play.setVisible(player is not None)
+        controls.next_take.setVisible(player is not None and len(video.takes) > 1)
         controls.sound.setVisible(bool(decoder and decoder.has_sound))
         controls.record.setVisible(bool(recorder or (on_air and video.writable)))
         controls.snapshot.setVisible(has_picture and video.writable)
@@ -176,8 +200,10 @@ class VideoView(QWidget):
         else:
             controls.relabel(controls.record, "Record", "ph.record")
         status = wording.audience(video) if on_air and on_air.local else ""
-        if recorder:
-            status = f"Recording {wording.clock(time.monotonic() - recorder.began)}"
+        if recorder and recorder.silent_s > _FROZEN_S:
+            status = "Recording: waiting for a picture"
+        elif recorder:
+            status = f"Recording {wording.clock(recorder.elapsed_s)}"
         elif player and recording:
             status = f"{wording.clock(player.position_s)} / {wording.clock(recording.duration_s)}"
         if player and recording and not controls.position.isSliderDown():
@@ -194,6 +220,10 @@ class VideoView(QWidget):
             self.player.pause()
         elif self.player:
             self.player.play()
+
+    def _next_take(self) -> None:
+        self._video.next_take()
+        self._seek(0)
 
     def _seek(self, position_ms: int) -> None:
         if self.player:
@@ -223,16 +253,18 @@ class VideoView(QWidget):
     async def _toggle_recording(self) -> None:
         if self._video.recorder:
             await self._video.stop_recording()
-            return
-        self._tile.place(self._video.start_recording())
-        if recorder := self._video.recorder:
-            await recorder.finished()
+        else:
+            self._tile.place(self._video.start_recording())
 
     async def _snapshot(self) -> None:
         picture = self.screen_area.picture
         if picture is None:
             return
-        name = safe_file_name(f"{self._video.name} {time.strftime('%H.%M.%S')}")
+        if self.player:
+            when = f"at {wording.clock(picture.time).replace(':', '.')}"
+        else:
+            when = time.strftime("%H.%M.%S", time.localtime(max(0, picture.time)))
+        name = safe_file_name(f"{self._video.name} {when}")
 
         def save(path: Path) -> bool:
             whole = Painter()(picture.frame, picture.time)

@@ -3,7 +3,8 @@ from PIL import Image as Pillow
 from PySide6.QtGui import QColor, QImage
 
 from live_objects import MusterError
-from live_objects.testing import until
+from live_objects.testing import LoneTile, until
+from plugins.image.view import ImageView
 from tests.plugins.editing import added, type_text, written
 
 
@@ -66,3 +67,28 @@ async def test_a_drawing_is_not_an_image(crew, tmp_path):
     (tmp_path / "a.png").write_text("<svg xmlns='http://www.w3.org/2000/svg'/>")
     with pytest.raises(MusterError, match="not a PNG"):
         await crew[0].add(tmp_path / "a.png", type="image")
+
+
+async def test_a_half_typed_caption_waits_and_one_written_meanwhile_is_shown(crew, show, tmp_path):
+    image = await added(crew, tmp_path / "a.png", picture(tmp_path / "a.png", "red"))
+    view = show(image)
+    type_text(view.caption, "Boot")
+    with LoneTile(image.team, view.lone_tile.private) as tile:
+        view.lone_tile.close()
+        view = ImageView(image, tile)
+        crew.partition([0], [1])
+        (await crew[0].get(image.id)).caption = "Glove"
+        type_text(view.caption, " print\n")
+        crew.heal()
+        await until(view.rivals.text)
+        shown = {view.caption.text(), view.rivals.text().removeprefix("Also captioned: ")}
+        assert (shown, dict(tile.private)) == ({"Boot print", "Glove"}, {})
+
+
+async def test_a_large_image_is_copied_at_its_full_size(crew, show, tmp_path, qapp):
+    Pillow.new("RGB", (4000, 40), "red").save(tmp_path / "a.png")
+    view = show(await added(crew, tmp_path / "a.png", (tmp_path / "a.png").read_bytes()))
+    await until(lambda: view.picture)
+    next(action for action in view.actions() if action.text() == "Copy the image").trigger()
+    await until(lambda: qapp.clipboard().image().width() == 4000)
+    qapp.clipboard().clear()

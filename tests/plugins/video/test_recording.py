@@ -74,10 +74,60 @@ async def test_a_source_says_at_once_that_its_recording_has_failed(studio, monke
     assert "No space left" in sharing.status
 
 
+async def test_a_recording_that_fails_out_of_sight_says_so_until_it_is_dismissed(
+    studio, monkeypatch
+):
+    async def full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(Video, "keep", full)
+    studio.share()
+    studio.videos[1].start_recording()
+    [notice] = await until(lambda: list(studio.crew[1].notices), 10)
+    assert "No space left" in notice.detail
+    notice.actions["Dismiss"]()
+    assert not list(studio.crew[1].notices)
+
+
+async def test_a_recording_goes_on_in_a_new_object_at_its_limit(studio, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_RECORDING_S", 0.5)
+    studio.share()
+    first, recorder = studio.videos[1].start_recording(), studio.videos[1].recorder
+    await until(lambda: recorder.target is not first and recorder.target.recording, 10)
+    second = recorder.target
+    await studio.videos[1].stop_recording()
+    assert 0 < (await recorded_numbers(second))[0] - (await recorded_numbers(first))[-1] < 4
+
+
+async def test_sound_that_starts_during_a_recording_is_recorded(studio, tmp_path):
+    studio.share()
+    first, recorder = studio.videos[1].start_recording(), studio.videos[1].recorder
+    await until(lambda: first.recording)
+    clip = write_clip(tmp_path / "beep.mp4", 15, beep_at=0.1)
+    await studio.crew[2].share(studio.videos[2], str(clip), {"loop": "yes"})
+    await until(lambda: recorder.target is not first and recorder.target.recording, 10)
+    await until(lambda: recorder.target.recording.duration_s > 0.6)
+    await studio.videos[1].stop_recording()
+    with await exported(recorder.target) as container:
+        assert max(frame.to_ndarray().max() for frame in container.decode(audio=0)) > 0.2
+    assert any(recorder.target.name in notice.detail for notice in studio.crew[1].notices)
+
+
+async def test_live_frames_are_dated_by_the_teams_clock(studio):
+    studio.crew.step_clock(0, 7200)
+    studio.share()
+    async with aclosing(studio.videos[1].read("frames")) as frames:
+        await studio.crew.suspend(3600)
+        async for frame in frames:
+            assert frame.time == pytest.approx(studio.crew[1].clock.now(), abs=30)
+            break
+
+
 async def test_recording_nothing_leaves_nothing(studio):
     target = studio.videos[0].start_recording()
     await studio.videos[0].stop_recording()
     assert target.id not in [info.id for info in studio.crew[0].objects()]
+    assert ["no picture came" in notice.detail for notice in studio.crew[0].notices] == [True]
     with pytest.raises(MusterError, match="holds no recording"):
         await exported(studio.videos[0])
 

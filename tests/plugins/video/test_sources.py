@@ -91,6 +91,43 @@ async def test_a_window_is_shared_through_a_resize_until_it_closes(studio, deskt
     await until(lambda: not studio.videos[1].on_air)
 
 
+async def test_what_lies_over_a_shared_window_is_not_shared(studio, desktop):
+    server, window = desktop
+    await studio.crew[0].share(studio.videos[0], "window:weather")
+    await picture_where(studio.videos[1], is_red)
+    root = server.screen().root
+    root.create_window(64, 0, 99, 99, 0, X.CopyFromParent, background_pixel=0x00FF00).map()
+    window.change_attributes(background_pixel=0x0000FF)
+    window.clear_area()
+    server.sync()
+    rgb = await picture_where(studio.videos[1], lambda rgb: rgb[32, 8, 2] > 200)
+    assert np.allclose(rgb, (0, 0, 255), atol=40)
+
+
+async def test_trashing_a_video_stops_what_is_being_shared_into_it(studio):
+    sharing = await studio.crew[0].share(studio.videos[0], "test", {"size": "90"})
+    await until(lambda: studio.videos[1].on_air)
+    studio.crew[1].trash(studio.videos[1])
+    with pytest.raises(MusterError, match="Camera is in the trash"):
+        await asyncio.wait_for(sharing.wait(), 10)
+    assert not studio.videos[0].on_air
+
+
+async def test_a_network_camera_shows_no_password_and_can_be_muted(studio):
+    with pytest.raises(MusterError, match="%2F") as refusal:
+        open_rtsp("rtsp://127.0.0.1:sec/ret@127.0.0.1/locked", {})
+    assert "sec" not in str(refusal.value)
+    with rtsp_server() as port:
+        address = f"rtsp://user:secret@127.0.0.1:{port}/locked?password=secret"
+        sharing = await studio.crew[0].share(studio.videos[0], address, {"mute": "yes"})
+        heard, viewer = [], studio.watch(1)
+        viewer.set_sound(lambda samples, due: heard.append(samples))
+        await until(lambda: len(viewer.seen) > 10 and studio.videos[1].on_air)
+        sharing.stop()
+    assert (heard, studio.videos[1].on_air.label) == ([], "Network camera")
+    assert sharing.label == "the camera at 127.0.0.1"
+
+
 async def test_a_network_camera_is_relayed_and_picked_up_again_after_a_restart(studio):
     said = []
     with rtsp_server() as port:
@@ -109,7 +146,7 @@ async def test_a_network_camera_is_relayed_and_picked_up_again_after_a_restart(s
         viewer = studio.watch(2)
         viewer.set_sound(lambda samples, due: heard.append(samples))
         await until(lambda: len(heard) > 5 and studio.videos[1].on_air)
-        assert studio.videos[1].on_air.label == "Network camera"
+        assert studio.videos[1].on_air.label == "Network camera with sound"
     await until(lambda: any("Trying again" in line for line in said))
     with pytest.raises(MusterError, match="does not answer"):
         open_rtsp(address, {})

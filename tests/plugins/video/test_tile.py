@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
 from live_objects.testing import LoneTile, until
+from plugins.video.model import Part
 from plugins.video.pieces import SOUND
 from plugins.video.view import tile as tile_module
 from plugins.video.view.speaker import Speaker
@@ -37,8 +38,8 @@ async def open_tile(qt_loop, studio):
     opened, board = [], QWidget()
     board.show()
 
-    def open_tile(member):
-        tile = LoneTile(studio.crew[member])
+    def open_tile(member, private=None):
+        tile = LoneTile(studio.crew[member], private)
         view = VideoView(studio.videos[member], tile)
         view.setParent(board)
         view.resize(480, 330)
@@ -158,6 +159,78 @@ async def test_a_recording_is_played_and_sought_with_the_mouse(studio, open_tile
     view.controls.play.trigger()
     await until(lambda: shown(view) > 48 and view.controls.play.text() == "Play")
     assert view.controls.status.text().endswith("/ 0:02")
+
+
+async def test_a_recording_that_names_no_file_is_a_message(studio, open_tile):
+    studio.videos[0].parts.append(Part("take", 0, "no ref", 1.0))
+    view, _ = open_tile(1)
+    await until(lambda: view.player and view.player.problem, 5)
+    assert view.screen_area.overlay.notice == view.player.problem
+
+
+async def test_my_place_in_a_recording_is_there_when_i_come_back(studio, open_tile, tmp_path):
+    await studio.videos[0].keep(write_clip(tmp_path / "clip.mp4", 60), "take", 0, 2.0)
+    view, tile = open_tile(0)
+    await until(lambda: shown(view) == 0)
+    view.controls.position.setValue(1500)
+    tile.close()
+    view, _ = open_tile(0, tile.private)
+    await until(lambda: shown(view) is not None)
+    assert shown(view) == 45
+
+
+async def test_a_break_in_a_recording_keeps_its_length_and_is_marked(studio, open_tile, tmp_path):
+    clip = write_clip(tmp_path / "clip.mkv", times=[0, 0.1, 0.2, 900, 900.1])
+    await studio.videos[0].keep(clip, "take", 0, 900.1)
+    frames = [frame async for frame in studio.videos[0].read("frames", follow=False)]
+    assert frames[3].time == pytest.approx(900, abs=0.1)
+    view, tile = open_tile(0)
+    await until(lambda: shown(view) == 0)
+    view.controls.position.setValue(1600)
+    view.controls.play.trigger()
+    await until(lambda: view.screen_area.overlay.caution == "No new picture for 2 s")
+    view.controls.position.setValue(120_500)
+    await until(lambda: view.screen_area.overlay.caution == "No new picture for 2 min")
+    view.controls.snapshot.trigger()
+    await until(lambda: tile.placed)
+    assert tile.placed[0].name == "Camera at 0.00"
+
+
+async def test_an_old_picture_is_as_old_after_a_sleep_and_so_is_its_snapshot(studio, open_tile):
+    (view, tile), sharing = open_tile(1), studio.share()
+    await until(lambda: shown(view))
+    view.controls.record.trigger()
+    sharing.cancel()
+    await until(lambda: "Nobody is sharing" in view.screen_area.overlay.notice)
+    taken = time.strftime("%H.%M.%S", time.localtime(view.screen_area.picture.time))
+    await studio.crew.suspend(3600)
+    await until(lambda: "1 h 0 min old" in view.screen_area.overlay.notice, 10)
+    assert view.controls.status.text() == "Recording: waiting for a picture"
+    view.controls.snapshot.trigger()
+    await until(lambda: f"Camera {taken}" in [each.name for each in tile.placed], 10)
+
+
+async def test_a_recordings_still_never_passes_for_a_live_picture(studio, open_tile, tmp_path):
+    await studio.videos[0].keep(write_clip(tmp_path / "clip.mp4", 5), "take", 0, 0.2)
+    view, _ = open_tile(0)
+    await until(lambda: shown(view) == 0)
+    studio.videos[0].go_on_air(1, "Camera", lambda: None)
+    assert (view.screen_area.picture, view.screen_area.overlay.live) == (None, False)
+
+
+async def test_two_files_put_in_one_video_while_apart_can_both_be_played(
+    studio, open_tile, tmp_path
+):
+    studio.crew.partition([0], [1, 2])
+    for member, frames in ((0, 5), (1, 9)):
+        clip = write_clip(tmp_path / f"{member}.mp4", frames)
+        await studio.videos[member].keep(clip, f"take {member}", 0, frames / 30)
+    studio.crew.heal()
+    view, _ = open_tile(2)
+    await until(lambda: "1 of 2" in view.screen_area.overlay.caution, 20)
+    view.controls.next_take.trigger()
+    view.controls.play.trigger()
+    await until(lambda: shown(view) == 8)
 
 
 @pytest.mark.parametrize(
