@@ -30,6 +30,14 @@ def clipboard(qapp):
     qapp.clipboard().clear()
 
 
+async def test_a_text_file_is_previewed_only_if_it_is_not_unicode(user, tmp_path):
+    for name, encoding in (("new.md", "utf-8"), ("old.md", "cp1252")):
+        (tmp_path / name).write_text("21 °C, café au lait", encoding)
+        user.drop(files(tmp_path / name), SPOT)
+    await user.tile("new")
+    assert (await user.dialog(PreviewDialog)).windowTitle() == "Add old.md"
+
+
 async def test_dropped_files_land_side_by_side_and_a_bad_one_stops_no_other(user, write, tmp_path):
     user.drop(files(write("a.pad", "A"), tmp_path, write("b.pad", "B")), SPOT)
     first, second = await user.tile("a"), await user.tile("b")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF
 
-from live_objects import Blob, Contents, LiveObject, MusterError, Reader
+from live_objects import ENCODING, Blob, Contents, LiveObject, MusterError, Reader
 from live_objects._front_end import name_for, play, readers_for
 from ui import limits, words
 from ui.board.tile import TileItem
@@ -54,10 +54,10 @@ class Files:
         async def add() -> None:
             path = self._desk.scratch_file(name)
             await asyncio.to_thread(write, path)
-            # Nobody need be asked how it was encoded; only, at times, what kind of thing it is.
+            # Nobody need be asked how it was encoded; only, at times, what some text is.
             readers = await readers_for(self._team, path)
             kinds = {reader.type for reader in readers if path.suffix in reader.suffixes}
-            await self._add_all([path], at, None, asking=len(kinds) > 1)
+            await self._add_all([path], at, None, asking=len(kinds) > 1 and path.suffix != ".png")
 
         self._desk.jobs.start(add(), "Pasting")
 
@@ -99,7 +99,7 @@ class Files:
                 raise
             reading = error
         else:
-            if not (reading[0].options if asking is None else asking):
+            if not (_had_to_guess(*reading) if asking is None else asking):
                 return reading
         from ui.dialogs.preview import PreviewDialog
 
@@ -121,7 +121,7 @@ class Files:
         if contents.live:
             play(obj, contents, path.name)
             return
-        noted = len(contents.notes) if reader.options else 0
+        noted = len(contents.notes) if _had_to_guess(reader, contents) else 0
         try:
             await contents.fill(obj)
         except BaseException:
@@ -140,6 +140,12 @@ class Files:
         except MusterError:
             return set()  # reading it will say why
         return set.intersection(*({reader.type for reader in readers} for readers in fitting))
+
+
+def _had_to_guess(reader: Reader, contents: Contents) -> bool:
+    """Unicode speaks for itself, so alone it is no reason to stop the user with a preview."""
+    unicode = contents.guesses.get(ENCODING.name, "utf-8").startswith("utf")
+    return any(option != ENCODING or not unicode for option in reader.options)
 
 
 def _is_full(obj: LiveObject) -> bool:
