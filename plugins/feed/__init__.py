@@ -33,21 +33,19 @@ plugin = Plugin(
             matches=options.names_serial_port,
             options=[options.BAUD, *options.LINES],
         ),
-        Source(
-            "feed",
-            "UDP, from this laptop",
-            "plugins.feed.sources.udp:open_udp",
-            example="udp:9870",
-            matches=lambda spec: spec.startswith("udp:"),
-            options=options.LINES,
-        ),
-        Source(
-            "feed",
-            "UDP, from anybody on the network",
-            "plugins.feed.sources.udp:open_udp",
-            example="udp:0.0.0.0:9870",
-            matches=lambda spec: spec.startswith("udp:"),
-            options=options.LINES,
+        *(
+            Source(
+                "feed",
+                f"UDP, from {whom}",
+                "plugins.feed.sources.udp:open_udp",
+                example=example,
+                matches=lambda spec: spec.startswith("udp:"),
+                options=options.LINES,
+            )
+            for whom, example in (
+                ("this laptop", "udp:9870"),
+                ("anybody on the network", "udp:0.0.0.0:9870"),
+            )
         ),
         Source(
             "feed",

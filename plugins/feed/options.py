@@ -47,7 +47,10 @@ PACE = Option("pace", "At its recorded pace", help="Replay the file as if live",
 SPEED = Option("speed", "Replay speed", help="Replay this many times faster than recorded")
 TAIL = Option("tail", "Keep reading as it grows", help="Follow a file being written", flag=True)
 AGAIN = Option(
-    "again", "Also rows that the feed has", help="Publish rows that the feed already has", flag=True
+    "again",
+    "Repeat rows that the feed already has",
+    help="Publish rows that the feed already has",
+    flag=True,
 )
 BAUD = Option(
     "baud", "Baud rate", help="Bits a second, 115200 unless set; most GPS use 4800 or 9600"

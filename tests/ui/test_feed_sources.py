@@ -37,6 +37,9 @@ async def test_an_open_port_says_who_can_reach_it_for_as_long_as_it_is_open(user
     tile = await user.put("feed", "Barn", 0, 0)
     pick(user.menu(tile), "Share from this laptop…")
     dialog = await user.dialog(SourceDialog)
+    dialog.kinds.setCurrentText("This laptop")
+    interval = dialog.form.fields["interval"]
+    await until(lambda: interval.visibleRegion().boundingRect() == interval.rect())
     dialog.kinds.setCurrentText("UDP, from anybody on the network")
     assert dialog.spec.text() == "udp:0.0.0.0:9870"
     dialog.kinds.setCurrentText("UDP, from this laptop")

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
     QPlainTextEdit,
-    QScrollArea,
     QStackedWidget,
     QTableWidget,
     QTableWidgetItem,
@@ -73,21 +72,16 @@ class PreviewDialog(Sheet):
         self.notes.setAccessibleName("How it was read")
         self.notes.setFrameShape(QFrame.Shape.NoFrame)
         self.notes.viewport().setAutoFillBackground(False)
-        self.notes.setFixedHeight(88)
+        self.notes.setFixedHeight(136)
         self._right.addWidget(self.sample)
         self._right.addWidget(controls.Notice("ph.file", "No sample to show", ""))
-        choices = QFrame()
-        choices.setLayout(controls.column(self.form, controls.STRETCH))
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setWidget(choices)
+        scroll = self.form.in_scroll_area()
         scroll.setFixedWidth(320)
         left = controls.column(controls.label("Read it as", tone="quiet"), self.kinds, scroll)
         sides = controls.row(left, controls.column(self._right, self.notes), gap=theme.XL)
         sides.setStretch(1, 1)
         self.body.addLayout(sides)
-        self.resize(920, 560)
+        self.resize(920, 630)
 
     def _change_kind(self, index: int) -> None:
         self.form.ask(self._readers[index].options)

@@ -13,6 +13,7 @@ from ui.dialogs.sheet import Sheet, ask_files
 from ui.jobs import explain
 
 _UNFOLDED_OPTIONS = 4
+_OPTIONS_HEIGHT = 380
 
 
 class SourceDialog(Sheet):
@@ -34,11 +35,12 @@ class SourceDialog(Sheet):
         self.spec.setAccessibleName("Where from")
         self._browse = controls.button("Browse…", lambda: desk.jobs.start(self._pick_file()))
         self.form = OptionsForm()
+        self._options = self.form.in_scroll_area()
         self._more = controls.tool("ph.sliders", "Options", self._unfold, titled=True)
         self.body.addWidget(self.kinds)
         self.body.addLayout(controls.row(self.spec, self._browse))
         self.body.addLayout(controls.row(self._more, controls.STRETCH))
-        self.body.addWidget(self.form)
+        self.body.addWidget(self._options)
         self.body.addStretch(1)
         self.go = self.offer("Start sharing", self._start)
         self.kinds.currentIndexChanged.connect(self._change_kind)
@@ -57,13 +59,20 @@ class SourceDialog(Sheet):
         self.form.ask(source.options)
         folded = len(source.options) > _UNFOLDED_OPTIONS
         self._more.setVisible(folded)
-        self.form.setVisible(not folded)
+        self._show_options(bool(source.options) and not folded)
         self.complain("")
         self.adjustSize()
 
     def _unfold(self) -> None:
         self._more.hide()
-        self.form.show()
+        self._show_options(True)
+
+    def _show_options(self, shown: bool) -> None:
+        for field in self.form.fields.values():
+            field.show()  # now, or it is left out of the height
+        self._options.setFixedHeight(min(self.form.sizeHint().height(), _OPTIONS_HEIGHT))
+        self._options.setVisible(shown)
+        self.body.activate()
 
     async def _pick_file(self) -> None:
         for path in await ask_files(self, "Choose a file to share", several=False):

@@ -48,7 +48,8 @@ class JsonLines:
         """The whole objects, and last the start of one more, or nothing. None if it is broken."""
         if len(text) > limits.LINE_CHARS or len(self.open) > limits.PREAMBLE_LINES:
             return None
-        found, end = [], 0
+        found: list[str] = []
+        end = 0
         while (start := _BETWEEN.match(text, end).end()) < len(text):  # type: ignore[union-attr]
             try:
                 end = _DECODER.raw_decode(text, start)[1]
