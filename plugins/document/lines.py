@@ -64,7 +64,7 @@ PLAIN = LineStyle()
 class Run(NamedTuple):
     text: str
     styles: dict[str, Any]
-    """Any of EMPHASES, as True, and "link", as an address."""
+    """Any of EMPHASES, as True, and "link", as an address, perhaps with its "title"."""
 
 
 @dataclass(slots=True)
@@ -99,6 +99,8 @@ def run_styles(marks: Mapping[str, Any] | None) -> dict[str, Any]:
     link = marks.get("link")
     if isinstance(link, str) and 0 < len(link) <= MAX_LINK_CHARACTERS:
         styles["link"] = link
+        if (title := marks.get("title")) and isinstance(title, str):
+            styles["title"] = title[:MAX_LINK_CHARACTERS]
     return styles
 
 

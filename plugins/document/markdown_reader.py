@@ -155,11 +155,16 @@ def _inline_lines(tokens: Sequence[Token]) -> list[Line]:
         elif token.type == "code_inline":
             add(token.content, code=True)
         elif token.type == "link_open":
-            marks["link"] = token.attrs["href"]
+            marks["link"], marks["title"] = token.attrs["href"], token.attrs.get("title")
         elif token.type == "link_close":
             marks.pop("link", None)
+            marks.pop("title", None)
         elif token.type == "image":
-            add(token.content or str(token.attrs["src"]), link=token.attrs["src"])
+            add(
+                token.content or str(token.attrs["src"]),
+                link=token.attrs["src"],
+                title=token.attrs.get("title"),
+            )
         elif token.tag in _STYLES:
             nest(token.tag, token.nesting)
         elif tag and tag[2] in _STYLES:

@@ -82,10 +82,13 @@ def _nest(runs: Sequence[Run], names: Sequence[str], tags: bool) -> str:
         return "".join(_leaf(run) for run in runs)
     name, out = names[0], ""
     for value, group in groupby(runs, lambda run: run.styles.get(name)):
-        inner = _nest(list(group), names[1:], tags)
+        alike = list(group)
+        inner = _nest(alike, names[1:], tags)
         core = inner.strip()
         if value and name == "link":
             address = quote(value, safe="%/:?#@!$&'*+,;=")
+            if title := alike[0].styles.get("title"):
+                address += ' "' + re.sub(r'["&\\\n]', lambda m: f"&#{ord(m[0])};", title) + '"'
             out = re.sub(r"!$", r"\\!", out) + f"[{inner}]({address})"
         elif value and tags:
             out += f"<{TAGS[name]}>{inner}</{TAGS[name]}>"

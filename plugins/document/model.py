@@ -44,7 +44,9 @@ class Document(LiveObject, type="document", label="Document", icon="ph.file-text
 
     template_keeps = "Headings, and checklist items, unticked"
 
-    body = Text(styles={"link": "none", "line": "none", "tick": "none"}, keep_rivals=True)
+    body = Text(
+        styles={"link": "none", "title": "none", "line": "none", "tick": "none"}, keep_rivals=True
+    )
     first_line = Map()
     ticks = Log(Ticked)
 

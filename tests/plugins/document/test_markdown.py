@@ -102,3 +102,9 @@ def test_whatever_is_typed_reads_back_the_same(rows):
     assert [(line.style.kind, letters(line)) for line in back] == [
         (line.style.kind, letters(line)) for line in lines
     ]
+
+
+async def test_a_links_title_is_kept(crew):
+    plan = crew[0].create("document", "Plan")
+    plan.add_markdown(source := 'Use [the ford](http://a.example "Only at low water") today\n')
+    assert plan.markdown == source
