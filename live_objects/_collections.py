@@ -30,6 +30,9 @@ class Map(MergedPart, MutableMapping[str, Any]):
     A value is replaced whole: give fields that should merge separately a key each.
     """
 
+    _writes: LoroMap
+    _suspects: set[str] | None
+
     def __init__(self, *, keep_rivals: bool = False) -> None:
         self._keep_rivals = keep_rivals
 
@@ -96,14 +99,15 @@ class Map(MergedPart, MutableMapping[str, Any]):
     def writes(self, key: str) -> list[tuple[Member | None, Any]]:
         """The writes to a key that nobody has written over or acknowledged, and who made each."""
         tags = sorted(self._tags.get(key, ()))
-        peers = [self._writes.get_last_editor(tag) for tag in tags]
+        writes = [(self._writes.get_last_editor(t), _value(self._writes.get(t))) for t in tags]
         # One writer cannot be its own rival: it made a copy, or undid a choice between them.
-        members = [self._binding.author(peer) if peers.count(peer) == 1 else None for peer in peers]
-        return [(by, _value(self._writes.get(tag))) for by, tag in zip(members, tags, strict=True)]
+        last = dict(writes)
+        copiers = {peer for peer, value in writes if value != last[peer]}
+        return [(None if peer in copiers else self._binding.author(peer), v) for peer, v in writes]
 
     def unacknowledged(self) -> list[str]:
         """The keys that have `writes`."""
-        return [key for key, tags in self._tags.items() if tags]
+        return list(self._tags)
 
     def acknowledge(self, keys: Iterable[str]) -> None:
         """Keep these keys' values but forget their `writes`, so that one unseen here stands out."""
@@ -140,7 +144,7 @@ class Map(MergedPart, MutableMapping[str, Any]):
         self._map: LoroMap = self._merged.document.get_map(self._name)
         self._tags: dict[str, set[str]] = {}
         self._told: set[str] = set()
-        self._suspects: set[str] | None = None if self._keep_rivals else set()
+        self._suspects = None if self._keep_rivals else set()
         if self._keep_rivals:
             # Each write leaves a tagged copy here and clears those it saw, so rivals survive.
             self._writes = self._merged.document.get_map(f"{self._name}#writes")
@@ -171,6 +175,8 @@ class Map(MergedPart, MutableMapping[str, Any]):
             tags = self._tags.setdefault(key := tag.rpartition("\0")[0], set())
             if held is None:
                 tags.discard(tag)
+                if not tags:
+                    del self._tags[key]
             else:
                 tags.add(tag)
             contested.add(key)

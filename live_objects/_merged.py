@@ -178,17 +178,14 @@ class Merged:
         try:
             self.refused += import_entries(self.document, entries, imported)[1]
         except Malformed:
-            self._recover()
+            self.refused += 1
+            self.start_over()
         self._dispatch()
 
     def receive_snapshot(self, snapshot: bytes) -> None:
         with suppress(Malformed):
             guarded(self.document.import_, snapshot)
         self._dispatch()
-
-    def _recover(self) -> None:
-        self.refused += 1
-        self.start_over()
 
     def start_over(self) -> None:
         """Start again from the stored entries, without the ones that loro cannot take."""

@@ -38,6 +38,8 @@ class Text(MergedPart):
     `keep_rivals` notes who was in reach of each edit, for `collisions`.
     """
 
+    _collisions: TextCollisions | None
+
     def __init__(
         self, *, styles: Mapping[str, Growth] | None = None, keep_rivals: bool = False
     ) -> None:
@@ -160,7 +162,7 @@ class Text(MergedPart):
 
     def _attach(self) -> None:
         self._text = self._merged.document.get_text(self._name)
-        self._collisions: TextCollisions | None = None
+        self._collisions = None
         self._merged.notes_company |= self._keep_rivals
         self._merged.styles.update(self._styles)
         config = StyleConfigMap()  # type: ignore[no-untyped-call]

@@ -134,7 +134,7 @@ class Transcript(QTextBrowser):
     def _place(self) -> tuple[str, int] | None:
         """The id of the first message in sight, and how far below the top it starts."""
         value = self.verticalScrollBar().value()
-        index = bisect_left(self._starts, value, key=lambda start: self._top(start[1]))
+        index = bisect_left(self._starts, float(value), key=lambda start: self._top(start[1]))
         if not self._starts:
             return None
         message, at = self._starts[min(index, len(self._starts) - 1)]

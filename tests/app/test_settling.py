@@ -3,6 +3,8 @@
 import asyncio
 import re
 import shutil
+from itertools import takewhile
+from subprocess import PIPE
 
 from live_objects.testing import SimulatedTeam
 from tests.support.processes import Laptop
@@ -28,7 +30,9 @@ def test_cat_tells_of_collisions_and_settle_takes_a_choice(tmp_path):
     table = laptop.attempt("cat", "Teams")
     assert table.stdout == b"Alpha,INJURED\n"
     assert b"Row 1 is back: Member 0 deleted it while Member 1 wrote in it." in table.stderr
-    told = laptop.attempt("cat", "Meeting").stderr.decode()
+    with laptop:
+        following = laptop.start("cat", "Meeting", "--follow", stdout=PIPE, stderr=PIPE, text=True)
+        told = "".join(takewhile(lambda line: "muster settle" not in line, following.stderr))
     assert "Member 0: Meet at 15:30" in told
     listed = laptop.run("settle", "Meeting")
     assert listed in told

@@ -45,7 +45,9 @@ class CollisionBar(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setStyleSheet(_LOOK)
         tile.hold(obj.subscribe(lambda _: self._stale.set()))
-        tile.hold(obj.team.subscribe(lambda topic: topic == "members" and self._stale.set()))
+        tile.hold(
+            obj.team.subscribe(lambda topic: self._stale.set() if topic == "members" else None)
+        )
         tile.on_visible(lambda _: self._stale.set())
         tile.spawn(self._keep_fresh())
 
@@ -96,7 +98,8 @@ class CollisionBar(QScrollArea):
         self.changed.emit()
 
     def _content(self, collision: Collision) -> QWidget:
-        content = QWidget(objectName="choices")
+        content = QWidget()
+        content.setObjectName("choices")
         column, others = QVBoxLayout(content), QHBoxLayout()
         column.setContentsMargins(12, 8, 8, 8)
         column.setSpacing(4)
@@ -105,7 +108,8 @@ class CollisionBar(QScrollArea):
         column.addLayout(top := QHBoxLayout())
         top.addWidget(summary, 1)
         if len(self.collisions) > 1:
-            step = QPushButton(f"{self._index + 1}/{len(self.collisions)} ›", accessibleName="Next")
+            step = QPushButton(f"{self._index + 1}/{len(self.collisions)} ›")
+            step.setAccessibleName("Next")
             step.clicked.connect(self._next)
             top.addWidget(step)
         for number, choice in enumerate(collision.choices):

@@ -9,10 +9,11 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
 from live_objects import LimitExceeded, MusterError
-from live_objects.testing import SimulatedTeam, until
+from live_objects.testing import LoneTile, SimulatedTeam, until
 from plugins.chat.limits import MESSAGES_A_PAGE
 from plugins.chat.model import Attachment, Post
 from plugins.chat.printing import paper_html
+from plugins.chat.transcript import Transcript
 from tests.plugins.editing import added, press, reopened, shared, type_text, written
 from tests.support.virtual import on_virtual_time
 
@@ -226,3 +227,20 @@ async def test_a_half_typed_reply_and_the_place_being_read_survive_a_change_of_b
     type_text(again.composer, " go\n")
     assert (chat.messages[-1].text, chat.messages[-1].re) == ("5\xa0km to go", asked)
     assert reopened(show, chat, again).composer.toPlainText() == ""
+
+
+def test_the_times_on_screen_follow_when_the_teams_clock_is_put_right(qapp):
+    @on_virtual_time
+    async def scene():
+        async with SimulatedTeam(size=1, clock_offsets={0: -7200}) as crew:
+            chat = crew[0].create("chat", "Chat")
+            chat.say("Radio check")
+            with LoneTile(crew[0]) as tile:
+                transcript = Transcript(chat, tile)
+                before = transcript.messages[0].time
+                crew.step_clock(0, 7200)
+                await until(lambda: chat.messages[0].time > before + 7000)
+                await crew.settle()
+                assert f"{chat.messages[0].local_time:%H:%M:%S}" in transcript.toPlainText()
+
+    scene()
