@@ -64,7 +64,7 @@ def parse_place(text: str, near: Point | None = None) -> Point:
     plain = " ".join(plain.split())
     try:
         if match := _UTM.fullmatch(plain):
-            return _read_utm(int(match[1]), match[2], float(match[3]), float(match[4]))
+            return _read_utm(int(match[1]), match[2], float(match[3]), float(match[4]), near)
         if (match := _MGRS.fullmatch(plain)) and not _is_degrees(match):
             return _read_mgrs(match[1], match[2] + match[3], match[4].split(), near)
         return _read_degrees(plain)
@@ -123,14 +123,16 @@ def _in_band(point: Point, band: str) -> bool:
     return south - 0.5 <= point.lat <= south + (12.5 if band == "X" else 8.5)
 
 
-def _read_utm(zone: int, letter: str, easting: float, northing: float) -> Point:
+def _read_utm(zone: int, letter: str, easting: float, northing: float, near: Point | None) -> Point:
     if not 1 <= zone <= 60 or letter not in _BANDS:
         raise ValueError(f"there is no UTM zone {zone}{letter}")
     point = from_utm(Utm(zone, letter >= "N", easting, northing))
     # N and S are latitude bands, but are also written for the hemispheres. Where the northing
-    # lies in the band, the band wins, as it does on a GPS receiver.
-    if letter == "S" and not (point and _in_band(point, "S")):
-        point = from_utm(Utm(zone, False, easting, northing))
+    # lies in the band, the band wins, as it does on a GPS receiver, unless the other is in view.
+    if letter == "S":
+        southern = from_utm(Utm(zone, False, easting, northing))
+        in_view = near and southern and abs(near.lat - southern.lat) < 10
+        point = point if point and _in_band(point, "S") and not in_view else southern
     if point is None:
         raise ValueError("the easting or northing is outside the zone; the easting comes first")
     if letter not in "NS" and not _in_band(point, letter):

@@ -31,6 +31,9 @@ def read(
         description = text_of(placemark, "description")
         head = description[: 10 * limits.NOTES_CHARACTERS]
         sources = re.findall(r"""(?i)<img\b[^<>]{0,200}?src=["']([^"'<>]+)""", head)
+        photos = [data for s in sources[: limits.FEATURE_PHOTOS] if (data := photo(s))]
+        for _ in sources[len(photos) :]:
+            harvest.leave_out("picture", "not in the file, or not fit to be a photo")
         shared = styles.get(text_of(placemark, "styleurl").rpartition("#")[2], {})
         _read_placemark(
             placemark,
@@ -42,7 +45,7 @@ def read(
                 "notes": _plain(head),
                 "folder": folder,
                 "properties": _extended_data(placemark),
-                "photos": [data for s in sources[: limits.FEATURE_PHOTOS] if (data := photo(s))],
+                "photos": photos,
             },
         )
 

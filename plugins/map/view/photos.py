@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from live_objects import MusterError
+from live_objects import MusterError, NotFound
 from plugins.map import limits
 from plugins.map.features import Feature
 from plugins.map.pictures import picture_format
@@ -57,7 +57,10 @@ class Photos(QWidget):
         self.setVisible(bool(feature.photos))
 
     async def _read(self, ref: str, fit_px: int) -> tuple[bytes, QImage | None]:
-        path = await self._outlook.map.team.blobs.path(ref)
+        try:
+            path = await self._outlook.map.team.blobs.path(ref)
+        except NotFound:
+            return b"", None
 
         def read() -> tuple[bytes, QImage | None]:
             data = path.read_bytes() if path.stat().st_size <= limits.PHOTO_BYTES else b""

@@ -38,7 +38,8 @@ class Rivals(QWidget):
         self.setVisible(bool(feature.rivals))
 
     def _box(self, feature: Feature, rival: Rival, text: str) -> QFrame:
-        box = QFrame(objectName="rival")
+        box = QFrame()
+        box.setObjectName("rival")
         column, row = QVBoxLayout(box), QHBoxLayout()
         column.setContentsMargins(8, 6, 8, 8)
         column.addWidget(plain_label(text, wrap=True))

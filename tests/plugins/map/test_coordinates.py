@@ -106,3 +106,9 @@ def test_the_zone_may_be_left_out_near_a_known_place():
 def test_a_slip_is_refused_with_its_cause(text, cause):
     with pytest.raises(MusterError, match=cause):
         parse_place(text)
+
+
+def test_utm_s_is_the_southern_hemisphere_to_a_team_that_is_there():
+    text = "19S 0545000E 3927000N"
+    assert round(parse_place(text, near=Point(-54, -68)).lat) == -55
+    assert round(parse_place(text).lat) == 35

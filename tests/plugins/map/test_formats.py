@@ -228,3 +228,11 @@ def test_caltopo_titles_folders_and_times(corpus):
     assert (approach.folder, approach.colour) == ("Lost Horse Canyon", "#ff0000")
     assert approach.position == Point(46.103266, -114.263167, 1335, 1597594845)
     assert harvest.notes()[-1] == "Left out 3 items with no position"
+
+
+def test_a_picture_that_a_kml_file_only_names_is_counted_as_left_out():
+    mark = (
+        "<description>&lt;img src='a.jpg'&gt;</description><Point><coordinates>7,46</coordinates>"
+    )
+    notes = read(f"<kml><Placemark>{mark}</Point></Placemark></kml>").notes()
+    assert notes[-1].startswith("Left out 1 picture")

@@ -1,5 +1,6 @@
 """Photos go where they were taken."""
 
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -11,6 +12,7 @@ from live_objects import MusterError
 from live_objects.testing import until
 from plugins.map import Point
 from tests.plugins.map.window import drop, look_at, spot_of
+from tests.support.processes import Laptop
 
 NOON = datetime(2024, 5, 1, 12, tzinfo=UTC).timestamp()
 
@@ -77,3 +79,16 @@ async def test_a_photo_with_no_sound_position_is_not_given_one(crew, maps, tmp_p
     with pytest.raises(MusterError, match="does not say where"):
         await crew[0].add(photo_at(tmp_path / "a.jpg", 6, **gps), into=maps[0])
     assert not maps[0].features
+
+
+def test_the_command_adds_a_photo_and_a_file_in_a_given_encoding(tmp_path):
+    (hut := tmp_path / "hut.gpx").write_text(
+        '<gpx><wpt lat="1" lon="2"><name>Изба</name></wpt></gpx>', "cp1251"
+    )
+    with Laptop(tmp_path / "home") as laptop:
+        laptop.run("new", "Crew", "--name", "Manager")
+        laptop.run("add", hut, "--name", "Search", "--encoding", "cp1251")
+        laptop.run("add", photo_at(tmp_path / "a.jpg", 6), "--into", "Search")
+        features = json.loads(laptop.run("cat", "Search"))["features"]
+    places = {each["properties"]["name"]: each["geometry"]["coordinates"] for each in features}
+    assert places == {"Изба": [2, 1], "a": [-7.5, -46.1, 1200]}

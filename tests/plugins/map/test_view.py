@@ -237,3 +237,17 @@ async def test_one_sender_is_followed_also_after_a_change_of_board(maps, show):
     feed.append({"lat": 47.5, "lon": 7.0}, device="Bravo")
     feed.append({"lat": 45.0, "lon": 7.0}, device="Alpha")
     await until(lambda: view.grab() and round(view.canvas.camera.centre.lat, 3) == 47.5)
+
+
+async def test_nonsense_from_a_teammate_leaves_the_map_working(crew, maps, show, mbtiles):
+    clue, base = maps[1].add_marker((46, 7), "Clue"), await maps[1].add_base_map(mbtiles)
+    maps[1].layers["no ref"] = maps[1].layers.pop(base.ref)
+    maps[1].details.update({f"{clue.id}/photo/no ref": "photo", f"{clue.id}/rival/name/x": [1]})
+    maps[1].shapes["gone"] = {"shape": 7, "saw": [[1]]}
+    await crew.settle()
+    view = show(maps[0], {"camera": "x", "hidden": 7, "drawing": [1]})
+    view.status.refresh()
+    view.outlook.select(clue)
+    [thumbnail] = [b for b in view.findChildren(QToolButton) if b.accessibleName() == "Photo 1"]
+    await until(lambda: thumbnail.text() == "Unreadable", 5)
+    assert colour_at(view, 46, 7).saturation() > 150
