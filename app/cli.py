@@ -10,7 +10,17 @@ from typing import Annotated
 
 import typer
 
-from app.commands import analytics, members, network, objects, plugins, publishing, teams, windows
+from app.commands import (
+    analytics,
+    members,
+    network,
+    objects,
+    plugins,
+    publishing,
+    settling,
+    teams,
+    windows,
+)
 from app.log_file import LogFile
 from app.options import Home, TeamName, with_flags
 from app.running import note
@@ -24,7 +34,8 @@ _GROUPS: dict[str, list[Callable[..., None]]] = {
     ],
     "This laptop and its network": [network.status, network.doctor, windows.desktop],
     "Objects": [
-        *(objects.ls, objects.cat, objects.search, objects.trash, objects.restore),
+        *(objects.ls, objects.cat, objects.search),
+        *(objects.duplicate, objects.trash, objects.restore, settling.settle),
         *(publishing.add, publishing.preview, publishing.feed, publishing.stream),
     ],
     "Review": [analytics.export, analytics.analyze, analytics.sql],

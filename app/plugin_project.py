@@ -7,7 +7,7 @@ import tomllib
 from pathlib import Path
 from types import ModuleType
 
-from live_objects import MusterError, Plugin, decode_text
+from live_objects import MusterError, Plugin
 from live_objects._front_end import Plugins, resolve
 
 
@@ -53,14 +53,13 @@ class PluginProject:
 
     def _targets(self) -> list[str]:
         try:
-            text = decode_text(self._manifest.read_bytes())[0].replace("\r\n", "\n")
-            manifest = tomllib.loads(text)
+            manifest = tomllib.loads(self._manifest.read_text("utf-8-sig"))
         except OSError as error:
             raise MusterError(
                 f"{self._manifest} cannot be read: {error.strerror}. Give a plugin's folder, such "
                 "as one from `muster plugin new NAME`."
             ) from error
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
             raise MusterError(f"{self._manifest} is not valid TOML: {error}.") from error
         match manifest:
             case {"project": {"entry-points": {"muster.plugins": dict(points)}}} if points:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from live_objects import Team, open_team
+from live_objects._front_end import left_alone
 
 T = TypeVar("T")
 
@@ -34,7 +35,27 @@ async def opened_team(
 
         tell("problem")
         team.subscribe(tell)
+        _narrate_notices(team)
         yield team
+    if left_alone(team):
+        note("Saved on this laptop only. Teammates get it when Muster next runs in their reach.")
+
+
+def _narrate_notices(team: Team) -> None:
+    """Any process takes delivery of alarms for its member, so every command shows them."""
+    told: set[tuple[str, str]] = set()
+
+    def compare() -> None:
+        now = {(notice.id, notice.text): notice for notice in team.notices}
+        for notice in (each for key, each in now.items() if key not in told):
+            said = f"{notice.level.title()}: {notice.text}"
+            said += f" ({notice.detail})" if notice.detail else ""
+            note("".join(letter if letter.isprintable() else " " for letter in said))
+        told.clear()
+        told.update(now)
+
+    compare()
+    team.notices.subscribe(compare)
 
 
 async def until_stopped(work: Awaitable[object]) -> None:

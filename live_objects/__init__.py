@@ -8,9 +8,9 @@ from ._blobs import Blobs
 from ._board import Board, Placement
 from ._bookmarks import Bookmarks
 from ._catalog import ObjectInfo
+from ._choices import Choice, Collision, Contested
 from ._clock import Clock
 from ._collections import Counter, List, Map
-from ._collisions import Choice, Collision, Contested
 from ._errors import (
     Ambiguous,
     LimitExceeded,

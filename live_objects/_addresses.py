@@ -97,6 +97,7 @@ class Addresses:
     def __init__(self, membership: Membership, links: Links, disk: Disk, tasks: Tasks) -> None:
         self._membership, self._links, self._disk = membership, links, disk
         self._present: list[Learnt] = []
+        self._known: set[Address] = set()
         self._arrival = asyncio.Event()
         links.arrived.add(lambda _: self._arrival.set())
         tasks.spawn(self._keep_learning())
@@ -127,8 +128,17 @@ class Addresses:
         learnt = await self._disk.call(read_learnt)
         return [(member, address) for member, address in learnt if self._membership.role(member)]
 
+    async def _drop_forgotten(self) -> None:
+        """Stop trying the typed addresses that another process of this profile has forgotten."""
+        known = set(await self._disk.call(lambda store: read_typed(store, ())))
+        for address in self._known - known:
+            self._links.network.forget(address)
+        self._known = known
+
     async def _keep_learning(self) -> None:
         while True:
+            with suppress(MusterError):  # the status tells of a failing disk
+                await self._drop_forgotten()
             await wait_for_event(self._arrival, _REVIEW_S)
             links, me = self._links.network.status().links, self._membership.me.id
             # In order of arrival, so that a short command does not displace its laptop's window.

@@ -8,32 +8,40 @@ from . import _invite_code
 from . import _limits as limits
 from ._errors import LimitExceeded, MusterError, NotAllowed, NotFound
 from ._lookup import require_member
-from ._membership import Invite, Member, Membership
+from ._membership import Member, Membership
 from ._peer import LocalPeer
-from ._roster_records import RANK, Issue, Remove, Revoke, Role, SetRole
+from ._roster_records import RANK, Issue, Remove, Revoke, Role, SetRole, Term
 
 
 def present_members(membership: Membership) -> list[Member]:
     return [member for member in membership.members.values() if not member.removed]
 
 
-def open_invites(membership: Membership) -> list[Invite]:
-    return [
-        Invite(name.hex(), invite.issue.role, membership.member(invite.issuer))
-        for name, invite in membership.roster.standing.invites.items()
-    ]
+def check_lifetime(lifetime_s: float) -> None:
+    if not 0 < lifetime_s <= limits.LONGEST_INVITE_S:
+        days = limits.LONGEST_INVITE_S / 86400
+        raise LimitExceeded(f"Give an invite a lifetime above zero, and of at most {days:g} days.")
 
 
-async def invite(peer: LocalPeer, role: Role) -> str:
+async def invite(peer: LocalPeer, role: Role, lifetime_s: float) -> str:
     membership, host = peer.membership, peer.host
     _require_role(role)
     membership.require("owner" if role == "owner" else "editor", f"invite {role}s")
-    if len(membership.roster.standing.invites) >= limits.OPEN_INVITES:
+    check_lifetime(lifetime_s)
+    peer.invites.refresh()
+    if len(peer.invites.open) >= limits.OPEN_INVITES:
         raise LimitExceeded(f"A team can have {limits.OPEN_INVITES} invites. Revoke some.")
     code = _invite_code.new_code(host.random_bytes(_invite_code.RANDOM_SYMBOLS))
     keys = await host.offload(partial(_invite_code.stretch, code, cheaply=host.simulated))
+    issued = membership.roster.standing.invites
+    own = [name for name, each in issued.items() if each.issuer == membership.me.id]
+    lapsed = [name for name in own if name not in peer.invites.open]
+    if lapsed and len(own) >= limits.OPEN_INVITES:
+        membership.record(Revoke(lapsed[0]))
     proof = keys.identity.sign(b"invite", membership.team, b"")
-    membership.record(Issue(keys.identity.key, keys.door, role, proof))
+    peer.timekeeper.base()  # so that a step of the wall clock is noted before it is read
+    term = Term(peer.replica.clock, host.wall_s(), float(lifetime_s))
+    membership.record(Issue(keys.identity.key, keys.door, role, proof, term, code[-2:]))
     await peer.disk.saved()
     return code
 

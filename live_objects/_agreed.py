@@ -27,7 +27,7 @@ class Step(Generic[C]):
     """None where an owner took over."""
     member: Member
     time: float
-    """By its member's wall clock. To be shown, never to be sorted by."""
+    """On the team's clock. To be shown, never to be sorted by."""
     changed: bool = True
     """False if `apply` gave back the state that it was given."""
 
@@ -63,7 +63,7 @@ class Agreed(Part, Generic[C, S]):
     @property
     def steps(self) -> list[Step[C]]:
         self._keep_up()
-        return list(self._steps)
+        return [self._step(*each) for each in self._steps]
 
     @property
     def voters(self) -> list[Member]:
@@ -146,6 +146,7 @@ class Agreed(Part, Generic[C, S]):
         self._council = binding.peer.agreements.council(binding.id)
         self._source: list[Command | Opening] | None = None
         self._announced = self._council.order.place
+        self._told = self._council.order.steps, len(self._council.order.steps)
         if binding.live:
             self._council.changed.add(self._changed)
             listing = binding.peer.catalog.get(binding.id)
@@ -158,31 +159,42 @@ class Agreed(Part, Generic[C, S]):
         order = self._council.order
         if local or order.place != self._announced:
             self._announced = order.place
-            last = order.steps[-1] if order.steps else None
-            local = local or (isinstance(last, Command) and last.id in self._pending)
-            self._binding.announce(self._name, local, last.member if last else None)
+            (source, told), self._told = self._told, (order.steps, len(order.steps))
+            news = order.steps[told:] if source is order.steps else []
+            ours = [isinstance(step, Command) and step.id in self._pending for step in news]
+            if local or any(ours):
+                self._binding.announce(self._name, True, None)
+            authors = [step.member for step, own in zip(news, ours, strict=True) if not own]
+            for author in dict.fromkeys(authors if news or local else [None]):
+                self._binding.announce(self._name, False, author)
 
     def _undecided(self) -> list[Command]:
         decided = self._council.order.positions
         return [command for name, command in self._pending.items() if name not in decided]
 
     def _keep_up(self) -> None:
-        source, member = self._council.order.steps, self._binding.replica.membership.member
+        source = self._council.order.steps
         if source is not self._source:
             self._source, self._applied, self._state = source, 0, self._first
-            self._steps: list[Step[C]] = []
+            self._steps: list[tuple[Command | Opening, C | None, bool]] = []
         for step in source[self._applied :]:
             if isinstance(step, Opening):
-                self._steps.append(Step(None, member(step.member), step.time_us / 1e6))
+                self._steps.append((step, None, True))
             elif step.part == self._name:
                 before, self._state = self._state, self._after(self._state, step)
                 with suppress(Malformed):
                     command = decode(step.body, self._of)
-                    time, changed = step.time_us / 1e6, self._state is not before
-                    self._steps.append(Step(command, member(step.member), time, changed))
+                    self._steps.append((step, command, self._state is not before))
                 if step.id in self._pending:
                     self._results[step.id] = self._state
         self._applied = len(source)
+
+    def _step(self, step: Command | Opening, command: C | None, changed: bool) -> Step[C]:
+        replica, timekeeper = self._binding.replica, self._binding.peer.timekeeper
+        nonce = step.start.nonce if isinstance(step, Opening) else step.nonce
+        lamport = self._council.order.lamports.get(nonce, replica.clock)
+        time = timekeeper.time_of(step.member, lamport, step.time_us / 1e6)
+        return Step(command, replica.membership.author(step.member, lamport), time, changed)
 
     def _after(self, state: S, command: Command) -> S:
         """A command that cannot be read or applied changes nothing, on every peer alike."""

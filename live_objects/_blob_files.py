@@ -7,10 +7,13 @@ the chunks that match the index are the ones that it has.
 
 from __future__ import annotations
 
+import errno
 import io
 import os
 import re
+import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from hashlib import blake2b
@@ -54,8 +57,8 @@ def is_chunk(ref: str, index: bytes, number: int, data: bytes) -> bool:
 
 
 class BlobFiles:
-    def __init__(self, folder: Path, *, durable: bool) -> None:
-        self.folder, self._durable = folder, durable
+    def __init__(self, folder: Path, room: Callable[[], int], *, durable: bool) -> None:
+        self.folder, self.room, self._durable = folder, room, durable
         folder.mkdir(exist_ok=True)
 
     def path(self, ref: str, suffix: str = "") -> Path:
@@ -93,6 +96,14 @@ class BlobFiles:
         reached = -(-self.path(ref, ".part").stat().st_size // CHUNK_BYTES)
         return {n for n in range(min(reached, chunk_count(ref))) if self.read(ref, index, n)}
 
+    def lacking_bytes(self, ref: str) -> int:
+        """How much more of the disk a blob will take. Chunks come in any order, leaving holes."""
+        with suppress(FileNotFoundError):
+            part = self.path(ref, ".part").stat()
+            taken = part.st_size if sys.platform == "win32" else part.st_blocks * 512
+            return max(0, size_of(ref) - taken)
+        return size_of(ref)
+
     def read(self, ref: str, index: bytes, number: int) -> bytes | None:
         """A chunk, if it is here and sound."""
         for suffix in ("", ".part", ""):  # it may become whole between two looks
@@ -105,6 +116,8 @@ class BlobFiles:
     def write(self, ref: str, index: bytes, number: int, data: bytes) -> bool:
         if not is_chunk(ref, index, number, data):
             return False
+        if self.room() < len(data):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         # If the file is gone, another process on this profile has finished it.
         with suppress(FileNotFoundError), self.path(ref, ".part").open("r+b") as file:
             file.seek(number * CHUNK_BYTES)

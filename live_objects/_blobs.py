@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import errno
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -19,6 +20,7 @@ from ._blob_policy import Attendance
 from ._callbacks import Subscribers, Tasks, Unsubscribe, wait_for_event
 from ._catalog import Catalog
 from ._errors import MusterError, NotFound
+from ._limits import CHUNK_BYTES
 from ._links import Links, Unreachable
 from ._replica import Replica
 from ._store import Store
@@ -46,8 +48,12 @@ class BlobKeeper:
         self.whole = dict.fromkeys(files.whole())
         """Least recently used first."""
         self.fetches: dict[str, BlobFetch] = {}
-        self.problem: str | None = None
-        self._attached: dict[str, None] = {}
+        self._failure: str | None = None
+        self._too_large: set[str] = set()
+        self._objects: dict[str, set[bytes]] = {}
+        """The objects that each blob is attached to."""
+        self._own: set[str] = set()
+        self._own_holders: tuple[set[bytes] | None] | None = None
         self._demanded: Counter[str] = Counter()
         self._indexes: dict[str, bytes] = {}
         self._review = asyncio.Event()
@@ -56,16 +62,28 @@ class BlobKeeper:
         self.changed: Subscribers[[str]] = Subscribers()
         self._note_attachments([object_id for object_id, _ in catalog.items()])
         catalog.changed.add(self._note_attachments)
-        ledger.changed.add(self.changed.notify)
-        ledger.changed.add(lambda _: self._review.set())
+        ledger.changed.add(self._ledger_changed)
         links.arrived.add(lambda _: self._review.set())
         links.serve(Offer, self._offer)
         links.serve(Chunk, self._serve_chunk)
         tasks.spawn(self._keep_reviewing())
 
+    @property
+    def problem(self) -> str | None:
+        wanted = [ref for ref in self._too_large if self._names(ref)]
+        return self._failure or (self._no_room_for(min(wanted, key=size_of)) if wanted else None)
+
+    def holds_ours(self, member: bytes) -> bool:
+        """Whether a member has every file that this one attached, those in the trash aside."""
+        if self._own_holders is None:
+            each = [set(self.ledger.others(ref)) for ref in self._own if self._names(ref)]
+            self._own_holders = (set.intersection(*each) if each else None,)
+        return (holders := self._own_holders[0]) is None or member in holders
+
     def got(self, ref: str) -> None:
         self.whole.pop(ref, None)
         self.whole[ref] = None
+        self._too_large.discard(ref)
         self.ledger.claim(ref, True)
         self._review.set()
         self.changed.notify(ref)
@@ -78,9 +96,9 @@ class BlobKeeper:
             while not path.exists():
                 self.whole.pop(ref, None)
                 self._start_fetch(ref)
+                if ref not in self.fetches:
+                    raise MusterError(self._failure or self._no_room_for(ref))
                 await wait_for_event(arrived, 1.0)
-                if self.problem and ref not in self.fetches:
-                    raise MusterError(self.problem)
         finally:
             stop()
             self._demanded -= Counter([ref])
@@ -94,16 +112,40 @@ class BlobKeeper:
         loop, me = asyncio.get_running_loop(), self.replica.membership.me.id
         started = loop.time()
         while any(member != me for member in self._links.members.values()):
-            alone = (not self.ledger.others(ref) for ref in self._attached if ref in self.whole)
+            alone = (not self.ledger.others(ref) for ref in self.whole if self._names(ref))
             if not any(alone) or loop.time() > max(started, self._served_at) + STALL_S:
                 return
             await asyncio.sleep(0.05)
 
     def _note_attachments(self, objects: Sequence[bytes]) -> None:
-        for listing in filter(None, map(self._catalog.get, objects)):
-            if new := [ref for ref in listing.blobs if ref not in self._attached and is_ref(ref)]:
-                self._attached.update(dict.fromkeys(new))
-                self._review.set()
+        for object_id in objects:
+            listing = self._catalog.get(object_id)
+            for ref, own in listing.blobs.items() if listing else ():
+                if is_ref(ref):
+                    self._objects.setdefault(ref, set()).add(object_id)
+                    self._own.update([ref] * own)
+                    self._own_holders = None
+                    self._review.set()
+
+    def _ledger_changed(self, ref: str) -> None:
+        self._own_holders = None
+        self._review.set()
+        self.changed.notify(ref)
+
+    def _names(self, ref: str) -> list[str]:
+        """Those of the objects that have a blob, and are not in the trash."""
+        listings = map(self._catalog.get, self._objects.get(ref, ()))
+        return sorted(each.name for each in listings if each and not each.trashed)
+
+    def _attached(self) -> list[str]:
+        return [ref for ref in self._objects if ref in self.whole or self._names(ref)]
+
+    def _no_room_for(self, ref: str) -> str:
+        what = f"a file of “{names[0]}”" if (names := self._names(ref)) else "a file"
+        return (
+            f"This laptop has no room for {what} ({size_of(ref) / 1e6:,.1f} MB), so it stays with "
+            "teammates. Your own work is still saved. Free some space, and it will be fetched."
+        )
 
     async def _keep_reviewing(self) -> None:
         loop = asyncio.get_running_loop()
@@ -116,7 +158,7 @@ class BlobKeeper:
                 shares = dict(self._attendance.shares)
                 save = partial(Store.save_note, name="attendance", value=shares)
                 self.replica.disk.put_chore("attendance", save)
-                self.problem = None
+                self._failure = None
             await self._evict()
             self._choose_fetches()
             await wait_for_event(self._review, REVIEW_S)
@@ -125,7 +167,7 @@ class BlobKeeper:
         used = sum(map(size_of, (*self.whole, *self.fetches)))
         present = set(self._links.members.values())
         busy = sum(bool(present.intersection(self.ledger.others(ref))) for ref in self.fetches)
-        for ref in sorted(self._attached, key=size_of):
+        for ref in sorted(self._attached(), key=size_of):
             if ref not in self.whole and ref not in self.fetches and self.files.path(ref).exists():
                 self.got(ref)  # another process on this profile stored it
             self.ledger.claim(ref, ref in self.whole)
@@ -135,7 +177,8 @@ class BlobKeeper:
             room = used + size_of(ref) <= self._quota_bytes
             if busy < AT_ONCE and (room or not self._attendance.enough(holders)):
                 self._start_fetch(ref)
-                used, busy = used + size_of(ref), busy + 1
+                if ref in self.fetches:
+                    used, busy = used + size_of(ref), busy + 1
 
     async def _evict(self) -> None:
         for ref in list(self.whole):
@@ -164,10 +207,23 @@ class BlobKeeper:
         return holders
 
     def _start_fetch(self, ref: str) -> None:
-        if ref not in self.fetches and not self.problem:
-            progress = partial(self.changed.notify, ref)
-            self.fetches[ref] = BlobFetch(ref, self.files, self.replica, self._links, progress)
-            self._tasks.spawn(self._fetch(ref))
+        if ref in self.fetches or self._failure:
+            return
+        if self.files.room() < sum(map(self.files.lacking_bytes, (ref, *self.fetches))):
+            self._give_up(ref)
+            return
+        self._too_large.discard(ref)
+        progress = partial(self.changed.notify, ref)
+        self.fetches[ref] = BlobFetch(ref, self.files, self.replica, self._links, progress)
+        self._tasks.spawn(self._fetch(ref))
+
+    def _give_up(self, ref: str) -> None:
+        """A part of it is no use to anybody, so its room is given back if that is needed."""
+        if self.files.room() < CHUNK_BYTES:
+            self.files.path(ref, ".part").unlink(missing_ok=True)
+        if ref not in self._too_large:
+            self._too_large.add(ref)
+            self.changed.notify(ref)
 
     async def _fetch(self, ref: str) -> None:
         try:
@@ -175,7 +231,11 @@ class BlobKeeper:
             if await self.replica.host.offload(partial(self.files.finish, ref)):
                 self.got(ref)
         except OSError as error:
-            self.problem = f"A team file cannot be saved in {self.files.folder}: {error.strerror}."
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                self._give_up(ref)
+            if ref not in self._too_large or self.files.room() >= CHUNK_BYTES + size_of(ref):
+                folder = self.files.folder
+                self._failure = f"A team file cannot be saved in {folder}: {error.strerror}."
         finally:
             del self.fetches[ref]
             self.changed.notify(ref)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
@@ -66,6 +67,10 @@ class Trash(Packed, frozen=True, tag=2):
     trashed: bool
     tag: Id8
     replaces: list[Id8]
+    seen: dict[Id8, Count] | None = None
+    """The Lamport time of each member's last change to it, as far as the trasher knew."""
+    rescued: tuple[Id8, Id8] | None = None
+    """Why it comes back unasked: the first member's work was unknown to the second."""
 
 
 class Upgrade(Packed, frozen=True, tag=3):
@@ -98,10 +103,20 @@ class Listing:
     trashed: bool = False
     created: Stamp | None = None
     titles: Register[str] | None = None
-    binnings: Register[bool] | None = None
+    binnings: Register[bytes] | None = None
+    """Encoded `Trash` operations."""
+    trashed_by: bytes = b""
+    seen: dict[bytes, int] | None = None
+    rescued: tuple[bytes, bytes] | None = None
     named_by: bytes = b""
     first_name: str = ""
-    blobs: dict[str, None] = field(default_factory=dict)
+    blobs: dict[str, bool] = field(default_factory=dict)
+    """Each attached blob, and whether this member attached it."""
+
+    @property
+    def namer(self) -> bytes:
+        """The member who gave it its present name."""
+        return member_of(self.named_by if self.titles or not self.created else self.created[1])
 
 
 class Catalog:
@@ -112,6 +127,7 @@ class Catalog:
         self.floors: dict[LogId, int] = {}
         """The entry up to which each log was trimmed."""
         self.changed: Subscribers[[Sequence[bytes]]] = Subscribers()
+        self.trashed_by_others: Subscribers[[bytes]] = Subscribers()
         self._receive(stored, False)
         replica.watch(LANE, self._receive)
 
@@ -123,6 +139,13 @@ class Catalog:
         """Oldest first."""
         known = [item for item in self._listings.items() if item[1].created]
         return sorted(known, key=lambda item: item[1].created or ())
+
+    def named(self, name: str, trashed: bool = False) -> list[bytes]:
+        """The object with that id, or else those with that name, oldest first."""
+        with suppress(ValueError):
+            if self.get(object_id := bytes.fromhex(name)):
+                return [object_id]
+        return [key for key, each in self.items() if (each.name, each.trashed) == (name, trashed)]
 
     def infos(self, trashed: bool) -> list[ObjectInfo]:
         latest: dict[bytes, int] = {}
@@ -146,8 +169,15 @@ class Catalog:
     def retitle(self, object_id: bytes, name: str) -> None:
         self.submit(Retitle(object_id, name, *self._replacing(self._listings[object_id].titles)))
 
-    def set_trashed(self, object_id: bytes, trashed: bool) -> None:
-        self.submit(Trash(object_id, trashed, *self._replacing(self._listings[object_id].binnings)))
+    def set_trashed(
+        self, object_id: bytes, trashed: bool, rescued: tuple[bytes, bytes] | None = None
+    ) -> None:
+        seen: dict[bytes, int] = {}
+        for (lane, writer), clock in self._replica.holdings.clocks.items() if trashed else ():
+            if lane.startswith(object_id):
+                seen[member_of(writer)] = max(clock, seen.get(member_of(writer), 0))
+        replacing = self._replacing(self._listings[object_id].binnings)
+        self.submit(Trash(object_id, trashed, *replacing, seen, rescued))
 
     def _replacing(self, register: Register[Any] | None) -> tuple[bytes, list[bytes]]:
         return self._replica.host.random_bytes(8), list(register.standing if register else ())
@@ -212,12 +242,18 @@ class Catalog:
                 listing.titles.write(tag, replaces, stamp, name)
             case Trash(_, trashed, tag, replaces):
                 listing.binnings = listing.binnings or Register()
-                listing.binnings.write(tag, replaces, stamp, trashed)
-                listing.trashed = (listing.binnings.winner() or (stamp, False))[1]
+                listing.binnings.write(tag, replaces, stamp, encode(operation))
+                (_, writer, _), encoded = listing.binnings.winner() or (stamp, b"")
+                won = decode(encoded, Trash) if encoded else Trash(operation.object, False, tag, [])
+                listing.trashed, listing.seen, listing.rescued = won.trashed, won.seen, won.rescued
+                listing.trashed_by = member_of(writer)
+                if trashed and member_of(stamp[1]) != self._replica.membership.me.id:
+                    self.trashed_by_others.notify(operation.object)
             case Upgrade(_, version):
                 listing.version = max(listing.version, version)
             case Attach(_, blob):
-                listing.blobs[blob] = None
+                mine = member_of(stamp[1]) == self._replica.membership.me.id
+                listing.blobs[blob] = mine or listing.blobs.get(blob, False)
         title = listing.titles.winner() if listing.titles else None
         (_, listing.named_by, _), name = title or (stamp, listing.first_name)
         listing.name = one_line(name) or "Untitled"

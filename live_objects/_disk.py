@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
+from . import _limits as limits
 from ._callbacks import Subscribers, Tasks, wait_for_event
 from ._entries import Signed
 from ._errors import Malformed, MusterError
@@ -39,6 +40,7 @@ class Disk:
         self.queued = 0
         """How many entries were ever queued; `committed` follows it."""
         self._queued_bytes = 0
+        self._room = folder.room(limits.SPARE_DISK_FOR_EDITS_BYTES)
         self.changed: Subscribers[[]] = Subscribers()
         tasks.spawn(self._keep_committing())
 
@@ -53,6 +55,11 @@ class Disk:
     @property
     def problem(self) -> str | None:
         return self._failure or self._damage
+
+    @property
+    def cramped(self) -> bool:
+        """Whether what room is left must be kept for edits."""
+        return self._room < self.unsaved_bytes
 
     def put(self, signed: Signed) -> None:
         self._store.queue.append(signed)
@@ -98,13 +105,13 @@ class Disk:
 
     async def _keep_committing(self) -> None:
         while True:
-            await wait_for_event(self._work, RETRY_S if self._failure else None)
+            await wait_for_event(self._work, RETRY_S if self._failure or self.cramped else None)
             await asyncio.sleep(RETRY_S if self._failure else GATHER_S)
             await asyncio.shield(self._commit(self.queued))
 
     async def _commit(self, up_to: int) -> str | None:
         async with self._committing:
-            if self.committed >= up_to and not self._chores and not self._failure:
+            if self.committed >= up_to and not (self._chores or self._failure or self.cramped):
                 return None
             try:
                 # An entry is no use without the roster that names its author.
@@ -116,6 +123,8 @@ class Disk:
             for name in list(self._chores):
                 with suppress(MusterError):  # it waits for the next commit
                     await self._do_chore(name)
+            with suppress(OSError):
+                self._room = self._folder.room(limits.SPARE_DISK_FOR_EDITS_BYTES)
             self.changed.notify()
             return self._failure
 

@@ -20,8 +20,8 @@ _CLOCKS_AGREE_S = 5.0
 _EARLIEST = datetime(2025, 1, 1, tzinfo=UTC)
 """Muster did not exist before."""
 _SET_THE_CLOCK = (
-    "Set the date and time in that laptop's settings. Sharing works meanwhile, and keeps its "
-    "order, but times shown beside messages and readings will be off."
+    "Set the date and time in that laptop's settings. Meanwhile Muster keeps the time that most "
+    "of the team's clocks tell. Of two that differ, it takes that of the earlier member."
 )
 
 

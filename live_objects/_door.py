@@ -20,6 +20,7 @@ from ._errors import Malformed, MusterError, NotAllowed
 from ._host import Host
 from ._identity import NONCE_BYTES, Identity, member_id
 from ._invite_code import InviteKeys
+from ._invites import Invites
 from ._membership import Membership
 from ._roster import Roster
 from ._roster_records import Admit, Issue, key_check, read_record
@@ -108,13 +109,17 @@ class _Reading:
 class Doorkeeper:
     """A member's side: admits invite holders, and looks for teammates on another key."""
 
-    def __init__(self, membership: Membership, network: Network, host: Host, tasks: Tasks) -> None:
+    def __init__(
+        self, membership: Membership, invites: Invites, network: Network, host: Host, tasks: Tasks
+    ) -> None:
+        self._issued = invites
         self._membership, self._network, self._host, self._tasks = membership, network, host, tasks
         self._invites: dict[bytes, bytes] = {}
         self._readings: dict[Address, _Reading] = {}
         self._roster_changed = asyncio.Event()
         self._eager_hails = 0
         membership.changed.add(self._set_doors)
+        invites.changed.add(self._set_doors)
         self._set_doors()
         tasks.spawn(self._keep_hailing())
 
@@ -125,6 +130,10 @@ class Doorkeeper:
     def on_event(self, event: Knock | Answer) -> None:
         message = _read(event.payload)
         if isinstance(event, Knock):
+            if event.door != self._membership.roster.door:
+                self._issued.refresh()  # this laptop may just have woken
+                if event.door not in self._invites:
+                    return
             if isinstance(message, Ask):
                 self._serve(event, message)
             elif isinstance(message, Hail):
@@ -138,8 +147,9 @@ class Doorkeeper:
 
     def _set_doors(self) -> None:
         roster = self._membership.roster
-        invites = list(roster.standing.invites.items())[-limits.OPEN_INVITES :]
-        self._invites = {invite.issue.door: name for name, invite in invites}
+        issued = roster.standing.invites
+        names = [name for name in self._issued.open if name in issued][-limits.OPEN_INVITES :]
+        self._invites = {issued[name].issue.door: name for name in names}
         self._network.set_doors([roster.door, *self._invites] if self._membership.key else [])
         self._eager_hails = 4
         self._roster_changed.set()
@@ -270,7 +280,7 @@ class Newcomer:
         if strangers:
             return (
                 "Muster is running nearby, but nobody there knows this invite. It may be wrong, "
-                "revoked or for another team. Ask a member for a new one."
+                "lapsed, revoked or for another team. Ask a member for a new one."
             )
         return (
             "Nobody is nearby. Check that you are on the same network as a member, and that "

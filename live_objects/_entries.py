@@ -34,6 +34,11 @@ def lane_id(object_id: bytes, flags: int = 0, name: str = "") -> bytes:
     return object_id + bytes([flags]) + blake2b(name.encode(), digest_size=3).digest()
 
 
+def actions_lane(object_id: bytes) -> bytes:
+    """For actions that have no change to ride with."""
+    return lane_id(object_id, LOG | OPEN, "#actions")
+
+
 def object_of(lane: bytes) -> bytes:
     return lane[:12]
 

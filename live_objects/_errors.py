@@ -27,3 +27,7 @@ class NoMajority(MusterError):
 
 class Undecided(MusterError):
     """The voters were lost in the middle of a vote. The command may yet take effect."""
+
+
+class Ambiguous(MusterError):
+    """A name fits several objects or members. The message gives their ids."""

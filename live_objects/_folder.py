@@ -7,6 +7,7 @@ reach its teammates, and they hold the rest.
 from __future__ import annotations
 
 import itertools
+import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
+from . import _limits as limits
 from ._atomic import patiently, write_whole
 from ._encoding import decode
 from ._entries import Entry, read_entry
@@ -62,6 +64,14 @@ class TeamFolder:
 
     def save_spare(self, roster: Roster) -> None:
         write_whole(self._spare, roster.packed, durable=self.durable)
+
+    def room(self, spare_at_most: int | None = None) -> int:
+        """The bytes that teammates may still fill, leaving some for this laptop's own work."""
+        total, _, free = shutil.disk_usage(self.path)
+        least, most = limits.SPARE_DISK_BYTES
+        with suppress(FileNotFoundError):  # SQLite has yet to copy its log into the database
+            free -= self.path.joinpath("team.db-wal").stat().st_size
+        return free - max(least, min(total // 20, spare_at_most or most))
 
     def mark_damaged(self) -> None:
         with suppress(OSError):

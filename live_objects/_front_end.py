@@ -5,19 +5,26 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
+from ._administration import check_lifetime
 from ._files import fitting_readers, name_for
 from ._object import LiveObject
 from ._plugin import Contents, Reader, resolve
 from ._profile import Profile, open_scratch_team
 from ._registry import Plugins, PluginStatus
 from ._team import Team
+from ._template_plan import Fate, Planned, plan_template
 
 __all__ = [
+    "Fate",
+    "Planned",
     "PluginStatus",
     "Plugins",
+    "check_lifetime",
     "impair",
+    "left_alone",
     "name_for",
     "open_scratch_team",
+    "plan_template",
     "play",
     "plugins_of",
     "readers_for",
@@ -42,3 +49,9 @@ def play(obj: LiveObject, contents: Contents, label: str) -> None:
 def impair(team: Team, loss: float) -> None:
     """Drop a share of arriving packets, to show how the team copes. 1 cuts this peer off."""
     team._peer.network.impair(loss)
+
+
+def left_alone(team: Team) -> bool:
+    """Whether this process changed something, and no teammate has all of this laptop's work."""
+    receipts = team._peer.receipts
+    return receipts.contributed and receipts.copies == 1 and len(team.members) > 1

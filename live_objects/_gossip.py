@@ -21,12 +21,12 @@ from . import _limits as limits
 from ._callbacks import Subscribers, Tasks
 from ._checkpoints import Checkpoints
 from ._encoding import Count, Id16, Packed
-from ._entries import BULKY, LOG, QUIET, TEAM_OBJECT, LogId, Span, flags_of, object_of
+from ._entries import BULKY, LOG, QUIET, TEAM_OBJECT, LogId, Span, flags_of, member_of, object_of
 from ._errors import MusterError
 from ._holdings import ROOT, children
 from ._links import Links, Unreachable
 from ._multicast import EDITS, FEEDS, LARGE
-from ._replica import Replica
+from ._replica import NO_ROOM_FOR_FEEDS, Replica
 from ._runs import Runs
 
 INTERVAL_S = 1.0
@@ -68,6 +68,9 @@ class Gossip:
         self.fetched: Counter[PeerId] = Counter()
         """How many entries each peer has had in full requests, as it makes in a long catch-up."""
         self.keep_feeds = True
+        self.turned_away: dict[PeerId, set[bytes]] = {}
+        """For each peer, the objects in which it holds work that its own role no longer allows."""
+        self.turned_away_changed: Subscribers[[]] = Subscribers()
         self.is_open: Callable[[bytes], bool] = lambda _: False
         self.progressed: Subscribers[[]] = Subscribers()
         links.serve(Compare, self._compare)
@@ -81,6 +84,10 @@ class Gossip:
     def meeting(self) -> bool:
         """Whether the first pull from some peer is still under way."""
         return bool(self._awaited)
+
+    @property
+    def takes_feeds(self) -> bool:
+        return self.keep_feeds and not self._replica.disk.cramped
 
     def catching_up(self, prefix: bytes) -> bool:
         """Whether a peer that has just arrived may have more in a lane, or in an object's lanes."""
@@ -135,6 +142,7 @@ class Gossip:
     def _drop(self, peer: PeerId, _member: bytes, _left: bool) -> None:
         del self._turns[peer], self.fetched[peer]
         self._awaited.pop(peer, None)
+        self.turned_away.pop(peer, None)
 
     def _fill_gap(self, peer: PeerId, channel: int) -> None:
         if channel in (EDITS, FEEDS, LARGE) and peer in self._turns:
@@ -156,7 +164,10 @@ class Gossip:
             for lane, writer, runs in reply.logs:
                 wanted = self.keep_feeds or not flags_of(lane) & BULKY
                 if wanted and (lacking := Runs(runs) - holdings.of(lane, writer)):
-                    missing[lane, writer] = lacking
+                    if flags_of(lane) & BULKY and self._replica.disk.cramped:
+                        self._replica.refused[NO_ROOM_FOR_FEEDS] += 1
+                    else:
+                        missing[lane, writer] = lacking
         return missing
 
     async def _fetch_all(self, peer: PeerId, missing: dict[LogId, Runs]) -> bool:
@@ -167,6 +178,11 @@ class Gossip:
             if self._replica.welcomes(*log, source)
         }
         complete = len(wanted) == len(missing)
+        refused = missing.keys() - wanted.keys()
+        own = {object_of(lane) for lane, writer in refused if member_of(writer) == source}
+        if peer in self._turns and own != self.turned_away.get(peer, set()):
+            self.turned_away[peer] = own
+            self.turned_away_changed.notify()
         lanes: dict[bytes, set[bytes]] = defaultdict(set)
         for lane, writer in wanted:
             lanes[lane].add(writer)

@@ -36,12 +36,13 @@ def versions(binding: Binding) -> list[Version]:
     for at, (lamport, writer, seq, time_us) in enumerate(stamps):
         reach[writer] = seq
         began = time_us if began is None else began
+        member = replica.membership.author(member_of(writer), lamport)
         if at + 1 < len(stamps):
-            _, next_writer, _, next_us = stamps[at + 1]
+            next_lamport, next_writer, _, next_us = stamps[at + 1]
             soon = abs(next_us - time_us) < PAUSE_US and abs(next_us - began) < LONGEST_US
-            if soon and member_of(next_writer) == member_of(writer):
+            following = replica.membership.author(member_of(next_writer), next_lamport)
+            if soon and (following, following.name) == (member, member.name):
                 continue
-        member = replica.membership.member(member_of(writer))
         time = binding.peer.timekeeper.time_of(writer, lamport, time_us / 1e6)
         found.append(Version(member, time, dict(reach)))
         began = None

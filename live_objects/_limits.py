@@ -5,6 +5,8 @@ NAME_CHARS = 200
 # The roster
 MEMBERS = 250
 OPEN_INVITES = 64
+INVITE_S = 3600.0  # unless its maker says otherwise
+LONGEST_INVITE_S = 30 * 86400.0
 RECORD_BYTES = 32 << 10
 ROSTER_BYTES_PER_OWNER = 1 << 20
 ROSTER_BYTES_PER_MEMBER = 128 << 10
@@ -44,8 +46,9 @@ COMMAND_BYTES = 4 << 10
 PENDING_COMMANDS = 100
 
 # Files
+SPARE_DISK_BYTES = (4 << 20, 512 << 20)  # teammates' files leave a twentieth free, within these
+SPARE_DISK_FOR_EDITS_BYTES = 64 << 20  # their sensor data leaves as much, up to this
 CHUNK_BYTES = 256 << 10
 BLOB_BYTES = 16 << 30
 LIVE_FILE_BYTES = 64 << 20
-SEARCH_CHARS = 2 << 20  # indexed from the start of each object
 SEARCH_HITS = 50

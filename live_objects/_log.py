@@ -41,6 +41,9 @@ left_out: ContextVar[tuple[bytes, Mapping[bytes, int]] | None] = ContextVar(
 """A lane, and each writer's last entry that a follower starting now has no use for. It lets a
 bookmark spare the disk through a port, which takes no place to start from."""
 
+uncorrected: ContextVar[bool] = ContextVar("uncorrected", default=False)
+"""While it is set a record's time is its stamp, so that an export reads raw times from any port."""
+
 
 @dataclass(frozen=True)
 class Record(Generic[T]):
@@ -59,6 +62,8 @@ class Record(Generic[T]):
     @property
     def time(self) -> float:
         """When it was written, on the team's clock. To be shown, never to be sorted by."""
+        if uncorrected.get():
+            return self.stamp
         return self._timekeeper.time_of(self.order[1], self.order[0], self.stamp)
 
     @property
@@ -132,12 +137,19 @@ class Log(Part, Generic[T]):
 
     def __iter__(self) -> Iterator[Record[T]]:
         """All that is held, in causal order. For a long log use `read`."""
-        replica = self._binding.replica
-        replica.flush()
-        spans = replica.holdings.spans(self._lane)
-        found = replica.disk.call_now(partial(Store.read, spans=spans))[0] if spans else []
-        records = self._records([signed.entry for signed in found])
-        return iter(sorted(records, key=lambda record: record.order))
+        self.commit()
+        return iter(self._read_now(self._binding.replica.holdings.spans(self._lane)))
+
+    def tail(self, entries: int) -> list[Record[T]]:
+        """The records in each writer's last so many entries, in causal order."""
+        self.commit()
+        last = {span.writer: span for span in self._binding.replica.holdings.spans(self._lane)}
+        return self._read_now(
+            [
+                Span(span.lane, writer, max(span.first, span.last - entries + 1), span.last)
+                for writer, span in last.items()
+            ]
+        )
 
     async def read(
         self, *, follow: bool = False, newest_first: bool = False
@@ -195,6 +207,11 @@ class Log(Part, Generic[T]):
         if self._binding.live:
             replica.watch(self._lane, self._arrived)
 
+    def _read_now(self, spans: list[Span]) -> list[Record[T]]:
+        disk = self._binding.replica.disk
+        found = disk.call_now(partial(Store.read, spans=spans))[0] if spans else []
+        return sorted(self._records([entry for entry, _ in found]), key=lambda each: each.order)
+
     def _take_drafts(self) -> list[bytes]:
         batches: list[list[Raw]] = []
         size = limits.BATCH_BYTES
@@ -216,7 +233,8 @@ class Log(Part, Generic[T]):
     def _records(self, entries: Sequence[Entry]) -> list[Record[T]]:
         replica, timekeeper, records = self._binding.replica, self._binding.peer.timekeeper, []
         for entry in entries:
-            member, stamp = replica.membership.member(member_of(entry.writer)), entry.time_us / 1e6
+            member = replica.membership.author(member_of(entry.writer), entry.clock)
+            stamp = entry.time_us / 1e6
             name = f"{entry.writer.hex()}-{entry.seq}"
             seen_s = self._arrivals.get((entry.lane, entry.writer, entry.seq))
             try:

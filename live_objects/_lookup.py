@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from . import _catalog
-from ._callbacks import wait_for_event
+from ._callbacks import log, wait_for_event
 from ._catalog import Catalog
 from ._entries import lane_id
-from ._errors import MusterError, NotFound
+from ._errors import Ambiguous, NotFound
 from ._membership import Member
 from ._peer import LocalPeer
 
@@ -25,11 +26,35 @@ def id_of(given: LiveObject | Member | str) -> str:
 
 def find_object(catalog: Catalog, name: str) -> bytes | None:
     """By id or name. Of several with one name, the newest that is not in the trash."""
-    with suppress(ValueError):
-        if catalog.get(object_id := bytes.fromhex(name)):
-            return object_id
-    named = [key for key, each in catalog.items() if each.name == name and not each.trashed]
+    named = catalog.named(name)
     return named[-1] if named else None
+
+
+def choose_object(catalog: Catalog, name: str, prefer: bytes | None = None) -> bytes:
+    """The one object that a name means. A member who gives a name again means the newest by it.
+
+    Between several members' objects it chooses only that of the member `prefer`.
+    """
+    named = catalog.named(name) or [require_object(catalog, name)]
+    if len(named) == 1:
+        return named[0]
+    namers = {each: listing.namer for each in named if (listing := catalog.get(each))}
+    if len(set(namers.values())) > 1:
+        fitting = [each for each in named if namers[each] == prefer]
+        if not fitting:
+            raise ambiguity(catalog, name, named)
+    else:
+        fitting = named
+    others = ", ".join(each.hex() for each in named if each != fitting[-1])
+    which = "your own" if len(fitting) < len(named) else "the newest"
+    log.warning("This is %s %s. The others' ids: %s.", which, name, others)
+    return fitting[-1]
+
+
+def ambiguity(catalog: Catalog, name: str, named: Sequence[bytes]) -> Ambiguous:
+    infos = map(catalog.info, named)
+    choices = ", ".join(f"{each.id} ({each.creator.name}'s {each.type})" for each in infos)
+    return Ambiguous(f"{len(named)} objects are called {name}. Give one's id: {choices}.")
 
 
 def require_object(catalog: Catalog, name: str) -> bytes:
@@ -57,10 +82,11 @@ async def await_object(peer: LocalPeer, name: str, timeout: float | None) -> Non
 
 def require_member(members: Sequence[Member], name: str) -> Member:
     found = [each for each in members if each.id == name]
-    found = found or [each for each in members if each.name.casefold() == name.casefold()]
+    alike = re.compile(rf"{re.escape(name.casefold())}( \(\d+\))?")
+    found = found or [each for each in members if alike.fullmatch(each.name.casefold())]
     if len(found) > 1:
-        ids = ", ".join(each.id for each in found)
-        raise MusterError(f"Several members are called {name}. Give one's id: {ids}.")
+        ids = ", ".join(f"{each.id} for {each.name}" for each in found)
+        raise Ambiguous(f"Several members are called {name}. Give one's id: {ids}.")
     if not found:
         raise NotFound(f"No member is called {name!r}. `muster members` lists them.")
     return found[0]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ._callbacks import Subscribers
 from ._errors import Malformed, NotAllowed
@@ -28,21 +28,14 @@ class Member:
     role: Role
     removed: bool = False
     colour: str = _COLOURS[0]
+    former_names: tuple[str, ...] = ()
+    """Oldest first. A record's member has the name that it had then."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Member) and other.id == self.id
 
     def __hash__(self) -> int:
         return hash(self.id)
-
-
-@dataclass(frozen=True)
-class Invite:
-    """An invite that still admits. Its code is shown once, and stored nowhere."""
-
-    id: str
-    role: Role
-    issuer: Member
 
 
 def found_team(me: Identity, team: str, name: str, random_bytes: Callable[[int], bytes]) -> Roster:
@@ -66,6 +59,10 @@ class Membership:
     def writable(self) -> bool:
         return self.may_write(self.me.id) and not self.told_removed
 
+    @property
+    def removed(self) -> bool:
+        return self.told_removed or self.key is None
+
     def role(self, member: bytes) -> Role | None:
         return self.roster.standing.role(member)
 
@@ -82,6 +79,20 @@ class Membership:
 
     def member(self, member: bytes) -> Member:
         return self.members.get(member) or Member(member.hex(), "Unknown", "viewer", True)
+
+    def author(self, member: bytes, lamport: int) -> Member:
+        """A member under the name that it had at a Lamport time."""
+        now = self.member(member)
+        if not now.former_names:
+            return now
+        names = self.roster.standing.seats[member].names
+        last = next((n for n, (since, _) in enumerate(names) if since > lamport), len(names)) - 1
+        first = last
+        while first and not names[first][0]:  # nothing says when it took this one
+            first -= 1
+        name, doubted = names[last][1], ", ".join(each for _, each in names[first:last])
+        shown = f"{name} (earlier {doubted})" if doubted else name
+        return replace(now, name=shown, former_names=tuple(each for _, each in names[:last]))
 
     def signed_by(
         self, member: bytes, purpose: bytes, data: bytes | memoryview, signature: bytes
@@ -108,7 +119,12 @@ class Membership:
         self.roster, self.key = self._with_key(roster)
         self.members = {
             member: Member(
-                member.hex(), seat.name, seat.role, seat.removed, _COLOURS[at % len(_COLOURS)]
+                member.hex(),
+                seat.name,
+                seat.role,
+                seat.removed,
+                _COLOURS[at % len(_COLOURS)],
+                tuple(dict.fromkeys(name for _, name in seat.names if name != seat.name)),
             )
             for at, (member, seat) in enumerate(self.roster.standing.seats.items())
         }

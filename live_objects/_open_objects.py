@@ -147,15 +147,17 @@ class OpenObjects:
                 obj._binding.announce("name", writer == self._peer.replica.writer, writer[:8])
 
     def _open_watchful(self, objects: Sequence[bytes]) -> None:
-        watchful: dict[str, bool] = {}
+        kinds: dict[str, type[LiveObject] | None] = {}
         for object_id in objects:
             listing = self._peer.catalog.get(object_id)
-            if listing and not listing.trashed and object_id not in self._considered:
+            if listing is None or object_id in self._considered:
+                continue
+            if listing.type not in kinds:
+                kinds[listing.type] = self._plugins.type(listing.type)
+            kind = kinds[listing.type]
+            if not listing.trashed or (kind and kind.open_in_trash):
                 self._considered.add(object_id)
-                if listing.type not in watchful:
-                    kind = self._plugins.type(listing.type)
-                    watchful[listing.type] = bool(kind and kind.always_open)
-                if watchful[listing.type]:
+                if kind and kind.always_open:
                     self._peer.tasks.spawn(self._open_quietly(object_id))
 
     async def _open_quietly(self, object_id: bytes) -> None:

@@ -21,7 +21,7 @@ from transport.interface import (
     Settings,
 )
 
-from . import _blob_ledger, _catalog, _clock, _clock_offsets
+from . import _blob_ledger, _catalog, _clock, _clock_offsets, _invites, _stranded
 from ._addresses import Addresses, read_learnt, read_typed, usual_port
 from ._agreement.agreements import Agreements
 from ._blob_files import BlobFiles
@@ -42,10 +42,10 @@ from ._membership import Membership
 from ._multicast import Multicast
 from ._presence import PresenceBoard
 from ._receipts import Receipts
-from ._replica import Replica, Route
+from ._replica import NO_ROOM_FOR_FEEDS, Replica, Route
 from ._rumours import RumourMill
 from ._session_log import SessionLog
-from ._siblings import keep_watching_profile, read_profile
+from ._siblings import ProfileCopies, keep_watching_profile, read_profile
 from ._store import Store
 
 DISCOVERY_S = 0.6  # whoever is nearby has answered by then
@@ -53,6 +53,10 @@ _LOOK_S = 0.02
 GREETING_S = 5.0
 HAND_OVER_S = 120.0
 DEFAULT_QUOTA_GB = 20
+_CRAMPED = (
+    "This laptop's disk is nearly full, so it is not taking teammates' sensor data, and its "
+    "feeds are behind. Your own work is still saved. Free some space, and they will catch up."
+)
 
 
 async def _connect(
@@ -122,26 +126,32 @@ class LocalPeer:
         self._begin_search()
         store = opened.store
         clock_memory = store.note(_clock.NOTE, _clock.Memory)
+        first_opened = store.note(_invites.NOTE, float)
+        delivered = store.note(_stranded.NOTE, _stranded.Delivered)
         self.disk = Disk(folder, store, tasks, threaded=not host.simulated)
         replica = Replica(membership, network.peer, opened.holdings, self.disk, host)
         self.replica = replica
         self.links = links = Links(membership, network, replica.refused, tasks)
         self.addresses = Addresses(membership, links, self.disk, tasks)
-        self.door = Doorkeeper(membership, network, host, tasks)
         self.multicast = Multicast(replica, links, tasks)
         self.timekeeper = _clock.Timekeeper(
             replica, links, tasks, opened.entries[_clock_offsets.LANE], clock_memory
         )
+        if first_opened is None:
+            first_opened = self.timekeeper.base()
+            save = partial(Store.save_note, name=_invites.NOTE, value=first_opened)
+            self.disk.put_chore(_invites.NOTE, save)
+        self.invites = _invites.Invites(membership, self.timekeeper, tasks, first_opened)
+        self.door = Doorkeeper(membership, self.invites, network, host, tasks)
         self.checkpoints = Checkpoints(replica, links, tasks)
         self.gossip = Gossip(replica, links, self.checkpoints, tasks)
-        self.receipts = Receipts(replica, links, self.gossip, tasks)
         self.session_log = SessionLog(replica, links, tasks)
         self.presence = PresenceBoard(replica, links, tasks.spawn)
         self.catalog = _catalog.Catalog(replica, opened.entries[_catalog.LANE])
         self.agreements = Agreements(self, folder)
         self.rumours = RumourMill(links, tasks, host.random_bytes)
         self.blobs = BlobKeeper(
-            BlobFiles(folder.path / "files", durable=folder.durable),
+            BlobFiles(folder.path / "files", folder.room, durable=folder.durable),
             _blob_ledger.BlobLedger(replica, opened.entries[_blob_ledger.LANE]),
             self.catalog,
             replica,
@@ -150,6 +160,11 @@ class LocalPeer:
             Attendance(store.note("attendance", dict[bytes, float]) or {}),
             int(settings.get("file_quota_gb", DEFAULT_QUOTA_GB) * (1 << 30)),
         )
+        self.stranded = _stranded.Stranded(replica, self.catalog, delivered)
+        self.receipts = Receipts(
+            replica, links, self.gossip, tasks, self.blobs.holds_ours, self.stranded.hear
+        )
+        self.copies = ProfileCopies(replica, links, tasks, folder.path)
         tasks.spawn(keep_watching_profile(replica))
         membership.changed.add(self._roster_changed)
         replica.added.add(self._note_writing)
@@ -159,12 +174,17 @@ class LocalPeer:
     @property
     def problem(self) -> str | None:
         """What the user most needs to know, if anything is wrong."""
-        if self.membership.told_removed or self.membership.key is None:
-            return (
-                "You were removed from this team. What is on this laptop stays readable, but "
-                "nothing more is shared. An owner can give you a new invite."
-            )
-        return self.disk.problem or self.blobs.problem or self._notice
+        if self.membership.removed:
+            return self.stranded.problem
+        cramped = self.disk.cramped and self.replica.refused[NO_ROOM_FOR_FEEDS]
+        return (
+            self.disk.problem
+            or self.stranded.problem
+            or (_CRAMPED if cramped else None)
+            or self.blobs.problem
+            or self.copies.problem
+            or self._notice
+        )
 
     async def met_everyone(self, *, or_anyone: bool = False) -> None:
         """Wait until the peers nearby have had time to show up and say who they are."""
@@ -227,13 +247,14 @@ class LocalPeer:
         try:
             self.replica.flush()
             self.session_log.stop()
-            self.timekeeper.remember()
             if hand_over and (self._wrote or self.links.members):
                 await self.agreements.hand_over()
                 with suppress(MusterError):  # with no room on this disk, the others matter most
                     await self.disk.saved()
                 await self._hand_over()
         finally:
+            self.timekeeper.remember()
+            self.stranded.remember()
             self.replica.close()
             self.presence.close()
             await self.network.close()

@@ -12,6 +12,7 @@ from . import _limits as limits
 from ._callbacks import Subscribers, Unsubscribe
 from ._disk import Disk
 from ._entries import (
+    BULKY,
     OPEN,
     Action,
     Entry,
@@ -31,6 +32,7 @@ from ._membership import Membership
 Route = Literal["local", "profile", "direct", "lateral", "request", "catch-up"]
 """How entries came: written here, by another process on this profile, or over the network."""
 
+NO_ROOM_FOR_FEEDS = "sensor data with no room to save it"
 _DRAFT_GAP_S, _DRAFT_BURST = 0.005, 100
 _CLOCK_LEAP = 1 << 32  # so that one member's absurd clock cannot use up everybody's
 
@@ -46,6 +48,8 @@ class Replica:
         self.clock = 0
         for clock in sorted(holdings.clocks.values()):
             self.witness(clock)
+        self._witness_renaming()
+        membership.changed.add(self._witness_renaming)
         self._lanes: dict[bytes, Subscribers[[Sequence[Entry], bool]]] = {}
         self._drafts: dict[Callable[[], None], bool] = {}
         self._loop = asyncio.get_running_loop()
@@ -142,6 +146,10 @@ class Replica:
         allowed = [s for s in verified if self.welcomes(s.entry.lane, s.entry.writer, source)]
         if len(allowed) < len(verified):
             self.refused["entry beyond its author's role"] += len(verified) - len(allowed)
+        if self.disk.cramped:
+            kept = [s for s in allowed if not flags_of(s.entry.lane) & BULKY]
+            self.refused[NO_ROOM_FOR_FEEDS] += len(allowed) - len(kept)
+            allowed = kept
         self.add(allowed, route)
 
     def add(self, batch: Sequence[Signed], route: Route) -> None:
@@ -165,6 +173,11 @@ class Replica:
 
     def witness(self, clock: int) -> None:
         self.clock = max(self.clock, min(clock, self.clock + _CLOCK_LEAP))
+
+    def _witness_renaming(self) -> None:
+        """So that this member's next entry bears a name that another of its processes gave it."""
+        if seat := self.membership.roster.standing.seats.get(self.membership.me.id):
+            self.witness(seat.names[-1][0])
 
     def trim(self, span: Span) -> None:
         self.holdings.add(span.lane, span.writer, span.first, span.last, 0)

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from . import _limits as limits
-from ._encoding import Id8, Id16, Key, Name, Packed, Signature, decode, encode
+from ._encoding import Count, Id8, Id16, Key, Name, Packed, Signature, decode, encode
 from ._errors import Malformed
 from ._identity import SIGNATURE_BYTES, Identity, member_id, verify
 
@@ -25,6 +25,14 @@ class Found(Packed, frozen=True, tag=0):
     """Members whose keys have diverged find one another under this."""
 
 
+class Term(Packed, frozen=True):
+    """When an invite was made, as an entry would say it, and how long it lasts."""
+
+    lamport: Count
+    stamp: Annotated[float, Meta(gt=-1e12, lt=1e12)]
+    lifetime_s: Annotated[float, Meta(gt=0, le=limits.LONGEST_INVITE_S)]
+
+
 class Issue(Packed, frozen=True, tag=1):
     """An invite. `proof` is its own key's signature of the team, so no other can claim it."""
 
@@ -32,6 +40,8 @@ class Issue(Packed, frozen=True, tag=1):
     door: Key
     role: Role
     proof: Signature
+    term: Term | None = None
+    ending: Annotated[str, Meta(pattern=r"\A[0-9A-Z]{0,2}\Z")] = ""
 
 
 class Revoke(Packed, frozen=True, tag=2):
@@ -70,6 +80,8 @@ class ShareKey(Packed, frozen=True, tag=7):
 
 class Rename(Packed, frozen=True, tag=8):
     name: Name
+    since: Count = 0
+    """The Lamport time of its author's first entry under the new name. 0 where it is unknown."""
 
 
 Change = Found | Issue | Revoke | Admit | SetRole | Remove | NewKey | ShareKey | Rename

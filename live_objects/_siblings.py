@@ -7,12 +7,20 @@ network cannot, and catches what a command wrote and left before anybody had met
 from __future__ import annotations
 
 import asyncio
+import platform
 from contextlib import suppress
 from functools import partial
+from hashlib import blake2b
+from pathlib import Path
+
+from transport.interface import PeerId
 
 from . import _limits as limits
+from ._callbacks import Subscribers, Tasks
+from ._encoding import Packed
 from ._entries import Span
 from ._errors import MusterError
+from ._links import Links, Unreachable
 from ._replica import Replica
 from ._runs import Runs
 from ._store import Store
@@ -42,3 +50,43 @@ async def read_profile(replica: Replica) -> None:
         read = partial(Store.read, spans=spans, budget=limits.BATCH_BYTES)
         entries, spans = await replica.disk.call(read)
         replica.add(entries, "profile")
+
+
+class WhichProfile(Packed, frozen=True):
+    pass
+
+
+class ProfileCopies:
+    """Tells a sibling from another laptop that runs a copy of this profile."""
+
+    def __init__(self, replica: Replica, links: Links, tasks: Tasks, folder: Path) -> None:
+        self._me, self._links, self._tasks = replica.membership.me.id, links, tasks
+        place = platform.node(), replica.host.boot_id(), folder.stat().st_ino
+        self._place = blake2b(repr(place).encode(), digest_size=16).digest()
+        self._present: set[PeerId] = set()
+        self.changed: Subscribers[[]] = Subscribers()
+        links.serve(WhichProfile, self._tell)
+        links.arrived.add(self._greet)
+        links.departed.add(lambda peer, _member, _left: self._present.discard(peer))
+
+    @property
+    def problem(self) -> str | None:
+        if not self._present:
+            return None
+        return (
+            "A copy of this profile is running too, so the record cannot tell the two apart. "
+            "Nothing is lost. On the other laptop, join the team again from a new profile."
+        )
+
+    async def _tell(self, _peer: PeerId, _request: WhichProfile) -> bytes:
+        return self._place
+
+    def _greet(self, peer: PeerId) -> None:
+        if self._links.members[peer] == self._me:
+            self._tasks.spawn(self._ask(peer))
+
+    async def _ask(self, peer: PeerId) -> None:
+        with suppress(Unreachable):
+            if await self._links.ask(peer, WhichProfile(), bytes) != self._place:
+                self._present.add(peer)
+                self.changed.notify()

@@ -9,6 +9,7 @@ removals all hold.
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -48,13 +49,18 @@ class Placed(NamedTuple):
 @dataclass
 class Seat:
     key: bytes
-    name: str
     role: Role
+    names: list[tuple[int, str]] = field(default_factory=list)
+    """Each name that it has had, after the Lamport time from which it had it, or 0 if unknown."""
     removed: bool = True
     ever_wrote: bool = False
     """Held a writing role at some time, so its entries may be passed on by others."""
     ever_owned: bool = False
     """Was an owner at some time, so what it did as one stands."""
+
+    @property
+    def name(self) -> str:
+        return self.names[-1][1]
 
 
 @dataclass
@@ -70,6 +76,10 @@ class OpenInvite(NamedTuple):
     issuer: bytes
 
 
+def _likeness(name: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
 class Standing:
     def __init__(self, history: Sequence[Placed]) -> None:
         """`history` is sorted, and holds every ancestor of each of its records."""
@@ -81,6 +91,7 @@ class Standing:
         self._demotions: dict[bytes, list[Placed]] = {}
         self._issued: dict[bytes, tuple[Placed, Issue]] = {}
         self._admitted: set[bytes] = set()
+        self._bearers: dict[str, bytes] = {}
         self._revocations: dict[bytes, list[Placed]] = {}
         for placed in history:
             match placed.record.change:
@@ -117,7 +128,8 @@ class Standing:
         match record.change:
             case Issue(key, _, offered, proof):
                 entitled = RANK[role] >= max(RANK[offered], RANK["editor"])
-                room = len(self.invites) < limits.OPEN_INVITES
+                own_invites = sum(each.issuer == record.author for each in self.invites.values())
+                room = own_invites < limits.OPEN_INVITES
                 return entitled and room and verify(key, b"invite", self.team, b"", proof)
             case Revoke(invite, by_owner):
                 known = self.invites.get(invite)
@@ -181,8 +193,8 @@ class Standing:
                 self._hand_out(placed.id, record, sealed)
             case ShareKey(key, sealed):
                 self._hand_out(key, record, sealed)
-            case Rename(name):
-                self.seats[record.author].name = one_line(name)
+            case Rename(name, since):
+                self._name(record.author, name, since)
 
     def _trusted(self, placed: Placed) -> bool:
         """Whether its author was validly in, and no removal of the author ran beside it."""
@@ -193,13 +205,27 @@ class Standing:
 
     def _seat(self, placed: Placed, key: bytes, name: str, role: Role, *, valid: bool) -> None:
         member = member_id(key)
-        seat = self.seats.setdefault(member, Seat(key, one_line(name), role))
+        seat = self.seats.setdefault(member, Seat(key, role))
+        if not seat.names:
+            self._name(member, name, 0)
         seat.ever_wrote |= role != "viewer"
         if valid:
             self._admitted.add(member)
             if seat.removed and all(map(placed.saw, self._removals.get(member, ()))):
-                seat.name, seat.role, seat.removed = one_line(name), role, False
+                self._name(member, name, 0)
+                seat.role, seat.removed = role, False
                 seat.ever_owned |= role == "owner"
+
+    def _name(self, member: bytes, wanted: str, since: int) -> None:
+        """A name stays its first bearer's for good, so that the record never shows two alike."""
+        name = wanted = one_line(wanted)
+        number = 1
+        while self._bearers.setdefault(_likeness(name), member) != member:
+            number += 1
+            name = f"{wanted} ({number})"
+        names = self.seats[member].names
+        if not names or names[-1][1] != name:
+            names.append((since, name))
 
     def _hand_out(self, key: bytes, record: Record, sealed: dict[bytes, bytes]) -> None:
         for member, copy in sealed.items():

@@ -72,7 +72,7 @@ class TeamStatus:
     saved: bool
     """Whether this process's edits are all on its disk."""
     copies: int
-    """How many laptops have confirmed saving them, this one included."""
+    """How many laptops have confirmed saving all that this one contributed, itself included."""
     problem: str | None
     interfaces: list[str]
     port: int
@@ -89,6 +89,8 @@ class TeamStatus:
     """Packets passed on for others."""
     mended: int
     """Packets rebuilt from what bridges and relays add to make up for loss."""
+    stranded: list[str]
+    """The ids of the objects with changes of this laptop's that the team will not get."""
 
 
 def status_of(peer: LocalPeer) -> TeamStatus:
@@ -144,4 +146,5 @@ def status_of(peer: LocalPeer) -> TeamStatus:
         site_links=site_links,
         relayed=network.relayed,
         mended=network.mended,
+        stranded=[object_id.hex() for object_id in peer.stranded.objects],
     )

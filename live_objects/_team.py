@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import AsyncIterator, Callable, Mapping, MutableMapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, MutableMapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, overload
@@ -15,11 +16,13 @@ from ._blobs import Blobs
 from ._board import Board
 from ._callbacks import Subscribers, Unsubscribe
 from ._catalog import ObjectInfo
+from ._catalog_collisions import CatalogCollisions
 from ._clock import Clock
 from ._errors import MusterError, NotFound
+from ._invites import Invite
 from ._links import Peer
-from ._lookup import await_object, find_object, id_of, require_object
-from ._membership import Invite, Member
+from ._lookup import ambiguity, await_object, choose_object, find_object, id_of, require_object
+from ._membership import Member
 from ._notices import Notices
 from ._object import LiveObject
 from ._open_objects import OpenObjects
@@ -30,6 +33,7 @@ from ._roster_records import Rename, Role
 from ._search import Hit, search
 from ._sharing import Sharing, Sources
 from ._status import TeamStatus, status_of
+from ._stranded import tell_of_refusals
 from ._unseen import Unseen
 from ._user_text import checked_name
 
@@ -65,12 +69,15 @@ class Team:
         self._apply_keep_feeds()
         for topic, events in (
             ("objects", [peer.catalog.changed]),
-            ("members", [peer.membership.changed]),
+            ("members", [peer.membership.changed, peer.invites.changed]),
             ("peers", [peer.links.arrived, peer.links.departed]),
-            ("saving", [peer.receipts.changed, peer.disk.changed]),
+            ("saving", [peer.receipts.changed, peer.disk.changed, peer.blobs.changed]),
+            ("saving", [peer.stranded.changed, peer.copies.changed]),
         ):
             for event in events:
                 event.add(partial(self._announce, topic))  # type: ignore[attr-defined]
+        CatalogCollisions(peer.replica, peer.catalog, self.notices, self._acts_alone)
+        tell_of_refusals(peer.membership, peer.links, peer.gossip, peer.catalog, self.notices)
         self._objects.start_watchful()
 
     def __repr__(self) -> str:
@@ -96,7 +103,7 @@ class Team:
         return self._objects.create(type if isinstance(type, str) else type.type, name)
 
     async def get(self, name: str, timeout: float | None = 0) -> Any:
-        """An object by id or name. Of several with one name, the newest.
+        """An object by id or name. It raises `Ambiguous` if several members gave that name.
 
         With a timeout (None is for ever), waits for it to arrive, and for what teammates nearby
         have added to it.
@@ -104,13 +111,18 @@ class Team:
         self._peer.replica.flush()
         if timeout != 0:
             await await_object(self._peer, name, timeout)
-        return await self._objects.get(require_object(self._peer.catalog, name))
+        return await self._objects.get(choose_object(self._peer.catalog, name))
 
-    async def duplicate(self, obj: LiveObject, name: str | None = None) -> Any:
-        """A copy without its logs. A board is copied as a template, which may rename its feeds."""
+    async def duplicate(
+        self, obj: LiveObject, name: str | None = None, *, keep: Iterable[LiveObject | str] = ()
+    ) -> Any:
+        """A copy without its logs.
+
+        A board is copied for a new case: only the objects in `keep` bring their content.
+        """
         name = name or f"{obj.name} copy"[: limits.NAME_CHARS]
         if isinstance(obj, Board):
-            return await _copying.copy_board(self, obj, name)
+            return await _copying.copy_board(self, obj, name, keep)
         return _copying.copy_object(self, obj, name)
 
     def trash(self, id: LiveObject | str) -> None:
@@ -201,8 +213,11 @@ class Team:
         name = checked_name(name, "an object")
         publish = await self._sources.open(type, spec, options)
         await self.caught_up()
-        known = find_object(self._peer.catalog, name)
-        obj = await self.get(name) if known else self.create(type, name)
+        catalog = self._peer.catalog
+        if find_object(catalog, name):
+            obj = await self._objects.get(choose_object(catalog, name, self._membership.me.id))
+        else:
+            obj = self.create(type, name)
         if obj.type != type:
             raise MusterError(f"{name} is a {obj.type}, not a {type}. Choose another name.")
         return self._sources.start(obj, spec, publish)
@@ -216,12 +231,14 @@ class Team:
 
     @property
     def me(self) -> Member:
-        return self._membership.member(self._membership.me.id)
+        me = self._membership.member(self._membership.me.id)
+        return replace(me, removed=True) if self._membership.told_removed else me
 
     @property
     def members(self) -> list[Member]:
         """Everybody who is in the team now, in order of joining."""
-        return _administration.present_members(self._membership)
+        present, me = _administration.present_members(self._membership), self.me
+        return [member for member in present if not (me.removed and member == me)]
 
     def member(self, id: str) -> Member:
         """The member with an id, even one who was removed."""
@@ -248,11 +265,12 @@ class Team:
 
     @property
     def invites(self) -> list[Invite]:
-        return _administration.open_invites(self._membership)
+        self._peer.invites.refresh()
+        return list(self._peer.invites.open.values())
 
-    async def invite(self, role: Role = "editor") -> str:
-        """A new invite, which admits any number of people until it is revoked."""
-        return await _administration.invite(self._peer, role)
+    async def invite(self, role: Role = "editor", lifetime_s: float = limits.INVITE_S) -> str:
+        """A new invite, which admits any number of people until it lapses or is revoked."""
+        return await _administration.invite(self._peer, role, lifetime_s)
 
     def revoke(self, id: str) -> None:
         """End an invite, given its id or its code."""
@@ -267,7 +285,8 @@ class Team:
 
     def rename_me(self, name: str) -> None:
         if (name := checked_name(name, "a member")) != self.me.name:
-            self._membership.record(Rename(name))
+            self._objects.flush()
+            self._membership.record(Rename(name, self._peer.replica.clock + 1))
 
     # Saving and the network
 
@@ -332,11 +351,18 @@ class Team:
 
     def _set_trashed(self, name: str, trashed: bool) -> None:
         self._membership.require("editor", "delete or restore objects")
-        named = [info for info in self.objects(not trashed) if name in (info.id, info.name)]
-        if named:
-            self._peer.catalog.set_trashed(bytes.fromhex(named[-1].id), trashed)
-        else:
-            require_object(self._peer.catalog, name)
+        catalog = self._peer.catalog
+        named = catalog.named(name, not trashed)
+        if len(named) > 1:
+            raise ambiguity(catalog, name, named)
+        if not named:
+            require_object(catalog, name)
+        elif catalog.info(named[0]).trashed != trashed:
+            catalog.set_trashed(named[0], trashed)
+
+    def _acts_alone(self, type: str) -> bool:
+        kind = self._plugins.type(type)
+        return kind is None or kind.always_open
 
     def _announce(self, topic: str, *_: object) -> None:
         self._topics.notify(topic)

@@ -22,6 +22,7 @@ class Footer(QFrame):
         self.saved = controls.tool("", "Saved", partial(run, "network"), titled=True)
         self.nearby = controls.tool("", "Nearby", partial(run, "people"), titled=True)
         self.absent = controls.tool("", "Out of reach", partial(run, "doctor"), titled=True)
+        self.invites = controls.tool("", "Open invites", partial(run, "people"), titled=True)
         self.job = controls.OneLine(tone="quiet")
         self._bar = QProgressBar(minimum=0, maximum=0, textVisible=False)
         self._bar.setFixedWidth(80)
@@ -29,7 +30,7 @@ class Footer(QFrame):
         self._zoom = controls.tool("", "Zoom to 100%", partial(run, "actual_size"))
         self._zoom.setMinimumWidth(52)
         line = controls.row(
-            *(self.saved, self.nearby, self.absent, controls.STRETCH),
+            *(self.saved, self.nearby, self.absent, self.invites, controls.STRETCH),
             *(self.job, self._bar, self.cancel),
             controls.tool("ph.minus", "Zoom out", partial(run, "zoom_out")),
             self._zoom,
@@ -79,6 +80,9 @@ class Footer(QFrame):
         _say(self.nearby, text, "ph.broadcast", "good" if here else "quiet")
         _say(self.absent, f"Out of reach: {words.listing(absent)}", "ph.wifi-slash", "warning")
         self.absent.setVisible(bool(absent))
+        invites = team.invites
+        _say(self.invites, f"{words.count(len(invites), 'invite')} open", "ph.ticket", "link")
+        self.invites.setVisible(bool(invites))
 
     def _show_job(self) -> None:
         labels = list(self._desk.jobs.labelled.values())

@@ -6,18 +6,20 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from live_objects import Sharing
+from live_objects._front_end import plugins_of
 from ui import controls, theme, words
 from ui.desk import Desk
+from ui.exporting import export
 
 
 class Strip(QFrame):
     """One line that is shown for as long as it has something to say."""
 
-    def __init__(self, icon: str, *ends: QWidget, tone: str = "") -> None:
+    def __init__(self, icon: str, *ends: QWidget, tone: str = "", wrap: bool = False) -> None:
         super().__init__()
         self.setObjectName("strip")
         self.setProperty("tone", tone)
-        self.words = controls.OneLine()
+        self.words = controls.label(wrap=True) if wrap else controls.OneLine()
         line = controls.row(controls.Glyph(icon, tone or "link"), self.words, *ends)
         line.setStretchFactor(self.words, 1)
         line.setContentsMargins(theme.M, theme.XS, theme.M, theme.XS)
@@ -35,9 +37,9 @@ class Strips(QWidget):
     def __init__(self, desk: Desk, run: Callable[[str], None]) -> None:
         super().__init__()
         self._desk = desk
-        self.problem = Strip(
-            "ph.warning", controls.button("Details", lambda: run("network")), tone="warning"
-        )
+        self.rescue = controls.button("Save my work…", lambda: desk.jobs.start(self._rescue()))
+        details = controls.button("Details", lambda: run("network"))
+        self.problem = Strip("ph.warning", self.rescue, details, tone="warning", wrap=True)
         self.role = Strip("ph.eye")
         self.away = Strip(
             "ph.clock-counter-clockwise",
@@ -58,12 +60,17 @@ class Strips(QWidget):
 
     def _show_standing(self) -> None:
         team = self._desk.team
-        self.problem.say(team.status().problem or "")
-        if team.me.removed:
-            self.role.say("You were removed from this team. You can still read what you had.")
-        else:
-            viewing = "You are a viewer in this team. An owner can make you an editor."
-            self.role.say("" if self._desk.can_edit else viewing)
+        status = team.status()
+        self.problem.say(status.problem or "")
+        self.rescue.setVisible(bool(status.stranded))
+        viewing = not (self._desk.can_edit or team.me.removed or status.stranded)
+        self.role.say("You are a viewer in this team. An owner can make you an editor." * viewing)
+
+    async def _rescue(self) -> None:
+        for object_id in self._desk.team.status().stranded:
+            obj = await self._desk.team.get(object_id)
+            if writers := plugins_of(self._desk.team).writers(obj.type):
+                await export(self._desk, object_id, writers[0])
 
     def _show_sharing(self) -> None:
         now = self._desk.team.sharing

@@ -1,6 +1,7 @@
 """Who is in the team: `members`, `role`, `remove`, `invites` and `revoke`."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -36,6 +37,7 @@ def members(as_json: Json = False, home: Home = None, team: TeamName = None) -> 
         here = {opened.me, *(peer.member for peer in opened.peers)}
         rows = [
             {"name": m.name, "role": m.role, "online": m in here, "me": m == opened.me, "id": m.id}
+            | {"former_names": list(m.former_names) if as_json else ", ".join(m.former_names)}
             for m in opened.members
         ]
         print_rows(rows, as_json, "The team has no members.")
@@ -72,7 +74,11 @@ def invites(as_json: Json = False, home: Home = None, team: TeamName = None) -> 
     """
 
     def show(opened: Team) -> None:
-        rows = [{"id": i.id, "role": i.role, "issuer": i.issuer.name} for i in opened.invites]
+        rows = [
+            {"id": each.id, "role": each.role, "issuer": each.issuer.name, "ends_in": each.ending}
+            | {"expires": datetime.fromtimestamp(round(each.expires), UTC).astimezone().isoformat()}
+            for each in opened.invites
+        ]
         print_rows(rows, as_json, "No invite is open. `muster invite` prints one.")
 
     with_team(home, team, show)

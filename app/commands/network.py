@@ -112,13 +112,17 @@ def _print_findings(findings: Sequence[Finding]) -> None:
 def _print_status(team: Team) -> None:
     now = team.status()
     print(f"{team.name}: {len(team.objects())} object(s), {len(team.members)} member(s)")
-    print(f"You: {team.me.name} ({team.me.role}), on {', '.join(now.interfaces) or 'no network'}")
+    role = "removed" if team.me.removed else team.me.role
+    print(f"You: {team.me.name} ({role}), on {', '.join(now.interfaces) or 'no network'}")
+    if invites := team.invites:
+        print(f"Open invites: {len(invites)}. `muster invites` lists them.")
     for line in facts.site_lines(now):
         print(line)
     for reason, count in now.refused.items():
         print(f"Refused: {reason} ({count})")
     rows = [_link_row(link) | {"by": facts.path(link)} for link in now.links]
-    print_rows(rows, False, "Nobody is in reach. `muster doctor` finds out why.")
+    if not team.me.removed:
+        print_rows(rows, False, "Nobody is in reach. `muster doctor` finds out why.")
 
 
 def _described(team: Team) -> dict[str, Any]:
@@ -127,7 +131,8 @@ def _described(team: Team) -> dict[str, Any]:
     state = {"objects": len(team.objects()), "members": len(team.members), "problem": now.problem}
     peers = [_link_row(link) | {"via": list(map(_name, link.via))} for link in now.links]
     network = {"interfaces": now.interfaces, "peers": peers, "refused": now.refused}
-    return {**about, **state, **network, **_sites(now)}
+    standing = {"removed": team.me.removed, "stranded": now.stranded}
+    return {**about, **state, **standing, **network, **_sites(now)}
 
 
 def _sites(now: TeamStatus) -> dict[str, Any]:

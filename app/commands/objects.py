@@ -1,4 +1,4 @@
-"""Finding and reading objects: `ls`, `cat`, `search`, `trash` and `restore`."""
+"""Finding and reading objects: `ls`, `cat`, `search`, `duplicate`, `trash` and `restore`."""
 
 import asyncio
 import sys
@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from app.commands.members import with_team
+from app.commands.settling import noting_collisions
 from app.listing import print_rows
 from app.options import Home, Json, TeamName
 from app.running import note, opened_team, run, until_stopped
@@ -57,14 +58,14 @@ def cat(
 
     async def show(opened: Team) -> None:
         await opened.caught_up()
-        namesakes = [each.id for each in opened.objects() if each.name == name]
-        if len(namesakes) > 1:
-            note(f"This is the newest {name}. The others' ids: {', '.join(namesakes[:-1])}.")
         if follow and not any(name in (each.name, each.id) for each in opened.objects()):
             note(f"Waiting for {name} to appear. Ctrl+C stops.")
         obj: LiveObject = await opened.get(name, timeout=None if follow else 0)
         await opened.caught_up(obj)
-        await print_chunks(opened.write(obj, format, follow))
+        if len(opened.members) > 1 and all(peer.member == opened.me for peer in opened.peers):
+            note("No teammate is in reach, so this may be out of date.")
+        async with noting_collisions(obj, follow):
+            await print_chunks(opened.write(obj, format, follow))
 
     async def work() -> None:
         async with opened_team(home, team) as opened:
@@ -99,6 +100,30 @@ def search(
             hits = [(hit.object, hit.excerpt) for hit in await opened.search(" ".join(words))]
             rows = [{"name": o.name, "type": o.type, "id": o.id, "text": text} for o, text in hits]
             print_rows(rows, as_json, "Nothing matches.")
+
+    run(work())
+
+
+def duplicate(
+    name: ObjectName,
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The copy's name.")],
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OBJECT", help="On a board, an object whose content comes too."),
+    ] = None,
+    home: Home = None,
+    team: TeamName = None,
+) -> None:
+    """Copy an object. A board is copied for a new case: its layout, and nothing of the old case.
+
+    Example: muster duplicate Board "Case 2" --keep Contacts
+    """
+
+    async def work() -> None:
+        async with opened_team(home, team) as opened:
+            await opened.synced()
+            kept = [await opened.get(each) for each in keep or ()]
+            await opened.duplicate(await opened.get(name), new, keep=kept)
 
     run(work())
 

@@ -10,11 +10,15 @@ import typer
 from app.options import Home, Peers, TeamName
 from app.running import note, opened_team, run, until_stopped
 from live_objects import Member, Profile, Team
+from live_objects._front_end import check_lifetime
 
 FIRST_SYNC_S = 5.0
 
 MyName = Annotated[
     str | None, typer.Option("--name", metavar="ME", help="Your name, as teammates will see it.")
+]
+Hours = Annotated[
+    float, typer.Option(metavar="N", help="How many hours the invite admits for, up to 720.")
 ]
 
 
@@ -27,6 +31,7 @@ class RoleName(StrEnum):
 def new(
     title: Annotated[str, typer.Argument(metavar="TEAM", help="The team's name.")],
     name: MyName = None,
+    hours: Hours = 1,
     home: Home = None,
 ) -> None:
     """Create a team, and print its invite.
@@ -38,12 +43,13 @@ def new(
         profile = Profile(home)
         if name is not None:
             profile.name = name
+        check_lifetime(hours * 3600)
         info = await profile.create_team(title)
         async with opened_team(home, info.id) as team:
-            print(await team.invite(), flush=True)
+            print(await team.invite(lifetime_s=hours * 3600), flush=True)
             note(
                 f"Created {team.name}. Keep Muster open here (`muster` or `muster serve`) while "
-                "teammates join with that invite."
+                f"teammates join with that invite. {_lapses(hours)}"
             )
 
     run(work())
@@ -51,21 +57,27 @@ def new(
 
 def invite(
     role: Annotated[RoleName, typer.Option(help="What its holders may do.")] = RoleName.editor,
+    hours: Hours = 1,
     home: Home = None,
     team: TeamName = None,
 ) -> None:
-    """Print another invite. It admits anybody who has it, until it is revoked.
+    """Print another invite. It admits anybody who has it, until it lapses or is revoked.
 
-    Example: muster invite --role viewer
+    Example: muster invite --role viewer --hours 12
     """
 
     async def work() -> None:
         async with opened_team(home, team) as opened:
             await opened.caught_up()  # an invite that has not seen a removal would be void
-            code = await opened.invite(role.value)
+            code = await opened.invite(role.value, hours * 3600)
         print(code)  # only now have the members nearby heard of it
+        note(_lapses(hours))
 
     run(work())
+
+
+def _lapses(hours: float) -> str:
+    return f"It admits anybody who has it, for {hours:g} hour{'' if hours == 1 else 's'}."
 
 
 def join(
@@ -111,7 +123,6 @@ def serve(
     async def work() -> None:
         async with opened_team(home, team, port, peers) as opened:
             _narrate_arrivals(opened)
-            _narrate_notices(opened)
             where = f"on UDP port {opened.status().port}"
             ready = f"Serving {opened.name} as {opened.me.name}, {where}. Ctrl+C stops it."
             asyncio.get_running_loop().call_soon(note, ready)
@@ -131,17 +142,3 @@ def _narrate_arrivals(team: Team) -> None:
             present.symmetric_difference_update(now ^ present)
 
     team.subscribe(compare)
-
-
-def _narrate_notices(team: Team) -> None:
-    told: set[str] = set()
-
-    def compare() -> None:
-        now = {notice.id: notice for notice in team.notices}
-        for notice in (each for key, each in now.items() if key not in told):
-            said = f"{notice.level.title()}: {notice.text} ({notice.detail})"
-            note("".join(letter if letter.isprintable() else " " for letter in said))
-        told.clear()
-        told.update(now)
-
-    team.notices.subscribe(compare)

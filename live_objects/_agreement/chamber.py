@@ -132,5 +132,10 @@ class Chamber:
             except Malformed:
                 self._peer.replica.refused["malformed record"] += 1
             else:
-                self.council.order.add(member_of(entry.writer), entry.time_us, record)
+                order = self.council.order
+                order.add(member_of(entry.writer), entry.time_us, record)
+                made = record if isinstance(record, Start) else record.command
+                if made:
+                    known = order.lamports.get(made.nonce, entry.clock)
+                    order.lamports[made.nonce] = min(known, entry.clock)
         self.council.learn()

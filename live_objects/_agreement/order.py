@@ -49,6 +49,8 @@ class Order:
         """Commands and takeovers. It only grows, until a takeover replaces the list itself."""
         self.positions: dict[bytes, int] = {}
         """Where each command is in `steps`."""
+        self.lamports: dict[bytes, int] = {}
+        """By nonce, the Lamport time at which each command or start was first written down."""
 
     def add(self, member: bytes, time_us: int, record: Start | Decided) -> None:
         """Call `advance` after a batch of these."""

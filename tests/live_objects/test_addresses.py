@@ -110,6 +110,21 @@ async def test_an_address_forgotten_by_a_command_is_not_brought_back_by_the_wind
 
 
 @on_virtual_time
+async def test_a_window_stops_trying_an_address_that_a_command_has_forgotten():
+    async with SimulatedTeam(1) as crew:
+        there, tried = ("10.0.0.9", 7000), set()
+        crew._lan.tap = lambda _source, destination, _datagram: not tried.add(destination)
+        crew[0].reach("10.0.0.9:7000")
+        await asyncio.sleep(12)
+        assert there in tried
+        await crew._profiles[0].forget_address("10.0.0.9:7000")
+        await asyncio.sleep(12)
+        tried.clear()
+        await asyncio.sleep(60)
+        assert there not in tried
+
+
+@on_virtual_time
 async def test_a_laptop_that_slept_has_caught_up_within_ten_seconds_and_is_listed_once():
     async with SimulatedTeam(3) as crew:
         crew.partition([2])

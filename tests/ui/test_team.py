@@ -6,8 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QLabel, QLineEdit
 
 from live_objects import Notice, Profile, open_team
 from live_objects._front_end import PluginStatus, plugins_of
@@ -15,7 +14,6 @@ from live_objects.testing import until
 from tests.ui.kit import User, press
 from ui import glyphs, words
 from ui.bell import Bell
-from ui.dialogs.people import InviteDialog, PeopleDialog
 from ui.dialogs.plugins import PluginsDialog
 from ui.dialogs.sheet import Sheet
 from ui.dialogs.trash import TrashDialog
@@ -127,16 +125,20 @@ async def test_search_finds_text_and_goes_to_its_tile_on_another_board(user):
 
 async def test_a_board_is_copied_as_a_template_trashed_and_restored(user):
     await user.put("pad", "Checklist", 0, 0, text="fuel")
+    await user.put("pad", "Subject", 300, 0, text="diabetic")
     first, run = user.board, user.window.commands.run
     run("trash_board")
     assert user.toast == "A team needs one board. Make another first."
     run("copy_board")
     sheet = await user.dialog(Sheet)
     sheet.findChild(QLineEdit).setText("Run 2")
+    assert texts(sheet).count("Nothing: it starts empty") == 2
+    sheet.findChild(QCheckBox).click()
+    assert "Everything, as a separate copy" in texts(sheet)
     press(sheet, "Copy")
     await until(lambda: user.board.name == "Run 2" and user.stage.tiles and user.stage.ready)
-    (copy,) = user.stage.tiles.values()
-    assert copy.body.view.text() == "fuel"
+    copy, emptied = await user.tile("Checklist (Run 2)"), await user.tile("Subject (Run 2)")
+    assert (copy.body.view.text(), emptied.body.view.text()) == ("fuel", "")
     assert copy.object_id not in {placement.object for placement in first.tiles.values()}
 
     run("trash_board")
@@ -146,29 +148,6 @@ async def test_a_board_is_copied_as_a_template_trashed_and_restored(user):
     press(trash, "Restore Run 2")
     await until(lambda: "The trash is empty" in texts(trash))
     assert user.window.header.tabs.count() == 2
-
-
-async def test_an_owner_invites_revokes_changes_a_role_and_removes(user, mate):
-    invites = len(user.team.invites)
-    codes = set()
-    for _ in range(2):
-        press(user.window.header, "Invite")
-        dialog = await user.dialog(InviteDialog)
-        codes.add(await until(lambda dialog=dialog: dialog.code.text().strip("…")))
-        press(dialog, "Done")
-    assert (len(codes), len(user.team.invites)) == (1, invites + 1)
-
-    press(user.window.header, "People and roles")
-    people = await user.dialog(PeopleDialog)
-    press(people, "Revoke")
-    assert len(user.team.invites) == invites
-    roles = next(box for box in people.findChildren(QComboBox) if box.isVisible())
-    QTest.keyClick(roles, Qt.Key.Key_Down)
-    await until(lambda: mate.team.me.role == "viewer")
-    press(people, "Remove Member 1")
-    press(await until(lambda: people.findChild(Sheet)), "Remove")
-    await until(lambda: "Member 1" not in texts(people))
-    await until(lambda: any("removed" in text for text in texts(mate.window.strips)))
 
 
 async def test_the_plugins_dialog_says_why_one_failed_and_switches_one_off(user, monkeypatch):

@@ -1,12 +1,13 @@
 """Who is in the team: members and their roles, open invites, and making a new one."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QApplication, QComboBox, QFrame, QWidget
+from PySide6.QtWidgets import QApplication, QComboBox, QFormLayout, QFrame, QWidget
 
 from live_objects import Invite, Member, MusterError
 from ui import controls, theme, words
@@ -19,83 +20,105 @@ _ROLES = {
     "viewer": "Can look, but not edit",
     "owner": "Can also change roles and remove members",
 }
+_LIFETIMES_S = {"1 hour": 3600, "12 hours": 12 * 3600, "3 days": 3 * 86400, "30 days": 30 * 86400}
 
 
 class InviteDialog(Sheet):
+    """Opening it, and looking through its choices, grants nothing."""
+
     def __init__(self, desk: Desk) -> None:
         super().__init__(
             desk.window,
             "Invite someone",
-            "Read this to your teammates on the same network. They open Muster and choose "
-            "“Join a team”. Capitals and spaces do not matter.",
-            width=520,
+            "Make an invite, and read it to your teammates on the same network. They open Muster "
+            "and choose “Join a team”. Capitals and spaces do not matter.",
+            width=540,
         )
         self._desk = desk
+        self.roles = _role_box([r for r in _ROLES if r != "owner" or desk.team.me.role == "owner"])
+        self.lifetimes = QComboBox()
+        self.lifetimes.setAccessibleName("Admits for")
+        self.lifetimes.addItems(list(_LIFETIMES_S))
+        self._meaning = controls.label(_ROLES["editor"], tone="quiet")
+        self.roles.currentIndexChanged.connect(
+            lambda: self._meaning.setText(_ROLES[self.roles.currentData()])
+        )
+        self._choices = QWidget()
+        form = QFormLayout(self._choices)
+        form.setContentsMargins(0, 0, 0, 0)
+        form.setSpacing(theme.M)
+        form.addRow("Joins as", controls.row(self.roles, self._meaning, controls.STRETCH))
+        form.addRow("Admits for", controls.row(self.lifetimes, controls.STRETCH))
         self.code = controls.label(wrap=True)
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setPixelSize(22)
         self.code.setFont(font)
         self.code.setAccessibleName("Invite")
-        self.code.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.code.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        card = QFrame()
-        card.setObjectName("card")
-        card.setMinimumHeight(104)
-        card.setLayout(controls.column(self.code, margin=theme.L))
-        self.roles = _role_box([r for r in _ROLES if r != "owner" or desk.team.me.role == "owner"])
-        self._meaning = controls.label(tone="quiet")
-        self.body.addWidget(card)
-        self.body.addLayout(
-            controls.row(controls.label("Joins as"), self.roles, self._meaning, controls.STRETCH)
-        )
+        self._terms = controls.label(tone="quiet")
+        for label in (self.code, self._terms):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._card = QFrame()
+        self._card.setObjectName("card")
+        self._card.setLayout(controls.column(self.code, self._terms, margin=theme.L))
+        self.body.addWidget(self._choices)
+        self.body.addWidget(self._card)
         self._earlier = {member.id for member in desk.team.members}
         self.joined = controls.OneLine("One invite lets in any number of people.", tone="quiet")
         self.buttons.insertWidget(0, self.joined)
         desk.members_changed.connect(self._show_joined)
+        self._cancel = controls.button("Cancel", self.reject)
         self._copy = controls.button("Copy", self._copy_code)
+        self.buttons.addWidget(self._cancel)
         self.buttons.addWidget(self._copy)
-        self.offer("Done", self.accept, cancel="")
-        self.roles.currentIndexChanged.connect(self._make)
-        self._job = desk.jobs.start(self._show_code())
-        self.finished.connect(lambda: self._job.cancel())
+        self.make = self.offer("Make invite", self._proceed, cancel="")
+        self._card.hide()
+        self._copy.hide()
 
     def _show_joined(self) -> None:
         if new := [each.name for each in self._desk.team.members if each.id not in self._earlier]:
             self.joined.setText(f"{words.listing(new, most=4)} joined.")
 
-    def _make(self) -> None:
-        self._job.cancel()
-        self._job = self._desk.jobs.start(self._show_code())
+    def _proceed(self) -> None:
+        if self.code.text():
+            self.accept()
+        else:
+            self.make.setEnabled(False)
+            job = self._desk.jobs.start(self._make())
+            self.finished.connect(lambda: job.cancel())
 
-    async def _show_code(self) -> None:
-        role = self.roles.currentData()
-        self._meaning.setText(_ROLES[role])
-        self._copy.setText("Copy")
-        self._copy.setEnabled(False)
-        self.code.setText("…")
-        self.complain("")
+    async def _make(self) -> None:
+        team, role = self._desk.team, self.roles.currentData()
+        consequence = "Whoever hears it can become an owner, and remove anyone, you included."
         try:
-            code = await self._code_for(role)
+            if role != "owner" or await confirm(self, "Invite owners?", consequence, "Invite"):
+                lifetime_s = _LIFETIMES_S[self.lifetimes.currentText()]
+                self._show_code(await team.invite(role, lifetime_s), team.clock.now() + lifetime_s)
         except MusterError as error:
             self.complain(str(error))
-        else:
-            self.code.setText(code)
-            self._copy.setEnabled(True)
+        self.make.setEnabled(True)
+        self.make.setFocus()
 
-    async def _code_for(self, role: Any) -> str:
-        """An invite admits any number of people, so the last one serves until it is revoked."""
-        team = self._desk.team
-        invite_id, code = self._desk.invites.get(role, ("", ""))
-        if invite_id not in (before := {invite.id for invite in team.invites}):
-            code = await team.invite(role)
-            for invite in team.invites:
-                if invite.id not in before and invite.issuer == team.me:
-                    self._desk.invites[role] = (invite.id, code)
-        return code
+    def _show_code(self, code: str, expires: float) -> None:
+        self.complain("")
+        self.code.setText(code)
+        self._terms.setText(f"Admits {self.roles.currentData()}s {_until(self._desk, expires)}")
+        self.make.setText("Done")
+        for part in (self._choices, self._cancel, self._card, self._copy):
+            part.setVisible(part.isHidden())
 
     def _copy_code(self) -> None:
         QApplication.clipboard().setText(self.code.text())
         self._copy.setText("Copied")
+
+
+def _until(desk: Desk, expires: float) -> str:
+    then, now = (
+        datetime.fromtimestamp(t, UTC).astimezone() for t in (expires, desk.team.clock.now())
+    )
+    return f"until {then:%H:%M}" + (
+        "" if then.date() == now.date() else f" on {then.day} {then:%B}"
+    )
 
 
 class PeopleDialog(Sheet):
@@ -117,13 +140,15 @@ class PeopleDialog(Sheet):
         members = self._team.members
         members.sort(key=lambda m: (m.id != self._team.me.id, m.id not in here, m.name.casefold()))
         self.rows.refill(
-            [self._member(member, member.id in here) for member in members]
-            + [self._invite(invite) for invite in self._team.invites]
+            [self._invite(invite) for invite in self._team.invites]
+            + [self._member(member, member.id in here) for member in members]
         )
 
     def _member(self, member: Member, here: bool) -> QWidget:
         me = member.id == self._team.me.id
         where = "You" if me else "Nearby" if here else "Out of reach"
+        if member.former_names:
+            where += f" · Formerly {', '.join(member.former_names)}"
         owner, start = self._team.me.role == "owner", self._desk.jobs.start
         ends: list[QWidget] = [controls.label(member.role.capitalize(), tone="quiet")]
         if owner and member.role != "owner":
@@ -159,7 +184,13 @@ class PeopleDialog(Sheet):
         picture.setFixedSize(32, 32)
         picture.setLayout(controls.row(controls.Glyph("ph.ticket", size_px=20)))
         title = f"Open invite to join as {invite.role}"
-        return entry(picture, title, f"Made by {invite.issuer.name}", revoke)
+        ending = f"Ends in {invite.ending}" if invite.ending else ""
+        about = [
+            ending,
+            f"Made by {invite.issuer.name}",
+            f"Open {_until(self._desk, invite.expires)}",
+        ]
+        return entry(picture, title, " · ".join(filter(None, about)), revoke)
 
     async def _remove(self, member: Member) -> None:
         consequence = (
