@@ -2,7 +2,8 @@
 
 A port starts with all that its object holds. Every peer must leave out the same part of that,
 whenever it joins, and no clock can say which. So a bookmark lists what was there: events by their
-ids, stored rows by each writer's last entry, and other rows by their number and their latest time.
+ids, rows by each writer's last entry, and rows that come from no record by their number and their
+latest time. A batch of computed rows may name the record that they follow from as its `basis`.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from ._entries import BULKY, flags_of, object_of
 from ._errors import LimitExceeded, MusterError
 from ._log import Log, Record, left_out
 from ._part import Part
+from ._ports import Track
 
 if TYPE_CHECKING:
     from ._object import LiveObject
@@ -56,21 +58,35 @@ class Bookmarks(Part):
         self._log.commit()
         held = self._binding.replica.holdings.lanes.get(lane := self._lane_of(source), {})
         heads = {writer: runs.last for writer, runs in held.items() if runs}
-        rows, latest, events = 0, -math.inf, bytearray()
+        rows, latest, events, reached = 0, -math.inf, bytearray(), dict[bytes, int]()
         async with aclosing(cast(Any, source.read(port, follow=False))) as batches:
             async for batch in batches:
-                if port == "series" and lane and batch.origin:
+                if lane and getattr(batch, "origin", None):
                     self._write(_Bookmark(source.id, purpose, heads=heads))
                     return
                 if port == "events":
                     events += b"".join(_digest(event.id) for event in batch)
+                elif basis := _basis(batch):
+                    _, writer, seq, _ = basis.order
+                    reached[writer] = max(seq, reached.get(writer, 0))
                 elif len(times := _times(batch, port)):
                     rows, latest = rows + len(times), max(latest, _latest(times))
         if len(events) > EVENTS * _DIGEST_BYTES:
             raise LimitExceeded(f"{source.name} holds over {EVENTS:,} events, too many to watch.")
         if port == "positions":
             rows -= 1  # a track goes on from where it was
-        self._write(_Bookmark(source.id, purpose, rows, latest, bytes(events)))
+        self._write(_Bookmark(source.id, purpose, rows, latest, bytes(events), reached or None))
+
+    async def placed(self, source: LiveObject, port: str, purpose: str = "") -> Record[Any]:
+        """The record of a bookmark, whose time is when watching began. An editor places it soon."""
+        while (placed := self._find(source.id, purpose)) is None:
+            self._arrived.clear()
+            await wait_for_event(self._arrived, _PATIENCE_S)
+            await self._binding.peer.caught_up(self._binding.id)
+            if self._binding.writable and self._find(source.id, purpose) is None:
+                await source.team.caught_up(source)
+                await self.place(source, port, purpose)
+        return placed
 
     def precedes(self, source: str, record: Record[Any]) -> bool:
         """Whether a record was written since a source's bookmark was last placed or moved."""
@@ -91,35 +107,38 @@ class Bookmarks(Part):
         purpose: str = "",
         *,
         at_rest: Callable[[], bool] | None = None,
+        follow: bool = True,
     ) -> AsyncGenerator[Any, None]:
         """The batches after the bookmark. If there is none, an editor soon places it.
 
         `at_rest` says whether the batches so far can be forgotten. If so, the bookmark on a feed
-        moves on now and then, so that the next launch has little to read.
+        moves on now and then, so that the next launch has little to read. Without `follow`, it ends
+        with what is held.
         """
-        while (placed := self._find(source.id, purpose)) is None:
-            self._arrived.clear()
-            await wait_for_event(self._arrived, _PATIENCE_S)
-            await self._binding.peer.caught_up(self._binding.id)
-            if self._binding.writable and self._find(source.id, purpose) is None:
-                await source.team.caught_up(source)
-                await self.place(source, port, purpose)
+        placed = await self.placed(source, port, purpose)
         mark = self._moved(placed).value
         size, left, heads = _DIGEST_BYTES, mark.rows, mark.heads or {}
         old = {mark.events[at : at + size] for at in range(0, len(mark.events), size)}
         progress = _Progress(self, placed, heads, at_rest)
-        async with aclosing(self._read(source, port, heads)) as batches:
+        tracks: dict[object, Any] = {}  # each goes on from where it was
+        unread = {} if port == "positions" else heads
+        async with aclosing(self._read(source, port, unread, follow)) as batches:
             async for batch in batches:
                 if port == "events":
                     if fresh := [event for event in batch if _digest(event.id) not in old]:
                         yield fresh
                     continue
                 times, skip = _times(batch, port), 0
-                if port == "series" and batch.origin:
-                    _, writer, seq, _ = batch.origin.order
+                if basis := _basis(batch):
+                    _, writer, seq, _ = basis.order
                     if seq <= heads.get(writer, 0):
+                        if port == "positions" and batch:
+                            tracks[batch.provenance.sender] = _after(batch, port, len(batch) - 1)
                         continue
-                    progress.reach(batch.origin, len(times))
+                    if port == "series" and batch.origin:
+                        progress.reach(basis, len(times))
+                    if track := tracks.pop(batch.provenance.sender, None):
+                        yield track
                 if left > 0:  # fewer are left to skip than were counted, if some were trimmed
                     skip = min(left, _count_until(times, mark.latest))
                     left -= skip
@@ -127,9 +146,9 @@ class Bookmarks(Part):
                     yield _after(batch, port, skip) if skip else batch
 
     async def _read(
-        self, source: LiveObject, port: str, heads: dict[bytes, int]
+        self, source: LiveObject, port: str, heads: dict[bytes, int], follow: bool
     ) -> AsyncGenerator[Any, None]:
-        async with aclosing(cast(Any, source.read(port))) as batches:
+        async with aclosing(cast(Any, source.read(port, follow))) as batches:
             token = left_out.set((self._lane_of(source), heads))
             try:
                 batch, count = await anext(batches, None), 0
@@ -221,6 +240,10 @@ def _digest(id: str) -> bytes:
     return blake2b(id.encode(errors="replace"), digest_size=_DIGEST_BYTES).digest()
 
 
+def _basis(batch: Any) -> Record[Any] | None:
+    return getattr(batch, "origin", None) or getattr(batch, "basis", None)
+
+
 def _times(batch: Any, port: str) -> Any:
     return batch.time if port == "series" else [position.time or 0.0 for position in batch]
 
@@ -236,6 +259,8 @@ def _count_until(times: Any, latest: float) -> int:
 
 
 def _after(batch: Any, port: str, skip: int) -> Any:
+    if isinstance(batch, Track):
+        return Track(batch[skip:], batch.provenance, batch.origin)
     if port != "series":
         return batch[skip:]
     columns = {name: values[skip:] for name, values in batch.columns.items()}

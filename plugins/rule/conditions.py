@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from live_objects import Event, MusterError
 from plugins.rule import limits
+from plugins.rule.wording import duration
 
 Text = Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
 Seconds = Annotated[float, Meta(ge=0, le=limits.DURATION_S)]
@@ -125,10 +126,3 @@ def describe(condition: Condition, names: Mapping[str, str]) -> str:
         case Sequel(first, second, within_s, missing):
             verb = "is not followed" if missing else "is followed"
             return f"{event(first)} {verb} within {duration(within_s)} by {event(second)}"
-
-
-def duration(seconds: float) -> str:
-    for size, unit in ((3600, "h"), (60, "min")):
-        if seconds >= size and seconds % size == 0:
-            return f"{seconds / size:g} {unit}"
-    return f"{seconds:g} s"

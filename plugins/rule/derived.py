@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing
-from typing import Annotated
+from contextlib import aclosing, suppress
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
 from live_objects import LimitExceeded, LiveObject, Map, MusterError, NotFound, Series, offers
 from plugins.rule import formulas, limits
+from plugins.rule.batches import Computed
 from plugins.rule.conditions import Text, digest
 from plugins.rule.formulas import Channel
-from plugins.rule.outcomes import printable
 from plugins.rule.upstream import upstream
+from plugins.rule.wording import printable
 
 
 class _Definition(Struct, frozen=True):
@@ -33,6 +34,7 @@ class DerivedFeed(
 
     settings = Map()
     accepts = ("series",)
+    template_keeps = "Its formula"
 
     async def define(
         self, formula: str, *feeds: LiveObject, channel: str = "value", unit: str = ""
@@ -48,11 +50,15 @@ class DerivedFeed(
         known = {feed: await channels_of(feed) for feed in dict.fromkeys([*feeds, *wired])}
         ids = tuple(_feed_of(each, known).id for each in named)
         await upstream(self, dict.fromkeys(ids), wait=False)
+        units = {each: known[_feed_of(each, known)].get(each.name, "") for each in named}
+        if reason := formulas.clash(formulas.parse(formula), units):
+            raise MusterError(reason)
         definition = _Definition(formula.strip(), ids, channel.strip(), unit.strip())
         with self.step():
             for feed in feeds:
                 self.wire(feed)
             self.settings["definition"] = msgspec.to_builtins(definition)
+            self.settings["units"] = list(units.values())
         self.record("formula set", formula=definition.formula)
 
     @property
@@ -75,7 +81,7 @@ class DerivedFeed(
     @property
     def edition(self) -> str:
         """Changes with anything that changes its rows."""
-        return digest(self._definition, self._is_wired)
+        return digest(self._definition, self._is_wired, *self._units)
 
     def search_text(self) -> str:
         return f"{self.formula}\n{self.channel}"
@@ -88,27 +94,29 @@ class DerivedFeed(
                 async for series in batches:
                     yield series
             return
-        edited, latest = asyncio.Event(), None
+        outdated, reached = asyncio.Event(), dict[object, Any]()
 
         def hear(_: object) -> None:
             if self.edition != edition:
-                edited.set()
+                outdated.set()
 
-        edition, stop = self.edition, self.subscribe(hear)
+        edition, stops = (
+            self.edition,
+            [self.subscribe(hear), self.team.clock.subscribe(outdated.set)],
+        )
         try:
             while True:
-                edition, since = self.edition, latest
-                edited.clear()
-                async with aclosing(_until(edited, self._rows(True))) as batches:
+                edition, since = self.edition, dict(reached)
+                outdated.clear()
+                async with aclosing(_until(outdated, self._rows(True))) as batches:
                     async for series in batches:
-                        if since is not None:
-                            if not (later := series.time > since).any():
-                                continue
-                            series, since = self._series(series, later), None
-                        latest = series.time[-1]
-                        yield series
+                        stream, place = _place(series)
+                        if stream not in since or place > since[stream]:
+                            reached[stream] = place
+                            yield series
         finally:
-            stop()
+            for stop in stops:
+                stop()
 
     @property
     def _definition(self) -> _Definition:
@@ -121,14 +129,16 @@ class DerivedFeed(
     def _is_wired(self) -> bool:
         return set(self.inputs) <= {wire.source for wire in self.wires}
 
-    def _series(self, series: Series, rows: object) -> Series:
-        columns = {name: values[rows] for name, values in series.columns.items()}
-        return Series(series.time[rows], columns, series.units, series.relative)
+    @property
+    def _units(self) -> list[str]:
+        """For each channel in the formula, the unit that it had when the formula was set."""
+        units = self.settings.get("units")
+        return [printable(str(each)) for each in units] if isinstance(units, list) else []
 
-    async def _rows(self, follow: bool) -> AsyncGenerator[Series, None]:
-        from plugins.rule.joining import derive
+    async def _rows(self, follow: bool) -> AsyncGenerator[Computed, None]:
+        from plugins.rule.joining import Join
 
-        definition, name, unit = self._definition, self.channel, self.unit
+        definition, result = self._definition, (self.channel, self.unit)
         if not definition.formula or not self._is_wired:
             return
         named = _channels(definition.formula)
@@ -138,20 +148,31 @@ class DerivedFeed(
         feeds = {channel: found[key] for channel, key in zip(named, definition.feeds, strict=True)}
         for feed in dict.fromkeys(feeds.values()):
             await self.team.caught_up(feed)
-        async with aclosing(derive(formulas.parse(definition.formula), feeds, follow)) as batches:
-            async for times, values, relative in batches:
-                yield Series(times, {name: values}, {name: unit} if unit else {}, relative)
+        units = dict(zip(named, self._units, strict=False))
+        join = Join(formulas.parse(definition.formula), feeds, units, result)
+        async with aclosing(join.batches(follow)) as batches:
+            async for series in batches:
+                yield series
 
 
 async def channels_of(feed: LiveObject) -> dict[str, str]:
-    """The units of the channels of numbers that a feed has sent, by name."""
+    """The latest units of the channels of numbers that a feed has sent, by name."""
     if isinstance(feed, DerivedFeed):
         return {feed.channel: feed.unit}
-    units = {}
-    async for series in feed.read("series", follow=False):
-        numbers = (name for name, values in series.columns.items() if not isinstance(values, list))
-        units.update({name: series.units.get(name, "") for name in numbers})
+    units: dict[str, str] = {}
+    with suppress(MusterError):  # this laptop keeps no feeds
+        async for series in feed.read("series", follow=False):
+            for name, values in series.columns.items():
+                if not isinstance(values, list):
+                    units[name] = series.units.get(name) or units.get(name, "")
     return units
+
+
+def _place(series: Computed) -> tuple[object, Any]:
+    """Which stream a batch is in, and how far along that."""
+    if series.basis:
+        return series.basis.order[1], series.basis.order
+    return (series.provenance.device, series.provenance.run), series.time[-1]
 
 
 def _channels(formula: str) -> list[Channel]:
@@ -180,8 +201,8 @@ def _feed_of(channel: Channel, known: dict[LiveObject, dict[str, str]]) -> LiveO
 
 
 async def _until(
-    event: asyncio.Event, batches: AsyncGenerator[Series, None]
-) -> AsyncGenerator[Series, None]:
+    event: asyncio.Event, batches: AsyncGenerator[Computed, None]
+) -> AsyncGenerator[Computed, None]:
     """The batches that come before the event is set. It does not end sooner."""
     happened = asyncio.ensure_future(event.wait())
     read = asyncio.ensure_future(anext(batches, None))

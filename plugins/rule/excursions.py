@@ -1,35 +1,47 @@
 """Finds where a channel stays beyond a limit. The same rows give the same result in any batches."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from plugins.rule import limits
 from plugins.rule.conditions import Limit
 
+_GAP_STEPS = 3  # of the longest that the sensor has lately made
+_SHORTEST_GAP_S = 2.0
+_FIRST_GAP_S = 10.0  # while its pace is unknown
+_REMEMBERED_ROWS = 10
+
 
 class Excursion(NamedTuple):
-    run: tuple[str, int]
-    """The record that it began in, if known, and how often elapsed time started afresh in that."""
-    began: float
+    name: tuple[str, int, float]
+    """The record that it began in, and how many began there before it. Times are no part of it,
+    as they move when a clock is put right, except for rows that come from no record."""
     time: float
     value: float
 
 
 class Excursions:
+    """Follows one run of one sender."""
+
     def __init__(self, limit: Limit, *, reported: bool = False) -> None:
         """With `reported`, an excursion that is under way at the first row is known already."""
         self._limit, self._sign = limit, 1 if limit.above else -1
         self._reported = reported
         self._began: float | None = None
-        self._run = self._began_in = "", 0
-        self._time = self._matched_at = -math.inf
+        self._name = "", 0, 0.0
+        self._record, self._count = "", 0
+        self._times = deque([-math.inf], maxlen=_REMEMBERED_ROWS)
+        self._matched_at, self._matched_by = -math.inf, 0.0
+        self._longest_gap_s = 0.0
 
     @property
     def at_rest(self) -> bool:
         """Whether starting afresh at the next row would find the same."""
-        rested = abs(self._time - self._matched_at) >= limits.MATCH_INTERVAL_S
-        return self._began is None and not self._reported and rested
+        resting = abs(self._times[-1] - self._matched_at) < limits.MATCH_INTERVAL_S
+        return self._began is None and not self._reported and not resting
 
     def scan(
         self, times: Any, values: Any, relative: bool, record: str = ""
@@ -39,24 +51,42 @@ class Excursions:
         times, values = times[present], self._sign * values[present]
         if not len(times):
             return
-        if record != self._run[0]:  # counted from here, so that no trimming changes the count
-            self._run = record, -int(relative and times[0] < self._time)
-        restarts = relative and (times[0] < self._time or (times[1:] < times[:-1]).any())
+        if record != self._record:
+            self._record, self._count = record, 0
+        restarts = relative and (times[0] < self._times[-1] or (times[1:] < times[:-1]).any())
         if not (self._reported or restarts or (values > bound).any()):
-            self._began, self._time = None, float(times[-1])
+            self._began = None
+            self._times.extend(times[-_REMEMBERED_ROWS:].tolist())
             return
         for time, value in zip(times.tolist(), values.tolist(), strict=True):
-            if relative and time < self._time:
-                self._run, self._began = (record, self._run[1] + 1), None
+            if relative and time < self._times[-1] and not record:  # a port that marks no runs
+                self._count, self._began = self._count + 1, None
                 self._reported, self._matched_at = False, -math.inf
-            self._time = time
             if value <= bound:
                 self._began = None
                 self._reported &= value > bound - limit.margin
             elif not self._reported:
-                if self._began is None or time < self._began:
-                    self._began, self._began_in = time, self._run
+                began = self._held_since(time)
                 rested = abs(time - self._matched_at) >= limits.MATCH_INTERVAL_S
-                if rested and time - self._began >= limit.for_s - 1e-6:
-                    self._reported, self._matched_at = True, time
-                    yield Excursion(self._began_in, self._began, time, self._sign * value)
+                worse = value - bound > 2 * self._matched_by  # which no pause may hide
+                if (rested or worse) and time - began >= limit.for_s - 1e-6:
+                    self._reported, self._matched_at, self._matched_by = True, time, value - bound
+                    yield Excursion(self._name, time, self._sign * value)
+            self._times.append(time)
+
+    def _held_since(self, time: float) -> float:
+        """Since when the value is known to have been beyond the limit."""
+        if self._began is None:
+            self._name = self._record, self._count, 0.0 if self._record else time
+            self._count += bool(self._record)
+            self._began, self._longest_gap_s = time, 0.0
+        elif time < self._began:
+            self._began = time
+        elif (step_s := time - self._times[-1]) > _SHORTEST_GAP_S and step_s > self._gap_s():
+            # Its like is no gap from now on, or a sensor that sends in bursts would never match.
+            self._began, self._longest_gap_s = time, step_s
+        return self._began
+
+    def _gap_s(self) -> float:
+        steps_s = [b - a for a, b in pairwise(self._times) if a > -math.inf]
+        return _GAP_STEPS * max(self._longest_gap_s, *steps_s) if steps_s else _FIRST_GAP_S

@@ -4,15 +4,18 @@ import csv
 import io
 from collections.abc import AsyncIterator, Iterable
 from datetime import UTC, datetime
+from typing import cast
 
-from live_objects import spreadsheet_text
+from live_objects import MusterError, Series, spreadsheet_text
+from plugins.rule.batches import Computed, require_whole
 from plugins.rule.derived import DerivedFeed
 from plugins.rule.model import Rule
+from plugins.rule.watching import Watch
 
 
 async def write_rule_text(rule: Rule, follow: bool) -> AsyncIterator[bytes]:
     heading = rule.description or "This rule has no condition yet"
-    yield f"{heading}{' (paused)' * rule.paused}\n".encode()
+    yield f"{heading}{await _state(rule)}\n".encode()
     async for events in rule.events(follow):
         for event in events:
             time, withdrawn = _date(event.time).astimezone(), event.kind == "withdrawn"
@@ -26,12 +29,62 @@ async def write_rule_csv(rule: Rule, follow: bool) -> AsyncIterator[bytes]:
 
 
 async def write_derived_csv(feed: DerivedFeed, follow: bool) -> AsyncIterator[bytes]:
-    heading = f"{feed.channel} ({feed.unit})" if feed.unit else feed.channel
-    yield _csv([["time", spreadsheet_text(heading)]])
+    """Every row. If rows first need telling apart while following, a new header line says so."""
+    remarks, heading = _Remarks(feed), feed.channel + f" ({feed.unit})" * bool(feed.unit)
+    async for series in feed.series(False):
+        remarks.about(series)
+    yield _csv([["time", spreadsheet_text(heading), *(headed := remarks.headings)]])
     async for series in feed.series(follow):
-        (values,) = series.columns.values()
+        ((name, values),) = series.columns.items()
+        said, unit = remarks.about(series), series.units.get(name)
+        if (columns := (name + f" ({unit})" * bool(unit), remarks.headings)) != (heading, headed):
+            heading, headed = columns
+            yield _csv([["time", spreadsheet_text(heading), *headed]])
         times = map(_number if series.relative else _iso, series.time.tolist())
-        yield _csv(zip(times, map(_number, values.tolist()), strict=True))
+        rows = zip(times, map(_number, values.tolist()), strict=True)
+        rest = [spreadsheet_text(said[each]) for each in headed]
+        yield _csv([*row, *rest] for row in rows)
+
+
+class _Remarks:
+    """The columns beside a derived feed's values. Each appears only if some row needs it."""
+
+    def __init__(self, feed: DerivedFeed) -> None:
+        self._feed = feed
+        self._runs: dict[str, dict[str, int]] = {}  # each sender's, numbered from 1
+        self._members: set[str] = set()
+        self._noted = False
+
+    @property
+    def headings(self) -> list[str]:
+        wanted = {
+            "run": any(len(runs) > 1 for runs in self._runs.values()),
+            "sender": len(self._runs) > 1,
+            "note": self._noted,
+            "member id": len(self._members) > 1,
+        }
+        return [heading for heading in wanted if wanted[heading]]
+
+    def about(self, series: Series) -> dict[str, str]:
+        require_whole(self._feed, series)
+        rows, source = cast(Computed, series), series.provenance
+        runs = self._runs.setdefault(source.device, {})
+        note = rows.problem or (rows.stale and f"{rows.stale} had stopped. Its last value is used.")
+        self._members.add(member := rows.basis.member.id if rows.basis else "")
+        self._noted |= bool(note)
+        run = runs.setdefault(source.run, len(runs) + 1)
+        return {"run": str(run), "sender": rows.sender, "note": note, "member id": member}
+
+
+async def _state(rule: Rule) -> str:
+    if rule.paused or (condition := rule._condition) is None:
+        return " (paused)" * rule.paused
+    try:
+        await (watch := Watch(rule, condition)).prepare()
+        watch.check_wires()
+    except MusterError as error:
+        return f" (not watching: {error})"
+    return ""
 
 
 def _number(value: float) -> str:

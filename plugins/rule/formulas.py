@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -33,6 +33,7 @@ QUOTED: /"[^"]+"|“[^”]+”/
 _UNITS_S = {"ms": 0.001, "s": 1, "min": 60, "h": 3600}
 _PLAIN = ("abs", "sqrt", "exp", "log", "log10", "sin", "cos", "tan", "floor", "round")
 _OVER_TIME = ("mean", "min", "max", "rate")
+_IN_ONE_UNIT = ("add", "subtract", "mean", "min", "max", "negative", "abs", "floor", "round")
 
 
 class Channel(NamedTuple):
@@ -79,6 +80,33 @@ def channels(node: Node) -> Iterator[Channel]:
     elif isinstance(node, Operation):
         for operand in node.operands:
             yield from channels(operand)
+
+
+def has_window(node: Node) -> bool:
+    if not isinstance(node, Operation):
+        return False
+    return node.window_s is not None or any(map(has_window, node.operands))
+
+
+def clash(node: Node, units: Mapping[Channel, str]) -> str:
+    """Why it makes no sense, if it adds or compares values in different units."""
+    mixed: list[str] = []
+
+    def unit_of(node: Node) -> str:
+        """Empty if it is unknown, as it is once a number has scaled or shifted it."""
+        if not isinstance(node, Operation):
+            return units.get(node, "") if isinstance(node, Channel) else ""
+        given = [unit_of(operand) for operand in node.operands]
+        if node.name not in _IN_ONE_UNIT:
+            return ""
+        if len(known := list(dict.fromkeys(filter(None, given)))) > 1:
+            mixed.append(
+                f"The formula mixes {known[0]} with {known[1]}. Convert one of them in it."
+            )
+        return given[0] if all(given) else ""
+
+    unit_of(node)
+    return next(iter(mixed), "")
 
 
 def quote(name: str) -> str:

@@ -1,104 +1,218 @@
-"""Lines several feeds up: the first sets the pace, and the others give their value at its times."""
+"""Lines a formula's channels up: the first sets the pace, and the others give their value then.
+
+Each sender and each run of the first is worked out apart from the rest.
+"""
 
 from __future__ import annotations
 
 import asyncio
 import math
-from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import AsyncExitStack, aclosing
+from collections.abc import AsyncGenerator, Iterator, Mapping
+from contextlib import aclosing
+from functools import cache
+from itertools import islice, pairwise, product
 from typing import Any, cast
 
 import numpy as np
 
-from live_objects import LiveObject, Series
-from plugins.rule import limits
-from plugins.rule.computing import Floats, build
+from live_objects import LiveObject, Provenance, Series
+from plugins.rule import formulas, limits
+from plugins.rule.batches import (
+    Computed,
+    basis_of,
+    problem_of,
+    remember,
+    require_whole,
+    stale_input,
+)
+from plugins.rule.computing import Compute, Floats, build
+from plugins.rule.follower import Choice, Follower, numbers
 from plugins.rule.formulas import Channel, Node
-from plugins.rule.upstream import current_name
-
-_PATIENCE_S = 0.03  # for another feed's row of the same moment
-
-
-async def derive(
-    node: Node, feeds: Mapping[Channel, LiveObject], follow: bool
-) -> AsyncGenerator[tuple[Floats, Floats, bool], None]:
-    """Times, values and whether the times are relative, for each row of the first feed named."""
-    pacer, compute = next(iter(feeds.values())), build(node)
-    own = [channel for channel, feed in feeds.items() if feed is pacer]
-    held = dict.fromkeys(own, math.nan)
-    async with AsyncExitStack() as stack:
-        others = {c: _Follower(feed, c.name, follow) for c, feed in feeds.items() if c not in own}
-        for follower in others.values():
-            stack.push_async_callback(follower.close)
-        batches = await stack.enter_async_context(aclosing(cast(Any, pacer.read("series", follow))))
-        async for series in batches:
-            given = {channel: _numbers(pacer, series, channel.name) for channel in own}
-            wanted = np.flatnonzero(~np.all(np.isnan(list(given.values())), axis=0))
-            for at in range(0, len(wanted), limits.ROWS_A_TURN):
-                rows = wanted[at : at + limits.ROWS_A_TURN]
-                times, columns = series.time[rows], {}
-                for channel, values in given.items():
-                    columns[channel] = _carried(held[channel], values[rows])
-                    held[channel] = columns[channel][-1]
-                for channel, follower in others.items():
-                    columns[channel] = await follower.at(times, series.relative)
-                yield times, compute(times, columns), series.relative
-                await asyncio.sleep(0)
+from plugins.rule.lanes import Key, Span, Values
+from plugins.rule.upstream import is_in_unit
 
 
-class _Follower:
-    """One channel of another feed, read only as far as it is needed."""
+class Join:
+    def __init__(
+        self,
+        node: Node,
+        feeds: Mapping[Channel, LiveObject],
+        units: Mapping[Channel, str],
+        result: tuple[str, str],
+    ) -> None:
+        """`units` are those that the formula was written for. `result` is a name and a unit."""
+        self._node, self._feeds, self._units, self._result = node, feeds, dict(units), result
+        self._first, self._pacer = next(iter(feeds.items()))
+        self._own = [channel for channel, feed in feeds.items() if feed is self._pacer]
+        self._runs: dict[Key, Span] = {}
+        self._surveyed = len(feeds) == len(self._own)
+        self._computes: dict[tuple[Key | None, ...], Compute] = {}
+        self._label = cache(self._label_of)
+        self._clash = cache(self._clash_of)
 
-    def __init__(self, feed: LiveObject, name: str, follow: bool) -> None:
-        self._feed, self._name, self._follow = feed, name, follow
-        self._batches = cast(Any, feed.read("series", follow))
-        self._next: asyncio.Future[Series | None] | None = None
-        self._stored: int | None = None if follow else -1  # rows that are sure to come at once
-        self._times, self._values, self._relative = np.empty(0), np.empty(0), None
+    async def batches(self, follow: bool) -> AsyncGenerator[Computed, None]:
+        pacer, pace = self._pacer, self._first.name
+        followers = {
+            channel: Follower(feed, channel.name, follow, pace if feed is pacer else "")
+            for channel, feed in self._feeds.items()
+        }
+        row_by_row = len(followers) == 1 and not formulas.has_window(self._node)
+        try:
+            async with aclosing(cast(Any, pacer.read("series", follow))) as batches:
+                async for series in batches:
+                    if not row_by_row:
+                        require_whole(pacer, series)
+                    async for computed in self._work_out(series, followers):
+                        yield computed
+        finally:
+            for follower in followers.values():
+                await follower.close()
 
-    async def at(self, times: Floats, relative: bool) -> Floats:
-        if self._stored is None:
-            self._stored = sum([len(s.time) async for s in self._feed.read("series", False)])
-        while not (self._relative == relative and self._reaches(times.max())):
-            self._next = self._next or asyncio.ensure_future(anext(self._batches, None))
-            await asyncio.wait([self._next], timeout=None if self._stored else _PATIENCE_S)
-            if not self._next.done() or (series := self._next.result()) is None:
-                break
-            self._next = None
-            if self._follow:
-                self._stored = max(0, self._stored - len(series.time))
-            self._take(series, times.min() if series.relative == relative else math.inf)
-        if self._relative != relative:  # elapsed time and dates cannot be compared
-            return np.full(len(times), self._values[-1] if len(self._values) else math.nan)
-        return np.append(math.nan, self._values)[np.searchsorted(self._times, times, "right")]
+    async def _work_out(
+        self, series: Series, followers: Mapping[Channel, Follower]
+    ) -> AsyncGenerator[Computed, None]:
+        if series.relative and not self._surveyed:  # runs are paired with an eye on later ones
+            self._surveyed = True
+            async for each in self._pacer.read("series", follow=False):
+                self._note_run(each)
+        if (run := self._note_run(series)) is None:
+            return
+        own = {channel: numbers(self._pacer, series, channel.name) for channel in self._own}
+        gaps = {c: np.isnan(values) for c, (values, _) in own.items() if values is not None}
+        whole = [channel for channel in gaps if not gaps[channel].any()]
+        wanted = None  # all rows
+        if not whole and not problem_of(series):  # which whoever reads this should hear of
+            wanted = np.flatnonzero(~np.all(list(gaps.values()), axis=0)) if gaps else np.empty(0)
+        for at in range(0, len(series.time if wanted is None else wanted), limits.ROWS_A_TURN):
+            part = slice(at, at + limits.ROWS_A_TURN)
+            rows = part if wanted is None else wanted[part]
+            times, offers = series.time[rows], []
+            for channel in self._feeds:
+                values, unit = own.get(channel, (None, ""))
+                given = (
+                    None if values is None else Choice(run.key, False, unit, Values(values[rows]))
+                )
+                if given and (channel in whole or len(self._own) == 1):
+                    choices = [given]
+                else:
+                    found = await followers[channel].choices(
+                        series, times, self._runs.values(), run
+                    )
+                    choices = [_overlaid(given, each) for each in found] if given else found
+                offers.append(_in_force(choices))
+            for offer in islice(product(*offers), limits.COMBINATIONS):
+                for computed in self._combine(series, times, offer):
+                    yield computed
+            await asyncio.sleep(0)
 
-    async def close(self) -> None:
-        if self._next:
-            self._next.cancel()
-            await asyncio.gather(self._next, return_exceptions=True)
-        await self._batches.aclose()
+    def _note_run(self, series: Series) -> Span | None:
+        key = Key.of(series)
+        if key not in self._runs and numbers(self._pacer, series, self._first.name)[0] is None:
+            return None
+        run = self._runs.get(key) or remember(self._runs, key, Span(series))
+        run.note(series)
+        return run
 
-    def _reaches(self, time: float) -> bool:
-        return bool(len(self._times)) and bool(self._times[-1] >= time)
+    def _combine(
+        self, series: Series, times: Floats, offer: tuple[tuple[Choice, Floats | None], ...]
+    ) -> Iterator[Computed]:
+        masks = [in_force for _, in_force in offer if in_force is not None]
+        rows = np.logical_and.reduce(masks) if masks else slice(None)
+        if not len(times := times[rows]):
+            return
+        chosen = dict(zip(self._feeds, (choice for choice, _ in offer), strict=True))
+        if problem := problem_of(series) or self._misfit(chosen):
+            values = np.full(len(times), math.nan)
+        else:
+            key = tuple(choice.key for choice in chosen.values())
+            compute = remember(self._computes, key, self._computes.get(key) or build(self._node))
+            values = compute(times, {c: each.found.values[rows] for c, each in chosen.items()})
+        source, basis, (name, unit) = series.provenance, basis_of(series), self._result
+        rivals = (each.key.sender for each in chosen.values() if each.key and each.rivalled)
+        sender = device = self._label(*dict.fromkeys([source.sender, *rivals]))
+        if basis and device.startswith(now_called := self._label((basis.member.id, ""))):
+            sender = basis.member.name + device.removeprefix(now_called)
+        ages = [each.found.taken[rows] for each in chosen.values() if each.found.taken is not None]
+        for start, end, stale in self._stretches(chosen, rows, len(times)):
+            taken = source.taken and min([source.taken, *(float(each[end - 1]) for each in ages)])
+            yield Computed(
+                times[start:end],
+                {name: values[start:end]},
+                {name: unit} if unit else {},
+                series.relative,
+                provenance=Provenance("", device, source.run, taken, source.thinned),
+                basis=basis,
+                sender=sender,
+                sensor=getattr(series, "sensor", source.device),
+                stale=stale or stale_input(series),
+                problem=problem,
+            )
 
-    def _take(self, series: Series, since: float) -> None:
-        values = _numbers(self._feed, series, self._name)
-        present = ~np.isnan(values)
-        times = np.append(self._times, series.time[present])
-        order = np.argsort(times, kind="stable")
-        order = order[max(0, np.searchsorted(times[order], since, "right") - 1) :]
-        self._times, self._values = times[order], np.append(self._values, values[present])[order]
-        self._relative = series.relative  # type: ignore[assignment]
+    def _stretches(
+        self, chosen: Mapping[Channel, Choice], rows: Any, count: int
+    ) -> list[tuple[int, int, str]]:
+        """The rows in stretches, each with the name of an input that is stale there, if any."""
+        marks = [(at, each.found.stale) for at, each in enumerate(chosen.values())]
+        if not (marks := [(at, each) for at, each in marks if each is not None and each.any()]):
+            return [(0, count, "")]
+        stale = np.full(count, -1)
+        for at, each in marks:
+            stale[cast(Any, each)[rows]] = at
+        cuts = (np.flatnonzero(stale[1:] != stale[:-1]) + 1).tolist()
+        return [
+            (start, end, self._name(stale[start]) if stale[start] >= 0 else "")
+            for start, end in pairwise([0, *cuts, count])
+        ]
+
+    def _name(self, index: int) -> str:
+        channel, feed = list(self._feeds.items())[index]
+        return f"{channel.name} in {feed.name}" if feed is self._pacer else feed.name
+
+    def _misfit(self, chosen: Mapping[Channel, Choice]) -> str:
+        for channel, choice in chosen.items():
+            feed, unit = self._feeds[channel], self._units.get(channel) or choice.unit
+            self._units[channel] = unit
+            if not is_in_unit(feed, channel.name, choice.unit, unit):
+                return (
+                    f"{feed.name} sends {channel.name} in {choice.unit}, "
+                    f"but the formula was written for {unit}."
+                )
+        return self._clash(*(choice.unit for choice in chosen.values()))
+
+    def _clash_of(self, *units: str) -> str:
+        return formulas.clash(self._node, dict(zip(self._feeds, units, strict=True)))
+
+    def _label_of(self, *senders: tuple[str, str]) -> str:
+        team = self._pacer.team
+        names = ((member and team.member(member).name, device) for member, device in senders)
+        return " with ".join(", ".join(filter(None, each)) for each in names)
 
 
-def _numbers(feed: LiveObject, series: Series, name: str) -> Floats:
-    values: Sequence[Any] | None = series.columns.get(current_name(feed, name, series))
-    if values is None or isinstance(values, list):
-        return np.full(len(series.time), math.nan)
-    return values
+def _overlaid(given: Choice, other: Choice) -> Choice:
+    """The values that the rows have themselves, and another's in the gaps."""
+    gaps = np.isnan(given.found.values)
+    if gaps.all():
+        return other
+    usable, found = gaps & (other.unit == given.unit), other.found.dated()
+    values = np.where(usable, found.values, given.found.values)
+    taken = np.where(usable, found.taken, math.inf)
+    return given._replace(found=Values(values, taken, usable & found.stale))
 
 
-def _carried(before: float, values: Floats) -> Floats:
-    """Each missing value replaced by the last one that was there."""
-    values = np.append(before, values)
-    return values[np.maximum.accumulate(np.where(np.isnan(values), 0, range(len(values))))][1:]
+def _in_force(choices: list[Choice]) -> list[tuple[Choice, Floats | None]]:
+    """Each choice with the rows that it holds for, unless that is all.
+
+    Each sender's latest holds while it is fresh. If none is fresh, the latest of all does.
+    """
+    if len(choices) == 1:
+        return [(choices[0], None)]
+    found = [each.found.dated() for each in choices]
+    present = np.array([~np.isnan(each.values) for each in found])
+    taken = np.where(present, [each.taken for each in found], -math.inf)
+    holds = present & ~np.array([each.stale for each in found])
+    senders = [each.key and each.key.sender for each in choices]
+    for sender in set(senders):
+        own = np.flatnonzero([each == sender for each in senders])
+        holds[own] &= own[:, None] == own[taken[own].argmax(axis=0)]
+    holds |= ~holds.any(axis=0) & (np.arange(len(choices))[:, None] == taken.argmax(axis=0))
+    return [(choice, rows) for choice, rows in zip(choices, holds, strict=True) if rows.any()]

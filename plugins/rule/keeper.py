@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from live_objects import Change, MusterError, NotFound
+from live_objects import Change, LiveObject, MusterError, NotFound
 from plugins.rule.conditions import Limit
+from plugins.rule.health import Health
+from plugins.rule.watchers import evaluate
 from plugins.rule.watching import Watch
 
 if TYPE_CHECKING:
@@ -18,28 +20,37 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _RETRY_S = 10.0
+_CHECK_UP_S = 1.0
 
 
 class Keeper:
     def __init__(self, rule: Rule) -> None:
-        self._rule = rule
+        self._rule, self.health = rule, Health(rule)
         self._changed = asyncio.Event()
-        self._running: asyncio.Task[None] | None = None
-        self._changed_here = False
+        self._running: tuple[asyncio.Task[None], Watch] | None = None
+        self._changed_here = self._armed = self._left_to_others = False
         self._basis: object = None
         self._stops: dict[str, Callable[[], None]] = {}
+        self._sure, self._doubtful, self._failure = list[str](), list[str](), ""
 
     async def run(self) -> None:
         rule = self._rule
         self._stops[rule.id] = rule.subscribe(self._hear)
-        self._stops[""] = rule.team.subscribe(
+        self._stops["team"] = rule.team.subscribe(
             lambda topic: self._changed.set() if topic in ("objects", "members") else None
         )
+        self._stops["clock"] = rule.team.clock.subscribe(self._start_over)
         try:
             while True:
                 self._changed.clear()
+                keeps_feeds = rule.team.keep_feeds
                 await self._review()
-                await self._changed.wait()
+                self._check_up()
+                while not self._changed.is_set() and keeps_feeds == rule.team.keep_feeds:
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(_CHECK_UP_S if self._armed else None):
+                            await self._changed.wait()
+                    self._check_up()
         finally:
             for stop in self._stops.values():
                 stop()
@@ -50,74 +61,113 @@ class Keeper:
             self._changed_here |= change.local
             self._changed.set()
 
+    def _hear_alerts(self, change: Change) -> None:
+        if change.part == "wires":
+            self._changed.set()
+
+    def _listen(self, objects: Iterable[LiveObject], hear: Callable[[Change], None]) -> None:
+        for obj in objects:
+            if obj.id not in self._stops:
+                self._stops[obj.id] = obj.subscribe(hear)
+
+    def _start_over(self) -> None:
+        """The times that the watch holds may no longer be right."""
+        self._basis = None
+        self._changed.set()
+
+    def _check_up(self) -> None:
+        found = self._running[1].troubles() if self._running else []
+        found = [self._failure] if self._failure else found
+        self.health.report(self._sure, self._doubtful, None if self._left_to_others else found)
+
     async def _review(self) -> None:
         rule, condition = self._rule, self._rule._condition
         changed_here, self._changed_here = self._changed_here, False
+        self._sure, self._doubtful, self._left_to_others = [], [], False
         if isinstance(condition, Limit):
             with suppress(NotFound):
                 rule._feed = await rule.team.get(condition.source)
-        if condition is None or rule.paused or rule.trashed or not rule.writable:
-            await self._rest("" if rule.writable else "Editors' laptops do the watching.")
+        self._armed = not (condition is None or rule.paused or rule.trashed)
+        if condition is None or not self._armed:
+            await self._rest("")
             return
+        await self._check_listeners()
         watch = Watch(rule, condition)
         try:
             await watch.prepare()
-            self._check_wires(watch)
+            watch.check_wires()
+        except NotFound:
+            # It may only be on its way, and teammates still need the bookmarks.
+            self._doubtful.append("Something that it watches is missing.")
+            await self._rest(self._doubtful[-1], lift=False)
+            return
         except MusterError as error:
-            # What is missing may only be on its way, and teammates still need the bookmarks.
-            await self._rest(str(error), lift=not isinstance(error, NotFound))
+            self._sure.append(str(error))
+            await self._rest(str(error))
             return
         finally:
-            for obj in watch.objects:
-                bears = obj.type in ("rule", "derived") or "areas" in obj.offered()
-                if bears and obj.id not in self._stops:
-                    self._stops[obj.id] = obj.subscribe(self._hear)
-        basis = watch.purpose, list(watch.inputs), rule._edited, rule.team.keep_feeds
+            bearing = (
+                obj
+                for obj in watch.objects
+                if obj.type in ("rule", "derived") or "areas" in obj.offered()
+            )
+            self._listen(bearing, self._hear)
+        self._doubtful += watch.flaws()
+        await self._keep(watch, changed_here)
+
+    async def _check_listeners(self) -> None:
+        rule = self._rule
+        if rule._is_meant_to_alert:
+            self._listen(await rule._all_alerts(), self._hear_alerts)
+            if not await rule.listeners():
+                self._doubtful.append("It is no longer wired to Alerts, so it can tell nobody.")
+
+    async def _keep(self, watch: Watch, changed_here: bool) -> None:
+        rule = self._rule
+        if not rule.writable or (watch.reads_feeds and not rule.team.keep_feeds):
+            # With only some of the rows, it would name its matches differently.
+            self._left_to_others = True
+            why = (
+                "This laptop keeps no feeds, so teammates'" if rule.writable else "Editors' laptops"
+            )
+            await self._rest(f"{why} do the watching.", lift=False)
+            return
+        basis = watch.purpose, list(watch.inputs), rule._edited
         if basis != self._basis:
             if await self._stop():
                 rule.bookmarks.keep_only(watch.inputs)
-            self._basis, rule.status = basis, ""
-            self._running = asyncio.create_task(self._evaluate(watch, changed_here))
-
-    def _check_wires(self, watch: Watch) -> None:
-        wired = {wire.source for wire in self._rule.wires}
-        for obj in watch.objects:
-            if obj.trashed:
-                raise MusterError(f"{obj.name} is in the trash.")
-            if obj.id in self._rule.inputs and obj.id not in wired:
-                raise MusterError(f"{obj.name} is no longer wired to this rule.")
+            self._basis = basis
+            rule._say(next(iter(watch.flaws()), ""))
+            self._running = asyncio.create_task(self._evaluate(watch, changed_here)), watch
 
     async def _rest(self, why: str, *, lift: bool = True) -> None:
         if await self._stop() and lift:
             self._rule.bookmarks.keep_only(())
-        self._rule.status = why
+        self._rule._say(why)
 
     async def _stop(self) -> bool:
-        running, self._running, self._basis = self._running, None, None
-        self._rule._heard_s = None
+        running, self._running, self._basis, self._failure = self._running, None, None, ""
         if running:
-            running.cancel()
-            await asyncio.wait([running])
+            running[0].cancel()
+            await asyncio.wait([running[0]])
         return running is not None
 
     async def _evaluate(self, watch: Watch, changed_here: bool) -> None:
-        try:
-            for source, port in watch.inputs.values() if changed_here else ():
-                await self._rule.bookmarks.place(source, port, watch.purpose)
-            await self._rule.team.caught_up()  # which also spares a brief command the work
-            await self._persevere(watch)
-        except MusterError as error:
-            self._rule.status = str(error)
-        except Exception as error:
-            log.exception("The rule %s stopped", self._rule.name)
-            self._rule.status = f"It stopped working: {error}"
-
-    async def _persevere(self, watch: Watch) -> None:
-        """What stopped it, such as a full disk, may pass."""
+        """What stops it, such as a full disk, may pass."""
         while True:
             try:
-                return await watch.run()
+                for source, port in watch.inputs.values() if changed_here else ():
+                    await self._rule.bookmarks.place(source, port, watch.purpose)
+                await self._rule.team.caught_up()  # which also spares a brief command the work
+                return await evaluate(watch)
             except MusterError as error:
-                self._rule.status = str(error)
+                self._fail(str(error))
+            except Exception as error:
+                log.exception("The rule %s stopped", self._rule.name)
+                return self._fail(f"It stopped working: {error}")
             await asyncio.sleep(_RETRY_S)
-            self._rule.status = ""
+            self._fail("")
+
+    def _fail(self, why: str) -> None:
+        self._failure = why
+        self._rule._say(why)

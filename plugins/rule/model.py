@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Iterable
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import Any, Self, cast
 
 import msgspec
@@ -13,21 +13,25 @@ import msgspec
 from live_objects import (
     Bookmarks,
     Event,
+    Freshness,
     LimitExceeded,
     LiveObject,
     Log,
     Map,
     MusterError,
     NotFound,
+    ObjectInfo,
     Wire,
     offers,
 )
 from plugins.rule import conditions, limits
 from plugins.rule.conditions import Condition, Crossing, Happening, Limit, Sequel, Silence
 from plugins.rule.keeper import Keeper
-from plugins.rule.outcomes import Match, Outcome, Outcomes, printable
-from plugins.rule.upstream import published_name, shown_name
+from plugins.rule.outcomes import Match, Outcome, Outcomes
+from plugins.rule.succession import succeed
+from plugins.rule.upstream import latest_unit, published_name, shown_name
 from plugins.rule.watching import Watch
+from plugins.rule.wording import printable
 
 Events = LiveObject | tuple[LiveObject, str]
 """An object's events, or those of them whose text contains something."""
@@ -42,12 +46,10 @@ class Rule(
     found = Log(Outcome)
     bookmarks = Bookmarks()
     accepts = ("series", "events", "areas")
+    template_keeps = "What it watches for, and whom it alerts"
 
     def opened(self) -> None:
-        self.status = ""
-        """What this peer's evaluation has to say: the latest value, or what is wrong."""
-        self._heard_s: float | None = None
-        """When the value in `status` arrived, on the loop's clock, if it came live."""
+        self._say("")
         self._feed: LiveObject | None = None
         """The one that a limit is set on."""
         self._outcomes, self._keeper = Outcomes(), Keeper(self)
@@ -61,14 +63,7 @@ class Rule(
         return f"{self.description}\n{self.message}"
 
     async def start_afresh(self, original: Self) -> None:
-        if (condition := self._condition) and not self.paused:
-            with suppress(MusterError):  # such as a missing input, which its tile will name
-                if isinstance(condition, Limit):  # setting one takes the name that is shown
-                    shown = shown_name(await self.team.get(condition.source), condition.channel)
-                    condition = msgspec.structs.replace(condition, channel=shown)
-                await self._set(condition)
-        for alerts in await original.listeners():
-            await alerts.listen(self, **msgspec.structs.asdict(alerts.terms_for(original.id)))
+        await succeed(self, original)
 
     # Setting. Each replaces the condition, wires its inputs, and heeds only what comes afterwards.
 
@@ -127,13 +122,17 @@ class Rule(
             key = next((info.id for info in self.team.objects() if info.type == "alert"), None)
             alerts = await self.team.get(key) if key else self.team.create("alert", "Alerts")
         await alerts.listen(self, **terms)
+        self.settings["alerting"] = True
         return alerts
 
+    async def stop_alerting(self) -> None:
+        self.settings.pop("alerting", None)
+        for alerts in await self.listeners():
+            alerts.unwire(Wire(self.id, "events"))
+
     async def listeners(self) -> list[Any]:
-        """The Alerts objects that it is wired to."""
-        infos = [info for info in self.team.objects() if info.type == "alert"]
-        everyone = [await self.team.get(info.id) for info in infos]
-        return [each for each in everyone if Wire(self.id, "events") in each.wires]
+        """The Alerts objects that it is wired to. One in the trash still listens."""
+        return [each for each in await self._all_alerts() if Wire(self.id, "events") in each.wires]
 
     @property
     def message(self) -> str:
@@ -155,6 +154,7 @@ class Rule(
     @paused.setter
     def paused(self, paused: bool) -> None:
         self.settings["paused"] = bool(paused)
+        self.settings.pop("relieved", None)
         if paused:
             self.bookmarks.keep_only(())
         self.record("rule paused" if paused else "rule resumed")
@@ -169,8 +169,13 @@ class Rule(
         if isinstance(condition, Limit) and self._feed and self._feed.id == condition.source:
             channel = shown_name(self._feed, condition.channel)
             condition = msgspec.structs.replace(condition, channel=channel)
-        names = {info.id: info.name for info in self.team.objects()}
+        names = {info.id: info.name for info in self._every_object()}
         return printable(f"When {conditions.describe(condition, names)}")
+
+    @property
+    def status(self) -> str:
+        """Why it may miss an alarm, or else what this laptop last read."""
+        return " ".join(self._keeper.health.causes) or self._said
 
     @property
     def inputs(self) -> list[str]:
@@ -183,12 +188,12 @@ class Rule(
 
     @offers("events")
     async def events(self, follow: bool) -> AsyncIterator[list[Event]]:
-        events, told, arrived = self._outcomes.events, 0, asyncio.Event()
+        told, arrived = 0, asyncio.Event()
         stop = self.found.subscribe(lambda _: arrived.set())
         try:
             while True:
                 arrived.clear()
-                if news := events[told:]:
+                if news := self._outcomes.events(told):
                     told += len(news)
                     yield news
                 if not follow:
@@ -206,17 +211,50 @@ class Rule(
         """Differs for each time that a condition was set."""
         return str(self.settings.get("edited"))[:32]
 
-    async def _set(self, condition: Condition) -> None:
+    @property
+    def _is_meant_to_alert(self) -> bool:
+        return self.settings.get("alerting") is True
+
+    @property
+    def _sides(self) -> dict[str, bool]:
+        """Whether each tracker was inside the area when this copy took over from its original."""
+        held = self.settings.get("sides")
+        return {key: side is True for key, side in held.items()} if isinstance(held, dict) else {}
+
+    def _every_object(self) -> list[ObjectInfo]:
+        return [*self.team.objects(), *self.team.objects(trashed=True)]
+
+    async def _all_alerts(self) -> list[Any]:
+        infos = self._every_object()
+        return [await self.team.get(info.id) for info in infos if info.type == "alert"]
+
+    def _say(self, status: str, freshness: Freshness | None = None) -> None:
+        self._said, self._freshness = status, freshness
+
+    def _unit_of_limit(self, sent: str = "") -> str:
+        """The unit that its channel had when it was set, or else the first that is `sent`."""
+        match self.settings.get("unit"):
+            case [edited, str(unit)] if edited == self._edited:
+                return unit
+        if sent and self.writable:
+            self.settings["unit"] = [self._edited, sent]
+        return sent
+
+    async def _set(self, condition: Condition, unit: str = "") -> None:
         if isinstance(condition, Limit):
             self._feed = await self.team.get(condition.source)
+            await self.team.caught_up(self._feed)
             channel = published_name(self._feed, condition.channel)
             condition = msgspec.structs.replace(condition, channel=channel)
+            unit = await latest_unit(self._feed, channel) or unit
         watch = Watch(self, condition := conditions.checked(condition))
         await watch.prepare()
         for source, port in watch.inputs.values():
             if port != "positions" and port not in source.offered():
                 needed = "a feed" if port == "series" else "a checklist, a chat or a rule"
                 raise MusterError(f"{source.name} gives no {port}. This rule needs {needed}.")
+        if self._unit_of_limit() not in ("", unit):  # rows that were passed over stay so
+            self.bookmarks.keep_only(())
         for source, port in watch.inputs.values():
             await self.team.caught_up(source)
             await self.bookmarks.place(source, port, watch.purpose)
@@ -225,7 +263,9 @@ class Rule(
                 self.wire(source)
             self.settings["condition"] = msgspec.to_builtins(condition)
             self.settings["edited"] = secrets.token_hex(8)
-            self.settings.pop("paused", None)
+            for key in ("paused", "relieved", "sides"):
+                self.settings.pop(key, None)
+            self._unit_of_limit(unit)
         self.record("rule set", text=self.description)
 
     async def _report(self, outcomes: Iterable[Outcome]) -> None:

@@ -1,15 +1,15 @@
 """What a rule has found. Several peers may record one outcome, and it still counts once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec import Struct
 
 from live_objects import Event, Record
+from plugins.rule.wording import plausible, printable
 
 _TEXT_CHARS = 500
-_LAST_TIME = 32_503_680_000  # the year 3000, which every platform can turn into a date
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
@@ -20,13 +20,15 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     purpose: str = ""
     at: float | None = None
     """The time of the row that completed it."""
+    sender: str | None = None
+    """Whose rows it is about. Stored matches that lack it took a feed as one series."""
 
 
 @dataclass
 class Match:
     id: str
     time: float
-    """When it was found, by the finder's clock."""
+    """When it was found, on the team's clock."""
     text: str
     withdrawn: bool = False
     """Whether input that came late has shown it to be false."""
@@ -37,12 +39,21 @@ class Outcomes:
     def __init__(self) -> None:
         self._matches: dict[str, Match] = {}
         self._refuted: set[str] = set()
-        self.events: list[Event] = []
-        """Each match and each withdrawal, in order of arrival."""
+        self._told: list[tuple[Event, Record[Outcome]]] = []
+
+    def __len__(self) -> int:
+        """Of matches and withdrawals."""
+        return len(self._told)
 
     @property
     def matches(self) -> list[Match]:
+        for match in self._matches.values():
+            match.time = plausible(match._record.time)
         return sorted(self._matches.values(), key=lambda match: match._record.order)
+
+    def events(self, after: int) -> list[Event]:
+        """Each match and each withdrawal, in order of arrival."""
+        return [event._replace(time=plausible(record.time)) for event, record in self._told[after:]]
 
     def find(self, id: str) -> Match | None:
         return self._matches.get(id)
@@ -51,28 +62,24 @@ class Outcomes:
         known = outcome.text is not None and outcome.id in self._matches
         return not known and outcome.id not in self._refuted
 
-    def last_before(self, purpose: str, time: float) -> Record[Outcome] | None:
-        """The record of the latest match that was completed by a row older than `time`."""
-        records = (match._record for match in reversed(self.matches))
-        timed = (r for r in records if r.value.purpose == purpose and r.value.at is not None)
-        return next((record for record in timed if record.value.at < time), None)
+    def standing(self, purpose: str, *senders: str | None) -> Iterator[Record[Outcome]]:
+        """The records of the matches about any of some senders, the latest first."""
+        records = (match._record for match in reversed(self.matches) if not match.withdrawn)
+        return (r for r in records if r.value.purpose == purpose and r.value.sender in senders)
 
     def learn(self, records: Iterable[Record[Outcome]]) -> None:
         for record in records:
-            outcome, held = record.value, self._matches.get(record.value.id)
-            key, time = outcome.id, record.time if 0 <= record.time < _LAST_TIME else 0.0
+            outcome, key = record.value, record.value.id
+            held = self._matches.get(key)
             if outcome.text is None:
                 self._refuted.add(key)
                 if held and not held.withdrawn:
                     held.withdrawn = True
-                    self.events.append(Event(key, time, "withdrawn", held.text))
+                    self._told.append((Event(key, 0, "withdrawn", held.text), record))
             elif held is None or record.order < held._record.order:
                 text = printable(outcome.text[:_TEXT_CHARS])
-                self._matches[key] = Match(key, time, text, key in self._refuted, record)
+                self._matches[key] = Match(key, 0, text, key in self._refuted, record)
                 if held is None:
                     kind = "withdrawn" if key in self._refuted else "match"
-                    self.events.append(Event(key, time, kind, text, outcome.subject, record.seen_s))
-
-
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
+                    event = Event(key, 0, kind, text, outcome.subject, record.seen_s)
+                    self._told.append((event, record))

@@ -1,23 +1,23 @@
-"""Pairs events: A then B within a time, and A with no B. It is given the time, and does no I/O.
+"""Pairs events: A then B within a time, and A with no B. It is given the time, and does no I/O."""
 
-Two events are compared by when this peer saw them happen, if it saw both. Their writers' stamps
-count too where they roughly agree with that, which excuses a late delivery, and alone for events
-that came by catching up.
-"""
-
+import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from live_objects import Event
 from plugins.rule import limits
 from plugins.rule.conditions import Sequel
 
-_CLOCK_ERROR_S = 1.0
+T = TypeVar("T")
+
+_CLOCK_ERROR_S = 1.0  # so far, the order in which two events arrived overrules their times
 
 
 class Verdict(NamedTuple):
     first: Event
     second: Event | None
+    void: bool = False
+    """Whether an event that it rested on has been withdrawn."""
 
 
 class Sequels:
@@ -25,53 +25,70 @@ class Sequels:
         self._sequel = sequel
         self._firsts: dict[str, Event] = {}
         self._seconds: dict[str, Event] = {}
-        self._deadlines_s: dict[str, float] = {}
+        self._pairs: dict[str, Verdict] = {}
+        self._deadlines: dict[str, float] = {}
 
     @property
-    def deadline_s(self) -> float | None:
-        return min(self._deadlines_s.values(), default=None)
+    def deadline(self) -> float | None:
+        return min(self._deadlines.values(), default=None)
 
-    def hear(self, source: str, event: Event, now_s: float) -> Iterator[Verdict]:
-        """The pairs that an event completes, the latest first event first."""
+    def hear(self, source: str, event: Event, now: float) -> Iterator[Verdict]:
+        """The pairs that an event completes, the latest first event first, or that it voids."""
+        if event.kind == "withdrawn":
+            yield from self._withdraw(event.id)
+            return
+        for verdict in self._pair(source, event, now):
+            _remember(self._pairs, verdict.first.id, verdict)
+            yield verdict
+
+    def expire(self, now: float) -> Iterator[Verdict]:
+        """The events whose sequel has not come. One that comes yet still makes a pair."""
+        for key in [key for key, deadline in self._deadlines.items() if deadline <= now]:
+            del self._deadlines[key]
+            yield Verdict(self._firsts[key], None)
+
+    def _withdraw(self, id: str) -> Iterator[Verdict]:
+        self._seconds.pop(id, None)
+        self._deadlines.pop(id, None)
+        if (first := self._firsts.pop(id, None)) and self._sequel.missing:
+            yield Verdict(first, None, void=True)
+        for pair in self._pairs.values():
+            if pair.second and id in (pair.first.id, pair.second.id):
+                yield pair._replace(void=True)
+
+    def _pair(self, source: str, event: Event, now: float) -> Iterator[Verdict]:
         sequel = self._sequel
         if source == sequel.second.source and sequel.second.fits(event):
             for first in reversed([a for a in self._firsts.values() if self._follows(a, event)]):
                 del self._firsts[first.id]
-                self._deadlines_s.pop(first.id, None)
+                self._deadlines.pop(first.id, None)
                 yield Verdict(first, event)
-            _remember(self._seconds, event)
+            _remember(self._seconds, event.id, event)
         if source == sequel.first.source and sequel.first.fits(event):
             if second := next((b for b in self._seconds.values() if self._follows(event, b)), None):
                 yield Verdict(event, second)
                 return
-            self._deadlines_s.pop(_remember(self._firsts, event), None)
+            self._deadlines.pop(_remember(self._firsts, event.id, event), None)
             if sequel.missing:
-                began_s = now_s if event.seen_s is None else event.seen_s
-                self._deadlines_s[event.id] = began_s + sequel.within_s + sequel.patience_s
-
-    def expire(self, now_s: float) -> Iterator[Verdict]:
-        """The events whose sequel has not come. One that comes yet still makes a pair."""
-        for key in [key for key, deadline_s in self._deadlines_s.items() if deadline_s <= now_s]:
-            del self._deadlines_s[key]
-            yield Verdict(self._firsts[key], None)
+                began = min(event.time, now)
+                self._deadlines[event.id] = began + sequel.within_s + sequel.patience_s
 
     def _follows(self, first: Event, second: Event) -> bool:
         sequel = self._sequel
         if first.id == second.id or (sequel.paired and _subject(first) != _subject(second)):
             return False
-        stamped_s = second.time - first.time
-        if first.seen_s is None or second.seen_s is None:
-            return 0 <= stamped_s <= sequel.within_s
-        seen_s = second.seen_s - first.seen_s
-        agreed = abs(seen_s - stamped_s) <= sequel.patience_s + _CLOCK_ERROR_S
-        return 0 <= seen_s <= sequel.within_s or (agreed and 0 <= stamped_s <= sequel.within_s)
+        came_after = (second.seen_s or -math.inf) >= (first.seen_s or math.inf)
+        return -_CLOCK_ERROR_S * came_after <= second.time - first.time <= sequel.within_s
 
 
 def _subject(event: Event) -> str:
     return (event.subject or event.text).casefold()
 
 
-def _remember(events: dict[str, Event], event: Event) -> str:
+def _remember(held: dict[str, T], id: str, value: T) -> str:
     """Returns the id of the event that had to make room, if any."""
-    events[event.id] = event
-    return events.pop(next(iter(events))).id if len(events) > limits.OPEN_ATTEMPTS else ""
+    held[id] = value
+    if len(held) <= limits.OPEN_ATTEMPTS:
+        return ""
+    del held[oldest := next(iter(held))]
+    return oldest

@@ -1,20 +1,17 @@
-"""A derived feed's tile: its latest value over a trace of the recent ones, and its form."""
+"""A derived feed's tile, and the form that sets its formula."""
 
-import asyncio
-from collections import deque
-from typing import Any
-
-from PySide6.QtCore import QPointF, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from live_objects import MusterError, Tile
 from plugins.rule import limits
-from plugins.rule.conditions import duration
 from plugins.rule.derived import DerivedFeed, channels_of
 from plugins.rule.formulas import quote
+from plugins.rule.view.draft import Draft
 from plugins.rule.view.fields import Choice, Entry, Words, button, form_of, lay_out, wired_into
 from plugins.rule.view.pages import Pages
+from plugins.rule.view.reading import Reading
+from plugins.rule.wording import duration
 
 _INVITATION = "Drop one or more feeds here, to scale, smooth or combine them."
 _RECIPES = {
@@ -25,8 +22,6 @@ _RECIPES = {
     "scale": "Scaled",
     "": "A formula of my own",
 }
-_TRACED_ROWS = 400
-_STALE_S = 10.0
 
 
 class DerivedView(Pages):
@@ -50,7 +45,8 @@ class FormulaForm(QWidget):
         self.formula = Entry("Formula", hint="mean(speed, 10s) * 3.6", most=limits.FORMULA_CHARS)
         self.channel, self.unit = Entry("Name", "value"), Entry("Unit")
         choices = [self.recipe, self.input, self.window_s, self.factor, self.offset]
-        self._form = form_of([*choices, self.formula, self.channel, self.unit])
+        fields: list[QWidget] = [*choices, self.formula, self.channel, self.unit]
+        self._form, self.draft = form_of(fields), Draft(tile, fields, self.compose)
         self.hint, self.problem = Words(tone="quiet"), Words(tone="danger")
         self.cancel = button("Cancel", self.done.emit)
         self.save = button("Save", lambda: tile.spawn(self._apply()), primary=True)
@@ -121,77 +117,3 @@ class FormulaForm(QWidget):
             self.problem.say(str(error))
         else:
             self.done.emit()
-
-
-class Trace(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.values: deque[float] = deque(maxlen=_TRACED_ROWS)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if len(self.values) < 2:
-            return
-        low, high = min(self.values) / 2, max(self.values) / 2  # halved, so that no span overflows
-        step, height = self.width() / (len(self.values) - 1), self.height() - 8
-        heights = ((high - v / 2) / (high - low) if high > low else 0.5 for v in self.values)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(self.palette().highlight().color(), 1.5))
-            painter.drawPolyline([QPointF(n * step, 4 + y * height) for n, y in enumerate(heights)])
-
-
-class Reading(QWidget):
-    def __init__(self, feed: DerivedFeed, tile: Tile) -> None:
-        super().__init__()
-        self._feed, self._tile, self._edition = feed, tile, ""
-        self._reading: asyncio.Task[None] | None = None
-        self._ageing: asyncio.TimerHandle | None = None
-        self.value = Words("–", style="font-size: 30px; font-weight: 600")
-        self.formula, self.status, self.trace = Words(), Words(tone="quiet"), Trace()
-        self.change = button("Change…", lambda: None)
-        foot = QHBoxLayout()
-        foot.addWidget(self.status, 1)
-        foot.addWidget(self.change)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(12, 12, 12, 12)
-        column.addWidget(self.formula)
-        column.addWidget(self.value)
-        column.addWidget(self.trace, 1)
-        column.addLayout(foot)
-        tile.hold(feed.subscribe(self._restart))
-        tile.hold(lambda: self._ageing.cancel() if self._ageing else None)
-        self._restart()
-
-    def _restart(self, _: Any = None) -> None:
-        feed = self._feed
-        self.change.setVisible(feed.writable)
-        if self._edition != feed.edition:
-            self._edition = feed.edition
-            self.formula.setText(f"{feed.channel} = {feed.formula}")
-            self.value.setText("–")
-            self.trace.values.clear()
-            self.trace.update()
-            self.status.setText("No rows so far." if feed._is_wired else "A feed was unwired.")
-            if self._reading:
-                self._reading.cancel()
-            self._reading = self._tile.spawn(self._read())
-
-    async def _read(self) -> None:
-        try:
-            async for series in self._feed.series(follow=True):
-                (values,) = series.columns.values()
-                self.trace.values.extend(v for v in values[-_TRACED_ROWS:].tolist() if v == v)
-                last = values[-1]
-                self.value.setText(f"{last:.5g} {self._feed.unit}" if last == last else "–")
-                self._show_age(stale=False)
-                self.trace.update()
-        except MusterError as error:
-            self.status.setText(str(error))
-
-    def _show_age(self, stale: bool) -> None:
-        self.value.setEnabled(not stale)
-        self.status.setText("No new rows lately." if stale else "Drop it on a plot or a rule.")
-        if self._ageing:
-            self._ageing.cancel()
-        if not stale:
-            self._ageing = asyncio.get_running_loop().call_later(_STALE_S, self._show_age, True)

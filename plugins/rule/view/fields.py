@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from live_objects import LiveObject, MusterError
 from plugins.rule import limits
-from plugins.rule.conditions import duration
+from plugins.rule.wording import duration
 
 _UNITS_S = {"ms": 0.001, "min": 60, "s": 1, "h": 3600}
 
@@ -32,6 +32,11 @@ class Words(QLabel):
         self.setMinimumWidth(1)
         self.setProperty("tone", tone)
         self.setStyleSheet(style)
+
+    def set_tone(self, tone: str) -> None:
+        if tone != self.property("tone"):
+            self.setProperty("tone", tone)
+            self.style().polish(self)
 
     def say(self, text: str) -> None:
         self.setText(text)

@@ -13,13 +13,12 @@ _SURVEY_MS = 3000
 
 
 class Pages(QStackedWidget):
-    """`form` has a `done` signal, and the coroutines `recall` and `survey`."""
+    """`form` has a `done` signal, a `draft`, and the coroutines `recall` and `survey`."""
 
     def __init__(self, obj: Any, tile: Tile, invitation: str, form: Any, result: QWidget) -> None:
         super().__init__()
         self._object: LiveObject = obj
         self._tile, self.form, self.result = tile, form, result
-        self._editing = False
         self._looking: asyncio.Task[None] | None = None
         self.invitation = Words(invitation, tone="quiet")
         self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -42,7 +41,7 @@ class Pages(QStackedWidget):
         self._turn()
 
     def edit(self, editing: bool = True) -> None:
-        self._editing = editing
+        self._tile.private["editing"] = editing
         self._turn()
 
     def _hear(self, change: Change) -> None:
@@ -59,11 +58,18 @@ class Pages(QStackedWidget):
             await asyncio.wait([before])
         await self.form.survey()
 
+    async def _open_form(self) -> None:
+        await self.form.recall()
+        if self.currentWidget() is self._scroll:
+            self.form.draft.resume()
+
     def _turn(self) -> None:
         obj: Any = self._object
         page: QWidget = self.result if obj.inputs else self.invitation
-        if obj.writable and (self._editing or not obj.inputs):
+        if obj.writable and (self._tile.private.get("editing") or not obj.inputs):
             page = self._scroll if obj.wires else self.invitation
         if page is self._scroll and self.currentWidget() is not page:
-            self._looking = self._tile.spawn(self.form.recall())
+            self._looking = self._tile.spawn(self._open_form())
+        elif page is self.result and obj.writable:
+            self.form.draft.discard()
         self.setCurrentWidget(page)

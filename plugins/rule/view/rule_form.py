@@ -5,11 +5,12 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from live_objects import LiveObject, MusterError, Tile, Wire
+from live_objects import LiveObject, MusterError, Tile
 from plugins.rule.conditions import Condition, Crossing, Happening, Limit, Sequel, Silence, checked
 from plugins.rule.derived import channels_of
 from plugins.rule.model import Rule
 from plugins.rule.upstream import published_name, shown_name
+from plugins.rule.view.draft import Draft
 from plugins.rule.view.fields import Choice, Entry, Words, button, form_of, lay_out, wired_into
 
 # Each kind's words, and the ports that its first input may have.
@@ -68,7 +69,8 @@ class RuleForm(QWidget):
         self._optional: list[Any] = [*limit, self.quiet, self.area, self.tracker, *sequel]
         self._optional.append(self.patience)
         ends = [self.severity, self.to, self.message]
-        self._form = form_of([self.kind, self.source, *self._optional, *ends])
+        fields = [self.kind, self.source, *self._optional, *ends]
+        self._form, self.draft = form_of(fields), Draft(tile, fields, self.arrange)
         self.problem = Words(tone="danger")
         self.cancel = button("Cancel", self.done.emit)
         self.start = button("Start watching", self._submit, primary=True)
@@ -205,8 +207,7 @@ class RuleForm(QWidget):
                 if alerts.id not in had:
                     self._tile.place(alerts)
             else:
-                for alerts in await rule.listeners():
-                    alerts.unwire(Wire(rule.id, "events"))
+                await rule.stop_alerting()
             rule.message = self.message.text()
             await rule._set(condition)
         except MusterError as error:

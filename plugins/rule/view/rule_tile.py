@@ -1,21 +1,17 @@
 """A rule's tile: what it watches for, how that stands, and its matches."""
 
-import asyncio
-from datetime import UTC, datetime
-
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QListWidget, QVBoxLayout, QWidget
 
 from live_objects import Tile
 from plugins.rule import limits
-from plugins.rule.conditions import duration
 from plugins.rule.model import Rule
 from plugins.rule.view.fields import Words, button
 from plugins.rule.view.pages import Pages
 from plugins.rule.view.rule_form import RuleForm
+from plugins.rule.wording import ago, moment
 
 _INVITATION = "Drop a feed, a map, a checklist or another rule here, then say what to watch for."
-_FRESH_S = 3.0
 
 
 class RuleView(Pages):
@@ -57,28 +53,31 @@ class Summary(QWidget):
         tile.hold(rule.settings.subscribe(lambda _: tile.spawn(self._refresh())))
         tile.spawn(self._refresh())
 
-    def _age(self) -> str:
-        """So that the last word of a source that has stopped is not taken for the present."""
-        heard_s = self._rule._heard_s
-        age_s = 0.0 if heard_s is None else asyncio.get_running_loop().time() - heard_s
-        step_s = next(step for step in (3600, 60, 1) if age_s >= 2 * step or step == 1)
-        return f", {duration(age_s // step_s * step_s)} ago" if age_s > _FRESH_S else ""
+    def _show_status(self) -> None:
+        rule, freshness, now = self._rule, self._rule._freshness, self._rule.team.clock.now()
+        troubled = bool(rule._keeper.health.causes)
+        text = "Paused" if rule.paused else rule.status or "Watching"
+        if rule.paused and "relieved" in rule.settings:
+            text = "Paused, as its copy on a newer board has taken over."
+        stale = not troubled and freshness is not None and freshness.is_stale(now)
+        if freshness and stale:
+            text += f", {ago(freshness.age_s(now) or 0)}"
+        self.status.setText(text)
+        self.status.set_tone("danger" if troubled else "quiet" if stale else "")
 
     async def _refresh(self) -> None:
         rule = self._rule
         self.sentence.setText(rule.description)
-        self.status.setText("Paused" if rule.paused else (rule.status or "Watching") + self._age())
+        self._show_status()
         self.pause.setText("Resume" if rule.paused else "Pause")
         for each in (self.change, self.pause):
             each.setVisible(rule.writable)
-        if self._listed != len(rule._outcomes.events):
-            self._listed = len(rule._outcomes.events)
+        if self._listed != len(rule._outcomes):
+            self._listed = len(rule._outcomes)
             self.matches.clear()
             for match in rule.matches[: -limits.LISTED - 1 : -1]:
-                time = datetime.fromtimestamp(match.time, UTC).astimezone()
-                self.matches.addItem(
-                    f"{time:%H:%M:%S}  {'Withdrawn: ' * match.withdrawn}{match.text}"
-                )
+                time = moment(match.time, rule.team.clock.now())
+                self.matches.addItem(f"{time}  {'Withdrawn: ' * match.withdrawn}{match.text}")
         audiences = [each.terms_for(rule.id).to or "everybody" for each in await rule.listeners()]
         alerting = f"Alerts {' and '.join(audiences)}." if audiences else "Raises no alert."
         self.outcome.setText(alerting + ("" if self._listed else " No matches so far."))

@@ -169,7 +169,7 @@ async def test_a_fresh_alert_that_came_by_catching_up_does_not_wait_to_be_told_i
 
 
 @on_virtual_time
-@pytest.mark.parametrize("lie", ["age", "ended", "escalated"])
+@pytest.mark.parametrize("lie", ["ended", "escalated"])
 async def test_a_viewer_cannot_end_or_escalate_an_alert_through_a_latecomer(lie):
     async with SimulatedTeam(3) as crew:
         await crew.join("viewer")
@@ -177,10 +177,7 @@ async def test_a_viewer_cannot_end_or_escalate_an_alert_through_a_latecomer(lie)
         await crew.stop(2)
         alert = sender.send("Storm")
         await asyncio.sleep(3)
-        if lie == "age":
-            viewer._delivery.ages._tell = lambda: viewer.presence.set("timed", {alert.id: 9e3})
-        else:
-            viewer.marks.append(Mark(alert.id, lie, 0))
+        viewer.marks.append(Mark(alert.id, lie, 0))
         await crew.start(2)
         await asyncio.sleep(4)
         assert shown(crew[1]) == shown(crew[2]) == ["Storm"]

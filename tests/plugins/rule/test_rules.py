@@ -101,7 +101,7 @@ async def door_and_badge(crew, patience_s):
 
 @on_virtual_time
 @pytest.mark.parametrize(
-    ("patience_s", "late_s", "raised", "standing"), [(5, 3, 0, 0), (0, 3, 1, 1), (5, 20, 1, 0)]
+    ("patience_s", "late_s", "raised", "standing"), [(5, 3, 0, 0), (0, 3, 1, 0), (5, 20, 1, 0)]
 )
 async def test_a_badge_in_time_but_delivered_late_raises_nothing_if_the_rule_waits(
     patience_s, late_s, raised, standing

@@ -1,0 +1,78 @@
+"""What a batch says of where it comes from, whether a feed stored it or a formula computed it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from live_objects import LiveObject, MusterError, Provenance, Record, Series
+from plugins.rule import limits
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+_UNKNOWN = Provenance()
+
+
+@dataclass(frozen=True)
+class Computed(Series):
+    """A derived feed's batch."""
+
+    basis: Record[Any] | None = field(default=None, compare=False, repr=False)
+    """The stored record that set its pace."""
+    sender: str = field(default="", compare=False)
+    """Whose rows it is computed from, under the name that they had then."""
+    sensor: str = field(default="", compare=False)
+    """The device that sent the rows that set its pace."""
+    stale: str = field(default="", compare=False)
+    """The name of an input that had gone silent, and whose last value was used."""
+    problem: str = field(default="", compare=False)
+    """Why its values are missing."""
+
+
+def basis_of(batch: object) -> Record[Any] | None:
+    return getattr(batch, "origin", None) or getattr(batch, "basis", None)
+
+
+def provenance_of(batch: object) -> Provenance:
+    return getattr(batch, "provenance", _UNKNOWN)
+
+
+def published_at(batch: object) -> float | None:
+    """On the team's clock, for a recording too."""
+    if (taken := provenance_of(batch).taken) is not None:
+        return taken
+    return basis.time if (basis := basis_of(batch)) else None
+
+
+def paced_at(batch: object) -> float | None:
+    """When a live batch's rows came. A computed one is older, if a slower input is part of it."""
+    taken = provenance_of(batch).taken
+    if taken is not None and isinstance(batch, Computed) and batch.basis:
+        return batch.basis.time
+    return taken
+
+
+def stale_input(series: Series) -> str:
+    return series.stale if isinstance(series, Computed) else ""
+
+
+def problem_of(series: Series) -> str:
+    return series.problem if isinstance(series, Computed) else ""
+
+
+def require_whole(feed: LiveObject, series: Series) -> None:
+    if series.provenance.thinned:
+        raise MusterError(
+            f"This laptop does not store teammates' sensor data, so it cannot give every row of "
+            f"“{feed.name}”. Use another laptop, or turn storing on in the network panel."
+        )
+
+
+def remember(held: dict[Key, Value], key: Key, value: Value) -> Value:
+    """Keep something for a sender or a run, as the one most lately heard."""
+    held.pop(key, None)
+    held[key] = value
+    if len(held) > limits.SENDERS:
+        del held[next(iter(held))]
+    return value

@@ -1,0 +1,98 @@
+"""The tiles of rules and derived feeds, in real windows."""
+
+from PySide6.QtTest import QTest
+
+from live_objects.testing import until
+from tests.plugins.alert.test_window import banners, dropped_on, rung
+from tests.ui.conftest import crew, mate, sit_down, user
+from tests.ui.kit import press
+
+__all__ = ["crew", "mate", "rung", "sit_down", "user"]
+
+
+async def reopened(user, name):
+    """The tile's view, after a visit to another board."""
+    home = await user.team.get("Board")
+    await user.go_to(user.team.create("board", "Elsewhere"))
+    await user.go_to(home)
+    tile = await user.tile(name)
+    return await until(lambda: tile.body.view)
+
+
+async def test_an_unsaved_formula_survives_a_change_of_board(user):
+    feed = user.team.create("feed", "Probe")
+    feed.append({"temp": 24})
+    view = await dropped_on(user, "derived", feed)
+    await until(lambda: view.form.formula.text())
+    view.form.formula.selectAll()
+    QTest.keyClicks(view.form.formula, "temp * 1.8 +")
+    QTest.keyClicks(view.form.unit, "F")
+    view = await reopened(user, "Derived")
+    await until(lambda: (view.form.formula.text(), view.form.unit.text()) == ("temp * 1.8 +", "F"))
+    QTest.keyClicks(view.form.formula, " 32")
+    press(view.form, "Save")
+    await until(lambda: view.result.value.text() == "75.2 F")
+
+
+async def test_an_unsaved_change_to_a_rule_survives_a_change_of_board_but_not_cancel(user):
+    feed = user.team.create("feed", "Probe")
+    feed.append({"heat": 20, "damp": 3})
+    view = await dropped_on(user, "rule", feed)
+    await (await user.team.get("Rule")).when_above(feed, "heat", 80)
+    await until(view.result.isVisible)
+    press(view.result, "Change…")
+    await until(lambda: view.form.limit.text() == "80" and view._looking.done())
+    view.form.kind.choose("below")
+    view.form.channel.choose("damp")
+    QTest.keyClicks(view.form.limit, ".5")
+    view = await reopened(user, "Rule")
+    form = view.form
+    await until(lambda: form.isVisible() and form.limit.text() == "80.5")
+    assert (form.kind.currentData(), form.channel.currentText()) == ("below", "damp")
+    press(form, "Cancel")
+    press(view.result, "Change…")
+    await until(view._looking.done)
+    assert (form.kind.currentData(), form.limit.text()) == ("above", "80")
+
+
+async def test_old_values_are_grey_at_once_and_say_how_old(user, crew):
+    probe, amps = user.team.create("feed", "Probe"), user.team.create("feed", "Amps")
+    probe.append({"temp": 24})
+    amps.append({"amps": 3})
+    await crew.settle()
+    await crew.suspend(7200)
+    view = await dropped_on(user, "derived", probe, amps)
+    derived, reading = await user.team.get("Derived"), view.result
+    await derived.define("temp * 2")
+    await until(lambda: reading.value.text() == "48")
+    assert (reading.value.isEnabled(), reading.status.text()) == (False, "Last value 2 h ago.")
+    probe.append({"temp": 25})
+    await until(lambda: reading.value.text() == "50" and reading.value.isEnabled())
+    await derived.define("temp * amps")
+    await until(lambda: reading.value.text() == "75")
+    assert (reading.value.isEnabled(), reading.status.text()) == (False, "Amps last sent 2 h ago.")
+
+
+async def test_a_derived_tile_shows_one_sender_at_a_time(user):
+    feed = user.team.create("feed", "Tanks")
+    for device, level in (("A", 1), ("B", 50), ("A", 2), ("B", 60)):
+        feed.append({"level": level}, device=device)
+    view = await dropped_on(user, "derived", feed)
+    await (await user.team.get("Derived")).define("level * 2")
+    await until(lambda: view.result.senders.count() == 2 and view.result.value.text() == "4")
+    QTest.keyClick(view.result.senders, "M")
+    await until(lambda: list(view.result.trace.values) == [100, 120])
+    view = await reopened(user, "Derived")
+    await until(lambda: view.result.value.text() == "120")
+
+
+async def test_a_teammate_sees_that_a_rules_feed_is_in_the_trash_and_can_pause_it(user, mate):
+    feed = user.team.create("feed", "Probe")
+    view, rule = await dropped_on(user, "rule", feed), await user.team.get("Rule")
+    await rule.when_above(feed, "heat", 80)
+    user.team.trash(feed)
+    (banner,) = await until(lambda: banners(mate))
+    assert banner.words.text() == "The rule “Rule” may miss an alarm. Probe is in the trash."
+    await until(lambda: view.result.status.property("tone") == "danger")
+    press(banner, "Pause the rule")
+    await until(lambda: rule.paused and not banners(user))
