@@ -196,3 +196,12 @@ async def test_late_history_leaves_the_marker_but_a_reset_clock_moves_it(crew, m
     assert tracker_of(maps[0]).position.lat == 46
     await drive(feed, 2, 44.0, off_s=-5e8)
     assert (tracker_of(maps[0]).position.lat, tracker_of(maps[0]).live) == (44, True)
+
+
+async def test_two_ids_in_one_file_are_two_trails(crew, maps, tmp_path):
+    rows = (f"2024-05-01T12:00:0{n}Z,{'AB'[n % 2]},{46 + n % 2},7" for n in range(6))
+    (tmp_path / "units.csv").write_text("\n".join(["time,id,lat,lon", *rows]))
+    maps[0].wire(await crew[0].add(tmp_path / "units.csv", type="feed"))
+    trails = {t.name: (t.position.lat, t.length_m) for t in await maps[0].trails()}
+    assert trails == {"A · units": (46, 0), "B · units": (47, 0)}
+    await until(lambda: [(t.live, t.age_s) for t in maps[1].trackers] == [(False, None)] * 2)
