@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from live_objects import LiveObject, MusterError
+from live_objects import LiveObject, MusterError, Tile
 from plugins.rule import limits
 from plugins.rule.wording import duration
 
@@ -96,6 +96,14 @@ def button(text: str, act: Callable[[], object], *, primary: bool = False) -> QP
     made.setProperty("primary", primary)
     made.clicked.connect(lambda: act())
     return made
+
+
+def repeat(view: QWidget, tile: Tile, interval_ms: int, act: Callable[[], object]) -> None:
+    """Act now and then, for as long as the tile is open and in sight."""
+    timer = QTimer(view, interval=interval_ms)
+    timer.timeout.connect(lambda: act() if tile.visible else None)
+    timer.start()
+    tile.hold(timer.stop)
 
 
 def form_of(fields: Iterable[QWidget]) -> QFormLayout:

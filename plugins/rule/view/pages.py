@@ -3,11 +3,11 @@
 import asyncio
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QStackedWidget, QWidget
 
 from live_objects import Change, LiveObject, Tile
-from plugins.rule.view.fields import Words
+from plugins.rule.view.fields import Words, repeat
 
 _SURVEY_MS = 3000
 
@@ -34,10 +34,7 @@ class Pages(QStackedWidget):
         tile.hold(obj.subscribe(self._hear))
         tile.hold(obj.team.subscribe(lambda topic: self._turn() if topic == "members" else None))
         # A feed may send its first row, or a map get an area, while the form is open.
-        surveys = QTimer(self, interval=_SURVEY_MS)
-        surveys.timeout.connect(lambda: self._survey() if form.lacks_choices else None)
-        surveys.start()
-        tile.hold(surveys.stop)
+        repeat(self, tile, _SURVEY_MS, lambda: self._survey() if form.lacks_choices else None)
         self._turn()
 
     def edit(self, editing: bool = True) -> None:

@@ -5,14 +5,14 @@ import math
 from collections import deque
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import QPointF, QTimer
+from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from live_objects import Freshness, MusterError, Series, Tile
 from plugins.rule.batches import basis_of, paced_at, problem_of, remember, stale_input
 from plugins.rule.derived import DerivedFeed
-from plugins.rule.view.fields import Choice, Words, button
+from plugins.rule.view.fields import Choice, Words, button, repeat
 from plugins.rule.wording import ago
 
 _TRACED_ROWS = 400
@@ -64,10 +64,7 @@ class Reading(QWidget):
             column.addWidget(widget)
         column.addWidget(self.trace, 1)
         column.addLayout(foot)
-        ageing = QTimer(self, interval=1000)
-        ageing.timeout.connect(lambda: self.refresh() if tile.visible else None)
-        ageing.start()
-        tile.hold(ageing.stop)
+        repeat(self, tile, 1000, self.refresh)
         tile.hold(feed.subscribe(lambda _: self._review()))
         tile.hold(feed.team.clock.subscribe(self._restart))
         self._review()

@@ -1,12 +1,12 @@
 """A rule's tile: what it watches for, how that stands, and its matches."""
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QListWidget, QVBoxLayout, QWidget
 
 from live_objects import Tile
 from plugins.rule import limits
 from plugins.rule.model import Rule
-from plugins.rule.view.fields import Words, button
+from plugins.rule.view.fields import Words, button, repeat
 from plugins.rule.view.pages import Pages
 from plugins.rule.view.rule_form import RuleForm
 from plugins.rule.wording import ago, moment
@@ -46,10 +46,7 @@ class Summary(QWidget):
             column.addWidget(widget)
         column.addWidget(self.matches, 1)
         column.addLayout(buttons)
-        timer = QTimer(self, interval=400)
-        timer.timeout.connect(lambda: tile.spawn(self._refresh()) if tile.visible else None)
-        timer.start()
-        tile.hold(timer.stop)
+        repeat(self, tile, 400, lambda: tile.spawn(self._refresh()))
         tile.hold(rule.settings.subscribe(lambda _: tile.spawn(self._refresh())))
         tile.spawn(self._refresh())
 
