@@ -11,7 +11,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from transport.interface import Address, Answer, Event, Knock, Network, Settings
+from transport.interface import Address, Answer, Event, Knock, Network, Settings, Status
 
 from . import _limits as limits
 from ._callbacks import Tasks, wait_for_event
@@ -239,7 +239,7 @@ class Newcomer:
                     if self._heard and (roster := await self._ask(network)):
                         return roster
         except TimeoutError:
-            raise MusterError(self._explain(network.status().strangers)) from None
+            raise MusterError(self._explain(network.status())) from None
         finally:
             await network.close()
 
@@ -271,13 +271,18 @@ class Newcomer:
                 if address == event.responder:
                     reading.take(message)
 
-    def _explain(self, strangers: int) -> str:
+    def _explain(self, status: Status) -> str:
         if self._answered:
             return (
                 "A member answered, but did not finish admitting you. The network may be too "
                 f"weak here, or the team may have its {limits.MEMBERS} members. Try again."
             )
-        if strangers:
+        if any(reason.startswith("wire version") for reason in status.refused):
+            return (
+                "Another version of Muster is running nearby, and nobody on this version knows "
+                "the invite. Install the same version on both laptops."
+            )
+        if status.strangers:
             return (
                 "Muster is running nearby, but nobody there knows this invite. It may be wrong, "
                 "lapsed, revoked or for another team. Ask a member for a new one."

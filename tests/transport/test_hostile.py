@@ -119,9 +119,10 @@ def test_a_flood_from_ever_new_senders_grows_no_memory(session):
         tracemalloc.stop()
 
 
-def test_a_newer_wire_version_is_counted_by_name(session):
-    session.as_outsider(b"Mu\x02" + session.recording[0][3:])
-    assert session.victim.status().refused["wire version 2, from a newer Muster"] >= 1
+@pytest.mark.parametrize(("version", "age"), [(1, "an older"), (3, "a newer")])
+def test_another_wire_version_is_counted_by_name(session, version, age):
+    session.as_outsider(b"Mu" + bytes([version]) + session.recording[0][3:])
+    assert session.victim.status().refused[f"wire version {version}, from {age} Muster"] >= 1
 
 
 def inventor(session, random, names):

@@ -49,8 +49,9 @@ class Intake:
 
     def _on_foreign(self, datagram: bytes) -> None:
         version, reason = datagram[2], "malformed"
-        if datagram.startswith(wire.MAGIC) and version > wire.VERSION:
-            reason = f"wire version {version}, from a newer Muster"
+        if datagram.startswith(wire.MAGIC) and version != wire.VERSION:
+            age = "a newer" if version > wire.VERSION else "an older"
+            reason = f"wire version {version}, from {age} Muster"
         self._station.refused[reason] += 1
 
     def _on_control(

@@ -16,7 +16,7 @@ from msgspec import Meta
 from transport import limits
 from transport.interface import Address
 
-VERSION = 1
+VERSION = 2
 MAGIC = b"Mu"
 PREFIX = MAGIC + bytes([VERSION])
 
