@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing
 from functools import partial
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
@@ -12,16 +11,14 @@ from typing import TYPE_CHECKING, Any
 from . import _session_log
 from ._encoding import decode
 from ._entries import TEAM_OBJECT, Entry, LogId, member_of, object_of
-from ._errors import Malformed, MusterError
-from ._ports import Series
+from ._errors import Malformed
+from ._log_samples import LogSamples, Row
 from ._runs import Runs
 from ._session_log import Page
 from ._store import Store
 
 if TYPE_CHECKING:
     from ._team import Team
-
-Row = dict[str, Any]
 
 _READ_BYTES = 4 << 20
 
@@ -37,9 +34,11 @@ class LogRows:
         self.session = self._peer.network.peer.hex()
         self.notes: list[str] = []
         """What could not be read, in plain words."""
+        self.samples = LogSamples(team, self.notes)
+        founding = self._peer.membership.roster.records[0]
+        self.secret = blake2b(founding, person=b"pseudonyms").digest()
+        """The same on all of the team's laptops for good, and in no export."""
         self._read: dict[LogId, Runs] = {}
-        self._first: dict[str, tuple[int, bytes, int]] = {}
-        self._units: dict[str, dict[str, str]] = {}
         self._sessions: set[str] = set()
 
     async def events(self) -> AsyncIterator[tuple[str, Row]]:
@@ -67,54 +66,20 @@ class LogRows:
                 f"{unreadable} pages of teammates' logs are malformed, or from a newer Muster."
             )
 
-    async def samples(self) -> AsyncIterator[tuple[Row, Series]]:
-        """Each batch on any "series" port, after the entry that carried it."""
-        if not self._team.keep_feeds:
-            self.notes.append(
-                "This laptop does not keep others' feeds, so their samples are absent."
-            )
-        for info in (*self._team.objects(), *self._team.objects(trashed=True)):
-            kind = self._team._type_of(info.id)
-            if kind is None:
-                self.notes.append(
-                    f"No plugin here reads {info.name}: any samples in it are absent."
-                )
-            if kind is None or "series" not in kind._offers:
-                continue
-            try:
-                obj = await self._team.get(info.id)
-                if "series" not in obj.offered():
-                    continue
-                async with aclosing(obj.read("series", follow=False)) as batches:
-                    async for batch in batches:
-                        self._units.setdefault(info.id, {}).update(batch.units)
-                        yield self._origin(info.id, batch), batch
-            except MusterError as error:  # such as a formula whose feed is gone
-                self.notes.append(f"Samples of {info.name} are absent or cut short: {error}")
-
     def names(self) -> Iterator[Row]:
         team = self._team
         yield {"kind": "team", "id": team.id, "name": team.name}
         for member in self._peer.membership.members.values():
             role = "removed" if member.removed else member.role
-            yield {"kind": "member", "id": member.id, "name": member.name, "type": role}
+            named: Row = {"kind": "member", "id": member.id, "name": member.name, "type": role}
+            yield named | {"former": ", ".join(member.former_names) or None}
         for info in (*team.objects(), *team.objects(trashed=True)):
             named = {"kind": "object", "id": info.id, "name": info.name, "type": info.type}
-            yield named | {"units": self._units.get(info.id)}
+            yield named | {"units": self.samples.units.get(info.id)}
         running = {self.session, *(peer.id for peer in team.peers)}
         for session in sorted(self._sessions | running):
             state = "running" if session in running else "ended"
             yield {"kind": "session", "id": session, "type": state}
-
-    def _origin(self, object_id: str, batch: Series) -> Row:
-        if batch.origin:
-            _, writer, sequence, _ = batch.origin.order
-            time_us = round(batch.origin.time * 1e6)
-        else:  # computed rows, which every laptop must put down to the same entry
-            _, writer, time_us = self._first.get(object_id, (0, bytes(16), 0))
-            sequence = 0
-        who = {"session": writer[8:].hex(), "member": member_of(writer).hex()}
-        return who | {"object": object_id, "sequence": sequence, "published": time_us}
 
     async def _entries(self, lane: bytes) -> AsyncIterator[Entry]:
         spans = self._peer.replica.holdings.spans(lane)
@@ -134,9 +99,9 @@ class LogRows:
 
     def _change(self, entry: Entry) -> Iterator[tuple[str, Row]]:
         object_id = object_of(entry.lane).hex()
-        place = entry.clock, entry.writer, entry.time_us
-        self._first[object_id] = min(place, self._first.get(object_id, place))
-        stamp = self._stamp(entry) | {"object": object_id}
+        self.samples.note(entry)
+        name = self._peer.membership.author(member_of(entry.writer), entry.clock).name
+        stamp = self._stamp(entry) | {"object": object_id, "member_name": name}
         details = [_object(action.details) for action in entry.actions]
         actions = sum(
             action.count

@@ -25,6 +25,10 @@ PAGE_S = 2.0
 LINK_READING_S = 10.0
 IDLE_READING_S = 30.0  # a page of readings alone still costs every teammate a fetch and a commit
 _ROWS_PER_PAGE = 5000
+_STALL_S = 2.0  # a timer this late means that the laptop slept, or that the process was frozen
+_WAKING_S = 10.0  # for this long afterwards, a silent teammate may be our own doing
+
+Event = Literal["start", "stop", "up", "down", "left", "slept"]
 
 
 class Delivery(Packed, frozen=True):
@@ -39,10 +43,13 @@ class Delivery(Packed, frozen=True):
 
 
 class Sighting(Packed, frozen=True):
-    """`start` and `stop` are about this peer, and the others about the one named."""
+    """`start` and `stop` are about this peer, and the others about the one named.
+
+    `slept` is a `down` that this peer found on waking, which says nothing about the other.
+    """
 
     time_us: int
-    event: Literal["start", "stop", "up", "down", "left"]
+    event: Event
     member: Id8
     peer: Id8
 
@@ -73,6 +80,7 @@ class SessionLog:
         self._due: dict[PeerId, bool] = {}
         """For each peer present, whether its link is to be read for the next page."""
         self._round_at = asyncio.get_running_loop().time()
+        self._awake_at = self._waking_until = replica.host.steady_s()
         self.caught_up: Counter[PeerId] = Counter()
         """For each peer present, how many of its entries came by catch-up."""
         replica.added.add(self._delivered)
@@ -95,6 +103,7 @@ class SessionLog:
     async def _keep_writing(self) -> None:
         while True:
             await asyncio.sleep(PAGE_S)
+            self._just_woke()
             self.write()
 
     def _delivered(self, batch: Sequence[Signed], route: Route) -> None:
@@ -123,11 +132,16 @@ class SessionLog:
     def _departed(self, peer: PeerId, member: bytes, left: bool) -> None:
         del self._due[peer]
         self.caught_up.pop(peer, None)
-        self._sighted("left" if left else "down", member, peer)
+        self._sighted("left" if left else "slept" if self._just_woke() else "down", member, peer)
 
-    def _sighted(
-        self, event: Literal["start", "stop", "up", "down", "left"], member: bytes, peer: PeerId
-    ) -> None:
+    def _just_woke(self) -> bool:
+        now = self._replica.host.steady_s()
+        if now - self._awake_at > PAGE_S + _STALL_S:
+            self._waking_until = now + _WAKING_S
+        self._awake_at = now
+        return now < self._waking_until
+
+    def _sighted(self, event: Event, member: bytes, peer: PeerId) -> None:
         self._page.sightings.append(Sighting(self._replica.host.wall_us(), event, member, peer))
 
     def _read_links(self) -> None:

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from spark_export.schema import SCHEMAS, VERSION
+from spark_export.schema import OPTIONAL, SCHEMAS, VERSION
 
 
 def fault(table: str, content: bytes) -> str | None:
@@ -28,6 +28,8 @@ def fault(table: str, content: bytes) -> str | None:
         return "it is damaged"
     for column in SCHEMAS[table]:
         if column.name not in found.names:
+            if column.name in OPTIONAL.get(table, ()):
+                continue
             return f"it has no column {column.name}"
         if not _same_to_spark(found.field(column.name).type, column.type):
             return f"its column {column.name} is not {column.type}"

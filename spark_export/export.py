@@ -5,6 +5,7 @@ Muster's or another's, can see a part of an export. What is new is judged from t
 exports, so a lost or damaged file is made good by exporting again.
 """
 
+import hmac
 import json
 import os
 import platform
@@ -12,7 +13,7 @@ import secrets
 import shutil
 import time
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
@@ -24,8 +25,9 @@ import pyarrow as pa
 from spark_export import limits
 from spark_export.errors import AnalysisError
 from spark_export.parts import Parts
-from spark_export.rows import Row, exportable, pseudonymous, pseudonymous_channels
-from spark_export.sample_rows import Origin, SampleRows
+from spark_export.pseudonyms import Pseudonyms, Row
+from spark_export.rows import exportable
+from spark_export.sample_rows import Origin, SampleRows, Source
 from spark_export.schema import EXPORT, SCHEMAS, VERSION
 
 # On a shared drive, another laptop's process ids mean nothing here.
@@ -43,13 +45,18 @@ class Export:
         *,
         content: bool = False,
         pseudonyms: bool = False,
+        positions: bool = False,
+        secret: bytes = b"",
     ) -> None:
-        self._folder = folder
-        self._choices = {"content": content, "pseudonyms": pseudonyms}
+        """`positions` keeps them despite `pseudonyms`, which are made with the team's `secret`."""
+        self._folder, self._secret = folder, secret
+        positions = positions or not pseudonyms
+        self._choices = {"content": content, "pseudonyms": pseudonyms, "positions": positions}
+        self._pseudonyms = Pseudonyms(secret, positions=positions) if pseudonyms else None
         self._stamp = {"team": team, "session": session, "schema_version": VERSION}
         self._staging = folder / f"{_STAGING}{os.getpid()}-{secrets.token_hex(4)}"
         self._waiting: dict[str, list[Row]] = {table: [] for table in SCHEMAS}
-        self._samples = SampleRows(self._stamp)
+        self._samples = SampleRows(self._stamp | {"pseudonyms": pseudonyms})
         self._parts: dict[str, Parts] = {}
 
     @property
@@ -85,20 +92,26 @@ class Export:
 
     def add(self, table: str, rows: Iterable[Row]) -> None:
         """Adds rows of any table but `samples`. Times are microseconds; `details` is a mapping."""
-        waiting = self._waiting[table]
+        waiting, content = self._waiting[table], self._choices["content"]
         for row in rows:
-            waiting.append(self._stamp | exportable(table, row, **self._choices))
+            shown = exportable(table, row, content=content, pseudonyms=self._pseudonyms)
+            waiting.append(self._stamp | shown)
             if len(waiting) >= limits.BATCH_ROWS and table != "names":
                 self._flush(table)
 
     def add_samples(
-        self, origin: Origin, time: Any, columns: Mapping[str, Any], relative: bool
+        self, origin: Origin, time: Any, columns: Mapping[str, Any], relative: bool, source: Source
     ) -> None:
         """Adds a batch of a feed. Give the batches of one entry in turn."""
-        if self._choices["pseudonyms"]:
-            columns = pseudonymous_channels(origin.object, columns)
+        if source.run:  # its id may be made of anything, such as an address
+            run = hmac.digest(self._secret, source.run.encode(), "sha256")
+            source = source._replace(run=run[:8].hex())
+        if hide := self._pseudonyms:
+            columns = hide.channels(origin.object, columns)
+            units = hide.channels(origin.object, source.units)
+            source = source._replace(device=hide.device(source.device), units=units)
         bounded = origin._replace(published=min(max(origin.published, 0), limits.TIME_US))
-        self._samples.add(bounded, time, columns, relative)
+        self._samples.add(bounded, time, columns, relative, source)
         if self._samples.waiting >= limits.BATCH_ROWS:
             self._flush_samples()
 
@@ -118,12 +131,9 @@ class Export:
         held = parts.held.to_table().sort_by("time").to_pylist()
         latest = {(row["team"], row["kind"], row["id"]): _naming(row) for row in held}
         now = {"time": time.time_ns() // 1000}
-        rows: Sequence[Row] = self._waiting["names"]
-        if self._choices["pseudonyms"]:
-            rows = [pseudonymous(row) for row in rows]
         changed = [
             {**now, **row}
-            for row in rows
+            for row in self._waiting["names"]
             if latest.get((row["team"], row["kind"], row["id"])) != _naming(row)
         ]
         parts.stage(pa.Table.from_pylist(changed, SCHEMAS["names"]))
@@ -155,7 +165,8 @@ class Export:
     def _check_choices(self, manifest: Path) -> None:
         """Adding to a folder that has real names or content would not keep them out of it."""
         try:
-            earlier = json.loads(manifest.read_bytes())
+            # An export that does not say was made when positions were always kept.
+            earlier = {"positions": True} | json.loads(manifest.read_bytes())
             version = int(earlier["schema_version"])
         except (ValueError, KeyError, TypeError) as error:
             raise AnalysisError(f"{manifest} is damaged. Export to a new folder.") from error
@@ -172,4 +183,4 @@ class Export:
 
 
 def _naming(row: Row) -> tuple[object, ...]:
-    return row.get("name"), row.get("type"), dict(row.get("units") or {})
+    return row.get("name"), row.get("type"), row.get("former"), dict(row.get("units") or {})

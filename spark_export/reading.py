@@ -29,6 +29,7 @@ class Log:
     links: DataFrame
     samples: DataFrame
     """Also has `file`: its file's unique name, or empty if Muster did not write that."""
+    holdings: DataFrame
     set_aside: DataFrame
     """The `file` and the `reason` for each file that was not read."""
 

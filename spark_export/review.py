@@ -11,8 +11,8 @@ from spark_export.drafting import Draft
 from spark_export.files import Place
 from spark_export.pipeline import STEPS, WRITTEN
 from spark_export.reading import LogFiles
+from spark_export.report.evidence import cautions
 from spark_export.report.facts import gather
-from spark_export.report.findings import cautions
 from spark_export.settings import Settings
 
 Progress = Callable[[int, int, str], None]

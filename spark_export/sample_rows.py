@@ -5,6 +5,7 @@ time twice, so that counts the entry's earlier samples with the same time. An en
 so every laptop that holds it counts alike, whatever else it holds.
 """
 
+import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -19,14 +20,27 @@ from spark_export.schema import SCHEMAS
 class Origin(NamedTuple):
     """The entry that carried a batch. `published` is microseconds by its session's clock.
 
-    Computed rows came in no entry. They have the object's first, with `sequence` 0.
+    Computed rows came in no entry. They have the object's first, with `sequence` 0, no `member`,
+    and an `edition` that changes when the same times would be given other values.
     """
 
     object: str
     session: str
-    member: str
+    member: str | None
     sequence: int
     published: int
+    edition: str | None = None
+    position: int = 0
+    """Of the batch in its entry."""
+
+
+class Source(NamedTuple):
+    """What a batch says of its own rows."""
+
+    device: str = ""
+    run: str = ""
+    units: Mapping[str, str] = {}
+    live: bool = False
 
 
 class SampleRows:
@@ -37,13 +51,15 @@ class SampleRows:
         self._entry: Origin | None = None
         self._earlier: list[NDArray[np.int64]] = []
 
-    def add(self, origin: Origin, time: Any, columns: Mapping[str, Any], relative: bool) -> None:
+    def add(
+        self, origin: Origin, time: Any, columns: Mapping[str, Any], relative: bool, source: Source
+    ) -> None:
         """Give the batches of one entry in turn."""
         seconds = np.nan_to_num(np.asarray(time, dtype=np.float64))
         if not len(seconds):
             return
-        if origin != self._entry:
-            self._entry, self._earlier = origin, []
+        if (entry := origin._replace(published=0, position=0)) != self._entry:
+            self._entry, self._earlier = entry, []
         seconds = seconds.clip(limits.EARLIEST_US / 1e6, limits.TIME_US / 1e6)
         times = np.rint(seconds * 1e6).astype(np.int64)
         rows = {"time": times, "repeat": self._repeats(times), "relative": relative}
@@ -51,7 +67,8 @@ class SampleRows:
         rows["published"] = np.full(len(times), origin.published)
         if not origin.sequence and not relative:  # or all would fall in the object's first exercise
             rows["published"] = times.clip(min=origin.published)
-        self._batches.append({**self._stamp, **origin._asdict(), **rows})
+        rows["units"] = json.dumps(dict(source.units), sort_keys=True)
+        self._batches.append({**self._stamp, **origin._asdict(), **source._asdict(), **rows})
         self.waiting += len(times)
 
     def take(self) -> pa.Table:
@@ -59,7 +76,7 @@ class SampleRows:
         batch_of_row = np.repeat(np.arange(len(batches)), [len(each["time"]) for each in batches])
 
         def column(field: pa.Field) -> pa.Array:
-            values = [batch[field.name] for batch in batches]
+            values: list[Any] = [batch.get(field.name) for batch in batches]
             if field.name == "readings":
                 return pa.concat_arrays(values)
             if field.name in ("time", "repeat", "published"):

@@ -20,7 +20,9 @@ def _table(**columns: pa.DataType) -> pa.Schema:
 
 
 SCHEMAS = {
-    "names": _table(kind=_TEXT, id=_TEXT, name=_TEXT, type=_TEXT, units=pa.map_(_TEXT, _TEXT)),
+    "names": _table(
+        kind=_TEXT, id=_TEXT, name=_TEXT, type=_TEXT, units=pa.map_(_TEXT, _TEXT), former=_TEXT
+    ),
     "entries": _table(
         member=_TEXT,
         entry=_TEXT,
@@ -29,6 +31,7 @@ SCHEMAS = {
         clock=_WHOLE,
         size=_WHOLE,
         actions=_WHOLE,
+        member_name=_TEXT,
     ),
     "actions": _table(
         member=_TEXT,
@@ -43,6 +46,7 @@ SCHEMAS = {
         re=_TEXT,
         automatic=pa.bool_(),
         details=_TEXT,
+        member_name=_TEXT,
     ),
     "deliveries": _table(member=_TEXT, entry=_TEXT, path=_TEXT),
     "presence": _table(member=_TEXT, event=_TEXT, other_session=_TEXT, other_member=_TEXT),
@@ -55,7 +59,23 @@ SCHEMAS = {
         repeat=_WHOLE,
         relative=pa.bool_(),
         readings=pa.map_(_TEXT, _REAL),
+        position=_WHOLE,
+        device=_TEXT,
+        run=_TEXT,
+        units=_TEXT,
+        live=pa.bool_(),
+        edition=_TEXT,
+        pseudonyms=pa.bool_(),
     ),
+    "holdings": _table(object=_TEXT, lack=_TEXT, edition=_TEXT),
+}
+
+# The first files of this version lack these columns, which then read as null.
+OPTIONAL = {
+    "names": {"former"},
+    "entries": {"member_name"},
+    "actions": {"member_name"},
+    "samples": {"position", "device", "run", "units", "live", "edition", "pseudonyms"},
 }
 
 # Two rows with the same time and the same values here are one event, whoever exported them.
@@ -65,7 +85,8 @@ IDENTITY = {
     "deliveries": ["session", "entry"],
     "presence": ["session", "event", "other_session"],
     "links": ["session", "other_session"],
-    "samples": ["object", "session", "sequence", "repeat"],
+    "samples": ["object", "session", "sequence", "repeat", "edition"],
+    "holdings": ["session", "object"],
 }
 
 # Each run of an export adds one folder, whose name begins like this.

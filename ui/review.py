@@ -14,7 +14,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QProgressBar, QWidget
 
 from live_objects import Team, safe_file_name
-from ui import controls
+from ui import controls, theme
 from ui.dialogs.sheet import Sheet
 
 _LOGGED = (
@@ -22,6 +22,10 @@ _LOGGED = (
     "•  When each change reached each laptop, and by which path",
     "•  Who was in reach, how good the links were, and how clocks differed",
     "•  The numbers that sensors reported, including positions",
+)
+_LEFT_IN = (
+    "times, roles and kinds of action; sensors’ other numbers; "
+    "ids, by which a teammate can tell who is who"
 )
 _STEP = re.compile(r"\[(\d+)/(\d+)\] (.*)")
 _GRACE_MS = 500
@@ -41,17 +45,23 @@ class ReviewSheet(Sheet):
         self.content = QCheckBox(
             "Include the details of actions, which may quote what people wrote"
         )
-        self.pseudonyms = QCheckBox("Replace names with pseudonyms")
+        self.pseudonyms = QCheckBox("Hide who and where: use pseudonyms, and leave out positions")
+        self.positions = QCheckBox("Keep exact positions all the same")
+        self.left_in = controls.label(tone="quiet", wrap=True)
+        self._hiding = QWidget()
+        self._hiding.setLayout(hiding := controls.column(self.positions, self.left_in))
+        hiding.setContentsMargins(theme.XL, 0, 0, 0)
         self._usual = self._usual_folder()
         self.folder = QLineEdit(self._usual)
-        for box in (self.content, self.pseudonyms):
+        for box in (self.content, self.pseudonyms, self.positions):
             box.toggled.connect(self._suggest_folder)
+            box.toggled.connect(self._say_what_is_left)
         self.folder.setAccessibleName("Folder")
         self._form = QWidget()
         place = controls.row(
             controls.label("Folder"), self.folder, controls.button("Choose…", self._choose)
         )
-        self._form.setLayout(controls.column(self.content, self.pseudonyms, place))
+        self._form.setLayout(controls.column(self.content, self.pseudonyms, self._hiding, place))
         self.status = controls.label(tone="quiet")
         self._bar = QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Progress")
@@ -62,6 +72,7 @@ class ReviewSheet(Sheet):
         self.body.addWidget(self._form)
         self.body.addLayout(controls.column(self._bar, self.status))
         self.go = self.offer("Make the report", self._export)
+        self._say_what_is_left()
         self._show_busy(False)
 
     def done(self, result: int) -> None:
@@ -75,7 +86,18 @@ class ReviewSheet(Sheet):
 
     def _chosen(self) -> list[str]:
         switches = {"content": self.content, "pseudonyms": self.pseudonyms}
+        if self.pseudonyms.isChecked():
+            switches["positions"] = self.positions
         return [name for name, box in switches.items() if box.isChecked()]
+
+    def _say_what_is_left(self) -> None:
+        risks = {self.positions: "exact positions", self.content: "what people wrote"}
+        kept = [*(words for box, words in risks.items() if box.isChecked()), _LEFT_IN]
+        self.left_in.setText(f"Left in: {'; '.join(kept)}.")
+        self._hiding.setVisible(self.pseudonyms.isChecked())
+        # Without this, the sheet would measure itself by the form's old height.
+        self._form.adjustSize()
+        self.complain("")
 
     def _usual_folder(self) -> str:
         """Each set of choices has its own, so that no real name lies beside the pseudonyms."""

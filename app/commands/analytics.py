@@ -14,8 +14,8 @@ import typer
 from app.options import Home, TeamName
 from app.running import note, opened_team, run, until_stopped
 from live_objects import MusterError, Team
-from live_objects._log_rows import LogRows
 from spark_export import AnalysisError, Settings
+from spark_export.pseudonyms import left_in, tells_place
 from spark_export.settings import parse_settings
 
 if TYPE_CHECKING:
@@ -47,7 +47,11 @@ def export(
         bool, typer.Option("--content", help="Include actions' details, which may quote people.")
     ] = False,
     pseudonyms: Annotated[
-        bool, typer.Option("--pseudonyms", help="Replace names of people, objects and channels.")
+        bool,
+        typer.Option("--pseudonyms", help="Replace names and devices, and leave out positions."),
+    ] = False,
+    positions: Annotated[
+        bool, typer.Option("--positions", help="Keep exact positions despite --pseudonyms.")
     ] = False,
     home: Home = None,
     team: TeamName = None,
@@ -62,7 +66,9 @@ def export(
         nonlocal finished
         async with opened_team(home, team) as opened:
             await opened.synced()
-            await export_logs(opened, folder, content=content, pseudonyms=pseudonyms)
+            await export_logs(
+                opened, folder, content=content, pseudonyms=pseudonyms, positions=positions
+            )
             finished = True
 
     run(until_stopped(work()))
@@ -70,23 +76,33 @@ def export(
         raise MusterError(f"Stopped. Nothing was added to {folder}.")
 
 
-async def export_logs(team: Team, folder: Path, *, content: bool, pseudonyms: bool) -> None:
+async def export_logs(
+    team: Team, folder: Path, *, content: bool, pseudonyms: bool, positions: bool = False
+) -> None:
+    from live_objects._log_rows import LogRows
     from spark_export.coverage import gaps_in_logs
     from spark_export.export import Export
-    from spark_export.sample_rows import Origin
+    from spark_export.sample_rows import Origin, Source
 
     log = LogRows(team)
+    choices = {"content": content, "pseudonyms": pseudonyms, "positions": positions}
+    hidden = tells_place if pseudonyms and not positions else None
     with _explained(f"Cannot export to {folder}"):
-        with Export(folder, team.id, log.session, content=content, pseudonyms=pseudonyms) as out:
+        with Export(folder, team.id, log.session, secret=log.secret, **choices) as out:
             async for table, row in log.events():
                 out.add(table, [row])
-            async for origin, batch in log.samples():
-                out.add_samples(Origin(**origin), batch.time, batch.columns, batch.relative)
+            async for origin, batch in log.samples.read(hidden):
+                whose = batch.provenance
+                source = Source(whose.device, whose.run, batch.units, whose.taken is not None)
+                out.add_samples(Origin(**origin), batch.time, batch.columns, batch.relative, source)
+            out.add("holdings", log.samples.holdings)
             out.add("names", log.names())
         for file, why in out.bad_files.items():
             note(f"Ignored {file}: {why}. What this laptop holds of it was written again.")
         for text in (*log.notes, *gaps_in_logs(folder, team.id)):
             note(text)
+    if pseudonyms:
+        note(left_in(content=content, positions=positions))
     counts = ", ".join(
         f"{out.added[each]:,} {each}" for each in ("actions", "deliveries", "samples")
     )

@@ -6,10 +6,10 @@ from statistics import median
 
 from spark_export import limits
 from spark_export.report.facts import Rows
-from spark_export.report.wording import clock, counted, duration, listed, were
+from spark_export.report.wording import clock, duration, listed, were
 
 
-def alerts(rows: Rows) -> Iterator[str]:
+def alerts(rows: Rows, whole: bool) -> Iterator[str]:
     if not rows:
         return
     if len(rows) >= limits.REPORT_MARKS:
@@ -25,12 +25,13 @@ def alerts(rows: Rows) -> Iterator[str]:
             f"and at worst {duration(max(waits))}."
         )
     if ignored := [clock(row["time"]) for row in rows if not row["acknowledged"]]:
-        yield f"{were(len(ignored), 'alert')} never acknowledged (raised at {listed(ignored)})."
+        fate = "never acknowledged" if whole else "not acknowledged in these logs"
+        yield f"{were(len(ignored), 'alert')} {fate} (raised at {listed(ignored)})."
     if escalated := sum(row["escalated_s"] is not None for row in rows):
         yield f"{were(escalated, 'alert')} escalated."
 
 
-def claims(rows: Rows) -> Iterator[str]:
+def claims(rows: Rows, whole: bool) -> Iterator[str]:
     if len(rows) >= limits.REPORT_MARKS:
         yield f"This tells of the first {len(rows):,} claims only."
     outcomes = Counter(row["outcome"] for row in rows)
@@ -44,7 +45,8 @@ def claims(rows: Rows) -> Iterator[str]:
             f"{duration(median(held))}."
         )
     if unfinished := sum(row["outcome"] in ("won", "seized") and not row["ending"] for row in rows):
-        yield f"{counted(unfinished, 'claim')} stayed open."
+        fate = "never finished or released" if whole else "not finished in these logs"
+        yield f"{were(unfinished, 'claim')} {fate}."
     deeds = {"seized": "took an item from its holder", "takeover": "went on without a majority"}
     for row in [row for row in rows if row["outcome"] in deeds][:3]:
         yield (

@@ -13,10 +13,17 @@ from spark_export import limits
 from spark_export.errors import AnalysisError
 from spark_export.settings import Settings
 from spark_export.tables.expressions import MEMBER, OBJECT, aggregated, derived
+from spark_export.tables.network import NOTICE_S
 
 Row = dict[str, Any]
 Rows = list[Row]
 Table = Callable[[str], DataFrame]
+
+# A feed's name, with whatever tells this series from the feed's others.
+_SERIES_NAME = """object_name || coalesce(' (' || nullif(concat_ws(', ',
+    if(devices > 1, device, NULL),
+    if(publishers > 1, 'from ' || publisher_name, NULL),
+    if(runs > 1, 'run ' || run, NULL)), '') || ')', '')"""
 
 
 @dataclass(frozen=True)
@@ -25,8 +32,8 @@ class Facts:
     """The row of `trends` that is told in full."""
     trends: Rows
     set_aside: Rows
-    unused_limits: list[str] = field(default_factory=list)
-    """The limits that name no channel of any feed."""
+    unused_limits: dict[str, list[str]] = field(default_factory=dict)
+    """The limits that fit nothing, with the several units of any channel of that name."""
     participation: Rows = field(default_factory=list)
     activity: Rows = field(default_factory=list)
     kinds: Rows = field(default_factory=list)
@@ -41,7 +48,15 @@ class Facts:
     feeds: Rows = field(default_factory=list)
     feed_gaps: Rows = field(default_factory=list)
     distance: Rows = field(default_factory=list)
+    stopped_channels: Rows = field(default_factory=list)
+    unjudged: Rows = field(default_factory=list)
+    """Some channels of which the log cannot show whether they fell silent."""
+    missing_samples: Rows = field(default_factory=list)
     sessions: Rows = field(default_factory=list)
+    met: Rows = field(default_factory=list)
+    """The pairs of members whose laptops were in touch."""
+    held_up: Rows = field(default_factory=list)
+    """Some changes that took long to reach a session that was running all along."""
     unheard: Rows = field(default_factory=list)
     """Members of the team of whom the log has no session at all."""
 
@@ -62,11 +77,18 @@ def gather(table: Table, settings: Settings) -> Facts:
     return Facts(exercise, trends[::-1], set_aside, unused, **answers)
 
 
-def _unused(feeds: DataFrame, limited: list[str]) -> list[str]:
+def _unused(feeds: DataFrame, limited: list[str]) -> dict[str, list[str]]:
     if not limited:
-        return []
-    used = feeds.where("limit IS NOT NULL").select("channel").distinct().collect()
-    return sorted(set(limited) - {row.channel for row in used})
+        return {}
+    named = derived(feeds, full="channel || ' (' || unit || ')'")
+    fitting = named.where(F.col("channel").isin(limited) | F.col("full").isin(limited))
+    rows = fitting.select("channel", "unit", "full").distinct().collect()
+    unused = {}
+    for name in sorted(limited):
+        units = sorted({row.unit for row in rows if row.channel == name and row.unit})
+        if len(units) > 1 or not any(name in (row.channel, row.full) for row in rows):
+            unused[name] = units
+    return unused
 
 
 def _chosen(trends: DataFrame, wanted: str) -> Row:
@@ -99,7 +121,7 @@ def _questions(table: Table, exercise: Row) -> dict[str, tuple[DataFrame, str, i
     answers = aggregated(
         # Alerts and claims have sections of their own.
         of("responses").where("action NOT IN ('alert sent', 'claim', 'claim failed', 'seize')"),
-        ["action", "response"],
+        ["action", "response", "guessed"],
         count="count(*)",
         median_s="median(response_s)",
         slowest_s="max(response_s)",
@@ -117,10 +139,26 @@ def _questions(table: Table, exercise: Row) -> dict[str, tuple[DataFrame, str, i
     )
     # Findings speak of breaks and of each kind of silence, so those must make the cut first.
     outages = derived(of("outages"), chosen="cause = 'left'")
-    longest = "row_number() OVER (PARTITION BY cause ORDER BY duration_s DESC, start)"
-    gaps = derived(of("feed_gaps"), place=longest)
+    longest = "row_number() OVER (PARTITION BY cause, resumed ORDER BY duration_s DESC, start)"
+    senders = aggregated(
+        of("feed_seconds"),
+        ["object"],
+        publishers="size(collect_set(publisher))",
+        devices="size(collect_set(coalesce(device, '')))",
+        runs="max(run)",
+    )
+    gaps, feeds, distance = (
+        derived(of(name).join(senders, "object", "left"), feed=_SERIES_NAME)
+        for name in ("feed_gaps", "feeds", "distance")
+    )
+    measured = feeds.where("NOT computed")
     sessions = table("sessions").where(ours)
     overlapping = f"double(start) <= {exercise['end']}d AND double(end) >= {exercise['start']}d"
+    attending = sessions.where(f"start IS NULL OR ({overlapping})")
+    others = attending.selectExpr("session AS other_session", "member_name AS other_name")
+    met = table("links").join(attending, "session").join(others, "other_session")
+    slow = of("deliveries").where(f"latency_ms > {NOTICE_S * 1000}")
+    held_up = slow.join(attending.select("session", "start"), "session").where("written > start")
     members = table("names").where(ours).where("kind = 'member' AND type != 'removed'")
     few, some, many = limits.REPORT_ROWS, limits.REPORT_MEMBERS, limits.REPORT_MARKS
     return {
@@ -131,21 +169,26 @@ def _questions(table: Table, exercise: Row) -> dict[str, tuple[DataFrame, str, i
         "claims": (of("claims"), "time", many),
         "collaboration": (of("collaboration"), "occasions DESC, member_name, other_name", many),
         "timeline": (of("timeline"), "actions DESC", many),
-        "responses": (answers, "count DESC, action, response", few),
+        "responses": (answers, "guessed, count DESC, action, response", few),
         "outages": (
             outages.join(losses, ["member", "start"], "left"),
             "chosen, duration_s DESC",
             few,
         ),
         "latency": (of("latency"), "member_name, path", 4 * some),
-        "feeds": (of("feeds"), "over_limit_s DESC, object_name, channel", few),
-        "feed_gaps": (gaps, "place, cause DESC", few),
-        "distance": (of("distance"), "distance_m DESC", few),
-        "sessions": (
-            sessions.where(f"start IS NULL OR ({overlapping})"),
-            "member_name, start",
-            many,
+        "feeds": (
+            derived(feeds, exceeded="max > limit"),
+            "exceeded DESC, over_limit_s DESC, object_name, run, feed, channel, first",
+            few,
         ),
+        "feed_gaps": (derived(gaps, place=longest), "place, cause DESC", few),
+        "distance": (distance, "distance_m DESC", few),
+        "stopped_channels": (measured.where("stopped_early_s > 0"), "stopped_early_s DESC", few),
+        "unjudged": (measured.where("NOT live OR rate_hz IS NULL OR run > 1"), "feed", 1),
+        "missing_samples": (of("missing_samples"), "object_name", many),
+        "sessions": (attending, "member_name, start", many),
+        "met": (met.select("member_name", "other_name").distinct(), "member_name", many),
+        "held_up": (held_up.select("latency_ms"), "latency_ms DESC", 1),
         "unheard": (members.join(sessions, F.expr("id = member"), "left_anti"), "name", some),
     }
 

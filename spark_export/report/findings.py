@@ -2,116 +2,62 @@
 
 from collections.abc import Iterator
 
-from spark_export.report import duties
+from spark_export.report import duties, evidence
 from spark_export.report.facts import Facts, Row
-from spark_export.report.wording import (
-    clock,
-    counted,
-    date,
-    distance,
-    duration,
-    listed,
-    milliseconds,
-    number,
-    percent,
-)
-
-# A clock nearer than this to the team's changes no story.
-NOTABLE_OFFSET_S = 2
-
-_SILENCES = {
-    "sensor": "The longest silence of a sensor was {long}, in {feed} {when}.",
-    "publisher": "No laptop was publishing {feed} for {long}, {when}.",
-    "missing": "These exports lack {long} of {feed}, {when}, though it was published.",
-}
+from spark_export.report.sensors import sensors
+from spark_export.report.wording import clock, counted, duration, listed, milliseconds, percent
 
 
 def findings(facts: Facts) -> list[tuple[str, str]]:
     """Each topic that has something to say, with its paragraph."""
     if not facts.exercise:
         return []
+    whole = evidence.is_whole(facts)
     topics = {
         "People": _people(facts, facts.exercise),
-        "Alerts": duties.alerts(facts.alerts),
-        "Claims": duties.claims(facts.claims),
+        "Alerts": duties.alerts(facts.alerts, whole),
+        "Claims": duties.claims(facts.claims, whole),
         "Responses": _responses(facts),
         "Outages": _outages(facts),
         "Delivery": _delivery(facts, facts.exercise),
-        "Sensors": _sensors(facts),
+        "Sensors": sensors(facts),
         "Trend": _trend(facts, facts.exercise),
     }
     return [(topic, text) for topic, sentences in topics.items() if (text := " ".join(sentences))]
 
 
-def cautions(facts: Facts) -> list[str]:
-    """Everything that limits how far the findings can be trusted."""
-    notes = [f"{row['file']} was set aside: {row['reason']}." for row in facts.set_aside[:10]]
-    if len(facts.set_aside) > 10:
-        notes.append("More files were set aside: the table set_aside names them all.")
-    channels = listed(sorted({row["channel"] for row in facts.feeds}))
-    for name in facts.unused_limits:
-        known = f" This exercise has {channels}." if channels else ""
-        notes.append(f"The limit on “{name}” was not used: no feed has that channel.{known}")
-    told = facts.exercise
-    for row in facts.trends:
-        if row["stray"] and told and row["team"] == told["team"] and row["start"] > told["start"]:
-            notes.append(
-                f"This leaves out {counted(row['actions'], 'later action')} on "
-                f"{date(row['start'])} (exercise {row['exercise']} of {row['team_name']})."
-            )
-    notes += [f"There is no log from {row['name']}." for row in facts.unheard]
-    for row in facts.sessions:
-        who = row["member_name"]
-        if row["log"] == "missing":
-            notes.append(f"The log of a session of {who} is missing.")
-        elif row["log"] == "cut short":
-            notes.append(f"A log of {who} is cut short at {clock(row['end'])}.")
-        elif row["log"] == "has holes":
-            notes.append(f"A log of {who} has holes.")
-    by_member: dict[str, list[Row]] = {}
-    for row in facts.sessions:
-        if row["start"] is not None:
-            by_member.setdefault(row["member_name"], []).append(row)
-    for who, sessions in by_member.items():
-        offset = max((row["clock_offset_s"] for row in sessions), key=abs)
-        doubt = max(row["uncertainty_s"] or 0 for row in sessions)
-        if abs(offset) >= NOTABLE_OFFSET_S:
-            way = "fast" if offset > 0 else "slow"
-            notes.append(
-                f"The clock of {who} was {duration(abs(offset))} {way}."
-                f" Its times are corrected to within {duration(doubt)}."
-            )
-        elif doubt >= NOTABLE_OFFSET_S:
-            notes.append(f"The times of {who} are uncertain by {duration(doubt)}.")
-        elif sessions[0]["clock_basis"] == "unchecked":
-            notes.append(f"The clock of {who} was never compared with another, and may be wrong.")
-    return list(dict.fromkeys(notes))
-
-
 def _people(facts: Facts, exercise: Row) -> Iterator[str]:
     active = [row for row in facts.participation if row["actions"]]
     if not active:
-        yield "Nobody edited or said anything."
+        yield "The logs hold no edit or message."
         return
+    busiest = [row["member_name"] for row in active if row["actions"] == active[0]["actions"]]
     yield (
-        f"{active[0]['member_name']} did the most: {percent(active[0]['share'])} of "
+        f"{listed(busiest)} did the most: {percent(active[0]['share'])}"
+        f"{' each' if len(busiest) > 1 else ''} of "
         f"{counted(exercise['actions'], 'action')}."
     )
     if (balance := exercise["balance"]) is not None:
         spread = "evenly" if balance > 0.7 else "unevenly" if balance > 0.3 else "very unevenly"
         yield f"The work was shared {spread} among {exercise['members']} members."
-    if silent := [row["member_name"] for row in facts.participation if not row["actions"]]:
+    idle = {row["member"]: row["member_name"] for row in facts.participation if not row["actions"]}
+    doubted = evidence.unaccounted(facts)
+    if unknown := [name for member, name in idle.items() if member in doubted]:
+        yield f"The logs hold no action by {listed(unknown)}, but do not cover all of their time."
+    if silent := [name for member, name in idle.items() if member not in doubted]:
         yield f"{listed(silent)} {'was' if len(silent) == 1 else 'were'} present but silent."
     if facts.collaboration:
-        pair = facts.collaboration[0]
+        pair, *others = facts.collaboration
+        tied = others and others[0]["occasions"] == pair["occasions"]
         yield (
-            f"The closest pair was {pair['member_name']} and {pair['other_name']}, "
+            f"{'One of the closest pairs' if tied else 'The closest pair'} was "
+            f"{pair['member_name']} and {pair['other_name']}, "
             f"who shared {counted(pair['objects'], 'object')}."
         )
 
 
 def _responses(facts: Facts) -> Iterator[str]:
-    for row in [row for row in facts.responses if row["response"]][:3]:
+    for row in [row for row in facts.responses if row["response"] and not row["guessed"]][:3]:
         what = f"From “{row['action']}” to “{row['response']}”"
         if row["action"] == row["response"] == "message":
             what = "A reply in chat"
@@ -124,21 +70,23 @@ def _responses(facts: Facts) -> Iterator[str]:
             )
     for row in [row for row in facts.responses if not row["response"]][:3]:
         often = "once" if row["count"] == 1 else f"{row['count']:,} times"
-        yield f"“{row['action']}” went unanswered {often}."
+        yield f"“{row['action']}” has no answer in the logs, {often}."
 
 
 def _outages(facts: Facts) -> Iterator[str]:
     breaks = [row for row in facts.outages if row["cause"] != "left"]
     if not breaks and len(facts.participation) > 1:
-        yield "Nobody was cut off."
+        together = len(evidence.circles(facts)) == 1 and not facts.held_up
+        if together and evidence.is_whole(facts):
+            yield "Nobody was cut off for more than a few seconds."
+        else:
+            yield "No outage was logged, but the logs do not show everyone in touch throughout."
     for row in breaks[:3]:
-        how = "was cut off" if row["cause"] == "cut off" else "stopped unexpectedly"
-        until = (
-            f"for {duration(row['duration_s'])}"
-            if row["returned"]
-            else "for the rest of the exercise"
-        )
-        yield f"{row['member_name']} {how} at {clock(row['start'])} {until}."
+        who, when, long = row["member_name"], clock(row["start"]), duration(row["duration_s"])
+        if row["cause"] == "restarted":
+            yield f"{who} dropped out at {when} for {long}, and came back after a restart."
+        else:
+            yield f"{who} was cut off at {when} for {'' if row['returned'] else 'at least '}{long}."
         if not row["entries"]:
             continue
         missed = f"They missed {counted(row['entries'], 'change')} to {listed(row['objects'])}"
@@ -162,28 +110,6 @@ def _delivery(facts: Facts, exercise: Row) -> Iterator[str]:
             f"Of {counted(exercise['deliveries'], 'delivery', 'deliveries')}, "
             f"{percent(exercise['direct_share'])} needed no repair or catching up."
         )
-
-
-def _sensors(facts: Facts) -> Iterator[str]:
-    for row in [row for row in facts.feeds if row["limit"] is not None][:3]:
-        over = f"for {duration(row['over_limit_s'])}" if row["over_limit_s"] else "at no time"
-        yield (
-            f"In {row['object_name']}, {row['channel']} peaked at "
-            f"{number(row['max'])}{' ' + row['unit'] if row['unit'] else ''} and was over "
-            f"{number(row['limit'])} {over}."
-        )
-    for cause, story in _SILENCES.items():
-        if gap := next((row for row in facts.feed_gaps if row["cause"] == cause), None):
-            start = gap["start"]
-            yield story.format(
-                feed=gap["object_name"],
-                long=duration(gap["duration_s"]),
-                when=f"{number(start)} s in" if gap["relative"] else f"at {clock(start)}",
-            )
-    if facts.feeds and not any(row["cause"] in _SILENCES for row in facts.feed_gaps):
-        yield "No sensor fell silent."
-    for row in facts.distance[:3]:
-        yield f"{row['object_name']} travelled {distance(row['distance_m'])}."
 
 
 def _trend(facts: Facts, exercise: Row) -> Iterator[str]:

@@ -4,8 +4,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from spark_export import limits
 from spark_export.report import charts, wording
+from spark_export.report.evidence import cautions
 from spark_export.report.facts import Facts
-from spark_export.report.findings import cautions, findings
+from spark_export.report.findings import findings
 
 _FILTERS = ("clock", "counted", "date", "duration", "distance", "milliseconds", "number", "percent")
 

@@ -7,11 +7,13 @@ from spark_export.tables.clean import actions, deliveries, entries, names, set_a
 from spark_export.tables.clocks import launches, links, sessions
 from spark_export.tables.duties import alerts, claims
 from spark_export.tables.exercises import exercises, trends
-from spark_export.tables.feeds import distance, feed_gaps, feed_seconds, feeds
+from spark_export.tables.feeds import feed_seconds, feeds, missing_samples
 from spark_export.tables.network import latency, missed, outages
 from spark_export.tables.people import activity, collaboration, objects, participation, timeline
 from spark_export.tables.responses import responses
 from spark_export.tables.samples import sample_blocks, samples
+from spark_export.tables.silences import feed_gaps
+from spark_export.tables.travel import distance
 
 __all__ = [
     "actions",
@@ -30,6 +32,7 @@ __all__ = [
     "launches",
     "links",
     "missed",
+    "missing_samples",
     "names",
     "objects",
     "outages",

@@ -17,6 +17,7 @@ from spark_export.tables.expressions import (
 )
 
 _WHO_AND_WHEN = [*EXERCISE, "session", *MEMBER, *OBJECT, "time", "raw_time", "uncertainty_s"]
+_NAMED = "member_name NULLS LAST"
 
 
 def set_aside(log: Log) -> DataFrame:
@@ -35,13 +36,14 @@ def names(log: Log) -> DataFrame:
         f"if({namesakes}, concat(name, ' (', left(id, 4), ')'), name) AS name",
         "type",
         "units",
+        "former",
     )
 
 
 def entries(log: Log, names: DataFrame, sessions: DataFrame, exercises: DataFrame) -> DataFrame:
     """Each signed batch of changes to an object."""
-    once = first_of(log.entries.where("object IS NOT NULL"), same="entry", order="time")
-    placed = in_exercise(corrected(once, sessions), exercises)
+    once = first_of(log.entries.where("object IS NOT NULL"), same="entry", order=_NAMED)
+    placed = in_exercise(_signed(once, sessions), exercises)
     return with_object_names(placed, names).select(
         *_WHO_AND_WHEN, "entry", "sequence", "clock", "size", "actions"
     )
@@ -49,8 +51,8 @@ def entries(log: Log, names: DataFrame, sessions: DataFrame, exercises: DataFram
 
 def actions(log: Log, names: DataFrame, sessions: DataFrame, exercises: DataFrame) -> DataFrame:
     """Each thing that was done. Within an object, `clock` gives the order of cause."""
-    once = first_of(log.actions, same="entry, position", order="details NULLS LAST")
-    placed = in_exercise(corrected(once, sessions), exercises)
+    once = first_of(log.actions, same="entry, position", order=f"details NULLS LAST, {_NAMED}")
+    placed = in_exercise(_signed(once, sessions), exercises)
     return with_object_names(placed, names).select(
         *_WHO_AND_WHEN,
         "entry",
@@ -63,7 +65,14 @@ def actions(log: Log, names: DataFrame, sessions: DataFrame, exercises: DataFram
         "re",
         "automatic",
         "details",
+        "known_as",
     )
+
+
+def _signed(rows: DataFrame, sessions: DataFrame) -> DataFrame:
+    """`member_name` is the name held at the time, and `known_as` has all of the member's names."""
+    timed = corrected(rows.withColumnRenamed("member_name", "name_then"), sessions)
+    return derived(timed, known_as="member_name", member_name="coalesce(name_then, member_name)")
 
 
 def deliveries(log: Log, names: DataFrame, sessions: DataFrame, entries: DataFrame) -> DataFrame:

@@ -58,7 +58,8 @@ def launches(log: Log, names: DataFrame) -> DataFrame:
         last_page="max(page)",
         stopped="count_if(event = 'stop') > 0",
     )
-    members = names.selectExpr("team", "id AS member", "name", "type AS role")
+    known_as = "name || coalesce(' (formerly ' || former || ')', '') AS name"
+    members = names.selectExpr("team", "id AS member", known_as, "type AS role")
     states = names.selectExpr("team", "id AS session", "type AS state")
     return (
         known.join(members, ["team", "member"], "left")

@@ -17,6 +17,8 @@ from spark_export.tables.network import CATCH_UP, latency_counts, latency_quanti
 
 # So few actions, beside an exercise with ten times as many, are somebody tidying up.
 STRAY_ACTIONS = 10
+# Between clocks that are less sure than this, a latency is a guess.
+TIMED_S = 1
 
 _IN_ORDER = "OVER (PARTITION BY team ORDER BY start)"
 
@@ -71,9 +73,15 @@ def trends(
         actions="sum(actions)",
         balance=f"try_divide({effective} - 1, count(*) - 1)",
     )
-    things = aggregated(objects, EXERCISE, objects="count(*)", samples="sum(samples)")
+    things = aggregated(
+        objects,
+        EXERCISE,
+        objects="count_if(entries > 0)",
+        samples="sum(samples)",
+        partial_feeds="count_if(partial)",
+    )
     answers = aggregated(
-        responses.where("NOT automatic"),
+        responses.where("NOT automatic AND NOT guessed"),
         EXERCISE,
         responses="count(response_s)",
         median_response_s="median(response_s)",
@@ -81,9 +89,10 @@ def trends(
     breaks = aggregated(
         outages.where("cause != 'left'"), EXERCISE, outages="count(*)", outage_s="sum(duration_s)"
     )
-    live = f"FILTER (WHERE path != '{CATCH_UP}')"
+    live = f"FILTER (WHERE path != '{CATCH_UP}' AND timed)"
+    deliveries = derived(deliveries, timed=f"uncertainty_s < {TIMED_S}")
     arrivals = aggregated(
-        latency_counts(deliveries, [*EXERCISE, "path"]),
+        latency_counts(deliveries, [*EXERCISE, "path", "timed"]),
         EXERCISE,
         deliveries="sum(deliveries)",
         direct_share="sum(if(path = 'direct', deliveries, 0)) / sum(deliveries)",
@@ -95,7 +104,7 @@ def trends(
         table = table.join(figures, EXERCISE, "left")
     counts = ["members", "silent_members", "actions", "objects", "samples", "responses"]
     table = derived(
-        table.fillna(0, [*counts, "outages", "outage_s", "deliveries"]),
+        table.fillna(0, [*counts, "partial_feeds", "outages", "outage_s", "deliveries"]),
         duration_s=seconds("start", "end"),
         stray=f"""actions < {STRAY_ACTIONS}
             AND max(actions) OVER (PARTITION BY team) >= 10 * greatest(actions, 1)""",

@@ -20,6 +20,8 @@ CATCH_UP = "catch-up"
 # Teammates notice a silence only after some seconds, so an outage began before they logged it.
 NOTICE_S = 10
 LATE_MS = 1000
+# A witness who takes it back at once had been asleep, or had lost a packet or two.
+SHORTEST_S = 1
 # Back later than this after the last action, a laptop was put away rather than cut off.
 AFTERMATH_S = 3600
 # Entries meet only the outages of their own minute, give or take a multiple of this many.
@@ -99,8 +101,10 @@ def outages(log: Log, sessions: DataFrame, exercises: DataFrame) -> DataFrame:
         "event",
     )
     # Going home is no outage, nor is being outvoted because the last witness went home.
-    real = table.where("event = 'down' OR (event = 'left' AND returned)").drop("event")
-    return derived(real, duration_s=seconds("start", "end"))
+    # Nor is the moment between two commands.
+    real = f"""(event = 'down' AND duration_s >= {SHORTEST_S})
+        OR (event = 'left' AND returned AND duration_s >= {NOTICE_S})"""
+    return derived(table, duration_s=seconds("start", "end")).where(real).drop("event")
 
 
 def _step(state: str, window: str) -> str:
@@ -108,9 +112,9 @@ def _step(state: str, window: str) -> str:
 
 
 def _sightings(log: Log, sessions: DataFrame) -> DataFrame:
-    """Each `up`, `down` and `left`, and a last `void` when the session that saw them ends."""
+    """Each `up`, `down` and `left`. A witness abstains with `slept`, and a `void` at its end."""
     pair = ["team", "session", "member", "other_session", "other_member"]
-    seen = log.presence.where("event IN ('up', 'down', 'left') AND other_member != member")
+    seen = log.presence.where("event NOT IN ('start', 'stop') AND other_member != member")
     ends = sessions.select("team", "session", "end")
     others = sessions.selectExpr("team", "session AS other_session", "member_name AS other_name")
     # A repeated row changes no state, so overlapping exports need no cleaning here.

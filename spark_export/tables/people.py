@@ -76,8 +76,8 @@ def collaboration(actions: DataFrame) -> DataFrame:
     )
 
 
-def objects(entries: DataFrame, feed_seconds: DataFrame) -> DataFrame:
-    """How much happened to each object."""
+def objects(entries: DataFrame, feed_seconds: DataFrame, missing_samples: DataFrame) -> DataFrame:
+    """How much happened to each object. Computed rows are no samples."""
     by_member = aggregated(
         entries,
         [*EXERCISE, *OBJECT, "member"],
@@ -97,8 +97,13 @@ def objects(entries: DataFrame, feed_seconds: DataFrame) -> DataFrame:
         first="min(first)",
         last="max(last)",
     )
-    sampled = aggregated(feed_seconds, [*EXERCISE, "object"], samples="sum(samples)")
-    return written.join(sampled, [*EXERCISE, "object"], "left").fillna(0, ["samples"])
+    measured = feed_seconds.where("publisher IS NOT NULL")
+    sampled = aggregated(measured, [*EXERCISE, "object"], samples="sum(samples)")
+    table = written.join(missing_samples, [*EXERCISE, *OBJECT], "full").join(
+        sampled, [*EXERCISE, "object"], "left"
+    )
+    counts = ["members", "actions", "entries", "bytes", "samples"]
+    return derived(table.fillna(0, counts), partial="reason IS NOT NULL").drop("reason")
 
 
 def timeline(actions: DataFrame, exercises: DataFrame) -> DataFrame:
@@ -113,4 +118,5 @@ def timeline(actions: DataFrame, exercises: DataFrame) -> DataFrame:
 
 
 def _by_people(actions: DataFrame) -> DataFrame:
-    return actions.where("NOT automatic")
+    """Under one name each, so that a member who took a new one still counts once."""
+    return derived(actions.where("NOT automatic"), member_name="known_as")

@@ -24,15 +24,15 @@ def responses(actions: DataFrame) -> DataFrame:
     """Each prompt with its first answer of each kind; `response` is null if none came.
 
     An action with `re` answers the action that has that `id`: in its own exercise, or else in the
-    latest before. A message with no `re` answers the one before it in the same object, if that was
-    somebody else's and no message names it.
+    latest before. A message with no `re` is `guessed` to answer the one before it in the same
+    object, if that was somebody else's and no message names it.
     """
     both = derived(_linked(actions), guessed="false").unionByName(
         derived(_turns(actions), guessed="true")
     )
     first = first_of(both, "entry, position, response", order="guessed, response_time, responder")
     return derived(
-        first.drop("guessed"),
+        first,
         response_s=f"if(response IS NULL, NULL, greatest({seconds('time', 'response_time')}, 0))",
     )
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spark_export.export import Export
-from spark_export.sample_rows import Origin
+from spark_export.sample_rows import Origin, Source
 
 TEAM = "awkward"
 NOON_S = 1_790_000_000
@@ -138,7 +138,9 @@ def write(folder):
 def _publish(out, feed, session, sequence, at, times, relative=True, **columns):
     member, _, _, clock, _ = SESSIONS[session]
     origin = Origin(feed, session, member, sequence, round((NOON_S + at + clock) * 1e6))
-    out.add_samples(origin, times, columns or {"x": np.ones(len(times))}, relative)
+    out.add_samples(
+        origin, times, columns or {"x": np.ones(len(times))}, relative, Source(live=not relative)
+    )
 
 
 def _write_rig(out):
@@ -168,18 +170,21 @@ def write_other_samples(folder):
 
 def write_sightings(folder):
     """A team whose last action is at 100 s, and whose laptops stay on for hours."""
-    members = ["Watcher", "Slow", "Asleep", "Early", "Late"]
+    members = ["Watcher", "Slow", "Asleep", "Early", "Late", "Blip", "Busy"]
     story = [
         ("Slow", 50, "down"), ("Slow", 400, "up"),
         ("Asleep", 60, "down"), ("Asleep", 6000, "up"),
         ("Early", 70, "left"),
         ("Late", 200, "down"),
+        ("Blip", 80, "down"), ("Blip", 80.003, "up"),
+        ("Busy", 90, "left"), ("Busy", 93, "up"),
     ]  # fmt: skip
     with Export(folder, "evening", "Watcher") as out:
 
         def add(table, at, **columns):
+            time = round((NOON_S - 9 * DAY_S + at) * 1e6)
             who = {"session": "Watcher", "member": "Watcher"}
-            out.add(table, [{**who, "time": (NOON_S - 9 * DAY_S + at) * 10**6, **columns}])
+            out.add(table, [{**who, "time": time, **columns}])
 
         out.add("names", [{"kind": "member", "id": each, "name": each} for each in members])
         out.add("names", [{"kind": "team", "id": "evening", "name": "Evening"}])

@@ -1,6 +1,7 @@
 """Spark is slow to start, so one session makes one review of several teams for all the tests."""
 
 import shutil
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -9,10 +10,15 @@ import pyarrow.parquet as pq
 import pytest
 
 from spark_export import Settings, launch, write_review
-from tests.spark_export import awkward
+from spark_export.drafting import INTERPRETED, session_with
+from spark_export.files import literal
+from spark_export.report.facts import gather
+from spark_export.report.page import render
+from tests.spark_export import awkward, simulated
 from tests.spark_export.generated import generate
+from tests.support.page import Page
 
-LIMITS = {"thrust": 2400, "thrsut": 1}
+LIMITS = {"thrust": 2400, "thrsut": 1, "heat": 50, "heat (°C)": 15}
 
 
 def read(file):
@@ -34,6 +40,7 @@ def logs(tmp_path_factory):
     awkward.write_other_samples(root / "awkward too")
     awkward.write_sightings(root / "evening")
     generate(root / "generated", exercises=2, seconds=200, edits=100, rate_hz=2)
+    teams = simulated.play(root)
     sound = list(root.iterdir())
 
     bad = root / "copied"
@@ -52,7 +59,7 @@ def logs(tmp_path_factory):
     for file in (rewritten, max(bad.glob("*/samples/*/*"))):  # sound, but by another program
         pq.write_table(pa.concat_tables([read(file)] * 2), file)
     faults = {cut: "cut short", flipped: "damaged", newer: "log version 2", emptied: "empty"}
-    return SimpleNamespace(root=root, sound=sound, faults=faults)
+    return SimpleNamespace(root=root, sound=sound, faults=faults, teams=teams)
 
 
 @pytest.fixture(scope="package")
@@ -65,3 +72,23 @@ def review(spark, logs):
         return [row for row in found if where.items() <= row.items()]
 
     return SimpleNamespace(out=out, cautions=made.cautions, rows=rows, limits=LIMITS)
+
+
+@pytest.fixture(scope="package")
+def report(spark, review):
+    """Gives the page for an exercise. Several teams have one name, so it may take a team's id."""
+    quick = session_with(spark, INTERPRETED)
+
+    @cache
+    def table(name):
+        return quick.read.parquet(literal(str(review.out / "tables" / name))).coalesce(1)
+
+    def page(exercise, team=None):
+        def narrowed(name):
+            if team and name == "set_aside":
+                return table(name).limit(0)
+            return table(name).where(f"team = '{team}'") if team else table(name)
+
+        return Page(render(gather(narrowed, Settings(exercise=exercise))))
+
+    return page

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spark_export.parts import Parts
-from spark_export.sample_rows import Origin, SampleRows
+from spark_export.sample_rows import Origin, SampleRows, Source
 from spark_export.schema import EXPORT, SCHEMAS, VERSION
 
 TEAM = "Ridge search"
@@ -31,6 +31,7 @@ OBJECTS = {
     "Vehicle GPS": "feed",
     "Sectors": "claim",
 }
+UNITS = {"thrust": "N", "pressure": "bar", "lat": "°", "lon": "°"}
 START_S = 1_780_000_000
 WEEK_S = 7 * 86_400
 
@@ -96,7 +97,7 @@ class _Exercise:
         self.sensors(rate_hz)
 
     def names(self):
-        units = [None] * 4 + [{"thrust": "N", "pressure": "bar"}, {"lat": "°", "lon": "°"}, None]
+        units = [None] * 4 + [UNITS, UNITS, None]
         self.put("names", 0, 0, kind="team", id=self.team, name=TEAM)
         roles = ["owner"] + ["editor"] * 5
         self.put("names", [0] * 6, 0, kind="member", id=self.members, name=MEMBERS, type=roles)
@@ -223,15 +224,15 @@ class _Exercise:
 
     def feed(self, who, what, at, fast_s, columns, per_entry):
         """Samples at true times `at`, timed by a clock that is `fast_s` ahead."""
+        units = {name: UNITS[name] for name in columns}
         rows = SampleRows({"team": self.team, "schema_version": VERSION})
         ids = [each.as_py() for each in (self.objects[what], self.sessions[who], self.members[who])]
         for sequence, first in enumerate(range(0, len(at), per_entry), 1):
             some = slice(first, first + per_entry)
             published = round((self.start + at[some][-1] + 0.01 + CLOCKS_S[who]) * 1e6)
             values = {name: each[some] for name, each in columns.items()}
-            rows.add(
-                Origin(*ids, sequence, published), self.start + fast_s + at[some], values, False
-            )
+            origin, source = Origin(*ids, sequence, published), Source(units=units, live=True)
+            rows.add(origin, self.start + fast_s + at[some], values, False, source)
             if rows.waiting >= 100_000 or first + per_entry >= len(at):
                 self.parts["samples"].stage(rows.take())
         self.entries(who, what, at[per_entry - 1 :: per_entry] + 0.01)

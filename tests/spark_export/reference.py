@@ -18,15 +18,19 @@ def compute(folders, limits, sql=SQL, **config):
     """A DuckDB connection that holds every table of the review."""
     database = duckdb.connect(config={"autoinstall_known_extensions": False, **config})
     database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-    for table in SCHEMAS:
+    for table, schema in SCHEMAS.items():
         files = [
             glob.escape(str(file))
             for each in folders
             for file in each.glob(f"*/{table}/*/*.parquet")
         ]
-        database.read_parquet(
-            files, hive_partitioning=False, filename=table == "samples"
-        ).create_view(f"log_{table}")
+        # An empty table gives the columns that older files lack.
+        database.from_arrow(schema.empty_table()).create(f"no_{table}")
+        options = (
+            f"hive_partitioning = false, union_by_name = true, filename = {table == 'samples'}"
+        )
+        found = f"UNION ALL BY NAME FROM read_parquet({files}, {options})" if files else ""
+        database.execute(f"CREATE VIEW log_{table} AS FROM no_{table} {found}")
     database.execute("CREATE TABLE limits (channel VARCHAR, top DOUBLE)")
     for limit in limits.items():
         database.execute("INSERT INTO limits VALUES (?, ?)", limit)

@@ -8,7 +8,7 @@ CREATE MACRO plus(t, s) AS t + to_microseconds(round(s * 1e6)::BIGINT);
 CREATE TABLE names AS
 SELECT team, kind, id,
        CASE WHEN kind = 'member' AND count(*) OVER (PARTITION BY team, kind, name) > 1
-            THEN name || ' (' || id[:4] || ')' ELSE name END AS name, type, units
+            THEN name || ' (' || id[:4] || ')' ELSE name END AS name, type, units, former
 FROM (SELECT DISTINCT ON (team, kind, id) * FROM log_names ORDER BY time DESC);
 
 CREATE VIEW things AS
@@ -34,7 +34,7 @@ WITH mentions AS (
     SELECT session, count(DISTINCT sequence) < max(sequence) AS holes
     FROM log_entries WHERE object IS NULL GROUP BY ALL
 )
-SELECT spans.*, name AS member_name, type AS role,
+SELECT spans.*, if(former IS NULL, name, format('{} (formerly {})', name, former)) AS member_name, type AS role,
        CASE WHEN holes THEN 'has holes'
             WHEN session IN (SELECT session FROM log_presence WHERE event = 'stop') THEN 'complete'
             WHEN session IN (SELECT id FROM names WHERE type = 'running') THEN 'running'
@@ -91,15 +91,18 @@ FROM spans JOIN names ON id = spans.team;
 
 CREATE MACRO placed(events) AS TABLE
 SELECT e.*, x.exercise, object_name, type
-FROM (SELECT * EXCLUDE (time, clock_offset_s, schema_version), time AS raw_time,
+FROM (SELECT * EXCLUDE (time, clock_offset_s, schema_version, member_name, name_then), time AS raw_time,
+             coalesce(name_then, member_name) AS member_name, member_name AS known_as,
              plus(time, -clock_offset_s) AS time
       FROM query_table(events) JOIN clocks USING (team, session)) e
 JOIN things USING (team, object)
 JOIN exercises x ON e.team = x.team AND e.time >= since AND e.time < until;
 
-CREATE VIEW entries_once AS SELECT DISTINCT * FROM log_entries WHERE object IS NOT NULL;
-CREATE TABLE entries AS FROM placed(entries_once);
-CREATE VIEW actions_once AS SELECT * EXCLUDE (details), max(details) AS details FROM log_actions GROUP BY ALL;
+CREATE VIEW entries_once AS
+SELECT * EXCLUDE (member_name), min(member_name) AS name_then FROM log_entries WHERE object IS NOT NULL GROUP BY ALL;
+CREATE TABLE entries AS SELECT * EXCLUDE (known_as) FROM placed(entries_once);
+CREATE VIEW actions_once AS
+SELECT * EXCLUDE (details, member_name), max(details) AS details, min(member_name) AS name_then FROM log_actions GROUP BY ALL;
 CREATE TABLE actions AS FROM placed(actions_once);
 
 CREATE TABLE deliveries AS
@@ -112,22 +115,29 @@ FROM (SELECT entry, member, session, member_name, uncertainty_s, path, time AS r
       QUALIFY row_number() OVER (PARTITION BY entry, member ORDER BY plus(log_deliveries.time, -clock_offset_s), session) = 1) d
 JOIN entries e USING (entry) WHERE d.member <> e.member;
 
+CREATE VIEW editions AS SELECT object, edition, max(time) AS exported FROM log_holdings GROUP BY ALL;
+
 CREATE TABLE samples AS
 WITH once AS (
-    SELECT DISTINCT ON (object, session, sequence, time, repeat) * FROM log_samples
+    SELECT DISTINCT ON (object, session, edition, sequence, time, repeat) * FROM log_samples
+    ORDER BY pseudonyms IS true, pseudonyms IS NULL
 ), timers AS (
     SELECT object, session,
-           bool_or(NOT relative AND sequence > 0 AND abs(secs(time, published)) <= least(5, abs(secs(time, published) - clock_offset_s) + 0.25))::INT
-             * any_value(clock_offset_s) AS fast_s
+           bool_or(NOT relative AND sequence > 0 AND abs(secs(time, published)) <= least(5, abs(secs(time, published) - clock_offset_s) + 0.25)) AS stamped
     FROM once JOIN clocks USING (team, session) GROUP BY object, session
+), dated AS (
+    SELECT *, if(sequence > 0, clock_offset_s, 0) AS fast_s FROM once JOIN clocks USING (team, session)
 )
-SELECT team, exercise, object, session, sequence, relative, readings,
-       CASE WHEN relative THEN time ELSE plus(time, -fast_s) END AS time
-FROM once JOIN timers USING (object, session) JOIN clocks USING (team, session) JOIN exercises USING (team)
-WHERE plus(date_trunc('minute', published), -clock_offset_s) >= since
-  AND plus(date_trunc('minute', published), -clock_offset_s) < until;
+SELECT team, exercise, object, session, sequence, position, relative, readings, units,
+       if(sequence > 0, member, NULL) AS publisher, nullif(device, '') AS device, coalesce(live, stamped) AS live,
+       CASE WHEN run <> '' THEN run WHEN relative THEN session END AS run_id, plus(published, -fast_s) AS published,
+       if(stamped AND NOT relative, plus(time, -fast_s), time) AS time
+FROM dated JOIN timers USING (object, session) JOIN exercises USING (team) LEFT JOIN editions USING (object, edition)
+WHERE plus(date_trunc('minute', dated.published), -fast_s) >= since
+  AND plus(date_trunc('minute', dated.published), -fast_s) < until
+QUALIFY sequence > 0 OR exported IS NOT DISTINCT FROM max(exported) OVER (PARTITION BY exercise, object);
 
-CREATE VIEW deeds AS FROM actions WHERE NOT automatic;
+CREATE VIEW deeds AS SELECT * REPLACE (known_as AS member_name) FROM actions WHERE NOT automatic;
 
 CREATE TABLE activity AS
 SELECT team, exercise, object, object_name, type, member, member_name, action, automatic,
@@ -180,16 +190,16 @@ WITH prompts AS (
            row_number() OVER (PARTITION BY team, exercise, object ORDER BY clock, time, entry, position) AS turn
     FROM actions m WHERE action = 'message'
 ), pairs AS (
-    FROM linked
-    UNION ALL SELECT p, NULL FROM prompts p WHERE action <> 'message' AND NOT automatic
+    SELECT *, false AS guessed FROM linked
+    UNION ALL SELECT p, NULL, false FROM prompts p WHERE action <> 'message' AND NOT automatic
         AND NOT EXISTS (FROM linked WHERE prompt.entry = p.entry AND prompt.position = p.position)
-    UNION ALL SELECT p.m, a.m FROM said p JOIN said a USING (team, exercise, object)
+    UNION ALL SELECT p.m, a.m, true FROM said p JOIN said a USING (team, exercise, object)
         WHERE a.turn = p.turn + 1 AND a.m.re IS NULL AND a.m.member <> p.m.member AND secs(p.m.time, a.m.time) <= 600
         AND NOT EXISTS (FROM linked WHERE prompt.entry = p.m.entry AND prompt.position = p.m.position AND answer.action = 'message')
 )
 SELECT prompt.team, prompt.exercise, prompt.object, prompt.object_name, prompt.type, prompt.member,
        prompt.member_name, prompt.action, prompt.id, prompt.time, prompt.entry, prompt.position,
-       answer.automatic, answer.member AS responder,
+       guessed, answer.automatic, answer.member AS responder,
        answer.member_name AS responder_name, answer.action AS response, answer.time AS response_time,
        CASE WHEN answer.time IS NOT NULL THEN greatest(0, secs(prompt.time, answer.time)) END AS response_s
 FROM pairs;
@@ -228,7 +238,7 @@ WITH seen AS (
     SELECT DISTINCT team, p.member, session, other_member, other_session, event,
            plus(p.time, -clock_offset_s) AS time, "end" AS closed
     FROM log_presence p JOIN sessions USING (team, session)
-    WHERE event IN ('up', 'down', 'left') AND other_member <> p.member
+    WHERE event IN ('up', 'down', 'left', 'slept') AND other_member <> p.member
 ), states AS (
     SELECT *, coalesce(lead(time) OVER (PARTITION BY session, other_session ORDER BY time), closed) AS lasts FROM seen
 ), moments AS (
@@ -236,25 +246,25 @@ WITH seen AS (
     UNION SELECT team, other_member, closed, 'void', NULL FROM seen
 ), opinions AS (
     SELECT m.*, s.member, bool_or(s.event = 'up') AS sees FROM moments m LEFT JOIN states s
-    ON s.team = m.team AND s.other_member = m.other_member AND s.time <= t AND t < lasts GROUP BY ALL
+    ON s.team = m.team AND s.other_member = m.other_member AND s.time <= t AND t < lasts AND s.event <> 'slept' GROUP BY ALL
 ), verdicts AS (
     SELECT team, other_member, t, why, which, count(*) FILTER (NOT sees) > count(*) FILTER (sees) AS away
     FROM opinions GROUP BY ALL
 ), openings AS (
     FROM verdicts QUALIFY away AND NOT lag(away, 1, false) OVER (PARTITION BY team, other_member ORDER BY t)
 ), spans AS (
-    SELECT o.team, exercise, o.other_member AS member, name AS member_name, o.t AS start, o.why,
+    SELECT o.team, exercise, o.other_member AS member, member_name, o.t AS start, o.why,
            c.t < until AND c.t <= greatest(o.t, x."end") + INTERVAL 1 HOUR AS soon,
            CASE WHEN soon THEN c.t ELSE x."end" END AS "end",
            c.why = 'up' AND soon AS returned, c.which <> o.which AS anew
     FROM openings o ASOF JOIN (FROM verdicts WHERE NOT away) c
          ON c.team = o.team AND c.other_member = o.other_member AND o.t < c.t
     JOIN exercises x ON x.team = o.team AND o.t >= since AND o.t < until
-    JOIN names ON names.team = o.team AND id = o.other_member
+    JOIN sessions ON session = o.which
 )
 SELECT team, exercise, member, member_name, start, "end", returned, secs(start, "end") AS duration_s,
        CASE WHEN why = 'left' THEN 'left' WHEN returned AND anew THEN 'restarted' ELSE 'cut off' END AS cause
-FROM spans WHERE (soon OR start < "end") AND (why = 'down' OR (why = 'left' AND returned));
+FROM spans WHERE (soon OR start < "end") AND duration_s >= CASE WHEN why = 'down' THEN 1 WHEN why = 'left' AND returned THEN 10 END;
 
 CREATE TABLE missed AS
 WITH owed AS (
@@ -269,80 +279,160 @@ FROM owed LEFT JOIN deliveries d USING (entry, member)
 WHERE time IS NULL OR (time >= start AND (path = 'catch-up' OR latency_ms > 1000)) GROUP BY ALL;
 
 CREATE TABLE sample_seconds AS
-SELECT team, exercise, object, session, bool_or(relative) AS relative, count(*) AS samples,
+SELECT team, exercise, object, session, publisher, device, run_id, relative, count(*) AS samples,
        min(time) AS first, max(time) AS last, min(sequence) AS a, max(sequence) AS b,
+       min(position) AS position, max(published) AS published, bool_or(live) AS live,
        arg_max(readings['lat'], time) FILTER (fixed) AS lat, arg_max(readings['lon'], time) FILTER (fixed) AS lon
 FROM (SELECT *, abs(readings['lat']) <= 90 AND abs(readings['lon']) <= 180 AS fixed FROM samples)
-GROUP BY team, exercise, object, session, floor(epoch_us(time) / 1e6);
+GROUP BY team, exercise, object, session, publisher, device, run_id, relative, floor(epoch_us(time) / 1e6);
+
+-- Keys that may be null, as one value that joins.
+CREATE MACRO key(a, b, c, d, e, f) AS hash(a, b, coalesce(c, ''), coalesce(d, ''), coalesce(e::VARCHAR, ''), f);
 
 CREATE TABLE feed_seconds AS
-WITH paced AS (
-    SELECT * EXCLUDE (a, b), lead(first) OVER w AS next, greatest(0, lead(a) OVER w - b - 1) AS skipped
-    FROM sample_seconds WINDOW w AS (PARTITION BY exercise, object, session ORDER BY first)
+WITH held AS (
+    SELECT DISTINCT object, session, unnest(range(a, b + 1)) AS n FROM sample_seconds
+), lost AS (
+    SELECT object, session, n - 1 - lag(n, 1, 0) OVER (PARTITION BY object, session ORDER BY n) AS hole, n FROM held
+    QUALIFY hole > 0
+), paced AS (
+    SELECT *, lead(first) OVER w AS next, lead(a) OVER w AS next_a,
+           min((published, a, position)) OVER (PARTITION BY exercise, object, publisher, device, run_id) AS began
+    FROM sample_seconds WINDOW w AS (PARTITION BY exercise, object, session, device, run_id, relative ORDER BY first)
 )
-SELECT * EXCLUDE (usual), coalesce(usual, secs(first, last) / nullif(samples - 1, 0)) AS step_s FROM paced
-JOIN (SELECT exercise, object, session, median(secs(first, next) / samples) AS usual FROM paced GROUP BY ALL)
-USING (exercise, object, session);
+SELECT p.* EXCLUDE (a, b, position, next_a, began), if(publisher IS NULL, NULL, member_name) AS publisher_name,
+       (SELECT coalesce(sum(hole), 0)::BIGINT FROM lost l WHERE l.object = p.object AND l.session = p.session AND n > a AND n <= next_a) AS skipped,
+       bool_or(EXISTS (FROM lost l WHERE l.object = p.object AND l.session = p.session AND n = a)) OVER (PARTITION BY exercise, object) AS holes,
+       CASE WHEN run_id IS NOT NULL THEN dense_rank() OVER (PARTITION BY exercise, object, publisher, device ORDER BY run_id IS NULL, began, run_id) END AS run,
+       coalesce(median(secs(first, next) / samples) OVER (PARTITION BY exercise, object, session, device, run_id, relative),
+                secs(first, last) / nullif(samples - 1, 0)) AS step_s
+FROM paced p JOIN clocks USING (team, session);
+
+CREATE TABLE missing_samples AS
+WITH marks AS (
+    SELECT team, exercise, object, time, "end",
+           CASE WHEN lack = 'trimmed' AND EXISTS (FROM feed_seconds s WHERE s.object = h.object AND s.exercise < x.exercise)
+                THEN NULL ELSE lack END AS lack
+    FROM log_holdings h JOIN exercises x USING (team)
+    WHERE EXISTS (FROM entries e WHERE e.object = h.object AND e.exercise <= x.exercise)
+)
+SELECT DISTINCT ON (exercise, object) team, exercise, object, object_name, type, reason FROM (
+    SELECT team, exercise, object, lack AS reason, time FROM marks m WHERE lack IS NOT NULL AND NOT EXISTS (
+        FROM marks w WHERE w.object = m.object AND w.exercise = m.exercise AND w.lack IS NULL AND w.time >= least(m.time, m."end"))
+    UNION ALL SELECT team, exercise, object, 'holes', NULL FROM feed_seconds WHERE holes
+) JOIN things USING (team, object) ORDER BY time DESC;
+
+CREATE MACRO is_partial(x, o) AS EXISTS (FROM missing_samples m WHERE m.exercise = x AND m.object = o);
+CREATE MACRO unit_of(given, named, channel) AS
+nullif(CASE WHEN given IS NULL THEN named[channel] ELSE (given::JSON::MAP(VARCHAR, VARCHAR))[channel] END, '');
+
+CREATE VIEW named_values AS
+SELECT v.* EXCLUDE (units), unit_of(v.units, names.units, channel) AS unit
+FROM (SELECT * EXCLUDE (readings), unnest(map_keys(readings)) AS channel, unnest(map_values(readings)) AS value FROM samples) v
+JOIN names ON id = object;
+
+CREATE MACRO tops(found) AS TABLE
+SELECT u.channel, unit, coalesce(exact.top, bare.top) AS top
+FROM (SELECT *, count(unit) OVER (PARTITION BY channel) AS units FROM (SELECT DISTINCT channel, unit FROM query_table(found))) u
+LEFT JOIN limits exact ON exact.channel = u.channel || ' (' || unit || ')'
+LEFT JOIN limits bare ON bare.channel = u.channel AND units < 2;
 
 -- For each session, and with a null one for them all.
 CREATE TABLE channels AS
-SELECT team, exercise, object, channel, session, top, count(*) AS samples, bool_or(relative) AS relative,
+SELECT team, exercise, object, publisher, device, run_id, relative, v.channel, v.unit, session, top, count(*) AS samples,
        min(time) AS first, max(time) AS last, min(value) AS min, avg(value) AS mean, max(value) AS max,
        stddev_pop(value) AS stddev, sum((value > top)::INT) AS above
-FROM (SELECT *, unnest(map_keys(readings)) AS channel, unnest(map_values(readings)) AS value FROM samples)
-LEFT JOIN limits USING (channel) GROUP BY team, exercise, object, channel, top, ROLLUP (session);
+FROM named_values v JOIN tops(named_values) t ON t.channel = v.channel AND t.unit IS NOT DISTINCT FROM v.unit
+GROUP BY team, exercise, object, publisher, device, run_id, relative, v.channel, v.unit, top, ROLLUP (session);
 
 CREATE TABLE feeds AS
-WITH covered AS (
-    SELECT exercise, object, channel, session, c.samples AS n, above, sum(step_s * s.samples) AS seconds
-    FROM channels c JOIN feed_seconds s USING (exercise, object, session)
-    WHERE s.last >= c.first AND s.first <= c.last GROUP BY ALL
+WITH keyed AS (
+    SELECT *, key(exercise, object, publisher, device, run_id, relative) AS series, coalesce(unit, '') AS measure FROM channels
+), covered AS (
+    SELECT series, channel, measure, session, publisher_name, run, c.samples AS n, above,
+           sum(step_s * s.samples) AS seconds, bool_or(live) AS live
+    FROM keyed c JOIN (SELECT *, key(exercise, object, publisher, device, run_id, relative) AS series FROM feed_seconds) s
+    USING (series, session) WHERE s.last >= c.first AND s.first <= c.last GROUP BY ALL
 ), paces AS (
-    SELECT exercise, object, channel, sum(n) / nullif(sum(seconds), 0) AS rate_hz, sum(above / n * seconds) AS over_limit_s
-    FROM covered WHERE seconds IS NOT NULL GROUP BY ALL
+    SELECT series, channel, measure, publisher_name, run, bool_or(live) AS live,
+           sum(n) FILTER (seconds IS NOT NULL) / nullif(sum(seconds), 0) AS rate_hz, sum(above / n * seconds) AS over_limit_s
+    FROM covered GROUP BY ALL
+), whole AS (
+    SELECT *, secs(max(last) OVER (PARTITION BY series, channel), max(last) OVER (PARTITION BY series)) AS early
+    FROM keyed JOIN paces USING (series, channel, measure) JOIN things USING (team, object) WHERE session IS NULL
 )
-SELECT channels.* EXCLUDE (top, above, session), name AS object_name, type, units[channel] AS unit,
-       rate_hz, top AS "limit", over_limit_s
-FROM channels LEFT JOIN paces USING (exercise, object, channel) JOIN names ON id = object WHERE session IS NULL;
+SELECT * EXCLUDE (top, above, session, series, measure, run_id, early), top AS "limit", publisher IS NULL AS computed,
+       is_partial(whole.exercise, whole.object) AS partial,
+       CASE WHEN samples >= 5 AND early > greatest(1, 5 / rate_hz) THEN early END AS stopped_early_s
+FROM whole;
 
 CREATE TABLE feed_gaps AS
 WITH stints AS (
-    SELECT team, exercise, object, session, bool_or(relative) AS relative, min(first) AS a, max(last) AS b,
-           max(step_s) AS step_s FROM feed_seconds GROUP BY ALL
+    SELECT team, exercise, object, session, publisher, publisher_name, device, run, relative, min(first) AS a, max(last) AS b,
+           key(exercise, object, publisher, device, run, relative) AS series, max(step_s) AS step_s,
+           bool_or(live) AS live, max(published) AS heard, sum(samples) / count(DISTINCT published) AS at_once
+    FROM feed_seconds WHERE publisher IS NOT NULL GROUP BY ALL
 ), silences AS (
-    SELECT team, exercise, object, relative, step_s, last AS start, next AS "end",
-           CASE skipped WHEN 0 THEN 'sensor' ELSE 'missing' END AS cause FROM feed_seconds
-    UNION ALL SELECT team, exercise, object, relative, s.step_s, max(e.b), s.a, 'publisher'
-    FROM stints s JOIN stints e USING (team, exercise, object, relative)
-    WHERE (e.a, e.session) < (s.a, s.session) GROUP BY team, exercise, object, relative, s.session, s.step_s, s.a
+    SELECT team, exercise, object, publisher, publisher_name, device, run, relative, step_s, last AS start, next AS "end",
+           CASE skipped WHEN 0 THEN 'sensor' ELSE 'missing' END AS cause FROM feed_seconds WHERE publisher IS NOT NULL
+    UNION ALL SELECT team, exercise, object, publisher, publisher_name, device, run, relative, step_s,
+           (SELECT max(b) FROM stints e WHERE e.series = s.series AND (e.a, e.session) < (s.a, s.session)), a, 'publisher'
+    FROM stints s
+), finals AS (
+    SELECT f.*, x."end" AS ended, s."end" AS quit, log, greatest(1, 5 * step_s, least(10, 2 * step_s * at_once)) AS usual,
+           if(secs(heard, ended) > usual, ended, least(quit, until)) AS horizon
+    FROM (SELECT DISTINCT ON (exercise, object, publisher, device) * FROM stints WHERE live ORDER BY heard DESC, b DESC, session) f
+    JOIN exercises x USING (team, exercise) JOIN sessions s USING (session) WHERE step_s IS NOT NULL
 )
 SELECT *, secs(start, "end") AS duration_s FROM (
-    SELECT * EXCLUDE (step_s) FROM silences WHERE secs(start, "end") > greatest(1, 5 * step_s)
+    SELECT * EXCLUDE (step_s), true AS resumed FROM silences WHERE secs(start, "end") > greatest(1, 5 * step_s)
     UNION ALL BY NAME
-    SELECT team, exercise, object, 'network' AS cause, false AS relative, start, "end", member, member_name
+    SELECT team, exercise, object, publisher, publisher_name, device, run, false AS relative, heard AS start, horizon AS "end",
+           false AS resumed,
+           CASE WHEN coalesce(reason, 'holes') NOT IN ('holes', 'trimmed') THEN 'unknown'
+                WHEN quit >= ended OR secs(heard, quit) > greatest(usual, 10) THEN 'sensor'
+                WHEN log = 'complete' THEN 'publisher' ELSE 'unknown' END AS cause
+    FROM finals LEFT JOIN missing_samples USING (team, exercise, object)
+    WHERE secs(heard, ended) > usual OR secs(heard, horizon) > greatest(usual, 60)
+    UNION ALL BY NAME
+    SELECT team, exercise, object, 'network' AS cause, false AS relative, true AS resumed, start, "end", member, member_name
     FROM missed SEMI JOIN stints USING (team, exercise, object)
 ) JOIN things USING (team, object);
 
--- From the chord between two points of the sphere, where the pipeline uses haversines.
+CREATE MACRO arc(p, q) AS 2 * 6371008.8 * asin(list_distance(p, q) / 2);
+CREATE MACRO walk(track, stride) AS list_reduce(track, lambda was, fix: CASE WHEN arc(was.p, fix.p) <= stride THEN was
+    ELSE {p: fix.p, t: fix.t, m: was.m + arc(was.p, fix.p), top: greatest(was.top, arc(was.p, fix.p) / nullif(fix.t - was.t, 0))} END);
+
 CREATE TABLE distance AS
 WITH points AS (
-    SELECT *, [cos(radians(lat)) * cos(radians(lon)), cos(radians(lat)) * sin(radians(lon)), sin(radians(lat))] AS p
-    FROM feed_seconds WHERE lat IS NOT NULL
-), legs AS (
-    SELECT team, exercise, object, secs(lag(last) OVER w, last) AS s,
-           2 * 6371008.8 * asin(list_distance(p, coalesce(lag(p) OVER w, p)) / 2) AS m
-    FROM points WINDOW w AS (PARTITION BY team, exercise, object ORDER BY last, session)
+    SELECT *, epoch_us(last) / 1e6 AS t, lag(p) OVER w AS a, lead(p) OVER w AS b,
+           least(arc(p, a) - 50 * secs(lag(last) OVER w, last), arc(p, b) - 50 * secs(last, lead(last) OVER w)) > 0
+             AND least(arc(p, a), arc(p, b)) > 5 * arc(a, b) AS leap
+    FROM (SELECT *, [cos(radians(lat)) * cos(radians(lon)), cos(radians(lat)) * sin(radians(lon)), sin(radians(lat))] AS p
+          FROM feed_seconds WHERE lat IS NOT NULL)
+    WINDOW w AS (PARTITION BY exercise, object, publisher, device, run, relative ORDER BY last, session)
+), tracks AS (
+    SELECT team, exercise, object, publisher, publisher_name, device, run, count(*) AS fixes, secs(min(last), max(last)) AS duration_s,
+           list({p: p, t: t, m: 0::DOUBLE, top: 0::DOUBLE} ORDER BY last) AS track,
+           median(sqrt((2 * p[1] - a[1] - b[1]) ** 2 + (2 * p[2] - a[2] - b[2]) ** 2 + (2 * p[3] - a[3] - b[3]) ** 2)) * 6371008.8 AS bend
+    FROM points WHERE leap IS NOT true GROUP BY team, exercise, object, publisher, publisher_name, device, run, relative
+), walked AS (
+    SELECT *, walk(track, resolution_m) AS fine, walk(track, 5 * resolution_m) AS coarse
+    FROM (SELECT *, if(fixes < 20, 15, least(100, greatest(15, 3 * bend))) AS resolution_m FROM tracks)
 )
-SELECT team, exercise, object, object_name, type, count(*) AS fixes, sum(m) AS distance_m,
-       coalesce(sum(s), 0) AS duration_s, max(m / s) AS top_speed_m_s
-FROM legs JOIN things USING (team, object) GROUP BY ALL;
+SELECT * EXCLUDE (track, bend, fine, coarse), is_partial(walked.exercise, walked.object) AS partial,
+       if(fine.m > 0, fine.m + arc(fine.p, track[-1].p), 0) AS distance_m,
+       greatest(coarse.top, distance_m / nullif(duration_s, 0)) AS top_speed_m_s
+FROM walked JOIN things USING (team, object);
 
 CREATE TABLE objects AS
 SELECT * EXCLUDE (n), coalesce(n, 0) AS samples FROM (
-    SELECT team, exercise, object, object_name, type, count(DISTINCT member) AS members,
-           sum(actions)::BIGINT AS actions, count(*) AS entries, sum(size)::BIGINT AS bytes,
-           min(time) AS first, max(time) AS last FROM entries GROUP BY ALL
-) LEFT JOIN (SELECT team, exercise, object, sum(samples)::BIGINT AS n FROM sample_seconds GROUP BY ALL) USING (team, exercise, object);
+    SELECT team, exercise, object, object_name, type, count(DISTINCT member) AS members, count(reason) > 0 AS partial,
+           coalesce(sum(actions), 0)::BIGINT AS actions, count(entry) AS entries, coalesce(sum(size), 0)::BIGINT AS bytes,
+           min(time) AS first, max(time) AS last
+    FROM (FROM entries UNION ALL BY NAME FROM missing_samples) GROUP BY ALL
+) LEFT JOIN (SELECT team, exercise, object, sum(samples)::BIGINT AS n FROM sample_seconds WHERE publisher IS NOT NULL GROUP BY ALL)
+USING (team, exercise, object);
 
 CREATE TABLE trends AS
 WITH figures AS (
@@ -350,16 +440,16 @@ WITH figures AS (
            coalesce(d.deliveries, 0) AS deliveries, direct_share, median_latency_ms, p95_latency_ms
     FROM exercises x LEFT JOIN (
         SELECT team, exercise, count(*) AS deliveries, avg((path = 'direct')::INT) AS direct_share,
-               median(ms) FILTER (path <> 'catch-up') AS median_latency_ms,
-               quantile_cont(ms, 0.95) FILTER (path <> 'catch-up') AS p95_latency_ms FROM timed GROUP BY ALL
+               median(ms) FILTER (path <> 'catch-up' AND uncertainty_s < 1) AS median_latency_ms,
+               quantile_cont(ms, 0.95) FILTER (path <> 'catch-up' AND uncertainty_s < 1) AS p95_latency_ms FROM timed GROUP BY ALL
     ) d USING (team, exercise),
     (SELECT count(*) AS members, count(*) FILTER (actions = 0) AS silent_members, sum(actions)::BIGINT AS actions,
             (sum(actions) ** 2 / sum(actions ** 2) - 1) / nullif(count(*) - 1, 0) AS balance
      FROM participation t WHERE t.team = x.team AND t.exercise = x.exercise) p,
-    (SELECT count(*) AS objects, sum(samples)::BIGINT AS samples
+    (SELECT count(first) AS objects, sum(samples)::BIGINT AS samples, count(*) FILTER (partial) AS partial_feeds
      FROM objects t WHERE t.team = x.team AND t.exercise = x.exercise) o,
     (SELECT count(response_s) AS responses, median(response_s) AS median_response_s
-     FROM responses t WHERE NOT automatic AND t.team = x.team AND t.exercise = x.exercise) r,
+     FROM responses t WHERE NOT automatic AND NOT guessed AND t.team = x.team AND t.exercise = x.exercise) r,
     (SELECT count(*) AS outages, coalesce(sum(t.duration_s), 0) AS outage_s
      FROM outages t WHERE t.team = x.team AND t.exercise = x.exercise AND cause <> 'left') u
 ), judged AS (

@@ -24,6 +24,7 @@ async def sheet(qt_loop, qtbot, tmp_path):
     await Profile(tmp_path / "home").create_team("Ridge search")
     async with open_team(tmp_path / "home") as team:
         team.create("chat", "Radio").say("a secret")
+        team.create("feed", "GPS").append({"lat": 46, "lon": 7})
         await team.saved()
         qtbot.addWidget(window := QWidget())
         sheet = ReviewSheet(team, window)
@@ -35,6 +36,8 @@ async def sheet(qt_loop, qtbot, tmp_path):
 async def test_the_dialog_exports_as_chosen_and_explains_missing_java(sheet, tmp_path, monkeypatch):
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     sheet.pseudonyms.setChecked(True)
+    assert sheet.left_in.isVisible()
+    assert sheet.left_in.text().startswith("Left in: times")
     sheet.go.click()
     assert not sheet.go.isEnabled()
     await until(sheet.error.text, timeout=200)
@@ -44,6 +47,19 @@ async def test_the_dialog_exports_as_chosen_and_explains_missing_java(sheet, tmp
     assert "message" in pq.read_table(logs / "actions")["action"].to_pylist()
     exported = str([pq.read_table(logs / table).to_pylist() for table in ("actions", "names")])
     assert not any(word in exported for word in ("secret", "Radio", "Ridge"))
+    assert pq.read_table(logs / "samples")["readings"].to_pylist() == [[]]
+
+
+async def test_the_dialog_keeps_positions_only_when_asked_and_says_so(sheet, tmp_path, monkeypatch):
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    assert not sheet.positions.isVisible()
+    sheet.pseudonyms.click()
+    sheet.positions.click()
+    assert sheet.left_in.text().startswith("Left in: exact positions")
+    sheet.go.click()
+    await until(sheet.error.text, timeout=200)
+    (logs,) = (tmp_path / "review" / "logs").iterdir()
+    assert pq.read_table(logs / "samples")["readings"].to_pylist() == [[("lat", 46), ("lon", 7)]]
 
 
 async def test_the_dialog_shows_progress_and_opens_the_report(sheet, tmp_path, monkeypatch):

@@ -1,7 +1,10 @@
+import asyncio
 import json
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -11,11 +14,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.commands.analytics import export_logs
-from live_objects.testing import SimulatedTeam
+from live_objects import open_team
+from live_objects.testing import SimulatedTeam, until
 from spark_export import AnalysisError, limits
 from spark_export.coverage import gaps_in_logs
 from spark_export.export import Export
-from spark_export.sample_rows import Origin, SampleRows
+from spark_export.sample_rows import Origin, SampleRows, Source
 from spark_export.schema import SCHEMAS
 
 NOON = 1_780_000_000_000_000
@@ -139,10 +143,14 @@ def test_pseudonyms_replace_every_name_alike_on_every_laptop(tmp_path):
 
 def test_pseudonyms_hide_channels_and_paths_but_keep_what_the_tables_need(tmp_path):
     details = {"id": "/home/radio/a", "name": "radio.png", "from": "C:\\radio", "in": ["radio"]}
-    with Export(tmp_path, "team", "exporter", content=True, pseudonyms=True) as writer:
+    with Export(
+        tmp_path, "team", "exporter", content=True, pseudonyms=True, positions=True
+    ) as writer:
         writer.add("actions", [action("a", details=details | {"bytes": 5})])
         writer.add("actions", [action("b", details={"re": details["id"]})])
-        writer.add_samples(ENTRY, [1], {"radio/pulse": np.ones(1), "lat": np.ones(1)}, True)
+        writer.add_samples(
+            ENTRY, [1], {"radio/pulse": np.ones(1), "lat": np.ones(1)}, True, Source()
+        )
         feed = {"kind": "object", "id": "o", "type": "feed", "units": {"radio/pulse": "bpm"}}
         writer.add("names", [feed])
     (asked, answered), (sample,), (named,) = tables = [
@@ -191,8 +199,8 @@ def test_absurd_numbers_are_bounded(tmp_path):
 def test_samples_keep_numbers_and_drop_text_and_missing_values(tmp_path):
     columns = {"thrust": np.array([1.5, np.nan]), "note": ["go", None], "stage": np.array([1, 2])}
     with Export(tmp_path, "team", "exporter") as writer:
-        writer.add_samples(ENTRY, [0.001, 0.002], columns, True)
-        writer.add_samples(ENTRY, [0.003], {"note": ["only text"]}, True)
+        writer.add_samples(ENTRY, [0.001, 0.002], columns, True, Source())
+        writer.add_samples(ENTRY, [0.003], {"note": ["only text"]}, True, Source())
     found = [(row["time"].microsecond, dict(row["readings"])) for row in rows(tmp_path, "samples")]
     assert found == [(1000, {"thrust": 1.5, "stage": 1}), (2000, {"stage": 2}), (3000, {})]
 
@@ -209,7 +217,9 @@ def test_two_writers_samples_with_equal_times_are_each_exported_once(tmp_path_fa
                 for number, (times, early) in enumerate(entries):
                     origin = ENTRY._replace(session="ab"[number % 2], sequence=number // 2)
                     for _ in range(2 if early or everything else 0):
-                        writer.add_samples(origin, times, {"x": np.full(len(times), number)}, True)
+                        writer.add_samples(
+                            origin, times, {"x": np.full(len(times), number)}, True, Source()
+                        )
                         expected += [number] * len(times) * everything
     assert sorted(row["readings"][0][1] for row in rows(folder, "samples")) == expected
 
@@ -217,7 +227,7 @@ def test_two_writers_samples_with_equal_times_are_each_exported_once(tmp_path_fa
 def test_a_long_computed_feed_compares_each_batch_with_few_others():
     samples = SampleRows({"team": "team", "schema_version": 1})
     for number in range(300):
-        samples.add(ENTRY._replace(sequence=0), [number % 100], {}, True)
+        samples.add(ENTRY._replace(sequence=0), [number % 100], {}, True, Source())
     assert len(samples._earlier) < 10
     assert samples.take()["repeat"].to_pylist() == [number // 100 for number in range(300)]
 
@@ -227,12 +237,69 @@ async def test_a_broken_formula_is_named_and_the_rest_is_exported(tmp_path, caps
         feed = crew[0].create("feed", "Bus")
         feed.append({"v": 12}, time=1, relative=True)
         await crew[0].create("derived", "Double").define("v * 2", feed)
+        me = crew[0].me.id
         crew[0].create("derived", "Power").settings["definition"] = {"formula": "v * i"}
         await crew[0].saved()
         await export_logs(crew[0], tmp_path, content=False, pseudonyms=False)
     assert "Samples of Power are absent" in capsys.readouterr().err
     found = sorted(row["readings"] for row in rows(tmp_path, "samples"))
     assert found == [[("v", 12)], [("value", 24)]]
+    members = {row["readings"][0][0]: row["member"] for row in rows(tmp_path, "samples")}
+    assert members == {"v": me, "value": None}
+
+
+async def test_a_corrected_clock_does_not_make_samples_new(crew, tmp_path):
+    crew[0].create("feed", "Bus").append({"v": 12})
+    await crew[0].saved()
+    await export_logs(crew[0], tmp_path, content=False, pseudonyms=False)
+    before = crew[0].clock.now()
+    for laptop in range(len(crew)):
+        crew.step_clock(laptop, 7200)
+    await until(lambda: crew[0].clock.now() > before + 7000)
+    await export_logs(crew[0], tmp_path, content=False, pseudonyms=False)
+    assert len(rows(tmp_path, "samples")) == 1
+
+
+async def test_a_folder_from_the_first_release_gets_no_row_twice(tmp_path):
+    formats = Path(__file__).parents[1] / "formats"
+    folder = shutil.copytree(formats / "export1", tmp_path / "logs")
+    before = (
+        len(rows(folder, "actions")),
+        sum(row["sequence"] > 0 for row in rows(folder, "samples")),
+    )
+    async with open_team(shutil.copytree(formats / "version1", tmp_path / "home")) as team:
+        await export_logs(team, folder, content=True, pseudonyms=False)
+    actions = {(row["entry"], row["position"]) for row in rows(folder, "actions")}
+    assert len(actions) == len(rows(folder, "actions")) >= before[0]
+    assert sum(row["sequence"] > 0 for row in rows(folder, "samples")) == before[1] > 0
+
+
+async def test_an_export_says_that_a_feed_was_trimmed(crew, tmp_path):
+    feed = crew[0].create("feed", "Bus")
+    feed.retention_s = 60
+    for _ in range(10):
+        feed.append({"v": 12})
+        await asyncio.sleep(30)
+    await export_logs(crew[0], tmp_path, content=False, pseudonyms=False)
+    assert len(rows(tmp_path, "samples")) < 10
+    assert [row["lack"] for row in rows(tmp_path, "holdings")] == ["trimmed"]
+
+
+async def test_a_laptop_that_has_just_woken_does_not_say_who_was_cut_off(crew, tmp_path):
+    for slept_s in (600, 0):
+        crew.partition([0], range(1, len(crew)))
+        await crew.suspend(slept_s)
+        await until(lambda: not crew[0].peers)
+        crew.heal()
+        await until(lambda: crew[0].peers)
+        await asyncio.sleep(20)
+    await export_logs(crew[0], tmp_path, content=False, pseudonyms=False)
+    seen = [
+        row
+        for row in rows(tmp_path, "presence")
+        if (row["member"], row["other_member"]) == (crew[0].me.id, crew[1].me.id)
+    ]
+    assert [row["event"] for row in seen][-4:] == ["slept", "up", "down", "up"]
 
 
 def test_an_export_says_whose_log_is_missing_or_cut_short(tmp_path):

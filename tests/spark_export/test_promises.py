@@ -48,12 +48,12 @@ def test_the_manual_lists_every_column_of_the_log():
 
 
 def test_an_export_of_version_1_opens_whole(review):
-    (exercise,) = review.rows("trends", team_name="Crew")
+    (oven,) = review.rows("feeds", object_name="Oven")
+    (exercise,) = review.rows("trends", team=oven["team"])
     assert (exercise["actions"], exercise["samples"]) == (37, 7)
     (message,) = review.rows("actions", team=exercise["team"], action="message")
     assert (message["object_name"], message["member_name"]) == ("Radio", "Member 0")
     assert "Radio check" in message["details"]
-    (oven,) = review.rows("feeds", object_name="Oven")
     assert (oven["channel"], oven["unit"], oven["max"]) == ("temperature", "°C", 84)
     assert len(review.rows("alerts", team=exercise["team"])) == 2
     assert len(review.rows("claims", team=exercise["team"], outcome="won")) == 2

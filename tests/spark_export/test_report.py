@@ -1,26 +1,10 @@
-from functools import cache
-
 import pytest
 
-from spark_export import AnalysisError, Settings
-from spark_export.drafting import INTERPRETED, session_with
-from spark_export.files import literal
+from spark_export import AnalysisError
 from spark_export.report import wording
-from spark_export.report.facts import gather
-from spark_export.report.page import render
 from tests.spark_export.awkward import HOSTILE
+from tests.spark_export.generated import TEAM, identifier
 from tests.support.page import Page
-
-
-@pytest.fixture(scope="module")
-def report(spark, review):
-    quick = session_with(spark, INTERPRETED)
-
-    @cache
-    def table(name):
-        return quick.read.parquet(literal(str(review.out / "tables" / name))).coalesce(1)
-
-    return lambda exercise: Page(render(gather(table, Settings(exercise=exercise))))
 
 
 def test_the_report_is_one_offline_file_with_the_latest_exercise(review):
@@ -34,7 +18,7 @@ def test_the_report_is_one_offline_file_with_the_latest_exercise(review):
 
 
 def test_findings_tell_the_plot(report):
-    page = report("Ridge search:2")
+    page = report("Ridge search:2", identifier(TEAM))
     for sentence in (
         "Manager did the most",
         "Medic was present but silent.",
@@ -54,6 +38,12 @@ def test_findings_tell_the_plot(report):
     ):
         assert sentence in page.text
     assert page.tags.count("svg") == 5
+
+
+def test_with_a_file_set_aside_nothing_is_said_never_to_have_happened(report):
+    page = report("Ridge search:2")
+    assert "1 alert was not acknowledged in these logs" in page.text
+    assert "never acknowledged" not in page.text
 
 
 def test_names_stay_text_and_weak_evidence_is_named(report):

@@ -2,7 +2,7 @@ import pytest
 
 from spark_export import AnalysisError, Tables, read_log
 from spark_export.export import Export
-from spark_export.sample_rows import Origin
+from spark_export.sample_rows import Origin, Source
 from spark_export.tables import sample_blocks, samples
 from tests.spark_export import awkward, reference
 
@@ -64,7 +64,7 @@ def test_outages_tell_a_crash_from_a_break_and_cover_who_never_returned(review):
     assert (missed["entries"], missed["never_arrived"]) == (3, 3)
 
 
-def test_an_outage_is_clipped_to_the_exercise_and_going_home_is_none(review):
+def test_an_outage_is_clipped_to_the_exercise_and_going_home_or_a_blink_is_none(review):
     found = {
         row["member"]: (row["duration_s"], row["returned"])
         for row in review.rows("outages", team="evening")
@@ -140,8 +140,11 @@ def test_computed_rows_fall_in_their_own_exercise_and_keep_their_times(spark, tm
     noon, day = awkward.NOON_S, awkward.DAY_S
     with Export(tmp_path, "t", "s") as out:
         made = Origin("derived", "s", "m", 0, noon * 10**6)
-        out.add_samples(made, [5, noon + 1, noon + day], {}, False)
-    sessions = spark.sql("SELECT 't' team, 's' session, 420d clock_offset_s, 0d uncertainty_s")
+        out.add_samples(made, [5, noon + 1, noon + day], {}, False, Source())
+    sessions = spark.sql(
+        "SELECT 't' team, 's' session, 'm' member, 'M' member_name,"
+        " 420d clock_offset_s, 0d uncertainty_s"
+    )
     exercises = spark.sql(
         f"""SELECT 't' team, int(id) exercise, timestamp_seconds({noon} + (id - 1.5) * {day}) since,
             timestamp_seconds({noon} + (id - 0.5) * {day}) until FROM range(1, 3)"""
@@ -154,9 +157,11 @@ def test_computed_rows_fall_in_their_own_exercise_and_keep_their_times(spark, tm
 
 def test_a_gap_is_the_sensors_only_if_nothing_else_explains_it(review):
     found = {
-        row["cause"]: round(row["duration_s"]) for row in review.rows("feed_gaps", object="rig")
+        (row["cause"], row["resumed"]): round(row["duration_s"])
+        for row in review.rows("feed_gaps", object="rig")
     }
-    assert found == {"sensor": 10, "missing": 10, "publisher": 240}
+    pauses = {("sensor", True): 10, ("missing", True): 10, ("publisher", True): 240}
+    assert found == pauses | {("sensor", False): 675}
 
 
 def test_each_channel_has_its_own_step(review):

@@ -211,4 +211,5 @@ def test_independent_sql_agrees_on_real_logs(analyst):
     (analyst.logs.parent / bad["file"]).unlink()
     with reference.compute(list(analyst.logs.iterdir()), {"thrust": 2400}) as database:
         for table in reference.TABLES:
-            assert reference.assert_agrees(database, analyst.out / "tables", table) > 0
+            count = reference.assert_agrees(database, analyst.out / "tables", table)
+            assert (count == 0) == (table == "missing_samples")
