@@ -45,7 +45,8 @@ def check_points(count: int) -> None:
 
 class Harvest:
     def __init__(self, encoding: str = "") -> None:
-        self._given_encoding = self.encoding = encoding
+        self._encoding = encoding
+        self.guesses: dict[str, str] = {}
         self.features: list[Feature] = []
         self.photos: dict[str, list[bytes]] = {}  # by feature id
         self.remarks: list[str] = []
@@ -55,8 +56,10 @@ class Harvest:
         self._bad_place = ""
 
     def decode(self, data: bytes, declared: str = "") -> str:
-        text, self.encoding = decode_text(data, self._given_encoding or declared)
-        self.remarks += (note.rstrip(".") for note in encoding_notes(text, self.encoding))
+        text, encoding = decode_text(data, self._encoding or declared)
+        if not text.isascii():  # which reads the same by any guess
+            self.guesses["encoding"] = encoding
+        self.remarks += (note.rstrip(".") for note in encoding_notes(text, encoding))
         return text
 
     def leave_out(self, noun: str, why: str = "") -> None:

@@ -58,7 +58,7 @@ def _contents(harvest: Harvest, notes: list[str]) -> Contents:
 
     rows = [[f.name, f.kind, str(f.point_count), f.folder] for f in harvest.features[:_SAMPLE_ROWS]]
     sample = [["Name", "Kind", "Points", "Folder"], *rows]
-    return Contents(fill, notes, {"encoding": harvest.encoding} if harvest.encoding else {}, sample)
+    return Contents(fill, notes, harvest.guesses, sample)
 
 
 def harvest_photo(path: Path) -> Harvest:
