@@ -32,7 +32,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from live_objects import Board, LiveObject, ObjectInfo
+from live_objects import Board, LiveObject, ObjectInfo, search_caveat
 from live_objects._front_end import plugins_of
 from ui import controls, theme, words
 from ui.board import drops
@@ -295,12 +295,13 @@ class Sidebar(QFrame):
         self._show(
             [(hit.object, _from_match(hit.excerpt, text)) for hit in hits],
             "Nothing matches. Try fewer words.",
+            search_caveat(self._desk.team),
         )
 
-    def _show(self, found: Sequence[tuple[ObjectInfo, str]], advice: str) -> None:
+    def _show(self, found: Sequence[tuple[ObjectInfo, str]], advice: str, caveat: str = "") -> None:
         self.objects.fill(found)
-        self.advice.setText(advice)
-        self.advice.setVisible(not found)
+        self.advice.setText(caveat if found else f"{advice} {caveat}".strip())
+        self.advice.setVisible(bool(self.advice.text()))
 
 
 def palette_types(desk: Desk) -> list[type[LiveObject]]:

@@ -115,3 +115,13 @@ async def test_a_tile_says_when_a_newer_plugin_has_taken_over(user, crew):
 
 def test_every_built_in_type_has_an_icon_that_exists(qapp):
     assert [kind.icon for kind in Plugins({}).types() if not glyphs.exists(kind.icon)] == []
+
+
+async def test_a_search_says_what_it_could_not_look_into(crew, sit_down):
+    crew[0].create(Pad, "Clues")
+    await crew.settle()
+    sidebar = (await sit_down(await crew.restart(1, []))).window.sidebar
+    sidebar.search.setText("clues")
+    await until(sidebar.advice.isVisible)
+    assert sidebar.objects.count() == 1
+    assert sidebar.advice.text().startswith("1 object was searched by name only")
