@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF
 from live_objects import Profile
 from live_objects.testing import SimulatedTeam, until
 from tests.ui.kit import PLUGIN, User
+from ui.bell import Bell
 from ui.window import TeamWindow
 
 
@@ -14,9 +15,10 @@ async def crew(qt_loop):
 
 
 @pytest.fixture
-async def sit_down(crew, tmp_path):
+async def sit_down(crew, tmp_path, monkeypatch):
     """Opens a window on a team, looking at the board's top left corner at 100%."""
     windows = []
+    monkeypatch.setattr(Bell, "sound", lambda *_: None)  # Qt warns where there is no sound card
 
     async def sit_down(team):
         profile = Profile(tmp_path / team.me.id)
