@@ -58,6 +58,8 @@ class Export:
         self._waiting: dict[str, list[Row]] = {table: [] for table in SCHEMAS}
         self._samples = SampleRows(self._stamp | {"pseudonyms": pseudonyms})
         self._parts: dict[str, Parts] = {}
+        self.computed = 0
+        """How many of the rows added to `samples` are computed."""
 
     @property
     def added(self) -> dict[str, int]:
@@ -123,7 +125,8 @@ class Export:
     def _flush_samples(self) -> None:
         if self._samples.waiting:
             parts = self._parts["samples"]
-            parts.stage(parts.unheld(self._samples.take()))
+            parts.stage(rows := parts.unheld(self._samples.take()))
+            self.computed += rows["member"].null_count
 
     def _flush_names(self) -> None:
         """Names are written when they differ from the last written, and the latest wins."""

@@ -24,8 +24,8 @@ _LOGGED = (
     "•  The numbers that sensors reported, including positions",
 )
 _LEFT_IN = (
-    "times, roles and kinds of action; sensors’ other numbers; "
-    "ids, by which a teammate can tell who is who"
+    "Times, roles, kinds of action, and sensors’ other numbers",
+    "Ids, by which a teammate can tell who is who",
 )
 _STEP = re.compile(r"\[(\d+)/(\d+)\] (.*)")
 _GRACE_MS = 500
@@ -47,7 +47,7 @@ class ReviewSheet(Sheet):
         )
         self.pseudonyms = QCheckBox("Hide who and where: use pseudonyms, and leave out positions")
         self.positions = QCheckBox("Keep exact positions all the same")
-        self.left_in = controls.label(tone="quiet", wrap=True)
+        self.left_in = controls.label(tone="quiet")
         self._hiding = QWidget()
         self._hiding.setLayout(hiding := controls.column(self.positions, self.left_in))
         hiding.setContentsMargins(theme.XL, 0, 0, 0)
@@ -91,13 +91,13 @@ class ReviewSheet(Sheet):
         return [name for name, box in switches.items() if box.isChecked()]
 
     def _say_what_is_left(self) -> None:
-        risks = {self.positions: "exact positions", self.content: "what people wrote"}
-        kept = [*(words for box, words in risks.items() if box.isChecked()), _LEFT_IN]
-        self.left_in.setText(f"Left in: {'; '.join(kept)}.")
+        risks = {
+            self.positions: "Exact positions",
+            self.content: "What people wrote, which may name anyone or anywhere",
+        }
+        kept = [*(words for box, words in risks.items() if box.isChecked()), *_LEFT_IN]
+        self.left_in.setText("\n•  ".join(["Left in:", *kept]))
         self._hiding.setVisible(self.pseudonyms.isChecked())
-        # Without this, the sheet would measure itself by the form's old height.
-        self._form.adjustSize()
-        self.complain("")
 
     def _usual_folder(self) -> str:
         """Each set of choices has its own, so that no real name lies beside the pseudonyms."""

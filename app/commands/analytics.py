@@ -103,10 +103,11 @@ async def export_logs(
             note(text)
     if pseudonyms:
         note(left_in(content=content, positions=positions))
-    counts = ", ".join(
-        f"{out.added[each]:,} {each}" for each in ("actions", "deliveries", "samples")
-    )
-    print(f"Added to {folder}: {counts}")
+    added = out.added | {"samples": out.added["samples"] - out.computed}
+    counts = [f"{added[each]:,} {each}" for each in ("actions", "deliveries", "samples")]
+    if out.computed:
+        counts.append(f"{out.computed:,} computed rows")
+    print(f"Added to {folder}: {', '.join(counts)}")
 
 
 def analyze(

@@ -241,7 +241,9 @@ async def test_a_broken_formula_is_named_and_the_rest_is_exported(tmp_path, caps
         crew[0].create("derived", "Power").settings["definition"] = {"formula": "v * i"}
         await crew[0].saved()
         await export_logs(crew[0], tmp_path, content=False, pseudonyms=False)
-    assert "Samples of Power are absent" in capsys.readouterr().err
+    said = capsys.readouterr()
+    assert "Samples of Power are absent" in said.err
+    assert said.out.endswith("1 samples, 1 computed rows\n")
     found = sorted(row["readings"] for row in rows(tmp_path, "samples"))
     assert found == [[("v", 12)], [("value", 24)]]
     members = {row["readings"][0][0]: row["member"] for row in rows(tmp_path, "samples")}
