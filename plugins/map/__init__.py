@@ -7,7 +7,6 @@ from plugins.map.coordinates import format_place, parse_place
 from plugins.map.features import Feature
 from plugins.map.geodesy import Point
 from plugins.map.model import SharedMap
-from plugins.map.pictures import PHOTO_SUFFIXES, picture_format
 
 __all__ = ["Feature", "Point", "SharedMap", "format_place", "parse_place", "plugin"]
 
@@ -45,13 +44,6 @@ plugin = Plugin(
             suffixes=_SUFFIXES,
             fits=_fits_features,
             options=[ENCODING],
-        ),
-        Reader(
-            "map",
-            "Marker where the photo was taken",
-            "plugins.map.formats.reading:read_geotagged",
-            suffixes=PHOTO_SUFFIXES,
-            fits=lambda name, head: 0.1 if picture_format(head) else 0.0,  # an image, unless asked
         ),
         Reader(
             "map",

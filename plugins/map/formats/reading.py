@@ -12,7 +12,7 @@ from plugins.map.formats.harvest import Harvest
 from plugins.map.formats.mbtiles import TileFile
 from plugins.map.geotags import read_geotag
 from plugins.map.model import SharedMap
-from plugins.map.pictures import read_photo
+from plugins.map.pictures import picture_format, read_photo
 from plugins.map.units import counted
 
 _SAMPLE_ROWS = 20
@@ -41,8 +41,16 @@ def harvest_features(data: bytes, encoding: str = "") -> Harvest:
 
 
 def read_features(path: Path, options: Mapping[str, str]) -> Contents:
-    with _naming(path), path.open("rb") as file:
-        harvest = harvest_features(file.read(limits.FILE_BYTES + 1), options.get("encoding", ""))
+    with path.open("rb") as file:
+        data = file.read(limits.FILE_BYTES + 1)
+    # No reader of a map's claims photos, or the board would take them before the map's own tile,
+    # which knows where they were dropped. One gets here when it is added to a map by name.
+    if picture_format(data):
+        harvest = harvest_photo(path)
+        place = format_place(harvest.features[0].position, "degrees")
+        return _contents(harvest, [f"A photo taken at {place}"])
+    with _naming(path):
+        harvest = harvest_features(data, options.get("encoding", ""))
         return _contents(harvest, harvest.notes())
 
 
@@ -70,11 +78,6 @@ def harvest_photo(path: Path) -> Harvest:
         )
     harvest.add("marker", [[tag.place]], name=path.stem, notes=tag.notes, photos=[photo])
     return harvest
-
-
-def read_geotagged(path: Path, options: Mapping[str, str]) -> Contents:
-    harvest = harvest_photo(path)
-    return _contents(harvest, [f"Taken at {format_place(harvest.features[0].position, 'degrees')}"])
 
 
 def read_base_map(path: Path, options: Mapping[str, str]) -> Contents:
