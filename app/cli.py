@@ -12,6 +12,7 @@ import typer
 
 from app.commands import (
     analytics,
+    answering,
     members,
     network,
     objects,
@@ -32,7 +33,12 @@ _GROUPS: dict[str, list[Callable[..., None]]] = {
         *(windows.demo, teams.new, teams.invite, teams.join, teams.serve),
         *(members.members, members.role, members.remove, members.invites, members.revoke),
     ],
-    "This laptop and its network": [network.status, network.doctor, windows.desktop],
+    "This laptop and its network": [
+        answering.answer,
+        network.status,
+        network.doctor,
+        windows.desktop,
+    ],
     "Objects": [
         *(objects.ls, objects.cat, objects.search),
         *(objects.duplicate, objects.trash, objects.restore, settling.settle),

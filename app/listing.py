@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from app.notices import printable
 from app.running import note
 
 
@@ -35,5 +36,4 @@ def print_rows(rows: Sequence[Mapping[str, Any]], as_json: bool, if_empty: str) 
 def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    text = "" if value is None else str(value)
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return printable("" if value is None else str(value))

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from app.notices import describe, gather_notices
 from live_objects import Team, open_team
 from live_objects._front_end import left_alone
 
@@ -24,7 +25,12 @@ def note(text: str) -> None:
 
 @asynccontextmanager
 async def opened_team(
-    home: Path | None, name: str | None, port: int = 0, peers: Sequence[str] | None = None
+    home: Path | None,
+    name: str | None,
+    port: int = 0,
+    peers: Sequence[str] | None = None,
+    *,
+    narrate: bool = True,
 ) -> AsyncIterator[Team]:
     """The team, with whatever goes wrong in the background told to the user."""
     async with open_team(home, name, port=port, peers=peers or ()) as team:
@@ -35,22 +41,22 @@ async def opened_team(
 
         tell("problem")
         team.subscribe(tell)
-        _narrate_notices(team)
+        if narrate:
+            _narrate_notices(team)
         yield team
+        if narrate:
+            await gather_notices(team)
     if left_alone(team):
         note("Saved on this laptop only. Teammates get it when Muster next runs in their reach.")
 
 
 def _narrate_notices(team: Team) -> None:
-    """Any process takes delivery of alarms for its member, so every command shows them."""
     told: set[tuple[str, str]] = set()
 
     def compare() -> None:
         now = {(notice.id, notice.text): notice for notice in team.notices}
         for notice in (each for key, each in now.items() if key not in told):
-            said = f"{notice.level.title()}: {notice.text}"
-            said += f" ({notice.detail})" if notice.detail else ""
-            note("".join(letter if letter.isprintable() else " " for letter in said))
+            note(describe(notice))
         told.clear()
         told.update(now)
 

@@ -29,14 +29,14 @@ from ._items import Items
 from ._links import Peer
 from ._log import Log, Record
 from ._membership import Member
-from ._notices import Notice, Notices
+from ._notices import Notice, Notices, Noticing
 from ._object import LiveObject
 from ._plugin import Contents, Conversion, Option, Plugin, Reader, Source, Tile, View, Writer
 from ._ports import Area, Event, Frame, Position, Provenance, Series, Track, Wire, offers
 from ._presence import Presence
 from ._profile import Profile, TeamInfo, open_team
 from ._roster_records import Role
-from ._search import Hit
+from ._search import Hit, search_caveat
 from ._sharing import Sharing
 from ._status import Finding, Link, Site, SiteLink, TeamStatus
 from ._stream import Packet, Stream
@@ -90,6 +90,7 @@ __all__ = [
     "NotFound",
     "Notice",
     "Notices",
+    "Noticing",
     "ObjectInfo",
     "Option",
     "Packet",
@@ -129,6 +130,7 @@ __all__ = [
     "offers",
     "open_team",
     "safe_file_name",
+    "search_caveat",
     "sniff_encoding",
     "spreadsheet_text",
 ]

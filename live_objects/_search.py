@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from . import _limits as limits
 from ._callbacks import log
@@ -17,6 +18,10 @@ from ._object import LiveObject
 from ._open_objects import OpenObjects
 from ._peer import LocalPeer
 from ._store import Store
+from ._user_text import one_line
+
+if TYPE_CHECKING:
+    from ._team import Team
 
 _WORDS = 12
 _PER_COMMIT = 200
@@ -43,6 +48,16 @@ async def search(peer: LocalPeer, objects: OpenObjects, text: str) -> list[Hit]:
     listed = {object_id for object_id, listing in peer.catalog.items() if not listing.trashed}
     found = await peer.disk.call(partial(_match, words=words, pieces=pieces, listed=listed))
     return [Hit(peer.catalog.info(each), " ".join(excerpt.split())) for each, excerpt in found]
+
+
+def search_caveat(team: Team) -> str:
+    """What to tell a user of the objects that a search cannot look into, if there are any."""
+    types = [each.type for each in team.objects() if not team._objects.knows(each.type)]
+    if not types:
+        return ""
+    some = "1 object was" if len(types) == 1 else f"{len(types):,} objects were"
+    plugins = one_line(", ".join(sorted(set(types))))[:200]
+    return f"{some} searched by name only, for want of a plugin: {plugins}."
 
 
 async def _refresh(peer: LocalPeer, objects: OpenObjects) -> None:

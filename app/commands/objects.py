@@ -12,7 +12,7 @@ from app.commands.settling import noting_collisions
 from app.listing import print_rows
 from app.options import Home, Json, TeamName
 from app.running import note, opened_team, run, until_stopped
-from live_objects import LiveObject, Team
+from live_objects import Agreed, LiveObject, Team, search_caveat
 
 ObjectName = Annotated[str, typer.Argument(metavar="NAME", help="An object's name or id.")]
 Format = Annotated[
@@ -64,6 +64,9 @@ def cat(
         await opened.caught_up(obj)
         if len(opened.members) > 1 and all(peer.member == opened.me for peer in opened.peers):
             note("No teammate is in reach, so this may be out of date.")
+        for part in (getattr(obj, each) for each in obj._parts):
+            if isinstance(part, Agreed) and not part.available:
+                note(f"Without a majority this may lag behind what is agreed. {part.shortfall}")
         async with noting_collisions(obj, follow):
             await print_chunks(opened.write(obj, format, follow))
 
@@ -100,6 +103,8 @@ def search(
             hits = [(hit.object, hit.excerpt) for hit in await opened.search(" ".join(words))]
             rows = [{"name": o.name, "type": o.type, "id": o.id, "text": text} for o, text in hits]
             print_rows(rows, as_json, "Nothing matches.")
+            if caveat := search_caveat(opened):
+                note(caveat)
 
     run(work())
 

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from app.notices import printable
 from app.options import Home, TeamName
 from app.running import note, opened_team, run
 from live_objects import Choice, Collision, Contested, LiveObject, NotFound
@@ -95,8 +96,7 @@ def _describe(collision: Collision) -> str:
 
 def _printable(text: str) -> str:
     """Further lines are indented, so that no text can pass for a choice."""
-    rows = ("".join(c if c.isprintable() else " " for c in row) for row in text.split("\n"))
-    return "\n            ".join(rows)
+    return "\n            ".join(map(printable, text.split("\n")))
 
 
 def _code(collision: Collision, choice: Choice) -> str:

@@ -65,14 +65,23 @@ class Delivery:
                     timer.cancel()
                 if self._unsettled:
                     self._spawn(self._settle(self._unsettled))
-                touched, self._touched, self._unsettled = self._touched, {}, []
-                follow_ups = {key: each for key, each in self._watched.items() if each.re}
-                self._banners.show({a: self._review(a) for a in (touched | follow_ups).values()})
+                self._unsettled = []
+                self._show()
         finally:
             for stop in stops:
                 stop()
             for task in self._tasks:
                 task.cancel()
+
+    def review_all(self) -> None:
+        """For a peer that has caught up: show every open alert now."""
+        self._watch([alert for alert in self._alerts.alerts if alert._record and not alert.closed])
+        self._show()
+
+    def _show(self) -> None:
+        touched, self._touched = self._touched, {}
+        follow_ups = {key: each for key, each in self._watched.items() if each.re}
+        self._banners.show({a: self._review(a) for a in (touched | follow_ups).values()})
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         self._tasks.add(task := asyncio.create_task(work))
@@ -91,6 +100,9 @@ class Delivery:
     async def _settle(self, alerts: list[Alert]) -> None:
         """An alert that came by catching up waits for the rest, which may say that it is over."""
         await self._alerts.team.caught_up(self._alerts)
+        self._watch(alerts)
+
+    def _watch(self, alerts: list[Alert]) -> None:
         for alert in alerts:
             self._watched[alert.id] = self._touched[alert.id] = alert
         self._wake.set()

@@ -80,6 +80,9 @@ class Alerts(
             selectors.parser()  # now, or the first alert would wait for it
             await report_battery(self.team)
 
+    def post_notices(self) -> None:
+        self._delivery.review_all()
+
     def upgrade(self, from_version: int) -> None:
         """Version 1 stored its default lifetime with a wire's terms, as if it had been chosen."""
         for key, terms in dict(self.settings).items():

@@ -71,6 +71,9 @@ class Claims(
             await changed.wait()
             changed.clear()
 
+    def post_notices(self) -> None:
+        self._losses.review()
+
     def search_text(self) -> str:
         return "\n".join(item.name for item in self.items)
 

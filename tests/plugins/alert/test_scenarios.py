@@ -18,8 +18,13 @@ async def everywhere(crew):
     return [await team.get("Alerts") for team in crew]
 
 
+def banners(team):
+    """Without a rule's own warning that its input has fallen silent."""
+    return [notice for notice in team.notices if not notice.id.startswith("trouble ")]
+
+
 def shown(team):
-    return [notice.text for notice in team.notices]
+    return [notice.text for notice in banners(team)]
 
 
 def greetings(team):

@@ -11,7 +11,7 @@ import pytest
 from live_objects import open_team
 from live_objects.testing import SimulatedTeam, until
 from plugins.alert import Alerts
-from tests.plugins.alert.test_scenarios import everywhere, greetings, shown
+from tests.plugins.alert.test_scenarios import banners, everywhere, greetings, shown
 from tests.plugins.editing import written
 from tests.support.virtual import on_virtual_time
 
@@ -47,7 +47,7 @@ async def later(crew, seconds):
 
 
 def press(team, words="Acknowledge"):
-    (notice,) = team.notices
+    (notice,) = banners(team)
     notice.actions[words]()
 
 
@@ -69,7 +69,7 @@ async def test_an_alarm_stands_across_restarts_and_reaches_latecomers_until_it_i
 
         press(crew[2])
         await later(crew, 500)
-        assert "acknowledged by Member 2" in next(iter(crew[0].notices)).detail
+        assert "acknowledged by Member 2" in banners(crew[0])[0].detail
         await later(crew, 100)
         await crew.restart(1)
         await crew.join()

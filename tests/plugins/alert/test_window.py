@@ -24,8 +24,8 @@ real_tell_desktop = Bell.tell_desktop
 
 
 @pytest.fixture(autouse=True)
-def rung(monkeypatch):
-    """Keeps the tests off this machine's loudspeaker and desktop."""
+def rung(monkeypatch, sit_down):
+    """Keeps the tests off this machine's loudspeaker and desktop. It must follow `sit_down`."""
     rung = []
     monkeypatch.setattr(Bell, "sound", lambda bell, level: rung.append((bell, level)))
     monkeypatch.setattr(Bell, "tell_desktop", lambda bell, notice: rung.append((bell, notice.text)))
