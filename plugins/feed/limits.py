@@ -25,3 +25,4 @@ NOTE_CHARS = 500
 PLOTTED_CHANNELS = 32
 PLOTTED_NOTES = 1000
 TABLE_ROWS = 2000
+LOCKED_COLUMNS = 16  # of a source, by which it is told from another on its laptop; a file each

@@ -30,6 +30,7 @@ from live_objects import (
 from plugins.feed import limits
 from plugins.feed.batch import Batch
 from plugins.feed.names import distinct
+from plugins.feed.seat import Seat
 from plugins.feed.succession import PREFIX, Succession
 
 if TYPE_CHECKING:
@@ -57,10 +58,11 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
     template_keeps = "Settings and sources, but no readings"
 
     def opened(self) -> None:
-        self._succession = Succession(self)
+        self._succession, self._seat = Succession(self), Seat()
 
     async def run(self) -> None:
-        await self._succession.follow()
+        with self._seat.held():
+            await self._succession.follow()
 
     @property
     def current(self) -> Feed:

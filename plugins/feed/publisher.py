@@ -26,6 +26,7 @@ from plugins.feed.names import distinct, split_headings
 from plugins.feed.packing import pack, unpack
 from plugins.feed.rows import join
 from plugins.feed.runs import Run
+from plugins.feed.seat import source_seat
 from plugins.feed.stored import on_team_clock
 from plugins.feed.thinning import Leases
 
@@ -57,7 +58,7 @@ class Publisher:
         self._made_here = feed._is_mine()
         self._units: dict[str, str] = {}  # in which each column was last stored
         self._rows: list[_Row] = []
-        self._rows_are = (False, False, "")  # relative, clocked, and which device's
+        self._rows_are = (False, False, "", feed._seat)  # relative, clocked, and whose
         self._kinds: dict[str, type] = {}  # of the values in `_rows`
         self._pieces: list[_Piece] = []
         self._wall_ahead_s = 0.0  # of the steady clock, when the first of them came
@@ -78,12 +79,13 @@ class Publisher:
             name in self._kinds and (value is None or type(value) is self._kinds[name])
             for name, value in row.items()
         )
-        if not alike or (relative, clocked, device) != self._rows_are:
+        rows_are = relative, clocked, device, source_seat.get() or self._feed._seat
+        if not alike or rows_are != self._rows_are:
             stored_names(tuple(row))
             checked_label(device)
             self._close_rows()
             self._kinds = {name: str if type(v) is str else float for name, v in row.items()}
-            self._rows_are = relative, clocked, device
+            self._rows_are = rows_are
         self._rows.append((seconds, row))
         self._flush_soon()
 
@@ -94,6 +96,8 @@ class Publisher:
         if not isinstance(cursor, bytes) or len(cursor) > _CURSOR_BYTES:
             raise LimitExceeded(f"A cursor is at most {_CURSOR_BYTES} bytes.")
         series = checked(series)
+        if live:
+            series = (source_seat.get() or self._feed._seat).mark(self._feed, series)
         if restarted:
             self.flush()
             key = series.provenance.device, series.provenance.run
@@ -167,7 +171,7 @@ class Publisher:
         }
         split = split_headings(list(columns))
         names = distinct(name or "value" for name, _ in split)
-        relative, clocked, device = self._rows_are
+        relative, clocked, device, seat = self._rows_are
         series = Series(
             np.array([seconds for seconds, _ in rows]),
             dict(zip(names, columns.values(), strict=True)),
@@ -175,7 +179,7 @@ class Publisher:
             relative,
             provenance=Provenance(device=device),
         )
-        self._pieces.append(_Piece(checked(series), clocked))
+        self._pieces.append(_Piece(seat.mark(self._feed, checked(series)), clocked))
 
     def _in_runs(self, series: Series) -> Iterator[Series]:
         if not series.relative or not len(series.time):

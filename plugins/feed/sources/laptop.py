@@ -7,6 +7,7 @@ import psutil
 
 from plugins.feed.model import Feed
 from plugins.feed.options import INTERVAL, number
+from plugins.feed.seat import own_seat
 from plugins.feed.sources.outlet import Report
 from plugins.feed.sources.relay import Publish
 
@@ -16,9 +17,10 @@ def open_laptop(spec: str, options: Mapping[str, str]) -> Publish:
 
     async def publish(feed: Feed, report: Report) -> None:
         report(f"Publishing this laptop's load and battery every {interval_s:g} s.")
-        while True:
-            feed.append(await asyncio.to_thread(_measure, min(interval_s, 1.0)))
-            await asyncio.sleep(max(0.0, interval_s - 1))
+        with own_seat():
+            while True:
+                feed.append(await asyncio.to_thread(_measure, min(interval_s, 1.0)))
+                await asyncio.sleep(max(0.0, interval_s - 1))
 
     return publish
 

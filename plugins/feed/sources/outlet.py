@@ -9,6 +9,7 @@ from plugins.feed.model import Feed
 from plugins.feed.reading.account import Account, counted
 from plugins.feed.reading.devices import by_device
 from plugins.feed.reading.piece import Piece
+from plugins.feed.seat import own_seat
 from plugins.feed.sources.progress import Prefix, Progress
 from plugins.feed.sources.retained import RetainedReadings
 
@@ -74,7 +75,8 @@ class Outlet:
         watching = asyncio.create_task(self._keep_count())
         try:
             try:
-                yield
+                with own_seat():
+                    yield
                 team = self._feed.team
                 if all(peer.member.id == team.me.id for peer in team.peers):
                     await self._wait_for_room()

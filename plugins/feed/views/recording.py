@@ -10,7 +10,7 @@ import math
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from live_objects import LiveObject, MusterError, Record, Series
 from plugins.feed import limits
@@ -25,6 +25,7 @@ from plugins.feed.views.trace import Trace
 from plugins.feed.views.wording import local_offset_s
 
 _WORK_SLICE_S = 0.008
+_LOOK_S = 1.0
 _LOT_RECORDS = 64
 _RECORDS_FOR_THE_LATEST = 2000
 _CORRECTION_S = 0.5  # a smaller one is not worth reading everything again
@@ -48,7 +49,8 @@ class Recording:
         self.channels = Channels()
         self.rows = 0  # how many have been read; without `history`, not all
         self.from_the_start = False  # whether that includes the very first
-        self.thinned = bool(self.feed) and not self.source.team.keep_feeds
+        self._kept = self.source.team.keep_feeds
+        self.thinned = bool(self.feed) and not self._kept
         self._spill = Spill() if self._history else None
         self._recent: list[tuple[Order, Series]] = []
         self._recent_rows = 0
@@ -108,13 +110,20 @@ class Recording:
             while True:
                 async with asyncio.TaskGroup() as tasks:
                     reading = tasks.create_task(self._read(port))
-                    await self._outdated.wait()
+                    await self._until_outdated()
                     reading.cancel()
                 self._outdated.clear()
                 self._clear()
         finally:
             for stop in stops:
                 stop()
+
+    async def _until_outdated(self) -> None:
+        """Nothing announces a change of `keep_feeds`, so it is looked at now and then."""
+        while self._kept == self.source.team.keep_feeds and not self._outdated.is_set():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LOOK_S):
+                    await self._outdated.wait()
 
     def _check_times(self) -> None:
         moved = [record.time - was for record, was in self._times.values()]

@@ -226,6 +226,15 @@ async def test_a_laptop_that_keeps_no_feeds_plots_the_thinned_rate(crew, show):
     assert "thinned" in view.status.text()
 
 
+async def test_an_open_plot_follows_a_change_in_whether_feeds_are_kept(crew, show):
+    feed = crew[0].create("feed", "Probe")
+    view = show(PlotView, await crew[1].get("Probe", timeout=30))
+    for value, keep in enumerate((True, False, True)):
+        crew[1].keep_feeds = keep
+        await until(lambda x=value: feed.append({"x": x}) or legend(view) == {"x": str(x)})
+        await until(lambda kept=keep: ("thinned" in view.status.text()) != kept)
+
+
 @pytest.mark.parametrize("kind", [PlotView, ReadoutView, GaugeView, TableView])
 async def test_extreme_values_and_settings_draw(feed, show, kind):
     view = show(kind, feed)
