@@ -23,11 +23,12 @@ def sniff_encoding(head: bytes) -> str:
     found = chardet.detect(
         head,
         max_bytes=len(head) + 1,
-        include_encodings=_GUESSED,
+        include_encodings=("ascii", *_GUESSED),
         no_match_encoding="utf-8",
         compat_names=False,
     )
-    return found["encoding"] or "utf-8"
+    name = found["encoding"] or "utf-8"
+    return "utf-8" if name == "ascii" else name  # of which ASCII is a part
 
 
 def decode_text(data: bytes, encoding: str = "") -> tuple[str, str]:

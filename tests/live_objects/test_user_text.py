@@ -52,3 +52,10 @@ def test_a_letter_far_down_a_file_settles_its_encoding():
 def test_a_name_that_is_no_encoding_is_refused(name):
     with pytest.raises(MusterError, match="is not an encoding"):
         decode_text(b"text", name)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "a,b\n1,2\n", "- [ ] Area clear\n", "~{ab~} +AGE-", "a\x1b[0m"]
+)
+def test_plain_ascii_is_utf_8(text):
+    assert decode_text(text.encode()) == (text, "utf-8")

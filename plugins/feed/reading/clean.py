@@ -20,16 +20,22 @@ from plugins.feed.reading.timing import Field
 from plugins.feed.rows import Floats, Values
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[-+]\d\d:?\d\d)?")
+_CACHED_BYTES = 1 << 16  # several passes over this much cost little more than one
 _NULLS = sorted({form for mark in cells.MISSING for form in (mark, mark.upper())})
 
 
-def read_clean(block: memoryview, lines: int, reader: Delimited) -> Piece | None:
-    """The block's rows, or None if it is not tidy."""
+def read_clean(
+    block: memoryview, lines: int, reader: Delimited, *, wary: bool = False
+) -> Piece | None:
+    """The block's rows, or None if it is not tidy. `wary` checks each whole number for an id."""
     fields, clock = reader.layout.fields, reader.clock
     numeric = {i for i, f in reader.fields.items() if f.numbers or not f.sample}
     ids = {index: reader.columns.holds_ids(fields[index]) for index in numeric}
     numeric -= {index for index in ids if ids[index]}
-    types = [pa.float64() if ids.get(i) is False else pa.string() for i in range(len(fields))]
+    undecided = {index for index in ids if ids[index] is None}
+    wary = bool(undecided) and (wary or _has_padded_cell(block, reader.layout.delimiter))
+    floats = numeric - undecided if wary else numeric
+    types = [pa.float64() if i in floats else pa.string() for i in range(len(fields))]
     if isinstance(clock, Count):
         numeric.add(clock.columns[0])
         types[clock.columns[0]] = pa.float64()
@@ -44,7 +50,9 @@ def read_clean(block: memoryview, lines: int, reader: Delimited) -> Piece | None
     # Fewer rows than lines means blank lines, or a quote that swallowed some.
     if table is None or table.num_rows != lines:
         return None
-    for index in (index for index in ids if ids[index] is None):
+    if not wary and any(_has_long_number(table[index]) for index in undecided):
+        return read_clean(block, lines, reader, wary=True)
+    for index in undecided if wary else ():
         if (numbers := _plain_numbers(table[index], fields[index])) is None:
             return None
         table = table.set_column(index, str(index), numbers)
@@ -79,6 +87,24 @@ def _parse(block: memoryview, delimiter: str, types: list[pa.DataType], comma: b
         )
     except pa.ArrowInvalid:
         return None
+
+
+def _has_padded_cell(block: memoryview, delimiter: str) -> bool:
+    """Whether any cell may start with a plus, or with a zero and another digit."""
+    data = np.frombuffer(block, np.uint8)
+    if bytes(block[:1]) == b"+" or re.fullmatch(rb"0[0-9]", block[:2]):
+        return True
+    for start in range(0, len(data), _CACHED_BYTES):
+        part = data[start : start + _CACHED_BYTES + 2]
+        before, first, second = part[:-2], part[1:-1], part[2:]
+        padded = ((first == ord("0")) & (second - ord("0") < 10)) | (first == ord("+"))
+        if (padded & ((before <= ord('"')) | (before == delimiter.encode()[0]))).any():
+            return True
+    return False
+
+
+def _has_long_number(column: pa.ChunkedArray) -> bool:
+    return any((chunk.to_numpy(zero_copy_only=False) >= 9e15).any() for chunk in column.chunks)
 
 
 def _plain_numbers(column: pa.ChunkedArray, field: Field) -> pa.ChunkedArray | None:

@@ -40,6 +40,8 @@ class Arrival(Clock):
         now = time.time()
         span = min(max(now - self._last, 0.0), limits.BATCH_INTERVAL_S)
         self._last = now
+        if rows == 1:
+            return np.array([round(now, 6)])
         return np.round(np.linspace(now - span, now, rows + 1)[1:], 6)
 
 
@@ -57,6 +59,8 @@ class Count(Clock):
     def scale(self, counts: Floats) -> Floats:
         if self.unit_s < 1:  # dividing keeps 9 ms exactly 0.009
             return counts / round(1 / self.unit_s)
+        if self.unit_s == 1 and not self.epoch_s:
+            return counts
         with np.errstate(over="ignore"):
             seconds = counts * self.unit_s
             return np.round(seconds + self.epoch_s, 3) if self.epoch_s else seconds

@@ -21,6 +21,7 @@ from plugins.feed.rows import Floats, Values, take
 
 Line = tuple[int, str]  # its number, from 1, and its text
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
+_TELLING = re.compile(r"[.,+]|(?<![0-9])0[0-9]|[0-9]{16}")  # in every fraction, and every id
 
 
 class Columns:
@@ -54,7 +55,7 @@ class Columns:
         own_units: dict[str, list[str]] = {}
         for field, column in table:
             columns[field.name], dressed = self._read(field, column, lines)
-            if set(dressed.values()) - {field.unit}:
+            if dressed and set(dressed.values()) - {field.unit}:
                 own_units[field.name] = [dressed.get(cell, field.unit) for cell in column]
         units = {field.name: field.unit for field, _ in table if field.unit}
         piece = Piece(time, columns, units, clock.relative, clocked=isinstance(clock, Arrival))
@@ -70,6 +71,8 @@ class Columns:
     def holds_ids(self, field: Field, column: Sequence[str] = ()) -> bool | None:
         """Whether a float would spoil the column's digits; None if only later cells can tell."""
         if field.name not in self._holds_ids:
+            if field.name in self._sampled and not _TELLING.search("\n".join(column)):
+                return None
             sample = () if field.name in self._sampled else field.sample
             self._sampled.add(field.name)
             text = "\n".join(("", *column, *sample, ""))
@@ -91,7 +94,10 @@ class Columns:
         if self._marks:
             column = ["" if cell.strip() in self._marks else cell for cell in column]
         values, words, dressed = _numbers(column, field.comma)
-        self._lead_of_numbers[field.name] += int(np.count_nonzero(values == values)) - len(words)
+        # A live source mostly gives one row at a time, for which numpy costs more than it saves.
+        lone = len(column) == 1
+        numbers = not math.isnan(values.item()) if lone else int(np.count_nonzero(values == values))
+        self._lead_of_numbers[field.name] += numbers - len(words)
         wordy = bool(words) if self._alone else self._lead_of_numbers[field.name] < 0
         if wordy or self.holds_ids(field, column):
             for row in words:
@@ -111,6 +117,8 @@ class Columns:
         return np.where(np.isin(values, self._marked_numbers), np.nan, values)
 
     def _timed(self, series: Piece, lines: Sequence[Line]) -> Piece:
+        if len(lines) == 1 and limits.EARLIEST_TIME_S <= series.time[0] <= limits.LATEST_TIME_S:
+            return series
         sound = in_calendar(series.time)
         if sound.all():
             return series

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -36,7 +37,8 @@ class Devices:
 
     def mark(self, pieces: Sequence[Piece]) -> list[Piece]:
         """Give it a whole file at once, or all that a live source has just sent."""
-        columns = [self._column(piece) for piece in pieces]
+        if not any(columns := list(map(self._column, pieces))):
+            return list(pieces)
         for piece, column in zip(pieces, columns, strict=True):
             if column and len(self._ids) < _IDS_TO_BE_SURE:
                 self._learn(piece.columns[column][: 2 * _IDS_TO_BE_SURE])
@@ -51,11 +53,11 @@ class Devices:
                 why = f"no column {excerpt(self._chosen)} (--device)"
                 self._account.tally("row{s} that name no device", len(piece.time), why)
             return found
-        for name, values in piece.columns.items():
-            if isinstance(values, list):
-                if _ID.fullmatch(name) or name.lower() in _ID_IF_TEXT:
-                    return name
-            elif _ID.fullmatch(name) and name not in piece.units and _whole(values):
+        for name in _named_like_ids(tuple(piece.columns)):
+            values = piece.columns[name]
+            if isinstance(values, list) or (
+                name.lower() not in _ID_IF_TEXT and name not in piece.units and _whole(values)
+            ):
                 return name
         return ""
 
@@ -106,6 +108,11 @@ def by_device(piece: Piece) -> Iterator[Piece]:
             restarted=piece.restarted and name not in met,
         )
         met.add(name)
+
+
+@lru_cache(maxsize=256)
+def _named_like_ids(names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if _ID.fullmatch(name) or name.lower() in _ID_IF_TEXT]
 
 
 def _whole(values: Floats) -> bool:

@@ -21,13 +21,13 @@ def chosen_encoding(options: Mapping[str, str]) -> str:
 
 
 class Lines:
-    """Each lot of whole lines is decoded as a file would be, so noise spoils no later one."""
+    """Each line's encoding is guessed by itself until one is UTF-8, so noise spoils no other."""
 
     def __init__(self, options: Mapping[str, str], account: Account) -> None:
         self._account = account
         self._encoding = options.get("encoding", "")
         self._decoder = _decoder(self._encoding) if self._encoding else None
-        self._undecoded = b""
+        self._undecoded, self._settled = b"", False
         self._partial = ""
         self._overlong = self._after_return = False
         self._count = 0
@@ -70,17 +70,25 @@ class Lines:
         data, self._undecoded = self._undecoded + data, b""
         if self._decoder:
             return self._decoder.decode(data, final).replace("\ufeff", "")
-        whole = final or len(data) > limits.LINE_CHARS
+        whole = final or data.endswith(b"\n") or len(data) > limits.LINE_CHARS
         end = len(data) if whole else max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
-        if end and not (self._encoding and data.isascii()):
-            guess = sniff_encoding(data)
-            if not guess.startswith(_WIDE):
-                self._encoding = guess
-            elif not self._encoding:
-                self._encoding, self._decoder = guess, _decoder(guess)
+        if end and not self._encoding:
+            self._encoding = sniff_encoding(data)
+            if self._encoding.startswith(_WIDE):
+                self._decoder = _decoder(self._encoding)
                 return self._decode(data, final=final)
-        self._undecoded = data[end:]
-        text = data[:end].decode(self._encoding, "replace") if end else ""
+        data, self._undecoded = data[:end], data[end:]
+        if self._settled or data.isascii():
+            return data.decode(errors="replace").replace("\ufeff", "")
+        return "".join(map(self._decode_line, data.splitlines(keepends=True)))
+
+    def _decode_line(self, line: bytes) -> str:
+        if self._settled or line.isascii():
+            return line.decode(errors="replace").replace("\ufeff", "")
+        if not (guess := sniff_encoding(line)).startswith(_WIDE):
+            self._encoding = guess
+        text = line.decode(self._encoding, "replace")
+        self._settled = self._encoding.startswith("utf-8") and "\ufffd" not in text
         for note in encoding_notes(text, self._encoding)[:1]:
             self._account.note(note)
         return text.replace("\ufeff", "")

@@ -8,14 +8,12 @@ import numpy as np
 
 from plugins.feed.reading.account import Account, counted
 from plugins.feed.reading.piece import Piece
-from plugins.feed.rows import numeric
 
 _SENTINELS = (
     *(-999, -999.9, -999.99, -999.25, -9999, -9999.9, -9999.99, -99999, -999999),
     *(2**31 - 1, 9.91e37),
 )
 _FAR_FROM_ALL = min(map(abs, _SENTINELS)) / 2
-_FEW_ROWS = 32  # quicker to look through without numpy
 
 
 class Sentinels:
@@ -29,8 +27,10 @@ class Sentinels:
     def blank(self, pieces: Sequence[Piece]) -> list[Piece]:
         """Give it a whole file at once, or all that a live source has just sent."""
         pieces = list(pieces)
+        if not (self._guessing and (suspects := self._suspects(pieces))):
+            return pieces
         blanked: Counter[float] = Counter()
-        for index, name in self._suspects(pieces) if self._guessing else ():
+        for index, name in suspects:
             low, high = self._reach[name]
             values = pieces[index].columns[name]
             missing = np.isin(values, [mark for mark in _SENTINELS if not low <= mark / 2 <= high])
@@ -44,10 +44,15 @@ class Sentinels:
         """The columns that hold one. Also notes how far each column's readings reach."""
         found = []
         for index, piece in enumerate(pieces):
-            for name, values in numeric(piece).items():
-                if 0 < len(values) < _FEW_ROWS and max(map(abs, values.tolist())) < _FAR_FROM_ALL:
+            for name, values in piece.columns.items():
+                if isinstance(values, list):
                     continue
-                low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
+                if len(values) == 1:  # as from a live source, and much quicker without numpy
+                    if not abs(value := values.item()) >= _FAR_FROM_ALL:
+                        continue
+                    low, high = min(0, value), max(0, value)
+                else:
+                    low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
                 if float(low) in _SENTINELS or float(high) in _SENTINELS:
                     found.append((index, name))
                     real = values[~np.isin(values, _SENTINELS)]

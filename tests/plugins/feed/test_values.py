@@ -49,11 +49,12 @@ def test_a_padded_measurement_is_a_number(how):
     assert result.columns == {"a": [7.5], "b": [90], "c": [45], "satellites": [8]}
 
 
-def test_an_id_far_down_a_big_file_keeps_its_digits(monkeypatch):
+@pytest.mark.parametrize("tag", ["007", "+447700900123", "89441000301234567891"])
+def test_an_id_far_down_a_big_file_keeps_its_digits(monkeypatch, tag):
     monkeypatch.setattr(logfile, "_SMALL_BLOCK_BYTES", 2000)
-    rows = [f"{row},{'007' if row == 2501 else 5},{row % 7 or ''}" for row in range(5000)]
+    rows = [f"{row},{tag if row == 2501 else 5},{row % 7 or ''}" for row in range(5000)]
     result = read("time,tag,x\n" + "\n".join(rows))
-    assert result.columns["tag"][2501] == "007"
+    assert result.columns["tag"][2501] == tag
     assert result.columns["x"] == [row % 7 or None for row in range(5000)]
 
 
@@ -136,6 +137,14 @@ def test_a_stray_byte_spoils_one_character_and_its_line_is_named(how, place, opt
     result = how(data, **options)
     assert (result.columns["place"], result.units) == ([place, "a\ufffdb"], {"temp": "°C"})
     assert "line 3" in result.said
+
+
+@pytest.mark.parametrize("how", [stream, trickled])
+def test_a_stray_byte_in_a_pipe_spoils_no_other_character(how):
+    good = "21 °C,café\n".encode()
+    result = how(b"temp,place\n" + good * 2 + good.replace(b"\n", b"\xff\n") + good)
+    assert result.columns == {"temp": [21] * 4, "place": ["café", "café", "café\ufffd", "café"]}
+    assert (result.units, "line 4" in result.said) == ({"temp": "°C"}, True)
 
 
 def test_line_noise_does_not_change_how_later_lines_are_decoded():
