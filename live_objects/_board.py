@@ -226,7 +226,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
             self._make_way()
             if self._aside and self.writable:
                 moved, self._aside = [self._tiles[tile] for tile in sorted(self._aside)], set()
-                with self._binding.merged.beyond_undo():
+                with self.beyond_undo():
                     self._layout.update({f"{t.id}/at": [t.x, t.y] for t in moved})
 
         if self._binding.live and not self._look_due:

@@ -30,6 +30,16 @@ class Collision:
     place: tuple[int, int]
     """The start and end in a text. The row and column in a table, where -1 stands for all."""
 
+    @property
+    def in_words(self) -> str:
+        """Its versions on one line, for a file or paper to show in place of their blend."""
+        versions = (
+            f"{each.label}: " + (f"“{each.text}”" if each.text else "deleted")
+            for each in self.choices
+            if each.text is not None
+        )
+        return f"[Not settled. {' | '.join(versions)}]".replace("\n", " / ")
+
 
 @runtime_checkable
 class Contested(Protocol):

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import dataclasses
 import typing
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from contextlib import suppress
+from functools import partial
+from hashlib import blake2b
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from ._callbacks import Subscribers, Unsubscribe
+from ._choices import Choice, Collision
 from ._crdt import plain
 from ._errors import NotFound
 from ._part import MergedPart, words_in
+from ._user_text import one_line
 
 T = TypeVar("T")
+_NAME_CHARS = 200
 
 
 class Items(MergedPart, MutableMapping[str, T], Generic[T]):
@@ -24,6 +29,8 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
     One member's change to a field survives another's change to a different field, or a move. What
     is read has the declared types, whatever a teammate wrote: a field that is missing or does not
     fit has its default. Without a default, or if `__post_init__` objects, its item is left out.
+
+    A deletion notes the fields that it saw. If they come to differ, the item is back, at the end.
     """
 
     _listed: dict[str, None] | None
@@ -46,6 +53,7 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         stored = self._stored(fields)
         typed = {name: _typed(value, self._types[name]) for name, value in stored.items()}
         self._of(**self._fields_of(self[id]) | typed)  # for `__post_init__` to object, if it will
+        self._keep(id)
         self._write(id, stored)
 
     def move(self, id: str, index: int) -> None:
@@ -53,6 +61,7 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         self._require(id)
         if index < 0:
             index = max(0, index + len(self))
+        self._keep(id)
         self._merged.begin_edit()
         self._unlist(id, keep=1)
         source, target = self._ids().index(id), self._slot(index, without=id)
@@ -60,6 +69,18 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
             self._order.mov(source, target)
         self._listed = None
         self._merged.end_edit()
+
+    def collisions(self, name: Callable[[T], str]) -> list[Collision]:
+        """The items that came back, and that nobody has since changed, kept or deleted."""
+        found = []
+        for at, item_id in enumerate(self) if self._returned() else ():
+            if (by := self._returned().get(item_id)) is not None:
+                title = name(self[item_id])[:_NAME_CHARS]
+                summary = f"“{title}” is back: {by} deleted it while it was being changed."
+                keep, delete = partial(self._keep, item_id), partial(self.pop, item_id, None)
+                choices = Choice("Keep it", keep), Choice("Delete it", delete)
+                found.append(Collision(summary, choices, (at, -1)))
+        return found
 
     def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
         return self._subscribers.add(callback)
@@ -73,6 +94,7 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         """With an id of your choosing, an item that two members add at once is one item."""
         if not isinstance(id, str):
             raise TypeError(f"An item's id is text, not {id!r}.")
+        self._keep(plain(id))
         slot = None if id in self._listing() else len(self._order)
         self._write(plain(id), self._stored(self._fields_of(value)), slot)
 
@@ -81,6 +103,10 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
             raise KeyError(id)
         self._merged.begin_edit()
         self._unlist(id)  # its fields stay, for undo to bring it back whole
+        membership = self._binding.replica.membership
+        by = membership.member(membership.me.id).name
+        self._deleted.insert(id, [list(self._types), self._digest(id, self._types), by])
+        self._doubt(id)
         self._merged.end_edit()
 
     def __iter__(self) -> Iterator[str]:
@@ -105,6 +131,9 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         # Named as bookkeeping, so that these caches are fresh before any subscriber is called.
         self._order = self._merged.document.get_movable_list(f"{self._name}#order")
         self._fields = self._merged.document.get_map(f"{self._name}#fields")
+        self._deleted = self._merged.document.get_map(f"{self._name}#deleted")
+        self._back: dict[str, str] = {}
+        self._doubted = set(self._deleted.keys())
         self._decoded: dict[str, T | None] = {}
         self._listed = None
 
@@ -113,7 +142,12 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
             self._listed = None
         elif name == f"{self._name}#fields":
             for key in getattr(diff.diff, "updated", ()):
-                self._decoded.pop(key.rpartition("/")[0], None)
+                self._decoded.pop(item_id := key.rpartition("/")[0], None)
+                if self._deleted.get(item_id) is not None:
+                    self._doubt(item_id)
+        elif name == f"{self._name}#deleted":
+            for item_id in getattr(diff.diff, "updated", ()):
+                self._doubt(item_id)
 
     def _settled(self, name: str, _here: bool, _member: bytes | None) -> None:
         if name == self._name:
@@ -129,7 +163,36 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
     def _listing(self) -> dict[str, None]:
         if self._listed is None:
             self._listed = dict.fromkeys(key for key in self._ids() if isinstance(key, str))
+            self._listed.update(dict.fromkeys(sorted(self._returned())))
         return self._listed
+
+    def _returned(self) -> dict[str, str]:
+        """Who deleted each item whose fields are not as the deletion saw them."""
+        while self._doubted:
+            self._back.pop(item_id := self._doubted.pop(), None)
+            match getattr(self._deleted.get(item_id), "value", None):
+                case [list(names), str(seen), str(by)] if seen != self._digest(item_id, names):
+                    self._back[item_id] = one_line(by[:_NAME_CHARS])
+        return self._back
+
+    def _doubt(self, id: str) -> None:
+        self._doubted.add(id)
+        self._listed = None
+
+    def _digest(self, id: str, names: Iterable[object]) -> str:
+        """Of the fields that the deleter knew, so that all versions of a plugin agree."""
+        held = [getattr(self._fields.get(f"{id}/{name}"), "value", None) for name in names]
+        return blake2b(msgspec.msgpack.encode(held, order="sorted"), digest_size=8).hexdigest()
+
+    def _keep(self, id: str) -> None:
+        """Take back a deletion, and give the item its place if it has come back."""
+        if self._deleted.get(id) is not None:
+            self._merged.begin_edit()
+            if id in self._returned() and id not in self._ids():
+                self._order.insert(len(self._order), id)
+            self._deleted.delete(id)
+            self._doubt(id)
+            self._merged.end_edit()
 
     def _item(self, id: str) -> T | None:
         if id not in self._decoded:
@@ -182,7 +245,8 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
     def _slot(self, index: int, without: str | None = None) -> int:
         """Where in the stored list the item at `index` stands."""
         later = [key for key in self if key != without][index:]
-        return self._ids().index(later[0]) if later else len(self._order)
+        ids = self._ids()
+        return ids.index(later[0]) if later and later[0] in ids else len(ids)
 
     def _require(self, id: str) -> None:
         if id not in self:

@@ -56,6 +56,8 @@ class LiveObject:
 
     An object that holds files, and does not say this, is left out of a template.
     """
+    logs_are_content: ClassVar[bool] = True
+    """No copy has its logs, so if they are content, a template that keeps it must share it."""
     _parts: ClassVar[dict[str, Part]] = {}
     _offers: ClassVar[dict[str, str]] = {}
     type: str = ""
@@ -222,6 +224,10 @@ class LiveObject:
     def step(self) -> AbstractContextManager[None]:
         """The edits in a `with` block are undone together, and apart from any others."""
         return self._binding.merged.step()
+
+    def beyond_undo(self) -> AbstractContextManager[None]:
+        """Edits in the block are bookkeeping, and not the user's, so undo passes over them."""
+        return self._binding.merged.beyond_undo()
 
     @property
     def can_undo(self) -> bool:

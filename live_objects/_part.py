@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from typing import Any, Self
 
 from ._binding import Binding
@@ -49,10 +48,6 @@ class MergedPart(Part):
     """A part that is a container in the object's loro document."""
 
     _merged: Merged
-
-    def beyond_undo(self) -> AbstractContextManager[None]:
-        """Edits in the block, to any part of the object, are bookkeeping that undo passes over."""
-        return self._merged.beyond_undo()
 
     def _start(self) -> None:
         self._merged = self._binding.merged

@@ -158,17 +158,22 @@ class Writer:
     """Yields the object's bytes, and if told to follow, goes on as it changes."""
 
     @classmethod
-    def whole(cls, type: str, format: str, suffix: str, text: Callable[[Any], str]) -> Writer:
+    def whole(
+        cls, type: str, format: str, suffix: str, text: Callable[[Any], str | Awaitable[str]]
+    ) -> Writer:
         """From a function that gives an object's text. Followed, each edition is a new page."""
+
+        async def render(obj: LiveObject) -> str:
+            return given if isinstance(given := text(obj), str) else await given
 
         async def write(obj: LiveObject, follow: bool) -> AsyncIterator[bytes]:
             changed = asyncio.Event()
             stop = obj.subscribe(lambda _: changed.set())
             try:
-                yield (shown := text(obj)).encode()
+                yield (shown := await render(obj)).encode()
                 while follow:
                     await wait_for_event(changed, None)
-                    if (edition := text(obj)) != shown:
+                    if (edition := await render(obj)) != shown:
                         yield b"\n\f\n" + (shown := edition).encode()
             finally:
                 stop()

@@ -80,7 +80,7 @@ def _decide(obj: LiveObject, kept: bool) -> Planned:
             if_kept = usual if usual is Fate.AFRESH else Fate.WHOLE
         else:
             merges = all(isinstance(part, MergedPart) for part in obj._parts.values())
-            if_kept = Fate.WHOLE if merges else Fate.SHARED
+            if_kept = Fate.WHOLE if merges or not obj.logs_are_content else Fate.SHARED
     return Planned(obj, usual, if_kept, kept)
 
 

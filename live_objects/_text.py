@@ -101,6 +101,15 @@ class Text(MergedPart):
             self._collisions = TextCollisions(self)
         return await self._collisions.find()
 
+    async def for_readers(self) -> str:
+        """The text, with the versions of each collision in place of their blend."""
+        collisions = await self.collisions()
+        text, pieces, end = str(self), [], 0
+        for collision in collisions:
+            pieces += [text[end : collision.place[0]], collision.in_words]
+            end = max(end, collision.place[1])
+        return "".join(pieces) + text[end:]
+
     def mark(self, start: int, end: int, style: str, value: object = True) -> None:
         self._check(start, end)
         if start < end:

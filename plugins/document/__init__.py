@@ -1,7 +1,7 @@
 """A document that everyone types in at once, with headings, lists, links and checklists."""
 
 from live_objects import ENCODING, Plugin, Reader, View, Writer
-from plugins.document.files import fits_markdown, fits_text
+from plugins.document.files import fits_markdown, fits_text, markdown_for_readers
 from plugins.document.model import Document
 
 plugin = Plugin(
@@ -26,8 +26,8 @@ plugin = Plugin(
         ),
     ],
     writers=[
-        Writer("document", "text", ".txt", "plugins.document.files:write_text"),
-        Writer("document", "markdown", ".md", "plugins.document.files:write_markdown"),
+        Writer.whole("document", "text", ".txt", lambda document: document.body.for_readers()),
+        Writer.whole("document", "markdown", ".md", markdown_for_readers),
         Writer("document", "pdf", ".pdf", "plugins.document.printing:write_pdf"),
     ],
 )

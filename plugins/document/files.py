@@ -1,12 +1,14 @@
 """Text and Markdown files, in and out."""
 
-import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Mapping
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from live_objects import Contents, LimitExceeded, MusterError, decode_text, encoding_notes
 from plugins.document import limits
+from plugins.document.lines import Line, Run
 from plugins.document.model import Document, check_styles
 
 # Control characters other than tabs, line ends, page breaks, escapes and the DOS end of file.
@@ -50,31 +52,28 @@ def read_markdown(path: Path, options: Mapping[str, str]) -> Contents:
     )
 
 
-def write_text(document: Document, follow: bool) -> AsyncIterator[bytes]:
-    return _editions(document, follow, lambda: document.text)
+async def markdown_for_readers(document: Document) -> str:
+    from plugins.document.markdown_writer import to_markdown
+
+    return to_markdown(await lines_for_readers(document))
 
 
-def write_markdown(document: Document, follow: bool) -> AsyncIterator[bytes]:
-    return _editions(document, follow, lambda: document.markdown)
+async def lines_for_readers(document: Document) -> list[Line]:
+    """With the versions of each collision in place of their blend, as a file has no amber bar."""
+    collisions = await document.collisions()
+    lines = document.lines()
+    for collision in reversed(collisions):
+        start, end = collision.place
+        first, last = (bisect_right(lines, at, key=_position) - 1 for at in (start, end))
+        before = lines[first].text[: start - lines[first].position]
+        after = lines[last].text[end - lines[last].position :]
+        runs = [Run(before + collision.in_words + after, {})]
+        lines[first : last + 1] = [replace(lines[first], runs=runs)]
+    return lines
 
 
-async def _editions(
-    document: Document, follow: bool, render: Callable[[], str]
-) -> AsyncIterator[bytes]:
-    """The document, and when following, all of it again after each change, behind a page break."""
-    changed = asyncio.Event()
-    unsubscribe = document.subscribe(lambda change: changed.set())
-    try:
-        shown = render()
-        yield shown.encode()
-        while follow:
-            await changed.wait()
-            changed.clear()
-            if (edition := render()) != shown:
-                shown = edition
-                yield b"\n\f\n" + shown.encode()
-    finally:
-        unsubscribe()
+def _position(line: Line) -> int:
+    return line.position
 
 
 def _is_binary(text: str) -> bool:

@@ -16,7 +16,7 @@ KINDS = ("text", *HEADINGS, *LISTS, *VERBATIM, "quote", "rule")
 EMPHASES = ("bold", "italic", "strike", "code")
 
 # Up to the year 3000, which every platform can turn into a date.
-_LAST_TIME = 32_503_680_000
+LAST_TIME = 32_503_680_000
 _NAME_CHARACTERS = 250
 
 
@@ -121,6 +121,6 @@ def _tick(mark: object) -> Tick | None:
     if not isinstance(mark, dict):
         return None
     by, time, name = mark.get("by"), mark.get("time"), mark.get("name")
-    if isinstance(by, str) and isinstance(time, int | float) and 0 <= time < _LAST_TIME:
+    if isinstance(by, str) and isinstance(time, int | float) and 0 <= time < LAST_TIME:
         return Tick(by, time, name[:_NAME_CHARACTERS] if isinstance(name, str) else None)
     return Tick()

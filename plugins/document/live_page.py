@@ -23,6 +23,7 @@ class LivePage(Page):
         self.selectionChanged.connect(self._caret_moved)
         tile.hold(document.first_line.subscribe(self._receive_first_line))
         tile.hold(document.presence.subscribe(self.carets.refresh))
+        tile.hold(document.team.clock.subscribe(self.viewport().update))  # for the ticks' times
         tile.hold(self.carets.close)
         self.carets.refresh()
 

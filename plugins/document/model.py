@@ -6,6 +6,7 @@ and is undone like the text around it. The first line has no such break; its mar
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import nullcontext
+from functools import cached_property
 from typing import Any, Self
 
 from live_objects import (
@@ -33,7 +34,7 @@ from plugins.document.lines import (
     plain_lines,
     run_styles,
 )
-from plugins.document.ticks import Ticked, describe_tick
+from plugins.document.ticks import Ticked, TickTimes, describe_tick
 
 # Most lines are found in one look of this many characters, without reading the whole text.
 _LOOK = 512
@@ -43,6 +44,7 @@ class Document(LiveObject, type="document", label="Document", icon="ph.file-text
     """Write together, with headings, lists and checklists."""
 
     template_keeps = "Headings, and checklist items, unticked"
+    logs_are_content = False
 
     body = Text(
         styles={"link": "none", "title": "none", "line": "none", "tick": "none"}, keep_rivals=True
@@ -216,7 +218,10 @@ class Document(LiveObject, type="document", label="Document", icon="ph.file-text
                 self._set_style(line.position, line.style._replace(indent=indent))
 
     def checklist(self) -> list[Line]:
-        return [line for line in self.lines() if line.style.kind == "task"]
+        lines = [line for line in self.lines() if line.style.kind == "task"]
+        for line in lines:
+            line.style = line.style._replace(tick=self._tick_times.corrected(line.style.tick))
+        return lines
 
     def tick(self, item: str | int, done: bool = True) -> None:
         """Tick or untick a checklist item, given by its text or by a position in it."""
@@ -235,11 +240,16 @@ class Document(LiveObject, type="document", label="Document", icon="ph.file-text
         with self.step():
             self._set_style(line.position, line.style._replace(tick=tick))
         label = line.text[:200]
-        self.ticks.append(Ticked(label, done))
+        self.ticks.append(Ticked(label, done, tick.time if tick else None))
+        self.ticks.commit()  # so that the record is stamped now
         self.record("tick" if done else "untick", item=label)
 
     def describe_tick(self, tick: Tick | None, dated: bool = False) -> str:
-        return describe_tick(self.team, tick, dated)
+        return describe_tick(self.team, self._tick_times.corrected(tick), dated)
+
+    @cached_property
+    def _tick_times(self) -> TickTimes:
+        return TickTimes(self.ticks)
 
     @offers("events")
     async def events(self, follow: bool) -> AsyncIterator[list[Event]]:

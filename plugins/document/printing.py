@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from live_objects import MusterError
+from plugins.document.files import lines_for_readers
 from plugins.document.lines import HEADINGS, LISTS, VERBATIM, Line, Run, Tick, numbers
 from plugins.document.model import Document
 
@@ -45,14 +46,8 @@ def to_html(lines: Sequence[Line], describe: Callable[[Tick], str] = lambda tick
 
 
 async def paper_html(document: Document) -> str:
-    """With each version of any line that is still to be settled, since paper has no amber bar."""
-    collisions = await document.collisions()
-    html = to_html(document.lines(), lambda tick: document.describe_tick(tick, dated=True))
-    for collision in collisions:
-        versions = (each for each in collision.choices if each.text is not None)
-        rows = "".join(f"<br>{escape(each.label)}: {escape(each.text or '')}" for each in versions)
-        html += f'<hr><p style="white-space:pre-wrap"><b>{escape(collision.summary)}</b>{rows}</p>'
-    return html
+    lines = await lines_for_readers(document)
+    return to_html(lines, lambda tick: document.describe_tick(tick, dated=True))
 
 
 def print_html(html: str, device: "QPagedPaintDevice") -> None:

@@ -1,16 +1,37 @@
 """Ticks on a checklist: their record, and how one is signed on the screen and on paper."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from live_objects import NotFound, Team
-from plugins.document.lines import Tick
+from live_objects import Log, NotFound, Record, Team
+from plugins.document.lines import LAST_TIME, Tick
 
 
 @dataclass
 class Ticked:
     item: str
     done: bool
+    time: float | None = None
+    """As the tick has it, by which this record is found."""
+
+
+class TickTimes:
+    """A tick keeps the time that its laptop believed. Its record follows later corrections."""
+
+    def __init__(self, log: Log[Ticked]) -> None:
+        self._records: dict[tuple[str | None, float | None], Record[Ticked]] = {}
+        self._learn(log)
+        log.subscribe(self._learn)
+
+    def corrected(self, tick: Tick | None) -> Tick | None:
+        record = tick and self._records.get((tick.by, tick.time))
+        if tick and record and 0 <= record.time < LAST_TIME:
+            return tick._replace(time=record.time)
+        return tick
+
+    def _learn(self, records: Iterable[Record[Ticked]]) -> None:
+        self._records |= {(each.member.id, each.value.time): each for each in records}
 
 
 def describe_tick(team: Team, tick: Tick | None, dated: bool) -> str:

@@ -6,5 +6,5 @@ from plugins.note.model import Note
 plugin = Plugin(
     types=[Note],
     views=[View("note", "Note", "plugins.note.view:NoteView")],
-    writers=[Writer.whole("note", "text", ".txt", lambda note: note.text)],
+    writers=[Writer.whole("note", "text", ".txt", lambda note: note.body.for_readers())],
 )

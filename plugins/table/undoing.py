@@ -30,7 +30,7 @@ class Undoing:
         if not (self._table.can_redo and self._parked and (ids := self._parked.pop())):
             return redo()
         before = [list(order) for order in self._orders]
-        with self._table.removed.beyond_undo():
+        with self._table.beyond_undo():
             for order, held in zip(self._orders, before, strict=True):
                 for at in reversed(range(len(held))):
                     if isinstance(held[at], str) and held[at] in ids:
@@ -44,7 +44,7 @@ class Undoing:
     def _park(self, before: list[list[object]]) -> set[str]:
         """Put back the ids that have left the lists, each in its old place, and hide them."""
         table, gone = self._table, set[str]()
-        with table.removed.beyond_undo():
+        with table.beyond_undo():
             for order, held in zip(self._orders, before, strict=True):
                 present = {each for each in order if isinstance(each, str)}
                 for at, each in enumerate(held):

@@ -34,6 +34,8 @@ def test_cat_tells_of_collisions_and_settle_takes_a_choice(tmp_path):
         following = laptop.start("cat", "Meeting", "--follow", stdout=PIPE, stderr=PIPE, text=True)
         told = "".join(takewhile(lambda line: "muster settle" not in line, following.stderr))
     assert "Member 0: Meet at 15:30" in told
+    marked = "[Not settled. Member 0: “Meet at 15:30” | Member 1: “Meet at 16:45”]"
+    assert laptop.run("cat", "Meeting") == marked
     listed = laptop.run("settle", "Meeting")
     assert listed in told
     [code] = re.findall(r"(\w+)  Member 1: Meet at 16:45", listed)

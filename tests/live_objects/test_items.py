@@ -40,7 +40,6 @@ async def test_fields_moves_and_chosen_ids_merge():
         theirs.cards.edit(a, state="done", at=(1, 2))
         ours.cards.move(c, 0)
         theirs.cards.move(c, 0)
-        ours.cards.edit(b, title="B")
         del theirs.cards[b]
         ours.cards["same"] = theirs.cards["same"] = Card("s")
         crew.heal()
@@ -54,6 +53,29 @@ async def test_fields_moves_and_chosen_ids_merge():
         assert theirs.titles() == "sAc"
         del ours.cards["same"]
         assert ours.titles() == "cA"
+
+
+@on_virtual_time
+@pytest.mark.parametrize(("choice", "left"), [("Keep it", "cA"), ("Delete it", "c")])
+async def test_an_item_that_is_edited_while_it_is_deleted_comes_back_marked(choice, left):
+    async with decks() as crew:
+        ours, theirs = await crew.create(Deck)
+        a, b, _ = (ours.cards.add(Card(title)) for title in "abc")
+        ours.cards.edit(b, state="done")
+        await crew.settle()
+        crew.partition([0])
+        ours.cards.edit(a, title="A")
+        del theirs.cards[a], theirs.cards[b]
+        assert theirs.titles() == "c"
+        crew.heal()
+        await crew.settle()
+        assert ours.titles() == theirs.titles() == "cA"
+        ours = await (await crew.restart(0)).get(ours.id)
+        [collision] = ours.cards.collisions(lambda card: card.title)
+        assert collision.summary == "“A” is back: Member 1 deleted it while it was being changed."
+        next(each for each in collision.choices if each.label == choice).take()
+        await crew.settle()
+        assert (ours.titles(), theirs.titles(), theirs.cards.collisions(str)) == (left, left, [])
 
 
 @on_virtual_time
@@ -143,6 +165,7 @@ def test_random_edits_of_items_converge():
         if deck.cards:
             key = random.choice(list(deck.cards))
             deck.cards.move(key, random.randrange(4))
+            deck.cards.edit(key, title=random.choice("abcdef"))
             if random.random() < 0.3:
                 del deck.cards[key]
 

@@ -93,3 +93,20 @@ async def test_a_copied_limit_watches_the_same_channel_after_swapped_leads():
         await team.create("rule", "Limit").when_above(rig, "a", 5)
         await team.duplicate(board, "Run 2")
         assert (await team.get("Limit (Run 2)")).description == "When a in Rig is above 5"
+
+
+@on_virtual_time
+async def test_a_kept_document_is_a_whole_copy_that_leaves_the_old_record_alone():
+    async with SimulatedTeam(1) as (team,):
+        board, plan = await team.get("Board"), team.create("document", "Plan")
+        plan.add_markdown("Go **north**\n\n- [ ] Area clear")
+        plan.tick("Area clear")
+        board.place(plan)
+        was = plan.markdown
+        await team.duplicate(board, "Run 2", keep=[plan])
+        assert await shown_on(team, "Run 2") == {"Plan (Run 2)"}
+        copy = await team.get("Plan (Run 2)")
+        assert copy.markdown == was
+        copy.add_line("Then east")
+        copy.tick("Area clear", False)
+        assert plan.markdown == was

@@ -3,7 +3,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from live_objects import Contents, Items, LiveObject, MusterError, decode_text, encoding_notes
+from live_objects import (
+    Collision,
+    Contents,
+    Items,
+    LiveObject,
+    MusterError,
+    decode_text,
+    encoding_notes,
+)
 
 Column = Literal["To do", "Doing", "Done"]
 COLUMNS: tuple[Column, ...] = get_args(Column)
@@ -25,6 +33,10 @@ class TaskBoard(
 
     # Each field merges by itself: one member can rename a card while another moves it.
     cards = Items(Card)
+
+    async def collisions(self) -> list[Collision]:
+        """Cards that one member removed while another changed them."""
+        return self.cards.collisions(lambda card: card.title)
 
     def column(self, column: Column) -> dict[str, Card]:
         return {key: card for key, card in self.cards.items() if card.column == column}

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import Tile
+from ui.kit.collisions import CollisionBar
 
 from .model import COLUMNS, Card, TaskBoard
 
@@ -47,6 +48,9 @@ class TaskBoardView(QWidget):
         self.bar = QHBoxLayout()
         self.bar.addWidget(self.entry)
         grid.addLayout(self.bar, 2, 0, 1, len(COLUMNS))
+        self.collision_bar = CollisionBar(board, tile, self)
+        self.collision_bar.changed.connect(self.fit_bar)
+        grid.addWidget(self.collision_bar, 3, 0, 1, len(COLUMNS))
         self.offer("Back", "Alt+Left", lambda key: self.shift(key, -1))
         self.offer("Forward", "Alt+Right", lambda key: self.shift(key, 1))
         self.offer("Take", "Ctrl+Return", board.take)
@@ -67,6 +71,9 @@ class TaskBoardView(QWidget):
         button.setDefaultAction(action)
         self.bar.addWidget(button)
         return action
+
+    def fit_bar(self) -> None:
+        self.collision_bar.setFixedHeight(self.collision_bar.height_in(self.size()))
 
     def refresh(self) -> None:
         for column, rows in self.lists.items():

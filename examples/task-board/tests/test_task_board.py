@@ -31,6 +31,18 @@ async def test_a_card_is_moved_in_the_view_and_teammates_see_who_is_at_it(crew, 
     await until(lambda: doing.count() and doing.item(0).text() == "Fuel\nMember 0 is looking")
 
 
+async def test_a_card_removed_while_another_takes_it_is_back_and_says_so(crew, show):
+    ours, theirs = await crew.create(TaskBoard)
+    key, view = ours.add("Fuel"), show(ours)
+    await crew.settle()
+    crew.partition([0], [1])
+    ours.remove(key)
+    theirs.take(key)
+    crew.heal()
+    await until(view.collision_bar.isVisible)
+    assert view.lists["To do"].item(0).text() == "Fuel\nTaken by Member 1"
+
+
 async def test_a_file_of_tasks_becomes_a_board(crew, tmp_path):
     (path := tmp_path / "Monday.tasks").write_bytes("Fuel\r\n\r\nCafé\r\n".encode("utf-16"))
     board = await crew[0].add(path)

@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import json
 import time
@@ -5,8 +6,12 @@ import time
 import pytest
 
 from live_objects import LimitExceeded, MusterError, NotFound
+from live_objects.testing import SimulatedTeam
 from plugins.document.limits import MAX_CHARACTERS
+from plugins.document.markdown_reader import from_markdown
+from plugins.document.model import Document
 from tests.plugins.editing import shared
+from tests.support.virtual import on_virtual_time
 
 
 def outline(document):
@@ -115,3 +120,25 @@ async def test_refusals_change_nothing(crew):
         with pytest.raises(IndexError):
             refused()
     assert plan.text == "ab\ncd"
+
+
+@on_virtual_time
+async def test_a_ticks_time_follows_a_correction_of_the_clock():
+    async with SimulatedTeam(2) as crew:
+        ours, theirs = await crew.create(Document)
+        theirs.add_lines(from_markdown("- [ ] Radio check"))
+        await crew.settle()
+        crew.partition([0], [1])
+        await crew.stop(1)
+        crew.step_clock(1, 7200)
+        theirs = await (await crew.start(1, rebooted=True)).get(ours.id)
+        theirs.tick("Radio check")
+        ticked_at, [wrong] = crew[0].clock.now(), theirs.lines()
+        label = theirs.describe_tick(wrong.style.tick, dated=True)
+        crew.heal()
+        await crew.settle()
+        await asyncio.sleep(30)
+        for document in (ours, theirs):
+            [line] = document.checklist()
+            assert line.style.tick.time == pytest.approx(ticked_at, abs=1)
+        assert theirs.describe_tick(wrong.style.tick, dated=True) != label

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from live_objects.testing import SimulatedTeam, until
+from plugins.document.markdown_reader import from_markdown
 from plugins.document.printing import paper_html
 from plugins.note.model import Note
 from tests.plugins.editing import choose, go_apart, meet, said, shared, type_text
@@ -135,8 +136,28 @@ async def test_the_tile_shows_both_versions_and_settles_them(crew, show, kind):
             "Member 1: Meet at 16:45",
         ]
     if kind == "document":
-        assert "Member 1: Meet at 16:45" in await paper_html(objects[0])
+        paper = await paper_html(objects[0])
+        assert ("Member 1: “Meet at 16:45”" in paper, objects[0].text in paper) == (True, False)
     choose(editors[0].collision_bar, "Use the version by Member 1")
     await crew.settle()
     assert editors[1].toPlainText() == "Meet at 16:45"
     await until(lambda: not any(editor.collision_bar.isVisible() for editor in editors))
+
+
+async def test_an_export_gives_the_versions_of_a_line_in_place_of_their_blend(crew):
+    mine, theirs = await shared(crew, "document")
+    mine.add_lines(from_markdown("# Plan\n\n- Meet at 14:00\n- **Bring** water"))
+    await crew.settle()
+    crew.partition([0], [1])
+    for document, time in ((mine, "15:30"), (theirs, "16:45")):
+        document.body.rewrite(document.text.replace("14:00", time))
+    await meet(crew)
+    both = "Not settled. Member 0: “Meet at 15:30” | Member 1: “Meet at 16:45”"
+    text, markdown = crew[0].write(mine, "text", follow=True), crew[0].write(mine, "markdown")
+    assert (await anext(text)).decode() == f"Plan\n[{both}]\nBring water"
+    assert (await anext(markdown)).decode() == f"# Plan\n\n- \\[{both}\\]\n- **Bring** water\n"
+    [collision] = await mine.collisions()
+    collision.choices[-1].take()
+    assert (await anext(text)).decode() == "\n\f\n" + mine.text
+    await text.aclose()
+    await markdown.aclose()

@@ -138,3 +138,37 @@ async def test_a_template_keeps_only_the_titles(crew, tables):
     assert "SECRET" not in str(copy._binding.merged.document.get_deep_value())
     copy.add_row(["Dee", "ok"])
     assert copy.rows == [["Dee", "ok"]]
+
+
+@pytest.mark.parametrize("seen", [True, False])
+async def test_undoing_an_added_row_keeps_what_a_teammate_wrote_in_it(crew, tables, seen):
+    mine, theirs = tables
+    mine.add_row(["Di"])
+    await meet(crew)
+    crew.partition([0], [1])
+    theirs.set_cell(3, 1, "INJURED")
+    if seen:
+        await meet(crew)
+    mine.undo()
+    await meet(crew)
+    assert mine.rows == theirs.rows == [*ROWS, ["", "INJURED"]]
+    [collision] = await theirs.collisions()
+    assert collision.summary == "Row 4 is back: Member 0 deleted it while Member 1 wrote in it."
+    mine.redo()
+    await meet(crew)
+    assert (theirs.rows, await theirs.collisions()) == ([*ROWS, ["Di", "INJURED"]], [])
+
+
+async def test_an_added_column_is_undone_and_redone_unless_a_teammate_wrote_in_it(crew, tables):
+    mine, theirs = tables
+    mine.add_column("Phone", 1)
+    for _ in range(2):
+        mine.undo()
+        assert mine.titles == ["Name", "Status"]
+        mine.redo()
+        assert mine.titles == ["Name", "Phone", "Status"]
+    await meet(crew)
+    theirs.set_cell(0, "Phone", "555")
+    mine.undo()
+    await meet(crew)
+    assert mine.rows[0] == theirs.rows[0] == ["Ann", "555", "ok"]
