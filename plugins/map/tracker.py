@@ -14,6 +14,7 @@ Sender = tuple[str, str]
 
 _GAP_S = 60.0  # a shorter silence never breaks a trail
 _JITTER_S = 2.0
+_LONGEST_LIVE_S = 180.0  # however slow its sender, what moves is elsewhere by then
 _SPACING_DEGREES = 2e-5  # about two metres
 
 
@@ -75,7 +76,10 @@ class NewestFix:
         last, self._last = self._last or (time, published), (time, published)
         advanced_s, waited_s = time - last[0], published - last[1]
         in_step = abs(advanced_s - waited_s) < min(waited_s / 2, _JITTER_S)
-        self._behind_s = published - time if in_step else min(self._behind_s, published - time)
+        behind_s = published - time if in_step else min(self._behind_s, published - time)
+        if behind_s > self._behind_s + _JITTER_S:
+            self.freshness = Freshness()  # or the clock's error would pass for the sender's pace
+        self._behind_s = behind_s
         return time + self._behind_s
 
 
@@ -106,7 +110,8 @@ class Tracker:
     @property
     def live(self) -> bool:
         freshness = self.newest.freshness
-        return freshness.taken is not None and not freshness.is_stale(self._clock.steady_s())
+        recent = (age_s := self.age_s) is not None and age_s <= _LONGEST_LIVE_S
+        return recent and not freshness.is_stale(self._clock.steady_s())
 
     def extend(self, points: Sequence[Point], source: Provenance) -> None:
         for point in points:

@@ -98,6 +98,19 @@ async def test_a_receiver_that_repeats_its_last_fix_ages(crew, maps):
 
 
 @in_virtual_time
+async def test_two_fixes_far_apart_do_not_keep_a_marker_live(crew, maps):
+    feed = await wired_feed(crew, maps, [(None, 0.0, 0.0)])
+    await drive(feed, 2, off_s=-5e8, device="wrong clock")
+    await asyncio.sleep(15)
+    await drive(feed, 1, device="seldom")
+    assert [tracker.live for tracker in maps[0].trackers] == [False, True]
+    await crew.suspend(86_400)
+    await drive(feed, 1, device="seldom")
+    await crew.suspend(200)
+    assert [tracker.live for tracker in maps[0].trackers] == [False, False]
+
+
+@in_virtual_time
 async def test_a_slow_beacon_stays_live_between_its_reports(crew, maps):
     feed = await wired_feed(crew, maps, [(None, 46.0, 7.0)])
     await drive(feed, 120, step_s=30)
