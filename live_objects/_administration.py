@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
 
 from . import _invite_code
@@ -10,7 +11,7 @@ from ._errors import LimitExceeded, MusterError, NotAllowed, NotFound
 from ._lookup import require_member
 from ._membership import Member, Membership
 from ._peer import LocalPeer
-from ._roster_records import RANK, Issue, Remove, Revoke, Role, SetRole, Term
+from ._roster_records import RANK, Issue, Remove, Rename, Revoke, Role, SetRole, Term
 
 
 def present_members(membership: Membership) -> list[Member]:
@@ -59,6 +60,15 @@ def revoke(peer: LocalPeer, id_or_code: str) -> None:
     if issued[found[0]].issuer != membership.me.id:
         membership.require("owner", "revoke another member's invite")
     membership.record(Revoke(found[0], membership.role(membership.me.id) == "owner"))
+
+
+def date_my_name(peer: LocalPeer) -> None:
+    """Where nothing says when this member took its name, say that it has it from now on."""
+    membership = peer.membership
+    seat = membership.roster.standing.seats.get(membership.me.id)
+    if seat and len(seat.names) > 1 and not seat.names[-1][0]:
+        with suppress(NotAllowed):
+            membership.record(Rename(seat.name[: limits.NAME_CHARS], peer.replica.clock + 1))
 
 
 def set_role(membership: Membership, member: str, role: Role) -> None:

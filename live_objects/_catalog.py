@@ -71,6 +71,8 @@ class Trash(Packed, frozen=True, tag=2):
     """The Lamport time of each member's last change to it, as far as the trasher knew."""
     rescued: tuple[Id8, Id8] | None = None
     """Why it comes back unasked: the first member's work was unknown to the second."""
+    saw_feeds: bool = True
+    """False if the trasher keeps no sensor data, so that `seen` says nothing of that."""
 
 
 class Upgrade(Packed, frozen=True, tag=3):
@@ -106,8 +108,8 @@ class Listing:
     binnings: Register[bytes] | None = None
     """Encoded `Trash` operations."""
     trashed_by: bytes = b""
-    seen: dict[bytes, int] | None = None
-    rescued: tuple[bytes, bytes] | None = None
+    binning: Trash | None = None
+    """The one that holds."""
     named_by: bytes = b""
     first_name: str = ""
     blobs: dict[str, bool] = field(default_factory=dict)
@@ -124,6 +126,7 @@ class Catalog:
         self._replica = replica
         self._listings: dict[bytes, Listing] = {}
         self._drafts: list[Operation] = []
+        self.keep_feeds = True
         self.floors: dict[LogId, int] = {}
         """The entry up to which each log was trimmed."""
         self.changed: Subscribers[[Sequence[bytes]]] = Subscribers()
@@ -177,7 +180,7 @@ class Catalog:
             if lane.startswith(object_id):
                 seen[member_of(writer)] = max(clock, seen.get(member_of(writer), 0))
         replacing = self._replacing(self._listings[object_id].binnings)
-        self.submit(Trash(object_id, trashed, *replacing, seen, rescued))
+        self.submit(Trash(object_id, trashed, *replacing, seen, rescued, self.keep_feeds))
 
     def _replacing(self, register: Register[Any] | None) -> tuple[bytes, list[bytes]]:
         return self._replica.host.random_bytes(8), list(register.standing if register else ())
@@ -244,8 +247,8 @@ class Catalog:
                 listing.binnings = listing.binnings or Register()
                 listing.binnings.write(tag, replaces, stamp, encode(operation))
                 (_, writer, _), encoded = listing.binnings.winner() or (stamp, b"")
-                won = decode(encoded, Trash) if encoded else Trash(operation.object, False, tag, [])
-                listing.trashed, listing.seen, listing.rescued = won.trashed, won.seen, won.rescued
+                listing.binning = decode(encoded, Trash) if encoded else None
+                listing.trashed = listing.binning is not None and listing.binning.trashed
                 listing.trashed_by = member_of(writer)
                 if trashed and member_of(stamp[1]) != self._replica.membership.me.id:
                     self.trashed_by_others.notify(operation.object)

@@ -57,16 +57,19 @@ class CatalogCollisions:
 
     def _rescue(self, object_id: bytes, author: bytes | None) -> None:
         listing = self._catalog.get(object_id)
-        if not (listing and listing.trashed and self._membership.writable) or listing.seen is None:
+        if not (listing and listing.binning and listing.trashed and self._membership.writable):
             return
-        passed_over = LOG if self._acts_alone(listing.type) else 0 if author else BULKY
+        if (seen := listing.binning.seen) is None:
+            return
+        rows_count = author and listing.binning.saw_feeds
+        passed_over = LOG if self._acts_alone(listing.type) else 0 if rows_count else BULKY
         for (lane, writer), clock in self._replica.holdings.clocks.items():
             member = member_of(writer)
             if (
                 object_of(lane) == object_id
                 and author in (None, member)
                 and member != listing.trashed_by
-                and clock > listing.seen.get(member, 0)
+                and clock > seen.get(member, 0)
                 and not flags_of(lane) & passed_over
                 and lane != actions_lane(object_id)
             ):
@@ -81,16 +84,16 @@ class CatalogCollisions:
     def _show(self) -> None:
         self._showing, me = None, self._membership.me.id
         due: list[Notice] = []
-        named: dict[str, list[tuple[bytes, Listing]]] = {}
+        named: dict[tuple[str, str], list[tuple[bytes, Listing]]] = {}
         for object_id, listing in self._catalog.items() if self._membership.writable else ():
-            if listing.rescued and me in listing.rescued:
-                due.append(self._rescued(object_id, listing.name, *listing.rescued))
+            if listing.binning and (rescued := listing.binning.rescued) and me in rescued:
+                due.append(self._rescued(object_id, listing.name, *rescued))
             if not listing.trashed:
-                named.setdefault(listing.name, []).append((object_id, listing))
-        for name, twins in named.items():
+                named.setdefault((listing.type, listing.name), []).append((object_id, listing))
+        for (type, name), twins in named.items():
             makers = list(dict.fromkeys(listing.namer for _, listing in twins))
-            if len(makers) > 1 and me in makers and not self._acts_alone(twins[0][1].type):
-                due.append(self._namesakes(twins[-1][0], name, len(twins), makers))
+            if len(makers) > 1 and me in makers and not self._acts_alone(type):
+                due.append(self._namesakes([each for each, _ in twins], name, makers))
         for key in self._posted - {notice.id for notice in due}:
             self._notices.withdraw(key)
         self._posted = {notice.id for notice in due}
@@ -111,15 +114,20 @@ class CatalogCollisions:
             },
         )
 
-    def _namesakes(self, newest: bytes, name: str, count: int, makers: list[bytes]) -> Notice:
+    def _namesakes(self, twins: list[bytes], name: str, makers: list[bytes]) -> Notice:
+        def keep_names() -> None:
+            for object_id in twins:  # the name is then one member's, given knowingly
+                self._catalog.retitle(object_id, name)
+
+        newest = twins[-1]
         who = " and ".join(self._membership.member(each).name for each in makers)
         return Notice(
             f"namesakes/{newest.hex()}",
             newest.hex(),
-            f"{count} objects are called “{name}”",
+            f"{len(twins)} objects are called “{name}”",
             f"{who} each gave that name. Each object has its own content.",
             "notice",
-            {"Rename the newest": partial(self._number, newest, name)},
+            {"Leave them so": keep_names, "Rename the newest": partial(self._number, newest, name)},
         )
 
     def _number(self, object_id: bytes, name: str) -> None:

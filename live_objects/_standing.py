@@ -224,7 +224,7 @@ class Standing:
             number += 1
             name = f"{wanted} ({number})"
         names = self.seats[member].names
-        if not names or names[-1][1] != name:
+        if not names or names[-1][1] != name or (since and not names[-1][0]):
             names.append((since, name))
 
     def _hand_out(self, key: bytes, record: Record, sealed: dict[bytes, bytes]) -> None:

@@ -67,6 +67,7 @@ class Team:
         self._topics: Subscribers[[str]] = Subscribers()
         self._problem = peer.problem
         self._apply_keep_feeds()
+        _administration.date_my_name(peer)
         for topic, events in (
             ("objects", [peer.catalog.changed]),
             ("members", [peer.membership.changed, peer.invites.changed]),
@@ -342,7 +343,7 @@ class Team:
             await self._peer.stop(hand_over=hand_over)
 
     def _apply_keep_feeds(self) -> None:
-        self._peer.gossip.keep_feeds = self.keep_feeds
+        self._peer.gossip.keep_feeds = self._peer.catalog.keep_feeds = self.keep_feeds
         self._peer.multicast.follow_feeds(self.keep_feeds)
 
     def _type_of(self, object_id: str) -> type[LiveObject] | None:

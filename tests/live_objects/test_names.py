@@ -40,7 +40,9 @@ async def test_a_renaming_stored_with_no_time_shows_both_names(crew):
     ours.lines.append("when?")
     crew[1]._membership.record(Rename("Medic"))
     await crew.settle()
-    assert authors(theirs.lines) == ["Medic (earlier Member 1)"]
+    (await (await crew.restart(1)).get("Sample")).lines.append("since")
+    await crew.settle()
+    assert authors(theirs.lines) == ["Medic (earlier Member 1)", "Medic"]
 
 
 async def test_members_never_look_alike(crew):
@@ -87,6 +89,27 @@ async def test_one_name_given_apart_is_never_settled_in_silence(crew):
     await crew.settle()
     assert {(await crew[2].get(name)).id for name in ("Tank", "Tank 2")} == {m.id for m in made}
     await until(lambda: not list(crew[0].notices))
+
+
+async def test_two_objects_can_keep_one_name(crew):
+    for index in (0, 1):
+        crew[index].create(Sampler, "Tank")
+    (await notice(crew[1])).actions["Leave them so"]()
+    await asyncio.sleep(5)
+    assert [list(team.notices) for team in crew] == [[], [], []]
+    assert [info.name for info in crew[0].objects()].count("Tank") == 2
+
+
+async def test_rows_that_the_trasher_chose_not_to_keep_bring_nothing_back(crew):
+    crew[0].keep_feeds = False
+    ours, theirs, _ = await shared(crew)
+    theirs.readings.append(b"1")
+    await crew.settle()
+    await crew.stop(1)
+    crew[0].trash(ours)
+    await crew.start(1)
+    await asyncio.sleep(10)
+    assert ours.trashed
 
 
 async def test_a_name_that_one_member_gave_again_means_the_newest_and_says_so(crew, caplog):
