@@ -8,11 +8,12 @@ from functools import partial
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
-from . import _session_log
+from . import _clock_offsets, _session_log
 from ._encoding import decode
 from ._entries import TEAM_OBJECT, Entry, LogId, member_of, object_of
 from ._errors import Malformed
 from ._log_samples import LogSamples, Row
+from ._log_steps import Steps
 from ._runs import Runs
 from ._session_log import Page
 from ._store import Store
@@ -34,16 +35,22 @@ class LogRows:
         self.session = self._peer.network.peer.hex()
         self.notes: list[str] = []
         """What could not be read, in plain words."""
-        self.samples = LogSamples(team, self.notes)
+        self._steps = Steps(self._peer.timekeeper.offsets, list(self._peer.membership.members))
+        self.samples = LogSamples(team, self.notes, self._steps)
         founding = self._peer.membership.roster.records[0]
         self.secret = blake2b(founding, person=b"pseudonyms").digest()
         """The same on all of the team's laptops for good, and in no export."""
         self._read: dict[LogId, Runs] = {}
         self._sessions: set[str] = set()
+        self._paged: dict[bytes, int] = {}
+        """The Lamport time of each writer's latest page so far."""
 
     async def events(self) -> AsyncIterator[tuple[str, Row]]:
         """Rows of "entries", "actions", "deliveries", "presence" and "links"."""
         self._peer.session_log.write()
+        for lane in (_session_log.LANE, _clock_offsets.LANE) if self._steps else ():
+            async for entry in self._entries(lane):
+                self._steps.note(entry)
         lanes = sorted(self._peer.replica.holdings.lanes)
         for lane in [lane for lane in lanes if object_of(lane) != TEAM_OBJECT]:
             async for entry in self._entries(lane):
@@ -95,7 +102,8 @@ class LogRows:
 
     def _stamp(self, entry: Entry) -> Row:
         name = _entry_id(entry.lane, entry.writer, entry.seq)
-        return self._writer(entry) | {"entry": name, "time": entry.time_us, "clock": entry.clock}
+        when = {"time": entry.time_us, "step_s": self._steps.at(entry.writer, entry.clock)}
+        return self._writer(entry) | when | {"entry": name, "clock": entry.clock}
 
     def _change(self, entry: Entry) -> Iterator[tuple[str, Row]]:
         object_id = object_of(entry.lane).hex()
@@ -123,21 +131,31 @@ class LogRows:
         size = {"sequence": entry.seq, "size": len(entry.body), "actions": 0}
         yield "entries", self._stamp(entry) | size
         writer = self._writer(entry)
+        previous = self._paged.get(entry.writer)
+        self._paged[entry.writer] = entry.clock
+
+        def at(time_us: int) -> Row:
+            step_s = self._steps.on_page(entry, time_us, previous) if self._steps else 0.0
+            return writer | {"time": time_us, "step_s": step_s}
+
         for run in page.deliveries:
             # Only entries that were exported, which also bounds what a false page can claim.
             claimed = Runs([(run.first, run.last)])
-            arrival = writer | {"time": run.time_us, "path": run.path}
+            arrival = at(run.time_us) | {"path": run.path}
             for first, last in claimed - (claimed - self._read.get((run.lane, run.writer), Runs())):
                 for seq in range(first, last + 1):
                     yield "deliveries", arrival | {"entry": _entry_id(run.lane, run.writer, seq)}
         for seen in page.sightings:
-            row = writer | {"time": seen.time_us, "event": seen.event}
+            row = at(seen.time_us) | {"event": seen.event}
             if seen.event not in ("start", "stop"):
                 self._sessions.add(seen.peer.hex())
                 row |= {"other_session": seen.peer.hex(), "other_member": seen.member.hex()}
             yield "presence", row
         for link in page.links:
             reading = {"rtt_s": link.rtt_s, "loss": link.loss, "offset_s": link.clock_offset_s}
+            reading["step_s"] = self._steps.in_reading(
+                entry, link.member + link.peer, link.clock_offset_s
+            )
             yield (
                 "links",
                 writer | reading | {"time": link.time_us, "other_session": link.peer.hex()},

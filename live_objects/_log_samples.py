@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 from ._entries import LOG, Entry, actions_lane, flags_of, member_of, object_of
 from ._errors import MusterError
 from ._log import uncorrected
+from ._log_steps import Steps
 from ._object import LiveObject
 from ._ports import Series
 
@@ -25,8 +26,8 @@ _Place = tuple[int, bytes, int]  # an entry's Lamport time, writer and stamp
 class LogSamples:
     """Give it every entry of every object with `note`, and then `read`."""
 
-    def __init__(self, team: Team, notes: list[str]) -> None:
-        self._team, self._notes = team, notes
+    def __init__(self, team: Team, notes: list[str], steps: Steps) -> None:
+        self._team, self._notes, self._steps = team, notes, steps
         self.units: dict[str, dict[str, str]] = {}
         self.holdings: list[Row] = []
         """For each object that may have samples, what this laptop lacks of them."""
@@ -92,6 +93,8 @@ class LogSamples:
                 continue
             if logged and batch.origin:
                 origin = _carrier(obj.id, batch.origin.order, batch.origin.stamp)
+                lamport, writer, *_ = batch.origin.order
+                origin["step_s"] = self._steps.at(writer, lamport)
             else:
                 origin = self._computed(obj.id, batch, holding)
             shown = _without(batch, coordinates)

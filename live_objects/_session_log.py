@@ -71,12 +71,14 @@ class Page(Packed, frozen=True):
     deliveries: list[Delivery]
     sightings: list[Sighting]
     links: list[LinkReading]
+    began: Count | None = None
+    """The earliest Lamport time that an entry of the session can have."""
 
 
 class SessionLog:
     def __init__(self, replica: Replica, links: Links, tasks: Tasks) -> None:
         self._replica, self._links = replica, links
-        self._page = Page(VERSION, [], [], [])
+        self._page = Page(VERSION, [], [], [], replica.clock + 1)
         self._due: dict[PeerId, bool] = {}
         """For each peer present, whether its link is to be read for the next page."""
         self._round_at = asyncio.get_running_loop().time()
@@ -91,7 +93,7 @@ class SessionLog:
 
     def write(self) -> None:
         self._read_links()
-        page, self._page = self._page, Page(VERSION, [], [], [])
+        page, self._page = self._page, Page(VERSION, [], [], [], self._page.began)
         if page.deliveries or page.sightings or page.links:
             self._replica.write(LANE, encode(page))
 

@@ -112,7 +112,10 @@ class Export:
             columns = hide.channels(origin.object, columns)
             units = hide.channels(origin.object, source.units)
             source = source._replace(device=hide.device(source.device), units=units)
-        bounded = origin._replace(published=min(max(origin.published, 0), limits.TIME_US))
+        bounded = origin._replace(
+            published=min(max(origin.published, 0), limits.TIME_US),
+            step_s=min(max(origin.step_s, -limits.CLOCK_OFFSET_S), limits.CLOCK_OFFSET_S),
+        )
         self._samples.add(bounded, time, columns, relative, source)
         if self._samples.waiting >= limits.BATCH_ROWS:
             self._flush_samples()

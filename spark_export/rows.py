@@ -17,6 +17,7 @@ _BOUNDS: dict[str, tuple[float, float]] = {
     "rtt_s": (0.0, limits.CLOCK_OFFSET_S),
     "loss": (0.0, 1.0),
     "offset_s": (-limits.CLOCK_OFFSET_S, limits.CLOCK_OFFSET_S),
+    "step_s": (-limits.CLOCK_OFFSET_S, limits.CLOCK_OFFSET_S),
 }
 
 

@@ -32,6 +32,8 @@ class Origin(NamedTuple):
     edition: str | None = None
     position: int = 0
     """Of the batch in its entry."""
+    step_s: float = 0.0
+    """How far that clock had been set since the session began."""
 
 
 class Source(NamedTuple):

@@ -32,6 +32,7 @@ SCHEMAS = {
         size=_WHOLE,
         actions=_WHOLE,
         member_name=_TEXT,
+        step_s=_REAL,
     ),
     "actions": _table(
         member=_TEXT,
@@ -47,10 +48,15 @@ SCHEMAS = {
         automatic=pa.bool_(),
         details=_TEXT,
         member_name=_TEXT,
+        step_s=_REAL,
     ),
-    "deliveries": _table(member=_TEXT, entry=_TEXT, path=_TEXT),
-    "presence": _table(member=_TEXT, event=_TEXT, other_session=_TEXT, other_member=_TEXT),
-    "links": _table(member=_TEXT, other_session=_TEXT, rtt_s=_REAL, loss=_REAL, offset_s=_REAL),
+    "deliveries": _table(member=_TEXT, entry=_TEXT, path=_TEXT, step_s=_REAL),
+    "presence": _table(
+        member=_TEXT, event=_TEXT, other_session=_TEXT, other_member=_TEXT, step_s=_REAL
+    ),
+    "links": _table(
+        member=_TEXT, other_session=_TEXT, rtt_s=_REAL, loss=_REAL, offset_s=_REAL, step_s=_REAL
+    ),
     "samples": _table(
         member=_TEXT,
         object=_TEXT,
@@ -66,6 +72,7 @@ SCHEMAS = {
         live=pa.bool_(),
         edition=_TEXT,
         pseudonyms=pa.bool_(),
+        step_s=_REAL,
     ),
     "holdings": _table(object=_TEXT, lack=_TEXT, edition=_TEXT),
 }
@@ -73,9 +80,12 @@ SCHEMAS = {
 # The first files of this version lack these columns, which then read as null.
 OPTIONAL = {
     "names": {"former"},
-    "entries": {"member_name"},
-    "actions": {"member_name"},
-    "samples": {"position", "device", "run", "units", "live", "edition", "pseudonyms"},
+    "entries": {"member_name", "step_s"},
+    "actions": {"member_name", "step_s"},
+    "deliveries": {"step_s"},
+    "presence": {"step_s"},
+    "links": {"step_s"},
+    "samples": {"position", "device", "run", "units", "live", "edition", "pseudonyms", "step_s"},
 }
 
 # Two rows with the same time and the same values here are one event, whoever exported them.

@@ -35,6 +35,7 @@ class Succession:
         for feed in self._line():
             if feed.writable:
                 feed.settings[feed._succession._key] = copy.id
+                feed.record("replaced", re=copy.id, automatic=True)
                 feed._succession._point_to(copy.id, copy)
 
     async def follow(self) -> None:

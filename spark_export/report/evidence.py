@@ -108,6 +108,12 @@ def _clocks(facts: Facts) -> Iterator[str]:
         if row["start"] is not None:
             by_member.setdefault(row["member_name"], []).append(row)
     for who, sessions in by_member.items():
+        if step := max((row["clock_step_s"] for row in sessions), key=abs):
+            way = "forward" if step > 0 else "back"
+            yield (
+                f"The clock of {who} was set {way} by {duration(abs(step))} while Muster ran. "
+                "The step is taken out of its times."
+            )
         furthest = max(sessions, key=lambda row: abs(row["clock_offset_s"]))
         offset = furthest["clock_offset_s"]
         doubt = max(row["uncertainty_s"] or 0 for row in sessions)

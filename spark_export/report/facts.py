@@ -151,6 +151,7 @@ def _questions(table: Table, exercise: Row) -> dict[str, tuple[DataFrame, str, i
         derived(of(name).join(senders, "object", "left"), feed=_SERIES_NAME)
         for name in ("feed_gaps", "feeds", "distance")
     )
+    gaps = derived(gaps, feed="feed || coalesce(': ' || channel, '')")
     measured = feeds.where("NOT computed")
     sessions = table("sessions").where(ours)
     overlapping = f"double(start) <= {exercise['end']}d AND double(end) >= {exercise['start']}d"

@@ -6,13 +6,14 @@ from spark_export.report.facts import Facts, Row
 from spark_export.report.wording import clock, distance, duration, number
 
 _PAUSES = {
-    "sensor": "The longest silence of a sensor was {long}, in {feed} {when}.",
-    "publisher": "No laptop was publishing {feed} for {long}, {when}.",
+    "sensor": "The longest pause in a feed was {long}, in {feed} {when}.",
+    "channel": "{feed} paused for {long} {when}, while other channels went on.",
+    "publisher": "{feed} has no samples for {long}, {when}, between two launches of Muster.",
     "missing": "These exports lack {long} of {feed}, {when}, though it was published.",
 }
 _ENDINGS = {
-    "sensor": "{feed} fell silent {when}, and sent nothing in the {long} that followed.",
-    "publisher": "{feed} fell silent {when}, {long} before the end: its publisher was closed.",
+    "sensor": "{feed} stopped {when}, and sent nothing in the {long} that followed.",
+    "publisher": "{feed} stopped {when}, {long} before the end, as its publisher was closed.",
     "unknown": "These exports hold nothing of {feed} for the last {long}, from its sample {when}.",
 }
 
@@ -53,6 +54,8 @@ def _silences(facts: Facts) -> Iterator[str]:
     yield from (_told(_ENDINGS, gap) for gap in endings[:3])
     if len(endings) > 3:
         yield "Others that ended early are listed below."
+    if any(row["cause"] == "sensor" for row in endings):
+        yield "The log does not show whether a sensor failed, or its source was stopped or ran out."
     for cause in _PAUSES:
         if gap := next((row for row in gaps if row["cause"] == cause and row["resumed"]), None):
             yield _told(_PAUSES, gap)

@@ -7,6 +7,7 @@ from spark_export.tables.expressions import (
     EXERCISE,
     MEMBER,
     OBJECT,
+    STEP,
     corrected,
     derived,
     first_of,
@@ -78,13 +79,15 @@ def _signed(rows: DataFrame, sessions: DataFrame) -> DataFrame:
 def deliveries(log: Log, names: DataFrame, sessions: DataFrame, entries: DataFrame) -> DataFrame:
     """When each entry first reached each other member, and by which path."""
     # The largest shuffle of the job, so it carries only what the sessions cannot give back.
-    arrivals = log.deliveries.select("entry", "session", "time", "path").repartition("entry")
+    arrivals = log.deliveries.select("entry", "session", "time", "step_s", "path").repartition(
+        "entry"
+    )
     clocks = sessions.select("team", "session", *MEMBER, "clock_offset_s", "uncertainty_s")
     received = derived(
         arrivals.join(clocks, "session", "inner"),
         raw_time="time",
-        time=shifted("time", "-clock_offset_s"),
-    )
+        time=shifted("time", f"-(clock_offset_s + {STEP})"),
+    ).drop("step_s")
     first = first_of(received, same="entry, member", order="time, session")
     written = entries.selectExpr(
         "entry",

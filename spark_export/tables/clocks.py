@@ -4,20 +4,24 @@ No clock is trusted. Each pair of sessions that met measured the difference betw
 most exactly when the round trip was shortest. The team's clock is the median of the members'
 clocks as the best-connected session saw them, with the owner breaking a tie. Every session takes
 its offset through the best-connected session that it met.
+
+A clock that was set in mid-session is read as if it had not been. In the median it counts as it
+was last set, and for half as much as one that was left alone.
 """
 
 from pyspark.sql import DataFrame
 
 from spark_export.reading import Log
-from spark_export.tables.expressions import MEMBER, aggregated, derived, seconds, shifted
+from spark_export.tables.expressions import MEMBER, STEP, aggregated, derived, seconds, shifted
 
 _SESSION = ["team", "session"]
 
 
 def links(log: Log) -> DataFrame:
     """What each session measured of each other. `offset_s` is the other's clock minus its own."""
-    readings = log.links.select(
-        *_SESSION, "member", "other_session", "time", "rtt_s", "loss", "offset_s"
+    readings = log.links.selectExpr(
+        *(*_SESSION, "member", "other_session", "time", "rtt_s", "loss"),
+        f"offset_s - {STEP} AS offset_s",
     ).distinct()
     best = "min(struct(rtt_s, offset_s)) FILTER (WHERE offset_s + rtt_s IS NOT NULL)"
     # Each reading bounds the offset. If no one offset fits them all, a clock drifted or was set.
@@ -36,14 +40,25 @@ def links(log: Log) -> DataFrame:
 
 def launches(log: Log, names: DataFrame) -> DataFrame:
     """Each session that the log mentions, by its own clock, and how whole its log is."""
+    unset = {"time": shifted("time", f"-{STEP}"), "step_s": STEP}
     # Reduced first by a plain aggregate, which is many times quicker than the one below.
     written = aggregated(
-        derived(log.entries, page="if(object IS NULL, sequence, NULL)"),
-        [*_SESSION, "member", "page"],
+        derived(log.entries, page="if(object IS NULL, sequence, NULL)", **unset),
+        [*_SESSION, "member", "page", "step_s"],
         first="min(time)",
         last="max(time)",
-    ).selectExpr(*_SESSION, "member", "page", "explode(array(first, last)) AS time")
-    present = log.presence.selectExpr(*_SESSION, "member", "time", "event")
+        first_clock="min(clock)",
+        last_clock="max(clock)",
+    ).selectExpr(
+        *_SESSION,
+        "member",
+        "page",
+        "step_s",
+        "first_clock",
+        "last_clock",
+        "explode(array(first, last)) AS time",
+    )
+    present = derived(log.presence, **unset).select(*_SESSION, "member", "time", "step_s", "event")
     seen = log.presence.where("other_session IS NOT NULL AND other_member IS NOT NULL").selectExpr(
         "team", "other_session AS session", "other_member AS member"
     )
@@ -54,6 +69,9 @@ def launches(log: Log, names: DataFrame) -> DataFrame:
         member="coalesce(min(member) FILTER (WHERE time IS NOT NULL), min(member))",
         raw_start="min(time)",
         raw_end="max(time)",
+        clock_step_s="coalesce(max(struct(time, step_s)).step_s, 0)",
+        last_clock="max(last_clock)",
+        stepped_clock="min(first_clock) FILTER (WHERE step_s != 0)",
         pages="size(collect_set(page))",
         last_page="max(page)",
         stopped="count_if(event = 'stop') > 0",
@@ -71,6 +89,7 @@ def launches(log: Log, names: DataFrame) -> DataFrame:
             "role",
             "raw_start",
             "raw_end",
+            *("clock_step_s", "last_clock", "stepped_clock"),
             """CASE WHEN pages < last_page THEN 'has holes' WHEN stopped THEN 'complete'
                 WHEN state = 'running' THEN 'running' WHEN pages = 0 THEN 'missing'
                 ELSE 'cut short' END AS log""",
@@ -81,14 +100,12 @@ def launches(log: Log, names: DataFrame) -> DataFrame:
 def sessions(launches: DataFrame, links: DataFrame) -> DataFrame:
     """Each launch of Muster: when it ran, how fast its clock was, and how whole its log is."""
     measured = launches.join(_offsets(launches, links), _SESSION, "left")
-    laptop = "OVER (PARTITION BY team, member)"
     clocked = derived(
-        measured,
-        clock_basis=f"""CASE WHEN offset_s IS NOT NULL THEN 'measured'
-            WHEN count(offset_s) {laptop} > 0 THEN 'same laptop' ELSE 'unchecked' END""",
-        clock_offset_s=f"coalesce(offset_s, percentile(offset_s, 0.5) {laptop}, 0)",
-        uncertainty_s=f"""coalesce(uncertainty_s,
-            max(uncertainty_s) {laptop} + max(offset_s) {laptop} - min(offset_s) {laptop})""",
+        measured.join(_guesses(measured), _SESSION, "left"),
+        clock_basis="""CASE WHEN offset_s IS NOT NULL THEN 'measured'
+            WHEN guess_s IS NOT NULL THEN 'same laptop' ELSE 'unchecked' END""",
+        clock_offset_s="coalesce(offset_s, coalesce(guess_s, 0) - clock_step_s)",
+        uncertainty_s="coalesce(uncertainty_s, doubt_s)",
     )
     return clocked.selectExpr(
         *_SESSION,
@@ -98,9 +115,25 @@ def sessions(launches: DataFrame, links: DataFrame) -> DataFrame:
         f"{seconds('raw_start', 'raw_end')} AS duration_s",
         "raw_start",
         "clock_offset_s",
+        "clock_step_s",
         "uncertainty_s",
         "clock_basis",
         "log",
+    )
+
+
+def _guesses(measured: DataFrame) -> DataFrame:
+    """An unmeasured session's last offset, going by the same laptop's others."""
+    unknown = measured.where("offset_s IS NULL").selectExpr(
+        *_SESSION, "member", "if(clock_step_s = 0, last_clock, NULL) AS ended"
+    )
+    known = measured.where("offset_s IS NOT NULL").drop("session")
+    then = "offset_s + if(ended < stepped_clock, 0, clock_step_s)"
+    return aggregated(
+        unknown.join(known, ["team", "member"], "inner"),
+        _SESSION,
+        guess_s=f"percentile({then}, 0.5)",
+        doubt_s=f"max(uncertainty_s) + max({then}) - min({then})",
     )
 
 
@@ -119,20 +152,21 @@ def _offsets(launches: DataFrame, links: DataFrame) -> DataFrame:
         "team",
         "session AS other_session",
         "member AS other_member",
-        "if(role = 'owner', 3, 2) AS weight",
+        "if(role = 'owner', 3, 2) * if(clock_step_s = 0, 2, 1) AS weight",
+        "clock_step_s",
         f"coalesce({seconds('raw_start', 'raw_end')}, 0) AS other_duration_s",
     )
     met = both_ways.join(others, ["team", "other_session"], "inner")
     votes = aggregated(
         met,
-        [*_SESSION, "other_member", "weight"],
-        best="min(struct(uncertainty_s, offset_s))",
+        [*_SESSION, "other_member"],
+        best="min(struct(uncertainty_s, offset_s + clock_step_s AS offset_s, weight))",
     )
     views = aggregated(
         votes,
         _SESSION,
         members_met="count(*)",
-        ahead_s="-percentile(best.offset_s, 0.5, bigint(weight))",
+        ahead_s="-percentile(best.offset_s, 0.5, bigint(best.weight))",
     ).withColumnRenamed("session", "other_session")
     standing = "members_met, other_duration_s, other_session"
     return aggregated(

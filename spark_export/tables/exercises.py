@@ -26,7 +26,7 @@ _IN_ORDER = "OVER (PARTITION BY team ORDER BY start)"
 def exercises(log: Log, names: DataFrame, sessions: DataFrame, settings: Settings) -> DataFrame:
     """A team's runs of activity between long pauses. Each owns the time `since` to `until`."""
     pause_s = settings.pause_hours * 3600
-    by_people = log.actions.where("NOT automatic").select("team", "session", "time")
+    by_people = log.actions.where("NOT automatic").select("team", "session", "time", "step_s")
     acted = corrected(by_people, sessions).selectExpr(
         "team", "time AS start", "time AS end", f"{slot('time', 60)} AS minute"
     )

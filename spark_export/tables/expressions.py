@@ -6,6 +6,8 @@ from pyspark.sql import functions as F
 EXERCISE = ["team", "exercise"]
 MEMBER = ["member", "member_name"]
 OBJECT = ["object", "object_name", "type"]
+# How far a session's clock had been set by the time of a row. The first exports do not say.
+STEP = "coalesce(step_s, 0)"
 
 
 def aggregated(rows: DataFrame, keys: list[str], /, **columns: str) -> DataFrame:
@@ -42,8 +44,8 @@ def corrected(rows: DataFrame, sessions: DataFrame) -> DataFrame:
     return derived(
         rows.join(clocks, ["team", "session"], "left"),
         raw_time="time",
-        time=shifted("time", "-coalesce(clock_offset_s, 0)"),
-    ).drop("clock_offset_s")
+        time=shifted("time", f"-(coalesce(clock_offset_s, 0) + {STEP})"),
+    ).drop("clock_offset_s", "step_s")
 
 
 def in_exercise(rows: DataFrame, exercises: DataFrame, time: str = "time") -> DataFrame:

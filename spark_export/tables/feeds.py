@@ -25,25 +25,40 @@ _STINT = ["writer", "device", "run_id", "relative"]
 def feed_seconds(samples: DataFrame, sample_blocks: DataFrame) -> DataFrame:
     """Each second in which a sender reported to a feed, its last position, and its usual step.
 
-    `skipped` counts the entries before the `next` sample that no export holds. Whatever needs
-    samples in order works on this, which even a busy feed keeps small.
+    `skipped` counts the entries before the `next` sample that no export holds, and `shapes` has
+    each set of channels that came together. Whatever needs samples in order works on this, which
+    even a busy feed keeps small.
     """
     lat, lon = "try_element_at(readings, 'lat')", "try_element_at(readings, 'lon')"
     located = f"abs({lat}) <= 90 AND abs({lon}) <= 180"
     each = derived(samples, second=slot("time", 1), at=f"if({located}, unix_micros(time), NULL)")
-    counted = aggregated(
-        each,
-        [*_STINT, "second"],
+    alike = {"published": "max(published)", "live": "bool_or(live)", "position": "min(position)"}
+    shapes = aggregated(
+        derived(each, channels="map_keys(readings)"),
+        [*_STINT, "second", "channels"],
         samples="count(*)",
         first="min(time)",
         last="max(time)",
-        published="max(published)",
-        live="bool_or(live)",
+        **alike,
         first_entry="min(sequence)",
-        position="min(position)",
         last_entry="max(sequence)",
+        located="max(at)",
         lat=f"max_by({lat}, at)",
         lon=f"max_by({lon}, at)",
+    )
+    counted = aggregated(
+        shapes,
+        [*_STINT, "second"],
+        shapes="""sort_array(collect_list(struct(
+            unix_micros(first) AS first_us, unix_micros(last) AS last_us, samples, channels)))""",
+        samples="sum(samples)",
+        first="min(first)",
+        last="max(last)",
+        **alike,
+        first_entry="min(first_entry)",
+        last_entry="max(last_entry)",
+        lat="max_by(lat, located)",
+        lon="max_by(lon, located)",
     )
     writers = sample_blocks.select("writer", *FEED, "session", "publisher", "publisher_name")
     rows = writers.distinct().join(counted, "writer", "inner").repartition("team", "object")

@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame
 from spark_export.reading import Log
 from spark_export.tables.expressions import (
     EXERCISE,
+    STEP,
     aggregated,
     derived,
     first_of,
@@ -31,7 +32,7 @@ FEED = [*EXERCISE, "object"]
 SENDER = ["publisher", "publisher_name", "device"]
 SERIES = [*FEED, *SENDER, "run", "relative"]
 
-_BLOCK = ["object", "session", "edition", "minute", "file"]
+_BLOCK = ["object", "session", "edition", "minute", "file", "clock_step_s"]
 # Of two copies of a sample, the one that says more: with real names, and with its sender.
 _POORER = "coalesce(2 * int(pseudonyms), 1)"
 
@@ -57,15 +58,16 @@ def sample_blocks(log: Log, sessions: DataFrame, exercises: DataFrame) -> DataFr
     distinct = first_of(blocks, f"{block}, fingerprint, file = ''", order="poorer, file")
     minute = f"PARTITION BY {block}"
     touching = derived(distinct, touch=f"first <= lag(last) OVER ({minute} ORDER BY first, last)")
+    fast_s = "(clock_offset_s + clock_step_s)"
     stamped = f"""abs(lag_us) <= {STAMPED_S}e6
-        AND abs(lag_us) <= abs(lag_us - clock_offset_s * 1e6) + {_PUBLISHING_US}"""
+        AND abs(lag_us) <= abs(lag_us - {fast_s} * 1e6) + {_PUBLISHING_US}"""
     judged = derived(
-        touching.join(sessions, "session", "inner"),
+        touching.join(sessions.drop("clock_step_s"), "session", "inner"),
         overlap=f"bool_or(file = '' OR touch <=> true) OVER ({minute})",
-        stamped=f"bool_or({stamped}) OVER (PARTITION BY object, session, edition)",
+        stamped=f"bool_or({stamped}) OVER (PARTITION BY object, session, edition, clock_step_s)",
         publisher="if(edition = '', member, NULL)",
         publisher_name="if(edition = '', member_name, NULL)",
-        behind_us="if(edition = '', -bigint(round(clock_offset_s * 1e6)), 0)",
+        behind_us=f"if(edition = '', -bigint(round({fast_s} * 1e6)), 0)",
     )
     # A recording, or a feed with relative times, belongs to the exercise that it was published in.
     placed = in_exercise(judged, exercises, "timestamp_micros(minute * 60000000 + behind_us)")
@@ -113,4 +115,4 @@ def marked_partial(rows: DataFrame, missing_samples: DataFrame) -> DataFrame:
 def _by_minute(log: Log) -> DataFrame:
     """Only computed rows have an edition. Those of the first exports are all of one."""
     edition = "coalesce(edition, if(sequence = 0, 'first', ''))"
-    return derived(log.samples, minute=slot("published", 60), edition=edition)
+    return derived(log.samples, minute=slot("published", 60), edition=edition, clock_step_s=STEP)

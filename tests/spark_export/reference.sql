@@ -4,6 +4,7 @@
 
 CREATE MACRO secs(a, b) AS (epoch_us(b) - epoch_us(a)) / 1e6;
 CREATE MACRO plus(t, s) AS t + to_microseconds(round(s * 1e6)::BIGINT);
+CREATE MACRO righted(t, fast, step) AS plus(t, -(fast + coalesce(step, 0)));
 
 CREATE TABLE names AS
 SELECT team, kind, id,
@@ -20,16 +21,19 @@ SELECT team, session, member, other_session, count(*) AS readings,
        first(offset_s ORDER BY rtt_s, offset_s) FILTER (offset_s IS NOT NULL) AS offset_s,
        min(rtt_s) FILTER (offset_s IS NOT NULL) / 2
          + greatest(0, max(offset_s - rtt_s / 2) - min(offset_s + rtt_s / 2)) AS uncertainty_s
-FROM (SELECT DISTINCT * FROM log_links) GROUP BY ALL;
+FROM (SELECT DISTINCT * EXCLUDE (step_s) REPLACE (offset_s - coalesce(step_s, 0) AS offset_s) FROM log_links) GROUP BY ALL;
 
 CREATE TABLE launches AS
 WITH mentions AS (
-    SELECT team, session, member, time FROM log_entries
-    UNION ALL SELECT team, session, member, time FROM log_presence
-    UNION ALL SELECT team, other_session, other_member, NULL FROM log_presence
+    SELECT team, session, member, righted(time, 0, step_s) AS time, step_s, clock FROM log_entries
+    UNION ALL SELECT team, session, member, righted(time, 0, step_s), step_s, NULL FROM log_presence
+    UNION ALL SELECT team, other_session, other_member, NULL, NULL, NULL FROM log_presence
     WHERE other_session IS NOT NULL AND other_member IS NOT NULL
 ), spans AS (
-    SELECT team, session, member, min(time) AS raw_start, max(time) AS raw_end FROM mentions GROUP BY ALL
+    SELECT team, session, member, min(time) AS raw_start, max(time) AS raw_end,
+           coalesce(arg_max(step_s, time), 0) AS clock_step_s, max(clock) AS last_clock,
+           min(clock) FILTER (step_s <> 0) AS stepped_clock
+    FROM mentions GROUP BY ALL
 ), pages AS (
     SELECT session, count(DISTINCT sequence) < max(sequence) AS holes
     FROM log_entries WHERE object IS NULL GROUP BY ALL
@@ -46,34 +50,36 @@ WITH edges AS (
     SELECT session AS a, other_session AS b, offset_s AS ahead, uncertainty_s AS doubt FROM links
     WHERE offset_s IS NOT NULL
 ), met AS (
-    SELECT a, b, ahead, doubt, member, role, coalesce(secs(raw_start, raw_end), 0) AS lasted
+    SELECT a, b, ahead, doubt, member, role, clock_step_s, coalesce(secs(raw_start, raw_end), 0) AS lasted
     FROM (FROM edges UNION SELECT b, a, -ahead, doubt FROM edges
           UNION SELECT a, a, 0, 0 FROM edges UNION SELECT b, b, 0, 0 FROM edges)
     JOIN launches ON session = b
 ), views AS (
-    SELECT a AS b, count(DISTINCT member) AS known, -median(ahead) AS fast
-    FROM (SELECT DISTINCT ON (a, member) * FROM met ORDER BY doubt, ahead), range(3) AS votes(n)
-    WHERE n < 2 OR role = 'owner' GROUP BY a
+    SELECT a AS b, count(DISTINCT member) AS known, -median(ahead + clock_step_s) AS fast
+    FROM (SELECT DISTINCT ON (a, member) * FROM met ORDER BY doubt, ahead + clock_step_s), range(6) AS votes(n)
+    WHERE (n < 4 OR role = 'owner') AND (n % 2 = 0 OR clock_step_s = 0) GROUP BY a
 ), measured AS (
     SELECT DISTINCT ON (a) a AS session, fast - ahead AS fast, doubt
     FROM met JOIN views USING (b) ORDER BY known DESC, lasted DESC, b DESC, doubt, ahead DESC
 ), laptops AS (
-    SELECT team, member, median(fast) AS usual, max(doubt) + max(fast) - min(fast) AS spread
-    FROM measured JOIN launches USING (session) GROUP BY ALL
+    SELECT session, median(was) AS usual, max(doubt) + max(was) - min(was) AS spread
+    FROM (SELECT me.session, doubt, CASE WHEN me.clock_step_s = 0 AND me.last_clock < l.stepped_clock THEN fast
+                                         ELSE fast + l.clock_step_s END AS was
+          FROM measured JOIN launches l USING (session) JOIN launches me USING (team, member)) GROUP BY ALL
 )
-SELECT team, session, member, member_name, coalesce(fast, usual, 0) AS clock_offset_s,
+SELECT team, session, member, member_name, coalesce(fast, coalesce(usual, 0) - clock_step_s) AS clock_offset_s, clock_step_s,
        plus(raw_start, -clock_offset_s) AS start, plus(raw_end, -clock_offset_s) AS "end",
        secs(raw_start, raw_end) AS duration_s, raw_start, coalesce(doubt, spread) AS uncertainty_s,
        CASE WHEN fast IS NOT NULL THEN 'measured' WHEN usual IS NOT NULL THEN 'same laptop'
             ELSE 'unchecked' END AS clock_basis, log
-FROM launches LEFT JOIN measured USING (session) LEFT JOIN laptops USING (team, member);
+FROM launches LEFT JOIN measured USING (session) LEFT JOIN laptops USING (session);
 
 CREATE VIEW clocks AS SELECT team, session, member_name, clock_offset_s, uncertainty_s FROM sessions;
 
 CREATE TABLE exercises AS
 WITH hours AS (
     SELECT team, min(t) AS a, max(t) AS b
-    FROM (SELECT team, plus(time, -clock_offset_s) AS t FROM log_actions JOIN clocks USING (team, session)
+    FROM (SELECT team, righted(time, clock_offset_s, step_s) AS t FROM log_actions JOIN clocks USING (team, session)
           WHERE NOT automatic)
     GROUP BY team, epoch_us(t) // 3600000000
 ), openings AS (
@@ -91,9 +97,9 @@ FROM spans JOIN names ON id = spans.team;
 
 CREATE MACRO placed(events) AS TABLE
 SELECT e.*, x.exercise, object_name, type
-FROM (SELECT * EXCLUDE (time, clock_offset_s, schema_version, member_name, name_then), time AS raw_time,
+FROM (SELECT * EXCLUDE (time, clock_offset_s, step_s, schema_version, member_name, name_then), time AS raw_time,
              coalesce(name_then, member_name) AS member_name, member_name AS known_as,
-             plus(time, -clock_offset_s) AS time
+             righted(time, clock_offset_s, step_s) AS time
       FROM query_table(events) JOIN clocks USING (team, session)) e
 JOIN things USING (team, object)
 JOIN exercises x ON e.team = x.team AND e.time >= since AND e.time < until;
@@ -110,29 +116,29 @@ SELECT e.team, exercise, d.session, d.member, d.member_name, object, object_name
        d.raw_time, d.uncertainty_s + e.uncertainty_s AS uncertainty_s, entry, e.member AS author,
        e.time AS written, path, greatest(0, 1000 * secs(e.time, d.time)) AS latency_ms
 FROM (SELECT entry, member, session, member_name, uncertainty_s, path, time AS raw_time,
-             plus(time, -clock_offset_s) AS time
+             righted(time, clock_offset_s, step_s) AS time
       FROM log_deliveries JOIN clocks USING (team, session)
-      QUALIFY row_number() OVER (PARTITION BY entry, member ORDER BY plus(log_deliveries.time, -clock_offset_s), session) = 1) d
+      QUALIFY row_number() OVER (PARTITION BY entry, member ORDER BY righted(log_deliveries.time, clock_offset_s, step_s), session) = 1) d
 JOIN entries e USING (entry) WHERE d.member <> e.member;
 
 CREATE VIEW editions AS SELECT object, edition, max(time) AS exported FROM log_holdings GROUP BY ALL;
 
 CREATE TABLE samples AS
 WITH once AS (
-    SELECT DISTINCT ON (object, session, edition, sequence, time, repeat) * FROM log_samples
+    SELECT DISTINCT ON (object, session, edition, sequence, time, repeat) * REPLACE (coalesce(step_s, 0) AS step_s) FROM log_samples
     ORDER BY pseudonyms IS true, pseudonyms IS NULL
 ), timers AS (
-    SELECT object, session,
-           bool_or(NOT relative AND sequence > 0 AND abs(secs(time, published)) <= least(5, abs(secs(time, published) - clock_offset_s) + 0.25)) AS stamped
-    FROM once JOIN clocks USING (team, session) GROUP BY object, session
+    SELECT object, session, step_s,
+           bool_or(NOT relative AND sequence > 0 AND abs(secs(time, published)) <= least(5, abs(secs(time, published) - clock_offset_s - step_s) + 0.25)) AS stamped
+    FROM once JOIN clocks USING (team, session) GROUP BY object, session, step_s
 ), dated AS (
-    SELECT *, if(sequence > 0, clock_offset_s, 0) AS fast_s FROM once JOIN clocks USING (team, session)
+    SELECT *, if(sequence > 0, clock_offset_s + step_s, 0) AS fast_s FROM once JOIN clocks USING (team, session)
 )
 SELECT team, exercise, object, session, sequence, position, relative, readings, units,
        if(sequence > 0, member, NULL) AS publisher, nullif(device, '') AS device, coalesce(live, stamped) AS live,
        CASE WHEN run <> '' THEN run WHEN relative THEN session END AS run_id, plus(published, -fast_s) AS published,
        if(stamped AND NOT relative, plus(time, -fast_s), time) AS time
-FROM dated JOIN timers USING (object, session) JOIN exercises USING (team) LEFT JOIN editions USING (object, edition)
+FROM dated JOIN timers USING (object, session, step_s) JOIN exercises USING (team) LEFT JOIN editions USING (object, edition)
 WHERE plus(date_trunc('minute', dated.published), -fast_s) >= since
   AND plus(date_trunc('minute', dated.published), -fast_s) < until
 QUALIFY sequence > 0 OR exported IS NOT DISTINCT FROM max(exported) OVER (PARTITION BY exercise, object);
@@ -236,7 +242,7 @@ FROM timed GROUP BY ALL;
 CREATE TABLE outages AS
 WITH seen AS (
     SELECT DISTINCT team, p.member, session, other_member, other_session, event,
-           plus(p.time, -clock_offset_s) AS time, "end" AS closed
+           righted(p.time, clock_offset_s, step_s) AS time, "end" AS closed
     FROM log_presence p JOIN sessions USING (team, session)
     WHERE event IN ('up', 'down', 'left', 'slept') AND other_member <> p.member
 ), states AS (
@@ -279,11 +285,17 @@ FROM owed LEFT JOIN deliveries d USING (entry, member)
 WHERE time IS NULL OR (time >= start AND (path = 'catch-up' OR latency_ms > 1000)) GROUP BY ALL;
 
 CREATE TABLE sample_seconds AS
+WITH shaped AS (
+    SELECT *, {first_us: epoch_us(min(time) OVER w), last_us: epoch_us(max(time) OVER w), samples: count(*) OVER w,
+               channels: map_keys(readings)} AS shape
+    FROM samples
+    WINDOW w AS (PARTITION BY exercise, object, session, publisher, device, run_id, relative, floor(epoch_us(time) / 1e6), map_keys(readings))
+)
 SELECT team, exercise, object, session, publisher, device, run_id, relative, count(*) AS samples,
        min(time) AS first, max(time) AS last, min(sequence) AS a, max(sequence) AS b,
-       min(position) AS position, max(published) AS published, bool_or(live) AS live,
+       min(position) AS position, max(published) AS published, bool_or(live) AS live, list_sort(list(DISTINCT shape)) AS shapes,
        arg_max(readings['lat'], time) FILTER (fixed) AS lat, arg_max(readings['lon'], time) FILTER (fixed) AS lon
-FROM (SELECT *, abs(readings['lat']) <= 90 AND abs(readings['lon']) <= 180 AS fixed FROM samples)
+FROM (SELECT *, abs(readings['lat']) <= 90 AND abs(readings['lon']) <= 180 AS fixed FROM shaped)
 GROUP BY team, exercise, object, session, publisher, device, run_id, relative, floor(epoch_us(time) / 1e6);
 
 -- Keys that may be null, as one value that joins.
@@ -370,7 +382,7 @@ CREATE TABLE feed_gaps AS
 WITH stints AS (
     SELECT team, exercise, object, session, publisher, publisher_name, device, run, relative, min(first) AS a, max(last) AS b,
            key(exercise, object, publisher, device, run, relative) AS series, max(step_s) AS step_s,
-           bool_or(live) AS live, max(published) AS heard, sum(samples) / count(DISTINCT published) AS at_once
+           bool_or(live) AS live, min(published) AS began, max(published) AS heard, sum(samples) / count(DISTINCT published) AS at_once
     FROM feed_seconds WHERE publisher IS NOT NULL GROUP BY ALL
 ), silences AS (
     SELECT team, exercise, object, publisher, publisher_name, device, run, relative, step_s, last AS start, next AS "end",
@@ -383,6 +395,22 @@ WITH stints AS (
            if(secs(heard, ended) > usual, ended, least(quit, until)) AS horizon
     FROM (SELECT DISTINCT ON (exercise, object, publisher, device) * FROM stints WHERE live ORDER BY heard DESC, b DESC, session) f
     JOIN exercises x USING (team, exercise) JOIN sessions s USING (session) WHERE step_s IS NOT NULL
+), waits AS (
+    SELECT key(exercise, object, publisher, device, run, relative) AS series, first, last, skipped, step_s,
+           secs(last, lead(first) OVER (PARTITION BY series ORDER BY first, session)) AS wait_s
+    FROM feed_seconds WHERE publisher IS NOT NULL
+), heard AS (
+    SELECT team, exercise, object, publisher, publisher_name, device, run, relative, channel, session, first,
+           key(exercise, object, publisher, device, run, relative) AS series,
+           count(*) AS n, min(time) AS a, max(time) AS start
+    FROM (SELECT key(exercise, object, publisher, device, run_id, relative) AS sender, session, channel, time FROM named_values)
+    JOIN (SELECT *, key(exercise, object, publisher, device, run_id, relative) AS sender FROM feed_seconds) s USING (sender, session)
+    WHERE publisher IS NOT NULL AND time BETWEEN first AND last GROUP BY ALL
+), lulls AS (
+    SELECT *, greatest(1, 5 * median(secs(a, "end") / n) OVER (PARTITION BY series, channel)) AS most
+    FROM (SELECT *, lead(a) OVER w AS "end", lead(first) OVER w AS back FROM heard
+          WINDOW w AS (PARTITION BY series, channel ORDER BY first, session))
+    QUALIFY secs(start, "end") > most
 )
 SELECT *, secs(start, "end") AS duration_s FROM (
     SELECT * EXCLUDE (step_s), true AS resumed FROM silences WHERE secs(start, "end") > greatest(1, 5 * step_s)
@@ -393,7 +421,16 @@ SELECT *, secs(start, "end") AS duration_s FROM (
                 WHEN quit >= ended OR secs(heard, quit) > greatest(usual, 10) THEN 'sensor'
                 WHEN log = 'complete' THEN 'publisher' ELSE 'unknown' END AS cause
     FROM finals LEFT JOIN missing_samples USING (team, exercise, object)
-    WHERE secs(heard, ended) > usual OR secs(heard, horizon) > greatest(usual, 60)
+    WHERE (secs(heard, ended) > usual OR secs(heard, horizon) > greatest(usual, 60)) AND NOT EXISTS (
+        FROM actions r JOIN stints c ON c.object = r.re
+        WHERE action = 'replaced' AND r.object = finals.object AND c.publisher = finals.publisher
+          AND c.device IS NOT DISTINCT FROM finals.device AND abs(secs(finals.heard, c.began)) <= usual + 1)
+    UNION ALL BY NAME
+    SELECT team, exercise, object, publisher, publisher_name, device, run, relative, channel, start, "end", true AS resumed,
+           if(sum(skipped) > 0, 'missing', 'channel') AS cause
+    FROM lulls l JOIN waits w ON w.series = l.series AND w.first >= l.first AND w.first < back
+    GROUP BY team, exercise, object, publisher, publisher_name, device, run, relative, channel, start, "end", most
+    HAVING secs(start, "end") - sum(if(wait_s > greatest(1, 5 * step_s), wait_s, 0)) > most
     UNION ALL BY NAME
     SELECT team, exercise, object, 'network' AS cause, false AS relative, true AS resumed, start, "end", member, member_name
     FROM missed SEMI JOIN stints USING (team, exercise, object)

@@ -16,7 +16,8 @@ WALKED_M = 1400
 def play(root):
     """Each exercise's team id, by the name of its function."""
     with asyncio.Runner(loop_factory=VirtualLoop) as runner:
-        return {each.__name__: runner.run(each(root)) for each in (troubled, calm, unkept, apart)}
+        plays = troubled, calm, unkept, apart, hiccup, second_case, stepped, alone
+        return {each.__name__: runner.run(each(root)) for each in plays}
 
 
 async def export(team, folder, *, pseudonyms=False, **more):
@@ -115,6 +116,67 @@ async def apart(root):
         await crew.settle()
         await asyncio.sleep(3)
         await export(crew[0], root / "apart")
+        return crew[0].id
+
+
+async def hiccup(root):
+    """One channel pauses for 6 s. Another is in every twentieth row, and never pauses."""
+    async with SimulatedTeam(1, seed=15) as (team,):
+        barn, calls = team.create("feed", "Barn"), team.create("chat", "Calls")
+        for turn in range(10):
+            values = {"damp": 1} | ({} if 3 <= turn < 6 else {"draught": 2})
+            await tick(barn, 1, **values, battery=9)
+            await tick(barn, 19, **values)
+        calls.say("Done")
+        await export(team, root / "hiccup")
+        return team.id
+
+
+async def second_case(root):
+    """A board is used as a template while a teammate publishes to its feed."""
+    async with SimulatedTeam(2, seed=16) as crew:
+        board, calls = crew[0].create("board", "First"), crew[0].create("chat", "Calls")
+        board.place(crew[0].create("feed", "Tank"))
+        await crew.settle()
+        publishing = asyncio.create_task(tick(await crew[1].get("Tank"), 200, level=1))
+        await asyncio.sleep(5)
+        await crew[0].duplicate(board, "Second")
+        await publishing
+        calls.say("Done")
+        await export(crew[0], root / "second case")
+        return crew[0].id
+
+
+async def stepped(root):
+    """In 36 s, the owner's clock goes a day forward, and the other's an hour back and forward."""
+    async with SimulatedTeam(2, seed=17) as crew:
+        crew[0].create("chat", "Calls")
+        tank = crew[1].create("feed", "Tank")
+        await crew.settle()
+        publishing = asyncio.create_task(tick(tank, 360, level=1))
+        for step in ((0, 86_400), (1, -3600), (1, 3600), None):
+            for team in crew:
+                (await team.get("Calls")).say("Check")
+            if step:
+                await asyncio.sleep(0.5)
+                crew.step_clock(*step)
+                await asyncio.sleep(11.5)
+                await export(crew[0], root / "stepped")
+        await publishing
+        await crew.settle()
+        await export(crew[0], root / "stepped")
+        await export(crew[1], root / "stepped too")
+        return crew[0].id
+
+
+async def alone(root):
+    """A lone laptop starts a day slow, and is put right."""
+    async with SimulatedTeam(1, seed=18, clock_offsets={0: -86_400}) as crew:
+        calls = crew[0].create("chat", "Calls")
+        await asyncio.sleep(5)
+        crew.step_clock(0, 86_400)
+        calls.say("Now")
+        await export(crew[0], root / "alone")
         return crew[0].id
 
 

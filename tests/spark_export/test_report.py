@@ -32,7 +32,7 @@ def test_findings_tell_the_plot(report):
         "Manager went on without a majority",
         "Vehicle was cut off at",
         "The clock of Planning was 7 min fast.",
-        "The longest silence of a sensor was 8.5 s, in Load cell",
+        "The longest pause in a feed was 8.5 s, in Load cell",
         "Vehicle GPS travelled 9",
         "Compared with the exercise before",
     ):

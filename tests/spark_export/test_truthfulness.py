@@ -1,8 +1,14 @@
 """The review states only what the log shows. The exercises are those of `simulated.py`."""
 
+import asyncio
+
 import pytest
 
-from tests.spark_export.simulated import WALKED_M
+from live_objects.testing import SimulatedTeam
+from spark_export.schema import IDENTITY
+from tests.spark_export.conftest import read
+from tests.spark_export.simulated import WALKED_M, export
+from transport.simulator import VirtualLoop
 
 
 @pytest.fixture(scope="module")
@@ -42,13 +48,82 @@ def test_rows_from_a_fast_clock_are_corrected_once(rows):
     )
 
 
-def test_a_sensor_that_stops_for_good_fell_silent(rows, troubled):
+def test_a_feed_that_stops_for_good_is_named_without_a_guess_at_why(rows, troubled):
     (gap,) = rows("feed_gaps")
     assert (gap["object_name"], gap["cause"], gap["resumed"]) == ("Probe", "sensor", False)
     assert gap["duration_s"] == pytest.approx(20, abs=3)
-    assert "Probe fell silent at" in troubled
+    assert "Probe stopped at" in troubled
+    assert "does not show whether a sensor failed, or its source was stopped or ran out" in troubled
     assert "In Barn, draught fell silent 15 s before the other channels." in troubled
     assert "No sensor fell silent" not in troubled
+
+
+def test_a_channel_that_pauses_while_its_feed_goes_on_gets_no_all_clear(rows, report, logs):
+    (gap,) = rows("feed_gaps", "hiccup")
+    assert (gap["channel"], gap["cause"], gap["resumed"]) == ("draught", "channel", True)
+    assert gap["duration_s"] == pytest.approx(6.1, abs=0.01)
+    page = report("1", logs.teams["hiccup"]).text
+    assert "Barn: draught paused for 6.1 s at" in page
+    assert "No sensor fell silent" not in page
+
+
+def test_a_sender_that_goes_on_into_a_templates_copy_did_not_stop(rows, report, logs):
+    counts = [row["samples"] for row in rows("feeds", "second_case")]
+    assert (len(counts), sum(counts)) == (2, 200)
+    assert rows("feed_gaps", "second_case") == []
+    assert "No sensor fell silent." in report("1", logs.teams["second_case"]).text
+
+
+def test_a_clock_that_is_set_in_mid_session_moves_no_event(rows, report, logs):
+    (exercise,) = rows("trends", "stepped")
+    said = sorted(row["time"].timestamp() for row in rows("actions", "stepped", action="message"))
+    assert [each - said[0] for each in said] == pytest.approx([0, 0, 12, 12, 24, 24, 36, 36], abs=1)
+    assert said[0] == pytest.approx(rows("exercises", "calm")[0]["start"].timestamp(), abs=3600)
+    assert max(row["latency_ms"] for row in rows("deliveries", "stepped")) < 1000
+    (tank,) = rows("feeds", "stepped")
+    assert (tank["samples"], exercise["outages"], rows("feed_gaps", "stepped")) == (360, 0, [])
+    assert (tank["last"] - tank["first"]).total_seconds() == pytest.approx(35.9, abs=0.1)
+    for session in rows("sessions", "stepped"):
+        assert session["uncertainty_s"] < 0.1
+        assert session["duration_s"] < 60
+    page = report("1", logs.teams["stepped"]).text
+    assert "The clock of Member 0 was set forward by" in page
+
+
+def test_exports_before_and_after_a_step_hold_each_row_once(logs):
+    for table, identity in IDENTITY.items():
+        files = (logs.root / "stepped").glob(f"*/{table}/*/*")
+        found = [row for file in files for row in read(file).to_pylist()]
+        key = identity if table in ("entries", "actions", "deliveries") else ["time", *identity]
+        assert len({tuple(row[each] for each in key) for row in found}) == len(found) > 0
+
+
+def test_a_clock_found_wrong_since_a_reboot_was_not_set_in_mid_session(tmp_path):
+    async def play():
+        async with SimulatedTeam(2, seed=19) as crew:
+            await crew.settle()
+            await crew[1].close()
+            crew.partition([0], [1])
+            crew.step_clock(1, 7200)
+            (await crew.start(1, rebooted=True)).create("note", "Apart")
+            await asyncio.sleep(3)
+            crew.heal()
+            await crew.settle()
+            await asyncio.sleep(15)
+            assert crew[1].clock.wall_s() - crew[1].clock.now() == pytest.approx(7200, abs=1)
+            await export(crew[1], tmp_path)
+
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        runner.run(play())
+    files = [*tmp_path.glob("*/entries/*/*"), *tmp_path.glob("*/links/*/*")]
+    assert {step for file in files for step in read(file)["step_s"].to_pylist()} == {0}
+
+
+def test_a_lone_clock_is_believed_as_it_was_last_set(rows):
+    (made,) = rows("actions", "alone", action="create", object_name="Calls")
+    (said,) = rows("actions", "alone", action="message")
+    assert (said["time"] - made["time"]).total_seconds() == pytest.approx(5, abs=0.1)
+    assert said["time"] == said["raw_time"]
 
 
 def test_noise_and_a_wild_fix_are_no_movement(rows, troubled):

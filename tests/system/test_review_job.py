@@ -184,7 +184,7 @@ def test_distance_peak_mean_and_time_over_the_limit(analyst, truth):
 
 
 def test_whether_a_gap_was_the_sensor_or_the_network(analyst):
-    assert "The longest silence of a sensor was 3.0 s, in Load cell" in analyst.report
+    assert "The longest pause in a feed was 3.0 s, in Load cell" in analyst.report
     (silence,) = analyst.rows("feed_gaps", cause="sensor")
     assert silence["duration_s"] == pytest.approx(scripted.SILENCE_S + 0.001, abs=1e-5)
     assert analyst.rows(
