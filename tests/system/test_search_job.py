@@ -131,6 +131,7 @@ def test_a_search_goes_on_through_lost_links_a_dead_battery_and_a_slip(
     manager.fill("Team name", "Blodgett search\n")
     manager.when(bool)
     manager.click("Invite", "Header")
+    manager.click("Make invite")
     invite = manager.read(re.compile(r"\w{4}(-\w{4}){3}"), "Invite someone")[0]
     heard = invite.lower().replace("-", " ")
     join(planning, "Planning", ("7" if heard[0] != "7" else "k") + heard[1:])
@@ -185,8 +186,11 @@ def test_a_search_goes_on_through_lost_links_a_dead_battery_and_a_slip(
     planning.when(lambda seen: seen["typing"])
     planning.type("Noted\n")
     manager.read("Noted", "Messages")
-    manager.read("Planning’s clock is 7 min ahead of yours.", "Chat")
-    planning.read("Manager’s clock is 7 min behind yours.", "Chat")
+    planning.read("Noted", "Messages")
+    times = [re.findall(r"\b\d\d:\d\d\b", each.words("Messages")) for each in (manager, planning)]
+    assert times[0] == times[1]
+    first, *_, last = (int(time[-2:]) for time in times[0])
+    assert (last - first) % 60 < 5  # though Planning's clock is 7 minutes ahead
     manager.shot("04-manager")
     planning.shot("04-planning")
 
@@ -245,10 +249,12 @@ def test_a_search_goes_on_through_lost_links_a_dead_battery_and_a_slip(
     verdicts = set()
     for window in (planning, vehicle):
         window.press("Up")
-        other = window.read(re.compile("Also written at the same time: “(.*)”"))[1]
-        verdicts.add((window.find((0, 2), "Assignments")["words"], other))
-    ((kept, other),) = verdicts
-    assert {kept, other} == {"found a clue", "returning"}
+        window.read("was written twice at once")
+        window.read("Vehicle: found a clue")
+        window.read("Planning: returning")
+        verdicts.add(window.find((0, 2), "Assignments")["words"])
+    (kept,) = verdicts
+    assert kept in {"found a clue", "returning"}
     planning.shot("07-cell")
     vehicle.quit()
 
