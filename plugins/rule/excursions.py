@@ -34,14 +34,19 @@ class Excursions:
         self._name = "", 0, 0.0
         self._record, self._count = "", 0
         self._times = deque([-math.inf], maxlen=_REMEMBERED_ROWS)
-        self._matched_at, self._matched_by = -math.inf, 0.0
+        self._matched_at: float | None = None  # until a row shows that its interval is over
+        self._matched_by = 0.0
         self._longest_gap_s = 0.0
+
+    @property
+    def under_way(self) -> bool:
+        """Whether the last one that was found has yet to end."""
+        return self._reported
 
     @property
     def at_rest(self) -> bool:
         """Whether starting afresh at the next row would find the same."""
-        resting = abs(self._times[-1] - self._matched_at) < limits.MATCH_INTERVAL_S
-        return self._began is None and not self._reported and not resting
+        return self._began is None and not self._reported and self._matched_at is None
 
     def scan(
         self, times: Any, values: Any, relative: bool, record: str = ""
@@ -56,23 +61,30 @@ class Excursions:
         restarts = relative and (times[0] < self._times[-1] or (times[1:] < times[:-1]).any())
         if not (self._reported or restarts or (values > bound).any()):
             self._began = None
+            if self._matched_at is not None:
+                self._note_rest(times[abs(times - self._matched_at).argmax()])
             self._times.extend(times[-_REMEMBERED_ROWS:].tolist())
             return
         for time, value in zip(times.tolist(), values.tolist(), strict=True):
             if relative and time < self._times[-1] and not record:  # a port that marks no runs
                 self._count, self._began = self._count + 1, None
-                self._reported, self._matched_at = False, -math.inf
+                self._reported, self._matched_at = False, None
+            self._note_rest(time)
             if value <= bound:
                 self._began = None
                 self._reported &= value > bound - limit.margin
             elif not self._reported:
                 began = self._held_since(time)
-                rested = abs(time - self._matched_at) >= limits.MATCH_INTERVAL_S
+                rested = self._matched_at is None
                 worse = value - bound > 2 * self._matched_by  # which no pause may hide
                 if (rested or worse) and time - began >= limit.for_s - 1e-6:
                     self._reported, self._matched_at, self._matched_by = True, time, value - bound
                     yield Excursion(self._name, time, self._sign * value)
             self._times.append(time)
+
+    def _note_rest(self, time: float) -> None:
+        if self._matched_at is not None and abs(time - self._matched_at) >= limits.MATCH_INTERVAL_S:
+            self._matched_at = None
 
     def _held_since(self, time: float) -> float:
         """Since when the value is known to have been beyond the limit."""

@@ -22,6 +22,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     """The time of the row that completed it."""
     sender: str | None = None
     """Whose rows it is about. Stored matches that lack it took a feed as one series."""
+    lamport: int | None = None
+    """Of the record that shows it. Unlike `at`, this does not move when a clock is put right."""
 
 
 @dataclass
@@ -38,7 +40,7 @@ class Match:
 class Outcomes:
     def __init__(self) -> None:
         self._matches: dict[str, Match] = {}
-        self._refuted: set[str] = set()
+        self._refuted: dict[str, Outcome] = {}
         self._told: list[tuple[Event, Record[Outcome]]] = []
 
     def __len__(self) -> int:
@@ -58,6 +60,9 @@ class Outcomes:
     def find(self, id: str) -> Match | None:
         return self._matches.get(id)
 
+    def refutation(self, id: str) -> Outcome | None:
+        return self._refuted.get(id)
+
     def is_news(self, outcome: Outcome) -> bool:
         known = outcome.text is not None and outcome.id in self._matches
         return not known and outcome.id not in self._refuted
@@ -72,7 +77,7 @@ class Outcomes:
             outcome, key = record.value, record.value.id
             held = self._matches.get(key)
             if outcome.text is None:
-                self._refuted.add(key)
+                self._refuted.setdefault(key, outcome)
                 if held and not held.withdrawn:
                     held.withdrawn = True
                     self._told.append((Event(key, 0, "withdrawn", held.text), record))

@@ -39,4 +39,5 @@ class Timer:
             await self._team.caught_up()
             self._caught_up, self._held_until_s = True, self._clock.steady_s() + 0.1
             return False
+        self._overdue = None
         return True

@@ -2,13 +2,13 @@
 
 import asyncio
 from contextlib import aclosing
-from typing import Any
 
 from live_objects import Series
 from plugins.rule import limits
 from plugins.rule.batches import basis_of, problem_of, remember, stale_input
 from plugins.rule.conditions import Limit
 from plugins.rule.excursions import Excursions
+from plugins.rule.outcomes import Outcome
 from plugins.rule.senders import Sender, Senders
 from plugins.rule.upstream import is_in_unit, shown_name
 from plugins.rule.watching import Watch
@@ -21,12 +21,15 @@ class LimitWatcher:
         self._feed = watch.inputs[limit.source][0]
         self._runs: dict[tuple[str, str], Excursions] = {}
         self._latest: dict[str, Excursions] = {}
+        self._open: dict[Excursions, str] = {}  # the id of the match that each is in
+        self._reached: dict[bytes, int] = {}  # each writer's last entry
         self._judged, self._unit = watch.judged_until(), ""
 
     async def run(self) -> None:
         senders = await self._watch.need(self._limit.source, "readings")
         async with aclosing(self._watch.follow(self._limit.source, self._at_rest)) as batches:
             async for series in batches:
+                self._mind_gap(series)
                 channel = shown_name(self._feed, self._limit.channel)
                 values = series.columns.get(channel)
                 if values is not None and not isinstance(values, list):
@@ -35,6 +38,17 @@ class LimitWatcher:
                 elif not self._latest:
                     senders.excuse = f"{self._feed.name} sends no numbers called “{channel}”."
                     self._rule._say(senders.excuse)
+
+    def _mind_gap(self, series: Series) -> None:
+        """If rows were trimmed before they got here, their member's senders start afresh."""
+        if series.origin is None:
+            return
+        _, writer, seq, _ = series.origin.order
+        if seq > self._reached.get(writer, 0) + 1:
+            theirs = f"{series.provenance.member}/"
+            self._runs = {k: v for k, v in self._runs.items() if not k[0].startswith(theirs)}
+            self._latest = {k: v for k, v in self._latest.items() if not k.startswith(theirs)}
+        remember(self._reached, writer, seq)
 
     def _at_rest(self) -> bool:
         return all(each.at_rest for each in self._latest.values())
@@ -64,7 +78,7 @@ class LimitWatcher:
 
     async def _scan(self, series: Series, channel: str, senders: Senders) -> None:
         limit, values, basis = self._limit, series.columns[channel], basis_of(series)
-        sender = senders.of(series)
+        sender, lamport = senders.of(series), basis.order[0] if basis else None
         excursions, who = self._excursions(sender, series), senders.who(sender)
         unit = f" {series.units.get(channel, '')}".rstrip()
         side = f"{'above' if limit.above else 'below'} {limit.limit:.15g}{unit}"
@@ -86,11 +100,12 @@ class LimitWatcher:
                     subject=who,
                     at=each.time,
                     sender=sender.key,
+                    lamport=lamport,
                 )
                 for each in scan
             ]
             if basis is None or basis.order > self._judged:
-                await self._rule._report(found)
+                await self._rule._report([*found, *self._ended(excursions, found, lamport)])
         if values[-1] == values[-1]:
             whose = f" from {who}" if who != self._feed.name else ""
             self._rule._say(f"Latest reading{whose}: {values[-1]:.6g}{unit}", sender.freshness)
@@ -99,14 +114,38 @@ class LimitWatcher:
         key = sender.key, series.provenance.run
         excursions = self._runs.get(key)
         if excursions is None:
-            known = sender.key not in self._latest and self._was_under_way(sender, series.time[0])
-            excursions = Excursions(self._limit, reported=known)
+            known = sender.key not in self._latest and self._under_way(sender, series)
+            excursions = Excursions(self._limit, reported=bool(known))
+            if known:
+                remember(self._open, excursions, known)
         remember(self._runs, key, excursions)
         return remember(self._latest, sender.key, excursions)
 
-    def _was_under_way(self, sender: Sender, time: Any) -> bool:
-        """If the feed was trimmed, a sender's first rows may end an excursion that is known."""
-        whose = sender.key, sender.key if self._latest else None
-        records = self._rule._outcomes.standing(self._watch.purpose, *whose)
-        last = next((r for r in records if r.value.at is not None and r.value.at < time), None)
-        return last is not None and self._rule.bookmarks.precedes(self._feed.id, last)
+    def _ended(
+        self, excursions: Excursions, found: list[Outcome], lamport: int | None
+    ) -> list[Outcome]:
+        """An excursion's end is written down, as the rows that show it may be trimmed."""
+        if found:
+            remember(self._open, excursions, found[-1].id)
+        if excursions.under_way or excursions not in self._open:
+            return []
+        return [self._end_of(self._open.pop(excursions), lamport)]
+
+    def _end_of(self, match: str, lamport: int | None = None) -> Outcome:
+        return self._watch.outcome((match, "goes on"), None, lamport=lamport)
+
+    def _under_way(self, sender: Sender, series: Series) -> str | None:
+        """If the feed was trimmed, a sender's first rows may be the rest of a match. Its id."""
+        outcomes, whose = self._rule._outcomes, (sender.key, sender.key if self._latest else None)
+        records = outcomes.standing(self._watch.purpose, *whose)
+        last = next((each for each in records if _is_before(each.value, series)), None)
+        if last is None or not self._rule.bookmarks.precedes(self._feed.id, last):
+            return None
+        end = outcomes.refutation(self._end_of(last.value.id).id)
+        return None if end and _is_before(end, series) else last.value.id
+
+
+def _is_before(outcome: Outcome, series: Series) -> bool:
+    if outcome.lamport is not None and (basis := basis_of(series)):
+        return outcome.lamport < basis.order[0]
+    return outcome.at is not None and bool(outcome.at < series.time[0])

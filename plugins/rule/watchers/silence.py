@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +29,8 @@ class _Wait:
     sender: Sender | None = None
     channels: frozenset[str] = frozenset()
     over: bool = False
+    match: str = ""
+    """The id of the match that tells of it. If that is withdrawn, the wait goes on."""
 
 
 class SilenceWatcher:
@@ -38,11 +41,13 @@ class SilenceWatcher:
         self._whole = _Wait(0, "")
         self._singly: dict[str, _Wait] = {}
         self._heard: dict[frozenset[str], float] = {}
+        self._refuted: list[Outcome] = []  # and not yet reported
 
     async def run(self) -> None:
         watch = self._watch
         bookmark = await watch.bookmark(self._id)
-        self._whole = _Wait(min(bookmark.time, watch.clock.now()), bookmark.id)
+        name = "bookmark", bookmark.id  # a record in another log may have the same id
+        self._whole = _Wait(min(bookmark.time, watch.clock.now()), name)
         if self._source.type == "derived":  # a long history may take longer than a deadline waits
             async with aclosing(watch.follow(self._id, follow=False)) as history:
                 async for batch in history:
@@ -58,10 +63,12 @@ class SilenceWatcher:
             for each in self._singly.values()
             if self._heard.get(each.channels, 0) >= each.since + self._for_s
         )
-        return [each for each in (self._whole, *outlasted) if not each.over]
+        refutation = self._watch.rule._outcomes.refutation
+        return [w for w in (self._whole, *outlasted) if not w.over or refutation(w.match)]
 
-    def _deadline(self) -> float | None:
-        return min((each.since + self._for_s for each in self._waits()), default=None)
+    def _deadline(self) -> float:
+        """If there is none it is still looked for now and then, as a match may be withdrawn."""
+        return min((each.since + self._for_s for each in self._waits()), default=math.inf)
 
     def _at_rest(self) -> bool:
         recently = self._whole.since - _TOGETHER_S
@@ -69,11 +76,17 @@ class SilenceWatcher:
 
     async def _hear(self, batch: Any) -> None:
         if self._port == "series":
-            refuted = self._hear_rows(batch)
+            self._refuted += self._hear_rows(batch)
         else:
             events = sorted(batch, key=lambda each: (each.time, each.id))
-            refuted = [false for each in events for false in self._renew(each.time, each.id)]
-        await self._watch.rule._report(refuted)
+            self._refuted += [false for e in events for false in self._renew(e.time, e.id)]
+        # If it is silent all the same, a false match stands until the true one takes its place.
+        if self._refuted and self._deadline() > self._watch.clock.now():
+            await self._report([])
+
+    async def _report(self, found: list[Outcome]) -> None:
+        refuted, self._refuted = self._refuted, []
+        await self._watch.rule._report([*found, *refuted])
 
     def _hear_rows(self, series: Series) -> list[Outcome]:
         if not len(series.time) or stale_input(series):
@@ -109,20 +122,29 @@ class SilenceWatcher:
         now, found = self._watch.clock.now(), []
         for wait in self._waits():
             if wait.since + self._for_s <= now:
-                wait.over = True
+                wait.over, wait.match = True, ""
                 who = self._senders.who(wait.sender) if wait.sender else self._source.name
                 if not (wait.sender and self._senders.was_relieved(wait.sender)):
                     text = f"{who} has been silent for {duration(self._for_s)}"
-                    found += [] if self._is_known(wait) else [self._outcome(wait, text, who)]
-        await self._watch.rule._report(found)
+                    outcome, known = self._outcome(wait, text, who), self._known(wait)
+                    wait.match = known or outcome.id
+                    found += [] if known else [outcome]
+        await self._report(found)
 
-    def _is_known(self, wait: _Wait) -> bool:
-        """Whether a peer that had heard more or less has matched it, under another name."""
+    def _known(self, wait: _Wait) -> str | None:
+        """The id under which a peer that had heard more or less has matched it."""
         whose = wait.sender.key if wait.sender else None
-        last = next(self._watch.rule._outcomes.standing(self._watch.purpose, whose), None)
-        return last is not None and last.time > wait.since + self._for_s - _SLACK_S
+        false = {each.id for each in self._refuted}
+        standing = self._watch.rule._outcomes.standing(self._watch.purpose, whose)
+        last = next((each for each in standing if each.value.id not in false), None)
+        return last.value.id if last and last.time > wait.since + self._for_s - _SLACK_S else None
 
     def _outcome(self, wait: _Wait, text: str | None, subject: str = "") -> Outcome:
+        """One that has been withdrawn can be found again, under the next of its names."""
         whose = wait.sender.key if wait.sender else None
-        parts = wait.name, wait.sender is not None
-        return self._watch.outcome(parts, text, subject=subject, sender=whose)
+        parts: tuple[object, ...] = wait.name, wait.sender is not None
+        while True:
+            outcome = self._watch.outcome(parts, text, subject=subject, sender=whose)
+            if not self._watch.rule._outcomes.refutation(outcome.id):
+                return outcome
+            parts = (outcome.id,)
