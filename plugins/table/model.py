@@ -15,6 +15,7 @@ from live_objects import Collision, LimitExceeded, List, LiveObject, Map, NotFou
 from plugins.table import limits
 from plugins.table.axis import Axis
 from plugins.table.sorting import in_order
+from plugins.table.undoing import Undoing
 
 Column = int | str
 """A column's index or its title."""
@@ -36,6 +37,7 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         self._hidden: set[str] | None = None
         self._rows = Axis(self.row_order, "row", limits.MAX_ROWS, self._hidden_ids)
         self._columns = Axis(self.column_order, "column", limits.MAX_COLUMNS, self._hidden_ids)
+        self._undoing = Undoing(self)
         self.removed.subscribe(lambda _: self._look_again())
         self.cells.subscribe(self._written)
         self.column_titles.subscribe(self._written)
@@ -73,6 +75,12 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         from plugins.table.collisions import collisions_in
 
         return list(islice(collisions_in(self), limits.MAX_COLLISIONS_LISTED))
+
+    def undo(self) -> bool:
+        return self._undoing.undo(super().undo)
+
+    def redo(self) -> bool:
+        return self._undoing.redo(super().redo)
 
     async def start_afresh(self, original: Self) -> None:
         titles = dict(zip(self.column_ids, self.titles, strict=True))
@@ -235,12 +243,18 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         if self._removed and any(_lies_in(key, self._removed) for key in keys):
             self._look_again()
 
+    def _removal(self) -> dict[str, object]:
+        return {"by": self.team.me.id, "name": self.team.me.name, "time": self.team.clock.now()}
+
     def _remove(self, doomed: set[str]) -> None:
-        mark = {"by": self.team.me.id, "name": self.team.me.name, "time": self.team.clock.now()}
+        spared = self.returned - doomed
         with self.step():
             for part in (self.cells, self.column_titles):
                 part.acknowledge([key for key in part.unacknowledged() if _lies_in(key, doomed)])
-            self.removed.update(dict.fromkeys(doomed, mark))
+            self.removed.update(dict.fromkeys(doomed, self._removal()))
+            self._look_again()
+            for each in sorted(spared - self.returned):  # what had brought it back is deleted
+                del self.removed[each]
         self._look_again()
 
     def _index(self, column: Column) -> int:
