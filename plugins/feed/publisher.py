@@ -6,13 +6,14 @@ import asyncio
 import math
 import secrets
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from live_objects import LimitExceeded, NotAllowed, Provenance, Series
+from live_objects import LimitExceeded, MusterError, NotAllowed, Provenance, Series
 from plugins.feed import limits
 from plugins.feed.checking import (
     check_size,
@@ -228,7 +229,8 @@ class Publisher:
 
     async def _trim(self, retention_s: float) -> None:
         if self._feed.writable:
-            await self._feed.samples.trim(self._clock.now() - retention_s)
+            with suppress(MusterError):  # the team has closed meanwhile, or the disk is full
+                await self._feed.samples.trim(self._clock.now() - retention_s)
 
 
 def _run_id(_row: int = 0) -> str:
