@@ -35,6 +35,7 @@ SETTLING_S = 30.0  # a writer's correction may be this far behind its first entr
 _LOOK_S = 1.0  # the event loop's timers stand still while a laptop sleeps
 _TICKS_A_NOTE = 30
 _GAPS = 64
+_UNSAVED_LAMPORTS = 1 << 12  # more than go by between sending an entry and saving it
 
 
 class Memory(Packed, frozen=True):
@@ -51,6 +52,8 @@ class Memory(Packed, frozen=True):
     """How far it has followed others since then."""
     was_set: bool = False
     """Whether it has compared with a teammate, and has not lost count since."""
+    rebooted_at: int | None = None
+    """The Lamport time of its first reboot since it last compared, if there has been one."""
 
 
 class WhatTime(Packed, frozen=True):
@@ -62,6 +65,7 @@ class _Time(Packed, frozen=True):
     moved_s: Seconds
     was_set: bool
     has_gaps: bool
+    rebooted: bool
 
 
 class Clock:
@@ -108,7 +112,9 @@ class Timekeeper:
         self.offsets = Offsets()
         self.offsets.take(stored)
         self._offset_s = self.offsets.latest(self._me)
-        self._memory = self._resumed(memory or Memory(was_set=self._me in self.offsets))
+        if memory:
+            self._pass_lost_entries(memory)
+        self._memory = self._resumed(memory) if memory else self._first_memory()
         self.shift_s = self._agreed_shift_s()
         self._launched = self.host.steady_s()
         self._heard: dict[bytes, tuple[float, float]] = {}
@@ -155,6 +161,19 @@ class Timekeeper:
         memory = structs.replace(memory, reached=self.host.steady_s() + memory.ahead_s)
         self._replica.disk.put_chore(NOTE, lambda store: store.save_note(NOTE, memory))
 
+    def _pass_lost_entries(self, last: Memory) -> None:
+        """Teammates may hold entries that a power cut took here. No new offset may cover them."""
+        replica, host = self._replica, self.host
+        replica.witness(max(last.doubt_since, last.rebooted_at or 0) - 1)
+        step_s = host.steady_s() + last.ahead_s - host.wall_s() - self._offset_s
+        if abs(step_s) > STEP_S:  # as it is after any reboot, when the steady clock starts again
+            replica.witness(replica.clock + _UNSAVED_LAMPORTS)
+
+    def _first_memory(self) -> Memory:
+        memory = self._resumed(Memory(was_set=self._me in self.offsets))
+        founding = not self._replica.clock and list(self._membership.members) == [self._me]
+        return structs.replace(memory, gaps=(), rebooted_at=None) if founding else memory
+
     def _resumed(self, last: Memory) -> Memory:
         boot = self.host.boot_id()
         if boot and boot == last.boot:
@@ -165,21 +184,22 @@ class Timekeeper:
         if len(gaps) > _GAPS:
             gaps = ((gaps[0][0], gaps[1][1]), *gaps[2:])
         # What an earlier version stamped has never been checked, so the doubt begins at 0.
-        fresh_doubt = not last.gaps and last.reached > -math.inf
+        since = self._replica.clock + 1 if last.reached > -math.inf else 0
         return Memory(
             boot,
             now - self.host.steady_s(),
             now,
             gaps,
-            self._replica.clock + 1 if fresh_doubt else last.doubt_since,
+            last.doubt_since if last.gaps else since,
             last.moved_s,
             last.was_set and now - believed < DRIFT_S,
+            since if last.rebooted_at is None else last.rebooted_at,
         )
 
     def _notice_step(self, since: int) -> None:
         steady = self.host.steady_s()
         offset_s = steady + self._memory.ahead_s - self.host.wall_s()
-        stepped = STEP_S < abs(offset_s - self._offset_s) and abs(offset_s) < FARTHEST_S
+        stepped = abs(offset_s - self._offset_s) > STEP_S and abs(offset_s) < FARTHEST_S
         if stepped and self.host.steady_s() - steady < CLOSE_ENOUGH_S:  # not held up in between
             self._write([Offset(since, offset_s)])
 
@@ -234,7 +254,8 @@ class Timekeeper:
 
     def _time(self) -> _Time:
         memory = self._memory
-        return _Time(self.base(), memory.moved_s, memory.was_set, bool(memory.gaps))
+        rebooted = memory.rebooted_at is not None
+        return _Time(self.base(), memory.moved_s, memory.was_set, bool(memory.gaps), rebooted)
 
     def _compare_soon(self, peer: PeerId) -> None:
         self.comparing[peer] += 1
@@ -254,31 +275,35 @@ class Timekeeper:
         member, ours = self._links.members[peer], self._time()
         seniority = list(self._membership.members)
 
-        def rank(time: _Time, who: bytes, process: PeerId) -> tuple[bool, bool, int, PeerId]:
-            return not time.was_set, time.has_gaps, seniority.index(who), process
+        def rank(time: _Time, who: bytes, process: PeerId) -> tuple[bool | int | PeerId, ...]:
+            return not time.was_set, time.has_gaps, time.rebooted, seniority.index(who), process
 
         ahead_s = theirs.base + error_s - ours.base
         borne_out = abs(ahead_s - theirs.moved_s + ours.moved_s) + error_s < ALIKE_S
         if abs(ahead_s) > error_s + CLOSE_ENOUGH_S:
             if rank(theirs, member, peer) < rank(ours, self._me, self._links.network.peer):
-                self._follow(ahead_s)
+                # One that has gaps too knows no better than we do about all but our latest.
+                self._follow(ahead_s, self._memory.rebooted_at if theirs.has_gaps else None)
             elif abs(ahead_s) > error_s + DRIFT_S:
                 return  # it is for the other to follow
         if member == self._me or error_s > DRIFT_S:
             return
         if self._me not in self.offsets:
             self._write([Offset(0, self._offset_s)])
+        if borne_out and theirs.has_gaps and ours.has_gaps and abs(self._memory.moved_s) > ALIKE_S:
+            self._follow(-self._memory.moved_s)  # both had followed a clock that they outvote
         if ours.has_gaps and (borne_out or not theirs.has_gaps):
-            self.remember(was_set=True, gaps=(), moved_s=0.0)
-        elif not ours.was_set:
-            self.remember(was_set=True)
+            self.remember(was_set=True, gaps=(), moved_s=0.0, rebooted_at=None)
+        elif not ours.was_set or ours.rebooted:
+            self.remember(was_set=True, rebooted_at=None)
 
-    def _follow(self, by_s: float) -> None:
+    def _follow(self, by_s: float, wrong_since: int | None = None) -> None:
         memory = self._memory
         if abs(self._offset_s + by_s) >= FARTHEST_S or abs(memory.moved_s + by_s) >= FARTHEST_S:
             return
         mend_past = memory.gaps and (abs(by_s) > DRIFT_S or self._me not in self.offsets)
-        since = memory.doubt_since if mend_past else self._replica.clock + 1
+        since = memory.doubt_since if wrong_since is None else wrong_since
+        since = since if mend_past else self._replica.clock + 1
         offsets = self.offsets.moved(self._me, since, by_s)
         offsets[-1] = Offset(offsets[-1].since, self._offset_s + by_s)
         gaps = memory.gaps

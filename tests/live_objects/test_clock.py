@@ -4,6 +4,7 @@ import pytest
 
 from live_objects import LiveObject, Log, Plugin
 from live_objects.testing import until
+from tests.support.power import cut_power
 
 HOUR, DAY = 3600, 86400
 
@@ -163,3 +164,68 @@ async def test_a_night_switched_off_counts_once_two_clocks_bear_it_out(crew):
     await crew[0].synced()
     await trim(crew, book, HOUR)
     assert kept(book) == []
+
+
+@pytest.mark.parametrize("index", [0, 1])
+@crew_of(2, clock_offsets={1: -DAY})
+async def test_a_step_across_a_reboot_moves_nothing_that_was_written_before(crew, index):
+    books = await crew.create(Logbook)
+    books[index].lines.append("before")
+    await asyncio.sleep(50)
+    await crew.stop(index)
+    crew.step_clock(index, HOUR)
+    await (await crew.start(index, rebooted=True)).synced()
+    await asyncio.sleep(1)
+    assert [record.age_s for record in books[1 - index].lines] == pytest.approx([51], abs=1)
+
+
+@pytest.mark.parametrize("index", [0, 1])
+@crew_of(2)
+async def test_of_two_that_once_disagreed_the_one_that_has_kept_count_is_followed(crew, index):
+    await crew.create(Logbook)
+    await crew.stop(0)
+    await crew.stop(1)
+    crew.step_clock(1, DAY)
+    books = [await (await crew.start(each, rebooted=True)).get("Logbook") for each in (0, 1)]
+    await crew[0].synced()
+    books[index].lines.append("before")
+    await asyncio.sleep(50)
+    await crew.stop(index)
+    crew.step_clock(index, HOUR)
+    await (await crew.start(index, rebooted=True)).synced()
+    await asyncio.sleep(1)
+    assert [record.age_s for record in books[1 - index].lines] == pytest.approx([51], abs=1)
+    assert spread(crew) < 0.05
+
+
+@crew_of(3)
+async def test_two_that_followed_a_wrong_clock_go_back_once_they_bear_each_other_out(crew):
+    book, *_ = await crew.create(Logbook)
+    await write(crew, book, "young")
+    for index in range(3):
+        await crew.stop(index)
+    crew.step_clock(0, DAY)
+    await crew.start(0, rebooted=True)
+    for index in (1, 2):
+        await (await crew.start(index, rebooted=True)).synced()
+    await asyncio.sleep(60)
+    await trim(crew, book := await crew[0].get("Logbook"), HOUR)
+    assert [record.age_s for record in book.samples] == pytest.approx([60], abs=5)
+    assert spread(crew) < 0.05
+
+
+@pytest.mark.parametrize("rebooted", [False, True])
+@crew_of(2)
+async def test_what_only_a_teammate_saved_keeps_its_time_and_name_after_a_power_cut(crew, rebooted):
+    ours, theirs = await crew.create(Logbook)
+    await crew[1].saved()
+    for _ in range(3):
+        theirs.lines.append("last words")
+        theirs.lines.commit()
+    await until(lambda: len(list(ours.lines)) == 3)
+    await cut_power(crew, 1)
+    crew.step_clock(1, HOUR)
+    (await crew.start(1, rebooted=rebooted)).rename_me("Medic")
+    await asyncio.sleep(50)
+    assert [record.age_s for record in ours.lines] == pytest.approx([50] * 3, abs=1)
+    assert [record.member.name for record in ours.lines] == ["Member 1"] * 3
