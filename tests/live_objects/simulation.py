@@ -1,7 +1,8 @@
 """Whole teams under random faults, on real sync, roster and storage code.
 
-Each seed is one story, and repeats exactly. For many: `python -m tests.live_objects.simulation
-FIRST COUNT`. Every write is a unique token, so the checks can say just what was lost or leaked.
+Each seed is two stories, and repeats exactly: the one here, of edits and removals, and one of the
+plugins under wrong clocks, in `exercise`. For many: `python -m tests.live_objects.simulation FIRST
+COUNT`. Every write is a unique token, so the checks can say just what was lost or leaked.
 """
 
 import asyncio
@@ -14,33 +15,12 @@ from nacl import bindings
 
 from live_objects import NotAllowed, NotFound
 from live_objects.testing import until
+from tests.live_objects.exercise.story import run_exercise
+from tests.support.power import cut_power
 from tests.support.sampler import Sampler, crew_of, values
 from transport.simulator import VirtualLoop
 
 STEPS = 30
-
-
-async def cut_power(crew, index, tear_at=None):
-    """Stop a member dead. With `tear_at`, only that share of a last commit reaches the disk."""
-    team = crew._teams.pop(index)
-    peer = team._peer
-    crew._lan.crash(f"host{index}")
-    team._objects.flush()
-    store, database = peer.disk._store, peer._folder.database
-    store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    before, wal = database.read_bytes(), database.with_name("team.db-wal")
-    store.commit()
-    written = wal.read_bytes()
-    store.db.close()
-    peer._folder.close()
-    peer.presence.close()
-    peer.disk._chores.clear()
-    store.committed = float("inf")
-    await team._objects.tasks.close()
-    await peer.tasks.close()
-    await peer.network.close()
-    database.write_bytes(before)
-    wal.write_bytes(written[: round(len(written) * (tear_at or 0))])
 
 
 async def state_of(team):
@@ -229,6 +209,7 @@ if __name__ == "__main__":
     for seed in range(first, first + count):
         try:
             run_seed(seed)
+            run_exercise(seed)
         except Exception as error:
             failed += 1
             print(f"seed {seed}: {error!r:.200}", flush=True)

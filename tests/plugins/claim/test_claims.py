@@ -14,8 +14,8 @@ from live_objects._front_end import plugins_of
 from live_objects._membership import Membership
 from live_objects.testing import SimulatedTeam, until
 from plugins.claim.holdings import Request
-from tests.live_objects.simulation import cut_power
 from tests.plugins.editing import written
+from tests.support.power import cut_power
 from tests.support.virtual import on_virtual_time
 
 

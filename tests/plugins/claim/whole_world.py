@@ -6,7 +6,7 @@ from random import Random
 
 from live_objects import NotAllowed
 from live_objects.testing import SimulatedTeam, until
-from tests.live_objects.simulation import cut_power
+from tests.support.power import cut_power
 
 
 class Process:
