@@ -56,7 +56,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
     details = Map(keep_rivals=True)
     layers = Map()
     accepts = ("positions",)
-    template_keeps = "Base maps, and each area's outline, name and colour"
+    template_keeps = "Base maps, and each area's outline, name and colour, but no range rings"
 
     def opened(self) -> None:
         self._markup = markup = Markup(self.imports, self.shapes, self.pieces, self.details)
@@ -76,7 +76,12 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         await self.trackers.run()
 
     async def start_afresh(self, original: Self) -> None:
-        areas = [feature for feature in original.features.values() if feature.kind == "area"]
+        # A range ring is drawn around something that happened, and gives its place away.
+        areas = [
+            feature
+            for feature in original.features.values()
+            if feature.kind == "area" and rings.radius_m(feature) is None
+        ]
         for part in (self.imports, self.shapes, self.pieces, self.details):
             for key in list(part):
                 del part[key]

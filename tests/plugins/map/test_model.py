@@ -236,6 +236,7 @@ async def test_a_template_keeps_base_maps_and_bare_areas(crew, maps, mbtiles, ph
     await drop(marker_file(tmp_path, 46, "Subject found here"), old)
     old.add_line([(46, 7), (47, 7)], "Subject's route")
     area = old.add_area([(46, 7), (47, 7), (47, 8)], "A", colour="green", notes="Subject seen")
+    old.add_ring((46, 7), 300, "Subject last seen")
     ref = await old.add_photo(area, photo)
     feed = crew[0].create("feed", "Vehicle")
     feed.append({"lat": 46.0, "lon": 7.0})
@@ -248,4 +249,4 @@ async def test_a_template_keeps_base_maps_and_bare_areas(crew, maps, mbtiles, ph
     await crew[1].save_live(new, tmp_path / "new.live")
     saved = (tmp_path / "new.live").read_bytes()
     assert [secret for secret in (b"Subject", ref.encode()) if secret in saved] == []
-    assert len(old.features) == 3
+    assert len(old.features) == 4
