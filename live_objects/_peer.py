@@ -21,7 +21,7 @@ from transport.interface import (
     Settings,
 )
 
-from . import _blob_ledger, _catalog, _clock, _clock_offsets, _invites, _stranded
+from . import _blob_ledger, _catalog, _clock, _clock_offsets, _invites, _receipts, _stranded
 from ._addresses import Addresses, read_learnt, read_typed, usual_port
 from ._agreement.agreements import Agreements
 from ._blob_files import BlobFiles
@@ -128,6 +128,7 @@ class LocalPeer:
         clock_memory = store.note(_clock.NOTE, _clock.Memory)
         first_opened = store.note(_invites.NOTE, float)
         delivered = store.note(_stranded.NOTE, _stranded.Delivered)
+        holders = store.note(_receipts.NOTE, _receipts.Holders)
         self.disk = Disk(folder, store, tasks, threaded=not host.simulated)
         replica = Replica(membership, network.peer, opened.holdings, self.disk, host)
         self.replica = replica
@@ -162,7 +163,7 @@ class LocalPeer:
         )
         self.stranded = _stranded.Stranded(replica, self.catalog, delivered)
         self.receipts = Receipts(
-            replica, links, self.gossip, tasks, self.blobs.holds_ours, self.stranded.hear
+            replica, links, self.gossip, tasks, self.blobs.holds_ours, self.stranded.hear, holders
         )
         self.copies = ProfileCopies(replica, links, tasks, folder.path)
         tasks.spawn(keep_watching_profile(replica))
@@ -255,6 +256,7 @@ class LocalPeer:
         finally:
             self.timekeeper.remember()
             self.stranded.remember()
+            self.receipts.remember()
             self.replica.close()
             self.presence.close()
             await self.network.close()

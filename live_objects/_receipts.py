@@ -8,6 +8,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from hashlib import blake2b
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta
@@ -16,12 +17,13 @@ from transport.interface import PeerId
 
 from . import _limits as limits
 from ._callbacks import Subscribers, Tasks, wait_for_event
-from ._encoding import Id12, Packed
+from ._encoding import Id8, Id12, Packed, encode
 from ._entries import BULKY, OPEN, QUIET, LogId, Signed, Span, flags_of, member_of
 from ._gossip import Gossip
 from ._links import Links, Silent, Unreachable
 from ._replica import Replica, Route
 
+NOTE = "holders"
 PAUSE_S = 0.25  # between receipts, while somebody types
 FEED_PAUSE_S = 1.0  # and while only a sensor writes
 FEED_LAG_S = 3.0  # a laptop that keeps confirming a live feed counts, though it is this far behind
@@ -43,6 +45,14 @@ class _Receipt(Packed, frozen=True):
     """The objects in which the asker's own work goes beyond its role."""
 
 
+class Holders(Packed, frozen=True):
+    """Who had all of this member's work when a process of the profile last closed."""
+
+    work: bytes
+    """A digest of that work, so that anything written since, by any process, voids this."""
+    members: tuple[Id8, ...]
+
+
 class _Confirmed(NamedTuple):
     change: int
     with_feeds: bool
@@ -58,6 +68,7 @@ class Receipts:
         tasks: Tasks,
         holds_our_files: Callable[[bytes], bool],
         on_answer: Callable[[int, Collection[bytes]], None],
+        holders: Holders | None,
     ) -> None:
         """`on_answer` gets the Lamport time that a teammate was asked for, and what it refused."""
         self._replica, self._links, self._gossip, self._tasks = replica, links, gossip, tasks
@@ -71,6 +82,8 @@ class Receipts:
             for lane, writer in replica.holdings.clocks
         )
         self._confirmed: dict[bytes, _Confirmed] = {}
+        # They count until there is new work or they answer. Each is still asked afresh.
+        self._earlier = set(holders.members if holders and holders.work == self._work() else ())
         self._wake: dict[PeerId, asyncio.Event] = {}
         self._edited: dict[PeerId, asyncio.Event] = {}
         self._lapses: dict[bytes, asyncio.TimerHandle] = {}
@@ -91,15 +104,29 @@ class Receipts:
 
     @property
     def copies(self) -> int:
-        others = sum(map(self._has_it_all, self._confirmed))
+        others = sum(map(self._has_it_all, {*self._confirmed, *self._earlier}))
         return others * (not self._replica.editing) + (self._replica.disk.problem is None)
 
     async def hand_over(self, peer: PeerId) -> None:
         """Return once the peer has saved all that we hold now."""
         await self._confirm(peer, Save(None))
 
+    def remember(self) -> None:
+        level = {member for member in self._confirmed if not self._owes(member)} | self._earlier
+        holders = Holders(self._work(), tuple(sorted(filter(self._has_it_all, level))))
+        self._replica.disk.put_chore(NOTE, lambda store: store.save_note(NOTE, holders))
+
+    def _work(self) -> bytes:
+        holdings = self._replica.holdings
+        ours = sorted(
+            (lane, writer, holdings.of(lane, writer).runs)
+            for lane, writer in holdings.clocks
+            if member_of(writer) == self._me and not flags_of(lane) & QUIET
+        )
+        return blake2b(encode(ours), digest_size=16).digest()
+
     def _has_it_all(self, member: bytes) -> bool:
-        change, with_feeds, keeps_up_until_s = self._confirmed[member]
+        change, with_feeds, keeps_up_until_s = self._confirmed.get(member, _Confirmed(0, True, 0))
         level = change == self._changes or self._loop.time() < keeps_up_until_s
         return (
             member != self._me
@@ -129,7 +156,9 @@ class Receipts:
                 edited.set()
         for wake in self._wake.values():
             wake.set()
-        if not all(bulky) or any(each.change == before for each in self._confirmed.values()):
+        level = self._earlier or any(each.change == before for each in self._confirmed.values())
+        self._earlier = set()
+        if level or not all(bulky):
             self.changed.notify()
 
     def _greet(self, peer: PeerId) -> None:
@@ -183,6 +212,9 @@ class Receipts:
                 raise Silent
         if member != self._me and (receipt.outcome == "saved" or receipt.turned_away):
             self._on_answer(lamport, receipt.turned_away)
+        if member in self._earlier:
+            self._earlier.remove(member)
+            self._loop.call_soon(self.changed.notify)
         known = self._confirmed.get(member, _Confirmed(-1, False, 0))
         if receipt.outcome == "saved" and change >= known.change:
             # Feeds that it once passed over are vouched for only by a look at all that we hold.

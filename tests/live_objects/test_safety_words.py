@@ -34,6 +34,41 @@ async def test_it_covers_another_process_on_the_profile(crew):
     await copies(crew[0], 2)
 
 
+async def alone_with_three_copies(crew):
+    ours, *_ = await shared(crew)
+    ours.readings.append(b"1")
+    await attach(ours, b"photo")
+    await crew.settle()
+    await copies(crew[0], 3)
+    await crew.stop(1)
+    await crew.stop(2)
+
+
+async def test_it_outlives_restarts_alone_until_there_is_new_work(crew):
+    await alone_with_three_copies(crew)
+    for _ in range(2):
+        team = await crew.restart(0)
+        ours = await team.get("Sample")
+        await asyncio.sleep(5)
+        assert team.status().copies == 3
+    ours.readings.append(b"2")
+    await copies(team, 1)
+    assert (await crew.restart(0)).status().copies == 1
+
+
+@pytest.mark.parametrize("closed", [True, False])
+async def test_a_restart_does_not_overlook_what_another_process_wrote(crew, closed):
+    await alone_with_three_copies(crew)
+    if closed:
+        await crew.stop(0)
+    async with crew._profiles[0]._open(None, offline=True) as command:
+        (await command.get("Sample")).lines.append("from a command")
+    team = await (crew.start(0) if closed else crew.restart(0))
+    assert team.status().copies == 1
+    await crew.start(1)
+    await copies(team, 2)
+
+
 async def test_it_waits_for_the_bytes_of_a_file(crew):
     ours, *_ = await shared(crew)
     ref = await attach(ours, bytes(range(256)) * 8192)
