@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import warnings
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 
@@ -80,13 +81,25 @@ def fits(name: str, head: bytes) -> float:
 
 
 def read(path: Path, options: Mapping[str, str]) -> Contents:
-    note = f"Read as a {_check(path).upper()} image."
+    kind = _check(path)
+    pages = _tiff_pages(path) if kind == "tiff" else 1
+    note = f"Read as a {kind.upper()} image" + (f" of {pages} pages." if pages > 1 else ".")
     return Contents(lambda image: image.load(path), notes=[note])
 
 
 async def write(image: Image, follow: bool) -> AsyncIterator[bytes]:
     if image.content.size:
         yield await image.content.read()
+
+
+def _tiff_pages(path: Path) -> int:
+    from PIL.TiffImagePlugin import TiffImageFile
+
+    try:
+        with warnings.catch_warnings(action="ignore"), TiffImageFile(path) as tiff:
+            return tiff.n_frames
+    except Exception:  # Pillow's errors have no common base. The tile says what is damaged.
+        return 1
 
 
 def _check(path: Path) -> str:

@@ -18,7 +18,8 @@ from PySide6.QtWidgets import QFileDialog, QLabel, QLineEdit, QVBoxLayout, QWidg
 from live_objects import MusterError, Tile
 from plugins.image import limits
 from plugins.image.model import SUFFIXES, Image
-from ui.kit.images import MAX_PIXELS, decode_image
+from plugins.image.pager import Pager
+from ui.kit.images import MAX_PIXELS, count_pages, decode_image
 
 
 class ImageView(QWidget):
@@ -43,9 +44,11 @@ class ImageView(QWidget):
         self.rivals = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True, margin=6)
         self.rivals.setStyleSheet("background: rgba(240, 178, 74, 50); border-radius: 6px;")
         self.rivals.setToolTip("Edit the caption to settle it")
+        self.pager = Pager(self._turn_to)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 0, 4, 2)
         layout.addStretch()
+        layout.addWidget(self.pager)
         layout.addWidget(self.caption)
         layout.addWidget(self.rivals)
         self._copy = self._action("Copy the image", lambda: tile.spawn(self._copy_picture()))
@@ -74,8 +77,8 @@ class ImageView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         room = self.rect()
-        if self.caption.isVisible():
-            room.setBottom(self.caption.y() - 2)
+        if foot := next(filter(QWidget.isVisible, (self.pager, self.caption)), None):
+            room.setBottom(foot.y() - 2)
         with QPainter(self) as painter:
             painter.setRenderHints(
                 QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing
@@ -147,10 +150,19 @@ class ImageView(QWidget):
             if (self._image.content.size or 0) > limits.MAX_BYTES:
                 raise MusterError(f"It is over {limits.MAX_BYTES // 10**6} MB.")
             data = await self._image.content.read()
-            self.picture = await asyncio.to_thread(decode_image, data, limits.MAX_SHOWN_SIDE)
+            pages, page = await asyncio.to_thread(count_pages, data), self._tile.private.get("page")
+            page = page if isinstance(page, int) and 0 <= page < pages else 0
+            self.pager.show_page(page, pages)
+            self.picture = await asyncio.to_thread(
+                decode_image, data, limits.MAX_SHOWN_SIDE, page=page
+            )
         except MusterError as error:
             self._problem = str(error)
         self._refresh()
+
+    def _turn_to(self, page: int) -> None:
+        self._tile.private["page"] = page
+        self._refresh(replaced=True)
 
     def _set_caption(self) -> None:
         if self.caption.isModified() and self._image.writable:
@@ -162,7 +174,7 @@ class ImageView(QWidget):
         """At its full size, which the picture on show may not have."""
         data = await self._image.content.read()
         QGuiApplication.clipboard().setImage(
-            await asyncio.to_thread(decode_image, data, MAX_PIXELS)
+            await asyncio.to_thread(decode_image, data, MAX_PIXELS, page=self.pager.page)
         )
 
     def _action(self, label: str, act: Callable[[], object]) -> QAction:

@@ -1,5 +1,8 @@
 """The one decoder for pictures that teammates share. It may be called on a worker thread."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt
 from PySide6.QtGui import QImage, QImageReader
 
@@ -11,8 +14,22 @@ MAX_PIXELS = 64_000_000
 _FORMATS = (b"png", b"jpeg", b"webp", b"gif", b"bmp", b"tiff")
 
 
-def decode_image(data: bytes, fit_px: int, max_pixels: int = MAX_PIXELS) -> QImage:
+def decode_image(data: bytes, fit_px: int, max_pixels: int = MAX_PIXELS, page: int = 0) -> QImage:
     """The picture, upright and shrunk to fit a square, or a MusterError that says why not."""
+    with _opened(data) as reader:
+        if page and not reader.jumpToImage(page):
+            raise MusterError("Its file is damaged.")
+        return _read(reader, fit_px, max_pixels)
+
+
+def count_pages(data: bytes) -> int:
+    """Only a TIFF has several. The frames of an animation are not pages."""
+    with _opened(data) as reader:
+        return max(1, reader.imageCount()) if reader.format() == QByteArray(b"tiff") else 1
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[QImageReader]:
     buffer, reader = QBuffer(), QImageReader()
     buffer.setData(data)
     buffer.open(QBuffer.OpenModeFlag.ReadOnly)
@@ -24,7 +41,8 @@ def decode_image(data: bytes, fit_px: int, max_pixels: int = MAX_PIXELS) -> QIma
             reader.setDevice(buffer)
             reader.setFormat(QByteArray(kind))
             if reader.canRead():
-                return _read(reader, fit_px, max_pixels)
+                yield reader
+                return
     finally:
         # A decoder touches its buffer as it closes, and Python may free the buffer first.
         reader.setFileName("")

@@ -4,6 +4,7 @@ from PySide6.QtGui import QColor, QImage
 
 from live_objects import MusterError
 from live_objects.testing import LoneTile, until
+from plugins.image.model import read
 from plugins.image.view import ImageView
 from tests.plugins.editing import added, type_text, written
 
@@ -52,6 +53,23 @@ async def test_every_promised_format_is_shown(crew, show, tmp_path, name, mode, 
     Pillow.new("RGB", (64, 48), "red").convert(mode).save(tmp_path / name, **options)
     view = show(await added(crew, tmp_path / name, (tmp_path / name).read_bytes()))
     await until(lambda: middle(view).red() > 240 and middle(view).green() < 20)
+
+
+async def test_a_picture_with_several_pages_says_so_and_turns_them(crew, show, tmp_path):
+    first, *rest = (Pillow.new("RGB", (64, 48), colour) for colour in ("red", "blue", "lime"))
+    first.save(path := tmp_path / "scan.tiff", save_all=True, append_images=rest)
+    assert read(path, {}).notes == ["Read as a TIFF image of 3 pages."]
+    view = show(image := await added(crew, path, path.read_bytes()))
+    await until(lambda: middle(view) == QColor("red"))
+    assert (view.pager.words.text(), view.pager.back.isEnabled()) == ("Page 1 of 3", False)
+    for colour in ("blue", "lime"):
+        view.pager.on.click()
+        await until(lambda colour=colour: middle(view) == QColor(colour))
+    assert (view.pager.words.text(), view.pager.on.isEnabled()) == ("Page 3 of 3", False)
+    picture(tmp_path / "b.png", "red")
+    await (await crew[0].get(image.id)).load(tmp_path / "b.png")
+    await until(lambda: middle(view) == QColor("red"))
+    assert view.pager.isHidden()
 
 
 async def test_a_damaged_image_says_so_and_keeps_its_bytes(crew, show, tmp_path):
