@@ -88,7 +88,9 @@ class _Log:
 
     async def outlet(self, feed: Feed, report: Report, *, again: bool) -> Outlet:
         outlet = Outlet(feed, self.account, report)
-        outlet.progress = Progress() if again else await Progress.of(feed, self._path, self._read)
+        outlet.progress = (
+            Progress() if again else await Progress.of(feed, self._path, self._read, self.pieces)
+        )
         outlet.show_account()
         return outlet
 

@@ -3,14 +3,14 @@
 Each batch from a file carries a cursor, which says what the file's bytes were and which of its rows
 these are. The memory is thus saved and shared with the rows, and cannot get out of step with them.
 A file is known by its contents, not its name: it is the same one if it starts with all the bytes
-that were read before.
+that were read before. What a different file has in common with the feed is left to `Overlap`.
 """
 
 import asyncio
 import secrets
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -22,6 +22,7 @@ from plugins.feed.model import Feed
 from plugins.feed.reading.devices import by_device
 from plugins.feed.reading.piece import Piece
 from plugins.feed.rows import take
+from plugins.feed.sources.overlap import Overlap
 
 _READ_BYTES = 1 << 20
 
@@ -41,6 +42,7 @@ class _Cursor(msgspec.Struct, array_like=True, frozen=True):
     read: Prefix
     first: int
     end: int  # the file's rows from `first` up to this are one lot, of one or more batches
+    held: int = 0  # of those, how many the feed had from elsewhere
 
 
 @dataclass
@@ -50,15 +52,23 @@ class _Lot:
 
 
 class Progress:
-    def __init__(self) -> None:
+    def __init__(self, feed: Feed | None = None) -> None:
+        """Without a feed, no row is passed over for being in another file."""
         self.passed_over = 0
+        self._feed, self._overlap = feed, Overlap()
         self._furthest: dict[bytes, _Lot] = {}
         self._begin(None)
 
     @classmethod
-    async def of(cls, feed: Feed, path: Path, whole: Prefix | None = None) -> Self:
-        """What the feed has of the file. `whole` is all of it, if it has been read."""
-        self = cls()
+    async def of(
+        cls,
+        feed: Feed,
+        path: Path,
+        whole: Prefix | None = None,
+        pieces: Sequence[Piece] | None = None,
+    ) -> Self:
+        """What the feed has of the file. `whole` and `pieces` are all of it, if that is read."""
+        self = cls(feed)
         await feed.team.caught_up(feed)
         feed.flush()
         same = None  # an older copy of a file that has since grown is known by this alone
@@ -68,15 +78,17 @@ class Progress:
                     cursor = msgspec.msgpack.decode(batch.cursor, type=_Cursor)
                     self._note(cursor, batch.device, batch.rows)
                     same = cursor.file if cursor.read == whole else same
+        await self.rewind(path, pieces)
         if same:
             self._begin(self._furthest[same])
-        else:
-            await self.rewind(path)
         return self
 
-    async def rewind(self, path: Path) -> None:
+    async def rewind(self, path: Path, pieces: Sequence[Piece] | None = None) -> None:
         """The file, or another in its place, is about to be read from the top."""
         self._begin(await asyncio.to_thread(_recognise, path, list(self._furthest.values())))
+        if self._feed:
+            self._feed.flush()
+            self._overlap = await Overlap.of(self._feed, pieces)
 
     @property
     def complete_rows(self) -> int:
@@ -88,26 +100,31 @@ class Progress:
         start, rows, last = self._row, len(piece.time), self._last
         self._row += rows
         low, high = (min(max(row - start, 0), rows) for row in (last.first, last.end))
-        self.passed_over += low
-        if self._whole:
-            self.passed_over += high - low
-        elif high > low:
+        if known := high if self._whole else low:
+            for part in by_device(take(piece, slice(known))) if self._overlap else ():
+                self._overlap.lacking(part)  # so that a later row like one of these is new
+            self.passed_over += known
+        if high > known:
             for part in by_device(take(piece, slice(low, high))):
                 had = min(self._had[part.provenance.device], len(part.time))
                 self._had[part.provenance.device] -= had
-                self.passed_over += had
-                if had < len(part.time):
-                    yield self._marked(take(part, slice(had, None)), last)
+                self._overlap.lacking(take(part, slice(had)))
+                new = self._overlap.lacking(take(part, slice(had, None)))
+                self.passed_over += len(part.time) - len(new.time)
+                if len(new.time):
+                    yield self._marked(new, last)
         if high < rows or not rows:
-            cursor = _Cursor(last.file, read, start + high, start + rows)
             rest = replace(take(piece, slice(high, None)), restarted=False) if high else piece
-            for part in by_device(rest):
-                yield self._marked(part, cursor)
+            parts = [self._overlap.lacking(part) for part in by_device(rest)]
+            held = rows - high - sum(len(part.time) for part in parts)
+            self.passed_over += held
+            cursor = _Cursor(last.file, read, start + high, start + rows, held)
+            yield from (self._marked(part, cursor) for part in parts if len(part.time) or not rows)
 
     def _begin(self, lot: _Lot | None) -> None:
         lot = lot or _Lot(_Cursor(secrets.token_bytes(4), Prefix(), 0, 0))
         self._row, self._last, self._had = 0, lot.cursor, lot.published.copy()
-        self._whole = self._had.total() >= self._last.end - self._last.first
+        self._whole = self._had.total() + self._last.held >= self._last.end - self._last.first
 
     def _marked(self, piece: Piece, cursor: _Cursor) -> tuple[Piece, bytes]:
         if len(piece.time):

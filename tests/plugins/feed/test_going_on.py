@@ -154,3 +154,43 @@ async def test_a_source_stopped_on_a_full_disk_says_what_is_not_saved(feed, log,
     make_room()
     assert "is full" in sharing.error
     assert "Up to 3 of 3 rows are not saved on this laptop. Unless a teammate" in sharing.status
+
+
+def download(path, rows):
+    lines = (f"2024-01-01T00:00:0{second},{value},ok\n" for second, value in rows)
+    path.write_text("time,x (V),state\n" + "".join(lines))
+    return path
+
+
+@pytest.mark.parametrize("options", [{}, {"speed": "1000"}])
+async def test_a_download_that_overlaps_the_last_adds_only_the_rows_that_differ(feed, log, options):
+    await publish(feed, download(log, [(0, 1), (1, 2), (2, 3), (3, 4), (4, 5)]))
+    download(log, [(2, 3), (3, 9), (4, 5), (4, 5), (5, 5)])
+    said = await publish(feed, log, **options)
+    assert said.startswith("Published 3 rows. The feed already had 2")
+    await publish(feed, log)
+    assert columns(feed)["x"] == [1, 2, 3, 4, 5, 9, 5, 5]
+
+
+async def test_a_dated_file_that_grows_by_a_row_like_its_last_keeps_both(feed, log):
+    await publish(feed, download(log, [(0, 1), (1, 2)]))
+    await publish(feed, download(log, [(0, 1), (1, 2), (1, 2)]))
+    assert columns(feed)["x"] == [1, 2, 2]
+
+
+async def test_a_tailed_file_that_is_replaced_by_a_later_download_doubles_nothing(feed, log):
+    async with shared(feed, download(log, [(0, 1), (1, 2), (2, 3)]), tail="yes"):
+        await until(lambda: len(columns(feed).get("x", ())) == 3)
+        download(log.with_name("next.csv"), [(1, 2), (2, 3), (3, 4)]).replace(log)
+        await until(lambda: 4 in columns(feed)["x"])
+    assert columns(feed)["x"] == [1, 2, 3, 4]
+
+
+async def test_equal_rows_of_another_sender_are_no_overlap(crew, log):
+    feed = await crew[0].add(download(log, [(0, 1), (1, 2), (2, 3)]))
+    await crew[0].add(download(log, [(1, 2), (2, 3), (3, 4)]), into=feed)
+    await crew[0].synced()
+    theirs = await crew[1].get(feed.id)
+    await crew[1].add(log, into=theirs)  # the very same file
+    await crew[1].add(download(log, [(2, 3), (3, 7)]), into=theirs)
+    assert columns(theirs)["x"] == [1, 2, 3, 4, 3, 7]
