@@ -1,6 +1,5 @@
 """A view's channels: one for each column, unit, sender and run, with its latest value and age."""
 
-import bisect
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,7 +12,6 @@ from plugins.feed.columns import Order, RunNumbers, Sender, Units, sender_text
 from plugins.feed.rows import Values
 from plugins.feed.views.trace import Trace
 
-_TIMES_FOR_A_PACE = 9
 _MOST = 2 * limits.COLUMNS
 
 
@@ -37,7 +35,7 @@ class Channel:
         self.began: float | None = None
         """When its own time was 0, on the team's clock, if it came live. Near 0 for true dates."""
         self._first_order: Order | None = None
-        self._taken: list[float] = []
+        self._freshness = Freshness()
 
     def take(self, values: Values, series: Series, order: Order) -> None:
         latest: float | str | None = None
@@ -50,8 +48,7 @@ class Channel:
         if latest is None:
             return
         if (taken := series.provenance.taken) is not None:
-            bisect.insort(self._taken, taken)  # history comes newest first
-            del self._taken[:-_TIMES_FOR_A_PACE]
+            self._freshness.note(taken)
             if self._first_order is None or order < self._first_order:
                 self.began, self._first_order = taken - float(series.time[-1]), order
         if order >= self.order:
@@ -59,10 +56,7 @@ class Channel:
 
     def stale_s(self, now: float) -> float | None:
         """Its age, once it has been silent for longer than is usual for it."""
-        freshness = Freshness()
-        for taken in self._taken if self.live else ():
-            freshness.note(taken)
-        return freshness.age_s(now) if freshness.is_stale(now) else None
+        return self._freshness.age_s(now) if self.live and self._freshness.is_stale(now) else None
 
 
 class Channels(dict[Key, Channel]):

@@ -194,6 +194,21 @@ async def test_a_value_goes_stale_in_sight_and_is_stale_at_once_from_history(cre
     assert not late.grab().isNull()
 
 
+async def test_a_sensor_that_sends_in_bursts_is_live_between_them(crew, show):
+    feed = crew[0].create("feed", "Probe")
+    for _ in range(3):
+        for value in range(10):
+            feed.append({"x": value})
+            feed.flush()
+            await crew[0].saved()
+            await crew.suspend(1)
+        await crew.suspend(48)
+    view = show(ReadoutView, feed)
+    assert (await until(view.status.text)).startswith("Live")
+    await crew.suspend(60)
+    await until(lambda: view.status.text().startswith("No readings for "))
+
+
 async def test_readout_gauge_and_table_show_the_latest_row(feed, show):
     burn(feed)
     readout, gauge, table = (show(kind, feed) for kind in (ReadoutView, GaugeView, TableView))
