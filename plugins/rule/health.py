@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from plugins.rule import limits
+from plugins.rule.dismissals import Dismissals
 from plugins.rule.troubles import Troubles
 from plugins.rule.wording import printable
 
@@ -24,10 +25,12 @@ class Health:
     def __init__(self, rule: Rule) -> None:
         self._rule, self._troubles = rule, Troubles.of(rule.team)
         self._noticed_s: dict[str, float] = {}
+        self._dismissals = Dismissals(rule.team.home / "dismissed" / rule.team.id / rule.id)
+        self._shown: list[str] = []
         self.causes: list[str] = []
 
     def report(
-        self, sure: Iterable[str], doubtful: Iterable[str], found: Iterable[str] | None
+        self, sure: list[str], doubtful: list[str], found: Iterable[str] | None, *, armed: bool
     ) -> None:
         """What every laptop can see, and what this one `found` by watching: None if it cannot."""
         presence = self._rule.presence
@@ -43,9 +46,18 @@ class Health:
         told = [cause[:_CHARS] for cause in found or () if cause in causes]
         presence.set("troubles", told or None)
         presence.set("idle", (found is None and self._rule.writable) or None)
-        if causes or self.causes:
-            self._troubles.tell(self._rule, causes)
+        dismissed = self._dismissals.review(waits_s, [*sure, *doubtful], armed)
+        self._show([cause for cause in causes if cause not in dismissed])
         self.causes = causes
+
+    def dismiss(self, cause: str) -> None:
+        self._dismissals.add(cause)
+        self._show([each for each in self._shown if each != cause])
+
+    def _show(self, causes: list[str]) -> None:
+        if causes or self._shown:
+            self._troubles.tell(self._rule, causes)
+        self._shown = causes
 
     def _hearsay(self) -> dict[str, float]:
         presence = self._rule.presence

@@ -78,7 +78,9 @@ class Keeper:
     def _check_up(self) -> None:
         found = self._running[1].troubles() if self._running else []
         found = [self._failure] if self._failure else found
-        self.health.report(self._sure, self._doubtful, None if self._left_to_others else found)
+        self.health.report(
+            self._sure, self._doubtful, None if self._left_to_others else found, armed=self._armed
+        )
 
     async def _review(self) -> None:
         rule, condition = self._rule, self._rule._condition

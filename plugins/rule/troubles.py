@@ -20,7 +20,6 @@ class Troubles:
     def __init__(self, team: Team) -> None:
         self._team = team
         self._rules: dict[str, dict[str, Rule]] = {}  # by cause, and by id
-        self._dismissed: set[str] = set()
 
     @classmethod
     def of(cls, team: Team) -> Troubles:
@@ -40,8 +39,6 @@ class Troubles:
         rules, key = list(self._rules[cause].values()), f"trouble {digest(cause)}"
         if not rules:
             del self._rules[cause]
-            self._dismissed.discard(cause)
-        if not rules or cause in self._dismissed:
             self._team.notices.withdraw(key)
             return
         first, others = rules[0], f" and {len(rules) - 1} more" * (len(rules) > 1)
@@ -53,9 +50,8 @@ class Troubles:
         self._team.notices.post(Notice(key, first.id, text, detail, actions=actions))
 
     def _dismiss(self, cause: str) -> None:
-        if cause in self._rules:
-            self._dismissed.add(cause)
-            self._show(cause)
+        for rule in list(self._rules.get(cause, {}).values()):
+            rule._keeper.health.dismiss(cause)
 
 
 _of_teams: WeakValueDictionary[int, Troubles] = WeakValueDictionary()

@@ -21,8 +21,8 @@ def ago(age_s: float) -> str:
     return f"{duration(age_s // step_s * step_s)} ago"
 
 
-def moment(time: float, now: float) -> str:
-    """The time of day here, and the date unless that is today's."""
+def moment(time: float, now: float = 0) -> str:
+    """The time of day here, and the date unless that is the date of `now`."""
     then, today = (
         datetime.fromtimestamp(plausible(each), UTC).astimezone() for each in (time, now)
     )

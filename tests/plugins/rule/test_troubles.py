@@ -4,10 +4,11 @@ import asyncio
 
 import pytest
 
-from live_objects import Wire
+from live_objects import Profile, Wire, open_team
 from live_objects.testing import SimulatedTeam
 from tests.plugins.rule.test_inputs_apart import printed
 from tests.plugins.rule.test_rules import RIDGE, publish, texts
+from tests.support.processes import Laptop, wait_until
 from tests.support.virtual import on_virtual_time
 
 HOT = "The rule “Hot” may miss an alarm. "
@@ -150,3 +151,85 @@ async def test_each_copy_of_a_template_relieves_the_last_and_misses_no_crossing(
         ]
         await asyncio.sleep(10)
         assert len(banners(crew[1])) == 2
+
+
+async def burst(feed, seconds):
+    for _ in range(2 * seconds):
+        feed.append({"heat": 20})
+        await asyncio.sleep(0.5)
+
+
+@on_virtual_time
+async def test_a_sensor_that_sends_in_bursts_is_dead_only_when_it_misses_one():
+    async with SimulatedTeam(1) as (team,):
+        feed, _, _ = await watched(team)
+        warned = []
+        for _ in range(5):
+            await burst(feed, 10)
+            await asyncio.sleep(49)
+            warned.append(bool(banners(team)))
+        assert warned[2:] == [False] * 3
+        await asyncio.sleep(70)
+        assert banners(team)[0].startswith(HOT + "Probe has sent no readings since ")
+
+
+@on_virtual_time
+@pytest.mark.parametrize(("outages_s", "steady_s"), [([300], 5), ([2000] * 2, 5), ([40] * 2, 130)])
+async def test_outages_do_not_delay_the_warning_of_the_next(outages_s, steady_s):
+    async with SimulatedTeam(1) as (team,):
+        feed, _, _ = await watched(team)
+        for outage_s in outages_s:
+            await burst(feed, 5)
+            await asyncio.sleep(outage_s)
+        await burst(feed, steady_s)
+        await asyncio.sleep(50)
+        assert len(banners(team)) == 1
+
+
+@on_virtual_time
+async def test_a_dismissal_outlives_a_restart_and_midnight_but_not_the_trouble():
+    async with SimulatedTeam(2) as crew:
+        feed, _, _ = await watched(crew[0])
+        await burst(feed, 2)
+        await asyncio.sleep(50)
+        next(iter(crew[1].notices)).actions["Dismiss"]()
+        await crew.suspend(86_400)
+        await crew.restart(1)
+        await asyncio.sleep(70)
+        assert [len(banners(team)) for team in crew] == [1, 0]
+        await burst(feed, 2)
+        await asyncio.sleep(50)
+        assert [len(banners(team)) for team in crew] == [1, 1]
+
+
+@on_virtual_time
+async def test_a_dismissed_trouble_that_ended_while_the_laptop_was_off_shows_when_it_is_back():
+    async with SimulatedTeam(2) as crew:
+        feed, _, _ = await watched(crew[0])
+        crew[0].trash(feed)
+        await asyncio.sleep(2)
+        next(iter(crew[1].notices)).actions["Dismiss"]()
+        await crew.restart(1)
+        await asyncio.sleep(3)
+        assert banners(crew[1]) == []
+        await crew.stop(1)
+        crew[0].restore(feed)
+        await crew.start(1)
+        await asyncio.sleep(3)
+        crew[0].trash(feed)
+        await asyncio.sleep(2)
+        assert banners(crew[1]) == [HOT + "Probe is in the trash."]
+
+
+async def test_a_warning_dismissed_by_one_command_is_not_printed_by_the_next(tmp_path):
+    await Profile(tmp_path).create_team("Stand")
+    async with open_team(tmp_path) as team:
+        feed, _, _ = await watched(team)
+        team.trash(feed)
+    laptop = Laptop(tmp_path)
+    (notice,) = wait_until(lambda: laptop.listing("answer"), "the warning")
+    laptop.run("answer", notice["code"], "dismiss")
+    assert laptop.listing("answer") == []
+    laptop.run("restore", "Probe")
+    laptop.run("trash", "Probe")
+    assert wait_until(lambda: laptop.listing("answer"), "the warning again") == [notice]
