@@ -52,6 +52,11 @@ async def copy_board(
         _fill(board, original)
         board._forget_all_but(present)
         _redirect(board, ids)
+    shown = {tile.object for tile in original.tiles.values()}
+    with board.beyond_undo():
+        for each in plan:
+            if each.needs_tile and each.object.id not in shown:
+                board.place(copies[each.object.id])
     failed = []
     for each in _sources_first([each for each in plan if each.fate.copied]):
         try:

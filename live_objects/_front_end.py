@@ -12,7 +12,7 @@ from ._plugin import Contents, Reader, resolve
 from ._profile import Profile, open_scratch_team
 from ._registry import Plugins, PluginStatus
 from ._team import Team
-from ._template_plan import Fate, Planned, plan_template
+from ._template_plan import Fate, Planned, plan_template, what_stops
 
 __all__ = [
     "Fate",
@@ -29,6 +29,7 @@ __all__ = [
     "plugins_of",
     "readers_for",
     "resolve",
+    "what_stops",
 ]
 
 

@@ -131,6 +131,10 @@ class LiveObject:
         Without this or `template_keeps`, the copy is an empty object.
         """
 
+    async def template_stops(self) -> str:
+        """A sentence for the user on what `start_afresh` would now pause or stop, if anything."""
+        return ""
+
     # Identity
 
     @property

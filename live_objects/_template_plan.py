@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any
@@ -40,6 +40,11 @@ class Planned:
     def fate(self) -> Fate:
         return self.if_kept if self.kept else self.usual
 
+    @property
+    def needs_tile(self) -> bool:
+        """Its copy acts by itself, as a rule does, so it must not be out of sight."""
+        return self.fate.copied and self.object.always_open
+
 
 async def plan_template(team: Team, board: Board, keep: Collection[str] = ()) -> list[Planned]:
     """The objects on a board, what is wired into their copies, and what watches those."""
@@ -65,6 +70,12 @@ async def plan_template(team: Team, board: Board, keep: Collection[str] = ()) ->
         plan.append(found)
         copied.add(found.object.id)
     return plan
+
+
+async def what_stops(plan: Iterable[Planned]) -> list[str]:
+    """What the user must be told of the originals. Ask before the copy is made."""
+    said = [await each.object.template_stops() for each in plan if each.fate is Fate.AFRESH]
+    return list(dict.fromkeys(filter(None, said)))
 
 
 def _decide(obj: LiveObject, kept: bool) -> Planned:

@@ -12,7 +12,8 @@ from app.commands.settling import noting_collisions
 from app.listing import print_rows
 from app.options import Home, Json, TeamName
 from app.running import note, opened_team, run, until_stopped
-from live_objects import Agreed, LiveObject, Team, search_caveat
+from live_objects import Agreed, Board, LiveObject, Team, search_caveat
+from live_objects._front_end import plan_template, what_stops
 
 ObjectName = Annotated[str, typer.Argument(metavar="NAME", help="An object's name or id.")]
 Format = Annotated[
@@ -128,7 +129,13 @@ def duplicate(
         async with opened_team(home, team) as opened:
             await opened.synced()
             kept = [await opened.get(each) for each in keep or ()]
-            await opened.duplicate(await opened.get(name), new, keep=kept)
+            original, stopped = await opened.get(name), []
+            if isinstance(original, Board):
+                plan = await plan_template(opened, original, {each.id for each in kept})
+                stopped = await what_stops(plan)
+            await opened.duplicate(original, new, keep=kept)
+            for sentence in stopped:
+                note(sentence)
 
     run(work())
 

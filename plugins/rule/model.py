@@ -28,7 +28,7 @@ from plugins.rule import conditions, limits
 from plugins.rule.conditions import Condition, Crossing, Happening, Limit, Sequel, Silence
 from plugins.rule.keeper import Keeper
 from plugins.rule.outcomes import Match, Outcome, Outcomes
-from plugins.rule.succession import succeed
+from plugins.rule.succession import succeed, what_stops
 from plugins.rule.upstream import latest_unit, published_name, shown_name
 from plugins.rule.watching import Watch
 from plugins.rule.wording import printable
@@ -64,6 +64,9 @@ class Rule(
 
     async def start_afresh(self, original: Self) -> None:
         await succeed(self, original)
+
+    async def template_stops(self) -> str:
+        return await what_stops(self)
 
     # Setting. Each replaces the condition, wires its inputs, and heeds only what comes afterwards.
 

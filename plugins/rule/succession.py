@@ -33,6 +33,13 @@ async def succeed(copy: Rule, original: Rule) -> None:
     latest.settings["relieved"] = _BY + copy.id
 
 
+async def what_stops(rule: Rule) -> str:
+    latest = await _on_duty(rule)
+    if rule._condition is None or latest.paused or latest.trashed:
+        return ""
+    return f"Copying pauses “{latest.name}”. Its copy on the new board takes over."
+
+
 async def _on_duty(rule: Rule) -> Rule:
     """The last of the copies that have relieved one another."""
     line = [rule]

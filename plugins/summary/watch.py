@@ -77,14 +77,23 @@ class Watch(
     async def start_afresh(self, original: Self) -> None:
         """The copy takes the alerting over, so that one lapse raises one alarm."""
         self.settings.pop("heir", None)
-        last: Watch = original
-        passed = {self.id, original.id}
-        while not await alerting.listeners(last) and (heir := await last._heir(passed)):
-            last = heir
-            passed.add(heir.id)
+        last = await original._on_duty({self.id})
         await alerting.hand_over(last, self)
         # With its own id, which tells a duplicate that the heir is not its own.
         last.settings["heir"] = f"{last.id}>{self.id}"
+
+    async def template_stops(self) -> str:
+        if not await alerting.listeners(last := await self._on_duty(set())):
+            return ""
+        return f"Copying stops the alerts of “{last.name}”. Its copy on the new board takes over."
+
+    async def _on_duty(self, passed: set[str]) -> "Watch":
+        last: Watch = self
+        passed.add(self.id)
+        while not await alerting.listeners(last) and (heir := await last._heir(passed)):
+            last = heir
+            passed.add(heir.id)
+        return last
 
     async def _heir(self, passed: set[str]) -> "Watch | None":
         """The copy that took its alerting over."""

@@ -1,6 +1,10 @@
 """A board of the built-in types, copied for the next run."""
 
+import asyncio
+
+from live_objects import Profile, open_team
 from live_objects.testing import SimulatedTeam, until
+from tests.support.processes import Laptop
 from tests.support.virtual import on_virtual_time
 
 
@@ -54,7 +58,7 @@ async def test_the_next_run_has_empty_feeds_under_the_same_names_and_the_same_li
         copy = await team.duplicate(board, "Run 2", keep=[wind])
         await crew.settle()
         assert await shown_on(crew[1], "Board") == {"Thrust (Board)", "Wind"}
-        assert await shown_on(crew[1], "Run 2") == {"Thrust", "Wind"}
+        assert await shown_on(crew[1], "Run 2") == {"Thrust", "Wind", "Limit (Run 2)"}
         fresh, fresh_tank = await crew[1].get("Thrust"), await crew[1].get("Tank")
         assert (await rows(fresh), fresh.notes, fresh.channel("x")) == ([], [], ("force", "N"))
         assert [wire.source for wire in fresh.wires] == [fresh_tank.id] != [tank.id]
@@ -110,3 +114,33 @@ async def test_a_kept_document_is_a_whole_copy_that_leaves_the_old_record_alone(
         copy.add_line("Then east")
         copy.tick("Area clear", False)
         assert plan.markdown == was
+
+
+async def guarded_from_another_board(team):
+    case, gas = team.create("board", "Case 1"), team.create("feed", "Gas")
+    gas.append({"ppm": 0})
+    case.place(gas)
+    await (rule := team.create("rule", "Safety")).when_above(gas, "ppm", 5)
+    await rule.alert()
+    (await team.get("Board")).place(rule)
+    return case, gas
+
+
+@on_virtual_time
+async def test_the_copy_of_another_boards_rule_gets_a_tile_and_raises_the_one_alarm():
+    async with SimulatedTeam(1) as (team,):
+        case, gas = await guarded_from_another_board(team)
+        await team.duplicate(case, "Case 2")
+        assert await shown_on(team, "Case 2") == {"Gas", "Safety (Case 2)"}
+        gas.append({"ppm": 9})
+        await asyncio.sleep(3)
+        assert [notice.text for notice in team.notices] == ["Gas: ppm is 9, above 5"]
+
+
+async def test_the_command_names_each_rule_that_it_pauses(tmp_path):
+    await Profile(tmp_path).create_team("Stand")
+    async with open_team(tmp_path) as team:
+        await guarded_from_another_board(team)
+    for case, paused in (("Case 2", "Safety"), ("Case 3", "Safety (Case 2)")):
+        said = Laptop(tmp_path).attempt("duplicate", "Case 1", case).stderr.decode()
+        assert f"Copying pauses “{paused}”. Its copy on the new board takes over." in said

@@ -5,20 +5,23 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from live_objects import Board
-from live_objects._front_end import Fate, Planned, plan_template
+from live_objects._front_end import Fate, Planned, plan_template, what_stops
 from ui import controls, limits, words
 from ui.desk import Desk
 from ui.dialogs.sheet import Rows, Sheet, accepted, entry
 
+_SENTENCES = 6
+
 
 async def ask_template(desk: Desk, board: Board) -> tuple[str, set[str]] | None:
     """The new board's name, and the objects whose content it keeps."""
-    dialog = TemplateDialog(desk, board, await plan_template(desk.team, board))
+    plan = await plan_template(desk.team, board)
+    dialog = TemplateDialog(desk, board, plan, await what_stops(plan))
     return (dialog.name, dialog.kept) if await accepted(dialog) else None
 
 
 class TemplateDialog(Sheet):
-    def __init__(self, desk: Desk, board: Board, plan: list[Planned]) -> None:
+    def __init__(self, desk: Desk, board: Board, plan: list[Planned], stops: list[str]) -> None:
         super().__init__(
             desk.window,
             "Copy this board as a template",
@@ -36,9 +39,11 @@ class TemplateDialog(Sheet):
         self.rows = Rows("What the new board keeps", min(max(len(plan), 3), 7) * 52 + 10)
         self.body.addLayout(controls.row(controls.label("Name"), field))
         self.body.addWidget(self.rows)
+        self._stops = controls.label(wrap=True)
+        self.body.addWidget(self._stops)
         self._copy = self.offer("Copy", self.accept)
         self._listed: set[str] = set()
-        self._show(plan)
+        self._show(plan, stops)
         self.resize(self.minimumWidth(), self.heightForWidth(self.minimumWidth()))
         field.setFocus()
 
@@ -46,7 +51,11 @@ class TemplateDialog(Sheet):
         self.name = text.strip()
         self._copy.setEnabled(bool(self.name))
 
-    def _show(self, plan: list[Planned]) -> None:
+    def _show(self, plan: list[Planned], stops: list[str]) -> None:
+        more = len(stops) - _SENTENCES
+        rest = [f"The same goes for {more} more in the list."] * (more > 0)
+        self._stops.setText("\n".join(stops[:_SENTENCES] + rest))
+        self._stops.setVisible(bool(stops))
         if (listed := {each.object.id for each in plan}) != self._listed or not plan:
             self._listed = listed
             plan = sorted(plan, key=lambda each: each.object.name.casefold())
@@ -57,9 +66,11 @@ class TemplateDialog(Sheet):
         obj = planned.object
         detail = controls.OneLine(self._outcome(planned), tone="quiet")
         name = self._desk.title(obj.id)
+        others = set(self._desk.whereabouts.boards(obj.id)) - {self._board.name}
         if all(tile.object != obj.id for tile in self._board.tiles.values()):
-            name += " (wired to this board)"
-        elif others := set(self._desk.whereabouts.boards(obj.id)) - {self._board.name}:
+            where = f"on {words.listing(others)}, " if others else ""
+            name += f" ({where}wired to this board)"
+        elif others:
             name += f" (also on {words.listing(others)})"
         picture = controls.Glyph(self._desk.icon_name(obj.type), size_px=20)
         if planned.if_kept is planned.usual:
@@ -72,7 +83,8 @@ class TemplateDialog(Sheet):
 
     def _keep(self, planned: Planned, detail: controls.OneLine, kept: bool) -> None:
         async def plan_again() -> None:  # what is wired to a shared object is not copied
-            self._show(await plan_template(self._desk.team, self._board, self.kept))
+            plan = await plan_template(self._desk.team, self._board, self.kept)
+            self._show(plan, await what_stops(plan))
 
         (self.kept.add if kept else self.kept.discard)(planned.object.id)
         detail.setText(self._outcome(planned))
