@@ -11,9 +11,11 @@ from ._limits import NAME_CHARS
 from ._object import LiveObject
 from ._plugin import Contents, Option, Options, Reader, resolve
 from ._registry import Plugins
-from ._user_text import one_line
+from ._user_text import one_line, sniff_encoding
 
 HEAD_BYTES = 64 << 10
+_TEXT_SUFFIXES = (".txt", ".log", ".csv", ".tsv")
+_LIKELY = 0.5
 ENCODING = Option("encoding", "Encoding", help="The text's encoding, such as utf-8 or cp1251")
 """The option of every reader of text. Its value goes to `decode_text`."""
 
@@ -38,7 +40,7 @@ def fitting_readers(readers: list[Reader], path: Path) -> list[Reader]:
 
     def score(reader: Reader) -> float:
         if reader.fits is None:
-            return 0.5 * path.name.lower().endswith(tuple(reader.suffixes))
+            return _LIKELY * path.name.lower().endswith(tuple(reader.suffixes))
         try:
             return resolve(reader.fits)(path.name, head)
         except Exception:
@@ -46,7 +48,20 @@ def fitting_readers(readers: list[Reader], path: Path) -> list[Reader]:
             return 0.0
 
     scored = [(score(reader), reader) for reader in readers]
+    if _may_be_samples(path, head):
+        scored = [(fit, each) for fit, each in scored if fit >= _LIKELY or not _reads_text(each)]
     return [reader for fit, reader in sorted(scored, key=lambda pair: -pair[0]) if fit > 0]
+
+
+def _may_be_samples(path: Path, head: bytes) -> bool:
+    """Small 16-bit numbers are also sound UTF-16 with no byte order mark."""
+    if b"\0" not in head or path.suffix.lower() in _TEXT_SUFFIXES:
+        return False
+    return sniff_encoding(head) in ("utf-16-le", "utf-16-be")
+
+
+def _reads_text(reader: Reader) -> bool:
+    return any(option.name == ENCODING.name for option in reader.options)
 
 
 def name_for(reader: Reader, path: Path) -> str:

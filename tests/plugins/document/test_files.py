@@ -1,3 +1,6 @@
+from array import array
+from random import Random
+
 import pytest
 
 from live_objects import LimitExceeded, MusterError
@@ -77,3 +80,12 @@ async def test_a_pdf_has_pages_for_all_the_text_and_says_who_ticked(crew, qapp):
     assert one_page.startswith(b"%PDF-")
     assert one_page.count(b"/Type /Page\n") == 1
     assert (await written(plan, "pdf")).count(b"/Type /Page\n") >= 3
+
+
+@pytest.mark.parametrize("name", ["adc.raw", "adc.dat", "adc"])
+@pytest.mark.parametrize(("low", "high"), [(40, 125), (65, 90), (0, 1024), (9, 60)])
+async def test_small_16_bit_samples_are_not_taken_for_utf_16_text(crew, tmp_path, name, low, high):
+    samples = array("h", Random(0).choices(range(low, high), k=5000)).tobytes()
+    (tmp_path / name).write_bytes(samples)
+    kept = await crew[0].add(tmp_path / name)
+    assert (kept.type, await written(kept)) == ("file", samples)
