@@ -31,6 +31,8 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
     fit has its default. Without a default, or if `__post_init__` objects, its item is left out.
 
     A deletion notes the fields that it saw. If they come to differ, the item is back, at the end.
+    So is one whose adding is undone after a teammate's edit. As undo takes away its fields too, an
+    edit keeps spares of them.
     """
 
     _listed: dict[str, None] | None
@@ -44,6 +46,7 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         """Add an item, by default at the end, and return its id."""
         stored = self._stored(self._fields_of(value))
         new = self._binding.replica.host.random_bytes(8).hex()
+        self._added_here.add(new)
         self._write(new, stored, len(self._order) if index is None else self._slot(index))
         return new
 
@@ -54,7 +57,7 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         typed = {name: _typed(value, self._types[name]) for name, value in stored.items()}
         self._of(**self._fields_of(self[id]) | typed)  # for `__post_init__` to object, if it will
         self._keep(id)
-        self._write(id, stored)
+        self._write(id, stored, spare=True)
 
     def move(self, id: str, index: int) -> None:
         """Move an item so that it ends at `index`, or at the end if that is beyond it."""
@@ -73,10 +76,13 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
     def collisions(self, name: Callable[[T], str]) -> list[Collision]:
         """The items that came back, and that nobody has since changed, kept or deleted."""
         found = []
-        for at, item_id in enumerate(self) if self._returned() else ():
-            if (by := self._returned().get(item_id)) is not None:
+        self._listing()
+        for at, item_id in enumerate(self) if self._returned() or self._unadded else ():
+            if (by := self._returned().get(item_id)) is not None or item_id in self._unadded:
                 title = name(self[item_id])[:_NAME_CHARS]
                 summary = f"“{title}” is back: {by} deleted it while it was being changed."
+                if by is None:
+                    summary = f"“{title}” stays: it was changed before its adding was undone."
                 keep, delete = partial(self._keep, item_id), partial(self.pop, item_id, None)
                 choices = Choice("Keep it", keep), Choice("Delete it", delete)
                 found.append(Collision(summary, choices, (at, -1)))
@@ -96,7 +102,7 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
             raise TypeError(f"An item's id is text, not {id!r}.")
         self._keep(plain(id))
         slot = None if id in self._listing() else len(self._order)
-        self._write(plain(id), self._stored(self._fields_of(value)), slot)
+        self._write(plain(id), self._stored(self._fields_of(value)), slot, spare=slot is None)
 
     def __delitem__(self, id: str) -> None:
         if id not in self:
@@ -123,6 +129,7 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         fields = dataclasses.fields(typing.cast(Any, self._of))
         self._types = {field.name: hints[field.name] for field in fields if field.init}
         self._subscribers: Subscribers[[]] = Subscribers()
+        self._added_here: set[str] = set()  # whose edits would be undone before their adding
         super()._start()
         self._merged.settled.add(self._settled)
         self._merged.listen()
@@ -132,6 +139,11 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         self._order = self._merged.document.get_movable_list(f"{self._name}#order")
         self._fields = self._merged.document.get_map(f"{self._name}#fields")
         self._deleted = self._merged.document.get_map(f"{self._name}#deleted")
+        # Apart, so that one member's spare of a field cannot hide another's edit of it.
+        self._edited = self._merged.document.get_map(f"{self._name}#edited")
+        self._unedited = self._merged.document.get_map(f"{self._name}#unedited")
+        self._spared = {key.rpartition("/")[0] for key in self._edited.keys()}  # noqa: SIM118
+        self._unadded: list[str] = []
         self._back: dict[str, str] = {}
         self._doubted = set(self._deleted.keys())
         self._decoded: dict[str, T | None] = {}
@@ -144,6 +156,12 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
             for key in getattr(diff.diff, "updated", ()):
                 self._decoded.pop(item_id := key.rpartition("/")[0], None)
                 if self._deleted.get(item_id) is not None:
+                    self._doubt(item_id)
+        elif name == f"{self._name}#edited":
+            for key in getattr(diff.diff, "updated", ()):
+                self._decoded.pop(item_id := key.rpartition("/")[0], None)
+                self._spared.add(item_id)
+                if item_id in self._unadded or item_id not in (self._listed or ()):
                     self._doubt(item_id)
         elif name == f"{self._name}#deleted":
             for item_id in getattr(diff.diff, "updated", ()):
@@ -163,7 +181,9 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
     def _listing(self) -> dict[str, None]:
         if self._listed is None:
             self._listed = dict.fromkeys(key for key in self._ids() if isinstance(key, str))
-            self._listed.update(dict.fromkeys(sorted(self._returned())))
+            unlisted = (key for key in self._spared - self._listed.keys() if self._has_spares(key))
+            self._unadded = [key for key in unlisted if self._deleted.get(key) is None]
+            self._listed.update(dict.fromkeys(sorted([*self._returned(), *self._unadded])))
         return self._listed
 
     def _returned(self) -> dict[str, str]:
@@ -181,11 +201,19 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
 
     def _digest(self, id: str, names: Iterable[object]) -> str:
         """Of the fields that the deleter knew, so that all versions of a plugin agree."""
-        held = [getattr(self._fields.get(f"{id}/{name}"), "value", None) for name in names]
+        held = [getattr(self._held(f"{id}/{name}"), "value", None) for name in names]
         return blake2b(msgspec.msgpack.encode(held, order="sorted"), digest_size=8).hexdigest()
+
+    def _held(self, key: str) -> object:
+        return self._fields.get(key) or self._edited.get(key) or self._unedited.get(key)
+
+    def _has_spares(self, id: str) -> bool:
+        return id in self._spared and any(self._edited.get(f"{id}/{name}") for name in self._types)
 
     def _keep(self, id: str) -> None:
         """Take back a deletion, and give the item its place if it has come back."""
+        if id in self._spared and id in self._listing() and id in self._unadded:
+            self._write(id, {}, len(self._order))
         if self._deleted.get(id) is not None:
             self._merged.begin_edit()
             if id in self._returned() and id not in self._ids():
@@ -202,7 +230,7 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
     def _read(self, id: str) -> T | None:
         fields = {}
         for name, kind in self._types.items():
-            if (held := self._fields.get(f"{id}/{name}")) is not None:
+            if (held := self._held(f"{id}/{name}")) is not None:
                 with suppress(Exception):  # an author's `__post_init__` may raise anything
                     fields[name] = _typed(getattr(held, "value", None), kind)
         with suppress(Exception):
@@ -226,9 +254,13 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
                 raise TypeError(f"{self._of.__name__}.{name} does not fit: {error}") from None
         return stored
 
-    def _write(self, id: str, stored: dict[str, Any], slot: int | None = None) -> None:
+    def _write(
+        self, id: str, stored: dict[str, Any], slot: int | None = None, *, spare: bool = False
+    ) -> None:
         """Set an item's fields, and list it too if given a slot."""
         self._merged.begin_edit()
+        if self._has_spares(id) or (spare and id not in self._added_here):
+            self._spare(id, stored)
         for name, value in stored.items():
             self._fields.insert(f"{id}/{name}", value)
         self._decoded.pop(id, None)
@@ -236,6 +268,18 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
             self._order.insert(slot, id)
             self._listed = None
         self._merged.end_edit()
+
+    def _spare(self, id: str, stored: dict[str, Any]) -> None:
+        for name in self._types:
+            key = f"{id}/{name}"
+            if name in stored:
+                self._edited.insert(key, stored[name])
+                if self._unedited.get(key):
+                    self._unedited.delete(key)
+            elif (held := self._fields.get(key)) and not (
+                self._edited.get(key) or self._unedited.get(key)
+            ):
+                self._unedited.insert(key, getattr(held, "value", None))
 
     def _unlist(self, id: str, keep: int = 0) -> None:
         for at in reversed([at for at, each in enumerate(self._ids()) if each == id][keep:]):

@@ -189,3 +189,42 @@ async def test_every_part_tells_its_subscribers_when_its_document_is_rebuilt(mon
         ours.total.add(2)
         await crew.settle()
         assert (told["items"], told["total"], told["items changed"]) == (["a"], 2, True)
+
+
+@on_virtual_time
+@pytest.mark.parametrize("apart", [False, True])
+@pytest.mark.parametrize(("choice", "left"), [("Keep it", "a"), ("Delete it", "")])
+async def test_undoing_an_add_leaves_the_item_if_a_teammate_has_edited_it(apart, choice, left):
+    async with decks() as crew:
+        ours, theirs = await crew.create(Deck)
+        with ours.step():
+            a, _ = ours.cards.add(Card("a", at=(1, 2))), ours.cards.add(Card("b"))
+        await crew.settle()
+        if apart:
+            crew.partition([0])
+        theirs.cards.edit(a, state="done")
+        await crew.settle()
+        ours.undo()
+        crew.heal()
+        await crew.settle()
+        assert dict(ours.cards) == dict(theirs.cards) == {a: Card("a", "done", (1, 2))}
+        (collision,) = ours.cards.collisions(lambda card: card.title)
+        assert collision.summary == "“a” stays: it was changed before its adding was undone."
+        next(each for each in collision.choices if each.label == choice).take()
+        await crew.settle()
+        assert (ours.titles(), theirs.titles(), theirs.cards.collisions(str)) == (left, left, [])
+
+
+@on_virtual_time
+async def test_an_add_is_undone_and_redone_whole_once_every_edit_is_undone():
+    async with decks() as crew:
+        ours, theirs = await crew.create(Deck)
+        a = ours.cards.add(Card("a"))
+        await crew.settle()
+        theirs.cards.edit(a, title="A")
+        theirs.undo()
+        await crew.settle()
+        for step, left in ((ours.undo, ""), (ours.redo, "a")):
+            step()
+            await crew.settle()
+            assert (theirs.titles(), theirs.cards.collisions(str)) == (left, [])
