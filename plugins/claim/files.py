@@ -15,7 +15,9 @@ _LAST_TIME = 32_503_680_000  # the year 3000, which every platform can turn into
 def known_as(team: Team, holder: Member) -> str:
     """The name on the claim, and the one to call them by."""
     now = team.member(holder.id).name
-    return holder.name if now == holder.name else f"{holder.name} (now {now})"
+    # A claim from before renamings were dated may already give it: "Ann (earlier Base)".
+    said = now == holder.name or holder.name.startswith(f"{now} (earlier ")
+    return holder.name if said else f"{holder.name} (now {now})"
 
 
 def _standing(team: Team, item: Item) -> str:
