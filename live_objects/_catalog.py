@@ -104,21 +104,23 @@ class Listing:
     version: int = 0
     trashed: bool = False
     created: Stamp | None = None
-    titles: Register[str] | None = None
+    titles: Register[tuple[str, int]] | None = None
+    """Names, each with its writer's wall clock in microseconds."""
     binnings: Register[bytes] | None = None
     """Encoded `Trash` operations."""
     trashed_by: bytes = b""
     binning: Trash | None = None
     """The one that holds."""
-    named_by: bytes = b""
-    first_name: str = ""
+    named: tuple[bytes, int, float] = (b"", 0, 0.0)
+    """The writer, Lamport time and wall clock of the operation that gave it its present name."""
+    first_title: tuple[str, int] = ("", 0)
     blobs: dict[str, bool] = field(default_factory=dict)
     """Each attached blob, and whether this member attached it."""
 
     @property
     def namer(self) -> bytes:
         """The member who gave it its present name."""
-        return member_of(self.named_by if self.titles or not self.created else self.created[1])
+        return member_of(self.named[0])
 
 
 class Catalog:
@@ -191,7 +193,7 @@ class Catalog:
         self._drafts.append(operation)
         self._replica.clock += 1
         stamp = self._replica.clock, self._replica.writer, -1
-        object_id = self._apply(operation, stamp)
+        object_id = self._apply(operation, stamp, self._replica.host.wall_us())
         self._replica.draft(self._write)
         self.changed.notify([object_id])
 
@@ -207,7 +209,7 @@ class Catalog:
                 stamp = entry.clock, entry.writer, at
                 if local and isinstance(operation, Create):  # replace the draft's stamp
                     self._listings[operation.object].created = None
-                touched.append(self._apply(operation, stamp))
+                touched.append(self._apply(operation, stamp, entry.time_us))
         self.changed.notify(touched)
 
     def _read(self, entry: Entry) -> list[Operation]:
@@ -223,7 +225,7 @@ class Catalog:
             self._replica.refused["malformed entry"] += 1
         return operations
 
-    def _apply(self, operation: Operation, stamp: Stamp) -> bytes:
+    def _apply(self, operation: Operation, stamp: Stamp, time_us: int) -> bytes:
         if isinstance(operation, Trim):
             if flags_of(operation.lane) & BULKY:
                 for writer, last in operation.up_to.items():
@@ -238,11 +240,11 @@ class Catalog:
             case Create(object_id, type_name, name, version) if object_id != TEAM_OBJECT:
                 listing.version = max(listing.version, version)
                 if listing.created is None or stamp < listing.created:
-                    listing.type, listing.first_name = one_line(type_name), name
+                    listing.type, listing.first_title = one_line(type_name), (name, time_us)
                     listing.created = stamp
             case Retitle(_, name, tag, replaces):
                 listing.titles = listing.titles or Register()
-                listing.titles.write(tag, replaces, stamp, name)
+                listing.titles.write(tag, replaces, stamp, (name, time_us))
             case Trash(_, trashed, tag, replaces):
                 listing.binnings = listing.binnings or Register()
                 listing.binnings.write(tag, replaces, stamp, encode(operation))
@@ -258,6 +260,7 @@ class Catalog:
                 mine = member_of(stamp[1]) == self._replica.membership.me.id
                 listing.blobs[blob] = mine or listing.blobs.get(blob, False)
         title = listing.titles.winner() if listing.titles else None
-        (_, listing.named_by, _), name = title or (stamp, listing.first_name)
+        naming, (name, named_us) = title or (listing.created or stamp, listing.first_title)
+        listing.named = naming[1], naming[0], named_us / 1e6
         listing.name = one_line(name) or "Untitled"
         return operation.object

@@ -25,11 +25,12 @@ class CatalogCollisions:
         catalog: Catalog,
         notices: Notices,
         acts_alone: Callable[[str], bool],
+        time_of: Callable[[bytes, int, float], float],
     ) -> None:
         """A type that `acts_alone` writes its logs, and may be made, with no person's hand."""
         self._replica, self._catalog, self._notices = replica, catalog, notices
         self._membership, self._acts_alone = replica.membership, acts_alone
-        self._catching_up = False
+        self._time_of, self._catching_up = time_of, False
         self._posted: set[str] = set()
         self._showing: asyncio.TimerHandle | None = None
         replica.added.add(self._on_entries)
@@ -90,10 +91,10 @@ class CatalogCollisions:
                 due.append(self._rescued(object_id, listing.name, *rescued))
             if not listing.trashed:
                 named.setdefault((listing.type, listing.name), []).append((object_id, listing))
-        for (type, name), twins in named.items():
+        for (kind, name), twins in named.items():
             makers = list(dict.fromkeys(listing.namer for _, listing in twins))
-            if len(makers) > 1 and me in makers and not self._acts_alone(type):
-                due.append(self._namesakes([each for each, _ in twins], name, makers))
+            if len(makers) > 1 and me in makers and not self._acts_alone(kind):
+                due.append(self._namesakes(dict(twins), name, makers))
         for key in self._posted - {notice.id for notice in due}:
             self._notices.withdraw(key)
         self._posted = {notice.id for notice in due}
@@ -114,20 +115,26 @@ class CatalogCollisions:
             },
         )
 
-    def _namesakes(self, twins: list[bytes], name: str, makers: list[bytes]) -> Notice:
+    def _namesakes(self, twins: dict[bytes, Listing], name: str, makers: list[bytes]) -> Notice:
         def keep_names() -> None:
             for object_id in twins:  # the name is then one member's, given knowingly
                 self._catalog.retitle(object_id, name)
 
-        newest = twins[-1]
+        def newest() -> bytes:
+            """By the team's clock: logical times do not order what was done apart."""
+            return max(reversed(twins), key=lambda each: self._time_of(*twins[each].named))
+
         who = " and ".join(self._membership.member(each).name for each in makers)
         return Notice(
-            f"namesakes/{newest.hex()}",
-            newest.hex(),
+            f"namesakes/{list(twins)[-1].hex()}",
+            newest().hex(),
             f"{len(twins)} objects are called “{name}”",
             f"{who} each gave that name. Each object has its own content.",
             "notice",
-            {"Leave them so": keep_names, "Rename the newest": partial(self._number, newest, name)},
+            {
+                "Leave them so": keep_names,
+                "Rename the newest": lambda: self._number(newest(), name),
+            },
         )
 
     def _number(self, object_id: bytes, name: str) -> None:

@@ -143,7 +143,7 @@ class OpenObjects:
     def _catalog_changed(self, objects: Sequence[bytes]) -> None:
         for object_id in objects:
             if (obj := self._open.get(object_id)) and obj.name != self._names[object_id]:
-                self._names[object_id], writer = obj.name, self._listing(object_id).named_by
+                self._names[object_id], writer = obj.name, self._listing(object_id).named[0]
                 obj._binding.announce("name", writer == self._peer.replica.writer, writer[:8])
 
     def _open_watchful(self, objects: Sequence[bytes]) -> None:

@@ -77,7 +77,9 @@ class Team:
         ):
             for event in events:
                 event.add(partial(self._announce, topic))  # type: ignore[attr-defined]
-        CatalogCollisions(peer.replica, peer.catalog, self.notices, self._acts_alone)
+        CatalogCollisions(
+            peer.replica, peer.catalog, self.notices, self._acts_alone, peer.timekeeper.time_of
+        )
         tell_of_refusals(peer.membership, peer.links, peer.gossip, peer.catalog, self.notices)
         self._objects.start_watchful()
 

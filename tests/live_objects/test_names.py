@@ -91,6 +91,26 @@ async def test_one_name_given_apart_is_never_settled_in_silence(crew):
     await until(lambda: not list(crew[0].notices))
 
 
+@pytest.mark.parametrize("first", [0, 1])
+async def test_the_newest_namesake_is_the_one_that_took_the_name_last(crew, first):
+    later = crew[1 - first].create(Sampler, "Draft")
+    await crew.settle()
+    crew.step_clock(first, 7200)
+    await asyncio.sleep(30)
+    crew.partition([0], [1, 2])
+    for number in range(20):  # so that its logical clock runs ahead too
+        crew[first].create(Sampler, f"Other {number}")
+    earlier = crew[first].create(Sampler, "Plan")
+    await asyncio.sleep(30)
+    later.name = "Plan"
+    crew.heal()
+    await crew.settle()
+    (await notice(await crew.restart(1))).actions["Rename the newest"]()
+    await crew.settle()
+    names = {info.id: info.name for info in crew[2].objects()}
+    assert (names[earlier.id], names[later.id]) == ("Plan", "Plan 2")
+
+
 async def test_two_objects_can_keep_one_name(crew):
     for index in (0, 1):
         crew[index].create(Sampler, "Tank")
