@@ -320,7 +320,7 @@ class Commands(QObject):
         self.page.stage.edit.remove(self._tiles)
 
     def _paste(self) -> None:
-        self.page.canvas.drops.take(QApplication.clipboard().mimeData() or QMimeData())
+        self.page.canvas.drops.paste(QApplication.clipboard().mimeData() or QMimeData())
 
     def _select_all(self) -> None:
         self.page.stage.select(self.page.stage.tiles.values())

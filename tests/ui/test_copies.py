@@ -1,6 +1,6 @@
 """Copy, cut and paste; objects with several tiles; and objects that share a name."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 
 from live_objects.testing import until
 
@@ -17,6 +17,18 @@ async def test_a_pasted_tile_is_a_separate_copy(user):
     user.keys("Escape", "Shift+Del")
     await until(lambda: user.names() == ["Pad"])
     assert user.toast == "Moved “Pad copy” to the team’s trash."
+
+
+async def test_a_paste_lands_where_the_board_was_last_clicked(user):
+    pad = await user.put("pad", "Pad", 0, 0)
+    for keys, name, x, y in (("Ctrl+X", "Pad", 560, 320), ("Ctrl+C", "Pad copy", 80, 240)):
+        user.click(user.title(pad))
+        user.keys(keys)
+        user.click(QPointF(x, y))
+        user.keys("Ctrl+V")
+        await until(lambda: user.stage.selection)
+        pad = await user.tile(name)
+        assert pad.frame.topLeft().toTuple() == (x, y)
 
 
 async def test_cut_and_paste_moves_tiles_unchanged_and_only_once(user):

@@ -53,6 +53,7 @@ class Canvas(Viewport):
         self.company = Company(stage)
         self.drops = Drops(self)
         self._gesture: gestures.Gesture | None = None
+        self.clicked: QPointF | None = None  # the bare spot where the next paste goes
         self._hovered: TileItem | None = None
         self._cursor: Qt.CursorShape | None = None
         self._space_held = False
@@ -93,6 +94,7 @@ class Canvas(Viewport):
         if button == Qt.MouseButton.MiddleButton or self._space_held:
             self._gesture = gestures.Pan(self, event)
             return
+        self.clicked = None if tile else self.point(event)
         if tile and zone is Zone.BODY:
             stage.select([tile])
             super().mousePressEvent(event)

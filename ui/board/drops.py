@@ -134,7 +134,8 @@ class Drops:
         if data.hasFormat(_TYPE):
             self._scene.edit.create("".join(_words(data, _TYPE)), at)
         elif data.hasFormat(_TILES):
-            self._desk.jobs.start(self._paste_tiles(bytes(data.data(_TILES).data()), data.text()))
+            packed = bytes(data.data(_TILES).data())
+            self._desk.jobs.start(self._paste_tiles(packed, data.text(), at))
         elif ids := self._object_ids(data):
             self._desk.jobs.start(self._scene.edit.place_all(ids, at))
         elif paths := _paths(data):
@@ -151,7 +152,12 @@ class Drops:
         else:
             raise MusterError("There is nothing to paste. Copy text, cells, an image or a file.")
 
+    def paste(self, data: QMimeData) -> None:
+        at, self._canvas.clicked = self._canvas.clicked, None
+        self.take(data, at if at is not None and self._scene.sight.contains(at) else None)
+
     def copy(self, tiles: Sequence[TileItem], *, cut: bool = False) -> None:
+        self._canvas.clicked = None  # that press only began a selection
         carried = pick_up(self._scene.board, (tile.id for tile in tiles))
         _clip(Clipping(self._desk.team.id, carried, cut), "\n".join(t.look.name for t in tiles))
 
@@ -180,7 +186,7 @@ class Drops:
 
         self._desk.jobs.start(save())
 
-    async def _paste_tiles(self, packed: bytes, text: str) -> None:
+    async def _paste_tiles(self, packed: bytes, text: str, at: QPointF | None) -> None:
         """What was cut is moved, once. Whatever else is pasted is a copy."""
         try:
             clipping = msgspec.msgpack.decode(packed, type=Clipping)
@@ -194,7 +200,7 @@ class Drops:
             _clip(msgspec.structs.replace(clipping, cut=False), text)
             board = await self._desk.board(tiles[0].board)
             moving = tiles[0].placement.id not in board.tiles  # or the cut has been undone
-        await self._scene.edit.paste(tiles, copying=not moving)
+        await self._scene.edit.paste(tiles, at, copying=not moving)
 
     def _take_text(self, text: str, name: str, at: QPointF | None) -> None:
         self.files.add_pasted(

@@ -126,7 +126,9 @@ class Editor:
     async def duplicate(self, tiles: Sequence[TileItem]) -> None:
         await self.paste(pick_up(self._board, (tile.id for tile in tiles)), copying=True)
 
-    async def paste(self, tiles: Sequence[Carried], *, copying: bool) -> None:
+    async def paste(
+        self, tiles: Sequence[Carried], at: QPointF | None = None, *, copying: bool
+    ) -> None:
         """Put tiles down as they lay, in the nearest room; if `copying`, with new objects."""
         copies: dict[str, LiveObject] = {}
         for object_id in dict.fromkeys(tile.placement.object for tile in tiles if copying):
@@ -134,7 +136,9 @@ class Editor:
             name = self._desk.unused_name(f"{obj.name} copy")
             copies[object_id] = await self._team.duplicate(obj, name)
         whole, sight = layout.bounds(tile.frame for tile in tiles), self._scene.sight
-        if tiles[0].board == self._board.id and whole.intersects(sight):
+        if at is not None:
+            near = layout.into_sight(QRectF(at, whole.size()), sight).topLeft()
+        elif tiles[0].board == self._board.id and whole.intersects(sight):
             near = whole.topRight() if copying else whole.topLeft()
         else:
             near = sight.center() - (whole.center() - whole.topLeft())
