@@ -7,11 +7,12 @@ from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QRect, Signal
-from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QVBoxLayout
+from PySide6.QtWidgets import QApplication, QCheckBox, QVBoxLayout
 
 from live_objects import Board, MusterError, Plugin, Profile, Team, open_team
 from live_objects._front_end import impair, plugins_of
 from ui import glyphs
+from ui.kit.choices import DropDown
 from ui.launch import contain
 from ui.strips import Strip
 from ui.window import TeamWindow
@@ -38,7 +39,7 @@ class Faults(QObject):
 
 class FaultStrip(Strip):
     def __init__(self, faults: Faults, team: Team) -> None:
-        loss, cut = QComboBox(), QCheckBox("Cut the link")
+        loss, cut = DropDown(), QCheckBox("Cut the link")
         loss.setAccessibleName("Packet loss")
         loss.addItems([f"Lose {share:.0%}" if share else "No loss" for share in LOSSES])
         super().__init__("ph.flask", loss, cut)

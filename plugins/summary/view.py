@@ -2,12 +2,13 @@
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QPen
-from PySide6.QtWidgets import QComboBox, QLabel, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
 from live_objects import MusterError, Team, Tile
 from plugins.summary.averaging import Figures
 from plugins.summary.files import left_out, number
 from plugins.summary.model import Summary
+from ui.kit.choices import DropDown
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 
@@ -49,7 +50,7 @@ class SummaryView(QWidget):
     def __init__(self, summary: Summary, tile: Tile) -> None:
         super().__init__()
         self._summary, self._tile = summary, tile
-        self.chooser = QComboBox()
+        self.chooser = DropDown()
         self.chooser.setAccessibleName("Attribute")
         self.chooser.textActivated.connect(self._choose)
         self.headline = QLabel(textFormat=Qt.TextFormat.PlainText, alignment=_CENTRE)

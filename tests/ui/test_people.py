@@ -1,8 +1,9 @@
 """Invites, roles and stranded work, in the window."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLabel
+from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLabel
 
 from live_objects.testing import until
 from tests.ui.kit import press
@@ -15,6 +16,12 @@ def texts(widget):
     return [label.text() for label in widget.findChildren(QLabel) if label.isVisible()]
 
 
+def choose_next(box):
+    QTest.mouseClick(box, Qt.MouseButton.LeftButton)
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Return):
+        QTest.keyClick(box.view(), key)
+
+
 async def invite_dialog(user):
     for invite in user.team.invites:
         user.team.revoke(invite.id)
@@ -25,7 +32,7 @@ async def invite_dialog(user):
 async def test_looking_at_the_roles_grants_nothing_and_an_owners_invite_is_confirmed(user):
     dialog = await invite_dialog(user)
     for _ in range(2):
-        QTest.keyClick(dialog.roles, Qt.Key.Key_Down)
+        choose_next(dialog.roles)
     press(dialog, "Make invite")
     press(await until(lambda: dialog.findChild(Sheet)), "Cancel")
     await until(dialog.make.isEnabled)
@@ -36,7 +43,7 @@ async def test_looking_at_the_roles_grants_nothing_and_an_owners_invite_is_confi
 async def test_an_open_invite_is_in_sight_until_it_is_revoked_or_lapses(user, crew):
     dialog, sign = await invite_dialog(user), user.window.footer.invites
     await until(sign.isHidden)
-    QTest.keyClick(dialog.lifetimes, Qt.Key.Key_Down)
+    choose_next(dialog.lifetimes)
     press(dialog, "Make invite")
     code = await until(dialog.code.text)
     press(dialog, "Done")
@@ -52,11 +59,29 @@ async def test_an_open_invite_is_in_sight_until_it_is_revoked_or_lapses(user, cr
     await until(sign.isHidden)
 
 
+async def test_neither_the_wheel_nor_a_key_over_a_closed_list_changes_a_role(user, mate, crew):
+    press(user.window.header, "People and roles")
+    people = await user.dialog(PeopleDialog)
+    roles = next(box for box in people.findChildren(QComboBox) if box.isVisible())
+    at, held = QPointF(5, 5), (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
+    notch = QWheelEvent(
+        at, at, QPoint(), QPoint(0, -120), *held, Qt.ScrollPhase.NoScrollPhase, False
+    )
+    QApplication.sendEvent(roles, notch)
+    assert roles.currentText() == "Editor"
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_PageDown, Qt.Key.Key_End, Qt.Key.Key_V):
+        QTest.keyClick(roles, key)
+        assert (roles.currentText(), roles.view().isVisible()) == ("Editor", True)
+        QTest.keyClick(roles.view(), Qt.Key.Key_Escape)
+    await crew.settle()
+    assert mate.team.me.role == "editor"
+
+
 async def test_an_owner_changes_a_role_and_removes(user, mate):
     press(user.window.header, "People and roles")
     people = await user.dialog(PeopleDialog)
     roles = next(box for box in people.findChildren(QComboBox) if box.isVisible())
-    QTest.keyClick(roles, Qt.Key.Key_Down)
+    choose_next(roles)
     await until(lambda: mate.team.me.role == "viewer")
     press(people, "Remove Member 1")
     press(await until(lambda: people.findChild(Sheet)), "Remove")

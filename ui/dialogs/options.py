@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 
 from live_objects import Option
 from ui import controls, theme, words
+from ui.kit.choices import DropDown
 
 _UNSEEN = {"\t": "tab", " ": "space"}
 
@@ -71,7 +72,7 @@ class OptionsForm(QWidget):
             field = QCheckBox(words.caption(option.label, 60))
             field.toggled.connect(self.changed)
         elif option.choices:
-            field = QComboBox()
+            field = DropDown()
             field.addItem("Automatic", "")
             for choice in option.choices:
                 field.addItem(_UNSEEN.get(choice, choice), choice)

@@ -14,6 +14,7 @@ from ui import controls, theme, words
 from ui.avatar import Avatar
 from ui.desk import Desk
 from ui.dialogs.sheet import Rows, Sheet, ask_name, confirm, entry
+from ui.kit.choices import DropDown
 
 _ROLES = {
     "editor": "Can change everything on the boards",
@@ -36,7 +37,7 @@ class InviteDialog(Sheet):
         )
         self._desk = desk
         self.roles = _role_box([r for r in _ROLES if r != "owner" or desk.team.me.role == "owner"])
-        self.lifetimes = QComboBox()
+        self.lifetimes = DropDown()
         self.lifetimes.setAccessibleName("Admits for")
         self.lifetimes.addItems(list(_LIFETIMES_S))
         self._meaning = controls.label(_ROLES["editor"], tone="quiet")
@@ -211,7 +212,7 @@ class PeopleDialog(Sheet):
 
 
 def _role_box(roles: list[str]) -> QComboBox:
-    box = QComboBox()
+    box = DropDown()
     box.setAccessibleName("Role")
     for role in roles:
         box.addItem(role.capitalize(), role)

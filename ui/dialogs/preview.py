@@ -6,7 +6,6 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
-    QComboBox,
     QFrame,
     QPlainTextEdit,
     QStackedWidget,
@@ -20,6 +19,7 @@ from ui.desk import Desk
 from ui.dialogs.options import OptionsForm
 from ui.dialogs.sheet import Sheet, accepted
 from ui.jobs import explain
+from ui.kit.choices import DropDown
 
 Reading = tuple[Reader, Contents]
 _TYPING_PAUSE_MS = 300
@@ -36,7 +36,7 @@ class PreviewDialog(Sheet):
         self._job: asyncio.Task[None] | None = None
         # A type is read by the best of its readers, so that is the one to offer.
         self._readers = [r for r in readers if r is next(o for o in readers if o.type == r.type)]
-        self.kinds = QComboBox()
+        self.kinds = DropDown()
         self.kinds.setAccessibleName("Read it as")
         for reader in self._readers:
             self.kinds.addItem(theme.icon(desk.icon_name(reader.type)), reader.label)

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from PySide6.QtWidgets import QComboBox, QLineEdit
+from PySide6.QtWidgets import QLineEdit
 
 from live_objects import LiveObject, MusterError
 from live_objects._front_end import plugins_of
@@ -11,6 +11,7 @@ from ui.desk import Desk
 from ui.dialogs.options import OptionsForm
 from ui.dialogs.sheet import Sheet, ask_files
 from ui.jobs import explain
+from ui.kit.choices import DropDown
 
 _UNFOLDED_OPTIONS = 4
 _OPTIONS_HEIGHT = 380
@@ -28,7 +29,7 @@ class SourceDialog(Sheet):
         self._object = obj
         self._sources = list(plugins_of(desk.team).sources(obj.type))
         self._job: asyncio.Task[None] | None = None
-        self.kinds = QComboBox()
+        self.kinds = DropDown()
         self.kinds.setAccessibleName("Source")
         self.kinds.addItems([source.label for source in self._sources])
         self.spec = QLineEdit()

@@ -10,6 +10,7 @@ from plugins.alert.ledger import Alert
 from plugins.alert.model import Alerts
 from plugins.alert.records import SEVERITIES, Terms
 from plugins.alert.view.pieces import Sheet, field, label
+from ui.kit.choices import DropDown
 
 _SPANS_S = (30, 60, 120, 300, 600, 1800, 3600, 4 * 3600, 12 * 3600, 86_400)
 _NAMES_LISTED = 8
@@ -173,7 +174,7 @@ class FollowUp(Sheet):
 
 
 def _choice(name: str, options: dict[str, Any]) -> QComboBox:
-    box = QComboBox()
+    box = DropDown()
     box.setAccessibleName(name)
     for words, value in options.items():
         box.addItem(words, value)

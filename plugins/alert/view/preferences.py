@@ -2,7 +2,6 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QComboBox,
     QHeaderView,
     QStackedWidget,
     QTableWidget,
@@ -13,6 +12,7 @@ from live_objects import Member, Tile
 from plugins.alert import selectors
 from plugins.alert.model import Alerts
 from plugins.alert.view.pieces import Sheet, field, label
+from ui.kit.choices import DropDown
 
 _GRANTED = 2  # the column
 _Rows = dict[tuple[str, bool], str | float | bool]
@@ -48,7 +48,7 @@ class AttributesSheet(Sheet):
         self._owner, self._members = team.me.role == "owner", team.members
         self._before = {member: self._held(member) for member in self._members}
         self._tables = {member: self._table(member) for member in self._members}
-        self.who = QComboBox()
+        self.who = DropDown()
         self.who.setAccessibleName("Member")
         pages = QStackedWidget()
         for member, table in self._tables.items():

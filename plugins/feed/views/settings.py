@@ -20,6 +20,7 @@ from live_objects import Tile
 from plugins.feed.model import Feed
 from plugins.feed.views.recording import Recording
 from plugins.feed.views.wording import duration_text
+from ui.kit.choices import DropDown
 
 _RETENTIONS_S = (600, 3600, 8 * 3600, 86_400, 7 * 86_400, 30 * 86_400)
 _RATES_HZ = (1.0, 2.0, 10.0, 30.0)
@@ -56,7 +57,7 @@ class SettingsDialog(QDialog):
         self._labels = [(r.name(c.key.column), c.key.unit) for r, c in self._rows]
         self.table = self._make_table(several=len(recordings) > 1)
         self.retention = self._make_retention()
-        self.rate = QComboBox()
+        self.rate = DropDown()
         for rate in _RATES_HZ:
             self.rate.addItem(f"{rate:g} a second", rate)
         self.rate.setCurrentIndex(self.rate.findData(self._feed.watch_rate_hz))
@@ -115,7 +116,7 @@ class SettingsDialog(QDialog):
 
     def _make_retention(self) -> QComboBox:
         current = self._feed.retention_s
-        box = QComboBox()
+        box = DropDown()
         box.addItem("All time", None)
         for seconds in sorted({*_RETENTIONS_S, current or _RETENTIONS_S[0]}):
             box.addItem(duration_text(seconds), float(seconds))

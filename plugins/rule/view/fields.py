@@ -6,7 +6,6 @@ from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
-    QComboBox,
     QFormLayout,
     QHBoxLayout,
     QLabel,
@@ -19,6 +18,7 @@ from PySide6.QtWidgets import (
 from live_objects import LiveObject, MusterError, Tile
 from plugins.rule import limits
 from plugins.rule.wording import duration
+from ui.kit.choices import DropDown
 
 _UNITS_S = {"ms": 0.001, "min": 60, "s": 1, "h": 3600}
 
@@ -43,7 +43,7 @@ class Words(QLabel):
         self.setVisible(bool(text))
 
 
-class Choice(QComboBox):
+class Choice(DropDown):
     def __init__(self, name: str, options: Mapping[Any, str] | None = None) -> None:
         super().__init__()
         self.setAccessibleName(name)
