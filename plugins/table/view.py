@@ -45,7 +45,7 @@ class TableView(QWidget):
         )
         self._follow_role()
 
-    def menu(self) -> QMenu:
+    def menu(self, *, for_rows: bool = True, for_columns: bool = True) -> QMenu:
         """What can be done with the selection."""
         grid, table, here = self.grid, self._table, self.grid.currentIndex()
         menu = QMenu(self._tile.window())
@@ -63,24 +63,28 @@ class TableView(QWidget):
         add("Cut", grid.cut, bool(cells))
         menu.addAction("Copy", grid.copy).setEnabled(bool(cells))
         add("Paste", grid.paste)
-        menu.addSeparator()
-        add("Insert row above", lambda: table.add_row(at=row))
-        add("Insert row below", lambda: table.add_row(at=row + 1), real_row)
-        add("Move row up\tAlt+Up", lambda: grid.nudge(True, -1), real_row and row > 0)
-        add("Move row down\tAlt+Down", lambda: grid.nudge(True, 1), row + 1 < len(table.row_ids))
-        add(
-            "Delete rows" if len(rows) > 1 else "Delete row",
-            lambda: table.delete_rows(rows),
-            real_row,
-        )
-        menu.addSeparator()
-        add("Rename column", lambda: grid.rename(max(here.column(), 0)))
-        add("Insert column left", lambda: table.add_column(at=column))
-        add("Insert column right", lambda: table.add_column(at=column + 1), real_column)
-        add("Sort A to Z", lambda: table.sort(column), real_column)
-        add("Sort Z to A", lambda: table.sort(column, descending=True), real_column)
-        label = "Delete columns" if len(columns) > 1 else "Delete column"
-        add(label, lambda: table.delete_columns(columns), real_column)
+        if for_rows:
+            menu.addSeparator()
+            add("Insert row above", lambda: table.add_row(at=row))
+            add("Insert row below", lambda: table.add_row(at=row + 1), real_row)
+            add("Move row up\tAlt+Up", lambda: grid.nudge(True, -1), real_row and row > 0)
+            add(
+                "Move row down\tAlt+Down", lambda: grid.nudge(True, 1), row + 1 < len(table.row_ids)
+            )
+            add(
+                "Delete rows" if len(rows) > 1 else "Delete row",
+                lambda: table.delete_rows(rows),
+                real_row,
+            )
+        if for_columns:
+            menu.addSeparator()
+            add("Rename column", lambda: grid.rename(max(here.column(), 0)))
+            add("Insert column left", lambda: table.add_column(at=column))
+            add("Insert column right", lambda: table.add_column(at=column + 1), real_column)
+            add("Sort A to Z", lambda: table.sort(column), real_column)
+            add("Sort Z to A", lambda: table.sort(column, descending=True), real_column)
+            label = "Delete columns" if len(columns) > 1 else "Delete column"
+            add(label, lambda: table.delete_columns(columns), real_column)
         # The places above are only right for the table as it is now.
         grid.cells.layoutChanged.connect(menu.close)
         return menu
@@ -108,7 +112,8 @@ class TableView(QWidget):
             grid.selectColumn(grid.columnAt(at.x()))
         elif widget is grid.verticalHeader() and not chosen.isRowSelected(grid.rowAt(at.y())):
             grid.selectRow(grid.rowAt(at.y()))
-        self.menu().popup(QCursor.pos())
+        on_titles, on_numbers = widget is grid.horizontalHeader(), widget is grid.verticalHeader()
+        self.menu(for_rows=not on_titles, for_columns=not on_numbers).popup(QCursor.pos())
 
     def _follow_role(self) -> None:
         for action in self.actions():

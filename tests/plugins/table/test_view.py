@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from live_objects.testing import until
 from tests.plugins.editing import choose, focus, press, reopened, said, shared, type_text
@@ -211,3 +211,17 @@ async def test_a_teammates_cell_is_outlined(crew, views):
     go(views[1], 1, 0)
     table, delegate = views[0].grid.table, views[0].grid.delegate
     await until(lambda: delegate.visitors == {(table.row_ids[1], "c0"): crew[1].me.colour})
+
+
+async def test_a_headers_menu_offers_only_what_it_heads(views, monkeypatch):
+    grid, menus = views[0].grid, []
+    monkeypatch.setattr(QMenu, "popup", lambda menu, _: menus.append(menu))
+    for header, offered, other in (
+        (grid.verticalHeader(), "Delete row", "column"),
+        (grid.horizontalHeader(), "Delete column", "row"),
+    ):
+        header.customContextMenuRequested.emit(QPoint(5, 5))
+        menu = menus.pop()
+        labels = [action.text() for action in menu.actions()]
+        menu.close()
+        assert (offered in labels, [each for each in labels if other in each]) == (True, [])
