@@ -26,8 +26,11 @@ class Succession:
 
     @property
     def current(self) -> Feed:
-        if not self._forwards:
-            return self._feed
+        return self.latest if self._forwards else self._feed
+
+    @property
+    def latest(self) -> Feed:
+        """The last of the copies that have replaced it, or else itself."""
         return next((feed for feed in reversed(self._line()) if not feed.trashed), self._feed)
 
     def hand_over(self, copy: Feed) -> None:

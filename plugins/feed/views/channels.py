@@ -111,10 +111,14 @@ class Channels(dict[Key, Channel]):
 
     def latest(self) -> Iterator[Channel]:
         """Without those that a later run has taken over from."""
-        seen = set()
+        seen, runs = set(), dict[tuple[str, Sender], str]()
         for channel in self.in_order():
-            if channel.key[:3] not in seen:
-                seen.add(channel.key[:3])
+            key = channel.key
+            if (
+                runs.setdefault((key.column, key.sender), key.run) == key.run
+                and key[:3] not in seen
+            ):
+                seen.add(key[:3])
                 yield channel
 
     def sender_text(self, sender: Sender, among: set[Sender]) -> str:

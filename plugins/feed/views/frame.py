@@ -175,6 +175,8 @@ class FeedView(QWidget):
         live = [c for r in self.recordings for c in r.channels.latest() if c.live]
         ages = [channel.stale_s(now) or 0 for channel in live]
         silent = bool(ages) and all(ages)
+        if silent and self.feed._succession.latest is not self.feed:  # as it is meant to be
+            silent, live = False, []
         if silent:
             text = f"No readings for {duration_text(min(ages))}"
         elif live:
@@ -195,6 +197,8 @@ class FeedView(QWidget):
     def _remarks(self) -> Iterator[str]:
         if (current := self.feed.current) is not self.feed:
             yield f"new ones go to “{current.name}”"
+        elif (latest := self.feed._succession.latest) is not self.feed:
+            yield f"replaced by “{latest.name}”"
         if (senders := max(map(len, self.recording.channels.senders.values()), default=0)) > 1:
             yield f"{senders} senders"
         if any(recording.channels.left_out is not None for recording in self.recordings):

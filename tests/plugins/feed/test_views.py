@@ -269,3 +269,21 @@ async def test_extreme_values_and_settings_draw(feed, show, kind):
 )
 def test_a_gauge_picks_round_ends(seen, scale):
     assert round_scale(*seen) == scale
+
+
+async def test_a_readout_leaves_out_an_older_run_in_another_unit(feed, show):
+    for unit in ("N", "lbf"):
+        burn(feed, unit=unit)
+    view = show(ReadoutView, feed)
+    await until(lambda: "lbf" in [reading.unit for reading in view.cards.readings])
+    assert [reading.unit for reading in view.cards.readings] == ["lbf"]
+
+
+async def test_a_replaced_feed_does_not_pass_for_a_dead_sensor_after_a_restart(crew, show):
+    board, feed = crew[0].create("board", "Run 1"), crew[0].create("feed", "Tank")
+    board.place(feed)
+    feed.append({"heat": 20})
+    await crew[0].duplicate(board, "Run 2")
+    await crew.suspend(600)
+    view = show(ReadoutView, await (await crew.restart(0)).get(feed.id))
+    await until(lambda: view.status.text() == "Recording · replaced by “Tank”", 5)
