@@ -1,5 +1,6 @@
 """Notices on the command line. Any process takes delivery of its member's alarms, so each tells."""
 
+import asyncio
 from contextlib import suppress
 from hashlib import blake2b
 
@@ -35,10 +36,16 @@ def printable(text: str) -> str:
 
 async def gather_notices(team: Team) -> None:
     """Return once the notices that stand are posted: a short command might end before that."""
+
+    async def ask(object_id: str) -> None:
+        with suppress(MusterError):  # a plugin's failure to open it has been logged
+            obj = await team.get(object_id)
+            await team.caught_up(obj)
+            await obj.post_notices()
+
+    asked = []
     for info in (*team.objects(), *team.objects(trashed=True)):
         kind = plugins_of(team).type(info.type)
         if kind and issubclass(kind, Noticing) and (kind.open_in_trash or not info.trashed):
-            with suppress(MusterError):  # a plugin's failure to open it has been logged
-                obj = await team.get(info.id)
-                await team.caught_up(obj)
-                obj.post_notices()
+            asked.append(ask(info.id))
+    await asyncio.gather(*asked)

@@ -53,5 +53,5 @@ class Notices:
 class Noticing(Protocol):
     """An object whose notices even a short command must show."""
 
-    def post_notices(self) -> None:
+    async def post_notices(self) -> None:
         """Post now all that its state calls for. It has caught up with the peers in reach."""

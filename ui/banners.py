@@ -39,7 +39,7 @@ class Banner(QFrame):
             line.addWidget(controls.button("Show", lambda: go_to(notice.about)))
         self._answers = []
         for words in notice.actions:
-            kind = "" if notice.level == "critical" else "primary"
+            kind = "" if notice.level == "critical" or len(notice.actions) > 1 else "primary"
             self._answers.append(controls.button(words, partial(self._act, words), kind=kind))
             line.addWidget(self._answers[-1])
         self._pause = QTimer(self, singleShot=True, interval=_REACTION_MS)

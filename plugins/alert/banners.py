@@ -39,14 +39,17 @@ class Banners:
 
     def standing(self, alert: Alert) -> Notice:
         alerts = self._alerts
+        level = "critical" if alert.escalated else SEVERITIES[alert.terms.severity]
+        in_hand = alert.answered and not alert.sender  # a teammate's words are for each reader
         return Notice(
             # Another id on escalation, so that it rings again.
             f"{alerts.id}/{alert.id}/{'escalated' if alert.escalated else 'sent'}",
             alerts.id,
             wording.headline(alert),
             wording.circumstances(alerts, alert),
-            "critical" if alert.escalated else SEVERITIES[alert.terms.severity],
+            "notice" if in_hand else level,
             {"Acknowledge": partial(self._acknowledge, alert)},
+            silent=in_hand,
         )
 
     def missed(self, alert: Alert) -> Notice | None:

@@ -47,8 +47,11 @@ class Alert:
     @property
     def time(self) -> float:
         """When it was sent, or when its event happened, on the team's clock."""
-        time = self._record.time - self._record.value.late_s if self._record else 0.0
-        return time if 0 <= time < _LAST_TIME else 0.0
+        return _plausible(self._record.time - self._record.value.late_s if self._record else 0.0)
+
+    @property
+    def _last_repeated(self) -> float:
+        return _plausible(max((each.time for each in self._repeats.values()), default=0.0))
 
     @property
     def age_s(self) -> float:
@@ -214,6 +217,10 @@ class Ledger:
 
     def _place(self, id: str) -> Alert:
         return self.alerts.get(id) or self._early.setdefault(id, Alert(id, _members=self._members))
+
+
+def _plausible(time: float) -> float:
+    return time if 0 <= time < _LAST_TIME else 0.0
 
 
 def one_line(text: str) -> str:

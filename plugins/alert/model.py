@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import secrets
 from collections.abc import Callable
 from functools import partial
@@ -80,7 +81,7 @@ class Alerts(
             selectors.parser()  # now, or the first alert would wait for it
             await report_battery(self.team)
 
-    def post_notices(self) -> None:
+    async def post_notices(self) -> None:
         self._delivery.review_all()
 
     def upgrade(self, from_version: int) -> None:
@@ -241,10 +242,11 @@ class Alerts(
                 self._mark(alert, "closed")
             return
         terms, name = self.terms_for(source), self.sender_name(Alert("", source=source))
-        subject = _digest(event.kind, event.subject or text)
-        repeated = self._repeated(source, subject, terms)
+        worse = event.kind == "worse"  # news of a match, however long that has gone unanswered
+        subject = _digest("match" if worse else event.kind, event.subject or text)
+        repeated = self._repeated(source, subject, terms, math.inf if worse else 0)
         if not repeated and len(self._delivery.recent(source, 60)) >= limits.PER_MINUTE:
-            subject, repeated = FLOOD, self._repeated(source, FLOOD, terms)
+            subject, repeated = FLOOD, self._repeated(source, FLOOD, terms, 60)
             if not repeated:
                 text = f"Too many alerts to show singly. See {name}, from: {text}"
         if len(text) > limits.TEXT_CHARS:
@@ -276,9 +278,11 @@ class Alerts(
         self._write(self.sent, sent, me, repeated)
         return repeated or self._ledger.alerts[sent.id]
 
-    def _repeated(self, origin: str, subject: str, terms: Terms) -> Alert | None:
+    def _repeated(
+        self, origin: str, subject: str, terms: Terms, within_s: float = 0
+    ) -> Alert | None:
         """The alert to count this one on: only one that is still before everybody's eyes."""
-        for alert in self._delivery.recent(origin, 60 if subject == FLOOD else self.repeat_s):
+        for alert in self._delivery.recent(origin, within_s or self.repeat_s):
             alike = (alert._subject, alert.terms) == (subject, terms)
             if alike and wording.is_unanswered(alert) and alert.repeats < limits.REPEATS:
                 return alert

@@ -32,10 +32,16 @@ def provenance(alerts: Alerts, alert: Alert) -> str:
         "Escalated" if alert.escalated else "",
         f"{alerts.sender_name(alert)}, {local_time(alert):%d %b %H:%M:%S}",
         f"follows “{original.text[:40]}”" if original else "",
-        f"repeated {count(alert.repeats, 'time')}" if alert.repeats else "",
+        _repeats(alert) if alert.repeats else "",
         "reached none of its audience, so everybody is told" if alert.unheard else "",
     ]
     return " · ".join(filter(None, parts))
+
+
+def _repeats(alert: Alert) -> str:
+    last = datetime.fromtimestamp(alert._last_repeated, UTC).astimezone()
+    day = "" if last.date() == local_time(alert).date() else f" on {last:%d %b}"
+    return f"repeated {count(alert.repeats, 'time')}, last at {last:%H:%M:%S}{day}"
 
 
 def circumstances(alerts: Alerts, alert: Alert) -> str:

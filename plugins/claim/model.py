@@ -71,7 +71,7 @@ class Claims(
             await changed.wait()
             changed.clear()
 
-    def post_notices(self) -> None:
+    async def post_notices(self) -> None:
         self._losses.review()
 
     def search_text(self) -> str:

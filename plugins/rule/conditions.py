@@ -47,8 +47,8 @@ class Happening(Struct, frozen=True, tag="event"):
     containing: Text = ""
 
     def fits(self, event: Event) -> bool:
-        undone = event.kind in ("untick", "withdrawn")
-        return not undone and self.containing.casefold() in event.text.casefold()
+        no_news = event.kind in ("untick", "withdrawn", "worse")
+        return not no_news and self.containing.casefold() in event.text.casefold()
 
 
 class Sequel(Struct, frozen=True, tag="sequel"):
@@ -102,7 +102,7 @@ def digest(*parts: object) -> str:
     return blake2b(msgspec.msgpack.encode(parts), digest_size=10).hexdigest()
 
 
-def describe(condition: Condition, names: Mapping[str, str]) -> str:
+def describe(condition: Condition, names: Mapping[str, str], unit: str = "") -> str:
     def name(source: str) -> str:
         return names.get(source, "a missing object")
 
@@ -115,7 +115,9 @@ def describe(condition: Condition, names: Mapping[str, str]) -> str:
             held = f" for {duration(for_s)}" if for_s else ""
             same = channel.casefold() == name(source).casefold()
             what = name(source) if same else f"{channel} in {name(source)}"
-            return f"{what} is {'above' if above else 'below'} {limit:.15g}{held}"
+            return (
+                f"{what} is {'above' if above else 'below'} {limit:.15g}{f' {unit}'.rstrip()}{held}"
+            )
         case Silence(source, for_s):
             return f"{name(source)} is silent for {duration(for_s)}"
         case Crossing(source, _, area, entering, tracker):

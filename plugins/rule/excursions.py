@@ -13,6 +13,7 @@ _GAP_STEPS = 3  # of the longest that the sensor has lately made
 _SHORTEST_GAP_S = 2.0
 _FIRST_GAP_S = 10.0  # while its pace is unknown
 _REMEMBERED_ROWS = 10
+_WORSE = 2  # times as far beyond the limit
 
 
 class Excursion(NamedTuple):
@@ -21,6 +22,8 @@ class Excursion(NamedTuple):
     as they move when a clock is put right, except for rows that come from no record."""
     time: float
     value: float
+    worse: bool = False
+    """Whether it only tells that the one under way has gone much further."""
 
 
 class Excursions:
@@ -37,6 +40,8 @@ class Excursions:
         self._matched_at: float | None = None  # until a row shows that its interval is over
         self._matched_by = 0.0
         self._longest_gap_s = 0.0
+        self._told: tuple[float, float] | None = None  # when, and how far out it then was
+        self._worsenings = 0  # in this record
 
     @property
     def under_way(self) -> bool:
@@ -57,7 +62,7 @@ class Excursions:
         if not len(times):
             return
         if record != self._record:
-            self._record, self._count = record, 0
+            self._record, self._count, self._worsenings = record, 0, 0
         restarts = relative and (times[0] < self._times[-1] or (times[1:] < times[:-1]).any())
         if not (self._reported or restarts or (values > bound).any()):
             self._began = None
@@ -76,11 +81,20 @@ class Excursions:
             elif not self._reported:
                 began = self._held_since(time)
                 rested = self._matched_at is None
-                worse = value - bound > 2 * self._matched_by  # which no pause may hide
+                worse = value - bound > _WORSE * self._matched_by  # which no pause may hide
                 if (rested or worse) and time - began >= limit.for_s - 1e-6:
                     self._reported, self._matched_at, self._matched_by = True, time, value - bound
+                    self._told = time, value - bound
                     yield Excursion(self._name, time, self._sign * value)
+            elif self._has_worsened(time, value - bound):
+                self._told, self._worsenings = (time, value - bound), self._worsenings + 1
+                name = record, -self._worsenings, 0.0 if record else time
+                yield Excursion(name, time, self._sign * value, worse=True)
             self._times.append(time)
+
+    def _has_worsened(self, time: float, out_by: float) -> bool:
+        told_at, told_by = self._told = self._told or (time, out_by)
+        return out_by > _WORSE * told_by and abs(time - told_at) >= limits.MATCH_INTERVAL_S
 
     def _note_rest(self, time: float) -> None:
         if self._matched_at is not None and abs(time - self._matched_at) >= limits.MATCH_INTERVAL_S:

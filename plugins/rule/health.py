@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,13 @@ class Health:
         self.causes: list[str] = []
 
     def report(
-        self, sure: list[str], doubtful: list[str], found: Iterable[str] | None, *, armed: bool
+        self,
+        sure: list[str],
+        doubtful: list[str],
+        found: Iterable[str] | None,
+        *,
+        armed: bool,
+        at_once: bool = False,
     ) -> None:
         """What every laptop can see, and what this one `found` by watching: None if it cannot."""
         presence = self._rule.presence
@@ -41,6 +48,8 @@ class Health:
         # On the loop's clock, so that a sleep does not count as time to catch up in.
         now_s = asyncio.get_running_loop().time()
         self._noticed_s = {cause: self._noticed_s.get(cause, now_s) for cause in waits_s}
+        if at_once:
+            self._noticed_s = dict.fromkeys(waits_s, -math.inf)
         ripe = [cause for cause in waits_s if now_s - self._noticed_s[cause] >= waits_s[cause]]
         causes = ripe[: limits.TROUBLES]
         told = [cause[:_CHARS] for cause in found or () if cause in causes]

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from live_objects import Change, LiveObject, MusterError, NotFound
-from plugins.rule.conditions import Limit
+from plugins.rule.conditions import Crossing, Limit
 from plugins.rule.health import Health
 from plugins.rule.watchers import evaluate
 from plugins.rule.watching import Watch
@@ -21,12 +21,16 @@ log = logging.getLogger(__name__)
 
 _RETRY_S = 10.0
 _CHECK_UP_S = 1.0
+_SURVEY_S = 5.0  # the longest that a short command waits to learn of a trouble
 
 
 class Keeper:
     def __init__(self, rule: Rule) -> None:
         self._rule, self.health = rule, Health(rule)
-        self._changed = asyncio.Event()
+        self._changed, self._reviewed = asyncio.Event(), asyncio.Event()
+        self._surveyed: list[str] | None = (
+            None  # it stands in while the running watch may be behind
+        )
         self._running: tuple[asyncio.Task[None], Watch] | None = None
         self._changed_here = self._armed = self._left_to_others = False
         self._basis: object = None
@@ -45,6 +49,7 @@ class Keeper:
                 self._changed.clear()
                 keeps_feeds = rule.team.keep_feeds
                 await self._review()
+                self._reviewed.set()
                 self._check_up()
                 while not self._changed.is_set() and keeps_feeds == rule.team.keep_feeds:
                     with suppress(TimeoutError):
@@ -55,6 +60,26 @@ class Keeper:
             for stop in self._stops.values():
                 stop()
             await self._stop()
+
+    async def survey(self) -> None:
+        """Tell of every trouble now, without the waits that keep a window's banners steady."""
+        with suppress(Exception):  # the running watch tells of whatever would stop this one
+            async with asyncio.timeout(_SURVEY_S):
+                self._reviewed.clear()
+                self._changed.set()
+                await self._reviewed.wait()
+                if self._running and isinstance(self._running[1].condition, Limit | Crossing):
+                    await self._survey_senders(self._running[1])
+        self._check_up(at_once=True)
+
+    async def _survey_senders(self, running: Watch) -> None:
+        """The running watch cannot tell when it has read all that is held, so another reads it."""
+        for source, _ in running.inputs.values():
+            await self._rule.team.caught_up(source)
+        await (watch := Watch(self._rule, running.condition, live=False)).prepare()
+        await evaluate(watch)
+        self._surveyed = watch.troubles()
+        asyncio.get_running_loop().call_later(_SURVEY_S, setattr, self, "_surveyed", None)
 
     def _hear(self, change: Change) -> None:
         if change.part not in ("found", "bookmarks"):
@@ -75,11 +100,16 @@ class Keeper:
         self._basis = None
         self._changed.set()
 
-    def _check_up(self) -> None:
+    def _check_up(self, *, at_once: bool = False) -> None:
         found = self._running[1].troubles() if self._running else []
+        found = self._surveyed if self._running and self._surveyed is not None else found
         found = [self._failure] if self._failure else found
         self.health.report(
-            self._sure, self._doubtful, None if self._left_to_others else found, armed=self._armed
+            self._sure,
+            self._doubtful,
+            None if self._left_to_others else found,
+            armed=self._armed,
+            at_once=at_once,
         )
 
     async def _review(self) -> None:

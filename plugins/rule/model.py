@@ -59,6 +59,9 @@ class Rule(
     async def run(self) -> None:
         await self._keeper.run()
 
+    async def post_notices(self) -> None:
+        await self._keeper.survey()
+
     def search_text(self) -> str:
         return f"{self.description}\n{self.message}"
 
@@ -167,13 +170,16 @@ class Rule(
     @property
     def description(self) -> str:
         """Its condition as a sentence, or nothing if it has none."""
+        return self._sentence()
+
+    def _sentence(self, unit: str = "") -> str:
         if (condition := self._condition) is None:
             return ""
         if isinstance(condition, Limit) and self._feed and self._feed.id == condition.source:
             channel = shown_name(self._feed, condition.channel)
             condition = msgspec.structs.replace(condition, channel=channel)
         names = {info.id: info.name for info in self._every_object()}
-        return printable(f"When {conditions.describe(condition, names)}")
+        return printable(f"When {conditions.describe(condition, names, unit[: limits.TEXT_CHARS])}")
 
     @property
     def status(self) -> str:
@@ -231,8 +237,8 @@ class Rule(
         infos = self._every_object()
         return [await self.team.get(info.id) for info in infos if info.type == "alert"]
 
-    def _say(self, status: str, freshness: Freshness | None = None) -> None:
-        self._said, self._freshness = status, freshness
+    def _say(self, status: str, freshness: Freshness | None = None, breach: str = "") -> None:
+        self._said, self._freshness, self._breach = status, freshness, breach
 
     def _unit_of_limit(self, sent: str = "") -> str:
         """The unit that its channel had when it was set, or else the first that is `sent`."""
@@ -283,7 +289,8 @@ class Rule(
                     text = " — ".join(filter(None, [self.message, outcome.text]))[:500]
                     subject = outcome.subject[: limits.TEXT_CHARS]
                     outcome = msgspec.structs.replace(outcome, text=text, subject=subject)
-                    self.record("rule matched", id=outcome.id, text=text[:200], automatic=True)
+                    action = "rule worsened" if outcome.worse else "rule matched"
+                    self.record(action, id=outcome.id, text=text[:200], automatic=True)
                 self.found.append(outcome)
         self.found.commit()
 

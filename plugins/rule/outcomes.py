@@ -24,6 +24,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     """Whose rows it is about. Stored matches that lack it took a feed as one series."""
     lamport: int | None = None
     """Of the record that shows it. Unlike `at`, this does not move when a clock is put right."""
+    worse: bool = False
+    """No match of its own: the reading of the last one has gone much further."""
 
 
 @dataclass
@@ -41,10 +43,11 @@ class Outcomes:
     def __init__(self) -> None:
         self._matches: dict[str, Match] = {}
         self._refuted: dict[str, Outcome] = {}
+        self._worse: set[str] = set()
         self._told: list[tuple[Event, Record[Outcome]]] = []
 
     def __len__(self) -> int:
-        """Of matches and withdrawals."""
+        """Of its events."""
         return len(self._told)
 
     @property
@@ -54,7 +57,7 @@ class Outcomes:
         return sorted(self._matches.values(), key=lambda match: match._record.order)
 
     def events(self, after: int) -> list[Event]:
-        """Each match and each withdrawal, in order of arrival."""
+        """Each match, worsening and withdrawal, in order of arrival."""
         return [event._replace(time=plausible(record.time)) for event, record in self._told[after:]]
 
     def find(self, id: str) -> Match | None:
@@ -65,7 +68,7 @@ class Outcomes:
 
     def is_news(self, outcome: Outcome) -> bool:
         known = outcome.text is not None and outcome.id in self._matches
-        return not known and outcome.id not in self._refuted
+        return not (known or outcome.id in self._refuted or outcome.id in self._worse)
 
     def standing(self, purpose: str, *senders: str | None) -> Iterator[Record[Outcome]]:
         """The records of the matches about any of some senders, the latest first."""
@@ -81,6 +84,12 @@ class Outcomes:
                 if held and not held.withdrawn:
                     held.withdrawn = True
                     self._told.append((Event(key, 0, "withdrawn", held.text), record))
+            elif outcome.worse:
+                if key not in self._worse:
+                    self._worse.add(key)
+                    text = printable(outcome.text[:_TEXT_CHARS])
+                    event = Event(key, 0, "worse", text, outcome.subject, record.seen_s)
+                    self._told.append((event, record))
             elif held is None or record.order < held._record.order:
                 text = printable(outcome.text[:_TEXT_CHARS])
                 self._matches[key] = Match(key, 0, text, key in self._refuted, record)

@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 
 
 class Watch:
-    def __init__(self, rule: Rule, condition: Condition) -> None:
+    def __init__(self, rule: Rule, condition: Condition, *, live: bool = True) -> None:
+        """Unless it is `live`, it ends with the input that is held."""
+        self._live = live
         self.rule, self.condition, self.clock = rule, condition, rule.team.clock
         self.objects: list[LiveObject] = []
         """Those whose settings bear on it."""
@@ -88,7 +90,7 @@ class Watch:
     ) -> AsyncGenerator[Any, None]:
         source_and_port = self.inputs[source]
         return self.rule.bookmarks.follow(
-            *source_and_port, self.purpose, at_rest=at_rest, follow=follow
+            *source_and_port, self.purpose, at_rest=at_rest, follow=follow and self._live
         )
 
     def batches(

@@ -57,11 +57,11 @@ def test_a_notice_with_several_actions_takes_only_the_one_that_is_named(tmp_path
     laptop = Laptop(tmp_path / "home")
     listed = laptop.run("answer")
     [back] = re.findall(r"Trash it again: muster answer (\w+) trash\n", listed)
-    [twins] = re.findall(r"Rename the newest: muster answer (\w+)\n", listed)
+    [twins] = re.findall(r"Rename the newest: muster answer (\w+) rename\n", listed)
     unsure = laptop.attempt("answer", back)
     assert (unsure.returncode, b"trash or keep" in unsure.stderr) == (1, True)
     laptop.run("answer", back, "trash")
-    laptop.run("answer", twins)
+    laptop.run("answer", twins, "rename")
     assert sorted(o["name"] for o in laptop.listing("ls") if o["type"] == "note") == [
         "Kit",
         "Kit 2",

@@ -59,12 +59,13 @@ class Summary(QWidget):
         stale = not troubled and freshness is not None and freshness.is_stale(now)
         if freshness and stale:
             text += f", {ago(freshness.age_s(now) or 0)}"
-        self.status.setText(text)
-        self.status.set_tone("danger" if troubled else "quiet" if stale else "")
+        breach = "" if troubled or rule.paused else rule._breach
+        self.status.setText(f"{text} · {breach}" if breach else text)
+        self.status.set_tone("danger" if troubled or breach else "quiet" if stale else "")
 
     async def _refresh(self) -> None:
         rule = self._rule
-        self.sentence.setText(rule.description)
+        self.sentence.setText(rule._sentence(rule._unit_of_limit()))
         self._show_status()
         self.pause.setText("Resume" if rule.paused else "Pause")
         for each in (self.change, self.pause):

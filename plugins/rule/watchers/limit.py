@@ -22,6 +22,7 @@ class LimitWatcher:
         self._runs: dict[tuple[str, str], Excursions] = {}
         self._latest: dict[str, Excursions] = {}
         self._open: dict[Excursions, str] = {}  # the id of the match that each is in
+        self._beyond: dict[str, str] = {}  # the senders whose last reading was, with their names
         self._reached: dict[bytes, int] = {}  # each writer's last entry
         self._judged, self._unit = watch.judged_until(), ""
 
@@ -82,7 +83,8 @@ class LimitWatcher:
         excursions, who = self._excursions(sender, series), senders.who(sender)
         unit = f" {series.units.get(channel, '')}".rstrip()
         side = f"{'above' if limit.above else 'below'} {limit.limit:.15g}{unit}"
-        side += f" for {duration(limit.for_s)}" if limit.for_s else ""
+        held = f"{side} for {duration(limit.for_s)}" if limit.for_s else side
+        further = f"further {side}"
         unnamed = len(series.columns) == 1 and channel in ("value", "column 2")
         same = channel.casefold() == self._feed.name.casefold()
         what = who if unnamed or same else f"{who}: {channel}"
@@ -96,11 +98,12 @@ class LimitWatcher:
             found = [
                 self._watch.outcome(
                     (each.name, "" if basis else sender.key),
-                    f"{what} is {each.value:.6g}{unit}, {side}",
+                    f"{what} is {each.value:.6g}{unit}, {further if each.worse else held}",
                     subject=who,
                     at=each.time,
                     sender=sender.key,
                     lamport=lamport,
+                    worse=each.worse,
                 )
                 for each in scan
             ]
@@ -108,7 +111,23 @@ class LimitWatcher:
                 await self._rule._report([*found, *self._ended(excursions, found, lamport)])
         if values[-1] == values[-1]:
             whose = f" from {who}" if who != self._feed.name else ""
-            self._rule._say(f"Latest reading{whose}: {values[-1]:.6g}{unit}", sender.freshness)
+            beyond = values[-1] > limit.limit if limit.above else values[-1] < limit.limit
+            self._rule._say(
+                f"Latest reading{whose}: {values[-1]:.6g}{unit}",
+                sender.freshness,
+                self._breach(sender.key, who if whose else "", beyond),
+            )
+
+    def _breach(self, sender: str, who: str, beyond: bool) -> str:
+        """That the limit is exceeded, also while a sender that is within it has spoken last."""
+        if beyond:
+            remember(self._beyond, sender, who or self._feed.name)
+        else:
+            self._beyond.pop(sender, None)
+        words = f"{'above' if self._limit.above else 'below'} the limit"
+        if beyond:
+            return words.capitalize()
+        return next((f"{other} was last {words}" for other in self._beyond.values()), "")
 
     def _excursions(self, sender: Sender, series: Series) -> Excursions:
         key = sender.key, series.provenance.run
@@ -125,8 +144,8 @@ class LimitWatcher:
         self, excursions: Excursions, found: list[Outcome], lamport: int | None
     ) -> list[Outcome]:
         """An excursion's end is written down, as the rows that show it may be trimmed."""
-        if found:
-            remember(self._open, excursions, found[-1].id)
+        if matches := [each for each in found if not each.worse]:
+            remember(self._open, excursions, matches[-1].id)
         if excursions.under_way or excursions not in self._open:
             return []
         return [self._end_of(self._open.pop(excursions), lamport)]

@@ -292,7 +292,7 @@ def test_excursions_do_not_depend_on_how_rows_are_batched():
         pieces = zip(np.split(times, cuts), np.split(values, cuts), strict=True)
         return [each for piece in pieces for each in excursions.scan(*piece, False)]
 
-    assert 20 <= len(scan([])) <= 27  # the sine's peaks
+    assert 20 <= sum(not each.worse for each in scan([])) <= 27  # the sine's peaks
     for _ in range(10):
         assert scan(sorted(chance.sample(range(2000), 300))) == scan([])
 

@@ -1,5 +1,6 @@
 """The tiles of rules and derived feeds, in real windows."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from live_objects.testing import until
@@ -80,7 +81,9 @@ async def test_a_derived_tile_shows_one_sender_at_a_time(user):
     view = await dropped_on(user, "derived", feed)
     await (await user.team.get("Derived")).define("level * 2")
     await until(lambda: view.result.senders.count() == 2 and view.result.value.text() == "4")
-    QTest.keyClick(view.result.senders, "M")
+    QTest.keyClick(view.result.senders, Qt.Key.Key_Down)
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Return):
+        QTest.keyClick(view.result.senders.view(), key)
     await until(lambda: list(view.result.trace.values) == [100, 120])
     view = await reopened(user, "Derived")
     await until(lambda: view.result.value.text() == "120")
@@ -96,3 +99,15 @@ async def test_a_teammate_sees_that_a_rules_feed_is_in_the_trash_and_can_pause_i
     await until(lambda: view.result.status.property("tone") == "danger")
     press(banner, "Pause the rule")
     await until(lambda: rule.paused and not banners(user))
+
+
+async def test_a_rules_tile_shows_that_the_limit_is_exceeded_for_as_long_as_it_is(user):
+    feed = user.team.create("feed", "Probe")
+    feed.append({"heat (°C)": 20})
+    view = await dropped_on(user, "rule", feed)
+    await (await user.team.get("Rule")).when_above(feed, "heat", 80)
+    for value, remark in ((150, " · Above the limit"), (70, "")):
+        feed.append({"heat (°C)": value})
+        said = f"Latest reading: {value} °C{remark}"
+        await until(lambda said=said: view.result.status.text() == said, 5)
+    assert view.result.sentence.text() == "When heat in Probe is above 80 °C"
