@@ -2,8 +2,9 @@
 
 A laptop carries the base time on its steady clock, and writes a new offset when its wall clock
 steps. Only across a reboot must it believe the wall clock, and it remembers that stretch as a
-*gap* until another laptop bears it out. When two meet and differ, the one with less ground for its
-time follows the other (Cristian's algorithm), and corrects what it stamped since the gap.
+*gap* until another laptop bears it out. Till then, a step of the wall clock measures the gap anew.
+When two meet and differ, the one with less ground for its time follows the other (Cristian's
+algorithm), and corrects what it stamped since the gap.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from msgspec import structs
 from transport.interface import PeerId
 
 from ._callbacks import Subscribers, Tasks, Unsubscribe
+from ._clock_memory import DRIFT_S, Memory, shared_out
 from ._clock_offsets import ALIKE_S, FARTHEST_S, LANE, Offset, Offsets, Seconds
 from ._encoding import Packed, encode
 from ._entries import BULKY, Entry, Signed, flags_of, member_of
@@ -30,30 +32,11 @@ NOTE = "clock"
 TICK_S = 10.0
 STEP_S = 0.25  # a wall clock that strays this far from the steady one has stepped
 CLOSE_ENOUGH_S = 0.02
-DRIFT_S = 2.0  # a difference under this crept in, and says nothing about older stamps
 SETTLING_S = 30.0  # a writer's correction may be this far behind its first entries
 _LOOK_S = 1.0  # the event loop's timers stand still while a laptop sleeps
+_ROUNDING_S = 1e-6  # so that `now` has surely reached a time that was slept until
 _TICKS_A_NOTE = 30
-_GAPS = 64
 _UNSAVED_LAMPORTS = 1 << 12  # more than go by between sending an entry and saving it
-
-
-class Memory(Packed, frozen=True):
-    """What this laptop alone remembers of the base time."""
-
-    boot: str = ""
-    ahead_s: float = 0.0
-    """The base time minus the steady clock, which holds for that boot."""
-    reached: float = -math.inf
-    gaps: tuple[tuple[float, float], ...] = ()
-    doubt_since: int = 0
-    """The Lamport time at the end of the first gap."""
-    moved_s: float = 0.0
-    """How far it has followed others since then."""
-    was_set: bool = False
-    """Whether it has compared with a teammate, and has not lost count since."""
-    rebooted_at: int | None = None
-    """The Lamport time of its first reboot since it last compared, if there has been one."""
 
 
 class WhatTime(Packed, frozen=True):
@@ -88,7 +71,7 @@ class Clock:
     async def sleep_until(self, time: float) -> None:
         """Return at a time on the team's clock, or on waking if the laptop slept through it."""
         due = time - self._keeper.shift_s
-        while (left_s := due - self._keeper.base()) > 0:
+        while (left_s := due - self._keeper.base()) > -_ROUNDING_S:  # noqa: ASYNC110
             await asyncio.sleep(min(max(left_s, 0.001), _LOOK_S))
 
     def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
@@ -115,6 +98,7 @@ class Timekeeper:
         if memory:
             self._pass_lost_entries(memory)
         self._memory = self._resumed(memory) if memory else self._first_memory()
+        self._known_at_boot_s = self._offset_at_boot_s()
         self.shift_s = self._agreed_shift_s()
         self._launched = self.host.steady_s()
         self._heard: dict[bytes, tuple[float, float]] = {}
@@ -124,6 +108,9 @@ class Timekeeper:
         self._membership.changed.add(self._reshift)
         links.serve(WhatTime, self._tell)
         links.arrived.add(self._compare_soon)
+        behind_s = 0.0 if self._memory is memory else self._memory.behind_s
+        if behind_s > STEP_S:  # it booted at a time that had already passed, which is no step
+            self._write([Offset(replica.clock + 1, self._offset_s + behind_s)])
         self.base()
         self.remember()
         tasks.spawn(self._keep_time())
@@ -143,13 +130,15 @@ class Timekeeper:
         """A test of whether an entry of sensor data is surely that old. In doubt, it is not."""
         now, steady = self.base(), self.host.steady_s()
         before = now - age_s
-        for began, ended in reversed(self._memory.gaps):
+        for began, ended, _ in reversed(self._memory.gaps):
             if before < ended:
                 before -= ended - began
 
         def is_older(writer: bytes, lamport: int, stamp: float) -> bool:
             first, last = self._heard.get(writer, (-math.inf, self._launched))
-            if (member := member_of(writer)) == self._me or member in self.offsets:
+            member = member_of(writer)
+            alone = member == self._me and member not in self.offsets
+            if alone or self.offsets.covers(member, lamport):
                 settled = steady - first > SETTLING_S
                 return settled and stamp + self.offsets.at(member, lamport) < before
             return steady - last > age_s  # nobody has checked its clock: count from its arrival
@@ -164,51 +153,55 @@ class Timekeeper:
     def _pass_lost_entries(self, last: Memory) -> None:
         """Teammates may hold entries that a power cut took here. No new offset may cover them."""
         replica, host = self._replica, self.host
-        replica.witness(max(last.doubt_since, last.rebooted_at or 0) - 1)
+        replica.witness(last.gaps[-1].since - 1 if last.gaps else 0)
         step_s = host.steady_s() + last.ahead_s - host.wall_s() - self._offset_s
         if abs(step_s) > STEP_S:  # as it is after any reboot, when the steady clock starts again
             replica.witness(replica.clock + _UNSAVED_LAMPORTS)
 
     def _first_memory(self) -> Memory:
-        memory = self._resumed(Memory(was_set=self._me in self.offsets))
-        founding = not self._replica.clock and list(self._membership.members) == [self._me]
+        """Today's clock says nothing of what an earlier version stamped, so doubt begins now."""
+        lamport = self._replica.clock
+        memory = self._resumed(Memory(first=lamport + 1, was_set=self._me in self.offsets))
+        founding = not lamport and list(self._membership.members) == [self._me]
         return structs.replace(memory, gaps=(), rebooted_at=None) if founding else memory
 
     def _resumed(self, last: Memory) -> Memory:
-        boot = self.host.boot_id()
+        boot, believed = self.host.boot_id(), self.host.wall_s() + self._offset_s
         if boot and boot == last.boot:
             return last
-        believed = self.host.wall_s() + self._offset_s
-        now = max(believed, last.reached)
-        gaps = (*last.gaps, (last.reached, now))
-        if len(gaps) > _GAPS:
-            gaps = ((gaps[0][0], gaps[1][1]), *gaps[2:])
-        # What an earlier version stamped has never been checked, so the doubt begins at 0.
-        since = self._replica.clock + 1 if last.reached > -math.inf else 0
-        return Memory(
-            boot,
-            now - self.host.steady_s(),
-            now,
-            gaps,
-            last.doubt_since if last.gaps else since,
-            last.moved_s,
-            last.was_set and now - believed < DRIFT_S,
-            since if last.rebooted_at is None else last.rebooted_at,
-        )
+        return last.after_boot(boot, believed, self.host.steady_s(), self._replica.clock + 1)
 
     def _notice_step(self, since: int) -> None:
-        steady = self.host.steady_s()
-        offset_s = steady + self._memory.ahead_s - self.host.wall_s()
-        stepped = abs(offset_s - self._offset_s) > STEP_S and abs(offset_s) < FARTHEST_S
-        if stepped and self.host.steady_s() - steady < CLOSE_ENOUGH_S:  # not held up in between
-            self._write([Offset(since, offset_s)])
+        steady, memory = self.host.steady_s(), self._memory
+        offset_s = steady + memory.ahead_s - self.host.wall_s()
+        step_s = self._offset_s - offset_s
+        if abs(step_s) <= STEP_S or abs(offset_s) >= FARTHEST_S:
+            return
+        if self.host.steady_s() - steady >= CLOSE_ENOUGH_S:  # held up between the two readings
+            return
+        mended, by_s = list[Offset](), 0.0
+        if memory.gaps:  # the clock may have been wrong since the boot, and be right now
+            self._memory = memory.remeasured(step_s)
+            self.remember()
+            by_s = self._memory.ahead_s - memory.ahead_s
+            # Another process on this laptop may have seen the step first.
+            done = abs(self._offset_at_boot_s() - self._known_at_boot_s - by_s) < STEP_S
+            if not done:
+                mended = self.offsets.moved(self._me, [Offset(memory.gaps[-1].since, by_s)])
+        self._write([*mended, Offset(since, offset_s + by_s)])
 
     def _write(self, offsets: Sequence[Offset]) -> None:
+        if self._me not in self.offsets and offsets[0].since > self._memory.first:
+            offsets = [Offset(self._memory.first, self._offset_s), *offsets]
         self._offset_s = offsets[-1].seconds
         if not self._replica.closed:
             with self.corrected.held():
                 for offset in offsets:
                     self._replica.write(LANE, encode(offset))
+        self._known_at_boot_s = self._offset_at_boot_s()
+
+    def _offset_at_boot_s(self) -> float:
+        return self.offsets.at(self._me, self._memory.gaps[-1].since) if self._memory.gaps else 0.0
 
     def _on_entries(self, batch: Sequence[Signed], route: Route) -> None:
         if route == "local":
@@ -219,16 +212,13 @@ class Timekeeper:
             self._heard[writer] = self._heard.get(writer, (now,))[0], now
 
     def _receive(self, entries: Sequence[Entry], local: bool) -> None:
-        members = {member_of(entry.writer) for entry in entries}
-        before = [self.offsets.moved(member, 0, 0) for member in members]
-        self.offsets.take(entries)
-        if before != [self.offsets.moved(member, 0, 0) for member in members]:
-            self.shift_s = self._agreed_shift_s()
+        moved_s, shift_s = self.offsets.take(entries), self.shift_s
+        self.shift_s = self._agreed_shift_s()
+        if moved_s > DRIFT_S or shift_s != self.shift_s:  # listeners may read a whole log again
             self.corrected.notify()
+        if moved_s:
             for peer in {entry.writer[8:] for entry in entries} & self._links.members.keys():
                 self._compare_soon(peer)
-        else:
-            self._reshift()
 
     def _reshift(self) -> None:
         before, self.shift_s = self.shift_s, self._agreed_shift_s()
@@ -289,7 +279,7 @@ class Timekeeper:
         if member == self._me or error_s > DRIFT_S:
             return
         if self._me not in self.offsets:
-            self._write([Offset(0, self._offset_s)])
+            self._write([Offset(self._memory.first, self._offset_s)])
         if borne_out and theirs.has_gaps and ours.has_gaps and abs(self._memory.moved_s) > ALIKE_S:
             self._follow(-self._memory.moved_s)  # both had followed a clock that they outvote
         if ours.has_gaps and (borne_out or not theirs.has_gaps):
@@ -301,13 +291,13 @@ class Timekeeper:
         memory = self._memory
         if abs(self._offset_s + by_s) >= FARTHEST_S or abs(memory.moved_s + by_s) >= FARTHEST_S:
             return
-        mend_past = memory.gaps and (abs(by_s) > DRIFT_S or self._me not in self.offsets)
-        since = memory.doubt_since if wrong_since is None else wrong_since
-        since = since if mend_past else self._replica.clock + 1
-        offsets = self.offsets.moved(self._me, since, by_s)
+        moves = [Offset(self._replica.clock + 1, by_s)]
+        lost_count = not memory.was_set or self._me not in self.offsets
+        if memory.gaps and (abs(by_s) > DRIFT_S or lost_count):
+            suspects = [gap for gap in memory.gaps if gap.since >= (wrong_since or 0)]
+            moves = shared_out(by_s, suspects or memory.gaps)
+        offsets = self.offsets.moved(self._me, moves)
         offsets[-1] = Offset(offsets[-1].since, self._offset_s + by_s)
-        gaps = memory.gaps
-        if gaps:  # which of them was misjudged is unknown, so they become one
-            gaps = ((min(gaps[0][0], gaps[-1][1] + by_s), gaps[-1][1] + by_s),)
-        self.remember(ahead_s=memory.ahead_s + by_s, moved_s=memory.moved_s + by_s, gaps=gaps)
+        self._memory = memory.followed(by_s)
+        self.remember()
         self._write(offsets)

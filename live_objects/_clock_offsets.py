@@ -7,9 +7,10 @@ If most laptops find the base wrong, all times are shifted together, which chang
 
 from __future__ import annotations
 
-from bisect import insort
-from collections.abc import Iterable
+from bisect import bisect_right, insort
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from statistics import median_low
 from typing import Annotated
 
@@ -22,6 +23,7 @@ from ._errors import Malformed
 LANE = lane_id(TEAM_OBJECT, LOG | OPEN, "clock")
 ALIKE_S = 60.0  # clocks that were set by hand, and are both right, differ by less
 FARTHEST_S = 1e12
+_SINCE = attrgetter("since")
 
 Seconds = Annotated[float, Meta(gt=-FARTHEST_S, lt=FARTHEST_S)]
 
@@ -41,35 +43,49 @@ class Offsets:
     def __contains__(self, member: bytes) -> bool:
         return member in self._spans
 
-    def take(self, entries: Iterable[Entry]) -> None:
-        touched = set()
+    def take(self, entries: Iterable[Entry]) -> float:
+        """Returns the furthest that this moves any stamp, past or to come."""
+        touched: dict[bytes, int] = {}
+        furthest_s = 0.0
         for entry in entries:
             with suppress(Malformed):
                 offset, member = decode(entry.body, Offset), member_of(entry.writer)
                 row = entry.clock, entry.writer, offset.since, offset.seconds
                 insort(self._written.setdefault(member, []), row)
-                touched.add(member)
-        for member in touched:
+                touched[member] = min(offset.since, touched.get(member, offset.since))
+        for member, first in touched.items():
+            before = self._spans.get(member, [])
             spans = self._spans[member] = []
             for _, _, since, seconds in self._written[member]:  # the later word covers the earlier
                 while spans and spans[-1].since >= since:
                     spans.pop()
                 spans.append(Offset(since, seconds))
+            for at in (each.since for each in (*before, *spans) if each.since >= first):
+                furthest_s = max(furthest_s, abs(_at(spans, at) - _at(before, at)))
+        return furthest_s
 
     def at(self, member: bytes, lamport: int) -> float:
-        for offset in reversed(self._spans.get(member, ())):
-            if offset.since <= lamport:
-                return offset.seconds
-        return 0.0
+        return _at(self._spans.get(member, ()), lamport)
+
+    def spans(self, member: bytes) -> Sequence[Offset]:
+        return self._spans.get(member, ())
+
+    def covers(self, member: bytes, lamport: int) -> bool:
+        """Whether its clock was being kept track of by then."""
+        return member in self._spans and self._spans[member][0].since <= lamport
 
     def latest(self, member: bytes) -> float:
         return self._spans[member][-1].seconds if member in self._spans else 0.0
 
-    def moved(self, member: bytes, since: int, by_s: float) -> list[Offset]:
-        """What to write so that all of a member's stamps from `since` on move by so much."""
-        later = [offset for offset in self._spans.get(member, ()) if offset.since > since]
-        first = Offset(since, self.at(member, since))
-        return [Offset(offset.since, offset.seconds + by_s) for offset in (first, *later)]
+    def moved(self, member: bytes, moves: Sequence[Offset]) -> list[Offset]:
+        """What to write so that a member's stamps from each `since` on move by so much."""
+        first = min(move.since for move in moves)
+        changes = {each.since for each in (*moves, *self._spans.get(member, ()))}
+        return [
+            Offset(at, self.at(member, at) + sum(m.seconds for m in moves if m.since <= at))
+            for at in sorted(changes)
+            if at >= first
+        ]
 
     def shift_s(self, members: list[bytes]) -> float:
         """How far most of these members' clocks are ahead of the base, if that is far."""
@@ -77,3 +93,8 @@ class Offsets:
         middle = median_low(ahead or [0])
         most = 2 * sum(abs(each - middle) < ALIKE_S for each in ahead) > len(ahead)
         return round(middle) if most and abs(middle) > ALIKE_S else 0.0
+
+
+def _at(spans: Sequence[Offset], lamport: int) -> float:
+    index = bisect_right(spans, lamport, key=_SINCE)
+    return spans[index - 1].seconds if index else 0.0

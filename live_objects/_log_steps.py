@@ -10,7 +10,7 @@ from bisect import bisect_right
 from contextlib import suppress
 from itertools import pairwise
 
-from ._clock import DRIFT_S
+from ._clock_memory import DRIFT_S
 from ._clock_offsets import Offsets
 from ._encoding import decode
 from ._entries import Entry, member_of
@@ -26,7 +26,7 @@ class Steps:
         self._jumps: dict[bytes, tuple[list[int], list[float]]] = {}
         """For each member, the Lamport times of its steps, and their sum before and after each."""
         for member in members:
-            for before, after in pairwise(offsets.moved(member, 0, 0)):
+            for before, after in pairwise(offsets.spans(member)):
                 if abs(by_s := before.seconds - after.seconds) > DRIFT_S:
                     times, sums = self._jumps.setdefault(member, ([], [0.0]))
                     times.append(after.since)

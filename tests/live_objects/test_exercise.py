@@ -51,7 +51,7 @@ def share_one_window(held, key, value, remember=joining.remember):
 
 
 def hide_behind_an_answer(self, log, sent, *more, write=Alerts._write):
-    if not any(each.answered and each._subject == sent.subject for each in self.alerts):
+    if not any(each.answered and each.source == sent.source for each in self.alerts):
         write(self, log, sent, *more)
 
 

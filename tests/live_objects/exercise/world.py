@@ -41,6 +41,7 @@ class World:
         self._unsaved = defaultdict(list)
         self._unnoticed = defaultdict(list)  # steps that a laptop's disk may know nothing of
         self._unchecked = {}  # by how much each rebooted laptop may be wrong, until it is told
+        self._lost_count = False
         self._met_s, self._launched_s = {}, dict(self.started_s)
         self.steps = {
             self.save: 3,
@@ -140,6 +141,8 @@ class World:
         size_s = self.chance.choice([10, 600, 7200, 400 * 86400]) * self.chance.uniform(0.5, 1)
         self.crew.step_clock(index, self.chance.choice([-size_s, size_s]))
         self._unnoticed[index].append((self.awake_s(), size_s))
+        if index in self._unchecked:  # for all that it can tell, its clock was wrong till now
+            self._doubt(index, [size_s], for_good=self._lost_count)
 
     def tick(self):
         """Note what each laptop has had the time to learn of its clock."""
@@ -162,13 +165,16 @@ class World:
         rebooted, or which of two reboots in a row a step fell in. Times may then be out by the
         steps in question, and by no more.
         """
-        twice = index in self._unchecked
         unseen_s = [size_s for _, size_s in self._unnoticed.pop(index, ())]
+        self._doubt(index, unseen_s, for_good=index in self._unchecked)
+
+    def _doubt(self, index, unseen_s, *, for_good):
         self._unchecked[index] = self._unchecked.get(index, 0) + sum(unseen_s)
         self._small_steps_s += sum(each for each in unseen_s if each < _ALIKE_S)
         self._met_s.pop(index, None)
-        if twice or len(self._unchecked) == len(self.everybody):
+        if for_good or len(self._unchecked) == len(self.everybody):
             self.doubt_s = self.error_s
+            self._lost_count = True
 
     def _keep(self, index):
         self._saved_names[index] = self.names[index]
