@@ -49,6 +49,8 @@ class _Time(Packed, frozen=True):
     was_set: bool
     has_gaps: bool
     rebooted: bool
+    behind: bool
+    """Whether its wall clock is known to be wrong, so that it can bear nobody out."""
 
 
 class Clock:
@@ -243,9 +245,9 @@ class Timekeeper:
         return self._time()
 
     def _time(self) -> _Time:
-        memory = self._memory
-        rebooted = memory.rebooted_at is not None
-        return _Time(self.base(), memory.moved_s, memory.was_set, bool(memory.gaps), rebooted)
+        base, memory = self.base(), self._memory
+        doubts = bool(memory.gaps), memory.rebooted_at is not None, memory.behind_s > DRIFT_S
+        return _Time(base, memory.moved_s, memory.was_set, *doubts)
 
     def _compare_soon(self, peer: PeerId) -> None:
         self.comparing[peer] += 1
@@ -270,6 +272,7 @@ class Timekeeper:
 
         ahead_s = theirs.base + error_s - ours.base
         borne_out = abs(ahead_s - theirs.moved_s + ours.moved_s) + error_s < ALIKE_S
+        borne_out &= not (ours.behind or theirs.behind)
         if abs(ahead_s) > error_s + CLOSE_ENOUGH_S:
             if rank(theirs, member, peer) < rank(ours, self._me, self._links.network.peer):
                 # One that has gaps too knows no better than we do about all but our latest.

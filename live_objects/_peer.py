@@ -21,7 +21,16 @@ from transport.interface import (
     Settings,
 )
 
-from . import _blob_ledger, _catalog, _clock, _clock_offsets, _invites, _receipts, _stranded
+from . import (
+    _blob_ledger,
+    _catalog,
+    _clock,
+    _clock_memory,
+    _clock_offsets,
+    _invites,
+    _receipts,
+    _stranded,
+)
 from ._addresses import Addresses, read_learnt, read_typed, usual_port
 from ._agreement.agreements import Agreements
 from ._blob_files import BlobFiles
@@ -125,7 +134,7 @@ class LocalPeer:
         self.tasks = tasks = Tasks()
         self._begin_search()
         store = opened.store
-        clock_memory = store.note(_clock.NOTE, _clock.Memory)
+        clock_memory = store.note(_clock.NOTE, _clock_memory.Memory)
         first_opened = store.note(_invites.NOTE, float)
         delivered = store.note(_stranded.NOTE, _stranded.Delivered)
         holders = store.note(_receipts.NOTE, _receipts.Holders)

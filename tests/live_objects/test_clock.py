@@ -166,17 +166,22 @@ async def test_a_night_switched_off_counts_once_two_clocks_bear_it_out(crew):
     assert kept(book) == []
 
 
-@pytest.mark.parametrize("index", [0, 1])
-@crew_of(2, clock_offsets={1: -DAY})
-async def test_a_step_across_a_reboot_moves_nothing_that_was_written_before(crew, index):
-    books = await crew.create(Logbook)
+async def age_after_a_wrong_boot(crew, books, index):
     books[index].lines.append("before")
     await asyncio.sleep(50)
     await crew.stop(index)
     crew.step_clock(index, HOUR)
     await (await crew.start(index, rebooted=True)).synced()
     await asyncio.sleep(1)
-    assert [record.age_s for record in books[1 - index].lines] == pytest.approx([51], abs=1)
+    (record,) = books[1 - index].lines
+    return record.age_s
+
+
+@pytest.mark.parametrize("index", [0, 1])
+@crew_of(2, clock_offsets={1: -DAY})
+async def test_a_step_across_a_reboot_moves_nothing_that_was_written_before(crew, index):
+    books = await crew.create(Logbook)
+    assert await age_after_a_wrong_boot(crew, books, index) == pytest.approx(51, abs=1)
 
 
 @pytest.mark.parametrize("index", [0, 1])
@@ -188,13 +193,7 @@ async def test_of_two_that_once_disagreed_the_one_that_has_kept_count_is_followe
     crew.step_clock(1, DAY)
     books = [await (await crew.start(each, rebooted=True)).get("Logbook") for each in (0, 1)]
     await crew[0].synced()
-    books[index].lines.append("before")
-    await asyncio.sleep(50)
-    await crew.stop(index)
-    crew.step_clock(index, HOUR)
-    await (await crew.start(index, rebooted=True)).synced()
-    await asyncio.sleep(1)
-    assert [record.age_s for record in books[1 - index].lines] == pytest.approx([51], abs=1)
+    assert await age_after_a_wrong_boot(crew, books, index) == pytest.approx(51, abs=1)
     assert spread(crew) < 0.05
 
 

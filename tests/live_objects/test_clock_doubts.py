@@ -139,3 +139,21 @@ async def test_two_processes_on_one_laptop_mend_its_stamps_once(crew):
     assert ages(book.lines) == pytest.approx([60], abs=1)
     assert script.clock.now() == pytest.approx(window.clock.wall_s(), abs=1)
     await script.close()
+
+
+@crew_of(3)
+async def test_two_clocks_that_both_booted_in_the_past_do_not_bear_each_other_out(crew):
+    await crew.create(Logbook)
+    crew.partition([0, 1], [2])
+    for index in (0, 1):
+        await crew.stop(index)
+        crew.step_clock(index, -DAY)
+    await crew.suspend(HOUR)
+    for index in (0, 1):
+        await (await crew.start(index, rebooted=True)).synced()
+    (await crew[0].get("Logbook")).lines.append("today")
+    book = await crew[2].get("Logbook")
+    book.lines.append("at the same moment")
+    crew.heal()
+    await asyncio.sleep(60)
+    assert ages(book.lines) == pytest.approx([60, 60], abs=1)

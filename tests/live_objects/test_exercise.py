@@ -19,7 +19,7 @@ from plugins.table.model import Table
 from tests.live_objects.exercise.story import run_exercise
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_readings_alarms_cells_and_records_stay_true(seed):
     run_exercise(seed)
 

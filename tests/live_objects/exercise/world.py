@@ -175,6 +175,8 @@ class World:
         if for_good or len(self._unchecked) == len(self.everybody):
             self.doubt_s = self.error_s
             self._lost_count = True
+        elif len(self._unchecked) > 1:  # two that differ only by a little bear each other out
+            self.doubt_s = max(self.doubt_s, min(self._small_steps_s, _ALIKE_S))
 
     def _keep(self, index):
         self._saved_names[index] = self.names[index]
