@@ -14,6 +14,7 @@ _SHORTEST_GAP_S = 2.0
 _FIRST_GAP_S = 10.0  # while its pace is unknown
 _REMEMBERED_ROWS = 10
 _WORSE = 2  # times as far beyond the limit
+_NOTICEABLY = 0.05  # of the limit, or noise just beyond it would ring again and again
 
 
 class Excursion(NamedTuple):
@@ -94,7 +95,8 @@ class Excursions:
 
     def _has_worsened(self, time: float, out_by: float) -> bool:
         told_at, told_by = self._told = self._told or (time, out_by)
-        return out_by > _WORSE * told_by and abs(time - told_at) >= limits.MATCH_INTERVAL_S
+        much = max(_WORSE * told_by, told_by + _NOTICEABLY * abs(self._limit.limit))
+        return out_by > much and abs(time - told_at) >= limits.MATCH_INTERVAL_S
 
     def _note_rest(self, time: float) -> None:
         if self._matched_at is not None and abs(time - self._matched_at) >= limits.MATCH_INTERVAL_S:

@@ -29,7 +29,7 @@ def peer(name):
 
 def status(*links):
     return TeamStatus(
-        True, 1, None, ["eth0"], 7000, list(links), {}, 0, 0, peer("Me"), [], [], 0, 0
+        True, 1, None, ["eth0"], 7000, list(links), {}, 0, 0, peer("Me"), [], [], 0, 0, []
     )
 
 

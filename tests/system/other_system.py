@@ -7,6 +7,7 @@ import asyncio
 import errno
 import os
 import select
+import shutil
 import signal
 import socket
 import stat
@@ -64,6 +65,8 @@ def main():
     )
     os.link, os.chmod, os.fsync = refuse, refuse, fsync
     asyncio.SelectorEventLoop.add_signal_handler = no_signal_handlers
+    usage = shutil.disk_usage(".")
+    shutil.disk_usage = lambda _path: usage  # which has its own way on Windows
     for module, names in MISSING.items():
         for name in names.split():
             delattr(module, name)

@@ -37,6 +37,18 @@ async def test_an_acknowledged_alarm_is_raised_again_once_it_is_over_twice_as_fa
 
 
 @on_virtual_time
+async def test_noise_just_beyond_the_limit_does_not_ring_again():
+    async with SimulatedTeam(1) as crew:
+        feed, _, alerts = await watched(crew[0])
+        await publish(feed, [80.1])
+        await asyncio.sleep(3)
+        alerts.acknowledge(alerts.alerts[0])
+        await publish(feed, [80.3, 81, 83], first=1)
+        await asyncio.sleep(3)
+        assert banners(crew[0]) == []
+
+
+@on_virtual_time
 async def test_an_unanswered_alarm_tells_of_the_worse_reading_in_its_one_banner():
     async with SimulatedTeam(1) as crew:
         feed, _, alerts = await watched(crew[0])
