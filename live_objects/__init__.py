@@ -1,16 +1,8 @@
 """Muster's public API, for scripts and plugins. Whatever is not named here is private."""
 
-from ._agreed import Agreed, Step
-from ._attributes import Attributes
-from ._binding import Change
-from ._blob import Blob
-from ._blobs import Blobs
-from ._board import Board, Placement
-from ._bookmarks import Bookmarks
-from ._catalog import ObjectInfo
-from ._choices import Choice, Collision, Contested
-from ._clock import Clock
-from ._collections import Counter, List, Map
+from ._admission.invites import Invite
+from ._blobs.keeper import Blobs
+from ._crdt.text_edits import TextEdit, edits_between
 from ._errors import (
     Ambiguous,
     LimitExceeded,
@@ -20,29 +12,47 @@ from ._errors import (
     NotFound,
     Undecided,
 )
-from ._files import ENCODING
-from ._freshness import Freshness
-from ._gossiped import Gossip
-from ._history import Version
-from ._invites import Invite
-from ._items import Items
-from ._links import Peer
-from ._log import Log, Record
-from ._membership import Member
+from ._network.presence import Presence
+from ._network.sessions import Peer
 from ._notices import Notice, Notices, Noticing
-from ._object import LiveObject
-from ._plugin import Contents, Conversion, Option, Plugin, Reader, Source, Tile, View, Writer
-from ._ports import Area, Event, Frame, Position, Provenance, Series, Track, Wire, offers
-from ._presence import Presence
-from ._profile import Profile, TeamInfo, open_team
-from ._roster_records import Role
-from ._search import Hit, search_caveat
-from ._sharing import Sharing
-from ._status import Finding, Link, Site, SiteLink, TeamStatus
-from ._stream import Packet, Stream
-from ._team import Team
-from ._text import Span, Text
-from ._text_edits import TextEdit, edits_between
+from ._objects.board import Board, Placement
+from ._objects.bookmarks import Bookmarks
+from ._objects.freshness import Freshness
+from ._objects.object import LiveObject
+from ._objects.ports import Area, Event, Frame, Position, Provenance, Series, Track, Wire, offers
+from ._parts.agreed import Agreed, Step
+from ._parts.attributes import Attributes
+from ._parts.binding import Change
+from ._parts.blob import Blob
+from ._parts.choices import Choice, Collision, Contested
+from ._parts.collections import Counter, List, Map
+from ._parts.gossip import Gossip
+from ._parts.history import Version
+from ._parts.items import Items
+from ._parts.log import Log, Record
+from ._parts.stream import Packet, Stream
+from ._parts.text import Span, Text
+from ._plugin.declarations import (
+    Contents,
+    Conversion,
+    Option,
+    Plugin,
+    Reader,
+    Source,
+    Tile,
+    View,
+    Writer,
+)
+from ._plugin.files import ENCODING
+from ._plugin.sharing import Sharing
+from ._profile.profile import Profile, TeamInfo, open_team
+from ._roster.membership import Member
+from ._roster.records import Role
+from ._sync.catalog import ObjectInfo
+from ._team.search import Hit, search_caveat
+from ._team.status import Finding, Link, Site, SiteLink, TeamStatus
+from ._team.team import Team
+from ._time.clock import Clock
 from ._user_text import (
     decode_text,
     encoding_notes,

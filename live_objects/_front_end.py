@@ -5,14 +5,14 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from ._administration import check_lifetime
-from ._files import fitting_readers, name_for
-from ._object import LiveObject
-from ._plugin import Contents, Reader, resolve
-from ._profile import Profile, open_scratch_team
-from ._registry import Plugins, PluginStatus
-from ._team import Team
-from ._template_plan import Fate, Planned, plan_template, what_stops
+from ._objects.object import LiveObject
+from ._plugin.declarations import Contents, Reader, resolve
+from ._plugin.files import fitting_readers, name_for
+from ._plugin.registry import Plugins, PluginStatus
+from ._profile.profile import Profile, open_scratch_team
+from ._team.administration import check_lifetime
+from ._team.team import Team
+from ._team.template_plan import Fate, Planned, plan_template, what_stops
 
 __all__ = [
     "Fate",

@@ -15,7 +15,7 @@ from typing import TypeVar
 
 from transport.interface import Event, Network, NetworkError, Opener, Settings
 
-from ._crdt import guarded, new_document, survives_import
+from ._crdt.documents import guarded, new_document, survives_import
 from ._errors import Malformed, MusterError
 
 T = TypeVar("T")

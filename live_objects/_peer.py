@@ -21,41 +21,39 @@ from transport.interface import (
     Settings,
 )
 
-from . import (
-    _blob_ledger,
-    _catalog,
-    _clock,
-    _clock_memory,
-    _clock_offsets,
-    _invites,
-    _receipts,
-    _stranded,
-)
-from ._addresses import Addresses, read_learnt, read_typed, usual_port
-from ._agreement.agreements import Agreements
-from ._blob_files import BlobFiles
-from ._blob_policy import Attendance
-from ._blobs import BlobKeeper
+from ._admission import invites as _invites
+from ._admission.pre_auth import Doorkeeper
+from ._blobs import ledger as _blob_ledger
+from ._blobs.files import BlobFiles
+from ._blobs.keeper import BlobKeeper
+from ._blobs.policy import Attendance
 from ._callbacks import Tasks, wait_for_event
-from ._checkpoints import Checkpoints
-from ._disk import ROSTER, Disk, explain_storage
-from ._door import Doorkeeper
-from ._entries import QUIET, Signed, flags_of
+from ._consensus.service import Agreements
 from ._errors import MusterError
-from ._folder import Opened, TeamFolder
-from ._gossip import Gossip
 from ._host import Host, chosen_interfaces
-from ._identity import Identity
-from ._links import Links, Silent, Unreachable
-from ._membership import Membership
-from ._multicast import Multicast
-from ._presence import PresenceBoard
-from ._receipts import Receipts
-from ._replica import NO_ROOM_FOR_FEEDS, Replica, Route
-from ._rumours import RumourMill
-from ._session_log import SessionLog
-from ._siblings import ProfileCopies, keep_watching_profile, read_profile
-from ._store import Store
+from ._network.addresses import Addresses, read_learnt, read_typed, usual_port
+from ._network.gossip import RumourMill
+from ._network.presence import PresenceBoard
+from ._network.sessions import Links, Silent, Unreachable
+from ._roster.identity import Identity
+from ._roster.membership import Membership
+from ._storage.disk import ROSTER, Disk, explain_storage
+from ._storage.entries import QUIET, Signed, flags_of
+from ._storage.folder import Opened, TeamFolder
+from ._storage.replica import NO_ROOM_FOR_FEEDS, Replica, Route
+from ._storage.store import Store
+from ._sync import catalog as _catalog
+from ._sync import receipts as _receipts
+from ._sync import stranded as _stranded
+from ._sync.anti_entropy import Gossip
+from ._sync.checkpoints import Checkpoints
+from ._sync.multicast import Multicast
+from ._sync.receipts import Receipts
+from ._sync.session_log import SessionLog
+from ._sync.siblings import ProfileCopies, keep_watching_profile, read_profile
+from ._time import clock as _clock
+from ._time import memory as _clock_memory
+from ._time import offsets as _clock_offsets
 
 DISCOVERY_S = 0.6  # whoever is nearby has answered by then
 _LOOK_S = 0.02

@@ -7,9 +7,9 @@ import asyncio
 from collections.abc import Callable
 from typing import TypeVar
 
-from ._convergence import check_convergence
-from ._lone_tile import LoneTile
-from ._simulated_team import SimulatedTeam
+from ._testing.convergence import check_convergence
+from ._testing.lone_tile import LoneTile
+from ._testing.simulated_team import SimulatedTeam
 
 __all__ = ["LoneTile", "SimulatedTeam", "check_convergence", "until"]
 

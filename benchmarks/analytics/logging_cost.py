@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from unittest.mock import patch
 
 from live_objects import Text
-from live_objects._session_log import SessionLog
+from live_objects._sync.session_log import SessionLog
 from live_objects.testing import SimulatedTeam
 
 ROUNDS = 7

@@ -8,7 +8,7 @@ It runs on virtual time, so its results do not depend on the machine.
 import argparse
 import asyncio
 
-from live_objects._rumours import ROUND_S
+from live_objects._network.gossip import ROUND_S
 from tests.plugins.summary.crowd import Crowd
 from transport.simulator import VirtualLoop
 

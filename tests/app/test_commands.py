@@ -11,7 +11,8 @@ import pytest
 import typer
 
 from app.cli import build
-from live_objects import Finding, _invite_code
+from live_objects import Finding
+from live_objects._roster import invite_code as _invite_code
 from tests.api.surface import json_keys
 from tests.support.processes import PATIENCE_S, Laptop
 

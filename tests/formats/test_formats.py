@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from live_objects import open_team
-from live_objects._schema import VERSION
+from live_objects._storage.schema import VERSION
 
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))

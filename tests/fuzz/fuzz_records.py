@@ -14,14 +14,16 @@ import atheris
 from loro import ExportMode, VersionVector
 
 with atheris.instrument_imports(include=["live_objects"]):
-    from live_objects import MusterError, _crdt, _invite_code
+    from live_objects import MusterError
+    from live_objects._crdt import documents as _crdt
     from live_objects._encoding import encode
-    from live_objects._entries import Action, Entry, read_entry
     from live_objects._errors import Malformed
-    from live_objects._identity import Identity
-    from live_objects._membership import Membership, found_team
-    from live_objects._roster import Roster
-    from live_objects._roster_records import Admit, Issue, Remove, Rename, SetRole
+    from live_objects._roster import invite_code as _invite_code
+    from live_objects._roster.identity import Identity
+    from live_objects._roster.membership import Membership, found_team
+    from live_objects._roster.records import Admit, Issue, Remove, Rename, SetRole
+    from live_objects._roster.roster import Roster
+    from live_objects._storage.entries import Action, Entry, read_entry
     from tests.live_objects.test_forged_updates import summed
 
 ENTRY, UPDATE, RECORD, ROSTER, INVITE = range(5)

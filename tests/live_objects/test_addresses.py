@@ -4,8 +4,10 @@ import asyncio
 
 import pytest
 
-from live_objects import MusterError, Profile, _addresses, _roster_records
-from live_objects._doctor import judge_clocks
+from live_objects import MusterError, Profile
+from live_objects._diagnostics.doctor import judge_clocks
+from live_objects._network import addresses as _addresses
+from live_objects._roster import records as _roster_records
 from live_objects.testing import SimulatedTeam, until
 from tests.support.virtual import on_virtual_time
 
@@ -153,7 +155,7 @@ async def test_the_clock_that_is_wrong_is_the_odd_one_out(offsets, text):
 
 
 def test_a_clock_in_1970_is_noticed_with_nobody_to_compare_it_with(monkeypatch):
-    monkeypatch.setattr("live_objects._doctor.time.time", lambda: 5000.0)
+    monkeypatch.setattr("live_objects._diagnostics.doctor.time.time", lambda: 5000.0)
     assert [finding.cause for finding in judge_clocks(None)] == ["own-clock"]
 
 

@@ -1,7 +1,7 @@
 import asyncio
 import os
 
-from live_objects._blob_policy import MEMORY_S, Attendance
+from live_objects._blobs.policy import MEMORY_S, Attendance
 from live_objects._limits import CHUNK_BYTES
 from live_objects.testing import until
 from tests.support.sampler import crew_of, shared

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from live_objects import _clock
+from live_objects._time import clock as _clock
 from tests.live_objects.test_clock import DAY, HOUR, Logbook, crew_of, kept, spread, trim, write
 
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from live_objects._clock import Timekeeper
-from live_objects._membership import Membership
-from live_objects._receipts import Receipts
+from live_objects._roster.membership import Membership
+from live_objects._sync.receipts import Receipts
+from live_objects._time.clock import Timekeeper
 from plugins.alert.ledger import Alert
 from plugins.alert.model import Alerts
 from plugins.feed.publisher import Publisher

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from loro import ExportMode, LoroMap, VersionVector
 
-from live_objects import _crdt
 from live_objects import _limits as limits
-from live_objects._entries import Entry
+from live_objects._crdt import documents as _crdt
+from live_objects._crdt.update_shape import check_update
 from live_objects._errors import Malformed
-from live_objects._update_shape import check_update
+from live_objects._storage.entries import Entry
 from tests.support.sampler import crew_of, shared
 from tests.support.virtual import on_virtual_time
 

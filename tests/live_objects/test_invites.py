@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
-from live_objects import LimitExceeded, MusterError, _invite_code, _limits
-from live_objects._roster_records import Issue
+from live_objects import LimitExceeded, MusterError, _limits
+from live_objects._roster import invite_code as _invite_code
+from live_objects._roster.records import Issue
 from live_objects.testing import until
 
 HOUR = 3600

@@ -3,7 +3,8 @@ from typing import Literal
 
 import pytest
 
-from live_objects import Items, LiveObject, Log, MusterError, NotFound, Plugin, _merged
+from live_objects import Items, LiveObject, Log, MusterError, NotFound, Plugin
+from live_objects._crdt import merged as _merged
 from live_objects._encoding import encode
 from live_objects._errors import Malformed
 from live_objects.testing import SimulatedTeam, check_convergence

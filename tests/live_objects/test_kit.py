@@ -4,8 +4,9 @@ import asyncio
 
 import pytest
 
-from live_objects import LiveObject, Log, Map, Plugin, Writer, _convergence
+from live_objects import LiveObject, Log, Map, Plugin, Writer
 from live_objects._front_end import plugins_of
+from live_objects._testing import convergence as _convergence
 from live_objects.testing import LoneTile, SimulatedTeam, check_convergence
 from tests.support.sampler import PLUGIN, Sampler, crew_of, shared
 from tests.support.virtual import on_virtual_time

@@ -11,7 +11,9 @@ from types import SimpleNamespace
 import pytest
 from loro import ExportMode
 
-from live_objects import Text, _crdt, _store
+from live_objects import Text
+from live_objects._crdt import documents as _crdt
+from live_objects._storage import store as _store
 from live_objects.testing import SimulatedTeam, until
 from tests.support.sampler import crew_of, shared
 from tests.support.virtual import on_virtual_time

@@ -4,11 +4,13 @@ import asyncio
 
 import pytest
 
-from live_objects import LimitExceeded, MusterError, NotAllowed, _gossip, _receipts
+from live_objects import LimitExceeded, MusterError, NotAllowed
 from live_objects import _limits as limits
-from live_objects._agreement.voters import wanted
-from live_objects._entries import Span, lane_id
-from live_objects._links import Unreachable
+from live_objects._consensus.voters import wanted
+from live_objects._network.sessions import Unreachable
+from live_objects._storage.entries import Span, lane_id
+from live_objects._sync import anti_entropy as _gossip
+from live_objects._sync import receipts as _receipts
 from live_objects.testing import until
 from tests.support.sampler import Sampler, crew_of, shared
 from tests.support.virtual import on_virtual_time

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from live_objects import Ambiguous
-from live_objects._roster_records import Rename
+from live_objects._roster.records import Rename
 from live_objects.testing import until
 from tests.support.sampler import PLUGIN, Sampler, shared, values
 

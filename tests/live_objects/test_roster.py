@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from live_objects import MusterError, NotAllowed
-from live_objects._identity import Identity
-from live_objects._invite_code import ALPHABET, new_code, read_code, stretch
-from live_objects._membership import Membership, found_team
-from live_objects._roster import Roster
-from live_objects._roster_records import Admit, Issue, Remove, Rename, Revoke, SetRole, write_record
+from live_objects._roster.identity import Identity
+from live_objects._roster.invite_code import ALPHABET, new_code, read_code, stretch
+from live_objects._roster.membership import Membership, found_team
+from live_objects._roster.records import Admit, Issue, Remove, Rename, Revoke, SetRole, write_record
+from live_objects._roster.roster import Roster
 
 
 def issue(issuer, role):

@@ -6,13 +6,15 @@ import os
 import pytest
 from loro import ExportMode, VersionVector
 
-from live_objects import MusterError, NotAllowed, _catalog, _receipts
+from live_objects import MusterError, NotAllowed
 from live_objects import _limits as limits
-from live_objects._crdt import loro_peer, new_document
-from live_objects._door import PAGE_BYTES, Hail, Page, _Contents
+from live_objects._admission.pre_auth import PAGE_BYTES, Hail, Page, _Contents
+from live_objects._crdt.documents import loro_peer, new_document
 from live_objects._encoding import encode
-from live_objects._entries import Entry, lane_id, sign_entry
-from live_objects._multicast import EDITS, PRESENCE
+from live_objects._storage.entries import Entry, lane_id, sign_entry
+from live_objects._sync import catalog as _catalog
+from live_objects._sync import receipts as _receipts
+from live_objects._sync.multicast import EDITS, PRESENCE
 from live_objects.testing import until
 from tests.support.sampler import crew_of, shared, values
 from tests.support.virtual import on_virtual_time

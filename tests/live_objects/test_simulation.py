@@ -1,8 +1,8 @@
 import pytest
 
-from live_objects._disk import Disk
-from live_objects._gossip import Gossip
-from live_objects._membership import Membership
+from live_objects._roster.membership import Membership
+from live_objects._storage.disk import Disk
+from live_objects._sync.anti_entropy import Gossip
 from tests.live_objects.simulation import run_seed
 
 

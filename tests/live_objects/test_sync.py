@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from live_objects import _checkpoints, _multicast, _session_log
 from live_objects._encoding import decode
-from live_objects._runs import Runs
-from live_objects._store import Store
+from live_objects._storage.runs import Runs
+from live_objects._storage.store import Store
+from live_objects._sync import checkpoints as _checkpoints
+from live_objects._sync import multicast as _multicast
+from live_objects._sync import session_log as _session_log
 from live_objects.testing import until
 from tests.support.sampler import Sampler, crew_of, shared, values
 from tests.support.virtual import on_virtual_time

@@ -10,8 +10,8 @@ import sys
 from loro import ExportMode, VersionVector
 
 from live_objects import open_team
-from live_objects._crdt import loro_peer, new_document
-from live_objects._entries import Entry, sign_entry
+from live_objects._crdt.documents import loro_peer, new_document
+from live_objects._storage.entries import Entry, sign_entry
 from live_objects.testing import until
 
 

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 import zeroconf  # noqa: F401
 
-import live_objects._doctor  # noqa: F401
+import live_objects._diagnostics.doctor  # noqa: F401
 import transport.sockets.probing  # noqa: F401
 from app import cli
 

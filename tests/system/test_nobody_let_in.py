@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from subprocess import PIPE
 
-from live_objects import _invite_code
+from live_objects._roster import invite_code as _invite_code
 from tests.support.processes import PATIENCE_S
 
 HERE = Path(__file__).parent

@@ -12,7 +12,8 @@ from types import SimpleNamespace
 import pytest
 
 from app.listing import print_json
-from live_objects import MusterError, Profile, _atomic, open_team
+from live_objects import MusterError, Profile, open_team
+from live_objects._storage import atomic as _atomic
 from tests.support.lan import Lan, can_make_namespaces
 from tests.support.processes import PATIENCE_S, Laptop, wait_until
 

@@ -24,7 +24,7 @@ def surveys(monkeypatch):
         given = {address: Target(address, obstacle="no-host") for address in settings.peers}
         return Survey([Adapter("wlan0", "10.0.0.1/24", echoes=True)], mdns_echoes=True, given=given)
 
-    monkeypatch.setattr("live_objects._doctor.survey_network", survey)
+    monkeypatch.setattr("live_objects._diagnostics.doctor.survey_network", survey)
     return asked
 
 
@@ -107,7 +107,7 @@ async def test_closing_the_window_ends_a_check_that_is_running(qt_loop, tmp_path
         running.append(asyncio.current_task())
         await asyncio.Event().wait()
 
-    monkeypatch.setattr("live_objects._doctor.survey_network", endless)
+    monkeypatch.setattr("live_objects._diagnostics.doctor.survey_network", endless)
     welcome = Welcome(Profile(tmp_path), demo=False)
     welcome.doctor.click()
     await until(lambda: running)

@@ -6,7 +6,7 @@ import itertools
 import pytest
 
 from live_objects import LimitExceeded, MusterError, NotAllowed
-from live_objects._attributes import _Setting
+from live_objects._parts.attributes import _Setting
 from live_objects.testing import SimulatedTeam, until
 from plugins.alert.records import Mark, Sent, Terms
 from tests.support.virtual import on_virtual_time

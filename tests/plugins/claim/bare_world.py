@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from random import Random
 
 from live_objects import Member, NoMajority
-from live_objects._agreement.council import Council
-from live_objects._agreement.order import Order
-from live_objects._agreement.records import NEW_VOTERS, Command, Decided, Ledger
+from live_objects._consensus.node import Council
+from live_objects._consensus.order import Order
+from live_objects._consensus.records import NEW_VOTERS, Command, Decided, Ledger
 from live_objects._encoding import decode, encode
 from plugins.claim.holdings import Request, apply
 

@@ -15,8 +15,8 @@ from math import inf
 from unittest.mock import patch
 
 from live_objects import NoMajority, Undecided
-from live_objects._agreement import paxos
-from live_objects._agreement.records import NEW_VOTERS, Vote
+from live_objects._consensus import paxos
+from live_objects._consensus.records import NEW_VOTERS, Vote
 from tests.plugins.claim.bare_world import BareWorld
 from tests.plugins.claim.checker import Call, is_linearizable
 from tests.plugins.claim.whole_world import WholeWorld

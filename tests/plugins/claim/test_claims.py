@@ -6,12 +6,12 @@ import pytest
 from msgspec import structs
 
 from live_objects import LimitExceeded, MusterError, NoMajority, NotAllowed, Undecided
-from live_objects._agreement.order import Order
-from live_objects._agreement.records import Command, Decided, Motion, Start
-from live_objects._agreement.voters import Attendance
+from live_objects._consensus.order import Order
+from live_objects._consensus.records import Command, Decided, Motion, Start
+from live_objects._consensus.voters import Attendance
 from live_objects._encoding import encode
 from live_objects._front_end import plugins_of
-from live_objects._membership import Membership
+from live_objects._roster.membership import Membership
 from live_objects.testing import SimulatedTeam, until
 from plugins.claim.holdings import Request
 from tests.plugins.editing import written

@@ -6,7 +6,7 @@ from subprocess import PIPE
 
 import pytest
 
-from live_objects._store import Store
+from live_objects._storage.store import Store
 from live_objects.testing import until
 from plugins.feed.sources import outlet
 from tests.plugins.feed.logs import columns, shared

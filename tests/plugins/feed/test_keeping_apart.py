@@ -9,7 +9,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractSlider, QApplication, QDialog, QLabel, QLineEdit, QMenu
 
 from live_objects import LiveObject, Plugin, Provenance, Series, offers, testing
-from live_objects._pytest_plugin import crew as crew  # on virtual time, unlike this folder's
+from live_objects._testing.pytest_plugin import (
+    crew as crew,  # on virtual time, unlike this folder's
+)
 from live_objects.testing import LoneTile
 from plugins.feed.views.frame import FeedView
 from plugins.feed.views.note_dialog import NoteDialog

@@ -4,9 +4,10 @@ import asyncio
 
 import pytest
 
-from live_objects import MusterError, _bookmarks
+from live_objects import MusterError
 from live_objects._front_end import plugins_of
-from live_objects._gossip import Gossip
+from live_objects._objects import bookmarks as _bookmarks
+from live_objects._sync.anti_entropy import Gossip
 from live_objects.testing import SimulatedTeam, until
 from plugins.alert.records import Mark
 from plugins.rule import Rule

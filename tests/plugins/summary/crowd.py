@@ -9,8 +9,8 @@ from random import Random
 
 from live_objects._callbacks import Tasks
 from live_objects._encoding import decode, encode
-from live_objects._links import Unreachable
-from live_objects._rumours import RumourMill, Rumours, Teller
+from live_objects._network.gossip import RumourMill, Rumours, Teller
+from live_objects._network.sessions import Unreachable
 from live_objects.testing import until
 from plugins.summary.averaging import Averaging, Contribution, Share
 from transport.interface import Message, PeerDown, PeerUp, Priority, Settings

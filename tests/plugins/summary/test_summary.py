@@ -5,7 +5,7 @@ import pytest
 
 from live_objects import Gossip, LiveObject, MusterError, Plugin
 from live_objects._limits import GOSSIP_BYTES
-from live_objects._rumours import ROUND_S, Teller
+from live_objects._network.gossip import ROUND_S, Teller
 from live_objects.testing import SimulatedTeam, until
 from plugins.summary.averaging import Averaging, Figures, Share
 from tests.plugins.editing import shared, written
@@ -97,7 +97,7 @@ async def test_bad_gossip_is_refused_and_silences_nobody_else(caplog):
 
 
 async def test_the_tile_shows_the_figures_and_changes_the_attribute(crew, show, monkeypatch):
-    monkeypatch.setattr("live_objects._rumours.ROUND_S", 0.02)
+    monkeypatch.setattr("live_objects._network.gossip.ROUND_S", 0.02)
     for team, value in zip(crew, (30, 60), strict=True):
         team.attributes.set("fuel", value)
     mine, theirs = map(show, await shared(crew, "summary"))

@@ -1,0 +1,1 @@
+"""Files, named by their hashes and fetched in chunks from any holder."""

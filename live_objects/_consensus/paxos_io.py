@@ -1,0 +1,142 @@
+"""The real world of one object's council: its entries, signatures, voters and disk."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
+from functools import partial
+from random import Random
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from msgspec import structs
+
+from live_objects._encoding import decode, encode
+from live_objects._errors import Malformed
+from live_objects._network.sessions import Unreachable
+from live_objects._storage.entries import LOG, Action, Entry, lane_id, member_of
+from live_objects._storage.store import Store
+
+from .node import Council
+from .order import Opening, Order
+from .records import NEW_VOTERS, Answer, Command, Decided, Ledger, Motion, Start, Voters
+
+if TYPE_CHECKING:
+    from .service import Agreements
+
+T = TypeVar("T")
+
+LANE_END = lane_id(b"", LOG, "#agreed")
+_RECORD: Any = Start | Decided
+_VOTERS: Any = Voters
+
+
+class Chamber:
+    def __init__(self, agreements: Agreements, object_id: bytes) -> None:
+        self._all, self._peer = agreements, agreements.peer
+        self.object, self.peer = object_id, self._peer.network.peer
+        self.chance = Random(self._peer.host.random_bytes(16))
+        self._lane = object_id + LANE_END
+        self._verified: Command | None = None  # a command comes to be voted on, then as decided
+        self.present = agreements.present
+        self.may_vote = self._peer.membership.may_write
+        self.council = Council(Order(self._may_open, self.is_sound), self)
+        replica = self._peer.replica
+        if spans := replica.holdings.spans(self._lane):
+            stored, _ = replica.disk.call_now(partial(Store.read, spans=spans))
+            self._receive([signed.entry for signed in stored], False)
+        replica.watch(self._lane, self._receive)
+        self.spawn(self.council.run())
+
+    @property
+    def voter(self) -> bytes | None:
+        return self._all.voter
+
+    async def look_around(self) -> None:
+        await self._all.look_around()
+        await self._peer.caught_up(self._lane)
+
+    async def ask(self, voter: bytes, motion: Motion) -> Answer | None:
+        with suppress(Unreachable):
+            if peers := self._all.peers_of(voter):
+                return await self._peer.links.ask(self.chance.choice(peers), motion, Answer)
+        return None
+
+    async def amend(self, epoch: bytes, change: Callable[[Ledger], tuple[Ledger, T]]) -> T:
+        return await self._peer.disk.call(lambda store: self._all.box.amend(store, epoch, change))
+
+    def sign(self, part: str, body: bytes) -> Command:
+        membership, host = self._peer.membership, self._peer.host
+        me = membership.me
+        as_owner = membership.role(me.id) == "owner"
+        draft = Command(me.id, host.random_bytes(8), as_owner, host.wall_us(), part, body, b"")
+        signature = me.sign(b"command", membership.team, self._signed_part(draft))
+        self._verified = structs.replace(draft, signature=signature)
+        return self._verified
+
+    def is_sound(self, command: Command, scribe: bytes | None = None) -> bool:
+        """Past roles count, since a command that may have been chosen must stay acceptable.
+
+        In an entry of its own member's, it is signed already. That keeps opening a team quick.
+        """
+        membership = self._peer.membership
+        seat = membership.roster.standing.seats.get(command.member)
+        if seat is None or not (seat.ever_owned if command.as_owner else seat.ever_wrote):
+            return False
+        if scribe != command.member and command != self._verified:
+            signed = self._signed_part(command)
+            if not membership.signed_by(command.member, b"command", signed, command.signature):
+                return False
+            self._verified = command
+        return True
+
+    def publish(self, record: Start | Decided) -> None:
+        self._peer.replica.flush()  # a new object is listed before its order starts
+        self._peer.replica.write(self._lane, encode(record), self._actions(record))
+
+    def saving(self) -> Callable[[], bool]:
+        disk, queued = self._peer.disk, self._peer.disk.queued
+        return lambda: disk.committed >= queued
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> object:
+        return self._peer.tasks.spawn(work)
+
+    def _signed_part(self, command: Command) -> bytes:
+        return self.object + encode(structs.astuple(command)[:-1])
+
+    def _actions(self, record: Start | Decided) -> list[Action]:
+        if isinstance(record, Start):
+            return [self._listing("takeover", record.voters)] if record.takeover else []
+        if record.command and record.command.part == NEW_VOTERS:
+            with suppress(Malformed):
+                return [
+                    self._listing("voters", decode(record.command.body, _VOTERS), automatic=True)
+                ]
+        return []
+
+    def _listing(self, action: str, voters: list[bytes], **details: bool) -> Action:
+        names = [self._peer.membership.member(member_of(each)).name for each in voters]
+        return Action(action, 1, 1.0, json.dumps({"voters": names, **details}, ensure_ascii=False))
+
+    def _may_open(self, opening: Opening) -> bool:
+        if opening.start.takeover:
+            seat = self._peer.membership.roster.standing.seats.get(opening.member)
+            return seat is not None and seat.ever_owned
+        listing = self._peer.catalog.get(self.object)
+        creator = member_of(listing.created[1]) if listing and listing.created else None
+        return opening.member == creator and opening.start.parent is None
+
+    def _receive(self, entries: Sequence[Entry], _local: bool) -> None:
+        for entry in entries:
+            try:
+                record = decode(entry.body, _RECORD)
+            except Malformed:
+                self._peer.replica.refused["malformed record"] += 1
+            else:
+                order = self.council.order
+                order.add(member_of(entry.writer), entry.time_us, record)
+                made = record if isinstance(record, Start) else record.command
+                if made:
+                    known = order.lamports.get(made.nonce, entry.clock)
+                    order.lamports[made.nonce] = min(known, entry.clock)
+        self.council.learn()

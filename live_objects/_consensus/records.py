@@ -1,0 +1,87 @@
+"""What the agreed guarantee sends and stores."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from live_objects import _limits as limits
+from live_objects._encoding import Count, Id8, Id12, Id16, Packed, Signature
+
+Voter = Id16
+"""A member's id, then a token for the one disk that keeps its promises."""
+Voters = Annotated[list[Voter], Meta(min_length=1, max_length=limits.VOTERS)]
+
+Ballot = tuple[Count, bytes]
+"""A round, and the id of the peer that called it."""
+NO_BALLOT: Ballot = (0, b"")
+
+NEW_VOTERS = ""
+"""The `part` of a command whose body is the voters of the slots after it."""
+
+
+class Command(Packed, frozen=True):
+    """Signed by its member, since another peer may be the one that gets it decided."""
+
+    member: Id8
+    nonce: Id8
+    as_owner: bool
+    time_us: Annotated[int, Meta(gt=-(1 << 55), lt=1 << 55)]
+    part: Annotated[str, Meta(max_length=limits.NAME_CHARS)]
+    body: Annotated[bytes, Meta(max_length=limits.COMMAND_BYTES)]
+    signature: Signature
+
+    @property
+    def id(self) -> bytes:
+        return self.member + self.nonce
+
+
+class Start(Packed, frozen=True, tag=0):
+    """Opens an epoch: an object's first, or a takeover that keeps so many slots of another."""
+
+    nonce: Id8
+    voters: Voters
+    takeover: bool = False
+    parent: Id16 | None = None
+    kept: Count = 0
+
+
+class Decided(Packed, frozen=True, tag=1):
+    epoch: Id16
+    slot: Count
+    command: Command | None
+    """None closes a slot that a proposer left half done."""
+
+
+class Motion(Packed, frozen=True):
+    """Paxos's prepare, or if `binding`, its accept."""
+
+    object: Id12
+    epoch: Id16
+    slot: Count
+    ballot: Ballot
+    binding: bool = False
+    command: Command | None = None
+
+
+class Vote(Packed, frozen=True):
+    """What one voter remembers of one slot."""
+
+    promised: Ballot = NO_BALLOT
+    accepted: Ballot = NO_BALLOT
+    command: Command | None = None
+
+
+class Ledger(Packed, frozen=True):
+    """One voter's votes in one epoch. The slots below `floor` are decided, and on its disk."""
+
+    floor: Count
+    votes: dict[Count, Vote]
+
+
+class Answer(Packed, frozen=True):
+    voter: Voter
+    granted: bool
+    vote: Vote | None = None
+    """None if the voter is at another place in the order."""

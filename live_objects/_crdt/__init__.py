@@ -1,0 +1,1 @@
+"""Merged state, on loro: updates, their authors, and where histories fork."""

@@ -1,0 +1,1 @@
+"""The network check, and session logs as rows for the review."""

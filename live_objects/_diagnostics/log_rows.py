@@ -1,0 +1,177 @@
+"""The whole team's session logs, as this laptop holds them, turned into plain rows for export."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import AsyncIterator, Iterator
+from functools import partial
+from hashlib import blake2b
+from typing import TYPE_CHECKING, Any
+
+from live_objects._encoding import decode
+from live_objects._errors import Malformed
+from live_objects._storage.entries import TEAM_OBJECT, Entry, LogId, member_of, object_of
+from live_objects._storage.runs import Runs
+from live_objects._storage.store import Store
+from live_objects._sync import session_log as _session_log
+from live_objects._sync.session_log import Page
+from live_objects._time import offsets as _clock_offsets
+
+from .log_samples import LogSamples, Row
+from .log_steps import Steps
+
+if TYPE_CHECKING:
+    from live_objects._team.team import Team
+
+_READ_BYTES = 4 << 20
+
+
+class LogRows:
+    """Read `events`, then `samples`, then `names`: each uses what the one before has learnt.
+
+    Ids are hexadecimal, and times are microseconds by the clock of the row's `session`.
+    """
+
+    def __init__(self, team: Team) -> None:
+        self._team, self._peer = team, team._peer
+        self.session = self._peer.network.peer.hex()
+        self.notes: list[str] = []
+        """What could not be read, in plain words."""
+        self._steps = Steps(self._peer.timekeeper.offsets, list(self._peer.membership.members))
+        self.samples = LogSamples(team, self.notes, self._steps)
+        founding = self._peer.membership.roster.records[0]
+        self.secret = blake2b(founding, person=b"pseudonyms").digest()
+        """The same on all of the team's laptops for good, and in no export."""
+        self._read: dict[LogId, Runs] = {}
+        self._sessions: set[str] = set()
+        self._paged: dict[bytes, int] = {}
+        """The Lamport time of each writer's latest page so far."""
+
+    async def events(self) -> AsyncIterator[tuple[str, Row]]:
+        """Rows of "entries", "actions", "deliveries", "presence" and "links"."""
+        self._peer.session_log.write()
+        for lane in (_session_log.LANE, _clock_offsets.LANE) if self._steps else ():
+            async for entry in self._entries(lane):
+                self._steps.note(entry)
+        lanes = sorted(self._peer.replica.holdings.lanes)
+        for lane in [lane for lane in lanes if object_of(lane) != TEAM_OBJECT]:
+            async for entry in self._entries(lane):
+                self._read.setdefault((lane, entry.writer), Runs()).add(entry.seq, entry.seq)
+                for row in self._change(entry):
+                    yield row
+        unreadable = 0
+        async for entry in self._entries(_session_log.LANE):
+            try:
+                page = decode(entry.body, Page)
+            except Malformed:
+                page = None
+            if page is None or page.version > _session_log.VERSION:
+                unreadable += 1
+                continue
+            for row in self._observations(entry, page):
+                yield row
+        if unreadable:
+            self.notes.append(
+                f"{unreadable} pages of teammates' logs are malformed, or from a newer Muster."
+            )
+
+    def names(self) -> Iterator[Row]:
+        team = self._team
+        yield {"kind": "team", "id": team.id, "name": team.name}
+        for member in self._peer.membership.members.values():
+            role = "removed" if member.removed else member.role
+            named: Row = {"kind": "member", "id": member.id, "name": member.name, "type": role}
+            yield named | {"former": ", ".join(member.former_names) or None}
+        for info in (*team.objects(), *team.objects(trashed=True)):
+            named = {"kind": "object", "id": info.id, "name": info.name, "type": info.type}
+            yield named | {"units": self.samples.units.get(info.id)}
+        running = {self.session, *(peer.id for peer in team.peers)}
+        for session in sorted(self._sessions | running):
+            state = "running" if session in running else "ended"
+            yield {"kind": "session", "id": session, "type": state}
+
+    async def _entries(self, lane: bytes) -> AsyncIterator[Entry]:
+        spans = self._peer.replica.holdings.spans(lane)
+        while spans:
+            read = partial(Store.read, spans=spans, budget=_READ_BYTES)
+            found, spans = await self._peer.disk.call(read)
+            for signed in found:
+                yield signed.entry
+
+    def _writer(self, entry: Entry) -> Row:
+        self._sessions.add(session := entry.writer[8:].hex())
+        return {"session": session, "member": member_of(entry.writer).hex()}
+
+    def _stamp(self, entry: Entry) -> Row:
+        name = _entry_id(entry.lane, entry.writer, entry.seq)
+        when = {"time": entry.time_us, "step_s": self._steps.at(entry.writer, entry.clock)}
+        return self._writer(entry) | when | {"entry": name, "clock": entry.clock}
+
+    def _change(self, entry: Entry) -> Iterator[tuple[str, Row]]:
+        object_id = object_of(entry.lane).hex()
+        self.samples.note(entry)
+        name = self._peer.membership.author(member_of(entry.writer), entry.clock).name
+        stamp = self._stamp(entry) | {"object": object_id, "member_name": name}
+        details = [_object(action.details) for action in entry.actions]
+        actions = sum(
+            action.count
+            for action, each in zip(entry.actions, details, strict=True)
+            if each.get("automatic") is not True
+        )
+        yield (
+            "entries",
+            stamp | {"sequence": entry.seq, "size": len(entry.body), "actions": actions},
+        )
+        for position, action in enumerate(entry.actions):
+            done = {"action": action.name, "count": action.count, "amount": action.amount}
+            yield (
+                "actions",
+                stamp | done | {"position": position, "details": details[position]},
+            )
+
+    def _observations(self, entry: Entry, page: Page) -> Iterator[tuple[str, Row]]:
+        size = {"sequence": entry.seq, "size": len(entry.body), "actions": 0}
+        yield "entries", self._stamp(entry) | size
+        writer = self._writer(entry)
+        previous = self._paged.get(entry.writer)
+        self._paged[entry.writer] = entry.clock
+
+        def at(time_us: int) -> Row:
+            step_s = self._steps.on_page(entry, time_us, previous) if self._steps else 0.0
+            return writer | {"time": time_us, "step_s": step_s}
+
+        for run in page.deliveries:
+            # Only entries that were exported, which also bounds what a false page can claim.
+            claimed = Runs([(run.first, run.last)])
+            arrival = at(run.time_us) | {"path": run.path}
+            for first, last in claimed - (claimed - self._read.get((run.lane, run.writer), Runs())):
+                for seq in range(first, last + 1):
+                    yield "deliveries", arrival | {"entry": _entry_id(run.lane, run.writer, seq)}
+        for seen in page.sightings:
+            row = at(seen.time_us) | {"event": seen.event}
+            if seen.event not in ("start", "stop"):
+                self._sessions.add(seen.peer.hex())
+                row |= {"other_session": seen.peer.hex(), "other_member": seen.member.hex()}
+            yield "presence", row
+        for link in page.links:
+            reading = {"rtt_s": link.rtt_s, "loss": link.loss, "offset_s": link.clock_offset_s}
+            reading["step_s"] = self._steps.in_reading(
+                entry, link.member + link.peer, link.clock_offset_s
+            )
+            yield (
+                "links",
+                writer | reading | {"time": link.time_us, "other_session": link.peer.hex()},
+            )
+
+
+def _entry_id(lane: bytes, writer: bytes, seq: int) -> str:
+    # Short, because it is on every delivery: 80 bits keep billions of entries apart.
+    return blake2b(lane + writer + seq.to_bytes(8), digest_size=10).hexdigest()
+
+
+def _object(details: str) -> dict[str, Any]:
+    try:
+        value = json.loads(details) if details else None
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,1 @@
+"""Sessions with the peers in reach: RPC, presence and gossip. Nothing here is durable."""

@@ -1,0 +1,292 @@
+"""The peers within reach: who each one is, and requests and replies between them.
+
+The team's key shows only that a peer is some member. It says which by signing both peer ids,
+and nothing else from it counts until the roster knows that member.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import itertools
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from msgspec import Raw
+
+from live_objects import _limits as limits
+from live_objects._callbacks import Subscribers, Tasks, Unsubscribe
+from live_objects._encoding import Count, Id8, Id16, Packed, Signature, decode, encode
+from live_objects._errors import Malformed, MusterError
+from live_objects._roster.identity import verify
+from live_objects._roster.membership import Member, Membership
+from transport.interface import Gap, Message, Network, PeerDown, PeerId, PeerUp, Priority
+
+T = TypeVar("T")
+R = TypeVar("R", bound=Packed)
+
+REPLY_TIMEOUT_S = 20.0
+
+
+@dataclass(frozen=True)
+class Peer:
+    """One running process of a member."""
+
+    id: str
+    member: Member
+
+
+class Unreachable(Exception):
+    """The peer left, fell silent, or could not answer."""
+
+
+class Silent(Unreachable):
+    """The peer is on the network, but its program does not answer."""
+
+
+class _Hello(Packed, frozen=True, tag=0):
+    member: Id8
+    signature: Signature
+    roster: Id16
+    opening: bool
+
+
+class _Records(Packed, frozen=True, tag=1):
+    records: list[bytes]
+
+
+class _Request(Packed, frozen=True, tag=2):
+    number: Count
+    kind: str
+    body: Raw
+
+
+class _Reply(Packed, frozen=True, tag=3):
+    number: Count
+    done: bool
+    body: Raw
+
+
+_Envelope: Any = _Hello | _Records | _Request | _Reply
+
+
+@dataclass
+class _Link:
+    hello: _Hello | None = None
+    member: bytes | None = None
+    early: list[Message] = field(default_factory=list)
+    waiting: dict[int, asyncio.Future[_Reply | None]] = field(default_factory=dict)
+    serving: int = 0
+
+
+class Links:
+    def __init__(
+        self, membership: Membership, network: Network, refused: Counter[str], tasks: Tasks
+    ) -> None:
+        self._membership, self.network = membership, network
+        self._refused, self._tasks = refused, tasks
+        self._links: dict[PeerId, _Link] = {}
+        self._numbers = itertools.count()
+        self._services: dict[str, tuple[Any, Callable[[PeerId, Any], Awaitable[object]]]] = {}
+        self._channels: dict[int, Subscribers[[Message, bytes]]] = {}
+        self.members: dict[PeerId, bytes] = {}
+        """The peers that have said who they are."""
+        self.arrived: Subscribers[[PeerId]] = Subscribers()
+        self.departed: Subscribers[[PeerId, bytes, bool]] = Subscribers()
+        self.missed: Subscribers[[PeerId, int]] = Subscribers()
+        self._key = membership.key
+        self._known = set(membership.roster.records)
+        membership.changed.add(self._roster_changed)
+
+    @property
+    def greeting(self) -> bool:
+        """Whether some peer is up, and has yet to say who it is."""
+        return len(self._links) > len(self.members)
+
+    def peer(self, peer: PeerId) -> Peer:
+        member = self.members.get(peer, self._membership.me.id)
+        return Peer(peer.hex(), self._membership.member(member))
+
+    def listen(self, channel: int, callback: Callable[[Message, bytes], None]) -> Unsubscribe:
+        """Follow a channel. The callback gets each message, and its sender's member id."""
+        if channel not in self._channels:
+            self.network.follow(channel)
+        remove = self._channels.setdefault(channel, Subscribers()).add(callback)
+
+        def stop() -> None:
+            remove()
+            if channel in self._channels and not self._channels[channel]:
+                del self._channels[channel]
+                self.network.unfollow(channel)
+
+        return stop
+
+    def serve(self, kind: type[R], answer: Callable[[PeerId, R], Awaitable[object]]) -> None:
+        self._services[kind.__name__] = kind, answer
+
+    async def ask(self, peer: PeerId, request: Packed, shape: type[T]) -> T:
+        link, number = self._links.get(peer), next(self._numbers)
+        payload = encode(_Request(number, type(request).__name__, Raw(encode(request))))
+        if not (link and link.member and self.network.send(peer, payload, Priority.EDIT)):
+            raise Unreachable
+        waiting = link.waiting[number] = asyncio.get_running_loop().create_future()
+        try:
+            async with asyncio.timeout(REPLY_TIMEOUT_S):
+                reply = await waiting
+            if reply is None or not reply.done:
+                raise Unreachable
+            return decode(reply.body, shape)
+        except TimeoutError:
+            raise Silent from None
+        except Malformed:
+            raise Unreachable from None
+        finally:
+            del link.waiting[number]
+
+    def on_event(self, event: PeerUp | PeerDown | Message | Gap) -> None:
+        if isinstance(event, Message):
+            self._receive(event)
+        elif isinstance(event, PeerUp):
+            self._links[event.peer] = _Link()
+            self._say_hello(event.peer, opening=True)
+        elif isinstance(event, PeerDown):
+            self._forget(event.peer, left=event.left)
+            self._links.pop(event.peer, None)
+        elif event.channel is not None:
+            self.missed.notify(event.peer, event.channel)
+        elif event.peer in self._links:  # what was lost may have been a greeting or a reply
+            self._abandon_requests(self._links[event.peer])
+            self._say_hello(event.peer, opening=True)
+
+    def _receive(self, message: Message) -> None:
+        link = self._links.get(message.peer)
+        if link is None:
+            return
+        if message.channel is None:
+            try:
+                envelope = decode(message.payload, _Envelope)
+            except Malformed:
+                self._refused["malformed request"] += 1
+                return
+            if isinstance(envelope, _Hello):
+                self._on_hello(message.peer, link, envelope)
+                return
+            if isinstance(envelope, _Records):
+                self._on_records(message.peer, link, envelope)
+                return
+        if link.member is None:
+            if len(link.early) < limits.EARLY_MESSAGES:
+                link.early.append(message)
+            else:
+                self._refused["message from an unnamed peer"] += 1
+        elif message.channel is not None:
+            if listeners := self._channels.get(message.channel):
+                listeners.notify(message, link.member)
+        elif isinstance(envelope, _Request):
+            self._on_request(message.peer, link, envelope)
+        elif (waiting := link.waiting.get(envelope.number)) and not waiting.done():
+            waiting.set_result(envelope)
+
+    def _say_hello(self, peer: PeerId, *, opening: bool) -> None:
+        me, roster = self._membership.me, self._membership.roster
+        signature = me.sign(b"hello", roster.team, self.network.peer + peer)
+        hello = _Hello(me.id, signature, roster.digest, opening)
+        self.network.send(peer, encode(hello), Priority.EDIT)
+
+    def _on_hello(self, peer: PeerId, link: _Link, hello: _Hello) -> None:
+        if hello.opening:
+            self._forget(peer, left=False)  # it lost us, even if we never lost it
+            self._say_hello(peer, opening=False)
+        link.hello = hello
+        if hello.roster != self._membership.roster.digest:
+            self._send_records(peer, self._membership.roster.records)
+        self._recognise(peer, link)
+
+    def _on_records(self, peer: PeerId, link: _Link, records: _Records) -> None:
+        if link.hello is None:
+            return
+        claimed = link.hello.member
+        # The roster that names the sender may be the one that it is sending.
+        seat = self._membership.roster.merged(records.records).standing.seats.get(claimed)
+        if seat and self._signed_hello(peer, link.hello, seat.key):
+            self._membership.merge(records.records, source=claimed)
+
+    def _signed_hello(self, peer: PeerId, hello: _Hello, key: bytes) -> bool:
+        ids = peer + self.network.peer
+        return verify(key, b"hello", self._membership.team, ids, hello.signature)
+
+    def _recognise(self, peer: PeerId, link: _Link) -> None:
+        hello = link.hello
+        if link.member or hello is None or not self._membership.role(hello.member):
+            return
+        key = self._membership.roster.standing.seats[hello.member].key
+        if not self._signed_hello(peer, hello, key):
+            self._refused["peer under another's name"] += 1
+            return
+        link.member = self.members[peer] = hello.member
+        self.arrived.notify(peer)
+        early, link.early = link.early, []
+        for message in early:
+            self._receive(message)
+
+    def _forget(self, peer: PeerId, *, left: bool) -> None:
+        link = self._links.get(peer)
+        if link and link.member:
+            link.member = link.hello = None
+            self._abandon_requests(link)
+            self.departed.notify(peer, self.members.pop(peer), left)
+
+    @staticmethod
+    def _abandon_requests(link: _Link) -> None:
+        for waiting in link.waiting.values():
+            if not waiting.done():
+                waiting.set_result(None)
+
+    def _roster_changed(self) -> None:
+        key = self._membership.key
+        news = [record for record in self._membership.roster.records if record not in self._known]
+        self._known.update(news)
+        if key != self._key:
+            # Nothing more is said under the old key: the others learn the news at the door.
+            self._key = key
+            for peer in list(self._links):
+                self._forget(peer, left=False)
+            self._links.clear()
+            self.network.rekey(key or self._membership.me.sign(b"alone", b"", b"")[:32])
+            return
+        for peer, link in list(self._links.items()):
+            if link.member and not self._membership.role(link.member):
+                self._forget(peer, left=False)
+            self._recognise(peer, link)
+            if news:
+                self._send_records(peer, news)
+
+    def _send_records(self, peer: PeerId, records: list[bytes]) -> None:
+        self.network.send(peer, encode(_Records(records)), Priority.EDIT)
+
+    def _on_request(self, peer: PeerId, link: _Link, request: _Request) -> None:
+        if request.kind in self._services and link.serving < limits.REQUESTS_PER_PEER:
+            link.serving += 1
+            self._tasks.spawn(self._answer(peer, link, request))
+        else:
+            self._refused["unknown or excess request"] += 1
+            self._reply(peer, request, None, done=False)
+
+    async def _answer(self, peer: PeerId, link: _Link, request: _Request) -> None:
+        kind, answer = self._services[request.kind]
+        result, done = None, False
+        try:
+            with suppress(MusterError, Unreachable):
+                result, done = await answer(peer, decode(request.body, kind)), True
+        finally:
+            link.serving -= 1
+            if self._links.get(peer) is link:
+                self._reply(peer, request, result, done=done)
+
+    def _reply(self, peer: PeerId, request: _Request, result: object, *, done: bool) -> None:
+        payload = encode(_Reply(request.number, done, Raw(encode(result))))
+        priority = Priority.BULK if len(payload) > 4096 else Priority.EDIT
+        if not self.network.send(peer, payload, priority) and done:
+            self._reply(peer, request, None, done=False)

@@ -1,0 +1,1 @@
+"""Live objects, their ports, and boards."""

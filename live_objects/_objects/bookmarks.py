@@ -1,0 +1,268 @@
+"""A part for objects that act on what is new: it remembers, for the team, where "new" begins.
+
+A port starts with all that its object holds. Every peer must leave out the same part of that,
+whenever it joins, and no clock can say which. So a bookmark lists what was there: events by their
+ids, rows by each writer's last entry, and rows that come from no record by their number and their
+latest time. A batch of computed rows may name the record that they follow from as its `basis`.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import math
+from collections.abc import AsyncGenerator, Callable, Collection, Iterable
+from contextlib import aclosing, suppress
+from dataclasses import replace
+from hashlib import blake2b
+from typing import TYPE_CHECKING, Any, cast
+
+from live_objects._callbacks import wait_for_event
+from live_objects._encoding import Packed
+from live_objects._errors import LimitExceeded, MusterError
+from live_objects._parts.log import Log, Record, left_out
+from live_objects._parts.part import Part
+from live_objects._storage.entries import BULKY, flags_of, object_of
+
+from .ports import Track
+
+if TYPE_CHECKING:
+    from .object import LiveObject
+
+EVENTS = 150_000  # their digests fit one record
+STRIDE_BATCHES = 20_000  # a bookmark moves on about this often: a second or two of reading
+_ROWS_A_BATCH = 400  # so many rows cost as much to read as one more batch
+_BATCHES_A_TURN = 64  # so that a long history never holds up the event loop
+_DIGEST_BYTES = 6
+_PATIENCE_S = 1.0  # for the bookmark of whoever made the change to follow it
+
+
+class _Bookmark(Packed, frozen=True):
+    source: str
+    purpose: str | None
+    rows: int = 0
+    latest: float = -math.inf
+    events: bytes = b""
+    heads: dict[bytes, int] | None = None
+    """Each writer's last entry, if the rows are those of a log."""
+    moves: str = ""
+    """The id of the bookmark that this one only moves on."""
+
+
+class Bookmarks(Part):
+    """One bookmark for each source. It holds for one `purpose`, and another needs a new one."""
+
+    async def place(self, source: LiveObject, port: str, purpose: str = "") -> None:
+        """Mark the end of a "series", "positions" or "events" port, unless it is marked."""
+        if self._find(source.id, purpose) or not (port == "events" or source.team.keep_feeds):
+            return  # with no rows to count, it is left to a teammate who has them
+        source.flush()
+        self._log.commit()
+        held = self._binding.replica.holdings.lanes.get(lane := self._lane_of(source), {})
+        heads = {writer: runs.last for writer, runs in held.items() if runs}
+        rows, latest, events, reached = 0, -math.inf, bytearray(), dict[bytes, int]()
+        async with aclosing(cast(Any, source.read(port, follow=False))) as batches:
+            async for batch in batches:
+                if lane and getattr(batch, "origin", None):
+                    self._write(_Bookmark(source.id, purpose, heads=heads))
+                    return
+                if port == "events":
+                    events += b"".join(_digest(event.id) for event in batch)
+                elif basis := _basis(batch):
+                    _, writer, seq, _ = basis.order
+                    reached[writer] = max(seq, reached.get(writer, 0))
+                elif len(times := _times(batch, port)):
+                    rows, latest = rows + len(times), max(latest, _latest(times))
+        if len(events) > EVENTS * _DIGEST_BYTES:
+            raise LimitExceeded(f"{source.name} holds over {EVENTS:,} events, too many to watch.")
+        if port == "positions":
+            rows -= 1  # a track goes on from where it was
+        self._write(_Bookmark(source.id, purpose, rows, latest, bytes(events), reached or None))
+
+    async def placed(self, source: LiveObject, port: str, purpose: str = "") -> Record[Any]:
+        """The record of a bookmark, whose time is when watching began. An editor places it soon."""
+        while (placed := self._find(source.id, purpose)) is None:
+            self._arrived.clear()
+            await wait_for_event(self._arrived, _PATIENCE_S)
+            await self._binding.peer.caught_up(self._binding.id)
+            if self._binding.writable and self._find(source.id, purpose) is None:
+                await source.team.caught_up(source)
+                await self.place(source, port, purpose)
+        return placed
+
+    def precedes(self, source: str, record: Record[Any]) -> bool:
+        """Whether a record was written since a source's bookmark was last placed or moved."""
+        marks = [each for each in self._in_order() if each.value.source == source]
+        return bool(marks) and marks[-1].order < record.order
+
+    def keep_only(self, sources: Collection[str]) -> None:
+        """Lift the other bookmarks, so that what comes while nobody follows is left out."""
+        latest = {record.value.source: record.value for record in self._placed()}
+        for source, mark in latest.items():
+            if source not in sources and mark.purpose is not None and self._binding.writable:
+                self._write(_Bookmark(source, None))
+
+    async def follow(
+        self,
+        source: LiveObject,
+        port: str,
+        purpose: str = "",
+        *,
+        at_rest: Callable[[], bool] | None = None,
+        follow: bool = True,
+    ) -> AsyncGenerator[Any, None]:
+        """The batches after the bookmark. If there is none, an editor soon places it.
+
+        `at_rest` says whether the batches so far can be forgotten. If so, the bookmark on a feed
+        moves on now and then, so that the next launch has little to read. Without `follow`, it ends
+        with what is held.
+        """
+        placed = await self.placed(source, port, purpose)
+        mark = self._moved(placed).value
+        size, left, heads = _DIGEST_BYTES, mark.rows, mark.heads or {}
+        old = {mark.events[at : at + size] for at in range(0, len(mark.events), size)}
+        progress = _Progress(self, placed, heads, at_rest)
+        tracks: dict[object, Any] = {}  # each goes on from where it was
+        unread = {} if port == "positions" else heads
+        async with aclosing(self._read(source, port, unread, follow)) as batches:
+            async for batch in batches:
+                if port == "events":
+                    if fresh := [event for event in batch if _digest(event.id) not in old]:
+                        yield fresh
+                    continue
+                times, skip = _times(batch, port), 0
+                if basis := _basis(batch):
+                    _, writer, seq, _ = basis.order
+                    if seq <= heads.get(writer, 0):
+                        if port == "positions" and batch:
+                            tracks[batch.provenance.sender] = _after(batch, port, len(batch) - 1)
+                        continue
+                    if port == "series" and batch.origin:
+                        progress.reach(basis, len(times))
+                    if track := tracks.pop(batch.provenance.sender, None):
+                        yield track
+                if left > 0:  # fewer are left to skip than were counted, if some were trimmed
+                    skip = min(left, _count_until(times, mark.latest))
+                    left -= skip
+                if skip < len(times):
+                    yield _after(batch, port, skip) if skip else batch
+
+    async def _read(
+        self, source: LiveObject, port: str, heads: dict[bytes, int], follow: bool
+    ) -> AsyncGenerator[Any, None]:
+        async with aclosing(cast(Any, source.read(port, follow))) as batches:
+            token = left_out.set((self._lane_of(source), heads))
+            try:
+                batch, count = await anext(batches, None), 0
+            finally:
+                left_out.reset(token)
+            while batch is not None:
+                yield batch
+                if (count := count + 1) % _BATCHES_A_TURN == 0:
+                    await asyncio.sleep(0)
+                batch = await anext(batches, None)
+
+    def _lane_of(self, source: LiveObject) -> bytes:
+        """That of its bulky log, if it has just one."""
+        key, lanes = source._binding.id, self._binding.replica.holdings.lanes
+        bulky = [lane for lane in lanes if object_of(lane) == key and flags_of(lane) & BULKY]
+        return bulky[0] if len(bulky) == 1 else b""
+
+    def _start(self) -> None:
+        self._log = Log(_Bookmark)._bind(self._name, self._binding)
+        self._marks: dict[str, Record[_Bookmark]] | None = None
+        self._arrived = asyncio.Event()
+        self._log.subscribe(self._learn)
+
+    def _write(self, mark: _Bookmark) -> None:
+        self._log.append(mark)
+        self._log.commit()
+
+    def _learn(self, records: Iterable[Record[_Bookmark]]) -> None:
+        if self._marks is not None:
+            self._marks.update((record.id, record) for record in records)
+        self._arrived.set()
+
+    def _in_order(self) -> list[Record[_Bookmark]]:
+        if self._marks is None:
+            self._marks = {record.id: record for record in self._log}
+        return sorted(self._marks.values(), key=lambda record: record.order)
+
+    def _placed(self) -> list[Record[_Bookmark]]:
+        return [record for record in self._in_order() if not record.value.moves]
+
+    def _find(self, source: str, purpose: str) -> Record[_Bookmark] | None:
+        """Of several that were placed in a row for one purpose, the first."""
+        found = None
+        for record in self._placed():
+            if record.value.source == source:
+                found = (found or record) if record.value.purpose == purpose else None
+        return found
+
+    def _moved(self, placed: Record[_Bookmark]) -> Record[_Bookmark]:
+        """Where a bookmark has got to."""
+        moves = [record for record in self._in_order() if record.value.moves == placed.id]
+        return max([placed, *moves], key=lambda each: sum((each.value.heads or {}).values()))
+
+
+class _Progress:
+    """How far one follower has read a log. It moves the bookmark up, unless a teammate has."""
+
+    def __init__(
+        self,
+        bookmarks: Bookmarks,
+        placed: Record[_Bookmark],
+        heads: dict[bytes, int],
+        at_rest: Callable[[], bool] | None,
+    ) -> None:
+        self._bookmarks, self._placed, self._at_rest = bookmarks, placed, at_rest
+        self._heads, self._newest, self._cost = dict(heads), (0, b"", 0, 0), 0.0
+        self._last_move = bookmarks._moved(placed).id
+        # Each peer has its own stride, so that they do not all write at once.
+        self._stride = STRIDE_BATCHES * (
+            1 + _digest(bookmarks._binding.replica.writer.hex())[0] / 512
+        )
+
+    def reach(self, origin: Record[Any], rows: int) -> None:
+        """It moves only to just before the newest entry, which a silence is named after."""
+        _, writer, seq, at = origin.order
+        due = self._cost >= self._stride and at == 0 and origin.order > self._newest
+        if due and self._at_rest and self._at_rest():
+            bookmarks, placed, self._cost = self._bookmarks, self._placed, 0.0
+            if bookmarks._moved(placed).id == self._last_move:
+                source, purpose = placed.value.source, placed.value.purpose
+                with suppress(MusterError):  # it only saves time
+                    bookmarks._write(_Bookmark(source, purpose, heads=self._heads, moves=placed.id))
+            self._last_move = bookmarks._moved(placed).id
+        self._heads[writer], self._newest = seq, max(self._newest, origin.order)
+        self._cost += 1 + rows / _ROWS_A_BATCH
+
+
+def _digest(id: str) -> bytes:
+    return blake2b(id.encode(errors="replace"), digest_size=_DIGEST_BYTES).digest()
+
+
+def _basis(batch: Any) -> Record[Any] | None:
+    return getattr(batch, "origin", None) or getattr(batch, "basis", None)
+
+
+def _times(batch: Any, port: str) -> Any:
+    return batch.time if port == "series" else [position.time or 0.0 for position in batch]
+
+
+def _latest(times: Any) -> float:
+    return float(max(times) if isinstance(times, list) else times.max())
+
+
+def _count_until(times: Any, latest: float) -> int:
+    if not len(times) or _latest(times) <= latest:
+        return len(times)
+    return next((at for at, time in enumerate(times) if time > latest), len(times))
+
+
+def _after(batch: Any, port: str, skip: int) -> Any:
+    if isinstance(batch, Track):
+        return Track(batch[skip:], batch.provenance, batch.origin)
+    if port != "series":
+        return batch[skip:]
+    columns = {name: values[skip:] for name, values in batch.columns.items()}
+    return replace(batch, time=batch.time[skip:], columns=columns)

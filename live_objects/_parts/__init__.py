@@ -1,0 +1,1 @@
+"""The fields that a type is made of, one for each guarantee."""

@@ -1,0 +1,153 @@
+"""What ties one open object's parts to the peer: permission, drafts, actions and changes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from loro import LoroDoc
+
+from live_objects import _limits as limits
+from live_objects._callbacks import Subscribers
+from live_objects._crdt.authors import Authors
+from live_objects._crdt.forks import company_label
+from live_objects._crdt.merged import Merged
+from live_objects._errors import LimitExceeded, NotAllowed
+from live_objects._roster.membership import Member
+from live_objects._storage.entries import (
+    BULKY,
+    OPEN,
+    Action,
+    Entry,
+    actions_lane,
+    flags_of,
+    lane_id,
+    member_of,
+)
+from live_objects._sync import checkpoints as _checkpoints
+from live_objects._user_text import checked_name
+
+if TYPE_CHECKING:
+    from live_objects._peer import LocalPeer
+
+
+@dataclass(frozen=True)
+class Change:
+    """Something in an object changed."""
+
+    part: str
+    """The name of the part, or "name", or "wires"."""
+    local: bool
+    """Whether this process did it."""
+    member: Member | None
+    """Who did it, where that is one known member."""
+
+
+class Binding:
+    def __init__(
+        self, peer: LocalPeer, object_id: bytes, document: LoroDoc, version: int, *, live: bool
+    ) -> None:
+        """A binding that is not `live` is a read-only copy, which nothing keeps up to date."""
+        self.peer, self.replica, self.id = peer, peer.replica, object_id
+        self.lane, self.live, self._version = lane_id(object_id), live, version
+        writer, lanes = self.replica.writer, self.replica.holdings.lanes
+        authors = Authors(lambda: [writer, *lanes.get(self.lane, ())])
+        self.merged = Merged(document, writer, self._before_merged_edit, self._reload, authors)
+        self.merged.write_as(version)
+        self.changed: Subscribers[[Change]] = Subscribers()
+        self._drafted = False
+        self._logs: dict[bytes, Callable[[], list[bytes]]] = {}
+        self._actions: list[Action] = []
+        self.tallies: dict[str, list[int]] = {}
+        """Counts and amounts of the actions that happen too often to list one by one."""
+        self.merged.settled.add(self.announce)
+        if live:
+            self.replica.watch(self.lane, self._receive)
+
+    @property
+    def writable(self) -> bool:
+        allowed = self.live and self.replica.membership.writable
+        return allowed and not (self._outdated or self.replica.closed)
+
+    @property
+    def _outdated(self) -> bool:
+        listing = self.peer.catalog.get(self.id)
+        return listing is not None and listing.version > self._version
+
+    def require(self, lane: bytes) -> None:
+        self.replica.check_room()
+        self.replica.membership.require("viewer" if flags_of(lane) & OPEN else "editor", "edit")
+        if not self.live:
+            raise NotAllowed("This is a copy from the object's history, and cannot be edited.")
+        if self._outdated:
+            raise NotAllowed("A newer plugin wrote this object. Update yours to edit it.")
+
+    def draft_log(self, lane: bytes, take: Callable[[], list[bytes]]) -> None:
+        self._logs[lane] = take
+        self.replica.draft(self._write, edit=not flags_of(lane) & BULKY)
+
+    def record(self, name: str, amount: float, details: dict[str, Any]) -> None:
+        data = _as_json(details) if details else b""
+        if len(data) > limits.ACTION_DETAIL_BYTES:
+            data = _as_json({key: each for key, each in details.items() if len(repr(each)) <= 200})
+        if len(data) > limits.ACTION_DETAIL_BYTES:
+            raise LimitExceeded(
+                f"An action's details can be at most {limits.ACTION_DETAIL_BYTES >> 10} KB."
+            )
+        self.replica.check_room()
+        self._actions.append(Action(checked_name(name, "an action"), 1, amount, data.decode()))
+        self.replica.draft(self._write)
+
+    def announce(self, part: str, local: bool, member: bytes | None) -> None:
+        if self.changed:
+            membership = self.replica.membership
+            author = membership.me.id if local else member
+            self.changed.notify(Change(part, local, membership.member(author) if author else None))
+
+    def author(self, peer: int | None) -> Member | None:
+        """The member behind a loro peer, under the name that it had when it last wrote here."""
+        if (writer := self.merged.authors.writer(peer)) is None:
+            return None
+        lamport = self.replica.holdings.clocks.get((self.lane, writer), self.replica.clock)
+        return self.replica.membership.author(member_of(writer), lamport)
+
+    def _before_merged_edit(self) -> None:
+        if not self._drafted:
+            self.require(self.lane)
+            self._drafted = True
+            if self.merged.notes_company:
+                self.merged.note_company(company_label(self.peer.links.members.values()))
+            self.replica.draft(self._write)
+
+    def _write(self) -> None:
+        bodies = [(self.lane, update) for update in self.merged.take_updates()]
+        bodies += [(lane, body) for lane, take in self._logs.items() for body in take()]
+        actions = [Action(name, count, amount) for name, (count, amount) in self.tallies.items()]
+        actions += self._actions
+        self._drafted, self._logs, self._actions = False, {}, []
+        self.tallies.clear()
+        # Actions ride with the change that they describe, and alone when there is none.
+        at_once = limits.ACTIONS_PER_ENTRY // 4
+        groups = [actions[at : at + at_once] for at in range(0, len(actions), at_once)]
+        bodies += [(actions_lane(self.id), b"")] * (len(groups) - len(bodies))
+        for at, (lane, body) in enumerate(bodies):
+            self.replica.write(lane, body, groups[at] if at < len(groups) else ())
+
+    def _receive(self, entries: Sequence[Entry], local: bool) -> None:
+        if not local:
+            if self._drafted:  # so that a bad entry cannot take unwritten edits with it
+                self._write()
+            self.merged.receive(entries)
+            self.replica.refused["malformed entry"] += self.merged.refused
+            self.merged.refused = 0
+
+    def _reload(self) -> LoroDoc:
+        held = self.replica.holdings.spans(self.lane)
+        return self.replica.disk.call_now(partial(_checkpoints.load, lane=self.lane, held=held))[0]
+
+
+def _as_json(details: dict[str, Any]) -> bytes:
+    return json.dumps(details, ensure_ascii=False, default=str).encode(errors="replace")

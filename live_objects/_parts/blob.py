@@ -1,0 +1,77 @@
+"""A part that is one file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from live_objects._blobs.files import is_ref
+from live_objects._blobs.keeper import Blobs
+from live_objects._callbacks import Unsubscribe
+from live_objects._errors import NotFound
+from live_objects._sync.catalog import Attach
+
+from .part import SignallingPart
+
+
+class Blob(SignallingPart):
+    """A file of any size. Its reference merges at once, and its content follows from any holder."""
+
+    @property
+    def size(self) -> int | None:
+        """None until something is stored."""
+        return self._blobs.size(self._ref) if self._ref else None
+
+    @property
+    def progress(self) -> float:
+        """How much of it is on this laptop, from 0 to 1."""
+        return self._blobs.progress(self._ref) if self._ref else 0.0
+
+    @property
+    def copies(self) -> int:
+        """How many laptops are known to hold it whole."""
+        return self._blobs.copies(self._ref) if self._ref else 0
+
+    async def store(self, source: str | os.PathLike[str] | bytes) -> None:
+        self._binding.require(self._binding.lane)
+        ref = await self._blobs.store(source)
+        self._binding.peer.catalog.submit(Attach(self._binding.id, ref))
+        self._merged.begin_edit()
+        self._map.insert("ref", ref)
+        self._merged.end_edit()
+
+    async def path(self) -> Path:
+        """A local file with its content, to be read only. Waits until a holder has sent it."""
+        return await self._blobs.path(self._stored())
+
+    async def read(self) -> bytes:
+        return await self._blobs.read(self._stored())
+
+    def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
+        """Be told when it is replaced, and of its progress and copies."""
+        replaced = super().subscribe(callback)
+        progressed = self._blobs.subscribe(lambda ref: callback() if ref == self._ref else None)
+
+        def unsubscribe() -> None:
+            replaced()
+            progressed()
+
+        return unsubscribe
+
+    @property
+    def _ref(self) -> str | None:
+        ref: str | None = getattr(self._map.get("ref"), "value", None)
+        return ref if is_ref(ref) else None
+
+    def _stored(self) -> str:
+        if self._ref is None:
+            raise NotFound("No file has been stored here yet.")
+        return self._ref
+
+    def _start(self) -> None:
+        self._blobs = Blobs(self._binding.peer.blobs)
+        super()._start()
+
+    def _attach(self) -> None:
+        self._map = self._merged.document.get_map(self._name)

@@ -1,0 +1,61 @@
+"""An object's earlier versions, found from the clocks and authors of its entries."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from loro import Frontiers
+
+from live_objects._crdt.documents import end_of, guarded, loro_peer, version_of
+from live_objects._errors import Malformed
+from live_objects._roster.membership import Member
+from live_objects._storage.entries import Span, member_of
+from live_objects._storage.store import Store
+
+from .binding import Binding
+
+PAUSE_US = 60_000_000  # one member's edits are one version until it pauses this long
+LONGEST_US = 600_000_000
+
+
+@dataclass(frozen=True)
+class Version:
+    """The object as it stood after one member's run of edits."""
+
+    member: Member
+    time: float
+    _reach: dict[bytes, int] = field(repr=False, compare=False)
+
+
+def versions(binding: Binding) -> list[Version]:
+    replica = binding.replica
+    replica.flush()
+    stamps = replica.disk.call_now(partial(Store.stamps, lane=binding.lane))
+    found, reach, began = [], {}, None
+    for at, (lamport, writer, seq, time_us) in enumerate(stamps):
+        reach[writer] = seq
+        began = time_us if began is None else began
+        member = replica.membership.author(member_of(writer), lamport)
+        if at + 1 < len(stamps):
+            next_lamport, next_writer, _, next_us = stamps[at + 1]
+            soon = abs(next_us - time_us) < PAUSE_US and abs(next_us - began) < LONGEST_US
+            following = replica.membership.author(member_of(next_writer), next_lamport)
+            if soon and (following, following.name) == (member, member.name):
+                continue
+        time = binding.peer.timekeeper.time_of(writer, lamport, time_us / 1e6)
+        found.append(Version(member, time, dict(reach)))
+        began = None
+    return found
+
+
+def frontiers_at(binding: Binding, version: Version) -> Frontiers:
+    spans = [Span(binding.lane, writer, seq, seq) for writer, seq in version._reach.items()]
+    document, ends = binding.merged.document, []
+    for entry, _ in binding.replica.disk.call_now(partial(Store.read, spans=spans))[0]:
+        with suppress(Malformed):
+            applied = document.oplog_vv.get_last(peer := loro_peer(entry.writer))
+            if applied is not None:
+                ends.append((peer, min(end_of(entry), applied + 1)))
+    return guarded(document.vv_to_frontiers, version_of(ends))

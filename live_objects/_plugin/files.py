@@ -1,0 +1,106 @@
+"""Choosing the plugin that reads a file, or writes an object out."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from live_objects._callbacks import log
+from live_objects._errors import MusterError, NotFound
+from live_objects._limits import NAME_CHARS
+from live_objects._objects.object import LiveObject
+from live_objects._user_text import one_line, sniff_encoding
+
+from .declarations import Contents, Option, Options, Reader, resolve
+from .registry import Plugins
+
+HEAD_BYTES = 64 << 10
+_TEXT_SUFFIXES = (".txt", ".log", ".csv", ".tsv")
+_LIKELY = 0.5
+ENCODING = Option("encoding", "Encoding", help="The text's encoding, such as utf-8 or cp1251")
+"""The option of every reader of text. Its value goes to `decode_text`."""
+
+
+def read_head(path: Path) -> bytes:
+    if path.is_dir():
+        raise MusterError(f"{path} is a folder. Add the files in it one by one, or zip it first.")
+    if not path.exists():
+        raise NotFound(f"There is no file {path}. Check its name and folder.")
+    if not path.is_file():
+        raise MusterError(f"{path} is not an ordinary file. For a live source use `muster feed`.")
+    try:
+        with path.open("rb") as file:
+            return file.read(HEAD_BYTES)
+    except OSError as error:
+        raise MusterError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def fitting_readers(readers: list[Reader], path: Path) -> list[Reader]:
+    """The readers that can take a file, the likeliest first."""
+    head = read_head(path)
+
+    def score(reader: Reader) -> float:
+        if reader.fits is None:
+            return _LIKELY * path.name.lower().endswith(tuple(reader.suffixes))
+        try:
+            return resolve(reader.fits)(path.name, head)
+        except Exception:
+            log.exception("The reader of %s could not look at a file", reader.label)
+            return 0.0
+
+    scored = [(score(reader), reader) for reader in readers]
+    if _may_be_samples(path, head):
+        scored = [(fit, each) for fit, each in scored if fit >= _LIKELY or not _reads_text(each)]
+    return [reader for fit, reader in sorted(scored, key=lambda pair: -pair[0]) if fit > 0]
+
+
+def _may_be_samples(path: Path, head: bytes) -> bool:
+    """Small 16-bit numbers are also sound UTF-16 with no byte order mark."""
+    if b"\0" not in head or path.suffix.lower() in _TEXT_SUFFIXES:
+        return False
+    return sniff_encoding(head) in ("utf-16-le", "utf-16-be")
+
+
+def _reads_text(reader: Reader) -> bool:
+    return any(option.name == ENCODING.name for option in reader.options)
+
+
+def name_for(reader: Reader, path: Path) -> str:
+    """The name of an object made from a file: the file's, less a suffix of this format."""
+    name = path.stem if path.suffix.lower() in reader.suffixes else path.name
+    return one_line(name)[:NAME_CHARS] or "Untitled"
+
+
+def read_file(
+    readers: list[Reader], path: Path, type: str | None, options: Options
+) -> tuple[Reader, Contents]:
+    """Slow: runs on a worker."""
+    readers = [reader for reader in readers if type in (None, reader.type)]
+    fitting = fitting_readers(readers, path)
+    # Options that only one reader knows say what the user takes the file for.
+    knowing = [each for each in readers if {o.name for o in each.options} >= options.keys()]
+    choices = [each for each in fitting if each in knowing] or (knowing if type or options else [])
+    if not choices:
+        if readers and options:
+            raise MusterError(f"No reader takes these options together: {', '.join(options)}.")
+        raise NotFound(f"No plugin reads {path.name}" + (f" as a {type}." if type else "."))
+    try:
+        return choices[0], resolve(choices[0].read)(path, options)
+    except OSError as error:
+        raise MusterError(f"{path} cannot be read: {error.strerror or error}.") from error
+
+
+def write_object(
+    plugins: Plugins, obj: LiveObject, format: str | None, follow: bool
+) -> AsyncIterator[bytes]:
+    if obj.missing_plugin:
+        raise NotFound(f"{obj.name} is a {obj.type}, and no plugin for that is installed here.")
+    writers = plugins.writers(obj.type)
+    for writer in writers:
+        if format is None or format.lower() == writer.format:
+            obj.flush()
+            return resolve(writer.write)(obj, follow)
+    if not writers:
+        raise NotFound(f"A {obj.type} cannot be written out.")
+    formats = ", ".join(writer.format for writer in writers)
+    raise NotFound(f"A {obj.type} cannot be written as {format}. Choose from: {formats}.")

@@ -1,0 +1,1 @@
+"""One user's folder, and opening its teams."""

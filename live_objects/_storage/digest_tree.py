@@ -1,0 +1,88 @@
+"""Which entries a peer holds, and a tree of digests that lets two peers find their difference.
+
+Each log hashes to one of 4,096 leaves, under a tree with 16 children a node. A node's digest is
+the XOR of its logs' digests, so a change updates four numbers, and peers descend only where
+they differ: the traffic depends on the difference, not on the history.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from hashlib import blake2b
+from zlib import crc32
+
+from live_objects._encoding import encode
+
+from .entries import LogId, Span
+from .runs import Run, Runs
+
+ROOT = 1
+_FIRST_LEAF = 16**3  # a node's number is a 1 followed by its path, in hexadecimal
+
+
+def children(node: int) -> range:
+    return range(node * 16, node * 16 + 16) if ROOT <= node < _FIRST_LEAF else range(0)
+
+
+class Holdings:
+    def __init__(self, stored: Iterable[tuple[bytes, bytes, list[Run], int]]) -> None:
+        self.lanes: dict[bytes, dict[bytes, Runs]] = {}
+        self.clocks: dict[LogId, int] = {}
+        """The latest clock in each log."""
+        self._stale: dict[LogId, None] = {}
+        self._leaves: dict[int, dict[LogId, int]] = defaultdict(dict)
+        self._digests: dict[int, int] = defaultdict(int)
+        self._counts: dict[int, int] = defaultdict(int)
+        for lane, writer, runs, clock in stored:
+            held = self.lanes.setdefault(lane, {})[writer] = Runs()
+            held.runs = runs
+            self.clocks[lane, writer] = clock
+            self._stale[lane, writer] = None
+
+    def of(self, lane: bytes, writer: bytes) -> Runs:
+        return self.lanes.get(lane, {}).get(writer) or Runs()
+
+    def add(self, lane: bytes, writer: bytes, first: int, last: int, clock: int) -> None:
+        log = lane, writer
+        self.lanes.setdefault(lane, {}).setdefault(writer, Runs()).add(first, last)
+        self.clocks[log] = max(clock, self.clocks.get(log, 0))
+        self._stale[log] = None
+
+    def spans(self, lane: bytes, without: dict[bytes, Runs] | None = None) -> list[Span]:
+        """What is held in a lane, the writer who finished earliest first."""
+        held = self.lanes.get(lane, {})
+        writers = sorted(held, key=lambda writer: (self.clocks[lane, writer], writer))
+        return [
+            Span(lane, writer, first, last)
+            for writer in writers
+            for first, last in held[writer] - (without or {}).get(writer, Runs())
+        ]
+
+    def digest(self, node: int) -> int:
+        self._refresh()
+        return self._digests.get(node, 0)
+
+    def count(self, node: int) -> int:
+        self._refresh()
+        return self._counts.get(node, 0)
+
+    def logs(self, node: int) -> list[LogId]:
+        nodes = [node] if self.count(node) else []
+        while nodes and nodes[0] < _FIRST_LEAF:
+            nodes = [child for each in nodes for child in children(each) if child in self._counts]
+        return [log for leaf in nodes for log in self._leaves[leaf]]
+
+    def _refresh(self) -> None:
+        for log in self._stale:
+            name = log[0] + log[1]
+            node = _FIRST_LEAF + crc32(name) % _FIRST_LEAF
+            held = encode(self.lanes[log[0]][log[1]].runs)
+            digest = int.from_bytes(blake2b(name + held, digest_size=8).digest()) >> 2
+            before = self._leaves[node].get(log)
+            self._leaves[node][log] = digest
+            while node:
+                self._digests[node] ^= digest ^ (before or 0)
+                self._counts[node] += before is None
+                node //= 16
+        self._stale.clear()

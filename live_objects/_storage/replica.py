@@ -1,0 +1,189 @@
+"""This peer's copy of the team's entries: the one way in, for its own and for others'."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Sequence
+from math import inf
+from typing import Literal
+
+from live_objects import _limits as limits
+from live_objects._callbacks import Subscribers, Unsubscribe
+from live_objects._errors import LimitExceeded, Malformed, MusterError
+from live_objects._host import Host
+from live_objects._roster.identity import SIGNATURE_BYTES
+from live_objects._roster.membership import Membership
+
+from .digest_tree import Holdings
+from .disk import Disk
+from .entries import (
+    BULKY,
+    OPEN,
+    Action,
+    Entry,
+    Signed,
+    Span,
+    flags_of,
+    member_of,
+    read_entry,
+    sign_entry,
+)
+
+Route = Literal["local", "profile", "direct", "lateral", "request", "catch-up"]
+"""How entries came: written here, by another process on this profile, or over the network."""
+
+NO_ROOM_FOR_FEEDS = "sensor data with no room to save it"
+_DRAFT_GAP_S, _DRAFT_BURST = 0.005, 100
+_CLOCK_LEAP = 1 << 32  # so that one member's absurd clock cannot use up everybody's
+
+
+class Replica:
+    def __init__(
+        self, membership: Membership, peer: bytes, holdings: Holdings, disk: Disk, host: Host
+    ) -> None:
+        self.membership, self.holdings, self.disk, self.host = membership, holdings, disk, host
+        self.writer = membership.me.id + peer
+        self.refused: Counter[str] = Counter()
+        self.added: Subscribers[[Sequence[Signed], Route]] = Subscribers()
+        self.clock = 0
+        for clock in sorted(holdings.clocks.values()):
+            self.witness(clock)
+        self._witness_renaming()
+        membership.changed.add(self._witness_renaming)
+        self._lanes: dict[bytes, Subscribers[[Sequence[Entry], bool]]] = {}
+        self._drafts: dict[Callable[[], None], bool] = {}
+        self._loop = asyncio.get_running_loop()
+        self._write_at = -inf
+        self.closed = False
+
+    def watch(self, lane: bytes, callback: Callable[[Sequence[Entry], bool], None]) -> Unsubscribe:
+        """Be told of each entry added to a lane, and whether it was written here."""
+        return self._lanes.setdefault(lane, Subscribers()).add(callback)
+
+    def check_room(self) -> None:
+        if self.closed:
+            raise MusterError("The team is closed. Open it again to make changes.")
+        if self.disk.unsaved_bytes > limits.UNSAVED_BYTES:
+            raise LimitExceeded(self.disk.problem or "Too much is waiting to be saved.")
+
+    @property
+    def editing(self) -> bool:
+        """Whether somebody's edit has yet to become an entry."""
+        return any(self._drafts.values())
+
+    def draft(self, write: Callable[[], None], *, edit: bool = True) -> None:
+        """Call `write` once this turn of the loop ends, so that its changes share an entry.
+
+        After a run of changes quicker than any person's, turns share entries too.
+        """
+        if not self._drafts:
+            now = self._loop.time()
+            earliest = now - _DRAFT_BURST * _DRAFT_GAP_S
+            self._write_at = min(now, max(earliest, self._write_at)) + _DRAFT_GAP_S
+            if self._write_at <= now:
+                self._loop.call_soon(self.flush)
+            else:
+                self._loop.call_at(self._write_at, self.flush)
+        self._drafts[write] = edit or self._drafts.get(write, False)
+
+    def flush(self) -> None:
+        try:
+            while self._drafts:
+                write = next(iter(self._drafts))
+                del self._drafts[write]
+                write()
+        finally:
+            if self._drafts:
+                self._loop.call_soon(self.flush)
+
+    def close(self) -> None:
+        self.flush()
+        self.closed = True
+
+    def write(self, lane: bytes, body: bytes, actions: Sequence[Action] = ()) -> None:
+        self.clock += 1
+        seq = self.holdings.of(lane, self.writer).last + 1
+        entry = Entry(lane, self.writer, seq, self.clock, self.host.wall_us(), list(actions), body)
+        self.add([sign_entry(entry, self.membership.me, self.membership.team)], "local")
+
+    def welcomes(self, lane: bytes, writer: bytes, source: bytes) -> bool:
+        """Whether the author's role allows this lane, for entries handed over by `source`.
+
+        What a member wrote while it could must reach everybody, or replicas would differ. So a
+        former writer's entries are taken from other members, though never from itself.
+        """
+        author = member_of(writer)
+        seat = self.membership.roster.standing.seats.get(author)
+        if seat is None or not self.membership.role(source):
+            return False
+        if flags_of(lane) & OPEN or self.membership.may_write(author):
+            return True
+        return seat.ever_wrote and author != source
+
+    def verify(self, datas: Sequence[bytes]) -> list[Signed]:
+        """The entries that are new, well formed and signed by their authors. Safe on any thread."""
+        sound = []
+        for data in datas:
+            try:
+                signed = read_entry(data)
+            except Malformed:
+                oversized = len(data) > limits.ENTRY_BYTES
+                self.refused["oversized entry" if oversized else "malformed entry"] += 1
+                continue
+            if signed.entry.seq in self.holdings.of(signed.entry.lane, signed.entry.writer):
+                continue
+            author, body = member_of(signed.entry.writer), memoryview(data)[SIGNATURE_BYTES:]
+            if self.membership.signed_by(author, b"entry", body, data[:SIGNATURE_BYTES]):
+                sound.append(signed)
+            else:
+                self.refused["entry not signed by its author"] += 1
+        return sound
+
+    def accept(self, verified: Sequence[Signed], source: bytes, route: Route) -> None:
+        if self.disk.unsaved_bytes > limits.UNSAVED_BYTES:
+            self.refused["entry with no room to save it"] += len(verified)
+            return
+        allowed = [s for s in verified if self.welcomes(s.entry.lane, s.entry.writer, source)]
+        if len(allowed) < len(verified):
+            self.refused["entry beyond its author's role"] += len(verified) - len(allowed)
+        if self.disk.cramped:
+            kept = [s for s in allowed if not flags_of(s.entry.lane) & BULKY]
+            self.refused[NO_ROOM_FOR_FEEDS] += len(allowed) - len(kept)
+            allowed = kept
+        self.add(allowed, route)
+
+    def add(self, batch: Sequence[Signed], route: Route) -> None:
+        new: list[Signed] = []
+        lanes: dict[bytes, list[Entry]] = {}
+        for signed in batch:
+            entry = signed.entry
+            if entry.seq in self.holdings.of(entry.lane, entry.writer):
+                continue
+            self.holdings.add(entry.lane, entry.writer, entry.seq, entry.seq, entry.clock)
+            self.witness(entry.clock)
+            if route != "profile":
+                self.disk.put(signed)
+            new.append(signed)
+            lanes.setdefault(entry.lane, []).append(entry)
+        if new:
+            self.added.notify(new, route)
+        for lane, entries in lanes.items():
+            if watchers := self._lanes.get(lane):
+                watchers.notify(entries, route == "local")
+
+    def witness(self, clock: int) -> None:
+        self.clock = max(self.clock, min(clock, self.clock + _CLOCK_LEAP))
+
+    def _witness_renaming(self) -> None:
+        """So that this member's next entry bears a name that another of its processes gave it."""
+        if seat := self.membership.roster.standing.seats.get(self.membership.me.id):
+            self.witness(seat.names[-1][0])
+
+    def trim(self, span: Span) -> None:
+        self.holdings.add(span.lane, span.writer, span.first, span.last, 0)
+        self.disk.put_chore(("trim", span.lane, span.writer), lambda store: store.trim(span))
+
+    async def saved(self) -> None:
+        self.flush()
+        await self.disk.saved()

@@ -1,0 +1,1 @@
+"""How entries spread, by multicast and anti-entropy, and what the team knows of them."""

@@ -1,0 +1,313 @@
+"""Entries on their sure way: peers compare digests, and each fetches what it lacks.
+
+Everything is pulled, so a slow peer sets its own pace and nobody else's. A peer pulls from each
+that arrives, from one whose channel skipped something, and every second from one at random.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Annotated
+
+from msgspec import Meta
+
+from live_objects import _limits as limits
+from live_objects._callbacks import Subscribers, Tasks
+from live_objects._encoding import Count, Id16, Packed
+from live_objects._errors import MusterError
+from live_objects._network.sessions import Links, Unreachable
+from live_objects._storage.digest_tree import ROOT, children
+from live_objects._storage.entries import (
+    BULKY,
+    LOG,
+    QUIET,
+    TEAM_OBJECT,
+    LogId,
+    Span,
+    flags_of,
+    member_of,
+    object_of,
+)
+from live_objects._storage.replica import NO_ROOM_FOR_FEEDS, Replica
+from live_objects._storage.runs import Runs
+from transport.interface import PeerId
+
+from .checkpoints import Checkpoints
+from .multicast import EDITS, FEEDS, LARGE
+
+INTERVAL_S = 1.0
+LISTED_LOGS = 16  # a node with no more than this is listed rather than split
+NODES_PER_REQUEST = 256
+TIP = 8  # the newest entries of a long feed come first
+
+
+class Compare(Packed, frozen=True):
+    digests: Annotated[dict[Count, Count], Meta(max_length=NODES_PER_REQUEST)]
+
+
+class _Differences(Packed, frozen=True):
+    digests: dict[Count, Count]
+    """The children of each node that differs and is large."""
+    logs: list[tuple[Id16, Id16, list[tuple[Count, Count]]]]
+    """What is held under each node that differs and is small."""
+
+
+class Fetch(Packed, frozen=True):
+    spans: Annotated[list[Span], Meta(max_length=limits.SPANS_PER_REQUEST)]
+
+
+class _Fetched(Packed, frozen=True):
+    entries: list[bytes]
+    rest: list[Span]
+
+
+class Gossip:
+    def __init__(
+        self, replica: Replica, links: Links, checkpoints: Checkpoints, tasks: Tasks
+    ) -> None:
+        self._replica, self._links, self._checkpoints = replica, links, checkpoints
+        self._tasks = tasks
+        self._turns: dict[PeerId, asyncio.Lock] = {}
+        self._queued: dict[PeerId, asyncio.Task[bool | None]] = {}
+        self._fetching: dict[LogId, asyncio.Event] = {}
+        self._awaited: dict[PeerId, Collection[bytes] | None] = {}
+        self.fetched: Counter[PeerId] = Counter()
+        """How many entries each peer has had in full requests, as it makes in a long catch-up."""
+        self.keep_feeds = True
+        self.turned_away: dict[PeerId, set[bytes]] = {}
+        """For each peer, the objects in which it holds work that its own role no longer allows."""
+        self.turned_away_changed: Subscribers[[]] = Subscribers()
+        self.is_open: Callable[[bytes], bool] = lambda _: False
+        self.progressed: Subscribers[[]] = Subscribers()
+        links.serve(Compare, self._compare)
+        links.serve(Fetch, self._serve_entries)
+        links.arrived.add(self._greet)
+        links.departed.add(self._drop)
+        links.missed.add(self._fill_gap)
+        tasks.spawn(self._keep_gossiping())
+
+    @property
+    def meeting(self) -> bool:
+        """Whether the first pull from some peer is still under way."""
+        return bool(self._awaited)
+
+    @property
+    def takes_feeds(self) -> bool:
+        return self.keep_feeds and not self._replica.disk.cramped
+
+    def catching_up(self, prefix: bytes) -> bool:
+        """Whether a peer that has just arrived may have more in a lane, or in an object's lanes."""
+        return any(
+            lanes is None or any(lane.startswith(prefix) for lane in lanes)
+            for lanes in self._awaited.values()
+        )
+
+    def is_fetching(self, log: LogId) -> bool:
+        return log in self._fetching
+
+    def pull_soon(self, peer: PeerId) -> asyncio.Task[bool | None]:
+        """Fetch all that the peer holds now. Callers share a pull that has yet to begin.
+
+        The result is False if some of it was refused, and None if the pull failed.
+        """
+        if peer not in self._queued:
+            self._queued[peer] = self._tasks.spawn(self._pull(peer))
+        return self._queued[peer]
+
+    async def pull(self, peer: PeerId) -> None:
+        await self._links.ask(peer, Compare({}), _Differences)  # raises if it is gone or frozen
+        if await asyncio.shield(self.pull_soon(peer)) is None:
+            raise Unreachable
+
+    async def _pull(self, peer: PeerId) -> bool | None:
+        async with self._turns.get(peer) or asyncio.Lock():
+            del self._queued[peer]
+            try:
+                lent = self._checkpoints.lent_by(peer)
+                complete = await self._fetch_all(peer, await self._find_missing(peer))
+                await self._checkpoints.give_back(lent)
+                return complete
+            except (Unreachable, MusterError):
+                return None
+            finally:
+                self._awaited.pop(peer, None)
+                self.progressed.notify()
+
+    async def _keep_gossiping(self) -> None:
+        chance = random.Random(self._replica.host.random_bytes(16))
+        while True:
+            await asyncio.sleep(INTERVAL_S * chance.uniform(0.75, 1.25))
+            if self._turns:
+                self.pull_soon(chance.choice(list(self._turns)))
+
+    def _greet(self, peer: PeerId) -> None:
+        self._turns[peer] = asyncio.Lock()
+        self._awaited[peer] = None
+        self.pull_soon(peer)
+
+    def _drop(self, peer: PeerId, _member: bytes, _left: bool) -> None:
+        del self._turns[peer], self.fetched[peer]
+        self._awaited.pop(peer, None)
+        self.turned_away.pop(peer, None)
+
+    def _fill_gap(self, peer: PeerId, channel: int) -> None:
+        if channel in (EDITS, FEEDS, LARGE) and peer in self._turns:
+            self.pull_soon(peer)
+
+    async def _find_missing(self, peer: PeerId) -> dict[LogId, Runs]:
+        holdings = self._replica.holdings
+        nodes, missing = [ROOT], {}
+        while nodes:
+            asked, nodes = nodes[:NODES_PER_REQUEST], nodes[NODES_PER_REQUEST:]
+            digests = {node: holdings.digest(node) for node in asked}
+            reply = await self._links.ask(peer, Compare(digests), _Differences)
+            nodes += [
+                child
+                for node in asked
+                for child in children(node)
+                if reply.digests.get(child, 0) not in (0, holdings.digest(child))
+            ]
+            for lane, writer, runs in reply.logs:
+                wanted = self.keep_feeds or not flags_of(lane) & BULKY
+                if wanted and (lacking := Runs(runs) - holdings.of(lane, writer)):
+                    if flags_of(lane) & BULKY and self._replica.disk.cramped:
+                        self._replica.refused[NO_ROOM_FOR_FEEDS] += 1
+                    else:
+                        missing[lane, writer] = lacking
+        return missing
+
+    async def _fetch_all(self, peer: PeerId, missing: dict[LogId, Runs]) -> bool:
+        source = self._links.members.get(peer, b"")
+        wanted = {
+            log: missing[log]
+            for log in sorted(missing, key=self._urgency)
+            if self._replica.welcomes(*log, source)
+        }
+        complete = len(wanted) == len(missing)
+        refused = missing.keys() - wanted.keys()
+        own = {object_of(lane) for lane, writer in refused if member_of(writer) == source}
+        if peer in self._turns and own != self.turned_away.get(peer, set()):
+            self.turned_away[peer] = own
+            self.turned_away_changed.notify()
+        lanes: dict[bytes, set[bytes]] = defaultdict(set)
+        for lane, writer in wanted:
+            lanes[lane].add(writer)
+        if peer in self._awaited:
+            self._awaited[peer] = lanes
+        await self._fetch_previews(peer, wanted, lanes)
+        while wanted:
+            self.progressed.notify()
+            for lane, writer in await self._fetch_some(peer, wanted):
+                del wanted[lane, writer]
+                lanes.get(lane, set()).discard(writer)
+                if not lanes.get(lane):
+                    lanes.pop(lane, None)
+        return complete
+
+    def _urgency(self, log: LogId) -> tuple[bool, bool, bool, bool]:
+        flags, of = flags_of(log[0]), object_of(log[0])
+        return bool(flags & QUIET), of != TEAM_OBJECT, bool(flags & BULKY), not self.is_open(of)
+
+    async def _fetch_previews(
+        self, peer: PeerId, wanted: dict[LogId, Runs], lanes: dict[bytes, set[bytes]]
+    ) -> None:
+        """Before a long history: the list of objects, checkpoints, and the tips of feeds."""
+        long = [
+            lane
+            for lane, writers in lanes.items()
+            if self._checkpoints.worth_borrowing(lane, [wanted[lane, each] for each in writers])
+        ]
+        tips = {
+            log: Runs([(runs.last - TIP + 1, runs.last)])
+            for log, runs in wanted.items()
+            if flags_of(log[0]) & (LOG | QUIET) == LOG and len(runs) > 8 * TIP
+        }
+        if not long and not tips:
+            return
+        first = {log: runs for log, runs in wanted.items() if self._urgency(log)[:2] == (0, 0)}
+        for urgent in (first, tips):
+            while urgent:
+                for log in await self._fetch_some(peer, urgent):
+                    del urgent[log]
+        for log in [log for log in wanted if not wanted[log] - self._replica.holdings.of(*log)]:
+            lanes[log[0]].discard(log[1])
+        for lane in [lane for lane, writers in lanes.items() if not writers]:
+            del lanes[lane]
+        for lane in long:
+            if await self._checkpoints.borrow(peer, lane):
+                lanes.pop(lane, None)
+                self.progressed.notify()
+
+    async def _fetch_some(self, peer: PeerId, wanted: dict[LogId, Runs]) -> list[LogId]:
+        """One request. Takes what was served out of `wanted`, and returns the finished logs."""
+        spans: list[Span] = []
+        finished = []
+        elsewhere = None
+        for log, runs in wanted.items():
+            if len(spans) >= limits.SPANS_PER_REQUEST // 4:
+                break
+            if log in self._fetching:  # from another peer: what is left after that is ours
+                elsewhere = self._fetching[log]
+            elif lacking := runs - self._replica.holdings.of(*log):
+                spans += (Span(*log, *run) for run in lacking.runs[: limits.SPANS_PER_REQUEST // 2])
+            else:
+                finished.append(log)
+        if not spans:
+            if elsewhere and not finished:
+                await elsewhere.wait()
+            return finished
+        asked = dict.fromkeys(((span.lane, span.writer) for span in spans), asyncio.Event())
+        self._fetching.update(asked)
+        try:
+            rest = await self._fetch(peer, spans)
+        finally:
+            for log, done in asked.items():
+                del self._fetching[log]
+                done.set()
+        # Whatever was asked for and is not in the rest is either held now, or never will be.
+        for span in spans[: len(spans) - len(rest)]:
+            wanted[span.lane, span.writer] -= Runs([(span.first, span.last)])
+        if rest:
+            wanted[rest[0].lane, rest[0].writer] -= Runs([(0, rest[0].first - 1)])
+        return finished + [log for log in asked if not wanted[log]]
+
+    async def _fetch(self, peer: PeerId, spans: list[Span]) -> list[Span]:
+        replica, source = self._replica, self._links.members.get(peer, b"")
+        reply = await self._links.ask(peer, Fetch(spans), _Fetched)
+        rest = spans[len(spans) - len(reply.rest) :] if 0 < len(reply.rest) <= len(spans) else []
+        if rest:
+            start = rest[0]
+            rest[0] = Span(start.lane, start.writer, reply.rest[0].first, start.last)
+            if not reply.entries or (len(rest) == len(spans) and rest[0].first <= start.first):
+                raise Unreachable  # it would have us ask for ever
+        if len(reply.entries) > 16:
+            verified = await replica.host.offload(partial(replica.verify, reply.entries))
+        else:
+            verified = replica.verify(reply.entries)
+        replica.accept(verified, source, "catch-up")
+        if replica.disk.unsaved_bytes > limits.DRAIN_BYTES and not replica.disk.problem:
+            await replica.disk.saved()
+        return rest
+
+    async def _compare(self, _: PeerId, request: Compare) -> _Differences:
+        holdings, reply = self._replica.holdings, _Differences({}, [])
+        for node, digest in request.digests.items():
+            if digest == holdings.digest(node):
+                continue
+            if holdings.count(node) > LISTED_LOGS and children(node):
+                reply.digests.update((child, holdings.digest(child)) for child in children(node))
+            else:
+                reply.logs.extend((*log, holdings.of(*log).runs) for log in holdings.logs(node))
+        return reply
+
+    async def _serve_entries(self, peer: PeerId, request: Fetch) -> _Fetched:
+        found, rest = await self._replica.disk.call(
+            lambda store: store.read(request.spans, limits.BATCH_BYTES)
+        )
+        if peer in self._turns and (rest or len(request.spans) >= limits.SPANS_PER_REQUEST // 4):
+            self.fetched[peer] += max(len(found), len(request.spans) - len(rest))
+        return _Fetched([signed.data for signed in found], rest)

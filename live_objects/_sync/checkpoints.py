@@ -1,0 +1,184 @@
+"""Snapshots of merged state, so that opening and joining depend on its size and not its age.
+
+A peer makes its own from entries that it has checked. A newcomer may *borrow* one from an editor
+to show the object at once. That one has no authors' signatures, so it is replaced as soon as the
+entries behind it have arrived.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from loro import ExportMode, LoroDoc
+
+from live_objects import _limits as limits
+from live_objects._callbacks import Subscribers, Tasks, wait_for_event
+from live_objects._crdt.documents import build_document, guarded, loro_peer
+from live_objects._crdt.memory import release_free_memory
+from live_objects._encoding import Count, Id16, Packed, Signature, decode, encode
+from live_objects._errors import Malformed, MusterError
+from live_objects._network.sessions import Links
+from live_objects._storage.entries import LOG, Signed, Span, flags_of
+from live_objects._storage.replica import Replica, Route
+from live_objects._storage.runs import Runs
+from live_objects._storage.store import Store
+from transport.interface import PeerId
+
+EVERY = 500  # entries
+PAUSE_S = 2.0
+
+
+class Checkpoint(Packed, frozen=True):
+    covers: dict[Id16, Count] = {}  # noqa: RUF012  (msgspec copies an empty default)
+    """For each writer, the entry up to which all are in the snapshot."""
+    clock: Count = 0
+    snapshot: bytes = b""
+
+
+class Lend(Packed, frozen=True):
+    lane: Id16
+
+
+def _stored(store: Store, lane: bytes) -> tuple[Checkpoint, bool]:
+    data, borrowed = store.checkpoint(lane) or (encode(Checkpoint()), False)
+    return decode(data, Checkpoint), borrowed
+
+
+def _beyond(checkpoint: Checkpoint, held: Sequence[Span]) -> list[Span]:
+    firsts = (max(span.first, checkpoint.covers.get(span.writer, 0) + 1) for span in held)
+    return [
+        Span(span.lane, span.writer, first, span.last)
+        for span, first in zip(held, firsts, strict=True)
+        if first <= span.last
+    ]
+
+
+def load(store: Store, lane: bytes, held: Sequence[Span]) -> tuple[LoroDoc, int]:
+    """A lane's document, and the number of entries that it refused."""
+    checkpoint, borrowed = _stored(store, lane)
+    entries, _ = store.read(held if borrowed else _beyond(checkpoint, held))
+    document, _, refused = build_document(checkpoint.snapshot, [each.entry for each in entries])
+    return document, refused
+
+
+def _renew(store: Store, lane: bytes, held: Sequence[Span], *, overdue: bool) -> Checkpoint | None:
+    """Bring the checkpoint up to date. None while a borrowed one is still needed."""
+    checkpoint, borrowed = _stored(store, lane)
+    unbroken = {span.writer: span.last for span in held if span.first == 1}
+    if borrowed:
+        ahead = any(unbroken.get(writer, 0) < last for writer, last in checkpoint.covers.items())
+        if ahead and not overdue:
+            return None
+        checkpoint = Checkpoint()
+    entries = [each.entry for each in store.read(_beyond(checkpoint, held))[0]]
+    if not entries and not borrowed:
+        return checkpoint
+    document, ends, _ = build_document(checkpoint.snapshot, entries)
+    covers, version = dict(checkpoint.covers), document.oplog_vv
+    for writer, last in unbroken.items():
+        # Operations that still wait for others are not in a snapshot.
+        reached = version.get_last(loro_peer(writer))
+        if (0 if reached is None else reached + 1) >= ends.get(writer, 0):
+            covers[writer] = last
+    clock = max([checkpoint.clock, *(entry.clock for entry in entries)])
+    checkpoint = Checkpoint(covers, clock, guarded(document.export, ExportMode.Snapshot()))
+    store.commit()  # a checkpoint must never be ahead of the entries on the disk
+    store.save_checkpoint(lane, encode(checkpoint), borrowed=False)
+    return checkpoint
+
+
+class Checkpoints:
+    def __init__(self, replica: Replica, links: Links, tasks: Tasks) -> None:
+        self._replica, self._links = replica, links
+        self._since: Counter[bytes] = Counter()
+        self._due = asyncio.Event()
+        self._lenders: dict[bytes, PeerId] = {}
+        self.borrowed: Subscribers[[bytes, bytes]] = Subscribers()
+        """A lane, and a snapshot that is ahead of its entries."""
+        replica.added.add(self._count)
+        links.serve(Lend, self._lend)
+        tasks.spawn(self._keep_renewing())
+
+    async def current(self, lane: bytes, *, overdue: bool = False) -> Checkpoint | None:
+        held = self._replica.holdings.spans(lane)
+        self._since.pop(lane, None)
+        return await self._replica.disk.call(partial(_renew, lane=lane, held=held, overdue=overdue))
+
+    def lent_by(self, peer: PeerId) -> list[bytes]:
+        return [lane for lane, lender in self._lenders.items() if lender == peer]
+
+    async def give_back(self, lanes: Sequence[bytes]) -> None:
+        """Their lender has since sent all that it has. What it cannot back up was never true."""
+        for lane in lanes:
+            self._lenders.pop(lane, None)
+            await self.current(lane, overdue=True)
+
+    async def renew_due(self) -> None:
+        for lane in [lane for lane, count in self._since.items() if count >= EVERY]:
+            with suppress(MusterError):  # a disk in trouble is reported where it matters
+                if await self.current(lane) is None:
+                    self._since[lane] = EVERY
+
+    async def borrow(self, peer: PeerId, lane: bytes) -> bool:
+        membership, lender = self._replica.membership, self._links.members.get(peer, b"")
+        if not membership.may_write(lender):
+            return False
+        data, signature = await self._links.ask(peer, Lend(lane), tuple[bytes, Signature])
+        signed = membership.signed_by(lender, b"checkpoint", lane + data, signature)
+        if adopted := signed and await self.adopt(lane, data):
+            self._lenders[lane] = peer
+        return adopted
+
+    async def adopt(self, lane: bytes, data: bytes) -> bool:
+        """Show an editor's checkpoint until its entries come, unless it lacks some of ours."""
+        try:
+            checkpoint = decode(data, Checkpoint)
+        except Malformed:
+            return False
+        if not await self._replica.host.can_import(checkpoint.snapshot):
+            return False
+
+        def keep(store: Store) -> bool:
+            ours, borrowed = _stored(store, lane)
+            behind = any(checkpoint.covers.get(w, 0) < last for w, last in ours.covers.items())
+            if not checkpoint.snapshot or (borrowed and behind):
+                return False
+            store.save_checkpoint(lane, data, borrowed=True)
+            return True
+
+        if kept := await self._replica.disk.call(keep):
+            self._replica.witness(checkpoint.clock)
+            self._since[lane] = EVERY
+            self.borrowed.notify(lane, checkpoint.snapshot)
+        return kept
+
+    def worth_borrowing(self, lane: bytes, missing: Sequence[Runs]) -> bool:
+        return not flags_of(lane) & LOG and sum(map(len, missing)) > 2 * EVERY
+
+    async def _lend(self, _: PeerId, request: Lend) -> tuple[bytes, bytes]:
+        membership = self._replica.membership
+        checkpoint = None if flags_of(request.lane) & LOG else await self.current(request.lane)
+        small = checkpoint and len(checkpoint.snapshot) <= limits.CHECKPOINT_BYTES
+        data = encode(checkpoint if small else Checkpoint())
+        return data, membership.me.sign(b"checkpoint", membership.team, request.lane + data)
+
+    def _count(self, batch: Sequence[Signed], route: Route) -> None:
+        for entry, _ in batch:
+            if not flags_of(entry.lane) & LOG and route != "profile":
+                self._since[entry.lane] += 1
+                # By number too, so that many short sessions also end in a checkpoint.
+                if entry.clock % EVERY == 0:
+                    self._since[entry.lane] += EVERY
+                if self._since[entry.lane] >= EVERY:
+                    self._due.set()
+
+    async def _keep_renewing(self) -> None:
+        while True:
+            await wait_for_event(self._due, None)
+            await asyncio.sleep(PAUSE_S)
+            await self.renew_due()
+            await self._replica.host.offload(release_free_memory)

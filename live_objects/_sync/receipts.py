@@ -1,0 +1,266 @@
+"""Who else has saved this laptop's work: the ground for "saved on 2 laptops", and for `synced`.
+
+That is all that its member wrote, from any process, with its sensor data and its files.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from hashlib import blake2b
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta
+
+from live_objects import _limits as limits
+from live_objects._callbacks import Subscribers, Tasks, wait_for_event
+from live_objects._encoding import Id8, Id12, Packed, encode
+from live_objects._network.sessions import Links, Silent, Unreachable
+from live_objects._storage.entries import (
+    BULKY,
+    OPEN,
+    QUIET,
+    LogId,
+    Signed,
+    Span,
+    flags_of,
+    member_of,
+)
+from live_objects._storage.replica import Replica, Route
+from transport.interface import PeerId
+
+from .anti_entropy import Gossip
+
+NOTE = "holders"
+PAUSE_S = 0.25  # between receipts, while somebody types
+FEED_PAUSE_S = 1.0  # and while only a sensor writes
+FEED_LAG_S = 3.0  # a laptop that keeps confirming a live feed counts, though it is this far behind
+RETRY_S = 5.0
+REPORT_S = 5.0
+IDLE_REPORTS = 24  # a peer that says it is working, but fetches little, is given up after these
+
+
+class Save(Packed, frozen=True):
+    """Reply once these entries are on your disk; or, given None, all that I hold."""
+
+    spans: Annotated[list[Span], Meta(max_length=limits.SPANS_PER_REQUEST)] | None
+
+
+class _Receipt(Packed, frozen=True):
+    outcome: Literal["saved", "refused", "working"]
+    with_feeds: bool = True
+    turned_away: tuple[Id12, ...] = ()
+    """The objects in which the asker's own work goes beyond its role."""
+
+
+class Holders(Packed, frozen=True):
+    """Who had all of this member's work when a process of the profile last closed."""
+
+    work: bytes
+    """A digest of that work, so that anything written since, by any process, voids this."""
+    members: tuple[Id8, ...]
+
+
+class _Confirmed(NamedTuple):
+    change: int
+    with_feeds: bool
+    keeps_up_until_s: float
+
+
+class Receipts:
+    def __init__(
+        self,
+        replica: Replica,
+        links: Links,
+        gossip: Gossip,
+        tasks: Tasks,
+        holds_our_files: Callable[[bytes], bool],
+        on_answer: Callable[[int, Collection[bytes]], None],
+        holders: Holders | None,
+    ) -> None:
+        """`on_answer` gets the Lamport time that a teammate was asked for, and what it refused."""
+        self._replica, self._links, self._gossip, self._tasks = replica, links, gossip, tasks
+        self._holds_our_files, self._on_answer = holds_our_files, on_answer
+        self._me, self._loop = replica.membership.me.id, asyncio.get_running_loop()
+        # Changes are numbered from 1. Number 0 stands for the work of earlier launches.
+        self._changes = self._last_edit = self._last_reading = 0
+        self._last_change: dict[LogId, int] = {}
+        self._has_readings = any(
+            flags_of(lane) & BULKY and member_of(writer) == self._me
+            for lane, writer in replica.holdings.clocks
+        )
+        self._confirmed: dict[bytes, _Confirmed] = {}
+        # They count until there is new work or they answer. Each is still asked afresh.
+        self._earlier = set(holders.members if holders and holders.work == self._work() else ())
+        self._wake: dict[PeerId, asyncio.Event] = {}
+        self._edited: dict[PeerId, asyncio.Event] = {}
+        self._lapses: dict[bytes, asyncio.TimerHandle] = {}
+        self._queued_at_edit = 0
+        self.contributed = False
+        """Whether this process has written as an editor."""
+        self.changed: Subscribers[[]] = Subscribers()
+        replica.added.add(self._count)
+        links.serve(Save, self._save)
+        links.arrived.add(self._greet)
+        links.departed.add(self._see_off)
+
+    @property
+    def saved(self) -> bool:
+        """Whether this peer's edits are on its disk. Live sensor data is never quite finished."""
+        disk, editing = self._replica.disk, self._replica.editing
+        return disk.committed >= self._queued_at_edit and not (editing or disk.problem)
+
+    @property
+    def copies(self) -> int:
+        others = sum(map(self._has_it_all, {*self._confirmed, *self._earlier}))
+        return others * (not self._replica.editing) + (self._replica.disk.problem is None)
+
+    async def hand_over(self, peer: PeerId) -> None:
+        """Return once the peer has saved all that we hold now."""
+        await self._confirm(peer, Save(None))
+
+    def remember(self) -> None:
+        level = {member for member in self._confirmed if not self._owes(member)} | self._earlier
+        holders = Holders(self._work(), tuple(sorted(filter(self._has_it_all, level))))
+        self._replica.disk.put_chore(NOTE, lambda store: store.save_note(NOTE, holders))
+
+    def _work(self) -> bytes:
+        holdings = self._replica.holdings
+        ours = sorted(
+            (lane, writer, holdings.of(lane, writer).runs)
+            for lane, writer in holdings.clocks
+            if member_of(writer) == self._me and not flags_of(lane) & QUIET
+        )
+        return blake2b(encode(ours), digest_size=16).digest()
+
+    def _has_it_all(self, member: bytes) -> bool:
+        change, with_feeds, keeps_up_until_s = self._confirmed.get(member, _Confirmed(0, True, 0))
+        level = change == self._changes or self._loop.time() < keeps_up_until_s
+        return (
+            member != self._me
+            and self._replica.membership.role(member) is not None
+            and change >= self._last_edit
+            and (not self._has_readings or (with_feeds and level))
+            and self._holds_our_files(member)
+        )
+
+    def _count(self, batch: Sequence[Signed], route: Route) -> None:
+        ours = [entry for entry, _ in batch if member_of(entry.writer) == self._me]
+        logs = {(entry.lane, entry.writer) for entry in ours if not flags_of(entry.lane) & QUIET}
+        if not logs:
+            return
+        before, self._changes = self._changes, self._changes + 1
+        self._last_change.update(dict.fromkeys(logs, self._changes))
+        bulky = [bool(flags_of(lane) & BULKY) for lane, _ in logs]
+        if route == "local":
+            self.contributed |= any(not flags_of(lane) & OPEN for lane, _ in logs)
+        if any(bulky):
+            self._has_readings, self._last_reading = True, self._changes
+        if not all(bulky):
+            self._last_edit = self._changes
+            if route == "local":
+                self._queued_at_edit = self._replica.disk.queued
+            for edited in self._edited.values():
+                edited.set()
+        for wake in self._wake.values():
+            wake.set()
+        level = self._earlier or any(each.change == before for each in self._confirmed.values())
+        self._earlier = set()
+        if level or not all(bulky):
+            self.changed.notify()
+
+    def _greet(self, peer: PeerId) -> None:
+        if peer not in self._wake:
+            self._wake[peer], self._edited[peer] = asyncio.Event(), asyncio.Event()
+            self._tasks.spawn(self._keep_confirming(peer))
+
+    def _see_off(self, peer: PeerId, _member: bytes, _left: bool) -> None:
+        if wake := self._wake.get(peer):
+            wake.set()
+
+    def _owes(self, member: bytes) -> bool:
+        known = self._confirmed.get(member)
+        return known is None or known.change != self._changes
+
+    async def _keep_confirming(self, peer: PeerId) -> None:
+        while member := self._links.members.get(peer):
+            self._edited[peer].clear()
+            asked_at_s, readings = self._loop.time(), self._last_reading
+            if self._owes(member):
+                with suppress(Unreachable):
+                    await self._confirm(peer, self._request_to(member))
+            await wait_for_event(self._wake[peer], RETRY_S if self._owes(member) else None)
+            if readings:
+                rest_s = asked_at_s + FEED_PAUSE_S - PAUSE_S - self._loop.time()
+                await wait_for_event(self._edited[peer], max(0, rest_s))
+            await asyncio.sleep(PAUSE_S)
+        del self._wake[peer], self._edited[peer]
+
+    def _request_to(self, member: bytes) -> Save:
+        known = self._confirmed.get(member)
+        if known is None:
+            return Save(None)
+        logs = [log for log, change in self._last_change.items() if change > known.change]
+        if len(logs) > limits.SPANS_PER_REQUEST:
+            return Save(None)
+        return Save([Span(*log, 1, self._replica.holdings.of(*log).last) for log in logs])
+
+    async def _confirm(self, peer: PeerId, request: Save) -> None:
+        member, change = self._links.members.get(peer, b""), self._changes
+        asked_at_s, lamport, readings = self._loop.time(), self._replica.clock, self._last_reading
+        fetched, idle, enough = self._gossip.fetched, 0, None
+        before = fetched[peer]
+        while (receipt := await self._links.ask(peer, request, _Receipt)).outcome == "working":
+            # It needs each entry once, and a pull that broke off may repeat some. Fetching more
+            # than that is no progress, or it could keep us waiting for ever.
+            enough = enough or before + 2 * self._entries_held()
+            idle = 0 if before < fetched[peer] <= enough else idle + 1
+            before = fetched[peer]
+            if idle > IDLE_REPORTS:
+                raise Silent
+        if member != self._me and (receipt.outcome == "saved" or receipt.turned_away):
+            self._on_answer(lamport, receipt.turned_away)
+        if member in self._earlier:
+            self._earlier.remove(member)
+            self._loop.call_soon(self.changed.notify)
+        known = self._confirmed.get(member, _Confirmed(-1, False, 0))
+        if receipt.outcome == "saved" and change >= known.change:
+            # Feeds that it once passed over are vouched for only by a look at all that we hold.
+            with_feeds = receipt.with_feeds and (known.with_feeds or request.spans is None)
+            until_s = known.keeps_up_until_s
+            if readings > max(0, known.change):
+                until_s = asked_at_s + FEED_LAG_S
+                if lapse := self._lapses.get(member):
+                    lapse.cancel()
+                self._lapses[member] = self._loop.call_at(until_s, self.changed.notify)
+            self._confirmed[member] = _Confirmed(change, with_feeds, until_s)
+            self.changed.notify()
+            if receipt.with_feeds and not with_feeds:
+                await self._confirm(peer, Save(None))
+
+    def _entries_held(self) -> int:
+        lanes = self._replica.holdings.lanes.values()
+        return sum(len(runs) for writers in lanes for runs in writers.values())
+
+    async def _save(self, peer: PeerId, request: Save) -> _Receipt:
+        holdings, with_feeds = self._replica.holdings, self._gossip.takes_feeds
+
+        def held() -> bool:
+            spans = (s for s in request.spans or () if with_feeds or not flags_of(s.lane) & BULKY)
+            return all(holdings.of(s.lane, s.writer).unbroken >= s.last for s in spans)
+
+        complete = True
+        if request.spans is None or not held():
+            # A long catch-up is reported as it goes, so that it differs from a frozen program.
+            pulled = self._gossip.pull_soon(peer)
+            if not (await asyncio.wait([pulled], timeout=REPORT_S))[0]:
+                return _Receipt("working")
+            if pulled.result() is None:
+                raise Unreachable
+            complete = bool(pulled.result())
+        await self._replica.disk.saved()
+        with_feeds &= self._gossip.takes_feeds
+        if complete and held():
+            return _Receipt("saved", with_feeds)
+        return _Receipt("refused", with_feeds, tuple(self._gossip.turned_away.get(peer, ())))

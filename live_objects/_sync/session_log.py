@@ -1,0 +1,165 @@
+"""What this peer saw and measured, kept as entries so that it reaches the team like any other.
+
+What a peer *did* is not here: actions ride in the entries of the changes that they describe, so
+the two are saved together or not at all.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+from live_objects._callbacks import Tasks
+from live_objects._encoding import Count, Id8, Id16, Packed, encode
+from live_objects._network.sessions import Links
+from live_objects._storage.entries import LOG, OPEN, QUIET, TEAM_OBJECT, Signed, flags_of, lane_id
+from live_objects._storage.replica import Replica, Route
+from transport.interface import PeerId
+
+LANE = lane_id(TEAM_OBJECT, LOG | OPEN | QUIET, "session")
+VERSION = 1
+PAGE_S = 2.0
+LINK_READING_S = 10.0
+IDLE_READING_S = 30.0  # a page of readings alone still costs every teammate a fetch and a commit
+_ROWS_PER_PAGE = 5000
+_STALL_S = 2.0  # a timer this late means that the laptop slept, or that the process was frozen
+_WAKING_S = 10.0  # for this long afterwards, a silent teammate may be our own doing
+
+Event = Literal["start", "stop", "up", "down", "left", "slept"]
+
+
+class Delivery(Packed, frozen=True):
+    """A run of one writer's entries that arrived together."""
+
+    lane: Id16
+    writer: Id16
+    first: Count
+    last: Count
+    time_us: int
+    path: str
+
+
+class Sighting(Packed, frozen=True):
+    """`start` and `stop` are about this peer, and the others about the one named.
+
+    `slept` is a `down` that this peer found on waking, which says nothing about the other.
+    """
+
+    time_us: int
+    event: Event
+    member: Id8
+    peer: Id8
+
+
+class LinkReading(Packed, frozen=True):
+    time_us: int
+    member: Id8
+    peer: Id8
+    rtt_s: float
+    loss: float
+    clock_offset_s: float
+    """The other's wall clock minus ours."""
+
+
+class Page(Packed, frozen=True):
+    """The body of an entry in `LANE`."""
+
+    version: Count
+    deliveries: list[Delivery]
+    sightings: list[Sighting]
+    links: list[LinkReading]
+    began: Count | None = None
+    """The earliest Lamport time that an entry of the session can have."""
+
+
+class SessionLog:
+    def __init__(self, replica: Replica, links: Links, tasks: Tasks) -> None:
+        self._replica, self._links = replica, links
+        self._page = Page(VERSION, [], [], [], replica.clock + 1)
+        self._due: dict[PeerId, bool] = {}
+        """For each peer present, whether its link is to be read for the next page."""
+        self._round_at = asyncio.get_running_loop().time()
+        self._awake_at = self._waking_until = replica.host.steady_s()
+        self.caught_up: Counter[PeerId] = Counter()
+        """For each peer present, how many of its entries came by catch-up."""
+        replica.added.add(self._delivered)
+        links.arrived.add(self._arrived)
+        links.departed.add(self._departed)
+        self._sighted("start", replica.membership.me.id, links.network.peer)
+        tasks.spawn(self._keep_writing())
+
+    def write(self) -> None:
+        self._read_links()
+        page, self._page = self._page, Page(VERSION, [], [], [], self._page.began)
+        if page.deliveries or page.sightings or page.links:
+            self._replica.write(LANE, encode(page))
+
+    def stop(self) -> None:
+        self._due = dict.fromkeys(self._due, True)
+        self._sighted("stop", self._replica.membership.me.id, self._links.network.peer)
+        self.write()
+
+    async def _keep_writing(self) -> None:
+        while True:
+            await asyncio.sleep(PAGE_S)
+            self._just_woke()
+            self.write()
+
+    def _delivered(self, batch: Sequence[Signed], route: Route) -> None:
+        if route in ("local", "profile"):
+            return
+        now, rows = self._replica.host.wall_us(), self._page.deliveries
+        start = len(rows)
+        for entry, _ in batch:
+            if flags_of(entry.lane) & QUIET:
+                continue
+            if route == "catch-up" and entry.writer[8:] in self._due:
+                self.caught_up[entry.writer[8:]] += 1
+            first = entry.seq
+            if len(rows) > start:
+                run = rows[-1]
+                if (run.lane, run.writer, run.last + 1) == (entry.lane, entry.writer, entry.seq):
+                    first = rows.pop().first
+            rows.append(Delivery(entry.lane, entry.writer, first, entry.seq, now, route))
+        if len(rows) >= _ROWS_PER_PAGE:
+            self._replica.draft(self.write, edit=False)
+
+    def _arrived(self, peer: PeerId) -> None:
+        self._due[peer] = True
+        self._sighted("up", self._links.members[peer], peer)
+
+    def _departed(self, peer: PeerId, member: bytes, left: bool) -> None:
+        del self._due[peer]
+        self.caught_up.pop(peer, None)
+        self._sighted("left" if left else "slept" if self._just_woke() else "down", member, peer)
+
+    def _just_woke(self) -> bool:
+        now = self._replica.host.steady_s()
+        if now - self._awake_at > PAGE_S + _STALL_S:
+            self._waking_until = now + _WAKING_S
+        self._awake_at = now
+        return now < self._waking_until
+
+    def _sighted(self, event: Event, member: bytes, peer: PeerId) -> None:
+        self._page.sightings.append(Sighting(self._replica.host.wall_us(), event, member, peer))
+
+    def _read_links(self) -> None:
+        """All links are read together, so that their readings share a page."""
+        now, busy = asyncio.get_running_loop().time(), self._page.deliveries or self._page.sightings
+        if now - self._round_at >= (LINK_READING_S if busy else IDLE_READING_S):
+            self._round_at, self._due = now, dict.fromkeys(self._due, True)
+        due = [peer for peer, is_due in self._due.items() if is_due]
+        links = self._links.network.status().links if due else {}
+        for peer in due:
+            if (
+                (link := links.get(peer))
+                and link.rtt_s is not None
+                and link.clock_offset_s is not None
+            ):
+                self._due[peer] = False
+                who = self._replica.host.wall_us(), self._links.members[peer], peer
+                self._page.links.append(
+                    LinkReading(*who, link.rtt_s, link.loss, link.clock_offset_s)
+                )

@@ -1,0 +1,1 @@
+"""A team as scripts, plugins and the window see it."""

@@ -1,0 +1,164 @@
+"""Copies of objects, and of boards as templates."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from loro import Frontiers, LoroDoc
+
+from live_objects import _limits as limits
+from live_objects._callbacks import log
+from live_objects._crdt.documents import guarded
+from live_objects._errors import MusterError, NotAllowed
+from live_objects._objects.board import Board
+from live_objects._objects.lookup import id_of, require_object
+from live_objects._objects.object import LiveObject
+
+from .template_plan import Fate, Planned, attachments, maps_of, plan_template, redirected
+
+if TYPE_CHECKING:
+    from .team import Team
+
+
+def copy_object(team: Team, original: LiveObject, name: str) -> LiveObject:
+    """A new object with the same merged state and files, and empty logs."""
+    if original._binding._outdated:
+        raise NotAllowed("A newer plugin wrote this object. Update yours to copy it.")
+    copy: LiveObject = team.create(original.type, name)
+    _fill(copy, original)
+    for ref in attachments(original):
+        copy.attach(ref)
+    return copy
+
+
+async def copy_board(
+    team: Team, original: Board, name: str, keep: Iterable[LiveObject | str] = ()
+) -> LiveObject:
+    """For a new case: the layout, with only the structure of each object that is not in `keep`."""
+    kept = {require_object(team._peer.catalog, id_of(obj)).hex() for obj in keep}
+    plan = await plan_template(team, original, kept)
+    board, copies = team.create(Board, name), dict[str, LiveObject]()
+    for obj in (each.object for each in plan if each.fate.copied):
+        stem = obj.name.removesuffix(f" ({original.name})")
+        # Commands publish by name, so the name goes to the copy, and with it the next run.
+        takes_name = team._plugins.sources(obj.type) and await _vacate(team, stem, obj, original)
+        copies[obj.id] = team.create(obj.type, stem if takes_name else _named_after(stem, board))
+    ids = {key: copy.id for key, copy in copies.items()}
+    left_out = {each.object.id for each in plan if each.fate is Fate.LEFT_OUT}
+    present = {info.id for info in team.objects()} - left_out
+    with _drafting(board):
+        _fill(board, original)
+        board._forget_all_but(present)
+        _redirect(board, ids)
+    shown = {tile.object for tile in original.tiles.values()}
+    with board.beyond_undo():
+        for each in plan:
+            if each.needs_tile and each.object.id not in shown:
+                board.place(copies[each.object.id])
+    failed = []
+    for each in _sources_first([each for each in plan if each.fate.copied]):
+        try:
+            await _make_counterpart(each, copies[each.object.id], ids, present)
+        except Exception:
+            log.exception("The %s plugin failed to start a copy afresh", each.object.type)
+            failed.append(f"“{copies[each.object.id].name}”")
+    if failed:
+        raise MusterError(
+            f"“{board.name}” is made, but a plugin failed, so these are empty: {', '.join(failed)}."
+        )
+    return board
+
+
+async def _make_counterpart(
+    planned: Planned, copy: LiveObject, ids: Mapping[str, str], present: Collection[str]
+) -> None:
+    original = planned.object
+    with _drafting(copy):
+        if planned.fate is Fate.EMPTY:
+            copy._wires.update(original._wires)
+        else:
+            _fill(copy, original)
+        for wire in copy.wires:
+            if wire.source not in present:
+                del copy._wires["/".join(wire)]
+        _redirect(copy, ids)
+        if planned.fate is Fate.AFRESH:
+            await copy.start_afresh(original)
+    state = str(copy._binding.merged.document.get_deep_value())
+    for ref in attachments(original):
+        if planned.fate is Fate.WHOLE or ref in state:
+            copy.attach(ref)
+
+
+@contextmanager
+def _drafting(obj: LiveObject) -> Iterator[None]:
+    """Only the outcome of the block is stored, so what it deletes is in no history or `.live` file.
+
+    Its edits are made under another loro peer's id, and only this peer's own are ever written out.
+    """
+    merged = obj._binding.merged
+    obj._binding.replica.flush()
+    draft = merged.document
+    start = draft.oplog_frontiers
+    draft.peer_id ^= 1
+    try:
+        yield
+        obj.flush()
+    finally:
+        merged.start_over()
+    _apply(obj, draft, start)
+
+
+def _fill(copy: LiveObject, original: LiveObject) -> None:
+    original.flush()
+    _apply(copy, original._binding.merged.document, Frontiers())  # type: ignore[no-untyped-call]
+
+
+def _apply(obj: LiveObject, source: LoroDoc, since: Frontiers) -> None:
+    source.commit()
+    state, merged = guarded(source.diff, since, source.oplog_frontiers), obj._binding.merged
+    merged.replay(partial(merged.document.apply_diff, state))
+    merged.forget_steps()
+
+
+def _sources_first(plan: list[Planned]) -> Iterator[Planned]:
+    """So that a rule starts afresh on a feed that is ready. In a loop, any may be first."""
+    waiting = {each.object.id: each for each in plan}
+    while waiting:
+        ready = (
+            key
+            for key, each in waiting.items()
+            if all(wire.source not in waiting for wire in each.object.wires)
+        )
+        yield waiting.pop(next(ready, next(iter(waiting))))
+
+
+async def _vacate(team: Team, name: str, obj: LiveObject, board: Board) -> bool:
+    """Rename the last run's source after its board. False if the name is something else's."""
+    if obj.name == name:
+        obj.name = _named_after(name, board)
+        return True
+    for info in team.objects():
+        if info.type == "board":
+            for held in await plan_template(team, other := await team.get(info.id)):
+                if held.fate.copied and (held.object.name, held.object.type) == (name, obj.type):
+                    held.object.name = _named_after(name, other)
+    return all(info.name != name for info in team.objects())
+
+
+def _named_after(stem: str, board: LiveObject) -> str:
+    return f"{stem} ({board.name})"[: limits.NAME_CHARS]
+
+
+def _redirect(obj: LiveObject, ids: Mapping[str, str]) -> None:
+    """Make its wires and settings point at the copies."""
+    for part in maps_of(obj):
+        for key, value in dict(part).items():
+            new_key, new_value = redirected([key, value], ids)
+            if new_key != key:
+                del part[key]
+            if (new_key, new_value) != (key, value):
+                part[new_key] = new_value

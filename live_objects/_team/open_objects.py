@@ -1,0 +1,165 @@
+"""The objects that are open in this process: one instance of each, until the team closes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from loro import LoroDoc
+
+from live_objects._callbacks import Tasks, log
+from live_objects._crdt.documents import new_document
+from live_objects._errors import MusterError, NotFound
+from live_objects._objects.object import LiveObject
+from live_objects._objects.upgrades import Upgrader
+from live_objects._parts.binding import Binding
+from live_objects._peer import LocalPeer
+from live_objects._plugin.registry import Plugins
+from live_objects._storage.entries import Entry, lane_id
+from live_objects._sync import checkpoints as _checkpoints
+from live_objects._sync.catalog import Create, Listing
+from live_objects._user_text import checked_name
+
+if TYPE_CHECKING:
+    from .team import Team
+
+
+class OpenObjects:
+    def __init__(self, team: Team, peer: LocalPeer, plugins: Plugins) -> None:
+        self._team, self._peer, self._plugins = team, peer, plugins
+        self._open: dict[bytes, LiveObject] = {}
+        self.tasks = Tasks()
+        """Plugins' own work, which ends while the peer beneath it still runs."""
+        self._names: dict[bytes, str] = {}
+        self._considered: set[bytes] = set()
+        peer.gossip.is_open = self._open.__contains__
+        peer.checkpoints.borrowed.add(self._take_snapshot)
+        peer.catalog.changed.add(self._catalog_changed)
+
+    def start_watchful(self) -> None:
+        """From now on, open each object whose type wants to run on every peer."""
+        self._peer.catalog.changed.add(self._open_watchful)
+        self._open_watchful([object_id for object_id, _ in self._peer.catalog.items()])
+
+    def create(self, type: str, name: str) -> LiveObject:
+        self._peer.membership.require("editor", "create objects")
+        kind = self._plugins.type(type)
+        if kind is None:
+            known = ", ".join(sorted(each.type for each in self._plugins.types()))
+            raise NotFound(f"There is no type of object called {type!r}. Choose from: {known}.")
+        object_id = self._peer.host.random_bytes(12)
+        self._considered.add(object_id)
+        create = Create(object_id, type, checked_name(name, "an object"), kind.version)
+        with self._peer.catalog.changed.held():
+            self._peer.catalog.submit(create)
+            obj = self._start(object_id, new_document())
+        obj.record("create")
+        return obj
+
+    async def get(self, object_id: bytes) -> LiveObject:
+        if object_id in self._open:
+            return self._open[object_id]
+        lane, arrivals, snapshots = lane_id(object_id), list[Entry](), list[bytes]()
+        stop_entries = self._peer.replica.watch(lane, lambda entries, _: arrivals.extend(entries))
+        stop_snapshots = self._peer.checkpoints.borrowed.add(
+            lambda of, snapshot: snapshots.append(snapshot) if of == lane else None
+        )
+        try:
+            document = await self._load(object_id)
+        finally:
+            stop_entries()
+            stop_snapshots()
+        return self._open.get(object_id) or self._start(object_id, document, snapshots, arrivals)
+
+    async def peek(self, object_id: bytes) -> LiveObject:
+        """The open object, or else a read-only copy that is not kept."""
+        if object_id in self._open:
+            return self._open[object_id]
+        obj = self._make(object_id, await self._load(object_id), live=False)
+        obj.opened()
+        return obj
+
+    def knows(self, type: str) -> bool:
+        return self._plugins.type(type) is not None
+
+    def flush(self) -> None:
+        for obj in list(self._open.values()):
+            try:
+                obj.flush()
+            except Exception:
+                log.exception("The %s plugin failed to flush", obj.type)
+        self._peer.replica.flush()
+
+    async def _load(self, object_id: bytes) -> LoroDoc:
+        replica, lane = self._peer.replica, lane_id(object_id)
+        load = partial(_checkpoints.load, lane=lane, held=replica.holdings.spans(lane))
+        document, refused = await replica.disk.call(load)
+        replica.refused["malformed entry"] += refused
+        return document
+
+    def _listing(self, object_id: bytes) -> Listing:
+        listing = self._peer.catalog.get(object_id)
+        assert listing is not None
+        return listing
+
+    def _make(self, object_id: bytes, document: LoroDoc, *, live: bool) -> LiveObject:
+        listing = self._listing(object_id)
+        kind = self._plugins.type(listing.type)
+        version = kind.version if kind else listing.version
+        binding = Binding(self._peer, object_id, document, version, live=live)
+        return (kind or LiveObject)(self._team, binding, listing.type)
+
+    def _start(
+        self,
+        object_id: bytes,
+        document: LoroDoc,
+        snapshots: Sequence[bytes] = (),
+        arrivals: Sequence[Entry] = (),
+    ) -> LiveObject:
+        obj = self._make(object_id, document, live=True)
+        for snapshot in snapshots:
+            obj._binding.merged.receive_snapshot(snapshot)
+        if arrivals:
+            obj._binding.merged.receive(arrivals)
+        try:
+            obj.opened()
+            Upgrader(obj).start()
+        except Exception as error:
+            log.exception("The %s plugin failed to open an object", obj.type)
+            raise MusterError(
+                f"The {obj.type} plugin could not open {obj.name}: {error}"
+            ) from error
+        self._open[object_id], self._names[object_id] = obj, obj.name
+        if type(obj).run is not LiveObject.run:
+            self.tasks.spawn(obj.run())
+        return obj
+
+    def _take_snapshot(self, lane: bytes, snapshot: bytes) -> None:
+        if obj := self._open.get(lane[:12]):
+            obj._binding.merged.receive_snapshot(snapshot)
+
+    def _catalog_changed(self, objects: Sequence[bytes]) -> None:
+        for object_id in objects:
+            if (obj := self._open.get(object_id)) and obj.name != self._names[object_id]:
+                self._names[object_id], writer = obj.name, self._listing(object_id).named[0]
+                obj._binding.announce("name", writer == self._peer.replica.writer, writer[:8])
+
+    def _open_watchful(self, objects: Sequence[bytes]) -> None:
+        kinds: dict[str, type[LiveObject] | None] = {}
+        for object_id in objects:
+            listing = self._peer.catalog.get(object_id)
+            if listing is None or object_id in self._considered:
+                continue
+            if listing.type not in kinds:
+                kinds[listing.type] = self._plugins.type(listing.type)
+            kind = kinds[listing.type]
+            if not listing.trashed or (kind and kind.open_in_trash):
+                self._considered.add(object_id)
+                if kind and kind.always_open:
+                    self._peer.tasks.spawn(self._open_quietly(object_id))
+
+    async def _open_quietly(self, object_id: bytes) -> None:
+        with suppress(MusterError):  # it was logged
+            await self.get(object_id)

@@ -1,0 +1,124 @@
+"""Search over every object, through SQLite's FTS5. The index catches up when it is asked."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from hashlib import blake2b
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from live_objects import _limits as limits
+from live_objects._callbacks import log
+from live_objects._encoding import encode
+from live_objects._objects.object import LiveObject
+from live_objects._peer import LocalPeer
+from live_objects._storage.entries import BULKY, flags_of, object_of
+from live_objects._storage.store import Store
+from live_objects._sync.catalog import ObjectInfo
+from live_objects._user_text import one_line
+
+from .open_objects import OpenObjects
+
+if TYPE_CHECKING:
+    from .team import Team
+
+_WORDS = 12
+_PER_COMMIT = 200
+_EDITION = 2  # of what is indexed: the first had only the start of a long object
+# FTS5 finds only the start of a word, and so nothing within a script that has no spaces.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff]")
+
+
+@dataclass(frozen=True)
+class Hit:
+    object: ObjectInfo
+    excerpt: str
+
+
+async def search(peer: LocalPeer, objects: OpenObjects, text: str) -> list[Hit]:
+    text = text[:1000].encode(errors="replace").decode()
+    terms = re.findall(r"[^\W_]+", text)[:_WORDS]
+    words = [term for term in terms if not _UNSPACED.search(term)]
+    pieces = [term for term in terms if term not in words] if terms else text.split()[:_WORDS]
+    if not (words or pieces):
+        return []
+    objects.flush()
+    await _refresh(peer, objects)
+    listed = {object_id for object_id, listing in peer.catalog.items() if not listing.trashed}
+    found = await peer.disk.call(partial(_match, words=words, pieces=pieces, listed=listed))
+    return [Hit(peer.catalog.info(each), " ".join(excerpt.split())) for each, excerpt in found]
+
+
+def search_caveat(team: Team) -> str:
+    """What to tell a user of the objects that a search cannot look into, if there are any."""
+    types = [each.type for each in team.objects() if not team._objects.knows(each.type)]
+    if not types:
+        return ""
+    some = "1 object was" if len(types) == 1 else f"{len(types):,} objects were"
+    plugins = one_line(", ".join(sorted(set(types))))[:200]
+    return f"{some} searched by name only, for want of a plugin: {plugins}."
+
+
+async def _refresh(peer: LocalPeer, objects: OpenObjects) -> None:
+    indexed = await peer.disk.call(
+        lambda store: dict(store.db.execute("SELECT object, state FROM indexed"))
+    )
+    held: dict[bytes, list[object]] = {}
+    for lane, writers in sorted(peer.replica.holdings.lanes.items()):
+        if not flags_of(lane) & BULKY:
+            runs = sorted((writer, each.runs) for writer, each in writers.items())
+            held.setdefault(object_of(lane), []).append((lane, runs))
+    rows = []
+    for object_id, listing in peer.catalog.items():
+        known = objects.knows(listing.type)
+        about = _EDITION, listing.name, known, held.get(object_id)
+        state = blake2b(encode(about), digest_size=16).digest()
+        if not listing.trashed and indexed.get(object_id) != state:
+            rows.append((object_id, state, listing.name, await _text_of(objects, object_id)))
+        if len(rows) == _PER_COMMIT:
+            await peer.disk.call(partial(_index, rows=rows))
+            rows = []
+    if rows:
+        await peer.disk.call(partial(_index, rows=rows))
+
+
+async def _text_of(objects: OpenObjects, object_id: bytes) -> str:
+    obj = None
+    try:
+        obj = await objects.peek(object_id)
+        return obj.search_text().encode(errors="replace").decode()
+    except Exception:
+        log.exception("A plugin failed to give an object's text for searching")
+        return LiveObject.search_text(obj) if obj is not None else ""
+
+
+def _index(store: Store, rows: list[tuple[bytes, bytes, str, str]]) -> None:
+    with store.transaction() as db:
+        for object_id, state, name, body in rows:
+            db.execute("INSERT OR IGNORE INTO indexed (object) VALUES (?)", (object_id,))
+            db.execute("UPDATE indexed SET state = ? WHERE object = ?", (state, object_id))
+            (row,) = db.execute("SELECT id FROM indexed WHERE object = ?", (object_id,)).fetchone()
+            db.execute("DELETE FROM search WHERE rowid = ?", (row,))
+            db.execute("INSERT INTO search (rowid, name, body) VALUES (?, ?, ?)", (row, name, body))
+
+
+def _match(
+    store: Store, words: list[str], pieces: list[str], listed: set[bytes]
+) -> list[tuple[bytes, str]]:
+    """The best objects that have all the `words`, and all the `pieces` anywhere within words."""
+    tests, values = ["(instr(name, ?) OR instr(body, ?))"] * len(pieces), sorted(2 * pieces)
+    excerpt, order = "substr(body, max(instr(body, ?) - 30, 1), 80)", "search.rowid DESC"
+    if words:  # each is quoted, so nothing that a user types is FTS5 syntax
+        tests.append("search MATCH ?")
+        values.append(" ".join(f'"{word}"*' for word in words))
+        excerpt, order = "snippet(search, 1, '', '', '…', 14)", "bm25(search, 8, 1)"
+    matches = f"FROM search JOIN indexed ON indexed.id = search.rowid WHERE {' AND '.join(tests)}"
+    ranked = store.db.execute(f"SELECT object, id {matches} ORDER BY {order}", values).fetchall()
+    best = islice((each for each in ranked if each[0] in listed), limits.SEARCH_HITS)
+    query, values = (
+        f"SELECT {excerpt} {matches} AND search.rowid = ?",
+        [*([] if words else pieces[:1]), *values],
+    )
+    return [(each, store.db.execute(query, [*values, row]).fetchone()[0]) for each, row in best]

@@ -1,0 +1,1 @@
+"""The simulated team and the fixtures behind `live_objects.testing`."""
