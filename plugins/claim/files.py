@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime
 
 from live_objects import Member, Team, spreadsheet_text
-from plugins.claim.model import Claims, Happening, Item
+from plugins.claim.model import Claims, HistoryLine, Item
 
 _LAST_TIME = 32_503_680_000  # the year 3000, which every platform can turn into a date
 
@@ -27,9 +27,9 @@ def _standing(team: Team, item: Item) -> str:
     return f"done by {name}" if item.done else name
 
 
-def line_of(happening: Happening) -> str:
-    time = datetime.fromtimestamp(min(max(happening.time, 86_400), _LAST_TIME), UTC).astimezone()
-    return f"{time:%Y-%m-%d %H:%M:%S}  {happening.member.name} {happening.text}"
+def line_of(line: HistoryLine) -> str:
+    time = datetime.fromtimestamp(min(max(line.time, 86_400), _LAST_TIME), UTC).astimezone()
+    return f"{time:%Y-%m-%d %H:%M:%S}  {line.member.name} {line.text}"
 
 
 def _text(claims: Claims) -> str:

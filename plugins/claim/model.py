@@ -40,7 +40,7 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Happening:
+class HistoryLine:
     time: float
     """On the team's clock. The list's own order is the agreed one."""
     member: Member
@@ -186,10 +186,10 @@ class Claims(
         await self.order.take_over()
 
     @property
-    def happenings(self) -> list[Happening]:
+    def happenings(self) -> list[HistoryLine]:
         """Each request that changed something, and each takeover, in the agreed order."""
         steps = self.order.steps
-        return [Happening(s.time, s.member, words_for(s.command)) for s in steps if s.changed]
+        return [HistoryLine(s.time, s.member, words_for(s.command)) for s in steps if s.changed]
 
     @property
     def _active_presenter(self) -> Member | None:

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from plugins.rule import limits
-from plugins.rule.formulas import Channel, Node, Operation
+from plugins.rule.formulas import ChannelRef, Node, Operation
 
 Floats = Any
-Compute = Callable[[Floats, Mapping[Channel, Floats]], Floats]
+Compute = Callable[[Floats, Mapping[ChannelRef, Floats]], Floats]
 
 _CROWDED = limits.WINDOW_ROWS // 2
 _ACROSS: dict[str, Callable[..., Floats]] = {
@@ -27,14 +27,14 @@ def build(node: Node) -> Compute:
 
     What cannot be worked out, such as a division by zero, is missing.
     """
-    if isinstance(node, Channel):
+    if isinstance(node, ChannelRef):
         return lambda times, columns: columns[node]
     if not isinstance(node, Operation):
         return lambda times, columns: np.full(len(times), node)
     operands = [build(operand) for operand in node.operands]
     window = None if node.window_s is None else _Window(node.name, node.window_s)
 
-    def compute(times: Floats, columns: Mapping[Channel, Floats]) -> Floats:
+    def compute(times: Floats, columns: Mapping[ChannelRef, Floats]) -> Floats:
         values = [operand(times, columns) for operand in operands]
         with np.errstate(all="ignore"):
             if window:

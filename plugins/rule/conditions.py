@@ -42,7 +42,7 @@ class Crossing(Struct, frozen=True, tag="crossing"):
     """A feed, or else every feed that is wired to the map."""
 
 
-class Happening(Struct, frozen=True, tag="event"):
+class EventFilter(Struct, frozen=True, tag="event"):
     source: Text
     containing: Text = ""
 
@@ -51,9 +51,9 @@ class Happening(Struct, frozen=True, tag="event"):
         return not no_news and self.containing.casefold() in event.text.casefold()
 
 
-class Sequel(Struct, frozen=True, tag="sequel"):
-    first: Happening
-    second: Happening
+class EventSequence(Struct, frozen=True, tag="sequel"):
+    first: EventFilter
+    second: EventFilter
     within_s: Wait
     missing: bool
     """Whether it is the lack of the second that matches."""
@@ -63,7 +63,7 @@ class Sequel(Struct, frozen=True, tag="sequel"):
     """How long to wait for a second that happened in time, and is delivered late."""
 
 
-Condition = Limit | Silence | Crossing | Happening | Sequel
+Condition = Limit | Silence | Crossing | EventFilter | EventSequence
 
 _WANTED = {
     "limit": "a finite number",
@@ -91,7 +91,7 @@ def checked(condition: Condition) -> Condition:
 
 
 def sources(condition: Condition) -> list[str]:
-    if isinstance(condition, Sequel):
+    if isinstance(condition, EventSequence):
         return list(dict.fromkeys([condition.first.source, condition.second.source]))
     if isinstance(condition, Crossing) and condition.tracker:
         return [condition.source, condition.tracker]
@@ -106,9 +106,9 @@ def describe(condition: Condition, names: Mapping[str, str], unit: str = "") -> 
     def name(source: str) -> str:
         return names.get(source, "a missing object")
 
-    def event(happening: Happening) -> str:
-        what = f"“{happening.containing}”" if happening.containing else "anything"
-        return f"{what} in {name(happening.source)}"
+    def event(wanted: EventFilter) -> str:
+        what = f"“{wanted.containing}”" if wanted.containing else "anything"
+        return f"{what} in {name(wanted.source)}"
 
     match condition:
         case Limit(source, channel, above, limit, for_s):
@@ -123,8 +123,8 @@ def describe(condition: Condition, names: Mapping[str, str], unit: str = "") -> 
         case Crossing(source, _, area, entering, tracker):
             who = name(tracker) if tracker else f"anybody on {name(source)}"
             return f"{who} {'enters' if entering else 'leaves'} {area}"
-        case Happening():
+        case EventFilter():
             return f"there is {event(condition)}"
-        case Sequel(first, second, within_s, missing):
+        case EventSequence(first, second, within_s, missing):
             verb = "is not followed" if missing else "is followed"
             return f"{event(first)} {verb} within {duration(within_s)} by {event(second)}"

@@ -14,7 +14,7 @@ from live_objects import LimitExceeded, LiveObject, Map, MusterError, NotFound, 
 from plugins.rule import formulas, limits
 from plugins.rule.batches import Computed
 from plugins.rule.conditions import Text, digest
-from plugins.rule.formulas import Channel
+from plugins.rule.formulas import ChannelRef
 from plugins.rule.upstream import upstream
 from plugins.rule.wording import printable
 
@@ -74,7 +74,7 @@ class DerivedFeed(
         return printable(self._definition.unit)
 
     @property
-    def inputs(self) -> list[str]:
+    def sources(self) -> list[str]:
         """The ids of the feeds that its formula names."""
         return list(dict.fromkeys(self._definition.feeds))
 
@@ -127,7 +127,7 @@ class DerivedFeed(
 
     @property
     def _is_wired(self) -> bool:
-        return set(self.inputs) <= {wire.source for wire in self.wires}
+        return set(self.sources) <= {wire.source for wire in self.wires}
 
     @property
     def _units(self) -> list[str]:
@@ -142,7 +142,7 @@ class DerivedFeed(
         if not definition.formula or not self._is_wired:
             return
         named = _channels(definition.formula)
-        found = {each.id: each for each in await upstream(self, self.inputs, wait=follow)}
+        found = {each.id: each for each in await upstream(self, self.sources, wait=follow)}
         if len(named) != len(definition.feeds) or not found.keys() >= set(definition.feeds):
             raise MusterError(f"The formula of {self.name} is damaged. Set it again.")
         feeds = {channel: found[key] for channel, key in zip(named, definition.feeds, strict=True)}
@@ -175,13 +175,13 @@ def _place(series: Computed) -> tuple[object, Any]:
     return (series.provenance.device, series.provenance.run), series.time[-1]
 
 
-def _channels(formula: str) -> list[Channel]:
+def _channels(formula: str) -> list[ChannelRef]:
     if not (named := list(dict.fromkeys(formulas.channels(formulas.parse(formula))))):
         raise MusterError("The formula names no channel of any feed.")
     return named
 
 
-def _feed_of(channel: Channel, known: dict[LiveObject, dict[str, str]]) -> LiveObject:
+def _feed_of(channel: ChannelRef, known: dict[LiveObject, dict[str, str]]) -> LiveObject:
     """A feed that has sent nothing yet is trusted to have the channel."""
     if not (feeds := list(known)):
         raise MusterError("The formula has no feed. Drop one on it first.")

@@ -10,7 +10,7 @@ from live_objects import MusterError, Series, spreadsheet_text
 from plugins.rule.batches import Computed, require_whole
 from plugins.rule.derived import DerivedFeed
 from plugins.rule.model import Rule
-from plugins.rule.watching import Watch
+from plugins.rule.watching import RuleWatch
 
 
 async def write_rule_text(rule: Rule, follow: bool) -> AsyncIterator[bytes]:
@@ -80,7 +80,7 @@ async def _state(rule: Rule) -> str:
     if rule.paused or (condition := rule._condition) is None:
         return " (paused)" * rule.paused
     try:
-        await (watch := Watch(rule, condition)).prepare()
+        await (watch := RuleWatch(rule, condition)).prepare()
         watch.check_wires()
     except MusterError as error:
         return f" (not watching: {error})"

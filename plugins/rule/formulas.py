@@ -36,7 +36,7 @@ _OVER_TIME = ("mean", "min", "max", "rate")
 _IN_ONE_UNIT = ("add", "subtract", "mean", "min", "max", "negative", "abs", "floor", "round")
 
 
-class Channel(NamedTuple):
+class ChannelRef(NamedTuple):
     feed: str
     """Empty if the formula names no feed."""
     name: str
@@ -48,7 +48,7 @@ class Operation(NamedTuple):
     window_s: float | None = None
 
 
-Node = float | Channel | Operation
+Node = float | ChannelRef | Operation
 
 
 @cache
@@ -73,9 +73,9 @@ def parse(formula: str) -> Node:
         raise MusterError(f"The formula {fault}. Write one like: mean(speed, 10s) * 3.6") from None
 
 
-def channels(node: Node) -> Iterator[Channel]:
+def channels(node: Node) -> Iterator[ChannelRef]:
     """From left to right."""
-    if isinstance(node, Channel):
+    if isinstance(node, ChannelRef):
         yield node
     elif isinstance(node, Operation):
         for operand in node.operands:
@@ -88,14 +88,14 @@ def has_window(node: Node) -> bool:
     return node.window_s is not None or any(map(has_window, node.operands))
 
 
-def clash(node: Node, units: Mapping[Channel, str]) -> str:
+def clash(node: Node, units: Mapping[ChannelRef, str]) -> str:
     """Why it makes no sense, if it adds or compares values in different units."""
     mixed: list[str] = []
 
     def unit_of(node: Node) -> str:
         """Empty if it is unknown, as it is once a number has scaled or shifted it."""
         if not isinstance(node, Operation):
-            return units.get(node, "") if isinstance(node, Channel) else ""
+            return units.get(node, "") if isinstance(node, ChannelRef) else ""
         given = [unit_of(operand) for operand in node.operands]
         if node.name not in _IN_ONE_UNIT:
             return ""
@@ -126,7 +126,7 @@ def _node(tree: Any, depth: int) -> Node:
         raise MusterError(f"A time such as {children[0]} can only end mean, min, max or rate.")
     if kind == "channel":
         *feed, name = (str(each[1:-1] if each.type == "QUOTED" else each) for each in children)
-        return Channel("".join(feed), name)
+        return ChannelRef("".join(feed), name)
     window_s = None
     if kind == "call":
         kind, children = children[0].lower(), children[1:]

@@ -22,7 +22,7 @@ _UNWATCHED = "No laptop in reach is watching it. That takes an editor's, which k
 _CHARS = 300
 
 
-class Health:
+class RuleHealth:
     def __init__(self, rule: Rule) -> None:
         self._rule, self._troubles = rule, Troubles.of(rule.team)
         self._noticed_s: dict[str, float] = {}

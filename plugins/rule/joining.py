@@ -26,9 +26,9 @@ from plugins.rule.batches import (
     stale_input,
 )
 from plugins.rule.computing import Compute, Floats, build
-from plugins.rule.follower import Choice, Follower, numbers
-from plugins.rule.formulas import Channel, Node
-from plugins.rule.lanes import Key, Span, Values
+from plugins.rule.formulas import ChannelRef, Node
+from plugins.rule.lookup import AsOfLookup, Candidate, numbers
+from plugins.rule.runs import RunKey, RunSpan, Values
 from plugins.rule.upstream import is_in_unit
 
 
@@ -36,40 +36,40 @@ class Join:
     def __init__(
         self,
         node: Node,
-        feeds: Mapping[Channel, LiveObject],
-        units: Mapping[Channel, str],
+        feeds: Mapping[ChannelRef, LiveObject],
+        units: Mapping[ChannelRef, str],
         result: tuple[str, str],
     ) -> None:
         """`units` are those that the formula was written for. `result` is a name and a unit."""
         self._node, self._feeds, self._units, self._result = node, feeds, dict(units), result
         self._first, self._pacer = next(iter(feeds.items()))
         self._own = [channel for channel, feed in feeds.items() if feed is self._pacer]
-        self._runs: dict[Key, Span] = {}
+        self._runs: dict[RunKey, RunSpan] = {}
         self._surveyed = len(feeds) == len(self._own)
-        self._computes: dict[tuple[Key | None, ...], Compute] = {}
+        self._computes: dict[tuple[RunKey | None, ...], Compute] = {}
         self._label = cache(self._label_of)
         self._clash = cache(self._clash_of)
 
     async def batches(self, follow: bool) -> AsyncGenerator[Computed, None]:
         pacer, pace = self._pacer, self._first.name
-        followers = {
-            channel: Follower(feed, channel.name, follow, pace if feed is pacer else "")
+        lookups = {
+            channel: AsOfLookup(feed, channel.name, follow, pace if feed is pacer else "")
             for channel, feed in self._feeds.items()
         }
-        row_by_row = len(followers) == 1 and not formulas.has_window(self._node)
+        row_by_row = len(lookups) == 1 and not formulas.has_window(self._node)
         try:
             async with aclosing(cast(Any, pacer.read("series", follow))) as batches:
                 async for series in batches:
                     if not row_by_row:
                         require_whole(pacer, series)
-                    async for computed in self._work_out(series, followers):
+                    async for computed in self._work_out(series, lookups):
                         yield computed
         finally:
-            for follower in followers.values():
-                await follower.close()
+            for lookup in lookups.values():
+                await lookup.close()
 
     async def _work_out(
-        self, series: Series, followers: Mapping[Channel, Follower]
+        self, series: Series, lookups: Mapping[ChannelRef, AsOfLookup]
     ) -> AsyncGenerator[Computed, None]:
         if series.relative and not self._surveyed:  # runs are paired with an eye on later ones
             self._surveyed = True
@@ -90,14 +90,14 @@ class Join:
             for channel in self._feeds:
                 values, unit = own.get(channel, (None, ""))
                 given = (
-                    None if values is None else Choice(run.key, False, unit, Values(values[rows]))
+                    None
+                    if values is None
+                    else Candidate(run.key, False, unit, Values(values[rows]))
                 )
                 if given and (channel in whole or len(self._own) == 1):
                     choices = [given]
                 else:
-                    found = await followers[channel].choices(
-                        series, times, self._runs.values(), run
-                    )
+                    found = await lookups[channel].choices(series, times, self._runs.values(), run)
                     choices = [_overlaid(given, each) for each in found] if given else found
                 offers.append(_in_force(choices))
             for offer in islice(product(*offers), limits.COMBINATIONS):
@@ -105,16 +105,16 @@ class Join:
                     yield computed
             await asyncio.sleep(0)
 
-    def _note_run(self, series: Series) -> Span | None:
-        key = Key.of(series)
+    def _note_run(self, series: Series) -> RunSpan | None:
+        key = RunKey.of(series)
         if key not in self._runs and numbers(self._pacer, series, self._first.name)[0] is None:
             return None
-        run = self._runs.get(key) or remember(self._runs, key, Span(series))
+        run = self._runs.get(key) or remember(self._runs, key, RunSpan(series))
         run.note(series)
         return run
 
     def _combine(
-        self, series: Series, times: Floats, offer: tuple[tuple[Choice, Floats | None], ...]
+        self, series: Series, times: Floats, offer: tuple[tuple[Candidate, Floats | None], ...]
     ) -> Iterator[Computed]:
         masks = [in_force for _, in_force in offer if in_force is not None]
         rows = np.logical_and.reduce(masks) if masks else slice(None)
@@ -149,7 +149,7 @@ class Join:
             )
 
     def _stretches(
-        self, chosen: Mapping[Channel, Choice], rows: Any, count: int
+        self, chosen: Mapping[ChannelRef, Candidate], rows: Any, count: int
     ) -> list[tuple[int, int, str]]:
         """The rows in stretches, each with the name of an input that is stale there, if any."""
         marks = [(at, each.found.stale) for at, each in enumerate(chosen.values())]
@@ -168,7 +168,7 @@ class Join:
         channel, feed = list(self._feeds.items())[index]
         return f"{channel.name} in {feed.name}" if feed is self._pacer else feed.name
 
-    def _misfit(self, chosen: Mapping[Channel, Choice]) -> str:
+    def _misfit(self, chosen: Mapping[ChannelRef, Candidate]) -> str:
         for channel, choice in chosen.items():
             feed, unit = self._feeds[channel], self._units.get(channel) or choice.unit
             self._units[channel] = unit
@@ -188,7 +188,7 @@ class Join:
         return " with ".join(", ".join(filter(None, each)) for each in names)
 
 
-def _overlaid(given: Choice, other: Choice) -> Choice:
+def _overlaid(given: Candidate, other: Candidate) -> Candidate:
     """The values that the rows have themselves, and another's in the gaps."""
     gaps = np.isnan(given.found.values)
     if gaps.all():
@@ -199,7 +199,7 @@ def _overlaid(given: Choice, other: Choice) -> Choice:
     return given._replace(found=Values(values, taken, usable & found.stale))
 
 
-def _in_force(choices: list[Choice]) -> list[tuple[Choice, Floats | None]]:
+def _in_force(choices: list[Candidate]) -> list[tuple[Candidate, Floats | None]]:
     """Each choice with the rows that it holds for, unless that is all.
 
     Each sender's latest holds while it is fresh. If none is fresh, the latest of all does.

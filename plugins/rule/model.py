@@ -25,12 +25,12 @@ from live_objects import (
     offers,
 )
 from plugins.rule import conditions, limits
-from plugins.rule.conditions import Condition, Crossing, Happening, Limit, Sequel, Silence
-from plugins.rule.keeper import Keeper
+from plugins.rule.conditions import Condition, Crossing, EventFilter, EventSequence, Limit, Silence
 from plugins.rule.outcomes import Match, Outcome, Outcomes
 from plugins.rule.succession import succeed, what_stops
+from plugins.rule.supervisor import Supervisor
 from plugins.rule.upstream import latest_unit, published_name, shown_name
-from plugins.rule.watching import Watch
+from plugins.rule.watching import RuleWatch
 from plugins.rule.wording import printable
 
 Events = LiveObject | tuple[LiveObject, str]
@@ -52,15 +52,15 @@ class Rule(
         self._say("")
         self._feed: LiveObject | None = None
         """The one that a limit is set on."""
-        self._outcomes, self._keeper = Outcomes(), Keeper(self)
+        self._outcomes, self._supervisor = Outcomes(), Supervisor(self)
         self._outcomes.learn(self.found)
         self.found.subscribe(self._outcomes.learn)
 
     async def run(self) -> None:
-        await self._keeper.run()
+        await self._supervisor.run()
 
     async def post_notices(self) -> None:
-        await self._keeper.survey()
+        await self._supervisor.survey()
 
     def search_text(self) -> str:
         return f"{self.description}\n{self.message}"
@@ -99,13 +99,13 @@ class Rule(
         await self._set(await _crossing(map, area, False, feed))
 
     async def when_event(self, events: Events) -> None:
-        await self._set(_happening(events))
+        await self._set(_filter(events))
 
     async def when_followed(
         self, first: Events, second: Events, within_s: float, *, paired: bool = False
     ) -> None:
         """Match A then B. If `paired`, the two must be about one thing, such as one tracker."""
-        await self._set(Sequel(_happening(first), _happening(second), within_s, False, paired))
+        await self._set(EventSequence(_filter(first), _filter(second), within_s, False, paired))
 
     async def when_not_followed(
         self,
@@ -117,8 +117,8 @@ class Rule(
         patience_s: float = 5,
     ) -> None:
         """Match A with no B, having waited `patience_s` more for one that is delivered late."""
-        pair = _happening(first), _happening(second)
-        await self._set(Sequel(*pair, within_s, True, paired, patience_s))
+        pair = _filter(first), _filter(second)
+        await self._set(EventSequence(*pair, within_s, True, paired, patience_s))
 
     async def alert(self, **terms: Any) -> Any:
         """Have each match raise an alert. Returns the team's Alerts, which is made if need be."""
@@ -184,10 +184,10 @@ class Rule(
     @property
     def status(self) -> str:
         """Why it may miss an alarm, or else what this laptop last read."""
-        return " ".join(self._keeper.health.causes) or self._said
+        return " ".join(self._supervisor.health.causes) or self._said
 
     @property
-    def inputs(self) -> list[str]:
+    def sources(self) -> list[str]:
         """The ids of the objects that its condition names."""
         return conditions.sources(condition) if (condition := self._condition) else []
 
@@ -256,7 +256,7 @@ class Rule(
             channel = published_name(self._feed, condition.channel)
             condition = msgspec.structs.replace(condition, channel=channel)
             unit = await latest_unit(self._feed, channel) or unit
-        watch = Watch(self, condition := conditions.checked(condition))
+        watch = RuleWatch(self, condition := conditions.checked(condition))
         await watch.prepare()
         for source, port in watch.inputs.values():
             if port != "positions" and port not in source.offered():
@@ -295,9 +295,9 @@ class Rule(
         self.found.commit()
 
 
-def _happening(events: Events) -> Happening:
+def _filter(events: Events) -> EventFilter:
     source, containing = events if isinstance(events, tuple) else (events, "")
-    return Happening(source.id, containing)
+    return EventFilter(source.id, containing)
 
 
 async def _crossing(

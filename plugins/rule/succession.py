@@ -11,7 +11,7 @@ from live_objects import MusterError
 from plugins.rule.conditions import Condition, Crossing, Limit
 from plugins.rule.upstream import shown_name
 from plugins.rule.watchers.fence import sides
-from plugins.rule.watching import Watch
+from plugins.rule.watching import RuleWatch
 
 if TYPE_CHECKING:
     from plugins.rule.model import Rule
@@ -58,5 +58,5 @@ async def _arm(copy: Rule, condition: Condition, before: Rule) -> None:
         condition = msgspec.structs.replace(condition, channel=shown)
     await copy._set(condition, copy._unit_of_limit())
     if isinstance(old := before._condition, Crossing):  # or the very next crossing would be missed
-        await (watch := Watch(before, old)).prepare()
+        await (watch := RuleWatch(before, old)).prepare()
         copy.settings["sides"] = await sides(watch)

@@ -13,7 +13,7 @@ _OVERDUE_S = 1.0
 _WAKING_S = 3.0  # for what teammates know to arrive, before a deadline that is long past counts
 
 
-class Timer:
+class DeadlineTimer:
     def __init__(self, team: Team) -> None:
         self._team, self._clock = team, team.clock
         self._overdue: float | None = None

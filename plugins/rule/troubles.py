@@ -51,7 +51,7 @@ class Troubles:
 
     def _dismiss(self, cause: str) -> None:
         for rule in list(self._rules.get(cause, {}).values()):
-            rule._keeper.health.dismiss(cause)
+            rule._supervisor.health.dismiss(cause)
 
 
 _of_teams: WeakValueDictionary[int, Troubles] = WeakValueDictionary()

@@ -21,7 +21,7 @@ async def upstream(target: LiveObject, sources: Iterable[str], *, wait: bool) ->
             raise LimitExceeded(f"At most {limits.UPSTREAM} objects can feed {target.name}.")
         found.append(obj)
         if obj.type in ("rule", "derived"):
-            waiting += [(source, (*way, obj.id)) for source in obj.inputs]
+            waiting += [(source, (*way, obj.id)) for source in obj.sources]
     return found
 
 

@@ -16,14 +16,14 @@ from plugins.rule import limits
 from plugins.rule.conditions import Condition, Crossing, Limit, Silence, digest, sources
 from plugins.rule.outcomes import Outcome
 from plugins.rule.senders import Senders
-from plugins.rule.timer import Timer
+from plugins.rule.timer import DeadlineTimer
 from plugins.rule.upstream import upstream
 
 if TYPE_CHECKING:
     from plugins.rule.model import Rule
 
 
-class Watch:
+class RuleWatch:
     def __init__(self, rule: Rule, condition: Condition, *, live: bool = True) -> None:
         """Unless it is `live`, it ends with the input that is held."""
         self._live = live
@@ -54,7 +54,7 @@ class Watch:
         for obj in self.objects:
             if obj.trashed:
                 raise MusterError(f"{obj.name} is in the trash.")
-            if obj.id in self.rule.inputs and obj.id not in wired:
+            if obj.id in self.rule.sources and obj.id not in wired:
                 raise MusterError(f"{obj.name} is no longer wired to this rule.")
 
     @property
@@ -129,7 +129,7 @@ class Watch:
     ) -> AsyncGenerator[tuple[str, Any], None]:
         inputs = {source: self.follow(source, at_rest) for source in self.inputs}
         reads = {asyncio.ensure_future(anext(each)): source for source, each in inputs.items()}
-        timer = Timer(self.rule.team)
+        timer = DeadlineTimer(self.rule.team)
         try:
             while reads:
                 due = deadline()

@@ -13,7 +13,7 @@ from plugins.feed.publisher import Publisher
 from plugins.feed.runs import Run
 from plugins.feed.stored import Stored
 from plugins.rule import joining
-from plugins.rule.timer import Timer
+from plugins.rule.timer import DeadlineTimer
 from plugins.rule.watchers.limit import LimitWatcher
 from plugins.table.model import Table
 from tests.live_objects.exercise.story import run_exercise
@@ -81,7 +81,7 @@ async def miss_every_third(self, series, *more, scan=LimitWatcher._scan):
         (LimitWatcher, "_scan", miss_every_third, "no alarm stands for Row"),
         (Alert, "left_s", property(lapse), "no alarm stands for Row"),
         (Alerts, "_write", hide_behind_an_answer, "no alarm stands for Row"),
-        (Timer, "has_passed", miss_what_is_overdue, "no alarm stands for the silence"),
+        (DeadlineTimer, "has_passed", miss_what_is_overdue, "no alarm stands for the silence"),
         (Table, "_hidden_ids", lambda self: self._removed, "cell was lost"),
         (Table, "rivals", lambda *_: [], "cell was lost"),
         (Membership, "author", lambda self, member, _: self.member(member), "another name"),

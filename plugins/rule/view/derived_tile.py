@@ -7,7 +7,7 @@ from live_objects import MusterError, Tile
 from plugins.rule import limits
 from plugins.rule.derived import DerivedFeed, channels_of
 from plugins.rule.formulas import quote
-from plugins.rule.view.draft import Draft
+from plugins.rule.view.draft import FormDraft
 from plugins.rule.view.fields import Choice, Entry, Words, button, form_of, lay_out, wired_into
 from plugins.rule.view.pages import Pages
 from plugins.rule.view.reading import Reading
@@ -46,7 +46,7 @@ class FormulaForm(QWidget):
         self.channel, self.unit = Entry("Name", "value"), Entry("Unit")
         choices = [self.recipe, self.input, self.window_s, self.factor, self.offset]
         fields: list[QWidget] = [*choices, self.formula, self.channel, self.unit]
-        self._form, self.draft = form_of(fields), Draft(tile, fields, self.compose)
+        self._form, self.draft = form_of(fields), FormDraft(tile, fields, self.compose)
         self.hint, self.problem = Words(tone="quiet"), Words(tone="danger")
         self.cancel = button("Cancel", self.done.emit)
         self.save = button("Save", lambda: tile.spawn(self._apply()), primary=True)

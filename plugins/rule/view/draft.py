@@ -11,7 +11,7 @@ from plugins.rule.view.fields import Choice, Entry
 _KEY = "draft"
 
 
-class Draft:
+class FormDraft:
     def __init__(self, tile: Tile, fields: list[QWidget], arrange: Callable[[], None]) -> None:
         """`arrange` fills the choices that depend on earlier ones."""
         self._private, self._arrange = tile.private, arrange

@@ -62,8 +62,8 @@ class Pages(QStackedWidget):
 
     def _turn(self) -> None:
         obj: Any = self._object
-        page: QWidget = self.result if obj.inputs else self.invitation
-        if obj.writable and (self._tile.private.get("editing") or not obj.inputs):
+        page: QWidget = self.result if obj.sources else self.invitation
+        if obj.writable and (self._tile.private.get("editing") or not obj.sources):
             page = self._scroll if obj.wires else self.invitation
         if page is self._scroll and self.currentWidget() is not page:
             self._looking = self._tile.spawn(self._open_form())

@@ -6,11 +6,19 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from live_objects import LiveObject, MusterError, Tile
-from plugins.rule.conditions import Condition, Crossing, Happening, Limit, Sequel, Silence, checked
+from plugins.rule.conditions import (
+    Condition,
+    Crossing,
+    EventFilter,
+    EventSequence,
+    Limit,
+    Silence,
+    checked,
+)
 from plugins.rule.derived import channels_of
 from plugins.rule.model import Rule
 from plugins.rule.upstream import published_name, shown_name
-from plugins.rule.view.draft import Draft
+from plugins.rule.view.draft import FormDraft
 from plugins.rule.view.fields import Choice, Entry, Words, button, form_of, lay_out, wired_into
 
 # Each kind's words, and the ports that its first input may have.
@@ -70,7 +78,7 @@ class RuleForm(QWidget):
         self._optional.append(self.patience)
         ends = [self.severity, self.to, self.message]
         fields = [self.kind, self.source, *self._optional, *ends]
-        self._form, self.draft = form_of(fields), Draft(tile, fields, self.arrange)
+        self._form, self.draft = form_of(fields), FormDraft(tile, fields, self.arrange)
         self.problem = Words(tone="danger")
         self.cancel = button("Cancel", self.done.emit)
         self.start = button("Start watching", self._submit, primary=True)
@@ -158,10 +166,10 @@ class RuleForm(QWidget):
                 self._begin("entering" if entering else "leaving", source)
                 self.area.choose(area)
                 self.tracker.choose(tracker)
-            case Happening(source, containing):
+            case EventFilter(source, containing):
                 self._begin("event", source)
                 self.first.setText(containing)
-            case Sequel(first, second, within_s, missing, paired, patience_s):
+            case EventSequence(first, second, within_s, missing, paired, patience_s):
                 self._begin("missing" if missing else "followed", first.source)
                 self.first.setText(first.containing)
                 self.second_source.choose(second.source)
@@ -184,12 +192,14 @@ class RuleForm(QWidget):
                 raise MusterError("Draw an area on the map first.")
             name = self.area.currentText()[: self.first.maxLength()]
             return Crossing(source, area, name, kind == "entering", self.tracker.currentData())
-        first = Happening(source, self.first.text().strip())
+        first = EventFilter(source, self.first.text().strip())
         if kind == "event":
             return first
-        second = Happening(self.second_source.currentData(), self.second.text().strip())
+        second = EventFilter(self.second_source.currentData(), self.second.text().strip())
         paired, patience_s = self.paired.isChecked(), self.patience.seconds(0)
-        return Sequel(first, second, self.within.seconds(), kind == "missing", paired, patience_s)
+        return EventSequence(
+            first, second, self.within.seconds(), kind == "missing", paired, patience_s
+        )
 
     def _submit(self) -> None:
         """It may wait for teammates, and a second click must not make a second Alerts."""

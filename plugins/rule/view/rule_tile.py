@@ -52,7 +52,7 @@ class Summary(QWidget):
 
     def _show_status(self) -> None:
         rule, freshness, now = self._rule, self._rule._freshness, self._rule.team.clock.now()
-        troubled = bool(rule._keeper.health.causes)
+        troubled = bool(rule._supervisor.health.causes)
         text = "Paused" if rule.paused else rule.status or "Watching"
         if rule.paused and "relieved" in rule.settings:
             text = "Paused, as its copy on a newer board has taken over."

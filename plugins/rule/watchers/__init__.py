@@ -1,22 +1,22 @@
 """One watcher for each kind of condition. Each runs until it is cancelled."""
 
-from plugins.rule.conditions import Crossing, Happening, Limit, Sequel, Silence
-from plugins.rule.watchers.events import watch_happening, watch_sequel
+from plugins.rule.conditions import Crossing, EventFilter, EventSequence, Limit, Silence
+from plugins.rule.watchers.events import watch_events, watch_sequence
 from plugins.rule.watchers.fence import watch_fence
 from plugins.rule.watchers.limit import LimitWatcher
 from plugins.rule.watchers.silence import SilenceWatcher
-from plugins.rule.watching import Watch
+from plugins.rule.watching import RuleWatch
 
 
-async def evaluate(watch: Watch) -> None:
+async def evaluate(watch: RuleWatch) -> None:
     match condition := watch.condition:
         case Limit():
             await LimitWatcher(watch, condition).run()
         case Silence():
             await SilenceWatcher(watch, condition).run()
-        case Happening():
-            await watch_happening(watch, condition)
-        case Sequel():
-            await watch_sequel(watch, condition)
+        case EventFilter():
+            await watch_events(watch, condition)
+        case EventSequence():
+            await watch_sequence(watch, condition)
         case Crossing():
             await watch_fence(watch, condition)

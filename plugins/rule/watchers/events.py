@@ -3,16 +3,16 @@
 import asyncio
 from contextlib import aclosing
 
-from plugins.rule.conditions import Happening, Sequel
+from plugins.rule.conditions import EventFilter, EventSequence
 from plugins.rule.outcomes import Outcome
-from plugins.rule.sequels import Sequels, Verdict
-from plugins.rule.watching import Watch
+from plugins.rule.sequences import SequenceMatcher, Verdict
+from plugins.rule.watching import RuleWatch
 from plugins.rule.wording import duration
 
 
-async def watch_happening(watch: Watch, happening: Happening) -> None:
-    source, _ = watch.inputs[happening.source]
-    async with aclosing(watch.follow(happening.source)) as batches:
+async def watch_events(watch: RuleWatch, wanted: EventFilter) -> None:
+    source, _ = watch.inputs[wanted.source]
+    async with aclosing(watch.follow(wanted.source)) as batches:
         async for events in batches:
             await watch.rule._report(
                 watch.outcome(
@@ -21,32 +21,32 @@ async def watch_happening(watch: Watch, happening: Happening) -> None:
                     subject=event.subject or event.text,
                 )
                 for event in events
-                if happening.fits(event) or event.kind == "withdrawn"
+                if wanted.fits(event) or event.kind == "withdrawn"
             )
 
 
-async def watch_sequel(watch: Watch, sequel: Sequel) -> None:
-    sequels, now = Sequels(sequel), watch.clock.now
-    async with watch.batches(lambda: sequels.deadline) as batches:
+async def watch_sequence(watch: RuleWatch, sequence: EventSequence) -> None:
+    matcher, now = SequenceMatcher(sequence), watch.clock.now
+    async with watch.batches(lambda: matcher.deadline) as batches:
         async for source, events in batches:
-            verdicts = list(sequels.expire(now())) if events is None else []
+            verdicts = list(matcher.expire(now())) if events is None else []
             # Stored events come writer by writer, and not as they happened.
             for count, event in enumerate(sorted(events or (), key=lambda each: each.time), 1):
-                verdicts += sequels.hear(source, event, now())
+                verdicts += matcher.hear(source, event, now())
                 if count % 64 == 0:
                     await asyncio.sleep(0)
-            await watch.rule._report(_judge(watch, sequel, verdict) for verdict in verdicts)
+            await watch.rule._report(_judge(watch, sequence, verdict) for verdict in verdicts)
 
 
-def _judge(watch: Watch, sequel: Sequel, verdict: Verdict) -> Outcome:
+def _judge(watch: RuleWatch, sequence: EventSequence, verdict: Verdict) -> Outcome:
     first, second, void = verdict
-    subject, within = first.subject or first.text, duration(sequel.within_s)
-    if not sequel.missing and second:
+    subject, within = first.subject or first.text, duration(sequence.within_s)
+    if not sequence.missing and second:
         text = f"“{first.text[:80]}”, then “{second.text[:80]}” within {within}"
         return watch.outcome((second.id,), None if void else text, subject=subject)
     # That a sequel did come is recorded too, for a peer that never saw in what order they came.
-    awaited = sequel.second.containing
+    awaited = sequence.second.containing
     lack = f"no “{awaited}”" if awaited else "nothing"
-    where = watch.inputs[sequel.second.source][0].name
+    where = watch.inputs[sequence.second.source][0].name
     text = f"“{first.text[:80]}”, then {lack} in {where} within {within}"
     return watch.outcome((first.id,), None if second or void else text, subject=subject)

@@ -5,12 +5,12 @@ from typing import Any
 
 from plugins.rule.batches import basis_of, provenance_of, remember
 from plugins.rule.conditions import Crossing, digest
-from plugins.rule.watching import Watch
+from plugins.rule.watching import RuleWatch
 
 _UNDER_WAY_S = 600.0  # a tracker heard this lately goes on into the next case
 
 
-async def watch_fence(watch: Watch, crossing: Crossing) -> None:
+async def watch_fence(watch: RuleWatch, crossing: Crossing) -> None:
     assert watch.area is not None
     area, verb = watch.area, "entered" if crossing.entering else "left"
     senders = {source: await watch.need(source, "position") for source in watch.inputs}
@@ -33,7 +33,7 @@ async def watch_fence(watch: Watch, crossing: Crossing) -> None:
                 await watch.rule._report(found)
 
 
-async def sides(watch: Watch) -> dict[str, bool]:
+async def sides(watch: RuleWatch) -> dict[str, bool]:
     """Whether each tracker that is under way is inside, under the feed that now takes its fixes."""
     assert watch.area is not None
     found, since = {}, watch.clock.now() - _UNDER_WAY_S

@@ -11,12 +11,12 @@ from plugins.rule.excursions import Excursions
 from plugins.rule.outcomes import Outcome
 from plugins.rule.senders import Sender, Senders
 from plugins.rule.upstream import is_in_unit, shown_name
-from plugins.rule.watching import Watch
+from plugins.rule.watching import RuleWatch
 from plugins.rule.wording import duration
 
 
 class LimitWatcher:
-    def __init__(self, watch: Watch, limit: Limit) -> None:
+    def __init__(self, watch: RuleWatch, limit: Limit) -> None:
         self._watch, self._rule, self._limit = watch, watch.rule, limit
         self._feed = watch.inputs[limit.source][0]
         self._runs: dict[tuple[str, str], Excursions] = {}

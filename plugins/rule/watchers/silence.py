@@ -12,7 +12,7 @@ from plugins.rule.batches import basis_of, paced_at, published_at, remember, sta
 from plugins.rule.conditions import Silence
 from plugins.rule.outcomes import Outcome
 from plugins.rule.senders import Sender, Senders
-from plugins.rule.watching import Watch
+from plugins.rule.watching import RuleWatch
 from plugins.rule.wording import duration
 
 _SLACK_S = 0.1  # between two laptops' reckonings of one moment
@@ -34,7 +34,7 @@ class _Wait:
 
 
 class SilenceWatcher:
-    def __init__(self, watch: Watch, silence: Silence) -> None:
+    def __init__(self, watch: RuleWatch, silence: Silence) -> None:
         self._watch, self._id, self._for_s = watch, silence.source, silence.for_s
         self._source, self._port = watch.inputs[silence.source]
         self._senders = Senders(self._source)

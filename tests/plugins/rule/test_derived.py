@@ -8,10 +8,10 @@ import pytest
 from live_objects import MusterError
 from live_objects.testing import SimulatedTeam
 from plugins.rule.computing import build
-from plugins.rule.formulas import Channel, parse
+from plugins.rule.formulas import ChannelRef, parse
 from tests.support.virtual import on_virtual_time
 
-X = Channel("", "x")
+X = ChannelRef("", "x")
 
 
 def work_out(formula, values, times=None):

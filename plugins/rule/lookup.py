@@ -13,7 +13,7 @@ import numpy as np
 from live_objects import LiveObject, Series
 from plugins.rule.batches import remember, require_whole, stale_input
 from plugins.rule.computing import Floats
-from plugins.rule.lanes import CLOCK_ERROR_S, Key, Lane, Span, Values, partner
+from plugins.rule.runs import CLOCK_ERROR_S, RunBuffer, RunKey, RunSpan, Values, partner
 from plugins.rule.upstream import current_name
 
 _LATE_S = 0.25  # a row older than this waits for no other
@@ -21,21 +21,21 @@ _STALLED_S = 5.0  # rows that were counted may have been trimmed since
 _REPLAY_S = 600.0  # by then, the formula has been through its feeds' history
 
 
-class Choice(NamedTuple):
+class Candidate(NamedTuple):
     """The values that one sender of a channel offers for some rows."""
 
-    key: Key | None
+    key: RunKey | None
     rivalled: bool
     """Whether other senders could have been chosen, so that the result must name this one."""
     unit: str
     found: Values
 
 
-class Follower:
+class AsOfLookup:
     def __init__(self, feed: LiveObject, name: str, follow: bool, pace: str = "") -> None:
         """`pace` names the channel that sets the pace, if that is in the same feed."""
         self._feed, self._name, self._follow, self._pace = feed, name, follow, pace
-        self._lanes: dict[tuple[Key, str], Lane] = {}
+        self._buffers: dict[tuple[RunKey, str], RunBuffer] = {}
         self._pacers: dict[tuple[str, str], None] = {}
         self._reading: asyncio.Task[None] | None = None
         self._rows, self._taken, self._arrived = 0, -math.inf, asyncio.Event()
@@ -43,8 +43,8 @@ class Follower:
         self._opened_s, self._waited_s = self._clock.steady_s(), -math.inf
 
     async def choices(
-        self, series: Series, times: Floats, runs: Collection[Span], run: Span
-    ) -> list[Choice]:
+        self, series: Series, times: Floats, runs: Collection[RunSpan], run: RunSpan
+    ) -> list[Candidate]:
         """For rows of the run that sets the pace, among all such runs. There is at least one."""
         if self._reading is None:
             await self._start()
@@ -52,47 +52,51 @@ class Follower:
         if self._follow and taken is not None:
             await self._wait(times.max(), taken, runs, run)
         self._check()
-        lanes, rivalled = self._fitting(runs, run)
+        buffers, rivalled = self._fitting(runs, run)
         found = []
-        for lane, same_scale in lanes:
+        for buffer, same_scale in buffers:
             if same_scale:
-                apart = not run.key.relative and lane.key.member != run.key.member
-                values = lane.at_times(times, taken, CLOCK_ERROR_S * apart)
+                apart = not run.key.relative and buffer.key.member != run.key.member
+                values = buffer.at_times(times, taken, CLOCK_ERROR_S * apart)
             elif taken is not None:
-                values = lane.at_moment(taken, len(times))
+                values = buffer.at_moment(taken, len(times))
             else:
                 continue
-            found.append(Choice(lane.key, rivalled, lane.unit, values))
-        return found or [Choice(None, False, "", Values(np.full(len(times), math.nan)))]
+            found.append(Candidate(buffer.key, rivalled, buffer.unit, values))
+        return found or [Candidate(None, False, "", Values(np.full(len(times), math.nan)))]
 
     async def close(self) -> None:
         if self._reading:
             self._reading.cancel()
             await asyncio.gather(self._reading, return_exceptions=True)
 
-    def _fitting(self, runs: Collection[Span], run: Span) -> tuple[list[tuple[Lane, bool]], bool]:
-        """Each lane with whether its times are on the run's scale, and whether senders vie."""
-        lanes, key = list(self._lanes.values()), run.key
-        if len(lanes) == 1 and not (self._pace or key.relative or lanes[0].key.relative):
-            return [(lanes[0], True)], False
+    def _fitting(
+        self, runs: Collection[RunSpan], run: RunSpan
+    ) -> tuple[list[tuple[RunBuffer, bool]], bool]:
+        """Each buffer with whether its times are on the run's scale, and whether senders vie."""
+        buffers, key = list(self._buffers.values()), run.key
+        if len(buffers) == 1 and not (self._pace or key.relative or buffers[0].key.relative):
+            return [(buffers[0], True)], False
         ours = [each for each in runs if each.key.device == key.device and each.key.relative]
-        if own := [each for each in lanes if each.key.sender == key.sender]:
+        if own := [each for each in buffers if each.key.sender == key.sender]:
             if self._pace:
                 return [(each, True) for each in own if each.key == key], False
-            if len({each.key.sender for each in lanes}) > 1:
+            if len({each.key.sender for each in buffers}) > 1:
                 ours = [each for each in ours if each.key.sender == key.sender]
-            lanes = own
+            buffers = own
         elif self._pace:  # a sender that has both channels is a rival, and lends neither
-            lanes = [each for each in lanes if each.key.sender not in self._pacers]
+            buffers = [each for each in buffers if each.key.sender not in self._pacers]
         elif key.device:
-            lanes = [each for each in lanes if each.key.device == key.device] or lanes
-        fitting: list[tuple[Lane, bool]] = []
-        for device in dict.fromkeys(each.key.device for each in lanes):
-            theirs = [each for each in lanes if each.key.device == device]
+            buffers = [each for each in buffers if each.key.device == key.device] or buffers
+        fitting: list[tuple[RunBuffer, bool]] = []
+        for device in dict.fromkeys(each.key.device for each in buffers):
+            theirs = [each for each in buffers if each.key.device == device]
             fitting += _of_one_device(theirs, ours, run)
-        return fitting, len({lane.key.sender for lane, _ in fitting}) > 1
+        return fitting, len({buffer.key.sender for buffer, _ in fitting}) > 1
 
-    async def _wait(self, time: float, taken: float, runs: Collection[Span], run: Span) -> None:
+    async def _wait(
+        self, time: float, taken: float, runs: Collection[RunSpan], run: RunSpan
+    ) -> None:
         """For its row of the same moment, which may be just behind, or on its way with others."""
         if self._clock.now() - taken > _LATE_S:
             if self._clock.steady_s() - self._waited_s < 1:
@@ -100,11 +104,13 @@ class Follower:
             await self._feed.team.caught_up(self._feed)
         until_s = self._clock.steady_s() + CLOCK_ERROR_S
         while (left_s := until_s - self._clock.steady_s()) > 0:
-            lanes, _ = self._fitting(runs, run)
-            if self._pace and lanes and lanes[0][0].key == run.key:
+            buffers, _ = self._fitting(runs, run)
+            if self._pace and buffers and buffers[0][0].key == run.key:
                 if self._taken >= taken:  # one sender's rows come in order
                     break
-            elif lanes and all(lane.reached >= time for lane, same_scale in lanes if same_scale):
+            elif buffers and all(
+                buffer.reached >= time for buffer, same_scale in buffers if same_scale
+            ):
                 break
             if not await self._more(left_s):
                 break
@@ -152,19 +158,21 @@ class Follower:
         if values is None or stale_input(series):
             return
         if (present := ~np.isnan(values)).any():
-            key = Key.of(series), unit
-            lane = remember(self._lanes, key, self._lanes.get(key) or Lane(series, unit))
-            lane.add(series, series.time[present], values[present])
+            key = RunKey.of(series), unit
+            buffer = remember(self._buffers, key, self._buffers.get(key) or RunBuffer(series, unit))
+            buffer.add(series, series.time[present], values[present])
             if self._follow and self._clock.steady_s() - self._opened_s > _REPLAY_S:
-                lane.shed()
+                buffer.shed()
 
 
-def _of_one_device(theirs: list[Lane], ours: Sequence[Span], run: Span) -> list[tuple[Lane, bool]]:
+def _of_one_device(
+    theirs: list[RunBuffer], ours: Sequence[RunSpan], run: RunSpan
+) -> list[tuple[RunBuffer, bool]]:
     dated = [each for each in theirs if not each.key.relative]
     elapsed = [each for each in theirs if each.key.relative]
     if not run.key.relative:
         return [(each, True) for each in dated] + [(each, False) for each in elapsed if each.live]
-    firsts = {each.key: each for each in reversed(elapsed)}  # a run has a lane for each unit
+    firsts = {each.key: each for each in reversed(elapsed)}  # a run has a buffer for each unit
     paired = partner(run, ours, list(firsts.values())[::-1])
     same = [(each, True) for each in elapsed if paired and each.key == paired.key]
     beside = [each for each in elapsed if run.distance(each) == 0 and (each, True) not in same]

@@ -1,4 +1,4 @@
-"""Keeps one `Watch` running for a rule, and replaces it when anything that it rests on changes."""
+"""Keeps one watch running for a rule, and replaces it when anything that it rests on changes."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from live_objects import Change, LiveObject, MusterError, NotFound
 from plugins.rule.conditions import Crossing, Limit
-from plugins.rule.health import Health
+from plugins.rule.health import RuleHealth
 from plugins.rule.watchers import evaluate
-from plugins.rule.watching import Watch
+from plugins.rule.watching import RuleWatch
 
 if TYPE_CHECKING:
     from plugins.rule.model import Rule
@@ -24,14 +24,14 @@ _CHECK_UP_S = 1.0
 _SURVEY_S = 5.0  # the longest that a short command waits to learn of a trouble
 
 
-class Keeper:
+class Supervisor:
     def __init__(self, rule: Rule) -> None:
-        self._rule, self.health = rule, Health(rule)
+        self._rule, self.health = rule, RuleHealth(rule)
         self._changed, self._reviewed = asyncio.Event(), asyncio.Event()
         self._surveyed: list[str] | None = (
             None  # it stands in while the running watch may be behind
         )
-        self._running: tuple[asyncio.Task[None], Watch] | None = None
+        self._running: tuple[asyncio.Task[None], RuleWatch] | None = None
         self._changed_here = self._armed = self._left_to_others = False
         self._basis: object = None
         self._stops: dict[str, Callable[[], None]] = {}
@@ -72,11 +72,11 @@ class Keeper:
                     await self._survey_senders(self._running[1])
         self._check_up(at_once=True)
 
-    async def _survey_senders(self, running: Watch) -> None:
+    async def _survey_senders(self, running: RuleWatch) -> None:
         """The running watch cannot tell when it has read all that is held, so another reads it."""
         for source, _ in running.inputs.values():
             await self._rule.team.caught_up(source)
-        await (watch := Watch(self._rule, running.condition, live=False)).prepare()
+        await (watch := RuleWatch(self._rule, running.condition, live=False)).prepare()
         await evaluate(watch)
         self._surveyed = watch.troubles()
         asyncio.get_running_loop().call_later(_SURVEY_S, setattr, self, "_surveyed", None)
@@ -124,7 +124,7 @@ class Keeper:
             await self._rest("")
             return
         await self._check_listeners()
-        watch = Watch(rule, condition)
+        watch = RuleWatch(rule, condition)
         try:
             await watch.prepare()
             watch.check_wires()
@@ -154,7 +154,7 @@ class Keeper:
             if not await rule.listeners():
                 self._doubtful.append("It is no longer wired to Alerts, so it can tell nobody.")
 
-    async def _keep(self, watch: Watch, changed_here: bool) -> None:
+    async def _keep(self, watch: RuleWatch, changed_here: bool) -> None:
         rule = self._rule
         if not rule.writable or (watch.reads_feeds and not rule.team.keep_feeds):
             # With only some of the rows, it would name its matches differently.
@@ -184,7 +184,7 @@ class Keeper:
             await asyncio.wait([running[0]])
         return running is not None
 
-    async def _evaluate(self, watch: Watch, changed_here: bool) -> None:
+    async def _evaluate(self, watch: RuleWatch, changed_here: bool) -> None:
         """What stops it, such as a full disk, may pass."""
         while True:
             try:

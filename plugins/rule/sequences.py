@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from live_objects import Event
 from plugins.rule import limits
-from plugins.rule.conditions import Sequel
+from plugins.rule.conditions import EventSequence
 
 T = TypeVar("T")
 
@@ -20,9 +20,9 @@ class Verdict(NamedTuple):
     """Whether an event that it rested on has been withdrawn."""
 
 
-class Sequels:
-    def __init__(self, sequel: Sequel) -> None:
-        self._sequel = sequel
+class SequenceMatcher:
+    def __init__(self, sequence: EventSequence) -> None:
+        self._sequence = sequence
         self._firsts: dict[str, Event] = {}
         self._seconds: dict[str, Event] = {}
         self._pairs: dict[str, Verdict] = {}
@@ -50,35 +50,35 @@ class Sequels:
     def _withdraw(self, id: str) -> Iterator[Verdict]:
         self._seconds.pop(id, None)
         self._deadlines.pop(id, None)
-        if (first := self._firsts.pop(id, None)) and self._sequel.missing:
+        if (first := self._firsts.pop(id, None)) and self._sequence.missing:
             yield Verdict(first, None, void=True)
         for pair in self._pairs.values():
             if pair.second and id in (pair.first.id, pair.second.id):
                 yield pair._replace(void=True)
 
     def _pair(self, source: str, event: Event, now: float) -> Iterator[Verdict]:
-        sequel = self._sequel
-        if source == sequel.second.source and sequel.second.fits(event):
+        sequence = self._sequence
+        if source == sequence.second.source and sequence.second.fits(event):
             for first in reversed([a for a in self._firsts.values() if self._follows(a, event)]):
                 del self._firsts[first.id]
                 self._deadlines.pop(first.id, None)
                 yield Verdict(first, event)
             _remember(self._seconds, event.id, event)
-        if source == sequel.first.source and sequel.first.fits(event):
+        if source == sequence.first.source and sequence.first.fits(event):
             if second := next((b for b in self._seconds.values() if self._follows(event, b)), None):
                 yield Verdict(event, second)
                 return
             self._deadlines.pop(_remember(self._firsts, event.id, event), None)
-            if sequel.missing:
+            if sequence.missing:
                 began = min(event.time, now)
-                self._deadlines[event.id] = began + sequel.within_s + sequel.patience_s
+                self._deadlines[event.id] = began + sequence.within_s + sequence.patience_s
 
     def _follows(self, first: Event, second: Event) -> bool:
-        sequel = self._sequel
-        if first.id == second.id or (sequel.paired and _subject(first) != _subject(second)):
+        sequence = self._sequence
+        if first.id == second.id or (sequence.paired and _subject(first) != _subject(second)):
             return False
         came_after = (second.seen_s or -math.inf) >= (first.seen_s or math.inf)
-        return -_CLOCK_ERROR_S * came_after <= second.time - first.time <= sequel.within_s
+        return -_CLOCK_ERROR_S * came_after <= second.time - first.time <= sequence.within_s
 
 
 def _subject(event: Event) -> str:

@@ -19,14 +19,14 @@ CLOCK_ERROR_S = 0.05  # two laptops' rows that are this close are of one moment
 _SITTING_S = 600.0  # runs published this close together may be of one trial
 
 
-class Key(NamedTuple):
+class RunKey(NamedTuple):
     member: str
     device: str
     run: str
     relative: bool
 
     @classmethod
-    def of(cls, series: Series) -> Key:
+    def of(cls, series: Series) -> RunKey:
         return cls(*series.provenance.sender, series.provenance.run, series.relative)
 
     @property
@@ -34,18 +34,18 @@ class Key(NamedTuple):
         return self.member, self.device
 
 
-class Span:
+class RunSpan:
     """When a run was published, on the team's clock."""
 
     def __init__(self, series: Series) -> None:
-        self.key, self.live = Key.of(series), series.provenance.taken is not None
+        self.key, self.live = RunKey.of(series), series.provenance.taken is not None
         self.began = self.ended = published_at(series) or 0.0
 
     def note(self, series: Series) -> None:
         time = published_at(series) or 0.0
         self.began, self.ended = min(self.began, time), max(self.ended, time)
 
-    def distance(self, other: Span) -> int:
+    def distance(self, other: RunSpan) -> int:
         """0 if they ran side by side, 1 if they may be of one trial, and otherwise 2."""
         gap_s = max(self.began, other.began) - min(self.ended, other.ended)
         if not (self.live and other.live):
@@ -70,7 +70,7 @@ class Values(NamedTuple):
         return Values(self.values, np.full(count, math.inf), np.zeros(count, bool))
 
 
-class Lane(Span):
+class RunBuffer(RunSpan):
     def __init__(self, series: Series, unit: str) -> None:
         super().__init__(series)
         self.unit, self._freshness = unit, Freshness()
@@ -141,7 +141,7 @@ class Lane(Span):
         return Values(values, then, stale)
 
 
-def partner(run: Span, ours: Sequence[Span], theirs: Sequence[Lane]) -> Lane | None:
+def partner(run: RunSpan, ours: Sequence[RunSpan], theirs: Sequence[RunBuffer]) -> RunBuffer | None:
     """Which of another feed's runs has the same zero as one of ours.
 
     They pair off in order, but for a run whose neighbour is plainly nearer in time.
@@ -161,5 +161,5 @@ def partner(run: Span, ours: Sequence[Span], theirs: Sequence[Lane]) -> Lane | N
     return None
 
 
-def _began(span: Span) -> float:
+def _began(span: RunSpan) -> float:
     return span.began
