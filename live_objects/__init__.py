@@ -3,6 +3,14 @@
 from ._admission.invites import Invite
 from ._blobs.keeper import Blobs
 from ._crdt.text_edits import TextEdit, edits_between
+from ._csv_dialect import (
+    SEPARATORS,
+    chosen_separator,
+    separator_name,
+    sniff_separator,
+    split_row,
+    usual_width,
+)
 from ._errors import (
     Ambiguous,
     LimitExceeded,
@@ -57,12 +65,12 @@ from ._user_text import (
     decode_text,
     encoding_notes,
     safe_file_name,
-    sniff_encoding,
     spreadsheet_text,
 )
 
 __all__ = [
     "ENCODING",
+    "SEPARATORS",
     "Agreed",
     "Ambiguous",
     "Area",
@@ -134,6 +142,7 @@ __all__ = [
     "View",
     "Wire",
     "Writer",
+    "chosen_separator",
     "decode_text",
     "edits_between",
     "encoding_notes",
@@ -141,6 +150,9 @@ __all__ = [
     "open_team",
     "safe_file_name",
     "search_caveat",
-    "sniff_encoding",
+    "separator_name",
+    "sniff_separator",
+    "split_row",
     "spreadsheet_text",
+    "usual_width",
 ]

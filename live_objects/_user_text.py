@@ -16,27 +16,12 @@ _DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?")
 
 
-def sniff_encoding(head: bytes) -> str:
-    """The codec of a text file, from as much of its start as is at hand."""
-    import chardet  # it takes a tenth of a second to load
-
-    found = chardet.detect(
-        head,
-        max_bytes=len(head) + 1,
-        include_encodings=("ascii", *_GUESSED),
-        no_match_encoding="utf-8",
-        compat_names=False,
-    )
-    name = found["encoding"] or "utf-8"
-    return "utf-8" if name == "ascii" else name  # of which ASCII is a part
-
-
 def decode_text(data: bytes, encoding: str = "") -> tuple[str, str]:
     """A whole text file as text with plain line ends, and the name of its encoding.
 
     The encoding is guessed unless it is given. A byte that does not fit it becomes U+FFFD.
     """
-    encoding = encoding or sniff_encoding(data)
+    encoding = encoding or _detect(data)
     try:
         text = data.decode(encoding, "replace")
     except (LookupError, ValueError):
@@ -45,6 +30,20 @@ def decode_text(data: bytes, encoding: str = "") -> tuple[str, str]:
     for line_end in ("\r\r\n", "\r\n", "\r") if "\r" in text else ():
         text = text.replace(line_end, "\n")
     return text.removeprefix("\ufeff"), encoding
+
+
+def _detect(data: bytes) -> str:
+    import chardet  # it takes a tenth of a second to load
+
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=("ascii", *_GUESSED),
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )
+    name = found["encoding"] or "utf-8"
+    return "utf-8" if name == "ascii" else name  # of which ASCII is a part
 
 
 def encoding_notes(text: str, encoding: str) -> list[str]:

@@ -9,7 +9,7 @@ from live_objects._callbacks import log
 from live_objects._errors import MusterError, NotFound
 from live_objects._limits import NAME_CHARS
 from live_objects._objects.object import LiveObject
-from live_objects._user_text import one_line, sniff_encoding
+from live_objects._user_text import decode_text, one_line
 
 from .declarations import Contents, Option, Options, Reader, resolve
 from .registry import Plugins
@@ -58,7 +58,7 @@ def _may_be_samples(path: Path, head: bytes) -> bool:
     """Small 16-bit numbers are also sound UTF-16 with no byte order mark."""
     if b"\0" not in head or path.suffix.lower() in _TEXT_SUFFIXES:
         return False
-    return sniff_encoding(head) in ("utf-16-le", "utf-16-be")
+    return decode_text(head)[1] in ("utf-16-le", "utf-16-be")
 
 
 def _reads_text(reader: Reader) -> bool:

@@ -1,7 +1,7 @@
 """A table whose cells merge one by one, and whose rows and columns move."""
 
-from live_objects import ENCODING, Option, Plugin, Reader, View, Writer
-from plugins.table.files import SEPARATORS, fits
+from live_objects import ENCODING, SEPARATORS, Option, Plugin, Reader, View, Writer
+from plugins.table.files import fits
 from plugins.table.model import Table
 
 plugin = Plugin(

@@ -6,21 +6,23 @@ import io
 import re
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 
 from live_objects import (
     Contents,
     LimitExceeded,
     MusterError,
+    chosen_separator,
     decode_text,
     encoding_notes,
+    separator_name,
+    sniff_separator,
     spreadsheet_text,
 )
 from plugins.table import limits
 from plugins.table.model import Table, check_size, too_large
 
-SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
+_ROW = re.compile(r'(?:(?<![^\n,;\t| ])"[^"]*"|[^\n])+')  # a quoted cell may hold line ends
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n')
 _FENCED = re.compile(r"\s*```\w*\n(.*\n)```\s*", re.DOTALL)  # as copied out of a chat
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
@@ -44,13 +46,11 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
     text = text.removesuffix("\x1a")
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1]
-    separator = SEPARATORS.get(chosen := options.get("delimiter", ""), chosen)
+    separator = chosen_separator(options.get("delimiter", ""))
     if hint := _EXCEL_HINT.match(text):
-        text, separator = text[hint.end() :], separator or hint[1]
+        text, separator = text[hint.end() :], separator or chosen_separator(hint[1])
     separator = separator or _guess_separator(text, path.suffix.lower() == ".tsv")
-    if len(separator) != 1 or separator in '"\r\n':
-        raise MusterError(f"The separator is one character, or one of {', '.join(SEPARATORS)}.")
-    name = next((name for name, each in SEPARATORS.items() if each == separator), separator)
+    name = separator_name(separator)
     notes = [f"Read as a table, separated by {name}.", *about_encoding]
 
     rows = split_cells(text, separator, notes, blank_rows=False)
@@ -82,7 +82,7 @@ def split_cells(
 ) -> list[list[str]]:
     """Split as spreadsheets do. Text whose quotes do not pair up keeps them as characters."""
     try:
-        return _gather(_parse(text, separator, strict=True), blank_rows)
+        return _gather(_parse(text, separator), blank_rows)
     except csv.Error:
         if notes is not None:
             notes.append("Some quotation marks do not pair up, so no cell spans two lines.")
@@ -165,34 +165,27 @@ async def _append(table: Table, titles: list[str], body: list[list[str]], width:
         await asyncio.sleep(0)
 
 
-def _parse(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
+def _parse(text: str, separator: str) -> Iterator[list[str]]:
     return csv.reader(
-        io.StringIO(text), delimiter=separator, strict=strict, skipinitialspace=separator in ",;"
+        io.StringIO(text), delimiter=separator, strict=True, skipinitialspace=separator in ",;"
     )
 
 
 def _split_line(line: str, separator: str) -> list[str]:
     try:
-        return next(_parse(line, separator, strict=True), [])
+        return next(_parse(line, separator), [])
     except csv.Error:
         return line.split(separator)
 
 
 def _guess_separator(text: str, tabs_expected: bool) -> str:
-    """The one that splits the most rows into the same number of cells."""
     head = text[:65536]
     if tabs_expected and "\t" in head:
         return "\t"
-
-    def score(separator: str) -> int:
-        rows = islice(filter(None, _parse(head, separator, strict=False)), 200)
-        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
-
     # Commas come last in a tie, because they also turn up in numbers and prose.
-    best = max("\t;|,", key=score)
-    if score(best) * 2 < min(len(list(filter(None, _parse(head, best, strict=False)))), 200):
-        return "\t" if tabs_expected or score(",") else ","
-    return best
+    candidates = "\t;|," if tabs_expected or "," in head else ",\t;|"
+    rows = _ROW.findall(head)[:200]
+    return sniff_separator(rows, candidates, rows[:2])
 
 
 def _rows_above_titles(rows: list[list[str]]) -> int:

@@ -1,6 +1,5 @@
-"""Splitting a line into cells, and reading a cell as a number however it was written."""
+"""Reading a cell as a number however it was written."""
 
-import csv
 import math
 import re
 import unicodedata
@@ -8,12 +7,10 @@ from collections.abc import Iterable
 
 from plugins.feed.names import is_unit, names_identifier
 
-DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 MISSING = frozenset(
     ("", "-", "--", "---", "—", "?", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "nil")
 )
 
-_WORD = re.compile(r'"[^"]*"|\S+(?:\s+(?:[AP]M\b|[(\[][^\s()\[\]]+[)\]]))?')
 _GROUPED = {
     False: re.compile(r"[-+]?[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d*)?"),
     True: re.compile(r"[-+]?[1-9]\d{0,2}(?:[. '’]\d{3})+(?:,\d*)?"),
@@ -28,17 +25,6 @@ IDENTIFIER = r"0[0-9]+|\+[0-9]{8,}|9[0-9]{15}|[0-9]{17,}"
 def identifier_in(column: str) -> str:
     """The pattern of an id in a column so named. Loggers pad hours and counts to two digits."""
     return IDENTIFIER if names_identifier(column) else IDENTIFIER.replace("0[0-9]+", "0[0-9]{2,}")
-
-
-def split(line: str, delimiter: str) -> list[str]:
-    if delimiter == " ":
-        return [word.strip('"') for word in _WORD.findall(line)]
-    if '"' not in line:
-        return line.split(delimiter)
-    try:
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    except csv.Error:
-        return line.split(delimiter)
 
 
 def number(cell: str, comma: bool = False) -> float | None:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from live_objects import split_row
 from plugins.feed.names import distinct
-from plugins.feed.reading import cells
 from plugins.feed.reading.account import Account
 from plugins.feed.reading.columns import Columns, Line
 from plugins.feed.reading.layout import Layout, is_comment
@@ -52,7 +52,7 @@ class Delimited:
     def suits(self, line: str) -> bool:
         """Whether the line is a whole row of readings."""
         full = self.is_full(line) and not line.startswith(("{", "$"))
-        return full and self.layout.holds_reading(cells.split(line, self.layout.delimiter))
+        return full and self.layout.holds_reading(split_row(line, self.layout.delimiter))
 
     def _read(self, lines: Sequence[Line]) -> list[Piece]:
         kept = list(self._rows(lines))
@@ -74,7 +74,7 @@ class Delimited:
         width = len(self.layout.fields)
         for line in self._whole(lines):
             number, text = line
-            row = cells.split(text, self.layout.delimiter)
+            row = split_row(text, self.layout.delimiter)
             if len(row) == width and text[:1].isdigit():
                 yield line, row
             elif not any(map(str.strip, row)):
@@ -112,4 +112,4 @@ class Delimited:
         """Whether the text has a row's cells, with no quote left open at the start of one."""
         delimiter = self.layout.delimiter
         opened = text.count('"') % 2 and text[: text.rfind('"')].rstrip(" ")[-1:] in ("", delimiter)
-        return not opened and len(cells.split(text, delimiter)) == len(self.layout.fields)
+        return not opened and len(split_row(text, delimiter)) == len(self.layout.fields)

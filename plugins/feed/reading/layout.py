@@ -7,12 +7,18 @@ like a list of names is the header, and units may follow it.
 
 import math
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from live_objects import MusterError
+from live_objects import (
+    MusterError,
+    chosen_separator,
+    separator_name,
+    sniff_separator,
+    split_row,
+    usual_width,
+)
 from plugins.feed import limits
 from plugins.feed.names import is_unit, names_time, split_heading, split_headings
 from plugins.feed.reading import cells, dates
@@ -59,12 +65,14 @@ def find_layout(
     body = [line for line in (*lines, *later) if re.search(r"\d", line) and not is_comment(line)]
     body = body[len(body) // 2 :]
     probe = body[:: max(1, len(body) // _PROBE_LINES)]
-    delimiter = _chosen_delimiter(options) or _best_delimiter(probe, lines)
-    rows = [[cell.strip() for cell in cells.split(line, delimiter)] for line in lines]
-    typical = [row for line in probe if any(map(is_value, row := cells.split(line, delimiter)))]
+    candidates = ",\t;|" if all(map(dates.any_stamp, probe)) else ",\t;| "
+    chosen = chosen_separator(options.get("delimiter", ""))
+    delimiter = chosen or sniff_separator(probe, candidates, lines[:2], _digits_used)
+    rows = [[cell.strip() for cell in split_row(line, delimiter)] for line in lines]
+    typical = [row for line in probe if any(map(is_value, row := split_row(line, delimiter)))]
     if not typical:
         return None
-    width = _commonest_width(typical)
+    width = usual_width(typical)
     if width > limits.COLUMNS:
         raise MusterError(f"A row has {width:,} columns; a feed holds at most {limits.COLUMNS:,}.")
     header = _chosen_header(options, len(lines))
@@ -82,11 +90,11 @@ def find_layout(
     units = next((i for i in above if i > header >= 0 and _holds_units(above[i], width)), -1)
     if options.get("names"):
         names = options["names"].split(",")
-    sample = rows[start:] + [[c.strip() for c in cells.split(line, delimiter)] for line in later]
+    sample = rows[start:] + [[c.strip() for c in split_row(line, delimiter)] for line in later]
     fields = _fields(names[: limits.COLUMNS], above.get(units, []), sample, width)
     _settle_decimals(fields, delimiter, options, account)
 
-    name = next((k for k, v in cells.DELIMITERS.items() if v == delimiter), delimiter)
+    name = separator_name(delimiter)
     account.guesses |= {"delimiter": name, "header": str(header + 1) if header >= 0 else "none"}
     account.note(
         f"Separator: {name}. "
@@ -108,14 +116,6 @@ def find_layout(
     return Layout(delimiter, start, fields, frozenset(lines[i] for i in above))
 
 
-def _chosen_delimiter(options: Mapping[str, str]) -> str:
-    chosen = options.get("delimiter", "")
-    chosen = "\t" if chosen == "\\t" else cells.DELIMITERS.get(chosen, chosen)
-    if len(chosen) > 1 or chosen in ('"', "\n", "\r"):
-        raise MusterError(f"--delimiter must be one character, or {', '.join(cells.DELIMITERS)}.")
-    return chosen
-
-
 def _chosen_header(options: Mapping[str, str], lines: int) -> int | None:
     chosen = options.get("header", "").lower()
     if not chosen or chosen == "none":
@@ -125,29 +125,11 @@ def _chosen_header(options: Mapping[str, str], lines: int) -> int | None:
     return min(int(chosen), lines) - 1
 
 
-def _commonest_width(rows: Sequence[Row]) -> int:
-    counts = Counter(map(len, rows))
-    return max(counts, key=lambda width: (counts[width], width))
-
-
-def _best_delimiter(probe: Sequence[str], lines: Sequence[str]) -> str:
-    def digits(text: str) -> int:
-        return sum(map(str.isdigit, text))
-
-    def score(delimiter: str) -> float:
-        rows = [cells.split(line, delimiter)[:64] for line in probe]
-        width = _commonest_width(rows)
-        used = sum(digits(cell) for row in rows for cell in row if is_value(cell))
-        share = used / max(1, sum(digits(cell) for row in rows for cell in row))
-        regular = sum(len(row) == width for row in rows) / len(rows)
-        heads = sum(len(cells.split(line, delimiter)) == width for line in lines[:2])
-        # Spaces also occur inside cells, and any separator that is absent gives one column.
-        weight = 0.5 if width == 1 else 0.7 if delimiter == " " else 1.0
-        if delimiter == " " and width == 2 and all(map(dates.any_stamp, probe)):
-            weight = 0
-        return weight * (0.1 + share**2) * (1 + regular + heads / 8)
-
-    return max((",", "\t", ";", "|", " "), key=score) if probe else ","
+def _digits_used(rows: Sequence[Row]) -> float:
+    """A weight that grows with the share of digits that lie in whole numbers and dates."""
+    digits = [(sum(map(str.isdigit, cell)), cell) for row in rows for cell in row]
+    used = sum(count for count, cell in digits if is_value(cell))
+    return 0.1 + (used / max(1, sum(count for count, _ in digits))) ** 2
 
 
 def _first_reading(
@@ -191,7 +173,7 @@ def _aligned(names: Row, row: Row, line: str) -> Row:
 
 def _heading_row(line: str, delimiter: str, width: int) -> Row:
     bare = re.sub(r"^\s*(?:#|//|%)+ *(?=[^\W\d]|[\"(\[])", "", line)
-    row = [cell.strip() for cell in cells.split(bare, delimiter)]
+    row = [cell.strip() for cell in split_row(bare, delimiter)]
     if delimiter == " " and len(row) > width:  # aligned columns, whose names hold single spaces
         spaced = re.split(r"\s{2,}", bare.strip())
         return spaced if len(spaced) == width else row

@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Mapping
 
-from live_objects import decode_text, encoding_notes, sniff_encoding
+from live_objects import decode_text, encoding_notes
 from plugins.feed import limits
 from plugins.feed.reading.account import Account
 from plugins.feed.reading.columns import Line
@@ -14,12 +14,6 @@ _LINE_END = re.compile(r"\r*\n|\r")
 _WIDE = ("utf-16", "utf-32")  # their lines cannot be told apart before they are decoded
 
 
-def chosen_encoding(options: Mapping[str, str]) -> str:
-    """The encoding that the user gave, if any. Refuses a name that is none."""
-    decode_text(b"0000", name := options.get("encoding", ""))
-    return name
-
-
 class Lines:
     """Each line's encoding is guessed by itself until one is UTF-8, so noise spoils no other."""
 
@@ -27,7 +21,7 @@ class Lines:
         self._account = account
         self._encoding = options.get("encoding", "")
         self._decoder = _decoder(self._encoding) if self._encoding else None
-        self._undecoded, self._settled = b"", False
+        self._undecoded = b""
         self._partial = ""
         self._overlong = self._after_return = False
         self._count = 0
@@ -73,25 +67,23 @@ class Lines:
         whole = final or data.endswith(b"\n") or len(data) > limits.LINE_CHARS
         end = len(data) if whole else max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
         if end and not self._encoding:
-            self._encoding = sniff_encoding(data)
+            self._encoding = decode_text(data)[1]
             if self._encoding.startswith(_WIDE):
                 self._decoder = _decoder(self._encoding)
                 return self._decode(data, final=final)
         data, self._undecoded = data[:end], data[end:]
-        if self._settled or data.isascii():
-            return data.decode(errors="replace").replace("\ufeff", "")
-        return "".join(map(self._decode_line, data.splitlines(keepends=True)))
+        return data.decode() if data.isascii() else "".join(map(self._guess, data.splitlines(True)))
 
-    def _decode_line(self, line: bytes) -> str:
-        if self._settled or line.isascii():
-            return line.decode(errors="replace").replace("\ufeff", "")
-        if not (guess := sniff_encoding(line)).startswith(_WIDE):
-            self._encoding = guess
-        text = line.decode(self._encoding, "replace")
-        self._settled = self._encoding.startswith("utf-8") and "\ufffd" not in text
+    def _guess(self, line: bytes) -> str:
+        if self._decoder or line.isascii():
+            return line.decode(errors="replace")
+        bare = line.rstrip(b"\r\n")
+        text, self._encoding = decode_text(bare)
+        if self._encoding.startswith("utf-8") and "\ufffd" not in text:
+            self._decoder = _decoder("utf-8")
         for note in encoding_notes(text, self._encoding)[:1]:
             self._account.note(note)
-        return text.replace("\ufeff", "")
+        return text + line[len(bare) :].decode()
 
     def _name_bad_characters(self, lines: list[Line]) -> None:
         for number, line in lines:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from live_objects import MusterError, decode_text, encoding_notes, sniff_encoding
+from live_objects import MusterError, decode_text, encoding_notes
 from plugins.feed import limits
 from plugins.feed.reading.account import Account, counted, excerpt
 from plugins.feed.reading.columns import Line
@@ -44,7 +44,7 @@ def load(path: Path) -> bytes:
 
 
 def read_bytes(data: bytes, options: Mapping[str, str], account: Account) -> list[Piece]:
-    data = _as_utf8_lines(data, options, account)
+    data = _a_line_each(_as_utf8(data, options.get("encoding", ""), account))
     head = data[:_HEAD_BYTES].split(b"\n", limits.PREAMBLE_LINES + 200)
     if len(head[0]) > limits.LINE_CHARS:
         raise MusterError(
@@ -73,22 +73,29 @@ def read_bytes(data: bytes, options: Mapping[str, str], account: Account) -> lis
     return Devices(options, account).mark(Sentinels(options, account, live=False).blank(pieces))
 
 
-def _as_utf8_lines(data: bytes, options: Mapping[str, str], account: Account) -> bytes:
-    start = data[:4096] if data.isascii() else data  # the rest could not change the guess
-    text, encoding = decode_text(data, options.get("encoding") or sniff_encoding(start))
-    account.guesses["encoding"] = encoding
-    for note in encoding_notes(text, encoding):
+def _as_utf8(data: bytes, encoding: str, account: Account) -> bytes:
+    if data.isascii():  # the rest could not change the guess
+        encoding = decode_text(data[:4096], encoding)[1]
+        if encoding == "utf-8" and b"\r" not in data:
+            account.guesses["encoding"] = encoding
+            return data  # two copies of a large file would take as long as parsing it
+    text, account.guesses["encoding"] = decode_text(data, encoding)
+    for note in encoding_notes(text, account.guesses["encoding"]):
         account.note(note)
-    data = text.encode(errors="replace")
+    return text.encode(errors="replace")
+
+
+def _a_line_each(data: bytes) -> bytes:
+    """The text, with each reading and its time on one line."""
     if _JSON_ARRAY.match(data[:4096]):
         _check_json_array(len(data))
-        return "\n".join(array_items(text)).encode()
+        return "\n".join(array_items(data.decode())).encode()
     if _INDENTED_JSON.match(data[:4096]):
         objects = JsonLines()
-        lines = [*objects.fold(enumerate(text.split("\n"))), *objects.rest()]
-        return "\n".join(line for _, line in lines).encode(errors="replace")
+        lines = [*objects.fold(enumerate(data.decode().split("\n"))), *objects.rest()]
+        return "\n".join(line for _, line in lines).encode()
     if any(CLOCK_PREFIX.match(_text(line)) for line in data[:4096].split(b"\n")):
-        return "\n".join(map(fold_prefix, text.split("\n"))).encode(errors="replace")
+        return "\n".join(map(fold_prefix, data.decode().split("\n"))).encode()
     return data
 
 

@@ -8,9 +8,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from live_objects import split_row
 from plugins.feed import limits
 from plugins.feed.names import names_time, split_heading
-from plugins.feed.reading import cells
 from plugins.feed.reading.account import Account
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.delimited import Delimited
@@ -138,7 +138,7 @@ class StreamReader:
         if not isinstance(self._reader, Delimited) or format_of(line) != "delimited":
             return False
         layout = self._reader.layout
-        row = cells.split(line, layout.delimiter)
+        row = split_row(line, layout.delimiter)
         return layout.fields[-1].named and 1 < len(row) < len(layout.fields) and is_value(row[0])
 
     def _closes_a_quote(self, line: str) -> bool:
@@ -181,7 +181,7 @@ class StreamReader:
 
 def _renames(line: str, layout: Layout) -> bool:
     """Whether a line of words is a header for the same columns, rather than a message."""
-    names = {split_heading(cell)[0] for cell in cells.split(line, layout.delimiter)}
+    names = {split_heading(cell)[0] for cell in split_row(line, layout.delimiter)}
     known = {field.name for field in layout.fields if field.named}
     likely = not known or bool(known & names) or any(map(names_time, names))
     return likely and len(names) == len(layout.fields) > 1

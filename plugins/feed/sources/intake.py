@@ -5,11 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from live_objects import Provenance
+from live_objects import Provenance, decode_text
 from plugins.feed import limits
 from plugins.feed.reading.account import Account, excerpt
 from plugins.feed.reading.columns import Line
-from plugins.feed.reading.lines import chosen_encoding
 from plugins.feed.reading.messages import MessageReader
 from plugins.feed.reading.piece import Piece
 from plugins.feed.reading.stream import StreamReader
@@ -32,7 +31,7 @@ class Intake:
         rename: Callable[[str, str], str] | None = None,
     ) -> None:
         """`rename(sender, column)` names columns."""
-        chosen_encoding(options)
+        decode_text(b"0000", options.get("encoding", ""))  # refuses a name that is none, at once
         self.account, self.messages = Account(), messages
         self._options, self._rename = options, rename
         self._readers: dict[str, MessageReader | StreamReader] = {}
