@@ -26,6 +26,15 @@ class Packed(msgspec.Struct, array_like=True, frozen=True):
     """A record stored or sent as an array. Later versions may add fields with defaults."""
 
 
+class Rpc(Packed, frozen=True):
+    """A request to one peer. Each declares the `tag` that names it on the wire."""
+
+    @classmethod
+    def tag(cls) -> str:
+        assert isinstance(tag := cls.__struct_config__.tag, str), f"{cls} has no tag"
+        return tag
+
+
 encode = msgspec.msgpack.Encoder().encode
 
 

@@ -14,7 +14,7 @@ from contextlib import suppress
 from functools import partial
 
 from live_objects._callbacks import wait_for_event
-from live_objects._encoding import Count, Packed
+from live_objects._encoding import Count, Packed, Rpc
 from live_objects._network.sessions import Links, Unreachable
 from live_objects._storage.replica import Replica
 from live_objects._sync.catalog import BlobRef
@@ -27,7 +27,7 @@ REFRESH_S = 0.25
 IDLE_S = 2.0
 
 
-class Offer(Packed, frozen=True):
+class Offer(Rpc, frozen=True, tag="blob.offer"):
     """Which chunks do you have, beyond the first `since` that you got?"""
 
     blob: BlobRef
@@ -41,7 +41,7 @@ class Offered(Packed, frozen=True):
     index: bytes | None
 
 
-class Chunk(Packed, frozen=True):
+class Chunk(Rpc, frozen=True, tag="blob.chunk"):
     blob: BlobRef
     number: Count
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from live_objects import _limits as limits
-from live_objects._encoding import Count, Id8, Id12, Id16, Packed, Signature
+from live_objects._encoding import Count, Id8, Id12, Id16, Packed, Rpc, Signature
 
 Voter = Id16
 """A member's id, then a token for the one disk that keeps its promises."""
@@ -54,7 +54,7 @@ class Decided(Packed, frozen=True, tag=1):
     """None closes a slot that a proposer left half done."""
 
 
-class Motion(Packed, frozen=True):
+class Motion(Rpc, frozen=True, tag="paxos"):
     """Paxos's prepare, or if `binding`, its accept."""
 
     object: Id12

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from live_objects._encoding import Packed
+from live_objects._encoding import Rpc
 from live_objects._errors import MusterError
 from live_objects._network.sessions import Unreachable
 from live_objects._storage.entries import Signed, member_of, object_of
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 LEAVING_S = 3.0
 
 
-class WhichVoter(Packed, frozen=True):
+class WhichVoter(Rpc, frozen=True, tag="paxos.voter"):
     """Tell me your profile's token."""
 
 

@@ -15,7 +15,7 @@ from msgspec import Meta
 
 from live_objects import _limits as limits
 from live_objects._callbacks import Tasks, Unsubscribe
-from live_objects._encoding import Id16, Packed
+from live_objects._encoding import Id16, Rpc
 from transport.interface import PeerId
 
 from .sessions import Links, Unreachable
@@ -27,7 +27,7 @@ _FRAMING_BYTES = 24
 _Item = Annotated[bytes, Meta(max_length=limits.GOSSIP_ITEM_BYTES)]
 
 
-class Rumours(Packed, frozen=True):
+class Rumours(Rpc, frozen=True, tag="gossip"):
     items: Annotated[dict[Id16, _Item], Meta(max_length=limits.GOSSIP_BYTES // _FRAMING_BYTES)]
 
 

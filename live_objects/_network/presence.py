@@ -8,7 +8,7 @@ from typing import Any
 
 from live_objects import _limits as limits
 from live_objects._callbacks import Subscribers, Unsubscribe
-from live_objects._encoding import Count, Id12, Packed, Signature, decode, encode
+from live_objects._encoding import Count, Id12, Packed, Rpc, Signature, decode, encode
 from live_objects._errors import LimitExceeded, Malformed
 from live_objects._storage.replica import Replica
 from live_objects._sync.multicast import PRESENCE
@@ -30,7 +30,7 @@ class _Announcement(Packed, frozen=True):
     update: bytes
 
 
-class Recall(Packed, frozen=True):
+class Recall(Rpc, frozen=True, tag="presence"):
     """Tell me all of your presence."""
 
 

@@ -18,14 +18,14 @@ from msgspec import Raw
 
 from live_objects import _limits as limits
 from live_objects._callbacks import Subscribers, Tasks, Unsubscribe
-from live_objects._encoding import Count, Id8, Id16, Packed, Signature, decode, encode
+from live_objects._encoding import Count, Id8, Id16, Packed, Rpc, Signature, decode, encode
 from live_objects._errors import Malformed, MusterError
 from live_objects._roster.identity import verify
 from live_objects._roster.membership import Member, Membership
 from transport.interface import Gap, Message, Network, PeerDown, PeerId, PeerUp, Priority
 
 T = TypeVar("T")
-R = TypeVar("R", bound=Packed)
+R = TypeVar("R", bound=Rpc)
 
 REPLY_TIMEOUT_S = 20.0
 
@@ -59,7 +59,7 @@ class _Records(Packed, frozen=True, tag=1):
 
 class _Request(Packed, frozen=True, tag=2):
     number: Count
-    kind: str
+    tag: str
     body: Raw
 
 
@@ -124,11 +124,11 @@ class Links:
         return stop
 
     def serve(self, kind: type[R], answer: Callable[[PeerId, R], Awaitable[object]]) -> None:
-        self._services[kind.__name__] = kind, answer
+        self._services[kind.tag()] = kind, answer
 
-    async def ask(self, peer: PeerId, request: Packed, shape: type[T]) -> T:
+    async def ask(self, peer: PeerId, request: Rpc, shape: type[T]) -> T:
         link, number = self._links.get(peer), next(self._numbers)
-        payload = encode(_Request(number, type(request).__name__, Raw(encode(request))))
+        payload = encode(_Request(number, request.tag(), Raw(encode(request))))
         if not (link and link.member and self.network.send(peer, payload, Priority.EDIT)):
             raise Unreachable
         waiting = link.waiting[number] = asyncio.get_running_loop().create_future()
@@ -267,7 +267,7 @@ class Links:
         self.network.send(peer, encode(_Records(records)), Priority.EDIT)
 
     def _on_request(self, peer: PeerId, link: _Link, request: _Request) -> None:
-        if request.kind in self._services and link.serving < limits.REQUESTS_PER_PEER:
+        if request.tag in self._services and link.serving < limits.REQUESTS_PER_PEER:
             link.serving += 1
             self._tasks.spawn(self._answer(peer, link, request))
         else:
@@ -275,7 +275,7 @@ class Links:
             self._reply(peer, request, None, done=False)
 
     async def _answer(self, peer: PeerId, link: _Link, request: _Request) -> None:
-        kind, answer = self._services[request.kind]
+        kind, answer = self._services[request.tag]
         result, done = None, False
         try:
             with suppress(MusterError, Unreachable):

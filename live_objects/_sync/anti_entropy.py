@@ -17,7 +17,7 @@ from msgspec import Meta
 
 from live_objects import _limits as limits
 from live_objects._callbacks import Subscribers, Tasks
-from live_objects._encoding import Count, Id16, Packed
+from live_objects._encoding import Count, Id16, Packed, Rpc
 from live_objects._errors import MusterError
 from live_objects._network.sessions import Links, Unreachable
 from live_objects._storage.digest_tree import ROOT, children
@@ -45,7 +45,7 @@ NODES_PER_REQUEST = 256
 TIP = 8  # the newest entries of a long feed come first
 
 
-class Compare(Packed, frozen=True):
+class Compare(Rpc, frozen=True, tag="compare"):
     digests: Annotated[dict[Count, Count], Meta(max_length=NODES_PER_REQUEST)]
 
 
@@ -56,7 +56,7 @@ class _Differences(Packed, frozen=True):
     """What is held under each node that differs and is small."""
 
 
-class Fetch(Packed, frozen=True):
+class Fetch(Rpc, frozen=True, tag="fetch"):
     spans: Annotated[list[Span], Meta(max_length=limits.SPANS_PER_REQUEST)]
 
 

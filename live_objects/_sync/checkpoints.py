@@ -19,7 +19,7 @@ from live_objects import _limits as limits
 from live_objects._callbacks import Subscribers, Tasks, wait_for_event
 from live_objects._crdt.documents import build_document, guarded, loro_peer
 from live_objects._crdt.memory import release_free_memory
-from live_objects._encoding import Count, Id16, Packed, Signature, decode, encode
+from live_objects._encoding import Count, Id16, Packed, Rpc, Signature, decode, encode
 from live_objects._errors import Malformed, MusterError
 from live_objects._network.sessions import Links
 from live_objects._storage.entries import LOG, Signed, Span, flags_of
@@ -39,7 +39,7 @@ class Checkpoint(Packed, frozen=True):
     snapshot: bytes = b""
 
 
-class Lend(Packed, frozen=True):
+class Lend(Rpc, frozen=True, tag="checkpoint"):
     lane: Id16
 
 

@@ -15,7 +15,7 @@ from msgspec import Meta
 
 from live_objects import _limits as limits
 from live_objects._callbacks import Subscribers, Tasks, wait_for_event
-from live_objects._encoding import Id8, Id12, Packed, encode
+from live_objects._encoding import Id8, Id12, Packed, Rpc, encode
 from live_objects._network.sessions import Links, Silent, Unreachable
 from live_objects._storage.entries import (
     BULKY,
@@ -41,7 +41,7 @@ REPORT_S = 5.0
 IDLE_REPORTS = 24  # a peer that says it is working, but fetches little, is given up after these
 
 
-class Save(Packed, frozen=True):
+class Save(Rpc, frozen=True, tag="save"):
     """Reply once these entries are on your disk; or, given None, all that I hold."""
 
     spans: Annotated[list[Span], Meta(max_length=limits.SPANS_PER_REQUEST)] | None

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from live_objects import _limits as limits
 from live_objects._callbacks import Subscribers, Tasks
-from live_objects._encoding import Packed
+from live_objects._encoding import Rpc
 from live_objects._errors import MusterError
 from live_objects._network.sessions import Links, Unreachable
 from live_objects._storage.entries import Span
@@ -51,7 +51,7 @@ async def read_profile(replica: Replica) -> None:
         replica.add(entries, "profile")
 
 
-class WhichProfile(Packed, frozen=True):
+class WhichProfile(Rpc, frozen=True, tag="profile"):
     pass
 
 

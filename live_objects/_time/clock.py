@@ -19,7 +19,7 @@ from contextlib import suppress
 from msgspec import structs
 
 from live_objects._callbacks import Subscribers, Tasks, Unsubscribe
-from live_objects._encoding import Packed, encode
+from live_objects._encoding import Packed, Rpc, encode
 from live_objects._network.sessions import Links, Unreachable
 from live_objects._storage.entries import BULKY, Entry, Signed, flags_of, member_of
 from live_objects._storage.replica import Replica, Route
@@ -39,7 +39,7 @@ _TICKS_A_NOTE = 30
 _UNSAVED_LAMPORTS = 1 << 12  # more than go by between sending an entry and saving it
 
 
-class WhatTime(Packed, frozen=True):
+class WhatTime(Rpc, frozen=True, tag="time"):
     pass
 
 
