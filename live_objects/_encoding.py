@@ -31,7 +31,8 @@ class Rpc(Packed, frozen=True):
 
     @classmethod
     def tag(cls) -> str:
-        assert isinstance(tag := cls.__struct_config__.tag, str), f"{cls} has no tag"
+        tag = cls.__struct_config__.tag
+        assert isinstance(tag, str), f"{cls} has no tag"
         return tag
 
 

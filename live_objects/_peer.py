@@ -22,19 +22,19 @@ from transport.interface import (
 )
 
 from ._admission import invites as _invites
-from ._admission.pre_auth import Doorkeeper
+from ._admission.pre_auth import AdmissionService
 from ._blobs import ledger as _blob_ledger
 from ._blobs.files import BlobFiles
 from ._blobs.keeper import BlobKeeper
 from ._blobs.policy import Attendance
 from ._callbacks import Tasks, wait_for_event
-from ._consensus.service import Agreements
+from ._consensus.service import ConsensusService
 from ._errors import MusterError
 from ._host import Host, chosen_interfaces
 from ._network.addresses import Addresses, read_learnt, read_typed, usual_port
-from ._network.gossip import RumourMill
+from ._network.gossip import GossipService
 from ._network.presence import PresenceBoard
-from ._network.sessions import Links, Silent, Unreachable
+from ._network.sessions import PeerSessions, Silent, Unreachable
 from ._roster.identity import Identity
 from ._roster.membership import Membership
 from ._storage.disk import ROSTER, Disk, explain_storage
@@ -45,7 +45,7 @@ from ._storage.store import Store
 from ._sync import catalog as _catalog
 from ._sync import receipts as _receipts
 from ._sync import stranded as _stranded
-from ._sync.anti_entropy import Gossip
+from ._sync.anti_entropy import AntiEntropy
 from ._sync.checkpoints import Checkpoints
 from ._sync.multicast import Multicast
 from ._sync.receipts import Receipts
@@ -87,8 +87,8 @@ class LocalPeer:
         peers: Sequence[Address],
     ) -> LocalPeer:
         try:
-            lanes = [_catalog.LANE, _blob_ledger.LANE, _clock_offsets.LANE]
-            opened = await host.offload(partial(folder.open, lanes))
+            log_ids = [_catalog.LOG_ID, _blob_ledger.LOG_ID, _clock_offsets.LOG_ID]
+            opened = await host.offload(partial(folder.open, log_ids))
         except (sqlite3.Error, OSError) as error:
             raise explain_storage(error, folder) from error
         early: list[Event] = []
@@ -139,40 +139,46 @@ class LocalPeer:
         self.disk = Disk(folder, store, tasks, threaded=not host.simulated)
         replica = Replica(membership, network.peer, opened.holdings, self.disk, host)
         self.replica = replica
-        self.links = links = Links(membership, network, replica.refused, tasks)
-        self.addresses = Addresses(membership, links, self.disk, tasks)
-        self.multicast = Multicast(replica, links, tasks)
+        self.sessions = sessions = PeerSessions(membership, network, replica.refused, tasks)
+        self.addresses = Addresses(membership, sessions, self.disk, tasks)
+        self.multicast = Multicast(replica, sessions, tasks)
         self.timekeeper = _clock.Timekeeper(
-            replica, links, tasks, opened.entries[_clock_offsets.LANE], clock_memory
+            replica, sessions, tasks, opened.entries[_clock_offsets.LOG_ID], clock_memory
         )
         if first_opened is None:
             first_opened = self.timekeeper.base()
             save = partial(Store.save_note, name=_invites.NOTE, value=first_opened)
             self.disk.put_chore(_invites.NOTE, save)
         self.invites = _invites.Invites(membership, self.timekeeper, tasks, first_opened)
-        self.door = Doorkeeper(membership, self.invites, network, host, tasks)
-        self.checkpoints = Checkpoints(replica, links, tasks)
-        self.gossip = Gossip(replica, links, self.checkpoints, tasks)
-        self.session_log = SessionLog(replica, links, tasks)
-        self.presence = PresenceBoard(replica, links, tasks.spawn)
-        self.catalog = _catalog.Catalog(replica, opened.entries[_catalog.LANE])
-        self.agreements = Agreements(self, folder)
-        self.rumours = RumourMill(links, tasks, host.random_bytes)
+        self.admission = AdmissionService(membership, self.invites, network, host, tasks)
+        self.checkpoints = Checkpoints(replica, sessions, tasks)
+        self.anti_entropy = AntiEntropy(replica, sessions, self.checkpoints, tasks)
+        self.session_log = SessionLog(replica, sessions, tasks)
+        self.presence = PresenceBoard(replica, sessions, tasks.spawn)
+        self.catalog = _catalog.Catalog(replica, opened.entries[_catalog.LOG_ID])
+        self.consensus = ConsensusService(self, folder)
+        self.gossip = GossipService(sessions, tasks, host.random_bytes)
         self.blobs = BlobKeeper(
             BlobFiles(folder.path / "files", folder.room, durable=folder.durable),
-            _blob_ledger.BlobLedger(replica, opened.entries[_blob_ledger.LANE]),
+            _blob_ledger.BlobLedger(replica, opened.entries[_blob_ledger.LOG_ID]),
             self.catalog,
             replica,
-            links,
+            sessions,
             tasks,
             Attendance(store.note("attendance", dict[bytes, float]) or {}),
             int(settings.get("file_quota_gb", DEFAULT_QUOTA_GB) * (1 << 30)),
         )
         self.stranded = _stranded.Stranded(replica, self.catalog, delivered)
         self.receipts = Receipts(
-            replica, links, self.gossip, tasks, self.blobs.holds_ours, self.stranded.hear, holders
+            replica,
+            sessions,
+            self.anti_entropy,
+            tasks,
+            self.blobs.holds_ours,
+            self.stranded.hear,
+            holders,
         )
-        self.copies = ProfileCopies(replica, links, tasks, folder.path)
+        self.copies = ProfileCopies(replica, sessions, tasks, folder.path)
         tasks.spawn(keep_watching_profile(replica))
         membership.changed.add(self._roster_changed)
         replica.added.add(self._note_writing)
@@ -196,9 +202,9 @@ class LocalPeer:
 
     async def met_everyone(self, *, or_anyone: bool = False) -> None:
         """Wait until the peers nearby have had time to show up and say who they are."""
-        while not (or_anyone and self.links.members):
+        while not (or_anyone and self.sessions.members):
             waited = self._loop.time() - self._searching_since
-            greeting = self.door.busy or self.links.greeting or self.timekeeper.comparing
+            greeting = self.admission.busy or self.sessions.greeting or self.timekeeper.comparing
             busy = greeting and waited < GREETING_S
             if self._search.done() and not busy:
                 return
@@ -214,12 +220,12 @@ class LocalPeer:
         self._search = self.tasks.spawn(listen())
 
     async def caught_up(self, prefix: bytes) -> None:
-        """Wait until no peer is still bringing what we missed in a lane, or in a whole object."""
+        """Wait until no peer is still bringing what we missed in a log, or in a whole object."""
         progress = asyncio.Event()
-        stop = self.gossip.progressed.add(progress.set)
+        stop = self.anti_entropy.progressed.add(progress.set)
         try:
             await self.met_everyone(or_anyone=True)
-            while self.gossip.catching_up(prefix):
+            while self.anti_entropy.catching_up(prefix):
                 await wait_for_event(progress, 0.5)
         finally:
             stop()
@@ -232,7 +238,7 @@ class LocalPeer:
             self.replica.flush()
             await read_profile(self.replica)
             if fetch:
-                await self._with_each(self.gossip.pull)
+                await self._with_each(self.anti_entropy.pull)
             self.replica.flush()
             await self._with_each(self.receipts.hand_over)
             if key == self._key:
@@ -249,14 +255,14 @@ class LocalPeer:
                 except Unreachable:
                     continue
 
-        await asyncio.gather(*map(attempt, list(self.links.members)))
+        await asyncio.gather(*map(attempt, list(self.sessions.members)))
 
     async def stop(self, *, hand_over: bool) -> None:
         try:
             self.replica.flush()
             self.session_log.stop()
-            if hand_over and (self._wrote or self.links.members):
-                await self.agreements.hand_over()
+            if hand_over and (self._wrote or self.sessions.members):
+                await self.consensus.hand_over()
                 with suppress(MusterError):  # with no room on this disk, the others matter most
                     await self.disk.saved()
                 await self._hand_over()
@@ -287,12 +293,12 @@ class LocalPeer:
     def _on_events(self, events: Sequence[Event]) -> None:
         for event in events:
             if isinstance(event, Knock | Answer):
-                self.door.on_event(event)
+                self.admission.on_event(event)
             else:
-                self.links.on_event(event)
+                self.sessions.on_event(event)
 
     def _note_writing(self, batch: Sequence[Signed], route: Route) -> None:
-        self._wrote |= route == "local" and not flags_of(batch[0].entry.lane) & QUIET
+        self._wrote |= route == "local" and not flags_of(batch[0].entry.log_id) & QUIET
 
     def _roster_changed(self) -> None:
         roster, self._wrote = self.membership.roster, True

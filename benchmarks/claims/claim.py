@@ -30,8 +30,8 @@ async def timed(work):
 async def sample(team, claims, turn):
     """Runs in a claimant: one round trip, one commit and one claim."""
     peer = team._peer
-    others = list(peer.links.members)
-    trip_s = await timed(peer.links.ask(others[turn % len(others)], WhichVoter(), bytes))
+    others = list(peer.sessions.members)
+    trip_s = await timed(peer.sessions.ask(others[turn % len(others)], WhichVoter(), bytes))
     await asyncio.sleep(0.01)
     commit_s = await timed(peer.disk.call(lambda store: store.save_note("benchmark", turn)))
     await asyncio.sleep(0.01)
@@ -45,9 +45,9 @@ async def sample(team, claims, turn):
 
 def add_delay(team, seconds):
     """Runs in a claimant: all that arrives waits this long."""
-    links, loop = team._peer.links, asyncio.get_running_loop()
-    deliver = links.on_event
-    links.on_event = lambda event: loop.call_later(seconds, deliver, event)
+    sessions, loop = team._peer.sessions, asyncio.get_running_loop()
+    deliver = sessions.on_event
+    sessions.on_event = lambda event: loop.call_later(seconds, deliver, event)
 
 
 def measure(peers, label, claims):

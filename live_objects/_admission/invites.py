@@ -44,7 +44,7 @@ class Invites:
         self.refresh()
 
     def refresh(self) -> None:
-        now, issued = self._timekeeper.now(), self._membership.roster.standing.invites
+        now, issued = self._timekeeper.now(), self._membership.roster.state.invites
         described = {name: self._described(name, each) for name, each in issued.items()}
         before, self.open = self.open, {n: i for n, i in described.items() if now < i.expires}
         if self.open and (self._watching is None or self._watching.done()):

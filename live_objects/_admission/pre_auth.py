@@ -39,13 +39,13 @@ class Hail(Packed, frozen=True, tag=0):
     key: bytes = b""
 
 
-class Ask(Packed, frozen=True, tag=1):
+class RosterRequest(Packed, frozen=True, tag=1):
     member: Key
     offset: Count
     admission: tuple[Name, Signature] | None = None
 
 
-class Page(Packed, frozen=True, tag=2):
+class RosterPage(Packed, frozen=True, tag=2):
     member: Key
     sealed: bytes
 
@@ -58,9 +58,9 @@ class _Contents(Packed, frozen=True):
     data: bytes
 
 
-def _read(payload: bytes) -> Hail | Ask | Page | None:
+def _read(payload: bytes) -> Hail | RosterRequest | RosterPage | None:
     try:
-        return decode(payload, Hail | Ask | Page)  # type: ignore[arg-type]
+        return decode(payload, Hail | RosterRequest | RosterPage)  # type: ignore[arg-type]
     except Malformed:
         return None
 
@@ -82,7 +82,7 @@ class _Reading:
         silences = restarts = 0
         while len(self._data) != self._total:
             before = len(self._data), self._digest
-            self._knock(encode(Ask(self._me.key, len(self._data), admission)))
+            self._knock(encode(RosterRequest(self._me.key, len(self._data), admission)))
             await wait_for_event(self._progress, RETRY_S)
             silences = silences + 1 if before == (len(self._data), self._digest) else 0
             restarts += before[1] != self._digest
@@ -90,7 +90,7 @@ class _Reading:
                 return None
         return bytes(self._data)
 
-    def take(self, page: Page) -> None:
+    def take(self, page: RosterPage) -> None:
         with suppress(Malformed):
             contents = decode(self._me.unseal(page.member, page.sealed), _Contents)
             full = len(contents.data) == min(PAGE_BYTES, contents.total - contents.offset)
@@ -106,7 +106,7 @@ class _Reading:
                 self._progress.set()
 
 
-class Doorkeeper:
+class AdmissionService:
     """A member's side: admits invite holders, and looks for teammates on another key."""
 
     def __init__(
@@ -134,7 +134,7 @@ class Doorkeeper:
                 self._issued.refresh()  # this laptop may just have woken
                 if event.door not in self._invites:
                     return
-            if isinstance(message, Ask):
+            if isinstance(message, RosterRequest):
                 self._serve(event, message)
             elif isinstance(message, Hail):
                 invited = event.door != self._membership.roster.door
@@ -142,12 +142,12 @@ class Doorkeeper:
                     self._network.answer(event, self._hail())
         elif isinstance(message, Hail):
             self._compare_keys(message, event.responder)
-        elif isinstance(message, Page) and event.responder in self._readings:
+        elif isinstance(message, RosterPage) and event.responder in self._readings:
             self._readings[event.responder].take(message)
 
     def _set_doors(self) -> None:
         roster = self._membership.roster
-        issued = roster.standing.invites
+        issued = roster.state.invites
         names = [name for name in self._issued.open if name in issued][-limits.OPEN_INVITES :]
         self._invites = {issued[name].issue.door: name for name in names}
         self._network.set_doors([roster.door, *self._invites] if self._membership.key else [])
@@ -201,21 +201,21 @@ class Doorkeeper:
             if not reading.abandoned:
                 del self._readings[address]
 
-    def _serve(self, knock: Knock, ask: Ask) -> None:
+    def _serve(self, knock: Knock, ask: RosterRequest) -> None:
         membership, caller = self._membership, member_id(ask.member)
         if ask.admission and knock.door in self._invites and not membership.role(caller):
             name, proof = ask.admission
             with suppress(NotAllowed):
                 membership.record(Admit(ask.member, name, self._invites[knock.door], proof))
         roster = membership.roster
-        seat = roster.standing.seats.get(caller)
-        if seat is None or seat.key != ask.member:
+        member_state = roster.state.members.get(caller)
+        if member_state is None or member_state.key != ask.member:
             return
-        packed = b"" if seat.removed else roster.packed
+        packed = b"" if member_state.removed else roster.packed
         data = packed[ask.offset : ask.offset + PAGE_BYTES]
         contents = encode(_Contents(roster.digest, len(packed), ask.offset, data))
         sealed = membership.me.seal(ask.member, contents, self._host.random_bytes(NONCE_BYTES))
-        self._network.answer(knock, encode(Page(membership.me.key, sealed)))
+        self._network.answer(knock, encode(RosterPage(membership.me.key, sealed)))
 
 
 class Newcomer:
@@ -253,7 +253,7 @@ class Newcomer:
             roster = Roster.unpack(packed or b"")
             changes = (read_record(data).change for data in roster.records)
             keys = {change.key for change in changes if isinstance(change, Issue)}
-            if self._invite.identity.key in keys and roster.standing.role(self._me.id):
+            if self._invite.identity.key in keys and roster.state.role(self._me.id):
                 return roster
         return None
 
@@ -266,7 +266,7 @@ class Newcomer:
                 self._heard[event.responder] = None
                 self._answered = True
                 self._someone.set()
-            elif isinstance(message, Page) and self._reading:
+            elif isinstance(message, RosterPage) and self._reading:
                 address, reading = self._reading
                 if address == event.responder:
                     reading.take(message)

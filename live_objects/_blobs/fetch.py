@@ -15,7 +15,7 @@ from functools import partial
 
 from live_objects._callbacks import wait_for_event
 from live_objects._encoding import Count, Packed, Rpc
-from live_objects._network.sessions import Links, Unreachable
+from live_objects._network.sessions import PeerSessions, Unreachable
 from live_objects._storage.replica import Replica
 from live_objects._sync.catalog import BlobRef
 from transport.interface import PeerId
@@ -52,10 +52,15 @@ class BlobFetch:
         ref: str,
         files: BlobFiles,
         replica: Replica,
-        links: Links,
+        sessions: PeerSessions,
         on_progress: Callable[[], None],
     ) -> None:
-        self._ref, self._files, self._links, self._on_progress = ref, files, links, on_progress
+        self._ref, self._files, self._sessions, self._on_progress = (
+            ref,
+            files,
+            sessions,
+            on_progress,
+        )
         self._host, self._refused = replica.host, replica.refused
         self._chance = random.Random(replica.host.random_bytes(16))
         self.index: bytes | None = None
@@ -72,12 +77,12 @@ class BlobFetch:
         if (index := await self._host.offload(partial(self._files.index, self._ref))) is not None:
             await self._start(index)
         tapped: dict[PeerId, asyncio.Task[None]] = {}
-        stop_watching = self._links.arrived.add(lambda _: self._wake.set())
+        stop_watching = self._sessions.arrived.add(lambda _: self._wake.set())
         try:
             while self.index is None or len(self.have) < chunk_count(self._ref):
                 for peer in [peer for peer, task in tapped.items() if task.done()]:
                     tapped.pop(peer).result()
-                for peer in self._links.members:
+                for peer in self._sessions.members:
                     if peer not in tapped:
                         tapped[peer] = asyncio.create_task(self._tap(peer))
                 await wait_for_event(self._wake, IDLE_S)
@@ -105,7 +110,7 @@ class BlobFetch:
             with suppress(Unreachable):
                 while True:
                     request = Offer(self._ref, since, self.index is None)
-                    reply = await self._links.ask(peer, request, Offered)
+                    reply = await self._sessions.ask(peer, request, Offered)
                     if self.index is None and reply.index is not None:
                         await self._take_index(reply.index)
                     if self.index is not None:
@@ -142,7 +147,7 @@ class BlobFetch:
             assert self.index is not None
             del self._wanted[number]
             try:
-                data = await self._links.ask(peer, Chunk(self._ref, number), bytes)
+                data = await self._sessions.ask(peer, Chunk(self._ref, number), bytes)
                 write = partial(self._files.write, self._ref, self.index, number, data)
                 if not await self._host.offload(write):
                     self._refused["file chunk that fails its hash"] += 1

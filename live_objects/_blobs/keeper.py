@@ -14,7 +14,7 @@ from pathlib import Path
 from live_objects._callbacks import Subscribers, Tasks, Unsubscribe, wait_for_event
 from live_objects._errors import MusterError, NotFound
 from live_objects._limits import CHUNK_BYTES
-from live_objects._network.sessions import Links, Unreachable
+from live_objects._network.sessions import PeerSessions, Unreachable
 from live_objects._storage.replica import Replica
 from live_objects._storage.store import Store
 from live_objects._sync.catalog import Catalog
@@ -37,13 +37,13 @@ class BlobKeeper:
         ledger: BlobLedger,
         catalog: Catalog,
         replica: Replica,
-        links: Links,
+        sessions: PeerSessions,
         tasks: Tasks,
         attendance: Attendance,
         quota_bytes: int,
     ) -> None:
         self.files, self.ledger, self.replica = files, ledger, replica
-        self._catalog, self._links, self._tasks = catalog, links, tasks
+        self._catalog, self._sessions, self._tasks = catalog, sessions, tasks
         self._attendance, self._quota_bytes = attendance, quota_bytes
         self.whole = dict.fromkeys(files.whole())
         """Least recently used first."""
@@ -63,9 +63,9 @@ class BlobKeeper:
         self._note_attachments([object_id for object_id, _ in catalog.items()])
         catalog.changed.add(self._note_attachments)
         ledger.changed.add(self._ledger_changed)
-        links.arrived.add(lambda _: self._review.set())
-        links.serve(Offer, self._offer)
-        links.serve(Chunk, self._serve_chunk)
+        sessions.arrived.add(lambda _: self._review.set())
+        sessions.serve(Offer, self._offer)
+        sessions.serve(Chunk, self._serve_chunk)
         tasks.spawn(self._keep_reviewing())
 
     @property
@@ -111,7 +111,7 @@ class BlobKeeper:
         """Stay while a teammate is taking a blob that no other member has."""
         loop, me = asyncio.get_running_loop(), self.replica.membership.me.id
         started = loop.time()
-        while any(member != me for member in self._links.members.values()):
+        while any(member != me for member in self._sessions.members.values()):
             alone = (not self.ledger.others(ref) for ref in self.whole if self._names(ref))
             if not any(alone) or loop.time() > max(started, self._served_at) + STALL_S:
                 return
@@ -153,8 +153,8 @@ class BlobKeeper:
         while True:
             if (elapsed := loop.time() - observed) >= REVIEW_S:
                 observed += elapsed
-                members = self.replica.membership.roster.standing.present()
-                self._attendance.observe(members, self._links.members.values(), elapsed)
+                members = self.replica.membership.roster.state.present()
+                self._attendance.observe(members, self._sessions.members.values(), elapsed)
                 shares = dict(self._attendance.shares)
                 save = partial(Store.save_note, name="attendance", value=shares)
                 self.replica.disk.put_chore("attendance", save)
@@ -165,7 +165,7 @@ class BlobKeeper:
 
     def _choose_fetches(self) -> None:
         used = sum(map(size_of, (*self.whole, *self.fetches)))
-        present = set(self._links.members.values())
+        present = set(self._sessions.members.values())
         busy = sum(bool(present.intersection(self.ledger.others(ref))) for ref in self.fetches)
         for ref in sorted(self._attached(), key=size_of):
             if ref not in self.whole and ref not in self.fetches and self.files.path(ref).exists():
@@ -199,10 +199,13 @@ class BlobKeeper:
 
     async def _confirmed_holders(self, ref: str) -> set[bytes]:
         holders = set()
-        for peer, member in list(self._links.members.items()):
+        for peer, member in list(self._sessions.members.items()):
             with suppress(Unreachable):
                 claimed = member in self.ledger.others(ref)
-                if claimed and (await self._links.ask(peer, Offer(ref, 0, False), Offered)).whole:
+                if (
+                    claimed
+                    and (await self._sessions.ask(peer, Offer(ref, 0, False), Offered)).whole
+                ):
                     holders.add(member)
         return holders
 
@@ -214,7 +217,7 @@ class BlobKeeper:
             return
         self._too_large.discard(ref)
         progress = partial(self.changed.notify, ref)
-        self.fetches[ref] = BlobFetch(ref, self.files, self.replica, self._links, progress)
+        self.fetches[ref] = BlobFetch(ref, self.files, self.replica, self._sessions, progress)
         self._tasks.spawn(self._fetch(ref))
 
     def _give_up(self, ref: str) -> None:

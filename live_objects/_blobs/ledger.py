@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from live_objects._callbacks import Subscribers
 from live_objects._encoding import decode, encode
 from live_objects._errors import Malformed
-from live_objects._storage.entries import LOG, OPEN, TEAM_OBJECT, Entry, lane_id, member_of
+from live_objects._storage.entries import LOG, OPEN, TEAM_OBJECT, Entry, make_log_id, member_of
 from live_objects._storage.replica import Replica
 from live_objects._sync.catalog import BlobRef
 
-LANE = lane_id(TEAM_OBJECT, LOG | OPEN, "blobs")
+LOG_ID = make_log_id(TEAM_OBJECT, LOG | OPEN, "blobs")
 _PER_ENTRY = 1000
 
 
@@ -22,7 +22,7 @@ class BlobLedger:
         self._drafts: dict[str, bool] = {}
         self.changed: Subscribers[[str]] = Subscribers()
         self._receive(stored, False)
-        replica.watch(LANE, self._receive)
+        replica.watch(LOG_ID, self._receive)
 
     def others(self, ref: str) -> list[bytes]:
         """The other members, still in the team, who hold it."""
@@ -42,7 +42,7 @@ class BlobLedger:
     def _write(self) -> None:
         drafts, self._drafts = list(self._drafts.items()), {}
         for at in range(0, len(drafts), _PER_ENTRY):
-            self._replica.write(LANE, encode(dict(drafts[at : at + _PER_ENTRY])))
+            self._replica.write(LOG_ID, encode(dict(drafts[at : at + _PER_ENTRY])))
 
     def _receive(self, entries: Sequence[Entry], _local: bool) -> None:
         for entry in entries:

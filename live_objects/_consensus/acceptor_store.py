@@ -16,7 +16,7 @@ from live_objects._storage.atomic import write_whole
 from live_objects._storage.folder import TeamFolder
 from live_objects._storage.store import Store
 
-from .records import Ledger
+from .records import AcceptorState
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ class _Registration(Packed, frozen=True):
     votes_cast: Count
 
 
-class BallotBox:
+class AcceptorStore:
     """Its methods run on the disk's thread."""
 
     def __init__(self, folder: TeamFolder) -> None:
@@ -49,10 +49,12 @@ class BallotBox:
             store.save_note("voter", _Registration(spare, whereabouts, cast))
             return spare
 
-    def amend(self, store: Store, epoch: bytes, change: Callable[[Ledger], tuple[Ledger, T]]) -> T:
+    def amend(
+        self, store: Store, epoch: bytes, change: Callable[[AcceptorState], tuple[AcceptorState, T]]
+    ) -> T:
         name = f"votes {epoch.hex()}"
         with store.transaction():
-            held = store.note(name, Ledger) or Ledger(0, {})
+            held = store.note(name, AcceptorState) or AcceptorState(0, {})
             ledger, result = change(held)
             if ledger is held:
                 return result

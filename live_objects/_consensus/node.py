@@ -15,8 +15,17 @@ from live_objects._storage.entries import member_of
 
 from . import paxos, voters
 from .order import Order, Place
-from .paxos import Poll, is_majority
-from .records import NEW_VOTERS, NO_BALLOT, Answer, Command, Decided, Ledger, Motion, Start
+from .paxos import Poll, is_quorum
+from .records import (
+    NEW_VOTERS,
+    NO_BALLOT,
+    AcceptorState,
+    Command,
+    Decided,
+    Motion,
+    Start,
+    VoteReply,
+)
 
 T = TypeVar("T")
 
@@ -29,7 +38,7 @@ _LAST_ROUND = 1 << 61
 
 
 class World(Protocol):
-    """All that a council needs of the network, the disk and the roster."""
+    """All that a node needs of the network, the disk and the roster."""
 
     object: bytes
     peer: bytes
@@ -48,9 +57,11 @@ class World(Protocol):
     async def look_around(self) -> None:
         """Return when the peers nearby have had time to show up."""
 
-    async def ask(self, voter: bytes, motion: Motion) -> Answer | None: ...
+    async def ask(self, voter: bytes, motion: Motion) -> VoteReply | None: ...
 
-    async def amend(self, epoch: bytes, change: Callable[[Ledger], tuple[Ledger, T]]) -> T:
+    async def amend(
+        self, epoch: bytes, change: Callable[[AcceptorState], tuple[AcceptorState, T]]
+    ) -> T:
         """Change a ledger durably, and atomically among the processes of this profile."""
 
     def sign(self, part: str, body: bytes) -> Command: ...
@@ -58,7 +69,7 @@ class World(Protocol):
     def is_sound(self, command: Command) -> bool: ...
 
     def publish(self, record: Start | Decided) -> None:
-        """Write an entry, which reaches this council before the call returns."""
+        """Write an entry, which reaches this node before the call returns."""
 
     def saving(self) -> Callable[[], bool]:
         """Gives a test of whether the entries held now have reached the disk."""
@@ -66,14 +77,14 @@ class World(Protocol):
     def spawn(self, work: Coroutine[Any, Any, None]) -> Any: ...
 
 
-class Council:
+class PaxosNode:
     def __init__(self, order: Order, world: World) -> None:
         self.order, self._world = order, world
         self.changed: Subscribers[[]] = Subscribers()
         self._loop = asyncio.get_running_loop()
         self._turn = asyncio.Lock()
-        self._moved, self._stirred = asyncio.Event(), asyncio.Event()
-        self._attendance = voters.Attendance()
+        self._moved, self._woken = asyncio.Event(), asyncio.Event()
+        self._reachability = voters.Reachability()
         self._offered: dict[bytes, Place] = {}
         self._unfinished: tuple[Place, float] | None = None
         self._saving = order.place, world.saving()
@@ -83,7 +94,7 @@ class Council:
 
     @property
     def available(self) -> bool:
-        return is_majority(self._world.present(), self.order.voters)
+        return is_quorum(self._world.present(), self.order.voters)
 
     def learn(self) -> None:
         """Call after adding to the order."""
@@ -91,12 +102,12 @@ class Council:
         if self.order.advance():
             self._moved.set()
             if self.order.voters != electorate:
-                self._stirred.set()
+                self._woken.set()
             self.changed.notify()
 
-    def stir(self) -> None:
+    def wake(self) -> None:
         """Call when those in reach, or their roles, have changed."""
-        self._stirred.set()
+        self._woken.set()
         self.changed.notify()
 
     def start(self, *, takeover: bool) -> None:
@@ -107,7 +118,7 @@ class Council:
         present = world.present() if takeover else [voter]
         chosen = voters.wanted([], present, present, [], world.may_vote)
         world.publish(Start(world.chance.randbytes(8), chosen, takeover, epoch or None, slot))
-        self._stirred.set()
+        self._woken.set()
 
     async def decide(self, command: Command) -> None:
         """Return once the command is in the order."""
@@ -124,26 +135,26 @@ class Council:
         finally:
             self._offered.pop(command.id, None)
 
-    async def vote(self, motion: Motion) -> Answer | None:
+    async def vote(self, motion: Motion) -> VoteReply | None:
         world, (epoch, slot) = self._world, self.order.place
         if (voter := world.voter) is None:
             return None
         in_step = motion.epoch == epoch and slot <= motion.slot < slot + OPEN_SLOTS
         if not in_step or (motion.command and not world.is_sound(motion.command)):
-            return Answer(voter, False)
+            return VoteReply(voter, False)
         # A vote may be forgotten only once the decision that it led to is on this disk.
         if self._saving[1]():
             self._saved, self._saving = self._saving[0], (self.order.place, world.saving())
         floor = self._saved[1] if self._saved[0] == epoch else 0
 
-        def change(ledger: Ledger) -> tuple[Ledger, Answer]:
+        def change(ledger: AcceptorState) -> tuple[AcceptorState, VoteReply]:
             ledger, granted, vote = paxos.cast(ledger, motion, floor)
-            return ledger, Answer(voter, granted, vote)
+            return ledger, VoteReply(voter, granted, vote)
 
         answer = await world.amend(epoch, change)
         if answer.granted and motion.binding:
             self._unfinished = (epoch, motion.slot), self._loop.time()
-            self._stirred.set()
+            self._woken.set()
         return answer
 
     async def run(self) -> None:
@@ -154,7 +165,7 @@ class Council:
                 if recalled is None and self._is_steward:
                     recalled = await self._recall()
                 now, present = self._loop.time(), self._world.present()
-                self._attendance.note(now, self.order.voters, present)
+                self._reachability.note(now, self.order.voters, present)
                 if not (self._is_steward and self._has_chore(now)):
                     due_since = None
                 else:
@@ -164,7 +175,7 @@ class Council:
                     turn = [*ahead, self._world.voter].index(self._world.voter)
                     if now - due_since >= TICK_S * turn:
                         await self._do_chore()
-            await wait_for_event(self._stirred, TICK_S if self._may_need_care else None)
+            await wait_for_event(self._woken, TICK_S if self._may_need_care else None)
 
     async def leave(self, *, resign: bool) -> None:
         """Before quitting: give those who stay their votes, and perhaps give up this one."""
@@ -176,7 +187,7 @@ class Council:
                 chosen = voters.wanted(self.order.voters, present, present, gone, world.may_vote)
                 if chosen == self.order.voters:
                     return
-                await self._reseat(chosen)
+                await self._reconfigure(chosen)
 
     @property
     def _is_steward(self) -> bool:
@@ -209,9 +220,9 @@ class Council:
     def _wanted(self, now: float) -> list[bytes]:
         world, order = self._world, self.order
         present = world.present()
-        candidates = self._attendance.settled(now) if order.place[1] else present
+        candidates = self._reachability.settled(now) if order.place[1] else present
         candidates = [each for each in candidates if each in present]
-        gone = [each for each in self._attendance.gone(now) if each not in present]
+        gone = [each for each in self._reachability.gone(now) if each not in present]
         return voters.wanted(order.voters, present, candidates, gone, world.may_vote)
 
     def _is_stuck(self, now: float) -> bool:
@@ -226,11 +237,11 @@ class Council:
             if self._leaving:
                 return
             if (chosen := self._wanted(self._loop.time())) != self.order.voters:
-                await self._reseat(chosen)
+                await self._reconfigure(chosen)
             elif self._is_stuck(self._loop.time()):
                 await self._fill_slot(None)
 
-    async def _reseat(self, chosen: list[bytes]) -> None:
+    async def _reconfigure(self, chosen: list[bytes]) -> None:
         command = self._world.sign(NEW_VOTERS, encode(chosen))
         try:
             await self._fill_slot(command)
@@ -251,7 +262,7 @@ class Council:
                 if command and command == own:
                     self._offered[command.id] = place
                 self._unfinished = place, self._loop.time()
-                self._stirred.set()
+                self._woken.set()
                 motion = Motion(world.object, *place, ballot, True, command)
                 poll = await self._poll(motion, electorate)
                 if poll.carried and self.order.place == place:

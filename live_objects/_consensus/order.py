@@ -25,7 +25,7 @@ Place = tuple[bytes, int]
 """An epoch, and a slot in it."""
 
 
-class Opening(NamedTuple):
+class EpochStart(NamedTuple):
     member: bytes
     time_us: int
     start: Start
@@ -33,11 +33,11 @@ class Opening(NamedTuple):
 
 class Order:
     def __init__(
-        self, may_open: Callable[[Opening], bool], is_sound: Callable[[Command, bytes], bool]
+        self, may_open: Callable[[EpochStart], bool], is_sound: Callable[[Command, bytes], bool]
     ) -> None:
         """`is_sound` takes a command, and the member who wrote it down as decided."""
         self._may_open, self._is_sound = may_open, is_sound
-        self._openings: dict[bytes, Opening] = {}
+        self._openings: dict[bytes, EpochStart] = {}
         self._decided: dict[Place, Command | None] = {}
         self._doubted: list[tuple[bytes, Decided]] = []
         self._stale = False
@@ -46,7 +46,7 @@ class Order:
         self.place: Place = (b"", 0)
         """The first slot that is not known to be decided. No epoch until a start has arrived."""
         self.voters: list[bytes] = []
-        self.steps: list[Command | Opening] = []
+        self.steps: list[Command | EpochStart] = []
         """Commands and takeovers. It only grows, until a takeover replaces the list itself."""
         self.positions: dict[bytes, int] = {}
         """Where each command is in `steps`."""
@@ -57,7 +57,7 @@ class Order:
         """Call `advance` after a batch of these."""
         if isinstance(record, Start):
             epoch = blake2b(encode((member, time_us, record)), digest_size=16).digest()
-            self._openings[epoch] = Opening(member, time_us, record)
+            self._openings[epoch] = EpochStart(member, time_us, record)
             self._stale = True
             return
         place, command = (record.epoch, record.slot), record.command

@@ -9,14 +9,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from .records import NO_BALLOT, Answer, Command, Ledger, Motion, Vote
+from .records import NO_BALLOT, AcceptorState, Command, Motion, Vote, VoteReply
 
 
-def is_majority(some: Iterable[bytes], voters: Collection[bytes]) -> bool:
+def is_quorum(some: Iterable[bytes], voters: Collection[bytes]) -> bool:
     return 2 * len(set(some).intersection(voters)) > len(voters)
 
 
-def cast(ledger: Ledger, motion: Motion, floor: int) -> tuple[Ledger, bool, Vote | None]:
+def cast(
+    ledger: AcceptorState, motion: Motion, floor: int
+) -> tuple[AcceptorState, bool, Vote | None]:
     """A voter's next ledger, which must reach its disk first, whether it agrees, and its vote."""
     floor = max(floor, ledger.floor)
     if motion.slot < floor:
@@ -29,7 +31,7 @@ def cast(ledger: Ledger, motion: Motion, floor: int) -> tuple[Ledger, bool, Vote
     else:
         return ledger, False, vote
     open_votes = {slot: each for slot, each in ledger.votes.items() if slot >= floor}
-    return Ledger(floor, {**open_votes, motion.slot: vote}), True, vote
+    return AcceptorState(floor, {**open_votes, motion.slot: vote}), True, vote
 
 
 class Poll:
@@ -40,7 +42,7 @@ class Poll:
         self._granted: dict[bytes, Vote] = {}
         self.highest_round = 0
 
-    def count(self, voter: bytes, answer: Answer | None) -> None:
+    def count(self, voter: bytes, answer: VoteReply | None) -> None:
         self._awaited.discard(voter)
         if answer and answer.vote and answer.voter == voter:
             self.highest_round = max(self.highest_round, answer.vote.promised[0])
@@ -49,11 +51,11 @@ class Poll:
 
     @property
     def carried(self) -> bool:
-        return is_majority(self._granted, self._voters)
+        return is_quorum(self._granted, self._voters)
 
     @property
     def over(self) -> bool:
-        return self.carried or not is_majority([*self._granted, *self._awaited], self._voters)
+        return self.carried or not is_quorum([*self._granted, *self._awaited], self._voters)
 
     def bound_to(self, own: Command | None) -> Command | None:
         """What a proposer with these promises has to propose."""

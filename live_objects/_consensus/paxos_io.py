@@ -1,4 +1,4 @@
-"""The real world of one object's council: its entries, signatures, voters and disk."""
+"""The real world of one object's node: its entries, signatures, voters and disk."""
 
 from __future__ import annotations
 
@@ -14,39 +14,39 @@ from msgspec import structs
 from live_objects._encoding import decode, encode
 from live_objects._errors import Malformed
 from live_objects._network.sessions import Unreachable
-from live_objects._storage.entries import LOG, Action, Entry, lane_id, member_of
+from live_objects._storage.entries import LOG, Action, Entry, make_log_id, member_of
 from live_objects._storage.store import Store
 
-from .node import Council
-from .order import Opening, Order
-from .records import NEW_VOTERS, Answer, Command, Decided, Ledger, Motion, Start, Voters
+from .node import PaxosNode
+from .order import EpochStart, Order
+from .records import NEW_VOTERS, AcceptorState, Command, Decided, Motion, Start, VoteReply, Voters
 
 if TYPE_CHECKING:
-    from .service import Agreements
+    from .service import ConsensusService
 
 T = TypeVar("T")
 
-LANE_END = lane_id(b"", LOG, "#agreed")
+LOG_ID_END = make_log_id(b"", LOG, "#agreed")
 _RECORD: Any = Start | Decided
 _VOTERS: Any = Voters
 
 
-class Chamber:
-    def __init__(self, agreements: Agreements, object_id: bytes) -> None:
-        self._all, self._peer = agreements, agreements.peer
+class PaxosIO:
+    def __init__(self, consensus: ConsensusService, object_id: bytes) -> None:
+        self._all, self._peer = consensus, consensus.peer
         self.object, self.peer = object_id, self._peer.network.peer
         self.chance = Random(self._peer.host.random_bytes(16))
-        self._lane = object_id + LANE_END
+        self._log_id = object_id + LOG_ID_END
         self._verified: Command | None = None  # a command comes to be voted on, then as decided
-        self.present = agreements.present
+        self.present = consensus.present
         self.may_vote = self._peer.membership.may_write
-        self.council = Council(Order(self._may_open, self.is_sound), self)
+        self.node = PaxosNode(Order(self._may_open, self.is_sound), self)
         replica = self._peer.replica
-        if spans := replica.holdings.spans(self._lane):
+        if spans := replica.holdings.spans(self._log_id):
             stored, _ = replica.disk.call_now(partial(Store.read, spans=spans))
             self._receive([signed.entry for signed in stored], False)
-        replica.watch(self._lane, self._receive)
-        self.spawn(self.council.run())
+        replica.watch(self._log_id, self._receive)
+        self.spawn(self.node.run())
 
     @property
     def voter(self) -> bytes | None:
@@ -54,16 +54,18 @@ class Chamber:
 
     async def look_around(self) -> None:
         await self._all.look_around()
-        await self._peer.caught_up(self._lane)
+        await self._peer.caught_up(self._log_id)
 
-    async def ask(self, voter: bytes, motion: Motion) -> Answer | None:
+    async def ask(self, voter: bytes, motion: Motion) -> VoteReply | None:
         with suppress(Unreachable):
             if peers := self._all.peers_of(voter):
-                return await self._peer.links.ask(self.chance.choice(peers), motion, Answer)
+                return await self._peer.sessions.ask(self.chance.choice(peers), motion, VoteReply)
         return None
 
-    async def amend(self, epoch: bytes, change: Callable[[Ledger], tuple[Ledger, T]]) -> T:
-        return await self._peer.disk.call(lambda store: self._all.box.amend(store, epoch, change))
+    async def amend(
+        self, epoch: bytes, change: Callable[[AcceptorState], tuple[AcceptorState, T]]
+    ) -> T:
+        return await self._peer.disk.call(lambda store: self._all.store.amend(store, epoch, change))
 
     def sign(self, part: str, body: bytes) -> Command:
         membership, host = self._peer.membership, self._peer.host
@@ -80,8 +82,10 @@ class Chamber:
         In an entry of its own member's, it is signed already. That keeps opening a team quick.
         """
         membership = self._peer.membership
-        seat = membership.roster.standing.seats.get(command.member)
-        if seat is None or not (seat.ever_owned if command.as_owner else seat.ever_wrote):
+        member_state = membership.roster.state.members.get(command.member)
+        if member_state is None or not (
+            member_state.ever_owned if command.as_owner else member_state.ever_wrote
+        ):
             return False
         if scribe != command.member and command != self._verified:
             signed = self._signed_part(command)
@@ -92,7 +96,7 @@ class Chamber:
 
     def publish(self, record: Start | Decided) -> None:
         self._peer.replica.flush()  # a new object is listed before its order starts
-        self._peer.replica.write(self._lane, encode(record), self._actions(record))
+        self._peer.replica.write(self._log_id, encode(record), self._actions(record))
 
     def saving(self) -> Callable[[], bool]:
         disk, queued = self._peer.disk, self._peer.disk.queued
@@ -118,10 +122,10 @@ class Chamber:
         names = [self._peer.membership.member(member_of(each)).name for each in voters]
         return Action(action, 1, 1.0, json.dumps({"voters": names, **details}, ensure_ascii=False))
 
-    def _may_open(self, opening: Opening) -> bool:
+    def _may_open(self, opening: EpochStart) -> bool:
         if opening.start.takeover:
-            seat = self._peer.membership.roster.standing.seats.get(opening.member)
-            return seat is not None and seat.ever_owned
+            member_state = self._peer.membership.roster.state.members.get(opening.member)
+            return member_state is not None and member_state.ever_owned
         listing = self._peer.catalog.get(self.object)
         creator = member_of(listing.created[1]) if listing and listing.created else None
         return opening.member == creator and opening.start.parent is None
@@ -133,10 +137,10 @@ class Chamber:
             except Malformed:
                 self._peer.replica.refused["malformed record"] += 1
             else:
-                order = self.council.order
+                order = self.node.order
                 order.add(member_of(entry.writer), entry.time_us, record)
                 made = record if isinstance(record, Start) else record.command
                 if made:
                     known = order.lamports.get(made.nonce, entry.clock)
                     order.lamports[made.nonce] = min(known, entry.clock)
-        self.council.learn()
+        self.node.learn()

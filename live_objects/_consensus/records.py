@@ -73,14 +73,14 @@ class Vote(Packed, frozen=True):
     command: Command | None = None
 
 
-class Ledger(Packed, frozen=True):
+class AcceptorState(Packed, frozen=True):
     """One voter's votes in one epoch. The slots below `floor` are decided, and on its disk."""
 
     floor: Count
     votes: dict[Count, Vote]
 
 
-class Answer(Packed, frozen=True):
+class VoteReply(Packed, frozen=True):
     voter: Voter
     granted: bool
     vote: Vote | None = None

@@ -10,14 +10,14 @@ from collections.abc import Callable, Collection, Sequence
 from live_objects import _limits as limits
 from live_objects._storage.entries import member_of
 
-from .paxos import is_majority
+from .paxos import is_quorum
 
 AWAY_S = 60.0  # a pause or a walk out of range changes nothing
 SETTLED_S = 3.0  # nor does a command that runs for a moment
 FEWEST = 3  # absence never shrinks the voters below this, so any one of them can be spared
 
 
-class Attendance:
+class Reachability:
     """How long each voter, or would-be voter, has been in reach or out of it."""
 
     def __init__(self) -> None:
@@ -27,7 +27,7 @@ class Attendance:
     def note(self, now: float, voters: Sequence[bytes], present: Collection[bytes]) -> None:
         self._here_since = {each: self._here_since.get(each, now) for each in present}
         # To a minority everybody seems away, which says nothing about them.
-        judged = voters if is_majority(present, voters) else ()
+        judged = voters if is_quorum(present, voters) else ()
         away = (each for each in judged if each not in present)
         self._away_since = {each: self._away_since.get(each, now) for each in away}
 
@@ -56,4 +56,4 @@ def wanted(
         if each in result and (len(result) > FEWEST or (len(result) == 2 and each in present)):
             result.remove(each)
     del result[limits.VOTERS :]
-    return result if is_majority(present, result) else list(voters)
+    return result if is_quorum(present, result) else list(voters)

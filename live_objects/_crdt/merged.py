@@ -1,4 +1,4 @@
-"""An object's merged state: one loro document, fed by and feeding one lane of entries."""
+"""An object's merged state: one loro document, fed by and feeding one log of entries."""
 
 from __future__ import annotations
 

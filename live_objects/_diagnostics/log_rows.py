@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from live_objects._encoding import decode
 from live_objects._errors import Malformed
-from live_objects._storage.entries import TEAM_OBJECT, Entry, LogId, member_of, object_of
+from live_objects._storage.entries import TEAM_OBJECT, Entry, WriterLog, member_of, object_of
 from live_objects._storage.runs import Runs
 from live_objects._storage.store import Store
-from live_objects._sync import session_log as _session_log
-from live_objects._sync.session_log import Page
-from live_objects._time import offsets as _clock_offsets
+from live_objects._sync import session_log
+from live_objects._sync.session_log import SessionPage
+from live_objects._time import offsets
 
 from .log_samples import LogSamples, Row
-from .log_steps import Steps
+from .log_steps import ClockSteps
 
 if TYPE_CHECKING:
     from live_objects._team.team import Team
@@ -37,12 +37,12 @@ class LogRows:
         self.session = self._peer.network.peer.hex()
         self.notes: list[str] = []
         """What could not be read, in plain words."""
-        self._steps = Steps(self._peer.timekeeper.offsets, list(self._peer.membership.members))
+        self._steps = ClockSteps(self._peer.timekeeper.offsets, list(self._peer.membership.members))
         self.samples = LogSamples(team, self.notes, self._steps)
         founding = self._peer.membership.roster.records[0]
         self.secret = blake2b(founding, person=b"pseudonyms").digest()
         """The same on all of the team's laptops for good, and in no export."""
-        self._read: dict[LogId, Runs] = {}
+        self._read: dict[WriterLog, Runs] = {}
         self._sessions: set[str] = set()
         self._paged: dict[bytes, int] = {}
         """The Lamport time of each writer's latest page so far."""
@@ -50,22 +50,22 @@ class LogRows:
     async def events(self) -> AsyncIterator[tuple[str, Row]]:
         """Rows of "entries", "actions", "deliveries", "presence" and "links"."""
         self._peer.session_log.write()
-        for lane in (_session_log.LANE, _clock_offsets.LANE) if self._steps else ():
-            async for entry in self._entries(lane):
+        for log_id in (session_log.LOG_ID, offsets.LOG_ID) if self._steps else ():
+            async for entry in self._entries(log_id):
                 self._steps.note(entry)
-        lanes = sorted(self._peer.replica.holdings.lanes)
-        for lane in [lane for lane in lanes if object_of(lane) != TEAM_OBJECT]:
-            async for entry in self._entries(lane):
-                self._read.setdefault((lane, entry.writer), Runs()).add(entry.seq, entry.seq)
+        log_ids = sorted(self._peer.replica.holdings.log_ids)
+        for log_id in [log_id for log_id in log_ids if object_of(log_id) != TEAM_OBJECT]:
+            async for entry in self._entries(log_id):
+                self._read.setdefault((log_id, entry.writer), Runs()).add(entry.seq, entry.seq)
                 for row in self._change(entry):
                     yield row
         unreadable = 0
-        async for entry in self._entries(_session_log.LANE):
+        async for entry in self._entries(session_log.LOG_ID):
             try:
-                page = decode(entry.body, Page)
+                page = decode(entry.body, SessionPage)
             except Malformed:
                 page = None
-            if page is None or page.version > _session_log.VERSION:
+            if page is None or page.version > session_log.VERSION:
                 unreadable += 1
                 continue
             for row in self._observations(entry, page):
@@ -90,8 +90,8 @@ class LogRows:
             state = "running" if session in running else "ended"
             yield {"kind": "session", "id": session, "type": state}
 
-    async def _entries(self, lane: bytes) -> AsyncIterator[Entry]:
-        spans = self._peer.replica.holdings.spans(lane)
+    async def _entries(self, log_id: bytes) -> AsyncIterator[Entry]:
+        spans = self._peer.replica.holdings.spans(log_id)
         while spans:
             read = partial(Store.read, spans=spans, budget=_READ_BYTES)
             found, spans = await self._peer.disk.call(read)
@@ -103,12 +103,12 @@ class LogRows:
         return {"session": session, "member": member_of(entry.writer).hex()}
 
     def _stamp(self, entry: Entry) -> Row:
-        name = _entry_id(entry.lane, entry.writer, entry.seq)
+        name = _entry_id(entry.log_id, entry.writer, entry.seq)
         when = {"time": entry.time_us, "step_s": self._steps.at(entry.writer, entry.clock)}
         return self._writer(entry) | when | {"entry": name, "clock": entry.clock}
 
     def _change(self, entry: Entry) -> Iterator[tuple[str, Row]]:
-        object_id = object_of(entry.lane).hex()
+        object_id = object_of(entry.log_id).hex()
         self.samples.note(entry)
         name = self._peer.membership.author(member_of(entry.writer), entry.clock).name
         stamp = self._stamp(entry) | {"object": object_id, "member_name": name}
@@ -129,7 +129,7 @@ class LogRows:
                 stamp | done | {"position": position, "details": details[position]},
             )
 
-    def _observations(self, entry: Entry, page: Page) -> Iterator[tuple[str, Row]]:
+    def _observations(self, entry: Entry, page: SessionPage) -> Iterator[tuple[str, Row]]:
         size = {"sequence": entry.seq, "size": len(entry.body), "actions": 0}
         yield "entries", self._stamp(entry) | size
         writer = self._writer(entry)
@@ -144,9 +144,11 @@ class LogRows:
             # Only entries that were exported, which also bounds what a false page can claim.
             claimed = Runs([(run.first, run.last)])
             arrival = at(run.time_us) | {"path": run.path}
-            for first, last in claimed - (claimed - self._read.get((run.lane, run.writer), Runs())):
+            for first, last in claimed - (
+                claimed - self._read.get((run.log_id, run.writer), Runs())
+            ):
                 for seq in range(first, last + 1):
-                    yield "deliveries", arrival | {"entry": _entry_id(run.lane, run.writer, seq)}
+                    yield "deliveries", arrival | {"entry": _entry_id(run.log_id, run.writer, seq)}
         for seen in page.sightings:
             row = at(seen.time_us) | {"event": seen.event}
             if seen.event not in ("start", "stop"):
@@ -164,9 +166,9 @@ class LogRows:
             )
 
 
-def _entry_id(lane: bytes, writer: bytes, seq: int) -> str:
+def _entry_id(log_id: bytes, writer: bytes, seq: int) -> str:
     # Short, because it is on every delivery: 80 bits keep billions of entries apart.
-    return blake2b(lane + writer + seq.to_bytes(8), digest_size=10).hexdigest()
+    return blake2b(log_id + writer + seq.to_bytes(8), digest_size=10).hexdigest()
 
 
 def _object(details: str) -> dict[str, Any]:

@@ -12,9 +12,9 @@ from live_objects._errors import MusterError
 from live_objects._objects.object import LiveObject
 from live_objects._objects.ports import Series
 from live_objects._parts.log import uncorrected
-from live_objects._storage.entries import LOG, Entry, actions_lane, flags_of, member_of, object_of
+from live_objects._storage.entries import LOG, Entry, actions_log_id, flags_of, member_of, object_of
 
-from .log_steps import Steps
+from .log_steps import ClockSteps
 
 if TYPE_CHECKING:
     from live_objects._team.team import Team
@@ -27,7 +27,7 @@ _Place = tuple[int, bytes, int]  # an entry's Lamport time, writer and stamp
 class LogSamples:
     """Give it every entry of every object with `note`, and then `read`."""
 
-    def __init__(self, team: Team, notes: list[str], steps: Steps) -> None:
+    def __init__(self, team: Team, notes: list[str], steps: ClockSteps) -> None:
         self._team, self._notes, self._steps = team, notes, steps
         self.units: dict[str, dict[str, str]] = {}
         self.holdings: list[Row] = []
@@ -37,10 +37,10 @@ class LogSamples:
         self._logging: set[str] = set()
 
     def note(self, entry: Entry) -> None:
-        object_id, place = object_of(entry.lane).hex(), (entry.clock, entry.writer, entry.time_us)
+        object_id, place = object_of(entry.log_id).hex(), (entry.clock, entry.writer, entry.time_us)
         self._first[object_id] = min(place, self._first.get(object_id, place))
         self._last[object_id] = max(place, self._last.get(object_id, place))
-        if flags_of(entry.lane) & LOG and entry.lane != actions_lane(object_of(entry.lane)):
+        if flags_of(entry.log_id) & LOG and entry.log_id != actions_log_id(object_of(entry.log_id)):
             self._logging.add(object_id)
 
     async def read(
@@ -56,7 +56,7 @@ class LogSamples:
             self._notes.append(
                 "This laptop does not keep others' feeds, so their samples are absent."
             )
-        trimmed = {object_of(lane).hex() for lane, _ in team._peer.catalog.floors}
+        trimmed = {object_of(log_id).hex() for log_id, _ in team._peer.catalog.floors}
         for info in (*team.objects(), *team.objects(trashed=True)):
             kind = team._type_of(info.id)
             if kind is not None and "series" not in kind._offers:

@@ -13,12 +13,12 @@ from itertools import pairwise
 from live_objects._encoding import decode
 from live_objects._errors import Malformed
 from live_objects._storage.entries import Entry, member_of
-from live_objects._sync.session_log import LANE, Page
+from live_objects._sync.session_log import LOG_ID, SessionPage
 from live_objects._time.memory import DRIFT_S
 from live_objects._time.offsets import Offsets
 
 
-class Steps:
+class ClockSteps:
     """Give `note` every page of the session logs, and then every offset, before asking."""
 
     def __init__(self, offsets: Offsets, members: list[bytes]) -> None:
@@ -38,9 +38,9 @@ class Steps:
         return bool(self._jumps)
 
     def note(self, entry: Entry) -> None:
-        if entry.writer not in self._first and entry.lane == LANE:
+        if entry.writer not in self._first and entry.log_id == LOG_ID:
             with suppress(Malformed):
-                began = decode(entry.body, Page).began
+                began = decode(entry.body, SessionPage).began
                 self._first[entry.writer] = entry.clock if began is None else began
         self._last[entry.writer] = max(entry.clock, self._last.get(entry.writer, 0))
 

@@ -16,7 +16,7 @@ from live_objects._storage.disk import Disk
 from live_objects._storage.store import Store
 from transport.interface import Address
 
-from .sessions import Links
+from .sessions import PeerSessions
 
 TYPED = 16
 LEARNT = 32
@@ -94,17 +94,19 @@ def _forget(address: Address, store: Store) -> bool:
 class Addresses:
     """Saves merge with the database, which other processes of this profile write too."""
 
-    def __init__(self, membership: Membership, links: Links, disk: Disk, tasks: Tasks) -> None:
-        self._membership, self._links, self._disk = membership, links, disk
+    def __init__(
+        self, membership: Membership, sessions: PeerSessions, disk: Disk, tasks: Tasks
+    ) -> None:
+        self._membership, self._sessions, self._disk = membership, sessions, disk
         self._present: list[Learnt] = []
         self._known: set[Address] = set()
         self._arrival = asyncio.Event()
-        links.arrived.add(lambda _: self._arrival.set())
+        sessions.arrived.add(lambda _: self._arrival.set())
         tasks.spawn(self._keep_learning())
 
     def give(self, typed: str) -> None:
         address = parse_address(typed)
-        self._links.network.reach([address])
+        self._sessions.network.reach([address])
         self.keep([address])
 
     def keep(self, typed: Sequence[Address]) -> None:
@@ -112,7 +114,7 @@ class Addresses:
         self._disk.put_chore(("addresses", *typed), partial(_save_typed, typed))
 
     async def forget(self, address: Address) -> None:
-        self._links.network.forget(address)
+        self._sessions.network.forget(address)
         await self._disk.saved()
         if not await self._disk.call(partial(_forget, address)):
             known = ", ".join(map(show_address, await self.typed())) or "none"
@@ -132,7 +134,7 @@ class Addresses:
         """Stop trying the typed addresses that another process of this profile has forgotten."""
         known = set(await self._disk.call(lambda store: read_typed(store, ())))
         for address in self._known - known:
-            self._links.network.forget(address)
+            self._sessions.network.forget(address)
         self._known = known
 
     async def _keep_learning(self) -> None:
@@ -140,12 +142,14 @@ class Addresses:
             with suppress(MusterError):  # the status tells of a failing disk
                 await self._drop_forgotten()
             await wait_for_event(self._arrival, _REVIEW_S)
-            links, me = self._links.network.status().links, self._membership.me.id
+            sessions, me = self._sessions.network.status().links, self._membership.me.id
             # In order of arrival, so that a short command does not displace its laptop's window.
             present = [
                 (member, address)
-                for peer, member in self._links.members.items()
-                if member != me and peer in links and (address := _elsewhere(links[peer].address))
+                for peer, member in self._sessions.members.items()
+                if member != me
+                and peer in sessions
+                and (address := _elsewhere(sessions[peer].address))
             ]
             if not set(present) <= set(self._present):
                 self._disk.put_chore("learnt addresses", partial(_save_learnt, present))

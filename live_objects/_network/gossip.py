@@ -18,7 +18,7 @@ from live_objects._callbacks import Tasks, Unsubscribe
 from live_objects._encoding import Id16, Rpc
 from transport.interface import PeerId
 
-from .sessions import Links, Unreachable
+from .sessions import PeerSessions, Unreachable
 
 ROUND_S = 0.5
 FAN_OUT = 2  # with one, an average over 200 peers is still a few percent out after 15 rounds
@@ -27,11 +27,11 @@ _FRAMING_BYTES = 24
 _Item = Annotated[bytes, Meta(max_length=limits.GOSSIP_ITEM_BYTES)]
 
 
-class Rumours(Rpc, frozen=True, tag="gossip"):
+class GossipItems(Rpc, frozen=True, tag="gossip"):
     items: Annotated[dict[Id16, _Item], Meta(max_length=limits.GOSSIP_BYTES // _FRAMING_BYTES)]
 
 
-class Teller(NamedTuple):
+class GossipHandler(NamedTuple):
     """One part of one object."""
 
     tick: Callable[[], object]
@@ -39,24 +39,26 @@ class Teller(NamedTuple):
     merge: Callable[[bytes], object]
 
 
-class RumourMill:
-    def __init__(self, links: Links, tasks: Tasks, random_bytes: Callable[[int], bytes]) -> None:
-        self._links, self._tasks, self._random_bytes = links, tasks, random_bytes
-        self._tellers: dict[bytes, Teller] = {}
+class GossipService:
+    def __init__(
+        self, sessions: PeerSessions, tasks: Tasks, random_bytes: Callable[[int], bytes]
+    ) -> None:
+        self._sessions, self._tasks, self._random_bytes = sessions, tasks, random_bytes
+        self._handlers: dict[bytes, GossipHandler] = {}
         """Those that have waited longest come first."""
         self._busy: set[PeerId] = set()
         self._running = False
-        links.serve(Rumours, self._answer)
+        sessions.serve(GossipItems, self._answer)
 
-    def join(self, topic: bytes, teller: Teller) -> Unsubscribe:
-        self._tellers[topic] = teller
+    def join(self, topic: bytes, handler: GossipHandler) -> Unsubscribe:
+        self._handlers[topic] = handler
         if not self._running:
             self._running = True
             self._tasks.spawn(self._keep_gossiping())
 
         def leave() -> None:
-            if self._tellers.get(topic) is teller:
-                del self._tellers[topic]
+            if self._handlers.get(topic) is handler:
+                del self._handlers[topic]
 
         return leave
 
@@ -64,19 +66,19 @@ class RumourMill:
         chance = Random(self._random_bytes(16))
         await asyncio.sleep(ROUND_S * chance.random())
         while True:
-            free = [peer for peer in self._links.members if peer not in self._busy]
+            free = [peer for peer in self._sessions.members if peer not in self._busy]
             self._round(chance.sample(free, min(FAN_OUT, len(free))))
             await asyncio.sleep(ROUND_S)
 
     def _round(self, peers: list[PeerId]) -> None:
-        topics = list(self._tellers)
+        topics = list(self._handlers)
         if peers:
             first, topics = self._pick(topics)
             self._tasks.spawn(self._exchange(peers, topics, first))
         for topic in topics:
-            if teller := self._tellers.pop(topic, None):
-                self._tellers[topic] = teller
-                teller.tick()
+            if handler := self._handlers.pop(topic, None):
+                self._handlers[topic] = handler
+                handler.tick()
 
     async def _exchange(
         self, peers: list[PeerId], topics: list[bytes], said: dict[bytes, bytes]
@@ -89,21 +91,21 @@ class RumourMill:
                 return
             self._busy.add(peer)
             try:
-                heard = (await self._links.ask(peer, Rumours(said), Rumours)).items
+                heard = (await self._sessions.ask(peer, GossipItems(said), GossipItems)).items
             except Unreachable:
                 heard = said
             finally:
                 self._busy.discard(peer)
             self._merge(heard)
 
-    async def _answer(self, _peer: PeerId, heard: Rumours) -> Rumours:
+    async def _answer(self, _peer: PeerId, heard: GossipItems) -> GossipItems:
         # What nobody here listens to goes back, since it may be a share of something.
         returned = {
-            topic: item for topic, item in heard.items.items() if topic not in self._tellers
+            topic: item for topic, item in heard.items.items() if topic not in self._handlers
         }
         said, _ = self._pick(heard.items, sum(len(i) + _FRAMING_BYTES for i in returned.values()))
         self._merge(heard.items)
-        return Rumours({**returned, **said})
+        return GossipItems({**returned, **said})
 
     def _pick(
         self, topics: Iterable[bytes], size: int = 0
@@ -113,14 +115,14 @@ class RumourMill:
         for topic in topics:
             if size + limits.GOSSIP_ITEM_BYTES + _FRAMING_BYTES > limits.GOSSIP_BYTES:
                 break
-            if teller := self._tellers.get(topic):
+            if handler := self._handlers.get(topic):
                 asked.append(topic)
-                if (item := teller.pick()) is not None:
+                if (item := handler.pick()) is not None:
                     items[topic] = item
                     size += len(item) + _FRAMING_BYTES
         return items, asked
 
     def _merge(self, items: dict[bytes, bytes]) -> None:
         for topic, item in items.items():
-            if teller := self._tellers.get(topic):
-                teller.merge(item)
+            if handler := self._handlers.get(topic):
+                handler.merge(item)

@@ -14,7 +14,7 @@ from live_objects._storage.replica import Replica
 from live_objects._sync.multicast import PRESENCE
 from transport.interface import Message, PeerId, Priority
 
-from .sessions import Links, Peer, Unreachable
+from .sessions import Peer, PeerSessions, Unreachable
 
 _State = dict[str, Any]
 
@@ -37,8 +37,10 @@ class Recall(Rpc, frozen=True, tag="presence"):
 class PresenceBoard:
     """Every object's presence. Changes are multicast, and a peer that missed some asks for all."""
 
-    def __init__(self, replica: Replica, links: Links, spawn: Callable[[Any], object]) -> None:
-        self._replica, self.links, self._spawn = replica, links, spawn
+    def __init__(
+        self, replica: Replica, sessions: PeerSessions, spawn: Callable[[Any], object]
+    ) -> None:
+        self._replica, self.sessions, self._spawn = replica, sessions, spawn
         self._mine: dict[bytes, _State] = {}
         self._number = 0
         self._loop = asyncio.get_running_loop()
@@ -47,11 +49,11 @@ class PresenceBoard:
         self._quiet_until = 0.0
         self.theirs: dict[PeerId, dict[bytes, _Update]] = {}
         self.watchers: dict[bytes, Subscribers[[]]] = {}
-        links.listen(PRESENCE, self._on_message)
-        links.serve(Recall, self._tell)
-        links.arrived.add(self._ask)
-        links.departed.add(self._forget)
-        links.missed.add(lambda peer, channel: self._ask(peer) if channel == PRESENCE else None)
+        sessions.listen(PRESENCE, self._on_message)
+        sessions.serve(Recall, self._tell)
+        sessions.arrived.add(self._ask)
+        sessions.departed.add(self._forget)
+        sessions.missed.add(lambda peer, channel: self._ask(peer) if channel == PRESENCE else None)
 
     def set(self, object_id: bytes, key: str, value: object) -> None:
         if self._closed:
@@ -75,7 +77,7 @@ class PresenceBoard:
     def _send(self) -> None:
         self._quiet_until = self._loop.time() + limits.PRESENCE_INTERVAL_S
         for object_id in self._unsent:
-            self.links.network.publish(PRESENCE, self._announce(object_id), Priority.EDIT)
+            self.sessions.network.publish(PRESENCE, self._announce(object_id), Priority.EDIT)
             if not self._mine[object_id]:
                 del self._mine[object_id]
         self._unsent.clear()
@@ -85,7 +87,7 @@ class PresenceBoard:
         membership = self._replica.membership
         update = encode(_Update(object_id, self._number, self._mine[object_id]))
         signature = membership.me.sign(
-            b"presence", membership.team, self.links.network.peer + update
+            b"presence", membership.team, self.sessions.network.peer + update
         )
         return encode(_Announcement(signature, update))
 
@@ -98,7 +100,7 @@ class PresenceBoard:
     async def _recall(self, peer: PeerId) -> None:
         before = dict(self.theirs.get(peer, {}))
         try:
-            announcements = await self.links.ask(peer, Recall(), list[bytes])
+            announcements = await self.sessions.ask(peer, Recall(), list[bytes])
         except Unreachable:
             return
         for announcement in announcements:
@@ -112,7 +114,7 @@ class PresenceBoard:
         self._receive(message.peer, message.payload)
 
     def _receive(self, peer: PeerId, data: bytes) -> None:
-        member = self.links.members.get(peer)
+        member = self.sessions.members.get(peer)
         if member is None:
             return
         try:
@@ -157,7 +159,7 @@ class Presence:
     def others(self, key: str) -> dict[Peer, Any]:
         """Each other peer's value, as it sent it: check its shape before use."""
         return {
-            self._board.links.peer(peer): held[self._object].state[key]
+            self._board.sessions.peer(peer): held[self._object].state[key]
             for peer, held in self._board.theirs.items()
             if self._object in held and key in held[self._object].state
         }

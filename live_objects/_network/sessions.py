@@ -73,7 +73,7 @@ _Envelope: Any = _Hello | _Records | _Request | _Reply
 
 
 @dataclass
-class _Link:
+class _Session:
     hello: _Hello | None = None
     member: bytes | None = None
     early: list[Message] = field(default_factory=list)
@@ -81,13 +81,13 @@ class _Link:
     serving: int = 0
 
 
-class Links:
+class PeerSessions:
     def __init__(
         self, membership: Membership, network: Network, refused: Counter[str], tasks: Tasks
     ) -> None:
         self._membership, self.network = membership, network
         self._refused, self._tasks = refused, tasks
-        self._links: dict[PeerId, _Link] = {}
+        self._sessions: dict[PeerId, _Session] = {}
         self._numbers = itertools.count()
         self._services: dict[str, tuple[Any, Callable[[PeerId, Any], Awaitable[object]]]] = {}
         self._channels: dict[int, Subscribers[[Message, bytes]]] = {}
@@ -103,7 +103,7 @@ class Links:
     @property
     def greeting(self) -> bool:
         """Whether some peer is up, and has yet to say who it is."""
-        return len(self._links) > len(self.members)
+        return len(self._sessions) > len(self.members)
 
     def peer(self, peer: PeerId) -> Peer:
         member = self.members.get(peer, self._membership.me.id)
@@ -127,11 +127,11 @@ class Links:
         self._services[kind.tag()] = kind, answer
 
     async def ask(self, peer: PeerId, request: Rpc, shape: type[T]) -> T:
-        link, number = self._links.get(peer), next(self._numbers)
+        session, number = self._sessions.get(peer), next(self._numbers)
         payload = encode(_Request(number, request.tag(), Raw(encode(request))))
-        if not (link and link.member and self.network.send(peer, payload, Priority.EDIT)):
+        if not (session and session.member and self.network.send(peer, payload, Priority.EDIT)):
             raise Unreachable
-        waiting = link.waiting[number] = asyncio.get_running_loop().create_future()
+        waiting = session.waiting[number] = asyncio.get_running_loop().create_future()
         try:
             async with asyncio.timeout(REPLY_TIMEOUT_S):
                 reply = await waiting
@@ -143,26 +143,26 @@ class Links:
         except Malformed:
             raise Unreachable from None
         finally:
-            del link.waiting[number]
+            del session.waiting[number]
 
     def on_event(self, event: PeerUp | PeerDown | Message | Gap) -> None:
         if isinstance(event, Message):
             self._receive(event)
         elif isinstance(event, PeerUp):
-            self._links[event.peer] = _Link()
+            self._sessions[event.peer] = _Session()
             self._say_hello(event.peer, opening=True)
         elif isinstance(event, PeerDown):
             self._forget(event.peer, left=event.left)
-            self._links.pop(event.peer, None)
+            self._sessions.pop(event.peer, None)
         elif event.channel is not None:
             self.missed.notify(event.peer, event.channel)
-        elif event.peer in self._links:  # what was lost may have been a greeting or a reply
-            self._abandon_requests(self._links[event.peer])
+        elif event.peer in self._sessions:  # what was lost may have been a greeting or a reply
+            self._abandon_requests(self._sessions[event.peer])
             self._say_hello(event.peer, opening=True)
 
     def _receive(self, message: Message) -> None:
-        link = self._links.get(message.peer)
-        if link is None:
+        session = self._sessions.get(message.peer)
+        if session is None:
             return
         if message.channel is None:
             try:
@@ -171,22 +171,22 @@ class Links:
                 self._refused["malformed request"] += 1
                 return
             if isinstance(envelope, _Hello):
-                self._on_hello(message.peer, link, envelope)
+                self._on_hello(message.peer, session, envelope)
                 return
             if isinstance(envelope, _Records):
-                self._on_records(message.peer, link, envelope)
+                self._on_records(message.peer, session, envelope)
                 return
-        if link.member is None:
-            if len(link.early) < limits.EARLY_MESSAGES:
-                link.early.append(message)
+        if session.member is None:
+            if len(session.early) < limits.EARLY_MESSAGES:
+                session.early.append(message)
             else:
                 self._refused["message from an unnamed peer"] += 1
         elif message.channel is not None:
             if listeners := self._channels.get(message.channel):
-                listeners.notify(message, link.member)
+                listeners.notify(message, session.member)
         elif isinstance(envelope, _Request):
-            self._on_request(message.peer, link, envelope)
-        elif (waiting := link.waiting.get(envelope.number)) and not waiting.done():
+            self._on_request(message.peer, session, envelope)
+        elif (waiting := session.waiting.get(envelope.number)) and not waiting.done():
             waiting.set_result(envelope)
 
     def _say_hello(self, peer: PeerId, *, opening: bool) -> None:
@@ -195,52 +195,52 @@ class Links:
         hello = _Hello(me.id, signature, roster.digest, opening)
         self.network.send(peer, encode(hello), Priority.EDIT)
 
-    def _on_hello(self, peer: PeerId, link: _Link, hello: _Hello) -> None:
+    def _on_hello(self, peer: PeerId, session: _Session, hello: _Hello) -> None:
         if hello.opening:
             self._forget(peer, left=False)  # it lost us, even if we never lost it
             self._say_hello(peer, opening=False)
-        link.hello = hello
+        session.hello = hello
         if hello.roster != self._membership.roster.digest:
             self._send_records(peer, self._membership.roster.records)
-        self._recognise(peer, link)
+        self._recognise(peer, session)
 
-    def _on_records(self, peer: PeerId, link: _Link, records: _Records) -> None:
-        if link.hello is None:
+    def _on_records(self, peer: PeerId, session: _Session, records: _Records) -> None:
+        if session.hello is None:
             return
-        claimed = link.hello.member
+        claimed = session.hello.member
         # The roster that names the sender may be the one that it is sending.
-        seat = self._membership.roster.merged(records.records).standing.seats.get(claimed)
-        if seat and self._signed_hello(peer, link.hello, seat.key):
+        member_state = self._membership.roster.merged(records.records).state.members.get(claimed)
+        if member_state and self._signed_hello(peer, session.hello, member_state.key):
             self._membership.merge(records.records, source=claimed)
 
     def _signed_hello(self, peer: PeerId, hello: _Hello, key: bytes) -> bool:
         ids = peer + self.network.peer
         return verify(key, b"hello", self._membership.team, ids, hello.signature)
 
-    def _recognise(self, peer: PeerId, link: _Link) -> None:
-        hello = link.hello
-        if link.member or hello is None or not self._membership.role(hello.member):
+    def _recognise(self, peer: PeerId, session: _Session) -> None:
+        hello = session.hello
+        if session.member or hello is None or not self._membership.role(hello.member):
             return
-        key = self._membership.roster.standing.seats[hello.member].key
+        key = self._membership.roster.state.members[hello.member].key
         if not self._signed_hello(peer, hello, key):
             self._refused["peer under another's name"] += 1
             return
-        link.member = self.members[peer] = hello.member
+        session.member = self.members[peer] = hello.member
         self.arrived.notify(peer)
-        early, link.early = link.early, []
+        early, session.early = session.early, []
         for message in early:
             self._receive(message)
 
     def _forget(self, peer: PeerId, *, left: bool) -> None:
-        link = self._links.get(peer)
-        if link and link.member:
-            link.member = link.hello = None
-            self._abandon_requests(link)
+        session = self._sessions.get(peer)
+        if session and session.member:
+            session.member = session.hello = None
+            self._abandon_requests(session)
             self.departed.notify(peer, self.members.pop(peer), left)
 
     @staticmethod
-    def _abandon_requests(link: _Link) -> None:
-        for waiting in link.waiting.values():
+    def _abandon_requests(session: _Session) -> None:
+        for waiting in session.waiting.values():
             if not waiting.done():
                 waiting.set_result(None)
 
@@ -251,38 +251,38 @@ class Links:
         if key != self._key:
             # Nothing more is said under the old key: the others learn the news at the door.
             self._key = key
-            for peer in list(self._links):
+            for peer in list(self._sessions):
                 self._forget(peer, left=False)
-            self._links.clear()
+            self._sessions.clear()
             self.network.rekey(key or self._membership.me.sign(b"alone", b"", b"")[:32])
             return
-        for peer, link in list(self._links.items()):
-            if link.member and not self._membership.role(link.member):
+        for peer, session in list(self._sessions.items()):
+            if session.member and not self._membership.role(session.member):
                 self._forget(peer, left=False)
-            self._recognise(peer, link)
+            self._recognise(peer, session)
             if news:
                 self._send_records(peer, news)
 
     def _send_records(self, peer: PeerId, records: list[bytes]) -> None:
         self.network.send(peer, encode(_Records(records)), Priority.EDIT)
 
-    def _on_request(self, peer: PeerId, link: _Link, request: _Request) -> None:
-        if request.tag in self._services and link.serving < limits.REQUESTS_PER_PEER:
-            link.serving += 1
-            self._tasks.spawn(self._answer(peer, link, request))
+    def _on_request(self, peer: PeerId, session: _Session, request: _Request) -> None:
+        if request.tag in self._services and session.serving < limits.REQUESTS_PER_PEER:
+            session.serving += 1
+            self._tasks.spawn(self._answer(peer, session, request))
         else:
             self._refused["unknown or excess request"] += 1
             self._reply(peer, request, None, done=False)
 
-    async def _answer(self, peer: PeerId, link: _Link, request: _Request) -> None:
+    async def _answer(self, peer: PeerId, session: _Session, request: _Request) -> None:
         kind, answer = self._services[request.tag]
         result, done = None, False
         try:
             with suppress(MusterError, Unreachable):
                 result, done = await answer(peer, decode(request.body, kind)), True
         finally:
-            link.serving -= 1
-            if self._links.get(peer) is link:
+            session.serving -= 1
+            if self._sessions.get(peer) is session:
                 self._reply(peer, request, result, done=done)
 
     def _reply(self, peer: PeerId, request: _Request, result: object, *, done: bool) -> None:

@@ -57,12 +57,12 @@ class Bookmarks(Part):
             return  # with no rows to count, it is left to a teammate who has them
         source.flush()
         self._log.commit()
-        held = self._binding.replica.holdings.lanes.get(lane := self._lane_of(source), {})
+        held = self._binding.replica.holdings.log_ids.get(log_id := self._log_id_of(source), {})
         heads = {writer: runs.last for writer, runs in held.items() if runs}
         rows, latest, events, reached = 0, -math.inf, bytearray(), dict[bytes, int]()
         async with aclosing(cast(Any, source.read(port, follow=False))) as batches:
             async for batch in batches:
-                if lane and getattr(batch, "origin", None):
+                if log_id and getattr(batch, "origin", None):
                     self._write(_Bookmark(source.id, purpose, heads=heads))
                     return
                 if port == "events":
@@ -150,7 +150,7 @@ class Bookmarks(Part):
         self, source: LiveObject, port: str, heads: dict[bytes, int], follow: bool
     ) -> AsyncGenerator[Any, None]:
         async with aclosing(cast(Any, source.read(port, follow))) as batches:
-            token = left_out.set((self._lane_of(source), heads))
+            token = left_out.set((self._log_id_of(source), heads))
             try:
                 batch, count = await anext(batches, None), 0
             finally:
@@ -161,10 +161,12 @@ class Bookmarks(Part):
                     await asyncio.sleep(0)
                 batch = await anext(batches, None)
 
-    def _lane_of(self, source: LiveObject) -> bytes:
+    def _log_id_of(self, source: LiveObject) -> bytes:
         """That of its bulky log, if it has just one."""
-        key, lanes = source._binding.id, self._binding.replica.holdings.lanes
-        bulky = [lane for lane in lanes if object_of(lane) == key and flags_of(lane) & BULKY]
+        key, log_ids = source._binding.id, self._binding.replica.holdings.log_ids
+        bulky = [
+            log_id for log_id in log_ids if object_of(log_id) == key and flags_of(log_id) & BULKY
+        ]
         return bulky[0] if len(bulky) == 1 else b""
 
     def _start(self) -> None:

@@ -12,7 +12,7 @@ from live_objects._callbacks import log, wait_for_event
 from live_objects._errors import Ambiguous, NotFound
 from live_objects._peer import LocalPeer
 from live_objects._roster.membership import Member
-from live_objects._storage.entries import lane_id
+from live_objects._storage.entries import make_log_id
 from live_objects._sync import catalog as _catalog
 from live_objects._sync.catalog import Catalog
 
@@ -72,10 +72,10 @@ async def await_object(peer: LocalPeer, name: str, timeout: float | None) -> Non
     try:
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
-                await peer.caught_up(_catalog.LANE)
+                await peer.caught_up(_catalog.LOG_ID)
                 while (found := find_object(peer.catalog, name)) is None:
                     await wait_for_event(changed, None)
-                await peer.caught_up(lane_id(found))
+                await peer.caught_up(make_log_id(found))
     finally:
         stop()
 

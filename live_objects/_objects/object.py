@@ -149,7 +149,7 @@ class LiveObject:
 
     @name.setter
     def name(self, name: str) -> None:
-        self._binding.require(self._binding.lane)
+        self._binding.require(self._binding.log_id)
         self._binding.peer.catalog.retitle(self._binding.id, checked_name(name, "an object"))
         self.record("rename", name=name)
 
@@ -220,7 +220,7 @@ class LiveObject:
 
     def attach(self, ref: str) -> None:
         """Have teammates keep a file from `team.blobs.store` along with this object."""
-        self._binding.require(self._binding.lane)
+        self._binding.require(self._binding.log_id)
         size_of(ref)
         self._binding.peer.catalog.submit(Attach(self._binding.id, ref))
 

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from live_objects import _limits as limits
 from live_objects._callbacks import Subscribers, Unsubscribe, log
-from live_objects._consensus.order import Opening
+from live_objects._consensus.order import EpochStart
 from live_objects._consensus.records import Command
 from live_objects._encoding import check_shape, decode, encode
 from live_objects._errors import LimitExceeded, Malformed, NoMajority, Undecided
@@ -69,17 +69,17 @@ class Agreed(Part, Generic[C, S]):
     @property
     def voters(self) -> list[Member]:
         membership = self._binding.replica.membership
-        return [membership.member(member_of(each)) for each in self._council.order.voters]
+        return [membership.member(member_of(each)) for each in self._node.order.voters]
 
     @property
     def available(self) -> bool:
         """Whether a majority of the voters is in reach."""
-        return self._council.available
+        return self._node.available
 
     @property
     def shortfall(self) -> str:
         """Why there is no majority, in words for the user."""
-        voters, present = self._council.order.voters, self._binding.peer.agreements.present()
+        voters, present = self._node.order.voters, self._binding.peer.consensus.present()
         if not voters:
             return "The list of voters has not reached this laptop."
         if self.available:
@@ -97,18 +97,18 @@ class Agreed(Part, Generic[C, S]):
 
         Raises `NoMajority` if it had no effect, and `Undecided` if it may yet have one.
         """
-        self._binding.require(self._binding.lane)
+        self._binding.require(self._binding.log_id)
         body = encode(command)
         if len(body) > limits.COMMAND_BYTES:
             raise LimitExceeded(f"A command can be at most {limits.COMMAND_BYTES >> 10} KB.")
         if len(self._pending) >= limits.PENDING_COMMANDS:
             raise LimitExceeded(f"At most {limits.PENDING_COMMANDS} commands can be pending.")
         check_shape(body, self._of)
-        signed = self._council.sign(self._name, body)
+        signed = self._node.sign(self._name, body)
         self._pending[signed.id] = signed
         self._changed(local=True)
         try:
-            await self._council.decide(signed)
+            await self._node.decide(signed)
             self._keep_up()
             return self._results[signed.id]
         except NoMajority:
@@ -129,10 +129,10 @@ class Agreed(Part, Generic[C, S]):
         It is logged. Whatever the other voters agree, that this peer has not seen, is withdrawn.
         """
         binding = self._binding
-        binding.require(binding.lane)
+        binding.require(binding.log_id)
         binding.replica.membership.require("owner", "take over")
-        await self._council.look_around()
-        self._council.start(takeover=True)
+        await self._node.look_around()
+        self._node.start(takeover=True)
         await binding.replica.saved()
 
     def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
@@ -144,20 +144,20 @@ class Agreed(Part, Generic[C, S]):
         self._subscribers: Subscribers[[]] = Subscribers()
         self._pending: dict[bytes, Command] = {}
         self._results: dict[bytes, S] = {}
-        self._council = binding.peer.agreements.council(binding.id)
-        self._source: list[Command | Opening] | None = None
-        self._announced = self._council.order.place
-        self._told = self._council.order.steps, len(self._council.order.steps)
+        self._node = binding.peer.consensus.node(binding.id)
+        self._source: list[Command | EpochStart] | None = None
+        self._announced = self._node.order.place
+        self._told = self._node.order.steps, len(self._node.order.steps)
         if binding.live:
-            self._council.changed.add(self._changed)
+            self._node.changed.add(self._changed)
             listing = binding.peer.catalog.get(binding.id)
             made_here = listing and listing.created and listing.created[1] == binding.replica.writer
-            if made_here and not self._council.order.voters:
-                self._council.start(takeover=False)
+            if made_here and not self._node.order.voters:
+                self._node.start(takeover=False)
 
     def _changed(self, local: bool = False) -> None:
         self._subscribers.notify()
-        order = self._council.order
+        order = self._node.order
         if local or order.place != self._announced:
             self._announced = order.place
             (source, told), self._told = self._told, (order.steps, len(order.steps))
@@ -170,16 +170,16 @@ class Agreed(Part, Generic[C, S]):
                 self._binding.announce(self._name, False, author)
 
     def _undecided(self) -> list[Command]:
-        decided = self._council.order.positions
+        decided = self._node.order.positions
         return [command for name, command in self._pending.items() if name not in decided]
 
     def _keep_up(self) -> None:
-        source = self._council.order.steps
+        source = self._node.order.steps
         if source is not self._source:
             self._source, self._applied, self._state = source, 0, self._first
-            self._steps: list[tuple[Command | Opening, C | None, bool]] = []
+            self._steps: list[tuple[Command | EpochStart, C | None, bool]] = []
         for step in source[self._applied :]:
-            if isinstance(step, Opening):
+            if isinstance(step, EpochStart):
                 self._steps.append((step, None, True))
             elif step.part == self._name:
                 before, self._state = self._state, self._after(self._state, step)
@@ -190,10 +190,10 @@ class Agreed(Part, Generic[C, S]):
                     self._results[step.id] = self._state
         self._applied = len(source)
 
-    def _step(self, step: Command | Opening, command: C | None, changed: bool) -> Step[C]:
+    def _step(self, step: Command | EpochStart, command: C | None, changed: bool) -> Step[C]:
         replica, timekeeper = self._binding.replica, self._binding.peer.timekeeper
-        nonce = step.start.nonce if isinstance(step, Opening) else step.nonce
-        lamport = self._council.order.lamports.get(nonce, replica.clock)
+        nonce = step.start.nonce if isinstance(step, EpochStart) else step.nonce
+        lamport = self._node.order.lamports.get(nonce, replica.clock)
         time = timekeeper.time_of(step.member, lamport, step.time_us / 1e6)
         return Step(command, replica.membership.author(step.member, lamport), time, changed)
 

@@ -22,12 +22,12 @@ from live_objects._storage.entries import (
     OPEN,
     Action,
     Entry,
-    actions_lane,
+    actions_log_id,
     flags_of,
-    lane_id,
+    make_log_id,
     member_of,
 )
-from live_objects._sync import checkpoints as _checkpoints
+from live_objects._sync import checkpoints
 from live_objects._user_text import checked_name
 
 if TYPE_CHECKING:
@@ -52,9 +52,9 @@ class Binding:
     ) -> None:
         """A binding that is not `live` is a read-only copy, which nothing keeps up to date."""
         self.peer, self.replica, self.id = peer, peer.replica, object_id
-        self.lane, self.live, self._version = lane_id(object_id), live, version
-        writer, lanes = self.replica.writer, self.replica.holdings.lanes
-        authors = Authors(lambda: [writer, *lanes.get(self.lane, ())])
+        self.log_id, self.live, self._version = make_log_id(object_id), live, version
+        writer, log_ids = self.replica.writer, self.replica.holdings.log_ids
+        authors = Authors(lambda: [writer, *log_ids.get(self.log_id, ())])
         self.merged = Merged(document, writer, self._before_merged_edit, self._reload, authors)
         self.merged.write_as(version)
         self.changed: Subscribers[[Change]] = Subscribers()
@@ -65,7 +65,7 @@ class Binding:
         """Counts and amounts of the actions that happen too often to list one by one."""
         self.merged.settled.add(self.announce)
         if live:
-            self.replica.watch(self.lane, self._receive)
+            self.replica.watch(self.log_id, self._receive)
 
     @property
     def writable(self) -> bool:
@@ -77,17 +77,17 @@ class Binding:
         listing = self.peer.catalog.get(self.id)
         return listing is not None and listing.version > self._version
 
-    def require(self, lane: bytes) -> None:
+    def require(self, log_id: bytes) -> None:
         self.replica.check_room()
-        self.replica.membership.require("viewer" if flags_of(lane) & OPEN else "editor", "edit")
+        self.replica.membership.require("viewer" if flags_of(log_id) & OPEN else "editor", "edit")
         if not self.live:
             raise NotAllowed("This is a copy from the object's history, and cannot be edited.")
         if self._outdated:
             raise NotAllowed("A newer plugin wrote this object. Update yours to edit it.")
 
-    def draft_log(self, lane: bytes, take: Callable[[], list[bytes]]) -> None:
-        self._logs[lane] = take
-        self.replica.draft(self._write, edit=not flags_of(lane) & BULKY)
+    def draft_log(self, log_id: bytes, take: Callable[[], list[bytes]]) -> None:
+        self._logs[log_id] = take
+        self.replica.draft(self._write, edit=not flags_of(log_id) & BULKY)
 
     def record(self, name: str, amount: float, details: dict[str, Any]) -> None:
         data = _as_json(details) if details else b""
@@ -111,20 +111,20 @@ class Binding:
         """The member behind a loro peer, under the name that it had when it last wrote here."""
         if (writer := self.merged.authors.writer(peer)) is None:
             return None
-        lamport = self.replica.holdings.clocks.get((self.lane, writer), self.replica.clock)
+        lamport = self.replica.holdings.clocks.get((self.log_id, writer), self.replica.clock)
         return self.replica.membership.author(member_of(writer), lamport)
 
     def _before_merged_edit(self) -> None:
         if not self._drafted:
-            self.require(self.lane)
+            self.require(self.log_id)
             self._drafted = True
             if self.merged.notes_company:
-                self.merged.note_company(company_label(self.peer.links.members.values()))
+                self.merged.note_company(company_label(self.peer.sessions.members.values()))
             self.replica.draft(self._write)
 
     def _write(self) -> None:
-        bodies = [(self.lane, update) for update in self.merged.take_updates()]
-        bodies += [(lane, body) for lane, take in self._logs.items() for body in take()]
+        bodies = [(self.log_id, update) for update in self.merged.take_updates()]
+        bodies += [(log_id, body) for log_id, take in self._logs.items() for body in take()]
         actions = [Action(name, count, amount) for name, (count, amount) in self.tallies.items()]
         actions += self._actions
         self._drafted, self._logs, self._actions = False, {}, []
@@ -132,9 +132,9 @@ class Binding:
         # Actions ride with the change that they describe, and alone when there is none.
         at_once = limits.ACTIONS_PER_ENTRY // 4
         groups = [actions[at : at + at_once] for at in range(0, len(actions), at_once)]
-        bodies += [(actions_lane(self.id), b"")] * (len(groups) - len(bodies))
-        for at, (lane, body) in enumerate(bodies):
-            self.replica.write(lane, body, groups[at] if at < len(groups) else ())
+        bodies += [(actions_log_id(self.id), b"")] * (len(groups) - len(bodies))
+        for at, (log_id, body) in enumerate(bodies):
+            self.replica.write(log_id, body, groups[at] if at < len(groups) else ())
 
     def _receive(self, entries: Sequence[Entry], local: bool) -> None:
         if not local:
@@ -145,8 +145,10 @@ class Binding:
             self.merged.refused = 0
 
     def _reload(self) -> LoroDoc:
-        held = self.replica.holdings.spans(self.lane)
-        return self.replica.disk.call_now(partial(_checkpoints.load, lane=self.lane, held=held))[0]
+        held = self.replica.holdings.spans(self.log_id)
+        return self.replica.disk.call_now(partial(checkpoints.load, log_id=self.log_id, held=held))[
+            0
+        ]
 
 
 def _as_json(details: dict[str, Any]) -> bytes:

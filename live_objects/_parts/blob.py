@@ -34,7 +34,7 @@ class Blob(SignallingPart):
         return self._blobs.copies(self._ref) if self._ref else 0
 
     async def store(self, source: str | os.PathLike[str] | bytes) -> None:
-        self._binding.require(self._binding.lane)
+        self._binding.require(self._binding.log_id)
         ref = await self._blobs.store(source)
         self._binding.peer.catalog.submit(Attach(self._binding.id, ref))
         self._merged.begin_edit()

@@ -9,8 +9,8 @@ from live_objects import _limits as limits
 from live_objects._callbacks import Unsubscribe, log
 from live_objects._encoding import decode, encode
 from live_objects._errors import LimitExceeded, Malformed
-from live_objects._network.gossip import Teller
-from live_objects._storage.entries import lane_id
+from live_objects._network.gossip import GossipHandler
+from live_objects._storage.entries import make_log_id
 
 from .part import Part
 
@@ -54,12 +54,12 @@ class Gossip(Part, Generic[T]):
             else:
                 merge(message)
 
-        teller = Teller(
+        handler = GossipHandler(
             lambda: self._contained(tick),
             lambda: self._contained(say),
             lambda item: self._contained(lambda: hear(item)),
         )
-        return self._binding.peer.rumours.join(lane_id(self._binding.id, 0, self._name), teller)
+        return self._binding.peer.gossip.join(make_log_id(self._binding.id, 0, self._name), handler)
 
     def _start(self) -> None:
         self._failed = False

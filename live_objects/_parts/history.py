@@ -11,7 +11,7 @@ from loro import Frontiers
 from live_objects._crdt.documents import end_of, guarded, loro_peer, version_of
 from live_objects._errors import Malformed
 from live_objects._roster.membership import Member
-from live_objects._storage.entries import Span, member_of
+from live_objects._storage.entries import EntrySpan, member_of
 from live_objects._storage.store import Store
 
 from .binding import Binding
@@ -32,7 +32,7 @@ class Version:
 def versions(binding: Binding) -> list[Version]:
     replica = binding.replica
     replica.flush()
-    stamps = replica.disk.call_now(partial(Store.stamps, lane=binding.lane))
+    stamps = replica.disk.call_now(partial(Store.stamps, log_id=binding.log_id))
     found, reach, began = [], {}, None
     for at, (lamport, writer, seq, time_us) in enumerate(stamps):
         reach[writer] = seq
@@ -51,7 +51,7 @@ def versions(binding: Binding) -> list[Version]:
 
 
 def frontiers_at(binding: Binding, version: Version) -> Frontiers:
-    spans = [Span(binding.lane, writer, seq, seq) for writer, seq in version._reach.items()]
+    spans = [EntrySpan(binding.log_id, writer, seq, seq) for writer, seq in version._reach.items()]
     document, ends = binding.merged.document, []
     for entry, _ in binding.replica.disk.call_now(partial(Store.read, spans=spans))[0]:
         with suppress(Malformed):

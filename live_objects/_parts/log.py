@@ -23,10 +23,10 @@ from live_objects._storage.entries import (
     OPEN,
     QUIET,
     Entry,
+    EntrySpan,
     Signed,
-    Span,
     flags_of,
-    lane_id,
+    make_log_id,
     member_of,
 )
 from live_objects._storage.replica import Replica, Route
@@ -49,7 +49,7 @@ BEHIND_S = 10.0  # for this long after opening or catching up, there may be more
 left_out: ContextVar[tuple[bytes, Mapping[bytes, int]] | None] = ContextVar(
     "left_out", default=None
 )
-"""A lane, and each writer's last entry that a follower starting now has no use for. It lets a
+"""A log, and each writer's last entry that a follower starting now has no use for. It lets a
 bookmark spare the disk through a port, which takes no place to start from."""
 
 uncorrected: ContextVar[bool] = ContextVar("uncorrected", default=False)
@@ -83,17 +83,17 @@ class Record(Generic[T]):
 
 
 class _Arrivals(dict[tuple[bytes, bytes, int], float]):
-    """When recent entries arrived, by lane, writer and number."""
+    """When recent entries arrived, by log, writer and number."""
 
     def __init__(self) -> None:
         self.behind_at_s = asyncio.get_running_loop().time()
 
     def note(self, batch: Sequence[Signed], route: Route) -> None:
-        if route == "catch-up" and any(not flags_of(entry.lane) & QUIET for entry, _ in batch):
+        if route == "catch-up" and any(not flags_of(entry.log_id) & QUIET for entry, _ in batch):
             self.behind_at_s = asyncio.get_running_loop().time()
         for entry, _ in batch if route not in ("catch-up", "profile") else ():
-            if flags_of(entry.lane) & ~OPEN == LOG:
-                self[entry.lane, entry.writer, entry.seq] = asyncio.get_running_loop().time()
+            if flags_of(entry.log_id) & ~OPEN == LOG:
+                self[entry.log_id, entry.writer, entry.seq] = asyncio.get_running_loop().time()
                 if len(self) > TIMED_ENTRIES:
                     del self[next(iter(self))]
 
@@ -121,13 +121,13 @@ class Log(Part, Generic[T]):
         self._flags = LOG | (OPEN if role == "viewer" else 0) | (BULKY if bulky else 0)
 
     def append(self, value: T) -> None:
-        self._binding.require(self._lane)
+        self._binding.require(self._log_id)
         encoded = encode(value)
         if len(encoded) > limits.VALUE_BYTES:
             raise LimitExceeded(f"A log's value can be at most {limits.VALUE_BYTES >> 20} MB.")
         check_shape(encoded, self._of)
         self._drafts.append(encoded)
-        self._binding.draft_log(self._lane, self._take_drafts)
+        self._binding.draft_log(self._log_id, self._take_drafts)
 
     def now(self) -> float:
         """The `time` that a record written now would have."""
@@ -149,15 +149,15 @@ class Log(Part, Generic[T]):
     def __iter__(self) -> Iterator[Record[T]]:
         """All that is held, in causal order. For a long log use `read`."""
         self.commit()
-        return iter(self._read_now(self._binding.replica.holdings.spans(self._lane)))
+        return iter(self._read_now(self._binding.replica.holdings.spans(self._log_id)))
 
     def tail(self, entries: int) -> list[Record[T]]:
         """The records in each writer's last so many entries, in causal order."""
         self.commit()
-        last = {span.writer: span for span in self._binding.replica.holdings.spans(self._lane)}
+        last = {span.writer: span for span in self._binding.replica.holdings.spans(self._log_id)}
         return self._read_now(
             [
-                Span(span.lane, writer, max(span.first, span.last - entries + 1), span.last)
+                EntrySpan(span.log_id, writer, max(span.first, span.last - entries + 1), span.last)
                 for writer, span in last.items()
             ]
         )
@@ -169,9 +169,9 @@ class Log(Part, Generic[T]):
         replica = self._binding.replica
         replica.flush()
         reader = _Reader(self, backwards=newest_first)
-        stop = replica.watch(self._lane, reader.arrived)
+        stop = replica.watch(self._log_id, reader.arrived)
         try:
-            spans = replica.holdings.spans(self._lane)
+            spans = replica.holdings.spans(self._log_id)
             while follow or spans:
                 if follow:
                     spans = await reader.next_spans()
@@ -191,14 +191,14 @@ class Log(Part, Generic[T]):
         What may be younger, for all that the laptops' clocks can show, is kept.
         """
         binding = self._binding
-        binding.require(binding.lane)
+        binding.require(binding.log_id)
         if not self._flags & BULKY:
             raise TypeError("Only a log declared with bulky=True can be trimmed.")
         binding.replica.flush()
         up_to: dict[bytes, int] = {}
         kept = set()
         age_s = self.now() - before
-        stamps = await binding.replica.disk.call(partial(Store.stamps, lane=self._lane))
+        stamps = await binding.replica.disk.call(partial(Store.stamps, log_id=self._log_id))
         is_older = binding.peer.timekeeper.older_than(max(age_s, self.now() - before))
         for lamport, writer, seq, time_us in stamps:
             if not is_older(writer, lamport, time_us / 1e6):
@@ -206,19 +206,19 @@ class Log(Part, Generic[T]):
             elif writer not in kept:
                 up_to[writer] = seq
         if up_to:
-            binding.peer.catalog.submit(Trim(self._lane, up_to))
+            binding.peer.catalog.submit(Trim(self._log_id, up_to))
 
     def _start(self) -> None:
-        self._lane = lane_id(self._binding.id, self._flags, self._name)
+        self._log_id = make_log_id(self._binding.id, self._flags, self._name)
         self._drafts: list[bytes] = []
         self._subscribers: Subscribers[[list[Record[T]]]] = Subscribers()
         if (replica := self._binding.replica) not in _arrivals:
             replica.added.add(_arrivals.setdefault(replica, _Arrivals()).note)
         self._arrivals = _arrivals[replica]
         if self._binding.live:
-            replica.watch(self._lane, self._arrived)
+            replica.watch(self._log_id, self._arrived)
 
-    def _read_now(self, spans: list[Span]) -> list[Record[T]]:
+    def _read_now(self, spans: list[EntrySpan]) -> list[Record[T]]:
         disk = self._binding.replica.disk
         found = disk.call_now(partial(Store.read, spans=spans))[0] if spans else []
         return sorted(self._records([entry for entry, _ in found]), key=lambda each: each.order)
@@ -247,7 +247,7 @@ class Log(Part, Generic[T]):
             member = replica.membership.author(member_of(entry.writer), entry.clock)
             stamp = entry.time_us / 1e6
             name = f"{entry.writer.hex()}-{entry.seq}"
-            seen_s = self._arrivals.get((entry.lane, entry.writer, entry.seq))
+            seen_s = self._arrivals.get((entry.log_id, entry.writer, entry.seq))
             try:
                 for at, raw in enumerate(decode(entry.body, list[Raw])):
                     order = entry.clock, entry.writer, entry.seq, at
@@ -264,12 +264,12 @@ class _Reader:
     """One pass over a log: what it has yielded, and what it may yield next."""
 
     def __init__(self, log: Log[T], *, backwards: bool) -> None:
-        self._lane, self._peer, self._backwards = log._lane, log._binding.peer, backwards
+        self._log_id, self._peer, self._backwards = log._log_id, log._binding.peer, backwards
         self._seen: dict[bytes, Runs] = {}
         self._recent: dict[tuple[bytes, int], Entry] = {}
         self._blocked_since: dict[bytes, float] = {}
         self._wake = asyncio.Event()
-        if (skipped := left_out.get()) and skipped[0] == self._lane:
+        if (skipped := left_out.get()) and skipped[0] == self._log_id:
             self._seen = {writer: Runs([(1, seq)]) for writer, seq in skipped[1].items() if seq > 0}
 
     def arrived(self, entries: Sequence[Entry], _local: bool) -> None:
@@ -279,17 +279,17 @@ class _Reader:
             self._recent.update(((entry.writer, entry.seq), entry) for entry in entries)
         self._wake.set()
 
-    async def next_spans(self) -> list[Span]:
+    async def next_spans(self) -> list[EntrySpan]:
         while True:
             self._wake.clear()
-            unseen = self._peer.replica.holdings.spans(self._lane, self._seen)
+            unseen = self._peer.replica.holdings.spans(self._log_id, self._seen)
             if ready := unseen if self._backwards else self._in_order(unseen):
                 return ready
             await wait_for_event(self._wake, 0.5 if unseen else None)
 
-    async def take(self, spans: list[Span]) -> tuple[list[Entry], list[Span]]:
+    async def take(self, spans: list[EntrySpan]) -> tuple[list[Entry], list[EntrySpan]]:
         """The next batch from the spans, and the spans that are left."""
-        entries, rest = self._from_memory(spans), list[Span]()
+        entries, rest = self._from_memory(spans), list[EntrySpan]()
         if entries is None:
             ordered = spans[::-1] if self._backwards else spans
             read = partial(Store.read, spans=ordered, budget=READ_BYTES, backwards=self._backwards)
@@ -304,7 +304,7 @@ class _Reader:
                 self._seen.setdefault(span.writer, Runs()).add(*run)
         return entries, rest
 
-    def _from_memory(self, spans: list[Span]) -> list[Entry] | None:
+    def _from_memory(self, spans: list[EntrySpan]) -> list[Entry] | None:
         if sum(span.last - span.first + 1 for span in spans) > len(self._recent):
             return None
         names = [(span.writer, n) for span in spans for n in range(span.first, span.last + 1)]
@@ -312,7 +312,7 @@ class _Reader:
             return None
         return [self._recent.pop(name) for name in names]
 
-    def _in_order(self, unseen: list[Span]) -> list[Span]:
+    def _in_order(self, unseen: list[EntrySpan]) -> list[EntrySpan]:
         now, ready = asyncio.get_running_loop().time(), []
         for span in unseen:
             writer = span.writer
@@ -322,7 +322,7 @@ class _Reader:
                 ready.append(span)
             elif any(each.writer == writer for each in ready):
                 continue
-            elif self._peer.gossip.is_fetching((self._lane, writer)):
+            elif self._peer.anti_entropy.is_fetching((self._log_id, writer)):
                 self._blocked_since[writer] = now
             elif now - self._blocked_since.setdefault(writer, now) > GAP_PATIENCE_S:
                 ready.append(span)

@@ -38,11 +38,11 @@ class Stream(Part):
 
     def send(self, payload: bytes, layer: int = 0) -> bool:
         """Sign and send. False if the network is too far behind to take it."""
-        self._binding.require(self._binding.lane)
+        self._binding.require(self._binding.log_id)
         if len(payload) > limits.PACKET_BYTES:
             raise LimitExceeded(f"A packet can be at most {limits.PACKET_BYTES >> 20} MB.")
-        links, membership = self._binding.peer.links, self._binding.replica.membership
-        network, channel, sent = links.network, self._channel(layer), True
+        sessions, membership = self._binding.peer.sessions, self._binding.replica.membership
+        network, channel, sent = sessions.network, self._channel(layer), True
         if network.followers(channel):
             self._sent += 1
             body = _NUMBER.pack(self._sent) + payload
@@ -50,7 +50,7 @@ class Stream(Part):
             data = membership.me.sign(b"packet", membership.team, signed) + body
             sent = network.publish(channel, data, Priority.VIDEO, self._lifetime_s)
         if listeners := self._listeners.get(layer):
-            listeners.notify(Packet(payload, links.peer(network.peer), layer, "local"))
+            listeners.notify(Packet(payload, sessions.peer(network.peer), layer, "local"))
         return sent
 
     def listen(
@@ -61,8 +61,8 @@ class Stream(Part):
         for layer in (layers := tuple(layers)):
             removals.append(self._listeners.setdefault(layer, Subscribers()).add(callback))
             if layer not in self._following:
-                receive, links = partial(self._receive, layer), self._binding.peer.links
-                self._following[layer] = links.listen(self._channel(layer), receive)
+                receive, sessions = partial(self._receive, layer), self._binding.peer.sessions
+                self._following[layer] = sessions.listen(self._channel(layer), receive)
 
         def stop() -> None:
             for layer, remove in zip(layers, removals, strict=True):
@@ -104,5 +104,5 @@ class Stream(Part):
         (number,) = _NUMBER.unpack_from(data, SIGNATURE_BYTES)
         if number > self._newest.get((message.peer, layer), 0):
             self._newest[message.peer, layer] = number
-            peer = self._binding.peer.links.peer(message.peer)
+            peer = self._binding.peer.sessions.peer(message.peer)
             self._listeners[layer].notify(Packet(data[_PAYLOAD_AT:], peer, layer, message.path))

@@ -20,7 +20,7 @@ from live_objects._network.offline import open_no_network
 from live_objects._peer import LocalPeer
 from live_objects._plugin.declarations import Plugin
 from live_objects._plugin.registry import Plugins
-from live_objects._roster import invite_code as _invite_code
+from live_objects._roster import invite_code
 from live_objects._roster.identity import Identity
 from live_objects._roster.membership import found_team
 from live_objects._roster.roster import Roster
@@ -94,7 +94,7 @@ class Profile:
     ) -> TeamInfo:
         """Return once a member nearby, or at one of the addresses, has admitted this user."""
         host, addresses = self._host, [parse_address(peer) for peer in peers]
-        keys = await host.offload(partial(_invite_code.stretch, invite, cheaply=host.simulated))
+        keys = await host.offload(partial(invite_code.stretch, invite, cheaply=host.simulated))
         newcomer = Newcomer(self._identity(), checked_name(self.name, "a member"), keys)
         interfaces = chosen_interfaces(self.settings.get("interfaces"))
         wanted = Settings(None, peers=addresses, interfaces=interfaces)

@@ -65,7 +65,7 @@ class Membership:
         return self.told_removed or self.key is None
 
     def role(self, member: bytes) -> Role | None:
-        return self.roster.standing.role(member)
+        return self.roster.state.role(member)
 
     def may_write(self, member: bytes) -> bool:
         return self.role(member) in ("owner", "editor")
@@ -86,7 +86,7 @@ class Membership:
         now = self.member(member)
         if not now.former_names:
             return now
-        names = self.roster.standing.seats[member].names
+        names = self.roster.state.members[member].names
         last = next((n for n, (since, _) in enumerate(names) if since > lamport), len(names)) - 1
         first = last
         while first and not names[first][0]:  # nothing says when it took this one
@@ -98,8 +98,10 @@ class Membership:
     def signed_by(
         self, member: bytes, purpose: bytes, data: bytes | memoryview, signature: bytes
     ) -> bool:
-        seat = self.roster.standing.seats.get(member)
-        return seat is not None and verify(seat.key, purpose, self.team, data, signature)
+        member_state = self.roster.state.members.get(member)
+        return member_state is not None and verify(
+            member_state.key, purpose, self.team, data, signature
+        )
 
     def record(self, change: Change) -> None:
         self._adopt(self.roster.extended(self.me, change))
@@ -107,7 +109,7 @@ class Membership:
     def merge(self, records: Iterable[bytes], *, source: bytes) -> None:
         """Take records from a member who is in the team either before or after them."""
         merged = self.roster.merged(records)
-        if merged is not self.roster and (self.role(source) or merged.standing.role(source)):
+        if merged is not self.roster and (self.role(source) or merged.state.role(source)):
             self._adopt(merged)
 
     def hear_of_removal(self) -> None:
@@ -121,13 +123,17 @@ class Membership:
         self.members = {
             member: Member(
                 member.hex(),
-                seat.name,
-                seat.role,
-                seat.removed,
+                member_state.name,
+                member_state.role,
+                member_state.removed,
                 _COLOURS[at % len(_COLOURS)],
-                tuple(dict.fromkeys(name for _, name in seat.names if name != seat.name)),
+                tuple(
+                    dict.fromkeys(
+                        name for _, name in member_state.names if name != member_state.name
+                    )
+                ),
             )
-            for at, (member, seat) in enumerate(self.roster.standing.seats.items())
+            for at, (member, member_state) in enumerate(self.roster.state.members.items())
         }
         self.changed.notify()
 
@@ -136,10 +142,10 @@ class Membership:
 
         Members who do this at the same moment end with the same key once they swap rosters.
         """
-        present = roster.standing.present()
+        present = roster.state.present()
         if self.me.id not in present:
             return roster, None
-        for name, candidate in roster.standing.safe_keys():
+        for name, candidate in roster.state.safe_keys():
             if key := self._open(candidate):
                 if without := [each for each in present if each not in candidate.copies]:
                     share = ShareKey(name, self._seal(roster, key, without))
@@ -163,8 +169,8 @@ class Membership:
         return None
 
     def _seal(self, roster: Roster, key: bytes, members: list[bytes]) -> dict[bytes, bytes]:
-        seats = roster.standing.seats
+        members = roster.state.members
         return {
-            member: self.me.seal(seats[member].key, key, self._random_bytes(NONCE_BYTES))
+            member: self.me.seal(members[member].key, key, self._random_bytes(NONCE_BYTES))
             for member in members
         }

@@ -95,7 +95,7 @@ class _Body(Packed, frozen=True):
 
 
 @dataclass(frozen=True)
-class Record:
+class RosterRecord:
     id: bytes
     parents: tuple[bytes, ...]
     author_key: bytes
@@ -117,7 +117,7 @@ def write_record(author: Identity, parents: list[bytes], change: Change) -> byte
     return author.sign(b"record", b"", body) + body
 
 
-def read_record(data: bytes) -> Record:
+def read_record(data: bytes) -> RosterRecord:
     if len(data) > limits.RECORD_BYTES:
         raise Malformed("roster record too large")
     signature, signed = data[:SIGNATURE_BYTES], data[SIGNATURE_BYTES:]
@@ -125,4 +125,6 @@ def read_record(data: bytes) -> Record:
     if not verify(body.author, b"record", b"", signed, signature):
         raise Malformed("roster record with a bad signature")
     author = member_id(body.author)
-    return Record(record_id(data), tuple(body.parents), body.author, author, body.change, data)
+    return RosterRecord(
+        record_id(data), tuple(body.parents), body.author, author, body.change, data
+    )

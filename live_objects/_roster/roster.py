@@ -14,8 +14,8 @@ from live_objects._errors import Malformed, NotAllowed
 from live_objects._user_text import one_line
 
 from .identity import Identity
-from .records import Change, Found, Record, read_record, record_id, write_record
-from .state import Placed, Standing
+from .records import Change, Found, RosterRecord, read_record, record_id, write_record
+from .state import Placed, RosterState
 
 
 class Roster:
@@ -27,7 +27,7 @@ class Roster:
         self.team = founding.id
         self.name = one_line(founding.change.team_name)
         self.door = founding.change.door
-        self.standing = Standing(self._history)
+        self.state = RosterState(self._history)
 
     @classmethod
     def of(cls, records: list[bytes]) -> Roster:
@@ -55,7 +55,7 @@ class Roster:
 
     def merged(self, records: Iterable[bytes]) -> Roster:
         """This roster with every new record that its author was allowed to write."""
-        fresh: dict[bytes, Record] = {}
+        fresh: dict[bytes, RosterRecord] = {}
         for data in records:
             if record_id(data) not in self._placed:
                 with suppress(Malformed):
@@ -66,7 +66,7 @@ class Roster:
         # owner built on must fit everywhere, or the author's removal would not.
         exempt: set[bytes] = set()
         for record in reversed(fresh.values()):
-            if record.id in exempt or self.standing.role(record.author) == "owner":
+            if record.id in exempt or self.state.role(record.author) == "owner":
                 exempt.update(record.parents)
         placed, written = dict(self._placed), Counter[bytes]()
         for each in self._history:
@@ -82,7 +82,7 @@ class Roster:
         heads = [each.id for each in self._history if each.id not in followed]
         longer = self.merged([write_record(author, heads, change)])
         if longer is self:
-            quota = _quota(self.standing, author.id)
+            quota = _quota(self.state, author.id)
             own = (each.record for each in self._history if each.record.author == author.id)
             if sum(len(record.data) for record in own) >= quota:
                 raise NotAllowed(
@@ -93,19 +93,19 @@ class Roster:
         return longer
 
 
-def _quota(standing: Standing, author: bytes) -> int:
+def _quota(state: RosterState, author: bytes) -> int:
     """It keeps one member from filling the roster against its own removal."""
-    owner = standing.role(author) == "owner"
+    owner = state.role(author) == "owner"
     return limits.ROSTER_BYTES_PER_OWNER if owner else limits.ROSTER_BYTES_PER_MEMBER
 
 
-def _place(record: Record, placed: dict[bytes, Placed], written: int) -> Placed | None:
+def _place(record: RosterRecord, placed: dict[bytes, Placed], written: int) -> Placed | None:
     if not record.parents or not all(parent in placed for parent in record.parents):
         return None
     past = 0
     for parent in record.parents:
         past |= placed[parent].past | placed[parent].bit
-    seen = Standing(sorted(each for each in placed.values() if each.bit & past))
+    seen = RosterState(sorted(each for each in placed.values() if each.bit & past))
     if written >= _quota(seen, record.author) or not seen.permits(record):
         return None
     depth = 1 + max(placed[parent].depth for parent in record.parents)

@@ -24,11 +24,11 @@ from .records import (
     Found,
     Issue,
     NewKey,
-    Record,
     Remove,
     Rename,
     Revoke,
     Role,
+    RosterRecord,
     SetRole,
     ShareKey,
 )
@@ -41,14 +41,14 @@ class Placed(NamedTuple):
     id: bytes
     bit: int
     past: int
-    record: Record
+    record: RosterRecord
 
     def saw(self, other: Placed) -> bool:
         return bool(self.past & other.bit)
 
 
 @dataclass
-class Seat:
+class MemberState:
     key: bytes
     role: Role
     names: list[tuple[int, str]] = field(default_factory=list)
@@ -81,11 +81,11 @@ def _likeness(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-class Standing:
+class RosterState:
     def __init__(self, history: Sequence[Placed]) -> None:
         """`history` is sorted, and holds every ancestor of each of its records."""
         self.team = history[0].id
-        self.seats: dict[bytes, Seat] = {}
+        self.members: dict[bytes, MemberState] = {}
         self.invites: dict[bytes, OpenInvite] = {}
         self.keys: dict[bytes, TeamKey] = {}
         self._removals: dict[bytes, list[Placed]] = {}
@@ -107,11 +107,11 @@ class Standing:
 
     def role(self, member: bytes) -> Role | None:
         """None for a stranger or a removed member."""
-        seat = self.seats.get(member)
-        return seat.role if seat and not seat.removed else None
+        member_state = self.members.get(member)
+        return member_state.role if member_state and not member_state.removed else None
 
     def present(self) -> list[bytes]:
-        return [member for member, seat in self.seats.items() if not seat.removed]
+        return [member for member, member_state in self.members.items() if not member_state.removed]
 
     def safe_keys(self) -> list[tuple[bytes, TeamKey]]:
         """Keys that no outsider holds, the one to use first."""
@@ -121,10 +121,10 @@ class Standing:
             if all(self.role(holder) for holder in (key.maker, *key.copies))
         ]
 
-    def permits(self, record: Record) -> bool:
+    def permits(self, record: RosterRecord) -> bool:
         """Whether a record may be written by someone who has seen just this history."""
         role = self.role(record.author)
-        if role is None or self.seats[record.author].key != record.author_key:
+        if role is None or self.members[record.author].key != record.author_key:
             return False
         match record.change:
             case Issue(key, _, offered, proof):
@@ -137,10 +137,10 @@ class Standing:
                 own = known is not None and known.issuer == record.author and not by_owner
                 return own or (known is not None and role == "owner")
             case Admit(key, name, invite, proof):
-                known, seat = self.invites.get(invite), self.seats.get(member_id(key))
+                known, member_state = self.invites.get(invite), self.members.get(member_id(key))
                 return (
                     known is not None
-                    and (seat is None or (seat.removed and seat.key == key))
+                    and (member_state is None or (member_state.removed and member_state.key == key))
                     and len(self.present()) < limits.MEMBERS
                     and is_usable(key)
                     and verify(known.issue.key, b"admit", b"", key + name.encode(), proof)
@@ -184,11 +184,11 @@ class Standing:
                 valid = vouched and in_time and self._trusted(issued) and self._trusted(placed)
                 self._seat(placed, key, name, issue.role, valid=valid)
             case SetRole(member, role):
-                seat = self.seats[member]
-                seat.ever_wrote |= role != "viewer"
-                if seat.role != "owner" and self._trusted(placed):
-                    seat.role = role
-                    seat.ever_owned |= role == "owner"
+                member_state = self.members[member]
+                member_state.ever_wrote |= role != "viewer"
+                if member_state.role != "owner" and self._trusted(placed):
+                    member_state.role = role
+                    member_state.ever_owned |= role == "owner"
             case NewKey(check, sealed):
                 self.keys[placed.id] = TeamKey(check, record.author)
                 self._hand_out(placed.id, record, sealed)
@@ -206,16 +206,16 @@ class Standing:
 
     def _seat(self, placed: Placed, key: bytes, name: str, role: Role, *, valid: bool) -> None:
         member = member_id(key)
-        seat = self.seats.setdefault(member, Seat(key, role))
-        if not seat.names:
+        member_state = self.members.setdefault(member, MemberState(key, role))
+        if not member_state.names:
             self._name(member, name, 0)
-        seat.ever_wrote |= role != "viewer"
+        member_state.ever_wrote |= role != "viewer"
         if valid:
             self._admitted.add(member)
-            if seat.removed and all(map(placed.saw, self._removals.get(member, ()))):
+            if member_state.removed and all(map(placed.saw, self._removals.get(member, ()))):
                 self._name(member, name, 0)
-                seat.role, seat.removed = role, False
-                seat.ever_owned |= role == "owner"
+                member_state.role, member_state.removed = role, False
+                member_state.ever_owned |= role == "owner"
 
     def _name(self, member: bytes, wanted: str, since: int) -> None:
         """A name stays its first bearer's for good, so that the record never shows two alike."""
@@ -224,10 +224,10 @@ class Standing:
         while self._bearers.setdefault(_likeness(name), member) != member:
             number += 1
             name = f"{wanted} ({number})"
-        names = self.seats[member].names
+        names = self.members[member].names
         if not names or names[-1][1] != name or (since and not names[-1][0]):
             names.append((since, name))
 
-    def _hand_out(self, key: bytes, record: Record, sealed: dict[bytes, bytes]) -> None:
+    def _hand_out(self, key: bytes, record: RosterRecord, sealed: dict[bytes, bytes]) -> None:
         for member, copy in sealed.items():
             self.keys[key].copies.setdefault(member, []).append((record.author_key, copy))

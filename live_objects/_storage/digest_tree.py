@@ -14,7 +14,7 @@ from zlib import crc32
 
 from live_objects._encoding import encode
 
-from .entries import LogId, Span
+from .entries import EntrySpan, WriterLog
 from .runs import Run, Runs
 
 ROOT = 1
@@ -25,36 +25,36 @@ def children(node: int) -> range:
     return range(node * 16, node * 16 + 16) if ROOT <= node < _FIRST_LEAF else range(0)
 
 
-class Holdings:
+class DigestTree:
     def __init__(self, stored: Iterable[tuple[bytes, bytes, list[Run], int]]) -> None:
-        self.lanes: dict[bytes, dict[bytes, Runs]] = {}
-        self.clocks: dict[LogId, int] = {}
+        self.log_ids: dict[bytes, dict[bytes, Runs]] = {}
+        self.clocks: dict[WriterLog, int] = {}
         """The latest clock in each log."""
-        self._stale: dict[LogId, None] = {}
-        self._leaves: dict[int, dict[LogId, int]] = defaultdict(dict)
+        self._stale: dict[WriterLog, None] = {}
+        self._leaves: dict[int, dict[WriterLog, int]] = defaultdict(dict)
         self._digests: dict[int, int] = defaultdict(int)
         self._counts: dict[int, int] = defaultdict(int)
-        for lane, writer, runs, clock in stored:
-            held = self.lanes.setdefault(lane, {})[writer] = Runs()
+        for log_id, writer, runs, clock in stored:
+            held = self.log_ids.setdefault(log_id, {})[writer] = Runs()
             held.runs = runs
-            self.clocks[lane, writer] = clock
-            self._stale[lane, writer] = None
+            self.clocks[log_id, writer] = clock
+            self._stale[log_id, writer] = None
 
-    def of(self, lane: bytes, writer: bytes) -> Runs:
-        return self.lanes.get(lane, {}).get(writer) or Runs()
+    def of(self, log_id: bytes, writer: bytes) -> Runs:
+        return self.log_ids.get(log_id, {}).get(writer) or Runs()
 
-    def add(self, lane: bytes, writer: bytes, first: int, last: int, clock: int) -> None:
-        log = lane, writer
-        self.lanes.setdefault(lane, {}).setdefault(writer, Runs()).add(first, last)
+    def add(self, log_id: bytes, writer: bytes, first: int, last: int, clock: int) -> None:
+        log = log_id, writer
+        self.log_ids.setdefault(log_id, {}).setdefault(writer, Runs()).add(first, last)
         self.clocks[log] = max(clock, self.clocks.get(log, 0))
         self._stale[log] = None
 
-    def spans(self, lane: bytes, without: dict[bytes, Runs] | None = None) -> list[Span]:
-        """What is held in a lane, the writer who finished earliest first."""
-        held = self.lanes.get(lane, {})
-        writers = sorted(held, key=lambda writer: (self.clocks[lane, writer], writer))
+    def spans(self, log_id: bytes, without: dict[bytes, Runs] | None = None) -> list[EntrySpan]:
+        """What is held in a log, the writer who finished earliest first."""
+        held = self.log_ids.get(log_id, {})
+        writers = sorted(held, key=lambda writer: (self.clocks[log_id, writer], writer))
         return [
-            Span(lane, writer, first, last)
+            EntrySpan(log_id, writer, first, last)
             for writer in writers
             for first, last in held[writer] - (without or {}).get(writer, Runs())
         ]
@@ -67,7 +67,7 @@ class Holdings:
         self._refresh()
         return self._counts.get(node, 0)
 
-    def logs(self, node: int) -> list[LogId]:
+    def logs(self, node: int) -> list[WriterLog]:
         nodes = [node] if self.count(node) else []
         while nodes and nodes[0] < _FIRST_LEAF:
             nodes = [child for each in nodes for child in children(each) if child in self._counts]
@@ -77,7 +77,7 @@ class Holdings:
         for log in self._stale:
             name = log[0] + log[1]
             node = _FIRST_LEAF + crc32(name) % _FIRST_LEAF
-            held = encode(self.lanes[log[0]][log[1]].runs)
+            held = encode(self.log_ids[log[0]][log[1]].runs)
             digest = int.from_bytes(blake2b(name + held, digest_size=8).digest()) >> 2
             before = self._leaves[node].get(log)
             self._leaves[node][log] = digest

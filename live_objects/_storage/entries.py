@@ -1,7 +1,7 @@
 """Entries: signed, immutable batches of changes.
 
-An object's entries fall into *lanes*: one for its merged state, and one for each of its logs.
-Within a lane each *writer* (a member's id, then its peer's) numbers its own entries from 1.
+An object's entries fall into *logs*: one for its merged state, and one for each `Log` part.
+Within a log each *writer* (a member's id, then its peer's) numbers its own entries from 1.
 A peer's id is new at each launch, so a copied or restored profile never reuses a number.
 """
 
@@ -17,7 +17,7 @@ from live_objects._encoding import Count, Id16, Name, Packed, decode, encode
 from live_objects._errors import Malformed
 from live_objects._roster.identity import SIGNATURE_BYTES, Identity
 
-# A lane's id is its object's id, these flags, and a hash of its name. The flags let a peer with
+# A log's id is its object's id, these flags, and a hash of its name. The flags let a peer with
 # no plugin for the type check roles and choose priorities.
 LOG = 1
 OPEN = 2  # viewers may write too
@@ -26,25 +26,25 @@ QUIET = 8  # travels by catch-up alone
 
 TEAM_OBJECT = bytes(12)
 
-LogId = tuple[bytes, bytes]
-"""A lane and a writer."""
+WriterLog = tuple[bytes, bytes]
+"""One writer's share of a log: the log's id, and the writer."""
 
 
-def lane_id(object_id: bytes, flags: int = 0, name: str = "") -> bytes:
+def make_log_id(object_id: bytes, flags: int = 0, name: str = "") -> bytes:
     return object_id + bytes([flags]) + blake2b(name.encode(), digest_size=3).digest()
 
 
-def actions_lane(object_id: bytes) -> bytes:
+def actions_log_id(object_id: bytes) -> bytes:
     """For actions that have no change to ride with."""
-    return lane_id(object_id, LOG | OPEN, "#actions")
+    return make_log_id(object_id, LOG | OPEN, "#actions")
 
 
-def object_of(lane: bytes) -> bytes:
-    return lane[:12]
+def object_of(log_id: bytes) -> bytes:
+    return log_id[:12]
 
 
-def flags_of(lane: bytes) -> int:
-    return lane[12]
+def flags_of(log_id: bytes) -> int:
+    return log_id[12]
 
 
 def member_of(writer: bytes) -> bytes:
@@ -62,7 +62,7 @@ class Action(Packed, frozen=True):
 
 
 class Entry(Packed, frozen=True):
-    lane: Id16
+    log_id: Id16
     writer: Id16
     seq: Annotated[int, Meta(ge=1, lt=1 << 48)]
     clock: Count
@@ -78,10 +78,10 @@ class Signed(NamedTuple):
     """The signature, then the encoded entry: the form that is stored and sent."""
 
 
-class Span(Packed, frozen=True):
-    """A run of one writer's entries in one lane, both ends included."""
+class EntrySpan(Packed, frozen=True):
+    """A run of one writer's entries in one log, both ends included."""
 
-    lane: Id16
+    log_id: Id16
     writer: Id16
     first: Count
     last: Count

@@ -21,7 +21,7 @@ from live_objects._errors import Malformed, MusterError
 from live_objects._roster.roster import Roster
 
 from .atomic import patiently, write_whole
-from .digest_tree import Holdings
+from .digest_tree import DigestTree
 from .entries import Entry, read_entry
 from .store import Store, is_damage
 
@@ -29,7 +29,7 @@ from .store import Store, is_damage
 class Opened(NamedTuple):
     store: Store
     roster: Roster
-    holdings: Holdings
+    holdings: DigestTree
     entries: dict[bytes, list[Entry]]
     notice: str | None
 
@@ -78,19 +78,19 @@ class TeamFolder:
         with suppress(OSError):
             self._marker.touch()
 
-    def open(self, lanes: Sequence[bytes]) -> Opened:
-        """Open the database, and read the lanes that a peer cannot start without."""
+    def open(self, log_ids: Sequence[bytes]) -> Opened:
+        """Open the database, and read the logs that a peer cannot start without."""
         self._lock = sqlite3.connect(
             self.path / "lock", timeout=30, isolation_level=None, check_same_thread=False
         )
         try:
             if not self._marker.exists():
                 try:
-                    return self._open_sound(lanes, None)
+                    return self._open_sound(log_ids, None)
                 except (sqlite3.Error, Malformed) as error:
                     if not is_damage(error):
                         raise
-            return self._open_sound(lanes, self._mend())
+            return self._open_sound(log_ids, self._mend())
         except BaseException:
             self.close()
             raise
@@ -99,7 +99,7 @@ class TeamFolder:
         if self._lock:
             self._lock.close()
 
-    def _open_sound(self, lanes: Sequence[bytes], notice: str | None) -> Opened:
+    def _open_sound(self, log_ids: Sequence[bytes], notice: str | None) -> Opened:
         # An open read on an empty database is a shared file lock that works on every system.
         assert self._lock
         self._lock.execute("BEGIN")
@@ -113,10 +113,10 @@ class TeamFolder:
                     "invite: whatever is stored here is kept."
                 )
             roster = spare.merged(store.roster()) if spare else Roster.of(store.roster())
-            holdings = Holdings(store.logs())
+            holdings = DigestTree(store.logs())
             entries = {
-                lane: [signed.entry for signed in store.read(holdings.spans(lane))[0]]
-                for lane in lanes
+                log_id: [signed.entry for signed in store.read(holdings.spans(log_id))[0]]
+                for log_id in log_ids
             }
             return Opened(store, roster, holdings, entries, notice)
         except BaseException:

@@ -15,15 +15,15 @@ from live_objects._host import Host
 from live_objects._roster.identity import SIGNATURE_BYTES
 from live_objects._roster.membership import Membership
 
-from .digest_tree import Holdings
+from .digest_tree import DigestTree
 from .disk import Disk
 from .entries import (
     BULKY,
     OPEN,
     Action,
     Entry,
+    EntrySpan,
     Signed,
-    Span,
     flags_of,
     member_of,
     read_entry,
@@ -40,7 +40,7 @@ _CLOCK_LEAP = 1 << 32  # so that one member's absurd clock cannot use up everybo
 
 class Replica:
     def __init__(
-        self, membership: Membership, peer: bytes, holdings: Holdings, disk: Disk, host: Host
+        self, membership: Membership, peer: bytes, holdings: DigestTree, disk: Disk, host: Host
     ) -> None:
         self.membership, self.holdings, self.disk, self.host = membership, holdings, disk, host
         self.writer = membership.me.id + peer
@@ -51,15 +51,17 @@ class Replica:
             self.witness(clock)
         self._witness_renaming()
         membership.changed.add(self._witness_renaming)
-        self._lanes: dict[bytes, Subscribers[[Sequence[Entry], bool]]] = {}
+        self._watchers: dict[bytes, Subscribers[[Sequence[Entry], bool]]] = {}
         self._drafts: dict[Callable[[], None], bool] = {}
         self._loop = asyncio.get_running_loop()
         self._write_at = -inf
         self.closed = False
 
-    def watch(self, lane: bytes, callback: Callable[[Sequence[Entry], bool], None]) -> Unsubscribe:
-        """Be told of each entry added to a lane, and whether it was written here."""
-        return self._lanes.setdefault(lane, Subscribers()).add(callback)
+    def watch(
+        self, log_id: bytes, callback: Callable[[Sequence[Entry], bool], None]
+    ) -> Unsubscribe:
+        """Be told of each entry added to a log, and whether it was written here."""
+        return self._watchers.setdefault(log_id, Subscribers()).add(callback)
 
     def check_room(self) -> None:
         if self.closed:
@@ -101,25 +103,27 @@ class Replica:
         self.flush()
         self.closed = True
 
-    def write(self, lane: bytes, body: bytes, actions: Sequence[Action] = ()) -> None:
+    def write(self, log_id: bytes, body: bytes, actions: Sequence[Action] = ()) -> None:
         self.clock += 1
-        seq = self.holdings.of(lane, self.writer).last + 1
-        entry = Entry(lane, self.writer, seq, self.clock, self.host.wall_us(), list(actions), body)
+        seq = self.holdings.of(log_id, self.writer).last + 1
+        entry = Entry(
+            log_id, self.writer, seq, self.clock, self.host.wall_us(), list(actions), body
+        )
         self.add([sign_entry(entry, self.membership.me, self.membership.team)], "local")
 
-    def welcomes(self, lane: bytes, writer: bytes, source: bytes) -> bool:
-        """Whether the author's role allows this lane, for entries handed over by `source`.
+    def welcomes(self, log_id: bytes, writer: bytes, source: bytes) -> bool:
+        """Whether the author's role allows this log, for entries handed over by `source`.
 
         What a member wrote while it could must reach everybody, or replicas would differ. So a
         former writer's entries are taken from other members, though never from itself.
         """
         author = member_of(writer)
-        seat = self.membership.roster.standing.seats.get(author)
-        if seat is None or not self.membership.role(source):
+        member_state = self.membership.roster.state.members.get(author)
+        if member_state is None or not self.membership.role(source):
             return False
-        if flags_of(lane) & OPEN or self.membership.may_write(author):
+        if flags_of(log_id) & OPEN or self.membership.may_write(author):
             return True
-        return seat.ever_wrote and author != source
+        return member_state.ever_wrote and author != source
 
     def verify(self, datas: Sequence[bytes]) -> list[Signed]:
         """The entries that are new, well formed and signed by their authors. Safe on any thread."""
@@ -131,7 +135,7 @@ class Replica:
                 oversized = len(data) > limits.ENTRY_BYTES
                 self.refused["oversized entry" if oversized else "malformed entry"] += 1
                 continue
-            if signed.entry.seq in self.holdings.of(signed.entry.lane, signed.entry.writer):
+            if signed.entry.seq in self.holdings.of(signed.entry.log_id, signed.entry.writer):
                 continue
             author, body = member_of(signed.entry.writer), memoryview(data)[SIGNATURE_BYTES:]
             if self.membership.signed_by(author, b"entry", body, data[:SIGNATURE_BYTES]):
@@ -144,32 +148,32 @@ class Replica:
         if self.disk.unsaved_bytes > limits.UNSAVED_BYTES:
             self.refused["entry with no room to save it"] += len(verified)
             return
-        allowed = [s for s in verified if self.welcomes(s.entry.lane, s.entry.writer, source)]
+        allowed = [s for s in verified if self.welcomes(s.entry.log_id, s.entry.writer, source)]
         if len(allowed) < len(verified):
             self.refused["entry beyond its author's role"] += len(verified) - len(allowed)
         if self.disk.cramped:
-            kept = [s for s in allowed if not flags_of(s.entry.lane) & BULKY]
+            kept = [s for s in allowed if not flags_of(s.entry.log_id) & BULKY]
             self.refused[NO_ROOM_FOR_FEEDS] += len(allowed) - len(kept)
             allowed = kept
         self.add(allowed, route)
 
     def add(self, batch: Sequence[Signed], route: Route) -> None:
         new: list[Signed] = []
-        lanes: dict[bytes, list[Entry]] = {}
+        by_log: dict[bytes, list[Entry]] = {}
         for signed in batch:
             entry = signed.entry
-            if entry.seq in self.holdings.of(entry.lane, entry.writer):
+            if entry.seq in self.holdings.of(entry.log_id, entry.writer):
                 continue
-            self.holdings.add(entry.lane, entry.writer, entry.seq, entry.seq, entry.clock)
+            self.holdings.add(entry.log_id, entry.writer, entry.seq, entry.seq, entry.clock)
             self.witness(entry.clock)
             if route != "profile":
                 self.disk.put(signed)
             new.append(signed)
-            lanes.setdefault(entry.lane, []).append(entry)
+            by_log.setdefault(entry.log_id, []).append(entry)
         if new:
             self.added.notify(new, route)
-        for lane, entries in lanes.items():
-            if watchers := self._lanes.get(lane):
+        for log_id, entries in by_log.items():
+            if watchers := self._watchers.get(log_id):
                 watchers.notify(entries, route == "local")
 
     def witness(self, clock: int) -> None:
@@ -177,12 +181,12 @@ class Replica:
 
     def _witness_renaming(self) -> None:
         """So that this member's next entry bears a name that another of its processes gave it."""
-        if seat := self.membership.roster.standing.seats.get(self.membership.me.id):
-            self.witness(seat.names[-1][0])
+        if member_state := self.membership.roster.state.members.get(self.membership.me.id):
+            self.witness(member_state.names[-1][0])
 
-    def trim(self, span: Span) -> None:
-        self.holdings.add(span.lane, span.writer, span.first, span.last, 0)
-        self.disk.put_chore(("trim", span.lane, span.writer), lambda store: store.trim(span))
+    def trim(self, span: EntrySpan) -> None:
+        self.holdings.add(span.log_id, span.writer, span.first, span.last, 0)
+        self.disk.put_chore(("trim", span.log_id, span.writer), lambda store: store.trim(span))
 
     async def saved(self) -> None:
         self.flush()

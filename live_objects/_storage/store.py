@@ -19,8 +19,8 @@ from live_objects._encoding import decode, encode
 from live_objects._errors import Malformed
 from live_objects._roster.records import record_id
 
-from . import schema as _schema
-from .entries import LogId, Signed, Span, read_entry
+from . import schema
+from .entries import EntrySpan, Signed, WriterLog, read_entry
 from .runs import Run, Runs
 
 T = TypeVar("T")
@@ -66,12 +66,12 @@ class Store:
             path, timeout=_BUSY_S, isolation_level=None, check_same_thread=False
         )
         try:
-            _schema.refuse_newer(self.db, path)
+            schema.refuse_newer(self.db, path)
             self.db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
             self.db.execute("PRAGMA fullfsync = ON")  # macOS stops at the drive's cache otherwise
             _use_wal(self.db)
             self.db.execute(f"PRAGMA journal_size_limit = {16 << 20}")
-            _schema.migrate(self.db)
+            schema.migrate(self.db)
             self._data_version = self._read_data_version()
             self._newest_seen = self._newest()
         except BaseException:
@@ -89,17 +89,17 @@ class Store:
         batch = list(self.queue.copy())
         if not batch:
             return
-        added: dict[LogId, Runs] = {}
-        clocks: dict[LogId, int] = {}
+        added: dict[WriterLog, Runs] = {}
+        clocks: dict[WriterLog, int] = {}
         for entry, _ in batch:
-            log = entry.lane, entry.writer
+            log = entry.log_id, entry.writer
             added.setdefault(log, Runs()).add(entry.seq, entry.seq)
             clocks[log] = max(entry.clock, clocks.get(log, 0))
         with self.transaction():
             up_to_date = self._newest() == self._newest_seen
             self.db.executemany(
                 "INSERT OR IGNORE INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-                [(e.lane, e.writer, e.seq, e.clock, e.time_us, crc32(d), d) for e, d in batch],
+                [(e.log_id, e.writer, e.seq, e.clock, e.time_us, crc32(d), d) for e, d in batch],
             )
             for log, runs in added.items():
                 self._extend_log(log, runs, clocks[log])
@@ -113,43 +113,46 @@ class Store:
     def logs(self) -> list[tuple[bytes, bytes, list[Run], int]]:
         rows = self.db.execute("SELECT lane, writer, runs, clock FROM logs")
         return [
-            (lane, writer, decode(runs, list[Run]), clock) for lane, writer, runs, clock in rows
+            (log_id, writer, decode(runs, list[Run]), clock) for log_id, writer, runs, clock in rows
         ]
 
     def read(
-        self, spans: Sequence[Span], budget: int | None = None, *, backwards: bool = False
-    ) -> tuple[list[Signed], list[Span]]:
+        self, spans: Sequence[EntrySpan], budget: int | None = None, *, backwards: bool = False
+    ) -> tuple[list[Signed], list[EntrySpan]]:
         """The entries in the spans, stopping past `budget` bytes, and the spans not yet read."""
-        queued: dict[LogId, list[Signed]] = {}
+        queued: dict[WriterLog, list[Signed]] = {}
         for signed in self.queue.copy():
-            queued.setdefault((signed.entry.lane, signed.entry.writer), []).append(signed)
+            queued.setdefault((signed.entry.log_id, signed.entry.writer), []).append(signed)
         found: list[Signed] = []
         size = 0
         for at, span in enumerate(spans):
-            for signed in self._read_span(span, queued.get((span.lane, span.writer)), backwards):
+            for signed in self._read_span(span, queued.get((span.log_id, span.writer)), backwards):
                 if budget is not None and size >= budget:
                     seq = signed.entry.seq
                     first, last = (span.first, seq) if backwards else (seq, span.last)
-                    return found, [Span(span.lane, span.writer, first, last), *spans[at + 1 :]]
+                    return found, [
+                        EntrySpan(span.log_id, span.writer, first, last),
+                        *spans[at + 1 :],
+                    ]
                 found.append(signed)
                 size += len(signed.data)
         return found, []
 
-    def stamps(self, lane: bytes) -> list[tuple[int, bytes, int, int]]:
-        """(clock, writer, seq, time_us) of each entry in a lane, in causal order."""
+    def stamps(self, log_id: bytes) -> list[tuple[int, bytes, int, int]]:
+        """(clock, writer, seq, time_us) of each entry in a log, in causal order."""
         query = "SELECT clock, writer, seq, time_us FROM entries WHERE lane = ?"
-        queued = [each.entry for each in self.queue.copy() if each.entry.lane == lane]
+        queued = [each.entry for each in self.queue.copy() if each.entry.log_id == log_id]
         unsaved = [(e.clock, e.writer, e.seq, e.time_us) for e in queued]
-        return sorted({*self.db.execute(query, (lane,)), *unsaved})
+        return sorted({*self.db.execute(query, (log_id,)), *unsaved})
 
-    def trim(self, span: Span) -> None:
+    def trim(self, span: EntrySpan) -> None:
         """Forget entries, and go on counting them as held so that nobody sends them again."""
         with self.transaction():
-            bounds = span.lane, span.writer, span.first, span.last
+            bounds = span.log_id, span.writer, span.first, span.last
             self.db.execute(f"DELETE FROM entries WHERE {_IN_SPAN}", bounds)
-            self._extend_log((span.lane, span.writer), Runs([(span.first, span.last)]), 0)
+            self._extend_log((span.log_id, span.writer), Runs([(span.first, span.last)]), 0)
 
-    def written_elsewhere(self) -> list[Span] | None:
+    def written_elsewhere(self) -> list[EntrySpan] | None:
         """What other processes on this profile have added since the last call, if any wrote."""
         version = self._read_data_version()
         if version == self._data_version:
@@ -161,7 +164,7 @@ class Store:
         ).fetchall()
         self._data_version = version
         self._newest_seen = max([self._newest_seen, *(row[4] for row in rows)])
-        return [Span(*row[:4]) for row in rows]
+        return [EntrySpan(*row[:4]) for row in rows]
 
     def roster(self) -> list[bytes]:
         return [data for (data,) in self.db.execute("SELECT data FROM roster ORDER BY rowid")]
@@ -171,14 +174,14 @@ class Store:
             rows = [(record_id(data), data) for data in records]
             self.db.executemany("INSERT OR IGNORE INTO roster VALUES (?, ?)", rows)
 
-    def checkpoint(self, lane: bytes) -> tuple[bytes, bool] | None:
-        """A lane's checkpoint, and whether it was borrowed. One that is damaged is just absent."""
+    def checkpoint(self, log_id: bytes) -> tuple[bytes, bool] | None:
+        """A log's checkpoint, and whether it was borrowed. One that is damaged is just absent."""
         query = "SELECT data, borrowed, crc FROM checkpoints WHERE lane = ?"
-        row = self.db.execute(query, (lane,)).fetchone()
+        row = self.db.execute(query, (log_id,)).fetchone()
         return (row[0], bool(row[1])) if row and crc32(row[0]) == row[2] else None
 
-    def save_checkpoint(self, lane: bytes, data: bytes, *, borrowed: bool) -> None:
-        row = lane, borrowed, crc32(data), data
+    def save_checkpoint(self, log_id: bytes, data: bytes, *, borrowed: bool) -> None:
+        row = log_id, borrowed, crc32(data), data
         self.db.execute("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?)", row)
 
     def note(self, name: str, shape: type[T]) -> T | None:
@@ -190,7 +193,7 @@ class Store:
         self.db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (name, encode(value)))
 
     def _read_span(
-        self, span: Span, queued: list[Signed] | None, backwards: bool
+        self, span: EntrySpan, queued: list[Signed] | None, backwards: bool
     ) -> Iterator[Signed]:
         order = "DESC" if backwards else "ASC"
         unsaved = sorted(
@@ -200,7 +203,7 @@ class Store:
         )
         rows = self.db.execute(
             f"SELECT seq, crc, data FROM entries WHERE {_IN_SPAN} ORDER BY seq {order}",
-            (span.lane, span.writer, span.first, span.last),
+            (span.log_id, span.writer, span.first, span.last),
         )
         sign = -1 if backwards else 1
         try:
@@ -213,7 +216,7 @@ class Store:
             rows.close()
         yield from reversed(unsaved)
 
-    def _extend_log(self, log: LogId, runs: Runs, clock: int) -> None:
+    def _extend_log(self, log: WriterLog, runs: Runs, clock: int) -> None:
         query = "SELECT runs, clock FROM logs WHERE lane = ? AND writer = ?"
         if row := self.db.execute(query, log).fetchone():
             runs = Runs([*decode(row[0], list[Run]), *runs])

@@ -19,15 +19,15 @@ from live_objects import _limits as limits
 from live_objects._callbacks import Subscribers, Tasks
 from live_objects._encoding import Count, Id16, Packed, Rpc
 from live_objects._errors import MusterError
-from live_objects._network.sessions import Links, Unreachable
+from live_objects._network.sessions import PeerSessions, Unreachable
 from live_objects._storage.digest_tree import ROOT, children
 from live_objects._storage.entries import (
     BULKY,
     LOG,
     QUIET,
     TEAM_OBJECT,
-    LogId,
-    Span,
+    EntrySpan,
+    WriterLog,
     flags_of,
     member_of,
     object_of,
@@ -57,23 +57,23 @@ class _Differences(Packed, frozen=True):
 
 
 class Fetch(Rpc, frozen=True, tag="fetch"):
-    spans: Annotated[list[Span], Meta(max_length=limits.SPANS_PER_REQUEST)]
+    spans: Annotated[list[EntrySpan], Meta(max_length=limits.SPANS_PER_REQUEST)]
 
 
 class _Fetched(Packed, frozen=True):
     entries: list[bytes]
-    rest: list[Span]
+    rest: list[EntrySpan]
 
 
-class Gossip:
+class AntiEntropy:
     def __init__(
-        self, replica: Replica, links: Links, checkpoints: Checkpoints, tasks: Tasks
+        self, replica: Replica, sessions: PeerSessions, checkpoints: Checkpoints, tasks: Tasks
     ) -> None:
-        self._replica, self._links, self._checkpoints = replica, links, checkpoints
+        self._replica, self._sessions, self._checkpoints = replica, sessions, checkpoints
         self._tasks = tasks
         self._turns: dict[PeerId, asyncio.Lock] = {}
         self._queued: dict[PeerId, asyncio.Task[bool | None]] = {}
-        self._fetching: dict[LogId, asyncio.Event] = {}
+        self._fetching: dict[WriterLog, asyncio.Event] = {}
         self._awaited: dict[PeerId, Collection[bytes] | None] = {}
         self.fetched: Counter[PeerId] = Counter()
         """How many entries each peer has had in full requests, as it makes in a long catch-up."""
@@ -83,11 +83,11 @@ class Gossip:
         self.turned_away_changed: Subscribers[[]] = Subscribers()
         self.is_open: Callable[[bytes], bool] = lambda _: False
         self.progressed: Subscribers[[]] = Subscribers()
-        links.serve(Compare, self._compare)
-        links.serve(Fetch, self._serve_entries)
-        links.arrived.add(self._greet)
-        links.departed.add(self._drop)
-        links.missed.add(self._fill_gap)
+        sessions.serve(Compare, self._compare)
+        sessions.serve(Fetch, self._serve_entries)
+        sessions.arrived.add(self._greet)
+        sessions.departed.add(self._drop)
+        sessions.missed.add(self._fill_gap)
         tasks.spawn(self._keep_gossiping())
 
     @property
@@ -100,13 +100,13 @@ class Gossip:
         return self.keep_feeds and not self._replica.disk.cramped
 
     def catching_up(self, prefix: bytes) -> bool:
-        """Whether a peer that has just arrived may have more in a lane, or in an object's lanes."""
+        """Whether a peer that has just arrived may have more in a log, or in an object's logs."""
         return any(
-            lanes is None or any(lane.startswith(prefix) for lane in lanes)
-            for lanes in self._awaited.values()
+            log_ids is None or any(log_id.startswith(prefix) for log_id in log_ids)
+            for log_ids in self._awaited.values()
         )
 
-    def is_fetching(self, log: LogId) -> bool:
+    def is_fetching(self, log: WriterLog) -> bool:
         return log in self._fetching
 
     def pull_soon(self, peer: PeerId) -> asyncio.Task[bool | None]:
@@ -119,7 +119,7 @@ class Gossip:
         return self._queued[peer]
 
     async def pull(self, peer: PeerId) -> None:
-        await self._links.ask(peer, Compare({}), _Differences)  # raises if it is gone or frozen
+        await self._sessions.ask(peer, Compare({}), _Differences)  # raises if it is gone or frozen
         if await asyncio.shield(self.pull_soon(peer)) is None:
             raise Unreachable
 
@@ -158,30 +158,30 @@ class Gossip:
         if channel in (EDITS, FEEDS, LARGE) and peer in self._turns:
             self.pull_soon(peer)
 
-    async def _find_missing(self, peer: PeerId) -> dict[LogId, Runs]:
+    async def _find_missing(self, peer: PeerId) -> dict[WriterLog, Runs]:
         holdings = self._replica.holdings
         nodes, missing = [ROOT], {}
         while nodes:
             asked, nodes = nodes[:NODES_PER_REQUEST], nodes[NODES_PER_REQUEST:]
             digests = {node: holdings.digest(node) for node in asked}
-            reply = await self._links.ask(peer, Compare(digests), _Differences)
+            reply = await self._sessions.ask(peer, Compare(digests), _Differences)
             nodes += [
                 child
                 for node in asked
                 for child in children(node)
                 if reply.digests.get(child, 0) not in (0, holdings.digest(child))
             ]
-            for lane, writer, runs in reply.logs:
-                wanted = self.keep_feeds or not flags_of(lane) & BULKY
-                if wanted and (lacking := Runs(runs) - holdings.of(lane, writer)):
-                    if flags_of(lane) & BULKY and self._replica.disk.cramped:
+            for log_id, writer, runs in reply.logs:
+                wanted = self.keep_feeds or not flags_of(log_id) & BULKY
+                if wanted and (lacking := Runs(runs) - holdings.of(log_id, writer)):
+                    if flags_of(log_id) & BULKY and self._replica.disk.cramped:
                         self._replica.refused[NO_ROOM_FOR_FEEDS] += 1
                     else:
-                        missing[lane, writer] = lacking
+                        missing[log_id, writer] = lacking
         return missing
 
-    async def _fetch_all(self, peer: PeerId, missing: dict[LogId, Runs]) -> bool:
-        source = self._links.members.get(peer, b"")
+    async def _fetch_all(self, peer: PeerId, missing: dict[WriterLog, Runs]) -> bool:
+        source = self._sessions.members.get(peer, b"")
         wanted = {
             log: missing[log]
             for log in sorted(missing, key=self._urgency)
@@ -189,37 +189,37 @@ class Gossip:
         }
         complete = len(wanted) == len(missing)
         refused = missing.keys() - wanted.keys()
-        own = {object_of(lane) for lane, writer in refused if member_of(writer) == source}
+        own = {object_of(log_id) for log_id, writer in refused if member_of(writer) == source}
         if peer in self._turns and own != self.turned_away.get(peer, set()):
             self.turned_away[peer] = own
             self.turned_away_changed.notify()
-        lanes: dict[bytes, set[bytes]] = defaultdict(set)
-        for lane, writer in wanted:
-            lanes[lane].add(writer)
+        log_ids: dict[bytes, set[bytes]] = defaultdict(set)
+        for log_id, writer in wanted:
+            log_ids[log_id].add(writer)
         if peer in self._awaited:
-            self._awaited[peer] = lanes
-        await self._fetch_previews(peer, wanted, lanes)
+            self._awaited[peer] = log_ids
+        await self._fetch_previews(peer, wanted, log_ids)
         while wanted:
             self.progressed.notify()
-            for lane, writer in await self._fetch_some(peer, wanted):
-                del wanted[lane, writer]
-                lanes.get(lane, set()).discard(writer)
-                if not lanes.get(lane):
-                    lanes.pop(lane, None)
+            for log_id, writer in await self._fetch_some(peer, wanted):
+                del wanted[log_id, writer]
+                log_ids.get(log_id, set()).discard(writer)
+                if not log_ids.get(log_id):
+                    log_ids.pop(log_id, None)
         return complete
 
-    def _urgency(self, log: LogId) -> tuple[bool, bool, bool, bool]:
+    def _urgency(self, log: WriterLog) -> tuple[bool, bool, bool, bool]:
         flags, of = flags_of(log[0]), object_of(log[0])
         return bool(flags & QUIET), of != TEAM_OBJECT, bool(flags & BULKY), not self.is_open(of)
 
     async def _fetch_previews(
-        self, peer: PeerId, wanted: dict[LogId, Runs], lanes: dict[bytes, set[bytes]]
+        self, peer: PeerId, wanted: dict[WriterLog, Runs], log_ids: dict[bytes, set[bytes]]
     ) -> None:
         """Before a long history: the list of objects, checkpoints, and the tips of feeds."""
         long = [
-            lane
-            for lane, writers in lanes.items()
-            if self._checkpoints.worth_borrowing(lane, [wanted[lane, each] for each in writers])
+            log_id
+            for log_id, writers in log_ids.items()
+            if self._checkpoints.worth_borrowing(log_id, [wanted[log_id, each] for each in writers])
         ]
         tips = {
             log: Runs([(runs.last - TIP + 1, runs.last)])
@@ -234,17 +234,17 @@ class Gossip:
                 for log in await self._fetch_some(peer, urgent):
                     del urgent[log]
         for log in [log for log in wanted if not wanted[log] - self._replica.holdings.of(*log)]:
-            lanes[log[0]].discard(log[1])
-        for lane in [lane for lane, writers in lanes.items() if not writers]:
-            del lanes[lane]
-        for lane in long:
-            if await self._checkpoints.borrow(peer, lane):
-                lanes.pop(lane, None)
+            log_ids[log[0]].discard(log[1])
+        for log_id in [log_id for log_id, writers in log_ids.items() if not writers]:
+            del log_ids[log_id]
+        for log_id in long:
+            if await self._checkpoints.borrow(peer, log_id):
+                log_ids.pop(log_id, None)
                 self.progressed.notify()
 
-    async def _fetch_some(self, peer: PeerId, wanted: dict[LogId, Runs]) -> list[LogId]:
+    async def _fetch_some(self, peer: PeerId, wanted: dict[WriterLog, Runs]) -> list[WriterLog]:
         """One request. Takes what was served out of `wanted`, and returns the finished logs."""
-        spans: list[Span] = []
+        spans: list[EntrySpan] = []
         finished = []
         elsewhere = None
         for log, runs in wanted.items():
@@ -253,14 +253,16 @@ class Gossip:
             if log in self._fetching:  # from another peer: what is left after that is ours
                 elsewhere = self._fetching[log]
             elif lacking := runs - self._replica.holdings.of(*log):
-                spans += (Span(*log, *run) for run in lacking.runs[: limits.SPANS_PER_REQUEST // 2])
+                spans += (
+                    EntrySpan(*log, *run) for run in lacking.runs[: limits.SPANS_PER_REQUEST // 2]
+                )
             else:
                 finished.append(log)
         if not spans:
             if elsewhere and not finished:
                 await elsewhere.wait()
             return finished
-        asked = dict.fromkeys(((span.lane, span.writer) for span in spans), asyncio.Event())
+        asked = dict.fromkeys(((span.log_id, span.writer) for span in spans), asyncio.Event())
         self._fetching.update(asked)
         try:
             rest = await self._fetch(peer, spans)
@@ -270,18 +272,18 @@ class Gossip:
                 done.set()
         # Whatever was asked for and is not in the rest is either held now, or never will be.
         for span in spans[: len(spans) - len(rest)]:
-            wanted[span.lane, span.writer] -= Runs([(span.first, span.last)])
+            wanted[span.log_id, span.writer] -= Runs([(span.first, span.last)])
         if rest:
-            wanted[rest[0].lane, rest[0].writer] -= Runs([(0, rest[0].first - 1)])
+            wanted[rest[0].log_id, rest[0].writer] -= Runs([(0, rest[0].first - 1)])
         return finished + [log for log in asked if not wanted[log]]
 
-    async def _fetch(self, peer: PeerId, spans: list[Span]) -> list[Span]:
-        replica, source = self._replica, self._links.members.get(peer, b"")
-        reply = await self._links.ask(peer, Fetch(spans), _Fetched)
+    async def _fetch(self, peer: PeerId, spans: list[EntrySpan]) -> list[EntrySpan]:
+        replica, source = self._replica, self._sessions.members.get(peer, b"")
+        reply = await self._sessions.ask(peer, Fetch(spans), _Fetched)
         rest = spans[len(spans) - len(reply.rest) :] if 0 < len(reply.rest) <= len(spans) else []
         if rest:
             start = rest[0]
-            rest[0] = Span(start.lane, start.writer, reply.rest[0].first, start.last)
+            rest[0] = EntrySpan(start.log_id, start.writer, reply.rest[0].first, start.last)
             if not reply.entries or (len(rest) == len(spans) and rest[0].first <= start.first):
                 raise Unreachable  # it would have us ask for ever
         if len(reply.entries) > 16:

@@ -18,10 +18,10 @@ from live_objects._storage.entries import (
     LOG,
     TEAM_OBJECT,
     Entry,
-    LogId,
-    Span,
+    EntrySpan,
+    WriterLog,
     flags_of,
-    lane_id,
+    make_log_id,
     member_of,
     object_of,
 )
@@ -30,7 +30,7 @@ from live_objects._user_text import one_line
 
 from .register import Register, Stamp
 
-LANE = lane_id(TEAM_OBJECT, LOG, "catalog")
+LOG_ID = make_log_id(TEAM_OBJECT, LOG, "catalog")
 _PER_ENTRY = 500
 
 BlobRef = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}-[0-9]{1,11}\Z")]
@@ -87,7 +87,7 @@ class Attach(Packed, frozen=True, tag=4):
 
 
 class Trim(Packed, frozen=True, tag=5):
-    lane: Id16
+    log_id: Id16
     up_to: dict[Id16, Annotated[int, Meta(ge=0, lt=1 << 40)]]
     """Far below the highest entry number, so that a writer can always go on above it."""
 
@@ -130,12 +130,12 @@ class Catalog:
         self._listings: dict[bytes, Listing] = {}
         self._drafts: list[Operation] = []
         self.keep_feeds = True
-        self.floors: dict[LogId, int] = {}
+        self.floors: dict[WriterLog, int] = {}
         """The entry up to which each log was trimmed."""
         self.changed: Subscribers[[Sequence[bytes]]] = Subscribers()
         self.trashed_by_others: Subscribers[[bytes]] = Subscribers()
         self._receive(stored, False)
-        replica.watch(LANE, self._receive)
+        replica.watch(LOG_ID, self._receive)
 
     def get(self, object_id: bytes) -> Listing | None:
         listing = self._listings.get(object_id)
@@ -155,8 +155,8 @@ class Catalog:
 
     def infos(self, trashed: bool) -> list[ObjectInfo]:
         latest: dict[bytes, int] = {}
-        for (lane, _), clock in self._replica.holdings.clocks.items():
-            latest[object_of(lane)] = max(clock, latest.get(object_of(lane), 0))
+        for (log_id, _), clock in self._replica.holdings.clocks.items():
+            latest[object_of(log_id)] = max(clock, latest.get(object_of(log_id), 0))
         return [
             self.info(object_id, latest.get(object_id, 0))
             for object_id, listing in self.items()
@@ -179,8 +179,8 @@ class Catalog:
         self, object_id: bytes, trashed: bool, rescued: tuple[bytes, bytes] | None = None
     ) -> None:
         seen: dict[bytes, int] = {}
-        for (lane, writer), clock in self._replica.holdings.clocks.items() if trashed else ():
-            if lane.startswith(object_id):
+        for (log_id, writer), clock in self._replica.holdings.clocks.items() if trashed else ():
+            if log_id.startswith(object_id):
                 seen[member_of(writer)] = max(clock, seen.get(member_of(writer), 0))
         replacing = self._replacing(self._listings[object_id].binnings)
         self.submit(Trash(object_id, trashed, *replacing, seen, rescued, self.keep_feeds))
@@ -201,7 +201,7 @@ class Catalog:
     def _write(self) -> None:
         drafts, self._drafts = self._drafts, []
         for at in range(0, len(drafts), _PER_ENTRY):
-            self._replica.write(LANE, encode(drafts[at : at + _PER_ENTRY]))
+            self._replica.write(LOG_ID, encode(drafts[at : at + _PER_ENTRY]))
 
     def _receive(self, entries: Sequence[Entry], local: bool) -> None:
         touched = []
@@ -228,12 +228,12 @@ class Catalog:
 
     def _apply(self, operation: Operation, stamp: Stamp, time_us: int) -> bytes:
         if isinstance(operation, Trim):
-            if flags_of(operation.lane) & BULKY:
+            if flags_of(operation.log_id) & BULKY:
                 for writer, last in operation.up_to.items():
-                    if last > self.floors.get((operation.lane, writer), 0):
-                        self.floors[operation.lane, writer] = last
-                        self._replica.trim(Span(operation.lane, writer, 1, last))
-            return object_of(operation.lane)
+                    if last > self.floors.get((operation.log_id, writer), 0):
+                        self.floors[operation.log_id, writer] = last
+                        self._replica.trim(EntrySpan(operation.log_id, writer, 1, last))
+            return object_of(operation.log_id)
         listing = self._listings.get(operation.object)
         if listing is None:
             listing = self._listings[operation.object] = Listing()

@@ -16,7 +16,7 @@ from live_objects._storage.entries import (
     LOG,
     TEAM_OBJECT,
     Signed,
-    actions_lane,
+    actions_log_id,
     flags_of,
     member_of,
     object_of,
@@ -52,8 +52,8 @@ class CatalogCollisions:
         """Work reaches the member who trashed its object."""
         self._catching_up = route == "catch-up"
         if self._catching_up:
-            lanes = {entry.lane for entry, _ in batch if not flags_of(entry.lane) & BULKY}
-            for object_id in {object_of(lane) for lane in lanes} - {TEAM_OBJECT}:
+            log_ids = {entry.log_id for entry, _ in batch if not flags_of(entry.log_id) & BULKY}
+            for object_id in {object_of(log_id) for log_id in log_ids} - {TEAM_OBJECT}:
                 listing = self._catalog.get(object_id)
                 if listing and listing.trashed and listing.trashed_by == self._membership.me.id:
                     self._rescue_soon(object_id, None)
@@ -74,15 +74,15 @@ class CatalogCollisions:
             return
         rows_count = author and listing.binning.saw_feeds
         passed_over = LOG if self._acts_alone(listing.type) else 0 if rows_count else BULKY
-        for (lane, writer), clock in self._replica.holdings.clocks.items():
+        for (log_id, writer), clock in self._replica.holdings.clocks.items():
             member = member_of(writer)
             if (
-                object_of(lane) == object_id
+                object_of(log_id) == object_id
                 and author in (None, member)
                 and member != listing.trashed_by
                 and clock > seen.get(member, 0)
-                and not flags_of(lane) & passed_over
-                and lane != actions_lane(object_id)
+                and not flags_of(log_id) & passed_over
+                and log_id != actions_log_id(object_id)
             ):
                 with suppress(MusterError):  # the team has closed
                     self._catalog.set_trashed(object_id, False, (member, listing.trashed_by))

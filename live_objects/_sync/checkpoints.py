@@ -21,8 +21,8 @@ from live_objects._crdt.documents import build_document, guarded, loro_peer
 from live_objects._crdt.memory import release_free_memory
 from live_objects._encoding import Count, Id16, Packed, Rpc, Signature, decode, encode
 from live_objects._errors import Malformed, MusterError
-from live_objects._network.sessions import Links
-from live_objects._storage.entries import LOG, Signed, Span, flags_of
+from live_objects._network.sessions import PeerSessions
+from live_objects._storage.entries import LOG, EntrySpan, Signed, flags_of
 from live_objects._storage.replica import Replica, Route
 from live_objects._storage.runs import Runs
 from live_objects._storage.store import Store
@@ -40,34 +40,36 @@ class Checkpoint(Packed, frozen=True):
 
 
 class Lend(Rpc, frozen=True, tag="checkpoint"):
-    lane: Id16
+    log_id: Id16
 
 
-def _stored(store: Store, lane: bytes) -> tuple[Checkpoint, bool]:
-    data, borrowed = store.checkpoint(lane) or (encode(Checkpoint()), False)
+def _stored(store: Store, log_id: bytes) -> tuple[Checkpoint, bool]:
+    data, borrowed = store.checkpoint(log_id) or (encode(Checkpoint()), False)
     return decode(data, Checkpoint), borrowed
 
 
-def _beyond(checkpoint: Checkpoint, held: Sequence[Span]) -> list[Span]:
+def _beyond(checkpoint: Checkpoint, held: Sequence[EntrySpan]) -> list[EntrySpan]:
     firsts = (max(span.first, checkpoint.covers.get(span.writer, 0) + 1) for span in held)
     return [
-        Span(span.lane, span.writer, first, span.last)
+        EntrySpan(span.log_id, span.writer, first, span.last)
         for span, first in zip(held, firsts, strict=True)
         if first <= span.last
     ]
 
 
-def load(store: Store, lane: bytes, held: Sequence[Span]) -> tuple[LoroDoc, int]:
-    """A lane's document, and the number of entries that it refused."""
-    checkpoint, borrowed = _stored(store, lane)
+def load(store: Store, log_id: bytes, held: Sequence[EntrySpan]) -> tuple[LoroDoc, int]:
+    """A log's document, and the number of entries that it refused."""
+    checkpoint, borrowed = _stored(store, log_id)
     entries, _ = store.read(held if borrowed else _beyond(checkpoint, held))
     document, _, refused = build_document(checkpoint.snapshot, [each.entry for each in entries])
     return document, refused
 
 
-def _renew(store: Store, lane: bytes, held: Sequence[Span], *, overdue: bool) -> Checkpoint | None:
+def _renew(
+    store: Store, log_id: bytes, held: Sequence[EntrySpan], *, overdue: bool
+) -> Checkpoint | None:
     """Bring the checkpoint up to date. None while a borrowed one is still needed."""
-    checkpoint, borrowed = _stored(store, lane)
+    checkpoint, borrowed = _stored(store, log_id)
     unbroken = {span.writer: span.last for span in held if span.first == 1}
     if borrowed:
         ahead = any(unbroken.get(writer, 0) < last for writer, last in checkpoint.covers.items())
@@ -87,53 +89,55 @@ def _renew(store: Store, lane: bytes, held: Sequence[Span], *, overdue: bool) ->
     clock = max([checkpoint.clock, *(entry.clock for entry in entries)])
     checkpoint = Checkpoint(covers, clock, guarded(document.export, ExportMode.Snapshot()))
     store.commit()  # a checkpoint must never be ahead of the entries on the disk
-    store.save_checkpoint(lane, encode(checkpoint), borrowed=False)
+    store.save_checkpoint(log_id, encode(checkpoint), borrowed=False)
     return checkpoint
 
 
 class Checkpoints:
-    def __init__(self, replica: Replica, links: Links, tasks: Tasks) -> None:
-        self._replica, self._links = replica, links
+    def __init__(self, replica: Replica, sessions: PeerSessions, tasks: Tasks) -> None:
+        self._replica, self._sessions = replica, sessions
         self._since: Counter[bytes] = Counter()
         self._due = asyncio.Event()
         self._lenders: dict[bytes, PeerId] = {}
         self.borrowed: Subscribers[[bytes, bytes]] = Subscribers()
-        """A lane, and a snapshot that is ahead of its entries."""
+        """A log, and a snapshot that is ahead of its entries."""
         replica.added.add(self._count)
-        links.serve(Lend, self._lend)
+        sessions.serve(Lend, self._lend)
         tasks.spawn(self._keep_renewing())
 
-    async def current(self, lane: bytes, *, overdue: bool = False) -> Checkpoint | None:
-        held = self._replica.holdings.spans(lane)
-        self._since.pop(lane, None)
-        return await self._replica.disk.call(partial(_renew, lane=lane, held=held, overdue=overdue))
+    async def current(self, log_id: bytes, *, overdue: bool = False) -> Checkpoint | None:
+        held = self._replica.holdings.spans(log_id)
+        self._since.pop(log_id, None)
+        return await self._replica.disk.call(
+            partial(_renew, log_id=log_id, held=held, overdue=overdue)
+        )
 
     def lent_by(self, peer: PeerId) -> list[bytes]:
-        return [lane for lane, lender in self._lenders.items() if lender == peer]
+        return [log_id for log_id, lender in self._lenders.items() if lender == peer]
 
-    async def give_back(self, lanes: Sequence[bytes]) -> None:
+    async def give_back(self, log_ids: Sequence[bytes]) -> None:
         """Their lender has since sent all that it has. What it cannot back up was never true."""
-        for lane in lanes:
-            self._lenders.pop(lane, None)
-            await self.current(lane, overdue=True)
+        for log_id in log_ids:
+            self._lenders.pop(log_id, None)
+            await self.current(log_id, overdue=True)
 
     async def renew_due(self) -> None:
-        for lane in [lane for lane, count in self._since.items() if count >= EVERY]:
+        for log_id in [log_id for log_id, count in self._since.items() if count >= EVERY]:
             with suppress(MusterError):  # a disk in trouble is reported where it matters
-                if await self.current(lane) is None:
-                    self._since[lane] = EVERY
+                if await self.current(log_id) is None:
+                    self._since[log_id] = EVERY
 
-    async def borrow(self, peer: PeerId, lane: bytes) -> bool:
-        membership, lender = self._replica.membership, self._links.members.get(peer, b"")
+    async def borrow(self, peer: PeerId, log_id: bytes) -> bool:
+        membership, lender = self._replica.membership, self._sessions.members.get(peer, b"")
         if not membership.may_write(lender):
             return False
-        data, signature = await self._links.ask(peer, Lend(lane), tuple[bytes, Signature])
-        signed = membership.signed_by(lender, b"checkpoint", lane + data, signature)
-        if adopted := signed and await self.adopt(lane, data):
-            self._lenders[lane] = peer
+        data, signature = await self._sessions.ask(peer, Lend(log_id), tuple[bytes, Signature])
+        signed = membership.signed_by(lender, b"checkpoint", log_id + data, signature)
+        if adopted := signed and await self.adopt(log_id, data):
+            self._lenders[log_id] = peer
         return adopted
 
-    async def adopt(self, lane: bytes, data: bytes) -> bool:
+    async def adopt(self, log_id: bytes, data: bytes) -> bool:
         """Show an editor's checkpoint until its entries come, unless it lacks some of ours."""
         try:
             checkpoint = decode(data, Checkpoint)
@@ -143,37 +147,37 @@ class Checkpoints:
             return False
 
         def keep(store: Store) -> bool:
-            ours, borrowed = _stored(store, lane)
+            ours, borrowed = _stored(store, log_id)
             behind = any(checkpoint.covers.get(w, 0) < last for w, last in ours.covers.items())
             if not checkpoint.snapshot or (borrowed and behind):
                 return False
-            store.save_checkpoint(lane, data, borrowed=True)
+            store.save_checkpoint(log_id, data, borrowed=True)
             return True
 
         if kept := await self._replica.disk.call(keep):
             self._replica.witness(checkpoint.clock)
-            self._since[lane] = EVERY
-            self.borrowed.notify(lane, checkpoint.snapshot)
+            self._since[log_id] = EVERY
+            self.borrowed.notify(log_id, checkpoint.snapshot)
         return kept
 
-    def worth_borrowing(self, lane: bytes, missing: Sequence[Runs]) -> bool:
-        return not flags_of(lane) & LOG and sum(map(len, missing)) > 2 * EVERY
+    def worth_borrowing(self, log_id: bytes, missing: Sequence[Runs]) -> bool:
+        return not flags_of(log_id) & LOG and sum(map(len, missing)) > 2 * EVERY
 
     async def _lend(self, _: PeerId, request: Lend) -> tuple[bytes, bytes]:
         membership = self._replica.membership
-        checkpoint = None if flags_of(request.lane) & LOG else await self.current(request.lane)
+        checkpoint = None if flags_of(request.log_id) & LOG else await self.current(request.log_id)
         small = checkpoint and len(checkpoint.snapshot) <= limits.CHECKPOINT_BYTES
         data = encode(checkpoint if small else Checkpoint())
-        return data, membership.me.sign(b"checkpoint", membership.team, request.lane + data)
+        return data, membership.me.sign(b"checkpoint", membership.team, request.log_id + data)
 
     def _count(self, batch: Sequence[Signed], route: Route) -> None:
         for entry, _ in batch:
-            if not flags_of(entry.lane) & LOG and route != "profile":
-                self._since[entry.lane] += 1
+            if not flags_of(entry.log_id) & LOG and route != "profile":
+                self._since[entry.log_id] += 1
                 # By number too, so that many short sessions also end in a checkpoint.
                 if entry.clock % EVERY == 0:
-                    self._since[entry.lane] += EVERY
-                if self._since[entry.lane] >= EVERY:
+                    self._since[entry.log_id] += EVERY
+                if self._since[entry.log_id] >= EVERY:
                     self._due.set()
 
     async def _keep_renewing(self) -> None:

@@ -15,7 +15,7 @@ from itertools import groupby
 
 from live_objects import _limits as limits
 from live_objects._callbacks import Tasks
-from live_objects._network.sessions import Links
+from live_objects._network.sessions import PeerSessions
 from live_objects._storage.entries import BULKY, QUIET, Signed, flags_of
 from live_objects._storage.replica import Replica, Route
 from transport.interface import Message, Priority
@@ -27,31 +27,31 @@ _WAITING_BYTES = 4 << 20  # beyond this, arrivals wait for room, and the transpo
 
 
 class Multicast:
-    def __init__(self, replica: Replica, links: Links, tasks: Tasks) -> None:
-        self._replica, self._links = replica, links
+    def __init__(self, replica: Replica, sessions: PeerSessions, tasks: Tasks) -> None:
+        self._replica, self._sessions = replica, sessions
         self._waiting: deque[tuple[Message, bytes]] = deque()
         self._waiting_bytes = 0
         self._arrived = asyncio.Event()
         tasks.spawn(self._keep_taking())
         replica.added.add(self._publish)
-        links.listen(EDITS, self._receive)
-        links.listen(LARGE, self._receive)
-        self._leave_feeds = links.listen(FEEDS, self._queue)
+        sessions.listen(EDITS, self._receive)
+        sessions.listen(LARGE, self._receive)
+        self._leave_feeds = sessions.listen(FEEDS, self._queue)
 
     def follow_feeds(self, follow: bool) -> None:
         leave = self._leave_feeds
         if follow:
-            self._leave_feeds = self._links.listen(FEEDS, self._queue)
+            self._leave_feeds = self._sessions.listen(FEEDS, self._queue)
         leave()
 
     def _publish(self, batch: Sequence[Signed], route: Route) -> None:
         # What the network refuses is counted there, and reaches the others by catch-up.
         for entry, data in batch if route == "local" else ():
-            if flags_of(entry.lane) & BULKY:
-                self._links.network.publish(FEEDS, data, Priority.FEED)
-            elif not flags_of(entry.lane) & QUIET:
+            if flags_of(entry.log_id) & BULKY:
+                self._sessions.network.publish(FEEDS, data, Priority.FEED)
+            elif not flags_of(entry.log_id) & QUIET:
                 way = (LARGE, Priority.FEED) if len(data) > LARGE_BYTES else (EDITS, Priority.EDIT)
-                self._links.network.publish(way[0], data, way[1])
+                self._sessions.network.publish(way[0], data, way[1])
 
     def _receive(self, message: Message, sender: bytes) -> None:
         self._replica.accept(self._replica.verify([message.payload]), sender, message.path)

@@ -16,21 +16,21 @@ from msgspec import Meta
 from live_objects import _limits as limits
 from live_objects._callbacks import Subscribers, Tasks, wait_for_event
 from live_objects._encoding import Id8, Id12, Packed, Rpc, encode
-from live_objects._network.sessions import Links, Silent, Unreachable
+from live_objects._network.sessions import PeerSessions, Silent, Unreachable
 from live_objects._storage.entries import (
     BULKY,
     OPEN,
     QUIET,
-    LogId,
+    EntrySpan,
     Signed,
-    Span,
+    WriterLog,
     flags_of,
     member_of,
 )
 from live_objects._storage.replica import Replica, Route
 from transport.interface import PeerId
 
-from .anti_entropy import Gossip
+from .anti_entropy import AntiEntropy
 
 NOTE = "holders"
 PAUSE_S = 0.25  # between receipts, while somebody types
@@ -44,7 +44,7 @@ IDLE_REPORTS = 24  # a peer that says it is working, but fetches little, is give
 class Save(Rpc, frozen=True, tag="save"):
     """Reply once these entries are on your disk; or, given None, all that I hold."""
 
-    spans: Annotated[list[Span], Meta(max_length=limits.SPANS_PER_REQUEST)] | None
+    spans: Annotated[list[EntrySpan], Meta(max_length=limits.SPANS_PER_REQUEST)] | None
 
 
 class _Receipt(Packed, frozen=True):
@@ -72,23 +72,28 @@ class Receipts:
     def __init__(
         self,
         replica: Replica,
-        links: Links,
-        gossip: Gossip,
+        sessions: PeerSessions,
+        anti_entropy: AntiEntropy,
         tasks: Tasks,
         holds_our_files: Callable[[bytes], bool],
         on_answer: Callable[[int, Collection[bytes]], None],
         holders: Holders | None,
     ) -> None:
         """`on_answer` gets the Lamport time that a teammate was asked for, and what it refused."""
-        self._replica, self._links, self._gossip, self._tasks = replica, links, gossip, tasks
+        self._replica, self._sessions, self._anti_entropy, self._tasks = (
+            replica,
+            sessions,
+            anti_entropy,
+            tasks,
+        )
         self._holds_our_files, self._on_answer = holds_our_files, on_answer
         self._me, self._loop = replica.membership.me.id, asyncio.get_running_loop()
         # Changes are numbered from 1. Number 0 stands for the work of earlier launches.
         self._changes = self._last_edit = self._last_reading = 0
-        self._last_change: dict[LogId, int] = {}
+        self._last_change: dict[WriterLog, int] = {}
         self._has_readings = any(
-            flags_of(lane) & BULKY and member_of(writer) == self._me
-            for lane, writer in replica.holdings.clocks
+            flags_of(log_id) & BULKY and member_of(writer) == self._me
+            for log_id, writer in replica.holdings.clocks
         )
         self._confirmed: dict[bytes, _Confirmed] = {}
         # They count until there is new work or they answer. Each is still asked afresh.
@@ -101,9 +106,9 @@ class Receipts:
         """Whether this process has written as an editor."""
         self.changed: Subscribers[[]] = Subscribers()
         replica.added.add(self._count)
-        links.serve(Save, self._save)
-        links.arrived.add(self._greet)
-        links.departed.add(self._see_off)
+        sessions.serve(Save, self._save)
+        sessions.arrived.add(self._greet)
+        sessions.departed.add(self._see_off)
 
     @property
     def saved(self) -> bool:
@@ -128,9 +133,9 @@ class Receipts:
     def _work(self) -> bytes:
         holdings = self._replica.holdings
         ours = sorted(
-            (lane, writer, holdings.of(lane, writer).runs)
-            for lane, writer in holdings.clocks
-            if member_of(writer) == self._me and not flags_of(lane) & QUIET
+            (log_id, writer, holdings.of(log_id, writer).runs)
+            for log_id, writer in holdings.clocks
+            if member_of(writer) == self._me and not flags_of(log_id) & QUIET
         )
         return blake2b(encode(ours), digest_size=16).digest()
 
@@ -147,14 +152,16 @@ class Receipts:
 
     def _count(self, batch: Sequence[Signed], route: Route) -> None:
         ours = [entry for entry, _ in batch if member_of(entry.writer) == self._me]
-        logs = {(entry.lane, entry.writer) for entry in ours if not flags_of(entry.lane) & QUIET}
+        logs = {
+            (entry.log_id, entry.writer) for entry in ours if not flags_of(entry.log_id) & QUIET
+        }
         if not logs:
             return
         before, self._changes = self._changes, self._changes + 1
         self._last_change.update(dict.fromkeys(logs, self._changes))
-        bulky = [bool(flags_of(lane) & BULKY) for lane, _ in logs]
+        bulky = [bool(flags_of(log_id) & BULKY) for log_id, _ in logs]
         if route == "local":
-            self.contributed |= any(not flags_of(lane) & OPEN for lane, _ in logs)
+            self.contributed |= any(not flags_of(log_id) & OPEN for log_id, _ in logs)
         if any(bulky):
             self._has_readings, self._last_reading = True, self._changes
         if not all(bulky):
@@ -184,7 +191,7 @@ class Receipts:
         return known is None or known.change != self._changes
 
     async def _keep_confirming(self, peer: PeerId) -> None:
-        while member := self._links.members.get(peer):
+        while member := self._sessions.members.get(peer):
             self._edited[peer].clear()
             asked_at_s, readings = self._loop.time(), self._last_reading
             if self._owes(member):
@@ -204,14 +211,14 @@ class Receipts:
         logs = [log for log, change in self._last_change.items() if change > known.change]
         if len(logs) > limits.SPANS_PER_REQUEST:
             return Save(None)
-        return Save([Span(*log, 1, self._replica.holdings.of(*log).last) for log in logs])
+        return Save([EntrySpan(*log, 1, self._replica.holdings.of(*log).last) for log in logs])
 
     async def _confirm(self, peer: PeerId, request: Save) -> None:
-        member, change = self._links.members.get(peer, b""), self._changes
+        member, change = self._sessions.members.get(peer, b""), self._changes
         asked_at_s, lamport, readings = self._loop.time(), self._replica.clock, self._last_reading
-        fetched, idle, enough = self._gossip.fetched, 0, None
+        fetched, idle, enough = self._anti_entropy.fetched, 0, None
         before = fetched[peer]
-        while (receipt := await self._links.ask(peer, request, _Receipt)).outcome == "working":
+        while (receipt := await self._sessions.ask(peer, request, _Receipt)).outcome == "working":
             # It needs each entry once, and a pull that broke off may repeat some. Fetching more
             # than that is no progress, or it could keep us waiting for ever.
             enough = enough or before + 2 * self._entries_held()
@@ -240,27 +247,27 @@ class Receipts:
                 await self._confirm(peer, Save(None))
 
     def _entries_held(self) -> int:
-        lanes = self._replica.holdings.lanes.values()
-        return sum(len(runs) for writers in lanes for runs in writers.values())
+        log_ids = self._replica.holdings.log_ids.values()
+        return sum(len(runs) for writers in log_ids for runs in writers.values())
 
     async def _save(self, peer: PeerId, request: Save) -> _Receipt:
-        holdings, with_feeds = self._replica.holdings, self._gossip.takes_feeds
+        holdings, with_feeds = self._replica.holdings, self._anti_entropy.takes_feeds
 
         def held() -> bool:
-            spans = (s for s in request.spans or () if with_feeds or not flags_of(s.lane) & BULKY)
-            return all(holdings.of(s.lane, s.writer).unbroken >= s.last for s in spans)
+            spans = (s for s in request.spans or () if with_feeds or not flags_of(s.log_id) & BULKY)
+            return all(holdings.of(s.log_id, s.writer).unbroken >= s.last for s in spans)
 
         complete = True
         if request.spans is None or not held():
             # A long catch-up is reported as it goes, so that it differs from a frozen program.
-            pulled = self._gossip.pull_soon(peer)
+            pulled = self._anti_entropy.pull_soon(peer)
             if not (await asyncio.wait([pulled], timeout=REPORT_S))[0]:
                 return _Receipt("working")
             if pulled.result() is None:
                 raise Unreachable
             complete = bool(pulled.result())
         await self._replica.disk.saved()
-        with_feeds &= self._gossip.takes_feeds
+        with_feeds &= self._anti_entropy.takes_feeds
         if complete and held():
             return _Receipt("saved", with_feeds)
-        return _Receipt("refused", with_feeds, tuple(self._gossip.turned_away.get(peer, ())))
+        return _Receipt("refused", with_feeds, tuple(self._anti_entropy.turned_away.get(peer, ())))

@@ -13,12 +13,20 @@ from typing import Literal
 
 from live_objects._callbacks import Tasks
 from live_objects._encoding import Count, Id8, Id16, Packed, encode
-from live_objects._network.sessions import Links
-from live_objects._storage.entries import LOG, OPEN, QUIET, TEAM_OBJECT, Signed, flags_of, lane_id
+from live_objects._network.sessions import PeerSessions
+from live_objects._storage.entries import (
+    LOG,
+    OPEN,
+    QUIET,
+    TEAM_OBJECT,
+    Signed,
+    flags_of,
+    make_log_id,
+)
 from live_objects._storage.replica import Replica, Route
 from transport.interface import PeerId
 
-LANE = lane_id(TEAM_OBJECT, LOG | OPEN | QUIET, "session")
+LOG_ID = make_log_id(TEAM_OBJECT, LOG | OPEN | QUIET, "session")
 VERSION = 1
 PAGE_S = 2.0
 LINK_READING_S = 10.0
@@ -30,10 +38,10 @@ _WAKING_S = 10.0  # for this long afterwards, a silent teammate may be our own d
 Event = Literal["start", "stop", "up", "down", "left", "slept"]
 
 
-class Delivery(Packed, frozen=True):
+class Arrival(Packed, frozen=True):
     """A run of one writer's entries that arrived together."""
 
-    lane: Id16
+    log_id: Id16
     writer: Id16
     first: Count
     last: Count
@@ -63,11 +71,11 @@ class LinkReading(Packed, frozen=True):
     """The other's wall clock minus ours."""
 
 
-class Page(Packed, frozen=True):
-    """The body of an entry in `LANE`."""
+class SessionPage(Packed, frozen=True):
+    """The body of an entry in `LOG_ID`."""
 
     version: Count
-    deliveries: list[Delivery]
+    deliveries: list[Arrival]
     sightings: list[Sighting]
     links: list[LinkReading]
     began: Count | None = None
@@ -75,9 +83,9 @@ class Page(Packed, frozen=True):
 
 
 class SessionLog:
-    def __init__(self, replica: Replica, links: Links, tasks: Tasks) -> None:
-        self._replica, self._links = replica, links
-        self._page = Page(VERSION, [], [], [], replica.clock + 1)
+    def __init__(self, replica: Replica, sessions: PeerSessions, tasks: Tasks) -> None:
+        self._replica, self._sessions = replica, sessions
+        self._page = SessionPage(VERSION, [], [], [], replica.clock + 1)
         self._due: dict[PeerId, bool] = {}
         """For each peer present, whether its link is to be read for the next page."""
         self._round_at = asyncio.get_running_loop().time()
@@ -85,20 +93,20 @@ class SessionLog:
         self.caught_up: Counter[PeerId] = Counter()
         """For each peer present, how many of its entries came by catch-up."""
         replica.added.add(self._delivered)
-        links.arrived.add(self._arrived)
-        links.departed.add(self._departed)
-        self._sighted("start", replica.membership.me.id, links.network.peer)
+        sessions.arrived.add(self._arrived)
+        sessions.departed.add(self._departed)
+        self._sighted("start", replica.membership.me.id, sessions.network.peer)
         tasks.spawn(self._keep_writing())
 
     def write(self) -> None:
         self._read_links()
-        page, self._page = self._page, Page(VERSION, [], [], [], self._page.began)
+        page, self._page = self._page, SessionPage(VERSION, [], [], [], self._page.began)
         if page.deliveries or page.sightings or page.links:
-            self._replica.write(LANE, encode(page))
+            self._replica.write(LOG_ID, encode(page))
 
     def stop(self) -> None:
         self._due = dict.fromkeys(self._due, True)
-        self._sighted("stop", self._replica.membership.me.id, self._links.network.peer)
+        self._sighted("stop", self._replica.membership.me.id, self._sessions.network.peer)
         self.write()
 
     async def _keep_writing(self) -> None:
@@ -113,22 +121,26 @@ class SessionLog:
         now, rows = self._replica.host.wall_us(), self._page.deliveries
         start = len(rows)
         for entry, _ in batch:
-            if flags_of(entry.lane) & QUIET:
+            if flags_of(entry.log_id) & QUIET:
                 continue
             if route == "catch-up" and entry.writer[8:] in self._due:
                 self.caught_up[entry.writer[8:]] += 1
             first = entry.seq
             if len(rows) > start:
                 run = rows[-1]
-                if (run.lane, run.writer, run.last + 1) == (entry.lane, entry.writer, entry.seq):
+                if (run.log_id, run.writer, run.last + 1) == (
+                    entry.log_id,
+                    entry.writer,
+                    entry.seq,
+                ):
                     first = rows.pop().first
-            rows.append(Delivery(entry.lane, entry.writer, first, entry.seq, now, route))
+            rows.append(Arrival(entry.log_id, entry.writer, first, entry.seq, now, route))
         if len(rows) >= _ROWS_PER_PAGE:
             self._replica.draft(self.write, edit=False)
 
     def _arrived(self, peer: PeerId) -> None:
         self._due[peer] = True
-        self._sighted("up", self._links.members[peer], peer)
+        self._sighted("up", self._sessions.members[peer], peer)
 
     def _departed(self, peer: PeerId, member: bytes, left: bool) -> None:
         del self._due[peer]
@@ -151,7 +163,7 @@ class SessionLog:
         if now - self._round_at >= (LINK_READING_S if busy else IDLE_READING_S):
             self._round_at, self._due = now, dict.fromkeys(self._due, True)
         due = [peer for peer, is_due in self._due.items() if is_due]
-        links = self._links.network.status().links if due else {}
+        links = self._sessions.network.status().links if due else {}
         for peer in due:
             if (
                 (link := links.get(peer))
@@ -159,7 +171,7 @@ class SessionLog:
                 and link.clock_offset_s is not None
             ):
                 self._due[peer] = False
-                who = self._replica.host.wall_us(), self._links.members[peer], peer
+                who = self._replica.host.wall_us(), self._sessions.members[peer], peer
                 self._page.links.append(
                     LinkReading(*who, link.rtt_s, link.loss, link.clock_offset_s)
                 )

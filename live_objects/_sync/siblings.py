@@ -17,8 +17,8 @@ from live_objects import _limits as limits
 from live_objects._callbacks import Subscribers, Tasks
 from live_objects._encoding import Rpc
 from live_objects._errors import MusterError
-from live_objects._network.sessions import Links, Unreachable
-from live_objects._storage.entries import Span
+from live_objects._network.sessions import PeerSessions, Unreachable
+from live_objects._storage.entries import EntrySpan
 from live_objects._storage.replica import Replica
 from live_objects._storage.runs import Runs
 from live_objects._storage.store import Store
@@ -41,9 +41,9 @@ async def read_profile(replica: Replica) -> None:
     membership = replica.membership
     membership.merge(await replica.disk.call(Store.roster), source=membership.me.id)
     spans = [
-        Span(span.lane, span.writer, *run)
+        EntrySpan(span.log_id, span.writer, *run)
         for span in written
-        for run in Runs([(span.first, span.last)]) - replica.holdings.of(span.lane, span.writer)
+        for run in Runs([(span.first, span.last)]) - replica.holdings.of(span.log_id, span.writer)
     ]
     while spans:
         read = partial(Store.read, spans=spans, budget=limits.BATCH_BYTES)
@@ -58,15 +58,17 @@ class WhichProfile(Rpc, frozen=True, tag="profile"):
 class ProfileCopies:
     """Tells a sibling from another laptop that runs a copy of this profile."""
 
-    def __init__(self, replica: Replica, links: Links, tasks: Tasks, folder: Path) -> None:
-        self._me, self._links, self._tasks = replica.membership.me.id, links, tasks
+    def __init__(
+        self, replica: Replica, sessions: PeerSessions, tasks: Tasks, folder: Path
+    ) -> None:
+        self._me, self._sessions, self._tasks = replica.membership.me.id, sessions, tasks
         place = platform.node(), replica.host.boot_id(), folder.stat().st_ino
         self._place = blake2b(repr(place).encode(), digest_size=16).digest()
         self._present: set[PeerId] = set()
         self.changed: Subscribers[[]] = Subscribers()
-        links.serve(WhichProfile, self._tell)
-        links.arrived.add(self._greet)
-        links.departed.add(lambda peer, _member, _left: self._present.discard(peer))
+        sessions.serve(WhichProfile, self._tell)
+        sessions.arrived.add(self._greet)
+        sessions.departed.add(lambda peer, _member, _left: self._present.discard(peer))
 
     @property
     def problem(self) -> str | None:
@@ -81,11 +83,11 @@ class ProfileCopies:
         return self._place
 
     def _greet(self, peer: PeerId) -> None:
-        if self._links.members[peer] == self._me:
+        if self._sessions.members[peer] == self._me:
             self._tasks.spawn(self._ask(peer))
 
     async def _ask(self, peer: PeerId) -> None:
         with suppress(Unreachable):
-            if await self._links.ask(peer, WhichProfile(), bytes) != self._place:
+            if await self._sessions.ask(peer, WhichProfile(), bytes) != self._place:
                 self._present.add(peer)
                 self.changed.notify()

@@ -7,14 +7,14 @@ from functools import partial
 
 from live_objects._callbacks import Subscribers
 from live_objects._encoding import Id12, Packed
-from live_objects._network.sessions import Links
+from live_objects._network.sessions import PeerSessions
 from live_objects._notices import Notice, Notices
 from live_objects._roster.membership import Membership
 from live_objects._roster.records import SetRole
 from live_objects._storage.entries import QUIET, TEAM_OBJECT, flags_of, member_of, object_of
 from live_objects._storage.replica import Replica
 
-from .anti_entropy import Gossip
+from .anti_entropy import AntiEntropy
 from .catalog import Catalog
 
 NOTE = "delivered"
@@ -59,11 +59,11 @@ class Stranded:
         found = set(self._known.refused)
         if self._membership.removed:
             found |= {
-                object_of(lane)
-                for (lane, writer), clock in self._replica.holdings.clocks.items()
+                object_of(log_id)
+                for (log_id, writer), clock in self._replica.holdings.clocks.items()
                 if member_of(writer) == self._membership.me.id
                 and clock > self._known.up_to
-                and not flags_of(lane) & QUIET
+                and not flags_of(log_id) & QUIET
             }
         return [object_id for object_id, _ in self._catalog.items() if object_id in found]
 
@@ -92,7 +92,11 @@ class Stranded:
 
 
 def tell_of_refusals(
-    membership: Membership, links: Links, gossip: Gossip, catalog: Catalog, notices: Notices
+    membership: Membership,
+    sessions: PeerSessions,
+    anti_entropy: AntiEntropy,
+    catalog: Catalog,
+    notices: Notices,
 ) -> None:
     """The other side: an owner hears of a viewer's stranded work, and can take it."""
     posted: set[str] = set()
@@ -104,8 +108,8 @@ def tell_of_refusals(
 
     def show() -> None:
         due = set()
-        for peer, objects in gossip.turned_away.items():
-            member = links.members.get(peer, b"")
+        for peer, objects in anti_entropy.turned_away.items():
+            member = sessions.members.get(peer, b"")
             key = f"stranded/{member.hex()}"
             if not objects or membership.role(member) != "viewer" or key in dismissed:
                 continue
@@ -132,7 +136,7 @@ def tell_of_refusals(
         if membership.role(membership.me.id) == "owner":
             show()
 
-    gossip.turned_away_changed.add(show_to_owners)
+    anti_entropy.turned_away_changed.add(show_to_owners)
     membership.changed.add(show_to_owners)
 
 

@@ -9,7 +9,7 @@ from live_objects import _limits as limits
 from live_objects._errors import LimitExceeded, MusterError, NotAllowed, NotFound
 from live_objects._objects.lookup import require_member
 from live_objects._peer import LocalPeer
-from live_objects._roster import invite_code as _invite_code
+from live_objects._roster import invite_code
 from live_objects._roster.membership import Member, Membership
 from live_objects._roster.records import RANK, Issue, Remove, Rename, Revoke, Role, SetRole, Term
 
@@ -32,9 +32,9 @@ async def invite(peer: LocalPeer, role: Role, lifetime_s: float) -> str:
     peer.invites.refresh()
     if len(peer.invites.open) >= limits.OPEN_INVITES:
         raise LimitExceeded(f"A team can have {limits.OPEN_INVITES} invites. Revoke some.")
-    code = _invite_code.new_code(host.random_bytes(_invite_code.RANDOM_SYMBOLS))
-    keys = await host.offload(partial(_invite_code.stretch, code, cheaply=host.simulated))
-    issued = membership.roster.standing.invites
+    code = invite_code.new_code(host.random_bytes(invite_code.RANDOM_SYMBOLS))
+    keys = await host.offload(partial(invite_code.stretch, code, cheaply=host.simulated))
+    issued = membership.roster.state.invites
     own = [name for name, each in issued.items() if each.issuer == membership.me.id]
     lapsed = [name for name in own if name not in peer.invites.open]
     if lapsed and len(own) >= limits.OPEN_INVITES:
@@ -49,9 +49,9 @@ async def invite(peer: LocalPeer, role: Role, lifetime_s: float) -> str:
 
 def revoke(peer: LocalPeer, id_or_code: str) -> None:
     membership = peer.membership
-    issued = membership.roster.standing.invites
+    issued = membership.roster.state.invites
     if len(id_or_code) < 32:
-        door = _invite_code.stretch(id_or_code, cheaply=peer.host.simulated).door
+        door = invite_code.stretch(id_or_code, cheaply=peer.host.simulated).door
         found = [name for name in issued if issued[name].issue.door == door]
     else:
         found = [name for name in issued if name.hex() == id_or_code]
@@ -65,10 +65,12 @@ def revoke(peer: LocalPeer, id_or_code: str) -> None:
 def date_my_name(peer: LocalPeer) -> None:
     """Where nothing says when this member took its name, say that it has it from now on."""
     membership = peer.membership
-    seat = membership.roster.standing.seats.get(membership.me.id)
-    if seat and len(seat.names) > 1 and not seat.names[-1][0]:
+    member_state = membership.roster.state.members.get(membership.me.id)
+    if member_state and len(member_state.names) > 1 and not member_state.names[-1][0]:
         with suppress(NotAllowed):
-            membership.record(Rename(seat.name[: limits.NAME_CHARS], peer.replica.clock + 1))
+            membership.record(
+                Rename(member_state.name[: limits.NAME_CHARS], peer.replica.clock + 1)
+            )
 
 
 def set_role(membership: Membership, member: str, role: Role) -> None:

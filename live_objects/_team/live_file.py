@@ -20,7 +20,7 @@ from live_objects._errors import LimitExceeded, Malformed, MusterError, NotFound
 from live_objects._peer import LocalPeer
 from live_objects._roster.membership import Membership
 from live_objects._storage.atomic import write_whole
-from live_objects._storage.entries import lane_id
+from live_objects._storage.entries import make_log_id
 from live_objects._sync.catalog import Create
 from live_objects._sync.checkpoints import Checkpoint
 from live_objects._user_text import one_line
@@ -54,7 +54,7 @@ def is_live_file(head: bytes) -> bool:
 async def save(peer: LocalPeer, object_id: bytes, path: Path) -> None:
     listing, membership = peer.catalog.get(object_id), peer.membership
     assert listing is not None
-    checkpoint = encode(await peer.checkpoints.current(lane_id(object_id)) or Checkpoint())
+    checkpoint = encode(await peer.checkpoints.current(make_log_id(object_id)) or Checkpoint())
     if len(checkpoint) > limits.LIVE_FILE_BYTES // 2:
         checkpoint = encode(Checkpoint())
     nonce, key = peer.host.random_bytes(SecretBox.NONCE_SIZE), membership.key
@@ -84,7 +84,7 @@ async def reconnect(peer: LocalPeer, path: Path) -> bytes:
             signed and checkpoint and membership.may_write(file.member) and membership.writable
         ):
             raise NotFound(f"{name} has not reached this laptop. Try again near a teammate.")
-        await peer.checkpoints.adopt(lane_id(reference.object), checkpoint)
+        await peer.checkpoints.adopt(make_log_id(reference.object), checkpoint)
         peer.catalog.submit(Create(reference.object, reference.type, name, reference.version))
     return reference.object
 
@@ -95,7 +95,7 @@ def _box(team_key: bytes) -> SecretBox:
 
 def _unseal(membership: Membership, sealed: bytes) -> bytes:
     """Nothing, if this member never held the key. The team's key changes at each removal."""
-    for key in filter(None, map(membership._open, membership.roster.standing.keys.values())):
+    for key in filter(None, map(membership._open, membership.roster.state.keys.values())):
         with suppress(CryptoError):
             return _box(key).decrypt(sealed)
     return b""

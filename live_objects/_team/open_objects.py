@@ -17,8 +17,8 @@ from live_objects._objects.upgrades import Upgrader
 from live_objects._parts.binding import Binding
 from live_objects._peer import LocalPeer
 from live_objects._plugin.registry import Plugins
-from live_objects._storage.entries import Entry, lane_id
-from live_objects._sync import checkpoints as _checkpoints
+from live_objects._storage.entries import Entry, make_log_id
+from live_objects._sync import checkpoints
 from live_objects._sync.catalog import Create, Listing
 from live_objects._user_text import checked_name
 
@@ -34,7 +34,7 @@ class OpenObjects:
         """Plugins' own work, which ends while the peer beneath it still runs."""
         self._names: dict[bytes, str] = {}
         self._considered: set[bytes] = set()
-        peer.gossip.is_open = self._open.__contains__
+        peer.anti_entropy.is_open = self._open.__contains__
         peer.checkpoints.borrowed.add(self._take_snapshot)
         peer.catalog.changed.add(self._catalog_changed)
 
@@ -61,10 +61,10 @@ class OpenObjects:
     async def get(self, object_id: bytes) -> LiveObject:
         if object_id in self._open:
             return self._open[object_id]
-        lane, arrivals, snapshots = lane_id(object_id), list[Entry](), list[bytes]()
-        stop_entries = self._peer.replica.watch(lane, lambda entries, _: arrivals.extend(entries))
+        log_id, arrivals, snapshots = make_log_id(object_id), list[Entry](), list[bytes]()
+        stop_entries = self._peer.replica.watch(log_id, lambda entries, _: arrivals.extend(entries))
         stop_snapshots = self._peer.checkpoints.borrowed.add(
-            lambda of, snapshot: snapshots.append(snapshot) if of == lane else None
+            lambda of, snapshot: snapshots.append(snapshot) if of == log_id else None
         )
         try:
             document = await self._load(object_id)
@@ -93,8 +93,8 @@ class OpenObjects:
         self._peer.replica.flush()
 
     async def _load(self, object_id: bytes) -> LoroDoc:
-        replica, lane = self._peer.replica, lane_id(object_id)
-        load = partial(_checkpoints.load, lane=lane, held=replica.holdings.spans(lane))
+        replica, log_id = self._peer.replica, make_log_id(object_id)
+        load = partial(checkpoints.load, log_id=log_id, held=replica.holdings.spans(log_id))
         document, refused = await replica.disk.call(load)
         replica.refused["malformed entry"] += refused
         return document
@@ -136,8 +136,8 @@ class OpenObjects:
             self.tasks.spawn(obj.run())
         return obj
 
-    def _take_snapshot(self, lane: bytes, snapshot: bytes) -> None:
-        if obj := self._open.get(lane[:12]):
+    def _take_snapshot(self, log_id: bytes, snapshot: bytes) -> None:
+        if obj := self._open.get(log_id[:12]):
             obj._binding.merged.receive_snapshot(snapshot)
 
     def _catalog_changed(self, objects: Sequence[bytes]) -> None:

@@ -66,10 +66,10 @@ async def _refresh(peer: LocalPeer, objects: OpenObjects) -> None:
         lambda store: dict(store.db.execute("SELECT object, state FROM indexed"))
     )
     held: dict[bytes, list[object]] = {}
-    for lane, writers in sorted(peer.replica.holdings.lanes.items()):
-        if not flags_of(lane) & BULKY:
+    for log_id, writers in sorted(peer.replica.holdings.log_ids.items()):
+        if not flags_of(log_id) & BULKY:
             runs = sorted((writer, each.runs) for writer, each in writers.items())
-            held.setdefault(object_of(lane), []).append((lane, runs))
+            held.setdefault(object_of(log_id), []).append((log_id, runs))
     rows = []
     for object_id, listing in peer.catalog.items():
         known = objects.knows(listing.type)

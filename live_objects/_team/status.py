@@ -95,7 +95,7 @@ class TeamStatus:
 def status_of(peer: LocalPeer) -> TeamStatus:
     network = peer.network.status()
     # A peer that has yet to say who it is has no name to show.
-    named = {each: peer.links.peer(each) for each in (peer.network.peer, *peer.links.members)}
+    named = {each: peer.sessions.peer(each) for each in (peer.network.peer, *peer.sessions.members)}
 
     def known(ids: Iterable[PeerId]) -> list[Peer]:
         return [named[each] for each in ids if each in named]
@@ -117,7 +117,7 @@ def status_of(peer: LocalPeer) -> TeamStatus:
             via=known(link.via),
         )
         for other, link in network.links.items()
-        if other in peer.links.members
+        if other in peer.sessions.members
     ]
     sites = [
         Site(peers, named.get(site.bridge or b""), named.get(site.standby or b""))

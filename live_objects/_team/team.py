@@ -28,7 +28,7 @@ from live_objects._objects.lookup import (
 from live_objects._objects.object import LiveObject
 from live_objects._parts.attributes import Attributes
 from live_objects._peer import LocalPeer
-from live_objects._plugin import files as _files
+from live_objects._plugin import files
 from live_objects._plugin.declarations import Contents, Reader, Source
 from live_objects._plugin.registry import Plugins
 from live_objects._plugin.sharing import Sharing, Sources
@@ -41,9 +41,7 @@ from live_objects._sync.stranded import tell_of_refusals
 from live_objects._time.clock import Clock
 from live_objects._user_text import checked_name
 
-from . import administration as _administration
-from . import copying as _copying
-from . import live_file as _live_file
+from . import administration, copying, live_file
 from .open_objects import OpenObjects
 from .search import Hit, search
 from .status import TeamStatus, status_of
@@ -79,11 +77,11 @@ class Team:
         self._topics: Subscribers[[str]] = Subscribers()
         self._problem = peer.problem
         self._apply_keep_feeds()
-        _administration.date_my_name(peer)
+        administration.date_my_name(peer)
         for topic, events in (
             ("objects", [peer.catalog.changed]),
             ("members", [peer.membership.changed, peer.invites.changed]),
-            ("peers", [peer.links.arrived, peer.links.departed]),
+            ("peers", [peer.sessions.arrived, peer.sessions.departed]),
             ("saving", [peer.receipts.changed, peer.disk.changed, peer.blobs.changed]),
             ("saving", [peer.stranded.changed, peer.copies.changed]),
         ):
@@ -92,7 +90,9 @@ class Team:
         CatalogCollisions(
             peer.replica, peer.catalog, self.notices, self._acts_alone, peer.timekeeper.time_of
         )
-        tell_of_refusals(peer.membership, peer.links, peer.gossip, peer.catalog, self.notices)
+        tell_of_refusals(
+            peer.membership, peer.sessions, peer.anti_entropy, peer.catalog, self.notices
+        )
         self._objects.start_watchful()
 
     def __repr__(self) -> str:
@@ -137,8 +137,8 @@ class Team:
         """
         name = name or f"{obj.name} copy"[: limits.NAME_CHARS]
         if isinstance(obj, Board):
-            return await _copying.copy_board(self, obj, name, keep)
-        return _copying.copy_object(self, obj, name)
+            return await copying.copy_board(self, obj, name, keep)
+        return copying.copy_object(self, obj, name)
 
     def trash(self, id: LiveObject | str) -> None:
         """Hide an object for everybody. Nothing is erased, and any editor can restore it."""
@@ -165,7 +165,7 @@ class Team:
         self, path: FilePath, type: str | None = None, options: Mapping[str, str] | None = None
     ) -> tuple[Reader, Contents]:
         """Read a file without making an object of it yet."""
-        read = partial(_files.read_file, self._plugins.readers(), Path(path), type, options or {})
+        read = partial(files.read_file, self._plugins.readers(), Path(path), type, options or {})
         return await self._peer.host.offload(read)
 
     async def add(
@@ -182,11 +182,11 @@ class Team:
         `report` gets each note on how the file was read.
         """
         path = Path(path)
-        if _live_file.is_live_file(_files.read_head(path)):
-            return await self._objects.get(await _live_file.reconnect(self._peer, path))
+        if live_file.is_live_file(files.read_head(path)):
+            return await self._objects.get(await live_file.reconnect(self._peer, path))
         self._membership.require("editor", "add files")
         reader, contents = await self.read_file(path, into.type if into else type, options)
-        obj = into or self.create(reader.type, name or _files.name_for(reader, path))
+        obj = into or self.create(reader.type, name or files.name_for(reader, path))
         try:
             await contents.fill(obj)
         except BaseException:
@@ -201,12 +201,12 @@ class Team:
         self, obj: LiveObject, format: str | None = None, follow: bool = False
     ) -> AsyncIterator[bytes]:
         """An object as a file's bytes, as `muster cat` prints it."""
-        return _files.write_object(self._plugins, obj, format, follow)
+        return files.write_object(self._plugins, obj, format, follow)
 
     async def save_live(self, obj: LiveObject, path: FilePath) -> None:
         """Write a `.live` file, which reconnects to the object when a member opens it."""
         self._objects.flush()
-        await _live_file.save(self._peer, obj._binding.id, Path(path))
+        await live_file.save(self._peer, obj._binding.id, Path(path))
 
     async def share(
         self,
@@ -216,7 +216,7 @@ class Team:
         source: Source | None = None,
     ) -> Sharing:
         """Publish a source on this laptop, such as a port or a camera, into an object."""
-        obj._binding.require(obj._binding.lane)
+        obj._binding.require(obj._binding.log_id)
         publish = await self._sources.open(obj.type, spec, options, source)
         return self._sources.start(obj, spec, publish)
 
@@ -252,7 +252,7 @@ class Team:
     @property
     def members(self) -> list[Member]:
         """Everybody who is in the team now, in order of joining."""
-        present, me = _administration.present_members(self._membership), self.me
+        present, me = administration.present_members(self._membership), self.me
         return [member for member in present if not (me.removed and member == me)]
 
     def member(self, id: str) -> Member:
@@ -265,7 +265,7 @@ class Team:
     @property
     def peers(self) -> list[Peer]:
         """The other processes within reach."""
-        return [self._peer.links.peer(peer) for peer in self._peer.links.members]
+        return [self._peer.sessions.peer(peer) for peer in self._peer.sessions.members]
 
     @property
     def presenter(self) -> Member | None:
@@ -285,18 +285,18 @@ class Team:
 
     async def invite(self, role: Role = "editor", lifetime_s: float = limits.INVITE_S) -> str:
         """A new invite, which admits any number of people until it lapses or is revoked."""
-        return await _administration.invite(self._peer, role, lifetime_s)
+        return await administration.invite(self._peer, role, lifetime_s)
 
     def revoke(self, id: str) -> None:
         """End an invite, given its id or its code."""
-        _administration.revoke(self._peer, id)
+        administration.revoke(self._peer, id)
 
     def set_role(self, member: Member | str, role: Role) -> None:
-        _administration.set_role(self._membership, id_of(member), role)
+        administration.set_role(self._membership, id_of(member), role)
 
     def remove(self, member: Member | str) -> None:
         """Lock a member out, by id or name. The team gets a new key, and its invites end."""
-        _administration.remove(self._membership, id_of(member))
+        administration.remove(self._membership, id_of(member))
 
     def rename_me(self, name: str) -> None:
         if (name := checked_name(name, "a member")) != self.me.name:
@@ -323,7 +323,7 @@ class Team:
         It is for just after opening, and quicker than `synced` when the team has much else.
         """
         await self._peer.met_everyone()
-        await self._peer.caught_up(obj._binding.id if obj else _catalog.LANE)
+        await self._peer.caught_up(obj._binding.id if obj else _catalog.LOG_ID)
 
     def status(self) -> TeamStatus:
         return status_of(self._peer)
@@ -357,7 +357,7 @@ class Team:
             await self._peer.stop(hand_over=hand_over)
 
     def _apply_keep_feeds(self) -> None:
-        self._peer.gossip.keep_feeds = self._peer.catalog.keep_feeds = self.keep_feeds
+        self._peer.anti_entropy.keep_feeds = self._peer.catalog.keep_feeds = self.keep_feeds
         self._peer.multicast.follow_feeds(self.keep_feeds)
 
     def _type_of(self, object_id: str) -> type[LiveObject] | None:

@@ -24,13 +24,13 @@ class Unseen:
             self._changed()
 
     def _note(self, batch: Sequence[Signed], route: Route) -> None:
-        if route != "catch-up" or not self._peer.gossip.meeting:
+        if route != "catch-up" or not self._peer.anti_entropy.meeting:
             return
         membership = self._peer.membership
         changes = {
-            (object_of(entry.lane), member_of(entry.writer))
+            (object_of(entry.log_id), member_of(entry.writer))
             for entry, _ in batch
-            if not flags_of(entry.lane) & BULKY
+            if not flags_of(entry.log_id) & BULKY
         }
         for object_id, author in changes:
             if object_id != TEAM_OBJECT and author != membership.me.id:

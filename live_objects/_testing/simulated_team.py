@@ -182,14 +182,14 @@ class SimulatedTeam:
     def _level(one: Team, other: Team) -> bool:
         ours, theirs = one._peer, other._peer
         lacking = (
-            runs - ours.replica.holdings.of(lane, writer)
-            for lane, writers in theirs.replica.holdings.lanes.items()
+            runs - ours.replica.holdings.of(log_id, writer)
+            for log_id, writers in theirs.replica.holdings.log_ids.items()
             for writer, runs in writers.items()
-            if not flags_of(lane) & (QUIET if one.keep_feeds else QUIET | BULKY)
-            and ours.replica.welcomes(lane, writer, theirs.membership.me.id)
+            if not flags_of(log_id) & (QUIET if one.keep_feeds else QUIET | BULKY)
+            and ours.replica.welcomes(log_id, writer, theirs.membership.me.id)
         )
         return (
-            theirs.network.peer in ours.links.members
+            theirs.network.peer in ours.sessions.members
             and ours.membership.roster.digest == theirs.membership.roster.digest
             and not any(lacking)
         )

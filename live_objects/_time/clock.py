@@ -20,13 +20,13 @@ from msgspec import structs
 
 from live_objects._callbacks import Subscribers, Tasks, Unsubscribe
 from live_objects._encoding import Packed, Rpc, encode
-from live_objects._network.sessions import Links, Unreachable
+from live_objects._network.sessions import PeerSessions, Unreachable
 from live_objects._storage.entries import BULKY, Entry, Signed, flags_of, member_of
 from live_objects._storage.replica import Replica, Route
 from transport.interface import PeerId
 
 from .memory import DRIFT_S, Memory, shared_out
-from .offsets import ALIKE_S, FARTHEST_S, LANE, Offset, Offsets, Seconds
+from .offsets import ALIKE_S, FARTHEST_S, LOG_ID, Offset, Offsets, Seconds
 
 NOTE = "clock"
 TICK_S = 10.0
@@ -85,12 +85,17 @@ class Timekeeper:
     def __init__(
         self,
         replica: Replica,
-        links: Links,
+        sessions: PeerSessions,
         tasks: Tasks,
         stored: Sequence[Entry],
         memory: Memory | None,
     ) -> None:
-        self._replica, self._links, self._tasks, self.host = replica, links, tasks, replica.host
+        self._replica, self._sessions, self._tasks, self.host = (
+            replica,
+            sessions,
+            tasks,
+            replica.host,
+        )
         self._membership, self._me = replica.membership, replica.membership.me.id
         self.corrected: Subscribers[[]] = Subscribers()
         self.comparing: Counter[PeerId] = Counter()
@@ -105,11 +110,11 @@ class Timekeeper:
         self._launched = self.host.steady_s()
         self._heard: dict[bytes, tuple[float, float]] = {}
         """When each writer's sensor data first and last arrived, on the steady clock."""
-        replica.watch(LANE, self._receive)
+        replica.watch(LOG_ID, self._receive)
         replica.added.add(self._on_entries)
         self._membership.changed.add(self._reshift)
-        links.serve(WhatTime, self._tell)
-        links.arrived.add(self._compare_soon)
+        sessions.serve(WhatTime, self._tell)
+        sessions.arrived.add(self._compare_soon)
         behind_s = 0.0 if self._memory is memory else self._memory.behind_s
         if behind_s > STEP_S:  # it booted at a time that had already passed, which is no step
             self._write([Offset(replica.clock + 1, self._offset_s + behind_s)])
@@ -199,7 +204,7 @@ class Timekeeper:
         if not self._replica.closed:
             with self.corrected.held():
                 for offset in offsets:
-                    self._replica.write(LANE, encode(offset))
+                    self._replica.write(LOG_ID, encode(offset))
         self._known_at_boot_s = self._offset_at_boot_s()
 
     def _offset_at_boot_s(self) -> float:
@@ -210,7 +215,7 @@ class Timekeeper:
             self._notice_step(batch[0].entry.clock)
             return
         now = self.host.steady_s()
-        for writer in {entry.writer for entry, _ in batch if flags_of(entry.lane) & BULKY}:
+        for writer in {entry.writer for entry, _ in batch if flags_of(entry.log_id) & BULKY}:
             self._heard[writer] = self._heard.get(writer, (now,))[0], now
 
     def _receive(self, entries: Sequence[Entry], local: bool) -> None:
@@ -219,7 +224,7 @@ class Timekeeper:
         if moved_s > DRIFT_S or shift_s != self.shift_s:  # listeners may read a whole log again
             self.corrected.notify()
         if moved_s:
-            for peer in {entry.writer[8:] for entry in entries} & self._links.members.keys():
+            for peer in {entry.writer[8:] for entry in entries} & self._sessions.members.keys():
                 self._compare_soon(peer)
 
     def _reshift(self) -> None:
@@ -228,7 +233,7 @@ class Timekeeper:
             self.corrected.notify()
 
     def _agreed_shift_s(self) -> float:
-        first, *others = self._membership.roster.standing.present() or [self._me]
+        first, *others = self._membership.roster.state.present() or [self._me]
         return self.offsets.shift_s([first, *(each for each in others if each in self.offsets)])
 
     async def _keep_time(self) -> None:
@@ -236,8 +241,8 @@ class Timekeeper:
         while True:
             await asyncio.sleep(TICK_S)
             self.base()
-            if self._links.members:
-                self._compare_soon(chance.choice(list(self._links.members)))
+            if self._sessions.members:
+                self._compare_soon(chance.choice(list(self._sessions.members)))
             if (ticks := ticks + 1) % _TICKS_A_NOTE == 0:
                 self.remember()
 
@@ -257,14 +262,14 @@ class Timekeeper:
         try:
             with suppress(Unreachable):
                 asked = self.host.steady_s()
-                theirs = await self._links.ask(peer, WhatTime(), _Time)
-                if peer in self._links.members:
+                theirs = await self._sessions.ask(peer, WhatTime(), _Time)
+                if peer in self._sessions.members:
                     self._weigh(peer, theirs, (self.host.steady_s() - asked) / 2)
         finally:
             self.comparing -= Counter([peer])
 
     def _weigh(self, peer: PeerId, theirs: _Time, error_s: float) -> None:
-        member, ours = self._links.members[peer], self._time()
+        member, ours = self._sessions.members[peer], self._time()
         seniority = list(self._membership.members)
 
         def rank(time: _Time, who: bytes, process: PeerId) -> tuple[bool | int | PeerId, ...]:
@@ -274,7 +279,7 @@ class Timekeeper:
         borne_out = abs(ahead_s - theirs.moved_s + ours.moved_s) + error_s < ALIKE_S
         borne_out &= not (ours.behind or theirs.behind)
         if abs(ahead_s) > error_s + CLOSE_ENOUGH_S:
-            if rank(theirs, member, peer) < rank(ours, self._me, self._links.network.peer):
+            if rank(theirs, member, peer) < rank(ours, self._me, self._sessions.network.peer):
                 # One that has gaps too knows no better than we do about all but our latest.
                 self._follow(ahead_s, self._memory.rebooted_at if theirs.has_gaps else None)
             elif abs(ahead_s) > error_s + DRIFT_S:

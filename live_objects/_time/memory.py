@@ -16,7 +16,7 @@ DRIFT_S = 2.0  # a difference under this crept in, and says nothing about older 
 _GAPS = 64
 
 
-class Gap(NamedTuple):
+class Downtime(NamedTuple):
     """A time switched off, in base time, for whose length there is only the wall clock's word."""
 
     began: float
@@ -30,7 +30,7 @@ class Memory(Packed, frozen=True):
     ahead_s: float = 0.0
     """The base time minus the steady clock, which holds for that boot."""
     reached: float = -math.inf
-    gaps: tuple[Gap, ...] = ()
+    gaps: tuple[Downtime, ...] = ()
     first: int = 0
     """The Lamport time of its first launch with a team's clock."""
     moved_s: float = 0.0
@@ -44,7 +44,7 @@ class Memory(Packed, frozen=True):
 
     def after_boot(self, boot: str, believed: float, steady_s: float, lamport: int) -> Memory:
         now = max(believed, self.reached)
-        gaps = (*self.gaps, Gap(self.reached, now, lamport))
+        gaps = (*self.gaps, Downtime(self.reached, now, lamport))
         if len(gaps) > _GAPS:
             gaps = (gaps[0]._replace(ended=gaps[1].ended), *gaps[2:])
         return structs.replace(
@@ -76,13 +76,13 @@ class Memory(Packed, frozen=True):
         gaps = self.gaps
         if gaps:  # which of them was misjudged is unknown, so they become one
             ended = gaps[-1].ended + by_s
-            gaps = (Gap(min(gaps[0].began, ended), ended, gaps[0].since),)
+            gaps = (Downtime(min(gaps[0].began, ended), ended, gaps[0].since),)
         return structs.replace(
             self, ahead_s=self.ahead_s + by_s, moved_s=self.moved_s + by_s, gaps=gaps
         )
 
 
-def shared_out(by_s: float, gaps: Sequence[Gap]) -> list[Offset]:
+def shared_out(by_s: float, gaps: Sequence[Downtime]) -> list[Offset]:
     """An error among the gaps that may have caused it, so that no stamp comes out too old."""
     moves = []
     for gap in reversed(gaps[1:]) if by_s < 0 else ():

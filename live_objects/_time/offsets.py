@@ -18,9 +18,9 @@ from msgspec import Meta
 
 from live_objects._encoding import Count, Packed, decode
 from live_objects._errors import Malformed
-from live_objects._storage.entries import LOG, OPEN, TEAM_OBJECT, Entry, lane_id, member_of
+from live_objects._storage.entries import LOG, OPEN, TEAM_OBJECT, Entry, make_log_id, member_of
 
-LANE = lane_id(TEAM_OBJECT, LOG | OPEN, "clock")
+LOG_ID = make_log_id(TEAM_OBJECT, LOG | OPEN, "clock")
 ALIKE_S = 60.0  # clocks that were set by hand, and are both right, differ by less
 FARTHEST_S = 1e12
 _SINCE = attrgetter("since")

@@ -12,11 +12,11 @@ import typer
 
 from app.cli import build
 from live_objects import Finding
-from live_objects._roster import invite_code as _invite_code
+from live_objects._roster import invite_code
 from tests.api.surface import json_keys
 from tests.support.processes import PATIENCE_S, Laptop
 
-UNKNOWN_INVITE = _invite_code.new_code(bytes(range(14)))
+UNKNOWN_INVITE = invite_code.new_code(bytes(range(14)))
 
 
 @pytest.fixture(scope="module")

@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["live_objects"]):
     from live_objects._crdt import documents as _crdt
     from live_objects._encoding import encode
     from live_objects._errors import Malformed
-    from live_objects._roster import invite_code as _invite_code
+    from live_objects._roster import invite_code
     from live_objects._roster.identity import Identity
     from live_objects._roster.membership import Membership, found_team
     from live_objects._roster.records import Admit, Issue, Remove, Rename, SetRole
@@ -36,7 +36,7 @@ chance = random.Random(0).randbytes
 def sample_roster():
     team = Membership(OWNER, found_team(OWNER, "Crew", "Owner", chance), chance)
     team.record(Issue(INVITED.key, bytes(32), "editor", INVITED.sign(b"invite", team.team, b"")))
-    (invite,) = team.roster.standing.invites
+    (invite,) = team.roster.state.invites
     team.record(Admit(MEMBER.key, "M", invite, INVITED.sign(b"admit", b"", MEMBER.key + b"M")))
     return team.roster
 
@@ -77,11 +77,11 @@ def target(data):
         for author in (OWNER, MEMBER):
             roster = TEAM.merged([author.sign(b"record", b"", body) + body])
             assert Roster.unpack(roster.packed).digest == roster.digest
-            assert roster.standing.role(OWNER.id) == "owner"
+            assert roster.state.role(OWNER.id) == "owner"
             assert roster is TEAM or Membership(OWNER, roster, chance).key
     elif kind == INVITE:
         with suppress(MusterError):
-            assert len(_invite_code.read_code(body.decode(errors="replace"))) == 14
+            assert len(invite_code.read_code(body.decode(errors="replace"))) == 14
     else:
         with suppress(Malformed):
             read_entry(bytes(64) + body) if kind == ENTRY else Roster.unpack(body)
@@ -94,7 +94,7 @@ def seeds():
     for change in (Remove(MEMBER.id), SetRole(MEMBER.id, "viewer"), Rename("New")):
         yield RECORD, TEAM.extended(OWNER, change).records[-1][64:]
     yield ROSTER, TEAM.packed
-    yield INVITE, _invite_code.new_code(chance(14)).encode()
+    yield INVITE, invite_code.new_code(chance(14)).encode()
 
 
 if __name__ == "__main__":

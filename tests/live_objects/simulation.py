@@ -149,9 +149,9 @@ class Story:
     async def check(self):
         crew = self.crew
         await crew.settle()
-        seats = [member for team in crew for member in team._membership.members.values()]
+        members = [member for team in crew for member in team._membership.members.values()]
         removed = {
-            index for index in self.ids for m in seats if m.removed and m.id == self.ids[index]
+            index for index in self.ids for m in members if m.removed and m.id == self.ids[index]
         }
         inside = [index for index in sorted(self.ids) if index not in removed]
         # A removal that only the removed ever heard of binds nobody else.

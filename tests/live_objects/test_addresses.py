@@ -6,8 +6,8 @@ import pytest
 
 from live_objects import MusterError, Profile
 from live_objects._diagnostics.doctor import judge_clocks
-from live_objects._network import addresses as _addresses
-from live_objects._roster import records as _roster_records
+from live_objects._network import addresses
+from live_objects._roster import records
 from live_objects.testing import SimulatedTeam, until
 from tests.support.virtual import on_virtual_time
 
@@ -34,7 +34,7 @@ async def test_a_team_that_restarts_with_multicast_blocked_meets_where_it_met_be
 
 @on_virtual_time
 async def test_few_addresses_are_kept_and_none_of_a_removed_member(monkeypatch):
-    monkeypatch.setattr(_addresses, "LEARNT", 3)
+    monkeypatch.setattr(addresses, "LEARNT", 3)
     async with SimulatedTeam(4) as crew:
         await learnt(crew[0])
         await crew.stop(3)
@@ -85,7 +85,7 @@ async def test_an_address_typed_while_running_is_tried_at_once_and_kept():
 async def test_a_forgotten_address_is_not_tried_again_even_if_a_teammate_was_met_there():
     async with SimulatedTeam(2) as crew:
         profile, there = crew._profiles[0], (await learnt(crew[0]))[0]
-        typed, tried = _addresses.show_address(there), set()
+        typed, tried = addresses.show_address(there), set()
         crew[0].reach(typed)
         await crew.stop(1)
         crew._lan.tap = lambda _source, destination, _datagram: not tried.add(destination)
@@ -166,7 +166,7 @@ async def test_choosing_a_team_checks_one_signature_of_each(tmp_path, monkeypatc
     async with profile._open("A", offline=True) as team:
         for number in range(5):
             team.rename_me(f"Name {number}")
-    checked, verify = [], _roster_records.verify
-    monkeypatch.setattr(_roster_records, "verify", lambda *each: checked.append(1) or verify(*each))
+    checked, verify = [], records.verify
+    monkeypatch.setattr(records, "verify", lambda *each: checked.append(1) or verify(*each))
     assert profile._choose("A").name == "A"
     assert len(checked) == 2

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from live_objects._time import clock as _clock
+from live_objects._time import clock
 from tests.live_objects.test_clock import DAY, HOUR, Logbook, crew_of, kept, spread, trim, write
 
 
@@ -71,8 +71,8 @@ async def test_what_was_written_between_two_wrong_boots_is_not_taken_for_old(cre
 @pytest.fixture
 def upgrade(monkeypatch):
     """Until it is called, laptops keep no memory of the time and write no offsets."""
-    monkeypatch.setattr(_clock.Timekeeper, "remember", lambda *_, **__: None)
-    monkeypatch.setattr(_clock.Timekeeper, "_weigh", lambda *_: None)
+    monkeypatch.setattr(clock.Timekeeper, "remember", lambda *_, **__: None)
+    monkeypatch.setattr(clock.Timekeeper, "_weigh", lambda *_: None)
     return monkeypatch.undo
 
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from live_objects import LimitExceeded, MusterError, _limits
-from live_objects._roster import invite_code as _invite_code
+from live_objects._roster import invite_code
 from live_objects._roster.records import Issue
 from live_objects.testing import until
 
@@ -33,8 +33,8 @@ async def test_an_invite_lapses_whoever_answers_and_whatever_its_clock(crew):
 
 @pytest.mark.crew(size=1)
 async def test_one_stored_with_no_lifetime_lapses_an_hour_after_the_first_opening(crew):
-    membership, code = crew[0]._membership, _invite_code.new_code(bytes(range(14)))
-    keys = _invite_code.stretch(code, cheaply=True)
+    membership, code = crew[0]._membership, invite_code.new_code(bytes(range(14)))
+    keys = invite_code.stretch(code, cheaply=True)
     proof = keys.identity.sign(b"invite", membership.team, b"")
     membership.record(Issue(keys.identity.key, keys.door, "editor", proof))
     await crew.suspend(HOUR / 2)

@@ -4,7 +4,7 @@ from typing import Literal
 import pytest
 
 from live_objects import Items, LiveObject, Log, MusterError, NotFound, Plugin
-from live_objects._crdt import merged as _merged
+from live_objects._crdt import merged
 from live_objects._encoding import encode
 from live_objects._errors import Malformed
 from live_objects.testing import SimulatedTeam, check_convergence
@@ -185,7 +185,7 @@ async def test_every_part_tells_its_subscribers_when_its_document_is_rebuilt(mon
         theirs.items.subscribe(lambda: told.update(items=list(theirs.items)))
         theirs.total.subscribe(lambda: told.update(total=theirs.total.value))
         theirs.subscribe(lambda change: told.update({f"{change.part} changed": True}))
-        monkeypatch.setattr(_merged, "import_entries", refuse)
+        monkeypatch.setattr(merged, "import_entries", refuse)
         ours.items.append("a")
         ours.total.add(2)
         await crew.settle()

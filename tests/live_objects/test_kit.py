@@ -6,7 +6,7 @@ import pytest
 
 from live_objects import LiveObject, Log, Map, Plugin, Writer
 from live_objects._front_end import plugins_of
-from live_objects._testing import convergence as _convergence
+from live_objects._testing import convergence
 from live_objects.testing import LoneTile, SimulatedTeam, check_convergence
 from tests.support.sampler import PLUGIN, Sampler, crew_of, shared
 from tests.support.virtual import on_virtual_time
@@ -53,7 +53,7 @@ def test_a_fault_of_order_is_cut_down_to_a_short_story():
 def test_unsaved_state_a_failing_handler_and_an_empty_check_fail(
     operation, read, said, monkeypatch
 ):
-    monkeypatch.setattr(_convergence, "SHORTENING_RUNS", 0)
+    monkeypatch.setattr(convergence, "SHORTENING_RUNS", 0)
     with pytest.raises(AssertionError, match=said):
         check_convergence(Faulty, [operation], read=read, seeds=[0], steps=3)
 

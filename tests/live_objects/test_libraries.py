@@ -13,7 +13,7 @@ from loro import ExportMode
 
 from live_objects import Text
 from live_objects._crdt import documents as _crdt
-from live_objects._storage import store as _store
+from live_objects._storage import store
 from live_objects.testing import SimulatedTeam, until
 from tests.support.sampler import crew_of, shared
 from tests.support.virtual import on_virtual_time
@@ -26,8 +26,8 @@ def test_a_new_database_that_another_process_is_setting_up_is_waited_for(tmp_pat
             other.rollback()
 
         other.execute("BEGIN IMMEDIATE")
-        monkeypatch.setattr(_store, "time", SimpleNamespace(**vars(time) | {"sleep": give_way}))
-        with closing(_store.Store(tmp_path / "team.db", durable=False).db) as db:
+        monkeypatch.setattr(store, "time", SimpleNamespace(**vars(time) | {"sleep": give_way}))
+        with closing(store.Store(tmp_path / "team.db", durable=False).db) as db:
             assert db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
 
 

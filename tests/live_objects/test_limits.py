@@ -8,9 +8,8 @@ from live_objects import LimitExceeded, MusterError, NotAllowed
 from live_objects import _limits as limits
 from live_objects._consensus.voters import wanted
 from live_objects._network.sessions import Unreachable
-from live_objects._storage.entries import Span, lane_id
-from live_objects._sync import anti_entropy as _gossip
-from live_objects._sync import receipts as _receipts
+from live_objects._storage.entries import EntrySpan, make_log_id
+from live_objects._sync import anti_entropy, receipts
 from live_objects.testing import until
 from tests.support.sampler import Sampler, crew_of, shared
 from tests.support.virtual import on_virtual_time
@@ -68,16 +67,16 @@ async def test_a_member_who_has_used_its_share_of_the_roster_is_told_so(monkeypa
 async def test_a_peer_that_fetches_for_ever_does_not_hold_synced():
     async with crew_of(2) as crew:
         ours, _ = await shared(crew)
-        links, holder = crew[1]._peer.links, crew[0]._peer
-        span = Span(lane_id(bytes.fromhex(ours.id)), holder.replica.writer, 1, 1)
-        full = _gossip.Fetch([span] * (limits.SPANS_PER_REQUEST // 4))
+        sessions, holder = crew[1]._peer.sessions, crew[0]._peer
+        span = EntrySpan(make_log_id(bytes.fromhex(ours.id)), holder.replica.writer, 1, 1)
+        full = anti_entropy.Fetch([span] * (limits.SPANS_PER_REQUEST // 4))
 
         async def never_done(peer, request):
-            await links.ask(peer, full, _gossip._Fetched)
-            await asyncio.sleep(_receipts.REPORT_S)
+            await sessions.ask(peer, full, anti_entropy._Fetched)
+            await asyncio.sleep(receipts.REPORT_S)
             return "working"
 
-        links.serve(_receipts.Save, never_done)
+        sessions.serve(receipts.Save, never_done)
         await asyncio.wait_for(crew[0].synced(), 200)
         await crew.stop(1)
 
@@ -91,11 +90,13 @@ async def test_requests_beyond_a_peers_share_are_turned_down():
         async def slow(peer, request):
             serving.append(request)
             await done.wait()
-            return _gossip._Fetched([], [])
+            return anti_entropy._Fetched([], [])
 
-        crew[0]._peer.links.serve(_gossip.Fetch, slow)
-        links, server = crew[1]._peer.links, crew[0]._peer.network.peer
-        asked = [links.ask(server, _gossip.Fetch([]), _gossip._Fetched) for _ in range(100)]
+        crew[0]._peer.sessions.serve(anti_entropy.Fetch, slow)
+        sessions, server = crew[1]._peer.sessions, crew[0]._peer.network.peer
+        asked = [
+            sessions.ask(server, anti_entropy.Fetch([]), anti_entropy._Fetched) for _ in range(100)
+        ]
         replies = asyncio.gather(*asked, return_exceptions=True)
         await asyncio.sleep(1)
         done.set()

@@ -19,7 +19,7 @@ def issue(issuer, role):
     keys = stretch(new_code(os.urandom(14)), cheaply=True)
     proof = keys.identity.sign(b"invite", issuer.team, b"")
     issuer.record(Issue(keys.identity.key, keys.door, role, proof))
-    (name,) = [n for n, i in issuer.roster.standing.invites.items() if i.issue.door == keys.door]
+    (name,) = [n for n, i in issuer.roster.state.invites.items() if i.issue.door == keys.door]
     return name, keys.identity
 
 
@@ -52,7 +52,7 @@ def test_members_share_one_key_until_a_removal_changes_it():
     meet(owner, stays, goes)
     assert owner.key == stays.key != old
     assert goes.key is None
-    assert not owner.roster.standing.invites
+    assert not owner.roster.state.invites
 
 
 def test_concurrent_removals_end_with_a_key_that_neither_side_had():
@@ -66,7 +66,7 @@ def test_concurrent_removals_end_with_a_key_that_neither_side_had():
     meet(left, right)
     assert left.key == right.key
     assert left.key not in leaked
-    assert set(left.roster.standing.present()) == {left.me.id, right.me.id}
+    assert set(left.roster.state.present()) == {left.me.id, right.me.id}
 
 
 def test_owners_who_remove_each_other_are_both_out():
@@ -76,7 +76,7 @@ def test_owners_who_remove_each_other_are_both_out():
     meet(left, with_left)
     meet(right, with_right)
     meet(with_left, with_right)
-    assert set(with_left.roster.standing.present()) == {with_left.me.id, with_right.me.id}
+    assert set(with_left.roster.state.present()) == {with_left.me.id, with_right.me.id}
     assert with_left.key == with_right.key
 
 
@@ -131,7 +131,7 @@ def test_a_removed_owner_is_not_heard_by_those_who_know():
     accomplice = admit(ousted, issue(ousted, "owner"))
     for source in (ousted, accomplice):
         owner.merge(source.roster.records, source=source.me.id)
-    assert owner.roster.standing.present() == [owner.me.id]
+    assert owner.roster.state.present() == [owner.me.id]
 
 
 def test_a_removed_member_can_return_with_a_new_invite_only():

@@ -8,12 +8,11 @@ from loro import ExportMode, VersionVector
 
 from live_objects import MusterError, NotAllowed
 from live_objects import _limits as limits
-from live_objects._admission.pre_auth import PAGE_BYTES, Hail, Page, _Contents
+from live_objects._admission.pre_auth import PAGE_BYTES, Hail, RosterPage, _Contents
 from live_objects._crdt.documents import loro_peer, new_document
 from live_objects._encoding import encode
-from live_objects._storage.entries import Entry, lane_id, sign_entry
-from live_objects._sync import catalog as _catalog
-from live_objects._sync import receipts as _receipts
+from live_objects._storage.entries import Entry, make_log_id, sign_entry
+from live_objects._sync import catalog, receipts
 from live_objects._sync.multicast import EDITS, PRESENCE
 from live_objects.testing import until
 from tests.support.sampler import crew_of, shared, values
@@ -28,9 +27,9 @@ def typed_by(writer, text):
     return document.export(ExportMode.Updates(VersionVector()))
 
 
-def publish(team, lane, body, writer=None, seq=1, clock=1):
+def publish(team, log_id, body, writer=None, seq=1, clock=1):
     peer = team._peer
-    entry = Entry(lane, writer or peer.replica.writer, seq, clock, 0, [], body)
+    entry = Entry(log_id, writer or peer.replica.writer, seq, clock, 0, [], body)
     data = sign_entry(entry, peer.membership.me, peer.membership.team).data
     assert peer.network.publish(EDITS, data, Priority.EDIT)
 
@@ -48,7 +47,7 @@ async def test_a_viewer_may_vote_and_its_edits_get_nowhere():
             theirs.text.insert(0, "x")
         theirs.votes.append(1)
         replica = viewer._peer.replica
-        replica.write(theirs._binding.lane, typed_by(replica.writer, "graffiti"))
+        replica.write(theirs._binding.log_id, typed_by(replica.writer, "graffiti"))
         await refusal(crew[0], "entry beyond its author's role")
         await viewer.synced()
         await crew[0].synced()
@@ -60,10 +59,10 @@ async def test_a_viewer_may_vote_and_its_edits_get_nowhere():
 async def test_a_member_cannot_write_under_anothers_name():
     async with crew_of(3) as crew:
         obj, *_ = await shared(crew)
-        lane, victim = obj._binding.lane, crew[2]._peer.replica.writer
-        publish(crew[1], lane, typed_by(victim, "in the entry"), writer=victim)
+        log_id, victim = obj._binding.log_id, crew[2]._peer.replica.writer
+        publish(crew[1], log_id, typed_by(victim, "in the entry"), writer=victim)
         await refusal(crew[0], "entry not signed by its author")
-        publish(crew[1], lane, typed_by(victim, "in the operations"))
+        publish(crew[1], log_id, typed_by(victim, "in the operations"))
         await refusal(crew[0], "malformed entry")
         assert str(obj.text) == ""
         assert str((await (await crew.restart(0)).get(obj.id)).text) == ""
@@ -73,12 +72,12 @@ async def test_a_member_cannot_write_under_anothers_name():
 async def test_rubbish_from_a_member_is_counted_and_wedges_nobody():
     async with crew_of(3) as crew:
         ours, _, theirs = await shared(crew)
-        vandal, lanes = crew[1], (ours._binding.lane, ours.lines._lane, _catalog.LANE)
-        for lane in lanes:
-            publish(vandal, lane, b"\x91" * 100_000, seq=1)
-            publish(vandal, lane, encode([[99, "from a later version"]]), seq=2)
-            publish(vandal, lane, os.urandom(100), seq=1 << 40, clock=(1 << 62) - 1)
-        publish(vandal, lane_id(os.urandom(12)), bytes(limits.ENTRY_BYTES))
+        vandal, log_ids = crew[1], (ours._binding.log_id, ours.lines._log_id, catalog.LOG_ID)
+        for log_id in log_ids:
+            publish(vandal, log_id, b"\x91" * 100_000, seq=1)
+            publish(vandal, log_id, encode([[99, "from a later version"]]), seq=2)
+            publish(vandal, log_id, os.urandom(100), seq=1 << 40, clock=(1 << 62) - 1)
+        publish(vandal, make_log_id(os.urandom(12)), bytes(limits.ENTRY_BYTES))
         for channel in (EDITS, PRESENCE):
             vandal._peer.network.publish(channel, os.urandom(300), Priority.EDIT)
         vandal._peer.network.send(crew[0]._peer.network.peer, os.urandom(300), Priority.EDIT)
@@ -100,11 +99,11 @@ async def test_no_clock_or_trim_puts_an_object_beyond_its_editors():
         await crew.settle()
         object_id, victim = ours._binding.id, crew[0]._peer.replica.writer
         operations = [
-            _catalog.Trash(object_id, True, bytes(8), []),
-            _catalog.Trim(ours.lines._lane, {victim: 5}),
-            _catalog.Trim(ours.readings._lane, {victim: 1 << 50}),
+            catalog.Trash(object_id, True, bytes(8), []),
+            catalog.Trim(ours.lines._log_id, {victim: 5}),
+            catalog.Trim(ours.readings._log_id, {victim: 1 << 50}),
         ]
-        publish(crew[1], _catalog.LANE, encode(operations), clock=(1 << 62) - 1)
+        publish(crew[1], catalog.LOG_ID, encode(operations), clock=(1 << 62) - 1)
         await until(lambda: crew[0].objects(trashed=True))
         crew[0].restore("Sample")
         ours.readings.append(b"new")
@@ -157,10 +156,10 @@ async def test_a_peer_that_is_working_for_ever_is_given_up():
     async with crew_of(2) as crew:
 
         async def never_done(peer, request):
-            await asyncio.sleep(_receipts.REPORT_S)
+            await asyncio.sleep(receipts.REPORT_S)
             return "working"
 
-        crew[1]._peer.links.serve(_receipts.Save, never_done)
+        crew[1]._peer.sessions.serve(receipts.Save, never_done)
         await asyncio.wait_for(crew[0].synced(), 200)
         await crew.stop(1)
 
@@ -175,14 +174,16 @@ async def test_a_removed_member_cannot_crowd_the_news_out_of_the_door(answering)
         await crew.stop(2)
         await crew.stop(0)
         sleeper = await crew.start(1)
-        door, membership = sleeper._peer.door, sleeper._membership
+        door, membership = sleeper._peer.admission, sleeper._membership
 
         def call_from(address):
             key = membership.roster.door
             door.on_event(Knock(key, address, encode(Hail(removed.key, b"old"))))
             if answering and (reading := door._readings.get(address)):
                 page = encode(_Contents(bytes(16), 1 << 20, len(reading._data), bytes(PAGE_BYTES)))
-                reading.take(Page(removed.key, removed.seal(membership.me.key, page, bytes(24))))
+                reading.take(
+                    RosterPage(removed.key, removed.seal(membership.me.key, page, bytes(24)))
+                )
 
         async def keep_calling():
             while True:

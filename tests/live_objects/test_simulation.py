@@ -2,7 +2,7 @@ import pytest
 
 from live_objects._roster.membership import Membership
 from live_objects._storage.disk import Disk
-from live_objects._sync.anti_entropy import Gossip
+from live_objects._sync.anti_entropy import AntiEntropy
 from tests.live_objects.simulation import run_seed
 
 
@@ -23,7 +23,7 @@ def never_change_the_key(self, roster):
     return roster, roster.door
 
 
-async def skip_gaps(self, peer, find_missing=Gossip._find_missing):
+async def skip_gaps(self, peer, find_missing=AntiEntropy._find_missing):
     missing = await find_missing(self, peer)
     held = self._replica.holdings
     return {log: runs for log, runs in missing.items() if not held.of(*log)}
@@ -34,7 +34,7 @@ async def skip_gaps(self, peer, find_missing=Gossip._find_missing):
     [
         (Disk, "saved", return_at_once, "lost saved work"),
         (Membership, "_with_key", never_change_the_key, "removed member read"),
-        (Gossip, "_find_missing", skip_gaps, "TimeoutError"),
+        (AntiEntropy, "_find_missing", skip_gaps, "TimeoutError"),
     ],
 )
 def test_the_simulation_notices_a_planted_bug(monkeypatch, owner, name, bug, symptom):

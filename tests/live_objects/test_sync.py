@@ -10,9 +10,7 @@ from hypothesis import strategies as st
 from live_objects._encoding import decode
 from live_objects._storage.runs import Runs
 from live_objects._storage.store import Store
-from live_objects._sync import checkpoints as _checkpoints
-from live_objects._sync import multicast as _multicast
-from live_objects._sync import session_log as _session_log
+from live_objects._sync import checkpoints, multicast, session_log
 from live_objects.testing import until
 from tests.support.sampler import Sampler, crew_of, shared, values
 from tests.support.virtual import on_virtual_time
@@ -101,14 +99,14 @@ async def test_a_newcomer_sees_an_old_document_before_its_entries_and_opens_it_w
         crew._lan.host("host1").bits_per_s = 8e6
         newcomer = await crew.join()
         theirs = await newcomer.get("Sample", timeout=30)
-        lane, disk = theirs._binding.lane, newcomer._peer.disk
+        log_id, disk = theirs._binding.log_id, newcomer._peer.disk
         assert str(theirs.text) == text
-        assert len(newcomer._peer.replica.holdings.of(lane, crew[0]._peer.replica.writer)) < 2000
-        assert disk.call_now(lambda store: store.checkpoint(lane))[1], "borrowed"
+        assert len(newcomer._peer.replica.holdings.of(log_id, crew[0]._peer.replica.writer)) < 2000
+        assert disk.call_now(lambda store: store.checkpoint(log_id))[1], "borrowed"
 
         await crew.settle()
-        await asyncio.sleep(2 * _checkpoints.PAUSE_S)
-        assert not disk.call_now(lambda store: store.checkpoint(lane))[1], "made from entries"
+        await asyncio.sleep(2 * checkpoints.PAUSE_S)
+        assert not disk.call_now(lambda store: store.checkpoint(log_id))[1], "made from entries"
         await crew.stop(0)
         newcomer = await crew.restart(1)
         asked, read = [], Store.read
@@ -181,7 +179,7 @@ async def test_quick_edits_share_entries_and_none_counts_as_saved_before_it_is()
 @on_virtual_time
 async def test_an_edit_overtakes_sensor_data_that_came_first(monkeypatch, has_room):
     if not has_room:
-        monkeypatch.setattr(_multicast, "_WAITING_BYTES", 0)
+        monkeypatch.setattr(multicast, "_WAITING_BYTES", 0)
     async with crew_of(2) as crew:
         ours, theirs = await shared(crew)
         network, backlog, seen = crew[0]._peer.network, [], []
@@ -210,6 +208,6 @@ async def test_an_idle_peer_reads_all_its_links_for_one_page():
         await crew.join()
         await asyncio.sleep(5)
         replica, pages = crew[0]._peer.replica, []
-        replica.watch(_session_log.LANE, lambda entries, local: local and pages.extend(entries))
-        await asyncio.sleep(_session_log.IDLE_READING_S)
-        assert [len(decode(page.body, _session_log.Page).links) for page in pages] == [2]
+        replica.watch(session_log.LOG_ID, lambda entries, local: local and pages.extend(entries))
+        await asyncio.sleep(session_log.IDLE_READING_S)
+        assert [len(decode(page.body, session_log.SessionPage).links) for page in pages] == [2]

@@ -26,7 +26,7 @@ async def misbehave(home, how, name):
         edit.peer_id = loro_peer(writer)
         edit.get_text("body").insert(0, "GRAFFITI")
         body = edit.export(ExportMode.Updates(VersionVector()))
-        entry = Entry(document._binding.lane, writer, 1, replica.clock + 1, 0, [], body)
+        entry = Entry(document._binding.log_id, writer, 1, replica.clock + 1, 0, [], body)
         replica.add([sign_entry(entry, replica.membership.me, replica.membership.team)], "local")
         await team.synced()
         print("sent", flush=True)

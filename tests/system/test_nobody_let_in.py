@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from subprocess import PIPE
 
-from live_objects._roster import invite_code as _invite_code
+from live_objects._roster import invite_code
 from tests.support.processes import PATIENCE_S
 
 HERE = Path(__file__).parent
@@ -18,7 +18,7 @@ def test_the_wire_tells_nothing_and_only_editors_in_the_team_write(hosts, tmp_pa
     invite = owner.run("new", "Nightingale", "--name", "Quartermaster").strip()
     owner.serve()
     editor.run("join", invite, "--name", "Cartographer", "--timeout", PATIENCE_S)
-    wrong = viewer.attempt("join", _invite_code.new_code(bytes(14)), "--timeout", 3)
+    wrong = viewer.attempt("join", invite_code.new_code(bytes(14)), "--timeout", 3)
     assert (wrong.returncode, b"nobody there knows" in wrong.stderr) == (1, True)
     for_viewers = owner.run("invite", "--role", "viewer").strip()
     (plan := tmp_path / "Itinerary.txt").write_text(SECRET)

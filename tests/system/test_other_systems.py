@@ -13,7 +13,7 @@ import pytest
 
 from app.listing import print_json
 from live_objects import MusterError, Profile, open_team
-from live_objects._storage import atomic as _atomic
+from live_objects._storage import atomic
 from tests.support.lan import Lan, can_make_namespaces
 from tests.support.processes import PATIENCE_S, Laptop, wait_until
 
@@ -63,9 +63,9 @@ def test_a_file_that_another_process_has_open_for_a_moment_is_replaced(tmp_path,
             raise refusals.pop()
         replace(*paths)
 
-    monkeypatch.setattr(_atomic, "_PAUSES_S", (0, 0, 0))
+    monkeypatch.setattr(atomic, "_PAUSES_S", (0, 0, 0))
     monkeypatch.setattr(os, "replace", busy)
-    _atomic.write_whole(tmp_path / "roster", b"new")
+    atomic.write_whole(tmp_path / "roster", b"new")
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("roster", b"new")]
 
 
@@ -86,7 +86,7 @@ def test_macos_is_asked_to_flush_the_drive_too(tmp_path, monkeypatch):
     asked = []
     fcntl = SimpleNamespace(F_FULLFSYNC=51, fcntl=lambda _, command: asked.append(command))
     monkeypatch.setitem(sys.modules, "fcntl", fcntl)
-    _atomic.write_whole(tmp_path / "identity.key", b"key")
+    atomic.write_whole(tmp_path / "identity.key", b"key")
     assert asked == [51]
 
 

@@ -1,4 +1,4 @@
-"""The real councils and the real rules of claims, in the cheapest world that can hurt them.
+"""The real nodes and the real rules of claims, in the cheapest world that can hurt them.
 
 Messages are lost, late and out of order. Peers learn late of who is in reach. A crash loses what
 was not on the disk, and may come between a vote's commit and its answer.
@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from random import Random
 
 from live_objects import Member, NoMajority
-from live_objects._consensus.node import Council
+from live_objects._consensus.node import PaxosNode
 from live_objects._consensus.order import Order
-from live_objects._consensus.records import NEW_VOTERS, Command, Decided, Ledger
+from live_objects._consensus.records import NEW_VOTERS, AcceptorState, Command, Decided
 from live_objects._encoding import decode, encode
 from plugins.claim.holdings import Request, apply
 
@@ -34,9 +34,9 @@ class Process:
         self.peer, self.voter = self.chance.randbytes(8), disk.member + disk.token
         self.member = disk.member.hex()
         self.alive, self.near, self.entries, self.tasks = True, [], {}, {}
-        self.council = Council(Order(lambda _: True, self.is_sound), self)
+        self.node = PaxosNode(Order(lambda _: True, self.is_sound), self)
         self.receive(disk.entries)
-        self.spawn(self.council.run())
+        self.spawn(self.node.run())
         self.spawn(self._keep_gossiping())
 
     # What the story does
@@ -45,12 +45,12 @@ class Process:
         if not self.may_vote(self.disk.member):
             raise NoMajority
         command = self.sign("order", encode(Request(verb, item, item, "")))
-        await self.council.decide(command)
-        return self.holder(item, self.council.order.positions[command.id] + 1)
+        await self.node.decide(command)
+        return self.holder(item, self.node.order.positions[command.id] + 1)
 
     def holder(self, item, steps=None):
         holdings = {}
-        for step in self.council.order.steps[:steps]:
+        for step in self.node.order.steps[:steps]:
             if isinstance(step, Command) and step.part != NEW_VOTERS:
                 member = Member(step.member.hex(), "", "editor")
                 holdings = apply(holdings, decode(step.body, Request), member)
@@ -61,7 +61,7 @@ class Process:
         for task in list(self.tasks):
             task.cancel()
 
-    # What a council needs
+    # What a node needs
 
     def present(self):
         return list(dict.fromkeys([self.voter, *(other.voter for other in self.near)]))
@@ -83,7 +83,7 @@ class Process:
                 answered.set_result(answer)
 
         async def serve():
-            self.world.send(other, self, reply, await other.council.vote(motion))
+            self.world.send(other, self, reply, await other.node.vote(motion))
 
         self.world.send(self, other, lambda: other.spawn(serve()))
         with suppress(TimeoutError):
@@ -92,7 +92,9 @@ class Process:
 
     async def amend(self, epoch, change):
         await asyncio.sleep(self.world.delay())
-        self.disk.ledgers[epoch], result = change(self.disk.ledgers.get(epoch, Ledger(0, {})))
+        self.disk.ledgers[epoch], result = change(
+            self.disk.ledgers.get(epoch, AcceptorState(0, {}))
+        )
         await asyncio.sleep(0.001)
         return result
 
@@ -124,8 +126,8 @@ class Process:
         if new := {name: each for name, each in entries.items() if name not in self.entries}:
             self.entries.update(new)
             for member, record in new.values():
-                self.council.order.add(member, 0, record)
-            self.council.learn()
+                self.node.order.add(member, 0, record)
+            self.node.learn()
             save = asyncio.get_running_loop().call_later
             save(0.3 * self.chance.random(), lambda: self.alive and self.disk.entries.update(new))
 
@@ -158,7 +160,7 @@ class BareWorld:
     async def __aenter__(self):
         for disk in self.disks:
             self._launch(disk)
-        self.running[0].council.start(takeover=False)
+        self.running[0].node.start(takeover=False)
         await asyncio.sleep(2)
         self.loss = self.chance.choice([0, 0, 0.05, 0.2])
         return self
@@ -181,7 +183,7 @@ class BareWorld:
             asyncio.get_running_loop().call_later(self.delay(), arrive)
 
     def steps(self, process):
-        return process.council.order.steps
+        return process.node.order.steps
 
     # Faults
 
@@ -222,7 +224,7 @@ class BareWorld:
 
         async def leave():
             with suppress(TimeoutError):
-                await asyncio.wait_for(process.council.leave(resign=True), 3)
+                await asyncio.wait_for(process.node.leave(resign=True), 3)
             if len(self.running) > 1 and process.alive:
                 self._end(process)
 
@@ -239,7 +241,7 @@ class BareWorld:
     async def take_over(self):
         process = self.chance.choice(self.running)
         if process.may_vote(process.disk.member):
-            process.council.start(takeover=True)
+            process.node.start(takeover=True)
 
     async def mend(self):
         self.loss = 0
@@ -275,7 +277,7 @@ class BareWorld:
         def look(process):
             others = (each for each in self.running if each is not process)
             process.near = [each for each in others if self._connected(process, each)]
-            process.council.stir()
+            process.node.wake()
 
         for process in self.running:
             late_s = self.chance.choice([0.01, 0.1, 1])

@@ -8,7 +8,7 @@ from msgspec import structs
 from live_objects import LimitExceeded, MusterError, NoMajority, NotAllowed, Undecided
 from live_objects._consensus.order import Order
 from live_objects._consensus.records import Command, Decided, Motion, Start
-from live_objects._consensus.voters import Attendance
+from live_objects._consensus.voters import Reachability
 from live_objects._encoding import encode
 from live_objects._front_end import plugins_of
 from live_objects._roster.membership import Membership
@@ -30,7 +30,7 @@ async def lists(crew, voters=None):
 
 def logged(team):
     held = team._peer.replica.holdings
-    spans = [span for lane in held.lanes for span in held.spans(lane)]
+    spans = [span for log_id in held.log_ids for span in held.spans(log_id)]
     entries, _ = team._peer.disk.call_now(lambda store: store.read(spans))
     return [action for entry, _ in entries for action in entry.actions]
 
@@ -47,12 +47,12 @@ def holders(copies, item):
 async def test_a_pause_a_race_and_a_split_among_five():
     async with SimulatedTeam(5) as crew:
         copies = await lists(crew)
-        place = copies[0].order._council.order.place
+        place = copies[0].order._node.order.place
         crew._lan.pause("host4", 10)
         await until(lambda: len(crew[0].peers) == 3)
         await until(lambda: len(crew[0].peers) == 4)
         await crew.settle()
-        assert copies[0].order._council.order.place == place, "a pause changed the voters"
+        assert copies[0].order._node.order.place == place, "a pause changed the voters"
 
         won = await asyncio.gather(copies[1].present(), copies[2].present())
         await crew.settle()
@@ -99,7 +99,7 @@ async def test_a_claim_takes_two_round_trips_and_two_commits():
         _, claims, _ = await lists(crew)
         await crew.settle()
         crew._lan.delay_s, clock = 0.01, asyncio.get_running_loop().time
-        tally = crew[2]._peer.agreements.box._tally
+        tally = crew[2]._peer.consensus.store._tally
         began, cast = clock(), int.from_bytes(tally.read_bytes() if tally.exists() else b"")
         assert await claims.take("Drone")
         assert clock() - began == pytest.approx(2 * 0.02, abs=0.005)
@@ -189,8 +189,8 @@ async def test_two_peers_on_one_profile_have_one_vote_and_a_copy_has_none(tmp_pa
         crew._teams[4] = await profile._start(None, 0, ())
         await crew.start(3)
         await until(lambda: all(len(crew[n].peers) == 2 for n in (2, 3, 4)))
-        assert len({crew[n]._peer.agreements.voter for n in (2, 4)}) == 1
-        assert crew[3]._peer.agreements.voter != crew[2]._peer.agreements.voter
+        assert len({crew[n]._peer.consensus.voter for n in (2, 4)}) == 1
+        assert crew[3]._peer.consensus.voter != crew[2]._peer.consensus.voter
         for index in (2, 3, 4):
             with pytest.raises(NoMajority):
                 await (await crew[index].get("Tasks")).take("Drone")
@@ -200,17 +200,17 @@ async def test_two_peers_on_one_profile_have_one_vote_and_a_copy_has_none(tmp_pa
 async def test_a_database_put_back_from_a_backup_is_a_new_voter_and_a_restart_is_not():
     async with SimulatedTeam(3) as crew:
         first, *_ = await lists(crew)
-        database, voter = crew[2]._peer._folder.database, crew[2]._peer.agreements.voter
+        database, voter = crew[2]._peer._folder.database, crew[2]._peer.consensus.voter
         await crew.stop(2)
         backup = database.read_bytes()
-        assert (await crew.start(2))._peer.agreements.voter == voter
+        assert (await crew.start(2))._peer.consensus.voter == voter
         await crew.settle()
         assert await (await crew[2].get("Tasks")).take("Drone")
         await crew.stop(2)
         database.write_bytes(backup)
-        reborn = (await crew.start(2))._peer.agreements.voter
+        reborn = (await crew.start(2))._peer.consensus.voter
         assert reborn != voter
-        await until(lambda: reborn in first.order._council.order.voters)
+        await until(lambda: reborn in first.order._node.order.voters)
         assert len(first.voters) == 3
 
 
@@ -220,16 +220,16 @@ async def test_a_vote_that_was_answered_survives_a_power_cut():
         *_, claims = await lists(crew)
         await crew.settle()
         await crew[2].saved()
-        council = claims.order._council
-        command = council.sign("order", encode(Request("take", "drone", "Drone", "1")))
-        slot = bytes.fromhex(claims.id), *council.order.place
-        before = await council.vote(Motion(*slot, (5, b"a"), True, command))
+        node = claims.order._node
+        command = node.sign("order", encode(Request("take", "drone", "Drone", "1")))
+        slot = bytes.fromhex(claims.id), *node.order.place
+        before = await node.vote(Motion(*slot, (5, b"a"), True, command))
         await cut_power(crew, 2, None)
-        council = (await (await crew.start(2)).get("Tasks")).order._council
-        after = await council.vote(Motion(*slot, (4, b"b")))
+        node = (await (await crew.start(2)).get("Tasks")).order._node
+        after = await node.vote(Motion(*slot, (4, b"b")))
         assert (before.granted, after.granted) == (True, False)
         assert (after.voter, after.vote.command) == (before.voter, command)
-        await until(lambda: council.order.place[1] > slot[2])  # it closes the slot unasked
+        await until(lambda: node.order.place[1] > slot[2])  # it closes the slot unasked
 
 
 @on_virtual_time
@@ -258,16 +258,16 @@ async def test_nobody_claims_in_anothers_name_or_passes_for_an_owner():
         copies = owner, cheat, _ = await lists(crew)
         assert await owner.take("Radio")
         await crew.settle()
-        council = cheat.order._council
-        take = council.sign("order", encode(Request("take", "drone", "Drone", "1")))
+        node = cheat.order._node
+        take = node.sign("order", encode(Request("take", "drone", "Drone", "1")))
         crew[1]._membership.role = lambda _: "owner"
-        seize = council.sign("order", encode(Request("seize", "radio", "Radio", "2")))
+        seize = node.sign("order", encode(Request("seize", "radio", "Radio", "2")))
         del crew[1]._membership.role
         for forged in (structs.replace(take, member=bytes.fromhex(crew[2].me.id)), seize):
             with pytest.raises(Undecided):
-                await council.decide(forged)
-            council._world.publish(Decided(*council.order.place, forged))
-        council.start(takeover=True)
+                await node.decide(forged)
+            node._world.publish(Decided(*node.order.place, forged))
+        node.start(takeover=True)
         await cheat.order.propose(Request("seize", "radio", "Radio", "3"))
         await crew.settle()
         assert (holders(copies, "Drone"), holders(copies, "Radio")) == ({None}, {"Member 0"})
@@ -374,7 +374,7 @@ async def test_a_list_at_rest_sets_no_timer(monkeypatch):
         await crew.stop(2)
         await asyncio.sleep(5)
         looks = []
-        monkeypatch.setattr(Attendance, "note", lambda *_: looks.append(1))
+        monkeypatch.setattr(Reachability, "note", lambda *_: looks.append(1))
         await asyncio.sleep(10)
         assert not looks
 

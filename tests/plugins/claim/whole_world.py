@@ -44,7 +44,7 @@ class WholeWorld:
         await self._crew.__aexit__()
 
     def steps(self, process):
-        return process.claims.order._council.order.steps
+        return process.claims.order._node.order.steps
 
     async def crash(self):
         if len(self.running) > 1:

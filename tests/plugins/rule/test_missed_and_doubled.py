@@ -6,8 +6,8 @@ import pytest
 
 from live_objects import MusterError
 from live_objects._front_end import plugins_of
-from live_objects._objects import bookmarks as _bookmarks
-from live_objects._sync.anti_entropy import Gossip
+from live_objects._objects import bookmarks
+from live_objects._sync.anti_entropy import AntiEntropy
 from live_objects.testing import SimulatedTeam, until
 from plugins.alert.records import Mark
 from plugins.rule import Rule
@@ -149,9 +149,9 @@ async def test_a_laptop_that_arrives_and_stalls_holds_up_no_alarm(monkeypatch):
         await crew.settle()
         await crew.stop(1)
         await asyncio.sleep(15)
-        monkeypatch.setattr(Gossip, "_compare", stall)
+        monkeypatch.setattr(AntiEntropy, "_compare", stall)
         await crew.start(1)
-        await until(lambda: crew[0]._peer.gossip.meeting)
+        await until(lambda: crew[0]._peer.anti_entropy.meeting)
         await publish(feed, [90])
         assert len(await alarms(crew[0])) == 1
 
@@ -238,7 +238,7 @@ async def test_a_rule_set_on_a_laptop_that_keeps_no_feeds_leaves_the_past_alone(
 
 @on_virtual_time
 async def test_a_relaunch_reads_only_the_end_of_a_long_feed_and_finishes_an_excursion(monkeypatch):
-    monkeypatch.setattr(_bookmarks, "STRIDE_BATCHES", 4)
+    monkeypatch.setattr(bookmarks, "STRIDE_BATCHES", 4)
     async with SimulatedTeam(1) as crew:
         feed = crew[0].create("feed", "Probe")
         await crew[0].create("rule", "Hot").when_above(feed, "heat", 80, for_s=9)

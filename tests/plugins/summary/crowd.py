@@ -9,7 +9,7 @@ from random import Random
 
 from live_objects._callbacks import Tasks
 from live_objects._encoding import decode, encode
-from live_objects._network.gossip import RumourMill, Rumours, Teller
+from live_objects._network.gossip import GossipHandler, GossipItems, GossipService
 from live_objects._network.sessions import Unreachable
 from live_objects.testing import until
 from plugins.summary.averaging import Averaging, Contribution, Share
@@ -18,7 +18,7 @@ from transport.simulator import SimulatedLan
 
 
 class Gossiper:
-    """Stands where a team's `Links` would."""
+    """Stands where a team's `PeerSessions` would."""
 
     def __init__(self, name, value, tasks, chance):
         self.name, self.value, self.tasks = name, value, tasks
@@ -26,7 +26,7 @@ class Gossiper:
         self.sent_bytes = self.largest = 0
         self.results = []
         """When each set of figures was ready, and the figures."""
-        self.mill = RumourMill(self, tasks, chance.randbytes)
+        self.mill = GossipService(self, tasks, chance.randbytes)
 
     def summarise(self, topic=bytes(16)):
         clock = asyncio.get_running_loop().time
@@ -36,12 +36,12 @@ class Gossiper:
             lambda: len(self.members) + 1,
             lambda figures, _: self.results.append((clock(), figures)),
         )
-        teller = Teller(
+        handler = GossipHandler(
             averaging.tick,
             lambda: encode(averaging.pick()),
             lambda item: averaging.merge(decode(item, Share)),
         )
-        self.mill.join(topic, teller)
+        self.mill.join(topic, handler)
 
     def serve(self, _kind, answer):
         self._answer = answer
@@ -64,14 +64,14 @@ class Gossiper:
             elif isinstance(event, PeerDown):
                 self.members.pop(event.peer, None)
             elif isinstance(event, Message):
-                number, is_reply, rumours = decode(event.payload, tuple[int, bool, Rumours])
+                number, is_reply, gossip = decode(event.payload, tuple[int, bool, GossipItems])
                 if not is_reply:
-                    self.tasks.spawn(self._reply(event.peer, number, rumours))
+                    self.tasks.spawn(self._reply(event.peer, number, gossip))
                 elif (waiting := self._waiting.get(number)) and not waiting.done():
-                    waiting.set_result(rumours)
+                    waiting.set_result(gossip)
 
-    async def _reply(self, peer, number, rumours):
-        self._send(peer, number, True, await self._answer(peer, rumours))
+    async def _reply(self, peer, number, gossip):
+        self._send(peer, number, True, await self._answer(peer, gossip))
 
     def _send(self, peer, *message):
         self.network.send(peer, payload := encode(message), Priority.EDIT)

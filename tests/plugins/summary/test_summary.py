@@ -5,7 +5,7 @@ import pytest
 
 from live_objects import Gossip, LiveObject, MusterError, Plugin
 from live_objects._limits import GOSSIP_BYTES
-from live_objects._network.gossip import ROUND_S, Teller
+from live_objects._network.gossip import ROUND_S, GossipHandler
 from live_objects.testing import SimulatedTeam, until
 from plugins.summary.averaging import Averaging, Figures, Share
 from tests.plugins.editing import shared, written
@@ -28,10 +28,10 @@ async def test_many_objects_take_turns_in_one_bounded_message():
         heard = Counter()
         for peer in crowd.peers:
             for n in range(40):
-                teller = Teller(
+                handler = GossipHandler(
                     lambda: 0, lambda n=n: bytes([n]) * 500, lambda i: heard.update(i[:1])
                 )
-                peer.mill.join(bytes([n]) * 16, teller)
+                peer.mill.join(bytes([n]) * 16, handler)
         await asyncio.sleep(14 * ROUND_S)
         assert len(heard) == 40
         assert max(heard.values()) <= 2 * min(heard.values())
