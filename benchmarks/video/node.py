@@ -37,16 +37,16 @@ class Node:
         self.video, self.document, self.alerts = [await self.team.get(kind, 60) for kind in KINDS]
 
     async def share(self):
-        def capture(outlet):
+        def capture(sink):
             picture.planes(0)
             self.start = time.monotonic()
             for number, at in picture.moments(self.start):
-                if not outlet.wait_until(at):
+                if not sink.wait_until(at):
                     return
-                if outlet.wants_pictures:
+                if sink.wants_pictures:
                     frame = av.VideoFrame.from_numpy_buffer(picture.planes(number), "yuv420p")
                     frame.colorspace = Colorspace.ITU601
-                    outlet.picture(frame, at)
+                    sink.picture(frame, at)
 
         publish = publisher(Capture("Benchmark", [capture]), {"bitrate": str(picture.KBITS)})
         self.task = asyncio.ensure_future(publish(self.video, lambda line: None))
@@ -82,7 +82,9 @@ class Node:
 
     async def receive(self):
         """Be a viewer in all but decoding, which eight could not do on one machine."""
-        self.reception = Reception(self.video, lambda piece: self.arrivals.append(time.monotonic()))
+        self.reception = Reception(
+            self.video.session, lambda chunk: self.arrivals.append(time.monotonic())
+        )
 
     async def received(self, begin, end):
         return sum(begin <= at < end for at in self.arrivals)

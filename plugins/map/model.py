@@ -34,7 +34,7 @@ _FEATURES_A_TURN = 250  # a large import lets the window and the network run in 
 
 
 @dataclass(frozen=True)
-class Merged:
+class MergeCounts:
     """What became of a file's features."""
 
     added: int = 0
@@ -232,7 +232,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
 
     async def merge(
         self, features: Sequence[Feature], photos: Mapping[str, list[bytes]] | None = None
-    ) -> Merged:
+    ) -> MergeCounts:
         """Adds a file's features in one undo step. Those already here are not doubled."""
         packed = await asyncio.to_thread(_prepare, features)
         refs = {
@@ -262,7 +262,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
                             self._attach_photo(feature.id, ref)
                 if len(turn) == _FEATURES_A_TURN:
                     await asyncio.sleep(0)
-        merged = Merged(**fates)
+        merged = MergeCounts(**fates)
         if merged.added or merged.updated:
             self.record("import features", amount=merged.added + merged.updated)
         self._imported.emit(features)
@@ -319,7 +319,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         return self.features[uid]
 
     def _fate(self, feature: Feature) -> str:
-        """Which field of `Merged` a file's feature comes under."""
+        """Which field of `MergeCounts` a file's feature comes under."""
         here, origin = self.features.get(feature.id), self._markup.origin(feature.id)
         if here is None:
             return "added"

@@ -7,6 +7,8 @@ from live_objects import Option, Plugin, Reader, Source, View, Writer
 
 from .model import Video
 
+__all__ = ["Video", "plugin"]
+
 _SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".3gp", ".webm", ".mkv", ".avi", ".wmv", ".flv", ".ogv"),
     *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".mxf", ".dv", ".h264", ".hevc", ".ivf", ".y4m"),

@@ -13,10 +13,10 @@ import msgspec
 
 from live_objects import MusterError, NotAllowed
 
+from .chunks import SMALL, SOUND, EncodedChunk, pack
 from .model import Video
-from .outlet import Outlet, Quality
-from .pieces import SMALL, SOUND, Piece, pack
-from .trickle import Trickle
+from .pacer import Pacer
+from .sink import EncoderSink, Quality
 
 Publish = Callable[[Video, Callable[[str], None]], Awaitable[None]]
 
@@ -30,7 +30,7 @@ _RELEASE_S = 2.0
 class Capture(NamedTuple):
     label: str
     """Shown to the team, so it holds no folder, address or password."""
-    tracks: Sequence[Callable[[Outlet], None]]
+    tracks: Sequence[Callable[[EncoderSink], None]]
     """Each runs on a thread of its own. The source ends when any of them does."""
     has_sound: bool = False
 
@@ -63,27 +63,27 @@ class _Broadcast:
         self, video: Video, capture: Capture, quality: Quality, report: Callable[[str], None]
     ) -> None:
         self._video, self._capture, self._report = video, capture, report
-        self._loop = asyncio.get_running_loop()
+        self._session, self._loop = video.session, asyncio.get_running_loop()
         self._ended: asyncio.Future[Exception | None] = self._loop.create_future()
         earlier = video.on_air
         self._run = (earlier.run if earlier else 0) + random.randrange(1, 1 << 24)
-        self._outlet = Outlet(
+        self._sink = EncoderSink(
             self._run,
             quality,
             capture.has_sound,
-            lambda piece, layer: self._from_thread(self._send, piece, layer),
+            lambda chunk, layer: self._from_thread(self._send, chunk, layer),
             lambda line: self._from_thread(report, line),
         )
-        self._trickle = Trickle(lambda data: self._publish(data, SMALL))
+        self._pacer = Pacer(lambda data: self._publish(data, SMALL))
         self._watching = -1
         self._warning = ""
         self._sent_at = self._halted_at = self._loop.time()
 
     async def run(self) -> None:
-        video = self._video
-        video.go_on_air(self._run, self._capture.label, self._end)
+        video, session = self._video, self._session
+        session.go_on_air(self._run, self._capture.label, self._end)
         video.record("share", source=self._capture.label)
-        video.reports.on_change = self._heed_viewers
+        session.reports.on_change = self._heed_viewers
         self._heed_viewers()
         threads = [
             threading.Thread(target=self._work, args=(track,), name="video capture", daemon=True)
@@ -99,10 +99,10 @@ class _Broadcast:
                 self._count_audience()
                 self._own_up_to_gaps()
         finally:
-            self._outlet.stopped.set()
-            if video.reports.on_change == self._heed_viewers:
-                video.reports.on_change = None
-            video.go_off_air(self._run)
+            self._sink.stopped.set()
+            if session.reports.on_change == self._heed_viewers:
+                session.reports.on_change = None
+            session.go_off_air(self._run)
             for thread in threads:
                 await asyncio.to_thread(thread.join, _RELEASE_S)
         error = self._ended.result()
@@ -117,15 +117,15 @@ class _Broadcast:
         self._report(warning)
 
     def _heed_viewers(self) -> None:
-        current = self._video.on_air
+        current = self._session.on_air
         if current and current.run > self._run and not self._ended.done():
             self._report(f"{current.member.name} has taken over")
             self._end()
             return
-        peers = self._video.reports.others()
-        reports = [*self._video.reports.own(), *(report for peer in peers for report in peer)]
+        peers = self._session.reports.others()
+        reports = [*self._session.reports.own(), *(report for peer in peers for report in peer)]
         ours = [report for report in reports if report.run == self._run]
-        full, small = self._outlet.full, self._outlet.small
+        full, small = self._sink.full, self._sink.small
         full.key_after = max((r.key_after for r in ours if r.key_after is not None), default=-1)
         small.key_after = max(
             (r.small_key_after for r in ours if r.small_key_after is not None), default=-1
@@ -137,32 +137,32 @@ class _Broadcast:
             self._report(f"{self._capture.label} · {watching}{self._warning}")
 
     def _count_audience(self) -> None:
-        audience = self._video.stream.audience
-        self._outlet.full.wanted = audience(0) > 0
-        self._outlet.small.wanted = audience(SMALL) > 0
-        self._outlet.wants_sound = self._capture.has_sound and audience(SOUND) > 0
+        audience = self._session.stream.audience
+        self._sink.full.wanted = audience(0) > 0
+        self._sink.small.wanted = audience(SMALL) > 0
+        self._sink.wants_sound = self._capture.has_sound and audience(SOUND) > 0
 
     def _own_up_to_gaps(self) -> None:
         now = self._loop.time()
         if now - self._sent_at > _GAP_S:
             self._halted_at = now
-        self._video.set_halting(self._run, now - self._halted_at < _GAP_MEMORY_S)
+        self._session.set_halting(self._run, now - self._halted_at < _GAP_MEMORY_S)
 
-    def _send(self, piece: Piece, layer: int) -> None:
-        captured = self._video.team.clock.now() - (time.monotonic() - piece.time)
-        piece = msgspec.structs.replace(piece, wall=captured)
-        if layer == (0 if self._outlet.full.wanted else SMALL):
+    def _send(self, chunk: EncodedChunk, layer: int) -> None:
+        captured = self._video.team.clock.now() - (time.monotonic() - chunk.time)
+        chunk = msgspec.structs.replace(chunk, wall=captured)
+        if layer == (0 if self._sink.full.wanted else SMALL):
             self._sent_at = self._loop.time()
         if layer == SMALL:
-            self._trickle.add(pack(piece), self._outlet.small.bits_per_s)
+            self._pacer.add(pack(chunk), self._sink.small.bits_per_s)
         else:
-            self._publish(pack(piece), layer)
+            self._publish(pack(chunk), layer)
 
     def _publish(self, payload: bytes, layer: int) -> None:
-        if self._outlet.stopped.is_set():
+        if self._sink.stopped.is_set():
             return
         try:
-            self._video.stream.send(payload, layer)
+            self._session.stream.send(payload, layer)
         except MusterError as error:
             self._end(error)
 
@@ -170,9 +170,9 @@ class _Broadcast:
         if not self._ended.done():
             self._ended.set_result(error)
 
-    def _work(self, track: Callable[[Outlet], None]) -> None:
+    def _work(self, track: Callable[[EncoderSink], None]) -> None:
         try:
-            track(self._outlet)
+            track(self._sink)
         except Exception as error:
             self._from_thread(self._end, error)
         else:

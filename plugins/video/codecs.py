@@ -9,7 +9,7 @@ import av
 from av.video.frame import PictureType
 
 from . import limits
-from .pieces import Piece
+from .chunks import EncodedChunk
 
 SAMPLE_RATE = 48_000
 _TICKS = 90_000
@@ -98,10 +98,10 @@ class PictureDecoder:
         self._context: av.VideoCodecContext | None = None
         self._held: deque[int] = deque(maxlen=len(_CYCLE))
 
-    def decode(self, piece: Piece) -> av.VideoFrame | None:
-        if piece.is_key:
+    def decode(self, chunk: EncodedChunk) -> av.VideoFrame | None:
+        if chunk.is_key:
             self._held.clear()
-        elif piece.needs not in self._held:
+        elif chunk.needs not in self._held:
             return None
         if self._context is None:
             context = av.CodecContext.create("vp8", "r")
@@ -110,14 +110,14 @@ class PictureDecoder:
             context.options = {"max_pixels": str(2 * limits.MAX_PIXELS)}
             self._context = context
         try:
-            frames = self._context.decode(av.Packet(piece.data))
+            frames = self._context.decode(av.Packet(chunk.data))
         except av.FFmpegError:
             frames = []
         if not frames or frames[0].is_corrupt:
             self._context = None
             self._held.clear()
             raise BadFrame
-        self._held.append(piece.number)
+        self._held.append(chunk.number)
         return frames[0]
 
 

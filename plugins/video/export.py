@@ -14,13 +14,12 @@ from live_objects import MusterError
 from .codecs import PictureEncoder, SoundEncoder
 from .media_file import MediaFile
 from .model import Video
-from .outlet import Quality
 from .pictures import Upright
-from .playback import open_recording
-from .tape import Tape
+from .remuxer import WebmRemuxer
+from .sink import Quality
 from .webm import WebmWriter
 
-_CHUNK_BYTES = 1 << 20
+_READ_BYTES = 1 << 20
 _CONVERTED = Quality(lines=1080)
 _CONVERTED_BOOST = 2
 """A file is not short of bandwidth as a stream is."""
@@ -29,19 +28,15 @@ _KEY_S = 4.0
 
 async def write_webm(video: Video, follow: bool) -> AsyncIterator[bytes]:
     if follow:
-        tape = Tape(video)
+        remuxer = WebmRemuxer(video.session, video.team.clock)
         try:
             while True:
-                await tape.wait()
-                if data := tape.take():
+                await remuxer.wait()
+                if data := remuxer.take():
                     yield data
         finally:
-            tape.close()
-    if video.recording is None:
-        raise MusterError(
-            f"{video.name} holds no recording. Record it first, or take it live with cat --follow."
-        )
-    media = await open_recording(video)
+            remuxer.close()
+    media = await video.open_recording()
     abandoned = threading.Event()
     with tempfile.TemporaryDirectory(prefix="muster-", ignore_cleanup_errors=True) as folder:
         path = Path(folder, "video.webm")
@@ -52,7 +47,7 @@ async def write_webm(video: Video, follow: bool) -> AsyncIterator[bytes]:
         finally:
             abandoned.set()
         with await asyncio.to_thread(io.FileIO, path) as file:
-            while data := await asyncio.to_thread(file.read, _CHUNK_BYTES):
+            while data := await asyncio.to_thread(file.read, _READ_BYTES):
                 yield data
 
 

@@ -9,15 +9,14 @@ import av
 from live_objects import Frame
 
 from .media_file import MediaFile
-from .model import Video
 from .pictures import Painter, Picture, Upright
-from .playback import open_recording
+from .session import MediaSession
 from .viewer import Viewer
 
 _UNREAD_FRAMES = 8
 
 
-async def live_frames(video: Video) -> AsyncGenerator[Frame]:
+async def live_frames(session: MediaSession) -> AsyncGenerator[Frame]:
     unread: asyncio.Queue[Picture] = asyncio.Queue(_UNREAD_FRAMES)
 
     def hold(picture: Picture) -> None:
@@ -25,7 +24,7 @@ async def live_frames(video: Video) -> AsyncGenerator[Frame]:
             unread.get_nowait()
         unread.put_nowait(picture)
 
-    viewer = Viewer(video, hold)
+    viewer = Viewer(session, hold)
     try:
         while True:
             yield _frame(await unread.get())
@@ -33,10 +32,7 @@ async def live_frames(video: Video) -> AsyncGenerator[Frame]:
         viewer.close()
 
 
-async def recorded_frames(video: Video) -> AsyncGenerator[Frame]:
-    if video.recording is None:
-        return
-    media = await open_recording(video)
+async def recorded_frames(media: MediaFile) -> AsyncGenerator[Frame]:
     frames, worker = _decode(media), ThreadPoolExecutor(1, "video frames")
     try:
         while frame := await asyncio.get_running_loop().run_in_executor(worker, next, frames, None):

@@ -7,7 +7,7 @@ MAX_SIDE = 4096
 MAX_PIXELS = 2560 * 1440
 """The largest picture accepted from a teammate's stream, checked before it is decoded."""
 
-MAX_PIECE_BYTES = 1 << 20
+MAX_CHUNK_BYTES = 1 << 20
 MAX_SOUND_BYTES = 1500
 
 MAX_FPS = 60

@@ -9,17 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from live_objects import Frame, LiveObject, Log, Member, Stream, offers
+from live_objects import Frame, LiveObject, Log, MusterError, Stream, offers
 
 from . import limits
-from .reports import Reports
+from .session import MediaSession, OnAir
 
 if TYPE_CHECKING:
+    from .media_file import MediaFile
     from .recorder import Recorder
 
 
 @dataclass(frozen=True)
-class Part:
+class RecordingPart:
     """One blob of a recording. Joined in order, a take's parts are a video file."""
 
     take: str
@@ -33,29 +34,17 @@ class Recording(NamedTuple):
     duration_s: float
 
 
-class OnAir(NamedTuple):
-    """Who is sharing to a video now."""
-
-    member: Member
-    local: bool
-    run: int
-    label: str
-    halting: bool = False
-    """It has lately had long gaps of its own, so silence is no sign of a bad link."""
-
-
 class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", size=(512, 328)):
     """A camera, a screen or a video file, live for the whole team."""
 
     stream = Stream(lifetime_s=limits.LIFETIME_S)
-    parts = Log(Part)
+    parts = Log(RecordingPart)
 
     def opened(self) -> None:
-        self.reports = Reports(self.presence)
-        self.recorder: Recorder | None = None
-        self._own: tuple[OnAir, Callable[[], None]] | None = None
+        self.session = MediaSession(self, self.stream, self.announce)
+        self.recorder: Recorder[Video] | None = None
         self._watchers: list[Callable[[], None]] = []
-        self._known: dict[tuple[str, int], Part] | None = None
+        self._known: dict[tuple[str, int], RecordingPart] | None = None
         self._recording: Recording | None = None
         self.takes: list[str] = []  # several if members filled it while apart
         self.take = 0
@@ -66,19 +55,12 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
         try:
             await asyncio.Event().wait()
         finally:
-            self.stop_sharing()
+            self.session.stop_sharing()
             await self.stop_recording()
 
     @property
     def on_air(self) -> OnAir | None:
-        sources = [self._own[0]] if self._own else []
-        for peer, said in self.presence.others("source").items():
-            match said:
-                case [int(run), str(label), bool(halting)] if 0 <= run < 1 << 52:
-                    if peer.member.role != "viewer":
-                        label = label[: limits.MAX_LABEL]
-                        sources.append(OnAir(peer.member, False, run, label, halting))
-        return max(sources, key=lambda source: source.run, default=None)
+        return self.session.on_air
 
     @property
     def recording(self) -> Recording | None:
@@ -87,6 +69,18 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
             self._known = {}
             self._learn(record.value for record in self.parts)
         return self._recording
+
+    async def open_recording(self) -> MediaFile:
+        """Waits for the recording's parts to reach this laptop."""
+        from .media_file import MediaFile
+
+        if (recording := self.recording) is None:
+            raise MusterError(
+                f"{self.name} holds no recording. "
+                "Record it first, or take it live with cat --follow."
+            )
+        paths = [await self.team.blobs.path(blob) for blob in recording.blobs]
+        return await asyncio.to_thread(MediaFile, paths, self.name)
 
     def next_take(self) -> None:
         """Makes another of `takes` the recording, on this laptop."""
@@ -97,7 +91,7 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
         """Add a part to the recording."""
         blob = await self.team.blobs.store(content)
         self.attach(blob)
-        self.parts.append(part := Part(take, number, blob, end_s))
+        self.parts.append(part := RecordingPart(take, number, blob, end_s))
         self._parts_arrived([part])
 
     def start_recording(self) -> Video:
@@ -105,7 +99,7 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
         from .recorder import Recorder
 
         if self.recorder is None:
-            self.recorder = Recorder(self)
+            self.recorder = Recorder(self, self.session, Video.keep, self._recorder_ended)
             self.announce()
         return self.recorder.target
 
@@ -113,26 +107,9 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
         if self.recorder:
             await self.recorder.stop()
 
-    def stop_sharing(self) -> None:
-        """Stop what this process is sending, if anything."""
-        if self._own:
-            self._own[1]()
-
-    def go_on_air(self, run: int, label: str, stop: Callable[[], None]) -> None:
-        self.stop_sharing()
-        self._own = (OnAir(self.team.me, True, run, label[: limits.MAX_LABEL]), stop)
-        self.set_halting(run, True)
+    def _recorder_ended(self) -> None:
+        self.recorder = None
         self.announce()
-
-    def set_halting(self, run: int, halting: bool) -> None:
-        if self._own and self._own[0].run == run:
-            self.presence.set("source", [run, self._own[0].label, halting])
-
-    def go_off_air(self, run: int) -> None:
-        if self._own and self._own[0].run == run:
-            self._own = None
-            self.presence.set("source", None)
-            self.announce()
 
     def on_status(self, callback: Callable[[], None]) -> Callable[[], None]:
         """Call back when `on_air`, `recorder` or `recording` may have changed."""
@@ -148,12 +125,16 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
         """The recording's frames, then live ones. A slow reader skips to the newest."""
         from .frames import live_frames, recorded_frames
 
-        for read in (recorded_frames, live_frames) if follow else (recorded_frames,):
-            async with aclosing(read(self)) as frames:
+        if self.recording:
+            async with aclosing(recorded_frames(await self.open_recording())) as frames:
+                async for frame in frames:
+                    yield frame
+        if follow:
+            async with aclosing(live_frames(self.session)) as frames:
                 async for frame in frames:
                     yield frame
 
-    def _learn(self, parts: Iterable[Part]) -> None:
+    def _learn(self, parts: Iterable[RecordingPart]) -> None:
         if self._known is None:
             return
         for part in parts:
@@ -167,6 +148,6 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
             end_s = min(1e6, max(end_s, next_part.end_s))
         self._recording = Recording(blobs, end_s) if blobs else None
 
-    def _parts_arrived(self, parts: Iterable[Part]) -> None:
+    def _parts_arrived(self, parts: Iterable[RecordingPart]) -> None:
         self._learn(parts)
         self.announce()

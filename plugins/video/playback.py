@@ -22,15 +22,6 @@ _TICK_S = 0.25
 _LINES = 1080
 
 
-async def open_recording(video: Video) -> MediaFile:
-    """Waits for the recording's parts to reach this laptop."""
-    recording = video.recording
-    if recording is None:
-        raise MusterError(f"{video.name} holds no recording.")
-    paths = [await video.team.blobs.path(blob) for blob in recording.blobs]
-    return await asyncio.to_thread(MediaFile, paths, video.name)
-
-
 class Player:
     def __init__(
         self, video: Video, show: Callable[[Picture], None], changed: Callable[[], None]
@@ -91,7 +82,7 @@ class Player:
         recording = self._video.recording
         if self._opened is None or self._opened[0] != recording:
             self.fetching = True
-            opened = (recording, await open_recording(self._video))
+            opened = (recording, await self._video.open_recording())
             if self._opened:
                 self._worker.submit(self._opened[1].close)
             self._opened = opened

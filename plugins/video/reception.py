@@ -13,20 +13,20 @@ from typing import NamedTuple
 from live_objects import Packet
 
 from . import limits
+from .chunks import SMALL, SOUND, EncodedChunk, unpack
+from .jitter_buffer import JitterBuffer
 from .ladder import Ladder, Rung, Second
-from .model import Video
-from .pieces import SMALL, SOUND, Piece, unpack
-from .playout import Playout
-from .reports import Report
+from .pacer import Reassembler
+from .reports import ReceiverReport
 from .sequencer import Sequencer
-from .trickle import Gatherer
+from .session import MediaSession
 
 _SILENCE_S = 0.5
 """After this long without a frame, any other source is heard, whatever its number."""
 _ASK_AGAIN_S = 0.6
 
 
-class Health(NamedTuple):
+class ReceptionStats(NamedTuple):
     """The last second of reception."""
 
     bits_per_s: float = 0
@@ -36,18 +36,22 @@ class Health(NamedTuple):
 
 class Reception:
     def __init__(
-        self, video: Video, on_piece: Callable[[Piece], None], *, sound: bool = False
+        self,
+        session: MediaSession,
+        on_chunk: Callable[[EncodedChunk], None],
+        *,
+        sound: bool = False,
     ) -> None:
         self.ladder = Ladder()
-        self.playout = Playout()
-        self.health = Health()
+        self.jitter_buffer = JitterBuffer()
+        self.stats = ReceptionStats()
         self.busy_s = 0.0
         """Whoever decodes adds the time that it takes."""
         self.refused = 0
-        self._video, self._on_piece, self._sound = video, on_piece, sound
+        self._session, self._on_chunk, self._sound = session, on_chunk, sound
         self._loop = asyncio.get_running_loop()
         self._listening: dict[int, Callable[[], None]] = {}
-        self._gatherer = Gatherer()
+        self._reassembler = Reassembler()
         self._run = 0
         self._heard_at = -_SILENCE_S
         self._full, self._small = Sequencer(), Sequencer()
@@ -67,15 +71,15 @@ class Reception:
             self._wake.cancel()
         while self._listening:
             self._listening.popitem()[1]()
-        self._video.reports.file(self, None)
+        self._session.reports.file(self, None)
 
     def set_sound(self, on: bool) -> None:
         self._sound = on
         self._tune()
 
-    def spoil(self) -> None:
+    def resync(self) -> None:
         """The frames handed on were dropped or did not decode: start again from a key frame."""
-        self._showing.spoil()
+        self._showing.resync()
         self._report()
 
     def ask_for_key(self) -> None:
@@ -96,34 +100,34 @@ class Reception:
         for layer in self._listening.keys() - layers:
             self._listening.pop(layer)()
         for layer in layers - self._listening.keys():
-            self._listening[layer] = self._video.stream.listen(self._hear, layers=(layer,))
+            self._listening[layer] = self._session.stream.listen(self._hear, layers=(layer,))
         self._report()
 
     def _hear(self, packet: Packet) -> None:
         self._tally.bytes += len(packet.payload)
-        payload = self._gatherer.add(packet.payload) if packet.layer == SMALL else packet.payload
+        payload = self._reassembler.add(packet.payload) if packet.layer == SMALL else packet.payload
         if payload is None:
             return
-        piece, now = unpack(payload, packet.layer), self._loop.time()
-        if piece is None:
+        chunk, now = unpack(payload, packet.layer), self._loop.time()
+        if chunk is None:
             self.refused += 1
             return
-        if piece.run != self._run:
-            if piece.run < self._run and now - self._heard_at < _SILENCE_S:
+        if chunk.run != self._run:
+            if chunk.run < self._run and now - self._heard_at < _SILENCE_S:
                 return
-            self._begin(piece.run)
+            self._begin(chunk.run)
         self._heard_at = now
-        if piece.is_sound:
-            self._on_piece(piece)
+        if chunk.is_sound:
+            self._on_chunk(chunk)
             return
         is_small = packet.layer == SMALL
-        if piece.number < (self._small if is_small else self._full).newest - limits.MAX_WAITING:
+        if chunk.number < (self._small if is_small else self._full).newest - limits.MAX_WAITING:
             # No repair comes this late. The newest number was false, and would bar all true ones.
-            self._begin(piece.run)
+            self._begin(chunk.run)
         sequencer = self._small if is_small else self._full
         if sequencer is self._target:
-            self._tally.count(piece.counts[sequencer.depth], packet.path != "direct")
-        sequencer.add(piece, now)
+            self._tally.count(chunk.counts[sequencer.depth], packet.path != "direct")
+        sequencer.add(chunk, now)
         self._release()
 
     def _begin(self, run: int) -> None:
@@ -131,22 +135,22 @@ class Reception:
         self._full, self._small = Sequencer(), Sequencer()
         self._showing = self._target
         self._key_after.clear()
-        self.playout, self._tally = Playout(), _Tally()
+        self.jitter_buffer, self._tally = JitterBuffer(), _Tally()
         self._tune()
 
     def _release(self) -> None:
         now = self._loop.time()
         for sequencer in (self._full, self._small):
-            for piece in sequencer.take(now):
-                if piece.is_key:
+            for chunk in sequencer.take(now):
+                if chunk.is_key:
                     self._key_after.pop(sequencer, None)
                     if sequencer is self._target and sequencer is not self._showing:
                         self._showing = sequencer
                         self._tune()
                 if sequencer is self._showing:
-                    late_s = self.playout.observe(piece.time, now)
-                    self._tally.lateness.append(late_s - piece.coding_s)
-                    self._on_piece(piece)
+                    late_s = self.jitter_buffer.observe(chunk.time, now)
+                    self._tally.lateness.append(late_s - chunk.coding_s)
+                    self._on_chunk(chunk)
         if self._wake:
             self._wake.cancel()
         deadlines = [at for at in (self._full.deadline(), self._small.deadline()) if at is not None]
@@ -170,15 +174,17 @@ class Reception:
             if sequencer.newest and (sequencer not in self._key_after or unanswered):
                 self._key_after[sequencer], self._asked_at = sequencer.newest, self._loop.time()
         wishes = (self._key_after.get(self._full), self._key_after.get(self._small))
-        self._video.reports.file(self, Report(self._run, int(self.ladder.rung), *wishes))
+        self._session.reports.file(self, ReceiverReport(self._run, int(self.ladder.rung), *wishes))
 
     def _judge(self) -> None:
         self._tick = self._loop.call_later(1, self._judge)
         tally, self._tally = self._tally, _Tally(max(self._tally.frames, default=None))
         elapsed_s = self._loop.time() - tally.since
         busy, self.busy_s = self.busy_s / max(1, elapsed_s), 0.0
-        self.health = Health(8 * tally.bytes / max(1, elapsed_s), tally.arrived, tally.repaired)
-        on_air = self._video.on_air
+        self.stats = ReceptionStats(
+            8 * tally.bytes / max(1, elapsed_s), tally.arrived, tally.repaired
+        )
+        on_air = self._session.on_air
         settled, self._was_on_air = self._was_on_air, on_air is not None
         # Silence says nothing of the link if nothing was sent, or if we were held up ourselves.
         expected = on_air and not (on_air.local or on_air.halting) and settled and elapsed_s < 1.5
@@ -194,7 +200,7 @@ class Reception:
         if self.ladder.rung != before:
             self._tally = _Tally()
             if self.ladder.rung == Rung.SMALL:
-                self._full.spoil()
+                self._full.resync()
                 self._key_after.pop(self._full, None)
             self._was_on_air = before == Rung.SMALL
         self._tune()

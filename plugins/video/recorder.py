@@ -4,25 +4,36 @@ import asyncio
 import contextlib
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 import av
 
-from live_objects import MusterError, Notice
+from live_objects import LiveObject, MusterError, Notice
 
 from . import limits
-from .model import Video
-from .tape import Tape
+from .remuxer import WebmRemuxer
+from .session import MediaSession
+
+V = TypeVar("V", bound=LiveObject)
 
 
-class Recorder:
-    def __init__(self, video: Video) -> None:
+class Recorder(Generic[V]):
+    """`keep` adds a part to a new object of the video's type: its bytes, take, number and end."""
+
+    def __init__(
+        self,
+        video: V,
+        session: MediaSession,
+        keep: Callable[[V, bytes, str, int, float], Awaitable[None]],
+        ended: Callable[[], None],
+    ) -> None:
         self._video, self._clock = video, video.team.clock
+        self._add_part, self._ended = keep, ended
         self._begin()
         self._problem: str | None = None
-        self._tape = Tape(video)
+        self._remuxer = WebmRemuxer(session, self._clock)
         self._stopping = asyncio.Event()
         self._task = asyncio.ensure_future(self._record())
         video.record("record")
@@ -34,7 +45,7 @@ class Recorder:
     @property
     def silent_s(self) -> float:
         """How long it has had nothing to record."""
-        return self._clock.steady_s() - self._tape.heard_s
+        return self._clock.steady_s() - self._remuxer.heard_s
 
     async def stop(self) -> None:
         self._stopping.set()
@@ -53,7 +64,7 @@ class Recorder:
     def _begin(self) -> None:
         when = time.strftime("%Y-%m-%d %H.%M.%S", time.localtime(self._clock.now()))
         self.target = self._video.team.create(
-            Video, f"{self._video.name[: limits.MAX_LABEL]} {when}"
+            type(self._video), f"{self._video.name[: limits.MAX_LABEL]} {when}"
         )
         self._began = self._clock.steady_s()
         self._take, self._number = secrets.token_hex(8), 0
@@ -70,7 +81,7 @@ class Recorder:
             try:
                 await self._keep_parts()
             finally:
-                last = self._tape.close()
+                last = self._remuxer.close()
             await self._keep(last)
             if not self._number:
                 self._video.team.trash(self.target.id)
@@ -80,8 +91,7 @@ class Recorder:
         finally:
             if self._problem:
                 self._tell("has ended", self._problem, "warning")
-            self._video.recorder = None
-            self._video.announce()
+            self._ended()
 
     async def _keep_parts(self) -> None:
         key_at = time.monotonic()
@@ -89,18 +99,20 @@ class Recorder:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._stopping.wait(), limits.PART_S)
             full = self._number > 0 and self.elapsed_s > limits.MAX_RECORDING_S
-            if (full or self._tape.needs_new_file) and (last := self._tape.cut()) is not None:
+            if (full or self._remuxer.needs_new_file) and (last := self._remuxer.cut()) is not None:
                 await self._keep(last)
                 self._begin()
                 why = "It reached 12 hours" if full else "Sound has begun"
                 self._tell("goes on", f"{why}, so the rest is in {self.target.name}.", "notice")
                 full = False
-            await self._keep(self._tape.take())
+            await self._keep(self._remuxer.take())
             if full or time.monotonic() - key_at >= limits.RECORDING_KEY_S:
                 key_at = time.monotonic()
-                self._tape.reception.ask_for_key()
+                self._remuxer.reception.ask_for_key()
 
     async def _keep(self, data: bytes) -> None:
         if data:
-            await self.target.keep(data, self._take, self._number, self._tape.duration_s)
+            await self._add_part(
+                self.target, data, self._take, self._number, self._remuxer.duration_s
+            )
             self._number += 1

@@ -12,7 +12,7 @@ import msgspec
 _MAX_REPORTS = 16
 
 
-class Report(msgspec.Struct, array_like=True, frozen=True):
+class ReceiverReport(msgspec.Struct, array_like=True, frozen=True):
     run: int
     rung: Annotated[int, msgspec.Meta(ge=0, le=3)]
     key_after: int | None = None
@@ -32,11 +32,11 @@ class Reports:
 
     def __init__(self, presence: _Presence) -> None:
         self._presence = presence
-        self._own: dict[object, Report] = {}
+        self._own: dict[object, ReceiverReport] = {}
         self.on_change: Callable[[], None] | None = None
         presence.subscribe(self._changed)
 
-    def file(self, viewer: object, report: Report | None) -> None:
+    def file(self, viewer: object, report: ReceiverReport | None) -> None:
         if self._own.get(viewer) == report:
             return
         if report is None:
@@ -47,15 +47,15 @@ class Reports:
         self._presence.set("watching", [list(msgspec.structs.astuple(r)) for r in own] or None)
         self._changed()
 
-    def own(self) -> list[Report]:
+    def own(self) -> list[ReceiverReport]:
         return list(self._own.values())
 
-    def others(self) -> list[list[Report]]:
+    def others(self) -> list[list[ReceiverReport]]:
         """A list for each other peer that is watching."""
         peers = []
         for said in self._presence.others("watching").values():
             try:
-                peers.append(msgspec.convert(said, list[Report])[:_MAX_REPORTS])
+                peers.append(msgspec.convert(said, list[ReceiverReport])[:_MAX_REPORTS])
             except msgspec.ValidationError:
                 continue
         return [reports for reports in peers if reports]

@@ -8,7 +8,7 @@ that is waited for longer. There is no I/O here: the caller passes in the time.
 from collections import deque
 
 from . import limits
-from .pieces import FULL_DEPTH, Piece
+from .chunks import FULL_DEPTH, EncodedChunk
 
 _UPPER_PATIENCE_S = 0.15
 _BASE_PATIENCE_S = limits.LIFETIME_S
@@ -19,8 +19,8 @@ class Sequencer:
         self.depth = FULL_DEPTH
         """The highest layer being received."""
         self.newest = 0
-        self._waiting: dict[int, tuple[Piece, float]] = {}
-        self._last: Piece | None = None
+        self._waiting: dict[int, tuple[EncodedChunk, float]] = {}
+        self._last: EncodedChunk | None = None
         self._passed: deque[int] = deque(maxlen=4)
         self._bases = 0
 
@@ -29,31 +29,31 @@ class Sequencer:
         """Whether only a key frame can bring a picture."""
         return not self._passed
 
-    def spoil(self) -> None:
+    def resync(self) -> None:
         """What was passed on did not reach the decoder, or did not decode."""
         self._passed.clear()
 
-    def add(self, piece: Piece, now: float) -> None:
-        if self._last and piece.number <= self._last.number:
+    def add(self, chunk: EncodedChunk, now: float) -> None:
+        if self._last and chunk.number <= self._last.number:
             return
-        self.newest = max(self.newest, piece.number)
-        self._waiting.setdefault(piece.number, (piece, now))
+        self.newest = max(self.newest, chunk.number)
+        self._waiting.setdefault(chunk.number, (chunk, now))
         if len(self._waiting) > limits.MAX_WAITING:
             del self._waiting[min(self._waiting)]
 
-    def take(self, now: float) -> list[Piece]:
+    def take(self, now: float) -> list[EncodedChunk]:
         ready = []
         while self._waiting:
             number = self._next()
             if self._ready_at(number) > now:
                 break
-            piece = self._last = self._waiting[number][0]
+            chunk = self._last = self._waiting[number][0]
             self._waiting = {n: held for n, held in self._waiting.items() if n > number}
-            if piece.is_key or piece.needs in self._passed:
+            if chunk.is_key or chunk.needs in self._passed:
                 self._passed.append(number)
-                ready.append(piece)
-                self._bases = piece.counts[0]
-            elif piece.counts[0] != self._bases:
+                ready.append(chunk)
+                self._bases = chunk.counts[0]
+            elif chunk.counts[0] != self._bases:
                 self._passed.clear()
         return ready
 
@@ -63,20 +63,20 @@ class Sequencer:
 
     def _next(self) -> int:
         if self.broken:
-            keys = [number for number, (piece, _) in self._waiting.items() if piece.is_key]
+            keys = [number for number, (chunk, _) in self._waiting.items() if chunk.is_key]
             if keys:
                 return min(keys)
         return min(self._waiting)
 
     def _ready_at(self, number: int) -> float:
-        piece, last = self._waiting[number][0], self._last
+        chunk, last = self._waiting[number][0], self._last
         since = min(arrived for _, arrived in self._waiting.values())
         if self.broken or last is None:
             # A key frame is large, and is often overtaken by the frames that need it.
-            return since if piece.is_key else since + _BASE_PATIENCE_S
-        if piece.counts[self.depth] - last.counts[self.depth] <= 1:
+            return since if chunk.is_key else since + _BASE_PATIENCE_S
+        if chunk.counts[self.depth] - last.counts[self.depth] <= 1:
             return since
-        base_missing = piece.counts[0] - last.counts[0] > (piece.depth == 0)
+        base_missing = chunk.counts[0] - last.counts[0] > (chunk.depth == 0)
         return since + (
-            _BASE_PATIENCE_S if base_missing and not piece.is_key else _UPPER_PATIENCE_S
+            _BASE_PATIENCE_S if base_missing and not chunk.is_key else _UPPER_PATIENCE_S
         )

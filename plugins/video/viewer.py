@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import av
 
 from . import limits
+from .chunks import FULL_DEPTH, EncodedChunk
 from .codecs import BadFrame, PictureDecoder, SoundDecoder
-from .model import Video
 from .pictures import Painter, Picture, Size
-from .pieces import FULL_DEPTH, Piece
 from .reception import Reception
+from .session import MediaSession
 
 Hear = Callable[[bytes, float], None]
 """Takes 48 kHz 16-bit stereo samples, and the monotonic time at which they should be heard."""
@@ -30,19 +30,19 @@ _SKIP_COST_S = 1 / 30
 class Viewer:
     """Costs nothing once closed, so a tile out of sight simply has none."""
 
-    def __init__(self, video: Video, show: Callable[[Picture], None]) -> None:
+    def __init__(self, session: MediaSession, show: Callable[[Picture], None]) -> None:
         self.within: Size | None = None
         """Pictures are shrunk to fit this, if it is set."""
         self.has_sound = False
         self.bad_frames = 0
         self._show = show
         self._hear: Hear | None = None
-        self._pictures: asyncio.Queue[Piece] = asyncio.Queue(limits.MAX_WAITING)
-        self._sounds: asyncio.Queue[Piece] = asyncio.Queue(limits.MAX_WAITING)
+        self._pictures: asyncio.Queue[EncodedChunk] = asyncio.Queue(limits.MAX_WAITING)
+        self._sounds: asyncio.Queue[EncodedChunk] = asyncio.Queue(limits.MAX_WAITING)
         self._decoded: asyncio.Queue[tuple[float, Picture]] = asyncio.Queue(_MOST_DECODED)
         self._worker = ThreadPoolExecutor(1, "video decoder")
         self._decoder, self._painter = PictureDecoder(), Painter()
-        self.reception = Reception(video, self._queue)
+        self.reception = Reception(session, self._queue)
         jobs = (self._watch, self._present, self._listen)
         self._tasks = [asyncio.ensure_future(job()) for job in jobs]
 
@@ -56,34 +56,34 @@ class Viewer:
         self._hear = hear
         self.reception.set_sound(hear is not None)
 
-    def _queue(self, piece: Piece) -> None:
-        queue = self._sounds if piece.is_sound else self._pictures
+    def _queue(self, chunk: EncodedChunk) -> None:
+        queue = self._sounds if chunk.is_sound else self._pictures
         if queue.full():
             _empty(queue)
-            if not piece.is_sound and not piece.is_key:
-                self.reception.spoil()
-        queue.put_nowait(piece)
+            if not chunk.is_sound and not chunk.is_key:
+                self.reception.resync()
+        queue.put_nowait(chunk)
 
     async def _watch(self) -> None:
         """Takes all that is waiting in one trip to the worker, so a backlog cannot last."""
         loop = asyncio.get_running_loop()
         while True:
-            pieces = [await self._pictures.get(), *_empty(self._pictures)]
-            self.has_sound, now = pieces[-1].has_sound, time.monotonic()
+            chunks = [await self._pictures.get(), *_empty(self._pictures)]
+            self.has_sound, now = chunks[-1].has_sound, time.monotonic()
             shown = [
-                piece
-                for piece in pieces[-_MOST_AT_ONCE:-1]
-                if self._due(piece, now) > now - _STALE_S
+                chunk
+                for chunk in chunks[-_MOST_AT_ONCE:-1]
+                if self._due(chunk, now) > now - _STALE_S
             ]
-            shown.append(pieces[-1])
-            pictures, took_s = await loop.run_in_executor(self._worker, self._decode, pieces, shown)
-            self.reception.busy_s += took_s + (len(pieces) - len(shown)) * _SKIP_COST_S
+            shown.append(chunks[-1])
+            pictures, took_s = await loop.run_in_executor(self._worker, self._decode, chunks, shown)
+            self.reception.busy_s += took_s + (len(chunks) - len(shown)) * _SKIP_COST_S
             if pictures is None:
                 self.bad_frames += 1
-                self.reception.spoil()
+                self.reception.resync()
                 continue
-            for piece, picture in pictures:
-                await self._decoded.put((self._due(piece, now), picture))
+            for chunk, picture in pictures:
+                await self._decoded.put((self._due(chunk, now), picture))
 
     async def _present(self) -> None:
         """Apart from decoding, so that the next frames are decoded while this one is held."""
@@ -100,18 +100,18 @@ class Viewer:
             shown_at = time.monotonic()
 
     def _decode(
-        self, pieces: list[Piece], shown: list[Piece]
-    ) -> tuple[list[tuple[Piece, Picture]] | None, float]:
+        self, chunks: list[EncodedChunk], shown: list[EncodedChunk]
+    ) -> tuple[list[tuple[EncodedChunk, Picture]] | None, float]:
         """The pictures of those to be shown (None after a bad frame), and the time it took."""
         began = time.monotonic()
         pictures = []
         try:
-            for piece in pieces:
+            for chunk in chunks:
                 # Only the top layer is never needed by a later frame.
-                if piece.depth < FULL_DEPTH or piece in shown:
-                    frame = self._decoder.decode(piece)
-                    if frame is not None and piece in shown:
-                        pictures.append((piece, self._painter(frame, piece.wall, self.within)))
+                if chunk.depth < FULL_DEPTH or chunk in shown:
+                    frame = self._decoder.decode(chunk)
+                    if frame is not None and chunk in shown:
+                        pictures.append((chunk, self._painter(frame, chunk.wall, self.within)))
         except (BadFrame, av.FFmpegError):
             return None, time.monotonic() - began
         return pictures, time.monotonic() - began
@@ -120,15 +120,17 @@ class Viewer:
         loop = asyncio.get_running_loop()
         decoder: SoundDecoder | None = None
         while True:
-            piece = await self._sounds.get()
+            chunk = await self._sounds.get()
             decoder = decoder or SoundDecoder()
-            samples = await loop.run_in_executor(self._worker, decoder.decode, piece.data)
+            samples = await loop.run_in_executor(self._worker, decoder.decode, chunk.data)
             if samples and self._hear:
-                self._hear(samples, self._due(piece, time.monotonic()))
+                self._hear(samples, self._due(chunk, time.monotonic()))
 
-    def _due(self, piece: Piece, now: float) -> float:
-        return self.reception.playout.due(piece.time, now, self.has_sound and bool(self._hear))
+    def _due(self, chunk: EncodedChunk, now: float) -> float:
+        return self.reception.jitter_buffer.due(
+            chunk.time, now, self.has_sound and bool(self._hear)
+        )
 
 
-def _empty(queue: asyncio.Queue[Piece]) -> list[Piece]:
+def _empty(queue: asyncio.Queue[EncodedChunk]) -> list[EncodedChunk]:
     return [queue.get_nowait() for _ in range(queue.qsize())]

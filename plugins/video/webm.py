@@ -1,4 +1,4 @@
-"""Wraps coded pieces as WebM, without coding them again."""
+"""Wraps coded chunks as WebM, without coding them again."""
 
 import io
 from fractions import Fraction
@@ -7,8 +7,8 @@ from typing import Any
 
 import av
 
+from .chunks import key_frame_size
 from .codecs import SAMPLE_RATE
-from .pieces import key_frame_size
 
 # Written as it goes, a cluster at a time, so whatever has been written so far can be played.
 _LIVE = {

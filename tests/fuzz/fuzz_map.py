@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["plugins.map"]):
     from plugins.map import coordinates, shapes
     from plugins.map.formats import geojson, gpx
     from plugins.map.formats.mbtiles import TileFile
-    from plugins.map.formats.reading import harvest_features
+    from plugins.map.formats.reading import parse_features
     from plugins.map.geodesy import Point, on_earth
 
 
@@ -29,13 +29,13 @@ def export(features):
 
 def features(data):
     try:
-        harvest = harvest_features(data)
-        harvest.notes()
+        result = parse_features(data)
+        result.notes()
     except MusterError:
         return
-    for feature in harvest.features:
+    for feature in result.features:
         assert shapes.unpack(shapes.pack(feature)).parts == feature.parts
-    export(harvest.features)
+    export(result.features)
 
 
 def mbtiles(data):

@@ -8,7 +8,7 @@ from typing import Any
 from live_objects import LimitExceeded, MusterError
 from plugins.map import limits
 from plugins.map.features import Feature
-from plugins.map.formats.harvest import Harvest, iso_time, number
+from plugins.map.formats.result import ImportResult, iso_time, number
 from plugins.map.geodesy import Point, is_clockwise
 
 # Each detail of a feature, and the properties that may hold it, best first.
@@ -22,7 +22,7 @@ _DEGREES = re.compile(r"(?i)CRS:?84|\b(4326|4979|4269|4258|4283)$")  # all withi
 _BETWEEN_RECORDS = re.compile(r"(?:[\s\x1e\x1a\x00]+|//.*|```\w*)*+")  # with comments and fences
 
 
-def read(text: str, harvest: Harvest) -> None:
+def read(text: str, result: ImportResult) -> None:
     if sum(map(text.count, ",[{")) > limits.JSON_VALUES:  # parsed, it would take gigabytes
         raise LimitExceeded(
             f"It has over {limits.JSON_VALUES:,} JSON values, and a file can have "
@@ -38,13 +38,13 @@ def read(text: str, harvest: Harvest) -> None:
         geometry = item.get("geometry") if "geometry" in item or _is(item, "feature") else item
         if geometry is None:
             if _properties(item).get("class") != "Folder":
-                harvest.leave_out("item", "with no position")
+                result.leave_out("item", "with no position")
             continue
         properties = _properties(item)
         details: dict[str, Any] = {key: _take(properties, names) for key, names in _DETAILS.items()}
         details["folder"] = folders.get(str(properties.pop("folderId", "")), details["folder"])
         times = _take_times(properties)
-        _read_geometry(geometry, harvest, properties, times, details | {"id": item.get("id")}, 0)
+        _read_geometry(geometry, result, properties, times, details | {"id": item.get("id")}, 0)
 
 
 def _documents(text: str) -> Iterator[object]:
@@ -110,16 +110,14 @@ def _list(value: object) -> list[Any]:
 
 def _read_geometry(
     geometry: object,
-    harvest: Harvest,
+    result: ImportResult,
     properties: dict[str, Any],
     times: Iterator[object],
     details: dict[str, Any],
     depth: int,
 ) -> None:
     def points(positions: object) -> list[Point | None]:
-        return [
-            _point(_list(position), next(times, None), harvest) for position in _list(positions)
-        ]
+        return [_point(_list(position), next(times, None), result) for position in _list(positions)]
 
     def style(*names: str) -> dict[str, Any]:
         rest = dict(properties)
@@ -133,22 +131,22 @@ def _read_geometry(
     match kind.removeprefix("multi"):
         case "point":
             for point in filter(None, points(members)):
-                harvest.add("marker", [[point]], **style("marker-color"))
+                result.add("marker", [[point]], **style("marker-color"))
         case "linestring":
-            harvest.add("line", map(points, members), **style("stroke"))
+            result.add("line", map(points, members), **style("stroke"))
         case "polygon":
             rings = [(i > 0, ring) for polygon in members for i, ring in enumerate(_list(polygon))]
             holes = [index for index, (inner, _) in enumerate(rings) if inner]
             parts = [points(ring) for _, ring in rings]
-            harvest.add("area", parts, holes=holes, **style("stroke", "fill"))
+            result.add("area", parts, holes=holes, **style("stroke", "fill"))
         case "geometrycollection":
             for inner in _list(shape.get("geometries")):
-                _read_geometry(inner, harvest, properties, times, details, depth + 1)
+                _read_geometry(inner, result, properties, times, details, depth + 1)
         case _:
-            harvest.leave_out("feature", "with an unknown kind of geometry")
+            result.leave_out("feature", "with an unknown kind of geometry")
 
 
-def _point(position: list[Any], time: object, harvest: Harvest) -> Point | None:
+def _point(position: list[Any], time: object, result: ImportResult) -> Point | None:
     lon, lat, *rest = [*position[:4], None, None, None, None]
     altitude, stamp = map(number, rest[:2])
     # CalTopo adds a time in milliseconds, and writes 0, 0 when it knows no height or time.
@@ -156,7 +154,7 @@ def _point(position: list[Any], time: object, harvest: Harvest) -> Point | None:
         altitude = None
     if stamp is not None and 1e8 < stamp < 1e14:
         time = stamp / 1000 if stamp > 1e11 else stamp
-    return harvest.point(lat, lon, altitude, time)
+    return result.point(lat, lon, altitude, time)
 
 
 def write(features: Iterable[Feature], about: Mapping[str, object]) -> Iterator[str]:

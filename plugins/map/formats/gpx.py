@@ -11,7 +11,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from plugins.map.features import Feature
-from plugins.map.formats.harvest import Harvest, iso_time, printable
+from plugins.map.formats.result import ImportResult, iso_time, printable
 from plugins.map.formats.xml_tree import text_of
 from plugins.map.geodesy import Point
 
@@ -21,25 +21,25 @@ _HEAD = """<?xml version="1.0" encoding="UTF-8"?>
 """
 
 
-def read(root: Element, harvest: Harvest) -> None:
+def read(root: Element, result: ImportResult) -> None:
     def point(element: Element) -> Point | None:
         place = element.get("lat"), element.get("lon")
-        return harvest.point(*place, element.findtext("ele"), element.findtext("time"))
+        return result.point(*place, element.findtext("ele"), element.findtext("time"))
 
     for item in root:
         if item.tag == "wpt":
             if position := point(item):
-                harvest.add("marker", [[position]], symbol=text_of(item, "sym"), **_details(item))
+                result.add("marker", [[position]], symbol=text_of(item, "sym"), **_details(item))
         elif item.tag == "rte":
-            harvest.add("line", [[point(p) for p in item.findall("rtept")]], **_details(item))
+            result.add("line", [[point(p) for p in item.findall("rtept")]], **_details(item))
         elif item.tag == "trk":
             segments = [item, *item.findall("trkseg")]  # some loggers leave out <trkseg>
             parts = [[point(p) for p in segment.findall("trkpt")] for segment in segments]
             holes = [i for i, part in enumerate(segments) if part.find("*/hole") is not None]
             if text_of(item, "extensions/kind") == "area":
-                harvest.add("area", parts, holes=holes, **_details(item))
+                result.add("area", parts, holes=holes, **_details(item))
             else:
-                harvest.add("line", parts, **_details(item))
+                result.add("line", parts, **_details(item))
 
 
 def _details(item: Element) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from plugins.map import limits
-from plugins.map.formats.harvest import Harvest
+from plugins.map.formats.result import ImportResult
 from plugins.map.formats.xml_tree import text_of
 from plugins.map.geodesy import Point
 
@@ -23,21 +23,21 @@ _HTML_TAG = r"(?i)</?(?:a|b|i|u|p|br|hr|div|span|font|img|em|strong|ul|ol|li|h\d
 
 
 def read(
-    root: Element, harvest: Harvest, photo: Callable[[str], bytes | None] = lambda _: None
+    root: Element, result: ImportResult, photo: Callable[[str], bytes | None] = lambda _: None
 ) -> None:
     """`photo` finds an image that a description refers to, in the archive that holds the KML."""
     styles = _styles(root)
-    for placemark, folder in _placemarks(root, "", harvest):
+    for placemark, folder in _placemarks(root, "", result):
         description = text_of(placemark, "description")
         head = description[: 10 * limits.NOTES_CHARACTERS]
         sources = re.findall(r"""(?i)<img\b[^<>]{0,200}?src=["']([^"'<>]+)""", head)
         photos = [data for s in sources[: limits.FEATURE_PHOTOS] if (data := photo(s))]
         for _ in sources[len(photos) :]:
-            harvest.leave_out("picture", "not in the file, or not fit to be a photo")
+            result.leave_out("picture", "not in the file, or not fit to be a photo")
         shared = styles.get(text_of(placemark, "styleurl").rpartition("#")[2], {})
         _read_placemark(
             placemark,
-            harvest,
+            result,
             shared | _colours(placemark),
             {
                 "id": placemark.get("id"),
@@ -50,26 +50,28 @@ def read(
         )
 
 
-def _placemarks(parent: Element, folder: str, harvest: Harvest) -> Iterator[tuple[Element, str]]:
+def _placemarks(
+    parent: Element, folder: str, result: ImportResult
+) -> Iterator[tuple[Element, str]]:
     for child in parent:
         if child.tag == "placemark":
             yield child, folder
         elif child.tag == "folder":
-            yield from _placemarks(child, text_of(child, "name") or folder, harvest)
+            yield from _placemarks(child, text_of(child, "name") or folder, result)
         elif child.tag == "document":
-            yield from _placemarks(child, folder, harvest)
+            yield from _placemarks(child, folder, result)
         elif child.tag in _UNREAD:
-            harvest.leave_out(_UNREAD[child.tag])
+            result.leave_out(_UNREAD[child.tag])
 
 
 def _read_placemark(
-    placemark: Element, harvest: Harvest, colours: dict[str, str], details: dict[str, Any]
+    placemark: Element, result: ImportResult, colours: dict[str, str], details: dict[str, Any]
 ) -> None:
     when = text_of(placemark, "timestamp/when")
-    markers = [p for shape in placemark.iter("point") for p in _points(shape, harvest, when) if p]
-    lines = [_points(shape, harvest) for shape in placemark.iter("linestring")]
-    lines += [_points(shape, harvest) for shape in placemark.findall("linearring")]
-    lines += [_track(shape, harvest) for shape in placemark.iter("track")]
+    markers = [p for shape in placemark.iter("point") for p in _points(shape, result, when) if p]
+    lines = [_points(shape, result) for shape in placemark.iter("linestring")]
+    lines += [_points(shape, result) for shape in placemark.findall("linearring")]
+    lines += [_track(shape, result) for shape in placemark.iter("track")]
     rings: list[list[Point | None]] = []
     holes = []
     for polygon in placemark.iter("polygon"):
@@ -77,36 +79,36 @@ def _read_placemark(
             for ring in polygon.findall(f"{side}/linearring"):
                 if side == "innerboundaryis":
                     holes.append(len(rings))
-                rings.append(_points(ring, harvest))
+                rings.append(_points(ring, result))
     if rings:
         colour = colours.get("linestyle") or colours.get("polystyle")
-        harvest.add("area", rings, holes=holes, colour=colour, **details)
+        result.add("area", rings, holes=holes, colour=colour, **details)
     if lines:
-        harvest.add("line", lines, colour=colours.get("linestyle"), **details)
+        result.add("line", lines, colour=colours.get("linestyle"), **details)
     for marker in markers:
-        harvest.add("marker", [[marker]], colour=colours.get("iconstyle"), **details)
+        result.add("marker", [[marker]], colour=colours.get("iconstyle"), **details)
     if not (markers or lines or rings):
-        harvest.leave_out("placemark", "with no geometry")
+        result.leave_out("placemark", "with no geometry")
 
 
-def _points(shape: Element, harvest: Harvest, when: str = "") -> list[Point | None]:
+def _points(shape: Element, result: ImportResult, when: str = "") -> list[Point | None]:
     tuples = ("".join(found[0].split()) for found in _TUPLE.finditer(text_of(shape, "coordinates")))
-    return [_point(text.split(",", 3), harvest, when) for text in tuples]
+    return [_point(text.split(",", 3), result, when) for text in tuples]
 
 
-def _track(track: Element, harvest: Harvest) -> list[Point | None]:
+def _track(track: Element, result: ImportResult) -> list[Point | None]:
     pairs = zip_longest(track.findall("coord"), track.findall("when"))
     return [
-        _point(coord.text.replace(",", " ").split(None, 3), harvest, getattr(when, "text", None))
+        _point(coord.text.replace(",", " ").split(None, 3), result, getattr(when, "text", None))
         for coord, when in pairs
         if coord is not None and coord.text and coord.text.strip()  # an empty one is no fix
     ]
 
 
-def _point(numbers: list[str], harvest: Harvest, when: str | None) -> Point | None:
+def _point(numbers: list[str], result: ImportResult, when: str | None) -> Point | None:
     lon, lat, altitude, *_ = [*numbers, "", "", ""]
     # Google Earth writes 0 for whatever lies on the ground.
-    return harvest.point(lat, lon, None if altitude == "0" else altitude, when)
+    return result.point(lat, lon, None if altitude == "0" else altitude, when)
 
 
 def _styles(root: Element) -> dict[str, dict[str, str]]:

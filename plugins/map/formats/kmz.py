@@ -8,23 +8,23 @@ from urllib.parse import unquote
 from live_objects import LimitExceeded, MusterError
 from plugins.map import limits
 from plugins.map.formats import kml, xml_tree
-from plugins.map.formats.harvest import Harvest
+from plugins.map.formats.result import ImportResult
 from plugins.map.pictures import picture_format
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError)
 
 
-def read(data: bytes, harvest: Harvest) -> None:
+def read(data: bytes, result: ImportResult) -> None:
     if data.count(b"PK\x01\x02") > limits.ARCHIVE_MEMBERS:
         raise LimitExceeded(f"Its archive holds more than {limits.ARCHIVE_MEMBERS:,} files.")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            _read_archive(archive, harvest)
+            _read_archive(archive, result)
     except _DAMAGE as error:
         raise MusterError(f"Its zip archive is damaged: {error}.") from None
 
 
-def _read_archive(archive: zipfile.ZipFile, harvest: Harvest) -> None:
+def _read_archive(archive: zipfile.ZipFile, result: ImportResult) -> None:
     members = {member.filename: member for member in archive.infolist()}
     allowance = limits.FILE_BYTES
 
@@ -50,4 +50,4 @@ def _read_archive(archive: zipfile.ZipFile, harvest: Harvest) -> None:
     if not names:
         raise MusterError("Its archive holds no KML file.")
     for name in names:
-        kml.read(xml_tree.parse(unpack(members[name]), harvest), harvest, photo)
+        kml.read(xml_tree.parse(unpack(members[name]), result), result, photo)

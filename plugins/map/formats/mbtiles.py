@@ -16,7 +16,7 @@ import msgspec
 
 from live_objects import MusterError
 from plugins.map import limits
-from plugins.map.formats.harvest import printable
+from plugins.map.formats.result import printable
 from plugins.map.pictures import picture_format
 
 _FUNCTIONS = {"count", "min", "max", "coalesce", "ifnull"}

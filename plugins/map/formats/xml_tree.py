@@ -10,7 +10,7 @@ from xml.parsers import expat
 
 from live_objects import LimitExceeded, MusterError
 from plugins.map import limits
-from plugins.map.formats.harvest import Harvest, check_points, printable
+from plugins.map.formats.result import ImportResult, check_points, printable
 
 # Programs write the two commonest declarations whatever the bytes are, so those say nothing.
 _DECLARED = re.compile(rb"""(?i)\s*<\?xml[^>]{0,80}encoding=["'](?!utf|iso-8859-1["'])([\w-]+)""")
@@ -28,10 +28,10 @@ def text_of(element: Element, path: str) -> str:
     return (element.findtext(path) or "").strip()
 
 
-def parse(data: bytes, harvest: Harvest) -> Element:
+def parse(data: bytes, result: ImportResult) -> Element:
     _check_elements(data.count(b"<") // 2)  # at once, before they are built
     declared = _DECLARED.match(data)
-    text = harvest.decode(data, declared[1].decode() if declared else "")
+    text = result.decode(data, declared[1].decode() if declared else "")
     builder = TreeBuilder()
     unclosed: list[Element] = []
     count = points = 0
@@ -62,7 +62,7 @@ def parse(data: bytes, harvest: Harvest) -> Element:
             raise MusterError(
                 f"Its XML is broken at line {error.lineno}: {expat.ErrorString(error.code)}."
             ) from None
-        harvest.remarks.append(f"The file is cut short at line {error.lineno}; read up to there")
+        result.remarks.append(f"The file is cut short at line {error.lineno}; read up to there")
         return unclosed[0]  # text that was cut never reached its element
     return builder.close()
 

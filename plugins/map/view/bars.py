@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
 from plugins.map import limits
-from plugins.map.view.canvas import Canvas
-from plugins.map.view.controls import Card, IconButton, menu_at_pointer, plain_label
+from plugins.map.view.canvas import MapCanvas
+from plugins.map.view.controls import FloatingCard, IconButton, menu_at_pointer, plain_label
 from plugins.map.view.menus import add_files, fill_style_menu
-from plugins.map.view.outlook import Outlook
+from plugins.map.view.state import MapViewState
 from plugins.map.view.tools import Select
 from plugins.map.view.tracker_layer import age_text
 
@@ -18,11 +18,11 @@ from plugins.map.view.tracker_layer import age_text
 class StatusLine(QWidget):
     """The coordinates under the pointer, and whatever most needs saying."""
 
-    def __init__(self, outlook: Outlook, canvas: Canvas) -> None:
+    def __init__(self, state: MapViewState, canvas: MapCanvas) -> None:
         super().__init__()
-        self._outlook = outlook
+        self._state = state
         self._canvas = canvas
-        choose = partial(menu_at_pointer, outlook.tile, partial(fill_style_menu, outlook))
+        choose = partial(menu_at_pointer, state.tile, partial(fill_style_menu, state))
         self.place = IconButton("ph.crosshair-simple", "Style of coordinates", choose, " ")
         self.news = plain_label(quiet=True)
         self.news.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -35,37 +35,37 @@ class StatusLine(QWidget):
     def refresh(self) -> None:
         canvas = self._canvas
         uncovered = canvas.camera.rect.adjusted(0, 0, -canvas.covered_px, 0)
-        place, selected = canvas.camera.place_at(uncovered.center()), self._outlook.feature
+        place, selected = canvas.camera.place_at(uncovered.center()), self._state.feature
         if canvas.pointer:
             place = canvas.camera.place_at(canvas.pointer)
         elif selected and selected.kind == "marker":
             place = selected.position  # other numbers here might be read out in place of its own
-        self.place.setText(self._outlook.place_text(place))
+        self.place.setText(self._state.place_text(place))
         room = self.width() - self.place.sizeHint().width() - 28
         self.news.setText(
             self.fontMetrics().elidedText(self._news(), Qt.TextElideMode.ElideRight, room)
         )
 
     def _news(self) -> str:
-        canvas, outlook = self._canvas, self._outlook
+        canvas, state = self._canvas, self._state
         if not isinstance(canvas.tool, Select):
             return canvas.tool.hint()
         for layer in canvas.scenery.bases:
             if layer.problem:
                 return f"{layer.base.name}: {layer.problem}"
             if not layer.ready:
-                return f"Base map arriving: {outlook.map.team.blobs.progress(layer.base.ref):.0%}"
-        if (collided := canvas.scenery.collided) and outlook.feature not in collided:
+                return f"Base map arriving: {state.map.team.blobs.progress(layer.base.ref):.0%}"
+        if (collided := canvas.scenery.collided) and state.feature not in collided:
             which = collided[0].name or f"A {collided[0].kind}"
             more = f" and {len(collided) - 1} more" if len(collided) > 1 else ""
             return f"{which}{more}: changed by two people at once"
-        if outlook.map.trackers.crowded:
+        if state.map.trackers.crowded:
             return f"Only the latest {limits.FEED_TRACKERS} senders of a feed are shown"
         for tracker in canvas.scenery.trackers:
             if tracker.position is None:
                 return f"{tracker.name}: {age_text(tracker)}"
             if tracker.id == canvas.following:
-                place = outlook.place_text(tracker.position)
+                place = state.place_text(tracker.position)
                 return f"Following {tracker.name} · {place} · {age_text(tracker)}"
         bases = canvas.scenery.bases
         notes = [layer.base.attribution for layer in bases]
@@ -76,8 +76,8 @@ class StatusLine(QWidget):
         return canvas.tool.hint() or " · ".join(filter(None, dict.fromkeys(notes)))
 
 
-class ZoomCard(Card):
-    def __init__(self, canvas: Canvas) -> None:
+class ZoomCard(FloatingCard):
+    def __init__(self, canvas: MapCanvas) -> None:
         super().__init__(canvas)
         column = QVBoxLayout(self)
         column.setContentsMargins(2, 2, 2, 2)
@@ -87,15 +87,15 @@ class ZoomCard(Card):
         column.addWidget(IconButton("ph.corners-out", "Show everything", canvas.frame_all))
         canvas.resized.connect(lambda: self._fit(canvas))
 
-    def _fit(self, canvas: Canvas) -> None:
+    def _fit(self, canvas: MapCanvas) -> None:
         self.adjustSize()
         self.move(8, canvas.height() - self.height() - 36)
 
 
-class PlaceCard(Card):
+class PlaceCard(FloatingCard):
     """Reads a typed place back, before anything is shared."""
 
-    def __init__(self, canvas: Canvas, add: Callable[[], None]) -> None:
+    def __init__(self, canvas: MapCanvas, add: Callable[[], None]) -> None:
         super().__init__(canvas)
         self.text = plain_label()
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -111,8 +111,8 @@ class PlaceCard(Card):
         self.hide()
 
 
-class EmptyCard(Card):
-    def __init__(self, outlook: Outlook, canvas: Canvas) -> None:
+class EmptyCard(FloatingCard):
+    def __init__(self, state: MapViewState, canvas: MapCanvas) -> None:
         super().__init__(canvas)
         title = plain_label("Nothing on this map yet")
         font = title.font()
@@ -120,7 +120,7 @@ class EmptyCard(Card):
         title.setFont(font)
         advice = "Drop a base map, a GPS file or a feed here,\ntype a coordinate, or pick a tool."
         self.add = QPushButton("Add a map file…")
-        self.add.clicked.connect(partial(add_files, outlook))
+        self.add.clicked.connect(partial(add_files, state))
         column = QVBoxLayout(self)
         column.setContentsMargins(16, 12, 16, 12)
         column.setSpacing(8)

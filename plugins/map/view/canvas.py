@@ -20,8 +20,8 @@ from plugins.map.geodesy import Point
 from plugins.map.tracker import Tracker
 from plugins.map.view.camera import Bounds, Camera
 from plugins.map.view.ink import Ink, pen
-from plugins.map.view.outlook import Outlook
 from plugins.map.view.scenery import Scenery
+from plugins.map.view.state import MapViewState
 from plugins.map.view.tools import DrawArea, DrawLine, Measure, Select, Tool
 
 _Key = Qt.Key
@@ -37,17 +37,17 @@ _ERASERS = (_Key.Key_Delete, _Key.Key_Backspace)
 _CLOSE_ZOOM = 13.0
 
 
-class Canvas(QWidget):
+class MapCanvas(QWidget):
     changed = Signal()  # the pointer, the camera, the tool or the pin
     made = Signal(Feature)
     resized = Signal()
 
-    def __init__(self, outlook: Outlook) -> None:
+    def __init__(self, state: MapViewState) -> None:
         super().__init__()
-        self._outlook = outlook
-        self.scenery = Scenery(outlook, self._scenery_changed)
+        self._state = state
+        self.scenery = Scenery(state, self._scenery_changed)
         self.camera = Camera()
-        self.tool: Tool = Select(outlook, self.scenery.features)
+        self.tool: Tool = Select(state, self.scenery.features)
         self.pointer: QPointF | None = None
         self.pin: Point | None = None  # a typed place, or one picked on a profile
         self.covered_px = 0  # at the right, by the panel
@@ -70,33 +70,33 @@ class Canvas(QWidget):
         self.changed.connect(self._remember)
 
     def _recall(self) -> None:
-        outlook = self._outlook
-        if view := outlook.recall("camera", tuple[float, float, float]):
+        state = self._state
+        if view := state.recall("camera", tuple[float, float, float]):
             self.camera, self._steered = Camera(*view), True
-        self.following = outlook.recall("following", str)
+        self.following = state.recall("following", str)
         self._approaching = not self._steered
-        name, places = outlook.recall("drawing", tuple[str, list[Point]]) or ("", [])
+        name, places = state.recall("drawing", tuple[str, list[Point]]) or ("", [])
         for kind in (DrawLine, DrawArea, Measure):
             if kind.__name__ == name:
-                self.tool = tool = kind(outlook, self.scenery.features)
+                self.tool = tool = kind(state, self.scenery.features)
                 tool.points = places
                 self.setCursor(tool.cursor)
 
     def _remember(self) -> None:
         camera, tool = self.camera, self.tool
-        state: dict[str, object] = {
+        current: dict[str, object] = {
             "camera": self._steered and (camera.x, camera.y, camera.zoom),
             "following": self.following,
             "drawing": isinstance(tool, DrawLine) and (type(tool).__name__, list(tool.points)),
         }
-        for key, value in state.items():
+        for key, value in current.items():
             # This runs at every move of the pointer.
             if key not in self._remembered or value != self._remembered[key]:
-                self._outlook.remember(key, value)
-        self._remembered = state
+                self._state.remember(key, value)
+        self._remembered = current
 
     def use(self, tool: type[Tool]) -> None:
-        self.tool = tool(self._outlook, self.scenery.features)
+        self.tool = tool(self._state, self.scenery.features)
         self.setCursor(tool.cursor)
         self._touch()
 
@@ -183,7 +183,7 @@ class Canvas(QWidget):
             self.changed.emit()
 
     def _scenery_changed(self) -> None:
-        if self._outlook.tile.visible:
+        if self._state.tile.visible:
             self._touch()
 
     def _touch(self) -> None:
@@ -275,7 +275,7 @@ class Canvas(QWidget):
             return
         if not isinstance(self.tool, Select):
             self.tool.finish()
-        elif self._outlook.feature is None:
+        elif self._state.feature is None:
             self.zoom(1, event.position())
         self._touch()
 
@@ -291,7 +291,7 @@ class Canvas(QWidget):
             self.tool.erase()
         elif key == _Key.Key_Escape:
             self.pin = None
-            self._outlook.select(None)
+            self._state.select(None)
             self.use(Select)
         else:
             self.tool.finish()
@@ -303,7 +303,7 @@ class Canvas(QWidget):
         ):
             return False
         if event.key() == _Key.Key_Escape:
-            return bool(self.pin or self._outlook.feature or not isinstance(self.tool, Select))
+            return bool(self.pin or self._state.feature or not isinstance(self.tool, Select))
         return event.key() in (*_PANS, *_ZOOMS, *_ERASERS, _Key.Key_Return, _Key.Key_Enter)
 
     def _point_at(self, tool: Select, spot: QPointF) -> None:

@@ -12,29 +12,29 @@ from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from plugins.map.features import DEFAULT_COLOURS, Feature
-from plugins.map.view.canvas import Canvas
+from plugins.map.view.canvas import MapCanvas
 from plugins.map.view.controls import menu_at_pointer
 from plugins.map.view.ink import SYMBOLS, Ink, symbol_of
-from plugins.map.view.outlook import Outlook
+from plugins.map.view.state import MapViewState
 from plugins.map.view.tracker_layer import age_text, tracker_colour
 
 _ID = Qt.ItemDataRole.UserRole
 _MEASURED_POINTS = 50_000  # in one listing; the rest show their size when selected
 
 
-def matching(outlook: Outlook, text: str) -> list[Feature]:
+def matching(state: MapViewState, text: str) -> list[Feature]:
     words = text.casefold().split()
     return [
         feature
-        for feature in outlook.map.features.values()
+        for feature in state.map.features.values()
         if all(w in feature.words.casefold() for w in words)
     ]
 
 
-class Contents(QTreeWidget):
-    def __init__(self, outlook: Outlook, canvas: Canvas) -> None:
+class ContentsList(QTreeWidget):
+    def __init__(self, state: MapViewState, canvas: MapCanvas) -> None:
         super().__init__()
-        self._outlook = outlook
+        self._state = state
         self._canvas = canvas
         self._opened: dict[str, bool] = {}
         self._tracker_rows: dict[str, QTreeWidgetItem] = {}
@@ -58,29 +58,29 @@ class Contents(QTreeWidget):
         self._just_ticked = False
 
     def rebuild(self, search: str) -> None:
-        outlook, scrolled = self._outlook, self.verticalScrollBar().value()
+        state, scrolled = self._state, self.verticalScrollBar().value()
         ink = Ink(self.palette(), self.font(), 1)
         folders: defaultdict[str, list[QTreeWidgetItem]] = defaultdict(list)
         icons: dict[tuple[str, str], QIcon] = {}
-        features, measured = matching(outlook, search), 0
+        features, measured = matching(state, search), 0
         for feature in sorted(features, key=lambda f: (not f.name, f.name.casefold(), f.id)):
             look = _icon_name(feature), feature.colour or DEFAULT_COLOURS[feature.kind]
             look = ("ph.warning-fill", ink.warning.name()) if feature.rivals else look
             if look not in icons:
                 icons[look] = qtawesome.icon(look[0], color=ink.legible(look[1]).name())
             measured += feature.point_count * (20 if feature.kind == "area" else 1)
-            size = outlook.size_text(feature) if measured < _MEASURED_POINTS else ""
+            size = state.size_text(feature) if measured < _MEASURED_POINTS else ""
             name = feature.name or feature.kind.capitalize()
             folders[feature.folder].append(self._row(feature.id, name, size, icons[look]))
         self._tracker_rows = {
             tracker.id: self._row(tracker.id, tracker.name, "", QIcon())
-            for tracker in outlook.map.trackers
+            for tracker in state.map.trackers
             if search.casefold() in tracker.name.casefold()
         }
         base_icon = qtawesome.icon("ph.map-trifold", color=ink.quiet.name())
         bases = [
             self._row(base.ref, base.name, "Base map", base_icon)
-            for base in ([] if search else outlook.map.base_maps)
+            for base in ([] if search else state.map.base_maps)
         ]
         self.blockSignals(True)
         self.clear()
@@ -101,7 +101,7 @@ class Contents(QTreeWidget):
 
     def show_ages(self) -> None:
         self.blockSignals(True)
-        for tracker in self._outlook.map.trackers:
+        for tracker in self._state.map.trackers:
             if row := self._tracker_rows.get(tracker.id):
                 known = tracker.position is None or tracker.age_s is not None
                 row.setText(0, tracker.name)
@@ -114,7 +114,7 @@ class Contents(QTreeWidget):
         row.setData(0, _ID, uid)
         row.setIcon(0, icon)
         row.setSizeHint(0, QSize(0, 24))
-        row.setCheckState(0, _tick(uid not in self._outlook.hidden))
+        row.setCheckState(0, _tick(uid not in self._state.hidden))
         row.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         row.setForeground(1, QColor(self.palette().placeholderText().color()))
         return row
@@ -122,7 +122,7 @@ class Contents(QTreeWidget):
     def _add_folder(self, name: str, rows: list[QTreeWidgetItem], found: bool, few: bool) -> None:
         folder = self._row("", name, str(len(rows)), QIcon())
         folder.addChildren(rows)
-        folder.setCheckState(0, _tick(not self._ids(folder) <= self._outlook.hidden))
+        folder.setCheckState(0, _tick(not self._ids(folder) <= self._state.hidden))
         self.addTopLevelItem(folder)
         folder.setExpanded(found or self._opened.get(folder.text(0), few))
 
@@ -131,12 +131,12 @@ class Contents(QTreeWidget):
         return {row.data(0, _ID) for row in rows if row}
 
     def _features(self, item: QTreeWidgetItem) -> list[Feature]:
-        features = self._outlook.map.features
+        features = self._state.map.features
         return [features[uid] for uid in self._ids(item) if uid in features]
 
     def _ticked(self, item: QTreeWidgetItem) -> None:
         self._just_ticked = True
-        self._outlook.show(self._ids(item), item.checkState(0) == Qt.CheckState.Checked)
+        self._state.show(self._ids(item), item.checkState(0) == Qt.CheckState.Checked)
 
     def _clicked(self, item: QTreeWidgetItem) -> None:
         if not self._just_ticked:
@@ -146,16 +146,16 @@ class Contents(QTreeWidget):
     def _open(self, item: QTreeWidgetItem) -> None:
         ids, features = self._ids(item), self._features(item)
         if features and not item.childCount():
-            self._outlook.select(features[0])
+            self._state.select(features[0])
         self._canvas.frame_features(features)
         self._canvas.frame([b.bounds for b in self._canvas.scenery.bases if b.base.ref in ids], 0)
-        for tracker in self._outlook.map.trackers:
+        for tracker in self._state.map.trackers:
             if tracker.id in ids:
                 self._canvas.follow(tracker)
 
     def _offer_menu(self, spot: QPoint) -> None:
         item = self.itemAt(spot)
-        if item and item.data(0, _ID) is not None and self._outlook.map.writable:
+        if item and item.data(0, _ID) is not None and self._state.map.writable:
             remove = partial(self._remove, self._ids(item))
             label = "Remove all in this folder" if item.childCount() else "Remove from the map"
 
@@ -165,11 +165,11 @@ class Contents(QTreeWidget):
             def fill(menu: QMenu) -> None:
                 menu.addAction(label, remove)
 
-            menu_at_pointer(self._outlook.tile, fill)
+            menu_at_pointer(self._state.tile, fill)
 
     def _remove(self, ids: set[str]) -> None:
-        model = self._outlook.map
-        with self._outlook.reporting():
+        model = self._state.map
+        with self._state.reporting():
             model.remove(*(ids & model.features.keys()))
             for base in model.base_maps:
                 if base.ref in ids:

@@ -37,7 +37,7 @@ class IconButton(QToolButton):
         self.setIcon(qtawesome.icon(self._icon, color=colour.name()))
 
 
-class Card(QWidget):
+class FloatingCard(QWidget):
     """Floats over the canvas, and keeps the pointer from reaching through."""
 
     def __init__(self, canvas: QWidget) -> None:

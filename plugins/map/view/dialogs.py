@@ -11,7 +11,7 @@ from live_objects import MusterError, Tile, safe_file_name
 from plugins.map.features import Feature
 from plugins.map.geodesy import Point
 from plugins.map.rings import read_radii
-from plugins.map.view.outlook import Outlook
+from plugins.map.view.state import MapViewState
 
 
 def choose_files(tile: Tile, title: str, kinds: str, then: Callable[[list[Path]], object]) -> None:
@@ -44,14 +44,14 @@ class RingsDialog(QInputDialog):
     _ASK = "The radius of each ring:"
 
     def __init__(
-        self, outlook: Outlook, centre: Point, then: Callable[[list[Feature]], None]
+        self, state: MapViewState, centre: Point, then: Callable[[list[Feature]], None]
     ) -> None:
-        super().__init__(outlook.tile.window())
-        self._map, self._centre, self._then = outlook.map, centre, then
+        super().__init__(state.tile.window())
+        self._map, self._centre, self._then = state.map, centre, then
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Range rings")
         self.setLabelText(self._ASK)
-        self.setTextValue("0.25 mi, 0.5 mi, 1 mi" if outlook.imperial else "300 m, 1 km, 2 km")
+        self.setTextValue("0.25 mi, 0.5 mi, 1 mi" if state.imperial else "300 m, 1 km, 2 km")
         for label in self.findChildren(QLabel):
             label.setTextFormat(Qt.TextFormat.PlainText)
 
@@ -68,5 +68,7 @@ class RingsDialog(QInputDialog):
         super().done(result)
 
 
-def ask_for_rings(outlook: Outlook, centre: Point, then: Callable[[list[Feature]], None]) -> None:
-    RingsDialog(outlook, centre, then).open()
+def ask_for_rings(
+    state: MapViewState, centre: Point, then: Callable[[list[Feature]], None]
+) -> None:
+    RingsDialog(state, centre, then).open()

@@ -15,7 +15,7 @@ from plugins.map.view.camera import Bounds, Camera, Floats, project
 from plugins.map.view.ink import Ink, faded, mix, pen, stroke, symbol_of
 from plugins.map.view.labels import Room, Shape, Territory
 from plugins.map.view.outline import Outline, filled, runs_in_sight
-from plugins.map.view.outlook import Outlook
+from plugins.map.view.state import MapViewState
 
 REACH_PX = 8
 _LINE_PX = 2.2
@@ -25,8 +25,8 @@ _CROWD = 2000
 
 
 class FeatureLayer:
-    def __init__(self, outlook: Outlook) -> None:
-        self._outlook, self._map = outlook, outlook.map
+    def __init__(self, state: MapViewState) -> None:
+        self._state, self._map = state, state.map
         self.labelled: dict[str, tuple[str, Point]] = {}  # each shape's label, and where it is
         self._outlines: dict[str, tuple[object, Outline]] = {}
         self._shown: list[Feature] = []
@@ -53,7 +53,7 @@ class FeatureLayer:
         ]
 
     def paint(self, painter: QPainter, camera: Camera, ink: Ink, margin_px: int) -> None:
-        selected, shapes, markers = self._outlook.feature, [], []
+        selected, shapes, markers = self._state.feature, [], []
         spots = set()
         in_sight = self._in_sight(camera, (0, 0, camera.width, camera.height), 12)
         spot_px = 3 if len(in_sight) < _CROWD else 8
@@ -84,7 +84,7 @@ class FeatureLayer:
             if feature.rivals:
                 self._paint_rivals(painter, camera, ink, feature)
         self.labelled = {}
-        if self._outlook.setting("labels") is not False:
+        if self._state.setting("labels") is not False:
             _label_markers(painter, ink, room, markers, selected)
             self._label_shapes(painter, camera, ink, room, shapes, margin_px)
 
@@ -117,7 +117,7 @@ class FeatureLayer:
             (index, text)
             for index, (feature, (left, top, right, bottom), _, is_ring) in enumerate(shapes)
             if max(right - left, bottom - top) >= _LEAST_LABELLED_PX / (2 if is_ring else 1)
-            and (text := rings.label(feature, self._outlook.imperial))
+            and (text := rings.label(feature, self._state.imperial))
         ][:_LABEL_TRIES]
         if not named:
             return

@@ -22,15 +22,15 @@ from plugins.map import limits, rings
 from plugins.map.coordinates import parse_place
 from plugins.map.features import COLOURS, DEFAULT_COLOURS, Feature
 from plugins.map.units import counted, duration_text, height_text, length_text
-from plugins.map.view.canvas import Canvas
+from plugins.map.view.canvas import MapCanvas
 from plugins.map.view.controls import IconButton, menu_at_pointer, plain_label
 from plugins.map.view.dialogs import ask_for_rings, choose_files
 from plugins.map.view.ink import SYMBOLS, Ink, known_symbol, pen
-from plugins.map.view.outlook import Outlook
 from plugins.map.view.photo_drop import drop_photos
 from plugins.map.view.photos import Photos
-from plugins.map.view.profile import Profile
+from plugins.map.view.profile import ElevationProfile
 from plugins.map.view.rivals import Rivals
+from plugins.map.view.state import MapViewState
 
 _TYPING_PAUSE_MS = 700
 _LIKE_A_LINE_EDIT = """
@@ -40,9 +40,9 @@ QPlainTextEdit:focus { border-color: palette(highlight); }
 
 
 class Inspector(QWidget):
-    def __init__(self, outlook: Outlook, canvas: Canvas) -> None:
+    def __init__(self, state: MapViewState, canvas: MapCanvas) -> None:
         super().__init__()
-        self._outlook = outlook
+        self._state = state
         self._canvas = canvas
         self._shown: Feature | None = None
         self._began_as: dict[str, str] = {}  # what each field held when the typing in it began
@@ -60,8 +60,8 @@ class Inspector(QWidget):
         self.place.textEdited.connect(lambda: self.refresh())
         self.facts = plain_label(wrap=True)
         self.facts.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._rivals = Rivals(outlook)
-        self._profile, self._photos = Profile(outlook), Photos(outlook)
+        self._rivals = Rivals(state)
+        self._profile, self._photos = ElevationProfile(state), Photos(state)
         self._profile.pointed.connect(canvas.set_pin)
         self._swatches = {name: self._swatch(name) for name in COLOURS}
         self._symbol = IconButton("ph.map-pin", "Symbol", self._choose_symbol)
@@ -90,7 +90,7 @@ class Inspector(QWidget):
         for see_through in (body, self._scroll.viewport()):
             see_through.setAutoFillBackground(False)
 
-        close = IconButton("ph.x", "Close", lambda: self._outlook.select(None))
+        close = IconButton("ph.x", "Close", lambda: self._state.select(None))
         head = _row(self.name, close)
         head.setContentsMargins(8, 8, 4, 8)
         zoom = IconButton("ph.corners-out", "Zoom to it", self._zoom)
@@ -112,18 +112,18 @@ class Inspector(QWidget):
         )
 
     def refresh(self) -> None:
-        feature = self._outlook.feature
+        feature = self._state.feature
         if self._shown and (feature is None or feature.id != self._shown.id):
             self.commit()
             self.place.setModified(False)
             self.notes.document().setModified(False)
-            feature = self._outlook.feature  # typing brings back one that was just removed
+            feature = self._state.feature  # typing brings back one that was just removed
         self._shown = feature
         if feature is None:
             return
         # What is being typed is not overwritten.
-        marker, writable = feature.kind == "marker", self._outlook.map.writable
-        texts = feature.name, feature.folder, self._outlook.place_text(feature.position)
+        marker, writable = feature.kind == "marker", self._state.map.writable
+        texts = feature.name, feature.folder, self._state.place_text(feature.position)
         for field, text in zip((self.name, self.folder, self.place), texts, strict=True):
             field.setReadOnly(not writable)
             if not field.isModified() and field.text() != text:
@@ -150,9 +150,9 @@ class Inspector(QWidget):
     def commit(self) -> None:
         """Saves what has been typed. Notes that are too long stay in their field."""
         for key, text in self._typed().items():
-            with self._outlook.reporting():
+            with self._state.reporting():
                 if self._shown:
-                    self._outlook.map.save_typed(self._shown, key, text, self._began_as[key])
+                    self._state.map.save_typed(self._shown, key, text, self._began_as[key])
                 self._began_as[key] = text
                 fields = {"name": self.name, "folder": self.folder, "notes": self.notes.document()}
                 fields[key].setModified(False)  # type: ignore[attr-defined]
@@ -160,17 +160,17 @@ class Inspector(QWidget):
     def put_away(self) -> None:
         self.commit()
         unsaved = self._typed() | ({"place": self.place.text()} if self.place.isModified() else {})
-        self._outlook.remember("unsaved", unsaved)
+        self._state.remember("unsaved", unsaved)
 
     def recall(self) -> None:
-        unsaved = self._outlook.recall("unsaved", dict[str, str]) or {}
+        unsaved = self._state.recall("unsaved", dict[str, str]) or {}
         if self._shown and "notes" in unsaved:
             self.notes.setPlainText(unsaved["notes"])
             self.notes.document().setModified(True)
         if self._shown and "place" in unsaved:
             self.place.setText(unsaved["place"])
             self.place.setModified(True)
-        self._outlook.remember("unsaved", None)
+        self._state.remember("unsaved", None)
         self.refresh()
 
     def _typed(self) -> dict[str, str]:
@@ -183,14 +183,14 @@ class Inspector(QWidget):
         return self.notes.document().toRawText().replace("\u2029", "\n")
 
     def _facts(self, feature: Feature) -> list[str]:
-        outlook, start = self._outlook, feature.position
-        imperial = outlook.imperial
+        state, start = self._state, feature.position
+        imperial = state.imperial
         if feature.kind == "marker":
             if self.place.isModified():
                 return ["Press Enter to move it there"]
             extra = [] if start.altitude is None else [height_text(start.altitude, imperial)]
             extra += [] if start.time is None else [_local_time(start.time)]
-            return [outlook.read_back(start), *([" · ".join(extra)] if extra else [])]
+            return [state.read_back(start), *([" · ".join(extra)] if extra else [])]
         if feature.kind == "area":
             radius_m = rings.radius_m(feature)
             extent = (
@@ -198,8 +198,8 @@ class Inspector(QWidget):
                 if radius_m
                 else f"{length_text(feature.length_m, imperial)} around"
             )
-            return [f"{outlook.size_text(feature)} · {extent}"]
-        facts = [f"{outlook.size_text(feature)} · {counted(feature.point_count, 'point')}"]
+            return [f"{state.size_text(feature)} · {extent}"]
+        facts = [f"{state.size_text(feature)} · {counted(feature.point_count, 'point')}"]
         if len(feature.parts) > 1:
             facts[0] += f" · {len(feature.parts)} segments"
         if times := [p.time for part in feature.parts for p in part if p.time is not None]:
@@ -238,16 +238,16 @@ class Inspector(QWidget):
             button.setIcon(QIcon(picture))
 
     def _edit(self, **details: str) -> None:
-        if self._shown and self._shown.id in self._outlook.map.features:
-            with self._outlook.reporting():
-                self._outlook.map.edit(self._shown, **details)
+        if self._shown and self._shown.id in self._state.map.features:
+            with self._state.reporting():
+                self._state.map.edit(self._shown, **details)
 
     def _move(self) -> None:
         if self._shown and self.place.isModified():
-            with self._outlook.reporting():
+            with self._state.reporting():
                 place = parse_place(self.place.text(), self._shown.position)
                 self.place.setModified(False)
-                self._outlook.map.move(self._shown, place)
+                self._state.map.move(self._shown, place)
                 self.refresh()
                 self._canvas.go_to(place)
 
@@ -257,13 +257,13 @@ class Inspector(QWidget):
     def _remove(self) -> None:
         self.commit()
         if self._shown:
-            with self._outlook.reporting():
-                self._outlook.map.remove(self._shown)
+            with self._state.reporting():
+                self._state.map.remove(self._shown)
             self._canvas.setFocus()
 
     def _add_rings(self) -> None:
         if self._shown:
-            ask_for_rings(self._outlook, self._shown.position, self._canvas.frame_features)
+            ask_for_rings(self._state, self._shown.position, self._canvas.frame_features)
 
     def _choose_symbol(self) -> None:
         def fill(menu: QMenu) -> None:
@@ -273,19 +273,17 @@ class Inspector(QWidget):
                 if self._shown and symbol == known_symbol(self._shown.symbol):
                     menu.setDefaultAction(action)
 
-        menu_at_pointer(self._outlook.tile, fill)
+        menu_at_pointer(self._state.tile, fill)
 
     def _choose_photos(self) -> None:
-        outlook, feature = self._outlook, self._shown
+        state, feature = self._state, self._shown
 
         async def add(paths: list[Path]) -> None:
             if feature:
-                await drop_photos(outlook, self._canvas, paths, feature)
+                await drop_photos(state, self._canvas, paths, feature)
 
         kinds = "Photos (*.jpg *.jpeg *.png *.webp *.JPG *.JPEG *.PNG)"
-        choose_files(
-            outlook.tile, "Add photos", kinds, lambda paths: outlook.tile.spawn(add(paths))
-        )
+        choose_files(state.tile, "Add photos", kinds, lambda paths: state.tile.spawn(add(paths)))
 
 
 def _row(*widgets: QWidget | None) -> QHBoxLayout:

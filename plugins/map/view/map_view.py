@@ -15,13 +15,13 @@ from plugins.map.geodesy import Point
 from plugins.map.model import SharedMap
 from plugins.map.pictures import PHOTO_SUFFIXES
 from plugins.map.view.bars import EmptyCard, PlaceCard, StatusLine, ZoomCard
-from plugins.map.view.canvas import Canvas
+from plugins.map.view.canvas import MapCanvas
 from plugins.map.view.contents import matching
 from plugins.map.view.controls import IconButton, menu_at_pointer
 from plugins.map.view.menus import add_file, fill_place_menu, tile_actions
-from plugins.map.view.outlook import Outlook
 from plugins.map.view.panel import Panel
 from plugins.map.view.photo_drop import drop_photos
+from plugins.map.view.state import MapViewState
 from plugins.map.view.tools import DrawArea, DrawLine, Measure, PlaceMarker, Select, Tool
 
 _TOOLS: dict[type[Tool], tuple[str, str]] = {
@@ -40,19 +40,19 @@ class MapView(QWidget):
         self._map = map
         self._tile = tile
         self._typed: Point | None = None
-        self.outlook = outlook = Outlook(map, tile, self)
-        self.canvas = canvas = Canvas(outlook)
+        self.state = state = MapViewState(map, tile, self)
+        self.canvas = canvas = MapCanvas(state)
         ZoomCard(canvas)
-        self._empty_card = EmptyCard(outlook, canvas)
+        self._empty_card = EmptyCard(state, canvas)
         self.place_card = PlaceCard(canvas, self._mark_typed_place)
-        self.panel = Panel(outlook, canvas)
-        self.status = StatusLine(outlook, canvas)
+        self.panel = Panel(state, canvas)
+        self.status = StatusLine(state, canvas)
         self.tools = {tool: IconButton(*_TOOLS[tool], partial(self._use, tool)) for tool in _TOOLS}
         self.search = QLineEdit(placeholderText="Coordinates or a name", clearButtonEnabled=True)
         self.search.setAccessibleName(self.search.placeholderText())
         self.list_button = IconButton("ph.list-bullets", "List what is here", self._toggle_list)
         self._lay_out()
-        self.addActions(tile_actions(outlook, canvas))
+        self.addActions(tile_actions(state, canvas))
         self.setFocusProxy(canvas)
         self.setAcceptDrops(True)
         for part in self.findChildren(QWidget):
@@ -65,9 +65,9 @@ class MapView(QWidget):
         canvas.made.connect(self._name_new)
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh_bars)
-        for signal in (canvas.changed, canvas.resized, outlook.selected):
+        for signal in (canvas.changed, canvas.resized, state.selected):
             signal.connect(self._soon.start)
-        outlook.changed.connect(self._content_changed)
+        state.changed.connect(self._content_changed)
         self._ageing = QTimer(self, interval=1000)
         self._ageing.timeout.connect(self._show_ages)
         self._redraw = QTimer(self, singleShot=True)
@@ -80,7 +80,7 @@ class MapView(QWidget):
         tile.hold(map.watch_imports(canvas.frame_features))
         tile.hold(map.subscribe(self._part_changed))
         tile.hold(map.trackers.subscribe(self._trackers_changed))
-        tile.hold(map.team.subscribe(lambda t: outlook.changed.emit() if t == "members" else None))
+        tile.hold(map.team.subscribe(lambda t: state.changed.emit() if t == "members" else None))
         tile.hold(map.team.blobs.subscribe(lambda _: self._soon.start()))
         tile.hold(self._ageing.stop)
         tile.on_visible(lambda _: self._wake())
@@ -88,15 +88,15 @@ class MapView(QWidget):
         self._recall()
 
     def _recall(self) -> None:
-        outlook, selected = self.outlook, self.outlook.feature
-        self.list_button.setChecked(bool(outlook.recall("listing", bool)))
+        state, selected = self.state, self.state.feature
+        self.list_button.setChecked(bool(state.recall("listing", bool)))
         self.panel.list(self.list_button.isChecked())
         self.panel.inspector.recall()
         with (
             QSignalBlocker(self.search) if selected else nullcontext()
         ):  # which would close its card
-            self.search.setText(outlook.recall("search", str) or "")
-        self.list_button.toggled.connect(partial(outlook.remember, "listing"))
+            self.search.setText(state.recall("search", str) or "")
+        self.list_button.toggled.connect(partial(state.remember, "listing"))
 
     def _lay_out(self) -> None:
         bar = QHBoxLayout()
@@ -121,7 +121,7 @@ class MapView(QWidget):
 
     def _wake(self) -> None:
         if self._tile.visible:
-            self.outlook.changed.emit()
+            self.state.changed.emit()
         self._trackers_changed()
 
     def _content_changed(self) -> None:
@@ -181,32 +181,32 @@ class MapView(QWidget):
         card = self.place_card
         card.setVisible(self._typed is not None)
         if place := self._typed:
-            card.text.setText(f"{self.outlook.place_text(place)}\n{self.outlook.read_back(place)}")
+            card.text.setText(f"{self.state.place_text(place)}\n{self.state.read_back(place)}")
             card.add.setVisible(model.writable)
             card.adjustSize()
             card.move(max(8, (canvas.width() - canvas.covered_px - card.width()) // 2), 24)
 
     def _use(self, tool: type[Tool]) -> None:
         if tool is not Select:
-            self.outlook.select(None)
+            self.state.select(None)
         self.canvas.use(tool)
         self.canvas.setFocus()
 
     def _toggle_list(self) -> None:
-        self.outlook.select(None)
+        self.state.select(None)
         self.panel.list(self.list_button.isChecked())
         self._soon.start()
 
     def _searching(self, text: str) -> None:
         """Lists what matches, unless the text is on its way to being a coordinate."""
-        self.outlook.remember("search", text)
+        self.state.remember("search", text)
         self.canvas.set_pin(None)
         text = text.strip()
         by_name = bool(text) and (
-            not any(map(str.isdigit, text)) or bool(matching(self.outlook, text))
+            not any(map(str.isdigit, text)) or bool(matching(self.state, text))
         )
         if by_name:
-            self.outlook.select(None)
+            self.state.select(None)
         self.panel.list(by_name or self.list_button.isChecked(), text if by_name else "")
 
     def _go(self) -> None:
@@ -215,7 +215,7 @@ class MapView(QWidget):
         if self._typed and self._typed is self.canvas.pin:
             self._mark_typed_place()
             return
-        found = matching(self.outlook, text)
+        found = matching(self.state, text)
         for tracker in self._map.trackers:
             name, typed = tracker.name.casefold(), text.casefold()
             if typed == name or (typed and typed in name and not found):
@@ -230,31 +230,31 @@ class MapView(QWidget):
                 digits = any(map(str.isdigit, text))
                 self._tile.notify(str(error) if digits else f"Nothing here matches “{text}”.")
         if place:
-            self.outlook.select(None)
+            self.state.select(None)
             self.panel.list(self.list_button.isChecked())
             self._typed = place
             self.canvas.set_pin(place)
             self.canvas.go_to(place)
         elif text:
-            self.outlook.select(found[0] if len(found) == 1 else None)
+            self.state.select(found[0] if len(found) == 1 else None)
             self.canvas.frame_features(found)
 
     def _mark_typed_place(self) -> None:
         if self._typed:
-            with self.outlook.reporting():
+            with self.state.reporting():
                 marker = self._map.add_marker(self._typed)
                 self.search.clear()
                 self._name_new(marker)
 
     def _name_new(self, feature: Feature) -> None:
-        self.outlook.select(feature)
+        self.state.select(feature)
         if feature.kind == "marker":
             self.canvas.reveal(feature.position)
         self.panel.inspector.name.setFocus()
 
     def _offer_menu(self, spot: QPoint) -> None:
         if self.canvas.childAt(spot) is None:
-            fill = partial(fill_place_menu, self.outlook, self.canvas, QPointF(spot))
+            fill = partial(fill_place_menu, self.state, self.canvas, QPointF(spot))
             menu_at_pointer(self._tile, fill)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -279,13 +279,13 @@ class MapView(QWidget):
             canvas.scenery.features.at(canvas.camera, spot),
         )
         if self.panel.isVisible() and self.panel.geometry().contains(spot.toPoint()):
-            target = self.outlook.feature
+            target = self.state.feature
         elif target and target.kind != "marker":
             target = None
         photos = [path for path in paths if path.suffix.lower() in PHOTO_SUFFIXES]
         for path in (path for path in paths if path not in photos):
-            await add_file(self.outlook, path)
-        await drop_photos(self.outlook, canvas, photos, target or place)
+            await add_file(self.state, path)
+        await drop_photos(self.state, canvas, photos, target or place)
 
 
 def _paths(event: QDropEvent) -> list[Path]:

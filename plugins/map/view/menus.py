@@ -9,9 +9,9 @@ from PySide6.QtGui import QAction, QGuiApplication
 from PySide6.QtWidgets import QMenu
 
 from plugins.map.coordinates import STYLES, format_place
-from plugins.map.view.canvas import Canvas
+from plugins.map.view.canvas import MapCanvas
 from plugins.map.view.dialogs import ask_for_rings, choose_files, save_as
-from plugins.map.view.outlook import Outlook
+from plugins.map.view.state import MapViewState
 from plugins.map.view.tools import Select
 
 _MAP_FILES = "Map files (*.gpx *.kml *.kmz *.geojson *.json *.mbtiles);;All files (*)"
@@ -22,22 +22,22 @@ _SWITCHES = {  # each setting's label and default
 }
 
 
-async def add_file(outlook: Outlook, path: Path) -> None:
-    _, contents = await outlook.map.team.read_file(path, type="map")
-    await contents.fill(outlook.map)
-    outlook.tile.notify(f"{path.name}: {'. '.join(contents.notes)}")
+async def add_file(state: MapViewState, path: Path) -> None:
+    _, contents = await state.map.team.read_file(path, type="map")
+    await contents.fill(state.map)
+    state.tile.notify(f"{path.name}: {'. '.join(contents.notes)}")
 
 
-def add_files(outlook: Outlook) -> None:
+def add_files(state: MapViewState) -> None:
     async def add(paths: list[Path]) -> None:
         for path in paths:
-            await add_file(outlook, path)
+            await add_file(state, path)
 
-    tile = outlook.tile
+    tile = state.tile
     choose_files(tile, "Add to the map", _MAP_FILES, lambda paths: tile.spawn(add(paths)))
 
 
-def tile_actions(outlook: Outlook, canvas: Canvas) -> list[QAction]:
+def tile_actions(state: MapViewState, canvas: MapCanvas) -> list[QAction]:
     def picture() -> bytes:
         buffer = QBuffer()
         canvas.picture().save(buffer, "PNG")  # type: ignore[call-overload]
@@ -50,34 +50,34 @@ def tile_actions(outlook: Outlook, canvas: Canvas) -> list[QAction]:
 
     def switch(name: str) -> QAction:
         label, default = _SWITCHES[name]
-        made = action(label, lambda: outlook.set(name, made.isChecked()))
+        made = action(label, lambda: state.set(name, made.isChecked()))
         made.setCheckable(True)
 
         def show() -> None:
-            value = outlook.setting(name)
+            value = state.setting(name)
             made.setChecked(value if isinstance(value, bool) else default)
 
-        outlook.changed.connect(show)
+        state.changed.connect(show)
         show()
         return made
 
-    add = action("Add a map file…", partial(add_files, outlook))
-    outlook.changed.connect(lambda: add.setEnabled(outlook.map.writable))
+    add = action("Add a map file…", partial(add_files, state))
+    state.changed.connect(lambda: add.setEnabled(state.map.writable))
     save = action(
-        "Save as a picture…", partial(save_as, outlook.tile, outlook.map.name, "png", picture)
+        "Save as a picture…", partial(save_as, state.tile, state.map.name, "png", picture)
     )
     return [add, save, *map(switch, _SWITCHES)]
 
 
-def fill_style_menu(outlook: Outlook, menu: QMenu) -> None:
+def fill_style_menu(state: MapViewState, menu: QMenu) -> None:
     for style, label in STYLES.items():
-        action = menu.addAction(label, partial(outlook.set, "coordinates", style))
+        action = menu.addAction(label, partial(state.set, "coordinates", style))
         action.setCheckable(True)
-        action.setChecked(style == outlook.style)
+        action.setChecked(style == state.style)
 
 
-def fill_place_menu(outlook: Outlook, canvas: Canvas, spot: QPointF, menu: QMenu) -> None:
-    model, tool = outlook.map, canvas.tool
+def fill_place_menu(state: MapViewState, canvas: MapCanvas, spot: QPointF, menu: QMenu) -> None:
+    model, tool = state.map, canvas.tool
     feature, tracker = canvas.scenery.features.at(canvas.camera, spot), canvas.tracker_at(spot)
     place = canvas.camera.place_at(spot)
     if tracker and tracker.position:
@@ -87,19 +87,19 @@ def fill_place_menu(outlook: Outlook, canvas: Canvas, spot: QPointF, menu: QMenu
         place = feature.position
 
     def add_marker() -> None:
-        with outlook.reporting():
+        with state.reporting():
             canvas.made.emit(model.add_marker(place[:2]))
 
     def remove() -> None:
-        with outlook.reporting():
+        with state.reporting():
             model.remove(*filter(None, [feature]))
 
     if model.writable:
         menu.addAction("Add a marker here", add_marker)
         menu.addAction(
-            "Add range rings…", partial(ask_for_rings, outlook, place, canvas.frame_features)
+            "Add range rings…", partial(ask_for_rings, state, place, canvas.frame_features)
         )
-        selected = outlook.feature
+        selected = state.feature
         if isinstance(tool, Select) and selected and selected.kind != "marker":
             handle = tool.handle_at(canvas.camera, spot)
             if handle and not handle.new:

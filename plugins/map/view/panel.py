@@ -3,33 +3,33 @@
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QVBoxLayout
 
-from plugins.map.view.canvas import Canvas
-from plugins.map.view.contents import Contents
-from plugins.map.view.controls import Card
+from plugins.map.view.canvas import MapCanvas
+from plugins.map.view.contents import ContentsList
+from plugins.map.view.controls import FloatingCard
 from plugins.map.view.inspector import Inspector
-from plugins.map.view.outlook import Outlook
+from plugins.map.view.state import MapViewState
 
 _MARGIN_PX = 8
 _WIDTH_PX = (248, 340)
 
 
-class Panel(Card):
-    def __init__(self, outlook: Outlook, canvas: Canvas) -> None:
+class Panel(FloatingCard):
+    def __init__(self, state: MapViewState, canvas: MapCanvas) -> None:
         super().__init__(canvas)
-        self._outlook = outlook
+        self._state = state
         self._canvas = canvas
         self._listing = False
         self._search = ""
         self._list_is_old = True
-        self.inspector = Inspector(outlook, canvas)
-        self.contents = Contents(outlook, canvas)
+        self.inspector = Inspector(state, canvas)
+        self.contents = ContentsList(state, canvas)
         self._column = QVBoxLayout(self)
         self._column.addWidget(self.inspector)
         self._column.addWidget(self.contents)
         # A file's features arrive one by one, and the list is made once for them all.
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self.refresh)
-        outlook.selected.connect(self.refresh)
+        state.selected.connect(self.refresh)
         canvas.resized.connect(self._fit)
         self.hide()
 
@@ -39,12 +39,12 @@ class Panel(Card):
 
     def content_changed(self) -> None:
         self._list_is_old = True
-        if self._outlook.tile.visible:
+        if self._state.tile.visible:
             self._soon.start()
 
     def refresh(self) -> None:
         self.inspector.refresh()
-        inspecting = self._outlook.feature is not None
+        inspecting = self._state.feature is not None
         listing = self._listing and not inspecting
         if listing and self._list_is_old:
             self._list_is_old = False
@@ -63,7 +63,7 @@ class Panel(Card):
         room = self._canvas.size()
         width = min(max(_WIDTH_PX[0], min(_WIDTH_PX[1], room.width() // 3)), room.width() - 16)
         height = room.height() - 2 * _MARGIN_PX
-        if self._outlook.feature:
+        if self._state.feature:
             height = min(height, self.inspector.height_for(width))
         self.setGeometry(room.width() - width - _MARGIN_PX, _MARGIN_PX, width, height)
         covers = not self.isHidden() and room.width() - width > 120

@@ -5,22 +5,22 @@ from pathlib import Path
 
 from live_objects import MusterError
 from plugins.map.features import Feature
-from plugins.map.formats.reading import harvest_photo
+from plugins.map.formats.reading import parse_photo
 from plugins.map.geodesy import Point, distance_m
 from plugins.map.geotags import read_geotag
 from plugins.map.pictures import read_photo
 from plugins.map.units import counted, length_text
-from plugins.map.view.canvas import Canvas
-from plugins.map.view.outlook import Outlook
+from plugins.map.view.canvas import MapCanvas
+from plugins.map.view.state import MapViewState
 
 _SAME_PLACE_M = 100
 
 
 async def drop_photos(
-    outlook: Outlook, canvas: Canvas, paths: list[Path], onto: Feature | Point
+    state: MapViewState, canvas: MapCanvas, paths: list[Path], onto: Feature | Point
 ) -> None:
     """On a feature, they join it. Elsewhere each goes where it was taken, if it says."""
-    model, news = outlook.map, []
+    model, news = state.map, []
     placed: list[Feature] = []
     unplaced: list[Path] = []
     holder = onto if isinstance(onto, Feature) else None
@@ -32,12 +32,12 @@ async def drop_photos(
                 await model.add_photo(onto, photo)
                 away_m = distance_m(onto.position, tag.place) if tag.place else 0
                 if onto.kind == "marker" and away_m > _SAME_PLACE_M:
-                    away = length_text(away_m, outlook.imperial)
+                    away = length_text(away_m, state.imperial)
                     news.append(f"{path.name} was taken {away} from this marker.")
             elif tag.place:
-                harvest = await asyncio.to_thread(harvest_photo, path)
-                await model.merge(harvest.features, harvest.photos)
-                placed += harvest.features
+                result = await asyncio.to_thread(parse_photo, path)
+                await model.merge(result.features, result.photos)
+                placed += result.features
             else:
                 place = onto._replace(time=tag.time)
                 holder = holder or model.add_marker(place, path.stem, notes=tag.notes)
@@ -52,8 +52,8 @@ async def drop_photos(
         news.append(f"No position in {which}, so the marker is where you dropped it.")
     touched = [*placed, *([holder] if holder else [])]
     if touched:
-        outlook.select(touched[0] if len(touched) == 1 else None)
+        state.select(touched[0] if len(touched) == 1 else None)
     if placed:
         canvas.frame_features(touched)
     if news:
-        outlook.tile.notify(" ".join(news))
+        state.tile.notify(" ".join(news))

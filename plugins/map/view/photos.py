@@ -19,7 +19,7 @@ from plugins.map import limits
 from plugins.map.features import Feature
 from plugins.map.pictures import picture_format
 from plugins.map.view.dialogs import save_as
-from plugins.map.view.outlook import Outlook
+from plugins.map.view.state import MapViewState
 from ui.kit.images import decode_image
 
 _THUMBNAIL = QSize(96, 72)
@@ -27,9 +27,9 @@ _LARGE_PX = 900
 
 
 class Photos(QWidget):
-    def __init__(self, outlook: Outlook) -> None:
+    def __init__(self, state: MapViewState) -> None:
         super().__init__()
-        self._outlook = outlook
+        self._state = state
         self._shown: tuple[str, tuple[str, ...]] | None = None
         self._loading: list[asyncio.Task[None]] = []
         self._grid = QGridLayout(self)
@@ -53,12 +53,12 @@ class Photos(QWidget):
             button.setIconSize(_THUMBNAIL)
             button.setFixedSize(_THUMBNAIL + QSize(8, 8))
             self._grid.addWidget(button, *divmod(index, 2))
-            self._loading.append(self._outlook.tile.spawn(self._load(button, feature, ref)))
+            self._loading.append(self._state.tile.spawn(self._load(button, feature, ref)))
         self.setVisible(bool(feature.photos))
 
     async def _read(self, ref: str, fit_px: int) -> tuple[bytes, QImage | None]:
         try:
-            path = await self._outlook.map.team.blobs.path(ref)
+            path = await self._state.map.team.blobs.path(ref)
         except NotFound:
             return b"", None
 
@@ -77,12 +77,12 @@ class Photos(QWidget):
             button.setText("Unreadable")
         else:
             button.setIcon(QPixmap.fromImage(image))
-        button.clicked.connect(lambda: self._outlook.tile.spawn(self._open(feature, ref)))
+        button.clicked.connect(lambda: self._state.tile.spawn(self._open(feature, ref)))
 
     async def _open(self, feature: Feature, ref: str) -> None:
-        outlook, name = self._outlook, feature.name or "Photo"
+        state, name = self._state, feature.name or "Photo"
         data, image = await self._read(ref, min(_LARGE_PX, self.screen().size().height() - 160))
-        dialog = QDialog(outlook.tile.window())
+        dialog = QDialog(state.tile.window())
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setWindowTitle(name)
         picture = QLabel("This photo cannot be shown.", alignment=Qt.AlignmentFlag.AlignCenter)
@@ -90,16 +90,16 @@ class Photos(QWidget):
             picture.setPixmap(QPixmap.fromImage(image))
 
         def remove() -> None:
-            with outlook.reporting():
-                outlook.map.remove_photo(feature, ref)
+            with state.reporting():
+                state.map.remove_photo(feature, ref)
             dialog.close()
 
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(dialog.close)
         if suffix := picture_format(data):
             save = buttons.addButton("Save…", QDialogButtonBox.ButtonRole.ActionRole)
-            save.clicked.connect(lambda: save_as(outlook.tile, name, suffix, lambda: data))
-        if outlook.map.writable:
+            save.clicked.connect(lambda: save_as(state.tile, name, suffix, lambda: data))
+        if state.map.writable:
             buttons.addButton("Remove", QDialogButtonBox.ButtonRole.ResetRole).clicked.connect(
                 remove
             )

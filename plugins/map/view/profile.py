@@ -12,7 +12,7 @@ from plugins.map.geodesy import Point, distance_m
 from plugins.map.units import height_text, length_text
 from plugins.map.view.ink import faded, pen
 from plugins.map.view.outline import polygon
-from plugins.map.view.outlook import Outlook
+from plugins.map.view.state import MapViewState
 
 _NOISE_M = 5.0  # a receiver's height wanders by this much without any climbing
 _CAPTION_PX = 18
@@ -30,12 +30,12 @@ def climb_m(feature: Feature) -> tuple[float, float]:
     return up, down
 
 
-class Profile(QWidget):
+class ElevationProfile(QWidget):
     pointed = Signal(object)  # a Point, or None
 
-    def __init__(self, outlook: Outlook) -> None:
+    def __init__(self, state: MapViewState) -> None:
         super().__init__()
-        self._outlook = outlook
+        self._state = state
         self._parts: object = None
         self._points: list[Point] = []
         self._curve = np.empty((0, 2))  # metres along, and metres high
@@ -60,7 +60,7 @@ class Profile(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        imperial, palette = self._outlook.imperial, self.palette()
+        imperial, palette = self._state.imperial, self.palette()
         low, size = self._curve.min(axis=0), np.ptp(self._curve, axis=0)
         width, floor = self.width(), self.height() - _CAPTION_PX
         pixels = (self._curve - low) / size * (width, 8 - floor) + (0, floor - 4)

@@ -8,15 +8,15 @@ from plugins.map import geodesy
 from plugins.map.features import Feature, Rival
 from plugins.map.units import length_text
 from plugins.map.view.controls import plain_label
-from plugins.map.view.outlook import Outlook
+from plugins.map.view.state import MapViewState
 
 _STYLE = "QFrame#rival { background: rgba(240, 178, 74, 50); border-radius: 6px; }"
 
 
 class Rivals(QWidget):
-    def __init__(self, outlook: Outlook) -> None:
+    def __init__(self, state: MapViewState) -> None:
         super().__init__()
-        self._outlook = outlook
+        self._state = state
         self._shown: object = None
         self._column = QVBoxLayout(self)
         self._column.setContentsMargins(0, 0, 0, 0)
@@ -25,10 +25,10 @@ class Rivals(QWidget):
 
     def show_feature(self, feature: Feature) -> None:
         words = [self._words(feature, rival) for rival in feature.rivals]
-        state = feature.id, feature.rivals, words, self._outlook.map.writable
-        if state == self._shown:
+        shown = feature.id, feature.rivals, words, self._state.map.writable
+        if shown == self._shown:
             return
-        self._shown = state
+        self._shown = shown
         for old in self.findChildren(QFrame, "rival"):
             old.hide()
             old.deleteLater()
@@ -46,21 +46,21 @@ class Rivals(QWidget):
         column.addLayout(row)
         labels = ("Remove", "Keep") if rival.field == "removed" else ("Use that", "Dismiss")
         for label, use in zip(labels, (True, False), strict=True):
-            if self._outlook.map.writable:
+            if self._state.map.writable:
                 row.addWidget(button := QPushButton(label))
                 button.clicked.connect(partial(self._settle, feature, rival, use))
         row.addStretch()
         return box
 
     def _settle(self, feature: Feature, rival: Rival, use: bool, _checked: bool = False) -> None:
-        with self._outlook.reporting():
-            self._outlook.map.settle(feature, rival, use=use)
+        with self._state.reporting():
+            self._state.map.settle(feature, rival, use=use)
 
     def _words(self, feature: Feature, rival: Rival) -> str:
-        outlook, value = self._outlook, rival.value
+        state, value = self._state, rival.value
         if not isinstance(value, Feature):
             return rival.words
         if value.kind != "marker":
-            return f"{rival.words}, drawn dashed: {outlook.size_text(value)}"
-        away = length_text(geodesy.distance_m(feature.position, value.position), outlook.imperial)
-        return f"Also moved {away} from here, to {outlook.place_text(value.position)}"
+            return f"{rival.words}, drawn dashed: {state.size_text(value)}"
+        away = length_text(geodesy.distance_m(feature.position, value.position), state.imperial)
+        return f"Also moved {away} from here, to {state.place_text(value.position)}"

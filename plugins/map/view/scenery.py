@@ -19,7 +19,7 @@ from plugins.map.view.camera import Bounds, Camera
 from plugins.map.view.feature_layer import FeatureLayer
 from plugins.map.view.grid import GridLine, label_grid, paint_grid, paint_scale
 from plugins.map.view.ink import Ink, faded
-from plugins.map.view.outlook import Outlook
+from plugins.map.view.state import MapViewState
 from plugins.map.view.tracker_layer import TrackerLayer, age_text
 
 _MARGIN_PX = 160
@@ -27,66 +27,66 @@ _MOST_STRETCH = 2.1
 
 
 class Scenery:
-    def __init__(self, outlook: Outlook, changed: Callable[[], None]) -> None:
-        self._outlook = outlook
+    def __init__(self, state: MapViewState, changed: Callable[[], None]) -> None:
+        self._state = state
         self._changed = changed
-        self.features = FeatureLayer(outlook)
+        self.features = FeatureLayer(state)
         self.trails = TrackerLayer()
         self.collided: list[Feature] = []
         self._bases: dict[str, tuple[BaseLayer, asyncio.Task[None]]] = {}
         self._picture = QImage()
         self._grid: list[GridLine] = []
         self._pictured: tuple[Camera, Ink] | None = None
-        outlook.selected.connect(self._spoil)
+        state.selected.connect(self._invalidate)
 
     @property
     def bases(self) -> list[BaseLayer]:
-        return [layer for ref, (layer, _) in self._bases.items() if ref not in self._outlook.hidden]
+        return [layer for ref, (layer, _) in self._bases.items() if ref not in self._state.hidden]
 
     @property
     def trackers(self) -> list[Tracker]:
-        return [t for t in self._outlook.map.trackers if t.id not in self._outlook.hidden]
+        return [t for t in self._state.map.trackers if t.id not in self._state.hidden]
 
     def hidden_count(self) -> int:
-        model = self._outlook.map
+        model = self._state.map
         others = {*self._bases, *(tracker.id for tracker in model.trackers)}
-        return sum(uid in others or uid in model.features for uid in self._outlook.hidden)
+        return sum(uid in others or uid in model.features for uid in self._state.hidden)
 
     def bounds(self) -> list[Bounds]:
         """Of the features and trails that are shown."""
-        hidden = self._outlook.hidden
-        shown = [f for uid, f in self._outlook.map.features.items() if uid not in hidden]
+        hidden = self._state.hidden
+        shown = [f for uid, f in self._state.map.features.items() if uid not in hidden]
         trails = [self.trails.trail(t).bounds for t in self.trackers if t.position]
         return self.features.bounds(shown) + trails
 
     def describe(self) -> str:
         """What is drawn, in words, for a screen reader."""
-        outlook = self._outlook
+        state = self._state
         lines = [f"Base map: {layer.base.name}" for layer in self.bases if layer.drawn]
-        features = outlook.map.features
-        lines.append(counted(len(features) - len(features.keys() & outlook.hidden), "feature"))
+        features = state.map.features
+        lines.append(counted(len(features) - len(features.keys() & state.hidden), "feature"))
         for tracker in self.trackers:
-            place = f", at {outlook.place_text(tracker.position)}" if tracker.position else ""
+            place = f", at {state.place_text(tracker.position)}" if tracker.position else ""
             thinned = ", trail thinned" if tracker.thinned else ""
             lines.append(f"{tracker.name}: {age_text(tracker)}{place}{thinned}")
         return "\n".join(lines)
 
     def refresh_features(self) -> None:
-        self.features.refresh(self._outlook.hidden)
-        self.collided = [each for each in self._outlook.map.features.values() if each.rivals]
-        self._spoil()
+        self.features.refresh(self._state.hidden)
+        self.collided = [each for each in self._state.map.features.values() if each.rivals]
+        self._invalidate()
 
     def refresh_bases(self) -> None:
-        model, old = self._outlook.map, self._bases
+        model, old = self._state.map, self._bases
         self._bases = {}
         for base in model.base_maps:
             if base.ref not in old:
-                layer = BaseLayer(base, self._spoil)
-                old[base.ref] = layer, self._outlook.tile.spawn(layer.run(model.team))
+                layer = BaseLayer(base, self._invalidate)
+                old[base.ref] = layer, self._state.tile.spawn(layer.run(model.team))
             self._bases[base.ref] = old.pop(base.ref)
         for _, task in old.values():
             task.cancel()
-        self._spoil()
+        self._invalidate()
 
     def paint(self, painter: QPainter, camera: Camera, ink: Ink, zooming: bool = False) -> None:
         """While `zooming`, a stretched picture will do."""
@@ -102,9 +102,9 @@ class Scenery:
             painter.drawImage(box, self._picture)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.trails.paint(painter, camera, ink, self.trackers)
-        paint_scale(painter, camera, ink, self._outlook.imperial)
+        paint_scale(painter, camera, ink, self._state.imperial)
 
-    def _spoil(self) -> None:
+    def _invalidate(self) -> None:
         self._pictured = None
         self._changed()
 
@@ -130,14 +130,14 @@ class Scenery:
             self._picture = QImage(size, QImage.Format.Format_RGB32)
         self._picture.setDevicePixelRatio(ink.density)
         self._picture.fill(ink.ground)
-        outlook = self._outlook
+        state = self._state
         with QPainter(self._picture) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             detailed = [layer.paint(painter, camera, ink.density) for layer in self.bases]
             if ink.dark and detailed:
                 painter.fillRect(camera.rect, faded(ink.ground, 0.5))  # paper maps glare at night
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            gridded = not any(detailed) or outlook.setting("grid") is True
-            self._grid = paint_grid(painter, camera, ink, outlook.style) if gridded else []
+            gridded = not any(detailed) or state.setting("grid") is True
+            self._grid = paint_grid(painter, camera, ink, state.style) if gridded else []
             self.features.paint(painter, camera, ink, spare // 2)
         self._pictured = camera, ink

@@ -15,7 +15,7 @@ from plugins.map.view.camera import Camera
 from plugins.map.view.feature_layer import REACH_PX, FeatureLayer, paint_marker, paint_shape
 from plugins.map.view.ink import Ink, pen
 from plugins.map.view.outline import Outline
-from plugins.map.view.outlook import Outlook
+from plugins.map.view.state import MapViewState
 
 _MOST_HANDLES = 150  # a GPS track must be zoomed into before its points can be dragged
 _FREEHAND_STEP_PX = 6
@@ -24,8 +24,8 @@ _FREEHAND_STEP_PX = 6
 class Tool:
     cursor = Qt.CursorShape.CrossCursor
 
-    def __init__(self, outlook: Outlook, layer: FeatureLayer) -> None:
-        self.outlook = outlook
+    def __init__(self, state: MapViewState, layer: FeatureLayer) -> None:
+        self.state = state
         self.layer = layer
         self.made: Feature | None = None  # set when the tool has done its job
 
@@ -63,8 +63,8 @@ class Select(Tool):
     _preview: Feature | None = None
 
     def hint(self) -> str:
-        feature = self.outlook.feature
-        if feature is None or not self.outlook.map.writable:
+        feature = self.state.feature
+        if feature is None or not self.state.map.writable:
             return ""
         if feature.kind == "marker":
             return "Drag it to move it"
@@ -79,11 +79,11 @@ class Select(Tool):
     def remove_corner(self, feature: Feature, handle: Handle) -> None:
         points = list(feature.parts[handle.part])
         del points[handle.index]
-        with self.outlook.reporting():
-            self.outlook.map.reshape(feature, points, handle.part)
+        with self.state.reporting():
+            self.state.map.reshape(feature, points, handle.part)
 
     def grab(self, camera: Camera, spot: QPointF, shift: bool) -> bool:
-        feature, handle = self.outlook.feature, self.handle_at(camera, spot)
+        feature, handle = self.state.feature, self.handle_at(camera, spot)
         self._held = (feature, handle) if feature and handle else None
         return self._held is not None
 
@@ -105,16 +105,16 @@ class Select(Tool):
         held, preview = self._held, self._preview
         self._held = self._preview = None
         if held and preview:
-            with self.outlook.reporting():
-                self.outlook.map.reshape(preview, preview.parts[held[1].part], held[1].part)
+            with self.state.reporting():
+                self.state.map.reshape(preview, preview.parts[held[1].part], held[1].part)
 
     def click(self, camera: Camera, spot: QPointF) -> None:
-        self.outlook.select(self.layer.at(camera, spot))
+        self.state.select(self.layer.at(camera, spot))
 
     def erase(self) -> None:
-        if feature := self.outlook.feature:
-            with self.outlook.reporting():
-                self.outlook.map.remove(feature)
+        if feature := self.state.feature:
+            with self.state.reporting():
+                self.state.map.remove(feature)
 
     def paint(self, painter: QPainter, camera: Camera, ink: Ink) -> None:
         if preview := self._preview:
@@ -123,13 +123,13 @@ class Select(Tool):
                 paint_marker(painter, ink, preview, spot.x(), spot.y())
             else:
                 paint_shape(painter, camera, ink, preview, Outline.of(preview).drawn(camera))
-        elif (feature := self.outlook.feature) and feature.kind != "marker":
+        elif (feature := self.state.feature) and feature.kind != "marker":
             for handle in self._handles(camera):
                 _paint_handle(painter, ink, handle.spot, 2.5 if handle.new else 4)
 
     def _handles(self, camera: Camera) -> list[Handle]:
-        feature = self.outlook.feature
-        if feature is None or not self.outlook.map.writable or feature.id in self.outlook.hidden:
+        feature = self.state.feature
+        if feature is None or not self.state.map.writable or feature.id in self.state.hidden:
             return []
         handles: list[Handle] = []
         for part, pixels in enumerate(self.layer.outline(feature).exact(camera)):
@@ -149,15 +149,15 @@ class PlaceMarker(Tool):
         return "Click where the marker goes"
 
     def click(self, camera: Camera, spot: QPointF) -> None:
-        with self.outlook.reporting():
-            self.made = self.outlook.map.add_marker(camera.place_at(spot))
+        with self.state.reporting():
+            self.made = self.state.map.add_marker(camera.place_at(spot))
 
 
 class DrawLine(Tool):
     kind: Kind = "line"
 
-    def __init__(self, outlook: Outlook, layer: FeatureLayer) -> None:
-        super().__init__(outlook, layer)
+    def __init__(self, state: MapViewState, layer: FeatureLayer) -> None:
+        super().__init__(state, layer)
         self.points: list[Point] = []
         self._next: Point | None = None
 
@@ -187,8 +187,8 @@ class DrawLine(Tool):
             self.points.append(place)
 
     def finish(self) -> None:
-        model = self.outlook.map
-        with self.outlook.reporting():
+        model = self.state.map
+        with self.state.reporting():
             self.made = (model.add_area if self.kind == "area" else model.add_line)(self.points)
 
     def erase(self) -> None:
@@ -196,9 +196,9 @@ class DrawLine(Tool):
 
     def reading(self, draft: Feature) -> str:
         if draft.area_m2:
-            return area_text(draft.area_m2, self.outlook.imperial)
+            return area_text(draft.area_m2, self.state.imperial)
         points = draft.parts[0]
-        length = length_text(geodesy.length_m(points), self.outlook.imperial)
+        length = length_text(geodesy.length_m(points), self.state.imperial)
         return f"{length} · {round(geodesy.bearing(*points[-2:])) % 360}° true"
 
     def paint(self, painter: QPainter, camera: Camera, ink: Ink) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from plugins.map.formats.harvest import iso_time
+from plugins.map.formats.result import iso_time
 from plugins.map.tracker import Tracker
 from plugins.map.units import duration_text
 from plugins.map.view.camera import Camera, project_path

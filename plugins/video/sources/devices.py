@@ -17,8 +17,8 @@ from av.video.reformatter import Colorspace
 from live_objects import MusterError
 
 from ..broadcast import Capture, Publish, publisher
-from ..outlet import Outlet, Quality
 from ..pictures import UNLABELLED
+from ..sink import EncoderSink, Quality
 from . import x11
 from .clock import DeviceClock
 
@@ -84,23 +84,23 @@ def open_window(spec: str, options: Mapping[str, str]) -> Publish:
     reopen = partial(_open, "window", "x11grab", display, rate | {"window_id": str(found[0])})
     window = reopen()
 
-    def share_apart(outlet: Outlet) -> None:
+    def share_apart(sink: EncoderSink) -> None:
         window.close()  # it only proved that a grab works, and holds a picture from before
         with x11.drawn_apart(display, found[0]):
-            if not outlet.stopped.wait(_REDRAW_S):
-                follow_resizes(reopen(), outlet)
+            if not sink.stopped.wait(_REDRAW_S):
+                follow_resizes(reopen(), sink)
 
-    def follow_resizes(container: InputContainer, outlet: Outlet) -> None:
+    def follow_resizes(container: InputContainer, sink: EncoderSink) -> None:
         while True:
             size = x11.window_size(display, found[0])
             try:
-                for _ in _seconds_of(container, "window", outlet):
+                for _ in _seconds_of(container, "window", sink):
                     if x11.window_size(display, found[0]) != size:
                         break
             except MusterError:
                 pass  # Shrinking a window breaks the grab too.
             container.close()
-            if outlet.stopped.wait(0.2):
+            if sink.stopped.wait(0.2):
                 return
             if x11.window_size(display, found[0]) is None:
                 raise MusterError("The shared window was closed or hidden.")
@@ -114,7 +114,10 @@ def _share(label: str, device: InputContainer, options: Mapping[str, str]) -> Pu
 
 
 def _with_microphone(
-    label: str, device: InputContainer, track: Callable[[Outlet], None], options: Mapping[str, str]
+    label: str,
+    device: InputContainer,
+    track: Callable[[EncoderSink], None],
+    options: Mapping[str, str],
 ) -> Publish:
     wanted = options.get("microphone", "").strip()
     if not wanted:
@@ -124,7 +127,10 @@ def _with_microphone(
     except MusterError:
         device.close()
         raise
-    tracks: list[Callable[[Outlet], None]] = [track, partial(_capture, microphone, "microphone")]
+    tracks: list[Callable[[EncoderSink], None]] = [
+        track,
+        partial(_capture, microphone, "microphone"),
+    ]
     return publisher(Capture(f"{label} and microphone", tracks, has_sound=True), options)
 
 
@@ -193,38 +199,38 @@ def _open(what: str, driver: str, address: str, *tries: dict[str, str]) -> Input
     )
 
 
-def _capture(device: InputContainer, what: str, outlet: Outlet) -> None:
+def _capture(device: InputContainer, what: str, sink: EncoderSink) -> None:
     with device:
-        for _ in _seconds_of(device, what, outlet):
+        for _ in _seconds_of(device, what, sink):
             pass
 
 
-def _seconds_of(device: InputContainer, what: str, outlet: Outlet) -> Iterator[None]:
-    """Feeds the outlet until it stops, pausing once a second for the caller to look around."""
+def _seconds_of(device: InputContainer, what: str, sink: EncoderSink) -> Iterator[None]:
+    """Feeds the sink until it stops, pausing once a second for the caller to look around."""
     clock = DeviceClock()
     heard_at = paused_at = time.monotonic()
     while time.monotonic() - heard_at < _SILENT_S:
         try:
             for packet in device.demux():
                 heard_at = time.monotonic()
-                if outlet.stopped.is_set():
+                if sink.stopped.is_set():
                     return
-                _pass_on(packet, clock, outlet)
+                _pass_on(packet, clock, sink)
                 if heard_at - paused_at > 1:
                     paused_at = heard_at
                     yield
             break
         except av.error.BlockingIOError:  # AVFoundation's way to say "not yet"
-            if outlet.stopped.wait(0.005):
+            if sink.stopped.wait(0.005):
                 return
         except av.FFmpegError:
             break
     raise MusterError(f"The {what} stopped. Check that it is still there, and share it again.")
 
 
-def _pass_on(packet: Any, clock: DeviceClock, outlet: Outlet) -> None:
+def _pass_on(packet: Any, clock: DeviceClock, sink: EncoderSink) -> None:
     at = clock.place(None if packet.pts is None else float(packet.pts * packet.time_base))
-    if not (outlet.wants_pictures or outlet.wants_sound):
+    if not (sink.wants_pictures or sink.wants_sound):
         return
     try:
         frames = packet.decode()
@@ -232,8 +238,8 @@ def _pass_on(packet: Any, clock: DeviceClock, outlet: Outlet) -> None:
         return  # Cameras often begin with a broken JPEG.
     for frame in frames:
         if isinstance(frame, av.AudioFrame):
-            outlet.sound(frame, at)
+            sink.sound(frame, at)
         else:
             if frame.colorspace == UNLABELLED and not frame.format.is_rgb:
                 frame.colorspace = Colorspace.ITU601  # Webcams use it at every size.
-            outlet.picture(frame, at)
+            sink.picture(frame, at)

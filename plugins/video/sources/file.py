@@ -12,10 +12,10 @@ import av
 from live_objects import Contents, MusterError
 
 from ..broadcast import Capture, Publish, publisher
+from ..chunks import SMALL
 from ..media_file import MediaFile
 from ..model import Video
-from ..outlet import Outlet
-from ..pieces import SMALL
+from ..sink import EncoderSink
 
 _GATHER_S = 2.0
 """How long a file waits for its first viewer, so that its beginning is not lost on nobody."""
@@ -83,10 +83,10 @@ def _publisher(media: MediaFile, name: str, options: Mapping[str, str]) -> Publi
     return publisher(Capture(name, [track], media.has_sound and not options.get("mute")), options)
 
 
-def _play(media: MediaFile, loop: bool, outlet: Outlet) -> None:
+def _play(media: MediaFile, loop: bool, sink: EncoderSink) -> None:
     gathered_by = time.monotonic() + _GATHER_S
-    while not outlet.wants_pictures and time.monotonic() < gathered_by:
-        if outlet.stopped.wait(0.01):
+    while not sink.wants_pictures and time.monotonic() < gathered_by:
+        if sink.stopped.wait(0.01):
             return
     origin: float | None = None
     shown: av.VideoFrame | None = None
@@ -101,19 +101,19 @@ def _play(media: MediaFile, loop: bool, outlet: Outlet) -> None:
                 at = origin + at_s
                 while shown is not None and at > shown_at + _REPEAT_S:
                     shown_at += _REPEAT_S
-                    if not outlet.wait_until(shown_at):
+                    if not sink.wait_until(shown_at):
                         return
-                    outlet.picture(shown, shown_at, media.pixel_shape)
-                if not outlet.wait_until(at):
+                    sink.picture(shown, shown_at, media.pixel_shape)
+                if not sink.wait_until(at):
                     return
                 if isinstance(frame, av.AudioFrame):
-                    outlet.sound(frame, at)
+                    sink.sound(frame, at)
                 else:
-                    outlet.picture(frame, at, media.pixel_shape)
+                    sink.picture(frame, at, media.pixel_shape)
                     shown, shown_at = frame, at
                 end_s = max(end_s, at_s)
             if origin is None or not loop:
                 break
             origin += end_s + 1 / media.fps
     # The last frames may yet need repair.
-    outlet.stopped.wait(0.3)
+    sink.stopped.wait(0.3)

@@ -12,7 +12,7 @@ from live_objects import MusterError
 from .. import limits
 from ..broadcast import Capture, Publish, publisher
 from ..media_file import frames_despite_damage, picture_stream, pixel_shape
-from ..outlet import Outlet
+from ..sink import EncoderSink
 from .clock import DeviceClock
 
 _TIMEOUT_S = 8.0
@@ -71,32 +71,32 @@ def _connect(address: str) -> InputContainer:
     return container
 
 
-def _relay(address: str, container: InputContainer | None, outlet: Outlet) -> None:
+def _relay(address: str, container: InputContainer | None, sink: EncoderSink) -> None:
     while True:
         if container is not None:
             with container:
-                _pass_on(container, outlet)
-            if not outlet.stopped.is_set():
-                outlet.report("The camera has stopped answering. Trying again…")
-        if outlet.stopped.wait(_RETRY_S):
+                _pass_on(container, sink)
+            if not sink.stopped.is_set():
+                sink.report("The camera has stopped answering. Trying again…")
+        if sink.stopped.wait(_RETRY_S):
             return
         try:
             container = _connect(address)
-            outlet.report("The camera is back")
+            sink.report("The camera is back")
         except MusterError:
             container = None
 
 
-def _pass_on(container: InputContainer, outlet: Outlet) -> None:
+def _pass_on(container: InputContainer, sink: EncoderSink) -> None:
     picture = picture_stream(container)
     assert picture is not None
     clock = DeviceClock()
     for frame in frames_despite_damage(container, picture, *container.streams.audio[:1]):
-        if outlet.stopped.is_set():
+        if sink.stopped.is_set():
             return
         # Only pictures set the clock. A camera's sound often arrives well ahead of them, and by
         # its time every picture would look stale, and be skipped.
         if isinstance(frame, av.AudioFrame):
-            outlet.sound(frame, clock.beside(frame.time))
+            sink.sound(frame, clock.beside(frame.time))
         elif not frame.is_corrupt:
-            outlet.picture(frame, clock.place(frame.time), pixel_shape(picture))
+            sink.picture(frame, clock.place(frame.time), pixel_shape(picture))

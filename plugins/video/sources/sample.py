@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..broadcast import Capture, Publish, publisher
-from ..outlet import Outlet
+from ..sink import EncoderSink
 
 _Pixels = NDArray[np.float32]
 
@@ -51,13 +51,13 @@ def open_sample(spec: str, options: Mapping[str, str]) -> Publish:
     return publisher(Capture("Sample picture", [_show]), options)
 
 
-def _show(outlet: Outlet) -> None:
+def _show(sink: EncoderSink) -> None:
     scene = _Scene()
     start = at = time.monotonic()
-    while outlet.wait_until(at):
-        if outlet.wants_pictures:
-            outlet.picture(scene.at(at - start), at)
-        at = max(at + 1 / outlet.quality.fps, time.monotonic())
+    while sink.wait_until(at):
+        if sink.wants_pictures:
+            sink.picture(scene.at(at - start), at)
+        at = max(at + 1 / sink.quality.fps, time.monotonic())
 
 
 class _Scene:

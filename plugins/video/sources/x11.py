@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from live_objects import MusterError
+from live_objects import MusterError, decode_text
 
 
 def monitors(display: str) -> list[tuple[int, int, int, int]]:
@@ -20,22 +20,23 @@ def monitors(display: str) -> list[tuple[int, int, int, int]]:
 
 def windows(display: str) -> dict[int, str]:
     """The title of each window on show, by its id."""
-    from Xlib import X, error
+    from Xlib import X, Xatom, error
 
     titles = {}
     with _connected(display) as server:
-        name = server.intern_atom("_NET_WM_NAME")
+        atoms = server.intern_atom("_NET_WM_NAME"), Xatom.WM_NAME
         unvisited = list(server.screen().root.query_tree().children)
         while unvisited:
             window = unvisited.pop()
             try:
                 if window.get_attributes().map_state != X.IsViewable:
                     continue
-                if title := window.get_full_text_property(name) or window.get_wm_name():
-                    titles[window.id] = title if isinstance(title, str) else title.decode("latin-1")
+                names = (window.get_full_property(atom, X.AnyPropertyType) for atom in atoms)
+                if title := next((name.value for name in names if name and name.value), None):
+                    titles[window.id] = decode_text(bytes(title))[0]
                 else:
                     unvisited += window.query_tree().children
-            except (error.XError, UnicodeDecodeError):
+            except error.XError:
                 continue  # It closed while we looked.
     return titles
 

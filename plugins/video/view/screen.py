@@ -26,7 +26,7 @@ _MARGIN = 8
 
 
 @dataclass(frozen=True)
-class Overlay:
+class ScreenText:
     badge: str = ""
     live: bool = False
     caution: str = ""
@@ -51,7 +51,7 @@ class Screen(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.picture: Picture | None = None
-        self.overlay = Overlay()
+        self.overlay = ScreenText()
         self.pixels: Size | None = None
         """How large it was last drawn on the monitor, at the board's zoom."""
         self._fresh = False
@@ -63,7 +63,7 @@ class Screen(QWidget):
         self.picture, self._fresh = picture, True
         self.update()
 
-    def set_overlay(self, overlay: Overlay) -> None:
+    def set_overlay(self, overlay: ScreenText) -> None:
         if overlay != self.overlay:
             self.overlay = overlay
             self.setAccessibleDescription(

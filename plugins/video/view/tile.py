@@ -18,7 +18,7 @@ from ..viewer import Viewer
 from . import wording
 from .controls import Controls
 from .invitation import Invitation
-from .screen import Overlay, Screen, image_of
+from .screen import Screen, ScreenText, image_of
 from .speaker import DefaultOutput, Speaker
 
 _FROZEN_S = 1.5
@@ -57,7 +57,7 @@ class VideoView(QWidget):
         self.addActions(controls.commands)
         for share in (controls.share, self.invitation.share):
             share.clicked.connect(lambda: self._tile.choose_source())
-        controls.stop.clicked.connect(self._video.stop_sharing)
+        controls.stop.clicked.connect(self._video.session.stop_sharing)
         controls.play.triggered.connect(self._toggle_play)
         controls.next_take.triggered.connect(self._next_take)
         controls.position.valueChanged.connect(self._seek)
@@ -85,7 +85,7 @@ class VideoView(QWidget):
         if self.player and self.player.playing and not in_sight:
             self.player.pause()
         if in_sight and on_air and not self.viewer:
-            self.viewer = Viewer(self._video, self._show)
+            self.viewer = Viewer(self._video.session, self._show)
             self._route_sound()
         if in_sight and not on_air and not self.player and self._video.recording:
             self.player = Player(self._video, self._show, self._refresh)
@@ -127,7 +127,7 @@ class VideoView(QWidget):
         if self.player:
             self._remember(self.player)
 
-    def _overlay(self) -> Overlay:
+    def _overlay(self) -> ScreenText:
         video, picture, now = (
             self._video,
             self.screen_area.picture,
@@ -136,7 +136,7 @@ class VideoView(QWidget):
         age_s = now - self._shown_at[-1] if self._shown_at else 0.0
         if on_air := video.on_air:
             if self.viewer is None or picture is None:
-                return Overlay(wording.badge(on_air), notice="Waiting for the picture…")
+                return ScreenText(wording.badge(on_air), notice="Waiting for the picture…")
             health: tuple[str, ...] = ()
             if self.controls.health.isChecked():
                 fps = sum(at > now - 1 for at in self._shown_at)
@@ -144,15 +144,15 @@ class VideoView(QWidget):
                 health = wording.health(video, self.viewer, size, fps)
             if age_s > _FROZEN_S:
                 notice = f"This picture is {wording.age(age_s)} old.\nWaiting for a new one…"
-                return Overlay(wording.badge(on_air), notice=notice, health=health)
-            return Overlay(wording.badge(on_air), True, wording.caution(self.viewer), "", health)
+                return ScreenText(wording.badge(on_air), notice=notice, health=health)
+            return ScreenText(wording.badge(on_air), True, wording.caution(self.viewer), "", health)
         if recording := video.recording:
             if self.player and self.player.problem:
-                return Overlay(notice=self.player.problem)
+                return ScreenText(notice=self.player.problem)
             if self.player and self.player.fetching:
                 done = sum(map(video.team.blobs.progress, recording.blobs)) / len(recording.blobs)
                 if done < 1:
-                    return Overlay(notice=f"Fetching the recording from teammates… {done:.0%}")
+                    return ScreenText(notice=f"Fetching the recording from teammates… {done:.0%}")
             caution = ""
             if self.player and self.player.still_s > _FROZEN_S:
                 caution = f"No new picture for {wording.age(self.player.still_s)}"
@@ -161,12 +161,12 @@ class VideoView(QWidget):
                     f"Recording {video.take + 1} of {len(video.takes)} that were added at once"
                 )
             playing = self.player and self.player.playing
-            return Overlay("" if playing else "Recorded", caution=caution)
+            return ScreenText("" if playing else "Recorded", caution=caution)
         if picture:
-            return Overlay(
+            return ScreenText(
                 notice=f"Nobody is sharing now.\nThis picture is {wording.age(age_s)} old."
             )
-        return Overlay()
+        return ScreenText()
 
     def _refresh_controls(self) -> None:
         video, controls, player = self._video, self.controls, self.player

@@ -1,7 +1,8 @@
 """What the tile says about a stream."""
 
 from ..ladder import Rung
-from ..model import OnAir, Video
+from ..model import Video
+from ..session import OnAir
 from ..viewer import Viewer
 
 _PARITY_FROM_LOSS = 0.01
@@ -27,7 +28,7 @@ def badge(on_air: OnAir) -> str:
 
 
 def audience(video: Video) -> str:
-    count = len(video.reports.others())
+    count = len(video.session.reports.others())
     return f"{count} watching" if count else "Nobody else is watching"
 
 
@@ -41,11 +42,11 @@ def caution(viewer: Viewer) -> str:
 
 def health(video: Video, viewer: Viewer, size: str, fps: int) -> tuple[str, ...]:
     reception = viewer.reception
-    second = reception.health
+    second = reception.stats
     lines = [
         f"{size} · {fps} frames/s · {second.bits_per_s / 1e6:.2f} Mbit/s",
         f"Arrived {second.arrived:.0%} · repaired {second.repaired:.0%}",
-        f"Held for smoothness {reception.playout.delay_s * 1000:.0f} ms",
+        f"Held for smoothness {reception.jitter_buffer.delay_s * 1000:.0f} ms",
     ]
     on_air = video.on_air
     for link in video.team.status().links:
@@ -58,7 +59,7 @@ def health(video: Video, viewer: Viewer, size: str, fps: int) -> tuple[str, ...]
     if unreadable := viewer.bad_frames + reception.refused:
         lines.append(f"Unreadable frames {unreadable}")
     if on_air and on_air.local:
-        peers = video.reports.others()
+        peers = video.session.reports.others()
         reduced = sum(max(report.rung for report in reports) < Rung.FULL for reports in peers)
         lines.append(f"Viewers {len(peers)} · on reduced quality {reduced}")
     return tuple(lines)

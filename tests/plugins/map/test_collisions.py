@@ -61,7 +61,7 @@ async def test_a_removal_that_collided_is_shown_until_somebody_chooses(crew, map
     clue, view = maps[0].add_marker((46, 7), "Clue"), show(maps[0])
     await apart(crew, maps, lambda m: m.remove(clue), lambda m: m.edit(clue, notes="Blood"))
     await until(lambda: view.status.news.text() == "Clue: changed by two people at once")
-    view.outlook.select(clue)
+    view.state.select(clue)
     assert "Somebody removed this while somebody else was changing it" in card(view)
     press(view, "Keep")
     await until(lambda: not maps[1].find("Clue").rivals and "Somebody" not in "".join(card(view)))
@@ -75,7 +75,7 @@ async def test_two_moves_both_survive_and_either_can_be_chosen(crew, maps, show)
     [(_, other)] = clue.rivals
     assert {clue.position.lat, other.position.lat} == {46.01, 46.02}
     assert f"Also moved to {other.position.lat}".encode() in await anext(crew[0].write(maps[0]))
-    view.outlook.select(clue)
+    view.state.select(clue)
     assert any(text.startswith("Also moved 1.11 km from here") for text in card(view))
     press(view, "Use that")
     await until(lambda: not maps[1].find("Clue").rivals)
@@ -90,7 +90,7 @@ async def test_rival_notes_outlast_more_typing_until_they_are_dismissed(crew, ma
     [(_, lost)] = maps[0].find("Clue").rivals
     assert lost in maps[0].search_text()
     maps[0].edit(clue, notes="Checked")
-    view.outlook.select(clue)
+    view.state.select(clue)
     assert f"Also written as its notes: {lost}" in card(view)
     press(view, "Dismiss")
     await crew.settle()
@@ -100,7 +100,7 @@ async def test_rival_notes_outlast_more_typing_until_they_are_dismissed(crew, ma
 async def test_what_arrives_while_i_type_is_not_lost_and_nor_is_my_typing(crew, maps, show):
     clue, view = maps[0].add_marker((46, 7), "Clue", notes="5\xa0m "), show(maps[0])
     inspector = view.panel.inspector
-    view.outlook.select(clue)
+    view.state.select(clue)
     QTest.keyClicks(inspector.notes, "Glove ")
     maps[0].edit(clue, notes="Boot")
     inspector.commit()

@@ -9,7 +9,7 @@ import pytest
 from live_objects import LimitExceeded, MusterError
 from plugins.map import Point, limits
 from plugins.map.formats import geojson, gpx
-from plugins.map.formats.reading import harvest_features
+from plugins.map.formats.reading import parse_features
 
 GPX = """<?xml version="1.0" encoding="UTF-8"?>
 <gpx version="1.1" xmlns="http://www.topografix.com/GPX/1/1">
@@ -34,7 +34,7 @@ KML = """<kml xmlns="http://www.opengis.net/kml/2.2"><Document>
 
 
 def read(text):
-    return harvest_features(text if isinstance(text, bytes) else text.encode())
+    return parse_features(text if isinstance(text, bytes) else text.encode())
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):
@@ -85,32 +85,32 @@ def test_a_file_reads_the_same_however_it_was_saved(data):
 
 
 def test_a_file_cut_short_gives_what_is_whole():
-    harvest = read(GPX[: GPX.index('lon="7"><ele></ele>')])
-    assert harvest.features[-1].point_count == 2
-    assert "cut short" in harvest.notes()[-1]
+    result = read(GPX[: GPX.index('lon="7"><ele></ele>')])
+    assert result.features[-1].point_count == 2
+    assert "cut short" in result.notes()[-1]
     assert read(GPX[: GPX.index("00.5")]).features[0].position.altitude is None
 
 
 def test_bad_points_and_times_are_counted():
-    harvest = read(GPX.replace('lat="46.01"', 'lat="96"').replace("2024-05-01T", "May "))
-    assert harvest.features[-1].point_count == 2
-    assert "Left out 1 point with an impossible position" in "\n".join(harvest.notes())
-    assert "Left out 1 time not in ISO 8601 form" in "\n".join(harvest.notes())
+    result = read(GPX.replace('lat="46.01"', 'lat="96"').replace("2024-05-01T", "May "))
+    assert result.features[-1].point_count == 2
+    assert "Left out 1 point with an impossible position" in "\n".join(result.notes())
+    assert "Left out 1 time not in ISO 8601 form" in "\n".join(result.notes())
 
 
 def test_kml_gives_folders_colours_holes_and_plain_notes():
-    harvest = read(KML)
-    [area] = harvest.features
+    result = read(KML)
+    [area] = result.features
     assert (area.folder, area.colour, area.holes) == ("Day 1", "#ff0000", {1})
     assert [len(ring) for ring in area.parts] == [4, 3]
     assert (area.notes, area.properties) == ("Steep & wet\ndepth <2 m", {"team": "3"})
-    assert "Left out 1 network link" in harvest.notes()
+    assert "Left out 1 network link" in result.notes()
 
 
 def test_kmz_gives_its_photos():
-    harvest = read(zipped({"doc.kml": KML, "files/a.png": b"\x89PNG..."}))
-    assert harvest.features == read(KML).features
-    assert list(harvest.photos.values()) == [[b"\x89PNG..."]]
+    result = read(zipped({"doc.kml": KML, "files/a.png": b"\x89PNG..."}))
+    assert result.features == read(KML).features
+    assert list(result.photos.values()) == [[b"\x89PNG..."]]
 
 
 def test_geojson_may_be_bare_nested_or_a_sequence():
@@ -223,11 +223,11 @@ def test_real_files(corpus, name, kinds, track_points, segments):
 
 
 def test_caltopo_titles_folders_and_times(corpus):
-    harvest = read((corpus / "geo/caltopo_bitterroots.json").read_bytes())
-    approach = next(f for f in harvest.features if f.name == "Lost horse main wall approach")
+    result = read((corpus / "geo/caltopo_bitterroots.json").read_bytes())
+    approach = next(f for f in result.features if f.name == "Lost horse main wall approach")
     assert (approach.folder, approach.colour) == ("Lost Horse Canyon", "#ff0000")
     assert approach.position == Point(46.103266, -114.263167, 1335, 1597594845)
-    assert harvest.notes()[-1] == "Left out 3 items with no position"
+    assert result.notes()[-1] == "Left out 3 items with no position"
 
 
 def test_a_picture_that_a_kml_file_only_names_is_counted_as_left_out():

@@ -16,9 +16,9 @@ CENTRE = Point(46, 7)
 def ask_for_rings(view, text):
     look_at(view, 46, 7)
     menu = QMenu()
-    fill_place_menu(view.outlook, view.canvas, QPointF(spot_of(view, 46, 7) + QPoint(4, 0)), menu)
+    fill_place_menu(view.state, view.canvas, QPointF(spot_of(view, 46, 7) + QPoint(4, 0)), menu)
     next(action for action in menu.actions() if "rings" in action.text()).trigger()
-    dialog = view.outlook.tile.window().findChild(RingsDialog)
+    dialog = view.state.tile.window().findChild(RingsDialog)
     dialog.setTextValue(text)
     dialog.accept()
     return dialog
@@ -82,7 +82,7 @@ async def test_a_rings_label_follows_the_units_and_its_shape(maps, show):
     model.add_marker(CENTRE)
     ask_for_rings(view, "500 ft, 0.3 mi, 1 km")
     assert labels(view).keys() == {"500 ft (152 m)", "0.3 mi (483 m)", "1 km"}
-    view.outlook.set("imperial", True)
+    view.state.set("imperial", True)
     assert labels(view).keys() == {"500 ft", "0.3 mi", "1 km (0.621 mi)"}
     ring = model.find("1 km")
     model.reshape(ring, [travel(CENTRE, 0, 1100), *ring.parts[0][1:]])

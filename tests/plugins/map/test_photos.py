@@ -34,16 +34,16 @@ async def test_each_dropped_photo_is_shown_where_it_was_taken(maps, show, tmp_pa
     view = show(maps[0])
     paths = [photo_at(tmp_path / f"{name}.{suffix}", at) for name, at in (("a", 6), ("b", 15))]
     drop(view, *paths)
-    await until(lambda: view.outlook.tile.messages)
+    await until(lambda: view.state.tile.messages)
     drop(view, *paths)
-    await until(lambda: len(view.outlook.tile.messages) == 2 and len(maps[1].features) == 2)
+    await until(lambda: len(view.state.tile.messages) == 2 and len(maps[1].features) == 2)
     assert {f.name: (f.position, len(f.photos)) for f in maps[0].features.values()} == {
         "a": (Point(-46.1, -7.5, 1200, NOON), 1),
         "b": (Point(-46.25, -7.5, 1200, NOON), 1),
     }
     assert view.canvas.camera.centre.lat == pytest.approx(-46.175, abs=0.01)
     theirs = show(maps[1])
-    theirs.outlook.select(maps[1].find("a"))
+    theirs.state.select(maps[1].find("a"))
     [thumbnail] = [b for b in theirs.findChildren(QToolButton) if b.accessibleName() == "Photo 1"]
     await until(lambda: not thumbnail.icon().isNull())
 
@@ -53,11 +53,11 @@ async def test_a_position_that_is_missing_or_not_used_is_mentioned(maps, show, t
     (bad := tmp_path / "bad.jpg").write_text("not a photo")
     look_at(view, -46, -7.5)
     drop(view, bad, photo_at(tmp_path / "a.jpg"), at=spot_of(view, -46, -7.5).toTuple())
-    [said] = await until(lambda: view.outlook.tile.messages)
+    [said] = await until(lambda: view.state.tile.messages)
     assert said.startswith("bad.jpg: A photo must be")
     assert said.endswith("No position in a.jpg, so the marker is where you dropped it.")
     drop(view, photo_at(tmp_path / "b.jpg", 3), at=spot_of(view, -46, -7.5).toTuple())
-    await until(lambda: view.outlook.tile.messages[-1].startswith("b.jpg was taken 5.5"))
+    await until(lambda: view.state.tile.messages[-1].startswith("b.jpg was taken 5.5"))
     [marker] = maps[0].features.values()
     assert (len(marker.photos), marker.position.time) == (2, NOON)
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QToolButton
 
 from live_objects.testing import until
 from plugins.map import format_place
-from plugins.map.formats.reading import harvest_features
+from plugins.map.formats.reading import parse_features
 from plugins.map.geodesy import distance_m
 from plugins.map.view.tools import DrawArea, DrawLine, Measure
 from plugins.map.view.tracker_layer import age_text
@@ -31,7 +31,7 @@ async def test_an_area_is_drawn_reshaped_and_removed(maps, show):
     view.tools[DrawArea].click()
     click(view, spot_of(view, 46, 7) + QPoint(3, 3), QPoint(100, 50), QPoint(300, 50))
     QTest.keyClick(view.canvas, Qt.Key.Key_Return)
-    area = view.outlook.feature
+    area = view.state.feature
     assert (area.kind, area.point_count, area.position) == ("area", 3, neighbour.position)
     drag(view, QPoint(200, 50), QPoint(200, 20))  # the middle of an edge
     assert model.features[area.id].point_count == 4
@@ -70,12 +70,12 @@ async def test_typing_survives_a_teammates_edit_and_a_new_selection(crew, maps, 
     ours, theirs = maps
     view, clue, other = show(ours), ours.add_marker((46, 7)), ours.add_marker((47, 7))
     await crew.settle()
-    view.outlook.select(clue)
+    view.state.select(clue)
     QTest.keyClicks(view.panel.inspector.notes, "Red glove")
     theirs.edit(clue, name="<b>Clue</b>")
     await until(lambda: view.panel.inspector.name.text() == "<b>Clue</b>")
     QTest.keyClicks(view.panel.inspector.notes, ", wet")
-    view.outlook.select(other)
+    view.state.select(other)
     assert [ours.features[f.id].notes for f in (clue, other)] == ["Red glove, wet", ""]
 
     inspector = view.panel.inspector
@@ -85,7 +85,7 @@ async def test_typing_survives_a_teammates_edit_and_a_new_selection(crew, maps, 
     inspector.refresh()
     assert (ours.features[other.id].name, ours.features[other.id].notes) == ("Cap", "")
     assert len(inspector.notes.toPlainText()) == 20_002
-    view.outlook.select(clue)
+    view.state.select(clue)
     assert inspector.notes.toPlainText() == "Red glove, wet"
 
 
@@ -94,7 +94,7 @@ async def test_no_line_is_drawn_across_a_gap_or_round_the_world(maps, show):
     <trkseg><trkpt lat="1" lon="179.99"/><trkpt lat="1" lon="-179.99"/></trkseg>
     <trkseg><trkpt lat="1" lon="-179.97"/><trkpt lat="1" lon="-179.96"/></trkseg></trk></gpx>"""
     view = show(maps[0])
-    await maps[0].merge(harvest_features(track.encode()).features)
+    await maps[0].merge(parse_features(track.encode()).features)
     assert view.canvas.camera.zoom > 12
     assert colour_at(view, 1, 179.995).saturation() > 150
     assert colour_at(view, 1, -179.98).saturation() < 30
@@ -158,7 +158,7 @@ async def test_a_dropped_photo_becomes_a_marker_that_shows_it(maps, show, photo,
     drop(view, path)
     await until(lambda: any(feature.photos for feature in maps[1].features.values()))
     theirs = show(maps[1])
-    theirs.outlook.select(maps[1].find("Boot print"))
+    theirs.state.select(maps[1].find("Boot print"))
     [thumbnail] = [b for b in theirs.findChildren(QToolButton) if b.accessibleName() == "Photo 1"]
     await until(lambda: not thumbnail.icon().isNull())
 
@@ -176,8 +176,8 @@ async def test_a_viewer_can_look_and_measure_but_not_draw(crew, maps, show):
     await until(lambda: model.features)
     view = show(model)
     await until(view.tools[DrawLine].isHidden)
-    view.outlook.select(model.find("Clue"))
-    view.outlook.set("coordinates", "utm")
+    view.state.select(model.find("Clue"))
+    view.state.set("coordinates", "utm")
     await until(lambda: view.panel.inspector.place.text().startswith("32T"))
     assert view.panel.inspector.name.isReadOnly()
     assert view.tools[Measure].isVisible()
@@ -185,8 +185,8 @@ async def test_a_viewer_can_look_and_measure_but_not_draw(crew, maps, show):
 
 def come_back(view, show):
     """As after a change of board, or a restart."""
-    view.outlook.tile.close()
-    return show(view.outlook.map, view.outlook.tile.private)
+    view.state.tile.close()
+    return show(view.state.map, view.state.tile.private)
 
 
 async def test_my_own_view_of_a_map_is_there_when_i_come_back(maps, show):
@@ -213,9 +213,9 @@ async def test_a_half_drawn_area_and_a_half_typed_position_wait_for_me(maps, sho
     view = come_back(view, show)
     click(view, QPoint(200, 150))
     QTest.keyClick(view.canvas, Qt.Key.Key_Return)
-    assert view.outlook.feature.point_count == 3
+    assert view.state.feature.point_count == 3
 
-    view.outlook.select(clue := model.add_marker((46, 7), "Clue"))
+    view.state.select(clue := model.add_marker((46, 7), "Clue"))
     view.panel.inspector.place.selectAll()
     QTest.keyClicks(view.panel.inspector.place, "46.1, -11\t")
     view = come_back(view, show)
@@ -247,7 +247,7 @@ async def test_nonsense_from_a_teammate_leaves_the_map_working(crew, maps, show,
     await crew.settle()
     view = show(maps[0], {"camera": "x", "hidden": 7, "drawing": [1]})
     view.status.refresh()
-    view.outlook.select(clue)
+    view.state.select(clue)
     [thumbnail] = [b for b in view.findChildren(QToolButton) if b.accessibleName() == "Photo 1"]
     await until(lambda: thumbnail.text() == "Unreadable", 5)
     assert colour_at(view, 46, 7).saturation() > 150

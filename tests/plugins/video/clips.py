@@ -6,8 +6,8 @@ from fractions import Fraction
 import av
 import numpy as np
 
+from plugins.video.chunks import EncodedChunk
 from plugins.video.codecs import PictureEncoder
-from plugins.video.pieces import Piece
 
 BITS = 16
 
@@ -46,10 +46,10 @@ def pixels(frame):
 
 
 def coded(count, keys=(), run=1):
-    """The pieces of a stream at 30 frames a second. Frame n is piece number n + 1."""
+    """The chunks of a stream at 30 frames a second. Frame n is chunk number n + 1."""
     encoder = PictureEncoder(30)
     return [
-        Piece(run, n / 30, n / 30, *encoder.encode(numbered(n), n / 30, 200_000, n in keys))
+        EncodedChunk(run, n / 30, n / 30, *encoder.encode(numbered(n), n / 30, 200_000, n in keys))
         for n in range(count)
     ]
 

@@ -31,10 +31,10 @@ class Studio:
     def share(self, member=0, first=0):
         """Numbered frames, for ever."""
 
-        def count(outlet):
+        def count(sink):
             number = first
-            while not outlet.stopped.wait(1 / 30):
-                outlet.picture(numbered(number), time.monotonic())
+            while not sink.stopped.wait(1 / 30):
+                sink.picture(numbered(number), time.monotonic())
                 number += 1
                 self.captured += 1
 
@@ -43,7 +43,9 @@ class Studio:
     def watch(self, member):
         """A viewer, whose `seen` grows with the number in each picture that it shows."""
         seen = []
-        viewer = Viewer(self.videos[member], lambda picture: seen.append(number_of(picture.frame)))
+        viewer = Viewer(
+            self.videos[member].session, lambda picture: seen.append(number_of(picture.frame))
+        )
         viewer.seen = seen
         self._stack.callback(viewer.close)
         return viewer

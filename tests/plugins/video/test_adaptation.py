@@ -2,10 +2,10 @@ import time
 
 import pytest
 
+from plugins.video.chunks import SMALL
+from plugins.video.jitter_buffer import JitterBuffer
 from plugins.video.ladder import Ladder, Rung, Second
-from plugins.video.outlet import Outlet, Quality
-from plugins.video.pieces import SMALL
-from plugins.video.playout import Playout
+from plugins.video.sink import EncoderSink, Quality
 from tests.plugins.video.clips import numbered
 
 CLEAN = Second(arrived=1, late_s=0, busy=0.1)
@@ -42,12 +42,12 @@ def test_scattered_loss_and_one_bad_second_change_nothing():
 
 
 def test_frames_are_held_only_while_the_network_is_uneven():
-    playout = Playout()
+    jitter_buffer = JitterBuffer()
 
     def delay_after(start, lateness):
         for n in range(start, start + 300):
-            playout.observe(n / 30, 500 + n / 30 + lateness(n))
-        return playout.due(n / 30, 500 + n / 30, with_sound=False) - (500 + n / 30)
+            jitter_buffer.observe(n / 30, 500 + n / 30 + lateness(n))
+        return jitter_buffer.due(n / 30, 500 + n / 30, with_sound=False) - (500 + n / 30)
 
     assert delay_after(0, lambda n: 0) == pytest.approx(0)
     assert delay_after(300, lambda n: 0.06 * (n % 3 == 0)) == pytest.approx(0.06)
@@ -55,25 +55,27 @@ def test_frames_are_held_only_while_the_network_is_uneven():
 
 
 class Bench:
-    """An outlet fed with pictures stamped in the future, so that none is ever stale."""
+    """An sink fed with pictures stamped in the future, so that none is ever stale."""
 
     def __init__(self, **quality):
         self.sent = []
-        self.outlet = Outlet(1, Quality(**quality), False, lambda *sent: self.sent.append(sent), id)
+        self.sink = EncoderSink(
+            1, Quality(**quality), False, lambda *sent: self.sent.append(sent), id
+        )
         self.at = time.monotonic() + 1000
 
     def feed(self, count, fps=30):
         self.sent.clear()
         for number in range(count):
             self.at += 1 / fps
-            self.outlet.picture(numbered(number), self.at)
-        return [piece for piece, _ in self.sent]
+            self.sink.picture(numbered(number), self.at)
+        return [chunk for chunk, _ in self.sent]
 
 
 def test_only_what_is_wanted_is_encoded():
     bench = Bench()
     assert bench.feed(10) == []
-    bench.outlet.small.wanted = True
+    bench.sink.small.wanted = True
     assert bench.feed(30)[0].is_key
     assert {layer for _, layer in bench.sent} == {SMALL}
     assert 10 <= len(bench.sent) <= 11
@@ -82,14 +84,14 @@ def test_only_what_is_wanted_is_encoded():
 @pytest.mark.parametrize(("fps", "kept"), [(24, 120), (30, 120), (50, 72), (60, 60), (240, 15)])
 def test_the_frame_rate_is_capped_evenly(fps, kept):
     bench = Bench()
-    bench.outlet.full.wanted = True
+    bench.sink.full.wanted = True
     assert len(bench.feed(120, fps)) == pytest.approx(kept, abs=1)
 
 
 def test_a_standing_request_causes_one_key_frame_and_a_stream_of_them_is_rationed():
     bench = Bench()
-    bench.outlet.full.wanted = True
-    bench.outlet.full.key_after = bench.feed(20)[-1].number
-    assert [piece.is_key for piece in bench.feed(40)] == [True] + [False] * 39
-    bench.outlet.full.key_after = 1 << 40
-    assert sum(piece.is_key for piece in bench.feed(90)) <= 10
+    bench.sink.full.wanted = True
+    bench.sink.full.key_after = bench.feed(20)[-1].number
+    assert [chunk.is_key for chunk in bench.feed(40)] == [True] + [False] * 39
+    bench.sink.full.key_after = 1 << 40
+    assert sum(chunk.is_key for chunk in bench.feed(90)) <= 10

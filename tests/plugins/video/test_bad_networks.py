@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from live_objects.testing import SimulatedTeam
-from plugins.video import broadcast, outlet
+from plugins.video import broadcast, sink
 from plugins.video.codecs import PictureEncoder
 from plugins.video.reception import Reception
 from tests.plugins.video.clips import numbered
@@ -30,17 +30,17 @@ def _virtual_source(monkeypatch):
     def now():
         return asyncio.get_running_loop().time()
 
-    monkeypatch.setattr(outlet, "time", SimpleNamespace(monotonic=now, time=now))
-    monkeypatch.setattr(outlet, "PictureEncoder", Padded)
+    monkeypatch.setattr(sink, "time", SimpleNamespace(monotonic=now, time=now))
+    monkeypatch.setattr(sink, "PictureEncoder", Padded)
 
 
 class Seat:
     def __init__(self, video):
         self.video, self.got = video, []
-        self.reception = Reception(video, self._take)
+        self.reception = Reception(video.session, self._take)
 
-    def _take(self, piece):
-        self.got.append((piece, asyncio.get_running_loop().time()))
+    def _take(self, chunk):
+        self.got.append((chunk, asyncio.get_running_loop().time()))
 
     def during(self, begin, end):
         """What was captured in that span, and was ready to decode within 200 ms."""
@@ -51,13 +51,13 @@ class Seat:
 async def streaming(viewers=3):
     async with SimulatedTeam(size=1 + viewers) as crew:
         loop, video = asyncio.get_running_loop(), crew[0].create("video", "Camera")
-        quality = outlet.Quality(kbits=BITS_PER_S / 1000)
+        quality = sink.Quality(kbits=BITS_PER_S / 1000)
         source = broadcast._Broadcast(video, broadcast.Capture("Camera", []), quality, id)
 
         async def capture():
             frame = numbered(0, 32, 32)
             while True:
-                source._outlet.picture(frame, loop.time())
+                source._sink.picture(frame, loop.time())
                 await asyncio.sleep(1 / 30)
 
         tasks = [asyncio.ensure_future(job) for job in (source.run(), capture())]
@@ -95,7 +95,7 @@ async def test_a_crowd_of_latecomers_has_a_picture_promptly_from_one_key_frame()
         crowd = [Seat(seat.video) for seat in others * 4]
         when = await span(2)
         assert all(seat.got[0][1] - began < 0.5 for seat in crowd)
-        assert sum(piece.is_key for piece in early.during(began, when[1])) == 1
+        assert sum(chunk.is_key for chunk in early.during(began, when[1])) == 1
 
 
 @on_virtual_time
@@ -107,7 +107,7 @@ async def test_a_viewer_capped_at_15_percent_keeps_moving_and_costs_the_others_n
         assert len(weak.during(*when)) >= 80
         for seat in others:
             assert len(seat.during(*when)) >= 299
-            assert not any(piece.is_key for piece in seat.during(*when))
+            assert not any(chunk.is_key for chunk in seat.during(*when))
         lan.host("host3").bits_per_s = float("inf")
         while weak.reception.ladder.limited_by:
             assert asyncio.get_running_loop().time() < when[1] + 30

@@ -9,9 +9,9 @@ import pytest
 
 from live_objects import NotAllowed
 from live_objects.testing import until
+from plugins.video.chunks import SMALL, SOUND, pack
 from plugins.video.codecs import PictureEncoder
 from plugins.video.ladder import Rung
-from plugins.video.pieces import SMALL, SOUND, pack
 from plugins.video.sources.sample import open_sample
 from plugins.video.viewer import Viewer
 from tests.plugins.video.clips import coded, number_in, number_of, onset_s, pixels, write_clip
@@ -60,7 +60,7 @@ async def test_after_a_break_play_resumes_live(studio):
 async def test_a_viewer_steps_down_to_the_small_picture_and_back_alone(studio):
     studio.share()
     strong, widths = studio.watch(1), []
-    weak = Viewer(studio.videos[2], lambda picture: widths.append(picture.frame.width))
+    weak = Viewer(studio.videos[2].session, lambda picture: widths.append(picture.frame.width))
     try:
         await until(lambda: widths)
         weak.reception.ladder.rung = Rung.SMALL
@@ -77,7 +77,7 @@ async def test_bad_frames_and_reports_from_a_member_are_outlived(studio):
     viewer, stream = studio.watch(1), studio.videos[2].stream
     await until(lambda: stream.audience(0))
     key = coded(1)[0]
-    stream.send(b"\xc1 not a piece")
+    stream.send(b"\xc1 not a chunk")
     stream.send(pack(msgspec.structs.replace(key, data=key.data[:12])))
     for key_name in ("watching", "source"):
         studio.videos[2].presence.set(key_name, [{"a": 1}, None])
@@ -103,7 +103,7 @@ async def test_a_second_source_takes_over_and_one_call_stops_it(studio):
     second = studio.share(1, first=30_000)
     await first
     await until(lambda: viewer.seen[-1] >= 30_000)
-    studio.videos[1].stop_sharing()
+    studio.videos[1].session.stop_sharing()
     await second
     await until(lambda: studio.videos[2].on_air is None)
 
@@ -144,13 +144,13 @@ async def test_sound_is_sent_only_on_request_and_is_due_with_its_picture(studio,
     def show(picture):
         if number_of(picture.frame) == 9:
             captured = picture.time - time.time() + time.monotonic()
-            flashes.append(viewer.reception.playout.due(captured, time.monotonic(), True))
+            flashes.append(viewer.reception.jitter_buffer.due(captured, time.monotonic(), True))
 
     def hear(samples, due):
         if (onset := onset_s(samples)) is not None and (not beeps or due > beeps[-1] + 0.3):
             beeps.append(due + onset)
 
-    viewer = Viewer(studio.videos[1], show)
+    viewer = Viewer(studio.videos[1].session, show)
     try:
         await until(lambda: viewer.has_sound)
         assert not studio.videos[0].stream.audience(SOUND)

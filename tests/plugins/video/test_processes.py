@@ -50,7 +50,7 @@ async def team(tmp_path):
 )
 async def test_real_files_stream(corpus, team, tmp_path, name, size):
     video, pictures = team.create("video", "Camera"), []
-    viewer = Viewer(video, pictures.append)
+    viewer = Viewer(video.session, pictures.append)
     path = corpus / "video" / name
 
     def full_size():

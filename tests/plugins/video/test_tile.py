@@ -8,8 +8,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
 from live_objects.testing import LoneTile, until
-from plugins.video.model import Part
-from plugins.video.pieces import SOUND
+from plugins.video.chunks import SOUND
+from plugins.video.model import RecordingPart
 from plugins.video.view import tile as tile_module
 from plugins.video.view.speaker import Speaker
 from plugins.video.view.tile import VideoView
@@ -95,7 +95,7 @@ async def test_a_frozen_picture_shows_its_age(studio, open_tile, monkeypatch):
     studio.share()
     await until(lambda: shown(view))
     with monkeypatch.context() as stuck:
-        stuck.setattr("plugins.video.outlet.Outlet.picture", lambda *_: None)
+        stuck.setattr("plugins.video.sink.EncoderSink.picture", lambda *_: None)
         await until(lambda: " s old" in view.screen_area.overlay.notice)
         assert not view.screen_area.overlay.live
         await until(lambda: studio.videos[1].on_air.halting)
@@ -162,7 +162,7 @@ async def test_a_recording_is_played_and_sought_with_the_mouse(studio, open_tile
 
 
 async def test_a_recording_that_names_no_file_is_a_message(studio, open_tile):
-    studio.videos[0].parts.append(Part("take", 0, "no ref", 1.0))
+    studio.videos[0].parts.append(RecordingPart("take", 0, "no ref", 1.0))
     view, _ = open_tile(1)
     await until(lambda: view.player and view.player.problem, 5)
     assert view.screen_area.overlay.notice == view.player.problem
@@ -214,7 +214,7 @@ async def test_a_recordings_still_never_passes_for_a_live_picture(studio, open_t
     await studio.videos[0].keep(write_clip(tmp_path / "clip.mp4", 5), "take", 0, 0.2)
     view, _ = open_tile(0)
     await until(lambda: shown(view) == 0)
-    studio.videos[0].go_on_air(1, "Camera", lambda: None)
+    studio.videos[0].session.go_on_air(1, "Camera", lambda: None)
     assert (view.screen_area.picture, view.screen_area.overlay.live) == (None, False)
 
 

@@ -15,7 +15,7 @@ _HEADROOM = 2
 _BACKLOG_S = 0.5
 
 
-class Trickle:
+class Pacer:
     """Each slice starts with its payload's serial number, its place, and how many there are."""
 
     def __init__(self, send: Callable[[bytes], None]) -> None:
@@ -37,20 +37,20 @@ class Trickle:
         backlog = sum(map(len, self._waiting))
         self._bytes_per_s = max(_HEADROOM * bits_per_s / 8, backlog / _BACKLOG_S)
         if self._timer is None:
-            self._drip(self._loop.time())
+            self._send_due(self._loop.time())
 
-    def _drip(self, due: float) -> None:
+    def _send_due(self, due: float) -> None:
         self._timer = None
         while self._waiting:
             data = self._waiting.popleft()
             self._send(data)
             due += len(data) / self._bytes_per_s
             if due > self._loop.time():
-                self._timer = self._loop.call_at(due, self._drip, due)
+                self._timer = self._loop.call_at(due, self._send_due, due)
                 return
 
 
-class Gatherer:
+class Reassembler:
     """Slices come in order or not at all, so one that is missing spoils just its own payload."""
 
     def __init__(self) -> None:

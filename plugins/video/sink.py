@@ -12,9 +12,9 @@ from av.video.reformatter import VideoReformatter
 from live_objects import MusterError
 
 from . import limits
+from .chunks import SMALL, SOUND, EncodedChunk
 from .codecs import PictureEncoder, SoundEncoder
 from .pictures import Upright
-from .pieces import SMALL, SOUND, Piece
 
 # The small picture has to fit, with its repairs, in 15% of the full one's bit rate.
 _SMALL_SHARE = 0.05
@@ -58,7 +58,7 @@ class Quality:
         return int(1000 * max(limits.MIN_KBITS, kbits))
 
 
-class Rendition:
+class SimulcastStream:
     """One coded form of the picture. The loop sets `wanted` and `key_after`; a thread codes."""
 
     def __init__(self, fps: float) -> None:
@@ -89,20 +89,20 @@ class Rendition:
         self._key_number, self._key_at, self._resuming = number, at, False
 
 
-class Outlet:
+class EncoderSink:
     def __init__(
         self,
         run: int,
         quality: Quality,
         has_sound: bool,
-        send: Callable[[Piece, int], None],
+        send: Callable[[EncodedChunk, int], None],
         report: Callable[[str], None],
     ) -> None:
         self.quality = quality
         self.report = report
         self.stopped = threading.Event()
-        self.full = Rendition(quality.fps)
-        self.small = Rendition(min(quality.fps, _SMALL_FPS))
+        self.full = SimulcastStream(quality.fps)
+        self.small = SimulcastStream(min(quality.fps, _SMALL_FPS))
         self.wants_sound = False
         self._run, self._has_sound, self._send = run, has_sound, send
         self._upright = Upright(quality.lines)
@@ -136,10 +136,10 @@ class Outlet:
             if coded is None:
                 continue
             took_s = time.monotonic() - at
-            piece = Piece(self._run, at, 0, *coded, self._has_sound, coding_s=took_s)
-            if piece.is_key:
-                rendition.sent_key(piece.number, at)
-            self._send(piece, SMALL if rendition is self.small else piece.depth)
+            chunk = EncodedChunk(self._run, at, 0, *coded, self._has_sound, coding_s=took_s)
+            if chunk.is_key:
+                rendition.sent_key(chunk.number, at)
+            self._send(chunk, SMALL if rendition is self.small else chunk.depth)
 
     def sound(self, frame: av.AudioFrame, at: float) -> None:
         if not self.wants_sound:
@@ -147,7 +147,7 @@ class Outlet:
             return
         self._sound = self._sound or SoundEncoder()
         for start, data in self._sound.encode(frame, at):
-            self._send(Piece(self._run, start, 0, data, is_sound=True), SOUND)
+            self._send(EncodedChunk(self._run, start, 0, data, is_sound=True), SOUND)
 
     def _shrunk(self, frame: av.VideoFrame) -> av.VideoFrame:
         scale = min(0.5, math.sqrt(_SMALL_PIXELS / (frame.width * frame.height)))

@@ -21,7 +21,7 @@ from plugins.map.units import area_text, length_text
 T = TypeVar("T")
 
 
-class Outlook(QObject):
+class MapViewState(QObject):
     changed = Signal()  # a setting, or what is hidden
     selected = Signal()
 

@@ -23,7 +23,7 @@ _Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 53)]
 _Seconds = Annotated[float, msgspec.Meta(ge=-1e11, le=1e11)]
 
 
-class Piece(msgspec.Struct, array_like=True, frozen=True):
+class EncodedChunk(msgspec.Struct, array_like=True, frozen=True):
     run: _Count
     """Names one spell of sharing. A source that takes over picks a higher number."""
     time: _Seconds
@@ -50,35 +50,35 @@ class Piece(msgspec.Struct, array_like=True, frozen=True):
         return not self.needs and not self.is_sound
 
 
-_decoder = msgspec.msgpack.Decoder(Piece)
+_decoder = msgspec.msgpack.Decoder(EncodedChunk)
 
 
-def pack(piece: Piece) -> bytes:
-    return msgspec.msgpack.encode(piece)
+def pack(chunk: EncodedChunk) -> bytes:
+    return msgspec.msgpack.encode(chunk)
 
 
-def unpack(payload: bytes, layer: int) -> Piece | None:
-    """The piece in a teammate's payload, or None if no decoder should see it."""
-    if len(payload) > limits.MAX_PIECE_BYTES:
+def unpack(payload: bytes, layer: int) -> EncodedChunk | None:
+    """The chunk in a teammate's payload, or None if no decoder should see it."""
+    if len(payload) > limits.MAX_CHUNK_BYTES:
         return None
     try:
-        piece = _decoder.decode(payload)
+        chunk = _decoder.decode(payload)
     except (msgspec.DecodeError, RecursionError):
         return None
-    if piece.is_sound != (layer == SOUND):
+    if chunk.is_sound != (layer == SOUND):
         return None
-    if piece.is_sound:
-        return piece if 0 < len(piece.data) <= limits.MAX_SOUND_BYTES else None
-    if len(piece.data) < 4 or piece.needs >= piece.number or layer not in (piece.depth, SMALL):
+    if chunk.is_sound:
+        return chunk if 0 < len(chunk.data) <= limits.MAX_SOUND_BYTES else None
+    if len(chunk.data) < 4 or chunk.needs >= chunk.number or layer not in (chunk.depth, SMALL):
         return None
     # The lowest bit of a VP8 frame is clear in a key frame, and only those can set the size.
-    if piece.is_key == bool(piece.data[0] & 1):
+    if chunk.is_key == bool(chunk.data[0] & 1):
         return None
-    if piece.is_key:
-        width, height = key_frame_size(piece.data)
+    if chunk.is_key:
+        width, height = key_frame_size(chunk.data)
         if not 0 < width * height <= limits.MAX_PIXELS or max(width, height) > limits.MAX_SIDE:
             return None
-    return piece
+    return chunk
 
 
 def key_frame_size(data: bytes) -> tuple[int, int]:

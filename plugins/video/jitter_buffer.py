@@ -14,7 +14,7 @@ SOUND_DELAY_S = 0.12
 """Sound cannot bear to be late, so with sound on, both it and the picture are held this long."""
 
 
-class Playout:
+class JitterBuffer:
     def __init__(self) -> None:
         self._quickest: deque[tuple[float, float]] = deque()
         self._lateness: deque[float] = deque(maxlen=_JITTER_FRAMES)

@@ -43,7 +43,7 @@ def check_points(count: int) -> None:
         raise LimitExceeded(f"It has more than {limits.FILE_POINTS:,} points. Split it up.")
 
 
-class Harvest:
+class ImportResult:
     def __init__(self, encoding: str = "") -> None:
         self._encoding = encoding
         self.guesses: dict[str, str] = {}

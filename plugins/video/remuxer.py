@@ -3,25 +3,27 @@
 import asyncio
 import math
 
+from live_objects import Clock
+
 from . import limits
-from .model import Video
-from .pieces import Piece
+from .chunks import EncodedChunk
 from .reception import Reception
+from .session import MediaSession
 from .webm import WebmWriter
 
 
-class Tape:
-    def __init__(self, video: Video) -> None:
-        self._clock = video.team.clock
+class WebmRemuxer:
+    def __init__(self, session: MediaSession, clock: Clock) -> None:
+        self._clock = clock
         self.heard_s = -math.inf
         self.duration_s = 0.0
         self._has_sound = False
-        self._unread: list[tuple[Piece, float]] = []
+        self._unread: list[tuple[EncodedChunk, float]] = []
         self._arrival = asyncio.Event()
         self._writer: WebmWriter | None = None
         self._run: int | None = None
         self._began = self._shift_s = 0.0
-        self.reception = Reception(video, self._hold, sound=True)
+        self.reception = Reception(session, self._hold, sound=True)
 
     async def wait(self) -> None:
         await self._arrival.wait()
@@ -37,7 +39,7 @@ class Tape:
 
     def cut(self) -> bytes | None:
         """Ends this file just before a key frame, which begins the next. None if none has come."""
-        keys = (at for at, (piece, _) in enumerate(self._unread) if piece.is_key)
+        keys = (at for at, (chunk, _) in enumerate(self._unread) if chunk.is_key)
         if (at := self._sound_begins()) is None and (at := next(keys, None)) is None:
             return None
         return self._take(at) + self._finish()
@@ -52,8 +54,8 @@ class Tape:
     def _take(self, count: int) -> bytes:
         unread, self._unread = self._unread[:count], self._unread[count:]
         self._arrival.clear()
-        for piece, arrived in unread:
-            self._write(piece, arrived)
+        for chunk, arrived in unread:
+            self._write(chunk, arrived)
         return self._writer.take() if self._writer else b""
 
     def close(self) -> bytes:
@@ -68,28 +70,28 @@ class Tape:
         writer.close()
         return writer.take()
 
-    def _hold(self, piece: Piece) -> None:
+    def _hold(self, chunk: EncodedChunk) -> None:
         if len(self._unread) >= limits.MAX_UNREAD:
             self._unread.clear()
-            self.reception.spoil()
-            if not piece.is_key:
+            self.reception.resync()
+            if not chunk.is_key:
                 return
         self.heard_s = self._clock.steady_s()
-        self._unread.append((piece, self.heard_s))
+        self._unread.append((chunk, self.heard_s))
         self._arrival.set()
 
-    def _write(self, piece: Piece, arrived: float) -> None:
+    def _write(self, chunk: EncodedChunk, arrived: float) -> None:
         if self._writer is None:
-            if not piece.is_key:
+            if not chunk.is_key:
                 return
-            self._writer, self._began = WebmWriter(piece.data, piece.has_sound), arrived
-            self._has_sound = piece.has_sound
+            self._writer, self._began = WebmWriter(chunk.data, chunk.has_sound), arrived
+            self._has_sound = chunk.has_sound
         # The source's clock sets the spacing, for as long as it roughly agrees with ours.
         elapsed_s = arrived - self._began
-        if piece.run != self._run or abs(piece.time + self._shift_s - elapsed_s) > 5:
-            if piece.is_sound:
+        if chunk.run != self._run or abs(chunk.time + self._shift_s - elapsed_s) > 5:
+            if chunk.is_sound:
                 return
-            self._run, self._shift_s = piece.run, elapsed_s - piece.time
-        at_s = piece.time + self._shift_s
-        self._writer.write(piece.data, at_s, is_sound=piece.is_sound, is_key=piece.is_key)
+            self._run, self._shift_s = chunk.run, elapsed_s - chunk.time
+        at_s = chunk.time + self._shift_s
+        self._writer.write(chunk.data, at_s, is_sound=chunk.is_sound, is_key=chunk.is_key)
         self.duration_s = self._writer.duration_s
