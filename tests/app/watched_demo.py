@@ -58,7 +58,7 @@ class WatchedShow(app.demo.window.Show):
         return next(w for w in tile.body.findChildren(QWidget) if type(w).__name__ == kind)
 
     async def map(self):
-        scenery = (await self.part("Search area", "Canvas")).scenery
+        scenery = (await self.part("Search area", "MapCanvas")).scenery
         await until(lambda: any(base.ready for base in scenery.bases))
         await changes(lambda: [tracker.position for tracker in scenery.trackers if tracker.live])
 
