@@ -21,7 +21,7 @@ class Member(Node):
     async def receive(self):
         """Note each frame that would decode."""
         self.reception = Reception(
-            self.video, lambda piece: self.seen.append((time.monotonic(), len(piece.data)))
+            self.video.session, lambda chunk: self.seen.append((time.monotonic(), len(chunk.data)))
         )
 
     async def frames_since(self, begin):
