@@ -27,7 +27,7 @@ from plugins.chat.transcript import Transcript, quote
 _DRAFT = "chat/draft"
 
 
-class Composer(QTextEdit):
+class MessageInput(QTextEdit):
     """Grows with its text. Enter sends; Shift+Enter breaks the line."""
 
     entered = Signal()
@@ -86,7 +86,7 @@ class ChatView(QWidget):
         self.transcript = Transcript(chat, tile)
         self.transcript.reply_wanted.connect(self._answer)
         self.transcript.attachment_wanted.connect(self._offer_to_save)
-        self.composer = Composer()
+        self.composer = MessageInput()
         self.composer.entered.connect(self._send)
         self.composer.files_pasted.connect(self._attach)
         self.composer.image_pasted.connect(lambda image: tile.spawn(self._send_image(image)))

@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QRegion, QTextCursor
 
 from live_objects import Member
-from plugins.document.page import Page
+from plugins.document.page import DocumentPage
 
 _SHARE_AFTER_MS = 60
 _NAME_SHOWN_MS = 3_000
@@ -12,7 +12,7 @@ _NAME_WIDTH = 120
 
 
 class Carets:
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: DocumentPage) -> None:
         self.others: list[tuple[Member, QTextCursor]] = []
         self._page, self._document = page, page.mirror.document
         self._unplaced = False

@@ -35,7 +35,7 @@ _WEB_ADDRESS = re.compile(r"(https?://|mailto:)\S+", re.IGNORECASE)
 _EMOJI = re.compile("[\u200d\ufe0f\U0001f000-\U0001faff\U000e0020-\U000e007f]")
 
 
-class Editor(LivePage):
+class DocumentEditor(LivePage):
     def __init__(self, document: Document, tile: Tile) -> None:
         super().__init__(document, tile)
         self.setAccessibleName("Document text")

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from live_objects import Version, edits_between
 from plugins.document.limits import MAX_VERSIONS_LISTED
 from plugins.document.model import Document
-from plugins.document.page import Page
+from plugins.document.page import DocumentPage
 
 
 class History(QWidget):
@@ -26,7 +26,7 @@ class History(QWidget):
         super().__init__()
         self._document, self._leave = document, leave
         self._versions = document.history()[::-1]
-        self.page: Page | None = None
+        self.page: DocumentPage | None = None
 
         self.list = QListWidget()
         self.list.setAccessibleName("Versions")
@@ -73,7 +73,7 @@ class History(QWidget):
         if self.page:
             self.page.hide()
             self.page.deleteLater()
-        self.page = page = Page(then)
+        self.page = page = DocumentPage(then)
         page.setReadOnly(True)
         page.setAccessibleName("This version")
         self._columns.addWidget(page, 1)

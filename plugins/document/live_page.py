@@ -8,10 +8,10 @@ from PySide6.QtGui import QFocusEvent, QPainter, QPaintEvent
 from live_objects import TextEdit, Tile
 from plugins.document.carets import Carets
 from plugins.document.model import Document
-from plugins.document.page import Page
+from plugins.document.page import DocumentPage
 
 
-class LivePage(Page):
+class LivePage(DocumentPage):
     def __init__(self, document: Document, tile: Tile) -> None:
         super().__init__(document)
         self.model = document

@@ -24,7 +24,7 @@ _STYLE = QTextFormat.Property.UserProperty + 1
 _SCALES = dict(zip(HEADINGS, (1.65, 1.32, 1.12, 1.0, 1.0, 1.0), strict=True))
 
 
-class Look:
+class TextFormats:
     def __init__(self, palette: QPalette, font: QFont, describe: Callable[[Tick], str]) -> None:
         self.describe = describe
         self._styles: list[LineStyle] = [PLAIN]

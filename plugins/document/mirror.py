@@ -10,13 +10,13 @@ from PySide6.QtGui import QTextCursor, QTextDocument
 
 from live_objects import TextEdit
 from plugins.document.lines import PLAIN, run_styles
-from plugins.document.look import Look
+from plugins.document.look import TextFormats
 from plugins.document.model import Document
 from ui.kit.mirror import FEW_EDITS, Mirror, moved
 
 
 class StyledMirror(Mirror):
-    def __init__(self, document: Document, page: QTextDocument, look: Look) -> None:
+    def __init__(self, document: Document, page: QTextDocument, look: TextFormats) -> None:
         super().__init__(document.body, page, document.replace)
         self.document, self.look = document, look
         self._echo: list[TextEdit] = []

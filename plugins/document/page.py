@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QPen, QTextBlock
 from PySide6.QtWidgets import QFrame
 
 from plugins.document.lines import HEADINGS, VERBATIM, LineStyle, numbers
-from plugins.document.look import STEP, Look
+from plugins.document.look import STEP, TextFormats
 from plugins.document.mirror import StyledMirror
 from plugins.document.model import Document
 from ui.kit.text import TextEditor
@@ -16,7 +16,7 @@ MARGIN = 16
 _BOX = 14
 
 
-class Page(TextEditor):
+class DocumentPage(TextEditor):
     mirror: StyledMirror
 
     def __init__(self, document: Document) -> None:
@@ -26,7 +26,7 @@ class Page(TextEditor):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.document().setDocumentMargin(MARGIN)
         self.setTabStopDistance(STEP)
-        self.look = Look(self.palette(), self.font(), document.describe_tick)
+        self.look = TextFormats(self.palette(), self.font(), document.describe_tick)
         self.reflect(StyledMirror(document, self.document(), self.look))
 
     def changeEvent(self, event: QEvent) -> None:

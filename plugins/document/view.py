@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import Tile
-from plugins.document.editor import Editor
+from plugins.document.editor import DocumentEditor
 from plugins.document.history import History
 from plugins.document.model import Document
 from plugins.document.printing import paper_html, print_html
@@ -45,7 +45,7 @@ class DocumentView(QWidget):
     def __init__(self, document: Document, tile: Tile) -> None:
         super().__init__()
         self._document, self._tile = document, tile
-        self.editor = editor = Editor(document, tile)
+        self.editor = editor = DocumentEditor(document, tile)
         editor.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         editor.customContextMenuRequested.connect(self._pop_menu)
         self.history: History | None = None

@@ -1,15 +1,41 @@
 """A table's collisions: rival cells and titles, and work in a row or column that was deleted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from functools import partial
+from typing import Protocol
 
-from live_objects import Choice, Collision, Map, Member
-from plugins.table.model import Table, cell_text, column_letters
+from live_objects import Choice, Collision, List, Map, Member
+from plugins.table.cells import cell_text, column_letters
 
 _NAME_CHARACTERS = 250
 
 
-def collisions_in(table: Table) -> Iterator[Collision]:
+class _Table(Protocol):
+    @property
+    def cells(self) -> Map: ...
+    @property
+    def column_titles(self) -> Map: ...
+    @property
+    def removed(self) -> Map: ...
+    @property
+    def column_order(self) -> List: ...
+    @property
+    def row_ids(self) -> list[str]: ...
+    @property
+    def column_ids(self) -> list[str]: ...
+    @property
+    def titles(self) -> list[str]: ...
+    @property
+    def returned(self) -> set[str]: ...
+    def step(self) -> AbstractContextManager[object]: ...
+    def record(self, name: str, /, *, value: str = ...) -> None: ...
+    def add_column(self, title: str, at: int) -> int: ...
+    def delete_rows(self, rows: Iterable[int]) -> None: ...
+    def delete_columns(self, columns: Iterable[int]) -> None: ...
+
+
+def collisions_in(table: _Table) -> Iterator[Collision]:
     titles, cells, returned = (
         table.column_titles.contested(),
         table.cells.contested(),
@@ -43,7 +69,7 @@ def collisions_in(table: Table) -> Iterator[Collision]:
             yield Collision(summary, choices, (row, column))
 
 
-def _versions(table: Table, part: Map, key: str) -> tuple[Choice, ...]:
+def _versions(table: _Table, part: Map, key: str) -> tuple[Choice, ...]:
     """The value that is shown comes first."""
     writers: dict[str, Member | None] = {cell_text(part.get(key)): None}
     for member, value in part.writes(key):
@@ -57,7 +83,7 @@ def _versions(table: Table, part: Map, key: str) -> tuple[Choice, ...]:
     return tuple(Choice.version(by, text, partial(use, text)) for text, by in writers.items())
 
 
-def _returned(table: Table, id_: str, what: str, place: tuple[int, int]) -> Collision:
+def _returned(table: _Table, id_: str, what: str, place: tuple[int, int]) -> Collision:
     mark, is_row = table.removed.get(id_), place[1] < 0
     deleter = str(mark.get("name") if isinstance(mark, dict) else "someone")[:_NAME_CHARACTERS]
     keys = (
@@ -84,7 +110,7 @@ def _returned(table: Table, id_: str, what: str, place: tuple[int, int]) -> Coll
     return Collision(summary, (Choice("Keep it", keep), Choice("Delete it", delete)), place)
 
 
-def _split(table: Table, column: str) -> tuple[Choice, ...]:
+def _split(table: _Table, column: str) -> tuple[Choice, ...]:
     """Where both made the column, each may have meant another: give the second theirs."""
     shown = table.column_titles.get(column)
     others = [each for each in table.column_titles.writes(column) if each[1] != shown]

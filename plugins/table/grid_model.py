@@ -7,7 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from live_objects import MusterError, Tile
-from plugins.table.model import Table, column_letters
+from plugins.table.cells import column_letters
+from plugins.table.model import Table
 from ui.kit.collisions import AMBER
 
 Index = QModelIndex | QPersistentModelIndex

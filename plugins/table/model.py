@@ -14,6 +14,8 @@ from typing import Self
 from live_objects import Collision, LimitExceeded, List, LiveObject, Map, NotFound
 from plugins.table import limits
 from plugins.table.axis import Axis
+from plugins.table.cells import cell_text, column_letters
+from plugins.table.collisions import collisions_in
 from plugins.table.sorting import in_order
 from plugins.table.undoing import Undoing
 
@@ -37,7 +39,7 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         self._hidden: set[str] | None = None
         self._rows = Axis(self.row_order, "row", limits.MAX_ROWS, self._hidden_ids)
         self._columns = Axis(self.column_order, "column", limits.MAX_COLUMNS, self._hidden_ids)
-        self._undoing = Undoing(self)
+        self._undoing = Undoing(self, (self.row_order, self.column_order), self.removed, self._hide)
         self.removed.subscribe(lambda _: self._look_again())
         self.cells.subscribe(self._written)
         self.column_titles.subscribe(self._written)
@@ -72,8 +74,6 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         return "\n".join(" ".join(row) for row in [self.titles, *self.rows, rivals])
 
     async def collisions(self) -> list[Collision]:
-        from plugins.table.collisions import collisions_in
-
         return list(islice(collisions_in(self), limits.MAX_COLLISIONS_LISTED))
 
     def undo(self) -> bool:
@@ -243,16 +243,17 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         if self._removed and any(_lies_in(key, self._removed) for key in keys):
             self._look_again()
 
-    def _removal(self) -> dict[str, object]:
-        return {"by": self.team.me.id, "name": self.team.me.name, "time": self.team.clock.now()}
+    def _hide(self, ids: set[str]) -> None:
+        mark = {"by": self.team.me.id, "name": self.team.me.name, "time": self.team.clock.now()}
+        self.removed.update(dict.fromkeys(ids, mark))
+        self._look_again()
 
     def _remove(self, doomed: set[str]) -> None:
         spared = self.returned - doomed
         with self.step():
             for part in (self.cells, self.column_titles):
                 part.acknowledge([key for key in part.unacknowledged() if _lies_in(key, doomed)])
-            self.removed.update(dict.fromkeys(doomed, self._removal()))
-            self._look_again()
+            self._hide(doomed)
             for each in sorted(spared - self.returned):  # what had brought it back is deleted
                 del self.removed[each]
         self._look_again()
@@ -326,11 +327,6 @@ def _check_step(rows: int, verb: str) -> None:
         )
 
 
-def column_letters(index: int) -> str:
-    """A, B, ... Z, AA, as in a spreadsheet."""
-    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(65 + index % 26)
-
-
 def _new_id() -> str:
     return secrets.token_urlsafe(6)
 
@@ -341,10 +337,6 @@ def _new_ids() -> Iterator[str]:
 
 def _lies_in(key: str, ids: set[str]) -> bool:
     return not ids.isdisjoint(key.split("/"))
-
-
-def cell_text(value: object) -> str:
-    return "" if value is None else str(value)[: limits.MAX_CELL_CHARACTERS]
 
 
 def _texts(block: Sequence[Sequence[object]]) -> list[list[str]]:

@@ -4,18 +4,20 @@ loro's undo would take their ids out of the list, and leave no way back to their
 is put back and marked as removed, out of undo's sight, until a redo adds it again.
 """
 
-from __future__ import annotations
+from collections.abc import Callable, Sequence
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from plugins.table.model import Table
+from live_objects import List, LiveObject, Map
 
 
 class Undoing:
-    def __init__(self, table: Table) -> None:
-        self._table, self._orders = table, (table.row_order, table.column_order)
+    def __init__(
+        self,
+        table: LiveObject,
+        orders: Sequence[List],
+        removed: Map,
+        hide: Callable[[set[str]], None],
+    ) -> None:
+        self._table, self._orders, self._removed, self._hide = table, orders, removed, hide
         self._parked: list[set[str]] = []  # by each undo that may yet be redone
 
     def undo(self, undo: Callable[[], bool]) -> bool:
@@ -36,21 +38,20 @@ class Undoing:
                     if isinstance(held[at], str) and held[at] in ids:
                         del order[at]
             for each in ids:
-                self._table.removed.pop(each, None)
+                self._removed.pop(each, None)
         done = redo()
         self._park(before)  # any that it did not bring back
         return done
 
     def _park(self, before: list[list[object]]) -> set[str]:
         """Put back the ids that have left the lists, each in its old place, and hide them."""
-        table, gone = self._table, set[str]()
-        with table.beyond_undo():
+        gone = set[str]()
+        with self._table.beyond_undo():
             for order, held in zip(self._orders, before, strict=True):
                 present = {each for each in order if isinstance(each, str)}
                 for at, each in enumerate(held):
                     if isinstance(each, str) and each not in present and each not in gone:
                         gone.add(each)
                         order.insert(at, each)
-            table.removed.update(dict.fromkeys(gone, table._removal()))
-        table._look_again()
+            self._hide(gone)
         return gone

@@ -72,7 +72,7 @@ class WatchedShow(app.demo.window.Show):
         await changes(lambda: len(painted))
 
     async def typing(self):
-        page = await self.part("Briefing", "Editor")
+        page = await self.part("Briefing", "DocumentEditor")
         await changes(lambda: [(who.name, at.position()) for who, at in page.carets.others])
 
     async def alarm(self):

@@ -20,9 +20,9 @@ with atheris.instrument_imports(include=["plugins.feed"]):
     from plugins.feed.batch import Batch
     from plugins.feed.packing import pack, unpack
     from plugins.feed.reading import clean, logfile  # noqa: F401  (or `clean` goes unwatched)
-    from plugins.feed.reading.account import Account
     from plugins.feed.reading.formats import fits
     from plugins.feed.reading.messages import MessageReader
+    from plugins.feed.reading.report import ParseReport
     from plugins.feed.reading.stream import StreamReader
 
 
@@ -39,7 +39,7 @@ def store(pieces):
 def file(data):
     fits("log.csv", data)
     with suppress(MusterError):
-        store(logfile.read_bytes(data, {}, Account()))
+        store(logfile.read_bytes(data, {}, ParseReport()))
 
 
 def fast(data):
@@ -48,7 +48,7 @@ def fast(data):
 
 
 def stream(data):
-    reader, size = StreamReader({}, Account()), 1 + len(data) % 23
+    reader, size = StreamReader({}, ParseReport()), 1 + len(data) % 23
     with suppress(MusterError):
         for start in range(0, len(data), size):
             store(reader.read([data[start : start + size]]))
@@ -56,7 +56,7 @@ def stream(data):
 
 
 def messages(data):
-    reader = MessageReader({}, Account())
+    reader = MessageReader({}, ParseReport())
     store(reader.read(data.split(b"\x1e")))
     store(reader.close())
 

@@ -15,8 +15,8 @@ from plugins.feed.packing import in_calendar
 from plugins.feed.reading import cells
 from plugins.feed.reading.clock import Calendar, Count
 from plugins.feed.reading.delimited import Delimited
-from plugins.feed.reading.piece import Piece
-from plugins.feed.reading.timing import Field
+from plugins.feed.reading.piece import ParsedPiece
+from plugins.feed.reading.timing import LogField
 from plugins.feed.rows import Floats, Values
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[-+]\d\d:?\d\d)?")
@@ -26,7 +26,7 @@ _NULLS = sorted({form for mark in cells.MISSING for form in (mark, mark.upper())
 
 def read_clean(
     block: memoryview, lines: int, reader: Delimited, *, wary: bool = False
-) -> Piece | None:
+) -> ParsedPiece | None:
     """The block's rows, or None if it is not tidy. `wary` checks each whole number for an id."""
     fields, clock = reader.layout.fields, reader.clock
     numeric = {i for i, f in reader.fields.items() if f.numbers or not f.sample}
@@ -69,7 +69,11 @@ def read_clean(
     if not clock.columns and all(table[index].null_count for index in numeric):
         return None  # a row may be bare separators, and there is no time to give it away
     time = _time(table, reader)
-    return Piece(time, columns, reader.units, clock.relative) if in_calendar(time).all() else None
+    return (
+        ParsedPiece(time, columns, reader.units, clock.relative)
+        if in_calendar(time).all()
+        else None
+    )
 
 
 def _parse(block: memoryview, delimiter: str, types: list[pa.DataType], comma: bool) -> pa.Table:
@@ -107,7 +111,7 @@ def _has_long_number(column: pa.ChunkedArray) -> bool:
     return any((chunk.to_numpy(zero_copy_only=False) >= 9e15).any() for chunk in column.chunks)
 
 
-def _plain_numbers(column: pa.ChunkedArray, field: Field) -> pa.ChunkedArray | None:
+def _plain_numbers(column: pa.ChunkedArray, field: LogField) -> pa.ChunkedArray | None:
     """A column that has so far held whole numbers, unless some cell is an id or a word."""
     compute = pyarrow.compute
     text = compute.ascii_trim_whitespace(column)

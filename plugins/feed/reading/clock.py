@@ -16,7 +16,7 @@ Cells = Sequence[str]
 
 
 @dataclass
-class Clock:
+class RowClock:
     """No column tells the time, so rows are numbered."""
 
     columns: tuple[int, ...] = ()
@@ -29,7 +29,7 @@ class Clock:
 
 
 @dataclass
-class Arrival(Clock):
+class Arrival(RowClock):
     """No column tells the time, so rows get this laptop's."""
 
     relative: bool = False
@@ -46,7 +46,7 @@ class Arrival(Clock):
 
 
 @dataclass
-class Count(Clock):
+class Count(RowClock):
     """A number of units, since the start or since an epoch."""
 
     unit_s: float = 1.0
@@ -67,7 +67,7 @@ class Count(Clock):
 
 
 @dataclass
-class Stopwatch(Clock):
+class Stopwatch(RowClock):
     """Hours, minutes and seconds with no date. It counts on past midnight."""
 
     _last: float = -math.inf
@@ -84,7 +84,7 @@ class Stopwatch(Clock):
 
 
 @dataclass
-class Calendar(Clock):
+class Calendar(RowClock):
     """A date and time in one cell, or in two."""
 
     relative: bool = False
@@ -108,7 +108,7 @@ class Calendar(Clock):
 
 
 @dataclass
-class Parts(Calendar):
+class DateParts(Calendar):
     """Year, month, day, hour, minute and second in columns of their own; the last may be absent."""
 
     def read(self, columns: Sequence[Cells], rows: int) -> Floats:

@@ -13,10 +13,10 @@ import numpy as np
 from plugins.feed import limits
 from plugins.feed.packing import in_calendar
 from plugins.feed.reading import cells
-from plugins.feed.reading.account import Account, excerpt
-from plugins.feed.reading.clock import Arrival, Clock
-from plugins.feed.reading.piece import Piece
-from plugins.feed.reading.timing import Field
+from plugins.feed.reading.clock import Arrival, RowClock
+from plugins.feed.reading.piece import ParsedPiece
+from plugins.feed.reading.report import ParseReport, excerpt
+from plugins.feed.reading.timing import LogField
 from plugins.feed.rows import Floats, Values, take
 
 Line = tuple[int, str]  # its number, from 1, and its text
@@ -31,9 +31,9 @@ class Columns:
     """
 
     def __init__(
-        self, options: Mapping[str, str], account: Account, *, alone: bool = False
+        self, options: Mapping[str, str], report: ParseReport, *, alone: bool = False
     ) -> None:
-        self._account, self._alone = account, alone
+        self._report, self._alone = report, alone
         self._lead_of_numbers: Counter[str] = Counter()
         marks = options.get("missing", "")
         marks = "" if marks == "none" else marks
@@ -45,11 +45,11 @@ class Columns:
 
     def pieces(
         self,
-        clock: Clock,
+        clock: RowClock,
         time: Floats,
-        table: Sequence[tuple[Field, Sequence[str]]],
+        table: Sequence[tuple[LogField, Sequence[str]]],
         lines: Sequence[Line],
-    ) -> list[Piece]:
+    ) -> list[ParsedPiece]:
         """The rows whose time could be read, cut wherever a value changes its unit."""
         columns: dict[str, Values] = {}
         own_units: dict[str, list[str]] = {}
@@ -58,7 +58,9 @@ class Columns:
             if dressed and set(dressed.values()) - {field.unit}:
                 own_units[field.name] = [dressed.get(cell, field.unit) for cell in column]
         units = {field.name: field.unit for field, _ in table if field.unit}
-        piece = Piece(time, columns, units, clock.relative, clocked=isinstance(clock, Arrival))
+        piece = ParsedPiece(
+            time, columns, units, clock.relative, clocked=isinstance(clock, Arrival)
+        )
         if not own_units:
             return [self._timed(piece, lines)]
         pieces, start = [], 0
@@ -68,7 +70,7 @@ class Columns:
             pieces.append(self._timed(take(part, rows_alike), lines[rows_alike]))
         return pieces
 
-    def holds_ids(self, field: Field, column: Sequence[str] = ()) -> bool | None:
+    def holds_ids(self, field: LogField, column: Sequence[str] = ()) -> bool | None:
         """Whether a float would spoil the column's digits; None if only later cells can tell."""
         if field.name not in self._holds_ids:
             if field.name in self._sampled and not _TELLING.search("\n".join(column)):
@@ -81,14 +83,14 @@ class Columns:
                 self._holds_ids[field.name] = False
             elif found := re.search(rf"\n *({cells.identifier_in(field.name)}) *\n", text):
                 self._holds_ids[field.name] = True
-                self._account.note(
+                self._report.note(
                     f"{excerpt(field.name)} is kept as text, since {excerpt(found[1])} would not "
                     "stay the same as a number (--numbers changes that)."
                 )
         return self._holds_ids.get(field.name)
 
     def _read(
-        self, field: Field, column: Sequence[str], lines: Sequence[Line]
+        self, field: LogField, column: Sequence[str], lines: Sequence[Line]
     ) -> tuple[Values, dict[str, str]]:
         """The values, and the unit of each cell that has its own."""
         if self._marks:
@@ -103,11 +105,11 @@ class Columns:
             for row in words:
                 if len(column[row]) > limits.TEXT_CHARS:
                     why = f"over {limits.TEXT_CHARS} characters"
-                    self._account.count("long text{s} cut short", lines[row][0], column[row], why)
+                    self._report.count("long text{s} cut short", lines[row][0], column[row], why)
             return list(map(self.text, column)), {}
         for row in words:
             why = f"not a number in {excerpt(field.name)}"
-            self._account.count("bad value{s} left empty", lines[row][0], column[row], why)
+            self._report.count("bad value{s} left empty", lines[row][0], column[row], why)
         return self.unmarked(values), dressed
 
     def unmarked(self, values: Floats) -> Floats:
@@ -116,14 +118,14 @@ class Columns:
             return values
         return np.where(np.isin(values, self._marked_numbers), np.nan, values)
 
-    def _timed(self, series: Piece, lines: Sequence[Line]) -> Piece:
+    def _timed(self, series: ParsedPiece, lines: Sequence[Line]) -> ParsedPiece:
         if len(lines) == 1 and limits.EARLIEST_TIME_S <= series.time[0] <= limits.LATEST_TIME_S:
             return series
         sound = in_calendar(series.time)
         if sound.all():
             return series
         for row in np.flatnonzero(~sound).tolist():
-            self._account.bad_line(*lines[row], "no readable time")
+            self._report.bad_line(*lines[row], "no readable time")
         return take(series, sound)
 
     def text(self, cell: str) -> str | None:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from live_objects import split_row
 from plugins.feed.names import distinct
-from plugins.feed.reading.account import Account
 from plugins.feed.reading.columns import Columns, Line
 from plugins.feed.reading.layout import Layout, is_comment
-from plugins.feed.reading.piece import Piece
+from plugins.feed.reading.piece import ParsedPiece
+from plugins.feed.reading.report import ParseReport
 from plugins.feed.reading.timing import find_clock
 
 _LINES_IN_A_CELL = 8
@@ -16,11 +16,11 @@ _LINES_IN_A_CELL = 8
 
 class Delimited:
     def __init__(
-        self, layout: Layout, options: Mapping[str, str], account: Account, *, live: bool
+        self, layout: Layout, options: Mapping[str, str], report: ParseReport, *, live: bool
     ) -> None:
         self.layout = layout
-        self.clock = find_clock(layout.fields, options, account, live=live)
-        self.columns = Columns(options, account)
+        self.clock = find_clock(layout.fields, options, report, live=live)
+        self.columns = Columns(options, report)
         self.fields = {i: f for i, f in enumerate(layout.fields) if i not in self.clock.columns}
         names = distinct(field.name for field in self.fields.values())
         for field, name in zip(self.fields.values(), names, strict=True):
@@ -29,11 +29,11 @@ class Delimited:
         last = layout.fields[-1]
         # A separator at the end of each line is not a column, unless it comes to hold something.
         self.spare = last.name if not (last.named or last.sample) else None
-        self._account = account
+        self._report = report
         self._restarted = False
 
-    def read(self, lines: Sequence[Line]) -> list[Piece]:
-        pieces: list[Piece] = []
+    def read(self, lines: Sequence[Line]) -> list[ParsedPiece]:
+        pieces: list[ParsedPiece] = []
         start = 0
         for index, (_, text) in enumerate(lines):
             if text in self.layout.headings:
@@ -46,7 +46,7 @@ class Delimited:
         """The header came again, as it does when a logger is switched on."""
         self._restarted = True
 
-    def close(self) -> list[Piece]:
+    def close(self) -> list[ParsedPiece]:
         return []
 
     def suits(self, line: str) -> bool:
@@ -54,7 +54,7 @@ class Delimited:
         full = self.is_full(line) and not line.startswith(("{", "$"))
         return full and self.layout.holds_reading(split_row(line, self.layout.delimiter))
 
-    def _read(self, lines: Sequence[Line]) -> list[Piece]:
+    def _read(self, lines: Sequence[Line]) -> list[ParsedPiece]:
         kept = list(self._rows(lines))
         if not kept:
             return []
@@ -80,15 +80,15 @@ class Delimited:
             elif not any(map(str.strip, row)):
                 continue
             elif is_comment(text):
-                self._account.count("comment{s} passed over", number, text, "a comment")
+                self._report.count("comment{s} passed over", number, text, "a comment")
             elif not self.layout.holds_reading(row):
-                self._account.bad_line(number, text, "no readings")
+                self._report.bad_line(number, text, "no readings")
             elif any(map(str.strip, row[width:])):
-                self._account.bad_line(number, text, f"{len(row)} cells, not {width}")
+                self._report.bad_line(number, text, f"{len(row)} cells, not {width}")
             else:
                 if len(row) < width - (self.spare is not None):
                     why = f"{len(row)} of {width} cells"
-                    self._account.count("short line{s} padded with empty cells", number, text, why)
+                    self._report.count("short line{s} padded with empty cells", number, text, why)
                 yield line, (row + [""] * width)[:width]
 
     def _whole(self, lines: Sequence[Line]) -> Iterator[Line]:

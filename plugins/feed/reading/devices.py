@@ -10,8 +10,8 @@ import numpy as np
 from live_objects import Provenance
 from plugins.feed import limits
 from plugins.feed.names import coordinates
-from plugins.feed.reading.account import Account, excerpt
-from plugins.feed.reading.piece import Piece
+from plugins.feed.reading.piece import ParsedPiece
+from plugins.feed.reading.report import ParseReport, excerpt
 from plugins.feed.rows import Floats, Values, take
 
 _THING = "device|node|tracker|station|vehicle"
@@ -28,14 +28,14 @@ _TURNS_KEPT = 256  # each costs a batch, so beyond this a piece's rows are gathe
 class Devices:
     """A column named like an id tells devices apart, unless it merely numbers the rows."""
 
-    def __init__(self, options: Mapping[str, str], account: Account) -> None:
+    def __init__(self, options: Mapping[str, str], report: ParseReport) -> None:
         self._chosen = options.get("device", "").strip().lower()
-        self._account = account
+        self._report = report
         self._ids: set[str] = set()
         self._rows = 0
         self._counts_up, self._last = True, np.nan
 
-    def mark(self, pieces: Sequence[Piece]) -> list[Piece]:
+    def mark(self, pieces: Sequence[ParsedPiece]) -> list[ParsedPiece]:
         """Give it a whole file at once, or all that a live source has just sent."""
         if not any(columns := list(map(self._column, pieces))):
             return list(pieces)
@@ -44,14 +44,14 @@ class Devices:
                 self._learn(piece.columns[column][: 2 * _IDS_TO_BE_SURE])
         return [self._marked(*each) for each in zip(pieces, columns, strict=True)]
 
-    def _column(self, piece: Piece) -> str:
+    def _column(self, piece: ParsedPiece) -> str:
         if self._chosen == "none" or not len(piece.time):
             return ""
         if self._chosen:
             found = next((name for name in piece.columns if name.lower() == self._chosen), "")
             if not found:
                 why = f"no column {excerpt(self._chosen)} (--device)"
-                self._account.tally("row{s} that name no device", len(piece.time), why)
+                self._report.tally("row{s} that name no device", len(piece.time), why)
             return found
         for name in _named_like_ids(tuple(piece.columns)):
             values = piece.columns[name]
@@ -70,25 +70,25 @@ class Devices:
         else:
             self._last = values[-1]
 
-    def _marked(self, piece: Piece, column: str) -> Piece:
+    def _marked(self, piece: ParsedPiece, column: str) -> ParsedPiece:
         if not column:
             return piece
         if not self._chosen and len(self._ids) > 0.9 * self._rows:
             # No id has come twice yet. Joining two trackers is the worse mistake, so wait longer.
             few, many = (16, limits.SENDERS) if coordinates(piece.columns) else (2, 16)
             if len(self._ids) > (few if self._counts_up else many):
-                self._account.guesses["device"] = "none"
-                self._account.note(
+                self._report.guesses["device"] = "none"
+                self._report.note(
                     f"{excerpt(column)} differs in each row, so it names no device "
                     "(--device picks a column)."
                 )
                 return piece
-        self._account.guesses["device"] = column
-        self._account.note(f"{excerpt(column)} tells devices apart (--device none joins them).")
+        self._report.guesses["device"] = column
+        self._report.note(f"{excerpt(column)} tells devices apart (--device none joins them).")
         return replace(piece, id_column=column)
 
 
-def by_device(piece: Piece) -> Iterator[Piece]:
+def by_device(piece: ParsedPiece) -> Iterator[ParsedPiece]:
     """The rows of one device at a time, in their order, and named in their provenance."""
     if not piece.id_column or not len(piece.time):
         yield piece

@@ -22,8 +22,8 @@ from live_objects import (
 from plugins.feed import limits
 from plugins.feed.names import is_unit, names_time, split_heading, split_headings
 from plugins.feed.reading import cells, dates
-from plugins.feed.reading.account import Account, counted, excerpt
-from plugins.feed.reading.timing import Field
+from plugins.feed.reading.report import ParseReport, counted, excerpt
+from plugins.feed.reading.timing import LogField
 
 Row = list[str]
 _COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|//|```|%)")
@@ -34,7 +34,7 @@ _PROBE_LINES = 24
 class Layout:
     delimiter: str
     start: int  # the index of the first line of readings
-    fields: list[Field]
+    fields: list[LogField]
     headings: frozenset[str]  # the lines above, which a restarted logger prints again
 
     def holds_reading(self, row: Row) -> bool:
@@ -59,7 +59,7 @@ def is_value(cell: str) -> bool:
 
 
 def find_layout(
-    lines: Sequence[str], options: Mapping[str, str], account: Account, later: Sequence[str] = ()
+    lines: Sequence[str], options: Mapping[str, str], report: ParseReport, later: Sequence[str] = ()
 ) -> Layout | None:
     """The layout, or None if no line holds readings. `later` samples the rest of a file."""
     body = [line for line in (*lines, *later) if re.search(r"\d", line) and not is_comment(line)]
@@ -92,11 +92,11 @@ def find_layout(
         names = options["names"].split(",")
     sample = rows[start:] + [[c.strip() for c in split_row(line, delimiter)] for line in later]
     fields = _fields(names[: limits.COLUMNS], above.get(units, []), sample, width)
-    _settle_decimals(fields, delimiter, options, account)
+    _settle_decimals(fields, delimiter, options, report)
 
     name = separator_name(delimiter)
-    account.guesses |= {"delimiter": name, "header": str(header + 1) if header >= 0 else "none"}
-    account.note(
+    report.guesses |= {"delimiter": name, "header": str(header + 1) if header >= 0 else "none"}
+    report.note(
         f"Separator: {name}. "
         + (
             f"Names: line {header + 1}."
@@ -106,13 +106,13 @@ def find_layout(
         + (f" Units: line {units + 1}." if units >= 0 else "")
     )
     if 0 < len(names) < len(first) and any(first[len(names) :]):
-        account.note(
+        report.note(
             f"There are {counted(len(names), 'name')} for {len(first)} columns, so the last have "
             "none. If the names are out of step, give them all with --names."
         )
     if passed := [i for i in above if i not in (header, units)]:
         shown = "; ".join(f"line {i + 1} {excerpt(lines[i])}" for i in passed[:3])
-        account.note(f"Passed over {counted(len(passed), 'line')} of title or metadata: {shown}.")
+        report.note(f"Passed over {counted(len(passed), 'line')} of title or metadata: {shown}.")
     return Layout(delimiter, start, fields, frozenset(lines[i] for i in above))
 
 
@@ -204,7 +204,7 @@ def _holds_units(row: Row, width: int) -> bool:
     return abs(len(row) - width) <= 1 and short and 4 * sum(map(is_unit, filled)) >= len(filled)
 
 
-def _fields(names: Row, units: Row, sample: Sequence[Row], width: int) -> list[Field]:
+def _fields(names: Row, units: Row, sample: Sequence[Row], width: int) -> list[LogField]:
     while names and not names[-1]:
         names = names[:-1]
     width = max(width, len(names))
@@ -217,12 +217,12 @@ def _fields(names: Row, units: Row, sample: Sequence[Row], width: int) -> list[F
         column = (row[index] for row in sample if index < len(row) <= width + 1)
         filled = [cell for cell in column if not cells.is_missing(cell)]
         unit = unit or (cells.unit_of(filled[0]) if filled else "")
-        fields.append(Field(name or f"column {index + 1}", unit, filled, named=bool(name)))
+        fields.append(LogField(name or f"column {index + 1}", unit, filled, named=bool(name)))
     return fields
 
 
 def _settle_decimals(
-    fields: Sequence[Field], delimiter: str, options: Mapping[str, str], account: Account
+    fields: Sequence[LogField], delimiter: str, options: Mapping[str, str], report: ParseReport
 ) -> None:
     chosen = {".": "point", ",": "comma"}.get(mark := options.get("decimal", ""), mark)
     if chosen not in ("", "point", "comma"):
@@ -237,12 +237,12 @@ def _settle_decimals(
         if own_doubt and not (chosen or own_points or own_commas):
             grouped = ("," in own_doubt) != field.comma
             if grouped or (doubtful and not commas):
-                account.note(
+                report.note(
                     f"{excerpt(own_doubt)} in {excerpt(field.name)} is ambiguous: it was read as "
                     f"{cells.number(own_doubt, field.comma):g}. If that is wrong, use "
                     f"--decimal {'point' if field.comma else 'comma'}."
                 )
     if comma:
-        account.note("Decimal mark: comma.")
+        report.note("Decimal mark: comma.")
     if not comma or all(field.comma for field in fields):
-        account.guesses["decimal"] = "comma" if comma else "point"
+        report.guesses["decimal"] = "comma" if comma else "point"

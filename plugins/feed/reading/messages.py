@@ -13,7 +13,6 @@ from itertools import groupby, islice
 from live_objects import MusterError, decode_text
 from plugins.feed import limits
 from plugins.feed.reading import cells
-from plugins.feed.reading.account import Account
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.delimited import Delimited
 from plugins.feed.reading.devices import Devices
@@ -21,9 +20,10 @@ from plugins.feed.reading.formats import format_of
 from plugins.feed.reading.json_lines import JsonLines
 from plugins.feed.reading.layout import find_layout, is_comment, is_value
 from plugins.feed.reading.nmea import Nmea
-from plugins.feed.reading.piece import Piece
+from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.reading.prefixes import fold_prefix
 from plugins.feed.reading.records import Record, Records, json_record, pair_record
+from plugins.feed.reading.report import ParseReport
 from plugins.feed.reading.sentinels import Sentinels
 from plugins.feed.reading.stream import LineReader
 
@@ -35,19 +35,19 @@ _SHAPES = 16  # of delimited lines with no names, remembered for each sender
 
 
 class MessageReader:
-    def __init__(self, options: Mapping[str, str], account: Account) -> None:
-        self._options, self._account = options, account
-        self._sentinels = Sentinels(options, account, live=True)
-        self._devices = Devices(options, account)
-        self._records = Records(_record, options, account, live=True)
-        self._values = Records(self._bare, options, account, live=True, alone=True)
+    def __init__(self, options: Mapping[str, str], report: ParseReport) -> None:
+        self._options, self._report = options, report
+        self._sentinels = Sentinels(options, report, live=True)
+        self._devices = Devices(options, report)
+        self._records = Records(_record, options, report, live=True)
+        self._values = Records(self._bare, options, report, live=True, alone=True)
         self._nmea: Nmea | None = None
         self._named: Delimited | None = None
         self._unnamed: list[Delimited] = []
         self._above: list[str] = []
         self._count = 0
 
-    def read(self, messages: Sequence[bytes]) -> list[Piece]:
+    def read(self, messages: Sequence[bytes]) -> list[ParsedPiece]:
         routed = [each for message in messages for each in self._route(message)]
         pieces = []
         for reader, run in groupby(routed, lambda each: each[0]):
@@ -57,7 +57,7 @@ class MessageReader:
     def interrupt(self) -> None:
         """No message is ever left half read."""
 
-    def close(self) -> list[Piece]:
+    def close(self) -> list[ParsedPiece]:
         return self._nmea.close() if self._nmea else []
 
     def waiting(self) -> Sequence[Line]:
@@ -74,7 +74,7 @@ class MessageReader:
             try:
                 reader = self._reader_for(line[1], islice(texts, index + 1, None), alone=alone)
             except MusterError as error:
-                self._account.bad_line(*line, str(error).rstrip("."))
+                self._report.bad_line(*line, str(error).rstrip("."))
                 continue
             if reader is None:
                 unread.append(line)
@@ -84,7 +84,7 @@ class MessageReader:
                 unread = [each for each in unread if each[1] not in reader.layout.headings]
             yield reader, line
         for line in unread:
-            self._account.count("line{s} with no readings", *line, "taken for names or a title")
+            self._report.count("line{s} with no readings", *line, "taken for names or a title")
 
     def _reader_for(self, text: str, following: Iterable[str], *, alone: bool) -> LineReader | None:
         """None for a line that holds no readings, and may name those to come."""
@@ -96,7 +96,7 @@ class MessageReader:
             raise MusterError("not text")
         kind = format_of(text)
         if kind == "nmea" or text.startswith("$G"):
-            self._nmea = self._nmea or Nmea(self._account, live=True)
+            self._nmea = self._nmea or Nmea(self._report, live=True)
             return self._nmea
         if not self._options.get("delimiter") and (
             kind in ("json", "pairs") or text[0] == "[" or _WORD_PAIR.fullmatch(text)
@@ -133,14 +133,14 @@ class MessageReader:
             return self._named
         later = islice(following, limits.PREAMBLE_LINES)
         sample = [*above, text, *(line for line in later if format_of(line) == "delimited")]
-        layout = find_layout(sample, self._options, self._account)
+        layout = find_layout(sample, self._options, self._report)
         if layout is None or layout.start > len(above):
             self._above = above
             return None
         named = any(field.named for field in layout.fields)
         if not named and (fitting or self._named):
             return fitting or self._named
-        reader = Delimited(layout, self._options, self._account, live=True)
+        reader = Delimited(layout, self._options, self._report, live=True)
         if named:
             self._named = reader
         else:

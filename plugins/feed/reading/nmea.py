@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 import pynmeagps
 
-from plugins.feed.reading.account import Account, counted
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.dates import DAY_S, days_since_1970
-from plugins.feed.reading.piece import Piece
+from plugins.feed.reading.piece import ParsedPiece
+from plugins.feed.reading.report import ParseReport, counted
 from plugins.feed.rows import Values
 
 _SENTENCE = re.compile(r"[$!]([A-Z][A-Z0-9]{2,9},[ -#%-)+-~]{0,250})\*([0-9A-Fa-f]{2})")
@@ -41,8 +41,8 @@ class _Moment:
 
 
 class Nmea:
-    def __init__(self, account: Account, *, live: bool) -> None:
-        self._account = account
+    def __init__(self, report: ParseReport, *, live: bool) -> None:
+        self._report = report
         self._live = live
         self._moment = _Moment(math.nan, done=True)
         self._usual = {"RMC", "GGA"}
@@ -52,39 +52,39 @@ class Nmea:
         self._unfixed = self._repeated = 0
         self._simulated_at: tuple[float, float] | None = None
         self._line: Line = (0, "")
-        account.note("Read as NMEA: one row for each fix, in UTC.")
+        report.note("Read as NMEA: one row for each fix, in UTC.")
 
-    def read(self, lines: Sequence[Line]) -> list[Piece]:
+    def read(self, lines: Sequence[Line]) -> list[ParsedPiece]:
         for number, text in lines:
             if text.strip() and not text.lstrip().startswith(("#", "```")):
                 self._line = number, text
                 try:
                     self._take(text)
                 except ValueError as error:
-                    self._account.bad_line(number, text, str(error))
+                    self._report.bad_line(number, text, str(error))
         if self._live and self._unfixed:
-            self._account.note("Reports made with no fix give no row.")
+            self._report.note("Reports made with no fix give no row.")
         if self._live and self._dated is None and len(self._fixes) > _FIXES_AWAITING_A_DATE:
             self._assume_today()
         return [self._series(relative=False)]
 
-    def close(self) -> list[Piece]:
+    def close(self) -> list[ParsedPiece]:
         self._finish()
         if self._unfixed:
-            self._account.note(f"Left out {counted(self._unfixed, 'report')} made with no fix.")
+            self._report.note(f"Left out {counted(self._unfixed, 'report')} made with no fix.")
         if self._repeated:
             reports = counted(self._repeated, "report")
-            self._account.note(f"Left out {reports} of the same place, made in simulator mode.")
+            self._report.note(f"Left out {reports} of the same place, made in simulator mode.")
         undated = bool(self._fixes) and not self._live
         if undated:
-            self._account.note("No sentence gives a date, so times are seconds from midnight.")
+            self._report.note("No sentence gives a date, so times are seconds from midnight.")
             self._date(self._fixes[0].time_of_day)
         elif self._fixes:
             self._assume_today()
         return [self._series(relative=undated)]
 
     def _assume_today(self) -> None:
-        self._account.note("No sentence gives a date, so this laptop's is used.")
+        self._report.note("No sentence gives a date, so this laptop's is used.")
         self._date(time.time())
 
     def _take(self, text: str) -> None:
@@ -120,7 +120,7 @@ class Nmea:
 
     def _unrolled(self, dated: float) -> float:
         if self._dated is not None and abs(self._dated - dated - _ROLLOVER_S) < 7 * DAY_S:
-            self._account.note("The receiver's week count rolled over; its dates were corrected.")
+            self._report.note("The receiver's week count rolled over; its dates were corrected.")
             return dated + _ROLLOVER_S
         return dated
 
@@ -139,7 +139,7 @@ class Nmea:
                 self._repeated += 1
                 return
             self._simulated_at = place
-            self._account.count("simulated position{s}", *self._line, "not a real fix")
+            self._report.count("simulated position{s}", *self._line, "not a real fix")
         self._fixes.append(moment)
         if self._dated is not None:
             self._date(self._dated)
@@ -151,12 +151,12 @@ class Nmea:
             self._rows.append((near, fix.values))
         self._dated, self._fixes = near, []
 
-    def _series(self, *, relative: bool) -> Piece:
+    def _series(self, *, relative: bool) -> ParsedPiece:
         rows, self._rows = self._rows, []
         columns: dict[str, Values] = {
             name: np.array([values.get(name) for _, values in rows], float) for name in _COLUMNS
         }
-        return Piece(np.array([at for at, _ in rows], float), columns, dict(_UNITS), relative)
+        return ParsedPiece(np.array([at for at, _ in rows], float), columns, dict(_UNITS), relative)
 
 
 def _fields(sentence: str) -> dict[str, Any]:

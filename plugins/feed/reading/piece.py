@@ -6,7 +6,7 @@ from live_objects import Series
 
 
 @dataclass(frozen=True)
-class Piece(Series):
+class ParsedPiece(Series):
     clocked: bool = False
     """The rows told no time, and got this laptop's."""
     restarted: bool = False

@@ -10,15 +10,15 @@ from live_objects import MusterError
 from plugins.feed import limits
 from plugins.feed.names import distinct, names_time, split_heading
 from plugins.feed.reading import cells
-from plugins.feed.reading.account import Account
-from plugins.feed.reading.clock import Arrival, Clock
+from plugins.feed.reading.clock import Arrival, RowClock
 from plugins.feed.reading.columns import Columns, Line
 from plugins.feed.reading.layout import is_comment, is_value
-from plugins.feed.reading.piece import Piece
-from plugins.feed.reading.timing import Field, find_clock
+from plugins.feed.reading.piece import ParsedPiece
+from plugins.feed.reading.report import ParseReport
+from plugins.feed.reading.timing import LogField, find_clock
 
 Record = dict[str, str]
-_Timing = tuple[Clock, tuple[str, ...]]  # and the names that it reads
+_Timing = tuple[RowClock, tuple[str, ...]]  # and the names that it reads
 _SHAPES = 4096
 _CLOCKS = 8
 _NAME = r"[^\W\d][\w./%°()\[\]-]{0,63}"
@@ -73,23 +73,23 @@ class Records:
         self,
         parse: Callable[[str], Record],
         options: Mapping[str, str],
-        account: Account,
+        report: ParseReport,
         *,
         live: bool,
         alone: bool = False,
     ) -> None:
         self._parse = parse
         self._options = {**options, "time": "none"} if alone else options
-        self._account = account
+        self._report = report
         self._live, self._alone = live, alone
-        self._columns = Columns(options, account, alone=alone)
-        self._fields: dict[str, Field] = {}
+        self._columns = Columns(options, report, alone=alone)
+        self._fields: dict[str, LogField] = {}
         self._timings: list[_Timing] = []
         self._examined: set[tuple[str, ...]] = set()
-        self._untimed: _Timing = (Arrival() if live else Clock()), ()
-        self._latest: tuple[Clock, float] | None = None
+        self._untimed: _Timing = (Arrival() if live else RowClock()), ()
+        self._latest: tuple[RowClock, float] | None = None
 
-    def read(self, lines: Sequence[Line]) -> list[Piece]:
+    def read(self, lines: Sequence[Line]) -> list[ParsedPiece]:
         kept = list(self._records(lines))
         self._find_clocks([record for _, record in kept])
         pieces = []
@@ -97,7 +97,7 @@ class Records:
             pieces += self._pieces(*timing, list(run))
         return pieces
 
-    def close(self) -> list[Piece]:
+    def close(self) -> list[ParsedPiece]:
         return []
 
     def _kind(self, record: Record) -> tuple[_Timing, bool]:
@@ -109,16 +109,16 @@ class Records:
         return self._untimed, word
 
     def _pieces(
-        self, clock: Clock, time_keys: Sequence[str], kept: Sequence[tuple[Line, Record]]
-    ) -> list[Piece]:
+        self, clock: RowClock, time_keys: Sequence[str], kept: Sequence[tuple[Line, Record]]
+    ) -> list[ParsedPiece]:
         lines, records = [line for line, _ in kept], [record for _, record in kept]
         time = clock.read([[record[key] for record in records] for key in time_keys], len(kept))
         if time_keys:
             self._latest = clock, time[-1]
         elif self._timings and self._live:
-            self._account.note("Rows that tell no time get the time at which they arrive.")
+            self._report.note("Rows that tell no time get the time at which they arrive.")
         elif self._timings:
-            self._account.note("Rows that tell no time get that of the row before.")
+            self._report.note("Rows that tell no time get that of the row before.")
             clock, time[:] = self._latest or (clock, math.nan)
         keys = dict.fromkeys(key for record in records for key in record if key not in time_keys)
         table = [(self._fields[key], [record.get(key, "") for record in records]) for key in keys]
@@ -132,7 +132,7 @@ class Records:
                 record = self._parse(text)
                 self._meet(record)
             except ValueError as error:
-                self._account.bad_line(number, text, str(error))
+                self._report.bad_line(number, text, str(error))
             else:
                 yield (number, text), record
 
@@ -147,7 +147,7 @@ class Records:
             name, unit = split_heading(key) if self._alone else (key[: limits.NAME_CHARS], "")
             (name,) = distinct([name or "value"], taken)
             comma = self._options.get("decimal") in ("comma", ",")
-            self._fields[key] = Field(name, unit or cells.unit_of(record[key]), (), comma)
+            self._fields[key] = LogField(name, unit or cells.unit_of(record[key]), (), comma)
 
     def _find_clocks(self, records: Sequence[Record]) -> None:
         """Look for a time among the records that hold none of those known."""
@@ -160,20 +160,20 @@ class Records:
             return
         sample = fresh[:: max(1, len(fresh) // 200)]
         keys = list(dict.fromkeys(key for record in sample for key in record))
-        fields = [Field(key, "", [r[key] for r in sample if r.get(key)]) for key in keys]
+        fields = [LogField(key, "", [r[key] for r in sample if r.get(key)]) for key in keys]
         if len(self._examined) > _SHAPES:
             self._examined.clear()
         try:
             # Once there is a time, only a name makes another: a date may be of something else.
             if not self._timings or (len(self._timings) < _CLOCKS and any(map(names_time, keys))):
-                clock = find_clock(fields, self._options, self._account, live=self._live)
+                clock = find_clock(fields, self._options, self._report, live=self._live)
                 if clock.columns:
                     self._timings.append((clock, tuple(keys[i] for i in clock.columns)))
                     self._find_clocks([r for r in fresh if not r.get(keys[clock.columns[0]])])
         except MusterError as error:
             if not self._live and not self._timings:
                 raise
-            self._account.note(str(error))
+            self._report.note(str(error))
         self._examined.update(map(tuple, fresh))
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from plugins.feed.reading.account import Account, counted
-from plugins.feed.reading.piece import Piece
+from plugins.feed.reading.piece import ParsedPiece
+from plugins.feed.reading.report import ParseReport, counted
 
 _SENTINELS = (
     *(-999, -999.9, -999.99, -999.25, -9999, -9999.9, -9999.99, -99999, -999999),
@@ -19,12 +19,12 @@ _FAR_FROM_ALL = min(map(abs, _SENTINELS)) / 2
 class Sentinels:
     """One is a missing value unless its column's readings come at least halfway to it."""
 
-    def __init__(self, options: Mapping[str, str], account: Account, *, live: bool) -> None:
-        self._account, self._live = account, live
+    def __init__(self, options: Mapping[str, str], report: ParseReport, *, live: bool) -> None:
+        self._report, self._live = report, live
         self._guessing = not options.get("missing")
         self._reach: dict[str, tuple[float, float]] = {}
 
-    def blank(self, pieces: Sequence[Piece]) -> list[Piece]:
+    def blank(self, pieces: Sequence[ParsedPiece]) -> list[ParsedPiece]:
         """Give it a whole file at once, or all that a live source has just sent."""
         pieces = list(pieces)
         if not (self._guessing and (suspects := self._suspects(pieces))):
@@ -40,7 +40,7 @@ class Sentinels:
         self._tell(blanked)
         return pieces
 
-    def _suspects(self, pieces: Sequence[Piece]) -> list[tuple[int, str]]:
+    def _suspects(self, pieces: Sequence[ParsedPiece]) -> list[tuple[int, str]]:
         """The columns that hold one. Also notes how far each column's readings reach."""
         found = []
         for index, piece in enumerate(pieces):
@@ -65,11 +65,11 @@ class Sentinels:
         for mark, count in blanked.items():
             if self._live:
                 why = "a guess from the readings so far (--missing none keeps it)"
-                self._account.tally(f"value{{s}} of {mark:.10g} read as missing", count, why)
+                self._report.tally(f"value{{s}} of {mark:.10g} read as missing", count, why)
             else:
-                self._account.note(
+                self._report.note(
                     f"Read {mark:.10g} as a mark for a missing value, {counted(count, 'time')} "
                     "(--missing none keeps it)."
                 )
         if blanked:
-            self._account.guesses["missing"] = ",".join(f"{mark:.10g}" for mark in blanked)
+            self._report.guesses["missing"] = ",".join(f"{mark:.10g}" for mark in blanked)

@@ -11,7 +11,6 @@ from dataclasses import replace
 from live_objects import split_row
 from plugins.feed import limits
 from plugins.feed.names import names_time, split_heading
-from plugins.feed.reading.account import Account
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.delimited import Delimited
 from plugins.feed.reading.devices import Devices
@@ -20,8 +19,9 @@ from plugins.feed.reading.json_lines import JsonLines
 from plugins.feed.reading.layout import Layout, find_layout, is_comment, is_value
 from plugins.feed.reading.lines import Lines
 from plugins.feed.reading.nmea import Nmea
-from plugins.feed.reading.piece import Piece
+from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.reading.records import Records, json_record, pair_record
+from plugins.feed.reading.report import ParseReport
 from plugins.feed.reading.sentinels import Sentinels
 
 LineReader = Delimited | Records | Nmea
@@ -31,7 +31,7 @@ _MISFITS_TO_START_AGAIN = 3
 def start_reader(
     lines: Sequence[str],
     options: Mapping[str, str],
-    account: Account,
+    report: ParseReport,
     *,
     live: bool,
     later: Sequence[str] = (),
@@ -39,40 +39,40 @@ def start_reader(
     """A reader for lines like these, and the index of the first line to give it."""
     kind = commonest_format([*lines, *later])
     if kind == "nmea":
-        return Nmea(account, live=live), 0
+        return Nmea(report, live=live), 0
     if kind in ("json", "pairs") and not options.get("delimiter"):
-        account.note("Read as JSON lines." if kind == "json" else "Read as name:value pairs.")
+        report.note("Read as JSON lines." if kind == "json" else "Read as name:value pairs.")
         return Records(
-            json_record if kind == "json" else pair_record, options, account, live=live
+            json_record if kind == "json" else pair_record, options, report, live=live
         ), 0
-    layout = find_layout(lines, options, account, later) if kind else None
-    return (Delimited(layout, options, account, live=live), layout.start) if layout else None
+    layout = find_layout(lines, options, report, later) if kind else None
+    return (Delimited(layout, options, report, live=live), layout.start) if layout else None
 
 
 class StreamReader:
-    def __init__(self, options: Mapping[str, str], account: Account) -> None:
+    def __init__(self, options: Mapping[str, str], report: ParseReport) -> None:
         self._options = options
-        self._account = account
-        self._lines = Lines(options, account)
+        self._report = report
+        self._lines = Lines(options, report)
         self._json = JsonLines()
-        self._sentinels = Sentinels(options, account, live=True)
-        self._devices = Devices(options, account)
+        self._sentinels = Sentinels(options, report, live=True)
+        self._devices = Devices(options, report)
         self._held: list[Line] = []
         self._reader: LineReader | None = None
         self._format: Format | None = None
         self._restarted = False
 
-    def read(self, chunks: Sequence[bytes]) -> list[Piece]:
+    def read(self, chunks: Sequence[bytes]) -> list[ParsedPiece]:
         lines = self._json.fold(self._lines.feed(b"".join(chunks)))
         return self._finished(self._read(list(lines)))
 
     def interrupt(self) -> None:
         """The link dropped: half a line must not be joined to whatever comes next."""
         for line in (*self._json.rest(), *self._lines.rest()):
-            self._account.bad_line(*line, "cut off")
+            self._report.bad_line(*line, "cut off")
         self._restarted = True
 
-    def close(self) -> list[Piece]:
+    def close(self) -> list[ParsedPiece]:
         last = self._read([*self._json.fold(self._lines.rest()), *self._json.rest()])
         if self._reader:  # it knows best what is wrong with them, if anything
             last += self._flush(self._held)
@@ -83,13 +83,13 @@ class StreamReader:
         """The lines that are neither read nor counted yet."""
         return [*self._held, *self._json.open]
 
-    def _finished(self, pieces: list[Piece]) -> list[Piece]:
+    def _finished(self, pieces: list[ParsedPiece]) -> list[ParsedPiece]:
         if pieces and self._restarted:
             pieces[0], self._restarted = replace(pieces[0], restarted=True), False
         return self._devices.mark(self._sentinels.blank(pieces))
 
-    def _read(self, lines: Sequence[Line]) -> list[Piece]:
-        result: list[Piece] = []
+    def _read(self, lines: Sequence[Line]) -> list[ParsedPiece]:
+        result: list[ParsedPiece] = []
         if self._reader is None:
             self._held += lines
             if not any(format_of(text) for _, text in lines) or not self._start(self._held):
@@ -113,7 +113,7 @@ class StreamReader:
                 self._reject_held(keep=limits.PREAMBLE_LINES)
         return result + self._flush(run)
 
-    def _flush(self, run: list[Line]) -> list[Piece]:
+    def _flush(self, run: list[Line]) -> list[ParsedPiece]:
         lines = run.copy()
         run.clear()
         return self._reader.read(lines) if self._reader and lines else []
@@ -121,7 +121,7 @@ class StreamReader:
     def _start(self, lines: list[Line]) -> bool:
         """Choose a reader from `lines`, and leave in them only what it should read."""
         sample = [text for _, text in lines[: 2 * limits.PREAMBLE_LINES]]
-        started = start_reader(sample, self._options, self._account, live=True)
+        started = start_reader(sample, self._options, self._report, live=True)
         if started:
             self._reader, first = started
             self._format = commonest_format(sample)
@@ -164,7 +164,7 @@ class StreamReader:
         named = isinstance(reader, Delimited) and any(f.named for f in reader.layout.fields)
         return not named or shapes[-1][0] in ("json", "nmea")
 
-    def _settle_held(self, following: Line) -> list[Piece]:
+    def _settle_held(self, following: Line) -> list[ParsedPiece]:
         """The old shape is back, so what was held was noise, unless it was new names for it."""
         held, self._held = self._held, []
         renamed = isinstance(self._reader, Delimited) and _renames(held[-1][1], self._reader.layout)
@@ -175,7 +175,7 @@ class StreamReader:
 
     def _reject_held(self, keep: int = 0) -> None:
         for number, text in self._held[: max(0, len(self._held) - keep)]:
-            self._account.bad_line(number, text, "no readings")
+            self._report.bad_line(number, text, "no readings")
         del self._held[: max(0, len(self._held) - keep)]
 
 

@@ -11,8 +11,8 @@ from itertools import pairwise
 from live_objects import MusterError
 from plugins.feed.names import names_identifier, names_time, words
 from plugins.feed.reading import cells, dates
-from plugins.feed.reading.account import Account, excerpt
-from plugins.feed.reading.clock import Arrival, Calendar, Clock, Count, Parts, Stopwatch
+from plugins.feed.reading.clock import Arrival, Calendar, Count, DateParts, RowClock, Stopwatch
+from plugins.feed.reading.report import ParseReport, excerpt
 
 _UNITS_S = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "days": 86400.0}
 _UNIT_WORDS = {
@@ -43,7 +43,7 @@ _ROWS_TO_SEE_A_TREND = 8
 
 
 @dataclass
-class Field:
+class LogField:
     """A column, as far as the sample shows it."""
 
     name: str
@@ -64,34 +64,34 @@ class Field:
 
 
 def find_clock(
-    fields: Sequence[Field], options: Mapping[str, str], account: Account, *, live: bool
-) -> Clock:
+    fields: Sequence[LogField], options: Mapping[str, str], report: ParseReport, *, live: bool
+) -> RowClock:
     wanted = options.get("time", "").strip()
     if wanted.lower() == "none":
         columns: tuple[int, ...] = ()
     else:
         columns = _chosen(fields, wanted) if wanted else _guess_columns(fields, live)
     if not columns:
-        account.guesses["time"] = "none"
+        report.guesses["time"] = "none"
         fallback = "the time at which they arrive" if live else "their number, from 0"
-        account.note(f"Time: no column tells it, so rows get {fallback} (--time picks a column).")
-        return Arrival() if live else Clock()
+        report.note(f"Time: no column tells it, so rows get {fallback} (--time picks a column).")
+        return Arrival() if live else RowClock()
     used = [fields[column] for column in columns]
-    account.guesses["time"] = "+".join(field.name for field in used)
+    report.guesses["time"] = "+".join(field.name for field in used)
     label = "Time: " + " + ".join(excerpt(field.name) for field in used)
     if len(used) > 2:
-        account.note(f"{label}, as the parts of a date.")
-        return Parts(columns, zone=_zone(used, options, account))
+        report.note(f"{label}, as the parts of a date.")
+        return DateParts(columns, zone=_zone(used, options, report))
     if len(used) == 2 or used[0].mostly(dates.any_stamp):
-        account.note(f"{label}, as dates.")
-        return _calendar(columns, used, options, account)
+        report.note(f"{label}, as dates.")
+        return _calendar(columns, used, options, report)
     if used[0].mostly(_is_time_of_day):
-        account.note(f"{label}, as hours, minutes and seconds with no date.")
+        report.note(f"{label}, as hours, minutes and seconds with no date.")
         return Stopwatch(columns)
-    return _count(columns, used[0], label, options, account)
+    return _count(columns, used[0], label, options, report)
 
 
-def _chosen(fields: Sequence[Field], wanted: str) -> tuple[int, ...]:
+def _chosen(fields: Sequence[LogField], wanted: str) -> tuple[int, ...]:
     known = {str(index + 1): index for index in range(len(fields))}
     known |= {field.name.lower(): index for index, field in reversed(list(enumerate(fields)))}
     parts = [wanted] if wanted.lower() in known else wanted.replace(",", "+").split("+")
@@ -102,7 +102,7 @@ def _chosen(fields: Sequence[Field], wanted: str) -> tuple[int, ...]:
     return tuple(known[part.strip().lower()] for part in parts)
 
 
-def _guess_columns(fields: Sequence[Field], live: bool) -> tuple[int, ...]:
+def _guess_columns(fields: Sequence[LogField], live: bool) -> tuple[int, ...]:
     named = [i for i, field in enumerate(fields) if field.named and names_time(field.name)]
     order = [*named, *(i for i in range(len(fields)) if i not in named)]
     counts = [i for i in named if fields[i].numbers and not _wanders(fields[i])]
@@ -122,7 +122,7 @@ def _guess_columns(fields: Sequence[Field], live: bool) -> tuple[int, ...]:
     return parts or tuple(alone[:1]) or _leading_count(fields, live)
 
 
-def _wanders(field: Field) -> bool:
+def _wanders(field: LogField) -> bool:
     """Whether a bare "t" goes down too often to be a time. It may be a temperature."""
     falls = sum(b < a for a, b in pairwise(field.numbers)) if field.name == "t" else 0
     return falls > max(1, len(field.numbers) // 5) and field.unit not in _UNIT_WORDS
@@ -137,7 +137,7 @@ def _is_time_of_day(cell: str) -> bool:
     return not math.isnan(dates.time_of_day(cell))
 
 
-def _named_parts(fields: Sequence[Field]) -> tuple[int, ...]:
+def _named_parts(fields: Sequence[LogField]) -> tuple[int, ...]:
     found: list[int] = []
     for spellings in _PART_NAMES:
         matching = (i for i, field in enumerate(fields) if field.name.lower() in spellings)
@@ -147,7 +147,7 @@ def _named_parts(fields: Sequence[Field]) -> tuple[int, ...]:
     return tuple(found) if len(found) >= 3 else ()
 
 
-def _unnamed_parts(fields: Sequence[Field]) -> tuple[int, ...]:
+def _unnamed_parts(fields: Sequence[LogField]) -> tuple[int, ...]:
     """A run of whole numbers that can only be year, month, day, hour and minute."""
 
     def within(index: int, low: int, high: int) -> bool:
@@ -175,7 +175,7 @@ def _unnamed_parts(fields: Sequence[Field]) -> tuple[int, ...]:
     return ()
 
 
-def _leading_count(fields: Sequence[Field], live: bool) -> tuple[int, ...]:
+def _leading_count(fields: Sequence[LogField], live: bool) -> tuple[int, ...]:
     """The first column, if it rises and nothing says that it is not a time."""
     first = fields[0]
     values = first.numbers
@@ -198,8 +198,12 @@ def _epoch_unit(values: Sequence[float]) -> str:
 
 
 def _count(
-    columns: tuple[int, ...], field: Field, label: str, options: Mapping[str, str], account: Account
-) -> Clock:
+    columns: tuple[int, ...],
+    field: LogField,
+    label: str,
+    options: Mapping[str, str],
+    report: ParseReport,
+) -> RowClock:
     values = field.numbers
     if not values:
         example = excerpt(field.sample[0]) if field.sample else "nothing"
@@ -211,24 +215,27 @@ def _count(
     unit = chosen or next(filter(None, said), "") or _epoch_unit(values)
     serial = _SERIAL_RANGE[0] < values[0] < _SERIAL_RANGE[1]
     if serial and (unit == "days" or (not unit and "date" in field.name.lower())):
-        account.guesses["time-unit"] = "days"
-        account.note(f"{label}, as a spreadsheet's serial dates, in UTC.")
-        account.utc_offset_s = 0
+        report.guesses["time-unit"] = "days"
+        report.note(f"{label}, as a spreadsheet's serial dates, in UTC.")
+        report.utc_offset_s = 0
         return Count(columns, False, unit_s=86_400, epoch_s=_SERIAL_EPOCH_S, comma=field.comma)
     if serial and not unit:
-        account.note(
+        report.note(
             f"{excerpt(field.sample[0])} is ambiguous: it was read as seconds. "
             "If it is a spreadsheet's serial date, use --time-unit days."
         )
-    unit = account.guesses["time-unit"] = unit or "s"
+    unit = report.guesses["time-unit"] = unit or "s"
     relative = _epoch_unit(values) != unit
-    account.note(f"{label}, as {unit} {'elapsed' if relative else 'since 1970'}.")
+    report.note(f"{label}, as {unit} {'elapsed' if relative else 'since 1970'}.")
     return Count(columns, relative, unit_s=_UNITS_S[unit], comma=field.comma)
 
 
 def _calendar(
-    columns: tuple[int, ...], used: Sequence[Field], options: Mapping[str, str], account: Account
-) -> Clock:
+    columns: tuple[int, ...],
+    used: Sequence[LogField],
+    options: Mapping[str, str],
+    report: ParseReport,
+) -> RowClock:
     texts = [" ".join(row) for row in zip(*(field.sample for field in used), strict=False)]
     chosen = options.get("dates", "")
     if chosen not in ("", "day-first", "month-first"):
@@ -236,8 +243,8 @@ def _calendar(
     day_first, sure = (chosen == "day-first", True) if chosen else dates.guess_day_first(texts)
     if day_first is not None:
         order, other = ("day-first", "month-first")[:: 1 if day_first else -1]
-        account.guesses["dates"] = order
-        account.note(
+        report.guesses["dates"] = order
+        report.note(
             f"Dates are {order}."
             if sure
             else f"The date {excerpt(texts[0])} is ambiguous: it was read {order}. "
@@ -247,21 +254,21 @@ def _calendar(
     if first and first.offset_s is not None:
         where = dates.zone(options.get("zone") or "UTC")
     else:
-        where = _zone(used, options, account, first.seconds if first else 0)
+        where = _zone(used, options, report, first.seconds if first else 0)
     return Calendar(columns, zone=where, day_first=day_first is not False)
 
 
 def _zone(
-    used: Sequence[Field], options: Mapping[str, str], account: Account, wall_s: float = 0
+    used: Sequence[LogField], options: Mapping[str, str], report: ParseReport, wall_s: float = 0
 ) -> tzinfo | None:
     name = options.get("zone") or dates.zone_in(" ".join(f"{f.name} {f.unit}" for f in used))
-    account.note(
+    report.note(
         f"Times are in the zone {name}."
         if name
         else "The times name no zone, so they were read as UTC (--zone changes that)."
     )
-    account.guesses["zone"] = name or "UTC"
+    report.guesses["zone"] = name or "UTC"
     where = dates.zone(name or "UTC")
     if where is not None:
-        account.utc_offset_s = dates.offset_at(wall_s, where)
+        report.utc_offset_s = dates.offset_at(wall_s, where)
     return where

@@ -13,15 +13,15 @@ from live_objects import Contents, MusterError
 from plugins.feed import export, limits
 from plugins.feed.model import Feed
 from plugins.feed.options import SPEED, number
-from plugins.feed.reading.account import Account, counted
 from plugins.feed.reading.logfile import load, read_bytes
-from plugins.feed.reading.piece import Piece
+from plugins.feed.reading.piece import ParsedPiece
+from plugins.feed.reading.report import ParseReport, counted
 from plugins.feed.rows import take
-from plugins.feed.sources.intake import Intake, Received
-from plugins.feed.sources.outlet import Outlet, Report
+from plugins.feed.sources.demultiplexer import Demultiplexer, Received
 from plugins.feed.sources.pipe import Pipe
 from plugins.feed.sources.progress import Prefix, Progress
 from plugins.feed.sources.relay import READ_BYTES, Publish, Relay
+from plugins.feed.sources.sink import FeedSink, Say
 
 _SAMPLE_ROWS = 30
 _TAIL_POLL_S = 0.05
@@ -32,16 +32,16 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
     notes = log.notes()
 
     async def fill(feed: Feed) -> None:
-        outlet = await log.outlet(feed, notes.append, again=False)
-        await log.publish_at_once(outlet)
-        if outlet.passed_over:
-            notes.append(outlet.outcome())
+        sink = await log.sink(feed, notes.append, again=False)
+        await log.publish_at_once(sink)
+        if sink.passed_over:
+            notes.append(sink.outcome())
 
     first = next((piece for piece in log.pieces if len(piece.time)), log.pieces[0])
     first = take(first, slice(_SAMPLE_ROWS))
     units = {name: first.units.get(name, "") for name in first.columns}
     sample = [export.headings(units), *map(list, export.cells(first, units))]
-    return Contents(fill, notes, log.account.guesses, sample)
+    return Contents(fill, notes, log.report.guesses, sample)
 
 
 def open_file(spec: str, options: Mapping[str, str]) -> Publish:
@@ -52,22 +52,22 @@ def open_file(spec: str, options: Mapping[str, str]) -> Publish:
             "serial:PORT, udp:PORT, mqtt://HOST/TOPIC or laptop."
         )
     if path.is_fifo() or path.is_char_device():
-        return Relay(spec, lambda: Pipe(path), Intake(options))
+        return Relay(spec, lambda: Pipe(path), Demultiplexer(options))
     again = bool(options.get("again"))
     paced = bool(options.get("pace") or options.get("speed"))
     if options.get("tail"):
         if paced:
             raise MusterError("A file is either replayed (--pace) or followed (--tail), not both.")
-        return Relay(path.name, lambda: _Tail(path), Intake(options), file=path, again=again)
+        return Relay(path.name, lambda: _Tail(path), Demultiplexer(options), file=path, again=again)
     speed = number(options, SPEED, 1, 0.001, 1e6)
     log = _Log(path, options)
 
-    async def publish(feed: Feed, report: Report) -> None:
+    async def publish(feed: Feed, say: Say) -> None:
         for line in log.notes():
-            report(line)
-        outlet = await log.outlet(feed, report, again=again)
-        async with outlet.saving():
-            await (log.replay(outlet, speed) if paced else log.publish_at_once(outlet))
+            say(line)
+        sink = await log.sink(feed, say, again=again)
+        async with sink.saving():
+            await (log.replay(sink, speed) if paced else log.publish_at_once(sink))
 
     return publish
 
@@ -78,39 +78,39 @@ class _Log:
     def __init__(self, path: Path, options: Mapping[str, str]) -> None:
         data = load(path)
         self._path, self._read = path, Prefix().plus(data)
-        self.account = Account()
-        self.pieces = read_bytes(data, options, self.account)
+        self.report = ParseReport()
+        self.pieces = read_bytes(data, options, self.report)
 
     def notes(self) -> list[str]:
         rows = counted(sum(len(piece.time) for piece in self.pieces), "row")
         columns = counted(len({name for piece in self.pieces for name in piece.columns}), "column")
-        return [*self.account.notes, *self.account.problems(), f"Read {rows} of {columns}."]
+        return [*self.report.notes, *self.report.problems(), f"Read {rows} of {columns}."]
 
-    async def outlet(self, feed: Feed, report: Report, *, again: bool) -> Outlet:
-        outlet = Outlet(feed, self.account, report)
-        outlet.progress = (
+    async def sink(self, feed: Feed, say: Say, *, again: bool) -> FeedSink:
+        sink = FeedSink(feed, self.report, say)
+        sink.progress = (
             Progress() if again else await Progress.of(feed, self._path, self._read, self.pieces)
         )
-        outlet.show_account()
-        return outlet
+        sink.show_report()
+        return sink
 
-    async def publish_at_once(self, outlet: Outlet) -> None:
+    async def publish_at_once(self, sink: FeedSink) -> None:
         for piece in self.pieces:
             step = max(1, limits.BATCH_CELLS // (len(piece.columns) + 1))
             for start in range(0, len(piece.time) or 1, step):
-                outlet.put([_rows(piece, start, start + step)], self._read, live=False)
-                await outlet.drain()
+                sink.put([_rows(piece, start, start + step)], self._read, live=False)
+                await sink.drain()
 
-    async def replay(self, outlet: Outlet, speed: float) -> None:
+    async def replay(self, sink: FeedSink, speed: float) -> None:
         """Rows keep their recorded times. Where time steps back, the replay just carries on."""
         clock = asyncio.get_running_loop().time
         due_from = clock()
         previous: float | None = None
-        had = outlet.progress.complete_rows if outlet.progress else 0
+        had = sink.progress.complete_rows if sink.progress else 0
         for piece in self.pieces:
             sent, had = min(had, len(piece.time)), max(0, had - len(piece.time))
             if sent or not len(piece.time):  # no need to wait for what the feed has
-                outlet.put([_rows(piece, 0, sent)], self._read)
+                sink.put([_rows(piece, 0, sent)], self._read)
             if not len(times := piece.time[sent:]):
                 continue
             steps = np.diff(times, prepend=times[0] if previous is None else previous)
@@ -120,12 +120,12 @@ class _Log:
             while sent < len(piece.time):
                 await asyncio.sleep(max(due[sent - skipped] - clock(), 2 * limits.BATCH_INTERVAL_S))
                 ready = skipped + int(np.searchsorted(due, clock(), "right"))
-                outlet.put([_rows(piece, sent, ready)], self._read)
-                await outlet.drain()
+                sink.put([_rows(piece, sent, ready)], self._read)
+                await sink.drain()
                 sent = ready
 
 
-def _rows(piece: Piece, start: int, end: int) -> Piece:
+def _rows(piece: ParsedPiece, start: int, end: int) -> ParsedPiece:
     return replace(take(piece, slice(start, end)), restarted=piece.restarted and not start)
 
 

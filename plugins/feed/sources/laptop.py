@@ -8,15 +8,15 @@ import psutil
 from plugins.feed.model import Feed
 from plugins.feed.options import INTERVAL, number
 from plugins.feed.seat import own_seat
-from plugins.feed.sources.outlet import Report
 from plugins.feed.sources.relay import Publish
+from plugins.feed.sources.sink import Say
 
 
 def open_laptop(spec: str, options: Mapping[str, str]) -> Publish:
     interval_s = number(options, INTERVAL, 1, 0.05, 86_400)
 
-    async def publish(feed: Feed, report: Report) -> None:
-        report(f"Publishing this laptop's load and battery every {interval_s:g} s.")
+    async def publish(feed: Feed, say: Say) -> None:
+        say(f"Publishing this laptop's load and battery every {interval_s:g} s.")
         with own_seat():
             while True:
                 feed.append(await asyncio.to_thread(_measure, min(interval_s, 1.0)))

@@ -12,7 +12,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from live_objects import MusterError
 from plugins.feed import limits
 from plugins.feed.reading.messages import BARE
-from plugins.feed.sources.intake import Intake, Received, Retained
+from plugins.feed.sources.demultiplexer import Demultiplexer, Received, Retained
 from plugins.feed.sources.relay import POLL_S, Publish, Relay
 
 _KEEPALIVE_S = 5  # so that a silent cut shows within seconds
@@ -48,7 +48,9 @@ def open_broker(spec: str, options: Mapping[str, str]) -> Publish:
         parts = (path[fixed:] or path[-1:]) if bare else [*path[fixed:], column]
         return "/".join(parts)[-limits.NAME_CHARS :] or column
 
-    return Relay(f"{topic} on {address[0]}", connect, Intake(options, messages=True, rename=rename))
+    return Relay(
+        f"{topic} on {address[0]}", connect, Demultiplexer(options, messages=True, rename=rename)
+    )
 
 
 class _Subscription:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from live_objects import Series
 from plugins.feed.model import Feed
 from plugins.feed.packing import unpack
-from plugins.feed.reading.piece import Piece
+from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.rows import present, take
 
 _Prints = NDArray[np.uint64]
@@ -26,7 +26,7 @@ class Overlap:
         self._prints, self._left = np.unique(held, return_counts=True)
 
     @classmethod
-    async def of(cls, feed: Feed, pieces: Sequence[Piece] | None) -> Self:
+    async def of(cls, feed: Feed, pieces: Sequence[ParsedPiece] | None) -> Self:
         """`pieces` is the whole file, if it has been read. Only rows within its times are kept."""
         first, last = -np.inf, np.inf
         if pieces is not None:
@@ -44,7 +44,7 @@ class Overlap:
     def __bool__(self) -> bool:
         return bool(len(self._prints))
 
-    def lacking(self, piece: Piece) -> Piece:
+    def lacking(self, piece: ParsedPiece) -> ParsedPiece:
         """One device's rows, less those that the feed has. Each of those stands for only one."""
         if not self or not _is_dated(piece):
             return piece
@@ -58,7 +58,7 @@ class Overlap:
         return take(piece, np.sort(order[~held])) if held.any() else piece
 
 
-def _is_dated(piece: Piece) -> bool:
+def _is_dated(piece: ParsedPiece) -> bool:
     return bool(len(piece.time)) and not (piece.relative or piece.clocked)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from live_objects import MusterError
-from plugins.feed.sources.intake import Intake, Received
+from plugins.feed.sources.demultiplexer import Demultiplexer, Received
 from plugins.feed.sources.relay import READ_BYTES, Publish, Relay
 
 _READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)  # or Windows ends the input at byte 0x1A
@@ -36,4 +36,4 @@ class Pipe:
 
 
 def open_standard_input(spec: str, options: Mapping[str, str]) -> Publish:
-    return Relay("standard input", lambda: Pipe(None), Intake(options))
+    return Relay("standard input", lambda: Pipe(None), Demultiplexer(options))

@@ -20,7 +20,7 @@ import msgspec
 
 from plugins.feed.model import Feed
 from plugins.feed.reading.devices import by_device
-from plugins.feed.reading.piece import Piece
+from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.rows import take
 from plugins.feed.sources.overlap import Overlap
 
@@ -65,7 +65,7 @@ class Progress:
         feed: Feed,
         path: Path,
         whole: Prefix | None = None,
-        pieces: Sequence[Piece] | None = None,
+        pieces: Sequence[ParsedPiece] | None = None,
     ) -> Self:
         """What the feed has of the file. `whole` and `pieces` are all of it, if that is read."""
         self = cls(feed)
@@ -83,7 +83,7 @@ class Progress:
             self._begin(self._furthest[same])
         return self
 
-    async def rewind(self, path: Path, pieces: Sequence[Piece] | None = None) -> None:
+    async def rewind(self, path: Path, pieces: Sequence[ParsedPiece] | None = None) -> None:
         """The file, or another in its place, is about to be read from the top."""
         self._begin(await asyncio.to_thread(_recognise, path, list(self._furthest.values())))
         if self._feed:
@@ -95,7 +95,7 @@ class Progress:
         """How many of the file's first rows the feed had when reading began."""
         return self._last.end if self._whole else self._last.first
 
-    def fresh(self, piece: Piece, read: Prefix) -> Iterator[tuple[Piece, bytes]]:
+    def fresh(self, piece: ParsedPiece, read: Prefix) -> Iterator[tuple[ParsedPiece, bytes]]:
         """Of the file's next rows, those that the feed lacks, by device and with their cursor."""
         start, rows, last = self._row, len(piece.time), self._last
         self._row += rows
@@ -126,7 +126,7 @@ class Progress:
         self._row, self._last, self._had = 0, lot.cursor, lot.published.copy()
         self._whole = self._had.total() + self._last.held >= self._last.end - self._last.first
 
-    def _marked(self, piece: Piece, cursor: _Cursor) -> tuple[Piece, bytes]:
+    def _marked(self, piece: ParsedPiece, cursor: _Cursor) -> tuple[ParsedPiece, bytes]:
         if len(piece.time):
             self._note(cursor, piece.provenance.device, len(piece.time))
         return piece, msgspec.msgpack.encode(cursor)

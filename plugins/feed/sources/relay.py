@@ -16,12 +16,12 @@ from typing import NamedTuple, Protocol
 
 from live_objects import MusterError
 from plugins.feed.model import Feed
-from plugins.feed.reading.piece import Piece
-from plugins.feed.sources.intake import Intake, Received
-from plugins.feed.sources.outlet import Outlet, Report
+from plugins.feed.reading.piece import ParsedPiece
+from plugins.feed.sources.demultiplexer import Demultiplexer, Received
 from plugins.feed.sources.progress import Prefix, Progress
+from plugins.feed.sources.sink import FeedSink, Say
 
-Publish = Callable[[Feed, Report], Awaitable[None]]
+Publish = Callable[[Feed, Say], Awaitable[None]]
 POLL_S = 0.2  # the longest that a link's `read` may block, and so the time it takes to stop
 READ_BYTES = 1 << 16
 _RETRY_S = (0.2, 2.0)
@@ -30,7 +30,7 @@ _REPORT_INTERVAL_S = 1.0
 _LOTS_AHEAD = 2
 
 
-class Link(Protocol):
+class Connection(Protocol):
     def read(self) -> Received:
         """What each sender has sent. Raises OSError if the link drops, and EOFError at its end."""
 
@@ -38,7 +38,7 @@ class Link(Protocol):
 
 
 class _Lot(NamedTuple):
-    pieces: list[Piece]
+    pieces: list[ParsedPiece]
     read: Prefix
 
 
@@ -53,8 +53,8 @@ class Relay:
     def __init__(
         self,
         name: str,
-        connect: Callable[[], Link],
-        intake: Intake,
+        connect: Callable[[], Connection],
+        demux: Demultiplexer,
         *,
         file: Path | None = None,
         again: bool = False,
@@ -66,11 +66,11 @@ class Relay:
         published, unless all are wanted `again`. A `label` is shown while the link is open.
         """
         self.label = label
-        self._name, self._connect, self._intake = name, connect, intake
+        self._name, self._connect, self._demux = name, connect, demux
         self._file, self._again = file, again
-        self._account = intake.account
+        self._report = demux.report
         self._items: deque[_Item] = deque()
-        self._parsing = threading.Lock()  # held for the intake, and for adding to the items
+        self._parsing = threading.Lock()  # held for the demux, and for adding to the items
         self._room = threading.Semaphore(_LOTS_AHEAD)
         self._stopping, self._closed = threading.Event(), False
         self._read = Prefix()
@@ -78,93 +78,93 @@ class Relay:
         self._totals_told: list[str] = []
         self._link = connect()
 
-    async def __call__(self, feed: Feed, report: Report) -> None:
+    async def __call__(self, feed: Feed, say: Say) -> None:
         loop, arrived = asyncio.get_running_loop(), asyncio.Event()
-        outlet = Outlet(feed, self._account, report)
+        sink = FeedSink(feed, self._report, say)
 
         def wake() -> None:
             with contextlib.suppress(RuntimeError):  # the loop has closed
                 loop.call_soon_threadsafe(arrived.set)
 
-        report(f"Listening to {self._name}.")
+        say(f"Listening to {self._name}.")
         thread = threading.Thread(target=self._run, args=[wake], name="feed", daemon=True)
         thread.start()
-        reporting = asyncio.create_task(self._keep_reporting(outlet, report))
-        async with outlet.saving():
+        reporting = asyncio.create_task(self._keep_reporting(sink, say))
+        async with sink.saving():
             try:
                 if self._file:
                     fresh = self._again
-                    outlet.progress = Progress() if fresh else await Progress.of(feed, self._file)
-                while await self._deliver(outlet, report):
+                    sink.progress = Progress() if fresh else await Progress.of(feed, self._file)
+                while await self._deliver(sink, say):
                     await arrived.wait()
                     arrived.clear()
             finally:
                 reporting.cancel()
                 self._stopping.set()
                 try:
-                    if self._intake.messages:  # those that have come are read before it ends
+                    if self._demux.messages:  # those that have come are read before it ends
                         await asyncio.to_thread(thread.join, 5 * POLL_S)
                 finally:
-                    self._close(feed, outlet, report)
-            if self._account.counts and not outlet.rows:
+                    self._close(feed, sink, say)
+            if self._report.counts and not sink.rows:
                 raise MusterError(f"No line from {self._name} could be read.")
 
     # On the loop
 
-    async def _deliver(self, outlet: Outlet, report: Report) -> bool:
+    async def _deliver(self, sink: FeedSink, say: Say) -> bool:
         """Publishes what the thread has handed over. False once the source has ended."""
         while self._items:
             item = self._items[0]  # it stays there while this waits, in case of a stop
-            if isinstance(item, _Reconnected) and outlet.progress and self._file:
-                await outlet.progress.rewind(self._file)
+            if isinstance(item, _Reconnected) and sink.progress and self._file:
+                await sink.progress.rewind(self._file)
             if isinstance(item, _Lot) and any(piece.retained for piece in item.pieces):
-                await outlet.retained.recall()
+                await sink.retained.recall()
             self._items.popleft()
             if isinstance(item, EOFError):
                 return False
             if isinstance(item, Exception):
                 raise item
-            self._tell_notes(outlet, report)
+            self._tell_notes(sink, say)
             if isinstance(item, str):
-                report(item)
+                say(item)
                 continue
-            outlet.put(item.pieces, item.read)
-            await outlet.drain()
+            sink.put(item.pieces, item.read)
+            await sink.drain()
             self._room.release()
         return True
 
-    async def _keep_reporting(self, outlet: Outlet, report: Report) -> None:
+    async def _keep_reporting(self, sink: FeedSink, say: Say) -> None:
         while True:
             await asyncio.sleep(_REPORT_INTERVAL_S)
             with self._parsing:
-                self._intake.count_waiting()
-            if self._totals_told != (totals := self._account.totals()):
+                self._demux.count_waiting()
+            if self._totals_told != (totals := self._report.totals()):
                 self._totals_told = totals
-                report(f"So far: {', '.join(totals) or 'every line was read'}.")
-                outlet.show_account()
+                say(f"So far: {', '.join(totals) or 'every line was read'}.")
+                sink.show_report()
 
-    def _tell_notes(self, outlet: Outlet, report: Report) -> None:
-        if fresh := self._account.notes[self._notes_told :]:
+    def _tell_notes(self, sink: FeedSink, say: Say) -> None:
+        if fresh := self._report.notes[self._notes_told :]:
             self._notes_told += len(fresh)
             for note in fresh:
-                report(note)
-            outlet.show_account()
+                say(note)
+            sink.show_report()
 
-    def _close(self, feed: Feed, outlet: Outlet, report: Report) -> None:
+    def _close(self, feed: Feed, sink: FeedSink, say: Say) -> None:
         """However the source ends, all that was read is published or counted."""
         with self._parsing:
             self._closed = True
         # A file keeps what is left for the next start.
         if feed.writable and not self._file:
-            self._intake.interrupt()
-            for item in (*self._items, _Lot(self._intake.close(), self._read)):
+            self._demux.interrupt()
+            for item in (*self._items, _Lot(self._demux.close(), self._read)):
                 if isinstance(item, _Lot):
-                    outlet.put(item.pieces, item.read)
+                    sink.put(item.pieces, item.read)
         feed.flush()
-        self._tell_notes(outlet, report)
-        for line in self._account.problems():
-            report(line)
-        outlet.show_account()
+        self._tell_notes(sink, say)
+        for line in self._report.problems():
+            say(line)
+        sink.show_report()
 
     # On the thread
 
@@ -177,7 +177,7 @@ class Relay:
                 except OSError as error:
                     self._room.release()
                     with self._parsing:
-                        self._intake.interrupt()
+                        self._demux.interrupt()
                     why = error.strerror or str(error)
                     self._items.append(f"Lost {self._name} ({why}). Reconnecting…")
                     wake()
@@ -195,23 +195,23 @@ class Relay:
         while not last:
             while not (last := self._stopping.is_set()) and not self._room.acquire(timeout=POLL_S):
                 pass
-            if last and not self._intake.messages:
+            if last and not self._demux.messages:
                 return
             try:
                 received = self._link.read()
             except EOFError:
-                self._hand_over(self._intake.close)
+                self._hand_over(self._demux.close)
                 raise
             started = time.monotonic()
             chunks = [data for sent in received.values() for data in sent]
             if self._file:
                 self._read = self._read.plus(b"".join(chunks))
-            self._hand_over(partial(self._intake.read, received))
+            self._hand_over(partial(self._demux.read, received))
             wake()
             if sum(map(len, chunks)) < READ_BYTES // 2:
                 self._stopping.wait(started + _GATHER_S - time.monotonic())
 
-    def _hand_over(self, parse: Callable[[], list[Piece]]) -> None:
+    def _hand_over(self, parse: Callable[[], list[ParsedPiece]]) -> None:
         with self._parsing:
             if not self._closed:
                 self._items.append(_Lot(parse(), self._read))

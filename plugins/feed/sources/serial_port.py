@@ -8,14 +8,14 @@ from serial.tools import list_ports
 
 from live_objects import MusterError
 from plugins.feed.options import BAUD, number
-from plugins.feed.sources.intake import Intake, Received
+from plugins.feed.sources.demultiplexer import Demultiplexer, Received
 from plugins.feed.sources.relay import POLL_S, READ_BYTES, Publish, Relay
 
 
 def open_port(spec: str, options: Mapping[str, str]) -> Publish:
     device = spec.removeprefix("serial:").removeprefix("//")
     baud = int(number(options, BAUD, 115_200, 50, 12_000_000))
-    return Relay(f"{device} at {baud} baud", lambda: _Port(device, baud), Intake(options))
+    return Relay(f"{device} at {baud} baud", lambda: _Port(device, baud), Demultiplexer(options))
 
 
 class _Port:

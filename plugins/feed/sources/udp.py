@@ -12,8 +12,8 @@ from collections.abc import Mapping
 import psutil
 
 from live_objects import MusterError
-from plugins.feed.reading.account import Account
-from plugins.feed.sources.intake import Intake, Received
+from plugins.feed.reading.report import ParseReport
+from plugins.feed.sources.demultiplexer import Demultiplexer, Received
 from plugins.feed.sources.relay import POLL_S, READ_BYTES, Publish, Relay
 
 _BUFFER_BYTES = 4 << 20
@@ -32,11 +32,11 @@ def open_udp(spec: str, options: Mapping[str, str]) -> Publish:
         addresses = _allowed_addresses() or [asked or _HERE]
     label = f"UDP port {port} (open to {_audience(addresses)})"
     hint = f". For devices on the network, give udp:{_EVERYWHERE}:{port}"
-    intake = Intake(options, messages=True)
+    demux = Demultiplexer(options, messages=True)
     return Relay(
         label + hint * (not asked and addresses == [_HERE]),
-        lambda: _Listener(addresses, port, intake.account),
-        intake,
+        lambda: _Listener(addresses, port, demux.report),
+        demux,
         label=label,
     )
 
@@ -64,8 +64,8 @@ def _allowed_addresses() -> list[str]:
 
 
 class _Listener:
-    def __init__(self, addresses: list[str], port: int, account: Account) -> None:
-        self._account, self._dropped = account, 0
+    def __init__(self, addresses: list[str], port: int, report: ParseReport) -> None:
+        self._report, self._dropped = report, 0
         self._sockets: list[socket.socket] = []
         try:
             for address in addresses:
@@ -96,7 +96,7 @@ class _Listener:
             dropped = sum(int.from_bytes(info[_DROPS], sys.byteorder) for info in infos)
             if dropped > self._dropped:
                 why = "they came faster than they could be read"
-                self._account.tally("datagram{s} lost", dropped - self._dropped, why)
+                self._report.tally("datagram{s} lost", dropped - self._dropped, why)
             self._dropped = dropped
 
     def close(self) -> None:

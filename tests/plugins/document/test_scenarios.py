@@ -10,7 +10,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QGuiApplication
 
 from live_objects.testing import SimulatedTeam, until
-from plugins.document.page import Page
+from plugins.document.page import DocumentPage
 from tests.plugins.editing import compose, focus, press, shared, type_text
 
 FAMILY = "👩‍👩‍👧"
@@ -193,4 +193,4 @@ async def test_random_editing_on_both_sides_looks_like_a_fresh_view(crew, editor
         await crew.settle()
         assert len(texts(editors)) == 1
         for editor in editors:
-            assert formats(editor) == formats(Page(editor.model))
+            assert formats(editor) == formats(DocumentPage(editor.model))

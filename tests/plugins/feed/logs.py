@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from plugins.feed.packing import unpack
-from plugins.feed.reading.account import Account
 from plugins.feed.reading.logfile import read_bytes
 from plugins.feed.reading.messages import MessageReader
+from plugins.feed.reading.report import ParseReport
 from plugins.feed.reading.stream import StreamReader
 
 
@@ -17,14 +17,14 @@ class Result:
     columns: dict
     units: dict
     relative: bool
-    account: Account = None
+    report: ParseReport = None
 
     @property
     def said(self):
-        return "\n".join([*self.account.notes, *self.account.problems()])
+        return "\n".join([*self.report.notes, *self.report.problems()])
 
 
-def gather(pieces, account=None):
+def gather(pieces, report=None):
     pieces = [piece for piece in pieces if len(piece.time)]
     columns = {name: [] for piece in pieces for name in piece.columns}
     for piece in pieces:
@@ -34,7 +34,7 @@ def gather(pieces, account=None):
             values += [None if isinstance(v, float) and math.isnan(v) else v for v in held]
     time = [seconds for piece in pieces for seconds in piece.time.tolist()]
     units = {name: unit for piece in pieces for name, unit in piece.units.items()}
-    return Result(time, columns, units, bool(pieces) and pieces[0].relative, account)
+    return Result(time, columns, units, bool(pieces) and pieces[0].relative, report)
 
 
 def _encoded(text):
@@ -42,23 +42,23 @@ def _encoded(text):
 
 
 def read(text, **options):
-    account = Account()
+    report = ParseReport()
     options = {name.replace("_", "-"): value for name, value in options.items()}
-    return gather(read_bytes(_encoded(text), options, account), account)
+    return gather(read_bytes(_encoded(text), options, report), report)
 
 
 def stream(*chunks, **options):
-    account = Account()
-    reader = StreamReader(options, account)
+    report = ParseReport()
+    reader = StreamReader(options, report)
     pieces = [piece for chunk in chunks for piece in reader.read([_encoded(chunk)])]
-    return gather([*pieces, *reader.close()], account)
+    return gather([*pieces, *reader.close()], report)
 
 
 def messages(*sent, **options):
-    account = Account()
-    reader = MessageReader(options, account)
+    report = ParseReport()
+    reader = MessageReader(options, report)
     pieces = [piece for message in sent for piece in reader.read([_encoded(message)])]
-    return gather([*pieces, *reader.close()], account)
+    return gather([*pieces, *reader.close()], report)
 
 
 def columns(feed):

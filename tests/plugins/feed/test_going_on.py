@@ -8,7 +8,7 @@ import pytest
 
 from live_objects._storage.store import Store
 from live_objects.testing import until
-from plugins.feed.sources import outlet
+from plugins.feed.sources import sink
 from tests.plugins.feed.logs import columns, shared
 from tests.support.processes import Laptop, wait_until
 
@@ -132,7 +132,7 @@ def make_room(monkeypatch):
         raise sqlite3.OperationalError("database or disk is full")
 
     commit = Store.commit
-    monkeypatch.setattr(outlet, "_LOOK_S", 0.01)
+    monkeypatch.setattr(sink, "_LOOK_S", 0.01)
     monkeypatch.setattr(Store, "commit", full)
     return lambda: monkeypatch.setattr(Store, "commit", commit)
 

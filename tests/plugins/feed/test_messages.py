@@ -29,14 +29,14 @@ from tests.plugins.feed.test_stream import gga, rmc
 )
 def test_a_message_is_read_by_itself(sent, columns):
     result = messages(*sent)
-    assert (result.columns, result.account.totals()) == (columns, [])
+    assert (result.columns, result.report.totals()) == (columns, [])
 
 
 def test_names_sent_alone_are_counted_and_name_what_follows():
     result = messages("time,a,b", "1,2,3", "2,4,5", "time,c", "3,6")
     assert result.time == [1, 2, 3]
     assert result.columns == {"a": [2, 4, None], "b": [3, 5, None], "c": [None, None, 6]}
-    assert result.account.totals() == ["2 lines with no readings"]
+    assert result.report.totals() == ["2 lines with no readings"]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_names_sent_alone_are_counted_and_name_what_follows():
 )
 def test_a_message_that_gives_no_row_is_counted_and_stops_nothing(bad):
     result = messages("x:1", bad, "x:2")
-    assert (result.columns, result.account.counts.total()) == ({"x": [1, 2]}, 1)
+    assert (result.columns, result.report.counts.total()) == ({"x": [1, 2]}, 1)
 
 
 def test_each_shape_of_message_keeps_its_own_time():

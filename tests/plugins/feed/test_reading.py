@@ -51,8 +51,8 @@ def test_an_ordinary_file_reads_like_a_clean_one(text):
     assert (result.time, result.relative) == ([0.5, 1.5], True)
     assert result.columns == {"temp": [21.5, -2.25], "load": [1013.25, 998.5]}
     assert result.units["temp"] == "°C"
-    assert not result.account.counts
-    assert read(text, **result.account.guesses).columns == result.columns
+    assert not result.report.counts
+    assert read(text, **result.report.guesses).columns == result.columns
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_an_ambiguous_date_is_shown_and_can_be_changed():
     text = "time,x\n03/04/2024 10:00,1\n03/05/2024 10:00,2\n"
     guessed, changed = read(text), read(text, dates="day-first")
     assert guessed.time[1] - guessed.time[0] == 86400
-    assert guessed.account.guesses["dates"] == "month-first"
+    assert guessed.report.guesses["dates"] == "month-first"
     assert "ambiguous" in guessed.said
     assert changed.time[1] - changed.time[0] == 30 * 86400
     assert "ambiguous" not in changed.said
@@ -113,7 +113,7 @@ def test_an_ambiguous_date_is_shown_and_can_be_changed():
 def test_a_thirteenth_far_down_the_file_settles_the_date_order():
     rows = [f"{1 + row // 400:02}/03/2024 10:00,{row}" for row in range(6000)]
     result = read("time,x\n" + "\n".join(rows))
-    assert (len(result.time), result.account.guesses["dates"]) == (6000, "day-first")
+    assert (len(result.time), result.report.guesses["dates"]) == (6000, "day-first")
     assert "ambiguous" not in result.said
 
 

@@ -114,7 +114,7 @@ def test_a_sensor_log_gives_its_known_answers(corpus, log, how):
         start = datetime.fromisoformat(start).replace(tzinfo=UTC).timestamp()
     assert result.time[0] == pytest.approx(start, rel=1e-15)
     # The altimeter's last lines slip a column, which puts an event among its temperatures.
-    troubles = [count for what, count in result.account.counts.items() if "missing" not in what]
+    troubles = [count for what, count in result.report.counts.items() if "missing" not in what]
     assert sum(troubles) == ("Drogue" in result.said) == ("altimeter" in file)
     assert fits(file, data[:65536]) >= 0.7
 

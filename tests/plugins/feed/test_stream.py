@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pynmeagps
 import pytest
 
-from plugins.feed.reading.account import Account
+from plugins.feed.reading.report import ParseReport
 from plugins.feed.reading.stream import StreamReader
 from tests.plugins.feed.logs import gather, read, stream
 
@@ -40,7 +40,7 @@ def gga(clock, quality=1):
     ],
 )
 def test_the_first_reading_comes_out_as_its_line_ends(text, columns):
-    reader = StreamReader({}, Account())
+    reader = StreamReader({}, ParseReport())
     pieces = [piece for byte in text.encode() for piece in reader.read([bytes([byte])])]
     assert gather(pieces).columns == columns
 
@@ -68,7 +68,7 @@ def test_a_sender_that_starts_again_with_other_columns_is_followed():
         "c": [None, None, 5],
         "d": [None, None, 6],
     }
-    assert not result.account.counts
+    assert not result.report.counts
 
 
 @pytest.mark.parametrize("first", ["5,3\n", "Firmware: 2\n", "Booting 3...\n"])
@@ -78,18 +78,18 @@ def test_a_misleading_first_line_does_not_spoil_the_rest(first):
 
 
 def test_a_line_cut_by_a_drop_is_not_joined_to_the_next():
-    account = Account()
-    reader = StreamReader({}, account)
+    report = ParseReport()
+    reader = StreamReader({}, report)
     reader.read([b"a\n1\n12"])
     reader.interrupt()
     assert gather(reader.read([b"34\n"])).columns == {"a": [34]}
-    assert account.totals() == ["1 bad line skipped"]
+    assert report.totals() == ["1 bad line skipped"]
 
 
 def test_an_endless_line_is_refused_once_and_not_kept():
     result = stream("a\n1\n", *["9" * 50_000] * 20, "\n2\n")
     assert result.columns == {"a": [1, 2]}
-    assert result.account.totals() == ["1 bad line skipped"]
+    assert result.report.totals() == ["1 bad line skipped"]
 
 
 def test_a_pipe_in_utf_16():
@@ -97,7 +97,7 @@ def test_a_pipe_in_utf_16():
 
 
 def test_a_fix_comes_out_with_its_last_sentence_and_none_before_the_first():
-    reader = StreamReader({}, Account())
+    reader = StreamReader({}, ParseReport())
     assert gather(reader.read([(gga("115959", 0) + rmc("115959", status="V")).encode()])).time == []
     result = gather(reader.read([(gga("120000") + rmc("120000")).encode()]))
     assert result.time == [datetime(2024, 3, 15, 12, tzinfo=UTC).timestamp()]

@@ -100,13 +100,13 @@ async def test_a_value_keeps_the_unit_that_follows_it(team, tmp_path, text):
 )
 def test_json_reads_alike_however_it_is_laid_out(how, text):
     result = how(text)
-    assert (result.time, result.columns, result.account.totals()) == ([1, 2], {"a/b": [5, 6]}, [])
+    assert (result.time, result.columns, result.report.totals()) == ([1, 2], {"a/b": [5, 6]}, [])
 
 
 @pytest.mark.parametrize("how", [read, stream, trickled])
 def test_an_object_that_was_cut_short_swallows_no_other(how):
     result = how('{"x": 1}\n{"x":\n{"x": 2}\n{\nnoise\n{"x": 3}\n{"x": 4,')
-    assert (result.columns, result.account.totals()) == ({"x": [1, 2, 3]}, ["4 bad lines skipped"])
+    assert (result.columns, result.report.totals()) == ({"x": [1, 2, 3]}, ["4 bad lines skipped"])
 
 
 def test_a_record_with_no_time_in_a_file_gets_that_of_the_one_before():

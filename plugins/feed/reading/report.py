@@ -1,4 +1,4 @@
-"""The account of how something was read: each guess, and each line that could not be used."""
+"""How something was read: each guess, and each line that could not be used."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ _EXAMPLES = 5
 _EXCERPT_CHARS = 60
 
 
-class Account:
+class ParseReport:
     def __init__(self) -> None:
         self.guesses: dict[str, str] = {}  # option name -> the value that was assumed
         self.notes: list[str] = []

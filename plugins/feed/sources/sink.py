@@ -6,26 +6,26 @@ from contextlib import asynccontextmanager, suppress
 
 from live_objects import LimitExceeded, MusterError
 from plugins.feed.model import Feed
-from plugins.feed.reading.account import Account, counted
 from plugins.feed.reading.devices import by_device
-from plugins.feed.reading.piece import Piece
+from plugins.feed.reading.piece import ParsedPiece
+from plugins.feed.reading.report import ParseReport, counted
 from plugins.feed.seat import own_seat
 from plugins.feed.sources.progress import Prefix, Progress
 from plugins.feed.sources.retained import RetainedReadings
 
-Report = Callable[[str], None]
+Say = Callable[[str], None]
 _LOOK_S = 1.0
 
 
-class Outlet:
-    def __init__(self, feed: Feed, account: Account, report: Report) -> None:
+class FeedSink:
+    def __init__(self, feed: Feed, report: ParseReport, say: Say) -> None:
         self.rows = 0
         self.progress: Progress | None = None
-        self.retained = RetainedReadings(feed, account)
-        self._feed, self._account, self._report = feed, account, report
+        self.retained = RetainedReadings(feed, report)
+        self._feed, self._report, self._say = feed, report, say
         self._saved_rows = 0
 
-    def put(self, pieces: Sequence[Piece], read: Prefix, *, live: bool = True) -> None:
+    def put(self, pieces: Sequence[ParsedPiece], read: Prefix, *, live: bool = True) -> None:
         """`read` is as much of the file as had been read, if the rows come from one."""
         for piece in pieces:
             unmarked = ((part, b"") for part in by_device(piece))
@@ -33,20 +33,20 @@ class Outlet:
                 if not (part.retained and self.retained.is_repeat(part)):
                     self._extend(part, live, cursor)
 
-    def _extend(self, piece: Piece, live: bool, cursor: bytes) -> None:
+    def _extend(self, piece: ParsedPiece, live: bool, cursor: bytes) -> None:
         try:
             self._feed.extend(
                 piece, live=live, clocked=piece.clocked, restarted=piece.restarted, cursor=cursor
             )
         except LimitExceeded as error:
-            self._account.tally("row{s} refused", len(piece.time), str(error))
+            self._report.tally("row{s} refused", len(piece.time), str(error))
         else:
             self.rows += len(piece.time)
 
-    def show_account(self) -> None:
+    def show_report(self) -> None:
         """Let the team see what could not be read, and the times as they were written."""
-        account, settings = self._account, self._feed.current.settings
-        shared = {"problems": account.problems() or None, "utc_offset_s": account.utc_offset_s}
+        report, settings = self._report, self._feed.current.settings
+        shared = {"problems": report.problems() or None, "utc_offset_s": report.utc_offset_s}
         for key, value in shared.items():
             if value != settings.get(key) and self._feed.writable:
                 settings[key] = value
@@ -84,9 +84,9 @@ class Outlet:
                 watching.cancel()
                 await self._save_or_confess()
         except asyncio.CancelledError:
-            self._report(self.outcome())
+            self._say(self.outcome())
             raise
-        self._report(self.outcome())
+        self._say(self.outcome())
 
     async def _save(self) -> None:
         rows = self.rows
@@ -105,14 +105,14 @@ class Outlet:
             try:
                 return await self._save()
             except MusterError:
-                self._report(f"Waiting for room on the disk. {self._unsaved()}")
+                self._say(f"Waiting for room on the disk. {self._unsaved()}")
                 await asyncio.sleep(_LOOK_S)
 
     async def _save_or_confess(self) -> None:
         try:
             await self._save()
         except MusterError:
-            self._report(f"{self._unsaved()} Unless a teammate has them, closing loses them.")
+            self._say(f"{self._unsaved()} Unless a teammate has them, closing loses them.")
             raise
 
     def _unsaved(self) -> str:

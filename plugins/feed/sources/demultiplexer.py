@@ -7,10 +7,10 @@ from itertools import groupby
 
 from live_objects import Provenance, decode_text
 from plugins.feed import limits
-from plugins.feed.reading.account import Account, excerpt
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.messages import MessageReader
-from plugins.feed.reading.piece import Piece
+from plugins.feed.reading.piece import ParsedPiece
+from plugins.feed.reading.report import ParseReport, excerpt
 from plugins.feed.reading.stream import StreamReader
 
 Received = Mapping[str, Sequence[bytes]]
@@ -22,7 +22,7 @@ class Retained(bytes):
     """A message that a broker kept, and gives to each new subscriber."""
 
 
-class Intake:
+class Demultiplexer:
     def __init__(
         self,
         options: Mapping[str, str],
@@ -32,21 +32,21 @@ class Intake:
     ) -> None:
         """`rename(sender, column)` names columns."""
         decode_text(b"0000", options.get("encoding", ""))  # refuses a name that is none, at once
-        self.account, self.messages = Account(), messages
+        self.report, self.messages = ParseReport(), messages
         self._options, self._rename = options, rename
         self._readers: dict[str, MessageReader | StreamReader] = {}
         self._oldest: tuple[Line | None, float] = None, 0.0
 
-    def read(self, received: Received) -> list[Piece]:
+    def read(self, received: Received) -> list[ParsedPiece]:
         pieces = []
         for sender, sent in received.items():
             if sender not in self._readers:
                 if len(self._readers) == limits.SENDERS:
                     why = f"more than {limits.SENDERS} senders, such as {excerpt(sender)}"
-                    self.account.tally("message{s} refused", len(sent), why)
+                    self.report.tally("message{s} refused", len(sent), why)
                     continue
                 kind = MessageReader if self.messages else StreamReader
-                self._readers[sender] = kind(self._options, self.account)
+                self._readers[sender] = kind(self._options, self.report)
             for retained, alike in groupby(sent, lambda data: isinstance(data, Retained)):
                 read = self._readers[sender].read(list(alike))
                 pieces += [self._from(sender, piece, retained) for piece in read]
@@ -56,8 +56,8 @@ class Intake:
         for reader in self._readers.values():
             reader.interrupt()
 
-    def close(self) -> list[Piece]:
-        self.account.count_waiting(())
+    def close(self) -> list[ParsedPiece]:
+        self.report.count_waiting(())
         return [self._from(name, p) for name, each in self._readers.items() for p in each.close()]
 
     def count_waiting(self) -> None:
@@ -65,9 +65,9 @@ class Intake:
         if (oldest := next(iter(lines), None)) != self._oldest[0]:
             self._oldest = oldest, time.monotonic()
         overdue = time.monotonic() - self._oldest[1] >= _PATIENCE_S
-        self.account.count_waiting(lines if overdue else ())
+        self.report.count_waiting(lines if overdue else ())
 
-    def _from(self, sender: str, piece: Piece, retained: bool = False) -> Piece:
+    def _from(self, sender: str, piece: ParsedPiece, retained: bool = False) -> ParsedPiece:
         if rename := self._rename:
             piece = replace(
                 piece,
