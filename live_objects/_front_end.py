@@ -8,6 +8,7 @@ from pathlib import Path
 from ._objects.object import LiveObject
 from ._plugin.declarations import Contents, Reader, resolve
 from ._plugin.files import fitting_readers, name_for
+from ._plugin.paper import print_html
 from ._plugin.registry import Plugins, PluginStatus
 from ._profile.profile import Profile, open_scratch_team
 from ._team.administration import check_lifetime
@@ -27,6 +28,7 @@ __all__ = [
     "plan_template",
     "play",
     "plugins_of",
+    "print_html",
     "readers_for",
     "resolve",
     "what_stops",

@@ -5,8 +5,8 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton
 
 from live_objects import Member
-from ui import theme
-from ui.theme import colours
+from ui import kit
+from ui.kit import colours
 
 
 class Avatar(QAbstractButton):
@@ -32,7 +32,7 @@ class Avatar(QAbstractButton):
             painter.setBrush(colour if self._here else colours["fill"])
             painter.drawEllipse(disc)
             painter.setPen(colours["on_accent" if self._here else "quiet"])
-            painter.setFont(theme.font(12, bold=True))
+            painter.setFont(kit.font(12, bold=True))
             painter.drawText(
                 disc, Qt.AlignmentFlag.AlignCenter, self.member.name.strip()[:1].upper()
             )

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from live_objects import Notice
-from ui import controls, theme
+from ui import kit
 from ui.bell import Bell
 from ui.desk import Desk
 
@@ -28,23 +28,23 @@ class Banner(QFrame):
         self.notice, self._desk = notice, desk
         self.setObjectName("banner")
         self.setProperty("level", notice.level)
-        self.words, self.detail = controls.label(wrap=True), controls.OneLine()
-        self.words.setFont(theme.font(15, bold=True))
+        self.words, self.detail = kit.label(wrap=True), kit.OneLine()
+        self.words.setFont(kit.font(15, bold=True))
         self.words.setMinimumWidth(1)
-        text = controls.column(self.words, self.detail, gap=0)
-        glyph = controls.Glyph(*_GLYPHS[notice.level], size_px=26)
-        line = controls.row(glyph, text, gap=theme.M)
+        text = kit.column(self.words, self.detail, gap=0)
+        glyph = kit.Glyph(*_GLYPHS[notice.level], size_px=26)
+        line = kit.row(glyph, text, gap=kit.M)
         line.setStretchFactor(text, 1)
         if notice.about:
-            line.addWidget(controls.button("Show", lambda: go_to(notice.about)))
+            line.addWidget(kit.button("Show", lambda: go_to(notice.about)))
         self._answers = []
         for words in notice.actions:
             kind = "" if notice.level == "critical" or len(notice.actions) > 1 else "primary"
-            self._answers.append(controls.button(words, partial(self._act, words), kind=kind))
+            self._answers.append(kit.button(words, partial(self._act, words), kind=kind))
             line.addWidget(self._answers[-1])
         self._pause = QTimer(self, singleShot=True, interval=_REACTION_MS)
         self._pause.timeout.connect(lambda: self._offer_answers(True))
-        line.setContentsMargins(theme.L, theme.S, theme.L, theme.S)
+        line.setContentsMargins(kit.L, kit.S, kit.L, kit.S)
         self.setLayout(line)
         self.reword(notice)
 
@@ -77,10 +77,10 @@ class Banners(QWidget):
         self.shown: dict[str, Banner] = {}
         self.bell = Bell(desk)
         self._greeted: set[str] = set()
-        self._column = controls.column(gap=0)
-        self.more = controls.label(tone="quiet")
-        self.more.setContentsMargins(theme.L, theme.XS, theme.L, theme.XS)
-        self.setLayout(controls.column(self._column, self.more, gap=0))
+        self._column = kit.column(gap=0)
+        self.more = kit.label(tone="quiet")
+        self.more.setContentsMargins(kit.L, kit.XS, kit.L, kit.XS)
+        self.setLayout(kit.column(self._column, self.more, gap=0))
         # Opening a loudspeaker can take a while, so the banner is painted first.
         self._greeting = QTimer(self, singleShot=True, interval=30)
         self._greeting.timeout.connect(self._greet)

@@ -12,8 +12,8 @@ from PySide6.QtCore import QProcess, QUrl
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from live_objects import Notice
-from ui import theme
 from ui.desk import Desk
+from ui.kit.theme import app_icon
 
 _RATE_HZ = 44_100
 _NOTE_S = 0.17
@@ -56,7 +56,7 @@ class Bell:
             QProcess.startDetached(program, ["-a", "Muster", "-u", urgency, "--", title, text])
         elif QSystemTrayIcon.isSystemTrayAvailable():
             if self._tray is None:
-                self._tray = QSystemTrayIcon(theme.app_icon(), window)
+                self._tray = QSystemTrayIcon(app_icon(), window)
                 self._tray.messageClicked.connect(window.activateWindow)
                 self._tray.show()
             self._tray.showMessage(title, body, QSystemTrayIcon.MessageIcon.Warning)

@@ -8,11 +8,10 @@ from PySide6.QtCore import QPoint, QPointF, Signal
 from PySide6.QtWidgets import QWidget
 
 from live_objects import Board, MusterError
-from ui import controls
+from ui import kit
 from ui.board.company import sight_of
 from ui.board.page import BoardPage, Place
 from ui.desk import Desk
-from ui.dialogs.sheet import ask_name
 from ui.dialogs.template import ask_template
 
 
@@ -32,12 +31,12 @@ class Boards(QWidget):
         self._key = f"window.boards.{desk.team.id}"
         self._places: dict[str, Place] = defaultdict(Place)
         self._last = self._recall()
-        self._waiting = controls.Notice(
+        self._waiting = kit.EmptyState(
             "ph.hourglass",
             "No board yet",
             "The team’s boards appear once a teammate is within reach.",
         )
-        self._column = controls.column(self._waiting)
+        self._column = kit.column(self._waiting)
         self.setLayout(self._column)
         desk.objects_changed.connect(self.keep_one_open)
         desk.objects_changed.connect(self._follow_afresh)
@@ -77,7 +76,7 @@ class Boards(QWidget):
             self.choose(ids[(ids.index(self.current) + by) % len(ids)])
 
     async def add(self) -> None:
-        if name := await ask_name(self, "New board", "Create", self._desk.unused_name("Board")):
+        if name := await kit.ask_name(self, "New board", "Create", self._desk.unused_name("Board")):
             self.choose(self._desk.team.create(Board.type, name).id)
 
     async def copy(self, board: Board) -> None:

@@ -11,12 +11,11 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from live_objects import MusterError
-from ui import theme
+from ui import kit
 from ui.board.page import BoardPage
 from ui.board.tile import TileItem
 from ui.dialogs.people import InviteDialog, PeopleDialog
 from ui.dialogs.plugins import PluginsDialog
-from ui.dialogs.sheet import Sheet, ask_files, ask_name
 from ui.dialogs.shortcuts import ShortcutsDialog
 from ui.dialogs.trash import TrashDialog
 
@@ -91,7 +90,7 @@ class Commands(QObject):
     ) -> None:
         action = self.actions[name] = QAction(text, self)
         if icon:
-            action.setIcon(theme.icon(icon))
+            action.setIcon(kit.icon(icon))
         action.triggered.connect(lambda: self.perform(act))
         self._needs[action] = needs, [QKeySequence(key) for key in keys.split()]
         self._window.addAction(action)
@@ -293,19 +292,21 @@ class Commands(QObject):
 
     def _about(self) -> None:
         about = metadata.metadata("muster")
-        sheet = Sheet(self._window, f"Muster {about['Version']}", f"{about['Summary']}.")
+        sheet = kit.Sheet(self._window, f"Muster {about['Version']}", f"{about['Summary']}.")
         sheet.offer("Done", sheet.accept, cancel="")
         sheet.open()
 
     async def _add_files(self) -> None:
-        if paths := await ask_files(self._window, "Add files to the board"):
+        if paths := await kit.ask_files(self._window, "Add files to the board"):
             self.page.canvas.drops.files.add(paths)
 
     async def _rename_board(self) -> None:
         await self.rename_object(self.page.stage.board.id)
 
     async def rename_object(self, id: str) -> None:
-        if name := await ask_name(self._window, "Rename", "Rename", self._desk.objects[id].name):
+        if name := await kit.ask_name(
+            self._window, "Rename", "Rename", self._desk.objects[id].name
+        ):
             await self.page.stage.edit.rename(id, name)
 
     def _undo(self, *, back: bool) -> None:

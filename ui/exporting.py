@@ -5,8 +5,8 @@ import uuid
 from pathlib import Path
 
 from live_objects import LiveObject, Writer, safe_file_name
+from ui import kit
 from ui.desk import Desk
-from ui.dialogs.sheet import ask_where
 
 
 async def export(desk: Desk, object_id: str, writer: Writer | None) -> None:
@@ -15,7 +15,7 @@ async def export(desk: Desk, object_id: str, writer: Writer | None) -> None:
     name, suffix = safe_file_name(obj.name), writer.suffix if writer else ".live"
     if not name.lower().endswith(suffix):
         name += suffix
-    if path := await ask_where(desk.window, f"Export “{obj.name}”", name):
+    if path := await kit.ask_save(desk.window, f"Export “{obj.name}”", name):
         desk.jobs.start(save(desk, obj, writer, path), f"Saving {path.name}")
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton
 
-from ui import controls, theme, words
+from ui import kit, words
 from ui.desk import Desk
 
 # A save takes milliseconds, and a feed saves all the time. Only one that lags is worth a word.
@@ -19,26 +19,26 @@ class Footer(QFrame):
         self._desk = desk
         self._shown = (False, 0)
         self.setObjectName("footer")
-        self.saved = controls.tool("", "Saved", partial(run, "network"), titled=True)
-        self.nearby = controls.tool("", "Nearby", partial(run, "people"), titled=True)
-        self.absent = controls.tool("", "Out of reach", partial(run, "doctor"), titled=True)
-        self.invites = controls.tool("", "Open invites", partial(run, "people"), titled=True)
-        self.job = controls.OneLine(tone="quiet")
+        self.saved = kit.tool("", "Saved", partial(run, "network"), titled=True)
+        self.nearby = kit.tool("", "Nearby", partial(run, "people"), titled=True)
+        self.absent = kit.tool("", "Out of reach", partial(run, "doctor"), titled=True)
+        self.invites = kit.tool("", "Open invites", partial(run, "people"), titled=True)
+        self.job = kit.OneLine(tone="quiet")
         self._bar = QProgressBar(minimum=0, maximum=0, textVisible=False)
         self._bar.setFixedWidth(80)
-        self.cancel = controls.tool("ph.x", "Cancel", self._cancel_job)
-        self._zoom = controls.tool("", "Zoom to 100%", partial(run, "actual_size"))
+        self.cancel = kit.tool("ph.x", "Cancel", self._cancel_job)
+        self._zoom = kit.tool("", "Zoom to 100%", partial(run, "actual_size"))
         self._zoom.setMinimumWidth(52)
-        line = controls.row(
-            *(self.saved, self.nearby, self.absent, self.invites, controls.STRETCH),
+        line = kit.row(
+            *(self.saved, self.nearby, self.absent, self.invites, kit.STRETCH),
             *(self.job, self._bar, self.cancel),
-            controls.tool("ph.minus", "Zoom out", partial(run, "zoom_out")),
+            kit.tool("ph.minus", "Zoom out", partial(run, "zoom_out")),
             self._zoom,
-            controls.tool("ph.plus", "Zoom in", partial(run, "zoom_in")),
-            controls.tool("ph.corners-out", "Fit everything", partial(run, "fit")),
-            gap=theme.XS,
+            kit.tool("ph.plus", "Zoom in", partial(run, "zoom_in")),
+            kit.tool("ph.corners-out", "Fit everything", partial(run, "fit")),
+            gap=kit.XS,
         )
-        line.setContentsMargins(theme.S, 2, theme.S, 2)
+        line.setContentsMargins(kit.S, 2, kit.S, 2)
         self.setLayout(line)
         self._lag = QTimer(self, singleShot=True, interval=_LAG_MS)
         self._lag.timeout.connect(partial(self._show_saved, patient=False))
@@ -97,6 +97,6 @@ class Footer(QFrame):
 
 def _say(button: QToolButton, text: str, icon: str, colour: str) -> None:
     if button.accessibleName() != text:
-        button.setText(f" {words.caption(text, 48)}")
+        button.setText(f" {kit.caption(text, 48)}")
         button.setAccessibleName(text)
-        button.setIcon(theme.icon(icon, colour))
+        button.setIcon(kit.icon(icon, colour))

@@ -6,10 +6,11 @@ from functools import partial
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QFrame, QMenu, QTabBar, QToolButton
 
-from live_objects import ObjectInfo
-from ui import controls, sidebar, theme, words
+from live_objects import ObjectInfo, wording
+from ui import kit, sidebar
 from ui.avatar import Avatar
 from ui.desk import Desk
+from ui.kit.theme import app_icon
 
 _MOST_AVATARS = 8
 
@@ -24,15 +25,15 @@ class Header(QFrame):
         self._desk = desk
         self._followed: str | None = None
         self.setObjectName("header")
-        team = controls.tool("", "Switch team", titled=True)
-        team.setIcon(theme.app_icon())
-        team.setText(f" {words.caption(desk.team.name, 22)}")
-        team.setFont(theme.font(14, bold=True))
+        team = kit.tool("", "Switch team", titled=True)
+        team.setIcon(app_icon())
+        team.setText(f" {kit.caption(desk.team.name, 22)}")
+        team.setFont(kit.font(14, bold=True))
         team.setMenu(teams)
         team.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         corner = QFrame()
-        corner.setFixedWidth(sidebar.WIDTH - theme.S)
-        corner.setLayout(controls.row(team, controls.STRETCH))
+        corner.setFixedWidth(sidebar.WIDTH - kit.S)
+        corner.setLayout(kit.row(team, kit.STRETCH))
 
         self.tabs = QTabBar(expanding=False, changeCurrentOnDrag=True)
         self.tabs.setAccessibleName("Boards")
@@ -41,16 +42,16 @@ class Header(QFrame):
         self.tabs.currentChanged.connect(lambda n: self.board_chosen.emit(self.tabs.tabData(n)))
         self.tabs.tabBarDoubleClicked.connect(lambda: run("rename_board"))
         self.tabs.customContextMenuRequested.connect(self._ask_menu)
-        self._new = controls.tool("ph.plus", "New board", partial(run, "new_board"))
+        self._new = kit.tool("ph.plus", "New board", partial(run, "new_board"))
         self.avatars: list[Avatar] = []
-        self._faces = controls.row(gap=0)
-        self._people = controls.tool("ph.users", "People and roles", partial(run, "people"))
-        self._invite = controls.button("Invite", partial(run, "invite"), kind="primary")
+        self._faces = kit.row(gap=0)
+        self._people = kit.tool("ph.users", "People and roles", partial(run, "people"))
+        self._invite = kit.button("Invite", partial(run, "invite"), kind="primary")
         self._invite.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        line = controls.row(
-            corner, self.tabs, self._new, controls.STRETCH, self._faces, self._people, self._invite
+        line = kit.row(
+            corner, self.tabs, self._new, kit.STRETCH, self._faces, self._people, self._invite
         )
-        line.setContentsMargins(theme.S, theme.XS, theme.M, theme.S)
+        line.setContentsMargins(kit.S, kit.XS, kit.M, kit.S)
         self.setLayout(line)
         desk.peers_changed.connect(self._show_people)
         self._show_people()
@@ -69,7 +70,7 @@ class Header(QFrame):
             for index, board in enumerate(boards):
                 if index == self.tabs.count():
                     self.tabs.addTab("")
-                if self.tabs.tabText(index) != (name := words.caption(self._title(board), 48)):
+                if self.tabs.tabText(index) != (name := kit.caption(self._title(board), 48)):
                     self.tabs.setTabText(index, name)
                 self.tabs.setTabData(index, board.id)
                 if board.id == current:
@@ -82,7 +83,7 @@ class Header(QFrame):
 
     def _title(self, board: ObjectInfo) -> str:
         note = self._desk.distinction(board.id)
-        return words.shortened(board.name, 24) + (f" ({note})" if note else "")
+        return wording.shortened(board.name, 24) + (f" ({note})" if note else "")
 
     def _ask_menu(self, at: QPoint) -> None:
         if (index := self.tabs.tabAt(at)) >= 0:
@@ -94,14 +95,14 @@ class Header(QFrame):
         here = {peer.member.id for peer in team.peers}
         others = [m for m in team.members if m.id != team.me.id]
         others.sort(key=lambda member: (member.id not in here, member.name.casefold()))
-        controls.clear(self._faces)
+        kit.clear(self._faces)
         self.avatars = [Avatar(member, here=member.id in here) for member in others[:_MOST_AVATARS]]
         for avatar in self.avatars:
             member = avatar.member
             says = (
                 f"Follow {member.name}" if member.id in here else f"{member.name} is out of reach"
             )
-            avatar.setToolTip(words.tooltip(says))
+            avatar.setToolTip(kit.tooltip(says))
             avatar.setAccessibleName(says)
             avatar.setCheckable(True)
             avatar.setEnabled(member.id in here)
@@ -112,7 +113,7 @@ class Header(QFrame):
             )
             self._faces.addWidget(avatar)
         if more := len(others) - len(self.avatars):
-            self._faces.addWidget(controls.label(f" +{more}", tone="quiet"))
+            self._faces.addWidget(kit.label(f" +{more}", tone="quiet"))
         self.show_followed(self._followed)
         self._invite.setVisible(self._desk.can_edit)
         self._new.setVisible(self._desk.can_edit)

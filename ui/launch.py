@@ -15,10 +15,10 @@ from PySide6.QtGui import QClipboard, QPixmapCache
 from PySide6.QtWidgets import QApplication
 
 from live_objects import MusterError, Profile, open_team
-from ui import theme
 from ui.board.body import culprit
 from ui.event_loop import EventLoop
 from ui.jobs import explain
+from ui.kit.theme import app_icon, apply_chosen_theme
 from ui.window import TeamWindow
 
 # Tiles are painted from cached pictures. This holds a 4K screenful of them several times over.
@@ -117,12 +117,12 @@ def run(life: Life, live: Callable[[], Awaitable[None]], profile: Profile) -> No
     app = QApplication(["muster"])
     app.setApplicationName("Muster")
     app.setDesktopFileName("muster")
-    app.setWindowIcon(theme.app_icon())
+    app.setWindowIcon(app_icon())
     # The loop has to outlive the last window, for the team to be saved and handed over.
     app.setQuitOnLastWindowClosed(False)
     QPixmapCache.setCacheLimit(_PIXMAP_CACHE_KB)
-    theme.apply_chosen(profile.settings)
-    app.styleHints().colorSchemeChanged.connect(lambda: theme.apply_chosen(profile.settings))
+    apply_chosen_theme(profile.settings)
+    app.styleHints().colorSchemeChanged.connect(lambda: apply_chosen_theme(profile.settings))
     usual = sys.excepthook
     sys.excepthook = lambda _, error, trace: life.report(error.with_traceback(trace))
     try:

@@ -9,12 +9,12 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
 from live_objects._front_end import plugins_of
-from ui import theme, words
+from ui import kit
 from ui.board.tile import TileItem
 from ui.board.wires import WireItem
-from ui.dialogs.history import HistoryDialog, has_history
 from ui.dialogs.source import SourceDialog
 from ui.exporting import export
+from ui.kit.theme import apply_chosen_theme
 from ui.sidebar import palette_types
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Menus:
         if self._commands.page.stage.selection:
             self._fill_tile(menu)
         else:
-            self._fill_types(menu.addMenu(theme.icon("ph.plus"), "Add"), at)
+            self._fill_types(menu.addMenu(kit.icon("ph.plus"), "Add"), at)
             self._list(menu, "add_files paste - all fit")
         menu.popup(at)
 
@@ -110,16 +110,15 @@ class Menus:
                 self._item(menu, "Show again", again, "ph.eye")
             menu.addSeparator()
             if tile.look.view:
-                self._fill_views(menu.addMenu(theme.icon("ph.eye"), "Show as"), tile)
+                self._fill_views(menu.addMenu(kit.icon("ph.eye"), "Show as"), tile)
             self._add_inputs(menu, tile)
-            if tile.body and has_history(tile.body):
-                history = partial(HistoryDialog, tile.body)
-                self._item(menu, "History…", lambda: history().open(), "ph.clock-counter-clockwise")
+            if tile.body and tile.body.has_history:
+                self._item(menu, "History…", tile.body.show_history, "ph.clock-counter-clockwise")
             self._add_exports(menu, tile.object_id)
         self._list(menu, "- maximise rename duplicate front")
         others = [info for info in self._desk.boards if info.id != self._window.boards.current]
         if page and tiles and others and self._desk.can_edit:
-            send = menu.addMenu(theme.icon("ph.arrow-square-out"), "Move to board")
+            send = menu.addMenu(kit.icon("ph.arrow-square-out"), "Move to board")
             for info in others:
                 move = partial(page.stage.edit.send, tiles, info.id)
                 self._item(send, self._desk.title(info.id), move)
@@ -142,7 +141,7 @@ class Menus:
             self._item(menu, "Share from this laptop…", lambda: choose().open(), "ph.broadcast")
         fitting = [o for o in stage.objects.values() if o is not obj and o.misfit(obj) is None]
         if fitting := [o for o in fitting if o.id in self._desk.objects]:
-            into = menu.addMenu(theme.icon("ph.link"), "Wire into")
+            into = menu.addMenu(kit.icon("ph.link"), "Wire into")
             for target in fitting:
                 self._item(into, self._desk.title(target.id), partial(stage.edit.wire, obj, target))
         for wire in obj.wires:
@@ -156,7 +155,7 @@ class Menus:
         self._item(menu, text, unwire, "ph.link-break").setEnabled(self._desk.can_edit)
 
     def _add_exports(self, menu: QMenu, id: str) -> None:
-        exports = menu.addMenu(theme.icon("ph.export"), "Export")
+        exports = menu.addMenu(kit.icon("ph.export"), "Export")
         for writer in plugins_of(self._desk.team).writers(self._desk.objects[id].type):
             text = f"As {writer.format} ({writer.suffix})…" if writer.suffix else "As it is…"
             self._item(exports, text, partial(export, self._desk, id, writer))
@@ -172,7 +171,7 @@ class Menus:
 
         for kind in palette_types(self._desk):
             item = self._item(menu, kind.label, partial(add, kind.type))
-            item.setIcon(theme.icon(kind.icon))
+            item.setIcon(kit.icon(kind.icon))
             item.setEnabled(self._desk.can_edit)
 
     def _fill_themes(self, menu: QMenu) -> None:
@@ -180,7 +179,7 @@ class Menus:
 
         def choose(name: str) -> None:
             settings["window.theme"] = name
-            theme.apply_chosen(settings)
+            apply_chosen_theme(settings)
 
         for name, text in _THEMES.items():
             chosen = settings.get("window.theme", "system") == name
@@ -207,10 +206,10 @@ class Menus:
         icon: str = "",
         checked: bool | None = None,
     ) -> QAction:
-        action = menu.addAction(words.caption(text, 60))
+        action = menu.addAction(kit.caption(text, 60))
         action.setCheckable(checked is not None)
         action.setChecked(bool(checked))
         if icon:
-            action.setIcon(theme.icon(icon))
+            action.setIcon(kit.icon(icon))
         action.triggered.connect(lambda: self._commands.perform(act))
         return action

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import Link, Team
-from ui import controls, theme, words
+from ui import kit
 from ui import network_facts as facts
 from ui.site_map import SiteMap
 
@@ -56,7 +56,7 @@ class _Chart(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         colour, role = self.palette().color, QPalette.ColorRole
         line = self.fontMetrics().height()
-        area = QRectF(self.rect()).adjusted(44, 2 * line, -theme.S, -2.6 * line)
+        area = QRectF(self.rect()).adjusted(44, 2 * line, -kit.S, -2.6 * line)
         values = [value for _, points in self.series for value in points if value is not None]
         top = facts.round_up(max([self._least_top, *values]))
         with QPainter(self) as painter:
@@ -67,16 +67,16 @@ class _Chart(QWidget):
                 painter.setPen(colour(role.Mid))
                 painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
                 painter.setPen(colour(role.PlaceholderText))
-                beside = QRectF(0, y - line / 2, area.left() - theme.S, line)
+                beside = QRectF(0, y - line / 2, area.left() - kit.S, line)
                 painter.drawText(beside, Qt.AlignmentFlag.AlignRight, f"{top * share:g}")
-            below = QRectF(area.left(), area.bottom() + theme.XS, area.width(), line)
+            below = QRectF(area.left(), area.bottom() + kit.XS, area.width(), line)
             painter.drawText(below, Qt.AlignmentFlag.AlignLeft, "A minute ago")
             painter.drawText(below, Qt.AlignmentFlag.AlignRight, "Now")
             left = 0
             for name, shade in self._legend.items():
                 painter.setPen(QColor(shade))
-                painter.drawText(left, self.height() - theme.XS, name)
-                left += self.fontMetrics().horizontalAdvance(name) + theme.M
+                painter.drawText(left, self.height() - kit.XS, name)
+                left += self.fontMetrics().horizontalAdvance(name) + kit.M
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             step = area.width() / (facts.POINTS - 1)
             for pen, points in self.series:
@@ -111,7 +111,7 @@ def _fill(row: QTreeWidgetItem, link: Link) -> None:
     ]
     for column, text in enumerate(cells):
         row.setText(column, text)
-    row.setToolTip(2, words.tooltip(cells[2]))
+    row.setToolTip(2, kit.tooltip(cells[2]))
     row.setData(0, Qt.ItemDataRole.DecorationRole, QColor(link.peer.member.colour))
 
 
@@ -124,8 +124,8 @@ class NetworkPanel(QWidget):
         self._timer = QTimer(self, interval=round(facts.POLL_S * 1000))
         self._timer.timeout.connect(self.refresh)
 
-        self.summary = controls.label(tone="quiet", wrap=True)
-        self.refused = controls.label(tone="quiet", wrap=True)
+        self.summary = kit.label(tone="quiet", wrap=True)
+        self.refused = kit.label(tone="quiet", wrap=True)
         self.table = QTreeWidget()
         self.table.setRootIsDecorated(False)
         self.table.setAccessibleName("Peers")
@@ -140,7 +140,7 @@ class NetworkPanel(QWidget):
         for column in range(_TEXT_COLUMNS):
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
         for column, meaning in enumerate(_COLUMNS.values()):
-            self.table.headerItem().setToolTip(column, words.tooltip(meaning))
+            self.table.headerItem().setToolTip(column, kit.tooltip(meaning))
             if column >= _TEXT_COLUMNS:
                 self.table.headerItem().setTextAlignment(column, _RIGHT)
         self.table.itemSelectionChanged.connect(self._plot)
@@ -148,15 +148,15 @@ class NetworkPanel(QWidget):
         self.loss = _Chart("Loss, %", 2)
         self.repairs = _Chart("Repairs a second", 2, facts.REPAIRS)
 
-        charts = controls.row(self.rtt, self.loss, self.repairs, gap=theme.L)
-        hint = controls.label("Select peers to see their plots and paths alone.", tone="quiet")
+        charts = kit.row(self.rtt, self.loss, self.repairs, gap=kit.L)
+        hint = kit.label("Select peers to see their plots and paths alone.", tone="quiet")
         self.map, self._map_frame = SiteMap(), QScrollArea(widgetResizable=True)
         self._map_frame.setFrameShape(QFrame.Shape.NoFrame)
         self._map_frame.setWidget(self.map)
         self._map_frame.hide()
         measured = QWidget()
-        measured.setLayout(controls.column(self._map_frame, self.table, hint, charts))
-        self.nobody = controls.label(
+        measured.setLayout(kit.column(self._map_frame, self.table, hint, charts))
+        self.nobody = kit.label(
             "No teammate is reachable.\nThey appear here once Muster is open on the same network.\n"
             "If it is, “Check the network” finds out what is in the way.",
             tone="quiet",
@@ -166,7 +166,7 @@ class NetworkPanel(QWidget):
         self._pages.addWidget(self.nobody)
         self._pages.addWidget(measured)
         parts = (self.summary, self._pages, self.refused)
-        self.setLayout(controls.column(*parts, gap=theme.M, margin=theme.L))
+        self.setLayout(kit.column(*parts, gap=kit.M, margin=kit.L))
 
     def sizeHint(self) -> QSize:
         return QSize(960, 520)

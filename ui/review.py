@@ -14,8 +14,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QProgressBar, QWidget
 
 from live_objects import Team, safe_file_name
-from ui import controls, theme
-from ui.dialogs.sheet import Sheet
+from ui import kit
 
 _LOGGED = (
     "•  Who did what to which object and when, with a few words of detail",
@@ -35,7 +34,7 @@ def open_review(team: Team, parent: QWidget) -> None:
     ReviewSheet(team, parent).open()
 
 
-class ReviewSheet(Sheet):
+class ReviewSheet(kit.Sheet):
     def __init__(self, team: Team, parent: QWidget) -> None:
         intro = "Make a report of what the whole team did. It stays on this laptop."
         super().__init__(parent, "Review this session", intro, width=520)
@@ -47,10 +46,10 @@ class ReviewSheet(Sheet):
         )
         self.pseudonyms = QCheckBox("Hide who and where: use pseudonyms, and leave out positions")
         self.positions = QCheckBox("Keep exact positions all the same")
-        self.left_in = controls.label(tone="quiet")
+        self.left_in = kit.label(tone="quiet")
         self._hiding = QWidget()
-        self._hiding.setLayout(hiding := controls.column(self.positions, self.left_in))
-        hiding.setContentsMargins(theme.XL, 0, 0, 0)
+        self._hiding.setLayout(hiding := kit.column(self.positions, self.left_in))
+        hiding.setContentsMargins(kit.XL, 0, 0, 0)
         self._usual = self._usual_folder()
         self.folder = QLineEdit(self._usual)
         for box in (self.content, self.pseudonyms, self.positions):
@@ -58,19 +57,17 @@ class ReviewSheet(Sheet):
             box.toggled.connect(self._say_what_is_left)
         self.folder.setAccessibleName("Folder")
         self._form = QWidget()
-        place = controls.row(
-            controls.label("Folder"), self.folder, controls.button("Choose…", self._choose)
-        )
-        self._form.setLayout(controls.column(self.content, self.pseudonyms, self._hiding, place))
-        self.status = controls.label(tone="quiet")
+        place = kit.row(kit.label("Folder"), self.folder, kit.button("Choose…", self._choose))
+        self._form.setLayout(kit.column(self.content, self.pseudonyms, self._hiding, place))
+        self.status = kit.label(tone="quiet")
         self._bar = QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Progress")
         self._bar.setFixedHeight(6)
 
-        self.body.addWidget(controls.heading("What every laptop logs", 13))
-        self.body.addWidget(controls.label("\n".join(_LOGGED)))
+        self.body.addWidget(kit.heading("What every laptop logs", 13))
+        self.body.addWidget(kit.label("\n".join(_LOGGED)))
         self.body.addWidget(self._form)
-        self.body.addLayout(controls.column(self._bar, self.status))
+        self.body.addLayout(kit.column(self._bar, self.status))
         self.go = self.offer("Make the report", self._export)
         self._say_what_is_left()
         self._show_busy(False)

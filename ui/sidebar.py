@@ -34,10 +34,10 @@ from PySide6.QtWidgets import (
 
 from live_objects import Board, LiveObject, ObjectInfo, search_caveat
 from live_objects._front_end import plugins_of
-from ui import controls, theme, words
+from ui import kit, words
 from ui.board import drops
 from ui.desk import Desk
-from ui.theme import colours
+from ui.kit import colours
 
 _ID, _DETAIL, _UNSEEN, _NOTE = (Qt.ItemDataRole.UserRole + n for n in range(4))
 WIDTH = 252
@@ -48,8 +48,8 @@ _Index = QModelIndex | QPersistentModelIndex
 def _drag(source: QWidget, data: QMimeData, icon: QIcon) -> None:
     drag = QDrag(source)
     drag.setMimeData(data)
-    drag.setPixmap(icon.pixmap(theme.XL))
-    drag.setHotSpot(QPoint(theme.XL + theme.XS, theme.M))
+    drag.setPixmap(icon.pixmap(kit.XL))
+    drag.setHotSpot(QPoint(kit.XL + kit.XS, kit.M))
     drag.exec(Qt.DropAction.CopyAction)
 
 
@@ -58,16 +58,16 @@ class PaletteButton(QToolButton):
         super().__init__()
         self.type = type
         self._pressed_at = QPoint()
-        self.setText(f" {words.caption(name)}")
-        self.setFont(theme.font(12))
-        self.setIcon(theme.icon(icon))
+        self.setText(f" {kit.caption(name)}")
+        self.setFont(kit.font(12))
+        self.setIcon(kit.icon(icon))
         self.setIconSize(QSize(18, 18))
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setObjectName("palette")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(f"Add: {name}")
-        self.setToolTip(words.tooltip(hint))
+        self.setToolTip(kit.tooltip(hint))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed_at = event.position().toPoint()
@@ -92,7 +92,7 @@ class _Palette(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._content = QWidget()
-        self._content.setLayout(controls.column(_section("Drag onto the board"), grid))
+        self._content.setLayout(kit.column(_section("Drag onto the board"), grid))
         self.setWidget(self._content)
 
     def sizeHint(self) -> QSize:
@@ -116,14 +116,14 @@ class _Row(QStyledItemDelegate):
             painter.drawRoundedRect(box.adjusted(0, 1, 0, -1), 6, 6)
         if index.data(_UNSEEN):
             painter.setBrush(colours["accent"])
-            painter.drawEllipse(QPoint(box.right() - theme.M, box.top() + 15), 4, 4)
+            painter.drawEllipse(QPoint(box.right() - kit.M, box.top() + 15), 4, 4)
         icon: QIcon = index.data(Qt.ItemDataRole.DecorationRole)
-        icon.paint(painter, box.left() + theme.S, box.top() + 7, 16, 16)
-        line = QRect(box.left() + 32, box.top(), box.width() - 32 - theme.XL, 30)
-        painter.setFont(theme.font())
-        controls.paint_name(painter, QRectF(line), index.data(), index.data(_NOTE))
-        line.adjust(0, 18, theme.L, 18)
-        painter.setFont(theme.font(12))
+        icon.paint(painter, box.left() + kit.S, box.top() + 7, 16, 16)
+        line = QRect(box.left() + 32, box.top(), box.width() - 32 - kit.XL, 30)
+        painter.setFont(kit.font())
+        kit.paint_name(painter, QRectF(line), index.data(), index.data(_NOTE))
+        line.adjust(0, 18, kit.L, 18)
+        painter.setFont(kit.font(12))
         painter.setPen(colours["quiet"])
         excerpt = painter.fontMetrics().elidedText(
             index.data(_DETAIL), Qt.TextElideMode.ElideRight, line.width()
@@ -171,7 +171,7 @@ class ObjectList(QListWidget):
         self._rows, current, scrolled = rows, self.current, self.verticalScrollBar().value()
         self.clear()
         for (info, _), (object_id, name, excerpt, changers) in zip(found, rows, strict=True):
-            icon = theme.icon(self._desk.icon_name(info.type), "quiet")
+            icon = kit.icon(self._desk.icon_name(info.type), "quiet")
             item = QListWidgetItem(icon, " ".join(info.name.split()), self)
             item.setData(_NOTE, self._desk.distinction(object_id))
             item.setData(Qt.ItemDataRole.AccessibleTextRole, name)
@@ -179,7 +179,7 @@ class ObjectList(QListWidget):
             item.setData(_DETAIL, " ".join(excerpt.split()))
             item.setData(_UNSEEN, bool(changers))
             note = f"Changed by {changers}" if changers else f"Made by {info.creator.name}"
-            item.setToolTip(words.tooltip(f"{name}\n{note}"))
+            item.setToolTip(kit.tooltip(f"{name}\n{note}"))
             item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, excerpt or note)
             if object_id == (current or self._marked):
                 self.setCurrentItem(item)
@@ -212,25 +212,25 @@ class Sidebar(QFrame):
         self.search = QLineEdit(placeholderText="Search everything", clearButtonEnabled=True)
         self.search.setAccessibleName("Search everything")
         self.search.addAction(
-            theme.icon("ph.magnifying-glass", "quiet"), QLineEdit.ActionPosition.LeadingPosition
+            kit.icon("ph.magnifying-glass", "quiet"), QLineEdit.ActionPosition.LeadingPosition
         )
         self.buttons = [self._button(kind) for kind in palette_types(desk)]
         self.buttons.append(PaletteButton("ph.folder-open", "Open…", "Add files from this laptop"))
         self.buttons[-1].clicked.connect(self.files_wanted)
         grid = QGridLayout()
-        grid.setSpacing(theme.XS)
+        grid.setSpacing(kit.XS)
         for n, button in enumerate(self.buttons):
             grid.addWidget(button, *divmod(n, _COLUMNS))
             grid.setColumnStretch(n % _COLUMNS, 1)
         self._palette = _Palette(grid)
         self._heading = _section("")
-        self.advice = controls.label(tone="quiet", wrap=True)
+        self.advice = kit.label(tone="quiet", wrap=True)
         self.objects = ObjectList(desk)
-        trash = controls.tool("ph.trash", "Trash", open_trash, titled=True)
-        listed = controls.column(self._heading, self.advice, self.objects, gap=theme.XS)
-        foot = controls.row(trash, controls.STRETCH)
+        trash = kit.tool("ph.trash", "Trash", open_trash, titled=True)
+        listed = kit.column(self._heading, self.advice, self.objects, gap=kit.XS)
+        foot = kit.row(trash, kit.STRETCH)
         self.setLayout(
-            controls.column(self.search, self._palette, listed, foot, gap=theme.M, margin=theme.M)
+            kit.column(self.search, self._palette, listed, foot, gap=kit.M, margin=kit.M)
         )
 
         self.search.textChanged.connect(self._refill)
@@ -316,7 +316,7 @@ def _from_match(excerpt: str, text: str) -> str:
 
 
 def _section(title: str) -> QLabel:
-    made = controls.label(title, tone="quiet")
-    made.setFont(theme.font(12, bold=True))
-    made.setContentsMargins(0, theme.XS, 0, 0)
+    made = kit.label(title, tone="quiet")
+    made.setFont(kit.font(12, bold=True))
+    made.setContentsMargins(0, kit.XS, 0, 0)
     return made

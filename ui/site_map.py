@@ -13,8 +13,8 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from live_objects import Link, Peer, Site, TeamStatus
+from ui import kit
 from ui import network_facts as facts
-from ui import theme
 
 _ROW, _TITLE = 24, 30
 _CARD_WIDTHS, _GAPS = (150, 220), (56, 260)
@@ -45,7 +45,7 @@ class Card:
 
     @property
     def height(self) -> int:
-        return _TITLE + _ROW * (len(self.shown) + (len(self.shown) < len(self.peers))) + theme.S
+        return _TITLE + _ROW * (len(self.shown) + (len(self.shown) < len(self.peers))) + kit.S
 
     def row(self, number: int) -> QRectF:
         return QRectF(
@@ -129,7 +129,7 @@ class SiteMap(QWidget):
 
     @staticmethod
     def _height(column: list[Card]) -> int:
-        return sum(card.height + theme.M for card in column) - theme.M
+        return sum(card.height + kit.M for card in column) - kit.M
 
     def _place(self) -> None:
         count, room = len(self.columns), self.width() - 2 - self._margin()
@@ -142,7 +142,7 @@ class SiteMap(QWidget):
             top = (self.height() - self._height(column)) / 2
             for card in column:
                 card.box = QRectF(left + number * (width + gap), top, width, card.height)
-                top += card.height + theme.M
+                top += card.height + kit.M
 
     def _curve(self, edge: Edge) -> QPainterPath:
         rows = [
@@ -164,54 +164,54 @@ class SiteMap(QWidget):
     def _paint_edge(self, painter: QPainter, edge: Edge, curve: QPainterPath) -> None:
         steps = [set(step) for path in self.paths for step in pairwise(path)]
         if set(edge.ends) in steps:
-            painter.strokePath(curve, QPen(theme.colours["tint"], 11))
+            painter.strokePath(curve, QPen(kit.colours["tint"], 11))
         colour, style = _LINES[edge.state]
-        painter.strokePath(curve, QPen(theme.colours[colour], 1.6, style))
+        painter.strokePath(curve, QPen(kit.colours[colour], 1.6, style))
 
     def _paint_label(self, painter: QPainter, edge: Edge, curve: QPainterPath) -> None:
         if not edge.label:
             return
-        painter.setFont(theme.font(11))
+        painter.setFont(kit.font(11))
         bounds, middle = curve.boundingRect(), curve.pointAtPercent(0.5)
         stacked = curve.pointAtPercent(0).x() == curve.pointAtPercent(1).x()
-        room = 1.4 * _BEND if stacked else bounds.width() - 2 * theme.M
+        room = 1.4 * _BEND if stacked else bounds.width() - 2 * kit.M
         label = painter.fontMetrics().elidedText(edge.label, Qt.TextElideMode.ElideRight, int(room))
-        pill = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(label) + theme.M, 18)
+        pill = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(label) + kit.M, 18)
         pill.moveCenter(middle)
-        painter.setPen(theme.colours["line"])
-        painter.setBrush(theme.colours["window"])
+        painter.setPen(kit.colours["line"])
+        painter.setBrush(kit.colours["window"])
         painter.drawRoundedRect(pill, 9, 9)
-        painter.setPen(theme.colours["danger" if edge.state == "silent" else "text"])
+        painter.setPen(kit.colours["danger" if edge.state == "silent" else "text"])
         painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, label)
 
     def _paint_card(self, painter: QPainter, card: Card) -> None:
-        painter.setPen(theme.colours["edge"])
-        painter.setBrush(theme.colours["base"])
+        painter.setPen(kit.colours["edge"])
+        painter.setBrush(kit.colours["base"])
         painter.drawRoundedRect(card.box, 8, 8)
-        painter.setFont(theme.font(12, bold=True))
-        painter.setPen(theme.colours["text"])
-        title = card.box.adjusted(theme.M, theme.XS, 0, _TITLE - card.height)
+        painter.setFont(kit.font(12, bold=True))
+        painter.setPen(kit.colours["text"])
+        title = card.box.adjusted(kit.M, kit.XS, 0, _TITLE - card.height)
         painter.drawText(title, _CENTRED, card.title)
         for number, peer in enumerate(card.shown):
             self._paint_peer(painter, card.row(number), peer, facts.duty(card.site, peer))
         if more := len(card.peers) - len(card.shown):
-            painter.setPen(theme.colours["quiet"])
-            below = card.row(len(card.shown)).adjusted(theme.M, 0, 0, 0)
+            painter.setPen(kit.colours["quiet"])
+            below = card.row(len(card.shown)).adjusted(kit.M, 0, 0, 0)
             painter.drawText(below, _CENTRED, f"and {more} more")
 
     def _paint_peer(self, painter: QPainter, row: QRectF, peer: Peer, duty: str) -> None:
         if any(peer in path for path in self.paths):
-            painter.fillRect(row.adjusted(1, 1, -1, -1), theme.colours["tint"])
-        row = row.adjusted(theme.M, 0, -theme.M, 0)
+            painter.fillRect(row.adjusted(1, 1, -1, -1), kit.colours["tint"])
+        row = row.adjusted(kit.M, 0, -kit.M, 0)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(peer.member.colour))
         painter.drawEllipse(QPointF(row.left() + 4, row.center().y()), 4, 4)
-        painter.setFont(theme.font(11, bold=duty == "bridge"))
-        painter.setPen(theme.colours["link" if duty == "bridge" else "quiet"])
+        painter.setFont(kit.font(11, bold=duty == "bridge"))
+        painter.setPen(kit.colours["link" if duty == "bridge" else "quiet"])
         painter.drawText(row, _CENTRED | Qt.AlignmentFlag.AlignRight, duty)
-        row.adjust(theme.L, 0, -painter.fontMetrics().horizontalAdvance(duty) - theme.XS, 0)
-        painter.setFont(theme.font(13))
-        painter.setPen(theme.colours["text"])
+        row.adjust(kit.L, 0, -painter.fontMetrics().horizontalAdvance(duty) - kit.XS, 0)
+        painter.setFont(kit.font(13))
+        painter.setPen(kit.colours["text"])
         name = "You" if peer == self._me else peer.member.name
         shown = painter.fontMetrics().elidedText(
             name, Qt.TextElideMode.ElideRight, int(row.width())

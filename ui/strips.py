@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from live_objects import Sharing
 from live_objects._front_end import plugins_of
-from ui import controls, theme, words
+from ui import kit, words
 from ui.desk import Desk
 from ui.exporting import export
 
@@ -19,10 +19,10 @@ class Strip(QFrame):
         super().__init__()
         self.setObjectName("strip")
         self.setProperty("tone", tone)
-        self.words = controls.label(wrap=True) if wrap else controls.OneLine()
-        line = controls.row(controls.Glyph(icon, tone or "link"), self.words, *ends)
+        self.words = kit.label(wrap=True) if wrap else kit.OneLine()
+        line = kit.row(kit.Glyph(icon, tone or "link"), self.words, *ends)
         line.setStretchFactor(self.words, 1)
-        line.setContentsMargins(theme.M, theme.XS, theme.M, theme.XS)
+        line.setContentsMargins(kit.M, kit.XS, kit.M, kit.XS)
         self.setLayout(line)
         self.setMinimumHeight(34)
         self.hide()
@@ -37,18 +37,18 @@ class Strips(QWidget):
     def __init__(self, desk: Desk, run: Callable[[str], None]) -> None:
         super().__init__()
         self._desk = desk
-        self.rescue = controls.button("Save my work…", lambda: desk.jobs.start(self._rescue()))
-        details = controls.button("Details", lambda: run("network"))
+        self.rescue = kit.button("Save my work…", lambda: desk.jobs.start(self._rescue()))
+        details = kit.button("Details", lambda: run("network"))
         self.problem = Strip("ph.warning", self.rescue, details, tone="warning", wrap=True)
         self.role = Strip("ph.eye")
         self.away = Strip(
             "ph.clock-counter-clockwise",
-            controls.button("Show next", lambda: run("next_unseen")),
-            controls.button("Dismiss", self._dismiss_unseen),
+            kit.button("Show next", lambda: run("next_unseen")),
+            kit.button("Dismiss", self._dismiss_unseen),
         )
-        self.following = Strip("ph.eye", controls.button("Stop", lambda: run("unfollow")))
+        self.following = Strip("ph.eye", kit.button("Stop", lambda: run("unfollow")))
         self.sharing: dict[Sharing, Strip] = {}
-        self._column = controls.column(self.problem, self.role, self.away, self.following, gap=0)
+        self._column = kit.column(self.problem, self.role, self.away, self.following, gap=0)
         self.setLayout(self._column)
         desk.status_changed.connect(self._show_standing)
         desk.sharing_changed.connect(self._show_sharing)
@@ -80,7 +80,7 @@ class Strips(QWidget):
                 self._desk.notify(f"Stopped sharing {ended.label}: {ended.error}")
         for sharing in now:
             if sharing not in self.sharing:
-                stop = controls.button("Stop", sharing.stop, kind="danger")
+                stop = kit.button("Stop", sharing.stop, kind="danger")
                 stop.setAccessibleName(f"Stop sharing {sharing.label}")
                 self.sharing[sharing] = Strip("ph.record-fill", stop, tone="danger")
                 self._column.addWidget(self.sharing[sharing])
@@ -111,13 +111,13 @@ class Toast(QFrame):
         self._over = parent
         self._undo: Callable[[], object] | None = None
         self.setObjectName("toast")
-        self.words = controls.label(wrap=True)
-        self.undo = controls.tool("", "Undo", self._take_back, titled=True)
-        self.undo.setFont(theme.font(bold=True))
-        close = controls.tool("", "Dismiss", self.hide)
-        close.setIcon(theme.icon("ph.x", "base"))
-        line = controls.row(self.words, self.undo, close)
-        line.setContentsMargins(theme.L, theme.S, theme.S, theme.S)
+        self.words = kit.label(wrap=True)
+        self.undo = kit.tool("", "Undo", self._take_back, titled=True)
+        self.undo.setFont(kit.font(bold=True))
+        close = kit.tool("", "Dismiss", self.hide)
+        close.setIcon(kit.icon("ph.x", "base"))
+        line = kit.row(self.words, self.undo, close)
+        line.setContentsMargins(kit.L, kit.S, kit.S, kit.S)
         self.setLayout(line)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
@@ -145,13 +145,13 @@ class Toast(QFrame):
         return False
 
     def _place(self) -> None:
-        wanted = self.words.fontMetrics().horizontalAdvance(self.words.text()) + theme.XS
+        wanted = self.words.fontMetrics().horizontalAdvance(self.words.text()) + kit.XS
         self.words.setFixedWidth(min(wanted, 520, self._over.width() - 160))
         self.words.setFixedHeight(0)
         self.words.setFixedHeight(self.words.heightForWidth(self.words.width()))
         self.adjustSize()
         room = self._over.size() - self.size()
-        self.move(room.width() // 2, room.height() - theme.XL)
+        self.move(room.width() // 2, room.height() - kit.XL)
 
     def _take_back(self) -> None:
         self.hide()

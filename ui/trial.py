@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QVBoxLayout
 
 from live_objects import Board, MusterError, Plugin, Profile, Team, open_team
 from live_objects._front_end import impair, plugins_of
-from ui import glyphs
+from ui import kit
 from ui.kit.choices import DropDown
 from ui.launch import contain
 from ui.strips import Strip
@@ -120,7 +120,7 @@ class Trial:
         views = {view.type: view.label for plugin in plugins for view in reversed(plugin.views)}
         for name in [*(kind.type for plugin in plugins for kind in plugin.types), *views]:
             if name not in self._staged and (kind := plugins_of(team).type(name)):
-                if not glyphs.exists(kind.icon):
+                if not kit.has_icon(kind.icon):
                     log.warning("There is no icon %r. `qta-browser` shows those in ph.", kind.icon)
                 with suppress(MusterError):  # it was logged, and the next save tries again
                     board.set_view(board.place(team.create(name, kind.label)).id, views.get(name))

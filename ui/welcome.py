@@ -8,8 +8,9 @@ from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QTabBar, QWidget
 
 from live_objects import Profile, TeamInfo
-from ui import controls, limits, theme
+from ui import kit, limits
 from ui.jobs import Jobs
+from ui.kit.theme import app_icon
 
 _WIDTH = 400
 _DEMO_START_MS = 10_000
@@ -39,12 +40,12 @@ class Welcome(QWidget):
         self.tabs.addTab("Create a team")
         self.tabs.addTab("Join a team")
         self._creating, self._joining = _form(self.team), _form(self.invite, self.address)
-        self.error = controls.label(tone="danger", wrap=True)
+        self.error = kit.label(tone="danger", wrap=True)
         self._progress = QProgressBar(minimum=0, maximum=0, textVisible=False)
-        self.go = controls.button("", self._submit, kind="primary")
+        self.go = kit.button("", self._submit, kind="primary")
         self.go.setMinimumHeight(36)
-        self.demo = controls.tool("ph.play", "Try the demo", self._try_demo, titled=True)
-        self.doctor = controls.tool("ph.first-aid", "Check the network", self._check, titled=True)
+        self.demo = kit.tool("ph.play", "Try the demo", self._try_demo, titled=True)
+        self.doctor = kit.tool("ph.first-aid", "Check the network", self._check, titled=True)
         self._lay_out()
         self.demo.setVisible(demo)
         self.tabs.currentChanged.connect(self._change_mode)
@@ -63,42 +64,36 @@ class Welcome(QWidget):
         self.closed.emit()
 
     def _lay_out(self) -> None:
-        logo = controls.Glyph(theme.app_icon(), size_px=56)
-        title = controls.heading("Welcome to Muster", 22)
-        promise = controls.label(
+        logo = kit.Glyph(app_icon(), size_px=56)
+        title = kit.heading("Welcome to Muster", 22)
+        promise = kit.label(
             "Shared boards for a team on one network.\nNo server, no account, no internet.",
             tone="quiet",
         )
         for text in (title, promise):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        top = controls.column(
-            controls.row(controls.STRETCH, logo, controls.STRETCH), title, promise
-        )
-        others = controls.row(controls.STRETCH, self.demo, gap=theme.XS)
+        top = kit.column(kit.row(kit.STRETCH, logo, kit.STRETCH), title, promise)
+        others = kit.row(kit.STRETCH, self.demo, gap=kit.XS)
         if teams := self._profile.teams():
             last = self._profile.settings.get("window.team")
             back = next((team for team in teams if team.id == last), teams[0])
             name = f"Back to {back.name[:20]}"
             others.addWidget(
-                controls.tool(
-                    "ph.arrow-left", name, lambda: self.team_wanted.emit(back.id), titled=True
-                )
+                kit.tool("ph.arrow-left", name, lambda: self.team_wanted.emit(back.id), titled=True)
             )
         others.addStretch(1)
-        below = controls.column(
-            controls.row(controls.STRETCH, self.doctor, controls.STRETCH), others, gap=0
-        )
+        below = kit.column(kit.row(kit.STRETCH, self.doctor, kit.STRETCH), others, gap=0)
         card = QWidget()
         card.setFixedWidth(_WIDTH)
         card.setLayout(
-            controls.column(
+            kit.column(
                 *(top, _form(self.name), self.tabs, self._creating, self._joining),
-                *(self.error, self._progress, self.go, below, controls.STRETCH),
-                gap=theme.L,
+                *(self.error, self._progress, self.go, below, kit.STRETCH),
+                gap=kit.L,
             )
         )
-        self.setLayout(controls.row(controls.STRETCH, card, controls.STRETCH, margin=2 * theme.L))
-        self.resize(QSize(_WIDTH + 8 * theme.L, 620))
+        self.setLayout(kit.row(kit.STRETCH, card, kit.STRETCH, margin=2 * kit.L))
+        self.resize(QSize(_WIDTH + 8 * kit.L, 620))
 
     def _check(self) -> None:
         from ui.dialogs.doctor import DoctorDialog
@@ -171,7 +166,7 @@ class Welcome(QWidget):
         tried = self._job is not None and self.tabs.currentIndex() == 1 and "typo" not in text
         self.doctor.setVisible(bool(text) and (tried or "network" in text))
         if card := self.error.parentWidget():  # a window does not grow for text that wraps
-            needed = card.heightForWidth(_WIDTH) + 4 * theme.L
+            needed = card.heightForWidth(_WIDTH) + 4 * kit.L
             self.resize(self.width(), max(self.height(), needed))
 
 
@@ -184,6 +179,6 @@ def _field(name: str, example: str) -> QLineEdit:
 
 def _form(*fields: QLineEdit) -> QWidget:
     form = QWidget()
-    named = [controls.column(controls.label(f.accessibleName()), f, gap=theme.XS) for f in fields]
-    form.setLayout(controls.column(*named, gap=theme.M))
+    named = [kit.column(kit.label(f.accessibleName()), f, gap=kit.XS) for f in fields]
+    form.setLayout(kit.column(*named, gap=kit.M))
     return form

@@ -5,7 +5,7 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
 
 from live_objects import Profile, Team
-from ui import controls, words
+from ui import kit, words
 from ui.banners import Banners
 from ui.board.page import BoardPage
 from ui.boards import Boards
@@ -41,11 +41,11 @@ class TeamWindow(QMainWindow):
         self.footer = Footer(desk, run)
         self.toast = Toast(self.boards)
 
-        right = controls.column(self.strips, self.boards, gap=0)
+        right = kit.column(self.strips, self.boards, gap=0)
         right.setStretchFactor(self.boards, 1)
-        middle = controls.row(self.sidebar, right, gap=0)
+        middle = kit.row(self.sidebar, right, gap=0)
         whole = QWidget()
-        whole.setLayout(controls.column(self.header, self.banners, middle, self.footer, gap=0))
+        whole.setLayout(kit.column(self.header, self.banners, middle, self.footer, gap=0))
         self.setCentralWidget(whole)
         self.menus.build_bar()
         self.menus.keep_fresh(teams, self.menus.fill_teams)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QButtonGroup, QPushButton, QVBoxLayout
 from app.demo.cast import Cast
 from live_objects import Profile, Team, open_team
 from live_objects._front_end import impair
-from ui import controls, theme
+from ui import kit
 from ui.launch import contain, run
 from ui.strips import Strip
 from ui.window import TeamWindow
@@ -37,8 +37,8 @@ FAULTS = (
 class SampleStrip(Strip):
     def __init__(self, team: Team, cast: Cast) -> None:
         buttons = [QPushButton(fault.label) for fault in FAULTS]
-        prompt = controls.label("Try the network:")
-        prompt.setFont(theme.font(bold=True))
+        prompt = kit.label("Try the network:")
+        prompt.setFont(kit.font(bold=True))
         super().__init__("ph.flask", prompt, *buttons)
         self._team, self._cast, self._repaired_before = team, cast, 0
         self._choice = QButtonGroup(self)

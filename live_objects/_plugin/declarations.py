@@ -14,16 +14,23 @@ from collections.abc import (
     MutableMapping,
     Sequence,
 )
+from contextlib import aclosing
 from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Literal, Protocol, TypeVar, cast
 
 from live_objects._callbacks import Unsubscribe, wait_for_event
 from live_objects._objects.object import LiveObject
+from live_objects._parts.history import Version
+
+from .paper import to_pdf
+from .writing import Rows, csv_text, editions, fresh_rows
 
 T = TypeVar("T")
 
 Options = Mapping[str, str]
+Render = str | Callable[[Any], str | Awaitable[str]]
 Publisher = Callable[[Any, Callable[[str], None]], Awaitable[None]]
 """Publishes into an object until its source ends, reporting lines of status."""
 
@@ -49,11 +56,19 @@ class Tile(Protocol):
     @property
     def visible(self) -> bool: ...
 
-    def watch(self, obj: LiveObject, refresh: Callable[[], object]) -> None:
+    def watch(
+        self,
+        obj: LiveObject,
+        refresh: Callable[[], object],
+        *,
+        min_interval_s: float = 0,
+        every_s: float | None = None,
+    ) -> Callable[..., None]:
         """Call `refresh` now, and after changes to an object, its presence, or who may edit it.
 
         It is called once for a burst of changes, never in the middle of an edit, and not while the
-        tile is out of sight.
+        tile is out of sight. It rests `min_interval_s` between calls, and with `every_s` is also
+        called that often, for what ages. Call what is returned to report any other change.
         """
         stale, writable = asyncio.Event(), obj.writable
 
@@ -65,16 +80,32 @@ class Tile(Protocol):
 
         async def keep_fresh() -> None:
             while True:
-                await wait_for_event(stale, None)
+                await wait_for_event(stale, every_s if self.visible else None)
                 if self.visible:
                     refresh()
+                    await asyncio.sleep(min_interval_s)
 
-        self.hold(obj.subscribe(lambda _: stale.set()))
-        self.hold(obj.presence.subscribe(stale.set))
+        def outdate(*_: object) -> None:
+            stale.set()
+
+        self.hold(obj.subscribe(outdate))
+        self.hold(obj.presence.subscribe(outdate))
         self.hold(obj.team.subscribe(hear))
-        self.on_visible(lambda _: stale.set())
+        self.on_visible(outdate)
         refresh()
         self.spawn(keep_fresh())
+        return outdate
+
+    def every(self, interval_s: float, act: Callable[[], object]) -> None:
+        """Call `act` that often, while the tile is in sight."""
+
+        async def repeat() -> None:
+            while True:
+                await asyncio.sleep(interval_s)
+                if self.visible:
+                    act()
+
+        self.spawn(repeat())
 
     def on_settings(self, callback: Callable[[], object]) -> object: ...
 
@@ -98,6 +129,9 @@ class Tile(Protocol):
     def choose_source(self) -> None:
         """Ask the user for one of the sources of this tile's type."""
 
+    def show_history(self) -> None:
+        """Open the earlier versions of this tile's object, as History… in its menu does."""
+
     def window(self) -> Any:
         """The parent for dialogs and menus."""
 
@@ -108,6 +142,11 @@ class View:
     label: str
     factory: str | Callable[[Any, Tile], Any]
     """Makes a QWidget from the object and its tile."""
+    changes: str | Callable[[Any, Any, Version], Any] | None = field(default=None, kw_only=True)
+    """Makes the QWidget for one version in the history, in place of the view itself.
+
+    It is given the object as it then was, as it was one version before or None, and the version.
+    """
 
 
 @dataclass(frozen=True)
@@ -158,27 +197,70 @@ class Writer:
     """Yields the object's bytes, and if told to follow, goes on as it changes."""
 
     @classmethod
-    def whole(
-        cls, type: str, format: str, suffix: str, text: Callable[[Any], str | Awaitable[str]]
-    ) -> Writer:
+    def whole(cls, type: str, format: str, suffix: str, text: Render) -> Writer:
         """From a function that gives an object's text. Followed, each edition is a new page."""
 
-        async def render(obj: LiveObject) -> str:
-            return given if isinstance(given := text(obj), str) else await given
-
         async def write(obj: LiveObject, follow: bool) -> AsyncIterator[bytes]:
-            changed = asyncio.Event()
-            stop = obj.subscribe(lambda _: changed.set())
-            try:
-                yield (shown := await render(obj)).encode()
-                while follow:
-                    await wait_for_event(changed, None)
-                    if (edition := await render(obj)) != shown:
-                        yield b"\n\f\n" + (shown := edition).encode()
-            finally:
-                stop()
+            shown = None
+            async with aclosing(editions(obj, follow)) as changes:
+                async for _ in changes:
+                    if (edition := await _rendered(text, obj)) != shown:
+                        yield b"\n\f\n" * (shown is not None) + (shown := edition).encode()
 
         return cls(type, format, suffix, write)
+
+    @classmethod
+    def rows(
+        cls,
+        type: str,
+        format: str,
+        suffix: str,
+        lines: str | Callable[[Any], Rows[str]],
+        *,
+        every_s: float | None = None,
+    ) -> Writer:
+        """From a function that gives an object's lines. Followed, new and changed lines come.
+
+        It may give them by key. `every_s` is for lines that change with time alone.
+        """
+
+        def join(fresh: list[str]) -> str:
+            return "".join(f"{line}\n" for line in fresh)
+
+        def write(obj: LiveObject, follow: bool) -> AsyncIterator[bytes]:
+            return fresh_rows(obj, follow, resolve(lines), join, every_s)
+
+        return cls(type, format, suffix, write)
+
+    @classmethod
+    def csv(
+        cls,
+        type: str,
+        rows: str | Callable[[Any], Rows[Sequence[object]]],
+        *,
+        format: Literal["csv", "tsv"] = "csv",
+        every_s: float | None = None,
+    ) -> Writer:
+        """Like `rows`, from a function that gives rows of cells, the headings first."""
+        join = partial(csv_text, separator="," if format == "csv" else "\t")
+
+        def write(obj: LiveObject, follow: bool) -> AsyncIterator[bytes]:
+            return fresh_rows(obj, follow, resolve(rows), join, every_s)
+
+        return cls(type, format, f".{format}", write)
+
+    @classmethod
+    def pdf(cls, type: str, html: Render) -> Writer:
+        """From a function that gives an object as a page of HTML."""
+
+        async def write(obj: LiveObject, follow: bool) -> AsyncIterator[bytes]:
+            yield await to_pdf(obj, await _rendered(html, obj))
+
+        return cls(type, "pdf", ".pdf", write)
+
+
+async def _rendered(render: Render, obj: LiveObject) -> str:
+    return given if isinstance(given := resolve(render)(obj), str) else await given
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ class LoneTile(Tile):
         self.messages: list[str] = []
         self.placed: list[LiveObject] = []
         self.sources_asked = 0
+        self.histories_asked = 0
 
     def __enter__(self) -> Self:
         return self
@@ -87,6 +88,9 @@ class LoneTile(Tile):
 
     def choose_source(self) -> None:
         self.sources_asked += 1
+
+    def show_history(self) -> None:
+        self.histories_asked += 1
 
     def window(self) -> None:
         return None

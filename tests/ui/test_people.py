@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLabel
 
 from live_objects.testing import until
 from tests.ui.kit import press
+from ui import kit
 from ui.bell import Bell
 from ui.dialogs.people import InviteDialog, PeopleDialog
-from ui.dialogs.sheet import Sheet
 
 
 def texts(widget):
@@ -34,7 +34,7 @@ async def test_looking_at_the_roles_grants_nothing_and_an_owners_invite_is_confi
     for _ in range(2):
         choose_next(dialog.roles)
     press(dialog, "Make invite")
-    press(await until(lambda: dialog.findChild(Sheet)), "Cancel")
+    press(await until(lambda: dialog.findChild(kit.Sheet)), "Cancel")
     await until(dialog.make.isEnabled)
     QTest.keyClick(dialog, Qt.Key.Key_Escape)
     assert user.team.invites == []
@@ -84,7 +84,7 @@ async def test_an_owner_changes_a_role_and_removes(user, mate):
     choose_next(roles)
     await until(lambda: mate.team.me.role == "viewer")
     press(people, "Remove Member 1")
-    press(await until(lambda: people.findChild(Sheet)), "Remove")
+    press(await until(lambda: people.findChild(kit.Sheet)), "Remove")
     await until(lambda: "Member 1" not in texts(people))
     await until(lambda: any("removed" in text for text in texts(mate.window.strips)))
 

@@ -10,8 +10,7 @@ from live_objects import MusterError, Plugin
 from live_objects._front_end import Plugins
 from live_objects.testing import until
 from tests.ui.kit import Pad
-from ui import glyphs
-from ui.dialogs.history import HistoryDialog, has_history
+from ui import kit
 from ui.trial import FaultStrip, Trial
 
 
@@ -92,9 +91,8 @@ async def test_any_type_has_a_history_shown_in_its_own_view(user, crew):
     for pad, text in ((ours, "north"), (theirs, "south")):
         pad.fields["text"] = text
         await crew.settle()
-    assert has_history(body)
-    dialog = HistoryDialog(body)
-    dialog.open()
+    assert body.has_history
+    dialog = body.show_history()
     assert (dialog.preview.view.text(), dialog.restore.isEnabled()) == ("south", False)
     dialog.list.setCurrentRow(1)
     assert dialog.list.currentItem().text().startswith("Member 0")
@@ -114,7 +112,7 @@ async def test_a_tile_says_when_a_newer_plugin_has_taken_over(user, crew):
 
 
 def test_every_built_in_type_has_an_icon_that_exists(qapp):
-    assert [kind.icon for kind in Plugins({}).types() if not glyphs.exists(kind.icon)] == []
+    assert [kind.icon for kind in Plugins({}).types() if not kit.has_icon(kind.icon)] == []
 
 
 async def test_a_search_says_what_it_could_not_look_into(crew, sit_down):

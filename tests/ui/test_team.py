@@ -12,10 +12,9 @@ from live_objects import Notice, Profile, open_team
 from live_objects._front_end import PluginStatus, plugins_of
 from live_objects.testing import until
 from tests.ui.kit import User, press
-from ui import glyphs, words
+from ui import kit
 from ui.bell import Bell
 from ui.dialogs.plugins import PluginsDialog
-from ui.dialogs.sheet import Sheet
 from ui.dialogs.trash import TrashDialog
 from ui.launch import Launch
 from ui.welcome import Welcome
@@ -130,7 +129,7 @@ async def test_a_board_is_copied_as_a_template_trashed_and_restored(user):
     run("trash_board")
     assert user.toast == "A team needs one board. Make another first."
     run("copy_board")
-    sheet = await user.dialog(Sheet)
+    sheet = await user.dialog(kit.Sheet)
     sheet.findChild(QLineEdit).setText("Run 2")
     assert texts(sheet).count("Nothing: it starts empty") == 2
     sheet.findChild(QCheckBox).click()
@@ -173,8 +172,8 @@ async def test_every_control_has_a_name_and_every_label_is_plain_text(user, crew
     assert {label.textFormat() for label in user.window.findChildren(QLabel)} == {
         Qt.TextFormat.PlainText
     }
-    assert "<img" not in words.tooltip("<img src=x>")
-    assert words.caption("R&D") == "R&&D"
+    assert "<img" not in kit.tooltip("<img src=x>")
+    assert kit.caption("R&D") == "R&&D"
 
 
 async def test_first_launch_joins_after_a_typo_then_creates_a_second_team(qt_loop, tmp_path):
@@ -218,7 +217,7 @@ async def test_first_launch_joins_after_a_typo_then_creates_a_second_team(qt_loo
 
 
 def test_every_icon_that_the_window_names_is_in_the_font(qapp):
-    sources = "".join(path.read_text() for path in Path(glyphs.__file__).parent.rglob("*.py"))
+    sources = "".join(path.read_text() for path in Path(kit.__file__).parents[1].rglob("*.py"))
     names = re.findall(r'"(ph\.[a-z-]+)"', sources)
     assert len(names) > 50
-    assert [name for name in names if not glyphs.exists(name)] == []
+    assert [name for name in names if not kit.has_icon(name)] == []

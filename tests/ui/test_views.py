@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QStyleOptionGraphicsItem, QW
 from live_objects import MusterError
 from live_objects.testing import until
 from tests.ui.kit import pick, press
-from ui import limits, theme
+from ui import kit, limits
 from ui.board.tile import TileItem, Zone
 from ui.launch import Launch
 
@@ -121,8 +121,8 @@ async def test_a_change_of_theme_reaches_views_through_their_palette(user):
     palette, font = app.palette(), app.font()
     try:
         for dark in (False, True, False):
-            theme.apply(dark)
-            base = theme.colours["base"]
+            kit.apply_theme(dark)
+            base = kit.colours["base"]
             await until(lambda base=base: view.palette().color(QPalette.ColorRole.Base) == base)
             assert (base.lightness() < 128) == dark
     finally:

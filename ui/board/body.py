@@ -8,18 +8,30 @@ import logging
 import os
 import traceback
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import shiboken6
 from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtGui import QAction, QDragEnterEvent, QKeyEvent, QKeySequence, QPalette
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QKeyEvent, QKeySequence, QPalette
 from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
-from live_objects import LiveObject, MusterError, View
-from live_objects._front_end import resolve
-from ui import controls, theme
+from live_objects import (
+    Blob,
+    Counter,
+    Items,
+    List,
+    LiveObject,
+    Map,
+    MusterError,
+    Text,
+    Version,
+    View,
+)
+from live_objects._front_end import plugins_of, resolve
+from ui import kit
 from ui.board.host import Host
 from ui.private import PrivateState
 
@@ -28,6 +40,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+_MERGED = (Text, Items, Map, List, Counter, Blob)
 
 
 class TileBody(QWidget):
@@ -43,7 +56,7 @@ class TileBody(QWidget):
         self.private = private
         self._object = obj
         self.view: QWidget | None = None
-        self.placeholder: controls.Notice | None = None
+        self.placeholder: kit.EmptyState | None = None
         self._host: Host | None = None
         self.chosen: View | None = None
         self._awake = True
@@ -52,7 +65,7 @@ class TileBody(QWidget):
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
         self.setAcceptDrops(True)
-        self._layout = controls.column()
+        self._layout = kit.column()
         self._layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self._layout)
         self.setMinimumSize(1, 1)
@@ -85,11 +98,11 @@ class TileBody(QWidget):
         """Replace the view, though not from within the call of its own that has just failed."""
         failed = self._host
 
-        def replace() -> None:
+        def give_way() -> None:
             if self._host is failed:
                 self._show_failure(error)
 
-        QTimer.singleShot(0, self, replace)
+        QTimer.singleShot(0, self, give_way)
 
     def shortcut(self, event: QKeyEvent) -> QAction | None:
         """The view's action for a key. Qt's own shortcuts cannot tell which tile has the focus."""
@@ -104,6 +117,35 @@ class TileBody(QWidget):
         claim.ignore()
         QApplication.sendEvent(focused, claim)
         return None if claim.isAccepted() else action
+
+    @property
+    def has_history(self) -> bool:
+        """Not what a source feeds, whose past is its data."""
+        obj = self.object
+        return (
+            self.view is not None
+            and any(isinstance(each, _MERGED) for _, each in inspect.getmembers_static(type(obj)))
+            and not plugins_of(obj.team).sources(obj.type)
+        )
+
+    def show_history(self) -> kit.HistoryDialog:
+        desk, obj = self.scene.desk, self.object
+        dialog = kit.HistoryDialog(desk.window, obj, self._draw_version)
+        dialog.accepted.connect(lambda: desk.notify(f"Restored “{obj.name}”.", obj.undo))
+        dialog.open()
+        return dialog
+
+    def _draw_version(
+        self, then: LiveObject, before: LiveObject | None, version: Version
+    ) -> QWidget:
+        body, view = TileBody(self.scene, self.tile_id, then, PrivateState()), self.chosen
+        if view and (changes := view.changes):
+            view = replace(view, factory=lambda *_: resolve(changes)(then, before, version))
+        body.show_view(view)
+        return body
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.empty()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         """On the board, Qt asks the view about a drag only if this widget has let it in."""
@@ -123,7 +165,7 @@ class TileBody(QWidget):
             self.view.hide()  # or a layout that has only just taken it would show it as a window
         if host:
             host.close(self.view)
-        controls.clear(self._layout)
+        kit.clear(self._layout)
         self.view = self.placeholder = self.outdated = None
 
     def _open(self) -> None:
@@ -170,14 +212,14 @@ class TileBody(QWidget):
         barred = scene.desk.can_edit and not obj.writable and obj is scene.objects.get(obj.id)
         if barred and self.view and not self.outdated:
             words = "A newer plugin wrote this. Update yours to edit it."
-            self.outdated = line = controls.label(words, tone="danger", wrap=True)
-            line.setMargin(theme.S)
+            self.outdated = line = kit.label(words, tone="danger", wrap=True)
+            line.setMargin(kit.S)
             self._layout.insertWidget(0, line)
 
     def _offer_again(self) -> None:
         desk = self.scene.desk
-        show = controls.button("Show again", partial(desk.crashes.show_again, self.object_id))
-        trash = controls.button("Trash", partial(self.scene.edit.trash, [self.object_id]))
+        show = kit.button("Show again", partial(desk.crashes.show_again, self.object_id))
+        trash = kit.button("Trash", partial(self.scene.edit.trash, [self.object_id]))
         trash.setEnabled(desk.can_edit)
         advice = "Muster stopped while it drew this tile. Nothing in it is lost."
         self._stand_in("ph.eye-slash", "Left out on this laptop", advice, show, trash)
@@ -190,11 +232,11 @@ class TileBody(QWidget):
             "ph.warning",
             f"The {name} view stopped working",
             f"{type(error).__name__}: {str(error)[:200]}\nNothing in it is lost.",
-            controls.button("Try again", self._open),
+            kit.button("Try again", self._open),
         )
 
     def _stand_in(self, icon: str, title: str, advice: str, *offers: QWidget) -> None:
-        self.placeholder = controls.Notice(icon, title, advice, *offers)
+        self.placeholder = kit.EmptyState(icon, title, advice, *offers)
         self._layout.addWidget(self.placeholder)
 
 

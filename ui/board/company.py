@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import Board, Member, Peer
-from ui import limits, theme
+from ui import kit, limits
 from ui.board.marks import ABOVE_TILES
 from ui.board.tile import RADIUS
 
@@ -56,11 +56,11 @@ class Pointer(QGraphicsRectItem):
     def __init__(self, member: Member) -> None:
         super().__init__()
         self.member = member
-        metrics = QFontMetrics(theme.font(12))
+        metrics = QFontMetrics(kit.font(12))
         self._name = metrics.elidedText(
             " ".join(member.name.split()), Qt.TextElideMode.ElideRight, 160
         )
-        self._tag = QRectF(12, 14, metrics.horizontalAdvance(self._name) + theme.L, 20)
+        self._tag = QRectF(12, 14, metrics.horizontalAdvance(self._name) + kit.L, 20)
         self.setRect(QRectF(QPointF(-3, -3), self._tag.bottomRight()))
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIgnoresTransformations)
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
@@ -75,7 +75,7 @@ class Pointer(QGraphicsRectItem):
         painter.drawRoundedRect(self._tag, 10, 10)
         painter.setPen(QPen(Qt.GlobalColor.white, 1))
         painter.drawPolygon(_ARROW)
-        painter.setFont(theme.font(12))
+        painter.setFont(kit.font(12))
         painter.drawText(self._tag, Qt.AlignmentFlag.AlignCenter, self._name)
 
 

@@ -11,11 +11,11 @@ from PySide6.QtGui import QDrag, QDragEnterEvent, QDragMoveEvent, QDropEvent, QI
 from PySide6.QtWidgets import QApplication, QGraphicsView
 
 from live_objects import MusterError, Team, safe_file_name
-from ui import theme
 from ui.board.aiming import Aim
 from ui.board.carrying import Clipping, pick_up
 from ui.board.files import Files
 from ui.board.tile import TileItem, Zone
+from ui.kit.theme import app_icon
 
 if TYPE_CHECKING:
     from ui.board.canvas import Canvas
@@ -180,7 +180,7 @@ class Drops:
                 data.setUrls(urls)
                 drag = QDrag(self._desk.window)  # the canvas goes if the drag rests on a tab
                 drag.setMimeData(data)
-                drag.setPixmap(theme.app_icon().pixmap(40))
+                drag.setPixmap(app_icon().pixmap(40))
                 drag.setHotSpot(QPoint(-8, -8))
                 drag.exec(Qt.DropAction.CopyAction)
 

@@ -87,6 +87,9 @@ class Host(Tile):
 
         SourceDialog(self._scene.desk, self._body.object).open()
 
+    def show_history(self) -> None:
+        self._body.show_history()
+
     def window(self) -> QWidget:
         return self._scene.desk.window
 

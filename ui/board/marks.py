@@ -6,8 +6,8 @@ from PySide6.QtCore import QLineF, QPoint, QRectF, Qt
 from PySide6.QtGui import QColor, QPainterPath, QPen
 from PySide6.QtWidgets import QFrame, QGraphicsPathItem, QGraphicsView
 
-from ui import controls, theme
-from ui.theme import colours
+from ui import kit
+from ui.kit import colours
 
 ABOVE_TILES = 1e15
 
@@ -20,11 +20,11 @@ class Marks:
             item.setZValue(ABOVE_TILES)
             item.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
             view.scene().addItem(item)
-        self.words = controls.label(wrap=True)
+        self.words = kit.label(wrap=True)
         self._bubble = QFrame(view)
         self._bubble.setObjectName("toast")
         self._bubble.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self._bubble.setLayout(controls.row(self.words, margin=theme.S))
+        self._bubble.setLayout(kit.row(self.words, margin=kit.S))
         self._bubble.hide()
 
     def outline(self, frame: QRectF | None) -> None:
@@ -48,10 +48,10 @@ class Marks:
         self.words.setText(text)
         self._bubble.setVisible(bool(text))
         if text:
-            width = min(320, self.words.fontMetrics().horizontalAdvance(text) + 2 * theme.S + 4)
+            width = min(320, self.words.fontMetrics().horizontalAdvance(text) + 2 * kit.S + 4)
             self._bubble.resize(width, self._bubble.heightForWidth(width))
             room = self._view.size() - self._bubble.size()
-            x, y = pointer.x() + theme.L, pointer.y() + theme.XL
+            x, y = pointer.x() + kit.L, pointer.y() + kit.XL
             self._bubble.move(max(0, min(x, room.width())), max(0, min(y, room.height())))
 
     def clear(self) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QFocusEvent, QHideEvent, QKeyEvent, QResizeEvent, QSho
 from PySide6.QtWidgets import QFrame, QLineEdit, QStackedWidget, QWidget
 
 from live_objects import Board
-from ui import controls, limits, theme, words
+from ui import kit, limits, words
 from ui.board import layout
 from ui.board.canvas import Canvas
 from ui.board.editing import Steps
@@ -48,11 +48,11 @@ class BoardPage(QStackedWidget):
         self._mirrored: QRectF | None = None
         # Until the user first steers, a board that is still arriving keeps itself in view.
         self._untouched = place.viewpoint is None
-        self._title = controls.OneLine()
-        self._title.setFont(theme.font(bold=True))
+        self._title = kit.OneLine()
+        self._title.setFont(kit.font(bold=True))
         self._full = _FullPage(self._title)
         self._full.closed.connect(self.restore)
-        self.empty = controls.Notice(
+        self.empty = kit.EmptyState(
             "ph.squares-four",
             "This board is empty",
             "Drag something here from the left, drop a file, or paste text, cells or an image."
@@ -119,8 +119,8 @@ class BoardPage(QStackedWidget):
         self.canvas.reveal(tile.frame)
         bar = self.canvas.mapFromScene(tile.frame).boundingRect()
         editor = _NameField(self.canvas, tile.look.name)
-        height = max(editor.sizeHint().height(), round(TITLE_HEIGHT * self.canvas.zoom) - theme.XS)
-        editor.setGeometry(bar.x() + theme.XS, bar.y() + 3, bar.width() - theme.S, height)
+        height = max(editor.sizeHint().height(), round(TITLE_HEIGHT * self.canvas.zoom) - kit.XS)
+        editor.setGeometry(bar.x() + kit.XS, bar.y() + 3, bar.width() - kit.S, height)
         editor.named.connect(
             lambda name: self.desk.jobs.start(self.stage.edit.rename(tile.object_id, name))
         )
@@ -241,15 +241,13 @@ class _FullPage(QWidget):
 
     def __init__(self, title: QWidget) -> None:
         super().__init__()
-        back = controls.tool(
-            "ph.arrows-in-simple", "Back to the board", self.closed.emit, titled=True
-        )
+        back = kit.tool("ph.arrows-in-simple", "Back to the board", self.closed.emit, titled=True)
         bar = QFrame()
         bar.setObjectName("header")
-        line = controls.row(title, controls.STRETCH, back)
-        line.setContentsMargins(theme.L, theme.XS, theme.S, theme.XS)
+        line = kit.row(title, kit.STRETCH, back)
+        line.setContentsMargins(kit.L, kit.XS, kit.S, kit.XS)
         bar.setLayout(line)
-        self.room = controls.column(bar, gap=0)
+        self.room = kit.column(bar, gap=0)
         self.setLayout(self.room)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -268,7 +266,7 @@ class _NameField(QLineEdit):
         self._over = False
         self.setAccessibleName("Name")
         self.setMaxLength(max(limits.NAME_LENGTH, len(name)))
-        self.setFont(theme.font(bold=True))
+        self.setFont(kit.font(bold=True))
         self.selectAll()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -18,9 +18,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ui import controls, theme
+from ui import kit
 from ui.board.body import TileBody
-from ui.theme import colours
+from ui.kit import colours
 
 TITLE_HEIGHT = 32
 RADIUS = 8
@@ -168,13 +168,13 @@ class TileItem(QGraphicsRectItem):
         return edges
 
     def buttons(self) -> dict[Zone, QRectF]:
-        top, right = (TITLE_HEIGHT - _BUTTON) / 2 + 1, self.frame.width() - theme.XS
+        top, right = (TITLE_HEIGHT - _BUTTON) / 2 + 1, self.frame.width() - kit.XS
         boxes = {
             Zone.MENU: QRectF(right - _BUTTON, top, _BUTTON, _BUTTON),
             Zone.MAXIMISE: QRectF(right - 2 * _BUTTON, top, _BUTTON, _BUTTON),
         }
         if self.look.view:
-            width = QFontMetricsF(theme.font(12)).horizontalAdvance(self.look.view) + 30
+            width = QFontMetricsF(kit.font(12)).horizontalAdvance(self.look.view) + 30
             boxes[Zone.SWITCHER] = QRectF(right - 2 * _BUTTON - width, top, width, _BUTTON)
         return boxes
 
@@ -189,9 +189,7 @@ class TileItem(QGraphicsRectItem):
             self._paint_title_bar(painter)
             # What shows for the moment until the view is built, and is then covered by it.
             middle = self._card().center().toPoint()
-            theme.icon(self.look.icon, "line").paint(
-                painter, middle.x() - 20, middle.y() - 4, 40, 40
-            )
+            kit.icon(self.look.icon, "line").paint(painter, middle.x() - 20, middle.y() - 4, 40, 40)
 
     def _card(self) -> QRectF:
         return QRectF(QPointF(), self.frame.size())
@@ -228,19 +226,17 @@ class TileItem(QGraphicsRectItem):
 
     def _paint_title_bar(self, painter: QPainter) -> None:
         look, buttons = self.look, self.buttons()
-        theme.icon(look.icon, "quiet").paint(painter, theme.M, 9, 16, 16)
-        left, right = theme.M + 16 + theme.S, min(box.left() for box in buttons.values())
+        kit.icon(look.icon, "quiet").paint(painter, kit.M, 9, 16, 16)
+        left, right = kit.M + 16 + kit.S, min(box.left() for box in buttons.values())
         if look.unseen:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(colours["accent"])
-            painter.drawEllipse(QPointF(right - theme.S, 17), 4, 4)
-            right -= theme.L
+            painter.drawEllipse(QPointF(right - kit.S, 17), 4, 4)
+            right -= kit.L
         if look.tiles:
             right = self._paint_count(painter, left, right)
-        painter.setFont(theme.font(bold=True))
-        controls.paint_name(
-            painter, QRectF(left, 1, right - left, TITLE_HEIGHT), look.name, look.note
-        )
+        painter.setFont(kit.font(bold=True))
+        kit.paint_name(painter, QRectF(left, 1, right - left, TITLE_HEIGHT), look.name, look.note)
 
         for zone, box in buttons.items():
             if zone is look.hovered:
@@ -248,41 +244,39 @@ class TileItem(QGraphicsRectItem):
                 painter.setBrush(colours["hover"])
                 painter.drawRoundedRect(box, 6, 6)
             if zone is Zone.SWITCHER:
-                painter.setFont(theme.font(12))
+                painter.setFont(kit.font(12))
                 painter.setPen(colours["quiet"])
-                painter.drawText(box.adjusted(theme.S, 0, 0, 0), _MIDDLE, look.view)
-                theme.icon("ph.caret-down", "quiet").paint(
-                    painter, int(box.right()) - 18, 11, 12, 12
-                )
+                painter.drawText(box.adjusted(kit.S, 0, 0, 0), _MIDDLE, look.view)
+                kit.icon("ph.caret-down", "quiet").paint(painter, int(box.right()) - 18, 11, 12, 12)
             else:
                 glyph = "ph.dots-three-bold" if zone is Zone.MENU else "ph.arrows-out-simple"
-                theme.icon(glyph, "quiet").paint(painter, box.adjusted(5, 5, -5, -5).toRect())
+                kit.icon(glyph, "quiet").paint(painter, box.adjusted(5, 5, -5, -5).toRect())
 
     def _paint_count(self, painter: QPainter, left: float, right: float) -> float:
         """A badge for an object that has other tiles. Returns where the name must end."""
-        painter.setFont(theme.font(11))
+        painter.setFont(kit.font(11))
         text = f"{self.look.tiles} tiles" if right - left > 130 else str(self.look.tiles)
         width = painter.fontMetrics().horizontalAdvance(text) + 27
-        badge = QRectF(right - width - theme.XS, 8, width, 18)
+        badge = QRectF(right - width - kit.XS, 8, width, 18)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colours["tint"])
         painter.drawRoundedRect(badge, 9, 9)
-        theme.icon("ph.link-simple", "link").paint(painter, int(badge.left()) + 5, 11, 12, 12)
+        kit.icon("ph.link-simple", "link").paint(painter, int(badge.left()) + 5, 11, 12, 12)
         painter.setPen(colours["link"])
         painter.drawText(badge.adjusted(20, 0, 0, 0), _MIDDLE, text)
-        return badge.left() - theme.XS
+        return badge.left() - kit.XS
 
     def _paint_name_only(self, painter: QPainter) -> None:
         card = self._card()
         size = int(min(card.width() / 7, card.height() / 4, 48))
         middle = card.center().toPoint()
-        glyph = theme.icon(self.look.icon, "accent" if self.look.unseen else "quiet")
+        glyph = kit.icon(self.look.icon, "accent" if self.look.unseen else "quiet")
         side = size * 3 // 2
         glyph.paint(painter, middle.x() - side // 2, middle.y() - side, side, side)
-        painter.setFont(theme.font(size, bold=True))
+        painter.setFont(kit.font(size, bold=True))
         painter.setPen(colours["text"])
         name = painter.fontMetrics().elidedText(
-            self.look.title, Qt.TextElideMode.ElideMiddle, int(card.width()) - theme.XL
+            self.look.title, Qt.TextElideMode.ElideMiddle, int(card.width()) - kit.XL
         )
         below = QRectF(0, middle.y(), card.width(), size * 1.6)
         painter.drawText(below, Qt.AlignmentFlag.AlignCenter, name)

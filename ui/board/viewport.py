@@ -6,10 +6,10 @@ from PySide6.QtCore import QEvent, QMarginsF, QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen, QPolygonF, QResizeEvent, QSinglePointEvent, QTransform
 from PySide6.QtWidgets import QFrame, QGraphicsView
 
-from ui import limits, theme
+from ui import kit, limits
 from ui.board import layout
 from ui.board.scene import BoardScene
-from ui.theme import colours
+from ui.kit import colours
 
 _DOT_SPACING = 24
 _FIT_MARGIN_PX = 32
@@ -67,7 +67,7 @@ class Viewport(QGraphicsView):
         tiles = self.stage.selection if selection else self.stage.tiles.values()
         whole = layout.bounds(tile.frame for tile in tiles)
         if whole.isEmpty():
-            self.centre(QPointF(self.viewport().rect().center()) - QPointF(theme.XL, theme.XL), 1)
+            self.centre(QPointF(self.viewport().rect().center()) - QPointF(kit.XL, kit.XL), 1)
         else:
             self.frame(whole, margin_px=_FIT_MARGIN_PX, most=1)
 
@@ -77,7 +77,7 @@ class Viewport(QGraphicsView):
         if self.zoom < limits.LIVE_ZOOM or sight.size().expandedTo(area.size()) != sight.size():
             self.frame(area, margin_px=_FIT_MARGIN_PX, most=1)
         elif not sight.contains(area):
-            self.ensureVisible(area, theme.XL, theme.XL)
+            self.ensureVisible(area, kit.XL, kit.XL)
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         super().scrollContentsBy(dx, dy)

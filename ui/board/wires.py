@@ -8,9 +8,9 @@ from PySide6.QtGui import QPainter, QPainterPath, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsPathItem, QStyleOptionGraphicsItem, QWidget
 
 from live_objects import LiveObject, Wire
-from ui import theme
+from ui import kit
 from ui.board.tile import TileItem
-from ui.theme import colours
+from ui.kit import colours
 
 _KNOB = 9
 _ARROW = 8
@@ -60,9 +60,7 @@ class WireItem(QGraphicsPathItem):
             painter.setBrush(colours["base"])
             painter.drawEllipse(self.knob, _KNOB, _KNOB)
             corner = self.knob.toPoint()
-            theme.icon("ph.link-bold", "link").paint(
-                painter, corner.x() - 6, corner.y() - 6, 12, 12
-            )
+            kit.icon("ph.link-bold", "link").paint(painter, corner.x() - 6, corner.y() - 6, 12, 12)
 
 
 def _courses(a: QRectF, b: QRectF) -> Iterator[tuple[QPainterPath, QPointF]]:
@@ -74,7 +72,7 @@ def _courses(a: QRectF, b: QRectF) -> Iterator[tuple[QPainterPath, QPointF]]:
         (0, -1): a.top() - b.bottom(),
     }
     ahead = QPointF(*max(gaps, key=gaps.__getitem__))
-    pull = ahead * max(max(gaps.values()) / 2, theme.M)
+    pull = ahead * max(max(gaps.values()) / 2, kit.M)
     yield _curve(_side(a, ahead), pull, -pull, _side(b, -ahead)), ahead
     for reach in _DETOURS:
         for out in (ahead.transposed(), -ahead.transposed()):

@@ -4,12 +4,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from ui import controls, words
+from ui import kit
 from ui.desk import Desk
-from ui.dialogs.sheet import Rows, Sheet, entry
 
 
-class CrashDialog(Sheet):
+class CrashDialog(kit.Sheet):
     def __init__(self, desk: Desk, suspects: list[str]) -> None:
         one = len(suspects) == 1
         what = "this tile" if one else "one of these tiles"
@@ -25,11 +24,11 @@ class CrashDialog(Sheet):
             width=560,
         )
         self._desk, self._suspects = desk, suspects
-        self.rows = Rows("Tiles that are left out", min(len(suspects), 5) * 48 + 12)
+        self.rows = kit.RowList("Tiles that are left out", min(len(suspects), 5) * 48 + 12)
         self.body.addWidget(self.rows)
         self.offer("Leave it out" if one else "Leave them out", self._leave_out, cancel="")
         if not one:
-            self.buttons.insertWidget(0, controls.button("Show all again", self._show_all))
+            self.buttons.insertWidget(0, kit.button("Show all again", self._show_all))
         self._refill()
 
     def _refill(self) -> None:
@@ -41,12 +40,12 @@ class CrashDialog(Sheet):
     def _row(self, object_id: str) -> QWidget:
         desk = self._desk
         info = desk.objects[object_id]
-        show = controls.button("Show again", partial(self._settle, object_id, trash=False))
-        trash = controls.button("Move to trash", partial(self._settle, object_id, trash=True))
-        trash.setToolTip(words.tooltip("For the whole team"))
+        show = kit.button("Show again", partial(self._settle, object_id, trash=False))
+        trash = kit.button("Move to trash", partial(self._settle, object_id, trash=True))
+        trash.setToolTip(kit.tooltip("For the whole team"))
         trash.setEnabled(desk.can_edit)
-        picture = controls.Glyph(desk.icon_name(info.type), size_px=20)
-        return entry(picture, info.name, f"Made by {info.creator.name}", show, trash)
+        picture = kit.Glyph(desk.icon_name(info.type), size_px=20)
+        return kit.entry(picture, info.name, f"Made by {info.creator.name}", show, trash)
 
     def _settle(self, object_id: str, *, trash: bool) -> None:
         with self._desk.jobs.reporting():

@@ -8,9 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QProgressBar, QWidget
 
 from live_objects import Finding, Profile, Team
-from ui import controls, theme
+from ui import kit
 from ui import network_facts as facts
-from ui.dialogs.sheet import Rows, Sheet
 from ui.jobs import Jobs
 
 _LOOKS = {
@@ -21,7 +20,7 @@ _LOOKS = {
 }
 
 
-class DoctorDialog(Sheet):
+class DoctorDialog(kit.Sheet):
     def __init__(
         self,
         parent: QWidget,
@@ -36,23 +35,23 @@ class DoctorDialog(Sheet):
         self._profile, self._team, self._reopen = profile, team, reopen
         self._jobs = Jobs(self.complain)
         self.findings: Sequence[Finding] = ()
-        self.outcome = controls.heading("", 13)
+        self.outcome = kit.heading("", 13)
         self._progress = QProgressBar(minimum=0, maximum=0, textVisible=False)
         self._progress.setFixedWidth(160)
-        self._rows = Rows("Results", 380)
+        self._rows = kit.RowList("Results", 380)
         self.address = QLineEdit(maxLength=270)
         self.address.setPlaceholderText("A teammate’s address, if they are not found: HOST:PORT")
         self.address.setAccessibleName("A teammate’s address")
-        self._copy = controls.button("Copy", self._copy_findings)
-        self.again = controls.button("Check again", self.check)
+        self._copy = kit.button("Copy", self._copy_findings)
+        self.again = kit.button("Check again", self.check)
         self.again.setDefault(True)
         self.address.textChanged.connect(self._name_the_button)
-        self.body.addLayout(controls.row(self.outcome, self._progress))
+        self.body.addLayout(kit.row(self.outcome, self._progress))
         self.body.addWidget(self._rows, 1)
-        self.body.addLayout(controls.row(self.address, self.again))
-        self.buttons.insertWidget(0, controls.button("Interfaces…", self._choose_interfaces))
+        self.body.addLayout(kit.row(self.address, self.again))
+        self.buttons.insertWidget(0, kit.button("Interfaces…", self._choose_interfaces))
         self.buttons.insertWidget(1, self._copy)
-        self.buttons.addWidget(controls.button("Done", self.accept))
+        self.buttons.addWidget(kit.button("Done", self.accept))
         # It also goes with its window, and the test must not outlive it.
         jobs = self._jobs
         self.finished.connect(lambda: _cancel(jobs))
@@ -121,16 +120,16 @@ def _cancel(jobs: Jobs) -> None:
 
 
 def _row(finding: Finding, forget: Callable[[str], None]) -> QWidget:
-    title = controls.label(facts.CHECKS[finding.check], tone="quiet")
+    title = kit.label(facts.CHECKS[finding.check], tone="quiet")
     title.setFixedWidth(72)
-    said = controls.column(controls.label(finding.text, wrap=True), gap=2)
+    said = kit.column(kit.label(finding.text, wrap=True), gap=2)
     if finding.advice:
-        said.addWidget(controls.label(finding.advice, tone="quiet", wrap=True))
-    glyph = controls.Glyph(*_LOOKS[finding.verdict])
-    line = controls.row(glyph, title, said, gap=theme.M, margin=theme.S)
+        said.addWidget(kit.label(finding.advice, tone="quiet", wrap=True))
+    glyph = kit.Glyph(*_LOOKS[finding.verdict])
+    line = kit.row(glyph, title, said, gap=kit.M, margin=kit.S)
     line.setStretchFactor(said, 1)
     if finding.address:
-        button = controls.button("Forget", lambda: forget(finding.address))
+        button = kit.button("Forget", lambda: forget(finding.address))
         button.setAccessibleDescription(finding.address)
         line.addWidget(button)
     else:
@@ -142,7 +141,7 @@ def _row(finding: Finding, forget: Callable[[str], None]) -> QWidget:
     return made
 
 
-class InterfacesDialog(Sheet):
+class InterfacesDialog(kit.Sheet):
     def __init__(self, parent: QWidget, profile: Profile, *, reopens: bool) -> None:
         intro = "Muster sends nothing on those that are not chosen."
         super().__init__(parent, "Interfaces", intro)
@@ -151,7 +150,7 @@ class InterfacesDialog(Sheet):
         self.every = QCheckBox("Use every interface")
         self.every.setChecked(not chosen)
         self.boxes = {name: QCheckBox(text) for name, text in _interfaces().items()}
-        self._rows = Rows("Interfaces", 140)
+        self._rows = kit.RowList("Interfaces", 140)
         self._rows.refill(list(self.boxes.values()))
         for name, box in self.boxes.items():
             box.setChecked(not chosen or name in chosen)
@@ -163,7 +162,7 @@ class InterfacesDialog(Sheet):
         self.offer("Save and reconnect" if reopens else "Save", self.save)
         if forced := os.environ.get("MUSTER_INTERFACES", "").strip():
             said = f"MUSTER_INTERFACES is set to {forced}, and overrides this choice."
-            self.body.addWidget(controls.label(said, tone="quiet", wrap=True))
+            self.body.addWidget(kit.label(said, tone="quiet", wrap=True))
 
     def save(self) -> None:
         names = [name for name, box in self.boxes.items() if box.isChecked()]

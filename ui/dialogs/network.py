@@ -4,13 +4,12 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox
 
-from ui import controls
+from ui import kit
 from ui.desk import Desk
-from ui.dialogs.sheet import Sheet
 from ui.network_panel import NetworkPanel
 
 
-class NetworkDialog(Sheet):
+class NetworkDialog(kit.Sheet):
     def __init__(self, desk: Desk, check: Callable[[], object]) -> None:
         super().__init__(desk.window, "Network")
         panel = NetworkPanel(desk.team)
@@ -22,5 +21,5 @@ class NetworkDialog(Sheet):
         keep.setChecked(desk.team.keep_feeds)
         keep.toggled.connect(lambda on: setattr(desk.team, "keep_feeds", on))
         self.buttons.insertWidget(0, keep)
-        self.buttons.addWidget(controls.button("Check the network…", check))
+        self.buttons.addWidget(kit.button("Check the network…", check))
         self.offer("Done", self.accept, cancel="")

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import Option
-from ui import controls, theme, words
+from ui import kit
 from ui.kit.choices import DropDown
 
 _UNSEEN = {"\t": "tab", " ": "space"}
@@ -30,8 +30,8 @@ class OptionsForm(QWidget):
         self.fields: dict[str, QCheckBox | QComboBox | QLineEdit] = {}
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.setHorizontalSpacing(theme.M)
-        self._form.setVerticalSpacing(theme.S)
+        self._form.setHorizontalSpacing(kit.M)
+        self._form.setVerticalSpacing(kit.S)
         self._form.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
 
@@ -42,7 +42,7 @@ class OptionsForm(QWidget):
     def in_scroll_area(self) -> QScrollArea:
         """A feed has more options than a small screen has room for."""
         choices = QFrame()
-        choices.setLayout(controls.column(self, controls.STRETCH))
+        choices.setLayout(kit.column(self, kit.STRETCH))
         scroll = QScrollArea(widgetResizable=True)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -69,7 +69,7 @@ class OptionsForm(QWidget):
     def _add(self, option: Option) -> QCheckBox | QComboBox | QLineEdit:
         field: QCheckBox | QComboBox | QLineEdit
         if option.flag:
-            field = QCheckBox(words.caption(option.label, 60))
+            field = QCheckBox(kit.caption(option.label, 60))
             field.toggled.connect(self.changed)
         elif option.choices:
             field = DropDown()
@@ -82,11 +82,11 @@ class OptionsForm(QWidget):
             field.setPlaceholderText("Automatic")
             field.textChanged.connect(self.changed)
         field.setAccessibleName(option.label)
-        field.setToolTip(words.tooltip(option.help))
+        field.setToolTip(kit.tooltip(option.help))
         if option.flag:
             self._form.addRow(field)
         else:
-            self._form.addRow(controls.label(option.label), field)
+            self._form.addRow(kit.label(option.label), field)
         return field
 
 

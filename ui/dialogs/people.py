@@ -10,10 +10,9 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QComboBox, QFormLayout, QFrame, QWidget
 
 from live_objects import Invite, Member, MusterError
-from ui import controls, theme, words
+from ui import kit, words
 from ui.avatar import Avatar
 from ui.desk import Desk
-from ui.dialogs.sheet import Rows, Sheet, ask_name, confirm, entry
 from ui.kit.choices import DropDown
 
 _ROLES = {
@@ -24,7 +23,7 @@ _ROLES = {
 _LIFETIMES_S = {"1 hour": 3600, "12 hours": 12 * 3600, "3 days": 3 * 86400, "30 days": 30 * 86400}
 
 
-class InviteDialog(Sheet):
+class InviteDialog(kit.Sheet):
     """Opening it, and looking through its choices, grants nothing."""
 
     def __init__(self, desk: Desk) -> None:
@@ -40,36 +39,36 @@ class InviteDialog(Sheet):
         self.lifetimes = DropDown()
         self.lifetimes.setAccessibleName("Admits for")
         self.lifetimes.addItems(list(_LIFETIMES_S))
-        self._meaning = controls.label(_ROLES["editor"], tone="quiet")
+        self._meaning = kit.label(_ROLES["editor"], tone="quiet")
         self.roles.currentIndexChanged.connect(
             lambda: self._meaning.setText(_ROLES[self.roles.currentData()])
         )
         self._choices = QWidget()
         form = QFormLayout(self._choices)
         form.setContentsMargins(0, 0, 0, 0)
-        form.setSpacing(theme.M)
-        form.addRow("Joins as", controls.row(self.roles, self._meaning, controls.STRETCH))
-        form.addRow("Admits for", controls.row(self.lifetimes, controls.STRETCH))
-        self.code = controls.label(wrap=True)
+        form.setSpacing(kit.M)
+        form.addRow("Joins as", kit.row(self.roles, self._meaning, kit.STRETCH))
+        form.addRow("Admits for", kit.row(self.lifetimes, kit.STRETCH))
+        self.code = kit.label(wrap=True)
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setPixelSize(22)
         self.code.setFont(font)
         self.code.setAccessibleName("Invite")
         self.code.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._terms = controls.label(tone="quiet")
+        self._terms = kit.label(tone="quiet")
         for label in (self.code, self._terms):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._card = QFrame()
         self._card.setObjectName("card")
-        self._card.setLayout(controls.column(self.code, self._terms, margin=theme.L))
+        self._card.setLayout(kit.column(self.code, self._terms, margin=kit.L))
         self.body.addWidget(self._choices)
         self.body.addWidget(self._card)
         self._earlier = {member.id for member in desk.team.members}
-        self.joined = controls.OneLine("One invite lets in any number of people.", tone="quiet")
+        self.joined = kit.OneLine("One invite lets in any number of people.", tone="quiet")
         self.buttons.insertWidget(0, self.joined)
         desk.members_changed.connect(self._show_joined)
-        self._cancel = controls.button("Cancel", self.reject)
-        self._copy = controls.button("Copy", self._copy_code)
+        self._cancel = kit.button("Cancel", self.reject)
+        self._copy = kit.button("Copy", self._copy_code)
         self.buttons.addWidget(self._cancel)
         self.buttons.addWidget(self._copy)
         self.make = self.offer("Make invite", self._proceed, cancel="")
@@ -92,7 +91,7 @@ class InviteDialog(Sheet):
         team, role = self._desk.team, self.roles.currentData()
         consequence = "Whoever hears it can become an owner, and remove anyone, you included."
         try:
-            if role != "owner" or await confirm(self, "Invite owners?", consequence, "Invite"):
+            if role != "owner" or await kit.confirm(self, "Invite owners?", consequence, "Invite"):
                 lifetime_s = _LIFETIMES_S[self.lifetimes.currentText()]
                 self._show_code(await team.invite(role, lifetime_s), team.clock.now() + lifetime_s)
         except MusterError as error:
@@ -122,15 +121,15 @@ def _until(desk: Desk, expires: float) -> str:
     )
 
 
-class PeopleDialog(Sheet):
+class PeopleDialog(kit.Sheet):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk.window, f"People in {desk.team.name}", width=560)
         self._desk = desk
         self._team = desk.team
-        self.rows = Rows("Members and invites", 320)
+        self.rows = kit.RowList("Members and invites", 320)
         self.body.addWidget(self.rows)
         if desk.can_edit:
-            invite = controls.button("Invite someone…", lambda: InviteDialog(desk).open())
+            invite = kit.button("Invite someone…", lambda: InviteDialog(desk).open())
             self.buttons.insertWidget(0, invite)
         self.offer("Done", self.accept, cancel="")
         desk.peers_changed.connect(self._refill)
@@ -151,7 +150,7 @@ class PeopleDialog(Sheet):
         if member.former_names:
             where += f" · Formerly {', '.join(member.former_names)}"
         owner, start = self._team.me.role == "owner", self._desk.jobs.start
-        ends: list[QWidget] = [controls.label(member.role.capitalize(), tone="quiet")]
+        ends: list[QWidget] = [kit.label(member.role.capitalize(), tone="quiet")]
         if owner and member.role != "owner":
             roles = ends[0] = _role_box(list(_ROLES))
             roles.setAccessibleName(f"Role of {member.name}")
@@ -159,31 +158,31 @@ class PeopleDialog(Sheet):
             roles.activated.connect(lambda: start(self._set_role(member, roles.currentData())))
         if me:
             ends.append(
-                controls.tool("ph.pencil-simple", "Change my name", lambda: start(self._rename()))
+                kit.tool("ph.pencil-simple", "Change my name", lambda: start(self._rename()))
             )
         elif owner:
             name = f"Remove {member.name}"
-            ends.append(controls.tool("ph.user-minus", name, lambda: start(self._remove(member))))
-        return entry(Avatar(member, here=here), member.name, where, *ends)
+            ends.append(kit.tool("ph.user-minus", name, lambda: start(self._remove(member))))
+        return kit.entry(Avatar(member, here=here), member.name, where, *ends)
 
     async def _rename(self) -> None:
-        if name := await ask_name(self, "Your name in this team", "Rename", self._team.me.name):
+        if name := await kit.ask_name(self, "Your name in this team", "Rename", self._team.me.name):
             self._try(partial(self._team.rename_me, name))
 
     async def _set_role(self, member: Member, role: Any) -> None:
         question = f"Make {member.name} an owner?"
         consequence = "An owner can remove anyone, you included, and stays an owner."
-        if role != "owner" or await confirm(self, question, consequence, "Make owner"):
+        if role != "owner" or await kit.confirm(self, question, consequence, "Make owner"):
             self._try(partial(self._team.set_role, member.id, role))
         else:
             self._refill()
 
     def _invite(self, invite: Invite) -> QWidget:
-        revoke = controls.button("Revoke", lambda: self._try(partial(self._team.revoke, invite.id)))
+        revoke = kit.button("Revoke", lambda: self._try(partial(self._team.revoke, invite.id)))
         revoke.setEnabled(self._team.me.role == "owner" or invite.issuer == self._team.me)
         picture = QWidget()
         picture.setFixedSize(32, 32)
-        picture.setLayout(controls.row(controls.Glyph("ph.ticket", size_px=20)))
+        picture.setLayout(kit.row(kit.Glyph("ph.ticket", size_px=20)))
         title = f"Open invite to join as {invite.role}"
         ending = f"Ends in {invite.ending}" if invite.ending else ""
         about = [
@@ -191,14 +190,14 @@ class PeopleDialog(Sheet):
             f"Made by {invite.issuer.name}",
             f"Open {_until(self._desk, invite.expires)}",
         ]
-        return entry(picture, title, " · ".join(filter(None, about)), revoke)
+        return kit.entry(picture, title, " · ".join(filter(None, about)), revoke)
 
     async def _remove(self, member: Member) -> None:
         consequence = (
             "They keep what is already on their laptop, and can read nothing new. "
             "Every open invite stops working."
         )
-        if await confirm(self, f"Remove {member.name}?", consequence, "Remove"):
+        if await kit.confirm(self, f"Remove {member.name}?", consequence, "Remove"):
             self._try(partial(self._team.remove, member.id))
 
     def _try(self, change: Callable[[], None]) -> None:

@@ -7,12 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from live_objects._front_end import PluginStatus, plugins_of
-from ui import controls
+from ui import kit
 from ui.desk import Desk
-from ui.dialogs.sheet import Rows, Sheet, entry
 
 
-class PluginsDialog(Sheet):
+class PluginsDialog(kit.Sheet):
     def __init__(self, desk: Desk, reopen: Callable[[], None]) -> None:
         super().__init__(
             desk.window,
@@ -22,13 +21,13 @@ class PluginsDialog(Sheet):
             width=560,
         )
         self._desk = desk
-        self._reopen = controls.button("Reopen the team to apply", reopen)
+        self._reopen = kit.button("Reopen the team to apply", reopen)
         self._reopen.hide()
-        self.rows = Rows("Installed plugins", 380)
+        self.rows = kit.RowList("Installed plugins", 380)
         installed = sorted(plugins_of(desk.team).installed(), key=lambda status: not status.error)
         self.rows.refill(
             [self._row(status) for status in installed],
-            controls.Notice(
+            kit.EmptyState(
                 "ph.puzzle-piece", "No plugins", "Install Muster again to get them back."
             ),
         )
@@ -44,12 +43,12 @@ class PluginsDialog(Sheet):
         origin = f"{status.distribution} {status.version}"
         if not status.error:
             kinds = [kind for name in status.types if (kind := self._desk.kind(name))]
-            picture = controls.Glyph(kinds[0].icon if kinds else "ph.puzzle-piece", size_px=20)
+            picture = kit.Glyph(kinds[0].icon if kinds else "ph.puzzle-piece", size_px=20)
             adds = ", ".join(kind.label for kind in kinds)
-            return entry(picture, status.name, " · ".join(filter(None, [adds, origin])), switch)
-        why = controls.label(f"{origin} did not load: {status.error}", tone="danger", wrap=True)
+            return kit.entry(picture, status.name, " · ".join(filter(None, [adds, origin])), switch)
+        why = kit.label(f"{origin} did not load: {status.error}", tone="danger", wrap=True)
         why.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        return entry(controls.Glyph("ph.warning", "danger", 20), status.name, why, switch)
+        return kit.entry(kit.Glyph("ph.warning", "danger", 20), status.name, why, switch)
 
     def _switch(self, name: str, on: bool) -> None:
         plugins_of(self._desk.team).enable(name, on)

@@ -14,10 +14,9 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import Contents, MusterError, Reader
-from ui import controls, limits, theme
+from ui import kit, limits
 from ui.desk import Desk
 from ui.dialogs.options import OptionsForm
-from ui.dialogs.sheet import Sheet, accepted
 from ui.jobs import explain
 from ui.kit.choices import DropDown
 
@@ -25,7 +24,7 @@ Reading = tuple[Reader, Contents]
 _TYPING_PAUSE_MS = 300
 
 
-class PreviewDialog(Sheet):
+class PreviewDialog(kit.Sheet):
     def __init__(
         self, desk: Desk, path: Path, readers: Sequence[Reader], first: Reading | MusterError
     ) -> None:
@@ -39,7 +38,7 @@ class PreviewDialog(Sheet):
         self.kinds = DropDown()
         self.kinds.setAccessibleName("Read it as")
         for reader in self._readers:
-            self.kinds.addItem(theme.icon(desk.icon_name(reader.type)), reader.label)
+            self.kinds.addItem(kit.icon(desk.icon_name(reader.type)), reader.label)
         self.form = OptionsForm()
         self.sample = QTableWidget()
         self.notes = QPlainTextEdit(readOnly=True)
@@ -56,7 +55,7 @@ class PreviewDialog(Sheet):
         self._show(first)
 
     async def ask(self) -> Reading | None:
-        return self._reading if await accepted(self) else None
+        return self._reading if await kit.accepted(self) else None
 
     def _lay_out(self) -> None:
         self.sample.setObjectName("sample")
@@ -74,11 +73,11 @@ class PreviewDialog(Sheet):
         self.notes.viewport().setAutoFillBackground(False)
         self.notes.setFixedHeight(136)
         self._right.addWidget(self.sample)
-        self._right.addWidget(controls.Notice("ph.file", "No sample to show", ""))
+        self._right.addWidget(kit.EmptyState("ph.file", "No sample to show", ""))
         scroll = self.form.in_scroll_area()
         scroll.setFixedWidth(320)
-        left = controls.column(controls.label("Read it as", tone="quiet"), self.kinds, scroll)
-        sides = controls.row(left, controls.column(self._right, self.notes), gap=theme.XL)
+        left = kit.column(kit.label("Read it as", tone="quiet"), self.kinds, scroll)
+        sides = kit.row(left, kit.column(self._right, self.notes), gap=kit.XL)
         sides.setStretch(1, 1)
         self.body.addLayout(sides)
         self.resize(920, 630)

@@ -2,8 +2,7 @@
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from ui import controls, theme
-from ui.dialogs.sheet import Sheet
+from ui import kit
 
 _GESTURES = {
     "Pan": "Scroll, drag with the middle button, or hold Space and drag",
@@ -21,14 +20,14 @@ _GESTURES = {
 }
 
 
-class ShortcutsDialog(Sheet):
+class ShortcutsDialog(kit.Sheet):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, "Working on a board", "Every menu item also shows its shortcut.")
         grid = QGridLayout()
-        grid.setHorizontalSpacing(theme.XL)
-        grid.setVerticalSpacing(theme.S)
+        grid.setHorizontalSpacing(kit.XL)
+        grid.setVerticalSpacing(kit.S)
         for line, (what, how) in enumerate(_GESTURES.items()):
-            grid.addWidget(controls.label(what), line, 0)
-            grid.addWidget(controls.label(how, tone="quiet"), line, 1)
+            grid.addWidget(kit.label(what), line, 0)
+            grid.addWidget(kit.label(how, tone="quiet"), line, 1)
         self.body.addLayout(grid)
         self.offer("Done", self.accept, cancel="")

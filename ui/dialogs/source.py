@@ -6,10 +6,9 @@ from PySide6.QtWidgets import QLineEdit
 
 from live_objects import LiveObject, MusterError
 from live_objects._front_end import plugins_of
-from ui import controls
+from ui import kit
 from ui.desk import Desk
 from ui.dialogs.options import OptionsForm
-from ui.dialogs.sheet import Sheet, ask_files
 from ui.jobs import explain
 from ui.kit.choices import DropDown
 
@@ -17,7 +16,7 @@ _UNFOLDED_OPTIONS = 4
 _OPTIONS_HEIGHT = 380
 
 
-class SourceDialog(Sheet):
+class SourceDialog(kit.Sheet):
     def __init__(self, desk: Desk, obj: LiveObject) -> None:
         super().__init__(
             desk.window,
@@ -34,13 +33,13 @@ class SourceDialog(Sheet):
         self.kinds.addItems([source.label for source in self._sources])
         self.spec = QLineEdit()
         self.spec.setAccessibleName("Where from")
-        self._browse = controls.button("Browse…", lambda: desk.jobs.start(self._pick_file()))
+        self._browse = kit.button("Browse…", lambda: desk.jobs.start(self._pick_file()))
         self.form = OptionsForm()
         self._options = self.form.in_scroll_area()
-        self._more = controls.tool("ph.sliders", "Options", self._unfold, titled=True)
+        self._more = kit.tool("ph.sliders", "Options", self._unfold, titled=True)
         self.body.addWidget(self.kinds)
-        self.body.addLayout(controls.row(self.spec, self._browse))
-        self.body.addLayout(controls.row(self._more, controls.STRETCH))
+        self.body.addLayout(kit.row(self.spec, self._browse))
+        self.body.addLayout(kit.row(self._more, kit.STRETCH))
         self.body.addWidget(self._options)
         self.body.addStretch(1)
         self.go = self.offer("Start sharing", self._start)
@@ -76,7 +75,7 @@ class SourceDialog(Sheet):
         self.body.activate()
 
     async def _pick_file(self) -> None:
-        for path in await ask_files(self, "Choose a file to share", several=False):
+        if path := await kit.ask_file(self, "Choose a file to share"):
             self.spec.setText(str(path))
 
     def _start(self) -> None:

@@ -6,9 +6,8 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from live_objects import Board
 from live_objects._front_end import Fate, Planned, plan_template, what_stops
-from ui import controls, limits, words
+from ui import kit, limits, words
 from ui.desk import Desk
-from ui.dialogs.sheet import Rows, Sheet, accepted, entry
 
 _SENTENCES = 6
 
@@ -17,10 +16,10 @@ async def ask_template(desk: Desk, board: Board) -> tuple[str, set[str]] | None:
     """The new board's name, and the objects whose content it keeps."""
     plan = await plan_template(desk.team, board)
     dialog = TemplateDialog(desk, board, plan, await what_stops(plan))
-    return (dialog.name, dialog.kept) if await accepted(dialog) else None
+    return (dialog.name, dialog.kept) if await kit.accepted(dialog) else None
 
 
-class TemplateDialog(Sheet):
+class TemplateDialog(kit.Sheet):
     def __init__(self, desk: Desk, board: Board, plan: list[Planned], stops: list[str]) -> None:
         super().__init__(
             desk.window,
@@ -36,10 +35,10 @@ class TemplateDialog(Sheet):
         field.setAccessibleName("Name")
         field.selectAll()
         field.textChanged.connect(self._rename)
-        self.rows = Rows("What the new board keeps", min(max(len(plan), 3), 7) * 52 + 10)
-        self.body.addLayout(controls.row(controls.label("Name"), field))
+        self.rows = kit.RowList("What the new board keeps", min(max(len(plan), 3), 7) * 52 + 10)
+        self.body.addLayout(kit.row(kit.label("Name"), field))
         self.body.addWidget(self.rows)
-        self._stops = controls.label(wrap=True)
+        self._stops = kit.label(wrap=True)
         self.body.addWidget(self._stops)
         self._copy = self.offer("Copy", self.accept)
         self._listed: set[str] = set()
@@ -59,12 +58,12 @@ class TemplateDialog(Sheet):
         if (listed := {each.object.id for each in plan}) != self._listed or not plan:
             self._listed = listed
             plan = sorted(plan, key=lambda each: each.object.name.casefold())
-            empty = controls.Notice("ph.squares-four", "This board is empty", "So is its copy.")
+            empty = kit.EmptyState("ph.squares-four", "This board is empty", "So is its copy.")
             self.rows.refill([self._row(each) for each in plan], empty)
 
     def _row(self, planned: Planned) -> QWidget:
         obj = planned.object
-        detail = controls.OneLine(self._outcome(planned), tone="quiet")
+        detail = kit.OneLine(self._outcome(planned), tone="quiet")
         name = self._desk.title(obj.id)
         others = set(self._desk.whereabouts.boards(obj.id)) - {self._board.name}
         if all(tile.object != obj.id for tile in self._board.tiles.values()):
@@ -72,16 +71,16 @@ class TemplateDialog(Sheet):
             name += f" ({where}wired to this board)"
         elif others:
             name += f" (also on {words.listing(others)})"
-        picture = controls.Glyph(self._desk.icon_name(obj.type), size_px=20)
+        picture = kit.Glyph(self._desk.icon_name(obj.type), size_px=20)
         if planned.if_kept is planned.usual:
-            return entry(picture, name, detail)
+            return kit.entry(picture, name, detail)
         keep = QCheckBox("Keep everything")
         keep.setAccessibleName(f"Keep everything in {name}")
         keep.setChecked(obj.id in self.kept)
         keep.toggled.connect(partial(self._keep, planned, detail))
-        return entry(picture, name, detail, keep)
+        return kit.entry(picture, name, detail, keep)
 
-    def _keep(self, planned: Planned, detail: controls.OneLine, kept: bool) -> None:
+    def _keep(self, planned: Planned, detail: kit.OneLine, kept: bool) -> None:
         async def plan_again() -> None:  # what is wired to a shared object is not copied
             plan = await plan_template(self._desk.team, self._board, self.kept)
             self._show(plan, await what_stops(plan))

@@ -3,12 +3,11 @@
 from functools import partial
 
 from live_objects import MusterError
-from ui import controls
+from ui import kit
 from ui.desk import Desk
-from ui.dialogs.sheet import Rows, Sheet, entry
 
 
-class TrashDialog(Sheet):
+class TrashDialog(kit.Sheet):
     def __init__(self, desk: Desk) -> None:
         super().__init__(
             desk.window,
@@ -18,7 +17,7 @@ class TrashDialog(Sheet):
         )
         self._desk = desk
         self._shown: list[str] | None = None
-        self.rows = Rows("Objects in the trash", 280)
+        self.rows = kit.RowList("Objects in the trash", 280)
         self.body.addWidget(self.rows)
         self.offer("Done", self.accept, cancel="")
         desk.objects_changed.connect(self._refill)
@@ -31,13 +30,13 @@ class TrashDialog(Sheet):
             return
         self._shown = ids
         for info in trashed:
-            restore = controls.button("Restore", partial(self._restore, info.id))
+            restore = kit.button("Restore", partial(self._restore, info.id))
             restore.setAccessibleName(f"Restore {info.name}")
             restore.setEnabled(desk.can_edit)
-            picture = controls.Glyph(desk.icon_name(info.type), size_px=20)
-            rows.append(entry(picture, info.name, f"Made by {info.creator.name}", restore))
+            picture = kit.Glyph(desk.icon_name(info.type), size_px=20)
+            rows.append(kit.entry(picture, info.name, f"Made by {info.creator.name}", restore))
         advice = "Right-click a tile or an object, and choose “Move to trash”."
-        self.rows.refill(rows, controls.Notice("ph.trash", "The trash is empty", advice))
+        self.rows.refill(rows, kit.EmptyState("ph.trash", "The trash is empty", advice))
 
     def _restore(self, id: str) -> None:
         try:

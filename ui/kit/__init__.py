@@ -1,1 +1,85 @@
-"""Qt pieces that views share. It is the only part of `ui` that plugins import."""
+"""The Qt pieces that views and the window share: all that a plugin imports of `ui`."""
+
+from ui.kit.choices import DropDown
+from ui.kit.collisions import AMBER, CollisionBar
+from ui.kit.controls import action, button, field, pop_menu, relabel, tool, tool_for, toolbar
+from ui.kit.dialogs import RowList, Sheet, accepted, ask_name, confirm, entry, inform
+from ui.kit.files import ask_file, ask_files, ask_save, downloads
+from ui.kit.glyphs import has_icon
+from ui.kit.history import HistoryDialog
+from ui.kit.images import MAX_PIXELS, count_pages, decode_image
+from ui.kit.labels import EmptyState, Glyph, Label, OneLine, heading, label, paint_name
+from ui.kit.layouts import STRETCH, clear, column, form, row
+from ui.kit.mirror import FEW_EDITS, Mirror, moved
+from ui.kit.plain import caption, tooltip
+from ui.kit.printing import print_action
+from ui.kit.readout import Readout, paint_value
+from ui.kit.scrolling import HeldPlace, remember_scrolling
+from ui.kit.text import TextEditor
+from ui.kit.theme import XL, XS, L, M, S, apply_theme, colours, font, icon, is_dark
+from ui.kit.timers import Debounce, Throttle
+
+__all__ = [
+    "AMBER",
+    "FEW_EDITS",
+    "MAX_PIXELS",
+    "STRETCH",
+    "XL",
+    "XS",
+    "CollisionBar",
+    "Debounce",
+    "DropDown",
+    "EmptyState",
+    "Glyph",
+    "HeldPlace",
+    "HistoryDialog",
+    "L",
+    "Label",
+    "M",
+    "Mirror",
+    "OneLine",
+    "Readout",
+    "RowList",
+    "S",
+    "Sheet",
+    "TextEditor",
+    "Throttle",
+    "accepted",
+    "action",
+    "apply_theme",
+    "ask_file",
+    "ask_files",
+    "ask_name",
+    "ask_save",
+    "button",
+    "caption",
+    "clear",
+    "colours",
+    "column",
+    "confirm",
+    "count_pages",
+    "decode_image",
+    "downloads",
+    "entry",
+    "field",
+    "font",
+    "form",
+    "has_icon",
+    "heading",
+    "icon",
+    "inform",
+    "is_dark",
+    "label",
+    "moved",
+    "paint_name",
+    "paint_value",
+    "pop_menu",
+    "print_action",
+    "relabel",
+    "remember_scrolling",
+    "row",
+    "tool",
+    "tool_for",
+    "toolbar",
+    "tooltip",
+]

@@ -6,7 +6,7 @@ from live_objects import Profile
 from live_objects.testing import SimulatedTeam, until
 from tests.plugins.test_templates import guarded_from_another_board
 from tests.ui.kit import User
-from ui.dialogs.sheet import Sheet
+from ui import kit
 from ui.window import TeamWindow
 
 PAUSED = "Copying pauses “Safety”. Its copy on the new board takes over."
@@ -22,7 +22,7 @@ async def test_the_dialog_names_another_boards_rule_that_it_would_pause(qt_loop,
             window.boards.choose(case.id)
             await until(lambda: user.page and user.board is case)
             window.commands.run("copy_board")
-            sheet = await user.dialog(Sheet)
+            sheet = await user.dialog(kit.Sheet)
 
             def shown():
                 return [each.text() for each in sheet.findChildren(QLabel) if each.isVisible()]

@@ -1,12 +1,11 @@
 """The look of Muster: one spacing scale, one icon set, and a light and a dark set of colours.
 
-Plugins' views see the theme only through the application's QPalette. The window's own painting
-uses `colours`, whose QColors change in place, so that icons made earlier follow the theme too.
+The QColors in `colours` change in place, so whatever was made from them follows the theme.
 """
 
 import sys
 from collections.abc import Mapping
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from string import Template
 
@@ -14,10 +13,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
-from ui.glyphs import GlyphEngine
+from ui.kit.glyphs import GlyphEngine
 
 XS, S, M, L, XL = 4, 8, 12, 16, 24
-ART = Path(__file__).parent / "art"
+ART = Path(__file__).parents[1] / "art"
 
 _LIGHT_AND_DARK = {
     "canvas": ("#f1f2f6", "#131418"),
@@ -57,7 +56,7 @@ _ROLES = {
 }
 
 
-def apply(dark: bool | None = None) -> None:
+def apply_theme(dark: bool | None = None) -> None:
     """Dress the application in the dark or the light theme; None follows the desktop."""
     app = QApplication.instance()
     assert isinstance(app, QApplication)
@@ -86,9 +85,9 @@ def apply(dark: bool | None = None) -> None:
     app.setStyleSheet(sheet.substitute(names, art=ART.as_posix()))
 
 
-def apply_chosen(settings: Mapping[str, object]) -> None:
+def apply_chosen_theme(settings: Mapping[str, object]) -> None:
     chosen = settings.get("window.theme")
-    apply(chosen == "dark" if chosen in ("light", "dark") else None)
+    apply_theme(chosen == "dark" if chosen in ("light", "dark") else None)
 
 
 def font(size_px: int = 13, *, bold: bool = False) -> QFont:
@@ -100,10 +99,18 @@ def font(size_px: int = 13, *, bold: bool = False) -> QFont:
     return chosen
 
 
-@cache
-def icon(name: str, colour: str = "text") -> QIcon:
-    """A Phosphor icon in one of `colours`. A plugin's misspelt name gives a plain shape."""
-    return QIcon(GlyphEngine(name, colours[colour], colours["edge"]))
+def is_dark() -> bool:
+    return colours["base"].lightness() < 128
+
+
+@lru_cache(1024)
+def icon(name: str, colour: str = "text", on: str = "") -> QIcon:
+    """A Phosphor icon. A misspelt name gives a plain shape.
+
+    A colour is a key of `colours`, or a fixed "#rrggbb". `on` is for a button that is checked.
+    """
+    off, checked = (QColor(c) if c.startswith("#") else colours[c] for c in (colour, on or colour))
+    return QIcon(GlyphEngine(name, off, checked, colours["edge"]))
 
 
 def app_icon() -> QIcon:

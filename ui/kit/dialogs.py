@@ -1,49 +1,41 @@
-"""The shape that every dialog shares, and the small questions: a name, a yes, a file."""
+"""The shape that every dialog shares, and the small questions: a name, a yes."""
 
 import asyncio
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QDialog,
-    QFileDialog,
     QFrame,
-    QLineEdit,
+    QLayout,
     QPushButton,
     QScrollArea,
-    QToolButton,
     QWidget,
 )
 
-from ui import controls, limits, theme
-
-_FILE_DIALOG_ICONS = {
-    "backButton": "ph.arrow-left",
-    "forwardButton": "ph.arrow-right",
-    "toParentButton": "ph.arrow-up",
-    "newFolderButton": "ph.folder-plus",
-    "listModeButton": "ph.list",
-    "detailModeButton": "ph.table",
-}
+from live_objects import MusterError
+from ui import limits
+from ui.kit import controls, labels, layouts, theme
 
 
 class Sheet(QDialog):
     """A heading, a body, a line for errors, and buttons. It deletes itself when closed."""
 
-    def __init__(self, parent: QWidget, title: str, intro: str = "", *, width: int = 440) -> None:
+    def __init__(
+        self, parent: QWidget | None, title: str, intro: str = "", *, width: int = 440
+    ) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
         self.setMinimumWidth(width)
-        self.body = controls.column(gap=theme.M)
-        self.error = controls.label(tone="danger", wrap=True)
+        self.body = layouts.column(gap=theme.M)
+        self.error = labels.label(tone="danger", wrap=True)
         self.error.hide()
-        self.buttons = controls.row(controls.STRETCH)
-        top = controls.column(controls.heading(title), gap=theme.XS)
+        self.buttons = layouts.row(layouts.STRETCH)
+        top = layouts.column(labels.heading(title), gap=theme.XS)
         if intro:
-            top.addWidget(controls.label(intro, tone="quiet", wrap=True))
-        whole = controls.column(
+            top.addWidget(labels.label(intro, tone="quiet", wrap=True))
+        whole = layouts.column(
             top, self.body, self.error, self.buttons, gap=theme.L, margin=theme.XL
         )
         whole.setStretchFactor(self.body, 1)
@@ -58,14 +50,35 @@ class Sheet(QDialog):
         main.setDefault(True)
         return main
 
+    def submit(
+        self, verb: str, act: Callable[[], object], *, cancel: str = "Cancel"
+    ) -> QPushButton:
+        """Like `offer`, but then close. If `act` raises a MusterError, stay open and show it."""
+
+        def attempt() -> None:
+            try:
+                act()
+            except MusterError as error:
+                self.complain(str(error))
+            else:
+                self.accept()
+
+        return self.offer(verb, attempt, cancel=cancel)
+
+    def add(self, *parts: QWidget | QLayout) -> None:
+        for part in parts:
+            if isinstance(part, QLayout):
+                self.body.addLayout(part)
+            else:
+                self.body.addWidget(part)
+
     def complain(self, text: str) -> None:
-        self.error.setText(text)
-        self.error.setVisible(bool(text))
+        self.error.say(text)
         # A window does not grow by itself for text that wraps.
         self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
 
 
-class Rows(QScrollArea):
+class RowList(QScrollArea):
     """A scrolling card of rows, each an icon, two lines of text and some controls."""
 
     def __init__(self, name: str, height: int) -> None:
@@ -79,8 +92,8 @@ class Rows(QScrollArea):
 
     def refill(self, rows: Sequence[QWidget], empty: QWidget | None = None) -> None:
         sheet, scrolled = QFrame(), self.verticalScrollBar().value()
-        parts = [empty] if empty and not rows else [*rows, controls.STRETCH]
-        sheet.setLayout(controls.column(*parts, gap=0, margin=theme.XS))
+        parts = [empty] if empty and not rows else [*rows, layouts.STRETCH]
+        sheet.setLayout(layouts.column(*parts, gap=0, margin=theme.XS))
         if old := self.takeWidget():
             # One of its own buttons may be the cause of this call.
             old.setParent(self)
@@ -91,9 +104,9 @@ class Rows(QScrollArea):
 
 
 def entry(picture: QWidget, title: str, detail: str | QWidget, *ends: QWidget) -> QWidget:
-    below = controls.OneLine(detail, tone="quiet") if isinstance(detail, str) else detail
-    text = controls.column(controls.OneLine(title), below, gap=0)
-    line = controls.row(picture, text, *ends, gap=theme.M, margin=theme.S)
+    below = labels.OneLine(detail, tone="quiet") if isinstance(detail, str) else detail
+    text = layouts.column(labels.OneLine(title), below, gap=0)
+    line = layouts.row(picture, text, *ends, gap=theme.M, margin=theme.S)
     line.setStretchFactor(text, 1)
     made = QWidget()
     made.setLayout(line)
@@ -104,7 +117,7 @@ async def accepted(dialog: QDialog) -> bool:
     """Open a dialog and wait for it. `exec` would stall every other task on the loop."""
     answer: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
     dialog.finished.connect(lambda code: None if answer.done() else answer.set_result(bool(code)))
-    dialog.open()
+    QDialog.open(dialog)  # a print dialog hides this behind an `open` that wants a slot
     try:
         return await answer
     finally:
@@ -112,9 +125,8 @@ async def accepted(dialog: QDialog) -> bool:
             dialog.reject()
 
 
-async def ask_name(parent: QWidget, title: str, verb: str, name: str = "") -> str | None:
-    sheet, field, typed = Sheet(parent, title, width=360), QLineEdit(name), [name]
-    field.setAccessibleName("Name")
+async def ask_name(parent: QWidget | None, title: str, verb: str, name: str = "") -> str | None:
+    sheet, field, typed = Sheet(parent, title, width=360), controls.field("Name", name), [name]
     field.setMaxLength(max(limits.NAME_LENGTH, len(name)))
     field.selectAll()
     sheet.body.addWidget(field)
@@ -125,7 +137,7 @@ async def ask_name(parent: QWidget, title: str, verb: str, name: str = "") -> st
     return typed[-1] if await accepted(sheet) else None
 
 
-async def confirm(parent: QWidget, title: str, consequence: str, verb: str) -> bool:
+async def confirm(parent: QWidget | None, title: str, consequence: str, verb: str) -> bool:
     """Ask before something that cannot be undone. Enter does not answer yes."""
     sheet = Sheet(parent, title, consequence)
     sheet.buttons.addWidget(controls.button("Cancel", sheet.reject))
@@ -133,29 +145,9 @@ async def confirm(parent: QWidget, title: str, consequence: str, verb: str) -> b
     return await accepted(sheet)
 
 
-async def ask_files(parent: QWidget, title: str, *, several: bool = True) -> list[Path]:
-    dialog = QFileDialog(parent, title)
-    dialog.setFileMode(
-        QFileDialog.FileMode.ExistingFiles if several else QFileDialog.FileMode.ExistingFile
-    )
-    return await _chosen(dialog)
-
-
-async def ask_where(parent: QWidget, title: str, name: str) -> Path | None:
-    dialog = QFileDialog(parent, title)
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(Path(name).suffix.lstrip("."))
-    dialog.selectFile(name)
-    return next(iter(await _chosen(dialog)), None)
-
-
-async def _chosen(dialog: QFileDialog) -> list[Path]:
-    # Where the desktop has no file dialog to lend, Qt shows its own, with icons from another age.
-    dialog.resize(820, 520)
-    for name, icon in _FILE_DIALOG_ICONS.items():
-        if button := dialog.findChild(QToolButton, name):
-            button.setIcon(theme.icon(icon))
-    try:
-        return [Path(name) for name in dialog.selectedFiles()] if await accepted(dialog) else []
-    finally:
-        dialog.deleteLater()
+def inform(parent: QWidget | None, title: str, text: str) -> Sheet:
+    sheet = Sheet(parent, title)
+    sheet.add(labels.label(text, wrap=True))
+    sheet.offer("Close", sheet.accept, cancel="")
+    sheet.open()
+    return sheet
