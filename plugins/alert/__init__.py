@@ -1,6 +1,7 @@
 """Alerts that reach exactly those whom they concern, and escalate until somebody answers."""
 
 from live_objects import Plugin, View, Writer
+from plugins.alert.alerting import Alerting
 from plugins.alert.ledger import Alert
 from plugins.alert.model import Alerts
 
@@ -13,4 +14,4 @@ plugin = Plugin(
     ],
 )
 
-__all__ = ["Alert", "Alerts", "plugin"]
+__all__ = ["Alert", "Alerting", "Alerts", "plugin"]

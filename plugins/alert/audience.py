@@ -1,35 +1,28 @@
 """Selective Notification: the three conditions under which an alert reaches a member."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from live_objects import Member
-from plugins.alert.ledger import Alert
+from live_objects import Member, Team
+from plugins.alert.ledger import Alert, AlertLedger
 from plugins.alert.selectors import Values, fits
-
-if TYPE_CHECKING:
-    from plugins.alert.model import Alerts
 
 _NOTICE, _CRITICAL = 1, 3
 
 
-def obstacle(alerts: Alerts, alert: Alert, member: Member) -> str | None:
+def obstacle(ledger: AlertLedger, alert: Alert, member: Member) -> str | None:
     """Why an alert does not reach a member as things stand, or None if it does."""
     if member == alert.sender:
         return None if alert.escalated else "sent it"
     if alert.re:
-        original = alerts.find(alert.re)
+        original = alert.original
         if not (original and alert.sender and original.is_steered_by(alert.sender)):
             return "cannot tell what it follows up"
         if member.id not in original.recipients and member != original.sender:
             return "was not sent the first alert"
-    sender = _sender(alerts, alert)
+    sender = _sender(ledger.team, alert)
     if sender.get("granted.muted"):
         return "does not hear a muted sender"
     if alert.re:
         return None
-    terms, interests = alert.terms, alerts.interests_of(member)
+    terms, interests = alert.terms, ledger.interests(member)
     missed = alert.missed
     escalated = alert.escalated or (missed and terms.escalate_after_s is not None)
     unheard = alert.unheard or (missed and not (alert.sender or alert.received))
@@ -37,7 +30,7 @@ def obstacle(alerts: Alerts, alert: Alert, member: Member) -> str | None:
     if unheard and severities != {_NOTICE}:
         return None
     selectors = [terms.to, terms.escalate_to] if escalated else [terms.to]
-    if not (unheard or any(fits(each, _attributes(alerts, member)) for each in selectors)):
+    if not (unheard or any(fits(each, _attributes(ledger.team, member)) for each in selectors)):
         return "does not fit the selector"
     content: Values = {"topic": terms.topic, "text": alert.text}
     if not any(
@@ -50,14 +43,14 @@ def obstacle(alerts: Alerts, alert: Alert, member: Member) -> str | None:
     return None
 
 
-def _sender(alerts: Alerts, alert: Alert) -> Values:
+def _sender(team: Team, alert: Alert) -> Values:
     if alert.sender:
-        return _attributes(alerts, alert.sender)
-    return {"name": alerts.sender_name(alert), "role": "automatic"}
+        return _attributes(team, alert.sender)
+    return {"name": alert.sender_name, "role": "automatic"}
 
 
-def _attributes(alerts: Alerts, member: Member) -> Values:
-    attributes = alerts.team.attributes
+def _attributes(team: Team, member: Member) -> Values:
+    attributes = team.attributes
     granted = {f"granted.{name}": value for name, value in attributes.granted(member).items()}
     # Selectors ignore case, so a claim to "Officer" or "ROLE" must not pass for the real thing.
     guarded = {*attributes.reserved, "name", "role"}

@@ -1,27 +1,30 @@
 """The banners that alerts put up on this laptop."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from live_objects import Notice
 from plugins.alert import limits, wording
 from plugins.alert.audience import obstacle
-from plugins.alert.ledger import Alert
+from plugins.alert.ledger import Alert, AlertLedger
 from plugins.alert.records import SEVERITIES, Kind
-
-if TYPE_CHECKING:
-    from plugins.alert.model import Alerts
 
 _RANKS = {name: level for level, name in SEVERITIES.items()}
 
 
-class Banners:
-    def __init__(self, alerts: Alerts) -> None:
-        self._alerts = alerts
+class AlertBanners:
+    def __init__(
+        self,
+        about: str,
+        ledger: AlertLedger,
+        mark: Callable[[Alert, Kind], None],
+        acknowledge: Callable[[Alert], None],
+        repeat_s: Callable[[], float],
+    ) -> None:
+        """`about` is the id of the Alerts object."""
+        self._about, self._ledger, self._team = about, ledger, ledger.team
+        self._mark, self._acknowledge, self._repeat_s = mark, acknowledge, repeat_s
         self._wanted: dict[str, dict[Alert, Notice]] = {}
         self._posted: dict[str, set[str]] = {}
         """Both by origin."""
@@ -31,46 +34,45 @@ class Banners:
         for alert, notice in changes.items():
             wanted = self._wanted.setdefault(alert.origin, {})
             if wanted.pop(alert, None) != notice:
-                changed[alert.origin] = self._alerts.sender_name(alert)
+                changed[alert.origin] = alert.sender_name
             if notice:
                 wanted[alert] = notice
         for origin, name in changed.items():
             self._post(origin, name)
 
     def standing(self, alert: Alert) -> Notice:
-        alerts = self._alerts
         level = "critical" if alert.escalated else SEVERITIES[alert.terms.severity]
         in_hand = alert.answered and not alert.sender  # a teammate's words are for each reader
         return Notice(
             # Another id on escalation, so that it rings again.
-            f"{alerts.id}/{alert.id}/{'escalated' if alert.escalated else 'sent'}",
-            alerts.id,
+            f"{self._about}/{alert.id}/{'escalated' if alert.escalated else 'sent'}",
+            self._about,
             wording.headline(alert),
-            wording.circumstances(alerts, alert),
+            wording.circumstances(alert),
             "notice" if in_hand else level,
-            {"Acknowledge": partial(self._acknowledge, alert)},
+            {"Acknowledge": partial(self._acknowledge_alike, alert)},
             silent=in_hand,
         )
 
     def missed(self, alert: Alert) -> Notice | None:
         """For its sender, and for all whom it was for or would have escalated to."""
-        me, dismissers = self._alerts.team.me, alert._marked("dismissed")
+        me, dismissers = self._team.me, alert.marked("dismissed")
         if alert.sender:
             seen = me in dismissers or me in alert.acknowledged
         else:
             seen = bool(dismissers) or alert.answered
-        if seen or alert.closed or "ended" in alert._marks:
+        if seen or alert.closed or alert.ended_unseen:
             return None
         concerned = me == alert.sender or me in alert.received
-        if not concerned and (obstacle(self._alerts, alert, me) or not self._was_for_me(alert)):
+        if not concerned and (obstacle(self._ledger, alert, me) or not self._was_for_me(alert)):
             return None
         notice = self._dismissible(alert, "dismissed", "Missed", "its time ran out unanswered")
         return replace(notice, level="notice", silent=True)
 
     def undelivered(self, alert: Alert) -> Notice | None:
         """For its sender. That may be a script, so owners too hear of an empty audience."""
-        me = self._alerts.team.me
-        if not alert.sender or alert.re or alert.received or me in alert._marked("noted"):
+        me = self._team.me
+        if not alert.sender or alert.re or alert.received or me in alert.marked("noted"):
             return None
         if me == alert.sender and alert.audience and alert.age_s >= limits.HEARING_S:
             why = "it waits for its audience to come into reach"
@@ -78,49 +80,48 @@ class Banners:
             why = "it waits for somebody to qualify"
         else:
             return None
-        if self._alerts.team.attributes.granted(alert.sender).get("muted") and me != alert.sender:
+        if self._team.attributes.granted(alert.sender).get("muted") and me != alert.sender:
             return None
         return self._dismissible(alert, "noted", "Nobody has received", why)
 
     def _was_for_me(self, alert: Alert) -> bool:
         widened = alert.terms.escalate_after_s is not None or not (alert.sender or alert.received)
-        return widened or self._alerts.team.me.id in alert.audience
+        return widened or self._team.me.id in alert.audience
 
     def _dismissible(self, alert: Alert, kind: Kind, title: str, why: str) -> Notice:
-        alerts = self._alerts
         return Notice(
-            f"{alerts.id}/{alert.id}/{kind}",
-            alerts.id,
+            f"{self._about}/{alert.id}/{kind}",
+            self._about,
             f"{title}: {wording.headline(alert)}",
-            f"{wording.provenance(alerts, alert)} · {why}",
-            actions={"Dismiss": partial(alerts._mark, alert, kind)},
+            f"{wording.provenance(alert)} · {why}",
+            actions={"Dismiss": partial(self._mark, alert, kind)},
         )
 
     def _post(self, origin: str, name: str) -> None:
         """The gravest and newest of one origin's, and the number of the rest, which come later."""
-        alerts, wanted = self._alerts, self._wanted[origin]
+        wanted = self._wanted[origin]
         distinct: dict[object, Notice] = {}
         for alert in sorted(wanted, key=lambda each: each.time):
             distinct.setdefault(self._likeness(alert), wanted[alert])
         notices = sorted(distinct.values(), key=lambda each: _RANKS[each.level])
         if (rest := len(notices) - limits.BANNERS) > 0:
             text = f"{name} has {wording.count(rest, 'more alert')} for you"
-            notices[:rest] = [Notice(f"{alerts.id}/{origin}", alerts.id, text, silent=True)]
+            notices[:rest] = [Notice(f"{self._about}/{origin}", self._about, text, silent=True)]
         before, self._posted[origin] = self._posted.get(origin, set()), {n.id for n in notices}
         for key in before - self._posted[origin]:
-            alerts.team.notices.withdraw(key)
+            self._team.notices.withdraw(key)
         for notice in notices:
-            alerts.team.notices.post(notice)
+            self._team.notices.post(notice)
 
     def _likeness(self, alert: Alert) -> object:
         """Alerts that say the same at about the same time share a banner, as repeats would have."""
-        notice, repeat_s = self._wanted[alert.origin][alert], self._alerts.repeat_s
+        notice, repeat_s = self._wanted[alert.origin][alert], self._repeat_s()
         return (notice.text, notice.level, alert.time // repeat_s) if repeat_s else alert
 
-    def _acknowledge(self, alert: Alert) -> None:
-        wanted, me = self._wanted[alert.origin], self._alerts.team.me
+    def _acknowledge_alike(self, alert: Alert) -> None:
+        wanted, me = self._wanted[alert.origin], self._team.me
         likeness = self._likeness(alert) if alert in wanted else None
-        self._alerts.acknowledge(alert)
+        self._acknowledge(alert)
         for other in [each for each in wanted if self._likeness(each) == likeness]:
             if me in other.received:
-                self._alerts.acknowledge(other)
+                self._acknowledge(other)

@@ -4,28 +4,31 @@ Every peer runs all of it, so nothing depends on the sender's staying. Every dea
 from an alert's age on the team's clock, so none is put off by a restart or a sleep.
 """
 
-from __future__ import annotations
-
 import asyncio
 import math
 from collections.abc import Callable, Coroutine, Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from live_objects import MusterError, Notice
+from live_objects import LiveObject, MusterError, Notice
 from plugins.alert import limits
 from plugins.alert.audience import obstacle
-from plugins.alert.banners import Banners
-from plugins.alert.ledger import Alert
+from plugins.alert.banners import AlertBanners
+from plugins.alert.ledger import Alert, AlertLedger
 from plugins.alert.records import Kind
 
-if TYPE_CHECKING:
-    from plugins.alert.model import Alerts
 
-
-class Delivery:
-    def __init__(self, alerts: Alerts) -> None:
-        self._alerts, self._banners = alerts, Banners(alerts)
+class Dispatcher:
+    def __init__(
+        self,
+        owner: LiveObject,
+        ledger: AlertLedger,
+        banners: AlertBanners,
+        mark: Callable[[Alert, Kind], None],
+        repeat_s: Callable[[], float],
+    ) -> None:
+        self._owner, self._team, self._ledger = owner, owner.team, ledger
+        self._banners, self._mark, self._repeat_s = banners, mark, repeat_s
         self._watched: dict[str, Alert] = {}  # open, or recent enough to be repeated
         self._unsettled: list[Alert] = []
         self._touched: dict[str, Alert] = {}
@@ -37,24 +40,23 @@ class Delivery:
     def touch(self, alerts: Iterable[Alert]) -> None:
         """Take note that these have arrived or changed."""
         for alert in alerts:
-            if alert.id in self._watched or (alert._record and alert._record.seen_s is not None):
+            if alert.id in self._watched or (alert.record and alert.record.seen_s is not None):
                 self._watched[alert.id] = self._touched[alert.id] = alert
-            elif alert._record and not alert.closed:
+            elif alert.record and not alert.closed:
                 self._unsettled.append(alert)
         self._wake.set()
 
     def recent(self, origin: str, within_s: float) -> list[Alert]:
         """The alerts, open or not, that one member or object has lately sent. Oldest first."""
         own = (alert for alert in self._watched.values() if alert.origin == origin)
-        return [alert for alert in own if alert._record and alert._record.age_s < within_s]
+        return [alert for alert in own if alert.record and alert.record.age_s < within_s]
 
     async def run(self) -> None:
-        alerts, team = self._alerts, self._alerts.team
+        team = self._team
         stops = [
-            team.subscribe(lambda topic: self._touch_watched() if topic == "members" else None),
-            team.attributes.subscribe(self._touch_watched),
-            alerts.interests.subscribe(self._touch_watched),
-            team.clock.subscribe(lambda: self.touch(alerts.alerts)),
+            team.subscribe(lambda topic: self.touch_watched() if topic == "members" else None),
+            team.attributes.subscribe(self.touch_watched),
+            team.clock.subscribe(lambda: self.touch(self._ledger.in_order())),
         ]
         try:
             while True:
@@ -75,7 +77,9 @@ class Delivery:
 
     def review_all(self) -> None:
         """For a peer that has caught up: show every open alert now."""
-        self._watch([alert for alert in self._alerts.alerts if alert._record and not alert.closed])
+        self._watch(
+            [alert for alert in self._ledger.in_order() if alert.record and not alert.closed]
+        )
         self._show()
 
     def _show(self) -> None:
@@ -88,18 +92,18 @@ class Delivery:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    def _touch_watched(self, *_: object) -> None:
+    def touch_watched(self, *_: object) -> None:
         self.touch(list(self._watched.values()))
 
     async def _touch_when_due(self) -> None:
-        clock = self._alerts.team.clock
+        clock = self._team.clock
         await clock.sleep_until(min(self._due.values()))
         now = clock.now()
         self.touch([alert for alert, time in self._due.items() if time <= now])
 
     async def _settle(self, alerts: list[Alert]) -> None:
         """An alert that came by catching up waits for the rest, which may say that it is over."""
-        await self._alerts.team.caught_up(self._alerts)
+        await self._team.caught_up(self._owner)
         self._watch(alerts)
 
     def _watch(self, alerts: list[Alert]) -> None:
@@ -109,8 +113,8 @@ class Delivery:
 
     def _review(self, alert: Alert) -> Notice | None:
         """Do what is due, note when more will be, and return this member's banner for it."""
-        team, age_s, left_s = self._alerts.team, alert.age_s, alert.left_s
-        waits_s = [left_s or max(60.0, self._alerts.repeat_s) - age_s]
+        team, age_s, left_s = self._team, alert.age_s, alert.left_s
+        waits_s = [left_s or max(60.0, self._repeat_s()) - age_s]
         if left_s and not team.me.removed:
             if (after_s := alert.terms.escalate_after_s) is not None:
                 waits_s.append(after_s - age_s)
@@ -129,25 +133,25 @@ class Delivery:
         return notice
 
     def _banner(self, alert: Alert) -> Notice | None:
-        alerts, me = self._alerts, self._alerts.team.me
+        me = self._team.me
         if alert.missed:
             return self._banners.missed(alert)
         if not alert.awaits(me):
             return None
         if me not in alert.received:
-            if obstacle(alerts, alert, me):
+            if obstacle(self._ledger, alert, me):
                 return self._banners.undelivered(alert)
             with suppress(MusterError):  # a full disk must not hide the banner
-                alerts._mark(alert, "received")
+                self._mark(alert, "received")
         return self._banners.standing(alert)
 
     def _mark_in_turn(self, alert: Alert, kind: Kind, needed: Callable[[Alert], bool]) -> None:
         async def mark() -> None:
             try:
-                await self._alerts.my_turn()
+                await self._owner.my_turn()
                 if needed(alert):
                     with suppress(MusterError):  # then it is left to the next in turn
-                        self._alerts._mark(alert, kind)
+                        self._mark(alert, kind)
             finally:
                 self._marking.discard((alert.id, kind))
 

@@ -25,7 +25,7 @@ def write_csv(alerts: Alerts, follow: bool) -> AsyncIterator[bytes]:
 
 
 async def _write(
-    alerts: Alerts, follow: bool, heading: str, word: Callable[[Alerts, Alert], str]
+    alerts: Alerts, follow: bool, heading: str, word: Callable[[Alert], str]
 ) -> AsyncIterator[bytes]:
     printed: dict[str, str] = {}
     changed = asyncio.Event()
@@ -33,7 +33,7 @@ async def _write(
     try:
         while True:
             changed.clear()
-            now = {alert.id: word(alerts, alert) for alert in alerts.alerts}
+            now = {alert.id: word(alert) for alert in alerts.alerts}
             if news := heading + "".join(
                 line for key, line in now.items() if printed.get(key) != line
             ):
@@ -49,26 +49,26 @@ async def _write(
         stop()
 
 
-def _line(alerts: Alerts, alert: Alert) -> str:
-    answers = wording.answers(alerts, alert)
+def _line(alert: Alert) -> str:
+    answers = alert.answers
     standing = [f"{how.lower()}: {', '.join(who)}" for how, who in answers.items() if who]
     standing = standing or ["no recipients"]
     standing += ["escalated"] * alert.escalated + ["closed"] * alert.closed
     standing += [f"repeats: {alert.repeats}"] * bool(alert.repeats)
-    standing += ["unanswered"] * wording.is_unanswered(alert) + ["missed"] * alert.missed
+    standing += ["unanswered"] * alert.unanswered + ["missed"] * alert.missed
     later = "".join(f"  Then: {words}" for words in alert.later_words)
     return (
         f"{wording.local_time(alert):%Y-%m-%d %H:%M:%S}  {SEVERITIES[alert.terms.severity]:8}  "
-        f"{alerts.sender_name(alert)}: {alert.text}{later}  [{'; '.join(standing)}]\n"
+        f"{alert.sender_name}: {alert.text}{later}  [{'; '.join(standing)}]\n"
     )
 
 
-def _row(alerts: Alerts, alert: Alert) -> str:
+def _row(alert: Alert) -> str:
     terms, out = alert.terms, io.StringIO()
-    cells = [alert.id, SEVERITIES[terms.severity], alerts.sender_name(alert), alert.text]
+    cells = [alert.id, SEVERITIES[terms.severity], alert.sender_name, alert.text]
     cells += [terms.topic, terms.to, alert.re, str(alert.repeats)]
     cells += [str(alert.escalated).lower(), str(alert.closed).lower()]
-    cells += ["; ".join(who) for who in wording.answers(alerts, alert).values()]
+    cells += ["; ".join(who) for who in alert.answers.values()]
     cells += [str(alert.missed).lower(), "\n".join(alert.later_words)]
     cells += [alert.sender.id if alert.sender else ""]
     time = wording.local_time(alert).isoformat(timespec="milliseconds")

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from itertools import pairwise
 
 from msgspec.structs import replace
 
-from live_objects import Member, Record
+from live_objects import Event, Member, Record, Team
 from plugins.alert import limits
 from plugins.alert.records import OLD_LIFETIME_S, Interests, Kind, Mark, Sent, Terms
 
@@ -24,38 +25,50 @@ _LAST_TIME = 32_503_680_000  # the year 3000, which every platform can turn into
 class Alert:
     """One alert. It is kept up to date. Members map to the seconds after which they did it."""
 
-    id: str
+    _ledger: AlertLedger = field(repr=False)
+    id: str = ""
     text: str = ""
     terms: Terms = field(default_factory=Terms)
     sender: Member | None = None
     """None if a wired object raised it."""
     source: str = ""
     """The id of that object."""
+    source_name: str = ""
     re: str = ""
     """The id of the alert that it follows up."""
     audience: frozenset[str] = frozenset()
     """The ids of the members who qualified when it was sent."""
     received: dict[Member, float] = field(default_factory=dict)
-    _subject: str = ""
-    _record: Record[Sent] | None = field(default=None, repr=False)
+    subject: str = ""
+    record: Record[Sent] | None = field(default=None, repr=False)
+    repeated_by: dict[str, Record[Sent]] = field(default_factory=dict, repr=False)
     _marks: dict[Kind, list[Record[Mark]]] = field(default_factory=dict, repr=False)
     _editors: set[Member] = field(default_factory=set, repr=False)
     """Those who closed it as editors, whatever they are now."""
-    _repeats: dict[str, Record[Sent]] = field(default_factory=dict, repr=False)
-    _members: Callable[[], Iterable[Member]] = field(default=list, repr=False)
+
+    @property
+    def sender_name(self) -> str:
+        if self.sender:
+            return self.sender.name
+        return self.source_name or name_of(self._ledger.team, self.source)
+
+    @property
+    def original(self) -> Alert | None:
+        """The alert that it follows up."""
+        return self._ledger.alerts.get(self.re)
 
     @property
     def time(self) -> float:
         """When it was sent, or when its event happened, on the team's clock."""
-        return _plausible(self._record.time - self._record.value.late_s if self._record else 0.0)
+        return _plausible(self.record.time - self.record.value.late_s if self.record else 0.0)
 
     @property
-    def _last_repeated(self) -> float:
-        return _plausible(max((each.time for each in self._repeats.values()), default=0.0))
+    def last_repeated(self) -> float:
+        return _plausible(max((each.time for each in self.repeated_by.values()), default=0.0))
 
     @property
     def age_s(self) -> float:
-        return self._record.age_s + self._record.value.late_s if self._record else 0.0
+        return self.record.age_s + self.record.value.late_s if self.record else 0.0
 
     @property
     def left_s(self) -> float:
@@ -67,7 +80,7 @@ class Alert:
 
     @property
     def acknowledged(self) -> dict[Member, float]:
-        return self._marked("acknowledged")
+        return self.marked("acknowledged")
 
     @property
     def answered(self) -> bool:
@@ -90,19 +103,41 @@ class Alert:
     @property
     def unheard(self) -> bool:
         """Whether a wired object's alert reached none of its audience, and so is for everybody."""
-        automatic = self._record is not None and self.sender is None
+        automatic = self.record is not None and self.sender is None
         return automatic and (not self.audience or "unheard" in self._marks)
 
     @property
     def repeats(self) -> int:
-        return len(self._repeats)
+        return len(self.repeated_by)
 
     @property
     def later_words(self) -> list[str]:
         """What its repeats said, oldest first, leaving out each that said the same as the last."""
-        records = sorted(self._repeats.values(), key=lambda record: record.order)
+        records = sorted(self.repeated_by.values(), key=lambda record: record.order)
         said = [self.text, *(one_line(each.value.text) for each in records if each.value.text)]
         return [words for before, words in pairwise(said) if words != before]
+
+    @property
+    def unanswered(self) -> bool:
+        return bool(self.left_s) and not self.acknowledged
+
+    @property
+    def answers(self) -> dict[str, list[str]]:
+        """The names of its recipients, under how far each has got, as they were called then."""
+        acknowledged, members = self.acknowledged, self._ledger.team.members
+        reached = {*acknowledged, *self.received}
+        return {
+            "Acknowledged": sorted(m.name for m in acknowledged),
+            "Received": sorted(m.name for m in self.received if m not in acknowledged),
+            "Not reached": sorted(
+                m.name for m in members if m.id in self.audience and m not in reached
+            ),
+        }
+
+    @property
+    def ended_unseen(self) -> bool:
+        """Whether version 1 ended it, which told nobody of a miss."""
+        return "ended" in self._marks
 
     @property
     def recipients(self) -> set[str]:
@@ -132,17 +167,17 @@ class Alert:
         times = self.acknowledged
         if self.terms.needs == "anyone" or not times:
             return min(times.values(), default=math.inf)
-        recipients = self.recipients
-        needed = (times.get(each, math.inf) for each in self._members() if each.id in recipients)
+        recipients, members = self.recipients, self._ledger.team.members
+        needed = (times.get(each, math.inf) for each in members if each.id in recipients)
         return max(needed, default=min(times.values()))
 
     @property
     def _closed_after_s(self) -> float:
-        times = self._marked("closed").items()
+        times = self.marked("closed").items()
         allowed = (s for who, s in times if who in self._editors or self.is_steered_by(who))
         return min(allowed, default=math.inf)
 
-    def _marked(self, kind: Kind) -> dict[Member, float]:
+    def marked(self, kind: Kind) -> dict[Member, float]:
         """Those who made such a mark knowing of every repeat: it covers only what came before."""
         times: dict[Member, float] = {}
         for record in self._marks.get(kind, ()):
@@ -152,14 +187,17 @@ class Alert:
         return times
 
 
-class Ledger:
-    def __init__(self, members: Callable[[], Iterable[Member]]) -> None:
-        self._members = members
+class AlertLedger:
+    def __init__(self, team: Team) -> None:
+        self.team = team
         self.alerts: dict[str, Alert] = {}
         self.folded: dict[str, str] = {}
         """The id of each repeat, with that of the alert that it is counted on."""
         self._early: dict[str, Alert] = {}  # marked by somebody, and yet to arrive here
         self._interests: dict[Member, Record[Interests]] = {}
+
+    def in_order(self) -> list[Alert]:
+        return sorted(self.alerts.values(), key=lambda a: a.record.order if a.record else ())
 
     def counted_on(self, id: str) -> Alert | None:
         """The alert with an id, or else the one that it repeats."""
@@ -179,19 +217,19 @@ class Ledger:
             if sent.repeats:
                 self.folded[sent.id] = sent.repeats
                 changed.append(self._place(sent.repeats))
-                changed[-1]._repeats.setdefault(sent.id, record)
+                changed[-1].repeated_by.setdefault(sent.id, record)
                 continue
             alert = self._place(sent.id)
-            if alert._record is None:
+            if alert.record is None:
                 self.alerts[sent.id] = self._early.pop(sent.id)
-            elif alert._record.order <= record.order:
+            elif alert.record.order <= record.order:
                 continue  # another peer raised it too
             alert.text, alert.terms, alert.re = one_line(sent.text), sent.terms, sent.re
             if not (sent.stands or sent.terms.lifetime_s):
                 alert.terms = replace(sent.terms, lifetime_s=OLD_LIFETIME_S)
             alert.sender, alert.source = (None, sent.source) if automatic else (record.member, "")
-            alert.audience = frozenset(sent.audience)
-            alert._subject, alert._record = sent.subject, record
+            alert.audience, alert.source_name = frozenset(sent.audience), one_line(sent.source_name)
+            alert.subject, alert.record = sent.subject, record
             changed.append(alert)
         return changed
 
@@ -216,7 +254,21 @@ class Ledger:
                 self._interests[record.member] = record
 
     def _place(self, id: str) -> Alert:
-        return self.alerts.get(id) or self._early.setdefault(id, Alert(id, _members=self._members))
+        return self.alerts.get(id) or self._early.setdefault(id, Alert(self, id))
+
+
+def name_of(team: Team, source: str) -> str:
+    infos = team.objects() + team.objects(trashed=True)
+    return next((info.name for info in infos if info.id == source), "A rule")
+
+
+def digest(*parts: str) -> str:
+    return blake2b("\0".join(parts).encode(errors="replace"), digest_size=10).hexdigest()
+
+
+def id_for(source: str, event: Event) -> str:
+    """That of the alert that a wired object's event raises, on whichever peer."""
+    return AUTOMATIC + digest(source, event.id)
 
 
 def _plausible(time: float) -> float:

@@ -7,7 +7,6 @@ import math
 import secrets
 from collections.abc import Callable
 from functools import partial
-from hashlib import blake2b
 from typing import Any, TypeVar
 
 import msgspec
@@ -24,13 +23,14 @@ from live_objects import (
     NotAllowed,
     Record,
 )
-from plugins.alert import limits, selectors, wording
+from plugins.alert import limits, selectors
 from plugins.alert.audience import obstacle
+from plugins.alert.banners import AlertBanners
 from plugins.alert.battery import report_battery
-from plugins.alert.delivery import Delivery
-from plugins.alert.ledger import AUTOMATIC, FLOOD, Alert, Ledger, one_line
+from plugins.alert.delivery import Dispatcher
+from plugins.alert.ledger import FLOOD, Alert, AlertLedger, digest, id_for, name_of
 from plugins.alert.records import OLD_LIFETIME_S, Interests, Kind, Mark, Sent, Terms
-from plugins.alert.sources import follow_wires
+from plugins.alert.sources import Listener
 
 T = TypeVar("T")
 
@@ -64,8 +64,9 @@ class Alerts(
     open_in_trash = True
 
     def opened(self) -> None:
-        self._ledger, self._delivery = Ledger(lambda: self.team.members), Delivery(self)
-        self._names: dict[str, str] = {}
+        ledger, mark, repeat_s = AlertLedger(self.team), self._mark, lambda: self.repeat_s
+        banners = AlertBanners(self.id, ledger, mark, self.acknowledge, repeat_s)
+        self._ledger, self._delivery = ledger, Dispatcher(self, ledger, banners, mark, repeat_s)
         _follow(self.marks, partial(self._learn_marks, by_editors=False))
         _follow(self.closings, partial(self._learn_marks, by_editors=True))
         _follow(self.interests, self._ledger.learn_interests)
@@ -73,10 +74,10 @@ class Alerts(
         _follow(self.raised, partial(self._learn, automatic=True))
 
     async def run(self) -> None:
-        self.team.subscribe(lambda topic: self._names.clear() if topic == "objects" else None)
+        self.interests.subscribe(self._delivery.touch_watched)
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._delivery.run())
-            tasks.create_task(follow_wires(self))
+            tasks.create_task(Listener(self, self._ledger, self.bookmarks, self._act_on).run())
             await asyncio.sleep(_BRIEF_S)
             selectors.parser()  # now, or the first alert would wait for it
             await report_battery(self.team)
@@ -101,9 +102,7 @@ class Alerts(
     @property
     def alerts(self) -> list[Alert]:
         """All that were ever sent, to anybody, in one order on every peer."""
-        return sorted(
-            self._ledger.alerts.values(), key=lambda a: a._record.order if a._record else ()
-        )
+        return self._ledger.in_order()
 
     @property
     def inbox(self) -> list[Alert]:
@@ -118,15 +117,6 @@ class Alerts(
         """How long it has to live: `math.inf` while it stands until it is answered."""
         return alert.left_s
 
-    def sender_name(self, alert: Alert) -> str:
-        if alert.sender:
-            return alert.sender.name
-        if alert._record and (name := alert._record.value.source_name):
-            return one_line(name)
-        if not self._names:
-            self._names = {i.id: i.name for i in self.team.objects() + self.team.objects(True)}
-        return self._names.get(alert.source, "A rule")
-
     # Sending
 
     def audience(self, text: str = "", **terms: Any) -> list[Member]:
@@ -136,9 +126,9 @@ class Alerts(
 
     def left_out(self, text: str = "", *, source: str = "", **terms: Any) -> dict[Member, str]:
         """Whom it would not reach, and why. With `source`, one from the object with that id."""
-        sender = None if source else self.team.me
-        draft = Alert("", text, Terms.checked(terms), sender, source)
-        reasons = {member: obstacle(self, draft, member) for member in self.team.members}
+        sender, name = (None, name_of(self.team, source)) if source else (self.team.me, "")
+        draft = Alert(self._ledger, "", text, Terms.checked(terms), sender, source, name)
+        reasons = {member: obstacle(self._ledger, draft, member) for member in self.team.members}
         return {member: reason for member, reason in reasons.items() if reason}
 
     def send(self, text: str, **terms: Any) -> Alert:
@@ -147,7 +137,7 @@ class Alerts(
 
     def follow_up(self, alert: Alert, text: str, *, close: bool = False) -> Alert:
         """Tell an alert's audience more, whatever has become of their attributes."""
-        alert = self.find(alert.re) or alert
+        alert = alert.original or alert
         self._check_steering(alert)
         old = alert.terms
         terms = Terms(severity=1 if close else old.severity, lifetime_s=old.lifetime_s)
@@ -218,7 +208,7 @@ class Alerts(
             self.interests.append(interests)
             self.interests.commit()
 
-    # For `delivery` and `sources`
+    # Writing
 
     def _mark(self, alert: Alert, kind: Kind, *, by_hand: bool = False) -> None:
         after_s = min(round(alert.age_s, 3), limits.AGE_S)
@@ -228,22 +218,16 @@ class Alerts(
             self.record(f"alert {kind}", after_s, re=alert.id, automatic=not by_hand)
         log.commit()
 
-    def _key(self, source: str, event: Event) -> str:
-        return AUTOMATIC + _digest(source, event.id)
-
-    def _is_new(self, source: str, event: Event) -> bool:
-        key = self._key(source, event)
-        return key not in self._ledger.alerts and key not in self._ledger.folded
-
-    def _act_on(self, source: str, event: Event) -> None:
-        text, key = _encodable(event.text.strip() or event.kind), self._key(source, event)
+    def _act_on(self, origin: LiveObject, event: Event) -> None:
+        source, name = origin.id, origin.name
+        text, key = _encodable(event.text.strip() or event.kind), id_for(source, event)
         if event.kind == "withdrawn":
             if alert := self._ledger.counted_on(key):
                 self._mark(alert, "closed")
             return
-        terms, name = self.terms_for(source), self.sender_name(Alert("", source=source))
+        terms = self.terms_for(source)
         worse = event.kind == "worse"  # news of a match, however long that has gone unanswered
-        subject = _digest("match" if worse else event.kind, event.subject or text)
+        subject = digest("match" if worse else event.kind, event.subject or text)
         repeated = self._repeated(source, subject, terms, math.inf if worse else 0)
         if not repeated and len(self._delivery.recent(source, 60)) >= limits.PER_MINUTE:
             subject, repeated = FLOOD, self._repeated(source, FLOOD, terms, 60)
@@ -270,7 +254,7 @@ class Alerts(
         if len(text) > limits.TEXT_CHARS:
             raise LimitExceeded(f"An alert holds at most {limits.TEXT_CHARS} characters.")
         me = self.team.me
-        subject = _digest(text.casefold(), terms.to, terms.topic, str(terms.severity), re)
+        subject = digest(text.casefold(), terms.to, terms.topic, str(terms.severity), re)
         sent = Sent(me.id + secrets.token_hex(8), text, terms, re=re, subject=subject)
         repeated = self._repeated(me.id, subject, terms)
         if not repeated and len(self._delivery.recent(me.id, 60)) >= limits.PER_MINUTE:
@@ -283,8 +267,8 @@ class Alerts(
     ) -> Alert | None:
         """The alert to count this one on: only one that is still before everybody's eyes."""
         for alert in self._delivery.recent(origin, within_s or self.repeat_s):
-            alike = (alert._subject, alert.terms) == (subject, terms)
-            if alike and wording.is_unanswered(alert) and alert.repeats < limits.REPEATS:
+            alike = (alert.subject, alert.terms) == (subject, terms)
+            if alike and alert.unanswered and alert.repeats < limits.REPEATS:
                 return alert
         return None
 
@@ -295,8 +279,17 @@ class Alerts(
             log.append(Sent(sent.id, "" if sender else sent.text, Terms(), repeats=repeated.id))
             self.record("alert repeated", re=repeated.id, automatic=not sender)
         else:
-            draft = Alert(sent.id, sent.text, sent.terms, sender, sent.source, sent.re)
-            reached = tuple(m.id for m in self.team.members if not obstacle(self, draft, m))
+            draft = Alert(
+                self._ledger,
+                sent.id,
+                sent.text,
+                sent.terms,
+                sender,
+                sent.source,
+                sent.source_name,
+                sent.re,
+            )
+            reached = tuple(m.id for m in self.team.members if not obstacle(self._ledger, draft, m))
             log.append(msgspec.structs.replace(sent, audience=reached, stands=True))
             told = {"id": sent.id, "text": sent.text[:200], **({"re": sent.re} if sent.re else {})}
             self.record("alert sent", sent.terms.severity, automatic=not sender, **told)
@@ -330,7 +323,3 @@ def _follow(log: Log[T], learn: Callable[[list[Record[T]]], None]) -> None:
 
 def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
-
-
-def _digest(*parts: str) -> str:
-    return blake2b("\0".join(parts).encode(errors="replace"), digest_size=10).hexdigest()

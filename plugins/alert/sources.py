@@ -3,112 +3,122 @@
 It goes on in the trash, or tidying up a board would silence every rule.
 """
 
-from __future__ import annotations
-
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import aclosing, suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
-from live_objects import Change, Event, MusterError, Notice, Wire
+from live_objects import Bookmarks, Change, Event, LiveObject, MusterError, Notice, Wire
 from plugins.alert import limits, wording
-from plugins.alert.ledger import Alert
-
-if TYPE_CHECKING:
-    from plugins.alert.model import Alerts
+from plugins.alert.ledger import AlertLedger, id_for, name_of
 
 log = logging.getLogger(__name__)
 
 _RETRY_S = 10.0
 
 
-async def follow_wires(alerts: Alerts) -> None:
-    following: dict[str, asyncio.Task[None]] = {}
-    changed, wired_here = asyncio.Event(), False
+class Listener:
+    def __init__(
+        self,
+        owner: LiveObject,
+        ledger: AlertLedger,
+        bookmarks: Bookmarks,
+        act: Callable[[LiveObject, Event], None],
+    ) -> None:
+        """`act` raises or closes the alert for an event of a source."""
+        self._owner, self._team, self._ledger = owner, owner.team, ledger
+        self._bookmarks, self._act = bookmarks, act
 
-    def hear(change: Change) -> None:
-        nonlocal wired_here
-        if change.part == "wires":
-            wired_here |= change.local
-            changed.set()
+    async def run(self) -> None:
+        following: dict[str, asyncio.Task[None]] = {}
+        changed, wired_here = asyncio.Event(), False
 
-    stops = [
-        alerts.subscribe(hear),
-        alerts.team.subscribe(lambda topic: changed.set() if topic != "saving" else None),
-    ]
-    try:
-        async with asyncio.TaskGroup() as tasks:
+        def hear(change: Change) -> None:
+            nonlocal wired_here
+            if change.part == "wires":
+                wired_here |= change.local
+                changed.set()
+
+        stops = [
+            self._owner.subscribe(hear),
+            self._team.subscribe(lambda topic: changed.set() if topic != "saving" else None),
+        ]
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                while True:
+                    changed.clear()
+                    wires = self._owner.wires if self._owner.writable else []
+                    wanted = [wire.source for wire in wires[: limits.SOURCES]]
+                    self._tell_of_surplus()
+                    for source in following.keys() - set(wanted):
+                        following.pop(source).cancel()
+                        self._bookmarks.keep_only(wanted)
+                    for source in wanted:
+                        if source not in following:
+                            following[source] = tasks.create_task(self._follow(source, wired_here))
+                    wired_here = False
+                    await changed.wait()
+        finally:
+            for stop in stops:
+                stop()
+
+    def _tell_of_surplus(self) -> None:
+        """Teammates who were apart can together wire in more than the limit."""
+        key, surplus = f"{self._owner.id}/surplus", len(self._owner.wires) - limits.SOURCES
+        if surplus > 0:
+            text = f"{self._owner.name} cannot hear {wording.count(surplus, 'object')} wired to it"
+            detail = f"It listens to {limits.SOURCES}. Move some to another Alerts."
+            self._team.notices.post(Notice(key, self._owner.id, text, detail))
+        else:
+            self._team.notices.withdraw(key)
+
+    async def _follow(self, source_id: str, wired_here: bool) -> None:
+        try:
             while True:
-                changed.clear()
-                wires = alerts.wires if alerts.writable else []
-                wanted = [wire.source for wire in wires[: limits.SOURCES]]
-                _tell_of_surplus(alerts)
-                for source in following.keys() - set(wanted):
-                    following.pop(source).cancel()
-                    alerts.bookmarks.keep_only(wanted)
-                for source in wanted:
-                    if source not in following:
-                        following[source] = tasks.create_task(_follow(alerts, source, wired_here))
-                wired_here = False
-                await changed.wait()
-    finally:
-        for stop in stops:
-            stop()
+                # This laptop may lack the source's plugin, or room on its disk. Teammates carry on.
+                with suppress(MusterError):
+                    return await self._act_on_events(source_id, wired_here)
+                await asyncio.sleep(_RETRY_S)
+        except Exception:
+            log.exception("%s stopped listening to an object that failed", self._owner.name)
+            key, notices = f"{self._owner.id}/{source_id}/failed", self._team.notices
+            text = f"{name_of(self._team, source_id)} failed, and raises no alerts"
+            detail = "This laptop tries again when Muster is next started."
+            dismiss = {"Dismiss": partial(notices.withdraw, key)}
+            notices.post(Notice(key, source_id, text, detail, actions=dismiss))
 
+    async def _is_replaced(self, wire: Wire) -> bool:
+        others = (info.id for info in self._team.objects() if info.type == self._owner.type)
+        return any([wire in (await self._team.get(key)).wires for key in others])
 
-def _tell_of_surplus(alerts: Alerts) -> None:
-    """Teammates who were apart can together wire in more than the limit."""
-    key, surplus = f"{alerts.id}/surplus", len(alerts.wires) - limits.SOURCES
-    if surplus > 0:
-        text = f"{alerts.name} cannot hear {wording.count(surplus, 'object')} wired to it"
-        detail = f"It listens to {limits.SOURCES}. Move some to another Alerts."
-        alerts.team.notices.post(Notice(key, alerts.id, text, detail))
-    else:
-        alerts.team.notices.withdraw(key)
+    async def _act_on_events(self, source_id: str, wired_here: bool) -> None:
+        source = await self._team.get(source_id, timeout=None)
+        if wired_here:
+            await self._bookmarks.place(source, "events")
+        withdrawn: set[str] = set()
 
+        def is_due(event: Event) -> bool:
+            key = id_for(source_id, event)
+            if event.kind != "withdrawn":
+                return key not in self._ledger.alerts and key not in self._ledger.folded
+            withdrawn.add(key)
+            alert = self._ledger.counted_on(key)
+            # A true alarm may have been counted on a false one, which must then stand for it.
+            return (
+                alert is not None
+                and not alert.closed
+                and {alert.id, *alert.repeated_by} <= withdrawn
+            )
 
-async def _follow(alerts: Alerts, source_id: str, wired_here: bool) -> None:
-    try:
-        while True:
-            # This laptop may lack the source's plugin, or room on its disk. Teammates carry on.
-            with suppress(MusterError):
-                return await _act_on_events(alerts, source_id, wired_here)
-            await asyncio.sleep(_RETRY_S)
-    except Exception:
-        log.exception("%s stopped listening to an object that failed", alerts.name)
-        key, notices = f"{alerts.id}/{source_id}/failed", alerts.team.notices
-        text = f"{alerts.sender_name(Alert('', source=source_id))} failed, and raises no alerts"
-        detail = "This laptop tries again when Muster is next started."
-        dismiss = {"Dismiss": partial(notices.withdraw, key)}
-        notices.post(Notice(key, source_id, text, detail, actions=dismiss))
-
-
-async def _is_replaced(alerts: Alerts, wire: Wire) -> bool:
-    others = (info.id for info in alerts.team.objects() if info.type == alerts.type)
-    return any([wire in (await alerts.team.get(key)).wires for key in others])
-
-
-async def _act_on_events(alerts: Alerts, source_id: str, wired_here: bool) -> None:
-    source = await alerts.team.get(source_id, timeout=None)
-    if wired_here:
-        await alerts.bookmarks.place(source, "events")
-    withdrawn: set[str] = set()
-
-    def is_due(event: Event) -> bool:
-        if event.kind != "withdrawn":
-            return alerts._is_new(source_id, event)
-        withdrawn.add(key := alerts._key(source_id, event))
-        alert = alerts._ledger.counted_on(key)
-        # A true alarm may have been counted on a false one, which must then stand for it.
-        return alert is not None and not alert.closed and {alert.id, *alert._repeats} <= withdrawn
-
-    async with aclosing(alerts.bookmarks.follow(source, "events")) as batches:
-        async for events in batches:
-            if any(map(is_due, events)):
-                await alerts.my_turn()
-            if alerts.trashed and await _is_replaced(alerts, wire := Wire(source_id, "events")):
-                alerts.unwire(wire)
-                return
-            for event in filter(is_due, events):
-                alerts._act_on(source_id, event)
+        async with aclosing(self._bookmarks.follow(source, "events")) as batches:
+            async for events in batches:
+                if any(map(is_due, events)):
+                    await self._owner.my_turn()
+                if self._owner.trashed and await self._is_replaced(
+                    wire := Wire(source_id, "events")
+                ):
+                    self._owner.unwire(wire)
+                    return
+                for event in filter(is_due, events):
+                    self._act(source, event)

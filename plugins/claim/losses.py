@@ -4,22 +4,17 @@ A takeover erases the other side's claims from the agreed order, and any process
 learns of a loss. So each member notes what it won, and what it knows to be over, in a log.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import Meta
 
-from live_objects import MusterError, Notice, Record, Step
+from live_objects import Agreed, LiveObject, Log, MusterError, Notice, Record, Step
 from plugins.claim import limits
-from plugins.claim.holdings import Request, tidy, words_for
-
-if TYPE_CHECKING:
-    from plugins.claim.model import Claims
+from plugins.claim.holdings import Holdings, Request, tidy, words_for
 
 
 @dataclass(frozen=True)
@@ -31,16 +26,15 @@ class Won:
 
 
 class Losses:
-    def __init__(self, claims: Claims) -> None:
-        self._claims = claims
+    def __init__(self, owner: LiveObject, order: Agreed[Request, Holdings], won: Log[Won]) -> None:
+        self._about, self._team, self._order, self._won = owner.id, owner.team, order, won
         self._open: dict[str, Won] = {}
         self._over: set[str] = set()
-        self._learn(claims.won)
-        claims.won.subscribe(self._learn)
+        self._learn(won)
+        won.subscribe(self._learn)
 
     def review(self) -> None:
-        claims = self._claims
-        me, state = claims.team.me, claims.order.state
+        me, state = self._team.me, self._order.state
         mine = {key: each for key, each in state.items() if each.member == me.id}
         for key, holding in mine.items():
             if not (holding.done or holding.id in self._open or holding.id in self._over):
@@ -51,46 +45,46 @@ class Losses:
             elif mine[won.key].id != won.id:
                 self._note(replace(won, over=True))
             else:
-                claims.team.notices.withdraw(self._notice_id(won))
+                self._team.notices.withdraw(self._notice_id(won))
 
     def _tell(self, won: Won) -> None:
-        claims, ending = self._claims, _ending(won, self._claims.order.steps)
+        ending = _ending(won, self._order.steps)
         if ending is None:
             return
-        if ending.command and ending.member == claims.team.me:
+        if ending.command and ending.member == self._team.me:
             self._note(replace(won, over=True))
             return
         text = f"“{tidy(won.name)}” is no longer yours."
         detail = f"{ending.member.name} {words_for(ending.command)}."
         dismiss = {"Dismiss": partial(self._dismiss, won)}
-        claims.team.notices.post(
-            Notice(self._notice_id(won), claims.id, text, detail, actions=dismiss)
+        self._team.notices.post(
+            Notice(self._notice_id(won), self._about, text, detail, actions=dismiss)
         )
 
     def _dismiss(self, won: Won) -> None:
-        self._claims.team.notices.withdraw(self._notice_id(won))
+        self._team.notices.withdraw(self._notice_id(won))
         self._note(replace(won, over=True))
 
     def _note(self, won: Won) -> None:
         self._take(won)
         with suppress(MusterError):  # with a full disk, this process at least remembers
-            self._claims.won.append(won)
+            self._won.append(won)
 
     def _learn(self, records: Iterable[Record[Won]]) -> None:
         for record in records:
-            if record.member == self._claims.team.me:
+            if record.member == self._team.me:
                 self._take(record.value)
 
     def _take(self, won: Won) -> None:
         if won.over:
             self._over.add(won.id)
             self._open.pop(won.id, None)
-            self._claims.team.notices.withdraw(self._notice_id(won))
+            self._team.notices.withdraw(self._notice_id(won))
         elif won.id not in self._over:
             self._open[won.id] = won
 
     def _notice_id(self, won: Won) -> str:
-        return f"{self._claims.id}/{won.id}"
+        return f"{self._about}/{won.id}"
 
 
 def _ending(won: Won, steps: list[Step[Request]]) -> Step[Request] | None:

@@ -58,7 +58,7 @@ class Claims(
     template_keeps = "The items, all free"
 
     def opened(self) -> None:
-        self._losses = Losses(self)
+        self._losses = Losses(self, self.order, self.won)
 
     async def run(self) -> None:
         changed, presenter = asyncio.Event(), None

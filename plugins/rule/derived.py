@@ -81,7 +81,7 @@ class DerivedFeed(
     @property
     def edition(self) -> str:
         """Changes with anything that changes its rows."""
-        return digest(self._definition, self._is_wired, *self._units)
+        return digest(self._definition, self.is_wired, *self._units)
 
     def search_text(self) -> str:
         return f"{self.formula}\n{self.channel}"
@@ -126,7 +126,7 @@ class DerivedFeed(
             return _Definition()
 
     @property
-    def _is_wired(self) -> bool:
+    def is_wired(self) -> bool:
         return set(self.sources) <= {wire.source for wire in self.wires}
 
     @property
@@ -139,7 +139,7 @@ class DerivedFeed(
         from plugins.rule.joining import Join
 
         definition, result = self._definition, (self.channel, self.unit)
-        if not definition.formula or not self._is_wired:
+        if not definition.formula or not self.is_wired:
             return
         named = _channels(definition.formula)
         found = {each.id: each for each in await upstream(self, self.sources, wait=follow)}

@@ -77,7 +77,7 @@ class _Remarks:
 
 
 async def _state(rule: Rule) -> str:
-    if rule.paused or (condition := rule._condition) is None:
+    if rule.paused or (condition := rule.condition) is None:
         return " (paused)" * rule.paused
     try:
         await (watch := RuleWatch(rule, condition)).prepare()

@@ -1,19 +1,13 @@
 """Whether a rule can do its job, as far as this laptop and those in reach can tell."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from plugins.rule import limits
-from plugins.rule.dismissals import Dismissals
-from plugins.rule.troubles import Troubles
+from plugins.rule.state import RuleState
+from plugins.rule.troubles import announce
 from plugins.rule.wording import printable
-
-if TYPE_CHECKING:
-    from plugins.rule.model import Rule
 
 _SURE_S = 0.5
 _DOUBTFUL_S = 5.0  # for what may be on its way, as after a launch or a sleep
@@ -23,14 +17,11 @@ _CHARS = 300
 
 
 class RuleHealth:
-    def __init__(self, rule: Rule) -> None:
-        self._rule, self._troubles = rule, Troubles.of(rule.team)
+    def __init__(self, rule: RuleState) -> None:
+        self._rule, self._name = rule, rule.name
         self._noticed_s: dict[str, float] = {}
-        self._dismissals = Dismissals(rule.team.home / "dismissed" / rule.team.id / rule.id)
-        self._shown: list[str] = []
-        self.causes: list[str] = []
 
-    def report(
+    async def report(
         self,
         sure: list[str],
         doubtful: list[str],
@@ -40,7 +31,7 @@ class RuleHealth:
         at_once: bool = False,
     ) -> None:
         """What every laptop can see, and what this one `found` by watching: None if it cannot."""
-        presence = self._rule.presence
+        rule, presence = self._rule, self._rule.presence
         waits_s = dict.fromkeys([*doubtful, *(found or ())], _DOUBTFUL_S)
         waits_s |= dict.fromkeys(sure, _SURE_S)
         if found is None:
@@ -54,19 +45,12 @@ class RuleHealth:
         causes = ripe[: limits.TROUBLES]
         told = [cause[:_CHARS] for cause in found or () if cause in causes]
         presence.set("troubles", told or None)
-        presence.set("idle", (found is None and self._rule.writable) or None)
-        dismissed = self._dismissals.review(waits_s, [*sure, *doubtful], armed)
-        self._show([cause for cause in causes if cause not in dismissed])
-        self.causes = causes
-
-    def dismiss(self, cause: str) -> None:
-        self._dismissals.add(cause)
-        self._show([each for each in self._shown if each != cause])
-
-    def _show(self, causes: list[str]) -> None:
-        if causes or self._shown:
-            self._troubles.tell(self._rule, causes)
-        self._shown = causes
+        presence.set("idle", (found is None and rule.writable) or None)
+        dismissed = rule.dismissals.review(waits_s, [*sure, *doubtful], armed)
+        before, rule.shown, rule.troubles = rule.shown, set(causes) - dismissed, causes
+        if (before, self._name) != (rule.shown, rule.name):
+            self._name = rule.name
+            await announce(rule.team, dict.fromkeys([*causes, *sorted(before)]))
 
     def _hearsay(self) -> dict[str, float]:
         presence = self._rule.presence

@@ -1,21 +1,17 @@
 """Keeps one watch running for a rule, and replaces it when anything that it rests on changes."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from live_objects import Change, LiveObject, MusterError, NotFound
+from plugins.alert import Alerting
 from plugins.rule.conditions import Crossing, Limit
 from plugins.rule.health import RuleHealth
+from plugins.rule.state import RuleState
 from plugins.rule.watchers import evaluate
 from plugins.rule.watching import RuleWatch
-
-if TYPE_CHECKING:
-    from plugins.rule.model import Rule
 
 log = logging.getLogger(__name__)
 
@@ -25,12 +21,11 @@ _SURVEY_S = 5.0  # the longest that a short command waits to learn of a trouble
 
 
 class Supervisor:
-    def __init__(self, rule: Rule) -> None:
-        self._rule, self.health = rule, RuleHealth(rule)
+    def __init__(self, rule: RuleState) -> None:
+        self._rule, self._health = rule, RuleHealth(rule)
         self._changed, self._reviewed = asyncio.Event(), asyncio.Event()
-        self._surveyed: list[str] | None = (
-            None  # it stands in while the running watch may be behind
-        )
+        # It stands in while the running watch may be behind.
+        self._surveyed: list[str] | None = None
         self._running: tuple[asyncio.Task[None], RuleWatch] | None = None
         self._changed_here = self._armed = self._left_to_others = False
         self._basis: object = None
@@ -50,12 +45,12 @@ class Supervisor:
                 keeps_feeds = rule.team.keep_feeds
                 await self._review()
                 self._reviewed.set()
-                self._check_up()
+                await self._check_up()
                 while not self._changed.is_set() and keeps_feeds == rule.team.keep_feeds:
                     with suppress(TimeoutError):
                         async with asyncio.timeout(_CHECK_UP_S if self._armed else None):
                             await self._changed.wait()
-                    self._check_up()
+                    await self._check_up()
         finally:
             for stop in self._stops.values():
                 stop()
@@ -70,7 +65,7 @@ class Supervisor:
                 await self._reviewed.wait()
                 if self._running and isinstance(self._running[1].condition, Limit | Crossing):
                     await self._survey_senders(self._running[1])
-        self._check_up(at_once=True)
+        await self._check_up(at_once=True)
 
     async def _survey_senders(self, running: RuleWatch) -> None:
         """The running watch cannot tell when it has read all that is held, so another reads it."""
@@ -100,11 +95,11 @@ class Supervisor:
         self._basis = None
         self._changed.set()
 
-    def _check_up(self, *, at_once: bool = False) -> None:
+    async def _check_up(self, *, at_once: bool = False) -> None:
         found = self._running[1].troubles() if self._running else []
         found = self._surveyed if self._running and self._surveyed is not None else found
         found = [self._failure] if self._failure else found
-        self.health.report(
+        await self._health.report(
             self._sure,
             self._doubtful,
             None if self._left_to_others else found,
@@ -113,12 +108,12 @@ class Supervisor:
         )
 
     async def _review(self) -> None:
-        rule, condition = self._rule, self._rule._condition
+        rule, condition = self._rule, self._rule.condition
         changed_here, self._changed_here = self._changed_here, False
         self._sure, self._doubtful, self._left_to_others = [], [], False
         if isinstance(condition, Limit):
             with suppress(NotFound):
-                rule._feed = await rule.team.get(condition.source)
+                rule.feed = await rule.team.get(condition.source)
         self._armed = not (condition is None or rule.paused or rule.trashed)
         if condition is None or not self._armed:
             await self._rest("")
@@ -149,9 +144,9 @@ class Supervisor:
 
     async def _check_listeners(self) -> None:
         rule = self._rule
-        if rule._is_meant_to_alert:
-            self._listen(await rule._all_alerts(), self._hear_alerts)
-            if not await rule.listeners():
+        if rule.is_meant_to_alert:
+            self._listen(await Alerting(rule).candidates(), self._hear_alerts)
+            if not await Alerting(rule).listeners():
                 self._doubtful.append("It is no longer wired to Alerts, so it can tell nobody.")
 
     async def _keep(self, watch: RuleWatch, changed_here: bool) -> None:
@@ -164,18 +159,18 @@ class Supervisor:
             )
             await self._rest(f"{why} do the watching.", lift=False)
             return
-        basis = watch.purpose, list(watch.inputs), rule._edited
+        basis = watch.purpose, list(watch.inputs), rule.edited
         if basis != self._basis:
             if await self._stop():
                 rule.bookmarks.keep_only(watch.inputs)
             self._basis = basis
-            rule._say(next(iter(watch.flaws()), ""))
+            rule.say(next(iter(watch.flaws()), ""))
             self._running = asyncio.create_task(self._evaluate(watch, changed_here)), watch
 
     async def _rest(self, why: str, *, lift: bool = True) -> None:
         if await self._stop() and lift:
             self._rule.bookmarks.keep_only(())
-        self._rule._say(why)
+        self._rule.say(why)
 
     async def _stop(self) -> bool:
         running, self._running, self._basis, self._failure = self._running, None, None, ""
@@ -202,4 +197,4 @@ class Supervisor:
 
     def _fail(self, why: str) -> None:
         self._failure = why
-        self._rule._say(why)
+        self._rule.say(why)

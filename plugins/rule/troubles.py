@@ -1,57 +1,37 @@
-"""Tells this laptop's user why a rule may miss an alarm, in one banner for each cause."""
+"""Tells this laptop's user why rules may miss an alarm, in one banner for each cause."""
 
-from __future__ import annotations
-
-from collections.abc import Collection
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
-from weakref import WeakValueDictionary
 
-from live_objects import Notice, Team
+from live_objects import MusterError, Notice, Team
 from plugins.rule.conditions import digest
-
-if TYPE_CHECKING:
-    from plugins.rule.model import Rule
+from plugins.rule.state import RuleState
 
 
-class Troubles:
-    """Those of one team's rules."""
-
-    def __init__(self, team: Team) -> None:
-        self._team = team
-        self._rules: dict[str, dict[str, Rule]] = {}  # by cause, and by id
-
-    @classmethod
-    def of(cls, team: Team) -> Troubles:
-        return _of_teams.setdefault(id(team), cls(team))
-
-    def tell(self, rule: Rule, causes: Collection[str]) -> None:
-        """Replace what is wrong with a rule."""
-        for cause in [each for each, rules in self._rules.items() if rule.id in rules]:
-            if cause not in causes:
-                del self._rules[cause][rule.id]
-                self._show(cause)
-        for cause in causes:
-            self._rules.setdefault(cause, {})[rule.id] = rule
-            self._show(cause)
-
-    def _show(self, cause: str) -> None:
-        rules, key = list(self._rules[cause].values()), f"trouble {digest(cause)}"
+async def announce(team: Team, causes: Iterable[str]) -> None:
+    """Post, reword or withdraw the banners of these causes, for all the rules that have them."""
+    every: list[RuleState] = []
+    for info in team.objects():
+        if info.type == "rule":
+            with suppress(MusterError):  # it cannot be opened, which was logged
+                every.append(await team.get(info.id, timeout=0))
+    for cause in causes:
+        key, rules = f"trouble {digest(cause)}", [each for each in every if cause in each.shown]
         if not rules:
-            del self._rules[cause]
-            self._team.notices.withdraw(key)
-            return
+            team.notices.withdraw(key)
+            continue
         first, others = rules[0], f" and {len(rules) - 1} more" * (len(rules) > 1)
-        actions = {"Dismiss": partial(self._dismiss, cause)}
+        actions = {"Dismiss": partial(_dismiss, key, cause, rules)}
         if first.writable and not others:
             actions = {"Pause the rule": partial(setattr, first, "paused", True), **actions}
         text = f"The rule “{first.name}”{others} may miss an alarm. {cause}"
         detail = "This goes away once it is put right, or the rule is paused."
-        self._team.notices.post(Notice(key, first.id, text, detail, actions=actions))
-
-    def _dismiss(self, cause: str) -> None:
-        for rule in list(self._rules.get(cause, {}).values()):
-            rule._supervisor.health.dismiss(cause)
+        team.notices.post(Notice(key, first.id, text, detail, actions=actions))
 
 
-_of_teams: WeakValueDictionary[int, Troubles] = WeakValueDictionary()
+def _dismiss(key: str, cause: str, rules: list[RuleState]) -> None:
+    for rule in rules:
+        rule.dismissals.add(cause)
+        rule.shown.discard(cause)
+    rules[0].team.notices.withdraw(key)

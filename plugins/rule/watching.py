@@ -4,27 +4,24 @@ Every editor's peer does so, and names each match after the rows or events that 
 find the same matches under the same ids, whenever they start.
 """
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 from live_objects import Area, LiveObject, MusterError, Record
 from plugins.rule import limits
 from plugins.rule.conditions import Condition, Crossing, Limit, Silence, digest, sources
+from plugins.rule.derived import DerivedFeed
 from plugins.rule.outcomes import Outcome
 from plugins.rule.senders import Senders
+from plugins.rule.state import RuleState
 from plugins.rule.timer import DeadlineTimer
 from plugins.rule.upstream import upstream
 
-if TYPE_CHECKING:
-    from plugins.rule.model import Rule
-
 
 class RuleWatch:
-    def __init__(self, rule: Rule, condition: Condition, *, live: bool = True) -> None:
+    def __init__(self, rule: RuleState, condition: Condition, *, live: bool = True) -> None:
         """Unless it is `live`, it ends with the input that is held."""
         self._live = live
         self.rule, self.condition, self.clock = rule, condition, rule.team.clock
@@ -46,7 +43,7 @@ class RuleWatch:
             direct = await self._find_area(condition, direct)
         for obj in direct:
             self.inputs[obj.id] = obj, _port(condition, obj)
-        formulas = [cast(Any, each).edition for each in self.objects if each.type == "derived"]
+        formulas = [each.edition for each in self.objects if isinstance(each, DerivedFeed)]
         self.purpose = digest(condition, formulas, self.area and self.area.version)
 
     def check_wires(self) -> None:
@@ -63,7 +60,7 @@ class RuleWatch:
 
     def flaws(self) -> list[str]:
         """What it is blind to, whatever its inputs send."""
-        paused = (each for each in self.objects if each.type == "rule" and cast(Any, each).paused)
+        paused = (each for each in self.objects if isinstance(each, RuleState) and each.paused)
         trashed = (each for each, _ in self.inputs.values() if each.trashed)
         return [
             *filter(None, [self._untracked]),
@@ -106,7 +103,7 @@ class RuleWatch:
 
     def judged_until(self) -> tuple[Any, ...]:
         """Rows up to here were judged when matches were not yet named by sender."""
-        last = next(self.rule._outcomes.standing(self.purpose, None), None)
+        last = next(self.rule.outcomes.standing(self.purpose, None), None)
         return last.order if last else ()
 
     async def _find_area(self, crossing: Crossing, direct: list[LiveObject]) -> list[LiveObject]:

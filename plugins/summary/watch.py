@@ -22,7 +22,7 @@ from live_objects import (
     Wire,
     offers,
 )
-from plugins.summary import alerting
+from plugins.alert import Alerting
 from plugins.summary.heartbeat import Beat, Heartbeat, State
 from plugins.summary.lapses import Lapse, Lapses
 from plugins.summary.model import checked_attribute, is_attribute
@@ -78,19 +78,21 @@ class Watch(
         """The copy takes the alerting over, so that one lapse raises one alarm."""
         self.settings.pop("heir", None)
         last = await original._on_duty({self.id})
-        await alerting.hand_over(last, self)
+        await Alerting(last).copy_to(self)
+        await Alerting(last).stop()
         # With its own id, which tells a duplicate that the heir is not its own.
         last.settings["heir"] = f"{last.id}>{self.id}"
 
     async def template_stops(self) -> str:
-        if not await alerting.listeners(last := await self._on_duty(set())):
+        last = await self._on_duty(set())
+        if not await Alerting(last).listeners():
             return ""
         return f"Copying stops the alerts of “{last.name}”. Its copy on the new board takes over."
 
     async def _on_duty(self, passed: set[str]) -> "Watch":
         last: Watch = self
         passed.add(self.id)
-        while not await alerting.listeners(last) and (heir := await last._heir(passed)):
+        while not await Alerting(last).listeners() and (heir := await last._heir(passed)):
             last = heir
             passed.add(heir.id)
         return last
@@ -200,7 +202,11 @@ class Watch(
 
     async def set_alerting(self, on: bool) -> None:
         """Have the team's Alerts listen to this watch, making one if need be, or stop them."""
-        await (alerting.start(self) if on else alerting.stop(self))
+        alerting = Alerting(self)
+        if not on:
+            await alerting.stop()
+        elif not await alerting.listeners():
+            await alerting.start()
 
     async def _expect(self, condition: Condition, alert: bool, source: LiveObject | None) -> None:
         self._set(condition, source)
@@ -262,7 +268,7 @@ class Watch(
 
     async def _warn(self, lapse: Lapse) -> None:
         """Tell this laptop's user, once, of a lapse that it cannot raise."""
-        if self._warned_after is None and await alerting.listeners(self):
+        if self._warned_after is None and await Alerting(self).listeners():
             self._warned_after, key = len(self._lapses.first), f"{self.id}/lapse"
             dismiss = {"Dismiss": partial(self.team.notices.withdraw, key)}
             detail = f"{self.name} · no alert could be raised from here"

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import Tile
-from plugins.summary import alerting
+from plugins.alert import Alerting
 from plugins.summary.view import attribute_names
 from plugins.summary.watch import Watch
 
@@ -135,11 +135,11 @@ class WatchView(QWidget):
             await self._show_alerting()
 
     async def _show_alerting(self) -> None:
-        for alerts in await alerting.all_alerts(self._watch.team):
+        for alerts in await Alerting(self._watch).candidates():
             if alerts.id not in self._followed:
                 self._followed.add(alerts.id)
                 self._tile.hold(alerts.subscribe(self._alerts_changed))
-        self.alerting.setChecked(bool(await alerting.listeners(self._watch)))
+        self.alerting.setChecked(bool(await Alerting(self._watch).listeners()))
 
     def _alerts_changed(self, change: Any) -> None:
         if change.part == "wires":

@@ -18,7 +18,7 @@ DRAFT = "draft"
 """The key of a half-typed alert in the tile's private state."""
 
 
-class Composer(Sheet):
+class AlertComposer(Sheet):
     """It opens on the audience, so that nobody sends without seeing who will be told."""
 
     def __init__(self, alerts: Alerts, tile: Tile, source: LiveObject | None = None) -> None:
@@ -155,7 +155,7 @@ class FollowUp(Sheet):
         super().__init__(tile, "Follow up", "Send")
         self._alerts, self._alert, self._private = alerts, alert, tile.private
         self._key = f"{DRAFT}/{alert.id}"
-        names = [name for group in wording.answers(alerts, alert).values() for name in group]
+        names = [name for group in alert.answers.values() for name in group]
         self.text = field("Message", tile.private.get(self._key, ""), "What has changed")
         self.text.textChanged.connect(self._keep_draft)
         self.closing = QCheckBox("This is the all-clear, and ends the alert")

@@ -12,7 +12,7 @@ from plugins.alert import limits, wording
 from plugins.alert.ledger import Alert
 from plugins.alert.model import Alerts
 from plugins.alert.records import SEVERITIES
-from plugins.alert.view.composer import DRAFT, Composer, FollowUp
+from plugins.alert.view.composer import DRAFT, AlertComposer, FollowUp
 from plugins.alert.view.pieces import button, label
 from plugins.alert.view.preferences import AttributesSheet, InterestsSheet
 
@@ -20,7 +20,7 @@ _EDGES = {1: "palette(highlight)", 2: "#e09a1a", 3: "palette(bright-text)"}
 _EMPTY = "No alerts so far.\nSend one, or drop a rule here to have it raise them."
 
 
-class Card(QFrame):
+class AlertCard(QFrame):
     def __init__(self, alerts: Alerts, tile: Tile, alert: Alert) -> None:
         super().__init__()
         self._alerts, self._tile, self.alert = alerts, tile, alert
@@ -55,9 +55,9 @@ class Card(QFrame):
             column.addWidget(widget)
 
     def refresh(self) -> None:
-        alerts, alert, me = self._alerts, self.alert, self._alerts.team.me
-        left_s, terms, groups = alert.left_s, alert.terms, wording.answers(alerts, alert)
-        left, origin = _time_left(alert), wording.provenance(alerts, alert)
+        alert, me = self.alert, self._alerts.team.me
+        left_s, terms, groups = alert.left_s, alert.terms, alert.answers
+        left, origin = _time_left(alert), wording.provenance(alert)
         waiting = me in alert.received and alert.awaits(me)
         state = left, origin, groups, waiting, alert.closed, me.role
         if state == self._state:
@@ -101,8 +101,8 @@ class AlertsView(QWidget):
         super().__init__()
         self._alerts, self._tile = alerts, tile
         self._room = limits.LISTED
-        self.cards: dict[str, Card] = {}
-        self.new = button("New alert…", lambda: Composer(alerts, tile).open(), primary=True)
+        self.cards: dict[str, AlertCard] = {}
+        self.new = button("New alert…", lambda: AlertComposer(alerts, tile).open(), primary=True)
         self.settings = button("Settings", self._offer_settings)
         self.all = button("", self._acknowledge_all)
         self._waiting: list[tuple[Alert, int]] = []
@@ -163,7 +163,7 @@ class AlertsView(QWidget):
             card.deleteLater()
         for place, alert in enumerate(listed):
             if alert.id not in self.cards:
-                self.cards[alert.id] = Card(alerts, self._tile, alert)
+                self.cards[alert.id] = AlertCard(alerts, self._tile, alert)
             if self._list.indexOf(card := self.cards[alert.id]) != place:
                 self._list.insertWidget(place, card)
             card.refresh()
@@ -203,7 +203,7 @@ class AlertsView(QWidget):
 
     def _edit_terms(self, source: str) -> None:
         async def edit() -> None:
-            Composer(self._alerts, self._tile, await self._alerts.team.get(source)).open()
+            AlertComposer(self._alerts, self._tile, await self._alerts.team.get(source)).open()
 
         self._tile.spawn(edit())
 

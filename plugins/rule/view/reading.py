@@ -78,7 +78,7 @@ class Reading(QWidget):
         self.trace.values = latest.values if latest else deque()
         self.trace.update()
         if latest is None:
-            waiting = "No rows so far." if self._feed._is_wired else "A feed was unwired."
+            waiting = "No rows so far." if self._feed.is_wired else "A feed was unwired."
             self.value.setText("–")
             self.status.setText(self._failure or waiting)
             return

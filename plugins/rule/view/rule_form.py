@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from live_objects import LiveObject, MusterError, Tile
+from plugins.alert import Alerting
 from plugins.rule.conditions import (
     Condition,
     Crossing,
@@ -114,10 +115,8 @@ class RuleForm(QWidget):
         self.problem.hide()
         self.cancel.setVisible(bool(rule.description))
         self.message.setText(rule.message)
-        if condition := rule._condition:
-            listeners = await rule.listeners()
-            terms = listeners[0].terms_for(rule.id) if listeners else None
-            self._terms = {n: getattr(terms, n) for n in terms.__struct_fields__} if terms else {}
+        if condition := rule.condition:
+            self._terms = next(iter(await Alerting(rule).terms()), {})
             self.severity.choose(self._terms.get("severity", 0))
             self.to.setText(self._terms.get("to", ""))
             self._fill(condition)
@@ -219,7 +218,7 @@ class RuleForm(QWidget):
             else:
                 await rule.stop_alerting()
             rule.message = self.message.text()
-            await rule._set(condition)
+            await rule.set_condition(condition)
         except MusterError as error:
             self.problem.say(str(error))
         else:

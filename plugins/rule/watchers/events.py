@@ -14,7 +14,7 @@ async def watch_events(watch: RuleWatch, wanted: EventFilter) -> None:
     source, _ = watch.inputs[wanted.source]
     async with aclosing(watch.follow(wanted.source)) as batches:
         async for events in batches:
-            await watch.rule._report(
+            await watch.rule.report(
                 watch.outcome(
                     (event.id,),
                     None if event.kind == "withdrawn" else f"{source.name}: {event.text}",
@@ -35,7 +35,7 @@ async def watch_sequence(watch: RuleWatch, sequence: EventSequence) -> None:
                 verdicts += matcher.hear(source, event, now())
                 if count % 64 == 0:
                     await asyncio.sleep(0)
-            await watch.rule._report(_judge(watch, sequence, verdict) for verdict in verdicts)
+            await watch.rule.report(_judge(watch, sequence, verdict) for verdict in verdicts)
 
 
 def _judge(watch: RuleWatch, sequence: EventSequence, verdict: Verdict) -> Outcome:

@@ -14,7 +14,7 @@ async def watch_fence(watch: RuleWatch, crossing: Crossing) -> None:
     assert watch.area is not None
     area, verb = watch.area, "entered" if crossing.entering else "left"
     senders = {source: await watch.need(source, "position") for source in watch.inputs}
-    judged, inside = watch.judged_until(), watch.rule._sides
+    judged, inside = watch.judged_until(), watch.rule.sides
     async with watch.batches() as batches:
         async for source, positions in batches:
             sender, basis, found = senders[source].hear(positions), basis_of(positions), []
@@ -30,7 +30,7 @@ async def watch_fence(watch: RuleWatch, crossing: Crossing) -> None:
                 if count % 64 == 0:
                     await asyncio.sleep(0)
             if basis is None or basis.order > judged:
-                await watch.rule._report(found)
+                await watch.rule.report(found)
 
 
 async def sides(watch: RuleWatch) -> dict[str, bool]:

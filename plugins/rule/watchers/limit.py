@@ -38,7 +38,7 @@ class LimitWatcher:
                         await self._scan(series, channel, senders)
                 elif not self._latest:
                     senders.excuse = f"{self._feed.name} sends no numbers called “{channel}”."
-                    self._rule._say(senders.excuse)
+                    self._rule.say(senders.excuse)
 
     def _mind_gap(self, series: Series) -> None:
         """If rows were trimmed before they got here, their member's senders start afresh."""
@@ -63,18 +63,18 @@ class LimitWatcher:
             senders.of(series).excuse = why = (
                 f"{feed.name} rests on an old value: {stale} has stopped."
             )
-            self._rule._say(why)
+            self._rule.say(why)
             return False
         sender = senders.hear(series)
         if unit != self._unit:
-            if is_in_unit(feed, channel, unit, wanted := self._rule._unit_of_limit(unit)):
+            if is_in_unit(feed, channel, unit, wanted := self._rule.unit_of_limit(unit)):
                 self._unit = unit
             else:
                 who = senders.who(sender)
                 misfit = f"{who} sends {channel} in {unit}, but the limit is in {wanted}."
         sender.misfit, sender.excuse = misfit, ""
         if misfit:
-            self._rule._say(misfit)
+            self._rule.say(misfit)
         return not misfit
 
     async def _scan(self, series: Series, channel: str, senders: Senders) -> None:
@@ -108,11 +108,11 @@ class LimitWatcher:
                 for each in scan
             ]
             if basis is None or basis.order > self._judged:
-                await self._rule._report([*found, *self._ended(excursions, found, lamport)])
+                await self._rule.report([*found, *self._ended(excursions, found, lamport)])
         if values[-1] == values[-1]:
             whose = f" from {who}" if who != self._feed.name else ""
             beyond = values[-1] > limit.limit if limit.above else values[-1] < limit.limit
-            self._rule._say(
+            self._rule.say(
                 f"Latest reading{whose}: {values[-1]:.6g}{unit}",
                 sender.freshness,
                 self._breach(sender.key, who if whose else "", beyond),
@@ -155,7 +155,7 @@ class LimitWatcher:
 
     def _under_way(self, sender: Sender, series: Series) -> str | None:
         """If the feed was trimmed, a sender's first rows may be the rest of a match. Its id."""
-        outcomes, whose = self._rule._outcomes, (sender.key, sender.key if self._latest else None)
+        outcomes, whose = self._rule.outcomes, (sender.key, sender.key if self._latest else None)
         records = outcomes.standing(self._watch.purpose, *whose)
         last = next((each for each in records if _is_before(each.value, series)), None)
         if last is None or not self._rule.bookmarks.precedes(self._feed.id, last):

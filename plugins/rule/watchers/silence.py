@@ -63,7 +63,7 @@ class SilenceWatcher:
             for each in self._singly.values()
             if self._heard.get(each.channels, 0) >= each.since + self._for_s
         )
-        refutation = self._watch.rule._outcomes.refutation
+        refutation = self._watch.rule.outcomes.refutation
         return [w for w in (self._whole, *outlasted) if not w.over or refutation(w.match)]
 
     def _deadline(self) -> float:
@@ -86,7 +86,7 @@ class SilenceWatcher:
 
     async def _report(self, found: list[Outcome]) -> None:
         refuted, self._refuted = self._refuted, []
-        await self._watch.rule._report([*found, *refuted])
+        await self._watch.rule.report([*found, *refuted])
 
     def _hear_rows(self, series: Series) -> list[Outcome]:
         if not len(series.time) or stale_input(series):
@@ -112,7 +112,7 @@ class SilenceWatcher:
 
     def _refute(self, wait: _Wait, time: float) -> list[Outcome]:
         """If it was only out of some peer's reach, and never silent."""
-        outcomes = self._watch.rule._outcomes
+        outcomes = self._watch.rule.outcomes
         if not outcomes or time - wait.since >= self._for_s:
             return []
         verdict = self._outcome(wait, None)
@@ -135,7 +135,7 @@ class SilenceWatcher:
         """The id under which a peer that had heard more or less has matched it."""
         whose = wait.sender.key if wait.sender else None
         false = {each.id for each in self._refuted}
-        standing = self._watch.rule._outcomes.standing(self._watch.purpose, whose)
+        standing = self._watch.rule.outcomes.standing(self._watch.purpose, whose)
         last = next((each for each in standing if each.value.id not in false), None)
         return last.value.id if last and last.time > wait.since + self._for_s - _SLACK_S else None
 
@@ -145,6 +145,6 @@ class SilenceWatcher:
         parts: tuple[object, ...] = wait.name, wait.sender is not None
         while True:
             outcome = self._watch.outcome(parts, text, subject=subject, sender=whose)
-            if not self._watch.rule._outcomes.refutation(outcome.id):
+            if not self._watch.rule.outcomes.refutation(outcome.id):
                 return outcome
             parts = (outcome.id,)

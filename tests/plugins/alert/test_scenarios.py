@@ -194,7 +194,7 @@ async def test_a_guest_who_raises_one_alarm_100_times_is_heard_once_and_only_by_
 
         # A changed program skips the sender's checks. The receivers' still hold.
         for number in range(100):
-            copy = Sent(f"{crew[3].me.id}{number}", alert.text, Terms(), subject=alert._subject)
+            copy = Sent(f"{crew[3].me.id}{number}", alert.text, Terms(), subject=alert.subject)
             guest.sent.append(copy)
         guest.sent.append(Sent("auto0", "Posing as a rule", Terms(), source=guest.id))
         theirs = (await crew[0].get("Alerts")).send("From the owner")

@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from live_objects.testing import until
-from plugins.alert.view.composer import Composer, FollowUp
+from plugins.alert.view.composer import AlertComposer, FollowUp
 from plugins.alert.view.preferences import AttributesSheet, InterestsSheet
 from tests.ui.conftest import crew, mate, sit_down, user
 from tests.ui.kit import LEFT, NO_KEYS, pick, press
@@ -124,7 +124,7 @@ async def test_the_composer_shows_its_audience_and_the_tile_shows_the_answers(us
     tile = await user.put("alert", "Alerts", 300, 40)
     view = await until(lambda: tile.body.view)
     press(view, "New alert…")
-    composer = await user.dialog(Composer)
+    composer = await user.dialog(AlertComposer)
     composer.to.setText("unit =")
     assert "ends too soon" in composer.audience.text()
     composer.to.setText("unit = north")
@@ -150,7 +150,7 @@ async def test_the_composer_shows_its_audience_and_the_tile_shows_the_answers(us
 async def test_a_half_typed_alert_survives_a_change_of_board(user, mate):
     tile = await user.put("alert", "Alerts", 300, 40)
     press(await until(lambda: tile.body.view), "New alert…")
-    composer = await user.dialog(Composer)
+    composer = await user.dialog(AlertComposer)
     composer.severity.setCurrentText("Critical")
     composer.text.insert("Rockfall on " + "x" * 500)
     press(composer, "Send")
@@ -163,7 +163,7 @@ async def test_a_half_typed_alert_survives_a_change_of_board(user, mate):
     boards.choose((await user.team.get("Board")).id)
     tile = await user.tile("Alerts")
     press(view := await until(lambda: tile.body.view), "Finish alert…")
-    composer = await user.dialog(Composer)
+    composer = await user.dialog(AlertComposer)
     QTest.keyClicks(composer.text, " the ridge")
     press(composer, "Send")
     (banner,) = await until(lambda: banners(mate))

@@ -129,8 +129,8 @@ async def test_no_badge_raises_exactly_one_and_a_replay_gives_the_same_id():
         assert await alarms(crew[2]) == ["“Door opens”, then nothing in Badge within 30 s"]
         newcomer = await (await crew.join()).get("Intruder", timeout=10)
         replayed = []
-        report = newcomer._report
-        newcomer._report = lambda found: report([replayed.append(o.id) or o for o in found])
+        report = newcomer.report
+        newcomer.report = lambda found: report([replayed.append(o.id) or o for o in found])
         await asyncio.sleep(40)
         assert replayed == [rule.matches[0].id]
         assert len(await alarms(crew[3])) == 1

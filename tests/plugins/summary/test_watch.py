@@ -194,7 +194,7 @@ async def test_the_newest_copy_of_a_board_takes_over_the_alerting_of_its_watch()
         team.attributes.set("medic", False)
         await asyncio.sleep(10)
         (alert,) = alerts.alerts
-        assert (alerts.sender_name(alert), alert.terms.severity) == ("Medic (Case 3)", 3)
+        assert (alert.sender_name, alert.terms.severity) == ("Medic (Case 3)", 3)
 
 
 @on_virtual_time
