@@ -1,7 +1,9 @@
 """Muster's public API, for scripts and plugins. Whatever is not named here is private."""
 
+from . import wording
 from ._admission.invites import Invite
 from ._blobs.keeper import Blobs
+from ._callbacks import Signal, Unsubscribe
 from ._crdt.text_edits import TextEdit, edits_between
 from ._csv_dialect import (
     SEPARATORS,
@@ -25,6 +27,7 @@ from ._network.sessions import Peer
 from ._notices import Notice, Notices, Noticing
 from ._objects.board import Board, Placement
 from ._objects.bookmarks import Bookmarks
+from ._objects.events import Events
 from ._objects.freshness import Freshness
 from ._objects.object import LiveObject
 from ._objects.ports import Area, Event, Frame, Position, Provenance, Series, Track, Wire, offers
@@ -40,6 +43,7 @@ from ._parts.items import Items
 from ._parts.log import Log, Record
 from ._parts.stream import Packet, Stream
 from ._parts.text import Span, Text
+from ._parts.value import Value
 from ._plugin.declarations import (
     Contents,
     Conversion,
@@ -53,6 +57,7 @@ from ._plugin.declarations import (
 )
 from ._plugin.files import ENCODING
 from ._plugin.sharing import Sharing
+from ._plugin.writing import csv_text
 from ._profile.profile import Profile, TeamInfo, open_team
 from ._roster.membership import Member
 from ._roster.records import Role
@@ -88,6 +93,7 @@ __all__ = [
     "Conversion",
     "Counter",
     "Event",
+    "Events",
     "Finding",
     "Frame",
     "Freshness",
@@ -124,6 +130,7 @@ __all__ = [
     "Role",
     "Series",
     "Sharing",
+    "Signal",
     "Site",
     "SiteLink",
     "Source",
@@ -138,11 +145,14 @@ __all__ = [
     "Tile",
     "Track",
     "Undecided",
+    "Unsubscribe",
+    "Value",
     "Version",
     "View",
     "Wire",
     "Writer",
     "chosen_separator",
+    "csv_text",
     "decode_text",
     "edits_between",
     "encoding_notes",
@@ -155,4 +165,5 @@ __all__ = [
     "split_row",
     "spreadsheet_text",
     "usual_width",
+    "wording",
 ]

@@ -15,7 +15,9 @@ Unsubscribe = Callable[[], None]
 log = logging.getLogger("muster")
 
 
-class Subscribers(Generic[P]):
+class Signal(Generic[P]):
+    """Callbacks in this process. One that fails is logged, and the rest are still called."""
+
     def __init__(self) -> None:
         self._callbacks: dict[object, Callable[P, object]] = {}
         self._held: list[Callable[[], None]] | None = None
@@ -57,12 +59,17 @@ class Subscribers(Generic[P]):
                 log.exception("%s in %s failed", name, getattr(callback, "__module__", "?"))
 
 
+Subscribers = Signal
+
+
 class Tasks:
     """Background work that ends with the team."""
 
     def __init__(self) -> None:
         self._running: dict[asyncio.Task[Any], None] = {}
         self._closed = False
+        self.closed: Signal[[]] = Signal()
+        """Told once the work has ended."""
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.get_running_loop().create_task(
@@ -85,6 +92,8 @@ class Tasks:
             for task in self._running:
                 task.cancel()
             await asyncio.wait(list(self._running))
+        closed, self.closed = self.closed, Signal()
+        closed.notify()
 
 
 async def wait_for_event(event: asyncio.Event, seconds: float | None) -> None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from contextlib import AbstractContextManager, aclosing
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from live_objects._blobs.files import size_of
-from live_objects._callbacks import Unsubscribe
+from live_objects._callbacks import Tasks, Unsubscribe
 from live_objects._crdt.documents import guarded
 from live_objects._errors import MusterError
 from live_objects._network.presence import Presence
@@ -24,6 +24,7 @@ from live_objects._sync.catalog import Attach
 from live_objects._user_text import checked_name
 
 from .ports import Wire
+from .services import ObjectServices
 
 if TYPE_CHECKING:
     from live_objects._team.team import Team
@@ -33,7 +34,7 @@ _TURN_S = 0.2  # several times what it takes to repair a lost datagram
 _TURNS = 10
 
 
-class LiveObject:
+class LiveObject(ObjectServices):
     """Subclass it, name the type, and declare the state as parts:
 
     class Poll(LiveObject, type="poll", label="Poll"):
@@ -52,6 +53,8 @@ class LiveObject:
     """With `always_open`: whether it is opened in the trash too."""
     accepts: ClassVar[Collection[str]] = ()
     """The kinds of port that can be wired into it."""
+    event_kinds: ClassVar[Mapping[str, str]] = {}
+    """Each `kind` of event that it offers, and the label under which a rule's form lists it."""
     template_keeps: ClassVar[str] = ""
     """What a board's template keeps of it, in a few plain words, such as "Column titles".
 
@@ -83,12 +86,14 @@ class LiveObject:
         members = {name: each for base in cls.__mro__[::-1] for name, each in vars(base).items()}
         cls._parts = {name: each for name, each in members.items() if isinstance(each, Part)}
         cls._offers = {m._port: name for name, m in members.items() if hasattr(m, "_port")}
-        if taken := [name for name in cls._parts if hasattr(LiveObject, name)]:
+        if taken := [name for name in cls._parts if name in vars(LiveObject)]:
             raise TypeError(f"{cls.__name__} cannot call a part {taken[0]!r}: LiveObject uses it")
 
-    def __init__(self, team: Team, binding: Binding, type: str) -> None:
+    def __init__(self, team: Team, binding: Binding, type: str, tasks: Tasks) -> None:
         """Objects come from `Team.create` and `Team.get`. To set one up, override `opened`."""
+        super().__init__(binding.replica.host, tasks, live=binding.live)
         self._team, self._binding, self.type = team, binding, type
+        self._team_tasks = tasks
         self._presence = Presence(binding.peer.presence, binding.id)
         self._wires = Map()._bind("wires", binding)
         for name, part in self._parts.items():
@@ -262,7 +267,7 @@ class LiveObject:
         frontiers = _history.frontiers_at(self._binding, version)
         document = guarded(self._binding.merged.document.fork_at, frontiers)
         binding = Binding(self._binding.peer, self._binding.id, document, self.version, live=False)
-        copy = self.__class__(self._team, binding, self.type)
+        copy = self.__class__(self._team, binding, self.type, self._team_tasks)
         copy.opened()
         return copy
 

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from loro import LoroMap
 
-from live_objects._callbacks import Subscribers, Unsubscribe
+from live_objects._callbacks import Signal, Unsubscribe
 from live_objects._crdt.documents import plain
 from live_objects._errors import LimitExceeded
 from live_objects._roster.membership import Member
@@ -138,7 +138,7 @@ class Map(MergedPart, MutableMapping[str, Any]):
         return self._subscribers.add(callback)
 
     def _start(self) -> None:
-        self._subscribers: Subscribers[[set[str]]] = Subscribers()
+        self._subscribers: Signal[[set[str]]] = Signal()
         super()._start()
 
     def _attach(self) -> None:

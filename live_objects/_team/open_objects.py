@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -109,7 +110,7 @@ class OpenObjects:
         kind = self._plugins.type(listing.type)
         version = kind.version if kind else listing.version
         binding = Binding(self._peer, object_id, document, version, live=live)
-        return (kind or LiveObject)(self._team, binding, listing.type)
+        return (kind or LiveObject)(self._team, binding, listing.type, self.tasks)
 
     def _start(
         self,
@@ -132,6 +133,8 @@ class OpenObjects:
                 f"The {obj.type} plugin could not open {obj.name}: {error}"
             ) from error
         self._open[object_id], self._names[object_id] = obj, obj.name
+        if inspect.isfunction(type(obj).closed):  # and not a part or a property of that name
+            self.tasks.closed.add(obj.closed)
         if type(obj).run is not LiveObject.run:
             self.tasks.spawn(obj.run())
         return obj
