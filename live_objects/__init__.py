@@ -30,7 +30,20 @@ from ._objects.bookmarks import Bookmarks
 from ._objects.events import Events
 from ._objects.freshness import Freshness
 from ._objects.object import LiveObject
-from ._objects.ports import Area, Event, Frame, Position, Provenance, Series, Track, Wire, offers
+from ._objects.ports import (
+    Area,
+    Event,
+    Frame,
+    Position,
+    Provenance,
+    Series,
+    Track,
+    Wire,
+    basis_of,
+    offers,
+    provenance_of,
+)
+from ._objects.queries import ChannelInfo, Description, Query
 from ._parts.agreed import Agreed, Step
 from ._parts.attributes import Attributes
 from ._parts.binding import Change
@@ -85,6 +98,7 @@ __all__ = [
     "Board",
     "Bookmarks",
     "Change",
+    "ChannelInfo",
     "Choice",
     "Clock",
     "Collision",
@@ -92,6 +106,7 @@ __all__ = [
     "Contested",
     "Conversion",
     "Counter",
+    "Description",
     "Event",
     "Events",
     "Finding",
@@ -125,6 +140,7 @@ __all__ = [
     "Presence",
     "Profile",
     "Provenance",
+    "Query",
     "Reader",
     "Record",
     "Role",
@@ -151,6 +167,7 @@ __all__ = [
     "View",
     "Wire",
     "Writer",
+    "basis_of",
     "chosen_separator",
     "csv_text",
     "decode_text",
@@ -158,6 +175,7 @@ __all__ = [
     "encoding_notes",
     "offers",
     "open_team",
+    "provenance_of",
     "safe_file_name",
     "search_caveat",
     "separator_name",

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing
 from dataclasses import replace
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from live_objects._errors import MusterError
 from live_objects._objects.object import LiveObject
 from live_objects._objects.ports import Series
-from live_objects._parts.log import uncorrected
+from live_objects._parts.log import Log
 from live_objects._storage.entries import LOG, Entry, actions_log_id, flags_of, member_of, object_of
 
 from .log_steps import ClockSteps
@@ -88,7 +87,7 @@ class LogSamples:
             holding["lack"] = "withheld"
             return
         coordinates = await _coordinates(obj) if hidden else set()
-        async for batch in _batches(obj, raw=logged):
+        async for batch in (_uncorrected(obj) if logged else obj).read("series", False):
             if batch.provenance.thinned or not (logged or self._team.keep_feeds):
                 holding["lack"] = "not kept"
                 continue
@@ -122,7 +121,7 @@ class LogSamples:
                 if "positions" in found.offered():
                     return True
                 if source in self._logging and "series" in found.offered():
-                    async for batch in _batches(found, raw=True):
+                    async for batch in found.read("series", False):
                         if any(map(hidden, batch.columns)):
                             return True
         return False
@@ -134,18 +133,14 @@ def _carrier(object_id: str, order: tuple[int, bytes, int, int], stamp: float) -
     return who | {"sequence": sequence, "position": position, "published": round(stamp * 1e6)}
 
 
-async def _batches(obj: LiveObject, *, raw: bool) -> AsyncIterator[Series]:
-    """`raw` leaves times as their laptop gave them, which is the same in every export."""
-    async with aclosing(cast(Any, obj.read("series", follow=False))) as batches:
-        while True:
-            token = uncorrected.set(raw)
-            try:
-                batch = await anext(batches, None)
-            finally:
-                uncorrected.reset(token)
-            if batch is None:
-                return
-            yield batch
+def _uncorrected(obj: LiveObject) -> LiveObject:
+    """A copy whose times are as their laptop gave them, which is the same in every export."""
+    obj.flush()
+    copy = obj._copy(obj._binding.merged.document.fork())
+    for part in vars(copy).values():
+        if isinstance(part, Log):
+            part._leave_uncorrected()
+    return copy
 
 
 async def _coordinates(obj: LiveObject) -> set[float]:

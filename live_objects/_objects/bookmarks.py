@@ -3,7 +3,7 @@
 A port starts with all that its object holds. Every peer must leave out the same part of that,
 whenever it joins, and no clock can say which. So a bookmark lists what was there: events by their
 ids, rows by each writer's last entry, and rows that come from no record by their number and their
-latest time. A batch of computed rows may name the record that they follow from as its `basis`.
+latest time.
 """
 
 from __future__ import annotations
@@ -12,18 +12,18 @@ import asyncio
 import math
 from collections.abc import AsyncGenerator, Callable, Collection, Iterable
 from contextlib import aclosing, suppress
-from dataclasses import replace
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from live_objects._callbacks import wait_for_event
 from live_objects._encoding import Packed
 from live_objects._errors import LimitExceeded, MusterError
-from live_objects._parts.log import Log, Record, left_out
+from live_objects._parts.log import Log, Record
 from live_objects._parts.part import Part
 from live_objects._storage.entries import BULKY, flags_of, object_of
 
-from .ports import Track
+from .ports import basis_of, cut, origin_of, provenance_of, times_of
+from .queries import is_within
 
 if TYPE_CHECKING:
     from .object import LiveObject
@@ -60,18 +60,18 @@ class Bookmarks(Part):
         held = self._binding.replica.holdings.log_ids.get(log_id := self._log_id_of(source), {})
         heads = {writer: runs.last for writer, runs in held.items() if runs}
         rows, latest, events, reached = 0, -math.inf, bytearray(), dict[bytes, int]()
-        async with aclosing(cast(Any, source.read(port, follow=False))) as batches:
+        async with aclosing(source.read(port, follow=False)) as batches:
             async for batch in batches:
-                if log_id and getattr(batch, "origin", None):
+                if log_id and origin_of(batch):
                     self._write(_Bookmark(source.id, purpose, heads=heads))
                     return
                 if port == "events":
                     events += b"".join(_digest(event.id) for event in batch)
-                elif basis := _basis(batch):
+                elif basis := basis_of(batch):
                     _, writer, seq, _ = basis.order
                     reached[writer] = max(seq, reached.get(writer, 0))
-                elif len(times := _times(batch, port)):
-                    rows, latest = rows + len(times), max(latest, _latest(times))
+                elif len(times := times_of(batch)):
+                    rows, latest = rows + len(times), max(latest, float(max(times)))
         if len(events) > EVENTS * _DIGEST_BYTES:
             raise LimitExceeded(f"{source.name} holds over {EVENTS:,} events, too many to watch.")
         if port == "positions":
@@ -123,43 +123,29 @@ class Bookmarks(Part):
         progress = _Progress(self, placed, heads, at_rest)
         tracks: dict[object, Any] = {}  # each goes on from where it was
         unread = {} if port == "positions" else heads
-        async with aclosing(self._read(source, port, unread, follow)) as batches:
+        async with aclosing(source.read(port, follow, after=unread)) as batches:
+            count = 0
             async for batch in batches:
+                if (count := count + 1) % _BATCHES_A_TURN == 0:
+                    await asyncio.sleep(0)
                 if port == "events":
                     if fresh := [event for event in batch if _digest(event.id) not in old]:
                         yield fresh
                     continue
-                times, skip = _times(batch, port), 0
-                if basis := _basis(batch):
-                    _, writer, seq, _ = basis.order
-                    if seq <= heads.get(writer, 0):
-                        if port == "positions" and batch:
-                            tracks[batch.provenance.sender] = _after(batch, port, len(batch) - 1)
-                        continue
-                    if port == "series" and batch.origin:
-                        progress.reach(basis, len(times))
-                    if track := tracks.pop(batch.provenance.sender, None):
-                        yield track
+                times, sender, skip = times_of(batch), provenance_of(batch).sender, 0
+                if is_within(batch, heads):
+                    if batch:
+                        tracks[sender] = cut(batch, slice(-1, None))
+                    continue
+                if port == "series" and (origin := origin_of(batch)):
+                    progress.reach(origin, len(times))
+                if track := tracks.pop(sender, None):
+                    yield track
                 if left > 0:  # fewer are left to skip than were counted, if some were trimmed
-                    skip = min(left, _count_until(times, mark.latest))
-                    left -= skip
+                    newer = (at for at, time in enumerate(times) if time > mark.latest)
+                    left -= (skip := min(left, next(newer, len(times))))
                 if skip < len(times):
-                    yield _after(batch, port, skip) if skip else batch
-
-    async def _read(
-        self, source: LiveObject, port: str, heads: dict[bytes, int], follow: bool
-    ) -> AsyncGenerator[Any, None]:
-        async with aclosing(cast(Any, source.read(port, follow))) as batches:
-            token = left_out.set((self._log_id_of(source), heads))
-            try:
-                batch, count = await anext(batches, None), 0
-            finally:
-                left_out.reset(token)
-            while batch is not None:
-                yield batch
-                if (count := count + 1) % _BATCHES_A_TURN == 0:
-                    await asyncio.sleep(0)
-                batch = await anext(batches, None)
+                    yield cut(batch, slice(skip, None)) if skip else batch
 
     def _log_id_of(self, source: LiveObject) -> bytes:
         """That of its bulky log, if it has just one."""
@@ -241,30 +227,3 @@ class _Progress:
 
 def _digest(id: str) -> bytes:
     return blake2b(id.encode(errors="replace"), digest_size=_DIGEST_BYTES).digest()
-
-
-def _basis(batch: Any) -> Record[Any] | None:
-    return getattr(batch, "origin", None) or getattr(batch, "basis", None)
-
-
-def _times(batch: Any, port: str) -> Any:
-    return batch.time if port == "series" else [position.time or 0.0 for position in batch]
-
-
-def _latest(times: Any) -> float:
-    return float(max(times) if isinstance(times, list) else times.max())
-
-
-def _count_until(times: Any, latest: float) -> int:
-    if not len(times) or _latest(times) <= latest:
-        return len(times)
-    return next((at for at, time in enumerate(times) if time > latest), len(times))
-
-
-def _after(batch: Any, port: str, skip: int) -> Any:
-    if isinstance(batch, Track):
-        return Track(batch[skip:], batch.provenance, batch.origin)
-    if port != "series":
-        return batch[skip:]
-    columns = {name: values[skip:] for name, values in batch.columns.items()}
-    return replace(batch, time=batch.time[skip:], columns=columns)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, aclosing
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
@@ -18,12 +18,13 @@ from live_objects._parts import history as _history
 from live_objects._parts.binding import Binding, Change
 from live_objects._parts.collections import Map
 from live_objects._parts.history import Version
-from live_objects._parts.log import was_lately_behind
 from live_objects._parts.part import Part
 from live_objects._sync.catalog import Attach
 from live_objects._user_text import checked_name
 
+from . import queries, wiring
 from .ports import Wire
+from .queries import Description, Query
 from .services import ObjectServices
 
 if TYPE_CHECKING:
@@ -127,6 +128,9 @@ class LiveObject(ObjectServices):
         """The kinds of port that it offers now."""
         return tuple(self._offers)
 
+    def port_edition(self) -> object:
+        """Something that changes when rows that its ports gave no longer hold: views start over."""
+
     def belongs_to_board(self) -> bool:
         """Whether a copy of its board gets a copy of it too. If not, the two boards share it."""
         return True
@@ -220,7 +224,7 @@ class LiveObject(ObjectServices):
         ahead = sorted(nearby, key=lambda each: (each.role == "viewer", each.id)).index(me)
         if ahead > 1:
             await asyncio.sleep(min(ahead - 1, _TURNS) * _TURN_S)
-        if was_lately_behind(self._binding.replica):  # or any slow arrival would hold it up
+        if self._binding.replica.arrivals.lately_behind:  # or any slow arrival would hold it up
             await self._team.caught_up(self)
 
     def attach(self, ref: str) -> None:
@@ -265,7 +269,9 @@ class LiveObject(ObjectServices):
     def at(self, version: Version) -> Self:
         """A read-only copy as it was then."""
         frontiers = _history.frontiers_at(self._binding, version)
-        document = guarded(self._binding.merged.document.fork_at, frontiers)
+        return self._copy(guarded(self._binding.merged.document.fork_at, frontiers))
+
+    def _copy(self, document: Any) -> Self:
         binding = Binding(self._binding.peer, self._binding.id, document, self.version, live=False)
         copy = self.__class__(self._team, binding, self.type, self._team_tasks)
         copy.opened()
@@ -309,22 +315,48 @@ class LiveObject(ObjectServices):
         if self._wires.pop("/".join(wire), None):
             self.record("unwire", source=wire.source)
 
-    async def receive(self, wire: Wire, follow: bool = True) -> AsyncIterator[Any]:
+    async def follow_wires(
+        self, follower: wiring.Follower, wanted: Callable[[], Iterable[Wire]] | None = None
+    ) -> None:
+        """Run `follower(wire)` for each wire, or each `wanted` one, and cancel it when that goes."""
+        changed = asyncio.Event()
+        stops = [
+            self.subscribe(lambda change: changed.set() if change.part == "wires" else None),
+            self._team.subscribe(lambda topic: changed.set() if topic != "saving" else None),
+        ]
+        try:
+            await wiring.follow_each(wanted or (lambda: self.wires), follower, changed)
+        finally:
+            for stop in stops:
+                stop()
+
+    def inputs(self, port: str) -> AsyncGenerator[tuple[Wire, Any], None]:
+        """Each batch on a kind of port with the wire that it came down, as wires come and go."""
+        follow = partial(
+            self.follow_wires, wanted=lambda: [w for w in self.wires if w.port == port]
+        )
+        return wiring.merge(follow, self.receive)
+
+    async def receive(self, wire: Wire, follow: bool = True) -> AsyncGenerator[Any, None]:
         """The batches that come down a wire. If following, waits for its source to arrive."""
         source = await self._team.get(wire.source, timeout=None if follow else 0)
-        async with aclosing(cast(Any, source.read(wire.port, follow))) as batches:
+        async with aclosing(source.read(wire.port, follow)) as batches:
             async for batch in batches:
                 yield batch
 
-    async def read(self, port: str, follow: bool = True) -> AsyncIterator[Any]:
-        """The batches on one of this object's ports, converted if need be."""
+    async def read(self, port: str, follow: bool = True, **query: Any) -> AsyncGenerator[Any, None]:
+        """The batches on one of its ports, converted if need be. The keywords are a `Query`'s."""
         route = self._team._plugins._route(tuple(self._offers), port)
         if route is None:
             raise MusterError(f"{self.name} gives no {port}.")
-        own, convert = route
-        async with aclosing(getattr(self, self._offers[own])(follow)) as batches:
+        offer, convert = getattr(self, self._offers[route[0]]), route[1]
+        async with aclosing(queries.answer(offer, follow, Query(**query))) as batches:
             async for batch in batches:
                 yield convert(batch)
+
+    async def describe(self, port: str, *, recent: bool = False) -> Description:
+        """A port's channels, units and senders; with `recent`, those of its newest rows."""
+        return await queries.describe(self.read(port, False, latest=1 if recent else None))
 
     def _fitting_port(self, source: LiveObject) -> str | None:
         offered, route = source.offered(), self._team._plugins._route

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     from live_objects._parts.log import Record
 
-Offer = TypeVar("Offer", bound=Callable[[Any, bool], AsyncIterator[Any]])
+Offer = TypeVar("Offer", bound=Callable[..., AsyncIterator[Any]])
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,10 @@ class Provenance:
     row is as old as its oldest input."""
     thinned: bool = False
     """Whether rows were left out. Peaks are kept, but a count, a sum or a mean would be wrong."""
+    stale: str = ""
+    """Of computed rows: the name of an input that had gone silent, whose last value was used."""
+    problem: str = ""
+    """Of computed rows: why their values are missing."""
 
     @property
     def sender(self) -> tuple[str, str]:
@@ -47,6 +51,8 @@ class Series:
     """The log record that these rows were read from, which tells an export who published them.
     Give it only if they come from that record alone, in the object's one bulky log."""
     provenance: Provenance = field(default=Provenance(), compare=False)
+    basis: Record[Any] | None = field(default=None, compare=False, repr=False, kw_only=True)
+    """For computed rows, the record that they follow from."""
 
 
 class Position(NamedTuple):
@@ -116,10 +122,45 @@ class Wire(NamedTuple):
 
 
 def offers(port: str) -> Callable[[Offer], Offer]:
-    """Mark an async generator `(self, follow)` as a port: it yields what is held, then follows."""
+    """Mark an async generator `(self, follow)` as a port: it yields what is held, then follows.
+
+    One that can find rows without reading them all takes a `Query` too: `(self, follow, query)`.
+    """
 
     def mark(method: Offer) -> Offer:
         method._port = port  # type: ignore[attr-defined]
         return method
 
     return mark
+
+
+def provenance_of(batch: object) -> Provenance:
+    """Of a batch on any port. One that does not say is an unnamed sender's."""
+    return batch.provenance if isinstance(batch, Series | Track) else Provenance()
+
+
+def origin_of(batch: object) -> Record[Any] | None:
+    return batch.origin if isinstance(batch, Series | Track) else None
+
+
+def basis_of(batch: object) -> Record[Any] | None:
+    """The record that a batch was read or computed from, if it says."""
+    return origin_of(batch) or (batch.basis if isinstance(batch, Series) else None)
+
+
+def times_of(batch: Any) -> Any:
+    """The time of each row of a batch on any port. A row that has none is at 0."""
+    if isinstance(batch, Series):
+        return batch.time
+    rows = batch if isinstance(batch, list) else [batch]
+    return [getattr(row, "time", None) or 0.0 for row in rows]
+
+
+def cut(batch: Any, rows: slice) -> Any:
+    """Some neighbouring rows of a batch, which still say where they come from."""
+    if isinstance(batch, Series):
+        columns = {name: values[rows] for name, values in batch.columns.items()}
+        return replace(batch, time=batch.time[rows], columns=columns)
+    if isinstance(batch, Track):
+        return Track(batch[rows], batch.provenance, batch.origin)
+    return batch[rows] if isinstance(batch, list) else batch

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextvars import ContextVar
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Generic, Literal, TypeVar
-from weakref import WeakKeyDictionary
 
 from msgspec import Raw
 
@@ -21,15 +19,11 @@ from live_objects._storage.entries import (
     BULKY,
     LOG,
     OPEN,
-    QUIET,
     Entry,
     EntrySpan,
-    Signed,
-    flags_of,
     make_log_id,
     member_of,
 )
-from live_objects._storage.replica import Replica, Route
 from live_objects._storage.runs import Runs
 from live_objects._storage.store import Store
 from live_objects._sync.catalog import Trim
@@ -43,17 +37,9 @@ T = TypeVar("T")
 READ_BYTES = 1 << 20
 RECENT_ENTRIES = 256  # kept for each follower, so that one that keeps up never reads the disk
 GAP_PATIENCE_S = 5.0  # for an entry that nobody in reach seems to have
-TIMED_ENTRIES = 4096  # the newest, whose moment of arrival is remembered
-BEHIND_S = 10.0  # for this long after opening or catching up, there may be more to come
 
-left_out: ContextVar[tuple[bytes, Mapping[bytes, int]] | None] = ContextVar(
-    "left_out", default=None
-)
-"""A log, and each writer's last entry that a follower starting now has no use for. It lets a
-bookmark spare the disk through a port, which takes no place to start from."""
-
-uncorrected: ContextVar[bool] = ContextVar("uncorrected", default=False)
-"""While it is set a record's time is its stamp, so that an export reads raw times from any port."""
+Cursor = Mapping[bytes, int | Runs]
+"""A place in a log: for each writer, the entries before it, or just the last of them."""
 
 
 @dataclass(frozen=True)
@@ -73,8 +59,6 @@ class Record(Generic[T]):
     @property
     def time(self) -> float:
         """When it was written, on the team's clock. To be shown, never to be sorted by."""
-        if uncorrected.get():
-            return self.stamp
         return self._timekeeper.time_of(self.order[1], self.order[0], self.stamp)
 
     @property
@@ -82,29 +66,10 @@ class Record(Generic[T]):
         return max(0.0, self._timekeeper.now() - self.time)
 
 
-class _Arrivals(dict[tuple[bytes, bytes, int], float]):
-    """When recent entries arrived, by log, writer and number."""
-
-    def __init__(self) -> None:
-        self.behind_at_s = asyncio.get_running_loop().time()
-
-    def note(self, batch: Sequence[Signed], route: Route) -> None:
-        if route == "catch-up" and any(not flags_of(entry.log_id) & QUIET for entry, _ in batch):
-            self.behind_at_s = asyncio.get_running_loop().time()
-        for entry, _ in batch if route not in ("catch-up", "profile") else ():
-            if flags_of(entry.log_id) & ~OPEN == LOG:
-                self[entry.log_id, entry.writer, entry.seq] = asyncio.get_running_loop().time()
-                if len(self) > TIMED_ENTRIES:
-                    del self[next(iter(self))]
-
-
-_arrivals: WeakKeyDictionary[Replica, _Arrivals] = WeakKeyDictionary()
-
-
-def was_lately_behind(replica: Replica) -> bool:
-    """Whether what a peer acts on now may be old news, which teammates have dealt with."""
-    arrivals = _arrivals.get(replica)
-    return arrivals is None or asyncio.get_running_loop().time() - arrivals.behind_at_s < BEHIND_S
+class _UncorrectedRecord(Record[T]):
+    @property
+    def time(self) -> float:
+        return self.stamp
 
 
 class Log(Part, Generic[T]):
@@ -162,16 +127,24 @@ class Log(Part, Generic[T]):
             ]
         )
 
+    def cursor(self) -> Cursor:
+        """All that is held now, for a later `read` to go on `after`."""
+        self.commit()
+        held: dict[bytes, Runs] = {}
+        for span in self._binding.replica.holdings.spans(self._log_id):
+            held.setdefault(span.writer, Runs()).add(span.first, span.last)
+        return held
+
     async def read(
-        self, *, follow: bool = False, newest_first: bool = False
-    ) -> AsyncIterator[list[Record[T]]]:
+        self, *, follow: bool = False, newest_first: bool = False, after: Cursor | None = None
+    ) -> AsyncGenerator[list[Record[T]], None]:
         """Each record once, in batches, and in each writer's order unless `newest_first`."""
         replica = self._binding.replica
         replica.flush()
-        reader = _Reader(self, backwards=newest_first)
+        reader = _Reader(self, after or {}, backwards=newest_first)
         stop = replica.watch(self._log_id, reader.arrived)
         try:
-            spans = replica.holdings.spans(self._log_id)
+            spans = reader.unseen()
             while follow or spans:
                 if follow:
                     spans = await reader.next_spans()
@@ -212,11 +185,13 @@ class Log(Part, Generic[T]):
         self._log_id = make_log_id(self._binding.id, self._flags, self._name)
         self._drafts: list[bytes] = []
         self._subscribers: Subscribers[[list[Record[T]]]] = Subscribers()
-        if (replica := self._binding.replica) not in _arrivals:
-            replica.added.add(_arrivals.setdefault(replica, _Arrivals()).note)
-        self._arrivals = _arrivals[replica]
+        self._record: type[Record[T]] = Record
         if self._binding.live:
-            replica.watch(self._log_id, self._arrived)
+            self._binding.replica.watch(self._log_id, self._arrived)
+
+    def _leave_uncorrected(self) -> None:
+        """From now on a record's time is its stamp. It is for a copy that an export reads."""
+        self._record = _UncorrectedRecord
 
     def _read_now(self, spans: list[EntrySpan]) -> list[Record[T]]:
         disk = self._binding.replica.disk
@@ -247,13 +222,15 @@ class Log(Part, Generic[T]):
             member = replica.membership.author(member_of(entry.writer), entry.clock)
             stamp = entry.time_us / 1e6
             name = f"{entry.writer.hex()}-{entry.seq}"
-            seen_s = self._arrivals.get((entry.log_id, entry.writer, entry.seq))
+            seen_s = replica.arrivals.seen_s(entry)
             try:
                 for at, raw in enumerate(decode(entry.body, list[Raw])):
                     order = entry.clock, entry.writer, entry.seq, at
                     value = decode(raw, self._of)
                     records.append(
-                        Record(value, member, stamp, f"{name}-{at}", order, timekeeper, seen_s)
+                        self._record(
+                            value, member, stamp, f"{name}-{at}", order, timekeeper, seen_s
+                        )
                     )
             except Malformed:
                 replica.refused["malformed record"] += 1
@@ -263,14 +240,16 @@ class Log(Part, Generic[T]):
 class _Reader:
     """One pass over a log: what it has yielded, and what it may yield next."""
 
-    def __init__(self, log: Log[T], *, backwards: bool) -> None:
+    def __init__(self, log: Log[T], after: Cursor, *, backwards: bool) -> None:
         self._log_id, self._peer, self._backwards = log._log_id, log._binding.peer, backwards
-        self._seen: dict[bytes, Runs] = {}
+        self._seen = {
+            writer: Runs([(1, held)] if isinstance(held, int) else held)
+            for writer, held in after.items()
+            if not isinstance(held, int) or held > 0
+        }
         self._recent: dict[tuple[bytes, int], Entry] = {}
         self._blocked_since: dict[bytes, float] = {}
         self._wake = asyncio.Event()
-        if (skipped := left_out.get()) and skipped[0] == self._log_id:
-            self._seen = {writer: Runs([(1, seq)]) for writer, seq in skipped[1].items() if seq > 0}
 
     def arrived(self, entries: Sequence[Entry], _local: bool) -> None:
         if len(self._recent) + len(entries) > RECENT_ENTRIES:
@@ -279,10 +258,13 @@ class _Reader:
             self._recent.update(((entry.writer, entry.seq), entry) for entry in entries)
         self._wake.set()
 
+    def unseen(self) -> list[EntrySpan]:
+        return self._peer.replica.holdings.spans(self._log_id, self._seen)
+
     async def next_spans(self) -> list[EntrySpan]:
         while True:
             self._wake.clear()
-            unseen = self._peer.replica.holdings.spans(self._log_id, self._seen)
+            unseen = self.unseen()
             if ready := unseen if self._backwards else self._in_order(unseen):
                 return ready
             await wait_for_event(self._wake, 0.5 if unseen else None)

@@ -147,6 +147,12 @@ class View:
 
     It is given the object as it then was, as it was one version before or None, and the version.
     """
+    port: str = field(default="", kw_only=True)
+
+    @classmethod
+    def of_port(cls, port: str, label: str, factory: str | Callable[[Any, Tile], Any]) -> View:
+        """A view of every type that offers a kind of port."""
+        return cls("", label, factory, port=port)
 
 
 @dataclass(frozen=True)

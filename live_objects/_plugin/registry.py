@@ -70,8 +70,17 @@ class Plugins:
         return next((each for each in kinds if each.type == name), None)
 
     def views(self, type: str) -> list[View]:
-        """The type's own views come first."""
-        return [view for plugin in self._for(type) for view in plugin.views if view.type == type]
+        """The type's own views come first, and those that fit one of its ports last."""
+        kind = self.type(type)
+        own, others = list[View](), list[View]()
+        for plugin in self._for(type):
+            for view in plugin.views:
+                if view.type == type:
+                    own.append(view)
+                elif kind and view.port in kind._offers:
+                    (own if kind in plugin.types else others).append(view)
+        labels = {view.label for view in own}
+        return own + [view for view in others if view.label not in labels]
 
     def readers(self) -> list[Reader]:
         return [reader for plugin in self._all() for reader in plugin.readers]

@@ -15,6 +15,7 @@ from live_objects._host import Host
 from live_objects._roster.identity import SIGNATURE_BYTES
 from live_objects._roster.membership import Membership
 
+from .arrivals import Arrivals
 from .digest_tree import DigestTree
 from .disk import Disk
 from .entries import (
@@ -46,6 +47,8 @@ class Replica:
         self.writer = membership.me.id + peer
         self.refused: Counter[str] = Counter()
         self.added: Subscribers[[Sequence[Signed], Route]] = Subscribers()
+        self.arrivals = Arrivals()
+        self.added.add(self.arrivals.note)
         self.clock = 0
         for clock in sorted(holdings.clocks.values()):
             self.witness(clock)
