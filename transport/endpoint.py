@@ -1,7 +1,7 @@
 """The application's side of a network, whatever carries its datagrams.
 
-Calls become commands in one queue, and `_step` runs the core over them. A subclass decides when
-and on which thread that happens, and moves the datagrams.
+Calls become commands in one queue, and `_step`, the only code that runs the core, takes them. A
+subclass decides when and on which thread that happens, and moves the datagrams and events.
 """
 
 from __future__ import annotations
@@ -9,7 +9,8 @@ from __future__ import annotations
 import asyncio
 import logging
 import threading
-from collections import deque
+from abc import ABC, abstractmethod
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -29,7 +30,7 @@ from transport.interface import (
     Priority,
     Status,
 )
-from transport.protocol.core import Core
+from transport.protocol.core import Core, Manner
 from transport.protocol.station import Outgoing
 
 _log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ _FAREWELL_S = 1.0
 """How long `close` waits for what was sent to be acknowledged."""
 _COMMANDS_PER_STEP = 4096
 _QUEUE_BYTES = [0, *(limits.QUEUE_BYTES[priority] for priority in Priority)]
-_LASTING: list[tuple[int, float | None, None]] = [(n, None, None) for n in range(len(_QUEUE_BYTES))]
+_LASTING: list[Manner] = [(n, None, None) for n in range(len(_QUEUE_BYTES))]
 """Shared by a whole flood of commands, which spares making and comparing one for each."""
 _MESSAGE_COST = limits.MESSAGE_COST_BYTES
 
@@ -64,14 +65,18 @@ def _check_knock(payload: bytes) -> bytes:
     return payload
 
 
-class Endpoint:
-    def __init__(self, core: Core, on_events: Callable[[Sequence[Event]], None]) -> None:
-        self._core, self._on_events = core, on_events
+class Endpoint(ABC):
+    def __init__(
+        self, core: Core, on_events: Callable[[Sequence[Event]], None], refused: Counter[str]
+    ) -> None:
+        """`refused` counts what is dropped outside the core."""
+        self._core, self._on_events, self._refused = core, on_events, refused
+        self.peer = core.peer
         self._loop = asyncio.get_running_loop()
         self._lock = threading.Lock()
         """Held by whichever thread is running the core."""
         self._commands: deque[tuple[Any, Any, Any]] = deque()
-        """((priority, lifetime, peer), channel, payload), or (None, a function, its arguments)."""
+        """(manner, channel, payload), or (None, a function, its arguments)."""
         self._woken = False
         self._closed = False
 
@@ -79,20 +84,14 @@ class Endpoint:
         self._offered = [0] * len(_QUEUE_BYTES)
         self._taken = [0] * len(_QUEUE_BYTES)
         self._gone = [0] * len(_QUEUE_BYTES)
-        self._read_bytes = self._read_bytes_seen = 0
-        self._overflows = self._oversized = 0
-        self._sent_bytes = self._received_bytes = 0
+        self._read_offset = self._sent_bytes = self._received_bytes = 0
         self._waiters: list[tuple[Callable[[], bool], asyncio.Future[None]]] = []
 
-    @property
-    def peer(self) -> PeerId:
-        return self._core.station.peer
-
     def follow(self, channel: int) -> None:
-        self._call(self._core.regions.set_followed, _check_channel(channel), True)
+        self._call(self._core.set_followed, _check_channel(channel), True)
 
     def unfollow(self, channel: int) -> None:
-        self._call(self._core.regions.set_followed, channel, False)
+        self._call(self._core.set_followed, channel, False)
 
     def followers(self, channel: int) -> frozenset[PeerId]:
         with self._lock:
@@ -144,42 +143,36 @@ class Endpoint:
     def set_doors(self, doors: Collection[bytes]) -> None:
         if len(doors) > MAX_DOORS:
             raise ValueError(f"at most {MAX_DOORS} doors can be open, not {len(doors)}")
-        self._call(setattr, self._core.doors, "doors", [_check_key(door) for door in doors])
+        self._call(self._core.set_doors, [_check_key(door) for door in doors])
 
     def knock(self, door: bytes, payload: bytes, address: Address | None = None) -> None:
         self._call(self._core.knock, _check_key(door), _check_knock(payload), address)
 
     def answer(self, knock: Knock, payload: bytes) -> None:
-        self._call(self._core.doors.answer, knock, _check_knock(payload))
+        self._call(self._core.answer, knock, _check_knock(payload))
 
     def reach(self, addresses: Sequence[Address]) -> None:
         for address in addresses:
-            self._call(self._core.candidates.give, address, True)
+            self._call(self._core.add_address, address)
+
+    def forget(self, address: Address) -> None:
+        self._call(self._core.remove_address, address)
 
     def impair(self, loss: float) -> None:
-        self._call(setattr, self._core, "impairment", loss)
+        self._call(self._core.impair, loss)
 
     def status(self) -> Status:
         with self._lock:
             status = self._core.status()
-        ours = {"queue full": self._overflows, "message too large": self._oversized}
-        refused = dict(status.refused)
-        refused |= {why: refused.get(why, 0) + count for why, count in ours.items() if count}
-        interfaces, port = self._whereabouts()
-        return replace(
-            status,
-            interfaces=interfaces,
-            port=port,
-            refused=refused,
-            sent_bytes=self._sent_bytes,
-            received_bytes=self._received_bytes,
-        )
+            refused = dict(self._refused + Counter(status.refused))
+        sent, received = self._sent_bytes, self._received_bytes
+        return replace(status, refused=refused, sent_bytes=sent, received_bytes=received)
 
     async def close(self) -> None:
         if self._closed:
             return
         try:
-            self._call(self._hurry)
+            self._call(self._core.request_acks)
             async with asyncio.timeout(_FAREWELL_S):
                 await self._until(self._owes_nothing)
         except TimeoutError:
@@ -189,26 +182,17 @@ class Endpoint:
             self._fall_silent()
             self._shut_down()
 
+    @abstractmethod
     def _wake(self, urgent: bool = False) -> None:
         """See that `_step` runs soon, and set `_woken` until it does."""
-        raise NotImplementedError
 
-    def _transmit(self, outgoing: list[Outgoing]) -> None:
-        raise NotImplementedError
-
+    @abstractmethod
     def _post(self, action: Callable[..., None], *arguments: object) -> None:
         """Run something on the application's loop."""
-        raise NotImplementedError
 
-    def _hand_over(self, events: Sequence[Event], read_bytes: int) -> None:
-        self._post(self._deliver, events, read_bytes)
-
-    def _whereabouts(self) -> tuple[Sequence[str], int]:
-        raise NotImplementedError
-
+    @abstractmethod
     def _shut_down(self) -> None:
         """Run the remaining commands, and release everything."""
-        raise NotImplementedError
 
     def _fall_silent(self) -> None:
         self._closed = True
@@ -221,20 +205,12 @@ class Endpoint:
                 self._wake()
 
     def _refuse(self, size: int) -> bool:
-        if size > MAX_MESSAGE_BYTES:
-            self._oversized += 1
-        else:
-            self._overflows += 1
+        self._refused["message too large" if size > MAX_MESSAGE_BYTES else "queue full"] += 1
         return False
-
-    def _hurry(self) -> None:
-        self._core.sending.pump()
-        for lane in self._core.sending.owing():
-            lane.hurry()
 
     def _owes_nothing(self) -> bool:
         with self._lock:
-            return not self._commands and not self._core.sending.owing()
+            return not self._commands and not self._core.awaits_acks()
 
     async def _until(self, condition: Callable[[], bool]) -> None:
         while not (self._closed or condition()):
@@ -251,30 +227,25 @@ class Endpoint:
             if not future.done() and (self._closed or condition()):
                 future.set_result(None)
 
-    def _step(self, now: float, arrivals: Iterable[Arrival] = ()) -> None:
+    def _step(self, now: float, arrivals: Iterable[Arrival]) -> tuple[list[Outgoing], list[Event]]:
         """Run the core once. The caller holds the lock."""
-        core, station = self._core, self._core.station
-        core.advance(now)
-        read = self._read_bytes
-        station.unread_bytes -= read - self._read_bytes_seen
-        self._read_bytes_seen = read
+        core = self._core
+        core.advance(now, self._read_offset)
         if self._commands:
             self._run_commands()
         for datagrams, source, arrived in arrivals:
             self._received_bytes += sum(map(len, datagrams))
             core.receive(datagrams, source, arrived)
-        outgoing, events = core.finish()
-        if events:
-            self._hand_over(events, read + station.unread_bytes)
-        self._transmit(outgoing)
+        output = core.finish()
         if self._taken != self._gone:
-            queued = core.sending.queued_bytes()
+            queued = core.queued_bytes()
             self._gone = [taken - left for taken, left in zip(self._taken, queued, strict=False)]
         if self._waiters:
             self._post(self._release_waiters)
+        return output
 
     def _run_commands(self) -> None:
-        take, sending = self._commands.popleft, self._core.sending
+        take = self._commands.popleft
         commands = [take() for _ in range(min(len(self._commands), _COMMANDS_PER_STEP))]
         for manner, run in groupby(commands, key=itemgetter(0)):
             if manner is None:
@@ -284,22 +255,18 @@ class Endpoint:
                     except Exception:
                         self._note_error()
                 continue
-            priority, lifetime_s, peer = manner
             _, channels, payloads = zip(*run, strict=True)
-            self._taken[priority] += sum(map(len, payloads)) + _MESSAGE_COST * len(payloads)
+            self._taken[manner[0]] += sum(map(len, payloads)) + _MESSAGE_COST * len(payloads)
             try:
-                if peer is None:
-                    sending.publish(channels, list(payloads), int(priority), lifetime_s)
-                else:
-                    sending.send(peer, list(payloads), int(priority))
+                self._core.queue(manner, channels, list(payloads))
             except Exception:
                 self._note_error(len(payloads))
 
     def _note_error(self, count: int = 1) -> None:
-        self._core.station.refused["internal error"] += count
+        self._refused["internal error"] += count
         _log.exception("The network hit an error, and carries on")
 
-    def _deliver(self, events: Sequence[Event], read_bytes: int) -> None:
-        self._read_bytes = read_bytes
+    def _deliver(self, events: Sequence[Event], offset: int) -> None:
+        self._read_offset = offset
         if not self._closed:
             self._on_events(events)

@@ -1,16 +1,17 @@
 """One peer's whole protocol: the mechanisms, and how they are wired to one another.
 
-A driver calls `advance` with the time, gives it datagrams and commands, and calls `finish` for the
-datagrams and events that result. It does so again by `deadline` at the latest.
+There is one way to run it: `advance` to the time, give it commands and datagrams, and `finish` for
+the datagrams and events that result. Do so again by `deadline` at the latest. A driver uses only
+the methods here. The mechanisms are attributes so that tests can look at them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from math import inf
 from random import Random
 
-from transport.interface import Address, Event, PeerDown, PeerId, PeerUp, Settings, Status
+from transport.interface import Address, Event, Knock, PeerDown, PeerId, PeerUp, Settings, Status
 from transport.protocol import routes, wire
 from transport.protocol.answering import Answering
 from transport.protocol.candidates import Candidates
@@ -30,6 +31,9 @@ from transport.protocol.station import Outgoing, Station
 from transport.protocol.swim import Swim
 from transport.protocol.tuning import Tuning
 
+Manner = tuple[int, float | None, PeerId | None]
+"""How messages are sent: their priority, their lifetime, and their one recipient if any."""
+
 _DATA_PREFIX = wire.PREFIX + bytes([wire.DATA])
 _GOODBYES = 3
 
@@ -42,10 +46,15 @@ class Core:
         random: Random,
         wall: Callable[[], float],
         tuning: Tuning | None = None,
+        is_local: Callable[[str], bool] = lambda host: True,
+        buffer_packets: int = 4096,
     ) -> None:
+        """`is_local` tells hosts on this machine's subnets. A socket holds `buffer_packets`."""
         self.station = station = Station(
             settings.team, Clock(monotonic), random, wall, tuning or Tuning()
         )
+        station.is_local, station.buffer_packets = is_local, buffer_packets
+        self.peer = station.peer
         self.regions = Regions(station)
         self.sending = Sending(station, self.regions)
         self.lanes = OpenLanes(station, self.regions, self._on_notice)
@@ -57,7 +66,8 @@ class Core:
         self.swim = Swim(station, self.candidates, self._on_dead)
         self.doors = Doors(station)
         self.overlay = Overlay(station, self.candidates, self._on_relayed)
-        self.impairment = 0.0
+        self._impairment = 0.0
+        self._read_offset = 0
         self._review = Review(station, self.sending, self.ricochet)
         self._handlers: Handlers = {
             wire.Hello: self._on_beacon,
@@ -82,8 +92,16 @@ class Core:
         for address in settings.remembered:
             self.candidates.give(address, typed=False)
 
-    def advance(self, now: float) -> None:
-        self.station.clock.now = max(now, self.station.clock.now)
+    def advance(self, now: float, read_offset: int = 0) -> None:
+        """Backpressure: `read_offset` is the `event_offset` that the application has reached."""
+        station = self.station
+        station.clock.now = max(now, station.clock.now)
+        station.unread_bytes -= read_offset - self._read_offset
+        self._read_offset = read_offset
+
+    def event_offset(self) -> int:
+        """The weight of all events so far."""
+        return self._read_offset + self.station.unread_bytes
 
     def deadline(self) -> float:
         return self.station.clock.deadline()
@@ -94,10 +112,10 @@ class Core:
             station.refused["malformed"] += len(datagrams)
             return
         station.clock.arrived = min(station.clock.now, arrived)
-        if len(datagrams) > 1 and datagrams[0][:4] == _DATA_PREFIX and not self.impairment:
+        if len(datagrams) > 1 and datagrams[0][:4] == _DATA_PREFIX and not self._impairment:
             datagrams = datagrams[self.receiving.on_train(datagrams) :]
         for datagram in datagrams:
-            if self.impairment and station.random.random() < self.impairment:
+            if self._impairment and station.random.random() < self._impairment:
                 continue
             if datagram[:4] == _DATA_PREFIX:
                 on_packet(datagram, "direct")
@@ -117,7 +135,7 @@ class Core:
         station.forget_old_packets()
         outbox, station.outbox = station.outbox, []
         events, station.events = station.events, []
-        return ([] if self.impairment >= 1 else outbox), events
+        return ([] if self._impairment >= 1 else outbox), events
 
     def groups(self) -> list[Address]:
         """The multicast addresses to listen on."""
@@ -125,9 +143,53 @@ class Core:
             return []
         return [wire.DOOR_GROUP, self.station.team_group, *self.regions.groups()]
 
+    def peer_hosts(self) -> list[str]:
+        return [link.address[0] for link in self.station.links.values()]
+
+    def groups_version(self) -> object:
+        """Differs whenever `groups` may, and when a peer comes or goes."""
+        return self.regions.version, self.station.team_key
+
     def followers(self, channel: int) -> frozenset[PeerId]:
         audience = self.regions.audiences.get(channel, 0)
         return frozenset(link.peer for link in self.station.members(audience))
+
+    def set_followed(self, channel: int, followed: bool) -> None:
+        self.regions.set_followed(channel, followed)
+
+    def queue(self, manner: Manner, channels: Sequence[int], payloads: list[bytes]) -> None:
+        priority, lifetime_s, peer = manner
+        if peer is None:
+            self.sending.publish(channels, payloads, int(priority), lifetime_s)
+        else:
+            self.sending.send(peer, payloads, int(priority))
+
+    def queued_bytes(self) -> list[int]:
+        """By priority."""
+        return self.sending.queued_bytes()
+
+    def request_acks(self) -> None:
+        self.sending.pump()
+        for lane in self.sending.owing():
+            lane.hurry()
+
+    def awaits_acks(self) -> bool:
+        return bool(self.sending.owing())
+
+    def add_address(self, address: Address, typed: bool = True) -> None:
+        self.candidates.give(address, typed)
+
+    def remove_address(self, address: Address) -> None:
+        self.candidates.withdraw(address)
+
+    def impair(self, loss: float) -> None:
+        self._impairment = loss
+
+    def set_doors(self, doors: Collection[bytes]) -> None:
+        self.doors.doors = doors
+
+    def answer(self, knock: Knock, payload: bytes) -> None:
+        self.doors.answer(knock, payload)
 
     def knock(self, door: bytes, payload: bytes, address: Address | None) -> None:
         nearby = [wire.DOOR_GROUP, *self.candidates.worth_a_knock()]

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
-from typing import TYPE_CHECKING
 
 from transport.endpoint import Endpoint
-from transport.interface import Address, Event
+from transport.interface import Address, Event, Status
 from transport.protocol.core import Core
-from transport.protocol.station import Outgoing
 from transport.simulator.sites import HOME, Site
-
-if TYPE_CHECKING:
-    from transport.simulator.lan import SimulatedLan
 
 _SOCKET_DATAGRAMS = 4096
 
@@ -49,14 +45,14 @@ class Host:
 class SimulatedNetwork(Endpoint):
     def __init__(
         self,
-        lan: SimulatedLan,
+        carry: Callable[[SimulatedNetwork, Address, bytes], None],
         host: Host,
         port: int,
         core: Core,
         on_events: Callable[[Sequence[Event]], None],
     ) -> None:
-        super().__init__(core, on_events)
-        self._lan, self.host, self.port = lan, host, port
+        super().__init__(core, on_events, Counter())
+        self._carry, self.host, self.port, self.core = carry, host, port, core
         self.groups: Sequence[Address] = ()
         self._arrivals: list[tuple[list[bytes], Address, float]] = []
         self._waiting = 0
@@ -65,12 +61,8 @@ class SimulatedNetwork(Endpoint):
         self._dead = False
         self._wake()
 
-    @property
-    def core(self) -> Core:
-        return self._core
-
-    def forget(self, address: Address) -> None:
-        self._call(self._core.candidates.withdraw, address)
+    def status(self) -> Status:
+        return replace(super().status(), interfaces=["sim0"], port=self.port)
 
     def arrive(self, datagram: bytes, source: Address) -> None:
         if self._waiting >= _SOCKET_DATAGRAMS:
@@ -94,9 +86,8 @@ class SimulatedNetwork(Endpoint):
         if now < self.host.paused_until:
             self._arm(self.host.paused_until)
             return
-        arrivals, self._arrivals, self._waiting = self._arrivals, [], 0
         commanded = bool(self._commands) or not self.groups
-        self._step(now, arrivals)
+        self._turn(now)
         if commanded:
             self.groups = self._core.groups()
         self._arm(now if self._commands else self._core.deadline())
@@ -116,21 +107,22 @@ class SimulatedNetwork(Endpoint):
             self._woken = True
             self._loop.call_soon(self.run)
 
-    def _transmit(self, outgoing: list[Outgoing]) -> None:
+    def _turn(self, now: float) -> None:
+        arrivals, self._arrivals, self._waiting = self._arrivals, [], 0
+        outgoing, events = self._step(now, arrivals)
+        if events:
+            self._post(self._deliver, events, self.core.event_offset())
         for address, datagrams in outgoing:
             for datagram in datagrams:
                 self._sent_bytes += len(datagram)
-                self._lan.carry(self, address, datagram)
+                self._carry(self, address, datagram)
 
     def _post(self, action: Callable[..., None], *arguments: object) -> None:
         self._loop.call_soon(action, *arguments)
 
-    def _whereabouts(self) -> tuple[Sequence[str], int]:
-        return ["sim0"], self.port
-
     def _shut_down(self) -> None:
         while self._commands and not self._dead:
-            self._step(self._loop.time())
+            self._turn(self._loop.time())
         self._unplug()
 
     def _unplug(self) -> None:

@@ -101,12 +101,15 @@ class SimulatedLan:
             def wall() -> float:
                 return _EPOCH_S + clock() + machine.clock_offset_s
 
-            core = Core(settings, clock, random, wall, self._tuning)
-            core.station.is_local = lambda ip: ip.startswith(machine.site.subnet)
+            def is_local(ip: str) -> bool:
+                return ip.startswith(machine.site.subnet)
+
+            core = Core(settings, clock, random, wall, self._tuning, is_local)
             for name, their_port in settings.peers:
-                ip = self._hosts[name].ip if name in self._hosts else name
-                core.candidates.give((ip, their_port), typed=True)
-            machine.networks[port] = SimulatedNetwork(self, machine, port, core, on_events)
+                core.add_address(
+                    (self._hosts[name].ip if name in self._hosts else name, their_port)
+                )
+            machine.networks[port] = SimulatedNetwork(self._carry, machine, port, core, on_events)
             return machine.networks[port]
 
         return open_network
@@ -131,7 +134,7 @@ class SimulatedLan:
         """Stop its networks for a while. What arrives waits, as far as a socket would hold it."""
         self.host(host).paused_until = asyncio.get_running_loop().time() + seconds
 
-    def carry(self, sender: SimulatedNetwork, destination: Address, datagram: bytes) -> None:
+    def _carry(self, sender: SimulatedNetwork, destination: Address, datagram: bytes) -> None:
         origin = sender.host
         source = (origin.ip, sender.port)
         origin.sent_bytes += len(datagram) + _FRAME_BYTES

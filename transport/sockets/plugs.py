@@ -13,6 +13,7 @@ import socket
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 
+from transport.endpoint import Arrival
 from transport.interface import Address, NetworkError
 from transport.protocol.station import Outgoing
 from transport.protocol.wire import MULTICAST_PORT
@@ -21,6 +22,7 @@ from transport.sockets.plug import Plug, tie
 from transport.sockets.udp import UdpSocket
 
 _REMEMBERED_ROUTES = 4096
+_READ_DATAGRAMS = 4096
 
 
 class Plugs:
@@ -54,6 +56,13 @@ class Plugs:
     @property
     def interfaces(self) -> list[Interface]:
         return list(self._plugs)
+
+    def is_local(self, host: str) -> bool:
+        """Whether a host is on one of this machine's subnets."""
+        ip = parse_ip(host)
+        if ip is None or ip.is_loopback or "%" in host:
+            return True
+        return any(each.is_on_link(ip) for each in self._plugs)
 
     def __iter__(self) -> Iterator[Plug]:
         return iter(self._plugs.values())
@@ -107,6 +116,19 @@ class Plugs:
                 if self._aim(plug, echo):
                     sent += self._write(plug.sender, datagrams, plug.group(address))
         return sent
+
+    def read(self, ready: Collection[UdpSocket]) -> list[Arrival]:
+        unicast: list[Arrival] = []
+        for udp in self.senders:
+            if udp in ready:
+                udp.read(unicast, _READ_DATAGRAMS)
+        # Unicast often speaks of multicast sent just before it, so that is read last and taken
+        # first. Otherwise a packet still in its socket would look lost.
+        multicast: list[Arrival] = []
+        for udp in self.listeners:
+            if unicast or udp in ready:
+                udp.read(multicast, _READ_DATAGRAMS)
+        return multicast + unicast
 
     def route(self, host: str) -> UdpSocket | None:
         """The socket to send to a host by. None if that would leave the chosen interfaces."""

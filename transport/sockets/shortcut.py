@@ -13,7 +13,6 @@ import sys
 from collections.abc import Callable, Sequence
 from math import inf
 
-from transport.endpoint import Arrival
 from transport.sockets.udp import UdpSocket
 
 LOOK_IN_S = 0.02
@@ -57,8 +56,8 @@ class Shortcut:
                 self._reading = True
                 self._loop.add_reader(self._epoll.fileno(), self._on_readable)
 
-    def judge(self, now: float, first: Arrival) -> None:
-        if now - first[2] > _LATE_S:
+    def judge(self, now: float, arrived: float) -> None:
+        if now - arrived > _LATE_S:
             self.open_until, self._barred_until = -inf, now + _BARRED_S
 
     def withdraw(self) -> None:
