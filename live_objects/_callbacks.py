@@ -34,6 +34,15 @@ class Signal(Generic[P]):
 
         return unsubscribe
 
+    async def next(self) -> None:
+        """Wait for the next notice."""
+        told = asyncio.Event()
+        unsubscribe = self.add(lambda *_, **__: told.set())
+        try:
+            await told.wait()
+        finally:
+            unsubscribe()
+
     @contextmanager
     def held(self) -> Iterator[None]:
         """Put notices off until the block ends, so that nobody sees a change half made."""

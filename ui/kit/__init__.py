@@ -1,15 +1,25 @@
 """The Qt pieces that views and the window share: all that a plugin imports of `ui`."""
 
-from ui.kit.choices import DropDown
+from ui.kit.choices import DropDown, drop_down
 from ui.kit.collisions import AMBER, CollisionBar
-from ui.kit.controls import action, button, field, pop_menu, relabel, tool, tool_for, toolbar
+from ui.kit.controls import (
+    action,
+    button,
+    field,
+    keep_draft,
+    pop_menu,
+    relabel,
+    tool,
+    tool_for,
+    toolbar,
+)
 from ui.kit.dialogs import RowList, Sheet, accepted, ask_name, confirm, entry, inform
 from ui.kit.files import ask_file, ask_files, ask_save, downloads
 from ui.kit.glyphs import has_icon
 from ui.kit.history import HistoryDialog
 from ui.kit.images import MAX_PIXELS, count_pages, decode_image
 from ui.kit.labels import EmptyState, Glyph, Label, OneLine, heading, label, paint_name
-from ui.kit.layouts import STRETCH, clear, column, form, row
+from ui.kit.layouts import STRETCH, clear, column, form, row, scrolled
 from ui.kit.mirror import FEW_EDITS, Mirror, moved
 from ui.kit.plain import caption, tooltip
 from ui.kit.printing import print_action
@@ -60,6 +70,7 @@ __all__ = [
     "count_pages",
     "decode_image",
     "downloads",
+    "drop_down",
     "entry",
     "field",
     "font",
@@ -69,6 +80,7 @@ __all__ = [
     "icon",
     "inform",
     "is_dark",
+    "keep_draft",
     "label",
     "moved",
     "paint_name",
@@ -78,6 +90,7 @@ __all__ = [
     "relabel",
     "remember_scrolling",
     "row",
+    "scrolled",
     "tool",
     "tool_for",
     "toolbar",

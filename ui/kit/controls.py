@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from live_objects import Tile
 from ui.kit import plain, theme
 from ui.kit.layouts import STRETCH
 
@@ -58,6 +59,19 @@ def field(name: str, text: str = "", hint: str = "") -> QLineEdit:
     made = QLineEdit(text, placeholderText=hint)
     made.setAccessibleName(name)
     return made
+
+
+def keep_draft(line: QLineEdit, tile: Tile, key: str) -> None:
+    """Fill a field with what was left in it, and keep each change in the tile's private state."""
+
+    def keep(text: str) -> None:
+        if text:
+            tile.private[key] = text
+        else:
+            tile.private.pop(key, None)
+
+    line.setText(tile.private.get(key, ""))
+    line.textChanged.connect(keep)
 
 
 def action(

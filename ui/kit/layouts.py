@@ -2,7 +2,16 @@
 
 from typing import TypeVar
 
-from PySide6.QtWidgets import QBoxLayout, QFormLayout, QHBoxLayout, QLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFormLayout,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
 from ui.kit import theme
 
@@ -46,3 +55,18 @@ def form(*fields: QWidget) -> QFormLayout:
     for field in fields:
         made.addRow(field.accessibleName(), field)
     return made
+
+
+def scrolled(content: QWidget | QLayout) -> QScrollArea:
+    """Lets what is too tall scroll. It keeps to the width that it is given, however long a word."""
+    if isinstance(content, QLayout):
+        layout, content = content, QWidget()
+        content.setLayout(layout)
+    content.setMinimumWidth(1)
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QScrollArea.Shape.NoFrame)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(content)
+    for each in (content, area.viewport()):
+        each.setAutoFillBackground(False)
+    return area
