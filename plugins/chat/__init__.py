@@ -13,6 +13,6 @@ plugin = Plugin(
     writers=[
         Writer("chat", "text", ".txt", "plugins.chat.files:write_text"),
         Writer("chat", "csv", ".csv", "plugins.chat.files:write_csv"),
-        Writer("chat", "pdf", ".pdf", "plugins.chat.printing:write_pdf"),
+        Writer.pdf("chat", "plugins.chat.printing:paper_html"),
     ],
 )

@@ -1,11 +1,9 @@
 """A chat as a text log or CSV, and files that are dropped on one."""
 
-import csv
-import io
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 
-from live_objects import Contents, spreadsheet_text
+from live_objects import Contents, csv_text
 from plugins.chat.model import Chat, Message
 
 
@@ -26,14 +24,14 @@ async def write_text(chat: Chat, follow: bool) -> AsyncIterator[bytes]:
 async def write_csv(chat: Chat, follow: bool) -> AsyncIterator[bytes]:
     yield b"time,member,text,attachments,id,re,member_id\n"
     async for messages in chat.batches(follow):
-        out = io.StringIO()
-        for each in messages:
-            time = each.local_time.isoformat(timespec="seconds")
-            files = "; ".join(attachment.name for attachment in each.attachments)
-            text = "\n".join(each.text.splitlines())
-            cells = (each.member.name, text, files, each.id, each.re or "", each.member.id)
-            csv.writer(out, lineterminator="\n").writerow([time, *map(spreadsheet_text, cells)])
-        yield out.getvalue().encode()
+        yield csv_text(map(_cells, messages)).encode()
+
+
+def _cells(message: Message) -> list[str | None]:
+    time = message.local_time.isoformat(timespec="seconds")
+    files = "; ".join(attachment.name for attachment in message.attachments)
+    member, text = message.member, "\n".join(message.text.splitlines())
+    return [time, member.name, text, files, message.id, message.re, member.id]
 
 
 def _entry(message: Message, answered: str | None) -> str:

@@ -1,11 +1,9 @@
 """The chat: a log of posts. Author, time and order come from the signed entries that carry them."""
 
-import asyncio
-import secrets
 import shutil
 from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +17,7 @@ from live_objects import (
     Record,
     offers,
     safe_file_name,
+    wording,
 )
 from plugins.chat import limits
 
@@ -70,7 +69,7 @@ class Message:
 
     @property
     def local_time(self) -> datetime:
-        return datetime.fromtimestamp(self.time, UTC).astimezone()
+        return wording.local_time(self.time)
 
     @property
     def summary(self) -> str:
@@ -116,7 +115,7 @@ class Chat(LiveObject, type="chat", label="Chat", icon="ph.chats", size=(360, 44
         """Copy an attachment to this disk, once it has arrived."""
         source = await self.team.blobs.path(attachment.ref)
         try:
-            await asyncio.to_thread(shutil.copyfile, source, path)
+            await self.offload(shutil.copyfile, source, path)
         except OSError as error:
             raise MusterError(f"Cannot save to {path}: {error.strerror}.") from error
 
@@ -140,7 +139,7 @@ class Chat(LiveObject, type="chat", label="Chat", icon="ph.chats", size=(360, 44
 
     def _post(self, text: str, re: str | None, attachments: list[Attachment]) -> str:
         _check(text, len(attachments))
-        post = Post(secrets.token_hex(8), text, re, attachments)
+        post = Post(self.new_id(), text, re, attachments)
         for attachment in attachments:
             self.attach(attachment.ref)
         self.posts.append(post)

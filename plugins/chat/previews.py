@@ -1,6 +1,5 @@
 """Small pictures of attached photos, decoded off the window's thread."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -9,7 +8,7 @@ from PySide6.QtGui import QImage
 from live_objects import MusterError, Tile
 from plugins.chat.limits import MAX_PREVIEW_BYTES
 from plugins.chat.model import Attachment, Chat
-from ui.kit.images import decode_image
+from ui import kit
 
 SIDE = 200
 _SUFFIXES = ("png", "jpg", "jpeg", "gif", "webp", "bmp", "tif", "tiff")
@@ -34,5 +33,7 @@ class Previews:
         data = await self._chat.read_attachment(attachment)
         with suppress(MusterError):  # it is then listed like any other file
             # Twice the size, for dense screens.
-            self._images[attachment.ref] = await asyncio.to_thread(decode_image, data, 2 * SIDE)
+            self._images[attachment.ref] = await self._chat.offload(
+                kit.decode_image, data, 2 * SIDE
+            )
             self._ready()

@@ -4,7 +4,7 @@ from bisect import bisect_left, insort
 from collections.abc import Iterable
 from typing import Any
 
-from PySide6.QtCore import QEvent, QLocale, Qt, QTimer, QUrl, Signal
+from PySide6.QtCore import QEvent, Qt, QUrl, Signal
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -17,11 +17,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
-from live_objects import Record, Tile
+from live_objects import Record, Tile, wording
 from plugins.chat.limits import MESSAGES_A_PAGE
 from plugins.chat.model import Attachment, Chat, Message, Post
 from plugins.chat.previews import SIDE, Previews
-from ui.kit.scrolling import HeldPlace
+from ui import kit
 
 _PLACE = "chat/place"
 
@@ -31,20 +31,19 @@ class Transcript(QTextBrowser):
     attachment_wanted = Signal(object)
 
     def __init__(self, chat: Chat, tile: Tile) -> None:
+        self.messages: list[Message] = []  # first, since Qt sends events while it is being built
         super().__init__(openLinks=False)
         self._chat, self._tile = chat, tile
-        self.messages: list[Message] = []
         self._by_id: dict[str, Message] = {}
         self._records: dict[str, Record[Post]] = {}
-        self._held = HeldPlace(self, self.verticalScrollBar(), tile)
+        self._held = kit.HeldPlace(self, self.verticalScrollBar(), tile)
         self._first = 0
         self._links: list[Message | Attachment | None] = []
         self._starts: list[tuple[Message, int]] = []
         self._waiting: set[str] = set()
         self._pinned, self._drawing, self._stale = True, False, False
+        self._redraw_soon = kit.Throttle(tile, 0.2, self.redraw)
         self._previews = Previews(chat, tile, self._redraw_soon)
-        self._later = QTimer(self, singleShot=True, interval=200)
-        self._later.timeout.connect(self.redraw)
 
         self.setAccessibleName("Messages")
         self.setPlaceholderText("No messages yet.")
@@ -61,7 +60,6 @@ class Transcript(QTextBrowser):
                 lambda ref: self._redraw_soon() if ref in self._waiting else None
             )
         )
-        tile.hold(self._later.stop)
         tile.on_visible(lambda visible: self.redraw() if self._stale else None)
         tile.hold(chat.team.clock.subscribe(self._redate))
         self._add(chat.posts)
@@ -78,7 +76,7 @@ class Transcript(QTextBrowser):
 
     def redraw(self) -> None:
         """Draw afresh, with the message that was being read where it was."""
-        self._later.stop()
+        self._redraw_soon.cancel()
         self._stale = not self._tile.visible
         if self._stale:
             return
@@ -97,7 +95,7 @@ class Transcript(QTextBrowser):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_later"):
+        if event.type() == QEvent.Type.PaletteChange and self.messages:
             self._redraw_soon()
 
     def loadResource(self, type: int, name: QUrl | str) -> Any:
@@ -165,9 +163,8 @@ class Transcript(QTextBrowser):
         self._starts.append((message, cursor.position()))
         name = QTextCharFormat()
         name.setFontWeight(QFont.Weight.DemiBold)
-        dark = self.palette().base().color().lightness() < 128
         colour = QColor(message.member.colour)
-        name.setForeground(colour.lighter(135) if dark else colour.darker(115))
+        name.setForeground(colour.lighter(135) if kit.is_dark() else colour.darker(115))
         cursor.insertText(" ".join(message.member.name.split()), name)
         cursor.insertText(f"   {message.local_time:%H:%M:%S}", self._quiet())
         if self._chat.writable:
@@ -188,9 +185,7 @@ class Transcript(QTextBrowser):
             cursor.insertImage(self._picture(attachment, preview))
         _line(cursor, 3)
         cursor.insertText(attachment.name, self._link(attachment, self._accent()))
-        size = QLocale().formattedDataSize(
-            min(attachment.size, 2**62), 1, QLocale.DataSizeFormat.DataSizeSIFormat
-        )
+        size = wording.file_size(attachment.size)
         if (progress := self._chat.team.blobs.progress(attachment.ref)) < 1:
             self._waiting.add(attachment.ref)
             size = f"arriving, {int(progress * 100)}% of {size}"
@@ -237,10 +232,6 @@ class Transcript(QTextBrowser):
         page = self.document()
         return page.documentLayout().blockBoundingRect(page.findBlock(position)).top()
 
-    def _redraw_soon(self) -> None:
-        if not self._later.isActive():
-            self._later.start()
-
     def _scrolled(self, value: int) -> None:
         if self._drawing or self._held:
             return
@@ -258,8 +249,7 @@ class Transcript(QTextBrowser):
 def quote(message: Message | None) -> str:
     if message is None:
         return "a message that has not arrived yet"
-    words = " ".join(f"{message.member.name}: {message.summary[:200]}".split())
-    return words if len(words) <= 48 else words[:47] + "…"
+    return wording.shortened(f"{message.member.name}: {message.summary[:200]}", 48)
 
 
 def _line(

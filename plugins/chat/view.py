@@ -1,28 +1,23 @@
 """A chat's tile: the messages, and a box to write the next."""
 
-import asyncio
 import tempfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import qtawesome
-from PySide6.QtCore import QEvent, QMimeData, QSize, QStandardPaths, Qt, Signal
-from PySide6.QtGui import QAction, QImage, QKeyEvent
+from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtGui import QImage, QKeyEvent
 from PySide6.QtWidgets import (
-    QDialog,
-    QFileDialog,
-    QHBoxLayout,
-    QLabel,
     QTextEdit,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from live_objects import MusterError, Tile
 from plugins.chat.limits import MAX_DRAFT_CHARACTERS
 from plugins.chat.model import Attachment, Chat, Message
-from plugins.chat.printing import paper_html, print_log
+from plugins.chat.printing import paper_html
 from plugins.chat.transcript import Transcript, quote
+from ui import kit
 
 _DRAFT = "chat/draft"
 
@@ -81,72 +76,31 @@ class ChatView(QWidget):
     def __init__(self, chat: Chat, tile: Tile) -> None:
         super().__init__()
         self._chat, self._tile = chat, tile
-        self._icons: dict[QToolButton, str] = {}
         self._answering: Message | None = None
         self.transcript = Transcript(chat, tile)
         self.transcript.reply_wanted.connect(self._answer)
-        self.transcript.attachment_wanted.connect(self._offer_to_save)
+        self.transcript.attachment_wanted.connect(lambda each: tile.spawn(self._save(each)))
         self.composer = MessageInput()
         self.composer.entered.connect(self._send)
-        self.composer.files_pasted.connect(self._attach)
+        self.composer.files_pasted.connect(lambda paths: tile.spawn(self._send_files(paths)))
         self.composer.image_pasted.connect(lambda image: tile.spawn(self._send_image(image)))
 
-        self._quote = QLabel(textFormat=Qt.TextFormat.PlainText)
-        self._quote.setMinimumWidth(1)
-        self._quote.setForegroundRole(self.palette().ColorRole.PlaceholderText)
+        self._quote = kit.OneLine(tone="quiet")
         self._reply_bar = QWidget(visible=False)
-        reply = QHBoxLayout(self._reply_bar)
-        reply.setContentsMargins(12, 4, 8, 0)
-        reply.addWidget(self._quote, 1)
-        self._button(reply, "x", "Do not reply").clicked.connect(lambda: self._answer(None))
-        self._writing = QWidget()
-        writing = QHBoxLayout(self._writing)
-        writing.setContentsMargins(8, 4, 8, 8)
-        writing.setSpacing(4)
-        self._button(writing, "paperclip", "Attach files").clicked.connect(self._choose_files)
-        writing.addWidget(self.composer, 1)
-        self._button(writing, "paper-plane-right", "Send").clicked.connect(self._send)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.transcript, 1)
-        layout.addWidget(self._reply_bar)
-        layout.addWidget(self._writing)
+        reply = kit.row(self._quote, _tool("ph.x", "Do not reply", lambda: self._answer(None)))
+        reply.setContentsMargins(kit.M, kit.XS, kit.S, 0)
+        self._reply_bar.setLayout(reply)
+        attach = _tool("ph.paperclip", "Attach files", lambda: tile.spawn(self._choose_files()))
+        send = _tool("ph.paper-plane-right", "Send", self._send)
+        writing = QWidget()
+        writing.setLayout(kit.row(attach, self.composer, send, gap=kit.XS, margin=kit.S))
+        self.setLayout(kit.column(self.transcript, self._reply_bar, writing, gap=0))
         self.setFocusProxy(self.composer)
 
-        printing = QAction("Print…", self)
-        printing.triggered.connect(self._print)
-        self.addAction(printing)
-        tile.hold(
-            chat.team.subscribe(lambda topic: self._follow_role() if topic == "members" else None)
-        )
-        self._follow_role()
-        self._paint_icons()
+        kit.print_action(self, tile, chat, paper_html)
+        tile.watch(chat, lambda: writing.setVisible(chat.writable))
         self._resume()
         self.composer.textChanged.connect(self._keep_draft)
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange:
-            self._paint_icons()
-
-    def _button(self, row: QHBoxLayout, icon: str, name: str) -> QToolButton:
-        button = QToolButton(autoRaise=True)
-        button.setIconSize(QSize(18, 18))
-        button.setToolTip(name)
-        button.setAccessibleName(name)
-        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        row.addWidget(button)
-        self._icons[button] = icon
-        return button
-
-    def _paint_icons(self) -> None:
-        quiet = self.palette().placeholderText().color()
-        for button, icon in self._icons.items():
-            button.setIcon(qtawesome.icon(f"ph.{icon}", color=quiet))
-
-    def _follow_role(self) -> None:
-        self._writing.setVisible(self._chat.writable)
 
     def _resume(self) -> None:
         match self._tile.private.get(_DRAFT):
@@ -188,10 +142,7 @@ class ChatView(QWidget):
         self._answer(None)
         self.transcript.show_latest()
 
-    def _attach(self, paths: list[str]) -> None:
-        self._tile.spawn(self._send_files(paths))
-
-    async def _send_files(self, paths: list[str]) -> None:
+    async def _send_files(self, paths: Sequence[str | Path]) -> None:
         """Whatever has been typed goes with the files, as their caption."""
         typed = self.composer.typed
         await self._chat.send_files(paths, typed.strip(), self._re())
@@ -202,36 +153,18 @@ class ChatView(QWidget):
     async def _send_image(self, image: QImage) -> None:
         with tempfile.TemporaryDirectory() as folder:
             path = str(Path(folder, "Pasted image.png"))
-            await asyncio.to_thread(image.save, path)
+            await self._chat.offload(image.save, path)
             await self._send_files([path])
 
-    def _choose_files(self) -> None:
-        dialog = QFileDialog(self._tile.window(), "Attach files")
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
-        dialog.filesSelected.connect(self._attach)
-        _open(dialog)
+    async def _choose_files(self) -> None:
+        if paths := await kit.ask_files(self._tile.window(), "Attach files"):
+            await self._send_files(paths)
 
-    def _offer_to_save(self, attachment: Attachment) -> None:
-        folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
-        dialog = QFileDialog(self._tile.window(), "Save the attachment", folder)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.selectFile(attachment.name)
-        dialog.fileSelected.connect(
-            lambda path: self._tile.spawn(self._chat.save_attachment(attachment, path))
-        )
-        _open(dialog)
-
-    def _print(self) -> None:
-        from PySide6.QtPrintSupport import QPrintDialog, QPrinter
-
-        printer = QPrinter()
-        dialog = QPrintDialog(printer, self._tile.window())
-        dialog.finished.connect(
-            lambda ok: print_log(paper_html(self._chat), printer) if ok else None
-        )
-        _open(dialog)
+    async def _save(self, attachment: Attachment) -> None:
+        window, title = self._tile.window(), "Save the attachment"
+        if path := await kit.ask_save(window, title, attachment.name, folder=kit.downloads()):
+            await self._chat.save_attachment(attachment, path)
 
 
-def _open(dialog: QDialog) -> None:
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    QDialog.open(dialog)
+def _tool(icon: str, name: str, act: Callable[[], object]) -> QToolButton:
+    return kit.tool(icon, name, act, colour="quiet")

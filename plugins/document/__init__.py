@@ -6,7 +6,14 @@ from plugins.document.model import Document
 
 plugin = Plugin(
     types=[Document],
-    views=[View("document", "Document", "plugins.document.view:DocumentView")],
+    views=[
+        View(
+            "document",
+            "Document",
+            "plugins.document.view:DocumentView",
+            changes="plugins.document.changes:draw_version",
+        )
+    ],
     readers=[
         Reader(
             "document",
@@ -28,6 +35,6 @@ plugin = Plugin(
     writers=[
         Writer.whole("document", "text", ".txt", lambda document: document.body.for_readers()),
         Writer.whole("document", "markdown", ".md", markdown_for_readers),
-        Writer("document", "pdf", ".pdf", "plugins.document.printing:write_pdf"),
+        Writer.pdf("document", "plugins.document.printing:paper_html"),
     ],
 )

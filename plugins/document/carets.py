@@ -1,44 +1,36 @@
 """Teammates' carets and selections, shared through presence as anchors in the merged text."""
 
-from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QRegion, QTextCursor
 
-from live_objects import Member
+from live_objects import Member, Tile
 from plugins.document.page import DocumentPage
+from ui import kit
 
-_SHARE_AFTER_MS = 60
-_NAME_SHOWN_MS = 3_000
+_SHARE_AFTER_S = 0.06
+_NAME_SHOWN_S = 3
 _NAME_WIDTH = 120
 
 
 class Carets:
-    def __init__(self, page: DocumentPage) -> None:
+    def __init__(self, page: DocumentPage, tile: Tile) -> None:
         self.others: list[tuple[Member, QTextCursor]] = []
         self._page, self._document = page, page.mirror.document
         self._unplaced = False
         self._painted = QRegion()
-        self._sharing = QTimer(page, singleShot=True, interval=_SHARE_AFTER_MS)
-        self._sharing.timeout.connect(self._share)
-        self._closed = False
-        self._naming = QTimer(page, singleShot=True, interval=_NAME_SHOWN_MS)
-        self._naming.timeout.connect(page.viewport().update)
-
-    def share_soon(self) -> None:
-        """Tell teammates where the caret is, but not at the cost of this key press."""
-        if not self._closed and not self._sharing.isActive():
-            self._sharing.start()
-
-    def close(self) -> None:
-        self._closed = True
-        self._sharing.stop()
-        self._document.presence.set("caret", None)
+        self.share_soon = kit.Throttle(tile, _SHARE_AFTER_S, self._share)
+        """Tells teammates where the caret is, but not at the cost of this key press."""
+        self._naming = kit.Debounce(tile, _NAME_SHOWN_S, page.viewport().update)
+        tile.hold(self._document.presence.subscribe(self.refresh))
+        tile.hold(lambda: self._document.presence.set("caret", None))
+        self.refresh()
 
     def text_arrived(self) -> None:
         """A caret can outrun the text that it is anchored to."""
         if self._unplaced:
             self.refresh()
         elif self.others:
-            self._naming.start()
+            self._naming()
             self._repaint()
 
     def refresh(self) -> None:
@@ -56,7 +48,7 @@ class Carets:
             if start != end:
                 selections.append((start, end, peer.member.colour))
         self._page.tint("teammates", selections)
-        self._naming.start()
+        self._naming()
         self._repaint()
 
     def paint(self, painter: QPainter) -> None:
@@ -72,7 +64,7 @@ class Carets:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(colour)
             painter.drawRect(QRectF(caret.left() - 1, caret.top(), 2, caret.height()))
-            if not self._naming.isActive():
+            if not self._naming.pending:
                 painter.drawEllipse(caret.topLeft(), 3, 3)
                 continue
             name = " ".join(member.name.split())

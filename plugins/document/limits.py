@@ -13,4 +13,3 @@ MAX_INDENT = 8
 MAX_LINK_CHARACTERS = 2_000
 # The largest number that Markdown lets a list start with.
 MAX_LIST_START = 999_999_999
-MAX_VERSIONS_LISTED = 2_000

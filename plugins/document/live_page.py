@@ -15,17 +15,14 @@ class LivePage(DocumentPage):
     def __init__(self, document: Document, tile: Tile) -> None:
         super().__init__(document)
         self.model = document
-        self.carets = Carets(self)
+        self.carets = Carets(self, tile)
         self.pending: dict[str, bool] = {}
         """Styles switched on or off with nothing selected, for whatever is typed next."""
         self.follow(document, tile)
         self.cursorPositionChanged.connect(self._caret_moved)
         self.selectionChanged.connect(self._caret_moved)
         tile.hold(document.first_line.subscribe(self._receive_first_line))
-        tile.hold(document.presence.subscribe(self.carets.refresh))
         tile.hold(document.team.clock.subscribe(self.viewport().update))  # for the ticks' times
-        tile.hold(self.carets.close)
-        self.carets.refresh()
 
     def typed(self, start: int, end: int) -> None:
         self.mirror.settle(start, end, self.textCursor())

@@ -12,10 +12,10 @@ from live_objects import TextEdit
 from plugins.document.lines import PLAIN, run_styles
 from plugins.document.look import TextFormats
 from plugins.document.model import Document
-from ui.kit.mirror import FEW_EDITS, Mirror, moved
+from ui import kit
 
 
-class StyledMirror(Mirror):
+class StyledMirror(kit.Mirror):
     def __init__(self, document: Document, page: QTextDocument, look: TextFormats) -> None:
         super().__init__(document.body, page, document.replace)
         self.document, self.look = document, look
@@ -33,7 +33,7 @@ class StyledMirror(Mirror):
         if self.sending:
             self._echo.extend(edits)
             return
-        with self.editing(as_one=len(edits) > FEW_EDITS):
+        with self.editing(as_one=len(edits) > kit.FEW_EDITS):
             super().receive(edits)
             self.catch_up()
 
@@ -45,10 +45,10 @@ class StyledMirror(Mirror):
             cursor.removeSelectedText()
             cursor.setCharFormat(char)
             super().put(cursor, edit)
-            stale = [(moved(low, [edit]), moved(high, [edit], True)) for low, high in stale]
+            stale = [(kit.moved(low, [edit]), kit.moved(high, [edit], True)) for low, high in stale]
         if joins or edit.restyled or "\n" in edit.inserted:
             stale.append((edit.position, edit.position + max(len(edit.inserted), edit.restyled)))
-        if len(stale) > FEW_EDITS:
+        if len(stale) > kit.FEW_EDITS:
             stale = [(min(stale)[0], max(high for _, high in stale))]
         self._stale = stale
 

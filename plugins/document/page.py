@@ -10,13 +10,13 @@ from plugins.document.lines import HEADINGS, VERBATIM, LineStyle, numbers
 from plugins.document.look import STEP, TextFormats
 from plugins.document.mirror import StyledMirror
 from plugins.document.model import Document
-from ui.kit.text import TextEditor
+from ui import kit
 
 MARGIN = 16
 _BOX = 14
 
 
-class DocumentPage(TextEditor):
+class DocumentPage(kit.TextEditor):
     mirror: StyledMirror
 
     def __init__(self, document: Document) -> None:

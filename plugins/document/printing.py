@@ -1,18 +1,12 @@
 """A document on paper: as HTML, which Qt lays out on the pages of a PDF or a printer."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from itertools import groupby
-from typing import TYPE_CHECKING
 
-from live_objects import MusterError
 from plugins.document.files import lines_for_readers
 from plugins.document.lines import HEADINGS, LISTS, VERBATIM, Line, Run, Tick, numbers
 from plugins.document.model import Document
-
-if TYPE_CHECKING:
-    from PySide6.QtGui import QPagedPaintDevice
 
 _TAGS = {"bold": "b", "italic": "i", "strike": "s", "code": "code"}
 
@@ -48,42 +42,6 @@ def to_html(lines: Sequence[Line], describe: Callable[[Tick], str] = lambda tick
 async def paper_html(document: Document) -> str:
     lines = await lines_for_readers(document)
     return to_html(lines, lambda tick: document.describe_tick(tick, dated=True))
-
-
-def print_html(html: str, device: "QPagedPaintDevice") -> None:
-    from PySide6.QtGui import QTextDocument
-
-    page = QTextDocument()
-    font = page.defaultFont()
-    font.setPointSizeF(10.5)
-    page.setDefaultFont(font)
-    page.setDefaultStyleSheet("a { color: #2a36b1; }")  # whatever the theme on screen
-    page.setHtml(html)
-    page.print_(device)
-
-
-async def write_pdf(document: Document, follow: bool) -> AsyncIterator[bytes]:
-    try:
-        from PySide6.QtCore import QBuffer, QEventLoop
-        from PySide6.QtGui import QPdfWriter
-        from PySide6.QtWidgets import QApplication
-    except ImportError as error:
-        raise MusterError(f"A PDF needs Qt, which cannot start here: {error}.") from error
-
-    def render(title: str, html: str) -> bytes:
-        QEventLoop()  # gives this thread the timers that a layout starts
-        buffer = QBuffer()
-        buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-        writer = QPdfWriter(buffer)
-        writer.setTitle(title)
-        writer.setResolution(96)  # Qt does not scale margins that are given in pixels
-        print_html(html, writer)
-        del writer  # before the buffer that it borrows
-        return bytes(buffer.data().data())
-
-    if QApplication.instance() is None:
-        QApplication(["muster", "-platform", "offscreen"])  # fonts need one
-    yield await asyncio.to_thread(render, document.name, await paper_html(document))
 
 
 def _task(row: str, line: Line, describe: Callable[[Tick], str]) -> str:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
-from live_objects import Log, NotFound, Record, Team
+from live_objects import Log, NotFound, Record, Team, wording
 from plugins.document.lines import LAST_TIME, Tick
 
 
@@ -39,7 +38,7 @@ def describe_tick(team: Team, tick: Tick | None, dated: bool) -> str:
     if tick is None or tick.by is None or tick.time is None:
         return ""
     name = tick.name or _every_name(team, tick.by)
-    when, now = (datetime.fromtimestamp(t, UTC).astimezone() for t in (tick.time, team.clock.now()))
+    when, now = map(wording.local_time, (tick.time, team.clock.now()))
     if dated:
         return f"{name}, {when:%Y-%m-%d %H:%M:%S %Z}"
     return f"{name}, {when:%H:%M}" if when.date() == now.date() else f"{name}, {when:%d %b %H:%M}"

@@ -1,126 +1,79 @@
-"""A document's tile: the editor, a quiet row of tools above it, and its history."""
+"""A document's tile: the editor, and a quiet row of tools above it."""
 
 from collections.abc import Callable
 from functools import partial
 
-import qtawesome
-from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QCursor, QKeyEvent, QKeySequence
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
-    QDialog,
-    QHBoxLayout,
-    QLineEdit,
     QMenu,
-    QStackedLayout,
-    QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from live_objects import Tile
 from plugins.document.editor import DocumentEditor
-from plugins.document.history import History
 from plugins.document.model import Document
-from plugins.document.printing import paper_html, print_html
+from plugins.document.printing import paper_html
+from ui import kit
 
 # name, label, icon (none: only in the menu), shortcut
 _STYLES = (
-    ("bold", "Bold", "text-bolder", "Ctrl+B"),
-    ("italic", "Italic", "text-italic", "Ctrl+I"),
+    ("bold", "Bold", "ph.text-bolder", "Ctrl+B"),
+    ("italic", "Italic", "ph.text-italic", "Ctrl+I"),
     ("strike", "Strikethrough", "", "Ctrl+Shift+X"),
     ("code", "Code", "", "Ctrl+Shift+C"),
 )
 _KINDS = (
-    ("heading1", "Heading", "text-h-one", "Ctrl+Alt+1"),
-    ("heading2", "Subheading", "text-h-two", "Ctrl+Alt+2"),
+    ("heading1", "Heading", "ph.text-h-one", "Ctrl+Alt+1"),
+    ("heading2", "Subheading", "ph.text-h-two", "Ctrl+Alt+2"),
     ("heading3", "Small heading", "", "Ctrl+Alt+3"),
-    ("bullet", "Bulleted list", "list-bullets", "Ctrl+Alt+5"),
-    ("number", "Numbered list", "list-numbers", "Ctrl+Alt+6"),
-    ("task", "Checklist", "check-square", "Ctrl+Alt+4"),
+    ("bullet", "Bulleted list", "ph.list-bullets", "Ctrl+Alt+5"),
+    ("number", "Numbered list", "ph.list-numbers", "Ctrl+Alt+6"),
+    ("task", "Checklist", "ph.check-square", "Ctrl+Alt+4"),
     ("quote", "Quotation", "", "Ctrl+Alt+7"),
 )
+_TOOLS = ("heading1", "heading2", "bold", "italic", "link", "bullet", "number", "task")
 
 
 class DocumentView(QWidget):
     def __init__(self, document: Document, tile: Tile) -> None:
         super().__init__()
-        self._document, self._tile = document, tile
+        self._document = document
         self.editor = editor = DocumentEditor(document, tile)
         editor.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        editor.customContextMenuRequested.connect(self._pop_menu)
-        self.history: History | None = None
+        editor.customContextMenuRequested.connect(lambda: kit.pop_menu(tile.window(), self._fill))
         self.commands: dict[str, QAction] = {}
-        self._icons: dict[QAction, str] = {}
 
         for name, *look in _STYLES:
             self._command(name, *look, act=partial(editor.toggle_style, name)).setCheckable(True)
         for name, *look in _KINDS:
             self._command(name, *look, act=partial(editor.toggle_kind, name)).setCheckable(True)
-        self._command("link", "Link…", "link", "Ctrl+K", act=self._ask_link)
+        self._command("link", "Link…", "ph.link", "Ctrl+K", act=self._ask_link)
         self._command("tick", "Tick or untick", "", "Ctrl+Return", act=editor.toggle_tick)
         self._command("plain", "Paste as plain text", "", "Ctrl+Shift+V", act=editor.paste_plain)
         self._writing = list(self.commands.values())
-        self.addActions(
-            [
-                self._command(
-                    "history",
-                    "History",
-                    "clock-counter-clockwise",
-                    "Ctrl+Alt+H",
-                    act=self._open_history,
-                ),
-                self._command("print", "Print…", "", "Ctrl+P", act=self._print),
-            ]
-        )
+        icon = "ph.clock-counter-clockwise"
+        history = self._command("history", "History", icon, "Ctrl+Alt+H", act=tile.show_history)
+        self.commands["print"] = kit.print_action(self, tile, document, paper_html, "Ctrl+P")
 
-        self.address = QLineEdit(placeholderText="Address, then Enter. Empty removes the link.")
-        self.address.setAccessibleName("Link address")
+        self.address = kit.field("Link address", "", "Address, then Enter. Empty removes the link.")
         self.address.hide()
-        self._tools = QWidget()
-        row = QHBoxLayout(self._tools)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(0)
-        for group in ("heading1 heading2", "bold italic link", "bullet number task"):
-            for name in group.split():
-                row.addWidget(_button(self.commands[name]))
-            row.addSpacing(8)
-        row.addStretch()
-        row.addWidget(_button(self.commands["history"]))
-        self._tools.setMinimumWidth(1)
-
-        top = QHBoxLayout()
-        top.setContentsMargins(8, 4, 8, 0)
-        top.addWidget(self._tools)
-        top.addWidget(self.address)
-        writing = QWidget()
-        column = QVBoxLayout(writing)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addLayout(top)
-        column.addWidget(editor)
-        self._stack = QStackedLayout(self)
-        self._stack.addWidget(writing)
+        self._tools = kit.toolbar(*(self.commands[name] for name in _TOOLS), kit.STRETCH, history)
+        top = kit.row(self._tools, self.address)
+        top.setContentsMargins(kit.S, kit.XS, kit.S, 0)
+        self.setLayout(kit.column(top, editor, gap=0))
         self.setFocusProxy(editor)
         editor.installEventFilter(self)
         self.address.installEventFilter(self)
 
         # The buttons follow the caret a moment later, which keeps them out of a key press.
-        self._following = QTimer(self, singleShot=True, interval=80)
-        self._following.timeout.connect(self._follow_caret)
-        editor.cursorPositionChanged.connect(self._following.start)
-        tile.hold(self._following.stop)
+        editor.cursorPositionChanged.connect(kit.Debounce(tile, 0.08, self._follow_caret))
         tile.hold(
             document.team.subscribe(
                 lambda topic: self._follow_role() if topic == "members" else None
             )
         )
         self._follow_role()
-        self._paint_icons()
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange:
-            self._paint_icons()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Takes this view's shortcuts before the window or Qt's own editing keys can."""
@@ -144,25 +97,11 @@ class DocumentView(QWidget):
 
     def _command(self, name: str, *look: str, act: Callable[[], object]) -> QAction:
         label, icon, shortcut = look
-        action = self.commands[name] = QAction(label, self)
-        action.setShortcut(QKeySequence(shortcut))
-        action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-        action.setToolTip(f"{label.rstrip('…')} ({keys})")
+        # The editor's, since this view's own actions would all be in the tile's menu.
+        action = self.commands[name] = kit.action(self.editor, label, act, icon, shortcut)
         action.setIconVisibleInMenu(False)
-        action.triggered.connect(lambda: act())
         action.triggered.connect(self._follow_caret)
-        if icon:
-            self._icons[action] = icon
         return action
-
-    def _paint_icons(self) -> None:
-        quiet, accent = self.palette().placeholderText().color(), self.palette().link().color()
-        faint = self.palette().mid().color()
-        for action, icon in self._icons.items():
-            action.setIcon(
-                qtawesome.icon(f"ph.{icon}", color=quiet, color_on=accent, color_disabled=faint)
-            )
 
     def _follow_caret(self) -> None:
         active = {*self.editor.styles(), self.editor.line_style().kind}
@@ -178,10 +117,8 @@ class DocumentView(QWidget):
         for action in self._writing:
             action.setEnabled(writable)
 
-    def _pop_menu(self, at: QPoint) -> None:
+    def _fill(self, menu: QMenu) -> None:
         editor, document = self.editor, self._document
-        menu = QMenu(self._tile.window())
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         selected = editor.textCursor().hasSelection()
         for label, act, enabled in (
             ("Undo", editor.undo, document.can_undo),
@@ -196,7 +133,6 @@ class DocumentView(QWidget):
         menu.addMenu("Style").addActions([self.commands[name] for name, *_ in _STYLES])
         menu.addMenu("Turn into").addActions([self.commands[name] for name, *_ in _KINDS])
         menu.addAction(self.commands["link"])
-        menu.popup(QCursor.pos())
 
     def _ask_link(self) -> None:
         self.address.setText(str(self.editor.styles().get("link", "")))
@@ -213,39 +149,3 @@ class DocumentView(QWidget):
         self._tools.show()
         self.editor.setFocus()
         self.address.hide()
-
-    def _open_history(self) -> None:
-        if self.history is None:
-            self.history = History(self._document, self._close_history)
-            self._stack.setCurrentIndex(self._stack.addWidget(self.history))
-            self.history.setFocus()
-
-    def _close_history(self) -> None:
-        if self.history:
-            self._stack.removeWidget(self.history)
-            self.history.deleteLater()
-            self.history = None
-            self.editor.setFocus()
-
-    def _print(self) -> None:
-        from PySide6.QtPrintSupport import QPrintDialog, QPrinter
-
-        printer = QPrinter()
-        printer.setDocName(self._document.name)
-        dialog = QPrintDialog(printer, self._tile.window())
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-
-        async def send() -> None:
-            print_html(await paper_html(self._document), printer)
-
-        dialog.finished.connect(lambda ok: self._tile.spawn(send()) if ok else None)
-        QDialog.open(dialog)
-
-
-def _button(action: QAction) -> QToolButton:
-    button = QToolButton(autoRaise=True)
-    button.setDefaultAction(action)
-    button.setIconSize(QSize(16, 16))
-    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    button.setAccessibleName(action.text())
-    return button

@@ -1,12 +1,11 @@
 """The file: its bytes, and the name that it had on the sender's disk."""
 
-import asyncio
 import shutil
 from collections.abc import AsyncIterator, Mapping
 from itertools import count
 from pathlib import Path
 
-from live_objects import Blob, Contents, LiveObject, Map, MusterError, safe_file_name
+from live_objects import Blob, Contents, LiveObject, Map, MusterError, Value, safe_file_name
 
 _CHUNK_BYTES = 1 << 20
 
@@ -16,12 +15,12 @@ class File(LiveObject, type="file", label="File", icon="ph.paperclip", size=(320
 
     content = Blob()
     details = Map()
+    _sent_as = Value[str | None](str, default=None, key="name", part="details")
 
     @property
     def file_name(self) -> str:
         """A bare name that is safe on this disk, whatever a teammate wrote."""
-        name = self.details.get("name")
-        return safe_file_name(name if isinstance(name, str) else self.name)
+        return safe_file_name(self._sent_as or self.name)
 
     def search_text(self) -> str:
         return self.file_name
@@ -30,14 +29,14 @@ class File(LiveObject, type="file", label="File", icon="ph.paperclip", size=(320
         """Share a file from this disk, in place of the one held."""
         path = Path(path)
         await self.content.store(path)
-        self.details["name"] = path.name
+        self._sent_as = path.name
         self.record("upload", name=path.name, bytes=self.content.size)
 
     async def save(self, path: str | Path) -> Path:
         """Copy the file, once it has arrived, to a path, or under an unused name into a folder."""
         source, target = await self.content.path(), Path(path)
         try:
-            return await asyncio.to_thread(_copy, source, target, Path(self.file_name))
+            return await self.offload(_copy, source, target, Path(self.file_name))
         except OSError as error:
             raise MusterError(f"Cannot save to {target}: {error.strerror}.") from error
 
@@ -50,8 +49,8 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
 
 async def write(file: File, follow: bool) -> AsyncIterator[bytes]:
     if file.content.size:
-        with await asyncio.to_thread(open, await file.content.path(), "rb") as source:
-            while chunk := await asyncio.to_thread(source.read, _CHUNK_BYTES):
+        with await file.offload(open, await file.content.path(), "rb") as source:
+            while chunk := await file.offload(source.read, _CHUNK_BYTES):
                 yield chunk
 
 

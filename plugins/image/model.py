@@ -1,12 +1,20 @@
 """The image: the bytes of its file, unchanged, and a caption."""
 
-import asyncio
 import re
 import warnings
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 
-from live_objects import Blob, Contents, LimitExceeded, LiveObject, Map, MusterError, safe_file_name
+from live_objects import (
+    Blob,
+    Contents,
+    LimitExceeded,
+    LiveObject,
+    Map,
+    MusterError,
+    Value,
+    safe_file_name,
+)
 from plugins.image.limits import MAX_BYTES, MAX_CAPTION_CHARACTERS
 
 # Pixels only. A drawing format such as SVG can name files on the disk of whoever shows it.
@@ -26,17 +34,17 @@ class Image(LiveObject, type="image", label="Image", icon="ph.image", size=(420,
 
     content = Blob()
     details = Map(keep_rivals=True)
+    _caption = Value(str, default="", key="caption", part="details")
 
     @property
     def caption(self) -> str:
-        caption = self.details.get("caption")
-        return caption[:MAX_CAPTION_CHARACTERS] if isinstance(caption, str) else ""
+        return self._caption[:MAX_CAPTION_CHARACTERS]
 
     @caption.setter
     def caption(self, caption: str) -> None:
         if len(caption) > MAX_CAPTION_CHARACTERS:
             raise LimitExceeded(f"A caption holds at most {MAX_CAPTION_CHARACTERS} characters.")
-        self.details["caption"] = caption
+        self._caption = caption
         self.record("caption", text=caption[:200])
 
     @property
@@ -58,7 +66,7 @@ class Image(LiveObject, type="image", label="Image", icon="ph.image", size=(420,
 
     async def load(self, path: str | Path) -> None:
         """Share an image from this disk, in place of the one held."""
-        kind = await asyncio.to_thread(_check, Path(path))
+        kind = await self.offload(_check, Path(path))
         await self.content.store(Path(path))
         self.details["format"] = kind
         self.record("upload", name=Path(path).name, bytes=self.content.size)
@@ -67,7 +75,7 @@ class Image(LiveObject, type="image", label="Image", icon="ph.image", size=(420,
         """Write the image's file, once it has arrived."""
         data = await self.content.read()
         try:
-            await asyncio.to_thread(Path(path).write_bytes, data)
+            await self.offload(Path(path).write_bytes, data)
         except OSError as error:
             raise MusterError(f"Cannot save to {path}: {error.strerror}.") from error
 

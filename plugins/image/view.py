@@ -1,25 +1,22 @@
 """An image's tile: the picture, as large as fits, or how far it has arrived."""
 
 import asyncio
-from collections.abc import Callable
 
-import qtawesome
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
-    QAction,
     QGuiApplication,
     QImage,
     QMouseEvent,
     QPainter,
     QPaintEvent,
 )
-from PySide6.QtWidgets import QFileDialog, QLabel, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
-from live_objects import MusterError, Tile
+from live_objects import Change, MusterError, Tile
 from plugins.image import limits
 from plugins.image.model import SUFFIXES, Image
 from plugins.image.pager import Pager
-from ui.kit.images import MAX_PIXELS, count_pages, decode_image
+from ui import kit
 
 
 class ImageView(QWidget):
@@ -30,34 +27,28 @@ class ImageView(QWidget):
         self._scaled = QImage()
         self._problem = ""
         self._loading: asyncio.Task[None] | None = None
-        self._stale = True
 
-        self.caption = QLineEdit(maxLength=limits.MAX_CAPTION_CHARACTERS)
-        self.caption.setAccessibleName("Caption")
-        self.caption.setPlaceholderText("Add a caption")
+        self.caption = kit.field("Caption", hint="Add a caption")
+        self.caption.setMaxLength(limits.MAX_CAPTION_CHARACTERS)
         self.caption.setStyleSheet("QLineEdit { border: none; background: transparent; }")
         self.caption.editingFinished.connect(self._set_caption)
         if isinstance(draft := tile.private.get("caption"), str):
             self.caption.setText(draft)
             self.caption.setModified(True)
         self.caption.textEdited.connect(lambda text: tile.private.update(caption=text))
-        self.rivals = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True, margin=6)
+        self.rivals = kit.label(wrap=True)
+        self.rivals.setMargin(6)
         self.rivals.setStyleSheet("background: rgba(240, 178, 74, 50); border-radius: 6px;")
         self.rivals.setToolTip("Edit the caption to settle it")
         self.pager = Pager(self._turn_to)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 0, 4, 2)
-        layout.addStretch()
-        layout.addWidget(self.pager)
-        layout.addWidget(self.caption)
-        layout.addWidget(self.rivals)
-        self._copy = self._action("Copy the image", lambda: tile.spawn(self._copy_picture()))
-        self._save = self._action("Save a copy…", lambda: self._ask(saving=True))
-        self._choose = self._action("Choose an image…", lambda: self._ask(saving=False))
-        tile.hold(image.subscribe(lambda change: self._refresh(change.part == "content")))
-        tile.hold(image.content.subscribe(self._refresh))
-        tile.on_visible(lambda visible: self._refresh())
-        self._refresh()
+        self.setLayout(
+            kit.column(kit.STRETCH, self.pager, self.caption, self.rivals, margin=kit.XS)
+        )
+        self._copy = kit.action(self, "Copy the image", lambda: tile.spawn(self._copy_picture()))
+        self._save = kit.action(self, "Save a copy…", lambda: tile.spawn(self._save_a_copy()))
+        self._choose = kit.action(self, "Choose an image…", lambda: tile.spawn(self._replace()))
+        tile.hold(image.subscribe(self._changed))
+        tile.hold(image.content.subscribe(tile.watch(image, self._refresh)))
 
     def message(self) -> str:
         """What stands in for the picture."""
@@ -107,10 +98,9 @@ class ImageView(QWidget):
 
     def _paint_message(self, painter: QPainter, room: QRect) -> None:
         palette, middle, content = self.palette(), room.center(), self._image.content
-        quiet = palette.placeholderText().color()
-        icon = qtawesome.icon("ph.warning" if self._problem else "ph.image", color=quiet)
+        icon = kit.icon("ph.warning" if self._problem else "ph.image", "quiet")
         icon.paint(painter, QRect(middle.x() - 16, middle.y() - 44, 32, 32))
-        painter.setPen(quiet)
+        painter.setPen(kit.colours["quiet"])
         words = QRect(16, middle.y() - 4, room.width() - 32, 60)
         painter.drawText(
             words, Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap, self.message()
@@ -122,23 +112,27 @@ class ImageView(QWidget):
                 bar = QRectF(middle.x() - 70, middle.y() + 24, 140 * share, 4)
                 painter.drawRoundedRect(bar, 2, 2)
 
-    def _refresh(self, replaced: bool = False) -> None:
+    def _changed(self, change: Change) -> None:
+        if change.part == "content":
+            self._forget_picture()
+
+    def _forget_picture(self) -> None:
+        self.picture, self._scaled, self._problem = None, QImage(), ""
+        if self._loading:
+            self._loading.cancel()
+        self._loading = None
+
+    def _refresh(self) -> None:
         image, content = self._image, self._image.content
-        if replaced:
-            self.picture, self._scaled, self._problem, self._stale = None, QImage(), "", True
-            if self._loading:
-                self._loading.cancel()
         whole = content.size is not None and content.progress >= 1
-        if self._stale and whole and self._tile.visible:
-            self._stale = False
+        if whole and not self._loading:
             self._loading = self._tile.spawn(self._load())
         if not self.caption.isModified():
             self.caption.setText(image.caption)
             self.caption.setCursorPosition(0)
         self.caption.setReadOnly(not image.writable)
         self.caption.setVisible(bool(image.caption) or (image.writable and whole))
-        self.rivals.setText("\n".join(f"Also captioned: {text}" for text in image.rival_captions))
-        self.rivals.setVisible(bool(image.rival_captions))
+        self.rivals.say("\n".join(f"Also captioned: {text}" for text in image.rival_captions))
         self.setAccessibleName(image.caption or "Image")
         self._copy.setEnabled(self.picture is not None)
         self._save.setEnabled(whole)
@@ -150,11 +144,12 @@ class ImageView(QWidget):
             if (self._image.content.size or 0) > limits.MAX_BYTES:
                 raise MusterError(f"It is over {limits.MAX_BYTES // 10**6} MB.")
             data = await self._image.content.read()
-            pages, page = await asyncio.to_thread(count_pages, data), self._tile.private.get("page")
+            pages = await self._image.offload(kit.count_pages, data)
+            page = self._tile.private.get("page")
             page = page if isinstance(page, int) and 0 <= page < pages else 0
             self.pager.show_page(page, pages)
-            self.picture = await asyncio.to_thread(
-                decode_image, data, limits.MAX_SHOWN_SIDE, page=page
+            self.picture = await self._image.offload(
+                kit.decode_image, data, limits.MAX_SHOWN_SIDE, page=page
             )
         except MusterError as error:
             self._problem = str(error)
@@ -162,7 +157,8 @@ class ImageView(QWidget):
 
     def _turn_to(self, page: int) -> None:
         self._tile.private["page"] = page
-        self._refresh(replaced=True)
+        self._forget_picture()
+        self._refresh()
 
     def _set_caption(self) -> None:
         if self.caption.isModified() and self._image.writable:
@@ -174,24 +170,14 @@ class ImageView(QWidget):
         """At its full size, which the picture on show may not have."""
         data = await self._image.content.read()
         QGuiApplication.clipboard().setImage(
-            await asyncio.to_thread(decode_image, data, MAX_PIXELS, page=self.pager.page)
+            await self._image.offload(kit.decode_image, data, kit.MAX_PIXELS, page=self.pager.page)
         )
 
-    def _action(self, label: str, act: Callable[[], object]) -> QAction:
-        action = QAction(label, self)
-        action.triggered.connect(lambda: act())
-        self.addAction(action)
-        return action
+    async def _save_a_copy(self) -> None:
+        if path := await kit.ask_save(self._tile.window(), "Save a copy", self._image.file_name):
+            await self._image.save(path)
 
-    def _ask(self, saving: bool) -> None:
-        dialog = QFileDialog(self._tile.window(), "Save a copy" if saving else "Choose an image")
-        if saving:
-            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-            dialog.selectFile(self._image.file_name)
-        else:
-            dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-            dialog.setNameFilter(f"Images ({' '.join('*' + suffix for suffix in SUFFIXES)})")
-        act = self._image.save if saving else self._image.load
-        dialog.fileSelected.connect(lambda path: self._tile.spawn(act(path)))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+    async def _replace(self) -> None:
+        kinds = f"Images ({' '.join('*' + suffix for suffix in SUFFIXES)})"
+        if path := await kit.ask_file(self._tile.window(), "Choose an image", kinds):
+            await self._image.load(path)

@@ -1,13 +1,14 @@
 """A note's tile: large words on coloured paper, which shrink as the note fills."""
 
-from PySide6.QtCore import QEvent, QPoint, Qt
-from PySide6.QtGui import QAction, QActionGroup, QCursor, QFontMetrics, QResizeEvent
+from functools import partial
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QActionGroup, QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu
 
 from live_objects import Tile
 from plugins.note.model import COLOURS, Note
-from ui.kit.mirror import Mirror
-from ui.kit.text import TextEditor
+from ui import kit
 
 # Light and dark paper. The palette's text colour reads well on each.
 _PAPER = {
@@ -21,23 +22,23 @@ _PAPER = {
 _SIZES_PX = (22, 19, 17, 15, 13)
 
 
-class NoteView(TextEditor):
+class NoteView(kit.TextEditor):
+    _paper = ""  # until it is first dressed
+
     def __init__(self, note: Note, tile: Tile) -> None:
         super().__init__()
         self._note = note
-        self._paper = ""
         self.setAccessibleName("Note")
         self.setPlaceholderText("Write a note")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.customContextMenuRequested.connect(self._pop_menu)
+        self.customContextMenuRequested.connect(lambda: kit.pop_menu(tile.window(), self._fill))
         self.document().setDocumentMargin(16)
         self._colours = QActionGroup(self)
         for colour in COLOURS:
-            action = QAction(colour.capitalize(), self._colours, checkable=True)
-            action.triggered.connect(lambda _=False, each=colour: setattr(note, "colour", each))
-            self.addAction(action)
-        self.reflect(Mirror(note.body, self.document(), note.replace))
+            action = kit.action(self, colour.capitalize(), partial(setattr, note, "colour", colour))
+            self._colours.addAction(action).setCheckable(True)
+        self.reflect(kit.Mirror(note.body, self.document(), note.replace))
         self.select(len(note.body))
         self.follow(note, tile)
         self._dress()
@@ -56,7 +57,7 @@ class NoteView(TextEditor):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_colours"):
+        if event.type() == QEvent.Type.PaletteChange and self._paper:
             self._dress()
 
     def _fit(self) -> None:
@@ -76,7 +77,7 @@ class NoteView(TextEditor):
             self.setReadOnly(not note.writable)
         self._colours.setEnabled(note.writable)
         self._colours.actions()[COLOURS.index(note.colour)].setChecked(True)
-        paper = _PAPER[note.colour][self.palette().text().color().lightness() > 128]
+        paper = _PAPER[note.colour][kit.is_dark()]
         if paper != self._paper:
             self._paper = paper
             self.setStyleSheet(
@@ -84,11 +85,8 @@ class NoteView(TextEditor):
             )
             self._fit()
 
-    def _pop_menu(self, at: QPoint) -> None:
-        menu = QMenu(self.tile.window())
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    def _fill(self, menu: QMenu) -> None:
         for label, act in (("Cut", self.cut), ("Copy", self.copy), ("Paste", self.paste)):
             menu.addAction(label, act).setEnabled(label == "Copy" or self._note.writable)
         menu.addSeparator()
         menu.addActions(self.actions())
-        menu.popup(QCursor.pos())

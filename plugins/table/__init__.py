@@ -22,7 +22,7 @@ plugin = Plugin(
         )
     ],
     writers=[
-        Writer("table", "csv", ".csv", "plugins.table.files:write_csv"),
-        Writer("table", "tsv", ".tsv", "plugins.table.files:write_tsv"),
+        Writer.csv("table", "plugins.table.files:rows_by_id"),
+        Writer.csv("table", "plugins.table.files:rows_by_id", format="tsv"),
     ],
 )

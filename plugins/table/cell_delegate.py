@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
 
 from plugins.table.grid_model import GridModel, Index, paint_corner
 from plugins.table.limits import MAX_CELL_CHARACTERS
-from ui.kit.collisions import AMBER
+from ui import kit
 
 PADDING = 8
 _BREAK = "↵"
@@ -84,7 +84,7 @@ class CellDelegate(QStyledItemDelegate):
             painter.fillRect(cell, palette.base())  # over the style's own solid selection
             painter.fillRect(cell, tint)
         if model.returned(index):
-            tint = QColor(AMBER)
+            tint = QColor(kit.AMBER)
             tint.setAlpha(48)
             painter.fillRect(cell, tint)
         room = cell.adjusted(PADDING, 0, -PADDING + 2, 0)

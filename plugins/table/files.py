@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from live_objects import (
@@ -17,7 +17,7 @@ from live_objects import (
     encoding_notes,
     separator_name,
     sniff_separator,
-    spreadsheet_text,
+    wording,
 )
 from plugins.table import limits
 from plugins.table.model import Table, check_size, too_large
@@ -67,7 +67,7 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
         raise MusterError("--titles is yes or no.")
     titles, body = (rows[0], rows[1:]) if rows and titled == "yes" else ([], rows)
     check_size(len(body), width)
-    size = f"{len(body):,} row{'s' * (len(body) != 1)} of {width} column{'s' * (width != 1)}"
+    size = f"{wording.count(len(body), 'row')} of {wording.count(width, 'column')}"
     notes.append(f"{size}, {'with' if titles else 'no'} titles.")
 
     async def fill(table: Table) -> None:
@@ -107,40 +107,10 @@ def _gather(parsed: Iterable[list[str]], blank_rows: bool) -> list[list[str]]:
     return rows
 
 
-def join_cells(rows: Iterable[Sequence[str]], separator: str) -> str:
-    """Text for a spreadsheet, in which no cell can become a formula."""
-    out = io.StringIO()
-    writer = csv.writer(out, delimiter=separator, lineterminator="\n")
-    writer.writerows([spreadsheet_text(_newlines(cell)) for cell in row] for row in rows)
-    return out.getvalue()
-
-
-def write_csv(table: Table, follow: bool) -> AsyncIterator[bytes]:
-    return _write(table, follow, ",")
-
-
-def write_tsv(table: Table, follow: bool) -> AsyncIterator[bytes]:
-    return _write(table, follow, "\t")
-
-
-async def _write(table: Table, follow: bool, separator: str) -> AsyncIterator[bytes]:
-    """The table, and when following, each row again whenever it is new or changed."""
-    stale = asyncio.Event()
-    unsubscribe = table.subscribe(lambda change: stale.set())
-    shown: dict[str, list[str]] = {}
-    try:
-        while True:
-            rows = {"": table.titles} if any(table.titles) else {}
-            rows.update(zip(table.row_ids, table.rows, strict=True))
-            if fresh := [row for key, row in rows.items() if shown.get(key) != row]:
-                yield join_cells(fresh, separator).encode()
-            if not follow:
-                return
-            shown = rows
-            await stale.wait()
-            stale.clear()
-    finally:
-        unsubscribe()
+def rows_by_id(table: Table) -> dict[str, list[str]]:
+    """So that --follow gives a row again whenever it changes."""
+    titles = {"": table.titles} if any(table.titles) else {}
+    return titles | dict(zip(table.row_ids, table.rows, strict=True))
 
 
 async def _append(table: Table, titles: list[str], body: list[list[str]], width: int) -> None:
@@ -199,7 +169,3 @@ def _rows_above_titles(rows: list[list[str]]) -> int:
 
 def _width(row: list[str]) -> int:
     return next((index + 1 for index in reversed(range(len(row))) if row[index]), 0)
-
-
-def _newlines(cell: str) -> str:
-    return cell.replace("\r\n", "\n").replace("\r", "\n")

@@ -4,17 +4,17 @@ from collections.abc import Callable
 from functools import partial
 
 import msgspec
-from PySide6.QtCore import QEvent, QMimeData, Qt, QTimer
+from PySide6.QtCore import QEvent, QMimeData, Qt
 from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 
-from live_objects import Change, MusterError, Tile
+from live_objects import Change, MusterError, Tile, csv_text
 from plugins.table.cell_delegate import CellDelegate, CellEditor
 from plugins.table.columns import TitleEditor, Widths
-from plugins.table.files import join_cells, split_cells
+from plugins.table.files import split_cells
 from plugins.table.grid_model import GridModel, Index
 from plugins.table.model import Table
-from ui.kit.scrolling import remember_scrolling
+from ui import kit
 
 # The cells as they are, without the guard that keeps text from becoming a formula elsewhere.
 _OURS = "application/x-muster-cells"
@@ -52,16 +52,14 @@ class Grid(QTableView):
         across.sectionDoubleClicked.connect(self.rename)
 
         self._widths = Widths(across, table, tile)
-        self._behind = QTimer(self, singleShot=True, interval=0)
-        self._behind.timeout.connect(self.catch_up)
+        self._behind = kit.Throttle(tile, 0, self.catch_up)
         self._local = False
         tile.hold(table.subscribe(self._changed))
         tile.hold(table.presence.subscribe(self._show_visitors))
-        tile.hold(self._behind.stop)
         tile.hold(lambda: table.presence.set("cell", None))
         tile.hold(self._finish_typing)
-        remember_scrolling(self, self.verticalScrollBar(), tile, "table/down")
-        remember_scrolling(self, self.horizontalScrollBar(), tile, "table/across")
+        kit.remember_scrolling(self, self.verticalScrollBar(), tile, "table/down")
+        kit.remember_scrolling(self, self.horizontalScrollBar(), tile, "table/across")
         self._show_visitors()
 
     def attempt(self, act: Callable[[], object]) -> None:
@@ -73,7 +71,7 @@ class Grid(QTableView):
         self.catch_up()
 
     def catch_up(self) -> None:
-        self._behind.stop()
+        self._behind.cancel()
         bar, old = self.verticalScrollBar(), self.cells.row_ids
         top = old[bar.value()] if 0 < bar.value() < len(old) and not self._local else None
         current = self.currentIndex()
@@ -105,7 +103,7 @@ class Grid(QTableView):
         rows, columns = (sorted(set(each)) for each in zip(*cells, strict=True))
         block = [[self.table.cell(row, column) for column in columns] for row in rows]
         data = QMimeData()
-        data.setText(join_cells(block, "\t"))
+        data.setText(csv_text(block, "\t"))
         data.setData(_OURS, msgspec.json.encode(block))
         QGuiApplication.clipboard().setMimeData(data)
 
@@ -216,7 +214,7 @@ class Grid(QTableView):
         self._local = change.local
         if not change.local and not self._rescue_typing():
             self.catch_up()
-        self._behind.start()
+        self._behind()
 
     def _rescue_typing(self) -> bool:
         """Whether the cell being typed in has just been deleted. If so, it is brought back."""

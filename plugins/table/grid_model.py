@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPixmap
 from live_objects import MusterError, Tile
 from plugins.table.cells import column_letters
 from plugins.table.model import Table
-from ui.kit.collisions import AMBER
+from ui import kit
 
 Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
@@ -141,7 +141,7 @@ def _amber_corner() -> QPixmap:
 def paint_corner(painter: QPainter, corner: QPointF) -> None:
     """The sign of a value that has a rival."""
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(AMBER))
+    painter.setBrush(QColor(kit.AMBER))
     painter.drawPolygon([corner, corner - QPointF(10, 0), corner + QPointF(0, 10)])
 
 

@@ -5,7 +5,7 @@ row or a column hides its id, and acknowledges the writes to it that were seen. 
 seen brings it back, as in an observed-remove set.
 """
 
-import secrets
+from base64 import urlsafe_b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from itertools import count, islice
@@ -158,7 +158,7 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         block = _texts([values])
         with self.step():
             if at != len(self.row_ids):
-                self._rows.insert(at, _new_id())
+                self._rows.insert(at, self._new_id())
             self._write(at, 0, block)
         self.record("add row")
         return at
@@ -168,7 +168,7 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         at = len(self.column_ids) if at is None else at
         check_size(len(self.row_ids), len(self.column_ids) + 1)
         [[title]] = _texts([[title]])
-        column = next(self._common_ids(title)) if title else _new_id()
+        column = next(self._common_ids(title)) if title else self._new_id()
         with self.step():
             self._columns.insert(at, column)
             self.column_titles[column] = title
@@ -180,8 +180,8 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         if index >= len(self.column_ids):
             check_size(len(self.row_ids), index + 1)
         with self.step():
-            self._grow(0, index, _new_ids())
-            self._grow(0, index + 1, self._common_ids(title) if title else _new_ids())
+            self._grow(0, index, self._new_ids())
+            self._grow(0, index + 1, self._common_ids(title) if title else self._new_ids())
             self.column_titles[self.column_ids[index]] = title
         self.record("title", column=title[:200])
 
@@ -280,7 +280,7 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         texts = _texts(block)
         with self.step():
             # Whole rows have their columns by position. Anything else is its writer's own idea.
-            self._grow(rows, columns, _new_ids() if column else self._common_ids())
+            self._grow(rows, columns, self._new_ids() if column else self._common_ids())
             column_ids, written = self.column_ids[column:], {}
             for row_id, values in zip(self.row_ids[row:], texts, strict=False):
                 for column_id, value in zip(column_ids, values, strict=False):
@@ -298,7 +298,14 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         if columns > held_columns:
             self._columns.extend(list(islice(column_ids, columns - held_columns)))
         if rows > held_rows:
-            self._rows.extend(list(islice(_new_ids(), rows - held_rows)))
+            self._rows.extend(list(islice(self._new_ids(), rows - held_rows)))
+
+    def _new_id(self) -> str:
+        """Eight characters, since each cell's key holds two ids."""
+        return urlsafe_b64encode(bytes.fromhex(self.new_id())[:6]).decode()
+
+    def _new_ids(self) -> Iterator[str]:
+        return iter(self._new_id, None)
 
     def _common_ids(self, title: str = "") -> Iterator[str]:
         """Ids that a teammate would pick too, so that a column which both add is one column."""
@@ -325,14 +332,6 @@ def _check_step(rows: int, verb: str) -> None:
             f"{verb} at most {limits.MAX_ROWS_AT_ONCE:,} rows at once; that is {rows:,}. "
             f"A file that is dropped on a table may have up to {limits.MAX_ROWS:,}."
         )
-
-
-def _new_id() -> str:
-    return secrets.token_urlsafe(6)
-
-
-def _new_ids() -> Iterator[str]:
-    return iter(_new_id, None)
 
 
 def _lies_in(key: str, ids: set[str]) -> bool:

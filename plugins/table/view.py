@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QAction, QCursor, QResizeEvent
-from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
+from PySide6.QtGui import QCursor, QResizeEvent
+from PySide6.QtWidgets import QMenu, QWidget
 
 from live_objects import Tile
 from plugins.table.grid import Grid
 from plugins.table.grid_model import Index
 from plugins.table.model import Table
-from ui.kit.collisions import CollisionBar
+from ui import kit
 
 
 class TableView(QWidget):
@@ -19,15 +19,11 @@ class TableView(QWidget):
         super().__init__()
         self._table, self._tile = table, tile
         self.grid = grid = Grid(table, tile)
-        self.collision_bar = CollisionBar(table, tile, self)
+        self.collision_bar = kit.CollisionBar(table, tile, self)
         self.collision_bar.changed.connect(self._fit_bar)
         self.collision_bar.chosen.connect(self._go_to)
         grid.selectionModel().currentChanged.connect(self._turn_bar)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(grid, 1)
-        layout.addWidget(self.collision_bar)
+        self.setLayout(kit.column(grid, self.collision_bar, gap=0))
         self.setFocusProxy(grid)
         for widget in (grid, grid.horizontalHeader(), grid.verticalHeader()):
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -37,9 +33,7 @@ class TableView(QWidget):
             ("Add a column", table.add_column),
             ("Use the first row as titles", table.promote_first_row),
         ):
-            action = QAction(label, self)
-            action.triggered.connect(lambda _=False, act=act: grid.attempt(act))
-            self.addAction(action)
+            kit.action(self, label, partial(grid.attempt, act))
         tile.hold(
             table.team.subscribe(lambda topic: self._follow_role() if topic == "members" else None)
         )

@@ -18,11 +18,12 @@ from live_objects import (
     sniff_separator,
     split_row,
     usual_width,
+    wording,
 )
 from plugins.feed import limits
 from plugins.feed.names import is_unit, names_time, split_heading, split_headings
 from plugins.feed.reading import cells, dates
-from plugins.feed.reading.report import ParseReport, counted, excerpt
+from plugins.feed.reading.report import ParseReport, excerpt
 from plugins.feed.reading.timing import LogField
 
 Row = list[str]
@@ -107,12 +108,14 @@ def find_layout(
     )
     if 0 < len(names) < len(first) and any(first[len(names) :]):
         report.note(
-            f"There are {counted(len(names), 'name')} for {len(first)} columns, so the last have "
+            f"There are {wording.count(len(names), 'name')} for {len(first)} columns, so the last have "
             "none. If the names are out of step, give them all with --names."
         )
     if passed := [i for i in above if i not in (header, units)]:
         shown = "; ".join(f"line {i + 1} {excerpt(lines[i])}" for i in passed[:3])
-        report.note(f"Passed over {counted(len(passed), 'line')} of title or metadata: {shown}.")
+        report.note(
+            f"Passed over {wording.count(len(passed), 'line')} of title or metadata: {shown}."
+        )
     return Layout(delimiter, start, fields, frozenset(lines[i] for i in above))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from live_objects import MusterError, decode_text, encoding_notes
+from live_objects import MusterError, decode_text, encoding_notes, wording
 from plugins.feed import limits
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.delimited import Delimited
@@ -16,7 +16,7 @@ from plugins.feed.reading.json_lines import JsonLines
 from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.reading.prefixes import fold_prefix
 from plugins.feed.reading.records import array_items
-from plugins.feed.reading.report import ParseReport, counted, excerpt
+from plugins.feed.reading.report import ParseReport, excerpt
 from plugins.feed.reading.sentinels import Sentinels
 from plugins.feed.reading.stream import LineReader, start_reader
 
@@ -157,6 +157,6 @@ def _notice_steps_back(pieces: list[ParsedPiece], report: ParseReport) -> None:
     back = np.flatnonzero(time[1:] < time[:-1])
     if len(back):
         report.note(
-            f"Time steps backwards {counted(len(back), 'time')}, first at row {back[0] + 2:,}. "
+            f"Time steps backwards {wording.count(len(back), 'time')}, first at row {back[0] + 2:,}. "
             "Every row is kept, in the file's order."
         )

@@ -15,10 +15,11 @@ from typing import Any
 import numpy as np
 import pynmeagps
 
+from live_objects import wording
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.dates import DAY_S, days_since_1970
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.report import ParseReport, counted
+from plugins.feed.reading.report import ParseReport
 from plugins.feed.rows import Values
 
 _SENTENCE = re.compile(r"[$!]([A-Z][A-Z0-9]{2,9},[ -#%-)+-~]{0,250})\*([0-9A-Fa-f]{2})")
@@ -71,9 +72,11 @@ class Nmea:
     def close(self) -> list[ParsedPiece]:
         self._finish()
         if self._unfixed:
-            self._report.note(f"Left out {counted(self._unfixed, 'report')} made with no fix.")
+            self._report.note(
+                f"Left out {wording.count(self._unfixed, 'report')} made with no fix."
+            )
         if self._repeated:
-            reports = counted(self._repeated, "report")
+            reports = wording.count(self._repeated, "report")
             self._report.note(f"Left out {reports} of the same place, made in simulator mode.")
         undated = bool(self._fixes) and not self._live
         if undated:

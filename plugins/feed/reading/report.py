@@ -67,7 +67,3 @@ def excerpt(text: str) -> str:
     """A short quotation that is safe to print on a terminal."""
     shown = "".join(c if c.isprintable() else " " for c in text[:_EXCERPT_CHARS]).strip()
     return f"“{shown}{'…' if len(text) > _EXCERPT_CHARS else ''}”"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

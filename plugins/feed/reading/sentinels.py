@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from live_objects import wording
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.report import ParseReport, counted
+from plugins.feed.reading.report import ParseReport
 
 _SENTINELS = (
     *(-999, -999.9, -999.99, -999.25, -9999, -9999.9, -9999.99, -99999, -999999),
@@ -68,7 +69,7 @@ class Sentinels:
                 self._report.tally(f"value{{s}} of {mark:.10g} read as missing", count, why)
             else:
                 self._report.note(
-                    f"Read {mark:.10g} as a mark for a missing value, {counted(count, 'time')} "
+                    f"Read {mark:.10g} as a mark for a missing value, {wording.count(count, 'time')} "
                     "(--missing none keeps it)."
                 )
         if blanked:

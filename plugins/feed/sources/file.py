@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from live_objects import Contents, MusterError
+from live_objects import Contents, MusterError, wording
 from plugins.feed import export, limits
 from plugins.feed.model import Feed
 from plugins.feed.options import SPEED, number
 from plugins.feed.reading.logfile import load, read_bytes
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.report import ParseReport, counted
+from plugins.feed.reading.report import ParseReport
 from plugins.feed.rows import take
 from plugins.feed.sources.demultiplexer import Demultiplexer, Received
 from plugins.feed.sources.pipe import Pipe
@@ -82,15 +82,15 @@ class _Log:
         self.pieces = read_bytes(data, options, self.report)
 
     def notes(self) -> list[str]:
-        rows = counted(sum(len(piece.time) for piece in self.pieces), "row")
-        columns = counted(len({name for piece in self.pieces for name in piece.columns}), "column")
+        rows = wording.count(sum(len(piece.time) for piece in self.pieces), "row")
+        columns = wording.count(
+            len({name for piece in self.pieces for name in piece.columns}), "column"
+        )
         return [*self.report.notes, *self.report.problems(), f"Read {rows} of {columns}."]
 
     async def sink(self, feed: Feed, say: Say, *, again: bool) -> FeedSink:
         sink = FeedSink(feed, self.report, say)
-        sink.progress = (
-            Progress() if again else await Progress.of(feed, self._path, self._read, self.pieces)
-        )
+        sink.progress = await Progress.of(feed, self._path, self._read, self.pieces, again=again)
         sink.show_report()
         return sink
 

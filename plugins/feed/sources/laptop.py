@@ -19,7 +19,7 @@ def open_laptop(spec: str, options: Mapping[str, str]) -> Publish:
         say(f"Publishing this laptop's load and battery every {interval_s:g} s.")
         with own_seat():
             while True:
-                feed.append(await asyncio.to_thread(_measure, min(interval_s, 1.0)))
+                feed.append(await feed.offload(_measure, min(interval_s, 1.0)))
                 await asyncio.sleep(max(0.0, interval_s - 1))
 
     return publish

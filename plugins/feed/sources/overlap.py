@@ -4,7 +4,6 @@ Elapsed times repeat from one run to the next, so equal rows there prove nothing
 a 64-bit fingerprint of its device, its time and its cells with their names and units.
 """
 
-import asyncio
 from collections.abc import Sequence
 from typing import Self
 
@@ -39,7 +38,7 @@ class Overlap:
             for series in unpack(each for each in mine if not (each.relative or each.clocked)):
                 if (within := (series.time >= first) & (series.time <= last)).any():
                     prints.append(_fingerprints(series)[within])
-        return await asyncio.to_thread(cls, prints) if prints else cls()
+        return await feed.offload(cls, prints) if prints else cls()
 
     def __bool__(self) -> bool:
         return bool(len(self._prints))

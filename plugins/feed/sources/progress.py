@@ -6,8 +6,6 @@ A file is known by its contents, not its name: it is the same one if it starts w
 that were read before. What a different file has in common with the feed is left to `Overlap`.
 """
 
-import asyncio
-import secrets
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -52,10 +50,10 @@ class _Lot:
 
 
 class Progress:
-    def __init__(self, feed: Feed | None = None) -> None:
-        """Without a feed, no row is passed over for being in another file."""
+    def __init__(self, feed: Feed, *, again: bool = False) -> None:
+        """With `again`, no row is passed over for being in another file."""
         self.passed_over = 0
-        self._feed, self._overlap = feed, Overlap()
+        self._feed, self._again, self._overlap = feed, again, Overlap()
         self._furthest: dict[bytes, _Lot] = {}
         self._begin(None)
 
@@ -66,9 +64,13 @@ class Progress:
         path: Path,
         whole: Prefix | None = None,
         pieces: Sequence[ParsedPiece] | None = None,
+        *,
+        again: bool = False,
     ) -> Self:
         """What the feed has of the file. `whole` and `pieces` are all of it, if that is read."""
-        self = cls(feed)
+        self = cls(feed, again=again)
+        if again:
+            return self
         await feed.team.caught_up(feed)
         feed.flush()
         same = None  # an older copy of a file that has since grown is known by this alone
@@ -85,8 +87,8 @@ class Progress:
 
     async def rewind(self, path: Path, pieces: Sequence[ParsedPiece] | None = None) -> None:
         """The file, or another in its place, is about to be read from the top."""
-        self._begin(await asyncio.to_thread(_recognise, path, list(self._furthest.values())))
-        if self._feed:
+        self._begin(await self._feed.offload(_recognise, path, list(self._furthest.values())))
+        if not self._again:
             self._feed.flush()
             self._overlap = await Overlap.of(self._feed, pieces)
 
@@ -122,7 +124,7 @@ class Progress:
             yield from (self._marked(part, cursor) for part in parts if len(part.time) or not rows)
 
     def _begin(self, lot: _Lot | None) -> None:
-        lot = lot or _Lot(_Cursor(secrets.token_bytes(4), Prefix(), 0, 0))
+        lot = lot or _Lot(_Cursor(bytes.fromhex(self._feed.new_id())[:4], Prefix(), 0, 0))
         self._row, self._last, self._had = 0, lot.cursor, lot.published.copy()
         self._whole = self._had.total() + self._last.held >= self._last.end - self._last.first
 

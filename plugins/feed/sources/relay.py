@@ -89,12 +89,11 @@ class Relay:
         say(f"Listening to {self._name}.")
         thread = threading.Thread(target=self._run, args=[wake], name="feed", daemon=True)
         thread.start()
-        reporting = asyncio.create_task(self._keep_reporting(sink, say))
+        reporting = feed.spawn(self._keep_reporting(sink, say))
         async with sink.saving():
             try:
                 if self._file:
-                    fresh = self._again
-                    sink.progress = Progress() if fresh else await Progress.of(feed, self._file)
+                    sink.progress = await Progress.of(feed, self._file, again=self._again)
                 while await self._deliver(sink, say):
                     await arrived.wait()
                     arrived.clear()

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 
-from live_objects import LimitExceeded, MusterError
+from live_objects import LimitExceeded, MusterError, wording
 from plugins.feed.model import Feed
 from plugins.feed.reading.devices import by_device
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.report import ParseReport, counted
+from plugins.feed.reading.report import ParseReport
 from plugins.feed.seat import own_seat
 from plugins.feed.sources.progress import Prefix, Progress
 from plugins.feed.sources.retained import RetainedReadings
@@ -58,7 +58,7 @@ class FeedSink:
     def outcome(self) -> str:
         had = self.passed_over
         also = f" The feed already had {had:,} (muster feed --again publishes those too)."
-        return f"Published {counted(self.rows, 'row')}." + also * bool(had)
+        return f"Published {wording.count(self.rows, 'row')}." + also * bool(had)
 
     async def drain(self) -> None:
         try:
@@ -72,7 +72,7 @@ class FeedSink:
 
         A source that has ended waits for room if this laptop is alone. A stopped one does not.
         """
-        watching = asyncio.create_task(self._keep_count())
+        watching = self._feed.spawn(self._keep_count())
         try:
             try:
                 with own_seat():
@@ -117,4 +117,6 @@ class FeedSink:
 
     def _unsaved(self) -> str:
         unsaved = self.rows - self._saved_rows
-        return f"Up to {unsaved:,} of {counted(self.rows, 'row')} are not saved on this laptop."
+        return (
+            f"Up to {unsaved:,} of {wording.count(self.rows, 'row')} are not saved on this laptop."
+        )

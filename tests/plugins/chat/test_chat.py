@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QWidget
 
 from live_objects import LimitExceeded, MusterError
 from live_objects.testing import LoneTile, SimulatedTeam, until
@@ -16,6 +17,7 @@ from plugins.chat.printing import paper_html
 from plugins.chat.transcript import Transcript
 from tests.plugins.editing import added, press, reopened, shared, type_text, written
 from tests.support.virtual import on_virtual_time
+from ui import kit
 
 
 def click_link(transcript, words):
@@ -191,9 +193,12 @@ async def test_a_new_name_rewrites_no_message_tick_or_version(crew, show):
     ]
     assert "Member 0" in show(chat).transcript.toPlainText()
     assert plan.describe_tick(plan.checklist()[0].style.tick).startswith("Member 0, ")
-    view = show(plan)
-    view.commands["history"].trigger()
-    assert view.history.list.item(0).text().startswith("Member 0\n")
+    assert (
+        kit.HistoryDialog(None, plan, lambda *_: QWidget())
+        .list.item(0)
+        .text()
+        .startswith("Member 0\n")
+    )
 
 
 @on_virtual_time

@@ -4,8 +4,10 @@ from PySide6.QtGui import QDesktopServices, QFont, QGuiApplication
 from PySide6.QtTest import QTest
 
 from live_objects.testing import until
+from plugins.document.changes import draw_version
 from plugins.document.page import _box
 from tests.plugins.editing import focus, press, shared, type_text
+from ui import kit
 
 
 @pytest.fixture
@@ -123,12 +125,13 @@ async def test_history_names_authors_marks_their_words_and_restores(crew, show):
     await crew.settle()
     view = show(mine)
     view.commands["history"].trigger()
-    history = view.history
+    assert view.lone_tile.histories_asked == 1
+    history = kit.HistoryDialog(None, mine, draw_version)
     authors = [history.list.item(row).text().split("\n")[0] for row in range(2)]
     assert authors == [crew[1].me.name, crew[0].me.name]
-    assert [each.cursor.selectedText() for each in history.page.extraSelections()] == ["far "]
+    assert [each.cursor.selectedText() for each in history.preview.extraSelections()] == ["far "]
     history.list.setCurrentRow(1)
-    assert history.page.toPlainText() == "Go north"
+    assert history.preview.toPlainText() == "Go north"
     history.restore.click()
     await crew.settle()
     assert theirs.markdown == "# Go north\n"
