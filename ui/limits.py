@@ -13,6 +13,6 @@ SHOWN_SELECTION = 12
 # What views keep for this user alone. Beyond these, the tiles longest untouched forget theirs.
 PRIVATE_BYTES_PER_TILE, PRIVATE_BYTES, PRIVATE_TILES = 1 << 20, 64 << 20, 2000
 FILES_PER_DROP = 100
-VERSIONS_LISTED = 1000
+VERSIONS_LISTED = 2000
 NAME_LENGTH = 80
 PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 64
