@@ -72,18 +72,20 @@ Subscribers = Signal
 
 
 class Tasks:
-    """Background work that ends with the team."""
+    """Background work that ends together. An error goes to `failed`, or else to the log."""
 
-    def __init__(self) -> None:
+    def __init__(self, failed: Callable[[BaseException], object] | None = None) -> None:
+        self._failed = failed
         self._running: dict[asyncio.Task[Any], None] = {}
         self._closed = False
         self.closed: Signal[[]] = Signal()
         """Told once the work has ended."""
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        task = asyncio.get_running_loop().create_task(
-            work, name=getattr(work, "__qualname__", None)
-        )
+        name = getattr(work, "__qualname__", None)
+        return self.adopt(asyncio.get_running_loop().create_task(work, name=name))
+
+    def adopt(self, task: asyncio.Task[T]) -> asyncio.Task[T]:
         self._running[task] = None
         task.add_done_callback(self._ended)
         if self._closed:
@@ -92,15 +94,23 @@ class Tasks:
 
     def _ended(self, task: asyncio.Task[Any]) -> None:
         del self._running[task]
-        if not task.cancelled() and task.exception():
-            log.error("%s failed", task.get_name(), exc_info=task.exception())
+        if task.cancelled() or (error := task.exception()) is None:
+            return
+        if self._failed:
+            self._failed(error)
+        else:
+            log.error("%s failed", task.get_name(), exc_info=error)
+
+    def cancel(self) -> list[asyncio.Task[Any]]:
+        """Cancel the work, and any that is started later. Returns what has yet to unwind."""
+        self._closed = True
+        for task in self._running:
+            task.cancel()
+        return list(self._running)
 
     async def close(self) -> None:
-        self._closed = True
-        while self._running:
-            for task in self._running:
-                task.cancel()
-            await asyncio.wait(list(self._running))
+        while unwinding := self.cancel():
+            await asyncio.wait(unwinding)
         closed, self.closed = self.closed, Signal()
         closed.notify()
 

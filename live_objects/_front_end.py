@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
+from ._callbacks import Tasks
 from ._objects.object import LiveObject
 from ._plugin.declarations import Contents, Reader, resolve
 from ._plugin.files import fitting_readers, name_for
@@ -20,6 +21,7 @@ __all__ = [
     "Planned",
     "PluginStatus",
     "Plugins",
+    "Tasks",
     "check_lifetime",
     "impair",
     "left_alone",

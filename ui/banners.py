@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from live_objects import Notice
 from ui import kit
 from ui.bell import Bell
-from ui.desk import Desk
+from ui.context import WindowContext
 
 _SHOWN = 3
 _RING_AGAIN_MS = 15_000
@@ -23,9 +23,11 @@ _GLYPHS = {
 
 
 class Banner(QFrame):
-    def __init__(self, notice: Notice, desk: Desk, go_to: Callable[[str], object]) -> None:
+    def __init__(
+        self, notice: Notice, context: WindowContext, go_to: Callable[[str], object]
+    ) -> None:
         super().__init__()
-        self.notice, self._desk = notice, desk
+        self.notice, self._context = notice, context
         self.setObjectName("banner")
         self.setProperty("level", notice.level)
         self.words, self.detail = kit.label(wrap=True), kit.OneLine()
@@ -64,18 +66,18 @@ class Banner(QFrame):
             button.setEnabled(offered)
 
     def _act(self, words: str) -> None:
-        with self._desk.jobs.reporting():
+        with self._context.jobs.reporting():
             self.notice.actions[words]()
 
 
 class Banners(QWidget):
     """Shows the gravest notices, and of those the newest."""
 
-    def __init__(self, desk: Desk, go_to: Callable[[str], object]) -> None:
-        super().__init__(desk.window)
-        self._desk, self._go_to = desk, go_to
+    def __init__(self, context: WindowContext, go_to: Callable[[str], object]) -> None:
+        super().__init__(context.window)
+        self._context, self._go_to = context, go_to
         self.shown: dict[str, Banner] = {}
-        self.bell = Bell(desk)
+        self.bell = Bell(context)
         self._greeted: set[str] = set()
         self._column = kit.column(gap=0)
         self.more = kit.label(tone="quiet")
@@ -86,7 +88,7 @@ class Banners(QWidget):
         self._greeting.timeout.connect(self._greet)
         self._reminder = QTimer(self, interval=_RING_AGAIN_MS)
         self._reminder.timeout.connect(lambda: self.bell.sound("critical"))
-        self._unsubscribe = desk.team.notices.subscribe(self._refresh)
+        self._unsubscribe = context.team.notices.subscribe(self._refresh)
         self._refresh()
 
     def shut(self) -> None:
@@ -95,7 +97,7 @@ class Banners(QWidget):
         self._reminder.stop()
 
     def _notices(self) -> list[Notice]:
-        return sorted(self._desk.team.notices, key=lambda each: _RANKS[each.level])[::-1]
+        return sorted(self._context.team.notices, key=lambda each: _RANKS[each.level])[::-1]
 
     def _refresh(self) -> None:
         notices = self._notices()
@@ -108,7 +110,7 @@ class Banners(QWidget):
             banner.deleteLater()
         for place, (key, notice) in enumerate(wanted.items()):
             if key not in self.shown:
-                self.shown[key] = Banner(notice, self._desk, self._go_to)
+                self.shown[key] = Banner(notice, self._context, self._go_to)
                 self._column.insertWidget(place, self.shown[key])
                 self.shown[key].show()
             self.shown[key].reword(notice)

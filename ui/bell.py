@@ -12,7 +12,7 @@ from PySide6.QtCore import QProcess, QUrl
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from live_objects import Notice
-from ui.desk import Desk
+from ui.context import WindowContext
 from ui.kit.theme import app_icon
 
 _RATE_HZ = 44_100
@@ -25,8 +25,8 @@ _TUNES_HZ = {
 
 
 class Bell:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, context: WindowContext) -> None:
+        self._context = context
         self._effects: dict[str, Any] = {}
         self._tray: QSystemTrayIcon | None = None
 
@@ -40,13 +40,13 @@ class Bell:
             QApplication.beep()
             return
         if level not in self._effects:
-            write_tune(path := self._desk.scratch_file(f"{level}.wav"), level)
-            self._effects[level] = QSoundEffect(self._desk)
+            write_tune(path := self._context.scratch_file(f"{level}.wav"), level)
+            self._effects[level] = QSoundEffect(self._context)
             self._effects[level].setSource(QUrl.fromLocalFile(path))
         self._effects[level].play()
 
     def tell_desktop(self, notice: Notice) -> None:
-        window, title = self._desk.window, f"Muster: {self._desk.team.name}"
+        window, title = self._context.window, f"Muster: {self._context.team.name}"
         body = f"{notice.text}\n{notice.detail}".strip()
         QApplication.alert(window)
         # Linux desktops with no tray still take notifications, and read markup in them.

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QWidget
 
 from live_objects import Board, MusterError
 from ui import kit
-from ui.board.company import sight_of
-from ui.board.page import BoardPage, Place
-from ui.desk import Desk
+from ui.board.cursors import sight_of
+from ui.board.page import BoardPage, BoardState
+from ui.context import WindowContext
 from ui.dialogs.template import ask_template
 
 
@@ -20,16 +20,16 @@ class Boards(QWidget):
     changed = Signal()  # the list of boards, or which is shown
     following_changed = Signal()
 
-    def __init__(self, desk: Desk, board_at: Callable[[QPoint], str | None]) -> None:
+    def __init__(self, context: WindowContext, board_at: Callable[[QPoint], str | None]) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self._board_at = board_at
         self.page: BoardPage | None = None
         self.followed: str | None = None
         self._trailing: asyncio.Task[None] | None = None
         self._opening: asyncio.Task[None] | None = None
-        self._key = f"window.boards.{desk.team.id}"
-        self._places: dict[str, Place] = defaultdict(Place)
+        self._key = f"window.boards.{context.team.id}"
+        self._states: dict[str, BoardState] = defaultdict(BoardState)
         self._last = self._recall()
         self._waiting = kit.EmptyState(
             "ph.hourglass",
@@ -38,18 +38,18 @@ class Boards(QWidget):
         )
         self._column = kit.column(self._waiting)
         self.setLayout(self._column)
-        desk.objects_changed.connect(self.keep_one_open)
-        desk.objects_changed.connect(self._follow_afresh)
-        desk.peers_changed.connect(self._check_followed)
+        context.objects_changed.connect(self.keep_one_open)
+        context.objects_changed.connect(self._follow_afresh)
+        context.peers_changed.connect(self._check_followed)
         self._presenter: str | None = None
-        self._unsubscribe = desk.team.subscribe(self._follow_presenter)
+        self._unsubscribe = context.team.subscribe(self._follow_presenter)
 
     @property
     def current(self) -> str | None:
         return self.page.stage.board.id if self.page else None
 
     def keep_one_open(self) -> None:
-        ids = [board.id for board in self._desk.boards]
+        ids = [board.id for board in self._context.boards]
         if self.current not in ids and (self._opening is None or self._opening.done()):
             self._close_page()
             self._waiting.setVisible(not ids)
@@ -63,39 +63,41 @@ class Boards(QWidget):
             self._opening.cancel()
 
         async def open_it() -> None:
-            board, arriving = await self._desk.board(id), self.current != id
+            board, arriving = await self._context.board(id), self.current != id
             page = self._show(board)
             if arriving:
                 page.resume()
 
-        self._opening = self._desk.jobs.start(open_it())
+        self._opening = self._context.jobs.start(open_it())
 
     def step(self, by: int) -> None:
-        ids = [board.id for board in self._desk.boards]
+        ids = [board.id for board in self._context.boards]
         if self.current in ids:
             self.choose(ids[(ids.index(self.current) + by) % len(ids)])
 
     async def add(self) -> None:
-        if name := await kit.ask_name(self, "New board", "Create", self._desk.unused_name("Board")):
-            self.choose(self._desk.team.create(Board.type, name).id)
+        if name := await kit.ask_name(
+            self, "New board", "Create", self._context.unused_name("Board")
+        ):
+            self.choose(self._context.team.create(Board.type, name).id)
 
     async def copy(self, board: Board) -> None:
-        if answer := await ask_template(self._desk, board):
+        if answer := await ask_template(self._context, board):
             name, kept = answer
-            self.choose((await self._desk.team.duplicate(board, name, keep=kept)).id)
+            self.choose((await self._context.team.duplicate(board, name, keep=kept)).id)
 
     def trash(self, board: Board) -> None:
-        team = self._desk.team
-        if len(self._desk.boards) == 1:
+        team = self._context.team
+        if len(self._context.boards) == 1:
             raise MusterError("A team needs one board. Make another first.")
         team.trash(board.id)
-        self._desk.notify(f"Moved “{board.name}” to the trash.", lambda: team.restore(board.id))
+        self._context.notify(f"Moved “{board.name}” to the trash.", lambda: team.restore(board.id))
 
     async def visit(self, object_id: str) -> bool:
         """Go to an object's tile, on this board or else on any other. False if it has none."""
-        self._desk.team.mark_seen(object_id)
-        for info in sorted(self._desk.boards, key=lambda info: info.id != self.current):
-            board = await self._desk.board(info.id)
+        self._context.team.mark_seen(object_id)
+        for info in sorted(self._context.boards, key=lambda info: info.id != self.current):
+            board = await self._context.board(info.id)
             tile_id = next((p.id for p in board.tiles.values() if p.object == object_id), None)
             if tile_id or board.id == object_id:
                 page = self._show(board)
@@ -117,15 +119,15 @@ class Boards(QWidget):
         self._unsubscribe()
         self.follow(None)
         self._close_page()
-        seen = {key: place.viewpoint for key, place in self._places.items() if place.viewpoint}
+        seen = {key: state.viewpoint for key, state in self._states.items() if state.viewpoint}
         views = {board_id: [at.x(), at.y(), zoom] for board_id, (at, zoom) in seen.items()}
-        self._desk.profile.settings[self._key] = {"last": self._last, "views": views}
+        self._context.profile.settings[self._key] = {"last": self._last, "views": views}
 
     def _recall(self) -> str:
         try:
-            kept = self._desk.profile.settings[self._key]
+            kept = self._context.profile.settings[self._key]
             for board_id, (x, y, zoom) in kept["views"].items():
-                self._places[board_id].viewpoint = (QPointF(x, y), float(zoom))
+                self._states[board_id].viewpoint = (QPointF(x, y), float(zoom))
             return str(kept["last"])
         except (KeyError, TypeError, ValueError, AttributeError):
             return ""
@@ -135,7 +137,7 @@ class Boards(QWidget):
             return self.page
         self._close_page()
         self._last = board.id
-        self.page = page = BoardPage(self._desk, board, self._board_at, self._places[board.id])
+        self.page = page = BoardPage(self._context, board, self._board_at, self._states[board.id])
         self._waiting.hide()
         page.resize(self.size())
         self._column.addWidget(page)
@@ -144,7 +146,7 @@ class Boards(QWidget):
         self._follow_presenter("peers")  # for a window that opens in the middle of a talk
         page.show()
         page.canvas.setFocus()
-        self._desk.team.mark_seen(board.id)
+        self._context.team.mark_seen(board.id)
         self.changed.emit()
         return page
 
@@ -158,11 +160,11 @@ class Boards(QWidget):
         if self._trailing:
             self._trailing.cancel()
         self._trailing = (
-            self._desk.jobs.start(self._trail(self.followed)) if self.followed else None
+            self._context.jobs.start(self._trail(self.followed)) if self.followed else None
         )
 
     async def _trail(self, member_id: str) -> None:
-        boards = [await self._desk.board(info.id) for info in self._desk.boards]
+        boards = [await self._context.board(info.id) for info in self._context.boards]
 
         def keep_up() -> None:
             if self.followed != member_id:
@@ -184,7 +186,7 @@ class Boards(QWidget):
         """Start once for each presenter, when in reach. A user who steers away stays away."""
         if topic not in ("presenter", "peers"):
             return
-        team = self._desk.team
+        team = self._context.team
         near = (peer.member.id for peer in team.peers if peer.member == team.presenter != team.me)
         presenter = next(near, None)
         if presenter != self._presenter and (presenter or self.followed == self._presenter):
@@ -194,5 +196,5 @@ class Boards(QWidget):
         self._presenter = presenter
 
     def _check_followed(self) -> None:
-        if all(peer.member.id != self.followed for peer in self._desk.team.peers):
+        if all(peer.member.id != self.followed for peer in self._context.team.peers):
             self.follow(None)

@@ -27,6 +27,7 @@ from PySide6.QtCore import QLockFile, QObject, Signal
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+_Submit = Callable[[Callable[[], T]], asyncio.Future[T]]
 
 _CALLS_NOTED = 20  # enough to build a view, paint it, and decode what it shows
 _NAMED_FRAME = re.compile(r" in drawing_(\d+)$", re.MULTILINE)
@@ -112,6 +113,14 @@ class Crashes(QObject):
         task.add_done_callback(lambda _: work.close())  # it may be cancelled before it begins
         return task
 
+    def offload(
+        self, object_id: str, submit: _Submit[T], work: Callable[[], T]
+    ) -> asyncio.Future[T]:
+        done = self._note(object_id)
+        future = submit(partial(self._name(_call, object_id), work))
+        future.add_done_callback(lambda _: done())
+        return future
+
     def note_view(self, object_id: str, folder: str) -> Callable[[], None]:
         """Returns what to call when the view closes."""
 
@@ -183,17 +192,12 @@ class Crashes(QObject):
         lock.unlock()
 
 
-def on_worker(
-    submit: Callable[[Callable[[], T]], "asyncio.Future[T]"], work: Callable[[], T]
-) -> "asyncio.Future[T]":
+def on_worker(submit: _Submit[T], work: Callable[[], T]) -> asyncio.Future[T]:
     """Hand work to a thread, in the name of the tile that asks for it, if one does."""
     if (drawing := _drawing.get()) is None:
         return submit(work)
     crashes, object_id = drawing
-    done = crashes._note(object_id)
-    future = submit(partial(crashes._name(_call, object_id), work))
-    future.add_done_callback(lambda _: done())
-    return future
+    return crashes.offload(object_id, submit, work)
 
 
 def _call(work: Callable[[], T]) -> T:

@@ -6,32 +6,32 @@ from pathlib import Path
 
 from live_objects import LiveObject, Writer, safe_file_name
 from ui import kit
-from ui.desk import Desk
+from ui.context import WindowContext
 
 
-async def export(desk: Desk, object_id: str, writer: Writer | None) -> None:
+async def export(context: WindowContext, object_id: str, writer: Writer | None) -> None:
     """Ask where, and save there. With no writer, save a `.live` file."""
-    obj = await desk.team.get(object_id)
+    obj = await context.team.get(object_id)
     name, suffix = safe_file_name(obj.name), writer.suffix if writer else ".live"
     if not name.lower().endswith(suffix):
         name += suffix
-    if path := await kit.ask_save(desk.window, f"Export “{obj.name}”", name):
-        desk.jobs.start(save(desk, obj, writer, path), f"Saving {path.name}")
+    if path := await kit.ask_save(context.window, f"Export “{obj.name}”", name):
+        context.jobs.start(save(context, obj, writer, path), f"Saving {path.name}")
 
 
-async def save(desk: Desk, obj: LiveObject, writer: Writer | None, path: Path) -> None:
+async def save(context: WindowContext, obj: LiveObject, writer: Writer | None, path: Path) -> None:
     if writer is None:
-        await desk.team.save_live(obj, path)
+        await context.team.save_live(obj, path)
     else:
         # Written beside its place and then renamed, so a failure leaves any older file whole.
         partial = path.with_name(f".{uuid.uuid4().hex}.part")
         try:
             with partial.open("wb") as file:
-                async for chunk in desk.team.write(obj, writer.format):
+                async for chunk in context.team.write(obj, writer.format):
                     await asyncio.to_thread(file.write, chunk)
             partial.replace(path)
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(path)) from error
         finally:
             partial.unlink(missing_ok=True)
-    desk.notify(f"Saved {path}")
+    context.notify(f"Saved {path}")

@@ -6,17 +6,18 @@ from functools import partial
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton
 
-from ui import kit, words
-from ui.desk import Desk
+from live_objects import wording
+from ui import kit
+from ui.context import WindowContext
 
 # A save takes milliseconds, and a feed saves all the time. Only one that lags is worth a word.
 _LAG_MS = 600
 
 
 class Footer(QFrame):
-    def __init__(self, desk: Desk, run: Callable[[str], None]) -> None:
+    def __init__(self, context: WindowContext, run: Callable[[str], None]) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self._shown = (False, 0)
         self.setObjectName("footer")
         self.saved = kit.tool("", "Saved", partial(run, "network"), titled=True)
@@ -42,9 +43,9 @@ class Footer(QFrame):
         self.setLayout(line)
         self._lag = QTimer(self, singleShot=True, interval=_LAG_MS)
         self._lag.timeout.connect(partial(self._show_saved, patient=False))
-        desk.status_changed.connect(self._show_saved)
-        desk.peers_changed.connect(self._show_reach)
-        desk.jobs.changed.connect(self._show_job)
+        context.status_changed.connect(self._show_saved)
+        context.peers_changed.connect(self._show_reach)
+        context.jobs.changed.connect(self._show_job)
         self._show_saved(patient=False)
         self._show_reach()
         self._show_job()
@@ -53,7 +54,7 @@ class Footer(QFrame):
         self._zoom.setText(f"{zoom:.0%}")
 
     def _show_saved(self, *, patient: bool = True) -> None:
-        status = self._desk.team.status()
+        status = self._context.team.status()
         now = (status.saved, status.copies if status.saved else 0)
         if patient and now < self._shown and not status.problem:
             if not self._lag.isActive():
@@ -71,27 +72,27 @@ class Footer(QFrame):
             _say(self.saved, "Saved on this laptop only", "ph.check-circle", "quiet")
 
     def _show_reach(self) -> None:
-        team = self._desk.team
+        team = self._context.team
         here = {peer.member.id for peer in team.peers} - {team.me.id}
         others = [m for m in team.members if m.id != team.me.id]
         absent = [member.name for member in others if member.id not in here]
         alone = "Nobody nearby" if others else "Just you so far"
-        text = f"{words.count(len(here), 'teammate')} nearby" if here else alone
+        text = f"{wording.count(len(here), 'teammate')} nearby" if here else alone
         _say(self.nearby, text, "ph.broadcast", "good" if here else "quiet")
-        _say(self.absent, f"Out of reach: {words.listing(absent)}", "ph.wifi-slash", "warning")
+        _say(self.absent, f"Out of reach: {wording.listing(absent)}", "ph.wifi-slash", "warning")
         self.absent.setVisible(bool(absent))
         invites = team.invites
-        _say(self.invites, f"{words.count(len(invites), 'invite')} open", "ph.ticket", "link")
+        _say(self.invites, f"{wording.count(len(invites), 'invite')} open", "ph.ticket", "link")
         self.invites.setVisible(bool(invites))
 
     def _show_job(self) -> None:
-        labels = list(self._desk.jobs.labelled.values())
+        labels = list(self._context.jobs.labelled.values())
         self.job.setText(f"{labels[0]}…" if labels else "")
         for part in (self.job, self._bar, self.cancel):
             part.setVisible(bool(labels))
 
     def _cancel_job(self) -> None:
-        for task in list(self._desk.jobs.labelled)[:1]:
+        for task in list(self._context.jobs.labelled)[:1]:
             task.cancel()
 
 

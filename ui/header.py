@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QTabBar, QToolButton
 from live_objects import ObjectInfo, wording
 from ui import kit, sidebar
 from ui.avatar import Avatar
-from ui.desk import Desk
+from ui.context import WindowContext
 from ui.kit.theme import app_icon
 
 _MOST_AVATARS = 8
@@ -20,14 +20,14 @@ class Header(QFrame):
     board_menu_wanted = Signal(QPoint)
     follow_chosen = Signal(str)
 
-    def __init__(self, desk: Desk, teams: QMenu, run: Callable[[str], None]) -> None:
+    def __init__(self, context: WindowContext, teams: QMenu, run: Callable[[str], None]) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self._followed: str | None = None
         self.setObjectName("header")
         team = kit.tool("", "Switch team", titled=True)
         team.setIcon(app_icon())
-        team.setText(f" {kit.caption(desk.team.name, 22)}")
+        team.setText(f" {kit.caption(context.team.name, 22)}")
         team.setFont(kit.font(14, bold=True))
         team.setMenu(teams)
         team.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -53,7 +53,7 @@ class Header(QFrame):
         )
         line.setContentsMargins(kit.S, kit.XS, kit.M, kit.S)
         self.setLayout(line)
-        desk.peers_changed.connect(self._show_people)
+        context.peers_changed.connect(self._show_people)
         self._show_people()
 
     def board_at(self, screen: QPoint) -> str | None:
@@ -61,7 +61,7 @@ class Header(QFrame):
         return str(self.tabs.tabData(index)) if index >= 0 else None
 
     def show_boards(self, current: str | None) -> None:
-        boards = self._desk.boards
+        boards = self._context.boards
         # Scroll buttons keep room for themselves even when there is nothing to scroll.
         self.tabs.setUsesScrollButtons(len(boards) > 2)
         with QSignalBlocker(self.tabs):
@@ -82,7 +82,7 @@ class Header(QFrame):
             avatar.setChecked(avatar.member.id == member_id)
 
     def _title(self, board: ObjectInfo) -> str:
-        note = self._desk.distinction(board.id)
+        note = self._context.distinction(board.id)
         return wording.shortened(board.name, 24) + (f" ({note})" if note else "")
 
     def _ask_menu(self, at: QPoint) -> None:
@@ -91,7 +91,7 @@ class Header(QFrame):
             self.board_menu_wanted.emit(self.tabs.mapToGlobal(at))
 
     def _show_people(self) -> None:
-        team = self._desk.team
+        team = self._context.team
         here = {peer.member.id for peer in team.peers}
         others = [m for m in team.members if m.id != team.me.id]
         others.sort(key=lambda member: (member.id not in here, member.name.casefold()))
@@ -115,5 +115,5 @@ class Header(QFrame):
         if more := len(others) - len(self.avatars):
             self._faces.addWidget(kit.label(f" +{more}", tone="quiet"))
         self.show_followed(self._followed)
-        self._invite.setVisible(self._desk.can_edit)
-        self._new.setVisible(self._desk.can_edit)
+        self._invite.setVisible(self._context.can_edit)
+        self._new.setVisible(self._context.can_edit)

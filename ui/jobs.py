@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from live_objects import MusterError
-from live_objects._front_end import Plugins
+from live_objects._front_end import Plugins, Tasks
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -33,18 +33,15 @@ class Jobs(QObject):
     def __init__(self, report: Callable[[str], None]) -> None:
         super().__init__()
         self._report = report
-        self._tasks: dict[asyncio.Task[Any], str] = {}
-
-    @property
-    def labelled(self) -> dict[asyncio.Task[Any], str]:
-        return {task: label for task, label in self._tasks.items() if label}
+        self._tasks = Tasks(lambda error: report(explain(error)))
+        self.labelled: dict[asyncio.Task[Any], str] = {}
 
     def start(self, work: Coroutine[Any, Any, T], label: str = "") -> asyncio.Task[T]:
         """Run `work`. With a label, it shows at the foot of the window with a cancel button."""
-        task = asyncio.ensure_future(work)
-        self._tasks[task] = label
-        task.add_done_callback(self._finish)
+        task = self._tasks.spawn(work)
         if label:
+            self.labelled[task] = label
+            task.add_done_callback(self._unlist)
             self.changed.emit()
         return task
 
@@ -57,13 +54,8 @@ class Jobs(QObject):
             self._report(explain(error))
 
     async def close(self) -> None:
-        while tasks := list(self._tasks):
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
+        await self._tasks.close()
 
-    def _finish(self, task: asyncio.Task[Any]) -> None:
-        if self._tasks.pop(task):
-            self.changed.emit()
-        if not task.cancelled() and (error := task.exception()):
-            self._report(explain(error))
+    def _unlist(self, task: asyncio.Task[Any]) -> None:
+        del self.labelled[task]
+        self.changed.emit()

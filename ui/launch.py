@@ -65,7 +65,7 @@ class Launch:
             window.closed.connect(self.quit)
             window.team_wanted.connect(self._next.put_nowait)
             window.welcome_wanted.connect(lambda: self._next.put_nowait(_WELCOME))
-            with window.desk.crashes.watching():
+            with window.context.crashes.watching():
                 window.show()
                 window.explain_crash()
                 try:
@@ -99,7 +99,7 @@ def contain(error: BaseException, window: TeamWindow | None) -> None:
     else:
         message = explain(error)
         if window:
-            window.desk.notify(message)
+            window.context.notify(message)
 
 
 class Life(Protocol):

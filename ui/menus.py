@@ -2,35 +2,38 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QMenuBar
 
 from live_objects._front_end import plugins_of
 from ui import kit
 from ui.board.tile import TileItem
 from ui.board.wires import WireItem
+from ui.boards import Boards
+from ui.commands import Commands
+from ui.context import WindowContext
 from ui.dialogs.source import SourceDialog
 from ui.exporting import export
 from ui.kit.theme import apply_chosen_theme
 from ui.sidebar import palette_types
 
-if TYPE_CHECKING:
-    from ui.window import TeamWindow
-
 _THEMES = {"system": "Follow the desktop", "light": "Light", "dark": "Dark"}
 
 
 class Menus:
-    def __init__(self, window: "TeamWindow") -> None:
-        self._window = window
-        self._desk = window.desk
-        self._commands = window.commands
+    def __init__(
+        self,
+        context: WindowContext,
+        boards: Boards,
+        commands: Commands,
+        open_team: Callable[[str], None],
+    ) -> None:
+        self._context, self._boards, self._commands = context, boards, commands
+        self._open_team = open_team
 
-    def build_bar(self) -> None:
-        bar = self._window.menuBar()
+    def build_bar(self, bar: QMenuBar) -> None:
         team = self._list(
             bar.addMenu("&Team"), "invite people trash - network doctor review plugins -"
         )
@@ -59,9 +62,9 @@ class Menus:
         menu.aboutToShow.connect(refill)
 
     def fill_teams(self, menu: QMenu) -> None:
-        for team in self._desk.profile.teams():
-            switch = partial(self._window.team_wanted.emit, team.id)
-            here = team.id == self._desk.team.id
+        for team in self._context.profile.teams():
+            switch = partial(self._open_team, team.id)
+            here = team.id == self._context.team.id
             self._item(menu, team.name, (lambda: None) if here else switch, checked=here)
         self._list(menu, "- new_team")
 
@@ -90,23 +93,23 @@ class Menus:
     def for_object(self, id: str, at: QPoint) -> None:
         menu, commands = self._popup(), self._commands
         for text, icon, act in (
-            ("Put on this board", "ph.plus", lambda: commands.page.stage.edit.place_all([id])),
+            ("Put on this board", "ph.plus", lambda: commands.page.edit.place_all([id])),
             ("Rename…", "ph.pencil-simple", lambda: commands.rename_object(id)),
-            ("Move to trash", "ph.trash", lambda: commands.page.stage.edit.trash([id])),
+            ("Move to trash", "ph.trash", lambda: commands.page.edit.trash([id])),
         ):
-            self._item(menu, text, act, icon).setEnabled(self._desk.can_edit)
+            self._item(menu, text, act, icon).setEnabled(self._context.can_edit)
         self._add_exports(menu, id)
         menu.popup(at)
 
     def _fill_tile(self, menu: QMenu) -> None:
-        page = self._window.boards.page
+        page = self._boards.page
         tiles = list(page.stage.selection) if page else []
         if page and len(tiles) == 1:
             tile = tiles[0]
             if tile.body and tile.body.view:
                 menu.addActions(tile.body.view.actions())
-            if tile.object_id in self._desk.crashes.left_out:
-                again = partial(self._desk.crashes.show_again, tile.object_id)
+            if tile.object_id in self._context.crashes.left_out:
+                again = partial(self._context.crashes.show_again, tile.object_id)
                 self._item(menu, "Show again", again, "ph.eye")
             menu.addSeparator()
             if tile.look.view:
@@ -116,66 +119,68 @@ class Menus:
                 self._item(menu, "History…", tile.body.show_history, "ph.clock-counter-clockwise")
             self._add_exports(menu, tile.object_id)
         self._list(menu, "- maximise rename duplicate front")
-        others = [info for info in self._desk.boards if info.id != self._window.boards.current]
-        if page and tiles and others and self._desk.can_edit:
+        others = [info for info in self._context.boards if info.id != self._boards.current]
+        if page and tiles and others and self._context.can_edit:
             send = menu.addMenu(kit.icon("ph.arrow-square-out"), "Move to board")
             for info in others:
-                move = partial(page.stage.edit.send, tiles, info.id)
-                self._item(send, self._desk.title(info.id), move)
+                move = partial(page.edit.send, tiles, info.id)
+                self._item(send, self._context.title(info.id), move)
         self._list(menu, "- remove discard")
 
     def _fill_views(self, menu: QMenu, tile: TileItem) -> None:
-        stage = self._commands.page.stage
+        stage, edit = self._commands.page.stage, self._commands.page.edit
         for view in stage.views_of(tile):
-            choose = partial(stage.edit.set_view, tile, view.label)
+            choose = partial(edit.set_view, tile, view.label)
             self._item(menu, view.label, choose, checked=view.label == tile.look.view)
 
     def _add_inputs(self, menu: QMenu, tile: TileItem) -> None:
         """Sources and wires, so that both can be had without dragging."""
-        stage = self._commands.page.stage
+        stage, edit = self._commands.page.stage, self._commands.page.edit
         obj = stage.objects.get(tile.object_id)
-        if obj is None or not self._desk.can_edit:
+        if obj is None or not self._context.can_edit:
             return
-        if plugins_of(self._desk.team).sources(obj.type):
-            choose = partial(SourceDialog, self._desk, obj)
+        if plugins_of(self._context.team).sources(obj.type):
+            choose = partial(SourceDialog, self._context, obj)
             self._item(menu, "Share from this laptop…", lambda: choose().open(), "ph.broadcast")
         fitting = [o for o in stage.objects.values() if o is not obj and o.misfit(obj) is None]
-        if fitting := [o for o in fitting if o.id in self._desk.objects]:
+        if fitting := [o for o in fitting if o.id in self._context.objects]:
             into = menu.addMenu(kit.icon("ph.link"), "Wire into")
             for target in fitting:
-                self._item(into, self._desk.title(target.id), partial(stage.edit.wire, obj, target))
+                self._item(into, self._context.title(target.id), partial(edit.wire, obj, target))
         for wire in obj.wires:
-            source = self._desk.title(wire.source)
+            source = self._context.title(wire.source)
             text = f"Remove the wire from “{source}”" if source else "Remove a dead wire"
-            self._item(menu, text, partial(stage.edit.unwire, wire, obj), "ph.link-break")
+            self._item(menu, text, partial(edit.unwire, wire, obj), "ph.link-break")
 
     def _unwire_item(self, menu: QMenu, item: WireItem) -> None:
-        unwire = partial(self._commands.page.stage.edit.unwire, item.wire, item.owner)
+        unwire = partial(self._commands.page.edit.unwire, item.wire, item.owner)
         text = f"Remove the wire from “{item.source.look.title}”"
-        self._item(menu, text, unwire, "ph.link-break").setEnabled(self._desk.can_edit)
+        self._item(menu, text, unwire, "ph.link-break").setEnabled(self._context.can_edit)
 
     def _add_exports(self, menu: QMenu, id: str) -> None:
         exports = menu.addMenu(kit.icon("ph.export"), "Export")
-        for writer in plugins_of(self._desk.team).writers(self._desk.objects[id].type):
+        for writer in plugins_of(self._context.team).writers(self._context.objects[id].type):
             text = f"As {writer.format} ({writer.suffix})…" if writer.suffix else "As it is…"
-            self._item(exports, text, partial(export, self._desk, id, writer))
+            self._item(exports, text, partial(export, self._context, id, writer))
         self._item(
-            exports, "As a live link for teammates (.live)…", partial(export, self._desk, id, None)
+            exports,
+            "As a live link for teammates (.live)…",
+            partial(export, self._context, id, None),
         )
 
     def _fill_types(self, menu: QMenu, screen: QPoint | None = None) -> None:
         def add(type: str) -> None:
             canvas = self._commands.page.canvas
             at = None if screen is None else canvas.mapToScene(canvas.mapFromGlobal(screen))
-            canvas.stage.edit.create(type, at)
+            self._commands.page.edit.create(type, at)
 
-        for kind in palette_types(self._desk):
+        for kind in palette_types(self._context):
             item = self._item(menu, kind.label, partial(add, kind.type))
             item.setIcon(kit.icon(kind.icon))
-            item.setEnabled(self._desk.can_edit)
+            item.setEnabled(self._context.can_edit)
 
     def _fill_themes(self, menu: QMenu) -> None:
-        settings = self._desk.profile.settings
+        settings = self._context.profile.settings
 
         def choose(name: str) -> None:
             settings["window.theme"] = name
@@ -186,7 +191,7 @@ class Menus:
             self._item(menu, text, partial(choose, name), checked=chosen)
 
     def _popup(self) -> QMenu:
-        menu = QMenu(self._window)
+        menu = QMenu(self._context.window)
         menu.aboutToHide.connect(menu.deleteLater)
         return menu
 

@@ -4,8 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from math import floor, log10
 
-from live_objects import Finding, Link, Peer, Site, SiteLink, TeamStatus
-from ui import words
+from live_objects import Finding, Link, Peer, Site, SiteLink, TeamStatus, wording
 
 POLL_S = 0.5
 POINTS = 120
@@ -116,7 +115,7 @@ def site_lines(status: TeamStatus) -> list[str]:
             f"{peer.member.name} ({duty(site, peer)})" if duty(site, peer) else peer.member.name
             for peer in site.peers
         )
-        lines.append(f"{site_title(status.sites, number)}: {words.listing(names, 12)}")
+        lines.append(f"{site_title(status.sites, number)}: {wording.listing(names, 12)}")
     for link in status.site_links:
         ends = " and ".join(end.member.name for end in link.ends)
         state = dict.fromkeys(filter(None, [link.state, measures(link)]))
@@ -126,7 +125,7 @@ def site_lines(status: TeamStatus) -> list[str]:
 
 def conclusion(findings: Sequence[Finding]) -> str:
     verdicts = [finding.verdict for finding in findings]
-    counts = [words.count(verdicts.count(v), v) for v in ("problem", "warning") if v in verdicts]
+    counts = [wording.count(verdicts.count(v), v) for v in ("problem", "warning") if v in verdicts]
     return f"Found {' and '.join(counts)}." if counts else "Found nothing wrong."
 
 

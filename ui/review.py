@@ -11,7 +11,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QProcess, QStandardPaths, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QProgressBar, QWidget
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QProgressBar, QWidget
 
 from live_objects import Team, safe_file_name
 from ui import kit
@@ -28,10 +28,6 @@ _LEFT_IN = (
 )
 _STEP = re.compile(r"\[(\d+)/(\d+)\] (.*)")
 _GRACE_MS = 500
-
-
-def open_review(team: Team, parent: QWidget) -> None:
-    ReviewSheet(team, parent).open()
 
 
 class ReviewSheet(kit.Sheet):
@@ -51,11 +47,10 @@ class ReviewSheet(kit.Sheet):
         self._hiding.setLayout(hiding := kit.column(self.positions, self.left_in))
         hiding.setContentsMargins(kit.XL, 0, 0, 0)
         self._usual = self._usual_folder()
-        self.folder = QLineEdit(self._usual)
+        self.folder = kit.field("Folder", self._usual)
         for box in (self.content, self.pseudonyms, self.positions):
             box.toggled.connect(self._suggest_folder)
             box.toggled.connect(self._say_what_is_left)
-        self.folder.setAccessibleName("Folder")
         self._form = QWidget()
         place = kit.row(kit.label("Folder"), self.folder, kit.button("Choose…", self._choose))
         self._form.setLayout(kit.column(self.content, self.pseudonyms, self._hiding, place))
@@ -64,10 +59,8 @@ class ReviewSheet(kit.Sheet):
         self._bar.setAccessibleName("Progress")
         self._bar.setFixedHeight(6)
 
-        self.body.addWidget(kit.heading("What every laptop logs", 13))
-        self.body.addWidget(kit.label("\n".join(_LOGGED)))
-        self.body.addWidget(self._form)
-        self.body.addLayout(kit.column(self._bar, self.status))
+        logged = kit.heading("What every laptop logs", 13), kit.label("\n".join(_LOGGED))
+        self.add(*logged, self._form, kit.column(self._bar, self.status))
         self.go = self.offer("Make the report", self._export)
         self._say_what_is_left()
         self._show_busy(False)

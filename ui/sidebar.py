@@ -32,11 +32,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from live_objects import Board, LiveObject, ObjectInfo, search_caveat
+from live_objects import Board, LiveObject, ObjectInfo, search_caveat, wording
 from live_objects._front_end import plugins_of
-from ui import kit, words
+from ui import kit
 from ui.board import drops
-from ui.desk import Desk
+from ui.context import WindowContext
 from ui.kit import colours
 
 _ID, _DETAIL, _UNSEEN, _NOTE = (Qt.ItemDataRole.UserRole + n for n in range(4))
@@ -99,7 +99,7 @@ class _Palette(QScrollArea):
         return self._content.sizeHint()
 
 
-class _Row(QStyledItemDelegate):
+class _ObjectDelegate(QStyledItemDelegate):
     """An icon and a name, a dot if it changed in our absence, and under them a search's excerpt."""
 
     def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
@@ -133,14 +133,14 @@ class _Row(QStyledItemDelegate):
 
 
 class ObjectList(QListWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self._rows: list[tuple[str, str, str, str]] = []
         self._marked: str | None = None
         self.setObjectName("objects")
         self.setAccessibleName("The team’s objects")
-        self.setItemDelegate(_Row(self))
+        self.setItemDelegate(_ObjectDelegate(self))
         self.setMouseTracking(True)
         self.setDragEnabled(True)
         self.setMinimumHeight(90)
@@ -156,13 +156,13 @@ class ObjectList(QListWidget):
         return str(item.data(_ID)) if item else None
 
     def fill(self, found: Sequence[tuple[ObjectInfo, str]]) -> None:
-        unseen = self._desk.team.unseen
+        unseen = self._context.team.unseen
         rows = [
             (
                 info.id,
-                self._desk.title(info.id),
+                self._context.title(info.id),
                 excerpt,
-                words.listing(m.name for m in unseen.get(info.id, ())),
+                wording.listing(m.name for m in unseen.get(info.id, ())),
             )
             for info, excerpt in found
         ]
@@ -171,9 +171,9 @@ class ObjectList(QListWidget):
         self._rows, current, scrolled = rows, self.current, self.verticalScrollBar().value()
         self.clear()
         for (info, _), (object_id, name, excerpt, changers) in zip(found, rows, strict=True):
-            icon = kit.icon(self._desk.icon_name(info.type), "quiet")
+            icon = kit.icon(self._context.icon_name(info.type), "quiet")
             item = QListWidgetItem(icon, " ".join(info.name.split()), self)
-            item.setData(_NOTE, self._desk.distinction(object_id))
+            item.setData(_NOTE, self._context.distinction(object_id))
             item.setData(Qt.ItemDataRole.AccessibleTextRole, name)
             item.setData(_ID, object_id)
             item.setData(_DETAIL, " ".join(excerpt.split()))
@@ -192,7 +192,7 @@ class ObjectList(QListWidget):
 
     def startDrag(self, actions: Qt.DropAction) -> None:
         if self.current:
-            data = drops.objects_data(self._desk.team, [self.current])
+            data = drops.objects_data(self._context.team, [self.current])
             _drag(self, data, self.currentItem().icon())
 
 
@@ -203,9 +203,9 @@ class Sidebar(QFrame):
     menu_wanted = Signal(str, QPoint)
     left = Signal()
 
-    def __init__(self, desk: Desk, open_trash: Callable[[], object]) -> None:
+    def __init__(self, context: WindowContext, open_trash: Callable[[], object]) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self._searching: asyncio.Task[None] | None = None
         self.setObjectName("sidebar")
         self.setFixedWidth(WIDTH)
@@ -214,7 +214,7 @@ class Sidebar(QFrame):
         self.search.addAction(
             kit.icon("ph.magnifying-glass", "quiet"), QLineEdit.ActionPosition.LeadingPosition
         )
-        self.buttons = [self._button(kind) for kind in palette_types(desk)]
+        self.buttons = [self._button(kind) for kind in palette_types(context)]
         self.buttons.append(PaletteButton("ph.folder-open", "Open…", "Add files from this laptop"))
         self.buttons[-1].clicked.connect(self.files_wanted)
         grid = QGridLayout()
@@ -225,7 +225,7 @@ class Sidebar(QFrame):
         self._palette = _Palette(grid)
         self._heading = _section("")
         self.advice = kit.label(tone="quiet", wrap=True)
-        self.objects = ObjectList(desk)
+        self.objects = ObjectList(context)
         trash = kit.tool("ph.trash", "Trash", open_trash, titled=True)
         listed = kit.column(self._heading, self.advice, self.objects, gap=kit.XS)
         foot = kit.row(trash, kit.STRETCH)
@@ -236,7 +236,7 @@ class Sidebar(QFrame):
         self.search.textChanged.connect(self._refill)
         self.objects.itemClicked.connect(self._choose)
         self.objects.customContextMenuRequested.connect(self._ask_menu)
-        for signal in (desk.objects_changed, desk.unseen_changed, desk.members_changed):
+        for signal in (context.objects_changed, context.unseen_changed, context.members_changed):
             signal.connect(self._refill_unless_searching)
         self._refill()
 
@@ -278,34 +278,33 @@ class Sidebar(QFrame):
 
     def _refill(self) -> None:
         text = self.search.text().strip()
-        self._palette.setVisible(self._desk.can_edit and not text)
+        self._palette.setVisible(self._context.can_edit and not text)
         self._heading.setText("Found" if text else "The team’s objects")
         if self._searching:
             self._searching.cancel()
         if text:
             self.objects.mark(None)  # so that Enter goes to the best match
-            self._searching = self._desk.jobs.start(self._search(text))
+            self._searching = self._context.jobs.start(self._search(text))
         else:
-            listed = [info for info in self._desk.objects.values() if info.type != Board.type]
+            listed = [info for info in self._context.objects.values() if info.type != Board.type]
             listed.sort(key=lambda info: info.name.casefold())
             self._show([(info, "") for info in listed], "Whatever anyone adds is listed here.")
 
     async def _search(self, text: str) -> None:
-        hits = await self._desk.team.search(text)
+        hits = await self._context.team.search(text)
         self._show(
             [(hit.object, _from_match(hit.excerpt, text)) for hit in hits],
             "Nothing matches. Try fewer words.",
-            search_caveat(self._desk.team),
+            search_caveat(self._context.team),
         )
 
     def _show(self, found: Sequence[tuple[ObjectInfo, str]], advice: str, caveat: str = "") -> None:
         self.objects.fill(found)
-        self.advice.setText(caveat if found else f"{advice} {caveat}".strip())
-        self.advice.setVisible(bool(self.advice.text()))
+        self.advice.say(caveat if found else f"{advice} {caveat}".strip())
 
 
-def palette_types(desk: Desk) -> list[type[LiveObject]]:
-    kinds = [k for k in plugins_of(desk.team).types() if k.palette and k.type != Board.type]
+def palette_types(context: WindowContext) -> list[type[LiveObject]]:
+    kinds = [k for k in plugins_of(context.team).types() if k.palette and k.type != Board.type]
     return sorted(kinds, key=lambda kind: kind.label)
 
 

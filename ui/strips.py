@@ -5,10 +5,10 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
-from live_objects import Sharing
+from live_objects import Sharing, wording
 from live_objects._front_end import plugins_of
-from ui import kit, words
-from ui.desk import Desk
+from ui import kit
+from ui.context import WindowContext
 from ui.exporting import export
 
 
@@ -34,10 +34,10 @@ class Strip(QFrame):
 
 
 class Strips(QWidget):
-    def __init__(self, desk: Desk, run: Callable[[str], None]) -> None:
+    def __init__(self, context: WindowContext, run: Callable[[str], None]) -> None:
         super().__init__()
-        self._desk = desk
-        self.rescue = kit.button("Save my work…", lambda: desk.jobs.start(self._rescue()))
+        self._context = context
+        self.rescue = kit.button("Save my work…", lambda: context.jobs.start(self._rescue()))
         details = kit.button("Details", lambda: run("network"))
         self.problem = Strip("ph.warning", self.rescue, details, tone="warning", wrap=True)
         self.role = Strip("ph.eye")
@@ -50,34 +50,34 @@ class Strips(QWidget):
         self.sharing: dict[Sharing, Strip] = {}
         self._column = kit.column(self.problem, self.role, self.away, self.following, gap=0)
         self.setLayout(self._column)
-        desk.status_changed.connect(self._show_standing)
-        desk.sharing_changed.connect(self._show_sharing)
-        desk.unseen_changed.connect(self._show_unseen)
-        desk.objects_changed.connect(self._show_unseen)
+        context.status_changed.connect(self._show_standing)
+        context.sharing_changed.connect(self._show_sharing)
+        context.unseen_changed.connect(self._show_unseen)
+        context.objects_changed.connect(self._show_unseen)
         self._show_standing()
         self._show_sharing()
         self._show_unseen()
 
     def _show_standing(self) -> None:
-        team = self._desk.team
+        team = self._context.team
         status = team.status()
         self.problem.say(status.problem or "")
         self.rescue.setVisible(bool(status.stranded))
-        viewing = not (self._desk.can_edit or team.me.removed or status.stranded)
+        viewing = not (self._context.can_edit or team.me.removed or status.stranded)
         self.role.say("You are a viewer in this team. An owner can make you an editor." * viewing)
 
     async def _rescue(self) -> None:
-        for object_id in self._desk.team.status().stranded:
-            obj = await self._desk.team.get(object_id)
-            if writers := plugins_of(self._desk.team).writers(obj.type):
-                await export(self._desk, object_id, writers[0])
+        for object_id in self._context.team.status().stranded:
+            obj = await self._context.team.get(object_id)
+            if writers := plugins_of(self._context.team).writers(obj.type):
+                await export(self._context, object_id, writers[0])
 
     def _show_sharing(self) -> None:
-        now = self._desk.team.sharing
+        now = self._context.team.sharing
         for ended in [sharing for sharing in self.sharing if sharing not in now]:
             self.sharing.pop(ended).deleteLater()
             if ended.error:
-                self._desk.notify(f"Stopped sharing {ended.label}: {ended.error}")
+                self._context.notify(f"Stopped sharing {ended.label}: {ended.error}")
         for sharing in now:
             if sharing not in self.sharing:
                 stop = kit.button("Stop", sharing.stop, kind="danger")
@@ -88,19 +88,19 @@ class Strips(QWidget):
             self.sharing[sharing].say(" · ".join(filter(None, [what, sharing.status])))
 
     def _show_unseen(self) -> None:
-        objects = self._desk.objects
+        objects = self._context.objects
         unseen = {
             object_id: who
-            for object_id, who in self._desk.team.unseen.items()
+            for object_id, who in self._context.team.unseen.items()
             if object_id in objects
         }
-        who = words.listing(member.name for members in unseen.values() for member in members)
-        what = words.listing(f"“{objects[object_id].name}”" for object_id in unseen)
+        who = wording.listing(member.name for members in unseen.values() for member in members)
+        what = wording.listing(f"“{objects[object_id].name}”" for object_id in unseen)
         self.away.say(f"While you were apart, {who} changed {what}." if unseen else "")
 
     def _dismiss_unseen(self) -> None:
-        for object_id in list(self._desk.team.unseen):
-            self._desk.team.mark_seen(object_id)
+        for object_id in list(self._context.team.unseen):
+            self._context.team.mark_seen(object_id)
 
 
 class Toast(QFrame):
@@ -114,8 +114,7 @@ class Toast(QFrame):
         self.words = kit.label(wrap=True)
         self.undo = kit.tool("", "Undo", self._take_back, titled=True)
         self.undo.setFont(kit.font(bold=True))
-        close = kit.tool("", "Dismiss", self.hide)
-        close.setIcon(kit.icon("ph.x", "base"))
+        close = kit.tool("ph.x", "Dismiss", self.hide, colour="base")
         line = kit.row(self.words, self.undo, close)
         line.setContentsMargins(kit.L, kit.S, kit.S, kit.S)
         self.setLayout(line)

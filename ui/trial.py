@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QVBoxLayout
 from live_objects import Board, MusterError, Plugin, Profile, Team, open_team
 from live_objects._front_end import impair, plugins_of
 from ui import kit
-from ui.kit.choices import DropDown
 from ui.launch import contain
 from ui.strips import Strip
 from ui.window import TeamWindow
@@ -39,7 +38,7 @@ class Faults(QObject):
 
 class FaultStrip(Strip):
     def __init__(self, faults: Faults, team: Team) -> None:
-        loss, cut = DropDown(), QCheckBox("Cut the link")
+        loss, cut = kit.DropDown(), QCheckBox("Cut the link")
         loss.setAccessibleName("Packet loss")
         loss.addItems([f"Lose {share:.0%}" if share else "No loss" for share in LOSSES])
         super().__init__("ph.flask", loss, cut)

@@ -160,8 +160,7 @@ class Welcome(QWidget):
             (self.invite if joining else self.team).setFocus()
 
     def _complain(self, text: str) -> None:
-        self.error.setText(text)
-        self.error.setVisible(bool(text))
+        self.error.say(text)
         # Besides a join, the network can keep a team from opening, as when an interface is gone.
         tried = self._job is not None and self.tabs.currentIndex() == 1 and "typo" not in text
         self.doctor.setVisible(bool(text) and (tried or "network" in text))

@@ -1,16 +1,18 @@
 """One team's window: puts the bars, the sidebar and the boards together, and connects them."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
 
-from live_objects import Profile, Team
-from ui import kit, words
+from live_objects import Profile, Team, wording
+from ui import kit
 from ui.banners import Banners
 from ui.board.page import BoardPage
 from ui.boards import Boards
 from ui.commands import Commands
-from ui.desk import Desk
+from ui.context import WindowContext
 from ui.dialogs.crash import CrashDialog
 from ui.footer import Footer
 from ui.header import Header
@@ -29,16 +31,24 @@ class TeamWindow(QMainWindow):
 
     def __init__(self, team: Team, profile: Profile) -> None:
         super().__init__()
-        self.desk = desk = Desk(team, profile, self)
-        self.boards = Boards(desk, lambda screen: self.header.board_at(screen))
-        self.commands = Commands(self)
-        self.menus = Menus(self)
+        self.context = context = WindowContext(team, profile, self)
+        self.boards = Boards(context, lambda screen: self.header.board_at(screen))
+        own: dict[str, Callable[[], object]] = {
+            "new_team": self.welcome_wanted.emit,
+            "quit": self.close,
+            "search": self._start_search,
+            "snap": self._save_switches,
+            "sidebar": self._save_switches,
+            "full_screen": self._toggle_full_screen,
+        }
+        self.commands = Commands(context, self.boards, self.team_wanted.emit, own)
+        self.menus = Menus(context, self.boards, self.commands, self.team_wanted.emit)
         run, teams = self.commands.run, QMenu(self)
-        self.header: Header = Header(desk, teams, run)
-        self.sidebar = Sidebar(desk, lambda: run("trash"))
-        self.strips = Strips(desk, run)
-        self.banners = Banners(desk, lambda of: self.commands.perform(lambda: self.go_to(of)))
-        self.footer = Footer(desk, run)
+        self.header: Header = Header(context, teams, run)
+        self.sidebar = Sidebar(context, lambda: run("trash"))
+        self.strips = Strips(context, run)
+        self.banners = Banners(context, self._go_to)
+        self.footer = Footer(context, run)
         self.toast = Toast(self.boards)
 
         right = kit.column(self.strips, self.boards, gap=0)
@@ -47,53 +57,46 @@ class TeamWindow(QMainWindow):
         whole = QWidget()
         whole.setLayout(kit.column(self.header, self.banners, middle, self.footer, gap=0))
         self.setCentralWidget(whole)
-        self.menus.build_bar()
+        self.menus.build_bar(self.menuBar())
         self.menus.keep_fresh(teams, self.menus.fill_teams)
         self._connect()
         self._recall()
         self.boards.keep_one_open()
 
-    def start_search(self) -> None:
+    def _start_search(self) -> None:
         if not self.commands.actions["sidebar"].isChecked():
             self.commands.run("sidebar")
         self.sidebar.search.setFocus()
         self.sidebar.search.selectAll()
 
-    async def go_to(self, object_id: str) -> None:
-        if object_id not in self.desk.objects:
-            self.commands.run("trash")
-        elif not await self.boards.visit(object_id):
-            self.desk.notify(
-                f"“{self.desk.title(object_id)}” is on no board. Drag it onto this one."
-            )
-
     def explain_crash(self) -> None:
-        if suspects := [key for key in self.desk.crashes.suspects if key in self.desk.objects]:
-            CrashDialog(self.desk, suspects).open()
+        if suspects := [
+            key for key in self.context.crashes.suspects if key in self.context.objects
+        ]:
+            CrashDialog(self.context, suspects).open()
 
-    def save_switches(self) -> None:
+    def _save_switches(self) -> None:
         for name in _SWITCHES:
-            self.desk.profile.settings[f"window.{name}"] = self.commands.actions[name].isChecked()
+            self.context.profile.settings[f"window.{name}"] = self.commands.actions[
+                name
+            ].isChecked()
         self._apply_switches()
 
-    def toggle_full_screen(self) -> None:
+    def _toggle_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
-
-    def open_review(self) -> None:
-        from ui.review import open_review
-
-        open_review(self.desk.team, self)
 
     async def shut(self) -> None:
         """Let go of the team, which the caller may then close."""
-        self.desk.profile.settings["window.geometry"] = self.saveGeometry().toBase64().toStdString()
+        self.context.profile.settings["window.geometry"] = (
+            self.saveGeometry().toBase64().toStdString()
+        )
         self.hide()
         for dialog in self.findChildren(QDialog):
             dialog.reject()
         self.banners.shut()
-        await self.desk.close()
+        await self.context.close()
         self.boards.shut()
-        self.desk.private.save()
+        self.context.private.save()
         self.deleteLater()
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -101,10 +104,10 @@ class TeamWindow(QMainWindow):
 
     def _connect(self) -> None:
         boards, header, sidebar, commands = self.boards, self.header, self.sidebar, self.commands
-        self.desk.told.connect(
+        self.context.told.connect(
             lambda text, undo: self.toast.say(text, undo and (lambda: commands.perform(undo)))
         )
-        self.desk.stepped.connect(self.toast.withdraw_undo)
+        self.context.stepped.connect(self.toast.withdraw_undo)
         boards.opened.connect(self._adopt)
         boards.changed.connect(self._show_boards)
         boards.following_changed.connect(self._show_following)
@@ -114,12 +117,15 @@ class TeamWindow(QMainWindow):
             lambda chosen: boards.follow(None if chosen == boards.followed else chosen)
         )
         sidebar.type_chosen.connect(
-            lambda kind: commands.perform(lambda: commands.page.stage.edit.create(kind))
+            lambda kind: commands.perform(lambda: commands.page.edit.create(kind))
         )
         sidebar.files_wanted.connect(lambda: commands.run("add_files"))
-        sidebar.object_chosen.connect(lambda chosen: commands.perform(lambda: self.go_to(chosen)))
+        sidebar.object_chosen.connect(self._go_to)
         sidebar.menu_wanted.connect(self.menus.for_object)
         sidebar.left.connect(lambda: boards.page and boards.page.canvas.setFocus())
+
+    def _go_to(self, object_id: str) -> None:
+        self.context.jobs.start(self.commands.go_to(object_id))
 
     def _adopt(self, page: BoardPage) -> None:
         canvas = page.canvas
@@ -140,11 +146,11 @@ class TeamWindow(QMainWindow):
 
     def _explain_absence(self, names: list[str]) -> None:
         if not self.toast.isVisible():  # whoever did it is being offered Undo
-            what = words.listing(f"“{name}”" for name in names)
-            self.desk.notify(f"{what} went to the team’s trash. Open Trash to restore.")
+            what = wording.listing(f"“{name}”" for name in names)
+            self.context.notify(f"{what} went to the team’s trash. Open Trash to restore.")
 
     def _recall(self) -> None:
-        settings = self.desk.profile.settings
+        settings = self.context.profile.settings
         for name in _SWITCHES:
             self.commands.actions[name].setCheckable(True)
             self.commands.actions[name].setChecked(bool(settings.get(f"window.{name}", True)))
@@ -160,8 +166,8 @@ class TeamWindow(QMainWindow):
 
     def _show_boards(self) -> None:
         self.header.show_boards(self.boards.current)
-        board = self.desk.objects.get(self.boards.current or "")
-        names = [board.name if board else "", self.desk.team.name, "Muster"]
+        board = self.context.objects.get(self.boards.current or "")
+        names = [board.name if board else "", self.context.team.name, "Muster"]
         # Qt takes "[*]" in a title for its "unsaved" mark, unless it is doubled.
         self.setWindowTitle(" – ".join(filter(None, names)).replace("[*]", "[*][*]"))
         self.commands.review()
@@ -177,6 +183,6 @@ class TeamWindow(QMainWindow):
 
     def _show_following(self) -> None:
         followed = self.boards.followed
-        name = next((m.name for m in self.desk.team.members if m.id == followed), None)
+        name = next((m.name for m in self.context.team.members if m.id == followed), None)
         self.header.show_followed(followed)
         self.strips.following.say(f"Following {name}. Pan or zoom to stop." if name else "")

@@ -81,7 +81,7 @@ class Show:
             window.closed.connect(self.quit)
             # A team made here would be confined to loopback, and deleted with the demo.
             window.welcome_wanted.connect(
-                lambda: window.desk.notify("For a team of your own, run muster without “demo”.")
+                lambda: window.context.notify("For a team of your own, run muster without “demo”.")
             )
             column, strip = window.strips.layout(), SampleStrip(team, self._cast)
             assert isinstance(column, QVBoxLayout)

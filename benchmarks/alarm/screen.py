@@ -49,13 +49,13 @@ class Window(ui.launch.TeamWindow):
     def __init__(self, *arguments):
         super().__init__(*arguments)
         self.setGeometry(int(sys.argv[2]), 0, 1280, 720)
-        self.desk.jobs.start(self.get_ready())
+        self.context.jobs.start(self.get_ready())
 
     async def get_ready(self):
         await until(lambda: frames > 30, timeout=90)
-        await self.desk.team.synced()
+        await self.context.team.synced()
         await asyncio.sleep(2)
-        impair(self.desk.team, float(sys.argv[3]))
+        impair(self.context.team, float(sys.argv[3]))
         print(json.dumps({"ready": True}), flush=True)
 
 

@@ -61,9 +61,9 @@ async def launch(window, _):
 
 async def open_document(window):
     stage = window.boards.page.stage
-    await until(lambda: stage.tiles and stage.ready and window.desk.team.peers)
-    await window.desk.team.synced()
-    impair(window.desk.team, LOSS)
+    await until(lambda: stage.tiles and stage.ready and window.context.team.peers)
+    await window.context.team.synced()
+    impair(window.context.team, LOSS)
     return next(iter(stage.tiles.values()))
 
 
@@ -128,7 +128,7 @@ class Window(ui.launch.TeamWindow):
     def __init__(self, *arguments):
         super().__init__(*arguments)
         self.setGeometry(1300 * (sys.argv[1] == "receive"), 0, 1280, 720)
-        self.desk.jobs.start(self.measure())
+        self.context.jobs.start(self.measure())
 
     async def measure(self):
         await until(lambda: self.boards.page)

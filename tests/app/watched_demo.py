@@ -86,7 +86,7 @@ class WatchedShow(app.demo.window.Show):
         assert "Sample data" in strip.words.text()
 
     async def cut(self):
-        team = self.window.desk.team
+        team = self.window.context.team
         weather = await team.get("Weather")
 
         async def times():

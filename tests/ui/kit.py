@@ -167,7 +167,7 @@ class User:
     """Works one window with Qt's own events. Points are the board's, unless said otherwise."""
 
     def __init__(self, window):
-        self.window, self.team = window, window.desk.team
+        self.window, self.team = window, window.context.team
 
     page = property(lambda self: self.window.boards.page)
     canvas = property(lambda self: self.page.canvas)

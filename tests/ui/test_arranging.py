@@ -103,7 +103,7 @@ async def test_undo_skips_what_changed_nothing_and_an_old_offer_of_it_lapses(use
     assert not user.window.toast.isVisible(), "its Undo would now take back the move"
     user.keys("Ctrl+Z", "Ctrl+Z")
     assert where(user, tile) == (0, 0)
-    assert other.object_id in user.window.desk.objects
+    assert other.object_id in user.window.context.objects
 
 
 async def test_a_tile_that_a_teammate_removes_mid_drag_is_let_go(user, mate):
@@ -223,24 +223,24 @@ async def test_a_viewer_can_look_but_not_arrange(user, crew, sit_down):
 async def test_of_two_tiles_added_at_one_spot_at_once_one_makes_way(user, mate, crew):
     crew.partition([0], [1])
     for each in (user, mate):
-        each.stage.edit.create("pad", QPointF(300, 200))
+        each.page.edit.create("pad", QPointF(300, 200))
     crew.heal()
 
     def frames(each):
         return sorted(tile.frame.getRect() for tile in each.stage.tiles.values())
 
     await until(lambda: len(set(frames(user))) == 2 and frames(user) == frames(mate))
-    stayed = user.stage.edit.frame_at("pad", QPointF(300, 200))
+    stayed = user.page.edit.frame_at("pad", QPointF(300, 200))
     assert stayed.getRect() in frames(user)
     assert sum(stayed.intersects(QRectF(*frame)) for frame in frames(user)) == 1
 
 
 async def test_a_new_tile_stays_when_it_is_covered_on_purpose_and_raised_again(user, crew):
-    user.stage.edit.create("pad", QPointF(300, 200))
+    user.page.edit.create("pad", QPointF(300, 200))
     mine = await user.tile("Pad")
     spot = where(user, mine)
     await user.put("pad", "Cover", spot[0] + 40, spot[1] + 40)
-    user.stage.edit.to_front([mine])
+    user.page.edit.to_front([mine])
     await crew.settle()
     assert where(user, mine) == spot
 
@@ -258,7 +258,7 @@ async def test_a_wire_goes_round_a_tile_that_lies_between_its_ends(user):
 async def test_a_teammate_is_told_where_a_trashed_tile_went(user, mate):
     tile = await user.put("pad", "Plan", 0, 0)
     await mate.tile("Plan")
-    user.stage.edit.trash([tile.object_id])
+    user.page.edit.trash([tile.object_id])
     await until(lambda: not user.names() and not mate.names())
     assert mate.toast.startswith("“Plan” went to the team’s trash.")
     assert user.window.toast.undo.isVisible()
@@ -266,7 +266,7 @@ async def test_a_teammate_is_told_where_a_trashed_tile_went(user, mate):
 
 async def test_the_list_marks_what_is_selected_on_the_board(user):
     listed = user.window.sidebar.objects
-    user.stage.edit.create("pad")
+    user.page.edit.create("pad")
     tile = await user.tile("Pad")
     await until(lambda: listed.current == tile.object_id)
     user.stage.select([])

@@ -93,7 +93,7 @@ def test_a_kill_blames_only_a_tile_that_was_busy_and_only_once(laptop):
 
 async def test_a_tile_that_is_left_out_can_be_shown_again_or_trashed(user):
     pads = [user.team.create("pad", name) for name in ("Back", "Gone")]
-    user.window.desk.crashes.leave_out([pad.id for pad in pads])
+    user.window.context.crashes.leave_out([pad.id for pad in pads])
     for pad in pads:
         user.board.place(pad, width=360, height=220)
     back, gone = await user.tile("Back"), await user.tile("Gone")

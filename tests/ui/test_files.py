@@ -70,7 +70,7 @@ async def test_a_file_can_be_read_as_another_type_or_not_at_all(user, write):
     dialog = await user.dialog(PreviewDialog)
     assert dialog.form.fields["separator"].currentText() == ",  (guessed)"
     press(dialog, "Cancel")
-    await until(lambda: not user.window.desk.jobs.labelled)
+    await until(lambda: not user.window.context.jobs.labelled)
     assert len(user.team.objects()) == 1
 
     user.drop(files(path), SPOT)
@@ -89,7 +89,7 @@ async def test_a_file_still_lands_where_it_was_dropped_after_a_change_of_board(u
     user.window.boards.choose(user.team.create("board", "Other").id)
     await until(lambda: user.board is not first)
     press(dialog, "Add to the board")
-    await until(lambda: first.tiles and not user.window.desk.jobs.labelled)
+    await until(lambda: first.tiles and not user.window.context.jobs.labelled)
     assert user.names() == []
 
 
@@ -101,7 +101,7 @@ async def test_a_file_dropped_on_a_tile_goes_into_it_but_replaces_no_other(user,
 
     tile = await user.put("file", "Held", 300, 0)
     user.drop(files(write("a.bin", "first"), write("b.bin", "\0\1\2")), user.title(tile))
-    await until(lambda: len(user.names()) == 3 and not user.window.desk.jobs.labelled)
+    await until(lambda: len(user.names()) == 3 and not user.window.context.jobs.labelled)
     assert await tile.body.object.content.read() == b"first"
 
 

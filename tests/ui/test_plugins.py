@@ -81,7 +81,7 @@ def test_a_folder_that_is_no_plugin_says_why(project, manifest, why):
 
 async def shown_pad(user, crew):
     ours, theirs = await crew.create(Pad)
-    user.page.stage.edit.place(ours)
+    user.page.edit.place(ours)
     await until(lambda: view_in(user.window))
     return ours, theirs, view_in(user.window).parentWidget()
 

@@ -68,7 +68,7 @@ async def test_the_footer_and_the_sidebar_follow_the_open_board(user):
 async def test_a_maximised_tile_and_the_steps_to_undo_outlast_a_change_of_board(user):
     first = user.board
     kept, binned = await user.put("pad", "Kept", 0, 0), await user.put("pad", "Binned", 400, 0)
-    user.stage.edit.trash([binned.object_id])
+    user.page.edit.trash([binned.object_id])
     user.click(user.title(kept))
     user.keys("Ctrl+M")
     await until(lambda: user.page.maximised)
@@ -76,5 +76,5 @@ async def test_a_maximised_tile_and_the_steps_to_undo_outlast_a_change_of_board(
     await user.go_to(first)
     assert (await until(lambda: user.page.maximised)).id == kept.id
     user.page.restore()
-    user.stage.edit.undo()
+    user.page.edit.undo()
     await until(lambda: user.names() == ["Binned", "Kept"])

@@ -28,7 +28,7 @@ async def test_teammates_see_my_pointer_and_selection_until_i_leave(user, mate):
     tile = await user.put("pad", "Pad", 0, 0)
     theirs = await mate.tile("Pad")
     user.hold(user.title(tile), QPointF(300, 200))
-    pointers = mate.canvas.company.pointers
+    pointers = mate.canvas.cursors.pointers
     await until(lambda: [p.pos() for p in pointers.values()] == [QPointF(300, 200)])
     assert theirs.look.held_by == user.team.me.colour
     user.let_go()
@@ -46,7 +46,7 @@ async def test_presence_of_the_wrong_shape_is_not_drawn(user, crew):
         for key in ("pointer", "selection", "moving", "sight"):
             presence.set(key, junk)
         await until(lambda junk=junk: str(junk) in str(user.board.presence.others("sight")))
-        assert (user.canvas.company.pointers, tile.look.held_by) == ({}, "")
+        assert (user.canvas.cursors.pointers, tile.look.held_by) == ({}, "")
     assert user.canvas.sight == sight
 
 

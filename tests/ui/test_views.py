@@ -110,7 +110,7 @@ async def test_an_error_that_escapes_a_view_into_qt_is_traced_to_its_tile(user):
 
     with pytest.raises(ZeroDivisionError) as raised:
         paint(tile.body.view)
-    Launch(user.window.desk.profile, None).report(raised.value)
+    Launch(user.window.context.profile, None).report(raised.value)
     await until(lambda: tile.body.placeholder)
     assert sound.body.view
 

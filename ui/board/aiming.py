@@ -1,25 +1,22 @@
 """While an object is dragged: light up the tiles it can be wired into, and say what a drop does."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QPointF
 
 from live_objects import LiveObject
+from ui.board.editing import Editor
+from ui.board.scene import BoardScene
 from ui.board.tile import TileItem
-
-if TYPE_CHECKING:
-    from ui.board.scene import BoardScene
 
 
 class Aim:
-    def __init__(self, scene: "BoardScene", source_id: str) -> None:
+    def __init__(self, scene: BoardScene, source_id: str) -> None:
         self._scene = scene
         self._source_id = source_id
         self._misfits: dict[TileItem, str | None] = {}
         self._target: LiveObject | None = None
         self.fits = False
         self.refusal = ""  # why not, where the user may well have meant to wire them
-        self._survey = scene.desk.jobs.start(self._light_up())
+        self._survey = scene.context.jobs.start(self._light_up())
 
     def at(self, point: QPointF) -> str:
         """Aim at a point, and give the words to show beside the pointer."""
@@ -40,9 +37,9 @@ class Aim:
             self.refusal = misfit
         return self.refusal
 
-    def wire(self) -> None:
+    def wire(self, edit: Editor) -> None:
         assert self._target is not None
-        self._scene.edit.wire(self._scene.objects[self._source_id], self._target)
+        edit.wire(self._scene.objects[self._source_id], self._target)
 
     def close(self) -> None:
         self._survey.cancel()
@@ -50,7 +47,7 @@ class Aim:
             tile.restyle(fits=False, aimed_at=False)
 
     async def _light_up(self) -> None:
-        scene, left_out = self._scene, self._scene.desk.crashes.left_out
+        scene, left_out = self._scene, self._scene.context.crashes.left_out
         if self._source_id in left_out:
             return
         source = await scene.open(self._source_id)

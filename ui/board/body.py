@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import shiboken6
 from PySide6.QtCore import QEvent, Qt, QTimer
@@ -32,11 +32,8 @@ from live_objects import (
 )
 from live_objects._front_end import plugins_of, resolve
 from ui import kit
-from ui.board.host import Host
+from ui.board.host import Mount, WindowTile
 from ui.private import PrivateState
-
-if TYPE_CHECKING:
-    from ui.board.scene import BoardScene
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -44,20 +41,16 @@ _MERGED = (Text, Items, Map, List, Counter, Blob)
 
 
 class TileBody(QWidget):
-    def __init__(
-        self, scene: "BoardScene", tile_id: str, obj: LiveObject | None, private: PrivateState
-    ) -> None:
+    def __init__(self, mount: Mount, obj: LiveObject | None, *, past: bool = False) -> None:
         """With no object, the tile is left out after a crash: even opening that may be fatal."""
         super().__init__()
-        self.scene = scene
-        self.tile_id = tile_id
-        self.object_id = obj.id if obj is not None else scene.tiles[tile_id].object_id
+        self._mount, self._context, self._past = mount, mount.context, past
+        self.object_id = mount.object_id
         self.left_out = obj is None
-        self.private = private
         self._object = obj
         self.view: QWidget | None = None
         self.placeholder: kit.EmptyState | None = None
-        self._host: Host | None = None
+        self._host: WindowTile | None = None
         self.chosen: View | None = None
         self._awake = True
         # Menus and drop-down lists then open as real windows, neither zoomed nor clipped.
@@ -70,7 +63,7 @@ class TileBody(QWidget):
         self.setLayout(self._layout)
         self.setMinimumSize(1, 1)
         self.outdated: QWidget | None = None
-        scene.desk.objects_changed.connect(self._say_if_outdated)
+        self._context.objects_changed.connect(self._say_if_outdated)
 
     @property
     def object(self) -> LiveObject:
@@ -80,7 +73,7 @@ class TileBody(QWidget):
 
     def draw(self, work: Callable[[], T]) -> T:
         """Run the view's code in such a way that a crash is traced to this tile."""
-        return work() if self.left_out else self.scene.desk.crashes.call(self.object_id, work)
+        return work() if self.left_out else self._context.crashes.call(self.object_id, work)
 
     def show_view(self, view: View | None) -> None:
         """Show `view`, unless it is there already. None means that the type has no view here."""
@@ -129,16 +122,17 @@ class TileBody(QWidget):
         )
 
     def show_history(self) -> kit.HistoryDialog:
-        desk, obj = self.scene.desk, self.object
-        dialog = kit.HistoryDialog(desk.window, obj, self._draw_version)
-        dialog.accepted.connect(lambda: desk.notify(f"Restored “{obj.name}”.", obj.undo))
+        context, obj = self._context, self.object
+        dialog = kit.HistoryDialog(context.window, obj, self._draw_version)
+        dialog.accepted.connect(lambda: context.notify(f"Restored “{obj.name}”.", obj.undo))
         dialog.open()
         return dialog
 
     def _draw_version(
         self, then: LiveObject, before: LiveObject | None, version: Version
     ) -> QWidget:
-        body, view = TileBody(self.scene, self.tile_id, then, PrivateState()), self.chosen
+        body = TileBody(replace(self._mount, private=PrivateState()), then, past=True)
+        view = self.chosen
         if view and (changes := view.changes):
             view = replace(view, factory=lambda *_: resolve(changes)(then, before, version))
         body.show_view(view)
@@ -188,10 +182,10 @@ class TileBody(QWidget):
                 "Until then it is kept safe and passed on to teammates.",
             )
             return
-        self._host = Host(self, self._awake)
+        self._host = WindowTile(self._mount, self.object, self._awake, self.fail, self.show_history)
         try:
             factory = self.draw(partial(resolve, self.chosen.factory))
-            self._host.hold(self.scene.desk.crashes.note_view(self.object_id, _folder_of(factory)))
+            self._host.hold(self._context.crashes.note_view(self.object_id, _folder_of(factory)))
             view = self.draw(partial(factory, self.object, self._host))
             self._layout.addWidget(view)
         except Exception as error:
@@ -206,21 +200,18 @@ class TileBody(QWidget):
                     action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
     def _say_if_outdated(self) -> None:
-        if (obj := self._object) is None:
-            return
-        scene = self.scene
-        barred = scene.desk.can_edit and not obj.writable and obj is scene.objects.get(obj.id)
-        if barred and self.view and not self.outdated:
+        barred = self._object is not None and self._context.can_edit and not self._object.writable
+        if barred and self.view and not (self._past or self.outdated):
             words = "A newer plugin wrote this. Update yours to edit it."
             self.outdated = line = kit.label(words, tone="danger", wrap=True)
             line.setMargin(kit.S)
             self._layout.insertWidget(0, line)
 
     def _offer_again(self) -> None:
-        desk = self.scene.desk
-        show = kit.button("Show again", partial(desk.crashes.show_again, self.object_id))
-        trash = kit.button("Trash", partial(self.scene.edit.trash, [self.object_id]))
-        trash.setEnabled(desk.can_edit)
+        context = self._context
+        show = kit.button("Show again", partial(context.crashes.show_again, self.object_id))
+        trash = kit.button("Trash", self._mount.trash)
+        trash.setEnabled(context.can_edit)
         advice = "Muster stopped while it drew this tile. Nothing in it is lost."
         self._stand_in("ph.eye-slash", "Left out on this laptop", advice, show, trash)
 

@@ -20,9 +20,8 @@ from PySide6.QtWidgets import QApplication, QGraphicsProxyWidget, QWidget
 
 from ui.board import gestures, layout
 from ui.board.body import TileBody
-from ui.board.company import Company
 from ui.board.drops import Drops
-from ui.board.marks import Marks
+from ui.board.editing import Editor
 from ui.board.scene import BoardScene
 from ui.board.tile import TileItem, Zone
 from ui.board.viewport import Viewport
@@ -45,17 +44,14 @@ class Canvas(Viewport):
     rename_wanted = Signal()
     maximise_wanted = Signal()
 
-    def __init__(self, stage: BoardScene, board_at: Callable[[QPoint], str | None]) -> None:
+    def __init__(
+        self, stage: BoardScene, edit: Editor, board_at: Callable[[QPoint], str | None]
+    ) -> None:
         super().__init__(stage)
-        self.board_at = board_at
-        self.snapping = True
-        self.marks = Marks(self)
-        self.company = Company(stage)
-        self.drops = Drops(self)
+        self._edit, self._board_at = edit, board_at
+        self.drops = Drops(self, edit)
         self._gesture: gestures.Gesture | None = None
-        self.clicked: QPointF | None = None  # the bare spot where the next paste goes
         self._hovered: TileItem | None = None
-        self._cursor: Qt.CursorShape | None = None
         self._space_held = False
         self.setAcceptDrops(True)
         self.viewport().setMouseTracking(True)
@@ -66,13 +62,6 @@ class Canvas(Viewport):
         item = self.stage.focusItem()
         body = item.widget() if isinstance(item, QGraphicsProxyWidget) else None
         return body if isinstance(body, TileBody) else None
-
-    def show_cursor(self, shape: Qt.CursorShape | None) -> None:
-        if shape is not None:
-            self.viewport().setCursor(shape)
-        elif self._cursor is not None:
-            self.viewport().unsetCursor()
-        self._cursor = shape
 
     def cancel_gesture(self) -> None:
         gesture, self._gesture = self._gesture, None
@@ -94,7 +83,7 @@ class Canvas(Viewport):
         if button == Qt.MouseButton.MiddleButton or self._space_held:
             self._gesture = gestures.Pan(self, event)
             return
-        self.clicked = None if tile else self.point(event)
+        self.drops.clicked = None if tile else self.point(event)
         if tile and zone is Zone.BODY:
             stage.select([tile])
             super().mousePressEvent(event)
@@ -117,9 +106,12 @@ class Canvas(Viewport):
             else:
                 self._gesture = gestures.Band(self, event)
         elif edges:
-            self._gesture = gestures.Resize(self, event, tile, edges)
+            self._gesture = gestures.Resize(self, self._edit, event, tile, edges)
         elif zone is Zone.TITLE:
-            self._gesture = gestures.Move(self, event) if stage.board.writable else None
+            if stage.board.writable:
+                self._gesture = gestures.Move(
+                    self, self._edit, event, self._board_at, self._carry_out
+                )
         elif zone is Zone.MAXIMISE:
             self.maximise_wanted.emit()
         elif zone is not None:
@@ -129,7 +121,7 @@ class Canvas(Viewport):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = self.point(event)
-        self.company.show_pointer(point)
+        self.cursors.show_pointer(point)
         if self._gesture:
             self._gesture.move(event)
             return
@@ -157,7 +149,7 @@ class Canvas(Viewport):
             super().mouseReleaseEvent(event)
         elif event.buttons() == Qt.MouseButton.NoButton:
             gesture, self._gesture = self._gesture, None
-            with self.stage.desk.jobs.reporting():
+            with self.stage.context.jobs.reporting():
                 gesture.finish(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -207,7 +199,7 @@ class Canvas(Viewport):
         return super().viewportEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
-        self.company.show_pointer(None)
+        self.cursors.show_pointer(None)
         if self._hovered:
             self._hovered.restyle(hovered=None)
 
@@ -238,7 +230,7 @@ class Canvas(Viewport):
             near = QPoint() if event.modifiers() & _Keys.AltModifier else step
             shift = near.x(), near.y(), step.x(), step.y()
             frames = {tile: tile.frame.adjusted(*shift) for tile in stage.selection}
-            stage.edit.reframe({tile: layout.confine(f) for tile, f in frames.items()})
+            self._edit.reframe({tile: layout.confine(f) for tile, f in frames.items()})
         elif key in _ARROWS:
             self.pan(_ARROWS[key] * _PAN_STEP_PX)
         else:
@@ -281,6 +273,10 @@ class Canvas(Viewport):
         self.activateWindow()
         self.setFocus()
         self.drops.drop(event)
+
+    def _carry_out(self, object_ids: list[str]) -> None:
+        self.cancel_gesture()
+        self.drops.drag_out(object_ids)
 
     def _under(self, point: QPointF) -> tuple[TileItem | None, Zone | None, Qt.Edge]:
         reach = _EDGE_PX / self.zoom if self.stage.board.writable else 0

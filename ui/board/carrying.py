@@ -7,7 +7,7 @@ import msgspec
 from PySide6.QtCore import QRectF
 
 from live_objects import Board, Placement
-from ui.desk import Desk
+from ui.context import WindowContext
 
 
 class Carried(msgspec.Struct, frozen=True):
@@ -22,7 +22,9 @@ class Carried(msgspec.Struct, frozen=True):
         was = self.placement
         return QRectF(was.x, was.y, was.width, was.height)
 
-    def put(self, desk: Desk, board: Board, frame: QRectF | None, copy_id: str = "") -> str:
+    def put(
+        self, context: WindowContext, board: Board, frame: QRectF | None, copy_id: str = ""
+    ) -> str:
         """Place the tile itself, or one like it for a copy of its object. No frame is any room."""
         was = self.placement
         x, y = (frame.x(), frame.y()) if frame else (None, None)
@@ -31,7 +33,7 @@ class Carried(msgspec.Struct, frozen=True):
         if was.view:
             board.set_view(tile_id, was.view)
         if not copy_id:
-            desk.private.of(board.id, tile_id).update(desk.private.of(self.board, was.id))
+            context.private.of(board.id, tile_id).update(context.private.of(self.board, was.id))
         return tile_id
 
 

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
@@ -13,12 +12,11 @@ from PySide6.QtWidgets import QApplication, QGraphicsView
 from live_objects import MusterError, Team, safe_file_name
 from ui.board.aiming import Aim
 from ui.board.carrying import Clipping, pick_up
+from ui.board.editing import Editor
 from ui.board.files import Files
 from ui.board.tile import TileItem, Zone
+from ui.board.viewport import Viewport
 from ui.kit.theme import app_icon
-
-if TYPE_CHECKING:
-    from ui.board.canvas import Canvas
 
 _TYPE = "application/x-muster-type"
 _OBJECTS = "application/x-muster-objects"
@@ -67,11 +65,12 @@ def _has_cells(text: str) -> bool:
 
 
 class Drops:
-    def __init__(self, canvas: "Canvas") -> None:
-        self._canvas = canvas
+    def __init__(self, canvas: Viewport, edit: Editor) -> None:
+        self._canvas, self._edit = canvas, edit
         self._scene = canvas.stage
-        self._desk = canvas.stage.desk
-        self.files = Files(canvas.stage)
+        self._context = canvas.stage.context
+        self.files = Files(canvas.stage, edit)
+        self.clicked: QPointF | None = None  # the bare spot where the next paste goes
         self._aim: Aim | None = None
 
     def enter(self, event: QDragEnterEvent) -> bool:
@@ -88,20 +87,20 @@ class Drops:
     def move(self, event: QDragMoveEvent) -> None:
         data, pointer = event.mimeData(), event.position().toPoint()
         point, marks = self._canvas.mapToScene(pointer), self._canvas.marks
-        self._canvas.company.show_pointer(point)
+        self._canvas.cursors.show_pointer(point)
         marks.clear()
         if self._offer_to_view(event, point):
             return
         kind = "".join(_words(data, _TYPE))
         hint = self._aim.at(point) if self._aim else ""
         if ids := self._object_ids(data):
-            kind = self._desk.objects[ids[0]].type
+            kind = self._context.objects[ids[0]].type
         elif (tile := self._scene.tile_at(point)) and self.files.takes(tile):
             hint = f"Add to “{tile.look.name}”"
         elif not kind:
             hint = "Add to the board"
         if kind and not (self._aim and self._aim.fits):
-            marks.outline(self._scene.edit.frame_at(kind, point))
+            marks.outline(self._edit.frame_at(kind, point))
         marks.hint(hint, pointer)
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
@@ -122,9 +121,9 @@ class Drops:
             return
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        with self._desk.jobs.reporting():
+        with self._context.jobs.reporting():
             if aim and aim.fits:
-                aim.wire()
+                aim.wire(self._edit)
             else:
                 asking = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
                 self.take(event.mimeData(), point, asking=asking)
@@ -132,12 +131,12 @@ class Drops:
     def take(self, data: QMimeData, at: QPointF | None = None, *, asking: bool = False) -> None:
         """Put whatever was dropped or pasted on the board."""
         if data.hasFormat(_TYPE):
-            self._scene.edit.create("".join(_words(data, _TYPE)), at)
+            self._edit.create("".join(_words(data, _TYPE)), at)
         elif data.hasFormat(_TILES):
             packed = bytes(data.data(_TILES).data())
-            self._desk.jobs.start(self._paste_tiles(packed, data.text(), at))
+            self._context.jobs.start(self._paste_tiles(packed, data.text(), at))
         elif ids := self._object_ids(data):
-            self._desk.jobs.start(self._scene.edit.place_all(ids, at))
+            self._context.jobs.start(self._edit.place_all(ids, at))
         elif paths := _paths(data):
             self.files.add(paths, at, asking=asking)
         elif data.hasFormat(_OBJECTS):
@@ -153,13 +152,13 @@ class Drops:
             raise MusterError("There is nothing to paste. Copy text, cells, an image or a file.")
 
     def paste(self, data: QMimeData) -> None:
-        at, self._canvas.clicked = self._canvas.clicked, None
+        at, self.clicked = self.clicked, None
         self.take(data, at if at is not None and self._scene.sight.contains(at) else None)
 
     def copy(self, tiles: Sequence[TileItem], *, cut: bool = False) -> None:
-        self._canvas.clicked = None  # that press only began a selection
+        self.clicked = None  # that press only began a selection
         carried = pick_up(self._scene.board, (tile.id for tile in tiles))
-        _clip(Clipping(self._desk.team.id, carried, cut), "\n".join(t.look.name for t in tiles))
+        _clip(Clipping(self._context.team.id, carried, cut), "\n".join(t.look.name for t in tiles))
 
     def drag_out(self, object_ids: Sequence[str]) -> None:
         """Carry on a drag that has left the window, now as `.live` files."""
@@ -167,24 +166,24 @@ class Drops:
         async def save() -> None:
             urls = []
             for object_id in dict.fromkeys(object_ids):
-                obj = await self._desk.team.get(object_id)
-                path = self._desk.scratch_file(f"{safe_file_name(obj.name)}.live")
-                await self._desk.team.save_live(obj, path)
+                obj = await self._context.team.get(object_id)
+                path = self._context.scratch_file(f"{safe_file_name(obj.name)}.live")
+                await self._context.team.save_live(obj, path)
                 urls.append(QUrl.fromLocalFile(path))
             # A drag runs its own event loop, which must not be entered from inside a task.
             QTimer.singleShot(0, self._canvas, lambda: carry(urls))
 
         def carry(urls: list[QUrl]) -> None:
             if QApplication.mouseButtons() & Qt.MouseButton.LeftButton:
-                data = objects_data(self._desk.team, object_ids)
+                data = objects_data(self._context.team, object_ids)
                 data.setUrls(urls)
-                drag = QDrag(self._desk.window)  # the canvas goes if the drag rests on a tab
+                drag = QDrag(self._context.window)  # the canvas goes if the drag rests on a tab
                 drag.setMimeData(data)
                 drag.setPixmap(app_icon().pixmap(40))
                 drag.setHotSpot(QPoint(-8, -8))
                 drag.exec(Qt.DropAction.CopyAction)
 
-        self._desk.jobs.start(save())
+        self._context.jobs.start(save())
 
     async def _paste_tiles(self, packed: bytes, text: str, at: QPointF | None) -> None:
         """What was cut is moved, once. Whatever else is pasted is a copy."""
@@ -192,15 +191,15 @@ class Drops:
             clipping = msgspec.msgpack.decode(packed, type=Clipping)
         except msgspec.DecodeError:
             raise MusterError("That was copied in another version of Muster.") from None
-        tiles = [tile for tile in clipping.tiles if tile.placement.object in self._desk.objects]
-        if clipping.team != self._desk.team.id or not tiles:
+        tiles = [tile for tile in clipping.tiles if tile.placement.object in self._context.objects]
+        if clipping.team != self._context.team.id or not tiles:
             raise MusterError(_FOREIGN)
         moving = clipping.cut
         if moving:
             _clip(msgspec.structs.replace(clipping, cut=False), text)
-            board = await self._desk.board(tiles[0].board)
+            board = await self._context.board(tiles[0].board)
             moving = tiles[0].placement.id not in board.tiles  # or the cut has been undone
-        await self._scene.edit.paste(tiles, at, copying=not moving)
+        await self._edit.paste(tiles, at, copying=not moving)
 
     def _take_text(self, text: str, name: str, at: QPointF | None) -> None:
         self.files.add_pasted(
@@ -210,8 +209,8 @@ class Drops:
     def _object_ids(self, data: QMimeData) -> list[str]:
         team, *ids = _words(data, _OBJECTS) or [""]
         return (
-            [object_id for object_id in ids if object_id in self._desk.objects]
-            if team == self._desk.team.id
+            [object_id for object_id in ids if object_id in self._context.objects]
+            if team == self._context.team.id
             else []
         )
 

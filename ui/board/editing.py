@@ -7,53 +7,48 @@ outside it, so one list here keeps both kinds of step in the order in which they
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
-from live_objects import LiveObject, MusterError, Wire
+from live_objects import LiveObject, MusterError, Wire, wording
 from live_objects._front_end import plugins_of
-from ui import words
 from ui.board import layout
 from ui.board.carrying import Carried, pick_up
+from ui.board.scene import BoardScene
 from ui.board.tile import TITLE_HEIGHT, TileItem
 
-if TYPE_CHECKING:
-    from ui.board.scene import BoardScene
 
-
-class _Step(NamedTuple):
+class _UndoStep(NamedTuple):
     undo: Callable[[], object]
     redo: Callable[[], object]
 
 
 @dataclass
-class Steps:
-    """They outlast the editor, so that Undo still means the same after a change of board."""
+class UndoStack:
+    """It outlasts the editor, so that Undo still means the same after a change of board."""
 
-    done: list[_Step] = field(default_factory=list)
-    undone: list[_Step] = field(default_factory=list)
+    done: list[_UndoStep] = field(default_factory=list)
+    undone: list[_UndoStep] = field(default_factory=list)
 
 
 class Editor:
-    def __init__(self, scene: "BoardScene", steps: Steps) -> None:
+    def __init__(self, scene: BoardScene, steps: UndoStack) -> None:
         self._scene = scene
-        self._desk = scene.desk
-        self._team = scene.desk.team
+        self._context = scene.context
+        self._team = scene.context.team
         self._board = scene.board
-        self._layout_step = _Step(scene.board.undo, scene.board.redo)
-        self.busy = False  # whether a change now being announced is this user's own
+        self._layout_step = _UndoStep(scene.board.undo, scene.board.redo)
         self._done, self._undone = steps.done, steps.undone
-        self.newest = ""  # the tile that this user last added
 
     def undo(self) -> None:
-        self._desk.stepped.emit()
+        self._context.stepped.emit()
         step = self._done.pop() if self._done else self._layout_step
         if step.undo() is not False:
             self._undone.append(step)
 
     def redo(self) -> None:
-        self._desk.stepped.emit()
+        self._context.stepped.emit()
         step = self._undone.pop() if self._undone else self._layout_step
         if step.redo() is not False:
             self._done.append(step)
@@ -62,12 +57,12 @@ class Editor:
         kind = plugins_of(self._team).type(type)
         if kind is None:
             raise MusterError(f"This laptop has no plugin for “{type}”.")
-        tile_id = self.place(self._team.create(type, self._desk.unused_name(kind.label)), at)
+        tile_id = self.place(self._team.create(type, self._context.unused_name(kind.label)), at)
         self._scene.type_into(self._scene.tiles[tile_id])
 
     def frame_at(self, type: str, point: QPointF) -> QRectF:
         """Where a tile dropped at `point` lands: by the middle of its title bar, and in sight."""
-        size = QSizeF(*(self._desk.kind(type) or LiveObject).size)
+        size = QSizeF(*(self._context.kind(type) or LiveObject).size)
         held = QRectF(point - QPointF(size.width(), TITLE_HEIGHT) / 2, size)
         held.moveTopLeft(layout.on_grid(held.topLeft()))
         shifted = layout.into_sight(held, self._scene.sight)
@@ -87,7 +82,7 @@ class Editor:
             frame.moveTopLeft(self._room_for(frame.size(), near))
         with self._rearranging():
             spot = frame.x(), frame.y(), frame.width(), frame.height()
-            self.newest = tile_id = self._board.place(obj.id, *spot).id
+            scene.newest = tile_id = self._board.place(obj.id, *spot).id
         self._present([tile_id], reveal=at is None)
         return tile_id
 
@@ -121,7 +116,7 @@ class Editor:
         with self._rearranging():
             for tile in list(tiles):
                 self._board.remove(tile.id)
-        self._desk.notify(f"Took {_named(tiles)} off the board.", self.undo)
+        self._context.notify(f"Took {_named(tiles)} off the board.", self.undo)
 
     async def duplicate(self, tiles: Sequence[TileItem]) -> None:
         await self.paste(pick_up(self._board, (tile.id for tile in tiles)), copying=True)
@@ -133,7 +128,7 @@ class Editor:
         copies: dict[str, LiveObject] = {}
         for object_id in dict.fromkeys(tile.placement.object for tile in tiles if copying):
             obj = await self._team.get(object_id)
-            name = self._desk.unused_name(f"{obj.name} copy")
+            name = self._context.unused_name(f"{obj.name} copy")
             copies[object_id] = await self._team.duplicate(obj, name)
         whole, sight = layout.bounds(tile.frame for tile in tiles), self._scene.sight
         if at is not None:
@@ -146,22 +141,24 @@ class Editor:
         with self._rearranging():
             for tile in sorted(tiles, key=lambda tile: tile.placement.z):
                 copy_id = copies[tile.placement.object].id if copying else ""
-                ids.append(tile.put(self._desk, self._board, tile.frame.translated(shift), copy_id))
+                ids.append(
+                    tile.put(self._context, self._board, tile.frame.translated(shift), copy_id)
+                )
         self._present(ids)
 
     async def send(self, tiles: Sequence[TileItem], board_id: str) -> None:
         """Move tiles to another board, with their sizes, views and settings."""
-        other = await self._desk.board(board_id)
+        other = await self._context.board(board_id)
         with other.step():
             for carried in pick_up(self._board, (tile.id for tile in tiles)):
-                carried.put(self._desk, other, None)
+                carried.put(self._context, other, None)
         with self._board.step():
             for tile in tiles:
                 self._board.remove(tile.id)
         self._note(
             lambda: (other.undo(), self._board.undo()), lambda: (other.redo(), self._board.redo())
         )
-        self._desk.notify(f"Moved {_named(tiles)} to “{other.name}”.", self.undo)
+        self._context.notify(f"Moved {_named(tiles)} to “{other.name}”.", self.undo)
 
     async def rename(self, object_id: str, name: str) -> None:
         obj = await self._team.get(object_id)
@@ -172,53 +169,53 @@ class Editor:
 
     def trash(self, object_ids: Sequence[str]) -> None:
         ids = list(dict.fromkeys(object_ids))
-        what = f"“{self._desk.title(ids[0])}”" if len(ids) == 1 else f"{len(ids)} objects"
-        whereabouts, also = self._desk.whereabouts, ""
+        what = f"“{self._context.title(ids[0])}”" if len(ids) == 1 else f"{len(ids)} objects"
+        whereabouts, also = self._context.whereabouts, ""
         if several := [key for key in ids if whereabouts.tiles(key)]:
             count = sum(whereabouts.tiles(key) or len(whereabouts.boards(key)) for key in ids)
             boards = (f"“{name}”" for key in several for name in whereabouts.boards(key))
             whose = "its" if len(ids) == 1 else "their"
-            also = f", with all {whose} {count} tiles on {words.listing(boards)}"
-        step = _Step(
+            also = f", with all {whose} {count} tiles on {wording.listing(boards)}"
+        step = _UndoStep(
             lambda: list(map(self._team.restore, ids)), lambda: list(map(self._team.trash, ids))
         )
         step.redo()
         self._note(*step)
-        self._desk.notify(f"Moved {what} to the team’s trash{also}.", self.undo)
+        self._context.notify(f"Moved {what} to the team’s trash{also}.", self.undo)
 
     def wire(self, source: LiveObject, target: LiveObject) -> None:
         wire = target.wire(source)
         self._note(lambda: target.unwire(wire), lambda: target.wire(source))
-        self._desk.notify(f"“{source.name}” now flows into “{target.name}”.", self.undo)
+        self._context.notify(f"“{source.name}” now flows into “{target.name}”.", self.undo)
 
     async def unwire(self, wire: Wire, target: LiveObject) -> None:
         target.unwire(wire)
         source = await self._team.get(wire.source)
         self._note(lambda: target.wire(source), lambda: target.unwire(wire))
-        self._desk.notify(f"“{source.name}” no longer flows into “{target.name}”.", self.undo)
+        self._context.notify(f"“{source.name}” no longer flows into “{target.name}”.", self.undo)
 
     @contextmanager
     def _rearranging(self) -> Iterator[None]:
-        self.busy, before = True, self._board.tiles
+        self._scene.editing, before = True, self._board.tiles
         try:
             with self._board.step():
                 yield
         finally:
-            self.busy = False
+            self._scene.editing = False
         # The board keeps no empty step, so undoing one would take back an older change instead.
         if self._board.tiles != before:
             self._note(*self._layout_step)
 
     def _note(self, undo: Callable[[], object], redo: Callable[[], object]) -> None:
-        self._done.append(_Step(undo, redo))
+        self._done.append(_UndoStep(undo, redo))
         self._undone.clear()
-        self._desk.stepped.emit()
+        self._context.stepped.emit()
 
     def _room_for(self, size: QSizeF, near: QPointF) -> QPointF:
         taken = [
             QRectF(p.x, p.y, p.width, p.height)
             for p in self._board.tiles.values()
-            if p.object in self._desk.objects
+            if p.object in self._context.objects
         ]
         return layout.room_for(size, near, taken, self._scene.sight)
 
@@ -231,4 +228,4 @@ class Editor:
 
 
 def _named(tiles: Sequence[TileItem]) -> str:
-    return f"“{tiles[0].look.title}”" if len(tiles) == 1 else words.count(len(tiles), "tile")
+    return f"“{tiles[0].look.title}”" if len(tiles) == 1 else wording.count(len(tiles), "tile")

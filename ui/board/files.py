@@ -4,25 +4,23 @@ import asyncio
 import inspect
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF
 
 from live_objects import ENCODING, Blob, Contents, LiveObject, MusterError, Reader
 from live_objects._front_end import name_for, play, readers_for
-from ui import limits, words
+from ui import limits
+from ui.board.editing import Editor
+from ui.board.scene import BoardScene
 from ui.board.tile import TileItem
 from ui.jobs import explain
 
-if TYPE_CHECKING:
-    from ui.board.scene import BoardScene
-
 
 class Files:
-    def __init__(self, scene: "BoardScene") -> None:
-        self._scene = scene
-        self._desk = scene.desk
-        self._team = scene.desk.team
+    def __init__(self, scene: BoardScene, edit: Editor) -> None:
+        self._scene, self._edit = scene, edit
+        self._context = scene.context
+        self._team = scene.context.team
         self._takers: set[str] = set()
 
     def survey(self, paths: Sequence[Path]) -> None:
@@ -33,7 +31,7 @@ class Files:
 
         self._takers = set()
         if 0 < len(paths) <= limits.FILES_PER_DROP:
-            self._desk.jobs.start(look())
+            self._context.jobs.start(look())
 
     def takes(self, tile: TileItem) -> bool:
         """Whether the surveyed files, dropped on this tile, would go into its object."""
@@ -48,18 +46,18 @@ class Files:
             raise MusterError(f"Add at most {limits.FILES_PER_DROP} files at a time.")
         onto = self._scene.tile_at(at) if at is not None else None
         what = paths[0].name if len(paths) == 1 else f"{len(paths)} files"
-        self._desk.jobs.start(self._add_all(paths, at, onto, asking or None), f"Adding {what}")
+        self._context.jobs.start(self._add_all(paths, at, onto, asking or None), f"Adding {what}")
 
     def add_pasted(self, name: str, write: Callable[[Path], object], at: QPointF | None) -> None:
         async def add() -> None:
-            path = self._desk.scratch_file(name)
+            path = self._context.scratch_file(name)
             await asyncio.to_thread(write, path)
             # Nobody need be asked how it was encoded; only, at times, what some text is.
             readers = await readers_for(self._team, path)
             kinds = {reader.type for reader in readers if path.suffix in reader.suffixes}
             await self._add_all([path], at, None, asking=len(kinds) > 1 and path.suffix != ".png")
 
-        self._desk.jobs.start(add(), "Pasting")
+        self._context.jobs.start(add(), "Pasting")
 
     async def _add_all(
         self, paths: Sequence[Path], at: QPointF | None, onto: TileItem | None, asking: bool | None
@@ -68,7 +66,7 @@ class Files:
 
         def place(obj: LiveObject) -> None:
             nonlocal at, beside
-            beside, at = self._scene.edit.place(obj, at, beside), None
+            beside, at = self._edit.place(obj, at, beside), None
 
         target = await self._team.get(onto.object_id) if onto else None
         if target and target.type not in await self._types_taking(paths):
@@ -82,7 +80,7 @@ class Files:
                 elif reading := await self._read(path, target, asking):
                     await self._fill(path, *reading, target, place)
             except (MusterError, OSError) as error:
-                self._desk.notify(explain(error))
+                self._context.notify(explain(error))
 
     async def _read(
         self, path: Path, target: LiveObject | None, asking: bool | None
@@ -103,7 +101,7 @@ class Files:
                 return reading
         from ui.dialogs.preview import PreviewDialog
 
-        return await PreviewDialog(self._desk, path, readers, reading).ask()
+        return await PreviewDialog(self._context, path, readers, reading).ask()
 
     async def _fill(
         self,
@@ -114,7 +112,7 @@ class Files:
         place: Callable[[LiveObject], None],
     ) -> None:
         obj = target or self._team.create(
-            reader.type, self._desk.unused_name(name_for(reader, path))
+            reader.type, self._context.unused_name(name_for(reader, path))
         )
         if target is None:
             place(obj)
@@ -130,9 +128,9 @@ class Files:
                 self._team.trash(obj.id)
             raise
         if notes := contents.notes[noted:]:  # which may say that nothing was new
-            self._desk.notify(words.sentences([f"Read {path.name}", *notes[-3:]]))
+            self._context.notify(_paragraph([f"Read {path.name}", *notes[-3:]]))
         elif target is not None:
-            self._desk.notify(words.sentences([f"Added {path.name}"]))
+            self._context.notify(_paragraph([f"Added {path.name}"]))
 
     async def _types_taking(self, paths: Sequence[Path]) -> set[str]:
         try:
@@ -152,3 +150,8 @@ def _is_full(obj: LiveObject) -> bool:
     """Whether it holds one whole file, which another dropped into it would replace."""
     blobs = inspect.getmembers_static(type(obj), lambda part: isinstance(part, Blob))
     return any(getattr(obj, name).size is not None for name, _ in blobs)
+
+
+def _paragraph(parts: Sequence[str]) -> str:
+    """Notes that were written to stand on lines of their own, as one paragraph."""
+    return " ".join(part if part.endswith(tuple(".!?…")) else f"{part}." for part in parts)

@@ -3,7 +3,8 @@
 A gesture changes only this screen while it lasts, and writes to the board once, when it ends.
 """
 
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Callable
+from typing import Protocol
 
 from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent
@@ -12,10 +13,9 @@ from PySide6.QtWidgets import QApplication
 from ui import limits
 from ui.board import layout
 from ui.board.aiming import Aim
+from ui.board.editing import Editor
 from ui.board.tile import TileItem
-
-if TYPE_CHECKING:
-    from ui.board.canvas import Canvas
+from ui.board.viewport import Viewport
 
 _SNAP_PX = 6
 
@@ -27,7 +27,7 @@ class Gesture(Protocol):
 
 
 class Pan:
-    def __init__(self, canvas: "Canvas", event: QMouseEvent) -> None:
+    def __init__(self, canvas: Viewport, event: QMouseEvent) -> None:
         self._canvas = canvas
         self._last = event.position().toPoint()
         canvas.show_cursor(Qt.CursorShape.ClosedHandCursor)
@@ -47,7 +47,7 @@ class Pan:
 class Band:
     """Selects whatever a rectangle touches."""
 
-    def __init__(self, canvas: "Canvas", event: QMouseEvent) -> None:
+    def __init__(self, canvas: Viewport, event: QMouseEvent) -> None:
         self._canvas = canvas
         self._start = canvas.point(event)
         adding = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
@@ -70,8 +70,10 @@ class Band:
 class _Reframe:
     """What moving and resizing share: tiles that are lifted, snapped, and put down or back."""
 
-    def __init__(self, canvas: "Canvas", event: QMouseEvent, tiles: list[TileItem]) -> None:
-        self._canvas = canvas
+    def __init__(
+        self, canvas: Viewport, edit: Editor, event: QMouseEvent, tiles: list[TileItem]
+    ) -> None:
+        self._canvas, self._edit = canvas, edit
         self._stage = canvas.stage
         self._start = canvas.point(event)
         self._before = {tile: tile.frame for tile in tiles}
@@ -86,11 +88,11 @@ class _Reframe:
         frames = self._now
         self.cancel()
         if any(frame != self._before[tile] for tile, frame in frames.items()):
-            self._stage.edit.reframe(frames)
+            self._edit.reframe(frames)
 
     def cancel(self) -> None:
         self._canvas.marks.clear()
-        self._canvas.company.show_moving([])
+        self._canvas.cursors.show_moving([])
         self._stage.lifted = {}
         self._stage.refresh(tile.id for tile in self._before)
 
@@ -99,7 +101,7 @@ class _Reframe:
             tile: layout.confine(frame) for tile, frame in frames.items()
         }
         self._stage.refresh(tile.id for tile in frames)
-        self._canvas.company.show_moving(list(self._now.values()))
+        self._canvas.cursors.show_moving(list(self._now.values()))
 
     def _snap(self, event: QMouseEvent, xs: list[float], ys: list[float]) -> QPointF:
         """The nudge that lines the given edges up with neighbours, whose lines are then shown."""
@@ -123,8 +125,16 @@ class _Reframe:
 class Move(_Reframe):
     """Carries the selection: across the board, into a tile, to a tab, or out as a file."""
 
-    def __init__(self, canvas: "Canvas", event: QMouseEvent) -> None:
-        super().__init__(canvas, event, list(canvas.stage.selection))
+    def __init__(
+        self,
+        canvas: Viewport,
+        edit: Editor,
+        event: QMouseEvent,
+        board_at: Callable[[QPoint], str | None],
+        carry_out: Callable[[list[str]], None],
+    ) -> None:
+        super().__init__(canvas, edit, event, list(canvas.stage.selection))
+        self._board_at, self._carry_out = board_at, carry_out
         self._aim: Aim | None = None
 
     def move(self, event: QMouseEvent) -> None:
@@ -138,8 +148,7 @@ class Move(_Reframe):
             if len(tiles) == 1:
                 self._aim = Aim(self._stage, tiles[0].object_id)
         if not canvas.window().frameGeometry().contains(screen):
-            canvas.cancel_gesture()
-            canvas.drops.drag_out([tile.object_id for tile in tiles])
+            self._carry_out([tile.object_id for tile in tiles])
             return
         whole = layout.bounds(self._before.values()).translated(shift)
         shift += self._snap(event, [whole.left(), whole.right()], [whole.top(), whole.bottom()])
@@ -147,7 +156,7 @@ class Move(_Reframe):
 
         hint = self._aim.at(point) if self._aim else ""
         if board := self._board_under(screen):
-            hint = f"Move to “{self._stage.desk.objects[board].name}”"
+            hint = f"Move to “{self._stage.context.objects[board].name}”"
         canvas.marks.hint(hint, event.position().toPoint())
         for tile in tiles:
             tile.setOpacity(0.45 if hint else 1)
@@ -156,14 +165,14 @@ class Move(_Reframe):
         aim = self._aim
         if self._now and (board := self._board_under(event.globalPosition().toPoint())):
             self.cancel()
-            self._stage.desk.jobs.start(self._stage.edit.send(list(self._before), board))
+            self._stage.context.jobs.start(self._edit.send(list(self._before), board))
         elif aim and aim.fits:
             self.cancel()
-            aim.wire()
+            aim.wire(self._edit)
         else:
             super().finish(event)
             if aim and aim.refusal:
-                self._stage.desk.notify(aim.refusal)
+                self._stage.context.notify(aim.refusal)
 
     def cancel(self) -> None:
         if self._aim:
@@ -174,13 +183,15 @@ class Move(_Reframe):
         super().cancel()
 
     def _board_under(self, screen: QPoint) -> str | None:
-        board = self._canvas.board_at(screen)
+        board = self._board_at(screen)
         return board if board != self._stage.board.id else None
 
 
 class Resize(_Reframe):
-    def __init__(self, canvas: "Canvas", event: QMouseEvent, tile: TileItem, edges: Qt.Edge):
-        super().__init__(canvas, event, [tile])
+    def __init__(
+        self, canvas: Viewport, edit: Editor, event: QMouseEvent, tile: TileItem, edges: Qt.Edge
+    ):
+        super().__init__(canvas, edit, event, [tile])
         self._edges = edges
 
     def move(self, event: QMouseEvent) -> None:

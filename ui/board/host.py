@@ -4,40 +4,62 @@ import asyncio
 import logging
 import os
 from collections.abc import Callable, Coroutine, MutableMapping
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QWidget
 
-from live_objects import LiveObject, MusterError, Tile
+from live_objects import Board, LiveObject, MusterError, Signal, Tile
+from live_objects._front_end import Tasks
+from ui.context import WindowContext
+from ui.dialogs.source import SourceDialog
 from ui.jobs import explain
-
-if TYPE_CHECKING:
-    from ui.board.body import TileBody
+from ui.private import PrivateState
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-class Host(Tile):
-    """The `Tile` that one view is given."""
+@dataclass(frozen=True)
+class Mount:
+    """Where a view sits, and what it may ask of its board."""
 
-    def __init__(self, body: "TileBody", visible: bool) -> None:
-        self._body = body
-        self._scene = body.scene
+    context: WindowContext
+    board: Board
+    tile_id: str
+    object_id: str
+    private: PrivateState
+    place_beside: Callable[[LiveObject], object]
+    trash: Callable[[], object]
+
+
+class WindowTile(Tile):
+    """The `Tile` that one view is given. `fail` is told of an error that ends the view."""
+
+    def __init__(
+        self,
+        mount: Mount,
+        obj: LiveObject,
+        visible: bool,
+        fail: Callable[[BaseException], object],
+        show_history: Callable[[], object],
+    ) -> None:
+        self._mount, self._context, self._object = mount, mount.context, obj
+        self._fail, self._show_history = fail, show_history
         self._visible = visible
         self._closed = False
-        self._on_visible: list[Callable[[bool], object]] = []
+        self._on_visible: Signal[[bool]] = Signal()
         self._held: list[Callable[[], object]] = []
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._tasks = Tasks(self._report)
 
     @property
     def settings(self) -> MutableMapping[str, Any]:
-        return self._scene.board.settings(self._body.tile_id)
+        return self._mount.board.settings(self._mount.tile_id)
 
     @property
     def private(self) -> MutableMapping[str, Any]:
-        return self._body.private
+        return self._mount.private
 
     @property
     def visible(self) -> bool:
@@ -48,14 +70,14 @@ class Host(Tile):
 
         def compare(tile_ids: set[str]) -> None:
             nonlocal seen
-            if self._body.tile_id in tile_ids and (now := dict(self.settings)) != seen:
+            if self._mount.tile_id in tile_ids and (now := dict(self.settings)) != seen:
                 seen = now
                 self._call(callback)
 
-        self.hold(self._scene.board.watch(compare))
+        self.hold(self._mount.board.watch(compare))
 
     def on_visible(self, callback: Callable[[bool], object]) -> None:
-        self._on_visible.append(callback)
+        self.hold(self._on_visible.add(partial(self._call, callback)))
 
     def hold(self, unsubscribe: Callable[[], object]) -> None:
         if self._closed:
@@ -64,46 +86,36 @@ class Host(Tile):
             self._held.append(unsubscribe)
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        task = self._scene.desk.crashes.spawn(self._body.object_id, work)
-        self._tasks.add(task)
-        task.add_done_callback(self._finish)
-        if self._closed:
-            task.cancel()
-        return task
+        return self._tasks.adopt(self._context.crashes.spawn(self._object.id, work))
 
     def notify(self, text: str) -> None:
-        self._scene.desk.notify(text)
+        self._context.notify(text)
 
     async def add(self, path: str | os.PathLike[str]) -> LiveObject:
-        obj: LiveObject = await self._scene.desk.team.add(path)
+        obj: LiveObject = await self._context.team.add(path)
         self.place(obj)
         return obj
 
     def place(self, obj: LiveObject) -> None:
-        self._scene.edit.place(obj, beside=self._body.tile_id)
+        self._mount.place_beside(obj)
 
     def choose_source(self) -> None:
-        from ui.dialogs.source import SourceDialog
-
-        SourceDialog(self._scene.desk, self._body.object).open()
+        SourceDialog(self._context, self._object).open()
 
     def show_history(self) -> None:
-        self._body.show_history()
+        self._show_history()
 
     def window(self) -> QWidget:
-        return self._scene.desk.window
+        return self._context.window
 
     def set_visible(self, visible: bool) -> None:
         if visible != self._visible:
             self._visible = visible
-            for callback in list(self._on_visible):
-                self._call(callback, visible)
+            self._on_visible.notify(visible)
 
     def close(self, view: QWidget | None) -> None:
         self._closed = True
-        self._on_visible.clear()
-        for task in self._tasks:
-            task.cancel()
+        unwinding = self._tasks.cancel()
         while self._held:
             try:
                 self._held.pop()()
@@ -111,22 +123,19 @@ class Host(Tile):
                 log.exception("A view failed while closing")
         if view is not None:
             # Its cancelled tasks have yet to unwind, and may touch its widgets as they do.
-            unwound = asyncio.gather(*self._tasks, return_exceptions=True)
+            unwound = asyncio.gather(*unwinding, return_exceptions=True)
             unwound.add_done_callback(lambda _: view.deleteLater())
 
     def _call(self, callback: Callable[..., object], *arguments: object) -> None:
         try:
-            self._body.draw(partial(callback, *arguments))
+            self._context.crashes.call(self._object.id, partial(callback, *arguments))
         except Exception as error:
-            self._body.fail(error)
+            self._fail(error)
 
-    def _finish(self, task: asyncio.Task[Any]) -> None:
-        self._tasks.discard(task)
-        if task.cancelled() or (error := task.exception()) is None:
-            return
+    def _report(self, error: BaseException) -> None:
         if self._closed:
             log.error("A view failed while closing", exc_info=error)
         elif isinstance(error, MusterError | OSError):
             self.notify(explain(error))
         else:
-            self._body.fail(error)
+            self._fail(error)

@@ -2,52 +2,56 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QHideEvent, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QStackedWidget, QWidget
 
-from live_objects import Board
-from ui import kit, limits, words
+from live_objects import Board, LiveObject, wording
+from ui import kit, limits
 from ui.board import layout
+from ui.board.body import TileBody
 from ui.board.canvas import Canvas
-from ui.board.editing import Steps
+from ui.board.editing import Editor, UndoStack
+from ui.board.host import Mount
 from ui.board.scene import BoardScene
 from ui.board.tile import TITLE_HEIGHT, TileItem
-from ui.desk import Desk
+from ui.context import WindowContext
 
 Viewpoint = tuple[QPointF, float]
 
 
 @dataclass
-class Place:
+class BoardState:
     """How this user left a board, to come back to."""
 
     viewpoint: Viewpoint | None = None
     selection: list[str] = field(default_factory=list)
     maximised: str = ""
-    steps: Steps = field(default_factory=Steps)
+    steps: UndoStack = field(default_factory=UndoStack)
 
 
 class BoardPage(QStackedWidget):
     def __init__(
         self,
-        desk: Desk,
+        context: WindowContext,
         board: Board,
         board_at: Callable[[QPoint], str | None],
-        place: Place,
+        state: BoardState,
     ) -> None:
         super().__init__()
-        self.desk = desk
-        self.stage = BoardScene(desk, board, place.steps)
+        self.context = context
+        self.stage = BoardScene(context, board, self._make_body)
         self.stage.setParent(self)
-        self.canvas = Canvas(self.stage, board_at)
+        self.edit = Editor(self.stage, state.steps)
+        self.canvas = Canvas(self.stage, self.edit, board_at)
         self.maximised: TileItem | None = None
-        self._place = place
+        self._state = state
         self._shown = self._minimised = False
         self._mirrored: QRectF | None = None
-        # Until the user first steers, a board that is still arriving keeps itself in view.
-        self._untouched = place.viewpoint is None
+        # Until the user first steers, the board keeps its place as banners and tiles arrive.
+        self._untouched = True
         self._title = kit.OneLine()
         self._title.setFont(kit.font(bold=True))
         self._full = _FullPage(self._title)
@@ -56,7 +60,7 @@ class BoardPage(QStackedWidget):
             "ph.squares-four",
             "This board is empty",
             "Drag something here from the left, drop a file, or paste text, cells or an image."
-            if desk.can_edit
+            if context.can_edit
             else "What your teammates put here will appear at once.",
         )
         self.empty.setParent(self.canvas)
@@ -72,16 +76,16 @@ class BoardPage(QStackedWidget):
         self.stage.displaced.connect(self.canvas.reveal)
         self.stage.tiles_changed.connect(self._tiles_changed)
         self.stage.selection_changed.connect(self._selection_changed)
-        desk.objects_changed.connect(self._describe)
-        desk.objects_changed.connect(self._show_title)
+        context.objects_changed.connect(self._describe)
+        context.objects_changed.connect(self._show_title)
         self._tiles_changed()
 
     def resume(self) -> None:
         """Select and maximise what was so when the user left."""
-        tiles, left = self.stage.tiles, self._place
+        tiles, left = self.stage.tiles, self._state
         self.stage.select(filter(None, map(tiles.get, left.selection)))
         if left.maximised in tiles:
-            self.desk.jobs.start(self._maximise(tiles[left.maximised]))
+            self.context.jobs.start(self._maximise(tiles[left.maximised]))
 
     def mirror(self, sight: QRectF) -> None:
         """Show what a followed teammate sees. Presence also ticks for pointers, hence the check."""
@@ -95,7 +99,7 @@ class BoardPage(QStackedWidget):
         if self.maximised:
             self.restore()
         elif self.stage.selection:
-            self.desk.jobs.start(self._maximise(self.stage.selection[0]))
+            self.context.jobs.start(self._maximise(self.stage.selection[0]))
 
     def restore(self) -> None:
         tile, self.maximised = self.maximised, None
@@ -122,14 +126,14 @@ class BoardPage(QStackedWidget):
         height = max(editor.sizeHint().height(), round(TITLE_HEIGHT * self.canvas.zoom) - kit.XS)
         editor.setGeometry(bar.x() + kit.XS, bar.y() + 3, bar.width() - kit.S, height)
         editor.named.connect(
-            lambda name: self.desk.jobs.start(self.stage.edit.rename(tile.object_id, name))
+            lambda name: self.context.jobs.start(self.edit.rename(tile.object_id, name))
         )
         self.canvas.looked.connect(editor.clearFocus)
         editor.show()
         editor.setFocus()
 
     def shut(self) -> None:
-        left = self._place
+        left = self._state
         if self._shown and not self._untouched:
             left.viewpoint = self.canvas.sight.center(), self.canvas.zoom
         left.selection = [tile.id for tile in self.stage.selection]
@@ -137,7 +141,7 @@ class BoardPage(QStackedWidget):
         self.canvas.cancel_gesture()
         self.canvas.drops.leave()
         self.canvas.looked.disconnect(self._look)
-        self.canvas.company.close()
+        self.canvas.cursors.close()
         self.stage.close()
         self.hide()
         self.deleteLater()
@@ -146,10 +150,7 @@ class BoardPage(QStackedWidget):
         super().showEvent(event)
         if not self._shown:
             self._shown = True
-            if self._place.viewpoint:
-                self.canvas.centre(*self._place.viewpoint)
-            else:
-                self.canvas.fit()
+            self._keep_in_view()
         self._set_minimised(False)
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -161,6 +162,21 @@ class BoardPage(QStackedWidget):
         super().resizeEvent(event)
         self.empty.setGeometry(self.rect())
         if self._shown and self._untouched:
+            self._keep_in_view()
+
+    def _make_body(self, tile: TileItem, obj: LiveObject | None) -> TileBody:
+        board = self.stage.board
+        private = self.context.private.of(board.id, tile.id)
+        place = partial(self.edit.place, beside=tile.id)
+        trash = partial(self.edit.trash, [tile.object_id])
+        return TileBody(
+            Mount(self.context, board, tile.id, tile.object_id, private, place, trash), obj
+        )
+
+    def _keep_in_view(self) -> None:
+        if self._state.viewpoint:
+            self.canvas.centre(*self._state.viewpoint)
+        else:
             self.canvas.fit()
 
     async def _maximise(self, tile: TileItem) -> None:
@@ -196,7 +212,7 @@ class BoardPage(QStackedWidget):
                 sight, self.canvas.zoom < limits.LIVE_ZOOM, self._minimised or bool(self.maximised)
             )
             # A follower passes on what it mirrors, or two who follow each other would drift.
-            self.canvas.company.show_sight(self._mirrored or sight)
+            self.canvas.cursors.show_sight(self._mirrored or sight)
 
     def _take_over(self) -> None:
         self._untouched, self._mirrored = False, None
@@ -212,7 +228,7 @@ class BoardPage(QStackedWidget):
         self.empty.setVisible(not self.stage.tiles)
         if self.maximised and self.maximised.id not in self.stage.tiles:
             self.restore()
-        if self._shown and self._untouched and not self.stage.edit.busy:
+        if self._shown and self._untouched and not (self._state.viewpoint or self.stage.editing):
             whole = layout.bounds(tile.frame for tile in self.stage.tiles.values())
             if not whole.isEmpty() and not self.canvas.sight.contains(whole):
                 self.canvas.fit()
@@ -225,11 +241,11 @@ class BoardPage(QStackedWidget):
 
     def _describe(self) -> None:
         """The cards are painted, not widgets, so a screen reader learns of them from the canvas."""
-        chosen = words.listing(tile.look.title for tile in self.stage.selection)
+        chosen = wording.listing(tile.look.title for tile in self.stage.selection)
         self.canvas.setAccessibleName(
             f"{chosen}, selected"
             if chosen
-            else f"Board, {words.count(len(self.stage.tiles), 'tile')}"
+            else f"Board, {wording.count(len(self.stage.tiles), 'tile')}"
         )
         self.canvas.setAccessibleDescription(
             "Tab selects the next tile, Enter goes into it, Escape comes out, and arrows move it."

@@ -20,10 +20,9 @@ from live_objects._front_end import plugins_of
 from ui import limits
 from ui.board import layout
 from ui.board.body import TileBody
-from ui.board.editing import Editor, Steps
 from ui.board.tile import TileItem
 from ui.board.wires import WireItem
-from ui.desk import Desk
+from ui.context import WindowContext
 from ui.jobs import explain
 
 # Long enough for input and painting to get their turn between two views.
@@ -39,13 +38,20 @@ class BoardScene(QGraphicsScene):
     placed = Signal(bool)  # this user added the selection; True if not at a spot they chose
     displaced = Signal(QRectF)  # this user's new tile has made way for a teammate's, to here
 
-    def __init__(self, desk: Desk, board: Board, steps: Steps) -> None:
+    def __init__(
+        self,
+        context: WindowContext,
+        board: Board,
+        make_body: Callable[[TileItem, LiveObject | None], TileBody],
+    ) -> None:
         reach = limits.BOARD_REACH
         super().__init__(-reach, -reach, 2 * reach, 2 * reach)
         self.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
-        self.desk = desk
+        self.context = context
         self.board = board
-        self.edit = Editor(self, steps)
+        self._make_body = make_body
+        self.editing = False  # whether a change now being announced is this user's own
+        self.newest = ""  # the tile that this user last added
         self.tiles: dict[str, TileItem] = {}
         self.wires: list[WireItem] = []
         self.objects: dict[str, LiveObject] = {}
@@ -63,10 +69,10 @@ class BoardScene(QGraphicsScene):
         self._eager: TileItem | None = None
         self._opener: asyncio.Task[None] | None = None
         self._subscriptions: list[Callable[[], None]] = [board.watch(self.refresh)]
-        desk.objects_changed.connect(self.refresh)
-        desk.whereabouts.changed.connect(self.refresh)
-        desk.crashes.changed.connect(self._bring_back)
-        desk.unseen_changed.connect(self._mark_unseen)
+        context.objects_changed.connect(self.refresh)
+        context.whereabouts.changed.connect(self.refresh)
+        context.crashes.changed.connect(self._bring_back)
+        context.unseen_changed.connect(self._mark_unseen)
         self.refresh()
 
     def refresh(self, changed: Iterable[str] | None = None) -> None:
@@ -75,7 +81,7 @@ class BoardScene(QGraphicsScene):
         before, trashed = set(self.tiles), []
         for tile_id in before | set(self._placements) if changed is None else changed:
             placement = self._placements.get(tile_id)
-            if placement and placement.object in self.desk.objects:
+            if placement and placement.object in self.context.objects:
                 self._show(placement)
             elif tile_id in self.tiles:
                 if placement:
@@ -117,7 +123,7 @@ class BoardScene(QGraphicsScene):
             oldest.close_body()
         if self._opener is None or self._opener.done():
             wanted = self._next() or self._wires_unread
-            self._opener = self.desk.jobs.start(self._open_views()) if wanted else None
+            self._opener = self.context.jobs.start(self._open_views()) if wanted else None
 
     @property
     def ready(self) -> bool:
@@ -126,10 +132,10 @@ class BoardScene(QGraphicsScene):
 
     async def body_of(self, tile: TileItem) -> TileBody | None:
         """The tile's body, built now if need be; None if the tile has gone meanwhile."""
-        left_out = tile.object_id in self.desk.crashes.left_out
+        left_out = tile.object_id in self.context.crashes.left_out
         obj = None if left_out else await self.open(tile.object_id)
         if tile.body is None and self.tiles.get(tile.id) is tile:
-            body = TileBody(self, tile.id, obj, self.desk.private.of(self.board.id, tile.id))
+            body = self._make_body(tile, obj)
             body.setAccessibleName(tile.look.title)
             body.show_view(self.view_of(tile))
             body.draw(partial(tile.embed, body))
@@ -139,7 +145,9 @@ class BoardScene(QGraphicsScene):
     async def open(self, object_id: str) -> LiveObject:
         if object_id in self.objects:
             return self.objects[object_id]
-        obj: LiveObject = await self.desk.crashes.open(object_id, self.desk.team.get(object_id))
+        obj: LiveObject = await self.context.crashes.open(
+            object_id, self.context.team.get(object_id)
+        )
         self._wires_unread.discard(object_id)
         if object_id not in self.objects:
             self.objects[object_id] = obj
@@ -149,8 +157,8 @@ class BoardScene(QGraphicsScene):
         return obj
 
     def views_of(self, tile: TileItem) -> list[View]:
-        info = self.desk.objects.get(tile.object_id)
-        return list(plugins_of(self.desk.team).views(info.type)) if info else []
+        info = self.context.objects.get(tile.object_id)
+        return list(plugins_of(self.context.team).views(info.type)) if info else []
 
     def view_of(self, tile: TileItem) -> View | None:
         """The chosen view; or the first, if the chosen one's plugin is not on this laptop."""
@@ -166,7 +174,7 @@ class BoardScene(QGraphicsScene):
             self.selection_changed.emit()
         for tile in chosen:
             if tile.look.unseen:
-                self.desk.team.mark_seen(tile.object_id)
+                self.context.team.mark_seen(tile.object_id)
 
     def type_into(self, tile: TileItem) -> None:
         """Give the keyboard to a tile's view, as soon as it has one."""
@@ -189,10 +197,10 @@ class BoardScene(QGraphicsScene):
 
     def close(self) -> None:
         self.closed = True
-        self.desk.objects_changed.disconnect(self.refresh)
-        self.desk.whereabouts.changed.disconnect(self.refresh)
-        self.desk.crashes.changed.disconnect(self._bring_back)
-        self.desk.unseen_changed.disconnect(self._mark_unseen)
+        self.context.objects_changed.disconnect(self.refresh)
+        self.context.whereabouts.changed.disconnect(self.refresh)
+        self.context.crashes.changed.disconnect(self._bring_back)
+        self.context.unseen_changed.disconnect(self._mark_unseen)
         for unsubscribe in self._subscriptions:
             unsubscribe()
         if self._opener:
@@ -206,25 +214,25 @@ class BoardScene(QGraphicsScene):
         if tile is None:
             tile = self.tiles[placement.id] = TileItem(placement.id, placement.object)
             self.addItem(tile)
-            kind = self.desk.kind(self.desk.objects[placement.object].type)
-            wanted = kind and kind.accepts and placement.object not in self.desk.crashes.left_out
+            kind = self.context.kind(self.context.objects[placement.object].type)
+            wanted = kind and kind.accepts and placement.object not in self.context.crashes.left_out
             if wanted and placement.object not in self.objects:
                 self._wires_unread.add(placement.object)
         frame = layout.confine(QRectF(placement.x, placement.y, placement.width, placement.height))
         was = tile.frame
         tile.set_frame(self.lifted.get(tile, frame))
-        watched = tile.id == self.edit.newest and self.selection == [tile]
-        if watched and not self.edit.busy and tile.frame != was:
+        watched = tile.id == self.newest and self.selection == [tile]
+        if watched and not self.editing and tile.frame != was:
             self.displaced.emit(tile.frame)
         # Tiles raised at the same time tie. Every screen, and the pointer, must settle it alike.
         height = max(0, min(_LIFT, placement.z)) + zlib.crc32(tile.id.encode()) / 2**32
         tile.setZValue(height + _LIFT * (tile in self.lifted))
-        info, view = self.desk.objects[placement.object], self.view_of(tile)
+        info, view = self.context.objects[placement.object], self.view_of(tile)
         tile.restyle(
             name=" ".join(info.name.split()),
-            note=self.desk.distinction(info.id),
-            tiles=self.desk.whereabouts.tiles(info.id),
-            icon=self.desk.icon_name(info.type),
+            note=self.context.distinction(info.id),
+            tiles=self.context.whereabouts.tiles(info.id),
+            icon=self.context.icon_name(info.type),
             view=view.label if view and len(self.views_of(tile)) > 1 else "",
             far=self._far,
         )
@@ -237,7 +245,7 @@ class BoardScene(QGraphicsScene):
             if (
                 tile.body
                 and tile.body.left_out
-                and tile.object_id not in self.desk.crashes.left_out
+                and tile.object_id not in self.context.crashes.left_out
             ):
                 tile.close_body()
         self.refresh()
@@ -273,7 +281,7 @@ class BoardScene(QGraphicsScene):
             await self.body_of(tile)
         except Exception as error:
             self._broken.add(tile.object_id)
-            self.desk.notify(f"“{tile.look.name}” could not be opened. {explain(error)}")
+            self.context.notify(f"“{tile.look.name}” could not be opened. {explain(error)}")
         if tile is self._eager and self.selection == [tile]:
             self.type_into(tile)
 
@@ -307,6 +315,6 @@ class BoardScene(QGraphicsScene):
         self.route_wires()
 
     def _mark_unseen(self) -> None:
-        unseen = self.desk.team.unseen
+        unseen = self.context.team.unseen
         for tile in self.tiles.values():
             tile.restyle(unseen=tile.object_id in unseen)

@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QFrame, QGraphicsView
 
 from ui import kit, limits
 from ui.board import layout
+from ui.board.cursors import RemoteCursors
+from ui.board.marks import Marks
 from ui.board.scene import BoardScene
 from ui.kit import colours
 
@@ -22,6 +24,10 @@ class Viewport(QGraphicsView):
     def __init__(self, stage: BoardScene) -> None:
         super().__init__(stage)
         self.stage = stage
+        self.marks = Marks(self)
+        self.cursors = RemoteCursors(stage)
+        self.snapping = True
+        self._cursor: Qt.CursorShape | None = None
         self._settled = True
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -44,6 +50,13 @@ class Viewport(QGraphicsView):
 
     def point(self, event: QSinglePointEvent) -> QPointF:
         return self.mapToScene(event.position().toPoint())
+
+    def show_cursor(self, shape: Qt.CursorShape | None) -> None:
+        if shape is not None:
+            self.viewport().setCursor(shape)
+        elif self._cursor is not None:
+            self.viewport().unsetCursor()
+        self._cursor = shape
 
     def pan(self, by: QPoint) -> None:
         self._scroll(by)

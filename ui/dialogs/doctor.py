@@ -157,8 +157,7 @@ class InterfacesDialog(kit.Sheet):
             box.setMinimumHeight(28)
         self._rows.setDisabled(self.every.isChecked())
         self.every.toggled.connect(self._rows.setDisabled)
-        self.body.addWidget(self.every)
-        self.body.addWidget(self._rows)
+        self.add(self.every, self._rows)
         self.offer("Save and reconnect" if reopens else "Save", self.save)
         if forced := os.environ.get("MUSTER_INTERFACES", "").strip():
             said = f"MUSTER_INTERFACES is set to {forced}, and overrides this choice."

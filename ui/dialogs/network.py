@@ -5,21 +5,21 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QCheckBox
 
 from ui import kit
-from ui.desk import Desk
+from ui.context import WindowContext
 from ui.network_panel import NetworkPanel
 
 
 class NetworkDialog(kit.Sheet):
-    def __init__(self, desk: Desk, check: Callable[[], object]) -> None:
-        super().__init__(desk.window, "Network")
-        panel = NetworkPanel(desk.team)
+    def __init__(self, context: WindowContext, check: Callable[[], object]) -> None:
+        super().__init__(context.window, "Network")
+        panel = NetworkPanel(context.team)
         if layout := panel.layout():
             layout.setContentsMargins(0, 0, 0, 0)
         self.body.addWidget(panel)
         keep = QCheckBox("Store all of the team’s sensor data on this laptop")
         keep.setToolTip("On a weak link, turn this off to receive only what is on screen, thinned.")
-        keep.setChecked(desk.team.keep_feeds)
-        keep.toggled.connect(lambda on: setattr(desk.team, "keep_feeds", on))
+        keep.setChecked(context.team.keep_feeds)
+        keep.toggled.connect(lambda on: setattr(context.team, "keep_feeds", on))
         self.buttons.insertWidget(0, keep)
         self.buttons.addWidget(kit.button("Check the network…", check))
         self.offer("Done", self.accept, cancel="")

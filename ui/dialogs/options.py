@@ -3,19 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QFormLayout,
-    QFrame,
-    QLineEdit,
-    QScrollArea,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QLineEdit, QScrollArea, QWidget
 
 from live_objects import Option
 from ui import kit
-from ui.kit.choices import DropDown
 
 _UNSEEN = {"\t": "tab", " ": "space"}
 
@@ -28,12 +19,11 @@ class OptionsForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.fields: dict[str, QCheckBox | QComboBox | QLineEdit] = {}
-        self._form = QFormLayout(self)
+        self._form = kit.form()
         self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.setHorizontalSpacing(kit.M)
         self._form.setVerticalSpacing(kit.S)
         self._form.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.setLayout(self._form)
 
     @property
     def values(self) -> dict[str, str]:
@@ -72,14 +62,13 @@ class OptionsForm(QWidget):
             field = QCheckBox(kit.caption(option.label, 60))
             field.toggled.connect(self.changed)
         elif option.choices:
-            field = DropDown()
+            field = kit.DropDown()
             field.addItem("Automatic", "")
             for choice in option.choices:
                 field.addItem(_UNSEEN.get(choice, choice), choice)
             field.currentIndexChanged.connect(self.changed)
         else:
-            field = QLineEdit()
-            field.setPlaceholderText("Automatic")
+            field = QLineEdit(placeholderText="Automatic")
             field.textChanged.connect(self.changed)
         field.setAccessibleName(option.label)
         field.setToolTip(kit.tooltip(option.help))

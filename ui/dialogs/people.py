@@ -1,7 +1,6 @@
 """Who is in the team: members and their roles, open invites, and making a new one."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -9,11 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QComboBox, QFormLayout, QFrame, QWidget
 
-from live_objects import Invite, Member, MusterError
-from ui import kit, words
+from live_objects import Invite, Member, MusterError, wording
+from ui import kit
 from ui.avatar import Avatar
-from ui.desk import Desk
-from ui.kit.choices import DropDown
+from ui.context import WindowContext
 
 _ROLES = {
     "editor": "Can change everything on the boards",
@@ -26,17 +24,19 @@ _LIFETIMES_S = {"1 hour": 3600, "12 hours": 12 * 3600, "3 days": 3 * 86400, "30 
 class InviteDialog(kit.Sheet):
     """Opening it, and looking through its choices, grants nothing."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__(
-            desk.window,
+            context.window,
             "Invite someone",
             "Make an invite, and read it to your teammates on the same network. They open Muster "
             "and choose “Join a team”. Capitals and spaces do not matter.",
             width=540,
         )
-        self._desk = desk
-        self.roles = _role_box([r for r in _ROLES if r != "owner" or desk.team.me.role == "owner"])
-        self.lifetimes = DropDown()
+        self._context = context
+        self.roles = _role_box(
+            [r for r in _ROLES if r != "owner" or context.team.me.role == "owner"]
+        )
+        self.lifetimes = kit.DropDown()
         self.lifetimes.setAccessibleName("Admits for")
         self.lifetimes.addItems(list(_LIFETIMES_S))
         self._meaning = kit.label(_ROLES["editor"], tone="quiet")
@@ -61,12 +61,11 @@ class InviteDialog(kit.Sheet):
         self._card = QFrame()
         self._card.setObjectName("card")
         self._card.setLayout(kit.column(self.code, self._terms, margin=kit.L))
-        self.body.addWidget(self._choices)
-        self.body.addWidget(self._card)
-        self._earlier = {member.id for member in desk.team.members}
+        self.add(self._choices, self._card)
+        self._earlier = {member.id for member in context.team.members}
         self.joined = kit.OneLine("One invite lets in any number of people.", tone="quiet")
         self.buttons.insertWidget(0, self.joined)
-        desk.members_changed.connect(self._show_joined)
+        context.members_changed.connect(self._show_joined)
         self._cancel = kit.button("Cancel", self.reject)
         self._copy = kit.button("Copy", self._copy_code)
         self.buttons.addWidget(self._cancel)
@@ -76,19 +75,21 @@ class InviteDialog(kit.Sheet):
         self._copy.hide()
 
     def _show_joined(self) -> None:
-        if new := [each.name for each in self._desk.team.members if each.id not in self._earlier]:
-            self.joined.setText(f"{words.listing(new, most=4)} joined.")
+        if new := [
+            each.name for each in self._context.team.members if each.id not in self._earlier
+        ]:
+            self.joined.setText(f"{wording.listing(new, most=4)} joined.")
 
     def _proceed(self) -> None:
         if self.code.text():
             self.accept()
         else:
             self.make.setEnabled(False)
-            job = self._desk.jobs.start(self._make())
+            job = self._context.jobs.start(self._make())
             self.finished.connect(lambda: job.cancel())
 
     async def _make(self) -> None:
-        team, role = self._desk.team, self.roles.currentData()
+        team, role = self._context.team, self.roles.currentData()
         consequence = "Whoever hears it can become an owner, and remove anyone, you included."
         try:
             if role != "owner" or await kit.confirm(self, "Invite owners?", consequence, "Invite"):
@@ -102,7 +103,7 @@ class InviteDialog(kit.Sheet):
     def _show_code(self, code: str, expires: float) -> None:
         self.complain("")
         self.code.setText(code)
-        self._terms.setText(f"Admits {self.roles.currentData()}s {_until(self._desk, expires)}")
+        self._terms.setText(f"Admits {self.roles.currentData()}s {_until(self._context, expires)}")
         self.make.setText("Done")
         for part in (self._choices, self._cancel, self._card, self._copy):
             part.setVisible(part.isHidden())
@@ -112,27 +113,24 @@ class InviteDialog(kit.Sheet):
         self._copy.setText("Copied")
 
 
-def _until(desk: Desk, expires: float) -> str:
-    then, now = (
-        datetime.fromtimestamp(t, UTC).astimezone() for t in (expires, desk.team.clock.now())
-    )
-    return f"until {then:%H:%M}" + (
-        "" if then.date() == now.date() else f" on {then.day} {then:%B}"
-    )
+def _until(context: WindowContext, expires: float) -> str:
+    then, now = wording.local_time(expires), wording.local_time(context.team.clock.now())
+    day = "" if then.date() == now.date() else f" on {then.day} {then:%B}"
+    return f"until {then:%H:%M}{day}"
 
 
 class PeopleDialog(kit.Sheet):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk.window, f"People in {desk.team.name}", width=560)
-        self._desk = desk
-        self._team = desk.team
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context.window, f"People in {context.team.name}", width=560)
+        self._context = context
+        self._team = context.team
         self.rows = kit.RowList("Members and invites", 320)
         self.body.addWidget(self.rows)
-        if desk.can_edit:
-            invite = kit.button("Invite someone…", lambda: InviteDialog(desk).open())
+        if context.can_edit:
+            invite = kit.button("Invite someone…", lambda: InviteDialog(context).open())
             self.buttons.insertWidget(0, invite)
         self.offer("Done", self.accept, cancel="")
-        desk.peers_changed.connect(self._refill)
+        context.peers_changed.connect(self._refill)
         self._refill()
 
     def _refill(self) -> None:
@@ -149,7 +147,7 @@ class PeopleDialog(kit.Sheet):
         where = "You" if me else "Nearby" if here else "Out of reach"
         if member.former_names:
             where += f" · Formerly {', '.join(member.former_names)}"
-        owner, start = self._team.me.role == "owner", self._desk.jobs.start
+        owner, start = self._team.me.role == "owner", self._context.jobs.start
         ends: list[QWidget] = [kit.label(member.role.capitalize(), tone="quiet")]
         if owner and member.role != "owner":
             roles = ends[0] = _role_box(list(_ROLES))
@@ -188,7 +186,7 @@ class PeopleDialog(kit.Sheet):
         about = [
             ending,
             f"Made by {invite.issuer.name}",
-            f"Open {_until(self._desk, invite.expires)}",
+            f"Open {_until(self._context, invite.expires)}",
         ]
         return kit.entry(picture, title, " · ".join(filter(None, about)), revoke)
 
@@ -211,7 +209,7 @@ class PeopleDialog(kit.Sheet):
 
 
 def _role_box(roles: list[str]) -> QComboBox:
-    box = DropDown()
+    box = kit.DropDown()
     box.setAccessibleName("Role")
     for role in roles:
         box.addItem(role.capitalize(), role)

@@ -8,23 +8,25 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from live_objects._front_end import PluginStatus, plugins_of
 from ui import kit
-from ui.desk import Desk
+from ui.context import WindowContext
 
 
 class PluginsDialog(kit.Sheet):
-    def __init__(self, desk: Desk, reopen: Callable[[], None]) -> None:
+    def __init__(self, context: WindowContext, reopen: Callable[[], None]) -> None:
         super().__init__(
-            desk.window,
+            context.window,
             "Plugins",
             "Each kind of object comes from a plugin. Switching one off affects only this laptop, "
             "and loses nothing. To write your own, run “muster plugin new NAME”.",
             width=560,
         )
-        self._desk = desk
+        self._context = context
         self._reopen = kit.button("Reopen the team to apply", reopen)
         self._reopen.hide()
         self.rows = kit.RowList("Installed plugins", 380)
-        installed = sorted(plugins_of(desk.team).installed(), key=lambda status: not status.error)
+        installed = sorted(
+            plugins_of(context.team).installed(), key=lambda status: not status.error
+        )
         self.rows.refill(
             [self._row(status) for status in installed],
             kit.EmptyState(
@@ -42,7 +44,7 @@ class PluginsDialog(kit.Sheet):
         switch.toggled.connect(partial(self._switch, status.name))
         origin = f"{status.distribution} {status.version}"
         if not status.error:
-            kinds = [kind for name in status.types if (kind := self._desk.kind(name))]
+            kinds = [kind for name in status.types if (kind := self._context.kind(name))]
             picture = kit.Glyph(kinds[0].icon if kinds else "ph.puzzle-piece", size_px=20)
             adds = ", ".join(kind.label for kind in kinds)
             return kit.entry(picture, status.name, " · ".join(filter(None, [adds, origin])), switch)
@@ -51,5 +53,5 @@ class PluginsDialog(kit.Sheet):
         return kit.entry(kit.Glyph("ph.warning", "danger", 20), status.name, why, switch)
 
     def _switch(self, name: str, on: bool) -> None:
-        plugins_of(self._desk.team).enable(name, on)
+        plugins_of(self._context.team).enable(name, on)
         self._reopen.show()

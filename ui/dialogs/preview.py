@@ -15,10 +15,9 @@ from PySide6.QtWidgets import (
 
 from live_objects import Contents, MusterError, Reader
 from ui import kit, limits
-from ui.desk import Desk
+from ui.context import WindowContext
 from ui.dialogs.options import OptionsForm
 from ui.jobs import explain
-from ui.kit.choices import DropDown
 
 Reading = tuple[Reader, Contents]
 _TYPING_PAUSE_MS = 300
@@ -26,19 +25,23 @@ _TYPING_PAUSE_MS = 300
 
 class PreviewDialog(kit.Sheet):
     def __init__(
-        self, desk: Desk, path: Path, readers: Sequence[Reader], first: Reading | MusterError
+        self,
+        context: WindowContext,
+        path: Path,
+        readers: Sequence[Reader],
+        first: Reading | MusterError,
     ) -> None:
-        super().__init__(desk.window, f"Add {path.name}", width=860)
-        self._desk = desk
+        super().__init__(context.window, f"Add {path.name}", width=860)
+        self._context = context
         self._path = path
         self._reading: Reading | None = None
         self._job: asyncio.Task[None] | None = None
         # A type is read by the best of its readers, so that is the one to offer.
         self._readers = [r for r in readers if r is next(o for o in readers if o.type == r.type)]
-        self.kinds = DropDown()
+        self.kinds = kit.DropDown()
         self.kinds.setAccessibleName("Read it as")
         for reader in self._readers:
-            self.kinds.addItem(kit.icon(desk.icon_name(reader.type)), reader.label)
+            self.kinds.addItem(kit.icon(context.icon_name(reader.type)), reader.label)
         self.form = OptionsForm()
         self.sample = QTableWidget()
         self.notes = QPlainTextEdit(readOnly=True)
@@ -102,11 +105,11 @@ class PreviewDialog(kit.Sheet):
 
         async def read() -> None:
             try:
-                self._show(await self._desk.team.read_file(self._path, kind, options))
+                self._show(await self._context.team.read_file(self._path, kind, options))
             except MusterError as error:
                 self._show(error)
 
-        self._job = self._desk.jobs.start(read())
+        self._job = self._context.jobs.start(read())
 
     def _show(self, result: Reading | MusterError) -> None:
         self._reading = None if isinstance(result, MusterError) else result

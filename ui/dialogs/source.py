@@ -2,45 +2,39 @@
 
 import asyncio
 
-from PySide6.QtWidgets import QLineEdit
-
 from live_objects import LiveObject, MusterError
 from live_objects._front_end import plugins_of
 from ui import kit
-from ui.desk import Desk
+from ui.context import WindowContext
 from ui.dialogs.options import OptionsForm
 from ui.jobs import explain
-from ui.kit.choices import DropDown
 
 _UNFOLDED_OPTIONS = 4
 _OPTIONS_HEIGHT = 380
 
 
 class SourceDialog(kit.Sheet):
-    def __init__(self, desk: Desk, obj: LiveObject) -> None:
+    def __init__(self, context: WindowContext, obj: LiveObject) -> None:
         super().__init__(
-            desk.window,
+            context.window,
             f"Share into “{obj.name}”",
             "The whole team sees it until you stop it or close Muster.",
             width=480,
         )
-        self._desk = desk
+        self._context = context
         self._object = obj
-        self._sources = list(plugins_of(desk.team).sources(obj.type))
+        self._sources = list(plugins_of(context.team).sources(obj.type))
         self._job: asyncio.Task[None] | None = None
-        self.kinds = DropDown()
+        self.kinds = kit.DropDown()
         self.kinds.setAccessibleName("Source")
         self.kinds.addItems([source.label for source in self._sources])
-        self.spec = QLineEdit()
-        self.spec.setAccessibleName("Where from")
-        self._browse = kit.button("Browse…", lambda: desk.jobs.start(self._pick_file()))
+        self.spec = kit.field("Where from")
+        self._browse = kit.button("Browse…", lambda: context.jobs.start(self._pick_file()))
         self.form = OptionsForm()
         self._options = self.form.in_scroll_area()
         self._more = kit.tool("ph.sliders", "Options", self._unfold, titled=True)
-        self.body.addWidget(self.kinds)
-        self.body.addLayout(kit.row(self.spec, self._browse))
-        self.body.addLayout(kit.row(self._more, kit.STRETCH))
-        self.body.addWidget(self._options)
+        where, more = kit.row(self.spec, self._browse), kit.row(self._more, kit.STRETCH)
+        self.add(self.kinds, where, more, self._options)
         self.body.addStretch(1)
         self.go = self.offer("Start sharing", self._start)
         self.kinds.currentIndexChanged.connect(self._change_kind)
@@ -86,7 +80,7 @@ class SourceDialog(kit.Sheet):
 
         async def share() -> None:
             try:
-                await self._desk.team.share(self._object, spec, self.form.values, source)
+                await self._context.team.share(self._object, spec, self.form.values, source)
             except (MusterError, OSError) as error:
                 self.complain(explain(error))
                 self.go.setEnabled(True)
@@ -94,4 +88,4 @@ class SourceDialog(kit.Sheet):
                 self.accept()
 
         self.go.setEnabled(False)
-        self._job = self._desk.jobs.start(share())
+        self._job = self._context.jobs.start(share())

@@ -4,42 +4,42 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from live_objects import Board
+from live_objects import Board, wording
 from live_objects._front_end import Fate, Planned, plan_template, what_stops
-from ui import kit, limits, words
-from ui.desk import Desk
+from ui import kit, limits
+from ui.context import WindowContext
 
 _SENTENCES = 6
 
 
-async def ask_template(desk: Desk, board: Board) -> tuple[str, set[str]] | None:
+async def ask_template(context: WindowContext, board: Board) -> tuple[str, set[str]] | None:
     """The new board's name, and the objects whose content it keeps."""
-    plan = await plan_template(desk.team, board)
-    dialog = TemplateDialog(desk, board, plan, await what_stops(plan))
+    plan = await plan_template(context.team, board)
+    dialog = TemplateDialog(context, board, plan, await what_stops(plan))
     return (dialog.name, dialog.kept) if await kit.accepted(dialog) else None
 
 
 class TemplateDialog(kit.Sheet):
-    def __init__(self, desk: Desk, board: Board, plan: list[Planned], stops: list[str]) -> None:
+    def __init__(
+        self, context: WindowContext, board: Board, plan: list[Planned], stops: list[str]
+    ) -> None:
         super().__init__(
-            desk.window,
+            context.window,
             "Copy this board as a template",
             f"The new board has the same layout, and only what is listed here. “{board.name}” "
             "keeps its record. Live sources and rules move on to the new board.",
             width=600,
         )
-        self._desk, self._board = desk, board
-        self.name = desk.unused_name(f"{board.name} copy")
+        self._context, self._board = context, board
+        self.name = context.unused_name(f"{board.name} copy")
         self.kept: set[str] = set()
         field = QLineEdit(self.name, maxLength=max(limits.NAME_LENGTH, len(self.name)))
         field.setAccessibleName("Name")
         field.selectAll()
         field.textChanged.connect(self._rename)
         self.rows = kit.RowList("What the new board keeps", min(max(len(plan), 3), 7) * 52 + 10)
-        self.body.addLayout(kit.row(kit.label("Name"), field))
-        self.body.addWidget(self.rows)
         self._stops = kit.label(wrap=True)
-        self.body.addWidget(self._stops)
+        self.add(kit.row(kit.label("Name"), field), self.rows, self._stops)
         self._copy = self.offer("Copy", self.accept)
         self._listed: set[str] = set()
         self._show(plan, stops)
@@ -53,8 +53,7 @@ class TemplateDialog(kit.Sheet):
     def _show(self, plan: list[Planned], stops: list[str]) -> None:
         more = len(stops) - _SENTENCES
         rest = [f"The same goes for {more} more in the list."] * (more > 0)
-        self._stops.setText("\n".join(stops[:_SENTENCES] + rest))
-        self._stops.setVisible(bool(stops))
+        self._stops.say("\n".join(stops[:_SENTENCES] + rest))
         if (listed := {each.object.id for each in plan}) != self._listed or not plan:
             self._listed = listed
             plan = sorted(plan, key=lambda each: each.object.name.casefold())
@@ -64,14 +63,14 @@ class TemplateDialog(kit.Sheet):
     def _row(self, planned: Planned) -> QWidget:
         obj = planned.object
         detail = kit.OneLine(self._outcome(planned), tone="quiet")
-        name = self._desk.title(obj.id)
-        others = set(self._desk.whereabouts.boards(obj.id)) - {self._board.name}
+        name = self._context.title(obj.id)
+        others = set(self._context.whereabouts.boards(obj.id)) - {self._board.name}
         if all(tile.object != obj.id for tile in self._board.tiles.values()):
-            where = f"on {words.listing(others)}, " if others else ""
+            where = f"on {wording.listing(others)}, " if others else ""
             name += f" ({where}wired to this board)"
         elif others:
-            name += f" (also on {words.listing(others)})"
-        picture = kit.Glyph(self._desk.icon_name(obj.type), size_px=20)
+            name += f" (also on {wording.listing(others)})"
+        picture = kit.Glyph(self._context.icon_name(obj.type), size_px=20)
         if planned.if_kept is planned.usual:
             return kit.entry(picture, name, detail)
         keep = QCheckBox("Keep everything")
@@ -82,12 +81,12 @@ class TemplateDialog(kit.Sheet):
 
     def _keep(self, planned: Planned, detail: kit.OneLine, kept: bool) -> None:
         async def plan_again() -> None:  # what is wired to a shared object is not copied
-            plan = await plan_template(self._desk.team, self._board, self.kept)
+            plan = await plan_template(self._context.team, self._board, self.kept)
             self._show(plan, await what_stops(plan))
 
         (self.kept.add if kept else self.kept.discard)(planned.object.id)
         detail.setText(self._outcome(planned))
-        job = self._desk.jobs.start(plan_again())
+        job = self._context.jobs.start(plan_again())
         self.finished.connect(lambda _: job.cancel())
 
     def _outcome(self, planned: Planned) -> str:

@@ -5,17 +5,10 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import (
-    QFrame,
-    QHBoxLayout,
-    QLabel,
-    QPushButton,
-    QScrollArea,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
 from live_objects import Collision, Contested, LiveObject, MusterError, Tile
+from ui.kit import controls, labels, layouts
 
 AMBER = "#e59a16"
 _PAUSE_S = 0.25  # keeps the search for collisions out of a run of key presses
@@ -98,35 +91,30 @@ class CollisionBar(QScrollArea):
         self.changed.emit()
 
     def _content(self, collision: Collision) -> QWidget:
-        content = QWidget()
-        content.setObjectName("choices")
-        column, others = QVBoxLayout(content), QHBoxLayout()
-        column.setContentsMargins(12, 8, 8, 8)
-        column.setSpacing(4)
-        summary = _label(collision.summary)
-        summary.setStyleSheet("font-weight: 600;")
-        column.addLayout(top := QHBoxLayout())
-        top.addWidget(summary, 1)
+        top, others = layouts.row(), layouts.row()
+        top.addWidget(_label(collision.summary, bold=True), 1)
         if len(self.collisions) > 1:
-            step = QPushButton(f"{self._index + 1}/{len(self.collisions)} ›")
+            step = controls.button(f"{self._index + 1}/{len(self.collisions)} ›", self._next)
             step.setAccessibleName("Next")
-            step.clicked.connect(self._next)
             top.addWidget(step)
+        column = layouts.column(top, gap=4)
+        column.setContentsMargins(12, 8, 8, 8)
         for number, choice in enumerate(collision.choices):
             row = others
             if choice.text is not None:
-                column.addLayout(row := QHBoxLayout())
+                column.addLayout(row := layouts.row())
                 text = choice.text[:_SHOWN_CHARACTERS] + "…" * bool(choice.text[_SHOWN_CHARACTERS:])
                 row.addWidget(_label(f"{choice.label}: {text or '(nothing)'}"), 1)
             if self._writable:
-                button = QPushButton(choice.label if choice.text is None else "Use")
+                words = choice.label if choice.text is None else "Use"
+                row.addWidget(button := controls.button(words, partial(self._take, number)))
                 if choice.text is not None:
                     button.setAccessibleName(f"Use the version by {choice.label}")
-                button.clicked.connect(partial(self._take, number))
-                row.addWidget(button)
         if others.count():
             others.addStretch()
             column.addLayout(others)
+        content = QWidget(objectName="choices")
+        content.setLayout(column)
         return content
 
     def _next(self) -> None:
@@ -144,8 +132,8 @@ class CollisionBar(QScrollArea):
         self._tile.spawn(self._refresh())
 
 
-def _label(text: str) -> QLabel:
-    label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+def _label(text: str, *, bold: bool = False) -> QLabel:
+    label = labels.label(text, wrap=True, bold=bold)
     label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     label.setMinimumWidth(1)
     return label

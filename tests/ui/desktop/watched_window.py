@@ -51,7 +51,7 @@ def describe(window):
     return {
         "id": int(window.winId()),
         "active": window.isActiveWindow(),
-        "peers": len(window.desk.team.peers),
+        "peers": len(window.context.team.peers),
         "palette": {b.type: on_screen(b, b.rect().center()) for b in window.sidebar.buttons},
         "list": {r.text(): on_screen(objects, objects.visualItemRect(r).center()) for r in rows},
         "tabs": {
@@ -63,7 +63,7 @@ def describe(window):
             for t in page.stage.tiles.values()
         ],
         "wires": len(page.stage.wires),
-        "pointers": [p.member.name for p in page.canvas.company.pointers.values()],
+        "pointers": [p.member.name for p in page.canvas.cursors.pointers.values()],
         "hint": page.canvas.marks.words.text(),
         "outline": not page.canvas.marks._outline.path().isEmpty(),
         "lifted": bool(page.stage.lifted),

@@ -21,7 +21,7 @@ from ui.whereabouts import Whereabouts
 _SETTLE_MS = 30
 
 
-class Desk(QObject):
+class WindowContext(QObject):
     objects_changed = Signal()
     members_changed = Signal()
     peers_changed = Signal()
@@ -47,7 +47,9 @@ class Desk(QObject):
         self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._timer.timeout.connect(self._announce)
         self._unsubscribe = team.subscribe(self._hear)
-        self.whereabouts = Whereabouts(self)
+        self.whereabouts = Whereabouts(team, self.jobs)
+        self.objects_changed.connect(self._watch_boards)
+        self._watch_boards()
 
     @property
     def objects(self) -> dict[str, ObjectInfo]:
@@ -119,6 +121,9 @@ class Desk(QObject):
         self.whereabouts.close()
         if self._scratch:
             self._scratch.cleanup()
+
+    def _watch_boards(self) -> None:
+        self.whereabouts.watch(info.id for info in self.boards)
 
     def _hear(self, topic: str) -> None:
         if topic == "objects":

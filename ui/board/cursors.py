@@ -5,7 +5,6 @@ and whatever is not well formed is left undrawn.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPainterPath, QPen, QPolygonF
@@ -20,10 +19,8 @@ from PySide6.QtWidgets import (
 from live_objects import Board, Member, Peer
 from ui import kit, limits
 from ui.board.marks import ABOVE_TILES
+from ui.board.scene import BoardScene
 from ui.board.tile import RADIUS
-
-if TYPE_CHECKING:
-    from ui.board.scene import BoardScene
 
 _KEYS = ("pointer", "selection", "moving", "sight")
 _ARROW = QPolygonF([QPointF(0, 0), QPointF(14, 6), QPointF(8, 8), QPointF(6, 14)])
@@ -79,8 +76,8 @@ class Pointer(QGraphicsRectItem):
         painter.drawText(self._tag, Qt.AlignmentFlag.AlignCenter, self._name)
 
 
-class Company:
-    def __init__(self, scene: "BoardScene") -> None:
+class RemoteCursors:
+    def __init__(self, scene: BoardScene) -> None:
         self._scene = scene
         self._presence = scene.board.presence
         self.pointers: dict[Peer, Pointer] = {}
