@@ -68,7 +68,7 @@ from ._plugin.declarations import (
     View,
     Writer,
 )
-from ._plugin.files import ENCODING
+from ._plugin.files import ENCODING, picture_kind
 from ._plugin.sharing import Sharing
 from ._plugin.writing import csv_text
 from ._profile.profile import Profile, TeamInfo, open_team
@@ -175,6 +175,7 @@ __all__ = [
     "encoding_notes",
     "offers",
     "open_team",
+    "picture_kind",
     "provenance_of",
     "safe_file_name",
     "search_caveat",

@@ -14,13 +14,14 @@ from collections.abc import (
     MutableMapping,
     Sequence,
 )
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Protocol, TypeVar, cast
 
 from live_objects._callbacks import Unsubscribe, wait_for_event
+from live_objects._errors import MusterError
 from live_objects._objects.object import LiveObject
 from live_objects._parts.history import Version
 
@@ -164,6 +165,15 @@ class Option:
     help: str = ""
     choices: Sequence[str] = ()
     flag: bool = False
+
+    def number(self, options: Options, low: float, high: float, *, unit: str = "") -> float | None:
+        """Its value, which `unit` may follow, or None if it was not given."""
+        if not (text := options.get(self.name, "").strip()):
+            return None
+        with suppress(ValueError):
+            if low <= (value := float(text.removesuffix(unit))) <= high:
+                return value
+        raise MusterError(f"--{self.name} must be a number from {low:g} to {high:.0f}, not {text}.")
 
 
 @dataclass(frozen=True)

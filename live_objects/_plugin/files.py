@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import AsyncIterator
 from pathlib import Path
 
@@ -19,6 +20,21 @@ _TEXT_SUFFIXES = (".txt", ".log", ".csv", ".tsv")
 _LIKELY = 0.5
 ENCODING = Option("encoding", "Encoding", help="The text's encoding, such as utf-8 or cp1251")
 """The option of every reader of text. Its value goes to `decode_text`."""
+
+# Pixels only. A drawing format such as SVG can name files on the disk of whoever shows it.
+_SIGNATURES = {
+    "png": rb"\x89PNG\r\n\x1a\n",
+    "jpg": rb"\xff\xd8\xff",
+    "gif": rb"GIF8[79]a",
+    "webp": rb"RIFF....WEBP",
+    "bmp": rb"BM....\0\0\0\0",
+    "tiff": rb"II\*\0|MM\0\*",
+}
+
+
+def picture_kind(head: bytes) -> str | None:
+    """The usual suffix, such as "jpg", of the picture that starts with these bytes."""
+    return next((kind for kind, sign in _SIGNATURES.items() if re.match(sign, head, re.S)), None)
 
 
 def read_head(path: Path) -> bytes:
