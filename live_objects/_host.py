@@ -9,14 +9,12 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from transport.interface import Event, Network, NetworkError, Opener, Settings
 
-from ._crdt.documents import guarded, new_document, survives_import
-from ._errors import Malformed, MusterError
+from ._errors import MusterError
 
 T = TypeVar("T")
 
@@ -62,16 +60,6 @@ class Host:
     async def offload(self, work: Callable[[], T]) -> T:
         """Run something slow without holding up the event loop."""
         return work() if self.simulated else await asyncio.to_thread(work)
-
-    async def can_import(self, snapshot: bytes) -> bool:
-        """Try a lent snapshot where it can do no harm."""
-        if not self.simulated:
-            return await self.offload(partial(survives_import, snapshot))
-        try:
-            guarded(new_document().import_, snapshot)
-        except Malformed:
-            return False
-        return True
 
 
 def chosen_interfaces(setting: Sequence[str] | None) -> list[str] | None:

@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median, quantiles
 from time import perf_counter
 
-from live_objects._consensus.service import WhichVoter
+from live_objects._consensus.records import WhichVoter
 from tests.plugins.claim.claimant import Claimant, found_team
 from tests.support.processes import Laptop
 

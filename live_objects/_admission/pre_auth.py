@@ -208,10 +208,10 @@ class AdmissionService:
             with suppress(NotAllowed):
                 membership.record(Admit(ask.member, name, self._invites[knock.door], proof))
         roster = membership.roster
-        member_state = roster.state.members.get(caller)
-        if member_state is None or member_state.key != ask.member:
+        state = roster.state.members.get(caller)
+        if state is None or state.key != ask.member:
             return
-        packed = b"" if member_state.removed else roster.packed
+        packed = b"" if state.removed else roster.packed
         data = packed[ask.offset : ask.offset + PAGE_BYTES]
         contents = encode(_Contents(roster.digest, len(packed), ask.offset, data))
         sealed = membership.me.seal(ask.member, contents, self._host.random_bytes(NONCE_BYTES))

@@ -55,13 +55,13 @@ class AcceptorStore:
         name = f"votes {epoch.hex()}"
         with store.transaction():
             held = store.note(name, AcceptorState) or AcceptorState(0, {})
-            ledger, result = change(held)
-            if ledger is held:
+            state, result = change(held)
+            if state is held:
                 return result
             known = store.note("voter", _Registration)
             assert known is not None
             cast = known.votes_cast + 1
-            store.save_note(name, ledger)
+            store.save_note(name, state)
             store.save_note("voter", _Registration(known.token, known.whereabouts, cast))
         # In place: some file systems flush a file that is emptied and written afresh.
         with suppress(OSError), self._tally.open("r+b" if self._tally.exists() else "wb") as file:

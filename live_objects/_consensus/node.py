@@ -19,10 +19,12 @@ from .paxos import Poll, is_quorum
 from .records import (
     NEW_VOTERS,
     NO_BALLOT,
+    Accept,
     AcceptorState,
     Command,
     Decided,
-    Motion,
+    Prepare,
+    Proposal,
     Start,
     VoteReply,
 )
@@ -57,12 +59,12 @@ class World(Protocol):
     async def look_around(self) -> None:
         """Return when the peers nearby have had time to show up."""
 
-    async def ask(self, voter: bytes, motion: Motion) -> VoteReply | None: ...
+    async def ask(self, voter: bytes, proposal: Proposal) -> VoteReply | None: ...
 
     async def amend(
         self, epoch: bytes, change: Callable[[AcceptorState], tuple[AcceptorState, T]]
     ) -> T:
-        """Change a ledger durably, and atomically among the processes of this profile."""
+        """Change a state durably, and atomically among the processes of this profile."""
 
     def sign(self, part: str, body: bytes) -> Command: ...
 
@@ -90,7 +92,7 @@ class PaxosNode:
         self._saving = order.place, world.saving()
         self._saved: Place = (b"", 0)
         self._leaving = False
-        self.sign, self.look_around = world.sign, world.look_around
+        self.sign, self.present, self.look_around = world.sign, world.present, world.look_around
 
     @property
     def available(self) -> bool:
@@ -135,25 +137,26 @@ class PaxosNode:
         finally:
             self._offered.pop(command.id, None)
 
-    async def vote(self, motion: Motion) -> VoteReply | None:
+    async def vote(self, proposal: Proposal) -> VoteReply | None:
         world, (epoch, slot) = self._world, self.order.place
         if (voter := world.voter) is None:
             return None
-        in_step = motion.epoch == epoch and slot <= motion.slot < slot + OPEN_SLOTS
-        if not in_step or (motion.command and not world.is_sound(motion.command)):
+        in_step = proposal.epoch == epoch and slot <= proposal.slot < slot + OPEN_SLOTS
+        command = proposal.command if isinstance(proposal, Accept) else None
+        if not in_step or (command and not world.is_sound(command)):
             return VoteReply(voter, False)
         # A vote may be forgotten only once the decision that it led to is on this disk.
         if self._saving[1]():
             self._saved, self._saving = self._saving[0], (self.order.place, world.saving())
         floor = self._saved[1] if self._saved[0] == epoch else 0
 
-        def change(ledger: AcceptorState) -> tuple[AcceptorState, VoteReply]:
-            ledger, granted, vote = paxos.cast(ledger, motion, floor)
-            return ledger, VoteReply(voter, granted, vote)
+        def change(state: AcceptorState) -> tuple[AcceptorState, VoteReply]:
+            state, granted, vote = paxos.cast(state, proposal, floor)
+            return state, VoteReply(voter, granted, vote)
 
         answer = await world.amend(epoch, change)
-        if answer.granted and motion.binding:
-            self._unfinished = (epoch, motion.slot), self._loop.time()
+        if answer.granted and isinstance(proposal, Accept):
+            self._unfinished = (epoch, proposal.slot), self._loop.time()
             self._woken.set()
         return answer
 
@@ -256,15 +259,14 @@ class PaxosNode:
             self._moved.clear()
             number, attempts, began = number + 1, attempts + 1, self._loop.time()
             ballot = number, world.peer
-            poll = await self._poll(Motion(world.object, *place, ballot), electorate)
+            poll = await self._poll(Prepare(world.object, *place, ballot), electorate)
             if poll.carried and self.order.place == place:
                 command = poll.bound_to(own)
                 if command and command == own:
                     self._offered[command.id] = place
                 self._unfinished = place, self._loop.time()
                 self._woken.set()
-                motion = Motion(world.object, *place, ballot, True, command)
-                poll = await self._poll(motion, electorate)
+                poll = await self._poll(Accept(world.object, *place, ballot, command), electorate)
                 if poll.carried and self.order.place == place:
                     world.publish(Decided(*place, command))
             number = min(max(number, poll.highest_round), _LAST_ROUND)
@@ -272,7 +274,7 @@ class PaxosNode:
                 pause_s = min(attempts * max(BACK_OFF_S, 2 * (self._loop.time() - began)), TICK_S)
                 await wait_for_event(self._moved, pause_s * world.chance.uniform(1, 2))
 
-    async def _poll(self, motion: Motion, electorate: list[bytes]) -> Poll:
+    async def _poll(self, proposal: Proposal, electorate: list[bytes]) -> Poll:
         world, present = self._world, self._world.present()
         asked = [each for each in electorate if each in present]
         poll, over = Poll(electorate, asked), asyncio.Event()
@@ -281,13 +283,13 @@ class PaxosNode:
             answer = None
             with suppress(MusterError):  # a voter that cannot save its vote has none
                 mine = voter == world.voter
-                answer = await (self.vote(motion) if mine else world.ask(voter, motion))
+                answer = await (self.vote(proposal) if mine else world.ask(voter, proposal))
             poll.count(voter, answer)
             if poll.over:
                 over.set()
 
         def stop_if_decided() -> None:
-            if self.order.place != (motion.epoch, motion.slot):
+            if self.order.place != (proposal.epoch, proposal.slot):
                 over.set()
 
         for voter in asked:

@@ -1,15 +1,16 @@
 """Paxos (Lamport's synod) for one slot of the order.
 
-A proposer has a majority promise to ignore lower ballots. It must then propose the command of the
-highest ballot that any of them accepted, and its own only if there is none. Any two majorities
-share a voter, so once a majority has accepted a command, no later ballot can carry another.
+A proposer has a quorum promise to ignore lower ballots. It must then propose the command of the
+highest ballot that any of them accepted, and its own only if there is none. A quorum is a
+majority, so any two share a voter, and once one has accepted a command, no later ballot can carry
+another.
 """
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from .records import NO_BALLOT, AcceptorState, Command, Motion, Vote, VoteReply
+from .records import NO_BALLOT, Accept, AcceptorState, Command, Prepare, Proposal, Vote, VoteReply
 
 
 def is_quorum(some: Iterable[bytes], voters: Collection[bytes]) -> bool:
@@ -17,25 +18,25 @@ def is_quorum(some: Iterable[bytes], voters: Collection[bytes]) -> bool:
 
 
 def cast(
-    ledger: AcceptorState, motion: Motion, floor: int
+    state: AcceptorState, proposal: Proposal, floor: int
 ) -> tuple[AcceptorState, bool, Vote | None]:
-    """A voter's next ledger, which must reach its disk first, whether it agrees, and its vote."""
-    floor = max(floor, ledger.floor)
-    if motion.slot < floor:
-        return ledger, False, None
-    vote = ledger.votes.get(motion.slot, Vote())
-    if motion.binding and motion.ballot >= vote.promised:
-        vote = Vote(motion.ballot, motion.ballot, motion.command)
-    elif not motion.binding and motion.ballot > vote.promised:
-        vote = Vote(motion.ballot, vote.accepted, vote.command)
+    """A voter's next state, which must reach its disk first, whether it agrees, and its vote."""
+    floor = max(floor, state.floor)
+    if proposal.slot < floor:
+        return state, False, None
+    vote = state.votes.get(proposal.slot, Vote())
+    if isinstance(proposal, Accept) and proposal.ballot >= vote.promised:
+        vote = Vote(proposal.ballot, proposal.ballot, proposal.command)
+    elif isinstance(proposal, Prepare) and proposal.ballot > vote.promised:
+        vote = Vote(proposal.ballot, vote.accepted, vote.command)
     else:
-        return ledger, False, vote
-    open_votes = {slot: each for slot, each in ledger.votes.items() if slot >= floor}
-    return AcceptorState(floor, {**open_votes, motion.slot: vote}), True, vote
+        return state, False, vote
+    open_votes = {slot: each for slot, each in state.votes.items() if slot >= floor}
+    return AcceptorState(floor, {**open_votes, proposal.slot: vote}), True, vote
 
 
 class Poll:
-    """The answers to one motion."""
+    """The answers to one proposal."""
 
     def __init__(self, voters: Collection[bytes], asked: Iterable[bytes]) -> None:
         self._voters, self._awaited = voters, set(asked)

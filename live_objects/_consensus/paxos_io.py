@@ -7,22 +7,22 @@ from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from functools import partial
 from random import Random
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from msgspec import structs
 
+from live_objects._callbacks import Tasks
 from live_objects._encoding import decode, encode
 from live_objects._errors import Malformed
-from live_objects._network.sessions import Unreachable
-from live_objects._storage.entries import LOG, Action, Entry, make_log_id, member_of
+from live_objects._storage.entries import LOG, Action, Entry, make_log_id, member_of, peer_of
+from live_objects._storage.replica import Replica
 from live_objects._storage.store import Store
+from live_objects._sync.catalog import Catalog
 
+from .acceptors import Acceptors
 from .node import PaxosNode
 from .order import EpochStart, Order
-from .records import NEW_VOTERS, AcceptorState, Command, Decided, Motion, Start, VoteReply, Voters
-
-if TYPE_CHECKING:
-    from .service import ConsensusService
+from .records import NEW_VOTERS, AcceptorState, Command, Decided, Proposal, Start, VoteReply, Voters
 
 T = TypeVar("T")
 
@@ -32,16 +32,23 @@ _VOTERS: Any = Voters
 
 
 class PaxosIO:
-    def __init__(self, consensus: ConsensusService, object_id: bytes) -> None:
-        self._all, self._peer = consensus, consensus.peer
-        self.object, self.peer = object_id, self._peer.network.peer
-        self.chance = Random(self._peer.host.random_bytes(16))
+    def __init__(
+        self,
+        object_id: bytes,
+        replica: Replica,
+        catalog: Catalog,
+        acceptors: Acceptors,
+        tasks: Tasks,
+    ) -> None:
+        self._replica, self._membership = replica, replica.membership
+        self._catalog, self._acceptors, self._tasks = catalog, acceptors, tasks
+        self.object, self.peer = object_id, peer_of(replica.writer)
+        self.chance = Random(replica.host.random_bytes(16))
         self._log_id = object_id + LOG_ID_END
         self._verified: Command | None = None  # a command comes to be voted on, then as decided
-        self.present = consensus.present
-        self.may_vote = self._peer.membership.may_write
+        self.present = acceptors.present
+        self.may_vote = self._membership.may_write
         self.node = PaxosNode(Order(self._may_open, self.is_sound), self)
-        replica = self._peer.replica
         if spans := replica.holdings.spans(self._log_id):
             stored, _ = replica.disk.call_now(partial(Store.read, spans=spans))
             self._receive([signed.entry for signed in stored], False)
@@ -50,25 +57,23 @@ class PaxosIO:
 
     @property
     def voter(self) -> bytes | None:
-        return self._all.voter
+        return self._acceptors.own
 
     async def look_around(self) -> None:
-        await self._all.look_around()
-        await self._peer.caught_up(self._log_id)
+        await self._acceptors.look_around(self._log_id)
 
-    async def ask(self, voter: bytes, motion: Motion) -> VoteReply | None:
-        with suppress(Unreachable):
-            if peers := self._all.peers_of(voter):
-                return await self._peer.sessions.ask(self.chance.choice(peers), motion, VoteReply)
-        return None
+    async def ask(self, voter: bytes, proposal: Proposal) -> VoteReply | None:
+        return await self._acceptors.ask(voter, proposal, self.chance)
 
     async def amend(
         self, epoch: bytes, change: Callable[[AcceptorState], tuple[AcceptorState, T]]
     ) -> T:
-        return await self._peer.disk.call(lambda store: self._all.store.amend(store, epoch, change))
+        return await self._replica.disk.call(
+            lambda store: self._acceptors.store.amend(store, epoch, change)
+        )
 
     def sign(self, part: str, body: bytes) -> Command:
-        membership, host = self._peer.membership, self._peer.host
+        membership, host = self._membership, self._replica.host
         me = membership.me
         as_owner = membership.role(me.id) == "owner"
         draft = Command(me.id, host.random_bytes(8), as_owner, host.wall_us(), part, body, b"")
@@ -81,29 +86,28 @@ class PaxosIO:
 
         In an entry of its own member's, it is signed already. That keeps opening a team quick.
         """
-        membership = self._peer.membership
-        member_state = membership.roster.state.members.get(command.member)
-        if member_state is None or not (
-            member_state.ever_owned if command.as_owner else member_state.ever_wrote
-        ):
+        state = self._membership.state_of(command.member)
+        if state is None or not (state.ever_owned if command.as_owner else state.ever_wrote):
             return False
         if scribe != command.member and command != self._verified:
             signed = self._signed_part(command)
-            if not membership.signed_by(command.member, b"command", signed, command.signature):
+            if not self._membership.signed_by(
+                command.member, b"command", signed, command.signature
+            ):
                 return False
             self._verified = command
         return True
 
     def publish(self, record: Start | Decided) -> None:
-        self._peer.replica.flush()  # a new object is listed before its order starts
-        self._peer.replica.write(self._log_id, encode(record), self._actions(record))
+        self._replica.flush()  # a new object is listed before its order starts
+        self._replica.write(self._log_id, encode(record), self._actions(record))
 
     def saving(self) -> Callable[[], bool]:
-        disk, queued = self._peer.disk, self._peer.disk.queued
+        disk, queued = self._replica.disk, self._replica.disk.queued
         return lambda: disk.committed >= queued
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> object:
-        return self._peer.tasks.spawn(work)
+        return self._tasks.spawn(work)
 
     def _signed_part(self, command: Command) -> bytes:
         return self.object + encode(structs.astuple(command)[:-1])
@@ -119,14 +123,14 @@ class PaxosIO:
         return []
 
     def _listing(self, action: str, voters: list[bytes], **details: bool) -> Action:
-        names = [self._peer.membership.member(member_of(each)).name for each in voters]
+        names = [self._membership.member(member_of(each)).name for each in voters]
         return Action(action, 1, 1.0, json.dumps({"voters": names, **details}, ensure_ascii=False))
 
     def _may_open(self, opening: EpochStart) -> bool:
         if opening.start.takeover:
-            member_state = self._peer.membership.roster.state.members.get(opening.member)
-            return member_state is not None and member_state.ever_owned
-        listing = self._peer.catalog.get(self.object)
+            state = self._membership.state_of(opening.member)
+            return state is not None and state.ever_owned
+        listing = self._catalog.get(self.object)
         creator = member_of(listing.created[1]) if listing and listing.created else None
         return opening.member == creator and opening.start.parent is None
 
@@ -135,7 +139,7 @@ class PaxosIO:
             try:
                 record = decode(entry.body, _RECORD)
             except Malformed:
-                self._peer.replica.refused["malformed record"] += 1
+                self._replica.refused["malformed record"] += 1
             else:
                 order = self.node.order
                 order.add(member_of(entry.writer), entry.time_us, record)

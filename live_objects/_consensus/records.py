@@ -54,15 +54,25 @@ class Decided(Packed, frozen=True, tag=1):
     """None closes a slot that a proposer left half done."""
 
 
-class Motion(Rpc, frozen=True, tag="paxos"):
-    """Paxos's prepare, or if `binding`, its accept."""
+class WhichVoter(Rpc, frozen=True, tag="paxos.voter"):
+    """Tell me your profile's token."""
 
+
+class Proposal(Rpc, frozen=True):
     object: Id12
     epoch: Id16
     slot: Count
     ballot: Ballot
-    binding: bool = False
-    command: Command | None = None
+
+
+class Prepare(Proposal, frozen=True, tag="paxos.prepare"):
+    """Phase 1: promise to ignore lower ballots, and say what you have accepted."""
+
+
+class Accept(Proposal, frozen=True, tag="paxos.accept"):
+    """Phase 2: accept this command, unless you have promised a higher ballot."""
+
+    command: Command | None
 
 
 class Vote(Packed, frozen=True):

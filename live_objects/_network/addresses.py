@@ -106,8 +106,11 @@ class Addresses:
 
     def give(self, typed: str) -> None:
         address = parse_address(typed)
-        self._sessions.network.reach([address])
+        self.try_once([address])
         self.keep([address])
+
+    def try_once(self, addresses: Sequence[Address]) -> None:
+        self._sessions.network.reach(addresses)
 
     def keep(self, typed: Sequence[Address]) -> None:
         # Only these, or it would bring back any that another process has since forgotten.
@@ -142,14 +145,12 @@ class Addresses:
             with suppress(MusterError):  # the status tells of a failing disk
                 await self._drop_forgotten()
             await wait_for_event(self._arrival, _REVIEW_S)
-            sessions, me = self._sessions.network.status().links, self._membership.me.id
+            links, me = self._sessions.network.status().links, self._membership.me.id
             # In order of arrival, so that a short command does not displace its laptop's window.
             present = [
                 (member, address)
                 for peer, member in self._sessions.members.items()
-                if member != me
-                and peer in sessions
-                and (address := _elsewhere(sessions[peer].address))
+                if member != me and peer in links and (address := _elsewhere(links[peer].address))
             ]
             if not set(present) <= set(self._present):
                 self._disk.put_chore("learnt addresses", partial(_save_learnt, present))

@@ -11,9 +11,9 @@ from live_objects._callbacks import Subscribers, Unsubscribe
 from live_objects._encoding import Count, Id12, Packed, Rpc, Signature, decode, encode
 from live_objects._errors import LimitExceeded, Malformed
 from live_objects._storage.replica import Replica
-from live_objects._sync.multicast import PRESENCE
 from transport.interface import Message, PeerId, Priority
 
+from .channels import PRESENCE
 from .sessions import Peer, PeerSessions, Unreachable
 
 _State = dict[str, Any]

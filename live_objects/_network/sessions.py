@@ -209,8 +209,8 @@ class PeerSessions:
             return
         claimed = session.hello.member
         # The roster that names the sender may be the one that it is sending.
-        member_state = self._membership.roster.merged(records.records).state.members.get(claimed)
-        if member_state and self._signed_hello(peer, session.hello, member_state.key):
+        state = self._membership.roster.merged(records.records).state.members.get(claimed)
+        if state and self._signed_hello(peer, session.hello, state.key):
             self._membership.merge(records.records, source=claimed)
 
     def _signed_hello(self, peer: PeerId, hello: _Hello, key: bytes) -> bool:

@@ -69,7 +69,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
         self._make_way()
         self._layout.subscribe(self._refresh)
         if self._binding.live:  # a tile that comes back from the trash may find its place taken
-            self._binding.peer.catalog.changed.add(lambda _: self._look_soon())
+            self._binding.catalog.changed.add(lambda _: self._look_soon())
 
     @property
     def tiles(self) -> dict[str, Placement]:
@@ -86,11 +86,11 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
         """Add a tile for an object, its id or its name. Without x and y, at the first free spot."""
         if len(self._tiles) >= MAX_TILES:
             raise LimitExceeded(f"A board holds at most {MAX_TILES:,} tiles. Start another board.")
-        object_id = require_object(self._binding.peer.catalog, id_of(obj)).hex()
+        object_id = require_object(self._binding.catalog, id_of(obj)).hex()
         usual = (self.team._type_of(object_id) or LiveObject).size
         size = [width or usual[0], height or usual[1]]
         at = [x, y] if x is not None and y is not None else self._free_spot(size[0], size[1])
-        tile = self._binding.replica.host.random_bytes(6).hex()
+        tile = self._binding.host.random_bytes(6).hex()
         with self.step():
             self._layout.update({f"{tile}/at": at, f"{tile}/size": size, f"{tile}/z": self._top()})
             self._layout.update({f"{tile}/new": True, f"{tile}/object": object_id})
@@ -167,7 +167,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
 
     def _in_trash(self, tile: Placement) -> bool:
         try:
-            listing = self._binding.peer.catalog.get(bytes.fromhex(tile.object))
+            listing = self._binding.catalog.get(bytes.fromhex(tile.object))
         except ValueError:
             return True
         return listing is not None and listing.trashed
@@ -232,7 +232,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
 
         if self._binding.live and not self._look_due:
             self._look_due = True
-            self._binding.peer.tasks.spawn(look())
+            self._binding.spawn(look())
 
     def _make_way(self) -> None:
         """Move aside each new tile that overlaps another when nobody meant it to.

@@ -83,7 +83,7 @@ class Bookmarks(Part):
         while (placed := self._find(source.id, purpose)) is None:
             self._arrived.clear()
             await wait_for_event(self._arrived, _PATIENCE_S)
-            await self._binding.peer.caught_up(self._binding.id)
+            await self._binding.caught_up()
             if self._binding.writable and self._find(source.id, purpose) is None:
                 await source.team.caught_up(source)
                 await self.place(source, port, purpose)

@@ -72,10 +72,10 @@ async def await_object(peer: LocalPeer, name: str, timeout: float | None) -> Non
     try:
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
-                await peer.caught_up(_catalog.LOG_ID)
+                await peer.barrier.caught_up(_catalog.LOG_ID)
                 while (found := find_object(peer.catalog, name)) is None:
                     await wait_for_event(changed, None)
-                await peer.caught_up(make_log_id(found))
+                await peer.barrier.caught_up(make_log_id(found))
     finally:
         stop()
 

@@ -92,10 +92,10 @@ class LiveObject(ObjectServices):
 
     def __init__(self, team: Team, binding: Binding, type: str, tasks: Tasks) -> None:
         """Objects come from `Team.create` and `Team.get`. To set one up, override `opened`."""
-        super().__init__(binding.replica.host, tasks, live=binding.live)
+        super().__init__(binding.host, tasks, live=binding.live)
         self._team, self._binding, self.type = team, binding, type
         self._team_tasks = tasks
-        self._presence = Presence(binding.peer.presence, binding.id)
+        self._presence = binding.presence()
         self._wires = Map()._bind("wires", binding)
         for name, part in self._parts.items():
             setattr(self, name, part._bind(name, binding))
@@ -153,18 +153,18 @@ class LiveObject(ObjectServices):
 
     @property
     def name(self) -> str:
-        listing = self._binding.peer.catalog.get(self._binding.id)
+        listing = self._binding.listing
         return listing.name if listing else ""
 
     @name.setter
     def name(self, name: str) -> None:
         self._binding.require(self._binding.log_id)
-        self._binding.peer.catalog.retitle(self._binding.id, checked_name(name, "an object"))
+        self._binding.catalog.retitle(self._binding.id, checked_name(name, "an object"))
         self.record("rename", name=name)
 
     @property
     def trashed(self) -> bool:
-        listing = self._binding.peer.catalog.get(self._binding.id)
+        listing = self._binding.listing
         return listing is not None and listing.trashed
 
     @property
@@ -231,7 +231,7 @@ class LiveObject(ObjectServices):
         """Have teammates keep a file from `team.blobs.store` along with this object."""
         self._binding.require(self._binding.log_id)
         size_of(ref)
-        self._binding.peer.catalog.submit(Attach(self._binding.id, ref))
+        self._binding.catalog.submit(Attach(self._binding.id, ref))
 
     # Undo and history, of the merged parts
 
@@ -272,7 +272,7 @@ class LiveObject(ObjectServices):
         return self._copy(guarded(self._binding.merged.document.fork_at, frontiers))
 
     def _copy(self, document: Any) -> Self:
-        binding = Binding(self._binding.peer, self._binding.id, document, self.version, live=False)
+        binding = self._binding.copy(document)
         copy = self.__class__(self._team, binding, self.type, self._team_tasks)
         copy.opened()
         return copy

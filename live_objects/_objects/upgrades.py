@@ -44,7 +44,7 @@ class Upgrader:
             self._due = False  # one that fails is not tried again until the object is reopened
 
     def _upgrade(self) -> None:
-        obj, catalog = self._object, self._binding.peer.catalog
+        obj, catalog = self._object, self._binding.catalog
         listing = catalog.get(self._binding.id)
         if listing is None or not obj.writable:
             return

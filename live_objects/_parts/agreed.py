@@ -68,7 +68,7 @@ class Agreed(Part, Generic[C, S]):
 
     @property
     def voters(self) -> list[Member]:
-        membership = self._binding.replica.membership
+        membership = self._binding.membership
         return [membership.member(member_of(each)) for each in self._node.order.voters]
 
     @property
@@ -79,7 +79,7 @@ class Agreed(Part, Generic[C, S]):
     @property
     def shortfall(self) -> str:
         """Why there is no majority, in words for the user."""
-        voters, present = self._node.order.voters, self._binding.peer.consensus.present()
+        voters, present = self._node.order.voters, self._node.present()
         if not voters:
             return "The list of voters has not reached this laptop."
         if self.available:
@@ -130,7 +130,7 @@ class Agreed(Part, Generic[C, S]):
         """
         binding = self._binding
         binding.require(binding.log_id)
-        binding.replica.membership.require("owner", "take over")
+        binding.membership.require("owner", "take over")
         await self._node.look_around()
         self._node.start(takeover=True)
         await binding.replica.saved()
@@ -144,13 +144,13 @@ class Agreed(Part, Generic[C, S]):
         self._subscribers: Subscribers[[]] = Subscribers()
         self._pending: dict[bytes, Command] = {}
         self._results: dict[bytes, S] = {}
-        self._node = binding.peer.consensus.node(binding.id)
+        self._node = binding.paxos_node()
         self._source: list[Command | EpochStart] | None = None
         self._announced = self._node.order.place
         self._told = self._node.order.steps, len(self._node.order.steps)
         if binding.live:
             self._node.changed.add(self._changed)
-            listing = binding.peer.catalog.get(binding.id)
+            listing = binding.listing
             made_here = listing and listing.created and listing.created[1] == binding.replica.writer
             if made_here and not self._node.order.voters:
                 self._node.start(takeover=False)
@@ -191,7 +191,7 @@ class Agreed(Part, Generic[C, S]):
         self._applied = len(source)
 
     def _step(self, step: Command | EpochStart, command: C | None, changed: bool) -> Step[C]:
-        replica, timekeeper = self._binding.replica, self._binding.peer.timekeeper
+        replica, timekeeper = self._binding.replica, self._binding.timekeeper
         nonce = step.start.nonce if isinstance(step, EpochStart) else step.nonce
         lamport = self._node.order.lamports.get(nonce, replica.clock)
         time = timekeeper.time_of(step.member, lamport, step.time_us / 1e6)
@@ -199,7 +199,7 @@ class Agreed(Part, Generic[C, S]):
 
     def _after(self, state: S, command: Command) -> S:
         """A command that cannot be read or applied changes nothing, on every peer alike."""
-        member = self._binding.replica.membership.member(command.member)
+        member = self._binding.membership.member(command.member)
         as_then = replace(member, role="owner" if command.as_owner else "editor", removed=False)
         try:
             return self._apply(state, decode(command.body, self._of), as_then)

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from loro import LoroDoc
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers
+from live_objects._blobs.keeper import Blobs
+from live_objects._callbacks import Subscribers, Unsubscribe
+from live_objects._consensus.node import PaxosNode
 from live_objects._crdt.authors import Authors
 from live_objects._crdt.forks import company_label
 from live_objects._crdt.merged import Merged
 from live_objects._errors import LimitExceeded, NotAllowed
+from live_objects._network.channels import StreamChannel
+from live_objects._network.gossip import GossipHandler
+from live_objects._network.presence import Presence
+from live_objects._peer import LocalPeer
 from live_objects._roster.membership import Member
 from live_objects._storage.entries import (
     BULKY,
@@ -28,10 +34,9 @@ from live_objects._storage.entries import (
     member_of,
 )
 from live_objects._sync import checkpoints
+from live_objects._sync.catalog import Listing
 from live_objects._user_text import checked_name
-
-if TYPE_CHECKING:
-    from live_objects._peer import LocalPeer
+from transport.interface import Priority
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,10 @@ class Binding:
         self, peer: LocalPeer, object_id: bytes, document: LoroDoc, version: int, *, live: bool
     ) -> None:
         """A binding that is not `live` is a read-only copy, which nothing keeps up to date."""
-        self.peer, self.replica, self.id = peer, peer.replica, object_id
+        self._peer, self.id = peer, object_id
+        self.peer = peer
+        self.replica, self.membership, self.host = peer.replica, peer.membership, peer.host
+        self.catalog, self.timekeeper, self.blobs = peer.catalog, peer.timekeeper, Blobs(peer.blobs)
         self.log_id, self.live, self._version = make_log_id(object_id), live, version
         writer, log_ids = self.replica.writer, self.replica.holdings.log_ids
         authors = Authors(lambda: [writer, *log_ids.get(self.log_id, ())])
@@ -69,20 +77,54 @@ class Binding:
 
     @property
     def writable(self) -> bool:
-        allowed = self.live and self.replica.membership.writable
-        return allowed and not (self._outdated or self.replica.closed)
+        allowed = self.live and self.membership.writable
+        return allowed and not (self.outdated or self.replica.closed)
 
     @property
-    def _outdated(self) -> bool:
-        listing = self.peer.catalog.get(self.id)
-        return listing is not None and listing.version > self._version
+    def outdated(self) -> bool:
+        """Whether a newer plugin has written the object."""
+        return (listing := self.listing) is not None and listing.version > self._version
+
+    @property
+    def listing(self) -> Listing | None:
+        return self.catalog.get(self.id)
+
+    def copy(self, document: LoroDoc) -> Binding:
+        """For a read-only view of the object in another state."""
+        return Binding(self._peer, self.id, document, self._version, live=False)
+
+    def presence(self) -> Presence:
+        return Presence(self._peer.presence, self.id)
+
+    def open_channel(self, part: str, layer: int) -> StreamChannel:
+        sessions, stream = self._peer.sessions, self.id + part.encode()
+        return StreamChannel(self.membership, sessions, self.replica.refused, stream, layer)
+
+    def join_gossip(self, part: str, handler: GossipHandler) -> Unsubscribe:
+        return self._peer.gossip.join(make_log_id(self.id, 0, part), handler)
+
+    def paxos_node(self) -> PaxosNode:
+        return self._peer.consensus.node(self.id)
+
+    def is_fetching(self, log_id: bytes, writer: bytes) -> bool:
+        return self._peer.anti_entropy.is_fetching((log_id, writer))
+
+    async def caught_up(self) -> None:
+        await self._peer.barrier.caught_up(self.id)
+
+    async def drain(self, priority: Priority) -> None:
+        await self._peer.network.drain(priority)
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run something until it ends, or the peer stops."""
+        self._peer.tasks.spawn(work)
 
     def require(self, log_id: bytes) -> None:
         self.replica.check_room()
-        self.replica.membership.require("viewer" if flags_of(log_id) & OPEN else "editor", "edit")
+        self.membership.require("viewer" if flags_of(log_id) & OPEN else "editor", "edit")
         if not self.live:
             raise NotAllowed("This is a copy from the object's history, and cannot be edited.")
-        if self._outdated:
+        if self.outdated:
             raise NotAllowed("A newer plugin wrote this object. Update yours to edit it.")
 
     def draft_log(self, log_id: bytes, take: Callable[[], list[bytes]]) -> None:
@@ -103,23 +145,24 @@ class Binding:
 
     def announce(self, part: str, local: bool, member: bytes | None) -> None:
         if self.changed:
-            membership = self.replica.membership
-            author = membership.me.id if local else member
-            self.changed.notify(Change(part, local, membership.member(author) if author else None))
+            author = self.membership.me.id if local else member
+            self.changed.notify(
+                Change(part, local, self.membership.member(author) if author else None)
+            )
 
     def author(self, peer: int | None) -> Member | None:
         """The member behind a loro peer, under the name that it had when it last wrote here."""
         if (writer := self.merged.authors.writer(peer)) is None:
             return None
         lamport = self.replica.holdings.clocks.get((self.log_id, writer), self.replica.clock)
-        return self.replica.membership.author(member_of(writer), lamport)
+        return self.membership.author(member_of(writer), lamport)
 
     def _before_merged_edit(self) -> None:
         if not self._drafted:
             self.require(self.log_id)
             self._drafted = True
             if self.merged.notes_company:
-                self.merged.note_company(company_label(self.peer.sessions.members.values()))
+                self.merged.note_company(company_label(self._peer.sessions.members.values()))
             self.replica.draft(self._write)
 
     def _write(self) -> None:

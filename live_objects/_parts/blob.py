@@ -7,7 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from live_objects._blobs.files import is_ref
-from live_objects._blobs.keeper import Blobs
 from live_objects._callbacks import Unsubscribe
 from live_objects._errors import NotFound
 from live_objects._sync.catalog import Attach
@@ -36,7 +35,7 @@ class Blob(SignallingPart):
     async def store(self, source: str | os.PathLike[str] | bytes) -> None:
         self._binding.require(self._binding.log_id)
         ref = await self._blobs.store(source)
-        self._binding.peer.catalog.submit(Attach(self._binding.id, ref))
+        self._binding.catalog.submit(Attach(self._binding.id, ref))
         self._merged.begin_edit()
         self._map.insert("ref", ref)
         self._merged.end_edit()
@@ -70,7 +69,7 @@ class Blob(SignallingPart):
         return self._ref
 
     def _start(self) -> None:
-        self._blobs = Blobs(self._binding.peer.blobs)
+        self._blobs = self._binding.blobs
         super()._start()
 
     def _attach(self) -> None:

@@ -65,7 +65,7 @@ class Map(MergedPart, MutableMapping[str, Any]):
                 if self._keep_rivals:
                     if supersede:
                         self._supersede(key)
-                    tag = self._binding.replica.host.random_bytes(6).hex()
+                    tag = self._binding.host.random_bytes(6).hex()
                     self._writes.insert(f"{key}\0{tag}", value)
         finally:
             self._merged.end_edit()

@@ -10,7 +10,6 @@ from live_objects._callbacks import Unsubscribe, log
 from live_objects._encoding import decode, encode
 from live_objects._errors import LimitExceeded, Malformed
 from live_objects._network.gossip import GossipHandler
-from live_objects._storage.entries import make_log_id
 
 from .part import Part
 
@@ -59,7 +58,7 @@ class Gossip(Part, Generic[T]):
             lambda: self._contained(say),
             lambda item: self._contained(lambda: hear(item)),
         )
-        return self._binding.peer.gossip.join(make_log_id(self._binding.id, 0, self._name), handler)
+        return self._binding.join_gossip(self._name, handler)
 
     def _start(self) -> None:
         self._failed = False

@@ -44,7 +44,7 @@ def versions(binding: Binding) -> list[Version]:
             following = replica.membership.author(member_of(next_writer), next_lamport)
             if soon and (following, following.name) == (member, member.name):
                 continue
-        time = binding.peer.timekeeper.time_of(writer, lamport, time_us / 1e6)
+        time = binding.timekeeper.time_of(writer, lamport, time_us / 1e6)
         found.append(Version(member, time, dict(reach)))
         began = None
     return found

@@ -46,7 +46,7 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
     def add(self, value: T, index: int | None = None) -> str:
         """Add an item, by default at the end, and return its id."""
         stored = self._stored(self._fields_of(value))
-        new = self._binding.replica.host.random_bytes(8).hex()
+        new = self._binding.host.random_bytes(8).hex()
         self._added_here.add(new)
         self._write(new, stored, len(self._order) if index is None else self._slot(index))
         return new
@@ -110,7 +110,7 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
             raise KeyError(id)
         self._merged.begin_edit()
         self._unlist(id)  # its fields stay, for undo to bring it back whole
-        membership = self._binding.replica.membership
+        membership = self._binding.membership
         by = membership.member(membership.me.id).name
         self._deleted.insert(id, [list(self._types), self._digest(id, self._types), by])
         self._doubt(id)

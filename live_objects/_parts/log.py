@@ -96,7 +96,7 @@ class Log(Part, Generic[T]):
 
     def now(self) -> float:
         """The `time` that a record written now would have."""
-        return self._binding.peer.timekeeper.now()
+        return self._binding.timekeeper.now()
 
     def commit(self) -> None:
         """Write now, not with the changes that follow. Subscribers have then been told."""
@@ -109,7 +109,7 @@ class Log(Part, Generic[T]):
         await asyncio.sleep(0)
         if replica.disk.unsaved_bytes > limits.DRAIN_BYTES:
             await replica.disk.saved()
-        await self._binding.peer.network.drain(Priority.FEED)
+        await self._binding.drain(Priority.FEED)
 
     def __iter__(self) -> Iterator[Record[T]]:
         """All that is held, in causal order. For a long log use `read`."""
@@ -172,14 +172,14 @@ class Log(Part, Generic[T]):
         kept = set()
         age_s = self.now() - before
         stamps = await binding.replica.disk.call(partial(Store.stamps, log_id=self._log_id))
-        is_older = binding.peer.timekeeper.older_than(max(age_s, self.now() - before))
+        is_older = binding.timekeeper.older_than(max(age_s, self.now() - before))
         for lamport, writer, seq, time_us in stamps:
             if not is_older(writer, lamport, time_us / 1e6):
                 kept.add(writer)
             elif writer not in kept:
                 up_to[writer] = seq
         if up_to:
-            binding.peer.catalog.submit(Trim(self._log_id, up_to))
+            binding.catalog.submit(Trim(self._log_id, up_to))
 
     def _start(self) -> None:
         self._log_id = make_log_id(self._binding.id, self._flags, self._name)
@@ -217,7 +217,7 @@ class Log(Part, Generic[T]):
             self._binding.announce(self._name, local, member)
 
     def _records(self, entries: Sequence[Entry]) -> list[Record[T]]:
-        replica, timekeeper, records = self._binding.replica, self._binding.peer.timekeeper, []
+        replica, timekeeper, records = self._binding.replica, self._binding.timekeeper, []
         for entry in entries:
             member = replica.membership.author(member_of(entry.writer), entry.clock)
             stamp = entry.time_us / 1e6
@@ -241,7 +241,7 @@ class _Reader:
     """One pass over a log: what it has yielded, and what it may yield next."""
 
     def __init__(self, log: Log[T], after: Cursor, *, backwards: bool) -> None:
-        self._log_id, self._peer, self._backwards = log._log_id, log._binding.peer, backwards
+        self._log_id, self._binding, self._backwards = log._log_id, log._binding, backwards
         self._seen = {
             writer: Runs([(1, held)] if isinstance(held, int) else held)
             for writer, held in after.items()
@@ -259,7 +259,7 @@ class _Reader:
         self._wake.set()
 
     def unseen(self) -> list[EntrySpan]:
-        return self._peer.replica.holdings.spans(self._log_id, self._seen)
+        return self._binding.replica.holdings.spans(self._log_id, self._seen)
 
     async def next_spans(self) -> list[EntrySpan]:
         while True:
@@ -275,7 +275,7 @@ class _Reader:
         if entries is None:
             ordered = spans[::-1] if self._backwards else spans
             read = partial(Store.read, spans=ordered, budget=READ_BYTES, backwards=self._backwards)
-            found, rest = await self._peer.disk.call(read)
+            found, rest = await self._binding.replica.disk.call(read)
             entries = [signed.entry for signed in found]
             if self._backwards:
                 entries.reverse()
@@ -304,7 +304,7 @@ class _Reader:
                 ready.append(span)
             elif any(each.writer == writer for each in ready):
                 continue
-            elif self._peer.anti_entropy.is_fetching((self._log_id, writer)):
+            elif self._binding.is_fetching(self._log_id, writer):
                 self._blocked_since[writer] = now
             elif now - self._blocked_since.setdefault(writer, now) > GAP_PATIENCE_S:
                 ready.append(span)

@@ -12,7 +12,7 @@ from live_objects._errors import Malformed, NotAllowed
 from .identity import NONCE_BYTES, Identity, verify
 from .records import Change, Found, NewKey, Role, ShareKey, key_check, write_record
 from .roster import Roster
-from .state import TeamKey
+from .state import MemberState, TeamKey
 
 _COLOURS = (
     *("#e8590c", "#1c7ed6", "#2f9e44", "#ae3ec9", "#d6336c", "#0c8599"),
@@ -67,6 +67,14 @@ class Membership:
     def role(self, member: bytes) -> Role | None:
         return self.roster.state.role(member)
 
+    def state_of(self, member: bytes) -> MemberState | None:
+        """All that the roster knows of a member, even one who was removed."""
+        return self.roster.state.members.get(member)
+
+    def past_keys(self) -> Iterable[bytes]:
+        """Every key of the team's that this member has held."""
+        return filter(None, map(self._open, self.roster.state.keys.values()))
+
     def may_write(self, member: bytes) -> bool:
         return self.role(member) in ("owner", "editor")
 
@@ -98,10 +106,8 @@ class Membership:
     def signed_by(
         self, member: bytes, purpose: bytes, data: bytes | memoryview, signature: bytes
     ) -> bool:
-        member_state = self.roster.state.members.get(member)
-        return member_state is not None and verify(
-            member_state.key, purpose, self.team, data, signature
-        )
+        state = self.state_of(member)
+        return state is not None and verify(state.key, purpose, self.team, data, signature)
 
     def record(self, change: Change) -> None:
         self._adopt(self.roster.extended(self.me, change))
@@ -123,17 +129,13 @@ class Membership:
         self.members = {
             member: Member(
                 member.hex(),
-                member_state.name,
-                member_state.role,
-                member_state.removed,
+                state.name,
+                state.role,
+                state.removed,
                 _COLOURS[at % len(_COLOURS)],
-                tuple(
-                    dict.fromkeys(
-                        name for _, name in member_state.names if name != member_state.name
-                    )
-                ),
+                tuple(dict.fromkeys(name for _, name in state.names if name != state.name)),
             )
-            for at, (member, member_state) in enumerate(self.roster.state.members.items())
+            for at, (member, state) in enumerate(self.roster.state.members.items())
         }
         self.changed.notify()
 

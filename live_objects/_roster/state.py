@@ -107,11 +107,11 @@ class RosterState:
 
     def role(self, member: bytes) -> Role | None:
         """None for a stranger or a removed member."""
-        member_state = self.members.get(member)
-        return member_state.role if member_state and not member_state.removed else None
+        state = self.members.get(member)
+        return state.role if state and not state.removed else None
 
     def present(self) -> list[bytes]:
-        return [member for member, member_state in self.members.items() if not member_state.removed]
+        return [member for member, state in self.members.items() if not state.removed]
 
     def safe_keys(self) -> list[tuple[bytes, TeamKey]]:
         """Keys that no outsider holds, the one to use first."""
@@ -137,10 +137,10 @@ class RosterState:
                 own = known is not None and known.issuer == record.author and not by_owner
                 return own or (known is not None and role == "owner")
             case Admit(key, name, invite, proof):
-                known, member_state = self.invites.get(invite), self.members.get(member_id(key))
+                known, state = self.invites.get(invite), self.members.get(member_id(key))
                 return (
                     known is not None
-                    and (member_state is None or (member_state.removed and member_state.key == key))
+                    and (state is None or (state.removed and state.key == key))
                     and len(self.present()) < limits.MEMBERS
                     and is_usable(key)
                     and verify(known.issue.key, b"admit", b"", key + name.encode(), proof)
@@ -184,11 +184,11 @@ class RosterState:
                 valid = vouched and in_time and self._trusted(issued) and self._trusted(placed)
                 self._seat(placed, key, name, issue.role, valid=valid)
             case SetRole(member, role):
-                member_state = self.members[member]
-                member_state.ever_wrote |= role != "viewer"
-                if member_state.role != "owner" and self._trusted(placed):
-                    member_state.role = role
-                    member_state.ever_owned |= role == "owner"
+                state = self.members[member]
+                state.ever_wrote |= role != "viewer"
+                if state.role != "owner" and self._trusted(placed):
+                    state.role = role
+                    state.ever_owned |= role == "owner"
             case NewKey(check, sealed):
                 self.keys[placed.id] = TeamKey(check, record.author)
                 self._hand_out(placed.id, record, sealed)
@@ -206,16 +206,16 @@ class RosterState:
 
     def _seat(self, placed: Placed, key: bytes, name: str, role: Role, *, valid: bool) -> None:
         member = member_id(key)
-        member_state = self.members.setdefault(member, MemberState(key, role))
-        if not member_state.names:
+        state = self.members.setdefault(member, MemberState(key, role))
+        if not state.names:
             self._name(member, name, 0)
-        member_state.ever_wrote |= role != "viewer"
+        state.ever_wrote |= role != "viewer"
         if valid:
             self._admitted.add(member)
-            if member_state.removed and all(map(placed.saw, self._removals.get(member, ()))):
+            if state.removed and all(map(placed.saw, self._removals.get(member, ()))):
                 self._name(member, name, 0)
-                member_state.role, member_state.removed = role, False
-                member_state.ever_owned |= role == "owner"
+                state.role, state.removed = role, False
+                state.ever_owned |= role == "owner"
 
     def _name(self, member: bytes, wanted: str, since: int) -> None:
         """A name stays its first bearer's for good, so that the record never shows two alike."""

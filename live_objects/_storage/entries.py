@@ -51,6 +51,10 @@ def member_of(writer: bytes) -> bytes:
     return writer[:8]
 
 
+def peer_of(writer: bytes) -> bytes:
+    return writer[8:]
+
+
 class Action(Packed, frozen=True):
     """What a person did, readably: done `count` times, to a total `amount`."""
 

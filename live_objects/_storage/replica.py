@@ -121,12 +121,12 @@ class Replica:
         former writer's entries are taken from other members, though never from itself.
         """
         author = member_of(writer)
-        member_state = self.membership.roster.state.members.get(author)
-        if member_state is None or not self.membership.role(source):
+        state = self.membership.state_of(author)
+        if state is None or not self.membership.role(source):
             return False
         if flags_of(log_id) & OPEN or self.membership.may_write(author):
             return True
-        return member_state.ever_wrote and author != source
+        return state.ever_wrote and author != source
 
     def verify(self, datas: Sequence[bytes]) -> list[Signed]:
         """The entries that are new, well formed and signed by their authors. Safe on any thread."""
@@ -184,8 +184,8 @@ class Replica:
 
     def _witness_renaming(self) -> None:
         """So that this member's next entry bears a name that another of its processes gave it."""
-        if member_state := self.membership.roster.state.members.get(self.membership.me.id):
-            self.witness(member_state.names[-1][0])
+        if state := self.membership.state_of(self.membership.me.id):
+            self.witness(state.names[-1][0])
 
     def trim(self, span: EntrySpan) -> None:
         self.holdings.add(span.log_id, span.writer, span.first, span.last, 0)

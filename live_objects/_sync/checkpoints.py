@@ -17,10 +17,17 @@ from loro import ExportMode, LoroDoc
 
 from live_objects import _limits as limits
 from live_objects._callbacks import Subscribers, Tasks, wait_for_event
-from live_objects._crdt.documents import build_document, guarded, loro_peer
+from live_objects._crdt.documents import (
+    build_document,
+    guarded,
+    loro_peer,
+    new_document,
+    survives_import,
+)
 from live_objects._crdt.memory import release_free_memory
 from live_objects._encoding import Count, Id16, Packed, Rpc, Signature, decode, encode
 from live_objects._errors import Malformed, MusterError
+from live_objects._host import Host
 from live_objects._network.sessions import PeerSessions
 from live_objects._storage.entries import LOG, EntrySpan, Signed, flags_of
 from live_objects._storage.replica import Replica, Route
@@ -93,6 +100,17 @@ def _renew(
     return checkpoint
 
 
+async def _can_import(host: Host, snapshot: bytes) -> bool:
+    """Try a lent snapshot where it can do no harm."""
+    if not host.simulated:
+        return await host.offload(partial(survives_import, snapshot))
+    try:
+        guarded(new_document().import_, snapshot)
+    except Malformed:
+        return False
+    return True
+
+
 class Checkpoints:
     def __init__(self, replica: Replica, sessions: PeerSessions, tasks: Tasks) -> None:
         self._replica, self._sessions = replica, sessions
@@ -143,7 +161,7 @@ class Checkpoints:
             checkpoint = decode(data, Checkpoint)
         except Malformed:
             return False
-        if not await self._replica.host.can_import(checkpoint.snapshot):
+        if not await _can_import(self._replica.host, checkpoint.snapshot):
             return False
 
         def keep(store: Store) -> bool:

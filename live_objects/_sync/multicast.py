@@ -15,12 +15,12 @@ from itertools import groupby
 
 from live_objects import _limits as limits
 from live_objects._callbacks import Tasks
+from live_objects._network.channels import EDITS, FEEDS, LARGE
 from live_objects._network.sessions import PeerSessions
 from live_objects._storage.entries import BULKY, QUIET, Signed, flags_of
 from live_objects._storage.replica import Replica, Route
 from transport.interface import Message, Priority
 
-EDITS, FEEDS, LARGE, PRESENCE = range(1, 5)
 LARGE_BYTES = 16 << 10
 _TURN_ENTRIES = 64
 _WAITING_BYTES = 4 << 20  # beyond this, arrivals wait for room, and the transport slows the sender

@@ -65,12 +65,10 @@ def revoke(peer: LocalPeer, id_or_code: str) -> None:
 def date_my_name(peer: LocalPeer) -> None:
     """Where nothing says when this member took its name, say that it has it from now on."""
     membership = peer.membership
-    member_state = membership.roster.state.members.get(membership.me.id)
-    if member_state and len(member_state.names) > 1 and not member_state.names[-1][0]:
+    state = membership.state_of(membership.me.id)
+    if state and len(state.names) > 1 and not state.names[-1][0]:
         with suppress(NotAllowed):
-            membership.record(
-                Rename(member_state.name[: limits.NAME_CHARS], peer.replica.clock + 1)
-            )
+            membership.record(Rename(state.name[: limits.NAME_CHARS], peer.replica.clock + 1))
 
 
 def set_role(membership: Membership, member: str, role: Role) -> None:

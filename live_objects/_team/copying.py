@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 def copy_object(team: Team, original: LiveObject, name: str) -> LiveObject:
     """A new object with the same merged state and files, and empty logs."""
-    if original._binding._outdated:
+    if original._binding.outdated:
         raise NotAllowed("A newer plugin wrote this object. Update yours to copy it.")
     copy: LiveObject = team.create(original.type, name)
     _fill(copy, original)

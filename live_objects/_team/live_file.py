@@ -95,7 +95,7 @@ def _box(team_key: bytes) -> SecretBox:
 
 def _unseal(membership: Membership, sealed: bytes) -> bytes:
     """Nothing, if this member never held the key. The team's key changes at each removal."""
-    for key in filter(None, map(membership._open, membership.roster.state.keys.values())):
+    for key in membership.past_keys():
         with suppress(CryptoError):
             return _box(key).decrypt(sealed)
     return b""

@@ -314,7 +314,7 @@ class Team:
         """Return once this peer and every reachable one have saved each other's entries."""
         self._objects.flush()
         self._peer.session_log.write()
-        await self._peer.level(fetch=True)
+        await self._peer.barrier.replicated(fetch=True)
         await self.saved()
 
     async def caught_up(self, obj: LiveObject | None = None) -> None:
@@ -322,8 +322,8 @@ class Team:
 
         It is for just after opening, and quicker than `synced` when the team has much else.
         """
-        await self._peer.met_everyone()
-        await self._peer.caught_up(obj._binding.id if obj else _catalog.LOG_ID)
+        await self._peer.barrier.met_everyone()
+        await self._peer.barrier.caught_up(obj._binding.id if obj else _catalog.LOG_ID)
 
     def status(self) -> TeamStatus:
         return status_of(self._peer)

@@ -80,7 +80,7 @@ async def what_stops(plan: Iterable[Planned]) -> list[str]:
 
 
 def _decide(obj: LiveObject, kept: bool) -> Planned:
-    if obj.missing_plugin or obj._binding._outdated:  # so nothing here can tell what is in it
+    if obj.missing_plugin or obj._binding.outdated:  # so nothing here can tell what is in it
         usual, if_kept = Fate.LEFT_OUT, Fate.SHARED
     elif not obj.belongs_to_board():
         usual = if_kept = Fate.SHARED
@@ -105,7 +105,7 @@ def _watches(team: Team, type: str) -> bool:
 
 
 def attachments(obj: LiveObject) -> list[str]:
-    listing = obj._binding.peer.catalog.get(obj._binding.id)
+    listing = obj._binding.listing
     return list(listing.blobs) if listing else []
 
 

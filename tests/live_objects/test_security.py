@@ -11,9 +11,9 @@ from live_objects import _limits as limits
 from live_objects._admission.pre_auth import PAGE_BYTES, Hail, RosterPage, _Contents
 from live_objects._crdt.documents import loro_peer, new_document
 from live_objects._encoding import encode
+from live_objects._network.channels import EDITS, PRESENCE
 from live_objects._storage.entries import Entry, make_log_id, sign_entry
 from live_objects._sync import catalog, receipts
-from live_objects._sync.multicast import EDITS, PRESENCE
 from live_objects.testing import until
 from tests.support.sampler import crew_of, shared, values
 from tests.support.virtual import on_virtual_time

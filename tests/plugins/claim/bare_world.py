@@ -72,7 +72,7 @@ class Process:
     async def look_around(self):
         await asyncio.sleep(0.1)
 
-    async def ask(self, voter, motion):
+    async def ask(self, voter, proposal):
         others = [each for each in self.near if each.voter == voter]
         if not others:
             return None
@@ -83,7 +83,7 @@ class Process:
                 answered.set_result(answer)
 
         async def serve():
-            self.world.send(other, self, reply, await other.node.vote(motion))
+            self.world.send(other, self, reply, await other.node.vote(proposal))
 
         self.world.send(self, other, lambda: other.spawn(serve()))
         with suppress(TimeoutError):

@@ -16,7 +16,7 @@ from unittest.mock import patch
 
 from live_objects import NoMajority, Undecided
 from live_objects._consensus import paxos
-from live_objects._consensus.records import NEW_VOTERS, Vote
+from live_objects._consensus.records import NEW_VOTERS, Accept, Vote
 from tests.plugins.claim.bare_world import BareWorld
 from tests.plugins.claim.checker import Call, is_linearizable
 from tests.plugins.claim.whole_world import WholeWorld
@@ -27,10 +27,10 @@ ITEMS = ("drone", "radio")
 _cast = paxos.cast
 
 
-def _accept_any_ballot(ledger, motion, floor):
-    if motion.binding and motion.slot in ledger.votes:
-        ledger = type(ledger)(ledger.floor, {**ledger.votes, motion.slot: Vote()})
-    return _cast(ledger, motion, floor)
+def _accept_any_ballot(ledger, proposal, floor):
+    if isinstance(proposal, Accept) and proposal.slot in ledger.votes:
+        ledger = type(ledger)(ledger.floor, {**ledger.votes, proposal.slot: Vote()})
+    return _cast(ledger, proposal, floor)
 
 
 BUGS = {

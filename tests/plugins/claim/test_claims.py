@@ -3,12 +3,12 @@ import json
 import shutil
 
 import pytest
+from live_objects._consensus.voters import Reachability
 from msgspec import structs
 
 from live_objects import LimitExceeded, MusterError, NoMajority, NotAllowed, Undecided
 from live_objects._consensus.order import Order
-from live_objects._consensus.records import Command, Decided, Motion, Start
-from live_objects._consensus.voters import Reachability
+from live_objects._consensus.records import Accept, Command, Decided, Prepare, Start
 from live_objects._encoding import encode
 from live_objects._front_end import plugins_of
 from live_objects._roster.membership import Membership
@@ -99,7 +99,7 @@ async def test_a_claim_takes_two_round_trips_and_two_commits():
         _, claims, _ = await lists(crew)
         await crew.settle()
         crew._lan.delay_s, clock = 0.01, asyncio.get_running_loop().time
-        tally = crew[2]._peer.consensus.store._tally
+        tally = crew[2]._peer.consensus.acceptors.store._tally
         began, cast = clock(), int.from_bytes(tally.read_bytes() if tally.exists() else b"")
         assert await claims.take("Drone")
         assert clock() - began == pytest.approx(2 * 0.02, abs=0.005)
@@ -189,8 +189,8 @@ async def test_two_peers_on_one_profile_have_one_vote_and_a_copy_has_none(tmp_pa
         crew._teams[4] = await profile._start(None, 0, ())
         await crew.start(3)
         await until(lambda: all(len(crew[n].peers) == 2 for n in (2, 3, 4)))
-        assert len({crew[n]._peer.consensus.voter for n in (2, 4)}) == 1
-        assert crew[3]._peer.consensus.voter != crew[2]._peer.consensus.voter
+        assert len({crew[n]._peer.consensus.acceptors.own for n in (2, 4)}) == 1
+        assert crew[3]._peer.consensus.acceptors.own != crew[2]._peer.consensus.acceptors.own
         for index in (2, 3, 4):
             with pytest.raises(NoMajority):
                 await (await crew[index].get("Tasks")).take("Drone")
@@ -200,15 +200,15 @@ async def test_two_peers_on_one_profile_have_one_vote_and_a_copy_has_none(tmp_pa
 async def test_a_database_put_back_from_a_backup_is_a_new_voter_and_a_restart_is_not():
     async with SimulatedTeam(3) as crew:
         first, *_ = await lists(crew)
-        database, voter = crew[2]._peer._folder.database, crew[2]._peer.consensus.voter
+        database, voter = crew[2]._peer._folder.database, crew[2]._peer.consensus.acceptors.own
         await crew.stop(2)
         backup = database.read_bytes()
-        assert (await crew.start(2))._peer.consensus.voter == voter
+        assert (await crew.start(2))._peer.consensus.acceptors.own == voter
         await crew.settle()
         assert await (await crew[2].get("Tasks")).take("Drone")
         await crew.stop(2)
         database.write_bytes(backup)
-        reborn = (await crew.start(2))._peer.consensus.voter
+        reborn = (await crew.start(2))._peer.consensus.acceptors.own
         assert reborn != voter
         await until(lambda: reborn in first.order._node.order.voters)
         assert len(first.voters) == 3
@@ -223,10 +223,10 @@ async def test_a_vote_that_was_answered_survives_a_power_cut():
         node = claims.order._node
         command = node.sign("order", encode(Request("take", "drone", "Drone", "1")))
         slot = bytes.fromhex(claims.id), *node.order.place
-        before = await node.vote(Motion(*slot, (5, b"a"), True, command))
+        before = await node.vote(Accept(*slot, (5, b"a"), command))
         await cut_power(crew, 2, None)
         node = (await (await crew.start(2)).get("Tasks")).order._node
-        after = await node.vote(Motion(*slot, (4, b"b")))
+        after = await node.vote(Prepare(*slot, (4, b"b")))
         assert (before.granted, after.granted) == (True, False)
         assert (after.voter, after.vote.command) == (before.voter, command)
         await until(lambda: node.order.place[1] > slot[2])  # it closes the slot unasked
