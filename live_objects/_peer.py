@@ -11,11 +11,11 @@ from typing import Any
 
 from transport.interface import (
     Address,
-    Answer,
     Event,
-    Knock,
     Network,
     NetworkError,
+    PreAuthReply,
+    PreAuthRequest,
     Settings,
 )
 
@@ -221,7 +221,7 @@ class LocalPeer:
 
     def _on_events(self, events: Sequence[Event]) -> None:
         for event in events:
-            if isinstance(event, Knock | Answer):
+            if isinstance(event, PreAuthRequest | PreAuthReply):
                 self.admission.on_event(event)
             else:
                 self.sessions.on_event(event)

@@ -5,14 +5,12 @@ import threading
 from collections.abc import Callable, Sequence
 
 from transport.interface import (
-    MAX_DOORS,
-    MAX_KNOCK_BYTES,
     MAX_MESSAGE_BYTES,
+    MAX_PRE_AUTH_BYTES,
+    MAX_PRE_AUTH_KEYS,
     Address,
-    Answer,
     Event,
     Gap,
-    Knock,
     LinkStatus,
     Message,
     Network,
@@ -22,6 +20,8 @@ from transport.interface import (
     PeerDown,
     PeerId,
     PeerUp,
+    PreAuthReply,
+    PreAuthRequest,
     Priority,
     Settings,
     SiteLinkStatus,
@@ -31,14 +31,12 @@ from transport.interface import (
 from transport.survey import Survey
 
 __all__ = [
-    "MAX_DOORS",
-    "MAX_KNOCK_BYTES",
     "MAX_MESSAGE_BYTES",
+    "MAX_PRE_AUTH_BYTES",
+    "MAX_PRE_AUTH_KEYS",
     "Address",
-    "Answer",
     "Event",
     "Gap",
-    "Knock",
     "LinkStatus",
     "Message",
     "Network",
@@ -48,6 +46,8 @@ __all__ = [
     "PeerDown",
     "PeerId",
     "PeerUp",
+    "PreAuthReply",
+    "PreAuthRequest",
     "Priority",
     "Settings",
     "SiteLinkStatus",

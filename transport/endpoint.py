@@ -20,18 +20,18 @@ from typing import Any
 
 from transport import limits
 from transport.interface import (
-    MAX_DOORS,
-    MAX_KNOCK_BYTES,
     MAX_MESSAGE_BYTES,
+    MAX_PRE_AUTH_BYTES,
+    MAX_PRE_AUTH_KEYS,
     Address,
     Event,
-    Knock,
     PeerId,
+    PreAuthRequest,
     Priority,
     Status,
 )
+from transport.protocol.context import Outgoing
 from transport.protocol.core import Core, Manner
-from transport.protocol.station import Outgoing
 
 _log = logging.getLogger(__name__)
 
@@ -59,9 +59,11 @@ def _check_channel(channel: int) -> int:
     return channel
 
 
-def _check_knock(payload: bytes) -> bytes:
-    if len(payload) > MAX_KNOCK_BYTES:
-        raise ValueError(f"a knock or answer holds {MAX_KNOCK_BYTES} bytes, not {len(payload)}")
+def _check_pre_auth(payload: bytes) -> bytes:
+    if len(payload) > MAX_PRE_AUTH_BYTES:
+        raise ValueError(
+            f"a pre-auth datagram holds {MAX_PRE_AUTH_BYTES} bytes, not {len(payload)}"
+        )
     return payload
 
 
@@ -140,16 +142,18 @@ class Endpoint(ABC):
     def rekey(self, key: bytes) -> None:
         self._call(self._core.rekey, _check_key(key))
 
-    def set_doors(self, doors: Collection[bytes]) -> None:
-        if len(doors) > MAX_DOORS:
-            raise ValueError(f"at most {MAX_DOORS} doors can be open, not {len(doors)}")
-        self._call(self._core.set_doors, [_check_key(door) for door in doors])
+    def set_pre_auth_keys(self, keys: Collection[bytes]) -> None:
+        if len(keys) > MAX_PRE_AUTH_KEYS:
+            raise ValueError(
+                f"at most {MAX_PRE_AUTH_KEYS} pre-auth keys can be set, not {len(keys)}"
+            )
+        self._call(self._core.set_pre_auth_keys, [_check_key(key) for key in keys])
 
-    def knock(self, door: bytes, payload: bytes, address: Address | None = None) -> None:
-        self._call(self._core.knock, _check_key(door), _check_knock(payload), address)
+    def pre_auth_request(self, key: bytes, payload: bytes, address: Address | None = None) -> None:
+        self._call(self._core.pre_auth_request, _check_key(key), _check_pre_auth(payload), address)
 
-    def answer(self, knock: Knock, payload: bytes) -> None:
-        self._call(self._core.answer, knock, _check_knock(payload))
+    def pre_auth_reply(self, request: PreAuthRequest, payload: bytes) -> None:
+        self._call(self._core.pre_auth_reply, request, _check_pre_auth(payload))
 
     def reach(self, addresses: Sequence[Address]) -> None:
         for address in addresses:

@@ -19,11 +19,11 @@ PeerId = bytes
 Address = tuple[str, int]
 
 Path = Literal["direct", "lateral", "request"]
-"""How a message arrived: at first try, rebuilt from a repair, or sent again on request."""
+"""How a message arrived: at first try, rebuilt from a repair, or sent again after a NACK."""
 
 MAX_MESSAGE_BYTES = 8 << 20
-MAX_KNOCK_BYTES = 1000
-MAX_DOORS = 65
+MAX_PRE_AUTH_BYTES = 1000
+MAX_PRE_AUTH_KEYS = 65
 
 
 class NetworkError(Exception):
@@ -68,23 +68,23 @@ class Gap(NamedTuple):
     channel: int | None
 
 
-class Knock(NamedTuple):
-    """Somebody who holds one of the keys given to `set_doors` is asking for something."""
+class PreAuthRequest(NamedTuple):
+    """Somebody who holds one of the keys given to `set_pre_auth_keys` is asking for something."""
 
-    door: bytes
+    key: bytes
     caller: Address
     payload: bytes
 
 
-class Answer(NamedTuple):
-    """The reply to one of this peer's knocks."""
+class PreAuthReply(NamedTuple):
+    """The reply to one of this peer's requests."""
 
-    door: bytes
+    key: bytes
     responder: Address
     payload: bytes
 
 
-Event = PeerUp | PeerDown | Message | Gap | Knock | Answer
+Event = PeerUp | PeerDown | Message | Gap | PreAuthRequest | PreAuthReply
 
 
 @dataclass(frozen=True)
@@ -129,9 +129,9 @@ class SiteLinkStatus:
     """Of the links between two sites, one is active."""
     rtt_s: float | None
     loss: float
-    """Before error correction."""
+    """Before FEC."""
     correcting: bool
-    """Whether error correction is on, in either direction."""
+    """Whether FEC is on, in either direction."""
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,7 @@ class Status:
     relayed: int = 0
     """Datagrams that this peer has passed on for others."""
     mended: int = 0
-    """Datagrams that it rebuilt from a link's error correction or from compensation packets."""
+    """Datagrams that it rebuilt from a link's FEC or from compensation packets."""
 
 
 class Network(Protocol):
@@ -183,7 +183,7 @@ class Network(Protocol):
         """Send to one peer, reliably while it stays up, in order within a priority."""
 
     async def drain(self, priority: Priority) -> None:
-        """Wait until the queue of that priority has room to spare."""
+        """Backpressure: wait until the queue of that priority has room to spare."""
 
     def reach(self, addresses: Sequence[Address]) -> None:
         """Try these too, as if they had been in `Settings.peers`."""
@@ -194,14 +194,14 @@ class Network(Protocol):
     def rekey(self, key: bytes) -> None:
         """Use only this key from now on: every peer goes down, and those who hold it come up."""
 
-    def set_doors(self, doors: Collection[bytes]) -> None:
-        """The 32-byte keys under which strangers may knock."""
+    def set_pre_auth_keys(self, keys: Collection[bytes]) -> None:
+        """The 32-byte keys under which strangers may send pre-auth requests."""
 
-    def knock(self, door: bytes, payload: bytes, address: Address | None = None) -> None:
-        """Send one unreliable datagram under a door's key, to an address or to all nearby."""
+    def pre_auth_request(self, key: bytes, payload: bytes, address: Address | None = None) -> None:
+        """Send one unreliable datagram under a pre-auth key, to an address or to all nearby."""
 
-    def answer(self, knock: Knock, payload: bytes) -> None:
-        """Reply once to a knock. The reply is never larger on the wire than the knock."""
+    def pre_auth_reply(self, request: PreAuthRequest, payload: bytes) -> None:
+        """Reply once to a request. The reply is never larger on the wire than the request."""
 
     def impair(self, loss: float) -> None:
         """Drop this share of arriving datagrams, to show recovery. 1 cuts both directions."""
@@ -215,7 +215,7 @@ class Network(Protocol):
 @dataclass(frozen=True)
 class Settings:
     key: bytes | None
-    """The team's 32-byte key. Without one, a peer can only knock."""
+    """The team's 32-byte key. Without one, a peer has only the pre-auth channel."""
     team: bytes = b""
     """A stable id, from which the team's multicast addresses are derived."""
     port: int = 0

@@ -21,24 +21,24 @@ QUEUE_BYTES = {
 MESSAGE_COST_BYTES = 16
 """Charged to a queue for each message, so that empty ones are bounded too."""
 
-LANE_PACKETS = 16_384
-"""How far a follower may fall behind on one lane before it is left to catch up."""
+FLOW_PACKETS = 16_384
+"""How far a follower may fall behind on one flow before it is left to catch up."""
 STALL_S = 5.0
-"""How long a full lane waits for a follower that makes no progress at all."""
+"""How long a full flow waits for a follower that makes no progress at all."""
 KEPT_PACKETS = 49_152
-"""Kept for sending again, over all lanes."""
+"""Kept for sending again, over all flows."""
 HELD_PACKETS = 49_152
-"""Received out of order, over all lanes."""
-LANES = 4096
+"""Received out of order, over all flows."""
+FLOWS = 4096
 """Open from one peer."""
 UNREAD_BYTES = 8 << 20
-"""Received but not yet taken by the application. Beyond this, senders are made to wait."""
+"""Received but not yet taken by the application. Beyond this, backpressure stops senders."""
 UNREAD_MOST_BYTES = 64 << 20
 
-REQUEST_PACKETS = 128
-"""Asked for in one request."""
-RESEND_BURST = 1024
-RESENDS_PER_S = 200
+NACK_PACKETS = 128
+"""Asked for in one NACK."""
+RETRANSMIT_BURST = 1024
+RETRANSMITS_PER_S = 200
 """To one peer, on top of what its progress earns."""
 
 REPAIR_PACKETS = 8
@@ -48,12 +48,12 @@ STORED_REPAIRS = 1024
 RECENT_PACKETS = 4096
 """Remembered for undoing repairs: between this many and twice as many."""
 
-GREETINGS_PER_S = 2000
-KNOCKS_PER_S = 1000
-KNOCKS_PER_CALLER_PER_S = 400
-SHRUGS_PER_S = 500
+HANDSHAKES_PER_S = 2000
+PRE_AUTH_PER_S = 1000
+PRE_AUTH_PER_CALLER_PER_S = 400
+REJECTS_PER_S = 500
 CALLERS = 1024
-"""Whose knocks are remembered, to refuse replays."""
+"""Whose pre-auth requests are remembered, to refuse replays."""
 STRANGERS = 256
 ADVERTISED = 64
 """Peers remembered from mDNS."""

@@ -12,7 +12,7 @@ from math import dist, inf
 from random import Random
 from statistics import fmean
 
-from transport.protocol.clock import Clock
+from transport.protocol.clock import CoreClock
 from transport.protocol.overlay.mistral import Mistral, chance
 
 RADIOS, FIELD_M, RANGE_M = 150, 600, 88
@@ -36,7 +36,7 @@ def place(seed):
 
 def run(seed, packets, p, loss=0.0, **options):
     """Overhead and coverage. With `p` None, each radio chooses as it does in Muster."""
-    near, random, clock = place(seed), Random(seed), Clock(lambda: 0.0)
+    near, random, clock = place(seed), Random(seed), CoreClock(lambda: 0.0)
     air, order, hearers = [], count(), {tag: sorted(others) for tag, others in near.items()}
 
     def make(tag):

@@ -11,6 +11,7 @@ import sys
 import time
 
 from tests.support.sites import ROOT
+
 from transport import Message, Priority, Settings, open_network
 
 PORT = 7000

@@ -7,8 +7,9 @@ import threading
 import time
 from pathlib import Path
 
-from benchmarks.transport.trial import Result
 from tests.support.lan import Lan
+
+from benchmarks.transport.trial import Result
 
 MUSTER = str(Path(sys.executable).with_name("muster"))
 WARM_UP = -1

@@ -6,7 +6,6 @@ import time
 from contextlib import ExitStack
 
 import psutil
-
 from tests.support.lan import Lan
 from tests.support.processes import Laptop
 

@@ -1,7 +1,7 @@
 """The Ricochet paper's experiments, on the simulator. The figures do not depend on the machine.
 
 As in the paper: a rate of fire of (8, 5), 1 KB messages, 1,000 a second arriving at each of n
-nodes, each in d groups of about s members, and none of Muster's additions. Requests are off,
+nodes, each in d groups of about s members, and none of Muster's additions. NACKs are off,
 except where a row says otherwise.
 """
 
@@ -31,7 +31,7 @@ class Case:
     loss: float = 0.01
     burst: int = 1
     stagger: int = 1
-    requests: bool = False
+    nacks: bool = False
     seconds: float = 0.8
     stored: int = limits.STORED_REPAIRS
 
@@ -43,9 +43,9 @@ CASES = [
     Case("5% loss", "over 90%", loss=0.05),
     Case("25% loss", "about 40%", loss=0.25),
     Case("The same, storing one repair only", "", loss=0.25, stored=1),
-    Case("n=16, 10% loss, with requests", "96.8%", n=16, loss=0.10, requests=True),
-    Case("n=16, 15% loss, with requests", "92%", n=16, loss=0.15, requests=True),
-    Case("n=16, 20% loss, with requests", "84%", n=16, loss=0.20, requests=True),
+    Case("n=16, 10% loss, with NACKs", "96.8%", n=16, loss=0.10, nacks=True),
+    Case("n=16, 15% loss, with NACKs", "92%", n=16, loss=0.15, nacks=True),
+    Case("n=16, 20% loss, with NACKs", "84%", n=16, loss=0.20, nacks=True),
     Case("Bursts of 100, stagger 6", "over 90%", burst=100, stagger=6, seconds=2.5),
     Case("Groups of 16", "over 99%", s=16),
     Case("Groups of 48", "over 99%", s=48),
@@ -55,14 +55,14 @@ CASES = [
 
 def watch(network, arrivals):
     """Note when and how each packet is admitted. Delivery would also wait for those before it."""
-    receiving, clock = network.core.receiving, network.core.station.clock
+    receiving, clock = network.core.receiving, network.core.context.clock
     admit = receiving.on_packet
 
     def on_packet(packet, path):
-        name, station = packet[4:24], network.core.station
-        known = station.recall(name)
+        name, context = packet[4:24], network.core.context
+        known = context.recall(name)
         admit(packet, path)
-        if not known and station.recall(name):
+        if not known and context.recall(name):
             arrivals.setdefault(name, (path, clock.now))
 
     receiving.on_packet = on_packet
@@ -71,7 +71,7 @@ def watch(network, arrivals):
 async def simulate(case, seed=1):
     """Returns the share of losses repaired laterally, their mean delay, and the longest of all."""
     never, limits.STORED_REPAIRS = 1e6, case.stored
-    waits = (0.05, 0.1, 0.05) if case.requests else (never, never, never)
+    waits = (0.05, 0.1, 0.05) if case.nacks else (never, never, never)
     lan = SimulatedLan(seed, tuning=Tuning(5, case.stagger, False, False, *waits))
     random, loop = Random(seed), asyncio.get_running_loop()
     groups = [[] for _ in range(round(case.n * case.d / case.s))]
@@ -94,7 +94,7 @@ async def simulate(case, seed=1):
     for network in networks:
         watch(network, arrivals[network])
         # In the paper a node hears only its own groups. Here groups share addresses, so use copies.
-        for link in network.core.station.links.values():
+        for link in network.core.context.links.values():
             link.multicast = False
     sent, audience = [], []
 
@@ -113,7 +113,7 @@ async def simulate(case, seed=1):
         audience[:] = [[member for member in members if member is not sender]]
         sender.publish(group, struct.pack("1000x"), Priority.FEED)
         await asyncio.sleep(gap_s)
-    await asyncio.sleep(0.5 * case.requests)
+    await asyncio.sleep(0.5 * case.nacks)
 
     losses = [
         (path, when - at)
@@ -137,7 +137,7 @@ def main():
             share, delay_s, delays, count = runner.run(simulate(case))
         gc.collect()
         timely = sum(delay <= 0.25 for delay in delays) / count
-        note = f"; {timely:.1%} in 250 ms by either means" if case.requests else ""
+        note = f"; {timely:.1%} in 250 ms by either means" if case.nacks else ""
         cells = [
             case.label,
             case.published,

@@ -21,7 +21,15 @@ from live_objects._roster.invite_code import InviteKeys
 from live_objects._roster.membership import Membership
 from live_objects._roster.records import Admit, Issue, key_check, read_record
 from live_objects._roster.roster import Roster
-from transport.interface import Address, Answer, Event, Knock, Network, Settings, Status
+from transport.interface import (
+    Address,
+    Event,
+    Network,
+    PreAuthReply,
+    PreAuthRequest,
+    Settings,
+    Status,
+)
 
 from .invites import Invites
 
@@ -68,8 +76,8 @@ def _read(payload: bytes) -> Hail | RosterRequest | RosterPage | None:
 class _Reading:
     """One roster, being read from one address."""
 
-    def __init__(self, me: Identity, knock: Callable[[bytes], None]) -> None:
-        self._me, self._knock = me, knock
+    def __init__(self, me: Identity, send: Callable[[bytes], None]) -> None:
+        self._me, self._send = me, send
         self._data = bytearray()
         self._digest = b""
         self._total: int | None = None
@@ -82,7 +90,7 @@ class _Reading:
         silences = restarts = 0
         while len(self._data) != self._total:
             before = len(self._data), self._digest
-            self._knock(encode(RosterRequest(self._me.key, len(self._data), admission)))
+            self._send(encode(RosterRequest(self._me.key, len(self._data), admission)))
             await wait_for_event(self._progress, RETRY_S)
             silences = silences + 1 if before == (len(self._data), self._digest) else 0
             restarts += before[1] != self._digest
@@ -118,46 +126,48 @@ class AdmissionService:
         self._readings: dict[Address, _Reading] = {}
         self._roster_changed = asyncio.Event()
         self._eager_hails = 0
-        membership.changed.add(self._set_doors)
-        invites.changed.add(self._set_doors)
-        self._set_doors()
+        membership.changed.add(self._set_pre_auth_keys)
+        invites.changed.add(self._set_pre_auth_keys)
+        self._set_pre_auth_keys()
         tasks.spawn(self._keep_hailing())
 
     @property
     def busy(self) -> bool:
         return bool(self._readings)
 
-    def on_event(self, event: Knock | Answer) -> None:
+    def on_event(self, event: PreAuthRequest | PreAuthReply) -> None:
         message = _read(event.payload)
-        if isinstance(event, Knock):
-            if event.door != self._membership.roster.door:
+        if isinstance(event, PreAuthRequest):
+            if event.key != self._membership.roster.door:
                 self._issued.refresh()  # this laptop may just have woken
-                if event.door not in self._invites:
+                if event.key not in self._invites:
                     return
             if isinstance(message, RosterRequest):
                 self._serve(event, message)
             elif isinstance(message, Hail):
-                invited = event.door != self._membership.roster.door
+                invited = event.key != self._membership.roster.door
                 if invited or self._compare_keys(message, event.caller):
-                    self._network.answer(event, self._hail())
+                    self._network.pre_auth_reply(event, self._hail())
         elif isinstance(message, Hail):
             self._compare_keys(message, event.responder)
         elif isinstance(message, RosterPage) and event.responder in self._readings:
             self._readings[event.responder].take(message)
 
-    def _set_doors(self) -> None:
+    def _set_pre_auth_keys(self) -> None:
         roster = self._membership.roster
         issued = roster.state.invites
         names = [name for name in self._issued.open if name in issued][-limits.OPEN_INVITES :]
         self._invites = {issued[name].issue.door: name for name in names}
-        self._network.set_doors([roster.door, *self._invites] if self._membership.key else [])
+        self._network.set_pre_auth_keys(
+            [roster.door, *self._invites] if self._membership.key else []
+        )
         self._eager_hails = 4
         self._roster_changed.set()
 
     async def _keep_hailing(self) -> None:
         while True:
             if self._membership.key:
-                self._network.knock(self._membership.roster.door, self._hail())
+                self._network.pre_auth_request(self._membership.roster.door, self._hail())
             self._eager_hails -= 1
             await wait_for_event(self._roster_changed, RETRY_S if self._eager_hails > 0 else HAIL_S)
 
@@ -171,7 +181,8 @@ class AdmissionService:
         if address not in self._readings and self._make_room():
             door = self._membership.roster.door
             self._readings[address] = _Reading(
-                self._membership.me, lambda payload: self._network.knock(door, payload, address)
+                self._membership.me,
+                lambda payload: self._network.pre_auth_request(door, payload, address),
             )
             self._tasks.spawn(self._read_roster(address, self._readings[address]))
         return True
@@ -201,12 +212,12 @@ class AdmissionService:
             if not reading.abandoned:
                 del self._readings[address]
 
-    def _serve(self, knock: Knock, ask: RosterRequest) -> None:
+    def _serve(self, request: PreAuthRequest, ask: RosterRequest) -> None:
         membership, caller = self._membership, member_id(ask.member)
-        if ask.admission and knock.door in self._invites and not membership.role(caller):
+        if ask.admission and request.key in self._invites and not membership.role(caller):
             name, proof = ask.admission
             with suppress(NotAllowed):
-                membership.record(Admit(ask.member, name, self._invites[knock.door], proof))
+                membership.record(Admit(ask.member, name, self._invites[request.key], proof))
         roster = membership.roster
         state = roster.state.members.get(caller)
         if state is None or state.key != ask.member:
@@ -215,7 +226,7 @@ class AdmissionService:
         data = packed[ask.offset : ask.offset + PAGE_BYTES]
         contents = encode(_Contents(roster.digest, len(packed), ask.offset, data))
         sealed = membership.me.seal(ask.member, contents, self._host.random_bytes(NONCE_BYTES))
-        self._network.answer(knock, encode(RosterPage(membership.me.key, sealed)))
+        self._network.pre_auth_reply(request, encode(RosterPage(membership.me.key, sealed)))
 
 
 class Newcomer:
@@ -234,7 +245,7 @@ class Newcomer:
         try:
             async with asyncio.timeout(timeout):
                 while True:
-                    network.knock(self._invite.door, encode(Hail(self._me.key)))
+                    network.pre_auth_request(self._invite.door, encode(Hail(self._me.key)))
                     await wait_for_event(self._someone, 2 * RETRY_S)
                     if self._heard and (roster := await self._ask(network)):
                         return roster
@@ -245,7 +256,9 @@ class Newcomer:
 
     async def _ask(self, network: Network) -> Roster | None:
         address, door = next(iter(self._heard)), self._invite.door
-        reading = _Reading(self._me, lambda payload: network.knock(door, payload, address))
+        reading = _Reading(
+            self._me, lambda payload: network.pre_auth_request(door, payload, address)
+        )
         self._reading = address, reading
         packed = await reading.run(self._admission)
         del self._heard[address]
@@ -259,7 +272,7 @@ class Newcomer:
 
     def _on_events(self, events: Sequence[Event]) -> None:
         for event in events:
-            if not isinstance(event, Answer):
+            if not isinstance(event, PreAuthReply):
                 continue
             message = _read(event.payload)
             if isinstance(message, Hail) and len(self._heard) < limits.MEMBERS:

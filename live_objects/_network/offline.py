@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from transport.interface import Address, Event, Knock, Network, PeerId, Priority, Settings, Status
+from transport.interface import (
+    Address,
+    Event,
+    Network,
+    PeerId,
+    PreAuthRequest,
+    Priority,
+    Settings,
+    Status,
+)
 
 
 @dataclass(frozen=True)
@@ -31,11 +40,13 @@ class _NoNetwork:
 
     def rekey(self, key: bytes) -> None: ...
 
-    def set_doors(self, doors: Collection[bytes]) -> None: ...
+    def set_pre_auth_keys(self, keys: Collection[bytes]) -> None: ...
 
-    def knock(self, door: bytes, payload: bytes, address: Address | None = None) -> None: ...
+    def pre_auth_request(
+        self, key: bytes, payload: bytes, address: Address | None = None
+    ) -> None: ...
 
-    def answer(self, knock: Knock, payload: bytes) -> None: ...
+    def pre_auth_reply(self, request: PreAuthRequest, payload: bytes) -> None: ...
 
     def reach(self, addresses: Sequence[Address]) -> None: ...
 

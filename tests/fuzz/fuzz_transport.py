@@ -1,6 +1,6 @@
 """Fuzz a peer with datagrams: python -m tests.fuzz.fuzz_transport -max_total_time=600
 
-Sealing would stop nearly every input at the door, so most are sealed as a member would seal them,
+Sealing would stop nearly every input at once, so most are sealed as a member would seal them,
 which takes them to the parsers and the mechanisms behind. An outsider's must change no state.
 """
 
@@ -40,7 +40,11 @@ class Target:
             assert state_of(self.untouched.victim) == self.state
             self.session, self.bridge = Session(), Session(relaying=True)
         manner, body = data[0] % 4 if data else OUTSIDER, data[1:]
-        if manner == OUTSIDER and body not in self.genuine and body[3:4] != bytes([wire.SHRUG]):
+        if (
+            manner == OUTSIDER
+            and body not in self.genuine
+            and body[3:4] != bytes([wire.STATELESS_REJECT])
+        ):
             assert self.untouched.as_outsider(body) <= len(body)
         elif manner == CONTROL:
             self.session.as_member(body)
@@ -56,13 +60,13 @@ class Target:
     def write_seeds(self, folder):
         session = self.untouched
         seeds = {(HOP, body[1]): body for body in map(wire.encode, RARE)}
-        station = session.member.station
+        context = session.member.context
         for datagram in session.recording:
             seeds[OUTSIDER, datagram[3]] = datagram
-            recipient = session.victim.station.peer * (datagram[3] in (wire.TO_ONE, wire.HOP))
-            if body := station.sealer.open(station.key, datagram, wire.HEADER.size, recipient):
+            recipient = session.victim.context.peer * (datagram[3] in (wire.TO_ONE, wire.HOP))
+            if body := context.sealer.open(context.key, datagram, wire.HEADER.size, recipient):
                 seeds[HOP if datagram[3] >= wire.HOP else CONTROL, body[1]] = body
-            elif body := station.sealer.open(station.key, datagram, wire.DATA_HEADER.size + 1):
+            elif body := context.sealer.open(context.key, datagram, wire.DATA_HEADER.size + 1):
                 seeds[DATA, datagram[24], body[1]] = (
                     bytes([datagram[15], 30, datagram[24], 0]) + body
                 )

@@ -17,7 +17,7 @@ from live_objects._sync import catalog, receipts
 from live_objects.testing import until
 from tests.support.sampler import crew_of, shared, values
 from tests.support.virtual import on_virtual_time
-from transport import Knock, Priority
+from transport import PreAuthRequest, Priority
 
 
 def typed_by(writer, text):
@@ -178,7 +178,7 @@ async def test_a_removed_member_cannot_crowd_the_news_out_of_the_door(answering)
 
         def call_from(address):
             key = membership.roster.door
-            door.on_event(Knock(key, address, encode(Hail(removed.key, b"old"))))
+            door.on_event(PreAuthRequest(key, address, encode(Hail(removed.key, b"old"))))
             if answering and (reading := door._readings.get(address)):
                 page = encode(_Contents(bytes(16), 1 << 20, len(reading._data), bytes(PAGE_BYTES)))
                 reading.take(

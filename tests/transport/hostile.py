@@ -5,11 +5,11 @@ from random import Random
 
 from transport import Settings
 from transport.protocol import wire
-from transport.protocol.clock import Budget, Clock
+from transport.protocol.clock import Budget, CoreClock
 from transport.protocol.core import Core
 from transport.protocol.sealing import Sealer
 
-KEY, DOOR = bytes(range(32)), b"d" * 32
+KEY, PRE_AUTH_KEY = bytes(range(32)), b"d" * 32
 NOT_STATE = {"refused", "_refused", "outbox", "_counter"}
 
 
@@ -28,17 +28,17 @@ class Session:
         self._random, self._gone = Random(1), []
         for core in self.cores:
             core.regions.set_followed(1, True)
-            core.doors.doors = [DOOR]
+            core.pre_auth.keys = [PRE_AUTH_KEY]
         if relaying:
             for core, near in zip(self.cores, ("12", "12", "3"), strict=True):
-                core.station.is_local = lambda host, near=near: host[-1] in near
+                core.context.is_local = lambda host, near=near: host[-1] in near
             self.cores[2].candidates.give(self.address(self.victim), typed=True)
         self.run(1 if relaying else 0.1)
         for step in range(12):
             self.member.sending.publish([1], [bytes(step * 200)], 1, None)
-            self.member.sending.send(self.victim.station.peer, [b"private"], 4)
+            self.member.sending.send(self.victim.context.peer, [b"private"], 4)
             self.victim.sending.publish([1], [bytes(step * 200)], 3, 0.2 if step % 2 else None)
-            self.member.knock(DOOR, b"knock", None)
+            self.member.pre_auth_request(PRE_AUTH_KEY, b"request", None)
             self.run(0.06, loss=0.15)
         self.run(0.3)
 
@@ -65,7 +65,7 @@ class Session:
     def _step(self, core, loss):
         core.advance(self.now)
         outgoing, events = core.finish()
-        core.station.unread_bytes = 0
+        core.context.unread_bytes = 0
         if core is self.victim:
             self.events += events
         for address, datagrams in outgoing:
@@ -86,20 +86,20 @@ class Session:
     def as_outsider(self, datagram):
         """Returns the bytes sent in reply."""
         self.victim.receive([datagram], ("10.9.9.9", 9))
-        replies, self.victim.station.outbox = self.victim.station.outbox, []
+        replies, self.victim.context.outbox = self.victim.context.outbox, []
         return sum(len(reply) for _, datagrams in replies for reply in datagrams)
 
     def as_member(self, body, kind=wire.TO_ALL):
         """Send any bytes at all, properly sealed as a control message or as the overlay's."""
-        station = self.member.station
-        datagram = station.sealer.seal(station.key, station.header(kind), body[:1400])
+        context = self.member.context
+        datagram = context.sealer.seal(context.key, context.header(kind), body[:1400])
         self.victim.receive([datagram], self.address(self.member))
 
-    def as_members_data(self, lane, number, style, lifetime_ms, body):
-        station = self.member.station
-        fields = (wire.PREFIX, wire.DATA, station.peer, lane, number, style, lifetime_ms, 1)
-        packet = station.sealer.seal(
-            station.key, wire.DATA_HEADER.pack(*fields) + b"\3", body[:1400]
+    def as_members_data(self, flow, number, style, lifetime_ms, body):
+        context = self.member.context
+        fields = (wire.PREFIX, wire.DATA, context.peer, flow, number, style, lifetime_ms, 1)
+        packet = context.sealer.seal(
+            context.key, wire.DATA_HEADER.pack(*fields) + b"\3", body[:1400]
         )
         self.victim.receive([packet], self.address(self.member))
 
@@ -109,7 +109,7 @@ def state_of(thing, seen=None):
     seen = {} if seen is None else seen
     if isinstance(thing, int | float | bytes | str | range | None):
         return thing
-    if isinstance(thing, Budget | Clock | Random | Sealer) or callable(thing):
+    if isinstance(thing, Budget | CoreClock | Random | Sealer) or callable(thing):
         return None
     if isinstance(thing, dict):
         return [(state_of(key, seen), state_of(value, seen)) for key, value in thing.items()]

@@ -83,7 +83,7 @@ async def test_order_holds_while_followers_come_and_go(seed):
 
 
 @simulated
-async def test_lanes_left_by_passing_peers_are_forgotten_at_both_ends():
+async def test_flows_left_by_passing_peers_are_forgotten_at_both_ends():
     lan = SimulatedLan(1)
     sender, steady = await gather(lan, 2)
     for _ in range(100):
@@ -94,19 +94,19 @@ async def test_lanes_left_by_passing_peers_are_forgotten_at_both_ends():
         await asyncio.sleep(0.1)
     await asyncio.sleep(2)
     assert len(steady.payloads()) == 100
-    assert len(sender.network.core.sending.lanes) <= 2
-    assert len(steady.network.core.lanes.by_name) < 50
+    assert len(sender.network.core.sending.flows) <= 2
+    assert len(steady.network.core.flows.by_name) < 50
 
 
 @simulated
-async def test_thousands_of_channels_share_one_lane_and_few_addresses():
+async def test_thousands_of_channels_share_one_flow_and_few_addresses():
     sender, *rest = await gather(SimulatedLan(1), 3, channels=range(8000))
-    before = len(sender.network.core.sending.lanes)
+    before = len(sender.network.core.sending.flows)
     for channel in range(8000):
         sender.network.publish(channel, b"%d" % channel, Priority.FEED)
     await until(lambda: len(rest[0].of(Message)) == 8000)
     assert all(message.payload == b"%d" % message.channel for message in rest[0].of(Message))
-    assert len(sender.network.core.sending.lanes) == before + 1
+    assert len(sender.network.core.sending.flows) == before + 1
     assert len(rest[0].network.groups) == 18
 
 
@@ -146,7 +146,7 @@ async def test_neighbours_repair_sooner_than_a_distant_sender_can(lateral):
 
 @pytest.mark.parametrize("burst", [1, 6])
 @simulated
-async def test_spare_copies_mend_scattered_loss_and_neighbours_take_over_in_bursts(burst):
+async def test_spare_copies_recover_scattered_loss_and_neighbours_take_over_in_bursts(burst):
     lan = SimulatedLan(1, loss=0.05, burst=burst)
     sender, *rest = await gather(lan, 5, channels=(1, 2))
     await delays(sender, rest, 700, 0.001, channel=2)
@@ -154,7 +154,7 @@ async def test_spare_copies_mend_scattered_loss_and_neighbours_take_over_in_burs
     times = await delays(sender, rest, 700, 0.001)
     assert (lan.host("1").sent_bytes - before > 50_000) == (burst > 1)
     assert 0.02 < rest[0].network.status().links[sender.id].loss < 0.1
-    assert burst > 1 or percentile(times, 0.98) < 2 * min(times)  # a request takes 3 trips
+    assert burst > 1 or percentile(times, 0.98) < 2 * min(times)  # a NACK takes 3 trips
 
 
 @simulated
@@ -231,7 +231,7 @@ async def test_the_rate_follows_the_receivers():
 
 @simulated
 async def test_a_laggard_slows_nobody_and_is_told_of_its_gap(monkeypatch):
-    monkeypatch.setattr(limits, "LANE_PACKETS", 1024)
+    monkeypatch.setattr(limits, "FLOW_PACKETS", 1024)
     lan = SimulatedLan(1)
     sender, slow, *quick = await gather(lan, 4)
     lan.host("1").bits_per_s = 1e6
@@ -277,7 +277,7 @@ async def test_a_crashed_peer_does_not_hold_drain_or_close():
 
 @pytest.mark.parametrize("overflowed", [True, False])
 @simulated
-async def test_edits_are_covered_again_while_video_overflows_a_link(overflowed):
+async def test_an_edits_parity_is_repeated_while_video_overflows_a_link(overflowed):
     lan = SimulatedLan(1)
     sender, *rest = await gather(lan, 3, channels=(1, 2))
     await asyncio.sleep(1)
@@ -285,7 +285,7 @@ async def test_edits_are_covered_again_while_video_overflows_a_link(overflowed):
     lan.tap = lambda _, __, datagram: not (datagram[3] == wire.DATA and next(lost, False))
     sender.network.publish(2, bytes(10_000), Priority.VIDEO, 0.3)
     await asyncio.sleep(0.1)
-    # The queue is full for 3 ms, and a request would wait behind it for longer.
+    # The queue is full for 3 ms, and a NACK would wait behind it for longer.
     start = now()
     lan.tap = lambda origin, *_: now() - start > (0.003 if origin[0] == source else 0.03)
     assert (max(await delays(sender, rest, 1, 0, size=50)) < 0.006) == overflowed

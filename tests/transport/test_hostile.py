@@ -64,7 +64,7 @@ def test_random_truncated_and_altered_datagrams_change_nothing(session, data):
 
 def test_every_truncation_of_every_kind_changes_nothing_and_gets_no_larger_reply(session):
     before = state_of(session.victim)
-    others = [each for each in session.recording if each[4:12] != session.victim.station.peer]
+    others = [each for each in session.recording if each[4:12] != session.victim.context.peer]
     for real in {datagram[3]: datagram for datagram in others}.values():
         for size in range(len(real)):
             assert session.as_outsider(real[:size]) <= size
@@ -73,7 +73,9 @@ def test_every_truncation_of_every_kind_changes_nothing_and_gets_no_larger_reply
 
 def test_replays_change_nothing(session):
     before = state_of(session.victim)
-    assert {datagram[3] for datagram in session.heard} >= set(range(wire.DATA, wire.KNOCK + 1))
+    assert {datagram[3] for datagram in session.heard} >= set(
+        range(wire.DATA, wire.PRE_AUTH_REQUEST + 1)
+    )
     for datagram in session.heard:
         assert session.as_outsider(datagram) <= len(datagram)
     assert state_of(session.victim) == before
@@ -82,20 +84,20 @@ def test_replays_change_nothing(session):
 @pytest.mark.parametrize("later_s", [0.001, 10])
 def test_a_recording_of_a_peer_that_left_changes_nothing(later_s):
     session = Session()
-    departed = session.member.station.peer
+    departed = session.member.context.peer
     session.leave(session.member)
     session.run(later_s)
     assert PeerDown(departed, left=True) in session.events
     before = state_of(session.victim)
     for datagram in session.recording:
-        if datagram[4:12] == departed and datagram[3] != wire.KNOCK:
+        if datagram[4:12] == departed and datagram[3] != wire.PRE_AUTH_REQUEST:
             assert session.as_outsider(datagram) <= len(datagram)
     assert state_of(session.victim) == before
 
 
 def test_a_datagram_for_one_peer_is_useless_to_another(session):
-    third = session.member.station.links[session.cores[2].station.peer]
-    datagram = session.member.station.seal(wire.TO_ONE, wire.Bye(), third.peer)
+    third = session.member.context.links[session.cores[2].context.peer]
+    datagram = session.member.context.seal(wire.TO_ONE, wire.Bye(), third.peer)
     before = state_of(session.victim)
     session.as_outsider(datagram)
     assert state_of(session.victim) == before
@@ -126,7 +128,7 @@ def test_another_wire_version_is_counted_by_name(session, version, age):
 
 
 def inventor(session, random, names):
-    """Makes up messages of the right shape, from `names` and from pieces of real traffic."""
+    """Makes up messages of the right shape, from `names` and from fragments of real traffic."""
 
     def invent(kind):
         match kind:
@@ -158,7 +160,7 @@ def inventor(session, random, names):
 
 def test_a_members_nonsense_raises_nothing_and_spares_the_other_links():
     session, random = Session(), Random(1)
-    peers = [core.station.peer for core in session.cores]
+    peers = [core.context.peer for core in session.cores]
     invent = inventor(session, random, peers * 2)
     control, content, notice = map(
         msgspec.inspect.type_info, (wire.Control, wire.Content, wire.Notice)
@@ -167,8 +169,8 @@ def test_a_members_nonsense_raises_nothing_and_spares_the_other_links():
         for _ in range(30):
             session.as_member(wire.encode(invent(control)))
             body = random.choice([invent(content), [0, [0], [wire.encode(invent(notice))]]])
-            lane, number, style = random.randrange(12), random.randrange(20), random.randrange(16)
-            session.as_members_data(lane, number, style, random.choice([0, 50]), wire.encode(body))
+            flow, number, style = random.randrange(12), random.randrange(20), random.randrange(16)
+            session.as_members_data(flow, number, style, random.choice([0, 50]), wire.encode(body))
         session.run(0.02)
     session.cores[2].sending.publish([1], [b"still here"], 1, None)
     session.run(0.1)
@@ -177,7 +179,7 @@ def test_a_members_nonsense_raises_nothing_and_spares_the_other_links():
 
 def test_a_neighbours_nonsense_raises_nothing_at_a_bridge():
     session, random = Session(relaying=True), Random(1)
-    peers = [core.station.peer for core in session.cores]
+    peers = [core.context.peer for core in session.cores]
     tags = list(map(messages.tag, peers))
     tunnels = [messages.FAR_EDGE.pack(tag, 0, 255, flags) for tag in tags for flags in (0, 7)]
     floods = [tag + bytes(5) + bytes([count]) for tag in [*tags, b"none"] for count in (1, 2)]
@@ -201,7 +203,7 @@ async def test_no_nonce_repeats_across_keys_and_nothing_is_in_the_clear():
 
     def tap(source, destination, datagram):
         assert b"secret" not in datagram
-        if datagram[3] != wire.SHRUG:
+        if datagram[3] != wire.STATELESS_REJECT:
             if datagram[3] == wire.DATA:  # a spare copy differs by one bit, which is not sealed
                 datagram = datagram[:24] + bytes([datagram[24] & ~COPY]) + datagram[25:]
             assert sealed.setdefault(datagram[4:24], datagram) == datagram
@@ -212,7 +214,7 @@ async def test_no_nonce_repeats_across_keys_and_nothing_is_in_the_clear():
     for key in (bytes(32), KEY, bytes(32)):
         for peer in peers:
             peer.network.publish(1, b"secret" * 500, Priority.EDIT)
-            peer.network.knock(KEY, b"secret")
+            peer.network.pre_auth_request(KEY, b"secret")
             peer.network.rekey(key)
         await asyncio.sleep(0.01)
         await acquainted(peers)
@@ -241,8 +243,10 @@ def test_the_replay_window_admits_each_recent_counter_once(counters):
 def test_a_members_oversized_packet_is_refused():
     session = Session()
     before = len(session.events)
-    (lane,) = [each for each in session.victim.lanes.by_name.values() if each.size == 2]
-    session.as_members_data(lane.id, lane.end, 1, 0, wire.encode(wire.Batch([1], [bytes(1350)])))
+    (flow,) = [each for each in session.victim.flows.by_name.values() if each.size == 2]
+    session.as_members_data(
+        flow.id, flow.end, 1, 0, wire.encode(wire.MessageBatch([1], [bytes(1350)]))
+    )
     session.run(0.01)
     assert session.events[before:] == []
-    assert session.victim.station.refused["malformed"] == 1
+    assert session.victim.context.refused["malformed"] == 1

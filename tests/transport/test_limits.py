@@ -44,7 +44,7 @@ async def test_channels_beyond_the_limit_are_not_followed(monkeypatch):
 
 @pytest.mark.parametrize("limit", ["HELD_PACKETS", "KEPT_PACKETS"])
 @simulated
-async def test_a_lane_with_little_room_for_packets_keeps_its_order(monkeypatch, limit):
+async def test_a_flow_with_little_room_for_packets_keeps_its_order(monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 4)
     sender, follower = await gather(lan := SimulatedLan(1), 2)
     payloads = [bytes([number]) * 1000 for number in range(30)]
@@ -54,8 +54,8 @@ async def test_a_lane_with_little_room_for_packets_keeps_its_order(monkeypatch, 
         sender.network.publish(1, payload, Priority.FEED)
     await asyncio.sleep(2)
     if limit == "KEPT_PACKETS":
-        lanes = sender.network.core.sending.lanes.values()
-        assert sum(len(lane.kept) for lane in lanes) <= 4
+        flows = sender.network.core.sending.flows.values()
+        assert sum(len(flow.kept) for flow in flows) <= 4
     lan.tap, lan.loss = None, 0
     await until(lambda: payloads[-1] in follower.payloads())
     assert follower.payloads() == sorted(follower.payloads())
@@ -64,22 +64,22 @@ async def test_a_lane_with_little_room_for_packets_keeps_its_order(monkeypatch, 
         assert refused(follower, "too much out of order")
 
 
-def test_a_member_who_asks_again_and_again_is_resent_only_its_budget():
+def test_a_member_who_asks_again_and_again_is_retransmitted_only_its_budget():
     session = Session()
-    name = next(name for name in session.victim.station.recent)
-    owner, lane, number = wire.NAME.unpack(name)
-    request = wire.Request(owner, lane, 0, [number] * limits.REQUEST_PACKETS, 0)
-    link = session.victim.station.links[session.member.station.peer]
+    name = next(name for name in session.victim.context.recent)
+    owner, flow, number = wire.NAME.unpack(name)
+    nack = wire.Nack(owner, flow, 0, [number] * limits.NACK_PACKETS, 0)
+    link = session.victim.context.links[session.member.context.peer]
     session.victim.finish()
     for _ in range(20):
-        session.victim.answering.on_neighbour_request(link, request)
+        session.victim.responder.on_neighbour_nack(link, nack)
     sent = sum(len(datagrams) for _, datagrams in session.victim.finish()[0])
-    assert 0 < sent <= limits.RESEND_BURST
-    assert session.victim.station.refused["over the repair budget"] >= 10
+    assert 0 < sent <= limits.RETRANSMIT_BURST
+    assert session.victim.context.refused["over the repair budget"] >= 10
 
 
 def test_the_oldest_stored_repair_gives_way():
-    store = RepairStore(Session().victim.station, lambda name: True, lambda name: None)
+    store = RepairStore(Session().victim.context, lambda name: True, lambda name: None)
     names = [number.to_bytes(wire.NAME.size) for number in range(4 * limits.STORED_REPAIRS)]
     for pair in zip(names[::2], names[1::2], strict=True):
         store.on_repair(wire.Repair(b"".join(pair), 0, b"x"))
@@ -89,29 +89,29 @@ def test_the_oldest_stored_repair_gives_way():
 def test_strangers_get_only_so_many_replies():
     victim = Session().victim
     victim.finish()
-    for _ in range(2 * limits.SHRUGS_PER_S):
-        victim.doors.shrug(bytes(100), ("10.9.9.9", 9))
-    assert len(victim.station.outbox) == limits.SHRUGS_PER_S
+    for _ in range(2 * limits.REJECTS_PER_S):
+        victim.pre_auth.reject(bytes(100), ("10.9.9.9", 9))
+    assert len(victim.context.outbox) == limits.REJECTS_PER_S
 
 
 @simulated
-async def test_knocks_from_many_callers_share_one_budget(monkeypatch):
-    monkeypatch.setattr(limits, "KNOCKS_PER_S", 10)
+async def test_pre_auth_requests_from_many_callers_share_one_budget(monkeypatch):
+    monkeypatch.setattr(limits, "PRE_AUTH_PER_S", 10)
     (member,) = await gather(lan := SimulatedLan(1), 1)
-    member.network.set_doors([door := b"d" * 32])
+    member.network.set_pre_auth_keys([key := b"d" * 32])
     callers = [await Peer.open(lan.opener(f"caller{n}"), (), key=None) for n in range(3)]
     for caller in callers * 10:
-        caller.network.knock(door, b"")
+        caller.network.pre_auth_request(key, b"")
     await asyncio.sleep(0.01)
-    assert refused(member, "too many knocks") == 20
+    assert refused(member, "too many pre-auth requests") == 20
 
 
 def test_addresses_beyond_the_limit_are_not_tried():
     victim = Session().victim
     for port in range(1, 2 * limits.CANDIDATES + 1):
         victim.candidates.suggest(("10.9.9.9", port))
-    assert victim.station.refused["too many addresses"] >= limits.CANDIDATES
-    victim.advance(victim.station.clock.now)
+    assert victim.context.refused["too many addresses"] >= limits.CANDIDATES
+    victim.advance(victim.context.clock.now)
     tried = {address for address, _ in victim.finish()[0] if address[0] == "10.9.9.9"}
     assert limits.CANDIDATES - 2 <= len(tried) <= limits.CANDIDATES
 
@@ -132,8 +132,8 @@ async def test_a_team_too_large_to_map_still_talks_directly(monkeypatch):
 
 
 def carried(team, number):
-    inner = team["b"].network.core.station.seal(wire.TO_ONE, wire.Alive(0), team["x"].id)
-    frame = messages.Frame(1, messages.NO_GROUP, messages.tag(team["x"].id), inner)
+    inner = team["b"].network.core.context.seal(wire.TO_ONE, wire.Alive(0), team["x"].id)
+    frame = messages.RelayFrame(1, messages.NO_GROUP, messages.tag(team["x"].id), inner)
     return messages.Carry(number, [frame])
 
 
@@ -172,17 +172,17 @@ async def test_a_bridge_takes_a_members_flood_only_up_to_its_rate(
 
 
 @simulated
-async def test_the_lanes_of_a_lost_peer_are_freed_without_the_garbage_collector():
+async def test_the_flows_of_a_lost_peer_are_freed_without_the_garbage_collector():
     lan = SimulatedLan(1)
     lan.site("near", *"ab")
     await (team := Team(lan)).open(*"ab")
     await team.settle(0)
     await team.all_talk()
-    lanes = [weakref.ref(lane) for lane in team["a"].network.core.sending.lanes.values()]
-    assert lanes
+    flows = [weakref.ref(flow) for flow in team["a"].network.core.sending.flows.values()]
+    assert flows
     gc.disable()
     try:
         team.crash("b")
-        await until(lambda: not any(lane() for lane in lanes))
+        await until(lambda: not any(flow() for flow in flows))
     finally:
         gc.enable()

@@ -34,10 +34,10 @@ def test_a_region_in_two_groups_is_paid_from_their_joint_bin_first():
 
 
 def test_a_stored_repair_reveals_losses_and_is_used_when_enough_has_arrived():
-    station, hints = Session().victim.station, []
-    store = RepairStore(station, lambda name: True, hints.append)
+    context, hints = Session().victim.context, []
+    store = RepairStore(context, lambda name: True, hints.append)
     first, second, third = (Random(size).randbytes(size) + b"\0" for size in (60, 900, 300))
-    station.recent[first[4:24]] = first
+    context.recent[first[4:24]] = first
     store.on_repair(wire.decode_control(wire.encode(make_repair([first, second, third]))))
     assert (store.recovered, hints) == ([], [second[4:24], third[4:24]])
     store.on_packet(second)

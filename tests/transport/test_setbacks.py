@@ -30,7 +30,7 @@ async def test_a_command_that_fails_takes_no_other_with_it():
 
 @pytest.mark.parametrize("size", [3, 8])
 @simulated
-async def test_a_lane_whose_multicast_address_goes_dead_still_delivers(size):
+async def test_a_flow_whose_multicast_address_goes_dead_still_delivers(size):
     lan = SimulatedLan(1)
     sender, *rest = await gather(lan, size)
     await asyncio.sleep(2)
@@ -45,11 +45,11 @@ async def test_a_lane_whose_multicast_address_goes_dead_still_delivers(size):
 @pytest.mark.parametrize(("hung", "well"), [(1, 0), (2, 1)])
 @simulated
 async def test_followers_that_hang_are_left_to_catch_up(monkeypatch, hung, well):
-    monkeypatch.setattr(limits, "LANE_PACKETS", 1024)
+    monkeypatch.setattr(limits, "FLOW_PACKETS", 1024)
     sender, *rest = await gather(SimulatedLan(1), 1 + hung + well)
     await asyncio.sleep(1)
     for peer in rest[:hung]:
-        peer.network.core.station.unread_bytes += 2 * limits.UNREAD_MOST_BYTES
+        peer.network.core.context.unread_bytes += 2 * limits.UNREAD_MOST_BYTES
     sent = [b"%50000d" % number for number in range(60)]
     for payload in sent:
         sender.network.publish(1, payload, Priority.VIDEO)
@@ -58,7 +58,7 @@ async def test_followers_that_hang_are_left_to_catch_up(monkeypatch, hung, well)
     assert sender.network.status().refused["waiting for a stalled peer"] == hung
     await asyncio.sleep(1)
     for peer in rest[:hung]:
-        peer.network.core.station.unread_bytes -= 2 * limits.UNREAD_MOST_BYTES
+        peer.network.core.context.unread_bytes -= 2 * limits.UNREAD_MOST_BYTES
     sender.network.publish(1, b"last", Priority.VIDEO)
     await until(lambda: all(peer.payloads()[-2:] == [sent[-1], b"last"] for peer in rest), 10)
     assert [bool(peer.of(Gap)) for peer in rest] == [True] * hung + [False] * well
@@ -69,15 +69,15 @@ async def test_a_gap_is_repeated_only_on_channels_that_had_a_message_since():
     sender, receiver = await gather(SimulatedLan(1), 2, channels=range(100))
     sender.network.publish(1, b"first", Priority.FEED)
     await until(receiver.payloads)
-    lanes, station = receiver.network.core.lanes, receiver.network.core.station
-    (lane,) = [lane for lane in lanes.by_name.values() if lane.style == Priority.FEED]
-    lane.channels_unknown = True
+    flows, context = receiver.network.core.flows, receiver.network.core.context
+    (flow,) = [flow for flow in flows.by_name.values() if flow.style == Priority.FEED]
+    flow.channels_unknown = True
     for number in range(2, 100, 2):
-        lanes.delivery.hold(lane, number, wire.Batch([1], [b"x"]), "direct")
-    lanes.give_up(lane, 100)
-    on_one = [type(event) for event in station.events if event.channel == 1]
+        flows.reassembly.hold(flow, number, wire.MessageBatch([1], [b"x"]), "direct")
+    flows.give_up(flow, 100)
+    on_one = [type(event) for event in context.events if event.channel == 1]
     assert on_one == [Gap, Message] * 49 + [Gap]
-    assert len(station.events) == len(on_one) + 99
+    assert len(context.events) == len(on_one) + 99
 
 
 @pytest.mark.parametrize("private", [False, True])
@@ -134,35 +134,35 @@ async def test_a_fence_does_not_make_unsent_packets_look_lost():
     await until(lambda: late.id in sender.network.followers(1))
     sender.network.publish(1, b"after", Priority.FEED)
     await asyncio.sleep(0.1)
-    assert not any(lane.missing for lane in steady.network.core.lanes.by_name.values())
+    assert not any(flow.missing for flow in steady.network.core.flows.by_name.values())
     await until(lambda: steady.payloads() == [bytes(1 << 20), b"after"])
 
 
 @simulated
-async def test_a_sender_opens_no_more_lanes_than_a_receiver_takes(monkeypatch):
-    monkeypatch.setattr(limits, "LANES", 40)
+async def test_a_sender_opens_no_more_flows_than_a_receiver_takes(monkeypatch):
+    monkeypatch.setattr(limits, "FLOWS", 40)
     sender, receiver = await gather(SimulatedLan(1), 2, channels=range(50))
     for channel in range(50):
         sender.network.publish(channel, b"frame", Priority.VIDEO, 0.3)
     sender.network.send(receiver.id, b"private", Priority.BULK)
     await asyncio.sleep(1)
     assert receiver.payloads(channel=None) == [b"private"]
-    assert "too many lanes" not in receiver.network.status().refused
-    assert sender.network.status().refused["too many lanes"] == 51 - len(receiver.payloads())
+    assert "too many flows" not in receiver.network.status().refused
+    assert sender.network.status().refused["too many flows"] == 51 - len(receiver.payloads())
 
 
 @simulated
 async def test_a_stalled_follower_that_is_only_a_little_behind_recovers():
     sender, receiver = await gather(SimulatedLan(1), 2)
-    station = receiver.network.core.station
-    station.unread_bytes += 2 * limits.UNREAD_MOST_BYTES
+    context = receiver.network.core.context
+    context.unread_bytes += 2 * limits.UNREAD_MOST_BYTES
     sent = [b"%1000d" % number for number in range(100)]
     for payload in sent:
         sender.network.publish(1, payload, Priority.EDIT)
     await until(lambda: "waiting for a stalled peer" in sender.network.status().refused)
-    (lane,) = sender.network.core.sending.owing()
-    for progress in lane._progress.values():
+    (flow,) = sender.network.core.sending.owing()
+    for progress in flow._progress.values():
         progress.window.packets = len(sent)
     await asyncio.sleep(1)
-    station.unread_bytes -= 2 * limits.UNREAD_MOST_BYTES
+    context.unread_bytes -= 2 * limits.UNREAD_MOST_BYTES
     await until(lambda: receiver.payloads() == sent, 5)

@@ -6,13 +6,21 @@ import socket
 import threading
 
 import pytest
-
 from tests.support.processes import wait_until
+
 from tests.transport.crowd import Peer, acquainted, until
-from transport import Answer, Knock, NetworkError, PeerDown, Priority, limits, open_network
+from transport import (
+    NetworkError,
+    PeerDown,
+    PreAuthReply,
+    PreAuthRequest,
+    Priority,
+    limits,
+    open_network,
+)
 from transport.protocol import wire
 from transport.sockets import shortcut, udp
-from transport.sockets.deliveries import Deliveries
+from transport.sockets.event_queue import EventQueue
 
 
 @pytest.fixture
@@ -56,12 +64,12 @@ async def test_a_stalled_application_makes_the_sender_wait_and_loses_nothing(pee
 
     def polls_in_vain():
         with sender.network._lock:
-            return any(lane._retries > 4 for lane in sender.network._core.sending.owing())
+            return any(flow._retries > 4 for flow in sender.network._core.sending.owing())
 
     # These waits block the event loop, which is the stall.
-    station = receiver.network._core.station
-    wait_until(lambda: station.unread_bytes > 100_000 and polls_in_vain(), "the sender to wait")
-    assert station.unread_bytes < 3_000_000
+    context = receiver.network._core.context
+    wait_until(lambda: context.unread_bytes > 100_000 and polls_in_vain(), "the sender to wait")
+    assert context.unread_bytes < 3_000_000
     await until(lambda: len(receiver.payloads()) == 60)
 
 
@@ -97,7 +105,7 @@ async def test_an_application_that_cannot_keep_up_still_runs_its_other_work(peer
     def never_finished(events):
         if not turns:
             sender.network.publish(1, b"more", Priority.EDIT)
-            wait_until(lambda: network._deliveries.waiting, "the next message")
+            wait_until(lambda: network._event_queue.waiting, "the next message")
 
     network._on_events = lambda events: (loop.call_soon(turns.append, 1), never_finished(events))
     loop = asyncio.get_running_loop()
@@ -106,13 +114,16 @@ async def test_an_application_that_cannot_keep_up_still_runs_its_other_work(peer
 
 
 async def test_a_joiner_with_no_key_is_answered(peer):
-    member, joiner, door = await peer(), await peer(key=None, team=b""), os.urandom(32)
-    member.network.set_doors([door])
-    await until(lambda: joiner.network.knock(door, b"let me in") or member.of(Knock), step=0.05)
-    member.network.answer(member.of(Knock)[0], b"welcome")
-    await until(lambda: joiner.of(Answer))
+    member, joiner, key = await peer(), await peer(key=None, team=b""), os.urandom(32)
+    member.network.set_pre_auth_keys([key])
+    await until(
+        lambda: joiner.network.pre_auth_request(key, b"let me in") or member.of(PreAuthRequest),
+        step=0.05,
+    )
+    member.network.pre_auth_reply(member.of(PreAuthRequest)[0], b"welcome")
+    await until(lambda: joiner.of(PreAuthReply))
     address = ("127.0.0.1", member.network.status().port)
-    assert joiner.of(Answer) == [Answer(door, address, b"welcome")]
+    assert joiner.of(PreAuthReply) == [PreAuthReply(key, address, b"welcome")]
 
 
 async def test_mdns_finds_a_teammate_whose_multicast_is_not_heard(peer):
@@ -161,14 +172,14 @@ def test_a_loop_with_slow_work_of_its_own_still_gives_a_backlog_half_its_time():
     def deliver(*_):
         clock[0] += 1 / 1024
 
-    deliveries = Deliveries(deliver, posted.append, lambda _: None, lambda: clock[0])
-    deliveries.waiting += [([], 0)] * 200
-    deliveries.run_soon()
+    queue = EventQueue(deliver, posted.append, lambda _: None, lambda: clock[0])
+    queue.waiting += [([], 0)] * 200
+    queue.run_soon()
 
     def delivered_after(other_work_s):
         clock[0] += other_work_s
-        before = len(deliveries.waiting)
+        before = len(queue.waiting)
         posted.pop()()
-        return before - len(deliveries.waiting)
+        return before - len(queue.waiting)
 
     assert [delivered_after(s) for s in (1, 0, 20 / 1024, 1, 0)] == [6, 6, 20, 52, 6]

@@ -16,17 +16,17 @@ ADDRESS = ("10.0.0.1", 7000)
 LINES = Path(__file__).with_name("wire.txt").read_text().splitlines()
 GOLDEN = {name: bytes.fromhex(digits) for name, digits in (line.split(": ") for line in LINES)}
 
-MARK = wire.Mark(1, b"\3", 2, 3, 4, 5, 6, 7, True, [8])
-FRAME = messages.Frame(1, 2, b"tag1", bytes(wire.HEADER.size))
+HEARTBEAT = wire.Heartbeat(1, b"\3", 2, 3, 4, 5, 6, 7, True, [8])
+FRAME = messages.RelayFrame(1, 2, b"tag1", bytes(wire.HEADER.size))
 BODIES = {
     wire.decode_content: {
-        "batch": wire.Batch([1, 2], [b"a", b"b"]),
-        "fragment": wire.Piece(1, True, False, b"a"),
+        "batch": wire.MessageBatch([1, 2], [b"a", b"b"]),
+        "fragment": wire.Fragment(1, True, False, b"a"),
         "fence": wire.Fence(1, 2, b"\3"),
     },
     wire.decode_control: {
         "hello": wire.Hello(1, 2, 3, 0.5, b"\0"),
-        "handshake": wire.Greet(1, 2, 3, True, 4, 5, 6),
+        "hello ack": wire.HelloAck(1, 2, 3, True, 4, 5, 6),
         "introduce": wire.Introduce([(ID, *ADDRESS)]),
         "bye": wire.Bye(),
         "ping": wire.Ping(1, 0.5, 2, ID),
@@ -35,24 +35,24 @@ BODIES = {
         "witness": wire.Witness(ID, True),
         "suspect": wire.Suspect(ID, 1),
         "alive": wire.Alive(1),
-        "heartbeat": MARK,
+        "heartbeat": HEARTBEAT,
         "ack": wire.Ack(1, 2, 3, 4, 5, 6, 7, 8),
-        "token": wire.Token(ID, MARK, [ID], [1]),
-        "nack": wire.Request(ID, 1, 2, [3, 4], 0.5),
-        "retransmit": wire.Resend(b"a"),
+        "token": wire.Token(ID, HEARTBEAT, [ID], [1]),
+        "nack": wire.Nack(ID, 1, 2, [3, 4], 0.5),
+        "retransmit": wire.Retransmit(b"a"),
         "repair": wire.Repair(b"a", 1, b"b"),
     },
     wire.decode_notice: {
         "follow": wire.Follow([1], [2]),
         "route": wire.Route(True),
-        "open flows": wire.Lanes(1, [2]),
+        "flow horizon": wire.FlowHorizon(1, [2]),
         "swamped": wire.Swamped(),
     },
     messages.decode: {
         "probe": messages.Probe(1, 2, 0.5, 3, True),
-        "probe reply": messages.Echo(1, 2, 0.5, 3, ADDRESS),
+        "probe reply": messages.ProbeReply(1, 2, 0.5, 3, ADDRESS),
         "advert": messages.Advert(ID, 1, True, b"near", b"far", [ADDRESS]),
-        "advert versions": messages.Summary(b"a"),
+        "advert versions": messages.AdvertVersions(b"a"),
         "carry": messages.Carry(1, [FRAME]),
         "half": messages.Half(1, True, b"a"),
         "parity": messages.Parity(1, 2, 3, 4, b"a"),
@@ -81,33 +81,33 @@ def datagrams():
     ours, theirs = cores = [
         Core(Settings(KEY, b"team"), lambda: 0.0, Random(seed), lambda: 0.0) for seed in (1, 2)
     ]
-    station, peer = ours.station, theirs.station.peer
+    context, peer = ours.context, theirs.context.peer
     # These come first, so that their counters do not depend on how long the handshake is.
     made = {
-        "to all": station.seal(wire.TO_ALL, wire.Bye()),
-        "to one": station.seal(wire.TO_ONE, wire.Bye(), peer, 7),
-        "hello": station.seal(wire.HELLO, wire.Bye()),
-        "hop": station.sealer.seal(station.key, station.header(wire.HOP, 7), b"a", peer),
-        "hop to all": station.sealer.seal(station.key, station.header(wire.HOP_TO_ALL), b"a"),
+        "to all": context.seal(wire.TO_ALL, wire.Bye()),
+        "to one": context.seal(wire.TO_ONE, wire.Bye(), peer, 7),
+        "hello": context.seal(wire.HELLO, wire.Bye()),
+        "hop": context.sealer.seal(context.key, context.header(wire.HOP, 7), b"a", peer),
+        "hop to all": context.sealer.seal(context.key, context.header(wire.HOP_TO_ALL), b"a"),
     }
 
     def carry(sender, receiver):
-        sent = [each for _, train in sender.station.outbox for each in train]
-        sender.station.outbox.clear()
+        sent = [each for _, train in sender.context.outbox for each in train]
+        sender.context.outbox.clear()
         receiver.receive(sent, ADDRESS)
         return sent
 
-    ours.knock(PRE_AUTH_KEY, b"request", ADDRESS)
+    ours.pre_auth_request(PRE_AUTH_KEY, b"request", ADDRESS)
     (made["pre-auth request"],) = carry(ours, theirs)
     (made["stateless reject"],) = carry(theirs, ours)
-    theirs.doors.doors = [PRE_AUTH_KEY]
+    theirs.pre_auth.keys = [PRE_AUTH_KEY]
     theirs.receive([made["pre-auth request"]], ADDRESS)
-    theirs.doors.answer(theirs.station.events.pop(), b"reply")
+    theirs.pre_auth.reply(theirs.context.events.pop(), b"reply")
     (made["pre-auth reply"],) = carry(theirs, ours)
 
     theirs.regions.set_followed(1, True)
     for sender, receiver in [cores, cores[::-1]] * 5:
-        sender.station.outbox = sender.finish()[0]
+        sender.context.outbox = sender.finish()[0]
         carry(sender, receiver)
     ours.sending.publish([1], [b"a"], Priority.VIDEO, 0.25)
     ((_, (made["data"],)),) = ours.finish()[0]
@@ -121,5 +121,5 @@ def test_every_kind_of_datagram_has_its_pinned_bytes():
 
 
 def test_multicast_addresses_follow_from_the_team():
-    assert wire.DOOR_GROUP == ("239.255.77.77", 47_474)
+    assert wire.PRE_AUTH_GROUP == ("239.255.77.77", 47_474)
     assert wire.team_groups(b"team") == [(f"239.195.124.{n}", 47_474) for n in range(1, 18)]

@@ -14,8 +14,8 @@ from transport import limits
 from transport.interface import Address, PeerId
 from transport.protocol import wire
 from transport.protocol.clock import Timer
-from transport.protocol.link import Link
-from transport.protocol.station import Station
+from transport.protocol.context import PeerContext
+from transport.protocol.link import PeerLink
 
 _INTRODUCED_S = 5.0
 _LOST_S = 3600.0
@@ -42,18 +42,18 @@ class _Candidate:
     due: float
     gap_s: float = _FIRST_GAP_S
     far: bool = False
-    """No multicast reaches it, so a change of key can be settled only by knocking there."""
+    """No multicast reaches it, so only a pre-auth request to it can settle a change of key."""
 
 
 class Candidates:
-    def __init__(self, station: Station, call: Callable[[Address], None]) -> None:
-        self._station, self._call = station, call
+    def __init__(self, context: PeerContext, call: Callable[[Address], None]) -> None:
+        self._context, self._call = context, call
         self._candidates: dict[Address, _Candidate] = {}
         self.given: dict[Address, None] = {}
         """Typed or found."""
         self._unmet: dict[PeerId, float] = {}
         """When each was first introduced."""
-        self._timer = Timer(station.clock, self._on_timer)
+        self._timer = Timer(context.clock, self._on_timer)
 
     def give(self, address: Address, typed: bool) -> None:
         if self._add(address, inf, 1.0 if typed else 5.0):
@@ -63,19 +63,19 @@ class Candidates:
         self.given.pop(address, None)
         self._candidates.pop(address, None)
 
-    def remember(self, link: Link) -> None:
+    def remember(self, link: PeerLink) -> None:
         if link.address[1] and self._add(link.address, _LOST_S, 2.0):
             self._candidates[link.address].far = link.far
 
     def suggest(self, address: Address) -> None:
         self._add(address, 1.0, 0.25)
 
-    def worth_a_knock(self) -> list[Address]:
+    def pre_auth_targets(self) -> list[Address]:
         far = [address for address, candidate in self._candidates.items() if candidate.far]
         return list(dict.fromkeys([*self.given, *far]))
 
     def is_unmet(self, peer: PeerId) -> bool:
-        return peer in self._unmet and peer not in self._station.links
+        return peer in self._unmet and peer not in self._context.links
 
     def hurry(self) -> None:
         for candidate in self._candidates.values():
@@ -83,63 +83,63 @@ class Candidates:
         self._timer.after(0)
 
     def view(self) -> int:
-        digest = int.from_bytes(self._station.peer)
-        for link in self._station.links.values():
+        digest = int.from_bytes(self._context.peer)
+        for link in self._context.links.values():
             digest ^= int.from_bytes(link.peer)
         return digest
 
-    def introduce(self, link: Link, most: int = limits.PEERS) -> None:
+    def introduce(self, link: PeerLink, most: int = limits.PEERS) -> None:
         if link.far:  # it learns of the others from the overlay
             return
         others = [
             other
-            for other in self._station.peers_up()
+            for other in self._context.peers_up()
             if other is not link and other.address[1] and not other.far
         ]
-        others = self._station.random.sample(others, min(most, len(others)))
+        others = self._context.random.sample(others, min(most, len(others)))
         for at in range(0, len(others), _INTRODUCTIONS):
             some = others[at : at + _INTRODUCTIONS]
-            self._station.tell(link, wire.Introduce([(each.peer, *each.address) for each in some]))
+            self._context.tell(link, wire.Introduce([(each.peer, *each.address) for each in some]))
 
-    def on_introduce(self, link: Link, introduce: wire.Introduce) -> None:
-        station, now = self._station, self._station.clock.now
+    def on_introduce(self, link: PeerLink, introduce: wire.Introduce) -> None:
+        context, now = self._context, self._context.clock.now
         if not link.address[1]:
             return
         self._unmet = {peer: at for peer, at in self._unmet.items() if now - at < _INTRODUCED_S}
         for peer, host, port in introduce.peers:
-            if peer == station.peer or peer in station.links:
+            if peer == context.peer or peer in context.links:
                 continue
             if not self._add((_as_seen_here(host, link.address[0]), port), _INTRODUCED_S, 1):
                 continue
             if peer not in self._unmet and len(self._unmet) < limits.PEERS:
                 self._unmet[peer] = now
-            elif now - self._unmet.get(peer, now) > _UNMET_S and not station.detour:
-                station.tell(link, wire.PingFor(peer))  # or it may only have died
+            elif now - self._unmet.get(peer, now) > _UNMET_S and not context.detour:
+                context.tell(link, wire.PingFor(peer))  # or it may only have died
 
     def _add(self, address: Address, lifetime_s: float, longest_gap_s: float) -> bool:
-        now = self._station.clock.now
+        now = self._context.clock.now
         known = self._candidates.get(address)
         if known is not None:
             known.until = max(known.until, now + lifetime_s)
             known.longest_gap_s = min(known.longest_gap_s, longest_gap_s)
             return True
         if len(self._candidates) >= limits.CANDIDATES:
-            self._station.refused["too many addresses"] += 1
+            self._context.refused["too many addresses"] += 1
             return False
         self._candidates[address] = _Candidate(now + lifetime_s, longest_gap_s, now)
         self._timer.within(0)
         return True
 
     def _on_timer(self) -> None:
-        station, now = self._station, self._station.clock.now
-        linked = {link.home or link.address for link in station.links.values()}
-        linked.update(link.address for link in station.links.values())
+        context, now = self._context, self._context.clock.now
+        linked = {link.home or link.address for link in context.links.values()}
+        linked.update(link.address for link in context.links.values())
         for address, candidate in list(self._candidates.items()):
             if candidate.until < now or (address in linked and address not in self.given):
                 del self._candidates[address]
                 continue
             if candidate.due <= now:
-                if address not in linked and station.team_key is not None:
+                if address not in linked and context.team_key is not None:
                     self._call(address)
                 candidate.due = now + candidate.gap_s
                 candidate.gap_s = min(candidate.longest_gap_s, candidate.gap_s * 1.5)

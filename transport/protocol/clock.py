@@ -7,7 +7,7 @@ from collections.abc import Callable
 from math import inf
 
 
-class Clock:
+class CoreClock:
     def __init__(self, read: Callable[[], float]) -> None:
         self._read = read
         self.now = self._start = read()
@@ -55,11 +55,11 @@ class Clock:
 
 
 class Timer:
-    """Postponing one, as a busy lane does with every packet, does not touch the heap."""
+    """Postponing one, as a busy flow does with every packet, does not touch the heap."""
 
     __slots__ = ("_clock", "action", "queued_for", "when")
 
-    def __init__(self, clock: Clock, action: Callable[[], None]) -> None:
+    def __init__(self, clock: CoreClock, action: Callable[[], None]) -> None:
         self._clock = clock
         self.action = action
         self.when = self.queued_for = inf
@@ -86,7 +86,7 @@ class Budget:
 
     __slots__ = ("_at", "_burst", "_clock", "_left", "_rate")
 
-    def __init__(self, clock: Clock, per_s: float, burst: float) -> None:
+    def __init__(self, clock: CoreClock, per_s: float, burst: float) -> None:
         self._clock, self._rate, self._burst = clock, per_s, burst
         self._left, self._at = burst, clock.now
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from math import inf
 from statistics import median_low
 
-from transport.protocol.link import Link
+from transport.protocol.link import PeerLink
 
 _CROWDED_DELAY_S = 0.012
 _DRIFT_S = 0.0002
@@ -23,7 +23,7 @@ class Conditions:
         self.burst_packets = 1.0
         """How many packets are usually lost in a row."""
         self.uncovered = 0.0
-        """The share of recent losses that no spare copy mended."""
+        """The share of recent losses that no spare copy recovered."""
         self.overflowing_until = -inf
         """This peer's own streams are losing runs of packets on their way out."""
         self.crowded = self._was_swamped = False
@@ -38,7 +38,7 @@ class Conditions:
     def swamped(self) -> bool:
         return self.crowded and self.loss > _SWAMPED_LOSS
 
-    def on_stamp(self, link: Link, stamp_us: int, now: float) -> None:
+    def on_stamp(self, link: PeerLink, stamp_us: int, now: float) -> None:
         transit_s = now - stamp_us / 1e6
         link.least_transit_s = min(link.least_transit_s + _DRIFT_S, transit_s)
         self._delays.append(transit_s - link.least_transit_s)
@@ -49,10 +49,10 @@ class Conditions:
         self.burst_packets += (min(packets, 8) - self.burst_packets) / 16
         self.uncovered += (1 - self.uncovered) / 16
 
-    def on_mended_by_copy(self) -> None:
+    def on_recovered_by_copy(self) -> None:
         self.uncovered -= self.uncovered / 16
 
-    def review(self, links: Iterable[Link]) -> None:
+    def review(self, links: Iterable[PeerLink]) -> None:
         meters = [meter for link in links for meter in link.meters]
         if self._was_swamped and not self.crowded:
             for meter in meters:  # or the overflow would now pass for noise, and be brought back

@@ -11,23 +11,32 @@ from collections.abc import Callable, Collection, Sequence
 from math import inf
 from random import Random
 
-from transport.interface import Address, Event, Knock, PeerDown, PeerId, PeerUp, Settings, Status
+from transport.interface import (
+    Address,
+    Event,
+    PeerDown,
+    PeerId,
+    PeerUp,
+    PreAuthRequest,
+    Settings,
+    Status,
+)
 from transport.protocol import routes, wire
-from transport.protocol.answering import Answering
 from transport.protocol.candidates import Candidates
-from transport.protocol.clock import Clock
-from transport.protocol.doors import Doors
-from transport.protocol.intake import Handlers, Intake
-from transport.protocol.link import Link
-from transport.protocol.meeting import Meeting
-from transport.protocol.open_lanes import OpenLanes
+from transport.protocol.clock import CoreClock
+from transport.protocol.context import Outgoing, PeerContext
+from transport.protocol.dispatcher import Dispatcher, Handlers
+from transport.protocol.handshake import Handshake
+from transport.protocol.link import PeerLink
+from transport.protocol.link_monitor import LinkMonitor
+from transport.protocol.open_flows import OpenFlows
 from transport.protocol.overlay.node import Overlay
+from transport.protocol.pre_auth import PreAuthChannel
 from transport.protocol.receiving import Receiving
 from transport.protocol.regions import Regions
-from transport.protocol.review import Review
+from transport.protocol.responder import Responder
 from transport.protocol.ricochet import Ricochet
 from transport.protocol.sending import Sending
-from transport.protocol.station import Outgoing, Station
 from transport.protocol.swim import Swim
 from transport.protocol.tuning import Tuning
 
@@ -50,25 +59,25 @@ class Core:
         buffer_packets: int = 4096,
     ) -> None:
         """`is_local` tells hosts on this machine's subnets. A socket holds `buffer_packets`."""
-        self.station = station = Station(
-            settings.team, Clock(monotonic), random, wall, tuning or Tuning()
+        self.context = context = PeerContext(
+            settings.team, CoreClock(monotonic), random, wall, tuning or Tuning()
         )
-        station.is_local, station.buffer_packets = is_local, buffer_packets
-        self.peer = station.peer
-        self.regions = Regions(station)
-        self.sending = Sending(station, self.regions)
-        self.lanes = OpenLanes(station, self.regions, self._on_notice)
-        self.receiving = Receiving(station, self.lanes)
-        self.answering = Answering(station, self.lanes)
-        self.ricochet = Ricochet(station, self.regions, self.lanes, self.receiving)
-        self.meeting = Meeting(station, self._on_link, self._drop)
-        self.candidates = Candidates(station, self.meeting.call)
-        self.swim = Swim(station, self.candidates, self._on_dead)
-        self.doors = Doors(station)
-        self.overlay = Overlay(station, self.candidates, self._on_relayed)
+        context.is_local, context.buffer_packets = is_local, buffer_packets
+        self.peer = context.peer
+        self.regions = Regions(context)
+        self.sending = Sending(context, self.regions)
+        self.flows = OpenFlows(context, self.regions, self._on_notice)
+        self.receiving = Receiving(context, self.flows)
+        self.responder = Responder(context, self.flows)
+        self.ricochet = Ricochet(context, self.regions, self.flows, self.receiving)
+        self.handshake = Handshake(context, self._on_link, self._drop)
+        self.candidates = Candidates(context, self.handshake.call)
+        self.swim = Swim(context, self.candidates, self._on_dead)
+        self.pre_auth = PreAuthChannel(context)
+        self.overlay = Overlay(context, self.candidates, self._on_relayed)
         self._impairment = 0.0
         self._read_offset = 0
-        self._review = Review(station, self.sending, self.ricochet)
+        self._monitor = LinkMonitor(context, self.sending, self.ricochet)
         self._handlers: Handlers = {
             wire.Hello: self._on_beacon,
             wire.Introduce: self.candidates.on_introduce,
@@ -79,14 +88,16 @@ class Core:
             wire.Witness: self._on_witness,
             wire.Suspect: self.swim.on_suspect,
             wire.Alive: self.swim.on_alive,
-            wire.Mark: self.answering.on_mark,
+            wire.Heartbeat: self.responder.on_heartbeat,
             wire.Ack: self.sending.on_ack,
             wire.Token: self._on_token,
-            wire.Request: self._on_request,
-            wire.Resend: self._on_resend,
+            wire.Nack: self._on_nack,
+            wire.Retransmit: self._on_retransmit,
             wire.Repair: lambda _, repair: self.ricochet.on_repair(repair),
         }
-        self._intake = Intake(station, self.meeting, self.doors, self.overlay, self._handlers)
+        self._dispatcher = Dispatcher(
+            context, self.handshake, self.pre_auth, self.overlay, self._handlers
+        )
         if settings.key is not None:
             self.rekey(settings.key)
         for address in settings.remembered:
@@ -94,65 +105,65 @@ class Core:
 
     def advance(self, now: float, read_offset: int = 0) -> None:
         """Backpressure: `read_offset` is the `event_offset` that the application has reached."""
-        station = self.station
-        station.clock.now = max(now, station.clock.now)
-        station.unread_bytes -= read_offset - self._read_offset
+        context = self.context
+        context.clock.now = max(now, context.clock.now)
+        context.unread_bytes -= read_offset - self._read_offset
         self._read_offset = read_offset
 
     def event_offset(self) -> int:
         """The weight of all events so far."""
-        return self._read_offset + self.station.unread_bytes
+        return self._read_offset + self.context.unread_bytes
 
     def deadline(self) -> float:
-        return self.station.clock.deadline()
+        return self.context.clock.deadline()
 
     def receive(self, datagrams: Sequence[bytes], source: Address, arrived: float = inf) -> None:
-        station, on_packet = self.station, self.receiving.on_packet
+        context, on_packet = self.context, self.receiving.on_packet
         if not source[1]:  # forged, and it would pass for a relayed address
-            station.refused["malformed"] += len(datagrams)
+            context.refused["malformed"] += len(datagrams)
             return
-        station.clock.arrived = min(station.clock.now, arrived)
+        context.clock.arrived = min(context.clock.now, arrived)
         if len(datagrams) > 1 and datagrams[0][:4] == _DATA_PREFIX and not self._impairment:
             datagrams = datagrams[self.receiving.on_train(datagrams) :]
         for datagram in datagrams:
-            if self._impairment and station.random.random() < self._impairment:
+            if self._impairment and context.random.random() < self._impairment:
                 continue
             if datagram[:4] == _DATA_PREFIX:
                 on_packet(datagram, "direct")
             else:
-                self._intake.on_datagram(datagram, source)
+                self._dispatcher.on_datagram(datagram, source)
 
     def finish(self) -> tuple[list[Outgoing], list[Event]]:
-        station = self.station
+        context = self.context
         self.ricochet.recover()
-        station.clock.run_due()
+        context.clock.run_due()
         if changes := self.regions.take_changes():
-            for link in station.links.values():
+            for link in context.links.values():
                 self.sending.notify(link, changes)
         self.sending.pump()
-        if station.detour:
+        if context.detour:
             self.overlay.forwarding.flush()
-        station.forget_old_packets()
-        outbox, station.outbox = station.outbox, []
-        events, station.events = station.events, []
+        context.forget_old_packets()
+        outbox, context.outbox = context.outbox, []
+        events, context.events = context.events, []
         return ([] if self._impairment >= 1 else outbox), events
 
     def groups(self) -> list[Address]:
         """The multicast addresses to listen on."""
-        if self.station.team_key is None:
+        if self.context.team_key is None:
             return []
-        return [wire.DOOR_GROUP, self.station.team_group, *self.regions.groups()]
+        return [wire.PRE_AUTH_GROUP, self.context.team_group, *self.regions.groups()]
 
     def peer_hosts(self) -> list[str]:
-        return [link.address[0] for link in self.station.links.values()]
+        return [link.address[0] for link in self.context.links.values()]
 
     def groups_version(self) -> object:
         """Differs whenever `groups` may, and when a peer comes or goes."""
-        return self.regions.version, self.station.team_key
+        return self.regions.version, self.context.team_key
 
     def followers(self, channel: int) -> frozenset[PeerId]:
         audience = self.regions.audiences.get(channel, 0)
-        return frozenset(link.peer for link in self.station.members(audience))
+        return frozenset(link.peer for link in self.context.members(audience))
 
     def set_followed(self, channel: int, followed: bool) -> None:
         self.regions.set_followed(channel, followed)
@@ -170,8 +181,8 @@ class Core:
 
     def request_acks(self) -> None:
         self.sending.pump()
-        for lane in self.sending.owing():
-            lane.hurry()
+        for flow in self.sending.owing():
+            flow.hurry()
 
     def awaits_acks(self) -> bool:
         return bool(self.sending.owing())
@@ -185,56 +196,56 @@ class Core:
     def impair(self, loss: float) -> None:
         self._impairment = loss
 
-    def set_doors(self, doors: Collection[bytes]) -> None:
-        self.doors.doors = doors
+    def set_pre_auth_keys(self, keys: Collection[bytes]) -> None:
+        self.pre_auth.keys = keys
 
-    def answer(self, knock: Knock, payload: bytes) -> None:
-        self.doors.answer(knock, payload)
+    def pre_auth_reply(self, request: PreAuthRequest, payload: bytes) -> None:
+        self.pre_auth.reply(request, payload)
 
-    def knock(self, door: bytes, payload: bytes, address: Address | None) -> None:
-        nearby = [wire.DOOR_GROUP, *self.candidates.worth_a_knock()]
-        self.doors.knock(door, payload, [address] if address else nearby)
+    def pre_auth_request(self, key: bytes, payload: bytes, address: Address | None) -> None:
+        nearby = [wire.PRE_AUTH_GROUP, *self.candidates.pre_auth_targets()]
+        self.pre_auth.request(key, payload, [address] if address else nearby)
 
     def rekey(self, key: bytes) -> None:
-        if key == self.station.team_key:
+        if key == self.context.team_key:
             return
-        links = list(self.station.links.values())
+        links = list(self.context.links.values())
         self.leave()
-        self.station.use_key(key)
+        self.context.use_key(key)
         for link in links:
             self.candidates.remember(link)
         self.look_around()
 
     def look_around(self) -> None:
         """Seek the team afresh, as after a change of network."""
-        if self.station.team_key is not None:
-            self.meeting.announce()
+        if self.context.team_key is not None:
+            self.handshake.announce()
             self.candidates.hurry()
 
     def leave(self) -> None:
-        station = self.station
+        context = self.context
         self.sending.pump()
-        self.meeting.stop()
-        if station.links:
-            goodbye = [station.seal(wire.TO_ALL, wire.Bye())]
+        self.handshake.stop()
+        if context.links:
+            goodbye = [context.seal(wire.TO_ALL, wire.Bye())]
             # First to those behind a relay, which serves nobody who has said goodbye.
-            links = list(station.links.values())
+            links = list(context.links.values())
             self.overlay.forwarding.flush()
             if relayed := [link for link in links if not link.address[1]]:
-                station.spread(station.team_group, relayed, goodbye * _GOODBYES)
+                context.spread(context.team_group, relayed, goodbye * _GOODBYES)
                 self.overlay.forwarding.flush()
             for link in links:
                 if link.address[1]:
                     # By unicast, so that it cannot overtake what was just sent that way.
-                    station.outbox.append((link.address, goodbye * _GOODBYES))
+                    context.outbox.append((link.address, goodbye * _GOODBYES))
                 self._drop(link)
         self.overlay.sleep()
 
     def status(self) -> Status:
         status = Status(
-            links={link.peer: link.status() for link in self.station.peers_up()},
-            strangers=self.doors.strangers(),
-            refused=dict(self.station.refused),
+            links={link.peer: link.status() for link in self.context.peers_up()},
+            strangers=self.pre_auth.strangers(),
+            refused=dict(self.context.refused),
         )
         return self.overlay.describe(status)
 
@@ -242,14 +253,14 @@ class Core:
         if datagram[:4] == _DATA_PREFIX:
             self.receiving.on_packet(datagram, "direct")
         else:
-            self._intake.on_datagram(datagram, source)
+            self._dispatcher.on_datagram(datagram, source)
 
-    def _on_beacon(self, link: Link, hello: wire.Hello) -> None:
+    def _on_beacon(self, link: PeerLink, hello: wire.Hello) -> None:
         link.reported_loss = hello.loss
-        routes.on_beacon(link, hello, self.station.clock.now)
-        self.station.conditions.on_stamp(link, hello.stamp_us, self.station.clock.arrived)
+        routes.on_beacon(link, hello, self.context.clock.now)
+        self.context.conditions.on_stamp(link, hello.stamp_us, self.context.clock.arrived)
 
-    def _on_witness(self, link: Link, witness: wire.Witness) -> None:
+    def _on_witness(self, link: PeerLink, witness: wire.Witness) -> None:
         self.swim.on_witness(link, witness)
         target = witness.target
         if witness.reached and (
@@ -257,60 +268,60 @@ class Core:
         ):
             self.overlay.rouse()
 
-    def _on_token(self, link: Link, token: wire.Token) -> None:
-        if token.owner == self.station.peer:
+    def _on_token(self, link: PeerLink, token: wire.Token) -> None:
+        if token.owner == self.context.peer:
             self.sending.on_token(token)
         else:
-            self.answering.on_token(link, token)
+            self.responder.on_token(link, token)
 
-    def _on_request(self, link: Link, request: wire.Request) -> None:
-        link.reported_loss = request.loss
-        if request.owner == self.station.peer:
-            self.sending.on_request(link, request)
+    def _on_nack(self, link: PeerLink, nack: wire.Nack) -> None:
+        link.reported_loss = nack.loss
+        if nack.owner == self.context.peer:
+            self.sending.on_nack(link, nack)
         else:
-            self.answering.on_neighbour_request(link, request)
+            self.responder.on_neighbour_nack(link, nack)
 
-    def _on_resend(self, link: Link, resend: wire.Resend) -> None:
-        self.receiving.on_packet(resend.packet, "request")
+    def _on_retransmit(self, link: PeerLink, retransmit: wire.Retransmit) -> None:
+        self.receiving.on_packet(retransmit.packet, "request")
 
-    def _on_link(self, link: Link) -> None:
+    def _on_link(self, link: PeerLink) -> None:
         self.sending.notify(link, wire.Follow(sorted(self.regions.followed), []))
-        # Greetings that crossed by different paths leave the two ends with different guesses.
+        # Hello acks that crossed by different paths leave the two ends with different guesses.
         self.sending.notify(link, wire.Route(link.wanted_multicast))
-        self._review.start()
+        self._monitor.start()
         self.overlay.on_link(link)
 
-    def _on_notice(self, link: Link, payload: bytes) -> None:
+    def _on_notice(self, link: PeerLink, payload: bytes) -> None:
         try:
             notice = wire.decode_notice(payload)
         except wire.MALFORMED:
-            self.station.refused["malformed"] += 1
+            self.context.refused["malformed"] += 1
             return
         if isinstance(notice, wire.Route):
             link.multicast = notice.multicast
         elif isinstance(notice, wire.Swamped):
-            link.swamped_until = self.station.clock.now + routes.SWAMPED_S
-        elif isinstance(notice, wire.Lanes):
-            self.lanes.on_lanes(link, notice)
+            link.swamped_until = self.context.clock.now + routes.SWAMPED_S
+        elif isinstance(notice, wire.FlowHorizon):
+            self.flows.on_horizon(link, notice)
         else:
             self.regions.on_follow(link, notice)
             if not link.up:
                 link.up = True
-                self.station.events.append(PeerUp(link.peer))
+                self.context.events.append(PeerUp(link.peer))
                 self.swim.add(link)
                 if not link.multicast:
                     self.candidates.introduce(link)
 
-    def _on_dead(self, link: Link) -> None:
+    def _on_dead(self, link: PeerLink) -> None:
         self._drop(link)
         self.candidates.remember(link)
 
-    def _drop(self, link: Link, left: bool = False) -> None:
-        station = self.station
-        mechanisms = (self.sending, self.lanes, self.regions, self.swim, self.meeting)
+    def _drop(self, link: PeerLink, left: bool = False) -> None:
+        context = self.context
+        mechanisms = (self.sending, self.flows, self.regions, self.swim, self.handshake)
         for mechanism in (*mechanisms, self.overlay):
             mechanism.forget(link)
-        del station.links[link.peer], station.slots[link.slot]
+        del context.links[link.peer], context.slots[link.slot]
         if link.up:
             link.up = False
-            station.events.append(PeerDown(link.peer, left))
+            context.events.append(PeerDown(link.peer, left))

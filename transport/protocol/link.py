@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from transport import limits
 from transport.interface import Address, LinkStatus, PeerId
-from transport.protocol.clock import Budget, Clock
+from transport.protocol.clock import Budget, CoreClock
 from transport.protocol.sealing import ReplayWindow
 
 NOTICEABLE_LOSS = 0.003
@@ -38,9 +38,9 @@ class LossMeter:
         self.lost *= kept
 
 
-class Link:
+class PeerLink:
     def __init__(
-        self, clock: Clock, peer: PeerId, key: bytes, address: Address, slot: int, session: int
+        self, clock: CoreClock, peer: PeerId, key: bytes, address: Address, slot: int, session: int
     ) -> None:
         self.peer, self.key, self.address = peer, key, address
         self.window = ReplayWindow()
@@ -52,7 +52,7 @@ class Link:
         self.rerouted_at = -float("inf")
 
         self.slot, self.session = slot, session
-        """Its bit in our audiences, and our first lane that may include it."""
+        """Its bit in our audiences, and our first flow that may include it."""
         self.bit = 1 << slot
         self.their_bit = self.their_session = 0
         self.confirmed = False
@@ -76,7 +76,7 @@ class Link:
         """The loss that it says it suffers."""
         self.swamped_until = -1.0
         """Until when multicast that it does not follow should be kept off its link."""
-        self.resends = Budget(clock, limits.RESENDS_PER_S, limits.RESEND_BURST)
+        self.retransmits = Budget(clock, limits.RETRANSMITS_PER_S, limits.RETRANSMIT_BURST)
 
         self.incarnation = 0
         self.suspect = False

@@ -1,10 +1,10 @@
-"""The sending end of a lane: one numbered run of packets to one fixed set of peers.
+"""The sending end of a flow: one numbered run of packets to one fixed set of peers.
 
 Packets are sealed once, and kept until they are no longer owed. Loss shows at a follower as a gap
-in the numbers, so the last packet of a burst is followed by a mark that says where the lane ends,
-and, if followers report loss, by a repair that covers it. The repair of one packet is its copy,
-which leaves in the same call and so wakes nobody twice. None is sent while anything waits, so
-repairs use spare capacity and nothing else.
+in the numbers, so the last packet of a burst is followed by a heartbeat that says where the flow
+ends and, if followers report loss, by tail parity. A short burst gets spare copies instead, which
+leave in the same call and so wake nobody twice. Neither is sent while anything waits, so they use
+spare capacity and nothing else.
 """
 
 from __future__ import annotations
@@ -19,11 +19,11 @@ from transport import limits
 from transport.interface import Address, Priority
 from transport.protocol import wire
 from transport.protocol.clock import Timer
-from transport.protocol.echo import OVERFLOW_S, Echo, shows_overflow
-from transport.protocol.link import NOTICEABLE_LOSS, Link
+from transport.protocol.context import PeerContext
+from transport.protocol.link import NOTICEABLE_LOSS, PeerLink
 from transport.protocol.packing import pack, reopen
 from transport.protocol.repairs import COPIED, make_repair, spare_copies
-from transport.protocol.station import Station
+from transport.protocol.repeated_parity import OVERFLOW_S, RepeatedParity, shows_overflow
 
 _SPARSE_GAP_S = 0.005
 _SPARSE_TAIL_S = 0.0002
@@ -34,20 +34,20 @@ _COPIED_TAIL_S = 0.008
 _MOST_COPIED = 3
 _DENSE_COPIES_FROM_LOSS = 0.02
 
-_Askers = dict[Link, bool]
+_Nackers = dict[PeerLink, bool]
 """Who asked for a packet, and whether each still waits for it."""
 
 
 class Outbound:
-    """What reliable and perishable lanes have in common."""
+    """What reliable and perishable flows have in common."""
 
-    def __init__(self, station: Station, style: int, audience: int) -> None:
-        self.station, self.style, self.audience = station, style, audience
-        self.id = station.take_lane_id()
+    def __init__(self, context: PeerContext, style: int, audience: int) -> None:
+        self.context, self.style, self.audience = context, style, audience
+        self.id = context.take_flow_id()
         self.priority = style & wire.PRIORITY_BITS
         self.bitmap = wire.bitmap(audience)
-        self.links = list(station.members(audience))
-        self.group: Address = station.team_group
+        self.links = list(context.members(audience))
+        self.group: Address = context.team_group
         self.channels: set[int] = set()
         self.lifetime_ms = 0
 
@@ -56,18 +56,18 @@ class Outbound:
         self.kept: list[bytes] = []
         self.base = self.sent = 0
         """`kept` holds the packets from `base` up to `sent`."""
-        self.sent_at = station.clock.now - 1
+        self.sent_at = context.clock.now - 1
         self.fenced = 0
-        """Another lane waits for the packets below this, so they take no more messages."""
+        """Another flow waits for the packets below this, so they take no more messages."""
 
         self._covered = 0
-        self._marks_left = 0
-        """Negative from the end of a burst until its cover is due."""
-        self._tail = Timer(station.clock, self._on_tail)
-        self._echo = Echo(station.clock, self._cover)
-        self._resume = Timer(station.clock, lambda: None)  # waking the core is enough
-        self.asked: dict[int, _Askers] = {}
-        self._resent: dict[int, tuple[float, _Askers]] = {}
+        self._heartbeats_left = 0
+        """Negative from the end of a burst until its tail parity is due."""
+        self._tail = Timer(context.clock, self._on_tail)
+        self._repeated = RepeatedParity(context.clock, self._announce_parity)
+        self._resume = Timer(context.clock, lambda: None)  # waking the core is enough
+        self.asked: dict[int, _Nackers] = {}
+        self._retransmitted: dict[int, tuple[float, _Nackers]] = {}
 
     @cached_property
     def room(self) -> int:
@@ -102,86 +102,89 @@ class Outbound:
         """Send up to `most` waiting packets, if allowed. Returns how many went."""
         raise NotImplementedError
 
-    def remove(self, link: Link) -> None:
+    def remove(self, link: PeerLink) -> None:
         self.links.remove(link)
 
     def close(self) -> None:
         self._tail.close()
-        self._echo.close()
+        self._repeated.close()
 
     def free(self, end: int) -> None:
         if end > self.base:
             del self.kept[: end - self.base]
             self.base = end
 
-    def mark(self) -> wire.Mark:
-        return wire.Mark(self.id, self.bitmap, self.lifetime_ms, self.base, self.sent, 0)
+    def heartbeat(self) -> wire.Heartbeat:
+        return wire.Heartbeat(self.id, self.bitmap, self.lifetime_ms, self.base, self.sent, 0)
 
-    def on_request(self, link: Link, request: wire.Request) -> None:
+    def on_nack(self, link: PeerLink, nack: wire.Nack) -> None:
         """Queue what is asked for. A packet that several want is multicast, once."""
-        numbers, now = request.numbers, self.station.clock.now
+        numbers, now = nack.numbers, self.context.clock.now
         if self.priority == Priority.VIDEO and shows_overflow(numbers):
-            self.station.conditions.overflowing_until = now + OVERFLOW_S
+            self.context.conditions.overflowing_until = now + OVERFLOW_S
         if numbers and min(numbers) < self.base:
-            mark = self.mark()
-            mark.channels = (
+            heartbeat = self.heartbeat()
+            heartbeat.channels = (
                 sorted(self.channels) if len(self.channels) <= wire.NAMED_CHANNELS else []
             )
-            self.station.tell(link, mark)
-        if len(self._resent) > 4 * limits.RESEND_BURST:
-            self._resent.clear()
+            self.context.tell(link, heartbeat)
+        if len(self._retransmitted) > 4 * limits.RETRANSMIT_BURST:
+            self._retransmitted.clear()
         on_its_way_since = now - self._transit_s(link)
         for number in numbers:
             if not self.base <= number < self.sent:
                 continue
-            at, others = self._resent.get(number, (-inf, {}))
+            at, others = self._retransmitted.get(number, (-inf, {}))
             recent = at > on_its_way_since
             served = link in others or (link.multicast and self._is_shared(others))
             if (recent and served) or link in self.asked.get(number, ()):
                 continue
-            if not self._may_resend(link):
-                self.station.refused["over the repair budget"] += 1
+            if not self._may_retransmit(link):
+                self.context.refused["over the repair budget"] += 1
                 return
-            askers = self.asked.setdefault(number, {})
-            askers[link] = True
+            nackers = self.asked.setdefault(number, {})
+            nackers[link] = True
             if recent and link.multicast:
-                askers.update({other: False for other in others if other not in askers})
+                nackers.update({other: False for other in others if other not in nackers})
 
-    def _may_resend(self, link: Link) -> bool:
-        return link.resends.spend()
+    def _may_retransmit(self, link: PeerLink) -> bool:
+        return link.retransmits.spend()
 
-    def _transit_s(self, link: Link) -> float:
-        """A request that comes sooner than this after a resend was made before that arrived."""
+    def _transit_s(self, link: PeerLink) -> float:
+        """A NACK that comes sooner than this after a retransmit was made before that arrived."""
         return link.rtt_s or 0.0
 
-    def _is_shared(self, askers: _Askers) -> bool:
-        return sum(link.multicast for link in askers) > 1
+    def _is_shared(self, nackers: _Nackers) -> bool:
+        return sum(link.multicast for link in nackers) > 1
 
-    def _resend(self, most: int) -> int:
-        station, count = self.station, 0
+    def _retransmit(self, most: int) -> int:
+        context, count = self.context, 0
         for number in list(islice(self.asked, max(0, most))):
-            askers = self.asked.pop(number)
+            nackers = self.asked.pop(number)
             if number < self.base:
                 continue
             count += 1
-            _, earlier = self._resent.get(number, (-inf, {}))
-            self._resent[number] = (station.clock.now, askers)
-            resend, shared = wire.Resend(self.kept[number - self.base]), self._is_shared(askers)
+            _, earlier = self._retransmitted.get(number, (-inf, {}))
+            self._retransmitted[number] = (context.clock.now, nackers)
+            retransmit, shared = (
+                wire.Retransmit(self.kept[number - self.base]),
+                self._is_shared(nackers),
+            )
             if shared:
-                station.outbox.append((self.group, [station.seal(wire.TO_ALL, resend)]))
-            for link, waiting in askers.items():
+                context.outbox.append((self.group, [context.seal(wire.TO_ALL, retransmit)]))
+            for link, waiting in nackers.items():
                 # Whoever has to ask twice may not be hearing the group at all.
                 if waiting and (link in earlier or not (shared and link.multicast)):
-                    station.tell(link, resend)
+                    context.tell(link, retransmit)
         return count
 
     def _seal(self, count: int, flags: int = 0) -> list[bytes]:
         """Number the next waiting packets, and keep them."""
-        station = self.station
+        context = self.context
         seal, key, header, recent = (
-            station.sealer.seal, station.key, wire.DATA_HEADER.pack, station.recent
+            context.sealer.seal, context.key, wire.DATA_HEADER.pack, context.recent
         )  # fmt: skip
-        start = (wire.PREFIX, wire.DATA, station.peer, self.id)
+        start = (wire.PREFIX, wire.DATA, context.peer, self.id)
         style, lifetime_ms, bitmap = self.style | flags, self.lifetime_ms, self.bitmap
         take, width = self.waiting.popleft, len(bitmap)
         packets = []
@@ -196,25 +199,28 @@ class Outbound:
         return packets
 
     def _transmit(self, count: int) -> None:
-        station = self.station
-        now, last = station.clock.now, count == len(self.waiting)
+        context = self.context
+        now, last = context.clock.now, count == len(self.waiting)
         gap_s, self.sent_at = now - self.sent_at, now
         sparse = last and gap_s > _SPARSE_GAP_S
-        if not station.tuning.cover:
+        if not context.tuning.tail_recovery:
             self._spread(self._seal(count))
         elif last and self._worth_copying(count, sparse):
             packets = self._seal(count, COPIED)
             self._spread(packets + spare_copies(packets))
-            self._covered, self._marks_left = self.sent, max(1, self._tail_marks(self.loss) - 1)
+            self._covered, self._heartbeats_left = (
+                self.sent,
+                max(1, self._tail_heartbeats(self.loss) - 1),
+            )
             self._tail.after(_COPIED_TAIL_S if gap_s < 5 * _COPIED_TAIL_S else _DENSE_TAIL_S)
         else:
             self._spread(self._seal(count))
-            self._marks_left = -1
+            self._heartbeats_left = -1
             self._tail.after(_SPARSE_TAIL_S if sparse else _DENSE_TAIL_S)
             if sparse:
                 self._covered = max(self._covered, self.sent - count)
-        if sparse and self.priority == Priority.EDIT and now < station.conditions.overflowing_until:
-            self._echo.plan(self.kept[-count:], self.sent)
+        if sparse and self.priority == Priority.EDIT and now < context.conditions.overflowing_until:
+            self._repeated.plan(self.kept[-count:], self.sent)
 
     def _worth_copying(self, count: int, sparse: bool) -> bool:
         if count > _MOST_COPIED or self.priority > Priority.FEED:
@@ -222,12 +228,12 @@ class Outbound:
         return self.loss > (NOTICEABLE_LOSS if sparse else _DENSE_COPIES_FROM_LOSS)
 
     def _spread(self, datagrams: list[bytes]) -> None:
-        self.station.spread(self.group, self.links, datagrams)
+        self.context.spread(self.group, self.links, datagrams)
 
     def _announce(self, message: wire.Control) -> None:
-        self._spread([self.station.seal(wire.TO_ALL, message)])
+        self._spread([self.context.seal(wire.TO_ALL, message)])
 
-    def _cover(self, numbers: Iterable[int]) -> None:
+    def _announce_parity(self, numbers: Iterable[int]) -> None:
         packets = [self.kept[number - self.base] for number in numbers if number >= self.base]
         if packets:
             self._announce(make_repair(packets))
@@ -235,21 +241,25 @@ class Outbound:
     def _on_tail(self) -> None:
         if self.base == self.sent or self.waiting:
             return
-        loss = self.loss
-        if self._marks_left < 0:
-            self._marks_left = self._tail_marks(loss)
-            if loss > NOTICEABLE_LOSS and self._covered < self.sent:
-                self._cover(range(max(self._covered, self.sent - 4), self.sent))
-                self._covered = self.sent
+        if self._heartbeats_left < 0:
+            self._heartbeats_left = self._tail_heartbeats(self.loss)
+            if self._send_tail_parity():
                 self._tail.after(_DENSE_TAIL_S)
                 return
-        self._send_mark()
-        self._marks_left -= 1
-        if self._marks_left > 0:
-            self._tail.after(max(_DENSE_TAIL_S, 1.5 * (self.station.clock.now - self.sent_at)))
+        self._send_heartbeat()
+        self._heartbeats_left -= 1
+        if self._heartbeats_left > 0:
+            self._tail.after(max(_DENSE_TAIL_S, 1.5 * (self.context.clock.now - self.sent_at)))
 
-    def _tail_marks(self, loss: float) -> int:
+    def _send_tail_parity(self) -> bool:
+        if self.loss <= NOTICEABLE_LOSS or self._covered >= self.sent:
+            return False
+        self._announce_parity(range(max(self._covered, self.sent - 4), self.sent))
+        self._covered = self.sent
+        return True
+
+    def _tail_heartbeats(self, loss: float) -> int:
         return 1 + (loss > 0.03) + (loss > 0.12)
 
-    def _send_mark(self) -> None:
-        self._announce(self.mark())
+    def _send_heartbeat(self) -> None:
+        self._announce(self.heartbeat())

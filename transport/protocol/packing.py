@@ -16,7 +16,7 @@ def pack(channels: Sequence[int], payloads: list[bytes], room: int) -> list[byte
     mixed = channels.count(channels[0]) != len(channels)
     overhead = _PAYLOAD_BYTES + _CHANNEL_BYTES * mixed
     only = [channels[0]]
-    encode, batch = wire.encode, wire.Batch
+    encode, batch = wire.encode, wire.MessageBatch
     bodies: list[bytes] = []
     sizes = list(map(len, payloads))
     each = room // (max(sizes) + overhead)
@@ -47,7 +47,7 @@ def reopen(body: bytes, payload: bytes, room: int) -> tuple[list[int], list[byte
     """The channels and payloads in a body, if it is a batch with room for one more."""
     spare = room - len(body) - len(payload) - _BATCH_BYTES - _PAYLOAD_BYTES
     batch = wire.decode_content(body) if spare >= 0 else None
-    if not isinstance(batch, wire.Batch):
+    if not isinstance(batch, wire.MessageBatch):
         return None
     return batch.channels * (len(batch.payloads) // len(batch.channels)), batch.payloads
 
@@ -56,9 +56,9 @@ def count_messages(bodies: Iterable[bytes]) -> int:
     """How many end in these bodies."""
     count = 0
     for content in map(wire.decode_content, bodies):
-        if isinstance(content, wire.Batch):
+        if isinstance(content, wire.MessageBatch):
             count += len(content.payloads)
-        elif isinstance(content, wire.Piece):
+        elif isinstance(content, wire.Fragment):
             count += content.last
     return count
 
@@ -66,4 +66,4 @@ def count_messages(bodies: Iterable[bytes]) -> int:
 def _split(channel: int, payload: bytes, room: int) -> Iterator[bytes]:
     for at in range(0, len(payload), room):
         last = at + room >= len(payload)
-        yield wire.encode(wire.Piece(channel, at == 0, last, payload[at : at + room]))
+        yield wire.encode(wire.Fragment(channel, at == 0, last, payload[at : at + room]))

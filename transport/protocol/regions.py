@@ -9,23 +9,23 @@ from collections import Counter
 from transport import limits
 from transport.interface import Address
 from transport.protocol import wire
-from transport.protocol.link import Link
-from transport.protocol.station import Station
+from transport.protocol.context import PeerContext
+from transport.protocol.link import PeerLink
 
 
 class Regions:
-    def __init__(self, station: Station) -> None:
-        self._station = station
+    def __init__(self, context: PeerContext) -> None:
+        self._context = context
         self.followed: set[int] = set()
         self.audiences: dict[int, int] = {}
         """For each channel, the other peers that follow it."""
         self.version = 0
-        self._theirs: dict[Link, set[int]] = {}
+        self._theirs: dict[PeerLink, set[int]] = {}
         self._unannounced: dict[int, bool] = {}
         self._group_users: Counter[Address] = Counter()
 
     def group(self, channel: int) -> Address:
-        return self._station.data_groups[channel % wire.DATA_GROUPS]
+        return self._context.data_groups[channel % wire.DATA_GROUPS]
 
     def groups(self) -> list[Address]:
         return [group for group, users in self._group_users.items() if users]
@@ -34,7 +34,7 @@ class Regions:
         if (channel in self.followed) == followed:
             return
         if followed and len(self.followed) >= limits.CHANNELS:
-            self._station.refused["too many channels"] += 1
+            self._context.refused["too many channels"] += 1
             return
         self.followed ^= {channel}
         self._group_users[self.group(channel)] += 1 if followed else -1
@@ -50,25 +50,25 @@ class Regions:
             removed=[channel for channel, followed in changes.items() if not followed],
         )
 
-    def on_follow(self, link: Link, follow: wire.Follow) -> None:
+    def on_follow(self, link: PeerLink, follow: wire.Follow) -> None:
         theirs = self._theirs.setdefault(link, set())
         for channel in theirs.intersection(follow.removed):
             theirs.remove(channel)
             self._leave(link, channel)
         room = limits.CHANNELS - len(theirs)
         if len(follow.added) > room:
-            self._station.refused["too many channels"] += 1
+            self._context.refused["too many channels"] += 1
         for channel in follow.added[:room]:
             theirs.add(channel)
             self.audiences[channel] = self.audiences.get(channel, 0) | link.bit
         self.version += 1
 
-    def forget(self, link: Link) -> None:
+    def forget(self, link: PeerLink) -> None:
         for channel in self._theirs.pop(link, ()):
             self._leave(link, channel)
         self.version += 1
 
-    def _leave(self, link: Link, channel: int) -> None:
+    def _leave(self, link: PeerLink, channel: int) -> None:
         self.audiences[channel] &= ~link.bit
         if not self.audiences[channel]:
             del self.audiences[channel]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 from transport import limits
 from transport.protocol import wire
-from transport.protocol.station import Station
+from transport.protocol.context import PeerContext
 
 COPIED = 0b0100_0000
 """In a packet's style: a spare copy of it follows."""
@@ -21,7 +21,7 @@ _NAME_BYTES = wire.NAME.size
 
 
 def spare_copies(packets: list[bytes]) -> list[bytes]:
-    """Of packets of one lane that were sealed as `COPIED`."""
+    """Of packets of one flow that were sealed as `COPIED`."""
     style = bytes([packets[0][_STYLE_AT] | COPY])
     return [packet[:_STYLE_AT] + style + packet[_STYLE_AT + 1 :] for packet in packets]
 
@@ -55,15 +55,15 @@ class RepairStore:
     """Keeps repairs that lack more than one packet, and retries them as packets arrive."""
 
     def __init__(
-        self, station: Station, lacks: Callable[[bytes], bool], hint: Callable[[bytes], None]
+        self, context: PeerContext, lacks: Callable[[bytes], bool], hint: Callable[[bytes], None]
     ) -> None:
-        self._station, self._lacks, self._hint = station, lacks, hint
+        self._context, self._lacks, self._hint = context, lacks, hint
         self.waiting_for: dict[bytes, list[_Stored]] = {}
         self._stored: dict[_Stored, float] = {}
         self.recovered: list[bytes] = []
 
     def on_repair(self, repair: wire.Repair) -> None:
-        names, recall = repair.names, self._station.recall
+        names, recall = repair.names, self._context.recall
         present, absent = [], []
         for at in range(0, len(names) - _NAME_BYTES + 1, _NAME_BYTES):
             name = names[at : at + _NAME_BYTES]
@@ -81,7 +81,7 @@ class RepairStore:
             return
         if len(self._stored) >= limits.STORED_REPAIRS:
             self._drop(next(iter(self._stored)))
-        self._stored[stored] = self._station.clock.now
+        self._stored[stored] = self._context.clock.now
         for name in absent:
             self.waiting_for.setdefault(name, []).append(stored)
             self._hint(name)
@@ -105,7 +105,7 @@ class RepairStore:
             if packet not in self.recovered:
                 self.recovered.append(packet)
         else:
-            self._station.refused["malformed"] += 1
+            self._context.refused["malformed"] += 1
 
     def _drop(self, stored: _Stored) -> None:
         del self._stored[stored]

@@ -2,7 +2,7 @@
 
 Beyond the paper, the rate of fire follows the loss that neighbours report and is zero on a clean
 network, stagger follows the length of bursts, and a part-filled bin is flushed while its repair
-can still beat a request to the sender. It rests while a sender's spare copies mend nearly every
+can still beat a NACK to the sender. It rests while a sender's spare copies recover nearly every
 loss, which they cannot in bursts, in heavy loss, or in a quick flow from afar.
 """
 
@@ -13,17 +13,17 @@ from transport.interface import Path, Priority
 from transport.protocol import wire
 from transport.protocol.bins import plan_bins
 from transport.protocol.clock import Budget, Timer
+from transport.protocol.context import PeerContext
 from transport.protocol.inbound import Inbound
 from transport.protocol.link import NOTICEABLE_LOSS
-from transport.protocol.open_lanes import OpenLanes
+from transport.protocol.open_flows import OpenFlows
 from transport.protocol.receiving import Receiving
 from transport.protocol.regions import Regions
 from transport.protocol.repairs import RepairStore, make_repair
-from transport.protocol.station import Station
 
 _NEAR_RTT_S = 0.004
 _NEAR_FLUSH_S = 0.025
-"""A request to a near sender is quick, so repairs are only a second line and may fill first."""
+"""A NACK to a near sender is quick, so repairs are only a second line and may fill first."""
 _FAR_FLUSH_S = 0.003
 _STORED_S = 2.0
 _MOST_STAGGER = 6
@@ -42,11 +42,11 @@ class _Bin:
 
 class Ricochet:
     def __init__(
-        self, station: Station, regions: Regions, lanes: OpenLanes, receiving: Receiving
+        self, context: PeerContext, regions: Regions, flows: OpenFlows, receiving: Receiving
     ) -> None:
-        self._station, self._regions, self._receiving = station, regions, receiving
-        self._store = RepairStore(station, lanes.lacks, lanes.hint)
-        self._budget = Budget(station.clock, limits.REPAIRS_PER_S, limits.REPAIRS_PER_S / 10)
+        self._context, self._regions, self._receiving = context, regions, receiving
+        self._store = RepairStore(context, flows.lacks, flows.hint)
+        self._budget = Budget(context.clock, limits.REPAIRS_PER_S, limits.REPAIRS_PER_S / 10)
         self._targets, self._size, self._stagger = 0.0, limits.REPAIR_PACKETS, 1
         self._copies_suffice = False
         self._bins: dict[int, list[_Bin]] = {}
@@ -55,17 +55,17 @@ class Ricochet:
 
     def adapt(self) -> None:
         """Set the rate of fire from what neighbours last reported."""
-        station, tuning = self._station, self._station.tuning
-        loss = max([link.reported_loss for link in station.links.values()], default=0.0)
+        context, tuning = self._context, self._context.tuning
+        loss = max([link.reported_loss for link in context.links.values()], default=0.0)
         if tuning.repair_targets is not None:
             self._targets = tuning.repair_targets
         else:
             self._targets = 0 if loss <= NOTICEABLE_LOSS else min(5, 2 + round(40 * loss))
-            self._copies_suffice = loss < 0.1 and station.conditions.uncovered < _MOST_UNCOVERED
+            self._copies_suffice = loss < 0.1 and context.conditions.uncovered < _MOST_UNCOVERED
             # A repair is of use at once only if it lacks a single packet.
             self._size = limits.REPAIR_PACKETS if loss < 0.1 else 5 if loss < 0.2 else 3
-        self._stagger = tuning.stagger or min(_MOST_STAGGER, int(station.conditions.burst_packets))
-        self._store.drop_older_than(station.clock.now - _STORED_S)
+        self._stagger = tuning.stagger or min(_MOST_STAGGER, int(context.conditions.burst_packets))
+        self._store.drop_older_than(context.clock.now - _STORED_S)
         self._watch()
 
     def on_repair(self, repair: wire.Repair) -> None:
@@ -82,25 +82,25 @@ class Ricochet:
         wanted = self._targets or self._store.waiting_for
         self._receiving.watcher = self._on_packet if wanted else None
 
-    def _on_packet(self, lane: Inbound, packet: bytes, content: wire.Content, path: Path) -> None:
+    def _on_packet(self, flow: Inbound, packet: bytes, content: wire.Content, path: Path) -> None:
         if self._store.waiting_for:
             self._store.on_packet(packet)
-        if not self._targets or path != "direct" or lane.size < 2 or lane.style >= Priority.BULK:
+        if not self._targets or path != "direct" or flow.size < 2 or flow.style >= Priority.BULK:
             return
-        if lane.backlog or isinstance(content, wire.Fence):
+        if flow.backlog or isinstance(content, wire.Fence):
             return
-        now, rtt_s = self._station.clock.now, lane.link.rtt_s or 0
-        lane.spacing_s += (min(1.0, now - lane.watched_at) - lane.spacing_s) / 4
-        lane.watched_at = now
-        # A loss that the copy misses holds up all that comes during the request's round trip.
-        brief = rtt_s < max(_NEAR_RTT_S, 2 * lane.spacing_s)
-        if brief and self._copies_suffice and lane.copied:
+        now, rtt_s = self._context.clock.now, flow.link.rtt_s or 0
+        flow.spacing_s += (min(1.0, now - flow.watched_at) - flow.spacing_s) / 4
+        flow.watched_at = now
+        # A loss that the copy misses holds up all that comes during the NACK's round trip.
+        brief = rtt_s < max(_NEAR_RTT_S, 2 * flow.spacing_s)
+        if brief and self._copies_suffice and flow.copied:
             return
-        channel = content.channels[0] if isinstance(content, wire.Batch) else content.channel
+        channel = content.channels[0] if isinstance(content, wire.MessageBatch) else content.channel
         if self._planned != (self._regions.version, self._targets, self._stagger):
             self._plan()
         flush_s = _NEAR_FLUSH_S if rtt_s < _NEAR_RTT_S else _FAR_FLUSH_S
-        size, stagger, early = self._size, self._stagger, self._station.tuning.early_flush
+        size, stagger, early = self._size, self._stagger, self._context.tuning.early_flush
         for bin_ in self._bins.get(self._regions.audiences.get(channel, 0), ()):
             bin_.turn = turn = (bin_.turn + 1) % stagger
             copy = bin_.copies[turn]
@@ -129,26 +129,26 @@ class Ricochet:
             for copy in filter(None, bin_.copies):
                 self._fire(bin_, copy)
 
-        bin_.flush = Timer(self._station.clock, flush)
+        bin_.flush = Timer(self._context.clock, flush)
         return bin_
 
     def _fire(self, bin_: _Bin, packets: list[bytes]) -> None:
-        station, random = self._station, self._station.random
-        least_loss = NOTICEABLE_LOSS if station.tuning.repair_targets is None else 0.0
+        context, random = self._context, self._context.random
+        least_loss = NOTICEABLE_LOSS if context.tuning.repair_targets is None else 0.0
         addresses = []
         for slots, share in bin_.regions:
             count = int(share + random.random())
             if not count:
                 continue
             for slot in slots if count >= len(slots) else random.sample(slots, count):
-                link = station.slots.get(slot)
+                link = context.slots.get(slot)
                 if link is None or link.far or link.reported_loss < least_loss:
                     continue
                 if any(packet[4:12] != link.peer for packet in packets):
                     addresses.append(link.address)
         if addresses and self._budget.spend(len(addresses)):
-            datagrams = [station.seal(wire.TO_ALL, make_repair(packets))]
-            station.outbox += [(address, datagrams) for address in addresses]
+            datagrams = [context.seal(wire.TO_ALL, make_repair(packets))]
+            context.outbox += [(address, datagrams) for address in addresses]
         elif addresses:
-            station.refused["over the repair budget"] += 1
+            context.refused["over the repair budget"] += 1
         packets.clear()

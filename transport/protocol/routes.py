@@ -6,7 +6,7 @@ same number on both paths, so nothing is lost or repeated in the change.
 """
 
 from transport.protocol import wire
-from transport.protocol.link import Link
+from transport.protocol.link import PeerLink
 
 SWAMPED_S = 60.0
 """How long senders spare a peer whose link overflowed. Then they try multicast again."""
@@ -16,14 +16,14 @@ _GOOD_LOSS = 0.05
 _ENOUGH_SAMPLES = 25
 
 
-def on_beacon(link: Link, hello: wire.Hello, now: float) -> None:
+def on_beacon(link: PeerLink, hello: wire.Hello, now: float) -> None:
     if hello.beacon > link.beacon:
         link.multicast_loss.count(hello.beacon - link.beacon - 1 if link.beacon else 0)
         link.beacon, link.multicast_heard_at = hello.beacon, now
         link.beacon_interval_s = min(30.0, max(0.1, hello.interval_ms / 1000))
 
 
-def prefers_multicast(link: Link, now: float, crowded: bool) -> bool:
+def prefers_multicast(link: PeerLink, now: float, crowded: bool) -> bool:
     if crowded:  # a full queue drops both kinds, and copies would not fit either
         return link.wanted_multicast
     if now - link.multicast_heard_at > _MISSED_BEACONS * link.beacon_interval_s:

@@ -51,16 +51,16 @@ class Sealer:
         return body
 
     def open_run(
-        self, key: bytes, packets: Sequence[bytes], start: int, lane: int, number: int
+        self, key: bytes, packets: Sequence[bytes], start: int, flow: int, number: int
     ) -> list[bytes]:
-        """The bodies of as many packets as are a lane's next ones, in order and authentic.
+        """The bodies of as many packets as are a flow's next ones, in order and authentic.
 
         Each is opened with the nonce that it ought to have, which checks all three at once.
         """
         decrypt, bodies = (self._ciphers.get(key) or ChaCha20Poly1305(key)).decrypt, []
         try:
             for expected, packet in enumerate(packets, number):
-                bodies.append(decrypt(_nonce(lane, expected), packet[start:], packet[:start]))
+                bodies.append(decrypt(_nonce(flow, expected), packet[start:], packet[:start]))
         except InvalidTag:
             pass
         return bodies

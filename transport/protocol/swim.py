@@ -19,8 +19,8 @@ from transport.interface import PeerId
 from transport.protocol import wire
 from transport.protocol.candidates import Candidates
 from transport.protocol.clock import Timer
-from transport.protocol.link import Link
-from transport.protocol.station import Station
+from transport.protocol.context import PeerContext
+from transport.protocol.link import PeerLink
 
 _PERIOD_S = 0.5
 _STEP_S = 0.125
@@ -38,7 +38,7 @@ _OUT_OF_REACH_S = 1.5
 
 @dataclass
 class _Probe:
-    link: Link
+    link: PeerLink
     step: int = 0
     answered: bool = False
     silent_witnesses: int = 0
@@ -59,49 +59,49 @@ class _Suspicion:
 
 class Swim:
     def __init__(
-        self, station: Station, candidates: Candidates, on_dead: Callable[[Link], None]
+        self, context: PeerContext, candidates: Candidates, on_dead: Callable[[PeerLink], None]
     ) -> None:
-        self._station, self._candidates, self._on_dead = station, candidates, on_dead
+        self._context, self._candidates, self._on_dead = context, candidates, on_dead
         self.health = 0
         """Lifeguard's local health multiplier: 0 is well."""
         self._incarnation = 0
-        self._round: list[Link] = []
+        self._round: list[PeerLink] = []
         self._probe: _Probe | None = None
-        self._suspicions: dict[Link, _Suspicion] = {}
-        self._unanswered_since: dict[Link, float] = {}
+        self._suspicions: dict[PeerLink, _Suspicion] = {}
+        self._unanswered_since: dict[PeerLink, float] = {}
         self._errands: dict[tuple[PeerId, PeerId], float] = {}
         """Pings made for others, by asker and target."""
-        self._step = Timer(station.clock, self._on_step)
-        self._watch = Timer(station.clock, self._on_watch)
+        self._step = Timer(context.clock, self._on_step)
+        self._watch = Timer(context.clock, self._on_watch)
         self._watch_due = 0.0
 
-    def add(self, link: Link) -> None:
-        self._round.insert(self._station.random.randint(0, len(self._round)), link)
+    def add(self, link: PeerLink) -> None:
+        self._round.insert(self._context.random.randint(0, len(self._round)), link)
         self._step.within(_PERIOD_S)
         self._ping(link)  # for the clock offset
 
-    def forget(self, link: Link) -> None:
+    def forget(self, link: PeerLink) -> None:
         self._suspicions.pop(link, None)
         self._unanswered_since.pop(link, None)
         if self._probe and self._probe.link is link:
             self._probe = None
 
-    def on_ping(self, link: Link, ping: wire.Ping) -> None:
-        station = self._station
+    def on_ping(self, link: PeerLink, ping: wire.Ping) -> None:
+        context = self._context
         link.reported_loss = ping.loss
-        station.conditions.on_stamp(link, ping.stamp_us, station.clock.arrived)
-        wall_us = int(station.wall() * 1e6)
-        station.tell(link, wire.Pong(ping.stamp_us, wall_us, station.conditions.noise, ping.asker))
+        context.conditions.on_stamp(link, ping.stamp_us, context.clock.arrived)
+        wall_us = int(context.wall() * 1e6)
+        context.tell(link, wire.Pong(ping.stamp_us, wall_us, context.conditions.noise, ping.asker))
         if ping.view and ping.view != self._candidates.view():
             self._candidates.introduce(link, most=16)
 
-    def on_pong(self, link: Link, pong: wire.Pong) -> None:
-        station = self._station
+    def on_pong(self, link: PeerLink, pong: wire.Pong) -> None:
+        context = self._context
         link.reported_loss = pong.loss
-        rtt_s = station.clock.since_s(pong.echo_us)
+        rtt_s = context.clock.since_s(pong.echo_us)
         if rtt_s >= 0:
             link.measure_rtt(rtt_s)
-            link.measure_offset(pong.wall_us / 1e6 + rtt_s / 2 - station.wall(), rtt_s)
+            link.measure_offset(pong.wall_us / 1e6 + rtt_s / 2 - context.wall(), rtt_s)
         self._unanswered_since.pop(link, None)
         self._acquit(link)
         if self._probe and self._probe.link is link:
@@ -109,55 +109,55 @@ class Swim:
         if pong.asker and self._errands.pop((pong.asker, link.peer), None) is not None:
             self._testify(pong.asker, link.peer, reached=True)
 
-    def on_ping_for(self, link: Link, request: wire.PingFor) -> None:
-        target = self._station.links.get(request.target)
+    def on_ping_for(self, link: PeerLink, request: wire.PingFor) -> None:
+        target = self._context.links.get(request.target)
         if target is None:
             self._testify(link.peer, request.target, reached=False)
             return
-        self._errands[link.peer, target.peer] = self._station.clock.now
+        self._errands[link.peer, target.peer] = self._context.clock.now
         self._ping(target, asker=link.peer)
         self._keep_watch()
 
-    def on_witness(self, link: Link, witness: wire.Witness) -> None:
+    def on_witness(self, link: PeerLink, witness: wire.Witness) -> None:
         if self._probe and self._probe.link.peer == witness.target:
             self._probe.silent_witnesses -= 1
             self._probe.answered |= witness.reached
 
     def is_out_of_reach(self, peer: PeerId) -> bool:
         """Whether it has let so many pings pass that loss does not explain it."""
-        link, now = self._station.links.get(peer), self._station.clock.now
+        link, now = self._context.links.get(peer), self._context.clock.now
         return link is not None and now - self._unanswered_since.get(link, now) > _OUT_OF_REACH_S
 
-    def on_suspect(self, link: Link, suspect: wire.Suspect) -> None:
-        station = self._station
-        if suspect.target != station.peer:
-            target = station.links.get(suspect.target)
+    def on_suspect(self, link: PeerLink, suspect: wire.Suspect) -> None:
+        context = self._context
+        if suspect.target != context.peer:
+            target = context.links.get(suspect.target)
             if target is not None and target.up and suspect.incarnation >= target.incarnation:
                 self._accuse(target, link.peer)
         elif suspect.incarnation >= self._incarnation:
             self._incarnation += 1
             self.health = min(_WORST_HEALTH, self.health + 1)
-            station.tell_all(wire.Alive(self._incarnation))
+            context.tell_all(wire.Alive(self._incarnation))
         else:
-            station.tell(link, wire.Alive(self._incarnation))
+            context.tell(link, wire.Alive(self._incarnation))
 
-    def on_alive(self, link: Link, alive: wire.Alive) -> None:
+    def on_alive(self, link: PeerLink, alive: wire.Alive) -> None:
         if alive.incarnation > link.incarnation:
             link.incarnation = alive.incarnation
             self._acquit(link)
 
-    def _ping(self, link: Link, asker: PeerId | None = None, view: int = 0) -> None:
-        station = self._station
-        station.tell(
-            link, wire.Ping(station.clock.stamp_us(), station.conditions.noise, view, asker)
+    def _ping(self, link: PeerLink, asker: PeerId | None = None, view: int = 0) -> None:
+        context = self._context
+        context.tell(
+            link, wire.Ping(context.clock.stamp_us(), context.conditions.noise, view, asker)
         )
 
     def _testify(self, asker: PeerId, target: PeerId, reached: bool) -> None:
-        if link := self._station.links.get(asker):
-            self._station.tell(link, wire.Witness(target, reached))
+        if link := self._context.links.get(asker):
+            self._context.tell(link, wire.Witness(target, reached))
 
     def _on_step(self) -> None:
-        station, probe = self._station, self._probe
+        context, probe = self._context, self._probe
         if probe is None or probe.answered or probe.step == 3:
             if probe is not None:
                 self._conclude(probe)
@@ -174,10 +174,10 @@ class Swim:
             probe.step += 1
             self._ping(probe.link)
             if probe.step == 1:
-                self._unanswered_since.setdefault(probe.link, station.clock.now)
-                others = [each for each in station.peers_up() if each is not probe.link]
-                for each in station.random.sample(others, min(_WITNESSES, len(others))):
-                    station.tell(each, wire.PingFor(probe.link.peer))
+                self._unanswered_since.setdefault(probe.link, context.clock.now)
+                others = [each for each in context.peers_up() if each is not probe.link]
+                for each in context.random.sample(others, min(_WITNESSES, len(others))):
+                    context.tell(each, wire.PingFor(probe.link.peer))
                     probe.silent_witnesses += 1
         self._step.after(max(_STEP_S, min(0.5, probe.link.timeout_s)) * (1 + self.health / 3))
 
@@ -188,13 +188,13 @@ class Swim:
             self.health = max(0, self.health - 1)
             return
         self.health = min(_WORST_HEALTH, self.health + (probe.silent_witnesses > 0))
-        self._accuse(probe.link, self._station.peer)
-        self._station.tell_all(wire.Suspect(probe.link.peer, probe.link.incarnation))
+        self._accuse(probe.link, self._context.peer)
+        self._context.tell_all(wire.Suspect(probe.link.peer, probe.link.incarnation))
 
-    def _next_target(self) -> Link | None:
+    def _next_target(self) -> PeerLink | None:
         """One that has missed its beacons, or else the next in a shuffled round."""
-        station = self._station
-        links, now = station.peers_up(), station.clock.now
+        context = self._context
+        links, now = context.peers_up(), context.clock.now
         quiet = [
             link
             for link in links
@@ -203,19 +203,19 @@ class Swim:
             and not link.suspect
         ]
         if quiet:
-            return station.random.choice(quiet)
+            return context.random.choice(quiet)
         self._round = [link for link in self._round if link.up]
         if not self._round:
-            self._round = station.random.sample(links, len(links))
+            self._round = context.random.sample(links, len(links))
         return self._round.pop() if self._round else None
 
-    def _accuse(self, link: Link, accuser: PeerId) -> None:
+    def _accuse(self, link: PeerLink, accuser: PeerId) -> None:
         link.suspect = True
-        suspicion = self._suspicions.setdefault(link, _Suspicion(self._station.clock.now))
+        suspicion = self._suspicions.setdefault(link, _Suspicion(self._context.clock.now))
         suspicion.accusers.add(accuser)
         self._keep_watch()
 
-    def _acquit(self, link: Link) -> None:
+    def _acquit(self, link: PeerLink) -> None:
         link.suspect = False
         self._suspicions.pop(link, None)
 
@@ -224,7 +224,7 @@ class Swim:
         self._watch_due = self._watch.when
 
     def _on_watch(self) -> None:
-        station, now = self._station, self._station.clock.now
+        context, now = self._context, self._context.clock.now
         if now - self._watch_due > _STALL_S:
             # This process was not running, which is no fault of the suspects.
             for suspicion in self._suspicions.values():
@@ -240,15 +240,15 @@ class Swim:
                 continue
             self._ping(link)
             if link.suspect:
-                station.tell(link, wire.Suspect(link.peer, link.incarnation))
+                context.tell(link, wire.Suspect(link.peer, link.incarnation))
         if self._suspicions or self._unanswered_since or self._errands:
             self._keep_watch()
 
-    def _is_dead(self, link: Link) -> bool:
-        now = self._station.clock.now
+    def _is_dead(self, link: PeerLink) -> bool:
+        now = self._context.clock.now
         if now - self._unanswered_since.get(link, now) > _UNREACHABLE_S:
             return True
         suspicion = self._suspicions.get(link)
         if suspicion is None or now - link.heard_at < _SHORTEST_S:
             return False
-        return now - suspicion.since >= suspicion.timeout_s(len(self._station.links))
+        return now - suspicion.since >= suspicion.timeout_s(len(self._context.links))

@@ -11,8 +11,8 @@ class Tuning:
     """Ricochet's c. Zero turns lateral repair off."""
     stagger: int | None = None
     early_flush: bool = True
-    cover: bool = True
-    """Whether senders mark and cover the last packets of a burst."""
+    tail_recovery: bool = True
+    """Whether senders follow a burst with spare copies, tail parity and heartbeats."""
     token_period_s: float = 0.05
-    request_delay_s: float | None = None
-    request_retry_s: float | None = None
+    nack_delay_s: float | None = None
+    nack_retry_s: float | None = None

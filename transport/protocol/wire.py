@@ -20,30 +20,32 @@ VERSION = 2
 MAGIC = b"Mu"
 PREFIX = MAGIC + bytes([VERSION])
 
-DATA, TO_ALL, TO_ONE, HELLO, KNOCK, ANSWER, SHRUG, HOP, HOP_TO_ALL = range(1, 10)
+DATA, TO_ALL, TO_ONE, HELLO, PRE_AUTH_REQUEST, PRE_AUTH_REPLY, STATELESS_REJECT, HOP, HOP_TO_ALL = (
+    range(1, 10)
+)
 
 HEADER = struct.Struct("!3sB8sIQ")
-"""Prefix, kind, sender, lane, number. The last two are the nonce."""
+"""Prefix, kind, sender, flow, number. The last two are the nonce."""
 DATA_HEADER = struct.Struct("!3sB8sIQBHB")
 """The same, then style, lifetime in ms, and the length of the audience bitmap that follows."""
 NAME = struct.Struct("!8sIQ")
 """What names a data packet: bytes 4 to 24 of it."""
 TAG_BYTES = 16
 FIRST_COUNTER = 1 << 63
-"""Datagrams other than data count from here, so their nonces never meet those of a lane."""
+"""Datagrams other than data count from here, so their nonces never meet those of a flow."""
 
 CONTROL_PRIORITY = 0
 PRIORITY_BITS = 0b0111
 PRIVATE = 0b1000
-"""In a lane's style: its messages are for one peer and belong to no channel."""
+"""In a flow's style: its messages are for one peer and belong to no channel."""
 
 NAMED_CHANNELS = 100
-"""A gap in a lane that has carried more is reported on every channel followed."""
+"""A gap in a flow that has carried more is reported on every channel followed."""
 
 MULTICAST_PORT = 47_474
-DOOR_GROUP: Address = ("239.255.77.77", MULTICAST_PORT)
+PRE_AUTH_GROUP: Address = ("239.255.77.77", MULTICAST_PORT)
 DATA_GROUPS = 16
-"""With the door's group and the team's, 18 of the 20 memberships that Linux allows a socket."""
+"""With the pre-auth group and the team's, 18 of the 20 memberships that Linux allows a socket."""
 
 
 def team_groups(team: bytes) -> list[Address]:
@@ -54,7 +56,7 @@ def team_groups(team: bytes) -> list[Address]:
 
 
 Count = Annotated[int, Meta(ge=0, le=1 << 62)]
-LaneId = Annotated[int, Meta(ge=0, lt=1 << 32)]
+FlowId = Annotated[int, Meta(ge=0, lt=1 << 32)]
 Channel = Annotated[int, Meta(ge=0)]
 Id = Annotated[bytes, Meta(min_length=8, max_length=8)]
 Bitmap = Annotated[bytes, Meta(max_length=limits.PEERS // 8)]
@@ -63,39 +65,39 @@ Host = Annotated[str, Meta(max_length=64)]
 Port = Annotated[int, Meta(ge=1, le=65_535)]
 
 
-class _Body(msgspec.Struct, array_like=True, gc=False):
+class Body(msgspec.Struct, array_like=True, gc=False):
     pass
 
 
 # What a data packet holds.
 
 
-class Batch(_Body, tag=0):
+class MessageBatch(Body, tag=0):
     """Whole messages. `channels` has one item for each, or one for all."""
 
     channels: Annotated[list[Channel], Meta(min_length=1)]
     payloads: list[bytes]
 
 
-class Piece(_Body, tag=1):
+class Fragment(Body, tag=1):
     channel: Channel
     first: bool
     last: bool
     data: bytes
 
 
-class Fence(_Body, tag=2):
-    """Members of `audience` must deliver `lane` below `end` before going on."""
+class Fence(Body, tag=2):
+    """Members of `audience` must deliver `flow` below `end` before going on."""
 
-    lane: LaneId
+    flow: FlowId
     end: Count
     audience: Bitmap
 
 
-# Meeting.
+# The handshake.
 
 
-class Hello(_Body, tag=3):
+class Hello(Body, tag=3):
     stamp_us: Count
     beacon: Count
     """Counts the sender's multicast hellos. Zero in one sent to an address."""
@@ -104,29 +106,29 @@ class Hello(_Body, tag=3):
     padding: bytes
 
 
-class Greet(_Body, tag=4):
+class HelloAck(Body, tag=4):
     stamp_us: Count
     echo_us: Count
     held_us: Count
     by_multicast: bool
-    session: LaneId
-    """The sender's first lane that may include the recipient, or 0 if it has none yet."""
+    session: FlowId
+    """The sender's first flow that may include the recipient, or 0 if it has none yet."""
     slot: Annotated[int, Meta(ge=0, lt=limits.PEERS)]
-    your_session: LaneId
+    your_session: FlowId
 
 
-class Introduce(_Body, tag=5):
+class Introduce(Body, tag=5):
     peers: list[tuple[Id, Host, Port]]
 
 
-class Bye(_Body, tag=6):
+class Bye(Body, tag=6):
     pass
 
 
 # Failure detection.
 
 
-class Ping(_Body, tag=7):
+class Ping(Body, tag=7):
     stamp_us: Count
     loss: Share
     view: Channel
@@ -134,38 +136,38 @@ class Ping(_Body, tag=7):
     asker: Id | None = None
 
 
-class Pong(_Body, tag=8):
+class Pong(Body, tag=8):
     echo_us: Count
     wall_us: Annotated[int, Meta(ge=-(1 << 62), le=1 << 62)]
     loss: Share
     asker: Id | None = None
 
 
-class PingFor(_Body, tag=9):
+class PingFor(Body, tag=9):
     target: Id
 
 
-class Witness(_Body, tag=10):
+class Witness(Body, tag=10):
     target: Id
     reached: bool
 
 
-class Suspect(_Body, tag=11):
+class Suspect(Body, tag=11):
     target: Id
     incarnation: Count
 
 
-class Alive(_Body, tag=12):
+class Alive(Body, tag=12):
     incarnation: Count
 
 
 # Recovery.
 
 
-class Mark(_Body, tag=13):
-    """Where a lane stands: packets from `base` up to `end` can still be had."""
+class Heartbeat(Body, tag=13):
+    """Where a flow stands: packets from `base` up to `end` can still be had."""
 
-    lane: LaneId
+    flow: FlowId
     audience: Bitmap
     lifetime_ms: Annotated[int, Meta(ge=0, le=65_535)]
     base: Count
@@ -177,11 +179,11 @@ class Mark(_Body, tag=13):
     """Packets put on the wire so far, those sent again included."""
     backlog: bool = False
     channels: list[Channel] | None = None
-    """In reply to a request from below `base`: the lane's channels, or none if too many."""
+    """In reply to a NACK from below `base`: the flow's channels, or none if too many."""
 
 
-class Ack(_Body, tag=14):
-    lane: LaneId
+class Ack(Body, tag=14):
+    flow: FlowId
     delivered: Count
     tally: Count
     echo_us: Count
@@ -189,68 +191,68 @@ class Ack(_Body, tag=14):
     missed: Count
     """Of the `known` packets, how many did not come at first try."""
     arrived_us: Count
-    """When the mark reached the machine, by its clock."""
+    """When the heartbeat reached the machine, by its clock."""
     room: Count
 
 
-class Token(_Body, tag=15):
+class Token(Body, tag=15):
     """Goes round `ring` and back to `owner`, gathering how far each has delivered."""
 
     owner: Id
-    mark: Mark
+    heartbeat: Heartbeat
     ring: Annotated[list[Id], Meta(max_length=16)]
     delivered: Annotated[list[Count], Meta(max_length=16)]
 
 
-class Request(_Body, tag=16):
+class Nack(Body, tag=16):
     owner: Id
-    lane: LaneId
+    flow: FlowId
     delivered: Count
-    numbers: Annotated[list[Count], Meta(max_length=limits.REQUEST_PACKETS)]
+    numbers: Annotated[list[Count], Meta(max_length=limits.NACK_PACKETS)]
     loss: Share
 
 
-class Resend(_Body, tag=17):
+class Retransmit(Body, tag=17):
     packet: bytes
 
 
-class Repair(_Body, tag=18):
+class Repair(Body, tag=18):
     names: Annotated[bytes, Meta(max_length=NAME.size * limits.REPAIR_PACKETS)]
     length: Annotated[int, Meta(ge=0, lt=2048)]
     """The XOR of the packets' lengths."""
     xor: bytes
 
 
-# What peers tell each other reliably, on the lane of priority 0.
+# What peers tell each other reliably, on the flow of priority 0.
 
 
-class Follow(_Body, tag=19):
+class Follow(Body, tag=19):
     added: list[Channel]
     removed: list[Channel]
 
 
-class Route(_Body, tag=20):
+class Route(Body, tag=20):
     multicast: bool
 
 
-class Swamped(_Body, tag=22):
+class Swamped(Body, tag=22):
     """The sender's link is overflowing."""
 
 
-class Lanes(_Body, tag=21):
-    """Of the sender's lanes below `horizon`, only `open` will carry anything more."""
+class FlowHorizon(Body, tag=21):
+    """Of the sender's flows below `horizon`, only `open` will carry anything more."""
 
-    horizon: LaneId
-    open: Annotated[list[LaneId], Meta(max_length=limits.LANES)]
+    horizon: FlowId
+    open: Annotated[list[FlowId], Meta(max_length=limits.FLOWS)]
 
 
-Content = Batch | Piece | Fence
+Content = MessageBatch | Fragment | Fence
 Control = (
-    Hello | Greet | Introduce | Bye
+    Hello | HelloAck | Introduce | Bye
     | Ping | Pong | PingFor | Witness | Suspect | Alive
-    | Mark | Ack | Token | Request | Resend | Repair
+    | Heartbeat | Ack | Token | Nack | Retransmit | Repair
 )  # fmt: skip
-Notice = Follow | Route | Swamped | Lanes
+Notice = Follow | Route | Swamped | FlowHorizon
 
 encode = msgspec.msgpack.Encoder().encode
 decode_content = msgspec.msgpack.Decoder(Content).decode

@@ -11,13 +11,13 @@ from math import inf
 from transport.endpoint import Endpoint
 from transport.interface import Address, Event, Status
 from transport.protocol.core import Core
-from transport.simulator.sites import HOME, Site
+from transport.simulator.sites import HOME, SimulatedSite
 
 _SOCKET_DATAGRAMS = 4096
 
 
 @dataclass(eq=False)
-class Host:
+class SimulatedHost:
     """The settings may be changed at any time."""
 
     name: str
@@ -36,7 +36,7 @@ class Host:
 
     networks: dict[int, SimulatedNetwork] = field(default_factory=dict, repr=False)
     side: int = 0
-    site: Site = field(default=HOME, repr=False)
+    site: SimulatedSite = field(default=HOME, repr=False)
     paused_until: float = -inf
     busy_until: float = -inf
     burst_left: int = 0
@@ -46,7 +46,7 @@ class SimulatedNetwork(Endpoint):
     def __init__(
         self,
         carry: Callable[[SimulatedNetwork, Address, bytes], None],
-        host: Host,
+        host: SimulatedHost,
         port: int,
         core: Core,
         on_events: Callable[[Sequence[Event]], None],
@@ -76,7 +76,7 @@ class SimulatedNetwork(Endpoint):
 
     def crash(self) -> None:
         self._fall_silent()
-        self._unplug()
+        self._detach()
 
     def run(self, now: float = -inf) -> None:
         self._woken = False
@@ -123,9 +123,9 @@ class SimulatedNetwork(Endpoint):
     def _shut_down(self) -> None:
         while self._commands and not self._dead:
             self._turn(self._loop.time())
-        self._unplug()
+        self._detach()
 
-    def _unplug(self) -> None:
+    def _detach(self) -> None:
         if not self._dead:
             self._dead = True
             del self.host.networks[self.port]

@@ -12,8 +12,8 @@ from transport.interface import Address, Event, Network, NetworkError, Opener, S
 from transport.protocol.core import Core
 from transport.protocol.tuning import Tuning
 from transport.protocol.wire import MULTICAST_PORT
-from transport.simulator.host import Host, SimulatedNetwork
-from transport.simulator.sites import Site, Wan
+from transport.simulator.host import SimulatedHost, SimulatedNetwork
+from transport.simulator.sites import SimulatedSite, Wan
 
 _TICK_S = 0.00005
 """Datagrams that arrive within one tick are handled together, as a socket would batch them."""
@@ -50,17 +50,17 @@ class SimulatedLan:
         """Sees each datagram's source, destination and bytes. Returning False drops it for all."""
         self._tuning = tuning
         self._random = Random(seed)
-        self._hosts: dict[str, Host] = {}
+        self._hosts: dict[str, SimulatedHost] = {}
         self._ports = count(40_000)
         self._due: dict[int, list[tuple[SimulatedNetwork, bytes, Address]]] = {}
-        self._by_ip: dict[str, Host] = {}
-        self._sites: dict[str, Site] = {}
+        self._by_ip: dict[str, SimulatedHost] = {}
+        self._sites: dict[str, SimulatedSite] = {}
         self._wans: dict[frozenset[str], Wan] = {}
         self._in_range: set[frozenset[str]] | None = None
 
-    def host(self, name: str) -> Host:
+    def host(self, name: str) -> SimulatedHost:
         if name not in self._hosts:
-            self._hosts[name] = Host(name, "")
+            self._hosts[name] = SimulatedHost(name, "")
             self.readdress(name)
         return self._hosts[name]
 
@@ -70,10 +70,10 @@ class SimulatedLan:
         host.ip = f"{host.site.subnet}{number // 250}.{number % 250 + 1}"
         self._by_ip[host.ip] = host
 
-    def site(self, name: str, *hosts: str, nat: bool = False) -> Site:
+    def site(self, name: str, *hosts: str, nat: bool = False) -> SimulatedSite:
         """Put hosts on a network of their own, or move them there. Multicast stays within it."""
         if name not in self._sites:
-            self._sites[name] = Site(name, len(self._sites) + 1, nat)
+            self._sites[name] = SimulatedSite(name, len(self._sites) + 1, nat)
         for host in hosts:
             self.host(host).site = self._sites[name]
             self.readdress(host)
@@ -164,7 +164,7 @@ class SimulatedLan:
     def _cross(
         self,
         loop: asyncio.AbstractEventLoop,
-        origin: Host,
+        origin: SimulatedHost,
         source: Address,
         destination: Address,
         datagram: bytes,
@@ -184,8 +184,8 @@ class SimulatedLan:
     def _reach(
         self,
         loop: asyncio.AbstractEventLoop,
-        origin: Host,
-        host: Host,
+        origin: SimulatedHost,
+        host: SimulatedHost,
         networks: list[SimulatedNetwork],
         datagram: bytes,
         source: Address,
@@ -208,12 +208,12 @@ class SimulatedLan:
             for network in networks:
                 self._due[tick].append((network, datagram, source))
 
-    def _hears(self, host: Host, origin: Host) -> bool:
+    def _hears(self, host: SimulatedHost, origin: SimulatedHost) -> bool:
         if self._in_range is None or host is origin or host.site is not origin.site:
             return True
         return frozenset((host.name, origin.name)) in self._in_range
 
-    def _loses(self, host: Host) -> bool:
+    def _loses(self, host: SimulatedHost) -> bool:
         loss = self.loss if host.loss is None else host.loss
         if not loss:
             return False

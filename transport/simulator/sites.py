@@ -9,7 +9,7 @@ from random import Random
 from transport.interface import Address
 
 
-class Site:
+class SimulatedSite:
     def __init__(self, name: str, number: int, nat: bool) -> None:
         self.name, self.nat = name, nat
         self.subnet, self._public_ip = f"10.{number}.", f"198.51.100.{number}"
@@ -34,7 +34,7 @@ class Site:
         return self._holes.get((destination[1], source)) if self.nat else destination
 
 
-HOME = Site("", 0, nat=False)
+HOME = SimulatedSite("", 0, nat=False)
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Wan:
     """By the site that sent them."""
     _burst_left: Counter[str] = field(default_factory=Counter)
 
-    def carries(self, origin: Site, size: int, random: Random) -> bool:
+    def carries(self, origin: SimulatedSite, size: int, random: Random) -> bool:
         left, name = self._burst_left, origin.name
         self.sent_bytes[name] += size
         starts = self.loss / (self.burst * (1 - self.loss) + self.loss)

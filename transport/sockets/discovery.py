@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING
 
 from transport import limits
 from transport.interface import Address, PeerId
+from transport.sockets.interface_sockets import tie
 from transport.sockets.interfaces import Interface, parse_ip
-from transport.sockets.plug import tie
 
 if TYPE_CHECKING:
     from zeroconf import ServiceStateChange, Zeroconf

@@ -25,11 +25,11 @@ from transport.interface import Address, Event, NetworkError, Settings, Status
 from transport.protocol import wire
 from transport.protocol.core import Core
 from transport.protocol.tuning import Tuning
-from transport.sockets.deliveries import Deliveries
 from transport.sockets.discovery import Mdns
+from transport.sockets.event_queue import EventQueue
 from transport.sockets.interfaces import check_names, usable_interfaces
-from transport.sockets.plugs import Plugs
 from transport.sockets.shortcut import LOOK_IN_S, Shortcut
+from transport.sockets.socket_set import SocketSet
 from transport.sockets.typed import TypedAddresses
 from transport.sockets.udp import UdpSocket
 
@@ -53,23 +53,25 @@ class SocketNetwork(Endpoint):
         if self._names is not None:
             check_names(self._names)
         refused: Counter[str] = Counter()
-        everywhere = (wire.DOOR_GROUP, wire.team_groups(settings.team)[0])
-        self._plugs = plugs = Plugs(settings.port, self._names is not None, everywhere, refused)
+        everywhere = (wire.PRE_AUTH_GROUP, wire.team_groups(settings.team)[0])
+        self._sockets = sockets = SocketSet(
+            settings.port, self._names is not None, everywhere, refused
+        )
         try:
-            plugs.use(usable_interfaces(self._names))
+            sockets.use(usable_interfaces(self._names))
         except NetworkError:
-            plugs.close()
+            sockets.close()
             raise
         random = Random(SystemRandom().getrandbits(256))
-        buffer_packets = min([udp.buffer_packets for udp in plugs.senders], default=64)
-        core = Core(settings, _now, random, time.time, tuning, plugs.is_local, buffer_packets)
+        buffer_packets = min([udp.buffer_packets for udp in sockets.senders], default=64)
+        core = Core(settings, _now, random, time.time, tuning, sockets.is_local, buffer_packets)
         super().__init__(core, on_events, refused)
-        self._bell, self._rope = socket.socketpair()
-        self._bell.setblocking(False)
-        self._rope.setblocking(False)
+        self._wakeup_reader, self._wakeup_writer = socket.socketpair()
+        self._wakeup_reader.setblocking(False)
+        self._wakeup_writer.setblocking(False)
         self._shortcut = Shortcut(self._loop, self._on_readable)
-        self._deliveries = Deliveries(self._deliver, self._post, self._shortcut.offer, _now)
-        self._plugs.on_change = self._on_sockets_changed
+        self._event_queue = EventQueue(self._deliver, self._post, self._shortcut.offer, _now)
+        self._sockets.on_change = self._on_sockets_changed
         self._on_sockets_changed()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="muster-network", daemon=True)
@@ -78,7 +80,7 @@ class SocketNetwork(Endpoint):
         self._asleep_until = self._stepped_at = 0.0
         self._scan_at = _now() + _SCAN_S
         self._typed = TypedAddresses(partial(self._call, core.add_address), super().forget)
-        # What the caller follows straight after opening is then part of the first greeting.
+        # What the caller follows straight after opening is then part of the handshake.
         self._woken = True
         self._loop.call_soon(self._start, settings.peers)
 
@@ -101,8 +103,8 @@ class SocketNetwork(Endpoint):
 
     def status(self) -> Status:
         with self._lock:
-            names = [interface.name for interface in self._plugs.interfaces]
-        return replace(super().status(), interfaces=names, port=self._plugs.port)
+            names = [interface.name for interface in self._sockets.interfaces]
+        return replace(super().status(), interfaces=names, port=self._sockets.port)
 
     def _on_mdns(self, address: Address, present: bool) -> None:
         if present:
@@ -113,31 +115,31 @@ class SocketNetwork(Endpoint):
     def _restart_mdns(self) -> None:
         if self._mdns:
             self._mdns.stop()
-        plugs, confined = self._plugs, self._names is not None
-        self._mdns = Mdns(self.peer, plugs.port, plugs.interfaces, confined, self._on_mdns)
+        sockets, confined = self._sockets, self._names is not None
+        self._mdns = Mdns(self.peer, sockets.port, sockets.interfaces, confined, self._on_mdns)
 
     def _turn(self, ready: Sequence[UdpSocket], deliver: Callable[[], None] | None) -> bool:
         """Feed the core and drain it, under the lock. `deliver` is called if there are events.
 
         Returns whether the thread has to wake sooner than it meant to.
         """
-        core, plugs = self._core, self._plugs
+        core, sockets = self._core, self._sockets
         try:
             began = _now()
-            arrivals = plugs.read(ready) if ready else ()
+            arrivals = sockets.read(ready) if ready else ()
             if arrivals:
                 self._shortcut.judge(began, arrivals[0][2])
             outgoing, events = self._step(_now(), arrivals)
             if events:
-                self._deliveries.waiting.append((events, core.event_offset()))
+                self._event_queue.waiting.append((events, core.event_offset()))
                 if deliver:
                     deliver()
             if self._groups_version != core.groups_version():
                 self._groups_version = core.groups_version()
-                plugs.listen(core.groups())
-                plugs.set_members(core.peer_hosts())
+                sockets.listen(core.groups())
+                sockets.set_members(core.peer_hosts())
             if outgoing:
-                self._sent_bytes += plugs.send(outgoing)
+                self._sent_bytes += sockets.send(outgoing)
         except Exception:
             # Whatever was in hand is as good as lost on the wire, which the protocol survives.
             self._note_error()
@@ -148,33 +150,33 @@ class SocketNetwork(Endpoint):
         lone = urgent and _now() - self._stepped_at > _LONE_GAP_S
         if lone and self._lock.acquire(blocking=False):
             try:
-                soon = self._turn((), self._deliveries.run_soon)
+                soon = self._turn((), self._event_queue.run_soon)
             finally:
                 self._lock.release()
             self._stepped_at = _now()
         else:
             soon = self._woken = True
         if soon:
-            self._ring()
+            self._wake_thread()
 
     def _on_readable(self) -> None:
         if _now() > self._shortcut.open_until:
             self._shortcut.withdraw()
-            self._ring()
+            self._wake_thread()
             return
         with self._lock:
             soon = self._turn(self._shortcut.ready(), None)
         if soon:
-            self._ring()
-        self._deliveries.run()
+            self._wake_thread()
+        self._event_queue.run()
 
-    def _ring(self) -> None:
+    def _wake_thread(self) -> None:
         with contextlib.suppress(OSError):
-            self._rope.send(b"!")
+            self._wakeup_writer.send(b"!")
 
     def _on_sockets_changed(self) -> None:
-        self._shortcut.watch(list(self._plugs.by_socket.values()))
-        self._ring()
+        self._shortcut.watch(list(self._sockets.by_socket.values()))
+        self._wake_thread()
 
     def _post(self, action: Callable[..., None], *arguments: object) -> None:
         try:
@@ -185,7 +187,7 @@ class SocketNetwork(Endpoint):
     def _shut_down(self) -> None:
         self._shortcut.withdraw()
         self._stop.set()
-        self._ring()
+        self._wake_thread()
         if self._thread.ident is None:
             self._release()
         else:
@@ -197,9 +199,9 @@ class SocketNetwork(Endpoint):
             if self._mdns:
                 self._mdns.stop()
             self._shortcut.close()
-            self._plugs.close()
-            self._bell.close()
-            self._rope.close()
+            self._sockets.close()
+            self._wakeup_reader.close()
+            self._wakeup_writer.close()
 
     def _run(self) -> None:
         ready: list[UdpSocket] = []
@@ -209,7 +211,7 @@ class SocketNetwork(Endpoint):
                     self._woken = False
                     if _now() >= self._scan_at:
                         self._scan()
-                    self._turn(ready, self._deliveries.run_soon)
+                    self._turn(ready, self._event_queue.run_soon)
                     deadline = 0.0 if self._commands else self._core.deadline()
                     self._asleep_until = min(deadline, self._scan_at)
                 ready = self._wait()
@@ -219,16 +221,16 @@ class SocketNetwork(Endpoint):
 
     def _scan(self) -> None:
         """Follow interfaces as they come, go and change address."""
-        self._scan_at, before = _now() + _SCAN_S, self._plugs.interfaces
+        self._scan_at, before = _now() + _SCAN_S, self._sockets.interfaces
         try:
             interfaces = usable_interfaces(self._names)
             if set(interfaces) != set(before):
                 with contextlib.suppress(NetworkError):  # tried again at the next scan
-                    self._plugs.use(interfaces)
-            if self._plugs.interfaces != before:
+                    self._sockets.use(interfaces)
+            if self._sockets.interfaces != before:
                 self._restart_mdns()
                 self._call(self._core.look_around)
-            self._plugs.set_members(self._core.peer_hosts())
+            self._sockets.set_members(self._core.peer_hosts())
         except Exception:
             self._note_error()
 
@@ -236,16 +238,16 @@ class SocketNetwork(Endpoint):
         """Returns the sockets that have something, once there is anything to do."""
         while (now := _now()) < self._shortcut.open_until:
             left_s = self._asleep_until - now
-            if _readable([self._bell], max(0.0, min(left_s, LOOK_IN_S))):
-                self._bell.recv(4096)
+            if _readable([self._wakeup_reader], max(0.0, min(left_s, LOOK_IN_S))):
+                self._wakeup_reader.recv(4096)
                 left_s = 0.0
             ready = self._shortcut.ready()
             if ready or left_s <= LOOK_IN_S:
                 return ready
-        watched = self._plugs.by_socket
-        readable = _readable([self._bell, *watched], max(0.0, self._asleep_until - now))
-        if self._bell in readable:
-            self._bell.recv(4096)
+        watched = self._sockets.by_socket
+        readable = _readable([self._wakeup_reader, *watched], max(0.0, self._asleep_until - now))
+        if self._wakeup_reader in readable:
+            self._wakeup_reader.recv(4096)
         return [watched[each] for each in readable if each in watched]
 
 

@@ -1,8 +1,8 @@
 """Tests the network by using it, through the same sockets and rules as a peer.
 
-Any member of any team shrugs at a datagram that it cannot open, and repeats the sender's id. So a
-probe needs no key, and its id says which probe it was. Ten rounds a second go to the door's
-multicast group, and to each address that is given, advertised or heard.
+Any member of any team answers a datagram that it cannot open with a stateless reject, which
+repeats the sender's id. So a probe needs no key, and its id says which probe it was. Ten rounds a
+second go to the pre-auth multicast group, and to each address that is given, advertised or heard.
 """
 
 from __future__ import annotations
@@ -22,28 +22,28 @@ from queue import SimpleQueue
 
 from transport import limits
 from transport.endpoint import Arrival
-from transport.interface import MAX_KNOCK_BYTES, Address, NetworkError, Settings
+from transport.interface import MAX_PRE_AUTH_BYTES, Address, NetworkError, Settings
 from transport.protocol import wire
 from transport.sockets import udp
 from transport.sockets.adapters import list_adapters
 from transport.sockets.discovery import Mdns, look_up
+from transport.sockets.interface_sockets import InterfaceSockets, tie
 from transport.sockets.interfaces import check_names, parse_ip, usable_interfaces
-from transport.sockets.plug import Plug, tie
-from transport.sockets.plugs import Plugs
+from transport.sockets.socket_set import SocketSet
 from transport.survey import Obstacle, Survey, Target
 
 _ROUNDS, _ROUND_S = 40, 0.1
 """Longer than the 3 s between a member's hails, and than the system looks for an absent host."""
 _LAST_ANSWERS_S = 0.3
 _TARGETS = 128
-_MARK = b"\xd0\xc7\x08"
+_MAGIC = b"\xd0\xc7\x08"
 _TAG = struct.Struct("!5sBBB")
-"""A probe's id: the mark and this test's random bytes, its way, its target and its round."""
+"""A probe's id: the magic and this test's random bytes, its way, its target and its round."""
 _MULTICAST, _UNICAST, _SMALL, _LARGEST = range(4)
-_KNOCK_BYTES = wire.HEADER.size + 18 + MAX_KNOCK_BYTES + wire.TAG_BYTES
+_REQUEST_BYTES = wire.HEADER.size + 18 + MAX_PRE_AUTH_BYTES + wire.TAG_BYTES
 _SHAPES = {
-    _MULTICAST: (wire.KNOCK, _KNOCK_BYTES),
-    _UNICAST: (wire.KNOCK, _KNOCK_BYTES),
+    _MULTICAST: (wire.PRE_AUTH_REQUEST, _REQUEST_BYTES),
+    _UNICAST: (wire.PRE_AUTH_REQUEST, _REQUEST_BYTES),
     _SMALL: (wire.HELLO, 64),
     _LARGEST: (wire.HELLO, limits.DATAGRAM_BYTES),
 }
@@ -75,7 +75,7 @@ class _Probing:
     def __init__(self, settings: Settings, result: Survey, running: contextlib.ExitStack) -> None:
         self._result, self._running = result, running
         self._confined = settings.interfaces is not None
-        self._stem = _MARK + os.urandom(2)
+        self._stem = _MAGIC + os.urandom(2)
         self._own_hosts = {each.ip for each in usable_interfaces(None)}
         self._adapters = {adapter.name: adapter for adapter in result.adapters}
         self._targets: list[Target] = []
@@ -83,21 +83,21 @@ class _Probing:
         self._news: SimpleQueue[tuple[Address | None, Address]] = SimpleQueue()
         """From other threads: what was given, if anything, and an address found for it."""
         refused: Counter[str] = Counter()
-        self._plugs = Plugs(0, self._confined, (), refused)
-        running.callback(self._plugs.close)
-        self._plugs.use(usable_interfaces(settings.interfaces))
-        self._outward = [plug for plug in self._plugs if plug.interface.name in self._adapters]
-        self._plugs.listen([wire.DOOR_GROUP, *wire.team_groups(os.urandom(8))], self._outward)
-        for plug in self._outward:
-            joins = not refused[f"multicast on {plug.interface.name}"]
-            self._adapters[plug.interface.name].joins = joins
+        self._sockets = SocketSet(0, self._confined, (), refused)
+        running.callback(self._sockets.close)
+        self._sockets.use(usable_interfaces(settings.interfaces))
+        self._outward = [nic for nic in self._sockets if nic.interface.name in self._adapters]
+        self._sockets.listen([wire.PRE_AUTH_GROUP, *wire.team_groups(os.urandom(8))], self._outward)
+        for nic in self._outward:
+            joins = not refused[f"multicast on {nic.interface.name}"]
+            self._adapters[nic.interface.name].joins = joins
         for address in settings.peers[: _TARGETS // 2]:
             self._give(address)
 
     def run(self, stop: threading.Event) -> None:
         if not self._outward and not self._result.given:
             return
-        interfaces = [plug.interface for plug in self._outward]
+        interfaces = [nic.interface for nic in self._outward]
         mdns = Mdns(os.urandom(8), None, interfaces, self._confined, self._on_mdns)
         self._running.callback(mdns.stop)
         mdns.started.wait(10 if interfaces else 0)
@@ -105,8 +105,8 @@ class _Probing:
             if stop.is_set():
                 return
             self._take_news()
-            for plug in self._outward:
-                self._send_to_all(plug, number)
+            for nic in self._outward:
+                self._send_to_all(nic, number)
             for index, target in enumerate(self._targets):
                 self._send_to_one(index, target, number)
             self._ask_witnesses(number)
@@ -153,7 +153,7 @@ class _Probing:
         ip = parse_ip(address[0])
         if known or ip is None or len(self._targets) >= _TARGETS:
             return known
-        near = any(plug.interface.is_on_link(ip) for plug in self._outward)
+        near = any(nic.interface.is_on_link(ip) for nic in self._outward)
         self._targets.append(Target(address, near))
         return self._targets[-1]
 
@@ -166,15 +166,15 @@ class _Probing:
 
     def _add_witness(self, target: Target) -> None:
         """The system tells only a connected socket why its datagrams get nowhere."""
-        sender, ipv6 = self._plugs.route(target.address[0]), ":" in target.address[0]
+        sender, ipv6 = self._sockets.route(target.address[0]), ":" in target.address[0]
         if sender is None:
             return
-        plug = next((each for each in self._plugs if each.sender is sender), None)
-        home = plug.interface.ip if plug and self._confined else "::" if ipv6 else ""
+        nic = next((each for each in self._sockets if each.sender is sender), None)
+        home = nic.interface.ip if nic and self._confined else "::" if ipv6 else ""
         try:
             witness = udp.UdpSocket((home, 0))
             self._running.callback(witness.socket.close)
-            if plug and plug.tied and not tie(witness.socket, plug.interface):
+            if nic and nic.tied and not tie(witness.socket, nic.interface):
                 return
             if udp.LINUX:
                 level = socket.IPPROTO_IPV6 if ipv6 else socket.IPPROTO_IP
@@ -198,18 +198,18 @@ class _Probing:
         tag = _TAG.pack(self._stem, way, index, number)
         return wire.HEADER.pack(wire.PREFIX, kind, tag, 0, wire.FIRST_COUNTER).ljust(size, b"\0")
 
-    def _send_to_all(self, plug: Plug, number: int) -> None:
-        adapter = self._adapters[plug.interface.name]
-        if not plug.aim(echo=True):
+    def _send_to_all(self, nic: InterfaceSockets, number: int) -> None:
+        adapter = self._adapters[nic.interface.name]
+        if not nic.aim(echo=True):
             adapter.send_error = "it has no multicast"
             return
         try:
-            plug.sender.write([self._probe(_MULTICAST, 0, number)], plug.group(wire.DOOR_GROUP))
+            nic.sender.write([self._probe(_MULTICAST, 0, number)], nic.group(wire.PRE_AUTH_GROUP))
         except OSError as error:
             adapter.send_error = str(error.strerror).lower()
 
     def _send_to_one(self, index: int, target: Target, number: int) -> None:
-        sender = self._plugs.route(target.address[0])
+        sender = self._sockets.route(target.address[0])
         if sender is None:
             target.obstacle = "not-chosen" if self._confined else "no-route"
             return
@@ -226,7 +226,7 @@ class _Probing:
             target.obstacle = _OBSTACLES.get(error.errno, target.obstacle)
 
     def _listen(self, seconds: float) -> None:
-        listeners, senders = self._plugs.listeners, self._plugs.senders
+        listeners, senders = self._sockets.listeners, self._sockets.senders
         watched = [each.socket for each in listeners + senders]
         end = time.monotonic() + seconds
         while watched and (left_s := end - time.monotonic()) > 0:
@@ -241,9 +241,9 @@ class _Probing:
 
     def _on_multicast(self, datagram: bytes, source: Address) -> None:
         if datagram[4:].startswith(self._stem):
-            for plug in self._outward:
-                self._adapters[plug.interface.name].echoes |= plug.interface.ip == source[0]
-        elif datagram[4:].startswith(_MARK) or not self._is_plausible(source[0]):
+            for nic in self._outward:
+                self._adapters[nic.interface.name].echoes |= nic.interface.ip == source[0]
+        elif datagram[4:].startswith(_MAGIC) or not self._is_plausible(source[0]):
             return
         elif target := self._notice(source):
             target.heard, target.peer = True, datagram[4:12]
@@ -252,12 +252,16 @@ class _Probing:
     def _is_plausible(self, host: str) -> bool:
         """A source can be forged, and must not be able to aim the probes at a distant host."""
         ip = parse_ip(host)
-        near = ip is not None and any(plug.interface.is_on_link(ip) for plug in self._outward)
+        near = ip is not None and any(nic.interface.is_on_link(ip) for nic in self._outward)
         return near or (ip is not None and ip.is_private and not ip.is_loopback)
 
     def _on_unicast(self, datagram: bytes, source: Address) -> None:
         tag = datagram[wire.HEADER.size :]
-        if datagram[3] != wire.SHRUG or len(tag) != _TAG.size or not tag.startswith(self._stem):
+        if (
+            datagram[3] != wire.STATELESS_REJECT
+            or len(tag) != _TAG.size
+            or not tag.startswith(self._stem)
+        ):
             return
         _, way, index, number = _TAG.unpack(tag)
         if way != _MULTICAST and index < len(self._targets):

@@ -24,8 +24,8 @@ def feed(peer, datagram, source):
 
 
 def hop(team, sender, recipient, body):
-    station = team[sender].network.core.station
-    datagram = station.sealer.seal(station.key, station.header(wire.HOP), body, team[recipient].id)
+    context = team[sender].network.core.context
+    datagram = context.sealer.seal(context.key, context.header(wire.HOP), body, team[recipient].id)
     return feed(team[recipient], datagram, (team.lan.host(sender).ip, PORT))
 
 
@@ -69,7 +69,7 @@ async def test_a_datagram_from_port_zero_does_not_pass_for_a_relayed_one():
 @simulated
 async def test_a_member_cannot_have_the_map_sent_again_and_again():
     team = await two_sites(SimulatedLan(1), "ab", "xy")
-    asking = wire.encode(messages.Summary(b""))
+    asking = wire.encode(messages.AdvertVersions(b""))
     sent = [each for _ in range(100) for _, train in hop(team, "b", "a", asking) for each in train]
     assert len(team) <= len(sent) <= 2 * len(team)
 
@@ -77,18 +77,18 @@ async def test_a_member_cannot_have_the_map_sent_again_and_again():
 @simulated
 async def test_a_frame_is_relayed_only_to_members_and_only_so_far():
     team = await two_sites(SimulatedLan(1), "ab", "xy")
-    inner = team["b"].network.core.station.seal(wire.TO_ONE, wire.Alive(0), team["y"].id)
-    knock = inner[:3] + bytes([wire.KNOCK]) + inner[4:]
+    inner = team["b"].network.core.context.seal(wire.TO_ONE, wire.Alive(0), team["y"].id)
+    request = inner[:3] + bytes([wire.PRE_AUTH_REQUEST]) + inner[4:]
     to_y = messages.tag(team["y"].id)
     cases = {
         None: (1, to_y, inner),
         "too many hops": (0, to_y, inner),
         "no route": (1, b"none", inner),
-        "malformed": (1, to_y, knock),
+        "malformed": (1, to_y, request),
     }
     for number, (reason, (hops, recipients, datagram)) in enumerate(cases.items()):
         before = team.status("a").refused.get(reason, 0)
-        frame = messages.Frame(hops, messages.NO_GROUP, recipients * 40, datagram)
+        frame = messages.RelayFrame(hops, messages.NO_GROUP, recipients * 40, datagram)
         sent = hop(team, "b", "a", wire.encode(messages.Carry(number, [frame])))
         assert sum(len(datagrams) for _, datagrams in sent) == (reason is None)
         assert team.status("a").refused.get(reason, 0) == before + (reason is not None)
@@ -103,8 +103,8 @@ async def test_nonsense_from_a_member_breaks_nothing():
         if kind is int:
             return random.choice([0, 1, 2, 7, 16, limits.HOPS, 1 << 31, 1 << 62, -1])
         if kind is bytes:
-            pieces = [*tags, bytes(1), bytes(4), random.randbytes(6), random.randbytes(24)]
-            return b"".join(random.choices(pieces, k=random.choice([0, 1, 2, 2, 9])))
+            fragments = [*tags, bytes(1), bytes(4), random.randbytes(6), random.randbytes(24)]
+            return b"".join(random.choices(fragments, k=random.choice([0, 1, 2, 2, 9])))
         if isinstance(kind, list):
             return [value(each) for each in kind]
         return kind

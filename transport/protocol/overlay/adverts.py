@@ -11,11 +11,11 @@ from collections.abc import Collection
 
 from transport import limits
 from transport.protocol import wire
+from transport.protocol.context import PeerContext
 from transport.protocol.overlay import messages
-from transport.protocol.overlay.messages import Advert, Summary, Tag
+from transport.protocol.overlay.messages import Advert, AdvertVersions, Tag
 from transport.protocol.overlay.neighbour import Neighbour
-from transport.protocol.overlay.topology import Report, Topology, cost, reports
-from transport.protocol.station import Station
+from transport.protocol.overlay.topology import EdgeReport, Topology, cost, reports
 
 _STEADY_S = 2.0
 _UNREACHABLE_S = 10.0
@@ -30,14 +30,14 @@ def is_portable(host: str) -> bool:
 
 
 class Adverts:
-    def __init__(self, station: Station) -> None:
-        self._station, self._me = station, messages.tag(station.peer)
-        self._steady_at = station.clock.now + _STEADY_S
-        self._own = Advert(station.peer, 0, False, b"", b"", [])
+    def __init__(self, context: PeerContext) -> None:
+        self._context, self._me = context, messages.tag(context.peer)
+        self._steady_at = context.clock.now + _STEADY_S
+        self._own = Advert(context.peer, 0, False, b"", b"", [])
         self.clear()
 
     def clear(self) -> None:
-        self._own = Advert(self._station.peer, self._own.version, False, b"", b"", [])
+        self._own = Advert(self._context.peer, self._own.version, False, b"", b"", [])
         self.table: dict[Tag, Advert] = {self._me: self._own}
         self._reachable_at: dict[Tag, float] = {}
         self.topology = Topology(self._me, dict(self.table))
@@ -55,9 +55,9 @@ class Adverts:
         seen = [each.sees_us_at for each in sorted(live, key=lambda each: each.near)]
         addresses = [each for each in dict.fromkeys(seen) if each and is_portable(each[0])]
         advert = Advert(
-            self._station.peer,
+            self._context.peer,
             self._own.version,
-            self._station.clock.now >= self._steady_at,
+            self._context.clock.now >= self._steady_at,
             b"".join(near),
             b"".join(messages.FAR_EDGE.pack(*row) for row in sorted(rows)),
             addresses[: messages.MOST_ADDRESSES],
@@ -74,18 +74,18 @@ class Adverts:
         if tag == self._me or (held is not None and held.version >= advert.version):
             return
         if held is None and len(self.table) >= limits.MAPPED_PEERS:
-            self._station.refused["too many peers to relay for"] += 1
+            self._context.refused["too many peers to relay for"] += 1
             return
-        self.table[tag], self._reachable_at[tag] = advert, self._station.clock.now
+        self.table[tag], self._reachable_at[tag] = advert, self._context.clock.now
         self._changed = True
         served = {sender, tag, *self.topology.near.get(sender, ()), *messages.split(advert.near)}
         self._push(advert, [each for each in neighbours if each.tag not in served and each.live])
 
-    def summary(self) -> Summary:
+    def summary(self) -> AdvertVersions:
         rows = (messages.VERSION.pack(tag, each.version) for tag, each in self.table.items())
-        return Summary(b"".join(rows))
+        return AdvertVersions(b"".join(rows))
 
-    def on_summary(self, neighbour: Neighbour, summary: Summary) -> None:
+    def on_summary(self, neighbour: Neighbour, summary: AdvertVersions) -> None:
         rows = messages.split(summary.versions, messages.VERSION.size)
         theirs = dict(map(messages.VERSION.unpack, rows))
         for tag in sorted(self.topology.reachable):
@@ -94,7 +94,7 @@ class Adverts:
 
     def redraw(self) -> bool:
         """Bring `topology` and `digest` up to date. Returns whether they had to be."""
-        now, changed = self._station.clock.now, self._changed
+        now, changed = self._context.clock.now, self._changed
         self._reachable_at.update(dict.fromkeys(self.topology.reachable, now))
         if changed:
             self._changed = False
@@ -112,7 +112,7 @@ class Adverts:
             neighbour.send(body)
 
     @staticmethod
-    def _report(neighbour: Neighbour, before: Report | None) -> Report:
+    def _report(neighbour: Neighbour, before: EdgeReport | None) -> EdgeReport:
         rtt_ms = min(0xFFFF, round(1000 * (neighbour.rtt_s or 0)))
         loss_percent = round(100 * neighbour.loss)
         if before is not None:
@@ -124,4 +124,4 @@ class Adverts:
             | messages.IN_USE * neighbour.in_use
             | messages.CORRECTING * neighbour.tunnel.correcting
         )
-        return Report(rtt_ms, loss_percent, flags)
+        return EdgeReport(rtt_ms, loss_percent, flags)

@@ -14,12 +14,12 @@ from transport import limits
 from transport.interface import Address
 from transport.protocol import wire
 from transport.protocol.clock import Budget
-from transport.protocol.link import Link
+from transport.protocol.context import PeerContext
+from transport.protocol.link import PeerLink
 from transport.protocol.overlay import messages, mistral
 from transport.protocol.overlay.adverts import Adverts
-from transport.protocol.overlay.messages import NO_GROUP, Compensation, Flood, Frame, Tag
+from transport.protocol.overlay.messages import NO_GROUP, Compensation, Flood, RelayFrame, Tag
 from transport.protocol.overlay.neighbour import Neighbour
-from transport.protocol.station import Station
 
 _RELAYED_KINDS = (wire.DATA, wire.TO_ALL, wire.TO_ONE, wire.HELLO)
 _FLOOD_SHARE = 1 / 3
@@ -30,7 +30,7 @@ _REMEMBERED_PLANS = 1024
 class _Plan(NamedTuple):
     mine: bool
     flood: bool
-    nearby: list[Link]
+    nearby: list[PeerLink]
     onward: list[tuple[Neighbour, bytes]]
     lost: int
 
@@ -38,27 +38,29 @@ class _Plan(NamedTuple):
 class Forwarding:
     def __init__(
         self,
-        station: Station,
+        context: PeerContext,
         adverts: Adverts,
         neighbours: Mapping[Tag, Neighbour],
         deliver: Callable[[bytes, Address], None],
     ) -> None:
-        self._station, self._adverts, self._neighbours = station, adverts, neighbours
-        self._deliver, self._me = deliver, messages.tag(station.peer)
-        self._groups = [station.team_group, *station.data_groups]
+        self._context, self._adverts, self._neighbours = context, adverts, neighbours
+        self._deliver, self._me = deliver, messages.tag(context.peer)
+        self._groups = [context.team_group, *context.data_groups]
         self._plans: dict[tuple[bytes, bool, bool], _Plan] = {}
         self._chances: dict[Tag, float] = {}
-        self._queues: dict[Neighbour, list[Frame]] = {}
-        self._budget = Budget(station.clock, limits.RELAYED_PER_S, limits.RELAYED_PER_S / 4)
+        self._queues: dict[Neighbour, list[RelayFrame]] = {}
+        self._budget = Budget(context.clock, limits.RELAYED_PER_S, limits.RELAYED_PER_S / 4)
         self.mistral = mistral.Mistral(
-            self._me, station.clock, station.random, self._broadcast, self._chance
+            self._me, context.clock, context.random, self._broadcast, self._chance
         )
         self.relayed = 0
 
     def reconsider(self) -> None:
         self._plans, self._chances = {}, {}
 
-    def detour(self, group: Address, links: Collection[Link], datagrams: list[bytes]) -> list[Link]:
+    def detour(
+        self, group: Address, links: Collection[PeerLink], datagrams: list[bytes]
+    ) -> list[PeerLink]:
         """Serve an audience that has relayed members. Returns those left to plain multicast."""
         if all(link.address[1] for link in links):
             return list(links)
@@ -68,7 +70,7 @@ class Forwarding:
         self._route(limits.HOPS, self._groups.index(group), b"".join(tags), datagrams, None)
         return [link for link in links if link.address[1] and messages.tag(link.peer) not in mapped]
 
-    def on_frames(self, previous: Neighbour, frames: list[Frame]) -> None:
+    def on_frames(self, previous: Neighbour, frames: list[RelayFrame]) -> None:
         previous.note_traffic(frames)
         for frame in frames:
             datagram, shared = frame.datagram, frame.group != NO_GROUP
@@ -94,10 +96,10 @@ class Forwarding:
 
     def _wrap_outbox(self) -> None:
         """Take whatever the rest of the protocol has addressed to relayed peers."""
-        station = self._station
-        relayed = [each for each in station.outbox if not each[0][1]]
+        context = self._context
+        relayed = [each for each in context.outbox if not each[0][1]]
         if relayed:
-            station.outbox = [each for each in station.outbox if each[0][1]]
+            context.outbox = [each for each in context.outbox if each[0][1]]
         for (name, _), datagrams in relayed:
             self._route(limits.HOPS, NO_GROUP, bytes.fromhex(name), datagrams, None)
 
@@ -105,14 +107,14 @@ class Forwarding:
         kinds = _RELAYED_KINDS[:2] if shared else _RELAYED_KINDS
         sound = len(datagram) >= wire.HEADER.size and datagram[3] in kinds
         if not sound:
-            self._station.refused["malformed"] += 1
+            self._context.refused["malformed"] += 1
         return sound
 
     def _may_relay(self, hops_left: int = 1) -> bool:
         if not hops_left:
-            self._station.refused["too many hops"] += 1
+            self._context.refused["too many hops"] += 1
         elif not self._budget.spend():
-            self._station.refused["too much to relay"] += 1
+            self._context.refused["too much to relay"] += 1
         else:
             self.relayed += 1
             return True
@@ -139,16 +141,16 @@ class Forwarding:
         if plan.nearby:
             for neighbour in [each for each in self._queues if each.link in plan.nearby]:
                 neighbour.carry(self._queues.pop(neighbour))  # in the order that they came
-            self._station.spread(self._groups[group], plan.nearby, datagrams)
+            self._context.spread(self._groups[group], plan.nearby, datagrams)
         lost = plan.lost
         for neighbour, theirs in plan.onward:
             if neighbour is previous:  # its map and ours differ, for a moment
                 lost += 1
             else:
-                frames = [Frame(hops_left, group, theirs, datagram) for datagram in datagrams]
+                frames = [RelayFrame(hops_left, group, theirs, datagram) for datagram in datagrams]
                 self._queues.setdefault(neighbour, []).extend(frames)
         if lost:
-            self._station.refused["no route"] += len(datagrams)
+            self._context.refused["no route"] += len(datagrams)
         return plan.mine
 
     def _plan(self, recipients: bytes, shared: bool, floodable: bool) -> _Plan:
@@ -179,11 +181,11 @@ class Forwarding:
         return self._chances[previous]
 
     def _broadcast(self, message: Flood | Compensation) -> None:
-        station = self._station
+        context = self._context
         own = isinstance(message, Flood) and message.name.startswith(self._me)
         if own or self._may_relay():
             near = sorted(self._adverts.topology.near[self._me] & self._neighbours.keys())
             links = [link for tag in near if (link := self._neighbours[tag].link).address[1]]
-            header = station.header(wire.HOP_TO_ALL)
-            datagram = station.sealer.seal(station.key, header, wire.encode(message))
-            station.spread(station.team_group, links, [datagram])
+            header = context.header(wire.HOP_TO_ALL)
+            datagram = context.sealer.seal(context.key, header, wire.encode(message))
+            context.spread(context.team_group, links, [datagram])

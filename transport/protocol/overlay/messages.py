@@ -11,8 +11,8 @@ from msgspec import Meta
 from transport import limits
 from transport.interface import Address, PeerId
 from transport.protocol import wire
-from transport.protocol.overlay.mending import MOST_ROWS
-from transport.protocol.wire import Count, Host, Id, Port, Share
+from transport.protocol.overlay.fec import MOST_ROWS
+from transport.protocol.wire import Body, Count, Host, Id, Port, Share
 
 Tag = bytes
 """The start of a peer's id, which names it where many must fit one datagram."""
@@ -22,7 +22,7 @@ BODY_BYTES = limits.DATAGRAM_BYTES - wire.HEADER.size - wire.TAG_BYTES
 NO_GROUP = 1 + wire.DATA_GROUPS
 """In a frame, in place of the index of one of the team's multicast addresses."""
 MOST_STRIDE = 16
-MOST_SUMMED = 16
+MOST_COVERED = 16
 MOST_ADDRESSES = 3
 FLOOD_NAME_BYTES = TAG_BYTES + 6
 MOST_COMPENSATED = 7
@@ -50,11 +50,7 @@ def relayed_address(peer: PeerId) -> Address:
     return tag(peer).hex(), 0
 
 
-class _Body(msgspec.Struct, array_like=True, gc=False):
-    pass
-
-
-class Probe(_Body, tag=0):
+class Probe(Body, tag=0):
     stamp_us: Count
     digest: _Digest
     """Of the adverts that the sender holds."""
@@ -65,7 +61,7 @@ class Probe(_Body, tag=0):
     """Some peers cannot reach each other directly, so the recipient should take part."""
 
 
-class Echo(_Body, tag=1):
+class ProbeReply(Body, tag=1):
     echo_us: Count
     digest: _Digest
     loss: Share
@@ -73,7 +69,7 @@ class Echo(_Body, tag=1):
     seen_at: tuple[Host, Port]
 
 
-class Advert(_Body, tag=2):
+class Advert(Body, tag=2):
     """Whom one peer reaches directly."""
 
     peer: Id
@@ -86,23 +82,23 @@ class Advert(_Body, tag=2):
     """Its own, as others see them."""
 
 
-class Summary(_Body, tag=3):
+class AdvertVersions(Body, tag=3):
     versions: bytes
 
 
-class Frame(_Body):
+class RelayFrame(Body):
     hops_left: Annotated[int, Meta(ge=0, le=limits.HOPS)]
     group: Annotated[int, Meta(ge=0, le=NO_GROUP)]
     recipients: _Tags
     datagram: Annotated[bytes, Meta(min_length=wire.HEADER.size, max_length=limits.DATAGRAM_BYTES)]
 
 
-class Carry(_Body, tag=4):
+class Carry(Body, tag=4):
     number: Count
-    frames: list[Frame]
+    frames: list[RelayFrame]
 
 
-class Half(_Body, tag=5):
+class Half(Body, tag=5):
     """Of a frame too large for one datagram. The first half has the number before the second's."""
 
     number: Count
@@ -110,28 +106,28 @@ class Half(_Body, tag=5):
     data: bytes
 
 
-class Parity(_Body, tag=6):
-    """A sum of the `Carry` and `Half` bodies numbered `first`, `first + stride` and so on."""
+class Parity(Body, tag=6):
+    """Covers the `Carry` and `Half` bodies numbered `first`, `first + stride` and so on."""
 
     first: Count
     stride: Annotated[int, Meta(ge=1, le=MOST_STRIDE)]
-    count: Annotated[int, Meta(ge=1, le=MOST_SUMMED)]
+    count: Annotated[int, Meta(ge=1, le=MOST_COVERED)]
     row: Annotated[int, Meta(ge=0, lt=MOST_ROWS)]
     total: bytes
 
 
-class Flood(_Body, tag=7):
+class Flood(Body, tag=7):
     name: Annotated[bytes, Meta(min_length=FLOOD_NAME_BYTES, max_length=FLOOD_NAME_BYTES)]
     """The tag of the peer that began the flood, and that peer's count."""
     datagram: bytes
 
 
-class Compensation(_Body, tag=8):
+class Compensation(Body, tag=8):
     names: Annotated[bytes, Meta(max_length=FLOOD_NAME_BYTES * MOST_COMPENSATED)]
     xor: bytes
 
 
-Hop = Probe | Echo | Advert | Summary | Carry | Half | Parity | Flood | Compensation
+Hop = Probe | ProbeReply | Advert | AdvertVersions | Carry | Half | Parity | Flood | Compensation
 
 decode = msgspec.msgpack.Decoder(Hop).decode
-decode_frame = msgspec.msgpack.Decoder(Frame).decode
+decode_frame = msgspec.msgpack.Decoder(RelayFrame).decode

@@ -10,9 +10,9 @@ from collections.abc import Callable, Mapping, Set
 from random import Random
 
 from transport import limits
-from transport.protocol.clock import Clock, Timer
+from transport.protocol.clock import CoreClock, Timer
 from transport.protocol.overlay import messages
-from transport.protocol.overlay.mending import Mender, sum_of
+from transport.protocol.overlay.fec import FecDecoder, parity_of
 from transport.protocol.overlay.messages import Compensation, Flood, Tag
 from transport.protocol.sealing import ReplayWindow
 
@@ -41,7 +41,7 @@ class Mistral:
     def __init__(
         self,
         me: Tag,
-        clock: Clock,
+        clock: CoreClock,
         random: Random,
         broadcast: Callable[[Flood | Compensation], None],
         chance: Callable[[Tag], float],
@@ -53,9 +53,9 @@ class Mistral:
         self._me, self._random, self._broadcast, self._chance = me, random, broadcast, chance
         self._compensated, self._flush_s = compensated, flush_s
         self._count = 0
-        self._mender: Mender[bytes] = Mender(_REMEMBERED)
+        self._decoder: FecDecoder[bytes] = FecDecoder(_REMEMBERED)
         self._seen: dict[Tag, ReplayWindow] = {}
-        """Outlasts the mender's memory, so that no packet can go round for ever."""
+        """Outlasts the decoder's memory, so that no packet can go round for ever."""
         self._held_back: dict[bytes, bytes] = {}
         self._flush = Timer(clock, self._compensate)
         self.mended = 0
@@ -63,20 +63,20 @@ class Mistral:
     def flood(self, datagram: bytes) -> None:
         self._count += 1
         name = self._me + self._count.to_bytes(messages.FLOOD_NAME_BYTES - messages.TAG_BYTES)
-        if name not in self._mender.recent:
-            self._mender.add(name, datagram)
+        if name not in self._decoder.recent:
+            self._decoder.add(name, datagram)
         self._broadcast(Flood(name, datagram))
 
     def receive(self, previous: Tag, message: Flood | Compensation) -> list[bytes]:
         """The datagrams that are new to this peer."""
         if isinstance(message, Compensation):
             names = messages.split(message.names, messages.FLOOD_NAME_BYTES)
-            found = self._mender.add_sum(names, 0, message.xor)
+            found = self._decoder.add_parity(names, 0, message.xor)
             self.mended += len(found)
-        elif message.name in self._mender.recent:
+        elif message.name in self._decoder.recent:
             return []
         else:
-            found = self._mender.add(message.name, message.datagram)
+            found = self._decoder.add(message.name, message.datagram)
             self.mended += len(found)
             found.insert(0, (message.name, message.datagram))
         found = [each for each in found if len(each[1]) <= LARGEST_BYTES and self._is_new(each[0])]
@@ -105,4 +105,4 @@ class Mistral:
         held, self._held_back = self._held_back, {}
         self._flush.cancel()
         if len(held) > 1:  # for one alone it would be the rebroadcast that was decided against
-            self._broadcast(Compensation(b"".join(held), sum_of(list(held.values()))))
+            self._broadcast(Compensation(b"".join(held), parity_of(list(held.values()))))

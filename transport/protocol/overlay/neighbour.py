@@ -14,12 +14,12 @@ from transport import limits
 from transport.interface import Address
 from transport.protocol import wire
 from transport.protocol.clock import Budget
-from transport.protocol.link import Link, LossMeter
+from transport.protocol.context import PeerContext
+from transport.protocol.link import LossMeter, PeerLink
 from transport.protocol.overlay import messages
-from transport.protocol.overlay.messages import Frame
+from transport.protocol.overlay.messages import RelayFrame
 from transport.protocol.overlay.tunnel import Tunnel
 from transport.protocol.overlay.tunnel_exit import TunnelExit
-from transport.protocol.station import Station
 
 _RETRY_S = 0.09
 _SILENT_S = 0.45
@@ -43,16 +43,19 @@ _DRIFT_S = 0.0002
 
 class Neighbour:
     def __init__(
-        self, station: Station, link: Link, on_frames: Callable[[Neighbour, list[Frame]], None]
+        self,
+        context: PeerContext,
+        link: PeerLink,
+        on_frames: Callable[[Neighbour, list[RelayFrame]], None],
     ) -> None:
-        self._station, self.link, self.tag = station, link, messages.tag(link.peer)
+        self._context, self.link, self.tag = context, link, messages.tag(link.peer)
         self.address: Address | None = None
         self.rtt_s: float | None = None
         """None until an echo has come."""
         self.heard_at = self.probed_at = self.summarised_at = self.dialled_at = -inf
         self.dial_gap_s = 0.0
-        self.summaries = Budget(station.clock, limits.SUMMARIES_PER_S, 2)
-        self.parity = Budget(station.clock, limits.PARITY_PER_S, limits.PARITY_PER_S / 4)
+        self.summaries = Budget(context.clock, limits.SUMMARIES_PER_S, 2)
+        self.parity = Budget(context.clock, limits.PARITY_PER_S, limits.PARITY_PER_S / 4)
         self._asked_at = inf
         """When the oldest unanswered probe left."""
         self._least_rtt_s, self._slow_echoes = inf, 0
@@ -64,33 +67,33 @@ class Neighbour:
         """At another site, and not joined to this peer by a bridge's or a standby's tunnel."""
         self._local = False
         # A link made anew must not repeat the numbers of the one before.
-        self.tunnel = Tunnel(station.clock, self.send, link.session << 20)
-        self.exit = TunnelExit(station.clock, partial(on_frames, self), station.refused)
+        self.tunnel = Tunnel(context.clock, self.send, link.session << 20)
+        self.exit = TunnelExit(context.clock, partial(on_frames, self), context.refused)
 
         self._serial_out = self._serial_in = 0
         self._meter = LossMeter()
         self._burst, self._burst_at, self._lost_at = 0, -inf, -inf
-        self._aged_at = station.clock.now
+        self._aged_at = context.clock.now
         self.reported_loss = 0.0
 
     @property
     def near(self) -> bool:
         """On this peer's own network: on one of its subnets, or heard by multicast."""
         link = self.link
-        beacon_age_s = self._station.clock.now - link.multicast_heard_at
+        beacon_age_s = self._context.clock.now - link.multicast_heard_at
         return self._local or (link.beacon > 0 and beacon_age_s < 8 * link.beacon_interval_s)
 
     @property
     def live(self) -> bool:
         if self.rtt_s is None:
             return False
-        now = self._station.clock.now
+        now = self._context.clock.now
         waited_s = now - max(self._asked_at, self.heard_at)
         return waited_s < _SILENT_S + 1.5 * self.rtt_s and now - self._asked_at < _DEAF_S
 
     @property
     def gone(self) -> bool:
-        return self.rtt_s is None or self._station.clock.now - self._asked_at > _GONE_S
+        return self.rtt_s is None or self._context.clock.now - self._asked_at > _GONE_S
 
     @property
     def loss(self) -> float:
@@ -98,7 +101,7 @@ class Neighbour:
 
     @property
     def burst(self) -> int:
-        now = self._station.clock.now
+        now = self._context.clock.now
         if now - self._burst_at < _LOSS_MEMORY_S:
             return self._burst
         return int(now - self._lost_at < _LOSS_MEMORY_S)
@@ -107,34 +110,34 @@ class Neighbour:
         self.address, self.rtt_s, self.digest, self.in_use = address, None, 0, False
         self._asked_at, self.probed_at, self.spare = inf, -inf, False
 
-    def carry(self, frames: list[Frame]) -> None:
+    def carry(self, frames: list[RelayFrame]) -> None:
         self.note_traffic(frames)
         self.tunnel.send(frames)
 
-    def note_traffic(self, frames: list[Frame]) -> None:
+    def note_traffic(self, frames: list[RelayFrame]) -> None:
         if any(frame.datagram[3] == wire.DATA for frame in frames):
-            self._carried_at = self._station.clock.now
+            self._carried_at = self._context.clock.now
 
     def close(self) -> None:
         self.tunnel.close()
         self.exit.close()
 
     def send(self, body: bytes, address: Address | None = None) -> None:
-        station, address, serial = self._station, address or self.address, 0
+        context, address, serial = self._context, address or self.address, 0
         if address is None:
             return
         if address == self.address:
             serial = self._serial_out = self._serial_out % 0xFFFF_FFFF + 1
-        header = station.header(wire.HOP, serial)
-        datagram = station.sealer.seal(station.key, header, body, self.link.peer)
+        header = context.header(wire.HOP, serial)
+        datagram = context.sealer.seal(context.key, header, body, self.link.peer)
         if (
-            station.outbox
-            and station.outbox[-1][0] is address
-            and station.outbox[-1][1][0][3] == wire.HOP
+            context.outbox
+            and context.outbox[-1][0] is address
+            and context.outbox[-1][1][0][3] == wire.HOP
         ):
-            station.outbox[-1][1].append(datagram)  # a train, which a socket sends in one call
+            context.outbox[-1][1].append(datagram)  # a train, which a socket sends in one call
         else:
-            station.outbox.append((address, [datagram]))
+            context.outbox.append((address, [datagram]))
 
     def count(self, serial: int) -> bool:
         """Note an arrival. Returns whether it shows worse loss than the sender has been told of."""
@@ -146,7 +149,7 @@ class Neighbour:
             lost = 0
         self._serial_in = serial
         meter.count(lost)
-        now = self._station.clock.now
+        now = self._context.clock.now
         if meter.samples > _LOSS_SAMPLES or (meter.samples > 100 and now - self._aged_at > 1):
             meter.arrived, meter.lost, self._aged_at = meter.arrived * 0.9, meter.lost * 0.9, now
         if not lost:
@@ -157,7 +160,7 @@ class Neighbour:
             self._burst, self._burst_at = run, self._lost_at
         return run > before
 
-    def on_report(self, report: messages.Probe | messages.Echo) -> None:
+    def on_report(self, report: messages.Probe | messages.ProbeReply) -> None:
         self.digest, self.reported_loss = report.digest, report.loss
         # Parity would only worsen the overflow of a full link. On a short one, asking is as quick.
         useful = self._slow_echoes < _FULL_ECHOES and (self.rtt_s or 0) > _SHORT_RTT_S
@@ -174,16 +177,16 @@ class Neighbour:
         # A slow echo is usually a queue or a busy process, and no reason to change routes.
         self.rtt_s += (rtt_s - self.rtt_s) / (2 if rtt_s < self.rtt_s else 8)
         self.address, self.sees_us_at = source, seen_at
-        self._local = self._station.is_local(source[0])
-        self._asked_at, self.heard_at, self.dial_gap_s = inf, self._station.clock.now, 0.0
+        self._local = self._context.is_local(source[0])
+        self._asked_at, self.heard_at, self.dial_gap_s = inf, self._context.clock.now, 0.0
 
     def note_probe(self) -> None:
-        self.probed_at = now = self._station.clock.now
+        self.probed_at = now = self._context.clock.now
         self._asked_at = min(self._asked_at, now)
 
     def is_due(self, out_of_step: bool) -> bool:
         """Whether to probe. Any traffic shows that it is there, so a busy link needs few."""
-        now, rtt_s = self._station.clock.now, self.rtt_s or 0.0
+        now, rtt_s = self._context.clock.now, self.rtt_s or 0.0
         since_s, waited_s = now - self.probed_at, now - self._asked_at
         if self.address is None:
             return False

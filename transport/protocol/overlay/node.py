@@ -17,13 +17,13 @@ from transport.interface import Address, Status
 from transport.protocol import wire
 from transport.protocol.candidates import Candidates
 from transport.protocol.clock import Budget, Timer
-from transport.protocol.link import Link
+from transport.protocol.context import PeerContext
+from transport.protocol.link import PeerLink
 from transport.protocol.overlay import messages, picture
 from transport.protocol.overlay.adverts import Adverts, is_portable
 from transport.protocol.overlay.forwarding import Forwarding
 from transport.protocol.overlay.messages import Tag
 from transport.protocol.overlay.neighbour import Neighbour
-from transport.protocol.station import Station
 
 _TICK_S = 0.1
 _SOON_S = 0.002
@@ -38,30 +38,33 @@ _FIRST_DIAL_S, _LONGEST_DIAL_S = 0.25, 15.0
 
 class Overlay:
     def __init__(
-        self, station: Station, candidates: Candidates, deliver: Callable[[bytes, Address], None]
+        self,
+        context: PeerContext,
+        candidates: Candidates,
+        deliver: Callable[[bytes, Address], None],
     ) -> None:
-        self._station, self._candidates = station, candidates
-        self._me = messages.tag(station.peer)
+        self._context, self._candidates = context, candidates
+        self._me = messages.tag(context.peer)
         self.awake = False
         self._needed_at = self._rousing_until = -inf
         self._neighbours: dict[Tag, Neighbour] = {}
-        self._adverts = Adverts(station)
-        self.forwarding = Forwarding(station, self._adverts, self._neighbours, deliver)
-        self._steered: dict[Link, tuple[bool, list[Tag]]] = {}
+        self._adverts = Adverts(context)
+        self.forwarding = Forwarding(context, self._adverts, self._neighbours, deliver)
+        self._steered: dict[PeerLink, tuple[bool, list[Tag]]] = {}
         self._wanted: list[Tag] = []
         """Peers with which this one should have a direct way."""
         self._stale = False
         self._mended = 0
-        self._upkeep = Budget(station.clock, limits.UPKEEP_PER_S, limits.UPKEEP_PER_S)
-        self._tick = Timer(station.clock, self._on_tick)
+        self._upkeep = Budget(context.clock, limits.UPKEEP_PER_S, limits.UPKEEP_PER_S)
+        self._tick = Timer(context.clock, self._on_tick)
 
     def rouse(self) -> None:
         """Wake, and have the neighbours wake too."""
-        self._rousing_until = self._station.clock.now + _ROUSING_S
+        self._rousing_until = self._context.clock.now + _ROUSING_S
         self._wake()
 
     def sleep(self) -> None:
-        self.awake, self._station.detour = False, None
+        self.awake, self._context.detour = False, None
         self._tick.cancel()
         self._adverts.clear()
         self.forwarding.reconsider()
@@ -70,9 +73,9 @@ class Overlay:
             link = neighbour.link
             link.address, link.home, link.far = neighbour.address or link.address, None, False
 
-    def on_link(self, link: Link) -> None:
+    def on_link(self, link: PeerLink) -> None:
         host, port = link.address
-        abroad = bool(port) and not (link.multicast or self._station.is_local(host))
+        abroad = bool(port) and not (link.multicast or self._context.is_local(host))
         if abroad:
             self.rouse()
         if self.awake:
@@ -80,7 +83,7 @@ class Overlay:
             self._neighbour(link)
             self._hurry()
 
-    def forget(self, link: Link) -> None:
+    def forget(self, link: PeerLink) -> None:
         neighbour = self._neighbours.get(messages.tag(link.peer))
         if neighbour is not None and neighbour.link is link:
             del self._neighbours[neighbour.tag]
@@ -91,9 +94,9 @@ class Overlay:
             self.forwarding.reconsider()
             self._hurry()
 
-    def heard(self, link: Link, source: Address) -> None:
+    def heard(self, link: PeerLink, source: Address) -> None:
         """An authentic datagram has come straight from this peer."""
-        neighbour, now = self._neighbour(link), self._station.clock.now
+        neighbour, now = self._neighbour(link), self._context.clock.now
         if source == neighbour.address:
             neighbour.heard_at = now
         if now - neighbour.dialled_at > _TRY_S and not neighbour.live:
@@ -101,7 +104,7 @@ class Overlay:
             neighbour.address = neighbour.address or source
             self._probe(neighbour, source)
 
-    def on_hop(self, link: Link, source: Address, serial: int, body: bytes) -> None:
+    def on_hop(self, link: PeerLink, source: Address, serial: int, body: bytes) -> None:
         neighbour = self._neighbour(link)
         try:
             message = messages.decode(body)
@@ -114,10 +117,10 @@ class Overlay:
             if neighbour.count(serial):
                 self._probe(neighbour)  # so that error correction starts at once
             self._dispatch(neighbour, source, message, body)
-            if link.peer in self._station.links:  # what it brought may have been its goodbye
+            if link.peer in self._context.links:  # what it brought may have been its goodbye
                 self.heard(link, source)
         except wire.MALFORMED:
-            self._station.refused["malformed"] += 1
+            self._context.refused["malformed"] += 1
 
     def describe(self, status: Status) -> Status:
         adverts, topology = self._adverts, self._adverts.topology
@@ -141,37 +144,37 @@ class Overlay:
     ) -> None:
         match message:
             case messages.Parity() | messages.Compensation() if not neighbour.parity.spend():
-                self._station.refused["too much parity"] += 1
+                self._context.refused["too much parity"] += 1
             case messages.Carry() | messages.Half() | messages.Parity():
                 neighbour.exit.receive(message, body)
             case messages.Flood() | messages.Compensation():
                 self.forwarding.on_flood(neighbour, message)
-            case messages.Echo():
+            case messages.ProbeReply():
                 self._on_echo(neighbour, source, message)
             case messages.Advert() if self._may_keep_up():
                 self._adverts.on_advert(neighbour.tag, message, self._neighbours.values())
                 self._tick.within(_SOON_S)
-            case messages.Summary() if neighbour.live and self._may_keep_up():
+            case messages.AdvertVersions() if neighbour.live and self._may_keep_up():
                 if neighbour.summaries.spend():
                     self._adverts.on_summary(neighbour, message)
                 else:
-                    self._station.refused["too many route messages"] += 1
+                    self._context.refused["too many route messages"] += 1
 
     def _may_keep_up(self) -> bool:
         allowed = self._upkeep.spend()
         if not allowed:
-            self._station.refused["too many route messages"] += 1
+            self._context.refused["too many route messages"] += 1
         return allowed
 
     def _wake(self) -> None:
-        station = self._station
-        if not self.awake and len(station.links) >= limits.MAPPED_PEERS:
-            station.refused["too many peers to relay for"] += 1
+        context = self._context
+        if not self.awake and len(context.links) >= limits.MAPPED_PEERS:
+            context.refused["too many peers to relay for"] += 1
             return
-        self._needed_at = station.clock.now
+        self._needed_at = context.clock.now
         if not self.awake:
-            self.awake, station.detour = True, self.forwarding.detour
-            for link in station.links.values():
+            self.awake, context.detour = True, self.forwarding.detour
+            for link in context.links.values():
                 self._neighbour(link).start_afresh(link.address if link.address[1] else None)
             self._hurry()
 
@@ -180,22 +183,22 @@ class Overlay:
             self._stale = True
             self._tick.within(_SOON_S)
 
-    def _neighbour(self, link: Link) -> Neighbour:
+    def _neighbour(self, link: PeerLink) -> Neighbour:
         neighbour = self._neighbours.get(messages.tag(link.peer))
         if neighbour is None:
-            neighbour = Neighbour(self._station, link, self.forwarding.on_frames)
+            neighbour = Neighbour(self._context, link, self.forwarding.on_frames)
             neighbour.start_afresh(link.address if link.address[1] else None)
             self._neighbours[neighbour.tag] = neighbour
         return neighbour
 
     def _is_needed(self) -> bool:
-        return self._station.clock.now < self._rousing_until or not self._adverts.topology.is_plain
+        return self._context.clock.now < self._rousing_until or not self._adverts.topology.is_plain
 
     def _probe(self, neighbour: Neighbour, address: Address | None = None) -> None:
         if address in (None, neighbour.address):
             neighbour.note_probe()
         report = (self._adverts.digest, neighbour.loss, neighbour.burst)
-        probe = messages.Probe(self._station.clock.stamp_us(), *report, self._is_needed())
+        probe = messages.Probe(self._context.clock.stamp_us(), *report, self._is_needed())
         neighbour.send(wire.encode(probe), address)
 
     def _on_probe(self, neighbour: Neighbour, source: Address, probe: messages.Probe) -> None:
@@ -203,29 +206,33 @@ class Overlay:
             self._wake()
         if self._may_keep_up():
             report = (self._adverts.digest, neighbour.loss, neighbour.burst)
-            neighbour.send(wire.encode(messages.Echo(probe.stamp_us, *report, source)), source)
+            neighbour.send(
+                wire.encode(messages.ProbeReply(probe.stamp_us, *report, source)), source
+            )
             self._on_report(neighbour, probe)
 
-    def _on_echo(self, neighbour: Neighbour, source: Address, echo: messages.Echo) -> None:
-        rtt_s, was_live = self._station.clock.since_s(echo.echo_us), neighbour.live
+    def _on_echo(self, neighbour: Neighbour, source: Address, echo: messages.ProbeReply) -> None:
+        rtt_s, was_live = self._context.clock.since_s(echo.echo_us), neighbour.live
         if not 0 <= rtt_s <= _FRESH_S:
-            self._station.refused["replayed"] += 1
+            self._context.refused["replayed"] += 1
             return
         neighbour.on_echo(source, rtt_s, echo.seen_at)
         self._on_report(neighbour, echo)
         if not was_live:
             self._hurry()
 
-    def _on_report(self, neighbour: Neighbour, report: messages.Probe | messages.Echo) -> None:
+    def _on_report(
+        self, neighbour: Neighbour, report: messages.Probe | messages.ProbeReply
+    ) -> None:
         neighbour.on_report(report)
-        now = self._station.clock.now
+        now = self._context.clock.now
         differs = self.awake and report.digest not in (0, self._adverts.digest)
         if differs and neighbour.live and now - neighbour.summarised_at > _TRY_S:
             neighbour.summarised_at = now
             neighbour.send(wire.encode(self._adverts.summary()))
 
     def _on_tick(self) -> None:
-        adverts, now = self._adverts, self._station.clock.now
+        adverts, now = self._adverts, self._context.clock.now
         adverts.speak(self._neighbours.values())
         if adverts.redraw() or self._stale:
             self._stale = False
@@ -272,11 +279,11 @@ class Overlay:
             if self._steered.setdefault(link, way) != way:
                 # A longer way must not pass for a queue.
                 self._steered[link], link.least_transit_s = way, inf
-                link.rerouted_at = self._station.clock.now
+                link.rerouted_at = self._context.clock.now
 
     def _dial(self, tag: Tag) -> None:
         """Both ends do this at once, which also opens a way through most NATs."""
-        neighbour, now = self._neighbours.get(tag), self._station.clock.now
+        neighbour, now = self._neighbours.get(tag), self._context.clock.now
         if neighbour is None or neighbour.live or now - neighbour.dialled_at < neighbour.dial_gap_s:
             return
         neighbour.dialled_at = now

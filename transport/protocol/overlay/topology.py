@@ -26,7 +26,7 @@ def cost(rtt_ms: float, loss_percent: float) -> float:
     return (rtt_ms + _RELAY_MS) * (1 + loss_percent / 10)
 
 
-class Report(NamedTuple):
+class EdgeReport(NamedTuple):
     """What one end says of a tunnel."""
 
     rtt_ms: int
@@ -37,7 +37,7 @@ class Report(NamedTuple):
 @dataclass(frozen=True)
 class Edge:
     ends: tuple[Tag, Tag]
-    reports: tuple[Report, Report]
+    reports: tuple[EdgeReport, EdgeReport]
 
     @property
     def rtt_ms(self) -> int:
@@ -68,9 +68,9 @@ class Edge:
         return sum(bool(each.flags & flag) for each in self.reports)
 
 
-def reports(advert: Advert) -> dict[Tag, Report]:
+def reports(advert: Advert) -> dict[Tag, EdgeReport]:
     rows = map(messages.FAR_EDGE.unpack, messages.split(advert.far, messages.FAR_EDGE.size))
-    return {other: Report(*rest) for other, *rest in rows}
+    return {other: EdgeReport(*rest) for other, *rest in rows}
 
 
 class Topology:
@@ -148,7 +148,7 @@ class Topology:
         return sorted(self.sites[site], key=rank)[:2]
 
     def _find_edges(
-        self, said: Mapping[Tag, Mapping[Tag, Report]], claimed: Mapping[Tag, set[Tag]]
+        self, said: Mapping[Tag, Mapping[Tag, EdgeReport]], claimed: Mapping[Tag, set[Tag]]
     ) -> list[Edge]:
         edges = {}
         for tag, rows in sorted(said.items()):

@@ -1,9 +1,9 @@
-"""All that is relayed to one neighbour, as one numbered stream with error correction (Maelstrom).
+"""All that is relayed to one neighbour, as one numbered stream with FEC (Maelstrom).
 
 Parity covers the combined traffic, so a quiet channel shares it with a busy one. One layer covers
-consecutive packets, with as many sums as the loss calls for, and mends within milliseconds. When
-losses come in runs, a second covers packets a run's length apart. Both are off while the neighbour
-reports no loss.
+consecutive packets, with as many parity packets as the loss calls for, and recovers them within
+milliseconds. When losses come in runs, a second covers packets a run's length apart. Both are off
+while the neighbour reports no loss.
 """
 
 from __future__ import annotations
@@ -13,10 +13,10 @@ from functools import cache
 from math import comb
 
 from transport.protocol import wire
-from transport.protocol.clock import Clock, Timer
+from transport.protocol.clock import CoreClock, Timer
 from transport.protocol.overlay import messages
-from transport.protocol.overlay.mending import MOST_ROWS, sum_of
-from transport.protocol.overlay.messages import Carry, Frame, Half, Parity
+from transport.protocol.overlay.fec import MOST_ROWS, parity_of
+from transport.protocol.overlay.messages import Carry, Half, Parity, RelayFrame
 
 _PARITY_BYTES = 20
 _ROOM = messages.BODY_BYTES - _PARITY_BYTES - 16
@@ -26,26 +26,26 @@ CLOSE_FLUSH_S = 0.005
 WIDE_FLUSH_S = 0.03
 _WIDE_SIZE = 8
 _SHORT_RUN = 2
-"""Runs this long come by chance, and the close layer mends them."""
-_UNMENDED = 3e-5
+"""Runs this long come by chance, and the close layer recovers them."""
+_RESIDUAL_LOSS = 3e-5
 """The share of packets that may stay lost. Each holds up a round trip's worth behind it."""
 
 
 @cache
 def _rows(count: int, loss_per_mille: int) -> int:
-    """How many sums a group needs, up to about half as many as it has packets."""
+    """How many parity packets a group needs, up to about half as many as it has packets."""
     loss, most = loss_per_mille / 1000, min(MOST_ROWS, 2 + count // 2)
     for rows in range(1, most):
         others = count + rows - 1
-        mended = sum(comb(others, n) * loss**n * (1 - loss) ** (others - n) for n in range(rows))
-        if loss * (1 - mended) < _UNMENDED:
+        recovered = sum(comb(others, n) * loss**n * (1 - loss) ** (others - n) for n in range(rows))
+        if loss * (1 - recovered) < _RESIDUAL_LOSS:
             return rows
     return most
 
 
 class _Layer:
     def __init__(
-        self, clock: Clock, send: Callable[[bytes], None], size: int, flush_s: float
+        self, clock: CoreClock, send: Callable[[bytes], None], size: int, flush_s: float
     ) -> None:
         self._send, self._size, self._flush_s = send, size, flush_s
         self.stride = self._loss_per_mille = 0
@@ -78,14 +78,14 @@ class _Layer:
     def _fire(self, turn: int) -> None:
         first, bodies = self._bins.pop(turn)
         for row in range(_rows(len(bodies), self._loss_per_mille)):
-            total = sum_of(bodies, row)
+            total = parity_of(bodies, row)
             self._send(wire.encode(Parity(first, self.stride, len(bodies), row, total)))
 
 
 class Tunnel:
-    def __init__(self, clock: Clock, send: Callable[[bytes], None], first_number: int) -> None:
+    def __init__(self, clock: CoreClock, send: Callable[[bytes], None], first_number: int) -> None:
         self._send, self._number = send, first_number
-        self._close = _Layer(clock, send, messages.MOST_SUMMED, CLOSE_FLUSH_S)
+        self._close = _Layer(clock, send, messages.MOST_COVERED, CLOSE_FLUSH_S)
         self._wide = _Layer(clock, send, _WIDE_SIZE, WIDE_FLUSH_S)
 
     @property
@@ -101,8 +101,8 @@ class Tunnel:
         self._close.discard()
         self._wide.discard()
 
-    def send(self, frames: list[Frame]) -> None:
-        batch: list[Frame] = []
+    def send(self, frames: list[RelayFrame]) -> None:
+        batch: list[RelayFrame] = []
         used = 0
         for frame in frames:
             size = _FRAME_BYTES + len(frame.recipients) + len(frame.datagram)

@@ -1,4 +1,4 @@
-"""The receiving end of a tunnel: mends losses, joins halves, and hands on frames in order.
+"""The receiving end of a tunnel: recovers losses, joins halves, and hands on frames in order.
 
 While parity is coming, frames behind a gap wait the few milliseconds that it takes. Otherwise every
 recipient would see the gap, ask the source again, and have it add redundancy of its own.
@@ -11,10 +11,10 @@ from collections.abc import Callable
 from math import inf
 
 from transport.protocol import wire
-from transport.protocol.clock import Clock, Timer
+from transport.protocol.clock import CoreClock, Timer
 from transport.protocol.overlay import messages
-from transport.protocol.overlay.mending import Mender
-from transport.protocol.overlay.messages import Carry, Frame, Half, Parity
+from transport.protocol.overlay.fec import FecDecoder
+from transport.protocol.overlay.messages import Carry, Half, Parity, RelayFrame
 from transport.protocol.overlay.tunnel import CLOSE_FLUSH_S, WIDE_FLUSH_S
 
 _REMEMBERED = 256
@@ -24,10 +24,10 @@ _PARITY_MEMORY_S = 2.0
 
 class TunnelExit:
     def __init__(
-        self, clock: Clock, deliver: Callable[[list[Frame]], None], refused: Counter[str]
+        self, clock: CoreClock, deliver: Callable[[list[RelayFrame]], None], refused: Counter[str]
     ) -> None:
         self._clock, self._deliver, self._refused = clock, deliver, refused
-        self._mender: Mender[int] = Mender(_REMEMBERED)
+        self._decoder: FecDecoder[int] = FecDecoder(_REMEMBERED)
         self._next = 0
         self._held: dict[int, tuple[Carry | Half, float]] = {}
         """With the time until which each may wait."""
@@ -37,17 +37,17 @@ class TunnelExit:
 
     def receive(self, message: Carry | Half | Parity, body: bytes) -> None:
         """May raise one of `wire.MALFORMED`."""
-        mender = self._mender
+        decoder = self._decoder
         if isinstance(message, Parity):
             self._close_at = self._clock.now
             if message.stride > 1:
                 self._wide_at = self._clock.now
             numbers = [message.first + n * message.stride for n in range(message.count)]
-            arrived, rebuilt = [], mender.add_sum(numbers, message.row, message.total)
-        elif message.number in mender.recent:
+            arrived, rebuilt = [], decoder.add_parity(numbers, message.row, message.total)
+        elif message.number in decoder.recent:
             return
         else:
-            arrived, rebuilt = [message], mender.add(message.number, body)
+            arrived, rebuilt = [message], decoder.add(message.number, body)
         self.mended += len(rebuilt)
         until = self._clock.now + self._patience_s()
         for each in arrived + [messages.decode(body) for _, body in rebuilt]:
@@ -82,8 +82,8 @@ class TunnelExit:
             self._timer.cancel()
         self._deliver(frames)
 
-    def _join(self, half: Half) -> list[Frame]:
-        body = self._mender.recent.get(half.number + (-1 if half.second else 1))
+    def _join(self, half: Half) -> list[RelayFrame]:
+        body = self._decoder.recent.get(half.number + (-1 if half.second else 1))
         try:
             other = messages.decode(body) if body else None
             if isinstance(other, Half) and other.second != half.second:
