@@ -1,7 +1,6 @@
 """Who is in the team: `members`, `role`, `remove`, `invites` and `revoke`."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +11,7 @@ from app.listing import print_rows
 from app.options import Home, Json, TeamName
 from app.running import note, opened_team, run
 from live_objects import Team
+from live_objects.wording import local_time
 
 MemberName = Annotated[str, typer.Argument(metavar="MEMBER", help="A member's name or id.")]
 
@@ -76,7 +76,7 @@ def invites(as_json: Json = False, home: Home = None, team: TeamName = None) -> 
     def show(opened: Team) -> None:
         rows = [
             {"id": each.id, "role": each.role, "issuer": each.issuer.name, "ends_in": each.ending}
-            | {"expires": datetime.fromtimestamp(round(each.expires), UTC).astimezone().isoformat()}
+            | {"expires": local_time(round(each.expires)).isoformat()}
             for each in opened.invites
         ]
         print_rows(rows, as_json, "No invite is open. `muster invite` prints one.")

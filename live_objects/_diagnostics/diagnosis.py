@@ -5,10 +5,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from ipaddress import ip_address, ip_interface
 
 from live_objects._network.addresses import show_address
 from live_objects._team.status import Finding
+from live_objects.wording import listing
 from transport.interface import Address
 from transport.survey import Adapter, Survey, Target
 
@@ -52,11 +54,7 @@ _OBSTACLES = {
 }
 
 
-def listed(names: Iterable[str], most: int = 6) -> str:
-    shown = sorted(set(names))
-    if len(shown) > most:
-        shown = [*shown[: most - 1], f"{len(shown) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+listed = partial(listing, most=6)
 
 
 class Diagnosis:

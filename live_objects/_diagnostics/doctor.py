@@ -11,6 +11,7 @@ from live_objects._network.addresses import parse_address, show_address
 from live_objects._roster.membership import Member
 from live_objects._team.status import Finding, TeamStatus
 from live_objects._team.team import Team
+from live_objects.wording import count
 from transport import Address, Settings, survey_network
 from transport.survey import Survey
 
@@ -32,19 +33,19 @@ async def examine(
     last_seen: dict[Address, Member] = {}
     earlier: list[Address] = []
     if isinstance(team, Team):
-        team._peer.network.reach(typed)
+        team.addresses.try_once(typed)
         members = {bytes.fromhex(member.id): member for member in team.members}
-        learnt = await team._peer.addresses.learnt()
+        learnt = await team.addresses.learnt()
         latest = dict(reversed(learnt))
         last_seen = {address: members[member] for member, address in latest.items()}
-        earlier = await team._peer.addresses.typed()
+        earlier = await team.addresses.typed()
     addresses = list(dict.fromkeys([*typed, *last_seen, *earlier]))
     survey = await survey_network(Settings(None, peers=addresses, interfaces=interfaces))
     if isinstance(team, str):
         findings = Diagnosis(survey, typed).findings()
         return [*findings, Finding("team", "unknown", "no-team", team), *judge_clocks(None)]
     if answering := [at for at, target in survey.given.items() if at in typed and target.answers]:
-        team._peer.addresses.keep(answering)
+        team.addresses.keep(answering)
     status = team.status()
     links = [link for link in status.links if link.peer.member != team.me]
     names = {address: member.name for address, member in last_seen.items()}
@@ -57,7 +58,7 @@ async def examine(
     if ours := _own_addresses(status, survey, passing):
         text = f"If teammates do not find this laptop, they can type {' or '.join(ours)}."
         findings.append(Finding("team", "good", "own-address", text))
-    for shown in map(show_address, await team._peer.addresses.typed()):
+    for shown in map(show_address, await team.addresses.typed()):
         text = f"{shown} was typed, and is tried at every launch."
         findings.append(Finding("team", "good", "remembered", text, address=shown))
     return [*findings, *judge_clocks(status)]
@@ -144,5 +145,5 @@ def judge_clocks(status: TeamStatus | None) -> Iterator[Finding]:
 def _difference(offset_s: float) -> str:
     units = {"year": 31_557_600, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
     unit = next(name for name, size_s in units.items() if abs(offset_s) >= 0.98 * size_s)
-    count = round(abs(offset_s) / units[unit])
-    return f"{count} {unit}{'s' * (count != 1)} {'ahead of' if offset_s > 0 else 'behind'}"
+    amount = count(round(abs(offset_s) / units[unit]), unit)
+    return f"{amount} {'ahead of' if offset_s > 0 else 'behind'}"

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache
 from typing import TYPE_CHECKING, Any
+from unittest.mock import patch
 
 import pytest
 
@@ -30,7 +31,7 @@ _VIEWS = pytest.StashKey[ExitStack]()
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
-        "markers", "crew(size=2, loss=0, plugins=(), seed=0): the SimulatedTeam of `crew`"
+        "markers", "crew(size=2, loss=0, plugins=(), seed=0, clock_offsets=None): sets up `crew`"
     )
 
 
@@ -59,7 +60,7 @@ def show(
     views: ExitStack = request.node.stash[_VIEWS]
 
     def show(obj: LiveObject, label: str | None = None, tile: LoneTile | None = None) -> Any:
-        found = [view for view in obj.team._plugins.views(obj.type) if label in (None, view.label)]
+        found = [view for view in obj.team.plugins.views(obj.type) if label in (None, view.label)]
         if not found:
             raise NotFound(f"A {obj.type} has no view" + (f" called {label!r}." if label else "."))
         tile = views.enter_context(tile or LoneTile(obj.team))
@@ -88,8 +89,8 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     arguments = {name: value for name, value in pyfuncitem.funcargs.items() if name in wanted}
 
     async def run() -> None:
-        async with pyfuncitem.stash[_CREW]:
-            with pyfuncitem.stash[_VIEWS]:
+        async with pyfuncitem.stash[_CREW] as crew:
+            with patch("time.time", crew.wall_s), pyfuncitem.stash[_VIEWS]:
                 await test(**arguments)
 
     with asyncio.Runner(loop_factory=VirtualLoop) as runner, raising_logged_errors():

@@ -49,7 +49,8 @@ class SimulatedTeam:
 
     async def __aenter__(self) -> Self:
         self._folder = tempfile.TemporaryDirectory(prefix="muster-team-")
-        self._epoch = time.time() - asyncio.get_running_loop().time()
+        self._loop = asyncio.get_running_loop()
+        self._epoch = time.time() - self._loop.time()
         try:
             await self._new_profile(self._plugins).create_team("Crew")
             await self.start(0)
@@ -64,7 +65,7 @@ class SimulatedTeam:
     async def __aexit__(self, *_: object) -> None:
         try:
             while self._teams:
-                await self._teams.popitem()[1]._close(hand_over=False)
+                await self._teams.popitem()[1].close(hand_over=False)
         finally:
             self._folder.cleanup()
 
@@ -94,9 +95,9 @@ class SimulatedTeam:
         profile = self._new_profile(
             [p for p in given if all(t.type not in without for t in p.types)]
         )
-        for status in profile._plugins.installed() if without else ():
+        for status in profile.plugins.installed() if without else ():
             if any(each in without for each in status.types):
-                profile._plugins.enable(status.name, False)
+                profile.plugins.enable(status.name, False)
         await profile.join_team(invite)
         return await self.start(len(self._profiles) - 1)
 
@@ -120,12 +121,16 @@ class SimulatedTeam:
         async with asyncio.timeout(timeout):
             while True:
                 for team in self:
-                    team._objects.flush()
+                    team.flush()
                 if all(self._level(one, other) for one, other in self._pairs()):
                     for _ in range(_TURNS_TO_REDRAW):
                         await asyncio.sleep(0)
                     return
                 await asyncio.sleep(0.005)
+
+    def wall_s(self) -> float:
+        """The simulated time of day, as a laptop whose clock is right has it."""
+        return self._epoch + self._loop.time() + self._slept_s
 
     def step_clock(self, index: int, seconds: float) -> None:
         """Put a member's wall clock forward, or back."""
@@ -144,26 +149,26 @@ class SimulatedTeam:
 
     async def stop(self, index: int) -> None:
         """Save and quit, without waiting to hand over."""
-        await self._teams.pop(index)._close(hand_over=False)
+        await self._teams.pop(index).close(hand_over=False)
 
     async def restart(self, index: int, plugins: Sequence[Plugin] | None = None) -> Team:
         """Quit and open again, perhaps with other plugins. Get its objects afresh afterwards."""
         await self.stop(index)
         if plugins is not None:
-            self._profiles[index]._plugins = Plugins(self._profiles[index].settings, plugins)
+            self._profiles[index].plugins = Plugins(self._profiles[index].settings, plugins)
         return await self.start(index)
 
     def _new_profile(self, plugins: Sequence[Plugin]) -> Profile:
-        index, loop = len(self._profiles), asyncio.get_running_loop()
+        index = len(self._profiles)
         profile = Profile(Path(self._folder.name, str(index)))
         self._lan.host(f"host{index}").clock_offset_s = self._offsets.get(index, 0)
         profile.settings = {"name": f"Member {index}"}
-        profile._plugins = Plugins(profile.settings, plugins)
+        profile.plugins = Plugins(profile.settings, plugins)
         profile._host = Host(
             self._lan.opener(f"host{index}"),
             random.Random(self._chance.random()).randbytes,
-            lambda: self._epoch + loop.time() + self._slept_s + self._offsets.get(index, 0),
-            lambda: loop.time() + self._slept_s - 1e6 * self._boots[index],
+            lambda: self.wall_s() + self._offsets.get(index, 0),
+            lambda: self._loop.time() + self._slept_s - 1e6 * self._boots[index],
             lambda: f"boot {self._boots[index]}",
             simulated=True,
         )

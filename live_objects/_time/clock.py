@@ -62,6 +62,11 @@ class Clock:
     def now(self) -> float:
         return self._keeper.now()
 
+    @property
+    def error_s(self) -> float | None:
+        """How far `now` was from a teammate's at most, when last compared. None until then."""
+        return self._keeper.error_s
+
     def wall_s(self) -> float:
         """This laptop's own wall clock, which may be wrong."""
         return self._keeper.host.wall_s()
@@ -99,6 +104,7 @@ class Timekeeper:
         self._membership, self._me = replica.membership, replica.membership.me.id
         self.corrected: Subscribers[[]] = Subscribers()
         self.comparing: Counter[PeerId] = Counter()
+        self.error_s: float | None = None
         self.offsets = Offsets()
         self.offsets.take(stored)
         self._offset_s = self.offsets.latest(self._me)
@@ -282,10 +288,12 @@ class Timekeeper:
             if rank(theirs, member, peer) < rank(ours, self._me, self._sessions.network.peer):
                 # One that has gaps too knows no better than we do about all but our latest.
                 self._follow(ahead_s, self._memory.rebooted_at if theirs.has_gaps else None)
+                ahead_s = 0.0
             elif abs(ahead_s) > error_s + DRIFT_S:
                 return  # it is for the other to follow
         if member == self._me or error_s > DRIFT_S:
             return
+        self.error_s = abs(ahead_s) + error_s
         if self._me not in self.offsets:
             self._write([Offset(self._memory.first, self._offset_s)])
         if borne_out and theirs.has_gaps and ours.has_gaps and abs(self._memory.moved_s) > ALIKE_S:

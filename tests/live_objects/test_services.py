@@ -1,6 +1,7 @@
 """What objects are given: tasks, settings, events at set moments, writers and wording."""
 
 import asyncio
+import time
 from typing import Annotated
 
 import pytest
@@ -120,6 +121,15 @@ async def test_writers_follow_with_only_the_rows_that_changed(crew):
     assert (await anext(table), await anext(lines)) == (b"tent,1\n", b"1\n")
     await table.aclose()
     await lines.aclose()
+
+
+@pytest.mark.crew(clock_offsets={1: 420})
+async def test_the_clock_says_how_sure_it_is_and_the_time_of_day_is_simulated(crew):
+    await asyncio.sleep(300)
+    assert time.time() == pytest.approx(crew[1].clock.now(), abs=0.1)
+    assert 0 <= crew[1].clock.error_s < 0.1
+    crew.partition([0, 2], [1])
+    assert (await crew.restart(1)).clock.error_s is None
 
 
 def test_cells():
