@@ -9,12 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from tests.support.lan import can_make_namespaces
-
 from benchmarks.transport.feed_to_cat import run_feed_to_cat
 from benchmarks.transport.idle import idle_serve_share
 from benchmarks.transport.plot import plot_tails
 from benchmarks.transport.trial import ROOT, Workload, run_trial
+from tests.support.lan import can_make_namespaces
 
 DEFAULTS = ["ZeroMQ", "Zenoh", "Cyclone DDS"]
 TUNED, BARE, CURVE = "Cyclone DDS, tuned", "Bare loop", "ZeroMQ with CURVE"

@@ -7,9 +7,8 @@ import threading
 import time
 from pathlib import Path
 
-from tests.support.lan import Lan
-
 from benchmarks.transport.trial import Result
+from tests.support.lan import Lan
 
 MUSTER = str(Path(sys.executable).with_name("muster"))
 WARM_UP = -1

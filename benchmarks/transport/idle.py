@@ -6,6 +6,7 @@ import time
 from contextlib import ExitStack
 
 import psutil
+
 from tests.support.lan import Lan
 from tests.support.processes import Laptop
 

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from tests.support.lan import Lan, can_make_namespaces
 from tests.support.processes import wait_until
 

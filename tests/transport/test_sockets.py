@@ -6,8 +6,8 @@ import socket
 import threading
 
 import pytest
-from tests.support.processes import wait_until
 
+from tests.support.processes import wait_until
 from tests.transport.crowd import Peer, acquainted, until
 from transport import (
     NetworkError,

@@ -1,11 +1,11 @@
 """Real sockets, with the kernel's own routing and NAT, in network namespaces."""
 
 import pytest
+
+from benchmarks.sites.probe import Remote
 from tests.support.lan import can_make_namespaces
 from tests.support.processes import wait_until
 from tests.support.sites import Chain, TwoSites
-
-from benchmarks.sites.probe import Remote
 
 pytestmark = pytest.mark.skipif(not can_make_namespaces(), reason="needs network namespaces")
 
