@@ -47,3 +47,13 @@ async def mate(crew, sit_down, user):
     mate = await sit_down(crew[1])
     await user.front()
     return mate
+
+
+@pytest.fixture
+def plain_look_again(qapp):
+    """For a test that puts a theme on."""
+    palette, font = qapp.palette(), qapp.font()
+    yield
+    qapp.setStyleSheet("")
+    qapp.setPalette(palette)
+    qapp.setFont(font)

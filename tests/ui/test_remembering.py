@@ -1,12 +1,14 @@
 """What is this user's alone outlasts a change of board and a restart, and goes nowhere else."""
 
 import pytest
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QToolButton
 
-from live_objects import LimitExceeded
+from live_objects import LimitExceeded, Notice, Profile
 from live_objects.testing import LoneTile, until
 from ui import limits
 from ui.private import PrivateStore
+from ui.window import TeamWindow
 
 
 async def test_a_views_private_state_outlasts_the_board_and_the_window(crew, user, mate, sit_down):
@@ -78,3 +80,23 @@ async def test_a_maximised_tile_and_the_steps_to_undo_outlast_a_change_of_board(
     user.page.restore()
     user.page.edit.undo()
     await until(lambda: user.names() == ["Binned", "Kept"])
+
+
+async def test_a_board_keeps_its_place_through_restarts_with_banners_showing(user, tmp_path):
+    await user.put("pad", "Pad", 100, 100)
+    sights = []
+    for _ in range(4):
+        window = TeamWindow(user.team, Profile(tmp_path / "restarted"))
+        window.resize(1280, 720)
+        window.show()
+        canvas = (await until(lambda: window.boards.page)).canvas  # noqa: B023
+        tall = canvas.height()
+        user.team.notices.post(Notice("heat", "", "Too hot", silent=True))
+        await until(lambda: canvas.height() < tall)  # noqa: B023
+        if not sights:
+            canvas.pan(QPoint(30, 70))
+        sights.append(canvas.sight.center())
+        await window.shut()
+        user.team.notices.withdraw("heat")
+    assert sights[1] == sights[2] == sights[3]
+    assert (sights[1] - sights[0]).manhattanLength() <= 2

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from live_objects import Option
 from ui import kit
@@ -28,16 +28,6 @@ class OptionsForm(QWidget):
     @property
     def values(self) -> dict[str, str]:
         return {name: value for name, field in self.fields.items() if (value := _value(field))}
-
-    def in_scroll_area(self) -> QScrollArea:
-        """A feed has more options than a small screen has room for."""
-        choices = QFrame()
-        choices.setLayout(kit.column(self, kit.STRETCH))
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setWidget(choices)
-        return scroll
 
     def ask(self, options: Sequence[Option]) -> None:
         while self._form.rowCount():

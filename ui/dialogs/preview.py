@@ -38,8 +38,7 @@ class PreviewDialog(kit.Sheet):
         self._job: asyncio.Task[None] | None = None
         # A type is read by the best of its readers, so that is the one to offer.
         self._readers = [r for r in readers if r is next(o for o in readers if o.type == r.type)]
-        self.kinds = kit.DropDown()
-        self.kinds.setAccessibleName("Read it as")
+        self.kinds = kit.drop_down("Read it as")
         for reader in self._readers:
             self.kinds.addItem(kit.icon(context.icon_name(reader.type)), reader.label)
         self.form = OptionsForm()
@@ -76,8 +75,8 @@ class PreviewDialog(kit.Sheet):
         self.notes.viewport().setAutoFillBackground(False)
         self.notes.setFixedHeight(136)
         self._right.addWidget(self.sample)
-        self._right.addWidget(kit.EmptyState("ph.file", "No sample to show", ""))
-        scroll = self.form.in_scroll_area()
+        self._right.addWidget(kit.EmptyState("ph.file", "No sample to show"))
+        scroll = kit.scrolled(kit.column(self.form, kit.STRETCH))
         scroll.setFixedWidth(320)
         left = kit.column(kit.label("Read it as", tone="quiet"), self.kinds, scroll)
         sides = kit.row(left, kit.column(self._right, self.notes), gap=kit.XL)

@@ -3,7 +3,6 @@
 import asyncio
 
 from live_objects import LiveObject, MusterError
-from live_objects._front_end import plugins_of
 from ui import kit
 from ui.context import WindowContext
 from ui.dialogs.options import OptionsForm
@@ -23,15 +22,14 @@ class SourceDialog(kit.Sheet):
         )
         self._context = context
         self._object = obj
-        self._sources = list(plugins_of(context.team).sources(obj.type))
+        self._sources = list(context.team.plugins.sources(obj.type))
         self._job: asyncio.Task[None] | None = None
-        self.kinds = kit.DropDown()
-        self.kinds.setAccessibleName("Source")
+        self.kinds = kit.drop_down("Source")
         self.kinds.addItems([source.label for source in self._sources])
         self.spec = kit.field("Where from")
         self._browse = kit.button("Browse…", lambda: context.jobs.start(self._pick_file()))
         self.form = OptionsForm()
-        self._options = self.form.in_scroll_area()
+        self._options = kit.scrolled(kit.column(self.form, kit.STRETCH))
         self._more = kit.tool("ph.sliders", "Options", self._unfold, titled=True)
         where, more = kit.row(self.spec, self._browse), kit.row(self._more, kit.STRETCH)
         self.add(self.kinds, where, more, self._options)

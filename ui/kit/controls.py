@@ -111,6 +111,9 @@ def tool_for(command: QAction) -> QToolButton:
 def toolbar(*parts: QAction | QWidget | None) -> QToolBar:
     """A row of icons. Those that do not fit go under a button at its end."""
     bar = QToolBar(iconSize=QSize(16, 16))
+    for more in bar.findChildren(QToolButton):  # Qt's own arrow is black in either theme
+        more.setIcon(theme.icon("ph.caret-double-right", "quiet"))
+        more.setAccessibleName("More")
     for part in parts:
         if part is STRETCH:
             part = QWidget()
