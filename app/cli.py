@@ -26,7 +26,7 @@ from app.log_file import LogFile
 from app.options import Home, TeamName, with_flags
 from app.running import note
 from live_objects import MusterError, Option, Profile
-from live_objects._front_end import Plugins, plugins_of
+from live_objects._front_end import Plugins
 
 _GROUPS: dict[str, list[Callable[..., None]]] = {
     "Teams": [
@@ -73,7 +73,7 @@ def _root(
 
 
 def _plugin_options(command: str) -> list[Option]:
-    plugins = plugins_of(Profile())
+    plugins = Profile().plugins
     if command in ("add", "preview"):
         return [option for reader in plugins.readers() for option in reader.options]
     sources = plugins.sources("feed" if command == "feed" else "video")

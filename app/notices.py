@@ -5,7 +5,6 @@ from contextlib import suppress
 from hashlib import blake2b
 
 from live_objects import MusterError, Notice, Noticing, Team
-from live_objects._front_end import plugins_of
 
 
 def code_of(notice: Notice) -> str:
@@ -45,7 +44,7 @@ async def gather_notices(team: Team) -> None:
 
     asked = []
     for info in (*team.objects(), *team.objects(trashed=True)):
-        kind = plugins_of(team).type(info.type)
+        kind = team.plugins.type(info.type)
         if kind and issubclass(kind, Noticing) and (kind.open_in_trash or not info.trashed):
             asked.append(ask(info.id))
     await asyncio.gather(*asked)

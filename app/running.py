@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 from app.notices import describe, gather_notices
 from live_objects import Team, open_team
-from live_objects._front_end import left_alone
 
 T = TypeVar("T")
 
@@ -46,7 +45,7 @@ async def opened_team(
         yield team
         if narrate:
             await gather_notices(team)
-    if left_alone(team):
+    if team.left_alone:
         note("Saved on this laptop only. Teammates get it when Muster next runs in their reach.")
 
 

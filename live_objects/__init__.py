@@ -75,7 +75,7 @@ from ._profile.profile import Profile, TeamInfo, open_team
 from ._roster.membership import Member
 from ._roster.records import Role
 from ._sync.catalog import ObjectInfo
-from ._team.search import Hit, search_caveat
+from ._team.search import Hit
 from ._team.status import Finding, Link, Site, SiteLink, TeamStatus
 from ._team.team import Team
 from ._time.clock import Clock
@@ -178,7 +178,6 @@ __all__ = [
     "picture_kind",
     "provenance_of",
     "safe_file_name",
-    "search_caveat",
     "separator_name",
     "sniff_separator",
     "split_row",

@@ -68,9 +68,6 @@ class Signal(Generic[P]):
                 log.exception("%s in %s failed", name, getattr(callback, "__module__", "?"))
 
 
-Subscribers = Signal
-
-
 class Tasks:
     """Background work that ends together. An error goes to `failed`, or else to the log."""
 

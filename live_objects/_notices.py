@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, runtime_checkable
 
-from ._callbacks import Subscribers, Unsubscribe
+from ._callbacks import Signal, Unsubscribe
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Notices:
 
     def __init__(self) -> None:
         self._posted: dict[str, Notice] = {}
-        self._changed: Subscribers[[]] = Subscribers()
+        self._changed: Signal[[]] = Signal()
 
     def __iter__(self) -> Iterator[Notice]:
         return iter(list(self._posted.values()))

@@ -10,7 +10,6 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from live_objects import Board, LiveObject, MusterError, ObjectInfo, Profile, Team
-from live_objects._front_end import plugins_of
 from ui import limits
 from ui.crashes import Crashes
 from ui.jobs import Jobs
@@ -68,7 +67,7 @@ class WindowContext(QObject):
 
     def kind(self, type: str) -> type[LiveObject] | None:
         """The class of a type, or None where this laptop has no plugin for it."""
-        return next((kind for kind in plugins_of(self.team).types() if kind.type == type), None)
+        return next((kind for kind in self.team.plugins.types() if kind.type == type), None)
 
     def icon_name(self, type: str) -> str:
         kind = self.kind(type)

@@ -7,7 +7,6 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QMenuBar
 
-from live_objects._front_end import plugins_of
 from ui import kit
 from ui.board.tile import TileItem
 from ui.board.wires import WireItem
@@ -139,7 +138,7 @@ class Menus:
         obj = stage.objects.get(tile.object_id)
         if obj is None or not self._context.can_edit:
             return
-        if plugins_of(self._context.team).sources(obj.type):
+        if self._context.team.plugins.sources(obj.type):
             choose = partial(SourceDialog, self._context, obj)
             self._item(menu, "Share from this laptop…", lambda: choose().open(), "ph.broadcast")
         fitting = [o for o in stage.objects.values() if o is not obj and o.misfit(obj) is None]
@@ -159,7 +158,7 @@ class Menus:
 
     def _add_exports(self, menu: QMenu, id: str) -> None:
         exports = menu.addMenu(kit.icon("ph.export"), "Export")
-        for writer in plugins_of(self._context.team).writers(self._context.objects[id].type):
+        for writer in self._context.team.plugins.writers(self._context.objects[id].type):
             text = f"As {writer.format} ({writer.suffix})…" if writer.suffix else "As it is…"
             self._item(exports, text, partial(export, self._context, id, writer))
         self._item(

@@ -32,8 +32,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from live_objects import Board, LiveObject, ObjectInfo, search_caveat, wording
-from live_objects._front_end import plugins_of
+from live_objects import Board, LiveObject, ObjectInfo, wording
 from ui import kit
 from ui.board import drops
 from ui.context import WindowContext
@@ -295,7 +294,7 @@ class Sidebar(QFrame):
         self._show(
             [(hit.object, _from_match(hit.excerpt, text)) for hit in hits],
             "Nothing matches. Try fewer words.",
-            search_caveat(self._context.team),
+            self._context.team.search_caveat,
         )
 
     def _show(self, found: Sequence[tuple[ObjectInfo, str]], advice: str, caveat: str = "") -> None:
@@ -304,7 +303,7 @@ class Sidebar(QFrame):
 
 
 def palette_types(context: WindowContext) -> list[type[LiveObject]]:
-    kinds = [k for k in plugins_of(context.team).types() if k.palette and k.type != Board.type]
+    kinds = [k for k in context.team.plugins.types() if k.palette and k.type != Board.type]
     return sorted(kinds, key=lambda kind: kind.label)
 
 

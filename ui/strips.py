@@ -6,7 +6,6 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from live_objects import Sharing, wording
-from live_objects._front_end import plugins_of
 from ui import kit
 from ui.context import WindowContext
 from ui.exporting import export
@@ -69,7 +68,7 @@ class Strips(QWidget):
     async def _rescue(self) -> None:
         for object_id in self._context.team.status().stranded:
             obj = await self._context.team.get(object_id)
-            if writers := plugins_of(self._context.team).writers(obj.type):
+            if writers := self._context.team.plugins.writers(obj.type):
                 await export(self._context, object_id, writers[0])
 
     def _show_sharing(self) -> None:

@@ -10,7 +10,6 @@ from PySide6.QtCore import QObject, QRect, Signal
 from PySide6.QtWidgets import QApplication, QCheckBox, QVBoxLayout
 
 from live_objects import Board, MusterError, Plugin, Profile, Team, open_team
-from live_objects._front_end import impair, plugins_of
 from ui import kit
 from ui.launch import contain
 from ui.strips import Strip
@@ -51,7 +50,7 @@ class FaultStrip(Strip):
     def follow(self) -> None:
         self.loss.setCurrentIndex(LOSSES.index(self._faults.loss))
         self.cut.setChecked(self._faults.cut)
-        impair(self._team, 1 if self._faults.cut else self._faults.loss)
+        self._team.impair(1 if self._faults.cut else self._faults.loss)
 
     def _choose(self) -> None:
         self._faults.set(LOSSES[self.loss.currentIndex()], self.cut.isChecked())
@@ -103,7 +102,7 @@ class Trial:
             peers = [_address(team) for team in teams]
             opening = open_team(profile.home, peers=peers, plugins=plugins)
             teams.append(await session.enter_async_context(opening))
-            impair(teams[-1], self._faults.cut)  # a cut lasts through a reload
+            teams[-1].impair(self._faults.cut)  # a cut lasts through a reload
         await self._stage(teams[0], plugins)
         if not self.reloads:
             await teams[1].synced()
@@ -118,7 +117,7 @@ class Trial:
         board: Board = await team.get(next(o.id for o in team.objects() if o.type == Board.type))
         views = {view.type: view.label for plugin in plugins for view in reversed(plugin.views)}
         for name in [*(kind.type for plugin in plugins for kind in plugin.types), *views]:
-            if name not in self._staged and (kind := plugins_of(team).type(name)):
+            if name not in self._staged and (kind := team.plugins.type(name)):
                 if not kit.has_icon(kind.icon):
                     log.warning("There is no icon %r. `qta-browser` shows those in ph.", kind.icon)
                 with suppress(MusterError):  # it was logged, and the next save tries again

@@ -79,7 +79,7 @@ def export(
 async def export_logs(
     team: Team, folder: Path, *, content: bool, pseudonyms: bool, positions: bool = False
 ) -> None:
-    from live_objects._diagnostics.log_rows import LogRows
+    from live_objects._front_end import LogRows
     from spark_export.coverage import gaps_in_logs
     from spark_export.export import Export
     from spark_export.sample_rows import Origin, Source

@@ -12,7 +12,7 @@ from app.commands.settling import noting_collisions
 from app.listing import print_rows
 from app.options import Home, Json, TeamName
 from app.running import note, opened_team, run, until_stopped
-from live_objects import Agreed, Board, LiveObject, Team, search_caveat
+from live_objects import Agreed, Board, LiveObject, Team
 from live_objects._front_end import plan_template, what_stops
 
 ObjectName = Annotated[str, typer.Argument(metavar="NAME", help="An object's name or id.")]
@@ -104,7 +104,7 @@ def search(
             hits = [(hit.object, hit.excerpt) for hit in await opened.search(" ".join(words))]
             rows = [{"name": o.name, "type": o.type, "id": o.id, "text": text} for o, text in hits]
             print_rows(rows, as_json, "Nothing matches.")
-            if caveat := search_caveat(opened):
+            if caveat := opened.search_caveat:
                 note(caveat)
 
     run(work())
@@ -131,7 +131,7 @@ def duplicate(
             kept = [await opened.get(each) for each in keep or ()]
             original, stopped = await opened.get(name), []
             if isinstance(original, Board):
-                plan = await plan_template(opened, original, {each.id for each in kept})
+                plan = await plan_template(original, {each.id for each in kept})
                 stopped = await what_stops(plan)
             await opened.duplicate(original, new, keep=kept)
             for sentence in stopped:

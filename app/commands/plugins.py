@@ -14,7 +14,7 @@ from app.listing import print_rows
 from app.options import Home, Json
 from app.running import note
 from live_objects import MusterError, Profile
-from live_objects._front_end import PluginStatus, plugins_of
+from live_objects._front_end import PluginStatus
 
 commands = typer.Typer(help="Write, try and switch plugins.", no_args_is_help=True)
 PluginName = Annotated[
@@ -88,7 +88,7 @@ def on(name: PluginName, home: Home = None) -> None:
 
     Example: muster plugin on video
     """
-    plugins_of(Profile(home)).enable(name, True)
+    Profile(home).plugins.enable(name, True)
     if error := next(each.error for each in _installed(home) if each.name == name):
         raise MusterError(f"{name} is on, but does not load: {error}")
     note(f"{name} is on. A window that is open gets it when it is next opened.")
@@ -100,7 +100,7 @@ def off(name: PluginName, home: Home = None) -> None:
 
     Example: muster plugin off video
     """
-    plugins_of(Profile(home)).enable(name, False)
+    Profile(home).plugins.enable(name, False)
     note(f"{name} is off. A window that is open keeps it until it is closed.")
 
 
@@ -108,6 +108,6 @@ def _installed(home: Path | None) -> list[PluginStatus]:
     """Without a warning for each failure, unless its traceback is wanted."""
     logging.disable(logging.NOTSET if os.environ.get("MUSTER_DEBUG") else logging.WARNING)
     try:
-        return plugins_of(Profile(home)).installed()
+        return Profile(home).plugins.installed()
     finally:
         logging.disable(logging.NOTSET)

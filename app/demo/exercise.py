@@ -14,7 +14,6 @@ from app.demo.stage import set_stage
 from app.display import require_window_system
 from app.running import note, run
 from live_objects import MusterError, Profile, open_team
-from live_objects._front_end import impair
 
 HEADLESS_SPEED = 4.0
 HEADLESS_LOSS = 0.05
@@ -58,7 +57,7 @@ def _cast(home: Path, speed: float) -> Iterator[Cast]:
 
 async def _watch(home: Path, cast: Cast) -> None:
     async with open_team(home) as team:
-        impair(team, HEADLESS_LOSS)
+        team.impair(HEADLESS_LOSS)
         cast.impair(HEADLESS_LOSS)
         try:
             await asyncio.wait_for(asyncio.to_thread(cast.wait_for_openings), PATIENCE_S)

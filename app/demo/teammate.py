@@ -10,7 +10,6 @@ import sys
 
 from app.demo.parts import PARTS, PATIENCE_S
 from live_objects import MusterError, Profile, open_team
-from live_objects._front_end import impair
 
 
 async def perform(role: str, home: str, invite: str, speed: float) -> None:
@@ -30,8 +29,8 @@ async def perform(role: str, home: str, invite: str, speed: float) -> None:
     async with open_team(home) as team, asyncio.TaskGroup() as tasks:
         acting = tasks.create_task(act())
         while line := await asyncio.to_thread(sys.stdin.readline):
-            impair(team, float(line))
-        impair(team, 0)
+            team.impair(float(line))
+        team.impair(0)
         acting.cancel()
 
 

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QButtonGroup, QPushButton, QVBoxLayout
 
 from app.demo.cast import Cast
 from live_objects import Profile, Team, open_team
-from live_objects._front_end import impair
 from ui import kit
 from ui.launch import contain, run
 from ui.strips import Strip
@@ -56,7 +55,7 @@ class SampleStrip(Strip):
 
     def _choose(self, number: int) -> None:
         fault = FAULTS[number]
-        impair(self._team, fault.loss)
+        self._team.impair(fault.loss)
         self._cast.impair(fault.loss, fault.cut_off)
         self._repaired_before = self._repaired()
         if fault.loss:

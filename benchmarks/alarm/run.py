@@ -17,7 +17,6 @@ from pathlib import Path
 import numpy as np
 
 from live_objects import open_team
-from live_objects._front_end import impair
 from live_objects.testing import until
 from tests.ui.desktop.rig import Screen, make_team
 
@@ -57,7 +56,7 @@ async def measure(display, homes, count):
         async with asyncio.timeout(90):
             while not all(said):
                 await asyncio.sleep(0.1)
-        impair(team, LOSS)
+        team.impair(LOSS)
         await asyncio.sleep(3)  # the transport takes a moment to notice the loss
         for number in range(count):
             published.append(time.monotonic())

@@ -14,7 +14,6 @@ from PySide6.QtCore import QTimer
 
 import ui.banners
 import ui.launch
-from live_objects._front_end import impair
 from live_objects.testing import until
 from plugins.video.view.screen import Screen
 from ui import run_window
@@ -55,7 +54,7 @@ class Window(ui.launch.TeamWindow):
         await until(lambda: frames > 30, timeout=90)
         await self.context.team.synced()
         await asyncio.sleep(2)
-        impair(self.context.team, float(sys.argv[3]))
+        self.context.team.impair(float(sys.argv[3]))
         print(json.dumps({"ready": True}), flush=True)
 
 

@@ -15,7 +15,6 @@ from PySide6.QtWidgets import QTextEdit
 import app.cli  # noqa: F401  (a user's launch pays for it too)
 import ui.board.page
 import ui.launch
-from live_objects._front_end import impair
 from ui import run_window
 
 LOSS = 0.05
@@ -63,7 +62,7 @@ async def open_document(window):
     stage = window.boards.page.stage
     await until(lambda: stage.tiles and stage.ready and window.context.team.peers)
     await window.context.team.synced()
-    impair(window.context.team, LOSS)
+    window.context.team.impair(LOSS)
     return next(iter(stage.tiles.values()))
 
 

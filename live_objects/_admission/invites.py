@@ -6,7 +6,7 @@ import asyncio
 from dataclasses import dataclass
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers, Tasks
+from live_objects._callbacks import Signal, Tasks
 from live_objects._roster.membership import Member, Membership
 from live_objects._roster.records import Role
 from live_objects._roster.state import OpenInvite
@@ -37,7 +37,7 @@ class Invites:
         self._membership, self._timekeeper, self._tasks = membership, timekeeper, tasks
         self._first_opened = first_opened
         self.open: dict[bytes, Invite] = {}
-        self.changed: Subscribers[[]] = Subscribers()
+        self.changed: Signal[[]] = Signal()
         self._watching: asyncio.Task[None] | None = None
         membership.changed.add(self.refresh)
         timekeeper.corrected.add(self.refresh)

@@ -138,14 +138,14 @@ class AdmissionService:
     def on_event(self, event: PreAuthRequest | PreAuthReply) -> None:
         message = _read(event.payload)
         if isinstance(event, PreAuthRequest):
-            if event.key != self._membership.roster.door:
+            if event.key != self._membership.roster.pre_auth_key:
                 self._issued.refresh()  # this laptop may just have woken
                 if event.key not in self._invites:
                     return
             if isinstance(message, RosterRequest):
                 self._serve(event, message)
             elif isinstance(message, Hail):
-                invited = event.key != self._membership.roster.door
+                invited = event.key != self._membership.roster.pre_auth_key
                 if invited or self._compare_keys(message, event.caller):
                     self._network.pre_auth_reply(event, self._hail())
         elif isinstance(message, Hail):
@@ -157,9 +157,9 @@ class AdmissionService:
         roster = self._membership.roster
         issued = roster.state.invites
         names = [name for name in self._issued.open if name in issued][-limits.OPEN_INVITES :]
-        self._invites = {issued[name].issue.door: name for name in names}
+        self._invites = {issued[name].issue.pre_auth_key: name for name in names}
         self._network.set_pre_auth_keys(
-            [roster.door, *self._invites] if self._membership.key else []
+            [roster.pre_auth_key, *self._invites] if self._membership.key else []
         )
         self._eager_hails = 4
         self._roster_changed.set()
@@ -167,7 +167,7 @@ class AdmissionService:
     async def _keep_hailing(self) -> None:
         while True:
             if self._membership.key:
-                self._network.pre_auth_request(self._membership.roster.door, self._hail())
+                self._network.pre_auth_request(self._membership.roster.pre_auth_key, self._hail())
             self._eager_hails -= 1
             await wait_for_event(self._roster_changed, RETRY_S if self._eager_hails > 0 else HAIL_S)
 
@@ -179,10 +179,10 @@ class AdmissionService:
         if self._membership.key is None or hail.key == key_check(self._membership.key):
             return False
         if address not in self._readings and self._make_room():
-            door = self._membership.roster.door
+            pre_auth_key = self._membership.roster.pre_auth_key
             self._readings[address] = _Reading(
                 self._membership.me,
-                lambda payload: self._network.pre_auth_request(door, payload, address),
+                lambda payload: self._network.pre_auth_request(pre_auth_key, payload, address),
             )
             self._tasks.spawn(self._read_roster(address, self._readings[address]))
         return True
@@ -245,7 +245,7 @@ class Newcomer:
         try:
             async with asyncio.timeout(timeout):
                 while True:
-                    network.pre_auth_request(self._invite.door, encode(Hail(self._me.key)))
+                    network.pre_auth_request(self._invite.pre_auth_key, encode(Hail(self._me.key)))
                     await wait_for_event(self._someone, 2 * RETRY_S)
                     if self._heard and (roster := await self._ask(network)):
                         return roster
@@ -255,9 +255,9 @@ class Newcomer:
             await network.close()
 
     async def _ask(self, network: Network) -> Roster | None:
-        address, door = next(iter(self._heard)), self._invite.door
+        address, pre_auth_key = next(iter(self._heard)), self._invite.pre_auth_key
         reading = _Reading(
-            self._me, lambda payload: network.pre_auth_request(door, payload, address)
+            self._me, lambda payload: network.pre_auth_request(pre_auth_key, payload, address)
         )
         self._reading = address, reading
         packed = await reading.run(self._admission)

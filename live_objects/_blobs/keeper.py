@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from live_objects._callbacks import Subscribers, Tasks, Unsubscribe, wait_for_event
+from live_objects._callbacks import Signal, Tasks, Unsubscribe, wait_for_event
 from live_objects._errors import MusterError, NotFound
 from live_objects._limits import CHUNK_BYTES
 from live_objects._network.sessions import PeerSessions, Unreachable
@@ -59,7 +59,7 @@ class BlobKeeper:
         self._review = asyncio.Event()
         self._served_at = 0.0
         self._releasing: str | None = None
-        self.changed: Subscribers[[str]] = Subscribers()
+        self.changed: Signal[[str]] = Signal()
         self._note_attachments([object_id for object_id, _ in catalog.items()])
         catalog.changed.add(self._note_attachments)
         ledger.changed.add(self._ledger_changed)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from live_objects._callbacks import Subscribers
+from live_objects._callbacks import Signal
 from live_objects._encoding import decode, encode
 from live_objects._errors import Malformed
 from live_objects._storage.entries import LOG, OPEN, TEAM_OBJECT, Entry, make_log_id, member_of
@@ -20,7 +20,7 @@ class BlobLedger:
         self._replica = replica
         self._claims: dict[str, dict[bytes, tuple[int, bool]]] = {}
         self._drafts: dict[str, bool] = {}
-        self.changed: Subscribers[[str]] = Subscribers()
+        self.changed: Signal[[str]] = Signal()
         self._receive(stored, False)
         replica.watch(LOG_ID, self._receive)
 

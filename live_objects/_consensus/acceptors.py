@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from random import Random
 
-from live_objects._callbacks import Subscribers, Tasks
+from live_objects._callbacks import Signal, Tasks
 from live_objects._errors import MusterError
 from live_objects._network.sessions import PeerSessions, Unreachable
 from live_objects._storage.entries import member_of
@@ -37,7 +37,7 @@ class Acceptors:
             tasks,
         )
         self.store = store
-        self.changed: Subscribers[[]] = Subscribers()
+        self.changed: Signal[[]] = Signal()
         self._token: bytes | None = None
         self._others: dict[PeerId, bytes] = {}
         self._asking: dict[PeerId, asyncio.Task[None]] = {}

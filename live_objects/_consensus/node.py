@@ -8,7 +8,7 @@ from contextlib import suppress
 from random import Random
 from typing import Any, Protocol, TypeVar
 
-from live_objects._callbacks import Subscribers, wait_for_event
+from live_objects._callbacks import Signal, wait_for_event
 from live_objects._encoding import encode
 from live_objects._errors import MusterError, NoMajority, Undecided
 from live_objects._storage.entries import member_of
@@ -82,7 +82,7 @@ class World(Protocol):
 class PaxosNode:
     def __init__(self, order: Order, world: World) -> None:
         self.order, self._world = order, world
-        self.changed: Subscribers[[]] = Subscribers()
+        self.changed: Signal[[]] = Signal()
         self._loop = asyncio.get_running_loop()
         self._turn = asyncio.Lock()
         self._moved, self._woken = asyncio.Event(), asyncio.Event()

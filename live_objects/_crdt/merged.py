@@ -21,7 +21,7 @@ from loro import (
 )
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers
+from live_objects._callbacks import Signal
 from live_objects._errors import Malformed
 from live_objects._storage.entries import Entry
 
@@ -54,11 +54,11 @@ class Merged:
         self._message_at = 0
         self.notes_company = False
         self._burst_ends = 0.0
-        self.changed: Subscribers[[str, Any, bool]] = Subscribers()
+        self.changed: Signal[[str, Any, bool]] = Signal()
         """For parts: a container's name, loro's diff, and whether a call on the part made it."""
-        self.settled: Subscribers[[str, bool, bytes | None]] = Subscribers()
+        self.settled: Signal[[str, bool, bytes | None]] = Signal()
         """Once all parts know: a part's name, whether it changed here, or else by which member."""
-        self.replaced: Subscribers[[]] = Subscribers()
+        self.replaced: Signal[[]] = Signal()
         self.styles: dict[str, str] = {}
         """How the styles of all its texts grow: loro keeps one table for a document."""
         self.refused = 0

@@ -6,22 +6,27 @@ import json
 from collections.abc import AsyncIterator, Iterator
 from functools import partial
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from live_objects._encoding import decode
 from live_objects._errors import Malformed
-from live_objects._storage.entries import TEAM_OBJECT, Entry, WriterLog, member_of, object_of
+from live_objects._storage.entries import (
+    TEAM_OBJECT,
+    Entry,
+    WriterLog,
+    member_of,
+    object_of,
+    peer_of,
+)
 from live_objects._storage.runs import Runs
 from live_objects._storage.store import Store
 from live_objects._sync import session_log
 from live_objects._sync.session_log import SessionPage
+from live_objects._team.team import Team
 from live_objects._time import offsets
 
 from .log_samples import LogSamples, Row
 from .log_steps import ClockSteps
-
-if TYPE_CHECKING:
-    from live_objects._team.team import Team
 
 _READ_BYTES = 4 << 20
 
@@ -33,13 +38,14 @@ class LogRows:
     """
 
     def __init__(self, team: Team) -> None:
-        self._team, self._peer = team, team._peer
-        self.session = self._peer.network.peer.hex()
+        self._team, self._replica = team, team.raw_logs.replica
+        self._membership = self._replica.membership
+        self.session = peer_of(self._replica.writer).hex()
         self.notes: list[str] = []
         """What could not be read, in plain words."""
-        self._steps = ClockSteps(self._peer.timekeeper.offsets, list(self._peer.membership.members))
+        self._steps = ClockSteps(team.raw_logs.offsets, list(self._membership.members))
         self.samples = LogSamples(team, self.notes, self._steps)
-        founding = self._peer.membership.roster.records[0]
+        founding = self._membership.roster.records[0]
         self.secret = blake2b(founding, person=b"pseudonyms").digest()
         """The same on all of the team's laptops for good, and in no export."""
         self._read: dict[WriterLog, Runs] = {}
@@ -49,11 +55,11 @@ class LogRows:
 
     async def events(self) -> AsyncIterator[tuple[str, Row]]:
         """Rows of "entries", "actions", "deliveries", "presence" and "links"."""
-        self._peer.session_log.write()
+        self._team.raw_logs.session_log.write()
         for log_id in (session_log.LOG_ID, offsets.LOG_ID) if self._steps else ():
             async for entry in self._entries(log_id):
                 self._steps.note(entry)
-        log_ids = sorted(self._peer.replica.holdings.log_ids)
+        log_ids = sorted(self._replica.holdings.log_ids)
         for log_id in [log_id for log_id in log_ids if object_of(log_id) != TEAM_OBJECT]:
             async for entry in self._entries(log_id):
                 self._read.setdefault((log_id, entry.writer), Runs()).add(entry.seq, entry.seq)
@@ -78,7 +84,7 @@ class LogRows:
     def names(self) -> Iterator[Row]:
         team = self._team
         yield {"kind": "team", "id": team.id, "name": team.name}
-        for member in self._peer.membership.members.values():
+        for member in self._membership.members.values():
             role = "removed" if member.removed else member.role
             named: Row = {"kind": "member", "id": member.id, "name": member.name, "type": role}
             yield named | {"former": ", ".join(member.former_names) or None}
@@ -91,15 +97,15 @@ class LogRows:
             yield {"kind": "session", "id": session, "type": state}
 
     async def _entries(self, log_id: bytes) -> AsyncIterator[Entry]:
-        spans = self._peer.replica.holdings.spans(log_id)
+        spans = self._replica.holdings.spans(log_id)
         while spans:
             read = partial(Store.read, spans=spans, budget=_READ_BYTES)
-            found, spans = await self._peer.disk.call(read)
+            found, spans = await self._replica.disk.call(read)
             for signed in found:
                 yield signed.entry
 
     def _writer(self, entry: Entry) -> Row:
-        self._sessions.add(session := entry.writer[8:].hex())
+        self._sessions.add(session := peer_of(entry.writer).hex())
         return {"session": session, "member": member_of(entry.writer).hex()}
 
     def _stamp(self, entry: Entry) -> Row:
@@ -110,7 +116,7 @@ class LogRows:
     def _change(self, entry: Entry) -> Iterator[tuple[str, Row]]:
         object_id = object_of(entry.log_id).hex()
         self.samples.note(entry)
-        name = self._peer.membership.author(member_of(entry.writer), entry.clock).name
+        name = self._membership.author(member_of(entry.writer), entry.clock).name
         stamp = self._stamp(entry) | {"object": object_id, "member_name": name}
         details = [_object(action.details) for action in entry.actions]
         actions = sum(

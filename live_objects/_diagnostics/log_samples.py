@@ -55,9 +55,9 @@ class LogSamples:
             self._notes.append(
                 "This laptop does not keep others' feeds, so their samples are absent."
             )
-        trimmed = {object_of(log_id).hex() for log_id, _ in team._peer.catalog.floors}
+        trimmed = {object_of(log_id).hex() for log_id, _ in team.raw_logs.catalog.floors}
         for info in (*team.objects(), *team.objects(trashed=True)):
-            kind = team._type_of(info.id)
+            kind = team.type_of(info.id)
             if kind is not None and "series" not in kind._offers:
                 continue
             holding: Row = {"object": info.id, "lack": None if team.keep_feeds else "not kept"}

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers, Unsubscribe
+from live_objects._callbacks import Signal, Unsubscribe
 from live_objects._encoding import Count, Id12, Packed, Rpc, Signature, decode, encode
 from live_objects._errors import LimitExceeded, Malformed
 from live_objects._storage.replica import Replica
@@ -48,7 +48,7 @@ class PresenceBoard:
         self._unsent: dict[bytes, None] = {}
         self._quiet_until = 0.0
         self.theirs: dict[PeerId, dict[bytes, _Update]] = {}
-        self.watchers: dict[bytes, Subscribers[[]]] = {}
+        self.watchers: dict[bytes, Signal[[]]] = {}
         sessions.listen(PRESENCE, self._on_message)
         sessions.serve(Recall, self._tell)
         sessions.arrived.add(self._ask)
@@ -165,4 +165,4 @@ class Presence:
         }
 
     def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
-        return self._board.watchers.setdefault(self._object, Subscribers()).add(callback)
+        return self._board.watchers.setdefault(self._object, Signal()).add(callback)

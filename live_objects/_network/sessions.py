@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 from msgspec import Raw
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers, Tasks, Unsubscribe
+from live_objects._callbacks import Signal, Tasks, Unsubscribe
 from live_objects._encoding import Count, Id8, Id16, Packed, Rpc, Signature, decode, encode
 from live_objects._errors import Malformed, MusterError
 from live_objects._roster.identity import verify
@@ -90,12 +90,12 @@ class PeerSessions:
         self._sessions: dict[PeerId, _Session] = {}
         self._numbers = itertools.count()
         self._services: dict[str, tuple[Any, Callable[[PeerId, Any], Awaitable[object]]]] = {}
-        self._channels: dict[int, Subscribers[[Message, bytes]]] = {}
+        self._channels: dict[int, Signal[[Message, bytes]]] = {}
         self.members: dict[PeerId, bytes] = {}
         """The peers that have said who they are."""
-        self.arrived: Subscribers[[PeerId]] = Subscribers()
-        self.departed: Subscribers[[PeerId, bytes, bool]] = Subscribers()
-        self.missed: Subscribers[[PeerId, int]] = Subscribers()
+        self.arrived: Signal[[PeerId]] = Signal()
+        self.departed: Signal[[PeerId, bytes, bool]] = Signal()
+        self.missed: Signal[[PeerId, int]] = Signal()
         self._key = membership.key
         self._known = set(membership.roster.records)
         membership.changed.add(self._roster_changed)
@@ -113,7 +113,7 @@ class PeerSessions:
         """Follow a channel. The callback gets each message, and its sender's member id."""
         if channel not in self._channels:
             self.network.follow(channel)
-        remove = self._channels.setdefault(channel, Subscribers()).add(callback)
+        remove = self._channels.setdefault(channel, Signal()).add(callback)
 
         def stop() -> None:
             remove()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, MutableMapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from live_objects._callbacks import Subscribers, Unsubscribe
+from live_objects._callbacks import Signal, Unsubscribe
 from live_objects._errors import LimitExceeded, NotFound
 from live_objects._parts.collections import Map
 
@@ -64,7 +64,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
         self._tiles: dict[str, Placement] = {}
         self._aside: set[str] = set()  # tiles that have made way here, but not yet in the layout
         self._look_due = False
-        self._watchers: Subscribers[[set[str]]] = Subscribers()
+        self._watchers: Signal[[set[str]]] = Signal()
         self._refresh(set(self._layout))
         self._make_way()
         self._layout.subscribe(self._refresh)
@@ -87,7 +87,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
         if len(self._tiles) >= MAX_TILES:
             raise LimitExceeded(f"A board holds at most {MAX_TILES:,} tiles. Start another board.")
         object_id = require_object(self._binding.catalog, id_of(obj)).hex()
-        usual = (self.team._type_of(object_id) or LiveObject).size
+        usual = (self.team.type_of(object_id) or LiveObject).size
         size = [width or usual[0], height or usual[1]]
         at = [x, y] if x is not None and y is not None else self._free_spot(size[0], size[1])
         tile = self._binding.host.random_bytes(6).hex()

@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 
 from live_objects._callbacks import log, wait_for_event
 from live_objects._errors import Ambiguous, NotFound
-from live_objects._peer import LocalPeer
 from live_objects._roster.membership import Member
 from live_objects._storage.entries import make_log_id
-from live_objects._sync import catalog as _catalog
-from live_objects._sync.catalog import Catalog
+from live_objects._sync.barrier import Barrier
+from live_objects._sync.catalog import LOG_ID, Catalog
 
 if TYPE_CHECKING:
     from .object import LiveObject
@@ -42,7 +41,7 @@ def choose_object(catalog: Catalog, name: str, prefer: bytes | None = None) -> b
     if len(set(namers.values())) > 1:
         fitting = [each for each in named if namers[each] == prefer]
         if not fitting:
-            raise ambiguity(catalog, name, named)
+            raise _ambiguity(catalog, name, named)
     else:
         fitting = named
     others = ", ".join(each.hex() for each in named if each != fitting[-1])
@@ -51,7 +50,7 @@ def choose_object(catalog: Catalog, name: str, prefer: bytes | None = None) -> b
     return fitting[-1]
 
 
-def ambiguity(catalog: Catalog, name: str, named: Sequence[bytes]) -> Ambiguous:
+def _ambiguity(catalog: Catalog, name: str, named: Sequence[bytes]) -> Ambiguous:
     infos = map(catalog.info, named)
     choices = ", ".join(f"{each.id} ({each.creator.name}'s {each.type})" for each in infos)
     return Ambiguous(f"{len(named)} objects are called {name}. Give one's id: {choices}.")
@@ -65,17 +64,29 @@ def require_object(catalog: Catalog, name: str) -> bytes:
     raise NotFound(f"This team has no object called {name!r}. `muster ls` lists them.")
 
 
-async def await_object(peer: LocalPeer, name: str, timeout: float | None) -> None:
+def set_trashed(catalog: Catalog, name: str, trashed: bool) -> None:
+    named = catalog.named(name, not trashed)
+    if len(named) > 1:
+        raise _ambiguity(catalog, name, named)
+    if not named:
+        require_object(catalog, name)
+    elif catalog.info(named[0]).trashed != trashed:
+        catalog.set_trashed(named[0], trashed)
+
+
+async def await_object(
+    catalog: Catalog, barrier: Barrier, name: str, timeout: float | None
+) -> None:
     """Wait for an object to arrive, and for what teammates nearby have added to it."""
     changed = asyncio.Event()
-    stop = peer.catalog.changed.add(lambda _: changed.set())
+    stop = catalog.changed.add(lambda _: changed.set())
     try:
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
-                await peer.barrier.caught_up(_catalog.LOG_ID)
-                while (found := find_object(peer.catalog, name)) is None:
+                await barrier.caught_up(LOG_ID)
+                while (found := find_object(catalog, name)) is None:
                     await wait_for_event(changed, None)
-                await peer.barrier.caught_up(make_log_id(found))
+                await barrier.caught_up(make_log_id(found))
     finally:
         stop()
 

@@ -14,7 +14,7 @@ from live_objects._callbacks import Tasks, Unsubscribe
 from live_objects._crdt.documents import guarded
 from live_objects._errors import MusterError
 from live_objects._network.presence import Presence
-from live_objects._parts import history as _history
+from live_objects._parts import history
 from live_objects._parts.binding import Binding, Change
 from live_objects._parts.collections import Map
 from live_objects._parts.history import Version
@@ -264,11 +264,11 @@ class LiveObject(ObjectServices):
 
     def history(self) -> list[Version]:
         """Oldest first."""
-        return _history.versions(self._binding)
+        return history.versions(self._binding)
 
     def at(self, version: Version) -> Self:
         """A read-only copy as it was then."""
-        frontiers = _history.frontiers_at(self._binding, version)
+        frontiers = history.frontiers_at(self._binding, version)
         return self._copy(guarded(self._binding.merged.document.fork_at, frontiers))
 
     def _copy(self, document: Any) -> Self:
@@ -279,7 +279,7 @@ class LiveObject(ObjectServices):
 
     def restore(self, version: Version) -> None:
         """Make it as it was then, as a new change that can be undone."""
-        merged, frontiers = self._binding.merged, _history.frontiers_at(self._binding, version)
+        merged, frontiers = self._binding.merged, history.frontiers_at(self._binding, version)
         merged.replay(partial(merged.document.revert_to, frontiers))
         self.record("restore")
 
@@ -346,7 +346,7 @@ class LiveObject(ObjectServices):
 
     async def read(self, port: str, follow: bool = True, **query: Any) -> AsyncGenerator[Any, None]:
         """The batches on one of its ports, converted if need be. The keywords are a `Query`'s."""
-        route = self._team._plugins._route(tuple(self._offers), port)
+        route = self._team.plugins._route(tuple(self._offers), port)
         if route is None:
             raise MusterError(f"{self.name} gives no {port}.")
         offer, convert = getattr(self, self._offers[route[0]]), route[1]
@@ -359,6 +359,6 @@ class LiveObject(ObjectServices):
         return await queries.describe(self.read(port, False, latest=1 if recent else None))
 
     def _fitting_port(self, source: LiveObject) -> str | None:
-        offered, route = source.offered(), self._team._plugins._route
+        offered, route = source.offered(), self._team.plugins._route
         exact = (port for port in self.accepts if port in offered)
         return next(exact, next((port for port in self.accepts if route(offered, port)), None))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers, Unsubscribe, log
+from live_objects._callbacks import Signal, Unsubscribe, log
 from live_objects._consensus.order import EpochStart
 from live_objects._consensus.records import Command
 from live_objects._encoding import check_shape, decode, encode
@@ -141,7 +141,7 @@ class Agreed(Part, Generic[C, S]):
 
     def _start(self) -> None:
         binding = self._binding
-        self._subscribers: Subscribers[[]] = Subscribers()
+        self._subscribers: Signal[[]] = Signal()
         self._pending: dict[bytes, Command] = {}
         self._results: dict[bytes, S] = {}
         self._node = binding.paxos_node()

@@ -9,21 +9,15 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-from live_objects._callbacks import Subscribers, Unsubscribe
-from live_objects._crdt.documents import new_document
+from live_objects._callbacks import Signal, Unsubscribe
 from live_objects._encoding import Packed
 from live_objects._errors import LimitExceeded, MusterError, NotAllowed, NotFound
 from live_objects._roster.membership import Member
-from live_objects._storage.entries import TEAM_OBJECT
 from live_objects._user_text import one_line
 
 from .binding import Binding
 from .log import Log, Record
-
-if TYPE_CHECKING:
-    from live_objects._peer import LocalPeer
 
 Value = str | float | bool
 
@@ -44,11 +38,11 @@ class _Setting(Packed, frozen=True):
 class Attributes:
     """Named texts, numbers and truths about members, such as `unit` or `battery`."""
 
-    def __init__(self, peer: LocalPeer) -> None:
-        self._peer, self._membership = peer, peer.membership
+    def __init__(self, binding: Binding) -> None:
+        self._binding, self._membership = binding, binding.membership
         self._latest: dict[tuple[str, str, str], Record[_Setting]] = {}
         self._standing: dict[tuple[str, bool], dict[str, Value]] | None = None
-        self._changed: Subscribers[[]] = Subscribers()
+        self._changed: Signal[[]] = Signal()
 
     def of(self, member: Member) -> dict[str, Value]:
         """Its claims and its grants, with its `name` and `role`."""
@@ -93,8 +87,7 @@ class Attributes:
 
     @cached_property
     def _log(self) -> Log[_Setting]:
-        binding = Binding(self._peer, TEAM_OBJECT, new_document(), 1, live=True)
-        log = Log(_Setting, role="viewer")._bind("attributes", binding)
+        log = Log(_Setting, role="viewer")._bind("attributes", self._binding)
         self._learn(log)
         log.subscribe(self._learn)
         self._membership.changed.add(lambda: self._learn(()))

@@ -12,7 +12,7 @@ from loro import LoroDoc
 
 from live_objects import _limits as limits
 from live_objects._blobs.keeper import Blobs
-from live_objects._callbacks import Subscribers, Unsubscribe
+from live_objects._callbacks import Signal, Unsubscribe
 from live_objects._consensus.node import PaxosNode
 from live_objects._crdt.authors import Authors
 from live_objects._crdt.forks import company_label
@@ -57,7 +57,6 @@ class Binding:
     ) -> None:
         """A binding that is not `live` is a read-only copy, which nothing keeps up to date."""
         self._peer, self.id = peer, object_id
-        self.peer = peer
         self.replica, self.membership, self.host = peer.replica, peer.membership, peer.host
         self.catalog, self.timekeeper, self.blobs = peer.catalog, peer.timekeeper, Blobs(peer.blobs)
         self.log_id, self.live, self._version = make_log_id(object_id), live, version
@@ -65,7 +64,7 @@ class Binding:
         authors = Authors(lambda: [writer, *log_ids.get(self.log_id, ())])
         self.merged = Merged(document, writer, self._before_merged_edit, self._reload, authors)
         self.merged.write_as(version)
-        self.changed: Subscribers[[Change]] = Subscribers()
+        self.changed: Signal[[Change]] = Signal()
         self._drafted = False
         self._logs: dict[bytes, Callable[[], list[bytes]]] = {}
         self._actions: list[Action] = []

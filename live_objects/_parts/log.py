@@ -11,7 +11,7 @@ from typing import Generic, Literal, TypeVar
 from msgspec import Raw
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers, Unsubscribe, wait_for_event
+from live_objects._callbacks import Signal, Unsubscribe, wait_for_event
 from live_objects._encoding import check_shape, decode, encode
 from live_objects._errors import LimitExceeded, Malformed
 from live_objects._roster.membership import Member
@@ -184,7 +184,7 @@ class Log(Part, Generic[T]):
     def _start(self) -> None:
         self._log_id = make_log_id(self._binding.id, self._flags, self._name)
         self._drafts: list[bytes] = []
-        self._subscribers: Subscribers[[list[Record[T]]]] = Subscribers()
+        self._subscribers: Signal[[list[Record[T]]]] = Signal()
         self._record: type[Record[T]] = Record
         if self._binding.live:
             self._binding.replica.watch(self._log_id, self._arrived)

@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable
 from typing import Any, Self
 
-from live_objects._callbacks import Subscribers, Unsubscribe
+from live_objects._callbacks import Signal, Unsubscribe
 from live_objects._crdt.merged import Merged
 
 from .binding import Binding
@@ -79,7 +79,7 @@ class SignallingPart(MergedPart):
         return self._subscribers.add(callback)
 
     def _start(self) -> None:
-        self._subscribers: Subscribers[[]] = Subscribers()
+        self._subscribers: Signal[[]] = Signal()
         super()._start()
 
     def _changed(self, diff: Any, own: bool) -> None:

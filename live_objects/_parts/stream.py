@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers, Unsubscribe
+from live_objects._callbacks import Signal, Unsubscribe
 from live_objects._errors import LimitExceeded
 from live_objects._network.channels import StreamChannel
 from live_objects._network.sessions import Peer
@@ -46,7 +46,7 @@ class Stream(Part):
         """Get the packets of some layers, this process's own included."""
         removals = []
         for layer in (layers := tuple(layers)):
-            removals.append(self._listeners.setdefault(layer, Subscribers()).add(callback))
+            removals.append(self._listeners.setdefault(layer, Signal()).add(callback))
             if layer not in self._following:
                 self._following[layer] = self._channel(layer).listen(partial(self._receive, layer))
 
@@ -63,7 +63,7 @@ class Stream(Part):
         return self._channel(layer).followers + bool(self._listeners.get(layer))
 
     def _start(self) -> None:
-        self._listeners: dict[int, Subscribers[[Packet]]] = {}
+        self._listeners: dict[int, Signal[[Packet]]] = {}
         self._following: dict[int, Unsubscribe] = {}
         self._channels: dict[int, StreamChannel] = {}
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from loro import Cursor, Diff, ExpandType, PositionType, Side, StyleConfigMap, TextDelta
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers, Unsubscribe
+from live_objects._callbacks import Signal, Unsubscribe
 from live_objects._crdt.documents import guarded, plain
 from live_objects._crdt.text_edits import TextEdit, edits_between
 from live_objects._errors import LimitExceeded, Malformed
@@ -166,7 +166,7 @@ class Text(MergedPart):
         return self._subscribers.add(callback)
 
     def _start(self) -> None:
-        self._subscribers: Subscribers[[list[TextEdit], bool]] = Subscribers()
+        self._subscribers: Signal[[list[TextEdit], bool]] = Signal()
         self._told_length = 0
         super()._start()
 

@@ -52,7 +52,7 @@ class Profile:
         """By default the folder in `MUSTER_HOME`, or this system's usual one for an app's data."""
         self.home = Path(home or os.environ.get("MUSTER_HOME") or _default_home()).expanduser()
         self.settings: MutableMapping[str, Any] = SettingsFile(self.home / "settings.json")
-        self._plugins = Plugins(self.settings)
+        self.plugins = Plugins(self.settings)
         self._host = Host()
 
     @property
@@ -134,7 +134,7 @@ class Profile:
         async with AsyncExitStack() as opened:
             if not isinstance(team, Team):
                 team = await opened.enter_async_context(self._open(team, offline=True))
-            await team._peer.addresses.forget(parsed)
+            await team.addresses.forget(parsed)
 
     def _keep(self, roster: Roster) -> TeamInfo:
         with self._writing():
@@ -204,7 +204,7 @@ class Profile:
             hand_over &= isinstance(error, Exception)  # an interrupted user wants to leave now
             raise
         finally:
-            await opened._close(hand_over=hand_over)
+            await opened.close(hand_over=hand_over)
 
     async def _start(
         self, team: str | None, port: int, peers: Iterable[str | Address], *, offline: bool = False
@@ -214,7 +214,7 @@ class Profile:
         if offline:
             host = replace(host, open_network=partial(open_no_network, host.random_bytes(8)))
         peer = await LocalPeer.start(folder, self._identity(), host, self.settings, port, addresses)
-        return Team(peer, self.home, self._plugins, self.settings)
+        return Team(peer, self.home, self.plugins, self.settings)
 
 
 @asynccontextmanager
@@ -224,7 +224,7 @@ async def open_scratch_team(home: FilePath | None = None) -> AsyncIterator[Team]
         prefix="muster-scratch-", ignore_cleanup_errors=True
     ) as folder:
         scratch = Profile(folder)
-        scratch._plugins = Profile(home)._plugins
+        scratch.plugins = Profile(home).plugins
         await scratch.create_team("Scratch")
         async with scratch._open(None, offline=True) as team:
             yield team
@@ -245,6 +245,6 @@ def open_team(
     Where a block does not suit, as in a notebook, await it and later `team.close()`.
     """
     profile = Profile(home)
-    profile._plugins = Plugins(profile.settings, plugins)
+    profile.plugins = Plugins(profile.settings, plugins)
     wanted = team, port, peers
     return Opening(partial(profile._start, *wanted), partial(profile._open, *wanted))

@@ -21,7 +21,7 @@ _LOOKALIKES = str.maketrans("OIL", "011")
 
 
 class InviteKeys(NamedTuple):
-    door: bytes
+    pre_auth_key: bytes
     """Seals the talk between the holder and whoever admits it. All members know it."""
     identity: Identity
     """Proves that the holder has the invite itself, which members do not store."""

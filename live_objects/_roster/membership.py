@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from live_objects._callbacks import Subscribers
+from live_objects._callbacks import Signal
 from live_objects._errors import Malformed, NotAllowed
 
 from .identity import NONCE_BYTES, Identity, verify
@@ -48,7 +48,7 @@ class Membership:
     def __init__(self, me: Identity, roster: Roster, random_bytes: Callable[[int], bytes]) -> None:
         self.me = me
         self.team = roster.team
-        self.changed: Subscribers[[]] = Subscribers()
+        self.changed: Signal[[]] = Signal()
         self.key: bytes | None = None
         """None once this member is removed."""
         self.told_removed = False
@@ -171,8 +171,8 @@ class Membership:
         return None
 
     def _seal(self, roster: Roster, key: bytes, members: list[bytes]) -> dict[bytes, bytes]:
-        members = roster.state.members
+        states = roster.state.members
         return {
-            member: self.me.seal(members[member].key, key, self._random_bytes(NONCE_BYTES))
+            member: self.me.seal(states[member].key, key, self._random_bytes(NONCE_BYTES))
             for member in members
         }

@@ -22,7 +22,7 @@ _SealedKey = Annotated[bytes, Meta(min_length=72, max_length=72)]  # nonce, key 
 class Found(Packed, frozen=True, tag=0):
     team_name: Name
     member_name: Name
-    door: Key
+    pre_auth_key: Key
     """Members whose keys have diverged find one another under this."""
 
 
@@ -38,7 +38,7 @@ class Issue(Packed, frozen=True, tag=1):
     """An invite. `proof` is its own key's signature of the team, so no other can claim it."""
 
     key: Key
-    door: Key
+    pre_auth_key: Key
     role: Role
     proof: Signature
     term: Term | None = None

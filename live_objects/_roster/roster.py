@@ -26,7 +26,7 @@ class Roster:
         assert isinstance(founding.change, Found)
         self.team = founding.id
         self.name = one_line(founding.change.team_name)
-        self.door = founding.change.door
+        self.pre_auth_key = founding.change.pre_auth_key
         self.state = RosterState(self._history)
 
     @classmethod

@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers, Tasks, wait_for_event
+from live_objects._callbacks import Signal, Tasks, wait_for_event
 from live_objects._errors import Malformed, MusterError
 
 from .entries import Signed
@@ -42,7 +42,7 @@ class Disk:
         """How many entries were ever queued; `committed` follows it."""
         self._queued_bytes = 0
         self._room = folder.room(limits.SPARE_DISK_FOR_EDITS_BYTES)
-        self.changed: Subscribers[[]] = Subscribers()
+        self.changed: Signal[[]] = Signal()
         tasks.spawn(self._keep_committing())
 
     @property

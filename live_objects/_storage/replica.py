@@ -9,7 +9,7 @@ from math import inf
 from typing import Literal
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers, Unsubscribe
+from live_objects._callbacks import Signal, Unsubscribe
 from live_objects._errors import LimitExceeded, Malformed, MusterError
 from live_objects._host import Host
 from live_objects._roster.identity import SIGNATURE_BYTES
@@ -46,7 +46,7 @@ class Replica:
         self.membership, self.holdings, self.disk, self.host = membership, holdings, disk, host
         self.writer = membership.me.id + peer
         self.refused: Counter[str] = Counter()
-        self.added: Subscribers[[Sequence[Signed], Route]] = Subscribers()
+        self.added: Signal[[Sequence[Signed], Route]] = Signal()
         self.arrivals = Arrivals()
         self.added.add(self.arrivals.note)
         self.clock = 0
@@ -54,7 +54,7 @@ class Replica:
             self.witness(clock)
         self._witness_renaming()
         membership.changed.add(self._witness_renaming)
-        self._watchers: dict[bytes, Subscribers[[Sequence[Entry], bool]]] = {}
+        self._watchers: dict[bytes, Signal[[Sequence[Entry], bool]]] = {}
         self._drafts: dict[Callable[[], None], bool] = {}
         self._loop = asyncio.get_running_loop()
         self._write_at = -inf
@@ -64,7 +64,7 @@ class Replica:
         self, log_id: bytes, callback: Callable[[Sequence[Entry], bool], None]
     ) -> Unsubscribe:
         """Be told of each entry added to a log, and whether it was written here."""
-        return self._watchers.setdefault(log_id, Subscribers()).add(callback)
+        return self._watchers.setdefault(log_id, Signal()).add(callback)
 
     def check_room(self) -> None:
         if self.closed:

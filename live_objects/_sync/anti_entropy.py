@@ -16,7 +16,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers, Tasks
+from live_objects._callbacks import Signal, Tasks
 from live_objects._encoding import Count, Id16, Packed, Rpc
 from live_objects._errors import MusterError
 from live_objects._network.sessions import PeerSessions, Unreachable
@@ -80,9 +80,9 @@ class AntiEntropy:
         self.keep_feeds = True
         self.turned_away: dict[PeerId, set[bytes]] = {}
         """For each peer, the objects in which it holds work that its own role no longer allows."""
-        self.turned_away_changed: Subscribers[[]] = Subscribers()
+        self.turned_away_changed: Signal[[]] = Signal()
         self.is_open: Callable[[bytes], bool] = lambda _: False
-        self.progressed: Subscribers[[]] = Subscribers()
+        self.progressed: Signal[[]] = Signal()
         sessions.serve(Compare, self._compare)
         sessions.serve(Fetch, self._serve_entries)
         sessions.arrived.add(self._greet)

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Raw
 
-from live_objects._callbacks import Subscribers
+from live_objects._callbacks import Signal
 from live_objects._encoding import Count, Id8, Id12, Id16, Name, Packed, decode, encode
 from live_objects._errors import Malformed
 from live_objects._roster.membership import Member
@@ -132,8 +132,8 @@ class Catalog:
         self.keep_feeds = True
         self.floors: dict[WriterLog, int] = {}
         """The entry up to which each log was trimmed."""
-        self.changed: Subscribers[[Sequence[bytes]]] = Subscribers()
-        self.trashed_by_others: Subscribers[[bytes]] = Subscribers()
+        self.changed: Signal[[Sequence[bytes]]] = Signal()
+        self.trashed_by_others: Signal[[bytes]] = Signal()
         self._receive(stored, False)
         replica.watch(LOG_ID, self._receive)
 

@@ -16,7 +16,7 @@ from functools import partial
 from loro import ExportMode, LoroDoc
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers, Tasks, wait_for_event
+from live_objects._callbacks import Signal, Tasks, wait_for_event
 from live_objects._crdt.documents import (
     build_document,
     guarded,
@@ -117,7 +117,7 @@ class Checkpoints:
         self._since: Counter[bytes] = Counter()
         self._due = asyncio.Event()
         self._lenders: dict[bytes, PeerId] = {}
-        self.borrowed: Subscribers[[bytes, bytes]] = Subscribers()
+        self.borrowed: Signal[[bytes, bytes]] = Signal()
         """A log, and a snapshot that is ahead of its entries."""
         replica.added.add(self._count)
         sessions.serve(Lend, self._lend)

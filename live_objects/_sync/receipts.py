@@ -14,7 +14,7 @@ from typing import Annotated, Literal, NamedTuple
 from msgspec import Meta
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers, Tasks, wait_for_event
+from live_objects._callbacks import Signal, Tasks, wait_for_event
 from live_objects._encoding import Id8, Id12, Packed, Rpc, encode
 from live_objects._network.sessions import PeerSessions, Silent, Unreachable
 from live_objects._storage.entries import (
@@ -104,7 +104,7 @@ class Receipts:
         self._queued_at_edit = 0
         self.contributed = False
         """Whether this process has written as an editor."""
-        self.changed: Subscribers[[]] = Subscribers()
+        self.changed: Signal[[]] = Signal()
         replica.added.add(self._count)
         sessions.serve(Save, self._save)
         sessions.arrived.add(self._greet)

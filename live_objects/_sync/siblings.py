@@ -14,7 +14,7 @@ from hashlib import blake2b
 from pathlib import Path
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Subscribers, Tasks
+from live_objects._callbacks import Signal, Tasks
 from live_objects._encoding import Rpc
 from live_objects._errors import MusterError
 from live_objects._network.sessions import PeerSessions, Unreachable
@@ -65,7 +65,7 @@ class ProfileCopies:
         place = platform.node(), replica.host.boot_id(), folder.stat().st_ino
         self._place = blake2b(repr(place).encode(), digest_size=16).digest()
         self._present: set[PeerId] = set()
-        self.changed: Subscribers[[]] = Subscribers()
+        self.changed: Signal[[]] = Signal()
         sessions.serve(WhichProfile, self._tell)
         sessions.arrived.add(self._greet)
         sessions.departed.add(lambda peer, _member, _left: self._present.discard(peer))

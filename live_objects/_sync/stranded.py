@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from functools import partial
 
-from live_objects._callbacks import Subscribers
+from live_objects._callbacks import Signal
 from live_objects._encoding import Id12, Packed
 from live_objects._network.sessions import PeerSessions
 from live_objects._notices import Notice, Notices
@@ -34,7 +34,7 @@ class Stranded:
         self._replica, self._catalog, self._membership = replica, catalog, replica.membership
         self._known = self._noted = known or Delivered()
         self._noted_at = -_NOTE_EVERY_S
-        self.changed: Subscribers[[]] = Subscribers()
+        self.changed: Signal[[]] = Signal()
 
     def hear(self, up_to: int, refused: Collection[bytes]) -> None:
         """Take a teammate's answer to a request that it save all of our work until a time."""

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
 
 from loro import Frontiers, LoroDoc
 
@@ -14,37 +13,30 @@ from live_objects._callbacks import log
 from live_objects._crdt.documents import guarded
 from live_objects._errors import MusterError, NotAllowed
 from live_objects._objects.board import Board
-from live_objects._objects.lookup import id_of, require_object
 from live_objects._objects.object import LiveObject
 
 from .template_plan import Fate, Planned, attachments, maps_of, plan_template, redirected
 
-if TYPE_CHECKING:
-    from .team import Team
 
-
-def copy_object(team: Team, original: LiveObject, name: str) -> LiveObject:
+def copy_object(original: LiveObject, name: str) -> LiveObject:
     """A new object with the same merged state and files, and empty logs."""
     if original._binding.outdated:
         raise NotAllowed("A newer plugin wrote this object. Update yours to copy it.")
-    copy: LiveObject = team.create(original.type, name)
+    copy: LiveObject = original.team.create(original.type, name)
     _fill(copy, original)
     for ref in attachments(original):
         copy.attach(ref)
     return copy
 
 
-async def copy_board(
-    team: Team, original: Board, name: str, keep: Iterable[LiveObject | str] = ()
-) -> LiveObject:
-    """For a new case: the layout, with only the structure of each object that is not in `keep`."""
-    kept = {require_object(team._peer.catalog, id_of(obj)).hex() for obj in keep}
-    plan = await plan_template(team, original, kept)
+async def copy_board(original: Board, name: str, kept: Collection[str]) -> LiveObject:
+    """For a new case: the layout, with only the structure of each object that is not `kept`."""
+    team, plan = original.team, await plan_template(original, kept)
     board, copies = team.create(Board, name), dict[str, LiveObject]()
     for obj in (each.object for each in plan if each.fate.copied):
         stem = obj.name.removesuffix(f" ({original.name})")
         # Commands publish by name, so the name goes to the copy, and with it the next run.
-        takes_name = team._plugins.sources(obj.type) and await _vacate(team, stem, obj, original)
+        takes_name = team.plugins.sources(obj.type) and await _vacate(stem, obj, original)
         copies[obj.id] = team.create(obj.type, stem if takes_name else _named_after(stem, board))
     ids = {key: copy.id for key, copy in copies.items()}
     left_out = {each.object.id for each in plan if each.fate is Fate.LEFT_OUT}
@@ -136,14 +128,15 @@ def _sources_first(plan: list[Planned]) -> Iterator[Planned]:
         yield waiting.pop(next(ready, next(iter(waiting))))
 
 
-async def _vacate(team: Team, name: str, obj: LiveObject, board: Board) -> bool:
+async def _vacate(name: str, obj: LiveObject, board: Board) -> bool:
     """Rename the last run's source after its board. False if the name is something else's."""
     if obj.name == name:
         obj.name = _named_after(name, board)
         return True
+    team = board.team
     for info in team.objects():
         if info.type == "board":
-            for held in await plan_template(team, other := await team.get(info.id)):
+            for held in await plan_template(other := await team.get(info.id)):
                 if held.fate.copied and (held.object.name, held.object.type) == (name, obj.type):
                     held.object.name = _named_after(name, other)
     return all(info.name != name for info in team.objects())

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 from loro import LoroDoc
 
@@ -23,13 +22,13 @@ from live_objects._sync import checkpoints
 from live_objects._sync.catalog import Create, Listing
 from live_objects._user_text import checked_name
 
-if TYPE_CHECKING:
-    from .team import Team
-
 
 class OpenObjects:
-    def __init__(self, team: Team, peer: LocalPeer, plugins: Plugins) -> None:
-        self._team, self._peer, self._plugins = team, peer, plugins
+    def __init__(
+        self, peer: LocalPeer, plugins: Plugins, construct: Callable[..., LiveObject]
+    ) -> None:
+        """`construct` calls a type with the team, and then the arguments that it is given."""
+        self._peer, self._plugins, self._construct = peer, plugins, construct
         self._open: dict[bytes, LiveObject] = {}
         self.tasks = Tasks()
         """Plugins' own work, which ends while the peer beneath it still runs."""
@@ -110,7 +109,7 @@ class OpenObjects:
         kind = self._plugins.type(listing.type)
         version = kind.version if kind else listing.version
         binding = Binding(self._peer, object_id, document, version, live=live)
-        return (kind or LiveObject)(self._team, binding, listing.type, self.tasks)
+        return self._construct(kind or LiveObject, binding, listing.type, self.tasks)
 
     def _start(
         self,

@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from live_objects import _limits as limits
 from live_objects._callbacks import log
 from live_objects._encoding import encode
 from live_objects._objects.object import LiveObject
 from live_objects._peer import LocalPeer
+from live_objects._plugin.registry import Plugins
 from live_objects._storage.entries import BULKY, flags_of, object_of
 from live_objects._storage.store import Store
 from live_objects._sync.catalog import ObjectInfo
 from live_objects._user_text import one_line
 
 from .open_objects import OpenObjects
-
-if TYPE_CHECKING:
-    from .team import Team
 
 _WORDS = 12
 _PER_COMMIT = 200
@@ -51,14 +49,14 @@ async def search(peer: LocalPeer, objects: OpenObjects, text: str) -> list[Hit]:
     return [Hit(peer.catalog.info(each), " ".join(excerpt.split())) for each, excerpt in found]
 
 
-def search_caveat(team: Team) -> str:
+def search_caveat(objects: Iterable[ObjectInfo], plugins: Plugins) -> str:
     """What to tell a user of the objects that a search cannot look into, if there are any."""
-    types = [each.type for each in team.objects() if not team._objects.knows(each.type)]
+    types = [each.type for each in objects if not plugins.type(each.type)]
     if not types:
         return ""
     some = "1 object was" if len(types) == 1 else f"{len(types):,} objects were"
-    plugins = one_line(", ".join(sorted(set(types))))[:200]
-    return f"{some} searched by name only, for want of a plugin: {plugins}."
+    lacking = one_line(", ".join(sorted(set(types))))[:200]
+    return f"{some} searched by name only, for want of a plugin: {lacking}."
 
 
 async def _refresh(peer: LocalPeer, objects: OpenObjects) -> None:

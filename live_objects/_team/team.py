@@ -4,46 +4,49 @@ from __future__ import annotations
 
 import os
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, MutableMapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from live_objects import _limits as limits
-from live_objects._admission.invites import Invite
 from live_objects._blobs.keeper import Blobs
-from live_objects._callbacks import Subscribers, Unsubscribe
-from live_objects._errors import MusterError, NotFound
+from live_objects._callbacks import Signal, Unsubscribe
+from live_objects._crdt.documents import new_document
+from live_objects._errors import MusterError
 from live_objects._network.sessions import Peer
 from live_objects._notices import Notices
 from live_objects._objects.board import Board
 from live_objects._objects.lookup import (
-    ambiguity,
     await_object,
     choose_object,
     find_object,
     id_of,
     require_object,
+    set_trashed,
 )
 from live_objects._objects.object import LiveObject
 from live_objects._parts.attributes import Attributes
+from live_objects._parts.binding import Binding
 from live_objects._peer import LocalPeer
 from live_objects._plugin import files
 from live_objects._plugin.declarations import Contents, Reader, Source
 from live_objects._plugin.registry import Plugins
 from live_objects._plugin.sharing import Sharing, Sources
 from live_objects._roster.membership import Member
-from live_objects._roster.records import Rename, Role
-from live_objects._sync import catalog as _catalog
+from live_objects._roster.records import Rename
+from live_objects._storage.entries import TEAM_OBJECT
+from live_objects._sync.catalog import LOG_ID as CATALOG_LOG_ID
 from live_objects._sync.catalog import ObjectInfo
 from live_objects._sync.catalog_collisions import CatalogCollisions
 from live_objects._sync.stranded import tell_of_refusals
 from live_objects._time.clock import Clock
 from live_objects._user_text import checked_name
 
-from . import administration, copying, live_file
+from . import copying, live_file
+from .administration import Administration
 from .open_objects import OpenObjects
-from .search import Hit, search
+from .raw_logs import RawLogs
+from .search import Hit, search, search_caveat
 from .status import TeamStatus, status_of
 from .unseen import Unseen
 
@@ -51,13 +54,14 @@ Kind = TypeVar("Kind", bound=LiveObject)
 FilePath = str | os.PathLike[str]
 
 
-class Team:
+class Team(Administration):
     """Comes from `open_team`. Use it, and its objects, only on the loop that opened it."""
 
     def __init__(
         self, peer: LocalPeer, home: Path, plugins: Plugins, settings: MutableMapping[str, Any]
     ) -> None:
-        self._peer, self._membership, self._settings = peer, peer.membership, settings
+        super().__init__(peer)
+        self._settings = settings
         self.id = peer.membership.team.hex()
         self.name = peer.membership.roster.name
         self.home = home
@@ -65,19 +69,23 @@ class Team:
         self._plugins = plugins
         self.clock = Clock(peer.timekeeper)
         self.blobs = Blobs(peer.blobs)
-        self.attributes = Attributes(peer)
+        self.attributes = Attributes(Binding(peer, TEAM_OBJECT, new_document(), 1, live=True))
         self.notices = Notices()
-        self._objects = OpenObjects(self, peer, plugins)
+        self.addresses = peer.addresses
+        self.raw_logs = RawLogs(
+            peer.replica, peer.catalog, peer.timekeeper.offsets, peer.session_log
+        )
+        self._objects = OpenObjects(peer, plugins, lambda kind, *given: kind(self, *given))
         self._sources = Sources(
             peer.host, plugins, self._objects.tasks, partial(self._announce, "sharing")
         )
-        self._unseen = Unseen(peer, partial(self._announce, "unseen"))
+        self._unseen = Unseen(peer.replica, peer.anti_entropy, partial(self._announce, "unseen"))
         self._presenter: Member | None = None
         self._closed = False
-        self._topics: Subscribers[[str]] = Subscribers()
+        self._topics: Signal[[str]] = Signal()
         self._problem = peer.problem
         self._apply_keep_feeds()
-        administration.date_my_name(peer)
+        self._date_my_name()
         for topic, events in (
             ("objects", [peer.catalog.changed]),
             ("members", [peer.membership.changed, peer.invites.changed]),
@@ -97,6 +105,10 @@ class Team:
 
     def __repr__(self) -> str:
         return f"<Team {self.name!r}>"
+
+    @property
+    def plugins(self) -> Plugins:
+        return self._plugins
 
     def subscribe(self, callback: Callable[[str], object]) -> Unsubscribe:
         """Get "objects", "members", "peers", "saving", "sharing", "unseen", "presenter" or
@@ -125,8 +137,13 @@ class Team:
         """
         self._peer.replica.flush()
         if timeout != 0:
-            await await_object(self._peer, name, timeout)
+            await await_object(self._peer.catalog, self._peer.barrier, name, timeout)
         return await self._objects.get(choose_object(self._peer.catalog, name))
+
+    def type_of(self, id: str) -> type[LiveObject] | None:
+        """An object's class, without opening it. None if no plugin here knows its type."""
+        listing = self._peer.catalog.get(find_object(self._peer.catalog, id) or b"")
+        return self._plugins.type(listing.type) if listing else None
 
     async def duplicate(
         self, obj: LiveObject, name: str | None = None, *, keep: Iterable[LiveObject | str] = ()
@@ -137,19 +154,26 @@ class Team:
         """
         name = name or f"{obj.name} copy"[: limits.NAME_CHARS]
         if isinstance(obj, Board):
-            return await copying.copy_board(self, obj, name, keep)
-        return copying.copy_object(self, obj, name)
+            kept = {require_object(self._peer.catalog, id_of(each)).hex() for each in keep}
+            return await copying.copy_board(obj, name, kept)
+        return copying.copy_object(obj, name)
 
     def trash(self, id: LiveObject | str) -> None:
         """Hide an object for everybody. Nothing is erased, and any editor can restore it."""
-        self._set_trashed(id_of(id), True)
+        self._membership.require("editor", "delete or restore objects")
+        set_trashed(self._peer.catalog, id_of(id), True)
 
     def restore(self, id: LiveObject | str) -> None:
-        self._set_trashed(id_of(id), False)
+        self._membership.require("editor", "delete or restore objects")
+        set_trashed(self._peer.catalog, id_of(id), False)
 
     async def search(self, text: str) -> list[Hit]:
         """Objects whose name or text has words that start with each of these, best first."""
         return await search(self._peer, self._objects, text)
+
+    @property
+    def search_caveat(self) -> str:
+        return search_caveat(self.objects(), self._plugins)
 
     @property
     def unseen(self) -> dict[str, set[Member]]:
@@ -160,6 +184,11 @@ class Team:
         self._unseen.mark_seen(id)
 
     # Files and sources
+
+    async def readers_for(self, path: Path) -> list[Reader]:
+        """The readers that can take a file, the likeliest first."""
+        fitting = partial(files.fitting_readers, self._plugins.readers(), path)
+        return await self._peer.host.offload(fitting)
 
     async def read_file(
         self, path: FilePath, type: str | None = None, options: Mapping[str, str] | None = None
@@ -205,7 +234,7 @@ class Team:
 
     async def save_live(self, obj: LiveObject, path: FilePath) -> None:
         """Write a `.live` file, which reconnects to the object when a member opens it."""
-        self._objects.flush()
+        self.flush()
         await live_file.save(self._peer, obj._binding.id, Path(path))
 
     async def share(
@@ -237,30 +266,16 @@ class Team:
             raise MusterError(f"{name} is a {obj.type}, not a {type}. Choose another name.")
         return self._sources.start(obj, spec, publish)
 
+    def play(self, obj: LiveObject, contents: Contents, label: str) -> None:
+        """Fill an object from a file in the background, as a source that can be stopped."""
+        self._sources.start(obj, label, lambda target, _: contents.fill(target))
+
     @property
     def sharing(self) -> list[Sharing]:
         """What this process is publishing now."""
         return self._sources.active()
 
-    # Members
-
-    @property
-    def me(self) -> Member:
-        me = self._membership.member(self._membership.me.id)
-        return replace(me, removed=True) if self._membership.told_removed else me
-
-    @property
-    def members(self) -> list[Member]:
-        """Everybody who is in the team now, in order of joining."""
-        present, me = administration.present_members(self._membership), self.me
-        return [member for member in present if not (me.removed and member == me)]
-
-    def member(self, id: str) -> Member:
-        """The member with an id, even one who was removed."""
-        try:
-            return self._membership.member(bytes.fromhex(id))
-        except ValueError:
-            raise NotFound(f"{id!r} is not a member's id. `members` has their names.") from None
+    # Peers
 
     @property
     def peers(self) -> list[Peer]:
@@ -278,41 +293,25 @@ class Team:
             self._presenter = member
             self._announce("presenter")
 
-    @property
-    def invites(self) -> list[Invite]:
-        self._peer.invites.refresh()
-        return list(self._peer.invites.open.values())
-
-    async def invite(self, role: Role = "editor", lifetime_s: float = limits.INVITE_S) -> str:
-        """A new invite, which admits any number of people until it lapses or is revoked."""
-        return await administration.invite(self._peer, role, lifetime_s)
-
-    def revoke(self, id: str) -> None:
-        """End an invite, given its id or its code."""
-        administration.revoke(self._peer, id)
-
-    def set_role(self, member: Member | str, role: Role) -> None:
-        administration.set_role(self._membership, id_of(member), role)
-
-    def remove(self, member: Member | str) -> None:
-        """Lock a member out, by id or name. The team gets a new key, and its invites end."""
-        administration.remove(self._membership, id_of(member))
-
     def rename_me(self, name: str) -> None:
         if (name := checked_name(name, "a member")) != self.me.name:
-            self._objects.flush()
+            self.flush()
             self._membership.record(Rename(name, self._peer.replica.clock + 1))
 
     # Saving and the network
 
+    def flush(self) -> None:
+        """Turn what the open objects are still holding back into entries."""
+        self._objects.flush()
+
     async def saved(self) -> None:
         """Return once every change so far is on this disk."""
-        self._objects.flush()
+        self.flush()
         await self._peer.disk.saved()
 
     async def synced(self) -> None:
         """Return once this peer and every reachable one have saved each other's entries."""
-        self._objects.flush()
+        self.flush()
         self._peer.session_log.write()
         await self._peer.barrier.replicated(fetch=True)
         await self.saved()
@@ -323,14 +322,24 @@ class Team:
         It is for just after opening, and quicker than `synced` when the team has much else.
         """
         await self._peer.barrier.met_everyone()
-        await self._peer.barrier.caught_up(obj._binding.id if obj else _catalog.LOG_ID)
+        await self._peer.barrier.caught_up(obj._binding.id if obj else CATALOG_LOG_ID)
 
     def status(self) -> TeamStatus:
         return status_of(self._peer)
 
+    @property
+    def left_alone(self) -> bool:
+        """Whether this process changed something, and no teammate has all of this laptop's work."""
+        receipts = self._peer.receipts
+        return receipts.contributed and receipts.copies == 1 and len(self.members) > 1
+
+    def impair(self, loss: float) -> None:
+        """Drop a share of arriving packets, to show how the team copes. 1 cuts this peer off."""
+        self._peer.network.impair(loss)
+
     def reach(self, address: str) -> None:
         """Look for a teammate at "HOST:PORT" too, now and at every later launch."""
-        self._peer.addresses.give(address)
+        self.addresses.give(address)
 
     @property
     def keep_feeds(self) -> bool:
@@ -342,38 +351,20 @@ class Team:
         self._settings["keep_feeds"] = keep
         self._apply_keep_feeds()
 
-    async def close(self) -> None:
+    async def close(self, *, hand_over: bool = True) -> None:
         """Save, hand over to the peers in reach, and leave. For `team = await open_team()`."""
-        await self._close(hand_over=True)
-
-    async def _close(self, *, hand_over: bool) -> None:
         if self._closed:
             return
         self._closed = True
         try:
             await self._objects.tasks.close()
-            self._objects.flush()
+            self.flush()
         finally:
             await self._peer.stop(hand_over=hand_over)
 
     def _apply_keep_feeds(self) -> None:
         self._peer.anti_entropy.keep_feeds = self._peer.catalog.keep_feeds = self.keep_feeds
         self._peer.multicast.follow_feeds(self.keep_feeds)
-
-    def _type_of(self, object_id: str) -> type[LiveObject] | None:
-        listing = self._peer.catalog.get(find_object(self._peer.catalog, object_id) or b"")
-        return self._plugins.type(listing.type) if listing else None
-
-    def _set_trashed(self, name: str, trashed: bool) -> None:
-        self._membership.require("editor", "delete or restore objects")
-        catalog = self._peer.catalog
-        named = catalog.named(name, not trashed)
-        if len(named) > 1:
-            raise ambiguity(catalog, name, named)
-        if not named:
-            require_object(catalog, name)
-        elif catalog.info(named[0]).trashed != trashed:
-            catalog.set_trashed(named[0], trashed)
 
     def _acts_alone(self, type: str) -> bool:
         kind = self._plugins.type(type)

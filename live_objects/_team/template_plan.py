@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from live_objects._objects.board import Board
 from live_objects._objects.object import LiveObject
 from live_objects._parts.collections import Map
 from live_objects._parts.part import MergedPart
-
-if TYPE_CHECKING:
-    from live_objects._objects.board import Board
-
-    from .team import Team
+from live_objects._plugin.registry import Plugins
 
 
 class Fate(Enum):
@@ -47,8 +44,9 @@ class Planned:
         return self.fate.copied and self.object.always_open
 
 
-async def plan_template(team: Team, board: Board, keep: Collection[str] = ()) -> list[Planned]:
+async def plan_template(board: Board, keep: Collection[str] = ()) -> list[Planned]:
     """The objects on a board, what is wired into their copies, and what watches those."""
+    team = board.team
     unseen = {info.id for info in team.objects() if info.type != "board"}
     plan, waiting = list[Planned](), [tile.object for tile in board.tiles.values()]
     while waiting:
@@ -63,7 +61,7 @@ async def plan_template(team: Team, board: Board, keep: Collection[str] = ()) ->
     others = [
         _decide(await team.get(info.id), info.id in keep)
         for info in team.objects()
-        if info.id in unseen and _watches(team, info.type)
+        if info.id in unseen and _watches(team.plugins, info.type)
     ]
     others = [each for each in others if each.fate.copied]
     while found := next((each for each in others if _names_any(each.object, copied)), None):
@@ -88,7 +86,7 @@ def _decide(obj: LiveObject, kept: bool) -> Planned:
         knows_how = obj.template_keeps or type(obj).start_afresh is not LiveObject.start_afresh
         holds_files = bool(attachments(obj)) and not obj.template_keeps
         usual = Fate.LEFT_OUT if holds_files else Fate.AFRESH if knows_how else Fate.EMPTY
-        if _watches(obj.team, obj.type):  # shared, it would go on watching the old case
+        if _watches(obj.team.plugins, obj.type):  # shared, it would go on watching the old case
             if_kept = usual if usual is Fate.AFRESH else Fate.WHOLE
         else:
             merges = all(isinstance(part, MergedPart) for part in obj._parts.values())
@@ -96,10 +94,10 @@ def _decide(obj: LiveObject, kept: bool) -> Planned:
     return Planned(obj, usual, if_kept, kept)
 
 
-def _watches(team: Team, type: str) -> bool:
+def _watches(plugins: Plugins, type: str) -> bool:
     """Whether all that a type holds is worked out from other objects, as with a rule."""
-    kind = team._plugins.type(type)
-    if kind is None or not kind.accepts or team._plugins.sources(type):
+    kind = plugins.type(type)
+    if kind is None or not kind.accepts or plugins.sources(type):
         return False
     return kind.always_open or "series" in kind._offers
 

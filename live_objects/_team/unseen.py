@@ -4,17 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from live_objects._peer import LocalPeer
 from live_objects._roster.membership import Member
 from live_objects._storage.entries import BULKY, TEAM_OBJECT, Signed, flags_of, member_of, object_of
-from live_objects._storage.replica import Route
+from live_objects._storage.replica import Replica, Route
+from live_objects._sync.anti_entropy import AntiEntropy
 
 
 class Unseen:
-    def __init__(self, peer: LocalPeer, changed: Callable[[], None]) -> None:
-        self._peer, self._changed = peer, changed
+    def __init__(
+        self, replica: Replica, anti_entropy: AntiEntropy, changed: Callable[[], None]
+    ) -> None:
+        self._membership, self._anti_entropy, self._changed = (
+            replica.membership,
+            anti_entropy,
+            changed,
+        )
         self._authors: dict[str, set[Member]] = {}
-        peer.replica.added.add(self._note)
+        replica.added.add(self._note)
 
     def authors(self) -> dict[str, set[Member]]:
         return {name: set(members) for name, members in self._authors.items()}
@@ -24,9 +30,9 @@ class Unseen:
             self._changed()
 
     def _note(self, batch: Sequence[Signed], route: Route) -> None:
-        if route != "catch-up" or not self._peer.anti_entropy.meeting:
+        if route != "catch-up" or not self._anti_entropy.meeting:
             return
-        membership = self._peer.membership
+        membership = self._membership
         changes = {
             (object_of(entry.log_id), member_of(entry.writer))
             for entry, _ in batch

@@ -9,7 +9,7 @@ from collections import UserDict
 from collections.abc import Callable, Coroutine, Mapping, MutableMapping
 from typing import Any, Self, TypeVar
 
-from live_objects._callbacks import Subscribers, Unsubscribe
+from live_objects._callbacks import Signal, Unsubscribe
 from live_objects._objects.object import LiveObject
 from live_objects._plugin.declarations import Tile
 from live_objects._team.team import Team
@@ -25,8 +25,8 @@ class LoneTile(Tile):
 
     def __init__(self, team: Team, private: Mapping[str, Any] | None = None) -> None:
         self._team = team
-        self._on_settings: Subscribers[[]] = Subscribers()
-        self._on_visible: Subscribers[[bool]] = Subscribers()
+        self._on_settings: Signal[[]] = Signal()
+        self._on_visible: Signal[[bool]] = Signal()
         self._held: list[Callable[[], object]] = []
         self._settings = _WatchedDict(self._on_settings.notify)
         self._private = _JsonDict(private or {})

@@ -16,7 +16,7 @@ from live_objects._plugin.declarations import Plugin
 from live_objects._plugin.registry import Plugins
 from live_objects._profile.profile import Profile
 from live_objects._roster.records import Role
-from live_objects._storage.entries import BULKY, QUIET, flags_of
+from live_objects._storage.entries import BULKY, QUIET, flags_of, peer_of
 from live_objects._team.team import Kind, Team
 from transport.simulator import SimulatedLan
 
@@ -176,7 +176,12 @@ class SimulatedTeam:
         return profile
 
     def _pairs(self) -> Iterator[tuple[Team, Team]]:
-        removed = {m for team in self for m in team._membership.members.values() if m.removed}
+        removed = {
+            m
+            for team in self
+            for m in team.raw_logs.replica.membership.members.values()
+            if m.removed
+        }
         inside = {index: team for index, team in self._teams.items() if team.me not in removed}
         for one in inside:
             for other in inside:
@@ -185,16 +190,16 @@ class SimulatedTeam:
 
     @staticmethod
     def _level(one: Team, other: Team) -> bool:
-        ours, theirs = one._peer, other._peer
+        ours, theirs = one.raw_logs.replica, other.raw_logs.replica
         lacking = (
-            runs - ours.replica.holdings.of(log_id, writer)
-            for log_id, writers in theirs.replica.holdings.log_ids.items()
+            runs - ours.holdings.of(log_id, writer)
+            for log_id, writers in theirs.holdings.log_ids.items()
             for writer, runs in writers.items()
             if not flags_of(log_id) & (QUIET if one.keep_feeds else QUIET | BULKY)
-            and ours.replica.welcomes(log_id, writer, theirs.membership.me.id)
+            and ours.welcomes(log_id, writer, theirs.membership.me.id)
         )
         return (
-            theirs.network.peer in ours.sessions.members
+            any(peer.id == peer_of(theirs.writer).hex() for peer in one.peers)
             and ours.membership.roster.digest == theirs.membership.roster.digest
             and not any(lacking)
         )

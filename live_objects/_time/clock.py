@@ -18,7 +18,7 @@ from contextlib import suppress
 
 from msgspec import structs
 
-from live_objects._callbacks import Subscribers, Tasks, Unsubscribe
+from live_objects._callbacks import Signal, Tasks, Unsubscribe
 from live_objects._encoding import Packed, Rpc, encode
 from live_objects._network.sessions import PeerSessions, Unreachable
 from live_objects._storage.entries import BULKY, Entry, Signed, flags_of, member_of
@@ -102,7 +102,7 @@ class Timekeeper:
             replica.host,
         )
         self._membership, self._me = replica.membership, replica.membership.me.id
-        self.corrected: Subscribers[[]] = Subscribers()
+        self.corrected: Signal[[]] = Signal()
         self.comparing: Counter[PeerId] = Counter()
         self.error_s: float | None = None
         self.offsets = Offsets()

@@ -17,7 +17,7 @@ import typer
 
 from app.cli import build
 from live_objects import LiveObject, Map, Plugin, Profile
-from live_objects._front_end import plugins_of, resolve
+from live_objects._front_end import resolve
 from live_objects.testing import LoneTile, SimulatedTeam, until
 from tests.support import tutorial
 from tests.support.processes import MUSTER
@@ -25,6 +25,11 @@ from tests.support.virtual import on_virtual_time
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "examples/README.md"]
+
+
+@pytest.fixture(params=[tutorial.TODAY, tutorial.FIRST], ids=["today", "first"])
+def manual(request):
+    return request.param
 
 
 def blocks(page, language):
@@ -36,11 +41,11 @@ def run(code):
     return SimpleNamespace(**names)
 
 
-def test_the_examples_for_scripts_run(tmp_path, monkeypatch, capsys):
+def test_the_examples_for_scripts_run(manual, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(asyncio, "run", run_apart)
     run_apart(Profile("profile").create_team("Crew"))
-    script, cell = blocks(ROOT / "docs/scripts.md", "python")
+    script, cell = blocks(manual / "docs/scripts.md", "python")
     run(script)
     run_apart(eval(compile(cell, "cell", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), {}))
     assert capsys.readouterr().out == "Search the north ridge\n[21.5]\n"
@@ -53,24 +58,26 @@ def run_apart(work):
 
 
 @on_virtual_time
-async def test_the_documented_upgrade_runs(monkeypatch):
+async def test_the_documented_upgrade_runs(manual, monkeypatch):
     class First(LiveObject, type="signout"):
         holders = Map()
 
-    model = run(tutorial.FILES["signout/muster_signout/model.py"])
+    model = run(tutorial.read(manual)[0]["signout/muster_signout/model.py"])
     monkeypatch.setitem(sys.modules, "muster_signout.model", model)
     async with SimulatedTeam(1, plugins=[Plugin(types=[First])]) as crew:
         [old] = await crew.create(First)
         old.holders["Radio 1"] = "Base"
-        team = await crew.restart(0, [Plugin(types=[run(tutorial.UPGRADE).Signout])])
+        second = run(tutorial.block(manual, "def upgrade")).Signout
+        team = await crew.restart(0, [Plugin(types=[second])])
         assert list((await team.get(old.id)).kit.values()) == [model.Kit("Radio 1", "Base")]
 
 
 @on_virtual_time
-async def test_the_documented_source_view_and_conversion_work(qapp):
-    async with SimulatedTeam(1, plugins=[run(tutorial.ADDITIONS).plugin]) as (team,):
+async def test_the_documented_source_view_and_conversion_work(manual, qapp):
+    plugin = run(tutorial.block(manual, "Conversion")).plugin
+    async with SimulatedTeam(1, plugins=[plugin]) as (team,):
         feed = (await team.publish("feed", "Rolls", "dice")).object
-        views = plugins_of(team).views("feed")
+        views = team.plugins.views("feed")
         assert views[0].label != views[-1].label == "Row count"
         with LoneTile(team) as tile:
             number = resolve(views[-1].factory)(feed, tile)
@@ -80,8 +87,8 @@ async def test_the_documented_source_view_and_conversion_work(qapp):
 
 
 @on_virtual_time
-async def test_the_sensor_script_follows_a_teammates_edit(capsys):
-    main = runpy.run_path(str(ROOT / "examples/sensor.py"))["main"]
+async def test_the_sensor_script_follows_a_teammates_edit(manual, capsys):
+    main = runpy.run_path(str(manual / "examples/sensor.py"))["main"]
     async with SimulatedTeam(2) as (sensor, mate):
         main.__globals__["open_team"] = lambda *_: nullcontext(sensor)
         running = asyncio.ensure_future(main(None, None))
@@ -96,8 +103,8 @@ async def test_the_sensor_script_follows_a_teammates_edit(capsys):
 
 
 @pytest.mark.parametrize("page", ["maps", "feeds", "video"])
-async def test_the_script_on_a_types_page_runs(page, monkeypatch):
-    [example] = blocks(ROOT / f"docs/{page}.md", "python")
+async def test_the_script_on_a_types_page_runs(manual, page, monkeypatch):
+    [example] = blocks(manual / f"docs/{page}.md", "python")
     printed = []
     names = {"print": lambda *values: printed.append(values), "times": np.array([1.8e9, 1.9e9])}
     names["values"] = np.array([1.0, 2.0])
@@ -114,6 +121,16 @@ async def test_the_script_on_a_types_page_runs(page, monkeypatch):
     assert printed
     if page == "maps":
         assert [" ".join(map(str, each)) for each in printed] == re.findall("  # (.*)", example)
+
+
+@on_virtual_time
+async def test_the_documented_oven_rings_once():
+    oven_type = run(tutorial.block(ROOT, "Events(")).Oven
+    async with SimulatedTeam(2, plugins=[Plugin(types=[oven_type])]) as crew:
+        ours, theirs = await crew.create(oven_type)
+        ours.bake(60)
+        await asyncio.sleep(61)
+        assert [event.kind for event in theirs.events] == ["done"]
 
 
 def test_the_guides_terminal_session_runs(tmp_path):

@@ -3,7 +3,6 @@
 import asyncio
 
 from live_objects import Profile, open_team
-from live_objects._front_end import plugins_of
 from live_objects.testing import SimulatedTeam
 from tests.app.test_answering import keep_profiles
 from tests.support.processes import Laptop
@@ -41,7 +40,7 @@ async def test_a_search_says_what_it_could_not_look_into(tmp_path):
         team.create("note", "Sighting").text = "red jacket"
     whole = Laptop(tmp_path).attempt("search", "jacket")
     assert (b"Sighting" in whole.stdout, whole.stderr) == (True, b"")
-    plugins_of(profile).enable("note", False)
+    profile.plugins.enable("note", False)
     assert Laptop(tmp_path).attempt("search", "jacket").stderr.decode().splitlines() == [
         "Nothing matches.",
         "1 object was searched by name only, for want of a plugin: note.",

@@ -5,7 +5,6 @@ import pytest
 
 from app import cli
 from live_objects import Profile
-from live_objects._front_end import plugins_of
 
 GOOD = """
 from live_objects import *
@@ -83,15 +82,15 @@ def test_each_failure_is_named_and_harms_no_other_plugin(installed, muster):
         "note@extras": taken,
     }
     assert (rows["gauge"]["types"], rows["gauge"]["package"]) == (["gauge"], "extras")
-    assert plugins_of(Profile()).type("note").__name__ == "Note"
+    assert Profile().plugins.type("note").__name__ == "Note"
 
 
 def test_a_plugin_is_switched_off_and_on(installed, muster):
     muster("plugin", "off", "gauge")
     assert listed(muster)["gauge"]["state"] == "off"
-    assert plugins_of(Profile()).type("gauge") is None
+    assert Profile().plugins.type("gauge") is None
     muster("plugin", "on", "gauge")
-    assert plugins_of(Profile()).type("gauge")
+    assert Profile().plugins.type("gauge")
     assert "does not load: SyntaxError" in muster("plugin", "on", "typo", status=1)
     assert "muster plugin list" in muster("plugin", "off", "nothing", status=1)
 
@@ -102,7 +101,7 @@ def test_a_handler_that_throws_is_named(installed, muster, tmp_path, caplog):
     said = muster("preview", "a.gauge", status=1)
     assert "The gauge plugin failed: ZeroDivisionError" in said
     assert "(extra_gauge.py, line 6)" in said
-    matching = [each.label for each in plugins_of(Profile()).sources("feed") if each.matches("-")]
+    matching = [each.label for each in Profile().plugins.sources("feed") if each.matches("-")]
     assert matching
     assert "The source Clumsy" in caplog.text
 

@@ -70,7 +70,7 @@ async def test_the_only_holder_hands_a_file_over_before_it_quits():
         ours, theirs = await shared(crew)
         slow_links(crew, [0, 1])
         await ours.file.store(CONTENT)
-        await crew._teams.pop(0)._close(hand_over=True)
+        await crew._teams.pop(0).close(hand_over=True)
         assert theirs.file.progress == 1
 
 

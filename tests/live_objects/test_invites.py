@@ -36,7 +36,7 @@ async def test_one_stored_with_no_lifetime_lapses_an_hour_after_the_first_openin
     membership, code = crew[0]._membership, invite_code.new_code(bytes(range(14)))
     keys = invite_code.stretch(code, cheaply=True)
     proof = keys.identity.sign(b"invite", membership.team, b"")
-    membership.record(Issue(keys.identity.key, keys.door, "editor", proof))
+    membership.record(Issue(keys.identity.key, keys.pre_auth_key, "editor", proof))
     await crew.suspend(HOUR / 2)
     await crew.restart(0)
     assert await admits(crew, code) is True

@@ -5,7 +5,6 @@ import asyncio
 import pytest
 
 from live_objects import LiveObject, Log, Map, Plugin, Writer
-from live_objects._front_end import plugins_of
 from live_objects._testing import convergence
 from live_objects.testing import LoneTile, SimulatedTeam, check_convergence
 from tests.support.sampler import PLUGIN, Sampler, crew_of, shared
@@ -62,8 +61,8 @@ def test_unsaved_state_a_failing_handler_and_an_empty_check_fail(
 async def test_a_member_can_be_without_a_given_or_an_installed_plugin():
     async with crew_of(1) as crew:
         bare = await crew.join(without=["sampler", "note"])
-        assert [plugins_of(bare).type(name) for name in ("sampler", "note")] == [None, None]
-        assert plugins_of(bare).type("chat")
+        assert [bare.plugins.type(name) for name in ("sampler", "note")] == [None, None]
+        assert bare.plugins.type("chat")
 
 
 @on_virtual_time

@@ -18,8 +18,12 @@ from live_objects._roster.roster import Roster
 def issue(issuer, role):
     keys = stretch(new_code(os.urandom(14)), cheaply=True)
     proof = keys.identity.sign(b"invite", issuer.team, b"")
-    issuer.record(Issue(keys.identity.key, keys.door, role, proof))
-    (name,) = [n for n, i in issuer.roster.state.invites.items() if i.issue.door == keys.door]
+    issuer.record(Issue(keys.identity.key, keys.pre_auth_key, role, proof))
+    (name,) = [
+        n
+        for n, i in issuer.roster.state.invites.items()
+        if i.issue.pre_auth_key == keys.pre_auth_key
+    ]
     return name, keys.identity
 
 

@@ -177,7 +177,7 @@ async def test_a_removed_member_cannot_crowd_the_news_out_of_the_door(answering)
         door, membership = sleeper._peer.admission, sleeper._membership
 
         def call_from(address):
-            key = membership.roster.door
+            key = membership.roster.pre_auth_key
             door.on_event(PreAuthRequest(key, address, encode(Hail(removed.key, b"old"))))
             if answering and (reading := door._readings.get(address)):
                 page = encode(_Contents(bytes(16), 1 << 20, len(reading._data), bytes(PAGE_BYTES)))

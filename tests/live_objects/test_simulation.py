@@ -20,7 +20,7 @@ async def return_at_once(self):
 
 
 def never_change_the_key(self, roster):
-    return roster, roster.door
+    return roster, roster.pre_auth_key
 
 
 async def skip_gaps(self, peer, find_missing=AntiEntropy._find_missing):

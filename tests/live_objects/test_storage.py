@@ -9,7 +9,6 @@ from contextlib import closing
 import pytest
 
 from live_objects import MusterError, Profile, open_team
-from live_objects._front_end import impair
 from live_objects.testing import until
 from tests.support.sampler import PLUGIN, Sampler, crew_of, shared, values
 from tests.support.virtual import on_virtual_time
@@ -166,7 +165,7 @@ async def test_two_processes_on_one_profile_keep_in_step_with_no_network(tmp_pat
         open_team(tmp_path, plugins=[PLUGIN]) as window,
         open_team(tmp_path, plugins=[PLUGIN]) as command,
     ):
-        impair(window, 1)
+        window.impair(1)
         command.create(Sampler, "Note").text.insert(0, "from a command")
         await command.invite()
         note = await window.get("Note", timeout=30)

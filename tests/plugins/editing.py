@@ -6,7 +6,7 @@ from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QWidget
 
-from live_objects._front_end import plugins_of, resolve
+from live_objects._front_end import resolve
 from live_objects.testing import LoneTile, SimulatedTeam, until
 
 
@@ -23,7 +23,7 @@ async def show(crew, qt_loop):
 
     def show(obj, width=480, height=360, tile=None):
         tile = tile or LoneTile(obj.team)
-        view = resolve(plugins_of(obj.team).views(obj.type)[0].factory)(obj, tile)
+        view = resolve(obj.team.plugins.views(obj.type)[0].factory)(obj, tile)
         view.lone_tile = tile
         view.frame = QWidget()
         view.frame.resize(width, height)

@@ -6,7 +6,7 @@ async def cut_power(crew, index, tear_at=None):
     team = crew._teams.pop(index)
     peer = team._peer
     crew._lan.crash(f"host{index}")
-    team._objects.flush()
+    team.flush()
     store, database = peer.disk._store, peer._folder.database
     store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     before, wal = database.read_bytes(), database.with_name("team.db-wal")

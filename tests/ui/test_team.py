@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QLabel, QLineEdit
 
 from live_objects import Notice, Profile, open_team
-from live_objects._front_end import PluginStatus, plugins_of
+from live_objects._front_end import PluginStatus
 from live_objects.testing import until
 from tests.ui.kit import User, press
 from ui import kit
@@ -151,13 +151,13 @@ async def test_a_board_is_copied_as_a_template_trashed_and_restored(user):
 
 async def test_the_plugins_dialog_says_why_one_failed_and_switches_one_off(user, monkeypatch):
     broken = PluginStatus("sonar", "muster-sonar", "1.0", True, "ImportError: no <numpy>")
-    installed = plugins_of(user.team).installed()
-    monkeypatch.setattr(plugins_of(user.team), "installed", lambda: [*installed, broken])
+    installed = user.team.plugins.installed()
+    monkeypatch.setattr(user.team.plugins, "installed", lambda: [*installed, broken])
     user.window.commands.run("plugins")
     dialog = await user.dialog(PluginsDialog)
     assert "muster-sonar 1.0 did not load: ImportError: no <numpy>" in texts(dialog)
     press(dialog, "Use the note plugin")
-    assert plugins_of(user.team).type("note") is None
+    assert user.team.plugins.type("note") is None
 
 
 async def test_every_control_has_a_name_and_every_label_is_plain_text(user, crew):

@@ -30,7 +30,7 @@ from live_objects import (
     Version,
     View,
 )
-from live_objects._front_end import plugins_of, resolve
+from live_objects._front_end import resolve
 from ui import kit
 from ui.board.host import Mount, WindowTile
 from ui.private import PrivateState
@@ -118,7 +118,7 @@ class TileBody(QWidget):
         return (
             self.view is not None
             and any(isinstance(each, _MERGED) for _, each in inspect.getmembers_static(type(obj)))
-            and not plugins_of(obj.team).sources(obj.type)
+            and not obj.team.plugins.sources(obj.type)
         )
 
     def show_history(self) -> kit.HistoryDialog:

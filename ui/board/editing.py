@@ -12,7 +12,6 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
 from live_objects import LiveObject, MusterError, Wire, wording
-from live_objects._front_end import plugins_of
 from ui.board import layout
 from ui.board.carrying import Carried, pick_up
 from ui.board.scene import BoardScene
@@ -54,7 +53,7 @@ class Editor:
             self._done.append(step)
 
     def create(self, type: str, at: QPointF | None = None) -> None:
-        kind = plugins_of(self._team).type(type)
+        kind = self._team.plugins.type(type)
         if kind is None:
             raise MusterError(f"This laptop has no plugin for “{type}”.")
         tile_id = self.place(self._team.create(type, self._context.unused_name(kind.label)), at)

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QPointF
 
 from live_objects import ENCODING, Blob, Contents, LiveObject, MusterError, Reader
-from live_objects._front_end import name_for, play, readers_for
+from live_objects._front_end import name_for
 from ui import limits
 from ui.board.editing import Editor
 from ui.board.scene import BoardScene
@@ -53,7 +53,7 @@ class Files:
             path = self._context.scratch_file(name)
             await asyncio.to_thread(write, path)
             # Nobody need be asked how it was encoded; only, at times, what some text is.
-            readers = await readers_for(self._team, path)
+            readers = await self._team.readers_for(path)
             kinds = {reader.type for reader in readers if path.suffix in reader.suffixes}
             await self._add_all([path], at, None, asking=len(kinds) > 1 and path.suffix != ".png")
 
@@ -85,7 +85,7 @@ class Files:
     async def _read(
         self, path: Path, target: LiveObject | None, asking: bool | None
     ) -> tuple[Reader, Contents] | None:
-        readers = await readers_for(self._team, path)
+        readers = await self._team.readers_for(path)
         if target:
             readers = [reader for reader in readers if reader.type == target.type][:1]
         reading: tuple[Reader, Contents] | MusterError
@@ -117,7 +117,7 @@ class Files:
         if target is None:
             place(obj)
         if contents.live:
-            play(obj, contents, path.name)
+            obj.team.play(obj, contents, path.name)
             return
         noted = len(contents.notes) if _had_to_guess(reader, contents) else 0
         try:
@@ -134,7 +134,7 @@ class Files:
 
     async def _types_taking(self, paths: Sequence[Path]) -> set[str]:
         try:
-            fitting = [await readers_for(self._team, path) for path in paths]
+            fitting = [await self._team.readers_for(path) for path in paths]
         except MusterError:
             return set()  # reading it will say why
         return set.intersection(*({reader.type for reader in readers} for readers in fitting))

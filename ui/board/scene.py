@@ -16,7 +16,6 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Signal
 from PySide6.QtWidgets import QGraphicsScene
 
 from live_objects import Board, Change, LiveObject, Placement, View
-from live_objects._front_end import plugins_of
 from ui import limits
 from ui.board import layout
 from ui.board.body import TileBody
@@ -158,7 +157,7 @@ class BoardScene(QGraphicsScene):
 
     def views_of(self, tile: TileItem) -> list[View]:
         info = self.context.objects.get(tile.object_id)
-        return list(plugins_of(self.context.team).views(info.type)) if info else []
+        return list(self.context.team.plugins.views(info.type)) if info else []
 
     def view_of(self, tile: TileItem) -> View | None:
         """The chosen view; or the first, if the chosen one's plugin is not on this laptop."""

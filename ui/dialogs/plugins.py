@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from live_objects._front_end import PluginStatus, plugins_of
+from live_objects._front_end import PluginStatus
 from ui import kit
 from ui.context import WindowContext
 
@@ -24,9 +24,7 @@ class PluginsDialog(kit.Sheet):
         self._reopen = kit.button("Reopen the team to apply", reopen)
         self._reopen.hide()
         self.rows = kit.RowList("Installed plugins", 380)
-        installed = sorted(
-            plugins_of(context.team).installed(), key=lambda status: not status.error
-        )
+        installed = sorted(context.team.plugins.installed(), key=lambda status: not status.error)
         self.rows.refill(
             [self._row(status) for status in installed],
             kit.EmptyState(
@@ -53,5 +51,5 @@ class PluginsDialog(kit.Sheet):
         return kit.entry(kit.Glyph("ph.warning", "danger", 20), status.name, why, switch)
 
     def _switch(self, name: str, on: bool) -> None:
-        plugins_of(self._context.team).enable(name, on)
+        self._context.team.plugins.enable(name, on)
         self._reopen.show()

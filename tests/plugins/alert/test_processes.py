@@ -5,7 +5,6 @@ import csv
 from contextlib import AsyncExitStack
 
 from live_objects import Profile, open_team
-from live_objects._front_end import plugins_of
 from live_objects.testing import until
 from tests.support.processes import PATIENCE_S, Laptop
 from tests.ui.desktop.rig import make_team
@@ -63,7 +62,7 @@ async def test_rules_selectors_and_escalation_go_on_with_no_window_and_no_author
             door.say("Door opens")
 
         # This one only looks on, so that all the evaluating is done by the two that serve.
-        plugins_of(Profile(base.home)).enable("rule", False)
+        Profile(base.home).plugins.enable("rule", False)
         team = await stack.enter_async_context(open_team(base.home))
         alerts = await team.get("Alerts", timeout=PATIENCE_S)
         await until(lambda: len(list(team.notices)) == 2, PATIENCE_S)

@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 from live_objects import MusterError, Profile, open_team
-from live_objects._front_end import impair
 from live_objects.testing import until
 
 
@@ -51,7 +50,6 @@ async def main():
             "team": team,
             "claims": await team.get("Tasks", timeout=60),
             "until": until,
-            "impair": impair,
         }
         while line := await asyncio.to_thread(sys.stdin.readline):
             try:

@@ -3,14 +3,13 @@ import json
 import shutil
 
 import pytest
-from live_objects._consensus.voters import Reachability
 from msgspec import structs
 
 from live_objects import LimitExceeded, MusterError, NoMajority, NotAllowed, Undecided
 from live_objects._consensus.order import Order
 from live_objects._consensus.records import Accept, Command, Decided, Prepare, Start
+from live_objects._consensus.voters import Reachability
 from live_objects._encoding import encode
-from live_objects._front_end import plugins_of
 from live_objects._roster.membership import Membership
 from live_objects.testing import SimulatedTeam, until
 from plugins.claim.holdings import Request
@@ -158,7 +157,7 @@ async def test_one_of_two_that_quits_leaves_the_other_able_to_claim():
 async def test_a_peer_without_the_plugin_votes_and_a_viewer_does_not():
     async with SimulatedTeam(2) as crew:
         bare, viewer = await crew.join(), await crew.join("viewer")
-        plugins_of(bare).enable("claim", False)
+        bare.plugins.enable("claim", False)
         bare = await crew.restart(2)
         made = crew[0].create("claim", "Tasks")
         await until(lambda: len(made.voters) == 3)

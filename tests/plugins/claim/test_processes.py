@@ -35,13 +35,13 @@ def test_five_processes_choose_one_presenter_and_gossip(tmp_path):
         all_come_to("len(watch.lapses) == 1", peers[1:2])
 
         for peer in peers[3:]:
-            peer("impair(team, 1)")
+            peer("team.impair(1)")
         peers[0]("claims.release('Presenter')")
         assert peers[1]("claims.present()") is True
         for peer in peers[3:]:
             peer("claims.add(f'From {team.me.name}')")
         assert peers[3]("claims.present()") == "NoMajority"
         for peer in peers[3:]:
-            peer("impair(team, 0)")
+            peer("team.impair(0)")
         all_come_to("getattr(team.presenter, 'name', 0) == 'Member 1' and len(claims.items) == 3")
         assert "Presenter: Member 1\n" in laptops[4].run("cat", "Tasks")

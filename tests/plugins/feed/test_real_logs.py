@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from live_objects._front_end import readers_for
 from plugins.feed.reading.formats import fits
 from tests.plugins.feed.logs import read, stream
 
@@ -168,7 +167,7 @@ def test_bad_sentences_are_counted(corpus):
 
 async def test_the_feed_reader_is_chosen_for_every_receiver(corpus, team):
     for receiver in RECEIVERS:
-        readers = await readers_for(team, corpus / f"nmea/{receiver}.log")
+        readers = await team.readers_for(corpus / f"nmea/{receiver}.log")
         assert readers[0].type == "feed"
 
 

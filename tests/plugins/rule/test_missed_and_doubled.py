@@ -5,7 +5,6 @@ import asyncio
 import pytest
 
 from live_objects import MusterError
-from live_objects._front_end import plugins_of
 from live_objects._objects import bookmarks
 from live_objects._sync.anti_entropy import AntiEntropy
 from live_objects.testing import SimulatedTeam, until
@@ -100,7 +99,7 @@ async def test_a_relaunch_finds_nothing_new_in_what_two_laptops_wrote():
 @on_virtual_time
 async def test_withdrawing_a_false_alarm_keeps_the_true_one_that_was_counted_on_it():
     async with SimulatedTeam(2) as crew:
-        plugins_of(crew[1])._settings["plugins_off"] = ["rule"]
+        crew[1].plugins._settings["plugins_off"] = ["rule"]
         rule = await door_and_badge(crew, 0)
         await asyncio.sleep(5)
         crew.partition([0], [1])

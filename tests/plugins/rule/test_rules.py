@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from live_objects import MusterError
-from live_objects._front_end import plugins_of
 from live_objects.testing import SimulatedTeam, until
 from plugins.rule.conditions import Limit
 from plugins.rule.excursions import Excursions
@@ -107,7 +106,7 @@ async def test_a_badge_in_time_but_delivered_late_raises_nothing_if_the_rule_wai
     patience_s, late_s, raised, standing
 ):
     async with SimulatedTeam(2) as crew:
-        plugins_of(crew[1])._settings["plugins_off"] = ["rule"]  # it only reads badges
+        crew[1].plugins._settings["plugins_off"] = ["rule"]  # it only reads badges
         rule = await door_and_badge(crew, patience_s)
         await asyncio.sleep(29)
         crew.partition([0], [1])
