@@ -4,12 +4,11 @@ import asyncio
 import sys
 import time
 
+from benchmarks.sites.probe import obey
 from benchmarks.video.node import Node
 from live_objects import open_team
 from live_objects.testing import until
 from plugins.video.reception import Reception
-
-from benchmarks.sites.probe import obey
 
 
 class Member(Node):

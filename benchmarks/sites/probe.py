@@ -11,7 +11,6 @@ import sys
 import time
 
 from tests.support.sites import ROOT
-
 from transport import Message, Priority, Settings, open_network
 
 PORT = 7000

@@ -10,11 +10,10 @@ import time
 from itertools import pairwise
 from statistics import median
 
+from benchmarks.sites.probe import PORT, Remote
 from tests.support.lan import Lan
 from tests.support.processes import Laptop, wait_until
 from tests.support.sites import Chain, TwoSites
-
-from benchmarks.sites.probe import PORT, Remote
 
 ONE_WAY_S = 0.05
 
