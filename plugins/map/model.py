@@ -1,7 +1,6 @@
 """The map object: what a script or the view can read and change."""
 
 import asyncio
-import uuid
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import closing
@@ -13,19 +12,24 @@ from typing import Any, Self
 
 import msgspec
 
-from live_objects import Area, LimitExceeded, LiveObject, Map, MusterError, NotFound, offers
+from live_objects import (
+    Area,
+    LimitExceeded,
+    LiveObject,
+    Map,
+    MusterError,
+    NotFound,
+    Signal,
+    Unsubscribe,
+    offers,
+)
 from plugins.map import checks, limits, rings
 from plugins.map.checks import Place
-from plugins.map.features import (
-    Feature,
-    Kind,
-    Rival,
-)
+from plugins.map.features import Feature, Kind, Rival
 from plugins.map.formats.mbtiles import BaseMap, TileFile
 from plugins.map.geodesy import Point
 from plugins.map.markup import Markup
 from plugins.map.pictures import read_photo
-from plugins.map.signal import Signal
 from plugins.map.tracker import trail_id
 from plugins.map.tracking import Trackers
 from plugins.map.units import parse_length
@@ -66,7 +70,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
 
         def tell(uids: set[str]) -> None:
             if uids:
-                self._changed.emit(uids)
+                self._changed.notify(uids)
 
         for part in (self.imports, self.shapes):
             part.subscribe(lambda uids: tell(markup.reread(uids)))
@@ -129,13 +133,13 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         finally:
             stop()
 
-    def watch(self, callback: Callable[[set[str]], None]) -> Callable[[], None]:
+    def watch(self, callback: Callable[[set[str]], None]) -> Unsubscribe:
         """Calls back with the ids of features added, changed or removed."""
-        return self._changed.subscribe(callback)
+        return self._changed.add(callback)
 
-    def watch_imports(self, callback: Callable[[Sequence[Feature]], None]) -> Callable[[], None]:
+    def watch_imports(self, callback: Callable[[Sequence[Feature]], None]) -> Unsubscribe:
         """Calls back with the features of each file that this process adds."""
-        return self._imported.subscribe(callback)
+        return self._imported.add(callback)
 
     def add_marker(self, place: Place, name: str = "", **details: str) -> Feature:
         point = checks.point(place)
@@ -184,7 +188,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
                     current.id, checks.packed(value if use and value else current)
                 )
         self._log("settle", current, fields=[rival.field])
-        self._changed.emit({current.id})  # a part tells of no write that leaves a value as it was
+        self._changed.notify({current.id})  # a part tells of no write that leaves a value as it was
 
     def move(self, marker: Feature | str, place: Place) -> Feature:
         current = self._current(marker)
@@ -217,7 +221,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         """Attaches a JPEG, PNG or WebP picture, and returns its blob's ref."""
         if len(self._current(feature).photos) >= limits.FEATURE_PHOTOS:
             raise LimitExceeded(f"A feature holds at most {limits.FEATURE_PHOTOS} photos.")
-        ref = await self.team.blobs.store(await asyncio.to_thread(read_photo, photo))
+        ref = await self.team.blobs.store(await self.offload(read_photo, photo))
         current = self._current(feature)
         with self.step():
             self._attach_photo(current.id, ref)
@@ -234,7 +238,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         self, features: Sequence[Feature], photos: Mapping[str, list[bytes]] | None = None
     ) -> MergeCounts:
         """Adds a file's features in one undo step. Those already here are not doubled."""
-        packed = await asyncio.to_thread(_prepare, features)
+        packed = await self.offload(_prepare, features)
         refs = {
             uid: [await self.team.blobs.store(data) for data in pictures]
             for uid, pictures in (photos or {}).items()
@@ -265,7 +269,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
         merged = MergeCounts(**fates)
         if merged.added or merged.updated:
             self.record("import features", amount=merged.added + merged.updated)
-        self._imported.emit(features)
+        self._imported.notify(features)
         return merged
 
     @property
@@ -289,7 +293,7 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
 
         if len(self.layers) >= limits.BASE_MAPS:
             raise LimitExceeded(f"A map holds at most {limits.BASE_MAPS} base maps.")
-        base = surveyed or await asyncio.to_thread(survey)
+        base = surveyed or await self.offload(survey)
         ref = await self.team.blobs.store(Path(path))
         if ref not in self.layers:
             with self.step():
@@ -309,7 +313,8 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
 
     def _add(self, kind: Kind, places: Iterable[Place], **details: str) -> Feature:
         shape = Feature(kind, (checks.part(kind, places),))
-        packed, checked, uid = checks.packed(shape), checks.details(details), uuid.uuid4().hex
+        packed, checked = checks.packed(shape), checks.details(details)
+        uid = self.new_id() + self.new_id()  # as long as a UUID, so an import knows it again
         self._make_room(1)
         with self.step():
             for field, value in checked.items():

@@ -2,18 +2,15 @@
 
 from pathlib import Path
 
-from live_objects import LimitExceeded, MusterError
+from live_objects import LimitExceeded, MusterError, picture_kind
 from plugins.map import limits
 
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
 
 
 def picture_format(data: bytes) -> str | None:
-    if data.startswith(b"\x89PNG"):
-        return "png"
-    if data.startswith(b"\xff\xd8"):
-        return "jpeg"
-    return "webp" if data.startswith(b"RIFF") and data[8:12] == b"WEBP" else None
+    kind = picture_kind(data)
+    return kind if f".{kind}" in PHOTO_SUFFIXES else None
 
 
 def read_photo(photo: Path | str | bytes) -> bytes:

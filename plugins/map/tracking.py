@@ -5,28 +5,38 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from contextlib import suppress
 
-from live_objects import LiveObject, MusterError, NotFound, Provenance, Track, Wire
+from live_objects import (
+    LiveObject,
+    MusterError,
+    NotFound,
+    Provenance,
+    Signal,
+    Track,
+    Unsubscribe,
+    Wire,
+)
 from plugins.map import limits
 from plugins.map.features import Feature, checked_point
 from plugins.map.geodesy import Point
-from plugins.map.signal import Signal
 from plugins.map.tracker import Gaps, NewestFix, Sender, Tracker, trail_id
 
 _JUST_NOW_S = 3.0
+_NAMING = ("objects", "members")  # the topics that may change a tracker's name
 
 
 class Trackers:
     def __init__(self, map: LiveObject) -> None:
         self._map = map
         self._trackers: dict[Wire, dict[Sender | None, Tracker]] = {}
+        self._wires: list[Wire] = []
         self._changed: Signal[[]] = Signal()
         self.crowded: set[Wire] = set()  # feeds of which only the latest senders are shown
 
     def __iter__(self) -> Iterator[Tracker]:
-        return iter([tracker for each in self._trackers.values() for tracker in each.values()])
+        return iter([each for wire in self._wires for each in self._trackers[wire].values()])
 
-    def subscribe(self, callback: Callable[[], None]) -> Callable[[], None]:
-        return self._changed.subscribe(callback)
+    def subscribe(self, callback: Callable[[], None]) -> Unsubscribe:
+        return self._changed.add(callback)
 
     async def trails(self) -> list[Feature]:
         names = {info.id: info.name for info in self._map.team.objects()}
@@ -51,45 +61,38 @@ class Trackers:
         return lines
 
     async def run(self) -> None:
-        team, corrected = self._map.team, asyncio.Event()
-        tasks: dict[Wire, asyncio.Task[None]] = {}
+        model, team, corrected = self._map, self._map.team, asyncio.Event()
+        model.subscribe(lambda change: self._rewire() if change.part == "wires" else None)
+        model.hold(team.subscribe(lambda t: self._rename() if t in _NAMING else None))
+        model.hold(team.clock.subscribe(corrected.set))
+        model.spawn(model.follow_wires(self._follow))
+        self._rewire()
+        while await corrected.wait():
+            corrected.clear()
+            for wire in self._wires if team.keep_feeds else ():
+                await self._date_afresh(wire)
 
-        def rewire() -> None:
-            wires = self._map.wires
-            for wire in tasks.keys() - set(wires):
-                tasks.pop(wire).cancel()
-                del self._trackers[wire]
-                self.crowded.discard(wire)
-            for wire in wires:
-                if wire not in tasks:
-                    tasks[wire] = asyncio.create_task(self._follow(wire))
-                    self._trackers[wire] = {None: Tracker(wire, None, team.clock)}
-            self._rename()
-
-        stops = [
-            self._map.subscribe(lambda change: rewire() if change.part == "wires" else None),
-            team.subscribe(lambda t: self._rename() if t in ("objects", "members") else None),
-            team.clock.subscribe(corrected.set),
-        ]
-        try:
-            rewire()
-            while await corrected.wait():
-                corrected.clear()
-                for wire in list(tasks) if team.keep_feeds else ():
-                    await self._date_afresh(wire)
-        finally:
-            for stop in stops:
-                stop()
-            for task in tasks.values():
-                task.cancel()
-            await asyncio.gather(*tasks.values(), return_exceptions=True)
+    def _rewire(self) -> None:
+        """A feed is listed from the moment it is wired, before it has a fix."""
+        self._wires = list(self._map.wires)
+        for wire in self._wires:
+            self._trackers.setdefault(wire, {None: Tracker(wire, None, self._map.team.clock)})
+        self._rename()
 
     async def _follow(self, wire: Wire) -> None:
-        with suppress(MusterError):  # this laptop lacks the feed's plugin
-            async for points, source in self._fixes(wire, follow=True):
-                tracker = self._trackers[wire].get(source.sender) or self._add(wire, source.sender)
-                tracker.extend(points, source)
-                self._changed.emit()
+        self._rewire()
+        trackers = self._trackers[wire]
+        try:
+            with suppress(MusterError):  # this laptop lacks the feed's plugin
+                async for points, source in self._fixes(wire, follow=True):
+                    tracker = trackers.get(source.sender) or self._add(wire, source.sender)
+                    tracker.extend(points, source)
+                    self._changed.notify()
+            await asyncio.Event().wait()  # its trackers are shown for as long as the wire is there
+        finally:
+            del self._trackers[wire]
+            self.crowded.discard(wire)
+            self._rewire()
 
     def _add(self, wire: Wire, sender: Sender) -> Tracker:
         trackers = self._trackers[wire]
@@ -111,7 +114,7 @@ class Trackers:
         for sender, tracker in self._trackers.get(wire, {}).items():
             if sender in newest:
                 tracker.newest = newest[sender]
-        self._changed.emit()
+        self._changed.notify()
 
     async def _history(self, wire: Wire) -> dict[Sender, list[list[Point]]]:
         """Every fix that the feed holds, in each sender's segments."""
@@ -149,7 +152,7 @@ class Trackers:
                 names = self._names(feed, [sender for sender in trackers if sender])
                 for sender, tracker in trackers.items():
                     tracker.name = names[sender] if sender else feed
-        self._changed.emit()
+        self._changed.notify()
 
     def _names(self, feed: str, senders: Collection[Sender]) -> dict[Sender, str]:
         """What tells each from the others comes first, since labels are cut short."""

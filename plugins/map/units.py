@@ -1,4 +1,4 @@
-"""Lengths, areas, ages and counts in the words that people use."""
+"""Lengths and areas in the words that people use."""
 
 import re
 
@@ -30,19 +30,6 @@ def area_text(m2: float, imperial: bool = False) -> str:
     if m2 < 1e4:
         return f"{m2:,.0f} m²"
     return f"{_figure(m2 / 1e4)} ha" if m2 < 1e6 else f"{_figure(m2 / 1e6)} km²"
-
-
-def duration_text(seconds: float) -> str:
-    if seconds < 60:
-        return f"{int(seconds)} s"
-    hours, minutes = divmod(int(seconds // 60), 60)
-    if hours >= 48:
-        return f"{hours // 24} days"
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def parse_length(text: str) -> float | None:

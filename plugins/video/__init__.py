@@ -6,6 +6,7 @@ from collections.abc import Callable
 from live_objects import Option, Plugin, Reader, Source, View, Writer
 
 from .model import Video
+from .options import BITRATE, FPS, LOOP, MICROPHONE, MUTE, RECORD, SIZE
 
 __all__ = ["Video", "plugin"]
 
@@ -14,17 +15,6 @@ _SUFFIXES = (
     *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".mxf", ".dv", ".h264", ".hevc", ".ivf", ".y4m"),
 )
 _MOVIE_BRANDS = (b"isom", b"iso2", b"iso5", b"iso6", b"mp41", b"mp42", b"avc1", b"qt  ", b"M4V ")
-
-_SIZE = Option(
-    "size", "Largest picture", "Lines, as in 720p (the default).", ("720p", "360p", "540p", "1080p")
-)
-_FPS = Option("fps", "Frames a second", "At most this many. The default is 30.")
-_BITRATE = Option("bitrate", "Bit rate", "In kbit/s. The default is 2500 at 720p, less if smaller.")
-_RECORD = Option("record", "Record", "Also keep a recording, as a new object.", flag=True)
-_LOOP = Option("loop", "Loop", "Start the file again when it ends.", flag=True)
-_MUTE = Option("mute", "Mute", "Leave out the sound of a network camera or a file.", flag=True)
-_MICROPHONE = Option("microphone", "Microphone", "Send sound from: default, or a device's name.")
-_COMMON = [_SIZE, _FPS, _BITRATE, _RECORD]
 
 
 def _fits(name: str, head: bytes) -> float:
@@ -47,7 +37,7 @@ def _source(
         f"plugins.video.sources.{opener}",
         example=example,
         matches=matches,
-        options=[*options, *_COMMON],
+        options=[*options, SIZE, FPS, BITRATE, RECORD],
         browse=opener == "file:open_file",
     )
 
@@ -69,16 +59,12 @@ plugin = Plugin(
             "devices:open_camera",
             "camera",
             _like(r"camera(:.*)?|/dev/(video\d+|v4l/.+)"),
-            _MICROPHONE,
+            MICROPHONE,
         ),
-        _source("Screen", "devices:open_screen", "screen", _like("screen(:.*)?"), _MICROPHONE),
-        _source(
-            "Window", "devices:open_window", "window:TITLE", _like("window(:.*)?"), _MICROPHONE
-        ),
-        _source(
-            "Network camera", "rtsp:open_rtsp", "rtsp://HOST/PATH", _like("rtsps?://.*"), _MUTE
-        ),
+        _source("Screen", "devices:open_screen", "screen", _like("screen(:.*)?"), MICROPHONE),
+        _source("Window", "devices:open_window", "window:TITLE", _like("window(:.*)?"), MICROPHONE),
+        _source("Network camera", "rtsp:open_rtsp", "rtsp://HOST/PATH", _like("rtsps?://.*"), MUTE),
         _source("Sample picture", "sample:open_sample", "test", _like("test")),
-        _source("Video file", "file:open_file", "clip.mp4", _like(".*"), _LOOP, _MUTE),
+        _source("Video file", "file:open_file", "clip.mp4", _like(".*"), LOOP, MUTE),
     ],
 )

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import random
 import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -15,8 +14,9 @@ from live_objects import MusterError, NotAllowed
 
 from .chunks import SMALL, SOUND, EncodedChunk, pack
 from .model import Video
+from .options import Quality
 from .pacer import Pacer
-from .sink import EncoderSink, Quality
+from .sink import EncoderSink
 
 Publish = Callable[[Video, Callable[[str], None]], Awaitable[None]]
 
@@ -66,7 +66,7 @@ class _Broadcast:
         self._session, self._loop = video.session, asyncio.get_running_loop()
         self._ended: asyncio.Future[Exception | None] = self._loop.create_future()
         earlier = video.on_air
-        self._run = (earlier.run if earlier else 0) + random.randrange(1, 1 << 24)
+        self._run = (earlier.run if earlier else 0) + 1 + int(video.new_id()[:6], 16)
         self._sink = EncoderSink(
             self._run,
             quality,
@@ -83,7 +83,7 @@ class _Broadcast:
         video, session = self._video, self._session
         session.go_on_air(self._run, self._capture.label, self._end)
         video.record("share", source=self._capture.label)
-        session.reports.on_change = self._heed_viewers
+        stop_heeding = session.reports.changed.add(self._heed_viewers)
         self._heed_viewers()
         threads = [
             threading.Thread(target=self._work, args=(track,), name="video capture", daemon=True)
@@ -100,8 +100,7 @@ class _Broadcast:
                 self._own_up_to_gaps()
         finally:
             self._sink.stopped.set()
-            if session.reports.on_change == self._heed_viewers:
-                session.reports.on_change = None
+            stop_heeding()
             session.go_off_air(self._run)
             for thread in threads:
                 await asyncio.to_thread(thread.join, _RELEASE_S)

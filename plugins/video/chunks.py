@@ -6,7 +6,7 @@ The full picture is split over three layers, so that each viewer chooses its own
     layer   0  2  1  2  0  2  1  2  0       layer 0 alone: a quarter; with layer 1: a half
     needs   -  0  0  2  0  4  4  6  4
 
-A second, small picture has a layer to itself, for links that cannot bear even a quarter.
+A second, small picture (simulcast) has a layer to itself, for links too narrow for a quarter.
 """
 
 from typing import Annotated

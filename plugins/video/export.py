@@ -1,6 +1,5 @@
 """A video as WebM: the live stream as it comes, or the recording as a file that can be seeked."""
 
-import asyncio
 import io
 import tempfile
 import threading
@@ -14,9 +13,9 @@ from live_objects import MusterError
 from .codecs import PictureEncoder, SoundEncoder
 from .media_file import MediaFile
 from .model import Video
+from .options import Quality
 from .pictures import Upright
 from .remuxer import WebmRemuxer
-from .sink import Quality
 from .webm import WebmWriter
 
 _READ_BYTES = 1 << 20
@@ -28,7 +27,7 @@ _KEY_S = 4.0
 
 async def write_webm(video: Video, follow: bool) -> AsyncIterator[bytes]:
     if follow:
-        remuxer = WebmRemuxer(video.session, video.team.clock)
+        remuxer = WebmRemuxer(video.session)
         try:
             while True:
                 await remuxer.wait()
@@ -41,13 +40,13 @@ async def write_webm(video: Video, follow: bool) -> AsyncIterator[bytes]:
     with tempfile.TemporaryDirectory(prefix="muster-", ignore_cleanup_errors=True) as folder:
         path = Path(folder, "video.webm")
         try:
-            await asyncio.to_thread(_save, media, path, abandoned)
+            await video.offload(_save, media, path, abandoned)
         except av.FFmpegError as error:
             raise MusterError(f"{video.name} cannot be saved: {error.strerror}.") from None
         finally:
             abandoned.set()
-        with await asyncio.to_thread(io.FileIO, path) as file:
-            while data := await asyncio.to_thread(file.read, _READ_BYTES):
+        with await video.offload(io.FileIO, path) as file:
+            while data := await video.offload(file.read, _READ_BYTES):
                 yield data
 
 

@@ -1,4 +1,4 @@
-"""Decides when each frame is shown: as soon as is smooth, and never further and further behind.
+"""The jitter buffer: each frame is shown as soon as is smooth, and the delay cannot grow.
 
 The quickest recent trip from source to viewer ties the two monotonic clocks together. Frames are
 then held for as long as nearly all recent ones took beyond that: next to nothing on a clean

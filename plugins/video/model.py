@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from live_objects import Frame, LiveObject, Log, MusterError, Stream, offers
+from live_objects import Frame, LiveObject, Log, MusterError, Signal, Stream, offers
 
 from . import limits
 from .session import MediaSession, OnAir
@@ -41,17 +41,19 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
     parts = Log(RecordingPart)
 
     def opened(self) -> None:
-        self.session = MediaSession(self, self.stream, self.announce)
+        self.status_changed: Signal[[]] = Signal()
+        """`on_air`, `recorder` or `recording` may have changed."""
+        self.session = MediaSession(self, self.stream, self.status_changed.notify)
         self.recorder: Recorder[Video] | None = None
-        self._watchers: list[Callable[[], None]] = []
         self._known: dict[tuple[str, int], RecordingPart] | None = None
         self._recording: Recording | None = None
         self.takes: list[str] = []  # several if members filled it while apart
         self.take = 0
-        self.presence.subscribe(self.announce)
+        self.presence.subscribe(self.status_changed.notify)
         self.parts.subscribe(lambda records: self._parts_arrived(r.value for r in records))
 
     async def run(self) -> None:
+        """In place of `closed`, which could not wait for a recording's last part to be stored."""
         try:
             await asyncio.Event().wait()
         finally:
@@ -80,7 +82,7 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
                 "Record it first, or take it live with cat --follow."
             )
         paths = [await self.team.blobs.path(blob) for blob in recording.blobs]
-        return await asyncio.to_thread(MediaFile, paths, self.name)
+        return await self.offload(MediaFile, paths, self.name)
 
     def next_take(self) -> None:
         """Makes another of `takes` the recording, on this laptop."""
@@ -100,7 +102,7 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
 
         if self.recorder is None:
             self.recorder = Recorder(self, self.session, Video.keep, self._recorder_ended)
-            self.announce()
+            self.status_changed.notify()
         return self.recorder.target
 
     async def stop_recording(self) -> None:
@@ -109,16 +111,7 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
 
     def _recorder_ended(self) -> None:
         self.recorder = None
-        self.announce()
-
-    def on_status(self, callback: Callable[[], None]) -> Callable[[], None]:
-        """Call back when `on_air`, `recorder` or `recording` may have changed."""
-        self._watchers.append(callback)
-        return lambda: self._watchers.remove(callback)
-
-    def announce(self) -> None:
-        for callback in list(self._watchers):
-            callback()
+        self.status_changed.notify()
 
     @offers("frames")
     async def frames(self, follow: bool) -> AsyncIterator[Frame]:
@@ -150,4 +143,4 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
 
     def _parts_arrived(self, parts: Iterable[RecordingPart]) -> None:
         self._learn(parts)
-        self.announce()
+        self.status_changed.notify()

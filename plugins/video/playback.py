@@ -57,7 +57,7 @@ class Player:
         if self._task:
             self._task.cancel()
         self.position_s, self._finished, self.problem = max(0.0, position_s), False, None
-        self._task = asyncio.ensure_future(self._run())
+        self._task = self._video.spawn(self._run())
         self._changed()
 
     def close(self) -> None:

@@ -2,15 +2,13 @@
 
 import asyncio
 import contextlib
-import secrets
-import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Generic, Literal, TypeVar
 
 import av
 
-from live_objects import LiveObject, MusterError, Notice
+from live_objects import LiveObject, MusterError, Notice, wording
 
 from . import limits
 from .remuxer import WebmRemuxer
@@ -33,8 +31,9 @@ class Recorder(Generic[V]):
         self._add_part, self._ended = keep, ended
         self._begin()
         self._problem: str | None = None
-        self._remuxer = WebmRemuxer(session, self._clock)
+        self._remuxer = WebmRemuxer(session)
         self._stopping = asyncio.Event()
+        # Not `spawn`: quitting must let it finish, or the part being stored would be lost.
         self._task = asyncio.ensure_future(self._record())
         video.record("record")
 
@@ -62,12 +61,12 @@ class Recorder(Generic[V]):
         self._task.add_done_callback(lambda _: callback(self._problem) if self._problem else None)
 
     def _begin(self) -> None:
-        when = time.strftime("%Y-%m-%d %H.%M.%S", time.localtime(self._clock.now()))
+        when = wording.moment(self._clock.now()).replace(":", ".")
         self.target = self._video.team.create(
             type(self._video), f"{self._video.name[: limits.MAX_LABEL]} {when}"
         )
         self._began = self._clock.steady_s()
-        self._take, self._number = secrets.token_hex(8), 0
+        self._take, self._number = self._video.new_id(), 0
 
     def _tell(self, what: str, detail: str, level: Literal["notice", "warning"]) -> None:
         """In a banner, since its tile may be on another board by now."""
@@ -94,7 +93,7 @@ class Recorder(Generic[V]):
             self._ended()
 
     async def _keep_parts(self) -> None:
-        key_at = time.monotonic()
+        key_at = self._clock.steady_s()
         while not self._stopping.is_set():
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._stopping.wait(), limits.PART_S)
@@ -106,8 +105,8 @@ class Recorder(Generic[V]):
                 self._tell("goes on", f"{why}, so the rest is in {self.target.name}.", "notice")
                 full = False
             await self._keep(self._remuxer.take())
-            if full or time.monotonic() - key_at >= limits.RECORDING_KEY_S:
-                key_at = time.monotonic()
+            if full or self._clock.steady_s() - key_at >= limits.RECORDING_KEY_S:
+                key_at = self._clock.steady_s()
                 self._remuxer.reception.ask_for_key()
 
     async def _keep(self, data: bytes) -> None:

@@ -3,8 +3,6 @@
 import asyncio
 import math
 
-from live_objects import Clock
-
 from . import limits
 from .chunks import EncodedChunk
 from .reception import Reception
@@ -13,8 +11,8 @@ from .webm import WebmWriter
 
 
 class WebmRemuxer:
-    def __init__(self, session: MediaSession, clock: Clock) -> None:
-        self._clock = clock
+    def __init__(self, session: MediaSession) -> None:
+        self._clock = session.clock
         self.heard_s = -math.inf
         self.duration_s = 0.0
         self._has_sound = False

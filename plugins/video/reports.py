@@ -4,10 +4,11 @@ A request names the newest frame its viewer has heard of, and any key frame afte
 it. So it can be repeated, delayed or made by a crowd, and still cause only one.
 """
 
-from collections.abc import Callable
-from typing import Annotated, Any, Protocol
+from typing import Annotated
 
 import msgspec
+
+from live_objects import LiveObject, Signal
 
 _MAX_REPORTS = 16
 
@@ -19,22 +20,14 @@ class ReceiverReport(msgspec.Struct, array_like=True, frozen=True):
     small_key_after: int | None = None
 
 
-class _Presence(Protocol):
-    def set(self, key: str, value: Any) -> None: ...
-
-    def others(self, key: str) -> dict[Any, Any]: ...
-
-    def subscribe(self, callback: Callable[[], None], /) -> Callable[[], None]: ...
-
-
 class Reports:
     """The reports of this process's viewers and everybody else's."""
 
-    def __init__(self, presence: _Presence) -> None:
-        self._presence = presence
+    def __init__(self, video: LiveObject) -> None:
+        self._presence = video.presence
         self._own: dict[object, ReceiverReport] = {}
-        self.on_change: Callable[[], None] | None = None
-        presence.subscribe(self._changed)
+        self.changed: Signal[[]] = Signal()
+        video.presence.subscribe(self.changed.notify)
 
     def file(self, viewer: object, report: ReceiverReport | None) -> None:
         if self._own.get(viewer) == report:
@@ -45,7 +38,7 @@ class Reports:
             self._own[viewer] = report
         own = list(dict.fromkeys(self._own.values()))[:_MAX_REPORTS]
         self._presence.set("watching", [list(msgspec.structs.astuple(r)) for r in own] or None)
-        self._changed()
+        self.changed.notify()
 
     def own(self) -> list[ReceiverReport]:
         return list(self._own.values())
@@ -59,7 +52,3 @@ class Reports:
             except msgspec.ValidationError:
                 continue
         return [reports for reports in peers if reports]
-
-    def _changed(self) -> None:
-        if self.on_change:
-            self.on_change()

@@ -24,7 +24,8 @@ class MediaSession:
     """All that a sender or a receiver needs of a video. They signal through its presence."""
 
     def __init__(self, video: LiveObject, stream: Stream, changed: Callable[[], None]) -> None:
-        self.stream, self.reports = stream, Reports(video.presence)
+        self.stream, self.reports = stream, Reports(video)
+        self.clock, self.spawn = video.team.clock, video.spawn
         self._presence, self._team, self._changed = video.presence, video.team, changed
         self._own: tuple[OnAir, Callable[[], None]] | None = None
 

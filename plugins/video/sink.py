@@ -3,17 +3,15 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import av
 from av.video.reformatter import VideoReformatter
 
-from live_objects import MusterError
-
 from . import limits
 from .chunks import SMALL, SOUND, EncodedChunk
 from .codecs import PictureEncoder, SoundEncoder
+from .options import Quality
 from .pictures import Upright
 
 # The small picture has to fit, with its repairs, in 15% of the full one's bit rate.
@@ -26,40 +24,8 @@ _STALE_S = 0.1
 _LONGEST_SKIP_S = 0.25
 
 
-@dataclass(frozen=True)
-class Quality:
-    lines: int = 720
-    fps: float = 30
-    kbits: float | None = None
-
-    @classmethod
-    def chosen(cls, options: Mapping[str, str]) -> "Quality":
-        def number(name: str, low: int, high: int) -> float | None:
-            text = options.get(name, "").strip()
-            if not text:
-                return None
-            try:
-                value = float(text.removesuffix("p").removesuffix("k"))
-            except ValueError:
-                value = math.nan
-            if not low <= value <= high:
-                raise MusterError(f"The {name} must be a number from {low} to {high}, not {text}.")
-            return value
-
-        return cls(
-            int(number("size", 90, 1080) or cls.lines),
-            number("fps", 1, limits.MAX_FPS) or cls.fps,
-            number("bitrate", limits.MIN_KBITS, limits.MAX_KBITS),
-        )
-
-    def bits_per_s(self, pixels: int) -> int:
-        # Larger pictures need fewer bits for each pixel.
-        kbits = self.kbits or 2500 * (pixels / (1280 * 720)) ** 0.75
-        return int(1000 * max(limits.MIN_KBITS, kbits))
-
-
 class SimulcastStream:
-    """One coded form of the picture. The loop sets `wanted` and `key_after`; a thread codes."""
+    """One coded size of the picture. The loop sets `wanted` and `key_after`; a thread codes."""
 
     def __init__(self, fps: float) -> None:
         self.wanted = False

@@ -44,7 +44,7 @@ class Viewer:
         self._decoder, self._painter = PictureDecoder(), Painter()
         self.reception = Reception(session, self._queue)
         jobs = (self._watch, self._present, self._listen)
-        self._tasks = [asyncio.ensure_future(job()) for job in jobs]
+        self._tasks = [session.spawn(job()) for job in jobs]
 
     def close(self) -> None:
         self.reception.close()

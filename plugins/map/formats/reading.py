@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from live_objects import Contents, LimitExceeded, MusterError, decode_text
+from live_objects import Contents, LimitExceeded, MusterError, decode_text, wording
 from plugins.map import limits
 from plugins.map.coordinates import format_place
 from plugins.map.formats import geojson, gpx, kml, kmz, xml_tree
@@ -13,7 +13,6 @@ from plugins.map.formats.result import ImportResult
 from plugins.map.geotags import read_geotag
 from plugins.map.model import SharedMap
 from plugins.map.pictures import picture_format, read_photo
-from plugins.map.units import counted
 
 _SAMPLE_ROWS = 20
 
@@ -58,11 +57,11 @@ def _contents(result: ImportResult, notes: list[str]) -> Contents:
     async def fill(map: SharedMap) -> None:
         merged = await map.merge(result.features, result.photos)
         if merged.same:
-            notes.append(f"{counted(merged.same, 'feature')} already on the map")
+            notes.append(f"{wording.count(merged.same, 'feature')} already on the map")
         if merged.updated:
-            notes.append(f"Updated {counted(merged.updated, 'feature')}")
+            notes.append(f"Updated {wording.count(merged.updated, 'feature')}")
         if merged.kept:
-            notes.append(f"Kept the team's own edits to {counted(merged.kept, 'feature')}")
+            notes.append(f"Kept the team's own edits to {wording.count(merged.kept, 'feature')}")
 
     rows = [[f.name, f.kind, str(f.point_count), f.folder] for f in result.features[:_SAMPLE_ROWS]]
     sample = [["Name", "Kind", "Points", "Folder"], *rows]
@@ -88,7 +87,9 @@ def read_base_map(path: Path, options: Mapping[str, str]) -> Contents:
         await map.add_base_map(path, found)
 
     zooms = f"zoom {found.min_zoom} to {found.max_zoom}"
-    return Contents(fill, [f"Base map “{found.name}”: {counted(found.tiles, 'tile')}, {zooms}"])
+    return Contents(
+        fill, [f"Base map “{found.name}”: {wording.count(found.tiles, 'tile')}, {zooms}"]
+    )
 
 
 @contextmanager

@@ -9,11 +9,10 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from live_objects import LimitExceeded, MusterError, decode_text, encoding_notes
+from live_objects import LimitExceeded, MusterError, decode_text, encoding_notes, wording
 from plugins.map import limits
 from plugins.map.features import FEWEST_POINTS, Feature, Kind, checked_point, read_colour
 from plugins.map.geodesy import Point, wrap_longitude
-from plugins.map.units import counted
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -182,11 +181,11 @@ class ImportResult:
                 "longitude may be swapped, or not in degrees. Export it as WGS 84."
             )
         kinds = Counter(feature.kind for feature in self.features)
-        found = [counted(kinds[kind], kind) for kind in FEWEST_POINTS if kinds[kind]]
+        found = [wording.count(kinds[kind], kind) for kind in FEWEST_POINTS if kinds[kind]]
         notes = [", ".join(found) or "No features"]
         if lines := [part for f in self.features if f.kind == "line" for part in f.parts]:
-            points = counted(sum(map(len, lines)), "track point")
-            notes.append(f"{points} in {counted(len(lines), 'segment')}")
+            points = wording.count(sum(map(len, lines)), "track point")
+            notes.append(f"{points} in {wording.count(len(lines), 'segment')}")
         for (noun, why), count in self._left_out.items():
-            notes.append(f"Left out {counted(count, noun)} {why}".strip())
+            notes.append(f"Left out {wording.count(count, noun)} {why}".strip())
         return notes + self.remarks

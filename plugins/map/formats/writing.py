@@ -34,7 +34,7 @@ async def _write(map: SharedMap, follow: bool, format: _Format) -> AsyncIterator
             chunks = format(
                 [*(_with_rivals(each) for each in map.features.values()), *await map.trails()]
             )
-            yield (await asyncio.to_thread("".join, chunks)).encode(errors="replace")
+            yield (await map.offload("".join, chunks)).encode(errors="replace")
             if not follow:
                 return
             await asyncio.sleep(_FOLLOW_INTERVAL_S)

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from plugins.map import limits
 from plugins.map.view.canvas import MapCanvas
-from plugins.map.view.controls import FloatingCard, IconButton, menu_at_pointer, plain_label
+from plugins.map.view.card import FloatingCard
 from plugins.map.view.menus import add_files, fill_style_menu
 from plugins.map.view.state import MapViewState
 from plugins.map.view.tools import Select
 from plugins.map.view.tracker_layer import age_text
+from ui import kit
 
 
 class StatusLine(QWidget):
@@ -22,15 +23,11 @@ class StatusLine(QWidget):
         super().__init__()
         self._state = state
         self._canvas = canvas
-        choose = partial(menu_at_pointer, state.tile, partial(fill_style_menu, state))
-        self.place = IconButton("ph.crosshair-simple", "Style of coordinates", choose, " ")
-        self.news = plain_label(quiet=True)
-        self.news.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.news.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(4, 2, 12, 2)
-        row.addWidget(self.place)
-        row.addWidget(self.news, 1)
+        self.place = kit.tool("ph.crosshair-simple", "Style of coordinates", self._choose_style)
+        self.place.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.news = kit.OneLine(tone="quiet")
+        self.setLayout(row := kit.row(self.place, kit.STRETCH, self.news))
+        row.setContentsMargins(kit.XS, 2, kit.M, 2)
 
     def refresh(self) -> None:
         canvas = self._canvas
@@ -41,10 +38,10 @@ class StatusLine(QWidget):
         elif selected and selected.kind == "marker":
             place = selected.position  # other numbers here might be read out in place of its own
         self.place.setText(self._state.place_text(place))
-        room = self.width() - self.place.sizeHint().width() - 28
-        self.news.setText(
-            self.fontMetrics().elidedText(self._news(), Qt.TextElideMode.ElideRight, room)
-        )
+        self.news.setText(self._news())
+
+    def _choose_style(self) -> None:
+        kit.pop_menu(self._state.tile.window(), partial(fill_style_menu, self._state))
 
     def _news(self) -> str:
         canvas, state = self._canvas, self._state
@@ -79,12 +76,10 @@ class StatusLine(QWidget):
 class ZoomCard(FloatingCard):
     def __init__(self, canvas: MapCanvas) -> None:
         super().__init__(canvas)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(2, 2, 2, 2)
-        column.setSpacing(0)
-        column.addWidget(IconButton("ph.plus", "Zoom in (+)", partial(canvas.zoom, 1)))
-        column.addWidget(IconButton("ph.minus", "Zoom out (−)", partial(canvas.zoom, -1)))
-        column.addWidget(IconButton("ph.corners-out", "Show everything", canvas.frame_all))
+        closer = kit.tool("ph.plus", "Zoom in (+)", partial(canvas.zoom, 1))
+        further = kit.tool("ph.minus", "Zoom out (−)", partial(canvas.zoom, -1))
+        whole = kit.tool("ph.corners-out", "Show everything", canvas.frame_all)
+        self.setLayout(kit.column(closer, further, whole, gap=0, margin=2))
         canvas.resized.connect(lambda: self._fit(canvas))
 
     def _fit(self, canvas: MapCanvas) -> None:
@@ -97,34 +92,20 @@ class PlaceCard(FloatingCard):
 
     def __init__(self, canvas: MapCanvas, add: Callable[[], None]) -> None:
         super().__init__(canvas)
-        self.text = plain_label()
+        self.text = kit.label()
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.add = QPushButton("Add marker")
-        self.add.setProperty("primary", True)
-        self.add.clicked.connect(add)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(12, 8, 4, 8)
-        row.setSpacing(8)
-        row.addWidget(self.text)
-        row.addWidget(self.add)
-        row.addWidget(IconButton("ph.x", "Close", partial(canvas.set_pin, None)))
+        self.add = kit.button("Add marker", add, kind="primary")
+        close = kit.tool("ph.x", "Close", partial(canvas.set_pin, None))
+        self.setLayout(row := kit.row(self.text, self.add, close))
+        row.setContentsMargins(kit.M, kit.S, kit.XS, kit.S)
         self.hide()
 
 
 class EmptyCard(FloatingCard):
     def __init__(self, state: MapViewState, canvas: MapCanvas) -> None:
         super().__init__(canvas)
-        title = plain_label("Nothing on this map yet")
-        font = title.font()
-        font.setBold(True)
-        title.setFont(font)
+        self.add = kit.button("Add a map file…", lambda: state.tile.spawn(add_files(state)))
         advice = "Drop a base map, a GPS file or a feed here,\ntype a coordinate, or pick a tool."
-        self.add = QPushButton("Add a map file…")
-        self.add.clicked.connect(partial(add_files, state))
-        column = QVBoxLayout(self)
-        column.setContentsMargins(16, 12, 16, 12)
-        column.setSpacing(8)
-        for label in (title, plain_label(advice, quiet=True)):
-            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            column.addWidget(label)
-        column.addWidget(self.add, alignment=Qt.AlignmentFlag.AlignCenter)
+        empty = kit.EmptyState("ph.map-trifold", "Nothing on this map yet", advice, self.add)
+        empty.advice.setWordWrap(False)
+        self.setLayout(kit.column(empty))

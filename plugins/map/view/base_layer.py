@@ -14,7 +14,7 @@ from live_objects import MusterError, Team
 from plugins.map import limits
 from plugins.map.formats.mbtiles import BaseMap, TileFile
 from plugins.map.view.camera import Bounds, Camera, project
-from ui.kit.images import decode_image
+from ui import kit
 
 _Key = tuple[int, int, int]  # zoom, column, row from the north
 _CACHE_BYTES = 64 * 2**20
@@ -150,7 +150,9 @@ class BaseLayer:
         for zoom, column, row in keys:
             data = file.tile(zoom, column, row if self.base.rows_from_north else 2**zoom - 1 - row)
             try:
-                images.append(decode_image(data, 512, limits.TILE_SIDE_PIXELS**2) if data else None)
+                images.append(
+                    kit.decode_image(data, 512, limits.TILE_SIDE_PIXELS**2) if data else None
+                )
             except MusterError:
                 images.append(None)
         return images

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import (
     QImage,
     QKeyEvent,
@@ -23,6 +23,7 @@ from plugins.map.view.ink import Ink, pen
 from plugins.map.view.scenery import Scenery
 from plugins.map.view.state import MapViewState
 from plugins.map.view.tools import DrawArea, DrawLine, Measure, Select, Tool
+from ui import kit
 
 _Key = Qt.Key
 _DRAG_PX = 4
@@ -59,8 +60,7 @@ class MapCanvas(QWidget):
         self._ink: Ink | None = None
         self._pressed: QPointF | None = None
         self._dragging = self._tool_drags = False
-        self._zooming = QTimer(self, singleShot=True, interval=120)
-        self._zooming.timeout.connect(self.update)
+        self._zooming = kit.Debounce(state.tile, 0.12, self.update)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -108,7 +108,7 @@ class MapCanvas(QWidget):
         following = self.following
         self.look(self.camera.zoomed(steps, None if following else about))
         self.following = following
-        self._zooming.start()
+        self._zooming()
 
     def frame(self, boxes: list[Bounds], margin_px: int = 36) -> None:
         if boxes:
@@ -200,7 +200,7 @@ class MapCanvas(QWidget):
             density = min(4.0, max(0.25, round(painter.deviceTransform().m11(), 2)))
             if self._ink is None or self._ink.density != density:
                 self._ink = Ink(self.palette(), self.font(), density)
-            self.scenery.paint(painter, self.camera, self._ink, self._zooming.isActive())
+            self.scenery.paint(painter, self.camera, self._ink, self._zooming.pending)
             self.tool.paint(painter, self.camera, self._ink)
             if self.pin:
                 _paint_pin(painter, self._ink, self.camera.spot(self.pin))

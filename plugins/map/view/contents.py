@@ -6,17 +6,16 @@ Its ticks hide things from this viewer only.
 from collections import defaultdict
 from functools import partial
 
-import qtawesome
 from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QColor, QIcon
-from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from plugins.map.features import DEFAULT_COLOURS, Feature
 from plugins.map.view.canvas import MapCanvas
-from plugins.map.view.controls import menu_at_pointer
 from plugins.map.view.ink import SYMBOLS, Ink, symbol_of
 from plugins.map.view.state import MapViewState
 from plugins.map.view.tracker_layer import age_text, tracker_colour
+from ui import kit
 
 _ID = Qt.ItemDataRole.UserRole
 _MEASURED_POINTS = 50_000  # in one listing; the rest show their size when selected
@@ -67,7 +66,7 @@ class ContentsList(QTreeWidget):
             look = _icon_name(feature), feature.colour or DEFAULT_COLOURS[feature.kind]
             look = ("ph.warning-fill", ink.warning.name()) if feature.rivals else look
             if look not in icons:
-                icons[look] = qtawesome.icon(look[0], color=ink.legible(look[1]).name())
+                icons[look] = kit.icon(look[0], ink.legible(look[1]).name())
             measured += feature.point_count * (20 if feature.kind == "area" else 1)
             size = state.size_text(feature) if measured < _MEASURED_POINTS else ""
             name = feature.name or feature.kind.capitalize()
@@ -77,7 +76,7 @@ class ContentsList(QTreeWidget):
             for tracker in state.map.trackers
             if search.casefold() in tracker.name.casefold()
         }
-        base_icon = qtawesome.icon("ph.map-trifold", color=ink.quiet.name())
+        base_icon = kit.icon("ph.map-trifold", "quiet")
         bases = [
             self._row(base.ref, base.name, "Base map", base_icon)
             for base in ([] if search else state.map.base_maps)
@@ -106,7 +105,7 @@ class ContentsList(QTreeWidget):
                 known = tracker.position is None or tracker.age_s is not None
                 row.setText(0, tracker.name)
                 row.setText(1, age_text(tracker) if known else "not live")
-                row.setIcon(0, qtawesome.icon("ph.broadcast", color=tracker_colour(tracker).name()))
+                row.setIcon(0, kit.icon("ph.broadcast", tracker_colour(tracker).name()))
         self.blockSignals(False)
 
     def _row(self, uid: str, name: str, detail: str, icon: QIcon) -> QTreeWidgetItem:
@@ -158,14 +157,9 @@ class ContentsList(QTreeWidget):
         if item and item.data(0, _ID) is not None and self._state.map.writable:
             remove = partial(self._remove, self._ids(item))
             label = "Remove all in this folder" if item.childCount() else "Remove from the map"
-
             if item.data(0, _ID) in self._tracker_rows:
                 label = "Remove its whole feed from the map"
-
-            def fill(menu: QMenu) -> None:
-                menu.addAction(label, remove)
-
-            menu_at_pointer(self._state.tile, fill)
+            kit.pop_menu(self._state.tile.window(), lambda menu: menu.addAction(label, remove))
 
     def _remove(self, ids: set[str]) -> None:
         model = self._state.map

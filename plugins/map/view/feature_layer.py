@@ -84,7 +84,7 @@ class FeatureLayer:
             if feature.rivals:
                 self._paint_rivals(painter, camera, ink, feature)
         self.labelled = {}
-        if self._state.setting("labels") is not False:
+        if self._state.is_on("labels"):
             _label_markers(painter, ink, room, markers, selected)
             self._label_shapes(painter, camera, ink, room, shapes, margin_px)
 

@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable
 from functools import lru_cache
 
-import qtawesome
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -20,6 +19,7 @@ from PySide6.QtGui import (
 from plugins.map.features import DEFAULT_COLOURS, Feature
 from plugins.map.view.camera import Camera, Floats
 from plugins.map.view.outline import polygon, runs_in_sight
+from ui import kit
 
 # Each symbol's label, icon, and the words by which other programs' symbols are matched to it.
 SYMBOLS = {
@@ -93,7 +93,7 @@ class Ink:
         self.quiet = palette.placeholderText().color()
         self.accent = palette.highlight().color()
         self.dark = _brightness(self.paper) < 0.5
-        self.warning = QColor("#f0b24a" if self.dark else "#d98300")
+        self.warning = QColor(kit.colours["warning"])
         self.font = QFont(font)
         self.font.setPixelSize(11)
         self.bold = QFont(self.font)
@@ -144,7 +144,7 @@ class Ink:
             painter.setBrush(fill)
             painter.drawEllipse(middle, radius, radius)
             if icon:
-                qtawesome.icon(icon, color=_on(fill).name()).paint(painter, 5, 5, 14, 14)
+                kit.icon(icon, _on(fill).name()).paint(painter, QRect(5, 5, 14, 14))
 
         return self._sprite(24, 24, draw)
 

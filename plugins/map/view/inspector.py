@@ -2,37 +2,34 @@
 
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from pathlib import Path
 
-import qtawesome
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import (
-    QHBoxLayout,
     QLineEdit,
     QMenu,
     QPlainTextEdit,
     QScrollArea,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
+from live_objects import wording
 from plugins.map import limits, rings
 from plugins.map.coordinates import parse_place
 from plugins.map.features import COLOURS, DEFAULT_COLOURS, Feature
-from plugins.map.units import counted, duration_text, height_text, length_text
+from plugins.map.units import height_text, length_text
 from plugins.map.view.canvas import MapCanvas
-from plugins.map.view.controls import IconButton, menu_at_pointer, plain_label
-from plugins.map.view.dialogs import ask_for_rings, choose_files
+from plugins.map.view.dialogs import ask_for_rings
 from plugins.map.view.ink import SYMBOLS, Ink, known_symbol, pen
 from plugins.map.view.photo_drop import drop_photos
 from plugins.map.view.photos import Photos
 from plugins.map.view.profile import ElevationProfile
 from plugins.map.view.rivals import Rivals
 from plugins.map.view.state import MapViewState
+from ui import kit
 
-_TYPING_PAUSE_MS = 700
+_TYPING_PAUSE_S = 0.7
 _LIKE_A_LINE_EDIT = """
 QPlainTextEdit { border: 1px solid palette(dark); border-radius: 6px; padding: 0 5px; }
 QPlainTextEdit:focus { border-color: palette(highlight); }
@@ -46,43 +43,37 @@ class Inspector(QWidget):
         self._canvas = canvas
         self._shown: Feature | None = None
         self._began_as: dict[str, str] = {}  # what each field held when the typing in it began
-        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
-        self._pause.timeout.connect(self.commit)
+        self._pause = kit.Debounce(state.tile, _TYPING_PAUSE_S, self.commit)
 
         self.name, self.folder = self._text_field("Name"), self._text_field("Folder")
         self.name.returnPressed.connect(canvas.setFocus)
         self.notes = QPlainTextEdit(placeholderText="Notes", tabChangesFocus=True)
         self.notes.setFixedHeight(64)
         self.notes.setStyleSheet(_LIKE_A_LINE_EDIT)
-        self.notes.textChanged.connect(self._pause.start)
+        self.notes.textChanged.connect(self._pause)
         self.place = QLineEdit(placeholderText="Position")
         self.place.returnPressed.connect(self._move)  # half a coordinate is often a place too
         self.place.textEdited.connect(lambda: self.refresh())
-        self.facts = plain_label(wrap=True)
+        self.facts = kit.label(wrap=True)
         self.facts.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._rivals = Rivals(state)
         self._profile, self._photos = ElevationProfile(state), Photos(state)
         self._profile.pointed.connect(canvas.set_pin)
         self._swatches = {name: self._swatch(name) for name in COLOURS}
-        self._symbol = IconButton("ph.map-pin", "Symbol", self._choose_symbol)
-        self._rings = IconButton("ph.target", "Add range rings", self._add_rings)
+        self._symbol = kit.tool("ph.map-pin", "Symbol", self._choose_symbol)
+        self._rings = kit.tool("ph.target", "Add range rings", self._add_rings)
         self._editing = [
-            IconButton("ph.camera", "Add photos", self._choose_photos),
-            IconButton("ph.trash", "Remove from the map", self._remove),
+            kit.tool("ph.camera", "Add photos", lambda: state.tile.spawn(self._add_photos())),
+            kit.tool("ph.trash", "Remove from the map", self._remove),
         ]
         self._lay_out()
 
     def _lay_out(self) -> None:
-        body = QWidget()
-        column = QVBoxLayout(body)
-        column.setContentsMargins(8, 0, 8, 4)
-        column.setSpacing(8)
-        for widget in (self._rivals, self.place, self.facts, self._profile, self._photos):
-            column.addWidget(widget)
-        column.addWidget(self.notes)
-        column.addLayout(_row(*self._swatches.values()))
-        column.addWidget(self.folder)
-        column.addStretch()
+        self._body = body = QWidget()
+        facts = self._rivals, self.place, self.facts, self._profile, self._photos
+        swatches = kit.row(*self._swatches.values(), gap=2)
+        body.setLayout(column := kit.column(*facts, self.notes, swatches, self.folder, kit.STRETCH))
+        column.setContentsMargins(kit.S, 0, kit.S, kit.XS)
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFrameShape(QScrollArea.Shape.NoFrame)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -90,19 +81,15 @@ class Inspector(QWidget):
         for see_through in (body, self._scroll.viewport()):
             see_through.setAutoFillBackground(False)
 
-        close = IconButton("ph.x", "Close", lambda: self._state.select(None))
-        head = _row(self.name, close)
+        close = kit.tool("ph.x", "Close", lambda: self._state.select(None))
+        head = kit.row(self.name, close, gap=2)
         head.setContentsMargins(8, 8, 4, 8)
-        zoom = IconButton("ph.corners-out", "Zoom to it", self._zoom)
-        foot = _row(zoom, self._symbol, self._rings, self._editing[0], None, self._editing[1])
+        zoom = kit.tool("ph.corners-out", "Zoom to it", self._zoom)
+        photos, remove = self._editing
+        foot = kit.row(zoom, self._symbol, self._rings, photos, kit.STRETCH, remove, gap=2)
         foot.setContentsMargins(4, 0, 4, 4)
-        layout = QVBoxLayout(self)
+        self.setLayout(layout := kit.column(head, self._scroll, foot, gap=0))
         layout.setContentsMargins(1, 0, 1, 0)
-        layout.setSpacing(0)
-        layout.addLayout(head)
-        layout.addWidget(self._scroll)
-        layout.addLayout(foot)
-        self._body = body
 
     def height_for(self, width: int) -> int:
         """Tall enough that nothing scrolls."""
@@ -199,27 +186,23 @@ class Inspector(QWidget):
                 else f"{length_text(feature.length_m, imperial)} around"
             )
             return [f"{state.size_text(feature)} · {extent}"]
-        facts = [f"{state.size_text(feature)} · {counted(feature.point_count, 'point')}"]
+        facts = [f"{state.size_text(feature)} · {wording.count(feature.point_count, 'point')}"]
         if len(feature.parts) > 1:
             facts[0] += f" · {len(feature.parts)} segments"
         if times := [p.time for part in feature.parts for p in part if p.time is not None]:
-            facts.append(f"{_local_time(min(times))} · {duration_text(max(times) - min(times))}")
+            facts.append(f"{_local_time(min(times))} · {wording.age(max(times) - min(times))}")
         return facts
 
     def _text_field(self, label: str) -> QLineEdit:
-        field = QLineEdit(placeholderText=label, maxLength=limits.NAME_CHARACTERS)
-        field.setAccessibleName(label)
-        field.textEdited.connect(lambda: self._pause.start())
+        field = kit.field(label, hint=label)
+        field.setMaxLength(limits.NAME_CHARACTERS)
+        field.textEdited.connect(self._pause)
         field.editingFinished.connect(self.commit)
         return field
 
     def _swatch(self, colour: str) -> QToolButton:
-        button = QToolButton(autoRaise=True)
-        button.setToolTip(colour.capitalize())
-        button.setAccessibleName(colour.capitalize())
+        button = kit.tool("", colour.capitalize(), partial(self._edit, colour=colour), size_px=20)
         button.setFixedSize(26, 26)
-        button.setIconSize(QSize(20, 20))
-        button.clicked.connect(lambda: self._edit(colour=colour))
         return button
 
     def _paint_swatches(self, feature: Feature) -> None:
@@ -268,34 +251,18 @@ class Inspector(QWidget):
     def _choose_symbol(self) -> None:
         def fill(menu: QMenu) -> None:
             for symbol, (label, icon, _) in SYMBOLS.items():
-                picture = qtawesome.icon(icon or "ph.circle", color=self.palette().text().color())
+                picture = kit.icon(icon or "ph.circle")
                 action = menu.addAction(picture, label, partial(self._edit, symbol=symbol))
                 if self._shown and symbol == known_symbol(self._shown.symbol):
                     menu.setDefaultAction(action)
 
-        menu_at_pointer(self._state.tile, fill)
+        kit.pop_menu(self._state.tile.window(), fill)
 
-    def _choose_photos(self) -> None:
-        state, feature = self._state, self._shown
-
-        async def add(paths: list[Path]) -> None:
-            if feature:
-                await drop_photos(state, self._canvas, paths, feature)
-
-        kinds = "Photos (*.jpg *.jpeg *.png *.webp *.JPG *.JPEG *.PNG)"
-        choose_files(state.tile, "Add photos", kinds, lambda paths: state.tile.spawn(add(paths)))
-
-
-def _row(*widgets: QWidget | None) -> QHBoxLayout:
-    """None stretches."""
-    row = QHBoxLayout()
-    row.setSpacing(2)
-    for widget in widgets:
-        if widget is None:
-            row.addStretch()
-        else:
-            row.addWidget(widget)
-    return row
+    async def _add_photos(self) -> None:
+        feature, kinds = self._shown, "Photos (*.jpg *.jpeg *.png *.webp *.JPG *.JPEG *.PNG)"
+        paths = await kit.ask_files(self._state.tile.window(), "Add photos", kinds)
+        if feature and paths:
+            await drop_photos(self._state, self._canvas, paths, feature)
 
 
 def _local_time(seconds: float) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, QPointF, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from live_objects import Change, MusterError, Tile
 from plugins.map.coordinates import parse_place
@@ -17,12 +17,12 @@ from plugins.map.pictures import PHOTO_SUFFIXES
 from plugins.map.view.bars import EmptyCard, PlaceCard, StatusLine, ZoomCard
 from plugins.map.view.canvas import MapCanvas
 from plugins.map.view.contents import matching
-from plugins.map.view.controls import IconButton, menu_at_pointer
-from plugins.map.view.menus import add_file, fill_place_menu, tile_actions
+from plugins.map.view.menus import add_file, add_tile_actions, fill_place_menu
 from plugins.map.view.panel import Panel
 from plugins.map.view.photo_drop import drop_photos
 from plugins.map.view.state import MapViewState
 from plugins.map.view.tools import DrawArea, DrawLine, Measure, PlaceMarker, Select, Tool
+from ui import kit
 
 _TOOLS: dict[type[Tool], tuple[str, str]] = {
     Select: ("ph.cursor", "Select and pan"),
@@ -47,12 +47,12 @@ class MapView(QWidget):
         self.place_card = PlaceCard(canvas, self._mark_typed_place)
         self.panel = Panel(state, canvas)
         self.status = StatusLine(state, canvas)
-        self.tools = {tool: IconButton(*_TOOLS[tool], partial(self._use, tool)) for tool in _TOOLS}
+        self.tools = {tool: kit.tool(*_TOOLS[tool], partial(self._use, tool)) for tool in _TOOLS}
         self.search = QLineEdit(placeholderText="Coordinates or a name", clearButtonEnabled=True)
         self.search.setAccessibleName(self.search.placeholderText())
-        self.list_button = IconButton("ph.list-bullets", "List what is here", self._toggle_list)
+        self.list_button = kit.tool("ph.list-bullets", "List what is here", self._toggle_list)
         self._lay_out()
-        self.addActions(tile_actions(state, canvas))
+        add_tile_actions(self, state, canvas)
         self.setFocusProxy(canvas)
         self.setAcceptDrops(True)
         for part in self.findChildren(QWidget):
@@ -63,13 +63,10 @@ class MapView(QWidget):
         canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         canvas.customContextMenuRequested.connect(self._offer_menu)
         canvas.made.connect(self._name_new)
-        self._soon = QTimer(self, singleShot=True, interval=0)
-        self._soon.timeout.connect(self._refresh_bars)
+        self._outdate_bars = tile.watch(map, self._refresh_bars)
         for signal in (canvas.changed, canvas.resized, state.selected):
-            signal.connect(self._soon.start)
+            signal.connect(self._outdate_bars)
         state.changed.connect(self._content_changed)
-        self._ageing = QTimer(self, interval=1000)
-        self._ageing.timeout.connect(self._show_ages)
         self._redraw = QTimer(self, singleShot=True)
         self._redraw.timeout.connect(self._features_changed)
         self._sources = {wire.source for wire in map.wires}
@@ -81,8 +78,8 @@ class MapView(QWidget):
         tile.hold(map.subscribe(self._part_changed))
         tile.hold(map.trackers.subscribe(self._trackers_changed))
         tile.hold(map.team.subscribe(lambda t: state.changed.emit() if t == "members" else None))
-        tile.hold(map.team.blobs.subscribe(lambda _: self._soon.start()))
-        tile.hold(self._ageing.stop)
+        tile.hold(map.team.blobs.subscribe(self._outdate_bars))
+        tile.every(1, self._show_ages)
         tile.on_visible(lambda _: self._wake())
         self._wake()
         self._recall()
@@ -92,32 +89,20 @@ class MapView(QWidget):
         self.list_button.setChecked(bool(state.recall("listing", bool)))
         self.panel.list(self.list_button.isChecked())
         self.panel.inspector.recall()
-        with (
-            QSignalBlocker(self.search) if selected else nullcontext()
-        ):  # which would close its card
+        # A search would close the selected feature's card.
+        with QSignalBlocker(self.search) if selected else nullcontext():
             self.search.setText(state.recall("search", str) or "")
         self.list_button.toggled.connect(partial(state.remember, "listing"))
 
     def _lay_out(self) -> None:
-        bar = QHBoxLayout()
-        bar.setContentsMargins(8, 4, 8, 4)
-        bar.setSpacing(2)
-        for button in self.tools.values():
+        for button in (*self.tools.values(), self.list_button):
             button.setCheckable(True)
-            bar.addWidget(button)
-        bar.addSpacing(8)
-        bar.addStretch(1)
         self.search.setMaximumWidth(340)
-        bar.addWidget(self.search, 8)
-        bar.addSpacing(4)
-        self.list_button.setCheckable(True)
-        bar.addWidget(self.list_button)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addLayout(bar)
-        column.addWidget(self.canvas, 1)
-        column.addWidget(self.status)
+        bar = kit.row(*self.tools.values(), kit.STRETCH, self.search, self.list_button, gap=kit.XS)
+        bar.setContentsMargins(kit.S, kit.XS, kit.S, kit.XS)
+        bar.setStretchFactor(self.search, 8)
+        self.setLayout(column := kit.column(bar, self.canvas, self.status, gap=0))
+        column.setStretchFactor(self.canvas, 1)
 
     def _wake(self) -> None:
         if self._tile.visible:
@@ -153,17 +138,13 @@ class MapView(QWidget):
         if wired != self._wired:
             self._wired = wired
             self.panel.content_changed()
-        if not (wired and self._tile.visible):
-            self._ageing.stop()
-        elif not self._ageing.isActive():
-            self._ageing.start()
         if self.panel.contents.isVisible():
             self.panel.contents.show_ages()
         self.canvas.content_changed()
 
     def _show_ages(self) -> None:
-        self.panel.contents.show_ages()
-        self.canvas.content_changed()
+        if self._wired:
+            self._trackers_changed()
 
     def _refresh_bars(self) -> None:
         model, canvas = self._map, self.canvas
@@ -195,7 +176,7 @@ class MapView(QWidget):
     def _toggle_list(self) -> None:
         self.state.select(None)
         self.panel.list(self.list_button.isChecked())
-        self._soon.start()
+        self._outdate_bars()
 
     def _searching(self, text: str) -> None:
         """Lists what matches, unless the text is on its way to being a coordinate."""
@@ -255,7 +236,7 @@ class MapView(QWidget):
     def _offer_menu(self, spot: QPoint) -> None:
         if self.canvas.childAt(spot) is None:
             fill = partial(fill_place_menu, self.state, self.canvas, QPointF(spot))
-            menu_at_pointer(self._tile, fill)
+            kit.pop_menu(self._tile.window(), fill)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         self.dragMoveEvent(event)

@@ -1,24 +1,24 @@
 """The map's entries in its tile's menu, and the menu of a place on it."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QPointF
-from PySide6.QtGui import QAction, QGuiApplication
-from PySide6.QtWidgets import QMenu
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QMenu, QWidget
 
 from plugins.map.coordinates import STYLES, format_place
 from plugins.map.view.canvas import MapCanvas
-from plugins.map.view.dialogs import ask_for_rings, choose_files, save_as
+from plugins.map.view.dialogs import ask_for_rings, save_picture
 from plugins.map.view.state import MapViewState
 from plugins.map.view.tools import Select
+from ui import kit
 
 _MAP_FILES = "Map files (*.gpx *.kml *.kmz *.geojson *.json *.mbtiles);;All files (*)"
-_SWITCHES = {  # each setting's label and default
-    "labels": ("Show names", True),
-    "grid": ("Show the grid over base maps", False),
-    "imperial": ("Use miles and feet", False),
+_SWITCHES = {
+    "labels": "Show names",
+    "grid": "Show the grid over base maps",
+    "imperial": "Use miles and feet",
 }
 
 
@@ -28,45 +28,34 @@ async def add_file(state: MapViewState, path: Path) -> None:
     state.tile.notify(f"{path.name}: {'. '.join(contents.notes)}")
 
 
-def add_files(state: MapViewState) -> None:
-    async def add(paths: list[Path]) -> None:
-        for path in paths:
-            await add_file(state, path)
-
-    tile = state.tile
-    choose_files(tile, "Add to the map", _MAP_FILES, lambda paths: tile.spawn(add(paths)))
+async def add_files(state: MapViewState) -> None:
+    for path in await kit.ask_files(state.tile.window(), "Add to the map", _MAP_FILES):
+        await add_file(state, path)
 
 
-def tile_actions(state: MapViewState, canvas: MapCanvas) -> list[QAction]:
+def add_tile_actions(view: QWidget, state: MapViewState, canvas: MapCanvas) -> None:
     def picture() -> bytes:
         buffer = QBuffer()
         canvas.picture().save(buffer, "PNG")  # type: ignore[call-overload]
         return bytes(buffer.data().data())
 
-    def action(label: str, run: Callable[[], None]) -> QAction:
-        made = QAction(label, canvas)
-        made.triggered.connect(lambda: run())
-        return made
+    def show_settings() -> None:
+        add.setEnabled(state.map.writable)
+        for name, switch in switches.items():
+            switch.setChecked(state.is_on(name))
 
-    def switch(name: str) -> QAction:
-        label, default = _SWITCHES[name]
-        made = action(label, lambda: state.set(name, made.isChecked()))
-        made.setCheckable(True)
-
-        def show() -> None:
-            value = state.setting(name)
-            made.setChecked(value if isinstance(value, bool) else default)
-
-        state.changed.connect(show)
-        show()
-        return made
-
-    add = action("Add a map file…", partial(add_files, state))
-    state.changed.connect(lambda: add.setEnabled(state.map.writable))
-    save = action(
-        "Save as a picture…", partial(save_as, state.tile, state.map.name, "png", picture)
-    )
-    return [add, save, *map(switch, _SWITCHES)]
+    tile = state.tile
+    add = kit.action(view, "Add a map file…", lambda: tile.spawn(add_files(state)))
+    save = partial(save_picture, tile, suffix="png", content=picture)
+    kit.action(view, "Save as a picture…", lambda: tile.spawn(save(state.map.name)))
+    switches = {
+        name: kit.action(view, label, partial(state.toggle, name))
+        for name, label in _SWITCHES.items()
+    }
+    for switch in switches.values():
+        switch.setCheckable(True)
+    state.changed.connect(show_settings)
+    show_settings()
 
 
 def fill_style_menu(state: MapViewState, menu: QMenu) -> None:

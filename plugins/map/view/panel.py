@@ -1,13 +1,13 @@
 """The card at the right of the map: the selected feature if there is one, or else the list."""
 
-from PySide6.QtCore import QEvent, QTimer
-from PySide6.QtWidgets import QVBoxLayout
+from PySide6.QtCore import QEvent
 
 from plugins.map.view.canvas import MapCanvas
+from plugins.map.view.card import FloatingCard
 from plugins.map.view.contents import ContentsList
-from plugins.map.view.controls import FloatingCard
 from plugins.map.view.inspector import Inspector
 from plugins.map.view.state import MapViewState
+from ui import kit
 
 _MARGIN_PX = 8
 _WIDTH_PX = (248, 340)
@@ -23,12 +23,10 @@ class Panel(FloatingCard):
         self._list_is_old = True
         self.inspector = Inspector(state, canvas)
         self.contents = ContentsList(state, canvas)
-        self._column = QVBoxLayout(self)
-        self._column.addWidget(self.inspector)
-        self._column.addWidget(self.contents)
+        self._column = kit.column(self.inspector, self.contents)
+        self.setLayout(self._column)
         # A file's features arrive one by one, and the list is made once for them all.
-        self._soon = QTimer(self, singleShot=True, interval=0)
-        self._soon.timeout.connect(self.refresh)
+        self._refresh_soon = kit.Throttle(state.tile, 0, self.refresh)
         state.selected.connect(self.refresh)
         canvas.resized.connect(self._fit)
         self.hide()
@@ -40,7 +38,7 @@ class Panel(FloatingCard):
     def content_changed(self) -> None:
         self._list_is_old = True
         if self._state.tile.visible:
-            self._soon.start()
+            self._refresh_soon()
 
     def refresh(self) -> None:
         self.inspector.refresh()

@@ -1,15 +1,14 @@
 """Photos that are dropped on a map, or chosen for one of its features."""
 
-import asyncio
 from pathlib import Path
 
-from live_objects import MusterError
+from live_objects import MusterError, wording
 from plugins.map.features import Feature
 from plugins.map.formats.reading import parse_photo
 from plugins.map.geodesy import Point, distance_m
 from plugins.map.geotags import read_geotag
 from plugins.map.pictures import read_photo
-from plugins.map.units import counted, length_text
+from plugins.map.units import length_text
 from plugins.map.view.canvas import MapCanvas
 from plugins.map.view.state import MapViewState
 
@@ -26,8 +25,8 @@ async def drop_photos(
     holder = onto if isinstance(onto, Feature) else None
     for path in paths:
         try:
-            photo = await asyncio.to_thread(read_photo, path)
-            tag = await asyncio.to_thread(read_geotag, photo)
+            photo = await model.offload(read_photo, path)
+            tag = await model.offload(read_geotag, photo)
             if isinstance(onto, Feature):
                 await model.add_photo(onto, photo)
                 away_m = distance_m(onto.position, tag.place) if tag.place else 0
@@ -35,7 +34,7 @@ async def drop_photos(
                     away = length_text(away_m, state.imperial)
                     news.append(f"{path.name} was taken {away} from this marker.")
             elif tag.place:
-                result = await asyncio.to_thread(parse_photo, path)
+                result = await model.offload(parse_photo, path)
                 await model.merge(result.features, result.photos)
                 placed += result.features
             else:
@@ -46,9 +45,9 @@ async def drop_photos(
         except MusterError as error:  # the rest of the batch still goes in
             news.append(f"{path.name}: {error}")
     if placed:
-        news.append(f"Put {counted(len(placed), 'photo')} where the camera was.")
+        news.append(f"Put {wording.count(len(placed), 'photo')} where the camera was.")
     if unplaced:
-        which = unplaced[0].name if len(unplaced) == 1 else counted(len(unplaced), "photo")
+        which = unplaced[0].name if len(unplaced) == 1 else wording.count(len(unplaced), "photo")
         news.append(f"No position in {which}, so the marker is where you dropped it.")
     touched = [*placed, *([holder] if holder else [])]
     if touched:

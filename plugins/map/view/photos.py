@@ -1,16 +1,13 @@
 """A feature's photos as thumbnails, which open large when clicked."""
 
 import asyncio
+from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import (
-    QDialog,
-    QDialogButtonBox,
     QGridLayout,
-    QLabel,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -18,9 +15,9 @@ from live_objects import MusterError, NotFound
 from plugins.map import limits
 from plugins.map.features import Feature
 from plugins.map.pictures import picture_format
-from plugins.map.view.dialogs import save_as
+from plugins.map.view.dialogs import save_picture
 from plugins.map.view.state import MapViewState
-from ui.kit.images import decode_image
+from ui import kit
 
 _THUMBNAIL = QSize(96, 72)
 _LARGE_PX = 900
@@ -43,9 +40,7 @@ class Photos(QWidget):
         self._shown = feature.id, feature.photos
         while self._loading:
             self._loading.pop().cancel()
-        for old in self.findChildren(QToolButton):
-            old.hide()
-            old.deleteLater()
+        kit.clear(self._grid)
         for index, ref in enumerate(feature.photos):
             button = QToolButton()
             button.setText("Arriving…")
@@ -65,11 +60,11 @@ class Photos(QWidget):
         def read() -> tuple[bytes, QImage | None]:
             data = path.read_bytes() if path.stat().st_size <= limits.PHOTO_BYTES else b""
             try:
-                return data, decode_image(data, fit_px)
+                return data, kit.decode_image(data, fit_px)
             except MusterError:
                 return data, None
 
-        return await asyncio.to_thread(read)
+        return await self._state.map.offload(read)
 
     async def _load(self, button: QToolButton, feature: Feature, ref: str) -> None:
         _, image = await self._read(ref, 2 * _THUMBNAIL.width())
@@ -81,30 +76,22 @@ class Photos(QWidget):
 
     async def _open(self, feature: Feature, ref: str) -> None:
         state, name = self._state, feature.name or "Photo"
-        data, image = await self._read(ref, min(_LARGE_PX, self.screen().size().height() - 160))
-        dialog = QDialog(state.tile.window())
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle(name)
-        picture = QLabel("This photo cannot be shown.", alignment=Qt.AlignmentFlag.AlignCenter)
+        data, image = await self._read(ref, min(_LARGE_PX, self.screen().size().height() - 240))
+        sheet, tile = kit.Sheet(state.tile.window(), name), state.tile
+        sheet.add(picture := kit.label("This photo cannot be shown."))
+        picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
         if image is not None:
             picture.setPixmap(QPixmap.fromImage(image))
 
         def remove() -> None:
             with state.reporting():
                 state.map.remove_photo(feature, ref)
-            dialog.close()
+            sheet.close()
 
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        buttons.rejected.connect(dialog.close)
-        if suffix := picture_format(data):
-            save = buttons.addButton("Save…", QDialogButtonBox.ButtonRole.ActionRole)
-            save.clicked.connect(lambda: save_as(state.tile, name, suffix, lambda: data))
         if state.map.writable:
-            buttons.addButton("Remove", QDialogButtonBox.ButtonRole.ResetRole).clicked.connect(
-                remove
-            )
-        buttons.button(QDialogButtonBox.StandardButton.Close).setDefault(True)
-        layout = QVBoxLayout(dialog)
-        layout.addWidget(picture)
-        layout.addWidget(buttons)
-        dialog.open()
+            sheet.buttons.insertWidget(0, kit.button("Remove", remove))
+        if suffix := picture_format(data):
+            save = partial(save_picture, tile, name, suffix, lambda: data)
+            sheet.buttons.addWidget(kit.button("Save…", lambda: tile.spawn(save())))
+        sheet.offer("Close", sheet.accept, cancel="")
+        sheet.open()

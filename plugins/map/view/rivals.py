@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from plugins.map import geodesy
 from plugins.map.features import Feature, Rival
 from plugins.map.units import length_text
-from plugins.map.view.controls import plain_label
 from plugins.map.view.state import MapViewState
+from ui import kit
 
 _STYLE = "QFrame#rival { background: rgba(240, 178, 74, 50); border-radius: 6px; }"
 
@@ -18,9 +18,8 @@ class Rivals(QWidget):
         super().__init__()
         self._state = state
         self._shown: object = None
-        self._column = QVBoxLayout(self)
-        self._column.setContentsMargins(0, 0, 0, 0)
-        self._column.setSpacing(4)
+        self._column = kit.column(gap=kit.XS)
+        self.setLayout(self._column)
         self.setStyleSheet(_STYLE)
 
     def show_feature(self, feature: Feature) -> None:
@@ -29,30 +28,26 @@ class Rivals(QWidget):
         if shown == self._shown:
             return
         self._shown = shown
-        for old in self.findChildren(QFrame, "rival"):
-            old.hide()
-            old.deleteLater()
+        kit.clear(self._column)
         for rival, text in zip(feature.rivals, words, strict=True):
             self._column.addWidget(box := self._box(feature, rival, text))
             box.show()
         self.setVisible(bool(feature.rivals))
 
     def _box(self, feature: Feature, rival: Rival, text: str) -> QFrame:
+        verbs = ("Remove", "Keep") if rival.field == "removed" else ("Use that", "Dismiss")
+        buttons = [
+            kit.button(verb, partial(self._settle, feature, rival, use))
+            for verb, use in zip(verbs, (True, False), strict=True)
+            if self._state.map.writable
+        ]
         box = QFrame()
         box.setObjectName("rival")
-        column, row = QVBoxLayout(box), QHBoxLayout()
-        column.setContentsMargins(8, 6, 8, 8)
-        column.addWidget(plain_label(text, wrap=True))
-        column.addLayout(row)
-        labels = ("Remove", "Keep") if rival.field == "removed" else ("Use that", "Dismiss")
-        for label, use in zip(labels, (True, False), strict=True):
-            if self._state.map.writable:
-                row.addWidget(button := QPushButton(label))
-                button.clicked.connect(partial(self._settle, feature, rival, use))
-        row.addStretch()
+        choices = kit.row(*buttons, kit.STRETCH)
+        box.setLayout(kit.column(kit.label(text, wrap=True), choices, margin=kit.S))
         return box
 
-    def _settle(self, feature: Feature, rival: Rival, use: bool, _checked: bool = False) -> None:
+    def _settle(self, feature: Feature, rival: Rival, use: bool) -> None:
         with self._state.reporting():
             self._state.map.settle(feature, rival, use=use)
 

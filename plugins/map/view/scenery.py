@@ -11,9 +11,9 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter
 
+from live_objects import wording
 from plugins.map.features import Feature
 from plugins.map.tracker import Tracker
-from plugins.map.units import counted
 from plugins.map.view.base_layer import BaseLayer
 from plugins.map.view.camera import Bounds, Camera
 from plugins.map.view.feature_layer import FeatureLayer
@@ -64,7 +64,7 @@ class Scenery:
         state = self._state
         lines = [f"Base map: {layer.base.name}" for layer in self.bases if layer.drawn]
         features = state.map.features
-        lines.append(counted(len(features) - len(features.keys() & state.hidden), "feature"))
+        lines.append(wording.count(len(features) - len(features.keys() & state.hidden), "feature"))
         for tracker in self.trackers:
             place = f", at {state.place_text(tracker.position)}" if tracker.position else ""
             thinned = ", trail thinned" if tracker.thinned else ""
@@ -137,7 +137,7 @@ class Scenery:
             if ink.dark and detailed:
                 painter.fillRect(camera.rect, faded(ink.ground, 0.5))  # paper maps glare at night
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            gridded = not any(detailed) or state.setting("grid") is True
+            gridded = not any(detailed) or state.is_on("grid")
             self._grid = paint_grid(painter, camera, ink, state.style) if gridded else []
             self.features.paint(painter, camera, ink, spare // 2)
         self._pictured = camera, ink

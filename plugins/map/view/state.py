@@ -1,4 +1,4 @@
-"""One viewer's way of looking at a map, which the canvas and the panels share.
+"""One viewer's state of a map, which the canvas and the panels share.
 
 The selection and what is hidden are private, and remembered. The style of coordinates and the units
 are kept with the tile, so that a team reads the same numbers to each other.
@@ -19,6 +19,7 @@ from plugins.map.model import SharedMap
 from plugins.map.units import area_text, length_text
 
 T = TypeVar("T")
+_ON_BY_DEFAULT = {"labels"}
 
 
 class MapViewState(QObject):
@@ -63,7 +64,7 @@ class MapViewState(QObject):
         self.remember("hidden", sorted(self.hidden))
         self.changed.emit()
 
-    def setting(self, name: str) -> object:
+    def _setting(self, name: str) -> object:
         return self._own_settings.get(name, self.tile.settings.get(name))
 
     def set(self, name: str, value: str | bool) -> None:
@@ -75,14 +76,21 @@ class MapViewState(QObject):
         self.remember("settings", self._own_settings)
         self.changed.emit()
 
+    def is_on(self, switch: str) -> bool:
+        value = self._setting(switch)
+        return value if isinstance(value, bool) else switch in _ON_BY_DEFAULT
+
+    def toggle(self, switch: str) -> None:
+        self.set(switch, not self.is_on(switch))
+
     @property
     def style(self) -> str:
-        style = self.setting("coordinates")
+        style = self._setting("coordinates")
         return style if isinstance(style, str) and style in STYLES else "degrees"
 
     @property
     def imperial(self) -> bool:
-        return self.setting("imperial") is True
+        return self.is_on("imperial")
 
     def place_text(self, place: Point) -> str:
         return format_place(place, self.style)

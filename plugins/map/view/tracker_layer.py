@@ -7,9 +7,9 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
+from live_objects import wording
 from plugins.map.formats.result import iso_time
 from plugins.map.tracker import Tracker
-from plugins.map.units import duration_text
 from plugins.map.view.camera import Camera, project_path
 from plugins.map.view.ink import Ink, faded, mix, pen, stroke
 from plugins.map.view.outline import Outline
@@ -25,7 +25,7 @@ def age_text(tracker: Tracker) -> str:
     if tracker.live:
         return "live"
     if (age_s := tracker.age_s) is not None:
-        return f"{duration_text(age_s)} ago"
+        return wording.ago(age_s)
     if (stamp := tracker.position.time) is not None:
         return f"last fix {iso_time(stamp)[:16].replace('T', ' ')} UTC"
     return "age unknown"

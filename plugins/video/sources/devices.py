@@ -17,8 +17,9 @@ from av.video.reformatter import Colorspace
 from live_objects import MusterError
 
 from ..broadcast import Capture, Publish, publisher
+from ..options import Quality
 from ..pictures import UNLABELLED
-from ..sink import EncoderSink, Quality
+from ..sink import EncoderSink
 from . import x11
 from .clock import DeviceClock
 

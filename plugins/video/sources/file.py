@@ -1,7 +1,6 @@
 """A video file, played to the team at its own pace, once or in a loop."""
 
 import asyncio
-import secrets
 import time
 from collections.abc import Mapping
 from functools import partial
@@ -48,7 +47,7 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
             raise MusterError(
                 f"{video.name} already holds a recording. Add {path.name} as a new video."
             )
-        keeping = asyncio.ensure_future(video.keep(path, secrets.token_hex(8), 0, duration_s))
+        keeping = asyncio.ensure_future(video.keep(path, video.new_id(), 0, duration_s))
         try:
             if await _gathers_audience(video):
                 await publish(video, lambda _: None)
@@ -70,9 +69,9 @@ def _measured_duration_s(media: MediaFile) -> float:
 
 
 async def _gathers_audience(video: Video) -> bool:
-    deadline = time.monotonic() + _GATHER_S
+    deadline = video.team.clock.steady_s() + _GATHER_S
     while not (video.stream.audience(0) or video.stream.audience(SMALL)):
-        if time.monotonic() > deadline:
+        if video.team.clock.steady_s() > deadline:
             return False
         await asyncio.sleep(0.05)
     return True

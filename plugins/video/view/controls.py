@@ -1,70 +1,72 @@
 """The bar under the picture. It holds no state of the video's: the tile tells it what to show."""
 
-import qtawesome
-from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QAction, QMouseEvent, QPalette, QResizeEvent
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import (
-    QHBoxLayout,
-    QLabel,
     QPushButton,
     QSizePolicy,
     QSlider,
     QStyle,
-    QToolButton,
     QWidget,
 )
+
+from ui import kit
 
 _HEIGHT = 40
 _ROOMY = 440
 _NARROW = 300
+_PLAY, _PAUSE = ("Play", "ph.play", "quiet"), ("Pause", "ph.pause", "quiet")
+_UNMUTE, _MUTE = ("Turn sound on", "ph.speaker-slash", "quiet"), ("Mute", "ph.speaker-high", "text")
+_RECORD, _STOP = (
+    ("Record", "ph.record", "quiet"),
+    ("Stop recording", "ph.stop-circle-fill", "danger"),
+)
 
 
 class Controls(QWidget):
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._icons: dict[QAction, tuple[str, bool]] = {}
-        self._buttons: dict[QAction, QToolButton] = {}
-        self.setFixedHeight(_HEIGHT)
-        self._row = QHBoxLayout(self)
-        self._row.setContentsMargins(8, 4, 8, 4)
-        self._row.setSpacing(4)
-        self.share = QPushButton("Share video…", self)
-        self.stop = QPushButton("Stop sharing", self)
-        for button in (self.share, self.stop):
-            self._row.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
-        self.play = self._button("Play", "ph.play", "Space")
-        self.next_take = self._button("Show the other recording", "ph.swap", "N")
-        self.position = self._slider("Position")
+    def __init__(self, view: QWidget) -> None:
+        super().__init__()
+        self.share, self.stop = QPushButton("Share video…"), QPushButton("Stop sharing")
+        self.play = kit.action(view, "Play", icon="ph.play", key="Space")
+        self.next_take = kit.action(view, "Show the other recording", icon="ph.swap", key="N")
+        self.sound = kit.action(view, "Turn sound on", icon="ph.speaker-slash", key="M")
+        self.record = kit.action(view, "Record", icon="ph.record", key="R")
+        self.snapshot = kit.action(view, "Snapshot to the board", icon="ph.camera", key="S")
+        self.health = kit.action(view, "Show health", icon="ph.activity", key="H")
+        self.health.setCheckable(True)
+        self.full_screen = kit.action(view, "Full screen", icon="ph.corners-out", key="F")
+        self._buttons = {action: kit.tool_for(action) for action in view.actions()}
+        self.position = _JumpingSlider("Position")
         self.position.setSingleStep(5000)
         self.position.setPageStep(30_000)
-        self._row.setStretchFactor(self.position, 1)
-        self.status = QLabel(self, textFormat=Qt.TextFormat.PlainText)
-        self.status.setForegroundRole(QPalette.ColorRole.PlaceholderText)
-        self.status.setIndent(4)
-        self._row.addWidget(self.status)
-        self._row.addStretch(0)
-        self.sound = self._button("Turn sound on", "ph.speaker-slash", "M")
-        self.volume = self._slider("Volume")
+        self.volume = _JumpingSlider("Volume")
         self.volume.setRange(0, 100)
         self.volume.setValue(80)
         self.volume.setFixedWidth(64)
-        self.record = self._button("Record", "ph.record", "R")
-        self.snapshot = self._button("Snapshot to the board", "ph.camera", "S")
-        self.health = self._button("Show health", "ph.activity", "H")
-        self.health.setCheckable(True)
-        self.full_screen = self._button("Full screen", "ph.corners-out", "F")
+        self.status = kit.label(tone="quiet")
+        self.status.setIndent(kit.XS)
         self._sounding = False
 
-    @property
-    def commands(self) -> list[QAction]:
-        return list(self._buttons)
+        play, next_take, sound, *others = self._buttons.values()
+        self._row = kit.row(
+            self.share, self.stop, play, next_take, self.position, self.status, gap=kit.XS
+        )
+        self._row.setContentsMargins(kit.S, kit.XS, kit.S, kit.XS)
+        self._row.setStretchFactor(self.position, 1)
+        self._row.addStretch(0)
+        for widget in (sound, self.volume, *others):
+            self._row.addWidget(widget)
+        self.setLayout(self._row)
+        self.setFixedHeight(_HEIGHT)
 
-    def relabel(self, action: QAction, text: str, icon: str, *, alert: bool = False) -> None:
-        action.setText(text)
-        action.setToolTip(f"{text} ({action.shortcut().toString()})")
-        if self._icons.get(action) != (icon, alert):
-            self._icons[action] = (icon, alert)
-            self._tint(action)
+    def show_modes(self, *, playing: bool, sounding: bool, recording: bool) -> None:
+        for action, text, icon, colour in (
+            (self.play, *(_PAUSE if playing else _PLAY)),
+            (self.sound, *(_MUTE if sounding else _UNMUTE)),
+            (self.record, *(_STOP if recording else _RECORD)),
+        ):
+            if action.text() != text:  # a new icon would have its button painted again
+                kit.relabel(action, text, icon, colour)
 
     def arrange(self, *, seekable: bool, sounding: bool) -> None:
         """Leave out what does not apply, and what does not fit: the tile's menu has it all."""
@@ -82,11 +84,6 @@ class Controls(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            for action in self._icons:
-                self._tint(action)
-
     def _fit(self) -> None:
         self.volume.setVisible(self._sounding and self.width() >= _ROOMY)
         self.status.setVisible(self.width() >= _NARROW)
@@ -94,31 +91,13 @@ class Controls(QWidget):
         for action, button in self._buttons.items():
             button.setVisible(action.isVisible() and action not in extras)
 
-    def _tint(self, action: QAction) -> None:
-        icon, alert = self._icons[action]
-        role = QPalette.ColorRole.BrightText if alert else QPalette.ColorRole.Text
-        action.setIcon(qtawesome.icon(icon, color=self.palette().color(role)))
-
-    def _button(self, text: str, icon: str, key: str) -> QAction:
-        action = QAction(self)
-        action.setShortcut(key)
-        action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        self.relabel(action, text, icon)
-        button = self._buttons[action] = QToolButton(self, autoRaise=True)
-        button.setIconSize(QSize(16, 16))
-        button.setDefaultAction(action)
-        self._row.addWidget(button)
-        return action
-
-    def _slider(self, name: str) -> QSlider:
-        slider = _JumpingSlider(Qt.Orientation.Horizontal, self)
-        slider.setAccessibleName(name)
-        self._row.addWidget(slider)
-        return slider
-
 
 class _JumpingSlider(QSlider):
     """A click goes straight to that place, as in any player."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setAccessibleName(name)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         across = round(event.position().x())

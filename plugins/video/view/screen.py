@@ -48,8 +48,8 @@ class Screen(QWidget):
     painted = Signal(object)
     """Gives each picture as it is first painted."""
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self.picture: Picture | None = None
         self.overlay = ScreenText()
         self.pixels: Size | None = None

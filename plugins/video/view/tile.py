@@ -1,28 +1,27 @@
 """The video tile: live while somebody is sharing, and otherwise a player for the recording."""
 
-import asyncio
 import tempfile
-import time
 from collections import deque
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QWidget
 
-from live_objects import MusterError, Tile, safe_file_name
+from live_objects import MusterError, Tile, safe_file_name, wording
+from ui import kit
 
 from ..model import Video
 from ..pictures import Painter, Picture
 from ..playback import Player
 from ..viewer import Viewer
-from . import wording
+from . import captions
 from .controls import Controls
-from .invitation import Invitation
 from .screen import Screen, ScreenText, image_of
 from .speaker import DefaultOutput, Speaker
 
+_INVITATION = "Share a camera or screen, or drop a video file here."
 _FROZEN_S = 1.5
-_REFRESH_MS = 250
+_REFRESH_S = 0.25
 
 
 class VideoView(QWidget):
@@ -35,28 +34,22 @@ class VideoView(QWidget):
         self._speaker: Speaker | None = None
         self._shown_at: deque[float] = deque(maxlen=120)
         self._closed = False
-        self.screen_area, self.controls = Screen(self), Controls(self)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        self.invitation = Invitation(self)
-        column.addWidget(self.invitation, 1)
-        column.addWidget(self.screen_area, 1)
-        column.addWidget(self.controls)
+        self.screen_area, self.controls = Screen(), Controls(self)
+        self.first_share = kit.button("Share video…", tile.choose_source)
+        self.invitation = kit.EmptyState("ph.video-camera", "", "", self.first_share)
+        self.setLayout(kit.column(self.invitation, self.screen_area, self.controls, gap=0))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._connect_controls()
-        self._timer = QTimer(self, interval=_REFRESH_MS)
-        self._timer.timeout.connect(self._refresh)
-        tile.hold(video.on_status(self._choose_mode))
+        # Not `tile.watch`, which rests while the tile is out of sight, as behind a full screen.
+        self._refresh_later = kit.Throttle(tile, _REFRESH_S, self._refresh)
+        tile.hold(video.status_changed.add(self._choose_mode))
         tile.on_visible(lambda _: self._choose_mode())
         tile.hold(self._close)
         self._choose_mode()
 
     def _connect_controls(self) -> None:
         controls = self.controls
-        self.addActions(controls.commands)
-        for share in (controls.share, self.invitation.share):
-            share.clicked.connect(lambda: self._tile.choose_source())
+        controls.share.clicked.connect(lambda: self._tile.choose_source())
         controls.stop.clicked.connect(self._video.session.stop_sharing)
         controls.play.triggered.connect(self._toggle_play)
         controls.next_take.triggered.connect(self._next_take)
@@ -69,10 +62,18 @@ class VideoView(QWidget):
         controls.full_screen.triggered.connect(self._toggle_full_screen)
         self.screen_area.double_clicked.connect(controls.full_screen.trigger)
 
+    @property
+    def _in_sight(self) -> bool:
+        return not self._closed and (self._tile.visible or self.full_screen is not None)
+
+    @property
+    def _screens(self) -> list[Screen]:
+        """The largest comes last."""
+        return [self.screen_area, *filter(None, [self.full_screen])]
+
     def _choose_mode(self) -> None:
         """Keep a decoder only while its pictures can be seen."""
-        in_sight = not self._closed and (self._tile.visible or self.full_screen is not None)
-        on_air = self._video.on_air is not None
+        in_sight, on_air = self._in_sight, self._video.on_air is not None
         if self.viewer and not (in_sight and on_air):
             self.viewer.close()
             self.viewer = None
@@ -80,7 +81,7 @@ class VideoView(QWidget):
             self._remember(self.player)
             self.player.close()
             self.player = None
-            for screen in filter(None, (self.screen_area, self.full_screen)):
+            for screen in self._screens:
                 screen.show_picture(None)  # or it would pass for live
         if self.player and self.player.playing and not in_sight:
             self.player.pause()
@@ -92,10 +93,6 @@ class VideoView(QWidget):
             position_s = self._tile.private.get("position_s")
             self.player.seek(position_s if isinstance(position_s, float) else 0)
             self._route_sound()
-        if not in_sight:
-            self._timer.stop()
-        elif not self._timer.isActive():
-            self._timer.start()
         self._refresh()
 
     def _remember(self, player: Player) -> None:
@@ -105,14 +102,13 @@ class VideoView(QWidget):
     def _show(self, picture: Picture) -> None:
         was_stale = bool(self.screen_area.overlay.notice)
         self._shown_at.append(self._video.team.clock.steady_s())
-        self.screen_area.show_picture(picture)
-        if self.full_screen:
-            self.full_screen.show_picture(picture)
+        for screen in self._screens:
+            screen.show_picture(picture)
+        size = self._screens[-1].pixels
         if self.viewer:
-            self.viewer.within = (self.full_screen or self.screen_area).pixels
+            self.viewer.within = size
         elif self.player:
             # A still may be looked at in any size later.
-            size = (self.full_screen or self.screen_area).pixels
             self.player.within = size if self.player.playing else None
         if was_stale:
             self._refresh()
@@ -121,31 +117,32 @@ class VideoView(QWidget):
         if self._closed:
             return
         overlay = self._overlay()
-        for screen in filter(None, (self.screen_area, self.full_screen)):
+        for screen in self._screens:
             screen.set_overlay(overlay)
         self._refresh_controls()
         if self.player:
             self._remember(self.player)
+        if self._in_sight:
+            self._refresh_later()
 
     def _overlay(self) -> ScreenText:
-        video, picture, now = (
-            self._video,
-            self.screen_area.picture,
-            self._video.team.clock.steady_s(),
-        )
+        video, picture = self._video, self.screen_area.picture
+        now = video.team.clock.steady_s()
         age_s = now - self._shown_at[-1] if self._shown_at else 0.0
         if on_air := video.on_air:
             if self.viewer is None or picture is None:
-                return ScreenText(wording.badge(on_air), notice="Waiting for the picture…")
+                return ScreenText(captions.badge(on_air), notice="Waiting for the picture…")
             health: tuple[str, ...] = ()
             if self.controls.health.isChecked():
                 fps = sum(at > now - 1 for at in self._shown_at)
                 size = f"{picture.frame.width}×{picture.frame.height}"
-                health = wording.health(video, self.viewer, size, fps)
+                health = captions.health(video, self.viewer, size, fps)
             if age_s > _FROZEN_S:
                 notice = f"This picture is {wording.age(age_s)} old.\nWaiting for a new one…"
-                return ScreenText(wording.badge(on_air), notice=notice, health=health)
-            return ScreenText(wording.badge(on_air), True, wording.caution(self.viewer), "", health)
+                return ScreenText(captions.badge(on_air), notice=notice, health=health)
+            return ScreenText(
+                captions.badge(on_air), True, captions.caution(self.viewer), "", health
+            )
         if recording := video.recording:
             if self.player and self.player.problem:
                 return ScreenText(notice=self.player.problem)
@@ -174,7 +171,8 @@ class VideoView(QWidget):
         has_picture = self.screen_area.picture is not None
         decoder = self.viewer or player
         empty = not (on_air or recording or recorder or has_picture)
-        self.invitation.offer(video.writable)
+        self.first_share.setVisible(video.writable)
+        self.invitation.say("", _INVITATION if video.writable else "Nobody is sharing video yet.")
         self.invitation.setVisible(empty)
         self.screen_area.setHidden(empty)
         controls.setHidden(empty)
@@ -187,30 +185,24 @@ class VideoView(QWidget):
         controls.snapshot.setVisible(has_picture and video.writable)
         controls.health.setVisible(on_air is not None)
         controls.full_screen.setVisible(has_picture)
-        playing = bool(player and player.playing)
-        controls.relabel(
-            controls.play, *(("Pause", "ph.pause") if playing else ("Play", "ph.play"))
+        controls.show_modes(
+            playing=bool(player and player.playing),
+            sounding=bool(self._speaker),
+            recording=bool(recorder),
         )
-        if self._speaker:
-            controls.relabel(controls.sound, "Mute", "ph.speaker-high")
-        else:
-            controls.relabel(controls.sound, "Turn sound on", "ph.speaker-slash")
-        if recorder:
-            controls.relabel(controls.record, "Stop recording", "ph.stop-circle-fill", alert=True)
-        else:
-            controls.relabel(controls.record, "Record", "ph.record")
-        status = wording.audience(video) if on_air and on_air.local else ""
+        status = captions.audience(video) if on_air and on_air.local else ""
         if recorder and recorder.silent_s > _FROZEN_S:
             status = "Recording: waiting for a picture"
         elif recorder:
-            status = f"Recording {wording.clock(recorder.elapsed_s)}"
+            status = f"Recording {wording.stopwatch(recorder.elapsed_s)}"
         elif player and recording:
-            status = f"{wording.clock(player.position_s)} / {wording.clock(recording.duration_s)}"
+            status = " / ".join(map(wording.stopwatch, (player.position_s, recording.duration_s)))
         if player and recording and not controls.position.isSliderDown():
-            controls.position.blockSignals(True)
-            controls.position.setRange(0, round(recording.duration_s * 1000))
-            controls.position.setValue(round(min(player.position_s, recording.duration_s) * 1000))
-            controls.position.blockSignals(False)
+            with QSignalBlocker(controls.position):
+                controls.position.setRange(0, round(recording.duration_s * 1000))
+                controls.position.setValue(
+                    round(min(player.position_s, recording.duration_s) * 1000)
+                )
         controls.status.setText(status)
         sounding = self._speaker is not None and controls.sound.isVisible()
         controls.arrange(seekable=player is not None, sounding=sounding)
@@ -261,9 +253,9 @@ class VideoView(QWidget):
         if picture is None:
             return
         if self.player:
-            when = f"at {wording.clock(picture.time).replace(':', '.')}"
+            when = f"at {wording.stopwatch(picture.time).replace(':', '.')}"
         else:
-            when = time.strftime("%H.%M.%S", time.localtime(max(0, picture.time)))
+            when = f"{wording.local_time(picture.time):%H.%M.%S}"
         name = safe_file_name(f"{self._video.name} {when}")
 
         def save(path: Path) -> bool:
@@ -272,7 +264,7 @@ class VideoView(QWidget):
 
         with tempfile.TemporaryDirectory(prefix="muster-") as folder:
             path = Path(folder, f"{name}.png")
-            if not await asyncio.to_thread(save, path):
+            if not await self._video.offload(save, path):
                 raise MusterError("The snapshot could not be saved. Is the disk full?")
             await self._tile.add(path)
 

@@ -108,9 +108,9 @@ def test_kml_gives_folders_colours_holes_and_plain_notes():
 
 
 def test_kmz_gives_its_photos():
-    result = read(zipped({"doc.kml": KML, "files/a.png": b"\x89PNG..."}))
+    result = read(zipped({"doc.kml": KML, "files/a.png": b"\x89PNG\r\n\x1a\n"}))
     assert result.features == read(KML).features
-    assert list(result.photos.values()) == [[b"\x89PNG..."]]
+    assert list(result.photos.values()) == [[b"\x89PNG\r\n\x1a\n"]]
 
 
 def test_geojson_may_be_bare_nested_or_a_sequence():

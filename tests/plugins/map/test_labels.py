@@ -2,13 +2,13 @@
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton
 
 from plugins.map import Point
 from plugins.map.geodesy import distance_m, travel
-from plugins.map.view.dialogs import RingsDialog
 from plugins.map.view.menus import fill_place_menu
 from tests.plugins.map.window import look_at, spot_of
+from ui import kit
 
 CENTRE = Point(46, 7)
 
@@ -18,9 +18,9 @@ def ask_for_rings(view, text):
     menu = QMenu()
     fill_place_menu(view.state, view.canvas, QPointF(spot_of(view, 46, 7) + QPoint(4, 0)), menu)
     next(action for action in menu.actions() if "rings" in action.text()).trigger()
-    dialog = view.state.tile.window().findChild(RingsDialog)
-    dialog.setTextValue(text)
-    dialog.accept()
+    dialog = view.state.tile.window().findChild(kit.Sheet)
+    dialog.findChild(QLineEdit).setText(text)
+    next(each for each in dialog.findChildren(QPushButton) if each.isDefault()).click()
     return dialog
 
 
@@ -57,8 +57,9 @@ async def test_a_mistake_in_the_radii_adds_nothing_and_keeps_what_was_typed(
     maps, show, text, cause
 ):
     dialog = ask_for_rings(show(maps[0]), text)
-    assert (dialog.isVisible(), dialog.textValue(), len(maps[0].features)) == (True, text, 0)
-    assert cause in dialog.labelText()
+    typed = dialog.findChild(QLineEdit).text()
+    assert (dialog.isVisible(), typed, len(maps[0].features)) == (True, text, 0)
+    assert cause in dialog.error.text()
 
 
 @pytest.mark.parametrize(

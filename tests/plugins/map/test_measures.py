@@ -1,11 +1,11 @@
 import pytest
 from geographiclib.geodesic import Geodesic
 
-from live_objects import MusterError
+from live_objects import MusterError, wording
 from plugins.map import Feature, Point
 from plugins.map.geodesy import distance_m
 from plugins.map.rings import read_radii
-from plugins.map.units import area_text, duration_text, length_text
+from plugins.map.units import area_text, length_text
 
 
 def box(south, west, north, east):
@@ -43,7 +43,7 @@ def test_measures_are_worded_for_their_size():
     assert [length_text(m, True) for m in (30.48, 2414)] == ["100 ft", "1.5 mi"]
     assert [area_text(m2) for m2 in (900, 25_000, 3.21e6)] == ["900 m²", "2.5 ha", "3.21 km²"]
     assert area_text(40_469, True) == "10 acres"
-    assert [duration_text(s) for s in (59, 61, 3720)] == ["59 s", "1 min", "1 h 2 min"]
+    assert [wording.age(s) for s in (59, 61, 3720)] == ["59 s", "1 min", "1 h 2 min"]
 
 
 def test_a_typed_distance_needs_its_unit():

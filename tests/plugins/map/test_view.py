@@ -7,6 +7,7 @@ from live_objects.testing import until
 from plugins.map import format_place
 from plugins.map.formats.reading import parse_features
 from plugins.map.geodesy import distance_m
+from plugins.map.view.bars import EmptyCard
 from plugins.map.view.tools import DrawArea, DrawLine, Measure
 from plugins.map.view.tracker_layer import age_text
 from tests.plugins.map.window import click, colour_at, drag, drop, look_at, spot_of
@@ -148,8 +149,9 @@ async def test_the_list_finds_and_hides_for_this_viewer_only(maps, show):
     contents.topLevelItem(0).setCheckState(0, Qt.CheckState.Unchecked)
     for each in (view, other):
         look_at(each, 46, 7)
+    await until(lambda: colour_at(other, 46, 7).saturation() > 150)
+    assert not view.findChild(EmptyCard).isVisible()
     assert colour_at(view, 46, 7).saturation() < 30
-    assert colour_at(other, 46, 7).saturation() > 150
 
 
 async def test_a_dropped_photo_becomes_a_marker_that_shows_it(maps, show, photo, tmp_path):

@@ -5,7 +5,8 @@ import pytest
 from plugins.video.chunks import SMALL
 from plugins.video.jitter_buffer import JitterBuffer
 from plugins.video.ladder import Ladder, Rung, Second
-from plugins.video.sink import EncoderSink, Quality
+from plugins.video.options import Quality
+from plugins.video.sink import EncoderSink
 from tests.plugins.video.clips import numbered
 
 CLEAN = Second(arrived=1, late_s=0, busy=0.1)

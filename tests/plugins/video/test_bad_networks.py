@@ -9,6 +9,7 @@ import pytest
 from live_objects.testing import SimulatedTeam
 from plugins.video import broadcast, sink
 from plugins.video.codecs import PictureEncoder
+from plugins.video.options import Quality
 from plugins.video.reception import Reception
 from tests.plugins.video.clips import numbered
 from tests.support.virtual import on_virtual_time
@@ -51,7 +52,7 @@ class Seat:
 async def streaming(viewers=3):
     async with SimulatedTeam(size=1 + viewers) as crew:
         loop, video = asyncio.get_running_loop(), crew[0].create("video", "Camera")
-        quality = sink.Quality(kbits=BITS_PER_S / 1000)
+        quality = Quality(kbits=BITS_PER_S / 1000)
         source = broadcast._Broadcast(video, broadcast.Capture("Camera", []), quality, id)
 
         async def capture():

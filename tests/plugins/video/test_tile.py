@@ -66,7 +66,7 @@ def grey(image):
 
 async def test_a_tile_plays_only_while_in_sight_and_one_click_stops_the_source(studio, open_tile):
     (own, own_tile), (view, tile) = open_tile(0), open_tile(1)
-    QTest.mouseClick(own.invitation.share, Qt.MouseButton.LeftButton)
+    QTest.mouseClick(own.first_share, Qt.MouseButton.LeftButton)
     assert own_tile.sources_asked == 1
     own_tile.set_visible(False)
     sharing = studio.share()
@@ -204,7 +204,7 @@ async def test_an_old_picture_is_as_old_after_a_sleep_and_so_is_its_snapshot(stu
     await until(lambda: "Nobody is sharing" in view.screen_area.overlay.notice)
     taken = time.strftime("%H.%M.%S", time.localtime(view.screen_area.picture.time))
     await studio.crew.suspend(3600)
-    await until(lambda: "1 h 0 min old" in view.screen_area.overlay.notice, 10)
+    await until(lambda: "1 h old" in view.screen_area.overlay.notice, 10)
     assert view.controls.status.text() == "Recording: waiting for a picture"
     view.controls.snapshot.trigger()
     await until(lambda: f"Camera {taken}" in [each.name for each in tile.placed], 10)

@@ -9,19 +9,6 @@ _PARITY_FROM_LOSS = 0.01
 """The reported loss at which a sender starts to add parity."""
 
 
-def clock(seconds: float) -> str:
-    minutes, seconds = divmod(int(seconds), 60)
-    hours, minutes = divmod(minutes, 60)
-    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
-
-
-def age(seconds: float) -> str:
-    if seconds < 60:
-        return f"{int(seconds)} s"
-    hours, minutes = divmod(int(seconds // 60), 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
-
-
 def badge(on_air: OnAir) -> str:
     who = "You are sharing" if on_air.local else f"Live from {on_air.member.name}"
     return f"{who} · {on_air.label}"
