@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 _QUEUED_CHANGES = 10_000
 _TURN_S = 0.2  # several times what it takes to repair a lost datagram
 _TURNS = 10
+_UNRESERVED = {"describe", "inputs", "follow_wires", "port_edition"}  # a part may have such a name
 
 
 class LiveObject(ObjectServices):
@@ -87,7 +88,7 @@ class LiveObject(ObjectServices):
         members = {name: each for base in cls.__mro__[::-1] for name, each in vars(base).items()}
         cls._parts = {name: each for name, each in members.items() if isinstance(each, Part)}
         cls._offers = {m._port: name for name, m in members.items() if hasattr(m, "_port")}
-        if taken := [name for name in cls._parts if name in vars(LiveObject)]:
+        if taken := [name for name in cls._parts if name in vars(LiveObject).keys() - _UNRESERVED]:
             raise TypeError(f"{cls.__name__} cannot call a part {taken[0]!r}: LiveObject uses it")
 
     def __init__(self, team: Team, binding: Binding, type: str, tasks: Tasks) -> None:
@@ -296,6 +297,8 @@ class LiveObject(ObjectServices):
             return "An object cannot be wired to itself."
         if not self.accepts:
             return f"{self.name} takes no input."
+        if source.missing_plugin:
+            return source._lack_of_plugin()
         if not source.offered():
             return f"{source.name} has nothing to send."
         if self._fitting_port(source) is None:
@@ -318,7 +321,7 @@ class LiveObject(ObjectServices):
     async def follow_wires(
         self, follower: wiring.Follower, wanted: Callable[[], Iterable[Wire]] | None = None
     ) -> None:
-        """Run `follower(wire)` for each wire, or each `wanted` one, and cancel it when that goes."""
+        """Run `follower(wire)` for each wire, or each `wanted` one, until that goes."""
         changed = asyncio.Event()
         stops = [
             self.subscribe(lambda change: changed.set() if change.part == "wires" else None),
@@ -348,7 +351,8 @@ class LiveObject(ObjectServices):
         """The batches on one of its ports, converted if need be. The keywords are a `Query`'s."""
         route = self._team.plugins._route(tuple(self._offers), port)
         if route is None:
-            raise MusterError(f"{self.name} gives no {port}.")
+            lack = self._lack_of_plugin() if self.missing_plugin else ""
+            raise MusterError(lack or f"{self.name} gives no {port}.")
         offer, convert = getattr(self, self._offers[route[0]]), route[1]
         async with aclosing(queries.answer(offer, follow, Query(**query))) as batches:
             async for batch in batches:
@@ -357,6 +361,9 @@ class LiveObject(ObjectServices):
     async def describe(self, port: str, *, recent: bool = False) -> Description:
         """A port's channels, units and senders; with `recent`, those of its newest rows."""
         return await queries.describe(self.read(port, False, latest=1 if recent else None))
+
+    def _lack_of_plugin(self) -> str:
+        return f"{self.name} is a {self.type}, and no plugin for that is installed here."
 
     def _fitting_port(self, source: LiveObject) -> str | None:
         offered, route = source.offered(), self._team.plugins._route

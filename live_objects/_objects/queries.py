@@ -5,13 +5,14 @@ from __future__ import annotations
 import inspect
 import math
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
+from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from live_objects._errors import MusterError
+from live_objects._parts.log import Cursor
 
 from .ports import Series, basis_of, cut, provenance_of, times_of
 
@@ -32,14 +33,14 @@ class Query:
     """The batches that are held come newest first. The rows in a batch keep their order."""
     latest: int | None = None
     """Of what is held, only the newest batches, with at least so many rows. 0 gives only news."""
-    after: Mapping[bytes, int] = field(default_factory=dict)
-    """Only what comes from later entries of a log than these, by writer: a bookmark's place."""
+    after: Cursor = field(default_factory=dict)
+    """Only what comes from entries of a log after a bookmark's place, or a `Log.cursor`."""
     rate_hz: float | None = None
     """The reader can do with thinned batches, and with so many of them a second."""
     as_published: bool = False
     """Channels keep the names and units that they were sent with, not the team's."""
     joined: bool = False
-    """Old batches may be joined, which is quicker to draw. `origin` is then the newest's."""
+    """With `newest_first`, old batches may be joined, which is quicker to draw."""
 
     def __post_init__(self) -> None:
         if not self.start <= self.end:
@@ -112,10 +113,12 @@ async def answer(offer: Callable[..., Batches], follow: bool, query: Query) -> B
                 yield part
 
 
-def is_within(batch: object, heads: Mapping[bytes, int]) -> bool:
-    """Whether a batch comes from an entry no later than its writer's head."""
-    basis = basis_of(batch)
-    return basis is not None and basis.order[2] <= heads.get(basis.order[1], 0)
+def is_within(batch: object, cursor: Cursor) -> bool:
+    """Whether a batch comes from an entry before a place in a log."""
+    if (basis := basis_of(batch)) is None:
+        return False
+    _, writer, seq, _ = basis.order
+    return seq <= held if isinstance(held := cursor.get(writer, 0), int) else seq in held
 
 
 def _in_range(batch: Any, query: Query) -> Iterator[Any]:
