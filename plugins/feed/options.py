@@ -1,16 +1,15 @@
 """What a user can change about how readings are taken in. Each is a flag and a dialog field."""
 
 import re
-from collections.abc import Mapping
 
-from live_objects import ENCODING, MusterError, Option
+from live_objects import ENCODING, SEPARATORS, Option
 
 LINES = [
     Option(
         "delimiter",
         "Separator",
         help="What separates the cells of a line",
-        choices=("comma", "semicolon", "tab", "space", "bar"),
+        choices=tuple(SEPARATORS),
     ),
     Option(
         "decimal", "Decimal mark", help="Whether a half is 0.5 or 0,5", choices=("point", "comma")
@@ -64,15 +63,3 @@ INTERVAL = Option(
 
 def names_serial_port(spec: str) -> bool:
     return bool(re.match(r"serial:|COM\d+$|/dev/(?:tty.|cu\.|pts/|serial|rfcomm)", spec))
-
-
-def number(
-    options: Mapping[str, str], option: Option, default: float, low: float, high: float
-) -> float:
-    try:
-        value = float(options.get(option.name) or default)
-    except ValueError:
-        value = low - 1
-    if not low <= value <= high:
-        raise MusterError(f"--{option.name} must be a number from {low:g} to {high:.0f}.")
-    return value

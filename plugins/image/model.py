@@ -1,6 +1,5 @@
 """The image: the bytes of its file, unchanged, and a caption."""
 
-import re
 import warnings
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
@@ -13,20 +12,12 @@ from live_objects import (
     Map,
     MusterError,
     Value,
+    picture_kind,
     safe_file_name,
 )
 from plugins.image.limits import MAX_BYTES, MAX_CAPTION_CHARACTERS
 
-# Pixels only. A drawing format such as SVG can name files on the disk of whoever shows it.
-_SIGNATURES = {
-    "png": rb"\x89PNG\r\n\x1a\n",
-    "jpg": rb"\xff\xd8\xff",
-    "gif": rb"GIF8[79]a",
-    "webp": rb"RIFF....WEBP",
-    "bmp": rb"BM....\0\0\0\0",
-    "tiff": rb"II\*\0|MM\0\*",
-}
-SUFFIXES = (*(f".{name}" for name in _SIGNATURES), ".jpeg", ".tif")
+SUFFIXES = (".png", ".jpg", ".gif", ".webp", ".bmp", ".tiff", ".jpeg", ".tif")
 
 
 class Image(LiveObject, type="image", label="Image", icon="ph.image", size=(420, 320)):
@@ -80,12 +71,8 @@ class Image(LiveObject, type="image", label="Image", icon="ph.image", size=(420,
             raise MusterError(f"Cannot save to {path}: {error.strerror}.") from error
 
 
-def format_of(head: bytes) -> str | None:
-    return next((name for name, sign in _SIGNATURES.items() if re.match(sign, head, re.S)), None)
-
-
 def fits(name: str, head: bytes) -> float:
-    return 0.9 if format_of(head) else 0.0
+    return 0.9 if picture_kind(head) else 0.0
 
 
 def read(path: Path, options: Mapping[str, str]) -> Contents:
@@ -113,7 +100,7 @@ def _tiff_pages(path: Path) -> int:
 def _check(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            kind, size = format_of(file.read(16)), path.stat().st_size
+            kind, size = picture_kind(file.read(16)), path.stat().st_size
     except OSError as error:
         raise MusterError(f"Cannot read {path}: {error.strerror}.") from error
     if kind is None:

@@ -108,8 +108,8 @@ def find_layout(
     )
     if 0 < len(names) < len(first) and any(first[len(names) :]):
         report.note(
-            f"There are {wording.count(len(names), 'name')} for {len(first)} columns, so the last have "
-            "none. If the names are out of step, give them all with --names."
+            f"There are {wording.count(len(names), 'name')} for {len(first)} columns, so the last "
+            "have none. If the names are out of step, give them all with --names."
         )
     if passed := [i for i in above if i not in (header, units)]:
         shown = "; ".join(f"line {i + 1} {excerpt(lines[i])}" for i in passed[:3])

@@ -157,6 +157,6 @@ def _notice_steps_back(pieces: list[ParsedPiece], report: ParseReport) -> None:
     back = np.flatnonzero(time[1:] < time[:-1])
     if len(back):
         report.note(
-            f"Time steps backwards {wording.count(len(back), 'time')}, first at row {back[0] + 2:,}. "
-            "Every row is kept, in the file's order."
+            f"Time steps backwards {wording.count(len(back), 'time')}, "
+            f"first at row {back[0] + 2:,}. Every row is kept, in the file's order."
         )

@@ -69,8 +69,8 @@ class Sentinels:
                 self._report.tally(f"value{{s}} of {mark:.10g} read as missing", count, why)
             else:
                 self._report.note(
-                    f"Read {mark:.10g} as a mark for a missing value, {wording.count(count, 'time')} "
-                    "(--missing none keeps it)."
+                    f"Read {mark:.10g} as a mark for a missing value, "
+                    f"{wording.count(count, 'time')} (--missing none keeps it)."
                 )
         if blanked:
             self._report.guesses["missing"] = ",".join(f"{mark:.10g}" for mark in blanked)

@@ -12,7 +12,7 @@ import numpy as np
 from live_objects import Contents, MusterError, wording
 from plugins.feed import export, limits
 from plugins.feed.model import Feed
-from plugins.feed.options import SPEED, number
+from plugins.feed.options import SPEED
 from plugins.feed.reading.logfile import load, read_bytes
 from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.reading.report import ParseReport
@@ -59,7 +59,7 @@ def open_file(spec: str, options: Mapping[str, str]) -> Publish:
         if paced:
             raise MusterError("A file is either replayed (--pace) or followed (--tail), not both.")
         return Relay(path.name, lambda: _Tail(path), Demultiplexer(options), file=path, again=again)
-    speed = number(options, SPEED, 1, 0.001, 1e6)
+    speed = SPEED.number(options, 0.001, 1e6) or 1
     log = _Log(path, options)
 
     async def publish(feed: Feed, say: Say) -> None:

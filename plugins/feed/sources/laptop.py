@@ -6,14 +6,14 @@ from collections.abc import Mapping
 import psutil
 
 from plugins.feed.model import Feed
-from plugins.feed.options import INTERVAL, number
+from plugins.feed.options import INTERVAL
 from plugins.feed.seat import own_seat
 from plugins.feed.sources.relay import Publish
 from plugins.feed.sources.sink import Say
 
 
 def open_laptop(spec: str, options: Mapping[str, str]) -> Publish:
-    interval_s = number(options, INTERVAL, 1, 0.05, 86_400)
+    interval_s = INTERVAL.number(options, 0.05, 86_400) or 1
 
     async def publish(feed: Feed, say: Say) -> None:
         say(f"Publishing this laptop's load and battery every {interval_s:g} s.")

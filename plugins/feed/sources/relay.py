@@ -70,7 +70,7 @@ class Relay:
         self._file, self._again = file, again
         self._report = demux.report
         self._items: deque[_Item] = deque()
-        self._parsing = threading.Lock()  # held for the demux, and for adding to the items
+        self._parsing = threading.Lock()  # held while parsing, and for adding to the items
         self._room = threading.Semaphore(_LOTS_AHEAD)
         self._stopping, self._closed = threading.Event(), False
         self._read = Prefix()

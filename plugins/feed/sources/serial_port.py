@@ -7,14 +7,14 @@ import serial
 from serial.tools import list_ports
 
 from live_objects import MusterError
-from plugins.feed.options import BAUD, number
+from plugins.feed.options import BAUD
 from plugins.feed.sources.demultiplexer import Demultiplexer, Received
 from plugins.feed.sources.relay import POLL_S, READ_BYTES, Publish, Relay
 
 
 def open_port(spec: str, options: Mapping[str, str]) -> Publish:
     device = spec.removeprefix("serial:").removeprefix("//")
-    baud = int(number(options, BAUD, 115_200, 50, 12_000_000))
+    baud = int(BAUD.number(options, 50, 12_000_000) or 115_200)
     return Relay(f"{device} at {baud} baud", lambda: _Port(device, baud), Demultiplexer(options))
 
 

@@ -35,6 +35,21 @@ def test_what_is_guessed_or_left_out_is_said_and_can_be_changed(tmp_path):
     assert read(path, {"titles": "no", "delimiter": "tab"}).sample[:2] == [["Day 2"], ["Team,Size"]]
 
 
+@pytest.mark.parametrize(
+    ("text", "separator", "last"),
+    [
+        ("Item;Mass\nrope, blue;1,5\ntent, red;2,5\n", "semicolon", ["tent, red", "2,5"]),
+        ('Item,Note\nrope,"a; b\nc; d\ne; f"\n', "comma", ["rope", "a; b\nc; d\ne; f"]),
+        ("Item\nblue rope\nred tent\n", "comma", ["red tent"]),
+        ("Item\nrope\nstove\ntent, red\n", "tab", ["tent, red"]),
+    ],
+)
+def test_punctuation_inside_cells_is_not_taken_for_the_separator(tmp_path, text, separator, last):
+    (tmp_path / "kit.csv").write_text(text)
+    contents = read(tmp_path / "kit.csv", {})
+    assert (contents.guesses["delimiter"], contents.sample[-1]) == (separator, last)
+
+
 async def test_exported_text_never_becomes_a_formula(crew):
     table = crew[0].create("table", "Table")
     table.add_row(["=1+1", "@SUM(A1)", "-2.5", "x\r=2"])
