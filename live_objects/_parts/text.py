@@ -99,7 +99,7 @@ class Text(MergedPart):
         Two changed one line while out of each other's reach, or corrected one word at once.
         """
         if self._collisions is None:
-            self._collisions = TextCollisions(self)
+            self._collisions = TextCollisions(self, self._name, self._merged, self._binding.author)
         return await self._collisions.find()
 
     async def for_readers(self) -> str:
@@ -151,13 +151,6 @@ class Text(MergedPart):
                 found = guarded(self._merged.document.get_cursor_pos, cursor)
                 return min(found.current.pos, len(self))
         return None
-
-    def from_utf16(self, index: int) -> int:
-        """The position of a UTF-16 index, as Qt counts."""
-        return self._convert(index, PositionType.Utf16, PositionType.Unicode)
-
-    def to_utf16(self, position: int) -> int:
-        return self._convert(position, PositionType.Unicode, PositionType.Utf16)
 
     def subscribe(self, callback: Callable[[list[TextEdit], bool], object]) -> Unsubscribe:
         """Get each change as edits to apply in order, and whether a call made here caused it."""
@@ -221,12 +214,6 @@ class Text(MergedPart):
     def _check(self, start: int, end: int) -> None:
         if not 0 <= start <= end <= self._text.len_unicode:
             raise IndexError(f"{start} to {end} is outside a text of {len(self)} characters")
-
-    def _convert(self, index: int, source: PositionType, target: PositionType) -> int:
-        converted = self._text.convert_pos(index, source, target) if index >= 0 else None  # type: ignore[attr-defined]
-        if converted is None:
-            raise IndexError(f"index {index} is outside the text")
-        return int(converted)
 
 
 def _set_styles(attributes: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -73,7 +73,6 @@ async def test_text_subscribers_get_edits_and_anchors_follow_their_character():
         assert there.text.spans(2) == [Span("😀", {}), Span("bc", {"link": "here"}), Span(".", {})]
         assert there.text.locate(anchor) == 3
         assert there.text.locate(b"rubbish") is None
-        assert (there.text.to_utf16(3), there.text.from_utf16(4)) == (4, 3)
 
 
 @on_virtual_time
