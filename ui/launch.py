@@ -112,8 +112,6 @@ class Life(Protocol):
 
 def run(life: Life, live: Callable[[], Awaitable[None]], profile: Profile) -> None:
     """Run Qt and asyncio together, in a profile's theme, until `live` returns."""
-    # Views import qtawesome, whose qtpy would load this unused, slow and GPL-only part of Qt.
-    sys.modules.setdefault("qtpy.QtDataVisualization", None)  # type: ignore[arg-type]
     app = QApplication(["muster"])
     app.setApplicationName("Muster")
     app.setDesktopFileName("muster")

@@ -34,7 +34,7 @@ async def test_a_paste_lands_where_the_board_was_last_clicked(user):
 async def test_cut_and_paste_moves_tiles_unchanged_and_only_once(user):
     first = user.board
     pad, probe = await user.put("pad", "Pad", 0, 0), await user.put("probe", "Probe", 40, 300)
-    pad.body.private["draft"] = "half"
+    pad.body.view.tile.private["draft"] = "half"
     first.resize(pad.id, 333, 222)
     first.set_view(pad.id, "Label")
     first.settings(pad.id)["hint"] = b"raw"
@@ -47,7 +47,7 @@ async def test_cut_and_paste_moves_tiles_unchanged_and_only_once(user):
     moved = second.tiles[pad.id]
     assert (first.tiles, {pad.object_id, probe.object_id}) == ({}, objects)
     assert (moved.width, moved.height, moved.view) == (333, 222, "Label")
-    assert (dict(second.settings(pad.id)), pad.body.private) == (
+    assert (dict(second.settings(pad.id)), pad.body.view.tile.private) == (
         {"hint": b"raw"},
         {"draft": "half"},
     )

@@ -14,7 +14,7 @@ _SENTENCES = 6
 
 async def ask_template(context: WindowContext, board: Board) -> tuple[str, set[str]] | None:
     """The new board's name, and the objects whose content it keeps."""
-    plan = await plan_template(context.team, board)
+    plan = await plan_template(board)
     dialog = TemplateDialog(context, board, plan, await what_stops(plan))
     return (dialog.name, dialog.kept) if await kit.accepted(dialog) else None
 
@@ -81,7 +81,7 @@ class TemplateDialog(kit.Sheet):
 
     def _keep(self, planned: Planned, detail: kit.OneLine, kept: bool) -> None:
         async def plan_again() -> None:  # what is wired to a shared object is not copied
-            plan = await plan_template(self._context.team, self._board, self.kept)
+            plan = await plan_template(self._board, self.kept)
             self._show(plan, await what_stops(plan))
 
         (self.kept.add if kept else self.kept.discard)(planned.object.id)

@@ -113,7 +113,8 @@ class CollisionBar(QScrollArea):
         if others.count():
             others.addStretch()
             column.addLayout(others)
-        content = QWidget(objectName="choices")
+        content = QWidget()
+        content.setObjectName("choices")
         content.setLayout(column)
         return content
 

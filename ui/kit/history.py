@@ -28,7 +28,9 @@ class HistoryDialog(Sheet):
         self._versions = obj.history()[::-1]
         self.preview: QWidget | None = None
 
-        self.list = QListWidget(objectName="versions", iconSize=QSize(12, 12))
+        self.list = QListWidget()
+        self.list.setObjectName("versions")
+        self.list.setIconSize(QSize(12, 12))
         self.list.setAccessibleName("Versions")
         self.list.setFrameShape(QFrame.Shape.NoFrame)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -37,7 +39,8 @@ class HistoryDialog(Sheet):
             dot = theme.icon("ph.circle-fill", version.member.colour)
             self.list.addItem(QListWidgetItem(dot, _label(version)))
         self.list.currentRowChanged.connect(self._show)
-        card = QFrame(objectName="card")
+        card = QFrame()
+        card.setObjectName("card")
         card.setMinimumHeight(380)
         self._inside = layouts.column(margin=theme.XS)
         card.setLayout(self._inside)

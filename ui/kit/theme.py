@@ -3,7 +3,6 @@
 The QColors in `colours` change in place, so whatever was made from them follows the theme.
 """
 
-import sys
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -70,8 +69,6 @@ def apply_theme(dark: bool | None = None) -> None:
     for role in (_Role.Text, _Role.WindowText, _Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, colours["quiet"])
 
-    if qtawesome := sys.modules.get("qtawesome"):
-        qtawesome.reset_cache()  # or views would be given their icons in the old colours again
     if app.styleSheet():
         # A style sheet pins the palette that each widget had when it was applied.
         app.setStyleSheet("")

@@ -13,8 +13,7 @@ class Throttle:
     def __init__(self, tile: Tile, wait_s: float, act: Callable[[], object]) -> None:
         self._timer = QTimer(singleShot=True, interval=round(wait_s * 1000))
         self._timer.timeout.connect(act)
-        tile.hold(self._timer.timeout.disconnect)
-        tile.hold(self.cancel)
+        tile.hold(self._close)
 
     def __call__(self, *_: object) -> None:
         if not self.pending:
@@ -26,6 +25,10 @@ class Throttle:
 
     def cancel(self) -> None:
         self._timer.stop()
+
+    def _close(self) -> None:
+        self.cancel()
+        self._timer.timeout.disconnect()
 
 
 class Debounce(Throttle):
