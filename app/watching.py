@@ -23,7 +23,7 @@ _Point = tuple[float | None, str]
 
 
 async def watch(team: Team) -> None:
-    console, seen = Console(highlight=False), facts.Watch()
+    console, seen = Console(highlight=False), facts.StatusTracker()
     with Live(console=console, auto_refresh=False) as live:
         while True:
             seen.add(status := team.status(), monotonic())
@@ -31,7 +31,9 @@ async def watch(team: Team) -> None:
             await asyncio.sleep(facts.POLL_S)
 
 
-def picture(team: str, status: TeamStatus, seen: facts.Watch, console: Console) -> RenderableType:
+def picture(
+    team: str, status: TeamStatus, seen: facts.StatusTracker, console: Console
+) -> RenderableType:
     """All words go in as `Text`, so that a teammate's name is never markup."""
     above = [Text.assemble((team, "bold"), "  ", (seen.traffic, "dim"))]
     above += map(Text, facts.site_lines(status))
@@ -45,7 +47,7 @@ def picture(team: str, status: TeamStatus, seen: facts.Watch, console: Console) 
     return Group(*above, Text(), _plots(seen, console, min(4, lines_each - 1)), *below)
 
 
-def _plots(seen: facts.Watch, console: Console, height: int) -> Table:
+def _plots(seen: facts.StatusTracker, console: Console, height: int) -> Table:
     width = max(8, min(facts.POINTS, (console.width - _NAME_CELLS) // 3 - _GAP_CELLS))
     histories = list(seen.histories.values())
     round_trip = "Round trip" if width > 22 else "RTT"

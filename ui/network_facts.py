@@ -41,7 +41,7 @@ class History:
         self.link = link
 
 
-class Watch:
+class StatusTracker:
     """Turns successive statuses into rates and histories."""
 
     def __init__(self) -> None:

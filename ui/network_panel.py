@@ -119,7 +119,7 @@ class NetworkPanel(QWidget):
     def __init__(self, team: Team) -> None:
         super().__init__()
         self._team = team
-        self._watch = facts.Watch()
+        self._tracker = facts.StatusTracker()
         self._rows: dict[str, QTreeWidgetItem] = {}
         self._timer = QTimer(self, interval=round(facts.POLL_S * 1000))
         self._timer.timeout.connect(self.refresh)
@@ -178,12 +178,12 @@ class NetworkPanel(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self._timer.stop()
         # What was plotted would otherwise be passed off as the last minute.
-        self._watch, self._rows = facts.Watch(), {}
+        self._tracker, self._rows = facts.StatusTracker(), {}
         self.table.clear()
 
     def refresh(self) -> None:
-        self._watch.add(status := self._team.status(), monotonic())
-        for peer in self._rows.keys() - self._watch.histories.keys():
+        self._tracker.add(status := self._team.status(), monotonic())
+        for peer in self._rows.keys() - self._tracker.histories.keys():
             self.table.takeTopLevelItem(self.table.indexOfTopLevelItem(self._rows.pop(peer)))
         for link in status.links:
             if link.peer.id not in self._rows:
@@ -192,12 +192,12 @@ class NetworkPanel(QWidget):
             _fill(self._rows[link.peer.id], link)
         self._pages.setCurrentIndex(bool(status.links))
         self._plot()
-        self.summary.setText(self._watch.traffic)
+        self.summary.setText(self._tracker.traffic)
         self.refused.setText(facts.dropped(status))
         self.refused.setVisible(bool(self.refused.text()))
 
     def _draw_sites(self, selected: list[Link]) -> None:
-        status = self._watch.status
+        status = self._tracker.status
         self._map_frame.setVisible(bool(status and status.sites))
         if status and status.sites:
             self.map.draw(status, selected)
@@ -206,7 +206,7 @@ class NetworkPanel(QWidget):
             self._map_frame.setFixedHeight(min(_MAP_HEIGHT, self.map.minimumHeight() + bar))
 
     def _plot(self) -> None:
-        histories, rows = self._watch.histories, self._rows
+        histories, rows = self._tracker.histories, self._rows
         selected = [h for peer, h in histories.items() if peer in rows and rows[peer].isSelected()]
         self._draw_sites([each.link for each in selected])
         shown = selected or list(histories.values())

@@ -29,7 +29,7 @@ _LINES = {
 
 
 @dataclass(frozen=True)
-class Edge:
+class Connector:
     ends: tuple[Peer, Peer]
     state: str
     label: str = ""
@@ -53,7 +53,7 @@ class Card:
         )
 
 
-def _cards_and_edges(status: TeamStatus) -> tuple[list[Card], list[Edge]]:
+def _cards_and_edges(status: TeamStatus) -> tuple[list[Card], list[Connector]]:
     home, *far = status.sites
     via = {link.peer: link.via for link in status.links if link.via and link.peer in home.peers}
     cards = [Card("This site", home, [peer for peer in home.peers if peer not in via])]
@@ -61,15 +61,15 @@ def _cards_and_edges(status: TeamStatus) -> tuple[list[Card], list[Edge]]:
         peers = [peer for peer, relays in via.items() if len(relays) == hops]
         cards.append(Card(f"{hops + 1} hops away", home, peers))
     cards += [Card(facts.site_title(status.sites, n), s, s.peers) for n, s in enumerate(far, 1)]
-    edges = [Edge((relays[-1], peer), "active") for peer, relays in via.items()]
+    edges = [Connector((relays[-1], peer), "active") for peer, relays in via.items()]
     for link in status.site_links:
         label = "" if link.state == "standby" else facts.measures(link)
-        edges.append(Edge(link.ends, link.state, label))
+        edges.append(Connector(link.ends, link.state, label))
     placed = {peer for card in cards for peer in card.peers}
     return cards, [edge for edge in edges if placed.issuperset(edge.ends)]
 
 
-def _in_columns(cards: list[Card], edges: list[Edge]) -> list[list[Card]]:
+def _in_columns(cards: list[Card], edges: list[Connector]) -> list[list[Card]]:
     columns, rest = [cards[:1]], cards[1:]
     while rest:
         last = {peer for card in columns[-1] for peer in card.peers}
@@ -84,7 +84,7 @@ class SiteMap(QWidget):
         super().__init__()
         self.setAccessibleName("Sites")
         self.columns: list[list[Card]] = []
-        self.edges: list[Edge] = []
+        self.edges: list[Connector] = []
         self.paths: list[list[Peer]] = []
         self._me: Peer | None = None
 
@@ -144,7 +144,7 @@ class SiteMap(QWidget):
                 card.box = QRectF(left + number * (width + gap), top, width, card.height)
                 top += card.height + kit.M
 
-    def _curve(self, edge: Edge) -> QPainterPath:
+    def _curve(self, edge: Connector) -> QPainterPath:
         rows = [
             card.row(card.shown.index(end))
             for column in self.columns
@@ -161,14 +161,14 @@ class SiteMap(QWidget):
         curve.cubicTo(start + reach, end + reach if stacked else end - reach, end)
         return curve
 
-    def _paint_edge(self, painter: QPainter, edge: Edge, curve: QPainterPath) -> None:
+    def _paint_edge(self, painter: QPainter, edge: Connector, curve: QPainterPath) -> None:
         steps = [set(step) for path in self.paths for step in pairwise(path)]
         if set(edge.ends) in steps:
             painter.strokePath(curve, QPen(kit.colours["tint"], 11))
         colour, style = _LINES[edge.state]
         painter.strokePath(curve, QPen(kit.colours[colour], 1.6, style))
 
-    def _paint_label(self, painter: QPainter, edge: Edge, curve: QPainterPath) -> None:
+    def _paint_label(self, painter: QPainter, edge: Connector, curve: QPainterPath) -> None:
         if not edge.label:
             return
         painter.setFont(kit.font(11))

@@ -20,7 +20,7 @@ from tests.api.surface import json_keys
 from tests.support.processes import Laptop
 from tests.support.virtual import on_virtual_time
 from tests.transport.sites.test_whole_teams import two_sites
-from ui.network_facts import POLL_S, Watch
+from ui.network_facts import POLL_S, StatusTracker
 
 
 def peer(name):
@@ -38,7 +38,7 @@ def link(name):
 
 
 def drawn(statuses, encoding="utf-8"):
-    seen, file = Watch(), io.TextIOWrapper(io.BytesIO(), encoding)
+    seen, file = StatusTracker(), io.TextIOWrapper(io.BytesIO(), encoding)
     for number, each in enumerate(statuses):
         seen.add(each, 100 + number * POLL_S)
     console = Console(file=file, width=80, height=24, color_system=None)
