@@ -217,7 +217,7 @@ class LocalPeer:
                 await self.disk.close()
 
     def _is_greeting(self) -> bool:
-        return self.admission.busy or self.sessions.greeting or self.timekeeper.comparing
+        return self.admission.busy or self.sessions.greeting or bool(self.timekeeper.comparing)
 
     def _on_events(self, events: Sequence[Event]) -> None:
         for event in events:

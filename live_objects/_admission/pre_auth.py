@@ -1,4 +1,4 @@
-"""How those who lack the team's current key come by it: by reading the roster at the door.
+"""Admission: those who lack the team's current key read the roster over the pre-auth channel.
 
 The roster holds that key sealed to each member, so a newcomer, a member who slept through a
 removal, and the two sides of a healed partition all do the same thing. They ask for it a page

@@ -55,12 +55,8 @@ class BlobFetch:
         sessions: PeerSessions,
         on_progress: Callable[[], None],
     ) -> None:
-        self._ref, self._files, self._sessions, self._on_progress = (
-            ref,
-            files,
-            sessions,
-            on_progress,
-        )
+        self._ref, self._files = ref, files
+        self._sessions, self._on_progress = sessions, on_progress
         self._host, self._refused = replica.host, replica.refused
         self._chance = random.Random(replica.host.random_bytes(16))
         self.index: bytes | None = None

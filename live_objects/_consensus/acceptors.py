@@ -30,12 +30,8 @@ class Acceptors:
         tasks: Tasks,
         store: AcceptorStore,
     ) -> None:
-        self._replica, self._sessions, self._barrier, self._tasks = (
-            replica,
-            sessions,
-            barrier,
-            tasks,
-        )
+        self._replica, self._sessions = replica, sessions
+        self._barrier, self._tasks = barrier, tasks
         self.store = store
         self.changed: Signal[[]] = Signal()
         self._token: bytes | None = None

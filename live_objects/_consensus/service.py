@@ -35,12 +35,8 @@ class ConsensusService:
         tasks: Tasks,
         folder: TeamFolder,
     ) -> None:
-        self._replica, self._sessions, self._catalog, self._tasks = (
-            replica,
-            sessions,
-            catalog,
-            tasks,
-        )
+        self._replica, self._sessions = replica, sessions
+        self._catalog, self._tasks = catalog, tasks
         self.acceptors = Acceptors(replica, sessions, barrier, tasks, AcceptorStore(folder))
         self._nodes: dict[bytes, PaxosNode] = {}
         sessions.serve(Prepare, self._vote)

@@ -1,4 +1,4 @@
-"""The peers within reach: who each one is, and requests and replies between them.
+"""The peers within reach: who each one is, and RPC between them.
 
 The team's key shows only that a peer is some member. It says which by signing both peer ids,
 and nothing else from it counts until the roster knows that member.
@@ -249,7 +249,7 @@ class PeerSessions:
         news = [record for record in self._membership.roster.records if record not in self._known]
         self._known.update(news)
         if key != self._key:
-            # Nothing more is said under the old key: the others learn the news at the door.
+            # Nothing more is said under the old key: the pre-auth channel carries the news.
             self._key = key
             for peer in list(self._sessions):
                 self._forget(peer, left=False)

@@ -10,28 +10,39 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from hashlib import blake2b
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from loro import Cursor
 
 from live_objects._crdt.documents import guarded
 from live_objects._crdt.forks import Fork, Forks
+from live_objects._crdt.merged import Merged
 from live_objects._crdt.text_edits import edits_between
 from live_objects._crdt.three_way import MergedLine, merged_lines
 from live_objects._errors import Malformed, NotFound
+from live_objects._roster.membership import Member
 
 from .choices import Choice, Collision
 
-if TYPE_CHECKING:
-    from .text import Text
+
+class _Editable(Protocol):
+    def locate(self, anchor: bytes, /) -> int | None: ...
+    def insert(self, position: int, text: str, /) -> None: ...
+    def delete(self, position: int, length: int, /) -> None: ...
 
 
 class TextCollisions:
-    def __init__(self, text: Text) -> None:
-        self._text, self._merged = text, text._merged
+    def __init__(
+        self,
+        text: _Editable,
+        name: str,
+        merged: Merged,
+        author: Callable[[int | None], Member | None],
+    ) -> None:
+        self._text, self._name, self._merged, self._author = text, name, merged, author
         self._document = self._merged.document
-        self._settled = self._document.get_map(f"{text._name}#settled")
-        self._forks = Forks(self._document, self._merged.authors, text._name)
+        self._settled = self._document.get_map(f"{name}#settled")
+        self._forks = Forks(self._document, self._merged.authors, name)
         self._lines: dict[Fork, list[MergedLine]] = {}
 
     async def find(self) -> list[Collision]:
@@ -47,7 +58,7 @@ class TextCollisions:
 
     def _compare(self, fork: Fork) -> list[MergedLine]:
         with suppress(Malformed):
-            return merged_lines(self._document, self._text._name, fork, self._merged.authors)
+            return merged_lines(self._document, self._name, fork, self._merged.authors)
         return []
 
     def _standing(self, lines: list[MergedLine]) -> list[Collision]:
@@ -72,7 +83,7 @@ class TextCollisions:
             return partial(self._settle, line, text)
 
         for peer, text in sorted(line.versions, key=lambda each: each[1]):
-            yield Choice.version(self._text._binding.author(peer), text, use(text))
+            yield Choice.version(self._author(peer), text, use(text))
         if len(texts := sorted({text for _, text in line.versions if text})) > 1:
             yield Choice("Keep both", use("\n".join(texts)))
         yield Choice("Leave it", use(line.text))

@@ -52,7 +52,7 @@ class Membership:
         self.key: bytes | None = None
         """None once this member is removed."""
         self.told_removed = False
-        """A member has said so at the door. It is only a word, so it is not stored."""
+        """A member has said so on the pre-auth channel. It is only a word, so it is not stored."""
         self._random_bytes = random_bytes
         self._adopt(roster)
 

@@ -1,8 +1,8 @@
-"""Which entries a peer holds, and a tree of digests that lets two peers find their difference.
+"""Which entries a peer holds, and a Merkle tree that lets two peers find their difference.
 
-Each log hashes to one of 4,096 leaves, under a tree with 16 children a node. A node's digest is
-the XOR of its logs' digests, so a change updates four numbers, and peers descend only where
-they differ: the traffic depends on the difference, not on the history.
+A writer's log hashes to one of 4,096 leaves, under a tree with 16 children a node. A node's
+digest is the XOR of its logs' digests, so a change updates four numbers, and peers descend only
+where they differ: the traffic depends on the difference, not on the history.
 """
 
 from __future__ import annotations

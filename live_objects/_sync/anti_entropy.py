@@ -1,4 +1,4 @@
-"""Entries on their sure way: peers compare digests, and each fetches what it lacks.
+"""Anti-entropy, the sure way for entries: peers compare digests, and each fetches what it lacks.
 
 Everything is pulled, so a slow peer sets its own pace and nobody else's. A peer pulls from each
 that arrives, from one whose channel skipped something, and every second from one at random.
@@ -19,6 +19,7 @@ from live_objects import _limits as limits
 from live_objects._callbacks import Signal, Tasks
 from live_objects._encoding import Count, Id16, Packed, Rpc
 from live_objects._errors import MusterError
+from live_objects._network.channels import EDITS, FEEDS, LARGE
 from live_objects._network.sessions import PeerSessions, Unreachable
 from live_objects._storage.digest_tree import ROOT, children
 from live_objects._storage.entries import (
@@ -37,7 +38,6 @@ from live_objects._storage.runs import Runs
 from transport.interface import PeerId
 
 from .checkpoints import Checkpoints
-from .multicast import EDITS, FEEDS, LARGE
 
 INTERVAL_S = 1.0
 LISTED_LOGS = 16  # a node with no more than this is listed rather than split
@@ -88,7 +88,7 @@ class AntiEntropy:
         sessions.arrived.add(self._greet)
         sessions.departed.add(self._drop)
         sessions.missed.add(self._fill_gap)
-        tasks.spawn(self._keep_gossiping())
+        tasks.spawn(self._keep_pulling())
 
     @property
     def meeting(self) -> bool:
@@ -137,7 +137,7 @@ class AntiEntropy:
                 self._awaited.pop(peer, None)
                 self.progressed.notify()
 
-    async def _keep_gossiping(self) -> None:
+    async def _keep_pulling(self) -> None:
         chance = random.Random(self._replica.host.random_bytes(16))
         while True:
             await asyncio.sleep(INTERVAL_S * chance.uniform(0.75, 1.25))

@@ -80,12 +80,8 @@ class Receipts:
         holders: Holders | None,
     ) -> None:
         """`on_answer` gets the Lamport time that a teammate was asked for, and what it refused."""
-        self._replica, self._sessions, self._anti_entropy, self._tasks = (
-            replica,
-            sessions,
-            anti_entropy,
-            tasks,
-        )
+        self._replica, self._sessions = replica, sessions
+        self._anti_entropy, self._tasks = anti_entropy, tasks
         self._holds_our_files, self._on_answer = holds_our_files, on_answer
         self._me, self._loop = replica.membership.me.id, asyncio.get_running_loop()
         # Changes are numbered from 1. Number 0 stands for the work of earlier launches.

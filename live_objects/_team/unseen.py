@@ -14,11 +14,8 @@ class Unseen:
     def __init__(
         self, replica: Replica, anti_entropy: AntiEntropy, changed: Callable[[], None]
     ) -> None:
-        self._membership, self._anti_entropy, self._changed = (
-            replica.membership,
-            anti_entropy,
-            changed,
-        )
+        self._membership, self._anti_entropy = replica.membership, anti_entropy
+        self._changed = changed
         self._authors: dict[str, set[Member]] = {}
         replica.added.add(self._note)
 

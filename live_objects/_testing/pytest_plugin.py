@@ -23,7 +23,7 @@ from live_objects._objects.object import LiveObject
 from live_objects._plugin.declarations import resolve
 
 if TYPE_CHECKING:
-    from live_objects.testing import SimulatedTeam
+    from .simulated_team import SimulatedTeam
 
 _CREW = pytest.StashKey["SimulatedTeam"]()
 _VIEWS = pytest.StashKey[ExitStack]()
@@ -38,7 +38,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture
 def crew(request: pytest.FixtureRequest) -> SimulatedTeam:
     """A running `SimulatedTeam`, for an async test. `pytest.mark.crew` gives its arguments."""
-    from live_objects.testing import SimulatedTeam
+    from .simulated_team import SimulatedTeam
 
     options: dict[str, Any] = {}
     for mark in reversed(list(request.node.iter_markers("crew"))):
@@ -53,7 +53,7 @@ def show(
     crew: SimulatedTeam, request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch
 ) -> Callable[..., Any]:
     """`show(obj, label=None, tile=None)` gives an object's view, off screen, in a `LoneTile`."""
-    from live_objects.testing import LoneTile
+    from .lone_tile import LoneTile
 
     _application()
     monkeypatch.setattr(sys, "excepthook", lambda *error: log.error("In Qt", exc_info=error))

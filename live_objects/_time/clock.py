@@ -95,12 +95,8 @@ class Timekeeper:
         stored: Sequence[Entry],
         memory: Memory | None,
     ) -> None:
-        self._replica, self._sessions, self._tasks, self.host = (
-            replica,
-            sessions,
-            tasks,
-            replica.host,
-        )
+        self._replica, self._sessions = replica, sessions
+        self._tasks, self.host = tasks, replica.host
         self._membership, self._me = replica.membership, replica.membership.me.id
         self.corrected: Signal[[]] = Signal()
         self.comparing: Counter[PeerId] = Counter()

@@ -15,7 +15,7 @@ from loro import ExportMode, VersionVector
 
 with atheris.instrument_imports(include=["live_objects"]):
     from live_objects import MusterError
-    from live_objects._crdt import documents as _crdt
+    from live_objects._crdt import documents
     from live_objects._encoding import encode
     from live_objects._errors import Malformed
     from live_objects._roster import invite_code
@@ -42,8 +42,8 @@ def sample_roster():
 
 
 def sample_updates():
-    document, updates = _crdt.new_document(), []
-    document.peer_id = _crdt.loro_peer(WRITER)
+    document, updates = documents.new_document(), []
+    document.peer_id = documents.loro_peer(WRITER)
     text, items = document.get_text("text"), document.get_movable_list("items")
     for edit in (
         lambda: (text.insert(0, "héllo 😀"), items.push(1), items.push("two")),
@@ -63,10 +63,10 @@ TEAM, UPDATES = sample_roster(), sample_updates()
 def take_update(body):
     bodies = enumerate([UPDATES[0], summed(body)], 1)
     entries = [Entry(WRITER, WRITER, seq, seq, 0, [], each) for seq, each in bodies]
-    document = _crdt.build_document(b"", entries)[0]
+    document = documents.build_document(b"", entries)[0]
     document.get_deep_value()
     document.get_text("text").insert(0, "still usable")
-    _crdt.build_document(document.export(ExportMode.Snapshot()), [])[0].get_deep_value()
+    documents.build_document(document.export(ExportMode.Snapshot()), [])[0].get_deep_value()
 
 
 def target(data):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from loro import ExportMode, LoroMap, VersionVector
 
 from live_objects import _limits as limits
-from live_objects._crdt import documents as _crdt
+from live_objects._crdt import documents
 from live_objects._crdt.update_shape import check_update
 from live_objects._errors import Malformed
 from live_objects._storage.entries import Entry
@@ -28,8 +28,8 @@ values = st.recursive(
 
 def edited(value):
     """A document that has had every kind of operation that the parts make."""
-    document = _crdt.new_document()
-    document.peer_id = _crdt.loro_peer(WRITER)
+    document = documents.new_document()
+    document.peer_id = documents.loro_peer(WRITER)
     text, items = document.get_text("text"), document.get_movable_list("items")
     text.insert(0, "héllo 😀")
     text.mark(1, 4, "bold", True)
@@ -64,12 +64,12 @@ def test_every_honest_update_passes(value):
 def test_every_update_of_writers_who_merge_at_random_passes(seed):
     """Such updates have several parents, and blocks of several changes."""
     chance = random.Random(seed)
-    documents = [_crdt.new_document() for _ in range(chance.randint(2, 9))]
+    copies = [documents.new_document() for _ in range(chance.randint(2, 9))]
     for _ in range(200):
-        document = chance.choice(documents)
+        document = chance.choice(copies)
         before = document.oplog_vv
         for _ in range(chance.choice([1, 1, 4])):
-            for other in chance.sample(documents, chance.randrange(len(documents))):
+            for other in chance.sample(copies, chance.randrange(len(copies))):
                 document.import_(other.export(ExportMode.Updates(document.oplog_vv)))
             text, items = document.get_text("text"), document.get_movable_list("items")
             at, length = chance.randint(0, text.len_unicode), chance.choice([1, 2, 300])
@@ -97,12 +97,12 @@ def test_a_huge_count_anywhere_in_an_update_is_survived():
     refused = 0
     for at in range(2, len(body) - len(HUGE)):
         forged = summed(body[:at] + HUGE + body[at + len(HUGE) :])
-        refused += _crdt.build_document(b"", [Entry(WRITER, WRITER, 1, 1, 0, [], forged)])[2]
+        refused += documents.build_document(b"", [Entry(WRITER, WRITER, 1, 1, 0, [], forged)])[2]
     assert refused > len(body) / 2
 
 
 def test_containers_within_containers_are_refused():
-    document = _crdt.new_document()
+    document = documents.new_document()
     document.get_map("cells").insert_container("inner", LoroMap()).insert("a", 1)
     with pytest.raises(Malformed):
         check_update(update_of(document))
@@ -110,10 +110,10 @@ def test_containers_within_containers_are_refused():
 
 def test_a_snapshot_is_tried_in_another_process():
     snapshot = edited("fine").export(ExportMode.Snapshot())
-    assert _crdt.survives_import(snapshot)
+    assert documents.survives_import(snapshot)
     body = update_of(edited(None))[HEADER_BYTES:]
-    at = body.index(_crdt.loro_peer(WRITER).to_bytes(8, "little")) - 1  # the number of peers
-    assert not _crdt.survives_import(summed(body[:at] + HUGE + body[at + len(HUGE) :]))
+    at = body.index(documents.loro_peer(WRITER).to_bytes(8, "little")) - 1  # the number of peers
+    assert not documents.survives_import(summed(body[:at] + HUGE + body[at + len(HUGE) :]))
 
 
 @on_virtual_time

@@ -12,7 +12,7 @@ import pytest
 from loro import ExportMode
 
 from live_objects import Text
-from live_objects._crdt import documents as _crdt
+from live_objects._crdt import documents
 from live_objects._storage import store
 from live_objects.testing import SimulatedTeam, until
 from tests.support.sampler import crew_of, shared
@@ -51,7 +51,7 @@ async def test_a_long_time_apart_is_merged_in_few_imports_and_keeps_undo(monkeyp
             for document, key in ((ours, "a"), (theirs, "b")):
                 document.insert(0, key)
             await asyncio.sleep(1)
-        calls, guarded = [], _crdt.guarded
+        calls, guarded = [], documents.guarded
         monkeypatch.setattr(_crdt, "guarded", lambda *call: calls.append(call[0]) or guarded(*call))
         crew.heal()
         await until(lambda: len(ours.text) == len(theirs.text) == 400)
@@ -75,17 +75,17 @@ async def test_a_long_text_reopens_without_loros_cache_of_history():
 
 def test_writers_who_took_turns_are_caught_up_one_after_the_other_in_few_imports():
     """Gossip brings each writer's entries together, so the first's all wait for the second's."""
-    writers, written = [_crdt.new_document() for _ in range(2)], [[], []]
+    writers, written = [documents.new_document() for _ in range(2)], [[], []]
     for turn in range(200):
         writer = writers[turn % 2]
         before = writer.oplog_vv
         writer.get_text("text").insert(0, str(turn % 10))
         written[turn % 2].append(update := writer.export(ExportMode.Updates(before)))
         writers[1 - turn % 2].import_(update)
-    reader = _crdt.new_document()
-    for update in _crdt._joined(reader, written[0]):
+    reader = documents.new_document()
+    for update in documents._joined(reader, written[0]):
         reader.import_(update)
-    (everything,) = _crdt._joined(reader, written[1])
+    (everything,) = documents._joined(reader, written[1])
     reader.import_(everything)
     assert reader.get_text("text").to_string() == "9876543210" * 20
 

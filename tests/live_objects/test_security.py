@@ -174,12 +174,12 @@ async def test_a_removed_member_cannot_crowd_the_news_out_of_the_door(answering)
         await crew.stop(2)
         await crew.stop(0)
         sleeper = await crew.start(1)
-        door, membership = sleeper._peer.admission, sleeper._membership
+        admission, membership = sleeper._peer.admission, sleeper._membership
 
         def call_from(address):
             key = membership.roster.pre_auth_key
-            door.on_event(PreAuthRequest(key, address, encode(Hail(removed.key, b"old"))))
-            if answering and (reading := door._readings.get(address)):
+            admission.on_event(PreAuthRequest(key, address, encode(Hail(removed.key, b"old"))))
+            if answering and (reading := admission._readings.get(address)):
                 page = encode(_Contents(bytes(16), 1 << 20, len(reading._data), bytes(PAGE_BYTES)))
                 reading.take(
                     RosterPage(removed.key, removed.seal(membership.me.key, page, bytes(24)))
