@@ -47,6 +47,8 @@ async def test_cut_and_paste_moves_tiles_unchanged_and_only_once(user):
     moved = second.tiles[pad.id]
     assert (first.tiles, {pad.object_id, probe.object_id}) == ({}, objects)
     assert (moved.width, moved.height, moved.view) == (333, 222, "Label")
+    second.set_view(pad.id, "Line")
+    await until(lambda: pad.look.view == "Line")
     assert (dict(second.settings(pad.id)), pad.body.view.tile.private) == (
         {"hint": b"raw"},
         {"draft": "half"},
