@@ -1,10 +1,7 @@
-"""What scripts and plugins depend on, read from the source and compared with `surface.txt`.
+"""What the manual shows of the API, compared with `surface.txt`, which holds all that it ever did.
 
-    python -m tests.api.surface            accepts additions, and names any break
-    python -m tests.api.surface --break    accepts breaks too
-
-It covers `live_objects`, its test kit, the command line, and as much of the built-in types as the
-tables in docs/scripts.md promise.
+python -m tests.api.surface            accepts additions, and names any break
+python -m tests.api.surface --break    accepts breaks too: give each a row in CHANGELOG.md
 """
 
 import ast
@@ -12,39 +9,60 @@ import inspect
 import re
 import sys
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import typer
 
-import live_objects
 from app.cli import build
-from live_objects import testing
 from live_objects._front_end import Plugins
 
+ROOT = Path(__file__).parents[2]
 PINNED = Path(__file__).with_name("surface.txt")
-PAGE = Path(__file__).parents[2] / "docs/scripts.md"
-_MADE_BY_MUSTER = {
-    *("Attributes", "Blobs", "LiveObject", "Notices", "Presence", "Sharing", "Team"),
-    *("Change", "Finding", "Hit", "Invite", "Link", "Member", "ObjectInfo", "Packet", "Peer"),
-    *("Placement", "Record", "Site", "SiteLink", "Step", "TeamInfo", "TeamStatus", "Version"),
-}
-_FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
+PAGE = ROOT / "docs/scripts.md"
+_MODULES = "live_objects", "live_objects.testing", "live_objects.wording", "ui.kit"
+_CALL = r"(?<!class )\b(\w+)\("
+_INTERNALS = "architecture", "papers", "performance", "storage", "transport"
 
 
 def current(page=None):
-    """Each public name, and what it is."""
-    rows = _table_rows(page or PAGE.read_text("utf-8"))
-    found = dict(_commands(typer.main.get_command(build(["add", "preview", "feed", "stream"]))))
-    for module in (live_objects, testing):
-        for name in module.__all__:
-            found.update(_describe(f"{module.__name__}.{name}", getattr(module, name)))
-    for of, *keys in _json_rows():
-        found.update({f"--json {of}: {key}": "a key" for key in keys})
-    plugins = Plugins({})
+    """Each name that there is, with its signature, and those of them that the manual shows."""
+    shown = dict(_commands(typer.main.get_command(build(["add", "preview", "feed", "stream"]))))
+    shown |= {f"--json {of}: {key}": "a key" for of, *keys in _json_rows() for key in keys}
+    modules, plugins = list(_MODULES), Plugins({})
     for kind in plugins.types():
         if kind.__module__.startswith("plugins."):
-            found.update(_built_in(kind, plugins, rows))
+            modules.append(package := kind.__module__.rpartition(".")[0])
+            shown |= _built_in(kind, package, plugins, page or PAGE.read_text("utf-8"))
+    found = {}
+    for module in modules:
+        found |= (names := _exported(import_module(module)))
+        code = _code_in_the_manual("kit" if module == "ui.kit" else "*")
+        # A word anywhere in the manual's code counts, which errs on the side of keeping a name.
+        words = {*re.findall(r"\w+", code), *(f"{n}()" for n in re.findall(_CALL, code))}
+        shown |= {name: shape for name, shape in names.items() if name.split(".")[-1] in words}
+    return found | shown, shown
+
+
+def _exported(module):
+    """Of a built-in type's package only the names: docs/scripts.md lists their members."""
+    found, values = {}, {name: getattr(module, name) for name in getattr(module, "__all__", ())}
+    for name, value in values.items():
+        found[title := f"{module.__name__}.{name}"] = _shape(value)
+        if inspect.isclass(value) and module.__name__ in _MODULES:
+            parents = [each for each in value.__mro__[1:] if each in values.values()]
+            members = _members(value, but_for=[base for each in parents for base in each.__mro__])
+            found |= {f"{title}.{member}": shape for member, shape in members.items()}
+            found[f"{title}()"] = _signature(value)
     return found
+
+
+@cache
+def _code_in_the_manual(page):
+    pages = [path for path in ROOT.glob(f"docs/{page}.md") if path.stem not in _INTERNALS]
+    prose = "".join(path.read_text("utf-8") for path in pages)
+    examples = [path.read_text("utf-8") for path in ROOT.glob("examples/**/*.py")]
+    return "\n".join([*re.findall(r"(?s)```.*?```|`.*?`", prose), *examples * (page == "*")])
 
 
 def json_keys(of):
@@ -58,9 +76,9 @@ def _json_rows():
     return [re.findall("`(.*?)`", line) for line in table.splitlines()[2:]]
 
 
-def compare(pinned, found):
+def compare(pinned, found, shown):
     """The breaks, and the additions."""
-    breaks, additions = [], [f"{name} :: {found[name]}" for name in sorted(found.keys() - pinned)]
+    breaks, additions = [], [f"{name} :: {shown[name]}" for name in sorted(shown.keys() - pinned)]
     for name, was in pinned.items():
         if name not in found:
             breaks.append(f"{name} is gone. It was {was}")
@@ -75,7 +93,9 @@ def read_pinned():
 
 
 def _only_grew(was, now):
-    """Whether a function has only gained optional parameters, after those that it had."""
+    """Whether it has only gained a setter, or optional parameters after those that it had."""
+    if (was, now) == ("a value", "settable"):
+        return True
     if not all(text.startswith(("def (", "async def (")) for text in (was, now)):
         return False
     old, new = (
@@ -87,133 +107,70 @@ def _only_grew(was, now):
     pairs = zip(args.kwonlyargs, args.kw_defaults, strict=True)
     pairs = [(arg, default) for arg, default in pairs if arg.arg in kept or default is None]
     args.kwonlyargs, args.kw_defaults = [arg for arg, _ in pairs], [each for _, each in pairs]
+    args.kwarg = old.args.kwarg and args.kwarg
     return ast.dump(old) == ast.dump(new)
 
 
-def _table_rows(page):
-    """The names in each row of the tables of promised members."""
-    lines = page.partition("## What is promised")[2].splitlines()
-    return [re.findall(r"`(\w+)`", line) for line in lines if line.startswith("| `")]
-
-
-def _built_in(kind, plugins, rows):
-    title, package = f"type {kind.type}", sys.modules[kind.__module__.rpartition(".")[0]]
-    yield title, "a type"
-    for writer in plugins.writers(kind.type):
-        yield f"{title} --format {writer.format}", "a format"
-    yield from ((f"{title} offers {port}", "a port") for port in kind._offers)
-    yield from ((f"{title} accepts {port}", "a port") for port in kind.accepts)
-    for name in getattr(package, "__all__", ()):
-        value, exported = getattr(package, name), f"{package.__name__}.{name}"
-        yield from (
-            _describe(exported, value) if inspect.isfunction(value) else [(exported, "a name")]
-        )
-    for first, *names in rows:
+def _built_in(kind, package, plugins, page):
+    """A type's formats and ports, and its rows of the tables in docs/scripts.md."""
+    title = f"type {kind.type}"
+    found = {title: "a type"}
+    found |= {f"{title} --format {each.format}": "a format" for each in plugins.writers(kind.type)}
+    found |= {f"{title} offers {port}": "a port" for port in kind._offers}
+    found |= {f"{title} accepts {port}": "a port" for port in kind.accepts}
+    for row in re.findall(r"(?m)^\| `.*", page.partition("## What is promised")[2]):
+        first, *names = re.findall(r"`(\w+)`", row)
         if first == kind.type:
-            yield from _promised(title, kind, names)
-        elif first[0].isupper() and names[0] == kind.type:
-            value = _class_named(first, package)
-            yield from _promised(f"{package.__name__}: {first}", value, names[1:])
-
-
-def _promised(title, cls, names):
-    members = dict(_members(cls, "plugins."))
-    for name in names:
-        assert name in members, f"docs/scripts.md promises {title}.{name}, which is not there"
-        yield from ((f"{title}.{n}", members[n]) for n in (name, f"{name}=") if n in members)
+            owner, members = title, _members(kind)
+        elif first[0].isupper() and names.pop(0) == kind.type:
+            owner, members = f"{package}: {first}", _members(_class_named(first, package))
+        else:
+            continue
+        for name in names:
+            assert name in members, f"docs/scripts.md promises {owner}.{name}, which is not there"
+            found[f"{owner}.{name}"] = members[name]
+    return found
 
 
 def _class_named(name, package):
-    """As its package or model knows it, or else the module that a model's own classes come from."""
-    near = [package, *(sys.modules[kind.__module__] for kind in package.plugin.types)]
-    near += [inspect.getmodule(v) for m in near for v in vars(m).values() if inspect.isclass(v)]
-    for found in (getattr(module, name, None) for module in near):
-        if inspect.isclass(found) and found.__module__.startswith(f"{package.__name__}."):
-            return found
-    raise AssertionError(f"docs/scripts.md promises {name}, which {package.__name__} lacks")
+    """Of those that a package's types use, which leaves out its views' classes."""
+    for title, module in sorted(sys.modules.items()):
+        ours = title.startswith(f"{package}.") and "view" not in title
+        if ours and getattr(value := vars(module).get(name), "__module__", "") == title:
+            return value
+    raise AssertionError(f"docs/scripts.md promises {name}, which {package} lacks")
 
 
-def _describe(title, value):
-    if inspect.isfunction(value):
-        yield title, _signature(_definition(inspect.unwrap(value)))
-    elif inspect.isclass(value):
-        public = [base for base in value.__mro__[1:-1] if _is_public(base)]
-        bases = [b.__name__ for b in public if not any(b in c.__mro__[1:] for c in public)]
-        yield title, f"class({', '.join(bases)})"
-        for name, text in _members(value, "live_objects."):
-            if name != "__init__" or not any(c.__name__ in _MADE_BY_MUSTER for c in value.__mro__):
-                yield f"{title}.{name}", text
-    else:
-        yield title, repr(value)
-
-
-def _is_public(cls):
-    ours = cls.__module__.startswith("live_objects")
-    return cls.__name__ in live_objects.__all__ if ours else cls.__module__ != "typing"
-
-
-def _members(cls, package):
-    """Its own, and those that it inherits from private classes."""
+def _members(cls, but_for=()):
+    """Its public methods, properties, fields and attributes, but none that a library gives it."""
     members = {}
     for base in reversed(cls.__mro__):
-        private = not base.__module__.startswith("live_objects") or not _is_public(base)
-        if base.__module__.startswith(package) and (base is cls or private):
-            members.update(_declared(base))
-    return [(name, text) for name, text in members.items() if not re.match("_[^_]", name)]
+        if base.__module__.startswith(("live_objects", "plugins", "ui")) and base not in but_for:
+            assigned = re.findall(r"self\.(\w+)(?=[\w., ]*(?::.*)? = )", inspect.getsource(base))
+            members |= dict.fromkeys([*assigned, *inspect.get_annotations(base)], "a value")
+            members |= {name: _shape(getattr(base, name)) for name in vars(base) if name[0] != "_"}
+    return {name: shape for name, shape in members.items() if name[0] != "_"}
 
 
-def _declared(cls):
-    members, fields = {}, []
-    is_record = any(hasattr(cls, f"_{n}") for n in ("fields", "_dataclass_fields__"))
-    for node in _definition(cls).body:
-        match node:
-            case ast.AnnAssign(annotation=ast.Name(id="KW_ONLY")):
-                fields.append("*")
-            case ast.AnnAssign(target=ast.Name(id=name)):
-                members[name] = ast.unparse(node.annotation)
-                if is_record and not name.startswith("_"):
-                    fields.append(name + ("=..." if node.value else ""))
-            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Call(func=ast.Name(id=made))):
-                members[name] = made
-            case ast.FunctionDef() | ast.AsyncFunctionDef():
-                marks = {ast.unparse(each).rpartition(".")[2] for each in node.decorator_list}
-                if "setter" in marks:
-                    members[f"{node.name}="] = "settable"
-                elif marks & {"property", "cached_property"}:
-                    members[node.name] = ast.unparse(node.returns)
-                elif node.name not in ("__repr__", "__post_init__", "__set__", "__set_name__"):
-                    members[node.name] = _signature(node)
-                if node.name in ("__init__", "opened"):
-                    members = dict.fromkeys(_attributes(node), "an attribute") | members
-    if fields and cls.__module__.startswith("live_objects"):
-        named_only = getattr(getattr(cls, "__init__", None), "__code__", None)
-        stars = ["*"] * bool(named_only and named_only.co_argcount == 1)
-        members["__init__"] = f"def ({', '.join([*stars, *fields])})"
-    return members
+def _shape(value):
+    if inspect.isfunction(value) or inspect.ismethod(value):
+        return "async " * inspect.iscoroutinefunction(value) + _signature(value)
+    settable = getattr(value, "fset", None) or type(value).__name__ == "Value"
+    return "settable" if settable else "a value"
 
 
-def _attributes(function):
-    for node in ast.walk(function):
-        match node:
-            case ast.Attribute(value=ast.Name(id="self"), ctx=ast.Store()):
-                yield node.attr
+def _signature(function):
+    """Without annotations, and with `...` for a default that is not a plain value."""
 
+    def bare(each):
+        plain = each.default is each.empty or isinstance(each.default, str | int | float | None)
+        return each.replace(annotation=each.empty, default=each.default if plain else ...)
 
-def _signature(node):
-    arguments = re.sub(r"^(self|cls)(, /)?(, |$)", "", ast.unparse(node.args))
-    returns = f" -> {ast.unparse(node.returns)}" if node.returns else ""
-    return f"{'async ' * isinstance(node, ast.AsyncFunctionDef)}def ({arguments}){returns}"
-
-
-def _definition(value):
-    tree = _tree(sys.modules[value.__module__].__file__)
-    kinds = (ast.ClassDef, *_FUNCTIONS)
-    return [n for n in tree.body if isinstance(n, kinds) and n.name == value.__name__][-1]
-
-
-@cache
-def _tree(path):
-    return ast.parse(Path(path).read_text("utf-8"))
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # it is made as a built-in class is
+        return "def (*args)"
+    return f"def {inspect.Signature([bare(each) for each in parameters if each.name != 'self'])}"
 
 
 def _commands(command, title="muster"):
@@ -230,12 +187,12 @@ def _commands(command, title="muster"):
 
 
 if __name__ == "__main__":
-    found = current()
-    pinned = read_pinned() if PINNED.exists() else {}
-    breaks, additions = compare(pinned, found)
+    found, shown = current()
+    breaks, additions = compare(pinned := read_pinned(), found, shown)
     print(
         *(f"Added: {each}" for each in additions), *(f"BREAK: {each}" for each in breaks), sep="\n"
     )
     if breaks and sys.argv[1:] != ["--break"]:
         sys.exit("Nothing was accepted. If the breaks are meant, run it again with --break.")
-    PINNED.write_text("".join(f"{name} :: {found[name]}\n" for name in sorted(found)), "utf-8")
+    names = sorted((pinned.keys() & found.keys()) | shown.keys())
+    PINNED.write_text("".join(f"{name} :: {found[name]}\n" for name in names), "utf-8")

@@ -9,7 +9,7 @@ import pyarrow.parquet
 from tests.support import tutorial
 from tests.support.installing import ROOT, build_wheel, install, new_environment
 
-EXAMPLES = [ROOT / "examples" / name for name in ("poll", "sketch", "task-board")]
+EXAMPLES = [ROOT / "examples" / name for name in ("countdown", "poll", "sketch", "task-board")]
 SCRIPT = """
 import asyncio, sys
 from live_objects import open_team
@@ -50,7 +50,7 @@ def test_a_new_type_converges_through_a_peer_that_lacks_it(tmp_path):
     # Of pytest's plugins, only Muster's own, found by its entry point.
     (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = -p muster -p no:cacheprovider")
     tests = [python, "-m", "pytest", "-c", "pytest.ini", *projects]
-    assert "15 passed" in run(*tests, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", **equipped)
+    assert "19 passed" in run(*tests, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", **equipped)
 
     invite = run(muster, "new", "Crew", "--name", "Relay", "--home", "relay").strip()
     serve = [muster, "serve", "--home", tmp_path / "relay"]

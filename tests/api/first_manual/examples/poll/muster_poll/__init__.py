@@ -1,0 +1,9 @@
+from live_objects import Plugin, View, Writer
+
+from .model import Poll
+
+plugin = Plugin(
+    types=[Poll],
+    views=[View("poll", "Poll", "muster_poll.view:PollView")],
+    writers=[Writer.whole("poll", "csv", ".csv", Poll.as_csv)],
+)
