@@ -5,5 +5,5 @@ from .model import Poll
 plugin = Plugin(
     types=[Poll],
     views=[View("poll", "Poll", "muster_poll.view:PollView")],
-    writers=[Writer.whole("poll", "csv", ".csv", Poll.as_csv)],
+    writers=[Writer.csv("poll", Poll.rows)],
 )

@@ -1,19 +1,7 @@
-import csv
-import io
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from live_objects import (
-    Event,
-    Items,
-    LiveObject,
-    Log,
-    Member,
-    NotFound,
-    Text,
-    offers,
-    spreadsheet_text,
-)
+from live_objects import Event, Items, LiveObject, Log, Member, NotFound, Text, offers
 
 
 @dataclass(frozen=True)
@@ -43,12 +31,9 @@ class Poll(LiveObject, type="poll", label="Poll", icon="ph.chart-bar-horizontal"
         last = {vote.member: vote.value for vote in self.votes}
         return {key: [who for who in last if last[who] == key] for key in self.choices}
 
-    def as_csv(self) -> str:
-        writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-        writer.writerow(["choice", "votes"])
-        for key, voters in self.tally().items():
-            writer.writerow([spreadsheet_text(self.choices[key].text), len(voters)])
-        return text.getvalue()
+    def rows(self) -> list[tuple[str, object]]:
+        counts = [(self.choices[key].text, len(voters)) for key, voters in self.tally().items()]
+        return [("choice", "votes"), *counts]
 
     @offers("events")
     async def events(self, follow: bool) -> AsyncIterator[list[Event]]:

@@ -16,7 +16,7 @@ async def test_a_viewer_votes_and_only_the_last_vote_counts(crew, show):
     view.bars[east].click()
     theirs.vote(east)
     await crew.settle()
-    assert ours.as_csv() == "choice,votes\nNorth,0\n'=East,2\n"
+    assert await anext(crew[0].write(ours, "csv")) == b"choice,votes\nNorth,0\n'=East,2\n"
     assert (view.bars[east].share, view.bars[east].mine) == (1, True)
     assert not view.grab().isNull()
     assert len([event async for batch in ours.read("events", False) for event in batch]) == 3

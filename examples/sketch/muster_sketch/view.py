@@ -12,9 +12,10 @@ from PySide6.QtGui import (
     QPolygon,
     QTransform,
 )
-from PySide6.QtWidgets import QToolBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QToolBar, QWidget
 
 from live_objects import Peer, Tile
+from ui import kit
 
 from .model import COLOURS, HEIGHT, MAX_POINTS, PEN_WIDTH, WIDTH, Colour, Point, Sketch, Stroke
 
@@ -114,8 +115,6 @@ class SketchView(QWidget):
         tools.actions()[0].setChecked(True)
         tools.triggered.connect(lambda action: setattr(self.paper, "tool", action.text()))
         bar.addActions(tools.actions())
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 4, 4, 4)
-        layout.addWidget(bar)
-        layout.addWidget(self.paper, 1)
+        self.setLayout(layout := kit.column(bar, self.paper, margin=kit.XS))
+        layout.setStretchFactor(self.paper, 1)
         tile.watch(sketch, lambda: bar.setVisible(sketch.writable))

@@ -5,17 +5,15 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
-    QInputDialog,
     QLabel,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
-    QToolButton,
     QWidget,
 )
 
 from live_objects import Tile
-from ui.kit.collisions import CollisionBar
+from ui import kit
 
 from .model import COLUMNS, Card, TaskBoard
 
@@ -48,28 +46,26 @@ class TaskBoardView(QWidget):
         self.bar = QHBoxLayout()
         self.bar.addWidget(self.entry)
         grid.addLayout(self.bar, 2, 0, 1, len(COLUMNS))
-        self.collision_bar = CollisionBar(board, tile, self)
+        self.collision_bar = kit.CollisionBar(board, tile, self)
         self.collision_bar.changed.connect(self.fit_bar)
         grid.addWidget(self.collision_bar, 3, 0, 1, len(COLUMNS))
         self.offer("Back", "Alt+Left", lambda key: self.shift(key, -1))
         self.offer("Forward", "Alt+Right", lambda key: self.shift(key, 1))
         self.offer("Take", "Ctrl+Return", board.take)
-        renaming = self.offer("Rename", "F2", self.rename)
+        renaming = self.offer("Rename", "F2", lambda key: tile.spawn(self.rename(key)))
         self.offer("Remove", "Del", board.remove)
         for cards in self.lists.values():
             cards.itemDoubleClicked.connect(renaming.trigger)
         tile.watch(board, self.refresh)
         tile.hold(lambda: board.presence.set("card", None))
 
-    def offer(self, text: str, keys: str, act: Callable[[str], None]) -> QAction:
+    def offer(self, text: str, keys: str, act: Callable[[str], object]) -> QAction:
         """A view's actions are also in its tile's menu."""
         action = self.addAction(f"Card: {text}")
         action.setIconText(text)
         action.setShortcut(keys)
         action.triggered.connect(lambda: act(self.chosen))
-        button = QToolButton()
-        button.setDefaultAction(action)
-        self.bar.addWidget(button)
+        self.bar.addWidget(kit.tool_for(action))
         return action
 
     def fit_bar(self) -> None:
@@ -120,11 +116,7 @@ class TaskBoardView(QWidget):
         if 0 <= at < len(COLUMNS):
             self.board.move(key, COLUMNS[at])
 
-    def rename(self, key: str) -> None:
-        dialog = QInputDialog(self.tile.window())
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle("Rename")
-        dialog.setLabelText("Task")
-        dialog.setTextValue(self.board.cards[key].title)
-        dialog.textValueSelected.connect(lambda title: self.board.cards.edit(key, title=title))
-        dialog.open()  # never exec(), which would hold up the whole team's changes
+    async def rename(self, key: str) -> None:
+        before = self.board.cards[key].title
+        if title := await kit.ask_name(self.tile.window(), "Rename the card", "Rename", before):
+            self.board.cards.edit(key, title=title)
