@@ -54,9 +54,9 @@ async def measure(team, points, channels):
         view = PlotView(feed, tile)
         view.resize(1200, 600)
         view.show()
-        await until(lambda: view.recording.rows)
+        await until(lambda: view.cache.rows)
         first_s = time.perf_counter() - started
-        await until(lambda: view.recording.rows == rows, timeout=600)
+        await until(lambda: view.cache.rows == rows, timeout=600)
         loaded_s = time.perf_counter() - started
         for _ in range(2):
             view.refresh()

@@ -8,10 +8,10 @@ from plugins.feed.reading.formats import fits
 plugin = Plugin(
     types=[Feed],
     views=[
-        View("feed", "Plot", "plugins.feed.views.plot:PlotView"),
-        View("feed", "Readout", "plugins.feed.views.readout:ReadoutView"),
-        View("feed", "Gauge", "plugins.feed.views.gauge:GaugeView"),
-        View("feed", "Table", "plugins.feed.views.table:TableView"),
+        View.of_port("series", "Plot", "plugins.feed.views.plot:PlotView"),
+        View.of_port("series", "Readout", "plugins.feed.views.readout:ReadoutView"),
+        View.of_port("series", "Gauge", "plugins.feed.views.gauge:GaugeView"),
+        View.of_port("series", "Table", "plugins.feed.views.table:RowsView"),
     ],
     readers=[
         Reader(

@@ -15,6 +15,7 @@ SENDERS = 256  # UDP hosts or MQTT topics in one source
 BATCH_CELLS = 65_536  # at most 8 bytes each, well inside a log record's megabyte
 BATCH_TEXT_CHARS = 100_000
 BATCH_INTERVAL_S = 0.01  # a fast sensor's rows share an entry; a slow one's leave at once
+LATEST_ENTRIES = 16  # of each process, to learn where it left off
 
 LATEST_TIME_S = 253_402_214_400.0  # the last day of the year 9999, with room for any zone
 EARLIEST_TIME_S = -62_135_510_400.0

@@ -6,41 +6,47 @@ Importing this module loads no numpy, so that listing a team's objects stays qui
 from __future__ import annotations
 
 import math
-import secrets
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
+
+from msgspec import Meta
 
 from live_objects import (
+    ChannelInfo,
+    Description,
     LimitExceeded,
     LiveObject,
     Log,
     Map,
     MusterError,
     NotFound,
-    Record,
+    Query,
     Series,
     Stream,
     Track,
+    Value,
     offers,
 )
 from plugins.feed import limits
 from plugins.feed.batch import Batch
-from plugins.feed.names import distinct
+from plugins.feed.labels import Labels, text_of
 from plugins.feed.seat import Seat
 from plugins.feed.succession import PREFIX, Succession
 
 if TYPE_CHECKING:
+    from plugins.feed.downsampling import Leases
     from plugins.feed.publisher import Publisher
     from plugins.feed.stored import Stored
 
-_LATEST_ENTRIES = 16  # of each process, to learn where it left off
+_TRIMS_PER_RETENTION = 10
+_EVERYTHING = Query()
 
 
-class Note(NamedTuple):
+class PinnedNote(NamedTuple):
     id: str
     time: float
     text: str
@@ -54,11 +60,19 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
     thinned = Stream(lifetime_s=1.0)
     settings = Map()
     pins = Map()
+    utc_offset_s = Value[float | None](
+        Annotated[float, Meta(gt=-86_400, lt=86_400)] | None, default=None
+    )
+    """The zone in which a log file wrote its times."""
+    problems = Value[list[str]](list[str], default=[])
+    """What could not be read of a log file, line by line."""
     accepts = ("series",)
     template_keeps = "Settings and sources, but no readings"
 
     def opened(self) -> None:
-        self._succession, self._seat = Succession(self), Seat()
+        self._succession: Succession[Feed] = Succession(self, self.settings, _succession_of)
+        self._seat, self._labels = Seat(), Labels(self.settings, self.samples)
+        self._trimmed_at = -math.inf
 
     async def run(self) -> None:
         with self._seat.held():
@@ -68,6 +82,11 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
     def current(self) -> Feed:
         """Where live rows given to it go: itself, or its copy once its board was a template."""
         return self._succession.current
+
+    @property
+    def successor(self) -> Feed | None:
+        """The last of the copies that have replaced it, if any has."""
+        return None if (latest := self._succession.latest) is self else latest
 
     def append(
         self,
@@ -118,26 +137,44 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
     def _publisher(self) -> Publisher:
         from plugins.feed.publisher import Publisher
 
-        return Publisher(self)
+        return Publisher(self, self.samples, self._seat, self._leases, self._before_storing)
 
     @cached_property
-    def stored(self) -> Stored:
+    def _leases(self) -> Leases:
+        from plugins.feed.downsampling import Leases
+
+        return Leases(self.presence, self.thinned, self.team.clock)
+
+    @cached_property
+    def _stored(self) -> Stored:
         from plugins.feed.stored import Stored
 
         return Stored(self.samples)
 
-    def latest_records(self) -> list[Record[Batch]]:
-        """The last few that each process stored."""
-        return self.samples.tail(_LATEST_ENTRIES)
-
+    @cached_property
     def _is_mine(self) -> bool:
         listed = self.team.objects(trashed=self.trashed)
         return any(info.id == self.id and info.creator.id == self.team.me.id for info in listed)
 
+    def _before_storing(self, series: Series) -> None:
+        if {"lat", "lon"} <= series.columns.keys() and not self.settings.get("positions"):
+            self.settings["positions"] = True
+        if not self._is_mine and not self.settings.get("shared"):
+            self.settings["shared"] = True
+        self._labels.note(series)
+        retention_s, now = self.retention_s, self.team.clock.steady_s()
+        if retention_s and now - self._trimmed_at > retention_s / _TRIMS_PER_RETENTION:
+            self._trimmed_at = now
+            self.spawn(self._trim(retention_s))
+
+    async def _trim(self, retention_s: float) -> None:
+        with suppress(MusterError):  # our role was taken meanwhile, or the disk is full
+            await self.samples.trim(self.team.clock.now() - retention_s)
+
     @property
     def whole(self) -> bool:
         """Whether this laptop keeps every row. One that keeps no feeds has only its own."""
-        return self.team.keep_feeds or (not self.settings.get("shared") and self._is_mine())
+        return self.team.keep_feeds or (not self.settings.get("shared") and self._is_mine)
 
     def require_all_rows(self, follow: bool = False) -> None:
         if not (self.team.keep_feeds if follow else self.whole):
@@ -158,58 +195,64 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         original._succession.hand_over(self)
 
     @offers("series")
-    async def series(self, follow: bool = False) -> AsyncIterator[Series]:
+    async def series(
+        self, follow: bool = False, query: Query = _EVERYTHING
+    ) -> AsyncIterator[Series]:
         """Every row, in each source's order, under the names and units that the team has set.
 
         A laptop that keeps no feeds can only follow, and its batches say that they are thinned.
         """
-        async with aclosing(self._rows(follow)) as rows:
+        async with aclosing(self._rows(follow, query)) as rows:
             async for series in rows:
-                yield self.relabel(series)
+                yield series if query.as_published else self.relabel(series)
 
     @offers("positions")
-    async def positions(self, follow: bool = False) -> AsyncIterator[Track]:
-        from plugins.feed.export import positions
+    async def positions(
+        self, follow: bool = False, query: Query = _EVERYTHING
+    ) -> AsyncIterator[Track]:
+        from plugins.feed.positions import positions
 
-        async with aclosing(self._rows(follow)) as rows:
+        async with aclosing(self._rows(follow, query)) as rows:
             async for series in rows:
                 if found := positions(series):
                     yield found
 
-    async def _rows(self, follow: bool) -> AsyncGenerator[Series, None]:
-        from plugins.feed.thinning import watch
-
+    async def _rows(self, follow: bool, query: Query) -> AsyncGenerator[Series, None]:
         self.flush()
-        if not follow:
+        if not follow and query.rate_hz is None:
             self.require_all_rows()
-        kept, whole = self.team.keep_feeds, self.whole
-        async for records in self.samples.read(follow=follow and kept):
-            await self.stored.prepare(records)
-            for record in records:
-                for series in self.stored.series(record):
-                    if whole:
-                        yield series
-                    else:
-                        yield replace(series, provenance=replace(series.provenance, thinned=True))
-        if follow and not kept:
-            async with aclosing(watch(self, self.watch_rate_hz)) as arrivals:
-                async for series in arrivals:
+        leased, whole = follow and bool(query.rate_hz or not self.team.keep_feeds), self.whole
+        async with aclosing(self._stored.read(follow and not leased, query)) as stored:
+            async for series in stored:
+                if whole:
                     yield series
+                else:
+                    yield replace(series, provenance=replace(series.provenance, thinned=True))
+        if leased:
+            async with aclosing(self._leases.watch(query.rate_hz or self.watch_rate_hz)) as reports:
+                async for series in reports:
+                    yield series
+
+    async def describe(self, port: str, *, recent: bool = False) -> Description:
+        if port != "series" or not (recent or self.whole):
+            return await super().describe(port, recent=recent)
+        self.flush()
+        published, channels = await self._stored.describe(recent), {}
+        for column, each in published.channels.items():
+            name, unit = self.channel(column, each.unit)
+            channels[name] = ChannelInfo(unit, each.numeric)
+        return Description(channels, set(published.senders), self.whole)
 
     watch_rate_hz = 10.0
     """How often a laptop that keeps no feeds asks to be told the latest values."""
 
-    async def watch(self, rate_hz: float) -> AsyncIterator[Series]:
+    def watch(self, rate_hz: float) -> AsyncIterator[Series]:
         """New rows only, thinned to `rate_hz` reports a second that keep every peak."""
-        from plugins.feed.thinning import watch
-
-        async with aclosing(watch(self, rate_hz)) as arrivals:
-            async for series in arrivals:
-                yield self.relabel(series)
+        return self.read("series", latest=0, rate_hz=max(rate_hz, limits.WATCH_RATES_HZ[0]))
 
     async def to_arrow(self) -> Any:
         """All rows as a `pyarrow.Table`, with each unit in its field's metadata."""
-        from plugins.feed.export import arrow_table
+        from plugins.feed.layout import arrow_table
 
         return arrow_table([series async for series in self.series(False)])
 
@@ -223,41 +266,18 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         """
         self.flush()
         with self.step():
-            for key, text, most in (
-                (f"name/{column}", name, limits.NAME_CHARS),
-                (f"unit/{column}", unit, limits.UNIT_CHARS),
-            ):
-                if text.strip() != self.settings.get(key, ""):
-                    self.settings[key] = text.strip()[:most]
-                    if key.startswith("unit/"):
-                        self.settings.pop(f"replaces/{column}", None)
-            if instead_of is not None:
-                self.settings.pop(f"replaces/{column}", None)
-            self._settle_unit(column, instead_of)
-
-    def _settle_unit(self, column: str, known: str | None, coming: str | None = None) -> None:
-        """Note which published unit the team's own stands in for, once there is one."""
-        if self.settings.get(f"unit/{column}") and f"replaces/{column}" not in self.settings:
-            if known is None:
-                stored = (each for r in self.latest_records() for each in r.value.columns)
-                units = [each.unit for each in stored if each.name == column]
-                known = next(filter(None, reversed(units)), "") if units else coming
-            if known is not None:
-                self.settings[f"replaces/{column}"] = known
+            self._labels.set(column, name, unit, instead_of)
 
     def channel(self, column: str, unit: str = "") -> tuple[str, str]:
         """The name and unit to show for a column that was published with `unit`."""
-        ours = _text(self.settings.get(f"unit/{column}"), limits.UNIT_CHARS)
-        if ours and (not unit or self.settings.get(f"replaces/{column}", unit) == unit):
-            unit = ours
-        return _text(self.settings.get(f"name/{column}"), limits.NAME_CHARS) or column, unit
+        return self._labels.of(column, unit)
+
+    def column(self, name: str) -> str:
+        """The name that a channel is published under, which outlasts any that the team gives it."""
+        return self._labels.column(name)
 
     def relabel(self, series: Series) -> Series:
-        shown = [self.channel(column, series.units.get(column, "")) for column in series.columns]
-        names = distinct(name for name, _ in shown)
-        units = {name: unit for name, (_, unit) in zip(names, shown, strict=True) if unit}
-        columns = dict(zip(names, series.columns.values(), strict=True))
-        return replace(series, columns=columns, units=units)
+        return self._labels.apply(series)
 
     @property
     def retention_s(self) -> float | None:
@@ -273,10 +293,12 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         self.record("retention", seconds=seconds)
 
     @property
-    def notes(self) -> list[Note]:
+    def notes(self) -> list[PinnedNote]:
         """The notes pinned to times, earliest first."""
         found = [
-            Note(key, at, _text(pin.get("text"), limits.NOTE_CHARS), _text(pin.get("author"), 80))
+            PinnedNote(
+                key, at, text_of(pin.get("text"), limits.NOTE_CHARS), text_of(pin.get("author"), 80)
+            )
             for key, pin in self.pins.items()
             if isinstance(pin, dict) and (at := finite(pin.get("time"))) is not None
         ]
@@ -295,8 +317,8 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
             run = self.run_of(id or "")
         elif run is None:
             self.flush()
-            run = next((r.value.run or "" for r in reversed(self.latest_records())), "")
-        key, me = id or secrets.token_hex(8), self.team.me
+            run = next((r.value.run or "" for r in reversed(self.samples.tail(1))), "")
+        key, me = id or self.new_id(), self.team.me
         said = {"time": float(time), "text": text.strip(), "run": run}
         self.pins[key] = said | {"author": me.name, "member": me.id}
         self.record("pin", text=text.strip())
@@ -306,7 +328,7 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
         """The run that a note is about, if any."""
         return self._of_pin(note_id, "run")
 
-    def credit(self, note: Note) -> str:
+    def credit(self, note: PinnedNote) -> str:
         """Its author's name at the time, and the present one if that differs."""
         with suppress(NotFound):
             if (member := self._of_pin(note.id, "member")) and (
@@ -317,7 +339,7 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
 
     def _of_pin(self, id: str, key: str) -> str:
         pin = self.pins.get(id)
-        return _text(pin.get(key), limits.NAME_CHARS) if isinstance(pin, dict) else ""
+        return text_of(pin.get(key), limits.NAME_CHARS) if isinstance(pin, dict) else ""
 
     def unpin(self, id: str) -> None:
         self.pins.pop(id, None)
@@ -332,5 +354,5 @@ def finite(value: object) -> float | None:
     return float(value) if sound and abs(value) < 1e300 else None  # type: ignore[arg-type]
 
 
-def _text(value: object, most: int) -> str:
-    return value[:most] if isinstance(value, str) else ""
+def _succession_of(obj: LiveObject) -> Succession[Feed] | None:
+    return obj._succession if isinstance(obj, Feed) else None

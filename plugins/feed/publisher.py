@@ -1,20 +1,19 @@
-"""The writing end of a feed: gathers rows into batches, marks runs, and enforces retention."""
+"""The writing end of a feed: gathers rows into batches, and marks runs."""
 
 from __future__ import annotations
 
 import asyncio
 import math
-import secrets
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from live_objects import LimitExceeded, MusterError, NotAllowed, Provenance, Series
+from live_objects import LimitExceeded, LiveObject, Log, NotAllowed, Provenance, Series
 from plugins.feed import limits
+from plugins.feed.batch import Batch
 from plugins.feed.checking import (
     check_size,
     checked,
@@ -23,20 +22,16 @@ from plugins.feed.checking import (
     checked_time,
     stored_names,
 )
+from plugins.feed.downsampling import Leases
 from plugins.feed.names import distinct, split_headings
 from plugins.feed.packing import pack, unpack
 from plugins.feed.rows import join
-from plugins.feed.runs import Run
-from plugins.feed.seat import source_seat
+from plugins.feed.runs import RunTracker
+from plugins.feed.seat import Seat, source_seat
 from plugins.feed.stored import on_team_clock
-from plugins.feed.thinning import Leases
-
-if TYPE_CHECKING:
-    from plugins.feed.model import Feed
 
 _Row = tuple[float, dict[str, float | str | None]]
-_Runs = dict[tuple[str, str], tuple[Run, float]]  # by device and given run; when last heard
-_TRIMS_PER_RETENTION = 10
+_Runs = dict[tuple[str, str], tuple[RunTracker, float]]  # by device and given run; when last heard
 _DENSE_ROWS = 8
 """A sensor that fills a batch this far gathers twice as long, to store half as many."""
 _PAUSE_S = 2.0  # rows that come this long after the last are not merely out of order
@@ -52,22 +47,25 @@ class _Piece(NamedTuple):
 
 
 class Publisher:
-    def __init__(self, feed: Feed) -> None:
-        self._feed = feed
-        self._clock = feed.team.clock
-        self._leases = Leases(feed)
-        self._made_here = feed._is_mine()
-        self._units: dict[str, str] = {}  # in which each column was last stored
+    def __init__(
+        self,
+        feed: LiveObject,
+        samples: Log[Batch],
+        seat: Seat,
+        leases: Leases,
+        before_storing: Callable[[Series], None],
+    ) -> None:
+        self._feed, self._samples, self._seat, self._leases = feed, samples, seat, leases
+        self._before_storing, self._clock = before_storing, feed.team.clock
         self._rows: list[_Row] = []
-        self._rows_are = (False, False, "", feed._seat)  # relative, clocked, and whose
+        self._rows_are = (False, False, "", seat)  # relative, clocked, and whose
         self._kinds: dict[str, type] = {}  # of the values in `_rows`
         self._pieces: list[_Piece] = []
         self._wall_ahead_s = 0.0  # of the steady clock, when the first of them came
         self._runs: _Runs | None = None
         self._timer: asyncio.TimerHandle | None = None
-        self._flushed_at = self._trimmed_at = -math.inf
+        self._flushed_at = -math.inf
         self._interval_s = limits.BATCH_INTERVAL_S
-        self._trimming: asyncio.Task[None] | None = None
 
     def add_row(self, values: Mapping[str, Any], when: object, relative: bool, device: str) -> None:
         self._check_writable()
@@ -80,7 +78,7 @@ class Publisher:
             name in self._kinds and (value is None or type(value) is self._kinds[name])
             for name, value in row.items()
         )
-        rows_are = relative, clocked, device, source_seat.get() or self._feed._seat
+        rows_are = relative, clocked, device, source_seat.get() or self._seat
         if not alike or rows_are != self._rows_are:
             stored_names(tuple(row))
             checked_label(device)
@@ -98,7 +96,7 @@ class Publisher:
             raise LimitExceeded(f"A cursor is at most {_CURSOR_BYTES} bytes.")
         series = checked(series)
         if live:
-            series = (source_seat.get() or self._feed._seat).mark(self._feed, series)
+            series = (source_seat.get() or self._seat).mark(self._feed, series)
         if restarted:
             self.flush()
             key = series.provenance.device, series.provenance.run
@@ -139,7 +137,7 @@ class Publisher:
                         part = on_team_clock(part, wall, round(correction_s, 3), clocked=clocked)
                         self._leases.offer(part, rate_hz)
         if any(piece.clocked for piece in pieces):
-            self._feed.samples.commit()  # so that the same clock stamps the record
+            self._samples.commit()  # so that the same clock stamps the record
 
     def _check_writable(self) -> None:
         if self._feed.writable:
@@ -191,50 +189,32 @@ class Publisher:
         given, now = series.provenance.run, self._clock.steady_s()
         key = series.provenance.device, given
         known = self._runs.pop(key, None)
-        run, heard = known or (Run(given or _run_id()), now)
+        run, heard = known or (RunTracker(given or self._run_id()), now)
         self._runs[key] = run, now
         if len(self._runs) > _REMEMBERED_RUNS:
             del self._runs[next(iter(self._runs))]
-        yield from run.split(series, _run_id, resumed=now - heard > _PAUSE_S)
+        yield from run.split(series, self._run_id, resumed=now - heard > _PAUSE_S)
 
     def _earlier_runs(self) -> _Runs:
         """Where this member's last processes left off, so that time which goes on is one run."""
-        runs: dict[str, Run] = {}
+        runs: dict[str, RunTracker] = {}
         me = self._feed.team.me.id
-        for record in self._feed.latest_records():
+        for record in self._samples.tail(limits.LATEST_ENTRIES):
             batch = record.value
             if record.member.id == me and batch.relative and batch.run:
                 if batch.device not in runs or runs[batch.device].id != batch.run:
-                    runs[batch.device] = Run(batch.run)
+                    runs[batch.device] = RunTracker(batch.run)
                 for series in unpack([batch]):
                     runs[batch.device].note(series)
         return {(device, ""): (run, -math.inf) for device, run in runs.items()}
 
     def _store(self, series: Series, *, live: bool, clocked: bool, cursor: bytes) -> None:
-        feed = self._feed
-        if {"lat", "lon"} <= series.columns.keys() and not feed.settings.get("positions"):
-            feed.settings["positions"] = True
-        if not self._made_here and not feed.settings.get("shared"):
-            feed.settings["shared"] = True
-        for column in series.columns:
-            if (unit := series.units.get(column, "")) != self._units.get(column):
-                feed._settle_unit(column, self._units.get(column), unit)
-                self._units[column] = unit
+        self._before_storing(series)
         for batch in pack(series, live=live, clocked=clocked, cursor=cursor):
-            feed.samples.append(batch)
-        retention_s, now = feed.retention_s, self._clock.steady_s()
-        if retention_s and now - self._trimmed_at > retention_s / _TRIMS_PER_RETENTION:
-            self._trimmed_at = now
-            self._trimming = asyncio.create_task(self._trim(retention_s))
+            self._samples.append(batch)
 
-    async def _trim(self, retention_s: float) -> None:
-        if self._feed.writable:
-            with suppress(MusterError):  # the team has closed meanwhile, or the disk is full
-                await self._feed.samples.trim(self._clock.now() - retention_s)
-
-
-def _run_id(_row: int = 0) -> str:
-    return secrets.token_hex(4)
+    def _run_id(self, _row: int = 0) -> str:
+        return self._feed.new_id()[:8]  # every batch carries it
 
 
 def _after_step(time: Any, wall: float, step_s: float) -> Any:

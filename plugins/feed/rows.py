@@ -27,7 +27,10 @@ def take(series: S, rows: slice | NDArray[Any]) -> S:
 
 
 def join(pieces: Sequence[Series]) -> Iterator[Series]:
-    """The same rows in order, with neighbours of one shape, sender and run made into one."""
+    """The same rows in order, with neighbours of one shape, sender and run made into one.
+
+    It has the origin of the last.
+    """
     for _, group in groupby(pieces, shape):
         alike = list(group)
         if len(alike) == 1:
@@ -41,7 +44,7 @@ def join(pieces: Sequence[Series]) -> Iterator[Series]:
             else:
                 columns[name] = np.concatenate(parts)
         time = np.concatenate([piece.time for piece in alike])
-        yield replace(alike[-1], time=time, columns=columns, origin=None)
+        yield replace(alike[-1], time=time, columns=columns)
 
 
 def shape(series: Series) -> Hashable:

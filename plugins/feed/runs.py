@@ -19,7 +19,7 @@ _JITTER_S, _JITTER_STEPS = 2.0, 10  # a step back within either is disorder, not
 _MOST = 0.7  # unless it undoes this much of the run
 
 
-class Run:
+class RunTracker:
     """How far one sender's current run has got."""
 
     def __init__(self, id: str) -> None:

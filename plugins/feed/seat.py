@@ -13,13 +13,9 @@ from contextvars import ContextVar
 from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from live_objects import Series
+from live_objects import LiveObject, Series
 from plugins.feed import limits
-
-if TYPE_CHECKING:
-    from plugins.feed.model import Feed
 
 source_seat: ContextVar[Seat | None] = ContextVar("source_seat", default=None)
 """That of the source which is running in this task. Other rows have their process's."""
@@ -41,7 +37,7 @@ class Seat:
             self._held, self._columns = False, []
             self._release()
 
-    def mark(self, feed: Feed, series: Series) -> Series:
+    def mark(self, feed: LiveObject, series: Series) -> Series:
         """The rows, named after their number unless that is 1, or they name their device."""
         if series.provenance.device:
             return series
@@ -60,7 +56,7 @@ class Seat:
         named = replace(series.provenance, device=f"source {self._number}")
         return replace(series, provenance=named)
 
-    def _lock(self, feed: Feed) -> bool:
+    def _lock(self, feed: LiveObject) -> bool:
         (folder := feed.team.home / "publishing").mkdir(exist_ok=True)
         for column in self._columns:
             key = repr((feed.id, column, self._number)).encode()

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from live_objects import Log, Provenance, Record, Series
+from live_objects import Description, Log, Provenance, Query, Record, Series
 from plugins.feed import limits
 from plugins.feed.batch import Batch
 from plugins.feed.packing import unpack
-from plugins.feed.rows import take
-from plugins.feed.runs import Run, in_run
+from plugins.feed.rows import join, take
+from plugins.feed.runs import RunTracker, in_run
 
 _PLAINLY_WRONG_S = 5.0
 _LAG_S = 60.0  # between a script reading the clock and its row being published
+_LOT_RECORDS = 64
 
 
 def on_team_clock(series: Series, wall: float, correction_s: float, *, clocked: bool) -> Series:
@@ -40,8 +42,52 @@ class Stored:
     def __init__(self, samples: Log[Batch]) -> None:
         self._samples = samples
         self._unmarked: dict[bytes, _Unmarked] = {}
+        self._described, self._described_to = Description(), Query().after
 
-    async def prepare(self, records: Sequence[Record[Batch]]) -> None:
+    async def read(self, follow: bool, query: Query) -> AsyncGenerator[Series, None]:
+        async with aclosing(self._records(follow, query)) as chunks:
+            async for records in chunks:
+                await self._prepare(records)
+                if not query.newest_first:
+                    for record in records:
+                        for series in self.series(record):
+                            yield series
+                    continue
+                for lot in _lots(records, _LOT_RECORDS if query.joined else 1):
+                    pieces = [series for record in reversed(lot) for series in self.series(record)]
+                    for series in reversed(list(join(pieces))):
+                        yield series
+
+    async def _records(
+        self, follow: bool, query: Query
+    ) -> AsyncGenerator[list[Record[Batch]], None]:
+        read, after = self._samples.read, query.after
+        if query.latest is not None:
+            held, newest, rows = self._samples.cursor(), list[Record[Batch]](), 0
+            async with aclosing(read(newest_first=True, after=after)) as chunks:
+                while rows < query.latest and (records := await anext(chunks, None)):
+                    newest += records
+                    rows += sum(record.value.rows for record in records)
+            yield sorted(newest, key=lambda record: record.order)
+            after = held
+        if follow or query.latest is None:
+            chunks = read(follow=follow, newest_first=query.newest_first, after=after)
+            async with aclosing(chunks):
+                async for records in chunks:
+                    yield records
+
+    async def describe(self, recent: bool) -> Description:
+        """As published. It unpacks no values, and looks at each record only once."""
+        query = Query(latest=1) if recent else Query(after=self._described_to)
+        description, held = Description() if recent else self._described, self._samples.cursor()
+        async for records in self._records(False, query):
+            for record in records:
+                description.note(_heading(record))
+        if not recent:
+            self._described_to = held
+        return description
+
+    async def _prepare(self, records: Sequence[Record[Batch]]) -> None:
         """Call it before `series`. Runs that were stored unmarked take a pass over the log."""
         for record in filter(_is_unmarked, records):
             known = self._unmarked.get(record.order[1])
@@ -68,6 +114,36 @@ class Stored:
                 yield series
 
 
+def _heading(record: Record[Batch]) -> Series:
+    """A record's channels and sender, with no rows."""
+    named = {
+        each.name[: limits.NAME_CHARS]: each for each in record.value.columns[: limits.COLUMNS]
+    }
+    columns = {name: () if each.numbers else [] for name, each in named.items()}
+    units = {name: each.unit[: limits.UNIT_CHARS] for name, each in named.items()}
+    sender = Provenance(record.member.id, record.value.device[: limits.NAME_CHARS])
+    return Series((), columns, units, provenance=sender)
+
+
+def _lots(records: Sequence[Record[Batch]], most: int) -> Iterator[list[Record[Batch]]]:
+    """Newest first. A plot takes old, small batches together, which is several times faster."""
+    lot: list[Record[Batch]] = []
+    reach_s = 0.0
+    for record in sorted(records, key=lambda record: record.order, reverse=True):
+        if lot and not (
+            len(lot) < most
+            and record.order[1] == lot[0].order[1]
+            and 0 <= lot[0].stamp - record.stamp < reach_s
+        ):
+            yield lot
+            lot = []
+        if not lot and most > 1:
+            reach_s = record.age_s / 20  # too little to hide that a sender has gone silent
+        lot.append(record)
+    if lot:
+        yield lot
+
+
 _Place = tuple[tuple[int, bytes, int, int], int]  # a record's order, and a row in it
 
 
@@ -77,7 +153,7 @@ class _Unmarked:
 
     first: Record[Batch]
     last: tuple[int, bytes, int, int]
-    run: Run
+    run: RunTracker
     starts: list[_Place] = field(default_factory=list)
     ids: list[str] = field(default_factory=list)  # one more than `starts`
 
@@ -107,7 +183,7 @@ async def _find_runs(samples: Log[Batch]) -> dict[bytes, _Unmarked]:
     async for records in samples.read():
         for record in filter(_is_unmarked, records):
             if (writer := record.order[1]) not in found:
-                run = Run(writer.hex())
+                run = RunTracker(writer.hex())
                 found[writer] = _Unmarked(record, record.order, run, ids=[run.id])
             found[writer].last = record.order
             for series in unpack([record.value]):

@@ -9,8 +9,8 @@ from live_objects._sync.receipts import Receipts
 from live_objects._time.clock import Timekeeper
 from plugins.alert.ledger import Alert
 from plugins.alert.model import Alerts
-from plugins.feed.publisher import Publisher
-from plugins.feed.runs import Run
+from plugins.feed.model import Feed
+from plugins.feed.runs import RunTracker
 from plugins.feed.stored import Stored
 from plugins.rule import joining
 from plugins.rule.timer import DeadlineTimer
@@ -72,11 +72,11 @@ async def miss_every_third(self, series, *more, scan=LimitWatcher._scan):
     ("owner", "name", "bug", "symptom"),
     [
         (Timekeeper, "older_than", by_raw_clocks, "young row was lost"),
-        (Publisher, "_trim", do_nothing, "old rows stayed"),
+        (Feed, "_trim", do_nothing, "old rows stayed"),
         (Timekeeper, "_notice_step", lambda *_: None, "s out"),
         (Stored, "series", forget_the_device, "another sender"),
         (Stored, "series", forget_the_unit, "another unit"),
-        (Run, "restarts", lambda *_, **__: [], "runs were joined"),
+        (RunTracker, "restarts", lambda *_, **__: [], "runs were joined"),
         (joining, "remember", share_one_window, "formula joined"),
         (LimitWatcher, "_scan", miss_every_third, "no alarm stands for Row"),
         (Alert, "left_s", property(lapse), "no alarm stands for Row"),

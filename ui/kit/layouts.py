@@ -7,6 +7,7 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QFormLayout,
     QHBoxLayout,
+    QLabel,
     QLayout,
     QScrollArea,
     QVBoxLayout,
@@ -53,7 +54,7 @@ def form(*fields: QWidget) -> QFormLayout:
     made = QFormLayout(horizontalSpacing=theme.M, verticalSpacing=6)
     made.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for field in fields:
-        made.addRow(field.accessibleName(), field)
+        made.addRow(QLabel(field.accessibleName(), textFormat=Qt.TextFormat.PlainText), field)
     return made
 
 

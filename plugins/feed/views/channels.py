@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from live_objects import Freshness, Series
+from live_objects import Freshness, Provenance, Series
 from plugins.feed import limits
 from plugins.feed.columns import Order, RunNumbers, Sender, Units, sender_text
 from plugins.feed.rows import Values
@@ -29,7 +29,8 @@ class Channel:
         self.published_unit = published_unit  # which the team may have replaced
         self.value: float | str | None = None
         self.lowest, self.highest = math.inf, -math.inf
-        self.live = False
+        self.provenance = Provenance()
+        """Of its latest value."""
         self.order: Order = ()
         self.trace: Trace | None = None
         self.began: float | None = None
@@ -45,17 +46,24 @@ class Channel:
             latest = float(held[-1])
             self.lowest = min(self.lowest, float(held.min()))
             self.highest = max(self.highest, float(held.max()))
-        if latest is None:
+        if latest is None and not series.provenance.problem:
             return
         if (taken := series.provenance.taken) is not None:
-            self._freshness.note(taken)
+            # A computed row is as old as its oldest input, but comes at the pace of its basis.
+            self._freshness.note(series.basis.time if series.basis else taken)
             if self._first_order is None or order < self._first_order:
                 self.began, self._first_order = taken - float(series.time[-1]), order
         if order >= self.order:
-            self.value, self.live, self.order = latest, taken is not None, order
+            self.value, self.provenance, self.order = latest, series.provenance, order
+
+    @property
+    def live(self) -> bool:
+        return self.provenance.taken is not None
 
     def stale_s(self, now: float) -> float | None:
-        """Its age, once it has been silent for longer than is usual for it."""
+        """Its age, once it or an input has been silent for longer than is usual for it."""
+        if self.provenance.stale and (taken := self.provenance.taken) is not None:
+            return max(0.0, now - taken)
         return self._freshness.age_s(now) if self.live and self._freshness.is_stale(now) else None
 
 

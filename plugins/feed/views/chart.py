@@ -18,14 +18,14 @@ from PySide6.QtGui import (
 )
 
 from plugins.feed.views.colours import faded
-from plugins.feed.views.lanes import Curve, Scale, arrange
+from plugins.feed.views.subplots import Curve, Scale, arrange
 from plugins.feed.views.time_axis import TimeAxis
 from plugins.feed.views.wording import decimals_for, time_text
 
 _SPANS_S = (1e-5, 1e10)
 _ZOOM_PER_NOTCH = 1.25
 _REACH_PX = 8
-_LANE_GAP_PX = 12
+_SUBPLOT_GAP_PX = 12
 _SNAP_PX = 24
 _FLAG_WIDTH_PX, _FLAG_ROW_PX = 180, 20
 
@@ -48,7 +48,7 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         self.pointer: float | None = None  # its x
         self.scales: list[Scale] = []
         self.time_axis = TimeAxis()
-        self._lanes: list[list[Scale]] = []
+        self._subplots: list[list[Scale]] = []
         self._area = QRectF(0, 0, 10, 10)
         self._shape: object = None
         self._press: tuple[float, float, float] | None = None  # its x, and the span at the time
@@ -69,18 +69,22 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         offset_s: float | None,
         stacked: bool,
     ) -> None:
-        lanes = arrange(curves, stacked)
-        keys = [[[(c.key, c.colour.name()) for c in group] for group in lane] for lane in lanes]
+        subplots = arrange(curves, stacked)
+        keys = [
+            [[(c.key, c.colour.name()) for c in group] for group in subplot] for subplot in subplots
+        ]
         shape = keys, self.colours().placeholderText().color().name()
         if shape != self._shape:
             self._shape = shape
-            self._rebuild(lanes)
+            self._rebuild(subplots)
         self.start, self.end = span
         self.time_axis.origin, self.time_axis.offset_s = self.start, offset_s
         self.time_axis.setRange(0, self.end - self.start)
         self.time_axis.picture = None
         self._place()
-        for scale, group in zip(self.scales, (g for lane in lanes for g in lane), strict=True):
+        for scale, group in zip(
+            self.scales, (g for subplot in subplots for g in subplot), strict=True
+        ):
             scale.curves = group
             scale.show_span(self.start, self.end)
         self._place()
@@ -93,23 +97,28 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         start, end = (time_text(time, self.time_axis.offset_s) for time in (self.start, self.end))
         lines = [f"From {start} to {end}", *(scale.describe() for scale in self.scales)]
         for flag in self._flags_in_view():
-            lines.append(f"Note at {time_text(flag.time, self.time_axis.offset_s)}: {flag.text}")
+            lines.append(
+                f"PinnedNote at {time_text(flag.time, self.time_axis.offset_s)}: {flag.text}"
+            )
         return "\n".join(lines)
 
     def _place(self) -> None:
         """Lanes share the height, and their axes one width on each side, so that times line up."""
         left, right = (
-            max((lane[side].axis_width() for lane in self._lanes if side < len(lane)), default=0)
+            max(
+                (subplot[side].axis_width() for subplot in self._subplots if side < len(subplot)),
+                default=0,
+            )
             for side in (0, 1)
         )
         above = _FLAG_ROW_PX + 2 if self.flags else 8  # or a note would hide the peak it is about
         area = QRectF(self.rect()).adjusted(4 + left, above, -max(4 + right, 20), -28)
         self._area = QRectF(area.topLeft(), area.size().expandedTo(QSizeF(10, 10)))
-        pitch = (self._area.height() + _LANE_GAP_PX) / max(1, len(self._lanes))
-        for row, lane in enumerate(self._lanes):
-            top, height = area.top() + row * pitch, max(pitch - _LANE_GAP_PX, 2)
+        pitch = (self._area.height() + _SUBPLOT_GAP_PX) / max(1, len(self._subplots))
+        for row, subplot in enumerate(self._subplots):
+            top, height = area.top() + row * pitch, max(pitch - _SUBPLOT_GAP_PX, 2)
             sides = ((area.left() - left, left), (area.right(), right))
-            for scale, (x, width) in zip(lane, sides, strict=False):
+            for scale, (x, width) in zip(subplot, sides, strict=False):
                 scale.place(QRectF(area.left(), top, self._area.width(), height), x, width)
         self.time_axis.setGeometry(QRectF(area.left(), area.bottom() + 8, area.width(), 16))
 
@@ -123,15 +132,15 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         """The tile's palette; the chart's own has a clear background."""
         return (self.parentWidget() or self).palette()
 
-    def _rebuild(self, lanes: list[list[list[Curve]]]) -> None:
+    def _rebuild(self, subplots: list[list[list[Curve]]]) -> None:
         for scale in self.scales:
             self.scene().removeItem(scale.axis)
         palette, font, sides = self.colours(), self._small_font(), ("left", "right")
-        self._lanes = [
-            [Scale(group, side, palette, font) for group, side in zip(lane, sides, strict=False)]
-            for lane in lanes
+        self._subplots = [
+            [Scale(group, side, palette, font) for group, side in zip(subplot, sides, strict=False)]
+            for subplot in subplots
         ]
-        self.scales = [scale for lane in self._lanes for scale in lane]
+        self.scales = [scale for subplot in self._subplots for scale in subplot]
         for scale in self.scales:
             self.scene().addItem(scale.axis)
         self.time_axis.setStyle(tickFont=font)
@@ -178,13 +187,13 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
         line: QColor = self.colours().mid().color()
         _, times = self.time_axis.ticks(self.start, self.end, self.area().width())
-        for lane in self._lanes:
-            box = lane[0].area
+        for subplot in self._subplots:
+            box = subplot[0].area
             painter.setPen(QPen(faded(line, 0.55), 0))
             for x in map(self.x_of, times):
                 painter.drawLine(QLineF(x, box.top(), x, box.bottom()))
-            for value in lane[0].ticks()[1]:
-                y = lane[0].y_of(value)
+            for value in subplot[0].ticks()[1]:
+                y = subplot[0].y_of(value)
                 painter.drawLine(QLineF(box.left(), y, box.right(), y))
             painter.setPen(QPen(line, 0))
             painter.drawLine(QLineF(box.bottomLeft(), box.bottomRight()))

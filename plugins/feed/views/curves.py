@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QPalette
 
+from plugins.feed.views.cache import SeriesCache
 from plugins.feed.views.channels import Channel
 from plugins.feed.views.colours import COLOURS, channel_colour, faded
-from plugins.feed.views.lanes import Curve
-from plugins.feed.views.recording import Recording
 from plugins.feed.views.settings import channel_key
+from plugins.feed.views.subplots import Curve
 
 RECENT_RUNS = 3
 _DEFAULT_CHANNELS, _DEFAULT_UNITS = 8, 3
@@ -17,7 +17,7 @@ _LAG_S = 60.0  # dates that are further behind their arrival are a replay
 
 
 class Plotted(NamedTuple):
-    recording: Recording
+    cache: SeriesCache
     channel: Channel
     curve: Curve
     latest: bool  # no later run has taken over from it
@@ -29,40 +29,38 @@ class Plotted(NamedTuple):
 
 
 def choose(
-    recordings: Sequence[Recording], keys: Sequence[str], run: str, palette: QPalette
+    caches: Sequence[SeriesCache], keys: Sequence[str], run: str, palette: QPalette
 ) -> list[Plotted]:
     """A curve for each sender, unit and run of some columns. The latest runs come first.
 
-    Of the first recording, only `run` is shown, if one is given.
+    Of the first cache, only `run` is shown, if one is given.
     """
     shown, found = set(keys), []
-    several = sum(bool(numeric_columns(recording)) for recording in recordings) > 1
-    for recording in recordings:
-        channels, latest = recording.channels, set(recording.channels.latest())
-        only = run if recording is recordings[0] else ""
+    several = sum(bool(numeric_columns(cache)) for cache in caches) > 1
+    for cache in caches:
+        channels, latest = cache.channels, set(cache.channels.latest())
+        only = run if cache is caches[0] else ""
         for channel in channels.in_order():
             key = channel.key
-            if not channel.trace or channel_key(recording, key.column) not in shown:
+            if not channel.trace or channel_key(cache, key.column) not in shown:
                 continue
             recent = channel in latest or channels.runs_ago(key) < RECENT_RUNS
             if key.run in (only, "") if only else recent:
-                found.append((recording, channel, channel.trace, channel in latest))
+                found.append((cache, channel, channel.trace, channel in latest))
     plotted, places = [], dict[object, int]()
     found.sort(key=lambda each: not each[3])
-    for index, (recording, channel, trace, is_latest) in enumerate(found):
-        key, runs = channel.key, recording.channels.runs
+    for index, (cache, channel, trace, is_latest) in enumerate(found):
+        key, runs = channel.key, cache.channels.runs
         number = runs.of(key.sender, key.run) if runs.count(key.sender) > 1 else None
         run_text = f"run {number}" if number else ""
-        unnamed = several and recording.name(key.column) == key.column
-        parts = recording.source.name if unnamed else "", recording.label(channel), run_text
+        unnamed = several and cache.name(key.column) == key.column
+        parts = cache.source.name if unnamed else "", cache.label(channel), run_text
         # What is hidden stays hidden in the next run.
-        identity = "/".join(
-            [recording.source.id, *key[:2], *key.sender, "" if is_latest else key.run]
-        )
-        place = places.setdefault((recording, key[:3]), index)
+        identity = "/".join([cache.source.id, *key[:2], *key.sender, "" if is_latest else key.run])
+        place = places.setdefault((cache, key[:3]), index)
         colour = channel_colour(index, palette)
         if not is_latest and len(found) > COLOURS:  # too many for a colour each
-            ago = recording.channels.runs_ago(key)
+            ago = cache.channels.runs_ago(key)
             colour = faded(channel_colour(place, palette), 1 / (1 + min(ago, RECENT_RUNS)))
         curve = Curve(
             identity,
@@ -71,9 +69,9 @@ def choose(
             colour,
             trace,
             0.0,
-            key.unit or recording.source.id,
+            key.unit or cache.source.id,
         )
-        plotted.append(Plotted(recording, channel, curve, is_latest, run_text))
+        plotted.append(Plotted(cache, channel, curve, is_latest, run_text))
     return plotted
 
 
@@ -97,12 +95,12 @@ def line_up(plotted: Sequence[Plotted]) -> list[Plotted]:
 
 
 def _run_of(plotted: Plotted) -> object:
-    return plotted.recording, plotted.channel.key[2:]
+    return plotted.cache, plotted.channel.key[2:]
 
 
-def run_names(recording: Recording) -> dict[str, str]:
+def run_names(cache: SeriesCache) -> dict[str, str]:
     """By id, the latest first."""
-    channels, names = recording.channels, {}
+    channels, names = cache.channels, {}
     senders = {key.sender for key in channels}
     for channel in sorted(channels.values(), key=lambda channel: channel.order, reverse=True):
         sender, run = channel.key.sender, channel.key.run
@@ -112,25 +110,23 @@ def run_names(recording: Recording) -> dict[str, str]:
     return names
 
 
-def numeric_columns(recording: Recording) -> dict[str, Channel]:
+def numeric_columns(cache: SeriesCache) -> dict[str, Channel]:
     """Each column that has numbers, with the first channel that was read for it."""
     found: dict[str, Channel] = {}
-    for channel in recording.channels.values():
+    for channel in cache.channels.values():
         if channel.trace:
             found.setdefault(channel.key.column, channel)
     return found
 
 
-def first_channels(recording: Recording) -> list[str]:
+def first_channels(cache: SeriesCache) -> list[str]:
     """As many as read well together, without coordinates or a wide log's constants and counters."""
-    numeric = numeric_columns(recording)
+    numeric = numeric_columns(cache)
     columns = [column for column in numeric if column not in ("lat", "lon")]
     if len(columns) > _DEFAULT_CHANNELS:
-        wandering = {
-            c.key.column for c in recording.channels.values() if c.trace and c.trace.wanders
-        }
+        wandering = {c.key.column for c in cache.channels.values() if c.trace and c.trace.wanders}
         columns = [column for column in columns if column in wandering] or columns
     columns = columns or list(numeric)
     units = list(dict.fromkeys(numeric[column].key.unit for column in columns))
     few = (column for column in columns if numeric[column].key.unit in units[:_DEFAULT_UNITS])
-    return [channel_key(recording, column) for column in few][:_DEFAULT_CHANNELS]
+    return [channel_key(cache, column) for column in few][:_DEFAULT_CHANNELS]

@@ -2,130 +2,98 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-import qtawesome
-from PySide6.QtCore import QEvent, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QIcon, QPalette, QResizeEvent
-from PySide6.QtWidgets import (
-    QHBoxLayout,
-    QLabel,
-    QMessageBox,
-    QPushButton,
-    QSizePolicy,
-    QStackedLayout,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QAction, QPalette, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QStackedLayout, QToolButton, QWidget
 
-from live_objects import Tile
+from live_objects import LiveObject, Tile, wording
 from plugins.feed.model import Feed, finite
-from plugins.feed.views.recording import Recording
+from plugins.feed.views.cache import SeriesCache
+from plugins.feed.views.channels import Channel
 from plugins.feed.views.settings import SettingsDialog
-from plugins.feed.views.wording import duration_text
+from ui import kit
 
 _FRAME_S = 1 / 60
 _REST_PER_DRAW = 10  # on a busy laptop, taking rows in matters more than showing each
 _STATUS_WIDTH_PX = 190
 
 
-class FeedView(QWidget):
-    """A view puts its widget in with `set_content`, and draws in `redraw`."""
+class SeriesView(QWidget):
+    """Of any series. A view puts its widget in with `set_content`, and draws in `redraw`."""
 
     update_interval_s = 0.1
     wants_history = False
 
-    def __init__(self, feed: Feed, tile: Tile) -> None:
+    def __init__(self, source: LiveObject, tile: Tile) -> None:
         super().__init__()
-        self.feed = feed
-        self.tile = tile
-        self._icons: dict[QAction, str] = {}
+        self.source, self.tile = source, tile
+        self.cache = SeriesCache(source, self.outdate, history=self.wants_history)
+        self.caches = [self.cache]
+        self.feed = self.cache.feed
         self._buttons: list[QToolButton] = []
         self._drawn_at = -math.inf
         self._draw_s = 0.0
         self._frame = QTimer(self, singleShot=True)
         self._frame.timeout.connect(self.refresh)
-        self._ageing = QTimer(self, interval=1000)
-        self._ageing.timeout.connect(self.touch)
         self._build()
-        if rate_hz := finite(tile.private.get("feed/rate_hz")):
-            feed.watch_rate_hz = rate_hz
-        self.recording = Recording(feed, self.outdate, history=self.wants_history)
-        self.recordings = [self.recording]
-        tile.spawn(self.recording.run())
-        tile.hold(feed.subscribe(lambda _: self.outdate()))
-        tile.hold(feed.team.subscribe(lambda topic: self.outdate() if topic == "sharing" else None))
+        if self.feed and (rate_hz := finite(tile.private.get("feed/rate_hz"))):
+            self.feed.watch_rate_hz = rate_hz
+        tile.spawn(self.cache.run())
+        tile.hold(source.subscribe(lambda _: self.outdate()))
+        tile.hold(
+            source.team.subscribe(lambda topic: self.outdate() if topic == "sharing" else None)
+        )
         tile.hold(self._frame.stop)
-        tile.hold(self._ageing.stop)
+        tile.every(1, self._age)
         tile.on_settings(self.touch)
         tile.on_visible(self._set_shown)
         self._set_shown(tile.visible)
-        self._configure = self.action("Channels and retention…", "ph.sliders", self._open_settings)
+        title = "Channels and retention…" if self.feed else "Channels…"
+        self._configure = kit.action(self, title, self._open_settings, "ph.sliders")
 
     def _build(self) -> None:
-        self.status = QLabel(textFormat=Qt.TextFormat.PlainText)
+        self.status = kit.label()
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.problems = QToolButton(autoRaise=True)
         self.problems.clicked.connect(self._open_problems)
-        self._bar = QHBoxLayout()
-        self._bar.setContentsMargins(12, 4, 4, 0)
-        self._bar.setSpacing(2)
-        self._bar.addWidget(self.status, 1)
-        self._bar.addWidget(self.problems)
+        self._bar = kit.row(self.status, self.problems, gap=2)
+        self._bar.setContentsMargins(kit.M, kit.XS, kit.XS, 0)
+        self._bar.setStretch(0, 1)
+        self._body = kit.column(self._bar, gap=0)
 
-        self._hint = QLabel(alignment=Qt.AlignmentFlag.AlignCenter, wordWrap=True)
-        self._hint.setForegroundRole(QPalette.ColorRole.PlaceholderText)
-        self._start = QPushButton("Connect a source…")
+        self._hint = kit.label(tone="quiet", wrap=True)
+        self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._start = kit.button("Connect a source…", lambda: self.tile.choose_source())
         self._start.hide()
-        self._start.clicked.connect(lambda: self.tile.choose_source())
-        pages = QWidget(), QWidget()
-        empty = QVBoxLayout(pages[0])
-        empty.setSpacing(12)
-        empty.addStretch()
-        empty.addWidget(self._hint)
-        empty.addWidget(self._start, alignment=Qt.AlignmentFlag.AlignCenter)
-        empty.addStretch()
+        start = kit.row(kit.STRETCH, self._start, kit.STRETCH)
+        empty = kit.column(kit.STRETCH, self._hint, start, kit.STRETCH, gap=kit.M, margin=kit.S)
 
-        self._body = QVBoxLayout(pages[1])
-        self._body.setContentsMargins(0, 0, 0, 0)
-        self._body.setSpacing(0)
-        self._body.addLayout(self._bar)
         self._pages = QStackedLayout(self)
         self.setMinimumSize(120, 80)
-        for page in pages:
-            self._pages.addWidget(page)
+        for layout in (empty, self._body):
+            self._pages.addWidget(page := QWidget())
+            page.setLayout(layout)
 
     def set_content(self, *widgets: QWidget) -> None:
         for index, widget in enumerate(widgets):
             self._body.addWidget(widget, int(index == 0))
         self.setFocusProxy(widgets[0])
+        self._configure.setVisible(bool(self.feed) or self.shown_channels() is not None)
         self.button(self._configure)
 
-    def action(self, text: str, icon: str, run: Callable[[], object], key: str = "") -> QAction:
-        action = QAction(text, self)
-        action.setShortcut(key)
-        action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        action.triggered.connect(lambda: run())
-        self.addAction(action)
-        self.set_icon(action, icon)
-        return action
-
-    def set_icon(self, action: QAction, icon: str) -> None:
-        self._icons[action] = icon
-        drawn = qtawesome.icon(icon, color=self.palette().placeholderText().color())
-        action.setIcon(QIcon(drawn.pixmap(32, 32)))  # a font icon is drawn anew at every frame
-
     def button(self, action: QAction) -> QToolButton:
-        button = QToolButton(autoRaise=True)
-        button.setIconSize(QSize(16, 16))
-        button.setDefaultAction(action)
+        self._buttons.append(button := kit.tool_for(action))
         self._bar.addWidget(button)
-        self._buttons.append(button)
         return button
 
     def dialog_parent(self) -> QWidget:
         return self.tile.window() or self
+
+    def _age(self) -> None:
+        if any(channel.live for each in self.caches for channel in each.channels.values()):
+            self.touch()
 
     def touch(self) -> None:
         """The user did something: redraw at the next frame."""
@@ -143,50 +111,50 @@ class FeedView(QWidget):
     def refresh(self) -> None:
         self._frame.stop()
         self._drawn_at = time.monotonic()
-        channels = [c for recording in self.recordings for c in recording.channels.values()]
-        self._pages.setCurrentIndex(bool(channels))
-        shared = (each.object for each in self.feed.team.sharing)
-        connected = any(isinstance(each, Feed) and each.current is self.feed for each in shared)
-        self._start.setVisible(self.feed.writable and self.recording.began_empty and not connected)
-        if channels:
+        filled, feed = any(each.channels for each in self.caches), self.feed
+        self._pages.setCurrentIndex(filled)
+        shared = (each.object for each in self.source.team.sharing)
+        connected = not feed or any(isinstance(e, Feed) and e.current is feed for e in shared)
+        self._start.setVisible(self.source.writable and self.cache.began_empty and not connected)
+        if filled:
             self._show_status()
             self.redraw()
             self._draw_s = time.monotonic() - self._drawn_at
-        elif not self.recording.began_empty:
-            self._hint.setText("Loading…")
-        elif self.recording.thinned:
-            self._hint.setText("Waiting for readings.\nThis laptop shows only live ones.")
-        elif "positions" in self.feed.offered():
-            self._hint.setText("No position fix yet.")
-        elif connected:
-            self._hint.setText("Waiting for the first reading.")
         else:
-            self._hint.setText("No readings yet.\nDrop a log file here, or connect a sensor.")
-        if not any(channel.live for channel in channels):
-            self._ageing.stop()
-        elif self.tile.visible and not self._ageing.isActive():
-            self._ageing.start()
+            self._hint.setText(self.cache.refusal or self._why_empty(connected))
+
+    def _why_empty(self, connected: bool) -> str:
+        if not self.cache.began_empty:
+            return "Loading…"
+        if self.cache.thinned:
+            return "Waiting for readings.\nThis laptop shows only live ones."
+        if self.feed and "positions" in self.feed.offered():
+            return "No position fix yet."
+        if connected:
+            return "Waiting for the first reading."
+        return "No readings yet.\nDrop a log file here, or connect a sensor."
 
     def redraw(self) -> None:
         raise NotImplementedError
 
     def _show_status(self) -> None:
-        now = self.feed.team.clock.now()
-        live = [c for r in self.recordings for c in r.channels.latest() if c.live]
+        now = self.source.team.clock.now()
+        latest = [channel for each in self.caches for channel in each.channels.latest()]
+        live = [channel for channel in latest if channel.live]
         ages = [channel.stale_s(now) or 0 for channel in live]
         silent = bool(ages) and all(ages)
-        if silent and self.feed._succession.latest is not self.feed:  # as it is meant to be
+        if silent and self.feed and self.feed.successor:  # as it is meant to be
             silent, live = False, []
         if silent:
-            text = f"No readings for {duration_text(min(ages))}"
+            text = f"No readings for {wording.age(min(ages))}"
         elif live:
             text = "Live"
         else:
-            rows = sum(recording.rows for recording in self.recordings)
+            rows = sum(cache.rows for cache in self.caches)
             text = f"Recording, {rows:,} rows" if self.wants_history else "Recording"
-        if any(r.thinned and (live or not (r.feed and r.feed.whole)) for r in self.recordings):
+        if any(r.thinned and (live or not (r.feed and r.feed.whole)) for r in self.caches):
             text += ", thinned" if live else ", of which this laptop stores only a part"
-        self.status.setText(" · ".join([text, *self._remarks()]))
+        self.status.setText(" · ".join([text, *dict.fromkeys(self._remarks(latest, now))]))
         roles = QPalette.ColorRole
         self.status.setForegroundRole(roles.BrightText if silent else roles.PlaceholderText)
         problems = self._problem_lines()
@@ -194,42 +162,38 @@ class FeedView(QWidget):
         if problems:
             self.problems.setText(problems[0].rstrip(":")[:40].replace("&", "&&"))
 
-    def _remarks(self) -> Iterator[str]:
-        if (current := self.feed.current) is not self.feed:
-            yield f"new ones go to “{current.name}”"
-        elif (latest := self.feed._succession.latest) is not self.feed:
-            yield f"replaced by “{latest.name}”"
-        if (senders := max(map(len, self.recording.channels.senders.values()), default=0)) > 1:
+    def _remarks(self, latest: list[Channel], now: float) -> Iterator[str]:
+        if (feed := self.feed) and feed.current is not feed:
+            yield f"new ones go to “{feed.current.name}”"
+        elif feed and feed.successor:
+            yield f"replaced by “{feed.successor.name}”"
+        for channel in latest:
+            if problem := channel.provenance.problem:
+                yield problem
+            elif stopped := channel.provenance.stale:
+                yield f"{stopped} last sent {wording.ago(channel.stale_s(now) or 0)}"
+        if (senders := max(map(len, self.cache.channels.senders.values()), default=0)) > 1:
             yield f"{senders} senders"
-        if any(recording.channels.left_out is not None for recording in self.recordings):
+        if any(cache.channels.left_out is not None for cache in self.caches):
             yield "too many channels to show the oldest"
-        yield from (recording.refusal for recording in self.recordings if recording.refusal)
+        yield from (cache.refusal for cache in self.caches if cache.refusal)
 
     def _problem_lines(self) -> list[str]:
-        lines = self.feed.settings.get("problems")
-        return [str(line)[:200] for line in lines[:40]] if isinstance(lines, list) else []
+        return [line[:200] for line in self.feed.problems[:40]] if self.feed else []
 
     def _open_problems(self) -> None:
-        box = QMessageBox(self.dialog_parent())
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.setWindowTitle("What could not be read")
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText("\n".join(self._problem_lines()))
-        box.open()
+        kit.inform(self.dialog_parent(), "What could not be read", "\n".join(self._problem_lines()))
 
     def shown_channels(self) -> list[str] | None:
         """The keys of the channels on show, or None if the view always shows all."""
         return None
 
     def _open_settings(self) -> None:
-        SettingsDialog(
-            self.feed, self.recordings, self.shown_channels(), self.tile, self.dialog_parent()
-        ).open()
+        SettingsDialog(self.caches, self.shown_channels(), self.tile, self.dialog_parent()).open()
 
     def _set_shown(self, shown: bool) -> None:
-        for recording in self.recordings:
-            recording.set_shown(shown)
-        self._ageing.stop()
+        for cache in self.caches:
+            cache.set_shown(shown)
         self.touch()
 
     def fit_buttons(self) -> None:
@@ -246,7 +210,5 @@ class FeedView(QWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange and self._icons:
-            for action, icon in self._icons.items():
-                self.set_icon(action, icon)
-            self.touch()
+        if event.type() == QEvent.Type.PaletteChange and self._buttons:
+            self.touch()  # curves keep the colours that they were drawn with

@@ -5,18 +5,19 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLabel, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
-from live_objects import Tile
+from live_objects import LiveObject, Tile
 from plugins.feed.columns import heading
-from plugins.feed.model import Feed, finite
+from plugins.feed.model import finite
 from plugins.feed.reading.cells import number
 from plugins.feed.views.channels import Channel
 from plugins.feed.views.colours import channel_colour, faded
-from plugins.feed.views.frame import FeedView
-from plugins.feed.views.readout import Reading, paint_value, reading_of
+from plugins.feed.views.frame import SeriesView
+from plugins.feed.views.readout import Reading, reading_of
 from plugins.feed.views.settings import channel_key, chosen_channels
 from plugins.feed.views.wording import value_text
+from ui import kit
 
 _START_DEGREES, _SWEEP_DEGREES = 210, -240
 _MOST_DIALS = 12
@@ -33,31 +34,31 @@ class Dial(NamedTuple):
         return _SWEEP_DEGREES * min(max((value - self.low) / (self.high - self.low), 0), 1)
 
 
-class GaugeView(FeedView):
+class GaugeView(SeriesView):
     update_interval_s = 0.05
 
-    def __init__(self, feed: Feed, tile: Tile) -> None:
-        super().__init__(feed, tile)
+    def __init__(self, source: LiveObject, tile: Tile) -> None:
+        super().__init__(source, tile)
         self.dials = Dials()
-        self._scale = self.action("Set the scale…", "ph.ruler", self._open_scale)
+        self._scale = kit.action(self, "Set the scale…", self._open_scale, "ph.ruler")
         self.button(self._scale)
         self.set_content(self.dials)
 
     def _channels(self) -> list[Channel]:
         numeric: dict[str, list[Channel]] = {}
-        for channel in self.recording.channels.latest():
+        for channel in self.cache.channels.latest():
             if isinstance(channel.value, float):
-                key = channel_key(self.recording, channel.key.column)
+                key = channel_key(self.cache, channel.key.column)
                 numeric.setdefault(key, []).append(channel)
         keys = [key for key in chosen_channels(self.tile) or () if key in numeric]
         return [channel for key in keys or list(numeric)[:1] for channel in numeric[key]]
 
     def shown_channels(self) -> list[str]:
-        keys = (channel_key(self.recording, channel.key.column) for channel in self._channels())
+        keys = (channel_key(self.cache, channel.key.column) for channel in self._channels())
         return list(dict.fromkeys(keys))
 
     def redraw(self) -> None:
-        self._scale.setEnabled(self.feed.writable)
+        self._scale.setEnabled(self.source.writable)
         channels = self._channels()
         self.dials.dials = [self._dial(channel) for channel in channels[:_MOST_DIALS]]
         self.dials.setAccessibleName("; ".join(" ".join(d.reading) for d in self.dials.dials))
@@ -72,7 +73,7 @@ class GaugeView(FeedView):
         set_low, set_high = self._set_scale(channel)
         if set_low is not None and set_high is not None and set_low < set_high:
             low, high = set_low, set_high
-        reading = reading_of(self.recording, channel)
+        reading = reading_of(self.cache, channel)
         return Dial(reading, float(low), float(high), channel.value, channel.highest)
 
     def _set_scale(self, channel: Channel) -> tuple[float | None, float | None]:
@@ -83,31 +84,22 @@ class GaugeView(FeedView):
         return low, high
 
     def _open_scale(self) -> None:
-        dialog = QDialog(self.dialog_parent())
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle("Gauge scale")
-        form = QFormLayout(dialog)
         fields: dict[str, QLineEdit] = {}
         scales = {heading(*channel.key[:2]): channel for channel in self._channels()[:_MOST_DIALS]}
         for name, channel in scales.items():
-            shown = heading(self.recording.name(channel.key.column), channel.key.unit)[:40]
+            shown = heading(self.cache.name(channel.key.column), channel.key.unit)[:40]
             ends = zip(("low", "high"), ("from", "to"), self._set_scale(channel), strict=True)
             for end, word, value in ends:
-                field = QLineEdit(
-                    "" if value is None else f"{value:g}", placeholderText="Automatic"
-                )
-                fields[f"{end}/{name}"] = field
-                form.addRow(QLabel(f"{shown} {word}", textFormat=Qt.TextFormat.PlainText), field)
-        choices = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(choices.Ok | choices.Cancel)
-        buttons.accepted.connect(dialog.accept)
-        buttons.rejected.connect(dialog.reject)
-        form.addRow(buttons)
+                text = "" if value is None else f"{value:g}"
+                fields[f"{end}/{name}"] = kit.field(f"{shown} {word}", text, "Automatic")
 
         def save() -> None:
             for key, field in fields.items():
                 self.tile.settings[key] = finite(number(field.text(), "." not in field.text()))
 
+        dialog = kit.Sheet(self.dialog_parent(), "Gauge scale")
+        dialog.add(kit.form(*fields.values()))
+        dialog.offer("OK", dialog.accept)
         dialog.accepted.connect(save)
         dialog.open()
 
@@ -194,4 +186,4 @@ class Dials(QWidget):
         middle = QRectF(
             centre.x() - 0.74 * radius, centre.y() - 0.3 * radius, 1.48 * radius, radius / 2
         )
-        paint_value(painter, middle, dial.reading, self, centred=True)
+        kit.paint_value(painter, middle, *dial.reading[1:3], dial.reading.colour, centred=True)

@@ -10,7 +10,7 @@ _MARGIN, _ROW, _SWATCH, _GAP = 12, 20, 14, 16
 _NAME_WIDTH = 200
 
 
-class Entry(NamedTuple):
+class LegendEntry(NamedTuple):
     key: str
     colour: QColor
     name: str
@@ -24,14 +24,14 @@ class Legend(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.entries: list[Entry] = []
+        self.entries: list[LegendEntry] = []
         self._boxes: list[QRectF] = []
         self._room = 0
         self._widths: dict[str, int] = {}
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setToolTip("Click a channel to hide or show it")
 
-    def show_entries(self, entries: list[Entry], room: int) -> None:
+    def show_entries(self, entries: list[LegendEntry], room: int) -> None:
         if (entries, room) != (self.entries, self._room):
             self.entries, self._room = entries, room
             self.setAccessibleName(
@@ -39,7 +39,7 @@ class Legend(QWidget):
             )
             self._flow()
 
-    def _name(self, entry: Entry) -> str:
+    def _name(self, entry: LegendEntry) -> str:
         return self.fontMetrics().elidedText(entry.name, Qt.TextElideMode.ElideMiddle, _NAME_WIDTH)
 
     def _flow(self) -> None:

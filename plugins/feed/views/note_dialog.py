@@ -1,40 +1,32 @@
 """The dialog that pins a note to a time, or rewrites or removes one."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from plugins.feed import limits
-from plugins.feed.model import Feed, Note
+from plugins.feed.model import Feed, PinnedNote
+from ui import kit
 
 
-class NoteDialog(QDialog):
-    def __init__(self, feed: Feed, note: Note, when: str, run: str, parent: QWidget | None) -> None:
+class NoteDialog(kit.Sheet):
+    def __init__(
+        self, feed: Feed, note: PinnedNote, when: str, run: str, parent: QWidget | None
+    ) -> None:
         """A note with no id is a new one, in `run`."""
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Note" if note.id else "Pin a note")
-        self.setMinimumWidth(420)
-        self._feed = feed
-        self._note = note
-        self._run = run
-        self.text = QLineEdit(note.text, placeholderText="What happened here?")
+        caption = f"At {when}, by {feed.credit(note)}" if note.author else f"At {when}"
+        super().__init__(parent, "Note" if note.id else "Pin a note", caption)
+        self._feed, self._note, self._run = feed, note, run
+        self.text = kit.field("Note", note.text, "What happened here?")
         self.text.setMaxLength(limits.NOTE_CHARS)
         self.text.setReadOnly(not feed.writable)
-        choices = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(choices.Ok | choices.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        self.add(self.text)
         if note.id and feed.writable:
-            remove = buttons.addButton("Remove", QDialogButtonBox.ButtonRole.DestructiveRole)
-            remove.clicked.connect(self.text.clear)
-            remove.clicked.connect(self.accept)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(16, 16, 16, 16)
-        layout.setSpacing(12)
-        caption = f"At {when}, by {feed.credit(note)}" if note.author else f"At {when}"
-        layout.addWidget(QLabel(caption, textFormat=Qt.TextFormat.PlainText))
-        layout.addWidget(self.text)
-        layout.addWidget(buttons)
+            self.buttons.insertWidget(0, kit.button("Remove", self._remove))
+        self.offer("OK", self.accept)
+        self.text.setFocus()
+
+    def _remove(self) -> None:
+        self.text.clear()
+        self.accept()
 
     def accept(self) -> None:
         text = self.text.text().strip()

@@ -1,21 +1,21 @@
-"""The plot of a feed and of every feed wired into it.
+"""The plot of a series. A feed's also shows whatever is wired into it.
 
 Which channels show, and their names and notes, are the team's. The span of time, the runs, the
 pause and the crosshair are this viewer's alone.
 """
 
-import asyncio
 import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
-from live_objects import Change, Tile, Wire, safe_file_name
+from live_objects import LiveObject, Tile, Wire, safe_file_name
 from plugins.feed import limits
-from plugins.feed.model import Feed, Note, finite
+from plugins.feed.model import Feed, PinnedNote, finite
+from plugins.feed.views.cache import SeriesCache
 from plugins.feed.views.chart import Chart, Flag
 from plugins.feed.views.curves import (
     RECENT_RUNS,
@@ -26,12 +26,12 @@ from plugins.feed.views.curves import (
     numeric_columns,
     run_names,
 )
-from plugins.feed.views.frame import FeedView
-from plugins.feed.views.legend import Entry, Legend
+from plugins.feed.views.frame import SeriesView
+from plugins.feed.views.legend import Legend, LegendEntry
 from plugins.feed.views.note_dialog import NoteDialog
-from plugins.feed.views.recording import Recording
 from plugins.feed.views.settings import channel_key, chosen_channels
 from plugins.feed.views.wording import age_text, time_text, value_text, with_unit
+from ui import kit
 
 _WINDOWS_S = {"All": None, "1 s": 1, "10 s": 10, "1 min": 60, "10 min": 600, "1 h": 3600}
 _UPDATE_INTERVALS_S = (0.04, 0.2)
@@ -39,17 +39,16 @@ _VALUES_IN_A_NOTE = 3
 _RUNS_IN_THE_MENU = 30
 
 
-class PlotView(FeedView):
+class PlotView(SeriesView):
     wants_history = True
 
-    def __init__(self, feed: Feed, tile: Tile) -> None:
-        super().__init__(feed, tile)
+    def __init__(self, source: LiveObject, tile: Tile) -> None:
+        super().__init__(source, tile)
         self.held: tuple[float, float] | None = None  # the span while paused or zoomed
         self._window_s: float | None = None
         self._hidden: set[str] = set()
         self._run = ""  # the only one to show; else the recent ones
         self._plotted: list[Plotted] = []
-        self._wired: dict[Wire, asyncio.Task[None]] = {}
         self.chart, self.legend = Chart(), Legend()
         self.chart.moved.connect(self._hold)
         self.chart.changed.connect(self.touch)
@@ -57,8 +56,8 @@ class PlotView(FeedView):
         self.legend.toggled.connect(self._toggle)
         self._add_controls()
         self.set_content(self.chart, self.legend)
-        tile.hold(feed.subscribe(self._rewire))
-        self._rewire()
+        if self.feed:
+            tile.spawn(self.feed.follow_wires(self._plot_also))
         self._recall()
 
     def _recall(self) -> None:
@@ -74,62 +73,57 @@ class PlotView(FeedView):
         self._run = run if isinstance(run, str) else ""
 
     def _add_controls(self) -> None:
-        self._window = self.action("How much time to show…", "ph.clock", self._open_windows)
+        self._window = kit.action(self, "How much time to show…", self._open_windows, "ph.clock")
         self._window.setIconText("All")
         self.button(self._window).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self._runs = self.action("Which runs to show…", "ph.stack", self._open_runs)
+        self._runs = kit.action(self, "Which runs to show…", self._open_runs, "ph.stack")
         self._runs.setVisible(False)
         self.button(self._runs).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.pause = self.action("Pause", "ph.pause", self._pause_or_resume, "P")
-        self._whole = self.action(
-            "Show everything", "ph.arrows-out", lambda: self.follow("All"), "Home"
+        self.pause = kit.action(self, "Pause", self._pause_or_resume, "ph.pause", "P")
+        self._whole = kit.action(
+            self, "Show everything", partial(self.follow, "All"), "ph.arrows-out", "Home"
         )
-        self._stack = self.action("One lane for each channel", "ph.rows", self._restack)
+        self._stack = kit.action(self, "One lane for each channel", self._restack, "ph.rows")
         self._stack.setCheckable(True)
-        self._pin = self.action("Pin a note…", "ph.push-pin", self._pin_here, "N")
-        self.action("Save as PNG…", "ph.image", self._choose_picture)
+        self._pin = kit.action(self, "Pin a note…", self._pin_here, "ph.push-pin", "N")
+        self._pin.setVisible(bool(self.feed))
+        kit.action(
+            self, "Save as PNG…", lambda: self.tile.spawn(self._choose_picture()), "ph.image"
+        )
         for action in (self.pause, self._whole, self._stack, self._pin):
             self.button(action)
 
-    def _rewire(self, change: Change | None = None) -> None:
-        if change is None or change.part == "wires":
-            wires = set(self.feed.wires)
-            for wire in self._wired.keys() - wires:
-                self._wired.pop(wire).cancel()
-            for wire in (wire for wire in self.feed.wires if wire not in self._wired):
-                self._wired[wire] = self.tile.spawn(self._plot_also(wire))
-
     async def _plot_also(self, wire: Wire) -> None:
-        source = await self.feed.team.get(wire.source, timeout=None)
-        recording = Recording(source, self.outdate, history=True)
-        recording.set_shown(self.tile.visible)
-        self.recordings.append(recording)
-        self.recordings[1:] = sorted(self.recordings[1:], key=lambda other: other.source.id)
+        source = await self.source.team.get(wire.source, timeout=None)
+        cache = SeriesCache(source, self.outdate, history=True)
+        cache.set_shown(self.tile.visible)
+        self.caches.append(cache)
+        self.caches[1:] = sorted(self.caches[1:], key=lambda other: other.source.id)
         unsubscribe = source.subscribe(lambda _: self.outdate())
         try:
-            await recording.run(None if recording.feed else partial(self.feed.receive, wire))
+            await cache.run()
         finally:
             unsubscribe()
-            self.recordings.remove(recording)
+            self.caches.remove(cache)
             self.touch()
 
     def shown_channels(self) -> list[str]:
         chosen = chosen_channels(self.tile) or ()
         keys: list[str] = []
-        for recording in self.recordings:
-            own = (channel_key(recording, column) for column in numeric_columns(recording))
+        for cache in self.caches:
+            own = (channel_key(cache, column) for column in numeric_columns(cache))
             # A feed that was wired in after the choice was made is not left out by it.
-            known = any(key.startswith(recording.source.id) for key in chosen)
-            keys += (key for key in own if key in chosen) if known else first_channels(recording)
+            known = any(key.startswith(cache.source.id) for key in chosen)
+            keys += (key for key in own if key in chosen) if known else first_channels(cache)
         return keys[: limits.PLOTTED_CHANNELS]
 
     def redraw(self) -> None:
         # The chosen run may have passed its retention, or be yet to be read.
-        run = self._run if any(key.run == self._run for key in self.recording.channels) else ""
-        found = choose(self.recordings, self.shown_channels(), run, self.palette())
+        run = self._run if any(key.run == self._run for key in self.cache.channels) else ""
+        found = choose(self.caches, self.shown_channels(), run, self.palette())
         self._plotted = plotted = line_up(found[: limits.PLOTTED_CHANNELS])
         spans = [(span, each) for each in plotted if (span := each.extent())]
-        dated = [each.recording for _, each in spans if not each.channel.key.relative]
+        dated = [each.cache for _, each in spans if not each.channel.key.relative]
         first = min((span[0] for span, _ in spans), default=0.0)
         last = max((span[1] for span, _ in spans), default=0.0)
         if self._window_s:  # an earlier run may have got further than the present one
@@ -143,14 +137,14 @@ class PlotView(FeedView):
         self.update_interval_s = min(max(pixel_s, _UPDATE_INTERVALS_S[0]), _UPDATE_INTERVALS_S[1])
 
         stacked = self.tile.settings.get("stacked") is True
-        self.chart.flags = [flag for each in self.recordings for flag in self._flags(each)]
+        self.chart.flags = [flag for each in self.caches for flag in self._flags(each)]
         visible = [each.curve for each in plotted if each.curve.key not in self._hidden]
         self.chart.draw(visible, span, dated[0].utc_offset_s(last) if dated else None, stacked)
         self.legend.show_entries(list(map(self._entry, plotted)), self.width())
         self.legend.setVisible(3 * self.legend.height() < self.height())
         self._stack.setChecked(stacked)
         for shared in (self._stack, self._pin):
-            shared.setEnabled(self.feed.writable)
+            shared.setEnabled(self.source.writable)
         self._name_runs(run)
         if len(found) > len(plotted):
             self.status.setText(f"{self.status.text()} · {len(plotted)} of {len(found)} curves")
@@ -162,12 +156,12 @@ class PlotView(FeedView):
         if self.held and any(each.channel.live for each in plotted):
             self.status.setText(f"Paused · {self.status.text()}")
 
-    def _flags(self, recording: Recording) -> Iterator[Flag]:
-        if not (feed := recording.feed):
+    def _flags(self, cache: SeriesCache) -> Iterator[Flag]:
+        if not (feed := cache.feed):
             return
-        own = [each for each in self._plotted if each.recording is recording]
+        own = [each for each in self._plotted if each.cache is cache]
         runs = {each.channel.key.run: each for each in reversed(own)}
-        known = {key.run for key in recording.channels}
+        known = {key.run for key in cache.channels}
         for note in feed.notes[: limits.PLOTTED_NOTES]:
             run, text = feed.run_of(note.id), " ".join(note.text.split())
             if each := runs.get(run):
@@ -177,9 +171,9 @@ class PlotView(FeedView):
             shift = each.curve.shift if each else own[0].curve.shift if own else 0.0
             yield Flag(note.time + shift, text, (feed, note))
 
-    def _entry(self, plotted: Plotted) -> Entry:
+    def _entry(self, plotted: Plotted) -> LegendEntry:
         channel, curve = plotted.channel, plotted.curve
-        value, age_s = channel.value, channel.stale_s(self.feed.team.clock.now())
+        value, age_s = channel.value, channel.stale_s(self.source.team.clock.now())
         if self.chart.pointer is not None:
             sample = self.chart.sample_at_pointer(curve)
             value, age_s = sample[1] if sample else None, None
@@ -187,7 +181,7 @@ class PlotView(FeedView):
         hidden = curve.key in self._hidden
         if not plotted.latest and self.chart.pointer is None:
             text, age_s = "", None  # where an earlier run happened to end is no reading
-        return Entry(curve.key, curve.colour, curve.name, text, age_text(age_s), hidden)
+        return LegendEntry(curve.key, curve.colour, curve.name, text, age_text(age_s), hidden)
 
     def follow(self, window: str) -> None:
         self._window_s = _WINDOWS_S[window]
@@ -202,15 +196,15 @@ class PlotView(FeedView):
         self._open_menu(names, self.follow)
 
     def _name_runs(self, run: str) -> None:
-        most = self.recording.channels.runs.most
+        most = self.cache.channels.runs.most
         recent = f"{RECENT_RUNS} of {most} runs" if most > RECENT_RUNS else f"{most} runs"
-        self._runs.setIconText(run_names(self.recording).get(run, "") if run else recent)
+        self._runs.setIconText(run_names(self.cache).get(run, "") if run else recent)
         if self._runs.isVisible() != (most > 1):
             self._runs.setVisible(most > 1)
             self.fit_buttons()
 
     def _open_runs(self) -> None:
-        names = list(run_names(self.recording).items())[:_RUNS_IN_THE_MENU]
+        names = list(run_names(self.cache).items())[:_RUNS_IN_THE_MENU]
         self._open_menu(
             {"": f"The last {RECENT_RUNS} runs together", **dict(names)}, self._show_run
         )
@@ -220,13 +214,11 @@ class PlotView(FeedView):
         self._set_held(None)
 
     def _open_menu(self, names: Mapping[str, str], pick: Callable[[str], None]) -> None:
-        menu = QMenu(self.dialog_parent())
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for key, name in names.items():
-            menu.addAction(name.replace("&", "&&")).triggered.connect(
-                lambda _=False, k=key: pick(k)
-            )
-        menu.popup(self.cursor().pos())
+        def fill(menu: QMenu) -> None:
+            for key, name in names.items():
+                kit.action(menu, kit.caption(name), partial(pick, key))
+
+        kit.pop_menu(self.dialog_parent(), fill)
 
     def _hold(self, start: float, end: float) -> None:
         if limits.EARLIEST_TIME_S < start < end < limits.LATEST_TIME_S:
@@ -238,8 +230,7 @@ class PlotView(FeedView):
 
     def _set_held(self, span: tuple[float, float] | None) -> None:
         if bool(span) != bool(self.held):
-            self.pause.setText("Resume" if span else "Pause")
-            self.set_icon(self.pause, "ph.play" if span else "ph.pause")
+            kit.relabel(self.pause, *(("Resume", "ph.play") if span else ("Pause", "ph.pause")))
         self.held = span
         self.tile.private["plot/held"] = span and list(map(float, span))
         self.touch()
@@ -256,10 +247,12 @@ class PlotView(FeedView):
         x = self.chart.area().center().x() if self.chart.pointer is None else self.chart.pointer
         self._open_note(self.chart.time_at(x), None)
 
-    def _open_note(self, time: float, found: tuple[Feed, Note] | None) -> None:
-        first = next((each for each in self._plotted if each.recording is self.recording), None)
+    def _open_note(self, time: float, found: tuple[Feed, PinnedNote] | None) -> None:
+        if not self.feed:
+            return
+        first = next((each for each in self._plotted if each.cache is self.cache), None)
         shift, run = (first.curve.shift, first.channel.key.run) if first else (0.0, "")
-        feed, note = found or (self.feed, Note("", time - shift, "", ""))
+        feed, note = found or (self.feed, PinnedNote("", time - shift, "", ""))
         run = feed.run_of(note.id) if found else run
         if found or feed.writable:
             when = time_text(note.time if found else time, self.chart.time_axis.offset_s)
@@ -274,14 +267,10 @@ class PlotView(FeedView):
             if (sample := self.chart.sample_at(curve, time))
         )
 
-    def _choose_picture(self) -> None:
-        name = safe_file_name(f"{self.feed.name}.png")
-        dialog = QFileDialog(self.dialog_parent(), "Save as PNG", name, "PNG pictures (*.png)")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("png")
-        dialog.fileSelected.connect(self.save_picture)
-        dialog.open()
+    async def _choose_picture(self) -> None:
+        name, kinds = safe_file_name(f"{self.source.name}.png"), "PNG pictures (*.png)"
+        if path := await kit.ask_save(self.dialog_parent(), "Save as PNG", name, kinds):
+            self.save_picture(str(path))
 
     def save_picture(self, path: str) -> None:
         """The chart and its key as they are now, at twice the size."""

@@ -4,16 +4,16 @@ import math
 from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPaintEvent
+from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from live_objects import Tile
-from plugins.feed.model import Feed
+from live_objects import LiveObject, Tile
+from plugins.feed.views.cache import SeriesCache
 from plugins.feed.views.channels import Channel
-from plugins.feed.views.frame import FeedView
-from plugins.feed.views.recording import Recording
+from plugins.feed.views.frame import SeriesView
 from plugins.feed.views.settings import channel_key, chosen_channels
 from plugins.feed.views.wording import age_text, value_text
+from ui import kit
 
 _DEFAULT_CHANNELS = 12
 _SMALLEST_CARD = (96, 52)
@@ -26,30 +26,34 @@ class Reading(NamedTuple):
     unit: str
     age: str  # empty while it is fresh
 
+    @property
+    def colour(self) -> str:
+        return "quiet" if self.age else "text"
 
-def reading_of(recording: Recording, channel: Channel) -> Reading:
+
+def reading_of(cache: SeriesCache, channel: Channel) -> Reading:
     value = value_text(channel.value, channel.key.column)
-    age = age_text(channel.stale_s(recording.source.team.clock.now()))
-    return Reading(recording.label(channel), value, channel.key.unit, age)
+    age = age_text(channel.stale_s(cache.source.team.clock.now()))
+    return Reading(cache.label(channel), value, channel.key.unit, age)
 
 
-class ReadoutView(FeedView):
-    def __init__(self, feed: Feed, tile: Tile) -> None:
-        super().__init__(feed, tile)
+class ReadoutView(SeriesView):
+    def __init__(self, source: LiveObject, tile: Tile) -> None:
+        super().__init__(source, tile)
         self.cards = Cards()
         self.set_content(self.cards)
 
     def shown_channels(self) -> list[str]:
         chosen = chosen_channels(self.tile)
-        keys = [channel_key(self.recording, column) for column in self.recording.channels.senders]
+        keys = [channel_key(self.cache, column) for column in self.cache.channels.senders]
         return [key for key in keys if key in (chosen or ())] or keys[:_DEFAULT_CHANNELS]
 
     def redraw(self) -> None:
         shown = set(self.shown_channels())
         readings = [
-            reading_of(self.recording, channel)
-            for channel in self.recording.channels.latest()
-            if channel_key(self.recording, channel.key.column) in shown
+            reading_of(self.cache, channel)
+            for channel in self.cache.channels.latest()
+            if channel_key(self.cache, channel.key.column) in shown
         ]
         self.cards.readings = readings
         self.cards.setAccessibleName("; ".join(" ".join(r).strip() for r in readings))
@@ -98,33 +102,5 @@ class Cards(QWidget):
         room = inner.width() - small.horizontalAdvance(reading.age + " ")
         name = small.elidedText(reading.name, Qt.TextElideMode.ElideMiddle, room)
         painter.drawText(inner, align.AlignLeft | align.AlignTop, name)
-        paint_value(painter, inner.adjusted(0, small.height(), 0, 0), reading, self, centred=False)
-
-
-def paint_value(
-    painter: QPainter, area: QRectF, reading: Reading, widget: QWidget, *, centred: bool
-) -> None:
-    """The value, with its unit on the same baseline. Its size holds still as digits change."""
-    large, small = QFont(widget.font()), QFont(widget.font())
-    chars = max(7, len(reading.value)) + 0.55 * (len(reading.unit) + 1)
-    size = max(12, int(min(area.height() * 0.75, area.width() / chars / 0.66, 110)))
-    large.setPixelSize(size)
-    large.setWeight(QFont.Weight.DemiBold)
-    large.setFeature(QFont.Tag("tnum"), 1)
-    small.setPixelSize(max(11, size // 2))
-    unit = f" {reading.unit}" if reading.unit else ""
-    unit_width = QFontMetricsF(small).horizontalAdvance(unit)
-    metrics = QFontMetricsF(large)
-    value = metrics.elidedText(
-        reading.value, Qt.TextElideMode.ElideRight, area.width() - unit_width
-    )
-    width = metrics.horizontalAdvance(value)
-    left = area.center().x() - (width + unit_width) / 2 if centred else area.left()
-    baseline = round(area.center().y() + metrics.capHeight() / 2)
-    quiet = widget.palette().placeholderText().color()
-    painter.setFont(large)
-    painter.setPen(quiet if reading.age else widget.palette().text().color())
-    painter.drawText(round(left), baseline, value)
-    painter.setFont(small)
-    painter.setPen(quiet)
-    painter.drawText(round(left + width), baseline, unit)
+        below = inner.adjusted(0, small.height(), 0, 0)
+        kit.paint_value(painter, below, reading.value, reading.unit, reading.colour, centred=False)

@@ -3,31 +3,19 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QComboBox,
-    QDialog,
-    QDialogButtonBox,
-    QFormLayout,
-    QHeaderView,
-    QLabel,
-    QTableWidget,
-    QTableWidgetItem,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QFormLayout, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
-from live_objects import Tile
+from live_objects import Tile, wording
 from plugins.feed.model import Feed
-from plugins.feed.views.recording import Recording
-from plugins.feed.views.wording import duration_text
-from ui.kit.choices import DropDown
+from plugins.feed.views.cache import SeriesCache
+from ui import kit
 
 _RETENTIONS_S = (600, 3600, 8 * 3600, 86_400, 7 * 86_400, 30 * 86_400)
 _RATES_HZ = (1.0, 2.0, 10.0, 30.0)
 
 
-def channel_key(recording: Recording, column: str) -> str:
-    return f"{recording.source.id}/{column}"
+def channel_key(cache: SeriesCache, column: str) -> str:
+    return f"{cache.source.id}/{column}"
 
 
 def chosen_channels(tile: Tile) -> list[str] | None:
@@ -36,59 +24,47 @@ def chosen_channels(tile: Tile) -> list[str] | None:
     return [key for key in chosen if isinstance(key, str)] if isinstance(chosen, list) else None
 
 
-class SettingsDialog(QDialog):
+class SettingsDialog(kit.Sheet):
     def __init__(
-        self,
-        feed: Feed,
-        recordings: Sequence[Recording],
-        shown: list[str] | None,
-        tile: Tile,
-        parent: QWidget,
+        self, caches: Sequence[SeriesCache], shown: list[str] | None, tile: Tile, parent: QWidget
     ) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Channels and retention")
-        self._feed = feed
-        self._tile = tile
-        self._shown = shown
-        self._recording = recordings[0]
-        columns = {(r, *c.key[:2]): (r, c) for r in recordings for c in r.channels.in_order()}
+        cache, feed = caches[0], caches[0].feed
+        if feed:
+            intro = "Names and units are the whole team's. Type over one to change it."
+            super().__init__(parent, "Channels and retention", intro, width=560)
+        else:
+            super().__init__(parent, "Channels", "Tick those that this tile shows, for everyone.")
+        self._recording, self._tile, self._shown = cache, tile, shown
+        columns = {(r, *c.key[:2]): (r, c) for r in caches for c in r.channels.in_order()}
         self._rows = list(columns.values())
         self._labels = [(r.name(c.key.column), c.key.unit) for r, c in self._rows]
-        self.table = self._make_table(several=len(recordings) > 1)
-        self.retention = self._make_retention()
-        self.rate = DropDown()
+        self.table = self._make_table(several=len(caches) > 1)
+        self.table.setEnabled(cache.source.writable)
+        self.add(self.table)
+        if feed:
+            self._add_retention(feed, f" of “{feed.name[:30]}”" if len(caches) > 1 else "")
+        self.offer("OK", self.accept)
+        self.resize(
+            self.minimumWidth(), 220 + 90 * bool(feed) + 30 * min(max(len(self._rows), 3), 12)
+        )
+
+    def _add_retention(self, feed: Feed, whose: str) -> None:
+        self.retention, self.rate, current = kit.DropDown(), kit.DropDown(), feed.retention_s
+        self.retention.addItem("All time", None)
+        for seconds in sorted({*_RETENTIONS_S, current or _RETENTIONS_S[0]}):
+            self.retention.addItem(wording.duration(seconds), float(seconds))
+        self.retention.setCurrentIndex(self.retention.findData(current) if current else 0)
+        self.retention.setEnabled(feed.writable)
         for rate in _RATES_HZ:
             self.rate.addItem(f"{rate:g} a second", rate)
-        self.rate.setCurrentIndex(self.rate.findData(self._feed.watch_rate_hz))
-
-        form = QFormLayout()
-        whose = f" of “{feed.name[:30]}”" if len(recordings) > 1 else ""
-        caption = QLabel(f"Keep readings{whose} for", textFormat=Qt.TextFormat.PlainText)
-        form.addRow(caption, self.retention)
+        self.rate.setCurrentIndex(self.rate.findData(feed.watch_rate_hz))
+        form, self.warning = QFormLayout(), kit.label(tone="quiet")
+        form.addRow(kit.label(f"Keep readings{whose} for"), self.retention)
         form.addRow("Updates on this laptop", self.rate)
         form.setRowVisible(self.rate, self._recording.thinned)
-        self.warning = QLabel()
-        self.warning.setForegroundRole(self.palette().ColorRole.PlaceholderText)
+        self.add(form, self.warning)
         self.retention.currentIndexChanged.connect(self._warn)
         self._warn()
-        choices = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(choices.Ok | choices.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(16, 16, 16, 16)
-        layout.setSpacing(12)
-        layout.addWidget(
-            QLabel("Names and units are the whole team's. Type over one to change it.")
-        )
-        layout.addWidget(self.table)
-        layout.addLayout(form)
-        layout.addWidget(self.warning)
-        layout.addWidget(buttons)
-        for shared in (self.table, self.retention):
-            shared.setEnabled(self._feed.writable)
-        self.resize(560, 230 + 30 * min(max(len(self._rows), 3), 12))
 
     def _warn(self) -> None:
         self.warning.setText(
@@ -102,34 +78,27 @@ class SettingsDialog(QDialog):
         table.setHorizontalHeaderLabels(["Column", "Name", "Unit"])
         table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         table.verticalHeader().hide()
+        table.setColumnHidden(1, not self._recording.feed)
         table.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
-        for row, (recording, channel) in enumerate(self._rows):
-            prefix = f"{recording.source.name} · " if several else ""
+        for row, (cache, channel) in enumerate(self._rows):
+            prefix = f"{cache.source.name} · " if several else ""
             source = QTableWidgetItem(prefix + channel.key.column)
-            source.setFlags(source.flags() & ~Qt.ItemFlag.ItemIsEditable)
             if self._shown is not None:
-                on = channel_key(recording, channel.key.column) in self._shown
+                on = channel_key(cache, channel.key.column) in self._shown
                 source.setCheckState(Qt.CheckState.Checked if on else Qt.CheckState.Unchecked)
             for column, item in enumerate([source, *map(QTableWidgetItem, self._labels[row])]):
+                if not (column and cache.feed):
+                    item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)
                 table.setItem(row, column, item)
         return table
 
-    def _make_retention(self) -> QComboBox:
-        current = self._feed.retention_s
-        box = DropDown()
-        box.addItem("All time", None)
-        for seconds in sorted({*_RETENTIONS_S, current or _RETENTIONS_S[0]}):
-            box.addItem(duration_text(seconds), float(seconds))
-        box.setCurrentIndex(box.findData(current) if current else 0)
-        return box
-
     def accept(self) -> None:
-        feed = self._feed
-        if feed.writable:
+        feed = self._recording.feed
+        if self._recording.source.writable:
             self._save_channels()
-            if self.retention.currentData() != feed.retention_s:
+            if feed and self.retention.currentData() != feed.retention_s:
                 feed.retention_s = self.retention.currentData()
-        if self._recording.thinned and self.rate.currentData():
+        if feed and self._recording.thinned and self.rate.currentData():
             feed.watch_rate_hz = self._tile.private["feed/rate_hz"] = self.rate.currentData()
             self._recording.set_shown(False)  # and so lease anew
             self._recording.set_shown(self._tile.visible)
@@ -137,12 +106,12 @@ class SettingsDialog(QDialog):
 
     def _save_channels(self) -> None:
         shown = []
-        for row, (recording, channel) in enumerate(self._rows):
+        for row, (cache, channel) in enumerate(self._rows):
             source, name, unit = filter(None, (self.table.item(row, column) for column in range(3)))
             if source.checkState() == Qt.CheckState.Checked:
-                shown.append(channel_key(recording, channel.key.column))
-            if recording.feed and (name.text(), unit.text()) != self._labels[row]:
-                recording.feed.set_channel(
+                shown.append(channel_key(cache, channel.key.column))
+            if cache.feed and (name.text(), unit.text()) != self._labels[row]:
+                cache.feed.set_channel(
                     channel.key.column,
                     name=name.text(),
                     unit=unit.text(),

@@ -20,7 +20,7 @@ class Points(NamedTuple):
     value: Floats
 
 
-class Place(NamedTuple):
+class SpillSlot(NamedTuple):
     file: IO[bytes]
     offset: int
     size: int
@@ -31,18 +31,18 @@ class Spill:
     def __init__(self) -> None:
         self._current: IO[bytes] | None = None
         self._places: Counter[IO[bytes]] = Counter()
-        self._cache: OrderedDict[Place, Points] = OrderedDict()
+        self._cache: OrderedDict[SpillSlot, Points] = OrderedDict()
         self._cached_points = 0
 
-    def put(self, points: Points) -> Place:
+    def put(self, points: Points) -> SpillSlot:
         if self._current is None or self._current.seek(0, os.SEEK_END) > _FILE_BYTES:
             self._current = tempfile.TemporaryFile(prefix="muster-plot-")  # noqa: SIM115
         offset = self._current.tell()
         size = self._current.write(msgspec.msgpack.encode(list(map(pack_numbers, points))))
         self._places[self._current] += 1
-        return Place(self._current, offset, size, len(points.time))
+        return SpillSlot(self._current, offset, size, len(points.time))
 
-    def get(self, place: Place) -> Points:
+    def get(self, place: SpillSlot) -> Points:
         if place not in self._cache:
             place.file.seek(place.offset)
             packed = msgspec.msgpack.decode(place.file.read(place.size), type=list[Numbers])
@@ -53,7 +53,7 @@ class Spill:
         self._cache.move_to_end(place)
         return self._cache[place]
 
-    def release(self, place: Place) -> None:
+    def release(self, place: SpillSlot) -> None:
         self._places[place.file] -= 1
         if not self._places[place.file] and place.file is not self._current:
             del self._places[place.file]

@@ -10,27 +10,28 @@ from typing import NamedTuple
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QApplication, QFrame, QScrollBar, QTableView
 
-from live_objects import Series, Tile, spreadsheet_text
+from live_objects import LiveObject, Series, Tile, spreadsheet_text
 from plugins.feed import limits
 from plugins.feed.columns import heading
-from plugins.feed.model import Feed, finite
-from plugins.feed.views.frame import FeedView
+from plugins.feed.model import finite
+from plugins.feed.views.frame import SeriesView
 from plugins.feed.views.wording import time_text
+from ui import kit
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 
 
-class Column(NamedTuple):
+class TableColumn(NamedTuple):
     heading: str
     text: Callable[[Series, int], str]  # of one row in a piece
 
 
-class TableView(FeedView):
+class RowsView(SeriesView):
     update_interval_s = 0.2
 
-    def __init__(self, feed: Feed, tile: Tile) -> None:
-        super().__init__(feed, tile)
+    def __init__(self, source: LiveObject, tile: Tile) -> None:
+        super().__init__(source, tile)
         self.rows = Rows()
         self.table = QTableView(showGrid=False, wordWrap=False)
         self.table.setAlternatingRowColors(True)
@@ -39,10 +40,10 @@ class TableView(FeedView):
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.table.horizontalHeader().setResizeContentsPrecision(30)
-        self.pause = self.action("Pause", "ph.pause", self.touch, "P")
+        self.pause = kit.action(self, "Pause", self.touch, "ph.pause", "P")
         self.pause.setCheckable(True)
         self.button(self.pause)
-        self.action("Copy", "ph.copy", self._copy, "Ctrl+C")
+        kit.action(self, "Copy", self._copy, "ph.copy", "Ctrl+C")
         self.set_content(self.table)
         for key, bar in (
             ("table/down", self.table.verticalScrollBar()),
@@ -52,10 +53,10 @@ class TableView(FeedView):
             bar.rangeChanged.connect(partial(self._restore_scroll, key, bar))
 
     def redraw(self) -> None:
-        recording = self.recording
+        cache = self.cache
         if not self.pause.isChecked():
-            pieces = recording.recent()
-            columns = list(self._columns(recording.utc_offset_s(float(pieces[-1].time[-1]))))
+            pieces = cache.recent()
+            columns = list(self._columns(cache.utc_offset_s(float(pieces[-1].time[-1]))))
             reshaped = [column.heading for column in columns] != self.rows.headings
             self.rows.show(pieces, columns)
             if reshaped:
@@ -66,39 +67,41 @@ class TableView(FeedView):
         if self.rows.rowCount() == limits.TABLE_ROWS:
             self.status.setText(f"{self.status.text()} · the newest {limits.TABLE_ROWS:,} rows")
 
-    def _columns(self, offset_s: float) -> Iterator[Column]:
-        channels = self.recording.channels
+    def _columns(self, offset_s: float) -> Iterator[TableColumn]:
+        channels = self.cache.channels
         kinds = {key.relative for key in channels}
         if False in kinds:
-            yield Column(
+            yield TableColumn(
                 "Time", lambda s, row: "" if s.relative else time_text(s.time[row], offset_s)
             )
         if True in kinds:
             title = "Elapsed (s)" if False in kinds else "Time"
-            yield Column(title, lambda s, row: f"{s.time[row]:.10g}" if s.relative else "")
+            yield TableColumn(title, lambda s, row: f"{s.time[row]:.10g}" if s.relative else "")
         if len(senders := {key.sender for key in channels}) > 1:
-            yield Column("Sender", lambda s, _: channels.sender_text(s.provenance.sender, senders))
+            yield TableColumn(
+                "Sender", lambda s, _: channels.sender_text(s.provenance.sender, senders)
+            )
         if channels.runs.most > 1:
-            yield Column("Run", self._run_text)
+            yield TableColumn("Run", self._run_text)
         for column, unit in dict.fromkeys(channel.key[:2] for channel in channels.values()):
-            title = heading(self.feed.channel(column)[0], unit)
-            yield Column(title, partial(self._value_text, column, unit))
+            title = heading(self.cache.title(column), unit)
+            yield TableColumn(title, partial(self._value_text, column, unit))
 
     def _run_text(self, piece: Series, _row: int) -> str:
         """A number, or how far back it is if the first runs are not among these rows."""
-        runs, source = self.recording.channels.runs, piece.provenance
+        runs, source = self.cache.channels.runs, piece.provenance
         if (number := runs.of(source.sender, source.run)) is None:
             return ""
-        if self.recording.from_the_start:
+        if self.cache.from_the_start:
             return str(number)
         return f"{back} back" if (back := runs.count(source.sender) - number) else "latest"
 
     def _value_text(self, column: str, unit: str, piece: Series, row: int) -> str:
-        recording, values = self.recording, piece.columns.get(column)
+        cache, values = self.cache, piece.columns.get(column)
         if values is None:
             return ""
-        own = recording.unit(column, piece.units.get(column, ""))
-        if recording.channels.units.of(piece.provenance.sender, column, own) != unit:
+        own = cache.unit(column, piece.units.get(column, ""))
+        if cache.channels.units.of(piece.provenance.sender, column, own) != unit:
             return ""
         if isinstance(values, list):
             return " ".join((values[row] or "").split())
@@ -122,11 +125,11 @@ class Rows(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.headings: list[str] = []
-        self._columns: list[Column] = []
+        self._columns: list[TableColumn] = []
         self._pieces: list[Series] = []
         self._ends = [0]
 
-    def show(self, pieces: list[Series], columns: list[Column]) -> None:
+    def show(self, pieces: list[Series], columns: list[TableColumn]) -> None:
         headings = [column.heading for column in columns]
         ends = [0, *itertools.accumulate(len(piece.time) for piece in reversed(pieces))]
         had, has = self.rowCount(), min(ends[-1], limits.TABLE_ROWS)

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plugins.feed.rows import Floats
-from plugins.feed.views.spill import Place, Points, Spill
+from plugins.feed.views.spill import Points, Spill, SpillSlot
 
 _BLOCK_POINTS = 16_384
 _COARSE_STEPS, _FINE_STEPS = 16, 512
@@ -25,7 +25,7 @@ _LARGEST = 1e100  # a range must survive arithmetic
 _NO_POINTS = Points(np.empty(0), np.empty(0))
 
 
-class Line(NamedTuple):
+class Polyline(NamedTuple):
     time: Floats
     value: Floats
     joined: NDArray[np.bool_]  # whether each point connects to the next
@@ -36,8 +36,8 @@ class _Block:
     first: tuple[float, float]
     last: tuple[float, float]
     coarse: Points
-    fine: Points | Place
-    full: Points | Place
+    fine: Points | SpillSlot
+    full: Points | SpillSlot
     gaps: Floats  # rows of start and end
     longest_step: float
     published: float
@@ -82,7 +82,7 @@ class Trace:
         for block in self._sealed:
             if block.published < published_before:
                 for level in (block.fine, block.full):
-                    assert isinstance(level, Place)
+                    assert isinstance(level, SpillSlot)
                     self._spill.release(level)
         self._sealed = [block for block in self._sealed if block.published >= published_before]
 
@@ -92,7 +92,7 @@ class Trace:
             return None
         return min(block.first[0] for block in blocks), max(block.last[0] for block in blocks)
 
-    def line(self, start: float, end: float, pixels: int) -> Line:
+    def line(self, start: float, end: float, pixels: int) -> Polyline:
         """What to draw between two times: at most two points a pixel, and one beyond each edge."""
         pixel = (end - start) / pixels
         blocks = self._around(start, end)
@@ -108,7 +108,7 @@ class Trace:
         before, after = slice(max(low - 1, 0), low), slice(high, high + 1)
         time = np.concatenate([time[before], inside.time, time[after]])
         value = np.concatenate([value[before], inside.value, value[after]])
-        return Line(time, value, _joins(time, _gaps(blocks), pixel))
+        return Polyline(time, value, _joins(time, _gaps(blocks), pixel))
 
     def sample_near(self, time: float, pixel: float, reach: float) -> tuple[float, float] | None:
         """The sample to show under a crosshair: of those within a pixel, the one that stands out
@@ -155,7 +155,7 @@ class Trace:
         if whole and span < pixel * _COARSE_STEPS:
             return block.coarse
         level = block.fine if whole and span < pixel * _FINE_STEPS else block.full
-        points = self._spill.get(level) if isinstance(level, Place) else level
+        points = self._spill.get(level) if isinstance(level, SpillSlot) else level
         low, high = points.time.searchsorted(start), points.time.searchsorted(end, "right")
         shown = slice(max(low - 1, 0), high + 1)
         return Points(points.time[shown], points.value[shown])

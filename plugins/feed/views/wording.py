@@ -3,6 +3,8 @@
 import math
 from datetime import UTC, datetime, timedelta
 
+from live_objects import wording
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -21,15 +23,8 @@ def with_unit(text: str, unit: str) -> str:
     return f"{text} {unit}" if unit not in ("", "°") else text + unit
 
 
-def duration_text(seconds: float) -> str:
-    for size, unit in ((86_400, "days"), (3600, "h"), (60, "min")):
-        if seconds >= 2 * size:
-            return f"{seconds // size:.0f} {unit}"
-    return f"{seconds:.0f} s"
-
-
 def age_text(age_s: float | None) -> str:
-    return f"{duration_text(age_s)} ago" if age_s else ""
+    return wording.ago(age_s) if age_s else ""
 
 
 def decimals_for(step: float) -> int:

@@ -13,7 +13,7 @@ from live_objects._testing.pytest_plugin import (
     crew as crew,  # on virtual time, unlike this folder's
 )
 from live_objects.testing import LoneTile
-from plugins.feed.views.frame import FeedView
+from plugins.feed.views.frame import SeriesView
 from plugins.feed.views.note_dialog import NoteDialog
 from tests.plugins.feed.test_views import dialog, legend
 
@@ -26,7 +26,7 @@ async def until(condition):
 
     def holds():
         for view in QApplication.topLevelWidgets():
-            if isinstance(view, FeedView) and view.isVisible():
+            if isinstance(view, SeriesView) and view.isVisible():
                 view.refresh()
         return condition()
 
@@ -169,7 +169,7 @@ async def test_a_wired_series_shows_its_age(crew, show):
     feed = crew[0].create("feed", "Probe")
     feed.wire(crew[0].create("computed", "Double"))
     plot = show(feed)
-    await until(lambda: [(e.value, e.age) for e in plot.legend.entries] == [("48", "60 min ago")])
+    await until(lambda: [(e.value, e.age) for e in plot.legend.entries] == [("48", "1 h ago")])
 
 
 @pytest.mark.crew(3, clock_offsets={1: -86_400, 2: 7200})
@@ -183,10 +183,10 @@ async def test_wrong_clocks_make_no_fresh_row_old_or_forgotten(crew, show):
     assert plot.status.text() == "Live"
     (last := await crew[2].get("Probe")).append({"y": 1}, 0, relative=True)
     await until(lambda: len(legend(plot)) == 2)
-    assert plot.recording.extent() == (0, 19_999)
+    assert plot.cache.extent() == (0, 19_999)
     await crew.suspend(4000)
     last.append({"y": 1}, 1, relative=True)
-    await until(lambda: plot.recording.extent() == (0, 1))
+    await until(lambda: plot.cache.extent() == (0, 1))
 
 
 @pytest.mark.crew(3)
@@ -199,9 +199,9 @@ async def test_a_plot_moves_its_rows_when_their_clock_is_put_right(crew, show):
     await crew.start(2, rebooted=True)
     (feed := await crew[2].get("Probe")).append({"x": 1})
     plot = show(feed)
-    wrong, _ = await until(plot.recording.extent)
+    wrong, _ = await until(plot.cache.extent)
     await crew.start(0)
-    await until(lambda: plot.recording.extent() == pytest.approx([wrong - 86_400] * 2, abs=1))
+    await until(lambda: plot.cache.extent() == pytest.approx([wrong - 86_400] * 2, abs=1))
 
 
 async def test_part_of_a_recording_does_not_pass_for_all_of_it(crew, show):
@@ -258,7 +258,8 @@ async def test_a_note_keeps_the_name_that_its_author_had(crew, show):
     plot = show(feed)
     (flag,) = await until(lambda: plot.chart.flags)
     plot.chart.opened.emit(flag.time, flag.note)
-    assert dialog(NoteDialog).findChild(QLabel).text() == f"At 0.500 s, by {was} (now Medic)"
+    said = [label.text() for label in dialog(NoteDialog).findChildren(QLabel)]
+    assert f"At 0.500 s, by {was} (now Medic)" in said
     dialog(NoteDialog).reject()
     assert feed.notes[0].author == was
 

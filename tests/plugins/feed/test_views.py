@@ -18,7 +18,7 @@ from plugins.feed.views.note_dialog import NoteDialog
 from plugins.feed.views.plot import PlotView
 from plugins.feed.views.readout import ReadoutView
 from plugins.feed.views.settings import SettingsDialog
-from plugins.feed.views.table import TableView
+from plugins.feed.views.table import RowsView
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support propagateSizeHints")
 LEFT = Qt.MouseButton.LeftButton
@@ -150,7 +150,7 @@ async def test_a_latecomer_sees_the_newest_rows_first(feed, show, monkeypatch):
         feed.extend(Series(part * 1e5 + np.arange(1e5), {"x": noise}, {}, True), live=False)
         await feed.drain()
     view, extents = show(PlotView, feed), []
-    monkeypatch.setattr(view.recording, "_changed", lambda: extents.append(view.recording.extent()))
+    monkeypatch.setattr(view.cache, "_changed", lambda: extents.append(view.cache.extent()))
     await until(lambda: (0, 599_999) in extents)
     first, last = next(filter(None, extents))
     assert first > 0
@@ -182,15 +182,15 @@ async def test_a_png_shows_the_curve(feed, show, tmp_path):
     assert any(colour.blue() > colour.red() + 80 for colour in colours)
 
 
-@pytest.mark.parametrize("kind", [PlotView, ReadoutView, GaugeView, TableView])
+@pytest.mark.parametrize("kind", [PlotView, ReadoutView, GaugeView, RowsView])
 async def test_a_value_goes_stale_in_sight_and_is_stale_at_once_from_history(crew, show, kind):
     view = show(kind, feed := crew[0].create("feed", "Probe"))
     feed.append({"x": 1, "state": "<b>ok"})
     await until(lambda: view.status.text().startswith("Live"))
     await crew.suspend(3600)
-    await until(lambda: view.status.text().startswith("No readings for 60 min"))
+    await until(lambda: view.status.text().startswith("No readings for 1 h"))
     late = show(kind, await crew[1].get("Probe", timeout=30))
-    assert (await until(late.status.text)).startswith("No readings for 60 min")
+    assert (await until(late.status.text)).startswith("No readings for 1 h")
     assert not late.grab().isNull()
 
 
@@ -211,7 +211,7 @@ async def test_a_sensor_that_sends_in_bursts_is_live_between_them(crew, show):
 
 async def test_readout_gauge_and_table_show_the_latest_row(feed, show):
     burn(feed)
-    readout, gauge, table = (show(kind, feed) for kind in (ReadoutView, GaugeView, TableView))
+    readout, gauge, table = (show(kind, feed) for kind in (ReadoutView, GaugeView, RowsView))
     feed.append({"thrust": 1756.84}, 11, relative=True)
     await until(lambda: [r[:3] for r in readout.cards.readings] == [("thrust", "1756.84", "N")])
     await until(lambda: [(d.value, d.peak) for d in gauge.dials.dials] == [(1756.84, 2428.42)])
@@ -222,12 +222,12 @@ async def test_readout_gauge_and_table_show_the_latest_row(feed, show):
 
 async def test_out_of_sight_reads_nothing_and_catches_up_on_return(feed, show):
     feed.append({"x": 1})
-    view = show(TableView, feed)
+    view = show(RowsView, feed)
     await until(view.rows.rowCount)
     view.tile.set_visible(False)
     feed.append({"x": 2})
     await feed.team.saved()
-    assert view.recording.rows == 1
+    assert view.cache.rows == 1
     view.tile.set_visible(True)
     await until(lambda: view.rows.index(0, 1).data() == "2")
     assert view.rows.rowCount() == 2
@@ -250,7 +250,7 @@ async def test_an_open_plot_follows_a_change_in_whether_feeds_are_kept(crew, sho
         await until(lambda kept=keep: ("thinned" in view.status.text()) != kept)
 
 
-@pytest.mark.parametrize("kind", [PlotView, ReadoutView, GaugeView, TableView])
+@pytest.mark.parametrize("kind", [PlotView, ReadoutView, GaugeView, RowsView])
 async def test_extreme_values_and_settings_draw(feed, show, kind):
     view = show(kind, feed)
     view.tile.settings.update({"channels": [1, None], "stacked": "x", "low/x": "a", "high/x": []})

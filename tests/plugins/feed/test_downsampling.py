@@ -8,8 +8,8 @@ import pytest
 
 from live_objects import Series
 from live_objects.testing import SimulatedTeam, until
-from plugins.feed import thinning
-from plugins.feed.thinning import Thinner
+from plugins.feed import downsampling
+from plugins.feed.downsampling import Downsampler
 from tests.plugins.feed.logs import gather
 from tests.support.virtual import on_virtual_time
 
@@ -31,11 +31,11 @@ def clock():
 
 async def test_reports_come_at_the_rate_and_keep_each_peak(clock):
     reports = []
-    thinner = Thinner(reports.append, clock.monotonic)
+    downsampler = Downsampler(reports.append, clock.monotonic)
     for tick in range(1025):
         clock.now = tick / 1024
-        thinner.offer(rows(4 * tick, 0, 1.5 if tick == 500 else 1, -1, 0.5), rate_hz=8)
-    thinner.cancel()
+        downsampler.offer(rows(4 * tick, 0, 1.5 if tick == 500 else 1, -1, 0.5), rate_hz=8)
+    downsampler.cancel()
     assert len(reports) == 9
     assert max(len(report.time) for report in reports) == 3
     seen = gather(reports)
@@ -44,24 +44,24 @@ async def test_reports_come_at_the_rate_and_keep_each_peak(clock):
 
 async def test_a_spike_does_not_wait_for_the_next_report(clock):
     reports = []
-    thinner = Thinner(reports.append, clock.monotonic)
+    downsampler = Downsampler(reports.append, clock.monotonic)
     for tick in range(20):
-        thinner.offer(rows(2 * tick, 10, 11), rate_hz=0.1)
+        downsampler.offer(rows(2 * tick, 10, 11), rate_hz=0.1)
     assert len(reports) == 1
-    thinner.offer(rows(40, 50), rate_hz=0.1)
+    downsampler.offer(rows(40, 50), rate_hz=0.1)
     assert 50 in gather(reports).columns["x"]
 
 
 async def test_the_publisher_serves_the_fastest_lease_and_none_when_nobody_asks(monkeypatch):
     served = []
-    offer = Thinner.offer
+    offer = Downsampler.offer
 
     def spy(self, series, rate_hz):
-        if isinstance(getattr(self._report, "__self__", None), thinning.Leases):
+        if isinstance(getattr(self._report, "__self__", None), downsampling.Leases):
             served.append(rate_hz)
         offer(self, series, rate_hz)
 
-    monkeypatch.setattr(Thinner, "offer", spy)
+    monkeypatch.setattr(Downsampler, "offer", spy)
     async with SimulatedTeam(3) as crew:
         crew[1].keep_feeds = False
         feed = crew[0].create("feed", "Probe")

@@ -1,8 +1,8 @@
-"""A thinner rate for peers that only watch.
+"""Downsampling: a lower rate for peers that only watch.
 
 A watcher's lease is the rate that it asks for, in its presence, so it lapses with the peer. The
 publisher sends one stream at the fastest leased rate, and nothing when nobody asks; slower
-watchers thin it further themselves. A report holds real rows: those with each column's lowest,
+watchers lower it further themselves. A report holds real rows: those with each column's lowest,
 highest and latest value. A value far outside the recent range is reported at once.
 """
 
@@ -14,26 +14,20 @@ from collections import deque
 from collections.abc import AsyncGenerator, Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
 
-from live_objects import MusterError, Packet, Series
+from live_objects import Clock, MusterError, Packet, Presence, Series, Stream
 from plugins.feed import limits
 from plugins.feed.batch import Batch
 from plugins.feed.packing import pack, unpack
 from plugins.feed.rows import join, numeric, shape, take
 
-if TYPE_CHECKING:
-    from plugins.feed.model import Feed
-
 _LEASE = "rate_hz"
 _REMEMBERED_PIECES = 100  # how far back "the recent range" reaches
 _PIECES_TO_KNOW_A_RANGE = 5
 _QUEUED_REPORTS = 256
-_own_rates: WeakKeyDictionary[Feed, list[float]] = WeakKeyDictionary()
 
 
 def extremes(series: Series) -> Series:
@@ -47,7 +41,7 @@ def extremes(series: Series) -> Series:
     return take(series, np.array(sorted(rows)))
 
 
-class Thinner:
+class Downsampler:
     def __init__(self, report: Callable[[Series], object], steady_s: Callable[[], float]) -> None:
         self._report = report
         self._steady_s = steady_s
@@ -96,60 +90,58 @@ class Thinner:
 
 
 class Leases:
-    """The publisher's side: serves whoever holds a lease."""
+    """Both sides: a publisher serves whoever holds a lease, and a watcher holds one."""
 
-    def __init__(self, feed: Feed) -> None:
-        self._feed = feed
-        self._thinner = Thinner(self._send, feed.team.clock.steady_s)
-        self.offer = self._thinner.offer
+    def __init__(self, presence: Presence, stream: Stream, clock: Clock) -> None:
+        self._presence, self._stream, self._clock = presence, stream, clock
+        self._own_rates: list[float] = []
+        self.offer = Downsampler(self._send, clock.steady_s).offer
 
     def rate_hz(self) -> float | None:
         """The fastest that anybody asks for."""
-        asked = [*self._feed.presence.others(_LEASE).values(), *_own_rates.get(self._feed, ())]
+        asked = [*self._presence.others(_LEASE).values(), *self._own_rates]
         rates = [rate for rate in asked if isinstance(rate, int | float) and rate > 0]
         return _allowed(max(rates)) if rates else None
 
     def _send(self, series: Series) -> None:
         with suppress(MusterError):  # while it waited, the team closed or our role was taken
             for batch in pack(series, live=True):
-                self._feed.thinned.send(msgspec.msgpack.encode(batch))
+                self._stream.send(msgspec.msgpack.encode(batch))
 
+    async def watch(self, rate_hz: float) -> AsyncGenerator[Series, None]:
+        """Holds a lease for as long as it is iterated."""
+        rate_hz = _allowed(rate_hz)
+        reports: deque[Series] = deque(maxlen=_QUEUED_REPORTS)
+        arrived = asyncio.Event()
 
-async def watch(feed: Feed, rate_hz: float) -> AsyncGenerator[Series, None]:
-    """The watcher's side: holds a lease for as long as it is iterated."""
-    rate_hz = _allowed(rate_hz)
-    reports: deque[Series] = deque(maxlen=_QUEUED_REPORTS)
-    arrived = asyncio.Event()
+        def keep(series: Series) -> None:
+            reports.append(series)
+            arrived.set()
 
-    def keep(series: Series) -> None:
-        reports.append(series)
-        arrived.set()
+        def hear(packet: Packet) -> None:
+            try:
+                batch = msgspec.msgpack.decode(packet.payload, type=Batch)
+            except (msgspec.DecodeError, UnicodeError):
+                return
+            for series in unpack([batch]):
+                member, now = packet.peer.member.id, self._clock.now()
+                source = replace(series.provenance, member=member, taken=now, thinned=True)
+                downsampler.offer(replace(series, provenance=source), rate_hz)
 
-    def hear(packet: Packet) -> None:
+        downsampler = Downsampler(keep, self._clock.steady_s)
+        self._own_rates.append(rate_hz)
+        self._presence.set(_LEASE, max(self._own_rates))
+        stop_listening = self._stream.listen(hear)
         try:
-            batch = msgspec.msgpack.decode(packet.payload, type=Batch)
-        except (msgspec.DecodeError, UnicodeError):
-            return
-        for series in unpack([batch]):
-            member, now = packet.peer.member.id, feed.team.clock.now()
-            source = replace(series.provenance, member=member, taken=now, thinned=True)
-            thinner.offer(replace(series, provenance=source), rate_hz)
-
-    thinner = Thinner(keep, feed.team.clock.steady_s)
-    rates = _own_rates.setdefault(feed, [])
-    rates.append(rate_hz)
-    feed.presence.set(_LEASE, max(rates))
-    stop_listening = feed.thinned.listen(hear)
-    try:
-        while await arrived.wait():
-            arrived.clear()
-            while reports:
-                yield reports.popleft()
-    finally:
-        thinner.cancel()
-        stop_listening()
-        rates.remove(rate_hz)
-        feed.presence.set(_LEASE, max(rates, default=None))
+            while await arrived.wait():
+                arrived.clear()
+                while reports:
+                    yield reports.popleft()
+        finally:
+            downsampler.cancel()
+            stop_listening()
+            self._own_rates.remove(rate_hz)
+            self._presence.set(_LEASE, max(self._own_rates, default=None))
 
 
 def _allowed(rate_hz: float) -> float:

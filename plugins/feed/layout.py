@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class Field(NamedTuple):
     holds: Literal["dates", "elapsed", "values", "run", "sender", "member"] = "values"
 
 
-class Sheet:
+class ExportLayout:
     def __init__(self) -> None:
         self._met: dict[tuple[Sender, str, str], None] = {}  # each sender's columns and units
         self._units = Units()
@@ -89,3 +89,35 @@ class Sheet:
                 yield [sender_text(member, source.device, several_members=several)] * rows
             else:
                 yield [source.member] * rows
+
+
+def microseconds(seconds: Any) -> Any:
+    whole = np.floor(seconds)
+    return whole.astype(np.int64) * 10**6 + np.rint((seconds - whole) * 1e6).astype(np.int64)
+
+
+def arrow_table(pieces: Sequence[Series]) -> Any:
+    import pyarrow as pa
+
+    layout = ExportLayout()
+    for series in pieces:
+        layout.meet(series)
+    laid_out = [list(layout.columns(series)) for series in pieces]
+    arrays, fields = [], []
+    for index, (name, field) in enumerate(zip(layout.unique_names(), layout.fields, strict=True)):
+        parts = [columns[index] for columns in laid_out]
+        kind = pa.string() if any(isinstance(part, list) for part in parts) else pa.float64()
+        if field.holds == "dates":
+            kind = pa.timestamp("us", "UTC")
+            parts = [None if part is None else microseconds(part) for part in parts]
+        elif field.holds == "run":
+            kind = pa.int64()
+        chunks = [
+            pa.nulls(len(series.time), kind)
+            if part is None
+            else pa.array(part, from_pandas=True).cast(kind)
+            for series, part in zip(pieces, parts, strict=True)
+        ]
+        arrays.append(pa.chunked_array(chunks, kind))
+        fields.append(pa.field(name, kind, metadata={"unit": field.unit} if field.unit else None))
+    return pa.Table.from_arrays(arrays, schema=pa.schema(fields))

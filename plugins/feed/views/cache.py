@@ -1,24 +1,24 @@
-"""What a view knows of a feed: its newest rows and their age and, for a plot, all its history.
+"""What a view knows of a series: its newest rows and their age and, for a plot, all its history.
 
-Rows are read newest first, so a latecomer sees the present at once and the past fills in. A
-laptop that keeps no feeds leases a thinner rate instead.
+A feed is read newest first, so a latecomer sees the present at once and the past fills in, and a
+laptop that keeps no feeds leases a lower rate instead. Any other port is read in its own order.
 """
 
 import asyncio
 import bisect
 import math
 import time
-from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
+from dataclasses import replace
+from typing import Any
 
-from live_objects import LiveObject, MusterError, Record, Series
+from live_objects import LiveObject, MusterError, NotFound, Record, Series, basis_of
 from plugins.feed import limits
-from plugins.feed.batch import Batch
+from plugins.feed.checking import checked
 from plugins.feed.columns import Order
-from plugins.feed.model import Feed, finite
-from plugins.feed.rows import join, take
-from plugins.feed.thinning import watch
+from plugins.feed.model import Feed
+from plugins.feed.rows import take
 from plugins.feed.views.channels import Channel, Channels, Key
 from plugins.feed.views.spill import Spill
 from plugins.feed.views.trace import Trace
@@ -26,17 +26,14 @@ from plugins.feed.views.wording import local_offset_s
 
 _WORK_SLICE_S = 0.008
 _LOOK_S = 1.0
-_LOT_RECORDS = 64
-_RECORDS_FOR_THE_LATEST = 2000
 _CORRECTION_S = 0.5  # a smaller one is not worth reading everything again
 
 
-class Recording:
+class SeriesCache:
     def __init__(self, source: LiveObject, changed: Callable[[], None], *, history: bool) -> None:
         self.source = source
         self.feed = source if isinstance(source, Feed) else None
         self.began_empty = False
-        self.refusal = ""  # why its port gives no more
         self._clock = source.team.clock
         self._changed = changed
         self._history = history
@@ -47,6 +44,7 @@ class Recording:
 
     def _clear(self) -> None:
         self.channels = Channels()
+        self.refusal = ""  # why its port gives no more
         self.rows = 0  # how many have been read; without `history`, not all
         self.from_the_start = False  # whether that includes the very first
         self._kept = self.source.team.keep_feeds
@@ -57,13 +55,16 @@ class Recording:
         self._newest_published = self._forgotten_at = -math.inf
         # What its times and units rest on: if any of this changes, it is read afresh.
         self._units: dict[tuple[str, str], str] = {}
-        self._times: dict[tuple[bytes, bool], tuple[Record[Batch], float]] = {}
+        self._times: dict[tuple[bytes, bool], tuple[Record[Any], float]] = {}
+        self._edition = self.source.port_edition()
         self._clock_ahead_s = self._clock.now() - self._clock.steady_s()
+
+    def title(self, column: str) -> str:
+        return self.feed.channel(column)[0] if self.feed else column
 
     def name(self, column: str) -> str:
         """The name to show. A lone channel with no real name goes by its feed's."""
-        name = self.feed.channel(column)[0] if self.feed else column
-        lone = len(self.channels.senders) == 1
+        name, lone = self.title(column), len(self.channels.senders) == 1
         return self.source.name if lone and name == column in ("value", "column 2") else name
 
     def label(self, channel: Channel) -> str:
@@ -85,15 +86,15 @@ class Recording:
 
     def utc_offset_s(self, at: float) -> float:
         """A log's times are shown as it wrote them; live ones on this laptop's clock."""
-        offset_s = finite(self.feed.settings.get("utc_offset_s")) if self.feed else None
-        return offset_s if offset_s is not None and abs(offset_s) < 86_400 else local_offset_s(at)
+        offset_s = self.feed.utc_offset_s if self.feed else None
+        return local_offset_s(at) if offset_s is None else offset_s
 
     def recent(self) -> list[Series]:
-        """The newest rows, oldest first. Only a recording without `history` keeps them."""
+        """The newest rows, oldest first. Only a cache without `history` keeps them."""
         return [series for _, series in self._recent]
 
     def set_shown(self, shown: bool) -> None:
-        """Out of sight, a recording reads nothing and leases nothing."""
+        """Out of sight, a cache reads nothing and leases nothing."""
         if shown:
             self._shown.set()
         else:
@@ -101,19 +102,22 @@ class Recording:
             if self._reading:
                 self._reading.cancel()
 
-    async def run(self, port: Callable[[], AsyncIterator[Series]] | None = None) -> None:
-        """Follow the feed, or the port of an object that is not one."""
-        stops = [self._clock.subscribe(self._check_times)]
+    async def run(self) -> None:
+        stops = [
+            self._clock.subscribe(self._check_times),
+            self.source.subscribe(self._check_edition),
+        ]
         if self.feed:
             stops.append(self.feed.settings.subscribe(self._check_units))
         try:
             while True:
                 async with asyncio.TaskGroup() as tasks:
-                    reading = tasks.create_task(self._read(port))
+                    reading = tasks.create_task(self._read())
                     await self._until_outdated()
                     reading.cancel()
                 self._outdated.clear()
                 self._clear()
+                self._changed()
         finally:
             for stop in stops:
                 stop()
@@ -131,15 +135,24 @@ class Recording:
         if max(map(abs, moved)) > _CORRECTION_S:
             self._outdated.set()
 
+    def _check_edition(self, _change: object) -> None:
+        if self.source.port_edition() != self._edition:
+            self._outdated.set()
+
     def _check_units(self, _keys: object) -> None:
         assert self.feed is not None
         if any(self.feed.channel(*published)[1] != unit for published, unit in self._units.items()):
             self._outdated.set()
 
-    async def _read(self, port: Callable[[], AsyncIterator[Series]] | None) -> None:
+    async def _read(self) -> None:
         spill = self._spill
         try:
-            await (self._read_port(port()) if port else self._read_feed())
+            await self._shown.wait()
+            try:
+                await (self._read_feed(self.feed) if self.feed else self._read_in_order())
+            except MusterError as error:
+                self.refusal = str(error)
+                self._changed()
             await asyncio.Future()  # what was read stays on show, and needs its spill
         finally:
             if self._reading:
@@ -147,83 +160,63 @@ class Recording:
             if spill:
                 spill.close()
 
-    async def _read_port(self, port: AsyncIterator[Series]) -> None:
-        self.from_the_start, self.refusal = True, ""
-        try:
-            async for series in port:
-                self.thinned |= series.provenance.thinned
-                self._take(series, (self.rows,), published=0)
-                await self._shown.wait()
-        except MusterError as error:
-            self.refusal = str(error)
-            self._changed()
-
-    async def _read_feed(self) -> None:
-        feed = self.feed
-        assert feed is not None
-        await self._shown.wait()
-        self.began_empty = await anext(feed.samples.read(newest_first=True), None) is None
+    async def _read_in_order(self) -> None:
+        self.began_empty = self.from_the_start = True
         self._changed()
-        if self._spill or self.thinned:
+        async with aclosing(self._batches(True)) as batches:
+            async for series in batches:
+                self.thinned |= series.provenance.thinned
+                # Any plugin may have made it, of plain lists too.
+                typed = checked(series)
+                series = replace(series, time=typed.time, columns=typed.columns, units=typed.units)
+                self._take(series, self.rows)
+
+    async def _read_feed(self, feed: Feed) -> None:
+        rate_hz = feed.watch_rate_hz if self.thinned else None
+        self.began_empty = not await self._holds(1, rate_hz)
+        self._changed()
+        if self._history or self.thinned:
             self.from_the_start = feed.whole
-            async for records in feed.samples.read(follow=not self.thinned, newest_first=True):
-                await self._take_records(records)
-                await self._shown.wait()
+            await self._take_newest(not self.thinned, joined=self._history, rate_hz=rate_hz)
         while await self._shown.wait():
-            self._reading = asyncio.create_task((self._watch if self.thinned else self._tail)(feed))
+            self._reading = asyncio.create_task(self._follow_in_sight(feed))
             await asyncio.wait([self._reading])
             if not self._reading.cancelled():
                 self._reading.result()
 
-    async def _tail(self, feed: Feed) -> None:
-        """Just enough of the past to fill a table, then arrivals."""
-        arrivals: deque[Record[Batch]] = deque(maxlen=_RECORDS_FOR_THE_LATEST)
-        arrived = asyncio.Event()
+    async def _follow_in_sight(self, feed: Feed) -> None:
+        if self.thinned:
+            await self._take_newest(True, latest=0, rate_hz=feed.watch_rate_hz)
+        else:  # just enough of the past to fill a table
+            self.from_the_start = not await self._holds(limits.TABLE_ROWS, None)
+            await self._take_newest(True, latest=limits.TABLE_ROWS)
 
-        def hear(records: Sequence[Record[Batch]]) -> None:
-            arrivals.extend(records)
-            arrived.set()
+    async def _holds(self, rows: int, rate_hz: float | None) -> bool:
+        async with aclosing(self._batches(False, newest_first=True, rate_hz=rate_hz)) as batches:
+            async for series in batches:
+                if (rows := rows - len(series.time)) <= 0:
+                    return True
+        return False
 
-        unsubscribe = feed.samples.subscribe(hear)
-        try:
-            rows = 0
-            async for records in feed.samples.read(newest_first=True):
-                await self._take_records(records)
-                rows += sum(record.value.rows for record in records)
-                if rows >= limits.TABLE_ROWS:
-                    self.from_the_start = False
-                    break
-            else:
-                self.from_the_start = True
-                self._changed()
-            while await arrived.wait():
-                arrived.clear()
-                await self._take_records([arrivals.popleft() for _ in range(len(arrivals))])
-        finally:
-            unsubscribe()
+    async def _take_newest(self, follow: bool, **query: Any) -> None:
+        last, piece = None, 0  # a record may come in several pieces
+        async with aclosing(self._batches(follow, newest_first=True, **query)) as batches:
+            async for series in batches:
+                last, piece = series.origin, piece - 1 if series.origin is last else 0
+                self._take(series, piece if series.origin else self.rows)
 
-    async def _watch(self, feed: Feed) -> None:
-        async with aclosing(watch(feed, feed.watch_rate_hz)) as reports:
-            async for series in reports:
-                member, now = feed.team.member(series.provenance.member), self._clock.now()
-                self.channels.members[member.id] = member.name
-                self._take(series, (math.inf, now, self.rows), published=now)
-
-    async def _take_records(self, records: Sequence[Record[Batch]]) -> None:
-        assert self.feed is not None
-        await (stored := self.feed.stored).prepare(records)
+    async def _batches(self, follow: bool, **query: Any) -> AsyncGenerator[Series, None]:
+        """The port's, in slices of work that leave the window alive, and only while in sight."""
         pause_at = time.thread_time() + _WORK_SLICE_S
-        for lot in self._lots(records):
-            newest = lot[0]
-            self._note_writer(newest)
-            pieces = [series for record in reversed(lot) for series in stored.series(record)]
-            for index, series in enumerate(join(pieces)):
-                self._take(series, (*newest.order, index), newest.time)
-            if time.thread_time() > pause_at:
-                await asyncio.sleep(0)
-                pause_at = time.thread_time() + _WORK_SLICE_S
+        async with aclosing(self.source.read("series", follow, as_published=True, **query)) as port:
+            async for series in port:
+                yield series
+                if time.thread_time() > pause_at:
+                    await asyncio.sleep(0)
+                    pause_at = time.thread_time() + _WORK_SLICE_S
+                await self._shown.wait()
 
-    def _note_writer(self, record: Record[Batch]) -> None:
+    def _note_writer(self, record: Record[Any]) -> None:
         """Keep its first and last record, to see whether a correction moves either."""
         for last in (False, True):
             held = self._times.get(key := (record.order[1], last))
@@ -232,25 +225,16 @@ class Recording:
                 if last and (held or record.member.id not in self.channels.members):
                     self.channels.members[record.member.id] = record.member.name
 
-    def _lots(self, records: Sequence[Record[Batch]]) -> Iterator[list[Record[Batch]]]:
-        """Newest first. A plot takes old, small batches together, which is several times faster."""
-        lot: list[Record[Batch]] = []
-        reach_s = 0.0
-        for record in sorted(records, key=lambda record: record.order, reverse=True):
-            if lot and not (
-                len(lot) < _LOT_RECORDS
-                and record.order[1] == lot[0].order[1]
-                and 0 <= lot[0].stamp - record.stamp < reach_s
-            ):
-                yield lot
-                lot = []
-            if not lot and self._spill:
-                reach_s = record.age_s / 20  # too little to hide that a sender has gone silent
-            lot.append(record)
-        if lot:
-            yield lot
-
-    def _take(self, series: Series, order: Order, published: float) -> None:
+    def _take(self, series: Series, place: int) -> None:
+        """`place` orders the batches of one record, and those that have none."""
+        order: Order = (math.inf, place)
+        if record := basis_of(series):
+            order = (*record.order, place)
+            self._note_writer(record)
+        elif member := series.provenance.member:
+            with suppress(NotFound):
+                self.channels.members[member] = self.source.team.member(member).name
+        published = record.time if record else self._clock.now()
         if not len(series.time) or not (self._spill or self._keep_if_recent(order, series)):
             return
         self.rows += len(series.time)

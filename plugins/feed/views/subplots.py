@@ -1,4 +1,4 @@
-"""The plot's vertical axes and its curves. Two axes share a lane; more get a lane each."""
+"""The plot's vertical axes and its curves. Two axes share a subplot; more get a subplot each."""
 
 import html
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPalette, QPen
 
 from plugins.feed.rows import Floats
 from plugins.feed.views.time_axis import round_step
-from plugins.feed.views.trace import Line, Trace
+from plugins.feed.views.trace import Polyline, Trace
 from plugins.feed.views.wording import decimals_for, value_text, with_unit
 
 _TICK_SPACING_PX = 28
@@ -51,7 +51,7 @@ class Scale:
 
     def __init__(self, curves: Sequence[Curve], side: str, palette: QPalette, font: QFont) -> None:
         self.curves = list(curves)
-        self.lines: list[Line] = []
+        self.lines: list[Polyline] = []
         self.area = QRectF()
         self.axis = _ValueAxis(side, maxTickLength=0)
         self.axis.enableAutoSIPrefix(False)
@@ -183,7 +183,7 @@ def _within_reach(x: Floats, y: Floats, area: QRectF) -> tuple[Floats, Floats]:
 
 
 def arrange(curves: Sequence[Curve], stacked: bool) -> list[list[list[Curve]]]:
-    """The lanes, top to bottom; in each, the curves of its left axis and then of its right."""
+    """The subplots, top to bottom; in each, the curves of its left axis and then of its right."""
     groups: dict[str, list[Curve]] = {}
     for curve in curves:
         groups.setdefault(curve.key if stacked else curve.axis, []).append(curve)
