@@ -38,7 +38,9 @@ class CountdownView(QWidget):
         self.countdown.set_running(not self.countdown.count.running)
 
     def ask_length(self) -> None:
-        length = QTimeEdit(QTime(0, 10), displayFormat="H:mm:ss", accessibleName="Length")
+        length = QTimeEdit(QTime(0, 10))
+        length.setDisplayFormat("H:mm:ss")
+        length.setAccessibleName("Length")
         sheet = kit.Sheet(self.tile.window(), "Set the count", "In hours, minutes and seconds.")
         sheet.add(kit.form(length))
         sheet.submit("Set", lambda: self.countdown.set(QTime(0, 0).secsTo(length.time())))
