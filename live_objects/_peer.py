@@ -133,8 +133,7 @@ class LocalPeer:
         )
         if first_opened is None:
             first_opened = self.timekeeper.base()
-            save = partial(Store.save_note, name=invites.NOTE, value=first_opened)
-            self.disk.put_chore(invites.NOTE, save)
+            self.disk.put_note(invites.NOTE, first_opened)
         self.invites = invites.Invites(membership, self.timekeeper, tasks, first_opened)
         self.admission = AdmissionService(membership, self.invites, network, host, tasks)
         self.checkpoints = Checkpoints(replica, sessions, tasks)

@@ -65,8 +65,6 @@ class BlobFetch:
         self._wanted: dict[int, None] = {}
         self._partial: dict[PeerId, dict[int, None]] = {}
         self._wake = asyncio.Event()
-        self.sources = 0
-        """How many peers are sending chunks now."""
 
     async def run(self) -> None:
         """Return when every chunk is on the disk, however long the holders stay away."""
@@ -128,14 +126,10 @@ class BlobFetch:
 
     async def _drain(self, peer: PeerId, offered: dict[int, None] | None) -> bool:
         before = len(self.have)
-        self.sources += 1
-        try:
-            workers = (self._take_chunks(peer, offered) for _ in range(IN_FLIGHT))
-            for outcome in await asyncio.gather(*workers, return_exceptions=True):
-                if outcome is not None:
-                    raise outcome
-        finally:
-            self.sources -= 1
+        workers = (self._take_chunks(peer, offered) for _ in range(IN_FLIGHT))
+        for outcome in await asyncio.gather(*workers, return_exceptions=True):
+            if outcome is not None:
+                raise outcome
         return len(self.have) > before
 
     async def _take_chunks(self, peer: PeerId, offered: dict[int, None] | None) -> None:

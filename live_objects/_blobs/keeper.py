@@ -16,7 +16,6 @@ from live_objects._errors import MusterError, NotFound
 from live_objects._limits import CHUNK_BYTES
 from live_objects._network.sessions import PeerSessions, Unreachable
 from live_objects._storage.replica import Replica
-from live_objects._storage.store import Store
 from live_objects._sync.catalog import Catalog
 from transport.interface import PeerId
 
@@ -155,9 +154,7 @@ class BlobKeeper:
                 observed += elapsed
                 members = self.replica.membership.roster.state.present()
                 self._attendance.observe(members, self._sessions.members.values(), elapsed)
-                shares = dict(self._attendance.shares)
-                save = partial(Store.save_note, name="attendance", value=shares)
-                self.replica.disk.put_chore("attendance", save)
+                self.replica.disk.put_note("attendance", dict(self._attendance.shares))
                 self._failure = None
             await self._evict()
             self._choose_fetches()
@@ -201,11 +198,8 @@ class BlobKeeper:
         holders = set()
         for peer, member in list(self._sessions.members.items()):
             with suppress(Unreachable):
-                claimed = member in self.ledger.others(ref)
-                if (
-                    claimed
-                    and (await self._sessions.ask(peer, Offer(ref, 0, False), Offered)).whole
-                ):
+                claimed, offer = member in self.ledger.others(ref), Offer(ref, 0, False)
+                if claimed and (await self._sessions.ask(peer, offer, Offered)).whole:
                     holders.add(member)
         return holders
 

@@ -150,9 +150,8 @@ class LogRows:
             # Only entries that were exported, which also bounds what a false page can claim.
             claimed = Runs([(run.first, run.last)])
             arrival = at(run.time_us) | {"path": run.path}
-            for first, last in claimed - (
-                claimed - self._read.get((run.log_id, run.writer), Runs())
-            ):
+            exported = self._read.get((run.log_id, run.writer), Runs())
+            for first, last in claimed - (claimed - exported):
                 for seq in range(first, last + 1):
                     yield "deliveries", arrival | {"entry": _entry_id(run.log_id, run.writer, seq)}
         for seen in page.sightings:

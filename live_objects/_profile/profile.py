@@ -187,34 +187,24 @@ class Profile:
             raise NotFound(f"This profile {problem}. Choose one with --team: {names}.")
         return found[0]
 
-    @asynccontextmanager
-    async def _open(
+    def _open(
         self,
         team: str | None,
         port: int = 0,
         peers: Iterable[str | Address] = (),
         *,
         offline: bool = False,
-    ) -> AsyncIterator[Team]:
-        opened = await self._start(team, port, peers, offline=offline)
-        hand_over = not offline
-        try:
-            yield opened
-        except BaseException as error:
-            hand_over &= isinstance(error, Exception)  # an interrupted user wants to leave now
-            raise
-        finally:
-            await opened.close(hand_over=hand_over)
+    ) -> Opening:
+        async def start() -> Team:
+            folder, host = self._folder(self._choose(team).id), self._host
+            addresses = [parse_address(each) for each in peers]
+            if offline:
+                host = replace(host, open_network=partial(open_no_network, host.random_bytes(8)))
+            me, settings = self._identity(), self.settings
+            peer = await LocalPeer.start(folder, me, host, settings, port, addresses)
+            return Team(peer, self.home, self.plugins, settings)
 
-    async def _start(
-        self, team: str | None, port: int, peers: Iterable[str | Address], *, offline: bool = False
-    ) -> Team:
-        folder, addresses = self._folder(self._choose(team).id), [parse_address(p) for p in peers]
-        host = self._host
-        if offline:
-            host = replace(host, open_network=partial(open_no_network, host.random_bytes(8)))
-        peer = await LocalPeer.start(folder, self._identity(), host, self.settings, port, addresses)
-        return Team(peer, self.home, self.plugins, self.settings)
+        return Opening(start, hand_over=not offline)
 
 
 @asynccontextmanager
@@ -246,5 +236,4 @@ def open_team(
     """
     profile = Profile(home)
     profile.plugins = Plugins(profile.settings, plugins)
-    wanted = team, port, peers
-    return Opening(partial(profile._start, *wanted), partial(profile._open, *wanted))
+    return profile._open(team, port, peers)

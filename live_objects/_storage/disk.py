@@ -73,6 +73,9 @@ class Disk:
         self._chores[name] = write
         self._work.set()
 
+    def put_note(self, name: str, value: object) -> None:
+        self.put_chore(name, lambda store: store.save_note(name, value))
+
     async def call(self, work: Callable[[Store], T]) -> T:
         try:
             if self._thread is None:

@@ -107,10 +107,10 @@ class Listing:
     created: Stamp | None = None
     titles: Register[tuple[str, int]] | None = None
     """Names, each with its writer's wall clock in microseconds."""
-    binnings: Register[bytes] | None = None
+    trash_ops: Register[bytes] | None = None
     """Encoded `Trash` operations."""
     trashed_by: bytes = b""
-    binning: Trash | None = None
+    trash_op: Trash | None = None
     """The one that holds."""
     named: tuple[bytes, int, float] = (b"", 0, 0.0)
     """The writer, Lamport time and wall clock of the operation that gave it its present name."""
@@ -182,7 +182,7 @@ class Catalog:
         for (log_id, writer), clock in self._replica.holdings.clocks.items() if trashed else ():
             if log_id.startswith(object_id):
                 seen[member_of(writer)] = max(clock, seen.get(member_of(writer), 0))
-        replacing = self._replacing(self._listings[object_id].binnings)
+        replacing = self._replacing(self._listings[object_id].trash_ops)
         self.submit(Trash(object_id, trashed, *replacing, seen, rescued, self.keep_feeds))
 
     def _replacing(self, register: Register[Any] | None) -> tuple[bytes, list[bytes]]:
@@ -247,11 +247,11 @@ class Catalog:
                 listing.titles = listing.titles or Register()
                 listing.titles.write(tag, replaces, stamp, (name, time_us))
             case Trash(_, trashed, tag, replaces):
-                listing.binnings = listing.binnings or Register()
-                listing.binnings.write(tag, replaces, stamp, encode(operation))
-                (_, writer, _), encoded = listing.binnings.winner() or (stamp, b"")
-                listing.binning = decode(encoded, Trash) if encoded else None
-                listing.trashed = listing.binning is not None and listing.binning.trashed
+                listing.trash_ops = listing.trash_ops or Register()
+                listing.trash_ops.write(tag, replaces, stamp, encode(operation))
+                (_, writer, _), encoded = listing.trash_ops.winner() or (stamp, b"")
+                listing.trash_op = decode(encoded, Trash) if encoded else None
+                listing.trashed = listing.trash_op is not None and listing.trash_op.trashed
                 listing.trashed_by = member_of(writer)
                 if trashed and member_of(stamp[1]) != self._replica.membership.me.id:
                     self.trashed_by_others.notify(operation.object)

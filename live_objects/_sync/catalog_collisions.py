@@ -68,11 +68,11 @@ class CatalogCollisions:
 
     def _rescue(self, object_id: bytes, author: bytes | None) -> None:
         listing = self._catalog.get(object_id)
-        if not (listing and listing.binning and listing.trashed and self._membership.writable):
+        if not (listing and listing.trash_op and listing.trashed and self._membership.writable):
             return
-        if (seen := listing.binning.seen) is None:
+        if (seen := listing.trash_op.seen) is None:
             return
-        rows_count = author and listing.binning.saw_feeds
+        rows_count = author and listing.trash_op.saw_feeds
         passed_over = LOG if self._acts_alone(listing.type) else 0 if rows_count else BULKY
         for (log_id, writer), clock in self._replica.holdings.clocks.items():
             member = member_of(writer)
@@ -97,7 +97,7 @@ class CatalogCollisions:
         due: list[Notice] = []
         named: dict[tuple[str, str], list[tuple[bytes, Listing]]] = {}
         for object_id, listing in self._catalog.items() if self._membership.writable else ():
-            if listing.binning and (rescued := listing.binning.rescued) and me in rescued:
+            if listing.trash_op and (rescued := listing.trash_op.rescued) and me in rescued:
                 due.append(self._rescued(object_id, listing.name, *rescued))
             if not listing.trashed:
                 named.setdefault((listing.type, listing.name), []).append((object_id, listing))

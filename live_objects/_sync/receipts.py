@@ -124,7 +124,7 @@ class Receipts:
     def remember(self) -> None:
         level = {member for member in self._confirmed if not self._owes(member)} | self._earlier
         holders = Holders(self._work(), tuple(sorted(filter(self._has_it_all, level))))
-        self._replica.disk.put_chore(NOTE, lambda store: store.save_note(NOTE, holders))
+        self._replica.disk.put_note(NOTE, holders)
 
     def _work(self) -> bytes:
         holdings = self._replica.holdings

@@ -22,6 +22,7 @@ from live_objects._storage.entries import (
     Signed,
     flags_of,
     make_log_id,
+    peer_of,
 )
 from live_objects._storage.replica import Replica, Route
 from transport.interface import PeerId
@@ -123,17 +124,16 @@ class SessionLog:
         for entry, _ in batch:
             if flags_of(entry.log_id) & QUIET:
                 continue
-            if route == "catch-up" and entry.writer[8:] in self._due:
-                self.caught_up[entry.writer[8:]] += 1
+            if route == "catch-up" and peer_of(entry.writer) in self._due:
+                self.caught_up[peer_of(entry.writer)] += 1
             first = entry.seq
-            if len(rows) > start:
-                run = rows[-1]
-                if (run.log_id, run.writer, run.last + 1) == (
-                    entry.log_id,
-                    entry.writer,
-                    entry.seq,
-                ):
-                    first = rows.pop().first
+            run = rows[-1] if len(rows) > start else None
+            if run and (run.log_id, run.writer, run.last + 1) == (
+                entry.log_id,
+                entry.writer,
+                first,
+            ):
+                first = rows.pop().first
             rows.append(Arrival(entry.log_id, entry.writer, first, entry.seq, now, route))
         if len(rows) >= _ROWS_PER_PAGE:
             self._replica.draft(self.write, edit=False)
@@ -165,11 +165,8 @@ class SessionLog:
         due = [peer for peer, is_due in self._due.items() if is_due]
         links = self._sessions.network.status().links if due else {}
         for peer in due:
-            if (
-                (link := links.get(peer))
-                and link.rtt_s is not None
-                and link.clock_offset_s is not None
-            ):
+            link = links.get(peer)
+            if link and link.rtt_s is not None and link.clock_offset_s is not None:
                 self._due[peer] = False
                 who = self._replica.host.wall_us(), self._sessions.members[peer], peer
                 self._page.links.append(

@@ -50,7 +50,7 @@ class Stranded:
     def remember(self) -> None:
         if (known := self._known) != self._noted:
             self._noted, self._noted_at = known, self._replica.host.steady_s()
-            self._replica.disk.put_chore(NOTE, lambda store: store.save_note(NOTE, known))
+            self._replica.disk.put_note(NOTE, known)
 
     @property
     def objects(self) -> list[bytes]:

@@ -17,7 +17,7 @@ from live_objects._objects.upgrades import Upgrader
 from live_objects._parts.binding import Binding
 from live_objects._peer import LocalPeer
 from live_objects._plugin.registry import Plugins
-from live_objects._storage.entries import Entry, make_log_id
+from live_objects._storage.entries import Entry, make_log_id, member_of, object_of
 from live_objects._sync import checkpoints
 from live_objects._sync.catalog import Create, Listing
 from live_objects._user_text import checked_name
@@ -28,7 +28,7 @@ class OpenObjects:
         self, peer: LocalPeer, plugins: Plugins, construct: Callable[..., LiveObject]
     ) -> None:
         """`construct` calls a type with the team, and then the arguments that it is given."""
-        self._peer, self._plugins, self._construct = peer, plugins, construct
+        self._peer, self.plugins, self._construct = peer, plugins, construct
         self._open: dict[bytes, LiveObject] = {}
         self.tasks = Tasks()
         """Plugins' own work, which ends while the peer beneath it still runs."""
@@ -45,9 +45,9 @@ class OpenObjects:
 
     def create(self, type: str, name: str) -> LiveObject:
         self._peer.membership.require("editor", "create objects")
-        kind = self._plugins.type(type)
+        kind = self.plugins.type(type)
         if kind is None:
-            known = ", ".join(sorted(each.type for each in self._plugins.types()))
+            known = ", ".join(sorted(each.type for each in self.plugins.types()))
             raise NotFound(f"There is no type of object called {type!r}. Choose from: {known}.")
         object_id = self._peer.host.random_bytes(12)
         self._considered.add(object_id)
@@ -81,9 +81,6 @@ class OpenObjects:
         obj.opened()
         return obj
 
-    def knows(self, type: str) -> bool:
-        return self._plugins.type(type) is not None
-
     def flush(self) -> None:
         for obj in list(self._open.values()):
             try:
@@ -106,7 +103,7 @@ class OpenObjects:
 
     def _make(self, object_id: bytes, document: LoroDoc, *, live: bool) -> LiveObject:
         listing = self._listing(object_id)
-        kind = self._plugins.type(listing.type)
+        kind = self.plugins.type(listing.type)
         version = kind.version if kind else listing.version
         binding = Binding(self._peer, object_id, document, version, live=live)
         return self._construct(kind or LiveObject, binding, listing.type, self.tasks)
@@ -139,14 +136,16 @@ class OpenObjects:
         return obj
 
     def _take_snapshot(self, log_id: bytes, snapshot: bytes) -> None:
-        if obj := self._open.get(log_id[:12]):
+        if obj := self._open.get(object_of(log_id)):
             obj._binding.merged.receive_snapshot(snapshot)
 
     def _catalog_changed(self, objects: Sequence[bytes]) -> None:
         for object_id in objects:
             if (obj := self._open.get(object_id)) and obj.name != self._names[object_id]:
                 self._names[object_id], writer = obj.name, self._listing(object_id).named[0]
-                obj._binding.announce("name", writer == self._peer.replica.writer, writer[:8])
+                obj._binding.announce(
+                    "name", writer == self._peer.replica.writer, member_of(writer)
+                )
 
     def _open_watchful(self, objects: Sequence[bytes]) -> None:
         kinds: dict[str, type[LiveObject] | None] = {}
@@ -155,7 +154,7 @@ class OpenObjects:
             if listing is None or object_id in self._considered:
                 continue
             if listing.type not in kinds:
-                kinds[listing.type] = self._plugins.type(listing.type)
+                kinds[listing.type] = self.plugins.type(listing.type)
             kind = kinds[listing.type]
             if not listing.trashed or (kind and kind.open_in_trash):
                 self._considered.add(object_id)

@@ -13,11 +13,11 @@ from live_objects import _limits as limits
 from live_objects._callbacks import log
 from live_objects._encoding import encode
 from live_objects._objects.object import LiveObject
-from live_objects._peer import LocalPeer
 from live_objects._plugin.registry import Plugins
 from live_objects._storage.entries import BULKY, flags_of, object_of
+from live_objects._storage.replica import Replica
 from live_objects._storage.store import Store
-from live_objects._sync.catalog import ObjectInfo
+from live_objects._sync.catalog import Catalog, ObjectInfo
 from live_objects._user_text import one_line
 
 from .open_objects import OpenObjects
@@ -35,7 +35,7 @@ class Hit:
     excerpt: str
 
 
-async def search(peer: LocalPeer, objects: OpenObjects, text: str) -> list[Hit]:
+async def search(replica: Replica, catalog: Catalog, objects: OpenObjects, text: str) -> list[Hit]:
     text = text[:1000].encode(errors="replace").decode()
     terms = re.findall(r"[^\W_]+", text)[:_WORDS]
     words = [term for term in terms if not _UNSPACED.search(term)]
@@ -43,10 +43,10 @@ async def search(peer: LocalPeer, objects: OpenObjects, text: str) -> list[Hit]:
     if not (words or pieces):
         return []
     objects.flush()
-    await _refresh(peer, objects)
-    listed = {object_id for object_id, listing in peer.catalog.items() if not listing.trashed}
-    found = await peer.disk.call(partial(_match, words=words, pieces=pieces, listed=listed))
-    return [Hit(peer.catalog.info(each), " ".join(excerpt.split())) for each, excerpt in found]
+    await _refresh(replica, catalog, objects)
+    listed = {object_id for object_id, listing in catalog.items() if not listing.trashed}
+    found = await replica.disk.call(partial(_match, words=words, pieces=pieces, listed=listed))
+    return [Hit(catalog.info(each), " ".join(excerpt.split())) for each, excerpt in found]
 
 
 def search_caveat(objects: Iterable[ObjectInfo], plugins: Plugins) -> str:
@@ -59,27 +59,27 @@ def search_caveat(objects: Iterable[ObjectInfo], plugins: Plugins) -> str:
     return f"{some} searched by name only, for want of a plugin: {lacking}."
 
 
-async def _refresh(peer: LocalPeer, objects: OpenObjects) -> None:
-    indexed = await peer.disk.call(
+async def _refresh(replica: Replica, catalog: Catalog, objects: OpenObjects) -> None:
+    indexed = await replica.disk.call(
         lambda store: dict(store.db.execute("SELECT object, state FROM indexed"))
     )
     held: dict[bytes, list[object]] = {}
-    for log_id, writers in sorted(peer.replica.holdings.log_ids.items()):
+    for log_id, writers in sorted(replica.holdings.log_ids.items()):
         if not flags_of(log_id) & BULKY:
             runs = sorted((writer, each.runs) for writer, each in writers.items())
             held.setdefault(object_of(log_id), []).append((log_id, runs))
     rows = []
-    for object_id, listing in peer.catalog.items():
-        known = objects.knows(listing.type)
+    for object_id, listing in catalog.items():
+        known = objects.plugins.type(listing.type) is not None
         about = _EDITION, listing.name, known, held.get(object_id)
         state = blake2b(encode(about), digest_size=16).digest()
         if not listing.trashed and indexed.get(object_id) != state:
             rows.append((object_id, state, listing.name, await _text_of(objects, object_id)))
         if len(rows) == _PER_COMMIT:
-            await peer.disk.call(partial(_index, rows=rows))
+            await replica.disk.call(partial(_index, rows=rows))
             rows = []
     if rows:
-        await peer.disk.call(partial(_index, rows=rows))
+        await replica.disk.call(partial(_index, rows=rows))
 
 
 async def _text_of(objects: OpenObjects, object_id: bytes) -> str:

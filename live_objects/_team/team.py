@@ -169,7 +169,7 @@ class Team(Administration):
 
     async def search(self, text: str) -> list[Hit]:
         """Objects whose name or text has words that start with each of these, best first."""
-        return await search(self._peer, self._objects, text)
+        return await search(self._peer.replica, self._peer.catalog, self._objects, text)
 
     @property
     def search_caveat(self) -> str:

@@ -144,7 +144,7 @@ class SimulatedTeam:
 
     async def start(self, index: int, *, rebooted: bool = False) -> Team:
         self._boots[index] += rebooted
-        self._teams[index] = await self._profiles[index]._start(None, 0, ())
+        self._teams[index] = await self._profiles[index]._open(None)
         return self._teams[index]
 
     async def stop(self, index: int) -> None:

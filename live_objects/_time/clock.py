@@ -21,7 +21,7 @@ from msgspec import structs
 from live_objects._callbacks import Signal, Tasks, Unsubscribe
 from live_objects._encoding import Packed, Rpc, encode
 from live_objects._network.sessions import PeerSessions, Unreachable
-from live_objects._storage.entries import BULKY, Entry, Signed, flags_of, member_of
+from live_objects._storage.entries import BULKY, Entry, Signed, flags_of, member_of, peer_of
 from live_objects._storage.replica import Replica, Route
 from transport.interface import PeerId
 
@@ -157,7 +157,7 @@ class Timekeeper:
     def remember(self, **changes: object) -> None:
         self._memory = memory = structs.replace(self._memory, **changes)
         memory = structs.replace(memory, reached=self.host.steady_s() + memory.ahead_s)
-        self._replica.disk.put_chore(NOTE, lambda store: store.save_note(NOTE, memory))
+        self._replica.disk.put_note(NOTE, memory)
 
     def _pass_lost_entries(self, last: Memory) -> None:
         """Teammates may hold entries that a power cut took here. No new offset may cover them."""
@@ -226,7 +226,9 @@ class Timekeeper:
         if moved_s > DRIFT_S or shift_s != self.shift_s:  # listeners may read a whole log again
             self.corrected.notify()
         if moved_s:
-            for peer in {entry.writer[8:] for entry in entries} & self._sessions.members.keys():
+            for peer in {
+                peer_of(entry.writer) for entry in entries
+            } & self._sessions.members.keys():
                 self._compare_soon(peer)
 
     def _reshift(self) -> None:

@@ -130,7 +130,7 @@ async def test_two_processes_on_one_laptop_mend_its_stamps_once(crew):
     await switch_off(crew, DAY)
     crew.step_clock(0, HOUR)
     window = await crew.start(0, rebooted=True)
-    script = await crew._profiles[0]._start(None, 0, ())
+    script = await crew._profiles[0]._open(None)
     (book := await window.get("Logbook")).lines.append("today")
     await asyncio.sleep(30)
     crew.step_clock(0, -HOUR)

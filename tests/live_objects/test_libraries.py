@@ -52,7 +52,9 @@ async def test_a_long_time_apart_is_merged_in_few_imports_and_keeps_undo(monkeyp
                 document.insert(0, key)
             await asyncio.sleep(1)
         calls, guarded = [], documents.guarded
-        monkeypatch.setattr(_crdt, "guarded", lambda *call: calls.append(call[0]) or guarded(*call))
+        monkeypatch.setattr(
+            documents, "guarded", lambda *call: calls.append(call[0]) or guarded(*call)
+        )
         crew.heal()
         await until(lambda: len(ours.text) == len(theirs.text) == 400)
         assert 0 < sum(call.__name__ == "import_" for call in calls) < 40

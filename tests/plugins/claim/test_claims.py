@@ -185,7 +185,7 @@ async def test_two_peers_on_one_profile_have_one_vote_and_a_copy_has_none(tmp_pa
         copy = crew._new_profile(())
         shutil.copytree(profile.home, copy.home, dirs_exist_ok=True)
         crew.partition([0, 1])
-        crew._teams[4] = await profile._start(None, 0, ())
+        crew._teams[4] = await profile._open(None)
         await crew.start(3)
         await until(lambda: all(len(crew[n].peers) == 2 for n in (2, 3, 4)))
         assert len({crew[n]._peer.consensus.acceptors.own for n in (2, 4)}) == 1

@@ -45,7 +45,7 @@ async def test_a_summary_follows_values_counts_members_once_and_forgets_who_left
             team.attributes.set("fuel", value)
         summary = crew[0].create("summary", "Fuel")
         summary.attribute = "fuel"
-        crew._teams[9] = await crew._profiles[2]._start(None, 0, ())  # a command beside a window
+        crew._teams[9] = await crew._profiles[2]._open(None)  # a command beside a window
         await crew.settle()
         await asyncio.sleep(4)
         assert await summary.fresh() == Figures(4, 3, 20, pytest.approx(50, rel=0.01), 80)
