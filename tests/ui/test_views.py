@@ -8,9 +8,9 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter, QPalette, QRegion
 from PySide6.QtWidgets import QApplication, QLabel, QStyleOptionGraphicsItem, QWidget
 
-from live_objects import MusterError
+from live_objects import MusterError, View
 from live_objects.testing import until
-from tests.ui.kit import pick, press
+from tests.ui.kit import PadView, pick, press
 from ui import kit, limits
 from ui.board.tile import TileItem, Zone
 from ui.launch import Launch
@@ -115,20 +115,13 @@ async def test_an_error_that_escapes_a_view_into_qt_is_traced_to_its_tile(user):
     assert sound.body.view
 
 
-async def test_a_change_of_theme_reaches_views_through_their_palette(user):
+async def test_a_change_of_theme_reaches_views_through_their_palette(user, plain_look_again):
     view = (await user.put("pad", "Pad", 0, 0)).body.view
-    app = QApplication.instance()
-    palette, font = app.palette(), app.font()
-    try:
-        for dark in (False, True, False):
-            kit.apply_theme(dark)
-            base = kit.colours["base"]
-            await until(lambda base=base: view.palette().color(QPalette.ColorRole.Base) == base)
-            assert (base.lightness() < 128) == dark
-    finally:
-        app.setStyleSheet("")
-        app.setPalette(palette)
-        app.setFont(font)
+    for dark in (False, True, False):
+        kit.apply_theme(dark)
+        base = kit.colours["base"]
+        await until(lambda base=base: view.palette().color(QPalette.ColorRole.Base) == base)
+        assert (base.lightness() < 128) == dark
 
 
 async def test_a_views_shortcut_works_in_its_own_tile_only_and_yields_to_typing(user):
@@ -184,3 +177,32 @@ def test_a_widget_in_a_tile_cannot_paint_over_its_neighbours(qapp):
         painter.setClipRegion(QRegion(0, 0, 20, 20) | QRegion(0, 50, 100, 40))  # as Qt's cache does
         proxy.paint(painter, option, None)
     assert [picture.pixelColor(10, y).name() == "#ff0000" for y in (10, 60)] == [False, True]
+
+
+async def test_show_as_offers_the_views_that_fit_a_types_port(user):
+    tile = await user.put("probe", "Probe", 100, 100)
+    menu = user.menu(tile)
+    views = next(action.menu() for action in menu.actions() if action.text() == "Show as")
+    assert [each.text() for each in views.actions()][:5] == [
+        "Probe",
+        "Plot",
+        "Readout",
+        "Gauge",
+        "Table",
+    ]
+    pick(menu, "Show as", "Readout")
+    await until(lambda: tile.look.view == "Readout" and tile.body.view)
+    assert not isinstance(tile.body.view, QLabel)
+
+
+async def test_a_view_that_declares_changes_draws_its_own_history(user):
+    tile = await user.put("pad", "Pad", 100, 100, text="north")
+    await until(tile.body.object.history)
+
+    def changes(then, before, version):
+        return QLabel(f"{version.member.name}: {then.fields['text']}")
+
+    tile.body.show_view(View("pad", "Line", PadView, changes=changes))
+    tile.body.view.tile.show_history()
+    dialog = await user.dialog(kit.HistoryDialog)
+    assert dialog.preview.view.text() == "Member 0: north"
