@@ -106,7 +106,7 @@ async def test_inputs_follow_wires_as_they_come_and_go(crew):
     first.weights.append(([2], ""))
     second.weights.append(([3], ""))
     sink.wire(second)
-    await crew.settle()
+    await until(lambda: len(heard) > 1)
     assert heard == [(first.id, 1), (second.id, 3)]
 
 
