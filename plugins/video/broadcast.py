@@ -102,7 +102,7 @@ class _Broadcast:
             self._sink.stopped.set()
             stop_heeding()
             session.go_off_air(self._run)
-            for thread in threads:
+            for thread in threads:  # real even in a simulation, where `offload` would block
                 await asyncio.to_thread(thread.join, _RELEASE_S)
         error = self._ended.result()
         if isinstance(error, av.FFmpegError):

@@ -67,6 +67,7 @@ class MapView(QWidget):
         for signal in (canvas.changed, canvas.resized, state.selected):
             signal.connect(self._outdate_bars)
         state.changed.connect(self._content_changed)
+        # Not a `kit.Throttle`, since its wait grows with the number of features.
         self._redraw = QTimer(self, singleShot=True)
         self._redraw.timeout.connect(self._features_changed)
         self._sources = {wire.source for wire in map.wires}
@@ -144,7 +145,8 @@ class MapView(QWidget):
 
     def _show_ages(self) -> None:
         if self._wired:
-            self._trackers_changed()
+            self.panel.contents.show_ages()
+            self.canvas.content_changed()
 
     def _refresh_bars(self) -> None:
         model, canvas = self._map, self.canvas

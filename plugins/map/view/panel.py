@@ -55,7 +55,7 @@ class Panel(FloatingCard):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
-            self.content_changed()
+            self.content_changed()  # features' own colours are made legible for each theme
 
     def _fit(self) -> None:
         room = self._canvas.size()
