@@ -9,7 +9,7 @@ from collections import UserDict
 from collections.abc import Callable, Coroutine, Mapping, MutableMapping
 from typing import Any, Self, TypeVar
 
-from live_objects._callbacks import Signal, Unsubscribe
+from live_objects._callbacks import Signal, Tasks, Unsubscribe
 from live_objects._objects.object import LiveObject
 from live_objects._plugin.declarations import Tile
 from live_objects._team.team import Team
@@ -24,7 +24,7 @@ class LoneTile(Tile):
     """
 
     def __init__(self, team: Team, private: Mapping[str, Any] | None = None) -> None:
-        self._team = team
+        self._team, self._tasks = team, Tasks()
         self._on_settings: Signal[[]] = Signal()
         self._on_visible: Signal[[bool]] = Signal()
         self._held: list[Callable[[], object]] = []
@@ -59,6 +59,7 @@ class LoneTile(Tile):
         self._on_visible.notify(visible)
 
     def close(self) -> None:
+        self._tasks.cancel()
         while self._held:
             self._held.pop()()
 
@@ -72,9 +73,7 @@ class LoneTile(Tile):
         self._held.append(unsubscribe)
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        task = self._team._peer.tasks.spawn(work)
-        self._held.append(task.cancel)
-        return task
+        return self._tasks.spawn(work)
 
     def notify(self, text: str) -> None:
         self.messages.append(text)

@@ -22,6 +22,7 @@ PINNED = Path(__file__).with_name("surface.txt")
 PAGE = ROOT / "docs/scripts.md"
 _MODULES = "live_objects", "live_objects.testing", "live_objects.wording", "ui.kit"
 _CALL = r"(?<!class )\b(\w+)\("
+_NOT_MEANT = {"Profile.plugins", "Team.flush", "Team.play", "Team.plugins"}  # words of other things
 _INTERNALS = "architecture", "papers", "performance", "storage", "transport"
 
 
@@ -41,6 +42,8 @@ def current(page=None):
         # A word anywhere in the manual's code counts, which errs on the side of keeping a name.
         words = {*re.findall(r"\w+", code), *(f"{n}()" for n in re.findall(_CALL, code))}
         shown |= {name: shape for name, shape in names.items() if name.split(".")[-1] in words}
+    for name in _NOT_MEANT:
+        shown.pop(f"live_objects.{name}", None)
     return found | shown, shown
 
 

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 from muster_countdown import Countdown, plugin
+from PySide6.QtWidgets import QComboBox, QLabel
 
 pytestmark = pytest.mark.crew(3, plugins=[plugin], clock_offsets={1: 420})
 
@@ -43,6 +44,17 @@ async def test_a_rule_matches_t_zero_by_its_kind(crew):
     countdown.set_running(True)
     await asyncio.sleep(20)
     assert ["T-zero" in match.text for match in rule.matches] == [True]
+
+
+async def test_a_rules_form_lists_the_events_or_says_that_the_plugin_is_missing(crew, show):
+    await crew.join(without=["countdown"])
+    countdown = crew[0].create(Countdown, "Launch")
+    (rule := crew[0].create("rule", "Lift-off")).wire(countdown)
+    await crew.settle()
+    ours, theirs = show(rule), show(await crew[3].get("Lift-off"))
+    await asyncio.sleep(2)
+    assert any(box.findText("T-zero") > 0 for box in ours.findChildren(QComboBox))
+    assert any("plugin" in label.text() for label in theirs.findChildren(QLabel))
 
 
 async def test_it_prints_its_holds(crew):
