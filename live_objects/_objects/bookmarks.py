@@ -120,7 +120,7 @@ class Bookmarks(Part):
         mark = self._moved(placed).value
         size, left, heads = _DIGEST_BYTES, mark.rows, mark.heads or {}
         old = {mark.events[at : at + size] for at in range(0, len(mark.events), size)}
-        progress = _Progress(self, placed, heads, at_rest)
+        progress = _Progress(heads, self._binding.replica.writer, at_rest, self._mover(placed))
         tracks: dict[object, Any] = {}  # each goes on from where it was
         unread = {} if port == "positions" else heads
         async with aclosing(source.read(port, follow, after=unread)) as batches:
@@ -149,7 +149,7 @@ class Bookmarks(Part):
 
     def _log_id_of(self, source: LiveObject) -> bytes:
         """That of its bulky log, if it has just one."""
-        key, log_ids = source._binding.id, self._binding.replica.holdings.log_ids
+        key, log_ids = bytes.fromhex(source.id), self._binding.replica.holdings.log_ids
         bulky = [
             log_id for log_id in log_ids if object_of(log_id) == key and flags_of(log_id) & BULKY
         ]
@@ -191,36 +191,43 @@ class Bookmarks(Part):
         moves = [record for record in self._in_order() if record.value.moves == placed.id]
         return max([placed, *moves], key=lambda each: sum((each.value.heads or {}).values()))
 
+    def _mover(self, placed: Record[_Bookmark]) -> Callable[[dict[bytes, int]], None]:
+        """What moves a bookmark up, unless a teammate has since it was last called."""
+        last_move = self._moved(placed).id
+
+        def move(heads: dict[bytes, int]) -> None:
+            nonlocal last_move
+            if self._moved(placed).id == last_move:
+                source, purpose = placed.value.source, placed.value.purpose
+                with suppress(MusterError):  # it only saves time
+                    self._write(_Bookmark(source, purpose, heads=heads, moves=placed.id))
+            last_move = self._moved(placed).id
+
+        return move
+
 
 class _Progress:
-    """How far one follower has read a log. It moves the bookmark up, unless a teammate has."""
+    """How far one follower has read a log. Now and then it moves the bookmark up."""
 
     def __init__(
         self,
-        bookmarks: Bookmarks,
-        placed: Record[_Bookmark],
         heads: dict[bytes, int],
+        own_writer: bytes,
         at_rest: Callable[[], bool] | None,
+        move: Callable[[dict[bytes, int]], None],
     ) -> None:
-        self._bookmarks, self._placed, self._at_rest = bookmarks, placed, at_rest
+        self._at_rest, self._move = at_rest, move
         self._heads, self._newest, self._cost = dict(heads), (0, b"", 0, 0), 0.0
-        self._last_move = bookmarks._moved(placed).id
         # Each peer has its own stride, so that they do not all write at once.
-        self._stride = STRIDE_BATCHES * (
-            1 + _digest(bookmarks._binding.replica.writer.hex())[0] / 512
-        )
+        self._stride = STRIDE_BATCHES * (1 + _digest(own_writer.hex())[0] / 512)
 
     def reach(self, origin: Record[Any], rows: int) -> None:
         """It moves only to just before the newest entry, which a silence is named after."""
         _, writer, seq, at = origin.order
         due = self._cost >= self._stride and at == 0 and origin.order > self._newest
         if due and self._at_rest and self._at_rest():
-            bookmarks, placed, self._cost = self._bookmarks, self._placed, 0.0
-            if bookmarks._moved(placed).id == self._last_move:
-                source, purpose = placed.value.source, placed.value.purpose
-                with suppress(MusterError):  # it only saves time
-                    bookmarks._write(_Bookmark(source, purpose, heads=self._heads, moves=placed.id))
-            self._last_move = bookmarks._moved(placed).id
+            self._cost = 0.0
+            self._move(self._heads)
         self._heads[writer], self._newest = seq, max(self._newest, origin.order)
         self._cost += 1 + rows / _ROWS_A_BATCH
 

@@ -119,7 +119,9 @@ def _heading(record: Record[Batch]) -> Series:
     named = {
         each.name[: limits.NAME_CHARS]: each for each in record.value.columns[: limits.COLUMNS]
     }
-    columns = {name: () if each.numbers else [] for name, each in named.items()}
+    columns: dict[str, Sequence[str]] = {
+        name: () if each.numbers else [] for name, each in named.items()
+    }
     units = {name: each.unit[: limits.UNIT_CHARS] for name, each in named.items()}
     sender = Provenance(record.member.id, record.value.device[: limits.NAME_CHARS])
     return Series((), columns, units, provenance=sender)
