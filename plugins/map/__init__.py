@@ -40,7 +40,7 @@ plugin = Plugin(
         Reader(
             "map",
             "GPX, KML or GeoJSON",
-            "plugins.map.formats.reading:read_features",
+            "plugins.map.reading:read_features",
             suffixes=_SUFFIXES,
             fits=_fits_features,
             options=[ENCODING],
@@ -48,13 +48,13 @@ plugin = Plugin(
         Reader(
             "map",
             "MBTiles base map",
-            "plugins.map.formats.reading:read_base_map",
+            "plugins.map.reading:read_base_map",
             suffixes=(".mbtiles",),
             fits=_fits_base_map,
         ),
     ],
     writers=[
-        Writer("map", "geojson", ".geojson", "plugins.map.formats.writing:write_geojson"),
-        Writer("map", "gpx", ".gpx", "plugins.map.formats.writing:write_gpx"),
+        Writer("map", "geojson", ".geojson", "plugins.map.writing:write_geojson"),
+        Writer("map", "gpx", ".gpx", "plugins.map.writing:write_gpx"),
     ],
 )

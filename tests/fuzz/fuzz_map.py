@@ -18,8 +18,8 @@ with atheris.instrument_imports(include=["plugins.map"]):
     from plugins.map import coordinates, shapes
     from plugins.map.formats import geojson, gpx
     from plugins.map.formats.mbtiles import TileFile
-    from plugins.map.formats.reading import parse_features
     from plugins.map.geodesy import Point, on_earth
+    from plugins.map.reading import parse_features
 
 
 def export(features):

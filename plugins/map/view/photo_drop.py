@@ -4,10 +4,10 @@ from pathlib import Path
 
 from live_objects import MusterError, wording
 from plugins.map.features import Feature
-from plugins.map.formats.reading import parse_photo
 from plugins.map.geodesy import Point, distance_m
 from plugins.map.geotags import read_geotag
 from plugins.map.pictures import read_photo
+from plugins.map.reading import parse_photo
 from plugins.map.units import length_text
 from plugins.map.view.canvas import MapCanvas
 from plugins.map.view.state import MapViewState

@@ -9,7 +9,7 @@ import pytest
 from live_objects import LimitExceeded, MusterError
 from plugins.map import Point, limits
 from plugins.map.formats import geojson, gpx
-from plugins.map.formats.reading import parse_features
+from plugins.map.reading import parse_features
 
 GPX = """<?xml version="1.0" encoding="UTF-8"?>
 <gpx version="1.1" xmlns="http://www.topografix.com/GPX/1/1">

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QToolButton
 
 from live_objects.testing import until
 from plugins.map import format_place
-from plugins.map.formats.reading import parse_features
 from plugins.map.geodesy import distance_m
+from plugins.map.reading import parse_features
 from plugins.map.view.bars import EmptyCard
 from plugins.map.view.tools import DrawArea, DrawLine, Measure
 from plugins.map.view.tracker_layer import age_text
