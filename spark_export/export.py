@@ -27,7 +27,7 @@ from spark_export.errors import AnalysisError
 from spark_export.parts import Parts
 from spark_export.pseudonyms import Pseudonyms, Row
 from spark_export.rows import exportable
-from spark_export.sample_rows import Origin, SampleRows, Source
+from spark_export.sample_rows import Origin, SampleRows, SampleSource
 from spark_export.schema import EXPORT, SCHEMAS, VERSION
 
 # On a shared drive, another laptop's process ids mean nothing here.
@@ -102,7 +102,12 @@ class Export:
                 self._flush(table)
 
     def add_samples(
-        self, origin: Origin, time: Any, columns: Mapping[str, Any], relative: bool, source: Source
+        self,
+        origin: Origin,
+        time: Any,
+        columns: Mapping[str, Any],
+        relative: bool,
+        source: SampleSource,
     ) -> None:
         """Adds a batch of a feed. Give the batches of one entry in turn."""
         if source.run:  # its id may be made of anything, such as an address

@@ -36,7 +36,7 @@ class Origin(NamedTuple):
     """How far that clock had been set since the session began."""
 
 
-class Source(NamedTuple):
+class SampleSource(NamedTuple):
     """What a batch says of its own rows."""
 
     device: str = ""
@@ -54,7 +54,12 @@ class SampleRows:
         self._earlier: list[NDArray[np.int64]] = []
 
     def add(
-        self, origin: Origin, time: Any, columns: Mapping[str, Any], relative: bool, source: Source
+        self,
+        origin: Origin,
+        time: Any,
+        columns: Mapping[str, Any],
+        relative: bool,
+        source: SampleSource,
     ) -> None:
         """Give the batches of one entry in turn."""
         seconds = np.nan_to_num(np.asarray(time, dtype=np.float64))

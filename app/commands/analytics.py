@@ -82,7 +82,7 @@ async def export_logs(
     from live_objects._front_end import LogRows
     from spark_export.coverage import gaps_in_logs
     from spark_export.export import Export
-    from spark_export.sample_rows import Origin, Source
+    from spark_export.sample_rows import Origin, SampleSource
 
     log = LogRows(team)
     choices = {"content": content, "pseudonyms": pseudonyms, "positions": positions}
@@ -93,7 +93,7 @@ async def export_logs(
                 out.add(table, [row])
             async for origin, batch in log.samples.read(hidden):
                 whose = batch.provenance
-                source = Source(whose.device, whose.run, batch.units, whose.taken is not None)
+                source = SampleSource(whose.device, whose.run, batch.units, whose.taken is not None)
                 out.add_samples(Origin(**origin), batch.time, batch.columns, batch.relative, source)
             out.add("holdings", log.samples.holdings)
             out.add("names", log.names())

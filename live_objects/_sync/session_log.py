@@ -39,7 +39,7 @@ _WAKING_S = 10.0  # for this long afterwards, a silent teammate may be our own d
 Event = Literal["start", "stop", "up", "down", "left", "slept"]
 
 
-class Arrival(Packed, frozen=True):
+class DeliveredRun(Packed, frozen=True):
     """A run of one writer's entries that arrived together."""
 
     log_id: Id16
@@ -76,7 +76,7 @@ class SessionPage(Packed, frozen=True):
     """The body of an entry in `LOG_ID`."""
 
     version: Count
-    deliveries: list[Arrival]
+    deliveries: list[DeliveredRun]
     sightings: list[Sighting]
     links: list[LinkReading]
     began: Count | None = None
@@ -134,7 +134,7 @@ class SessionLog:
                 first,
             ):
                 first = rows.pop().first
-            rows.append(Arrival(entry.log_id, entry.writer, first, entry.seq, now, route))
+            rows.append(DeliveredRun(entry.log_id, entry.writer, first, entry.seq, now, route))
         if len(rows) >= _ROWS_PER_PAGE:
             self._replica.draft(self.write, edit=False)
 

@@ -172,6 +172,15 @@ def test_the_table_of_papers_points_at_code_that_exists():
     assert [path for path in paths if not path.exists()] == []
 
 
+def test_the_architecture_names_files_that_exist():
+    names = re.findall(
+        r"`(\w+/[\w/]*(?:\.py)?)`", (ROOT / "docs/architecture.md").read_text("utf-8")
+    )
+    paths = [ROOT / "live_objects" / name if name[0] == "_" else ROOT / name for name in names]
+    assert len(paths) > 40
+    assert [path for path in paths if not path.exists()] == []
+
+
 def test_every_link_between_pages_leads_somewhere():
     def headings(page):
         titles = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spark_export.export import Export
-from spark_export.sample_rows import Origin, Source
+from spark_export.sample_rows import Origin, SampleSource
 
 TEAM = "awkward"
 NOON_S = 1_790_000_000
@@ -139,7 +139,11 @@ def _publish(out, feed, session, sequence, at, times, relative=True, **columns):
     member, _, _, clock, _ = SESSIONS[session]
     origin = Origin(feed, session, member, sequence, round((NOON_S + at + clock) * 1e6))
     out.add_samples(
-        origin, times, columns or {"x": np.ones(len(times))}, relative, Source(live=not relative)
+        origin,
+        times,
+        columns or {"x": np.ones(len(times))},
+        relative,
+        SampleSource(live=not relative),
     )
 
 

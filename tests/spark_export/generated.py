@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spark_export.parts import Parts
-from spark_export.sample_rows import Origin, SampleRows, Source
+from spark_export.sample_rows import Origin, SampleRows, SampleSource
 from spark_export.schema import EXPORT, SCHEMAS, VERSION
 
 TEAM = "Ridge search"
@@ -231,7 +231,7 @@ class _Exercise:
             some = slice(first, first + per_entry)
             published = round((self.start + at[some][-1] + 0.01 + CLOCKS_S[who]) * 1e6)
             values = {name: each[some] for name, each in columns.items()}
-            origin, source = Origin(*ids, sequence, published), Source(units=units, live=True)
+            origin, source = Origin(*ids, sequence, published), SampleSource(units=units, live=True)
             rows.add(origin, self.start + fast_s + at[some], values, False, source)
             if rows.waiting >= 100_000 or first + per_entry >= len(at):
                 self.parts["samples"].stage(rows.take())

@@ -19,7 +19,7 @@ from live_objects.testing import SimulatedTeam, until
 from spark_export import AnalysisError, limits
 from spark_export.coverage import gaps_in_logs
 from spark_export.export import Export
-from spark_export.sample_rows import Origin, SampleRows, Source
+from spark_export.sample_rows import Origin, SampleRows, SampleSource
 from spark_export.schema import SCHEMAS
 
 NOON = 1_780_000_000_000_000
@@ -149,7 +149,7 @@ def test_pseudonyms_hide_channels_and_paths_but_keep_what_the_tables_need(tmp_pa
         writer.add("actions", [action("a", details=details | {"bytes": 5})])
         writer.add("actions", [action("b", details={"re": details["id"]})])
         writer.add_samples(
-            ENTRY, [1], {"radio/pulse": np.ones(1), "lat": np.ones(1)}, True, Source()
+            ENTRY, [1], {"radio/pulse": np.ones(1), "lat": np.ones(1)}, True, SampleSource()
         )
         feed = {"kind": "object", "id": "o", "type": "feed", "units": {"radio/pulse": "bpm"}}
         writer.add("names", [feed])
@@ -199,8 +199,8 @@ def test_absurd_numbers_are_bounded(tmp_path):
 def test_samples_keep_numbers_and_drop_text_and_missing_values(tmp_path):
     columns = {"thrust": np.array([1.5, np.nan]), "note": ["go", None], "stage": np.array([1, 2])}
     with Export(tmp_path, "team", "exporter") as writer:
-        writer.add_samples(ENTRY, [0.001, 0.002], columns, True, Source())
-        writer.add_samples(ENTRY, [0.003], {"note": ["only text"]}, True, Source())
+        writer.add_samples(ENTRY, [0.001, 0.002], columns, True, SampleSource())
+        writer.add_samples(ENTRY, [0.003], {"note": ["only text"]}, True, SampleSource())
     found = [(row["time"].microsecond, dict(row["readings"])) for row in rows(tmp_path, "samples")]
     assert found == [(1000, {"thrust": 1.5, "stage": 1}), (2000, {"stage": 2}), (3000, {})]
 
@@ -218,7 +218,7 @@ def test_two_writers_samples_with_equal_times_are_each_exported_once(tmp_path_fa
                     origin = ENTRY._replace(session="ab"[number % 2], sequence=number // 2)
                     for _ in range(2 if early or everything else 0):
                         writer.add_samples(
-                            origin, times, {"x": np.full(len(times), number)}, True, Source()
+                            origin, times, {"x": np.full(len(times), number)}, True, SampleSource()
                         )
                         expected += [number] * len(times) * everything
     assert sorted(row["readings"][0][1] for row in rows(folder, "samples")) == expected
@@ -227,7 +227,7 @@ def test_two_writers_samples_with_equal_times_are_each_exported_once(tmp_path_fa
 def test_a_long_computed_feed_compares_each_batch_with_few_others():
     samples = SampleRows({"team": "team", "schema_version": 1})
     for number in range(300):
-        samples.add(ENTRY._replace(sequence=0), [number % 100], {}, True, Source())
+        samples.add(ENTRY._replace(sequence=0), [number % 100], {}, True, SampleSource())
     assert len(samples._earlier) < 10
     assert samples.take()["repeat"].to_pylist() == [number // 100 for number in range(300)]
 

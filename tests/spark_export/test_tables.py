@@ -2,7 +2,7 @@ import pytest
 
 from spark_export import AnalysisError, Tables, read_log
 from spark_export.export import Export
-from spark_export.sample_rows import Origin, Source
+from spark_export.sample_rows import Origin, SampleSource
 from spark_export.tables import sample_blocks, samples
 from tests.spark_export import awkward, reference
 
@@ -140,7 +140,7 @@ def test_computed_rows_fall_in_their_own_exercise_and_keep_their_times(spark, tm
     noon, day = awkward.NOON_S, awkward.DAY_S
     with Export(tmp_path, "t", "s") as out:
         made = Origin("derived", "s", "m", 0, noon * 10**6)
-        out.add_samples(made, [5, noon + 1, noon + day], {}, False, Source())
+        out.add_samples(made, [5, noon + 1, noon + day], {}, False, SampleSource())
     sessions = spark.sql(
         "SELECT 't' team, 's' session, 'm' member, 'M' member_name,"
         " 420d clock_offset_s, 0d uncertainty_s"
