@@ -9,8 +9,9 @@ plugin = Plugin(
     types=[Alerts],
     views=[View("alert", "Alerts", "plugins.alert.view.tile:AlertsView")],
     writers=[
-        Writer("alert", "text", ".txt", "plugins.alert.files:write_text"),
-        Writer("alert", "csv", ".csv", "plugins.alert.files:write_csv"),
+        # Every second, since nothing is written when an alert's time runs out.
+        Writer.rows("alert", "text", ".txt", "plugins.alert.files:lines", every_s=1),
+        Writer.csv("alert", "plugins.alert.files:rows", every_s=1),
     ],
 )
 

@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from live_objects import Notice
-from plugins.alert import limits, wording
+from live_objects import Notice, wording
+from plugins.alert import limits
 from plugins.alert.audience import obstacle
 from plugins.alert.ledger import Alert, AlertLedger
 from plugins.alert.records import SEVERITIES, Kind
+from plugins.alert.wording import circumstances, headline, provenance
 
 _RANKS = {name: level for level, name in SEVERITIES.items()}
 
@@ -47,8 +48,8 @@ class AlertBanners:
             # Another id on escalation, so that it rings again.
             f"{self._about}/{alert.id}/{'escalated' if alert.escalated else 'sent'}",
             self._about,
-            wording.headline(alert),
-            wording.circumstances(alert),
+            headline(alert),
+            circumstances(alert),
             "notice" if in_hand else level,
             {"Acknowledge": partial(self._acknowledge_alike, alert)},
             silent=in_hand,
@@ -92,8 +93,8 @@ class AlertBanners:
         return Notice(
             f"{self._about}/{alert.id}/{kind}",
             self._about,
-            f"{title}: {wording.headline(alert)}",
-            f"{wording.provenance(alert)} · {why}",
+            f"{title}: {headline(alert)}",
+            f"{provenance(alert)} · {why}",
             actions={"Dismiss": partial(self._mark, alert, kind)},
         )
 

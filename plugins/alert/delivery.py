@@ -6,9 +6,8 @@ from an alert's age on the team's clock, so none is put off by a restart or a sl
 
 import asyncio
 import math
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
 
 from live_objects import LiveObject, MusterError, Notice
 from plugins.alert import limits
@@ -18,7 +17,7 @@ from plugins.alert.ledger import Alert, AlertLedger
 from plugins.alert.records import Kind
 
 
-class Dispatcher:
+class AlertDispatcher:
     def __init__(
         self,
         owner: LiveObject,
@@ -34,7 +33,6 @@ class Dispatcher:
         self._touched: dict[str, Alert] = {}
         self._due: dict[Alert, float] = {}  # when to look at each again, on the team's clock
         self._marking: set[tuple[str, str]] = set()
-        self._tasks: set[asyncio.Task[None]] = set()
         self._wake = asyncio.Event()
 
     def touch(self, alerts: Iterable[Alert]) -> None:
@@ -52,28 +50,20 @@ class Dispatcher:
         return [alert for alert in own if alert.record and alert.record.age_s < within_s]
 
     async def run(self) -> None:
-        team = self._team
-        stops = [
-            team.subscribe(lambda topic: self.touch_watched() if topic == "members" else None),
-            team.attributes.subscribe(self.touch_watched),
-            team.clock.subscribe(lambda: self.touch(self._ledger.in_order())),
-        ]
-        try:
-            while True:
-                timer = self._spawn(self._touch_when_due()) if self._due else None
-                await self._wake.wait()
-                self._wake.clear()
-                if timer:
-                    timer.cancel()
-                if self._unsettled:
-                    self._spawn(self._settle(self._unsettled))
-                self._unsettled = []
-                self._show()
-        finally:
-            for stop in stops:
-                stop()
-            for task in self._tasks:
-                task.cancel()
+        team, hold = self._team, self._owner.hold
+        hold(team.subscribe(lambda topic: self.touch_watched() if topic == "members" else None))
+        hold(team.attributes.subscribe(self.touch_watched))
+        hold(team.clock.subscribe(lambda: self.touch(self._ledger.in_order())))
+        while True:
+            timer = self._owner.spawn(self._touch_when_due()) if self._due else None
+            await self._wake.wait()
+            self._wake.clear()
+            if timer:
+                timer.cancel()
+            if self._unsettled:
+                self._owner.spawn(self._settle(self._unsettled))
+            self._unsettled = []
+            self._show()
 
     def review_all(self) -> None:
         """For a peer that has caught up: show every open alert now."""
@@ -86,11 +76,6 @@ class Dispatcher:
         touched, self._touched = self._touched, {}
         follow_ups = {key: each for key, each in self._watched.items() if each.re}
         self._banners.show({a: self._review(a) for a in (touched | follow_ups).values()})
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        self._tasks.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._tasks.discard)
-        return task
 
     def touch_watched(self, *_: object) -> None:
         self.touch(list(self._watched.values()))
@@ -157,7 +142,7 @@ class Dispatcher:
 
         if needed(alert) and (alert.id, kind) not in self._marking:
             self._marking.add((alert.id, kind))
-            self._spawn(mark())
+            self._owner.spawn(mark())
 
 
 def _needs_escalating(alert: Alert) -> bool:

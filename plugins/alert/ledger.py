@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from live_objects import Event, Member, Record, Team
+from live_objects import Event, Member, Record, Team, wording
 from plugins.alert import limits
 from plugins.alert.records import OLD_LIFETIME_S, Interests, Kind, Mark, Sent, Terms
 
@@ -18,7 +18,6 @@ AUTOMATIC = "auto"
 """Begins the id of an alert from a wired object. A member's alerts begin with its own id."""
 FLOOD = "flood"
 """The subject of the alert that stands for those over the limit."""
-_LAST_TIME = 32_503_680_000  # the year 3000, which every platform can turn into a date
 
 
 @dataclass(eq=False)
@@ -60,11 +59,11 @@ class Alert:
     @property
     def time(self) -> float:
         """When it was sent, or when its event happened, on the team's clock."""
-        return _plausible(self.record.time - self.record.value.late_s if self.record else 0.0)
+        return self.record.time - self.record.value.late_s if self.record else 0.0
 
     @property
     def last_repeated(self) -> float:
-        return _plausible(max((each.time for each in self.repeated_by.values()), default=0.0))
+        return max((each.time for each in self.repeated_by.values()), default=0.0)
 
     @property
     def age_s(self) -> float:
@@ -114,7 +113,7 @@ class Alert:
     def later_words(self) -> list[str]:
         """What its repeats said, oldest first, leaving out each that said the same as the last."""
         records = sorted(self.repeated_by.values(), key=lambda record: record.order)
-        said = [self.text, *(one_line(each.value.text) for each in records if each.value.text)]
+        said = [self.text, *(_tidy(each.value.text) for each in records if each.value.text)]
         return [words for before, words in pairwise(said) if words != before]
 
     @property
@@ -224,11 +223,11 @@ class AlertLedger:
                 self.alerts[sent.id] = self._early.pop(sent.id)
             elif alert.record.order <= record.order:
                 continue  # another peer raised it too
-            alert.text, alert.terms, alert.re = one_line(sent.text), sent.terms, sent.re
+            alert.text, alert.terms, alert.re = _tidy(sent.text), sent.terms, sent.re
             if not (sent.stands or sent.terms.lifetime_s):
                 alert.terms = replace(sent.terms, lifetime_s=OLD_LIFETIME_S)
             alert.sender, alert.source = (None, sent.source) if automatic else (record.member, "")
-            alert.audience, alert.source_name = frozenset(sent.audience), one_line(sent.source_name)
+            alert.audience, alert.source_name = frozenset(sent.audience), _tidy(sent.source_name)
             alert.subject, alert.record = sent.subject, record
             changed.append(alert)
         return changed
@@ -271,10 +270,5 @@ def id_for(source: str, event: Event) -> str:
     return AUTOMATIC + digest(source, event.id)
 
 
-def _plausible(time: float) -> float:
-    return time if 0 <= time < _LAST_TIME else 0.0
-
-
-def one_line(text: str) -> str:
-    """With nothing in it that a terminal would obey."""
-    return " ".join("".join(c if c.isprintable() or c == "\u200d" else " " for c in text).split())
+def _tidy(text: str) -> str:
+    return " ".join(wording.one_line(text).split())

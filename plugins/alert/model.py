@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import math
-import secrets
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
+from msgspec import Meta
 
 from live_objects import (
     Bookmarks,
@@ -22,12 +22,13 @@ from live_objects import (
     MusterError,
     NotAllowed,
     Record,
+    Value,
 )
 from plugins.alert import limits, selectors
 from plugins.alert.audience import obstacle
 from plugins.alert.banners import AlertBanners
 from plugins.alert.battery import report_battery
-from plugins.alert.delivery import Dispatcher
+from plugins.alert.delivery import AlertDispatcher
 from plugins.alert.ledger import FLOOD, Alert, AlertLedger, digest, id_for, name_of
 from plugins.alert.records import OLD_LIFETIME_S, Interests, Kind, Mark, Sent, Terms
 from plugins.alert.sources import Listener
@@ -60,13 +61,18 @@ class Alerts(
     interests = Log(Interests, role="viewer")
     settings = Map()
     bookmarks = Bookmarks()
+    repeat_s = Value(Annotated[float, Meta(ge=0, le=limits.LIFETIME_S)], default=limits.REPEAT_S)
+    """For this long, the same alert from the same sender is counted and not sent."""
     accepts = ("events",)
     open_in_trash = True
 
     def opened(self) -> None:
         ledger, mark, repeat_s = AlertLedger(self.team), self._mark, lambda: self.repeat_s
         banners = AlertBanners(self.id, ledger, mark, self.acknowledge, repeat_s)
-        self._ledger, self._delivery = ledger, Dispatcher(self, ledger, banners, mark, repeat_s)
+        self._ledger, self._delivery = (
+            ledger,
+            AlertDispatcher(self, ledger, banners, mark, repeat_s),
+        )
         _follow(self.marks, partial(self._learn_marks, by_editors=False))
         _follow(self.closings, partial(self._learn_marks, by_editors=True))
         _follow(self.interests, self._ledger.learn_interests)
@@ -75,12 +81,11 @@ class Alerts(
 
     async def run(self) -> None:
         self.interests.subscribe(self._delivery.touch_watched)
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._delivery.run())
-            tasks.create_task(Listener(self, self._ledger, self.bookmarks, self._act_on).run())
-            await asyncio.sleep(_BRIEF_S)
-            selectors.parser()  # now, or the first alert would wait for it
-            await report_battery(self.team)
+        self.spawn(self._delivery.run())
+        self.spawn(Listener(self, self._ledger, self.bookmarks, self._act_on).run())
+        await asyncio.sleep(_BRIEF_S)
+        selectors.parser()  # now, or the first alert would wait for it
+        await report_battery(self.team)
 
     async def post_notices(self) -> None:
         self._delivery.review_all()
@@ -176,19 +181,6 @@ class Alerts(
         except msgspec.ValidationError:
             return Terms()
 
-    @property
-    def repeat_s(self) -> float:
-        """For this long, the same alert from the same sender is counted and not sent."""
-        seconds = self.settings.get("repeat_s")
-        sound = isinstance(seconds, int | float) and 0 <= seconds <= limits.LIFETIME_S
-        return float(seconds) if sound else limits.REPEAT_S  # type: ignore[arg-type]
-
-    @repeat_s.setter
-    def repeat_s(self, seconds: float) -> None:
-        if not 0 <= seconds <= limits.LIFETIME_S:
-            raise MusterError("Repeats can be held back for up to a week.")
-        self.settings["repeat_s"] = float(seconds)
-
     # Receiving
 
     def acknowledge(self, alert: Alert) -> None:
@@ -255,7 +247,7 @@ class Alerts(
             raise LimitExceeded(f"An alert holds at most {limits.TEXT_CHARS} characters.")
         me = self.team.me
         subject = digest(text.casefold(), terms.to, terms.topic, str(terms.severity), re)
-        sent = Sent(me.id + secrets.token_hex(8), text, terms, re=re, subject=subject)
+        sent = Sent(me.id + self.new_id(), text, terms, re=re, subject=subject)
         repeated = self._repeated(me.id, subject, terms)
         if not repeated and len(self._delivery.recent(me.id, 60)) >= limits.PER_MINUTE:
             raise LimitExceeded(f"You can send {limits.PER_MINUTE} alerts a minute. Wait a little.")

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import aclosing, suppress
 from functools import partial
 
-from live_objects import Bookmarks, Change, Event, LiveObject, MusterError, Notice, Wire
-from plugins.alert import limits, wording
+from live_objects import Bookmarks, Change, Event, LiveObject, MusterError, Notice, Wire, wording
+from plugins.alert import limits
 from plugins.alert.ledger import AlertLedger, id_for, name_of
 
 log = logging.getLogger(__name__)
@@ -29,39 +29,24 @@ class Listener:
         """`act` raises or closes the alert for an event of a source."""
         self._owner, self._team, self._ledger = owner, owner.team, ledger
         self._bookmarks, self._act = bookmarks, act
+        self._followed: set[str] = set()
+        self._wired_here: set[str] = set()
 
     async def run(self) -> None:
-        following: dict[str, asyncio.Task[None]] = {}
-        changed, wired_here = asyncio.Event(), False
+        self._owner.hold(self._owner.subscribe(self._hear))
+        await self._owner.follow_wires(self._follow, self._wanted)
 
-        def hear(change: Change) -> None:
-            nonlocal wired_here
-            if change.part == "wires":
-                wired_here |= change.local
-                changed.set()
+    def _hear(self, change: Change) -> None:
+        if change.part == "wires" and change.local:
+            self._wired_here = {wire.source for wire in self._owner.wires} - self._followed
 
-        stops = [
-            self._owner.subscribe(hear),
-            self._team.subscribe(lambda topic: changed.set() if topic != "saving" else None),
-        ]
-        try:
-            async with asyncio.TaskGroup() as tasks:
-                while True:
-                    changed.clear()
-                    wires = self._owner.wires if self._owner.writable else []
-                    wanted = [wire.source for wire in wires[: limits.SOURCES]]
-                    self._tell_of_surplus()
-                    for source in following.keys() - set(wanted):
-                        following.pop(source).cancel()
-                        self._bookmarks.keep_only(wanted)
-                    for source in wanted:
-                        if source not in following:
-                            following[source] = tasks.create_task(self._follow(source, wired_here))
-                    wired_here = False
-                    await changed.wait()
-        finally:
-            for stop in stops:
-                stop()
+    def _wanted(self) -> list[Wire]:
+        self._tell_of_surplus()
+        wires = self._owner.wires[: limits.SOURCES] if self._owner.writable else []
+        before, self._followed = self._followed, {wire.source for wire in wires}
+        if before - self._followed:
+            self._bookmarks.keep_only(self._followed)
+        return wires
 
     def _tell_of_surplus(self) -> None:
         """Teammates who were apart can together wire in more than the limit."""
@@ -73,7 +58,9 @@ class Listener:
         else:
             self._team.notices.withdraw(key)
 
-    async def _follow(self, source_id: str, wired_here: bool) -> None:
+    async def _follow(self, wire: Wire) -> None:
+        source_id, wired_here = wire.source, wire.source in self._wired_here
+        self._wired_here.discard(source_id)
         try:
             while True:
                 # This laptop may lack the source's plugin, or room on its disk. Teammates carry on.

@@ -1,12 +1,7 @@
 """An alert's circumstances in words, for banners, tiles and `muster cat`."""
 
-from datetime import UTC, datetime
-
+from live_objects import wording
 from plugins.alert.ledger import FLOOD, Alert
-
-
-def local_time(alert: Alert) -> datetime:
-    return datetime.fromtimestamp(alert.time, UTC).astimezone()
 
 
 def headline(alert: Alert) -> str:
@@ -24,7 +19,7 @@ def provenance(alert: Alert) -> str:
     # With the day, since a banner is not reworded at midnight, and may stand for weeks.
     parts = [
         "Escalated" if alert.escalated else "",
-        f"{alert.sender_name}, {local_time(alert):%d %b %H:%M:%S}",
+        f"{alert.sender_name}, {wording.local_time(alert.time):%d %b %H:%M:%S}",
         f"follows “{original.text[:40]}”" if original else "",
         _repeats(alert) if alert.repeats else "",
         "reached none of its audience, so everybody is told" if alert.unheard else "",
@@ -33,24 +28,13 @@ def provenance(alert: Alert) -> str:
 
 
 def _repeats(alert: Alert) -> str:
-    last = datetime.fromtimestamp(alert.last_repeated, UTC).astimezone()
-    day = "" if last.date() == local_time(alert).date() else f" on {last:%d %b}"
-    return f"repeated {count(alert.repeats, 'time')}, last at {last:%H:%M:%S}{day}"
+    last = wording.local_time(alert.last_repeated)
+    day = "" if last.date() == wording.local_time(alert.time).date() else f" on {last:%d %b}"
+    return f"repeated {wording.count(alert.repeats, 'time')}, last at {last:%H:%M:%S}{day}"
 
 
 def circumstances(alert: Alert) -> str:
     """For a banner, whose reader wants to know whether somebody is on it already."""
     names = [member.name for member in alert.acknowledged]
-    who = ", ".join(names) if len(names) <= 3 else count(len(names), "teammate")
+    who = ", ".join(names) if len(names) <= 3 else wording.count(len(names), "teammate")
     return provenance(alert) + (f" · acknowledged by {who}" if names else "")
-
-
-def duration(seconds: float) -> str:
-    for size, unit in ((86_400, "day"), (3600, "hour"), (60, "minute")):
-        if seconds >= 2 * size or seconds == size:
-            return count(round(seconds / size), unit)
-    return count(round(seconds), "second")
-
-
-def count(number: int, unit: str) -> str:
-    return f"{number} {unit}{'' if number == 1 else 's'}"

@@ -7,8 +7,8 @@ plugin = Plugin(
     types=[Claims],
     views=[View("claim", "Claims", "plugins.claim.view:ClaimsView")],
     writers=[
-        Writer("claim", "text", ".txt", "plugins.claim.files:write_text"),
-        Writer("claim", "csv", ".csv", "plugins.claim.files:write_csv"),
-        Writer("claim", "history", ".txt", "plugins.claim.files:write_history"),
+        Writer.rows("claim", "text", ".txt", "plugins.claim.files:lines"),
+        Writer.csv("claim", "plugins.claim.files:rows"),
+        Writer.rows("claim", "history", ".txt", "plugins.claim.files:history"),
     ],
 )

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from live_objects import Member
+from live_objects import Member, wording
 from plugins.claim import limits
 
 Verb = Literal["take", "seize", "release", "finish", "reopen"]
@@ -45,13 +45,7 @@ Holdings = Mapping[str, Holding]
 
 def tidy(name: str) -> str:
     """One line, with nothing in it that could move a cursor or reverse a label."""
-    if name.isprintable():  # none of those is
-        return " ".join(name.split())
-    kept = (
-        " " if unicodedata.category(c) in ("Cc", "Cs") or "\u202a" <= c <= "\u202e" else c
-        for c in name
-    )
-    return " ".join("".join(kept).split())
+    return " ".join(wording.one_line(name).split())
 
 
 def key_of(name: str) -> str:

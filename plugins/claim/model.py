@@ -1,7 +1,6 @@
 """A list of things to claim. The list is merged, and who has what is agreed."""
 
 import asyncio
-import secrets
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -63,7 +62,8 @@ class Claims(
     async def run(self) -> None:
         changed, presenter = asyncio.Event(), None
         self.order.subscribe(changed.set)
-        self.team.subscribe(lambda topic: changed.set() if topic in ("objects", "members") else 0)
+        topics = "objects", "members"
+        self.hold(self.team.subscribe(lambda topic: changed.set() if topic in topics else None))
         while True:
             self._losses.review()
             if (now := self._active_presenter) != presenter:
@@ -211,8 +211,8 @@ class Claims(
             self.team.me
         }:
             return False
-        clock = asyncio.get_running_loop().time
-        began, request = clock(), _request(verb, name)
+        clock = self.team.clock.steady_s
+        began, request = clock(), self._request(verb, name)
         try:
             after = (await self.order.propose(request)).get(request.key)
         except NoMajority:
@@ -235,11 +235,14 @@ class Claims(
 
     async def _ask(self, verb: Verb, name: str) -> tuple[Holding | None, Holding | None]:
         """The holding as it was last seen here, and as the request left it."""
-        request = _request(verb, name)
+        request = self._request(verb, name)
         before = self.order.state.get(request.key)
         after = (await self.order.propose(request)).get(request.key)
         self._losses.review()
         return before, after
+
+    def _request(self, verb: Verb, name: str) -> Request:
+        return Request(verb, key_of(name), _checked(name), self.new_id())
 
     def _listings(self) -> Iterator[tuple[int, str, str]]:
         for key, listing in self.listed.items():
@@ -252,10 +255,6 @@ class Claims(
 
     def _who(self, holding: Holding) -> str:
         return self.team.member(holding.member).name
-
-
-def _request(verb: Verb, name: str) -> Request:
-    return Request(verb, key_of(name), _checked(name), secrets.token_hex(8))
 
 
 def _is_name(name: str, key: str) -> bool:

@@ -3,47 +3,34 @@
 from collections.abc import Callable
 from functools import partial
 
-import qtawesome
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QColor, QCursor, QPalette
-from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QPushButton, QToolButton, QWidget
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QMenu, QWidget
 
 from live_objects import Team, Tile
 from plugins.claim.files import known_as
 from plugins.claim.holdings import key_of
 from plugins.claim.model import PRESENTER, Claims, Item
+from ui import kit
 
 
-class Row(QWidget):
+class ClaimRow(QWidget):
     def __init__(self, claims: Claims, tile: Tile, act: Callable[[str, str], None]) -> None:
         """`act` takes the name of a method of `Claims`, and an item's."""
         super().__init__()
-        self._claims, self._tile, self._act = claims, tile, act
+        self._claims, self._act = claims, act
         self._item = Item("", None, False, False)
         self._verb = ""
         self.choices: dict[str, str] = {}
         """The menu: for each label, its verb."""
-        self._mark = QLabel()
-        self.title = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        self.title.setMinimumWidth(1)
-        self.status = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        self.status.setMinimumWidth(1)
-        self.status.setForegroundRole(QPalette.ColorRole.PlaceholderText)
-        self.button = QPushButton()
+        self._mark = kit.Glyph("ph.circle", size_px=24)
+        self.title, self.status = kit.label(wrap=True), kit.label(tone="quiet", wrap=True)
+        self.button = kit.button("", lambda: act(self._verb, self._item.name))
         self.button.setMinimumWidth(80)
-        self.button.clicked.connect(lambda: act(self._verb, self._item.name))
-        self._more = QToolButton()
-        self._more.clicked.connect(self._pop_menu)
-        grid = QGridLayout(self)
-        grid.setContentsMargins(12, 4, 4, 4)
-        grid.setHorizontalSpacing(8)
-        grid.setVerticalSpacing(0)
-        grid.addWidget(self._mark, 0, 0, 2, 1)
-        grid.addWidget(self.title, 0, 1)
-        grid.addWidget(self.status, 1, 1)
-        grid.addWidget(self.button, 0, 2, 2, 1)
-        grid.addWidget(self._more, 0, 3, 2, 1)
-        grid.setColumnStretch(1, 1)
+        self._more = kit.tool("", "More", lambda: kit.pop_menu(tile.window(), self._fill_menu))
+        self._more.setFixedSize(28, 28)
+        text = kit.column(self.title, self.status, gap=0)
+        self.setLayout(line := kit.row(self._mark, text, self.button, self._more, margin=kit.XS))
+        line.setStretchFactor(text, 1)
 
     def show_item(self, item: Item, *, can_claim: bool, away: bool) -> None:
         self._item, me = item, self._claims.team.me
@@ -76,28 +63,21 @@ class Row(QWidget):
             self.choices = {"Take it from them": "seize", "Release it for them": "release"}
         self._more.setEnabled(bool(self.choices) and self._claims.writable and not item.pending)
         self._more.setAccessibleName(f"More for {item.name}")
-        colour = self.palette().text().color() if self._more.isEnabled() else QColor(0, 0, 0, 0)
-        self._more.setIcon(
-            qtawesome.icon("ph.dots-three-bold", color=colour, color_disabled=colour)
-        )
+        self._more.setIcon(kit.icon("ph.dots-three-bold") if self._more.isEnabled() else QIcon())
 
     def _show_mark(self, item: Item, presenting: bool) -> None:
-        quiet = self.palette().placeholderText().color()
         if item.pending:
             glyph = "hourglass"
         elif presenting:
             glyph = "presentation-fill" if item.holder else "presentation"
         else:
             glyph = "check-circle" if item.done else "user-circle-fill" if item.holder else "circle"
-        colour = item.holder.colour if item.holder and not item.done else quiet
-        self._mark.setPixmap(qtawesome.icon(f"ph.{glyph}", color=colour).pixmap(QSize(24, 24), 2))
+        colour = item.holder.colour if item.holder and not item.done else "quiet"
+        self._mark.set_icon(f"ph.{glyph}", colour)
 
-    def _pop_menu(self) -> None:
-        menu, name = QMenu(self._tile.window()), self._item.name
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    def _fill_menu(self, menu: QMenu) -> None:
         for label, verb in self.choices.items():
-            menu.addAction(label, partial(self._act, verb, name))
-        menu.popup(QCursor.pos())
+            menu.addAction(label, partial(self._act, verb, self._item.name))
 
 
 def _status(team: Team, item: Item, *, presenting: bool, away: bool) -> str:

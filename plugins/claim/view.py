@@ -1,108 +1,59 @@
 """The tile of a list of claims."""
 
-from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent, QPalette
+from collections.abc import Callable
+
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
-    QDialog,
-    QFrame,
-    QHBoxLayout,
-    QLabel,
-    QLineEdit,
-    QMessageBox,
     QPlainTextEdit,
-    QPushButton,
-    QScrollArea,
-    QVBoxLayout,
     QWidget,
 )
 
 from live_objects import MusterError, Tile
-from plugins.claim.files import line_of
+from plugins.claim.files import history
 from plugins.claim.holdings import key_of
 from plugins.claim.model import PRESENTER, Claims
-from plugins.claim.row import Row
+from plugins.claim.row import ClaimRow
+from ui import kit
 
-_WARNING = QColor(240, 160, 0, 45)
 _SHOWN_HAPPENINGS = 2000
+_TAKEOVER = (
+    "Those in reach will decide claims from now on. If the others are claiming too, two "
+    "people may have one item until you meet, and then theirs is withdrawn. This is logged."
+)
 
 
 class MinorityBar(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, take_over: Callable[[], object]) -> None:
         super().__init__()
-        self.words = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        self.take_over = QPushButton("Take over…")
-        row = QHBoxLayout(self)
-        row.setContentsMargins(12, 8, 8, 8)
-        row.addWidget(self.words, 1)
-        row.addWidget(self.take_over)
+        self.words, self.take_over = kit.label(wrap=True), kit.button("Take over…", take_over)
+        self.setLayout(line := kit.row(self.words, self.take_over, margin=kit.M))
+        line.setStretchFactor(self.words, 1)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), _WARNING)
+            painter.fillRect(self.rect(), kit.colours["warning_tint"])
 
 
 class ClaimsView(QWidget):
     def __init__(self, claims: Claims, tile: Tile) -> None:
         super().__init__()
         self._claims, self._tile = claims, tile
-        self.rows: list[Row] = []
-        self._soon = QTimer(self, singleShot=True)
-        self._soon.timeout.connect(self._refresh)
-        self.minority = MinorityBar()
-        self.minority.take_over.clicked.connect(self._confirm_takeover)
-        self._empty = QLabel(wordWrap=True, alignment=Qt.AlignmentFlag.AlignCenter, margin=24)
-        self._empty.setForegroundRole(QPalette.ColorRole.PlaceholderText)
-        self.entry = QLineEdit(
-            tile.private.get("draft", ""), placeholderText="Add a task or a resource"
-        )
-        self.entry.setAccessibleName("New item")
-        self.entry.textChanged.connect(self._keep_draft)
+        self.rows: list[ClaimRow] = []
+        self.minority = MinorityBar(lambda: tile.spawn(self._take_over()))
+        self._empty = kit.EmptyState(claims.icon, "")
+        self.entry = kit.field("New item", hint="Add a task or a resource")
+        kit.keep_draft(self.entry, tile, "draft")
         self.entry.returnPressed.connect(self._add)
-        self.present = QPushButton("Present")
+        self.present = kit.button("Present", lambda: self._act("take", PRESENTER))
         self.present.setToolTip("Claim the presenter's role: teammates' windows follow yours")
-        self.present.clicked.connect(lambda: self._act("take", PRESENTER))
-        history = QAction("Who claimed what…", self)
-        history.triggered.connect(self._show_history)
-        self.addAction(history)
-        self._lay_out()
-        for subscribe in (claims.order.subscribe, claims.listed.subscribe, claims.team.subscribe):
-            tile.hold(subscribe(self._changed))
-        tile.on_visible(self._changed)
-        self._refresh()
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange and self.layout():
-            self._changed()
-
-    def _lay_out(self) -> None:
-        sheet = QWidget()
-        self._list = QVBoxLayout(sheet)
-        self._list.setContentsMargins(0, 4, 0, 4)
-        self._list.setSpacing(0)
-        self._list.addWidget(self._empty)
-        self._list.addStretch()
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setWidget(sheet)
-        for each in (sheet, scroll.viewport()):
-            each.setAutoFillBackground(False)
-        foot = QHBoxLayout()
-        foot.setContentsMargins(12, 4, 12, 12)
-        foot.setSpacing(8)
-        foot.addWidget(self.entry, 1)
-        foot.addWidget(self.present)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(self.minority)
-        column.addWidget(scroll, 1)
-        column.addLayout(foot)
-
-    def _changed(self, topic: object = None) -> None:
-        if self._tile.visible and topic != "saving":
-            self._soon.start(0)
+        kit.action(self, "Who claimed what…", self._show_history)
+        self._list = kit.column(self._empty, kit.STRETCH, gap=0, margin=kit.S)
+        self._list.setStretchFactor(self._empty, 100)
+        foot = kit.row(self.entry, self.present, margin=kit.M)
+        self.setLayout(kit.column(self.minority, kit.scrolled(self._list), foot, gap=0))
+        outdate = tile.watch(claims, self._refresh)
+        tile.hold(claims.order.subscribe(outdate))
+        tile.hold(claims.team.subscribe(lambda topic: topic == "saving" or outdate()))
 
     def _refresh(self) -> None:
         claims, team = self._claims, self._claims.team
@@ -111,15 +62,16 @@ class ClaimsView(QWidget):
         while len(self.rows) > len(items):
             self.rows.pop().deleteLater()
         while len(self.rows) < len(items):
-            self.rows.append(Row(claims, self._tile, self._act))
+            self.rows.append(ClaimRow(claims, self._tile, self._act))
             self._list.insertWidget(len(self.rows), self.rows[-1])
         for row, item in zip(self.rows, items, strict=True):
             row.show_item(item, can_claim=available, away=item.holder not in near)
         self._empty.setVisible(not items)
-        self._empty.setText(
+        self._empty.say(
+            "",
             "Add what only one of you should have: a sector to search, a radio, the drone."
             if claims.writable
-            else "Nothing to claim yet."
+            else "Nothing to claim yet.",
         )
         self.entry.setVisible(claims.writable)
         listed = any(key_of(item.name) == key_of(PRESENTER) for item in items)
@@ -129,12 +81,6 @@ class ClaimsView(QWidget):
         self.minority.take_over.setVisible(team.me.role == "owner")
         warning = "You cannot claim now, and this list may be out of date."
         self.minority.words.setText(f"{warning} {claims.order.shortfall}")
-
-    def _keep_draft(self, text: str) -> None:
-        if text:
-            self._tile.private["draft"] = text
-        else:
-            self._tile.private.pop("draft", None)
 
     def _add(self) -> None:
         try:
@@ -146,44 +92,25 @@ class ClaimsView(QWidget):
 
     def _act(self, verb: str, name: str) -> None:
         async def act() -> None:
-            try:
-                if await getattr(self._claims, verb)(name) is False:
-                    holder = self._claims.holder(name)
-                    if key_of(name) == key_of(PRESENTER):
-                        holder = holder or self._claims.team.presenter  # from another list
-                    self._tile.notify(
-                        f"{holder.name if holder else 'Somebody'} got “{name}” first."
-                    )
-            except MusterError as error:
-                self._tile.notify(str(error))
+            if await getattr(self._claims, verb)(name) is False:
+                holder = self._claims.holder(name)
+                if key_of(name) == key_of(PRESENTER):
+                    holder = holder or self._claims.team.presenter  # from another list
+                self._tile.notify(f"{holder.name if holder else 'Somebody'} got “{name}” first.")
 
         self._tile.spawn(act())
 
-    def _confirm_takeover(self) -> None:
-        box = QMessageBox(self._tile.window())
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.setWindowTitle("Take over")
-        box.setText("Go on without the others?")
-        box.setInformativeText(
-            "Those in reach will decide claims from now on. If the others are claiming too, two "
-            "people may have one item until you meet, and then theirs is withdrawn. This is logged."
-        )
-        box.addButton(QMessageBox.StandardButton.Cancel)
-        go_on = box.addButton("Take over", QMessageBox.ButtonRole.DestructiveRole)
-        go_on.clicked.connect(lambda: self._tile.spawn(self._claims.take_over()))
-        box.open()
+    async def _take_over(self) -> None:
+        if await kit.confirm(
+            self._tile.window(), "Go on without the others?", _TAKEOVER, "Take over"
+        ):
+            await self._claims.take_over()
 
     def _show_history(self) -> None:
-        dialog = QDialog(self._tile.window())
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle("Who claimed what")
-        lines = map(line_of, self._claims.happenings[: -_SHOWN_HAPPENINGS - 1 : -1])
+        voters = f"Voters: {', '.join(each.name for each in self._claims.voters)}"
+        sheet = kit.Sheet(self._tile.window(), "Who claimed what", voters, width=520)
         text = QPlainTextEdit(readOnly=True, placeholderText="Nothing has been claimed yet.")
-        text.setPlainText("\n".join(lines))
-        voters = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        voters.setText(f"Voters: {', '.join(each.name for each in self._claims.voters)}")
-        column = QVBoxLayout(dialog)
-        column.addWidget(text)
-        column.addWidget(voters)
-        dialog.resize(520, 380)
-        dialog.show()
+        text.setPlainText("\n".join(history(self._claims)[: -_SHOWN_HAPPENINGS - 1 : -1]))
+        sheet.add(text)
+        sheet.offer("Close", sheet.accept, cancel="")
+        sheet.show()

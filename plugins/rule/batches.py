@@ -3,39 +3,33 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from live_objects import LiveObject, MusterError, Provenance, Record, Series
+from live_objects import (
+    LiveObject,
+    MusterError,
+    Series,
+    basis_of,
+    provenance_of,
+)
 from plugins.rule import limits
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
-
-_UNKNOWN = Provenance()
 
 
 @dataclass(frozen=True)
 class Computed(Series):
     """A derived feed's batch."""
 
-    basis: Record[Any] | None = field(default=None, compare=False, repr=False)
-    """The stored record that set its pace."""
     sender: str = field(default="", compare=False)
     """Whose rows it is computed from, under the name that they had then."""
     sensor: str = field(default="", compare=False)
     """The device that sent the rows that set its pace."""
-    stale: str = field(default="", compare=False)
-    """The name of an input that had gone silent, and whose last value was used."""
-    problem: str = field(default="", compare=False)
-    """Why its values are missing."""
 
 
-def basis_of(batch: object) -> Record[Any] | None:
-    return getattr(batch, "origin", None) or getattr(batch, "basis", None)
-
-
-def provenance_of(batch: object) -> Provenance:
-    return getattr(batch, "provenance", _UNKNOWN)
+def sensor_of(batch: object) -> str:
+    return batch.sensor if isinstance(batch, Computed) else provenance_of(batch).device
 
 
 def published_at(batch: object) -> float | None:
@@ -51,14 +45,6 @@ def paced_at(batch: object) -> float | None:
     if taken is not None and isinstance(batch, Computed) and batch.basis:
         return batch.basis.time
     return taken
-
-
-def stale_input(series: Series) -> str:
-    return series.stale if isinstance(series, Computed) else ""
-
-
-def problem_of(series: Series) -> str:
-    return series.problem if isinstance(series, Computed) else ""
 
 
 def require_whole(feed: LiveObject, series: Series) -> None:

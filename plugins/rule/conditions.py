@@ -5,11 +5,10 @@ from hashlib import blake2b
 from typing import Annotated, cast
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
-from live_objects import Event, MusterError
+from live_objects import Event, LiveObject, MusterError, wording
 from plugins.rule import limits
-from plugins.rule.wording import duration
 
 Text = Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
 Seconds = Annotated[float, Meta(ge=0, le=limits.DURATION_S)]
@@ -45,10 +44,20 @@ class Crossing(Struct, frozen=True, tag="crossing"):
 class EventFilter(Struct, frozen=True, tag="event"):
     source: Text
     containing: Text = ""
+    kind: Text | UnsetType = UNSET
+    """One of the source's `event_kinds`. Unset, it is no part of the names of matches."""
+    label: Text | UnsetType = UNSET
+    """That kind's words when it was chosen."""
+
+    @property
+    def words(self) -> str:
+        """Such as “Hold” with “wind”. Empty if every event fits."""
+        return " with ".join(f"“{each}”" for each in (self.label, self.containing) if each)
 
     def fits(self, event: Event) -> bool:
         no_news = event.kind in ("untick", "withdrawn", "worse")
-        return not no_news and self.containing.casefold() in event.text.casefold()
+        wanted = event.kind == self.kind if self.kind else not no_news
+        return wanted and self.containing.casefold() in event.text.casefold()
 
 
 class EventSequence(Struct, frozen=True, tag="sequel"):
@@ -74,11 +83,11 @@ _WANTED = {
 }
 
 
-def read(stored: object) -> Condition | None:
-    try:
-        return cast(Condition, msgspec.convert(stored, Condition))
-    except msgspec.ValidationError:
-        return None
+def event_filter(source: LiveObject, containing: str = "", kind: str = "") -> EventFilter:
+    if kind and kind not in source.event_kinds:
+        known = ", ".join(source.event_kinds) or "none"
+        raise MusterError(f"{source.name} names no event “{kind}”. It names: {known}.")
+    return EventFilter(source.id, containing, kind or UNSET, source.event_kinds.get(kind, UNSET))
 
 
 def checked(condition: Condition) -> Condition:
@@ -107,19 +116,18 @@ def describe(condition: Condition, names: Mapping[str, str], unit: str = "") -> 
         return names.get(source, "a missing object")
 
     def event(wanted: EventFilter) -> str:
-        what = f"“{wanted.containing}”" if wanted.containing else "anything"
-        return f"{what} in {name(wanted.source)}"
+        return f"{wanted.words or 'anything'} in {name(wanted.source)}"
 
     match condition:
         case Limit(source, channel, above, limit, for_s):
-            held = f" for {duration(for_s)}" if for_s else ""
+            held = f" for {wording.duration(for_s)}" if for_s else ""
             same = channel.casefold() == name(source).casefold()
             what = name(source) if same else f"{channel} in {name(source)}"
             return (
                 f"{what} is {'above' if above else 'below'} {limit:.15g}{f' {unit}'.rstrip()}{held}"
             )
         case Silence(source, for_s):
-            return f"{name(source)} is silent for {duration(for_s)}"
+            return f"{name(source)} is silent for {wording.duration(for_s)}"
         case Crossing(source, _, area, entering, tracker):
             who = name(tracker) if tracker else f"anybody on {name(source)}"
             return f"{who} {'enters' if entering else 'leaves'} {area}"
@@ -127,4 +135,4 @@ def describe(condition: Condition, names: Mapping[str, str], unit: str = "") -> 
             return f"there is {event(condition)}"
         case EventSequence(first, second, within_s, missing):
             verb = "is not followed" if missing else "is followed"
-            return f"{event(first)} {verb} within {duration(within_s)} by {event(second)}"
+            return f"{event(first)} {verb} within {wording.duration(within_s)} by {event(second)}"

@@ -4,19 +4,28 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct
 
-from live_objects import LimitExceeded, LiveObject, Map, MusterError, NotFound, Series, offers
+from live_objects import (
+    ChannelInfo,
+    Description,
+    LimitExceeded,
+    LiveObject,
+    MusterError,
+    NotFound,
+    Series,
+    Value,
+    offers,
+    wording,
+)
 from plugins.rule import formulas, limits
 from plugins.rule.batches import Computed
 from plugins.rule.conditions import Text, digest
 from plugins.rule.formulas import ChannelRef
 from plugins.rule.upstream import upstream
-from plugins.rule.wording import printable
 
 
 class _Definition(Struct, frozen=True):
@@ -32,7 +41,9 @@ class DerivedFeed(
 ):
     """Scale, smooth or combine feeds with a formula."""
 
-    settings = Map()
+    _definition = Value(_Definition, default=_Definition(), key="definition")
+    _units = Value(tuple[str, ...], default=tuple[str, ...](), key="units")
+    """For each channel in the formula, the unit that it had when the formula was set."""
     accepts = ("series",)
     template_keeps = "Its formula"
 
@@ -47,7 +58,9 @@ class DerivedFeed(
             if reason := self.misfit(feed):
                 raise MusterError(reason)
         wired = [await self.team.get(wire.source) for wire in self.wires]
-        known = {feed: await channels_of(feed) for feed in dict.fromkeys([*feeds, *wired])}
+        known = {
+            feed: (await feed.describe("series")).units for feed in dict.fromkeys([*feeds, *wired])
+        }
         ids = tuple(_feed_of(each, known).id for each in named)
         await upstream(self, dict.fromkeys(ids), wait=False)
         units = {each: known[_feed_of(each, known)].get(each.name, "") for each in named}
@@ -57,8 +70,7 @@ class DerivedFeed(
         with self.step():
             for feed in feeds:
                 self.wire(feed)
-            self.settings["definition"] = msgspec.to_builtins(definition)
-            self.settings["units"] = list(units.values())
+            self._definition, self._units = definition, tuple(units.values())
         self.record("formula set", formula=definition.formula)
 
     @property
@@ -67,24 +79,28 @@ class DerivedFeed(
 
     @property
     def channel(self) -> str:
-        return printable(self._definition.channel)
+        return wording.one_line(self._definition.channel)
 
     @property
     def unit(self) -> str:
-        return printable(self._definition.unit)
+        return wording.one_line(self._definition.unit)
 
     @property
     def sources(self) -> list[str]:
         """The ids of the feeds that its formula names."""
         return list(dict.fromkeys(self._definition.feeds))
 
-    @property
-    def edition(self) -> str:
+    def port_edition(self) -> str:
         """Changes with anything that changes its rows."""
         return digest(self._definition, self.is_wired, *self._units)
 
     def search_text(self) -> str:
         return f"{self.formula}\n{self.channel}"
+
+    async def describe(self, port: str, *, recent: bool = False) -> Description:
+        """From its formula, with no rows worked out."""
+        channels = {self.channel: ChannelInfo(self.unit, numeric=True)} if port == "series" else {}
+        return Description(channels, complete=self.team.keep_feeds)
 
     @offers("series")
     async def series(self, follow: bool = False) -> AsyncIterator[Series]:
@@ -97,16 +113,14 @@ class DerivedFeed(
         outdated, reached = asyncio.Event(), dict[object, Any]()
 
         def hear(_: object) -> None:
-            if self.edition != edition:
+            if self.port_edition() != edition:
                 outdated.set()
 
-        edition, stops = (
-            self.edition,
-            [self.subscribe(hear), self.team.clock.subscribe(outdated.set)],
-        )
+        edition = self.port_edition()
+        stops = [self.subscribe(hear), self.team.clock.subscribe(outdated.set)]
         try:
             while True:
-                edition, since = self.edition, dict(reached)
+                edition, since = self.port_edition(), dict(reached)
                 outdated.clear()
                 async with aclosing(_until(outdated, self._rows(True))) as batches:
                     async for series in batches:
@@ -119,21 +133,8 @@ class DerivedFeed(
                 stop()
 
     @property
-    def _definition(self) -> _Definition:
-        try:
-            return msgspec.convert(self.settings.get("definition", {}), _Definition)
-        except msgspec.ValidationError:
-            return _Definition()
-
-    @property
     def is_wired(self) -> bool:
         return set(self.sources) <= {wire.source for wire in self.wires}
-
-    @property
-    def _units(self) -> list[str]:
-        """For each channel in the formula, the unit that it had when the formula was set."""
-        units = self.settings.get("units")
-        return [printable(str(each)) for each in units] if isinstance(units, list) else []
 
     async def _rows(self, follow: bool) -> AsyncGenerator[Computed, None]:
         from plugins.rule.joining import Join
@@ -148,24 +149,11 @@ class DerivedFeed(
         feeds = {channel: found[key] for channel, key in zip(named, definition.feeds, strict=True)}
         for feed in dict.fromkeys(feeds.values()):
             await self.team.caught_up(feed)
-        units = dict(zip(named, self._units, strict=False))
+        units = dict(zip(named, map(wording.one_line, self._units), strict=False))
         join = Join(formulas.parse(definition.formula), feeds, units, result)
         async with aclosing(join.batches(follow)) as batches:
             async for series in batches:
                 yield series
-
-
-async def channels_of(feed: LiveObject) -> dict[str, str]:
-    """The latest units of the channels of numbers that a feed has sent, by name."""
-    if isinstance(feed, DerivedFeed):
-        return {feed.channel: feed.unit}
-    units: dict[str, str] = {}
-    with suppress(MusterError):  # this laptop keeps no feeds
-        async for series in feed.read("series", follow=False):
-            for name, values in series.columns.items():
-                if not isinstance(values, list):
-                    units[name] = series.units.get(name) or units.get(name, "")
-    return units
 
 
 def _place(series: Computed) -> tuple[object, Any]:

@@ -1,12 +1,10 @@
 """A rule's matches, and a derived feed's rows, as `muster cat` prints them."""
 
-import csv
-import io
 from collections.abc import AsyncIterator, Iterable
 from datetime import UTC, datetime
 from typing import cast
 
-from live_objects import MusterError, Series, spreadsheet_text
+from live_objects import MusterError, Series, csv_text, wording
 from plugins.rule.batches import Computed, require_whole
 from plugins.rule.derived import DerivedFeed
 from plugins.rule.model import Rule
@@ -18,14 +16,16 @@ async def write_rule_text(rule: Rule, follow: bool) -> AsyncIterator[bytes]:
     yield f"{heading}{await _state(rule)}\n".encode()
     async for events in rule.events(follow):
         for event in events:
-            time, withdrawn = _date(event.time).astimezone(), event.kind == "withdrawn"
-            yield f"{time:%Y-%m-%d %H:%M:%S}  {'Withdrawn: ' * withdrawn}{event.text}\n".encode()
+            withdrawn = "Withdrawn: " * (event.kind == "withdrawn")
+            yield f"{wording.moment(event.time)}  {withdrawn}{event.text}\n".encode()
 
 
 async def write_rule_csv(rule: Rule, follow: bool) -> AsyncIterator[bytes]:
     yield _csv([["time", "id", "kind", "text"]])
     async for events in rule.events(follow):
-        yield _csv([_iso(e.time), *map(spreadsheet_text, (e.id, e.kind, e.text))] for e in events)
+        yield _csv(
+            [_iso(wording.local_time(e.time).timestamp()), e.id, e.kind, e.text] for e in events
+        )
 
 
 async def write_derived_csv(feed: DerivedFeed, follow: bool) -> AsyncIterator[bytes]:
@@ -33,16 +33,16 @@ async def write_derived_csv(feed: DerivedFeed, follow: bool) -> AsyncIterator[by
     remarks, heading = _Remarks(feed), feed.channel + f" ({feed.unit})" * bool(feed.unit)
     async for series in feed.series(False):
         remarks.about(series)
-    yield _csv([["time", spreadsheet_text(heading), *(headed := remarks.headings)]])
+    yield _csv([["time", heading, *(headed := remarks.headings)]])
     async for series in feed.series(follow):
         ((name, values),) = series.columns.items()
         said, unit = remarks.about(series), series.units.get(name)
         if (columns := (name + f" ({unit})" * bool(unit), remarks.headings)) != (heading, headed):
             heading, headed = columns
-            yield _csv([["time", spreadsheet_text(heading), *headed]])
+            yield _csv([["time", heading, *headed]])
         times = map(_number if series.relative else _iso, series.time.tolist())
         rows = zip(times, map(_number, values.tolist()), strict=True)
-        rest = [spreadsheet_text(said[each]) for each in headed]
+        rest = [said[each] for each in headed]
         yield _csv([*row, *rest] for row in rows)
 
 
@@ -69,7 +69,8 @@ class _Remarks:
         require_whole(self._feed, series)
         rows, source = cast(Computed, series), series.provenance
         runs = self._runs.setdefault(source.device, {})
-        note = rows.problem or (rows.stale and f"{rows.stale} had stopped. Its last value is used.")
+        stopped = source.stale and f"{source.stale} had stopped. Its last value is used."
+        note = source.problem or stopped
         self._members.add(member := rows.basis.member.id if rows.basis else "")
         self._noted |= bool(note)
         run = runs.setdefault(source.run, len(runs) + 1)
@@ -91,15 +92,9 @@ def _number(value: float) -> str:
     return f"{value:.15g}" if value == value else ""
 
 
-def _date(time: float) -> datetime:
-    return datetime.fromtimestamp(time, UTC)
-
-
 def _iso(time: float) -> str:
-    return _date(time).isoformat().replace("+00:00", "Z")
+    return datetime.fromtimestamp(time, UTC).isoformat().replace("+00:00", "Z")
 
 
-def _csv(rows: Iterable[Iterable[str]]) -> bytes:
-    out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(rows)
-    return out.getvalue().encode()
+def _csv(rows: Iterable[Iterable[object]]) -> bytes:
+    return csv_text(rows).encode()

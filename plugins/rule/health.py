@@ -4,10 +4,10 @@ import asyncio
 import math
 from collections.abc import Iterable
 
+from live_objects import wording
 from plugins.rule import limits
 from plugins.rule.state import RuleState
 from plugins.rule.troubles import announce
-from plugins.rule.wording import printable
 
 _SURE_S = 0.5
 _DOUBTFUL_S = 5.0  # for what may be on its way, as after a launch or a sleep
@@ -60,4 +60,4 @@ class RuleHealth:
             return {_UNWATCHED: _UNWATCHED_S}
         told = presence.others("troubles").get(min(watchers, key=lambda peer: peer.id))
         causes = told[: limits.TROUBLES] if isinstance(told, list) else []
-        return {printable(cause[:_CHARS]): 0 for cause in causes if isinstance(cause, str)}
+        return {wording.one_line(cause[:_CHARS]): 0 for cause in causes if isinstance(cause, str)}

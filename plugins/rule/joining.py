@@ -15,21 +15,14 @@ from typing import Any, cast
 
 import numpy as np
 
-from live_objects import LiveObject, Provenance, Series
+from live_objects import LiveObject, Provenance, Series, basis_of
 from plugins.rule import formulas, limits
-from plugins.rule.batches import (
-    Computed,
-    basis_of,
-    problem_of,
-    remember,
-    require_whole,
-    stale_input,
-)
+from plugins.rule.batches import Computed, remember, require_whole, sensor_of
+from plugins.rule.channels import is_in_unit
 from plugins.rule.computing import Compute, Floats, build
 from plugins.rule.formulas import ChannelRef, Node
 from plugins.rule.lookup import AsOfLookup, Candidate, numbers
 from plugins.rule.runs import RunKey, RunSpan, Values
-from plugins.rule.upstream import is_in_unit
 
 
 class Join:
@@ -58,7 +51,7 @@ class Join:
         }
         row_by_row = len(lookups) == 1 and not formulas.has_window(self._node)
         try:
-            async with aclosing(cast(Any, pacer.read("series", follow))) as batches:
+            async with aclosing(pacer.read("series", follow)) as batches:
                 async for series in batches:
                     if not row_by_row:
                         require_whole(pacer, series)
@@ -81,7 +74,7 @@ class Join:
         gaps = {c: np.isnan(values) for c, (values, _) in own.items() if values is not None}
         whole = [channel for channel in gaps if not gaps[channel].any()]
         wanted = None  # all rows
-        if not whole and not problem_of(series):  # which whoever reads this should hear of
+        if not whole and not series.provenance.problem:  # which whoever reads this should hear of
             wanted = np.flatnonzero(~np.all(list(gaps.values()), axis=0)) if gaps else np.empty(0)
         for at in range(0, len(series.time if wanted is None else wanted), limits.ROWS_A_TURN):
             part = slice(at, at + limits.ROWS_A_TURN)
@@ -121,7 +114,7 @@ class Join:
         if not len(times := times[rows]):
             return
         chosen = dict(zip(self._feeds, (choice for choice, _ in offer), strict=True))
-        if problem := problem_of(series) or self._misfit(chosen):
+        if problem := series.provenance.problem or self._misfit(chosen):
             values = np.full(len(times), math.nan)
         else:
             key = tuple(choice.key for choice in chosen.values())
@@ -140,12 +133,12 @@ class Join:
                 {name: values[start:end]},
                 {name: unit} if unit else {},
                 series.relative,
-                provenance=Provenance("", device, source.run, taken, source.thinned),
+                provenance=Provenance(
+                    "", device, source.run, taken, source.thinned, stale or source.stale, problem
+                ),
                 basis=basis,
                 sender=sender,
-                sensor=getattr(series, "sensor", source.device),
-                stale=stale or stale_input(series),
-                problem=problem,
+                sensor=sensor_of(series),
             )
 
     def _stretches(

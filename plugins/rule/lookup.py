@@ -6,15 +6,15 @@ import asyncio
 import math
 from collections.abc import Collection, Sequence
 from contextlib import aclosing
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from live_objects import LiveObject, Series
-from plugins.rule.batches import remember, require_whole, stale_input
+from plugins.rule.batches import remember, require_whole
+from plugins.rule.channels import shown_name
 from plugins.rule.computing import Floats
 from plugins.rule.runs import CLOCK_ERROR_S, RunBuffer, RunKey, RunSpan, Values, partner
-from plugins.rule.upstream import current_name
 
 _LATE_S = 0.25  # a row older than this waits for no other
 _STALLED_S = 5.0  # rows that were counted may have been trimmed since
@@ -140,7 +140,7 @@ class AsOfLookup:
             self._reading.result()
 
     async def _read(self) -> None:
-        async with aclosing(cast(Any, self._feed.read("series", self._follow))) as batches:
+        async with aclosing(self._feed.read("series", self._follow)) as batches:
             count = 0
             async for series in batches:
                 self._take(series)
@@ -155,7 +155,7 @@ class AsOfLookup:
         if self._pace and numbers(self._feed, series, self._pace)[0] is not None:
             remember(self._pacers, series.provenance.sender, None)
         values, unit = numbers(self._feed, series, self._name)
-        if values is None or stale_input(series):
+        if values is None or series.provenance.stale:
             return
         if (present := ~np.isnan(values)).any():
             key = RunKey.of(series), unit
@@ -181,5 +181,6 @@ def _of_one_device(
 
 def numbers(feed: LiveObject, series: Series, name: str) -> tuple[Floats | None, str]:
     """A channel's values in a batch, if it has any numbers there, and their unit."""
-    values = series.columns.get(name := current_name(feed, name, series))
+    name = name if name in series.columns else shown_name(feed, name)  # the team may rename it
+    values = series.columns.get(name)
     return None if isinstance(values, list) else values, series.units.get(name, "")

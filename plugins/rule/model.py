@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-import secrets
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import msgspec
 
@@ -16,19 +15,19 @@ from live_objects import (
     MusterError,
     NotFound,
     offers,
+    wording,
 )
 from plugins.alert import Alerting, Alerts
 from plugins.rule import conditions, limits
+from plugins.rule.channels import published_name, shown_name
 from plugins.rule.conditions import Condition, Crossing, EventFilter, EventSequence, Limit, Silence
 from plugins.rule.outcomes import Match
 from plugins.rule.state import RuleState
 from plugins.rule.supervisor import Supervisor
-from plugins.rule.upstream import latest_unit, published_name, shown_name
 from plugins.rule.watchers.fence import sides
-from plugins.rule.watching import RuleWatch
-from plugins.rule.wording import printable
+from plugins.rule.watching import RuleWatch, lacks_plugin
 
-Events = LiveObject | tuple[LiveObject, str]
+EventSource = LiveObject | tuple[LiveObject, str]
 """An object's events, or those of them whose text contains something."""
 
 _BY = "by "  # a bare id would pass for an input, when the copy is copied in turn
@@ -101,11 +100,12 @@ class Rule(
     ) -> None:
         await self.set_condition(await _crossing(map, area, False, feed))
 
-    async def when_event(self, events: Events) -> None:
-        await self.set_condition(_filter(events))
+    async def when_event(self, events: EventSource, *, kind: str = "") -> None:
+        """`kind` is one of the source's `event_kinds`, if it names its events."""
+        await self.set_condition(_filter(events, kind))
 
     async def when_followed(
-        self, first: Events, second: Events, within_s: float, *, paired: bool = False
+        self, first: EventSource, second: EventSource, within_s: float, *, paired: bool = False
     ) -> None:
         """Match A then B. If `paired`, the two must be about one thing, such as one tracker."""
         await self.set_condition(
@@ -114,8 +114,8 @@ class Rule(
 
     async def when_not_followed(
         self,
-        first: Events,
-        second: Events,
+        first: EventSource,
+        second: EventSource,
         within_s: float,
         *,
         paired: bool = False,
@@ -129,7 +129,7 @@ class Rule(
         """Have each match raise an alert. Returns the team's Alerts, which is made if need be."""
         await self.team.caught_up()
         alerts = await Alerting(self).start(**terms)
-        self.settings["alerting"] = True
+        self.is_meant_to_alert = True
         return alerts
 
     async def stop_alerting(self) -> None:
@@ -151,7 +151,9 @@ class Rule(
             condition = msgspec.structs.replace(condition, channel=channel)
         infos = self.team.objects() + self.team.objects(trashed=True)
         names = {info.id: info.name for info in infos}
-        return printable(f"When {conditions.describe(condition, names, unit[: limits.TEXT_CHARS])}")
+        return wording.one_line(
+            f"When {conditions.describe(condition, names, unit[: limits.TEXT_CHARS])}"
+        )
 
     @property
     def status(self) -> str:
@@ -184,10 +186,13 @@ class Rule(
             await self.team.caught_up(self.feed)
             channel = published_name(self.feed, condition.channel)
             condition = msgspec.structs.replace(condition, channel=channel)
-            unit = await latest_unit(self.feed, channel) or unit
+            latest = await self.feed.describe("series", recent=True)
+            unit = latest.units.get(shown_name(self.feed, channel)) or unit
         watch = RuleWatch(self, condition := conditions.checked(condition))
         await watch.prepare()
         for source, port in watch.inputs.values():
+            if source.missing_plugin:
+                raise MusterError(lacks_plugin(source))
             if port != "positions" and port not in source.offered():
                 needed = "a feed" if port == "series" else "a checklist, a chat or a rule"
                 raise MusterError(f"{source.name} gives no {port}. This rule needs {needed}.")
@@ -199,8 +204,7 @@ class Rule(
         with self.step():
             for source in watch.objects[: len(conditions.sources(condition))]:
                 self.wire(source)
-            self.settings["condition"] = msgspec.to_builtins(condition)
-            self.settings["edited"] = secrets.token_hex(8)
+            self.condition, self.edited = condition, self.new_id()
             for key in ("paused", "relieved", "sides"):
                 self.settings.pop(key, None)
             self.unit_of_limit(unit)
@@ -224,18 +228,18 @@ class Rule(
         await self.set_condition(condition, self.unit_of_limit())
         if isinstance(old := before.condition, Crossing):  # or the next crossing would be missed
             await (watch := RuleWatch(before, old)).prepare()
-            self.settings["sides"] = await sides(watch)
+            self.sides = await sides(watch)
 
 
-def _filter(events: Events) -> EventFilter:
+def _filter(events: EventSource, kind: str = "") -> EventFilter:
     source, containing = events if isinstance(events, tuple) else (events, "")
-    return EventFilter(source.id, containing)
+    return conditions.event_filter(source, containing, kind)
 
 
 async def _crossing(
     chart: LiveObject, name: str, entering: bool, feed: LiveObject | None
 ) -> Crossing:
-    async with aclosing(cast(Any, chart.read("areas", follow=False))) as batches:
+    async with aclosing(chart.read("areas", follow=False)) as batches:
         async for areas in batches:
             for area in areas:
                 if name == area.id or name.casefold() == area.name.casefold():

@@ -6,8 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from live_objects import Event, Record
-from plugins.rule.wording import plausible, printable
+from live_objects import Event, Record, wording
 
 _TEXT_CHARS = 500
 
@@ -53,12 +52,12 @@ class Outcomes:
     @property
     def matches(self) -> list[Match]:
         for match in self._matches.values():
-            match.time = plausible(match._record.time)
+            match.time = match._record.time
         return sorted(self._matches.values(), key=lambda match: match._record.order)
 
     def events(self, after: int) -> list[Event]:
         """Each match, worsening and withdrawal, in order of arrival."""
-        return [event._replace(time=plausible(record.time)) for event, record in self._told[after:]]
+        return [event._replace(time=record.time) for event, record in self._told[after:]]
 
     def find(self, id: str) -> Match | None:
         return self._matches.get(id)
@@ -87,11 +86,11 @@ class Outcomes:
             elif outcome.worse:
                 if key not in self._worse:
                     self._worse.add(key)
-                    text = printable(outcome.text[:_TEXT_CHARS])
+                    text = wording.one_line(outcome.text[:_TEXT_CHARS])
                     event = Event(key, 0, "worse", text, outcome.subject, record.seen_s)
                     self._told.append((event, record))
             elif held is None or record.order < held._record.order:
-                text = printable(outcome.text[:_TEXT_CHARS])
+                text = wording.one_line(outcome.text[:_TEXT_CHARS])
                 self._matches[key] = Match(key, 0, text, key in self._refuted, record)
                 if held is None:
                     kind = "withdrawn" if key in self._refuted else "match"

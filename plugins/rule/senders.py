@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
-from live_objects import Freshness, LiveObject
-from plugins.rule.batches import basis_of, paced_at, provenance_of, published_at, remember
-from plugins.rule.wording import moment
+from live_objects import Freshness, LiveObject, basis_of, provenance_of, wording
+from plugins.rule.batches import paced_at, published_at, remember, sensor_of
 
 _GRACE_S = 30.0  # after going stale, so that a hiccup greys a tile but raises no banner
 _UNKNOWN_PACE_S = 120.0
@@ -49,7 +48,7 @@ class Senders:
         key = provenance_of(batch).sender
         sender = self._senders.get(key) or remember(self._senders, key, Sender(*key))
         self._members.add(sender.member)
-        sender.sensor = getattr(batch, "sensor", sender.device)
+        sender.sensor = sensor_of(batch)
         if sender.member and (basis := basis_of(batch)):
             sender.name = basis.member.name
         return sender
@@ -89,7 +88,9 @@ class Senders:
         if silent := [each for each in dead if not each.excuse]:
             latest = max(silent, key=lambda each: each.last)
             have = f"and {len(silent) - 1} more have" if len(silent) > 1 else "has"
-            since = moment(latest.last)  # dated, so that it is the same trouble after midnight
+            since = wording.moment(
+                latest.last
+            )  # dated, so that it is the same trouble after midnight
             told.append(f"{self.who(latest)} {have} sent no {self._wanted} since {since}.")
         return told
 

@@ -4,18 +4,23 @@ from collections.abc import Iterable
 
 import msgspec
 
-from live_objects import Bookmarks, Freshness, LimitExceeded, LiveObject, Log, Map
+from live_objects import Bookmarks, Freshness, LimitExceeded, LiveObject, Log, Map, Value, wording
 from plugins.rule import conditions, limits
 from plugins.rule.conditions import Condition
 from plugins.rule.dismissals import Dismissals
 from plugins.rule.outcomes import Outcome, Outcomes
-from plugins.rule.wording import printable
 
 
 class RuleState(LiveObject):
     settings = Map()
     found = Log(Outcome)
     bookmarks = Bookmarks()
+    condition = Value[Condition | None](Condition | None, default=None)
+    edited = Value(str, default="")
+    """Differs for each time that a condition was set."""
+    is_meant_to_alert = Value(bool, default=False, key="alerting")
+    sides = Value(dict[str, bool], default=dict[str, bool]())
+    """Whether each tracker was inside the area when this copy took over from its original."""
 
     def opened(self) -> None:
         self.say("")
@@ -34,7 +39,7 @@ class RuleState(LiveObject):
     def message(self) -> str:
         """Words that open each match, such as what to do about it."""
         text = self.settings.get("message")
-        return printable(text[: limits.TEXT_CHARS]) if isinstance(text, str) else ""
+        return wording.one_line(text[: limits.TEXT_CHARS]) if isinstance(text, str) else ""
 
     @message.setter
     def message(self, text: str) -> None:
@@ -59,25 +64,6 @@ class RuleState(LiveObject):
     def sources(self) -> list[str]:
         """The ids of the objects that its condition names."""
         return conditions.sources(condition) if (condition := self.condition) else []
-
-    @property
-    def condition(self) -> Condition | None:
-        return conditions.read(self.settings.get("condition"))
-
-    @property
-    def edited(self) -> str:
-        """Differs for each time that a condition was set."""
-        return str(self.settings.get("edited"))[:32]
-
-    @property
-    def is_meant_to_alert(self) -> bool:
-        return self.settings.get("alerting") is True
-
-    @property
-    def sides(self) -> dict[str, bool]:
-        """Whether each tracker was inside the area when this copy took over from its original."""
-        held = self.settings.get("sides")
-        return {key: side is True for key, side in held.items()} if isinstance(held, dict) else {}
 
     def say(self, remark: str, freshness: Freshness | None = None, breach: str = "") -> None:
         self.remark, self.freshness, self.breach = remark, freshness, breach

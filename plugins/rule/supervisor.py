@@ -29,32 +29,25 @@ class Supervisor:
         self._running: tuple[asyncio.Task[None], RuleWatch] | None = None
         self._changed_here = self._armed = self._left_to_others = False
         self._basis: object = None
-        self._stops: dict[str, Callable[[], None]] = {}
+        self._heard: set[str] = set()
         self._sure, self._doubtful, self._failure = list[str](), list[str](), ""
 
     async def run(self) -> None:
         rule = self._rule
-        self._stops[rule.id] = rule.subscribe(self._hear)
-        self._stops["team"] = rule.team.subscribe(
-            lambda topic: self._changed.set() if topic in ("objects", "members") else None
-        )
-        self._stops["clock"] = rule.team.clock.subscribe(self._start_over)
-        try:
-            while True:
-                self._changed.clear()
-                keeps_feeds = rule.team.keep_feeds
-                await self._review()
-                self._reviewed.set()
+        self._listen([rule], self._hear)
+        rule.hold(rule.team.subscribe(self._hear_team))
+        rule.hold(rule.team.clock.subscribe(self._start_over))
+        while True:
+            self._changed.clear()
+            keeps_feeds = rule.team.keep_feeds
+            await self._review()
+            self._reviewed.set()
+            await self._check_up()
+            while not self._changed.is_set() and keeps_feeds == rule.team.keep_feeds:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_CHECK_UP_S if self._armed else None):
+                        await self._changed.wait()
                 await self._check_up()
-                while not self._changed.is_set() and keeps_feeds == rule.team.keep_feeds:
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(_CHECK_UP_S if self._armed else None):
-                            await self._changed.wait()
-                    await self._check_up()
-        finally:
-            for stop in self._stops.values():
-                stop()
-            await self._stop()
 
     async def survey(self) -> None:
         """Tell of every trouble now, without the waits that keep a window's banners steady."""
@@ -81,14 +74,19 @@ class Supervisor:
             self._changed_here |= change.local
             self._changed.set()
 
+    def _hear_team(self, topic: str) -> None:
+        if topic in ("objects", "members"):
+            self._changed.set()
+
     def _hear_alerts(self, change: Change) -> None:
         if change.part == "wires":
             self._changed.set()
 
     def _listen(self, objects: Iterable[LiveObject], hear: Callable[[Change], None]) -> None:
         for obj in objects:
-            if obj.id not in self._stops:
-                self._stops[obj.id] = obj.subscribe(hear)
+            if obj.id not in self._heard:
+                self._heard.add(obj.id)
+                self._rule.hold(obj.subscribe(hear))
 
     def _start_over(self) -> None:
         """The times that the watch holds may no longer be right."""
@@ -165,7 +163,7 @@ class Supervisor:
                 rule.bookmarks.keep_only(watch.inputs)
             self._basis = basis
             rule.say(next(iter(watch.flaws()), ""))
-            self._running = asyncio.create_task(self._evaluate(watch, changed_here)), watch
+            self._running = rule.spawn(self._evaluate(watch, changed_here)), watch
 
     async def _rest(self, why: str, *, lift: bool = True) -> None:
         if await self._stop() and lift:

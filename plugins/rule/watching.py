@@ -43,7 +43,7 @@ class RuleWatch:
             direct = await self._find_area(condition, direct)
         for obj in direct:
             self.inputs[obj.id] = obj, _port(condition, obj)
-        formulas = [each.edition for each in self.objects if isinstance(each, DerivedFeed)]
+        formulas = [each.port_edition() for each in self.objects if isinstance(each, DerivedFeed)]
         self.purpose = digest(condition, formulas, self.area and self.area.version)
 
     def check_wires(self) -> None:
@@ -147,6 +147,10 @@ class RuleWatch:
             await asyncio.gather(*reads, return_exceptions=True)
             for each in inputs.values():
                 await each.aclose()
+
+
+def lacks_plugin(source: LiveObject) -> str:
+    return f"This laptop lacks the plugin for {source.name}, which is a “{source.type}”."
 
 
 def _port(condition: Condition, source: LiveObject) -> str:

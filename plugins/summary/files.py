@@ -69,4 +69,4 @@ async def write_watch(watch: Watch, follow: bool) -> AsyncIterator[bytes]:
             if not follow:
                 return
         else:
-            await watch.next_state()
+            await watch.news.next()

@@ -30,7 +30,7 @@ class Beat(Struct, array_like=True, frozen=True):
     teller: _Id
 
 
-class Heartbeat:
+class WitnessBeats:
     def __init__(self, condition: str, run: str, member: str) -> None:
         self.condition, self._run, self._member = condition, run, member
         self.state: State = "unknown"

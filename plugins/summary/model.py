@@ -1,12 +1,9 @@
 """The team summary: one attribute's count, minimum, mean and maximum over the members in reach."""
 
 import re
-import time
-from collections.abc import Callable
 
-from live_objects import Gossip, LiveObject, Map, MusterError
+from live_objects import Gossip, LiveObject, Map, MusterError, Signal
 from plugins.summary.averaging import Averaging, Contribution, Figures, Share
-from plugins.summary.news import News
 
 _ATTRIBUTE = re.compile(r"[^\W\d]\w{0,39}")
 
@@ -41,7 +38,9 @@ class Summary(
     def opened(self) -> None:
         self.figures: Figures | None = None
         """The latest, a few seconds old. None until the first are ready."""
-        self._news, self._counted_in, self._since = News(), 0, time.time()
+        self.news = Signal[[]]()
+        """Tells of new figures, which are no change to the object itself."""
+        self._counted_in, self._since = 0, self.team.clock.wall_s()
         self._averaging = self._start_averaging()
         self.settings.subscribe(lambda _: self._follow_settings())
         self.shares.join(
@@ -71,16 +70,13 @@ class Summary(
         await self.team.caught_up(self)
         averaging, begun = self._averaging, self._averaging.epochs
         while self.figures is None or (self._averaging is averaging and self._counted_in <= begun):
-            await self._news.next()
+            await self.news.next()
         return self.figures
-
-    def on_figures(self, callback: Callable[[], object]) -> Callable[[], None]:
-        return self._news.subscribe(callback)
 
     def _follow_settings(self) -> None:
         if self.attribute != self._averaging.attribute:
             self.figures, self._averaging, self._counted_in = None, self._start_averaging(), 0
-            self._news.tell()
+            self.news.notify()
 
     def _start_averaging(self) -> Averaging:
         return Averaging(
@@ -99,4 +95,4 @@ class Summary(
         self.figures = figures
         if in_time:
             self._counted_in = self._averaging.epochs
-        self._news.tell()
+        self.news.notify()

@@ -1,16 +1,14 @@
 """A summary's tile: the mean in large figures, on a bar from the minimum to the maximum."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QPen
-from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
+from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
 
-from live_objects import MusterError, Team, Tile
+from live_objects import MusterError, Team, Tile, wording
 from plugins.summary.averaging import Figures
 from plugins.summary.files import left_out, number
 from plugins.summary.model import Summary
-from ui.kit.choices import DropDown
-
-_CENTRE = Qt.AlignmentFlag.AlignCenter
+from ui import kit
 
 
 def attribute_names(team: Team) -> list[str]:
@@ -50,27 +48,17 @@ class SummaryView(QWidget):
     def __init__(self, summary: Summary, tile: Tile) -> None:
         super().__init__()
         self._summary, self._tile = summary, tile
-        self.chooser = DropDown()
-        self.chooser.setAccessibleName("Attribute")
+        self.chooser = kit.drop_down("Attribute")
         self.chooser.textActivated.connect(self._choose)
-        self.headline = QLabel(textFormat=Qt.TextFormat.PlainText, alignment=_CENTRE)
-        self.headline.setStyleSheet("font-size: 36px; font-weight: 600;")
-        self.caption = QLabel(textFormat=Qt.TextFormat.PlainText, alignment=_CENTRE, wordWrap=True)
-        self.caption.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        self.headline, self.caption = kit.heading("", 36), kit.label(tone="quiet", wrap=True)
+        for each in (self.headline, self.caption):
+            each.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._spread = Spread()
-        column = QVBoxLayout(self)
-        column.setContentsMargins(12, 12, 12, 8)
-        column.setSpacing(0)
-        column.addWidget(self.chooser)
-        column.addStretch()
-        column.addWidget(self.headline)
-        column.addWidget(self.caption)
-        column.addStretch()
-        column.addWidget(self._spread)
-        tile.hold(summary.on_figures(self._refresh))
-        tile.hold(summary.team.attributes.subscribe(self._refresh))
-        tile.on_visible(lambda _: self._refresh())
-        self._refresh()
+        middle = kit.STRETCH, self.headline, self.caption, kit.STRETCH
+        self.setLayout(kit.column(self.chooser, *middle, self._spread, gap=0, margin=kit.M))
+        outdate = tile.watch(summary, self._refresh)
+        tile.hold(summary.news.add(outdate))
+        tile.hold(summary.team.attributes.subscribe(outdate))
 
     def _choose(self, name: str) -> None:
         try:
@@ -79,13 +67,9 @@ class SummaryView(QWidget):
             self._tile.notify(str(error))
 
     def _refresh(self) -> None:
-        if not self._tile.visible:
-            return
         summary, chooser = self._summary, self.chooser
         names = sorted({*attribute_names(summary.team), summary.attribute})
-        if names != [chooser.itemText(at) for at in range(chooser.count())]:
-            chooser.clear()
-            chooser.addItems(names)
+        chooser.offer({name: name for name in names})
         if not chooser.view().isVisible():
             chooser.setCurrentText(summary.attribute)
         chooser.setEnabled(summary.writable)
@@ -100,11 +84,10 @@ class SummaryView(QWidget):
 def _words(attribute: str, figures: Figures | None) -> tuple[str, str]:
     if figures is None:
         return "…", "Asking those in reach"
-    among = f"of {figures.members} {'member' if figures.members == 1 else 'members'} in reach"
+    among = f"of {wording.count(figures.members, 'member')} in reach"
     if not figures.count:
         return "–", f"Nobody in reach has “{attribute}”. Choose another attribute, or set yours."
     if figures.mean is None:
         return str(figures.count), f"{among} {'has' if figures.count == 1 else 'have'} it"
-    return number(
-        figures.mean
-    ), f"mean over {figures.count - figures.words} {among}{left_out(figures)}"
+    counted = figures.count - figures.words
+    return number(figures.mean), f"mean over {counted} {among}{left_out(figures)}"

@@ -1,13 +1,12 @@
 """A watch: something that must stay true of somebody in reach, and an alert when it stops."""
 
 import asyncio
-import secrets
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
-from typing import Any, Self
+from typing import Self
 
 from live_objects import (
     Event,
@@ -19,14 +18,16 @@ from live_objects import (
     MusterError,
     Notice,
     Record,
+    Signal,
     Wire,
     offers,
 )
 from plugins.alert import Alerting
-from plugins.summary.heartbeat import Beat, Heartbeat, State
+from plugins.feed import Feed
+from plugins.summary.heartbeat import Beat, State, WitnessBeats
 from plugins.summary.lapses import Lapse, Lapses
 from plugins.summary.model import checked_attribute, is_attribute
-from plugins.summary.news import News
+from plugins.video import Video
 
 _VALUE_CHARS = 200
 _MEETING_S = 3.0  # for a witness who has just come into reach to be heard
@@ -53,9 +54,11 @@ class Watch(
     template_keeps = "What it watches, and the alerting"
 
     def opened(self) -> None:
-        self._news, self._run = News(), secrets.token_hex(8)
-        self._heartbeat = Heartbeat("", self._run, self.team.me.id)
-        self._target: Any = None
+        self.news = Signal[[]]()
+        """Tells that the state, or the witness, may have changed."""
+        self._run = self.new_id()
+        self._heartbeat = WitnessBeats("", self._run, self.team.me.id)
+        self._target: LiveObject | None = None
         self._dropped_on = False
         self._lapses = Lapses(self.log, self.held)
         self._witnessed: list[Lapse] = []
@@ -72,7 +75,7 @@ class Watch(
                 await self._keep_up()
             with suppress(TimeoutError):
                 async with asyncio.timeout(0 if self._witnessed else 1):
-                    await self._news.next()
+                    await self.news.next()
 
     async def start_afresh(self, original: Self) -> None:
         """The copy takes the alerting over, so that one lapse raises one alarm."""
@@ -110,7 +113,7 @@ class Watch(
 
     async def expect_recording(self, stream: LiveObject, *, alert: bool = True) -> None:
         """Watch that someone is recording a stream."""
-        if not hasattr(stream, "recorder"):
+        if not isinstance(stream, Video):
             raise MusterError(f"{stream.name} is not something that can be recorded.")
         await self._expect(Condition("recording", stream.id), alert, stream)
 
@@ -126,7 +129,7 @@ class Watch(
 
     def wire(self, source: LiveObject) -> Wire:
         """Dropping a stream watches its recording, and dropping a feed its sharing."""
-        kind = "recording" if hasattr(source, "recorder") else "sharing"
+        kind = "recording" if isinstance(source, Video) else "sharing"
         self._dropped_on = self.condition is None
         self._set(Condition(kind, source.id), source)
         return self.wires[0]
@@ -169,18 +172,10 @@ class Watch(
         """Each time that it stopped being true, oldest first."""
         return sorted(self._lapses.first.values(), key=lambda record: record.order)
 
-    def on_state(self, callback: Callable[[], object]) -> Callable[[], None]:
-        return self._news.subscribe(callback)
-
-    async def next_state(self) -> State:
-        """Wait until the state, or the witness, may have changed."""
-        await self._news.next()
-        return self.state
-
     async def known(self) -> State:
         """The state, once gossip has had time to tell."""
         while self.condition and self.state == "unknown":
-            await self._news.next()
+            await self.news.next()
         return self.state
 
     @offers("events")
@@ -220,7 +215,7 @@ class Watch(
                     self.unwire(wire)
             self.settings["condition"] = [condition.kind, condition.subject, condition.value]
         self.record("watch")
-        self._news.tell()
+        self.news.notify()
 
     async def _keep_up(self) -> None:
         while self._witnessed:
@@ -290,10 +285,14 @@ class Watch(
             return text.casefold() == condition.value.casefold()
         if condition.kind == "sharing":
             # After a template, what was shared into a feed goes on into its copy.
-            shared = (getattr(each.object, "current", each.object) for each in self.team.sharing)
-            return any(each.id == condition.subject for each in shared)
+            shared = (each.object for each in self.team.sharing)
+            return condition.subject in (
+                (s.current if isinstance(s, Feed) else s).id for s in shared
+            )
         target = self._target
-        return bool(target and target.id == condition.subject and getattr(target, "recorder", None))
+        return (
+            isinstance(target, Video) and target.id == condition.subject and bool(target.recorder)
+        )
 
     def _pick(self) -> Beat | None:
         return self._heartbeat.pick() if self._heartbeat.condition else None
@@ -301,7 +300,7 @@ class Watch(
     def _tick(self) -> None:
         condition = None if self.trashed else self.condition
         if self._heartbeat.condition != _digest(condition):
-            self._heartbeat = Heartbeat(_digest(condition), self._run, self.team.me.id)
+            self._heartbeat = WitnessBeats(_digest(condition), self._run, self.team.me.id)
         heartbeat, was = self._heartbeat, self._heartbeat.state
         if condition:
             heartbeat.tick(self._is_true_here(condition), self._others())
@@ -309,7 +308,7 @@ class Watch(
             self._witnessed.append(Lapse(heartbeat.lapse, self.sentence("Nobody in reach")))
         if (told := (heartbeat.condition, heartbeat.state, heartbeat.witness)) != self._told:
             self._told = told
-            self._news.tell()
+            self.news.notify()
             if heartbeat.state == "cut off":
                 text = f"You are cut off, and cannot tell whether {self.sentence('anyone')}."
                 self.team.notices.post(Notice(self.id, self.id, text, level="notice"))

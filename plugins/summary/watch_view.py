@@ -1,33 +1,26 @@
 """A watch's tile: whether it holds, what is watched, and whether the team is alerted."""
 
-import time
 from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any
 
-import qtawesome
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QCursor, QPalette
 from PySide6.QtWidgets import (
     QCheckBox,
-    QHBoxLayout,
-    QLabel,
     QMenu,
-    QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
-from live_objects import Tile
+from live_objects import Change, Tile, wording
 from plugins.alert import Alerting
 from plugins.summary.view import attribute_names
 from plugins.summary.watch import Watch
+from ui import kit
 
 _LOOKS = {
-    "true": ("ph.check-circle-fill", "#2f9e44"),
-    "false": ("ph.warning-fill", "#e03131"),
-    "unknown": ("ph.eye", "#868e96"),
-    "cut off": ("ph.wifi-slash", "#b08000"),
+    "true": ("ph.check-circle-fill", "good"),
+    "false": ("ph.warning-fill", "danger"),
+    "unknown": ("ph.eye", "quiet"),
+    "cut off": ("ph.wifi-slash", "warning"),
 }
 _MOST_CHOICES = 40
 
@@ -39,34 +32,17 @@ class WatchView(QWidget):
         super().__init__()
         self._watch, self._tile = watch, tile
         self._followed: set[str] = set()
-        self._icon = QLabel()
-        self.headline, self.caption = (
-            QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True) for _ in range(2)
-        )
-        self.headline.setStyleSheet("font-size: 16px; font-weight: 600;")
-        self.caption.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        self._state = kit.EmptyState(watch.icon, "")
+        self.headline, self.caption = self._state.title, self._state.advice
         self.alerting = QCheckBox("Alert the team")
         self.alerting.clicked.connect(lambda on: tile.spawn(self._set_alerting(on)))
-        self.choose = QPushButton("Choose…")
-        self.choose.clicked.connect(self._pop_menu)
-        foot = QHBoxLayout()
-        foot.addWidget(self.alerting)
-        foot.addStretch()
-        foot.addWidget(self.choose)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(12, 8, 12, 12)
-        column.setSpacing(4)
-        column.addStretch()
-        for label in (self._icon, self.headline, self.caption):
-            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            label.setMinimumWidth(1)
-            column.addWidget(label)
-        column.addStretch()
-        column.addLayout(foot)
-        for subscribe in (watch.on_state, watch.subscribe, watch.team.subscribe):
-            tile.hold(subscribe(self._refresh))
-        tile.on_visible(self._refresh)
-        self._refresh()
+        self.choose = kit.button("Choose…", lambda: kit.pop_menu(tile.window(), self._fill_menu))
+        foot = kit.row(self.alerting, kit.STRETCH, self.choose)
+        self.setLayout(kit.column(self._state, foot, gap=0, margin=kit.M))
+        self.setMinimumWidth(1)  # so that no long word widens the tile
+        self._outdate = outdate = tile.watch(watch, self._refresh)
+        tile.hold(watch.news.add(outdate))
+        tile.hold(watch.team.subscribe(lambda topic: topic == "objects" and outdate()))
 
     def choices(self) -> dict[str, _Choice]:
         watch, team = self._watch, self._watch.team
@@ -90,23 +66,17 @@ class WatchView(QWidget):
                 found[label] = partial(watch.expect_attribute, name, value)
         return found
 
-    def _pop_menu(self) -> None:
-        menu = QMenu(self._tile.window())
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    def _fill_menu(self, menu: QMenu) -> None:
         alert = self.alerting.isChecked() or self._watch.condition is None
         for label, choose in self.choices().items():
             act = partial(lambda choose: self._tile.spawn(choose(alert=alert)), choose)
-            menu.addAction(label.replace("&", "&&"), act)
-        menu.popup(QCursor.pos())
+            menu.addAction(kit.caption(label), act)
 
-    def _refresh(self, topic: object = None) -> None:
-        if not self._tile.visible or topic in ("saving", "peers"):
-            return
+    def _refresh(self) -> None:
         watch = self._watch
-        glyph, colour = _LOOKS[watch.state]
-        self._icon.setPixmap(qtawesome.icon(glyph, color=colour).pixmap(QSize(44, 44), 2))
-        self.headline.setText(watch.sentence("Nobody" if watch.state == "false" else "Someone"))
-        self.caption.setText(self._caption())
+        self._state.glyph.set_icon(*_LOOKS[watch.state])
+        who = "Nobody" if watch.state == "false" else "Someone"
+        self._state.say(watch.sentence(who), self._caption())
         self.choose.setVisible(watch.writable)
         self.alerting.setVisible(watch.condition is not None)
         self.alerting.setEnabled(watch.writable)
@@ -121,8 +91,8 @@ class WatchView(QWidget):
         lapses = watch.lapses
         if watch.state == "false" and (watch.witness or lapses):
             who = f"It was true of {watch.witness.name}. " if watch.witness else ""
-            when = time.localtime(min(max(lapses[-1].time, 86_400), 1e10)) if lapses else None
-            return who + (time.strftime("Last lapse: %d %b %H:%M", when) if when else "")
+            when = lapses and f"Last lapse: {wording.local_time(lapses[-1].time):%d %b %H:%M}"
+            return who + (when or "")
         return {
             "false": "The team is alerted only once it has been true.",
             "cut off": "You are cut off from the others, so this may no longer be true.",
@@ -141,6 +111,6 @@ class WatchView(QWidget):
                 self._tile.hold(alerts.subscribe(self._alerts_changed))
         self.alerting.setChecked(bool(await Alerting(self._watch).listeners()))
 
-    def _alerts_changed(self, change: Any) -> None:
+    def _alerts_changed(self, change: Change) -> None:
         if change.part == "wires":
-            self._refresh()
+            self._outdate()

@@ -2,55 +2,52 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QFrame, QHBoxLayout, QVBoxLayout
+from PySide6.QtWidgets import QCheckBox, QFrame
 
-from live_objects import LiveObject, MusterError, Tile
-from plugins.alert import wording
+from live_objects import LiveObject, MusterError, Tile, wording
 from plugins.alert.ledger import Alert
 from plugins.alert.model import Alerts
 from plugins.alert.records import SEVERITIES, Terms
-from plugins.alert.view.pieces import Sheet, field, label
-from ui.kit.choices import DropDown
+from ui import kit
 
 _SPANS_S = (30, 60, 120, 300, 600, 1800, 3600, 4 * 3600, 12 * 3600, 86_400)
 _NAMES_LISTED = 8
+_NEEDS = {"anyone": "if nobody has acknowledged", "everyone": "unless all have acknowledged"}
 DRAFT = "draft"
 """The key of a half-typed alert in the tile's private state."""
 
 
-class AlertComposer(Sheet):
+class AlertComposer(kit.Sheet):
     """It opens on the audience, so that nobody sends without seeing who will be told."""
 
     def __init__(self, alerts: Alerts, tile: Tile, source: LiveObject | None = None) -> None:
         title, verb = (f"Alerts from {source.name}", "Save") if source else ("New alert", "Send")
-        super().__init__(tile, title, verb)
+        super().__init__(tile.window(), title, width=520)
+        self.confirm = self.submit(verb, self._carry_out)
         self._alerts, self._tile, self._source = alerts, tile, source
         draft = {} if source else tile.private.get(DRAFT, {})
         terms = alerts.terms_for(source.id) if source else Terms(**draft.get("terms", {}))
         example = 'Everybody. Or, say: unit = "north" and battery < 20'
-        self.to = field("To", terms.to, example)
-        self.audience, self.left_out = label(bold=True), label(tone="quiet")
-        self.text = field("Message", draft.get("text", ""), "What is wrong, and what to do")
-        self.severity = _choice("Severity", {n.title(): s for s, n in SEVERITIES.items()})
-        self.topic = field("Topic", terms.topic, "Optional, such as weather")
-        self.lifetime = _choice(
-            "Stands", {"Until it is answered": None} | _spans(terms.lifetime_s, "For ")
+        self.to = kit.field("To", terms.to, example)
+        self.audience, self.left_out = (
+            kit.label(bold=True, wrap=True),
+            kit.label(tone="quiet", wrap=True),
         )
-        self.escalate = _choice(
-            "Escalate", {"Never": None} | _spans(terms.escalate_after_s, "After ")
-        )
-        self.needs = _choice(
-            "Needs",
-            {"if nobody has acknowledged": "anyone", "unless all have acknowledged": "everyone"},
-        )
-        self.escalate_to = field("Escalate to", terms.escalate_to, "Everybody")
+        self.text = kit.field("Message", draft.get("text", ""), "What is wrong, and what to do")
+        self.severity = kit.drop_down("Severity", {s: n.title() for s, n in SEVERITIES.items()})
+        self.topic = kit.field("Topic", terms.topic, "Optional, such as weather")
+        lifetimes = _spans("Until it is answered", "For", terms.lifetime_s)
+        self.lifetime = kit.drop_down("Stands", lifetimes)
+        self.escalate = kit.drop_down("Escalate", _spans("Never", "After", terms.escalate_after_s))
+        self.needs = kit.drop_down("Needs", _NEEDS)
+        self.escalate_to = kit.field("Escalate to", terms.escalate_to, "Everybody")
         for box, value in (
             (self.severity, terms.severity),
             (self.lifetime, terms.lifetime_s),
             (self.escalate, terms.escalate_after_s),
             (self.needs, terms.needs),
         ):
-            box.setCurrentIndex(max(0, box.findData(value)))
+            box.choose(value)
             box.currentIndexChanged.connect(self._review)
             box.currentIndexChanged.connect(self._keep_draft)
         for line in (self.to, self.text, self.topic, self.escalate_to):
@@ -65,7 +62,7 @@ class AlertComposer(Sheet):
             self.finished.connect(stop)
         self._review()
 
-    def carry_out(self) -> None:
+    def _carry_out(self) -> None:
         if self._source:
             Terms.checked(self._terms())
             self._tile.spawn(self._alerts.listen(self._source, **self._terms()))
@@ -81,33 +78,19 @@ class AlertComposer(Sheet):
             self._tile.private.pop(DRAFT, None)
 
     def _lay_out(self) -> None:
-        self._summary = QFrame()
-        self._summary.setObjectName("card")
-        summary = QVBoxLayout(self._summary)
-        summary.addWidget(self.audience)
-        summary.addWidget(self.left_out)
-        summary.addStretch(1)
-        self._summary.setFixedHeight(6 * self.fontMetrics().lineSpacing() + 24)
-        escalation = QHBoxLayout()
-        escalation.setSpacing(8)
-        escalation.addWidget(self.escalate)
-        escalation.addWidget(self.needs, 1)
-        form = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
-        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        form.addRow("To", self.to)
-        form.addRow(self._summary)
-        form.addRow("Message", self.text)
-        form.addRow("Severity", self.severity)
-        form.addRow("Topic", self.topic)
-        form.addRow("Stands", self.lifetime)
-        form.addRow("Escalate", escalation)
+        card = QFrame()
+        card.setObjectName("card")
+        card.setLayout(kit.column(self.audience, self.left_out, kit.STRETCH, margin=kit.S))
+        card.setFixedHeight(6 * self.fontMetrics().lineSpacing() + kit.XL)
+        form = kit.form(self.to, self.text, self.severity, self.topic, self.lifetime)
+        form.insertRow(1, card)
+        form.addRow("Escalate", kit.row(self.escalate, self.needs))
         form.addRow("Escalate to", self.escalate_to)
         form.setRowVisible(self.text, self._source is None)
-        self.body.addLayout(form)
         team = self._alerts.team
         names = sorted({name for member in team.members for name in team.attributes.of(member)})
         hint = f"Select by {', '.join(names[:20])}. Every member can read every alert."
-        self.add(label(hint, tone="quiet"))
+        self.add(form, kit.label(hint, tone="quiet", wrap=True))
 
     def _terms(self) -> dict[str, Any]:
         return {
@@ -135,8 +118,9 @@ class AlertComposer(Sheet):
             return
         near = {team.me, *(peer.member for peer in team.peers)}
         reached = [m.name + " (away)" * (m not in near) for m in team.members if m not in left_out]
+        names = wording.listing(reached, _NAMES_LISTED)
         self.audience.setText(
-            f"Reaches {len(reached)} of {len(team.members)}: {_listing(reached)}"
+            f"Reaches {len(reached)} of {len(team.members)}: {names}"
             if reached
             else "Reaches nobody now, so everybody would be told."
             if self._source
@@ -146,46 +130,40 @@ class AlertComposer(Sheet):
         for member, reason in left_out.items():
             if self._source or member != team.me:
                 reasons.setdefault(reason.capitalize(), []).append(member.name)
-        self.left_out.setText("\n".join(f"{why}: {_listing(who)}" for why, who in reasons.items()))
+        self.left_out.setText(
+            "\n".join(
+                f"{why}: {wording.listing(who, _NAMES_LISTED)}" for why, who in reasons.items()
+            )
+        )
         self.confirm.setEnabled(bool(self._source or self.text.text().strip()))
 
 
-class FollowUp(Sheet):
+class FollowUp(kit.Sheet):
     def __init__(self, alerts: Alerts, tile: Tile, alert: Alert) -> None:
-        super().__init__(tile, "Follow up", "Send")
-        self._alerts, self._alert, self._private = alerts, alert, tile.private
-        self._key = f"{DRAFT}/{alert.id}"
+        super().__init__(tile.window(), "Follow up", width=520)
+        self.submit("Send", self._carry_out)
+        self._alerts, self._alert = alerts, alert
         names = [name for group in alert.answers.values() for name in group]
-        self.text = field("Message", tile.private.get(self._key, ""), "What has changed")
-        self.text.textChanged.connect(self._keep_draft)
+        self.text = kit.field("Message", hint="What has changed")
+        kit.keep_draft(self.text, tile, f"{DRAFT}/{alert.id}")
         self.closing = QCheckBox("This is the all-clear, and ends the alert")
-        audience = label(f"Reaches the first audience: {_listing(names) or 'nobody'}", bold=True)
-        self.add(audience, label(f"Follows “{alert.text}”", tone="quiet"), self.text, self.closing)
+        audience = kit.label(
+            f"Reaches the first audience: {wording.listing(names, _NAMES_LISTED) or 'nobody'}",
+            bold=True,
+            wrap=True,
+        )
+        self.add(
+            audience,
+            kit.label(f"Follows “{alert.text}”", tone="quiet", wrap=True),
+            self.text,
+            self.closing,
+        )
 
-    def carry_out(self) -> None:
+    def _carry_out(self) -> None:
         self._alerts.follow_up(self._alert, self.text.text(), close=self.closing.isChecked())
-        self._keep_draft("")
-
-    def _keep_draft(self, text: str) -> None:
-        if text:
-            self._private[self._key] = text
-        else:
-            self._private.pop(self._key, None)
+        self.text.clear()
 
 
-def _choice(name: str, options: dict[str, Any]) -> QComboBox:
-    box = DropDown()
-    box.setAccessibleName(name)
-    for words, value in options.items():
-        box.addItem(words, value)
-    return box
-
-
-def _spans(also_s: float | None, before: str = "") -> dict[str, float | None]:
-    spans = [*sorted({*_SPANS_S, also_s or 60})]
-    return {before + wording.duration(each): float(each) for each in spans}
-
-
-def _listing(names: list[str]) -> str:
-    rest = len(names) - _NAMES_LISTED
-    return ", ".join(names[:_NAMES_LISTED]) + (f" and {rest} more" if rest > 0 else "")
+def _spans(none: str, before: str, also_s: float | None) -> dict[float | None, str]:
+    spans = sorted({*_SPANS_S, also_s or 60})
+    return {None: none, **{float(each): f"{before} {wording.spelled(each)}" for each in spans}}

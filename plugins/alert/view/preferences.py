@@ -11,45 +11,51 @@ from PySide6.QtWidgets import (
 from live_objects import Member, Tile
 from plugins.alert import selectors
 from plugins.alert.model import Alerts
-from plugins.alert.view.pieces import Sheet, field, label
-from ui.kit.choices import DropDown
+from ui import kit
 
 _GRANTED = 2  # the column
 _Rows = dict[tuple[str, bool], str | float | bool]
 
 
-class InterestsSheet(Sheet):
+class InterestsSheet(kit.Sheet):
     def __init__(self, alerts: Alerts, tile: Tile) -> None:
-        super().__init__(tile, "What reaches me", "Save")
+        super().__init__(tile.window(), "What reaches me", width=520)
+        self.submit("Save", self._carry_out)
         self._alerts, now = alerts, alerts.interests_of(alerts.team.me)
         example = 'Anything. Or, say: severity >= 2 or topic = "weather"'
-        self.about = field("About", now.about, example)
+        self.about = kit.field("About", now.about, example)
         example = 'Anybody. Or, say: granted.officer or role = "automatic"'
-        self.senders = field("From", now.senders, example)
+        self.senders = kit.field("From", now.senders, example)
         self.add(
-            label("Alerts about", bold=True),
+            kit.label("Alerts about", bold=True, wrap=True),
             self.about,
-            label("By topic, text and severity: 1 notice, 2 warning, 3 critical.", tone="quiet"),
-            label("From", bold=True),
+            kit.label(
+                "By topic, text and severity: 1 notice, 2 warning, 3 critical.",
+                tone="quiet",
+                wrap=True,
+            ),
+            kit.label("From", bold=True, wrap=True),
             self.senders,
-            label("By the sender's attributes. A rule's role is “automatic”.", tone="quiet"),
+            kit.label(
+                "By the sender's attributes. A rule's role is “automatic”.", tone="quiet", wrap=True
+            ),
         )
 
-    def carry_out(self) -> None:
+    def _carry_out(self) -> None:
         self._alerts.set_interests(self.about.text(), self.senders.text())
 
 
-class AttributesSheet(Sheet):
+class AttributesSheet(kit.Sheet):
     """A member edits its own claims here, and an owner also anybody's grants."""
 
     def __init__(self, alerts: Alerts, tile: Tile) -> None:
-        super().__init__(tile, "Attributes", "Save")
+        super().__init__(tile.window(), "Attributes", width=520)
+        self.submit("Save", self._carry_out)
         self._team = team = alerts.team
         self._owner, self._members = team.me.role == "owner", team.members
         self._before = {member: self._held(member) for member in self._members}
         self._tables = {member: self._table(member) for member in self._members}
-        self.who = DropDown()
-        self.who.setAccessibleName("Member")
+        self.who = kit.drop_down("Member")
         pages = QStackedWidget()
         for member, table in self._tables.items():
             self.who.addItem(member.name + " (you)" * (member == team.me))
@@ -58,13 +64,13 @@ class AttributesSheet(Sheet):
         self.who.setCurrentIndex(self._members.index(team.me))
         hint = "Alerts can be addressed by these, such as unit: north. Clear a name to remove it. "
         hint += "Once an owner has granted a name, nobody can claim it."
-        self.add(self.who, pages, label(hint, tone="quiet"))
+        self.add(self.who, pages, kit.label(hint, tone="quiet", wrap=True))
 
     @property
     def table(self) -> QTableWidget:
         return self._tables[self._members[self.who.currentIndex()]]
 
-    def carry_out(self) -> None:
+    def _carry_out(self) -> None:
         attributes = self._team.attributes
         for member, before in self._before.items():
             after = self._typed(self._tables[member])

@@ -4,20 +4,20 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
-from live_objects import MusterError, Tile
-from plugins.alert import limits, wording
+from live_objects import MusterError, Tile, wording
+from plugins.alert import limits
 from plugins.alert.ledger import Alert
 from plugins.alert.model import Alerts
 from plugins.alert.records import SEVERITIES
 from plugins.alert.view.composer import DRAFT, AlertComposer, FollowUp
-from plugins.alert.view.pieces import button, label
 from plugins.alert.view.preferences import AttributesSheet, InterestsSheet
+from plugins.alert.wording import provenance
+from ui import kit
 
 _EDGES = {1: "palette(highlight)", 2: "#e09a1a", 3: "palette(bright-text)"}
-_EMPTY = "No alerts so far.\nSend one, or drop a rule here to have it raise them."
+_ADVICE = "Send one, or drop a rule here to have it raise them."
 
 
 class AlertCard(QFrame):
@@ -27,45 +27,34 @@ class AlertCard(QFrame):
         self.setObjectName("alert")
         self._edge = ""
         self._state: object = None
-        self.text, self.origin = label(bold=True), label(tone="quiet")
-        self.later, self.standing, self.answers = label(), label(tone="quiet"), label()
-        self.acknowledge = button(
-            "Acknowledge", partial(self._do, alerts.acknowledge), primary=True
+        self.text, self.origin = kit.label(bold=True, wrap=True), kit.label(tone="quiet", wrap=True)
+        self.later, self.standing, self.answers = (
+            kit.label(wrap=True),
+            kit.label(tone="quiet", wrap=True),
+            kit.label(wrap=True),
         )
-        self.follow_up = button("Follow up…", lambda: FollowUp(alerts, tile, alert).open())
-        self.end = button("End", partial(self._do, alerts.close))
+        self.acknowledge = kit.button(
+            "Acknowledge", partial(self._do, alerts.acknowledge), kind="primary"
+        )
+        self.follow_up = kit.button("Follow up…", lambda: FollowUp(alerts, tile, alert).open())
+        self.end = kit.button("End", partial(self._do, alerts.close))
         self._buttons = QWidget()
-        buttons = QHBoxLayout(self._buttons)
-        buttons.setContentsMargins(0, 4, 0, 0)
-        for each in (self.acknowledge, self.follow_up, self.end):
-            buttons.addWidget(each)
-        buttons.addStretch(1)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(12, 8, 8, 8)
-        column.setSpacing(2)
-        for widget in (
-            self.text,
-            self.later,
-            self.origin,
-            self.standing,
-            self.answers,
-            self._buttons,
-        ):
-            widget.setMinimumWidth(1)  # so that no long word widens the tile
-            column.addWidget(widget)
+        self._buttons.setLayout(kit.row(self.acknowledge, self.follow_up, self.end, kit.STRETCH))
+        self._buttons.setContentsMargins(0, kit.XS, 0, 0)
+        lines = self.text, self.later, self.origin, self.standing, self.answers
+        self.setLayout(kit.column(*lines, self._buttons, gap=2, margin=kit.S))
 
     def refresh(self) -> None:
         alert, me = self.alert, self._alerts.team.me
         left_s, terms, groups = alert.left_s, alert.terms, alert.answers
-        left, origin = _time_left(alert), wording.provenance(alert)
+        left, origin = _time_left(alert), provenance(alert)
         waiting = me in alert.received and alert.awaits(me)
         state = left, origin, groups, waiting, alert.closed, me.role
         if state == self._state:
             return
         self._state = state
         self.text.setText(alert.text)
-        self.later.setText(later := _later(alert))
-        self.later.setVisible(bool(later))
+        self.later.say(_later(alert))
         self.origin.setText(origin)
         standing = [
             SEVERITIES[terms.severity].title(),
@@ -102,52 +91,22 @@ class AlertsView(QWidget):
         self._alerts, self._tile = alerts, tile
         self._room = limits.LISTED
         self.cards: dict[str, AlertCard] = {}
-        self.new = button("New alert…", lambda: AlertComposer(alerts, tile).open(), primary=True)
-        self.settings = button("Settings", self._offer_settings)
-        self.all = button("", self._acknowledge_all)
+        self.new = kit.button(
+            "New alert…", lambda: AlertComposer(alerts, tile).open(), kind="primary"
+        )
+        self.settings = kit.button("Settings", lambda: kit.pop_menu(tile.window(), self._settings))
+        self.all = kit.button("", self._acknowledge_all)
         self._waiting: list[tuple[Alert, int]] = []
-        bar = QHBoxLayout()
-        bar.setContentsMargins(12, 8, 12, 8)
-        bar.setSpacing(8)
-        bar.addWidget(self.new)
-        bar.addWidget(self.all)
-        bar.addStretch(1)
-        bar.addWidget(self.settings)
-        self.empty = label(_EMPTY, tone="quiet")
-        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        inside = QWidget()
-        self._list = QVBoxLayout(inside)
-        self._list.setContentsMargins(12, 0, 12, 12)
-        self._list.setSpacing(8)
-        self.older = button("Show older alerts", self._show_older)
-        self._list.addWidget(self.older)
-        self._list.addStretch(1)
-        self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
-        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._scroll.setWidget(inside)
-        self._scroll.viewport().setAutoFillBackground(False)
-        inside.setAutoFillBackground(False)
-        whole = QVBoxLayout(self)
-        whole.setContentsMargins(0, 0, 0, 0)
-        whole.setSpacing(0)
-        whole.addLayout(bar)
-        whole.addWidget(self.empty, 1)
-        whole.addWidget(self._scroll, 1)
-
+        self.empty = kit.EmptyState(alerts.icon, "No alerts so far", _ADVICE)
+        self.older = kit.button("Show older alerts", self._show_older)
+        self._list = kit.column(self.older, kit.STRETCH)
+        self._scroll = kit.scrolled(self._list)
+        bar = kit.row(self.new, self.all, kit.STRETCH, self.settings)
+        self.setLayout(kit.column(bar, self.empty, self._scroll, margin=kit.M))
         # The banner is in more of a hurry than this list, which also has times to count down.
-        self._soon = QTimer(self, singleShot=True, interval=250)
-        self._ticker = QTimer(self, interval=1000)
-        for timer in (self._soon, self._ticker):
-            timer.timeout.connect(self._refresh)
-            tile.hold(timer.stop)
-        tile.hold(alerts.subscribe(lambda _: self._soon.isActive() or self._soon.start()))
-        self._ticker.start()
-        self._refresh()
+        tile.watch(alerts, self._refresh, min_interval_s=0.25, every_s=0.75)
 
     def _refresh(self) -> None:
-        if self.cards and not self._tile.visible:
-            return
         alerts = self._alerts
         every = alerts.alerts
         me = alerts.team.me
@@ -184,22 +143,20 @@ class AlertsView(QWidget):
         self._room *= 2
         self._refresh()
 
-    def _offer_settings(self) -> None:
-        alerts, tile, menu = self._alerts, self._tile, QMenu(self._tile.window())
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    def _settings(self, menu: QMenu) -> None:
+        alerts, tile = self._alerts, self._tile
         menu.addAction("What reaches me…", lambda: InterestsSheet(alerts, tile).open())
         menu.addAction("Attributes…", lambda: AttributesSheet(alerts, tile).open())
         if alerts.writable:
             repeats = menu.addMenu("Count repeats as one for")
             for seconds in (0, 10, 60, 300, 1800):
-                action = repeats.addAction(wording.duration(seconds) if seconds else "No time")
+                action = repeats.addAction(wording.spelled(seconds) if seconds else "No time")
                 action.setCheckable(True)
                 action.setChecked(alerts.repeat_s == seconds)
                 action.triggered.connect(lambda *_, s=seconds: setattr(alerts, "repeat_s", s))
-            names = {info.id: info.name.replace("&", "&&") for info in alerts.team.objects()}
+            names = {info.id: kit.caption(info.name) for info in alerts.team.objects()}
             for source in (wire.source for wire in alerts.wires if wire.source in names):
                 menu.addAction(f"Alerts from {names[source]}…", partial(self._edit_terms, source))
-        menu.popup(self.cursor().pos())
 
     def _edit_terms(self, source: str) -> None:
         async def edit() -> None:
@@ -214,7 +171,7 @@ def _time_left(alert: Alert) -> str:
     if alert.closed:
         return "ended"
     if alert.terms.lifetime_s and alert.left_s:
-        return f"{wording.duration(alert.left_s)} left"
+        return f"{wording.spelled(alert.left_s)} left"
     return "stands until answered" if alert.left_s == math.inf else "answered"
 
 

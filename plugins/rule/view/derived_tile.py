@@ -1,17 +1,19 @@
 """A derived feed's tile, and the form that sets its formula."""
 
+from collections.abc import Callable
+from pkgutil import resolve_name
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from live_objects import MusterError, Tile
 from plugins.rule import limits
-from plugins.rule.derived import DerivedFeed, channels_of
+from plugins.rule.derived import DerivedFeed
 from plugins.rule.formulas import quote
 from plugins.rule.view.draft import FormDraft
-from plugins.rule.view.fields import Choice, Entry, Words, button, form_of, lay_out, wired_into
+from plugins.rule.view.fields import FormField, exactly, lay_out, wired_into
 from plugins.rule.view.pages import Pages
-from plugins.rule.view.reading import Reading
-from plugins.rule.wording import duration
+from ui import kit
 
 _INVITATION = "Drop one or more feeds here, to scale, smooth or combine them."
 _RECIPES = {
@@ -26,9 +28,31 @@ _RECIPES = {
 
 class DerivedView(Pages):
     def __init__(self, feed: DerivedFeed, tile: Tile) -> None:
-        reading = Reading(feed, tile)
-        super().__init__(feed, tile, _INVITATION, FormulaForm(feed, tile), reading)
-        reading.change.clicked.connect(lambda: self.edit())
+        result = FormulaResult(feed, tile, lambda: self.edit())
+        super().__init__(feed, tile, _INVITATION, FormulaForm(feed, tile), result)
+
+
+class FormulaResult(QWidget):
+    """The formula, over the readout that anything with a series has."""
+
+    def __init__(self, feed: DerivedFeed, tile: Tile, change: Callable[[], None]) -> None:
+        super().__init__()
+        self._feed, self.formula = feed, kit.OneLine()
+        self.change = kit.button("Change…", change)
+        self.unwired = kit.label("A feed was unwired.", tone="warning")
+        head = kit.row(self.formula, kit.STRETCH, self.unwired, self.change, margin=kit.M)
+        self.setLayout(whole := kit.column(head, gap=0))
+        for view in feed.team.plugins.views(feed.type):
+            if view.label == "Readout":  # unless the plugin for feeds is turned off
+                make = resolve_name(view.factory) if isinstance(view.factory, str) else view.factory
+                self.readout = make(feed, tile)
+                whole.addWidget(self.readout, 1)
+        tile.watch(feed, self._refresh)
+
+    def _refresh(self) -> None:
+        self.formula.setText(f"{self._feed.channel} = {self._feed.formula}")
+        self.unwired.setVisible(not self._feed.is_wired)
+        self.change.setVisible(self._feed.writable)
 
 
 class FormulaForm(QWidget):
@@ -39,17 +63,22 @@ class FormulaForm(QWidget):
     def __init__(self, feed: DerivedFeed, tile: Tile) -> None:
         super().__init__()
         self._feed, self._units = feed, dict[str, str]()
-        self.recipe, self.input = Choice("Show", _RECIPES), Choice("Of")
-        self.window_s = Entry("Over", "10 s")
-        self.factor, self.offset = Entry("Times", "1"), Entry("Plus", "0")
-        self.formula = Entry("Formula", hint="mean(speed, 10s) * 3.6", most=limits.FORMULA_CHARS)
-        self.channel, self.unit = Entry("Name", "value"), Entry("Unit")
+        self.recipe, self.input = kit.drop_down("Show", _RECIPES), kit.drop_down("Of")
+        self.window_s = FormField("Over", "10 s")
+        self.factor, self.offset = FormField("Times", "1"), FormField("Plus", "0")
+        self.formula = FormField(
+            "Formula", hint="mean(speed, 10s) * 3.6", most=limits.FORMULA_CHARS
+        )
+        self.channel, self.unit = FormField("Name", "value"), FormField("Unit")
         choices = [self.recipe, self.input, self.window_s, self.factor, self.offset]
         fields: list[QWidget] = [*choices, self.formula, self.channel, self.unit]
-        self._form, self.draft = form_of(fields), FormDraft(tile, fields, self.compose)
-        self.hint, self.problem = Words(tone="quiet"), Words(tone="danger")
-        self.cancel = button("Cancel", self.done.emit)
-        self.save = button("Save", lambda: tile.spawn(self._apply()), primary=True)
+        self._form, self.draft = kit.form(*fields), FormDraft(tile, fields, self.compose)
+        self.hint, self.problem = (
+            kit.label(tone="quiet", wrap=True),
+            kit.label(tone="danger", wrap=True),
+        )
+        self.cancel = kit.button("Cancel", self.done.emit)
+        self.save = kit.button("Save", lambda: tile.spawn(self._apply()), kind="primary")
         lay_out(self, self._form, [self.hint, self.problem], self.cancel, self.save)
         for choice in (self.recipe, self.input):
             choice.activated.connect(self.compose)
@@ -67,7 +96,7 @@ class FormulaForm(QWidget):
         self._units = {
             f"{quote(feed.name)}." * (len(feeds) > 1) + quote(name): unit
             for feed in feeds
-            for name, unit in (await channels_of(feed)).items()
+            for name, unit in ((await feed.describe("series")).units).items()
         }
         self.input.offer({name: name for name in self._units})
         self.compose()
@@ -97,7 +126,7 @@ class FormulaForm(QWidget):
             if recipe == "scale":
                 formula = f"{of} * {self.factor.number():.15g} + {self.offset.number(0):.15g}"
             else:
-                formula = f"{recipe}({of}, {duration(self.window_s.seconds()).replace(' ', '')})"
+                formula = f"{recipe}({of}, {exactly(self.window_s.seconds()).replace(' ', '')})"
         except MusterError as error:
             self.problem.say(str(error))
             formula = ""

@@ -6,7 +6,8 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from live_objects import Tile
-from plugins.rule.view.fields import Choice, Entry
+from plugins.rule.view.fields import FormField
+from ui import kit
 
 _KEY = "draft"
 
@@ -18,9 +19,9 @@ class FormDraft:
         self._fields = {field.accessibleName(): field for field in fields}
         self._open = False
         for field in fields:
-            if isinstance(field, Choice):
+            if isinstance(field, kit.DropDown):
                 field.currentTextChanged.connect(self._save)
-            elif isinstance(field, Entry):
+            elif isinstance(field, FormField):
                 field.textChanged.connect(self._save)
             elif isinstance(field, QCheckBox):
                 field.toggled.connect(self._save)
@@ -30,13 +31,13 @@ class FormDraft:
         held, self._open = self._private.get(_KEY, {}), False
         fields = [(field, held[name]) for name, field in self._fields.items() if name in held]
         for field, (value, text) in fields:
-            if isinstance(field, Choice):
+            if isinstance(field, kit.DropDown):
                 field.choose(value)
                 self._arrange()
                 if field.isEditable():
                     field.setCurrentText(text)
         for field, (value, text) in fields:
-            if isinstance(field, Entry):
+            if isinstance(field, FormField):
                 field.setText(text)
                 field.setModified(value)
             elif isinstance(field, QCheckBox):
@@ -53,6 +54,6 @@ class FormDraft:
 
 
 def _state(field: Any) -> list[Any]:
-    if isinstance(field, Choice):
+    if isinstance(field, kit.DropDown):
         return [field.currentData(), field.currentText()]
-    return [field.isModified() if isinstance(field, Entry) else field.isChecked(), field.text()]
+    return [field.isModified() if isinstance(field, FormField) else field.isChecked(), field.text()]

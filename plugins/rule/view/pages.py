@@ -3,38 +3,34 @@
 import asyncio
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from live_objects import Change, LiveObject, Tile
-from plugins.rule.view.fields import Words, repeat
+from live_objects import Change, Tile
+from plugins.rule.derived import DerivedFeed
+from plugins.rule.model import Rule
+from ui import kit
 
-_SURVEY_MS = 3000
+_SURVEY_S = 3.0
 
 
 class Pages(QStackedWidget):
     """`form` has a `done` signal, a `draft`, and the coroutines `recall` and `survey`."""
 
-    def __init__(self, obj: Any, tile: Tile, invitation: str, form: Any, result: QWidget) -> None:
+    def __init__(
+        self, obj: Rule | DerivedFeed, tile: Tile, invitation: str, form: Any, result: QWidget
+    ) -> None:
         super().__init__()
-        self._object: LiveObject = obj
-        self._tile, self.form, self.result = tile, form, result
+        self._object, self._tile, self.form, self.result = obj, tile, form, result
         self._looking: asyncio.Task[None] | None = None
-        self.invitation = Words(invitation, tone="quiet")
-        self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.invitation.setMargin(24)
-        self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
-        self._scroll.setWidget(form)
-        self._scroll.viewport().setAutoFillBackground(False)
-        form.setAutoFillBackground(False)
+        self.invitation = kit.EmptyState(obj.icon, "", invitation)
+        self._scroll = kit.scrolled(form)
         for page in (self.invitation, self._scroll, result):
             self.addWidget(page)
         form.done.connect(lambda: self.edit(False))
         tile.hold(obj.subscribe(self._hear))
         tile.hold(obj.team.subscribe(lambda topic: self._turn() if topic == "members" else None))
         # A feed may send its first row, or a map get an area, while the form is open.
-        repeat(self, tile, _SURVEY_MS, lambda: self._survey() if form.lacks_choices else None)
+        tile.every(_SURVEY_S, lambda: self._survey() if form.lacks_choices else None)
         self._turn()
 
     def edit(self, editing: bool = True) -> None:
@@ -61,7 +57,7 @@ class Pages(QStackedWidget):
             self.form.draft.resume()
 
     def _turn(self) -> None:
-        obj: Any = self._object
+        obj = self._object
         page: QWidget = self.result if obj.sources else self.invitation
         if obj.writable and (self._tile.private.get("editing") or not obj.sources):
             page = self._scroll if obj.wires else self.invitation

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from live_objects import LiveObject, MusterError, Tile
 from plugins.alert import Alerting
+from plugins.rule.channels import published_name, shown_name
 from plugins.rule.conditions import (
     Condition,
     Crossing,
@@ -15,12 +16,13 @@ from plugins.rule.conditions import (
     Limit,
     Silence,
     checked,
+    event_filter,
 )
-from plugins.rule.derived import channels_of
 from plugins.rule.model import Rule
-from plugins.rule.upstream import published_name, shown_name
 from plugins.rule.view.draft import FormDraft
-from plugins.rule.view.fields import Choice, Entry, Words, button, form_of, lay_out, wired_into
+from plugins.rule.view.fields import FormField, lay_out, wired_into
+from plugins.rule.watching import lacks_plugin
+from ui import kit
 
 # Each kind's words, and the ports that its first input may have.
 _KINDS = {
@@ -45,48 +47,60 @@ class RuleForm(QWidget):
         self._wired: dict[str, LiveObject] = {}
         self._details: dict[str, dict[str, str]] = {}  # each input's areas, or channels and units
         self._terms: dict[str, Any] = {}
-        self.kind, self.source = Choice("When"), Choice("In")
-        self.channel, self.limit = Choice("Channel"), Entry("Limit")
+        self.kind, self.source = kit.drop_down("When"), kit.drop_down("In")
+        self.channel, self.limit = kit.drop_down("Channel"), FormField("Limit")
         self.channel.setEditable(True)
-        self.held = Entry("For", hint="At once. Or, say: 10 s")
-        self.margin = Entry("Margin", hint="How far it must recover to match again")
-        self.quiet = Entry("Silent for", "30 s")
-        self.area, self.tracker = Choice("Area"), Choice("Who")
-        self.first = Entry("Containing", hint="Any text")
-        self.second_source, self.second = Choice("Then in"), Entry("B containing", hint="Any text")
-        self.within = Entry("Within", "30 s")
-        self.patience = Entry("Wait for late news", "5 s")
+        self.held = FormField("For", hint="At once. Or, say: 10 s")
+        self.margin = FormField("Margin", hint="How far it must recover to match again")
+        self.quiet = FormField("Silent for", "30 s")
+        self.area, self.tracker = kit.drop_down("Area"), kit.drop_down("Who")
+        self.first = FormField("Containing", hint="Any text")
+        self.second_source, self.second = (
+            kit.drop_down("Then in"),
+            FormField("B containing", hint="Any text"),
+        )
+        self.first_kind, self.second_kind = kit.drop_down("Event"), kit.drop_down("B event")
+        self.within = FormField("Within", "30 s")
+        self.patience = FormField("Wait for late news", "5 s")
         self.paired = QCheckBox("Both about the same thing")
         self.severity, self.to = (
-            Choice("Alert", _SEVERITIES),
-            Entry("To", hint="Everybody", most=500),
+            kit.drop_down("Alert", _SEVERITIES),
+            FormField("To", hint="Everybody", most=500),
         )
         self.severity.choose(2)
-        self.message = Entry("Message", hint="Optional, such as what to do")
+        self.message = FormField("Message", hint="Optional, such as what to do")
         limit = [self.channel, self.limit, self.held, self.margin]
-        sequel = [self.first, self.second_source, self.second, self.within, self.paired]
+        first = [self.first_kind, self.first]
+        sequence = [
+            *first,
+            self.second_source,
+            self.second_kind,
+            self.second,
+            self.within,
+            self.paired,
+        ]
         self._fields: dict[str, list[Any]] = {
             "above": limit,
             "below": limit,
             "entering": [self.area, self.tracker],
             "leaving": [self.area, self.tracker],
-            "followed": sequel,
-            "missing": [*sequel, self.patience],
-            "event": [self.first],
+            "followed": sequence,
+            "missing": [*sequence, self.patience],
+            "event": first,
             "silent": [self.quiet],
         }
-        self._optional: list[Any] = [*limit, self.quiet, self.area, self.tracker, *sequel]
+        self._optional: list[Any] = [*limit, self.quiet, self.area, self.tracker, *sequence]
         self._optional.append(self.patience)
         ends = [self.severity, self.to, self.message]
         fields = [self.kind, self.source, *self._optional, *ends]
-        self._form, self.draft = form_of(fields), FormDraft(tile, fields, self.arrange)
-        self.problem = Words(tone="danger")
-        self.cancel = button("Cancel", self.done.emit)
-        self.start = button("Start watching", self._submit, primary=True)
+        self._form, self.draft = kit.form(*fields), FormDraft(tile, fields, self.arrange)
+        self.problem = kit.label(tone="danger", wrap=True)
+        self.cancel = kit.button("Cancel", self.done.emit)
+        self.start = kit.button("Start watching", self._submit, kind="primary")
         lay_out(self, self._form, [self.problem], self.cancel, self.start)
-        for choice in (self.kind, self.source, self.channel, self.severity):
+        for choice in (self.kind, self.source, self.second_source, self.channel, self.severity):
             choice.activated.connect(self.arrange)
-        for entry in self.findChildren(Entry):
+        for entry in self.findChildren(FormField):
             entry.returnPressed.connect(self.start.click)
 
     @property
@@ -101,9 +115,11 @@ class RuleForm(QWidget):
                 async for areas in obj.read("areas", follow=False):
                     self._details[key] = {area.id: area.name or "Unnamed area" for area in areas}
             elif "series" in obj.offered() and not self._details.get(key):
-                units = await channels_of(obj)
+                units = (await obj.describe("series")).units
                 self._details[key] = {published_name(obj, name): units[name] for name in units}
         self._wired = wired
+        if lacking := [lacks_plugin(obj) for obj in wired.values() if obj.missing_plugin]:
+            self.problem.say(lacking[0])
         self.kind.offer({k: words for k, (words, ports) in _KINDS.items() if self._giving(ports)})
         self.arrange()
 
@@ -111,8 +127,8 @@ class RuleForm(QWidget):
         """Fill in the rule as it stands."""
         rule = self._rule
         self._details.clear()
-        await self.survey()
         self.problem.hide()
+        await self.survey()
         self.cancel.setVisible(bool(rule.description))
         self.message.setText(rule.message)
         if condition := rule.condition:
@@ -137,6 +153,13 @@ class RuleForm(QWidget):
         self.second_source.offer(self._giving({"events"}))
         for field in self._optional:
             self._form.setRowVisible(field, field in self._fields[kind])
+        for kinds, source in (
+            (self.first_kind, self.source),
+            (self.second_kind, self.second_source),
+        ):
+            obj = self._wired.get(source.currentData())
+            kinds.offer({"": "Any", **(obj.event_kinds if obj else {})})
+            self._form.setRowVisible(kinds, kinds in self._fields[kind] and kinds.count() > 1)
         self._form.setRowVisible(self.to, bool(self.severity.currentData()))
 
     def _giving(self, ports: set[str]) -> dict[str, str]:
@@ -165,13 +188,17 @@ class RuleForm(QWidget):
                 self._begin("entering" if entering else "leaving", source)
                 self.area.choose(area)
                 self.tracker.choose(tracker)
-            case EventFilter(source, containing):
+            case EventFilter(source, containing, kind):
                 self._begin("event", source)
                 self.first.setText(containing)
+                self.first_kind.choose(kind or "")
             case EventSequence(first, second, within_s, missing, paired, patience_s):
                 self._begin("missing" if missing else "followed", first.source)
                 self.first.setText(first.containing)
                 self.second_source.choose(second.source)
+                self.arrange()
+                self.first_kind.choose(first.kind or "")
+                self.second_kind.choose(second.kind or "")
                 self.second.setText(second.containing)
                 self.within.show_seconds(within_s)
                 self.paired.setChecked(paired)
@@ -179,6 +206,8 @@ class RuleForm(QWidget):
 
     def _read(self) -> Condition:
         kind, source = self.kind.currentData(), self.source.currentData()
+        if kind is None:
+            raise MusterError(self.problem.text() or "Nothing that is wired in can be watched.")
         if kind in ("above", "below"):
             if not (channel := self.channel.currentText().strip()):
                 raise MusterError("Name the channel to watch.")
@@ -191,13 +220,18 @@ class RuleForm(QWidget):
                 raise MusterError("Draw an area on the map first.")
             name = self.area.currentText()[: self.first.maxLength()]
             return Crossing(source, area, name, kind == "entering", self.tracker.currentData())
-        first = EventFilter(source, self.first.text().strip())
+        first = self._filter(self.source, self.first, self.first_kind)
         if kind == "event":
             return first
-        second = EventFilter(self.second_source.currentData(), self.second.text().strip())
+        second = self._filter(self.second_source, self.second, self.second_kind)
         paired, patience_s = self.paired.isChecked(), self.patience.seconds(0)
         return EventSequence(
             first, second, self.within.seconds(), kind == "missing", paired, patience_s
+        )
+
+    def _filter(self, source: kit.DropDown, text: FormField, kind: kit.DropDown) -> EventFilter:
+        return event_filter(
+            self._wired[source.currentData()], text.text().strip(), kind.currentData()
         )
 
     def _submit(self) -> None:

@@ -1,33 +1,33 @@
 """A rule's tile: what it watches for, how that stands, and its matches."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QListWidget, QVBoxLayout, QWidget
+from collections.abc import Callable
 
-from live_objects import Tile
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QListWidget, QWidget
+
+from live_objects import Tile, wording
 from plugins.alert import Alerting
 from plugins.rule import limits
 from plugins.rule.model import Rule
-from plugins.rule.view.fields import Words, button, repeat
 from plugins.rule.view.pages import Pages
 from plugins.rule.view.rule_form import RuleForm
-from plugins.rule.wording import ago, moment
+from ui import kit
 
 _INVITATION = "Drop a feed, a map, a checklist or another rule here, then say what to watch for."
 
 
 class RuleView(Pages):
     def __init__(self, rule: Rule, tile: Tile) -> None:
-        summary = RuleStanding(rule, tile)
-        super().__init__(rule, tile, _INVITATION, RuleForm(rule, tile), summary)
-        summary.change.clicked.connect(lambda: self.edit())
+        standing = RuleStanding(rule, tile, lambda: self.edit())
+        super().__init__(rule, tile, _INVITATION, RuleForm(rule, tile), standing)
 
 
 class RuleStanding(QWidget):
-    def __init__(self, rule: Rule, tile: Tile) -> None:
+    def __init__(self, rule: Rule, tile: Tile, change: Callable[[], None]) -> None:
         super().__init__()
-        self._rule, self._tile, self._listed = rule, tile, -1
-        self.sentence = Words(style="font-size: 15px; font-weight: 600")
-        self.status, self.outcome = Words(), Words(tone="quiet")
+        self._rule, self._listed = rule, -1
+        self.sentence = kit.heading("", 15)
+        self.status, self.outcome = kit.label(wrap=True), kit.label(tone="quiet", wrap=True)
         self.matches = QListWidget()
         self.matches.setFrameShape(QFrame.Shape.NoFrame)
         self.matches.setWordWrap(True)
@@ -35,21 +35,13 @@ class RuleStanding(QWidget):
         self.matches.setAccessibleName("Matches")
         self.matches.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.matches.setSelectionMode(QListWidget.SelectionMode.NoSelection)
-        self.change = button("Change…", lambda: None)
-        self.pause = button("Pause", lambda: setattr(rule, "paused", not rule.paused))
-        buttons = QHBoxLayout()
-        buttons.addWidget(self.change)
-        buttons.addWidget(self.pause)
-        buttons.addStretch(1)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(12, 12, 12, 12)
-        for widget in (self.sentence, self.status, self.outcome):
-            column.addWidget(widget)
-        column.addWidget(self.matches, 1)
-        column.addLayout(buttons)
-        repeat(self, tile, 400, lambda: tile.spawn(self._refresh()))
-        tile.hold(rule.settings.subscribe(lambda _: tile.spawn(self._refresh())))
-        tile.spawn(self._refresh())
+        self.change = kit.button("Change…", change)
+        self.pause = kit.button("Pause", lambda: setattr(rule, "paused", not rule.paused))
+        buttons = kit.row(self.change, self.pause, kit.STRETCH)
+        lines = self.sentence, self.status, self.outcome, self.matches
+        self.setLayout(kit.column(*lines, buttons, margin=kit.M))
+        self.setMinimumWidth(1)  # so that no long word widens the tile
+        tile.watch(rule, lambda: tile.spawn(self._refresh()), min_interval_s=0.1, every_s=0.3)
 
     def _show_status(self) -> None:
         rule, freshness, now = self._rule, self._rule.freshness, self._rule.team.clock.now()
@@ -59,7 +51,7 @@ class RuleStanding(QWidget):
             text = "Paused, as its copy on a newer board has taken over."
         stale = not troubled and freshness is not None and freshness.is_stale(now)
         if freshness and stale:
-            text += f", {ago(freshness.age_s(now) or 0)}"
+            text += f", {wording.ago(freshness.age_s(now) or 0)}"
         breach = "" if troubled or rule.paused else rule.breach
         self.status.setText(f"{text} · {breach}" if breach else text)
         self.status.set_tone("danger" if troubled or breach else "quiet" if stale else "")
@@ -75,7 +67,7 @@ class RuleStanding(QWidget):
             self._listed = len(rule.outcomes)
             self.matches.clear()
             for match in rule.matches[: -limits.LISTED - 1 : -1]:
-                time = moment(match.time, rule.team.clock.now())
+                time = wording.moment(match.time, rule.team.clock.now())
                 self.matches.addItem(f"{time}  {'Withdrawn: ' * match.withdrawn}{match.text}")
         audiences = [terms["to"] or "everybody" for terms in await Alerting(rule).terms()]
         alerting = f"Alerts {' and '.join(audiences)}." if audiences else "Raises no alert."

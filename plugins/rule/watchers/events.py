@@ -3,11 +3,11 @@
 import asyncio
 from contextlib import aclosing
 
+from live_objects import wording
 from plugins.rule.conditions import EventFilter, EventSequence
 from plugins.rule.outcomes import Outcome
 from plugins.rule.sequences import SequenceMatcher, Verdict
 from plugins.rule.watching import RuleWatch
-from plugins.rule.wording import duration
 
 
 async def watch_events(watch: RuleWatch, wanted: EventFilter) -> None:
@@ -40,13 +40,12 @@ async def watch_sequence(watch: RuleWatch, sequence: EventSequence) -> None:
 
 def _judge(watch: RuleWatch, sequence: EventSequence, verdict: Verdict) -> Outcome:
     first, second, void = verdict
-    subject, within = first.subject or first.text, duration(sequence.within_s)
+    subject, within = first.subject or first.text, wording.duration(sequence.within_s)
     if not sequence.missing and second:
         text = f"“{first.text[:80]}”, then “{second.text[:80]}” within {within}"
         return watch.outcome((second.id,), None if void else text, subject=subject)
     # That a sequel did come is recorded too, for a peer that never saw in what order they came.
-    awaited = sequence.second.containing
-    lack = f"no “{awaited}”" if awaited else "nothing"
+    lack = f"no {sequence.second.words}" if sequence.second.words else "nothing"
     where = watch.inputs[sequence.second.source][0].name
     text = f"“{first.text[:80]}”, then {lack} in {where} within {within}"
     return watch.outcome((first.id,), None if second or void else text, subject=subject)

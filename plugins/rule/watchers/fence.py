@@ -3,7 +3,9 @@
 import asyncio
 from typing import Any
 
-from plugins.rule.batches import basis_of, provenance_of, remember
+from live_objects import basis_of, provenance_of
+from plugins.feed import Feed
+from plugins.rule.batches import remember
 from plugins.rule.conditions import Crossing, digest
 from plugins.rule.watching import RuleWatch
 
@@ -14,7 +16,7 @@ async def watch_fence(watch: RuleWatch, crossing: Crossing) -> None:
     assert watch.area is not None
     area, verb = watch.area, "entered" if crossing.entering else "left"
     senders = {source: await watch.need(source, "position") for source in watch.inputs}
-    judged, inside = watch.judged_until(), watch.rule.sides
+    judged, inside = watch.judged_until(), dict(watch.rule.sides)
     async with watch.batches() as batches:
         async for source, positions in batches:
             sender, basis, found = senders[source].hear(positions), basis_of(positions), []
@@ -40,7 +42,10 @@ async def sides(watch: RuleWatch) -> dict[str, bool]:
     for feed, port in watch.inputs.values():
         async for positions in feed.read(port, follow=False):
             if positions and (provenance_of(positions).taken or 0) > since:
-                key, fix = _tracker(getattr(feed, "current", feed).id, positions), positions[-1]
+                key, fix = (
+                    _tracker((feed.current if isinstance(feed, Feed) else feed).id, positions),
+                    positions[-1],
+                )
                 found[key] = watch.area.contains(fix.lat, fix.lon)
     return found
 

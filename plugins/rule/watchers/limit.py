@@ -3,16 +3,15 @@
 import asyncio
 from contextlib import aclosing
 
-from live_objects import Series
+from live_objects import Series, basis_of, wording
 from plugins.rule import limits
-from plugins.rule.batches import basis_of, problem_of, remember, stale_input
+from plugins.rule.batches import remember
+from plugins.rule.channels import is_in_unit, shown_name
 from plugins.rule.conditions import Limit
 from plugins.rule.excursions import Excursions
 from plugins.rule.outcomes import Outcome
 from plugins.rule.senders import Sender, Senders
-from plugins.rule.upstream import is_in_unit, shown_name
 from plugins.rule.watching import RuleWatch
-from plugins.rule.wording import duration
 
 
 class LimitWatcher:
@@ -56,10 +55,10 @@ class LimitWatcher:
 
     def _is_reading(self, series: Series, channel: str, senders: Senders) -> bool:
         feed, values = self._feed, series.columns[channel]
-        unit, misfit = series.units.get(channel, ""), problem_of(series)
+        unit, misfit = series.units.get(channel, ""), series.provenance.problem
         if not (misfit or (values == values).any()):
             return False
-        if stale := stale_input(series):
+        if stale := series.provenance.stale:
             senders.of(series).excuse = why = (
                 f"{feed.name} rests on an old value: {stale} has stopped."
             )
@@ -83,7 +82,7 @@ class LimitWatcher:
         excursions, who = self._excursions(sender, series), senders.who(sender)
         unit = f" {series.units.get(channel, '')}".rstrip()
         side = f"{'above' if limit.above else 'below'} {limit.limit:.15g}{unit}"
-        held = f"{side} for {duration(limit.for_s)}" if limit.for_s else side
+        held = f"{side} for {wording.duration(limit.for_s)}" if limit.for_s else side
         further = f"further {side}"
         unnamed = len(series.columns) == 1 and channel in ("value", "column 2")
         same = channel.casefold() == self._feed.name.casefold()

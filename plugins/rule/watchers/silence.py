@@ -7,13 +7,12 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
 
-from live_objects import Series
-from plugins.rule.batches import basis_of, paced_at, published_at, remember, stale_input
+from live_objects import Series, basis_of, wording
+from plugins.rule.batches import paced_at, published_at, remember
 from plugins.rule.conditions import Silence
 from plugins.rule.outcomes import Outcome
 from plugins.rule.senders import Sender, Senders
 from plugins.rule.watching import RuleWatch
-from plugins.rule.wording import duration
 
 _SLACK_S = 0.1  # between two laptops' reckonings of one moment
 _TOGETHER_S = 10.0
@@ -89,7 +88,7 @@ class SilenceWatcher:
         await self._watch.rule.report([*found, *refuted])
 
     def _hear_rows(self, series: Series) -> list[Outcome]:
-        if not len(series.time) or stale_input(series):
+        if not len(series.time) or series.provenance.stale:
             return []
         sender, basis = self._senders.hear(series), basis_of(series)
         time = paced_at(series) or published_at(series) or self._watch.clock.now()
@@ -125,7 +124,7 @@ class SilenceWatcher:
                 wait.over, wait.match = True, ""
                 who = self._senders.who(wait.sender) if wait.sender else self._source.name
                 if not (wait.sender and self._senders.was_relieved(wait.sender)):
-                    text = f"{who} has been silent for {duration(self._for_s)}"
+                    text = f"{who} has been silent for {wording.duration(self._for_s)}"
                     outcome, known = self._outcome(wait, text, who), self._known(wait)
                     wait.match = known or outcome.id
                     found += [] if known else [outcome]

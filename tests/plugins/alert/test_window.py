@@ -44,6 +44,12 @@ async def drag(user, source, tile):
         await until(lambda: tile.look.fits or kind is QDropEvent)  # noqa: B023
 
 
+def read_out(view):
+    """Each value on a derived feed's tile, with its unit and, if it is stale, its age."""
+    cards = view.result.readout.cards.readings
+    return [" ".join(filter(None, [each.value, each.unit, each.age])) for each in cards]
+
+
 async def dropped_on(user, kind, *sources):
     tile = await user.put(kind, kind.title(), 300, 40)
     view = await until(lambda: tile.body.view)
@@ -112,12 +118,14 @@ async def test_a_derived_feed_is_made_from_its_form(user):
     view = await dropped_on(user, "derived", feed)
     await until(lambda: view.form.formula.text() == 'mean("wind speed", 10s)')
     press(view.form, "Save")
-    await until(lambda: view.result.value.text() == "3 m/s")
+    await until(lambda: read_out(view) == ["3 m/s"])
     view.edit()
     await until(lambda: view.form.isVisible() and view._looking.done())
     view.form.formula.setText('"wind speed" * 2')
     press(view.form, "Save")
-    await until(lambda: list(view.result.trace.values) == [2, 4, 12])
+    await until(lambda: read_out(view) == ["12 m/s"])
+    labels = [each.label for each in user.team.plugins.views("derived")]
+    assert labels == ["Formula", "Plot", "Readout", "Gauge", "Table"]
 
 
 async def test_the_composer_shows_its_audience_and_the_tile_shows_the_answers(user, mate):
@@ -154,7 +162,7 @@ async def test_a_half_typed_alert_survives_a_change_of_board(user, mate):
     composer.severity.setCurrentText("Critical")
     composer.text.insert("Rockfall on " + "x" * 500)
     press(composer, "Send")
-    assert "at most 500 characters" in composer.problem.text()
+    assert "at most 500 characters" in composer.error.text()
     composer.text.setText("Rockfall on")
     composer.reject()
     boards, first = user.window.boards, user.page
@@ -200,7 +208,7 @@ async def test_interests_and_grants_are_set_from_the_tile(user, qapp):
     sheet = await user.dialog(InterestsSheet)
     sheet.about.setText("severity >")
     press(sheet, "Save")
-    assert "ends too soon" in sheet.problem.text()
+    assert "ends too soon" in sheet.error.text()
     sheet.about.setText("severity > 1")
     press(sheet, "Save")
     assert tile.body.object.interests_of(team.me).about == "severity > 1"

@@ -1,8 +1,9 @@
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QPushButton
 
 from live_objects import Profile
 from live_objects.testing import LoneTile, until
 from tests.plugins.editing import press, shared, type_text
+from ui.kit import Sheet
 from ui.window import TeamWindow
 
 
@@ -30,7 +31,8 @@ async def test_claiming_losing_and_taking_over(crew, show):
     assert not mine.present.isEnabled()
     mine.lone_tile.window = lambda: mine.frame
     mine.minority.take_over.click()
-    next(b for b in mine.frame.findChild(QMessageBox).buttons() if b.text() == "Take over").click()
+    sheet = await until(lambda: mine.frame.findChild(Sheet))
+    next(b for b in sheet.findChildren(QPushButton) if b.text() == "Take over").click()
     await until(lambda: not mine.minority.isVisible() and mine.present.isEnabled())
 
 

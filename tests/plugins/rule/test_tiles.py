@@ -1,10 +1,12 @@
 """The tiles of rules and derived feeds, in real windows."""
 
-from PySide6.QtCore import Qt
+import pytest
 from PySide6.QtTest import QTest
 
+from live_objects import Event, MusterError
 from live_objects.testing import until
-from tests.plugins.alert.test_window import banners, dropped_on, rung
+from plugins.summary.lapses import Lapse
+from tests.plugins.alert.test_window import banners, dropped_on, read_out, rung
 from tests.ui.conftest import crew, mate, sit_down, user
 from tests.ui.kit import press
 
@@ -32,7 +34,7 @@ async def test_an_unsaved_formula_survives_a_change_of_board(user):
     await until(lambda: (view.form.formula.text(), view.form.unit.text()) == ("temp * 1.8 +", "F"))
     QTest.keyClicks(view.form.formula, " 32")
     press(view.form, "Save")
-    await until(lambda: view.result.value.text() == "75.2 F")
+    await until(lambda: read_out(view) == ["75.2 F"])
 
 
 async def test_an_unsaved_change_to_a_rule_survives_a_change_of_board_but_not_cancel(user):
@@ -63,30 +65,41 @@ async def test_old_values_are_grey_at_once_and_say_how_old(user, crew):
     await crew.settle()
     await crew.suspend(7200)
     view = await dropped_on(user, "derived", probe, amps)
-    derived, reading = await user.team.get("Derived"), view.result
+    derived, reading = await user.team.get("Derived"), view.result.readout
     await derived.define("temp * 2")
-    await until(lambda: reading.value.text() == "48")
-    assert (reading.value.isEnabled(), reading.status.text()) == (False, "Last value 2 h ago.")
+    await until(lambda: read_out(view) == ["48 2 h ago"])
+    assert reading.cards.readings[0].colour == "quiet"
     probe.append({"temp": 25})
-    await until(lambda: reading.value.text() == "50" and reading.value.isEnabled())
+    await until(lambda: read_out(view) == ["50"])
     await derived.define("temp * amps")
-    await until(lambda: reading.value.text() == "75")
-    assert (reading.value.isEnabled(), reading.status.text()) == (False, "Amps last sent 2 h ago.")
+    await until(lambda: read_out(view) == ["75 2 h ago"])
+    assert "Amps last sent 2 h ago" in reading.status.text()
 
 
-async def test_a_derived_tile_shows_one_sender_at_a_time(user):
+async def test_a_derived_tile_keeps_its_senders_apart(user):
     feed = user.team.create("feed", "Tanks")
     for device, level in (("A", 1), ("B", 50), ("A", 2), ("B", 60)):
         feed.append({"level": level}, device=device)
     view = await dropped_on(user, "derived", feed)
     await (await user.team.get("Derived")).define("level * 2")
-    await until(lambda: view.result.senders.count() == 2 and view.result.value.text() == "4")
-    QTest.keyClick(view.result.senders, Qt.Key.Key_Down)
-    for key in (Qt.Key.Key_Down, Qt.Key.Key_Return):
-        QTest.keyClick(view.result.senders.view(), key)
-    await until(lambda: list(view.result.trace.values) == [100, 120])
-    view = await reopened(user, "Derived")
-    await until(lambda: view.result.value.text() == "120")
+    await until(lambda: sorted(read_out(view)) == ["120", "4"])
+
+
+async def test_the_form_lists_the_events_that_a_type_names(user, monkeypatch):
+    inner = user.team.create("watch", "Launch")
+    monkeypatch.setattr(type(inner), "event_kinds", {"hold": "Hold", "lapse": "Lapse"})
+    view = await dropped_on(user, "rule", inner)
+    form, rule = view.form, await user.team.get("Rule")
+    await until(lambda: form.first_kind.isVisible() and form.first_kind.count() == 3)
+    form.first_kind.choose("hold")
+    press(form, "Start watching")
+    await until(lambda: rule.description == "When there is “Hold” in Launch")
+    assert not rule.condition.fits(Event("1", 0, "lapse", "Hold"))
+    await rule.when_event(inner, kind="lapse")
+    inner.log.append(Lapse("1", "Gone"))
+    await until(lambda: [match.text for match in rule.matches] == ["Launch: Gone"], 5)
+    with pytest.raises(MusterError, match="names no event “zero”"):
+        await rule.when_event(inner, kind="zero")
 
 
 async def test_a_teammate_sees_that_a_rules_feed_is_in_the_trash_and_can_pause_it(user, mate):

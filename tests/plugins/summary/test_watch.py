@@ -4,7 +4,7 @@ import pytest
 
 from live_objects import MusterError
 from live_objects.testing import SimulatedTeam, until
-from plugins.summary.heartbeat import PATIENCE, Beat, Heartbeat
+from plugins.summary.heartbeat import PATIENCE, Beat, WitnessBeats
 from tests.plugins.editing import shared, written
 from tests.support.virtual import on_virtual_time
 
@@ -85,7 +85,7 @@ async def test_dropping_a_stream_on_the_tile_watches_it_and_alerts(crew, show):
 
 
 def test_an_absurd_beat_does_not_drown_the_witness():
-    witness, other = Heartbeat("c", "a", "m"), Heartbeat("c", "b", "n")
+    witness, other = WitnessBeats("c", "a", "m"), WitnessBeats("c", "b", "n")
     other.merge(Beat("c", 1 << 60, "z", "", 0, "z"))
     for _ in range(3 * PATIENCE):
         witness.tick(True, 1)
