@@ -25,7 +25,7 @@ from plugins.rule.outcomes import Match
 from plugins.rule.state import RuleState
 from plugins.rule.supervisor import Supervisor
 from plugins.rule.watchers.fence import sides
-from plugins.rule.watching import RuleWatch, lacks_plugin
+from plugins.rule.watching import RuleWatch
 
 EventSource = LiveObject | tuple[LiveObject, str]
 """An object's events, or those of them whose text contains something."""
@@ -192,7 +192,7 @@ class Rule(
         await watch.prepare()
         for source, port in watch.inputs.values():
             if source.missing_plugin:
-                raise MusterError(lacks_plugin(source))
+                raise MusterError(self.misfit(source))
             if port != "positions" and port not in source.offered():
                 needed = "a feed" if port == "series" else "a checklist, a chat or a rule"
                 raise MusterError(f"{source.name} gives no {port}. This rule needs {needed}.")

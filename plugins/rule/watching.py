@@ -149,10 +149,6 @@ class RuleWatch:
                 await each.aclose()
 
 
-def lacks_plugin(source: LiveObject) -> str:
-    return f"This laptop lacks the plugin for {source.name}, which is a “{source.type}”."
-
-
 def _port(condition: Condition, source: LiveObject) -> str:
     if isinstance(condition, Silence):
         return "series" if "series" in source.offered() else "events"

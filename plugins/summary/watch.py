@@ -181,7 +181,7 @@ class Watch(
     @offers("events")
     async def events(self, follow: bool = False) -> AsyncIterator[list[Event]]:
         seen: set[str] = set()
-        async with aclosing(self.log.read(follow=follow)) as batches:  # type: ignore[type-var]
+        async with aclosing(self.log.read(follow=follow)) as batches:
             async for records in batches:
                 new = {each.value.id: each for each in records if each.value.id not in seen}
                 seen.update(new)

@@ -23,7 +23,6 @@ class AlertComposer(kit.Sheet):
     def __init__(self, alerts: Alerts, tile: Tile, source: LiveObject | None = None) -> None:
         title, verb = (f"Alerts from {source.name}", "Save") if source else ("New alert", "Send")
         super().__init__(tile.window(), title, width=520)
-        self.confirm = self.submit(verb, self._carry_out)
         self._alerts, self._tile, self._source = alerts, tile, source
         draft = {} if source else tile.private.get(DRAFT, {})
         terms = alerts.terms_for(source.id) if source else Terms(**draft.get("terms", {}))
@@ -54,6 +53,7 @@ class AlertComposer(kit.Sheet):
             line.textChanged.connect(self._review)
             line.textChanged.connect(self._keep_draft)
         self._lay_out()
+        self.confirm = self.submit(verb, self._carry_out)
         for stop in (
             alerts.team.attributes.subscribe(self._review),
             alerts.team.subscribe(self._review),
@@ -84,7 +84,9 @@ class AlertComposer(kit.Sheet):
         card.setFixedHeight(6 * self.fontMetrics().lineSpacing() + kit.XL)
         form = kit.form(self.to, self.text, self.severity, self.topic, self.lifetime)
         form.insertRow(1, card)
-        form.addRow("Escalate", kit.row(self.escalate, self.needs))
+        form.addRow("Escalate", escalation := kit.row(self.escalate, self.needs))
+        escalation.setStretch(0, 2)
+        escalation.setStretch(1, 3)
         form.addRow("Escalate to", self.escalate_to)
         form.setRowVisible(self.text, self._source is None)
         team = self._alerts.team
@@ -141,7 +143,6 @@ class AlertComposer(kit.Sheet):
 class FollowUp(kit.Sheet):
     def __init__(self, alerts: Alerts, tile: Tile, alert: Alert) -> None:
         super().__init__(tile.window(), "Follow up", width=520)
-        self.submit("Send", self._carry_out)
         self._alerts, self._alert = alerts, alert
         names = [name for group in alert.answers.values() for name in group]
         self.text = kit.field("Message", hint="What has changed")
@@ -158,6 +159,7 @@ class FollowUp(kit.Sheet):
             self.text,
             self.closing,
         )
+        self.submit("Send", self._carry_out)
 
     def _carry_out(self) -> None:
         self._alerts.follow_up(self._alert, self.text.text(), close=self.closing.isChecked())

@@ -20,7 +20,6 @@ _Rows = dict[tuple[str, bool], str | float | bool]
 class InterestsSheet(kit.Sheet):
     def __init__(self, alerts: Alerts, tile: Tile) -> None:
         super().__init__(tile.window(), "What reaches me", width=520)
-        self.submit("Save", self._carry_out)
         self._alerts, now = alerts, alerts.interests_of(alerts.team.me)
         example = 'Anything. Or, say: severity >= 2 or topic = "weather"'
         self.about = kit.field("About", now.about, example)
@@ -40,6 +39,7 @@ class InterestsSheet(kit.Sheet):
                 "By the sender's attributes. A rule's role is “automatic”.", tone="quiet", wrap=True
             ),
         )
+        self.submit("Save", self._carry_out)
 
     def _carry_out(self) -> None:
         self._alerts.set_interests(self.about.text(), self.senders.text())
@@ -50,7 +50,6 @@ class AttributesSheet(kit.Sheet):
 
     def __init__(self, alerts: Alerts, tile: Tile) -> None:
         super().__init__(tile.window(), "Attributes", width=520)
-        self.submit("Save", self._carry_out)
         self._team = team = alerts.team
         self._owner, self._members = team.me.role == "owner", team.members
         self._before = {member: self._held(member) for member in self._members}
@@ -65,6 +64,7 @@ class AttributesSheet(kit.Sheet):
         hint = "Alerts can be addressed by these, such as unit: north. Clear a name to remove it. "
         hint += "Once an owner has granted a name, nobody can claim it."
         self.add(self.who, pages, kit.label(hint, tone="quiet", wrap=True))
+        self.submit("Save", self._carry_out)
 
     @property
     def table(self) -> QTableWidget:

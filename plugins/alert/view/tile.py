@@ -43,6 +43,7 @@ class AlertCard(QFrame):
         self._buttons.setContentsMargins(0, kit.XS, 0, 0)
         lines = self.text, self.later, self.origin, self.standing, self.answers
         self.setLayout(kit.column(*lines, self._buttons, gap=2, margin=kit.S))
+        self.setContentsMargins(kit.XS, 0, 0, 0)  # for its coloured edge
 
     def refresh(self) -> None:
         alert, me = self.alert, self._alerts.team.me

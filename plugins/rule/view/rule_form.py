@@ -21,7 +21,6 @@ from plugins.rule.conditions import (
 from plugins.rule.model import Rule
 from plugins.rule.view.draft import FormDraft
 from plugins.rule.view.fields import FormField, lay_out, wired_into
-from plugins.rule.watching import lacks_plugin
 from ui import kit
 
 # Each kind's words, and the ports that its first input may have.
@@ -118,8 +117,9 @@ class RuleForm(QWidget):
                 units = (await obj.describe("series")).units
                 self._details[key] = {published_name(obj, name): units[name] for name in units}
         self._wired = wired
-        if lacking := [lacks_plugin(obj) for obj in wired.values() if obj.missing_plugin]:
-            self.problem.say(lacking[0])
+        for obj in wired.values():
+            if obj.missing_plugin:
+                self.problem.say(self._rule.misfit(obj) or "")
         self.kind.offer({k: words for k, (words, ports) in _KINDS.items() if self._giving(ports)})
         self.arrange()
 

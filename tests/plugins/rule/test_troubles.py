@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from live_objects import Profile, Wire, open_team
+from live_objects import MusterError, Profile, Wire, open_team
 from live_objects.testing import SimulatedTeam
 from tests.plugins.rule.test_inputs_apart import printed
 from tests.plugins.rule.test_rules import RIDGE, publish, texts
@@ -233,3 +233,15 @@ async def test_a_warning_dismissed_by_one_command_is_not_printed_by_the_next(tmp
     laptop.run("restore", "Probe")
     laptop.run("trash", "Probe")
     assert wait_until(lambda: laptop.listing("answer"), "the warning again") == [notice]
+
+
+@on_virtual_time
+async def test_a_rule_says_that_the_plugin_of_its_input_is_missing():
+    async with SimulatedTeam(2) as crew:
+        crew[1].plugins.enable("chat", False)
+        await crew[0].create("rule", "Door").when_event(crew[0].create("chat", "Radio"))
+        await asyncio.sleep(10)
+        rule, lack = await crew[1].get("Door"), "Radio is a chat, and no plugin for that"
+        assert rule.status.startswith(lack)
+        with pytest.raises(MusterError, match=lack):
+            await rule.when_event(await crew[1].get("Radio"))
