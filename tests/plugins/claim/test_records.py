@@ -78,7 +78,6 @@ async def test_following_the_history_prints_a_claim_that_was_made_again_within_t
     async with SimulatedTeam(1) as crew:
         (tasks,) = await lists(crew)
         lines, printed = crew[0].write(tasks, "history", follow=True), b""
-        await anext(lines)
         for act in (tasks.take, tasks.release) * 2:
             await act("Drone")
             printed += await asyncio.wait_for(anext(lines), 5)
