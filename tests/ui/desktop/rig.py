@@ -90,7 +90,7 @@ class Window:
         def first():
             found = [each for each in self.things(within) if each["enabled"] and fits(each)]
             # A field comes before the label that names it.
-            return min(found, key=lambda each: each["kind"] == "QLabel", default=None)
+            return min(found, key=lambda each: each["is_label"], default=None)
 
         return self.until(first, repr(wanted))
 

@@ -66,6 +66,7 @@ def _within(widget, places, clip):
             "words": words.strip(),
             "name": "",
             "kind": kind,
+            "is_label": isinstance(widget, QLabel),
             "within": places,
             "enabled": widget.isEnabled(),
             "box": box.getRect(),
