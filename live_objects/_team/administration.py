@@ -7,13 +7,15 @@ from dataclasses import replace
 from functools import partial
 
 from live_objects import _limits as limits
-from live_objects._admission.invites import Invite
+from live_objects._admission.invites import Invite, Invites
 from live_objects._errors import LimitExceeded, MusterError, NotAllowed, NotFound
+from live_objects._host import Host
 from live_objects._objects.lookup import id_of, require_member
-from live_objects._peer import LocalPeer
 from live_objects._roster import invite_code
-from live_objects._roster.membership import Member
+from live_objects._roster.membership import Member, Membership
 from live_objects._roster.records import RANK, Issue, Remove, Rename, Revoke, Role, SetRole, Term
+from live_objects._storage.replica import Replica
+from live_objects._time.clock import Timekeeper
 
 
 def check_lifetime(lifetime_s: float) -> None:
@@ -25,8 +27,16 @@ def check_lifetime(lifetime_s: float) -> None:
 class Administration:
     """The half of `Team` that is about its roster."""
 
-    def __init__(self, peer: LocalPeer) -> None:
-        self._peer, self._membership = peer, peer.membership
+    def __init__(
+        self,
+        membership: Membership,
+        invites: Invites,
+        replica: Replica,
+        timekeeper: Timekeeper,
+        host: Host,
+    ) -> None:
+        self._membership, self._invites, self._replica = membership, invites, replica
+        self._timekeeper, self._host = timekeeper, host
 
     @property
     def me(self) -> Member:
@@ -48,30 +58,30 @@ class Administration:
 
     @property
     def invites(self) -> list[Invite]:
-        self._peer.invites.refresh()
-        return list(self._peer.invites.open.values())
+        self._invites.refresh()
+        return list(self._invites.open.values())
 
     async def invite(self, role: Role = "editor", lifetime_s: float = limits.INVITE_S) -> str:
         """A new invite, which admits any number of people until it lapses or is revoked."""
-        peer, membership, host = self._peer, self._membership, self._peer.host
+        membership, host = self._membership, self._host
         _require_role(role)
         membership.require("owner" if role == "owner" else "editor", f"invite {role}s")
         check_lifetime(lifetime_s)
-        peer.invites.refresh()
-        if len(peer.invites.open) >= limits.OPEN_INVITES:
+        self._invites.refresh()
+        if len(self._invites.open) >= limits.OPEN_INVITES:
             raise LimitExceeded(f"A team can have {limits.OPEN_INVITES} invites. Revoke some.")
         code = invite_code.new_code(host.random_bytes(invite_code.RANDOM_SYMBOLS))
         keys = await host.offload(partial(invite_code.stretch, code, cheaply=host.simulated))
         issued = membership.roster.state.invites
         own = [name for name, each in issued.items() if each.issuer == membership.me.id]
-        lapsed = [name for name in own if name not in peer.invites.open]
+        lapsed = [name for name in own if name not in self._invites.open]
         if lapsed and len(own) >= limits.OPEN_INVITES:
             membership.record(Revoke(lapsed[0]))
         proof = keys.identity.sign(b"invite", membership.team, b"")
-        peer.timekeeper.base()  # so that a step of the wall clock is noted before it is read
-        term = Term(peer.replica.clock, host.wall_s(), float(lifetime_s))
+        self._timekeeper.base()  # so that a step of the wall clock is noted before it is read
+        term = Term(self._replica.clock, host.wall_s(), float(lifetime_s))
         membership.record(Issue(keys.identity.key, keys.pre_auth_key, role, proof, term, code[-2:]))
-        await peer.disk.saved()
+        await self._replica.disk.saved()
         return code
 
     def revoke(self, id: str) -> None:
@@ -79,7 +89,7 @@ class Administration:
         membership = self._membership
         issued = membership.roster.state.invites
         if len(id) < 32:
-            pre_auth_key = invite_code.stretch(id, cheaply=self._peer.host.simulated).pre_auth_key
+            pre_auth_key = invite_code.stretch(id, cheaply=self._host.simulated).pre_auth_key
             found = [name for name in issued if issued[name].issue.pre_auth_key == pre_auth_key]
         else:
             found = [name for name in issued if name.hex() == id]
@@ -115,7 +125,7 @@ class Administration:
         if state and len(state.names) > 1 and not state.names[-1][0]:
             name = state.name[: limits.NAME_CHARS]
             with suppress(NotAllowed):
-                self._membership.record(Rename(name, self._peer.replica.clock + 1))
+                self._membership.record(Rename(name, self._replica.clock + 1))
 
 
 def _require_role(role: str) -> None:

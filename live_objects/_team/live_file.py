@@ -7,6 +7,7 @@ ever deleted, which merging needs, so it is sealed: only a holder of the team's 
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
 from pathlib import Path
@@ -17,12 +18,12 @@ from nacl.secret import SecretBox
 from live_objects import _limits as limits
 from live_objects._encoding import Count, Id8, Id12, Id16, Name, Packed, Signature, decode, encode
 from live_objects._errors import LimitExceeded, Malformed, MusterError, NotFound
-from live_objects._peer import LocalPeer
+from live_objects._host import Host
 from live_objects._roster.membership import Membership
 from live_objects._storage.atomic import write_whole
 from live_objects._storage.entries import make_log_id
-from live_objects._sync.catalog import Create
-from live_objects._sync.checkpoints import Checkpoint
+from live_objects._sync.catalog import Catalog, Create
+from live_objects._sync.checkpoints import Checkpoint, Checkpoints
 from live_objects._user_text import one_line
 
 VERSION = 1
@@ -51,42 +52,49 @@ def is_live_file(head: bytes) -> bool:
     return head.startswith(_MAGIC)
 
 
-async def save(peer: LocalPeer, object_id: bytes, path: Path) -> None:
-    listing, membership = peer.catalog.get(object_id), peer.membership
-    assert listing is not None
-    checkpoint = encode(await peer.checkpoints.current(make_log_id(object_id)) or Checkpoint())
-    if len(checkpoint) > limits.LIVE_FILE_BYTES // 2:
-        checkpoint = encode(Checkpoint())
-    nonce, key = peer.host.random_bytes(SecretBox.NONCE_SIZE), membership.key
-    sealed = bytes(_box(key).encrypt(checkpoint, nonce)) if key else b""
-    about = object_id, listing.type, listing.name, listing.version
-    reference = encode(_Reference(membership.team, membership.roster.name, *about, b"", sealed))
-    signature = membership.me.sign(b"live file", membership.team, reference)
-    data = b"%s%d\n%s" % (_MAGIC, VERSION, encode(_File(membership.me.id, signature, reference)))
-    try:
-        await peer.host.offload(partial(write_whole, path, data))
-    except OSError as error:
-        raise MusterError(f"{path} cannot be written: {error.strerror}.") from error
+@dataclass(frozen=True)
+class LiveFiles:
+    membership: Membership
+    catalog: Catalog
+    checkpoints: Checkpoints
+    host: Host
 
+    async def save(self, object_id: bytes, path: Path) -> None:
+        listing, membership = self.catalog.get(object_id), self.membership
+        assert listing is not None
+        checkpoint = encode(await self.checkpoints.current(make_log_id(object_id)) or Checkpoint())
+        if len(checkpoint) > limits.LIVE_FILE_BYTES // 2:
+            checkpoint = encode(Checkpoint())
+        nonce, key = self.host.random_bytes(SecretBox.NONCE_SIZE), membership.key
+        sealed = bytes(_box(key).encrypt(checkpoint, nonce)) if key else b""
+        about = object_id, listing.type, listing.name, listing.version
+        reference = encode(_Reference(membership.team, membership.roster.name, *about, b"", sealed))
+        signature = membership.me.sign(b"live file", membership.team, reference)
+        file = _File(membership.me.id, signature, reference)
+        data = b"%s%d\n%s" % (_MAGIC, VERSION, encode(file))
+        try:
+            await self.host.offload(partial(write_whole, path, data))
+        except OSError as error:
+            raise MusterError(f"{path} cannot be written: {error.strerror}.") from error
 
-async def reconnect(peer: LocalPeer, path: Path) -> bytes:
-    """The id of the file's object, which is in the catalog on return."""
-    file, reference = await peer.host.offload(partial(_read, path))
-    membership, name = peer.membership, one_line(reference.name)
-    if reference.team != membership.team:
-        team = one_line(reference.team_name)
-        raise NotFound(f"{name} belongs to the team {team}. Join or open that team to use it.")
-    if peer.catalog.get(reference.object) is None:
-        # It was made while this laptop was away. The file can stand in, if an editor wrote it.
-        signed = membership.signed_by(file.member, b"live file", file.reference, file.signature)
-        checkpoint = reference.checkpoint or _unseal(membership, reference.sealed)
-        if not (
-            signed and checkpoint and membership.may_write(file.member) and membership.writable
-        ):
-            raise NotFound(f"{name} has not reached this laptop. Try again near a teammate.")
-        await peer.checkpoints.adopt(make_log_id(reference.object), checkpoint)
-        peer.catalog.submit(Create(reference.object, reference.type, name, reference.version))
-    return reference.object
+    async def reconnect(self, path: Path) -> bytes:
+        """The id of the file's object, which is in the catalog on return."""
+        file, reference = await self.host.offload(partial(_read, path))
+        membership, name = self.membership, one_line(reference.name)
+        if reference.team != membership.team:
+            team = one_line(reference.team_name)
+            raise NotFound(f"{name} belongs to the team {team}. Join or open that team to use it.")
+        if self.catalog.get(reference.object) is None:
+            # It was made while this laptop was away. The file can stand in, if an editor wrote it.
+            signed = membership.signed_by(file.member, b"live file", file.reference, file.signature)
+            checkpoint = reference.checkpoint or _unseal(membership, reference.sealed)
+            if not (
+                signed and checkpoint and membership.may_write(file.member) and membership.writable
+            ):
+                raise NotFound(f"{name} has not reached this laptop. Try again near a teammate.")
+            await self.checkpoints.adopt(make_log_id(reference.object), checkpoint)
+            self.catalog.submit(Create(reference.object, reference.type, name, reference.version))
+        return reference.object
 
 
 def _box(team_key: bytes) -> SecretBox:

@@ -60,8 +60,11 @@ class Team(Administration):
     def __init__(
         self, peer: LocalPeer, home: Path, plugins: Plugins, settings: MutableMapping[str, Any]
     ) -> None:
-        super().__init__(peer)
-        self._settings = settings
+        super().__init__(peer.membership, peer.invites, peer.replica, peer.timekeeper, peer.host)
+        self._peer, self._settings = peer, settings
+        self._live_files = live_file.LiveFiles(
+            peer.membership, peer.catalog, peer.checkpoints, peer.host
+        )
         self.id = peer.membership.team.hex()
         self.name = peer.membership.roster.name
         self.home = home
@@ -212,7 +215,7 @@ class Team(Administration):
         """
         path = Path(path)
         if live_file.is_live_file(files.read_head(path)):
-            return await self._objects.get(await live_file.reconnect(self._peer, path))
+            return await self._objects.get(await self._live_files.reconnect(path))
         self._membership.require("editor", "add files")
         reader, contents = await self.read_file(path, into.type if into else type, options)
         obj = into or self.create(reader.type, name or files.name_for(reader, path))
@@ -235,7 +238,7 @@ class Team(Administration):
     async def save_live(self, obj: LiveObject, path: FilePath) -> None:
         """Write a `.live` file, which reconnects to the object when a member opens it."""
         self.flush()
-        await live_file.save(self._peer, obj._binding.id, Path(path))
+        await self._live_files.save(obj._binding.id, Path(path))
 
     async def share(
         self,
