@@ -34,7 +34,7 @@ class Log:
     """The `file` and the `reason` for each file that was not read."""
 
 
-class File(NamedTuple):
+class FoundFile(NamedTuple):
     url: str
     table: str
     size: int
@@ -98,13 +98,13 @@ class LogFiles:
         faults = {self._shown(file): why for file, why in self.faults.items()}
         return Log(**events, samples=samples, set_aside=_listing(spark, faults))
 
-    def _shown(self, file: File) -> str:
+    def _shown(self, file: FoundFile) -> str:
         """From the given folder's name on: a review is passed around, and a full path says who."""
         inside = (each.url for each in self._places if f"{file.url}/".startswith(f"{each.url}/"))
         return file.url.removeprefix(next(inside, "").rpartition("/")[0]).lstrip("/")
 
 
-def _found(spark: SparkSession, places: list[Place]) -> list[File]:
+def _found(spark: SparkSession, places: list[Place]) -> list[FoundFile]:
     """The executors check the checksums; the driver gets one small row a file."""
     files = (
         spark.read.format("binaryFile")
@@ -121,13 +121,13 @@ def _found(spark: SparkSession, places: list[Place]) -> list[File]:
     read = {path: facts for path, *facts in rows.collect()}
     # Spark lists an empty file, but gives no row for it.
     return [
-        File(url, match[1], *read.get(url, (0, 0, False)))
+        FoundFile(url, match[1], *read.get(url, (0, 0, False)))
         for url in sorted(set(map(_plain, files.inputFiles())))
         if (match := LOG_FILE.search(url))
     ]
 
 
-def _examine(spark: SparkSession, file: File) -> str | None:
+def _examine(spark: SparkSession, file: FoundFile) -> str | None:
     if file.size > limits.EXAMINED_FILE_BYTES:
         return f"it is not as Muster wrote it, and is over {limits.EXAMINED_FILE_BYTES >> 20} MB"
     return fault(file.table, Place(spark, file.url).read() if file.size else b"")

@@ -35,7 +35,7 @@ class Prefix(NamedTuple):
         return Prefix(self.size + len(data), zlib.crc32(data, self.crc))
 
 
-class _Cursor(msgspec.Struct, array_like=True, frozen=True):
+class _FilePosition(msgspec.Struct, array_like=True, frozen=True):
     file: bytes  # stays the same as the file grows
     read: Prefix
     first: int
@@ -45,7 +45,7 @@ class _Cursor(msgspec.Struct, array_like=True, frozen=True):
 
 @dataclass
 class _Lot:
-    cursor: _Cursor
+    cursor: _FilePosition
     published: Counter[str] = field(default_factory=Counter)  # by device; a crash may cut it short
 
 
@@ -77,7 +77,7 @@ class Progress:
         async for records in feed.samples.read():
             for batch in (record.value for record in records if record.value.cursor):
                 with suppress(msgspec.DecodeError):
-                    cursor = msgspec.msgpack.decode(batch.cursor, type=_Cursor)
+                    cursor = msgspec.msgpack.decode(batch.cursor, type=_FilePosition)
                     self._note(cursor, batch.device, batch.rows)
                     same = cursor.file if cursor.read == whole else same
         await self.rewind(path, pieces)
@@ -120,20 +120,20 @@ class Progress:
             parts = [self._overlap.lacking(part) for part in by_device(rest)]
             held = rows - high - sum(len(part.time) for part in parts)
             self.passed_over += held
-            cursor = _Cursor(last.file, read, start + high, start + rows, held)
+            cursor = _FilePosition(last.file, read, start + high, start + rows, held)
             yield from (self._marked(part, cursor) for part in parts if len(part.time) or not rows)
 
     def _begin(self, lot: _Lot | None) -> None:
-        lot = lot or _Lot(_Cursor(bytes.fromhex(self._feed.new_id())[:4], Prefix(), 0, 0))
+        lot = lot or _Lot(_FilePosition(bytes.fromhex(self._feed.new_id())[:4], Prefix(), 0, 0))
         self._row, self._last, self._had = 0, lot.cursor, lot.published.copy()
         self._whole = self._had.total() + self._last.held >= self._last.end - self._last.first
 
-    def _marked(self, piece: ParsedPiece, cursor: _Cursor) -> tuple[ParsedPiece, bytes]:
+    def _marked(self, piece: ParsedPiece, cursor: _FilePosition) -> tuple[ParsedPiece, bytes]:
         if len(piece.time):
             self._note(cursor, piece.provenance.device, len(piece.time))
         return piece, msgspec.msgpack.encode(cursor)
 
-    def _note(self, cursor: _Cursor, device: str, rows: int) -> None:
+    def _note(self, cursor: _FilePosition, device: str, rows: int) -> None:
         lot = self._furthest.get(cursor.file)
         if lot is None or cursor.end > lot.cursor.end:
             lot = self._furthest[cursor.file] = _Lot(cursor)

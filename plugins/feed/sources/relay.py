@@ -37,7 +37,7 @@ class Connection(Protocol):
     def close(self) -> None: ...
 
 
-class _Lot(NamedTuple):
+class _Parsed(NamedTuple):
     pieces: list[ParsedPiece]
     read: Prefix
 
@@ -46,7 +46,7 @@ class _Reconnected(str):
     pass
 
 
-_Item = _Lot | str | Exception  # rows, a line of status, or how the source ended
+_Item = _Parsed | str | Exception  # rows, a line of status, or how the source ended
 
 
 class Relay:
@@ -116,7 +116,7 @@ class Relay:
             item = self._items[0]  # it stays there while this waits, in case of a stop
             if isinstance(item, _Reconnected) and sink.progress and self._file:
                 await sink.progress.rewind(self._file)
-            if isinstance(item, _Lot) and any(piece.retained for piece in item.pieces):
+            if isinstance(item, _Parsed) and any(piece.retained for piece in item.pieces):
                 await sink.retained.recall()
             self._items.popleft()
             if isinstance(item, EOFError):
@@ -156,8 +156,8 @@ class Relay:
         # A file keeps what is left for the next start.
         if feed.writable and not self._file:
             self._demux.interrupt()
-            for item in (*self._items, _Lot(self._demux.close(), self._read)):
-                if isinstance(item, _Lot):
+            for item in (*self._items, _Parsed(self._demux.close(), self._read)):
+                if isinstance(item, _Parsed):
                     sink.put(item.pieces, item.read)
         feed.flush()
         self._tell_notes(sink, say)
@@ -213,7 +213,7 @@ class Relay:
     def _hand_over(self, parse: Callable[[], list[ParsedPiece]]) -> None:
         with self._parsing:
             if not self._closed:
-                self._items.append(_Lot(parse(), self._read))
+                self._items.append(_Parsed(parse(), self._read))
 
     def _reconnect(self) -> bool:
         wait_s = _RETRY_S[0]

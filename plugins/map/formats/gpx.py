@@ -11,7 +11,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from plugins.map.features import Feature
-from plugins.map.formats.result import ImportResult, iso_time, printable
+from plugins.map.formats.result import ImportResult, iso_time, xml_safe
 from plugins.map.formats.xml_tree import text_of
 from plugins.map.geodesy import Point
 
@@ -97,4 +97,4 @@ def _decimal(value: float) -> str:
 
 
 def _tag(tag: str, text: str) -> str:
-    return f"<{tag}>{escape(printable(text), quote=False)}</{tag}>" if text else ""
+    return f"<{tag}>{escape(xml_safe(text), quote=False)}</{tag}>" if text else ""

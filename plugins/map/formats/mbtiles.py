@@ -16,7 +16,7 @@ import msgspec
 
 from live_objects import MusterError
 from plugins.map import limits
-from plugins.map.formats.result import printable
+from plugins.map.formats.result import xml_safe
 from plugins.map.pictures import picture_format
 
 _FUNCTIONS = {"count", "min", "max", "coalesce", "ifnull"}
@@ -109,7 +109,7 @@ class TileFile:
         )
         south, north = (1 - high, 1 - low) if from_north else (low, high)
         return BaseMap(
-            name=self._metadata("name") or printable(self._name),
+            name=self._metadata("name") or xml_safe(self._name),
             tiles=sum(level[1] for level in levels),
             min_zoom=levels[0][0],
             max_zoom=zoom,
@@ -125,7 +125,7 @@ class TileFile:
             return ""  # tiles can be shown without it
         value = rows[0][0][:4000] if rows and isinstance(rows[0][0], str) else ""
         text = html.unescape(re.sub("<[^<>]*>", "", value))
-        return printable(" ".join(text.split()))[: limits.NAME_CHARACTERS]
+        return xml_safe(" ".join(text.split()))[: limits.NAME_CHARACTERS]
 
     def _query(
         self, sql: str, values: tuple[object, ...] = (), budget_s: float = limits.TILE_QUERY_S

@@ -18,7 +18,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def printable(text: str) -> str:
+def xml_safe(text: str) -> str:
     """Without the characters that XML or UTF-8 cannot hold."""
     return _NOT_TEXT.sub("", text)
 
@@ -150,7 +150,7 @@ class ImportResult:
         text = text.strip()
         if len(text) > limit:
             self.leave_out("ending", f"of text over {limit:,} characters")
-        return printable(text[:limit])
+        return xml_safe(text[:limit])
 
     def _properties(self, properties: Mapping[str, Any]) -> Mapping[str, Any]:
         try:

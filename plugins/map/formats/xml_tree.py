@@ -10,7 +10,7 @@ from xml.parsers import expat
 
 from live_objects import LimitExceeded, MusterError
 from plugins.map import limits
-from plugins.map.formats.result import ImportResult, check_points, printable
+from plugins.map.formats.result import ImportResult, check_points, xml_safe
 
 # Programs write the two commonest declarations whatever the bytes are, so those say nothing.
 _DECLARED = re.compile(rb"""(?i)\s*<\?xml[^>]{0,80}encoding=["'](?!utf|iso-8859-1["'])([\w-]+)""")
@@ -56,7 +56,7 @@ def parse(data: bytes, result: ImportResult) -> Element:
     parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse_declaration
     try:
-        parser.Parse(printable(text).lstrip(), True)
+        parser.Parse(xml_safe(text).lstrip(), True)
     except expat.ExpatError as error:
         if error.code not in _ENDS_EARLY or not unclosed:
             raise MusterError(
