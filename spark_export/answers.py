@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from spark_export import limits
+from spark_export.report.wording import printable
 
 _ISO = "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -43,7 +44,7 @@ def as_table(answer: DataFrame, out: TextIO) -> None:
         table.add_column(Text(each.name), justify="right" if numeric else "left", overflow="fold")
     rows = list(_texts(answer.limit(limits.SHOWN_ROWS + 1)))
     for row in rows[: limits.SHOWN_ROWS]:
-        table.add_row(*(Text("".join(c if c.isprintable() else " " for c in cell)) for cell in row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     if len(rows) > limits.SHOWN_ROWS:
         table.caption = f"The first {limits.SHOWN_ROWS:,} rows; --format csv gives all."
     Console(file=out).print(table)

@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator, PercentFormatter
 
 from spark_export.report.facts import Facts
-from spark_export.report.wording import moment
+from spark_export.report.wording import moment, printable
 
 INK, QUIET, PALE, BLUE, RED, AMBER = (
     "#1f2933",
@@ -73,7 +73,7 @@ def _svg(figure: Figure) -> str:
 
 
 def _label(name: str) -> str:
-    name = "".join(each if each.isprintable() else " " for each in name)
+    name = printable(name)
     return name if len(name) <= 22 else name[:21] + "…"
 
 

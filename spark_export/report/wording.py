@@ -73,6 +73,10 @@ def were(count: int, one: str) -> str:
     return f"{counted(count, one)} {'was' if count == 1 else 'were'}"
 
 
+def printable(text: str) -> str:
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
 def listed(names: Sequence[str]) -> str:
     shown = [*names[:5], f"{len(names) - 5} others"] if len(names) > 6 else list(names)
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
