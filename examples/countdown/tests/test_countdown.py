@@ -64,3 +64,21 @@ async def test_it_prints_its_holds(crew):
     countdown.set_running(False)
     assert "Hold at T−9:55" in countdown.page()
     assert (await anext(crew[0].write(countdown, "pdf"))).startswith(b"%PDF")
+
+
+async def test_moments_that_a_wrong_clock_raised_early_come_again_on_time(crew):
+    countdown, *_ = await crew.create(Countdown)
+    countdown.set(120)
+    countdown.set_running(True)
+    await crew.settle()
+    crew.partition([0, 1], [2])
+    await crew.stop(2)
+    crew.step_clock(2, 3600)
+    alone = await (await crew.start(2, rebooted=True)).get(countdown.id)
+    await asyncio.sleep(10)
+    assert [event.kind for event in alone.events] == ["go", "minute", "ten", "zero"]
+    crew.heal()
+    await asyncio.sleep(30)
+    assert [event.kind for event in countdown.events] == ["go"]
+    await asyncio.sleep(90)
+    assert [event.kind for event in countdown.events] == ["go", "minute", "ten", "zero"]
