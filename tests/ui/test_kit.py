@@ -165,3 +165,13 @@ async def test_a_watch_rests_between_calls_and_ages_only_in_sight():
             tile.set_visible(False)
             await asyncio.sleep(60)
             assert (len(calls), len(ticks)) == (6, 7)
+
+
+async def test_a_drop_down_in_a_toolbar_has_room_for_its_words(qt_loop):
+    choice = kit.drop_down("Show", {"clock": "Clock", "seconds": "Seconds left"})
+    bar = kit.toolbar(kit.STRETCH, choice)
+    bar.resize(320, 40)
+    bar.show()
+    await until(choice.isVisible)
+    assert choice.width() > choice.fontMetrics().horizontalAdvance("Seconds left") + 16
+    bar.close()

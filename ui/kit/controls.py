@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QCursor, QKeySequence
 from PySide6.QtWidgets import (
+    QComboBox,
     QLineEdit,
     QMenu,
     QPushButton,
@@ -17,6 +18,8 @@ from PySide6.QtWidgets import (
 from live_objects import Tile
 from ui.kit import plain, theme
 from ui.kit.layouts import STRETCH
+
+_WIDEST_CHOICE_PX = 200
 
 
 def button(text: str, act: Callable[[], object], *, kind: str = "") -> QPushButton:
@@ -118,6 +121,9 @@ def toolbar(*parts: QAction | QWidget | None) -> QToolBar:
         if part is STRETCH:
             part = QWidget()
             part.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        if isinstance(part, QComboBox):  # a toolbar gives it only the width that it asks for
+            part.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+            part.setMaximumWidth(min(part.maximumWidth(), _WIDEST_CHOICE_PX))
         if isinstance(part, QAction):
             bar.addAction(part)
         else:
