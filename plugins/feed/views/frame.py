@@ -54,7 +54,7 @@ class SeriesView(QWidget):
         self._configure = kit.action(self, title, self._open_settings, "ph.sliders")
 
     def _build(self) -> None:
-        self.status = kit.label()
+        self.status = kit.OneLine()
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.problems = QToolButton(autoRaise=True)
         self.problems.clicked.connect(self._open_problems)

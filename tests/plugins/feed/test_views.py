@@ -287,3 +287,10 @@ async def test_a_replaced_feed_does_not_pass_for_a_dead_sensor_after_a_restart(c
     await crew.suspend(600)
     view = show(ReadoutView, await (await crew.restart(0)).get(feed.id))
     await until(lambda: view.status.text() == "Recording · replaced by “Tank”", 5)
+
+
+async def test_a_status_that_is_cut_short_is_whole_in_its_tooltip(crew, show):
+    burn(feed := crew[0].create("feed", "Stand"))
+    view = show(PlotView, feed)
+    await until(lambda: "10,001 rows" in view.status.text())
+    assert "10,001 rows" in view.status.toolTip()
