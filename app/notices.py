@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from hashlib import blake2b
 
-from live_objects import MusterError, Notice, Noticing, Team
+from live_objects import Hooks, MusterError, Notice, Team, Traits
 
 
 def code_of(notice: Notice) -> str:
@@ -40,11 +40,13 @@ async def gather_notices(team: Team) -> None:
         with suppress(MusterError):  # a plugin's failure to open it has been logged
             obj = await team.get(object_id)
             await team.caught_up(obj)
-            await obj.post_notices()
+            await Hooks(obj).post_notices()
 
     asked = []
     for info in (*team.objects(), *team.objects(trashed=True)):
         kind = team.plugins.type(info.type)
-        if kind and issubclass(kind, Noticing) and (kind.open_in_trash or not info.trashed):
+        if kind is None or not Hooks.has(kind, "post_notices"):
+            continue
+        if Traits.of(kind).open_in_trash or not info.trashed:
             asked.append(ask(info.id))
     await asyncio.gather(*asked)

@@ -24,12 +24,13 @@ from ._errors import (
 )
 from ._network.presence import Presence
 from ._network.sessions import Peer
-from ._notices import Notice, Notices, Noticing
+from ._notices import Notice, Notices
 from ._objects.board import Board, Placement
 from ._objects.bookmarks import Bookmarks
 from ._objects.events import Events
 from ._objects.freshness import Freshness
-from ._objects.object import LiveObject
+from ._objects.hooks import Hooks, hook
+from ._objects.object import LiveObject, Traits
 from ._objects.ports import (
     Area,
     Event,
@@ -48,7 +49,7 @@ from ._parts.agreed import Agreed, Step
 from ._parts.attributes import Attributes
 from ._parts.binding import Change
 from ._parts.blob import Blob
-from ._parts.choices import Choice, Collision, Contested
+from ._parts.choices import Choice, Collision
 from ._parts.collections import Counter, List, Map
 from ._parts.gossip import Gossip
 from ._parts.history import Version
@@ -103,7 +104,6 @@ __all__ = [
     "Clock",
     "Collision",
     "Contents",
-    "Contested",
     "Conversion",
     "Counter",
     "Description",
@@ -114,6 +114,7 @@ __all__ = [
     "Freshness",
     "Gossip",
     "Hit",
+    "Hooks",
     "Invite",
     "Items",
     "LimitExceeded",
@@ -129,7 +130,6 @@ __all__ = [
     "NotFound",
     "Notice",
     "Notices",
-    "Noticing",
     "ObjectInfo",
     "Option",
     "Packet",
@@ -160,6 +160,7 @@ __all__ = [
     "TextEdit",
     "Tile",
     "Track",
+    "Traits",
     "Undecided",
     "Unsubscribe",
     "Value",
@@ -173,6 +174,7 @@ __all__ = [
     "decode_text",
     "edits_between",
     "encoding_notes",
+    "hook",
     "offers",
     "open_team",
     "picture_kind",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, Protocol, runtime_checkable
+from typing import Literal
 
 from ._callbacks import Signal, Unsubscribe
 
@@ -47,11 +47,3 @@ class Notices:
 
     def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
         return self._changed.add(callback)
-
-
-@runtime_checkable
-class Noticing(Protocol):
-    """An object whose notices even a short command must show."""
-
-    async def post_notices(self) -> None:
-        """Post now all that its state calls for. It has caught up with the peers in reach."""

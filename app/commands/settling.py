@@ -11,7 +11,7 @@ import typer
 from app.notices import printable
 from app.options import Home, TeamName
 from app.running import note, opened_team, run
-from live_objects import Choice, Collision, Contested, LiveObject, NotFound
+from live_objects import Choice, Collision, Hooks, LiveObject, NotFound
 
 _NOTED = 10
 _PAUSE_S = 1.0
@@ -35,7 +35,7 @@ def settle(
             await opened.caught_up()
             obj: LiveObject = await opened.get(name, timeout=0)
             await opened.caught_up(obj)
-            found = await _collisions(obj)
+            found = await Hooks(obj).collisions()
             if code is None:
                 print("\n".join(map(_describe, found)) or f"Nothing in {obj.name} has collided.")
                 return
@@ -53,7 +53,8 @@ def settle(
 @asynccontextmanager
 async def noting_collisions(obj: LiveObject, follow: bool) -> AsyncIterator[None]:
     """Say on stderr what has collided: after the block, or if following, as it happens."""
-    watching = asyncio.create_task(_watch(obj)) if follow and isinstance(obj, Contested) else None
+    contested = Hooks.has(type(obj), "collisions")
+    watching = asyncio.create_task(_watch(obj)) if follow and contested else None
     try:
         yield
     finally:
@@ -74,16 +75,12 @@ async def _watch(obj: LiveObject) -> None:
 
 
 async def _note(obj: LiveObject, noted: list[str]) -> list[str]:
-    found = list(map(_describe, await _collisions(obj)))
+    found = list(map(_describe, await Hooks(obj).collisions()))
     if fresh := [each for each in found if each not in noted]:
         more = f"\n…and {len(fresh) - _NOTED:,} more." * (len(fresh) > _NOTED)
         note("\n" + "\n".join(fresh[:_NOTED]) + more)
         note(f"To take a choice: muster settle {obj.id} CODE")
     return found
-
-
-async def _collisions(obj: LiveObject) -> list[Collision]:
-    return await obj.collisions() if isinstance(obj, Contested) else []
 
 
 def _describe(collision: Collision) -> str:

@@ -136,7 +136,7 @@ def _carrier(object_id: str, order: tuple[int, bytes, int, int], stamp: float) -
 def _uncorrected(obj: LiveObject) -> LiveObject:
     """A copy whose times are as their laptop gave them, which is the same in every export."""
     obj.flush()
-    copy = obj._copy(obj._binding.merged.document.fork())
+    copy = LiveObject._copy(obj, obj._binding.merged.document.fork())
     for part in vars(copy).values():
         if isinstance(part, Log):
             part._leave_uncorrected()

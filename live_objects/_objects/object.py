@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, aclosing
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
@@ -33,7 +35,38 @@ if TYPE_CHECKING:
 _QUEUED_CHANGES = 10_000
 _TURN_S = 0.2  # several times what it takes to repair a lost datagram
 _TURNS = 10
-_UNRESERVED = {"describe", "inputs", "follow_wires", "port_edition"}  # a part may have such a name
+
+# The first release's names. This never grows: a type may have taken any other name for itself.
+# So call a newer method through the class, as `LiveObject.offload(obj, ...)`, unless the type is
+# known; and let a type tell Muster something new only through `Traits` or `Hooks`.
+RESERVED = re.findall(
+    r"\w+",
+    """_fitting_port _offers _parts accepts always_open at attach belongs_to_board can_redo
+    can_undo changes flush hint history icon id label misfit missing_plugin my_turn name offered
+    opened palette presence read receive record redo restore run search_text size start_afresh
+    step subscribe team trashed type undo unwire upgrade version wire wires writable""",
+)
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What a type says of itself, as keywords of its class."""
+
+    event_kinds: Mapping[str, str] = field(default_factory=dict)
+    """Each `kind` of event that it offers, and the label under which a rule's form lists it."""
+    template_keeps: str = ""
+    """What a board's template keeps of it, in a few plain words, such as "Column titles".
+
+    An object that holds files, and does not say this, is left out of a template.
+    """
+    logs_are_content: bool = True
+    """No copy has its logs, so if they are content, a template that keeps it must share it."""
+    open_in_trash: bool = False
+    """With `always_open`: whether it is opened in the trash too."""
+
+    @staticmethod
+    def of(kind: LiveObject | type[LiveObject]) -> Traits:
+        return kind.__traits__
 
 
 class LiveObject(ObjectServices):
@@ -51,21 +84,11 @@ class LiveObject(ObjectServices):
     version: ClassVar[int] = 1
     palette: ClassVar[bool] = True
     always_open: ClassVar[bool] = False
-    open_in_trash: ClassVar[bool] = False
-    """With `always_open`: whether it is opened in the trash too."""
     accepts: ClassVar[Collection[str]] = ()
     """The kinds of port that can be wired into it."""
-    event_kinds: ClassVar[Mapping[str, str]] = {}
-    """Each `kind` of event that it offers, and the label under which a rule's form lists it."""
-    template_keeps: ClassVar[str] = ""
-    """What a board's template keeps of it, in a few plain words, such as "Column titles".
-
-    An object that holds files, and does not say this, is left out of a template.
-    """
-    logs_are_content: ClassVar[bool] = True
-    """No copy has its logs, so if they are content, a template that keeps it must share it."""
     _parts: ClassVar[dict[str, Part]] = {}
     _offers: ClassVar[dict[str, str]] = {}
+    __traits__: ClassVar[Traits] = Traits()
     type: str = ""
 
     def __init_subclass__(
@@ -78,7 +101,9 @@ class LiveObject(ObjectServices):
         version: int | None = None,
         palette: bool | None = None,
         always_open: bool | None = None,
+        **traits: Any,
     ) -> None:
+        cls.__traits__ = replace(cls.__traits__, **traits)
         label = label or (type and type.capitalize())
         options = {"type": type, "label": label, "icon": icon, "size": size, "version": version}
         for name, value in {**options, "palette": palette, "always_open": always_open}.items():
@@ -88,14 +113,14 @@ class LiveObject(ObjectServices):
         members = {name: each for base in cls.__mro__[::-1] for name, each in vars(base).items()}
         cls._parts = {name: each for name, each in members.items() if isinstance(each, Part)}
         cls._offers = {m._port: name for name, m in members.items() if hasattr(m, "_port")}
-        if taken := [name for name in cls._parts if name in vars(LiveObject).keys() - _UNRESERVED]:
+        if taken := [name for name in cls._parts if name in RESERVED]:
             raise TypeError(f"{cls.__name__} cannot call a part {taken[0]!r}: LiveObject uses it")
 
     def __init__(self, team: Team, binding: Binding, type: str, tasks: Tasks) -> None:
         """Objects come from `Team.create` and `Team.get`. To set one up, override `opened`."""
         super().__init__(binding.host, tasks, live=binding.live)
         self._team, self._binding, self.type = team, binding, type
-        self._team_tasks = tasks
+        self.__team_tasks = tasks
         self._presence = binding.presence()
         self._wires = Map()._bind("wires", binding)
         for name, part in self._parts.items():
@@ -129,9 +154,6 @@ class LiveObject(ObjectServices):
         """The kinds of port that it offers now."""
         return tuple(self._offers)
 
-    def port_edition(self) -> object:
-        """Something that changes when rows that its ports gave no longer hold: views start over."""
-
     def belongs_to_board(self) -> bool:
         """Whether a copy of its board gets a copy of it too. If not, the two boards share it."""
         return True
@@ -141,10 +163,6 @@ class LiveObject(ObjectServices):
 
         Without this or `template_keeps`, the copy is an empty object.
         """
-
-    async def template_stops(self) -> str:
-        """A sentence for the user on what `start_afresh` would now pause or stop, if anything."""
-        return ""
 
     # Identity
 
@@ -270,11 +288,11 @@ class LiveObject(ObjectServices):
     def at(self, version: Version) -> Self:
         """A read-only copy as it was then."""
         frontiers = history.frontiers_at(self._binding, version)
-        return self._copy(guarded(self._binding.merged.document.fork_at, frontiers))
+        return LiveObject._copy(self, guarded(self._binding.merged.document.fork_at, frontiers))
 
     def _copy(self, document: Any) -> Self:
         binding = self._binding.copy(document)
-        copy = self.__class__(self._team, binding, self.type, self._team_tasks)
+        copy = self.__class__(self._team, binding, self.type, self.__team_tasks)
         copy.opened()
         return copy
 
@@ -298,7 +316,7 @@ class LiveObject(ObjectServices):
         if not self.accepts:
             return f"{self.name} takes no input."
         if source.missing_plugin:
-            return source._lack_of_plugin()
+            return _lack_of_plugin(source)
         if not source.offered():
             return f"{source.name} has nothing to send."
         if self._fitting_port(source) is None:
@@ -336,7 +354,7 @@ class LiveObject(ObjectServices):
     def inputs(self, port: str) -> AsyncGenerator[tuple[Wire, Any], None]:
         """Each batch on a kind of port with the wire that it came down, as wires come and go."""
         follow = partial(
-            self.follow_wires, wanted=lambda: [w for w in self.wires if w.port == port]
+            LiveObject.follow_wires, self, wanted=lambda: [w for w in self.wires if w.port == port]
         )
         return wiring.merge(follow, self.receive)
 
@@ -351,7 +369,7 @@ class LiveObject(ObjectServices):
         """The batches on one of its ports, converted if need be. The keywords are a `Query`'s."""
         route = self._team.plugins._route(tuple(self._offers), port)
         if route is None:
-            lack = self._lack_of_plugin() if self.missing_plugin else ""
+            lack = _lack_of_plugin(self) if self.missing_plugin else ""
             raise MusterError(lack or f"{self.name} gives no {port}.")
         offer, convert = getattr(self, self._offers[route[0]]), route[1]
         async with aclosing(queries.answer(offer, follow, Query(**query))) as batches:
@@ -362,10 +380,11 @@ class LiveObject(ObjectServices):
         """A port's channels, units and senders; with `recent`, those of its newest rows."""
         return await queries.describe(self.read(port, False, latest=1 if recent else None))
 
-    def _lack_of_plugin(self) -> str:
-        return f"{self.name} is a {self.type}, and no plugin for that is installed here."
-
     def _fitting_port(self, source: LiveObject) -> str | None:
         offered, route = source.offered(), self._team.plugins._route
         exact = (port for port in self.accepts if port in offered)
         return next(exact, next((port for port in self.accepts if route(offered, port)), None))
+
+
+def _lack_of_plugin(obj: LiveObject) -> str:
+    return f"{obj.name} is a {obj.type}, and no plugin for that is installed here."

@@ -31,9 +31,6 @@ class ObjectServices:
         else:
             unsubscribe()
 
-    def closed(self) -> None:
-        """Called as the team closes: the object's tasks have ended, and it can still write."""
-
     def new_id(self) -> str:
         """Sixteen random hex digits."""
         return self.__host.random_bytes(8).hex()

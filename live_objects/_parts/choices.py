@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
 
 from live_objects._roster.membership import Member
 
@@ -39,10 +38,3 @@ class Collision:
             if each.text is not None
         )
         return f"[Not settled. {' | '.join(versions)}]".replace("\n", " / ")
-
-
-@runtime_checkable
-class Contested(Protocol):
-    """An object that keeps its collisions until somebody settles them."""
-
-    async def collisions(self) -> list[Collision]: ...

@@ -30,7 +30,7 @@ async def to_pdf(obj: LiveObject, html: str) -> bytes:
         raise MusterError(f"A PDF needs Qt, which cannot start here: {error}.") from error
     if QApplication.instance() is None:
         QApplication(["muster", "-platform", "offscreen"])  # fonts need one
-    return await obj.offload(_render, obj.name, html)
+    return await LiveObject.offload(obj, _render, obj.name, html)
 
 
 def _render(title: str, html: str) -> bytes:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -12,7 +11,7 @@ from loro import LoroDoc
 from live_objects._callbacks import Tasks, log
 from live_objects._crdt.documents import new_document
 from live_objects._errors import MusterError, NotFound
-from live_objects._objects.object import LiveObject
+from live_objects._objects.object import LiveObject, Traits
 from live_objects._objects.upgrades import Upgrader
 from live_objects._parts.binding import Binding
 from live_objects._peer import LocalPeer
@@ -129,8 +128,6 @@ class OpenObjects:
                 f"The {obj.type} plugin could not open {obj.name}: {error}"
             ) from error
         self._open[object_id], self._names[object_id] = obj, obj.name
-        if inspect.isfunction(type(obj).closed):  # and not a part or a property of that name
-            self.tasks.closed.add(obj.closed)
         if type(obj).run is not LiveObject.run:
             self.tasks.spawn(obj.run())
         return obj
@@ -156,7 +153,7 @@ class OpenObjects:
             if listing.type not in kinds:
                 kinds[listing.type] = self.plugins.type(listing.type)
             kind = kinds[listing.type]
-            if not listing.trashed or (kind and kind.open_in_trash):
+            if not listing.trashed or (kind and Traits.of(kind).open_in_trash):
                 self._considered.add(object_id)
                 if kind and kind.always_open:
                     self._peer.tasks.spawn(self._open_quietly(object_id))

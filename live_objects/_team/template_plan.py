@@ -8,7 +8,8 @@ from enum import Enum, auto
 from typing import Any
 
 from live_objects._objects.board import Board
-from live_objects._objects.object import LiveObject
+from live_objects._objects.hooks import Hooks
+from live_objects._objects.object import LiveObject, Traits
 from live_objects._parts.collections import Map
 from live_objects._parts.part import MergedPart
 from live_objects._plugin.registry import Plugins
@@ -73,7 +74,7 @@ async def plan_template(board: Board, keep: Collection[str] = ()) -> list[Planne
 
 async def what_stops(plan: Iterable[Planned]) -> list[str]:
     """What the user must be told of the originals. Ask before the copy is made."""
-    said = [await each.object.template_stops() for each in plan if each.fate is Fate.AFRESH]
+    said = [await Hooks(each.object).template_stops() for each in plan if each.fate is Fate.AFRESH]
     return list(dict.fromkeys(filter(None, said)))
 
 
@@ -83,14 +84,15 @@ def _decide(obj: LiveObject, kept: bool) -> Planned:
     elif not obj.belongs_to_board():
         usual = if_kept = Fate.SHARED
     else:
-        knows_how = obj.template_keeps or type(obj).start_afresh is not LiveObject.start_afresh
-        holds_files = bool(attachments(obj)) and not obj.template_keeps
+        traits = Traits.of(obj)
+        knows_how = traits.template_keeps or type(obj).start_afresh is not LiveObject.start_afresh
+        holds_files = bool(attachments(obj)) and not traits.template_keeps
         usual = Fate.LEFT_OUT if holds_files else Fate.AFRESH if knows_how else Fate.EMPTY
         if _watches(obj.team.plugins, obj.type):  # shared, it would go on watching the old case
             if_kept = usual if usual is Fate.AFRESH else Fate.WHOLE
         else:
             merges = all(isinstance(part, MergedPart) for part in obj._parts.values())
-            if_kept = Fate.WHOLE if merges or not obj.logs_are_content else Fate.SHARED
+            if_kept = Fate.WHOLE if merges or not traits.logs_are_content else Fate.SHARED
     return Planned(obj, usual, if_kept, kept)
 
 

@@ -23,6 +23,7 @@ from live_objects import (
     NotAllowed,
     Record,
     Value,
+    hook,
 )
 from plugins.alert import limits, selectors
 from plugins.alert.audience import obstacle
@@ -47,6 +48,7 @@ class Alerts(
     size=(420, 460),
     version=2,
     always_open=True,
+    open_in_trash=True,
 ):
     """Warn exactly those who need to know, and see who has answered.
 
@@ -64,7 +66,6 @@ class Alerts(
     repeat_s = Value(Annotated[float, Meta(ge=0, le=limits.LIFETIME_S)], default=limits.REPEAT_S)
     """For this long, the same alert from the same sender is counted and not sent."""
     accepts = ("events",)
-    open_in_trash = True
 
     def opened(self) -> None:
         ledger, mark, repeat_s = AlertLedger(self.team), self._mark, lambda: self.repeat_s
@@ -87,6 +88,7 @@ class Alerts(
         selectors.parser()  # now, or the first alert would wait for it
         await report_battery(self.team)
 
+    @hook
     async def post_notices(self) -> None:
         self._delivery.review_all()
 

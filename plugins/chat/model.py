@@ -77,10 +77,15 @@ class Message:
         return " ".join([self.text, *(f"[{each.name}]" for each in self.attachments)]).strip()
 
 
-class Chat(LiveObject, type="chat", label="Chat", icon="ph.chats", size=(360, 440)):
+class Chat(
+    LiveObject,
+    type="chat",
+    label="Chat",
+    icon="ph.chats",
+    size=(360, 440),
+    template_keeps="Nothing: it starts empty",
+):
     """A timed log of messages, photos and files."""
-
-    template_keeps = "Nothing: it starts empty"
 
     posts = Log(Post)
 

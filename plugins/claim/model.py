@@ -16,6 +16,7 @@ from live_objects import (
     NoMajority,
     NotAllowed,
     Undecided,
+    hook,
 )
 from plugins.claim import limits
 from plugins.claim.holdings import Holding, Holdings, Request, Verb, apply, key_of, tidy, words_for
@@ -47,14 +48,19 @@ class HistoryLine:
 
 
 class Claims(
-    LiveObject, type="claim", label="Claims", icon="ph.hand", size=(380, 340), always_open=True
+    LiveObject,
+    type="claim",
+    label="Claims",
+    icon="ph.hand",
+    size=(380, 340),
+    always_open=True,
+    template_keeps="The items, all free",
 ):
     """Tasks, equipment or the presenter's role: exactly one member gets each."""
 
     listed = Map()
     order = Agreed(Request, start=_NOTHING_HELD, apply=apply)
     won = Log(Won, role="viewer")
-    template_keeps = "The items, all free"
 
     def opened(self) -> None:
         self._losses = Losses(self, self.order, self.won)
@@ -71,6 +77,7 @@ class Claims(
             await changed.wait()
             changed.clear()
 
+    @hook
     async def post_notices(self) -> None:
         self._losses.review()
 

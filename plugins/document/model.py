@@ -19,6 +19,7 @@ from live_objects import (
     MusterError,
     NotFound,
     Text,
+    hook,
     offers,
 )
 from plugins.document import limits
@@ -40,11 +41,16 @@ from plugins.document.ticks import Ticked, TickTimes, describe_tick
 _LOOK = 512
 
 
-class Document(LiveObject, type="document", label="Document", icon="ph.file-text", size=(480, 420)):
+class Document(
+    LiveObject,
+    type="document",
+    label="Document",
+    icon="ph.file-text",
+    size=(480, 420),
+    template_keeps="Headings, and checklist items, unticked",
+    logs_are_content=False,
+):
     """Write together, with headings, lists and checklists."""
-
-    template_keeps = "Headings, and checklist items, unticked"
-    logs_are_content = False
 
     body = Text(
         styles={"link": "none", "title": "none", "line": "none", "tick": "none"}, keep_rivals=True
@@ -69,6 +75,7 @@ class Document(LiveObject, type="document", label="Document", icon="ph.file-text
     def search_text(self) -> str:
         return self.text
 
+    @hook
     async def collisions(self) -> list[Collision]:
         return await self.body.collisions()
 

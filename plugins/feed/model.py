@@ -29,6 +29,7 @@ from live_objects import (
     Stream,
     Track,
     Value,
+    hook,
     offers,
 )
 from plugins.feed import limits
@@ -53,7 +54,14 @@ class PinnedNote(NamedTuple):
     author: str
 
 
-class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", size=(600, 360)):
+class Feed(
+    LiveObject,
+    type="feed",
+    label="Sensor feed",
+    icon="ph.chart-line",
+    size=(600, 360),
+    template_keeps="Settings and sources, but no readings",
+):
     """Live readings from a sensor, a log file or a script."""
 
     samples = Log(Batch, bulky=True)
@@ -67,7 +75,6 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
     problems = Value[list[str]](list[str], default=[])
     """What could not be read of a log file, line by line."""
     accepts = ("series",)
-    template_keeps = "Settings and sources, but no readings"
 
     def opened(self) -> None:
         self._succession: Succession[Feed] = Succession(self, self.settings, _succession_of)
@@ -233,6 +240,7 @@ class Feed(LiveObject, type="feed", label="Sensor feed", icon="ph.chart-line", s
                 async for series in reports:
                     yield series
 
+    @hook
     async def describe(self, port: str, *, recent: bool = False) -> Description:
         if port != "series" or not (recent or self.whole):
             return await super().describe(port, recent=recent)

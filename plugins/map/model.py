@@ -47,7 +47,14 @@ class MergeCounts:
     kept: int = 0  # the file's differ, but so do the team's, and those stay
 
 
-class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size=(760, 520)):
+class SharedMap(
+    LiveObject,
+    type="map",
+    label="Map",
+    icon="ph.map-trifold",
+    size=(760, 520),
+    template_keeps="Base maps, and each area's outline, name and colour, but no range rings",
+):
     """Markers, lines, areas and live positions over an offline base map.
 
     A place is `(lat, lon)`, a `Point`, or text in any usual style. Details are `name`, `notes`,
@@ -60,7 +67,6 @@ class SharedMap(LiveObject, type="map", label="Map", icon="ph.map-trifold", size
     details = Map(keep_rivals=True)
     layers = Map()
     accepts = ("positions",)
-    template_keeps = "Base maps, and each area's outline, name and colour, but no range rings"
 
     def opened(self) -> None:
         self._markup = markup = Markup(self.imports, self.shapes, self.pieces, self.details)

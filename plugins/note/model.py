@@ -3,16 +3,21 @@
 from contextlib import nullcontext
 from typing import Self
 
-from live_objects import Collision, LimitExceeded, LiveObject, Map, MusterError, Text
+from live_objects import Collision, LimitExceeded, LiveObject, Map, MusterError, Text, hook
 from plugins.note.limits import MAX_CHARACTERS
 
 COLOURS = ("yellow", "orange", "pink", "purple", "blue", "green")
 
 
-class Note(LiveObject, type="note", label="Sticky note", icon="ph.note", size=(240, 220)):
+class Note(
+    LiveObject,
+    type="note",
+    label="Sticky note",
+    icon="ph.note",
+    size=(240, 220),
+    template_keeps="Its colour",
+):
     """A few words on coloured paper."""
-
-    template_keeps = "Its colour"
 
     body = Text(keep_rivals=True)
     look = Map()
@@ -42,6 +47,7 @@ class Note(LiveObject, type="note", label="Sticky note", icon="ph.note", size=(2
     def search_text(self) -> str:
         return self.text
 
+    @hook
     async def collisions(self) -> list[Collision]:
         return await self.body.collisions()
 

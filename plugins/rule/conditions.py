@@ -7,7 +7,7 @@ from typing import Annotated, cast
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from live_objects import Event, LiveObject, MusterError, wording
+from live_objects import Event, LiveObject, MusterError, Traits, wording
 from plugins.rule import limits
 
 Text = Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
@@ -84,10 +84,11 @@ _WANTED = {
 
 
 def event_filter(source: LiveObject, containing: str = "", kind: str = "") -> EventFilter:
-    if kind and kind not in source.event_kinds:
-        known = ", ".join(source.event_kinds) or "none"
+    kinds = Traits.of(source).event_kinds
+    if kind and kind not in kinds:
+        known = ", ".join(kinds) or "none"
         raise MusterError(f"{source.name} names no event “{kind}”. It names: {known}.")
-    return EventFilter(source.id, containing, kind or UNSET, source.event_kinds.get(kind, UNSET))
+    return EventFilter(source.id, containing, kind or UNSET, kinds.get(kind, UNSET))
 
 
 def checked(condition: Condition) -> Condition:

@@ -12,12 +12,14 @@ from msgspec import Meta, Struct
 from live_objects import (
     ChannelInfo,
     Description,
+    Hooks,
     LimitExceeded,
     LiveObject,
     MusterError,
     NotFound,
     Series,
     Value,
+    hook,
     offers,
     wording,
 )
@@ -37,7 +39,12 @@ class _Definition(Struct, frozen=True):
 
 
 class DerivedFeed(
-    LiveObject, type="derived", label="Derived feed", icon="ph.math-operations", size=(420, 320)
+    LiveObject,
+    type="derived",
+    label="Derived feed",
+    icon="ph.math-operations",
+    size=(420, 320),
+    template_keeps="Its formula",
 ):
     """Scale, smooth or combine feeds with a formula."""
 
@@ -45,7 +52,6 @@ class DerivedFeed(
     _units = Value(tuple[str, ...], default=tuple[str, ...](), key="units")
     """For each channel in the formula, the unit that it had when the formula was set."""
     accepts = ("series",)
-    template_keeps = "Its formula"
 
     async def define(
         self, formula: str, *feeds: LiveObject, channel: str = "value", unit: str = ""
@@ -59,7 +65,8 @@ class DerivedFeed(
                 raise MusterError(reason)
         wired = [await self.team.get(wire.source) for wire in self.wires]
         known = {
-            feed: (await feed.describe("series")).units for feed in dict.fromkeys([*feeds, *wired])
+            feed: (await Hooks(feed).describe("series")).units
+            for feed in dict.fromkeys([*feeds, *wired])
         }
         ids = tuple(_feed_of(each, known).id for each in named)
         await upstream(self, dict.fromkeys(ids), wait=False)
@@ -90,6 +97,7 @@ class DerivedFeed(
         """The ids of the feeds that its formula names."""
         return list(dict.fromkeys(self._definition.feeds))
 
+    @hook
     def port_edition(self) -> str:
         """Changes with anything that changes its rows."""
         return digest(self._definition, self.is_wired, *self._units)
@@ -97,6 +105,7 @@ class DerivedFeed(
     def search_text(self) -> str:
         return f"{self.formula}\n{self.channel}"
 
+    @hook
     async def describe(self, port: str, *, recent: bool = False) -> Description:
         """From its formula, with no rows worked out."""
         channels = {self.channel: ChannelInfo(self.unit, numeric=True)} if port == "series" else {}

@@ -11,9 +11,11 @@ import msgspec
 
 from live_objects import (
     Event,
+    Hooks,
     LiveObject,
     MusterError,
     NotFound,
+    hook,
     offers,
     wording,
 )
@@ -34,12 +36,17 @@ _BY = "by "  # a bare id would pass for an input, when the copy is copied in tur
 
 
 class Rule(
-    RuleState, type="rule", label="Rule", icon="ph.lightning", size=(400, 400), always_open=True
+    RuleState,
+    type="rule",
+    label="Rule",
+    icon="ph.lightning",
+    size=(400, 400),
+    always_open=True,
+    template_keeps="What it watches for, and whom it alerts",
 ):
     """Watch a feed, a map or a checklist, and raise an alert."""
 
     accepts = ("series", "events", "areas")
-    template_keeps = "What it watches for, and whom it alerts"
 
     def opened(self) -> None:
         super().opened()
@@ -48,6 +55,7 @@ class Rule(
     async def run(self) -> None:
         await self._supervisor.run()
 
+    @hook
     async def post_notices(self) -> None:
         await self._supervisor.survey()
 
@@ -67,6 +75,7 @@ class Rule(
         latest.paused = True
         latest.settings["relieved"] = _BY + self.id
 
+    @hook
     async def template_stops(self) -> str:
         latest = await self._on_duty()
         if self.condition is None or latest.paused or latest.trashed:
@@ -186,7 +195,7 @@ class Rule(
             await self.team.caught_up(self.feed)
             channel = published_name(self.feed, condition.channel)
             condition = msgspec.structs.replace(condition, channel=channel)
-            latest = await self.feed.describe("series", recent=True)
+            latest = await Hooks(self.feed).describe("series", recent=True)
             unit = latest.units.get(shown_name(self.feed, channel)) or unit
         watch = RuleWatch(self, condition := conditions.checked(condition))
         await watch.prepare()

@@ -28,12 +28,12 @@ class Summary(
     icon="ph.users-three",
     size=(340, 220),
     always_open=True,
+    template_keeps="The attribute",
 ):
     """The lowest, mean and highest of anything about the team, such as its batteries."""
 
     settings = Map()
     shares = Gossip(Share)
-    template_keeps = "The attribute"
 
     def opened(self) -> None:
         self.figures: Figures | None = None

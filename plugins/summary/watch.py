@@ -20,6 +20,7 @@ from live_objects import (
     Record,
     Signal,
     Wire,
+    hook,
     offers,
 )
 from plugins.alert import Alerting
@@ -42,7 +43,13 @@ class Condition:
 
 
 class Watch(
-    LiveObject, type="watch", label="Watch", icon="ph.eye", size=(340, 250), always_open=True
+    LiveObject,
+    type="watch",
+    label="Watch",
+    icon="ph.eye",
+    size=(340, 250),
+    always_open=True,
+    template_keeps="What it watches, and the alerting",
 ):
     """Alerts the team when something stops being true, such as "someone is recording this"."""
 
@@ -51,7 +58,6 @@ class Watch(
     held = Log(str)
     beats = Gossip(Beat)
     accepts = ("frames", "series", "positions")
-    template_keeps = "What it watches, and the alerting"
 
     def opened(self) -> None:
         self.news = Signal[[]]()
@@ -86,6 +92,7 @@ class Watch(
         # With its own id, which tells a duplicate that the heir is not its own.
         last.settings["heir"] = f"{last.id}>{self.id}"
 
+    @hook
     async def template_stops(self) -> str:
         last = await self._on_duty(set())
         if not await Alerting(last).listeners():

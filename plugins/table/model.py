@@ -11,7 +11,7 @@ from hashlib import blake2b
 from itertools import count, islice
 from typing import Self
 
-from live_objects import Collision, LimitExceeded, List, LiveObject, Map, NotFound
+from live_objects import Collision, LimitExceeded, List, LiveObject, Map, NotFound, hook
 from plugins.table import limits
 from plugins.table.axis import Axis
 from plugins.table.cells import cell_text, column_letters
@@ -23,10 +23,15 @@ Column = int | str
 """A column's index or its title."""
 
 
-class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560, 320)):
+class Table(
+    LiveObject,
+    type="table",
+    label="Table",
+    icon="ph.table",
+    size=(560, 320),
+    template_keeps="Column titles",
+):
     """Rows and columns that everyone edits. Paste from a spreadsheet."""
-
-    template_keeps = "Column titles"
 
     row_order = List()
     column_order = List()
@@ -73,6 +78,7 @@ class Table(LiveObject, type="table", label="Table", icon="ph.table", size=(560,
         ]
         return "\n".join(" ".join(row) for row in [self.titles, *self.rows, rivals])
 
+    @hook
     async def collisions(self) -> list[Collision]:
         return list(islice(collisions_in(self), limits.MAX_COLLISIONS_LISTED))
 

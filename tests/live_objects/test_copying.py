@@ -13,8 +13,7 @@ class Diary(LiveObject, type="diary"):
     accepts = ("series",)
 
 
-class Form(LiveObject, type="form"):
-    template_keeps = "Its logo"
+class Form(LiveObject, type="form", template_keeps="Its logo"):
     fields = Map()
 
     async def start_afresh(self, original):

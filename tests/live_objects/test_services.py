@@ -36,14 +36,11 @@ class Bell(LiveObject, type="bell", always_open=True):
         self.story = []
         self.hold(lambda: self.story.append("released"))
 
-    def closed(self):
-        self.story.append("closed")
-
 
 class Shop(LiveObject, type="shop"):
     """Its own names are those of services."""
 
-    closed = Map()
+    spawn = Map()
     hold = Map()
 
 
@@ -60,7 +57,7 @@ async def test_tasks_end_and_then_what_is_held_is_released(crew):
     assert bell.story == []
     await crew.stop(0)
     assert task.cancelled()
-    assert bell.story == ["released", "closed"]
+    assert bell.story == ["released"]
 
 
 async def test_a_copy_from_history_holds_nothing(crew):

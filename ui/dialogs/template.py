@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from live_objects import Board, wording
+from live_objects import Board, Traits, wording
 from live_objects._front_end import Fate, Planned, plan_template, what_stops
 from ui import kit, limits
 from ui.context import WindowContext
@@ -93,7 +93,7 @@ class TemplateDialog(kit.Sheet):
         obj = planned.object
         match planned.if_kept if obj.id in self.kept else planned.usual:
             case Fate.AFRESH:
-                return obj.template_keeps or "What its plugin keeps for a new case"
+                return Traits.of(obj).template_keeps or "What its plugin keeps for a new case"
             case Fate.EMPTY:
                 return "Nothing: it starts empty"
             case Fate.WHOLE:

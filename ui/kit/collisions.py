@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
-from live_objects import Collision, Contested, LiveObject, MusterError, Tile
+from live_objects import Collision, Hooks, LiveObject, MusterError, Tile
 from ui.kit import controls, labels, layouts
 
 AMBER = "#e59a16"
@@ -28,8 +28,7 @@ class CollisionBar(QScrollArea):
     def __init__(self, obj: LiveObject, tile: Tile, parent: QWidget) -> None:
         super().__init__(parent, widgetResizable=True)
         self.hide()
-        assert isinstance(obj, Contested)
-        self._object, self._find, self._tile = obj, obj.collisions, tile
+        self._object, self._find, self._tile = obj, Hooks(obj).collisions, tile
         self.collisions: list[Collision] = []
         self._index, self._writable = 0, obj.writable
         self._stale = asyncio.Event()

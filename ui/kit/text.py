@@ -15,7 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QTextEdit
 
-from live_objects import Contested, LiveObject, MusterError, TextEdit, Tile
+from live_objects import Hooks, LiveObject, MusterError, TextEdit, Tile
 from ui.kit.collisions import AMBER, CollisionBar
 from ui.kit.mirror import Mirror, moved
 from ui.kit.scrolling import remember_scrolling
@@ -49,7 +49,7 @@ class TextEditor(QTextEdit):
         self.document().contentsChanged.connect(self._settle)
         tile.hold(self.mirror.text.subscribe(self._receive))
         remember_scrolling(self, self.verticalScrollBar(), tile, "text/scroll")
-        if isinstance(obj, Contested):
+        if Hooks.has(type(obj), "collisions"):
             self.collision_bar = CollisionBar(obj, tile, self)
             self.collision_bar.changed.connect(self._show_collisions)
             self.collision_bar.chosen.connect(self.select)

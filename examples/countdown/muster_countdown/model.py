@@ -20,13 +20,19 @@ class Count:
     running: bool = False
 
 
-class Countdown(LiveObject, type="countdown", icon="ph.timer", size=(320, 200), always_open=True):
+class Countdown(
+    LiveObject,
+    type="countdown",
+    icon="ph.timer",
+    size=(320, 200),
+    always_open=True,
+    event_kinds=KINDS,
+):
     """One count to T-zero for the whole team, with holds."""
 
     # A log, since a record's time is put right if its writer's clock turns out to be wrong.
     counts = Log(Count)
     events = Events(role="viewer")
-    event_kinds = KINDS
 
     def opened(self) -> None:
         self.count = Count()

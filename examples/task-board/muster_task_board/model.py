@@ -11,6 +11,7 @@ from live_objects import (
     MusterError,
     decode_text,
     encoding_notes,
+    hook,
 )
 
 Column = Literal["To do", "Doing", "Done"]
@@ -34,6 +35,7 @@ class TaskBoard(
     # Each field merges by itself: one member can rename a card while another moves it.
     cards = Items(Card)
 
+    @hook
     async def collisions(self) -> list[Collision]:
         """Cards that one member removed while another changed them."""
         return self.cards.collisions(lambda card: card.title)

@@ -13,7 +13,7 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import Any
 
-from live_objects import LiveObject, MusterError, NotFound, Record, Series, basis_of
+from live_objects import Hooks, LiveObject, MusterError, NotFound, Record, Series, basis_of
 from plugins.feed import limits
 from plugins.feed.checking import checked
 from plugins.feed.columns import Order
@@ -34,6 +34,7 @@ class SeriesCache:
         self.source = source
         self.feed = source if isinstance(source, Feed) else None
         self.began_empty = False
+        self._hooks = Hooks(source)
         self._clock = source.team.clock
         self._changed = changed
         self._history = history
@@ -56,7 +57,7 @@ class SeriesCache:
         # What its times and units rest on: if any of this changes, it is read afresh.
         self._units: dict[tuple[str, str], str] = {}
         self._times: dict[tuple[bytes, bool], tuple[Record[Any], float]] = {}
-        self._edition = self.source.port_edition()
+        self._edition = self._hooks.port_edition()
         self._clock_ahead_s = self._clock.now() - self._clock.steady_s()
 
     def title(self, column: str) -> str:
@@ -136,7 +137,7 @@ class SeriesCache:
             self._outdated.set()
 
     def _check_edition(self, _change: object) -> None:
-        if self.source.port_edition() != self._edition:
+        if self._hooks.port_edition() != self._edition:
             self._outdated.set()
 
     def _check_units(self, _keys: object) -> None:

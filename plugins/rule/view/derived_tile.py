@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from live_objects import MusterError, Tile
+from live_objects import Hooks, MusterError, Tile
 from plugins.rule import limits
 from plugins.rule.derived import DerivedFeed
 from plugins.rule.formulas import quote
@@ -96,7 +96,7 @@ class FormulaForm(QWidget):
         self._units = {
             f"{quote(feed.name)}." * (len(feeds) > 1) + quote(name): unit
             for feed in feeds
-            for name, unit in ((await feed.describe("series")).units).items()
+            for name, unit in (await Hooks(feed).describe("series")).units.items()
         }
         self.input.offer({name: name for name in self._units})
         self.compose()

@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from live_objects import LiveObject, MusterError, Tile
+from live_objects import Hooks, LiveObject, MusterError, Tile, Traits
 from plugins.alert import Alerting
 from plugins.rule.channels import published_name, shown_name
 from plugins.rule.conditions import (
@@ -114,7 +114,7 @@ class RuleForm(QWidget):
                 async for areas in obj.read("areas", follow=False):
                     self._details[key] = {area.id: area.name or "Unnamed area" for area in areas}
             elif "series" in obj.offered() and not self._details.get(key):
-                units = (await obj.describe("series")).units
+                units = (await Hooks(obj).describe("series")).units
                 self._details[key] = {published_name(obj, name): units[name] for name in units}
         self._wired = wired
         for obj in wired.values():
@@ -158,7 +158,7 @@ class RuleForm(QWidget):
             (self.second_kind, self.second_source),
         ):
             obj = self._wired.get(source.currentData())
-            kinds.offer({"": "Any", **(obj.event_kinds if obj else {})})
+            kinds.offer({"": "Any", **(Traits.of(obj).event_kinds if obj else {})})
             self._form.setRowVisible(kinds, kinds in self._fields[kind] and kinds.count() > 1)
         self._form.setRowVisible(self.to, bool(self.severity.currentData()))
 

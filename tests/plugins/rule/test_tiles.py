@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtTest import QTest
 
-from live_objects import Event, MusterError
+from live_objects import Event, MusterError, Traits
 from live_objects.testing import until
 from plugins.summary.lapses import Lapse
 from tests.plugins.alert.test_window import banners, dropped_on, read_out, rung
@@ -87,7 +87,7 @@ async def test_a_derived_tile_keeps_its_senders_apart(user):
 
 async def test_the_form_lists_the_events_that_a_type_names(user, monkeypatch):
     inner = user.team.create("watch", "Launch")
-    monkeypatch.setattr(type(inner), "event_kinds", {"hold": "Hold", "lapse": "Lapse"})
+    monkeypatch.setattr(type(inner), "__traits__", Traits({"hold": "Hold", "lapse": "Lapse"}))
     view = await dropped_on(user, "rule", inner)
     form, rule = view.form, await user.team.get("Rule")
     await until(lambda: form.first_kind.isVisible() and form.first_kind.count() == 3)

@@ -1,0 +1,66 @@
+"""What Muster asks of a type, beyond the methods that the first release let it override.
+
+A type may have used any other name for a purpose of its own, so only a marked method counts.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from live_objects._parts.choices import Collision
+
+from .object import LiveObject
+from .queries import Description
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def hook(method: Method) -> Method:
+    """Mark a method as the type's answer to the one of that name in `Hooks`."""
+    if method.__name__ not in _NAMES:
+        raise TypeError(f"There is no hook {method.__name__!r}. Choose from: {', '.join(_NAMES)}.")
+    method.__hook__ = True  # type: ignore[attr-defined]
+    return method
+
+
+def _marked(kind: type[LiveObject], name: str) -> Any:
+    found = (vars(base).get(name) for base in kind.__mro__)
+    return next((m for m in found if inspect.isfunction(m) and "__hook__" in vars(m)), None)
+
+
+class Hooks:
+    """Asks an object of any type. The answer is its `@hook` method's, or else the usual one."""
+
+    def __init__(self, obj: LiveObject) -> None:
+        self._object = obj
+        for name in _NAMES:
+            if method := _marked(type(obj), name):
+                setattr(self, name, method.__get__(obj))
+
+    @staticmethod
+    def has(kind: type[LiveObject], name: str) -> bool:
+        """Whether a type gives an answer of its own."""
+        return _marked(kind, name) is not None
+
+    async def collisions(self) -> list[Collision]:
+        """Those that it keeps until somebody settles them."""
+        return []
+
+    async def describe(self, port: str, *, recent: bool = False) -> Description:
+        """A port's channels, units and senders; with `recent`, those of its newest rows."""
+        return await LiveObject.describe(self._object, port, recent=recent)
+
+    def port_edition(self) -> object:
+        """Something that changes when rows that its ports gave no longer hold: views start over."""
+
+    async def post_notices(self) -> None:
+        """Post now all that its state calls for. It has caught up with the peers in reach."""
+
+    async def template_stops(self) -> str:
+        """A sentence for the user on what `start_afresh` would now pause or stop, if anything."""
+        return ""
+
+
+_NAMES = [name for name, each in vars(Hooks).items() if inspect.isfunction(each) and name[0] != "_"]
