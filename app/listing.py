@@ -5,8 +5,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from app.notices import printable
 from app.running import note
+from live_objects.wording import printable
 
 
 def print_json(value: object) -> None:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from hashlib import blake2b
 
 from live_objects import Hooks, MusterError, Notice, Team, Traits
+from live_objects.wording import printable
 
 
 def code_of(notice: Notice) -> str:
@@ -27,10 +28,6 @@ def describe(notice: Notice) -> str:
         choice = f" {word}" * (len(notice.actions) > 1)
         rows.append(f"  {label}: muster answer {code_of(notice)}{choice}")
     return "\n".join(map(printable, rows))
-
-
-def printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 async def gather_notices(team: Team) -> None:

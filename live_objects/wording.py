@@ -17,6 +17,7 @@ __all__ = [
     "local_time",
     "moment",
     "one_line",
+    "printable",
     "shortened",
     "spelled",
     "stopwatch",
@@ -93,6 +94,11 @@ def moment(time: float, now: float | None = None) -> str:
     then = local_time(time)
     today = now is not None and then.date() == local_time(now).date()
     return f"{then:%H:%M:%S}" if today else f"{then:%Y-%m-%d %H:%M:%S}"
+
+
+def printable(text: str) -> str:
+    """For a terminal: a space for each character that does not print, and nothing trimmed."""
+    return "".join(each if each.isprintable() else " " for each in text)
 
 
 def shortened(text: str, most: int) -> str:

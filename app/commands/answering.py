@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from app.listing import print_json
-from app.notices import code_of, describe, gather_notices, keywords, printable
+from app.notices import code_of, describe, gather_notices, keywords
 from app.options import Home, Json, TeamName
 from app.running import note, opened_team, run
 from live_objects import MusterError, NotFound, Notice, Team
+from live_objects.wording import printable
 
 _LINGER_S = 0.5  # some notices come only of comparing with a teammate
 _PATIENCE_S = 3.0

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
-from app.notices import printable
 from app.options import Home, TeamName
 from app.running import note, opened_team, run
 from live_objects import Choice, Collision, Hooks, LiveObject, NotFound
+from live_objects.wording import printable
 
 _NOTED = 10
 _PAUSE_S = 1.0
@@ -84,14 +84,14 @@ async def _note(obj: LiveObject, noted: list[str]) -> list[str]:
 
 
 def _describe(collision: Collision) -> str:
-    rows = [_printable(collision.summary)]
+    rows = [_indented(collision.summary)]
     for choice in collision.choices:
         text = "" if choice.text is None else f": {choice.text or '(nothing)'}"
-        rows.append(f"  {_code(collision, choice)}  {_printable(choice.label + text)}")
+        rows.append(f"  {_code(collision, choice)}  {_indented(choice.label + text)}")
     return "\n".join(rows)
 
 
-def _printable(text: str) -> str:
+def _indented(text: str) -> str:
     """Further lines are indented, so that no text can pass for a choice."""
     return "\n            ".join(map(printable, text.split("\n")))
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from live_objects.wording import printable
 from plugins.feed import limits
 
 _EXAMPLES = 5
@@ -65,5 +66,5 @@ class ParseReport:
 
 def excerpt(text: str) -> str:
     """A short quotation that is safe to print on a terminal."""
-    shown = "".join(c if c.isprintable() else " " for c in text[:_EXCERPT_CHARS]).strip()
+    shown = printable(text[:_EXCERPT_CHARS]).strip()
     return f"“{shown}{'…' if len(text) > _EXCERPT_CHARS else ''}”"
