@@ -109,7 +109,7 @@ class Feed(
         `relative`, it is seconds elapsed. It is now unless given. `device` tells apart several
         senders that this member publishes for.
         """
-        self.current._publisher.add_row(values, time, relative, device)
+        self.current.publisher.add_row(values, time, relative, device)
 
     def extend(
         self,
@@ -127,7 +127,7 @@ class Feed(
         `restarted`, however small a step back in elapsed time begins a new run. A source may store
         a `cursor` with the rows, to find in `samples` when it is started again.
         """
-        (self.current if live else self)._publisher.add_series(
+        (self.current if live else self).publisher.add_series(
             series, live, clocked, restarted, cursor
         )
 
@@ -137,11 +137,11 @@ class Feed(
 
     def flush(self) -> None:
         for feed in (self, self.current):
-            if "_publisher" in vars(feed):
-                feed._publisher.flush()
+            if "publisher" in vars(feed):
+                feed.publisher.flush()
 
     @cached_property
-    def _publisher(self) -> Publisher:
+    def publisher(self) -> Publisher:
         from plugins.feed.publisher import Publisher
 
         return Publisher(self, self.samples, self._seat, self._leases, self._before_storing)

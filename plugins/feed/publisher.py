@@ -27,7 +27,7 @@ from plugins.feed.names import distinct, split_headings
 from plugins.feed.packing import pack, unpack
 from plugins.feed.rows import join
 from plugins.feed.runs import RunTracker
-from plugins.feed.seat import Seat, source_seat
+from plugins.feed.seat import Seat
 from plugins.feed.stored import on_team_clock
 
 _Row = tuple[float, dict[str, float | str | None]]
@@ -67,7 +67,15 @@ class Publisher:
         self._flushed_at = -math.inf
         self._interval_s = limits.BATCH_INTERVAL_S
 
-    def add_row(self, values: Mapping[str, Any], when: object, relative: bool, device: str) -> None:
+    def add_row(
+        self,
+        values: Mapping[str, Any],
+        when: object,
+        relative: bool,
+        device: str,
+        seat: Seat | None = None,
+    ) -> None:
+        """A source with its own `seat` is told apart from others in this process too."""
         self._check_writable()
         row = {name: checked_cell(name, value) for name, value in values.items() if name != "time"}
         when = values.get("time") if when is None else when
@@ -78,7 +86,7 @@ class Publisher:
             name in self._kinds and (value is None or type(value) is self._kinds[name])
             for name, value in row.items()
         )
-        rows_are = relative, clocked, device, source_seat.get() or self._seat
+        rows_are = relative, clocked, device, seat or self._seat
         if not alike or rows_are != self._rows_are:
             stored_names(tuple(row))
             checked_label(device)
@@ -89,14 +97,20 @@ class Publisher:
         self._flush_soon()
 
     def add_series(
-        self, series: Series, live: bool, clocked: bool, restarted: bool, cursor: bytes
+        self,
+        series: Series,
+        live: bool,
+        clocked: bool,
+        restarted: bool,
+        cursor: bytes,
+        seat: Seat | None = None,
     ) -> None:
         self._check_writable()
         if not isinstance(cursor, bytes) or len(cursor) > _CURSOR_BYTES:
             raise LimitExceeded(f"A cursor is at most {_CURSOR_BYTES} bytes.")
         series = checked(series)
         if live:
-            series = (source_seat.get() or self._seat).mark(self._feed, series)
+            series = (seat or self._seat).mark(self._feed, series)
         if restarted:
             self.flush()
             key = series.provenance.device, series.provenance.run

@@ -9,16 +9,12 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
 
 from live_objects import LiveObject, Series
 from plugins.feed import limits
-
-source_seat: ContextVar[Seat | None] = ContextVar("source_seat", default=None)
-"""That of the source which is running in this task. Other rows have their process's."""
 
 
 class Seat:
@@ -76,14 +72,3 @@ class Seat:
     def _release(self) -> None:
         while self._locks:
             self._locks.popitem()[1].close()
-
-
-@contextmanager
-def own_seat() -> Iterator[None]:
-    """Around a source, which is then told apart from others in its own process too."""
-    with Seat().held() as seat:
-        token = source_seat.set(seat)
-        try:
-            yield
-        finally:
-            source_seat.reset(token)

@@ -7,7 +7,7 @@ import psutil
 
 from plugins.feed.model import Feed
 from plugins.feed.options import INTERVAL
-from plugins.feed.seat import own_seat
+from plugins.feed.seat import Seat
 from plugins.feed.sources.relay import Publish
 from plugins.feed.sources.sink import Say
 
@@ -17,9 +17,10 @@ def open_laptop(spec: str, options: Mapping[str, str]) -> Publish:
 
     async def publish(feed: Feed, say: Say) -> None:
         say(f"Publishing this laptop's load and battery every {interval_s:g} s.")
-        with own_seat():
+        with Seat().held() as seat:
             while True:
-                feed.append(await feed.offload(_measure, min(interval_s, 1.0)))
+                row = await feed.offload(_measure, min(interval_s, 1.0))
+                feed.current.publisher.add_row(row, None, relative=False, device="", seat=seat)
                 await asyncio.sleep(max(0.0, interval_s - 1))
 
     return publish

@@ -9,7 +9,7 @@ from plugins.feed.model import Feed
 from plugins.feed.reading.devices import by_device
 from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.reading.report import ParseReport
-from plugins.feed.seat import own_seat
+from plugins.feed.seat import Seat
 from plugins.feed.sources.progress import Prefix, Progress
 from plugins.feed.sources.retained import RetainedReadings
 
@@ -23,7 +23,7 @@ class FeedSink:
         self.progress: Progress | None = None
         self.retained = RetainedReadings(feed, report)
         self._feed, self._report, self._say = feed, report, say
-        self._saved_rows = 0
+        self._saved_rows, self._seat = 0, Seat()
 
     def put(self, pieces: Sequence[ParsedPiece], read: Prefix, *, live: bool = True) -> None:
         """`read` is as much of the file as had been read, if the rows come from one."""
@@ -34,10 +34,9 @@ class FeedSink:
                     self._extend(part, live, cursor)
 
     def _extend(self, piece: ParsedPiece, live: bool, cursor: bytes) -> None:
+        publisher = (self._feed.current if live else self._feed).publisher
         try:
-            self._feed.extend(
-                piece, live=live, clocked=piece.clocked, restarted=piece.restarted, cursor=cursor
-            )
+            publisher.add_series(piece, live, piece.clocked, piece.restarted, cursor, self._seat)
         except LimitExceeded as error:
             self._report.tally("row{s} refused", len(piece.time), str(error))
         else:
@@ -75,7 +74,7 @@ class FeedSink:
         watching = self._feed.spawn(self._keep_count())
         try:
             try:
-                with own_seat():
+                with self._seat.held():
                     yield
                 team = self._feed.team
                 if all(peer.member.id == team.me.id for peer in team.peers):

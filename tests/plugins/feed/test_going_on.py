@@ -91,10 +91,10 @@ async def test_a_tailed_file_that_is_saved_afresh_is_not_doubled(feed, log):
 @pytest.mark.parametrize("stored", [1, 2, 3])
 async def test_rows_of_several_devices_are_completed_after_a_crash(feed, log, monkeypatch, stored):
     log.write_text("time,id,x\n1,A,1\n1,B,2\n2,A,3\n2,B,4\n")
-    extend = feed.extend
+    add = feed.publisher.add_series
     with monkeypatch.context() as patch:
         left = iter(range(stored))
-        patch.setattr(feed, "extend", lambda *a, **k: next(left, None) is None or extend(*a, **k))
+        patch.setattr(feed.publisher, "add_series", lambda *a: next(left, None) is None or add(*a))
         await publish(feed, log)
     await publish(feed, log)
     await publish(feed, log)
