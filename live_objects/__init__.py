@@ -30,7 +30,7 @@ from ._objects.bookmarks import Bookmarks
 from ._objects.events import Events
 from ._objects.freshness import Freshness
 from ._objects.hooks import Hooks, hook
-from ._objects.object import LiveObject, Traits
+from ._objects.object import LiveObject
 from ._objects.ports import (
     Area,
     Event,
@@ -45,6 +45,7 @@ from ._objects.ports import (
     provenance_of,
 )
 from ._objects.queries import ChannelInfo, Description, Query
+from ._objects.traits import Traits
 from ._parts.agreed import Agreed, Step
 from ._parts.attributes import Attributes
 from ._parts.binding import Change

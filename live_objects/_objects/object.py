@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 import inspect
 import re
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Iterable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Iterable
 from contextlib import AbstractContextManager, aclosing
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
@@ -28,6 +28,7 @@ from . import queries, wiring
 from .ports import Wire
 from .queries import Description, Query
 from .services import ObjectServices
+from .traits import Traits
 
 if TYPE_CHECKING:
     from live_objects._team.team import Team
@@ -46,27 +47,6 @@ RESERVED = re.findall(
     opened palette presence read receive record redo restore run search_text size start_afresh
     step subscribe team trashed type undo unwire upgrade version wire wires writable""",
 )
-
-
-@dataclass(frozen=True)
-class Traits:
-    """What a type says of itself, as keywords of its class."""
-
-    event_kinds: Mapping[str, str] = field(default_factory=dict)
-    """Each `kind` of event that it offers, and the label under which a rule's form lists it."""
-    template_keeps: str = ""
-    """What a board's template keeps of it, in a few plain words, such as "Column titles".
-
-    An object that holds files, and does not say this, is left out of a template.
-    """
-    logs_are_content: bool = True
-    """No copy has its logs, so if they are content, a template that keeps it must share it."""
-    open_in_trash: bool = False
-    """With `always_open`: whether it is opened in the trash too."""
-
-    @staticmethod
-    def of(kind: LiveObject | type[LiveObject]) -> Traits:
-        return kind.__traits__
 
 
 class LiveObject(ObjectServices):

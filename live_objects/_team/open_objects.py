@@ -11,7 +11,8 @@ from loro import LoroDoc
 from live_objects._callbacks import Tasks, log
 from live_objects._crdt.documents import new_document
 from live_objects._errors import MusterError, NotFound
-from live_objects._objects.object import LiveObject, Traits
+from live_objects._objects.object import LiveObject
+from live_objects._objects.traits import Traits
 from live_objects._objects.upgrades import Upgrader
 from live_objects._parts.binding import Binding
 from live_objects._peer import LocalPeer

@@ -9,7 +9,8 @@ from typing import Any
 
 from live_objects._objects.board import Board
 from live_objects._objects.hooks import Hooks
-from live_objects._objects.object import LiveObject, Traits
+from live_objects._objects.object import LiveObject
+from live_objects._objects.traits import Traits
 from live_objects._parts.collections import Map
 from live_objects._parts.part import MergedPart
 from live_objects._plugin.registry import Plugins

@@ -1,0 +1,27 @@
+"""What a type says of itself as keywords of its class, which take none of its own names."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+
+@dataclass(frozen=True)
+class Traits:
+    event_kinds: Mapping[str, str] = field(default_factory=dict)
+    """Each `kind` of event that it offers, and the label under which a rule's form lists it."""
+    template_keeps: str = ""
+    """What a board's template keeps of it, in a few plain words, such as "Column titles".
+
+    An object that holds files, and does not say this, is left out of a template.
+    """
+    logs_are_content: bool = True
+    """No copy has its logs, so if they are content, a template that keeps it must share it."""
+    open_in_trash: bool = False
+    """With `always_open`: whether it is opened in the trash too."""
+
+    @staticmethod
+    def of(kind: Any) -> Traits:
+        """Those of an object, or of a type."""
+        return cast(Traits, kind.__traits__)
