@@ -63,6 +63,7 @@ class FormulaForm(QWidget):
     def __init__(self, feed: DerivedFeed, tile: Tile) -> None:
         super().__init__()
         self._feed, self._units = feed, dict[str, str]()
+        self._suggested = False
         self.recipe, self.input = kit.drop_down("Show", _RECIPES), kit.drop_down("Of")
         self.window_s = FormField("Over", "10 s")
         self.factor, self.offset = FormField("Times", "1"), FormField("Plus", "0")
@@ -84,8 +85,7 @@ class FormulaForm(QWidget):
             choice.activated.connect(self.compose)
         for entry in (self.window_s, self.factor, self.offset):
             entry.textEdited.connect(self.compose)
-        self.formula.textEdited.connect(lambda: self.recipe.choose(""))
-        self.formula.textEdited.connect(self.compose)
+        self.formula.textEdited.connect(self._leave_recipe)
 
     @property
     def lacks_choices(self) -> bool:
@@ -105,6 +105,7 @@ class FormulaForm(QWidget):
         feed = self._feed
         self.cancel.setVisible(bool(feed.formula))
         if feed.formula:
+            self._suggested = False
             self.recipe.choose("")
             self.formula.setText(feed.formula)
             self.channel.setText(feed.channel)
@@ -131,12 +132,22 @@ class FormulaForm(QWidget):
             self.problem.say(str(error))
             formula = ""
         self.formula.setText(formula)
+        self._suggested = True
         unit = "" if recipe == "scale" else self._units[of]
         if not self.unit.isModified():
             self.unit.setText(f"{unit}/s" if recipe == "rate" and unit else unit)
         if not self.channel.isModified():
             name = of.replace('"', "").rpartition(".")[2]
             self.channel.setText(f"{'scaled' if recipe == 'scale' else recipe} {name}")
+
+    def _leave_recipe(self) -> None:
+        """The name and unit that a recipe suggested do not describe another formula."""
+        for entry, plain in ((self.channel, "value"), (self.unit, "")):
+            if self._suggested and not entry.isModified():
+                entry.setText(plain)
+        self._suggested = False
+        self.recipe.choose("")
+        self.compose()
 
     async def _apply(self) -> None:
         try:

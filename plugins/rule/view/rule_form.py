@@ -120,7 +120,11 @@ class RuleForm(QWidget):
         for obj in wired.values():
             if obj.missing_plugin:
                 self.problem.say(self._rule.misfit(obj) or "")
+        opening = not self.kind.count()
         self.kind.offer({k: words for k, (words, ports) in _KINDS.items() if self._giving(ports)})
+        names_events = any(Traits.of(obj).event_kinds for obj in wired.values())
+        if opening and names_events and not any(self._details.values()):
+            self.kind.choose("event")
         self.arrange()
 
     async def recall(self) -> None:

@@ -124,3 +124,29 @@ async def test_a_rules_tile_shows_that_the_limit_is_exceeded_for_as_long_as_it_i
         said = f"Latest reading: {value} °C{remark}"
         await until(lambda said=said: view.result.status.text() == said, 5)
     assert view.result.sentence.text() == "When heat in Probe is above 80 °C"
+
+
+async def test_a_formula_of_ones_own_drops_the_suggested_name_and_unit(user):
+    feed = user.team.create("feed", "Supply")
+    feed.append({"volts (V)": 12, "amps (A)": 4})
+    form = (await dropped_on(user, "derived", feed)).form
+    await until(lambda: (form.channel.text(), form.unit.text()) == ("mean volts", "V"))
+    form.formula.selectAll()
+    QTest.keyClicks(form.formula, "volts * amps")
+    assert (form.channel.text(), form.unit.text()) == ("value", "")
+    QTest.keyClicks(form.unit, "V")
+    QTest.keyClicks(form.formula, " / 4")
+    assert form.unit.text() == "V"
+
+
+async def test_the_form_opens_on_named_events_while_there_is_no_channel(user, monkeypatch):
+    timer = user.team.create("feed", "Timer")
+    monkeypatch.setattr(type(timer), "__traits__", Traits({"overdue": "Overdue"}))
+    offered = timer.offered()
+    monkeypatch.setattr(timer, "offered", lambda: [*offered, "events"])
+    form = (await dropped_on(user, "rule", timer)).form
+    await until(form.kind.count)
+    assert (form.kind.currentData(), form.first_kind.itemText(1)) == ("event", "Overdue")
+    form.kind.choose("above")
+    await form.survey()
+    assert form.kind.currentData() == "above"
