@@ -10,8 +10,8 @@ from PySide6.QtGui import QImage, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton
 
-from live_objects import Series
-from live_objects.testing import LoneTile, until
+from live_objects import Plugin, Series
+from live_objects.testing import LoneTile, SimulatedTeam, until
 from plugins.feed import limits
 from plugins.feed.views.gauge import GaugeView, round_scale
 from plugins.feed.views.note_dialog import NoteDialog
@@ -19,6 +19,7 @@ from plugins.feed.views.plot import PlotView
 from plugins.feed.views.readout import ReadoutView
 from plugins.feed.views.settings import SettingsDialog
 from plugins.feed.views.table import RowsView
+from tests.support import tutorial
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support propagateSizeHints")
 LEFT = Qt.MouseButton.LeftButton
@@ -294,3 +295,13 @@ async def test_a_status_that_is_cut_short_is_whole_in_its_tooltip(crew, show):
     view = show(PlotView, feed)
     await until(lambda: "10,001 rows" in view.status.text())
     assert "10,001 rows" in view.status.toolTip()
+
+
+async def test_the_manuals_own_series_is_shown_as_live(show):
+    exec(tutorial.block(tutorial.TODAY, "class Scales"), names := {"__name__": "builtins"})
+    async with SimulatedTeam(1, plugins=[Plugin(types=[names["Scales"]])]) as (team,):
+        view = show(PlotView, scales := team.create("scales", "Scales"))
+        scales.weights.append(71.5)
+        await until(lambda: legend(view), 5)
+        assert legend(view) == {"weight": "71.5 kg"}
+        await until(lambda: view.status.text().startswith("Live"), 5)
