@@ -104,6 +104,8 @@ def pytest_collection_modifyitems(items):
     slow = ["spark_export", "system", "video", "app"]
     for item in items:
         shared = f"{item.path.parent.name}-{item.path.stem}"
+        if item.get_closest_marker("known_keys"):
+            shared = "known keys"
         if "java" in item.fixturenames:
             shared = "java"
             item.add_marker(pytest.mark.timeout(900))  # whichever comes first pays for the rest

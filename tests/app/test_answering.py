@@ -4,11 +4,15 @@ import asyncio
 import re
 import shutil
 
+import pytest
+
 from live_objects import open_team
 from live_objects.testing import SimulatedTeam, until
 from tests.support.processes import PATIENCE_S, Laptop, wait_until
 from tests.support.virtual import on_virtual_time
 from tests.ui.desktop.rig import make_team
+
+pytestmark = pytest.mark.known_keys
 
 
 async def keep_profiles(crew, *homes):

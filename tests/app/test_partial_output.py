@@ -2,11 +2,15 @@
 
 import asyncio
 
+import pytest
+
 from live_objects import Profile, open_team
 from live_objects.testing import SimulatedTeam
 from tests.app.test_answering import keep_profiles
 from tests.support.processes import Laptop
 from tests.support.virtual import on_virtual_time
+
+pytestmark = pytest.mark.known_keys
 
 
 def test_claims_without_a_majority_and_a_feed_that_is_not_kept(tmp_path):

@@ -6,8 +6,12 @@ import shutil
 from itertools import takewhile
 from subprocess import PIPE
 
+import pytest
+
 from live_objects.testing import SimulatedTeam
 from tests.support.processes import Laptop
+
+pytestmark = pytest.mark.known_keys
 
 
 async def collide(home):

@@ -12,6 +12,8 @@ from live_objects import open_team
 from live_objects.testing import until
 from tests.plugins.editing import written
 
+pytestmark = pytest.mark.known_keys
+
 HOT = "Oven: temp is 95 °C, above 80 °C"
 STRONG = "Doubled is 60, above 50"
 

@@ -13,6 +13,8 @@ import pytest
 from live_objects import open_team
 from live_objects._storage.schema import VERSION
 
+pytestmark = pytest.mark.known_keys
+
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
 async def test_a_stored_profile_opens_whole(version, tmp_path):

@@ -262,6 +262,7 @@ async def test_a_corrected_clock_does_not_make_samples_new(crew, tmp_path):
     assert len(rows(tmp_path, "samples")) == 1
 
 
+@pytest.mark.known_keys
 async def test_a_folder_from_the_first_release_gets_no_row_twice(tmp_path):
     formats = Path(__file__).parents[1] / "formats"
     folder = shutil.copytree(formats / "export1", tmp_path / "logs")

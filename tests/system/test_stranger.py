@@ -50,7 +50,7 @@ def test_a_new_type_converges_through_a_peer_that_lacks_it(tmp_path):
     # Of pytest's plugins, only Muster's own, found by its entry point.
     (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = -p muster -p no:cacheprovider")
     tests = [python, "-m", "pytest", "-c", "pytest.ini", *projects]
-    assert "20 passed" in run(*tests, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", **equipped)
+    assert "21 passed" in run(*tests, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", **equipped)
 
     invite = run(muster, "new", "Crew", "--name", "Relay", "--home", "relay").strip()
     serve = [muster, "serve", "--home", tmp_path / "relay"]

@@ -373,6 +373,7 @@ async def test_a_wire_that_stored_the_old_default_lifetime_now_raises_standing_a
         assert alerts.terms_for(chat.id).lifetime_s == 600
 
 
+@pytest.mark.known_keys
 async def test_stored_alerts_keep_the_lifetime_that_they_were_sent_with(tmp_path):
     stored = Path(__file__).parents[2] / "formats" / "version1"
     async with open_team(shutil.copytree(stored, tmp_path / "profile")) as team:

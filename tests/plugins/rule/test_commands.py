@@ -3,6 +3,8 @@
 import asyncio
 import re
 
+import pytest
+
 from live_objects import open_team
 from live_objects.testing import SimulatedTeam
 from tests.app.test_answering import keep_profiles
@@ -11,6 +13,8 @@ from tests.plugins.rule.test_troubles import HOT, watched
 from tests.support.processes import Laptop
 from tests.support.virtual import on_virtual_time
 from tests.ui.desktop.rig import make_team
+
+pytestmark = pytest.mark.known_keys
 
 
 async def test_cat_keeps_piped_runs_apart_and_says_when_a_rule_is_not_watching(tmp_path):
