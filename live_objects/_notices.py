@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -44,6 +44,17 @@ class Notices:
     def withdraw(self, id: str) -> None:
         if self._posted.pop(id, None):
             self._changed.notify()
+
+    def supersede(self, posted: set[str], notices: Sequence[Notice]) -> None:
+        """Show these in place of those whose ids are in `posted`, which then holds theirs."""
+        ids = {notice.id for notice in notices}
+        gone = posted - ids
+        posted.clear()
+        posted.update(ids)
+        for key in gone:
+            self.withdraw(key)
+        for notice in notices:
+            self.post(notice)
 
     def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
         return self._changed.add(callback)

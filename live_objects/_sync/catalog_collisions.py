@@ -105,11 +105,7 @@ class CatalogCollisions:
             makers = list(dict.fromkeys(listing.namer for _, listing in twins))
             if len(makers) > 1 and me in makers and not self._acts_alone(kind):
                 due.append(self._namesakes(dict(twins), name, makers))
-        for key in self._posted - {notice.id for notice in due}:
-            self._notices.withdraw(key)
-        self._posted = {notice.id for notice in due}
-        for notice in due:
-            self._notices.post(notice)
+        self._notices.supersede(self._posted, due)
 
     def _rescued(self, object_id: bytes, name: str, author: bytes, trasher: bytes) -> Notice:
         worker, other = (self._membership.member(each).name for each in (author, trasher))

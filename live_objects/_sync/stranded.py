@@ -107,17 +107,16 @@ def tell_of_refusals(
         notices.withdraw(key)
 
     def show() -> None:
-        due = set()
+        due = []
         for peer, objects in anti_entropy.turned_away.items():
             member = sessions.members.get(peer, b"")
             key = f"stranded/{member.hex()}"
             if not objects or membership.role(member) != "viewer" or key in dismissed:
                 continue
-            due.add(key)
             names = _listed(catalog, sorted(objects))
             did = f"changed {names}" if names else "made them"
             take = partial(membership.record, SetRole(member, "editor"))
-            notices.post(
+            due.append(
                 Notice(
                     key,
                     next((each.hex() for each in sorted(objects) if catalog.get(each)), ""),
@@ -127,10 +126,7 @@ def tell_of_refusals(
                     {"Leave them out": partial(dismiss, key), "Make editor, and take them": take},
                 )
             )
-        for key in posted - due:
-            notices.withdraw(key)
-        posted.intersection_update(due)
-        posted.update(due)
+        notices.supersede(posted, due)
 
     def show_to_owners() -> None:
         if membership.role(membership.me.id) == "owner":

@@ -108,11 +108,7 @@ class AlertBanners:
         if (rest := len(notices) - limits.BANNERS) > 0:
             text = f"{name} has {wording.count(rest, 'more alert')} for you"
             notices[:rest] = [Notice(f"{self._about}/{origin}", self._about, text, silent=True)]
-        before, self._posted[origin] = self._posted.get(origin, set()), {n.id for n in notices}
-        for key in before - self._posted[origin]:
-            self._team.notices.withdraw(key)
-        for notice in notices:
-            self._team.notices.post(notice)
+        self._team.notices.supersede(self._posted.setdefault(origin, set()), notices)
 
     def _likeness(self, alert: Alert) -> object:
         """Alerts that say the same at about the same time share a banner, as repeats would have."""
