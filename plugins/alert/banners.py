@@ -101,24 +101,29 @@ class AlertBanners:
     def _post(self, origin: str, name: str) -> None:
         """The gravest and newest of one origin's, and the number of the rest, which come later."""
         wanted = self._wanted[origin]
-        distinct: dict[object, Notice] = {}
-        for alert in sorted(wanted, key=lambda each: each.time):
-            distinct.setdefault(self._likeness(alert), wanted[alert])
-        notices = sorted(distinct.values(), key=lambda each: _RANKS[each.level])
+        firsts = (wanted[alike[0]] for alike in self._alike(origin))
+        notices = sorted(firsts, key=lambda each: _RANKS[each.level])
         if (rest := len(notices) - limits.BANNERS) > 0:
             text = f"{name} has {wording.count(rest, 'more alert')} for you"
             notices[:rest] = [Notice(f"{self._about}/{origin}", self._about, text, silent=True)]
         self._team.notices.supersede(self._posted.setdefault(origin, set()), notices)
 
-    def _likeness(self, alert: Alert) -> object:
-        """Alerts that say the same at about the same time share a banner, as repeats would have."""
-        notice, repeat_s = self._wanted[alert.origin][alert], self._repeat_s()
-        return (notice.text, notice.level, alert.time // repeat_s) if repeat_s else alert
+    def _alike(self, origin: str) -> list[list[Alert]]:
+        """Alerts that say the same soon after the first share its banner, as repeats would have."""
+        wanted, repeat_s = self._wanted[origin], self._repeat_s()
+        groups: list[list[Alert]] = []
+        latest: dict[tuple[str, str], list[Alert]] = {}
+        for alert in sorted(wanted, key=lambda each: each.time):
+            said = wanted[alert].text, wanted[alert].level
+            if said not in latest or alert.time - latest[said][0].time >= repeat_s:
+                latest[said] = []
+                groups.append(latest[said])
+            latest[said].append(alert)
+        return groups
 
     def _acknowledge_alike(self, alert: Alert) -> None:
-        wanted, me = self._wanted[alert.origin], self._team.me
-        likeness = self._likeness(alert) if alert in wanted else None
+        alike = next((group for group in self._alike(alert.origin) if alert in group), [])
         self._acknowledge(alert)
-        for other in [each for each in wanted if self._likeness(each) == likeness]:
-            if me in other.received:
+        for other in alike:
+            if other is not alert and self._team.me in other.received:
                 self._acknowledge(other)

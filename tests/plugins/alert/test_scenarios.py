@@ -177,7 +177,8 @@ async def test_the_all_clear_goes_to_the_first_audience_wherever_it_is_now():
 
 
 @on_virtual_time
-async def test_a_guest_who_raises_one_alarm_100_times_is_heard_once_and_only_by_experts():
+@pytest.mark.parametrize("second", [10, 59.5])
+async def test_a_guest_who_raises_one_alarm_100_times_is_heard_once_and_only_by_experts(second):
     async with SimulatedTeam(2) as crew:
         for _ in range(2):
             await crew.join("viewer")
@@ -185,6 +186,7 @@ async def test_a_guest_who_raises_one_alarm_100_times_is_heard_once_and_only_by_
         crew[0].attributes.grant(crew[1].me, "expert")
         other_guest.set_interests(senders="granted.expert")
         await crew.settle()
+        await asyncio.sleep((second - crew.wall_s()) % 60)  # the minute's turn splits no banner
         heard = greetings(crew[1])
         for _ in range(100):
             alert = guest.send("Patient fell")
