@@ -12,14 +12,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from transport.interface import Event, Network, NetworkError, Opener, Settings
+from transport.interface import Event, Network, NetworkError, NetworkSettings, Opener
 
 from ._errors import MusterError
 
 T = TypeVar("T")
 
 
-async def _open_sockets(settings: Settings, deliver: Callable[[Sequence[Event]], None]) -> Network:
+async def _open_sockets(
+    settings: NetworkSettings, deliver: Callable[[Sequence[Event]], None]
+) -> Network:
     from transport import open_network
 
     try:

@@ -14,9 +14,9 @@ from transport.interface import (
     Event,
     Network,
     NetworkError,
+    NetworkSettings,
     PreAuthReply,
     PreAuthRequest,
-    Settings,
 )
 
 from ._admission import invites
@@ -56,7 +56,7 @@ _CRAMPED = (
 
 
 async def _connect(
-    host: Host, wanted: Settings, usual: int, deliver: Callable[[Sequence[Event]], None]
+    host: Host, wanted: NetworkSettings, usual: int, deliver: Callable[[Sequence[Event]], None]
 ) -> Network:
     if not wanted.port:
         with suppress(MusterError, NetworkError):  # another process of this profile has that port
@@ -84,7 +84,7 @@ class LocalPeer:
         deliver: Callable[[Sequence[Event]], None] = early.extend
         try:
             membership = Membership(me, opened.roster, host.random_bytes)
-            wanted = Settings(
+            wanted = NetworkSettings(
                 membership.key,
                 membership.team,
                 port,

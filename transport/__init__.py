@@ -12,9 +12,10 @@ from transport.interface import (
     Event,
     Gap,
     LinkStatus,
-    Message,
+    MessageReceived,
     Network,
     NetworkError,
+    NetworkSettings,
     Opener,
     Path,
     PeerDown,
@@ -23,7 +24,6 @@ from transport.interface import (
     PreAuthReply,
     PreAuthRequest,
     Priority,
-    Settings,
     SiteLinkStatus,
     SiteStatus,
     Status,
@@ -38,9 +38,10 @@ __all__ = [
     "Event",
     "Gap",
     "LinkStatus",
-    "Message",
+    "MessageReceived",
     "Network",
     "NetworkError",
+    "NetworkSettings",
     "Opener",
     "Path",
     "PeerDown",
@@ -49,7 +50,6 @@ __all__ = [
     "PreAuthReply",
     "PreAuthRequest",
     "Priority",
-    "Settings",
     "SiteLinkStatus",
     "SiteStatus",
     "Status",
@@ -59,14 +59,16 @@ __all__ = [
 ]
 
 
-async def open_network(settings: Settings, on_events: Callable[[Sequence[Event]], None]) -> Network:
+async def open_network(
+    settings: NetworkSettings, on_events: Callable[[Sequence[Event]], None]
+) -> Network:
     """Open a network on real sockets. Follow channels before the next `await`, to miss nothing."""
     from transport.sockets.driver import SocketNetwork
 
     return SocketNetwork(settings, on_events)
 
 
-async def survey_network(settings: Settings) -> Survey:
+async def survey_network(settings: NetworkSettings) -> Survey:
     """Test the chosen interfaces, and the addresses in `peers`, for some seconds. Needs no key."""
     from transport.sockets.probing import survey
 

@@ -51,7 +51,7 @@ class PeerDown(NamedTuple):
     """It said goodbye, rather than fell silent."""
 
 
-class Message(Struct, frozen=True, gc=False):
+class MessageReceived(Struct, frozen=True, gc=False):
     """A flood is made of these, so they are kept from the garbage collector."""
 
     peer: PeerId
@@ -84,7 +84,7 @@ class PreAuthReply(NamedTuple):
     payload: bytes
 
 
-Event = PeerUp | PeerDown | Message | Gap | PreAuthRequest | PreAuthReply
+Event = PeerUp | PeerDown | MessageReceived | Gap | PreAuthRequest | PreAuthReply
 
 
 @dataclass(frozen=True)
@@ -186,7 +186,7 @@ class Network(Protocol):
         """Backpressure: wait until the queue of that priority has room to spare."""
 
     def reach(self, addresses: Sequence[Address]) -> None:
-        """Try these too, as if they had been in `Settings.peers`."""
+        """Try these too, as if they had been in `NetworkSettings.peers`."""
 
     def forget(self, address: Address) -> None:
         """Stop trying one that was given. A peer that is up stays so."""
@@ -213,7 +213,7 @@ class Network(Protocol):
 
 
 @dataclass(frozen=True)
-class Settings:
+class NetworkSettings:
     key: bytes | None
     """The team's 32-byte key. Without one, a peer has only the pre-auth channel."""
     team: bytes = b""
@@ -227,5 +227,5 @@ class Settings:
     """IP addresses at which teammates were met before. They are tried less eagerly."""
 
 
-Opener = Callable[[Settings, Callable[[Sequence[Event]], None]], Awaitable[Network]]
+Opener = Callable[[NetworkSettings, Callable[[Sequence[Event]], None]], Awaitable[Network]]
 """Opens a network, given where to deliver each batch of events."""

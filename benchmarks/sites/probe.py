@@ -11,7 +11,7 @@ import sys
 import time
 
 from tests.support.sites import ROOT
-from transport import Message, Priority, Settings, open_network
+from transport import MessageReceived, NetworkSettings, Priority, open_network
 
 PORT = 7000
 _HEAD = struct.Struct("!Id")
@@ -45,7 +45,7 @@ class Probe:
         self._heard = []
 
     async def open(self, *typed):
-        settings = Settings(bytes(32), b"sites", PORT, [(host, PORT) for host in typed])
+        settings = NetworkSettings(bytes(32), b"sites", PORT, [(host, PORT) for host in typed])
         self._network = await open_network(settings, self._on_events)
         self._network.follow(1)
         self._write = lambda payload: self._network.publish(1, payload, Priority.FEED)
@@ -86,7 +86,7 @@ class Probe:
 
     def _on_events(self, events):
         for event in events:
-            if isinstance(event, Message):
+            if isinstance(event, MessageReceived):
                 self._note(event.payload)
 
     def _note(self, payload):

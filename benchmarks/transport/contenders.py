@@ -28,16 +28,16 @@ class Muster(Contender):
     tuning = None
 
     def connect(self, publishes, follows, on_message):
-        from transport import Message, Priority, Settings
+        from transport import MessageReceived, NetworkSettings, Priority
         from transport.sockets.driver import SocketNetwork
 
         def on_events(events):
             for event in events:
-                if type(event) is Message:
+                if type(event) is MessageReceived:
                     on_message(event.payload)
 
         async def start():
-            network = SocketNetwork(Settings(KEY, b"bench"), on_events, self.tuning)
+            network = SocketNetwork(NetworkSettings(KEY, b"bench"), on_events, self.tuning)
             for channel in follows:
                 network.follow(self.channel(channel))
             return network

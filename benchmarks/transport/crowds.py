@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from transport import Gap, Message, PeerUp, Priority, Settings, open_network
+from transport import Gap, MessageReceived, NetworkSettings, PeerUp, Priority, open_network
 from transport.simulator import SimulatedLan, VirtualLoop
 
 SENDERS, MESSAGES, GAP_S, PAUSE_S = 8, 24, 0.05, 1.0
@@ -43,7 +43,7 @@ class Member:
         self.channels = [0, 1 + index % 3]
 
     async def open(self, opener, team, **settings):
-        self.network = await opener(Settings(bytes(32), team, **settings), self.on_events)
+        self.network = await opener(NetworkSettings(bytes(32), team, **settings), self.on_events)
         for channel in self.channels:
             self.network.follow(channel)
 
@@ -51,7 +51,7 @@ class Member:
         for event in events:
             if isinstance(event, PeerUp):
                 self.met.add(event.peer)
-            elif isinstance(event, Message):
+            elif isinstance(event, MessageReceived):
                 sender, number = event.payload[:2]
                 self.heard.setdefault((sender, event.channel), []).append(number)
                 self.delivered_bytes += len(event.payload)

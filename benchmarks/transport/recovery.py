@@ -12,7 +12,7 @@ from math import inf
 from random import Random
 from unittest.mock import patch
 
-from transport import Message, Priority, Settings
+from transport import MessageReceived, NetworkSettings, Priority
 from transport.protocol.inbound import Inbound
 from transport.protocol.outbound import Outbound
 from transport.protocol.perishable import PerishableFlow
@@ -101,7 +101,7 @@ async def simulate(load, seed):
 
     def on_events(events):
         for event in events:
-            if type(event) is Message and event.channel == 1:
+            if type(event) is MessageReceived and event.channel == 1:
                 (sent_at,) = STAMP.unpack_from(event.payload)
                 delays.extend([loop.time() - sent_at] * (sent_at > 0))
 
@@ -118,7 +118,7 @@ async def simulate(load, seed):
                 await asyncio.sleep(1 / 30)
 
     hosts = [lan.host(str(number)) for number in range(load.senders + load.receivers)]
-    peers = [await lan.opener(host.name)(Settings(bytes(32)), on_events) for host in hosts]
+    peers = [await lan.opener(host.name)(NetworkSettings(bytes(32)), on_events) for host in hosts]
     senders = peers[: load.senders]
     for sender in senders:
         sender.host.delay_s = load.away_s

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from random import Random
 from statistics import mean
 
-from transport import PeerUp, Priority, Settings, limits
+from transport import NetworkSettings, PeerUp, Priority, limits
 from transport.protocol.tuning import Tuning
 from transport.simulator import SimulatedLan, VirtualLoop
 
@@ -78,7 +78,7 @@ async def simulate(case, seed=1):
     networks, met = [], []
     for node in range(case.n):
         opener = lan.opener(str(node))
-        settings = Settings(bytes(32), b"paper")
+        settings = NetworkSettings(bytes(32), b"paper")
         network = await opener(
             settings, lambda events: met.extend(e for e in events if type(e) is PeerUp)
         )

@@ -25,9 +25,9 @@ from transport.interface import (
     Address,
     Event,
     Network,
+    NetworkSettings,
     PreAuthReply,
     PreAuthRequest,
-    Settings,
     Status,
 )
 
@@ -240,7 +240,7 @@ class Newcomer:
         self._someone = asyncio.Event()
         self._reading: tuple[Address, _Reading] | None = None
 
-    async def enter(self, host: Host, settings: Settings, timeout: float) -> Roster:
+    async def enter(self, host: Host, settings: NetworkSettings, timeout: float) -> Roster:
         network = await host.open_network(settings, self._on_events)
         try:
             async with asyncio.timeout(timeout):

@@ -12,7 +12,7 @@ from live_objects._roster.membership import Member
 from live_objects._team.status import Finding, TeamStatus
 from live_objects._team.team import Team
 from live_objects.wording import count
-from transport import Address, Settings, survey_network
+from transport import Address, NetworkSettings, survey_network
 from transport.survey import Survey
 
 from .diagnosis import Diagnosis, listed
@@ -40,7 +40,7 @@ async def examine(
         last_seen = {address: members[member] for member, address in latest.items()}
         earlier = await team.addresses.typed()
     addresses = list(dict.fromkeys([*typed, *last_seen, *earlier]))
-    survey = await survey_network(Settings(None, peers=addresses, interfaces=interfaces))
+    survey = await survey_network(NetworkSettings(None, peers=addresses, interfaces=interfaces))
     if isinstance(team, str):
         findings = Diagnosis(survey, typed).findings()
         return [*findings, Finding("team", "unknown", "no-team", team), *judge_clocks(None)]

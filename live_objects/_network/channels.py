@@ -12,7 +12,7 @@ from live_objects import _limits as limits
 from live_objects._callbacks import Unsubscribe
 from live_objects._roster.identity import SIGNATURE_BYTES
 from live_objects._roster.membership import Membership
-from transport.interface import Message, PeerId, Priority
+from transport.interface import MessageReceived, PeerId, Priority
 
 from .sessions import Peer, PeerSessions
 
@@ -63,7 +63,7 @@ class StreamChannel:
         """For one listener at a time. It gets each payload, its sender, and how it came."""
         return self._sessions.listen(self.number, partial(self._receive, callback))
 
-    def _receive(self, callback: _Listener, message: Message, sender: bytes) -> None:
+    def _receive(self, callback: _Listener, message: MessageReceived, sender: bytes) -> None:
         data = message.payload
         signed = _NUMBER.pack(self.number) + message.peer + data[SIGNATURE_BYTES:]
         if not (

@@ -9,10 +9,10 @@ from transport.interface import (
     Address,
     Event,
     Network,
+    NetworkSettings,
     PeerId,
     PreAuthRequest,
     Priority,
-    Settings,
     Status,
 )
 
@@ -61,6 +61,6 @@ class _NoNetwork:
 
 
 async def open_no_network(
-    peer: PeerId, _settings: Settings, _deliver: Callable[[Sequence[Event]], None]
+    peer: PeerId, _settings: NetworkSettings, _deliver: Callable[[Sequence[Event]], None]
 ) -> Network:
     return _NoNetwork(peer)

@@ -11,7 +11,7 @@ from live_objects._callbacks import Signal, Unsubscribe
 from live_objects._encoding import Count, Id12, Packed, Rpc, Signature, decode, encode
 from live_objects._errors import LimitExceeded, Malformed
 from live_objects._storage.replica import Replica
-from transport.interface import Message, PeerId, Priority
+from transport.interface import MessageReceived, PeerId, Priority
 
 from .channels import PRESENCE
 from .sessions import Peer, PeerSessions, Unreachable
@@ -110,7 +110,7 @@ class PresenceBoard:
             del held[object_id]  # it was cleared in a message that we missed
             self._notify(object_id)
 
-    def _on_message(self, message: Message, _sender: bytes) -> None:
+    def _on_message(self, message: MessageReceived, _sender: bytes) -> None:
         self._receive(message.peer, message.payload)
 
     def _receive(self, peer: PeerId, data: bytes) -> None:

@@ -22,7 +22,7 @@ from live_objects._encoding import Count, Id8, Id16, Packed, Rpc, Signature, dec
 from live_objects._errors import Malformed, MusterError
 from live_objects._roster.identity import verify
 from live_objects._roster.membership import Member, Membership
-from transport.interface import Gap, Message, Network, PeerDown, PeerId, PeerUp, Priority
+from transport.interface import Gap, MessageReceived, Network, PeerDown, PeerId, PeerUp, Priority
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Rpc)
@@ -76,7 +76,7 @@ _Envelope: Any = _Hello | _Records | _Request | _Reply
 class _Session:
     hello: _Hello | None = None
     member: bytes | None = None
-    early: list[Message] = field(default_factory=list)
+    early: list[MessageReceived] = field(default_factory=list)
     waiting: dict[int, asyncio.Future[_Reply | None]] = field(default_factory=dict)
     serving: int = 0
 
@@ -90,7 +90,7 @@ class PeerSessions:
         self._sessions: dict[PeerId, _Session] = {}
         self._numbers = itertools.count()
         self._services: dict[str, tuple[Any, Callable[[PeerId, Any], Awaitable[object]]]] = {}
-        self._channels: dict[int, Signal[[Message, bytes]]] = {}
+        self._channels: dict[int, Signal[[MessageReceived, bytes]]] = {}
         self.members: dict[PeerId, bytes] = {}
         """The peers that have said who they are."""
         self.arrived: Signal[[PeerId]] = Signal()
@@ -109,7 +109,9 @@ class PeerSessions:
         member = self.members.get(peer, self._membership.me.id)
         return Peer(peer.hex(), self._membership.member(member))
 
-    def listen(self, channel: int, callback: Callable[[Message, bytes], None]) -> Unsubscribe:
+    def listen(
+        self, channel: int, callback: Callable[[MessageReceived, bytes], None]
+    ) -> Unsubscribe:
         """Follow a channel. The callback gets each message, and its sender's member id."""
         if channel not in self._channels:
             self.network.follow(channel)
@@ -145,8 +147,8 @@ class PeerSessions:
         finally:
             del session.waiting[number]
 
-    def on_event(self, event: PeerUp | PeerDown | Message | Gap) -> None:
-        if isinstance(event, Message):
+    def on_event(self, event: PeerUp | PeerDown | MessageReceived | Gap) -> None:
+        if isinstance(event, MessageReceived):
             self._receive(event)
         elif isinstance(event, PeerUp):
             self._sessions[event.peer] = _Session()
@@ -160,7 +162,7 @@ class PeerSessions:
             self._abandon_requests(self._sessions[event.peer])
             self._say_hello(event.peer, opening=True)
 
-    def _receive(self, message: Message) -> None:
+    def _receive(self, message: MessageReceived) -> None:
         session = self._sessions.get(message.peer)
         if session is None:
             return

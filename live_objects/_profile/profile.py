@@ -29,7 +29,7 @@ from live_objects._storage.folder import TeamFolder
 from live_objects._team.status import Finding
 from live_objects._team.team import FilePath, Team
 from live_objects._user_text import checked_name
-from transport.interface import Address, Settings
+from transport.interface import Address, NetworkSettings
 
 from .opening import Opening
 from .settings import SettingsFile
@@ -97,7 +97,7 @@ class Profile:
         keys = await host.offload(partial(invite_code.stretch, invite, cheaply=host.simulated))
         newcomer = Newcomer(self._identity(), checked_name(self.name, "a member"), keys)
         interfaces = chosen_interfaces(self.settings.get("interfaces"))
-        wanted = Settings(None, peers=addresses, interfaces=interfaces)
+        wanted = NetworkSettings(None, peers=addresses, interfaces=interfaces)
         info = self._keep(await newcomer.enter(host, wanted, timeout))
         if addresses:
             async with self._open(info.id, peers=addresses, offline=True):

@@ -19,7 +19,7 @@ from live_objects._network.channels import EDITS, FEEDS, LARGE
 from live_objects._network.sessions import PeerSessions
 from live_objects._storage.entries import BULKY, QUIET, Signed, flags_of
 from live_objects._storage.replica import Replica, Route
-from transport.interface import Message, Priority
+from transport.interface import MessageReceived, Priority
 
 LARGE_BYTES = 16 << 10
 _TURN_ENTRIES = 64
@@ -29,7 +29,7 @@ _WAITING_BYTES = 4 << 20  # beyond this, arrivals wait for room, and the transpo
 class Multicast:
     def __init__(self, replica: Replica, sessions: PeerSessions, tasks: Tasks) -> None:
         self._replica, self._sessions = replica, sessions
-        self._waiting: deque[tuple[Message, bytes]] = deque()
+        self._waiting: deque[tuple[MessageReceived, bytes]] = deque()
         self._waiting_bytes = 0
         self._arrived = asyncio.Event()
         tasks.spawn(self._keep_taking())
@@ -53,10 +53,10 @@ class Multicast:
                 way = (LARGE, Priority.FEED) if len(data) > LARGE_BYTES else (EDITS, Priority.EDIT)
                 self._sessions.network.publish(way[0], data, way[1])
 
-    def _receive(self, message: Message, sender: bytes) -> None:
+    def _receive(self, message: MessageReceived, sender: bytes) -> None:
         self._replica.accept(self._replica.verify([message.payload]), sender, message.path)
 
-    def _queue(self, message: Message, sender: bytes) -> None:
+    def _queue(self, message: MessageReceived, sender: bytes) -> None:
         self._waiting.append((message, sender))
         self._waiting_bytes += len(message.payload)
         self._arrived.set()
@@ -72,7 +72,7 @@ class Multicast:
                 await asyncio.sleep(0)
 
     def _take_some(self) -> None:
-        taken: list[tuple[Message, bytes]] = []
+        taken: list[tuple[MessageReceived, bytes]] = []
         size = 0
         while self._waiting and len(taken) < _TURN_ENTRIES and size < limits.BATCH_BYTES:
             taken.append(self._waiting.popleft())

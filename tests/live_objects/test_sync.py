@@ -14,7 +14,7 @@ from live_objects._sync import checkpoints, multicast, session_log
 from live_objects.testing import until
 from tests.support.sampler import Sampler, crew_of, shared, values
 from tests.support.virtual import on_virtual_time
-from transport import Message
+from transport import MessageReceived
 
 runs = st.lists(st.tuples(st.integers(0, 40), st.integers(0, 40)), max_size=8)
 
@@ -185,7 +185,7 @@ async def test_an_edit_overtakes_sensor_data_that_came_first(monkeypatch, has_ro
         network, backlog, seen = crew[0]._peer.network, [], []
 
         def hold_back(channel, payload, _priority):
-            backlog.append(Message(network.peer, channel, payload, "direct"))
+            backlog.append(MessageReceived(network.peer, channel, payload, "direct"))
 
         monkeypatch.setattr(network, "publish", hold_back)
         theirs.readings.subscribe(lambda records: seen.extend(each.value for each in records))

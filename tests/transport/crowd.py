@@ -3,7 +3,7 @@
 import asyncio
 import functools
 
-from transport import Gap, Message, PeerDown, PeerUp, Settings
+from transport import Gap, MessageReceived, NetworkSettings, PeerDown, PeerUp
 from transport.simulator import VirtualLoop
 
 KEY = bytes(range(32))
@@ -18,7 +18,7 @@ class Peer:
     @classmethod
     async def open(cls, opener, channels=(1,), key=KEY, team=b"team", **settings):
         self = cls()
-        self.network = await opener(Settings(key, team, **settings), self._on_events)
+        self.network = await opener(NetworkSettings(key, team, **settings), self._on_events)
         self.id = self.network.peer
         for channel in channels:
             self.network.follow(channel)
@@ -33,7 +33,7 @@ class Peer:
                 self.up.add(event.peer)
             elif isinstance(event, PeerDown):
                 self.up.remove(event.peer)
-            elif isinstance(event, Message | Gap):
+            elif isinstance(event, MessageReceived | Gap):
                 assert event.peer in self.up
 
     def of(self, kind):
@@ -42,13 +42,13 @@ class Peer:
     def payloads(self, sender=None, channel=...):
         return [
             message.payload
-            for message in self.of(Message)
+            for message in self.of(MessageReceived)
             if (sender is None or message.peer == sender.id) and channel in (..., message.channel)
         ]
 
     def arrivals(self):
         pairs = zip(self.events, self.times, strict=True)
-        return [(event, time) for event, time in pairs if isinstance(event, Message)]
+        return [(event, time) for event, time in pairs if isinstance(event, MessageReceived)]
 
     def link(self, other):
         return self.network.status().links[other.id]

@@ -3,7 +3,7 @@
 from collections import deque
 from random import Random
 
-from transport import Settings
+from transport import NetworkSettings
 from transport.protocol import wire
 from transport.protocol.clock import Budget, CoreClock
 from transport.protocol.core import Core
@@ -20,7 +20,7 @@ class Session:
         """With `relaying`, the third is at another site, and hears only the victim."""
         self.now, self._relaying = 0.0, relaying
         self.cores = [
-            Core(Settings(KEY, b"team"), lambda: self.now, Random(seed), lambda: self.now)
+            Core(NetworkSettings(KEY, b"team"), lambda: self.now, Random(seed), lambda: self.now)
             for seed in range(3)
         ]
         self.victim, self.member, _ = self.cores

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from tests.transport.crowd import Peer, acquainted, gather, now, simulated, until
-from transport import MAX_MESSAGE_BYTES, Gap, Message, PeerDown, Priority, limits
+from transport import MAX_MESSAGE_BYTES, Gap, MessageReceived, PeerDown, Priority, limits
 from transport.protocol import wire
 from transport.protocol.tuning import Tuning
 from transport.simulator import SimulatedLan
@@ -104,8 +104,10 @@ async def test_thousands_of_channels_share_one_flow_and_few_addresses():
     before = len(sender.network.core.sending.flows)
     for channel in range(8000):
         sender.network.publish(channel, b"%d" % channel, Priority.FEED)
-    await until(lambda: len(rest[0].of(Message)) == 8000)
-    assert all(message.payload == b"%d" % message.channel for message in rest[0].of(Message))
+    await until(lambda: len(rest[0].of(MessageReceived)) == 8000)
+    assert all(
+        message.payload == b"%d" % message.channel for message in rest[0].of(MessageReceived)
+    )
     assert len(sender.network.core.sending.flows) == before + 1
     assert len(rest[0].network.groups) == 18
 

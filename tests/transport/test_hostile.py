@@ -14,7 +14,7 @@ from nacl import bindings
 
 from tests.transport.crowd import KEY, acquainted, gather, simulated
 from tests.transport.hostile import Session, state_of
-from transport import Message, PeerDown, Priority
+from transport import MessageReceived, PeerDown, Priority
 from transport.protocol import wire
 from transport.protocol.overlay import messages
 from transport.protocol.repairs import COPY
@@ -174,7 +174,7 @@ def test_a_members_nonsense_raises_nothing_and_spares_the_other_links():
         session.run(0.02)
     session.cores[2].sending.publish([1], [b"still here"], 1, None)
     session.run(0.1)
-    assert Message(peers[2], 1, b"still here", "direct") in session.events
+    assert MessageReceived(peers[2], 1, b"still here", "direct") in session.events
 
 
 def test_a_neighbours_nonsense_raises_nothing_at_a_bridge():

@@ -7,7 +7,7 @@ from math import inf
 import pytest
 
 from tests.transport.crowd import gather, simulated, until
-from transport import Gap, Message, Priority, limits
+from transport import Gap, MessageReceived, Priority, limits
 from transport.protocol import wire
 from transport.simulator import SimulatedLan
 from transport.sockets import discovery
@@ -76,7 +76,7 @@ async def test_a_gap_is_repeated_only_on_channels_that_had_a_message_since():
         flows.reassembly.hold(flow, number, wire.MessageBatch([1], [b"x"]), "direct")
     flows.give_up(flow, 100)
     on_one = [type(event) for event in context.events if event.channel == 1]
-    assert on_one == [Gap, Message] * 49 + [Gap]
+    assert on_one == [Gap, MessageReceived] * 49 + [Gap]
     assert len(context.events) == len(on_one) + 99
 
 

@@ -6,7 +6,7 @@ from typing import get_args
 
 import pytest
 
-from transport import Priority, Settings
+from transport import NetworkSettings, Priority
 from transport.protocol import wire
 from transport.protocol.core import Core
 from transport.protocol.overlay import messages
@@ -79,7 +79,8 @@ def test_every_message_is_pinned_under_a_tag_that_is_not_its_class_name():
 def datagrams():
     """One of each kind, from two seeded cores that have met, at a moment that never changes."""
     ours, theirs = cores = [
-        Core(Settings(KEY, b"team"), lambda: 0.0, Random(seed), lambda: 0.0) for seed in (1, 2)
+        Core(NetworkSettings(KEY, b"team"), lambda: 0.0, Random(seed), lambda: 0.0)
+        for seed in (1, 2)
     ]
     context, peer = ours.context, theirs.context.peer
     # These come first, so that their counters do not depend on how long the handshake is.

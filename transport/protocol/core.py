@@ -14,11 +14,11 @@ from random import Random
 from transport.interface import (
     Address,
     Event,
+    NetworkSettings,
     PeerDown,
     PeerId,
     PeerUp,
     PreAuthRequest,
-    Settings,
     Status,
 )
 from transport.protocol import routes, wire
@@ -50,7 +50,7 @@ _GOODBYES = 3
 class Core:
     def __init__(
         self,
-        settings: Settings,
+        settings: NetworkSettings,
         monotonic: Callable[[], float],
         random: Random,
         wall: Callable[[], float],

@@ -6,7 +6,7 @@ from bisect import bisect
 from collections.abc import Callable, Iterable
 from itertools import repeat
 
-from transport.interface import MAX_MESSAGE_BYTES, Gap, Message, Path
+from transport.interface import MAX_MESSAGE_BYTES, Gap, MessageReceived, Path
 from transport.protocol import wire
 from transport.protocol.context import PeerContext
 from transport.protocol.inbound import Inbound
@@ -68,7 +68,7 @@ class Reassembly:
             flow.channels.add(channel)
             if len(payloads) == 1:
                 context.unread_bytes += size + _EVENT_BYTES
-                context.events.append(Message(peer, channel, payloads[0], path))
+                context.events.append(MessageReceived(peer, channel, payloads[0], path))
                 return
             named = repeat(channel)
         else:
@@ -80,7 +80,7 @@ class Reassembly:
                 flow.channels.update(channels)
             named = channels
         context.unread_bytes += size + _EVENT_BYTES * len(payloads)
-        context.events += map(Message, repeat(peer), named, payloads, repeat(path))
+        context.events += map(MessageReceived, repeat(peer), named, payloads, repeat(path))
 
     def deliver_run(self, flow: Inbound, contents: list[wire.Content]) -> None:
         """Deliver consecutive packets that came directly, merging the batches among them."""
@@ -175,7 +175,9 @@ class Reassembly:
             return
         if told_at is not None:  # on the other channels, the last Gap still stands
             since = self._context.events[told_at:]
-            heard = dict.fromkeys(event.channel for event in since if isinstance(event, Message))
+            heard = dict.fromkeys(
+                event.channel for event in since if isinstance(event, MessageReceived)
+            )
             self._context.events += [Gap(flow.link.peer, channel) for channel in heard]
             return
         for content, _ in () if flow.channels else flow.held.values():

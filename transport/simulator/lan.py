@@ -8,7 +8,7 @@ from itertools import count
 from math import ceil, inf
 from random import Random
 
-from transport.interface import Address, Event, Network, NetworkError, Opener, Settings
+from transport.interface import Address, Event, Network, NetworkError, NetworkSettings, Opener
 from transport.protocol.core import Core
 from transport.protocol.tuning import Tuning
 from transport.protocol.wire import MULTICAST_PORT
@@ -91,7 +91,7 @@ class SimulatedLan:
         machine = self.host(host)
 
         async def open_network(
-            settings: Settings, on_events: Callable[[Sequence[Event]], None]
+            settings: NetworkSettings, on_events: Callable[[Sequence[Event]], None]
         ) -> Network:
             port = settings.port or next(self._ports)
             if port in machine.networks:

@@ -21,7 +21,7 @@ from functools import partial
 from random import Random, SystemRandom
 
 from transport.endpoint import Endpoint
-from transport.interface import Address, Event, NetworkError, Settings, Status
+from transport.interface import Address, Event, NetworkError, NetworkSettings, Status
 from transport.protocol import wire
 from transport.protocol.core import Core
 from transport.protocol.tuning import Tuning
@@ -45,7 +45,7 @@ _SELECT_LIMIT = 1024
 class SocketNetwork(Endpoint):
     def __init__(
         self,
-        settings: Settings,
+        settings: NetworkSettings,
         on_events: Callable[[Sequence[Event]], None],
         tuning: Tuning | None = None,
     ) -> None:

@@ -22,7 +22,7 @@ from queue import SimpleQueue
 
 from transport import limits
 from transport.endpoint import Arrival
-from transport.interface import MAX_PRE_AUTH_BYTES, Address, NetworkError, Settings
+from transport.interface import MAX_PRE_AUTH_BYTES, Address, NetworkError, NetworkSettings
 from transport.protocol import wire
 from transport.sockets import udp
 from transport.sockets.adapters import list_adapters
@@ -59,7 +59,7 @@ _OBSTACLES: dict[int | None, Obstacle] = {
 }
 
 
-def survey(settings: Settings, stop: threading.Event) -> Survey:
+def survey(settings: NetworkSettings, stop: threading.Event) -> Survey:
     """Takes some seconds, unless stopped. Of the settings, it uses the interfaces and peers."""
     result = Survey(list_adapters(settings.interfaces))
     with contextlib.ExitStack() as running:
@@ -72,7 +72,9 @@ def survey(settings: Settings, stop: threading.Event) -> Survey:
 
 
 class _Probing:
-    def __init__(self, settings: Settings, result: Survey, running: contextlib.ExitStack) -> None:
+    def __init__(
+        self, settings: NetworkSettings, result: Survey, running: contextlib.ExitStack
+    ) -> None:
         self._result, self._running = result, running
         self._confined = settings.interfaces is not None
         self._stem = _MAGIC + os.urandom(2)

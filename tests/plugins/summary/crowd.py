@@ -13,7 +13,7 @@ from live_objects._network.gossip import GossipHandler, GossipItems, GossipServi
 from live_objects._network.sessions import Unreachable
 from live_objects.testing import until
 from plugins.summary.averaging import Averaging, Contribution, Share
-from transport.interface import Message, PeerDown, PeerUp, Priority, Settings
+from transport.interface import MessageReceived, NetworkSettings, PeerDown, PeerUp, Priority
 from transport.simulator import SimulatedLan
 
 
@@ -63,7 +63,7 @@ class Gossiper:
                 self.members[event.peer] = b""
             elif isinstance(event, PeerDown):
                 self.members.pop(event.peer, None)
-            elif isinstance(event, Message):
+            elif isinstance(event, MessageReceived):
                 number, is_reply, gossip = decode(event.payload, tuple[int, bool, GossipItems])
                 if not is_reply:
                     self.tasks.spawn(self._reply(event.peer, number, gossip))
@@ -90,7 +90,9 @@ class Crowd:
 
     async def __aenter__(self):
         for peer in self.peers:
-            peer.network = await self.lan.opener(peer.name)(Settings(bytes(32)), peer.on_events)
+            peer.network = await self.lan.opener(peer.name)(
+                NetworkSettings(bytes(32)), peer.on_events
+            )
         await until(lambda: all(len(p.members) == len(self.peers) - 1 for p in self.peers), 120)
         self.lan.loss = self._loss
         return self
