@@ -18,6 +18,9 @@ class Traits:
     """
     logs_are_content: bool = True
     """No copy has its logs, so if they are content, a template that keeps it must share it."""
+    logged_series: bool = False
+    """Whether its "series" port takes a `Query`, and each stored batch has an `origin` in its bulky
+    log. Views then show the newest rows first, and a laptop that keeps no feeds only follows."""
     open_in_trash: bool = False
     """With `always_open`: whether it is opened in the trash too."""
 
