@@ -19,12 +19,11 @@ from transport.interface import (
     PreAuthRequest,
 )
 
-from ._admission import invites
+from ._admission.invites import Invites
 from ._admission.pre_auth import AdmissionService
 from ._blobs import ledger
 from ._blobs.files import BlobFiles
 from ._blobs.keeper import BlobKeeper
-from ._blobs.policy import Attendance
 from ._callbacks import Tasks
 from ._consensus.service import ConsensusService
 from ._errors import MusterError
@@ -39,14 +38,17 @@ from ._storage.disk import ROSTER, Disk, explain_storage
 from ._storage.folder import Opened, TeamFolder
 from ._storage.replica import NO_ROOM_FOR_FEEDS, Replica
 from ._storage.store import Store
-from ._sync import catalog, receipts, stranded
+from ._sync import catalog
 from ._sync.anti_entropy import AntiEntropy
 from ._sync.barrier import Barrier
 from ._sync.checkpoints import Checkpoints
 from ._sync.multicast import Multicast
+from ._sync.receipts import Receipts
 from ._sync.session_log import SessionLog
 from ._sync.siblings import ProfileCopies, keep_watching_profile
-from ._time import clock, memory, offsets
+from ._sync.stranded import Stranded
+from ._time import offsets
+from ._time.clock import Timekeeper
 
 DEFAULT_QUOTA_GB = 20
 _CRAMPED = (
@@ -117,29 +119,19 @@ class LocalPeer:
         self._folder, self.membership, self.network, self.host = folder, membership, network, host
         self._notice = opened.notice
         self.tasks = tasks = Tasks()
-        store = opened.store
-        clock_memory = store.note(clock.NOTE, memory.Memory)
-        first_opened = store.note(invites.NOTE, float)
-        delivered = store.note(stranded.NOTE, stranded.Delivered)
-        holders = store.note(receipts.NOTE, receipts.Holders)
-        self.disk = Disk(folder, store, tasks, threaded=not host.simulated)
+        self.disk = Disk(folder, opened.store, tasks, threaded=not host.simulated)
         replica = Replica(membership, network.peer, opened.holdings, self.disk, host)
         self.replica = replica
         self.sessions = sessions = PeerSessions(membership, network, replica.refused, tasks)
         self.addresses = Addresses(membership, sessions, self.disk, tasks)
         self.multicast = Multicast(replica, sessions, tasks)
-        self.timekeeper = clock.Timekeeper(
-            replica, sessions, tasks, opened.entries[offsets.LOG_ID], clock_memory
-        )
-        if first_opened is None:
-            first_opened = self.timekeeper.base()
-            self.disk.put_note(invites.NOTE, first_opened)
-        self.invites = invites.Invites(membership, self.timekeeper, tasks, first_opened)
+        self.timekeeper = Timekeeper(replica, sessions, tasks, opened.entries[offsets.LOG_ID])
+        self.invites = Invites(membership, self.timekeeper, self.disk, tasks)
         self.admission = AdmissionService(membership, self.invites, network, host, tasks)
         self.checkpoints = Checkpoints(replica, sessions, tasks)
         self.anti_entropy = AntiEntropy(replica, sessions, self.checkpoints, tasks)
         self.session_log = SessionLog(replica, sessions, tasks)
-        self.presence = PresenceBoard(replica, sessions, tasks.spawn)
+        self.presence = PresenceBoard(replica, sessions, tasks)
         self.catalog = catalog.Catalog(replica, opened.entries[catalog.LOG_ID])
         self.gossip = GossipService(sessions, tasks, host.random_bytes)
         self.blobs = BlobKeeper(
@@ -149,19 +141,10 @@ class LocalPeer:
             replica,
             sessions,
             tasks,
-            Attendance(store.note("attendance", dict[bytes, float]) or {}),
             int(settings.get("file_quota_gb", DEFAULT_QUOTA_GB) * (1 << 30)),
         )
-        self.stranded = stranded.Stranded(replica, self.catalog, delivered)
-        self.receipts = receipts.Receipts(
-            replica,
-            sessions,
-            self.anti_entropy,
-            tasks,
-            self.blobs.holds_ours,
-            self.stranded.hear,
-            holders,
-        )
+        self.receipts = Receipts(replica, sessions, self.anti_entropy, tasks, self.blobs.holds_ours)
+        self.stranded = Stranded(membership, self.catalog, self.receipts)
         self.barrier = Barrier(
             replica, sessions, self.anti_entropy, self.receipts, tasks, self._is_greeting
         )
@@ -171,7 +154,7 @@ class LocalPeer:
         self.copies = ProfileCopies(replica, sessions, tasks, folder.path)
         tasks.spawn(keep_watching_profile(replica))
         membership.changed.add(self._save_roster)
-        if set(store.roster()) != set(membership.roster.records):
+        if set(opened.store.roster()) != set(membership.roster.records):
             self.barrier.wrote = True
             self._save_roster()
 
@@ -202,7 +185,6 @@ class LocalPeer:
                 await self.blobs.hand_over()
         finally:
             self.timekeeper.remember()
-            self.stranded.remember()
             self.receipts.remember()
             self.replica.close()
             self.presence.close()
@@ -216,7 +198,7 @@ class LocalPeer:
                 await self.disk.close()
 
     def _is_greeting(self) -> bool:
-        return self.admission.busy or self.sessions.greeting or bool(self.timekeeper.comparing)
+        return self.admission.busy or self.sessions.greeting or self.timekeeper.comparing > 0
 
     def _on_events(self, events: Sequence[Event]) -> None:
         for event in events:

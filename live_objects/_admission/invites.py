@@ -10,9 +10,10 @@ from live_objects._callbacks import Signal, Tasks
 from live_objects._roster.membership import Member, Membership
 from live_objects._roster.records import Role
 from live_objects._roster.state import OpenInvite
+from live_objects._storage.disk import Disk
 from live_objects._time.clock import Timekeeper
 
-NOTE = "undated invites"
+_NOTE = "undated invites"
 _LOOK_S = 1.0
 
 
@@ -31,11 +32,13 @@ class Invite:
 
 class Invites:
     def __init__(
-        self, membership: Membership, timekeeper: Timekeeper, tasks: Tasks, first_opened: float
+        self, membership: Membership, timekeeper: Timekeeper, disk: Disk, tasks: Tasks
     ) -> None:
-        """One stored with no lifetime lasts from `first_opened`, a base time, as a new one does."""
         self._membership, self._timekeeper, self._tasks = membership, timekeeper, tasks
+        if (first_opened := disk.note(_NOTE, float)) is None:
+            disk.put_note(_NOTE, first_opened := timekeeper.base())
         self._first_opened = first_opened
+        """A base time. An invite stored with no lifetime lasts from then, as a new one does."""
         self.open: dict[bytes, Invite] = {}
         self.changed: Signal[[]] = Signal()
         self._watching: asyncio.Task[None] | None = None

@@ -8,7 +8,7 @@ at a time, each sealed to the caller's own key and no larger than the request.
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from live_objects import _limits as limits
@@ -76,8 +76,8 @@ def _read(payload: bytes) -> Hail | RosterRequest | RosterPage | None:
 class _Reading:
     """One roster, being read from one address."""
 
-    def __init__(self, me: Identity, send: Callable[[bytes], None]) -> None:
-        self._me, self._send = me, send
+    def __init__(self, me: Identity, network: Network, key: bytes, address: Address) -> None:
+        self._me, self._network, self._key, self.address = me, network, key, address
         self._data = bytearray()
         self._digest = b""
         self._total: int | None = None
@@ -90,7 +90,8 @@ class _Reading:
         silences = restarts = 0
         while len(self._data) != self._total:
             before = len(self._data), self._digest
-            self._send(encode(RosterRequest(self._me.key, len(self._data), admission)))
+            request = RosterRequest(self._me.key, len(self._data), admission)
+            self._network.pre_auth_request(self._key, encode(request), self.address)
             await wait_for_event(self._progress, RETRY_S)
             silences = silences + 1 if before == (len(self._data), self._digest) else 0
             restarts += before[1] != self._digest
@@ -138,16 +139,16 @@ class AdmissionService:
     def on_event(self, event: PreAuthRequest | PreAuthReply) -> None:
         message = _read(event.payload)
         if isinstance(event, PreAuthRequest):
-            if event.key != self._membership.roster.pre_auth_key:
+            if invited := event.key != self._membership.roster.pre_auth_key:
                 self._issued.refresh()  # this laptop may just have woken
                 if event.key not in self._invites:
                     return
             if isinstance(message, RosterRequest):
                 self._serve(event, message)
-            elif isinstance(message, Hail):
-                invited = event.key != self._membership.roster.pre_auth_key
-                if invited or self._compare_keys(message, event.caller):
-                    self._network.pre_auth_reply(event, self._hail())
+            elif isinstance(message, Hail) and (
+                invited or self._compare_keys(message, event.caller)
+            ):
+                self._network.pre_auth_reply(event, self._hail())
         elif isinstance(message, Hail):
             self._compare_keys(message, event.responder)
         elif isinstance(message, RosterPage) and event.responder in self._readings:
@@ -179,12 +180,9 @@ class AdmissionService:
         if self._membership.key is None or hail.key == key_check(self._membership.key):
             return False
         if address not in self._readings and self._make_room():
-            pre_auth_key = self._membership.roster.pre_auth_key
-            self._readings[address] = _Reading(
-                self._membership.me,
-                lambda payload: self._network.pre_auth_request(pre_auth_key, payload, address),
-            )
-            self._tasks.spawn(self._read_roster(address, self._readings[address]))
+            me, key = self._membership.me, self._membership.roster.pre_auth_key
+            reading = self._readings[address] = _Reading(me, self._network, key, address)
+            self._tasks.spawn(self._read_roster(reading))
         return True
 
     def _make_room(self) -> bool:
@@ -199,7 +197,7 @@ class AdmissionService:
             placed.add(reading.source)
         return False
 
-    async def _read_roster(self, address: Address, reading: _Reading) -> None:
+    async def _read_roster(self, reading: _Reading) -> None:
         try:
             packed = await asyncio.wait_for(reading.run(), READING_S)
             if packed:
@@ -210,7 +208,7 @@ class AdmissionService:
             pass
         finally:
             if not reading.abandoned:
-                del self._readings[address]
+                del self._readings[reading.address]
 
     def _serve(self, request: PreAuthRequest, ask: RosterRequest) -> None:
         membership, caller = self._membership, member_id(ask.member)
@@ -238,7 +236,7 @@ class Newcomer:
         self._heard: dict[Address, None] = {}
         self._answered = False
         self._someone = asyncio.Event()
-        self._reading: tuple[Address, _Reading] | None = None
+        self._reading: _Reading | None = None
 
     async def enter(self, host: Host, settings: NetworkSettings, timeout: float) -> Roster:
         network = await host.open_network(settings, self._on_events)
@@ -255,12 +253,9 @@ class Newcomer:
             await network.close()
 
     async def _ask(self, network: Network) -> Roster | None:
-        address, pre_auth_key = next(iter(self._heard)), self._invite.pre_auth_key
-        reading = _Reading(
-            self._me, lambda payload: network.pre_auth_request(pre_auth_key, payload, address)
-        )
-        self._reading = address, reading
-        packed = await reading.run(self._admission)
+        address = next(iter(self._heard))
+        self._reading = _Reading(self._me, network, self._invite.pre_auth_key, address)
+        packed = await self._reading.run(self._admission)
         del self._heard[address]
         with suppress(Malformed):
             roster = Roster.unpack(packed or b"")
@@ -274,15 +269,13 @@ class Newcomer:
         for event in events:
             if not isinstance(event, PreAuthReply):
                 continue
-            message = _read(event.payload)
+            message, reading = _read(event.payload), self._reading
             if isinstance(message, Hail) and len(self._heard) < limits.MEMBERS:
                 self._heard[event.responder] = None
                 self._answered = True
                 self._someone.set()
-            elif isinstance(message, RosterPage) and self._reading:
-                address, reading = self._reading
-                if address == event.responder:
-                    reading.take(message)
+            elif isinstance(message, RosterPage) and reading and reading.address == event.responder:
+                reading.take(message)
 
     def _explain(self, status: Status) -> str:
         if self._answered:

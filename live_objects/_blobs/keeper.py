@@ -8,7 +8,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from live_objects._callbacks import Signal, Tasks, Unsubscribe, wait_for_event
@@ -38,12 +38,12 @@ class BlobKeeper:
         replica: Replica,
         sessions: PeerSessions,
         tasks: Tasks,
-        attendance: Attendance,
         quota_bytes: int,
     ) -> None:
         self.files, self.ledger, self.replica = files, ledger, replica
         self._catalog, self._sessions, self._tasks = catalog, sessions, tasks
-        self._attendance, self._quota_bytes = attendance, quota_bytes
+        self._attendance = Attendance(replica.disk.note("attendance", dict[bytes, float]) or {})
+        self._quota_bytes = quota_bytes
         self.whole = dict.fromkeys(files.whole())
         """Least recently used first."""
         self.fetches: dict[str, BlobFetch] = {}
@@ -52,14 +52,14 @@ class BlobKeeper:
         self._objects: dict[str, set[bytes]] = {}
         """The objects that each blob is attached to."""
         self._own: set[str] = set()
-        self._own_holders: tuple[set[bytes] | None] | None = None
+        self.holds_ours = cache(self._holds_ours)
         self._demanded: Counter[str] = Counter()
         self._indexes: dict[str, bytes] = {}
         self._review = asyncio.Event()
         self._served_at = 0.0
         self._releasing: str | None = None
         self.changed: Signal[[str]] = Signal()
-        self._note_attachments([object_id for object_id, _ in catalog.items()])
+        self._note_attachments([each for each, _ in catalog.items(lambda each: each.blobs)])
         catalog.changed.add(self._note_attachments)
         ledger.changed.add(self._ledger_changed)
         sessions.arrived.add(lambda _: self._review.set())
@@ -72,12 +72,9 @@ class BlobKeeper:
         wanted = [ref for ref in self._too_large if self._names(ref)]
         return self._failure or (self._no_room_for(min(wanted, key=size_of)) if wanted else None)
 
-    def holds_ours(self, member: bytes) -> bool:
+    def _holds_ours(self, member: bytes) -> bool:
         """Whether a member has every file that this one attached, those in the trash aside."""
-        if self._own_holders is None:
-            each = [set(self.ledger.others(ref)) for ref in self._own if self._names(ref)]
-            self._own_holders = (set.intersection(*each) if each else None,)
-        return (holders := self._own_holders[0]) is None or member in holders
+        return all(member in self.ledger.others(ref) for ref in self._own if self._names(ref))
 
     def got(self, ref: str) -> None:
         self.whole.pop(ref, None)
@@ -123,11 +120,11 @@ class BlobKeeper:
                 if is_ref(ref):
                     self._objects.setdefault(ref, set()).add(object_id)
                     self._own.update([ref] * own)
-                    self._own_holders = None
+                    self.holds_ours.cache_clear()
                     self._review.set()
 
     def _ledger_changed(self, ref: str) -> None:
-        self._own_holders = None
+        self.holds_ours.cache_clear()
         self._review.set()
         self.changed.notify(ref)
 
@@ -135,9 +132,6 @@ class BlobKeeper:
         """Those of the objects that have a blob, and are not in the trash."""
         listings = map(self._catalog.get, self._objects.get(ref, ()))
         return sorted(each.name for each in listings if each and not each.trashed)
-
-    def _attached(self) -> list[str]:
-        return [ref for ref in self._objects if ref in self.whole or self._names(ref)]
 
     def _no_room_for(self, ref: str) -> str:
         what = f"a file of “{names[0]}”" if (names := self._names(ref)) else "a file"
@@ -164,7 +158,8 @@ class BlobKeeper:
         used = sum(map(size_of, (*self.whole, *self.fetches)))
         present = set(self._sessions.members.values())
         busy = sum(bool(present.intersection(self.ledger.others(ref))) for ref in self.fetches)
-        for ref in sorted(self._attached(), key=size_of):
+        attached = (ref for ref in self._objects if ref in self.whole or self._names(ref))
+        for ref in sorted(attached, key=size_of):
             if ref not in self.whole and ref not in self.fetches and self.files.path(ref).exists():
                 self.got(ref)  # another process on this profile stored it
             self.ledger.claim(ref, ref in self.whole)

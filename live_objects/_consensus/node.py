@@ -87,7 +87,8 @@ class PaxosNode:
         self._turn = asyncio.Lock()
         self._moved, self._woken = asyncio.Event(), asyncio.Event()
         self._reachability = voters.Reachability()
-        self._offered: dict[bytes, Place] = {}
+        self._offered: tuple[Command | None, Place] | None = None
+        """Our last command to be put to the vote. They take turns, so no other is in doubt."""
         self._unfinished: tuple[Place, float] | None = None
         self._saving = order.place, world.saving()
         self._saved: Place = (b"", 0)
@@ -124,18 +125,14 @@ class PaxosNode:
 
     async def decide(self, command: Command) -> None:
         """Return once the command is in the order."""
-        try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(PATIENCE_S), self._turn:
-                    if not self.available:
-                        await self.look_around()
-                    while command.id not in self.order.positions and self.available:
-                        await self._fill_slot(command)
-            if command.id not in self.order.positions:
-                in_doubt = self._offered.get(command.id) == self.order.place
-                raise Undecided if in_doubt else NoMajority
-        finally:
-            self._offered.pop(command.id, None)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(PATIENCE_S), self._turn:
+                if not self.available:
+                    await self.look_around()
+                while command.id not in self.order.positions and self.available:
+                    await self._fill_slot(command)
+        if command.id not in self.order.positions:
+            raise Undecided if self._offered == (command, self.order.place) else NoMajority
 
     async def vote(self, proposal: Proposal) -> VoteReply | None:
         world, (epoch, slot) = self._world, self.order.place
@@ -245,11 +242,7 @@ class PaxosNode:
                 await self._fill_slot(None)
 
     async def _reconfigure(self, chosen: list[bytes]) -> None:
-        command = self._world.sign(NEW_VOTERS, encode(chosen))
-        try:
-            await self._fill_slot(command)
-        finally:
-            self._offered.pop(command.id, None)
+        await self._fill_slot(self._world.sign(NEW_VOTERS, encode(chosen)))
 
     async def _fill_slot(self, own: Command | None) -> None:
         """Hold ballots until the next slot is decided, for any command, or a majority is lost."""
@@ -262,8 +255,8 @@ class PaxosNode:
             poll = await self._poll(Prepare(world.object, *place, ballot), electorate)
             if poll.carried and self.order.place == place:
                 command = poll.bound_to(own)
-                if command and command == own:
-                    self._offered[command.id] = place
+                if command == own:
+                    self._offered = own, place
                 self._unfinished = place, self._loop.time()
                 self._woken.set()
                 poll = await self._poll(Accept(world.object, *place, ballot, command), electorate)

@@ -77,7 +77,7 @@ class PaxosIO:
         me = membership.me
         as_owner = membership.role(me.id) == "owner"
         draft = Command(me.id, host.random_bytes(8), as_owner, host.wall_us(), part, body, b"")
-        signature = me.sign(b"command", membership.team, self._signed_part(draft))
+        signature = membership.sign(b"command", self._signed_part(draft))
         self._verified = structs.replace(draft, signature=signature)
         return self._verified
 
@@ -117,9 +117,8 @@ class PaxosIO:
             return [self._listing("takeover", record.voters)] if record.takeover else []
         if record.command and record.command.part == NEW_VOTERS:
             with suppress(Malformed):
-                return [
-                    self._listing("voters", decode(record.command.body, _VOTERS), automatic=True)
-                ]
+                voters = decode(record.command.body, _VOTERS)
+                return [self._listing("voters", voters, automatic=True)]
         return []
 
     def _listing(self, action: str, voters: list[bytes], **details: bool) -> Action:

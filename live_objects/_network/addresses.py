@@ -54,7 +54,7 @@ def usual_port(membership: Membership) -> int:
     return _USUAL_PORTS[int.from_bytes(digest) % len(_USUAL_PORTS)]
 
 
-def read_typed(store: Store, fresh: Sequence[Address]) -> list[Address]:
+def read_typed(store: Store, fresh: Sequence[Address] = ()) -> list[Address]:
     """The newest first."""
     typed = dict.fromkeys([*fresh, *(store.note("addresses", list[Address]) or ())])
     return list(typed)[: max(TYPED, len(fresh))]
@@ -82,7 +82,7 @@ def _save_learnt(fresh: Sequence[Learnt], store: Store) -> None:
 
 def _forget(address: Address, store: Store) -> bool:
     """Returns whether it was known."""
-    typed, learnt = read_typed(store, ()), read_learnt(store)
+    typed, learnt = read_typed(store), read_learnt(store)
     # What a name stood for is not recorded, but it had the same port.
     port = address[1] if address in typed and not _is_ip(address[0]) else None
     kept = [(member, at) for member, at in learnt if at != address and at[1] != port]
@@ -126,7 +126,7 @@ class Addresses:
     async def typed(self) -> list[Address]:
         with suppress(MusterError):  # the status tells of a failing disk
             await self._disk.saved()
-        return await self._disk.call(lambda store: read_typed(store, ()))
+        return await self._disk.call(read_typed)
 
     async def learnt(self) -> list[Learnt]:
         """Of those who are still members."""
@@ -135,7 +135,7 @@ class Addresses:
 
     async def _drop_forgotten(self) -> None:
         """Stop trying the typed addresses that another process of this profile has forgotten."""
-        known = set(await self._disk.call(lambda store: read_typed(store, ())))
+        known = set(await self._disk.call(read_typed))
         for address in self._known - known:
             self._sessions.network.forget(address)
         self._known = known

@@ -56,7 +56,7 @@ class StreamChannel:
         self._sent += 1
         body = _NUMBER.pack(self._sent) + payload
         signed = _NUMBER.pack(self.number) + self._network.peer + body
-        data = self._membership.me.sign(b"packet", self._membership.team, signed) + body
+        data = self._membership.sign(b"packet", signed) + body
         return self._network.publish(self.number, data, Priority.VIDEO, lifetime_s)
 
     def listen(self, callback: _Listener) -> Unsubscribe:

@@ -2,60 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from transport.interface import (
-    Address,
-    Event,
-    Network,
-    NetworkSettings,
-    PeerId,
-    PreAuthRequest,
-    Priority,
-    Status,
-)
+from transport.interface import Event, Network, NetworkSettings, PeerId, Priority, Status
 
 
 @dataclass(frozen=True)
 class _NoNetwork:
     peer: PeerId
 
-    def follow(self, channel: int) -> None: ...
+    def _ignore(self, *_: object, **__: object) -> None: ...
 
-    def unfollow(self, channel: int) -> None: ...
+    follow = unfollow = reach = forget = rekey = impair = _ignore
+    set_pre_auth_keys = pre_auth_request = pre_auth_reply = _ignore
 
     def followers(self, channel: int) -> frozenset[PeerId]:
         return frozenset()
 
-    def publish(
-        self, channel: int, payload: bytes, priority: Priority, lifetime_s: float | None = None
-    ) -> bool:
+    def publish(self, *_: object, **__: object) -> bool:
         return True
 
     def send(self, peer: PeerId, payload: bytes, priority: Priority) -> bool:
         return False
 
-    async def drain(self, priority: Priority) -> None: ...
-
-    def rekey(self, key: bytes) -> None: ...
-
-    def set_pre_auth_keys(self, keys: Collection[bytes]) -> None: ...
-
-    def pre_auth_request(
-        self, key: bytes, payload: bytes, address: Address | None = None
-    ) -> None: ...
-
-    def pre_auth_reply(self, request: PreAuthRequest, payload: bytes) -> None: ...
-
-    def reach(self, addresses: Sequence[Address]) -> None: ...
-
-    def forget(self, address: Address) -> None: ...
-
-    def impair(self, loss: float) -> None: ...
-
     def status(self) -> Status:
         return Status()
+
+    async def drain(self, priority: Priority) -> None: ...
 
     async def close(self) -> None: ...
 

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Signal, Unsubscribe
+from live_objects._callbacks import Signal, Tasks, Unsubscribe
 from live_objects._encoding import Count, Id12, Packed, Rpc, Signature, decode, encode
 from live_objects._errors import LimitExceeded, Malformed
 from live_objects._storage.replica import Replica
-from transport.interface import MessageReceived, PeerId, Priority
+from transport.interface import PeerId, Priority
 
 from .channels import PRESENCE
 from .sessions import Peer, PeerSessions, Unreachable
@@ -37,10 +37,8 @@ class Recall(Rpc, frozen=True, tag="presence"):
 class PresenceBoard:
     """Every object's presence. Changes are multicast, and a peer that missed some asks for all."""
 
-    def __init__(
-        self, replica: Replica, sessions: PeerSessions, spawn: Callable[[Any], object]
-    ) -> None:
-        self._replica, self.sessions, self._spawn = replica, sessions, spawn
+    def __init__(self, replica: Replica, sessions: PeerSessions, tasks: Tasks) -> None:
+        self._replica, self.sessions, self._tasks = replica, sessions, tasks
         self._mine: dict[bytes, _State] = {}
         self._number = 0
         self._loop = asyncio.get_running_loop()
@@ -49,7 +47,7 @@ class PresenceBoard:
         self._quiet_until = 0.0
         self.theirs: dict[PeerId, dict[bytes, _Update]] = {}
         self.watchers: dict[bytes, Signal[[]]] = {}
-        sessions.listen(PRESENCE, self._on_message)
+        sessions.listen(PRESENCE, lambda message, _: self._receive(message.peer, message.payload))
         sessions.serve(Recall, self._tell)
         sessions.arrived.add(self._ask)
         sessions.departed.add(self._forget)
@@ -84,18 +82,15 @@ class PresenceBoard:
 
     def _announce(self, object_id: bytes) -> bytes:
         self._number += 1
-        membership = self._replica.membership
         update = encode(_Update(object_id, self._number, self._mine[object_id]))
-        signature = membership.me.sign(
-            b"presence", membership.team, self.sessions.network.peer + update
-        )
+        signature = self._replica.membership.sign(b"presence", self.sessions.network.peer + update)
         return encode(_Announcement(signature, update))
 
     async def _tell(self, _peer: PeerId, _request: Recall) -> list[bytes]:
         return [self._announce(object_id) for object_id in self._mine]
 
     def _ask(self, peer: PeerId) -> None:
-        self._spawn(self._recall(peer))
+        self._tasks.spawn(self._recall(peer))
 
     async def _recall(self, peer: PeerId) -> None:
         before = dict(self.theirs.get(peer, {}))
@@ -109,9 +104,6 @@ class PresenceBoard:
         for object_id in [each for each, update in before.items() if held.get(each) is update]:
             del held[object_id]  # it was cleared in a message that we missed
             self._notify(object_id)
-
-    def _on_message(self, message: MessageReceived, _sender: bytes) -> None:
-        self._receive(message.peer, message.payload)
 
     def _receive(self, peer: PeerId, data: bytes) -> None:
         member = self.sessions.members.get(peer)

@@ -80,6 +80,11 @@ class _Session:
     waiting: dict[int, asyncio.Future[_Reply | None]] = field(default_factory=dict)
     serving: int = 0
 
+    def abandon_requests(self) -> None:
+        for reply in self.waiting.values():
+            if not reply.done():
+                reply.set_result(None)
+
 
 class PeerSessions:
     def __init__(
@@ -159,26 +164,23 @@ class PeerSessions:
         elif event.channel is not None:
             self.missed.notify(event.peer, event.channel)
         elif event.peer in self._sessions:  # what was lost may have been a greeting or a reply
-            self._abandon_requests(self._sessions[event.peer])
+            self._sessions[event.peer].abandon_requests()
             self._say_hello(event.peer, opening=True)
 
     def _receive(self, message: MessageReceived) -> None:
         session = self._sessions.get(message.peer)
         if session is None:
             return
-        if message.channel is None:
-            try:
-                envelope = decode(message.payload, _Envelope)
-            except Malformed:
-                self._refused["malformed request"] += 1
-                return
-            if isinstance(envelope, _Hello):
-                self._on_hello(message.peer, session, envelope)
-                return
-            if isinstance(envelope, _Records):
-                self._on_records(message.peer, session, envelope)
-                return
-        if session.member is None:
+        try:
+            envelope = decode(message.payload, _Envelope) if message.channel is None else None
+        except Malformed:
+            self._refused["malformed request"] += 1
+            return
+        if isinstance(envelope, _Hello):
+            self._on_hello(message.peer, session, envelope)
+        elif isinstance(envelope, _Records):
+            self._on_records(message.peer, session, envelope)
+        elif session.member is None:
             if len(session.early) < limits.EARLY_MESSAGES:
                 session.early.append(message)
             else:
@@ -188,13 +190,12 @@ class PeerSessions:
                 listeners.notify(message, session.member)
         elif isinstance(envelope, _Request):
             self._on_request(message.peer, session, envelope)
-        elif (waiting := session.waiting.get(envelope.number)) and not waiting.done():
-            waiting.set_result(envelope)
+        elif envelope and (reply := session.waiting.get(envelope.number)) and not reply.done():
+            reply.set_result(envelope)
 
     def _say_hello(self, peer: PeerId, *, opening: bool) -> None:
-        me, roster = self._membership.me, self._membership.roster
-        signature = me.sign(b"hello", roster.team, self.network.peer + peer)
-        hello = _Hello(me.id, signature, roster.digest, opening)
+        signature = self._membership.sign(b"hello", self.network.peer + peer)
+        hello = _Hello(self._membership.me.id, signature, self._membership.roster.digest, opening)
         self.network.send(peer, encode(hello), Priority.EDIT)
 
     def _on_hello(self, peer: PeerId, session: _Session, hello: _Hello) -> None:
@@ -237,14 +238,8 @@ class PeerSessions:
         session = self._sessions.get(peer)
         if session and session.member:
             session.member = session.hello = None
-            self._abandon_requests(session)
+            session.abandon_requests()
             self.departed.notify(peer, self.members.pop(peer), left)
-
-    @staticmethod
-    def _abandon_requests(session: _Session) -> None:
-        for waiting in session.waiting.values():
-            if not waiting.done():
-                waiting.set_result(None)
 
     def _roster_changed(self) -> None:
         key = self._membership.key

@@ -103,6 +103,9 @@ class Membership:
         shown = f"{name} (earlier {doubted})" if doubted else name
         return replace(now, name=shown, former_names=tuple(each for _, each in names[:last]))
 
+    def sign(self, purpose: bytes, data: bytes) -> bytes:
+        return self.me.sign(purpose, self.team, data)
+
     def signed_by(
         self, member: bytes, purpose: bytes, data: bytes | memoryview, signature: bytes
     ) -> bool:

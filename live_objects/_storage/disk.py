@@ -73,6 +73,10 @@ class Disk:
         self._chores[name] = write
         self._work.set()
 
+    def note(self, name: str, shape: type[T]) -> T | None:
+        """Only while the peer is being put together, when the thread has no work yet."""
+        return self._store.note(name, shape)
+
     def put_note(self, name: str, value: object) -> None:
         self.put_chore(name, lambda store: store.save_note(name, value))
 

@@ -8,12 +8,16 @@ from __future__ import annotations
 
 import sqlite3
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from heapq import merge
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 from zlib import crc32
+
+from msgspec.structs import astuple, replace
 
 from live_objects._encoding import decode, encode
 from live_objects._errors import Malformed
@@ -26,6 +30,7 @@ from .runs import Run, Runs
 T = TypeVar("T")
 
 _IN_SPAN = "lane = ? AND writer = ? AND seq BETWEEN ? AND ?"
+_SEQ = attrgetter("entry.seq")
 _BUSY_S = 30
 
 
@@ -120,20 +125,17 @@ class Store:
         self, spans: Sequence[EntrySpan], budget: int | None = None, *, backwards: bool = False
     ) -> tuple[list[Signed], list[EntrySpan]]:
         """The entries in the spans, stopping past `budget` bytes, and the spans not yet read."""
-        queued: dict[WriterLog, list[Signed]] = {}
+        queued: dict[WriterLog, list[Signed]] = defaultdict(list)
         for signed in self.queue.copy():
-            queued.setdefault((signed.entry.log_id, signed.entry.writer), []).append(signed)
+            queued[signed.entry.log_id, signed.entry.writer].append(signed)
         found: list[Signed] = []
         size = 0
         for at, span in enumerate(spans):
-            for signed in self._read_span(span, queued.get((span.log_id, span.writer)), backwards):
+            for signed in self._read_span(span, queued[span.log_id, span.writer], backwards):
                 if budget is not None and size >= budget:
                     seq = signed.entry.seq
-                    first, last = (span.first, seq) if backwards else (seq, span.last)
-                    return found, [
-                        EntrySpan(span.log_id, span.writer, first, last),
-                        *spans[at + 1 :],
-                    ]
+                    rest = replace(span, last=seq) if backwards else replace(span, first=seq)
+                    return found, [rest, *spans[at + 1 :]]
                 found.append(signed)
                 size += len(signed.data)
         return found, []
@@ -148,8 +150,7 @@ class Store:
     def trim(self, span: EntrySpan) -> None:
         """Forget entries, and go on counting them as held so that nobody sends them again."""
         with self.transaction():
-            bounds = span.log_id, span.writer, span.first, span.last
-            self.db.execute(f"DELETE FROM entries WHERE {_IN_SPAN}", bounds)
+            self.db.execute(f"DELETE FROM entries WHERE {_IN_SPAN}", astuple(span))
             self._extend_log((span.log_id, span.writer), Runs([(span.first, span.last)]), 0)
 
     def written_elsewhere(self) -> list[EntrySpan] | None:
@@ -193,28 +194,15 @@ class Store:
         self.db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (name, encode(value)))
 
     def _read_span(
-        self, span: EntrySpan, queued: list[Signed] | None, backwards: bool
+        self, span: EntrySpan, queued: list[Signed], backwards: bool
     ) -> Iterator[Signed]:
+        unsaved = {_SEQ(each): each for each in queued if span.first <= _SEQ(each) <= span.last}
         order = "DESC" if backwards else "ASC"
-        unsaved = sorted(
-            (each for each in queued or () if span.first <= each.entry.seq <= span.last),
-            key=lambda each: each.entry.seq,
-            reverse=not backwards,
-        )
-        rows = self.db.execute(
-            f"SELECT seq, crc, data FROM entries WHERE {_IN_SPAN} ORDER BY seq {order}",
-            (span.log_id, span.writer, span.first, span.last),
-        )
-        sign = -1 if backwards else 1
-        try:
-            for seq, crc, data in rows:
-                while unsaved and sign * unsaved[-1].entry.seq <= sign * seq:
-                    if (earlier := unsaved.pop()).entry.seq != seq:
-                        yield earlier
-                yield _checked(crc, data)
-        finally:
-            rows.close()
-        yield from reversed(unsaved)
+        query = f"SELECT seq, crc, data FROM entries WHERE {_IN_SPAN} ORDER BY seq {order}"
+        with closing(self.db.execute(query, astuple(span))) as rows:
+            saved = (_checked(crc, data) for seq, crc, data in rows if seq not in unsaved)
+            waiting = sorted(unsaved.values(), key=_SEQ, reverse=backwards)
+            yield from merge(saved, waiting, key=_SEQ, reverse=backwards) if waiting else saved
 
     def _extend_log(self, log: WriterLog, runs: Runs, clock: int) -> None:
         query = "SELECT runs, clock FROM logs WHERE lane = ? AND writer = ?"

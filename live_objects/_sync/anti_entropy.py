@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import asyncio
 import random
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
@@ -74,7 +74,8 @@ class AntiEntropy:
         self._turns: dict[PeerId, asyncio.Lock] = {}
         self._queued: dict[PeerId, asyncio.Task[bool | None]] = {}
         self._fetching: dict[WriterLog, asyncio.Event] = {}
-        self._awaited: dict[PeerId, Collection[bytes] | None] = {}
+        self._awaited: dict[PeerId, set[WriterLog] | None] = {}
+        """What the first pull from each peer has yet to bring. None until that is known."""
         self.fetched: Counter[PeerId] = Counter()
         """How many entries each peer has had in full requests, as it makes in a long catch-up."""
         self.keep_feeds = True
@@ -102,8 +103,8 @@ class AntiEntropy:
     def catching_up(self, prefix: bytes) -> bool:
         """Whether a peer that has just arrived may have more in a log, or in an object's logs."""
         return any(
-            log_ids is None or any(log_id.startswith(prefix) for log_id in log_ids)
-            for log_ids in self._awaited.values()
+            logs is None or any(log_id.startswith(prefix) for log_id, _ in logs)
+            for logs in self._awaited.values()
         )
 
     def is_fetching(self, log: WriterLog) -> bool:
@@ -153,6 +154,7 @@ class AntiEntropy:
         del self._turns[peer], self.fetched[peer]
         self._awaited.pop(peer, None)
         self.turned_away.pop(peer, None)
+        self.progressed.notify()
 
     def _fill_gap(self, peer: PeerId, channel: int) -> None:
         if channel in (EDITS, FEEDS, LARGE) and peer in self._turns:
@@ -187,40 +189,30 @@ class AntiEntropy:
             for log in sorted(missing, key=self._urgency)
             if self._replica.welcomes(*log, source)
         }
-        complete = len(wanted) == len(missing)
         refused = missing.keys() - wanted.keys()
         own = {object_of(log_id) for log_id, writer in refused if member_of(writer) == source}
         if peer in self._turns and own != self.turned_away.get(peer, set()):
             self.turned_away[peer] = own
             self.turned_away_changed.notify()
-        log_ids: dict[bytes, set[bytes]] = defaultdict(set)
-        for log_id, writer in wanted:
-            log_ids[log_id].add(writer)
+        awaited = set(wanted)
         if peer in self._awaited:
-            self._awaited[peer] = log_ids
-        await self._fetch_previews(peer, wanted, log_ids)
-        while wanted:
-            self.progressed.notify()
-            for log_id, writer in await self._fetch_some(peer, wanted):
-                del wanted[log_id, writer]
-                log_ids.get(log_id, set()).discard(writer)
-                if not log_ids.get(log_id):
-                    log_ids.pop(log_id, None)
-        return complete
+            self._awaited[peer] = awaited
+        await self._fetch_previews(peer, wanted, awaited)
+        await self._fetch_logs(peer, wanted, awaited)
+        return not refused
 
     def _urgency(self, log: WriterLog) -> tuple[bool, bool, bool, bool]:
         flags, of = flags_of(log[0]), object_of(log[0])
         return bool(flags & QUIET), of != TEAM_OBJECT, bool(flags & BULKY), not self.is_open(of)
 
     async def _fetch_previews(
-        self, peer: PeerId, wanted: dict[WriterLog, Runs], log_ids: dict[bytes, set[bytes]]
+        self, peer: PeerId, wanted: dict[WriterLog, Runs], awaited: set[WriterLog]
     ) -> None:
         """Before a long history: the list of objects, checkpoints, and the tips of feeds."""
-        long = [
-            log_id
-            for log_id, writers in log_ids.items()
-            if self._checkpoints.worth_borrowing(log_id, [wanted[log_id, each] for each in writers])
-        ]
+        lacking: Counter[bytes] = Counter()
+        for (log_id, _), runs in wanted.items():
+            lacking[log_id] += len(runs)
+        long = [each for each in lacking if self._checkpoints.worth_borrowing(each, lacking[each])]
         tips = {
             log: Runs([(runs.last - TIP + 1, runs.last)])
             for log, runs in wanted.items()
@@ -229,18 +221,22 @@ class AntiEntropy:
         if not long and not tips:
             return
         first = {log: runs for log, runs in wanted.items() if self._urgency(log)[:2] == (0, 0)}
-        for urgent in (first, tips):
-            while urgent:
-                for log in await self._fetch_some(peer, urgent):
-                    del urgent[log]
-        for log in [log for log in wanted if not wanted[log] - self._replica.holdings.of(*log)]:
-            log_ids[log[0]].discard(log[1])
-        for log_id in [log_id for log_id, writers in log_ids.items() if not writers]:
-            del log_ids[log_id]
+        await self._fetch_logs(peer, first, awaited)
+        await self._fetch_logs(peer, tips, set())  # the rest of these logs is still awaited
+        awaited -= {log for log in awaited if not wanted[log] - self._replica.holdings.of(*log)}
         for log_id in long:
+            self.progressed.notify()
             if await self._checkpoints.borrow(peer, log_id):
-                log_ids.pop(log_id, None)
-                self.progressed.notify()
+                awaited -= {log for log in awaited if log[0] == log_id}
+
+    async def _fetch_logs(
+        self, peer: PeerId, wanted: dict[WriterLog, Runs], awaited: set[WriterLog]
+    ) -> None:
+        while wanted:
+            self.progressed.notify()
+            for log in await self._fetch_some(peer, wanted):
+                del wanted[log]
+                awaited.discard(log)
 
     async def _fetch_some(self, peer: PeerId, wanted: dict[WriterLog, Runs]) -> list[WriterLog]:
         """One request. Takes what was served out of `wanted`, and returns the finished logs."""

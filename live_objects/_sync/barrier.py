@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
-from live_objects._callbacks import Tasks, wait_for_event
+from live_objects._callbacks import Tasks
 from live_objects._network.sessions import PeerSessions, Silent, Unreachable
 from live_objects._storage.entries import QUIET, Signed, flags_of
 from live_objects._storage.replica import Replica, Route
@@ -52,14 +52,9 @@ class Barrier:
 
     async def caught_up(self, prefix: bytes) -> None:
         """Wait until no peer is still bringing what we missed in a log, or in a whole object."""
-        progress = asyncio.Event()
-        stop = self._anti_entropy.progressed.add(progress.set)
-        try:
-            await self.met_everyone(or_anyone=True)
-            while self._anti_entropy.catching_up(prefix):
-                await wait_for_event(progress, 0.5)
-        finally:
-            stop()
+        await self.met_everyone(or_anyone=True)
+        while self._anti_entropy.catching_up(prefix):
+            await self._anti_entropy.progressed.next()
 
     async def replicated(self, *, fetch: bool) -> None:
         """Have every reachable peer save what we hold, having first fetched what they hold."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -141,17 +142,22 @@ class Catalog:
         listing = self._listings.get(object_id)
         return listing if listing and listing.created else None
 
-    def items(self) -> list[tuple[bytes, Listing]]:
+    def items(self, where: Callable[[Listing], object] = bool) -> list[tuple[bytes, Listing]]:
         """Oldest first."""
-        known = [item for item in self._listings.items() if item[1].created]
+        known = [item for item in self._listings.items() if where(item[1]) and item[1].created]
         return sorted(known, key=lambda item: item[1].created or ())
+
+    def shared_names(self) -> set[str]:
+        """The names that more than one object has."""
+        counts = Counter(listing.name for listing in self._listings.values())
+        return {name for name, count in counts.items() if count > 1}
 
     def named(self, name: str, trashed: bool = False) -> list[bytes]:
         """The object with that id, or else those with that name, oldest first."""
         with suppress(ValueError):
             if self.get(object_id := bytes.fromhex(name)):
                 return [object_id]
-        return [key for key, each in self.items() if (each.name, each.trashed) == (name, trashed)]
+        return list(dict(self.items(lambda each: each.name == name and each.trashed == trashed)))
 
     def infos(self, trashed: bool) -> list[ObjectInfo]:
         latest: dict[bytes, int] = {}

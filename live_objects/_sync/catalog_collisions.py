@@ -95,16 +95,18 @@ class CatalogCollisions:
     def _show(self) -> None:
         self._showing, me = None, self._membership.me.id
         due: list[Notice] = []
-        named: dict[tuple[str, str], list[tuple[bytes, Listing]]] = {}
-        for object_id, listing in self._catalog.items() if self._membership.writable else ():
+        named: dict[tuple[str, str], dict[bytes, Listing]] = {}
+        shared = self._catalog.shared_names()
+        suspects = self._catalog.items(lambda each: each.trash_op or each.name in shared)
+        for object_id, listing in suspects if self._membership.writable else ():
             if listing.trash_op and (rescued := listing.trash_op.rescued) and me in rescued:
                 due.append(self._rescued(object_id, listing.name, *rescued))
             if not listing.trashed:
-                named.setdefault((listing.type, listing.name), []).append((object_id, listing))
+                named.setdefault((listing.type, listing.name), {})[object_id] = listing
         for (kind, name), twins in named.items():
-            makers = list(dict.fromkeys(listing.namer for _, listing in twins))
+            makers = list(dict.fromkeys(listing.namer for listing in twins.values()))
             if len(makers) > 1 and me in makers and not self._acts_alone(kind):
-                due.append(self._namesakes(dict(twins), name, makers))
+                due.append(self._namesakes(twins, name, makers))
         self._notices.supersede(self._posted, due)
 
     def _rescued(self, object_id: bytes, name: str, author: bytes, trasher: bytes) -> Notice:

@@ -31,7 +31,6 @@ from live_objects._host import Host
 from live_objects._network.sessions import PeerSessions
 from live_objects._storage.entries import LOG, EntrySpan, Signed, flags_of
 from live_objects._storage.replica import Replica, Route
-from live_objects._storage.runs import Runs
 from live_objects._storage.store import Store
 from transport.interface import PeerId
 
@@ -56,11 +55,10 @@ def _stored(store: Store, log_id: bytes) -> tuple[Checkpoint, bool]:
 
 
 def _beyond(checkpoint: Checkpoint, held: Sequence[EntrySpan]) -> list[EntrySpan]:
-    firsts = (max(span.first, checkpoint.covers.get(span.writer, 0) + 1) for span in held)
     return [
-        EntrySpan(span.log_id, span.writer, first, span.last)
-        for span, first in zip(held, firsts, strict=True)
-        if first <= span.last
+        EntrySpan(span.log_id, span.writer, max(span.first, covered + 1), span.last)
+        for span in held
+        if (covered := checkpoint.covers.get(span.writer, 0)) < span.last
     ]
 
 
@@ -178,15 +176,14 @@ class Checkpoints:
             self.borrowed.notify(log_id, checkpoint.snapshot)
         return kept
 
-    def worth_borrowing(self, log_id: bytes, missing: Sequence[Runs]) -> bool:
-        return not flags_of(log_id) & LOG and sum(map(len, missing)) > 2 * EVERY
+    def worth_borrowing(self, log_id: bytes, missing: int) -> bool:
+        return not flags_of(log_id) & LOG and missing > 2 * EVERY
 
     async def _lend(self, _: PeerId, request: Lend) -> tuple[bytes, bytes]:
-        membership = self._replica.membership
         checkpoint = None if flags_of(request.log_id) & LOG else await self.current(request.log_id)
         small = checkpoint and len(checkpoint.snapshot) <= limits.CHECKPOINT_BYTES
         data = encode(checkpoint if small else Checkpoint())
-        return data, membership.me.sign(b"checkpoint", membership.team, request.log_id + data)
+        return data, self._replica.membership.sign(b"checkpoint", request.log_id + data)
 
     def _count(self, batch: Sequence[Signed], route: Route) -> None:
         for entry, _ in batch:

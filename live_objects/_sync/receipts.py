@@ -6,12 +6,13 @@ That is all that its member wrote, from any process, with its sensor data and it
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from hashlib import blake2b
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from live_objects import _limits as limits
 from live_objects._callbacks import Signal, Tasks, wait_for_event
@@ -26,13 +27,15 @@ from live_objects._storage.entries import (
     WriterLog,
     flags_of,
     member_of,
+    object_of,
 )
 from live_objects._storage.replica import Replica, Route
 from transport.interface import PeerId
 
 from .anti_entropy import AntiEntropy
 
-NOTE = "holders"
+_NOTE = "holders"
+_NOTE_EVERY_S = 30.0
 PAUSE_S = 0.25  # between receipts, while somebody types
 FEED_PAUSE_S = 1.0  # and while only a sensor writes
 FEED_LAG_S = 3.0  # a laptop that keeps confirming a live feed counts, though it is this far behind
@@ -54,12 +57,17 @@ class _Receipt(Packed, frozen=True):
     """The objects in which the asker's own work goes beyond its role."""
 
 
-class Holders(Packed, frozen=True):
-    """Who had all of this member's work when a process of the profile last closed."""
+class _Remembered(Packed, frozen=True):
+    """What teammates have confirmed, as it is kept between launches."""
 
-    work: bytes
-    """A digest of that work, so that anything written since, by any process, voids this."""
-    members: tuple[Id8, ...]
+    work: bytes = b""
+    """A digest of this member's work when a process of the profile last closed."""
+    holders: tuple[Id8, ...] = ()
+    """Who had all of that. Anything written since, by any process, voids this."""
+    up_to: int = 0
+    """The Lamport time up to which some teammate has confirmed this laptop's work."""
+    refused: tuple[Id12, ...] = ()
+    """The objects in which a teammate last refused some of it."""
 
 
 class _Confirmed(NamedTuple):
@@ -76,24 +84,20 @@ class Receipts:
         anti_entropy: AntiEntropy,
         tasks: Tasks,
         holds_our_files: Callable[[bytes], bool],
-        on_answer: Callable[[int, Collection[bytes]], None],
-        holders: Holders | None,
     ) -> None:
-        """`on_answer` gets the Lamport time that a teammate was asked for, and what it refused."""
         self._replica, self._sessions = replica, sessions
         self._anti_entropy, self._tasks = anti_entropy, tasks
-        self._holds_our_files, self._on_answer = holds_our_files, on_answer
+        self._holds_our_files = holds_our_files
         self._me, self._loop = replica.membership.me.id, asyncio.get_running_loop()
         # Changes are numbered from 1. Number 0 stands for the work of earlier launches.
         self._changes = self._last_edit = self._last_reading = 0
         self._last_change: dict[WriterLog, int] = {}
-        self._has_readings = any(
-            flags_of(log_id) & BULKY and member_of(writer) == self._me
-            for log_id, writer in replica.holdings.clocks
-        )
+        self._has_readings = any(flags_of(log_id) & BULKY for log_id, _ in self._own_logs())
         self._confirmed: dict[bytes, _Confirmed] = {}
+        self._kept = kept = replica.disk.note(_NOTE, _Remembered) or _Remembered()
+        self._noted_at = -_NOTE_EVERY_S
         # They count until there is new work or they answer. Each is still asked afresh.
-        self._earlier = set(holders.members if holders and holders.work == self._work() else ())
+        self._earlier = set(kept.holders if kept.holders and kept.work == self._work() else ())
         self._wake: dict[PeerId, asyncio.Event] = {}
         self._edited: dict[PeerId, asyncio.Event] = {}
         self._lapses: dict[bytes, asyncio.TimerHandle] = {}
@@ -117,22 +121,33 @@ class Receipts:
         others = sum(map(self._has_it_all, {*self._confirmed, *self._earlier}))
         return others * (not self._replica.editing) + (self._replica.disk.problem is None)
 
+    @property
+    def refused(self) -> Collection[bytes]:
+        """The objects in which a teammate last refused some of this member's work."""
+        return self._kept.refused
+
+    def unconfirmed(self) -> set[bytes]:
+        """The objects with work of this member's that no teammate has confirmed."""
+        clocks = self._replica.holdings.clocks
+        return {object_of(log[0]) for log in self._own_logs() if clocks[log] > self._kept.up_to}
+
     async def hand_over(self, peer: PeerId) -> None:
         """Return once the peer has saved all that we hold now."""
         await self._confirm(peer, Save(None))
 
     def remember(self) -> None:
         level = {member for member in self._confirmed if not self._owes(member)} | self._earlier
-        holders = Holders(self._work(), tuple(sorted(filter(self._has_it_all, level))))
-        self._replica.disk.put_note(NOTE, holders)
+        holders = tuple(sorted(filter(self._has_it_all, level)))
+        self._replica.disk.put_note(_NOTE, replace(self._kept, work=self._work(), holders=holders))
+
+    def _is_ours(self, log: WriterLog) -> bool:
+        return member_of(log[1]) == self._me and not flags_of(log[0]) & QUIET
+
+    def _own_logs(self) -> Iterator[WriterLog]:
+        return filter(self._is_ours, self._replica.holdings.clocks)
 
     def _work(self) -> bytes:
-        holdings = self._replica.holdings
-        ours = sorted(
-            (log_id, writer, holdings.of(log_id, writer).runs)
-            for log_id, writer in holdings.clocks
-            if member_of(writer) == self._me and not flags_of(log_id) & QUIET
-        )
+        ours = sorted((*log, self._replica.holdings.of(*log).runs) for log in self._own_logs())
         return blake2b(encode(ours), digest_size=16).digest()
 
     def _has_it_all(self, member: bytes) -> bool:
@@ -147,10 +162,7 @@ class Receipts:
         )
 
     def _count(self, batch: Sequence[Signed], route: Route) -> None:
-        ours = [entry for entry, _ in batch if member_of(entry.writer) == self._me]
-        logs = {
-            (entry.log_id, entry.writer) for entry in ours if not flags_of(entry.log_id) & QUIET
-        }
+        logs = set(filter(self._is_ours, {(entry.log_id, entry.writer) for entry, _ in batch}))
         if not logs:
             return
         before, self._changes = self._changes, self._changes + 1
@@ -223,7 +235,7 @@ class Receipts:
             if idle > IDLE_REPORTS:
                 raise Silent
         if member != self._me and (receipt.outcome == "saved" or receipt.turned_away):
-            self._on_answer(lamport, receipt.turned_away)
+            self._note_answer(lamport, tuple(sorted(receipt.turned_away)))
         if member in self._earlier:
             self._earlier.remove(member)
             self._loop.call_soon(self.changed.notify)
@@ -241,6 +253,17 @@ class Receipts:
             self.changed.notify()
             if receipt.with_feeds and not with_feeds:
                 await self._confirm(peer, Save(None))
+
+    def _note_answer(self, lamport: int, refused: tuple[bytes, ...]) -> None:
+        before, now = self._kept, self._replica.host.steady_s()
+        up_to = before.up_to if refused else max(lamport, before.up_to)
+        self._kept = replace(before, up_to=up_to, refused=refused)
+        if refused != before.refused:
+            self.changed.notify()
+        elif self._kept == before or now - self._noted_at < _NOTE_EVERY_S:
+            return
+        self._noted_at = now
+        self._replica.disk.put_note(_NOTE, self._kept)
 
     def _entries_held(self) -> int:
         log_ids = self._replica.holdings.log_ids.values()

@@ -126,15 +126,11 @@ class SessionLog:
                 continue
             if route == "catch-up" and peer_of(entry.writer) in self._due:
                 self.caught_up[peer_of(entry.writer)] += 1
-            first = entry.seq
+            log, first = (entry.log_id, entry.writer), entry.seq
             run = rows[-1] if len(rows) > start else None
-            if run and (run.log_id, run.writer, run.last + 1) == (
-                entry.log_id,
-                entry.writer,
-                first,
-            ):
+            if run and (run.log_id, run.writer) == log and run.last + 1 == first:
                 first = rows.pop().first
-            rows.append(DeliveredRun(entry.log_id, entry.writer, first, entry.seq, now, route))
+            rows.append(DeliveredRun(*log, first, entry.seq, now, route))
         if len(rows) >= _ROWS_PER_PAGE:
             self._replica.draft(self.write, edit=False)
 

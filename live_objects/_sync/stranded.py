@@ -2,69 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import partial
 
 from live_objects._callbacks import Signal
-from live_objects._encoding import Id12, Packed
 from live_objects._network.sessions import PeerSessions
 from live_objects._notices import Notice, Notices
 from live_objects._roster.membership import Membership
 from live_objects._roster.records import SetRole
-from live_objects._storage.entries import QUIET, TEAM_OBJECT, flags_of, member_of, object_of
-from live_objects._storage.replica import Replica
+from live_objects._storage.entries import TEAM_OBJECT
+from live_objects.wording import listing
 
 from .anti_entropy import AntiEntropy
 from .catalog import Catalog
+from .receipts import Receipts
 
-NOTE = "delivered"
-_NOTE_EVERY_S = 30.0
 _NAMED = 5
 
 
-class Delivered(Packed, frozen=True):
-    up_to: int = 0
-    """The Lamport time up to which some teammate has confirmed this laptop's work."""
-    refused: tuple[Id12, ...] = ()
-    """The objects in which a teammate last refused some of it."""
-
-
 class Stranded:
-    def __init__(self, replica: Replica, catalog: Catalog, known: Delivered | None) -> None:
-        self._replica, self._catalog, self._membership = replica, catalog, replica.membership
-        self._known = self._noted = known or Delivered()
-        self._noted_at = -_NOTE_EVERY_S
+    def __init__(self, membership: Membership, catalog: Catalog, receipts: Receipts) -> None:
+        self._membership, self._catalog, self._receipts = membership, catalog, receipts
         self.changed: Signal[[]] = Signal()
-
-    def hear(self, up_to: int, refused: Collection[bytes]) -> None:
-        """Take a teammate's answer to a request that it save all of our work until a time."""
-        before = self._known
-        up_to = before.up_to if refused else max(up_to, before.up_to)
-        self._known = Delivered(up_to, tuple(sorted(refused)))
-        if before.refused != self._known.refused:
-            self.remember()
-            self.changed.notify()
-        elif self._replica.host.steady_s() - self._noted_at > _NOTE_EVERY_S:
-            self.remember()
-
-    def remember(self) -> None:
-        if (known := self._known) != self._noted:
-            self._noted, self._noted_at = known, self._replica.host.steady_s()
-            self._replica.disk.put_note(NOTE, known)
 
     @property
     def objects(self) -> list[bytes]:
         if self._membership.writable:
             return []
-        found = set(self._known.refused)
+        found = set(self._receipts.refused)
         if self._membership.removed:
-            found |= {
-                object_of(log_id)
-                for (log_id, writer), clock in self._replica.holdings.clocks.items()
-                if member_of(writer) == self._membership.me.id
-                and clock > self._known.up_to
-                and not flags_of(log_id) & QUIET
-            }
+            found |= self._receipts.unconfirmed()
         return [object_id for object_id, _ in self._catalog.items() if object_id in found]
 
     @property
@@ -75,20 +42,18 @@ class Stranded:
                 "You were removed from this team. What is on this laptop stays readable, but "
                 "nothing more is shared. An owner can give you a new invite."
             )
-            if names := self._names():
+            if names := _listed(self._catalog, self.objects):
                 said += f" No teammate confirmed getting your changes to {names}. {saving}"
             return said
-        if self._membership.writable or not self._known.refused:
+        if self._membership.writable or not self._receipts.refused:
             return None
-        renamed = "the list of objects" if TEAM_OBJECT in self._known.refused else "some objects"
+        renamed = "the list of objects" if TEAM_OBJECT in self._receipts.refused else "some objects"
+        names = _listed(self._catalog, self.objects) or renamed
         return (
-            f"The team has not taken your changes to {self._names() or renamed}: you made them "
+            f"The team has not taken your changes to {names}: you made them "
             "before hearing that you are now a viewer. They are only on this laptop, until an "
             f"owner makes you an editor again. {saving}"
         )
-
-    def _names(self) -> str:
-        return _listed(self._catalog, self.objects)
 
 
 def tell_of_refusals(
@@ -107,6 +72,8 @@ def tell_of_refusals(
         notices.withdraw(key)
 
     def show() -> None:
+        if membership.role(membership.me.id) != "owner":
+            return
         due = []
         for peer, objects in anti_entropy.turned_away.items():
             member = sessions.members.get(peer, b"")
@@ -128,15 +95,9 @@ def tell_of_refusals(
             )
         notices.supersede(posted, due)
 
-    def show_to_owners() -> None:
-        if membership.role(membership.me.id) == "owner":
-            show()
-
-    anti_entropy.turned_away_changed.add(show_to_owners)
-    membership.changed.add(show_to_owners)
+    anti_entropy.turned_away_changed.add(show)
+    membership.changed.add(show)
 
 
 def _listed(catalog: Catalog, objects: Iterable[bytes]) -> str:
-    names = [f"“{each.name}”" for each in map(catalog.get, objects) if each]
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
+    return listing((f"“{each.name}”" for each in map(catalog.get, objects) if each), _NAMED)

@@ -10,9 +10,9 @@ algorithm), and corrects what it stamped since the gap.
 from __future__ import annotations
 
 import asyncio
+import itertools
 import math
 import random
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -28,7 +28,7 @@ from transport.interface import PeerId
 from .memory import DRIFT_S, Memory, shared_out
 from .offsets import ALIKE_S, FARTHEST_S, LOG_ID, Offset, Offsets, Seconds
 
-NOTE = "clock"
+_NOTE = "clock"
 TICK_S = 10.0
 STEP_S = 0.25  # a wall clock that strays this far from the steady one has stepped
 CLOSE_ENOUGH_S = 0.02
@@ -51,6 +51,11 @@ class _Time(Packed, frozen=True):
     rebooted: bool
     behind: bool
     """Whether its wall clock is known to be wrong, so that it can bear nobody out."""
+
+    @property
+    def doubts(self) -> tuple[bool, bool, bool]:
+        """The gravest first. Of two laptops that differ, the one with more follows the other."""
+        return not self.was_set, self.has_gaps, self.rebooted
 
 
 class Clock:
@@ -87,26 +92,22 @@ class Clock:
 
 
 class Timekeeper:
+    """Keeps `wall + offset == steady + memory.ahead_s`. Both sides are the base time."""
+
     def __init__(
-        self,
-        replica: Replica,
-        sessions: PeerSessions,
-        tasks: Tasks,
-        stored: Sequence[Entry],
-        memory: Memory | None,
+        self, replica: Replica, sessions: PeerSessions, tasks: Tasks, stored: Sequence[Entry]
     ) -> None:
         self._replica, self._sessions = replica, sessions
         self._tasks, self.host = tasks, replica.host
         self._membership, self._me = replica.membership, replica.membership.me.id
         self.corrected: Signal[[]] = Signal()
-        self.comparing: Counter[PeerId] = Counter()
+        self.comparing = 0
         self.error_s: float | None = None
         self.offsets = Offsets()
         self.offsets.take(stored)
         self._offset_s = self.offsets.latest(self._me)
-        if memory:
-            self._pass_lost_entries(memory)
-        self._memory = self._resumed(memory) if memory else self._first_memory()
+        last = replica.disk.note(_NOTE, Memory)
+        self._memory = self._resumed(last) if last else self._first_memory()
         self._known_at_boot_s = self._offset_at_boot_s()
         self.shift_s = self._agreed_shift_s()
         self._launched = self.host.steady_s()
@@ -117,7 +118,7 @@ class Timekeeper:
         self._membership.changed.add(self._reshift)
         sessions.serve(WhatTime, self._tell)
         sessions.arrived.add(self._compare_soon)
-        behind_s = 0.0 if self._memory is memory else self._memory.behind_s
+        behind_s = 0.0 if self._memory is last else self._memory.behind_s
         if behind_s > STEP_S:  # it booted at a time that had already passed, which is no step
             self._write([Offset(replica.clock + 1, self._offset_s + behind_s)])
         self.base()
@@ -155,30 +156,33 @@ class Timekeeper:
         return is_older
 
     def remember(self, **changes: object) -> None:
-        self._memory = memory = structs.replace(self._memory, **changes)
-        memory = structs.replace(memory, reached=self.host.steady_s() + memory.ahead_s)
-        self._replica.disk.put_note(NOTE, memory)
+        self._memory = structs.replace(self._memory, **changes)
+        reached = self.host.steady_s() + self._memory.ahead_s
+        self._replica.disk.put_note(_NOTE, structs.replace(self._memory, reached=reached))
 
-    def _pass_lost_entries(self, last: Memory) -> None:
-        """Teammates may hold entries that a power cut took here. No new offset may cover them."""
+    # At launch
+
+    def _first_memory(self) -> Memory:
+        """Today's clock says nothing of what an earlier version stamped, so doubt begins now."""
+        lamport = self._replica.clock
+        memory = self._booted(Memory(first=lamport + 1, was_set=self._me in self.offsets))
+        founding = not lamport and list(self._membership.members) == [self._me]
+        return structs.replace(memory, gaps=(), rebooted_at=None) if founding else memory
+
+    def _resumed(self, last: Memory) -> Memory:
+        # Teammates may hold entries that a power cut took here. No new offset may cover them.
         replica, host = self._replica, self.host
         replica.witness(last.gaps[-1].since - 1 if last.gaps else 0)
         step_s = host.steady_s() + last.ahead_s - host.wall_s() - self._offset_s
         if abs(step_s) > STEP_S:  # as it is after any reboot, when the steady clock starts again
             replica.witness(replica.clock + _UNSAVED_LAMPORTS)
+        return last if last.boot and last.boot == host.boot_id() else self._booted(last)
 
-    def _first_memory(self) -> Memory:
-        """Today's clock says nothing of what an earlier version stamped, so doubt begins now."""
-        lamport = self._replica.clock
-        memory = self._resumed(Memory(first=lamport + 1, was_set=self._me in self.offsets))
-        founding = not lamport and list(self._membership.members) == [self._me]
-        return structs.replace(memory, gaps=(), rebooted_at=None) if founding else memory
+    def _booted(self, last: Memory) -> Memory:
+        host, believed = self.host, self.host.wall_s() + self._offset_s
+        return last.after_boot(host.boot_id(), believed, host.steady_s(), self._replica.clock + 1)
 
-    def _resumed(self, last: Memory) -> Memory:
-        boot, believed = self.host.boot_id(), self.host.wall_s() + self._offset_s
-        if boot and boot == last.boot:
-            return last
-        return last.after_boot(boot, believed, self.host.steady_s(), self._replica.clock + 1)
+    # This laptop's offsets, and everybody's
 
     def _notice_step(self, since: int) -> None:
         steady, memory = self.host.steady_s(), self._memory
@@ -221,33 +225,32 @@ class Timekeeper:
             self._heard[writer] = self._heard.get(writer, (now,))[0], now
 
     def _receive(self, entries: Sequence[Entry], local: bool) -> None:
-        moved_s, shift_s = self.offsets.take(entries), self.shift_s
-        self.shift_s = self._agreed_shift_s()
-        if moved_s > DRIFT_S or shift_s != self.shift_s:  # listeners may read a whole log again
-            self.corrected.notify()
+        moved_s = self.offsets.take(entries)
+        self._reshift(stamps_moved=moved_s > DRIFT_S)
         if moved_s:
-            for peer in {
-                peer_of(entry.writer) for entry in entries
-            } & self._sessions.members.keys():
+            writers = {peer_of(entry.writer) for entry in entries}
+            for peer in writers & self._sessions.members.keys():
                 self._compare_soon(peer)
 
-    def _reshift(self) -> None:
+    def _reshift(self, *, stamps_moved: bool = False) -> None:
         before, self.shift_s = self.shift_s, self._agreed_shift_s()
-        if before != self.shift_s:
+        if stamps_moved or before != self.shift_s:  # listeners may read a whole log again
             self.corrected.notify()
 
     def _agreed_shift_s(self) -> float:
         first, *others = self._membership.roster.state.present() or [self._me]
         return self.offsets.shift_s([first, *(each for each in others if each in self.offsets)])
 
+    # Comparing with teammates
+
     async def _keep_time(self) -> None:
-        chance, ticks = random.Random(self.host.random_bytes(16)), 0
-        while True:
+        chance = random.Random(self.host.random_bytes(16))
+        for tick in itertools.count(1):
             await asyncio.sleep(TICK_S)
             self.base()
             if self._sessions.members:
                 self._compare_soon(chance.choice(list(self._sessions.members)))
-            if (ticks := ticks + 1) % _TICKS_A_NOTE == 0:
+            if tick % _TICKS_A_NOTE == 0:
                 self.remember()
 
     async def _tell(self, _peer: PeerId, _request: WhatTime) -> _Time:
@@ -259,7 +262,7 @@ class Timekeeper:
         return _Time(base, memory.moved_s, memory.was_set, *doubts)
 
     def _compare_soon(self, peer: PeerId) -> None:
-        self.comparing[peer] += 1
+        self.comparing += 1
         self._tasks.spawn(self._compare(peer))
 
     async def _compare(self, peer: PeerId) -> None:
@@ -270,20 +273,18 @@ class Timekeeper:
                 if peer in self._sessions.members:
                     self._weigh(peer, theirs, (self.host.steady_s() - asked) / 2)
         finally:
-            self.comparing -= Counter([peer])
+            self.comparing -= 1
 
     def _weigh(self, peer: PeerId, theirs: _Time, error_s: float) -> None:
         member, ours = self._sessions.members[peer], self._time()
-        seniority = list(self._membership.members)
-
-        def rank(time: _Time, who: bytes, process: PeerId) -> tuple[bool | int | PeerId, ...]:
-            return not time.was_set, time.has_gaps, time.rebooted, seniority.index(who), process
-
         ahead_s = theirs.base + error_s - ours.base
+        # Whether the two would agree had neither followed anybody.
         borne_out = abs(ahead_s - theirs.moved_s + ours.moved_s) + error_s < ALIKE_S
         borne_out &= not (ours.behind or theirs.behind)
         if abs(ahead_s) > error_s + CLOSE_ENOUGH_S:
-            if rank(theirs, member, peer) < rank(ours, self._me, self._sessions.network.peer):
+            joined = list(self._membership.members).index
+            our_rank = ours.doubts, joined(self._me), self._sessions.network.peer
+            if (theirs.doubts, joined(member), peer) < our_rank:
                 # One that has gaps too knows no better than we do about all but our latest.
                 self._follow(ahead_s, self._memory.rebooted_at if theirs.has_gaps else None)
                 ahead_s = 0.0
