@@ -1,12 +1,14 @@
 """The `muster` command."""
 
+import asyncio
 import errno
 import logging
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 
@@ -23,12 +25,12 @@ from app.commands import (
     windows,
 )
 from app.log_file import LogFile
-from app.options import Home, TeamName, with_flags
+from app.options import Command, Home, TeamName, with_flags
 from app.running import note
 from live_objects import MusterError, Option, Profile
 from live_objects._front_end import Plugins
 
-_GROUPS: dict[str, list[Callable[..., None]]] = {
+_GROUPS: dict[str, list[Command]] = {
     "Teams": [
         *(windows.demo, teams.new, teams.invite, teams.join, teams.serve),
         *(members.members, members.role, members.remove, members.invites, members.revoke),
@@ -80,6 +82,17 @@ def _plugin_options(command: str) -> list[Option]:
     return [option for source in sources for option in source.options]
 
 
+def _blocking(command: Command) -> Callable[..., None]:
+    """Typer does not await, so an async command gets an event loop here."""
+
+    @wraps(command)
+    def run(**values: Any) -> None:
+        if asyncio.iscoroutine(work := command(**values)):
+            asyncio.run(work)
+
+    return run
+
+
 def build(words: Sequence[str]) -> typer.Typer:
     """Plugins are imported only if `words` name a command that takes their flags."""
     cli = typer.Typer(
@@ -91,7 +104,7 @@ def build(words: Sequence[str]) -> typer.Typer:
             name = command.__name__
             if command.__module__ == publishing.__name__:
                 command = with_flags(command, _plugin_options(name) if name in words else ())
-            cli.command(name, rich_help_panel=panel)(command)
+            cli.command(name, rich_help_panel=panel)(_blocking(command))
     cli.add_typer(plugins.commands, name="plugin", rich_help_panel="Plugins")
     return cli
 

@@ -11,13 +11,9 @@ from live_objects import MusterError
 _WITHOUT = "The commands work without one: see `muster --help`."
 
 
-def has_display() -> bool:
-    named = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    return sys.platform != "linux" or any(map(os.environ.get, named))
-
-
 def require_window_system() -> None:
-    if not has_display():
+    named = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, named)):
         raise MusterError(f"There is no display to open a window on. {_WITHOUT}")
     try:
         from PySide6 import QtCore, QtWidgets  # noqa: F401

@@ -1,14 +1,18 @@
 """Options that many commands share, and those that plugins add."""
 
-import inspect
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from app.running import opened_team
 from live_objects import Option
+
+Command = Callable[..., Awaitable[None] | None]
 
 
 def _use_home(home: Path | None) -> Path | None:
@@ -43,29 +47,50 @@ Peers = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 
 
-def with_flags(command: Callable[..., None], options: Iterable[Option]) -> Callable[..., None]:
+def team_command(command: Callable[..., Awaitable[None]]) -> Command:
+    """Add `--home` and `--team`. The command gets that team, having heard from those nearby."""
+
+    async def opening(*, home: Home = None, team: TeamName = None, **values: Any) -> None:
+        async with opened_team(home, team) as opened:
+            await opened.caught_up()
+            await command(opened, **values)
+
+    parameters = [*_named_parameters(command)[1:], *_named_parameters(opening)]
+    return _declared(wraps(command)(opening), parameters)
+
+
+def with_flags(command: Command, options: Iterable[Option]) -> Command:
     """The command with a flag for each plugin option. Those given arrive in its `**given`."""
-    signature = inspect.signature(command)
-    own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
+    own = _named_parameters(command)
     taken = {"help", *(each.name for each in own)}
     flags = {option.name: option for option in reversed(list(options)) if option.name not in taken}
     names = {f"flag_{at}": name for at, name in enumerate(reversed(flags))}
 
-    def flagged(**values: Any) -> None:
+    @wraps(command)
+    def flagged(**values: Any) -> Awaitable[None] | None:
         chosen = {name: values.pop(key) for key, name in names.items()}
         given = {
             name: "yes" if v is True else v for name, v in chosen.items() if v not in (None, False)
         }
-        command(**values, **given)
+        return command(**values, **given)
 
-    added = [_parameter(key, flags[name]) for key, name in names.items()]
-    flagged.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
-    flagged.__annotations__ = {each.name: each.annotation for each in (*own, *added)}
-    flagged.__doc__ = command.__doc__
-    return flagged
+    return _declared(
+        flagged, [*own, *(_parameter(key, flags[name]) for key, name in names.items())]
+    )
 
 
-def _parameter(key: str, option: Option) -> inspect.Parameter:
+def _named_parameters(command: Command) -> list[Parameter]:
+    return [p for p in signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
+
+
+def _declared(command: Command, parameters: list[Parameter]) -> Command:
+    """Typer reads a command's options from its signature and annotations."""
+    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
+
+
+def _parameter(key: str, option: Option) -> Parameter:
     choices = f" For example: {', '.join(option.choices)}." if option.choices else ""
     flag = typer.Option(
         f"--{option.name}",
@@ -74,4 +99,4 @@ def _parameter(key: str, option: Option) -> inspect.Parameter:
     )
     kind = Annotated[bool, flag] if option.flag else Annotated[str | None, flag]
     default = False if option.flag else None
-    return inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+    return Parameter(key, Parameter.KEYWORD_ONLY, default=default, annotation=kind)

@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 import sys
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
@@ -45,10 +46,8 @@ class PluginProject:
             files += [path.with_suffix(".py"), *path.rglob("*.py")]
         stamps = {}
         for file in files:
-            try:
+            with suppress(OSError):  # an editor may save by removing and renaming
                 stamps[file] = (stat := file.stat()).st_mtime_ns, stat.st_size
-            except OSError:
-                continue  # an editor may save by removing and renaming
         return stamps
 
     def _targets(self) -> list[str]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.options import Home, TeamName
-from app.running import note, opened_team, run, until_stopped
+from app.running import note, opened_team, until_stopped
 from live_objects import MusterError, Team
 from spark_export import AnalysisError, Settings
 from spark_export.pseudonyms import left_in, tells_place
@@ -39,7 +39,7 @@ class Format(StrEnum):
     json = "json"
 
 
-def export(
+async def export(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="A new folder, or an earlier export.")
     ],
@@ -71,7 +71,7 @@ def export(
             )
             finished = True
 
-    run(until_stopped(work()))
+    await until_stopped(work())
     if not finished:
         raise MusterError(f"Stopped. Nothing was added to {folder}.")
 

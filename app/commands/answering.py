@@ -9,7 +9,7 @@ import typer
 from app.listing import print_json
 from app.notices import code_of, describe, gather_notices, keywords
 from app.options import Home, Json, TeamName
-from app.running import note, opened_team, run
+from app.running import note, opened_team
 from live_objects import MusterError, NotFound, Notice, Team
 from live_objects.wording import printable
 
@@ -17,7 +17,7 @@ _LINGER_S = 0.5  # some notices come only of comparing with a teammate
 _PATIENCE_S = 3.0
 
 
-def answer(
+async def answer(
     code: Annotated[
         str | None, typer.Argument(metavar="[CODE]", help="A notice, as it was printed.")
     ] = None,
@@ -32,22 +32,18 @@ def answer(
 
     Example: muster answer 5be1a07c
     """
-
-    async def work() -> None:
-        async with opened_team(home, team, narrate=False) as opened:
-            await opened.caught_up()
-            await gather_notices(opened)
-            if code is None:
-                await asyncio.sleep(_LINGER_S)
-                _list(list(opened.notices), as_json)
-                return
-            notice = await _find(opened, code.lower())
-            label = _chosen(notice, action)
-            notice.actions[label]()
-            await opened.saved()
-            print(printable(f"{label}: {notice.text}"), flush=True)
-
-    run(work())
+    async with opened_team(home, team, narrate=False) as opened:
+        await opened.caught_up()
+        await gather_notices(opened)
+        if code is None:
+            await asyncio.sleep(_LINGER_S)
+            _list(list(opened.notices), as_json)
+            return
+        notice = await _find(opened, code.lower())
+        label = _chosen(notice, action)
+        notice.actions[label]()
+        await opened.saved()
+        print(printable(f"{label}: {notice.text}"), flush=True)
 
 
 def _list(notices: list[Notice], as_json: bool) -> None:

@@ -11,7 +11,7 @@ import typer
 
 from app.listing import print_json, print_rows
 from app.options import Home, Json, Peers, TeamName
-from app.running import note, opened_team, run, until_stopped
+from app.running import note, opened_team, until_stopped
 from live_objects import Finding, Link, Peer, Profile, Team, TeamStatus
 from ui import network_facts as facts
 
@@ -23,7 +23,7 @@ _VERDICTS = {
 }
 
 
-def status(
+async def status(
     watch: Annotated[
         bool, typer.Option("--watch", help="Plot it live, or into a pipe print it every second.")
     ] = False,
@@ -56,14 +56,11 @@ def status(
             print(end="" if as_json else "\n", flush=True)
             await asyncio.sleep(1)
 
-    async def work() -> None:
-        async with opened_team(home, team) as opened:
-            await until_stopped(report(opened))
-
-    run(work())
+    async with opened_team(home, team) as opened:
+        await until_stopped(report(opened))
 
 
-def doctor(
+async def doctor(
     peers: Peers = None,
     forget: Annotated[
         list[str] | None,
@@ -80,11 +77,11 @@ def doctor(
     Example: muster doctor --peer 192.168.1.20:7777
     """
     for address in forget or ():
-        run(Profile(home).forget_address(address, team))
+        await Profile(home).forget_address(address, team)
         note(f"Forgot {address}.")
     if not as_json:
         note("Testing the network, for about five seconds.")
-    findings = run(Profile(home).check_network(team, peers or ()))
+    findings = await Profile(home).check_network(team, peers or ())
     if as_json:
         print_json([asdict(finding) for finding in findings])
     else:

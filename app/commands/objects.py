@@ -7,11 +7,10 @@ from typing import Annotated
 
 import typer
 
-from app.commands.members import with_team
 from app.commands.settling import noting_collisions
 from app.listing import print_rows
-from app.options import Home, Json, TeamName
-from app.running import note, opened_team, run, until_stopped
+from app.options import Home, Json, TeamName, team_command
+from app.running import note, opened_team, until_stopped
 from live_objects import Agreed, Board, LiveObject, Team
 from live_objects._front_end import plan_template, what_stops
 
@@ -22,28 +21,24 @@ Format = Annotated[
 ]
 
 
-def ls(
+@team_command
+async def ls(
+    team: Team,
     trash: Annotated[bool, typer.Option("--trash", help="List the trash instead.")] = False,
     as_json: Json = False,
-    home: Home = None,
-    team: TeamName = None,
 ) -> None:
     """List the team's objects.
 
     Example: muster ls --json
     """
-
-    def show(opened: Team) -> None:
-        rows = [
-            {"name": each.name, "type": each.type, "creator": each.creator.name, "id": each.id}
-            for each in opened.objects(trash)
-        ]
-        print_rows(rows, as_json, "The trash is empty." if trash else "There are no objects yet.")
-
-    with_team(home, team, show)
+    rows = [
+        {"name": each.name, "type": each.type, "creator": each.creator.name, "id": each.id}
+        for each in team.objects(trash)
+    ]
+    print_rows(rows, as_json, "The trash is empty." if trash else "There are no objects yet.")
 
 
-def cat(
+async def cat(
     name: ObjectName,
     format: Format = None,
     follow: Annotated[
@@ -71,11 +66,8 @@ def cat(
         async with noting_collisions(obj, follow):
             await print_chunks(opened.write(obj, format, follow))
 
-    async def work() -> None:
-        async with opened_team(home, team) as opened:
-            await (until_stopped(show(opened)) if follow else show(opened))
-
-    run(work())
+    async with opened_team(home, team) as opened:
+        await (until_stopped(show(opened)) if follow else show(opened))
 
 
 async def print_chunks(chunks: AsyncIterator[bytes]) -> None:
@@ -87,70 +79,62 @@ async def print_chunks(chunks: AsyncIterator[bytes]) -> None:
         await asyncio.to_thread(write, chunk)  # a slow reader must not freeze this peer
 
 
-def search(
+@team_command
+async def search(
+    team: Team,
     words: Annotated[list[str], typer.Argument(metavar="WORDS...", help="Words, or their starts.")],
     as_json: Json = False,
-    home: Home = None,
-    team: TeamName = None,
 ) -> None:
     """Find the objects whose name or text has all of these words.
 
     Example: muster search red jacket
     """
-
-    async def work() -> None:
-        async with opened_team(home, team) as opened:
-            await opened.synced()
-            hits = [(hit.object, hit.excerpt) for hit in await opened.search(" ".join(words))]
-            rows = [{"name": o.name, "type": o.type, "id": o.id, "text": text} for o, text in hits]
-            print_rows(rows, as_json, "Nothing matches.")
-            if caveat := opened.search_caveat:
-                note(caveat)
-
-    run(work())
+    await team.synced()
+    hits = [(hit.object, hit.excerpt) for hit in await team.search(" ".join(words))]
+    rows = [{"name": o.name, "type": o.type, "id": o.id, "text": text} for o, text in hits]
+    print_rows(rows, as_json, "Nothing matches.")
+    if caveat := team.search_caveat:
+        note(caveat)
 
 
-def duplicate(
+@team_command
+async def duplicate(
+    team: Team,
     name: ObjectName,
     new: Annotated[str, typer.Argument(metavar="NEW", help="The copy's name.")],
     keep: Annotated[
         list[str] | None,
         typer.Option(metavar="OBJECT", help="On a board, an object whose content comes too."),
     ] = None,
-    home: Home = None,
-    team: TeamName = None,
 ) -> None:
     """Copy an object. A board is copied for a new case: its layout, and nothing of the old case.
 
     Example: muster duplicate Board "Case 2" --keep Contacts
     """
-
-    async def work() -> None:
-        async with opened_team(home, team) as opened:
-            await opened.synced()
-            kept = [await opened.get(each) for each in keep or ()]
-            original, stopped = await opened.get(name), []
-            if isinstance(original, Board):
-                plan = await plan_template(original, {each.id for each in kept})
-                stopped = await what_stops(plan)
-            await opened.duplicate(original, new, keep=kept)
-            for sentence in stopped:
-                note(sentence)
-
-    run(work())
+    await team.synced()
+    kept = [await team.get(each) for each in keep or ()]
+    original, stopped = await team.get(name), []
+    if isinstance(original, Board):
+        plan = await plan_template(original, {each.id for each in kept})
+        stopped = await what_stops(plan)
+    await team.duplicate(original, new, keep=kept)
+    for sentence in stopped:
+        note(sentence)
 
 
-def trash(name: ObjectName, home: Home = None, team: TeamName = None) -> None:
+@team_command
+async def trash(team: Team, name: ObjectName) -> None:
     """Move an object to the trash, for everybody.
 
     Example: muster trash "Old plan"
     """
-    with_team(home, team, lambda opened: opened.trash(name))
+    team.trash(name)
 
 
-def restore(name: ObjectName, home: Home = None, team: TeamName = None) -> None:
+@team_command
+async def restore(team: Team, name: ObjectName) -> None:
     """Bring an object back from the trash.
 
     Example: muster restore "Old plan"
     """
-    with_team(home, team, lambda opened: opened.restore(name))
+    team.restore(name)

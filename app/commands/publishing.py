@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from app.commands.objects import Format, print_chunks
-from app.options import Home, TeamName
-from app.running import note, opened_team, run, until_stopped
+from app.options import Home, TeamName, team_command
+from app.running import note, opened_team, until_stopped
 from live_objects import Board, LiveObject, Team
 from live_objects._front_end import open_scratch_team
 
@@ -24,7 +24,9 @@ TypeName = Annotated[
 NewName = Annotated[str, typer.Argument(metavar="NAME", help="A new object, or one to go on with.")]
 
 
-def add(
+@team_command
+async def add(
+    team: Team,
     file: File,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Default: the file's name.")
@@ -33,30 +35,22 @@ def add(
     into: Annotated[
         str | None, typer.Option(metavar="NAME", help="Add it to this object, such as a map.")
     ] = None,
-    home: Home = None,
-    team: TeamName = None,
     **given: str,
 ) -> None:
     """Make an object from a file, put it on the board, and print its id.
 
     Example: muster add briefing.md --name Briefing
     """
-
-    async def work() -> None:
-        async with opened_team(home, team) as opened:
-            await opened.caught_up()
-            target = await opened.get(into) if into else None
-            if target:
-                await opened.caught_up(target)
-            obj = await opened.add(file, name, type, given, target, report=note)
-            await _show_on_board(opened, obj)
-            await opened.saved()
-            print(obj.id, flush=True)
-
-    run(work())
+    target = await team.get(into) if into else None
+    if target:
+        await team.caught_up(target)
+    obj = await team.add(file, name, type, given, target, report=note)
+    await _show_on_board(team, obj)
+    await team.saved()
+    print(obj.id, flush=True)
 
 
-def preview(
+async def preview(
     file: File,
     format: Format = None,
     type: TypeName = None,
@@ -68,16 +62,12 @@ def preview(
 
     Example: muster preview log.csv --delimiter ";"
     """
-
-    async def work() -> None:
-        async with open_scratch_team(home) as scratch:
-            obj = await scratch.add(file, type=type, options=given, report=note)
-            await print_chunks(scratch.write(obj, format))
-
-    run(work())
+    async with open_scratch_team(home) as scratch:
+        obj = await scratch.add(file, type=type, options=given, report=note)
+        await print_chunks(scratch.write(obj, format))
 
 
-def feed(
+async def feed(
     name: NewName,
     source: Annotated[
         str,
@@ -94,10 +84,10 @@ def feed(
 
     Example: ./read-sensor | muster feed Pressure -
     """
-    run(_publish(home, team, "feed", name, source, given))
+    await _publish(home, team, "feed", name, source, given)
 
 
-def stream(
+async def stream(
     name: NewName,
     source: Annotated[
         str,
@@ -113,7 +103,7 @@ def stream(
 
     Example: muster stream Camera clip.mp4 --loop
     """
-    run(_publish(home, team, "video", name, source, given))
+    await _publish(home, team, "video", name, source, given)
 
 
 async def _publish(

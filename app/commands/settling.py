@@ -8,46 +8,40 @@ from typing import Annotated
 
 import typer
 
-from app.options import Home, TeamName
-from app.running import note, opened_team, run
-from live_objects import Choice, Collision, Hooks, LiveObject, NotFound
+from app.options import team_command
+from app.running import note
+from live_objects import Choice, Collision, Hooks, LiveObject, NotFound, Team
 from live_objects.wording import printable
 
 _NOTED = 10
 _PAUSE_S = 1.0
 
 
-def settle(
+@team_command
+async def settle(
+    team: Team,
     name: Annotated[str, typer.Argument(metavar="NAME", help="A note, document or table.")],
     code: Annotated[
         str | None, typer.Argument(metavar="[CODE]", help="A choice, as the list gives it.")
     ] = None,
-    home: Home = None,
-    team: TeamName = None,
 ) -> None:
     """List the places where two members' changes collided, or take one of the choices.
 
     Example: muster settle Plan
     """
-
-    async def work() -> None:
-        async with opened_team(home, team) as opened:
-            await opened.caught_up()
-            obj: LiveObject = await opened.get(name, timeout=0)
-            await opened.caught_up(obj)
-            found = await Hooks(obj).collisions()
-            if code is None:
-                print("\n".join(map(_describe, found)) or f"Nothing in {obj.name} has collided.")
-                return
-            choices = {_code(each, choice): choice for each in found for choice in each.choices}
-            if code not in choices:
-                raise NotFound(
-                    f"{obj.name} has no choice {code!r}, and may have changed since you looked. "
-                    "Leave the code out to list them."
-                )
-            choices[code].take()
-
-    run(work())
+    obj: LiveObject = await team.get(name)
+    await team.caught_up(obj)
+    found = await Hooks(obj).collisions()
+    if code is None:
+        print("\n".join(map(_describe, found)) or f"Nothing in {obj.name} has collided.")
+        return
+    choices = {_code(each, choice): choice for each in found for choice in each.choices}
+    if code not in choices:
+        raise NotFound(
+            f"{obj.name} has no choice {code!r}, and may have changed since you looked. "
+            "Leave the code out to list them."
+        )
+    choices[code].take()
 
 
 @asynccontextmanager

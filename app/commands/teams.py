@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from app.options import Home, Peers, TeamName
-from app.running import note, opened_team, run, until_stopped
+from app.running import note, opened_team, until_stopped
 from live_objects import Member, Profile, Team
 from live_objects._front_end import check_lifetime
 
@@ -28,7 +28,7 @@ class RoleName(StrEnum):
     viewer = "viewer"
 
 
-def new(
+async def new(
     title: Annotated[str, typer.Argument(metavar="TEAM", help="The team's name.")],
     name: MyName = None,
     hours: Hours = 1,
@@ -38,24 +38,20 @@ def new(
 
     Example: muster new "North ridge" --name Planning
     """
-
-    async def work() -> None:
-        profile = Profile(home)
-        if name is not None:
-            profile.name = name
-        check_lifetime(hours * 3600)
-        info = await profile.create_team(title)
-        async with opened_team(home, info.id) as team:
-            print(await team.invite(lifetime_s=hours * 3600), flush=True)
-            note(
-                f"Created {team.name}. Keep Muster open here (`muster` or `muster serve`) while "
-                f"teammates join with that invite. {_lapses(hours)}"
-            )
-
-    run(work())
+    profile = Profile(home)
+    if name is not None:
+        profile.name = name
+    check_lifetime(hours * 3600)
+    info = await profile.create_team(title)
+    async with opened_team(home, info.id) as team:
+        print(await team.invite(lifetime_s=hours * 3600), flush=True)
+        note(
+            f"Created {team.name}. Keep Muster open here (`muster` or `muster serve`) while "
+            f"teammates join with that invite. {_lapses(hours)}"
+        )
 
 
-def invite(
+async def invite(
     role: Annotated[RoleName, typer.Option(help="What its holders may do.")] = RoleName.editor,
     hours: Hours = 1,
     home: Home = None,
@@ -65,22 +61,18 @@ def invite(
 
     Example: muster invite --role viewer --hours 12
     """
-
-    async def work() -> None:
-        async with opened_team(home, team) as opened:
-            await opened.caught_up()  # an invite that has not seen a removal would be void
-            code = await opened.invite(role.value, hours * 3600)
-        print(code)  # only now have the members nearby heard of it
-        note(_lapses(hours))
-
-    run(work())
+    async with opened_team(home, team) as opened:
+        await opened.caught_up()  # an invite that has not seen a removal would be void
+        code = await opened.invite(role.value, hours * 3600)
+    print(code)  # only now have the members nearby heard of it
+    note(_lapses(hours))
 
 
 def _lapses(hours: float) -> str:
     return f"It admits anybody who has it, for {hours:g} hour{'' if hours == 1 else 's'}."
 
 
-def join(
+async def join(
     words: Annotated[list[str], typer.Argument(metavar="INVITE", help="In any case and spacing.")],
     name: MyName = None,
     peers: Peers = None,
@@ -93,21 +85,17 @@ def join(
 
     Example: muster join 7K2M-QX9D-4TBH-W3RC --name Radio
     """
-
-    async def work() -> None:
-        profile = Profile(home)
-        if name is not None:
-            profile.name = name
-        info = await profile.join_team(" ".join(words), peers or (), timeout)
-        async with opened_team(home, info.id) as team:
-            note(f"Joined {team.name} as {team.me.name} ({team.me.role}).")
-            with suppress(TimeoutError):
-                await asyncio.wait_for(team.synced(), FIRST_SYNC_S)
-
-    run(work())
+    profile = Profile(home)
+    if name is not None:
+        profile.name = name
+    info = await profile.join_team(" ".join(words), peers or (), timeout)
+    async with opened_team(home, info.id) as team:
+        note(f"Joined {team.name} as {team.me.name} ({team.me.role}).")
+        with suppress(TimeoutError):
+            await asyncio.wait_for(team.synced(), FIRST_SYNC_S)
 
 
-def serve(
+async def serve(
     port: Annotated[
         int, typer.Option(min=0, max=65535, metavar="N", help="A fixed UDP port, for --peer.")
     ] = 0,
@@ -119,16 +107,12 @@ def serve(
 
     Example: muster serve --port 7777
     """
-
-    async def work() -> None:
-        async with opened_team(home, team, port, peers) as opened:
-            _narrate_arrivals(opened)
-            where = f"on UDP port {opened.status().port}"
-            ready = f"Serving {opened.name} as {opened.me.name}, {where}. Ctrl+C stops it."
-            asyncio.get_running_loop().call_soon(note, ready)
-            await until_stopped(asyncio.Event().wait())
-
-    run(work())
+    async with opened_team(home, team, port, peers) as opened:
+        _narrate_arrivals(opened)
+        where = f"on UDP port {opened.status().port}"
+        ready = f"Serving {opened.name} as {opened.me.name}, {where}. Ctrl+C stops it."
+        asyncio.get_running_loop().call_soon(note, ready)
+        await until_stopped(asyncio.Event().wait())
 
 
 def _narrate_arrivals(team: Team) -> None:

@@ -12,7 +12,7 @@ from app.demo.cast import PYTHON, Cast
 from app.demo.parts import PATIENCE_S
 from app.demo.stage import set_stage
 from app.display import require_window_system
-from app.running import note, run
+from app.running import note
 from live_objects import MusterError, Profile, open_team
 
 HEADLESS_SPEED = 4.0
@@ -34,7 +34,7 @@ def run_demo(*, headless: bool, out: Path | None) -> int:
                 show(Profile(home), cast)
                 return 0
             note("Running a short exercise: three peers on loopback, losing 5% of packets.")
-            run(_watch(home, cast))
+            asyncio.run(_watch(home, cast))
         return _report(home, out or Path("muster-demo"))
 
 
@@ -48,7 +48,7 @@ def _cast(home: Path, speed: float) -> Iterator[Cast]:
             await set_stage(team, home.parent)
             return await team.invite()
 
-    cast = Cast(home.parent, run(found()), speed)
+    cast = Cast(home.parent, asyncio.run(found()), speed)
     try:
         yield cast
     finally:
