@@ -194,10 +194,8 @@ class Diagnosis:
     def _deafness(self, deaf: list[Adapter]) -> Finding:
         names, first = listed(each.name for each in deaf), deaf[0]
         if first.send_error:
-            cause, text = (
-                "multicast-unsendable",
-                f"It cannot be sent on {names}: {first.send_error}.",
-            )
+            cause = "multicast-unsendable"
+            text = f"It cannot be sent on {names}: {first.send_error}."
         elif not first.joins:
             cause, text = "join-refused", f"The system refuses to receive it on {names}."
         else:

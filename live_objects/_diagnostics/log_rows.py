@@ -124,16 +124,11 @@ class LogRows:
             for action, each in zip(entry.actions, details, strict=True)
             if each.get("automatic") is not True
         )
-        yield (
-            "entries",
-            stamp | {"sequence": entry.seq, "size": len(entry.body), "actions": actions},
-        )
+        size = {"sequence": entry.seq, "size": len(entry.body), "actions": actions}
+        yield "entries", stamp | size
         for position, action in enumerate(entry.actions):
             done = {"action": action.name, "count": action.count, "amount": action.amount}
-            yield (
-                "actions",
-                stamp | done | {"position": position, "details": details[position]},
-            )
+            yield "actions", stamp | done | {"position": position, "details": details[position]}
 
     def _observations(self, entry: Entry, page: SessionPage) -> Iterator[tuple[str, Row]]:
         size = {"sequence": entry.seq, "size": len(entry.body), "actions": 0}

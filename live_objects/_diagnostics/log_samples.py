@@ -5,18 +5,16 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from live_objects._errors import MusterError
 from live_objects._objects.object import LiveObject
 from live_objects._objects.ports import Series
 from live_objects._parts.log import Log
 from live_objects._storage.entries import LOG, Entry, actions_log_id, flags_of, member_of, object_of
+from live_objects._team.team import Team
 
 from .log_steps import ClockSteps
-
-if TYPE_CHECKING:
-    from live_objects._team.team import Team
 
 Row = dict[str, Any]
 

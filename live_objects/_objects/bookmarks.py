@@ -13,7 +13,7 @@ import math
 from collections.abc import AsyncGenerator, Callable, Collection, Iterable
 from contextlib import aclosing, suppress
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from live_objects._callbacks import wait_for_event
 from live_objects._encoding import Packed
@@ -22,11 +22,9 @@ from live_objects._parts.log import Log, Record
 from live_objects._parts.part import Part
 from live_objects._storage.entries import BULKY, flags_of, object_of
 
+from .object import LiveObject
 from .ports import basis_of, cut, origin_of, provenance_of, times_of
 from .queries import is_within
-
-if TYPE_CHECKING:
-    from .object import LiveObject
 
 EVENTS = 150_000  # their digests fit one record
 STRIDE_BATCHES = 20_000  # a bookmark moves on about this often: a second or two of reading

@@ -6,17 +6,15 @@ import asyncio
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
-from live_objects._callbacks import log, wait_for_event
+from live_objects._callbacks import log
 from live_objects._errors import Ambiguous, NotFound
 from live_objects._roster.membership import Member
 from live_objects._storage.entries import make_log_id
 from live_objects._sync.barrier import Barrier
 from live_objects._sync.catalog import LOG_ID, Catalog
 
-if TYPE_CHECKING:
-    from .object import LiveObject
+from .object import LiveObject
 
 
 def id_of(given: LiveObject | Member | str) -> str:
@@ -38,12 +36,10 @@ def choose_object(catalog: Catalog, name: str, prefer: bytes | None = None) -> b
     if len(named) == 1:
         return named[0]
     namers = {each: listing.namer for each in named if (listing := catalog.get(each))}
-    if len(set(namers.values())) > 1:
-        fitting = [each for each in named if namers[each] == prefer]
-        if not fitting:
-            raise _ambiguity(catalog, name, named)
-    else:
-        fitting = named
+    by_several = len(set(namers.values())) > 1
+    fitting = [each for each in named if namers[each] == prefer] if by_several else named
+    if not fitting:
+        raise _ambiguity(catalog, name, named)
     others = ", ".join(each.hex() for each in named if each != fitting[-1])
     which = "your own" if len(fitting) < len(named) else "the newest"
     log.warning("This is %s %s. The others' ids: %s.", which, name, others)
@@ -78,17 +74,12 @@ async def await_object(
     catalog: Catalog, barrier: Barrier, name: str, timeout: float | None
 ) -> None:
     """Wait for an object to arrive, and for what teammates nearby have added to it."""
-    changed = asyncio.Event()
-    stop = catalog.changed.add(lambda _: changed.set())
-    try:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(timeout):
-                await barrier.caught_up(LOG_ID)
-                while (found := find_object(catalog, name)) is None:
-                    await wait_for_event(changed, None)
-                await barrier.caught_up(make_log_id(found))
-    finally:
-        stop()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(timeout):
+            await barrier.caught_up(LOG_ID)
+            while (found := find_object(catalog, name)) is None:
+                await catalog.changed.next()
+            await barrier.caught_up(make_log_id(found))
 
 
 def require_member(members: Sequence[Member], name: str) -> Member:

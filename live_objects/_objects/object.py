@@ -157,7 +157,7 @@ class LiveObject(ObjectServices):
 
     @name.setter
     def name(self, name: str) -> None:
-        self._binding.require(self._binding.log_id)
+        self._binding.require()
         self._binding.catalog.retitle(self._binding.id, checked_name(name, "an object"))
         self.record("rename", name=name)
 
@@ -228,7 +228,7 @@ class LiveObject(ObjectServices):
 
     def attach(self, ref: str) -> None:
         """Have teammates keep a file from `team.blobs.store` along with this object."""
-        self._binding.require(self._binding.log_id)
+        self._binding.require()
         size_of(ref)
         self._binding.catalog.submit(Attach(self._binding.id, ref))
 
@@ -296,7 +296,7 @@ class LiveObject(ObjectServices):
         if not self.accepts:
             return f"{self.name} takes no input."
         if source.missing_plugin:
-            return _lack_of_plugin(source)
+            return lack_of_plugin(source)
         if not source.offered():
             return f"{source.name} has nothing to send."
         if self._fitting_port(source) is None:
@@ -349,7 +349,7 @@ class LiveObject(ObjectServices):
         """The batches on one of its ports, converted if need be. The keywords are a `Query`'s."""
         route = self._team.plugins._route(tuple(self._offers), port)
         if route is None:
-            lack = _lack_of_plugin(self) if self.missing_plugin else ""
+            lack = lack_of_plugin(self) if self.missing_plugin else ""
             raise MusterError(lack or f"{self.name} gives no {port}.")
         offer, convert = getattr(self, self._offers[route[0]]), route[1]
         async with aclosing(queries.answer(offer, follow, Query(**query))) as batches:
@@ -366,5 +366,5 @@ class LiveObject(ObjectServices):
         return next(exact, next((port for port in self.accepts if route(offered, port)), None))
 
 
-def _lack_of_plugin(obj: LiveObject) -> str:
+def lack_of_plugin(obj: LiveObject) -> str:
     return f"{obj.name} is a {obj.type}, and no plugin for that is installed here."

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-if TYPE_CHECKING:
-    from live_objects._parts.log import Record
+from live_objects._parts.log import Record
 
 Offer = TypeVar("Offer", bound=Callable[..., AsyncIterator[Any]])
 

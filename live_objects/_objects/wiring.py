@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Iterable
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
 from contextlib import aclosing, suppress
-from typing import Any, cast
+from typing import Any
 
 from live_objects._callbacks import wait_for_event
 from live_objects._errors import MusterError
@@ -35,7 +35,7 @@ async def follow_each(
 
 async def merge(
     follow_wires: Callable[[Follower], Coroutine[Any, Any, None]],
-    receive: Callable[[Wire], AsyncIterator[Any]],
+    receive: Callable[[Wire], AsyncGenerator[Any, None]],
 ) -> AsyncGenerator[tuple[Wire, Any], None]:
     """Every wire's batches as they come. A slow reader holds the sources back."""
     arrivals: asyncio.Queue[tuple[Wire, Any] | Exception] = asyncio.Queue(1)
@@ -43,7 +43,7 @@ async def merge(
     async def forward(wire: Wire) -> None:
         try:
             with suppress(MusterError):  # this laptop lacks its plugin, and the others go on
-                async with aclosing(cast(Any, receive(wire))) as batches:
+                async with aclosing(receive(wire)) as batches:
                     async for batch in batches:
                         await arrivals.put((wire, batch))
         except Exception as error:

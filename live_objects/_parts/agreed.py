@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Signal, Unsubscribe, log
+from live_objects._callbacks import Unsubscribe, log
 from live_objects._consensus.order import EpochStart
 from live_objects._consensus.records import Command
 from live_objects._encoding import check_shape, decode, encode
@@ -97,7 +97,7 @@ class Agreed(Part, Generic[C, S]):
 
         Raises `NoMajority` if it had no effect, and `Undecided` if it may yet have one.
         """
-        self._binding.require(self._binding.log_id)
+        self._binding.require()
         body = encode(command)
         if len(body) > limits.COMMAND_BYTES:
             raise LimitExceeded(f"A command can be at most {limits.COMMAND_BYTES >> 10} KB.")
@@ -128,12 +128,11 @@ class Agreed(Part, Generic[C, S]):
 
         It is logged. Whatever the other voters agree, that this peer has not seen, is withdrawn.
         """
-        binding = self._binding
-        binding.require(binding.log_id)
-        binding.membership.require("owner", "take over")
+        self._binding.require()
+        self._binding.membership.require("owner", "take over")
         await self._node.look_around()
         self._node.start(takeover=True)
-        await binding.replica.saved()
+        await self._binding.replica.saved()
 
     def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
         """Be told when the state, the pending commands, the voters or their reach may differ."""
@@ -141,7 +140,6 @@ class Agreed(Part, Generic[C, S]):
 
     def _start(self) -> None:
         binding = self._binding
-        self._subscribers: Signal[[]] = Signal()
         self._pending: dict[bytes, Command] = {}
         self._results: dict[bytes, S] = {}
         self._node = binding.paxos_node()

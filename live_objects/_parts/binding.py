@@ -6,12 +6,11 @@ import json
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from loro import LoroDoc
 
 from live_objects import _limits as limits
-from live_objects._blobs.keeper import Blobs
 from live_objects._callbacks import Signal, Unsubscribe
 from live_objects._consensus.node import PaxosNode
 from live_objects._crdt.authors import Authors
@@ -21,11 +20,9 @@ from live_objects._errors import LimitExceeded, NotAllowed
 from live_objects._network.channels import StreamChannel
 from live_objects._network.gossip import GossipHandler
 from live_objects._network.presence import Presence
-from live_objects._peer import LocalPeer
 from live_objects._roster.membership import Member
 from live_objects._storage.entries import (
     BULKY,
-    OPEN,
     Action,
     Entry,
     actions_log_id,
@@ -37,6 +34,8 @@ from live_objects._sync import checkpoints
 from live_objects._sync.catalog import Listing
 from live_objects._user_text import checked_name
 from transport.interface import Priority
+
+from .services import PartServices
 
 
 @dataclass(frozen=True)
@@ -53,12 +52,19 @@ class Change:
 
 class Binding:
     def __init__(
-        self, peer: LocalPeer, object_id: bytes, document: LoroDoc, version: int, *, live: bool
+        self,
+        services: PartServices,
+        object_id: bytes,
+        document: LoroDoc,
+        version: int,
+        *,
+        live: bool,
     ) -> None:
         """A binding that is not `live` is a read-only copy, which nothing keeps up to date."""
-        self._peer, self.id = peer, object_id
-        self.replica, self.membership, self.host = peer.replica, peer.membership, peer.host
-        self.catalog, self.timekeeper, self.blobs = peer.catalog, peer.timekeeper, Blobs(peer.blobs)
+        self._services, self.id, self.replica = services, object_id, services.replica
+        self.membership, self.host = self.replica.membership, self.replica.host
+        self.catalog, self.timekeeper = services.catalog, services.timekeeper
+        self.blobs = services.blobs
         self.log_id, self.live, self._version = make_log_id(object_id), live, version
         writer, log_ids = self.replica.writer, self.replica.holdings.log_ids
         authors = Authors(lambda: [writer, *log_ids.get(self.log_id, ())])
@@ -90,37 +96,37 @@ class Binding:
 
     def copy(self, document: LoroDoc) -> Binding:
         """For a read-only view of the object in another state."""
-        return Binding(self._peer, self.id, document, self._version, live=False)
+        return Binding(self._services, self.id, document, self._version, live=False)
 
     def presence(self) -> Presence:
-        return Presence(self._peer.presence, self.id)
+        return Presence(self._services.presence, self.id)
 
     def open_channel(self, part: str, layer: int) -> StreamChannel:
-        sessions, stream = self._peer.sessions, self.id + part.encode()
+        sessions, stream = self._services.sessions, self.id + part.encode()
         return StreamChannel(self.membership, sessions, self.replica.refused, stream, layer)
 
     def join_gossip(self, part: str, handler: GossipHandler) -> Unsubscribe:
-        return self._peer.gossip.join(make_log_id(self.id, 0, part), handler)
+        return self._services.gossip.join(make_log_id(self.id, 0, part), handler)
 
     def paxos_node(self) -> PaxosNode:
-        return self._peer.consensus.node(self.id)
+        return self._services.consensus.node(self.id)
 
     def is_fetching(self, log_id: bytes, writer: bytes) -> bool:
-        return self._peer.anti_entropy.is_fetching((log_id, writer))
+        return self._services.anti_entropy.is_fetching((log_id, writer))
 
     async def caught_up(self) -> None:
-        await self._peer.barrier.caught_up(self.id)
+        await self._services.barrier.caught_up(self.id)
 
     async def drain(self, priority: Priority) -> None:
-        await self._peer.network.drain(priority)
+        await self._services.sessions.network.drain(priority)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         """Run something until it ends, or the peer stops."""
-        self._peer.tasks.spawn(work)
+        self._services.tasks.spawn(work)
 
-    def require(self, log_id: bytes) -> None:
+    def require(self, role: Literal["editor", "viewer"] = "editor") -> None:
         self.replica.check_room()
-        self.membership.require("viewer" if flags_of(log_id) & OPEN else "editor", "edit")
+        self.membership.require(role, "edit")
         if not self.live:
             raise NotAllowed("This is a copy from the object's history, and cannot be edited.")
         if self.outdated:
@@ -158,10 +164,10 @@ class Binding:
 
     def _before_merged_edit(self) -> None:
         if not self._drafted:
-            self.require(self.log_id)
+            self.require()
             self._drafted = True
             if self.merged.notes_company:
-                self.merged.note_company(company_label(self._peer.sessions.members.values()))
+                self.merged.note_company(company_label(self._services.sessions.members.values()))
             self.replica.draft(self._write)
 
     def _write(self) -> None:
@@ -188,9 +194,8 @@ class Binding:
 
     def _reload(self) -> LoroDoc:
         held = self.replica.holdings.spans(self.log_id)
-        return self.replica.disk.call_now(partial(checkpoints.load, log_id=self.log_id, held=held))[
-            0
-        ]
+        load = partial(checkpoints.load, log_id=self.log_id, held=held)
+        return self.replica.disk.call_now(load)[0]
 
 
 def _as_json(details: dict[str, Any]) -> bytes:

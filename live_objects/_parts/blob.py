@@ -20,37 +20,37 @@ class Blob(SignallingPart):
     @property
     def size(self) -> int | None:
         """None until something is stored."""
-        return self._blobs.size(self._ref) if self._ref else None
+        return self._binding.blobs.size(self._ref) if self._ref else None
 
     @property
     def progress(self) -> float:
         """How much of it is on this laptop, from 0 to 1."""
-        return self._blobs.progress(self._ref) if self._ref else 0.0
+        return self._binding.blobs.progress(self._ref) if self._ref else 0.0
 
     @property
     def copies(self) -> int:
         """How many laptops are known to hold it whole."""
-        return self._blobs.copies(self._ref) if self._ref else 0
+        return self._binding.blobs.copies(self._ref) if self._ref else 0
 
     async def store(self, source: str | os.PathLike[str] | bytes) -> None:
-        self._binding.require(self._binding.log_id)
-        ref = await self._blobs.store(source)
+        self._binding.require()
+        ref = await self._binding.blobs.store(source)
         self._binding.catalog.submit(Attach(self._binding.id, ref))
-        self._merged.begin_edit()
-        self._map.insert("ref", ref)
-        self._merged.end_edit()
+        self._edit(self._map.insert, "ref", ref)
 
     async def path(self) -> Path:
         """A local file with its content, to be read only. Waits until a holder has sent it."""
-        return await self._blobs.path(self._stored())
+        return await self._binding.blobs.path(self._stored())
 
     async def read(self) -> bytes:
-        return await self._blobs.read(self._stored())
+        return await self._binding.blobs.read(self._stored())
 
     def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
         """Be told when it is replaced, and of its progress and copies."""
         replaced = super().subscribe(callback)
-        progressed = self._blobs.subscribe(lambda ref: callback() if ref == self._ref else None)
+        progressed = self._binding.blobs.subscribe(
+            lambda ref: callback() if ref == self._ref else None
+        )
 
         def unsubscribe() -> None:
             replaced()
@@ -67,10 +67,6 @@ class Blob(SignallingPart):
         if self._ref is None:
             raise NotFound("No file has been stored here yet.")
         return self._ref
-
-    def _start(self) -> None:
-        self._blobs = self._binding.blobs
-        super()._start()
 
     def _attach(self) -> None:
         self._map = self._merged.document.get_map(self._name)

@@ -31,6 +31,7 @@ class Map(MergedPart, MutableMapping[str, Any]):
     A value is replaced whole: give fields that should merge separately a key each.
     """
 
+    _subscribers: Signal[[set[str]]]
     _writes: LoroMap
     _suspects: set[str] | None
 
@@ -137,10 +138,6 @@ class Map(MergedPart, MutableMapping[str, Any]):
         self._merged.listen()
         return self._subscribers.add(callback)
 
-    def _start(self) -> None:
-        self._subscribers: Signal[[set[str]]] = Signal()
-        super()._start()
-
     def _attach(self) -> None:
         self._map: LoroMap = self._merged.document.get_map(self._name)
         self._tags: dict[str, set[str]] = {}
@@ -229,11 +226,6 @@ class List(SignallingPart, MutableSequence[Any]):
 
     def _place(self, index: int) -> int:
         return range(len(self))[operator.index(index)]
-
-    def _edit(self, operation: Callable[..., object], *args: object) -> None:
-        self._merged.begin_edit()
-        operation(*args)
-        self._merged.end_edit()
 
     def _attach(self) -> None:
         self._list = self._merged.document.get_movable_list(self._name)

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from live_objects._callbacks import Signal, Unsubscribe
+from live_objects._callbacks import Unsubscribe
 from live_objects._crdt.documents import plain
 from live_objects._errors import NotFound
 from live_objects._user_text import one_line
@@ -129,7 +129,6 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         hints = typing.get_type_hints(self._of, include_extras=True)
         fields = dataclasses.fields(typing.cast(Any, self._of))
         self._types = {field.name: hints[field.name] for field in fields if field.init}
-        self._subscribers: Signal[[]] = Signal()
         self._added_here: set[str] = set()  # whose edits would be undone before their adding
         super()._start()
         self._merged.settled.add(self._settled)

@@ -11,19 +11,11 @@ from typing import Generic, Literal, TypeVar
 from msgspec import Raw
 
 from live_objects import _limits as limits
-from live_objects._callbacks import Signal, Unsubscribe, wait_for_event
+from live_objects._callbacks import Unsubscribe, wait_for_event
 from live_objects._encoding import check_shape, decode, encode
 from live_objects._errors import LimitExceeded, Malformed
 from live_objects._roster.membership import Member
-from live_objects._storage.entries import (
-    BULKY,
-    LOG,
-    OPEN,
-    Entry,
-    EntrySpan,
-    make_log_id,
-    member_of,
-)
+from live_objects._storage.entries import BULKY, LOG, OPEN, Entry, EntrySpan, make_log_id, member_of
 from live_objects._storage.runs import Runs
 from live_objects._storage.store import Store
 from live_objects._sync.catalog import Trim
@@ -82,11 +74,11 @@ class Log(Part, Generic[T]):
     def __init__(
         self, of: type[T], *, role: Literal["editor", "viewer"] = "editor", bulky: bool = False
     ) -> None:
-        self._of = of
+        self._of, self._role = of, role
         self._flags = LOG | (OPEN if role == "viewer" else 0) | (BULKY if bulky else 0)
 
     def append(self, value: T) -> None:
-        self._binding.require(self._log_id)
+        self._binding.require(self._role)
         encoded = encode(value)
         if len(encoded) > limits.VALUE_BYTES:
             raise LimitExceeded(f"A log's value can be at most {limits.VALUE_BYTES >> 20} MB.")
@@ -120,12 +112,11 @@ class Log(Part, Generic[T]):
         """The records in each writer's last so many entries, in causal order."""
         self.commit()
         last = {span.writer: span for span in self._binding.replica.holdings.spans(self._log_id)}
-        return self._read_now(
-            [
-                EntrySpan(span.log_id, writer, max(span.first, span.last - entries + 1), span.last)
-                for writer, span in last.items()
-            ]
-        )
+        ends = [
+            EntrySpan(span.log_id, writer, max(span.first, span.last - entries + 1), span.last)
+            for writer, span in last.items()
+        ]
+        return self._read_now(ends)
 
     def cursor(self) -> Cursor:
         """All that is held now, for a later `read` to go on `after`."""
@@ -164,7 +155,7 @@ class Log(Part, Generic[T]):
         What may be younger, for all that the laptops' clocks can show, is kept.
         """
         binding = self._binding
-        binding.require(binding.log_id)
+        binding.require()
         if not self._flags & BULKY:
             raise TypeError("Only a log declared with bulky=True can be trimmed.")
         binding.replica.flush()
@@ -184,7 +175,6 @@ class Log(Part, Generic[T]):
     def _start(self) -> None:
         self._log_id = make_log_id(self._binding.id, self._flags, self._name)
         self._drafts: list[bytes] = []
-        self._subscribers: Signal[[list[Record[T]]]] = Signal()
         self._record: type[Record[T]] = Record
         if self._binding.live:
             self._binding.replica.watch(self._log_id, self._arrived)

@@ -17,10 +17,11 @@ class Part:
 
     _name: str
     _binding: Binding
+    _subscribers: Signal[...]
 
     def _bind(self, name: str, binding: Binding) -> Self:
         bound = copy.copy(self)
-        bound._name, bound._binding = name, binding
+        bound._name, bound._binding, bound._subscribers = name, binding, Signal()
         bound._start()
         return bound
 
@@ -60,6 +61,11 @@ class MergedPart(Part):
         """Take hold of the container in the current document."""
         raise NotImplementedError
 
+    def _edit(self, operation: Callable[..., object], *args: object) -> None:
+        self._merged.begin_edit()
+        operation(*args)
+        self._merged.end_edit()
+
     def _changed(self, diff: Any, own: bool) -> None:
         raise NotImplementedError
 
@@ -77,10 +83,6 @@ class SignallingPart(MergedPart):
     def subscribe(self, callback: Callable[[], object]) -> Unsubscribe:
         self._merged.listen()
         return self._subscribers.add(callback)
-
-    def _start(self) -> None:
-        self._subscribers: Signal[[]] = Signal()
-        super()._start()
 
     def _changed(self, diff: Any, own: bool) -> None:
         self._subscribers.notify()

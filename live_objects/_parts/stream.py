@@ -31,7 +31,7 @@ class Stream(Part):
 
     def send(self, payload: bytes, layer: int = 0) -> bool:
         """Sign and send. False if the network is too far behind to take it."""
-        self._binding.require(self._binding.log_id)
+        self._binding.require()
         if len(payload) > limits.PACKET_BYTES:
             raise LimitExceeded(f"A packet can be at most {limits.PACKET_BYTES >> 20} MB.")
         channel = self._channel(layer)

@@ -40,6 +40,8 @@ class Text(MergedPart):
     """
 
     _collisions: TextCollisions | None
+    _subscribers: Signal[[list[TextEdit], bool]]
+    _told_length = 0
 
     def __init__(
         self, *, styles: Mapping[str, Growth] | None = None, keep_rivals: bool = False
@@ -114,17 +116,12 @@ class Text(MergedPart):
     def mark(self, start: int, end: int, style: str, value: object = True) -> None:
         self._check(start, end)
         if start < end:
-            value = plain(value)
-            self._merged.begin_edit()
-            guarded(self._text.mark, start, end, style, value)
-            self._merged.end_edit()
+            self._edit(guarded, self._text.mark, start, end, style, plain(value))
 
     def unmark(self, start: int, end: int, style: str) -> None:
         self._check(start, end)
         if start < end:
-            self._merged.begin_edit()
-            guarded(self._text.unmark, start, end, style)
-            self._merged.end_edit()
+            self._edit(guarded, self._text.unmark, start, end, style)
 
     def spans(self, start: int = 0, end: int | None = None) -> list[Span]:
         """The text as runs of like styles."""
@@ -157,11 +154,6 @@ class Text(MergedPart):
         self._merged.listen()
         self._told_length = len(self)
         return self._subscribers.add(callback)
-
-    def _start(self) -> None:
-        self._subscribers: Signal[[list[TextEdit], bool]] = Signal()
-        self._told_length = 0
-        super()._start()
 
     def _attach(self) -> None:
         self._text = self._merged.document.get_text(self._name)

@@ -9,7 +9,7 @@ from pathlib import Path
 from live_objects._callbacks import log
 from live_objects._errors import MusterError, NotFound
 from live_objects._limits import NAME_CHARS
-from live_objects._objects.object import LiveObject
+from live_objects._objects.object import LiveObject, lack_of_plugin
 from live_objects._user_text import decode_text, one_line
 
 from .declarations import Contents, Option, Options, Reader, resolve
@@ -110,7 +110,7 @@ def write_object(
     plugins: Plugins, obj: LiveObject, format: str | None, follow: bool
 ) -> AsyncIterator[bytes]:
     if obj.missing_plugin:
-        raise NotFound(f"{obj.name} is a {obj.type}, and no plugin for that is installed here.")
+        raise NotFound(lack_of_plugin(obj))
     writers = plugins.writers(obj.type)
     for writer in writers:
         if format is None or format.lower() == writer.format:

@@ -8,14 +8,14 @@ from functools import partial
 
 from loro import LoroDoc
 
-from live_objects._callbacks import Tasks, log
+from live_objects._callbacks import Signal, Tasks, log
 from live_objects._crdt.documents import new_document
 from live_objects._errors import MusterError, NotFound
 from live_objects._objects.object import LiveObject
 from live_objects._objects.traits import Traits
 from live_objects._objects.upgrades import Upgrader
 from live_objects._parts.binding import Binding
-from live_objects._peer import LocalPeer
+from live_objects._parts.services import PartServices
 from live_objects._plugin.registry import Plugins
 from live_objects._storage.entries import Entry, make_log_id, member_of, object_of
 from live_objects._sync import checkpoints
@@ -25,35 +25,40 @@ from live_objects._user_text import checked_name
 
 class OpenObjects:
     def __init__(
-        self, peer: LocalPeer, plugins: Plugins, construct: Callable[..., LiveObject]
+        self,
+        services: PartServices,
+        borrowed: Signal[[bytes, bytes]],
+        plugins: Plugins,
+        construct: Callable[..., LiveObject],
     ) -> None:
-        """`construct` calls a type with the team, and then the arguments that it is given."""
-        self._peer, self.plugins, self._construct = peer, plugins, construct
+        """`borrowed` gives teammates' snapshots. `construct` calls a type with the team first."""
+        self._services, self._replica, self._catalog = services, services.replica, services.catalog
+        self._borrowed, self.plugins, self._construct = borrowed, plugins, construct
         self._open: dict[bytes, LiveObject] = {}
         self.tasks = Tasks()
         """Plugins' own work, which ends while the peer beneath it still runs."""
         self._names: dict[bytes, str] = {}
         self._considered: set[bytes] = set()
-        peer.anti_entropy.is_open = self._open.__contains__
-        peer.checkpoints.borrowed.add(self._take_snapshot)
-        peer.catalog.changed.add(self._catalog_changed)
+        services.anti_entropy.is_open = self._open.__contains__
+        borrowed.add(self._take_snapshot)
+        services.catalog.changed.add(self._catalog_changed)
 
     def start_watchful(self) -> None:
         """From now on, open each object whose type wants to run on every peer."""
-        self._peer.catalog.changed.add(self._open_watchful)
-        self._open_watchful([object_id for object_id, _ in self._peer.catalog.items()])
+        self._catalog.changed.add(self._open_watchful)
+        self._open_watchful([object_id for object_id, _ in self._catalog.items()])
 
     def create(self, type: str, name: str) -> LiveObject:
-        self._peer.membership.require("editor", "create objects")
+        self._replica.membership.require("editor", "create objects")
         kind = self.plugins.type(type)
         if kind is None:
             known = ", ".join(sorted(each.type for each in self.plugins.types()))
             raise NotFound(f"There is no type of object called {type!r}. Choose from: {known}.")
-        object_id = self._peer.host.random_bytes(12)
+        object_id = self._replica.host.random_bytes(12)
         self._considered.add(object_id)
         create = Create(object_id, type, checked_name(name, "an object"), kind.version)
-        with self._peer.catalog.changed.held():
-            self._peer.catalog.submit(create)
+        with self._catalog.changed.held():
+            self._catalog.submit(create)
             obj = self._start(object_id, new_document())
         obj.record("create")
         return obj
@@ -62,8 +67,8 @@ class OpenObjects:
         if object_id in self._open:
             return self._open[object_id]
         log_id, arrivals, snapshots = make_log_id(object_id), list[Entry](), list[bytes]()
-        stop_entries = self._peer.replica.watch(log_id, lambda entries, _: arrivals.extend(entries))
-        stop_snapshots = self._peer.checkpoints.borrowed.add(
+        stop_entries = self._replica.watch(log_id, lambda entries, _: arrivals.extend(entries))
+        stop_snapshots = self._borrowed.add(
             lambda of, snapshot: snapshots.append(snapshot) if of == log_id else None
         )
         try:
@@ -87,17 +92,17 @@ class OpenObjects:
                 obj.flush()
             except Exception:
                 log.exception("The %s plugin failed to flush", obj.type)
-        self._peer.replica.flush()
+        self._replica.flush()
 
     async def _load(self, object_id: bytes) -> LoroDoc:
-        replica, log_id = self._peer.replica, make_log_id(object_id)
+        replica, log_id = self._replica, make_log_id(object_id)
         load = partial(checkpoints.load, log_id=log_id, held=replica.holdings.spans(log_id))
         document, refused = await replica.disk.call(load)
         replica.refused["malformed entry"] += refused
         return document
 
     def _listing(self, object_id: bytes) -> Listing:
-        listing = self._peer.catalog.get(object_id)
+        listing = self._catalog.get(object_id)
         assert listing is not None
         return listing
 
@@ -105,7 +110,7 @@ class OpenObjects:
         listing = self._listing(object_id)
         kind = self.plugins.type(listing.type)
         version = kind.version if kind else listing.version
-        binding = Binding(self._peer, object_id, document, version, live=live)
+        binding = Binding(self._services, object_id, document, version, live=live)
         return self._construct(kind or LiveObject, binding, listing.type, self.tasks)
 
     def _start(
@@ -141,14 +146,12 @@ class OpenObjects:
         for object_id in objects:
             if (obj := self._open.get(object_id)) and obj.name != self._names[object_id]:
                 self._names[object_id], writer = obj.name, self._listing(object_id).named[0]
-                obj._binding.announce(
-                    "name", writer == self._peer.replica.writer, member_of(writer)
-                )
+                obj._binding.announce("name", writer == self._replica.writer, member_of(writer))
 
     def _open_watchful(self, objects: Sequence[bytes]) -> None:
         kinds: dict[str, type[LiveObject] | None] = {}
         for object_id in objects:
-            listing = self._peer.catalog.get(object_id)
+            listing = self._catalog.get(object_id)
             if listing is None or object_id in self._considered:
                 continue
             if listing.type not in kinds:
@@ -157,7 +160,7 @@ class OpenObjects:
             if not listing.trashed or (kind and Traits.of(kind).open_in_trash):
                 self._considered.add(object_id)
                 if kind and kind.always_open:
-                    self._peer.tasks.spawn(self._open_quietly(object_id))
+                    self._services.tasks.spawn(self._open_quietly(object_id))
 
     async def _open_quietly(self, object_id: bytes) -> None:
         with suppress(MusterError):  # it was logged

@@ -115,8 +115,6 @@ def _match(
     matches = f"FROM search JOIN indexed ON indexed.id = search.rowid WHERE {' AND '.join(tests)}"
     ranked = store.db.execute(f"SELECT object, id {matches} ORDER BY {order}", values).fetchall()
     best = islice((each for each in ranked if each[0] in listed), limits.SEARCH_HITS)
-    query, values = (
-        f"SELECT {excerpt} {matches} AND search.rowid = ?",
-        [*([] if words else pieces[:1]), *values],
-    )
+    query = f"SELECT {excerpt} {matches} AND search.rowid = ?"
+    values = values if words else [pieces[0], *values]
     return [(each, store.db.execute(query, [*values, row]).fetchone()[0]) for each, row in best]

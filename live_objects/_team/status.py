@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from live_objects._network.sessions import Peer
-from live_objects._peer import LocalPeer
+from live_objects._network.sessions import Peer, PeerSessions
+from live_objects._sync.receipts import Receipts
 from transport.interface import PeerId
 
 
@@ -92,10 +92,18 @@ class TeamStatus:
     """The ids of the objects with changes of this laptop's that the team will not get."""
 
 
-def status_of(peer: LocalPeer) -> TeamStatus:
-    network = peer.network.status()
+def status_of(
+    sessions: PeerSessions,
+    receipts: Receipts,
+    *,
+    caught_up: Mapping[PeerId, int],
+    refused: Mapping[str, int],
+    stranded: Iterable[bytes],
+    problem: str | None,
+) -> TeamStatus:
+    network = sessions.network.status()
     # A peer that has yet to say who it is has no name to show.
-    named = {each: peer.sessions.peer(each) for each in (peer.network.peer, *peer.sessions.members)}
+    named = {each: sessions.peer(each) for each in (sessions.network.peer, *sessions.members)}
 
     def known(ids: Iterable[PeerId]) -> list[Peer]:
         return [named[each] for each in ids if each in named]
@@ -110,14 +118,14 @@ def status_of(peer: LocalPeer) -> TeamStatus:
             direct=link.direct,
             lateral=link.lateral,
             requested=link.requested,
-            caught_up=peer.session_log.caught_up[other],
+            caught_up=caught_up[other],
             given_up=link.given_up,
             suspect=link.suspect,
             multicast=link.multicast,
             via=known(link.via),
         )
         for other, link in network.links.items()
-        if other in peer.sessions.members
+        if other in sessions.members
     ]
     sites = [
         Site(peers, named.get(site.bridge or b""), named.get(site.standby or b""))
@@ -129,21 +137,21 @@ def status_of(peer: LocalPeer) -> TeamStatus:
         for link in network.site_links
         if len(ends := known(link.ends)) == 2
     ]
-    refused = {**network.refused, **peer.replica.refused}
+    refused = {**network.refused, **refused}
     return TeamStatus(
-        saved=peer.receipts.saved,
-        copies=peer.receipts.copies,
-        problem=peer.problem,
+        saved=receipts.saved,
+        copies=receipts.copies,
+        problem=problem,
         interfaces=list(dict.fromkeys(network.interfaces)),
         port=network.port,
         links=links,
         refused={reason: count for reason, count in refused.items() if count},
         sent_bytes=network.sent_bytes,
         received_bytes=network.received_bytes,
-        peer=named[peer.network.peer],
+        peer=named[sessions.network.peer],
         sites=sites,
         site_links=site_links,
         relayed=network.relayed,
         mended=network.mended,
-        stranded=[object_id.hex() for object_id in peer.stranded.objects],
+        stranded=[object_id.hex() for object_id in stranded],
     )

@@ -27,6 +27,7 @@ from live_objects._objects.lookup import (
 from live_objects._objects.object import LiveObject
 from live_objects._parts.attributes import Attributes
 from live_objects._parts.binding import Binding
+from live_objects._parts.services import PartServices
 from live_objects._peer import LocalPeer
 from live_objects._plugin import files
 from live_objects._plugin.declarations import Contents, Reader, Source
@@ -61,7 +62,7 @@ class Team(Administration):
         self, peer: LocalPeer, home: Path, plugins: Plugins, settings: MutableMapping[str, Any]
     ) -> None:
         super().__init__(peer.membership, peer.invites, peer.replica, peer.timekeeper, peer.host)
-        self._peer, self._settings = peer, settings
+        self._peer, self._catalog, self._settings = peer, peer.catalog, settings
         self._live_files = live_file.LiveFiles(
             peer.membership, peer.catalog, peer.checkpoints, peer.host
         )
@@ -69,16 +70,31 @@ class Team(Administration):
         self.name = peer.membership.roster.name
         self.home = home
         """The profile's folder."""
-        self._plugins = plugins
+        self.plugins = plugins
         self.clock = Clock(peer.timekeeper)
         self.blobs = Blobs(peer.blobs)
-        self.attributes = Attributes(Binding(peer, TEAM_OBJECT, new_document(), 1, live=True))
+        services = PartServices(
+            replica=peer.replica,
+            catalog=peer.catalog,
+            timekeeper=peer.timekeeper,
+            blobs=self.blobs,
+            sessions=peer.sessions,
+            presence=peer.presence,
+            gossip=peer.gossip,
+            consensus=peer.consensus,
+            anti_entropy=peer.anti_entropy,
+            barrier=peer.barrier,
+            tasks=peer.tasks,
+        )
+        self.attributes = Attributes(Binding(services, TEAM_OBJECT, new_document(), 1, live=True))
         self.notices = Notices()
         self.addresses = peer.addresses
         self.raw_logs = RawLogs(
             peer.replica, peer.catalog, peer.timekeeper.offsets, peer.session_log
         )
-        self._objects = OpenObjects(peer, plugins, lambda kind, *given: kind(self, *given))
+        self._objects = OpenObjects(
+            services, peer.checkpoints.borrowed, plugins, lambda kind, *given: kind(self, *given)
+        )
         self._sources = Sources(
             peer.host, plugins, self._objects.tasks, partial(self._announce, "sharing")
         )
@@ -94,7 +110,7 @@ class Team(Administration):
             ("members", [peer.membership.changed, peer.invites.changed]),
             ("peers", [peer.sessions.arrived, peer.sessions.departed]),
             ("saving", [peer.receipts.changed, peer.disk.changed, peer.blobs.changed]),
-            ("saving", [peer.stranded.changed, peer.copies.changed]),
+            ("saving", [peer.copies.changed]),
         ):
             for event in events:
                 event.add(partial(self._announce, topic))  # type: ignore[attr-defined]
@@ -109,10 +125,6 @@ class Team(Administration):
     def __repr__(self) -> str:
         return f"<Team {self.name!r}>"
 
-    @property
-    def plugins(self) -> Plugins:
-        return self._plugins
-
     def subscribe(self, callback: Callable[[str], object]) -> Unsubscribe:
         """Get "objects", "members", "peers", "saving", "sharing", "unseen", "presenter" or
         "problem".
@@ -123,7 +135,7 @@ class Team(Administration):
 
     def objects(self, trashed: bool = False) -> list[ObjectInfo]:
         """Oldest first."""
-        return self._peer.catalog.infos(trashed)
+        return self._catalog.infos(trashed)
 
     @overload
     def create(self, type: str, name: str) -> Any: ...
@@ -138,15 +150,15 @@ class Team(Administration):
         With a timeout (None is for ever), waits for it to arrive, and for what teammates nearby
         have added to it.
         """
-        self._peer.replica.flush()
+        self._replica.flush()
         if timeout != 0:
-            await await_object(self._peer.catalog, self._peer.barrier, name, timeout)
-        return await self._objects.get(choose_object(self._peer.catalog, name))
+            await await_object(self._catalog, self._peer.barrier, name, timeout)
+        return await self._objects.get(choose_object(self._catalog, name))
 
     def type_of(self, id: str) -> type[LiveObject] | None:
         """An object's class, without opening it. None if no plugin here knows its type."""
-        listing = self._peer.catalog.get(find_object(self._peer.catalog, id) or b"")
-        return self._plugins.type(listing.type) if listing else None
+        listing = self._catalog.get(find_object(self._catalog, id) or b"")
+        return self.plugins.type(listing.type) if listing else None
 
     async def duplicate(
         self, obj: LiveObject, name: str | None = None, *, keep: Iterable[LiveObject | str] = ()
@@ -157,26 +169,26 @@ class Team(Administration):
         """
         name = name or f"{obj.name} copy"[: limits.NAME_CHARS]
         if isinstance(obj, Board):
-            kept = {require_object(self._peer.catalog, id_of(each)).hex() for each in keep}
+            kept = {require_object(self._catalog, id_of(each)).hex() for each in keep}
             return await copying.copy_board(obj, name, kept)
         return copying.copy_object(obj, name)
 
     def trash(self, id: LiveObject | str) -> None:
         """Hide an object for everybody. Nothing is erased, and any editor can restore it."""
         self._membership.require("editor", "delete or restore objects")
-        set_trashed(self._peer.catalog, id_of(id), True)
+        set_trashed(self._catalog, id_of(id), True)
 
     def restore(self, id: LiveObject | str) -> None:
         self._membership.require("editor", "delete or restore objects")
-        set_trashed(self._peer.catalog, id_of(id), False)
+        set_trashed(self._catalog, id_of(id), False)
 
     async def search(self, text: str) -> list[Hit]:
         """Objects whose name or text has words that start with each of these, best first."""
-        return await search(self._peer.replica, self._peer.catalog, self._objects, text)
+        return await search(self._replica, self._catalog, self._objects, text)
 
     @property
     def search_caveat(self) -> str:
-        return search_caveat(self.objects(), self._plugins)
+        return search_caveat(self.objects(), self.plugins)
 
     @property
     def unseen(self) -> dict[str, set[Member]]:
@@ -190,15 +202,15 @@ class Team(Administration):
 
     async def readers_for(self, path: Path) -> list[Reader]:
         """The readers that can take a file, the likeliest first."""
-        fitting = partial(files.fitting_readers, self._plugins.readers(), path)
-        return await self._peer.host.offload(fitting)
+        fitting = partial(files.fitting_readers, self.plugins.readers(), path)
+        return await self._host.offload(fitting)
 
     async def read_file(
         self, path: FilePath, type: str | None = None, options: Mapping[str, str] | None = None
     ) -> tuple[Reader, Contents]:
         """Read a file without making an object of it yet."""
-        read = partial(files.read_file, self._plugins.readers(), Path(path), type, options or {})
-        return await self._peer.host.offload(read)
+        read = partial(files.read_file, self.plugins.readers(), Path(path), type, options or {})
+        return await self._host.offload(read)
 
     async def add(
         self,
@@ -233,7 +245,7 @@ class Team(Administration):
         self, obj: LiveObject, format: str | None = None, follow: bool = False
     ) -> AsyncIterator[bytes]:
         """An object as a file's bytes, as `muster cat` prints it."""
-        return files.write_object(self._plugins, obj, format, follow)
+        return files.write_object(self.plugins, obj, format, follow)
 
     async def save_live(self, obj: LiveObject, path: FilePath) -> None:
         """Write a `.live` file, which reconnects to the object when a member opens it."""
@@ -248,7 +260,7 @@ class Team(Administration):
         source: Source | None = None,
     ) -> Sharing:
         """Publish a source on this laptop, such as a port or a camera, into an object."""
-        obj._binding.require(obj._binding.log_id)
+        obj._binding.require()
         publish = await self._sources.open(obj.type, spec, options, source)
         return self._sources.start(obj, spec, publish)
 
@@ -260,7 +272,7 @@ class Team(Administration):
         name = checked_name(name, "an object")
         publish = await self._sources.open(type, spec, options)
         await self.caught_up()
-        catalog = self._peer.catalog
+        catalog = self._catalog
         if find_object(catalog, name):
             obj = await self._objects.get(choose_object(catalog, name, self._membership.me.id))
         else:
@@ -299,7 +311,7 @@ class Team(Administration):
     def rename_me(self, name: str) -> None:
         if (name := checked_name(name, "a member")) != self.me.name:
             self.flush()
-            self._membership.record(Rename(name, self._peer.replica.clock + 1))
+            self._membership.record(Rename(name, self._replica.clock + 1))
 
     # Saving and the network
 
@@ -328,7 +340,15 @@ class Team(Administration):
         await self._peer.barrier.caught_up(obj._binding.id if obj else CATALOG_LOG_ID)
 
     def status(self) -> TeamStatus:
-        return status_of(self._peer)
+        peer = self._peer
+        return status_of(
+            peer.sessions,
+            peer.receipts,
+            caught_up=peer.session_log.caught_up,
+            refused=peer.replica.refused,
+            stranded=peer.stranded.objects,
+            problem=peer.problem,
+        )
 
     @property
     def left_alone(self) -> bool:
@@ -366,11 +386,11 @@ class Team(Administration):
             await self._peer.stop(hand_over=hand_over)
 
     def _apply_keep_feeds(self) -> None:
-        self._peer.anti_entropy.keep_feeds = self._peer.catalog.keep_feeds = self.keep_feeds
+        self._peer.anti_entropy.keep_feeds = self._catalog.keep_feeds = self.keep_feeds
         self._peer.multicast.follow_feeds(self.keep_feeds)
 
     def _acts_alone(self, type: str) -> bool:
-        kind = self._plugins.type(type)
+        kind = self.plugins.type(type)
         return kind is None or kind.always_open
 
     def _announce(self, topic: str, *_: object) -> None:

@@ -7,7 +7,7 @@ import copy
 import inspect
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pprint import pformat
 from random import Random
 from typing import Any, Literal, NamedTuple
@@ -162,12 +162,10 @@ async def _take(step: _Step, crew: SimulatedTeam, object_id: str) -> None:
         await (await crew.restart(step.member)).get(object_id)
     else:
         obj = await crew[step.member].get(object_id)
-        try:
+        with suppress(MusterError):
             await _awaited(step.operation(obj, Random(step.seed)))
-        except MusterError:
-            return
-        if step.seed % 2:  # otherwise the next edit is made before this one can have arrived
-            await asyncio.sleep(0.02)
+            if step.seed % 2:  # otherwise the next edit is made before this one can have arrived
+                await asyncio.sleep(0.02)
 
 
 def _frozen(reading: object, obj: LiveObject) -> object:

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import permutations
 from pathlib import Path
 from typing import Self
 
@@ -176,17 +177,12 @@ class SimulatedTeam:
         return profile
 
     def _pairs(self) -> Iterator[tuple[Team, Team]]:
-        removed = {
-            m
-            for team in self
-            for m in team.raw_logs.replica.membership.members.values()
-            if m.removed
-        }
+        rosters = (team.raw_logs.replica.membership.members for team in self)
+        removed = {member for roster in rosters for member in roster.values() if member.removed}
         inside = {index: team for index, team in self._teams.items() if team.me not in removed}
-        for one in inside:
-            for other in inside:
-                if one != other and all((one in side) == (other in side) for side in self._sides):
-                    yield inside[one], inside[other]
+        for one, other in permutations(inside, 2):
+            if all((one in side) == (other in side) for side in self._sides):
+                yield inside[one], inside[other]
 
     @staticmethod
     def _level(one: Team, other: Team) -> bool:
