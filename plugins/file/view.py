@@ -4,10 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QResizeEvent
-from PySide6.QtWidgets import (
-    QProgressBar,
-    QWidget,
-)
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from live_objects import Tile, wording
 from plugins.file.model import File

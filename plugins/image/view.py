@@ -3,13 +3,7 @@
 import asyncio
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
-from PySide6.QtGui import (
-    QGuiApplication,
-    QImage,
-    QMouseEvent,
-    QPainter,
-    QPaintEvent,
-)
+from PySide6.QtGui import QGuiApplication, QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from live_objects import Change, MusterError, Tile
@@ -78,14 +72,11 @@ class ImageView(QWidget):
             if self.picture is None:
                 self._paint_message(painter, room)
                 return
-            target = QRect()
-            target.setSize(
-                self.picture.size().scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
-            )
+            size = self.picture.size().scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
+            target = QRect(room.topLeft(), size)
             target.moveCenter(room.center())
-            painter.drawImage(
-                target, self._fitted(self.picture, painter.deviceTransform().mapRect(target).size())
-            )
+            pixels = painter.deviceTransform().mapRect(target).size()
+            painter.drawImage(target, self._fitted(self.picture, pixels))
 
     def _fitted(self, picture: QImage, pixels: QSize) -> QImage:
         """A copy near the size on screen: painting shrinks only by sampling, which shimmers."""

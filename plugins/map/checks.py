@@ -8,7 +8,6 @@ from plugins.map import limits, shapes
 from plugins.map.coordinates import parse_place
 from plugins.map.features import COLOURS, FEWEST_POINTS, Feature, Kind, checked_point, read_colour
 from plugins.map.geodesy import Point
-from plugins.map.markup import TEXT_LIMITS
 
 Place = str | Point | tuple[float, ...]
 
@@ -41,10 +40,10 @@ def packed(feature: Feature) -> bytes:
 
 def details(given: Mapping[str, str]) -> dict[str, str]:
     for field, value in given.items():
-        if field not in TEXT_LIMITS:
-            raise MusterError(f"A feature has no “{field}”, only {', '.join(TEXT_LIMITS)}.")
-        if len(value) > TEXT_LIMITS[field]:
-            raise LimitExceeded(f"Its {field} can hold {TEXT_LIMITS[field]:,} characters at most.")
+        if field not in limits.TEXTS:
+            raise MusterError(f"A feature has no “{field}”, only {', '.join(limits.TEXTS)}.")
+        if len(value) > (most := limits.TEXTS[field]):
+            raise LimitExceeded(f"Its {field} can hold {most:,} characters at most.")
         if field == "colour" and value and not read_colour(value):
             raise MusterError(f"“{value}” is not a colour. Use #rrggbb or {', '.join(COLOURS)}.")
     return {field: read_colour(v) if field == "colour" else v for field, v in given.items()}

@@ -26,11 +26,7 @@ COLOURS = {
     "magenta": "#b02fc4",
     "black": "#212529",
 }
-DEFAULT_COLOURS: dict[Kind, str] = {
-    "marker": COLOURS["red"],
-    "line": COLOURS["blue"],
-    "area": COLOURS["orange"],
-}
+_DEFAULT_COLOURS: dict[Kind, str] = {"marker": "red", "line": "blue", "area": "orange"}
 # The years 1 to 9999: what a date can be written as.
 _TIMES = (-62_135_596_800, 253_402_300_799)
 
@@ -84,6 +80,10 @@ class Feature:
         """What a search looks through."""
         rivals = (rival.value for rival in self.rivals if isinstance(rival.value, str))
         return " ".join((self.name, self.notes, self.folder, *rivals))
+
+    @property
+    def shown_colour(self) -> str:
+        return self.colour or COLOURS[_DEFAULT_COLOURS[self.kind]]
 
     @property
     def point_count(self) -> int:

@@ -26,13 +26,6 @@ from plugins.map.features import Feature, Rival, read_colour
 
 _PIECE_BYTES = 2**19
 _MOST_PIECES = limits.FEATURE_POINTS * 40 // _PIECE_BYTES + 1
-TEXT_LIMITS = {
-    "name": limits.NAME_CHARACTERS,
-    "notes": limits.NOTES_CHARACTERS,
-    "colour": limits.NAME_CHARACTERS,
-    "symbol": limits.NAME_CHARACTERS,
-    "folder": limits.NAME_CHARACTERS,
-}
 
 
 class Markup:
@@ -55,7 +48,7 @@ class Markup:
         records = {}
         for feature, packed in features:
             stored = self._stored(packed)
-            record = {field: getattr(feature, field) for field in TEXT_LIMITS}
+            record = {field: getattr(feature, field) for field in limits.TEXTS}
             if feature.properties:
                 record["properties"] = json.dumps(feature.properties, ensure_ascii=False)
             record |= {"shape": stored, "origin": feature.fingerprint}
@@ -103,7 +96,7 @@ class Markup:
             if known is None or known[0] != stored:
                 known = self._geometry[uid] = stored, shapes.unpack(self._packed(stored))
             if shape := known[1]:
-                for field in (field for field in TEXT_LIMITS if field in edits):
+                for field in (field for field in limits.TEXTS if field in edits):
                     texts = self._text_rivals(uid, field)[: limits.RIVALS]
                     rivals += (Rival(field, text) for text in texts)
                 self.features[uid] = _detailed(uid, shape, imported | edits, rivals)
@@ -139,12 +132,12 @@ class Markup:
         }
 
     def _text_rivals(self, uid: str, field: str) -> list[str]:
-        if field not in TEXT_LIMITS:
+        if field not in limits.TEXTS:
             return []
         edits = self._edits.get(uid, {})
         found = [text for key, text in edits.items() if key.startswith(f"rival/{field}/")]
         found += self._details.rivals(f"{uid}/{field}")
-        texts = {t[: TEXT_LIMITS[field]] for t in found if t and isinstance(t, str)}
+        texts = {t[: limits.TEXTS[field]] for t in found if t and isinstance(t, str)}
         # Of what somebody typed bit by bit, the whole is enough.
         ordered = sorted(text for text in texts if text != edits.get(field))
         return [text for text, then in pairwise([*ordered, ""]) if not then.startswith(text)]
@@ -189,23 +182,16 @@ def _mark(text: str) -> str:
 
 
 def _detailed(uid: str, shape: Feature, fields: dict[str, object], rivals: list[Rival]) -> Feature:
-    def text(field: str, limit: int = limits.NAME_CHARACTERS) -> str:
+    def text(field: str, limit: int) -> str:
         value = fields.get(field)
         return value[:limit] if isinstance(value, str) else ""
 
     refs = sorted(key[6:] for key, shown in fields.items() if key.startswith("photo/") and shown)
-    return replace(
-        shape,
-        id=uid,
-        name=text("name"),
-        notes=text("notes", limits.NOTES_CHARACTERS),
-        colour=read_colour(text("colour")),
-        symbol=text("symbol"),
-        folder=text("folder"),
-        photos=tuple(refs[: limits.FEATURE_PHOTOS]),
-        properties=_properties(text("properties", limits.PROPERTIES_BYTES)),
-        rivals=tuple(rivals),
-    )
+    details: dict[str, Any] = {field: text(field, limit) for field, limit in limits.TEXTS.items()}
+    details["colour"] = read_colour(details["colour"])
+    details["photos"] = tuple(refs[: limits.FEATURE_PHOTOS])
+    details["properties"] = _properties(text("properties", limits.PROPERTIES_BYTES))
+    return replace(shape, id=uid, rivals=tuple(rivals), **details)
 
 
 def _properties(text: str) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -71,7 +71,7 @@ class SharedMap(
     def opened(self) -> None:
         self._markup = markup = Markup(self.imports, self.shapes, self.pieces, self.details)
         self._changed: Signal[[set[str]]] = Signal()
-        self._imported: Signal[[Sequence[Feature]]] = Signal()
+        self.merged: Signal[[Sequence[Feature]]] = Signal()  # each file that this process adds
         self.trackers = Trackers(self)
 
         def tell(uids: set[str]) -> None:
@@ -87,25 +87,14 @@ class SharedMap(
 
     async def start_afresh(self, original: Self) -> None:
         # A range ring is drawn around something that happened, and gives its place away.
-        areas = [
-            feature
+        bare = [
+            _bare(feature)
             for feature in original.features.values()
             if feature.kind == "area" and rings.radius_m(feature) is None
         ]
         for part in (self.imports, self.shapes, self.pieces, self.details):
             for key in list(part):
                 del part[key]
-        bare = [
-            Feature(
-                "area",
-                tuple(tuple(Point(*point[:2]) for point in ring) for ring in area.parts),
-                area.holes,
-                area.id,  # which a rule may name
-                area.name,
-                colour=area.colour,
-            )
-            for area in areas
-        ]
         self._markup.write_imports((area, checks.packed(area)) for area in bare)
 
     def search_text(self) -> str:
@@ -142,10 +131,6 @@ class SharedMap(
     def watch(self, callback: Callable[[set[str]], None]) -> Unsubscribe:
         """Calls back with the ids of features added, changed or removed."""
         return self._changed.add(callback)
-
-    def watch_imports(self, callback: Callable[[Sequence[Feature]], None]) -> Unsubscribe:
-        """Calls back with the features of each file that this process adds."""
-        return self._imported.add(callback)
 
     def add_marker(self, place: Place, name: str = "", **details: str) -> Feature:
         point = checks.point(place)
@@ -190,9 +175,8 @@ class SharedMap(
             elif use and value is None:
                 self._markup.remove(current.id)
             else:
-                self._markup.write_shape(
-                    current.id, checks.packed(value if use and value else current)
-                )
+                shape = value if use and value else current
+                self._markup.write_shape(current.id, checks.packed(shape))
         self._log("settle", current, fields=[rival.field])
         self._changed.notify({current.id})  # a part tells of no write that leaves a value as it was
 
@@ -263,19 +247,16 @@ class SharedMap(
                     if fate in ("added", "updated"):
                         new.append((feature, shape))
                 self._markup.write_imports(new)
-                for feature, _ in turn:
-                    for ref in refs.get(feature.id, ()):
-                        if (
-                            feature.id in self.features
-                            and f"{feature.id}/photo/{ref}" not in self.details
-                        ):
-                            self._attach_photo(feature.id, ref)
+                for uid in (feature.id for feature, _ in turn if feature.id in self.features):
+                    for ref in refs.get(uid, ()):
+                        if f"{uid}/photo/{ref}" not in self.details:
+                            self._attach_photo(uid, ref)
                 if len(turn) == _FEATURES_A_TURN:
                     await asyncio.sleep(0)
         merged = MergeCounts(**fates)
         if merged.added or merged.updated:
             self.record("import features", amount=merged.added + merged.updated)
-        self._imported.notify(features)
+        self.merged.notify(features)
         return merged
 
     @property
@@ -283,11 +264,9 @@ class SharedMap(
         """In the order of drawing: the most detailed last."""
         found = []
         for ref in sorted(self.layers)[: limits.BASE_MAPS]:
-            try:
+            with suppress(msgspec.ValidationError):
                 base = msgspec.convert(self.layers[ref], BaseMap)
-            except msgspec.ValidationError:
-                continue
-            found.append(msgspec.structs.replace(base, ref=ref))
+                found.append(msgspec.structs.replace(base, ref=ref))
         return sorted(found, key=lambda base: base.max_zoom)
 
     async def add_base_map(self, path: Path | str, surveyed: BaseMap | None = None) -> BaseMap:
@@ -354,6 +333,12 @@ class SharedMap(
 
     def _log(self, verb: str, feature: Feature, **more: Any) -> None:
         self.record(f"{verb} {feature.kind}", feature=feature.id, name=feature.name[:80], **more)
+
+
+def _bare(area: Feature) -> Feature:
+    """Its outline, name and colour, and its id, which a rule may name."""
+    parts = tuple(tuple(Point(*point[:2]) for point in ring) for ring in area.parts)
+    return Feature("area", parts, area.holes, area.id, area.name, colour=area.colour)
 
 
 def _area(feature: Feature) -> Area:

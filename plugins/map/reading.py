@@ -87,9 +87,8 @@ def read_base_map(path: Path, options: Mapping[str, str]) -> Contents:
         await map.add_base_map(path, found)
 
     zooms = f"zoom {found.min_zoom} to {found.max_zoom}"
-    return Contents(
-        fill, [f"Base map “{found.name}”: {wording.count(found.tiles, 'tile')}, {zooms}"]
-    )
+    tiles = wording.count(found.tiles, "tile")
+    return Contents(fill, [f"Base map “{found.name}”: {tiles}, {zooms}"])
 
 
 @contextmanager

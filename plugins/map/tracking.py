@@ -2,19 +2,10 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import suppress
 
-from live_objects import (
-    LiveObject,
-    MusterError,
-    NotFound,
-    Provenance,
-    Signal,
-    Track,
-    Unsubscribe,
-    Wire,
-)
+from live_objects import LiveObject, MusterError, NotFound, Provenance, Signal, Track, Wire
 from plugins.map import limits
 from plugins.map.features import Feature, checked_point
 from plugins.map.geodesy import Point
@@ -29,14 +20,11 @@ class Trackers:
         self._map = map
         self._trackers: dict[Wire, dict[Sender | None, Tracker]] = {}
         self._wires: list[Wire] = []
-        self._changed: Signal[[]] = Signal()
+        self.changed: Signal[[]] = Signal()
         self.crowded: set[Wire] = set()  # feeds of which only the latest senders are shown
 
     def __iter__(self) -> Iterator[Tracker]:
         return iter([each for wire in self._wires for each in self._trackers[wire].values()])
-
-    def subscribe(self, callback: Callable[[], None]) -> Unsubscribe:
-        return self._changed.add(callback)
 
     async def trails(self) -> list[Feature]:
         names = {info.id: info.name for info in self._map.team.objects()}
@@ -49,15 +37,9 @@ class Trackers:
                 raise MusterError(f"{whole} {error}") from None
             for sender, name in self._names(names[wire.source], trails).items():
                 about = {"member_id": sender[0], "device": sender[1]}
-                lines.append(
-                    Feature(
-                        "line",
-                        tuple(map(tuple, trails[sender])),
-                        id=trail_id(wire, sender),
-                        name=name,
-                        properties={key: value for key, value in about.items() if value},
-                    )
-                )
+                known = {key: value for key, value in about.items() if value}
+                parts, uid = tuple(map(tuple, trails[sender])), trail_id(wire, sender)
+                lines.append(Feature("line", parts, id=uid, name=name, properties=known))
         return lines
 
     async def run(self) -> None:
@@ -87,7 +69,7 @@ class Trackers:
                 async for points, source in self._fixes(wire, follow=True):
                     tracker = trackers.get(source.sender) or self._add(wire, source.sender)
                     tracker.extend(points, source)
-                    self._changed.notify()
+                    self.changed.notify()
             await asyncio.Event().wait()  # its trackers are shown for as long as the wire is there
         finally:
             del self._trackers[wire]
@@ -114,7 +96,7 @@ class Trackers:
         for sender, tracker in self._trackers.get(wire, {}).items():
             if sender in newest:
                 tracker.newest = newest[sender]
-        self._changed.notify()
+        self.changed.notify()
 
     async def _history(self, wire: Wire) -> dict[Sender, list[list[Point]]]:
         """Every fix that the feed holds, in each sender's segments."""
@@ -152,7 +134,7 @@ class Trackers:
                 names = self._names(feed, [sender for sender in trackers if sender])
                 for sender, tracker in trackers.items():
                     tracker.name = names[sender] if sender else feed
-        self._changed.notify()
+        self.changed.notify()
 
     def _names(self, feed: str, senders: Collection[Sender]) -> dict[Sender, str]:
         """What tells each from the others comes first, since labels are cut short."""

@@ -27,13 +27,12 @@ def write_gpx(map: SharedMap, follow: bool) -> AsyncIterator[bytes]:
 
 async def _write(map: SharedMap, follow: bool, format: _Format) -> AsyncIterator[bytes]:
     changed = asyncio.Event()
-    stops = [map.subscribe(lambda _: changed.set()), map.trackers.subscribe(changed.set)]
+    stops = [map.subscribe(lambda _: changed.set()), map.trackers.changed.add(changed.set)]
     try:
         while True:
             changed.clear()
-            chunks = format(
-                [*(_with_rivals(each) for each in map.features.values()), *await map.trails()]
-            )
+            features = [*map.features.values(), *await map.trails()]
+            chunks = format([_with_rivals(feature) for feature in features])
             yield (await map.offload("".join, chunks)).encode(errors="replace")
             if not follow:
                 return

@@ -3,8 +3,8 @@
 import html
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import zip_longest
-from typing import Any
 from xml.etree.ElementTree import Element
 
 from plugins.map import limits
@@ -35,19 +35,16 @@ def read(
         for _ in sources[len(photos) :]:
             result.leave_out("picture", "not in the file, or not fit to be a photo")
         shared = styles.get(text_of(placemark, "styleurl").rpartition("#")[2], {})
-        _read_placemark(
-            placemark,
-            result,
-            shared | _colours(placemark),
-            {
-                "id": placemark.get("id"),
-                "name": text_of(placemark, "name"),
-                "notes": _plain(head),
-                "folder": folder,
-                "properties": _extended_data(placemark),
-                "photos": photos,
-            },
+        add = partial(
+            result.add,
+            id=placemark.get("id"),
+            name=text_of(placemark, "name"),
+            notes=_plain(head),
+            folder=folder,
+            properties=_extended_data(placemark),
+            photos=photos,
         )
+        _read_placemark(placemark, result, shared | _colours(placemark), add)
 
 
 def _placemarks(
@@ -65,7 +62,7 @@ def _placemarks(
 
 
 def _read_placemark(
-    placemark: Element, result: ImportResult, colours: dict[str, str], details: dict[str, Any]
+    placemark: Element, result: ImportResult, colours: dict[str, str], add: Callable[..., None]
 ) -> None:
     when = text_of(placemark, "timestamp/when")
     markers = [p for shape in placemark.iter("point") for p in _points(shape, result, when) if p]
@@ -82,11 +79,11 @@ def _read_placemark(
                 rings.append(_points(ring, result))
     if rings:
         colour = colours.get("linestyle") or colours.get("polystyle")
-        result.add("area", rings, holes=holes, colour=colour, **details)
+        add("area", rings, holes=holes, colour=colour)
     if lines:
-        result.add("line", lines, colour=colours.get("linestyle"), **details)
+        add("line", lines, colour=colours.get("linestyle"))
     for marker in markers:
-        result.add("marker", [[marker]], colour=colours.get("iconstyle"), **details)
+        add("marker", [[marker]], colour=colours.get("iconstyle"))
     if not (markers or lines or rings):
         result.leave_out("placemark", "with no geometry")
 

@@ -98,13 +98,10 @@ class ImportResult:
         *,
         holes: Iterable[int] = (),
         id: object = None,
-        name: str = "",
-        notes: str = "",
         colour: object = "",
-        symbol: str = "",
-        folder: str = "",
         properties: Mapping[str, Any] | None = None,
         photos: Sequence[bytes] = (),
+        **texts: str,
     ) -> None:
         kept: list[tuple[Point, ...]] = []
         inner, kept_holes, outer_kept = set(holes), set(), False
@@ -124,17 +121,9 @@ class ImportResult:
         if not kept:
             self.leave_out(f"empty {'track' if kind == 'line' else kind}")
             return
-        feature = Feature(
-            kind,
-            tuple(kept),
-            frozenset(kept_holes),
-            name=self._text(name, limits.NAME_CHARACTERS),
-            notes=self._text(notes, limits.NOTES_CHARACTERS),
-            colour=read_colour(colour),
-            symbol=self._text(symbol, limits.NAME_CHARACTERS),
-            folder=self._text(folder, limits.NAME_CHARACTERS),
-            properties=self._properties(properties or {}),
-        )
+        details: dict[str, Any] = {key: self._text(texts[key], limits.TEXTS[key]) for key in texts}
+        details |= {"colour": read_colour(colour), "properties": self._properties(properties or {})}
+        feature = Feature(kind, tuple(kept), frozenset(kept_holes), **details)
         if feature.point_count > limits.FEATURE_POINTS:
             raise LimitExceeded(
                 f"“{feature.name or kind}” has more than {limits.FEATURE_POINTS:,} points. "

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from plugins.map import limits
 from plugins.map.view.canvas import MapCanvas
-from plugins.map.view.card import FloatingCard
 from plugins.map.view.menus import add_files, fill_style_menu
 from plugins.map.view.state import MapViewState
 from plugins.map.view.tools import Select
@@ -71,6 +70,16 @@ class StatusLine(QWidget):
         if hidden := canvas.scenery.hidden_count():
             notes.insert(0, f"{hidden:,} hidden from you")
         return canvas.tool.hint() or " · ".join(filter(None, dict.fromkeys(notes)))
+
+
+class FloatingCard(QFrame):
+    """Floats over the canvas, and keeps the pointer from reaching through."""
+
+    def __init__(self, canvas: MapCanvas) -> None:
+        super().__init__(canvas)
+        self.setObjectName("card")
+        self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
+        self.setCursor(Qt.CursorShape.ArrowCursor)
 
 
 class ZoomCard(FloatingCard):

@@ -5,15 +5,16 @@ import math
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 from PySide6.QtCore import QRect, QRectF
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QImage
 
 from live_objects import MusterError, Team
 from plugins.map import limits
 from plugins.map.formats.mbtiles import BaseMap, TileFile
 from plugins.map.view.camera import Bounds, Camera, project
+from plugins.map.view.ink import MapPainter
 from ui import kit
 
 _Key = tuple[int, int, int]  # zoom, column, row from the north
@@ -21,6 +22,7 @@ _CACHE_BYTES = 64 * 2**20
 _CACHE_TILES = 4096  # counting those known to be missing
 _TILES_A_FRAME = 600
 _TILES_A_READ = 8
+_TILE_PIXELS = limits.TILE_SIDE_PIXELS**2
 _MOST_STRETCH = 2.5  # levels of zoom past the finest tiles
 
 
@@ -54,8 +56,7 @@ class BaseLayer:
                 self._changed()
                 await self._wake.wait()
                 keys = list(self._wanted)[:_TILES_A_READ]
-                images = await loop.run_in_executor(worker, self._read, file, keys)
-                self._keep(dict(zip(keys, images, strict=True)))
+                self._keep(await loop.run_in_executor(worker, self._read, file, keys))
                 if not self._wanted:
                     self._wake.clear()
         except MusterError as error:
@@ -65,8 +66,9 @@ class BaseLayer:
             worker.submit(closer.close)
             worker.shutdown(wait=False)
 
-    def paint(self, painter: QPainter, camera: Camera, density: float) -> bool:
+    def paint(self, painter: MapPainter) -> bool:
         """Whether it has the middle of the view in full detail, so that no grid is needed."""
+        camera, density = painter.camera, painter.ink.density
         self._wanted.clear()
         self._frame.clear()
         self.drawn = False
@@ -93,7 +95,7 @@ class BaseLayer:
                     for edge in (column - left, column + 1 - left, row - top, row + 1 - top)
                 )
                 target = QRectF(x, y, right - x, bottom - y)
-                drawn = self._paint_tile(painter, (zoom, column % count, row), target, camera.rect)
+                drawn = self._paint_tile(painter, (zoom, column % count, row), target)
                 self.drawn |= drawn
                 detailed |= drawn and target.contains(camera.rect.center())
         painter.setOpacity(1)
@@ -119,7 +121,7 @@ class BaseLayer:
         columns = [span(left, across, west + turn, east + turn) for turn in (-count, 0, count)]
         return columns, span(top, down, max(0, north), min(count, south))
 
-    def _paint_tile(self, painter: QPainter, key: _Key, target: QRectF, view: QRectF) -> bool:
+    def _paint_tile(self, painter: MapPainter, key: _Key, target: QRectF) -> bool:
         zoom, column, row = key
         loading = False
         # A much coarser tile is quick to get, and covers the view while zooming out.
@@ -139,22 +141,18 @@ class BaseLayer:
                 span = 2**up
                 width, height = target.width(), target.height()
                 x, y = target.x() - column % span * width, target.y() - row % span * height
-                _paint_part(
-                    painter, image, QRectF(x, y, width * span, height * span), target & view
-                )
+                whole = QRectF(x, y, width * span, height * span)
+                _paint_part(painter, image, whole, target & painter.camera.rect)
                 return True
         return False
 
-    def _read(self, file: TileFile, keys: list[_Key]) -> list[QImage | None]:
-        images: list[QImage | None] = []
+    def _read(self, file: TileFile, keys: list[_Key]) -> dict[_Key, QImage | None]:
+        images: dict[_Key, QImage | None] = dict.fromkeys(keys)
         for zoom, column, row in keys:
             data = file.tile(zoom, column, row if self.base.rows_from_north else 2**zoom - 1 - row)
-            try:
-                images.append(
-                    kit.decode_image(data, 512, limits.TILE_SIDE_PIXELS**2) if data else None
-                )
-            except MusterError:
-                images.append(None)
+            if data:
+                with suppress(MusterError):  # a damaged tile counts as missing
+                    images[zoom, column, row] = kit.decode_image(data, 512, _TILE_PIXELS)
         return images
 
     def _keep(self, images: dict[_Key, QImage | None]) -> None:
@@ -171,7 +169,7 @@ class BaseLayer:
                 self._bytes -= image.sizeInBytes()
 
 
-def _paint_part(painter: QPainter, image: QImage, whole: QRectF, part: QRectF) -> None:
+def _paint_part(painter: MapPainter, image: QImage, whole: QRectF, part: QRectF) -> None:
     """Draws `part` of an image that lies over `whole`, which may be millions of pixels wide."""
     if part.isEmpty():
         return
@@ -181,16 +179,13 @@ def _paint_part(painter: QPainter, image: QImage, whole: QRectF, part: QRectF) -
         return
     x, y = int((part.x() - whole.x()) / across), int((part.y() - whole.y()) / down)
     if across > 512:
-        painter.fillRect(
-            part, image.pixelColor(min(x, image.width() - 1), min(y, image.height() - 1))
-        )
+        colour = image.pixelColor(min(x, image.width() - 1), min(y, image.height() - 1))
+        painter.fillRect(part, colour)
         return
     size = int(part.width() / across) + 4, int(part.height() / down) + 4
     source = QRect(x - 1, y - 1, *size) & image.rect()
     corner = whole.x() + source.x() * across, whole.y() + source.y() * down
-    painter.save()
+    target = QRectF(*corner, source.width() * across, source.height() * down)
     painter.setClipRect(part)
-    painter.drawImage(
-        QRectF(*corner, source.width() * across, source.height() * down), image, source
-    )
-    painter.restore()
+    painter.drawImage(target, image, source)
+    painter.setClipping(False)

@@ -3,23 +3,14 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import (
-    QImage,
-    QKeyEvent,
-    QMouseEvent,
-    QNativeGestureEvent,
-    QPainter,
-    QPaintEvent,
-    QResizeEvent,
-    QWheelEvent,
-)
+from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QNativeGestureEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from plugins.map.features import Feature
 from plugins.map.geodesy import Point
 from plugins.map.tracker import Tracker
 from plugins.map.view.camera import Bounds, Camera
-from plugins.map.view.ink import Ink, pen
+from plugins.map.view.ink import Ink, MapPainter, pen
 from plugins.map.view.scenery import Scenery
 from plugins.map.view.state import MapViewState
 from plugins.map.view.tools import DrawArea, DrawLine, Measure, Select, Tool
@@ -35,6 +26,7 @@ _PANS = {
 }
 _ZOOMS = {_Key.Key_Plus: 1, _Key.Key_Equal: 1, _Key.Key_Minus: -1}
 _ERASERS = (_Key.Key_Delete, _Key.Key_Backspace)
+_COMMAND_KEYS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 _CLOSE_ZOOM = 13.0
 
 
@@ -57,7 +49,7 @@ class MapCanvas(QWidget):
         self._unframed = True
         self._approaching = False
         self._remembered: dict[str, object] = {}
-        self._ink: Ink | None = None
+        self._ink = Ink(self)
         self._pressed: QPointF | None = None
         self._dragging = self._tool_drags = False
         self._zooming = kit.Debounce(state.tile, 0.12, self.update)
@@ -146,10 +138,8 @@ class MapCanvas(QWidget):
 
     def tracker_at(self, spot: QPointF) -> Tracker | None:
         for tracker in self.scenery.trackers:
-            if (
-                tracker.position
-                and (self.camera.spot(tracker.position) - spot).manhattanLength() < 14
-            ):
+            place = tracker.position
+            if place and (self.camera.spot(place) - spot).manhattanLength() < 14:
                 return tracker
         return None
 
@@ -157,8 +147,8 @@ class MapCanvas(QWidget):
         """The view without its cards, fine enough to print."""
         image = QImage(self.size() * 3, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(3)
-        with QPainter(image) as painter:
-            self.scenery.paint(painter, self.camera, Ink(self.palette(), self.font(), 3))
+        with MapPainter(image, self.camera, Ink(self, 3)) as painter:
+            self.scenery.paint(painter)
         return image
 
     def _framed(self) -> Camera:
@@ -193,29 +183,29 @@ class MapCanvas(QWidget):
         self.update()
         self.changed.emit()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def paintEvent(self, event: QEvent) -> None:
         self._aim()
-        with QPainter(self) as painter:
+        with MapPainter(self, self.camera, self._ink) as painter:
             # On a zoomed board there are more or fewer pixels than the widget's size says.
             density = min(4.0, max(0.25, round(painter.deviceTransform().m11(), 2)))
-            if self._ink is None or self._ink.density != density:
-                self._ink = Ink(self.palette(), self.font(), density)
-            self.scenery.paint(painter, self.camera, self._ink, self._zooming.pending)
-            self.tool.paint(painter, self.camera, self._ink)
+            if self._ink.density != density:
+                self._ink = painter.ink = Ink(self, density)
+            self.scenery.paint(painter, self._zooming.pending)
+            self.tool.paint(painter)
             if self.pin:
-                _paint_pin(painter, self._ink, self.camera.spot(self.pin))
+                _paint_pin(painter, self.camera.spot(self.pin))
             for y in (0, self.height() - 1):
                 painter.fillRect(0, y, self.width(), 1, self.palette().mid())
         if (description := self.scenery.describe()) != self.accessibleDescription():
             self.setAccessibleDescription(description)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
+    def resizeEvent(self, event: QEvent) -> None:
         self.camera, self._unframed = self.camera.sized(self.width(), self.height()), True
         self.resized.emit()
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange):
-            self._ink = None
+            self._ink = Ink(self)
         elif event.type() == QEvent.Type.Leave:
             self.pointer = None
             self.changed.emit()
@@ -298,9 +288,7 @@ class MapCanvas(QWidget):
         self._touch()
 
     def _takes(self, event: QKeyEvent) -> bool:
-        if event.modifiers() & (
-            Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
-        ):
+        if event.modifiers() & _COMMAND_KEYS:
             return False
         if event.key() == _Key.Key_Escape:
             return bool(self.pin or self._state.feature or not isinstance(self.tool, Select))
@@ -316,10 +304,8 @@ class MapCanvas(QWidget):
         self.changed.emit()
 
 
-def _paint_pin(painter: QPainter, ink: Ink, spot: QPointF) -> None:
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    for colour, width in ((ink.paper, 5), (ink.accent, 2)):
-        painter.setPen(pen(colour, width))
-        painter.drawEllipse(spot, 8, 8)
+def _paint_pin(painter: MapPainter, spot: QPointF) -> None:
+    for colour, width in ((painter.ink.paper, 5), (painter.ink.accent, 2)):
+        painter.circle(spot, 8, pen(colour, width), None)
         for step in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
             painter.drawLine(spot + step * 4, spot + step * 13)

@@ -4,13 +4,13 @@ Its ticks hide things from this viewer only.
 """
 
 from collections import defaultdict
-from functools import partial
+from functools import cache, partial
 
 from PySide6.QtCore import QPoint, QSize, Qt
-from PySide6.QtGui import QColor, QIcon
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from plugins.map.features import DEFAULT_COLOURS, Feature
+from plugins.map.features import Feature
 from plugins.map.view.canvas import MapCanvas
 from plugins.map.view.ink import SYMBOLS, Ink, symbol_of
 from plugins.map.view.state import MapViewState
@@ -23,21 +23,17 @@ _MEASURED_POINTS = 50_000  # in one listing; the rest show their size when selec
 
 def matching(state: MapViewState, text: str) -> list[Feature]:
     words = text.casefold().split()
-    return [
-        feature
-        for feature in state.map.features.values()
-        if all(w in feature.words.casefold() for w in words)
-    ]
+    features = state.map.features.values()
+    return [each for each in features if all(word in each.words.casefold() for word in words)]
 
 
 class ContentsList(QTreeWidget):
     def __init__(self, state: MapViewState, canvas: MapCanvas) -> None:
-        super().__init__()
+        super().__init__(columnCount=2)
         self._state = state
         self._canvas = canvas
         self._opened: dict[str, bool] = {}
         self._tracker_rows: dict[str, QTreeWidgetItem] = {}
-        self.setColumnCount(2)
         self.setHeaderHidden(True)
         self.setIndentation(14)
         self.setUniformRowHeights(True)
@@ -58,19 +54,17 @@ class ContentsList(QTreeWidget):
 
     def rebuild(self, search: str) -> None:
         state, scrolled = self._state, self.verticalScrollBar().value()
-        ink = Ink(self.palette(), self.font(), 1)
+        ink = Ink(self)
         folders: defaultdict[str, list[QTreeWidgetItem]] = defaultdict(list)
-        icons: dict[tuple[str, str], QIcon] = {}
+        icon = cache(lambda name, colour: kit.icon(name, ink.legible(colour).name()))
         features, measured = matching(state, search), 0
         for feature in sorted(features, key=lambda f: (not f.name, f.name.casefold(), f.id)):
-            look = _icon_name(feature), feature.colour or DEFAULT_COLOURS[feature.kind]
+            look = _icon_name(feature), feature.shown_colour
             look = ("ph.warning-fill", ink.warning.name()) if feature.rivals else look
-            if look not in icons:
-                icons[look] = kit.icon(look[0], ink.legible(look[1]).name())
             measured += feature.point_count * (20 if feature.kind == "area" else 1)
             size = state.size_text(feature) if measured < _MEASURED_POINTS else ""
             name = feature.name or feature.kind.capitalize()
-            folders[feature.folder].append(self._row(feature.id, name, size, icons[look]))
+            folders[feature.folder].append(self._row(feature.id, name, size, icon(*look)))
         self._tracker_rows = {
             tracker.id: self._row(tracker.id, tracker.name, "", QIcon())
             for tracker in state.map.trackers
@@ -115,7 +109,7 @@ class ContentsList(QTreeWidget):
         row.setSizeHint(0, QSize(0, 24))
         row.setCheckState(0, _tick(uid not in self._state.hidden))
         row.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        row.setForeground(1, QColor(self.palette().placeholderText().color()))
+        row.setForeground(1, self.palette().placeholderText())
         return row
 
     def _add_folder(self, name: str, rows: list[QTreeWidgetItem], found: bool, few: bool) -> None:
@@ -163,13 +157,12 @@ class ContentsList(QTreeWidget):
 
     def _remove(self, ids: set[str]) -> None:
         model = self._state.map
-        with self._state.reporting():
-            model.remove(*(ids & model.features.keys()))
-            for base in model.base_maps:
-                if base.ref in ids:
-                    model.remove_base_map(base)
-            for wire in {tracker.wire for tracker in model.trackers if tracker.id in ids}:
-                model.unwire(wire)
+        model.remove(*(ids & model.features.keys()))
+        for base in model.base_maps:
+            if base.ref in ids:
+                model.remove_base_map(base)
+        for wire in {tracker.wire for tracker in model.trackers if tracker.id in ids}:
+            model.unwire(wire)
 
 
 def _tick(shown: bool) -> Qt.CheckState:

@@ -12,10 +12,8 @@ from ui import kit
 
 
 async def save_picture(tile: Tile, name: str, suffix: str, content: Callable[[], bytes]) -> None:
-    suggested = f"{safe_file_name(name)}.{suffix}"
-    if path := await kit.ask_save(
-        tile.window(), "Save picture", suggested, f"Picture (*.{suffix})"
-    ):
+    suggested, kinds = f"{safe_file_name(name)}.{suffix}", f"Picture (*.{suffix})"
+    if path := await kit.ask_save(tile.window(), "Save picture", suggested, kinds):
         try:
             path.write_bytes(content())
         except OSError as error:

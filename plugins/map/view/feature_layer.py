@@ -2,41 +2,46 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPen
+from PySide6.QtGui import QPen
 
 from plugins.map import rings
-from plugins.map.features import DEFAULT_COLOURS, Feature
+from plugins.map.features import Feature
 from plugins.map.geodesy import Point
 from plugins.map.view.camera import Bounds, Camera, Floats, project
-from plugins.map.view.ink import Ink, faded, mix, pen, stroke, symbol_of
-from plugins.map.view.labels import Room, Shape, Territory
-from plugins.map.view.outline import Outline, filled, runs_in_sight
+from plugins.map.view.ink import MapPainter, faded, mix, pen, symbol_of
+from plugins.map.view.labels import Room, Shape, Territory, box_size
+from plugins.map.view.outline import Outline, distance_px, filled, runs_in_sight
 from plugins.map.view.state import MapViewState
 
 REACH_PX = 8
-_LINE_PX = 2.2
 _LABEL_TRIES = 400  # a frame; beyond this the view is too crowded for labels to help
 _LEAST_LABELLED_PX = 48
 _CROWD = 2000
+_Marker = tuple[Feature, float, float]  # with its x and y in pixels
 
 
 class FeatureLayer:
     def __init__(self, state: MapViewState) -> None:
-        self._state, self._map = state, state.map
+        self._state = state
         self.labelled: dict[str, tuple[str, Point]] = {}  # each shape's label, and where it is
         self._outlines: dict[str, tuple[object, Outline]] = {}
-        self._shown: list[Feature] = []
-        self._boxes: Floats = np.empty((0, 4))
-        self._hidden: set[str] = set()
-        self._stale = True
 
-    def refresh(self, hidden: set[str]) -> None:
-        self._hidden = hidden
-        self._stale = True
+    def refresh(self) -> None:
+        vars(self).pop("shown", None)
+
+    @cached_property
+    def shown(self) -> tuple[list[Feature], Floats]:
+        """The features that are not hidden, areas first, and a row of bounds for each."""
+        features, hidden = self._state.map.features, self._state.hidden
+        self._outlines = {uid: known for uid, known in self._outlines.items() if uid in features}
+        shown = [feature for uid, feature in features.items() if uid not in hidden]
+        shown.sort(key=lambda feature: (feature.kind, feature.id))
+        return shown, np.array(self.bounds(shown)).reshape(-1, 4)
 
     def outline(self, feature: Feature) -> Outline:
         known = self._outlines.get(feature.id)
@@ -52,7 +57,8 @@ class FeatureLayer:
             for f in features
         ]
 
-    def paint(self, painter: QPainter, camera: Camera, ink: Ink, margin_px: int) -> None:
+    def paint(self, painter: MapPainter, margin_px: int) -> None:
+        camera, ink = painter.camera, painter.ink
         selected, shapes, markers = self._state.feature, [], []
         spots = set()
         in_sight = self._in_sight(camera, (0, 0, camera.width, camera.height), 12)
@@ -73,46 +79,51 @@ class FeatureLayer:
                 shapes.append(Shape(feature, box, paths, rings.radius_m(feature) is not None))
         for feature, _, paths, _ in sorted(shapes, key=lambda shape: shape[0] is selected):
             if feature is selected:
-                painter.setPen(pen(mix(ink.accent, ink.ground, 0.55), 8))
-                for pixels in paths:
-                    stroke(painter, pixels, camera)
-            paint_shape(painter, camera, ink, feature, paths)
+                painter.stroke(paths, pen(mix(ink.accent, ink.ground, 0.55), 8))
+            painter.shape(feature, paths)
         room = Room(camera)
         markers.sort(key=lambda marker: marker[0] is not selected)
-        _paint_markers(painter, ink, room, markers, selected)
+        self._paint_markers(painter, room, markers)
         for feature, _ in in_sight:
             if feature.rivals:
-                self._paint_rivals(painter, camera, ink, feature)
+                _paint_rivals(painter, feature)
         self.labelled = {}
         if self._state.is_on("labels"):
-            _label_markers(painter, ink, room, markers, selected)
-            self._label_shapes(painter, camera, ink, room, shapes, margin_px)
+            self._label_markers(painter, room, markers)
+            self._label_shapes(painter, room, shapes, margin_px)
 
-    def _paint_rivals(self, painter: QPainter, camera: Camera, ink: Ink, feature: Feature) -> None:
-        """An amber ring or edge on what collided, and dashes for any other shape that it got."""
-        dashed = QPen(ink.warning, 2, Qt.PenStyle.DotLine)
-        others = [rival.value for rival in feature.rivals if isinstance(rival.value, Feature)]
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        for shape in (feature, *others):
-            if shape.kind == "marker":
-                painter.setPen(pen(ink.warning, 2.5) if shape is feature else dashed)
-                if camera.rect.contains(spot := camera.spot(shape.position)):
-                    painter.drawEllipse(spot, 11, 11)
+    def _paint_markers(self, painter: MapPainter, room: Room, markers: list[_Marker]) -> None:
+        """Where symbols would pile up, all but the first shrink to points."""
+        selected, accent, symbols = self._state.feature, painter.ink.accent, []
+        for feature, x, y in markers:
+            has_room = symbol_of(feature) != "point" and room.take(x - 6, y - 6, 12, 12)
+            if has_room or feature is selected:
+                symbols.append((feature, x, y))
             else:
-                painter.setPen(pen(faded(ink.warning, 0.4), 8) if shape is feature else dashed)
-                for pixels in Outline.of(shape).drawn(camera):
-                    stroke(painter, pixels, camera)
+                painter.marker(feature, x, y, "point")
+        for _, x, y in markers:
+            room.take(x - 3, y - 3, 6, 6)
+        for feature, x, y in reversed(symbols):
+            if feature is selected:
+                painter.circle(QPointF(round(x), round(y)), 13, pen(accent, 2), faded(accent, 0.2))
+            painter.marker(feature, x, y)
+
+    def _label_markers(self, painter: MapPainter, room: Room, markers: list[_Marker]) -> None:
+        selected, ink = self._state.feature, painter.ink
+        for feature, x, y in [marker for marker in markers if marker[0].name][:_LABEL_TRIES]:
+            width, height = ink.label_size(feature.name)
+            gap = 15 if feature is selected else 8 if symbol_of(feature) == "point" else 12
+            # The room asked for starts a cell away, clear of the marker's own.
+            for left, clear in ((x + gap, x + 12), (x - gap - width, x - 12 - width)):
+                if room.take(clear, y - height / 2, width, height):
+                    painter.place(ink.label(feature.name), left, y - height / 2)
+                    break
 
     def _label_shapes(
-        self,
-        painter: QPainter,
-        camera: Camera,
-        ink: Ink,
-        room: Room,
-        shapes: list[Shape],
-        margin_px: int,
+        self, painter: MapPainter, room: Room, shapes: list[Shape], margin_px: int
     ) -> None:
         """An area's name goes inside it. A ring's, or one with no room of its own, on its line."""
+        camera, ink = painter.camera, painter.ink
         named = [
             (index, text)
             for index, (feature, (left, top, right, bottom), _, is_ring) in enumerate(shapes)
@@ -134,11 +145,10 @@ class FeatureLayer:
             for (x, y), on_line in places:
                 if room.take(x - width / 2, y - height / 2, width, height):
                     if on_line:
-                        painter.setPen(pen(ink.colour(feature), 1))
-                        painter.setBrush(ink.ground)
+                        painter.use(pen(ink.colour(feature), 1), ink.ground)
                         box = QRectF(x - width / 2 - 3, y - height / 2, width + 6, height)
                         painter.drawRoundedRect(box, 5, 5)
-                    ink.place(painter, ink.label(text), x - width / 2, y - height / 2)
+                    painter.place(ink.label(text), x - width / 2, y - height / 2)
                     self.labelled[feature.id] = text, camera.place_at(QPointF(x, y))
                     break
 
@@ -149,12 +159,12 @@ class FeatureLayer:
         for feature, box in self._in_sight(camera, (x, y, x, y), REACH_PX + 3):
             if feature.kind == "marker":
                 hits.append((0, math.hypot(box[0] - x, box[1] - y), feature))
-            elif (distance := self.outline(feature).distance_px(camera, spot)) <= REACH_PX:
+                continue
+            paths = self.outline(feature).drawn(camera)
+            if (distance := min(distance_px(path, spot) for path in paths)) <= REACH_PX:
                 hits.append((1, distance, feature))
-            elif feature.kind == "area" and filled(self.outline(feature).drawn(camera)).contains(
-                spot
-            ):
-                hits.append((2, (box[2] - box[0]) * (box[3] - box[1]), feature))
+            elif feature.kind == "area" and filled(paths).contains(spot):
+                hits.append((2, box_size(box), feature))
         return min(hits, key=lambda hit: hit[:2])[2] if hits else None
 
     def snap(self, camera: Camera, spot: QPointF, ignored: str | None = None) -> Point:
@@ -164,9 +174,8 @@ class FeatureLayer:
         for feature, _ in self._in_sight(camera, (x, y, x, y), REACH_PX):
             if feature.id == ignored:
                 continue
-            for part, pixels in zip(
-                feature.parts, self.outline(feature).exact(camera), strict=True
-            ):
+            paths = self.outline(feature).exact(camera)
+            for part, pixels in zip(feature.parts, paths, strict=True):
                 distances = np.hypot(*(pixels[: len(part)] - (x, y)).T)
                 nearest = int(distances.argmin())
                 if distances[nearest] < least:
@@ -177,86 +186,28 @@ class FeatureLayer:
         self, camera: Camera, box: Bounds, margin: float
     ) -> list[tuple[Feature, list[float]]]:
         """The features that touch a box of pixels, each with its own box, areas first."""
-        if self._stale:
-            features = self._map.features
-            self._outlines = {
-                uid: known for uid, known in self._outlines.items() if uid in features
-            }
-            shown = (feature for uid, feature in features.items() if uid not in self._hidden)
-            self._shown = sorted(shown, key=lambda feature: (feature.kind, feature.id))
-            self._boxes = np.array(self.bounds(self._shown)).reshape(-1, 4)
-            self._stale = False
-        middle = (self._boxes[:, 0] + self._boxes[:, 2]) / 2
-        low, high = (camera.pixels(c, middle) for c in (self._boxes[:, :2], self._boxes[:, 2:]))
+        shown, bounds = self.shown
+        middle = (bounds[:, 0] + bounds[:, 2]) / 2
+        low, high = (camera.pixels(c, middle) for c in (bounds[:, :2], bounds[:, 2:]))
         touching = ((high + margin >= box[:2]) & (low - margin <= box[2:])).all(axis=1)
         boxes = np.hstack((low, high))[touching].tolist()
-        return list(zip((self._shown[i] for i in np.flatnonzero(touching)), boxes, strict=True))
+        return list(zip((shown[i] for i in np.flatnonzero(touching)), boxes, strict=True))
 
 
-def paint_marker(
-    painter: QPainter, ink: Ink, feature: Feature, x: float, y: float, symbol: str = ""
-) -> None:
-    sprite = ink.marker(feature.colour or DEFAULT_COLOURS["marker"], symbol or symbol_of(feature))
-    ink.place(painter, sprite, x - 12, y - 12)
-
-
-def paint_shape(
-    painter: QPainter, camera: Camera, ink: Ink, feature: Feature, paths: list[Floats]
-) -> None:
-    colour = ink.colour(feature)
-    if feature.kind == "area":
-        # The stroke covers the edge, and filling is far quicker without smoothing.
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.fillPath(filled(paths), faded(colour, 0.14))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(pen(colour, _LINE_PX))
-    for pixels in paths:
-        stroke(painter, pixels, camera)
-
-
-def _paint_markers(
-    painter: QPainter,
-    ink: Ink,
-    room: Room,
-    markers: list[tuple[Feature, float, float]],
-    selected: Feature | None,
-) -> None:
-    """Where symbols would pile up, all but the first shrink to points."""
-    symbols = []
-    for feature, x, y in markers:
-        has_room = symbol_of(feature) != "point" and room.take(x - 6, y - 6, 12, 12)
-        if has_room or feature is selected:
-            symbols.append((feature, x, y))
-        else:
-            paint_marker(painter, ink, feature, x, y, "point")
-    for _, x, y in markers:
-        room.take(x - 3, y - 3, 6, 6)
-    for feature, x, y in reversed(symbols):
-        if feature is selected:
-            painter.setPen(pen(ink.accent, 2))
-            painter.setBrush(faded(ink.accent, 0.2))
-            painter.drawEllipse(QPointF(round(x), round(y)), 13, 13)
-        paint_marker(painter, ink, feature, x, y)
-
-
-def _label_markers(
-    painter: QPainter,
-    ink: Ink,
-    room: Room,
-    markers: list[tuple[Feature, float, float]],
-    selected: Feature | None,
-) -> None:
-    for feature, x, y in [marker for marker in markers if marker[0].name][:_LABEL_TRIES]:
-        width, height = ink.label_size(feature.name)
-        gap = 15 if feature is selected else 8 if symbol_of(feature) == "point" else 12
-        # The room asked for starts a cell away, clear of the marker's own.
-        for left, clear in ((x + gap, x + 12), (x - gap - width, x - 12 - width)):
-            if room.take(clear, y - height / 2, width, height):
-                ink.place(painter, ink.label(feature.name), left, y - height / 2)
-                break
+def _paint_rivals(painter: MapPainter, feature: Feature) -> None:
+    """An amber ring or edge on what collided, and dashes for any other shape that it got."""
+    camera, amber = painter.camera, painter.ink.warning
+    dashed = QPen(amber, 2, Qt.PenStyle.DotLine)
+    others = [rival.value for rival in feature.rivals if isinstance(rival.value, Feature)]
+    for shape in (feature, *others):
+        if shape.kind != "marker":
+            edge = pen(faded(amber, 0.4), 8) if shape is feature else dashed
+            painter.stroke(Outline.of(shape).drawn(camera), edge)
+        elif camera.rect.contains(spot := camera.spot(shape.position)):
+            painter.circle(spot, 11, pen(amber, 2.5) if shape is feature else dashed, None)
 
 
 def _middles(paths: list[Floats], camera: Camera) -> Iterator[tuple[float, float]]:
-    for run in (run for path in paths for run in runs_in_sight(path, camera)):
+    for run in runs_in_sight(paths, camera):
         x, y = (run[len(run) // 2] + run[(len(run) - 1) // 2]) / 2
         yield x, y

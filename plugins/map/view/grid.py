@@ -6,13 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QPainter
 
 from plugins.map.coordinates import Utm, from_utm, to_utm
 from plugins.map.geodesy import Point, wrap_longitude
 from plugins.map.units import FOOT_M, MILE_M
 from plugins.map.view.camera import Camera, Floats, project_path
-from plugins.map.view.ink import Ink, faded, pen
+from plugins.map.view.ink import MapPainter, faded, pen
 from plugins.map.view.outline import polygon
 
 _SPACING_PX = 90
@@ -21,29 +20,29 @@ _SEXAGESIMAL_STEPS = [s / 3600 for s in _SECONDS] + [m / 60 for m in _SECONDS]
 GridLine = tuple[str, bool, Floats]  # its label, whether it runs north, and its pixels
 
 
-def paint_grid(painter: QPainter, camera: Camera, ink: Ink, style: str) -> list[GridLine]:
+def paint_grid(painter: MapPainter, style: str) -> list[GridLine]:
+    camera = painter.camera
     lines = list(_utm_lines(camera, style) if style in ("utm", "mgrs") else ())
     lines = lines or list(_degree_lines(camera, style))
-    painter.setPen(pen(faded(ink.text, 0.13), 0))
+    painter.setPen(pen(faded(painter.ink.text, 0.13), 0))
     for _, _, pixels in lines:
         painter.drawPolyline(polygon(pixels))
     return lines
 
 
-def label_grid(
-    painter: QPainter, camera: Camera, ink: Ink, lines: list[GridLine], shift: QPointF
-) -> None:
+def label_grid(painter: MapPainter, lines: list[GridLine], shift: QPointF) -> None:
     """Along the top and the left, clear of each other and of the zoom buttons."""
     left, top = shift.x(), shift.y()
     for text, northward, pixels in lines:
         if northward:
             if (x := left + float(np.interp(-top, pixels[:, 1], pixels[:, 0]))) > 8:
-                ink.place(painter, ink.label(text, True), x + 2, 2)
-        elif 36 < (y := top + float(np.interp(-left, *pixels.T))) < camera.height - 132:
-            ink.place(painter, ink.label(text, True), 2, y - 16)
+                painter.place(painter.ink.label(text, True), x + 2, 2)
+        elif 36 < (y := top + float(np.interp(-left, *pixels.T))) < painter.camera.height - 132:
+            painter.place(painter.ink.label(text, True), 2, y - 16)
 
 
-def paint_scale(painter: QPainter, camera: Camera, ink: Ink, imperial: bool) -> None:
+def paint_scale(painter: MapPainter, imperial: bool) -> None:
+    camera, ink = painter.camera, painter.ink
     least_m = 50 * camera.metres_per_pixel
     small, large = (("ft", FOOT_M), ("mi", MILE_M)) if imperial else (("m", 1), ("km", 1000))
     unit, unit_m = small if least_m <= large[1] * 0.35 else large
@@ -53,7 +52,7 @@ def paint_scale(painter: QPainter, camera: Camera, ink: Ink, imperial: bool) -> 
     for colour, width in ((ink.ground, 3.5), (ink.text, 1.3)):
         painter.setPen(pen(colour, width))
         painter.drawPolyline(corners)
-    ink.place(painter, ink.label(f"{count:,g} {unit}"), bar.left() + 2, bar.top() - 13)
+    painter.place(ink.label(f"{count:,g} {unit}"), bar.left() + 2, bar.top() - 13)
 
 
 def _round_up(value: float) -> float:

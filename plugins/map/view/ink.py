@@ -1,24 +1,26 @@
-"""How things look on the map: colours for the theme, strokes, and cached symbols and labels."""
+"""How things look on the map: colours for the theme, cached sprites, and their painter."""
 
 import math
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Self
 
 from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
     QFontMetricsF,
+    QImage,
     QPainter,
     QPainterPath,
-    QPalette,
     QPen,
     QPixmap,
 )
+from PySide6.QtWidgets import QWidget
 
-from plugins.map.features import DEFAULT_COLOURS, Feature
+from plugins.map.features import Feature
 from plugins.map.view.camera import Camera, Floats
-from plugins.map.view.outline import polygon, runs_in_sight
+from plugins.map.view.outline import filled, polygon, runs_in_sight
 from ui import kit
 
 # Each symbol's label, icon, and the words by which other programs' symbols are matched to it.
@@ -37,6 +39,7 @@ SYMBOLS = {
     "photo": ("Photo", "ph.camera-fill", ("photo", "camera")),
 }
 _LABEL_PX = 170
+_LINE_PX = 2.2
 
 
 @lru_cache(maxsize=1024)
@@ -69,24 +72,15 @@ def pen(colour: QColor, width: float) -> QPen:
     return QPen(colour, width, Qt.PenStyle.SolidLine, round_ends, Qt.PenJoinStyle.BevelJoin)
 
 
-def stroke(painter: QPainter, pixels: Floats, camera: Camera) -> None:
-    for run in runs_in_sight(pixels, camera):
-        if len(run) == 1 or (len(run) == 2 and (run[0] == run[1]).all()):
-            painter.drawPoint(QPointF(*run[0]))
-        # Qt's cost grows faster than a path's length, so long ones go in pieces.
-        for start in range(0, len(run) - 1, 64):
-            painter.drawPolyline(polygon(run[start : start + 65]))
-
-
 def _brightness(colour: QColor) -> float:
     return 0.3 * colour.redF() + 0.59 * colour.greenF() + 0.11 * colour.blueF()
 
 
 class Ink:
-    """For one palette, font and density of pixels."""
+    """For a widget's present palette and font, and one density of pixels."""
 
-    def __init__(self, palette: QPalette, font: QFont, density: float) -> None:
-        self.density = density
+    def __init__(self, widget: QWidget, density: float = 1) -> None:
+        self.density, palette = density, widget.palette()
         self.paper = palette.base().color()
         self.ground = palette.alternateBase().color()
         self.text = palette.text().color()
@@ -94,7 +88,7 @@ class Ink:
         self.accent = palette.highlight().color()
         self.dark = _brightness(self.paper) < 0.5
         self.warning = QColor(kit.colours["warning"])
-        self.font = QFont(font)
+        self.font = QFont(widget.font())
         self.font.setPixelSize(11)
         self.bold = QFont(self.font)
         self.bold.setWeight(QFont.Weight.DemiBold)
@@ -104,25 +98,10 @@ class Ink:
         self.label = lru_cache(maxsize=1024)(self._label)
 
     def colour(self, feature: Feature) -> QColor:
-        return self.legible(feature.colour or DEFAULT_COLOURS[feature.kind])
-
-    def place(self, painter: QPainter, sprite: QPixmap, left: float, top: float) -> None:
-        """On whole pixels, which keeps it sharp."""
-        density = self.density
-        corner = QPointF(round(left * density) / density, round(top * density) / density)
-        painter.drawPixmap(corner, sprite)
+        return self.legible(feature.shown_colour)
 
     def pill_size(self, text: str) -> QSizeF:
         return QSizeF(QFontMetricsF(self.bold).horizontalAdvance(text) + 16, 20)
-
-    def pill(self, painter: QPainter, corner: QPointF, text: str, fill: QColor) -> None:
-        box = QRectF(corner, self.pill_size(text))
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(fill)
-        painter.drawRoundedRect(box, 10, 10)
-        painter.setPen(_on(fill))
-        painter.setFont(self.bold)
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
     def _legible(self, name: str) -> QColor:
         """The colour, unless it would vanish into the ground, as black does in the dark."""
@@ -177,6 +156,60 @@ class Ink:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             draw(painter)
         return sprite
+
+
+class MapPainter(QPainter):
+    """Paints what a camera sees, in one ink."""
+
+    def __init__(self, device: QWidget | QImage, camera: Camera, ink: Ink) -> None:
+        super().__init__(device)
+        self.camera, self.ink = camera, ink
+
+    def __enter__(self) -> Self:
+        return self
+
+    def place(self, sprite: QPixmap, left: float, top: float) -> None:
+        """On whole pixels, which keeps it sharp."""
+        density = self.ink.density
+        corner = QPointF(round(left * density) / density, round(top * density) / density)
+        self.drawPixmap(corner, sprite)
+
+    def use(self, edge: QPen | None, fill: QColor | None) -> None:
+        self.setPen(Qt.PenStyle.NoPen if edge is None else edge)
+        self.setBrush(Qt.BrushStyle.NoBrush if fill is None else fill)
+
+    def circle(self, spot: QPointF, radius: float, edge: QPen | None, fill: QColor | None) -> None:
+        self.use(edge, fill)
+        self.drawEllipse(spot, radius, radius)
+
+    def stroke(self, paths: list[Floats], line: QPen) -> None:
+        self.setPen(line)
+        for run in runs_in_sight(paths, self.camera):
+            if len(run) == 1 or (len(run) == 2 and (run[0] == run[1]).all()):
+                self.drawPoint(QPointF(*run[0]))
+            # Qt's cost grows faster than a path's length, so long ones go in pieces.
+            for start in range(0, len(run) - 1, 64):
+                self.drawPolyline(polygon(run[start : start + 65]))
+
+    def shape(self, feature: Feature, paths: list[Floats]) -> None:
+        colour = self.ink.colour(feature)
+        if feature.kind == "area":
+            # The stroke covers the edge, and filling is far quicker without smoothing.
+            self.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            self.fillPath(filled(paths), faded(colour, 0.14))
+            self.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.stroke(paths, pen(colour, _LINE_PX))
+
+    def marker(self, feature: Feature, x: float, y: float, symbol: str = "") -> None:
+        sprite = self.ink.marker(feature.shown_colour, symbol or symbol_of(feature))
+        self.place(sprite, x - 12, y - 12)
+
+    def pill(self, box: QRectF, text: str, fill: QColor) -> None:
+        self.use(None, fill)
+        self.drawRoundedRect(box, 10, 10)
+        self.setPen(_on(fill))
+        self.setFont(self.ink.bold)
+        self.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
 
 def _on(fill: QColor) -> QColor:

@@ -4,24 +4,16 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QIcon, QPainter, QPixmap
-from PySide6.QtWidgets import (
-    QLineEdit,
-    QMenu,
-    QPlainTextEdit,
-    QScrollArea,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit, QToolButton, QWidget
 
 from live_objects import wording
 from plugins.map import limits, rings
 from plugins.map.coordinates import parse_place
-from plugins.map.features import COLOURS, DEFAULT_COLOURS, Feature
+from plugins.map.features import COLOURS, Feature
 from plugins.map.units import height_text, length_text
 from plugins.map.view.canvas import MapCanvas
 from plugins.map.view.dialogs import ask_for_rings
-from plugins.map.view.ink import SYMBOLS, Ink, known_symbol, pen
+from plugins.map.view.ink import SYMBOLS, Ink, known_symbol
 from plugins.map.view.photo_drop import drop_photos
 from plugins.map.view.photos import Photos
 from plugins.map.view.profile import ElevationProfile
@@ -74,12 +66,6 @@ class Inspector(QWidget):
         swatches = kit.row(*self._swatches.values(), gap=2)
         body.setLayout(column := kit.column(*facts, self.notes, swatches, self.folder, kit.STRETCH))
         column.setContentsMargins(kit.S, 0, kit.S, kit.XS)
-        self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setFrameShape(QScrollArea.Shape.NoFrame)
-        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._scroll.setWidget(body)
-        for see_through in (body, self._scroll.viewport()):
-            see_through.setAutoFillBackground(False)
 
         close = kit.tool("ph.x", "Close", lambda: self._state.select(None))
         head = kit.row(self.name, close, gap=2)
@@ -88,15 +74,13 @@ class Inspector(QWidget):
         photos, remove = self._editing
         foot = kit.row(zoom, self._symbol, self._rings, photos, kit.STRETCH, remove, gap=2)
         foot.setContentsMargins(4, 0, 4, 4)
-        self.setLayout(layout := kit.column(head, self._scroll, foot, gap=0))
-        layout.setContentsMargins(1, 0, 1, 0)
+        self.setLayout(kit.column(head, kit.scrolled(body), foot, gap=0))
 
     def height_for(self, width: int) -> int:
         """Tall enough that nothing scrolls."""
         bars = self.name.sizeHint().height() + self._symbol.sizeHint().height() + 24
-        return (
-            max(self._body.heightForWidth(width - 2), self._body.minimumSizeHint().height()) + bars
-        )
+        body = self._body
+        return max(body.heightForWidth(width - 2), body.minimumSizeHint().height()) + bars
 
     def refresh(self) -> None:
         feature = self._state.feature
@@ -132,7 +116,10 @@ class Inspector(QWidget):
             button.setVisible(marker and writable)
         for editor in (*self._editing, *self._swatches.values()):
             editor.setVisible(writable)
-        self._paint_swatches(feature)
+        ink = Ink(self)
+        for name, button in self._swatches.items():
+            icon = "check-circle" if COLOURS[name] == feature.shown_colour else "circle"
+            button.setIcon(kit.icon(f"ph.{icon}-fill", ink.legible(COLOURS[name]).name()))
 
     def commit(self) -> None:
         """Saves what has been typed. Notes that are too long stay in their field."""
@@ -205,34 +192,17 @@ class Inspector(QWidget):
         button.setFixedSize(26, 26)
         return button
 
-    def _paint_swatches(self, feature: Feature) -> None:
-        ink = Ink(self.palette(), self.font(), 2)
-        for name, button in self._swatches.items():
-            picture = QPixmap(40, 40)
-            picture.fill(Qt.GlobalColor.transparent)
-            with QPainter(picture) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                if COLOURS[name] == (feature.colour or DEFAULT_COLOURS[feature.kind]):
-                    painter.setPen(pen(ink.text, 3))
-                    painter.drawEllipse(2, 2, 36, 36)
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(ink.legible(COLOURS[name]))
-                painter.drawEllipse(6, 6, 28, 28)
-            button.setIcon(QIcon(picture))
-
     def _edit(self, **details: str) -> None:
         if self._shown and self._shown.id in self._state.map.features:
-            with self._state.reporting():
-                self._state.map.edit(self._shown, **details)
+            self._state.map.edit(self._shown, **details)
 
     def _move(self) -> None:
         if self._shown and self.place.isModified():
-            with self._state.reporting():
-                place = parse_place(self.place.text(), self._shown.position)
-                self.place.setModified(False)
-                self._state.map.move(self._shown, place)
-                self.refresh()
-                self._canvas.go_to(place)
+            place = parse_place(self.place.text(), self._shown.position)
+            self.place.setModified(False)
+            self._state.map.move(self._shown, place)
+            self.refresh()
+            self._canvas.go_to(place)
 
     def _zoom(self) -> None:
         self._canvas.frame_features([self._shown] if self._shown else [])
@@ -240,8 +210,7 @@ class Inspector(QWidget):
     def _remove(self) -> None:
         self.commit()
         if self._shown:
-            with self._state.reporting():
-                self._state.map.remove(self._shown)
+            self._state.map.remove(self._shown)
             self._canvas.setFocus()
 
     def _add_rings(self) -> None:

@@ -58,14 +58,13 @@ class Territory:
         lines = [
             (number, polygon(run))
             for number, shape in numbered
-            for path in shape.paths
-            for run in runs_in_sight(path, camera)
+            for run in runs_in_sight(shape.paths, camera)
         ]
         # Where the first and the last to be drawn are the same, no other line passes.
         self._first, self._last = self._drawn(lines[::-1]), self._drawn(lines)
         areas = [
             (number, filled(shape.paths))
-            for number, shape in sorted(numbered, key=lambda pair: -_size(pair[1].box))
+            for number, shape in sorted(numbered, key=lambda pair: -box_size(pair[1].box))
             if shape.feature.kind == "area" and not shape.is_ring
         ]
         self._smallest = self._drawn(areas, fill=True)
@@ -84,9 +83,8 @@ class Territory:
         for across, strict in ((width, True), (min(width, _CORE_PX), False)):
             for row, column in cells:
                 window = _window(row, column, across, height)
-                if (self._smallest[window] == number).all() and not (
-                    strict and self._last[window].any()
-                ):
+                crossed = strict and self._last[window].any()
+                if not crossed and (self._smallest[window] == number).all():
                     yield _spot(row, column)
 
     def along(self, index: int, width: float, height: float) -> Iterator[tuple[float, float]]:
@@ -137,7 +135,7 @@ class Territory:
         return np.frombuffer(image.constBits(), np.uint32).reshape(rows, columns) & 0xFFFFFF
 
 
-def _size(box: list[float]) -> float:
+def box_size(box: list[float]) -> float:
     return (box[2] - box[0]) * (box[3] - box[1])
 
 
@@ -147,6 +145,5 @@ def _spot(row: int, column: int) -> tuple[float, float]:
 
 def _window(row: int, column: int, width: float, height: float) -> tuple[slice, slice]:
     down, across = round(height / 2 / _CELL_PX), round(width / 2 / _CELL_PX)
-    return slice(max(0, row - down), row + down + 1), slice(
-        max(0, column - across), column + across + 1
-    )
+    top, left = max(0, row - down), max(0, column - across)
+    return slice(top, row + down + 1), slice(left, column + across + 1)

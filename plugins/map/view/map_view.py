@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, QPointF, QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
+from PySide6.QtGui import QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from live_objects import Change, MusterError, Tile
@@ -75,12 +75,12 @@ class MapView(QWidget):
 
         tile.hold(self.panel.inspector.put_away)
         tile.hold(map.watch(self._markup_changed))
-        tile.hold(map.watch_imports(canvas.frame_features))
+        tile.hold(map.merged.add(canvas.frame_features))
         tile.hold(map.subscribe(self._part_changed))
-        tile.hold(map.trackers.subscribe(self._trackers_changed))
+        tile.hold(map.trackers.changed.add(self._trackers_changed))
         tile.hold(map.team.subscribe(lambda t: state.changed.emit() if t == "members" else None))
         tile.hold(map.team.blobs.subscribe(self._outdate_bars))
-        tile.every(1, self._show_ages)
+        tile.every(1, lambda: self._trackers_changed() if self._wired else None)  # they age
         tile.on_visible(lambda _: self._wake())
         self._wake()
         self._recall()
@@ -143,11 +143,6 @@ class MapView(QWidget):
             self.panel.contents.show_ages()
         self.canvas.content_changed()
 
-    def _show_ages(self) -> None:
-        if self._wired:
-            self.panel.contents.show_ages()
-            self.canvas.content_changed()
-
     def _refresh_bars(self) -> None:
         model, canvas = self._map, self.canvas
         for tool, button in self.tools.items():
@@ -185,9 +180,8 @@ class MapView(QWidget):
         self.state.remember("search", text)
         self.canvas.set_pin(None)
         text = text.strip()
-        by_name = bool(text) and (
-            not any(map(str.isdigit, text)) or bool(matching(self.state, text))
-        )
+        digits = any(map(str.isdigit, text))
+        by_name = bool(text and (not digits or matching(self.state, text)))
         if by_name:
             self.state.select(None)
         self.panel.list(by_name or self.list_button.isChecked(), text if by_name else "")
@@ -224,10 +218,9 @@ class MapView(QWidget):
 
     def _mark_typed_place(self) -> None:
         if self._typed:
-            with self.state.reporting():
-                marker = self._map.add_marker(self._typed)
-                self.search.clear()
-                self._name_new(marker)
+            marker = self._map.add_marker(self._typed)
+            self.search.clear()
+            self._name_new(marker)
 
     def _name_new(self, feature: Feature) -> None:
         self.state.select(feature)
@@ -240,15 +233,14 @@ class MapView(QWidget):
             fill = partial(fill_place_menu, self.state, self.canvas, QPointF(spot))
             kit.pop_menu(self._tile.window(), fill)
 
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        self.dragMoveEvent(event)
-
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
         paths = _paths(event)
         if self.window().graphicsProxyWidget():  # the board finds a place for any other file
             paths = [path for path in paths if path.suffix.lower() in PHOTO_SUFFIXES]
         if paths and self._map.writable:
             event.acceptProposedAction()
+
+    dragEnterEvent = dragMoveEvent
 
     def dropEvent(self, event: QDropEvent) -> None:
         spot = self.canvas.mapFrom(self, event.position())
@@ -257,10 +249,8 @@ class MapView(QWidget):
 
     async def _take_files(self, paths: list[Path], spot: QPointF) -> None:
         canvas = self.canvas
-        place, target = (
-            canvas.camera.place_at(spot),
-            canvas.scenery.features.at(canvas.camera, spot),
-        )
+        place = canvas.camera.place_at(spot)
+        target = canvas.scenery.features.at(canvas.camera, spot)
         if self.panel.isVisible() and self.panel.geometry().contains(spot.toPoint()):
             target = self.state.feature
         elif target and target.kind != "marker":

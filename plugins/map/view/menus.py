@@ -75,26 +75,17 @@ def fill_place_menu(state: MapViewState, canvas: MapCanvas, spot: QPointF, menu:
     elif feature and feature.kind == "marker":
         place = feature.position
 
-    def add_marker() -> None:
-        with state.reporting():
-            canvas.made.emit(model.add_marker(place[:2]))
-
-    def remove() -> None:
-        with state.reporting():
-            model.remove(*filter(None, [feature]))
-
     if model.writable:
-        menu.addAction("Add a marker here", add_marker)
-        menu.addAction(
-            "Add range rings…", partial(ask_for_rings, state, place, canvas.frame_features)
-        )
+        menu.addAction("Add a marker here", lambda: canvas.made.emit(model.add_marker(place[:2])))
+        add_rings = partial(ask_for_rings, state, place, canvas.frame_features)
+        menu.addAction("Add range rings…", add_rings)
         selected = state.feature
         if isinstance(tool, Select) and selected and selected.kind != "marker":
             handle = tool.handle_at(canvas.camera, spot)
             if handle and not handle.new:
                 menu.addAction("Remove this point", partial(tool.remove_corner, selected, handle))
         if feature:
-            menu.addAction(f"Remove this {feature.kind}", remove)
+            menu.addAction(f"Remove this {feature.kind}", partial(model.remove, feature))
         menu.addSeparator()
     for style in STYLES:
         text = format_place(place, style)

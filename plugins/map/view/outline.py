@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainterPath, QPolygonF
 from shiboken6 import Shiboken
 
@@ -18,7 +18,6 @@ _MARGIN_PX = 12
 
 class Outline:
     def __init__(self, paths: Iterable[Floats], closed: bool = False) -> None:
-        self.closed = closed
         self.paths = [np.vstack((path, path[:1])) if closed else path for path in paths]
         for path in self.paths[1:]:
             path[:, 0] -= round(path[0, 0] - self.paths[0][0, 0])
@@ -44,9 +43,6 @@ class Outline:
             self._thinned[level] = [_thin(path, level) for path in self.paths]
         return [camera.pixels(path, self._middle_x) for path in self._thinned[level]]
 
-    def distance_px(self, camera: Camera, spot: QPointF) -> float:
-        return min(_distance(path - spot.toTuple()) for path in self.drawn(camera))
-
 
 def polygon(pixels: Floats) -> QPolygonF:
     """Copies straight into Qt's memory: making each QPointF takes longer than drawing it."""
@@ -58,24 +54,24 @@ def polygon(pixels: Floats) -> QPolygonF:
 
 
 def filled(rings: list[Floats]) -> QPainterPath:
-    path = QPainterPath()
-    path.setFillRule(Qt.FillRule.OddEvenFill)
+    path = QPainterPath()  # fills by the odd-even rule, which leaves holes open
     for ring in rings:
         path.addPolygon(polygon(ring))
     return path
 
 
-def runs_in_sight(pixels: Floats, camera: Camera) -> Iterator[Floats]:
-    """The stretches of a path that may cross the view."""
-    before = pixels < -_MARGIN_PX
-    after = pixels > (camera.width + _MARGIN_PX, camera.height + _MARGIN_PX)
-    if not (before.any() or after.any()):
-        yield pixels
-        return
-    hidden = ((before[1:] & before[:-1]) | (after[1:] & after[:-1])).any(axis=1)
-    edges = np.flatnonzero(np.diff(np.concatenate(([True], hidden, [True]))))
-    for start, end in edges.reshape(-1, 2):
-        yield pixels[start : end + 1]
+def runs_in_sight(paths: list[Floats], camera: Camera) -> Iterator[Floats]:
+    """The stretches of these paths that may cross the view."""
+    for pixels in paths:
+        before = pixels < -_MARGIN_PX
+        after = pixels > (camera.width + _MARGIN_PX, camera.height + _MARGIN_PX)
+        if not (before.any() or after.any()):
+            yield pixels
+            continue
+        hidden = ((before[1:] & before[:-1]) | (after[1:] & after[:-1])).any(axis=1)
+        edges = np.flatnonzero(np.diff(np.concatenate(([True], hidden, [True]))))
+        for start, end in edges.reshape(-1, 2):
+            yield pixels[start : end + 1]
 
 
 def _thin(path: Floats, level: int) -> Floats:
@@ -85,8 +81,9 @@ def _thin(path: Floats, level: int) -> Floats:
     return path[keep]
 
 
-def _distance(path: Floats) -> float:
-    """From the origin to the nearest segment."""
+def distance_px(path: Floats, spot: QPointF) -> float:
+    """To the nearest segment."""
+    path = path - spot.toTuple()
     if len(path) > 1:
         start, step = path[:-1], np.diff(path, axis=0)
         along = -(start * step).sum(axis=1) / np.maximum((step**2).sum(axis=1), 1e-12)

@@ -2,8 +2,8 @@
 
 from PySide6.QtCore import QEvent
 
+from plugins.map.view.bars import FloatingCard
 from plugins.map.view.canvas import MapCanvas
-from plugins.map.view.card import FloatingCard
 from plugins.map.view.contents import ContentsList
 from plugins.map.view.inspector import Inspector
 from plugins.map.view.state import MapViewState

@@ -1,17 +1,14 @@
 """A feature's photos as thumbnails, which open large when clicked."""
 
 import asyncio
+from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import (
-    QGridLayout,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
-from live_objects import MusterError, NotFound
+from live_objects import MusterError
 from plugins.map import limits
 from plugins.map.features import Feature
 from plugins.map.pictures import picture_format
@@ -52,19 +49,13 @@ class Photos(QWidget):
         self.setVisible(bool(feature.photos))
 
     async def _read(self, ref: str, fit_px: int) -> tuple[bytes, QImage | None]:
-        try:
-            path = await self._state.map.team.blobs.path(ref)
-        except NotFound:
-            return b"", None
-
-        def read() -> tuple[bytes, QImage | None]:
-            data = path.read_bytes() if path.stat().st_size <= limits.PHOTO_BYTES else b""
-            try:
-                return data, kit.decode_image(data, fit_px)
-            except MusterError:
-                return data, None
-
-        return await self._state.map.offload(read)
+        model, data, image = self._state.map, b"", None
+        with suppress(MusterError):
+            path = await model.team.blobs.path(ref)
+            if path.stat().st_size <= limits.PHOTO_BYTES:
+                data = await model.offload(path.read_bytes)
+                image = await model.offload(kit.decode_image, data, fit_px)
+        return data, image
 
     async def _load(self, button: QToolButton, feature: Feature, ref: str) -> None:
         _, image = await self._read(ref, 2 * _THUMBNAIL.width())
@@ -84,8 +75,7 @@ class Photos(QWidget):
             picture.setPixmap(QPixmap.fromImage(image))
 
         def remove() -> None:
-            with state.reporting():
-                state.map.remove_photo(feature, ref)
+            state.map.remove_photo(feature, ref)
             sheet.close()
 
         if state.map.writable:

@@ -37,7 +37,7 @@ class Rivals(QWidget):
     def _box(self, feature: Feature, rival: Rival, text: str) -> QFrame:
         verbs = ("Remove", "Keep") if rival.field == "removed" else ("Use that", "Dismiss")
         buttons = [
-            kit.button(verb, partial(self._settle, feature, rival, use))
+            kit.button(verb, partial(self._state.map.settle, feature, rival, use=use))
             for verb, use in zip(verbs, (True, False), strict=True)
             if self._state.map.writable
         ]
@@ -46,10 +46,6 @@ class Rivals(QWidget):
         choices = kit.row(*buttons, kit.STRETCH)
         box.setLayout(kit.column(kit.label(text, wrap=True), choices, margin=kit.S))
         return box
-
-    def _settle(self, feature: Feature, rival: Rival, use: bool) -> None:
-        with self._state.reporting():
-            self._state.map.settle(feature, rival, use=use)
 
     def _words(self, feature: Feature, rival: Rival) -> str:
         state, value = self._state, rival.value

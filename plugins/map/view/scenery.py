@@ -18,7 +18,7 @@ from plugins.map.view.base_layer import BaseLayer
 from plugins.map.view.camera import Bounds, Camera
 from plugins.map.view.feature_layer import FeatureLayer
 from plugins.map.view.grid import GridLine, label_grid, paint_grid, paint_scale
-from plugins.map.view.ink import Ink, faded
+from plugins.map.view.ink import Ink, MapPainter, faded
 from plugins.map.view.state import MapViewState
 from plugins.map.view.tracker_layer import TrackerLayer, age_text
 
@@ -54,10 +54,9 @@ class Scenery:
 
     def bounds(self) -> list[Bounds]:
         """Of the features and trails that are shown."""
-        hidden = self._state.hidden
-        shown = [f for uid, f in self._state.map.features.items() if uid not in hidden]
+        _, boxes = self.features.shown
         trails = [self.trails.trail(t).bounds for t in self.trackers if t.position]
-        return self.features.bounds(shown) + trails
+        return [*boxes.tolist(), *trails]
 
     def describe(self) -> str:
         """What is drawn, in words, for a screen reader."""
@@ -72,7 +71,7 @@ class Scenery:
         return "\n".join(lines)
 
     def refresh_features(self) -> None:
-        self.features.refresh(self._state.hidden)
+        self.features.refresh()
         self.collided = [each for each in self._state.map.features.values() if each.rivals]
         self._invalidate()
 
@@ -88,8 +87,9 @@ class Scenery:
             task.cancel()
         self._invalidate()
 
-    def paint(self, painter: QPainter, camera: Camera, ink: Ink, zooming: bool = False) -> None:
+    def paint(self, painter: MapPainter, zooming: bool = False) -> None:
         """While `zooming`, a stretched picture will do."""
+        camera, ink = painter.camera, painter.ink
         box = self._picture_box(camera, ink)
         if not box.contains(camera.rect) or not (zooming or self._pictures_zoom(camera)):
             self._repaint(camera, ink)
@@ -97,12 +97,12 @@ class Scenery:
         if self._pictures_zoom(camera):
             corner = (box.topLeft() * ink.density).toPoint()
             painter.drawImage(QPointF(corner) / ink.density, self._picture)
-            label_grid(painter, camera, ink, self._grid, box.topLeft())
+            label_grid(painter, self._grid, box.topLeft())
         else:
             painter.drawImage(box, self._picture)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self.trails.paint(painter, camera, ink, self.trackers)
-        paint_scale(painter, camera, ink, self._state.imperial)
+        self.trails.paint(painter, self.trackers)
+        paint_scale(painter, self._state.imperial)
 
     def _invalidate(self) -> None:
         self._pictured = None
@@ -131,13 +131,13 @@ class Scenery:
         self._picture.setDevicePixelRatio(ink.density)
         self._picture.fill(ink.ground)
         state = self._state
-        with QPainter(self._picture) as painter:
+        with MapPainter(self._picture, camera, ink) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            detailed = [layer.paint(painter, camera, ink.density) for layer in self.bases]
+            detailed = [layer.paint(painter) for layer in self.bases]
             if ink.dark and detailed:
                 painter.fillRect(camera.rect, faded(ink.ground, 0.5))  # paper maps glare at night
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             gridded = not any(detailed) or state.is_on("grid")
-            self._grid = paint_grid(painter, camera, ink, state.style) if gridded else []
-            self.features.paint(painter, camera, ink, spare // 2)
+            self._grid = paint_grid(painter, state.style) if gridded else []
+            self.features.paint(painter, spare // 2)
         self._pictured = camera, ink

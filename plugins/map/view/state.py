@@ -106,7 +106,7 @@ class MapViewState(QObject):
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
-        """Shows why a change was refused."""
+        """Shows why a change was refused, and goes on. From a slot, the window shows it anyway."""
         try:
             yield
         except MusterError as error:

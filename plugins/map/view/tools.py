@@ -4,16 +4,15 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 
 from plugins.map import geodesy
 from plugins.map.features import FEWEST_POINTS, Feature, Kind
 from plugins.map.geodesy import Point
 from plugins.map.units import area_text, length_text
 from plugins.map.view.camera import Camera
-from plugins.map.view.feature_layer import REACH_PX, FeatureLayer, paint_marker, paint_shape
-from plugins.map.view.ink import Ink, pen
+from plugins.map.view.feature_layer import REACH_PX, FeatureLayer
+from plugins.map.view.ink import MapPainter, pen
 from plugins.map.view.outline import Outline
 from plugins.map.view.state import MapViewState
 
@@ -42,7 +41,7 @@ class Tool:
     def click(self, camera: Camera, spot: QPointF) -> None: ...
     def finish(self) -> None: ...
     def erase(self) -> None: ...
-    def paint(self, painter: QPainter, camera: Camera, ink: Ink) -> None: ...
+    def paint(self, painter: MapPainter) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -79,8 +78,7 @@ class Select(Tool):
     def remove_corner(self, feature: Feature, handle: Handle) -> None:
         points = list(feature.parts[handle.part])
         del points[handle.index]
-        with self.state.reporting():
-            self.state.map.reshape(feature, points, handle.part)
+        self.state.map.reshape(feature, points, handle.part)
 
     def grab(self, camera: Camera, spot: QPointF, shift: bool) -> bool:
         feature, handle = self.state.feature, self.handle_at(camera, spot)
@@ -116,16 +114,16 @@ class Select(Tool):
             with self.state.reporting():
                 self.state.map.remove(feature)
 
-    def paint(self, painter: QPainter, camera: Camera, ink: Ink) -> None:
+    def paint(self, painter: MapPainter) -> None:
         if preview := self._preview:
             if preview.kind == "marker":
-                spot = camera.spot(preview.position)
-                paint_marker(painter, ink, preview, spot.x(), spot.y())
+                spot = painter.camera.spot(preview.position)
+                painter.marker(preview, spot.x(), spot.y())
             else:
-                paint_shape(painter, camera, ink, preview, Outline.of(preview).drawn(camera))
+                painter.shape(preview, Outline.of(preview).drawn(painter.camera))
         elif (feature := self.state.feature) and feature.kind != "marker":
-            for handle in self._handles(camera):
-                _paint_handle(painter, ink, handle.spot, 2.5 if handle.new else 4)
+            for handle in self._handles(painter.camera):
+                _paint_handle(painter, handle.spot, 2.5 if handle.new else 4)
 
     def _handles(self, camera: Camera) -> list[Handle]:
         feature = self.state.feature
@@ -201,23 +199,23 @@ class DrawLine(Tool):
         length = length_text(geodesy.length_m(points), self.state.imperial)
         return f"{length} · {round(geodesy.bearing(*points[-2:])) % 360}° true"
 
-    def paint(self, painter: QPainter, camera: Camera, ink: Ink) -> None:
-        points = list(self.points)
+    def paint(self, painter: MapPainter) -> None:
+        camera, points = painter.camera, list(self.points)
         if self._next and self._next not in points[-1:]:
             points.append(self._next)
         if not points:
             return
         draft = Feature(self.kind if len(points) > 2 else "line", (tuple(points),))
         outline = Outline.of(draft)
-        paint_shape(painter, camera, ink, draft, outline.drawn(camera))
+        painter.shape(draft, outline.drawn(camera))
         for x, y in outline.exact(camera)[0][: len(points)][-_MOST_HANDLES:]:
-            _paint_handle(painter, ink, QPointF(x, y), 3)
+            _paint_handle(painter, QPointF(x, y), 3)
         if len(points) > 1:
             text, end = self.reading(draft), camera.spot(points[-1])
-            left = min(end.x() + 14, camera.width - ink.pill_size(text).width() - 4)
-            ink.pill(
-                painter, QPointF(left, min(end.y() + 10, camera.height - 24)), text, ink.accent
-            )
+            size = painter.ink.pill_size(text)
+            left = min(end.x() + 14, camera.width - size.width() - 4)
+            top = min(end.y() + 10, camera.height - 24)
+            painter.pill(QRectF(QPointF(left, top), size), text, painter.ink.accent)
 
 
 class DrawArea(DrawLine):
@@ -249,7 +247,5 @@ def _apart(camera: Camera, place: Point, spot: QPointF) -> float:
     return QLineF(camera.spot(place), spot).length()
 
 
-def _paint_handle(painter: QPainter, ink: Ink, spot: QPointF, radius: float) -> None:
-    painter.setPen(pen(ink.accent, 1.5))
-    painter.setBrush(ink.paper)
-    painter.drawEllipse(spot, radius, radius)
+def _paint_handle(painter: MapPainter, spot: QPointF, radius: float) -> None:
+    painter.circle(spot, radius, pen(painter.ink.accent, 1.5), painter.ink.paper)

@@ -2,21 +2,23 @@
 
 import math
 import zlib
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QTransform
 
 from live_objects import wording
 from plugins.map.formats.result import iso_time
 from plugins.map.tracker import Tracker
-from plugins.map.view.camera import Camera, project_path
-from plugins.map.view.ink import Ink, faded, mix, pen, stroke
+from plugins.map.view.camera import project_path
+from plugins.map.view.ink import MapPainter, faded, mix, pen
 from plugins.map.view.outline import Outline
 
 _COLOURS = ("#0b8a5c", "#1c6fe0", "#9c36b5", "#d9480f", "#0b7f94", "#c2255c")
 _GREY = QColor("#7d818c")
 _ALL_GREY_S = 120
+_ARROWHEAD = QPointF(17, 0), QPointF(7, 6.5), QPointF(7, -6.5)
 
 
 def age_text(tracker: Tracker) -> str:
@@ -42,78 +44,60 @@ def tracker_colour(tracker: Tracker) -> QColor:
 
 class TrackerLayer:
     def __init__(self) -> None:
-        self._trails: dict[str, tuple[object, Outline]] = {}
+        self._trails: WeakKeyDictionary[Tracker, tuple[object, Outline]] = WeakKeyDictionary()
 
     def trail(self, tracker: Tracker) -> Outline:
         version = len(tracker.trail), tracker.position
-        known = self._trails.get(tracker.id)
+        known = self._trails.get(tracker)
         if known is None or known[0] != version:
             places = np.array(tracker.trail).reshape(-1, 2)
             pieces = np.split(places, np.flatnonzero(np.isnan(places[:, 0])))
             parts = [piece[~np.isnan(piece[:, 0])] for piece in pieces]
             outline = Outline(project_path(part) for part in parts if len(part))
-            known = self._trails[tracker.id] = version, outline
+            known = self._trails[tracker] = version, outline
         return known[1]
 
-    def paint(self, painter: QPainter, camera: Camera, ink: Ink, trackers: list[Tracker]) -> None:
+    def paint(self, painter: MapPainter, trackers: list[Tracker]) -> None:
+        camera = painter.camera
         placed = [(t, camera.spot(t.position)) for t in trackers if t.position]
         for tracker, _ in placed:
-            painter.setPen(pen(ink.legible(tracker_colour(tracker).name()), 2.6))
-            for pixels in self.trail(tracker).drawn(camera):
-                stroke(painter, pixels, camera)
+            colour = painter.ink.legible(tracker_colour(tracker).name())
+            painter.stroke(self.trail(tracker).drawn(camera), pen(colour, 2.6))
         near = camera.rect.adjusted(-20, -20, 20, 20)
-        heads = sorted(
-            ((t, spot) for t, spot in placed if near.contains(spot)), key=lambda head: head[0].live
-        )
+        heads = [(tracker, spot) for tracker, spot in placed if near.contains(spot)]
+        heads.sort(key=lambda head: head[0].live)
         for tracker, spot in heads:
-            self._paint_head(painter, camera, ink, tracker, spot)
+            colour = tracker_colour(tracker)
+            if tracker.live:
+                painter.circle(spot, 14, None, faded(colour, 0.25))
+                self._paint_heading(painter, tracker, spot)
+                painter.circle(spot, 7, pen(QColor("white"), 2.5), colour)
+            else:
+                painter.circle(spot, 7, pen(colour, 2.5), painter.ink.paper)
         taken: list[QRectF] = []
         for tracker, spot in reversed(heads):
-            taken.append(_paint_name(painter, camera, ink, tracker, spot, taken))
+            taken.append(_paint_name(painter, tracker, spot, taken))
 
-    def _paint_head(
-        self, painter: QPainter, camera: Camera, ink: Ink, tracker: Tracker, spot: QPointF
-    ) -> None:
-        colour, live = tracker_colour(tracker), tracker.live
-        if live:
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(faded(colour, 0.25))
-            painter.drawEllipse(spot, 14, 14)
-            self._paint_heading(painter, camera, tracker, spot, colour)
-        painter.setPen(pen(QColor("white") if live else colour, 2.5))
-        painter.setBrush(colour if live else ink.paper)
-        painter.drawEllipse(spot, 7, 7)
-
-    def _paint_heading(
-        self, painter: QPainter, camera: Camera, tracker: Tracker, spot: QPointF, colour: QColor
-    ) -> None:
-        recent = self.trail(tracker).paths[-1][-6:]
+    def _paint_heading(self, painter: MapPainter, tracker: Tracker, spot: QPointF) -> None:
+        camera, recent = painter.camera, self.trail(tracker).paths[-1][-6:]
         east, south = (recent[-1] - recent[0]) * camera.scale * camera.metres_per_pixel
         if math.hypot(east, south) < 5:  # metres; a receiver at rest wanders about this much
             return
-        painter.save()
-        painter.translate(spot)
-        painter.rotate(math.degrees(math.atan2(south, east)))
-        painter.setBrush(colour)
-        painter.drawPolygon([QPointF(17, 0), QPointF(7, 6.5), QPointF(7, -6.5)])
-        painter.restore()
+        turned = QTransform().translate(spot.x(), spot.y()).rotateRadians(math.atan2(south, east))
+        painter.use(None, tracker_colour(tracker))
+        painter.drawPolygon([turned.map(corner) for corner in _ARROWHEAD])
 
 
 def _paint_name(
-    painter: QPainter,
-    camera: Camera,
-    ink: Ink,
-    tracker: Tracker,
-    spot: QPointF,
-    taken: list[QRectF],
+    painter: MapPainter, tracker: Tracker, spot: QPointF, taken: list[QRectF]
 ) -> QRectF:
     """Names of units that are together stack up, so that none hides another's age."""
     text = " ".join(tracker.name[:30].split()) + ("" if tracker.live else f" · {age_text(tracker)}")
     text += " · trail thinned" if tracker.thinned else ""
-    size, above = ink.pill_size(text), spot.y() > 40 + 22 * len(taken)
-    left = max(2.0, min(spot.x() - size.width() / 2, camera.width - size.width() - 2))
+    size, above = painter.ink.pill_size(text), spot.y() > 40 + 22 * len(taken)
+    left = max(2.0, min(spot.x() - size.width() / 2, painter.camera.width - size.width() - 2))
     box = QRectF(QPointF(left, spot.y() + (-38 if above else 18)), size)
-    while camera.rect.intersects(box) and any(map(box.intersects, taken)):
+    while painter.camera.rect.intersects(box) and any(map(box.intersects, taken)):
         box.translate(0, -22 if above else 22)
-    ink.pill(painter, box.topLeft(), text, tracker_colour(tracker))
+    painter.pill(box, text, tracker_colour(tracker))
     return box

@@ -1,10 +1,13 @@
+import gc
+import weakref
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QToolButton
 
 from live_objects.testing import until
-from plugins.map import format_place
+from plugins.map import format_place, limits
 from plugins.map.geodesy import distance_m
 from plugins.map.reading import parse_features
 from plugins.map.view.bars import EmptyCard
@@ -150,7 +153,7 @@ async def test_the_list_finds_and_hides_for_this_viewer_only(maps, show):
     for each in (view, other):
         look_at(each, 46, 7)
     await until(lambda: colour_at(other, 46, 7).saturation() > 150)
-    assert not view.findChild(EmptyCard).isVisible()
+    await until(view.findChild(EmptyCard).isHidden)
     assert colour_at(view, 46, 7).saturation() < 30
 
 
@@ -253,3 +256,16 @@ async def test_nonsense_from_a_teammate_leaves_the_map_working(crew, maps, show,
     [thumbnail] = [b for b in view.findChildren(QToolButton) if b.accessibleName() == "Photo 1"]
     await until(lambda: thumbnail.text() == "Unreadable", 5)
     assert colour_at(view, 46, 7).saturation() > 150
+
+
+async def test_the_drawn_trail_of_a_sender_that_made_way_is_let_go(maps, show, monkeypatch):
+    monkeypatch.setattr(limits, "FEED_TRACKERS", 1)
+    view, feed = show(maps[0]), maps[0].team.create("feed", "Units")
+    feed.append({"lat": 46.0, "lon": 7.0}, device="Alpha")
+    maps[0].wire(feed)
+    await until(lambda: any(tracker.position for tracker in maps[0].trackers))
+    trail = weakref.ref(view.canvas.scenery.trails.trail(*maps[0].trackers))
+    feed.append({"lat": 47.0, "lon": 7.0}, device="Bravo")
+    await until(lambda: maps[0].trackers.crowded)
+    gc.collect()
+    assert trail() is None
