@@ -44,23 +44,24 @@ class _Candidate:
     far: bool = False
     """No multicast reaches it, so only a pre-auth request to it can settle a change of key."""
 
+    @property
+    def given(self) -> bool:
+        """Typed or found, and so kept until it is withdrawn."""
+        return self.until == inf
+
 
 class Candidates:
     def __init__(self, context: PeerContext, call: Callable[[Address], None]) -> None:
         self._context, self._call = context, call
         self._candidates: dict[Address, _Candidate] = {}
-        self.given: dict[Address, None] = {}
-        """Typed or found."""
         self._unmet: dict[PeerId, float] = {}
         """When each was first introduced."""
         self._timer = Timer(context.clock, self._on_timer)
 
     def give(self, address: Address, typed: bool) -> None:
-        if self._add(address, inf, 1.0 if typed else 5.0):
-            self.given[address] = None
+        self._add(address, inf, 1.0 if typed else 5.0)
 
     def withdraw(self, address: Address) -> None:
-        self.given.pop(address, None)
         self._candidates.pop(address, None)
 
     def remember(self, link: PeerLink) -> None:
@@ -71,8 +72,7 @@ class Candidates:
         self._add(address, 1.0, 0.25)
 
     def pre_auth_targets(self) -> list[Address]:
-        far = [address for address, candidate in self._candidates.items() if candidate.far]
-        return list(dict.fromkeys([*self.given, *far]))
+        return [address for address, each in self._candidates.items() if each.given or each.far]
 
     def is_unmet(self, peer: PeerId) -> bool:
         return peer in self._unmet and peer not in self._context.links
@@ -135,7 +135,7 @@ class Candidates:
         linked = {link.home or link.address for link in context.links.values()}
         linked.update(link.address for link in context.links.values())
         for address, candidate in list(self._candidates.items()):
-            if candidate.until < now or (address in linked and address not in self.given):
+            if candidate.until < now or (address in linked and not candidate.given):
                 del self._candidates[address]
                 continue
             if candidate.due <= now:

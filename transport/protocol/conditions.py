@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from math import inf
 from statistics import median_low
 
-from transport.protocol.link import PeerLink
+from transport.protocol.link import PeerLink, joint_share
 
 _CROWDED_DELAY_S = 0.012
 _DRIFT_S = 0.0002
@@ -58,4 +58,4 @@ class Conditions:
             for meter in meters:  # or the overflow would now pass for noise, and be brought back
                 meter.lost = 0.0
         self._was_swamped = self.swamped or (self._was_swamped and self.crowded)
-        self.loss = sum(m.lost for m in meters) / max(20.0, sum(m.samples for m in meters))
+        self.loss = joint_share(meters)

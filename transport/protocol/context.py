@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
 from random import Random
 
 from transport import limits
@@ -19,27 +20,28 @@ Outgoing = tuple[Address, list[bytes]]
 """Datagrams for one address, in order."""
 
 
+@dataclass(eq=False)
 class PeerContext:
-    def __init__(
-        self,
-        team: bytes,
-        clock: CoreClock,
-        random: Random,
-        wall: Callable[[], float],
-        tuning: Tuning,
-    ) -> None:
-        self.peer: PeerId = random.randbytes(8)
-        self.clock, self.random, self.wall, self.tuning = clock, random, wall, tuning
+    team: bytes
+    clock: CoreClock
+    random: Random
+    wall: Callable[[], float]
+    tuning: Tuning
+    is_local: Callable[[str], bool]
+    """Whether a host is on one of this machine's subnets."""
+    buffer_packets: int
+    """How many the socket can hold."""
+
+    def __post_init__(self) -> None:
+        self.peer: PeerId = self.random.randbytes(8)
         self.sealer = Sealer()
         self.team_key: bytes | None = None
         self.key = b""
-        self.team_group, *self.data_groups = wire.team_groups(team)
+        self.team_group, *self.data_groups = wire.team_groups(self.team)
 
         self.links: dict[PeerId, PeerLink] = {}
         self.slots: dict[int, PeerLink] = {}
         self.conditions = Conditions()
-        self.is_local: Callable[[str], bool] = lambda host: True
-        """Whether a host is on one of this machine's subnets. The driver knows."""
         self.detour: Callable[[Address, Collection[PeerLink], list[bytes]], list[PeerLink]] | None
         self.detour = None
         """While some peers are reached through others: serves those, and returns the rest."""
@@ -48,8 +50,6 @@ class PeerContext:
         self.events: list[Event] = []
         self.unread_bytes = 0
         """The weight of `events`, and of those that the application has not yet taken."""
-        self.buffer_packets = 4096
-        """How many the socket can hold."""
         self.refused: Counter[str] = Counter()
 
         # Neither count is ever reset, so no nonce repeats whatever keys come and go.

@@ -58,11 +58,9 @@ class Core:
         is_local: Callable[[str], bool] = lambda host: True,
         buffer_packets: int = 4096,
     ) -> None:
-        """`is_local` tells hosts on this machine's subnets. A socket holds `buffer_packets`."""
-        self.context = context = PeerContext(
-            settings.team, CoreClock(monotonic), random, wall, tuning or Tuning()
-        )
-        context.is_local, context.buffer_packets = is_local, buffer_packets
+        clock, tuning = CoreClock(monotonic), tuning or Tuning()
+        context = PeerContext(settings.team, clock, random, wall, tuning, is_local, buffer_packets)
+        self.context = context
         self.peer = context.peer
         self.regions = Regions(context)
         self.sending = Sending(context, self.regions)
@@ -92,7 +90,7 @@ class Core:
             wire.Ack: self.sending.on_ack,
             wire.Token: self._on_token,
             wire.Nack: self._on_nack,
-            wire.Retransmit: self._on_retransmit,
+            wire.Retransmit: lambda _, again: self.receiving.on_packet(again.packet, "request"),
             wire.Repair: lambda _, repair: self.ricochet.on_repair(repair),
         }
         self._dispatcher = Dispatcher(
@@ -280,9 +278,6 @@ class Core:
             self.sending.on_nack(link, nack)
         else:
             self.responder.on_neighbour_nack(link, nack)
-
-    def _on_retransmit(self, link: PeerLink, retransmit: wire.Retransmit) -> None:
-        self.receiving.on_packet(retransmit.packet, "request")
 
     def _on_link(self, link: PeerLink) -> None:
         self.sending.notify(link, wire.Follow(sorted(self.regions.followed), []))

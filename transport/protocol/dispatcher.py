@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from transport import limits
@@ -19,17 +20,13 @@ Handlers = Mapping[type, Callable[[PeerLink, Any], object]]
 """For each kind of control message that a peer with a link may send."""
 
 
+@dataclass
 class Dispatcher:
-    def __init__(
-        self,
-        context: PeerContext,
-        handshake: Handshake,
-        pre_auth: PreAuthChannel,
-        overlay: Overlay,
-        handlers: Handlers,
-    ) -> None:
-        self._context, self._handlers = context, handlers
-        self._handshake, self._pre_auth, self._overlay = handshake, pre_auth, overlay
+    _context: PeerContext
+    _handshake: Handshake
+    _pre_auth: PreAuthChannel
+    _overlay: Overlay
+    _handlers: Handlers
 
     def on_datagram(self, datagram: bytes, source: Address) -> None:
         context = self._context

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from transport import limits
 from transport.interface import Address, LinkStatus, PeerId
 from transport.protocol.clock import Budget, CoreClock
@@ -10,13 +13,12 @@ from transport.protocol.sealing import ReplayWindow
 NOTICEABLE_LOSS = 0.003
 
 
+@dataclass(slots=True, eq=False)
 class LossMeter:
     """A recent share of losses: over a few hundred samples, or some seconds if they are scarce."""
 
-    __slots__ = ("arrived", "lost")
-
-    def __init__(self) -> None:
-        self.arrived = self.lost = 0.0
+    arrived: float = 0.0
+    lost: float = 0.0
 
     @property
     def samples(self) -> float:
@@ -36,6 +38,10 @@ class LossMeter:
         kept = min(0.96, 200 / (self.samples or 1))
         self.arrived *= kept
         self.lost *= kept
+
+
+def joint_share(meters: Sequence[LossMeter]) -> float:
+    return LossMeter(sum(m.arrived for m in meters), sum(m.lost for m in meters)).share
 
 
 class PeerLink:
@@ -88,11 +94,6 @@ class PeerLink:
         return [self.unicast_loss, *[self.multicast_loss] * self.wanted_multicast]
 
     @property
-    def loss(self) -> float:
-        meters = self.meters
-        return sum(m.lost for m in meters) / max(20.0, sum(m.samples for m in meters))
-
-    @property
     def timeout_s(self) -> float:
         """How long a reply may take before it is taken for lost."""
         if self.rtt_s is None:
@@ -123,7 +124,7 @@ class PeerLink:
         return LinkStatus(
             address=written if port else "",
             rtt_s=self.rtt_s,
-            loss=self.loss,
+            loss=joint_share(self.meters),
             clock_offset_s=self.clock_offset_s,
             direct=self.direct,
             lateral=self.lateral,

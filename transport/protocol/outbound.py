@@ -124,9 +124,8 @@ class Outbound:
             self.context.conditions.overflowing_until = now + OVERFLOW_S
         if numbers and min(numbers) < self.base:
             heartbeat = self.heartbeat()
-            heartbeat.channels = (
-                sorted(self.channels) if len(self.channels) <= wire.NAMED_CHANNELS else []
-            )
+            few = len(self.channels) <= wire.NAMED_CHANNELS
+            heartbeat.channels = sorted(self.channels) if few else []
             self.context.tell(link, heartbeat)
         if len(self._retransmitted) > 4 * limits.RETRANSMIT_BURST:
             self._retransmitted.clear()
@@ -166,10 +165,8 @@ class Outbound:
             count += 1
             _, earlier = self._retransmitted.get(number, (-inf, {}))
             self._retransmitted[number] = (context.clock.now, nackers)
-            retransmit, shared = (
-                wire.Retransmit(self.kept[number - self.base]),
-                self._is_shared(nackers),
-            )
+            retransmit = wire.Retransmit(self.kept[number - self.base])
+            shared = self._is_shared(nackers)
             if shared:
                 context.outbox.append((self.group, [context.seal(wire.TO_ALL, retransmit)]))
             for link, waiting in nackers.items():
@@ -208,10 +205,8 @@ class Outbound:
         elif last and self._worth_copying(count, sparse):
             packets = self._seal(count, COPIED)
             self._spread(packets + spare_copies(packets))
-            self._covered, self._heartbeats_left = (
-                self.sent,
-                max(1, self._tail_heartbeats(self.loss) - 1),
-            )
+            self._covered = self.sent
+            self._heartbeats_left = max(1, self._tail_heartbeats(self.loss) - 1)
             self._tail.after(_COPIED_TAIL_S if gap_s < 5 * _COPIED_TAIL_S else _DENSE_TAIL_S)
         else:
             self._spread(self._seal(count))

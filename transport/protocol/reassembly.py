@@ -87,13 +87,9 @@ class Reassembly:
         channels: list[int] = []
         payloads: list[bytes] = []
         for content in contents:
-            if type(content) is wire.MessageBatch and len(content.channels) == len(
-                content.payloads
-            ):
-                channels += content.channels
-                payloads += content.payloads
-            elif type(content) is wire.MessageBatch:
-                channels += content.channels[:1] * len(content.payloads)
+            if type(content) is wire.MessageBatch:
+                named, count = content.channels, len(content.payloads)
+                channels += named if len(named) == count else named[:1] * count
                 payloads += content.payloads
             elif type(content) is wire.Fragment:
                 if payloads:
@@ -157,12 +153,8 @@ class Reassembly:
             flow.fragments = []
         elif fragment.last:
             whole, flow.fragments = b"".join(flow.fragments), []
-            self.deliver(
-                flow,
-                wire.MessageBatch([fragment.channel], [whole]),
-                flow.fragments_path,
-                len(whole),
-            )
+            batch = wire.MessageBatch([fragment.channel], [whole])
+            self.deliver(flow, batch, flow.fragments_path, len(whole))
 
     def _skip(self, flow: Inbound, number: int, told_at: int | None) -> None:
         """`told_at` is where the events of the last hole end, if it was in the same run."""

@@ -9,6 +9,7 @@ one that has stalled, even if no other is left to set the rate.
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from math import inf
 
 from transport import limits
@@ -29,24 +30,23 @@ _PATIENCE_S = 0.15
 """Time spent holding others back, less half of all time, that makes a laggard."""
 
 
+@dataclass(slots=True, eq=False)
 class _Follower:
-    __slots__ = ("blame_s", "delivered", "lagging", "moved_at", "seen", "stalled_on", "window")
-
-    def __init__(self, priority: int) -> None:
-        self.delivered = self.seen = 0
-        self.window = Window(priority)
-        self.blame_s = 0.0
-        self.lagging = False
-        self.moved_at = 0.0
-        """When it last made progress, or was owed nothing."""
-        self.stalled_on: int | None = None
-        """The packet at which it stopped, until it acknowledges a later one."""
+    window: Window
+    delivered: int = 0
+    seen: int = 0
+    blame_s: float = 0.0
+    lagging: bool = False
+    moved_at: float = 0.0
+    """When it last made progress, or was owed nothing."""
+    stalled_on: int | None = None
+    """The packet at which it stopped, until it acknowledges a later one."""
 
 
 class ReliableFlow(Outbound):
     def __init__(self, context: PeerContext, style: int, audience: int) -> None:
         super().__init__(context, style, audience)
-        self._progress = {link: _Follower(self.priority) for link in self.links}
+        self._progress = {link: _Follower(Window(self.priority)) for link in self.links}
         self._tally = self._polled = 0
         """Packets put on the wire, retransmits included: now, and at the last poll."""
         self._asked_upto = 0
@@ -105,11 +105,8 @@ class ReliableFlow(Outbound):
     def heartbeat(self, stamp_us: int = 0) -> wire.Heartbeat:
         heartbeat = super().heartbeat()
         heartbeat.rtt_us = int(min([each.window.rtt_s for each in self._progress.values()]) * 1e6)
-        heartbeat.stamp_us, heartbeat.tally, heartbeat.backlog = (
-            stamp_us,
-            self._tally,
-            bool(self.waiting),
-        )
+        heartbeat.stamp_us, heartbeat.tally = stamp_us, self._tally
+        heartbeat.backlog = bool(self.waiting)
         return heartbeat
 
     def hurry(self) -> None:

@@ -30,13 +30,8 @@ class Responder:
         context = self._context
         if heartbeat.stamp_us and context.unread_bytes < limits.UNREAD_BYTES:
             context.conditions.on_stamp(link, heartbeat.stamp_us, context.clock.arrived)
-            progress = (
-                flow.delivered,
-                heartbeat.tally,
-                heartbeat.stamp_us,
-                flow.end,
-                max(0, flow.missed),
-            )
+            missed = max(0, flow.missed)
+            progress = (flow.delivered, heartbeat.tally, heartbeat.stamp_us, flow.end, missed)
             arrived_us = context.clock.arrival_stamp_us()
             context.tell(link, wire.Ack(flow.id, *progress, arrived_us, context.buffer_packets))
         return flow

@@ -106,9 +106,8 @@ class SimulatedLan:
 
             core = Core(settings, clock, random, wall, self._tuning, is_local)
             for name, their_port in settings.peers:
-                core.add_address(
-                    (self._hosts[name].ip if name in self._hosts else name, their_port)
-                )
+                ip = self._hosts[name].ip if name in self._hosts else name
+                core.add_address((ip, their_port))
             machine.networks[port] = SimulatedNetwork(self._carry, machine, port, core, on_events)
             return machine.networks[port]
 
@@ -140,14 +139,8 @@ class SimulatedLan:
         origin.sent_bytes += len(datagram) + _FRAME_BYTES
         if self.tap and not self.tap(source, destination, datagram):
             return
-        loop = asyncio.get_running_loop()
-        ip, port = destination
-        if port != MULTICAST_PORT:
-            host = self._by_ip.get(ip)
-            if not ip.startswith(origin.site.subnet):
-                self._cross(loop, origin, source, destination, datagram)
-            elif host and host.ip == ip and port in host.networks:
-                self._reach(loop, origin, host, [host.networks[port]], datagram, source)
+        if destination[1] != MULTICAST_PORT:
+            self._unicast(origin, source, destination, datagram)
             return
         for host in self._hosts.values() if self.multicast else [origin]:
             networks = host.networks.values()
@@ -159,31 +152,28 @@ class SimulatedLan:
                 and (hearers or self.floods)
                 and not (host.multicast_loss and self._random.random() < host.multicast_loss)
             ):
-                self._reach(loop, origin, host, hearers, datagram, source)
+                self._reach(origin, host, hearers, datagram, source)
 
-    def _cross(
-        self,
-        loop: asyncio.AbstractEventLoop,
-        origin: SimulatedHost,
-        source: Address,
-        destination: Address,
-        datagram: bytes,
+    def _unicast(
+        self, origin: SimulatedHost, source: Address, destination: Address, datagram: bytes
     ) -> None:
-        there = next((site for site in self._sites.values() if site.owns(destination[0])), None)
-        wan = self._wans.get(frozenset((origin.site.name, there.name))) if there else None
-        if there is None or wan is None:
-            return
-        source = origin.site.going_out(source, destination)
-        if not wan.carries(origin.site, len(datagram) + _FRAME_BYTES, self._random):
-            return
-        ip, port = there.coming_in(source, destination) or ("", 0)
+        (ip, port), wan_s = destination, 0.0
+        if not ip.startswith(origin.site.subnet):
+            there = next((site for site in self._sites.values() if site.owns(ip)), None)
+            wan = self._wans.get(frozenset((origin.site.name, there.name))) if there else None
+            if there is None or wan is None:
+                return
+            source = origin.site.going_out(source, destination)
+            if not wan.carries(origin.site, len(datagram) + _FRAME_BYTES, self._random):
+                return
+            ip, port = there.coming_in(source, destination) or ("", 0)
+            wan_s = wan.delay_s
         host = self._by_ip.get(ip)
         if host and host.ip == ip and port in host.networks:
-            self._reach(loop, origin, host, [host.networks[port]], datagram, source, wan.delay_s)
+            self._reach(origin, host, [host.networks[port]], datagram, source, wan_s)
 
     def _reach(
         self,
-        loop: asyncio.AbstractEventLoop,
         origin: SimulatedHost,
         host: SimulatedHost,
         networks: list[SimulatedNetwork],
@@ -193,6 +183,7 @@ class SimulatedLan:
     ) -> None:
         if host.side != origin.side or not self._hears(host, origin) or self._loses(host):
             return
+        loop = asyncio.get_running_loop()
         when = loop.time() + wan_s + self.delay_s + origin.delay_s + host.delay_s
         if host.bits_per_s < inf:
             if host.busy_until - when > host.queue_s:

@@ -1,6 +1,6 @@
-"""Finds addresses worth trying: by mDNS, and by looking up the names that the user typed.
+"""Finds addresses worth trying, by mDNS.
 
-Both can block, and importing zeroconf is slow, so they have threads of their own. The service
+That can block, and importing zeroconf is slow, so it has a thread of its own. The service
 advertised is named by the peer's random id, and says nothing of the team or the member.
 """
 
@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import contextlib
 import logging
-import socket
 import threading
 from asyncio import run_coroutine_threadsafe
 from collections.abc import Callable, Sequence
@@ -25,22 +24,8 @@ if TYPE_CHECKING:
 SERVICE = "_muster._udp.local."
 _START_AFTER_S = 0.4
 """Multicast hellos are quicker, and a short command should not pay for what it will not use."""
-_LOOK_UP_EVERY_S = 10.0
 _ADDRESSES_PER_PEER = 8
 _TEST = "test-"
-
-
-def look_up(
-    names: Sequence[Address], stop: threading.Event, found: Callable[[Address], None]
-) -> None:
-    """Keep resolving names, whose addresses may come and go."""
-    while True:
-        for host, port in names:
-            with contextlib.suppress(OSError, UnicodeError):
-                for *_, address in socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM):
-                    found((str(address[0]), port))
-        if stop.wait(_LOOK_UP_EVERY_S):
-            return
 
 
 class Mdns:

@@ -8,8 +8,6 @@ to the thread, which packs them together. An idle event loop takes turns to read
 from __future__ import annotations
 
 import contextlib
-import select
-import selectors
 import socket
 import sys
 import threading
@@ -31,7 +29,7 @@ from transport.sockets.interfaces import check_names, usable_interfaces
 from transport.sockets.shortcut import LOOK_IN_S, Shortcut
 from transport.sockets.socket_set import SocketSet
 from transport.sockets.typed import TypedAddresses
-from transport.sockets.udp import UdpSocket
+from transport.sockets.udp import UdpSocket, readable
 
 _now = time.perf_counter  # before Python 3.13, `monotonic` ticks every 16 ms on Windows
 
@@ -39,7 +37,6 @@ _SWITCH_INTERVAL_S = 0.0005
 """How long a busy thread may keep the interpreter from this one. Python's default is 5 ms."""
 _LONE_GAP_S = 0.0002
 _SCAN_S = 2.0
-_SELECT_LIMIT = 1024
 
 
 class SocketNetwork(Endpoint):
@@ -238,24 +235,14 @@ class SocketNetwork(Endpoint):
         """Returns the sockets that have something, once there is anything to do."""
         while (now := _now()) < self._shortcut.open_until:
             left_s = self._asleep_until - now
-            if _readable([self._wakeup_reader], max(0.0, min(left_s, LOOK_IN_S))):
+            if readable([self._wakeup_reader], max(0.0, min(left_s, LOOK_IN_S))):
                 self._wakeup_reader.recv(4096)
                 left_s = 0.0
             ready = self._shortcut.ready()
             if ready or left_s <= LOOK_IN_S:
                 return ready
         watched = self._sockets.by_socket
-        readable = _readable([self._wakeup_reader, *watched], max(0.0, self._asleep_until - now))
-        if self._wakeup_reader in readable:
+        woken = readable([self._wakeup_reader, *watched], max(0.0, self._asleep_until - now))
+        if self._wakeup_reader in woken:
             self._wakeup_reader.recv(4096)
-        return [watched[each] for each in readable if each in watched]
-
-
-def _readable(sockets: list[socket.socket], timeout_s: float) -> list[socket.socket]:
-    """`select` alone keeps time to better than a millisecond, but takes only low descriptors."""
-    if sys.platform == "win32" or max(each.fileno() for each in sockets) < _SELECT_LIMIT:
-        return select.select(sockets, [], [], timeout_s)[0]
-    with selectors.PollSelector() as selector:
-        for each in sockets:
-            selector.register(each, selectors.EVENT_READ, each)
-        return [key.data for key, _ in selector.select(timeout_s)]
+        return [watched[each] for each in woken if each in watched]

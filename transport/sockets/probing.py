@@ -10,14 +10,12 @@ from __future__ import annotations
 import contextlib
 import errno
 import os
-import select
 import socket
 import struct
 import threading
 import time
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from queue import SimpleQueue
 
 from transport import limits
@@ -26,10 +24,11 @@ from transport.interface import MAX_PRE_AUTH_BYTES, Address, NetworkError, Netwo
 from transport.protocol import wire
 from transport.sockets import udp
 from transport.sockets.adapters import list_adapters
-from transport.sockets.discovery import Mdns, look_up
+from transport.sockets.discovery import Mdns
 from transport.sockets.interface_sockets import InterfaceSockets, tie
-from transport.sockets.interfaces import check_names, parse_ip, usable_interfaces
+from transport.sockets.interfaces import Ip, check_names, parse_ip, usable_interfaces
 from transport.sockets.socket_set import SocketSet
+from transport.sockets.typed import TypedAddresses
 from transport.survey import Obstacle, Survey, Target
 
 _ROUNDS, _ROUND_S = 40, 0.1
@@ -118,20 +117,11 @@ class _Probing:
         self._result.mdns_error = next(iter(mdns.failures), "")
 
     def _give(self, given: Address) -> None:
-        host, port = given
+        typed = TypedAddresses(lambda address: self._news.put((given, address)), lambda _: None)
+        self._running.callback(typed.close)
         self._result.given[given] = unresolved = Target(given, obstacle="unknown-name")
-        if ip := parse_ip("127.0.0.1" if host == "localhost" else host):
-            self._news.put((given, (str(ip), port)))
-        elif self._confined:  # the system's resolver cannot be confined
+        if not typed.add(given, may_look_up=not self._confined):  # the resolver cannot be confined
             unresolved.obstacle = "not-chosen"
-        else:
-            stop = threading.Event()
-            self._running.callback(stop.set)
-            arguments = ([given], stop, partial(self._on_resolved, given))
-            threading.Thread(target=look_up, args=arguments, name="muster-dns", daemon=True).start()
-
-    def _on_resolved(self, given: Address, address: Address) -> None:
-        self._news.put((given, address))
 
     def _on_mdns(self, address: Address, present: bool) -> None:
         if present:
@@ -155,9 +145,11 @@ class _Probing:
         ip = parse_ip(address[0])
         if known or ip is None or len(self._targets) >= _TARGETS:
             return known
-        near = any(nic.interface.is_on_link(ip) for nic in self._outward)
-        self._targets.append(Target(address, near))
+        self._targets.append(Target(address, self._is_near(ip)))
         return self._targets[-1]
+
+    def _is_near(self, ip: Ip) -> bool:
+        return any(nic.interface.is_on_link(ip) for nic in self._outward)
 
     def _notice(self, address: Address) -> Target | None:
         """This machine's own peers prove nothing about the network."""
@@ -232,10 +224,7 @@ class _Probing:
         watched = [each.socket for each in listeners + senders]
         end = time.monotonic() + seconds
         while watched and (left_s := end - time.monotonic()) > 0:
-            try:
-                select.select(watched, [], [], left_s)
-            except ValueError:  # it takes only low descriptors
-                time.sleep(left_s)
+            udp.readable(watched, left_s)
             for datagram, source in _read(listeners):
                 self._on_multicast(datagram, source)
             for datagram, source in _read(senders):
@@ -254,16 +243,12 @@ class _Probing:
     def _is_plausible(self, host: str) -> bool:
         """A source can be forged, and must not be able to aim the probes at a distant host."""
         ip = parse_ip(host)
-        near = ip is not None and any(nic.interface.is_on_link(ip) for nic in self._outward)
-        return near or (ip is not None and ip.is_private and not ip.is_loopback)
+        return ip is not None and (self._is_near(ip) or (ip.is_private and not ip.is_loopback))
 
     def _on_unicast(self, datagram: bytes, source: Address) -> None:
         tag = datagram[wire.HEADER.size :]
-        if (
-            datagram[3] != wire.STATELESS_REJECT
-            or len(tag) != _TAG.size
-            or not tag.startswith(self._stem)
-        ):
+        rejected = datagram[3] == wire.STATELESS_REJECT
+        if not (rejected and len(tag) == _TAG.size and tag.startswith(self._stem)):
             return
         _, way, index, number = _TAG.unpack(tag)
         if way != _MULTICAST and index < len(self._targets):

@@ -12,6 +12,7 @@ import errno
 import socket
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache
 
 from transport.endpoint import Arrival
 from transport.interface import Address, NetworkError
@@ -33,7 +34,8 @@ class SocketSet:
         self.port, self._everywhere, self._refused = port, everywhere, refused
         self._nics: dict[Interface, InterfaceSockets] = {}
         self._groups: Collection[Address] = ()
-        self._routes: dict[str, UdpSocket | None] = {}
+        self.route = lru_cache(_REMEMBERED_ROUTES)(self._choose_route)
+        """The socket to send to a host by. None if that would leave the chosen interfaces."""
         self._member_hosts: frozenset[str] = frozenset()
         self._with_members: list[tuple[InterfaceSockets, bool]] = []
         self._aimed: dict[UdpSocket, tuple[InterfaceSockets, bool]] = {}
@@ -73,7 +75,8 @@ class SocketSet:
             for udp in (nic.listener, nic.sender):
                 if udp is not None and udp not in self._wildcards.values():
                     udp.socket.close()
-        self._routes, self._aimed = {}, {}
+        self.route.cache_clear()
+        self._aimed.clear()
         failures = []
         for interface in [each for each in interfaces if each not in self._nics]:
             try:
@@ -131,14 +134,6 @@ class SocketSet:
             if unicast or udp in ready:
                 udp.read(multicast, _READ_DATAGRAMS)
         return multicast + unicast
-
-    def route(self, host: str) -> UdpSocket | None:
-        """The socket to send to a host by. None if that would leave the chosen interfaces."""
-        if host not in self._routes:
-            if len(self._routes) >= _REMEMBERED_ROUTES:
-                self._routes.clear()
-            self._routes[host] = self._choose_route(host)
-        return self._routes[host]
 
     def close(self) -> None:
         self.use([])

@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
+import socket
 import threading
 from collections.abc import Callable
 from functools import partial
 
 from transport.interface import Address
-from transport.sockets.discovery import look_up
 from transport.sockets.interfaces import parse_ip
 
+_LOOK_UP_EVERY_S = 10.0
 _ADDRESSES_PER_NAME = 8
 """The latest. A name on a home line may stand for a new one every day."""
+
+
+def look_up(name: Address, stop: threading.Event, found: Callable[[Address], None]) -> None:
+    """Keep resolving a name, whose addresses may come and go. It blocks, so it needs a thread."""
+    while not stop.is_set():
+        with contextlib.suppress(OSError, UnicodeError):
+            for *_, address in socket.getaddrinfo(*name, type=socket.SOCK_DGRAM):
+                found((str(address[0]), name[1]))
+        stop.wait(_LOOK_UP_EVERY_S)
 
 
 class TypedAddresses:
@@ -39,7 +50,7 @@ class TypedAddresses:
                 self._on_found(typed, (str(ip), port))
             elif typed not in self._look_ups:
                 stop = self._look_ups[typed] = threading.Event()
-                work = partial(look_up, [typed], stop, partial(self._on_found, typed))
+                work = partial(look_up, typed, stop, partial(self._on_found, typed))
                 threading.Thread(target=work, name="muster-dns", daemon=True).start()
         return True
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import select
+import selectors
 import socket
 import struct
 import sys
@@ -25,7 +27,7 @@ _TRAIN_DATAGRAMS = 44
 """As many of the largest datagrams as fit the 64 KB of one call."""
 _BUFFER_BYTES = 4 << 20
 _SIZE = struct.Struct("H")
-
+_SELECT_LIMIT = 1024
 
 _SystemAddress = Address | tuple[str, int, int, int]
 
@@ -37,6 +39,16 @@ def _for_system(address: Address) -> _SystemAddress:
 
 def _from_system(host: str, port: int, _flow: int = 0, scope: int = 0) -> Address:
     return f"{host}%{scope}" if scope else host, port
+
+
+def readable(sockets: list[socket.socket], timeout_s: float) -> list[socket.socket]:
+    """`select` alone keeps time to better than a millisecond, but takes only low descriptors."""
+    if sys.platform == "win32" or max(each.fileno() for each in sockets) < _SELECT_LIMIT:
+        return select.select(sockets, [], [], timeout_s)[0]
+    with selectors.PollSelector() as selector:
+        for each in sockets:
+            selector.register(each, selectors.EVENT_READ, each)
+        return [key.data for key, _ in selector.select(timeout_s)]
 
 
 class UdpSocket:

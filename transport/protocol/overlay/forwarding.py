@@ -8,6 +8,7 @@ again as it was. Within a site of several radio hops, a packet for many is flood
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from transport import limits
@@ -46,8 +47,8 @@ class Forwarding:
         self._context, self._adverts, self._neighbours = context, adverts, neighbours
         self._deliver, self._me = deliver, messages.tag(context.peer)
         self._groups = [context.team_group, *context.data_groups]
-        self._plans: dict[tuple[bytes, bool, bool], _Plan] = {}
-        self._chances: dict[Tag, float] = {}
+        self._plan = lru_cache(_REMEMBERED_PLANS)(self._make_plan)
+        self._chance = cache(lambda tag: mistral.chance(self._me, tag, adverts.topology.near))
         self._queues: dict[Neighbour, list[RelayFrame]] = {}
         self._budget = Budget(context.clock, limits.RELAYED_PER_S, limits.RELAYED_PER_S / 4)
         self.mistral = mistral.Mistral(
@@ -56,7 +57,8 @@ class Forwarding:
         self.relayed = 0
 
     def reconsider(self) -> None:
-        self._plans, self._chances = {}, {}
+        self._plan.cache_clear()
+        self._chance.cache_clear()
 
     def detour(
         self, group: Address, links: Collection[PeerLink], datagrams: list[bytes]
@@ -129,12 +131,8 @@ class Forwarding:
         previous: Neighbour | None,
     ) -> bool:
         """Returns whether this peer is itself a recipient."""
-        key = (recipients, group != NO_GROUP, max(map(len, datagrams)) <= mistral.LARGEST_BYTES)
-        plan = self._plans.get(key)
-        if plan is None:
-            if len(self._plans) >= _REMEMBERED_PLANS:
-                self._plans.clear()
-            plan = self._plans[key] = self._plan(*key)
+        floodable = max(map(len, datagrams)) <= mistral.LARGEST_BYTES
+        plan = self._plan(recipients, group != NO_GROUP, floodable)
         if plan.flood:
             for datagram in datagrams:
                 self.mistral.flood(datagram)
@@ -153,7 +151,7 @@ class Forwarding:
             self._context.refused["no route"] += len(datagrams)
         return plan.mine
 
-    def _plan(self, recipients: bytes, shared: bool, floodable: bool) -> _Plan:
+    def _make_plan(self, recipients: bytes, shared: bool, floodable: bool) -> _Plan:
         topology, me = self._adverts.topology, self._me
         tags = dict.fromkeys(messages.split(recipients))
         site = topology.sites[topology.site_of[me]]
@@ -173,12 +171,6 @@ class Forwarding:
             else:
                 onward[step] = onward.get(step, b"") + tag
         return _Plan(me in tags, flood, nearby, list(onward.items()), lost)
-
-    def _chance(self, previous: Tag) -> float:
-        if previous not in self._chances:
-            near = self._adverts.topology.near
-            self._chances[previous] = mistral.chance(self._me, previous, near)
-        return self._chances[previous]
 
     def _broadcast(self, message: Flood | Compensation) -> None:
         context = self._context

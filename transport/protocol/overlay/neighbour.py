@@ -49,22 +49,14 @@ class Neighbour:
         on_frames: Callable[[Neighbour, list[RelayFrame]], None],
     ) -> None:
         self._context, self.link, self.tag = context, link, messages.tag(link.peer)
-        self.address: Address | None = None
-        self.rtt_s: float | None = None
-        """None until an echo has come."""
-        self.heard_at = self.probed_at = self.summarised_at = self.dialled_at = -inf
+        self.start_afresh()
+        self.heard_at = self.summarised_at = self.dialled_at = -inf
         self.dial_gap_s = 0.0
         self.summaries = Budget(context.clock, limits.SUMMARIES_PER_S, 2)
         self.parity = Budget(context.clock, limits.PARITY_PER_S, limits.PARITY_PER_S / 4)
-        self._asked_at = inf
-        """When the oldest unanswered probe left."""
         self._least_rtt_s, self._slow_echoes = inf, 0
-        self.digest = 0
         self.sees_us_at: Address | None = None
-        self.in_use = False
         self._carried_at = -inf
-        self.spare = False
-        """At another site, and not joined to this peer by a bridge's or a standby's tunnel."""
         self._local = False
         # A link made anew must not repeat the numbers of the one before.
         self.tunnel = Tunnel(context.clock, self.send, link.session << 20)
@@ -75,6 +67,16 @@ class Neighbour:
         self._burst, self._burst_at, self._lost_at = 0, -inf, -inf
         self._aged_at = context.clock.now
         self.reported_loss = 0.0
+
+    def start_afresh(self) -> None:
+        self.address = self.link.address if self.link.address[1] else None
+        self.rtt_s: float | None = None
+        """None until an echo has come."""
+        self._asked_at = inf
+        """When the oldest unanswered probe left."""
+        self.probed_at, self.digest, self.in_use = -inf, 0, False
+        self.spare = False
+        """At another site, and not joined to this peer by a bridge's or a standby's tunnel."""
 
     @property
     def near(self) -> bool:
@@ -106,10 +108,6 @@ class Neighbour:
             return self._burst
         return int(now - self._lost_at < _LOSS_MEMORY_S)
 
-    def start_afresh(self, address: Address | None) -> None:
-        self.address, self.rtt_s, self.digest, self.in_use = address, None, 0, False
-        self._asked_at, self.probed_at, self.spare = inf, -inf, False
-
     def carry(self, frames: list[RelayFrame]) -> None:
         self.note_traffic(frames)
         self.tunnel.send(frames)
@@ -130,14 +128,11 @@ class Neighbour:
             serial = self._serial_out = self._serial_out % 0xFFFF_FFFF + 1
         header = context.header(wire.HOP, serial)
         datagram = context.sealer.seal(context.key, header, body, self.link.peer)
-        if (
-            context.outbox
-            and context.outbox[-1][0] is address
-            and context.outbox[-1][1][0][3] == wire.HOP
-        ):
-            context.outbox[-1][1].append(datagram)  # a train, which a socket sends in one call
+        outbox = context.outbox
+        if outbox and outbox[-1][0] is address and outbox[-1][1][0][3] == wire.HOP:
+            outbox[-1][1].append(datagram)  # a train, which a socket sends in one call
         else:
-            context.outbox.append((address, [datagram]))
+            outbox.append((address, [datagram]))
 
     def count(self, serial: int) -> bool:
         """Note an arrival. Returns whether it shows worse loss than the sender has been told of."""

@@ -175,7 +175,7 @@ class Overlay:
         if not self.awake:
             self.awake, context.detour = True, self.forwarding.detour
             for link in context.links.values():
-                self._neighbour(link).start_afresh(link.address if link.address[1] else None)
+                self._neighbour(link).start_afresh()
             self._hurry()
 
     def _hurry(self) -> None:
@@ -187,7 +187,6 @@ class Overlay:
         neighbour = self._neighbours.get(messages.tag(link.peer))
         if neighbour is None:
             neighbour = Neighbour(self._context, link, self.forwarding.on_frames)
-            neighbour.start_afresh(link.address if link.address[1] else None)
             self._neighbours[neighbour.tag] = neighbour
         return neighbour
 
@@ -206,9 +205,8 @@ class Overlay:
             self._wake()
         if self._may_keep_up():
             report = (self._adverts.digest, neighbour.loss, neighbour.burst)
-            neighbour.send(
-                wire.encode(messages.ProbeReply(probe.stamp_us, *report, source)), source
-            )
+            reply = messages.ProbeReply(probe.stamp_us, *report, source)
+            neighbour.send(wire.encode(reply), source)
             self._on_report(neighbour, probe)
 
     def _on_echo(self, neighbour: Neighbour, source: Address, echo: messages.ProbeReply) -> None:

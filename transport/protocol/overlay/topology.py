@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Mapping, Set
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from transport.protocol.overlay import messages
@@ -34,26 +33,16 @@ class EdgeReport(NamedTuple):
     flags: int
 
 
-@dataclass(frozen=True)
-class Edge:
+class Edge(NamedTuple):
+    """A tunnel, at the worst that either end says of it."""
+
     ends: tuple[Tag, Tag]
-    reports: tuple[EdgeReport, EdgeReport]
-
-    @property
-    def rtt_ms(self) -> int:
-        return max(each.rtt_ms for each in self.reports)
-
-    @property
-    def loss_percent(self) -> int:
-        return max(each.loss_percent for each in self.reports)
-
-    @property
-    def silent(self) -> bool:
-        return self._saying(SILENT) > 0
-
-    @property
-    def correcting(self) -> bool:
-        return self._saying(CORRECTING) > 0
+    rtt_ms: int
+    loss_percent: int
+    silent: bool
+    correcting: bool
+    users: int
+    """How many of its ends have it in use."""
 
     @property
     def cost(self) -> float:
@@ -62,10 +51,15 @@ class Edge:
     def rank(self, doubted: Set[Tag]) -> tuple[object, ...]:
         """Least is best. The tunnel in use stays so while it works."""
         bad = self.loss_percent > _BAD_LOSS_PERCENT
-        return self.silent, bad, -self._saying(IN_USE), len(doubted & {*self.ends}), self.ends
+        return self.silent, bad, -self.users, len(doubted & {*self.ends}), self.ends
 
-    def _saying(self, flag: int) -> int:
-        return sum(bool(each.flags & flag) for each in self.reports)
+
+def _edge(ends: tuple[Tag, Tag], *said: EdgeReport) -> Edge:
+    rtts_ms, losses, flags = zip(*said, strict=True)
+    silent, correcting, users = (
+        sum(bool(each & flag) for each in flags) for flag in (SILENT, CORRECTING, IN_USE)
+    )
+    return Edge(ends, max(rtts_ms), max(losses), silent > 0, correcting > 0, users)
 
 
 def reports(advert: Advert) -> dict[Tag, EdgeReport]:
@@ -159,7 +153,7 @@ class Topology:
                 reply = said[other].get(tag) or (report if tag in claimed[other] else None)
                 if reply is not None:
                     ends = (min(tag, other), max(tag, other))
-                    edges[ends] = Edge(ends, (report, reply))
+                    edges[ends] = _edge(ends, report, reply)
         return list(edges.values())
 
     def _steps_from(self, start: Tag) -> dict[Tag, Tag]:
