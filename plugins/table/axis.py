@@ -21,7 +21,7 @@ class Axis:
     def ids(self) -> list[str]:
         if self._ids is None:
             hidden = self._hidden()
-            self._ids = [each for each in self._held() if each not in hidden][: self._most]
+            self._ids = [each for each in self._distinct() if each not in hidden][: self._most]
         return self._ids
 
     def forget(self) -> None:
@@ -58,11 +58,29 @@ class Axis:
 
     def arrange(self, ids: Sequence[str]) -> None:
         """Write the list afresh. Two members' moves would mingle, but their new lists never do."""
-        whole = list(dict.fromkeys([*ids, *self._held()]))
+        whole = list(dict.fromkeys([*ids, *self._distinct()]))
         for at, each in enumerate(whole):
             self._order.insert(at, each)
         del self._order[len(whole) :]
         self.forget()
 
-    def _held(self) -> list[str]:
+    def held(self) -> list[object]:
+        """The list as it is stored, with its twins and hidden ids."""
+        return list(self._order)
+
+    def drop(self, ids: set[str]) -> None:
+        for at, each in reversed(list(enumerate(self._order))):
+            if isinstance(each, str) and each in ids:
+                del self._order[at]
+
+    def put_back(self, held: list[object]) -> set[str]:
+        """Give the ids that have left the list since `held` their old places. Returns them."""
+        present, gone = set(self._distinct()), set[str]()
+        for at, each in enumerate(held):
+            if isinstance(each, str) and each not in present and each not in gone:
+                gone.add(each)
+                self._order.insert(at, each)
+        return gone
+
+    def _distinct(self) -> list[str]:
         return list(dict.fromkeys(each for each in self._order if isinstance(each, str)))

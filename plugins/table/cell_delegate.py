@@ -70,7 +70,7 @@ class CellDelegate(QStyledItemDelegate):
     def __init__(self, grid: QTableView, model: GridModel) -> None:
         super().__init__(grid)
         self._grid, self._model = grid, model
-        self.visitors: dict[tuple[str, str], str] = {}
+        self.visitors: dict[tuple[str, ...], str] = {}
         """The colour of the teammate on each cell, by row and column id."""
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
@@ -83,7 +83,7 @@ class CellDelegate(QStyledItemDelegate):
             tint.setAlpha(36 if focused else 18)
             painter.fillRect(cell, palette.base())  # over the style's own solid selection
             painter.fillRect(cell, tint)
-        if model.returned(index):
+        if model.returned and not model.returned.isdisjoint(model.ids(index)):
             tint = QColor(kit.AMBER)
             tint.setAlpha(48)
             painter.fillRect(cell, tint)
@@ -97,9 +97,8 @@ class CellDelegate(QStyledItemDelegate):
         outline = None
         if focused and index == self._grid.currentIndex():
             outline = palette.highlight().color().name()
-        elif self.visitors and model.holds(index):
-            ids = model.table.row_ids[index.row()], model.table.column_ids[index.column()]
-            outline = self.visitors.get(ids)
+        elif self.visitors:
+            outline = self.visitors.get(model.ids(index))
         if outline:
             painter.setPen(QPen(QColor(outline), 2))
             painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -1,46 +1,18 @@
 """A table's collisions: rival cells and titles, and work in a row or column that was deleted."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
 from functools import partial
-from typing import Protocol
 
-from live_objects import Choice, Collision, List, Map, Member
+from live_objects import Choice, Collision, Map, Member
 from plugins.table.cells import cell_text, column_letters
+from plugins.table.shape import TableShape
 
 _NAME_CHARACTERS = 250
 
 
-class _Table(Protocol):
-    @property
-    def cells(self) -> Map: ...
-    @property
-    def column_titles(self) -> Map: ...
-    @property
-    def removed(self) -> Map: ...
-    @property
-    def column_order(self) -> List: ...
-    @property
-    def row_ids(self) -> list[str]: ...
-    @property
-    def column_ids(self) -> list[str]: ...
-    @property
-    def titles(self) -> list[str]: ...
-    @property
-    def returned(self) -> set[str]: ...
-    def step(self) -> AbstractContextManager[object]: ...
-    def record(self, name: str, /, *, value: str = ...) -> None: ...
-    def add_column(self, title: str, at: int) -> int: ...
-    def delete_rows(self, rows: Iterable[int]) -> None: ...
-    def delete_columns(self, columns: Iterable[int]) -> None: ...
-
-
-def collisions_in(table: _Table) -> Iterator[Collision]:
-    titles, cells, returned = (
-        table.column_titles.contested(),
-        table.cells.contested(),
-        table.returned,
-    )
+def collisions_in(table: TableShape) -> Iterator[Collision]:
+    titles, cells = table.column_titles.contested(), table.cells.contested()
+    returned = table.returned
     if not (titles or cells or returned):
         return
     rows = {each: at for at, each in enumerate(table.row_ids)}
@@ -69,7 +41,7 @@ def collisions_in(table: _Table) -> Iterator[Collision]:
             yield Collision(summary, choices, (row, column))
 
 
-def _versions(table: _Table, part: Map, key: str) -> tuple[Choice, ...]:
+def _versions(table: TableShape, part: Map, key: str) -> tuple[Choice, ...]:
     """The value that is shown comes first."""
     writers: dict[str, Member | None] = {cell_text(part.get(key)): None}
     for member, value in part.writes(key):
@@ -83,7 +55,7 @@ def _versions(table: _Table, part: Map, key: str) -> tuple[Choice, ...]:
     return tuple(Choice.version(by, text, partial(use, text)) for text, by in writers.items())
 
 
-def _returned(table: _Table, id_: str, what: str, place: tuple[int, int]) -> Collision:
+def _returned(table: TableShape, id_: str, what: str, place: tuple[int, int]) -> Collision:
     mark, is_row = table.removed.get(id_), place[1] < 0
     deleter = str(mark.get("name") if isinstance(mark, dict) else "someone")[:_NAME_CHARACTERS]
     keys = (
@@ -110,7 +82,7 @@ def _returned(table: _Table, id_: str, what: str, place: tuple[int, int]) -> Col
     return Collision(summary, (Choice("Keep it", keep), Choice("Delete it", delete)), place)
 
 
-def _split(table: _Table, column: str) -> tuple[Choice, ...]:
+def _split(table: TableShape, column: str) -> tuple[Choice, ...]:
     """Where both made the column, each may have meant another: give the second theirs."""
     shown = table.column_titles.get(column)
     others = [each for each in table.column_titles.writes(column) if each[1] != shown]

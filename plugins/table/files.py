@@ -6,6 +6,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 from live_objects import (
@@ -20,7 +21,7 @@ from live_objects import (
     wording,
 )
 from plugins.table import limits
-from plugins.table.model import Table, check_size, too_large
+from plugins.table.model import Table
 
 _ROW = re.compile(r'(?:(?<![^\n,;\t| ])"[^"]*"|[^\n])+')  # a quoted cell may hold line ends
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n')
@@ -59,21 +60,18 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
         notes.append(f"Left out above the titles: {skipped[:300]}. Keep it with --titles no.")
         rows = rows[above:]
     width = max(map(_width, rows), default=0)
-    check_size(len(rows) - 1, width)
+    limits.check_size(len(rows) - 1, width)
     rows = [(row + [""] * width)[:width] for row in rows]
     numeric = not rows or all(_NUMBER.fullmatch(cell) for cell in rows[0] if cell)
     titled = options.get("titles") or ("no" if numeric else "yes")
     if titled not in ("yes", "no"):
         raise MusterError("--titles is yes or no.")
     titles, body = (rows[0], rows[1:]) if rows and titled == "yes" else ([], rows)
-    check_size(len(body), width)
+    limits.check_size(len(body), width)
     size = f"{wording.count(len(body), 'row')} of {wording.count(width, 'column')}"
     notes.append(f"{size}, {'with' if titles else 'no'} titles.")
-
-    async def fill(table: Table) -> None:
-        await _append(table, titles, body, width)
-
     guesses = {"delimiter": name, "titles": titled, "encoding": encoding}
+    fill = partial(_append, titles, body, width)
     return Contents(fill, notes=notes, guesses=guesses, sample=rows[:20])
 
 
@@ -103,7 +101,7 @@ def _gather(parsed: Iterable[list[str]], blank_rows: bool) -> list[list[str]]:
         rows.append(row)
         cells += len(row) - row.count("")
         if len(rows) > 2 * limits.MAX_ROWS or cells > 2 * limits.MAX_CELLS:
-            raise too_large(f"That has {cells:,} cells in its first {number:,} rows.")
+            raise limits.too_large(f"That has {cells:,} cells in its first {number:,} rows.")
     return rows
 
 
@@ -113,7 +111,7 @@ def rows_by_id(table: Table) -> dict[str, list[str]]:
     return titles | dict(zip(table.row_ids, table.rows, strict=True))
 
 
-async def _append(table: Table, titles: list[str], body: list[list[str]], width: int) -> None:
+async def _append(titles: list[str], body: list[list[str]], width: int, table: Table) -> None:
     """Add rows below those held. Titled columns go under the same title, or beside the rest."""
     held = table.titles if any(table.titles) or table.row_ids else []
     places = list(range(width))
@@ -123,7 +121,7 @@ async def _append(table: Table, titles: list[str], body: list[list[str]], width:
             places[index] = free.index(title) if title in free else len(free)
             free[places[index] : places[index] + 1] = [None]
     across = max(places, default=-1) + 1
-    check_size(len(table.row_ids) + len(body), max(across, len(held)))
+    limits.check_size(len(table.row_ids) + len(body), max(across, len(held)))
     for place, title in zip(places, titles, strict=False):
         if place >= len(held):
             table.set_title(place, title)

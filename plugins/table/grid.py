@@ -132,8 +132,7 @@ class Grid(QTableView):
 
     def event(self, event: QEvent) -> bool:
         # Without this, the window's own Delete, Copy and Undo would act on the tile instead.
-        overriding = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
-        if overriding and isinstance(event, QKeyEvent):
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
             plain = not event.modifiers() & Qt.KeyboardModifier.ControlModifier
             if self._command(event) or (plain and event.key() != Qt.Key.Key_Escape):
                 event.accept()
@@ -250,10 +249,8 @@ class Grid(QTableView):
             self.attempt(lambda: move(old, min(new, count - 1)))
 
     def _share_place(self) -> None:
-        here, table = self.currentIndex(), self.table
-        there = self.hasFocus() and self.cells.holds(here)
-        ids = [table.row_ids[here.row()], table.column_ids[here.column()]] if there else None
-        table.presence.set("cell", ids)
+        ids = self.cells.ids(self.currentIndex()) if self.hasFocus() else ()
+        self.table.presence.set("cell", list(ids) or None)
 
     def _show_visitors(self) -> None:
         self.delegate.visitors = {

@@ -42,11 +42,11 @@ class GridModel(QAbstractTableModel):
     def rivals(self, index: Index) -> list[str]:
         return self.table.rivals(index.row(), index.column()) if self.holds(index) else []
 
-    def returned(self, index: Index) -> bool:
-        if not (self._returned and self.holds(index)):
-            return False
-        ids = self.table.row_ids[index.row()], self.table.column_ids[index.column()]
-        return not self._returned.isdisjoint(ids)
+    def ids(self, index: Index) -> tuple[str, ...]:
+        """Of its row and its column; none for a blank cell past the end."""
+        if not self.holds(index):
+            return ()
+        return self.table.row_ids[index.row()], self.table.column_ids[index.column()]
 
     def title(self, column: int) -> str:
         return self._titles[column] if column < len(self._titles) else ""
@@ -102,7 +102,7 @@ class GridModel(QAbstractTableModel):
 
     def _read_marks(self) -> None:
         table = self.table
-        self._titles, self._returned = table.titles, table.returned
+        self._titles, self.returned = table.titles, table.returned
         contested = table.column_titles.contested()
         self._two_titles = {at for at, each in enumerate(table.column_ids) if each in contested}
 
