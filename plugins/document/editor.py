@@ -1,22 +1,28 @@
-"""What keys, clicks and the clipboard do to a document, beyond plain typing."""
+"""A page that is edited with the team: what keys, clicks and the clipboard do to it."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from html import escape
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import (
     QDesktopServices,
+    QFocusEvent,
     QGuiApplication,
     QKeyEvent,
     QMouseEvent,
+    QPainter,
+    QPaintEvent,
     QTextCursor,
 )
 
-from live_objects import Tile
+from live_objects import TextEdit, Tile
 from plugins.document import clipboard
+from plugins.document.carets import Carets
 from plugins.document.lines import LISTS, PLAIN, VERBATIM, Line, LineStyle, run_styles
-from plugins.document.live_page import LivePage
 from plugins.document.model import Document
+from plugins.document.page import DocumentPage
 
 _Key = Qt.Key
 _PREFIXES = {
@@ -35,11 +41,20 @@ _WEB_ADDRESS = re.compile(r"(https?://|mailto:)\S+", re.IGNORECASE)
 _EMOJI = re.compile("[\u200d\ufe0f\U0001f000-\U0001faff\U000e0020-\U000e007f]")
 
 
-class DocumentEditor(LivePage):
+class DocumentEditor(DocumentPage):
     def __init__(self, document: Document, tile: Tile) -> None:
-        super().__init__(document, tile)
+        super().__init__(document)
         self.setAccessibleName("Document text")
         self.viewport().setMouseTracking(True)
+        self.model = document
+        self.carets = Carets(self, tile)
+        self.pending: dict[str, bool] = {}
+        """Styles switched on or off with nothing selected, for whatever is typed next."""
+        self.follow(document, tile)
+        self.cursorPositionChanged.connect(self._caret_moved)
+        self.selectionChanged.connect(self._caret_moved)
+        tile.hold(document.first_line.subscribe(self._receive_first_line))
+        tile.hold(document.team.clock.subscribe(self.viewport().update))  # for the ticks' times
 
     def line_style(self) -> LineStyle:
         return self.look.style_of(self.textCursor().block())
@@ -113,6 +128,36 @@ class DocumentEditor(LivePage):
         else:
             self._paste(clipboard.unpack(source))
 
+    def typed(self, start: int, end: int) -> None:
+        self.mirror.settle(start, end, self.textCursor())
+        pending, self.pending = self.pending, {}
+        for name, value in pending.items():
+            self.model.set_style(start, end, name, value)
+
+    def arrived(self) -> None:
+        self.carets.text_arrived()
+
+    @contextmanager
+    def undisturbed(self, edits: list[TextEdit]) -> Iterator[None]:
+        pending = dict(self.pending)
+        with super().undisturbed(edits):
+            yield
+        self.pending = pending
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        self.carets.share_soon()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self.carets.share_soon()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.carets.others:
+            with QPainter(self.viewport()) as painter:
+                self.carets.paint(painter)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.isReadOnly() or not self._handled(event):
             super().keyPressEvent(event)
@@ -134,6 +179,17 @@ class DocumentEditor(LivePage):
             shape = Qt.CursorShape.PointingHandCursor if hand else Qt.CursorShape.IBeamCursor
             self.viewport().setCursor(shape)
             self.setToolTip(f"<qt>{escape(link)}<br>Ctrl+click to open</qt>" if link else "")
+
+    def _caret_moved(self) -> None:
+        if not self.mirror.writing:
+            if not self.typing:
+                self.pending.clear()
+            if self.hasFocus():
+                self.carets.share_soon()
+
+    def _receive_first_line(self, keys: set[str]) -> None:
+        if not self.mirror.sending:
+            self.mirror.catch_up()
 
     def _handled(self, event: QKeyEvent) -> bool:
         key, cursor = event.key(), self.textCursor()

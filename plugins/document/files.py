@@ -62,18 +62,15 @@ async def lines_for_readers(document: Document) -> list[Line]:
     """With the versions of each collision in place of their blend, as a file has no amber bar."""
     collisions = await document.collisions()
     lines = document.lines()
+    starts = [line.position for line in lines]
     for collision in reversed(collisions):
         start, end = collision.place
-        first, last = (bisect_right(lines, at, key=_position) - 1 for at in (start, end))
+        first, last = (bisect_right(starts, at) - 1 for at in (start, end))
         before = lines[first].text[: start - lines[first].position]
         after = lines[last].text[end - lines[last].position :]
         runs = [Run(before + collision.in_words + after, {})]
         lines[first : last + 1] = [replace(lines[first], runs=runs)]
     return lines
-
-
-def _position(line: Line) -> int:
-    return line.position
 
 
 def _is_binary(text: str) -> bool:
