@@ -52,8 +52,8 @@ def publisher(capture: Capture, options: Mapping[str, str]) -> Publish:
         finally:
             if recorder:
                 await recorder.stop()
-        if recorder:
-            await recorder.finished()
+        if recorder and recorder.problem:
+            raise MusterError(recorder.problem)
 
     return publish
 

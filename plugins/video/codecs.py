@@ -1,4 +1,4 @@
-"""VP8 in three temporal layers, and Opus. Each coder belongs to one worker thread."""
+"""VP8 in three temporal layers, and Opus. A coder is used by one thread at a time."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -60,7 +60,6 @@ class PictureEncoder:
 
     def _open(self, width: int, height: int, bits_per_s: int) -> av.VideoCodecContext:
         context = av.CodecContext.create("libvpx", "w")
-        assert isinstance(context, av.VideoCodecContext)
         context.width, context.height, context.pix_fmt = width, height, "yuv420p"
         context.time_base = Fraction(1, _TICKS)
         context.framerate = Fraction(self._fps).limit_denominator(1001)
@@ -105,7 +104,6 @@ class PictureDecoder:
             return None
         if self._context is None:
             context = av.CodecContext.create("vp8", "r")
-            assert isinstance(context, av.VideoCodecContext)
             context.thread_count = 1
             context.options = {"max_pixels": str(2 * limits.MAX_PIXELS)}
             self._context = context
@@ -150,7 +148,6 @@ class SoundEncoder:
 
     def __init__(self) -> None:
         context = av.CodecContext.create("libopus", "w")
-        assert isinstance(context, av.AudioCodecContext)
         context.sample_rate, context.layout, context.format = SAMPLE_RATE, "stereo", "s16"
         context.bit_rate = 64_000
         self._context = context
@@ -174,7 +171,6 @@ class SoundEncoder:
 class SoundDecoder:
     def __init__(self) -> None:
         context = av.CodecContext.create("libopus", "r")
-        assert isinstance(context, av.AudioCodecContext)
         context.sample_rate, context.layout = SAMPLE_RATE, "stereo"
         self._context = context
         self._resampler = Resampler()

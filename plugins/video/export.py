@@ -30,7 +30,7 @@ async def write_webm(video: Video, follow: bool) -> AsyncIterator[bytes]:
         remuxer = WebmRemuxer(video.session)
         try:
             while True:
-                await remuxer.wait()
+                await remuxer.arrival.wait()
                 if data := remuxer.take():
                     yield data
         finally:
@@ -51,8 +51,7 @@ async def write_webm(video: Video, follow: bool) -> AsyncIterator[bytes]:
 
 
 def _save(media: MediaFile, path: Path, abandoned: threading.Event) -> None:
-    with media:
-        source = media.container()
+    with media.opened() as source:
         streams = [*source.streams.video[:1], *source.streams.audio[:1]]
         codecs = {s.codec_context and s.codec_context.codec.canonical_name for s in streams}
         if not codecs <= {"vp8", "vp9", "opus", "vorbis"} or media.first.rotation:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import av
 
@@ -32,17 +31,7 @@ async def live_frames(session: MediaSession) -> AsyncGenerator[Frame]:
         viewer.close()
 
 
-async def recorded_frames(media: MediaFile) -> AsyncGenerator[Frame]:
-    frames, worker = _decode(media), ThreadPoolExecutor(1, "video frames")
-    try:
-        while frame := await asyncio.get_running_loop().run_in_executor(worker, next, frames, None):
-            yield frame
-    finally:
-        worker.submit(media.close)
-        worker.shutdown(wait=False)
-
-
-def _decode(media: MediaFile) -> Iterator[Frame]:
+def recorded_frames(media: MediaFile) -> Iterator[Frame]:
     upright, painter = Upright(1080), Painter()
     for at_s, frame in media.read(sound=False):
         assert isinstance(frame, av.VideoFrame)

@@ -5,8 +5,9 @@ import heapq
 import io
 import itertools
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -30,13 +31,11 @@ _MAX_STEP_S = 600.0
 
 
 class MediaFile:
-    """Sound and picture have a reader each, so it does not matter how the file interleaves them."""
+    """Holds nothing open: each reading opens the file for itself, until it ends or is dropped."""
 
     def __init__(self, paths: Sequence[Path], name: str) -> None:
         self._paths, self._name = paths, name
-        self._opened: list[tuple[InputContainer, _Joined]] = []
-        try:
-            container = self._open()
+        with self.opened() as container:
             stream = picture_stream(container)
             if stream is None:
                 raise MusterError(f"{name} has no picture in it. Choose a video file.")
@@ -54,44 +53,28 @@ class MediaFile:
             if first is None or not isinstance(first[1], av.VideoFrame):
                 raise MusterError(f"{name} is damaged: none of its pictures can be decoded.")
             self.first = first[1]
-        finally:
-            self.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        while self._opened:
-            container, file = self._opened.pop()
-            container.close()
-            file.close()
-
-    def container(self) -> InputContainer:
-        """The file's packets as they are, until `close`."""
-        return self._open()
 
     def read(
         self, start_s: float = 0.0, *, sound: bool = True, sound_lead_s: float = 0.0
     ) -> Iterator[Timed]:
-        """Everything from the picture that is on show at `start_s`. Ends any earlier reading."""
-        self.close()
-        container = self._open()
-        stream = picture_stream(container)
-        assert stream is not None
-        stream.thread_type = "AUTO"
-        tracks = [_from_the_one_showing(self._decode(container, stream, start_s), start_s)]
-        if sound and self.has_sound:
-            container = self._open()
-            blocks = self._decode(container, _sound_stream(container), start_s)
-            tracks.append(block for block in blocks if block[0] >= start_s)
-        return heapq.merge(
-            *tracks, key=lambda item: item[0] - sound_lead_s * isinstance(item[1], av.AudioFrame)
-        )
+        """Everything from the picture that is on show at `start_s`."""
+        with ExitStack() as readers:
+            container = readers.enter_context(self.opened())
+            stream = picture_stream(container)
+            assert stream is not None
+            stream.thread_type = "AUTO"
+            tracks = [_from_the_one_showing(self._decode(container, stream, start_s), start_s)]
+            if sound and self.has_sound:
+                # A reader of its own, so it does not matter how the file interleaves the two.
+                container = readers.enter_context(self.opened())
+                blocks = self._decode(container, _sound_stream(container), start_s)
+                tracks.append(block for block in blocks if block[0] >= start_s)
+            lead_s = {av.AudioFrame: sound_lead_s, av.VideoFrame: 0.0}
+            yield from heapq.merge(*tracks, key=lambda item: item[0] - lead_s[type(item[1])])
 
-    def _open(self) -> InputContainer:
+    @contextmanager
+    def opened(self) -> Iterator[InputContainer]:
+        """The file's packets as they are."""
         try:
             file = _Joined(self._paths)
         except FileNotFoundError:
@@ -109,8 +92,8 @@ class MediaFile:
                 f"{self._name} is not a video file, or is damaged. "
                 "MP4, MOV, WebM, MKV, AVI and MPEG files can be played."
             ) from None
-        self._opened.append((container, file))
-        return container
+        with file, container:
+            yield container
 
     def _decode(self, container: InputContainer, stream: Any, start_s: float) -> Iterator[Timed]:
         stream.codec_context.options = dict(_DECODER_OPTIONS)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from live_objects import Frame, LiveObject, Log, MusterError, Signal, Stream, offers
+from live_objects import Frame, LiveObject, Log, MusterError, Stream, offers
 
 from . import limits
 from .session import MediaSession, OnAir
@@ -41,15 +41,14 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
     parts = Log(RecordingPart)
 
     def opened(self) -> None:
-        self.status_changed: Signal[[]] = Signal()
+        self.session = MediaSession(self, self.stream)
+        self.status_changed = self.session.changed
         """`on_air`, `recorder` or `recording` may have changed."""
-        self.session = MediaSession(self, self.stream, self.status_changed.notify)
         self.recorder: Recorder[Video] | None = None
         self._known: dict[tuple[str, int], RecordingPart] | None = None
         self._recording: Recording | None = None
         self.takes: list[str] = []  # several if members filled it while apart
         self.take = 0
-        self.presence.subscribe(self.status_changed.notify)
         self.parts.subscribe(lambda records: self._parts_arrived(r.value for r in records))
 
     async def run(self) -> None:
@@ -119,9 +118,9 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
         from .frames import live_frames, recorded_frames
 
         if self.recording:
-            async with aclosing(recorded_frames(await self.open_recording())) as frames:
-                async for frame in frames:
-                    yield frame
+            recorded = recorded_frames(await self.open_recording())
+            while frame := await self.offload(next, recorded, None):
+                yield frame
         if follow:
             async with aclosing(live_frames(self.session)) as frames:
                 async for frame in frames:

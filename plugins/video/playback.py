@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import av
 
@@ -21,6 +20,8 @@ _SLIP_S = 0.5
 _TICK_S = 0.25
 _LINES = 1080
 
+_Item = tuple[float, Picture | bytes]
+
 
 class Player:
     def __init__(
@@ -36,7 +37,7 @@ class Player:
         self.fetching = False
         self.problem: str | None = None
         self._video, self._show, self._changed = video, show, changed
-        self._worker = ThreadPoolExecutor(1, "video playback")
+        self._decoding: asyncio.Future[_Item | None] | None = None
         self._task: asyncio.Task[None] | None = None
         self._opened: tuple[object, MediaFile] | None = None
         self._finished = False
@@ -48,24 +49,21 @@ class Player:
 
     def pause(self) -> None:
         self.playing = False
-        if self._task:
-            self._task.cancel()
+        self.close()
         self._changed()
 
     def seek(self, position_s: float) -> None:
         """Show the picture at that time, and go on from there if playing."""
-        if self._task:
-            self._task.cancel()
+        self.close()
         self.position_s, self._finished, self.problem = max(0.0, position_s), False, None
         self._task = self._video.spawn(self._run())
         self._changed()
 
     def close(self) -> None:
+        """Drop the reading under way, and with it the open file."""
         if self._task:
             self._task.cancel()
-        if self._opened:
-            self._worker.submit(self._opened[1].close)
-        self._worker.shutdown(wait=False)
+        self._task = None
 
     async def _run(self) -> None:
         try:
@@ -78,20 +76,16 @@ class Player:
         self._changed()
 
     async def _play_from(self, start_s: float) -> None:
-        loop = asyncio.get_running_loop()
         recording = self._video.recording
         if self._opened is None or self._opened[0] != recording:
             self.fetching = True
-            opened = (recording, await self._video.open_recording())
-            if self._opened:
-                self._worker.submit(self._opened[1].close)
-            self._opened = opened
+            self._opened = (recording, await self._video.open_recording())
         media = self._opened[1]
         self.has_sound, self.fetching = media.has_sound, False
         origin: list[float] = []
         shown_s = start_s
         items = self._decode(media, start_s, self.playing, origin)
-        while item := await loop.run_in_executor(self._worker, next, items, None):
+        while item := await self._next(items):
             at_s, content = item
             now = time.monotonic()
             if not origin or now - (origin[0] + at_s) > _SLIP_S:
@@ -117,9 +111,16 @@ class Player:
                 self._show(content)
         self._finished = True
 
+    async def _next(self, items: Iterator[_Item]) -> _Item | None:
+        """A thread cannot be cancelled, so a new reading waits for the last one's frame."""
+        if self._decoding and not self._decoding.done():
+            await asyncio.wait([self._decoding])
+        self._decoding = asyncio.ensure_future(self._video.offload(next, items, None))
+        return await asyncio.shield(self._decoding)
+
     def _decode(
         self, media: MediaFile, start_s: float, sound: bool, origin: list[float]
-    ) -> Iterator[tuple[float, Picture | bytes]]:
+    ) -> Iterator[_Item]:
         shown_at = 0.0
         for at_s, frame in media.read(start_s, sound=sound, sound_lead_s=_SOUND_LEAD_S):
             now = time.monotonic()

@@ -126,7 +126,7 @@ class Reception:
             self._begin(chunk.run)
         sequencer = self._small if is_small else self._full
         if sequencer is self._target:
-            self._tally.count(chunk.counts[sequencer.depth], packet.path != "direct")
+            self._tally.frames[chunk.counts[sequencer.depth]] = packet.path != "direct"
         sequencer.add(chunk, now)
         self._release()
 
@@ -213,11 +213,8 @@ class _Tally:
         self._after = after
         self.since = asyncio.get_running_loop().time()
         self.bytes = 0
-        self.frames: dict[int, bool] = {}
+        self.frames: dict[int, bool] = {}  # whether each was repaired
         self.lateness: list[float] = []
-
-    def count(self, place: int, repaired: bool) -> None:
-        self.frames[place] = repaired
 
     @property
     def arrived(self) -> float:

@@ -30,7 +30,8 @@ class Recorder(Generic[V]):
         self._video, self._clock = video, video.team.clock
         self._add_part, self._ended = keep, ended
         self._begin()
-        self._problem: str | None = None
+        self.problem: str | None = None
+        """Why it ended, if nobody asked it to."""
         self._remuxer = WebmRemuxer(session)
         self._stopping = asyncio.Event()
         # Not `spawn`: quitting must let it finish, or the part being stored would be lost.
@@ -50,15 +51,9 @@ class Recorder(Generic[V]):
         self._stopping.set()
         await asyncio.shield(self._task)
 
-    async def finished(self) -> None:
-        """Wait for the end, and raise if nobody asked for it."""
-        await asyncio.shield(self._task)
-        if self._problem:
-            raise MusterError(self._problem)
-
     def on_failure(self, callback: Callable[[str], None]) -> None:
         """Call back with the reason, if it ends and nobody asked it to."""
-        self._task.add_done_callback(lambda _: callback(self._problem) if self._problem else None)
+        self._task.add_done_callback(lambda _: callback(self.problem) if self.problem else None)
 
     def _begin(self) -> None:
         when = wording.moment(self._clock.now()).replace(":", ".")
@@ -84,12 +79,12 @@ class Recorder(Generic[V]):
             await self._keep(last)
             if not self._number:
                 self._video.team.trash(self.target.id)
-                self._problem = "Nothing was recorded, since no picture came."
+                self.problem = "Nothing was recorded, since no picture came."
         except (MusterError, OSError, av.FFmpegError) as error:
-            self._problem = f"The recording stopped early: {error}"
+            self.problem = f"The recording stopped early: {error}"
         finally:
-            if self._problem:
-                self._tell("has ended", self._problem, "warning")
+            if self.problem:
+                self._tell("has ended", self.problem, "warning")
             self._ended()
 
     async def _keep_parts(self) -> None:

@@ -17,14 +17,11 @@ class WebmRemuxer:
         self.duration_s = 0.0
         self._has_sound = False
         self._unread: list[tuple[EncodedChunk, float]] = []
-        self._arrival = asyncio.Event()
+        self.arrival = asyncio.Event()
         self._writer: WebmWriter | None = None
         self._run: int | None = None
         self._began = self._shift_s = 0.0
         self.reception = Reception(session, self._hold, sound=True)
-
-    async def wait(self) -> None:
-        await self._arrival.wait()
 
     @property
     def needs_new_file(self) -> bool:
@@ -51,7 +48,7 @@ class WebmRemuxer:
 
     def _take(self, count: int) -> bytes:
         unread, self._unread = self._unread[:count], self._unread[count:]
-        self._arrival.clear()
+        self.arrival.clear()
         for chunk, arrived in unread:
             self._write(chunk, arrived)
         return self._writer.take() if self._writer else b""
@@ -76,7 +73,7 @@ class WebmRemuxer:
                 return
         self.heard_s = self._clock.steady_s()
         self._unread.append((chunk, self.heard_s))
-        self._arrival.set()
+        self.arrival.set()
 
     def _write(self, chunk: EncodedChunk, arrived: float) -> None:
         if self._writer is None:

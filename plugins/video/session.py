@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from live_objects import LiveObject, Member, Stream
+from live_objects import LiveObject, Member, Signal, Stream
 
 from . import limits
 from .reports import Reports
@@ -23,10 +23,12 @@ class OnAir(NamedTuple):
 class MediaSession:
     """All that a sender or a receiver needs of a video. They signal through its presence."""
 
-    def __init__(self, video: LiveObject, stream: Stream, changed: Callable[[], None]) -> None:
+    def __init__(self, video: LiveObject, stream: Stream) -> None:
         self.stream, self.reports = stream, Reports(video)
-        self.clock, self.spawn = video.team.clock, video.spawn
-        self._presence, self._team, self._changed = video.presence, video.team, changed
+        self.clock, self.spawn, self.offload = video.team.clock, video.spawn, video.offload
+        self.changed: Signal[[]] = Signal()
+        video.presence.subscribe(self.changed.notify)
+        self._presence, self._team = video.presence, video.team
         self._own: tuple[OnAir, Callable[[], None]] | None = None
 
     @property
@@ -44,7 +46,7 @@ class MediaSession:
         self.stop_sharing()
         self._own = (OnAir(self._team.me, True, run, label[: limits.MAX_LABEL]), stop)
         self.set_halting(run, True)
-        self._changed()
+        self.changed.notify()
 
     def set_halting(self, run: int, halting: bool) -> None:
         if self._own and self._own[0].run == run:
@@ -54,7 +56,7 @@ class MediaSession:
         if self._own and self._own[0].run == run:
             self._own = None
             self._presence.set("source", None)
-            self._changed()
+            self.changed.notify()
 
     def stop_sharing(self) -> None:
         """Stop what this process is sending, if anything."""

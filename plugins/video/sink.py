@@ -9,8 +9,8 @@ import av
 from av.video.reformatter import VideoReformatter
 
 from . import limits
-from .chunks import SMALL, SOUND, EncodedChunk
-from .codecs import PictureEncoder, SoundEncoder
+from .chunks import FULL_DEPTH, SMALL, SOUND, EncodedChunk
+from .codecs import Coded, PictureEncoder, SoundEncoder
 from .options import Quality
 from .pictures import Upright
 
@@ -31,7 +31,7 @@ class SimulcastStream:
         self.wanted = False
         self.key_after = -1
         self.bits_per_s = 0
-        self.encoder = PictureEncoder(fps)
+        self._encoder = PictureEncoder(fps)
         self._interval_s = 1 / fps
         self._due = self._key_at = -math.inf
         self._key_number = 0
@@ -47,12 +47,14 @@ class SimulcastStream:
         self._due = max(self._due, at - self._interval_s / 4) + self._interval_s
         return True
 
-    def key_is_due(self, at: float) -> bool:
+    def encode(self, frame: av.VideoFrame, at: float, bits_per_s: int) -> Coded | None:
         asked = self.key_after >= self._key_number
-        return self._resuming or (asked and at - self._key_at >= limits.KEY_INTERVAL_S)
-
-    def sent_key(self, number: int, at: float) -> None:
-        self._key_number, self._key_at, self._resuming = number, at, False
+        key = self._resuming or (asked and at - self._key_at >= limits.KEY_INTERVAL_S)
+        self.bits_per_s = bits_per_s
+        coded = self._encoder.encode(frame, at, bits_per_s, key)
+        if coded and not coded.needs:
+            self._key_number, self._key_at, self._resuming = coded.counts[FULL_DEPTH], at, False
+        return coded
 
 
 class EncoderSink:
@@ -97,15 +99,10 @@ class EncoderSink:
         for rendition in takers:
             if rendition is self.small:
                 frame, bits_per_s = self._shrunk(frame), max(20_000, int(bits_per_s * _SMALL_SHARE))
-            rendition.bits_per_s = bits_per_s
-            coded = rendition.encoder.encode(frame, at, bits_per_s, rendition.key_is_due(at))
-            if coded is None:
-                continue
-            took_s = time.monotonic() - at
-            chunk = EncodedChunk(self._run, at, 0, *coded, self._has_sound, coding_s=took_s)
-            if chunk.is_key:
-                rendition.sent_key(chunk.number, at)
-            self._send(chunk, SMALL if rendition is self.small else chunk.depth)
+            if coded := rendition.encode(frame, at, bits_per_s):
+                took_s = time.monotonic() - at
+                chunk = EncodedChunk(self._run, at, 0, *coded, self._has_sound, coding_s=took_s)
+                self._send(chunk, SMALL if rendition is self.small else chunk.depth)
 
     def sound(self, frame: av.AudioFrame, at: float) -> None:
         if not self.wants_sound:

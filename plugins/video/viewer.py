@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import av
 
@@ -35,12 +34,11 @@ class Viewer:
         """Pictures are shrunk to fit this, if it is set."""
         self.has_sound = False
         self.bad_frames = 0
-        self._show = show
+        self._show, self._offload = show, session.offload
         self._hear: Hear | None = None
         self._pictures: asyncio.Queue[EncodedChunk] = asyncio.Queue(limits.MAX_WAITING)
         self._sounds: asyncio.Queue[EncodedChunk] = asyncio.Queue(limits.MAX_WAITING)
         self._decoded: asyncio.Queue[tuple[float, Picture]] = asyncio.Queue(_MOST_DECODED)
-        self._worker = ThreadPoolExecutor(1, "video decoder")
         self._decoder, self._painter = PictureDecoder(), Painter()
         self.reception = Reception(session, self._queue)
         jobs = (self._watch, self._present, self._listen)
@@ -50,7 +48,6 @@ class Viewer:
         self.reception.close()
         for task in self._tasks:
             task.cancel()
-        self._worker.shutdown(wait=False, cancel_futures=True)
 
     def set_sound(self, hear: Hear | None) -> None:
         self._hear = hear
@@ -66,7 +63,6 @@ class Viewer:
 
     async def _watch(self) -> None:
         """Takes all that is waiting in one trip to the worker, so a backlog cannot last."""
-        loop = asyncio.get_running_loop()
         while True:
             chunks = [await self._pictures.get(), *_empty(self._pictures)]
             self.has_sound, now = chunks[-1].has_sound, time.monotonic()
@@ -76,7 +72,7 @@ class Viewer:
                 if self._due(chunk, now) > now - _STALE_S
             ]
             shown.append(chunks[-1])
-            pictures, took_s = await loop.run_in_executor(self._worker, self._decode, chunks, shown)
+            pictures, took_s = await self._offload(self._decode, chunks, shown)
             self.reception.busy_s += took_s + (len(chunks) - len(shown)) * _SKIP_COST_S
             if pictures is None:
                 self.bad_frames += 1
@@ -117,12 +113,11 @@ class Viewer:
         return pictures, time.monotonic() - began
 
     async def _listen(self) -> None:
-        loop = asyncio.get_running_loop()
         decoder: SoundDecoder | None = None
         while True:
             chunk = await self._sounds.get()
             decoder = decoder or SoundDecoder()
-            samples = await loop.run_in_executor(self._worker, decoder.decode, chunk.data)
+            samples = await self._offload(decoder.decode, chunk.data)
             if samples and self._hear:
                 self._hear(samples, self._due(chunk, time.monotonic()))
 

@@ -1,9 +1,8 @@
 """Wraps coded chunks as WebM, without coding them again."""
 
-import io
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
 
 import av
 
@@ -23,10 +22,10 @@ class WebmWriter:
     """Writes to a file, with an index; or, with no path, hands over its bytes through `take`."""
 
     def __init__(self, key_frame: bytes, has_sound: bool, path: Path | None = None) -> None:
-        self._pipe = _Pipe()
-        self._container = av.open(
-            str(path) if path else self._pipe, "w", "webm", container_options={} if path else _LIVE
-        )
+        self._untaken = bytearray()
+        # With no `seek`, so that FFmpeg never goes back to bytes that may have been taken.
+        target = str(path) if path else SimpleNamespace(write=self._untaken.extend)
+        self._container = av.open(target, "w", "webm", container_options={} if path else _LIVE)
         width, height = key_frame_size(key_frame)
         self._picture = self._container.add_mux_stream("vp8", width=width, height=height)
         self._sound = self._container.add_stream("libopus", SAMPLE_RATE) if has_sound else None
@@ -49,21 +48,9 @@ class WebmWriter:
         return max(0, self._last_ms[False]) / 1000
 
     def take(self) -> bytes:
-        data = bytes(self._pipe.data)
-        self._pipe.data.clear()
+        data = bytes(self._untaken)
+        self._untaken.clear()
         return data
 
     def close(self) -> None:
         self._container.close()
-
-
-class _Pipe(io.RawIOBase):
-    def __init__(self) -> None:
-        self.data = bytearray()
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        self.data += data
-        return len(data)

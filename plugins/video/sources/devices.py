@@ -4,7 +4,8 @@ import errno
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -85,54 +86,38 @@ def open_window(spec: str, options: Mapping[str, str]) -> Publish:
     reopen = partial(_open, "window", "x11grab", display, rate | {"window_id": str(found[0])})
     window = reopen()
 
+    def size() -> tuple[int, int] | None:
+        return x11.window_size(display, found[0])
+
     def share_apart(sink: EncoderSink) -> None:
         window.close()  # it only proved that a grab works, and holds a picture from before
         with x11.drawn_apart(display, found[0]):
-            if not sink.stopped.wait(_REDRAW_S):
-                follow_resizes(reopen(), sink)
+            wait_s = _REDRAW_S
+            while not sink.stopped.wait(wait_s):
+                if size() is None:
+                    raise MusterError("The shared window was closed or hidden.")
+                grab, wait_s = reopen(), 0.2
+                with suppress(MusterError):  # Shrinking a window breaks the grab too.
+                    _capture(grab, "window", sink, shape=size)
 
-    def follow_resizes(container: InputContainer, sink: EncoderSink) -> None:
-        while True:
-            size = x11.window_size(display, found[0])
-            try:
-                for _ in _seconds_of(container, "window", sink):
-                    if x11.window_size(display, found[0]) != size:
-                        break
-            except MusterError:
-                pass  # Shrinking a window breaks the grab too.
-            container.close()
-            if sink.stopped.wait(0.2):
-                return
-            if x11.window_size(display, found[0]) is None:
-                raise MusterError("The shared window was closed or hidden.")
-            container = reopen()
-
-    return _with_microphone("Window", window, share_apart, options)
+    return _share("Window", window, options, share_apart)
 
 
-def _share(label: str, device: InputContainer, options: Mapping[str, str]) -> Publish:
-    return _with_microphone(label, device, partial(_capture, device, label.lower()), options)
-
-
-def _with_microphone(
+def _share(
     label: str,
     device: InputContainer,
-    track: Callable[[EncoderSink], None],
     options: Mapping[str, str],
+    track: Callable[[EncoderSink], None] | None = None,
 ) -> Publish:
-    wanted = options.get("microphone", "").strip()
-    if not wanted:
-        return publisher(Capture(label, [track]), options)
-    try:
-        microphone = _open_microphone(wanted)
-    except MusterError:
-        device.close()
-        raise
-    tracks: list[Callable[[EncoderSink], None]] = [
-        track,
-        partial(_capture, microphone, "microphone"),
-    ]
-    return publisher(Capture(f"{label} and microphone", tracks, has_sound=True), options)
+    tracks = [track or partial(_capture, device, label.lower())]
+    if wanted := options.get("microphone", "").strip():
+        try:
+            tracks.append(partial(_capture, _open_microphone(wanted), "microphone"))
+        except MusterError:
+            device.close()
+            raise
+        label += " and microphone"
+    return publisher(Capture(label, tracks, has_sound=bool(wanted)), options)
 
 
 def _open_microphone(wanted: str) -> InputContainer:
@@ -200,32 +185,30 @@ def _open(what: str, driver: str, address: str, *tries: dict[str, str]) -> Input
     )
 
 
-def _capture(device: InputContainer, what: str, sink: EncoderSink) -> None:
+def _capture(
+    device: InputContainer, what: str, sink: EncoderSink, shape: Callable[[], object] = lambda: None
+) -> None:
+    """Feeds the sink until it stops, or until `shape`, which is asked once a second, changes."""
     with device:
-        for _ in _seconds_of(device, what, sink):
-            pass
-
-
-def _seconds_of(device: InputContainer, what: str, sink: EncoderSink) -> Iterator[None]:
-    """Feeds the sink until it stops, pausing once a second for the caller to look around."""
-    clock = DeviceClock()
-    heard_at = paused_at = time.monotonic()
-    while time.monotonic() - heard_at < _SILENT_S:
-        try:
-            for packet in device.demux():
-                heard_at = time.monotonic()
-                if sink.stopped.is_set():
+        clock, first_shape = DeviceClock(), shape()
+        heard_at = asked_at = time.monotonic()
+        while time.monotonic() - heard_at < _SILENT_S:
+            try:
+                for packet in device.demux():
+                    heard_at = time.monotonic()
+                    if sink.stopped.is_set():
+                        return
+                    _pass_on(packet, clock, sink)
+                    if heard_at - asked_at > 1:
+                        asked_at = heard_at
+                        if shape() != first_shape:
+                            return
+                break
+            except av.error.BlockingIOError:  # AVFoundation's way to say "not yet"
+                if sink.stopped.wait(0.005):
                     return
-                _pass_on(packet, clock, sink)
-                if heard_at - paused_at > 1:
-                    paused_at = heard_at
-                    yield
-            break
-        except av.error.BlockingIOError:  # AVFoundation's way to say "not yet"
-            if sink.stopped.wait(0.005):
-                return
-        except av.FFmpegError:
-            break
+            except av.FFmpegError:
+                break
     raise MusterError(f"The {what} stopped. Check that it is still there, and share it again.")
 
 

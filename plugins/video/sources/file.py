@@ -61,9 +61,8 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
 
 
 def _measured_duration_s(media: MediaFile) -> float:
-    with media:
-        packets = media.container().demux(video=0)
-        spans = [(p.pts, p.time_base) for p in packets if p.size]
+    with media.opened() as container:
+        spans = [(p.pts, p.time_base) for p in container.demux(video=0) if p.size]
     times = [float(pts * base) for pts, base in spans if pts is not None and base]
     return max(times) - min(times) if times else len(spans) / media.fps
 
@@ -90,29 +89,28 @@ def _play(media: MediaFile, loop: bool, sink: EncoderSink) -> None:
     origin: float | None = None
     shown: av.VideoFrame | None = None
     shown_at = 0.0
-    with media:
-        while True:
-            end_s = 0.0
-            for at_s, frame in media.read():
-                now = time.monotonic()
-                if origin is None or now - (origin + at_s) > _SLIP_S:
-                    origin = now - at_s
-                at = origin + at_s
-                while shown is not None and at > shown_at + _REPEAT_S:
-                    shown_at += _REPEAT_S
-                    if not sink.wait_until(shown_at):
-                        return
-                    sink.picture(shown, shown_at, media.pixel_shape)
-                if not sink.wait_until(at):
+    while True:
+        end_s = 0.0
+        for at_s, frame in media.read():
+            now = time.monotonic()
+            if origin is None or now - (origin + at_s) > _SLIP_S:
+                origin = now - at_s
+            at = origin + at_s
+            while shown is not None and at > shown_at + _REPEAT_S:
+                shown_at += _REPEAT_S
+                if not sink.wait_until(shown_at):
                     return
-                if isinstance(frame, av.AudioFrame):
-                    sink.sound(frame, at)
-                else:
-                    sink.picture(frame, at, media.pixel_shape)
-                    shown, shown_at = frame, at
-                end_s = max(end_s, at_s)
-            if origin is None or not loop:
-                break
-            origin += end_s + 1 / media.fps
+                sink.picture(shown, shown_at, media.pixel_shape)
+            if not sink.wait_until(at):
+                return
+            if isinstance(frame, av.AudioFrame):
+                sink.sound(frame, at)
+            else:
+                sink.picture(frame, at, media.pixel_shape)
+                shown, shown_at = frame, at
+            end_s = max(end_s, at_s)
+        if origin is None or not loop:
+            break
+        origin += end_s + 1 / media.fps
     # The last frames may yet need repair.
     sink.stopped.wait(0.3)

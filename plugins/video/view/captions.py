@@ -2,6 +2,7 @@
 
 from ..ladder import Rung
 from ..model import Video
+from ..pictures import Picture
 from ..session import OnAir
 from ..viewer import Viewer
 
@@ -27,9 +28,9 @@ def caution(viewer: Viewer) -> str:
     return f"{cause}: {'small picture' if ladder.rung == Rung.SMALL else 'fewer frames'}"
 
 
-def health(video: Video, viewer: Viewer, size: str, fps: int) -> tuple[str, ...]:
+def health(video: Video, viewer: Viewer, picture: Picture, fps: int) -> tuple[str, ...]:
     reception = viewer.reception
-    second = reception.stats
+    second, size = reception.stats, f"{picture.frame.width}×{picture.frame.height}"
     lines = [
         f"{size} · {fps} frames/s · {second.bits_per_s / 1e6:.2f} Mbit/s",
         f"Arrived {second.arrived:.0%} · repaired {second.repaired:.0%}",

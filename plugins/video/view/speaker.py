@@ -1,7 +1,6 @@
 """Plays sound at the times given, so that it stays in step with the picture."""
 
 import time
-from typing import Protocol
 
 from live_objects import MusterError
 
@@ -11,34 +10,6 @@ _BYTES_PER_S = SAMPLE_RATE * 4
 _TOLERANCE_S = 0.04
 """People notice sound that leads a picture by about 45 ms."""
 _BUFFER_S = 0.6
-
-
-class Output(Protocol):
-    def queued_bytes(self) -> int: ...
-
-    def write(self, samples: bytes) -> None: ...
-
-    def set_volume(self, volume: float) -> None: ...
-
-    def close(self) -> None: ...
-
-
-class Speaker:
-    """Pads with silence when sound comes early, and trims it when it comes late."""
-
-    def __init__(self, output: Output) -> None:
-        self.output = output
-
-    def hear(self, samples: bytes, due: float) -> None:
-        queued_s = self.output.queued_bytes() / _BYTES_PER_S
-        early_s = due - time.monotonic() - queued_s
-        length = int(min(abs(early_s), _BUFFER_S) * SAMPLE_RATE) * 4
-        if early_s > _TOLERANCE_S or (early_s > 0 and not queued_s):
-            samples = bytes(length) + samples
-        elif early_s < -_TOLERANCE_S:
-            samples = samples[length:]
-        if samples:
-            self.output.write(samples)
 
 
 class DefaultOutput:
@@ -74,3 +45,21 @@ class DefaultOutput:
     def close(self) -> None:
         self._sink.reset()
         self._sink.stop()
+
+
+class Speaker:
+    """Pads with silence when sound comes early, and trims it when it comes late."""
+
+    def __init__(self, output: DefaultOutput) -> None:
+        self.output = output
+
+    def hear(self, samples: bytes, due: float) -> None:
+        queued_s = self.output.queued_bytes() / _BYTES_PER_S
+        early_s = due - time.monotonic() - queued_s
+        length = int(min(abs(early_s), _BUFFER_S) * SAMPLE_RATE) * 4
+        if early_s > _TOLERANCE_S or (early_s > 0 and not queued_s):
+            samples = bytes(length) + samples
+        elif early_s < -_TOLERANCE_S:
+            samples = samples[length:]
+        if samples:
+            self.output.write(samples)

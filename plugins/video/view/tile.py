@@ -135,8 +135,7 @@ class VideoView(QWidget):
             health: tuple[str, ...] = ()
             if self.controls.health.isChecked():
                 fps = sum(at > now - 1 for at in self._shown_at)
-                size = f"{picture.frame.width}×{picture.frame.height}"
-                health = captions.health(video, self.viewer, size, fps)
+                health = captions.health(video, self.viewer, picture, fps)
             if age_s > _FROZEN_S:
                 notice = f"This picture is {wording.age(age_s)} old.\nWaiting for a new one…"
                 return ScreenText(captions.badge(on_air), notice=notice, health=health)
@@ -294,6 +293,5 @@ class VideoView(QWidget):
         if self.full_screen:
             self.full_screen.close()
         if self._speaker:
-            self._speaker.output.close()
-            self._speaker = None
+            self._toggle_sound()
         self._choose_mode()

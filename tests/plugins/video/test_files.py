@@ -70,8 +70,8 @@ def test_however_it_was_saved_it_keeps_its_shape_and_colours(corner, tmp_path, n
     shown = first_rgb(tmp_path / name)
     assert shown.shape[1::-1] == size
     assert np.allclose(quarters(shown), [RED, BLUE, BLUE, BLUE], atol=8)
-    with MediaFile([tmp_path / name], name) as media:
-        assert [at for at, _ in media.read()] == pytest.approx(np.arange(5) / 25, abs=0.002)
+    media = MediaFile([tmp_path / name], name)
+    assert [at for at, _ in media.read()] == pytest.approx(np.arange(5) / 25, abs=0.002)
     assert plugin.readers[0].fits(name, (tmp_path / name).read_bytes()) > 0.5
 
 
@@ -87,17 +87,17 @@ def test_high_dynamic_range_is_mapped_down(corner, tmp_path):
 
 def test_uneven_frames_keep_their_times_and_any_moment_can_be_sought(tmp_path):
     times = [n / 30 for n in range(20)] + [1.5, 1.6, 2.4]
-    with MediaFile([write_clip(tmp_path / "uneven.mp4", times=times)], "uneven") as media:
-        assert [at for at, _ in media.read()] == pytest.approx(times, abs=0.001)
-        sought = [number_of(next(media.read(at))[1]) for at in (0.55, 0.1, 1.0, 1.5, 99)]
+    media = MediaFile([write_clip(tmp_path / "uneven.mp4", times=times)], "uneven")
+    assert [at for at, _ in media.read()] == pytest.approx(times, abs=0.001)
+    sought = [number_of(next(media.read(at))[1]) for at in (0.55, 0.1, 1.0, 1.5, 99)]
     assert sought == [16, 3, 19, 20, 22]
 
 
 def test_a_file_cut_short_plays_as_far_as_it_goes(tmp_path):
     path = write_clip(tmp_path / "cut.mkv", 60)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
-    with MediaFile([path], "cut") as media:
-        numbers = [number_of(frame) for _, frame in media.read()]
+    media = MediaFile([path], "cut")
+    numbers = [number_of(frame) for _, frame in media.read()]
     assert numbers[:20] == list(range(20))
     assert len(numbers) < 60
 
