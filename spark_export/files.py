@@ -1,6 +1,7 @@
 """Files wherever Spark can reach them, through the Hadoop client that Spark itself uses."""
 
 import re
+from contextlib import closing
 from typing import Any
 
 from pyspark.sql import SparkSession
@@ -41,18 +42,12 @@ class Place:
         return int(self._system.getFileStatus(self._path).getModificationTime())
 
     def read(self) -> bytes:
-        stream = self._unchecked().open(self._path)
-        try:
+        with closing(self._unchecked().open(self._path)) as stream:
             return bytes(stream.readAllBytes())
-        finally:
-            stream.close()
 
     def write(self, content: bytes) -> None:
-        stream = self._unchecked().create(self._path, True)
-        try:
+        with closing(self._unchecked().create(self._path, True)) as stream:
             stream.write(content)
-        finally:
-            stream.close()
 
     def make_folder(self) -> None:
         self._system.mkdirs(self._path)

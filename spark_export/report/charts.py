@@ -17,14 +17,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator, Perce
 from spark_export.report.facts import Facts
 from spark_export.report.wording import moment, printable
 
-INK, QUIET, PALE, BLUE, RED, AMBER = (
-    "#1f2933",
-    "#616e7c",
-    "#e4e7eb",
-    "#2563a8",
-    "#c53030",
-    "#b7791f",
-)
+INK, QUIET, PALE = "#1f2933", "#616e7c", "#e4e7eb"
+BLUE, RED, AMBER = "#2563a8", "#c53030", "#b7791f"
 PATHS = {"direct": BLUE, "lateral": "#2f9e8f", "request": AMBER, "catch-up": RED}
 WIDE, HALF = 9.0, 4.4
 _TICKS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400)

@@ -19,11 +19,8 @@ Row = dict[str, Any]
 Rows = list[Row]
 Table = Callable[[str], DataFrame]
 
-# A feed's name, with whatever tells this series from the feed's others.
-_SERIES_NAME = """object_name || coalesce(' (' || nullif(concat_ws(', ',
-    if(devices > 1, device, NULL),
-    if(publishers > 1, 'from ' || publisher_name, NULL),
-    if(runs > 1, 'run ' || run, NULL)), '') || ')', '')"""
+# What tells a feed's series apart, and how its name says so.
+_TELLING = {"device": "{}", "publisher_name": "from {}", "run": "run {}"}
 
 
 @dataclass(frozen=True)
@@ -71,10 +68,20 @@ def gather(table: Table, settings: Settings) -> Facts:
     exercise = exercise or next((row for row in trends if not row["stray"]), trends[0])
     wanted = _questions(table, exercise)
     with ThreadPoolExecutor(3) as pool:
-        answers = dict(
-            zip(wanted, pool.map(lambda each: _top(*each), wanted.values()), strict=True)
-        )
+        found = pool.map(lambda question: _top(*question), wanted.values())
+    answers = dict(zip(wanted, found, strict=True))
+    differing = {row["object"]: row for row in answers.pop("differing")}
+    for name in ("feeds", "feed_gaps", "distance", "stopped_channels"):
+        for row in answers[name]:
+            row["feed"] = _series_name(row, differing.get(row["object"], {}))
+            if name == "feed_gaps" and row["channel"] is not None:
+                row["feed"] += f": {row['channel']}"
     return Facts(exercise, trends[::-1], set_aside, unused, **answers)
+
+
+def _series_name(row: Row, differs: Row) -> str:
+    told = [_TELLING[key].format(row[key]) for key in _TELLING if differs.get(key) and row[key]]
+    return f"{row['object_name']} ({', '.join(told)})" if told else str(row["object_name"])
 
 
 def _unused(feeds: DataFrame, limited: list[str]) -> dict[str, list[str]]:
@@ -132,27 +139,18 @@ def _questions(table: Table, exercise: Row) -> dict[str, tuple[DataFrame, str, i
         count="sum(count)",
         kinds=_largest("count, action"),
     )
-    kinds = aggregated(
-        of("activity"),
-        ["type", "action", "automatic"],
-        count="sum(count)",
-    )
+    kinds = aggregated(of("activity"), ["type", "action", "automatic"], count="sum(count)")
     # Findings speak of breaks and of each kind of silence, so those must make the cut first.
     outages = derived(of("outages"), chosen="cause = 'left'")
     longest = "row_number() OVER (PARTITION BY cause, resumed ORDER BY duration_s DESC, start)"
-    senders = aggregated(
+    differing = aggregated(
         of("feed_seconds"),
         ["object"],
-        publishers="size(collect_set(publisher))",
-        devices="size(collect_set(coalesce(device, '')))",
-        runs="max(run)",
+        device="size(collect_set(coalesce(device, ''))) > 1",
+        publisher_name="size(collect_set(publisher)) > 1",
+        run="max(run) > 1",
     )
-    gaps, feeds, distance = (
-        derived(of(name).join(senders, "object", "left"), feed=_SERIES_NAME)
-        for name in ("feed_gaps", "feeds", "distance")
-    )
-    gaps = derived(gaps, feed="feed || coalesce(': ' || channel, '')")
-    measured = feeds.where("NOT computed")
+    measured = of("feeds").where("NOT computed")
     sessions = table("sessions").where(ours)
     overlapping = f"double(start) <= {exercise['end']}d AND double(end) >= {exercise['start']}d"
     attending = sessions.where(f"start IS NULL OR ({overlapping})")
@@ -161,6 +159,7 @@ def _questions(table: Table, exercise: Row) -> dict[str, tuple[DataFrame, str, i
     slow = of("deliveries").where(f"latency_ms > {NOTICE_S * 1000}")
     held_up = slow.join(attending.select("session", "start"), "session").where("written > start")
     members = table("names").where(ours).where("kind = 'member' AND type != 'removed'")
+    by_series = "run, device, publisher_name"
     few, some, many = limits.REPORT_ROWS, limits.REPORT_MEMBERS, limits.REPORT_MARKS
     return {
         "participation": (of("participation"), "actions DESC, member_name", some),
@@ -178,14 +177,15 @@ def _questions(table: Table, exercise: Row) -> dict[str, tuple[DataFrame, str, i
         ),
         "latency": (of("latency"), "member_name, path", 4 * some),
         "feeds": (
-            derived(feeds, exceeded="max > limit"),
-            "exceeded DESC, over_limit_s DESC, object_name, run, feed, channel, first",
+            derived(of("feeds"), exceeded="max > limit"),
+            f"exceeded DESC, over_limit_s DESC, object_name, {by_series}, channel, first",
             few,
         ),
-        "feed_gaps": (derived(gaps, place=longest), "place, cause DESC", few),
-        "distance": (distance, "distance_m DESC", few),
+        "feed_gaps": (derived(of("feed_gaps"), place=longest), "place, cause DESC", few),
+        "distance": (of("distance"), "distance_m DESC", few),
+        "differing": (differing.where(" OR ".join(_TELLING)), "object", many),
         "stopped_channels": (measured.where("stopped_early_s > 0"), "stopped_early_s DESC", few),
-        "unjudged": (measured.where("NOT live OR rate_hz IS NULL OR run > 1"), "feed", 1),
+        "unjudged": (measured.where("NOT live OR rate_hz IS NULL OR run > 1"), "object", 1),
         "missing_samples": (of("missing_samples"), "object_name", many),
         "sessions": (attending, "member_name, start", many),
         "met": (met.select("member_name", "other_name").distinct(), "member_name", many),

@@ -101,7 +101,7 @@ def sessions(launches: DataFrame, links: DataFrame) -> DataFrame:
     """Each launch of Muster: when it ran, how fast its clock was, and how whole its log is."""
     measured = launches.join(_offsets(launches, links), _SESSION, "left")
     clocked = derived(
-        measured.join(_guesses(measured), _SESSION, "left"),
+        _with_guesses(measured),
         clock_basis="""CASE WHEN offset_s IS NOT NULL THEN 'measured'
             WHEN guess_s IS NOT NULL THEN 'same laptop' ELSE 'unchecked' END""",
         clock_offset_s="coalesce(offset_s, coalesce(guess_s, 0) - clock_step_s)",
@@ -122,18 +122,24 @@ def sessions(launches: DataFrame, links: DataFrame) -> DataFrame:
     )
 
 
-def _guesses(measured: DataFrame) -> DataFrame:
-    """An unmeasured session's last offset, going by the same laptop's others."""
-    unknown = measured.where("offset_s IS NULL").selectExpr(
-        *_SESSION, "member", "if(clock_step_s = 0, last_clock, NULL) AS ended"
+def _with_guesses(measured: DataFrame) -> DataFrame:
+    """An unmeasured session's last offset: the median of the same laptop's others at the time."""
+    # A window, since a join of `measured` with itself would work out every offset three times.
+    laptop = "OVER (PARTITION BY team, member)"
+    known = "if(offset_s IS NULL, NULL, struct(offset_s, stepped_clock, clock_step_s))"
+    others = derived(
+        measured,
+        known=f"collect_list({known}) {laptop}",
+        worst_s=f"max(uncertainty_s) {laptop}",
+        ended="if(clock_step_s = 0, last_clock, NULL)",
     )
-    known = measured.where("offset_s IS NOT NULL").drop("session")
-    then = "offset_s + if(ended < stepped_clock, 0, clock_step_s)"
-    return aggregated(
-        unknown.join(known, ["team", "member"], "inner"),
-        _SESSION,
-        guess_s=f"percentile({then}, 0.5)",
-        doubt_s=f"max(uncertainty_s) + max({then}) - min({then})",
+    then = "other -> other.offset_s + if(ended < other.stepped_clock, 0, other.clock_step_s)"
+    offsets = f"if(offset_s IS NULL, sort_array(transform(known, {then})), NULL)"
+    return derived(
+        derived(others, offsets=offsets),
+        guess_s="""(get(offsets, int((size(offsets) - 1) / 2))
+            + get(offsets, int(size(offsets) / 2))) / 2""",
+        doubt_s="worst_s + array_max(offsets) - array_min(offsets)",
     )
 
 

@@ -141,17 +141,8 @@ def feeds(
     )
     paces = derived(feed_seconds, writer=WRITER).selectExpr(
         *(f"{key} AS of_{key}" for key in _STINT),
-        *(
-            *FEED,
-            "publisher",
-            "publisher_name",
-            "run",
-            "live",
-            "first",
-            "last",
-            "step_s",
-            "samples",
-        ),
+        *(*FEED, "publisher", "publisher_name", "run"),
+        *("live", "first", "last", "step_s", "samples"),
     )
     same = " AND ".join(f"{key} <=> of_{key}" for key in _STINT)
     covered = aggregated(

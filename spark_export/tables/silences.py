@@ -21,7 +21,8 @@ STALE_S = 10
 # Once the exercise is over, a sensor is often switched off a little before its laptop.
 PACKING_UP_S = 60
 
-_USUAL = f"greatest({GAP_S}, {GAP_STEPS} * step_s, least(2 * batch_s, {STALE_S}))"
+_LONG = f"greatest({GAP_S}, {GAP_STEPS} * step_s)"
+_USUAL = f"greatest({_LONG}, least(2 * batch_s, {STALE_S}))"
 
 
 def feed_gaps(
@@ -39,7 +40,7 @@ def feed_gaps(
     its session had ended. `unknown`: the evidence ends. `network`: one member was out of reach.
     `channel`: the sender went on without that one.
     """
-    long = f"{seconds('last', 'next')} > greatest({GAP_S}, {GAP_STEPS} * step_s)"
+    long = f"{seconds('last', 'next')} > {_LONG}"
     span = [*SERIES, "last AS start", "next AS end", "true AS resumed"]
     measured = feed_seconds.where("publisher IS NOT NULL")
     within = measured.where(long).selectExpr(*span, "if(skipped > 0, 'missing', 'sensor') AS cause")
@@ -79,10 +80,16 @@ def _of_channels(measured: DataFrame) -> DataFrame:
     series = f"PARTITION BY {', '.join(SERIES)}"
     in_order = f"{series} ORDER BY first, session"
     earlier = f"OVER ({in_order} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)"
-    waits = derived(measured, wait_s=seconds("last", f"lead(first) OVER ({in_order})"))
-    paused = f"if(wait_s > greatest({GAP_S}, {GAP_STEPS} * step_s), wait_s, 0)"
+    whole = f"OVER ({in_order} ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)"
+    waits = derived(
+        measured,
+        wait_s=seconds("last", f"lead(first) OVER ({in_order})"),
+        sets=f"size(array_distinct(flatten(collect_set(shapes.channels) {whole})))",
+    )
+    paused = f"if(wait_s > {_LONG}, wait_s, 0)"
     totals = derived(
-        waits,
+        # Most senders' channels always come together, and those need no row for each.
+        waits.where("sets > 1"),
         paused_s=f"coalesce(sum({paused}) {earlier}, 0)",
         lacking=f"coalesce(sum(skipped) {earlier}, 0)",
     )
@@ -102,7 +109,7 @@ def _of_channels(measured: DataFrame) -> DataFrame:
         lacking=f"lead(lacking) {channel} - lacking",
     )
     step = f"percentile({seconds('since', 'end')} / samples, 0.5) OVER ({series}, channel)"
-    long = f"{seconds('start', 'end')} - paused_s > greatest({GAP_S}, {GAP_STEPS} * step_s)"
+    long = f"{seconds('start', 'end')} - paused_s > {_LONG}"
     return (
         derived(spans, step_s=step)
         .where(long)
