@@ -30,31 +30,32 @@ async def write_csv(feed: Feed, follow: bool) -> AsyncIterator[bytes]:
         layout.meet(series)
         if layout.fields is not headed and _header(layout.fields) != _header(headed):
             yield _header(layout.fields)
-        headed, absent = layout.fields, [""] * len(series.time)
-        columns = (
-            absent if values is None else (_iso if field.holds == "dates" else _texts)(values)
-            for field, values in zip(headed, layout.columns(series), strict=True)
-        )
+        headed = layout.fields
         text = io.StringIO()  # `csv_text` would look at every number again
-        csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
+        csv.writer(text, lineterminator="\n").writerows(_rows(layout, series))
         yield text.getvalue().encode()
         await asyncio.sleep(0)
+
+
+def as_text(series: Series) -> list[list[str]]:
+    """The headings and rows that an export of it alone would have."""
+    layout = ExportLayout()
+    layout.meet(series)
+    headings = [spreadsheet_text(heading(field.name, field.unit)) for field in layout.fields]
+    return [headings, *map(list, _rows(layout, series))]
 
 
 def _header(fields: Sequence[Field]) -> bytes:
     return csv_text([[heading(field.name, field.unit) for field in fields]]).encode()
 
 
-def headings(units: dict[str, str]) -> list[str]:
-    return ["time", *(spreadsheet_text(heading(name, unit)) for name, unit in units.items())]
-
-
-def cells(series: Series, names: Iterable[str]) -> Iterable[Sequence[str]]:
-    """The rows as text: the time, then the columns so named."""
+def _rows(layout: ExportLayout, series: Series) -> Iterable[Sequence[str]]:
     absent = [""] * len(series.time)
-    times = _texts(series.time) if series.relative else _iso(series.time)
-    columns = (_texts(series.columns[n]) if n in series.columns else absent for n in names)
-    return zip(times, *columns, strict=True)
+    columns = (
+        absent if values is None else (_iso if field.holds == "dates" else _texts)(values)
+        for field, values in zip(layout.fields, layout.columns(series), strict=True)
+    )
+    return zip(*columns, strict=True)
 
 
 def _texts(values: Values) -> list[str]:

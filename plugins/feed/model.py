@@ -61,6 +61,7 @@ class Feed(
     icon="ph.chart-line",
     size=(600, 360),
     template_keeps="Settings and sources, but no readings",
+    logged_series=True,
 ):
     """Live readings from a sensor, a log file or a script."""
 

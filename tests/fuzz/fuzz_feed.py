@@ -19,10 +19,11 @@ with atheris.instrument_imports(include=["plugins.feed"]):
     from plugins.feed import export
     from plugins.feed.batch import Batch
     from plugins.feed.packing import pack, unpack
+    from plugins.feed.positions import positions
     from plugins.feed.reading import clean, logfile  # noqa: F401  (or `clean` goes unwatched)
+    from plugins.feed.reading.context import ParseContext
     from plugins.feed.reading.formats import fits
     from plugins.feed.reading.messages import MessageReader
-    from plugins.feed.reading.report import ParseReport
     from plugins.feed.reading.stream import StreamReader
 
 
@@ -30,16 +31,16 @@ def store(pieces):
     for series in pieces:
         stored = msgspec.msgpack.encode(list(pack(series, live=False)))
         back = list(unpack(msgspec.msgpack.decode(stored, type=list[Batch])))
-        rows = [row for part in back for row in export.cells(part, series.columns)]
+        rows = [row for part in back for row in export.as_text(part)[1:]]
         assert len(rows) == len(series.time)
         np.testing.assert_array_equal([t for part in back for t in part.time], series.time)
-        export.positions(series)
+        positions(series)
 
 
 def file(data):
     fits("log.csv", data)
     with suppress(MusterError):
-        store(logfile.read_bytes(data, {}, ParseReport()))
+        store(logfile.read_bytes(data, ParseContext({})))
 
 
 def fast(data):
@@ -48,7 +49,7 @@ def fast(data):
 
 
 def stream(data):
-    reader, size = StreamReader({}, ParseReport()), 1 + len(data) % 23
+    reader, size = StreamReader(ParseContext({}, live=True)), 1 + len(data) % 23
     with suppress(MusterError):
         for start in range(0, len(data), size):
             store(reader.read([data[start : start + size]]))
@@ -56,7 +57,7 @@ def stream(data):
 
 
 def messages(data):
-    reader = MessageReader({}, ParseReport())
+    reader = MessageReader(ParseContext({}, live=True))
     store(reader.read(data.split(b"\x1e")))
     store(reader.close())
 

@@ -1,9 +1,8 @@
 """The ways in which a row can tell its time. Each turns cells into seconds, or NaN."""
 
 import math
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 
 import numpy as np
@@ -33,11 +32,12 @@ class Arrival(RowClock):
     """No column tells the time, so rows get this laptop's."""
 
     relative: bool = False
+    wall_s: Callable[[], float] = field(kw_only=True)
     _last: float = 0.0
 
     def read(self, columns: Sequence[Cells], rows: int) -> Floats:
         # Lines that were read together arrived at some time since the read before.
-        now = time.time()
+        now = self.wall_s()
         span = min(max(now - self._last, 0.0), limits.BATCH_INTERVAL_S)
         self._last = now
         if rows == 1:

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -14,8 +14,8 @@ from plugins.feed import limits
 from plugins.feed.packing import in_calendar
 from plugins.feed.reading import cells
 from plugins.feed.reading.clock import Arrival, RowClock
+from plugins.feed.reading.context import ParseContext, excerpt
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.report import ParseReport, excerpt
 from plugins.feed.reading.timing import LogField
 from plugins.feed.rows import Floats, Values, take
 
@@ -30,16 +30,14 @@ class Columns:
     With `alone`, each cell was a message of its own, and a word is kept even among numbers.
     """
 
-    def __init__(
-        self, options: Mapping[str, str], report: ParseReport, *, alone: bool = False
-    ) -> None:
-        self._report, self._alone = report, alone
+    def __init__(self, context: ParseContext, *, alone: bool = False) -> None:
+        self._context, self._alone = context, alone
         self._lead_of_numbers: Counter[str] = Counter()
-        marks = options.get("missing", "")
+        marks = context.option("missing")
         marks = "" if marks == "none" else marks
         self._marks = {mark.strip() for mark in re.split(r"[;,]", marks)} - {""}
         self._marked_numbers = [n for m in self._marks if (n := cells.number(m)) is not None]
-        self._numbers = {name.strip().lower() for name in options.get("numbers", "").split(",")}
+        self._numbers = {name.strip().lower() for name in context.option("numbers").split(",")}
         self._holds_ids: dict[str, bool] = {}  # absent while a column could be either
         self._sampled: set[str] = set()
 
@@ -83,7 +81,7 @@ class Columns:
                 self._holds_ids[field.name] = False
             elif found := re.search(rf"\n *({cells.identifier_in(field.name)}) *\n", text):
                 self._holds_ids[field.name] = True
-                self._report.note(
+                self._context.note(
                     f"{excerpt(field.name)} is kept as text, since {excerpt(found[1])} would not "
                     "stay the same as a number (--numbers changes that)."
                 )
@@ -105,11 +103,11 @@ class Columns:
             for row in words:
                 if len(column[row]) > limits.TEXT_CHARS:
                     why = f"over {limits.TEXT_CHARS} characters"
-                    self._report.count("long text{s} cut short", lines[row][0], column[row], why)
+                    self._context.count("long text{s} cut short", lines[row][0], column[row], why)
             return list(map(self.text, column)), {}
         for row in words:
             why = f"not a number in {excerpt(field.name)}"
-            self._report.count("bad value{s} left empty", lines[row][0], column[row], why)
+            self._context.count("bad value{s} left empty", lines[row][0], column[row], why)
         return self.unmarked(values), dressed
 
     def unmarked(self, values: Floats) -> Floats:
@@ -125,7 +123,7 @@ class Columns:
         if sound.all():
             return series
         for row in np.flatnonzero(~sound).tolist():
-            self._report.bad_line(*lines[row], "no readable time")
+            self._context.bad_line(*lines[row], "no readable time")
         return take(series, sound)
 
     def text(self, cell: str) -> str | None:

@@ -1,26 +1,24 @@
 """Reads lines of delimited text whose layout is known, however untidy they are."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from live_objects import split_row
 from plugins.feed.names import distinct
 from plugins.feed.reading.columns import Columns, Line
+from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.layout import Layout, is_comment
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.report import ParseReport
 from plugins.feed.reading.timing import find_clock
 
 _LINES_IN_A_CELL = 8
 
 
 class Delimited:
-    def __init__(
-        self, layout: Layout, options: Mapping[str, str], report: ParseReport, *, live: bool
-    ) -> None:
+    def __init__(self, layout: Layout, context: ParseContext) -> None:
         self.layout = layout
-        self.clock = find_clock(layout.fields, options, report, live=live)
-        self.columns = Columns(options, report)
+        self.clock = find_clock(layout.fields, context)
+        self.columns = Columns(context)
         self.fields = {i: f for i, f in enumerate(layout.fields) if i not in self.clock.columns}
         names = distinct(field.name for field in self.fields.values())
         for field, name in zip(self.fields.values(), names, strict=True):
@@ -29,7 +27,7 @@ class Delimited:
         last = layout.fields[-1]
         # A separator at the end of each line is not a column, unless it comes to hold something.
         self.spare = last.name if not (last.named or last.sample) else None
-        self._report = report
+        self._context = context
         self._restarted = False
 
     def read(self, lines: Sequence[Line]) -> list[ParsedPiece]:
@@ -80,15 +78,15 @@ class Delimited:
             elif not any(map(str.strip, row)):
                 continue
             elif is_comment(text):
-                self._report.count("comment{s} passed over", number, text, "a comment")
+                self._context.count("comment{s} passed over", number, text, "a comment")
             elif not self.layout.holds_reading(row):
-                self._report.bad_line(number, text, "no readings")
+                self._context.bad_line(number, text, "no readings")
             elif any(map(str.strip, row[width:])):
-                self._report.bad_line(number, text, f"{len(row)} cells, not {width}")
+                self._context.bad_line(number, text, f"{len(row)} cells, not {width}")
             else:
                 if len(row) < width - (self.spare is not None):
                     why = f"{len(row)} of {width} cells"
-                    self._report.count("short line{s} padded with empty cells", number, text, why)
+                    self._context.count("short line{s} padded with empty cells", number, text, why)
                 yield line, (row + [""] * width)[:width]
 
     def _whole(self, lines: Sequence[Line]) -> Iterator[Line]:

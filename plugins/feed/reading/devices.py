@@ -1,7 +1,7 @@
 """Finds the column that says which device a row is from, and sorts rows by it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -10,8 +10,8 @@ import numpy as np
 from live_objects import Provenance
 from plugins.feed import limits
 from plugins.feed.names import coordinates
+from plugins.feed.reading.context import ParseContext, excerpt
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.report import ParseReport, excerpt
 from plugins.feed.rows import Floats, Values, take
 
 _THING = "device|node|tracker|station|vehicle"
@@ -28,9 +28,9 @@ _TURNS_KEPT = 256  # each costs a batch, so beyond this a piece's rows are gathe
 class Devices:
     """A column named like an id tells devices apart, unless it merely numbers the rows."""
 
-    def __init__(self, options: Mapping[str, str], report: ParseReport) -> None:
-        self._chosen = options.get("device", "").strip().lower()
-        self._report = report
+    def __init__(self, context: ParseContext) -> None:
+        self._chosen = context.option("device").strip().lower()
+        self._context = context
         self._ids: set[str] = set()
         self._rows = 0
         self._counts_up, self._last = True, np.nan
@@ -51,7 +51,7 @@ class Devices:
             found = next((name for name in piece.columns if name.lower() == self._chosen), "")
             if not found:
                 why = f"no column {excerpt(self._chosen)} (--device)"
-                self._report.tally("row{s} that name no device", len(piece.time), why)
+                self._context.tally("row{s} that name no device", len(piece.time), why)
             return found
         for name in _named_like_ids(tuple(piece.columns)):
             values = piece.columns[name]
@@ -77,14 +77,14 @@ class Devices:
             # No id has come twice yet. Joining two trackers is the worse mistake, so wait longer.
             few, many = (16, limits.SENDERS) if coordinates(piece.columns) else (2, 16)
             if len(self._ids) > (few if self._counts_up else many):
-                self._report.guesses["device"] = "none"
-                self._report.note(
+                self._context.guesses["device"] = "none"
+                self._context.note(
                     f"{excerpt(column)} differs in each row, so it names no device "
                     "(--device picks a column)."
                 )
                 return piece
-        self._report.guesses["device"] = column
-        self._report.note(f"{excerpt(column)} tells devices apart (--device none joins them).")
+        self._context.guesses["device"] = column
+        self._context.note(f"{excerpt(column)} tells devices apart (--device none joins them).")
         return replace(piece, id_column=column)
 
 

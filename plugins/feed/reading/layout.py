@@ -23,7 +23,7 @@ from live_objects import (
 from plugins.feed import limits
 from plugins.feed.names import is_unit, names_time, split_heading, split_headings
 from plugins.feed.reading import cells, dates
-from plugins.feed.reading.report import ParseReport, excerpt
+from plugins.feed.reading.context import ParseContext, excerpt
 from plugins.feed.reading.timing import LogField
 
 Row = list[str]
@@ -60,14 +60,14 @@ def is_value(cell: str) -> bool:
 
 
 def find_layout(
-    lines: Sequence[str], options: Mapping[str, str], report: ParseReport, later: Sequence[str] = ()
+    lines: Sequence[str], context: ParseContext, later: Sequence[str] = ()
 ) -> Layout | None:
     """The layout, or None if no line holds readings. `later` samples the rest of a file."""
     body = [line for line in (*lines, *later) if re.search(r"\d", line) and not is_comment(line)]
     body = body[len(body) // 2 :]
     probe = body[:: max(1, len(body) // _PROBE_LINES)]
     candidates = ",\t;|" if all(map(dates.any_stamp, probe)) else ",\t;| "
-    chosen = chosen_separator(options.get("delimiter", ""))
+    chosen = chosen_separator(context.option("delimiter"))
     delimiter = chosen or sniff_separator(probe, candidates, lines[:2], _digits_used)
     rows = [[cell.strip() for cell in split_row(line, delimiter)] for line in lines]
     typical = [row for line in probe if any(map(is_value, row := split_row(line, delimiter)))]
@@ -76,7 +76,7 @@ def find_layout(
     width = usual_width(typical)
     if width > limits.COLUMNS:
         raise MusterError(f"A row has {width:,} columns; a feed holds at most {limits.COLUMNS:,}.")
-    header = _chosen_header(options, len(lines))
+    header = _chosen_header(context.option("header").lower(), len(lines))
     start = _first_reading(lines, rows, typical, width, 0 if header is None else header + 1)
     if start is None:
         return None
@@ -89,15 +89,15 @@ def find_layout(
         above.pop(start, None)
     names = _aligned(above.get(header, []), first, lines[start])
     units = next((i for i in above if i > header >= 0 and _holds_units(above[i], width)), -1)
-    if options.get("names"):
-        names = options["names"].split(",")
+    if context.option("names"):
+        names = context.option("names").split(",")
     sample = rows[start:] + [[c.strip() for c in split_row(line, delimiter)] for line in later]
     fields = _fields(names[: limits.COLUMNS], above.get(units, []), sample, width)
-    _settle_decimals(fields, delimiter, options, report)
+    _settle_decimals(fields, delimiter, context)
 
     name = separator_name(delimiter)
-    report.guesses |= {"delimiter": name, "header": str(header + 1) if header >= 0 else "none"}
-    report.note(
+    context.guesses |= {"delimiter": name, "header": str(header + 1) if header >= 0 else "none"}
+    context.note(
         f"Separator: {name}. "
         + (
             f"Names: line {header + 1}."
@@ -107,20 +107,19 @@ def find_layout(
         + (f" Units: line {units + 1}." if units >= 0 else "")
     )
     if 0 < len(names) < len(first) and any(first[len(names) :]):
-        report.note(
+        context.note(
             f"There are {wording.count(len(names), 'name')} for {len(first)} columns, so the last "
             "have none. If the names are out of step, give them all with --names."
         )
     if passed := [i for i in above if i not in (header, units)]:
         shown = "; ".join(f"line {i + 1} {excerpt(lines[i])}" for i in passed[:3])
-        report.note(
+        context.note(
             f"Passed over {wording.count(len(passed), 'line')} of title or metadata: {shown}."
         )
     return Layout(delimiter, start, fields, frozenset(lines[i] for i in above))
 
 
-def _chosen_header(options: Mapping[str, str], lines: int) -> int | None:
-    chosen = options.get("header", "").lower()
+def _chosen_header(chosen: str, lines: int) -> int | None:
     if not chosen or chosen == "none":
         return -1 if chosen else None
     if not chosen.isdecimal() or not 1 <= int(chosen) <= limits.PREAMBLE_LINES:
@@ -224,10 +223,8 @@ def _fields(names: Row, units: Row, sample: Sequence[Row], width: int) -> list[L
     return fields
 
 
-def _settle_decimals(
-    fields: Sequence[LogField], delimiter: str, options: Mapping[str, str], report: ParseReport
-) -> None:
-    chosen = {".": "point", ",": "comma"}.get(mark := options.get("decimal", ""), mark)
+def _settle_decimals(fields: Sequence[LogField], delimiter: str, context: ParseContext) -> None:
+    chosen = {".": "point", ",": "comma"}.get(mark := context.option("decimal"), mark)
     if chosen not in ("", "point", "comma"):
         raise MusterError("--decimal must be point or comma.")
     marks = [cells.decimal_marks(field.sample[:: 1 + len(field.sample) // 100]) for field in fields]
@@ -240,12 +237,12 @@ def _settle_decimals(
         if own_doubt and not (chosen or own_points or own_commas):
             grouped = ("," in own_doubt) != field.comma
             if grouped or (doubtful and not commas):
-                report.note(
+                context.note(
                     f"{excerpt(own_doubt)} in {excerpt(field.name)} is ambiguous: it was read as "
                     f"{cells.number(own_doubt, field.comma):g}. If that is wrong, use "
                     f"--decimal {'point' if field.comma else 'comma'}."
                 )
     if comma:
-        report.note("Decimal mark: comma.")
+        context.note("Decimal mark: comma.")
     if not comma or all(field.comma for field in fields):
-        report.guesses["decimal"] = "comma" if comma else "point"
+        context.guesses["decimal"] = "comma" if comma else "point"

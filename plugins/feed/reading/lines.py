@@ -2,13 +2,12 @@
 
 import codecs
 import re
-from collections.abc import Mapping
 
 from live_objects import decode_text, encoding_notes
 from plugins.feed import limits
 from plugins.feed.reading.columns import Line
+from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.prefixes import fold_prefix
-from plugins.feed.reading.report import ParseReport
 
 _LINE_END = re.compile(r"\r*\n|\r")
 _WIDE = ("utf-16", "utf-32")  # their lines cannot be told apart before they are decoded
@@ -17,9 +16,9 @@ _WIDE = ("utf-16", "utf-32")  # their lines cannot be told apart before they are
 class Lines:
     """Each line's encoding is guessed by itself until one is UTF-8, so noise spoils no other."""
 
-    def __init__(self, options: Mapping[str, str], report: ParseReport) -> None:
-        self._report = report
-        self._encoding = options.get("encoding", "")
+    def __init__(self, context: ParseContext) -> None:
+        self._context = context
+        self._encoding = context.option("encoding")
         self._decoder = _decoder(self._encoding) if self._encoding else None
         self._undecoded = b""
         self._partial = ""
@@ -40,12 +39,12 @@ class Lines:
             if self._overlong:
                 self._overlong = False
             elif len(line) > limits.LINE_CHARS:
-                self._report.endless_line(self._count, line)
+                self._context.endless_line(self._count, line)
             elif (folded := fold_prefix(line)).strip():
                 lines.append((self._count, folded))
         if len(self._partial) > limits.LINE_CHARS:
             if not self._overlong:
-                self._report.endless_line(self._count + 1, self._partial)
+                self._context.endless_line(self._count + 1, self._partial)
             self._partial, self._overlong = "", True
         if "\ufffd" in text:
             self._name_bad_characters(lines)
@@ -82,14 +81,14 @@ class Lines:
         if self._encoding.startswith("utf-8") and "\ufffd" not in text:
             self._decoder = _decoder("utf-8")
         for note in encoding_notes(text, self._encoding)[:1]:
-            self._report.note(note)
+            self._context.note(note)
         return text + line[len(bare) :].decode()
 
     def _name_bad_characters(self, lines: list[Line]) -> None:
         for number, line in lines:
             if "\ufffd" in line:
                 why = f"not {self._encoding}"
-                self._report.count("line{s} with a bad character", number, line, why)
+                self._context.count("line{s} with a bad character", number, line, why)
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:

@@ -1,7 +1,7 @@
 """Reads a whole log file: the layout from a sample, then the rows a block at a time."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from live_objects import MusterError, decode_text, encoding_notes, wording
 from plugins.feed import limits
 from plugins.feed.reading.columns import Line
+from plugins.feed.reading.context import ParseContext, excerpt
 from plugins.feed.reading.delimited import Delimited
 from plugins.feed.reading.devices import Devices
 from plugins.feed.reading.formats import CLOCK_PREFIX
@@ -16,7 +17,6 @@ from plugins.feed.reading.json_lines import JsonLines
 from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.reading.prefixes import fold_prefix
 from plugins.feed.reading.records import array_items
-from plugins.feed.reading.report import ParseReport, excerpt
 from plugins.feed.reading.sentinels import Sentinels
 from plugins.feed.reading.stream import LineReader, start_reader
 
@@ -43,8 +43,8 @@ def load(path: Path) -> bytes:
         raise MusterError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def read_bytes(data: bytes, options: Mapping[str, str], report: ParseReport) -> list[ParsedPiece]:
-    data = _a_line_each(_as_utf8(data, options.get("encoding", ""), report))
+def read_bytes(data: bytes, context: ParseContext) -> list[ParsedPiece]:
+    data = _a_line_each(_as_utf8(data, context))
     head = data[:_HEAD_BYTES].split(b"\n", limits.PREAMBLE_LINES + 200)
     if len(head[0]) > limits.LINE_CHARS:
         raise MusterError(
@@ -53,7 +53,7 @@ def read_bytes(data: bytes, options: Mapping[str, str], report: ParseReport) -> 
     if len(head) > limits.PREAMBLE_LINES + 200 or len(data) > _HEAD_BYTES:
         head.pop()
     later = list(_later_lines(data, sum(map(len, head)) + len(head)))
-    started = start_reader(list(map(_text, head)), options, report, live=False, later=later)
+    started = start_reader(list(map(_text, head)), context, later)
     if started is None:
         first = next((_text(line) for line in head if line.strip()), None)
         where = f" in its first {limits.PREAMBLE_LINES} lines" * (len(head) > limits.PREAMBLE_LINES)
@@ -65,23 +65,24 @@ def read_bytes(data: bytes, options: Mapping[str, str], report: ParseReport) -> 
     reader, skipped = started
     offset = sum(map(len, head[:skipped])) + skipped
     body = range(offset, len(data))
-    pieces = [*_blocks(data, body, skipped + 1, reader, report, _BLOCK_BYTES), *reader.close()]
+    pieces = [*_blocks(data, body, skipped + 1, reader, context, _BLOCK_BYTES), *reader.close()]
     rows = sum(len(piece.time) for piece in pieces)
     if not rows and not any("lat" in piece.columns for piece in pieces):
-        raise MusterError("\n".join(["No line could be read.", *report.problems()]))
-    _notice_steps_back(pieces, report)
-    return Devices(options, report).mark(Sentinels(options, report, live=False).blank(pieces))
+        raise MusterError("\n".join(["No line could be read.", *context.problems()]))
+    _notice_steps_back(pieces, context)
+    return Devices(context).mark(Sentinels(context).blank(pieces))
 
 
-def _as_utf8(data: bytes, encoding: str, report: ParseReport) -> bytes:
+def _as_utf8(data: bytes, context: ParseContext) -> bytes:
+    encoding = context.option("encoding")
     if data.isascii():  # the rest could not change the guess
         encoding = decode_text(data[:4096], encoding)[1]
         if encoding == "utf-8" and b"\r" not in data:
-            report.guesses["encoding"] = encoding
+            context.guesses["encoding"] = encoding
             return data  # two copies of a large file would take as long as parsing it
-    text, report.guesses["encoding"] = decode_text(data, encoding)
-    for note in encoding_notes(text, report.guesses["encoding"]):
-        report.note(note)
+    text, context.guesses["encoding"] = decode_text(data, encoding)
+    for note in encoding_notes(text, context.guesses["encoding"]):
+        context.note(note)
     return text.encode(errors="replace")
 
 
@@ -120,7 +121,7 @@ def _later_lines(data: bytes, offset: int) -> Iterator[str]:
 
 
 def _blocks(
-    data: bytes, body: range, number: int, reader: LineReader, report: ParseReport, size: int
+    data: bytes, body: range, number: int, reader: LineReader, context: ParseContext, size: int
 ) -> Iterator[ParsedPiece]:
     """Tidy blocks go the fast way. An untidy one is cut up, so a bad line slows little else."""
     fast = isinstance(reader, Delimited) and len(data) > _SMALL_BLOCK_BYTES
@@ -138,25 +139,25 @@ def _blocks(
         if clean is not None:
             yield clean
         elif size > _SMALL_BLOCK_BYTES:
-            yield from _blocks(data, range(start, end), number, reader, report, _SMALL_BLOCK_BYTES)
+            yield from _blocks(data, range(start, end), number, reader, context, _SMALL_BLOCK_BYTES)
         else:
-            yield from reader.read(list(_lines(block, number, report)))
+            yield from reader.read(list(_lines(block, number, context)))
         start, number = end, number + lines
 
 
-def _lines(block: memoryview, first: int, report: ParseReport) -> Iterator[Line]:
+def _lines(block: memoryview, first: int, context: ParseContext) -> Iterator[Line]:
     for number, text in enumerate(str(block, "utf-8").split("\n"), first):
         if len(text) > limits.LINE_CHARS:
-            report.endless_line(number, text)
+            context.endless_line(number, text)
         else:
             yield number, text
 
 
-def _notice_steps_back(pieces: list[ParsedPiece], report: ParseReport) -> None:
+def _notice_steps_back(pieces: list[ParsedPiece], context: ParseContext) -> None:
     time = np.concatenate([piece.time for piece in pieces])
     back = np.flatnonzero(time[1:] < time[:-1])
     if len(back):
-        report.note(
+        context.note(
             f"Time steps backwards {wording.count(len(back), 'time')}, "
             f"first at row {back[0] + 2:,}. Every row is kept, in the file's order."
         )

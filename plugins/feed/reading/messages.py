@@ -6,7 +6,7 @@ is counted. Only a line of names is remembered, for the delimited messages that 
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, islice
 
@@ -14,6 +14,7 @@ from live_objects import MusterError, decode_text
 from plugins.feed import limits
 from plugins.feed.reading import cells
 from plugins.feed.reading.columns import Line
+from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.delimited import Delimited
 from plugins.feed.reading.devices import Devices
 from plugins.feed.reading.formats import format_of
@@ -23,7 +24,6 @@ from plugins.feed.reading.nmea import Nmea
 from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.reading.prefixes import fold_prefix
 from plugins.feed.reading.records import Record, Records, json_record, pair_record
-from plugins.feed.reading.report import ParseReport
 from plugins.feed.reading.sentinels import Sentinels
 from plugins.feed.reading.stream import LineReader
 
@@ -35,12 +35,12 @@ _SHAPES = 16  # of delimited lines with no names, remembered for each sender
 
 
 class MessageReader:
-    def __init__(self, options: Mapping[str, str], report: ParseReport) -> None:
-        self._options, self._report = options, report
-        self._sentinels = Sentinels(options, report, live=True)
-        self._devices = Devices(options, report)
-        self._records = Records(_record, options, report, live=True)
-        self._values = Records(self._bare, options, report, live=True, alone=True)
+    def __init__(self, context: ParseContext) -> None:
+        self._context = context
+        self._sentinels = Sentinels(context)
+        self._devices = Devices(context)
+        self._records = Records(_record, context)
+        self._values = Records(self._bare, context, alone=True)
         self._nmea: Nmea | None = None
         self._named: Delimited | None = None
         self._unnamed: list[Delimited] = []
@@ -64,7 +64,7 @@ class MessageReader:
         return ()
 
     def _route(self, message: bytes) -> Iterator[tuple[LineReader, Line]]:
-        encoding = self._options.get("encoding", "ascii" if message.isascii() else "")
+        encoding = self._context.option("encoding", "ascii" if message.isascii() else "")
         texts = _lines(decode_text(message, encoding)[0].strip("\0")) or [""]
         lines = list(enumerate(texts, self._count + 1))
         self._count += len(lines)
@@ -74,7 +74,7 @@ class MessageReader:
             try:
                 reader = self._reader_for(line[1], islice(texts, index + 1, None), alone=alone)
             except MusterError as error:
-                self._report.bad_line(*line, str(error).rstrip("."))
+                self._context.bad_line(*line, str(error).rstrip("."))
                 continue
             if reader is None:
                 unread.append(line)
@@ -84,7 +84,7 @@ class MessageReader:
                 unread = [each for each in unread if each[1] not in reader.layout.headings]
             yield reader, line
         for line in unread:
-            self._report.count("line{s} with no readings", *line, "taken for names or a title")
+            self._context.count("line{s} with no readings", *line, "taken for names or a title")
 
     def _reader_for(self, text: str, following: Iterable[str], *, alone: bool) -> LineReader | None:
         """None for a line that holds no readings, and may name those to come."""
@@ -96,9 +96,9 @@ class MessageReader:
             raise MusterError("not text")
         kind = format_of(text)
         if kind == "nmea" or text.startswith("$G"):
-            self._nmea = self._nmea or Nmea(self._report, live=True)
+            self._nmea = self._nmea or Nmea(self._context)
             return self._nmea
-        if not self._options.get("delimiter") and (
+        if not self._context.option("delimiter") and (
             kind in ("json", "pairs") or text[0] == "[" or _WORD_PAIR.fullmatch(text)
         ):
             return self._records
@@ -109,12 +109,11 @@ class MessageReader:
         return self._delimited(text, following)
 
     def _is_one_value(self, text: str) -> bool:
-        if self._named or self._options.get("header", "none") != "none":
+        if self._named or self._context.option("header", "none") != "none":
             return False
-        comma = self._options.get("decimal") in ("comma", ",")
-        if comma and cells.number(text, comma) is not None:
+        if self._context.decimal_comma and cells.number(text, comma=True) is not None:
             return True
-        if _SEPARATOR.search(text) or self._options.get("delimiter", "\n") in text:
+        if _SEPARATOR.search(text) or self._context.option("delimiter", "\n") in text:
             return False
         return bool(cells.unit_of(text)) or " " not in text or not _holds_value(text)
 
@@ -133,14 +132,14 @@ class MessageReader:
             return self._named
         later = islice(following, limits.PREAMBLE_LINES)
         sample = [*above, text, *(line for line in later if format_of(line) == "delimited")]
-        layout = find_layout(sample, self._options, self._report)
+        layout = find_layout(sample, self._context)
         if layout is None or layout.start > len(above):
             self._above = above
             return None
         named = any(field.named for field in layout.fields)
         if not named and (fitting or self._named):
             return fitting or self._named
-        reader = Delimited(layout, self._options, self._report, live=True)
+        reader = Delimited(layout, self._context)
         if named:
             self._named = reader
         else:
@@ -148,7 +147,7 @@ class MessageReader:
         return reader
 
     def _bare(self, text: str) -> Record:
-        name = self._options.get("names", BARE).split(",")[0]
+        name = self._context.option("names", BARE).split(",")[0]
         return {name: {"true": "1", "false": "0"}.get(text.lower(), text.strip('"'))}
 
 

@@ -7,7 +7,6 @@ complete once it has the sentences that the moment before had, so it never waits
 import logging
 import math
 import re
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,9 +16,9 @@ import pynmeagps
 
 from live_objects import wording
 from plugins.feed.reading.columns import Line
+from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.dates import DAY_S, days_since_1970
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.report import ParseReport
 from plugins.feed.rows import Values
 
 _SENTENCE = re.compile(r"[$!]([A-Z][A-Z0-9]{2,9},[ -#%-)+-~]{0,250})\*([0-9A-Fa-f]{2})")
@@ -42,9 +41,8 @@ class _Moment:
 
 
 class Nmea:
-    def __init__(self, report: ParseReport, *, live: bool) -> None:
-        self._report = report
-        self._live = live
+    def __init__(self, context: ParseContext) -> None:
+        self._context = context
         self._moment = _Moment(math.nan, done=True)
         self._usual = {"RMC", "GGA"}
         self._dated: float | None = None  # a recent time whose date the receiver gave
@@ -53,7 +51,7 @@ class Nmea:
         self._unfixed = self._repeated = 0
         self._simulated_at: tuple[float, float] | None = None
         self._line: Line = (0, "")
-        report.note("Read as NMEA: one row for each fix, in UTC.")
+        context.note("Read as NMEA: one row for each fix, in UTC.")
 
     def read(self, lines: Sequence[Line]) -> list[ParsedPiece]:
         for number, text in lines:
@@ -62,33 +60,33 @@ class Nmea:
                 try:
                     self._take(text)
                 except ValueError as error:
-                    self._report.bad_line(number, text, str(error))
-        if self._live and self._unfixed:
-            self._report.note("Reports made with no fix give no row.")
-        if self._live and self._dated is None and len(self._fixes) > _FIXES_AWAITING_A_DATE:
+                    self._context.bad_line(number, text, str(error))
+        if self._context.live and self._unfixed:
+            self._context.note("Reports made with no fix give no row.")
+        if self._context.live and self._dated is None and len(self._fixes) > _FIXES_AWAITING_A_DATE:
             self._assume_today()
         return [self._series(relative=False)]
 
     def close(self) -> list[ParsedPiece]:
         self._finish()
         if self._unfixed:
-            self._report.note(
+            self._context.note(
                 f"Left out {wording.count(self._unfixed, 'report')} made with no fix."
             )
         if self._repeated:
             reports = wording.count(self._repeated, "report")
-            self._report.note(f"Left out {reports} of the same place, made in simulator mode.")
-        undated = bool(self._fixes) and not self._live
+            self._context.note(f"Left out {reports} of the same place, made in simulator mode.")
+        undated = bool(self._fixes) and not self._context.live
         if undated:
-            self._report.note("No sentence gives a date, so times are seconds from midnight.")
+            self._context.note("No sentence gives a date, so times are seconds from midnight.")
             self._date(self._fixes[0].time_of_day)
         elif self._fixes:
             self._assume_today()
         return [self._series(relative=undated)]
 
     def _assume_today(self) -> None:
-        self._report.note("No sentence gives a date, so this laptop's is used.")
-        self._date(time.time())
+        self._context.note("No sentence gives a date, so this laptop's is used.")
+        self._date(self._context.wall_s())
 
     def _take(self, text: str) -> None:
         sentences = list(_SENTENCE.finditer(text))
@@ -123,7 +121,7 @@ class Nmea:
 
     def _unrolled(self, dated: float) -> float:
         if self._dated is not None and abs(self._dated - dated - _ROLLOVER_S) < 7 * DAY_S:
-            self._report.note("The receiver's week count rolled over; its dates were corrected.")
+            self._context.note("The receiver's week count rolled over; its dates were corrected.")
             return dated + _ROLLOVER_S
         return dated
 
@@ -142,7 +140,7 @@ class Nmea:
                 self._repeated += 1
                 return
             self._simulated_at = place
-            self._report.count("simulated position{s}", *self._line, "not a real fix")
+            self._context.count("simulated position{s}", *self._line, "not a real fix")
         self._fixes.append(moment)
         if self._dated is not None:
             self._date(self._dated)

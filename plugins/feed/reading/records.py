@@ -3,19 +3,19 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from live_objects import MusterError
 from plugins.feed import limits
 from plugins.feed.names import distinct, names_time, split_heading
 from plugins.feed.reading import cells
-from plugins.feed.reading.clock import Arrival, RowClock
+from plugins.feed.reading.clock import RowClock
 from plugins.feed.reading.columns import Columns, Line
+from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.layout import is_comment, is_value
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.report import ParseReport
-from plugins.feed.reading.timing import LogField, find_clock
+from plugins.feed.reading.timing import LogField, find_clock, untimed
 
 Record = dict[str, str]
 _Timing = tuple[RowClock, tuple[str, ...]]  # and the names that it reads
@@ -70,23 +70,14 @@ class Records:
     """A sender's records may differ in shape, so each is timed by whichever time it holds."""
 
     def __init__(
-        self,
-        parse: Callable[[str], Record],
-        options: Mapping[str, str],
-        report: ParseReport,
-        *,
-        live: bool,
-        alone: bool = False,
+        self, parse: Callable[[str], Record], context: ParseContext, *, alone: bool = False
     ) -> None:
-        self._parse = parse
-        self._options = {**options, "time": "none"} if alone else options
-        self._report = report
-        self._live, self._alone = live, alone
-        self._columns = Columns(options, report, alone=alone)
+        self._parse, self._context, self._alone = parse, context, alone
+        self._columns = Columns(context, alone=alone)
         self._fields: dict[str, LogField] = {}
         self._timings: list[_Timing] = []
         self._examined: set[tuple[str, ...]] = set()
-        self._untimed: _Timing = (Arrival() if live else RowClock()), ()
+        self._untimed: _Timing = untimed(context), ()
         self._latest: tuple[RowClock, float] | None = None
 
     def read(self, lines: Sequence[Line]) -> list[ParsedPiece]:
@@ -115,10 +106,10 @@ class Records:
         time = clock.read([[record[key] for record in records] for key in time_keys], len(kept))
         if time_keys:
             self._latest = clock, time[-1]
-        elif self._timings and self._live:
-            self._report.note("Rows that tell no time get the time at which they arrive.")
+        elif self._timings and self._context.live:
+            self._context.note("Rows that tell no time get the time at which they arrive.")
         elif self._timings:
-            self._report.note("Rows that tell no time get that of the row before.")
+            self._context.note("Rows that tell no time get that of the row before.")
             clock, time[:] = self._latest or (clock, math.nan)
         keys = dict.fromkeys(key for record in records for key in record if key not in time_keys)
         table = [(self._fields[key], [record.get(key, "") for record in records]) for key in keys]
@@ -132,7 +123,7 @@ class Records:
                 record = self._parse(text)
                 self._meet(record)
             except ValueError as error:
-                self._report.bad_line(number, text, str(error))
+                self._context.bad_line(number, text, str(error))
             else:
                 yield (number, text), record
 
@@ -146,8 +137,8 @@ class Records:
             taken = (field.name for field in self._fields.values())
             name, unit = split_heading(key) if self._alone else (key[: limits.NAME_CHARS], "")
             (name,) = distinct([name or "value"], taken)
-            comma = self._options.get("decimal") in ("comma", ",")
-            self._fields[key] = LogField(name, unit or cells.unit_of(record[key]), (), comma)
+            unit = unit or cells.unit_of(record[key])
+            self._fields[key] = LogField(name, unit, (), self._context.decimal_comma)
 
     def _find_clocks(self, records: Sequence[Record]) -> None:
         """Look for a time among the records that hold none of those known."""
@@ -166,14 +157,14 @@ class Records:
         try:
             # Once there is a time, only a name makes another: a date may be of something else.
             if not self._timings or (len(self._timings) < _CLOCKS and any(map(names_time, keys))):
-                clock = find_clock(fields, self._options, self._report, live=self._live)
+                clock = find_clock(fields, self._context, timed=not self._alone)
                 if clock.columns:
                     self._timings.append((clock, tuple(keys[i] for i in clock.columns)))
                     self._find_clocks([r for r in fresh if not r.get(keys[clock.columns[0]])])
         except MusterError as error:
-            if not self._live and not self._timings:
+            if not self._context.live and not self._timings:
                 raise
-            self._report.note(str(error))
+            self._context.note(str(error))
         self._examined.update(map(tuple, fresh))
 
 

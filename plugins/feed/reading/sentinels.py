@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from live_objects import wording
+from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.report import ParseReport
 
 _SENTINELS = (
     *(-999, -999.9, -999.99, -999.25, -9999, -9999.9, -9999.99, -99999, -999999),
@@ -20,9 +20,9 @@ _FAR_FROM_ALL = min(map(abs, _SENTINELS)) / 2
 class Sentinels:
     """One is a missing value unless its column's readings come at least halfway to it."""
 
-    def __init__(self, options: Mapping[str, str], report: ParseReport, *, live: bool) -> None:
-        self._report, self._live = report, live
-        self._guessing = not options.get("missing")
+    def __init__(self, context: ParseContext) -> None:
+        self._context = context
+        self._guessing = not context.option("missing")
         self._reach: dict[str, tuple[float, float]] = {}
 
     def blank(self, pieces: Sequence[ParsedPiece]) -> list[ParsedPiece]:
@@ -64,13 +64,13 @@ class Sentinels:
 
     def _tell(self, blanked: Mapping[float, int]) -> None:
         for mark, count in blanked.items():
-            if self._live:
+            if self._context.live:
                 why = "a guess from the readings so far (--missing none keeps it)"
-                self._report.tally(f"value{{s}} of {mark:.10g} read as missing", count, why)
+                self._context.tally(f"value{{s}} of {mark:.10g} read as missing", count, why)
             else:
-                self._report.note(
+                self._context.note(
                     f"Read {mark:.10g} as a mark for a missing value, "
                     f"{wording.count(count, 'time')} (--missing none keeps it)."
                 )
         if blanked:
-            self._report.guesses["missing"] = ",".join(f"{mark:.10g}" for mark in blanked)
+            self._context.guesses["missing"] = ",".join(f"{mark:.10g}" for mark in blanked)

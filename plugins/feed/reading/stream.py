@@ -5,13 +5,14 @@ starts again in another shape, the format is worked out afresh.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from live_objects import split_row
 from plugins.feed import limits
 from plugins.feed.names import names_time, split_heading
 from plugins.feed.reading.columns import Line
+from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.delimited import Delimited
 from plugins.feed.reading.devices import Devices
 from plugins.feed.reading.formats import Format, commonest_format, format_of
@@ -21,7 +22,6 @@ from plugins.feed.reading.lines import Lines
 from plugins.feed.reading.nmea import Nmea
 from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.reading.records import Records, json_record, pair_record
-from plugins.feed.reading.report import ParseReport
 from plugins.feed.reading.sentinels import Sentinels
 
 LineReader = Delimited | Records | Nmea
@@ -29,34 +29,26 @@ _MISFITS_TO_START_AGAIN = 3
 
 
 def start_reader(
-    lines: Sequence[str],
-    options: Mapping[str, str],
-    report: ParseReport,
-    *,
-    live: bool,
-    later: Sequence[str] = (),
+    lines: Sequence[str], context: ParseContext, later: Sequence[str] = ()
 ) -> tuple[LineReader, int] | None:
     """A reader for lines like these, and the index of the first line to give it."""
     kind = commonest_format([*lines, *later])
     if kind == "nmea":
-        return Nmea(report, live=live), 0
-    if kind in ("json", "pairs") and not options.get("delimiter"):
-        report.note("Read as JSON lines." if kind == "json" else "Read as name:value pairs.")
-        return Records(
-            json_record if kind == "json" else pair_record, options, report, live=live
-        ), 0
-    layout = find_layout(lines, options, report, later) if kind else None
-    return (Delimited(layout, options, report, live=live), layout.start) if layout else None
+        return Nmea(context), 0
+    if kind in ("json", "pairs") and not context.option("delimiter"):
+        context.note("Read as JSON lines." if kind == "json" else "Read as name:value pairs.")
+        return Records(json_record if kind == "json" else pair_record, context), 0
+    layout = find_layout(lines, context, later) if kind else None
+    return (Delimited(layout, context), layout.start) if layout else None
 
 
 class StreamReader:
-    def __init__(self, options: Mapping[str, str], report: ParseReport) -> None:
-        self._options = options
-        self._report = report
-        self._lines = Lines(options, report)
+    def __init__(self, context: ParseContext) -> None:
+        self._context = context
+        self._lines = Lines(context)
         self._json = JsonLines()
-        self._sentinels = Sentinels(options, report, live=True)
-        self._devices = Devices(options, report)
+        self._sentinels = Sentinels(context)
+        self._devices = Devices(context)
         self._held: list[Line] = []
         self._reader: LineReader | None = None
         self._format: Format | None = None
@@ -69,7 +61,7 @@ class StreamReader:
     def interrupt(self) -> None:
         """The link dropped: half a line must not be joined to whatever comes next."""
         for line in (*self._json.rest(), *self._lines.rest()):
-            self._report.bad_line(*line, "cut off")
+            self._context.bad_line(*line, "cut off")
         self._restarted = True
 
     def close(self) -> list[ParsedPiece]:
@@ -121,7 +113,7 @@ class StreamReader:
     def _start(self, lines: list[Line]) -> bool:
         """Choose a reader from `lines`, and leave in them only what it should read."""
         sample = [text for _, text in lines[: 2 * limits.PREAMBLE_LINES]]
-        started = start_reader(sample, self._options, self._report, live=True)
+        started = start_reader(sample, self._context)
         if started:
             self._reader, first = started
             self._format = commonest_format(sample)
@@ -175,7 +167,7 @@ class StreamReader:
 
     def _reject_held(self, keep: int = 0) -> None:
         for number, text in self._held[: max(0, len(self._held) - keep)]:
-            self._report.bad_line(number, text, "no readings")
+            self._context.bad_line(number, text, "no readings")
         del self._held[: max(0, len(self._held) - keep)]
 
 

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cached_property
@@ -12,7 +12,7 @@ from live_objects import MusterError
 from plugins.feed.names import names_identifier, names_time, words
 from plugins.feed.reading import cells, dates
 from plugins.feed.reading.clock import Arrival, Calendar, Count, DateParts, RowClock, Stopwatch
-from plugins.feed.reading.report import ParseReport, excerpt
+from plugins.feed.reading.context import ParseContext, excerpt
 
 _UNITS_S = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "days": 86400.0}
 _UNIT_WORDS = {
@@ -64,31 +64,35 @@ class LogField:
 
 
 def find_clock(
-    fields: Sequence[LogField], options: Mapping[str, str], report: ParseReport, *, live: bool
+    fields: Sequence[LogField], context: ParseContext, *, timed: bool = True
 ) -> RowClock:
-    wanted = options.get("time", "").strip()
+    wanted = context.option("time").strip() if timed else "none"
     if wanted.lower() == "none":
         columns: tuple[int, ...] = ()
     else:
-        columns = _chosen(fields, wanted) if wanted else _guess_columns(fields, live)
+        columns = _chosen(fields, wanted) if wanted else _guess_columns(fields, context.live)
     if not columns:
-        report.guesses["time"] = "none"
-        fallback = "the time at which they arrive" if live else "their number, from 0"
-        report.note(f"Time: no column tells it, so rows get {fallback} (--time picks a column).")
-        return Arrival() if live else RowClock()
+        context.guesses["time"] = "none"
+        fallback = "the time at which they arrive" if context.live else "their number, from 0"
+        context.note(f"Time: no column tells it, so rows get {fallback} (--time picks a column).")
+        return untimed(context)
     used = [fields[column] for column in columns]
-    report.guesses["time"] = "+".join(field.name for field in used)
+    context.guesses["time"] = "+".join(field.name for field in used)
     label = "Time: " + " + ".join(excerpt(field.name) for field in used)
     if len(used) > 2:
-        report.note(f"{label}, as the parts of a date.")
-        return DateParts(columns, zone=_zone(used, options, report))
+        context.note(f"{label}, as the parts of a date.")
+        return DateParts(columns, zone=_zone(used, context))
     if len(used) == 2 or used[0].mostly(dates.any_stamp):
-        report.note(f"{label}, as dates.")
-        return _calendar(columns, used, options, report)
+        context.note(f"{label}, as dates.")
+        return _calendar(columns, used, context)
     if used[0].mostly(_is_time_of_day):
-        report.note(f"{label}, as hours, minutes and seconds with no date.")
+        context.note(f"{label}, as hours, minutes and seconds with no date.")
         return Stopwatch(columns)
-    return _count(columns, used[0], label, options, report)
+    return _count(columns, used[0], label, context)
+
+
+def untimed(context: ParseContext) -> RowClock:
+    return Arrival(wall_s=context.wall_s) if context.live else RowClock()
 
 
 def _chosen(fields: Sequence[LogField], wanted: str) -> tuple[int, ...]:
@@ -198,53 +202,46 @@ def _epoch_unit(values: Sequence[float]) -> str:
 
 
 def _count(
-    columns: tuple[int, ...],
-    field: LogField,
-    label: str,
-    options: Mapping[str, str],
-    report: ParseReport,
+    columns: tuple[int, ...], field: LogField, label: str, context: ParseContext
 ) -> RowClock:
     values = field.numbers
     if not values:
         example = excerpt(field.sample[0]) if field.sample else "nothing"
         raise MusterError(f"Column {excerpt(field.name)} holds {example}, which is not a time.")
-    chosen = options.get("time-unit", "")
+    chosen = context.option("time-unit")
     if chosen and chosen not in _UNITS_S:
         raise MusterError(f"--time-unit must be one of {', '.join(_UNITS_S)}.")
     said = (_UNIT_WORDS.get(word) for word in (field.unit.lower(), *reversed(words(field.name))))
     unit = chosen or next(filter(None, said), "") or _epoch_unit(values)
     serial = _SERIAL_RANGE[0] < values[0] < _SERIAL_RANGE[1]
     if serial and (unit == "days" or (not unit and "date" in field.name.lower())):
-        report.guesses["time-unit"] = "days"
-        report.note(f"{label}, as a spreadsheet's serial dates, in UTC.")
-        report.utc_offset_s = 0
+        context.guesses["time-unit"] = "days"
+        context.note(f"{label}, as a spreadsheet's serial dates, in UTC.")
+        context.utc_offset_s = 0
         return Count(columns, False, unit_s=86_400, epoch_s=_SERIAL_EPOCH_S, comma=field.comma)
     if serial and not unit:
-        report.note(
+        context.note(
             f"{excerpt(field.sample[0])} is ambiguous: it was read as seconds. "
             "If it is a spreadsheet's serial date, use --time-unit days."
         )
-    unit = report.guesses["time-unit"] = unit or "s"
+    unit = context.guesses["time-unit"] = unit or "s"
     relative = _epoch_unit(values) != unit
-    report.note(f"{label}, as {unit} {'elapsed' if relative else 'since 1970'}.")
+    context.note(f"{label}, as {unit} {'elapsed' if relative else 'since 1970'}.")
     return Count(columns, relative, unit_s=_UNITS_S[unit], comma=field.comma)
 
 
 def _calendar(
-    columns: tuple[int, ...],
-    used: Sequence[LogField],
-    options: Mapping[str, str],
-    report: ParseReport,
+    columns: tuple[int, ...], used: Sequence[LogField], context: ParseContext
 ) -> RowClock:
     texts = [" ".join(row) for row in zip(*(field.sample for field in used), strict=False)]
-    chosen = options.get("dates", "")
+    chosen = context.option("dates")
     if chosen not in ("", "day-first", "month-first"):
         raise MusterError("--dates must be day-first or month-first.")
     day_first, sure = (chosen == "day-first", True) if chosen else dates.guess_day_first(texts)
     if day_first is not None:
         order, other = ("day-first", "month-first")[:: 1 if day_first else -1]
-        report.guesses["dates"] = order
-        report.note(
+        context.guesses["dates"] = order
+        context.note(
             f"Dates are {order}."
             if sure
             else f"The date {excerpt(texts[0])} is ambiguous: it was read {order}. "
@@ -252,23 +249,21 @@ def _calendar(
         )
     first = next(filter(None, map(dates.any_stamp, texts)), None)
     if first and first.offset_s is not None:
-        where = dates.zone(options.get("zone") or "UTC")
+        where = dates.zone(context.option("zone") or "UTC")
     else:
-        where = _zone(used, options, report, first.seconds if first else 0)
+        where = _zone(used, context, first.seconds if first else 0)
     return Calendar(columns, zone=where, day_first=day_first is not False)
 
 
-def _zone(
-    used: Sequence[LogField], options: Mapping[str, str], report: ParseReport, wall_s: float = 0
-) -> tzinfo | None:
-    name = options.get("zone") or dates.zone_in(" ".join(f"{f.name} {f.unit}" for f in used))
-    report.note(
+def _zone(used: Sequence[LogField], context: ParseContext, wall_s: float = 0) -> tzinfo | None:
+    name = context.option("zone") or dates.zone_in(" ".join(f"{f.name} {f.unit}" for f in used))
+    context.note(
         f"Times are in the zone {name}."
         if name
         else "The times name no zone, so they were read as UTC (--zone changes that)."
     )
-    report.guesses["zone"] = name or "UTC"
+    context.guesses["zone"] = name or "UTC"
     where = dates.zone(name or "UTC")
     if where is not None:
-        report.utc_offset_s = dates.offset_at(wall_s, where)
+        context.utc_offset_s = dates.offset_at(wall_s, where)
     return where

@@ -1,6 +1,5 @@
 """Turns what a link's senders sent into rows that say whose they are."""
 
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -8,14 +7,13 @@ from itertools import groupby
 from live_objects import Provenance, decode_text
 from plugins.feed import limits
 from plugins.feed.reading.columns import Line
+from plugins.feed.reading.context import ParseContext, excerpt
 from plugins.feed.reading.messages import MessageReader
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.report import ParseReport, excerpt
 from plugins.feed.reading.stream import StreamReader
 
 Received = Mapping[str, Sequence[bytes]]
 """Each sender's messages, or the next bytes of its stream."""
-_PATIENCE_S = 1.0  # a line that is held back for longer is counted meanwhile
 
 
 class Retained(bytes):
@@ -32,10 +30,10 @@ class Demultiplexer:
     ) -> None:
         """`rename(sender, column)` names columns."""
         decode_text(b"0000", options.get("encoding", ""))  # refuses a name that is none, at once
-        self.report, self.messages = ParseReport(), messages
-        self._options, self._rename = options, rename
+        self.context, self.messages = ParseContext(options, live=True), messages
+        self._rename = rename
         self._readers: dict[str, MessageReader | StreamReader] = {}
-        self._oldest: tuple[Line | None, float] = None, 0.0
+        self._oldest_waiting: list[Line] = []
 
     def read(self, received: Received) -> list[ParsedPiece]:
         pieces = []
@@ -43,10 +41,10 @@ class Demultiplexer:
             if sender not in self._readers:
                 if len(self._readers) == limits.SENDERS:
                     why = f"more than {limits.SENDERS} senders, such as {excerpt(sender)}"
-                    self.report.tally("message{s} refused", len(sent), why)
+                    self.context.tally("message{s} refused", len(sent), why)
                     continue
                 kind = MessageReader if self.messages else StreamReader
-                self._readers[sender] = kind(self._options, self.report)
+                self._readers[sender] = kind(self.context)
             for retained, alike in groupby(sent, lambda data: isinstance(data, Retained)):
                 read = self._readers[sender].read(list(alike))
                 pieces += [self._from(sender, piece, retained) for piece in read]
@@ -57,15 +55,14 @@ class Demultiplexer:
             reader.interrupt()
 
     def close(self) -> list[ParsedPiece]:
-        self.report.count_waiting(())
+        self.context.count_waiting(())
         return [self._from(name, p) for name, each in self._readers.items() for p in each.close()]
 
     def count_waiting(self) -> None:
+        """Count the lines that are held back, if the oldest already was at the last call."""
         lines = [line for reader in self._readers.values() for line in reader.waiting()]
-        if (oldest := next(iter(lines), None)) != self._oldest[0]:
-            self._oldest = oldest, time.monotonic()
-        overdue = time.monotonic() - self._oldest[1] >= _PATIENCE_S
-        self.report.count_waiting(lines if overdue else ())
+        self.context.count_waiting(lines if lines[:1] == self._oldest_waiting else ())
+        self._oldest_waiting = lines[:1]
 
     def _from(self, sender: str, piece: ParsedPiece, retained: bool = False) -> ParsedPiece:
         if rename := self._rename:

@@ -13,9 +13,9 @@ from live_objects import Contents, MusterError, wording
 from plugins.feed import export, limits
 from plugins.feed.model import Feed
 from plugins.feed.options import SPEED
+from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.logfile import load, read_bytes
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.report import ParseReport
 from plugins.feed.rows import take
 from plugins.feed.sources.demultiplexer import Demultiplexer, Received
 from plugins.feed.sources.pipe import Pipe
@@ -38,10 +38,8 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
             notes.append(sink.outcome())
 
     first = next((piece for piece in log.pieces if len(piece.time)), log.pieces[0])
-    first = take(first, slice(_SAMPLE_ROWS))
-    units = {name: first.units.get(name, "") for name in first.columns}
-    sample = [export.headings(units), *map(list, export.cells(first, units))]
-    return Contents(fill, notes, log.report.guesses, sample)
+    sample = export.as_text(take(first, slice(_SAMPLE_ROWS)))
+    return Contents(fill, notes, log.context.guesses, sample)
 
 
 def open_file(spec: str, options: Mapping[str, str]) -> Publish:
@@ -78,18 +76,18 @@ class _Log:
     def __init__(self, path: Path, options: Mapping[str, str]) -> None:
         data = load(path)
         self._path, self._read = path, Prefix().plus(data)
-        self.report = ParseReport()
-        self.pieces = read_bytes(data, options, self.report)
+        self.context = ParseContext(options)
+        self.pieces = read_bytes(data, self.context)
 
     def notes(self) -> list[str]:
         rows = wording.count(sum(len(piece.time) for piece in self.pieces), "row")
         columns = wording.count(
             len({name for piece in self.pieces for name in piece.columns}), "column"
         )
-        return [*self.report.notes, *self.report.problems(), f"Read {rows} of {columns}."]
+        return [*self.context.notes, *self.context.problems(), f"Read {rows} of {columns}."]
 
     async def sink(self, feed: Feed, say: Say, *, again: bool) -> FeedSink:
-        sink = FeedSink(feed, self.report, say)
+        sink = FeedSink(feed, self.context, say)
         sink.progress = await Progress.of(feed, self._path, self._read, self.pieces, again=again)
         sink.show_report()
         return sink

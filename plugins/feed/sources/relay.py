@@ -26,7 +26,7 @@ POLL_S = 0.2  # the longest that a link's `read` may block, and so the time it t
 READ_BYTES = 1 << 16
 _RETRY_S = (0.2, 2.0)
 _GATHER_S = 0.005  # parsing costs much the same for one line as for a hundred
-_REPORT_INTERVAL_S = 1.0
+_REPORT_INTERVAL_S = 1.0  # a line that is held back for longer is counted meanwhile
 _LOTS_AHEAD = 2
 
 
@@ -68,51 +68,48 @@ class Relay:
         self.label = label
         self._name, self._connect, self._demux = name, connect, demux
         self._file, self._again = file, again
-        self._report = demux.report
+        self._context = demux.context
         self._items: deque[_Item] = deque()
         self._parsing = threading.Lock()  # held while parsing, and for adding to the items
         self._room = threading.Semaphore(_LOTS_AHEAD)
         self._stopping, self._closed = threading.Event(), False
         self._read = Prefix()
         self._notes_told = 0
-        self._totals_told: list[str] = []
+        self._arrived = asyncio.Event()
         self._link = connect()
 
     async def __call__(self, feed: Feed, say: Say) -> None:
-        loop, arrived = asyncio.get_running_loop(), asyncio.Event()
-        sink = FeedSink(feed, self._report, say)
-
-        def wake() -> None:
-            with contextlib.suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(arrived.set)
-
+        self._loop = asyncio.get_running_loop()
+        self._context.wall_s = feed.team.clock.wall_s
+        sink = FeedSink(feed, self._context, say)
         say(f"Listening to {self._name}.")
-        thread = threading.Thread(target=self._run, args=[wake], name="feed", daemon=True)
+        thread = threading.Thread(target=self._run, name="feed", daemon=True)
         thread.start()
         reporting = feed.spawn(self._keep_reporting(sink, say))
         async with sink.saving():
             try:
                 if self._file:
                     sink.progress = await Progress.of(feed, self._file, again=self._again)
-                while await self._deliver(sink, say):
-                    await arrived.wait()
-                    arrived.clear()
+                await self._deliver(sink, say)
             finally:
                 reporting.cancel()
                 self._stopping.set()
                 try:
                     if self._demux.messages:  # those that have come are read before it ends
-                        await asyncio.to_thread(thread.join, 5 * POLL_S)
+                        await feed.offload(thread.join, 5 * POLL_S)
                 finally:
                     self._close(feed, sink, say)
-            if self._report.counts and not sink.rows:
+            if self._context.counts and not sink.rows:
                 raise MusterError(f"No line from {self._name} could be read.")
 
     # On the loop
 
-    async def _deliver(self, sink: FeedSink, say: Say) -> bool:
-        """Publishes what the thread has handed over. False once the source has ended."""
-        while self._items:
+    async def _deliver(self, sink: FeedSink, say: Say) -> None:
+        """Publishes what the thread hands over, until the source ends."""
+        while True:
+            while not self._items:
+                await self._arrived.wait()
+                self._arrived.clear()
             item = self._items[0]  # it stays there while this waits, in case of a stop
             if isinstance(item, _Reconnected) and sink.progress and self._file:
                 await sink.progress.rewind(self._file)
@@ -120,7 +117,7 @@ class Relay:
                 await sink.retained.recall()
             self._items.popleft()
             if isinstance(item, EOFError):
-                return False
+                return
             if isinstance(item, Exception):
                 raise item
             self._tell_notes(sink, say)
@@ -130,20 +127,20 @@ class Relay:
             sink.put(item.pieces, item.read)
             await sink.drain()
             self._room.release()
-        return True
 
     async def _keep_reporting(self, sink: FeedSink, say: Say) -> None:
+        told: list[str] = []
         while True:
             await asyncio.sleep(_REPORT_INTERVAL_S)
             with self._parsing:
                 self._demux.count_waiting()
-            if self._totals_told != (totals := self._report.totals()):
-                self._totals_told = totals
+            if told != (totals := self._context.totals()):
+                told = totals
                 say(f"So far: {', '.join(totals) or 'every line was read'}.")
                 sink.show_report()
 
     def _tell_notes(self, sink: FeedSink, say: Say) -> None:
-        if fresh := self._report.notes[self._notes_told :]:
+        if fresh := self._context.notes[self._notes_told :]:
             self._notes_told += len(fresh)
             for note in fresh:
                 say(note)
@@ -161,35 +158,34 @@ class Relay:
                     sink.put(item.pieces, item.read)
         feed.flush()
         self._tell_notes(sink, say)
-        for line in self._report.problems():
+        for line in self._context.problems():
             say(line)
         sink.show_report()
 
     # On the thread
 
-    def _run(self, wake: Callable[[], None]) -> None:
+    def _run(self) -> None:
         try:
             while True:
                 try:
                     with contextlib.closing(self._link):
-                        return self._pump(wake)
+                        return self._pump()
                 except OSError as error:
                     self._room.release()
                     with self._parsing:
                         self._demux.interrupt()
-                    why = error.strerror or str(error)
-                    self._items.append(f"Lost {self._name} ({why}). Reconnecting…")
-                    wake()
-                    if not self._reconnect():
-                        return None
-                    self._read = Prefix()
-                    self._items.append(_Reconnected(f"Reconnected to {self._name}."))
-                    wake()
+                    self._post(f"Lost {self._name} ({error.strerror or error}). Reconnecting…")
+                if not self._reconnect():
+                    return None
         except Exception as end:
-            self._items.append(end)
-            wake()
+            self._post(end)
 
-    def _pump(self, wake: Callable[[], None]) -> None:
+    def _post(self, item: _Item) -> None:
+        self._items.append(item)
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(self._arrived.set)
+
+    def _pump(self) -> None:
         last = False
         while not last:
             while not (last := self._stopping.is_set()) and not self._room.acquire(timeout=POLL_S):
@@ -206,14 +202,13 @@ class Relay:
             if self._file:
                 self._read = self._read.plus(b"".join(chunks))
             self._hand_over(partial(self._demux.read, received))
-            wake()
             if sum(map(len, chunks)) < READ_BYTES // 2:
                 self._stopping.wait(started + _GATHER_S - time.monotonic())
 
     def _hand_over(self, parse: Callable[[], list[ParsedPiece]]) -> None:
         with self._parsing:
             if not self._closed:
-                self._items.append(_Parsed(parse(), self._read))
+                self._post(_Parsed(parse(), self._read))
 
     def _reconnect(self) -> bool:
         wait_s = _RETRY_S[0]
@@ -223,5 +218,7 @@ class Relay:
             except MusterError:
                 wait_s = min(2 * wait_s, _RETRY_S[1])
             else:
+                self._read = Prefix()
+                self._post(_Reconnected(f"Reconnected to {self._name}."))
                 return True
         return False

@@ -8,15 +8,15 @@ from plugins.feed.batch import Batch
 from plugins.feed.checking import checked
 from plugins.feed.model import Feed
 from plugins.feed.packing import unpack
+from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.report import ParseReport
 
 _SEARCH_S = 3.0  # any longer, and the broker would take this subscriber for dead
 
 
 class RetainedReadings:
-    def __init__(self, feed: Feed, report: ParseReport) -> None:
-        self._feed, self._report = feed, report
+    def __init__(self, feed: Feed, context: ParseContext) -> None:
+        self._feed, self._context = feed, context
         self._last: dict[str, Record[Batch]] = {}
         self._recalled = False
 
@@ -36,11 +36,11 @@ class RetainedReadings:
         rows, timed = checked(piece), not piece.clocked
         last = self._last.pop(piece.provenance.device, None)
         if last and any(_end(held, timed) == _end(rows, timed) for held in unpack([last.value])):
-            self._report.note("Retained messages that the feed already has are passed over.")
+            self._context.note("Retained messages that the feed already has are passed over.")
             return True
         if not timed:
             why = "the broker kept it from some earlier time, and it was given the present one"
-            self._report.tally("retained reading{s} of unknown age", len(rows.time), why)
+            self._context.tally("retained reading{s} of unknown age", len(rows.time), why)
         return False
 
 

@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager, suppress
 
 from live_objects import LimitExceeded, MusterError, wording
 from plugins.feed.model import Feed
+from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.devices import by_device
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.report import ParseReport
 from plugins.feed.seat import Seat
 from plugins.feed.sources.progress import Prefix, Progress
 from plugins.feed.sources.retained import RetainedReadings
@@ -18,11 +18,11 @@ _LOOK_S = 1.0
 
 
 class FeedSink:
-    def __init__(self, feed: Feed, report: ParseReport, say: Say) -> None:
+    def __init__(self, feed: Feed, context: ParseContext, say: Say) -> None:
         self.rows = 0
         self.progress: Progress | None = None
-        self.retained = RetainedReadings(feed, report)
-        self._feed, self._report, self._say = feed, report, say
+        self.retained = RetainedReadings(feed, context)
+        self._feed, self._context, self._say = feed, context, say
         self._saved_rows, self._seat = 0, Seat()
 
     def put(self, pieces: Sequence[ParsedPiece], read: Prefix, *, live: bool = True) -> None:
@@ -38,14 +38,14 @@ class FeedSink:
         try:
             publisher.add_series(piece, live, piece.clocked, piece.restarted, cursor, self._seat)
         except LimitExceeded as error:
-            self._report.tally("row{s} refused", len(piece.time), str(error))
+            self._context.tally("row{s} refused", len(piece.time), str(error))
         else:
             self.rows += len(piece.time)
 
     def show_report(self) -> None:
         """Let the team see what could not be read, and the times as they were written."""
-        report, settings = self._report, self._feed.current.settings
-        shared = {"problems": report.problems() or None, "utc_offset_s": report.utc_offset_s}
+        context, settings = self._context, self._feed.current.settings
+        shared = {"problems": context.problems() or None, "utc_offset_s": context.utc_offset_s}
         for key, value in shared.items():
             if value != settings.get(key) and self._feed.writable:
                 settings[key] = value

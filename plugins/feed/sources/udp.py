@@ -12,7 +12,7 @@ from collections.abc import Mapping
 import psutil
 
 from live_objects import MusterError
-from plugins.feed.reading.report import ParseReport
+from plugins.feed.reading.context import ParseContext
 from plugins.feed.sources.demultiplexer import Demultiplexer, Received
 from plugins.feed.sources.relay import POLL_S, READ_BYTES, Publish, Relay
 
@@ -35,7 +35,7 @@ def open_udp(spec: str, options: Mapping[str, str]) -> Publish:
     demux = Demultiplexer(options, messages=True)
     return Relay(
         label + hint * (not asked and addresses == [_HERE]),
-        lambda: _Listener(addresses, port, demux.report),
+        lambda: _Listener(addresses, port, demux.context),
         demux,
         label=label,
     )
@@ -64,8 +64,8 @@ def _allowed_addresses() -> list[str]:
 
 
 class _Listener:
-    def __init__(self, addresses: list[str], port: int, report: ParseReport) -> None:
-        self._report, self._dropped = report, 0
+    def __init__(self, addresses: list[str], port: int, context: ParseContext) -> None:
+        self._context, self._dropped = context, 0
         self._sockets: list[socket.socket] = []
         try:
             for address in addresses:
@@ -96,7 +96,7 @@ class _Listener:
             dropped = sum(int.from_bytes(info[_DROPS], sys.byteorder) for info in infos)
             if dropped > self._dropped:
                 why = "they came faster than they could be read"
-                self._report.tally("datagram{s} lost", dropped - self._dropped, why)
+                self._context.tally("datagram{s} lost", dropped - self._dropped, why)
             self._dropped = dropped
 
     def close(self) -> None:

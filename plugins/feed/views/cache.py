@@ -1,7 +1,8 @@
 """What a view knows of a series: its newest rows and their age and, for a plot, all its history.
 
-A feed is read newest first, so a latecomer sees the present at once and the past fills in, and a
-laptop that keeps no feeds leases a lower rate instead. Any other port is read in its own order.
+A type whose series comes from a bulky log says so with `logged_series`. That is read newest
+first, so a latecomer sees the present at once and the past fills in, and a laptop that keeps no
+feeds leases a lower rate instead. Any other port is read in its own order.
 """
 
 import asyncio
@@ -13,7 +14,7 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import Any
 
-from live_objects import Hooks, LiveObject, MusterError, NotFound, Record, Series, basis_of
+from live_objects import Hooks, LiveObject, MusterError, NotFound, Record, Series, Traits, basis_of
 from plugins.feed import limits
 from plugins.feed.checking import checked
 from plugins.feed.columns import Order
@@ -25,16 +26,15 @@ from plugins.feed.views.trace import Trace
 from plugins.feed.views.wording import local_offset_s
 
 _WORK_SLICE_S = 0.008
-_LOOK_S = 1.0
 _CORRECTION_S = 0.5  # a smaller one is not worth reading everything again
 
 
 class SeriesCache:
     def __init__(self, source: LiveObject, changed: Callable[[], None], *, history: bool) -> None:
         self.source = source
-        self.feed = source if isinstance(source, Feed) else None
+        self.feed = source if isinstance(source, Feed) else None  # for the settings that it has
         self.began_empty = False
-        self._hooks = Hooks(source)
+        self._hooks, self._logged = Hooks(source), Traits.of(source).logged_series
         self._clock = source.team.clock
         self._changed = changed
         self._history = history
@@ -48,8 +48,8 @@ class SeriesCache:
         self.refusal = ""  # why its port gives no more
         self.rows = 0  # how many have been read; without `history`, not all
         self.from_the_start = False  # whether that includes the very first
-        self._kept = self.source.team.keep_feeds
-        self.thinned = bool(self.feed) and not self._kept
+        self.thinned = self._logged and not self.source.team.keep_feeds
+        self.complete = False  # whether this laptop has every row, though new ones come thinned
         self._spill = Spill() if self._history else None
         self._recent: list[tuple[Order, Series]] = []
         self._recent_rows = 0
@@ -57,7 +57,7 @@ class SeriesCache:
         # What its times and units rest on: if any of this changes, it is read afresh.
         self._units: dict[tuple[str, str], str] = {}
         self._times: dict[tuple[bytes, bool], tuple[Record[Any], float]] = {}
-        self._edition = self._hooks.port_edition()
+        self._edition = self._hooks.port_edition(), self.source.team.keep_feeds
         self._clock_ahead_s = self._clock.now() - self._clock.steady_s()
 
     def title(self, column: str) -> str:
@@ -104,17 +104,14 @@ class SeriesCache:
                 self._reading.cancel()
 
     async def run(self) -> None:
-        stops = [
-            self._clock.subscribe(self._check_times),
-            self.source.subscribe(self._check_edition),
-        ]
+        stops = [self._clock.subscribe(self._check_times), self.source.subscribe(self._notice)]
         if self.feed:
             stops.append(self.feed.settings.subscribe(self._check_units))
         try:
             while True:
                 async with asyncio.TaskGroup() as tasks:
                     reading = tasks.create_task(self._read())
-                    await self._until_outdated()
+                    await self._outdated.wait()
                     reading.cancel()
                 self._outdated.clear()
                 self._clear()
@@ -123,21 +120,19 @@ class SeriesCache:
             for stop in stops:
                 stop()
 
-    async def _until_outdated(self) -> None:
-        """Nothing announces a change of `keep_feeds`, so it is looked at now and then."""
-        while self._kept == self.source.team.keep_feeds and not self._outdated.is_set():
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_LOOK_S):
-                    await self._outdated.wait()
-
     def _check_times(self) -> None:
         moved = [record.time - was for record, was in self._times.values()]
         moved.append(self._clock.now() - self._clock.steady_s() - self._clock_ahead_s)
         if max(map(abs, moved)) > _CORRECTION_S:
             self._outdated.set()
 
-    def _check_edition(self, _change: object) -> None:
-        if self._hooks.port_edition() != self._edition:
+    def _notice(self, _change: object) -> None:
+        self.check_edition()
+        self._changed()
+
+    def check_edition(self) -> None:
+        """Call it now and then, as nothing announces a change of `keep_feeds`."""
+        if (self._hooks.port_edition(), self.source.team.keep_feeds) != self._edition:
             self._outdated.set()
 
     def _check_units(self, _keys: object) -> None:
@@ -150,7 +145,7 @@ class SeriesCache:
         try:
             await self._shown.wait()
             try:
-                await (self._read_feed(self.feed) if self.feed else self._read_in_order())
+                await (self._read_newest_first() if self._logged else self._read_in_order())
             except MusterError as error:
                 self.refusal = str(error)
                 self._changed()
@@ -172,28 +167,29 @@ class SeriesCache:
                 series = replace(series, time=typed.time, columns=typed.columns, units=typed.units)
                 self._take(series, self.rows)
 
-    async def _read_feed(self, feed: Feed) -> None:
-        rate_hz = feed.watch_rate_hz if self.thinned else None
-        self.began_empty = not await self._holds(1, rate_hz)
+    async def _read_newest_first(self) -> None:
+        self.began_empty = not await self._holds(1)
         self._changed()
+        if self.thinned:
+            description = await self._hooks.describe("series", recent=True)
+            self.from_the_start = self.complete = description.complete
         if self._history or self.thinned:
-            self.from_the_start = feed.whole
-            await self._take_newest(not self.thinned, joined=self._history, rate_hz=rate_hz)
+            await self._take_newest(not self.thinned, joined=self._history)
         while await self._shown.wait():
-            self._reading = asyncio.create_task(self._follow_in_sight(feed))
+            self._reading = asyncio.create_task(self._follow_in_sight())
             await asyncio.wait([self._reading])
             if not self._reading.cancelled():
                 self._reading.result()
 
-    async def _follow_in_sight(self, feed: Feed) -> None:
+    async def _follow_in_sight(self) -> None:
         if self.thinned:
-            await self._take_newest(True, latest=0, rate_hz=feed.watch_rate_hz)
+            await self._take_newest(True, latest=0)
         else:  # just enough of the past to fill a table
-            self.from_the_start = not await self._holds(limits.TABLE_ROWS, None)
+            self.from_the_start = not await self._holds(limits.TABLE_ROWS)
             await self._take_newest(True, latest=limits.TABLE_ROWS)
 
-    async def _holds(self, rows: int, rate_hz: float | None) -> bool:
-        async with aclosing(self._batches(False, newest_first=True, rate_hz=rate_hz)) as batches:
+    async def _holds(self, rows: int) -> bool:
+        async with aclosing(self._batches(False, newest_first=True)) as batches:
             async for series in batches:
                 if (rows := rows - len(series.time)) <= 0:
                     return True
@@ -208,6 +204,8 @@ class SeriesCache:
 
     async def _batches(self, follow: bool, **query: Any) -> AsyncGenerator[Series, None]:
         """The port's, in slices of work that leave the window alive, and only while in sight."""
+        if self.thinned and not follow:
+            query["rate_hz"] = math.inf  # whatever part this laptop holds will do
         pause_at = time.thread_time() + _WORK_SLICE_S
         async with aclosing(self.source.read("series", follow, as_published=True, **query)) as port:
             async for series in port:

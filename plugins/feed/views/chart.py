@@ -1,6 +1,7 @@
 """The drawing area of a plot: curves over a span of time, a crosshair, notes, pan and zoom."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,9 +83,7 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         self.time_axis.setRange(0, self.end - self.start)
         self.time_axis.picture = None
         self._place()
-        for scale, group in zip(
-            self.scales, (g for subplot in subplots for g in subplot), strict=True
-        ):
+        for scale, group in zip(self.scales, chain(*subplots), strict=True):
             scale.curves = group
             scale.show_span(self.start, self.end)
         self._place()
@@ -97,20 +96,13 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         start, end = (time_text(time, self.time_axis.offset_s) for time in (self.start, self.end))
         lines = [f"From {start} to {end}", *(scale.describe() for scale in self.scales)]
         for flag in self._flags_in_view():
-            lines.append(
-                f"PinnedNote at {time_text(flag.time, self.time_axis.offset_s)}: {flag.text}"
-            )
+            lines.append(f"Note at {time_text(flag.time, self.time_axis.offset_s)}: {flag.text}")
         return "\n".join(lines)
 
     def _place(self) -> None:
         """Lanes share the height, and their axes one width on each side, so that times line up."""
-        left, right = (
-            max(
-                (subplot[side].axis_width() for subplot in self._subplots if side < len(subplot)),
-                default=0,
-            )
-            for side in (0, 1)
-        )
+        left = max((lane[0].axis_width() for lane in self._subplots), default=0)
+        right = max((lane[1].axis_width() for lane in self._subplots if lane[1:]), default=0)
         above = _FLAG_ROW_PX + 2 if self.flags else 8  # or a note would hide the peak it is about
         area = QRectF(self.rect()).adjusted(4 + left, above, -max(4 + right, 20), -28)
         self._area = QRectF(area.topLeft(), area.size().expandedTo(QSizeF(10, 10)))
@@ -140,7 +132,7 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
             [Scale(group, side, palette, font) for group, side in zip(subplot, sides, strict=False)]
             for subplot in subplots
         ]
-        self.scales = [scale for subplot in self._subplots for scale in subplot]
+        self.scales = list(chain(*self._subplots))
         for scale in self.scales:
             self.scene().addItem(scale.axis)
         self.time_axis.setStyle(tickFont=font)
@@ -230,9 +222,7 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
                 box.translate(0, _FLAG_ROW_PX)
             if box.bottom() < area.bottom():
                 self._flag_boxes.append((box, flag))
-        for box, flag in self._flag_boxes:
-            text = metrics.elidedText(flag.text, Qt.TextElideMode.ElideRight, _FLAG_WIDTH_PX)
-            _paint_label(painter, box, text, QColor("#fde68a"), QColor("#3b2f05"))
+                _paint_label(painter, box, text, QColor("#fde68a"), QColor("#3b2f05"))
 
     def _paint_crosshair(self, painter: QPainter, area: QRectF, x: float) -> None:
         palette = self.colours()

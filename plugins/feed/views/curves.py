@@ -62,15 +62,8 @@ def choose(
         if not is_latest and len(found) > COLOURS:  # too many for a colour each
             ago = cache.channels.runs_ago(key)
             colour = faded(channel_colour(place, palette), 1 / (1 + min(ago, RECENT_RUNS)))
-        curve = Curve(
-            identity,
-            " · ".join(filter(None, parts)),
-            key.unit,
-            colour,
-            trace,
-            0.0,
-            key.unit or cache.source.id,
-        )
+        name = " · ".join(filter(None, parts))
+        curve = Curve(identity, name, key.unit, colour, trace, axis=key.unit or cache.source.id)
         plotted.append(Plotted(cache, channel, curve, is_latest, run_text))
     return plotted
 

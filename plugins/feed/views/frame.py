@@ -41,12 +41,11 @@ class SeriesView(QWidget):
         if self.feed and (rate_hz := finite(tile.private.get("feed/rate_hz"))):
             self.feed.watch_rate_hz = rate_hz
         tile.spawn(self.cache.run())
-        tile.hold(source.subscribe(lambda _: self.outdate()))
         tile.hold(
             source.team.subscribe(lambda topic: self.outdate() if topic == "sharing" else None)
         )
         tile.hold(self._frame.stop)
-        tile.every(1, self._age)
+        tile.every(1, self._tick)
         tile.on_settings(self.touch)
         tile.on_visible(self._set_shown)
         self._set_shown(tile.visible)
@@ -91,7 +90,9 @@ class SeriesView(QWidget):
     def dialog_parent(self) -> QWidget:
         return self.tile.window() or self
 
-    def _age(self) -> None:
+    def _tick(self) -> None:
+        for cache in self.caches:
+            cache.check_edition()
         if any(channel.live for each in self.caches for channel in each.channels.values()):
             self.touch()
 
@@ -152,7 +153,7 @@ class SeriesView(QWidget):
         else:
             rows = sum(cache.rows for cache in self.caches)
             text = f"Recording, {rows:,} rows" if self.wants_history else "Recording"
-        if any(r.thinned and (live or not (r.feed and r.feed.whole)) for r in self.caches):
+        if any(each.thinned and (live or not each.complete) for each in self.caches):
             text += ", thinned" if live else ", of which this laptop stores only a part"
         self.status.setText(" · ".join([text, *dict.fromkeys(self._remarks(latest, now))]))
         roles = QPalette.ColorRole

@@ -99,11 +99,9 @@ class PlotView(SeriesView):
         cache.set_shown(self.tile.visible)
         self.caches.append(cache)
         self.caches[1:] = sorted(self.caches[1:], key=lambda other: other.source.id)
-        unsubscribe = source.subscribe(lambda _: self.outdate())
         try:
             await cache.run()
         finally:
-            unsubscribe()
             self.caches.remove(cache)
             self.touch()
 
@@ -190,10 +188,8 @@ class PlotView(SeriesView):
         self._set_held(None)
 
     def _open_windows(self) -> None:
-        names = {
-            w: f"The last {w}" if seconds else "Everything" for w, seconds in _WINDOWS_S.items()
-        }
-        self._open_menu(names, self.follow)
+        names = {window: f"The last {window}" for window in _WINDOWS_S}
+        self._open_menu(names | {"All": "Everything"}, self.follow)
 
     def _name_runs(self, run: str) -> None:
         most = self.cache.channels.runs.most
@@ -205,9 +201,7 @@ class PlotView(SeriesView):
 
     def _open_runs(self) -> None:
         names = list(run_names(self.cache).items())[:_RUNS_IN_THE_MENU]
-        self._open_menu(
-            {"": f"The last {RECENT_RUNS} runs together", **dict(names)}, self._show_run
-        )
+        self._open_menu({"": f"The last {RECENT_RUNS} runs together"} | dict(names), self._show_run)
 
     def _show_run(self, run: str) -> None:
         self._run = self.tile.private["plot/run"] = run

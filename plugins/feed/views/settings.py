@@ -34,7 +34,7 @@ class SettingsDialog(kit.Sheet):
             super().__init__(parent, "Channels and retention", intro, width=560)
         else:
             super().__init__(parent, "Channels", "Tick those that this tile shows, for everyone.")
-        self._recording, self._tile, self._shown = cache, tile, shown
+        self._cache, self._tile, self._shown = cache, tile, shown
         columns = {(r, *c.key[:2]): (r, c) for r in caches for c in r.channels.in_order()}
         self._rows = list(columns.values())
         self._labels = [(r.name(c.key.column), c.key.unit) for r, c in self._rows]
@@ -49,19 +49,17 @@ class SettingsDialog(kit.Sheet):
         )
 
     def _add_retention(self, feed: Feed, whose: str) -> None:
-        self.retention, self.rate, current = kit.DropDown(), kit.DropDown(), feed.retention_s
-        self.retention.addItem("All time", None)
-        for seconds in sorted({*_RETENTIONS_S, current or _RETENTIONS_S[0]}):
-            self.retention.addItem(wording.duration(seconds), float(seconds))
-        self.retention.setCurrentIndex(self.retention.findData(current) if current else 0)
+        spans = sorted({*map(float, _RETENTIONS_S), feed.retention_s or _RETENTIONS_S[0]})
+        self.retention, self.rate = kit.DropDown(), kit.DropDown()
+        self.retention.offer({None: "All time", **{span: wording.duration(span) for span in spans}})
+        self.retention.choose(feed.retention_s)
         self.retention.setEnabled(feed.writable)
-        for rate in _RATES_HZ:
-            self.rate.addItem(f"{rate:g} a second", rate)
+        self.rate.offer({rate: f"{rate:g} a second" for rate in _RATES_HZ})
         self.rate.setCurrentIndex(self.rate.findData(feed.watch_rate_hz))
         form, self.warning = QFormLayout(), kit.label(tone="quiet")
         form.addRow(kit.label(f"Keep readings{whose} for"), self.retention)
         form.addRow("Updates on this laptop", self.rate)
-        form.setRowVisible(self.rate, self._recording.thinned)
+        form.setRowVisible(self.rate, self._cache.thinned)
         self.add(form, self.warning)
         self.retention.currentIndexChanged.connect(self._warn)
         self._warn()
@@ -78,7 +76,7 @@ class SettingsDialog(kit.Sheet):
         table.setHorizontalHeaderLabels(["Column", "Name", "Unit"])
         table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         table.verticalHeader().hide()
-        table.setColumnHidden(1, not self._recording.feed)
+        table.setColumnHidden(1, not self._cache.feed)
         table.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
         for row, (cache, channel) in enumerate(self._rows):
             prefix = f"{cache.source.name} · " if several else ""
@@ -93,15 +91,15 @@ class SettingsDialog(kit.Sheet):
         return table
 
     def accept(self) -> None:
-        feed = self._recording.feed
-        if self._recording.source.writable:
+        feed = self._cache.feed
+        if self._cache.source.writable:
             self._save_channels()
             if feed and self.retention.currentData() != feed.retention_s:
                 feed.retention_s = self.retention.currentData()
-        if feed and self._recording.thinned and self.rate.currentData():
+        if feed and self._cache.thinned and self.rate.currentData():
             feed.watch_rate_hz = self._tile.private["feed/rate_hz"] = self.rate.currentData()
-            self._recording.set_shown(False)  # and so lease anew
-            self._recording.set_shown(self._tile.visible)
+            self._cache.set_shown(False)  # and so lease anew
+            self._cache.set_shown(self._tile.visible)
         super().accept()
 
     def _save_channels(self) -> None:

@@ -9,6 +9,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPalette, QPen
 
+from plugins.feed.columns import heading
 from plugins.feed.rows import Floats
 from plugins.feed.views.time_axis import round_step
 from plugins.feed.views.trace import Polyline, Trace
@@ -27,8 +28,8 @@ class Curve(NamedTuple):
     unit: str
     colour: QColor
     trace: Trace
-    shift: float  # what to add to its times to put them on the plot's scale
     axis: str  # curves that give the same text share an axis
+    shift: float = 0.0  # what to add to its times to put them on the plot's scale
 
 
 class _ValueAxis(pg.AxisItem):  # type: ignore[misc]
@@ -152,9 +153,7 @@ class Scale:
 
     def _set_title(self) -> None:
         first = self.curves[0]
-        title = first.unit
-        if len(self.curves) == 1:
-            title = f"{first.name} ({first.unit})" if first.unit else first.name
+        title = heading(first.name, first.unit) if len(self.curves) == 1 else first.unit
         room = int(self.area.height())
         if self._metrics.horizontalAdvance(title) > room:
             title = self._metrics.elidedText(first.unit or title, Qt.TextElideMode.ElideRight, room)

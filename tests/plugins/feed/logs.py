@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from plugins.feed.packing import unpack
+from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.logfile import read_bytes
 from plugins.feed.reading.messages import MessageReader
-from plugins.feed.reading.report import ParseReport
 from plugins.feed.reading.stream import StreamReader
 
 
@@ -17,7 +17,7 @@ class Result:
     columns: dict
     units: dict
     relative: bool
-    report: ParseReport = None
+    report: ParseContext = None
 
     @property
     def said(self):
@@ -42,21 +42,20 @@ def _encoded(text):
 
 
 def read(text, **options):
-    report = ParseReport()
-    options = {name.replace("_", "-"): value for name, value in options.items()}
-    return gather(read_bytes(_encoded(text), options, report), report)
+    report = ParseContext({name.replace("_", "-"): value for name, value in options.items()})
+    return gather(read_bytes(_encoded(text), report), report)
 
 
 def stream(*chunks, **options):
-    report = ParseReport()
-    reader = StreamReader(options, report)
+    report = ParseContext(options, live=True)
+    reader = StreamReader(report)
     pieces = [piece for chunk in chunks for piece in reader.read([_encoded(chunk)])]
     return gather([*pieces, *reader.close()], report)
 
 
 def messages(*sent, **options):
-    report = ParseReport()
-    reader = MessageReader(options, report)
+    report = ParseContext(options, live=True)
+    reader = MessageReader(report)
     pieces = [piece for message in sent for piece in reader.read([_encoded(message)])]
     return gather([*pieces, *reader.close()], report)
 

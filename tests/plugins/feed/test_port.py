@@ -29,8 +29,20 @@ class Tank(LiveObject, type="tank"):
             )
 
 
+class Well(LiveObject, type="well", logged_series=True):
+    depths = Log(float, bulky=True)
+
+    @offers("series")
+    async def series(self, follow, query):
+        async for records in self.depths.read(follow=follow, newest_first=query.newest_first):
+            for record in sorted(records, key=lambda r: r.order, reverse=query.newest_first):
+                yield Series(
+                    np.array([record.time]), {"depth": np.array([record.value])}, origin=record
+                )
+
+
 pytestmark = [
-    pytest.mark.crew(plugins=[Plugin(types=[Tank])]),
+    pytest.mark.crew(plugins=[Plugin(types=[Tank, Well])]),
     pytest.mark.qt_log_ignore("This plugin does not support propagateSizeHints"),
 ]
 
@@ -81,6 +93,24 @@ async def test_a_type_that_offers_a_series_gets_all_four_views(crew, show):
     assert not offered & {"Pin a note…", "Channels and retention…"}
     tank.levels.append(-1.0)
     await until(lambda: readout.status.text() == "Live · The float is stuck.")
+
+
+async def test_any_type_with_a_logged_series_is_read_newest_first(crew, show, monkeypatch):
+    well = crew[0].create("well", "Well")
+    for depth in (1.0, 2.0, 3.0):
+        well.depths.append(depth)
+        await crew[0].saved()
+    plot, latest = show(well, "Plot"), []
+
+    def note():
+        latest.extend(channel.value for channel in plot.cache.channels.values())
+        plot.outdate()
+
+    monkeypatch.setattr(plot.cache, "_changed", note)
+    await until(lambda: plot.cache.rows == 3)
+    assert set(latest) == {3}
+    well.depths.append(4.0)
+    await until(lambda: legend(plot) == {"depth": "4"})
 
 
 async def test_a_derived_feeds_views_start_over_with_a_new_formula(crew, show):

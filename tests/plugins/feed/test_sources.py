@@ -20,7 +20,7 @@ from live_objects import MusterError
 from live_objects.testing import until
 from plugins.feed.packing import unpack
 from plugins.feed.sources import mqtt, udp
-from tests.plugins.feed.logs import columns, gather, shared
+from tests.plugins.feed.logs import columns, gather, held, shared
 
 
 def send(port, *datagrams, host="127.0.0.1"):
@@ -127,6 +127,15 @@ async def test_udp(feed):
             await feed.team.share(feed, f"udp:127.0.0.1:{port}")
 
 
+async def test_untimed_rows_are_on_the_teams_clock_after_the_laptops_has_stepped(crew):
+    feed, port = crew[0].create("feed", "Probe"), free_port(socket.SOCK_DGRAM)
+    crew.step_clock(0, -3600)
+    async with shared(feed, f"udp:{port}"):
+        send(port, "x:1")
+        await until(lambda: columns(feed))
+    assert (await held(feed)).time == pytest.approx([crew[0].clock.now()], abs=60)
+
+
 async def test_udp_rows_keep_their_address_and_their_id(feed):
     port = free_port(socket.SOCK_DGRAM)
     async with shared(feed, f"udp:{port}"):
@@ -147,7 +156,8 @@ async def test_each_datagram_gives_rows_or_is_counted_while_the_port_stays_open(
     port = free_port(socket.SOCK_DGRAM)
     async with shared(feed, f"udp:{port}"):
         send(port, '{"temp":20}', "hum=40", '[{"temp":22}]', "23.5", '{"temp":', "")
-        await until(lambda: feed.settings.get("problems"))
+        # Problems are shown at once, while rows wait a moment for their batch.
+        await until(lambda: feed.settings.get("problems") and "column 1" in columns(feed))
         assert feed.settings["problems"][0] == "2 bad lines skipped:"
         assert columns(feed) == {
             "temp": [20, None, 22, None],

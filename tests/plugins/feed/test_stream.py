@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pynmeagps
 import pytest
 
-from plugins.feed.reading.report import ParseReport
+from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.stream import StreamReader
 from tests.plugins.feed.logs import gather, read, stream
 
@@ -40,7 +40,7 @@ def gga(clock, quality=1):
     ],
 )
 def test_the_first_reading_comes_out_as_its_line_ends(text, columns):
-    reader = StreamReader({}, ParseReport())
+    reader = StreamReader(ParseContext({}, live=True))
     pieces = [piece for byte in text.encode() for piece in reader.read([bytes([byte])])]
     assert gather(pieces).columns == columns
 
@@ -78,8 +78,8 @@ def test_a_misleading_first_line_does_not_spoil_the_rest(first):
 
 
 def test_a_line_cut_by_a_drop_is_not_joined_to_the_next():
-    report = ParseReport()
-    reader = StreamReader({}, report)
+    report = ParseContext({}, live=True)
+    reader = StreamReader(report)
     reader.read([b"a\n1\n12"])
     reader.interrupt()
     assert gather(reader.read([b"34\n"])).columns == {"a": [34]}
@@ -97,7 +97,7 @@ def test_a_pipe_in_utf_16():
 
 
 def test_a_fix_comes_out_with_its_last_sentence_and_none_before_the_first():
-    reader = StreamReader({}, ParseReport())
+    reader = StreamReader(ParseContext({}, live=True))
     assert gather(reader.read([(gga("115959", 0) + rmc("115959", status="V")).encode()])).time == []
     result = gather(reader.read([(gga("120000") + rmc("120000")).encode()]))
     assert result.time == [datetime(2024, 3, 15, 12, tzinfo=UTC).timestamp()]

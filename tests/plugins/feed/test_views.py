@@ -112,6 +112,7 @@ async def test_zoom_is_private_and_a_note_is_shared(crew, show):
     QTest.keyClicks(dialog(NoteDialog).text, "<b>Peak\r")
     (flag,) = await until(lambda: theirs.chart.flags)
     assert (flag.time, flag.text) == (pytest.approx(6, abs=0.01), "<b>Peak")
+    assert theirs.chart.accessibleDescription().splitlines()[-1].startswith("Note at ")
     assert (theirs.chart.start, theirs.chart.end) == whole
 
 

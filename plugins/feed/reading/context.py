@@ -1,7 +1,8 @@
-"""How something was read: each guess, and each line that could not be used."""
+"""What the readers of one file or link share: its options, each guess, and each unusable line."""
 
+import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from live_objects.wording import printable
 from plugins.feed import limits
@@ -10,13 +11,19 @@ _EXAMPLES = 5
 _EXCERPT_CHARS = 60
 
 
-class ParseReport:
-    def __init__(self) -> None:
+class ParseContext:
+    def __init__(self, options: Mapping[str, str], *, live: bool = False) -> None:
+        self._options, self.live = options, live
+        self.decimal_comma = options.get("decimal") in ("comma", ",")
+        self.wall_s: Callable[[], float] = time.time  # a source puts its team's host's here
         self.guesses: dict[str, str] = {}  # option name -> the value that was assumed
         self.notes: list[str] = []
         self.counts: Counter[str] = Counter()
         self.utc_offset_s: float | None = None  # of the clock that the times were written in
         self._examples: dict[str, list[str]] = {}
+
+    def option(self, name: str, default: str = "") -> str:
+        return self._options.get(name, default)
 
     def note(self, text: str) -> None:
         if text not in self.notes and len(self.notes) < 100:
