@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from live_objects._callbacks import Signal
-from live_objects._encoding import decode, encode
-from live_objects._errors import Malformed
+from live_objects._encoding import encode
 from live_objects._storage.entries import LOG, OPEN, TEAM_OBJECT, Entry, make_log_id, member_of
 from live_objects._storage.replica import Replica
 from live_objects._sync.catalog import BlobRef
@@ -45,12 +44,7 @@ class BlobLedger:
             self._replica.write(LOG_ID, encode(dict(drafts[at : at + _PER_ENTRY])))
 
     def _receive(self, entries: Sequence[Entry], _local: bool) -> None:
-        for entry in entries:
-            try:
-                claims = decode(entry.body, dict[BlobRef, bool])
-            except Malformed:
-                self._replica.refused["malformed entry"] += 1
-                continue
+        for entry, claims in self._replica.decoded(entries, dict[BlobRef, bool]):
             for ref, holds in claims.items():
                 members, member = self._claims.setdefault(ref, {}), member_of(entry.writer)
                 members[member] = max((entry.clock, holds), members.get(member, (0, False)))

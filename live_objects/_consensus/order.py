@@ -10,16 +10,12 @@ whose later decisions are void.
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from live_objects._encoding import decode, encode
-from live_objects._errors import Malformed
+from live_objects._encoding import encode
 
-from .records import NEW_VOTERS, Command, Decided, Start, Voters
-
-_VOTERS: Any = Voters
+from .records import Command, Decided, Start
 
 Place = tuple[bytes, int]
 """An epoch, and a slot in it."""
@@ -130,6 +126,5 @@ class Order:
             if command and command.id not in self.positions:
                 self.positions[command.id] = len(self.steps)
                 self.steps.append(command)
-                if command.part == NEW_VOTERS:
-                    with suppress(Malformed):
-                        self.voters = list(dict.fromkeys(decode(command.body, _VOTERS)))
+                if voters := command.new_voters:
+                    self.voters = list(dict.fromkeys(voters))

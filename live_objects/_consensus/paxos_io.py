@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Coroutine, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from functools import partial
 from random import Random
 from typing import Any, TypeVar
@@ -12,8 +11,7 @@ from typing import Any, TypeVar
 from msgspec import structs
 
 from live_objects._callbacks import Tasks
-from live_objects._encoding import decode, encode
-from live_objects._errors import Malformed
+from live_objects._encoding import encode
 from live_objects._storage.entries import LOG, Action, Entry, make_log_id, member_of, peer_of
 from live_objects._storage.replica import Replica
 from live_objects._storage.store import Store
@@ -22,13 +20,12 @@ from live_objects._sync.catalog import Catalog
 from .acceptors import Acceptors
 from .node import PaxosNode
 from .order import EpochStart, Order
-from .records import NEW_VOTERS, AcceptorState, Command, Decided, Proposal, Start, VoteReply, Voters
+from .records import AcceptorState, Command, Decided, Proposal, Start, VoteReply
 
 T = TypeVar("T")
 
 LOG_ID_END = make_log_id(b"", LOG, "#agreed")
 _RECORD: Any = Start | Decided
-_VOTERS: Any = Voters
 
 
 class PaxosIO:
@@ -41,12 +38,12 @@ class PaxosIO:
         tasks: Tasks,
     ) -> None:
         self._replica, self._membership = replica, replica.membership
-        self._catalog, self._acceptors, self._tasks = catalog, acceptors, tasks
+        self._catalog, self._acceptors = catalog, acceptors
         self.object, self.peer = object_id, peer_of(replica.writer)
         self.chance = Random(replica.host.random_bytes(16))
         self._log_id = object_id + LOG_ID_END
         self._verified: Command | None = None  # a command comes to be voted on, then as decided
-        self.present = acceptors.present
+        self.present, self.spawn = acceptors.present, tasks.spawn
         self.may_vote = self._membership.may_write
         self.node = PaxosNode(Order(self._may_open, self.is_sound), self)
         if spans := replica.holdings.spans(self._log_id):
@@ -106,20 +103,14 @@ class PaxosIO:
         disk, queued = self._replica.disk, self._replica.disk.queued
         return lambda: disk.committed >= queued
 
-    def spawn(self, work: Coroutine[Any, Any, None]) -> object:
-        return self._tasks.spawn(work)
-
     def _signed_part(self, command: Command) -> bytes:
         return self.object + encode(structs.astuple(command)[:-1])
 
     def _actions(self, record: Start | Decided) -> list[Action]:
         if isinstance(record, Start):
             return [self._listing("takeover", record.voters)] if record.takeover else []
-        if record.command and record.command.part == NEW_VOTERS:
-            with suppress(Malformed):
-                voters = decode(record.command.body, _VOTERS)
-                return [self._listing("voters", voters, automatic=True)]
-        return []
+        voters = record.command and record.command.new_voters
+        return [self._listing("voters", voters, automatic=True)] if voters else []
 
     def _listing(self, action: str, voters: list[bytes], **details: bool) -> Action:
         names = [self._membership.member(member_of(each)).name for each in voters]
@@ -134,16 +125,10 @@ class PaxosIO:
         return opening.member == creator and opening.start.parent is None
 
     def _receive(self, entries: Sequence[Entry], _local: bool) -> None:
-        for entry in entries:
-            try:
-                record = decode(entry.body, _RECORD)
-            except Malformed:
-                self._replica.refused["malformed record"] += 1
-            else:
-                order = self.node.order
-                order.add(member_of(entry.writer), entry.time_us, record)
-                made = record if isinstance(record, Start) else record.command
-                if made:
-                    known = order.lamports.get(made.nonce, entry.clock)
-                    order.lamports[made.nonce] = min(known, entry.clock)
+        order = self.node.order
+        for entry, record in self._replica.decoded(entries, _RECORD, "malformed record"):
+            order.add(member_of(entry.writer), entry.time_us, record)
+            if made := record if isinstance(record, Start) else record.command:
+                known = order.lamports.get(made.nonce, entry.clock)
+                order.lamports[made.nonce] = min(known, entry.clock)
         self.node.learn()

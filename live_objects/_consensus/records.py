@@ -7,7 +7,8 @@ from typing import Annotated
 from msgspec import Meta
 
 from live_objects import _limits as limits
-from live_objects._encoding import Count, Id8, Id12, Id16, Packed, Rpc, Signature
+from live_objects._encoding import Count, Id8, Id12, Id16, Packed, Rpc, Signature, decode
+from live_objects._errors import Malformed
 
 Voter = Id16
 """A member's id, then a token for the one disk that keeps its promises."""
@@ -35,6 +36,14 @@ class Command(Packed, frozen=True):
     @property
     def id(self) -> bytes:
         return self.member + self.nonce
+
+    @property
+    def new_voters(self) -> list[bytes]:
+        """Empty unless it soundly names the voters of the slots after it."""
+        try:
+            return decode(self.body, Voters) if self.part == NEW_VOTERS else []
+        except Malformed:
+            return []
 
 
 class Start(Packed, frozen=True, tag=0):

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import inf
-from typing import Literal
+from typing import Literal, TypeVar
 
 from live_objects import _limits as limits
 from live_objects._callbacks import Signal, Unsubscribe
+from live_objects._encoding import decode
 from live_objects._errors import LimitExceeded, Malformed, MusterError
 from live_objects._host import Host
 from live_objects._roster.identity import SIGNATURE_BYTES
@@ -30,6 +31,8 @@ from .entries import (
     read_entry,
     sign_entry,
 )
+
+T = TypeVar("T")
 
 Route = Literal["local", "profile", "direct", "lateral", "request", "catch-up"]
 """How entries came: written here, by another process on this profile, or over the network."""
@@ -65,6 +68,16 @@ class Replica:
     ) -> Unsubscribe:
         """Be told of each entry added to a log, and whether it was written here."""
         return self._watchers.setdefault(log_id, Signal()).add(callback)
+
+    def decoded(
+        self, entries: Iterable[Entry], shape: type[T], reason: str = "malformed entry"
+    ) -> Iterator[tuple[Entry, T]]:
+        """Each entry with its body read. One of another shape is counted as refused."""
+        for entry in entries:
+            try:
+                yield entry, decode(entry.body, shape)
+            except Malformed:
+                self.refused[reason] += 1
 
     def check_room(self) -> None:
         if self.closed:

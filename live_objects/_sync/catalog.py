@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -211,26 +211,21 @@ class Catalog:
 
     def _receive(self, entries: Sequence[Entry], local: bool) -> None:
         touched = []
-        for entry in entries:
-            for at, operation in enumerate(self._read(entry)):
+        for entry, encoded in self._replica.decoded(entries, list[Raw]):
+            for at, operation in enumerate(self._read(encoded)):
                 stamp = entry.clock, entry.writer, at
                 if local and isinstance(operation, Create):  # replace the draft's stamp
                     self._listings[operation.object].created = None
                 touched.append(self._apply(operation, stamp, entry.time_us))
         self.changed.notify(touched)
 
-    def _read(self, entry: Entry) -> list[Operation]:
+    def _read(self, encoded: list[Raw]) -> Iterator[Operation]:
         """Operations of a later version are passed over, and the others still apply."""
-        operations: list[Operation] = []
-        try:
-            for raw in decode(entry.body, list[Raw]):
-                try:
-                    operations.append(decode(raw, _OPERATION))
-                except Malformed:
-                    self._replica.refused["unknown catalog operation"] += 1
-        except Malformed:
-            self._replica.refused["malformed entry"] += 1
-        return operations
+        for raw in encoded:
+            try:
+                yield decode(raw, _OPERATION)
+            except Malformed:
+                self._replica.refused["unknown catalog operation"] += 1
 
     def _apply(self, operation: Operation, stamp: Stamp, time_us: int) -> bytes:
         if isinstance(operation, Trim):

@@ -92,7 +92,8 @@ class Receipts:
         # Changes are numbered from 1. Number 0 stands for the work of earlier launches.
         self._changes = self._last_edit = self._last_reading = 0
         self._last_change: dict[WriterLog, int] = {}
-        self._has_readings = any(flags_of(log_id) & BULKY for log_id, _ in self._own_logs())
+        feeds = (log for log in replica.holdings.clocks if flags_of(log[0]) & BULKY)
+        self._has_readings = any(map(self._is_ours, feeds))
         self._confirmed: dict[bytes, _Confirmed] = {}
         self._kept = kept = replica.disk.note(_NOTE, _Remembered) or _Remembered()
         self._noted_at = -_NOTE_EVERY_S

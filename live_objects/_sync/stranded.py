@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
-from live_objects._callbacks import Signal
 from live_objects._network.sessions import PeerSessions
 from live_objects._notices import Notice, Notices
 from live_objects._roster.membership import Membership
@@ -23,7 +22,6 @@ _NAMED = 5
 class Stranded:
     def __init__(self, membership: Membership, catalog: Catalog, receipts: Receipts) -> None:
         self._membership, self._catalog, self._receipts = membership, catalog, receipts
-        self.changed: Signal[[]] = Signal()
 
     @property
     def objects(self) -> list[bytes]:
