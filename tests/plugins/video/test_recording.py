@@ -1,3 +1,4 @@
+import asyncio
 import io
 from contextlib import aclosing
 
@@ -169,6 +170,33 @@ async def test_the_player_plays_to_the_end_with_sound_and_then_starts_again(stud
     player.play()
     await until(lambda: 0 in shown)
     player.close()
+
+
+async def test_a_flurry_of_seeks_decodes_one_frame_at_a_time(studio, tmp_path, monkeypatch):
+    video, shown, working, crowds = studio.videos[0], [], [], []
+    await video.keep(write_clip(tmp_path / "clip.mp4", 30), "take", 0, 1.0)
+    gate = asyncio.Event()
+
+    async def offload(work, *arguments):
+        if work is not next:
+            return work(*arguments)
+        working.append(work)
+        crowds.append(len(working))
+        await gate.wait()
+        return await asyncio.to_thread(lambda: (work(*arguments), working.pop())[0])
+
+    monkeypatch.setattr(video, "offload", offload)
+    player = Player(video, lambda picture: shown.append(number_of(picture.frame)), lambda: None)
+    player.seek(0)
+    await until(lambda: working)
+    for position_s in (0.8, 0.2, 0.5):
+        player.seek(position_s)
+        for _ in range(3):
+            await asyncio.sleep(0)
+    gate.set()
+    await until(lambda: shown)
+    player.close()
+    assert (shown, crowds) == ([15], [1, 1])
 
 
 async def test_a_recording_that_is_not_video_is_a_message_not_a_crash(studio):
