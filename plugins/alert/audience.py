@@ -2,9 +2,17 @@
 
 from live_objects import Member, Team
 from plugins.alert.ledger import Alert, AlertLedger
+from plugins.alert.records import Sent
 from plugins.alert.selectors import Values, fits
 
 _NOTICE, _CRITICAL = 1, 3
+
+
+def obstacles(ledger: AlertLedger, sent: Sent, sender: Member | None) -> dict[Member, str]:
+    """Whom an alert that is yet to be written would not reach, and why."""
+    draft = Alert(ledger, sent.id, sent.text, sent.terms, sender, sent.source, sent.source_name)
+    draft.re = sent.re
+    return {each: why for each in ledger.team.members if (why := obstacle(ledger, draft, each))}
 
 
 def obstacle(ledger: AlertLedger, alert: Alert, member: Member) -> str | None:

@@ -67,9 +67,7 @@ class AlertDispatcher:
 
     def review_all(self) -> None:
         """For a peer that has caught up: show every open alert now."""
-        self._watch(
-            [alert for alert in self._ledger.in_order() if alert.record and not alert.closed]
-        )
+        self._watch(each for each in self._ledger.in_order() if each.record and not each.closed)
         self._show()
 
     def _show(self) -> None:
@@ -91,7 +89,7 @@ class AlertDispatcher:
         await self._team.caught_up(self._owner)
         self._watch(alerts)
 
-    def _watch(self, alerts: list[Alert]) -> None:
+    def _watch(self, alerts: Iterable[Alert]) -> None:
         for alert in alerts:
             self._watched[alert.id] = self._touched[alert.id] = alert
         self._wake.set()

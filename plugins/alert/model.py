@@ -26,7 +26,7 @@ from live_objects import (
     hook,
 )
 from plugins.alert import limits, selectors
-from plugins.alert.audience import obstacle
+from plugins.alert.audience import obstacles
 from plugins.alert.banners import AlertBanners
 from plugins.alert.battery import report_battery
 from plugins.alert.delivery import AlertDispatcher
@@ -68,17 +68,14 @@ class Alerts(
     accepts = ("events",)
 
     def opened(self) -> None:
-        ledger, mark, repeat_s = AlertLedger(self.team), self._mark, lambda: self.repeat_s
-        banners = AlertBanners(self.id, ledger, mark, self.acknowledge, repeat_s)
-        self._ledger, self._delivery = (
-            ledger,
-            AlertDispatcher(self, ledger, banners, mark, repeat_s),
-        )
-        _follow(self.marks, partial(self._learn_marks, by_editors=False))
-        _follow(self.closings, partial(self._learn_marks, by_editors=True))
-        _follow(self.interests, self._ledger.learn_interests)
-        _follow(self.sent, partial(self._learn, automatic=False))
-        _follow(self.raised, partial(self._learn, automatic=True))
+        ledger = self._ledger = AlertLedger(self.team)
+        banners = AlertBanners(self.id, ledger, self._mark, self.acknowledge, lambda: self.repeat_s)
+        self._delivery = AlertDispatcher(self, ledger, banners, self._mark, lambda: self.repeat_s)
+        self._follow(self.marks, partial(ledger.learn_marks, by_editors=False))
+        self._follow(self.closings, partial(ledger.learn_marks, by_editors=True))
+        self._follow(self.interests, ledger.learn_interests)
+        self._follow(self.sent, partial(ledger.learn_sent, automatic=False))
+        self._follow(self.raised, partial(ledger.learn_sent, automatic=True))
 
     async def run(self) -> None:
         self.interests.subscribe(self._delivery.touch_watched)
@@ -134,9 +131,8 @@ class Alerts(
     def left_out(self, text: str = "", *, source: str = "", **terms: Any) -> dict[Member, str]:
         """Whom it would not reach, and why. With `source`, one from the object with that id."""
         sender, name = (None, name_of(self.team, source)) if source else (self.team.me, "")
-        draft = Alert(self._ledger, "", text, Terms.checked(terms), sender, source, name)
-        reasons = {member: obstacle(self._ledger, draft, member) for member in self.team.members}
-        return {member: reason for member, reason in reasons.items() if reason}
+        draft = Sent("", text, Terms.checked(terms), source=source, source_name=name)
+        return obstacles(self._ledger, draft, sender)
 
     def send(self, text: str, **terms: Any) -> Alert:
         """Raise an alert. One that repeats a recent one only counts towards it, and returns it."""
@@ -147,8 +143,8 @@ class Alerts(
         alert = alert.original or alert
         self._check_steering(alert)
         old = alert.terms
-        terms = Terms(severity=1 if close else old.severity, lifetime_s=old.lifetime_s)
-        update = self._send(text, msgspec.structs.replace(terms, topic=old.topic), alert.id)
+        terms = Terms("", 1 if close else old.severity, old.topic, old.lifetime_s)
+        update = self._send(text, terms, alert.id)
         if close:
             self._close(alert, but=update)
         return update
@@ -229,16 +225,10 @@ class Alerts(
                 text = f"Too many alerts to show singly. See {name}, from: {text}"
         if len(text) > limits.TEXT_CHARS:
             text = f"{text[: limits.TEXT_CHARS - 1]}…"
-        late_s = self.team.clock.now() - event.time
+        if not 0 < (late_s := self.team.clock.now() - event.time) < limits.LIFETIME_S:
+            late_s = 0.0  # an event with a time that makes no sense is taken to be new
         sent = Sent(
-            key,
-            text,
-            terms,
-            source=source,
-            subject=subject,
-            source_name=name,
-            # An event with a time that makes no sense is taken to be new.
-            late_s=late_s if 0 < late_s < limits.LIFETIME_S else 0.0,
+            key, text, terms, source=source, subject=subject, source_name=name, late_s=late_s
         )
         self._write(self.raised, sent, None, repeated)
 
@@ -273,17 +263,8 @@ class Alerts(
             log.append(Sent(sent.id, "" if sender else sent.text, Terms(), repeats=repeated.id))
             self.record("alert repeated", re=repeated.id, automatic=not sender)
         else:
-            draft = Alert(
-                self._ledger,
-                sent.id,
-                sent.text,
-                sent.terms,
-                sender,
-                sent.source,
-                sent.source_name,
-                sent.re,
-            )
-            reached = tuple(m.id for m in self.team.members if not obstacle(self._ledger, draft, m))
+            left_out = obstacles(self._ledger, sent, sender)
+            reached = tuple(member.id for member in self.team.members if member not in left_out)
             log.append(msgspec.structs.replace(sent, audience=reached, stands=True))
             told = {"id": sent.id, "text": sent.text[:200], **({"re": sent.re} if sent.re else {})}
             self.record("alert sent", sent.terms.severity, automatic=not sender, **told)
@@ -299,20 +280,14 @@ class Alerts(
         if self.trashed and self.writable:
             self.team.restore(self)
 
-    def _learn_marks(self, records: list[Record[Mark]], *, by_editors: bool) -> None:
-        self._delivery.touch(self._ledger.learn_marks(records, by_editors=by_editors))
-
-    def _learn(self, records: list[Record[Sent]], *, automatic: bool) -> None:
-        self._delivery.touch(self._ledger.learn_sent(records, automatic=automatic))
+    def _follow(self, log: Log[T], learn: Callable[[list[Record[T]]], list[Alert] | None]) -> None:
+        """`learn` returns any alerts that the records change."""
+        self._delivery.touch(learn(list(log)) or ())
+        log.subscribe(lambda records: self._delivery.touch(learn(records) or ()))
 
     def _check_steering(self, alert: Alert) -> None:
         if not alert.is_steered_by(self.team.me):
             raise NotAllowed("Only its sender or an editor can follow up or close an alert.")
-
-
-def _follow(log: Log[T], learn: Callable[[list[Record[T]]], None]) -> None:
-    learn(list(log))
-    log.subscribe(learn)
 
 
 def _encodable(text: str) -> str:

@@ -65,7 +65,7 @@ class Listener:
             while True:
                 # This laptop may lack the source's plugin, or room on its disk. Teammates carry on.
                 with suppress(MusterError):
-                    return await self._act_on_events(source_id, wired_here)
+                    return await self._act_on_events(wire, wired_here)
                 await asyncio.sleep(_RETRY_S)
         except Exception:
             log.exception("%s stopped listening to an object that failed", self._owner.name)
@@ -79,32 +79,26 @@ class Listener:
         others = (info.id for info in self._team.objects() if info.type == self._owner.type)
         return any([wire in (await self._team.get(key)).wires for key in others])
 
-    async def _act_on_events(self, source_id: str, wired_here: bool) -> None:
-        source = await self._team.get(source_id, timeout=None)
+    async def _act_on_events(self, wire: Wire, wired_here: bool) -> None:
+        source = await self._team.get(wire.source, timeout=None)
         if wired_here:
             await self._bookmarks.place(source, "events")
         withdrawn: set[str] = set()
 
         def is_due(event: Event) -> bool:
-            key = id_for(source_id, event)
+            key = id_for(source.id, event)
             if event.kind != "withdrawn":
                 return key not in self._ledger.alerts and key not in self._ledger.folded
             withdrawn.add(key)
             alert = self._ledger.counted_on(key)
             # A true alarm may have been counted on a false one, which must then stand for it.
-            return (
-                alert is not None
-                and not alert.closed
-                and {alert.id, *alert.repeated_by} <= withdrawn
-            )
+            return bool(alert and not alert.closed and {alert.id, *alert.repeated_by} <= withdrawn)
 
         async with aclosing(self._bookmarks.follow(source, "events")) as batches:
             async for events in batches:
                 if any(map(is_due, events)):
                     await self._owner.my_turn()
-                if self._owner.trashed and await self._is_replaced(
-                    wire := Wire(source_id, "events")
-                ):
+                if self._owner.trashed and await self._is_replaced(wire):
                     self._owner.unwire(wire)
                     return
                 for event in filter(is_due, events):

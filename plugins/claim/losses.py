@@ -43,7 +43,7 @@ class Losses:
             if won.key not in mine:
                 self._tell(won)
             elif mine[won.key].id != won.id:
-                self._note(replace(won, over=True))
+                self._end(won)
             else:
                 self._team.notices.withdraw(self._notice_id(won))
 
@@ -52,17 +52,16 @@ class Losses:
         if ending is None:
             return
         if ending.command and ending.member == self._team.me:
-            self._note(replace(won, over=True))
+            self._end(won)
             return
         text = f"“{tidy(won.name)}” is no longer yours."
         detail = f"{ending.member.name} {words_for(ending.command)}."
-        dismiss = {"Dismiss": partial(self._dismiss, won)}
+        dismiss = {"Dismiss": partial(self._end, won)}
         self._team.notices.post(
             Notice(self._notice_id(won), self._about, text, detail, actions=dismiss)
         )
 
-    def _dismiss(self, won: Won) -> None:
-        self._team.notices.withdraw(self._notice_id(won))
+    def _end(self, won: Won) -> None:
         self._note(replace(won, over=True))
 
     def _note(self, won: Won) -> None:

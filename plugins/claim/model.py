@@ -214,9 +214,8 @@ class Claims(
 
     async def _claim(self, verb: Verb, name: str) -> bool:
         self.add(name)
-        if key_of(name) == key_of(PRESENTER) and {*await self._presenters(but=self)} - {
-            self.team.me
-        }:
+        others = await self._presenters(but=self) if key_of(name) == key_of(PRESENTER) else []
+        if any(each != self.team.me for each in others):
             return False
         clock = self.team.clock.steady_s
         began, request = clock(), self._request(verb, name)

@@ -39,15 +39,15 @@ class ClaimRow(QWidget):
         font.setStrikeOut(item.done)
         self.title.setFont(font)
         self.title.setText(item.name)
-        self.status.setText(_status(self._claims.team, item, presenting=presenting, away=away))
+        status = _status(self._claims.team, item, presenting=presenting, away=away)
+        self.status.setText(status + " · pending" * item.pending)
         self._show_mark(item, presenting)
 
-        offered: dict[str, str] = {}
+        label, self._verb = "", ""
         if item.holder is None:
-            offered = {"Present" if presenting else "Claim": "take"}
+            label, self._verb = "Present" if presenting else "Claim", "take"
         elif mine and not item.done:
-            offered = {"Stop" if presenting else "Release": "release"}
-        label, self._verb = next(iter(offered.items()), ("", ""))
+            label, self._verb = "Stop" if presenting else "Release", "release"
         self.button.setText(label)
         self.button.setAccessibleName(f"{label} {item.name}")
         self.button.setVisible(bool(label) and self._claims.writable)
@@ -82,17 +82,14 @@ class ClaimRow(QWidget):
 
 def _status(team: Team, item: Item, *, presenting: bool, away: bool) -> str:
     if item.holder is None:
-        text = "Free: teammates follow whoever has it" if presenting else "Free"
-        return f"{text} · pending" if item.pending else text
+        return "Free: teammates follow whoever has it" if presenting else "Free"
     mine, name = item.holder == team.me, known_as(team, item.holder)
     if item.done:
-        text = f"Done by {'you' if mine else name}"
-    elif presenting and team.presenter and team.presenter != item.holder:
-        text = f"{'Yours' if mine else name} · everybody follows {team.presenter.name}"
-    elif mine:
-        text = "You are presenting" if presenting else "Yours"
-    else:
-        removed = team.member(item.holder.id).removed
-        text = name + " is presenting" * presenting
-        text += " · removed from the team" if removed else " · out of reach" * away
-    return f"{text} · pending" if item.pending else text
+        return f"Done by {'you' if mine else name}"
+    if presenting and team.presenter and team.presenter != item.holder:
+        return f"{'Yours' if mine else name} · everybody follows {team.presenter.name}"
+    if mine:
+        return "You are presenting" if presenting else "Yours"
+    removed = team.member(item.holder.id).removed
+    absence = " · removed from the team" if removed else " · out of reach" * away
+    return name + " is presenting" * presenting + absence

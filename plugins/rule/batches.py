@@ -5,13 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from live_objects import (
-    LiveObject,
-    MusterError,
-    Series,
-    basis_of,
-    provenance_of,
-)
+from live_objects import LiveObject, MusterError, Series, basis_of, provenance_of
 from plugins.rule import limits
 
 Key = TypeVar("Key")

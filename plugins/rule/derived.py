@@ -27,6 +27,7 @@ from plugins.rule import formulas, limits
 from plugins.rule.batches import Computed
 from plugins.rule.conditions import Text, digest
 from plugins.rule.formulas import ChannelRef
+from plugins.rule.timer import merged
 from plugins.rule.upstream import upstream
 
 
@@ -112,18 +113,19 @@ class DerivedFeed(
         return Description(channels, complete=self.team.keep_feeds)
 
     @offers("series")
-    async def series(self, follow: bool = False) -> AsyncIterator[Series]:
+    def series(self, follow: bool = False) -> AsyncIterator[Series]:
         """Its rows. A reader that follows gets a new formula's from where the old one's ended."""
-        if not follow:
-            async with aclosing(self._rows(False)) as batches:
-                async for series in batches:
-                    yield series
-            return
+        return self._follow_rows() if follow else self._rows(False)
+
+    async def _follow_rows(self) -> AsyncIterator[Series]:
         outdated, reached = asyncio.Event(), dict[object, Any]()
 
         def hear(_: object) -> None:
             if self.port_edition() != edition:
                 outdated.set()
+
+        async def ending() -> AsyncGenerator[bool, None]:
+            yield await outdated.wait()
 
         edition = self.port_edition()
         stops = [self.subscribe(hear), self.team.clock.subscribe(outdated.set)]
@@ -131,8 +133,11 @@ class DerivedFeed(
             while True:
                 edition, since = self.port_edition(), dict(reached)
                 outdated.clear()
-                async with aclosing(_until(outdated, self._rows(True))) as batches:
-                    async for series in batches:
+                inputs: dict[str, Any] = {"end": ending(), "rows": self._rows(True)}
+                async with aclosing(merged(self.team, inputs)) as batches:
+                    async for _, series in batches:
+                        if outdated.is_set():
+                            break
                         stream, place = _place(series)
                         if stream not in since or place > since[stream]:
                             reached[stream] = place
@@ -195,24 +200,3 @@ def _feed_of(channel: ChannelRef, known: dict[LiveObject, dict[str, str]]) -> Li
         example = f"{formulas.quote(fitting[0].name)}.{formulas.quote(channel.name)}"
         raise MusterError(f"Several feeds may have “{channel.name}”. Name one, as in {example}.")
     return fitting[0]
-
-
-async def _until(
-    event: asyncio.Event, batches: AsyncGenerator[Computed, None]
-) -> AsyncGenerator[Computed, None]:
-    """The batches that come before the event is set. It does not end sooner."""
-    happened = asyncio.ensure_future(event.wait())
-    read = asyncio.ensure_future(anext(batches, None))
-    try:
-        while True:
-            await asyncio.wait([happened, read], return_when=asyncio.FIRST_COMPLETED)
-            if happened.done() or (series := read.result()) is None:
-                break
-            yield series
-            read = asyncio.ensure_future(anext(batches, None))
-        await happened
-    finally:
-        happened.cancel()
-        read.cancel()
-        await asyncio.gather(read, return_exceptions=True)
-        await batches.aclose()

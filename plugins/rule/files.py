@@ -30,19 +30,18 @@ async def write_rule_csv(rule: Rule, follow: bool) -> AsyncIterator[bytes]:
 
 async def write_derived_csv(feed: DerivedFeed, follow: bool) -> AsyncIterator[bytes]:
     """Every row. If rows first need telling apart while following, a new header line says so."""
-    remarks, heading = _Remarks(feed), feed.channel + f" ({feed.unit})" * bool(feed.unit)
+    remarks = _Remarks(feed)
     async for series in feed.series(False):
         remarks.about(series)
-    yield _csv([["time", heading, *(headed := remarks.headings)]])
+    yield _csv([header := remarks.header(feed.channel, feed.unit)])
     async for series in feed.series(follow):
         ((name, values),) = series.columns.items()
-        said, unit = remarks.about(series), series.units.get(name)
-        if (columns := (name + f" ({unit})" * bool(unit), remarks.headings)) != (heading, headed):
-            heading, headed = columns
-            yield _csv([["time", heading, *headed]])
+        said = remarks.about(series)
+        if (needed := remarks.header(name, series.units.get(name))) != header:
+            yield _csv([header := needed])
         times = map(_number if series.relative else _iso, series.time.tolist())
         rows = zip(times, map(_number, values.tolist()), strict=True)
-        rest = [said[each] for each in headed]
+        rest = [said[each] for each in header[2:]]
         yield _csv([*row, *rest] for row in rows)
 
 
@@ -55,15 +54,14 @@ class _Remarks:
         self._members: set[str] = set()
         self._noted = False
 
-    @property
-    def headings(self) -> list[str]:
+    def header(self, channel: str, unit: str | None) -> list[str]:
         wanted = {
             "run": any(len(runs) > 1 for runs in self._runs.values()),
             "sender": len(self._runs) > 1,
             "note": self._noted,
             "member id": len(self._members) > 1,
         }
-        return [heading for heading in wanted if wanted[heading]]
+        return ["time", f"{channel} ({unit})" if unit else channel, *filter(wanted.get, wanted)]
 
     def about(self, series: Series) -> dict[str, str]:
         require_whole(self._feed, series)

@@ -30,7 +30,7 @@ WORD: /[^\W\d]\w*/
 QUOTED: /"[^"]+"|“[^”]+”/
 %ignore /\s+/
 """
-_UNITS_S = {"ms": 0.001, "s": 1, "min": 60, "h": 3600}
+UNITS_S = {"ms": 0.001, "s": 1, "min": 60, "h": 3600}
 _PLAIN = ("abs", "sqrt", "exp", "log", "log10", "sin", "cos", "tan", "floor", "round")
 _OVER_TIME = ("mean", "min", "max", "rate")
 _IN_ONE_UNIT = ("add", "subtract", "mean", "min", "max", "negative", "abs", "floor", "round")
@@ -141,7 +141,7 @@ def _node(tree: Any, depth: int) -> Node:
 
 def _seconds(text: str) -> float:
     number = text.rstrip("minsh")
-    seconds = float(number) * _UNITS_S[text[len(number) :]]
+    seconds = float(number) * UNITS_S[text[len(number) :]]
     if not 0 < seconds <= limits.DURATION_S:
         raise LimitExceeded("A window of time is more than nothing, and at most a week.")
     return seconds

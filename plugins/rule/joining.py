@@ -82,11 +82,9 @@ class Join:
             times, offers = series.time[rows], []
             for channel in self._feeds:
                 values, unit = own.get(channel, (None, ""))
-                given = (
-                    None
-                    if values is None
-                    else Candidate(run.key, False, unit, Values(values[rows]))
-                )
+                given = None
+                if values is not None:
+                    given = Candidate(run.key, False, unit, Values(values[rows]))
                 if given and (channel in whole or len(self._own) == 1):
                     choices = [given]
                 else:

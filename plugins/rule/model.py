@@ -2,23 +2,13 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import AsyncIterator
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from typing import Any, Self
 
 import msgspec
 
-from live_objects import (
-    Event,
-    Hooks,
-    LiveObject,
-    MusterError,
-    NotFound,
-    hook,
-    offers,
-    wording,
-)
+from live_objects import Event, Hooks, LiveObject, MusterError, NotFound, hook, offers, wording
 from plugins.alert import Alerting, Alerts
 from plugins.rule import conditions, limits
 from plugins.rule.channels import published_name, shown_name
@@ -27,7 +17,7 @@ from plugins.rule.outcomes import Match
 from plugins.rule.state import RuleState
 from plugins.rule.supervisor import Supervisor
 from plugins.rule.watchers.fence import sides
-from plugins.rule.watching import RuleWatch
+from plugins.rule.watching import RuleWatch, areas_of
 
 EventSource = LiveObject | tuple[LiveObject, str]
 """An object's events, or those of them whose text contains something."""
@@ -175,19 +165,15 @@ class Rule(
 
     @offers("events")
     async def events(self, follow: bool) -> AsyncIterator[list[Event]]:
-        told, arrived = 0, asyncio.Event()
-        stop = self.found.subscribe(lambda _: arrived.set())
-        try:
-            while True:
-                arrived.clear()
-                if news := self.outcomes.events(told):
-                    told += len(news)
-                    yield news
-                if not follow:
-                    return
-                await arrived.wait()
-        finally:
-            stop()
+        told = 0
+        while follow or not told:
+            if news := self.outcomes.events(told):
+                told += len(news)
+                yield news
+            elif follow:
+                await self.outcomes.learnt.next()
+            else:
+                return
 
     async def set_condition(self, condition: Condition, unit: str = "") -> None:
         if isinstance(condition, Limit):
@@ -248,10 +234,8 @@ def _filter(events: EventSource, kind: str = "") -> EventFilter:
 async def _crossing(
     chart: LiveObject, name: str, entering: bool, feed: LiveObject | None
 ) -> Crossing:
-    async with aclosing(chart.read("areas", follow=False)) as batches:
-        async for areas in batches:
-            for area in areas:
-                if name == area.id or name.casefold() == area.name.casefold():
-                    label = area.name[: limits.TEXT_CHARS] or "an area"
-                    return Crossing(chart.id, area.id, label, entering, feed.id if feed else "")
+    for area in await areas_of(chart):
+        if name == area.id or name.casefold() == area.name.casefold():
+            label = area.name[: limits.TEXT_CHARS] or "an area"
+            return Crossing(chart.id, area.id, label, entering, feed.id if feed else "")
     raise NotFound(f"{chart.name} has no area called “{name}”.")

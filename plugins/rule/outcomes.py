@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from live_objects import Event, Record, wording
+from live_objects import Event, Record, Signal, wording
 
 _TEXT_CHARS = 500
 
@@ -44,6 +44,7 @@ class Outcomes:
         self._refuted: dict[str, Outcome] = {}
         self._worse: set[str] = set()
         self._told: list[tuple[Event, Record[Outcome]]] = []
+        self.learnt = Signal[[]]()
 
     def __len__(self) -> int:
         """Of its events."""
@@ -96,3 +97,4 @@ class Outcomes:
                     kind = "withdrawn" if key in self._refuted else "match"
                     event = Event(key, 0, kind, text, outcome.subject, record.seen_s)
                     self._told.append((event, record))
+        self.learnt.notify()

@@ -146,7 +146,7 @@ def partner(run: RunSpan, ours: Sequence[RunSpan], theirs: Sequence[RunBuffer]) 
 
     They pair off in order, but for a run whose neighbour is plainly nearer in time.
     """
-    ours, theirs = sorted(ours, key=_began), sorted(theirs, key=_began)
+    ours, theirs = sorted(ours, key=lambda s: s.began), sorted(theirs, key=lambda s: s.began)
     i = j = 0
     while i < len(ours) and j < len(theirs):
         distance = ours[i].distance(theirs[j])
@@ -159,7 +159,3 @@ def partner(run: RunSpan, ours: Sequence[RunSpan], theirs: Sequence[RunBuffer]) 
         else:
             i, j = i + 1, j + 1
     return None
-
-
-def _began(span: RunSpan) -> float:
-    return span.began

@@ -88,9 +88,7 @@ class Senders:
         if silent := [each for each in dead if not each.excuse]:
             latest = max(silent, key=lambda each: each.last)
             have = f"and {len(silent) - 1} more have" if len(silent) > 1 else "has"
-            since = wording.moment(
-                latest.last
-            )  # dated, so that it is the same trouble after midnight
+            since = wording.moment(latest.last)  # dated, or midnight would make it a new trouble
             told.append(f"{self.who(latest)} {have} sent no {self._wanted} since {since}.")
         return told
 

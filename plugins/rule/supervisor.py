@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 _RETRY_S = 10.0
 _CHECK_UP_S = 1.0
 _SURVEY_S = 5.0  # the longest that a short command waits to learn of a trouble
+_UNWIRED = "It is no longer wired to Alerts, so it can tell nobody."
 
 
 class Supervisor:
@@ -27,10 +28,9 @@ class Supervisor:
         # It stands in while the running watch may be behind.
         self._surveyed: list[str] | None = None
         self._running: tuple[asyncio.Task[None], RuleWatch] | None = None
-        self._changed_here = self._armed = self._left_to_others = False
+        self._changed_here, self._failure = False, ""
         self._basis: object = None
         self._heard: set[str] = set()
-        self._sure, self._doubtful, self._failure = list[str](), list[str](), ""
 
     async def run(self) -> None:
         rule = self._rule
@@ -45,7 +45,7 @@ class Supervisor:
             await self._check_up()
             while not self._changed.is_set() and keeps_feeds == rule.team.keep_feeds:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(_CHECK_UP_S if self._armed else None):
+                    async with asyncio.timeout(_CHECK_UP_S if self._health.armed else None):
                         await self._changed.wait()
                 await self._check_up()
 
@@ -94,26 +94,21 @@ class Supervisor:
         self._changed.set()
 
     async def _check_up(self, *, at_once: bool = False) -> None:
-        found = self._running[1].troubles() if self._running else []
-        found = self._surveyed if self._running and self._surveyed is not None else found
-        found = [self._failure] if self._failure else found
-        await self._health.report(
-            self._sure,
-            self._doubtful,
-            None if self._left_to_others else found,
-            armed=self._armed,
-            at_once=at_once,
-        )
+        found = []
+        if self._running and not self._health.left_to_others:
+            found = self._running[1].troubles() if self._surveyed is None else self._surveyed
+            found = [self._failure] if self._failure else found
+        await self._health.report(found, at_once=at_once)
 
     async def _review(self) -> None:
-        rule, condition = self._rule, self._rule.condition
+        rule, health, condition = self._rule, self._health, self._rule.condition
         changed_here, self._changed_here = self._changed_here, False
-        self._sure, self._doubtful, self._left_to_others = [], [], False
+        health.sure, health.doubtful, health.left_to_others = [], [], False
         if isinstance(condition, Limit):
             with suppress(NotFound):
                 rule.feed = await rule.team.get(condition.source)
-        self._armed = not (condition is None or rule.paused or rule.trashed)
-        if condition is None or not self._armed:
+        health.armed = not (condition is None or rule.paused or rule.trashed)
+        if condition is None or not health.armed:
             await self._rest("")
             return
         await self._check_listeners()
@@ -123,11 +118,11 @@ class Supervisor:
             watch.check_wires()
         except NotFound:
             # It may only be on its way, and teammates still need the bookmarks.
-            self._doubtful.append("Something that it watches is missing.")
-            await self._rest(self._doubtful[-1], lift=False)
+            health.doubtful.append("Something that it watches is missing.")
+            await self._rest(health.doubtful[-1], lift=False)
             return
         except MusterError as error:
-            self._sure.append(str(error))
+            health.sure.append(str(error))
             await self._rest(str(error))
             return
         finally:
@@ -137,7 +132,7 @@ class Supervisor:
                 if obj.type in ("rule", "derived") or "areas" in obj.offered()
             )
             self._listen(bearing, self._hear)
-        self._doubtful += watch.flaws()
+        health.doubtful += watch.flaws()
         await self._keep(watch, changed_here)
 
     async def _check_listeners(self) -> None:
@@ -145,13 +140,13 @@ class Supervisor:
         if rule.is_meant_to_alert:
             self._listen(await Alerting(rule).candidates(), self._hear_alerts)
             if not await Alerting(rule).listeners():
-                self._doubtful.append("It is no longer wired to Alerts, so it can tell nobody.")
+                self._health.doubtful.append(_UNWIRED)
 
     async def _keep(self, watch: RuleWatch, changed_here: bool) -> None:
         rule = self._rule
         if not rule.writable or (watch.reads_feeds and not rule.team.keep_feeds):
             # With only some of the rows, it would name its matches differently.
-            self._left_to_others = True
+            self._health.left_to_others = True
             why = (
                 "This laptop keeps no feeds, so teammates'" if rule.writable else "Editors' laptops"
             )

@@ -1,16 +1,50 @@
-"""Times a deadline on the team's clock, through a restart or a sleep.
+"""Waits for several inputs, and for a deadline on the team's clock, through a restart or a sleep.
 
-One that is found long past, at launch or on waking, may have been met out of this laptop's
+A deadline that is found long past, at launch or on waking, may have been met out of this laptop's
 hearing. So it counts only once the laptop has caught up, and that has not moved it.
 """
 
+import asyncio
 import math
+from collections.abc import AsyncGenerator, Callable, Mapping
+from contextlib import suppress
+from typing import Any
 
 from live_objects import Team
 
 _LOOK_S = 1.0  # the event loop's timers stand still while a laptop sleeps
 _OVERDUE_S = 1.0
 _WAKING_S = 3.0  # for what teammates know to arrive, before a deadline that is long past counts
+
+
+async def merged(
+    team: Team,
+    inputs: Mapping[str, AsyncGenerator[Any, None]],
+    deadline: Callable[[], float | None] = lambda: None,
+) -> AsyncGenerator[tuple[str, Any], None]:
+    """Each input's batches with its key, and ("", None) whenever the deadline has passed."""
+    reads = {asyncio.ensure_future(anext(each)): source for source, each in inputs.items()}
+    timer = DeadlineTimer(team)
+    try:
+        while reads:
+            due = deadline()
+            done, _ = await asyncio.wait(
+                reads, timeout=timer.wait_s(due), return_when=asyncio.FIRST_COMPLETED
+            )
+            if not done and await timer.has_passed(due):
+                yield "", None
+            for read in [each for each in reads if each in done]:
+                source = reads.pop(read)
+                with suppress(StopAsyncIteration):
+                    batch = read.result()
+                    reads[asyncio.ensure_future(anext(inputs[source]))] = source
+                    yield source, batch
+    finally:
+        for read in reads:
+            read.cancel()
+        await asyncio.gather(*reads, return_exceptions=True)
+        for each in inputs.values():
+            await each.aclose()
 
 
 class DeadlineTimer:

@@ -4,9 +4,8 @@ Every editor's peer does so, and names each match after the rows or events that 
 find the same matches under the same ids, whenever they start.
 """
 
-import asyncio
 from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import Any
 
 from live_objects import Area, LiveObject, MusterError, Record
@@ -16,7 +15,7 @@ from plugins.rule.derived import DerivedFeed
 from plugins.rule.outcomes import Outcome
 from plugins.rule.senders import Senders
 from plugins.rule.state import RuleState
-from plugins.rule.timer import DeadlineTimer
+from plugins.rule.timer import merged
 from plugins.rule.upstream import upstream
 
 
@@ -96,7 +95,8 @@ class RuleWatch:
         at_rest: Callable[[], bool] | None = None,
     ) -> aclosing[AsyncGenerator[tuple[str, Any], None]]:
         """Each input's batches with its id, and ("", None) whenever the deadline has passed."""
-        return aclosing(self._merged(deadline, at_rest))
+        inputs = {source: self.follow(source, at_rest) for source in self.inputs}
+        return aclosing(merged(self.rule.team, inputs, deadline))
 
     def outcome(self, parts: tuple[object, ...], text: str | None, **more: Any) -> Outcome:
         return Outcome(digest(self.purpose, *parts), text, purpose=self.purpose, **more)
@@ -109,8 +109,7 @@ class RuleWatch:
     async def _find_area(self, crossing: Crossing, direct: list[LiveObject]) -> list[LiveObject]:
         """Returns the feeds to track."""
         chart, *trackers = direct
-        areas = [area async for areas in chart.read("areas", follow=False) for area in areas]
-        self.area = next((area for area in areas if area.id == crossing.area), None)
+        self.area = next((each for each in await areas_of(chart) if each.id == crossing.area), None)
         if self.area is None:
             raise MusterError(f"The area “{crossing.name}” is no longer on {chart.name}.")
         if trackers:
@@ -121,32 +120,9 @@ class RuleWatch:
             self._untracked = f"Only {limits.TRACKERS} of the feeds on {chart.name} are tracked."
         return [await chart.team.get(wire.source) for wire in chart.wires[: limits.TRACKERS]]
 
-    async def _merged(
-        self, deadline: Callable[[], float | None], at_rest: Callable[[], bool] | None
-    ) -> AsyncGenerator[tuple[str, Any], None]:
-        inputs = {source: self.follow(source, at_rest) for source in self.inputs}
-        reads = {asyncio.ensure_future(anext(each)): source for source, each in inputs.items()}
-        timer = DeadlineTimer(self.rule.team)
-        try:
-            while reads:
-                due = deadline()
-                done, _ = await asyncio.wait(
-                    reads, timeout=timer.wait_s(due), return_when=asyncio.FIRST_COMPLETED
-                )
-                if not done and await timer.has_passed(due):
-                    yield "", None
-                for read in [each for each in reads if each in done]:
-                    source = reads.pop(read)
-                    with suppress(StopAsyncIteration):
-                        batch = read.result()
-                        reads[asyncio.ensure_future(anext(inputs[source]))] = source
-                        yield source, batch
-        finally:
-            for read in reads:
-                read.cancel()
-            await asyncio.gather(*reads, return_exceptions=True)
-            for each in inputs.values():
-                await each.aclose()
+
+async def areas_of(chart: LiveObject) -> list[Area]:
+    return [area async for areas in chart.read("areas", follow=False) for area in areas]
 
 
 def _port(condition: Condition, source: LiveObject) -> str:

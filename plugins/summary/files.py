@@ -39,8 +39,8 @@ def _row(attribute: str, figures: Figures) -> str:
     return ",".join([attribute, str(figures.members), str(figures.count), *_numbers(figures)])
 
 
-async def _lines(
-    summary: Summary, follow: bool, render: Callable[[str, Figures], str]
+async def write_summary(
+    summary: Summary, follow: bool, render: Callable[[str, Figures], str] = _line
 ) -> AsyncIterator[bytes]:
     shown = ""
     while follow or not shown:
@@ -49,13 +49,9 @@ async def _lines(
             yield f"{(shown := line)}\n".encode()
 
 
-def write_summary(summary: Summary, follow: bool) -> AsyncIterator[bytes]:
-    return _lines(summary, follow, _line)
-
-
 async def write_summary_csv(summary: Summary, follow: bool) -> AsyncIterator[bytes]:
     yield b"attribute,members,count,minimum,mean,maximum\n"
-    async for line in _lines(summary, follow, _row):
+    async for line in write_summary(summary, follow, _row):
         yield line
 
 

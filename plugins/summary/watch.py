@@ -100,21 +100,17 @@ class Watch(
         return f"Copying stops the alerts of “{last.name}”. Its copy on the new board takes over."
 
     async def _on_duty(self, passed: set[str]) -> "Watch":
+        """The last of the copies that have taken the alerting over from one another."""
         last: Watch = self
-        passed.add(self.id)
-        while not await Alerting(last).listeners() and (heir := await last._heir(passed)):
-            last = heir
-            passed.add(heir.id)
-        return last
-
-    async def _heir(self, passed: set[str]) -> "Watch | None":
-        """The copy that took its alerting over."""
-        owner, _, heir = str(self.settings.get("heir")).partition(">")
         with suppress(MusterError):
-            if owner == self.id and heir not in passed:
-                found = await self.team.get(heir)
-                return found if isinstance(found, Watch) else None
-        return None
+            while not await Alerting(last).listeners():
+                passed.add(last.id)
+                owner, _, heir = str(last.settings.get("heir")).partition(">")
+                found = owner == last.id and heir not in passed and await self.team.get(heir)
+                if not isinstance(found, Watch):
+                    break
+                last = found
+        return last
 
     # What to watch
 
@@ -194,10 +190,8 @@ class Watch(
                 seen.update(new)
                 if new:
                     yield [
-                        Event(
-                            each.value.id, each.time, "lapse", each.value.text, seen_s=each.seen_s
-                        )
-                        for each in new.values()
+                        Event(key, each.time, "lapse", each.value.text, seen_s=each.seen_s)
+                        for key, each in new.items()
                     ]
 
     # Alerts
@@ -293,13 +287,10 @@ class Watch(
         if condition.kind == "sharing":
             # After a template, what was shared into a feed goes on into its copy.
             shared = (each.object for each in self.team.sharing)
-            return condition.subject in (
-                (s.current if isinstance(s, Feed) else s).id for s in shared
-            )
-        target = self._target
-        return (
-            isinstance(target, Video) and target.id == condition.subject and bool(target.recorder)
-        )
+            current = (each.current if isinstance(each, Feed) else each for each in shared)
+            return any(each.id == condition.subject for each in current)
+        video = self._target
+        return isinstance(video, Video) and video.id == condition.subject and bool(video.recorder)
 
     def _pick(self) -> Beat | None:
         return self._heartbeat.pick() if self._heartbeat.condition else None

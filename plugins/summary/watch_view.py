@@ -4,11 +4,7 @@ from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QMenu,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
 
 from live_objects import Change, Tile, wording
 from plugins.alert import Alerting

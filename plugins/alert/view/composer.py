@@ -28,10 +28,8 @@ class AlertComposer(kit.Sheet):
         terms = alerts.terms_for(source.id) if source else Terms(**draft.get("terms", {}))
         example = 'Everybody. Or, say: unit = "north" and battery < 20'
         self.to = kit.field("To", terms.to, example)
-        self.audience, self.left_out = (
-            kit.label(bold=True, wrap=True),
-            kit.label(tone="quiet", wrap=True),
-        )
+        self.audience = kit.label(bold=True, wrap=True)
+        self.left_out = kit.label(tone="quiet", wrap=True)
         self.text = kit.field("Message", draft.get("text", ""), "What is wrong, and what to do")
         self.severity = kit.drop_down("Severity", {s: n.title() for s, n in SEVERITIES.items()})
         self.topic = kit.field("Topic", terms.topic, "Optional, such as weather")
@@ -40,18 +38,17 @@ class AlertComposer(kit.Sheet):
         self.escalate = kit.drop_down("Escalate", _spans("Never", "After", terms.escalate_after_s))
         self.needs = kit.drop_down("Needs", _NEEDS)
         self.escalate_to = kit.field("Escalate to", terms.escalate_to, "Everybody")
-        for box, value in (
-            (self.severity, terms.severity),
-            (self.lifetime, terms.lifetime_s),
-            (self.escalate, terms.escalate_after_s),
-            (self.needs, terms.needs),
-        ):
-            box.choose(value)
-            box.currentIndexChanged.connect(self._review)
-            box.currentIndexChanged.connect(self._keep_draft)
+        self._choices = {
+            "severity": self.severity,
+            "lifetime_s": self.lifetime,
+            "escalate_after_s": self.escalate,
+            "needs": self.needs,
+        }
+        for term, box in self._choices.items():
+            box.choose(getattr(terms, term))
+            box.currentIndexChanged.connect(self._edited)
         for line in (self.to, self.text, self.topic, self.escalate_to):
-            line.textChanged.connect(self._review)
-            line.textChanged.connect(self._keep_draft)
+            line.textChanged.connect(self._edited)
         self._lay_out()
         self.confirm = self.submit(verb, self._carry_out)
         for stop in (
@@ -71,7 +68,8 @@ class AlertComposer(kit.Sheet):
             self._tile.notify("You sent that a moment ago, so it was counted as a repeat.")
         self._tile.private.pop(DRAFT, None)
 
-    def _keep_draft(self) -> None:
+    def _edited(self) -> None:
+        self._review()
         if self.text.text():
             self._tile.private[DRAFT] = {"text": self.text.text(), "terms": self._terms()}
         elif not self._source:
@@ -97,12 +95,9 @@ class AlertComposer(kit.Sheet):
     def _terms(self) -> dict[str, Any]:
         return {
             "to": self.to.text(),
-            "severity": self.severity.currentData(),
             "topic": self.topic.text().strip(),
-            "lifetime_s": self.lifetime.currentData(),
-            "escalate_after_s": self.escalate.currentData(),
             "escalate_to": self.escalate_to.text(),
-            "needs": self.needs.currentData(),
+            **{term: box.currentData() for term, box in self._choices.items()},
         }
 
     def _review(self, *_: object) -> None:
@@ -132,11 +127,8 @@ class AlertComposer(kit.Sheet):
         for member, reason in left_out.items():
             if self._source or member != team.me:
                 reasons.setdefault(reason.capitalize(), []).append(member.name)
-        self.left_out.setText(
-            "\n".join(
-                f"{why}: {wording.listing(who, _NAMES_LISTED)}" for why, who in reasons.items()
-            )
-        )
+        lines = (f"{why}: {wording.listing(who, _NAMES_LISTED)}" for why, who in reasons.items())
+        self.left_out.setText("\n".join(lines))
         self.confirm.setEnabled(bool(self._source or self.text.text().strip()))
 
 
@@ -148,17 +140,10 @@ class FollowUp(kit.Sheet):
         self.text = kit.field("Message", hint="What has changed")
         kit.keep_draft(self.text, tile, f"{DRAFT}/{alert.id}")
         self.closing = QCheckBox("This is the all-clear, and ends the alert")
-        audience = kit.label(
-            f"Reaches the first audience: {wording.listing(names, _NAMES_LISTED) or 'nobody'}",
-            bold=True,
-            wrap=True,
-        )
-        self.add(
-            audience,
-            kit.label(f"Follows “{alert.text}”", tone="quiet", wrap=True),
-            self.text,
-            self.closing,
-        )
+        who = wording.listing(names, _NAMES_LISTED) or "nobody"
+        audience = kit.label(f"Reaches the first audience: {who}", bold=True, wrap=True)
+        original = kit.label(f"Follows “{alert.text}”", tone="quiet", wrap=True)
+        self.add(audience, original, self.text, self.closing)
         self.submit("Send", self._carry_out)
 
     def _carry_out(self) -> None:

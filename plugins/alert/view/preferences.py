@@ -1,12 +1,7 @@
 """The dialogs for what a member wants to be told, and for members' attributes."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QHeaderView,
-    QStackedWidget,
-    QTableWidget,
-    QTableWidgetItem,
-)
+from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTableWidget, QTableWidgetItem, QWidget
 
 from live_objects import Member, Tile
 from plugins.alert import selectors
@@ -20,29 +15,18 @@ _Rows = dict[tuple[str, bool], str | float | bool]
 class InterestsSheet(kit.Sheet):
     def __init__(self, alerts: Alerts, tile: Tile) -> None:
         super().__init__(tile.window(), "What reaches me", width=520)
-        self._alerts, now = alerts, alerts.interests_of(alerts.team.me)
+        now = alerts.interests_of(alerts.team.me)
         example = 'Anything. Or, say: severity >= 2 or topic = "weather"'
         self.about = kit.field("About", now.about, example)
+        hint = "By topic, text and severity: 1 notice, 2 warning, 3 critical."
+        self._ask("Alerts about", self.about, hint)
         example = 'Anybody. Or, say: granted.officer or role = "automatic"'
         self.senders = kit.field("From", now.senders, example)
-        self.add(
-            kit.label("Alerts about", bold=True, wrap=True),
-            self.about,
-            kit.label(
-                "By topic, text and severity: 1 notice, 2 warning, 3 critical.",
-                tone="quiet",
-                wrap=True,
-            ),
-            kit.label("From", bold=True, wrap=True),
-            self.senders,
-            kit.label(
-                "By the sender's attributes. A rule's role is “automatic”.", tone="quiet", wrap=True
-            ),
-        )
-        self.submit("Save", self._carry_out)
+        self._ask("From", self.senders, "By the sender's attributes. A rule's role is “automatic”.")
+        self.submit("Save", lambda: alerts.set_interests(self.about.text(), self.senders.text()))
 
-    def _carry_out(self) -> None:
-        self._alerts.set_interests(self.about.text(), self.senders.text())
+    def _ask(self, title: str, field: QWidget, hint: str) -> None:
+        self.add(kit.label(title, bold=True), field, kit.label(hint, tone="quiet", wrap=True))
 
 
 class AttributesSheet(kit.Sheet):

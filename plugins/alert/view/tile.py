@@ -28,11 +28,8 @@ class AlertCard(QFrame):
         self._edge = ""
         self._state: object = None
         self.text, self.origin = kit.label(bold=True, wrap=True), kit.label(tone="quiet", wrap=True)
-        self.later, self.standing, self.answers = (
-            kit.label(wrap=True),
-            kit.label(tone="quiet", wrap=True),
-            kit.label(wrap=True),
-        )
+        self.later, self.answers = kit.label(wrap=True), kit.label(wrap=True)
+        self.standing = kit.label(tone="quiet", wrap=True)
         self.acknowledge = kit.button(
             "Acknowledge", partial(self._do, alerts.acknowledge), kind="primary"
         )
@@ -57,12 +54,8 @@ class AlertCard(QFrame):
         self.text.setText(alert.text)
         self.later.say(_later(alert))
         self.origin.setText(origin)
-        standing = [
-            SEVERITIES[terms.severity].title(),
-            terms.topic,
-            f"to {terms.to}" if terms.to else "",
-            left,
-        ]
+        to = terms.to and f"to {terms.to}"
+        standing = SEVERITIES[terms.severity].title(), terms.topic, to, left
         self.standing.setText(" · ".join(filter(None, standing)))
         lines = [f"{how}: {', '.join(who)}" for how, who in groups.items() if who]
         self.answers.setText("\n".join(lines) or "It has reached nobody.")

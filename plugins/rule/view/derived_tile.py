@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from pkgutil import resolve_name
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from live_objects import Hooks, MusterError, Tile
 from plugins.rule import limits
 from plugins.rule.derived import DerivedFeed
 from plugins.rule.formulas import quote
-from plugins.rule.view.draft import FormDraft
-from plugins.rule.view.fields import FormField, exactly, lay_out, wired_into
+from plugins.rule.view.fields import FormField, exactly, wired_into
+from plugins.rule.view.form import Form
 from plugins.rule.view.pages import Pages
 from ui import kit
 
@@ -55,13 +54,11 @@ class FormulaResult(QWidget):
         self.change.setVisible(self._feed.writable)
 
 
-class FormulaForm(QWidget):
+class FormulaForm(Form):
     """The choices write the formula, which can then be edited."""
 
-    done = Signal()
-
     def __init__(self, feed: DerivedFeed, tile: Tile) -> None:
-        super().__init__()
+        super().__init__(tile, self.compose)
         self._feed, self._units = feed, dict[str, str]()
         self._suggested = False
         self.recipe, self.input = kit.drop_down("Show", _RECIPES), kit.drop_down("Of")
@@ -72,15 +69,9 @@ class FormulaForm(QWidget):
         )
         self.channel, self.unit = FormField("Name", "value"), FormField("Unit")
         choices = [self.recipe, self.input, self.window_s, self.factor, self.offset]
-        fields: list[QWidget] = [*choices, self.formula, self.channel, self.unit]
-        self._form, self.draft = kit.form(*fields), FormDraft(tile, fields, self.compose)
-        self.hint, self.problem = (
-            kit.label(tone="quiet", wrap=True),
-            kit.label(tone="danger", wrap=True),
-        )
-        self.cancel = kit.button("Cancel", self.done.emit)
-        self.save = kit.button("Save", lambda: tile.spawn(self._apply()), kind="primary")
-        lay_out(self, self._form, [self.hint, self.problem], self.cancel, self.save)
+        fields = [*choices, self.formula, self.channel, self.unit]
+        self.hint = kit.label(tone="quiet", wrap=True)
+        self.save = self._lay_out(fields, "Save", self._apply, self.hint)
         for choice in (self.recipe, self.input):
             choice.activated.connect(self.compose)
         for entry in (self.window_s, self.factor, self.offset):
@@ -114,10 +105,10 @@ class FormulaForm(QWidget):
 
     def compose(self) -> None:
         recipe, of = self.recipe.currentData(), self.input.currentData()
-        self._form.setRowVisible(self.input, bool(recipe))
-        self._form.setRowVisible(self.window_s, recipe not in ("", "scale"))
+        self._rows.setRowVisible(self.input, bool(recipe))
+        self._rows.setRowVisible(self.window_s, recipe not in ("", "scale"))
         for entry in (self.factor, self.offset):
-            self._form.setRowVisible(entry, recipe == "scale")
+            self._rows.setRowVisible(entry, recipe == "scale")
         names = ", ".join(list(self._units)[:20]) or "none so far"
         self.hint.say("" if recipe and of else f"Channels: {names}")
         self.problem.say("")
@@ -150,10 +141,5 @@ class FormulaForm(QWidget):
         self.compose()
 
     async def _apply(self) -> None:
-        try:
-            named = {"channel": self.channel.text(), "unit": self.unit.text()}
-            await self._feed.define(self.formula.text(), **named)
-        except MusterError as error:
-            self.problem.say(str(error))
-        else:
-            self.done.emit()
+        named = {"channel": self.channel.text(), "unit": self.unit.text()}
+        await self._feed.define(self.formula.text(), **named)

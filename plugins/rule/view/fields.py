@@ -2,17 +2,11 @@
 
 import math
 
-from PySide6.QtWidgets import (
-    QFormLayout,
-    QLineEdit,
-    QWidget,
-)
+from PySide6.QtWidgets import QLineEdit
 
 from live_objects import LiveObject, MusterError
 from plugins.rule import limits
-from ui import kit
-
-_UNITS_S = {"ms": 0.001, "min": 60, "s": 1, "h": 3600}
+from plugins.rule.formulas import UNITS_S
 
 
 class FormField(QLineEdit):
@@ -25,9 +19,9 @@ class FormField(QLineEdit):
 
     def seconds(self, empty: float | None = None) -> float:
         text = self.text().strip().lower()
-        unit = next((unit for unit in _UNITS_S if text.endswith(unit)), "")
+        unit = next((unit for unit in UNITS_S if text.endswith(unit)), "")
         wanted = "a time, such as 30 s, 5 min or 2 h"
-        return self._read(text.removesuffix(unit), empty, wanted) * _UNITS_S.get(unit, 1)
+        return self._read(text.removesuffix(unit), empty, wanted) * UNITS_S.get(unit, 1)
 
     def show_seconds(self, seconds: float) -> None:
         self.setText(exactly(seconds) if seconds else "")
@@ -44,16 +38,8 @@ class FormField(QLineEdit):
 
 def exactly(seconds: float) -> str:
     """A time in one unit, so that it can be typed back: "90 s", "5 min"."""
-    unit = next((u for u in ("h", "min") if seconds and seconds % _UNITS_S[u] == 0), "s")
-    return f"{seconds / _UNITS_S[unit]:g} {unit}"
-
-
-def lay_out(page: QWidget, form: QFormLayout, notes: list[kit.Label], *buttons: QWidget) -> None:
-    """The form and its notes at the top of a page, and the buttons at its foot."""
-    foot = kit.row(kit.STRETCH, *buttons)
-    page.setLayout(kit.column(form, *notes, kit.STRETCH, foot, margin=kit.M))
-    for note in notes:
-        note.hide()
+    unit = next((u for u in ("h", "min") if seconds and seconds % UNITS_S[u] == 0), "s")
+    return f"{seconds / UNITS_S[unit]:g} {unit}"
 
 
 async def wired_into(obj: LiveObject) -> dict[str, LiveObject]:

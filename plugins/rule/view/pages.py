@@ -14,7 +14,7 @@ _SURVEY_S = 3.0
 
 
 class Pages(QStackedWidget):
-    """`form` has a `done` signal, a `draft`, and the coroutines `recall` and `survey`."""
+    """`form` is a `Form` that has `lacks_choices`, and the coroutines `recall` and `survey`."""
 
     def __init__(
         self, obj: Rule | DerivedFeed, tile: Tile, invitation: str, form: Any, result: QWidget
@@ -54,7 +54,7 @@ class Pages(QStackedWidget):
     async def _open_form(self) -> None:
         await self.form.recall()
         if self.currentWidget() is self._scroll:
-            self.form.draft.resume()
+            self.form.resume_draft()
 
     def _turn(self) -> None:
         obj = self._object
@@ -64,5 +64,5 @@ class Pages(QStackedWidget):
         if page is self._scroll and self.currentWidget() is not page:
             self._looking = self._tile.spawn(self._open_form())
         elif page is self.result and obj.writable:
-            self.form.draft.discard()
+            self.form.discard_draft()
         self.setCurrentWidget(page)

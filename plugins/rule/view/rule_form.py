@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox
 
 from live_objects import Hooks, LiveObject, MusterError, Tile, Traits
 from plugins.alert import Alerting
@@ -19,8 +18,8 @@ from plugins.rule.conditions import (
     event_filter,
 )
 from plugins.rule.model import Rule
-from plugins.rule.view.draft import FormDraft
-from plugins.rule.view.fields import FormField, lay_out, wired_into
+from plugins.rule.view.fields import FormField, wired_into
+from plugins.rule.view.form import Form
 from ui import kit
 
 # Each kind's words, and the ports that its first input may have.
@@ -37,12 +36,10 @@ _KINDS = {
 _SEVERITIES = {0: "No alert", 1: "Notice", 2: "Warning", 3: "Critical"}
 
 
-class RuleForm(QWidget):
-    done = Signal()
-
+class RuleForm(Form):
     def __init__(self, rule: Rule, tile: Tile) -> None:
-        super().__init__()
-        self._rule, self._tile = rule, tile
+        super().__init__(tile, self.arrange)
+        self._rule = rule
         self._wired: dict[str, LiveObject] = {}
         self._details: dict[str, dict[str, str]] = {}  # each input's areas, or channels and units
         self._terms: dict[str, Any] = {}
@@ -53,31 +50,20 @@ class RuleForm(QWidget):
         self.margin = FormField("Margin", hint="How far it must recover to match again")
         self.quiet = FormField("Silent for", "30 s")
         self.area, self.tracker = kit.drop_down("Area"), kit.drop_down("Who")
-        self.first = FormField("Containing", hint="Any text")
-        self.second_source, self.second = (
-            kit.drop_down("Then in"),
-            FormField("B containing", hint="Any text"),
-        )
+        self.second_source = kit.drop_down("Then in")
         self.first_kind, self.second_kind = kit.drop_down("Event"), kit.drop_down("B event")
+        self.first = FormField("Containing", hint="Any text")
+        self.second = FormField("B containing", hint="Any text")
         self.within = FormField("Within", "30 s")
         self.patience = FormField("Wait for late news", "5 s")
         self.paired = QCheckBox("Both about the same thing")
-        self.severity, self.to = (
-            kit.drop_down("Alert", _SEVERITIES),
-            FormField("To", hint="Everybody", most=500),
-        )
+        self.to = FormField("To", hint="Everybody", most=500)
+        self.severity = kit.drop_down("Alert", _SEVERITIES)
         self.severity.choose(2)
         self.message = FormField("Message", hint="Optional, such as what to do")
         limit = [self.channel, self.limit, self.held, self.margin]
-        first = [self.first_kind, self.first]
-        sequence = [
-            *first,
-            self.second_source,
-            self.second_kind,
-            self.second,
-            self.within,
-            self.paired,
-        ]
+        first, second = [self.first_kind, self.first], [self.second_kind, self.second]
+        sequence = [*first, self.second_source, *second, self.within, self.paired]
         self._fields: dict[str, list[Any]] = {
             "above": limit,
             "below": limit,
@@ -88,15 +74,9 @@ class RuleForm(QWidget):
             "event": first,
             "silent": [self.quiet],
         }
-        self._optional: list[Any] = [*limit, self.quiet, self.area, self.tracker, *sequence]
-        self._optional.append(self.patience)
-        ends = [self.severity, self.to, self.message]
-        fields = [self.kind, self.source, *self._optional, *ends]
-        self._form, self.draft = kit.form(*fields), FormDraft(tile, fields, self.arrange)
-        self.problem = kit.label(tone="danger", wrap=True)
-        self.cancel = kit.button("Cancel", self.done.emit)
-        self.start = kit.button("Start watching", self._submit, kind="primary")
-        lay_out(self, self._form, [self.problem], self.cancel, self.start)
+        self._optional = dict.fromkeys(each for kind in self._fields.values() for each in kind)
+        fields = [self.kind, self.source, *self._optional, self.severity, self.to, self.message]
+        self.start = self._lay_out(fields, "Start watching", self._apply)
         for choice in (self.kind, self.source, self.second_source, self.channel, self.severity):
             choice.activated.connect(self.arrange)
         for entry in self.findChildren(FormField):
@@ -156,15 +136,16 @@ class RuleForm(QWidget):
         self.tracker.offer({"": "Anybody on the map"} | self._giving({"positions"}))
         self.second_source.offer(self._giving({"events"}))
         for field in self._optional:
-            self._form.setRowVisible(field, field in self._fields[kind])
-        for kinds, source in (
-            (self.first_kind, self.source),
-            (self.second_kind, self.second_source),
-        ):
-            obj = self._wired.get(source.currentData())
-            kinds.offer({"": "Any", **(Traits.of(obj).event_kinds if obj else {})})
-            self._form.setRowVisible(kinds, kinds in self._fields[kind] and kinds.count() > 1)
-        self._form.setRowVisible(self.to, bool(self.severity.currentData()))
+            self._rows.setRowVisible(field, field in self._fields[kind])
+        self._offer_kinds(self.source, self.first_kind)
+        self._offer_kinds(self.second_source, self.second_kind)
+        self._rows.setRowVisible(self.to, bool(self.severity.currentData()))
+
+    def _offer_kinds(self, source: kit.DropDown, kinds: kit.DropDown) -> None:
+        obj = self._wired.get(source.currentData())
+        kinds.offer({"": "Any", **(Traits.of(obj).event_kinds if obj else {})})
+        if kinds.count() == 1:
+            self._rows.setRowVisible(kinds, False)
 
     def _giving(self, ports: set[str]) -> dict[str, str]:
         return {key: obj.name for key, obj in self._wired.items() if ports & set(obj.offered())}
@@ -229,35 +210,21 @@ class RuleForm(QWidget):
             return first
         second = self._filter(self.second_source, self.second, self.second_kind)
         paired, patience_s = self.paired.isChecked(), self.patience.seconds(0)
-        return EventSequence(
-            first, second, self.within.seconds(), kind == "missing", paired, patience_s
-        )
+        within_s = self.within.seconds()
+        return EventSequence(first, second, within_s, kind == "missing", paired, patience_s)
 
     def _filter(self, source: kit.DropDown, text: FormField, kind: kit.DropDown) -> EventFilter:
-        return event_filter(
-            self._wired[source.currentData()], text.text().strip(), kind.currentData()
-        )
-
-    def _submit(self) -> None:
-        """It may wait for teammates, and a second click must not make a second Alerts."""
-        self.start.setEnabled(False)
-        self._tile.spawn(self._apply()).add_done_callback(lambda _: self.start.setEnabled(True))
+        obj = self._wired[source.currentData()]
+        return event_filter(obj, text.text().strip(), kind.currentData())
 
     async def _apply(self) -> None:
         rule, had = self._rule, {info.id for info in self._rule.team.objects()}
-        try:
-            condition = checked(self._read())
-            if severity := self.severity.currentData():
-                alerts = await rule.alert(
-                    **self._terms | {"severity": severity, "to": self.to.text()}
-                )
-                if alerts.id not in had:
-                    self._tile.place(alerts)
-            else:
-                await rule.stop_alerting()
-            rule.message = self.message.text()
-            await rule.set_condition(condition)
-        except MusterError as error:
-            self.problem.say(str(error))
+        condition = checked(self._read())
+        if severity := self.severity.currentData():
+            alerts = await rule.alert(**self._terms | {"severity": severity, "to": self.to.text()})
+            if alerts.id not in had:
+                self._tile.place(alerts)
         else:
-            self.done.emit()
+            await rule.stop_alerting()
+        rule.message = self.message.text()
+        await rule.set_condition(condition)

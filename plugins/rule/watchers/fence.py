@@ -40,13 +40,11 @@ async def sides(watch: RuleWatch) -> dict[str, bool]:
     assert watch.area is not None
     found, since = {}, watch.clock.now() - _UNDER_WAY_S
     for feed, port in watch.inputs.values():
+        current = feed.current if isinstance(feed, Feed) else feed
         async for positions in feed.read(port, follow=False):
             if positions and (provenance_of(positions).taken or 0) > since:
-                key, fix = (
-                    _tracker((feed.current if isinstance(feed, Feed) else feed).id, positions),
-                    positions[-1],
-                )
-                found[key] = watch.area.contains(fix.lat, fix.lon)
+                fix = positions[-1]
+                found[_tracker(current.id, positions)] = watch.area.contains(fix.lat, fix.lon)
     return found
 
 

@@ -59,9 +59,8 @@ class LimitWatcher:
         if not (misfit or (values == values).any()):
             return False
         if stale := series.provenance.stale:
-            senders.of(series).excuse = why = (
-                f"{feed.name} rests on an old value: {stale} has stopped."
-            )
+            why = f"{feed.name} rests on an old value: {stale} has stopped."
+            senders.of(series).excuse = why
             self._rule.say(why)
             return False
         sender = senders.hear(series)
@@ -111,21 +110,16 @@ class LimitWatcher:
         if values[-1] == values[-1]:
             whose = f" from {who}" if who != self._feed.name else ""
             beyond = values[-1] > limit.limit if limit.above else values[-1] < limit.limit
-            self._rule.say(
-                f"Latest reading{whose}: {values[-1]:.6g}{unit}",
-                sender.freshness,
-                self._breach(sender.key, who if whose else "", beyond),
-            )
+            latest = f"Latest reading{whose}: {values[-1]:.6g}{unit}"
+            self._rule.say(latest, sender.freshness, self._breach(sender.key, who, beyond))
 
     def _breach(self, sender: str, who: str, beyond: bool) -> str:
         """That the limit is exceeded, also while a sender that is within it has spoken last."""
-        if beyond:
-            remember(self._beyond, sender, who or self._feed.name)
-        else:
-            self._beyond.pop(sender, None)
         words = f"{'above' if self._limit.above else 'below'} the limit"
         if beyond:
+            remember(self._beyond, sender, who)
             return words.capitalize()
+        self._beyond.pop(sender, None)
         return next((f"{other} was last {words}" for other in self._beyond.values()), "")
 
     def _excursions(self, sender: Sender, series: Series) -> Excursions:
