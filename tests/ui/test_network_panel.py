@@ -1,5 +1,6 @@
 from live_objects.testing import SimulatedTeam, until
 from tests.transport.sites.test_whole_teams import two_sites
+from ui.dialogs.network import NetworkDialog
 from ui.network_panel import NetworkPanel
 
 
@@ -62,3 +63,9 @@ async def test_a_hidden_panel_does_not_poll(qtbot, qt_loop):
             change()
             polling.append(panel._timer.isActive())
         assert polling == [False, True, False]
+
+
+async def test_the_dialog_is_wide_enough_for_every_column_even_on_a_small_screen(user):
+    user.window.commands.run("network")
+    panel = (await user.dialog(NetworkDialog)).findChild(NetworkPanel)
+    assert panel.width() >= panel.table.minimumWidth()

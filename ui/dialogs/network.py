@@ -11,11 +11,9 @@ from ui.network_panel import NetworkPanel
 
 class NetworkDialog(kit.Sheet):
     def __init__(self, context: WindowContext, check: Callable[[], object]) -> None:
-        super().__init__(context.window, "Network")
         panel = NetworkPanel(context.team)
-        if layout := panel.layout():
-            layout.setContentsMargins(0, 0, 0, 0)
-        self.body.addWidget(panel)
+        super().__init__(context.window, "Network", width=panel.sizeHint().width() + 2 * kit.XL)
+        self.add(panel)
         keep = QCheckBox("Store all of the team’s sensor data on this laptop")
         keep.setToolTip("On a weak link, turn this off to receive only what is on screen, thinned.")
         keep.setChecked(context.team.keep_feeds)
