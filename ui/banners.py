@@ -35,8 +35,7 @@ class Banner(QFrame):
         self.words.setMinimumWidth(1)
         text = kit.column(self.words, self.detail, gap=0)
         glyph = kit.Glyph(*_GLYPHS[notice.level], size_px=26)
-        line = kit.row(glyph, text, gap=kit.M)
-        line.setStretchFactor(text, 1)
+        line = kit.row(glyph, text, gap=kit.M, margin=(kit.L, kit.S, kit.L, kit.S), grow=text)
         if notice.about:
             line.addWidget(kit.button("Show", lambda: go_to(notice.about)))
         self._answers = []
@@ -46,7 +45,6 @@ class Banner(QFrame):
             line.addWidget(self._answers[-1])
         self._pause = QTimer(self, singleShot=True, interval=_REACTION_MS)
         self._pause.timeout.connect(lambda: self._offer_answers(True))
-        line.setContentsMargins(kit.L, kit.S, kit.L, kit.S)
         self.setLayout(line)
         self.reword(notice)
 
@@ -116,8 +114,7 @@ class Banners(QWidget):
             self.shown[key].reword(notice)
             if pointed_at and places.get(key) != self._column.indexOf(self.shown[key]):
                 self.shown[key].pause()
-        self.more.setText(f"{len(notices) - len(wanted)} more after these")
-        self.more.setVisible(len(notices) > len(wanted))
+        self.more.say(f"{len(notices) - _SHOWN} more after these" if notices[_SHOWN:] else "")
         self.setVisible(bool(notices))
         if all(notice.silent or notice.level != "critical" for notice in notices):
             self._reminder.stop()

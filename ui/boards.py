@@ -76,9 +76,8 @@ class Boards(QWidget):
             self.choose(ids[(ids.index(self.current) + by) % len(ids)])
 
     async def add(self) -> None:
-        if name := await kit.ask_name(
-            self, "New board", "Create", self._context.unused_name("Board")
-        ):
+        suggested = self._context.unused_name("Board")
+        if name := await kit.ask_name(self, "New board", "Create", suggested):
             self.choose(self._context.team.create(Board.type, name).id)
 
     async def copy(self, board: Board) -> None:
@@ -159,9 +158,8 @@ class Boards(QWidget):
         """Watch every board, new ones too, for the followed teammate."""
         if self._trailing:
             self._trailing.cancel()
-        self._trailing = (
-            self._context.jobs.start(self._trail(self.followed)) if self.followed else None
-        )
+        if self.followed:
+            self._trailing = self._context.jobs.start(self._trail(self.followed))
 
     async def _trail(self, member_id: str) -> None:
         boards = [await self._context.board(info.id) for info in self._context.boards]
@@ -196,5 +194,5 @@ class Boards(QWidget):
         self._presenter = presenter
 
     def _check_followed(self) -> None:
-        if all(peer.member.id != self.followed for peer in self._context.team.peers):
+        if self.followed not in self._context.nearby:
             self.follow(None)

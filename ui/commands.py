@@ -6,9 +6,8 @@ from enum import Flag, auto
 from functools import partial
 from importlib import metadata
 
-from PySide6.QtCore import QMimeData, QObject
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QApplication
 
 from live_objects import MusterError
 from ui import kit
@@ -95,6 +94,7 @@ class Commands(QObject):
         """`of_window` carries out the commands that concern the window itself."""
         super().__init__(context.window)
         self._context, self._window, self._boards = context, context.window, boards
+        self.open_team = open_team
         self._reopen = partial(open_team, context.team.id)
         self.actions: dict[str, QAction] = {}
         acts = self._acts() | of_window
@@ -169,7 +169,7 @@ class Commands(QObject):
             "redo": lambda: self._undo(back=False),
             "cut": self._cut,
             "copy": lambda: self.page.canvas.drops.copy(self._tiles),
-            "paste": self._paste,
+            "paste": lambda: self.page.canvas.drops.paste(),
             "all": lambda: self.page.stage.select(self.page.stage.tiles.values()),
             "rename": lambda: self.page.rename(),
             "duplicate": lambda: self.page.edit.duplicate(self._tiles),
@@ -218,9 +218,8 @@ class Commands(QObject):
             self.page.canvas.drops.files.add(paths)
 
     async def rename_object(self, id: str) -> None:
-        if name := await kit.ask_name(
-            self._window, "Rename", "Rename", self._context.objects[id].name
-        ):
+        old = self._context.objects[id].name
+        if name := await kit.ask_name(self._window, "Rename", "Rename", old):
             await self.page.edit.rename(id, name)
 
     def _undo(self, *, back: bool) -> None:
@@ -233,9 +232,6 @@ class Commands(QObject):
     def _cut(self) -> None:
         self.page.canvas.drops.copy(self._tiles, cut=True)
         self.page.edit.remove(self._tiles)
-
-    def _paste(self) -> None:
-        self.page.canvas.drops.paste(QApplication.clipboard().mimeData() or QMimeData())
 
     def _zoom(self, factor: float) -> None:
         self.page.canvas.zoom_to(self.page.canvas.zoom * factor)

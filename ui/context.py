@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from live_objects import Board, LiveObject, MusterError, ObjectInfo, Profile, Team
+from live_objects import Board, Member, MusterError, ObjectInfo, Profile, Team
 from ui import limits
 from ui.crashes import Crashes
 from ui.jobs import Jobs
@@ -65,12 +65,19 @@ class WindowContext(QObject):
     def can_edit(self) -> bool:
         return self.team.me.role != "viewer" and not self.team.me.removed
 
-    def kind(self, type: str) -> type[LiveObject] | None:
-        """The class of a type, or None where this laptop has no plugin for it."""
-        return next((kind for kind in self.team.plugins.types() if kind.type == type), None)
+    @property
+    def nearby(self) -> set[str]:
+        """The ids of the teammates who are within reach."""
+        return {peer.member.id for peer in self.team.peers} - {self.team.me.id}
+
+    @property
+    def teammates(self) -> list[Member]:
+        """Those within reach come first."""
+        nearby, others = self.nearby, (m for m in self.team.members if m.id != self.team.me.id)
+        return sorted(others, key=lambda m: (m.id not in nearby, m.name.casefold()))
 
     def icon_name(self, type: str) -> str:
-        kind = self.kind(type)
+        kind = self.team.plugins.type(type)
         return kind.icon if kind else "ph.puzzle-piece"
 
     def distinction(self, id: str) -> str:

@@ -31,6 +31,7 @@ _Submit = Callable[[Callable[[], T]], asyncio.Future[T]]
 
 _CALLS_NOTED = 20  # enough to build a view, paint it, and decode what it shows
 _NAMED_FRAME = re.compile(r" in drawing_(\d+)$", re.MULTILINE)
+# It follows a view into its tasks, and tells the event loop in whose name they use a worker.
 _drawing: ContextVar[tuple["Crashes", str] | None] = ContextVar("drawing", default=None)
 
 

@@ -38,8 +38,8 @@ class Footer(QFrame):
             kit.tool("ph.plus", "Zoom in", partial(run, "zoom_in")),
             kit.tool("ph.corners-out", "Fit everything", partial(run, "fit")),
             gap=kit.XS,
+            margin=(kit.S, 2, kit.S, 2),
         )
-        line.setContentsMargins(kit.S, 2, kit.S, 2)
         self.setLayout(line)
         self._lag = QTimer(self, singleShot=True, interval=_LAG_MS)
         self._lag.timeout.connect(partial(self._show_saved, patient=False))
@@ -72,16 +72,14 @@ class Footer(QFrame):
             _say(self.saved, "Saved on this laptop only", "ph.check-circle", "quiet")
 
     def _show_reach(self) -> None:
-        team = self._context.team
-        here = {peer.member.id for peer in team.peers} - {team.me.id}
-        others = [m for m in team.members if m.id != team.me.id]
+        here, others = self._context.nearby, self._context.teammates
         absent = [member.name for member in others if member.id not in here]
         alone = "Nobody nearby" if others else "Just you so far"
         text = f"{wording.count(len(here), 'teammate')} nearby" if here else alone
         _say(self.nearby, text, "ph.broadcast", "good" if here else "quiet")
         _say(self.absent, f"Out of reach: {wording.listing(absent)}", "ph.wifi-slash", "warning")
         self.absent.setVisible(bool(absent))
-        invites = team.invites
+        invites = self._context.team.invites
         _say(self.invites, f"{wording.count(len(invites), 'invite')} open", "ph.ticket", "link")
         self.invites.setVisible(bool(invites))
 

@@ -9,21 +9,22 @@ from PySide6.QtWidgets import QFrame, QMenu, QTabBar, QToolButton
 from live_objects import ObjectInfo, wording
 from ui import kit, sidebar
 from ui.avatar import Avatar
+from ui.boards import Boards
 from ui.context import WindowContext
+from ui.kit.layouts import panel
 from ui.kit.theme import app_icon
 
 _MOST_AVATARS = 8
 
 
 class Header(QFrame):
-    board_chosen = Signal(str)
     board_menu_wanted = Signal(QPoint)
-    follow_chosen = Signal(str)
 
-    def __init__(self, context: WindowContext, teams: QMenu, run: Callable[[str], None]) -> None:
+    def __init__(
+        self, context: WindowContext, boards: Boards, teams: QMenu, run: Callable[[str], None]
+    ) -> None:
         super().__init__()
-        self._context = context
-        self._followed: str | None = None
+        self._context, self._boards = context, boards
         self.setObjectName("header")
         team = kit.tool("", "Switch team", titled=True)
         team.setIcon(app_icon())
@@ -31,15 +32,14 @@ class Header(QFrame):
         team.setFont(kit.font(14, bold=True))
         team.setMenu(teams)
         team.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        corner = QFrame()
+        corner = panel(kit.row(team, kit.STRETCH))
         corner.setFixedWidth(sidebar.WIDTH - kit.S)
-        corner.setLayout(kit.row(team, kit.STRETCH))
 
         self.tabs = QTabBar(expanding=False, changeCurrentOnDrag=True)
         self.tabs.setAccessibleName("Boards")
         self.tabs.setAcceptDrops(True)
         self.tabs.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.tabs.currentChanged.connect(lambda n: self.board_chosen.emit(self.tabs.tabData(n)))
+        self.tabs.currentChanged.connect(lambda n: boards.choose(self.tabs.tabData(n)))
         self.tabs.tabBarDoubleClicked.connect(lambda: run("rename_board"))
         self.tabs.customContextMenuRequested.connect(self._ask_menu)
         self._new = kit.tool("ph.plus", "New board", partial(run, "new_board"))
@@ -48,11 +48,10 @@ class Header(QFrame):
         self._people = kit.tool("ph.users", "People and roles", partial(run, "people"))
         self._invite = kit.button("Invite", partial(run, "invite"), kind="primary")
         self._invite.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        line = kit.row(
-            corner, self.tabs, self._new, kit.STRETCH, self._faces, self._people, self._invite
-        )
-        line.setContentsMargins(kit.S, kit.XS, kit.M, kit.S)
-        self.setLayout(line)
+        parts = corner, self.tabs, self._new, kit.STRETCH, self._faces, self._people, self._invite
+        self.setLayout(kit.row(*parts, margin=(kit.S, kit.XS, kit.M, kit.S)))
+        boards.changed.connect(self._show_boards)
+        boards.following_changed.connect(self._show_followed)
         context.peers_changed.connect(self._show_people)
         self._show_people()
 
@@ -60,7 +59,7 @@ class Header(QFrame):
         index = self.tabs.tabAt(self.tabs.mapFromGlobal(screen))
         return str(self.tabs.tabData(index)) if index >= 0 else None
 
-    def show_boards(self, current: str | None) -> None:
+    def _show_boards(self) -> None:
         boards = self._context.boards
         # Scroll buttons keep room for themselves even when there is nothing to scroll.
         self.tabs.setUsesScrollButtons(len(boards) > 2)
@@ -73,13 +72,15 @@ class Header(QFrame):
                 if self.tabs.tabText(index) != (name := kit.caption(self._title(board), 48)):
                     self.tabs.setTabText(index, name)
                 self.tabs.setTabData(index, board.id)
-                if board.id == current:
+                if board.id == self._boards.current:
                     self.tabs.setCurrentIndex(index)
 
-    def show_followed(self, member_id: str | None) -> None:
-        self._followed = member_id
+    def _show_followed(self) -> None:
         for avatar in self.avatars:
-            avatar.setChecked(avatar.member.id == member_id)
+            avatar.setChecked(avatar.member.id == self._boards.followed)
+
+    def _follow(self, member_id: str) -> None:
+        self._boards.follow(None if member_id == self._boards.followed else member_id)
 
     def _title(self, board: ObjectInfo) -> str:
         note = self._context.distinction(board.id)
@@ -91,29 +92,22 @@ class Header(QFrame):
             self.board_menu_wanted.emit(self.tabs.mapToGlobal(at))
 
     def _show_people(self) -> None:
-        team = self._context.team
-        here = {peer.member.id for peer in team.peers}
-        others = [m for m in team.members if m.id != team.me.id]
-        others.sort(key=lambda member: (member.id not in here, member.name.casefold()))
+        here, others = self._context.nearby, self._context.teammates
         kit.clear(self._faces)
         self.avatars = [Avatar(member, here=member.id in here) for member in others[:_MOST_AVATARS]]
         for avatar in self.avatars:
-            member = avatar.member
-            says = (
-                f"Follow {member.name}" if member.id in here else f"{member.name} is out of reach"
-            )
+            member, near = avatar.member, avatar.member.id in here
+            says = f"Follow {member.name}" if near else f"{member.name} is out of reach"
             avatar.setToolTip(kit.tooltip(says))
             avatar.setAccessibleName(says)
             avatar.setCheckable(True)
-            avatar.setEnabled(member.id in here)
+            avatar.setEnabled(near)
             avatar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             avatar.setCursor(Qt.CursorShape.PointingHandCursor)
-            avatar.clicked.connect(
-                lambda _=False, chosen=member.id: self.follow_chosen.emit(chosen)
-            )
+            avatar.clicked.connect(partial(self._follow, member.id))
             self._faces.addWidget(avatar)
         if more := len(others) - len(self.avatars):
             self._faces.addWidget(kit.label(f" +{more}", tone="quiet"))
-        self.show_followed(self._followed)
+        self._show_followed()
         self._invite.setVisible(self._context.can_edit)
         self._new.setVisible(self._context.can_edit)

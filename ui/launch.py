@@ -144,6 +144,7 @@ def _collecting_here() -> Iterator[None]:
             turn = next(turns)
             gc.collect(2 if turn % 1000 == 0 else 1 if turn % 10 == 0 else 0)
 
+    # This also lets Python handle signals, which in an idle Qt loop it might never do.
     timer = QTimer(interval=250)
     timer.timeout.connect(collect)
     timer.start()
@@ -158,24 +159,17 @@ def _collecting_here() -> Iterator[None]:
 def release_clipboard() -> None:
     """Leave only the text of what Python put there. Qt may free it after Python ends, and crash."""
     clipboard = QApplication.clipboard()
-    modes = [QClipboard.Mode.Clipboard] + [
-        QClipboard.Mode.Selection
-    ] * clipboard.supportsSelection()
-    for mode in modes:
+    usual, selection = QClipboard.Mode.Clipboard, QClipboard.Mode.Selection
+    for mode in (usual, selection) if clipboard.supportsSelection() else (usual,):
         if (data := clipboard.mimeData(mode)) and shiboken6.createdByPython(data):
             clipboard.setText(data.text(), mode)
 
 
 @contextmanager
 def _quitting_on_signals(quit: Callable[[], object]) -> Iterator[None]:
-    # Python handles a signal only when it next runs, which in an idle Qt loop might be never.
-    pulse = QTimer(interval=250)
-    pulse.timeout.connect(lambda: None)
-    pulse.start()
     usual = {n: signal.signal(n, lambda *_: quit()) for n in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
-        pulse.stop()
         for number, handler in usual.items():
             signal.signal(number, handler)

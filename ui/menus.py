@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QMenuBar
 
@@ -22,15 +22,8 @@ _THEMES = {"system": "Follow the desktop", "light": "Light", "dark": "Dark"}
 
 
 class Menus:
-    def __init__(
-        self,
-        context: WindowContext,
-        boards: Boards,
-        commands: Commands,
-        open_team: Callable[[str], None],
-    ) -> None:
+    def __init__(self, context: WindowContext, boards: Boards, commands: Commands) -> None:
         self._context, self._boards, self._commands = context, boards, commands
-        self._open_team = open_team
 
     def build_bar(self, bar: QMenuBar) -> None:
         team = self._list(
@@ -51,9 +44,7 @@ class Menus:
 
     def keep_fresh(self, menu: QMenu, fill: Callable[[QMenu], None]) -> None:
         def refill() -> None:
-            for child in menu.findChildren(
-                QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly
-            ):
+            for child in menu.findChildren(QMenu):
                 child.deleteLater()
             menu.clear()
             fill(menu)
@@ -62,7 +53,7 @@ class Menus:
 
     def fill_teams(self, menu: QMenu) -> None:
         for team in self._context.profile.teams():
-            switch = partial(self._open_team, team.id)
+            switch = partial(self._commands.open_team, team.id)
             here = team.id == self._context.team.id
             self._item(menu, team.name, (lambda: None) if here else switch, checked=here)
         self._list(menu, "- new_team")
@@ -81,9 +72,11 @@ class Menus:
         self._fill_views(menu, self._commands.page.stage.selection[0])
         menu.popup(at)
 
-    def for_wire(self, wire: WireItem, at: QPoint) -> None:
+    def for_wire(self, item: WireItem, at: QPoint) -> None:
         menu = self._popup()
-        self._unwire_item(menu, wire)
+        unwire = partial(self._commands.page.edit.unwire, item.wire, item.owner)
+        text = f"Remove the wire from “{item.source.look.title}”"
+        self._item(menu, text, unwire, "ph.link-break").setEnabled(self._context.can_edit)
         menu.popup(at)
 
     def for_board(self, at: QPoint) -> None:
@@ -151,21 +144,13 @@ class Menus:
             text = f"Remove the wire from “{source}”" if source else "Remove a dead wire"
             self._item(menu, text, partial(edit.unwire, wire, obj), "ph.link-break")
 
-    def _unwire_item(self, menu: QMenu, item: WireItem) -> None:
-        unwire = partial(self._commands.page.edit.unwire, item.wire, item.owner)
-        text = f"Remove the wire from “{item.source.look.title}”"
-        self._item(menu, text, unwire, "ph.link-break").setEnabled(self._context.can_edit)
-
     def _add_exports(self, menu: QMenu, id: str) -> None:
         exports = menu.addMenu(kit.icon("ph.export"), "Export")
         for writer in self._context.team.plugins.writers(self._context.objects[id].type):
             text = f"As {writer.format} ({writer.suffix})…" if writer.suffix else "As it is…"
             self._item(exports, text, partial(export, self._context, id, writer))
-        self._item(
-            exports,
-            "As a live link for teammates (.live)…",
-            partial(export, self._context, id, None),
-        )
+        link = partial(export, self._context, id, None)
+        self._item(exports, "As a live link for teammates (.live)…", link)
 
     def _fill_types(self, menu: QMenu, screen: QPoint | None = None) -> None:
         def add(type: str) -> None:
@@ -174,8 +159,7 @@ class Menus:
             self._commands.page.edit.create(type, at)
 
         for kind in palette_types(self._context):
-            item = self._item(menu, kind.label, partial(add, kind.type))
-            item.setIcon(kit.icon(kind.icon))
+            item = self._item(menu, kind.label, partial(add, kind.type), kind.icon)
             item.setEnabled(self._context.can_edit)
 
     def _fill_themes(self, menu: QMenu) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from time import monotonic
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer
-from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPalette, QPen, QShowEvent
+from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import (
     QFrame,
     QHeaderView,
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from live_objects import Link, Team
 from ui import kit
 from ui import network_facts as facts
+from ui.kit.layouts import panel
 from ui.site_map import SiteMap
 
 _MAP_HEIGHT = 240
@@ -54,19 +55,18 @@ class _Chart(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colour, role = self.palette().color, QPalette.ColorRole
         line = self.fontMetrics().height()
         area = QRectF(self.rect()).adjusted(44, 2 * line, -kit.S, -2.6 * line)
         values = [value for _, points in self.series for value in points if value is not None]
         top = facts.round_up(max([self._least_top, *values]))
         with QPainter(self) as painter:
-            painter.setPen(colour(role.Text))
+            painter.setPen(kit.colours["text"])
             painter.drawText(0, line, self.accessibleName())
             for share in (0, 0.5, 1):
                 y = area.bottom() - share * area.height()
-                painter.setPen(colour(role.Mid))
+                painter.setPen(kit.colours["line"])
                 painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
-                painter.setPen(colour(role.PlaceholderText))
+                painter.setPen(kit.colours["quiet"])
                 beside = QRectF(0, y - line / 2, area.left() - kit.S, line)
                 painter.drawText(beside, Qt.AlignmentFlag.AlignRight, f"{top * share:g}")
             below = QRectF(area.left(), area.bottom() + kit.XS, area.width(), line)
@@ -78,17 +78,12 @@ class _Chart(QWidget):
                 painter.drawText(left, self.height() - kit.XS, name)
                 left += self.fontMetrics().horizontalAdvance(name) + kit.M
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            step = area.width() / (facts.POINTS - 1)
+            across, up = area.width() / (facts.POINTS - 1), area.height() / top
             for pen, points in self.series:
+                known = ((age, v) for age, v in enumerate(reversed(points)) if v is not None)
                 painter.setPen(QPen(pen, 1.6))
                 painter.drawPolyline(
-                    [
-                        QPointF(
-                            area.right() - age * step, area.bottom() - value / top * area.height()
-                        )
-                        for age, value in enumerate(reversed(points))
-                        if value is not None
-                    ]
+                    [area.bottomRight() - QPointF(age * across, v * up) for age, v in known]
                 )
 
 
@@ -154,8 +149,6 @@ class NetworkPanel(QWidget):
         self._map_frame.setFrameShape(QFrame.Shape.NoFrame)
         self._map_frame.setWidget(self.map)
         self._map_frame.hide()
-        measured = QWidget()
-        measured.setLayout(kit.column(self._map_frame, self.table, hint, charts))
         self.nobody = kit.label(
             "No teammate is reachable.\nThey appear here once Muster is open on the same network.\n"
             "If it is, “Check the network” finds out what is in the way.",
@@ -164,9 +157,9 @@ class NetworkPanel(QWidget):
         self.nobody.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.nobody)
-        self._pages.addWidget(measured)
+        self._pages.addWidget(panel(kit.column(self._map_frame, self.table, hint, charts)))
         parts = (self.summary, self._pages, self.refused)
-        self.setLayout(kit.column(*parts, gap=kit.M, margin=kit.L))
+        self.setLayout(kit.column(*parts, gap=kit.M))
 
     def sizeHint(self) -> QSize:
         return QSize(960, 520)
@@ -193,8 +186,7 @@ class NetworkPanel(QWidget):
         self._pages.setCurrentIndex(bool(status.links))
         self._plot()
         self.summary.setText(self._tracker.traffic)
-        self.refused.setText(facts.dropped(status))
-        self.refused.setVisible(bool(self.refused.text()))
+        self.refused.say(facts.dropped(status))
 
     def _draw_sites(self, selected: list[Link]) -> None:
         status = self._tracker.status
@@ -210,8 +202,7 @@ class NetworkPanel(QWidget):
         selected = [h for peer, h in histories.items() if peer in rows and rows[peer].isSelected()]
         self._draw_sites([each.link for each in selected])
         shown = selected or list(histories.values())
-        colours = [QColor(each.link.peer.member.colour) for each in shown]
-        pairs = list(zip(colours, shown, strict=True))
+        pairs = [(QColor(each.link.peer.member.colour), each) for each in shown]
         self.rtt.plot([(colour, each.rtt_ms) for colour, each in pairs])
         self.loss.plot([(colour, each.loss_percent) for colour, each in pairs])
         longest = max((len(each.repairs_per_s) for each in shown), default=0)

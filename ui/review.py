@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QProgressBar, QWidget
 
 from live_objects import Team, safe_file_name
 from ui import kit
+from ui.kit.layouts import panel
 
 _LOGGED = (
     "•  Who did what to which object and when, with a few words of detail",
@@ -43,17 +44,14 @@ class ReviewSheet(kit.Sheet):
         self.pseudonyms = QCheckBox("Hide who and where: use pseudonyms, and leave out positions")
         self.positions = QCheckBox("Keep exact positions all the same")
         self.left_in = kit.label(tone="quiet")
-        self._hiding = QWidget()
-        self._hiding.setLayout(hiding := kit.column(self.positions, self.left_in))
-        hiding.setContentsMargins(kit.XL, 0, 0, 0)
+        self._hiding = panel(kit.column(self.positions, self.left_in, margin=(kit.XL, 0, 0, 0)))
         self._usual = self._usual_folder()
         self.folder = kit.field("Folder", self._usual)
         for box in (self.content, self.pseudonyms, self.positions):
             box.toggled.connect(self._suggest_folder)
             box.toggled.connect(self._say_what_is_left)
-        self._form = QWidget()
         place = kit.row(kit.label("Folder"), self.folder, kit.button("Choose…", self._choose))
-        self._form.setLayout(kit.column(self.content, self.pseudonyms, self._hiding, place))
+        self._form = panel(kit.column(self.content, self.pseudonyms, self._hiding, place))
         self.status = kit.label(tone="quiet")
         self._bar = QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Progress")

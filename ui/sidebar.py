@@ -37,6 +37,7 @@ from ui import kit
 from ui.board import drops
 from ui.context import WindowContext
 from ui.kit import colours
+from ui.kit.layouts import panel
 
 _ID, _DETAIL, _UNSEEN, _NOTE = (Qt.ItemDataRole.UserRole + n for n in range(4))
 WIDTH = 252
@@ -90,8 +91,7 @@ class _Palette(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-        self._content = QWidget()
-        self._content.setLayout(kit.column(_section("Drag onto the board"), grid))
+        self._content = panel(kit.column(_section("Drag onto the board"), grid))
         self.setWidget(self._content)
 
     def sizeHint(self) -> QSize:
@@ -156,15 +156,9 @@ class ObjectList(QListWidget):
 
     def fill(self, found: Sequence[tuple[ObjectInfo, str]]) -> None:
         unseen = self._context.team.unseen
-        rows = [
-            (
-                info.id,
-                self._context.title(info.id),
-                excerpt,
-                wording.listing(m.name for m in unseen.get(info.id, ())),
-            )
-            for info, excerpt in found
-        ]
+        changed_by = {key: wording.listing(m.name for m in who) for key, who in unseen.items()}
+        title = self._context.title
+        rows = [(i.id, title(i.id), excerpt, changed_by.get(i.id, "")) for i, excerpt in found]
         if rows == self._rows:
             return
         self._rows, current, scrolled = rows, self.current, self.verticalScrollBar().value()
@@ -197,25 +191,24 @@ class ObjectList(QListWidget):
 
 class Sidebar(QFrame):
     type_chosen = Signal(str)
-    files_wanted = Signal()
     object_chosen = Signal(str)
     menu_wanted = Signal(str, QPoint)
     left = Signal()
 
-    def __init__(self, context: WindowContext, open_trash: Callable[[], object]) -> None:
+    def __init__(self, context: WindowContext, run: Callable[[str], None]) -> None:
         super().__init__()
         self._context = context
         self._searching: asyncio.Task[None] | None = None
         self.setObjectName("sidebar")
         self.setFixedWidth(WIDTH)
-        self.search = QLineEdit(placeholderText="Search everything", clearButtonEnabled=True)
-        self.search.setAccessibleName("Search everything")
+        self.search = kit.field("Search everything", hint="Search everything")
+        self.search.setClearButtonEnabled(True)
         self.search.addAction(
             kit.icon("ph.magnifying-glass", "quiet"), QLineEdit.ActionPosition.LeadingPosition
         )
         self.buttons = [self._button(kind) for kind in palette_types(context)]
         self.buttons.append(PaletteButton("ph.folder-open", "Open…", "Add files from this laptop"))
-        self.buttons[-1].clicked.connect(self.files_wanted)
+        self.buttons[-1].clicked.connect(lambda: run("add_files"))
         grid = QGridLayout()
         grid.setSpacing(kit.XS)
         for n, button in enumerate(self.buttons):
@@ -225,7 +218,7 @@ class Sidebar(QFrame):
         self._heading = _section("")
         self.advice = kit.label(tone="quiet", wrap=True)
         self.objects = ObjectList(context)
-        trash = kit.tool("ph.trash", "Trash", open_trash, titled=True)
+        trash = kit.tool("ph.trash", "Trash", lambda: run("trash"), titled=True)
         listed = kit.column(self._heading, self.advice, self.objects, gap=kit.XS)
         foot = kit.row(trash, kit.STRETCH)
         self.setLayout(

@@ -19,10 +19,8 @@ class Strip(QFrame):
         self.setObjectName("strip")
         self.setProperty("tone", tone)
         self.words = kit.label(wrap=True) if wrap else kit.OneLine()
-        line = kit.row(kit.Glyph(icon, tone or "link"), self.words, *ends)
-        line.setStretchFactor(self.words, 1)
-        line.setContentsMargins(kit.M, kit.XS, kit.M, kit.XS)
-        self.setLayout(line)
+        glyph, margin = kit.Glyph(icon, tone or "link"), (kit.M, kit.XS, kit.M, kit.XS)
+        self.setLayout(kit.row(glyph, self.words, *ends, margin=margin, grow=self.words))
         self.setMinimumHeight(34)
         self.hide()
 
@@ -88,11 +86,7 @@ class Strips(QWidget):
 
     def _show_unseen(self) -> None:
         objects = self._context.objects
-        unseen = {
-            object_id: who
-            for object_id, who in self._context.team.unseen.items()
-            if object_id in objects
-        }
+        unseen = {key: who for key, who in self._context.team.unseen.items() if key in objects}
         who = wording.listing(member.name for members in unseen.values() for member in members)
         what = wording.listing(f"“{objects[object_id].name}”" for object_id in unseen)
         self.away.say(f"While you were apart, {who} changed {what}." if unseen else "")
@@ -114,9 +108,7 @@ class Toast(QFrame):
         self.undo = kit.tool("", "Undo", self._take_back, titled=True)
         self.undo.setFont(kit.font(bold=True))
         close = kit.tool("ph.x", "Dismiss", self.hide, colour="base")
-        line = kit.row(self.words, self.undo, close)
-        line.setContentsMargins(kit.L, kit.S, kit.S, kit.S)
-        self.setLayout(line)
+        self.setLayout(kit.row(self.words, self.undo, close, margin=(kit.L, kit.S, kit.S, kit.S)))
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
         parent.installEventFilter(self)

@@ -1,15 +1,15 @@
 """The first screen: say who you are, then create a team, join one, or try the demo."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QTabBar, QWidget
 
-from live_objects import Profile, TeamInfo
+from live_objects import Profile
 from ui import kit, limits
 from ui.jobs import Jobs
+from ui.kit.layouts import panel
 from ui.kit.theme import app_icon
 
 _WIDTH = 400
@@ -54,6 +54,10 @@ class Welcome(QWidget):
         (self.team if "name" in profile.settings else self.name).setFocus()
         self.name.selectAll()
 
+    @property
+    def _joins(self) -> bool:
+        return self.tabs.currentIndex() == 1
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._job is None:
             self._submit()
@@ -83,15 +87,10 @@ class Welcome(QWidget):
             )
         others.addStretch(1)
         below = kit.column(kit.row(kit.STRETCH, self.doctor, kit.STRETCH), others, gap=0)
-        card = QWidget()
+        fields = _form(self.name), self.tabs, self._creating, self._joining
+        answer = self.error, self._progress, self.go
+        card = panel(kit.column(top, *fields, *answer, below, kit.STRETCH, gap=kit.L))
         card.setFixedWidth(_WIDTH)
-        card.setLayout(
-            kit.column(
-                *(top, _form(self.name), self.tabs, self._creating, self._joining),
-                *(self.error, self._progress, self.go, below, kit.STRETCH),
-                gap=kit.L,
-            )
-        )
         self.setLayout(kit.row(kit.STRETCH, card, kit.STRETCH, margin=2 * kit.L))
         self.resize(QSize(_WIDTH + 8 * kit.L, 620))
 
@@ -114,9 +113,8 @@ class Welcome(QWidget):
         self.demo_wanted.emit()
 
     def _change_mode(self) -> None:
-        joining = self.tabs.currentIndex() == 1
-        self._creating.setVisible(not joining)
-        self._joining.setVisible(joining)
+        self._creating.setVisible(not self._joins)
+        self._joining.setVisible(self._joins)
         self._complain("")
         self._set_busy(False)
 
@@ -124,45 +122,44 @@ class Welcome(QWidget):
         if self._job:
             self._job.cancel()
             return
-        joining = self.tabs.currentIndex() == 1
-        for field, plea in (
-            (self.name, "Type your name first."),
-            (self.invite, "Type the invite.") if joining else (self.team, "Give the team a name."),
-        ):
+        pleas = {
+            self.name: "Type your name first.",
+            self.invite: "Type the invite.",
+            self.team: "Give the team a name.",
+        }
+        for field in (self.name, self.invite if self._joins else self.team):
             if not field.text().strip():
-                self._complain(plea)
+                self._complain(pleas[field])
                 field.setFocus()
                 return
         self._complain("")
-        self._job = self.jobs.start(self._enter(self._join if joining else self._create))
+        self._job = self.jobs.start(self._enter())
         self._job.add_done_callback(lambda _: self._set_busy(False))
         self._set_busy(True)
 
-    async def _create(self) -> TeamInfo:
-        return await self._profile.create_team(self.team.text().strip())
-
-    async def _join(self) -> TeamInfo:
-        return await self._profile.join_team(self.invite.text(), peers=self.address.text().split())
-
-    async def _enter(self, way: Callable[[], Awaitable[TeamInfo]]) -> None:
-        self._profile.name = self.name.text().strip()
-        self.team_wanted.emit((await way()).id)
+    async def _enter(self) -> None:
+        profile = self._profile
+        profile.name = self.name.text().strip()
+        if self._joins:
+            team = await profile.join_team(self.invite.text(), peers=self.address.text().split())
+        else:
+            team = await profile.create_team(self.team.text().strip())
+        self.team_wanted.emit(team.id)
 
     def _set_busy(self, busy: bool) -> None:
-        joining = self.tabs.currentIndex() == 1
         self._job = self._job if busy else None
         self._progress.setVisible(busy)
         for part in (self.name, self.tabs, self._creating, self._joining):
             part.setEnabled(not busy)
-        waiting = "Looking for the team… Cancel" if joining else "Creating… Cancel"
-        self.go.setText(waiting if busy else "Join" if joining else "Create")
+        waiting = "Looking for the team… Cancel" if self._joins else "Creating… Cancel"
+        self.go.setText(waiting if busy else "Join" if self._joins else "Create")
         if not busy and self.error.isVisible():
-            (self.invite if joining else self.team).setFocus()
+            (self.invite if self._joins else self.team).setFocus()
 
     def _complain(self, text: str) -> None:
         self.error.say(text)
         # Besides a join, the network can keep a team from opening, as when an interface is gone.
-        tried = self._job is not None and self.tabs.currentIndex() == 1 and "typo" not in text
+        tried = self._job is not None and self._joins and "typo" not in text
         self.doctor.setVisible(bool(text) and (tried or "network" in text))
         if card := self.error.parentWidget():  # a window does not grow for text that wraps
             needed = card.heightForWidth(_WIDTH) + 4 * kit.L
@@ -177,7 +174,5 @@ def _field(name: str, example: str) -> QLineEdit:
 
 
 def _form(*fields: QLineEdit) -> QWidget:
-    form = QWidget()
     named = [kit.column(kit.label(f.accessibleName()), f, gap=kit.XS) for f in fields]
-    form.setLayout(kit.column(*named, gap=kit.M))
-    return form
+    return panel(kit.column(*named, gap=kit.M))

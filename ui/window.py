@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QMenu
 
 from live_objects import Profile, Team, wording
 from ui import kit
@@ -16,6 +16,7 @@ from ui.context import WindowContext
 from ui.dialogs.crash import CrashDialog
 from ui.footer import Footer
 from ui.header import Header
+from ui.kit.layouts import panel
 from ui.menus import Menus
 from ui.sidebar import Sidebar
 from ui.strips import Strips, Toast
@@ -42,21 +43,19 @@ class TeamWindow(QMainWindow):
             "full_screen": self._toggle_full_screen,
         }
         self.commands = Commands(context, self.boards, self.team_wanted.emit, own)
-        self.menus = Menus(context, self.boards, self.commands, self.team_wanted.emit)
+        self.menus = Menus(context, self.boards, self.commands)
         run, teams = self.commands.run, QMenu(self)
-        self.header: Header = Header(context, teams, run)
-        self.sidebar = Sidebar(context, lambda: run("trash"))
+        self.header: Header = Header(context, self.boards, teams, run)
+        self.sidebar = Sidebar(context, run)
         self.strips = Strips(context, run)
         self.banners = Banners(context, self._go_to)
         self.footer = Footer(context, run)
         self.toast = Toast(self.boards)
 
-        right = kit.column(self.strips, self.boards, gap=0)
-        right.setStretchFactor(self.boards, 1)
+        right = kit.column(self.strips, self.boards, gap=0, grow=self.boards)
         middle = kit.row(self.sidebar, right, gap=0)
-        whole = QWidget()
-        whole.setLayout(kit.column(self.header, self.banners, middle, self.footer, gap=0))
-        self.setCentralWidget(whole)
+        whole = kit.column(self.header, self.banners, middle, self.footer, gap=0)
+        self.setCentralWidget(panel(whole))
         self.menus.build_bar(self.menuBar())
         self.menus.keep_fresh(teams, self.menus.fill_teams)
         self._connect()
@@ -70,16 +69,14 @@ class TeamWindow(QMainWindow):
         self.sidebar.search.selectAll()
 
     def explain_crash(self) -> None:
-        if suspects := [
-            key for key in self.context.crashes.suspects if key in self.context.objects
-        ]:
+        crashes, objects = self.context.crashes, self.context.objects
+        if suspects := [key for key in crashes.suspects if key in objects]:
             CrashDialog(self.context, suspects).open()
 
     def _save_switches(self) -> None:
+        settings = self.context.profile.settings
         for name in _SWITCHES:
-            self.context.profile.settings[f"window.{name}"] = self.commands.actions[
-                name
-            ].isChecked()
+            settings[f"window.{name}"] = self.commands.actions[name].isChecked()
         self._apply_switches()
 
     def _toggle_full_screen(self) -> None:
@@ -87,9 +84,8 @@ class TeamWindow(QMainWindow):
 
     async def shut(self) -> None:
         """Let go of the team, which the caller may then close."""
-        self.context.profile.settings["window.geometry"] = (
-            self.saveGeometry().toBase64().toStdString()
-        )
+        geometry = self.saveGeometry().toBase64().toStdString()
+        self.context.profile.settings["window.geometry"] = geometry
         self.hide()
         for dialog in self.findChildren(QDialog):
             dialog.reject()
@@ -111,15 +107,10 @@ class TeamWindow(QMainWindow):
         boards.opened.connect(self._adopt)
         boards.changed.connect(self._show_boards)
         boards.following_changed.connect(self._show_following)
-        header.board_chosen.connect(boards.choose)
         header.board_menu_wanted.connect(self.menus.for_board)
-        header.follow_chosen.connect(
-            lambda chosen: boards.follow(None if chosen == boards.followed else chosen)
-        )
         sidebar.type_chosen.connect(
             lambda kind: commands.perform(lambda: commands.page.edit.create(kind))
         )
-        sidebar.files_wanted.connect(lambda: commands.run("add_files"))
         sidebar.object_chosen.connect(self._go_to)
         sidebar.menu_wanted.connect(self.menus.for_object)
         sidebar.left.connect(lambda: boards.page and boards.page.canvas.setFocus())
@@ -165,7 +156,6 @@ class TeamWindow(QMainWindow):
             self.boards.page.canvas.snapping = self.commands.actions["snap"].isChecked()
 
     def _show_boards(self) -> None:
-        self.header.show_boards(self.boards.current)
         board = self.context.objects.get(self.boards.current or "")
         names = [board.name if board else "", self.context.team.name, "Muster"]
         # Qt takes "[*]" in a title for its "unsaved" mark, unless it is doubled.
@@ -184,5 +174,4 @@ class TeamWindow(QMainWindow):
     def _show_following(self) -> None:
         followed = self.boards.followed
         name = next((m.name for m in self.context.team.members if m.id == followed), None)
-        self.header.show_followed(followed)
         self.strips.following.say(f"Following {name}. Pan or zoom to stop." if name else "")

@@ -166,25 +166,23 @@ class TileBody(QWidget):
         self.empty()
         if self.left_out:
             self._offer_again()
-            return
-        if self.chosen is None and not self.object.missing_plugin:
-            self._stand_in(
-                self.object.icon,
-                f"“{self.object.label}” has no view",
-                "Its plugin is for scripts and the command line.",
-            )
-            return
-        if self.chosen is None:
+        elif self.chosen:
+            self._build(self.chosen)
+        elif self.object.missing_plugin:
             self._stand_in(
                 "ph.puzzle-piece",
                 f"This laptop cannot show a “{self.object.type}”",
                 "Install or switch on its plugin to see it. "
                 "Until then it is kept safe and passed on to teammates.",
             )
-            return
+        else:
+            advice = "Its plugin is for scripts and the command line."
+            self._stand_in(self.object.icon, f"“{self.object.label}” has no view", advice)
+
+    def _build(self, chosen: View) -> None:
         self._host = WindowTile(self._mount, self.object, self._awake, self.fail, self.show_history)
         try:
-            factory = self.draw(partial(resolve, self.chosen.factory))
+            factory = self.draw(partial(resolve, chosen.factory))
             self._host.hold(self._context.crashes.note_view(self.object_id, _folder_of(factory)))
             view = self.draw(partial(factory, self.object, self._host))
             self._layout.addWidget(view)

@@ -167,11 +167,8 @@ class Canvas(Viewport):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
-        if (
-            self._under(self.mapToScene(event.pos()))[1] is Zone.BODY
-            if by_mouse
-            else self.typing_in
-        ):
+        over_view = self._under(self.mapToScene(event.pos()))[1] is Zone.BODY
+        if over_view if by_mouse else self.typing_in:
             super().contextMenuEvent(event)
             if event.isAccepted():
                 return

@@ -7,6 +7,7 @@ import msgspec
 from PySide6.QtCore import QRectF
 
 from live_objects import Board, Placement
+from ui.board import layout
 from ui.context import WindowContext
 
 
@@ -19,8 +20,7 @@ class Carried(msgspec.Struct, frozen=True):
 
     @property
     def frame(self) -> QRectF:
-        was = self.placement
-        return QRectF(was.x, was.y, was.width, was.height)
+        return layout.frame_of(self.placement)
 
     def put(
         self, context: WindowContext, board: Board, frame: QRectF | None, copy_id: str = ""

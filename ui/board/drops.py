@@ -151,7 +151,8 @@ class Drops:
         else:
             raise MusterError("There is nothing to paste. Copy text, cells, an image or a file.")
 
-    def paste(self, data: QMimeData) -> None:
+    def paste(self) -> None:
+        data = QApplication.clipboard().mimeData() or QMimeData()
         at, self.clicked = self.clicked, None
         self.take(data, at if at is not None and self._scene.sight.contains(at) else None)
 
@@ -208,11 +209,8 @@ class Drops:
 
     def _object_ids(self, data: QMimeData) -> list[str]:
         team, *ids = _words(data, _OBJECTS) or [""]
-        return (
-            [object_id for object_id in ids if object_id in self._context.objects]
-            if team == self._context.team.id
-            else []
-        )
+        ours = team == self._context.team.id
+        return [key for key in ids if ours and key in self._context.objects]
 
     def _offer_to_view(self, event: QDragMoveEvent, point: QPointF) -> bool:
         """Text goes to any view that wants it. A file goes to one that asks for drops outright."""

@@ -61,7 +61,7 @@ class Editor:
 
     def frame_at(self, type: str, point: QPointF) -> QRectF:
         """Where a tile dropped at `point` lands: by the middle of its title bar, and in sight."""
-        size = QSizeF(*(self._context.kind(type) or LiveObject).size)
+        size = QSizeF(*(self._team.plugins.type(type) or LiveObject).size)
         held = QRectF(point - QPointF(size.width(), TITLE_HEIGHT) / 2, size)
         held.moveTopLeft(layout.on_grid(held.topLeft()))
         shifted = layout.into_sight(held, self._scene.sight)
@@ -75,9 +75,8 @@ class Editor:
         frame = self.frame_at(obj.type, at or QPointF())
         if at is None:
             frame.moveCenter(scene.sight.center())
-            near = (
-                scene.tiles[beside].frame.topRight() if beside in scene.tiles else frame.topLeft()
-            )
+            neighbour = scene.tiles.get(beside)
+            near = neighbour.frame.topRight() if neighbour else frame.topLeft()
             frame.moveTopLeft(self._room_for(frame.size(), near))
         with self._rearranging():
             spot = frame.x(), frame.y(), frame.width(), frame.height()
@@ -140,9 +139,8 @@ class Editor:
         with self._rearranging():
             for tile in sorted(tiles, key=lambda tile: tile.placement.z):
                 copy_id = copies[tile.placement.object].id if copying else ""
-                ids.append(
-                    tile.put(self._context, self._board, tile.frame.translated(shift), copy_id)
-                )
+                frame = tile.frame.translated(shift)
+                ids.append(tile.put(self._context, self._board, frame, copy_id))
         self._present(ids)
 
     async def send(self, tiles: Sequence[TileItem], board_id: str) -> None:
@@ -211,11 +209,8 @@ class Editor:
         self._context.stepped.emit()
 
     def _room_for(self, size: QSizeF, near: QPointF) -> QPointF:
-        taken = [
-            QRectF(p.x, p.y, p.width, p.height)
-            for p in self._board.tiles.values()
-            if p.object in self._context.objects
-        ]
+        shown = (p for p in self._board.tiles.values() if p.object in self._context.objects)
+        taken = [layout.frame_of(placement) for placement in shown]
         return layout.room_for(size, near, taken, self._scene.sight)
 
     def _present(self, ids: list[str], *, reveal: bool = True) -> None:

@@ -4,7 +4,6 @@ A gesture changes only this screen while it lasts, and writes to the board once,
 """
 
 from collections.abc import Callable
-from typing import Protocol
 
 from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent
@@ -20,15 +19,24 @@ from ui.board.viewport import Viewport
 _SNAP_PX = 6
 
 
-class Gesture(Protocol):
-    def move(self, event: QMouseEvent) -> None: ...
-    def finish(self, event: QMouseEvent) -> None: ...
-    def cancel(self) -> None: ...
-
-
-class Pan:
+class Gesture:
     def __init__(self, canvas: Viewport, event: QMouseEvent) -> None:
-        self._canvas = canvas
+        self._canvas, self._stage = canvas, canvas.stage
+        self._start = canvas.point(event)
+
+    def move(self, event: QMouseEvent) -> None:
+        raise NotImplementedError
+
+    def finish(self, event: QMouseEvent) -> None:
+        self.cancel()
+
+    def cancel(self) -> None:
+        self._canvas.marks.clear()
+
+
+class Pan(Gesture):
+    def __init__(self, canvas: Viewport, event: QMouseEvent) -> None:
+        super().__init__(canvas, event)
         self._last = event.position().toPoint()
         canvas.show_cursor(Qt.CursorShape.ClosedHandCursor)
 
@@ -37,47 +45,35 @@ class Pan:
         self._canvas.pan(self._last - now)
         self._last = now
 
-    def finish(self, event: QMouseEvent) -> None:
-        self.cancel()
-
     def cancel(self) -> None:
         self._canvas.show_cursor(None)
 
 
-class Band:
+class Band(Gesture):
     """Selects whatever a rectangle touches."""
 
     def __init__(self, canvas: Viewport, event: QMouseEvent) -> None:
-        self._canvas = canvas
-        self._start = canvas.point(event)
+        super().__init__(canvas, event)
         adding = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         self._kept = list(canvas.stage.selection) if adding else []
         canvas.stage.select(self._kept)
 
     def move(self, event: QMouseEvent) -> None:
         band = QRectF(self._start, self._canvas.point(event)).normalized()
-        stage = self._canvas.stage
-        stage.select(self._kept + [t for t in stage.tiles.values() if band.intersects(t.frame)])
+        touched = [tile for tile in self._stage.tiles.values() if band.intersects(tile.frame)]
+        self._stage.select(self._kept + touched)
         self._canvas.marks.outline(band)
 
-    def finish(self, event: QMouseEvent) -> None:
-        self.cancel()
 
-    def cancel(self) -> None:
-        self._canvas.marks.clear()
-
-
-class _Reframe:
+class _Reframe(Gesture):
     """What moving and resizing share: tiles that are lifted, snapped, and put down or back."""
 
     def __init__(
         self, canvas: Viewport, edit: Editor, event: QMouseEvent, tiles: list[TileItem]
     ) -> None:
-        self._canvas, self._edit = canvas, edit
-        self._stage = canvas.stage
-        self._start = canvas.point(event)
+        super().__init__(canvas, event)
+        self._edit = edit
         self._before = {tile: tile.frame for tile in tiles}
-        self._now: dict[TileItem, QRectF] = {}
         self._others = [
             tile.frame
             for tile in self._stage.tiles.values()
@@ -85,23 +81,21 @@ class _Reframe:
         ]
 
     def finish(self, event: QMouseEvent) -> None:
-        frames = self._now
+        frames = self._stage.lifted
         self.cancel()
         if any(frame != self._before[tile] for tile, frame in frames.items()):
             self._edit.reframe(frames)
 
     def cancel(self) -> None:
-        self._canvas.marks.clear()
+        super().cancel()
         self._canvas.cursors.show_moving([])
         self._stage.lifted = {}
         self._stage.refresh(tile.id for tile in self._before)
 
     def _lift(self, frames: dict[TileItem, QRectF]) -> None:
-        self._now = self._stage.lifted = {
-            tile: layout.confine(frame) for tile, frame in frames.items()
-        }
+        self._stage.lifted = {tile: layout.confine(frame) for tile, frame in frames.items()}
         self._stage.refresh(tile.id for tile in frames)
-        self._canvas.cursors.show_moving(list(self._now.values()))
+        self._canvas.cursors.show_moving(list(self._stage.lifted.values()))
 
     def _snap(self, event: QMouseEvent, xs: list[float], ys: list[float]) -> QPointF:
         """The nudge that lines the given edges up with neighbours, whose lines are then shown."""
@@ -141,7 +135,7 @@ class Move(_Reframe):
         canvas, tiles = self._canvas, list(self._before)
         point, screen = canvas.point(event), event.globalPosition().toPoint()
         shift = point - self._start
-        if not self._now:
+        if not self._stage.lifted:
             if shift.manhattanLength() * canvas.zoom < QApplication.startDragDistance() / 2:
                 return
             canvas.show_cursor(Qt.CursorShape.ClosedHandCursor)
@@ -163,7 +157,7 @@ class Move(_Reframe):
 
     def finish(self, event: QMouseEvent) -> None:
         aim = self._aim
-        if self._now and (board := self._board_under(event.globalPosition().toPoint())):
+        if self._stage.lifted and (board := self._board_under(event.globalPosition().toPoint())):
             self.cancel()
             self._stage.context.jobs.start(self._edit.send(list(self._before), board))
         elif aim and aim.fits:

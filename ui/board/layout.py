@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF
 
+from live_objects import Placement
 from ui import limits
 
 GRID = 8
@@ -26,6 +27,10 @@ def snap(moving: Sequence[float], lines: Iterable[float], reach: float) -> Snap:
     if abs(shift) <= reach:
         return Snap(shift, line)
     return Snap(round(moving[0] / GRID) * GRID - moving[0], None)
+
+
+def frame_of(placement: Placement) -> QRectF:
+    return QRectF(placement.x, placement.y, placement.width, placement.height)
 
 
 def bounds(frames: Iterable[QRectF]) -> QRectF:

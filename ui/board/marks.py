@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QLineF, QPoint, QRectF, Qt
 from PySide6.QtGui import QColor, QPainterPath, QPen
-from PySide6.QtWidgets import QFrame, QGraphicsPathItem, QGraphicsView
+from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsView
 
 from ui import kit
 from ui.kit import colours
+from ui.kit.layouts import panel
 
 ABOVE_TILES = 1e15
 
@@ -21,10 +22,9 @@ class Marks:
             item.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
             view.scene().addItem(item)
         self.words = kit.label(wrap=True)
-        self._bubble = QFrame(view)
-        self._bubble.setObjectName("toast")
+        self._bubble = panel(kit.row(self.words, margin=kit.S), "toast")
+        self._bubble.setParent(view)
         self._bubble.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self._bubble.setLayout(kit.row(self.words, margin=kit.S))
         self._bubble.hide()
 
     def outline(self, frame: QRectF | None) -> None:

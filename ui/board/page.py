@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QHideEvent, QKeyEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
 from live_objects import Board, LiveObject, wording
 from ui import kit, limits
@@ -18,6 +18,7 @@ from ui.board.host import Mount
 from ui.board.scene import BoardScene
 from ui.board.tile import TITLE_HEIGHT, TileItem
 from ui.context import WindowContext
+from ui.kit.layouts import panel
 
 Viewpoint = tuple[QPointF, float]
 
@@ -242,11 +243,8 @@ class BoardPage(QStackedWidget):
     def _describe(self) -> None:
         """The cards are painted, not widgets, so a screen reader learns of them from the canvas."""
         chosen = wording.listing(tile.look.title for tile in self.stage.selection)
-        self.canvas.setAccessibleName(
-            f"{chosen}, selected"
-            if chosen
-            else f"Board, {wording.count(len(self.stage.tiles), 'tile')}"
-        )
+        count = wording.count(len(self.stage.tiles), "tile")
+        self.canvas.setAccessibleName(f"{chosen}, selected" if chosen else f"Board, {count}")
         self.canvas.setAccessibleDescription(
             "Tab selects the next tile, Enter goes into it, Escape comes out, and arrows move it."
         )
@@ -258,12 +256,8 @@ class _FullPage(QWidget):
     def __init__(self, title: QWidget) -> None:
         super().__init__()
         back = kit.tool("ph.arrows-in-simple", "Back to the board", self.closed.emit, titled=True)
-        bar = QFrame()
-        bar.setObjectName("header")
-        line = kit.row(title, kit.STRETCH, back)
-        line.setContentsMargins(kit.L, kit.XS, kit.S, kit.XS)
-        bar.setLayout(line)
-        self.room = kit.column(bar, gap=0)
+        bar = kit.row(title, kit.STRETCH, back, margin=(kit.L, kit.XS, kit.S, kit.XS))
+        self.room = kit.column(panel(bar, "header"), gap=0)
         self.setLayout(self.room)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

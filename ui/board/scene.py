@@ -213,11 +213,11 @@ class BoardScene(QGraphicsScene):
         if tile is None:
             tile = self.tiles[placement.id] = TileItem(placement.id, placement.object)
             self.addItem(tile)
-            kind = self.context.kind(self.context.objects[placement.object].type)
+            kind = self.context.team.plugins.type(self.context.objects[placement.object].type)
             wanted = kind and kind.accepts and placement.object not in self.context.crashes.left_out
             if wanted and placement.object not in self.objects:
                 self._wires_unread.add(placement.object)
-        frame = layout.confine(QRectF(placement.x, placement.y, placement.width, placement.height))
+        frame = layout.confine(layout.frame_of(placement))
         was = tile.frame
         tile.set_frame(self.lifted.get(tile, frame))
         watched = tile.id == self.newest and self.selection == [tile]
@@ -240,12 +240,9 @@ class BoardScene(QGraphicsScene):
             tile.body.show_view(view)
 
     def _bring_back(self) -> None:
+        left_out = self.context.crashes.left_out
         for tile in self.tiles.values():
-            if (
-                tile.body
-                and tile.body.left_out
-                and tile.object_id not in self.context.crashes.left_out
-            ):
+            if tile.body and tile.body.left_out and tile.object_id not in left_out:
                 tile.close_body()
         self.refresh()
 

@@ -125,11 +125,9 @@ class Viewport(QGraphicsView):
     def _scroll(self, by: QPoint) -> None:
         # Both bars move before anyone is told, so that no view wakes for a half-way position.
         self._settled = False
-        for bar, amount in (
-            (self.horizontalScrollBar(), by.x()),
-            (self.verticalScrollBar(), by.y()),
-        ):
-            bar.setValue(bar.value() + amount)
+        across, down = self.horizontalScrollBar(), self.verticalScrollBar()
+        across.setValue(across.value() + by.x())
+        down.setValue(down.value() + by.y())
         self._settled = True
         self._announce()
 

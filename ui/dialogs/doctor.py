@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 
 import psutil
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QProgressBar, QWidget
+from PySide6.QtWidgets import QApplication, QCheckBox, QProgressBar, QWidget
 
 from live_objects import Finding, Profile, Team
 from ui import kit
 from ui import network_facts as facts
 from ui.jobs import Jobs
+from ui.kit.layouts import panel
 
 _LOOKS = {
     "problem": ("ph.x-circle", "danger"),
@@ -39,9 +40,9 @@ class DoctorDialog(kit.Sheet):
         self._progress = QProgressBar(minimum=0, maximum=0, textVisible=False)
         self._progress.setFixedWidth(160)
         self._rows = kit.RowList("Results", 380)
-        self.address = QLineEdit(maxLength=270)
-        self.address.setPlaceholderText("A teammate’s address, if they are not found: HOST:PORT")
-        self.address.setAccessibleName("A teammate’s address")
+        hint = "A teammate’s address, if they are not found: HOST:PORT"
+        self.address = kit.field("A teammate’s address", hint=hint)
+        self.address.setMaxLength(270)
         self._copy = kit.button("Copy", self._copy_findings)
         self.again = kit.button("Check again", self.check)
         self.again.setDefault(True)
@@ -126,8 +127,7 @@ def _row(finding: Finding, forget: Callable[[str], None]) -> QWidget:
     if finding.advice:
         said.addWidget(kit.label(finding.advice, tone="quiet", wrap=True))
     glyph = kit.Glyph(*_LOOKS[finding.verdict])
-    line = kit.row(glyph, title, said, gap=kit.M, margin=kit.S)
-    line.setStretchFactor(said, 1)
+    line = kit.row(glyph, title, said, gap=kit.M, margin=kit.S, grow=said)
     if finding.address:
         button = kit.button("Forget", lambda: forget(finding.address))
         button.setAccessibleDescription(finding.address)
@@ -135,9 +135,8 @@ def _row(finding: Finding, forget: Callable[[str], None]) -> QWidget:
     else:
         for part in (glyph, title):
             line.setAlignment(part, Qt.AlignmentFlag.AlignTop)
-    made = QWidget()
+    made = panel(line)
     made.setAccessibleName(f"{finding.verdict}: {finding.text}")
-    made.setLayout(line)
     return made
 
 
@@ -164,12 +163,10 @@ class InterfacesDialog(kit.Sheet):
             self.body.addWidget(kit.label(said, tone="quiet", wrap=True))
 
     def save(self) -> None:
-        names = [name for name, box in self.boxes.items() if box.isChecked()]
+        # Processes on this laptop meet on loopback.
+        names = ["lo", *(name for name, box in self.boxes.items() if box.isChecked())]
         with Jobs(self.complain).reporting():
-            # Processes on this laptop meet on loopback.
-            self._profile.settings["interfaces"] = (
-                None if self.every.isChecked() else ["lo", *names]
-            )
+            self._profile.settings["interfaces"] = None if self.every.isChecked() else names
             self.accept()
 
 

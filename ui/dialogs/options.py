@@ -53,9 +53,7 @@ class OptionsForm(QWidget):
             field.toggled.connect(self.changed)
         elif option.choices:
             field = kit.DropDown()
-            field.addItem("Automatic", "")
-            for choice in option.choices:
-                field.addItem(_UNSEEN.get(choice, choice), choice)
+            field.offer({"": "Automatic"} | {c: _UNSEEN.get(c, c) for c in option.choices})
             field.currentIndexChanged.connect(self.changed)
         else:
             field = QLineEdit(placeholderText="Automatic")

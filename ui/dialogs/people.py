@@ -6,12 +6,13 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QApplication, QComboBox, QFormLayout, QFrame, QWidget
+from PySide6.QtWidgets import QApplication, QFormLayout, QWidget
 
-from live_objects import Invite, Member, MusterError, wording
+from live_objects import Invite, Member, wording
 from ui import kit
 from ui.avatar import Avatar
 from ui.context import WindowContext
+from ui.kit.layouts import panel
 
 _ROLES = {
     "editor": "Can change everything on the boards",
@@ -33,9 +34,8 @@ class InviteDialog(kit.Sheet):
             width=540,
         )
         self._context = context
-        self.roles = _role_box(
-            [r for r in _ROLES if r != "owner" or context.team.me.role == "owner"]
-        )
+        owner = context.team.me.role == "owner"
+        self.roles = _role_box([role for role in _ROLES if owner or role != "owner"])
         self.lifetimes = kit.DropDown()
         self.lifetimes.setAccessibleName("Admits for")
         self.lifetimes.addItems(list(_LIFETIMES_S))
@@ -58,9 +58,7 @@ class InviteDialog(kit.Sheet):
         self._terms = kit.label(tone="quiet")
         for label in (self.code, self._terms):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._card = QFrame()
-        self._card.setObjectName("card")
-        self._card.setLayout(kit.column(self.code, self._terms, margin=kit.L))
+        self._card = panel(kit.column(self.code, self._terms, margin=kit.L), "card")
         self.add(self._choices, self._card)
         self._earlier = {member.id for member in context.team.members}
         self.joined = kit.OneLine("One invite lets in any number of people.", tone="quiet")
@@ -75,9 +73,7 @@ class InviteDialog(kit.Sheet):
         self._copy.hide()
 
     def _show_joined(self) -> None:
-        if new := [
-            each.name for each in self._context.team.members if each.id not in self._earlier
-        ]:
+        if new := [m.name for m in self._context.team.members if m.id not in self._earlier]:
             self.joined.setText(f"{wording.listing(new, most=4)} joined.")
 
     def _proceed(self) -> None:
@@ -91,19 +87,18 @@ class InviteDialog(kit.Sheet):
     async def _make(self) -> None:
         team, role = self._context.team, self.roles.currentData()
         consequence = "Whoever hears it can become an owner, and remove anyone, you included."
-        try:
+        with self.complaining():
             if role != "owner" or await kit.confirm(self, "Invite owners?", consequence, "Invite"):
                 lifetime_s = _LIFETIMES_S[self.lifetimes.currentText()]
                 self._show_code(await team.invite(role, lifetime_s), team.clock.now() + lifetime_s)
-        except MusterError as error:
-            self.complain(str(error))
         self.make.setEnabled(True)
         self.make.setFocus()
 
     def _show_code(self, code: str, expires: float) -> None:
         self.complain("")
         self.code.setText(code)
-        self._terms.setText(f"Admits {self.roles.currentData()}s {_until(self._context, expires)}")
+        until = wording.moment(expires, self._context.team.clock.now())
+        self._terms.setText(f"Admits {self.roles.currentData()}s until {until}")
         self.make.setText("Done")
         for part in (self._choices, self._cancel, self._card, self._copy):
             part.setVisible(part.isHidden())
@@ -111,12 +106,6 @@ class InviteDialog(kit.Sheet):
     def _copy_code(self) -> None:
         QApplication.clipboard().setText(self.code.text())
         self._copy.setText("Copied")
-
-
-def _until(context: WindowContext, expires: float) -> str:
-    then, now = wording.local_time(expires), wording.local_time(context.team.clock.now())
-    day = "" if then.date() == now.date() else f" on {then.day} {then:%B}"
-    return f"until {then:%H:%M}{day}"
 
 
 class PeopleDialog(kit.Sheet):
@@ -134,13 +123,11 @@ class PeopleDialog(kit.Sheet):
         self._refill()
 
     def _refill(self) -> None:
-        here = {peer.member.id for peer in self._team.peers} | {self._team.me.id}
-        members = self._team.members
-        members.sort(key=lambda m: (m.id != self._team.me.id, m.id not in here, m.name.casefold()))
-        self.rows.refill(
-            [self._invite(invite) for invite in self._team.invites]
-            + [self._member(member, member.id in here) for member in members]
-        )
+        here = self._context.nearby
+        rows = [self._invite(invite) for invite in self._team.invites]
+        if not self._team.me.removed:
+            rows.append(self._member(self._team.me, True))
+        self.rows.refill(rows + [self._member(m, m.id in here) for m in self._context.teammates])
 
     def _member(self, member: Member, here: bool) -> QWidget:
         me = member.id == self._team.me.id
@@ -152,7 +139,7 @@ class PeopleDialog(kit.Sheet):
         if owner and member.role != "owner":
             roles = ends[0] = _role_box(list(_ROLES))
             roles.setAccessibleName(f"Role of {member.name}")
-            roles.setCurrentIndex(roles.findData(member.role))
+            roles.choose(member.role)
             roles.activated.connect(lambda: start(self._set_role(member, roles.currentData())))
         if me:
             ends.append(
@@ -178,16 +165,12 @@ class PeopleDialog(kit.Sheet):
     def _invite(self, invite: Invite) -> QWidget:
         revoke = kit.button("Revoke", lambda: self._try(partial(self._team.revoke, invite.id)))
         revoke.setEnabled(self._team.me.role == "owner" or invite.issuer == self._team.me)
-        picture = QWidget()
+        picture = panel(kit.row(kit.Glyph("ph.ticket", size_px=20)))
         picture.setFixedSize(32, 32)
-        picture.setLayout(kit.row(kit.Glyph("ph.ticket", size_px=20)))
         title = f"Open invite to join as {invite.role}"
         ending = f"Ends in {invite.ending}" if invite.ending else ""
-        about = [
-            ending,
-            f"Made by {invite.issuer.name}",
-            f"Open {_until(self._context, invite.expires)}",
-        ]
+        until = wording.moment(invite.expires, self._team.clock.now())
+        about = [ending, f"Made by {invite.issuer.name}", f"Open until {until}"]
         return kit.entry(picture, title, " · ".join(filter(None, about)), revoke)
 
     async def _remove(self, member: Member) -> None:
@@ -199,18 +182,14 @@ class PeopleDialog(kit.Sheet):
             self._try(partial(self._team.remove, member.id))
 
     def _try(self, change: Callable[[], None]) -> None:
-        try:
+        self.complain("")
+        with self.complaining():
             change()
-        except MusterError as error:
-            self.complain(str(error))
-        else:
-            self.complain("")
         self._refill()
 
 
-def _role_box(roles: list[str]) -> QComboBox:
+def _role_box(roles: list[str]) -> kit.DropDown:
     box = kit.DropDown()
     box.setAccessibleName("Role")
-    for role in roles:
-        box.addItem(role.capitalize(), role)
+    box.offer({role: role.capitalize() for role in roles})
     return box

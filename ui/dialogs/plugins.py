@@ -25,12 +25,9 @@ class PluginsDialog(kit.Sheet):
         self._reopen.hide()
         self.rows = kit.RowList("Installed plugins", 380)
         installed = sorted(context.team.plugins.installed(), key=lambda status: not status.error)
-        self.rows.refill(
-            [self._row(status) for status in installed],
-            kit.EmptyState(
-                "ph.puzzle-piece", "No plugins", "Install Muster again to get them back."
-            ),
-        )
+        advice = "Install Muster again to get them back."
+        empty = kit.EmptyState("ph.puzzle-piece", "No plugins", advice)
+        self.rows.refill([self._row(status) for status in installed], empty)
         self.body.addWidget(self.rows)
         self.buttons.insertWidget(0, self._reopen)
         self.offer("Done", self.accept, cancel="")
@@ -42,7 +39,7 @@ class PluginsDialog(kit.Sheet):
         switch.toggled.connect(partial(self._switch, status.name))
         origin = f"{status.distribution} {status.version}"
         if not status.error:
-            kinds = [kind for name in status.types if (kind := self._context.kind(name))]
+            kinds = list(filter(None, map(self._context.team.plugins.type, status.types)))
             picture = kit.Glyph(kinds[0].icon if kinds else "ph.puzzle-piece", size_px=20)
             adds = ", ".join(kind.label for kind in kinds)
             return kit.entry(picture, status.name, " · ".join(filter(None, [adds, origin])), switch)

@@ -17,7 +17,6 @@ from live_objects import Contents, MusterError, Reader
 from ui import kit, limits
 from ui.context import WindowContext
 from ui.dialogs.options import OptionsForm
-from ui.jobs import explain
 
 Reading = tuple[Reader, Contents]
 _TYPING_PAUSE_MS = 300
@@ -79,9 +78,8 @@ class PreviewDialog(kit.Sheet):
         scroll = kit.scrolled(kit.column(self.form, kit.STRETCH))
         scroll.setFixedWidth(320)
         left = kit.column(kit.label("Read it as", tone="quiet"), self.kinds, scroll)
-        sides = kit.row(left, kit.column(self._right, self.notes), gap=kit.XL)
-        sides.setStretch(1, 1)
-        self.body.addLayout(sides)
+        right = kit.column(self._right, self.notes)
+        self.add(kit.row(left, right, gap=kit.XL, grow=right))
         self.resize(920, 630)
 
     def _change_kind(self, index: int) -> None:
@@ -113,7 +111,7 @@ class PreviewDialog(kit.Sheet):
     def _show(self, result: Reading | MusterError) -> None:
         self._reading = None if isinstance(result, MusterError) else result
         contents = self._reading[1] if self._reading else None
-        self.complain(explain(result) if isinstance(result, MusterError) else "")
+        self.complain(str(result) if isinstance(result, MusterError) else "")
         self.go.setEnabled(contents is not None)
         self.notes.setPlainText("\n".join(contents.notes) if contents else "")
         self.form.show_guesses(contents.guesses if contents else {})

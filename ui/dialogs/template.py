@@ -2,12 +2,13 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from live_objects import Board, Traits, wording
 from live_objects._front_end import Fate, Planned, plan_template, what_stops
-from ui import kit, limits
+from ui import kit
 from ui.context import WindowContext
+from ui.kit.dialogs import name_field
 
 _SENTENCES = 6
 
@@ -33,9 +34,7 @@ class TemplateDialog(kit.Sheet):
         self._context, self._board = context, board
         self.name = context.unused_name(f"{board.name} copy")
         self.kept: set[str] = set()
-        field = QLineEdit(self.name, maxLength=max(limits.NAME_LENGTH, len(self.name)))
-        field.setAccessibleName("Name")
-        field.selectAll()
+        field = name_field(self.name)
         field.textChanged.connect(self._rename)
         self.rows = kit.RowList("What the new board keeps", min(max(len(plan), 3), 7) * 52 + 10)
         self._stops = kit.label(wrap=True)

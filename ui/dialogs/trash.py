@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from live_objects import MusterError
 from ui import kit
 from ui.context import WindowContext
 
@@ -39,7 +38,5 @@ class TrashDialog(kit.Sheet):
         self.rows.refill(rows, kit.EmptyState("ph.trash", "The trash is empty", advice))
 
     def _restore(self, id: str) -> None:
-        try:
+        with self.complaining():
             self._context.team.restore(id)
-        except MusterError as error:
-            self.complain(str(error))

@@ -96,8 +96,7 @@ class CollisionBar(QScrollArea):
             step = controls.button(f"{self._index + 1}/{len(self.collisions)} ›", self._next)
             step.setAccessibleName("Next")
             top.addWidget(step)
-        column = layouts.column(top, gap=4)
-        column.setContentsMargins(12, 8, 8, 8)
+        column = layouts.column(top, gap=4, margin=(12, 8, 8, 8))
         for number, choice in enumerate(collision.choices):
             row = others
             if choice.text is not None:
@@ -112,10 +111,7 @@ class CollisionBar(QScrollArea):
         if others.count():
             others.addStretch()
             column.addLayout(others)
-        content = QWidget()
-        content.setObjectName("choices")
-        content.setLayout(column)
-        return content
+        return layouts.panel(column, "choices")
 
     def _next(self) -> None:
         self._index = (self._index + 1) % len(self.collisions)

@@ -1,17 +1,11 @@
 """The shape that every dialog shares, and the small questions: a name, a yes."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QDialog,
-    QFrame,
-    QLayout,
-    QPushButton,
-    QScrollArea,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialog, QLayout, QLineEdit, QPushButton, QScrollArea, QWidget
 
 from live_objects import MusterError
 from ui import limits
@@ -35,11 +29,8 @@ class Sheet(QDialog):
         top = layouts.column(labels.heading(title), gap=theme.XS)
         if intro:
             top.addWidget(labels.label(intro, tone="quiet", wrap=True))
-        whole = layouts.column(
-            top, self.body, self.error, self.buttons, gap=theme.L, margin=theme.XL
-        )
-        whole.setStretchFactor(self.body, 1)
-        self.setLayout(whole)
+        parts = top, self.body, self.error, self.buttons
+        self.setLayout(layouts.column(*parts, gap=theme.L, margin=theme.XL, grow=self.body))
 
     def offer(self, verb: str, act: Callable[[], object], *, cancel: str = "Cancel") -> QPushButton:
         """Add the button that Enter presses, and before it the one that Escape does."""
@@ -56,11 +47,8 @@ class Sheet(QDialog):
         """Like `offer`, but then close. If `act` raises a MusterError, stay open and show it."""
 
         def attempt() -> None:
-            try:
+            with self.complaining():
                 act()
-            except MusterError as error:
-                self.complain(str(error))
-            else:
                 self.accept()
 
         return self.offer(verb, attempt, cancel=cancel)
@@ -71,6 +59,14 @@ class Sheet(QDialog):
                 self.body.addLayout(part)
             else:
                 self.body.addWidget(part)
+
+    @contextmanager
+    def complaining(self) -> Iterator[None]:
+        """Show a MusterError in place of raising it."""
+        try:
+            yield
+        except MusterError as error:
+            self.complain(str(error))
 
     def complain(self, text: str) -> None:
         self.error.say(text)
@@ -91,9 +87,9 @@ class RowList(QScrollArea):
         self.refill([])
 
     def refill(self, rows: Sequence[QWidget], empty: QWidget | None = None) -> None:
-        sheet, scrolled = QFrame(), self.verticalScrollBar().value()
+        scrolled = self.verticalScrollBar().value()
         parts = [empty] if empty and not rows else [*rows, layouts.STRETCH]
-        sheet.setLayout(layouts.column(*parts, gap=0, margin=theme.XS))
+        sheet = layouts.panel(layouts.column(*parts, gap=0, margin=theme.XS))
         if old := self.takeWidget():
             # One of its own buttons may be the cause of this call.
             old.setParent(self)
@@ -106,11 +102,7 @@ class RowList(QScrollArea):
 def entry(picture: QWidget, title: str, detail: str | QWidget, *ends: QWidget) -> QWidget:
     below = labels.OneLine(detail, tone="quiet") if isinstance(detail, str) else detail
     text = layouts.column(labels.OneLine(title), below, gap=0)
-    line = layouts.row(picture, text, *ends, gap=theme.M, margin=theme.S)
-    line.setStretchFactor(text, 1)
-    made = QWidget()
-    made.setLayout(line)
-    return made
+    return layouts.panel(layouts.row(picture, text, *ends, gap=theme.M, margin=theme.S, grow=text))
 
 
 async def accepted(dialog: QDialog) -> bool:
@@ -125,10 +117,15 @@ async def accepted(dialog: QDialog) -> bool:
             dialog.reject()
 
 
-async def ask_name(parent: QWidget | None, title: str, verb: str, name: str = "") -> str | None:
-    sheet, field, typed = Sheet(parent, title, width=360), controls.field("Name", name), [name]
+def name_field(name: str) -> QLineEdit:
+    field = controls.field("Name", name)
     field.setMaxLength(max(limits.NAME_LENGTH, len(name)))
     field.selectAll()
+    return field
+
+
+async def ask_name(parent: QWidget | None, title: str, verb: str, name: str = "") -> str | None:
+    sheet, field, typed = Sheet(parent, title, width=360), name_field(name), [name]
     sheet.body.addWidget(field)
     go = sheet.offer(verb, sheet.accept)
     field.textChanged.connect(lambda text: go.setEnabled(bool(text.strip())))

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFormLayout,
+    QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -18,27 +19,40 @@ from ui.kit import theme
 
 STRETCH = None
 _Box = TypeVar("_Box", bound=QBoxLayout)
+_Part = QWidget | QLayout | None
+_Margin = int | tuple[int, int, int, int]
 
 
-def row(*parts: QWidget | QLayout | None, gap: int = theme.S, margin: int = 0) -> QHBoxLayout:
-    return _fill(QHBoxLayout(), parts, gap, margin)
+def row(*parts: _Part, gap: int = theme.S, margin: _Margin = 0, grow: _Part = None) -> QHBoxLayout:
+    """`grow` is the part that takes the spare room. Four margins go clockwise from the left."""
+    return _fill(QHBoxLayout(), parts, gap, margin, grow)
 
 
-def column(*parts: QWidget | QLayout | None, gap: int = theme.S, margin: int = 0) -> QVBoxLayout:
-    return _fill(QVBoxLayout(), parts, gap, margin)
+def column(
+    *parts: _Part, gap: int = theme.S, margin: _Margin = 0, grow: _Part = None
+) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), parts, gap, margin, grow)
 
 
-def _fill(box: _Box, parts: tuple[QWidget | QLayout | None, ...], gap: int, margin: int) -> _Box:
+def _fill(box: _Box, parts: tuple[_Part, ...], gap: int, margin: _Margin, grow: _Part) -> _Box:
     box.setSpacing(gap)
-    box.setContentsMargins(margin, margin, margin, margin)
+    box.setContentsMargins(*((margin,) * 4 if isinstance(margin, int) else margin))
     for part in parts:
         if part is STRETCH:
             box.addStretch(1)
         elif isinstance(part, QLayout):
-            box.addLayout(part)
+            box.addLayout(part, int(part is grow))
         else:
-            box.addWidget(part)
+            box.addWidget(part, int(part is grow))
     return box
+
+
+def panel(layout: QLayout, name: str = "") -> QFrame:
+    """A layout as a widget. The style sheet knows some names, such as "card"."""
+    made = QFrame()
+    made.setObjectName(name)
+    made.setLayout(layout)
+    return made
 
 
 def clear(layout: QLayout) -> None:
@@ -61,8 +75,7 @@ def form(*fields: QWidget) -> QFormLayout:
 def scrolled(content: QWidget | QLayout) -> QScrollArea:
     """Lets what is too tall scroll. It keeps to the width that it is given, however long a word."""
     if isinstance(content, QLayout):
-        layout, content = content, QWidget()
-        content.setLayout(layout)
+        content = panel(content)
     content.setMinimumWidth(1)
     area = QScrollArea(widgetResizable=True)
     area.setFrameShape(QScrollArea.Shape.NoFrame)
