@@ -10,7 +10,6 @@ from live_objects._notices import Notice, Notices
 from live_objects._roster.membership import Membership
 from live_objects._roster.records import SetRole
 from live_objects._storage.entries import TEAM_OBJECT
-from live_objects.wording import listing
 
 from .anti_entropy import AntiEntropy
 from .catalog import Catalog
@@ -98,4 +97,6 @@ def tell_of_refusals(
 
 
 def _listed(catalog: Catalog, objects: Iterable[bytes]) -> str:
-    return listing((f"“{each.name}”" for each in map(catalog.get, objects) if each), _NAMED)
+    names = [f"“{each.name}”" for each in map(catalog.get, objects) if each]
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more
