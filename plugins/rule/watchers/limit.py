@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import aclosing
+from copy import deepcopy
 
 from live_objects import Series, basis_of, wording
 from plugins.rule import limits
@@ -23,6 +24,9 @@ class LimitWatcher:
         self._open: dict[Excursions, str] = {}  # the id of the match that each is in
         self._beyond: dict[str, str] = {}  # the senders whose last reading was, with their names
         self._reached: dict[bytes, int] = {}  # each writer's last entry
+        self._writers: dict[tuple[Excursions, bytes], None] = {}
+        # Where each run's newest writer began, and the run as it stood until then.
+        self._launches: dict[Excursions, tuple[int, Excursions]] = {}
         self._judged, self._unit = watch.judged_until(), ""
 
     async def run(self) -> None:
@@ -79,6 +83,8 @@ class LimitWatcher:
         limit, values, basis = self._limit, series.columns[channel], basis_of(series)
         sender, lamport = senders.of(series), basis.order[0] if basis else None
         excursions, who = self._excursions(sender, series), senders.who(sender)
+        if basis:
+            excursions = self._as_of(excursions, *basis.order[:2])
         unit = f" {series.units.get(channel, '')}".rstrip()
         side = f"{'above' if limit.above else 'below'} {limit.limit:.15g}{unit}"
         held = f"{side} for {wording.duration(limit.for_s)}" if limit.for_s else side
@@ -132,6 +138,16 @@ class LimitWatcher:
                 remember(self._open, excursions, known)
         remember(self._runs, key, excursions)
         return remember(self._latest, sender.key, excursions)
+
+    def _as_of(self, run: Excursions, lamport: int, writer: bytes) -> Excursions:
+        """Rows from before a sender's relaunch may come late, and must not end what began since."""
+        began, before = self._launches.get(run, (0, run))
+        if lamport < began:
+            return before
+        if (run, writer) not in self._writers:
+            remember(self._writers, (run, writer), None)
+            remember(self._launches, run, (lamport, deepcopy(run)))
+        return run
 
     def _ended(
         self, excursions: Excursions, found: list[Outcome], lamport: int | None
