@@ -72,6 +72,8 @@ from ._plugin.declarations import (
 )
 from ._plugin.files import ENCODING, picture_kind
 from ._plugin.sharing import Sharing
+from ._plugin.sheet_process import cell_text
+from ._plugin.sheets import SHEET, SHEET_SUFFIXES, Sheet, open_sheet
 from ._plugin.writing import csv_text
 from ._profile.profile import Profile, TeamInfo, open_team
 from ._roster.membership import Member
@@ -91,6 +93,8 @@ from ._user_text import (
 __all__ = [
     "ENCODING",
     "SEPARATORS",
+    "SHEET",
+    "SHEET_SUFFIXES",
     "Agreed",
     "Ambiguous",
     "Area",
@@ -147,6 +151,7 @@ __all__ = [
     "Role",
     "Series",
     "Sharing",
+    "Sheet",
     "Signal",
     "Site",
     "SiteLink",
@@ -170,6 +175,7 @@ __all__ = [
     "Wire",
     "Writer",
     "basis_of",
+    "cell_text",
     "chosen_separator",
     "csv_text",
     "decode_text",
@@ -177,6 +183,7 @@ __all__ = [
     "encoding_notes",
     "hook",
     "offers",
+    "open_sheet",
     "open_team",
     "picture_kind",
     "provenance_of",

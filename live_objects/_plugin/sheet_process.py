@@ -1,0 +1,72 @@
+"""A program that prints a sheet's cells, as lines of JSON: `sheet_process.py FILE SHEET ROWS`.
+
+calamine lays a sheet out as a full rectangle, so two cells in far corners of a tiny file ask for
+500 GB, and Rust ends the process that is refused memory. That process must not be the window's.
+It imports nothing of Muster's, so as to start at once.
+"""
+
+import json
+import sys
+from datetime import date, datetime, time, timedelta
+from itertools import islice
+
+MEMORY_BYTES = 4 << 30
+CELLS = 50_000_000  # from the first cell that holds anything to the last
+
+
+def cell_text(cell: object) -> str:
+    """A stored value, as a CSV would spell it."""
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, bool):
+        return "TRUE" if cell else "FALSE"
+    if isinstance(cell, datetime | time):
+        return str(cell).removesuffix("000") if cell.microsecond else str(cell)
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(abs(cell).total_seconds(), 60)
+        text = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+        return "-" * (cell.days < 0) + text
+    return str(cell if isinstance(cell, str | int | date) else getattr(cell, "value", cell))
+
+
+def _print_sheet(path: str, wanted: str, most_rows: int) -> None:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    with open(path, "rb") as file:  # known by its contents, whatever its suffix says
+        book = CalamineWorkbook.from_filelike(file)
+    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    names = [each.name for each in sheets]
+    shown_first = sorted(sheets, key=lambda each: each.visible != SheetVisibleEnum.Visible)
+    tried = [each.name for each in shown_first]
+    if wanted:
+        numbered = {str(number): name for number, name in enumerate(names, 1)}
+        known = numbered | {name.casefold(): name for name in names}
+        tried = [known[wanted.casefold()]] if wanted.casefold() in known else []
+    for name in tried:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        if sheet.start is None and not wanted:
+            continue
+        if sheet.height * sheet.width > CELLS:
+            raise MemoryError
+        print(json.dumps({"names": names, "name": name, "height": sheet.height}))
+        if sheet.start is not None:
+            rows = sheet.iter_rows(preserve_errors=True)
+            for row in islice(rows, most_rows + sheet.start[0] if most_rows else None):
+                print(json.dumps(list(map(cell_text, row))))
+        return
+    print(json.dumps({"names": names, "name": None, "height": 0}))
+
+
+def main() -> None:
+    if sys.platform == "linux":
+        import resource
+
+        cap = resource.getrlimit(resource.RLIMIT_AS)
+        if not 0 <= cap[0] < MEMORY_BYTES:
+            resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, cap[1]))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    _print_sheet(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+
+
+if __name__ == "__main__":
+    main()
