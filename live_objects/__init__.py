@@ -59,6 +59,7 @@ from ._parts.log import Log, Record
 from ._parts.stream import Packet, Stream
 from ._parts.text import Span, Text
 from ._parts.value import Value
+from ._plugin.archives import open_archive
 from ._plugin.declarations import (
     Contents,
     Conversion,
@@ -71,6 +72,7 @@ from ._plugin.declarations import (
     Writer,
 )
 from ._plugin.files import ENCODING, picture_kind
+from ._plugin.progress import report_progress
 from ._plugin.sharing import Sharing
 from ._plugin.sheet_process import cell_text
 from ._plugin.sheets import SHEET, SHEET_SUFFIXES, Sheet, open_sheet
@@ -183,10 +185,12 @@ __all__ = [
     "encoding_notes",
     "hook",
     "offers",
+    "open_archive",
     "open_sheet",
     "open_team",
     "picture_kind",
     "provenance_of",
+    "report_progress",
     "safe_file_name",
     "separator_name",
     "sniff_separator",

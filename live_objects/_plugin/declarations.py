@@ -26,6 +26,7 @@ from live_objects._objects.object import LiveObject
 from live_objects._parts.history import Version
 
 from .paper import to_pdf
+from .picking import Picked, pick
 from .writing import Rows, csv_text, editions, fresh_rows
 
 T = TypeVar("T")
@@ -165,6 +166,21 @@ class Option:
     help: str = ""
     choices: Sequence[str] = ()
     flag: bool = False
+    from_file: Literal["", "one", "many"] = field(default="", kw_only=True)
+    """Whether its choices are things in the file, such as sheets, and how many may be picked."""
+
+    def pick(
+        self,
+        options: Options,
+        found: Sequence[str] | Mapping[str, str],
+        default: Sequence[str] | None = None,
+    ) -> list[str]:
+        """Which of the things `found` in the file to read. The preview lists them all.
+
+        A mapping gives each a remark, such as "32 rows". Unless the user or `default` says
+        otherwise, it is the first of them, or all if many may be picked.
+        """
+        return pick(self.name, self.from_file == "many", options.get(self.name, ""), found, default)
 
     def number(self, options: Options, low: float, high: float, *, unit: str = "") -> float | None:
         """Its value, which `unit` may follow, or None if it was not given."""
@@ -189,6 +205,8 @@ class Contents:
     """A header and some rows, for the preview."""
     live: bool = False
     """Whether `fill` plays on for a long time."""
+    picks: Mapping[str, Picked] = field(default_factory=dict, kw_only=True)
+    """What each `Option.pick` found and chose. Muster fills it in."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from pathlib import Path
 
 from live_objects._callbacks import log
@@ -13,6 +14,7 @@ from live_objects._objects.object import LiveObject, lack_of_plugin
 from live_objects._user_text import decode_text, one_line
 
 from .declarations import Contents, Option, Options, Reader, resolve
+from .picking import gathering_picks
 from .registry import Plugins
 
 HEAD_BYTES = 64 << 10
@@ -101,7 +103,9 @@ def read_file(
             raise MusterError(f"No reader takes these options together: {', '.join(options)}.")
         raise NotFound(f"No plugin reads {path.name}" + (f" as a {type}." if type else "."))
     try:
-        return choices[0], resolve(choices[0].read)(path, options)
+        with gathering_picks() as picks:
+            contents = resolve(choices[0].read)(path, options)
+        return choices[0], replace(contents, picks=picks)
     except OSError as error:
         raise MusterError(f"{path} cannot be read: {error.strerror or error}.") from error
 

@@ -31,6 +31,7 @@ from live_objects._parts.services import PartServices
 from live_objects._peer import LocalPeer
 from live_objects._plugin import files
 from live_objects._plugin.declarations import Contents, Reader, Source
+from live_objects._plugin.progress import stage
 from live_objects._plugin.registry import Plugins
 from live_objects._plugin.sharing import Sharing, Sources
 from live_objects._roster.membership import Member
@@ -210,7 +211,8 @@ class Team(Administration):
     ) -> tuple[Reader, Contents]:
         """Read a file without making an object of it yet."""
         read = partial(files.read_file, self.plugins.readers(), Path(path), type, options or {})
-        return await self._host.offload(read)
+        with stage("Reading"):
+            return await self._host.offload(read)
 
     async def add(
         self,
@@ -232,7 +234,8 @@ class Team(Administration):
         reader, contents = await self.read_file(path, into.type if into else type, options)
         obj = into or self.create(reader.type, name or files.name_for(reader, path))
         try:
-            await contents.fill(obj)
+            with stage("Saving"):
+                await contents.fill(obj)
         except BaseException:
             if into is None:
                 self.trash(obj.id)

@@ -3,13 +3,13 @@
 import asyncio
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from live_objects import Contents, MusterError, wording
+from live_objects import Contents, MusterError, Series, wording
 from plugins.feed import export, limits
 from plugins.feed.model import Feed
 from plugins.feed.options import SPEED
@@ -28,7 +28,17 @@ _TAIL_POLL_S = 0.05
 
 
 def read(path: Path, options: Mapping[str, str]) -> Contents:
-    log = _Log(path, options)
+    return _contents(_Log(path, options))
+
+
+def log_contents(
+    path: Path, options: Mapping[str, str], batches: Callable[[ParseContext], Iterable[Series]]
+) -> Contents:
+    """A feed's contents, from a reader that yields a file's rows some at a time."""
+    return _contents(_Log(path, options, batches))
+
+
+def _contents(log: "_Log") -> Contents:
     notes = log.notes()
 
     async def fill(feed: Feed) -> None:
@@ -73,11 +83,18 @@ def open_file(spec: str, options: Mapping[str, str]) -> Publish:
 class _Log:
     """A file that has been read whole."""
 
-    def __init__(self, path: Path, options: Mapping[str, str]) -> None:
+    def __init__(self, path, options, batches=None) -> None:
         data = load(path)
         self._path, self._read = path, Prefix().plus(data)
         self.context = ParseContext(options)
-        self.pieces = read_bytes(data, self.context)
+        self.pieces = (
+            [
+                b if isinstance(b, ParsedPiece) else ParsedPiece(**vars(b))
+                for b in batches(self.context)
+            ]
+            if batches
+            else read_bytes(data, self.context)
+        )
 
     def notes(self) -> list[str]:
         rows = wording.count(sum(len(piece.time) for piece in self.pieces), "row")
