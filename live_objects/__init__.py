@@ -1,6 +1,7 @@
 """Muster's public API, for scripts and plugins. Whatever is not named here is private."""
 
 from . import wording
+from ._address import Address
 from ._admission.invites import Invite
 from ._blobs.keeper import Blobs
 from ._callbacks import Signal, Unsubscribe
@@ -98,6 +99,7 @@ __all__ = [
     "SHEET",
     "SHEET_SUFFIXES",
     "Agreed",
+    "Address",
     "Ambiguous",
     "Area",
     "Attributes",

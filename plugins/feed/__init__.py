@@ -57,6 +57,45 @@ plugin = Plugin(
         ),
         Source(
             "feed",
+            "TCP",
+            "plugins.feed.sources.tcp:open_tcp",
+            example="tcp:HOST:PORT",
+            matches=lambda spec: spec.startswith("tcp:"),
+            options=options.LINES,
+        ),
+        *(
+            Source(
+                "feed",
+                f"MAVLink, {how}",
+                "plugins.feed.sources.mavlink:open_vehicle",
+                example=f"mavlink:{example}",
+                matches=lambda spec: spec.startswith("mavlink:"),
+                options=[options.MESSAGES, *more],
+            )
+            for how, example, more in (
+                ("by UDP from this laptop", "udp:14550", []),
+                ("by UDP from anybody on the network", "udp:0.0.0.0:14550", []),
+                ("by TCP", "tcp:HOST:5760", [options.REQUEST_RATE]),
+                ("by serial port", "serial:/dev/ttyUSB0", [options.BAUD, options.REQUEST_RATE]),
+            )
+        ),
+        Source(
+            "feed",
+            "Modbus TCP",
+            "plugins.feed.sources.modbus:open_device",
+            example="modbus://HOST:502/1",
+            matches=lambda spec: spec.startswith("modbus:"),
+            options=[options.REGISTERS, options.WORD_ORDER, options.INTERVAL],
+        ),
+        Source(
+            "feed",
+            "Lab Streaming Layer",
+            "plugins.feed.sources.lsl:open_stream",
+            example="lsl:NAME",
+            matches=lambda spec: spec.partition(":")[0] == "lsl",
+        ),
+        Source(
+            "feed",
             "This laptop",
             "plugins.feed.sources.laptop:open_laptop",
             example="laptop",

@@ -1,6 +1,6 @@
 """Every bound on what a feed reads, stores and shows."""
 
-FILE_BYTES = 1 << 30  # a log is read whole before any of it is published
+FILE_BYTES = 16 << 30  # its rows wait in a temporary file until all are read
 JSON_DOCUMENT_BYTES = 64 << 20  # a JSON array cannot be read a line at a time
 LINE_CHARS = 65_536
 PREAMBLE_LINES = 500  # title, metadata and header lines above the first reading
@@ -11,6 +11,7 @@ UNIT_CHARS = 24
 TEXT_CHARS = 500  # one text cell
 ROW_CHARS = 100_000  # of a row's names, and of its texts, so that any row fits one record
 SENDERS = 256  # UDP hosts or MQTT topics in one source
+MAVLINK_TOPICS = 4096  # kinds of message in one source, counting each system's apart
 
 BATCH_CELLS = 65_536  # at most 8 bytes each, well inside a log record's megabyte
 BATCH_TEXT_CHARS = 100_000

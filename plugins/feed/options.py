@@ -52,12 +52,33 @@ AGAIN = Option(
     flag=True,
 )
 BAUD = Option(
-    "baud", "Baud rate", help="Bits a second, 115200 unless set; most GPS use 4800 or 9600"
+    "baud",
+    "Baud rate",
+    help="Bits a second: 115200, or 57600 for MAVLink, unless set; most GPS use 4800 or 9600",
 )
 INTERVAL = Option(
     "interval",
     "Seconds between readings",
-    help="Seconds between the laptop's readings; 1 unless set",
+    help="Seconds between readings of the laptop or of a Modbus device; 1 unless set",
+)
+REGISTERS = Option(
+    "registers",
+    "Registers",
+    help="What to read from a Modbus device, such as: temp (°C)=holding:0:int16*0.1, pump=coil:3",
+)
+WORD_ORDER = Option(
+    "word-order",
+    "Word order",
+    help="Which word of a Modbus device's 32-bit and 64-bit values comes first",
+    choices=("high-first", "low-first", "BADC", "DCBA"),
+)
+MESSAGES = Option(
+    "messages", "Messages", help="Only these MAVLink messages, such as ATTITUDE,GLOBAL_POSITION_INT"
+)
+REQUEST_RATE = Option(
+    "request-rate",
+    "Ask for readings a second",
+    help="Ask a MAVLink vehicle to send this many times a second. Unless set, nothing is sent to it",
 )
 
 

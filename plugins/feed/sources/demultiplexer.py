@@ -7,10 +7,11 @@ from itertools import groupby
 from live_objects import Provenance, decode_text
 from plugins.feed import limits
 from plugins.feed.reading.columns import Line
-from plugins.feed.reading.context import ParseContext, excerpt
+from plugins.feed.reading.context import excerpt
 from plugins.feed.reading.messages import MessageReader
 from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.reading.stream import StreamReader
+from plugins.feed.sources.decoder import Decoder
 
 Received = Mapping[str, Sequence[bytes]]
 """Each sender's messages, or the next bytes of its stream."""
@@ -20,7 +21,7 @@ class Retained(bytes):
     """A message that a broker kept, and gives to each new subscriber."""
 
 
-class Demultiplexer:
+class Demultiplexer(Decoder[Received]):
     def __init__(
         self,
         options: Mapping[str, str],
@@ -30,7 +31,7 @@ class Demultiplexer:
     ) -> None:
         """`rename(sender, column)` names columns."""
         decode_text(b"0000", options.get("encoding", ""))  # refuses a name that is none, at once
-        self.context, self.messages = ParseContext(options, live=True), messages
+        super().__init__(options, messages=messages)
         self._rename = rename
         self._readers: dict[str, MessageReader | StreamReader] = {}
         self._oldest_waiting: list[Line] = []

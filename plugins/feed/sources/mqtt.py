@@ -4,40 +4,35 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion
 
-from live_objects import MusterError
+from live_objects import Address, MusterError
 from plugins.feed import limits
 from plugins.feed.reading.messages import BARE
 from plugins.feed.sources.demultiplexer import Demultiplexer, Received, Retained
-from plugins.feed.sources.relay import POLL_S, Publish, Relay
+from plugins.feed.sources.relay import CONNECT_S, POLL_S, Publish, Relay
 
 _KEEPALIVE_S = 5  # so that a silent cut shows within seconds
-_CONNECT_S = 5.0
 _MESSAGES_AT_ONCE = 2000
-_FORM = "Give the broker and topic as mqtt://[USER:PASSWORD@]HOST[:PORT]/TOPIC."
+_FORM = "mqtt://[USER:PASSWORD@]HOST[:PORT]/TOPIC"
 
 
 def open_broker(spec: str, options: Mapping[str, str]) -> Publish:
-    try:
-        url = urlsplit(spec, allow_fragments=False)
-        address = url.hostname or "", url.port or (8883 if url.scheme == "mqtts" else 1883)
-    except ValueError:
-        raise MusterError(_FORM) from None
-    topic = unquote(url.path[1:])
-    if not address[0] or not topic:
-        raise MusterError(_FORM)
+    url = Address.parse(spec, _FORM)
+    address = url.host, url.port or (8883 if url.scheme == "mqtts" else 1883)
+    if not url.path.startswith("/") or not (topic := unquote(url.path[1:])):
+        raise MusterError(f"Give the broker and topic as {_FORM}.")
     levels = topic.split("/")
     fixed = next((i for i, level in enumerate(levels) if level in ("+", "#")), len(levels))
     heard: dict[str, int] = {}  # a hash of each topic's last message, across reconnections
 
     def connect() -> _Subscription:
         client = paho.Client(CallbackAPIVersion.VERSION2)
-        if url.username:
-            client.username_pw_set(unquote(url.username), unquote(url.password or ""))
+        if url.name:
+            client.username_pw_set(url.name, url.password)
         if url.scheme == "mqtts":
             client.tls_set()
         return _Subscription(client, address, topic, heard)
@@ -48,9 +43,8 @@ def open_broker(spec: str, options: Mapping[str, str]) -> Publish:
         parts = (path[fixed:] or path[-1:]) if bare else [*path[fixed:], column]
         return "/".join(parts)[-limits.NAME_CHARS :] or column
 
-    return Relay(
-        f"{topic} on {address[0]}", connect, Demultiplexer(options, messages=True, rename=rename)
-    )
+    demux = Demultiplexer(options, messages=True, rename=rename)
+    return Relay(label := f"{topic} on {url.host}", connect, demux, label=label)
 
 
 class _Subscription:
@@ -61,7 +55,7 @@ class _Subscription:
         self._messages: dict[str, list[bytes]] = defaultdict(list)
         self._count = 0
         self._answers: list[Any] = []
-        client.connect_timeout = _CONNECT_S
+        client.connect_timeout = CONNECT_S
         client.on_connect = lambda _c, _u, _f, reason, _p: self._answers.append(reason)
         client.on_subscribe = lambda _c, _u, _m, reasons, _p: self._answers.extend(reasons)
         client.on_message = self._keep
@@ -79,7 +73,7 @@ class _Subscription:
             ) from None
 
     def _await_answer(self) -> None:
-        deadline = time.monotonic() + _CONNECT_S
+        deadline = time.monotonic() + CONNECT_S
         while not self._answers:
             dropped = self._client.loop(POLL_S)
             if not self._answers and (dropped or time.monotonic() > deadline):

@@ -9,30 +9,33 @@ import contextlib
 import threading
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from live_objects import MusterError
 from plugins.feed.model import Feed
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.sources.demultiplexer import Demultiplexer, Received
+from plugins.feed.sources.decoder import Decoder
 from plugins.feed.sources.progress import Prefix, Progress
 from plugins.feed.sources.sink import FeedSink, Say
 
 Publish = Callable[[Feed, Say], Awaitable[None]]
 POLL_S = 0.2  # the longest that a link's `read` may block, and so the time it takes to stop
+CONNECT_S = 5.0
 READ_BYTES = 1 << 16
 _RETRY_S = (0.2, 2.0)
 _GATHER_S = 0.005  # parsing costs much the same for one line as for a hundred
 _REPORT_INTERVAL_S = 1.0  # a line that is held back for longer is counted meanwhile
 _LOTS_AHEAD = 2
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 
-class Connection(Protocol):
-    def read(self) -> Received:
-        """What each sender has sent. Raises OSError if the link drops, and EOFError at its end."""
+class Connection(Protocol[T_co]):
+    def read(self) -> T_co:
+        """What has come. Raises OSError if the link drops, and EOFError at its end."""
 
     def close(self) -> None: ...
 
@@ -49,12 +52,12 @@ class _Reconnected(str):
 _Item = _Parsed | str | Exception  # rows, a line of status, or how the source ended
 
 
-class Relay:
+class Relay(Generic[T]):
     def __init__(
         self,
         name: str,
-        connect: Callable[[], Connection],
-        demux: Demultiplexer,
+        connect: Callable[[], Connection[T]],
+        decoder: Decoder[T],
         *,
         file: Path | None = None,
         again: bool = False,
@@ -66,9 +69,9 @@ class Relay:
         published, unless all are wanted `again`. A `label` is shown while the link is open.
         """
         self.label = label
-        self._name, self._connect, self._demux = name, connect, demux
+        self._name, self._connect, self._decoder = name, connect, decoder
         self._file, self._again = file, again
-        self._context = demux.context
+        self._context = decoder.context
         self._items: deque[_Item] = deque()
         self._parsing = threading.Lock()  # held while parsing, and for adding to the items
         self._room = threading.Semaphore(_LOTS_AHEAD)
@@ -95,7 +98,7 @@ class Relay:
                 reporting.cancel()
                 self._stopping.set()
                 try:
-                    if self._demux.messages:  # those that have come are read before it ends
+                    if self._decoder.messages:  # those that have come are read before it ends
                         await feed.offload(thread.join, 5 * POLL_S)
                 finally:
                     self._close(feed, sink, say)
@@ -133,7 +136,7 @@ class Relay:
         while True:
             await asyncio.sleep(_REPORT_INTERVAL_S)
             with self._parsing:
-                self._demux.count_waiting()
+                self._decoder.count_waiting()
             if told != (totals := self._context.totals()):
                 told = totals
                 say(f"So far: {', '.join(totals) or 'every line was read'}.")
@@ -152,8 +155,8 @@ class Relay:
             self._closed = True
         # A file keeps what is left for the next start.
         if feed.writable and not self._file:
-            self._demux.interrupt()
-            for item in (*self._items, _Parsed(self._demux.close(), self._read)):
+            self._decoder.interrupt()
+            for item in (*self._items, _Parsed(self._decoder.close(), self._read)):
                 if isinstance(item, _Parsed):
                     sink.put(item.pieces, item.read)
         feed.flush()
@@ -173,7 +176,7 @@ class Relay:
                 except OSError as error:
                     self._room.release()
                     with self._parsing:
-                        self._demux.interrupt()
+                        self._decoder.interrupt()
                     self._post(f"Lost {self._name} ({error.strerror or error}). Reconnecting…")
                 if not self._reconnect():
                     return None
@@ -190,18 +193,19 @@ class Relay:
         while not last:
             while not (last := self._stopping.is_set()) and not self._room.acquire(timeout=POLL_S):
                 pass
-            if last and not self._demux.messages:
+            if last and not self._decoder.messages:
                 return
             try:
                 received = self._link.read()
             except EOFError:
-                self._hand_over(self._demux.close)
+                self._hand_over(self._decoder.close)
                 raise
             started = time.monotonic()
-            chunks = [data for sent in received.values() for data in sent]
+            senders = received.values() if isinstance(received, Mapping) else ()
+            chunks = [data for sent in senders for data in sent]
             if self._file:
                 self._read = self._read.plus(b"".join(chunks))
-            self._hand_over(partial(self._demux.read, received))
+            self._hand_over(partial(self._decoder.read, received))
             if sum(map(len, chunks)) < READ_BYTES // 2:
                 self._stopping.wait(started + _GATHER_S - time.monotonic())
 

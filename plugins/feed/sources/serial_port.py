@@ -1,7 +1,7 @@
 """A serial port: an Arduino, a radio, a GPS receiver."""
 
 import errno
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import serial
 from serial.tools import list_ports
@@ -13,12 +13,19 @@ from plugins.feed.sources.relay import POLL_S, READ_BYTES, Publish, Relay
 
 
 def open_port(spec: str, options: Mapping[str, str]) -> Publish:
+    return Relay(*port_of(spec, options, 115_200), Demultiplexer(options))
+
+
+def port_of(
+    spec: str, options: Mapping[str, str], usual_baud: int
+) -> tuple[str, Callable[[], "Port"]]:
+    """Its name, and how to open it."""
     device = spec.removeprefix("serial:").removeprefix("//")
-    baud = int(BAUD.number(options, 50, 12_000_000) or 115_200)
-    return Relay(f"{device} at {baud} baud", lambda: _Port(device, baud), Demultiplexer(options))
+    baud = int(BAUD.number(options, 50, 12_000_000) or usual_baud)
+    return f"{device} at {baud} baud", lambda: Port(device, baud)
 
 
-class _Port:
+class Port:
     def __init__(self, device: str, baud: int) -> None:
         self._device = device
         try:
@@ -30,6 +37,9 @@ class _Port:
     def read(self) -> Received:
         data = self._port.read(min(max(1, self._port.in_waiting), READ_BYTES))
         return {self._device: [data]} if data else {}
+
+    def write(self, data: bytes) -> None:
+        self._port.write(data)
 
     def close(self) -> None:
         self._port.close()

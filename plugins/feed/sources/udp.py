@@ -1,7 +1,6 @@
 """Datagrams sent to a port of this laptop. Anybody who can reach the port can add readings."""
 
 import contextlib
-import os
 import re
 import select
 import socket
@@ -9,58 +8,49 @@ import sys
 from collections import defaultdict
 from collections.abc import Mapping
 
-import psutil
-
 from live_objects import MusterError
 from plugins.feed.reading.context import ParseContext
+from plugins.feed.sources.decoder import Decoder
 from plugins.feed.sources.demultiplexer import Demultiplexer, Received
+from plugins.feed.sources.interfaces import HERE, allowed_addresses, outward
 from plugins.feed.sources.relay import POLL_S, READ_BYTES, Publish, Relay
 
 _BUFFER_BYTES = 4 << 20
 _DATAGRAMS_AT_ONCE = 2000
-_EVERYWHERE, _HERE = "0.0.0.0", "127.0.0.1"
+_EVERYWHERE = "0.0.0.0"
 _SO_MEMINFO, _DROPS = 55, slice(32, 36)  # Linux's, and where it counts what had no room
 
 
 def open_udp(spec: str, options: Mapping[str, str]) -> Publish:
+    return listen(spec, Demultiplexer(options, messages=True))
+
+
+def listen(spec: str, decoder: Decoder[Received], prefix: str = "") -> Publish:
+    """The user wrote `prefix` before the `spec`."""
     found = re.fullmatch(r"udp:(?://)?(?:([^:]*):)?([0-9]{1,5})", spec)
     if not found or not 0 < int(found[2]) < 65_536:
-        raise MusterError("Give the port to listen on, as udp:9870 or udp:ADDRESS:9870.")
+        raise MusterError(
+            f"Give the port to listen on, as {prefix}udp:9870 or {prefix}udp:ADDRESS:9870."
+        )
     asked, port = found[1] or "", int(found[2])
     addresses = [asked]
     if asked in ("", _EVERYWHERE):
-        addresses = _allowed_addresses() or [asked or _HERE]
+        addresses = allowed_addresses() or [asked or HERE]
     label = f"UDP port {port} (open to {_audience(addresses)})"
-    hint = f". For devices on the network, give udp:{_EVERYWHERE}:{port}"
-    demux = Demultiplexer(options, messages=True)
+    hint = f". For devices on the network, give {prefix}udp:{_EVERYWHERE}:{port}"
     return Relay(
-        label + hint * (not asked and addresses == [_HERE]),
-        lambda: _Listener(addresses, port, demux.context),
-        demux,
+        label + hint * (not asked and addresses == [HERE]),
+        lambda: _Listener(addresses, port, decoder.context),
+        decoder,
         label=label,
     )
 
 
 def _audience(addresses: list[str]) -> str:
-    outward = [each for each in addresses if not each.startswith("127.") and each != "localhost"]
-    if outward == [_EVERYWHERE]:
+    away = outward(addresses)
+    if away == [_EVERYWHERE]:
         return "anybody on any network"
-    return f"anybody who can reach {', '.join(outward)}" if outward else "this laptop only"
-
-
-def _allowed_addresses() -> list[str]:
-    """Those of the interfaces in MUSTER_INTERFACES, if it is set."""
-    names = [name.strip() for name in os.environ.get("MUSTER_INTERFACES", "").split(",") if name]
-    if not names:
-        return []
-    interfaces = psutil.net_if_addrs()
-    held = (address for name in names for address in interfaces.get(name, ()))
-    addresses = [address.address for address in held if address.family == socket.AF_INET]
-    if "lo" in names and "lo" not in interfaces:  # other systems have other names for it
-        addresses.append(_HERE)
-    if addresses:
-        return addresses
-    raise MusterError("No interface in MUSTER_INTERFACES has an IPv4 address.")
+    return f"anybody who can reach {', '.join(away)}" if away else "this laptop only"
 
 
 class _Listener:

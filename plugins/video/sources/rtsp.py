@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from functools import partial
-from urllib.parse import urlsplit
+from urllib.parse import quote
 
 import av
 from av.container import InputContainer
 
-from live_objects import MusterError
+from live_objects import Address, MusterError
 
 from .. import limits
 from ..broadcast import Capture, Publish, publisher
@@ -17,6 +17,7 @@ from .clock import DeviceClock
 
 _TIMEOUT_S = 8.0
 _RETRY_S = 1.0
+_FORM = "rtsp://NAME:PASSWORD@HOST/PATH"
 _OPTIONS = {
     "rtsp_flags": "prefer_tcp",
     "analyzeduration": "1000000",
@@ -25,39 +26,29 @@ _OPTIONS = {
 
 
 def open_rtsp(spec: str, options: Mapping[str, str]) -> Publish:
-    container = _connect(spec)
+    address = Address.parse(spec, _FORM)
+    container = _connect(address)
     has_sound = bool(container.streams.audio) and not options.get("mute")
     label = "Network camera with sound" if has_sound else "Network camera"
-    publish = publisher(Capture(label, [partial(_relay, spec, container)], has_sound), options)
+    publish = publisher(Capture(label, [partial(_relay, address, container)], has_sound), options)
     # In place of the address, where some cameras want their password in the path or the query.
-    publish.label = f"the camera at {_host(spec)}"  # type: ignore[attr-defined]
+    publish.label = f"the camera at {address.host}"  # type: ignore[attr-defined]
     return publish
 
 
-def _host(address: str) -> str:
-    try:
-        parts = urlsplit(address)
-        # A / in a password leaves the name as the host, and the password as a port that fails.
-        if parts.hostname and parts.port != 0:
-            return parts.hostname
-    except ValueError:
-        pass
-    raise MusterError(
-        "Write the address as rtsp://NAME:PASSWORD@HOST/PATH. "
-        "In a password, write / ? # @ as %2F %3F %23 %40."
-    )
-
-
-def _connect(address: str) -> InputContainer:
-    host = _host(address)
+def _connect(address: Address) -> InputContainer:
+    host = address.host
+    name, password = quote(address.name, safe=""), quote(address.password, safe="")
+    login = f"{name}:{password}@" if name or password else ""
+    url = f"{address.scheme}://{login}{address.place}{address.path}"
     try:
         container = av.open(
-            address, container_options=_OPTIONS, timeout=_TIMEOUT_S, metadata_errors="replace"
+            url, container_options=_OPTIONS, timeout=_TIMEOUT_S, metadata_errors="replace"
         )
     except av.FFmpegError as error:
         # FFmpeg's own message would repeat the address, password and all.
         if isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
-            advice = "refused the name or password. Write them as rtsp://NAME:PASSWORD@HOST/PATH"
+            advice = f"refused the name or password. Write them as {_FORM}"
         elif isinstance(error, av.error.HTTPNotFoundError):
             advice = "has no stream at that path. Look up the path in the camera's manual"
         else:
@@ -71,7 +62,7 @@ def _connect(address: str) -> InputContainer:
     return container
 
 
-def _relay(address: str, container: InputContainer | None, sink: EncoderSink) -> None:
+def _relay(address: Address, container: InputContainer | None, sink: EncoderSink) -> None:
     while True:
         if container is not None:
             with container:
