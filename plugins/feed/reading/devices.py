@@ -1,7 +1,7 @@
 """Finds the column that says which device a row is from, and sorts rows by it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -36,23 +36,28 @@ class Devices:
         self._counts_up, self._last = True, np.nan
 
     def mark(self, pieces: Sequence[ParsedPiece]) -> list[ParsedPiece]:
-        """Give it a whole file at once, or all that a live source has just sent."""
-        if not any(columns := list(map(self._column, pieces))):
-            return list(pieces)
-        for piece, column in zip(pieces, columns, strict=True):
-            if column and len(self._ids) < _IDS_TO_BE_SURE:
-                self._learn(piece.columns[column][: 2 * _IDS_TO_BE_SURE])
-        return [self._marked(*each) for each in zip(pieces, columns, strict=True)]
+        """Give it all that a live source has just sent."""
+        found = sum(map(self.survey, pieces))
+        return list(self.mark_each(pieces) if found else pieces)
+
+    def survey(self, piece: ParsedPiece) -> bool:
+        """Whether it may name devices. Give it all of a file, before any goes to `mark_each`."""
+        column = self._column(piece)
+        if column and len(self._ids) < _IDS_TO_BE_SURE:
+            self._learn(piece.columns[column][: 2 * _IDS_TO_BE_SURE])
+        elif not column and self._chosen not in ("", "none") and len(piece.time):
+            why = f"no column {excerpt(self._chosen)} (--device)"
+            self._context.tally("row{s} that name no device", len(piece.time), why)
+        return bool(column)
+
+    def mark_each(self, pieces: Iterable[ParsedPiece]) -> Iterator[ParsedPiece]:
+        return (self._marked(piece, self._column(piece)) for piece in pieces)
 
     def _column(self, piece: ParsedPiece) -> str:
         if self._chosen == "none" or not len(piece.time):
             return ""
         if self._chosen:
-            found = next((name for name in piece.columns if name.lower() == self._chosen), "")
-            if not found:
-                why = f"no column {excerpt(self._chosen)} (--device)"
-                self._context.tally("row{s} that name no device", len(piece.time), why)
-            return found
+            return next((name for name in piece.columns if name.lower() == self._chosen), "")
         for name in _named_like_ids(tuple(piece.columns)):
             values = piece.columns[name]
             if isinstance(values, list) or (

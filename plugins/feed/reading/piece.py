@@ -15,3 +15,8 @@ class ParsedPiece(Series):
     """A broker kept them from some earlier time."""
     id_column: str = ""
     """The column that says which device each row is from."""
+
+    @property
+    def dated(self) -> bool:
+        """Whether it has rows, and they told their own dates."""
+        return bool(len(self.time)) and not (self.relative or self.clocked)

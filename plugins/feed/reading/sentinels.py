@@ -1,7 +1,7 @@
 """Numbers that loggers write for "no reading", such as -999."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,20 +26,27 @@ class Sentinels:
         self._reach: dict[str, tuple[float, float]] = {}
 
     def blank(self, pieces: Sequence[ParsedPiece]) -> list[ParsedPiece]:
-        """Give it a whole file at once, or all that a live source has just sent."""
-        pieces = list(pieces)
-        if not (self._guessing and (suspects := self._suspects(pieces))):
-            return pieces
+        """Give it all that a live source has just sent."""
+        suspect = self._guessing and self._suspects(pieces)
+        return list(self.blank_each(pieces) if suspect else pieces)
+
+    def survey(self, piece: ParsedPiece) -> bool:
+        """Whether it may hold one. Give it all of a file, before any goes to `blank_each`."""
+        return self._guessing and bool(self._suspects([piece]))
+
+    def blank_each(self, pieces: Iterable[ParsedPiece]) -> Iterator[ParsedPiece]:
         blanked: Counter[float] = Counter()
-        for index, name in suspects:
-            low, high = self._reach[name]
-            values = pieces[index].columns[name]
-            missing = np.isin(values, [mark for mark in _SENTINELS if not low <= mark / 2 <= high])
-            blanked.update(values[missing].tolist())
-            cleared = {**pieces[index].columns, name: np.where(missing, np.nan, values)}
-            pieces[index] = replace(pieces[index], columns=cleared)
+        for piece in pieces:
+            for _, name in self._suspects([piece]) if self._guessing else ():
+                low, high = self._reach[name]
+                values = piece.columns[name]
+                marks = [mark for mark in _SENTINELS if not low <= mark / 2 <= high]
+                missing = np.isin(values, marks)
+                blanked.update(values[missing].tolist())
+                cleared = {**piece.columns, name: np.where(missing, np.nan, values)}
+                piece = replace(piece, columns=cleared)
+            yield piece
         self._tell(blanked)
-        return pieces
 
     def _suspects(self, pieces: Sequence[ParsedPiece]) -> list[tuple[int, str]]:
         """The columns that hold one. Also notes how far each column's readings reach."""

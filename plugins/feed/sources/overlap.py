@@ -25,13 +25,10 @@ class Overlap:
         self._prints, self._left = np.unique(held, return_counts=True)
 
     @classmethod
-    async def of(cls, feed: Feed, pieces: Sequence[ParsedPiece] | None) -> Self:
-        """`pieces` is the whole file, if it has been read. Only rows within its times are kept."""
-        first, last = -np.inf, np.inf
-        if pieces is not None:
-            if not (times := [piece.time for piece in pieces if _is_dated(piece)]):
-                return cls()
-            first, last = min(each.min() for each in times), max(each.max() for each in times)
+    async def of(cls, feed: Feed, first: float, last: float) -> Self:
+        """Only rows within these times, the file's, are kept."""
+        if first > last:
+            return cls()
         prints, me = [], feed.team.me
         async for records in feed.samples.read():
             mine = (record.value for record in records if record.member == me)
@@ -45,7 +42,7 @@ class Overlap:
 
     def lacking(self, piece: ParsedPiece) -> ParsedPiece:
         """One device's rows, less those that the feed has. Each of those stands for only one."""
-        if not self or not _is_dated(piece):
+        if not self or not piece.dated:
             return piece
         prints = _fingerprints(piece)
         order = np.argsort(prints, kind="stable")
@@ -55,10 +52,6 @@ class Overlap:
         held = (self._prints[at] == prints) & (earlier_twins < self._left[at])
         np.subtract.at(self._left, at[held], 1)
         return take(piece, np.sort(order[~held])) if held.any() else piece
-
-
-def _is_dated(piece: ParsedPiece) -> bool:
-    return bool(len(piece.time)) and not (piece.relative or piece.clocked)
 
 
 def _fingerprints(series: Series) -> _Prints:

@@ -6,9 +6,10 @@ A file is known by its contents, not its name: it is the same one if it starts w
 that were read before. What a different file has in common with the feed is left to `Overlap`.
 """
 
+import math
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from typing import NamedTuple, Self
 
 import msgspec
 
+from live_objects import report_progress
 from plugins.feed.model import Feed
 from plugins.feed.reading.devices import by_device
 from plugins.feed.reading.piece import ParsedPiece
@@ -23,6 +25,7 @@ from plugins.feed.rows import take
 from plugins.feed.sources.overlap import Overlap
 
 _READ_BYTES = 1 << 20
+_EVER = (-math.inf, math.inf)
 
 
 class Prefix(NamedTuple):
@@ -33,6 +36,16 @@ class Prefix(NamedTuple):
 
     def plus(self, data: bytes) -> "Prefix":
         return Prefix(self.size + len(data), zlib.crc32(data, self.crc))
+
+    @classmethod
+    def of(cls, path: Path) -> "Prefix":
+        """All that the file holds now."""
+        read = cls()
+        with path.open("rb") as file:
+            while data := file.read(_READ_BYTES):
+                read = read.plus(data)
+                report_progress(0, 0)
+        return read
 
 
 class _FilePosition(msgspec.Struct, array_like=True, frozen=True):
@@ -63,11 +76,11 @@ class Progress:
         feed: Feed,
         path: Path,
         whole: Prefix | None = None,
-        pieces: Sequence[ParsedPiece] | None = None,
+        dated: tuple[float, float] = _EVER,
         *,
         again: bool = False,
     ) -> Self:
-        """What the feed has of the file. `whole` and `pieces` are all of it, if that is read."""
+        """What the feed has of the file. If it is all read, it is `whole` and spans `dated`."""
         self = cls(feed, again=again)
         if again:
             return self
@@ -80,17 +93,17 @@ class Progress:
                     cursor = msgspec.msgpack.decode(batch.cursor, type=_FilePosition)
                     self._note(cursor, batch.device, batch.rows)
                     same = cursor.file if cursor.read == whole else same
-        await self.rewind(path, pieces)
+        await self.rewind(path, dated)
         if same:
             self._begin(self._furthest[same])
         return self
 
-    async def rewind(self, path: Path, pieces: Sequence[ParsedPiece] | None = None) -> None:
+    async def rewind(self, path: Path, dated: tuple[float, float] = _EVER) -> None:
         """The file, or another in its place, is about to be read from the top."""
         self._begin(await self._feed.offload(_recognise, path, list(self._furthest.values())))
         if not self._again:
             self._feed.flush()
-            self._overlap = await Overlap.of(self._feed, pieces)
+            self._overlap = await Overlap.of(self._feed, *dated)
 
     @property
     def complete_rows(self) -> int:
