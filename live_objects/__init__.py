@@ -79,6 +79,7 @@ from ._plugin.sheet_process import cell_text
 from ._plugin.sheets import SHEET, SHEET_SUFFIXES, Sheet, open_sheet
 from ._plugin.writing import csv_text
 from ._profile.profile import Profile, TeamInfo, open_team
+from ._quantities import is_unit, read_coordinate, read_quantity
 from ._roster.membership import Member
 from ._roster.records import Role
 from ._sync.catalog import ObjectInfo
@@ -98,8 +99,8 @@ __all__ = [
     "SEPARATORS",
     "SHEET",
     "SHEET_SUFFIXES",
-    "Agreed",
     "Address",
+    "Agreed",
     "Ambiguous",
     "Area",
     "Attributes",
@@ -186,12 +187,15 @@ __all__ = [
     "edits_between",
     "encoding_notes",
     "hook",
+    "is_unit",
     "offers",
     "open_archive",
     "open_sheet",
     "open_team",
     "picture_kind",
     "provenance_of",
+    "read_coordinate",
+    "read_quantity",
     "report_progress",
     "safe_file_name",
     "separator_name",
