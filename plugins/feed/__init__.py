@@ -16,12 +16,20 @@ plugin = Plugin(
     readers=[
         Reader(
             "feed",
+            "MAVLink log",
+            "plugins.feed.sources.mavlink_log:read",
+            suffixes=(".tlog",),
+            fits=lambda name, head: 0.9 * (name.lower().endswith(".tlog") and head[:1] == b"\0"),
+            options=[options.MESSAGES],
+        ),
+        Reader(
+            "feed",
             "Sensor log",
             "plugins.feed.sources.file:read",
             suffixes=(".csv", ".tsv", ".dat", ".txt", ".log", ".nmea", ".jsonl", ".ndjson"),
             fits=fits,
             options=options.LINES,
-        )
+        ),
     ],
     writers=[Writer("feed", "csv", ".csv", "plugins.feed.export:write_csv")],
     sources=[

@@ -78,7 +78,7 @@ MESSAGES = Option(
 REQUEST_RATE = Option(
     "request-rate",
     "Ask for readings a second",
-    help="Ask a MAVLink vehicle to send this many times a second. Unless set, nothing is sent to it",
+    help="Ask a MAVLink vehicle to send this many times a second; else it is sent nothing",
 )
 
 

@@ -18,8 +18,14 @@ from plugins.feed.reading.context import excerpt
 
 _TABLES = {"0": "coil", "1": "discrete", "3": "input", "4": "holding"}  # by a manual's first digit
 _TYPES = {
-    **{"int16": "h", "uint16": "H", "int32": "i", "uint32": "I", "int64": "q", "uint64": "Q"},
-    **{"float32": "f", "float64": "d"},
+    "int16": "h",
+    "uint16": "H",
+    "int32": "i",
+    "uint32": "I",
+    "int64": "q",
+    "uint64": "Q",
+    "float32": "f",
+    "float64": "d",
 }
 _ORDERS = {"high-first": "abcd", "low-first": "cdab"}
 _WORDS_AT_ONCE = 125  # the protocol's limit
