@@ -122,8 +122,8 @@ class Tile(Protocol):
     def notify(self, text: str) -> None:
         """Show the user a passing message."""
 
-    async def add(self, path: str | os.PathLike[str]) -> LiveObject:
-        """Read a file into a new object, placed beside this tile."""
+    async def add(self, path: str | os.PathLike[str], into: LiveObject | None = None) -> LiveObject:
+        """Read a file into an object, or a new one beside this tile, with progress and Cancel."""
 
     def place(self, obj: LiveObject) -> None:
         """Put an object beside this tile."""
@@ -168,6 +168,8 @@ class Option:
     flag: bool = False
     from_file: Literal["", "one", "many"] = field(default="", kw_only=True)
     """Whether its choices are things in the file, such as sheets, and how many may be picked."""
+    blank: str = field(default="Automatic", kw_only=True)
+    """What its field in the window says while it is empty."""
 
     def pick(
         self,
@@ -219,6 +221,8 @@ class Reader:
     suffixes: Sequence[str] = ()
     fits: str | Callable[[str, bytes], float] | None = None
     """Scores a file from 0 to 1, by its name and first bytes. Without it, a suffix scores 0.5."""
+    inspect: str | Callable[[Path], float] | None = None
+    """Scores a file that has one of `suffixes`, where its first bytes are too little to go by."""
     options: Sequence[Option] = ()
 
 
@@ -229,6 +233,18 @@ class Writer:
     suffix: str
     write: str | Callable[[Any, bool], AsyncIterator[bytes]]
     """Yields the object's bytes, and if told to follow, goes on as it changes."""
+    port: str = field(default="", kw_only=True)
+
+    @classmethod
+    def of_port(
+        cls,
+        port: str,
+        format: str,
+        suffix: str,
+        write: str | Callable[[Any, bool], AsyncIterator[bytes]],
+    ) -> Writer:
+        """A format for every type that offers a kind of port."""
+        return cls("", format, suffix, write, port=port)
 
     @classmethod
     def whole(cls, type: str, format: str, suffix: str, text: Render) -> Writer:

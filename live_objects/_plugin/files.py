@@ -14,6 +14,7 @@ from live_objects._objects.object import LiveObject, lack_of_plugin
 from live_objects._user_text import decode_text, one_line
 
 from .declarations import Contents, Option, Options, Reader, resolve
+from .known_formats import name_format
 from .picking import gathering_picks
 from .registry import Plugins
 
@@ -58,16 +59,19 @@ def fitting_readers(readers: list[Reader], path: Path) -> list[Reader]:
     head = read_head(path)
 
     def score(reader: Reader) -> float:
-        if reader.fits is None:
-            return _LIKELY * path.name.lower().endswith(tuple(reader.suffixes))
+        suffixed = path.name.lower().endswith(tuple(reader.suffixes))
         try:
+            if suffixed and reader.inspect:
+                return resolve(reader.inspect)(path)
+            if reader.fits is None:
+                return _LIKELY * suffixed
             return resolve(reader.fits)(path.name, head)
         except Exception:
             log.exception("The reader of %s could not look at a file", reader.label)
             return 0.0
 
     scored = [(score(reader), reader) for reader in readers]
-    if _may_be_samples(path, head):
+    if _may_be_samples(path, head) or name_format(path.name, head):
         scored = [(fit, each) for fit, each in scored if fit >= _LIKELY or not _reads_text(each)]
     return [reader for fit, reader in sorted(scored, key=lambda pair: -pair[0]) if fit > 0]
 
@@ -108,6 +112,22 @@ def read_file(
         return choices[0], replace(contents, picks=picks)
     except OSError as error:
         raise MusterError(f"{path} cannot be read: {error.strerror or error}.") from error
+    except MusterError as error:
+        claimed = path.suffix.lower() in choices[0].suffixes
+        if not claimed and (named := name_format(path.name, read_head(path))):
+            error.args = (f"{named}\n{error}",)
+        raise
+
+
+def all_notes(reader: Reader, contents: Contents) -> list[str]:
+    """With what the window shows as lists to tick."""
+    picks = (
+        note
+        for each in reader.options
+        if each.name in contents.picks
+        for note in contents.picks[each.name].notes(each.name, each.label, each.from_file == "many")
+    )
+    return [*picks, *contents.notes]
 
 
 def write_object(
@@ -117,10 +137,12 @@ def write_object(
         raise NotFound(lack_of_plugin(obj))
     writers = plugins.writers(obj.type)
     for writer in writers:
-        if format is None or format.lower() == writer.format:
+        if format.lower() == writer.format if format else not writer.port:
             obj.flush()
             return resolve(writer.write)(obj, follow)
     if not writers:
         raise NotFound(f"A {obj.type} cannot be written out.")
     formats = ", ".join(writer.format for writer in writers)
+    if not format:
+        raise NotFound(f"A {obj.type} needs a format (--format). Choose from: {formats}.")
     raise NotFound(f"A {obj.type} cannot be written as {format}. Choose from: {formats}.")

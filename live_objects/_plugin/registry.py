@@ -86,7 +86,12 @@ class Plugins:
         return [reader for plugin in self._all() for reader in plugin.readers]
 
     def writers(self, type: str) -> list[Writer]:
-        return [each for plugin in self._for(type) for each in plugin.writers if each.type == type]
+        """The type's own formats come first, and those that fit one of its ports last."""
+        writers = [each for plugin in self._for(type) for each in plugin.writers]
+        own = [each for each in writers if each.type == type]
+        ports = kind._offers if (kind := self.type(type)) else ()
+        formats = {each.format for each in own}
+        return own + [each for each in writers if each.port in ports and each.format not in formats]
 
     def sources(self, type: str) -> list[Source]:
         """Others' sources come first, since a type's own may end with one that matches anything."""

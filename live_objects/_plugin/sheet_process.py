@@ -1,8 +1,9 @@
-"""A program that prints a sheet's cells, as lines of JSON: `sheet_process.py FILE SHEET ROWS`.
+"""A program that prints a sheet's cells, as lines of JSON: `sheet_process.py FILE ROWS`.
 
-calamine lays a sheet out as a full rectangle, so two cells in far corners of a tiny file ask for
-500 GB, and Rust ends the process that is refused memory. That process must not be the window's.
-It imports nothing of Muster's, so as to start at once.
+It prints the sheets' names, reads which one is wanted, and prints its name, size and rows.
+calamine lays a sheet out as a full rectangle, so a tiny file can ask for gigabytes, and Rust ends
+the process that is refused memory. That process must not be the window's. This one imports nothing
+of Muster's, so as to start at once.
 """
 
 import json
@@ -29,32 +30,30 @@ def cell_text(cell: object) -> str:
     return str(cell if isinstance(cell, str | int | date) else getattr(cell, "value", cell))
 
 
-def _print_sheet(path: str, wanted: str, most_rows: int) -> None:
+def _print_sheet(path: str, most_rows: int) -> None:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with open(path, "rb") as file:  # known by its contents, whatever its suffix says
         book = CalamineWorkbook.from_filelike(file)
     sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     names = [each.name for each in sheets]
+    print(json.dumps(names), flush=True)
+    wanted = json.loads(input())
     shown_first = sorted(sheets, key=lambda each: each.visible != SheetVisibleEnum.Visible)
-    tried = [each.name for each in shown_first]
-    if wanted:
-        numbered = {str(number): name for number, name in enumerate(names, 1)}
-        known = numbered | {name.casefold(): name for name in names}
-        tried = [known[wanted.casefold()]] if wanted.casefold() in known else []
-    for name in tried:
+    for name in [wanted] if wanted else (each.name for each in shown_first):
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if sheet.start is None and not wanted:
             continue
         if sheet.height * sheet.width > CELLS:
             raise MemoryError
-        print(json.dumps({"names": names, "name": name, "height": sheet.height}))
+        left = sheet.start[1] if sheet.start else 0
+        print(json.dumps([name, sheet.height, left]))
         if sheet.start is not None:
             rows = sheet.iter_rows(preserve_errors=True)
             for row in islice(rows, most_rows + sheet.start[0] if most_rows else None):
                 print(json.dumps(list(map(cell_text, row))))
         return
-    print(json.dumps({"names": names, "name": None, "height": 0}))
+    print(json.dumps([None, 0, 0]))
 
 
 def main() -> None:
@@ -65,7 +64,7 @@ def main() -> None:
         if not 0 <= cap[0] < MEMORY_BYTES:
             resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, cap[1]))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    _print_sheet(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+    _print_sheet(sys.argv[1], int(sys.argv[2]))
 
 
 if __name__ == "__main__":

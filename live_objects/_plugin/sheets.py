@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,12 +14,15 @@ from pathlib import Path
 
 from live_objects import wording
 from live_objects._errors import LimitExceeded, MusterError
+from live_objects._progress import report_progress
 
 from . import sheet_process
+from .archives import open_archive
 from .declarations import Option
+from .files import read_head
 
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-SHEET = Option("sheet", "Sheet", help="The sheet to read, by its name or number")
+SHEET = Option("sheet", "Sheet", help="The sheet to read, by its name or number", from_file="one")
 
 
 @dataclass(frozen=True)
@@ -27,26 +31,24 @@ class Sheet:
     names: list[str]
     """Of all the file's sheets."""
     height: int
+    left: int
+    """How many empty columns lie before those in `rows`."""
     rows: Iterator[list[str]]
     """From the top of the sheet, equally long. They can be read once, while the sheet is open."""
-
-    @property
-    def notes(self) -> list[str]:
-        """Which sheet was read, if there are others."""
-        others = [f"“{name}”" for name in self.names if name != self.name]
-        said = f"Sheet: “{self.name}”. --sheet picks another: {wording.listing(others, 8)}."
-        return [said] if others else []
 
 
 @contextmanager
 def open_sheet(path: Path, sheet: str = "", *, most_rows: int = 0) -> Iterator[Sheet]:
     """A sheet by its name or number, or else the first that holds anything. Slow: use a worker."""
-    command = [sys.executable, "-P", sheet_process.__file__, str(path), sheet, str(most_rows)]
+    if read_head(path).startswith(b"PK"):
+        with open_archive(path):
+            pass
+    command = [sys.executable, "-P", sheet_process.__file__, str(path), str(most_rows)]
     with (
         tempfile.TemporaryFile() as errors,
         subprocess.Popen(
             command,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
@@ -61,19 +63,29 @@ def open_sheet(path: Path, sheet: str = "", *, most_rows: int = 0) -> Iterator[S
 
         try:
             printed = lines()
-            said = json.loads(next(printed))
-            if said["name"] is None and sheet:
-                names = wording.listing((f"“{name}”" for name in said["names"]), 12)
-                raise MusterError(f"{path.name} has no sheet “{sheet}”. It has {names}.")
-            if said["name"] is None:
+            names = json.loads(next(printed))
+            wanted = SHEET.pick({SHEET.name: sheet}, names)[0] if sheet else ""
+            assert process.stdin
+            process.stdin.write(f"{json.dumps(wanted)}\n".encode())
+            process.stdin.close()
+            name, height, left = json.loads(next(printed))
+            if name is None:
                 raise MusterError(f"Every sheet of {path.name} is empty.")
-            yield Sheet(said["name"], said["names"], said["height"], map(json.loads, printed))
+            SHEET.pick({SHEET.name: name}, names)
+            yield Sheet(name, names, height, left, _rows(printed, height))
         finally:
             process.kill()
 
 
+def _rows(printed: Iterator[bytes], height: int) -> Iterator[list[str]]:
+    for number, line in enumerate(printed):
+        if not number % 1000:
+            report_progress(number, height)
+        yield json.loads(line)
+
+
 def _refusal(path: Path, printed: str) -> MusterError:
-    if not printed or "memory" in printed.lower() or "capacity overflow" in printed:
+    if not printed or re.search("memory|capacity overflow|limit exceeded", printed, re.I):
         return LimitExceeded(
             f"{path.name} is too large: a sheet may span {sheet_process.CELLS:,} cells, from its "
             f"first to its last, and take {sheet_process.MEMORY_BYTES >> 30} GB of memory."

@@ -1,7 +1,7 @@
 """Sensor feeds: rows of readings over time, from files, devices and scripts."""
 
 from live_objects import Plugin, Reader, Source, View, Writer
-from plugins.feed import options
+from plugins.feed import instruments, options
 from plugins.feed.model import Feed
 from plugins.feed.reading.formats import fits
 
@@ -14,6 +14,7 @@ plugin = Plugin(
         View.of_port("series", "Table", "plugins.feed.views.table:RowsView"),
     ],
     readers=[
+        *instruments.READERS,
         Reader(
             "feed",
             "MAVLink log",
@@ -26,12 +27,12 @@ plugin = Plugin(
             "feed",
             "Sensor log",
             "plugins.feed.sources.file:read",
-            suffixes=(".csv", ".tsv", ".dat", ".txt", ".log", ".nmea", ".jsonl", ".ndjson"),
+            suffixes=(".csv", ".tsv", ".dat", ".txt", ".log", ".nmea", ".jsonl", ".ndjson", ".lvm"),
             fits=fits,
             options=options.LINES,
         ),
     ],
-    writers=[Writer("feed", "csv", ".csv", "plugins.feed.export:write_csv")],
+    writers=[Writer("feed", "csv", ".csv", "plugins.feed.export:write_csv"), *instruments.WRITERS],
     sources=[
         Source(
             "feed",
@@ -118,6 +119,7 @@ plugin = Plugin(
             matches=lambda spec: spec == "-",
             options=options.LINES,
         ),
+        instruments.SOURCE,
         Source(
             "feed",
             "Log file",

@@ -12,6 +12,7 @@ from plugins.feed import limits
 from plugins.feed.names import coordinates, distinct
 from plugins.feed.packing import in_calendar
 from plugins.feed.reading.dates import seconds_of
+from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.rows import Values
 
 
@@ -21,7 +22,7 @@ def checked(series: Series) -> Series:
     if seconds.ndim != 1 or not in_calendar(seconds).all():
         raise MusterError("A time is missing or out of range. Give it in seconds.")
     columns, units = {}, {}
-    names = stored_names(tuple(series.columns))
+    names = stored_names(tuple(series.columns), isinstance(series, ParsedPiece) and series.named)
     for name, (given, values) in zip(names, series.columns.items(), strict=True):
         if len(values) != len(seconds):
             raise MusterError(f"“{given}” has {len(values)} values for {len(seconds)} times.")
@@ -44,13 +45,13 @@ def checked_label(text: object) -> str:
 
 
 @lru_cache(64)
-def stored_names(names: tuple[str, ...]) -> list[str]:
+def stored_names(names: tuple[str, ...], as_given: bool = False) -> list[str]:
     if len(names) > limits.COLUMNS:
         raise LimitExceeded(f"A row holds at most {limits.COLUMNS:,} values.")
     if not all(isinstance(name, str) and 0 < len(name) <= limits.NAME_CHARS for name in names):
         raise MusterError(f"Each value needs a name of 1 to {limits.NAME_CHARS} characters.")
     check_size(sum(map(len, names)))
-    renamed = coordinates(names)
+    renamed = {} if as_given else coordinates(names)
     return distinct(renamed.get(name, name) for name in names)
 
 

@@ -22,7 +22,7 @@ class Field(NamedTuple):
 
 class ExportLayout:
     def __init__(self) -> None:
-        self._met: dict[tuple[Sender, str, str], None] = {}  # each sender's columns and units
+        self._met: dict[tuple[Sender, str, str], set[type]] = {}  # by sender, column and unit
         self._units = Units()
         self._runs = RunNumbers()
         self._senders: set[Sender] = set()
@@ -33,14 +33,31 @@ class ExportLayout:
 
     def meet(self, series: Series) -> None:
         sender = series.provenance.sender
-        for name in series.columns:
-            self._met[sender, name, unit := series.units.get(name, "")] = None
+        for name, values in series.columns.items():
+            unit = series.units.get(name, "")
+            self._met.setdefault((sender, name, unit), set()).add(_kind(values))
             self._units.note(sender, name, unit)
         self._senders.add(sender)
         self._relative.add(series.relative)
         self._batches += 1
         order = series.origin.order if series.origin else ()
         self._runs.note(sender, series.provenance.run, (*order, self._batches))
+
+    def holds(self, series: Series) -> bool:
+        """Whether it has met the like of these rows."""
+        sender, units = series.provenance.sender, series.units
+        return series.relative in self._relative and all(
+            _kind(values) in self._met.get((sender, name, units.get(name, "")), ())
+            for name, values in series.columns.items()
+        )
+
+    def kinds(self) -> list[set[type]]:
+        """For each field: `str`, `float`, or both."""
+        met: dict[Field, set[type]] = {}
+        for key, kinds in self._met.items():
+            met.setdefault(Field(key[1], self._units.of(*key)), set()).update(kinds)
+        named = ("sender", "member")
+        return [met.get(each, {str if each.holds in named else float}) for each in self.fields]
 
     @property
     def fields(self) -> list[Field]:
@@ -75,7 +92,9 @@ class ExportLayout:
         """What a batch has under each field, or None if it has nothing."""
         source, rows = series.provenance, len(series.time)
         for name, unit, holds in self.fields:
-            if holds == "values":
+            if holds == "values" and name not in series.columns:
+                yield None
+            elif holds == "values":
                 own = self._units.of(source.sender, name, series.units.get(name, ""))
                 yield series.columns.get(name) if own == unit else None
             elif holds in ("dates", "elapsed"):
@@ -91,33 +110,55 @@ class ExportLayout:
                 yield [source.member] * rows
 
 
+def _kind(values: Values) -> type:
+    return str if isinstance(values, list) else float
+
+
 def microseconds(seconds: Any) -> Any:
     whole = np.floor(seconds)
     return whole.astype(np.int64) * 10**6 + np.rint((seconds - whole) * 1e6).astype(np.int64)
 
 
 def arrow_table(pieces: Sequence[Series]) -> Any:
-    import pyarrow as pa
-
     layout = ExportLayout()
     for series in pieces:
         layout.meet(series)
+    return arrow_rows(layout, pieces)
+
+
+def arrow_schema(layout: ExportLayout) -> Any:
+    import pyarrow as pa
+
+    special = {"dates": pa.timestamp("us", "UTC"), "run": pa.int64()}
+    return pa.schema(
+        pa.field(
+            name,
+            special.get(field.holds, pa.string() if str in kinds else pa.float64()),
+            metadata={"unit": field.unit} if field.unit else None,
+        )
+        for name, field, kinds in zip(
+            layout.unique_names(), layout.fields, layout.kinds(), strict=True
+        )
+    )
+
+
+def arrow_rows(layout: ExportLayout, pieces: Sequence[Series]) -> Any:
+    """A table of rows that the layout has met."""
+    import pyarrow as pa
+
+    schema, arrays = arrow_schema(layout), []
     laid_out = [list(layout.columns(series)) for series in pieces]
-    arrays, fields = [], []
-    for index, (name, field) in enumerate(zip(layout.unique_names(), layout.fields, strict=True)):
+    longest = max((len(series.time) for series in pieces), default=0)
+    nulls = {kind: pa.nulls(longest, kind) for kind in set(schema.types)}  # shared, to save memory
+    for index, (field, kind) in enumerate(zip(layout.fields, schema.types, strict=True)):
         parts = [columns[index] for columns in laid_out]
-        kind = pa.string() if any(isinstance(part, list) for part in parts) else pa.float64()
         if field.holds == "dates":
-            kind = pa.timestamp("us", "UTC")
             parts = [None if part is None else microseconds(part) for part in parts]
-        elif field.holds == "run":
-            kind = pa.int64()
         chunks = [
-            pa.nulls(len(series.time), kind)
+            nulls[kind].slice(0, len(series.time))
             if part is None
             else pa.array(part, from_pandas=True).cast(kind)
             for series, part in zip(pieces, parts, strict=True)
         ]
         arrays.append(pa.chunked_array(chunks, kind))
-        fields.append(pa.field(name, kind, metadata={"unit": field.unit} if field.unit else None))
-    return pa.Table.from_arrays(arrays, schema=pa.schema(fields))
+    return pa.Table.from_arrays(arrays, schema=schema)

@@ -12,6 +12,12 @@ TEXT_CHARS = 500  # one text cell
 ROW_CHARS = 100_000  # of a row's names, and of its texts, so that any row fits one record
 SENDERS = 256  # UDP hosts or MQTT topics in one source
 MAVLINK_TOPICS = 4096  # kinds of message in one source, counting each system's apart
+CHANNELS = 8192  # in one file of many topics, and in one view; a PX4 log has 1,000 to 4,000
+ARRAY_ITEMS = 64  # a covariance has 36; a longer array is a scan or a picture
+ULOG_BYTES = 2 << 30  # its library holds all of it in memory
+MCAP_RECORD_BYTES = 256 << 20
+SCHEMA_BYTES = 512 << 10
+EXPANDED_BYTES, EXPANSION = 32 << 20, 1000  # a file may expand to that, plus so many times its size
 
 BATCH_CELLS = 65_536  # at most 8 bytes each, well inside a log record's megabyte
 BATCH_TEXT_CHARS = 100_000

@@ -50,7 +50,7 @@ class RunTracker:
         if len(time := series.time):
             self._first = time[0] if not self._rows else self._first
             self._peak, self._rows = max(self._peak, time.max()), self._rows + len(time)
-            if len(self._reached) > 2 * limits.COLUMNS:
+            if len(self._reached) > limits.CHANNELS:
                 self._reached.clear()
             for name, values in series.columns.items():
                 if values[-1] is not None and values[-1] == values[-1]:

@@ -25,6 +25,10 @@ class ParseContext:
     def option(self, name: str, default: str = "") -> str:
         return self._options.get(name, default)
 
+    def fix(self, **options: str) -> None:
+        """Set options that the file's format leaves no choice about."""
+        self._options = {**self._options, **options}
+
     def note(self, text: str) -> None:
         if text not in self.notes and len(self.notes) < 100:
             self.notes.append(text)

@@ -15,6 +15,8 @@ class ParsedPiece(Series):
     """A broker kept them from some earlier time."""
     id_column: str = ""
     """The column that says which device each row is from."""
+    named: bool = False
+    """Its reader has chosen the position, so no other column may be taken for `lat` or `lon`."""
 
     @property
     def dated(self) -> bool:

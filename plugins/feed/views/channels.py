@@ -12,7 +12,7 @@ from plugins.feed.columns import Order, RunNumbers, Sender, Units, sender_text
 from plugins.feed.rows import Values
 from plugins.feed.views.trace import Trace
 
-_MOST = 2 * limits.COLUMNS
+_MOST = limits.CHANNELS
 
 
 class Key(NamedTuple):
