@@ -1,7 +1,7 @@
 """Sensor feeds: rows of readings over time, from files, devices and scripts."""
 
 from live_objects import Plugin, Reader, Source, View, Writer
-from plugins.feed import instruments, options
+from plugins.feed import instruments, options, recordings
 from plugins.feed.model import Feed
 from plugins.feed.reading.formats import fits
 
@@ -15,6 +15,7 @@ plugin = Plugin(
     ],
     readers=[
         *instruments.READERS,
+        recordings.READER,
         Reader(
             "feed",
             "MAVLink log",
@@ -120,6 +121,7 @@ plugin = Plugin(
             options=options.LINES,
         ),
         instruments.SOURCE,
+        recordings.SOURCE,
         Source(
             "feed",
             "Log file",
