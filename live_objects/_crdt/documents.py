@@ -164,6 +164,8 @@ def build_document(
 
 def plain(value: object) -> Any:
     """A value as loro stores it, or a clear error if it cannot."""
+    if type(value) is str and len(value) < limits.VALUE_BYTES // 8:  # it fits, whatever it holds
+        return value
     size = 0
 
     def convert(item: object, depth: int) -> object:

@@ -59,15 +59,15 @@ class Map(MergedPart, MutableMapping[str, Any]):
         values = [(plain(key), plain(value)) for key, value in given.items()]
         if not values:
             return
+        tags = self._binding.host.random_bytes(6 * len(values)).hex() if self._keep_rivals else ""
         self._merged.begin_edit()
         try:
-            for key, value in values:
+            for at, (key, value) in enumerate(values):
                 self._map.insert(key, value)
                 if self._keep_rivals:
                     if supersede:
                         self._supersede(key)
-                    tag = self._binding.host.random_bytes(6).hex()
-                    self._writes.insert(f"{key}\0{tag}", value)
+                    self._writes.insert(f"{key}\0{tags[12 * at : 12 * at + 12]}", value)
         finally:
             self._merged.end_edit()
 
@@ -219,6 +219,15 @@ class List(SignallingPart, MutableSequence[Any]):
 
     def insert(self, index: int, value: Any) -> None:
         self._edit(self._list.insert, slice(index, None).indices(len(self))[0], plain(value))
+
+    def extend(self, values: Iterable[Any]) -> None:
+        """Append many values as one change, which is much quicker than one by one."""
+        if checked := list(map(plain, values)):
+            self._edit(self._push, checked)
+
+    def _push(self, values: list[Any]) -> None:
+        for value in values:
+            self._list.push(value)
 
     def move(self, source: int, target: int) -> None:
         """Move an item so that it ends at index `target`."""
