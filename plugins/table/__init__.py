@@ -1,8 +1,25 @@
 """A table whose cells merge one by one, and whose rows and columns move."""
 
-from live_objects import ENCODING, SEPARATORS, Option, Plugin, Reader, View, Writer
+from functools import partial
+
+from live_objects import (
+    ENCODING,
+    SEPARATORS,
+    SHEET,
+    SHEET_SUFFIXES,
+    Option,
+    Plugin,
+    Reader,
+    View,
+    Writer,
+)
 from plugins.table.files import fits
 from plugins.table.model import Table
+
+_TITLES = Option("titles", "Column titles", "Whether the first row has them", ("yes", "no"))
+_VALUES = Option(
+    "values", "Numbers and dates", "As the sheet shows them, or as stored", ("shown", "stored")
+)
 
 plugin = Plugin(
     types=[Table],
@@ -13,16 +30,32 @@ plugin = Plugin(
             "Table",
             "plugins.table.files:read",
             suffixes=(".csv", ".tsv"),
-            fits=fits,
+            fits=partial(fits, (".csv", ".tsv")),
             options=[
                 Option("delimiter", "Separator", "What lies between cells", tuple(SEPARATORS)),
-                Option("titles", "Column titles", "Whether the first row has them", ("yes", "no")),
+                _TITLES,
                 ENCODING,
             ],
-        )
+        ),
+        Reader(
+            "table",
+            "Spreadsheet",
+            "plugins.table.sheets:read_sheet",
+            suffixes=SHEET_SUFFIXES,
+            fits=partial(fits, SHEET_SUFFIXES),
+            options=[SHEET, _TITLES, _VALUES],
+        ),
+        Reader(
+            "table",
+            "Parquet table",
+            "plugins.table.sheets:read_parquet",
+            suffixes=(".parquet",),
+            fits=partial(fits, (".parquet",)),
+        ),
     ],
     writers=[
         Writer.csv("table", "plugins.table.files:rows_by_id"),
         Writer.csv("table", "plugins.table.files:rows_by_id", format="tsv"),
+        Writer("table", "xlsx", ".xlsx", "plugins.table.sheets:write_xlsx"),
     ],
 )

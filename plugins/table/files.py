@@ -16,8 +16,10 @@ from live_objects import (
     chosen_separator,
     decode_text,
     encoding_notes,
+    report_progress,
     separator_name,
     sniff_separator,
+    usual_width,
     wording,
 )
 from plugins.table import limits
@@ -30,8 +32,9 @@ _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _CELLS_A_TURN = 2_000
 
 
-def fits(name: str, head: bytes) -> float:
-    return 0.4 if name.lower().endswith((".csv", ".tsv")) else 0.0
+def fits(suffixes: tuple[str, ...], name: str, head: bytes) -> float:
+    """Less than a feed's reader gives a file of readings, and more than it gives any other."""
+    return 0.4 if name.lower().endswith(suffixes) else 0.0
 
 
 def read(path: Path, options: Mapping[str, str]) -> Contents:
@@ -55,7 +58,19 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
     notes = [f"Read as a table, separated by {name}.", *about_encoding]
 
     rows = split_cells(text, separator, notes, blank_rows=False)
-    if options.get("titles") != "no" and (above := _rows_above_titles(rows)):
+    return contents_of(rows, options, notes, {"delimiter": name, "encoding": encoding})
+
+
+def contents_of(
+    rows: list[list[str]],
+    options: Mapping[str, str],
+    notes: list[str],
+    guesses: Mapping[str, str],
+    *,
+    captions: bool = True,
+) -> Contents:
+    """Find the titles among a file's rows, whatever its format."""
+    if captions and options.get("titles") != "no" and (above := _rows_above_titles(rows)):
         skipped = "; ".join(" ".join(filter(None, row)) for row in rows[:above])
         notes.append(f"Left out above the titles: {skipped[:300]}. Keep it with --titles no.")
         rows = rows[above:]
@@ -70,25 +85,57 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
     limits.check_size(len(body), width)
     size = f"{wording.count(len(body), 'row')} of {wording.count(width, 'column')}"
     notes.append(f"{size}, {'with' if titles else 'no'} titles.")
-    guesses = {"delimiter": name, "titles": titled, "encoding": encoding}
     fill = partial(_append, titles, body, width)
-    return Contents(fill, notes=notes, guesses=guesses, sample=rows[:20])
+    return Contents(fill, notes=notes, guesses={**guesses, "titles": titled}, sample=rows[:20])
 
 
 def split_cells(
     text: str, separator: str, notes: list[str] | None = None, *, blank_rows: bool = True
 ) -> list[list[str]]:
     """Split as spreadsheets do. Text whose quotes do not pair up keeps them as characters."""
+    lines = (line.removesuffix("\n") for line in io.StringIO(text))
+    dittos = _has_ditto_marks(text, separator)
     try:
-        return _gather(_parse(text, separator), blank_rows)
+        if not dittos:
+            return gather(_parse(text, separator), blank_rows)
+        why = "A quotation mark alone in a cell is kept as a ditto mark"
     except csv.Error:
-        if notes is not None:
-            notes.append("Some quotation marks do not pair up, so no cell spans two lines.")
-        lines = (line.removesuffix("\n") for line in io.StringIO(text))
-        return _gather((_split_line(line, separator) for line in lines), blank_rows)
+        why = "Some quotation marks do not pair up"
+    if notes is not None:
+        notes.append(f"{why}, so no cell spans two lines.")
+    return gather((_split_line(line, separator, dittos) for line in lines), blank_rows)
 
 
-def _gather(parsed: Iterable[list[str]], blank_rows: bool) -> list[list[str]]:
+def _has_ditto_marks(text: str, separator: str) -> bool:
+    """Whether every quote that a line leaves open is a whole cell, in a row of the usual width.
+
+    Two such marks would pass for the ends of one cell, which swallows the rows between them.
+    """
+    if '"' not in text:
+        return False
+    lines = [line for line in text.split("\n") if line.strip()]
+    marked = [line for line in lines if line.count('"') % 2 or _ditto(separator).search(line)]
+    width = usual_width(
+        _split_line(line, separator) for line in lines[:200] if line not in marked[:200]
+    )
+    # A quoted separator, ",", also looks like two marks, but then the row comes out too wide.
+    return (
+        bool(marked)
+        and width > 1
+        and all(
+            len(cells := _split_line(line, separator, dittos=True)) == width
+            and '"' in map(str.strip, cells)
+            for line in marked
+        )
+    )
+
+
+def _ditto(separator: str) -> re.Pattern[str]:
+    other = f"[^{re.escape(separator)}]"
+    return re.compile(f'(?<!{other}) *" *(?!{other})')
+
+
+def gather(parsed: Iterable[list[str]], blank_rows: bool) -> list[list[str]]:
     """It stops once no table could hold them, since rows take far more memory than their text."""
     rows, cells = [], 0
     for number, row in enumerate(parsed, 1):
@@ -127,9 +174,12 @@ async def _append(titles: list[str], body: list[list[str]], width: int, table: T
             table.set_title(place, title)
     batch = _CELLS_A_TURN // max(across, 1)
     for start in range(0, len(body), batch):
-        placed = (dict(zip(places, row, strict=True)) for row in body[start : start + batch])
-        block = [[row.get(place, "") for place in range(across)] for row in placed]
+        block = body[start : start + batch]
+        if places != list(range(across)):
+            placed = (dict(zip(places, row, strict=True)) for row in block)
+            block = [[row.get(place, "") for place in range(across)] for row in placed]
         table.paste(len(table.row_ids), 0, block)
+        report_progress(start, len(body))
         await asyncio.sleep(0)
 
 
@@ -139,9 +189,9 @@ def _parse(text: str, separator: str) -> Iterator[list[str]]:
     )
 
 
-def _split_line(line: str, separator: str) -> list[str]:
+def _split_line(line: str, separator: str, dittos: bool = False) -> list[str]:
     try:
-        return next(_parse(line, separator), [])
+        return next(_parse(_ditto(separator).sub('""""', line) if dittos else line, separator), [])
     except csv.Error:
         return line.split(separator)
 

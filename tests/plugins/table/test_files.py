@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from live_objects import LimitExceeded
@@ -79,3 +81,42 @@ def test_too_many_cells_are_refused(tmp_path):
     (tmp_path / "big.csv").write_text("a,b\n" * 30_000)
     with pytest.raises(LimitExceeded, match="20,000 rows"):
         read(tmp_path / "big.csv", {})
+
+
+MISREAD = Path(__file__).parents[2] / "data/misread"
+
+
+def test_ditto_marks_swallow_no_rows():
+    contents = read(MISREAD / "ditto-marks.tsv", {})
+    assert [row[1] for row in contents.sample[1:]] == [
+        "North ridge",
+        '"',
+        "Creek bed",
+        '"',
+        "Quarry",
+    ]
+    assert [row[2] for row in contents.sample[1:]] == ["out", "back", "out", "ready", "out"]
+    assert any("ditto" in note for note in contents.notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ('A,x,y\nB,","\n', [["A", "x", "y"], ["B", '"', '"']]),
+        (
+            'A,"x, z",y\nB,"x, z","\nC,x,"\n',
+            [["A", "x, z", "y"], ["B", "x, z", '"'], ["C", "x", '"']],
+        ),
+        ('A,",",y\n', [["A", ",", "y"]]),
+        ('A,x,"\ntwo"\n', [["A", "x", "\ntwo"]]),
+        ('A,x,"5"" pipe"\nB,x,6" pipe\n', [["A", "x", '5" pipe'], ["B", "x", '6" pipe']]),
+    ],
+)
+def test_ditto_marks_are_told_from_quoting(tmp_path, text, rows):
+    (tmp_path / "a.csv").write_text("a,b,c\n" + text)
+    assert read(tmp_path / "a.csv", {}).sample[1:] == rows
+
+
+async def test_a_table_can_be_told_its_encoding(crew):
+    table = await crew[0].add(MISREAD / "shift-jis-table.csv", options={"encoding": "cp932"})
+    assert (table.type, table.titles) == ("table", ["班", "担当区域", "状況"])
