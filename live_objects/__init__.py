@@ -73,12 +73,13 @@ from ._plugin.declarations import (
     Writer,
 )
 from ._plugin.files import ENCODING, picture_kind
-from ._plugin.progress import report_progress
+from ._plugin.known_formats import name_format
 from ._plugin.sharing import Sharing
 from ._plugin.sheet_process import cell_text
 from ._plugin.sheets import SHEET, SHEET_SUFFIXES, Sheet, open_sheet
 from ._plugin.writing import csv_text
 from ._profile.profile import Profile, TeamInfo, open_team
+from ._progress import report_progress
 from ._quantities import is_unit, read_coordinate, read_quantity
 from ._roster.membership import Member
 from ._roster.records import Role
@@ -188,6 +189,7 @@ __all__ = [
     "encoding_notes",
     "hook",
     "is_unit",
+    "name_format",
     "offers",
     "open_archive",
     "open_sheet",

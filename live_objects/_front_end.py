@@ -7,23 +7,31 @@ from ._diagnostics.log_rows import LogRows
 from ._plugin.declarations import resolve
 from ._plugin.files import name_for
 from ._plugin.paper import print_html
+from ._plugin.picking import Picked, join_names, picks_of
 from ._plugin.registry import Plugins, PluginStatus
 from ._profile.profile import open_scratch_team
+from ._progress import METER, Meter, stage
 from ._team.administration import check_lifetime
 from ._team.template_plan import Fate, Planned, plan_template, what_stops
 
 __all__ = [
+    "METER",
     "Fate",
     "LogRows",
+    "Meter",
+    "Picked",
     "Planned",
     "PluginStatus",
     "Plugins",
     "Tasks",
     "check_lifetime",
+    "join_names",
     "name_for",
     "open_scratch_team",
+    "picks_of",
     "plan_template",
     "print_html",
     "resolve",
+    "stage",
     "what_stops",
 ]

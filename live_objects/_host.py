@@ -15,6 +15,7 @@ from typing import TypeVar
 from transport.interface import Event, Network, NetworkError, NetworkSettings, Opener
 
 from ._errors import MusterError
+from ._progress import awaiting_worker
 
 T = TypeVar("T")
 
@@ -61,7 +62,10 @@ class Host:
 
     async def offload(self, work: Callable[[], T]) -> T:
         """Run something slow without holding up the event loop."""
-        return work() if self.simulated else await asyncio.to_thread(work)
+        if self.simulated:
+            return work()
+        with awaiting_worker():
+            return await asyncio.to_thread(work)
 
 
 def chosen_interfaces(setting: Sequence[str] | None) -> list[str] | None:

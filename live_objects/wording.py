@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from ._user_text import one_line
+
+if TYPE_CHECKING:
+    from ._plugin.declarations import Option
 
 __all__ = [
     "age",
@@ -21,6 +26,7 @@ __all__ = [
     "shortened",
     "spelled",
     "stopwatch",
+    "without_flags",
 ]
 
 _MINUTE_S, _HOUR_S, _DAY_S = 60, 3600, 86_400
@@ -105,3 +111,30 @@ def shortened(text: str, most: int) -> str:
     """Text on one line of at most so many characters."""
     line = " ".join(text.split())
     return line if len(line) <= most else line[: most - 1] + "…"
+
+
+_FLAG = re.compile(
+    r"“[^”\n]*”|(?P<use>\buse )?(?P<open> \()?(?:muster feed )?(?<![\w-])--(?P<name>[a-z][a-z-]*)"
+    r"(?:[ =](?P<value>[^\s()]*[^\s().,;:]))?(?P<close>\))?"
+)
+
+
+def without_flags(text: str, options: Iterable[Option]) -> str:
+    """A note for the window: each flag of these options is called what its field is."""
+    known = {option.name: option for option in options}
+
+    def reworded(found: re.Match[str]) -> str:
+        if (option := known.get(found["name"] or "")) is None:  # or it is a quotation from the file
+            return found[0]
+        use, opening, value, closing = (found[k] or "" for k in ("use", "open", "value", "close"))
+        field = f"“{option.label}”"
+        if opening and closing and field in text[: found.start()].rpartition("\n")[2]:
+            return ""
+        is_value = value in (*option.choices, "none", "all", "yes", "no") or not value.isalpha()
+        if not value or not (is_value or closing):
+            return f"{use}{opening}{field} {value}".rstrip() + closing
+        if use or (opening and closing):
+            return f"{opening}set {field} to {value}{closing}"
+        return f"{opening}{field} set to {value}{closing}"
+
+    return _FLAG.sub(reworded, text)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton
 
 from live_objects import wording
-from ui import kit
+from ui import kit, limits
 from ui.context import WindowContext
 
 # A save takes milliseconds, and a feed saves all the time. Only one that lags is worth a word.
@@ -43,6 +43,8 @@ class Footer(QFrame):
         self.setLayout(line)
         self._lag = QTimer(self, singleShot=True, interval=_LAG_MS)
         self._lag.timeout.connect(partial(self._show_saved, patient=False))
+        self._look_again = QTimer(self, singleShot=True, interval=limits.PROGRESS_MS)
+        self._look_again.timeout.connect(self._show_job)
         context.status_changed.connect(self._show_saved)
         context.peers_changed.connect(self._show_reach)
         context.jobs.changed.connect(self._show_job)
@@ -84,10 +86,18 @@ class Footer(QFrame):
         self.invites.setVisible(bool(invites))
 
     def _show_job(self) -> None:
-        labels = list(self._context.jobs.labelled.values())
-        self.job.setText(f"{labels[0]}…" if labels else "")
+        jobs = self._context.jobs
+        task = next(iter(jobs.labelled), None)
         for part in (self.job, self._bar, self.cancel):
-            part.setVisible(bool(labels))
+            part.setVisible(task is not None)
+        if task is None:
+            self.job.setText("")
+            return
+        meter = jobs.meters[task]
+        self.job.setText(f"{jobs.labelled[task]}… {meter}".strip())
+        self._bar.setMaximum(0 if meter.fraction is None else 100)
+        self._bar.setValue(int(100 * (meter.fraction or 0)))
+        self._look_again.start()
 
     def _cancel_job(self) -> None:
         for task in list(self._context.jobs.labelled)[:1]:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from live_objects import MusterError
-from live_objects._front_end import Plugins, Tasks
+from live_objects._front_end import METER, Meter, Plugins, Tasks
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -35,15 +35,35 @@ class Jobs(QObject):
         self._report = report
         self._tasks = Tasks(lambda error: report(explain(error)))
         self.labelled: dict[asyncio.Task[Any], str] = {}
+        self.meters: dict[asyncio.Task[Any], Meter] = {}
 
     def start(self, work: Coroutine[Any, Any, T], label: str = "") -> asyncio.Task[T]:
         """Run `work`. With a label, it shows at the foot of the window with a cancel button."""
-        task = self._tasks.spawn(work)
+        token = METER.set(meter := Meter())
+        try:
+            task = self._tasks.spawn(work)
+        finally:
+            METER.reset(token)
+        self.meters[task] = meter
+        task.add_done_callback(self._unlist)
         if label:
             self.labelled[task] = label
-            task.add_done_callback(self._unlist)
             self.changed.emit()
         return task
+
+    @contextmanager
+    def showing(self, label: str) -> Iterator[None]:
+        """Show a part of the running task as a job. Cancel ends the task."""
+        task = asyncio.current_task()
+        assert task is not None
+        token = METER.set(meter := Meter())
+        self.meters[task], self.labelled[task] = meter, label
+        self.changed.emit()
+        try:
+            yield
+        finally:
+            METER.reset(token)
+            self._unlist(task)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -57,5 +77,6 @@ class Jobs(QObject):
         await self._tasks.close()
 
     def _unlist(self, task: asyncio.Task[Any]) -> None:
-        del self.labelled[task]
-        self.changed.emit()
+        self.meters.pop(task, None)
+        if self.labelled.pop(task, None):
+            self.changed.emit()

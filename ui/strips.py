@@ -9,6 +9,7 @@ from live_objects import Sharing, wording
 from ui import kit
 from ui.context import WindowContext
 from ui.exporting import export
+from ui.flags import in_words
 
 
 class Strip(QFrame):
@@ -74,7 +75,9 @@ class Strips(QWidget):
         for ended in [sharing for sharing in self.sharing if sharing not in now]:
             self.sharing.pop(ended).deleteLater()
             if ended.error:
-                self._context.notify(f"Stopped sharing {ended.label}: {ended.error}")
+                self._context.notify(
+                    f"Stopped sharing {ended.label}: {in_words(self._context.team, ended.error)}"
+                )
         for sharing in now:
             if sharing not in self.sharing:
                 stop = kit.button("Stop", sharing.stop, kind="danger")
@@ -82,7 +85,8 @@ class Strips(QWidget):
                 self.sharing[sharing] = Strip("ph.record-fill", stop, tone="danger")
                 self._column.addWidget(self.sharing[sharing])
             what = f"You are sharing {sharing.label} into “{sharing.object.name}”"
-            self.sharing[sharing].say(" · ".join(filter(None, [what, sharing.status])))
+            status = in_words(self._context.team, sharing.status)
+            self.sharing[sharing].say(" · ".join(filter(None, [what, status])))
 
     def _show_unseen(self) -> None:
         objects = self._context.objects

@@ -7,6 +7,7 @@ import typer
 
 from app.commands.objects import Format, print_chunks
 from app.options import Home, TeamName, team_command
+from app.progress import cancellable, showing_progress
 from app.running import note, opened_team, until_stopped
 from live_objects import Board, LiveObject, Team
 from live_objects._front_end import open_scratch_team
@@ -24,6 +25,7 @@ TypeName = Annotated[
 NewName = Annotated[str, typer.Argument(metavar="NAME", help="A new object, or one to go on with.")]
 
 
+@cancellable
 @team_command
 async def add(
     team: Team,
@@ -44,12 +46,14 @@ async def add(
     target = await team.get(into) if into else None
     if target:
         await team.caught_up(target)
-    obj = await team.add(file, name, type, given, target, report=note)
+    with showing_progress(file.name):
+        obj = await team.add(file, name, type, given, target, report=note)
     await _show_on_board(team, obj)
     await team.saved()
     print(obj.id, flush=True)
 
 
+@cancellable
 async def preview(
     file: File,
     format: Format = None,
@@ -63,7 +67,8 @@ async def preview(
     Example: muster preview log.csv --delimiter ";"
     """
     async with open_scratch_team(home) as scratch:
-        obj = await scratch.add(file, type=type, options=given, report=note)
+        with showing_progress(file.name):
+            obj = await scratch.add(file, type=type, options=given, report=note)
         await print_chunks(scratch.write(obj, format))
 
 

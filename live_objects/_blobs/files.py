@@ -22,6 +22,7 @@ from typing import BinaryIO
 
 from live_objects._errors import LimitExceeded, NotFound
 from live_objects._limits import BLOB_BYTES, CHUNK_BYTES
+from live_objects._progress import report_progress
 from live_objects._storage.atomic import patiently, sync_file, sync_folder, write_whole
 
 _HASH_BYTES = 32
@@ -154,13 +155,15 @@ class BlobFiles:
     @staticmethod
     def _copy(file: BinaryIO, copy: BinaryIO) -> bytes:
         index = bytearray()
-        too_large = file.seekable() and file.seek(0, os.SEEK_END) > BLOB_BYTES
+        size = file.seek(0, os.SEEK_END) if file.seekable() else 0
+        too_large = size > BLOB_BYTES
         if file.seekable():
             file.seek(0)
         while not too_large and (chunk := file.read(CHUNK_BYTES)):
             index += _hash(chunk)
             copy.write(chunk)
             too_large = copy.tell() > BLOB_BYTES
+            report_progress(copy.tell(), size)
         if too_large:
             raise LimitExceeded(f"A team file can be at most {BLOB_BYTES >> 30} GB.")
         return bytes(index)

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 
 from live_objects import _limits as limits
 from live_objects._errors import LimitExceeded, MusterError
-
-from .progress import report_progress
+from live_objects._progress import report_progress
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
 
 _ENTRY = b"PK\x01\x02"
+_OLE = b"\xd0\xcf\x11\xe0"  # in which Office wraps what it encrypts
 _CHUNK_BYTES = 1 << 20
 
 
@@ -57,6 +57,8 @@ def _count_members(source: Path | bytes) -> None:
     """`zipfile` would first build an object for each, whatever count the archive declares."""
     count = 0
     with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+        if file.read(len(_OLE)) == _OLE:
+            raise MusterError("It has a password, or is in an older format. Save it anew.")
         while chunk := file.read(_CHUNK_BYTES):
             count += chunk.count(_ENTRY)
     if count > limits.ARCHIVE_MEMBERS:

@@ -27,6 +27,7 @@ _UNPACK = "Unpack it, and add the files in it."
 # The first that fits is the one.
 _KNOWN = (
     Known("a PMTiles archive", "", rb"PMTiles", _AS_MBTILES),
+    Known("a GeoTIFF map", "", rb"(?:II\*\0.*\xaf\x87\x03\0|MM\0\*.*\x87\xaf\0\x03)", _AS_MBTILES),
     Known("a vector tile", ".mvt", b"", _AS_MBTILES),
     Known("a Garmin map", ".img", rb".{16}DSKIMG", _AS_MBTILES),
     Known("a Mapsforge map", "", rb"mapsforge binary", _AS_MBTILES),
@@ -38,8 +39,6 @@ _KNOWN = (
     Known("a LAS point cloud", "", rb"LASF"),
     Known("a ROS 1 bag", "", rb"#ROSBAG", "Convert it with: mcap convert"),
     Known("a ROS 2 bag in SQLite", ".db3", _SQLITE, "Convert it with: mcap convert"),
-    Known("an ArduPilot DataFlash log", "", rb"\xa3\x95\x80", _AS_CSV),
-    Known("a MAVLink telemetry log", ".tlog", b"", _AS_CSV),
     Known("a Betaflight blackbox log", "", rb"H Product:Blackbox", _AS_CSV),
     Known("a MATLAB file", "", rb"MATLAB \d", _AS_CSV),
     Known("a NetCDF file", ".nc .nc4 .cdf", rb"CDF|\x89HDF", _AS_CSV),
@@ -57,7 +56,6 @@ _KNOWN = (
     Known("an Arrow file", "", rb"ARROW1", "Save it as Parquet."),
     Known("an Access database", "", rb".{4}Standard (?:Jet|ACE) DB", _AS_XLSX),
     Known("an SQLite database", ".db .sqlite .sqlite3", _SQLITE, _AS_CSV),
-    Known("an Office file with a password", ".docx .xlsx .pptx", _OLE, "Save it without one."),
     Known("a Word 97–2003 document", ".doc", _OLE, _AS_DOCX),
     Known("an RTF document", "", rb"\{\\rtf", _AS_DOCX),
     Known("an OpenDocument text", ".odt", _ZIP, _AS_DOCX),

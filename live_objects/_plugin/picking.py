@@ -13,13 +13,23 @@ from typing import NamedTuple
 from live_objects._errors import MusterError
 from live_objects.wording import printable
 
-_NAMED = 20
+_NAMED = 100
 
 
 class Picked(NamedTuple):
     found: Mapping[str, str]
     """Each name, with a remark on it."""
     chosen: Sequence[str]
+
+    def notes(self, option: str, label: str, many: bool) -> list[str]:
+        """For where there is no list to tick."""
+        if len(self.found) < 2:
+            return []
+        if many:
+            read = f"{len(self.chosen):,} of {len(self.found):,} (--{option} picks which)"
+        else:
+            read = f"“{''.join(self.chosen)}” (--{option} picks another)"
+        return [printable(f"{label}: {read}. The file has: {_some(list(self.found))}.")]
 
 
 _PICKS: ContextVar[dict[str, Picked]] = ContextVar("picks")
@@ -60,6 +70,8 @@ def pick(
         asked = [given] if given in remarks or not many else _split(given)
         wanted = {name for each in asked for name in _matching(option, each, names)}
         chosen = [name for name in names if name in wanted][: None if many else 1]
+        if not chosen:
+            raise MusterError(f"Pick at least one (--{option}).")
     picks[option] = Picked(remarks, chosen)
     return chosen
 
@@ -84,6 +96,11 @@ def _matching(option: str, asked: str, names: list[str]) -> list[str]:
         or [name for place, name in enumerate(names, 1) if str(place) == loose]
     )
     if not matches:
-        some = ", ".join(names[:_NAMED]) + "…" * (len(names) > _NAMED)
-        raise MusterError(printable(f"The file has no “{asked}” (--{option}). It has: {some}."))
+        raise MusterError(
+            printable(f"The file has no “{asked}” (--{option}). It has: {_some(names)}.")
+        )
     return matches
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)

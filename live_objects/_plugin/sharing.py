@@ -15,7 +15,12 @@ from live_objects._objects.object import LiveObject
 from .declarations import Publisher, Source, resolve
 from .registry import Plugins
 
-_CREDENTIALS = re.compile(r"://.*@")  # an address is shown on screen, and its password must not be
+# An address is shown on screen, and its password must not be. A mistyped one may lack a slash.
+_CREDENTIALS = re.compile(r"(\w\w:/+).*@")
+
+
+def _shown(spec: str) -> str:
+    return _CREDENTIALS.sub(r"\1", spec)
 
 
 class Sharing:
@@ -27,7 +32,7 @@ class Sharing:
         tasks: Tasks,
         changed: Callable[[], builtins.object],
     ) -> None:
-        self.object, self.label = obj, _CREDENTIALS.sub("://", label)
+        self.object, self.label = obj, _shown(label)
         self.status = ""
         """The source's latest word on how it is doing."""
         self.error: str | None = None
@@ -60,7 +65,7 @@ class Sharing:
             self.error = str(error)
         except Exception as error:
             log.exception("The source %s failed", self.label)
-            self.error = f"{self.label} failed: {error!r}"
+            self.error = f"{self.label} failed: {_shown(repr(error))}"
 
 
 class Sources:
@@ -83,8 +88,12 @@ class Sources:
         source = source or next((each for each in sources if each.matches(spec)), None)
         if source is None:
             examples = ", ".join(each.example for each in sources if each.example)
-            raise NotFound(f"{spec} is not a source for a {type}. Examples: {examples}.")
-        return await self._host.offload(lambda: resolve(source.open)(spec, options or {}))
+            raise NotFound(f"{_shown(spec)} is not a source for a {type}. Examples: {examples}.")
+        try:
+            return await self._host.offload(lambda: resolve(source.open)(spec, options or {}))
+        except MusterError as error:
+            error.args = (str(error).replace(spec, _shown(spec)),)
+            raise
 
     def start(self, obj: LiveObject, label: str, publish: Publisher) -> Sharing:
         # A source may know better words for itself, such as who can reach its port.

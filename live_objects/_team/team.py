@@ -31,9 +31,9 @@ from live_objects._parts.services import PartServices
 from live_objects._peer import LocalPeer
 from live_objects._plugin import files
 from live_objects._plugin.declarations import Contents, Reader, Source
-from live_objects._plugin.progress import stage
 from live_objects._plugin.registry import Plugins
 from live_objects._plugin.sharing import Sharing, Sources
+from live_objects._progress import stage
 from live_objects._roster.membership import Member
 from live_objects._roster.records import Rename
 from live_objects._storage.entries import TEAM_OBJECT
@@ -240,7 +240,7 @@ class Team(Administration):
             if into is None:
                 self.trash(obj.id)
             raise
-        for note in contents.notes:
+        for note in files.all_notes(reader, contents):
             report(note)
         return obj
 

@@ -78,7 +78,10 @@ class LoneTile(Tile):
     def notify(self, text: str) -> None:
         self.messages.append(text)
 
-    async def add(self, path: str | os.PathLike[str]) -> LiveObject:
+    async def add(self, path: str | os.PathLike[str], into: LiveObject | None = None) -> LiveObject:
+        if into is not None:
+            await self._team.add(path, into=into, report=self.notify)
+            return into
         self.place(await self._team.add(path))
         return self.placed[-1]
 

@@ -5,9 +5,19 @@ from collections.abc import AsyncIterator, Mapping
 from itertools import count
 from pathlib import Path
 
-from live_objects import Blob, Contents, LiveObject, Map, MusterError, Value, safe_file_name
+from live_objects import (
+    Blob,
+    Contents,
+    LiveObject,
+    Map,
+    MusterError,
+    Value,
+    name_format,
+    safe_file_name,
+)
 
 _CHUNK_BYTES = 1 << 20
+_HEAD_BYTES = 64 << 10
 
 
 class File(LiveObject, type="file", label="File", icon="ph.paperclip", size=(320, 170)):
@@ -42,9 +52,11 @@ class File(LiveObject, type="file", label="File", icon="ph.paperclip", size=(320
 
 
 def read(path: Path, options: Mapping[str, str]) -> Contents:
-    return Contents(
-        lambda file: file.load(path), notes=[f"Kept as a file of {path.stat().st_size:,} bytes."]
-    )
+    notes = [f"Kept as a file of {path.stat().st_size:,} bytes."]
+    with path.open("rb") as file:
+        if named := name_format(path.name, file.read(_HEAD_BYTES)):
+            notes.append(named)
+    return Contents(lambda file: file.load(path), notes)
 
 
 async def write(file: File, follow: bool) -> AsyncIterator[bytes]:

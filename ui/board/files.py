@@ -8,11 +8,12 @@ from pathlib import Path
 from PySide6.QtCore import QPointF
 
 from live_objects import ENCODING, Blob, Contents, LiveObject, MusterError, Reader
-from live_objects._front_end import name_for
+from live_objects._front_end import name_for, stage
 from ui import limits
 from ui.board.editing import Editor
 from ui.board.scene import BoardScene
 from ui.board.tile import TileItem
+from ui.flags import in_words
 from ui.jobs import explain
 
 
@@ -80,7 +81,7 @@ class Files:
                 elif reading := await self._read(path, target, asking):
                     await self._fill(path, *reading, target, place)
             except (MusterError, OSError) as error:
-                self._context.notify(explain(error))
+                self._context.notify(in_words(self._team, explain(error)))
 
     async def _read(
         self, path: Path, target: LiveObject | None, asking: bool | None
@@ -121,14 +122,18 @@ class Files:
             return
         noted = len(contents.notes) if _had_to_guess(reader, contents) else 0
         try:
-            await contents.fill(obj)
-        except BaseException:
+            with stage("Saving"):
+                await contents.fill(obj)
+        except BaseException as error:
             # Half a file must not pass for the whole. It can still be had from the trash.
             if target is None:
                 self._team.trash(obj.id)
+            elif isinstance(error, asyncio.CancelledError):
+                self._context.notify(f"Cancelled. “{obj.name}” keeps what it had taken in so far.")
             raise
         if notes := contents.notes[noted:]:  # which may say that nothing was new
-            self._context.notify(_paragraph([f"Read {path.name}", *notes[-3:]]))
+            said = _paragraph([f"Read {path.name}", *notes[-3:]])
+            self._context.notify(in_words(self._team, said))
         elif target is not None:
             self._context.notify(_paragraph([f"Added {path.name}"]))
 

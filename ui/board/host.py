@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Coroutine, MutableMapping
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QWidget
@@ -14,6 +15,7 @@ from live_objects import Board, LiveObject, MusterError, Signal, Tile
 from live_objects._front_end import Tasks
 from ui.context import WindowContext
 from ui.dialogs.source import SourceDialog
+from ui.flags import in_words
 from ui.jobs import explain
 from ui.private import PrivateState
 
@@ -91,9 +93,14 @@ class WindowTile(Tile):
     def notify(self, text: str) -> None:
         self._context.notify(text)
 
-    async def add(self, path: str | os.PathLike[str]) -> LiveObject:
-        obj: LiveObject = await self._context.team.add(path)
-        self.place(obj)
+    async def add(self, path: str | os.PathLike[str], into: LiveObject | None = None) -> LiveObject:
+        team, name, notes = self._context.team, Path(path).name, list[str]()
+        with self._context.jobs.showing(f"Adding {name}"):
+            obj: LiveObject = await team.add(path, into=into, report=notes.append)
+        if into is None:
+            self.place(obj)
+        else:
+            self.notify(in_words(team, f"{name}: {'. '.join(n.rstrip('.') for n in notes)}"))
         return obj
 
     def place(self, obj: LiveObject) -> None:

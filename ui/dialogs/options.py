@@ -6,7 +6,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from live_objects import Option
+from live_objects._front_end import Picked
 from ui import kit
+from ui.dialogs.picks import PickList
 
 _UNSEEN = {"\t": "tab", " ": "space"}
 
@@ -19,6 +21,7 @@ class OptionsForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.fields: dict[str, QCheckBox | QComboBox | QLineEdit] = {}
+        self.lists: dict[str, PickList] = {}
         self._form = kit.form()
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.setVerticalSpacing(kit.S)
@@ -32,6 +35,10 @@ class OptionsForm(QWidget):
     def ask(self, options: Sequence[Option]) -> None:
         while self._form.rowCount():
             self._form.removeRow(0)
+        self.lists = {each.name: PickList(each) for each in options if each.from_file}
+        for picks in self.lists.values():
+            self._form.addRow(picks)
+            self._form.setRowVisible(picks, False)
         self.fields = {option.name: self._add(option) for option in options}
         self.setVisible(bool(options))
 
@@ -46,6 +53,13 @@ class OptionsForm(QWidget):
             elif isinstance(field, QLineEdit):
                 field.setPlaceholderText(text)
 
+    def show_picks(self, picks: Mapping[str, Picked]) -> None:
+        """Once a file has told its sheets or topics, they are ticked rather than typed."""
+        for name in picks.keys() & self.lists.keys():
+            self.lists[name].offer(picks[name])
+            self._form.setRowVisible(self.lists[name], len(picks[name].found) > 1)
+            self._form.setRowVisible(self.fields[name], False)
+
     def _add(self, option: Option) -> QCheckBox | QComboBox | QLineEdit:
         field: QCheckBox | QComboBox | QLineEdit
         if option.flag:
@@ -53,11 +67,13 @@ class OptionsForm(QWidget):
             field.toggled.connect(self.changed)
         elif option.choices:
             field = kit.DropDown()
-            field.offer({"": "Automatic"} | {c: _UNSEEN.get(c, c) for c in option.choices})
+            field.offer({"": option.blank} | {c: _UNSEEN.get(c, c) for c in option.choices})
             field.currentIndexChanged.connect(self.changed)
         else:
-            field = QLineEdit(placeholderText="Automatic")
+            field = QLineEdit(placeholderText=option.blank, maxLength=1 << 24)
             field.textChanged.connect(self.changed)
+            if option.from_file:
+                self.lists[option.name].picked.connect(field.setText)
         field.setAccessibleName(option.label)
         field.setToolTip(kit.tooltip(option.help))
         if option.flag:

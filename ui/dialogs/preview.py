@@ -14,9 +14,11 @@ from PySide6.QtWidgets import (
 )
 
 from live_objects import Contents, MusterError, Reader
+from live_objects._front_end import picks_of
 from ui import kit, limits
 from ui.context import WindowContext
 from ui.dialogs.options import OptionsForm
+from ui.flags import in_words
 
 Reading = tuple[Reader, Contents]
 _TYPING_PAUSE_MS = 300
@@ -49,6 +51,8 @@ class PreviewDialog(kit.Sheet):
 
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._read_again)
+        self._ticking = QTimer(self, interval=limits.PROGRESS_MS)
+        self._ticking.timeout.connect(self._show_progress)
         self.form.ask(self._readers[0].options)
         self.form.changed.connect(self._invalidate)
         self.kinds.currentIndexChanged.connect(self._change_kind)
@@ -94,6 +98,7 @@ class PreviewDialog(kit.Sheet):
 
     def _stop(self) -> None:
         self._pause.stop()
+        self._ticking.stop()
         if self._job:
             self._job.cancel()
 
@@ -107,13 +112,26 @@ class PreviewDialog(kit.Sheet):
                 self._show(error)
 
         self._job = self._context.jobs.start(read())
+        self._ticking.start()
+
+    def _show_progress(self) -> None:
+        meter = self._job and self._context.jobs.meters.get(self._job)
+        if meter and meter.fraction is not None:
+            self.notes.setPlainText(f"Reading… {meter.fraction:.0%}")
 
     def _show(self, result: Reading | MusterError) -> None:
         self._reading = None if isinstance(result, MusterError) else result
         contents = self._reading[1] if self._reading else None
-        self.complain(str(result) if isinstance(result, MusterError) else "")
+        team = self._context.team
+        self._ticking.stop()
+        if isinstance(result, MusterError):
+            self.complain(in_words(team, str(result)))
+            self.form.show_picks(picks_of(result))
+        else:
+            self.complain("")
+            self.form.show_picks(result[1].picks)
         self.go.setEnabled(contents is not None)
-        self.notes.setPlainText("\n".join(contents.notes) if contents else "")
+        self.notes.setPlainText(in_words(team, "\n".join(contents.notes)) if contents else "")
         self.form.show_guesses(contents.guesses if contents else {})
         self._show_sample(contents.sample if contents else [])
 

@@ -56,7 +56,8 @@ def open_file(spec: str, options: Mapping[str, str]) -> Publish:
     if not path.exists():
         raise MusterError(
             f"There is no file {spec}. A feed's source is a file, - for standard input, "
-            "serial:PORT, udp:PORT, mqtt://HOST/TOPIC or laptop."
+            "serial:PORT, udp:PORT, tcp:HOST:PORT, mqtt://HOST/TOPIC, mavlink:udp:PORT, "
+            "modbus://HOST, lsl:NAME or laptop."
         )
     if path.is_fifo() or path.is_char_device():
         return Relay(spec, lambda: Pipe(path), Demultiplexer(options))

@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QPalette, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedLayout, QToolButton, QWidget
 
 from live_objects import LiveObject, Tile, wording
+from plugins.feed import options
 from plugins.feed.model import Feed, finite
 from plugins.feed.views.cache import SeriesCache
 from plugins.feed.views.channels import Channel
@@ -180,7 +181,8 @@ class SeriesView(QWidget):
         yield from (cache.refusal for cache in self.caches if cache.refusal)
 
     def _problem_lines(self) -> list[str]:
-        return [line[:200] for line in self.feed.problems[:40]] if self.feed else []
+        lines = self.feed.problems[:40] if self.feed else []
+        return [wording.without_flags(line[:200], options.LINES) for line in lines]
 
     def _open_problems(self) -> None:
         kit.inform(self.dialog_parent(), "What could not be read", "\n".join(self._problem_lines()))

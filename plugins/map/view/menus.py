@@ -14,7 +14,10 @@ from plugins.map.view.state import MapViewState
 from plugins.map.view.tools import Select
 from ui import kit
 
-_MAP_FILES = "Map files (*.gpx *.kml *.kmz *.geojson *.json *.mbtiles);;All files (*)"
+_MAP_FILES = (
+    "Map files (*.gpx *.kml *.kmz *.geojson *.json *.shp *.zip *.gpkg *.csv *.fit *.tcx *.srt "
+    "*.FIT *.SRT *.mbtiles);;All files (*)"
+)
 _SWITCHES = {
     "labels": "Show names",
     "grid": "Show the grid over base maps",
@@ -23,9 +26,7 @@ _SWITCHES = {
 
 
 async def add_file(state: MapViewState, path: Path) -> None:
-    _, contents = await state.map.team.read_file(path, type="map")
-    await contents.fill(state.map)
-    state.tile.notify(f"{path.name}: {'. '.join(contents.notes)}")
+    await state.tile.add(path, into=state.map)
 
 
 async def add_files(state: MapViewState) -> None:

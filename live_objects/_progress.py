@@ -21,6 +21,9 @@ class Meter:
     stage: str = ""
     fraction: float | None = None
 
+    def __str__(self) -> str:
+        return "" if self.fraction is None else f"{self.stage} {self.fraction:.0%}".strip()
+
 
 METER: ContextVar[Meter | None] = ContextVar("meter", default=None)
 _ABANDONED: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
@@ -36,15 +39,20 @@ def report_progress(done: float, total: float) -> None:
 
 @contextmanager
 def stage(name: str) -> Iterator[None]:
-    """If this is left by an error or by Cancel, the workers that it started stop too."""
-    meter, abandoned = METER.get() or Meter(), threading.Event()
+    meter = METER.get() or Meter()
     meter.stage, meter.fraction = name, None
-    token = _ABANDONED.set(abandoned)
     try:
         yield
-    except BaseException:
-        abandoned.set()
-        raise
     finally:
-        _ABANDONED.reset(token)
         meter.stage, meter.fraction = "", None
+
+
+@contextmanager
+def awaiting_worker() -> Iterator[None]:
+    """Once this is left, the worker that was started in it stops at its next report."""
+    token = _ABANDONED.set(abandoned := threading.Event())
+    try:
+        yield
+    finally:
+        abandoned.set()
+        _ABANDONED.reset(token)

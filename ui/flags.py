@@ -1,0 +1,15 @@
+"""Notes are written for a terminal. In the window, a flag is called what its field is."""
+
+from live_objects import Option, Team, wording
+
+_TYPE = Option("type", "Read it as")
+
+
+def in_words(team: Team, text: str) -> str:
+    if "--" not in text:
+        return text
+    plugins = team.plugins
+    readers = plugins.readers()
+    sources = (each for kind in ("video", "feed") for each in plugins.sources(kind))
+    options = [option for each in (*sources, *readers) for option in each.options]
+    return wording.without_flags(text, [*options, _TYPE])
