@@ -162,10 +162,22 @@ def build_document(
     return document, ends, refused
 
 
+def _is_small_record(value: dict[Any, Any]) -> bool:
+    """Whether it is only text and bytes, and fits whatever they hold. Imports write thousands."""
+    size = 0
+    for key, each in value.items():
+        if type(key) is not str or type(each) not in (str, bytes):
+            return False
+        size += 4 + len(key) + len(each)
+    return size < limits.VALUE_BYTES // 8
+
+
 def plain(value: object) -> Any:
     """A value as loro stores it, or a clear error if it cannot."""
     if type(value) is str and len(value) < limits.VALUE_BYTES // 8:  # it fits, whatever it holds
         return value
+    if type(value) is dict and _is_small_record(value):
+        return dict(value)
     size = 0
 
     def convert(item: object, depth: int) -> object:
