@@ -39,6 +39,7 @@ _KNOWN = (
     Known("a LAS point cloud", "", rb"LASF"),
     Known("a ROS 1 bag", "", rb"#ROSBAG", "Convert it with: mcap convert"),
     Known("a ROS 2 bag in SQLite", ".db3", _SQLITE, "Convert it with: mcap convert"),
+    Known("an ArduPilot DataFlash log", "", rb"\xa3\x95\x80", "Add the flight's .tlog instead."),
     Known("a Betaflight blackbox log", "", rb"H Product:Blackbox", _AS_CSV),
     Known("a MATLAB file", "", rb"MATLAB \d", _AS_CSV),
     Known("a NetCDF file", ".nc .nc4 .cdf", rb"CDF|\x89HDF", _AS_CSV),

@@ -39,6 +39,12 @@ LINES = [
         "Read as numbers",
         help="Columns whose leading zeros mean nothing, such as heading,depth; or all",
     ),
+    Option(
+        "coordinates",
+        "Coordinates",
+        help="What lat and lon hold: 46.1055, 4606.33 (ddmm) or 461055000 (e7)",
+        choices=("degrees", "ddmm", "e6", "e7", "semicircles"),
+    ),
     Option("device", "Device column", help="The column that says whose row it is; or none"),
     ENCODING,
 ]
@@ -65,20 +71,26 @@ REGISTERS = Option(
     "registers",
     "Registers",
     help="What to read from a Modbus device, such as: temp (°C)=holding:0:int16*0.1, pump=coil:3",
+    blank="temp (°C)=holding:0:int16*0.1, pump=coil:3",
 )
 WORD_ORDER = Option(
     "word-order",
     "Word order",
     help="Which word of a Modbus device's 32-bit and 64-bit values comes first",
     choices=("high-first", "low-first", "BADC", "DCBA"),
+    blank="Show me both readings first",
 )
 MESSAGES = Option(
-    "messages", "Messages", help="Only these MAVLink messages, such as ATTITUDE,GLOBAL_POSITION_INT"
+    "messages",
+    "Messages",
+    help="Only these MAVLink messages, such as ATTITUDE,GLOBAL_POSITION_INT",
+    blank="All",
 )
 REQUEST_RATE = Option(
     "request-rate",
-    "Ask for readings a second",
+    "Readings a second to ask for",
     help="Ask a MAVLink vehicle to send this many times a second; else it is sent nothing",
+    blank="Only listen",
 )
 
 
