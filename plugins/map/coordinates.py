@@ -1,14 +1,17 @@
-"""Coordinates as people type them and read them aloud: degrees in three forms, UTM and MGRS."""
+"""Coordinates as people type them and read them aloud: degrees, UTM, MGRS, plus codes and links."""
 
 import math
 import re
 import warnings
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
-from live_objects import MusterError
+from live_objects import MusterError, wording
 from plugins.map import limits
 from plugins.map.geodesy import Point, distance_m
+from plugins.map.links import LINK, places_in
+from plugins.map.plus_codes import PLUS_CODE, read_plus_code
 
 STYLES = {
     "degrees": "Decimal degrees",
@@ -55,21 +58,39 @@ def format_place(point: Point, style: str = "degrees") -> str:
 
 
 def parse_place(text: str, near: Point | None = None) -> Point:
-    """A point from any of `STYLES`. With `near`, MGRS may leave out its zone, as on a radio."""
-    if len(text) > limits.COORDINATE_CHARACTERS:
-        raise MusterError(f"A coordinate has at most {limits.COORDINATE_CHARACTERS} characters.")
+    """A point from any of `STYLES`, a plus code or a map's link.
+
+    With `near`, MGRS may leave out its zone, as on a radio, and a plus code its first digits.
+    """
+    link = LINK.match(text[: limits.COORDINATE_CHARACTERS])
+    if len(text) > (most := limits.LINK_CHARACTERS if link else limits.COORDINATE_CHARACTERS):
+        raise MusterError(f"A {'link' if link else 'coordinate'} has at most {most:,} characters.")
+    try:
+        return _read_link(text) if link else _read_place(text, near)
+    except ValueError as problem:
+        shown = wording.shortened(text.strip(), limits.COORDINATE_CHARACTERS)
+        raise MusterError(f"Cannot place “{shown}”: {problem}.") from None
+
+
+def _read_link(link: str) -> Point:
+    for text in places_in(link):
+        with suppress(ValueError):
+            return _read_place(text[: limits.COORDINATE_CHARACTERS], None)
+    raise ValueError("this link holds no coordinates. Open it, and copy those that it shows")
+
+
+def _read_place(text: str, near: Point | None) -> Point:
+    if match := PLUS_CODE.fullmatch(text):
+        return read_plus_code(match, near)
     plain = text.upper()
     for pattern, replacement in _SPOKEN:
         plain = re.sub(pattern, replacement, plain)
     plain = " ".join(plain.split())
-    try:
-        if match := _UTM.fullmatch(plain):
-            return _read_utm(int(match[1]), match[2], float(match[3]), float(match[4]), near)
-        if (match := _MGRS.fullmatch(plain)) and not _is_degrees(match):
-            return _read_mgrs(match[1], match[2] + match[3], match[4].split(), near)
-        return _read_degrees(plain)
-    except ValueError as problem:
-        raise MusterError(f"Cannot place “{text.strip()}”: {problem}.") from None
+    if match := _UTM.fullmatch(plain):
+        return _read_utm(int(match[1]), match[2], float(match[3]), float(match[4]), near)
+    if (match := _MGRS.fullmatch(plain)) and not _is_degrees(match):
+        return _read_mgrs(match[1], match[2] + match[3], match[4].split(), near)
+    return _read_degrees(plain)
 
 
 def to_utm(point: Point) -> Utm | None:

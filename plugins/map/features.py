@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
@@ -112,16 +112,20 @@ class Feature:
     @cached_property
     def fingerprint(self) -> str:
         """The same for the same feature, whichever format it has been through."""
-        digest = hashlib.blake2b(digest_size=16)
-        words = (unicodedata.normalize("NFC", text).split() for text in (self.name, self.notes))
-        # It is stored, and what `repr` escapes differs between versions of Python.
-        digest.update(ascii((self.kind, *words)).encode())
-        for part in self.parts:
-            spots = [(round(p.lat * 1e7), round(p.lon * 1e7), round(p.time or 0)) for p in part]
-            if self.kind == "area":
-                spots.sort()  # formats disagree on which way a ring runs
-            digest.update(repr([spot for spot, _ in groupby(spots)]).encode())
-        return digest.hexdigest()
+        return fingerprint(self.kind, self.parts, self.name, self.notes)
+
+
+def fingerprint(kind: Kind, parts: Iterable[Iterable[Point]], name: str, notes: str) -> str:
+    digest = hashlib.blake2b(digest_size=16)
+    words = (unicodedata.normalize("NFC", text).split() for text in (name, notes))
+    # It is stored, and what `repr` escapes differs between versions of Python.
+    digest.update(ascii((kind, *words)).encode())
+    for part in parts:
+        spots = [(round(p.lat * 1e7), round(p.lon * 1e7), round(p.time or 0)) for p in part]
+        if kind == "area":
+            spots.sort()  # formats disagree on which way a ring runs
+        digest.update(repr([spot for spot, _ in groupby(spots)]).encode())
+    return digest.hexdigest()
 
 
 def checked_point(
@@ -140,7 +144,8 @@ def checked_point(
 
 def read_colour(value: object) -> str:
     """ "#rrggbb" from hex digits or a plain name, and "" from anything else."""
-    text = value.strip().lower() if isinstance(value, str) else ""
+    if not (text := value.strip().lower() if isinstance(value, str) else ""):
+        return ""
     if match := re.fullmatch(r"#?([0-9a-f]{6})", text):
         return f"#{match[1]}"
     if re.fullmatch(r"#[0-9a-f]{3}", text):

@@ -1,11 +1,16 @@
 """Every size, nesting and time that a map accepts."""
 
-FILE_BYTES = 64 * 2**20  # GPX, KML or GeoJSON, after unzipping
+FILE_BYTES = 64 * 2**20  # of any format but GeoPackage, after unzipping
 XML_DEPTH = 64
 XML_ELEMENTS = 3_000_000
 JSON_VALUES = 4_000_000  # room for FILE_POINTS, each with a height and two times
 GEOMETRY_DEPTH = 8  # collections within collections
-ARCHIVE_MEMBERS = 10_000
+LAYERS = 1_000  # in one file
+GEOMETRY_BYTES = 16 * 2**20  # of one feature in a GeoPackage
+LAYER_QUERY_S = 30.0  # of processor time
+RING_PAIRS = 1_000_000  # tried to find which of a shape's rings each hole is in
+SYSTEMS = 32  # of coordinates, in one file
+CRS_CHARACTERS = 20_000
 
 FEATURES = 20_000  # on one map
 FILE_POINTS = 500_000
@@ -20,6 +25,7 @@ FEATURE_PHOTOS = 24
 RIVALS = 8  # shown for one field; the rest appear as these are settled
 RING_RADIUS_M = 1_000_000
 COORDINATE_CHARACTERS = 120
+LINK_CHARACTERS = 2_000
 
 BASE_MAPS = 16
 TILE_BYTES = 4 * 2**20

@@ -24,6 +24,7 @@ from live_objects import Map
 from plugins.map import limits, shapes
 from plugins.map.features import Feature, Rival, read_colour
 
+_json = json.JSONEncoder(ensure_ascii=False).encode
 _PIECE_BYTES = 2**19
 _MOST_PIECES = limits.FEATURE_POINTS * 40 // _PIECE_BYTES + 1
 
@@ -35,6 +36,7 @@ class Markup:
         self._imports, self._shapes, self._pieces, self._details = imports, shapes, pieces, details
         self._edits: defaultdict[str, dict[str, object]] = defaultdict(dict)
         self._geometry: dict[str, tuple[object, Feature | None]] = {}  # as stored, and unpacked
+        self._written: dict[str, Feature] = {}  # just imported, and so needing no reading back
         self.features: dict[str, Feature] = {}
         self._note_edits(details)
         self.reread({*imports, *shapes})
@@ -45,19 +47,25 @@ class Markup:
 
     def write_imports(self, features: Iterable[tuple[Feature, bytes]]) -> None:
         """Each comes with its packed shape."""
-        records = {}
+        records, touched = {}, []
         for feature, packed in features:
-            stored = self._stored(packed)
-            record = {field: getattr(feature, field) for field in limits.TEXTS}
+            uid, stored = feature.id, self._stored(packed)
+            record = {field: text for field in limits.TEXTS if (text := getattr(feature, field))}
             if feature.properties:
-                record["properties"] = json.dumps(feature.properties, ensure_ascii=False)
-            record |= {"shape": stored, "origin": feature.fingerprint}
-            self._geometry[feature.id] = stored, feature
-            records[feature.id] = {key: value for key, value in record.items() if value}
-        self._imports.update(records)
-        for uid in records:
-            self._shapes.pop(uid, None)
-        self.reread(uid for uid in records if uid not in self.features)
+                record["properties"] = _json(feature.properties)
+            if uid in self._geometry or uid in self._edits or feature.photos or feature.rivals:
+                touched.append(uid)
+            else:
+                self._written[uid] = feature
+            self._geometry[uid] = stored, feature
+            records[uid] = record | {"shape": stored, "origin": feature.fingerprint}
+        try:
+            self._imports.update(records)
+            for uid in touched:
+                self._shapes.pop(uid, None)
+            self.reread(uid for uid in records if uid not in self.features)
+        finally:
+            self._written.clear()
 
     def write_shape(self, uid: str, packed: bytes) -> None:
         self._shapes[uid] = self._stored(packed)
@@ -89,6 +97,10 @@ class Markup:
         """Returns those that are on the map, or were."""
         changed = set()
         for uid in sorted(uids):
+            if uid in self._written:
+                self.features[uid] = self._written.pop(uid)
+                changed.add(uid)
+                continue
             imported, edits = self._imported(uid), self._edits.get(uid, {})
             stored, rivals = self._standing(uid)
             stored = imported.get("shape") if stored is None else stored

@@ -22,6 +22,7 @@ from live_objects import (
     Signal,
     Unsubscribe,
     offers,
+    report_progress,
 )
 from plugins.map import checks, limits, rings
 from plugins.map.checks import Place
@@ -233,7 +234,7 @@ class SharedMap(
             uid: [await self.team.blobs.store(data) for data in pictures]
             for uid, pictures in (photos or {}).items()
         }
-        self._make_room(sum(feature.id not in self.features for feature in features))
+        self._make_room(len({feature.id for feature in features} - self.features.keys()))
         trails = {trail_id(wire, None)[:16] for wire in self.wires}
         fates: Counter[str] = Counter()
         with self.step():
@@ -247,11 +248,12 @@ class SharedMap(
                     if fate in ("added", "updated"):
                         new.append((feature, shape))
                 self._markup.write_imports(new)
-                for uid in (feature.id for feature, _ in turn if feature.id in self.features):
-                    for ref in refs.get(uid, ()):
-                        if f"{uid}/photo/{ref}" not in self.details:
+                for uid in (feature.id for feature, _ in turn if feature.id in refs):
+                    for ref in refs[uid]:
+                        if uid in self.features and f"{uid}/photo/{ref}" not in self.details:
                             self._attach_photo(uid, ref)
                 if len(turn) == _FEATURES_A_TURN:
+                    report_progress(fates.total(), len(features))
                     await asyncio.sleep(0)
         merged = MergeCounts(**fates)
         if merged.added or merged.updated:
@@ -310,9 +312,9 @@ class SharedMap(
 
     def _fate(self, feature: Feature) -> str:
         """Which field of `MergeCounts` a file's feature comes under."""
-        here, origin = self.features.get(feature.id), self._markup.origin(feature.id)
-        if here is None:
+        if (here := self._markup.features.get(feature.id)) is None:
             return "added"
+        origin = self._markup.origin(feature.id)
         if feature.fingerprint == origin or feature.fingerprint == here.fingerprint:
             return "same"
         return "updated" if here.fingerprint == origin else "kept"

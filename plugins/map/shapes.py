@@ -25,7 +25,9 @@ class _Shape(msgspec.Struct, array_like=True):
 def pack(feature: Feature) -> bytes:
     points = [point for part in feature.parts for point in part]
     values = [math.nan if v is None else v for column in zip(*points, strict=True) for v in column]
-    columns = zlib.compress(struct.pack(f"<{len(values)}d", *values), 1)
+    # Setting up zlib's usual tables takes longer than packing a small shape.
+    packer = zlib.compressobj(1, wbits=9, memLevel=1) if len(points) < 16 else zlib.compressobj(1)
+    columns = packer.compress(struct.pack(f"<{len(values)}d", *values)) + packer.flush()
     sizes = [len(part) for part in feature.parts]
     return msgspec.msgpack.encode(_Shape(feature.kind, sizes, feature.holes, columns))
 

@@ -1,11 +1,13 @@
 """GeoJSON in and out, with simplestyle colours and CalTopo's titles, folders and times."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
-from live_objects import LimitExceeded, MusterError
+from live_objects import LimitExceeded, MusterError, report_progress
 from plugins.map import limits
 from plugins.map.features import Feature
 from plugins.map.formats.result import ImportResult, iso_time, number
@@ -18,7 +20,7 @@ _DETAILS = {
     "symbol": ("marker-symbol", "sym"),
     "folder": ("folder",),
 }
-_DEGREES = re.compile(r"(?i)CRS:?84|\b(4326|4979|4269|4258|4283)$")  # all within metres of WGS 84
+_LIKE_A_NAME = re.compile(r"(?i)(?:.*[ _])?(?:nom|nombre|nome|naam|navn|namn)|.*name|name.*")
 _BETWEEN_RECORDS = re.compile(r"(?:[\s\x1e\x1a\x00]+|//.*|```\w*)*+")  # with comments and fences
 
 
@@ -28,23 +30,62 @@ def read(text: str, result: ImportResult) -> None:
             f"It has over {limits.JSON_VALUES:,} JSON values, and a file can have "
             f"{limits.FILE_POINTS:,} points. Split it up."
         )
-    items = [item for document in _documents(text) for item in _items(document)]
+    items = [
+        (item, _system(document)) for document in _documents(text) for item in _items(document)
+    ]
     folders = {
         str(item.get("id")): str(properties.get("title") or "")
-        for item in items
+        for item, _ in items
         if (properties := _properties(item)).get("class") == "Folder"
     }
-    for item in items:
+    in_use = None
+    for index, (item, around) in enumerate(items):
+        if index % 1024 == 0:
+            report_progress(index, len(items))
         geometry = item.get("geometry") if "geometry" in item or _is(item, "feature") else item
+        properties = _properties(item)
         if geometry is None:
-            if _properties(item).get("class") != "Folder":
+            if properties.get("class") != "Folder":
                 result.leave_out("item", "with no position")
             continue
-        properties = _properties(item)
-        details: dict[str, Any] = {key: _take(properties, names) for key, names in _DETAILS.items()}
+        if (system := _system(geometry) or _system(item) or around) != in_use:
+            result.use_system(in_use := system)
+        details = _take_details(properties)
         details["folder"] = folders.get(str(properties.pop("folderId", "")), details["folder"])
         times = _take_times(properties)
         _read_geometry(geometry, result, properties, times, details | {"id": item.get("id")}, 0)
+
+
+def add_row(
+    geometry: object,
+    attributes: Mapping[str, object],
+    layer: str,
+    result: ImportResult,
+    time: str | None = None,
+) -> None:
+    """A row of a GIS layer, in which a column such as TRAIL_NAME may be all the name there is."""
+    if geometry is None:
+        result.leave_out("item", "with no position")
+        return
+    properties = {key: _plain(value) for key, value in attributes.items()}
+    details = _take_details(properties)
+    names = (v for k, v in properties.items() if isinstance(v, str) and _LIKE_A_NAME.fullmatch(k))
+    details["name"] = details["name"] or next(filter(None, names), "")
+    details["folder"] = details["folder"] or layer
+    _read_geometry(geometry, result, properties, iter([time]), details, 0)
+
+
+def _plain(value: object) -> object:
+    fit = math.isfinite(value) if isinstance(value, float) else isinstance(value, str | int | None)
+    return value if fit else str(value)
+
+
+def _system(member: object) -> str:
+    """The coordinate system that it names, as GeoJSON could until 2016. No link is followed."""
+    if not isinstance(member, dict) or not (crs := member.get("crs")):
+        return ""
+    about = _properties(crs) if isinstance(crs, dict) else {"name": crs}
+    return str(next(filter(None, map(about.get, ("name", "code", "urn", "href"))), ""))
 
 
 def _documents(text: str) -> Iterator[object]:
@@ -62,10 +103,6 @@ def _documents(text: str) -> Iterator[object]:
 
 def _items(document: object) -> list[dict[str, Any]]:
     if isinstance(document, dict):
-        crs = document.get("crs")
-        system = str(_properties(crs).get("name", "")) if isinstance(crs, dict) else ""
-        if system and not _DEGREES.search(system):
-            raise MusterError(f"Its coordinates are in {system:.60}. Export it as WGS 84.")
         if _is(document, "topology"):
             raise MusterError("It is TopoJSON. Export it as GeoJSON.")
         document = document.get("features", [document])
@@ -85,15 +122,25 @@ def _properties(item: dict[str, Any]) -> dict[str, Any]:
     return dict(properties) if isinstance(properties, dict) else {}
 
 
-def _take(properties: dict[str, Any], names: Iterable[str]) -> str:
+def _take_details(properties: dict[str, Any]) -> dict[str, Any]:
+    return {key: _take(properties, names) for key, names in _DETAILS.items()}
+
+
+def _take(properties: dict[str, Any], names: tuple[str, ...]) -> str:
     """The first of these that has a value, in any case. Its copies are removed with it."""
-    keys = [key for name in names for key in properties if key.lower() == name]
+    if not (keys := _keys(tuple(properties), names)):
+        return ""
     values = (properties[key] for key in keys if isinstance(properties[key], str | int | float))
     value = next((value for value in values if value != ""), "")
     for key in keys:
         if properties[key] in (value, "", None):
             del properties[key]
     return str(value)
+
+
+@lru_cache(maxsize=64)  # a file's features mostly have the same keys
+def _keys(keys: tuple[str, ...], names: tuple[str, ...]) -> list[str]:
+    return [key for name in names for key in keys if key.lower() == name]
 
 
 def _take_times(properties: dict[str, Any]) -> Iterator[object]:
@@ -147,6 +194,8 @@ def _read_geometry(
 
 
 def _point(position: list[Any], time: object, result: ImportResult) -> Point | None:
+    if len(position) == 2:
+        return result.point(position[1], position[0], None, time)
     lon, lat, *rest = [*position[:4], None, None, None, None]
     altitude, stamp = map(number, rest[:2])
     # CalTopo adds a time in milliseconds, and writes 0, 0 when it knows no height or time.

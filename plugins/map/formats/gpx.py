@@ -10,6 +10,7 @@ from html import escape
 from typing import Any
 from xml.etree.ElementTree import Element
 
+from live_objects import wording
 from plugins.map.features import Feature
 from plugins.map.formats.result import ImportResult, iso_time, xml_safe
 from plugins.map.formats.xml_tree import text_of
@@ -22,8 +23,12 @@ _HEAD = """<?xml version="1.0" encoding="UTF-8"?>
 
 
 def read(root: Element, result: ImportResult) -> None:
+    unread: set[str] = set()
+
     def point(element: Element) -> Point | None:
         place = element.get("lat"), element.get("lon")
+        if element.tag == "trkpt":
+            unread.update(e.tag for e in element.iter() if (e.text or "").strip())
         return result.point(*place, element.findtext("ele"), element.findtext("time"))
 
     for item in root:
@@ -31,7 +36,11 @@ def read(root: Element, result: ImportResult) -> None:
             if position := point(item):
                 result.add("marker", [[position]], symbol=text_of(item, "sym"), **_details(item))
         elif item.tag == "rte":
-            result.add("line", [[point(p) for p in item.findall("rtept")]], **_details(item))
+            stops = item.findall("rtept")
+            # Garmin puts the road between two stops inside the first.
+            way = [point(p) for stop in stops for p in (stop, *stop.iter("rpt"))]
+            result.add("line", [way], **_details(item))
+            result.leave_out("name", "of a route's stops", len(item.findall("rtept/name")))
         elif item.tag == "trk":
             segments = [item, *item.findall("trkseg")]  # some loggers leave out <trkseg>
             parts = [[point(p) for p in segment.findall("trkpt")] for segment in segments]
@@ -40,12 +49,18 @@ def read(root: Element, result: ImportResult) -> None:
                 result.add("area", parts, holes=holes, **_details(item))
             else:
                 result.add("line", parts, **_details(item))
+    if unread := unread - {"ele", "time"}:
+        result.remark(f"Left out of its track points: {wording.listing(sorted(unread), most=8)}")
 
 
 def _details(item: Element) -> dict[str, Any]:
     colour = text_of(item, "extensions//color") or text_of(item, "extensions//displaycolor")
     notes = dict.fromkeys(filter(None, [text_of(item, "desc"), text_of(item, "cmt")]))
+    link = item.find("link")
+    extra = {tag: text_of(item, tag) for tag in ("type", "src", "url")}
+    extra["link"] = "" if link is None else link.get("href", "")
     return {
+        "properties": {key: value for key, value in extra.items() if value},
         "id": text_of(item, "extensions/id"),
         "name": text_of(item, "name"),
         "notes": "\n".join(notes),

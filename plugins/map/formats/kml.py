@@ -1,18 +1,21 @@
 """KML placemarks, with their folders, colours and tracks. Links are never followed."""
 
 import html
+import math
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from xml.etree.ElementTree import Element
 
+from live_objects import wording
 from plugins.map import limits
-from plugins.map.formats.result import ImportResult
+from plugins.map.formats.result import ImportResult, number
 from plugins.map.formats.xml_tree import text_of
 from plugins.map.geodesy import Point
 
 _TUPLE = re.compile(r"\S(?:\S++|(?<=,)\s++|\s++(?=,))*+")  # a space beside a comma does not end one
+_STEP_DEGREES = 5  # between neighbours in any likely line
 _UNREAD = {
     "networklink": "network link",
     "groundoverlay": "image overlay",
@@ -90,10 +93,41 @@ def _read_placemark(
 
 def _points(shape: Element, result: ImportResult, when: str = "") -> list[Point | None]:
     tuples = ("".join(found[0].split()) for found in _TUPLE.finditer(text_of(shape, "coordinates")))
-    return [_point(text.split(",", 3), result, when) for text in tuples]
+    return [_point(numbers, result, when) for text in tuples for numbers in _split(text, result)]
+
+
+def _split(text: str, result: ImportResult) -> list[list[str]]:
+    """The positions in a tuple. Some programs put commas between positions too."""
+    numbers = text.rstrip(",").split(",", 3 * limits.FILE_POINTS)
+    if len(numbers) <= 3:
+        return [numbers]
+    width = min((3, 2, 4), key=partial(_stride, numbers))
+    leaps = _stride(numbers, width) > _STEP_DEGREES
+    if leaps and len(numbers) <= 6 and "." not in text:
+        result.remark("Its coordinates were read with decimal commas")
+        return [[".".join(numbers[at : at + 2]) for at in range(0, len(numbers), 2)]]
+    if leaps and len(numbers) < 6:
+        width = len(numbers)
+    whole = len(numbers) - (len(numbers) % width == 1)
+    positions = [numbers[at : min(at + width, whole)] for at in range(0, whole, width)]
+    spare = len(numbers) - sum(len(position[:3]) for position in positions)
+    result.leave_out("number", "left over in its coordinates", spare)
+    if len(positions) > 1:
+        result.remark(f"Coordinates with only commas between them were read {width} at a time")
+    return positions
+
+
+def _stride(numbers: list[str], width: int) -> float:
+    """The usual step between positions of that many numbers. The right width makes it short."""
+    sample = [number(text) or 0.0 for text in numbers[:120]]
+    spots = list(zip(sample[::width], sample[1::width], strict=False))
+    steps = [math.dist(a, b) for a, b in pairwise(spots)]
+    return sum(steps) / len(steps) if steps else math.inf
 
 
 def _track(track: Element, result: ImportResult) -> list[Point | None]:
+    if arrays := [each.get("name", "") for each in track.iter("simplearraydata")]:
+        result.remark(f"Left out of its track points: {wording.listing(arrays, most=8)}")
     pairs = zip_longest(track.findall("coord"), track.findall("when"))
     return [
         _point(coord.text.replace(",", " ").split(None, 3), result, getattr(when, "text", None))

@@ -1,14 +1,8 @@
-"""MBTiles: picture tiles in an SQLite file.
-
-The file may come from anyone, and its `tiles` may be a view that runs any query. So it is opened
-read-only, may only select, may call almost no function, and has a budget of time and size.
-"""
+"""MBTiles: picture tiles in an SQLite file."""
 
 import html
 import math
 import re
-import sqlite3
-import time
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,9 +11,9 @@ import msgspec
 from live_objects import MusterError
 from plugins.map import limits
 from plugins.map.formats.result import xml_safe
+from plugins.map.formats.sqlite_file import SqliteFile
 from plugins.map.pictures import picture_format
 
-_FUNCTIONS = {"count", "min", "max", "coalesce", "ifnull"}
 _CAUSES = {
     "interrupted": "its tiles take too long to look up",
     "string or blob too big": f"a tile is too big, at over {limits.TILE_BYTES // 2**20} MB",
@@ -42,35 +36,12 @@ class BaseMap(msgspec.Struct, frozen=True):
     ref: str = ""
 
 
-def _authorise(action: int, _table: str | None, name: str | None, *_: str | None) -> int:
-    allowed = action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ) or (
-        action == sqlite3.SQLITE_FUNCTION and name in _FUNCTIONS
-    )
-    return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
-
-
 class TileFile:
     """Use it from one thread, and close it."""
 
     def __init__(self, path: Path) -> None:
         self._name = path.stem
-        self._deadline = math.inf
-        try:
-            self._db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable=1", uri=True)
-        except sqlite3.Error as error:
-            raise MusterError(f"It cannot be opened: {error}.") from None
-        self._db.text_factory = lambda data: data.decode(errors="replace")
-        self._db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.TILE_BYTES)
-        self._db.setlimit(sqlite3.SQLITE_LIMIT_SQL_LENGTH, 20_000)
-        self._db.setlimit(sqlite3.SQLITE_LIMIT_VDBE_OP, 20_000)
-        self._db.set_progress_handler(lambda: time.thread_time() > self._deadline, 1000)
-        try:
-            self._query("PRAGMA trusted_schema = OFF")
-            self._query("PRAGMA cell_size_check = ON")
-        except MusterError:
-            self.close()
-            raise
-        self._db.set_authorizer(_authorise)
+        self._db = SqliteFile(path, "MBTiles file", limits.TILE_BYTES, _CAUSES)
 
     def close(self) -> None:
         self._db.close()
@@ -90,7 +61,7 @@ class TileFile:
             raise MusterError("It holds no tiles.")
         if not isinstance(first[0][0], bytes) or not picture_format(first[0][0]):
             raise MusterError(
-                "Its tiles are not pictures; they may be vector tiles. "
+                "Its tiles are not pictures; they may be the vector tiles of vector MBTiles. "
                 "Export the map as raster MBTiles, in PNG, JPEG or WebP."
             )
         levels = self._query(
@@ -130,12 +101,7 @@ class TileFile:
     def _query(
         self, sql: str, values: tuple[object, ...] = (), budget_s: float = limits.TILE_QUERY_S
     ) -> list[Any]:
-        self._deadline = time.thread_time() + budget_s
-        try:
-            return self._db.execute(sql, values).fetchall()
-        except (sqlite3.Error, MemoryError, UnicodeDecodeError) as error:
-            cause = _CAUSES.get(str(error), error)
-            raise MusterError(f"It is not a usable MBTiles file: {cause}.") from None
+        return list(self._db.rows(sql, values, budget_s))
 
 
 def _latitude(from_south: float) -> float:

@@ -1,9 +1,11 @@
 """XML as devices write it, parsed within bounds.
 
 Tags lose their prefixes and case, since devices often leave namespaces undeclared. Entities are
-refused. A file that stops early, as when a battery dies, gives all that is whole.
+refused. A file that stops early, as when a battery dies, gives all that is whole. An & or a < that
+was left unescaped is text.
 """
 
+import html
 import re
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -14,6 +16,10 @@ from plugins.map.formats.result import ImportResult, check_points, xml_safe
 
 # Programs write the two commonest declarations whatever the bytes are, so those say nothing.
 _DECLARED = re.compile(rb"""(?i)\s*<\?xml[^>]{0,80}encoding=["'](?!utf|iso-8859-1["'])([\w-]+)""")
+_UNESCAPED = re.compile(
+    r"(?s)<!\[CDATA\[.*?(?:]]>|\Z)|<!--.*?(?:-->|\Z)"  # where anything goes
+    r"|(&(?!#[0-9]+;|#x[0-9a-fA-F]+;|(?:amp|lt|gt|quot|apos);)(?:\w{2,8};)?|<(?=[\s\d=]))"
+)
 _ENDS_EARLY = {
     expat.errors.codes[message]
     for message in (
@@ -56,15 +62,25 @@ def parse(data: bytes, result: ImportResult) -> Element:
     parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse_declaration
     try:
-        parser.Parse(xml_safe(text).lstrip(), True)
+        parser.Parse(_escaped(xml_safe(text).lstrip(), result), True)
     except expat.ExpatError as error:
         if error.code not in _ENDS_EARLY or not unclosed:
             raise MusterError(
                 f"Its XML is broken at line {error.lineno}: {expat.ErrorString(error.code)}."
             ) from None
-        result.remarks.append(f"The file is cut short at line {error.lineno}; read up to there")
+        result.remark(f"The file is cut short at line {error.lineno}; read up to there")
         return unclosed[0]  # text that was cut never reached its element
     return builder.close()
+
+
+def _escaped(text: str, result: ImportResult) -> str:
+    def escape(found: re.Match[str]) -> str:
+        if not found[1]:
+            return found[0]
+        result.remark(f"An “{found[1][0]}” that XML does not allow there was read as text")
+        return html.escape(html.unescape(found[1]))  # &eacute; is HTML's, and is what was meant
+
+    return _UNESCAPED.sub(escape, text)
 
 
 def _check_elements(count: int) -> None:

@@ -1,5 +1,6 @@
 """The selected feature's name, notes, colour, position, size and photos, ready to change."""
 
+import re
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -22,6 +23,7 @@ from plugins.map.view.state import MapViewState
 from ui import kit
 
 _TYPING_PAUSE_S = 0.7
+_ATTRIBUTES = 100
 _LIKE_A_LINE_EDIT = """
 QPlainTextEdit { border: 1px solid palette(dark); border-radius: 6px; padding: 0 5px; }
 QPlainTextEdit:focus { border-color: palette(highlight); }
@@ -48,6 +50,8 @@ class Inspector(QWidget):
         self.place.textEdited.connect(lambda: self.refresh())
         self.facts = kit.label(wrap=True)
         self.facts.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.attributes = kit.label(wrap=True)
+        self.attributes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._rivals = Rivals(state)
         self._profile, self._photos = ElevationProfile(state), Photos(state)
         self._profile.pointed.connect(canvas.set_pin)
@@ -64,7 +68,8 @@ class Inspector(QWidget):
         self._body = body = QWidget()
         facts = self._rivals, self.place, self.facts, self._profile, self._photos
         swatches = kit.row(*self._swatches.values(), gap=2)
-        body.setLayout(column := kit.column(*facts, self.notes, swatches, self.folder, kit.STRETCH))
+        fields = self.notes, swatches, self.folder, self.attributes
+        body.setLayout(column := kit.column(*facts, *fields, kit.STRETCH))
         column.setContentsMargins(kit.S, 0, kit.S, kit.XS)
 
         close = kit.tool("ph.x", "Close", lambda: self._state.select(None))
@@ -108,6 +113,7 @@ class Inspector(QWidget):
             self._began_as[key] = getattr(feature, key)
         self.name.setPlaceholderText(f"Name this {feature.kind}")
         self.facts.setText("\n".join(self._facts(feature)))
+        self.attributes.say(_attributes(feature))
         self._rivals.show_feature(feature)
         self._profile.show_feature(feature)
         self._photos.show_feature(feature)
@@ -232,6 +238,14 @@ class Inspector(QWidget):
         paths = await kit.ask_files(self._state.tile.window(), "Add photos", kinds)
         if feature and paths:
             await drop_photos(self._state, self._canvas, paths, feature)
+
+
+def _attributes(feature: Feature) -> str:
+    """What its file said of it besides. A word is cut up so that it cannot widen the card."""
+    shown = [(k, v) for k, v in feature.properties.items() if v not in (None, "", [], {})]
+    lines = [wording.one_line(f"{key}: {value}"[:200]) for key, value in shown[:_ATTRIBUTES]]
+    lines += [f"and {len(shown) - _ATTRIBUTES} more"] * (len(shown) > _ATTRIBUTES)
+    return re.sub(r"(\S{20})(?=\S)", "\\1\u200b", "\n".join(lines))
 
 
 def _local_time(seconds: float) -> str:

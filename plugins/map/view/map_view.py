@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from live_objects import Change, MusterError, Tile
 from plugins.map.coordinates import parse_place
 from plugins.map.features import Feature
+from plugins.map.formats.shapefile import without_sidecars
 from plugins.map.geodesy import Point
 from plugins.map.model import SharedMap
 from plugins.map.pictures import PHOTO_SUFFIXES
@@ -256,7 +257,7 @@ class MapView(QWidget):
         elif target and target.kind != "marker":
             target = None
         photos = [path for path in paths if path.suffix.lower() in PHOTO_SUFFIXES]
-        for path in (path for path in paths if path not in photos):
+        for path in without_sidecars(path for path in paths if path not in photos):
             await add_file(self.state, path)
         await drop_photos(self.state, canvas, photos, target or place)
 
