@@ -23,8 +23,10 @@ _SIZES: dict[str, tuple[str, Fraction]] = {
     },
     **{f"{prefix}iB": ("B", Fraction(1024) ** n) for n, prefix in enumerate("KMGT", 1)},
     **{f"K{base}": (base, Fraction(1000)) for base in ("B", "b", "bps", "Hz", "W", "Ω", "g")},
-    "sec": ("s", Fraction(1)), "min": ("s", Fraction(60)),
-    "h": ("s", Fraction(3600)), "hr": ("s", Fraction(3600)),
+    "sec": ("s", Fraction(1)),
+    "min": ("s", Fraction(60)),
+    "h": ("s", Fraction(3600)),
+    "hr": ("s", Fraction(3600)),
 }
 """Each unit that has multiples: what it is a multiple of, and by how much."""
 del _SIZES["pH"]

@@ -4,16 +4,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Literal
 
+from live_objects import is_unit
 from plugins.feed import limits
 
-_SIMPLE_UNIT = (
-    r"(?:[kMGhcdmµμunp]?(?:m|g|s|A|V|W|Wh|Ah|J|N|Nm|Pa|Hz|T|F|H|S|L|l|Ω|[Oo]hms?|bar|mol|rad|B)"
-    r"|°[CFK]?|deg ?[CF]?|[Dd]eg(?:rees)?|C|K|G|%(?:RH)?|ppm|ppb|psi[ag]?|rpm|RPM|dB[mA]?|lux|lx"
-    r"|ft|in|mph|kph|kn|kts?|lbf?|sec|min|hr?|atm|mmHg|inHg|Torr|pH|NTU|counts?|[Vv]olts?)"
-    r"(?:\^?-?\d|[²³])?"
-)
-_UNIT = re.compile(rf"(?:1|{_SIMPLE_UNIT})(?:[/·*]{_SIMPLE_UNIT})+|{_SIMPLE_UNIT}")
 _BRACKETED = re.compile(r"[(\[]([^()\[\]:=]{1,16})[)\]]")
 _PLAIN = str.maketrans("（）［］", "()[]", '"')
 _TRAILING = re.compile(r"(?: / |, | in )([^\s,()]{1,16})(?= \(|$)")
@@ -30,13 +26,11 @@ _IDENTIFIER_WORDS = frozenset(
     "id phone telephone tel mobile fax badge serial sim imei iccid code zip postcode "  # noqa: SIM905
     "account card barcode ean isbn".split()
 )
-_LATITUDE = re.compile(r"(?:.*[ _/.])?(?:gps)?lat(?:itude)?(?:[ _]?deg(?:rees)?)?", re.I)
-_LONGITUDE = re.compile(r"(?:.*[ _/.])?(?:gps)?(?:lon|lng|long|longitude)(?:[ _]?deg\w*)?", re.I)
-
-
-def is_unit(text: str) -> bool:
-    """Whether `text` is a well-known unit, or anything short in brackets."""
-    return bool(_UNIT.fullmatch(text) or _BRACKETED.fullmatch(text))
+_FORM = r"(?:[ _]?(?:deg\w*|dd|e[67]|n/?s|e/?w)|_i)?"
+_LATITUDE = re.compile(rf"(?:.*[ _/.])?(?:gps)?lat(?:itude)?{_FORM}", re.I)
+_LONGITUDE = re.compile(rf"(?:.*[ _/.])?(?:gps)?(?:lon|lng|long|longitude){_FORM}", re.I)
+_SIDES = re.compile(r"(?:n/?s|e/?w)$", re.I)  # "lat_ns" beside "latitude" holds only the letter
+Axis = Literal["lat", "lon"]
 
 
 def split_heading(heading: str) -> tuple[str, str]:
@@ -100,9 +94,17 @@ def distinct(names: Iterable[str], reserved: Iterable[str] = ("time",)) -> list[
     return result
 
 
+@lru_cache(maxsize=limits.COLUMNS)
+def axis_of(name: str) -> Axis | None:
+    """Which coordinate a column so named may hold."""
+    return "lat" if _LATITUDE.fullmatch(name) else "lon" if _LONGITUDE.fullmatch(name) else None
+
+
 def coordinates(names: Iterable[str]) -> dict[str, str]:
     """Which columns to call `lat` and `lon`; empty unless there are both."""
-    ordered = sorted(names, key=lambda name: name not in ("lat", "lon"))
+    ordered = sorted(
+        names, key=lambda name: (name not in ("lat", "lon"), bool(_SIDES.search(name)))
+    )
     latitude = next(filter(_LATITUDE.fullmatch, ordered), None)
     longitude = next(filter(_LONGITUDE.fullmatch, ordered), None)
     return {latitude: "lat", longitude: "lon"} if latitude and longitude else {}

@@ -25,6 +25,7 @@ from plugins.feed.checking import (
 from plugins.feed.downsampling import Leases
 from plugins.feed.names import distinct, split_headings
 from plugins.feed.packing import pack, unpack
+from plugins.feed.reading.appended import Appended
 from plugins.feed.rows import join
 from plugins.feed.runs import RunTracker
 from plugins.feed.seat import Seat
@@ -57,6 +58,7 @@ class Publisher:
     ) -> None:
         self._feed, self._samples, self._seat, self._leases = feed, samples, seat, leases
         self._before_storing, self._clock = before_storing, feed.team.clock
+        self._appended = Appended()
         self._rows: list[_Row] = []
         self._rows_are = (False, False, "", seat)  # relative, clocked, and whose
         self._kinds: dict[str, type] = {}  # of the values in `_rows`
@@ -78,6 +80,8 @@ class Publisher:
         """A source with its own `seat` is told apart from others in this process too."""
         self._check_writable()
         row = {name: checked_cell(name, value) for name, value in values.items() if name != "time"}
+        if str in map(type, row.values()):
+            row = self._appended.read(row)
         when = values.get("time") if when is None else when
         clocked = when is None and not relative
         seconds = round(self._clock.wall_s(), 6) if clocked else checked_time(when)
@@ -192,7 +196,8 @@ class Publisher:
             relative,
             provenance=Provenance(device=device),
         )
-        self._pieces.append(_Piece(seat.mark(self._feed, checked(series)), clocked))
+        series = self._appended.finish(checked(series))
+        self._pieces.append(_Piece(seat.mark(self._feed, series), clocked))
 
     def _in_runs(self, series: Series) -> Iterator[Series]:
         if not series.relative or not len(series.time):

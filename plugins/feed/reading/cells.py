@@ -2,71 +2,69 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable
 
-from plugins.feed.names import is_unit, names_identifier
+from live_objects import read_coordinate, read_quantity
+from plugins.feed.names import Axis, names_identifier
+from plugins.feed.reading import dates
 
 MISSING = frozenset(
     ("", "-", "--", "---", "—", "?", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "nil")
 )
 
-_GROUPED = {
-    False: re.compile(r"[-+]?[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d*)?"),
-    True: re.compile(r"[-+]?[1-9]\d{0,2}(?:[. '’]\d{3})+(?:,\d*)?"),
-}
-_WITH_UNIT = re.compile(r"([-+]?\d[\d.,]*) ?([^\d\s.,]\S{0,11})")
-_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_LONGEST_NUMBER = 64
+_EITHER = re.compile(r"[-+]? ?[1-9]\d{0,2}[.,]\d{3}(?![\d.,]|[eE][-+\d]).*")
 IDENTIFIER = r"0[0-9]+|\+[0-9]{8,}|9[0-9]{15}|[0-9]{17,}"
 """Digits that a float would not give back: leading zeros, a phone number's plus, or too many."""
 
 
 def identifier_in(column: str) -> str:
     """The pattern of an id in a column so named. Loggers pad hours and counts to two digits."""
-    return IDENTIFIER if names_identifier(column) else IDENTIFIER.replace("0[0-9]+", "0[0-9]{2,}")
+    if names_identifier(column):
+        return IDENTIFIER + "|0[xX][0-9a-fA-F]+"
+    return IDENTIFIER.replace("0[0-9]+", "0[0-9]{2,}")
 
 
 def number(cell: str, comma: bool = False) -> float | None:
     """The cell's value; NaN if it is a mark for a missing one; None if it is something else."""
+    return reading(cell, comma)[0]
+
+
+def reading(
+    cell: str, comma: bool = False, *, unit: str = "", axis: Axis | None = None
+) -> tuple[float | None, str]:
+    """The cell's `number`, and its own unit if it has one. A multiple of `unit` is converted."""
     text = cell.strip()
     if not (comma and "." in text) and "_" not in text:
         try:
-            return float(text.replace(",", ".") if comma else text)
+            return float(text.replace(",", ".") if comma else text), ""
         except ValueError:
             pass
     if text.lower() in MISSING:
-        return math.nan
-    return _typeset_number(text, comma) if len(text) <= _LONGEST_NUMBER else None
-
-
-def _typeset_number(text: str, comma: bool) -> float | None:
-    """A number dressed up for people: grouped, with a unit, or with an unusual minus."""
-    if unit_of(text):
-        text = _WITH_UNIT.sub(r"\1", text)
-    text = unicodedata.normalize("NFKC", text).replace("−", "-")
-    if text[:1] == "(" and text[-1:] == ")":
-        text = "-" + text[1:-1]
-    elif text[-1:] == "-":
-        text = "-" + text[:-1]
-    if _GROUPED[comma].fullmatch(text):
-        text = re.sub(r"[. '’]" if comma else r"[, '’]", "", text)
-    try:
-        return None if "_" in text else float(text.replace(",", ".") if comma else text)
-    except ValueError:
-        return None
+        return math.nan, ""
+    found = read_quantity(text, comma=comma, unit=unit)
+    if axis and (not found or found[1] in ("N", "S", "W")):  # no newtons or watts in this column
+        return read_coordinate(text, axis), ""
+    return found or (None, "")
 
 
 def unit_of(cell: str) -> str:
     """The unit in "21.5 °C", or nothing."""
-    found = _WITH_UNIT.fullmatch(cell.strip())
-    return found[2] if found and is_unit(found[2]) else ""
+    return reading(cell)[1] or reading(cell, comma=True)[1]
 
 
 def is_number(cell: str) -> bool:
     """Whether the cell is a number with either decimal mark."""
     values = (number(cell, comma) for comma in (False, True))
     return any(value is not None and not math.isnan(value) for value in values)
+
+
+def is_value(cell: str) -> bool:
+    """Whether the cell is a number, a date or a time."""
+    return (
+        is_number(cell)
+        or dates.any_stamp(cell.strip()) is not None
+        or not math.isnan(dates.time_of_day(cell))
+    )
 
 
 def is_missing(cell: str) -> bool:
@@ -81,7 +79,7 @@ def decimal_marks(cells: Iterable[str]) -> tuple[int, int, str]:
         last = max(cell.rfind("."), cell.rfind(","))
         if last < 0:
             continue
-        if _EITHER.fullmatch(cell):
+        if _EITHER.fullmatch(cell) and is_number(cell):
             doubtful = doubtful or cell
         elif cell.count(cell[last]) == 1 and number(cell, cell[last] == ",") is not None:
             points += cell[last] == "."

@@ -11,6 +11,7 @@ import pyarrow.compute
 import pyarrow.csv
 
 from plugins.feed import limits
+from plugins.feed.names import axis_of
 from plugins.feed.packing import in_calendar
 from plugins.feed.reading import cells
 from plugins.feed.reading.clock import Calendar, Count
@@ -29,7 +30,7 @@ def read_clean(
 ) -> ParsedPiece | None:
     """The block's rows, or None if it is not tidy. `wary` checks each whole number for an id."""
     fields, clock = reader.layout.fields, reader.clock
-    numeric = {i for i, f in reader.fields.items() if f.numbers or not f.sample}
+    numeric = {i for i, f in reader.fields.items() if f.numbers or not f.sample or axis_of(f.name)}
     ids = {index: reader.columns.holds_ids(fields[index]) for index in numeric}
     numeric -= {index for index in ids if ids[index]}
     undecided = {index for index in ids if ids[index] is None}
@@ -130,6 +131,8 @@ def _texts(column: pa.ChunkedArray, reader: Delimited) -> list[str | None] | Non
     coded = column.combine_chunks().dictionary_encode()
     words = coded.dictionary.to_pylist()
     if any(len(word) > limits.TEXT_CHARS or '"' in word for word in words):
+        return None
+    if not "".join(words).isprintable():  # stray control bytes are counted
         return None
     tidied = np.array([reader.columns.text(word) for word in words], object)
     return list(tidied[coded.indices.to_numpy()])

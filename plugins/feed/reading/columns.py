@@ -5,12 +5,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 
 from plugins.feed import limits
+from plugins.feed.names import Axis, axis_of
 from plugins.feed.packing import in_calendar
 from plugins.feed.reading import cells
 from plugins.feed.reading.clock import Arrival, RowClock
@@ -21,7 +23,7 @@ from plugins.feed.rows import Floats, Values, take
 
 Line = tuple[int, str]  # its number, from 1, and its text
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
-_TELLING = re.compile(r"[.,+]|(?<![0-9])0[0-9]|[0-9]{16}")  # in every fraction, and every id
+_TELLING = re.compile(r"[.,+xX]|(?<![0-9])0[0-9]|[0-9]{16}")  # in every fraction, and every id
 
 
 class Columns:
@@ -40,6 +42,7 @@ class Columns:
         self._numbers = {name.strip().lower() for name in context.option("numbers").split(",")}
         self._holds_ids: dict[str, bool] = {}  # absent while a column could be either
         self._sampled: set[str] = set()
+        self._units: dict[str, str] = {}  # of the first cell to have one, where no heading does
 
     def pieces(
         self,
@@ -50,12 +53,14 @@ class Columns:
     ) -> list[ParsedPiece]:
         """The rows whose time could be read, cut wherever a value changes its unit."""
         columns: dict[str, Values] = {}
+        units: dict[str, str] = {}
         own_units: dict[str, list[str]] = {}
         for field, column in table:
             columns[field.name], dressed = self._read(field, column, lines)
-            if dressed and set(dressed.values()) - {field.unit}:
-                own_units[field.name] = [dressed.get(cell, field.unit) for cell in column]
-        units = {field.name: field.unit for field, _ in table if field.unit}
+            if unit := self.unit(field):
+                units[field.name] = unit
+            if dressed and set(dressed.values()) - {unit}:
+                own_units[field.name] = [dressed.get(cell, unit) for cell in column]
         piece = ParsedPiece(
             time, columns, units, clock.relative, clocked=isinstance(clock, Arrival)
         )
@@ -67,6 +72,10 @@ class Columns:
             part = replace(piece, units=units | dict(zip(own_units, each, strict=True)))
             pieces.append(self._timed(take(part, rows_alike), lines[rows_alike]))
         return pieces
+
+    def unit(self, field: LogField) -> str:
+        lettered = field.unit in ("N", "S", "W") and axis_of(field.name)
+        return "" if lettered else field.unit or self._units.get(field.name, "")
 
     def holds_ids(self, field: LogField, column: Sequence[str] = ()) -> bool | None:
         """Whether a float would spoil the column's digits; None if only later cells can tell."""
@@ -93,7 +102,7 @@ class Columns:
         """The values, and the unit of each cell that has its own."""
         if self._marks:
             column = ["" if cell.strip() in self._marks else cell for cell in column]
-        values, words, dressed = _numbers(column, field.comma)
+        values, words, dressed = self._numbers_in(field, column)
         # A live source mostly gives one row at a time, for which numpy costs more than it saves.
         lone = len(column) == 1
         numbers = not math.isnan(values.item()) if lone else int(np.count_nonzero(values == values))
@@ -109,6 +118,31 @@ class Columns:
             why = f"not a number in {excerpt(field.name)}"
             self._context.count("bad value{s} left empty", lines[row][0], column[row], why)
         return self.unmarked(values), dressed
+
+    def _numbers_in(
+        self, field: LogField, column: Sequence[str]
+    ) -> tuple[Floats, list[int], dict[str, str]]:
+        """The values; the rows with neither a number nor a mark for a missing one; cells' units."""
+        if not field.comma and "_" not in "".join(column):
+            with suppress(ValueError):
+                return np.array([float(c) if c else math.nan for c in column], float), [], {}
+        axis = axis_of(field.name)
+        known = {cell: self._reading(field, cell, axis) for cell in dict.fromkeys(column)}
+        values = [known[cell][0] for cell in column]
+        words = [row for row, value in enumerate(values) if value is None]
+        return np.array(values, float), words, {c: unit for c, (_, unit) in known.items() if unit}
+
+    def _reading(self, field: LogField, cell: str, axis: Axis | None) -> tuple[float | None, str]:
+        value, own = cells.reading(cell, field.comma, axis=axis)
+        if own and own != (unit := self.unit(field) or self._units.setdefault(field.name, own)):
+            value, now = cells.reading(cell, field.comma, unit=unit)
+            fate = f"are converted to {unit}" if now == unit else f"keep it, beside those in {unit}"
+            self._context.note(f"Values of {excerpt(field.name)} with the unit {own} {fate}.")
+            return value, now
+        if value and value < 0 and "-" not in cell and "−" not in cell:
+            mark = "in brackets" if "(" in cell else "marked south or west"
+            self._context.note(f"Values of {excerpt(field.name)} {mark} are negative.")
+        return value, own
 
     def unmarked(self, values: Floats) -> Floats:
         """The values, without those that the user calls missing."""
@@ -131,19 +165,3 @@ class Columns:
         if not text.isprintable() or not text.isascii():
             text = unicodedata.normalize("NFC", _CONTROLS.sub("", text))
         return text[: limits.TEXT_CHARS] if text.strip("-") and text not in self._marks else None
-
-
-def _numbers(column: Sequence[str], comma: bool) -> tuple[Floats, list[int], dict[str, str]]:
-    """The values; the rows with neither a number nor a mark for a missing one; cells' units."""
-    if not comma and "_" not in "".join(column):
-        try:
-            return np.array([float(cell) if cell else math.nan for cell in column], float), [], {}
-        except ValueError:
-            pass
-    known = {cell: cells.number(cell, comma) for cell in set(column)}
-    values = [known[cell] for cell in column]
-    dressed = {
-        cell: unit for cell in known if not cell[-2:].isdigit() and (unit := cells.unit_of(cell))
-    }
-    words = [row for row, value in enumerate(values) if value is None]
-    return np.array(values, float), words, dressed

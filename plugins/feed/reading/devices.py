@@ -1,7 +1,7 @@
 """Finds the column that says which device a row is from, and sorts rows by it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -16,11 +16,14 @@ from plugins.feed.rows import Floats, Values, take
 
 _THING = "device|node|tracker|station|vehicle"
 _ID = re.compile(
-    rf"(?:.*/)?(?:{_THING}|dev|sensor|unit|client)[ _/-]?(?:id|name|eui)"
+    rf"(?:.*/)?(?:{_THING}|dev|sensor|unit|client)[ _/-]?(?:id|name|eui|index|idx|no|num|number)"
     rf"|{_THING}|id|sender|imei|mmsi|mac|call[ _]?sign",
     re.I,
 )
-_ID_IF_TEXT = ("sensor", "tid")  # as numbers, these are a reading and a time
+_ID_IF_TEXT = (  # as numbers, these are readings or a time
+    *("sensor", "tid", "series", "channel", "metric", "variable", "parameter", "signal"),
+    *("measurement", "_field", "topic", "entity_id"),
+)
 _IDS_TO_BE_SURE = 4096
 _TURNS_KEPT = 256  # each costs a batch, so beyond this a piece's rows are gathered by device
 
@@ -34,11 +37,6 @@ class Devices:
         self._ids: set[str] = set()
         self._rows = 0
         self._counts_up, self._last = True, np.nan
-
-    def mark(self, pieces: Sequence[ParsedPiece]) -> list[ParsedPiece]:
-        """Give it all that a live source has just sent."""
-        found = sum(map(self.survey, pieces))
-        return list(self.mark_each(pieces) if found else pieces)
 
     def survey(self, piece: ParsedPiece) -> bool:
         """Whether it may name devices. Give it all of a file, before any goes to `mark_each`."""

@@ -7,7 +7,6 @@ from live_objects import decode_text, encoding_notes
 from plugins.feed import limits
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.context import ParseContext
-from plugins.feed.reading.prefixes import fold_prefix
 
 _LINE_END = re.compile(r"\r*\n|\r")
 _WIDE = ("utf-16", "utf-32")  # their lines cannot be told apart before they are decoded
@@ -40,8 +39,8 @@ class Lines:
                 self._overlong = False
             elif len(line) > limits.LINE_CHARS:
                 self._context.endless_line(self._count, line)
-            elif (folded := fold_prefix(line)).strip():
-                lines.append((self._count, folded))
+            elif line.strip():
+                lines.append((self._count, line))
         if len(self._partial) > limits.LINE_CHARS:
             if not self._overlong:
                 self._context.endless_line(self._count + 1, self._partial)
@@ -57,7 +56,7 @@ class Lines:
         if overlong or not text.strip():
             return []
         self._count += 1
-        return [(self._count, fold_prefix(text))]
+        return [(self._count, text)]
 
     def _decode(self, data: bytes, *, final: bool = False) -> str:
         data, self._undecoded = self._undecoded + data, b""

@@ -12,11 +12,11 @@ from plugins.feed import limits
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.context import ParseContext, excerpt
 from plugins.feed.reading.delimited import Delimited
-from plugins.feed.reading.devices import Devices
+from plugins.feed.reading.line_forms import plain_line, plain_lines
 from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.reading.plain_text import COPYING_SHARE, blocks, plain_text
-from plugins.feed.reading.sentinels import Sentinels
 from plugins.feed.reading.spool import Spool
+from plugins.feed.reading.stages import Stages
 from plugins.feed.reading.stream import LineReader, start_reader
 
 _HEAD_BYTES = 1 << 20
@@ -36,14 +36,14 @@ def read_bytes(data: bytes, context: ParseContext) -> list[ParsedPiece]:
 
 def _read(file: IO[bytes], context: ParseContext) -> Spool:
     """Marks for missing values and ids of devices are judged by the whole file, so come second."""
-    sentinels, devices, steps = Sentinels(context), Devices(context), _StepsBack()
+    stages, steps = Stages(context), _StepsBack()
     marked = False
 
     def surveyed(pieces: Iterable[ParsedPiece]) -> Iterator[ParsedPiece]:
         nonlocal marked
         for piece in pieces:
             steps.note(piece)
-            marked |= sentinels.survey(piece) | devices.survey(piece)
+            marked |= stages.survey(piece)
             yield piece
 
     with plain_text(file, context) as text:
@@ -51,7 +51,7 @@ def _read(file: IO[bytes], context: ParseContext) -> Spool:
     if not spool.rows and "lat" not in spool.columns:
         raise MusterError("\n".join(["No line could be read.", *context.problems()]))
     steps.tell(context)
-    return Spool(devices.mark_each(sentinels.blank_each(spool))) if marked else spool
+    return Spool(stages.finish_each(spool)) if marked else spool
 
 
 def _parsed(file: IO[bytes], context: ParseContext, done: float) -> Iterator[ParsedPiece]:
@@ -92,7 +92,7 @@ def _start(file: IO[bytes], size: int, context: ParseContext) -> tuple[LineReade
 
 
 def _text(line: bytes) -> str:
-    return line.decode(errors="replace") if len(line) <= limits.LINE_CHARS else ""
+    return plain_line(line.decode(errors="replace")) if len(line) <= limits.LINE_CHARS else ""
 
 
 def _later_lines(file: IO[bytes], offset: int, size: int) -> Iterator[str]:
@@ -133,7 +133,7 @@ def _block(
             return
     parts = list(_whole_lines(io.BytesIO(block), 0, _SMALL_BLOCK_BYTES, len(block)))
     if len(parts) == 1:
-        yield from reader.read(list(_lines(parts[0], number, context)))
+        yield from reader.read(list(plain_lines(_lines(parts[0], number, context), context)))
         return
     for part in parts:
         yield from _block(part, number, lines := _count_lines(part), reader, context, fast)

@@ -13,19 +13,20 @@ from itertools import groupby, islice
 from live_objects import MusterError, decode_text
 from plugins.feed import limits
 from plugins.feed.reading import cells
+from plugins.feed.reading.cells import is_value
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.delimited import Delimited
-from plugins.feed.reading.devices import Devices
-from plugins.feed.reading.formats import format_of
 from plugins.feed.reading.json_lines import JsonLines
-from plugins.feed.reading.layout import find_layout, is_comment, is_value
+from plugins.feed.reading.layout import find_layout, is_comment
+from plugins.feed.reading.line_forms import plain_lines
+from plugins.feed.reading.line_kinds import format_of
 from plugins.feed.reading.nmea import Nmea
+from plugins.feed.reading.pairs import Record, are_labelled, labelled_record, pair_record
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.prefixes import fold_prefix
-from plugins.feed.reading.records import Record, Records, json_record, pair_record
-from plugins.feed.reading.sentinels import Sentinels
-from plugins.feed.reading.stream import LineReader
+from plugins.feed.reading.records import Records, json_record
+from plugins.feed.reading.stages import Stages
+from plugins.feed.reading.stream import TABLE_OPTIONS, LineReader
 
 BARE = "column 1"
 """The column of a message that is just one value."""
@@ -37,10 +38,10 @@ _SHAPES = 16  # of delimited lines with no names, remembered for each sender
 class MessageReader:
     def __init__(self, context: ParseContext) -> None:
         self._context = context
-        self._sentinels = Sentinels(context)
-        self._devices = Devices(context)
+        self._stages = Stages(context)
         self._records = Records(_record, context)
         self._values = Records(self._bare, context, alone=True)
+        self._labelled = Records(labelled_record, context)
         self._nmea: Nmea | None = None
         self._named: Delimited | None = None
         self._unnamed: list[Delimited] = []
@@ -52,7 +53,7 @@ class MessageReader:
         pieces = []
         for reader, run in groupby(routed, lambda each: each[0]):
             pieces += reader.read([line for _, line in run])
-        return self._devices.mark(self._sentinels.blank(pieces))
+        return self._stages.finish(pieces)
 
     def interrupt(self) -> None:
         """No message is ever left half read."""
@@ -66,8 +67,9 @@ class MessageReader:
     def _route(self, message: bytes) -> Iterator[tuple[LineReader, Line]]:
         encoding = self._context.option("encoding", "ascii" if message.isascii() else "")
         texts = _lines(decode_text(message, encoding)[0].strip("\0")) or [""]
-        lines = list(enumerate(texts, self._count + 1))
-        self._count += len(lines)
+        lines = list(plain_lines(enumerate(texts, self._count + 1), self._context))
+        self._count += len(texts)
+        texts = [text for _, text in lines]
         alone = len(texts) == 1 or not any(map(_holds_value, texts))  # so no line names another
         unread: list[Line] = []
         for index, line in enumerate(lines):
@@ -106,6 +108,9 @@ class MessageReader:
             return None
         if alone and self._is_one_value(text):
             return self._values
+        tabular = self._named or self._above or any(map(self._context.option, TABLE_OPTIONS))
+        if not tabular and text[0].isalpha() and are_labelled([text]):
+            return self._labelled
         return self._delimited(text, following)
 
     def _is_one_value(self, text: str) -> bool:
@@ -153,7 +158,7 @@ class MessageReader:
 
 def _lines(text: str) -> list[str]:
     """A message's lines. Each JSON object is one, and a list of plain values is a row."""
-    lines = [fold_prefix(line) for line in map(str.strip, text.split("\n")) if line]
+    lines = [line for line in map(str.strip, text.split("\n")) if line]
     if text.lstrip().startswith("[") and "{" not in text:
         with suppress(ValueError, RecursionError):
             return [json.dumps({f"column {n}": v for n, v in enumerate(json.loads(text), 1)})]

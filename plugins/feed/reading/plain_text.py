@@ -10,9 +10,7 @@ from typing import IO
 from live_objects import MusterError, decode_text, encoding_notes, report_progress
 from plugins.feed import limits
 from plugins.feed.reading.context import ParseContext
-from plugins.feed.reading.formats import CLOCK_PREFIX
 from plugins.feed.reading.json_lines import JsonLines
-from plugins.feed.reading.prefixes import fold_prefix
 from plugins.feed.reading.records import array_items
 from plugins.feed.reading.spool import scratch_file
 
@@ -39,8 +37,6 @@ def plain_text(file: IO[bytes], context: ParseContext) -> IO[bytes]:
         texts = _joined(array_items("".join(texts)))
     elif _INDENTED_JSON.match(head):
         texts = _joined(_objects(_lines(texts)))
-    elif any(map(CLOCK_PREFIX.match, head.split("\n"))):
-        texts = _joined(map(fold_prefix, _lines(texts)))
     elif ascii_only and not returns and encoding == "utf-8":
         return file
     copy = scratch_file()

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
@@ -13,17 +12,15 @@ from plugins.feed.reading import cells
 from plugins.feed.reading.clock import RowClock
 from plugins.feed.reading.columns import Columns, Line
 from plugins.feed.reading.context import ParseContext
-from plugins.feed.reading.layout import is_comment, is_value
+from plugins.feed.reading.json_lines import JsonLines
+from plugins.feed.reading.layout import is_comment
+from plugins.feed.reading.pairs import TAG, Record
 from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.reading.timing import LogField, find_clock, untimed
 
-Record = dict[str, str]
 _Timing = tuple[RowClock, tuple[str, ...]]  # and the names that it reads
 _SHAPES = 4096
 _CLOCKS = 8
-_NAME = r"[^\W\d][\w./%°()\[\]-]{0,63}"
-_FIRST_NAME = re.compile(rf"(?:^>?|[,;\t|])\s*({_NAME}(?: {_NAME}){{0,3}}) ?[:=]")
-_NEXT_NAME = re.compile(rf" ({_NAME}) ?[:=]")
 
 
 def json_record(line: str) -> Record:
@@ -52,20 +49,6 @@ def _flatten(value: object, path: str, depth: int) -> Iterator[tuple[str, str]]:
         yield path.encode(errors="replace").decode(), text.encode(errors="replace").decode()
 
 
-def pair_record(line: str, *, words: bool = False) -> Record:
-    """The values in "temp:21.5,hum:40" or "x=1 y=2". With `words`, none need be a number."""
-    pieces = _FIRST_NAME.split(line.strip())
-    if len(pieces) < 3 or pieces[0]:
-        raise ValueError("not name:value pairs")
-    record: Record = {}
-    for name, rest in zip(pieces[1::2], pieces[2::2], strict=True):
-        parts = [name, *_NEXT_NAME.split(rest.strip())]
-        record |= {k: v.strip(' ,;"') for k, v in zip(parts[::2], parts[1::2], strict=True)}
-    if not words and not any(is_value(v) or cells.is_missing(v) for v in record.values()):
-        raise ValueError("no readings")
-    return record
-
-
 class Records:
     """A sender's records may differ in shape, so each is timed by whichever time it holds."""
 
@@ -75,6 +58,7 @@ class Records:
         self._parse, self._context, self._alone = parse, context, alone
         self._columns = Columns(context, alone=alone)
         self._fields: dict[str, LogField] = {}
+        self._tags: dict[str, str] = {}  # the first to give each name
         self._timings: list[_Timing] = []
         self._examined: set[tuple[str, ...]] = set()
         self._untimed: _Timing = untimed(context), ()
@@ -121,11 +105,22 @@ class Records:
                 continue
             try:
                 record = self._parse(text)
+                if TAG in record:
+                    record = self._apart(record.pop(TAG), record)
                 self._meet(record)
             except ValueError as error:
                 self._context.bad_line(number, text, str(error))
             else:
                 yield (number, text), record
+
+    def _apart(self, tag: str, record: Record) -> Record:
+        """A name that another part of the program has given too is told apart by the tag."""
+        if len(self._tags) < limits.COLUMNS:
+            self._tags = dict.fromkeys(record, tag) | self._tags
+        return {
+            key if self._tags.get(key) == tag or names_time(key) else f"{tag}/{key}": value
+            for key, value in record.items()
+        }
 
     def _meet(self, record: Record) -> None:
         if not record:
@@ -169,11 +164,16 @@ class Records:
 
 
 def array_items(text: str) -> list[str]:
-    """Each item of a JSON array as a line of its own."""
+    """Each item of a JSON array, or of several in a row, as a line of its own."""
     try:
         items = json.loads(text)
         return [json.dumps(item) for item in (items if isinstance(items, list) else [items])]
     except json.JSONDecodeError as error:
+        if error.msg == "Extra data":
+            objects = JsonLines()
+            return [
+                each for _, each in (*objects.fold(enumerate(text.split("\n"))), *objects.rest())
+            ]
         raise MusterError(f"The JSON is broken at line {error.lineno}: {error.msg}.") from None
     except (RecursionError, ValueError):
         raise MusterError("The JSON is nested too deeply, or has an endless number.") from None

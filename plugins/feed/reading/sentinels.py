@@ -25,11 +25,6 @@ class Sentinels:
         self._guessing = not context.option("missing")
         self._reach: dict[str, tuple[float, float]] = {}
 
-    def blank(self, pieces: Sequence[ParsedPiece]) -> list[ParsedPiece]:
-        """Give it all that a live source has just sent."""
-        suspect = self._guessing and self._suspects(pieces)
-        return list(self.blank_each(pieces) if suspect else pieces)
-
     def survey(self, piece: ParsedPiece) -> bool:
         """Whether it may hold one. Give it all of a file, before any goes to `blank_each`."""
         return self._guessing and bool(self._suspects([piece]))

@@ -5,26 +5,30 @@ starts again in another shape, the format is worked out afresh.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from live_objects import split_row
 from plugins.feed import limits
 from plugins.feed.names import names_time, split_heading
+from plugins.feed.reading.advice import setting
+from plugins.feed.reading.cells import is_value
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.delimited import Delimited
-from plugins.feed.reading.devices import Devices
-from plugins.feed.reading.formats import Format, commonest_format, format_of
 from plugins.feed.reading.json_lines import JsonLines
-from plugins.feed.reading.layout import Layout, find_layout, is_comment, is_value
+from plugins.feed.reading.layout import Layout, find_layout, is_comment
+from plugins.feed.reading.line_forms import plain_lines
+from plugins.feed.reading.line_kinds import Format, commonest_format, format_of
 from plugins.feed.reading.lines import Lines
 from plugins.feed.reading.nmea import Nmea
+from plugins.feed.reading.pairs import are_labelled, labelled_record, pair_record
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.reading.records import Records, json_record, pair_record
-from plugins.feed.reading.sentinels import Sentinels
+from plugins.feed.reading.records import Records, json_record
+from plugins.feed.reading.stages import Stages
 
 LineReader = Delimited | Records | Nmea
+TABLE_OPTIONS = ("delimiter", "header", "names")  # each says that the lines are a plain table
 _MISFITS_TO_START_AGAIN = 3
 
 
@@ -38,6 +42,10 @@ def start_reader(
     if kind in ("json", "pairs") and not context.option("delimiter"):
         context.note("Read as JSON lines." if kind == "json" else "Read as name:value pairs.")
         return Records(json_record if kind == "json" else pair_record, context), 0
+    if kind and not any(map(context.option, TABLE_OPTIONS)) and are_labelled(lines):
+        other = setting("header", "none")
+        context.note(f"Read as names and values in turn. To keep the names as cells, {other}.")
+        return Records(labelled_record, context), 0
     layout = find_layout(lines, context, later) if kind else None
     return (Delimited(layout, context), layout.start) if layout else None
 
@@ -47,8 +55,7 @@ class StreamReader:
         self._context = context
         self._lines = Lines(context)
         self._json = JsonLines()
-        self._sentinels = Sentinels(context)
-        self._devices = Devices(context)
+        self._stages = Stages(context)
         self._held: list[Line] = []
         self._reader: LineReader | None = None
         self._format: Format | None = None
@@ -56,7 +63,7 @@ class StreamReader:
 
     def read(self, chunks: Sequence[bytes]) -> list[ParsedPiece]:
         lines = self._json.fold(self._lines.feed(b"".join(chunks)))
-        return self._finished(self._read(list(lines)))
+        return self._finished(self._read(lines))
 
     def interrupt(self) -> None:
         """The link dropped: half a line must not be joined to whatever comes next."""
@@ -78,9 +85,10 @@ class StreamReader:
     def _finished(self, pieces: list[ParsedPiece]) -> list[ParsedPiece]:
         if pieces and self._restarted:
             pieces[0], self._restarted = replace(pieces[0], restarted=True), False
-        return self._devices.mark(self._sentinels.blank(pieces))
+        return self._stages.finish(pieces)
 
-    def _read(self, lines: Sequence[Line]) -> list[ParsedPiece]:
+    def _read(self, dressed: Iterable[Line]) -> list[ParsedPiece]:
+        lines = list(plain_lines(dressed, self._context))
         result: list[ParsedPiece] = []
         if self._reader is None:
             self._held += lines
