@@ -4,6 +4,7 @@ import asyncio
 import errno
 import os
 import time
+import zlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -27,6 +28,7 @@ from plugins.feed.sources.relay import READ_BYTES, Publish, Relay
 from plugins.feed.sources.sink import FeedSink, Say
 
 Batches = Callable[[ParseContext], Iterable[Series]]
+_PICKS = ("sheet", "topics")
 _SAMPLE_ROWS = 30
 _TAIL_POLL_S = 0.05
 
@@ -94,10 +96,13 @@ class _Log:
 
     def __init__(self, path: Path, options: Mapping[str, str], batches: Batches) -> None:
         self._path, self.context = path, ParseContext(options)
+        self._seed = zlib.crc32(
+            "".join(options.get(name, "") for name in _PICKS).encode(errors="replace")
+        )
         try:
             if path.stat().st_size > limits.FILE_BYTES:
                 raise MusterError(f"{path.name} is over {limits.FILE_BYTES >> 30} GB. Split it.")
-            self._read = Prefix.of(path)
+            self._read = Prefix.of(path, self._seed)
             rows = batches(self.context)
             self.spool = rows if isinstance(rows, Spool) else Spool(rows)
         except OSError as error:
@@ -118,7 +123,9 @@ class _Log:
     async def sink(self, feed: Feed, say: Say, *, again: bool) -> FeedSink:
         sink = FeedSink(feed, self.context, say)
         dated = self.spool.dated
-        sink.progress = await Progress.of(feed, self._path, self._read, dated, again=again)
+        sink.progress = await Progress.of(
+            feed, self._path, self._read, dated, again=again, seed=self._seed
+        )
         sink.show_report()
         return sink
 

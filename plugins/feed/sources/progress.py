@@ -38,9 +38,9 @@ class Prefix(NamedTuple):
         return Prefix(self.size + len(data), zlib.crc32(data, self.crc))
 
     @classmethod
-    def of(cls, path: Path) -> "Prefix":
+    def of(cls, path: Path, seed: int = 0) -> "Prefix":
         """All that the file holds now."""
-        read = cls()
+        read = cls(0, seed)
         with path.open("rb") as file:
             while data := file.read(_READ_BYTES):
                 read = read.plus(data)
@@ -63,9 +63,12 @@ class _Lot:
 
 
 class Progress:
-    def __init__(self, feed: Feed, *, again: bool = False) -> None:
-        """With `again`, no row is passed over for being in another file."""
-        self.passed_over = 0
+    def __init__(self, feed: Feed, *, again: bool = False, seed: int = 0) -> None:
+        """With `again`, no row is passed over for being in another file.
+
+        Checksums start from `seed`, so that another sheet of one file counts as another file.
+        """
+        self.passed_over, self._seed = 0, seed
         self._feed, self._again, self._overlap = feed, again, Overlap()
         self._furthest: dict[bytes, _Lot] = {}
         self._begin(None)
@@ -79,9 +82,10 @@ class Progress:
         dated: tuple[float, float] = _EVER,
         *,
         again: bool = False,
+        seed: int = 0,
     ) -> Self:
         """What the feed has of the file. If it is all read, it is `whole` and spans `dated`."""
-        self = cls(feed, again=again)
+        self = cls(feed, again=again, seed=seed)
         if again:
             return self
         await feed.team.caught_up(feed)
@@ -100,7 +104,8 @@ class Progress:
 
     async def rewind(self, path: Path, dated: tuple[float, float] = _EVER) -> None:
         """The file, or another in its place, is about to be read from the top."""
-        self._begin(await self._feed.offload(_recognise, path, list(self._furthest.values())))
+        lots = list(self._furthest.values())
+        self._begin(await self._feed.offload(_recognise, path, lots, self._seed))
         if not self._again:
             self._feed.flush()
             self._overlap = await Overlap.of(self._feed, *dated)
@@ -154,9 +159,9 @@ class Progress:
             lot.published[device] += rows
 
 
-def _recognise(path: Path, lots: Iterable[_Lot]) -> _Lot | None:
+def _recognise(path: Path, lots: Iterable[_Lot], seed: int) -> _Lot | None:
     """The furthest of the lots that were read from this very file."""
-    found, read = None, Prefix()
+    found, read = None, Prefix(0, seed)
     with suppress(OSError), path.open("rb") as file:
         for lot in sorted(lots, key=lambda lot: (lot.cursor.read.size, lot.cursor.end)):
             while data := file.read(min(max(lot.cursor.read.size - read.size, 0), _READ_BYTES)):
