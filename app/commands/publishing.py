@@ -78,7 +78,8 @@ async def feed(
         str,
         typer.Argument(
             metavar="SOURCE",
-            help="-, a file, serial:/dev/ttyUSB0, udp:PORT, mqtt://HOST/TOPIC or laptop.",
+            help="-, a file, serial:/dev/ttyUSB0, udp:PORT, tcp:HOST:PORT, mqtt://HOST/TOPIC, "
+            "mavlink:udp:PORT, modbus://HOST, lsl:NAME or laptop.",
         ),
     ],
     home: Home = None,
