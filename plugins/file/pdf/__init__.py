@@ -1,0 +1,1 @@
+"""A PDF: a file whose pages are shown, and whose text is searched."""
