@@ -17,7 +17,9 @@ LINES = [
     Option("header", "Names on line", help="The line with the columns' names, or none"),
     Option("names", "Column names", help="Column names of your own, such as: time,thrust (N)"),
     Option(
-        "time", "Time column", help="The time column's name or number; date+time for two; or none"
+        "time",
+        "Time column",
+        help="The time column's name or number; date+time for two; each; or none",
     ),
     Option(
         "time-unit",
@@ -26,7 +28,10 @@ LINES = [
         choices=("s", "ms", "us", "ns", "min", "h", "days"),
     ),
     Option(
-        "dates", "Date order", help="How to read 11/05/19", choices=("day-first", "month-first")
+        "dates",
+        "Date order",
+        help="How to read 11/05/19",
+        choices=("day-first", "month-first", "year-first"),
     ),
     Option("zone", "Time zone", help="For times that name none: UTC, local, +01:00, Europe/Prague"),
     Option(
