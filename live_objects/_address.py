@@ -9,7 +9,9 @@ from urllib.parse import unquote
 
 from live_objects._errors import MusterError
 
-_PLACE = re.compile(r"(?P<host>\[[\w:.%]+\]|[\w.-]+)(?::(?P<port>[0-9]{1,5}))?(?=[/?]|\Z)")
+_PLACE = re.compile(
+    r"(?P<host>\[[0-9a-fA-F]*:[0-9a-fA-F]*:[\w:.%]+\]|[\w.-]+)(?::(?P<port>[0-9]{1,5}))?(?=[/?]|\Z)"
+)
 _SURELY_A_HOST = re.compile(r"\[.*|[0-9]+(?:\.[0-9]+){3}|localhost|.+\.local")
 
 
@@ -31,13 +33,16 @@ class Address:
         starts = [0, *(at.end() for at in re.finditer("@", rest))]
         places = [place for start in starts if (place := _PLACE.match(rest, start))]
         if places and places[0].start() == 0 and not places[0]["port"]:
-            del places[1:]  # with no colon there is no password, so any @ is in the path
-        places = [each for each in places if _SURELY_A_HOST.fullmatch(each["host"])][:1] or places
-        if len(places) > 1:  # a wrong guess would send the password to some other host
+            sure = places[:1]  # with no colon there is no password, so any @ is in the path
+        else:
+            sure = [each for each in places if _SURELY_A_HOST.fullmatch(each["host"])]
+        if not sure and places and places[0].start() != starts[-1]:
+            # A wrong guess would show the password, or send it to some other host.
             raise MusterError(
                 "The address can be read in two ways. Write a / in the password as %2F, "
                 "and an @ after the host as %40."
             )
+        places = sure or places
         if not places or not 0 < int(places[0]["port"] or 1) < 65_536:
             raise MusterError(f"Write the address as {form}.")
         place = places[0]

@@ -6,6 +6,8 @@ from PySide6.QtCore import QPointF
 
 from live_objects.testing import until
 from tests.plugins.feed.logs import columns
+from tests.plugins.feed.test_mavlink import fix
+from tests.plugins.feed.test_modbus import meter
 from tests.plugins.feed.test_sources import free_port, send
 from tests.ui.kit import files, pick, press
 from ui.dialogs.preview import PreviewDialog
@@ -50,3 +52,44 @@ async def test_an_open_port_says_who_can_reach_it_for_as_long_as_it_is_open(user
     await until(lambda: "1 bad line skipped" in strip.words.text())
     assert f"UDP port {port} (open to this laptop only)" in strip.words.text()
     assert columns(tile.body.object) == {"temp": [20]}
+
+
+async def choose(user, kind):
+    tile = await user.put("feed", "Rig", 0, 0)
+    pick(user.menu(tile), "Share from this laptop…")
+    dialog = await user.dialog(SourceDialog)
+    dialog.kinds.setCurrentText(kind)
+    assert dialog.kinds.currentText() == kind
+    return tile.body.object, dialog
+
+
+async def test_a_vehicle_is_connected_from_the_window(user):
+    feed, dialog = await choose(user, "MAVLink, by UDP from this laptop")
+    offered = {dialog.kinds.itemText(n) for n in range(dialog.kinds.count())}
+    assert offered >= {"TCP", "Lab Streaming Layer", "MAVLink, by TCP", "MAVLink, by serial port"}
+    dialog.spec.setText(f"mavlink:udp:{(port := free_port(socket.SOCK_DGRAM))}")
+    press(dialog, "Start sharing")
+    (strip,) = (await until(lambda: user.window.strips.sharing)).values()
+    send(port, fix())
+    await until(lambda: "positions" in feed.offered())
+    assert "open to this laptop only" in strip.words.text()
+
+
+async def test_the_window_shows_both_word_orders_before_it_takes_one(user, monkeypatch):
+    feed, dialog = await choose(user, "Modbus TCP")
+    dialog.spec.setText(f"modbus://127.0.0.1:{(port := free_port(socket.SOCK_STREAM))}/7")
+    dialog.form.fields["registers"].setText("flow=input:10:float32")
+    said = []
+    monkeypatch.setattr(dialog, "complain", said.append)
+
+    with meter(port):
+        press(dialog, "Start sharing")
+        await until(lambda: said)
+        assert "12.1 if high-first" in said[0]
+        assert "--" not in said[0]
+        dialog.form.fields["word-order"].setCurrentText("high-first")
+        press(dialog, "Start sharing")
+        await until(lambda: columns(feed).get("flow", [])[:1] == [12.1])
+        (sharing,) = feed.team.sharing
+        sharing.stop()
+        await sharing.wait()

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from live_objects import LiveObject, MusterError
+from live_objects import LiveObject, MusterError, wording
 from ui import kit
 from ui.context import WindowContext
 from ui.dialogs.options import OptionsForm
@@ -80,7 +80,7 @@ class SourceDialog(kit.Sheet):
             try:
                 await self._context.team.share(self._object, spec, self.form.values, source)
             except (MusterError, OSError) as error:
-                self.complain(explain(error))
+                self.complain(wording.without_flags(explain(error), source.options))
                 self.go.setEnabled(True)
             else:
                 self.accept()

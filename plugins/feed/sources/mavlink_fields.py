@@ -42,6 +42,7 @@ _UNITS = {  # how many of each make one of the plain unit
     "cs": (100, "s"),
     "hJ": (0.01, "J"),
 }
+_UNMARKED = {"voltages_ext": "0"}  # only its description says so
 
 
 class Field(NamedTuple):
@@ -72,13 +73,11 @@ def _defined(path: Path) -> dict[str, list[Field]]:
 
 
 def _field(about: dict[str, str]) -> Field:
-    unit = about.get("units", "")
-    per_unit = 1.0
-    with suppress(ValueError):
-        over, _, under = about.get("multiplier", "1").partition("/")
-        per_unit = float(under or 1) / float(over)
-    per_unit, unit = _UNITS.get(unit, (per_unit, unit))
-    return Field(about["name"], unit, per_unit, _unknown(about.get("invalid", "").strip("[]")))
+    per_unit, unit = _UNITS.get(given := about.get("units", ""), (1, given))
+    over, _, under = about.get("multiplier", "1").partition("/")
+    per_unit *= float(under or 1) / float(over)
+    mark = about.get("invalid", _UNMARKED.get(about["name"], ""))
+    return Field(about["name"], unit, per_unit, _unknown(mark.strip("[]")))
 
 
 def _unknown(mark: str) -> float | None:

@@ -9,7 +9,6 @@ import numpy as np
 
 from live_objects import MusterError, Provenance
 from plugins.feed import limits
-from plugins.feed.names import coordinates
 from plugins.feed.reading.context import ParseContext, excerpt
 from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.rows import Values
@@ -82,16 +81,14 @@ class MavlinkRows:
             for name, values in _columns(field, [getattr(each, field.name) for each in messages]):
                 columns[name], units[name] = values, field.unit
         own = self._position(device, topic, columns, times)
-        # A home point, a target or another aircraft must not move the vehicle's marker.
         names = {name: own.get(name, f"{topic}/{name}") for name in columns}
-        while others := coordinates(new for old, new in names.items() if old not in own):
-            names = {old: f"{new}_wgs84" if new in others else new for old, new in names.items()}
         return ParsedPiece(
             times,
             {names[name]: values for name, values in columns.items()},
             {names[name]: unit for name, unit in units.items() if unit},
             provenance=Provenance(device=device),
             clocked=self._context.live,
+            named=True,  # a home point or another aircraft must not move the vehicle's marker
         )
 
     def _position(self, device: str, topic: str, columns: Any, times: Any) -> dict[str, str]:

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
@@ -67,11 +68,14 @@ def open_device(spec: str, options: Mapping[str, str]) -> Publish:
     )
     decoder = Decoded(options)
     label = f"Modbus {poll.name}"
-    return Relay(label, lambda: _Device(poll, decoder.context), decoder, label=label)
+    attempts = count()
+    return Relay(
+        label, lambda: _Device(poll, decoder.context, not next(attempts)), decoder, label=label
+    )
 
 
 class _Device:
-    def __init__(self, poll: _Poll, context: ParseContext) -> None:
+    def __init__(self, poll: _Poll, context: ParseContext, first: bool) -> None:
         self._pymodbus = require("pymodbus", "modbus", "Modbus")
         logging.getLogger("pymodbus").setLevel(logging.CRITICAL)  # it logs what it also raises
         self._poll, self._context, self._blocks = poll, context, list(blocks(poll.wanted))
@@ -81,9 +85,10 @@ class _Device:
         )
         try:
             self._try_out()
-        except BaseException:
-            self.close()
-            raise
+        except MusterError as error:
+            if first or not isinstance(error, _Refused):  # later, the rest are still wanted
+                self.close()
+                raise
         self._due = time.monotonic()
 
     def _try_out(self) -> None:
@@ -103,20 +108,20 @@ class _Device:
             high, low = (shown.value(words[shown], order) for order in ("abcd", "cdab"))
             raise MusterError(
                 f"Devices differ in which word of a long value comes first. {shown} is now "
-                f"{high:.10g} with --word-order high-first, and {low:.10g} with low-first. "
-                "Give the one that is right."
+                f"{high:.10g} if high-first, and {low:.10g} if low-first. "
+                "Choose the one that is right (--word-order)."
             )
 
     def _fetch(self, block: list[Register]) -> dict[Register, list[int]]:
-        first, count = block[0], span(block)
+        first, length = block[0], span(block)
         try:
             read = getattr(self._client, _READS[first.table])
-            answer = read(first.address, count=count, device_id=self._poll.unit)
+            answer = read(first.address, count=length, device_id=self._poll.unit)
         except self._pymodbus.ModbusException:
             raise OSError("it does not answer") from None
-        words = answer.bits if first.type == "bit" else answer.registers
-        if answer.isError() or len(words) < count:
-            code = answer.exception_code
+        words = getattr(answer, "bits" if first.type == "bit" else "registers", [])
+        if len(words) < length:
+            code = answer.exception_code if answer.isError() else 0
             why = _REFUSALS.get(code, f"exception {code}") if code else "its answer is too short"
             what = f"{first} to {block[-1]}" if block[1:] else first
             raise _Refused(f"Modbus {self._poll.name} refused {what}: {why}.")

@@ -1,6 +1,7 @@
 import pytest
 
 from live_objects.testing import SimulatedTeam
+from tests.support.processes import Laptop
 
 
 @pytest.fixture
@@ -18,3 +19,10 @@ async def team():
 @pytest.fixture
 async def feed(team):
     return team.create("feed", "Probe")
+
+
+@pytest.fixture
+def laptop(tmp_path):
+    with Laptop(tmp_path / "laptop") as laptop:
+        laptop.run("new", "Crew")
+        yield laptop

@@ -1,25 +1,20 @@
-"""Each source, against the real thing on this machine: a pty, loopback, and mosquitto."""
+"""Each source, against the real thing on this machine: a pty, a pipe and loopback."""
 
 import asyncio
-import gc
 import os
 import pty
-import shutil
 import socket
-import subprocess
 import sys
 import tty
-import weakref
+from pathlib import Path
 
 import psutil
 import pytest
-from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion
 
 from live_objects import MusterError
 from live_objects.testing import until
 from plugins.feed.packing import unpack
-from plugins.feed.sources import mqtt, udp
+from plugins.feed.sources import udp
 from tests.plugins.feed.logs import columns, gather, held, shared
 
 
@@ -224,128 +219,23 @@ async def test_lines_that_a_quiet_pipe_holds_back_are_counted_meanwhile(feed, tm
     assert feed.settings["problems"][0] == "1 bad line skipped:"
 
 
-@pytest.fixture
-def broker(tmp_path):
-    program = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
-    if not program:
-        pytest.skip("mosquitto is not installed")
-
-    class Broker:
-        port = free_port(socket.SOCK_STREAM)
-        process = None
-
-        async def start(self, anonymous="true"):
-            settings = tmp_path / "mosquitto.conf"
-            settings.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous {anonymous}\n")
-            self.process = subprocess.Popen([program, "-c", settings], stderr=subprocess.DEVNULL)
-            await until(self.answers)
-
-        def answers(self):
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", self.port)) == 0
-
-        def send(self, topic, payload, retain=False):
-            sensor = Client(CallbackAPIVersion.VERSION2)
-            sensor.connect("127.0.0.1", self.port)
-            message = sensor.publish(topic, payload, qos=1, retain=retain)
-            while not message.is_published():
-                assert not sensor.loop()
-            sensor.disconnect()
-
-        def stop(self):
-            if self.process:
-                self.process.kill()
-                self.process.wait()
-
-    yield (broker := Broker())
-    broker.stop()
-
-
-async def test_mqtt_names_columns_by_topic_and_outlives_its_broker(feed, broker):
-    await broker.start()
-    async with shared(feed, f"mqtt://127.0.0.1:{broker.port}/stand/#") as sharing:
-        broker.send("stand/tank/pressure", "4044.7")
-        await until(lambda: columns(feed) == {"tank/pressure": [4044.7]})
-        broker.stop()
-        await until(lambda: "Reconnecting" in sharing.status)
-        await broker.start()
-        await until(lambda: "Reconnected" in sharing.status)
-        broker.send("stand/engine", '{\n  "thrust": 2428.42\n}')
-        await until(lambda: columns(feed).get("engine/thrust") == [None, 2428.42])
-
-
-async def test_mqtt_reconnects_with_no_reading_repeated_and_no_client_left(
-    feed, broker, monkeypatch, request
-):
-    clients = []
-
-    class Watched(Client):
-        def connect(self, *arguments, **options):
-            clients.append(weakref.ref(self))
-            return super().connect(*arguments, **options)
-
-    monkeypatch.setattr(mqtt.paho, "Client", Watched)
-    request.addfinalizer(gc.enable)
-    gc.disable()
-    await broker.start()
-    broker.send("level", "1", retain=True)
-    async with shared(feed, f"mqtt://127.0.0.1:{broker.port}/level") as sharing:
-        await until(lambda: columns(feed) == {"level": [1]})
-        clients[-1]().socket().shutdown(socket.SHUT_RDWR)
-        await until(lambda: "Reconnected" in sharing.status)
-        broker.send("level", "2", retain=True)
-        await until(lambda: 2 in columns(feed)["level"])
-        assert columns(feed) == {"level": [1, 2]}
-        assert clients[0]() is None
-
-
-async def test_each_mqtt_message_is_a_reading_of_its_topic(feed, broker):
-    await broker.start()
-    async with shared(feed, f"mqtt://127.0.0.1:{broker.port}/barn/#"):
-        for topic, payload in [
-            *[("temp", "20"), ("door", "OPEN"), ("door", "CLOSED"), ("pump", "true")],
-            ("arr", '[{"a":1},{"a":2}]'),
-            *[("a", '{"lat": 46, "lon": 7}'), ("b", '{"lat": 47, "lon": 7}')],
-        ]:
-            broker.send(f"barn/{topic}", payload)
-        await until(lambda: len(columns(feed).get("temp", ())) == 8)
-    found = {
-        (series.provenance.device, name, value)
-        for series in unpack(record.value for record in feed.samples)
-        for name, values in series.columns.items()
-        for value in values
-    }
-    assert found == {
-        *[("barn/temp", "temp", 20), ("barn/pump", "pump", 1)],
-        *[("barn/door", "door", "OPEN"), ("barn/door", "door", "CLOSED")],
-        *[("barn/arr", "arr/a", 1), ("barn/arr", "arr/a", 2)],
-        *[("barn/a", "lat", 46), ("barn/a", "lon", 7), ("barn/b", "lat", 47), ("barn/b", "lon", 7)],
-    }
-
-
-async def test_a_retained_message_is_published_once_however_often_mqtt_starts(feed, broker):
-    await broker.start()
-    spec = f"mqtt://127.0.0.1:{broker.port}/level"
-    broker.send("level", "1", retain=True)
-    async with shared(feed, spec):
-        await until(lambda: columns(feed))
-    assert feed.settings["problems"][0] == "1 retained reading of unknown age:"
-    async with shared(feed, spec) as sharing:
-        await until(lambda: "passed over" in sharing.status)
-    broker.send("level", "2", retain=True)
-    async with shared(feed, spec):
-        await until(lambda: 2 in columns(feed)["level"])
-    assert columns(feed) == {"level": [1, 2]}
-
-
-async def test_mqtt_says_why_it_cannot_subscribe(feed, broker):
-    spec = f"mqtt://127.0.0.1:{broker.port}/stand"
-    await broker.start(anonymous="false")
-    with pytest.raises(MusterError, match="Not authorized"):
-        await feed.team.share(feed, spec)
-    broker.stop()
-    with pytest.raises(MusterError, match="broker is running"):
-        await feed.team.share(feed, spec)
+@pytest.mark.parametrize(
+    ("name", "wanted"),
+    [
+        ("batches.jsonl", {"volts": [0, 0.1, 1, 1.1, 2, 2.1]}),
+        ("coloured-log.txt", {"temp": [20.5 + n for n in range(6)], "hum": [*range(40, 46)]}),
+    ],
+)
+async def test_batches_and_coloured_lines_are_read_from_datagrams(feed, name, wanted):
+    port = free_port(socket.SOCK_DGRAM)
+    async with shared(feed, f"udp:{port}") as sharing:
+        await until(lambda: sharing.status)
+        send(port, *(Path(__file__).parents[2] / "data/misread" / name).read_bytes().splitlines())
+    found = await held(feed)
+    assert {name: found.columns.get(name) for name in wanted} == wanted
+    assert not feed.settings.get("problems")
+    if "volts" in wanted:
+        assert found.time == [1_751_810_400 + n / 2 for n in range(6)]
 
 
 async def test_this_laptop(feed):

@@ -1,6 +1,6 @@
 """A real RTSP server on loopback, for the system's Python. Prints its port, then serves.
 
-/open has no password; /locked wants user:secret.
+/open has no password; /locked wants user:secret, or admin and a password full of signs.
 """
 
 import sys
@@ -27,6 +27,7 @@ for role in ("anybody", "user"):
         auth.set_default_token(token)
     else:
         auth.add_basic(GstRtspServer.RTSPAuth.make_basic("user", "secret"), token)
+        auth.add_basic(GstRtspServer.RTSPAuth.make_basic("admin", "12/a#b?c@d+e f%"), token)
 server.set_auth(auth)
 for path, roles in (("/open", ["anybody"]), ("/locked", ["user"])):
     factory = GstRtspServer.RTSPMediaFactory()

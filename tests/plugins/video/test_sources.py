@@ -114,11 +114,8 @@ async def test_trashing_a_video_stops_what_is_being_shared_into_it(studio):
 
 
 async def test_a_network_camera_shows_no_password_and_can_be_muted(studio):
-    with pytest.raises(MusterError, match="%2F") as refusal:
-        open_rtsp("rtsp://127.0.0.1:sec/ret@127.0.0.1/locked", {})
-    assert "sec" not in str(refusal.value)
     with rtsp_server() as port:
-        address = f"rtsp://user:secret@127.0.0.1:{port}/locked?password=secret"
+        address = f"rtsp://admin:12/a#b?c@d+e f%@127.0.0.1:{port}/locked?password=secret"
         sharing = await studio.crew[0].share(studio.videos[0], address, {"mute": "yes"})
         heard, viewer = [], studio.watch(1)
         viewer.set_sound(lambda samples, due: heard.append(samples))
@@ -132,7 +129,7 @@ async def test_a_network_camera_is_relayed_and_picked_up_again_after_a_restart(s
     said = []
     with rtsp_server() as port:
         for path, complaint in [
-            (f"user:guess@127.0.0.1:{port}/locked", "refused the name or password"),
+            (f"user:1/guess#?@127.0.0.1:{port}/locked", "refused the name or password"),
             (f"127.0.0.1:{port}/elsewhere", "no stream at that path"),
         ]:
             with pytest.raises(MusterError, match=complaint) as refusal:
