@@ -15,6 +15,7 @@ import typer
 from app.commands import (
     analytics,
     answering,
+    embedding,
     members,
     network,
     objects,
@@ -42,7 +43,7 @@ _GROUPS: dict[str, list[Command]] = {
         windows.desktop,
     ],
     "Objects": [
-        *(objects.ls, objects.cat, objects.search),
+        *(objects.ls, objects.cat, objects.search, embedding.embed),
         *(objects.duplicate, objects.trash, objects.restore, settling.settle),
         *(publishing.add, publishing.preview, publishing.feed, publishing.stream),
     ],

@@ -74,6 +74,7 @@ from ._plugin.declarations import (
 )
 from ._plugin.files import ENCODING, picture_kind
 from ._plugin.known_formats import name_format
+from ._plugin.page import Page
 from ._plugin.sharing import Sharing
 from ._plugin.sheet_process import cell_text
 from ._plugin.sheets import SHEET, SHEET_SUFFIXES, Sheet, open_sheet
@@ -144,6 +145,7 @@ __all__ = [
     "ObjectInfo",
     "Option",
     "Packet",
+    "Page",
     "Peer",
     "Placement",
     "Plugin",

@@ -5,8 +5,8 @@ from __future__ import annotations
 from ._callbacks import Tasks
 from ._diagnostics.log_rows import LogRows
 from ._plugin.declarations import resolve
-from ._plugin.files import name_for
-from ._plugin.paper import print_html
+from ._plugin.files import name_for, without_companions
+from ._plugin.page import choose_view, why_not_embedded
 from ._plugin.picking import Picked, join_names, picks_of
 from ._plugin.registry import Plugins, PluginStatus
 from ._profile.profile import open_scratch_team
@@ -25,13 +25,15 @@ __all__ = [
     "Plugins",
     "Tasks",
     "check_lifetime",
+    "choose_view",
     "join_names",
     "name_for",
     "open_scratch_team",
     "picks_of",
     "plan_template",
-    "print_html",
     "resolve",
     "stage",
     "what_stops",
+    "why_not_embedded",
+    "without_companions",
 ]

@@ -56,3 +56,9 @@ ARCHIVE_MEMBERS = 10_000
 ARCHIVE_RATIO = 300  # deflate can reach 1,032; a sheet of one repeated value, about 200
 ARCHIVE_ANY_RATIO_BYTES = 16 << 20
 SEARCH_HITS = 50
+
+# Objects inside objects, and paper
+EMBED_DEPTH = 3
+PAPER_EMBEDS = 1_000
+PAPER_CELLS = 50_000
+PAPER_TEXT_BYTES = 2 << 20

@@ -17,3 +17,5 @@ VERSIONS_LISTED = 2000
 NAME_LENGTH = 80
 PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 64
 PROGRESS_MS = 150  # between looks at how far a job has got
+EMBED_WAIT_S = 0.03  # in sight, before an embedded view is built
+EMBED_REST_S = 2.0  # out of sight and asleep, before it is closed

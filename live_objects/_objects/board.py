@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 import math
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -119,7 +119,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
 
     def settings(self, tile: str) -> MutableMapping[str, Any]:
         """What a tile's view has chosen to share with the team."""
-        return _Settings(self._layout, f"{tile}/settings/")
+        return self._layout.within(f"{tile}/settings/")
 
     def watch(self, callback: Callable[[set[str]], builtins.object]) -> Unsubscribe:
         """Get the ids of tiles that came, went, or changed in place or settings."""
@@ -270,24 +270,3 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
                 return None
         new = [(t.z, t.id) for t in (a, b) if self._layout.get(f"{t.id}/new")]
         return max(new)[1] if new else None
-
-
-class _Settings(MutableMapping[str, Any]):
-    def __init__(self, layout: Map, prefix: str) -> None:
-        self._layout, self._prefix = layout, prefix
-
-    def __getitem__(self, key: str) -> Any:
-        return self._layout[self._prefix + key]
-
-    def __setitem__(self, key: str, value: Any) -> None:
-        self._layout[self._prefix + key] = value
-
-    def __delitem__(self, key: str) -> None:
-        del self._layout[self._prefix + key]
-
-    def __iter__(self) -> Iterator[str]:
-        keys = (key for key in self._layout if key.startswith(self._prefix))
-        return (key.removeprefix(self._prefix) for key in keys)
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)

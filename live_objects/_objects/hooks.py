@@ -52,6 +52,10 @@ class Hooks:
         """A port's channels, units and senders; with `recent`, those of its newest rows."""
         return await LiveObject.describe(self._object, port, recent=recent)
 
+    def embedded(self) -> list[str]:
+        """The ids of the objects that it shows inside itself, which a template brings along."""
+        return []
+
     def port_edition(self) -> object:
         """Something that changes when rows that its ports gave no longer hold: views start over."""
 

@@ -89,6 +89,10 @@ class Map(MergedPart, MutableMapping[str, Any]):
     def __repr__(self) -> str:
         return f"Map({dict(self)!r})" if hasattr(self, "_merged") else super().__repr__()
 
+    def within(self, prefix: str) -> MutableMapping[str, Any]:
+        """The entries whose keys start with `prefix`, as a map of their own without it."""
+        return _Within(self, prefix)
+
     def rivals(self, key: str) -> list[Any]:
         """Values that others wrote to a key without having seen the one that it has now."""
         current, rivals = self.get(key), []
@@ -188,6 +192,27 @@ class Map(MergedPart, MutableMapping[str, Any]):
 
     def _search_text(self) -> str:
         return words_in(self._map.get_deep_value())
+
+
+class _Within(MutableMapping[str, Any]):
+    def __init__(self, whole: Map, prefix: str) -> None:
+        self._whole, self._prefix = whole, prefix
+
+    def __getitem__(self, key: str) -> Any:
+        return self._whole[self._prefix + key]
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self._whole[self._prefix + key] = value
+
+    def __delitem__(self, key: str) -> None:
+        del self._whole[self._prefix + key]
+
+    def __iter__(self) -> Iterator[str]:
+        keys = (key for key in self._whole if key.startswith(self._prefix))
+        return (key.removeprefix(self._prefix) for key in keys)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 class List(SignallingPart, MutableSequence[Any]):

@@ -25,7 +25,7 @@ from live_objects._errors import MusterError
 from live_objects._objects.object import LiveObject
 from live_objects._parts.history import Version
 
-from .paper import to_pdf
+from .page import Page
 from .picking import Picked, pick
 from .writing import Rows, csv_text, editions, fresh_rows
 
@@ -137,6 +137,21 @@ class Tile(Protocol):
     def window(self) -> Any:
         """The parent for dialogs and menus."""
 
+    @property
+    def enclosing(self) -> Sequence[str]:
+        """The ids of the objects whose views lie around this tile's, and last its own."""
+        return ()
+
+    async def nest(
+        self,
+        object_id: str,
+        view: View | None,
+        key: str,
+        settings: MutableMapping[str, Any],
+        watch_settings: Callable[[Callable[[], object]], Unsubscribe],
+    ) -> Any:
+        """Another object's view on a tile of its own, for `kit.EmbeddedView`; None if it cannot."""
+
 
 @dataclass(frozen=True)
 class View:
@@ -150,11 +165,17 @@ class View:
     It is given the object as it then was, as it was one version before or None, and the version.
     """
     port: str = field(default="", kw_only=True)
+    paper: str | Callable[[Any, Page], str | Awaitable[str]] | None = field(
+        default=None, kw_only=True
+    )
+    """Gives the view on paper, as HTML, from the object and a `Page`."""
 
     @classmethod
-    def of_port(cls, port: str, label: str, factory: str | Callable[[Any, Tile], Any]) -> View:
+    def of_port(
+        cls, port: str, label: str, factory: str | Callable[[Any, Tile], Any], **more: Any
+    ) -> View:
         """A view of every type that offers a kind of port."""
-        return cls("", label, factory, port=port)
+        return cls("", label, factory, port=port, **more)
 
 
 @dataclass(frozen=True)
@@ -223,6 +244,8 @@ class Reader:
     """Scores a file from 0 to 1, by its name and first bytes. Without it, a suffix scores 0.5."""
     inspect: str | Callable[[Path], float] | None = None
     """Scores a file that has one of `suffixes`, where its first bytes are too little to go by."""
+    sift: str | Callable[[Sequence[Path]], Sequence[Path]] | None = None
+    """Of files dropped together, leaves out those that only accompany one of this format."""
     options: Sequence[Option] = ()
 
 
@@ -300,13 +323,17 @@ class Writer:
         return cls(type, format, f".{format}", write)
 
     @classmethod
-    def pdf(cls, type: str, html: Render) -> Writer:
-        """From a function that gives an object as a page of HTML."""
+    def paper(cls, type: str, format: Literal["pdf", "html"]) -> Writer:
+        """The object as it is on paper. Every type with a view has the first of these unasked."""
 
         async def write(obj: LiveObject, follow: bool) -> AsyncIterator[bytes]:
-            yield await to_pdf(obj, await _rendered(html, obj))
+            html = await (page := Page(obj.team)).whole(obj)
+            if format == "pdf":
+                yield await page.pdf(obj.name, html)
+            else:
+                yield page.html(obj.name, html).encode()
 
-        return cls(type, "pdf", ".pdf", write)
+        return cls(type, format, f".{format}", write)
 
 
 async def _rendered(render: Render, obj: LiveObject) -> str:

@@ -1,48 +1,226 @@
-"""HTML laid out on pages. Qt is loaded only when this is used, and needs no screen."""
+"""HTML and drawings laid out on sheets. Qt is loaded only when this is used, and needs no screen.
+
+Qt lays out a blank picture in each drawing's place, and the drawing is then played over it.
+"""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import base64
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from live_objects._errors import MusterError
-from live_objects._objects.object import LiveObject
 
 if TYPE_CHECKING:
-    from PySide6.QtGui import QPagedPaintDevice
+    from PySide6.QtCore import QPointF
+    from PySide6.QtGui import QPagedPaintDevice, QPainter, QPicture, QTextDocument
+
+WIDTH = 680  # of the text on an A4 sheet
+SCHEME = "drawing:"
+KEEP_WITH_NEXT = "text-indent:0.01px"  # Qt knows no break-after, so this marks such a paragraph
+_MARGIN, _FOOT, _TALLEST_PNG = 57, 30, 8000
+_DRAWING = re.compile(rf'<img src="{SCHEME}(\d+)"')
 
 
-def print_html(html: str, device: QPagedPaintDevice) -> None:
-    from PySide6.QtGui import QTextDocument
-
-    page = QTextDocument()
-    font = page.defaultFont()
-    font.setPointSizeF(10.5)
-    page.setDefaultFont(font)
-    page.setDefaultStyleSheet("a { color: #2a36b1; }")  # whatever the theme on screen
-    page.setHtml(html)
-    page.print_(device)
+class Drawing(NamedTuple):
+    picture: QPicture
+    width: int
+    height: int
 
 
-async def to_pdf(obj: LiveObject, html: str) -> bytes:
+def need_qt() -> None:
     try:
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
-        raise MusterError(f"A PDF needs Qt, which cannot start here: {error}.") from error
+        raise MusterError(f"Paper needs Qt, which cannot start here: {error}.") from error
     if QApplication.instance() is None:
         QApplication(["muster", "-platform", "offscreen"])  # fonts need one
-    return await LiveObject.offload(obj, _render, obj.name, html)
 
 
-def _render(title: str, html: str) -> bytes:
-    from PySide6.QtCore import QBuffer, QEventLoop
+def record(paint: Callable[[Any], object], width: int, height: int) -> Drawing:
+    need_qt()
+    from PySide6.QtGui import QPicture
+
+    paint(picture := QPicture())
+    return Drawing(picture, width, height)
+
+
+def paint_image(image: Any, width: int, height: int, device: QPicture) -> None:
+    from PySide6.QtCore import QRectF
+    from PySide6.QtGui import QPainter
+
+    with QPainter(device) as painter:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(QRectF(0, 0, width, height), image)
+
+
+def to_pdf(html: str, drawings: Sequence[Drawing], title: str, foot: str) -> bytes:
+    from PySide6.QtCore import QBuffer, QMarginsF
     from PySide6.QtGui import QPdfWriter
 
-    QEventLoop()  # gives this thread the timers that a layout starts
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
     writer.setTitle(title)
-    writer.setResolution(96)  # Qt does not scale margins that are given in pixels
-    print_html(html, writer)
+    writer.setPageMargins(QMarginsF())
+    to_sheets(html, drawings, foot, writer)
     del writer  # before the buffer that it borrows
     return bytes(buffer.data().data())
+
+
+def to_sheets(html: str, drawings: Sequence[Drawing], foot: str, device: QPagedPaintDevice) -> None:
+    from PySide6.QtCore import QRectF, QSizeF, Qt
+    from PySide6.QtGui import QColor, QPainter
+
+    scale = device.width() / (WIDTH + 2 * _MARGIN)
+    height = int(device.height() / scale) - 2 * _MARGIN - _FOOT
+    text, painter = _text(html), QPainter()
+    text.setPageSize(QSizeF(WIDTH, height))
+    _keep_captions(text, height)
+    places, sheets = list(_places(text, drawings)), text.pageCount()
+    small = text.defaultFont()
+    small.setPixelSize(10)
+    if not painter.begin(device):
+        raise MusterError("The printer cannot be used.")
+    with painter:
+        for sheet in range(sheets):
+            if sheet:
+                device.newPage()
+            painter.resetTransform()
+            painter.scale(scale, scale)
+            painter.translate(_MARGIN, _MARGIN)
+            painter.setFont(small)
+            painter.setPen(QColor("#676c7b"))
+            line, bottom = QRectF(0, height, WIDTH, _FOOT), Qt.AlignmentFlag.AlignBottom
+            painter.drawText(line, bottom, foot)
+            painter.drawText(line, bottom | Qt.AlignmentFlag.AlignRight, f"{sheet + 1} of {sheets}")
+            painter.translate(0, -sheet * height)
+            _paint(painter, text, places, sheet * height, height)
+
+
+def to_png(html: str, drawings: Sequence[Drawing]) -> bytes:
+    from PySide6.QtCore import QBuffer
+    from PySide6.QtGui import QImage, QPainter
+
+    text = _text(html)
+    text.setTextWidth(WIDTH)
+    height = min(int(text.size().height()) + 1, _TALLEST_PNG)
+    image = QImage(2 * WIDTH, 2 * height, QImage.Format.Format_RGB32)
+    image.fill("white")
+    with QPainter(image) as painter:
+        painter.scale(2, 2)
+        _paint(painter, text, list(_places(text, drawings)), 0, height)
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    image.save(buffer, "png")  # type: ignore[call-overload]
+    return bytes(buffer.data().data())
+
+
+def with_svg(html: str, drawings: Sequence[Drawing]) -> str:
+    def inlined(found: re.Match[str]) -> str:
+        data = base64.b64encode(_svg(drawings[int(found[1])])).decode()
+        return f'<img alt="" src="data:image/svg+xml;base64,{data}"'
+
+    return _DRAWING.sub(inlined, html)
+
+
+def _svg(drawing: Drawing) -> bytes:
+    from PySide6.QtCore import QBuffer, QRect
+    from PySide6.QtGui import QPainter
+    from PySide6.QtSvg import QSvgGenerator
+
+    buffer, svg = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+    svg.setOutputDevice(buffer)
+    svg.setResolution(drawing.picture.logicalDpiX())
+    svg.setViewBox(QRect(0, 0, drawing.width, drawing.height))
+    with QPainter(svg) as painter:
+        _play(painter, drawing)
+    return bytes(buffer.data().data())
+
+
+def _text(html: str) -> QTextDocument:
+    from PySide6.QtCore import QEventLoop
+    from PySide6.QtGui import QFont, QImage, QTextDocument
+
+    blank = QImage(1, 1, QImage.Format.Format_ARGB32)
+    blank.fill(0)
+
+    class Sealed(QTextDocument):
+        def loadResource(self, type: int, name: Any) -> QImage:
+            return blank  # never a file from this disk
+
+    QEventLoop()  # gives this thread the timers that a layout starts
+    text = Sealed()
+    font = text.defaultFont()
+    font.setPixelSize(14)
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    text.setDefaultFont(font)
+    text.setDocumentMargin(1)
+    text.setUseDesignMetrics(True)
+    text.setDefaultStyleSheet("a { color: #2a36b1; }")  # whatever the theme on screen
+    text.setHtml(html)
+    return text
+
+
+def _keep_captions(text: QTextDocument, height: int) -> None:
+    """Send a caption to the next sheet if that is where what it names begins."""
+    from PySide6.QtGui import QTextCursor, QTextFormat
+
+    def sheet_of(block: Any) -> float:
+        top = text.documentLayout().blockBoundingRect(block).top()
+        return float(top + (block.layout().lineAt(0).y() if block.lineCount() else 0)) // height
+
+    block = text.begin()
+    while (following := block.next()).isValid():
+        look = block.blockFormat()
+        if look.textIndent() and sheet_of(block) != sheet_of(following):
+            look.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
+            QTextCursor(block).setBlockFormat(look)
+        block = following
+
+
+def _places(text: QTextDocument, drawings: Sequence[Drawing]) -> Iterator[tuple[QPointF, Drawing]]:
+    from PySide6.QtCore import QPointF
+
+    found = text.find("\ufffc") if drawings else None
+    while found and not found.isNull():
+        name, block = found.charFormat().toImageFormat().name(), found.block()
+        if name.startswith(SCHEME):
+            drawing = drawings[int(name.removeprefix(SCHEME))]
+            corner = text.documentLayout().blockBoundingRect(block).topLeft()
+            line = block.layout().lineAt(0)
+            yield corner + QPointF(line.x(), line.y()), drawing
+        found = text.find("\ufffc", found)
+
+
+def _paint(
+    painter: QPainter,
+    text: QTextDocument,
+    places: list[tuple[QPointF, Drawing]],
+    top: int,
+    height: int,
+) -> None:
+    from PySide6.QtCore import QRectF
+    from PySide6.QtGui import QAbstractTextDocumentLayout, QPalette
+
+    context: Any = QAbstractTextDocumentLayout.PaintContext()
+    context.clip, context.palette = QRectF(0, top, WIDTH, height), QPalette("white")
+    painter.save()
+    painter.setClipRect(context.clip)
+    text.documentLayout().draw(painter, context)
+    painter.restore()
+    for corner, drawing in places:
+        if top <= corner.y() < top + height:
+            painter.save()
+            painter.translate(corner)
+            _play(painter, drawing)
+            painter.restore()
+
+
+def _play(painter: QPainter, drawing: Drawing) -> None:
+    painter.setClipRect(0, 0, drawing.width, drawing.height)
+    # Qt would enlarge a picture by the device's resolution, which the painter has allowed for.
+    shrink = drawing.picture.logicalDpiX() / painter.device().logicalDpiX()
+    painter.scale(shrink, shrink)
+    painter.drawPicture(0, 0, drawing.picture)

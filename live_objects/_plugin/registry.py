@@ -82,6 +82,14 @@ class Plugins:
         labels = {view.label for view in own}
         return own + [view for view in others if view.label not in labels]
 
+    def view_label(self, obj: LiveObject, typed: str) -> str:
+        """The label of one of an object's views, from how a user typed it."""
+        labels = {view.label.casefold(): view.label for view in self.views(obj.type)}
+        if typed and labels and typed.casefold() not in labels:
+            choices = ", ".join(labels.values())
+            raise NotFound(f"{obj.name} has no view called {typed!r}. Choose from: {choices}.")
+        return labels.get(typed.casefold(), typed)
+
     def readers(self) -> list[Reader]:
         return [reader for plugin in self._all() for reader in plugin.readers]
 
@@ -91,7 +99,10 @@ class Plugins:
         own = [each for each in writers if each.type == type]
         ports = kind._offers if (kind := self.type(type)) else ()
         formats = {each.format for each in own}
-        return own + [each for each in writers if each.port in ports and each.format not in formats]
+        general = [each for each in writers if each.port in ports]
+        if self.views(type):  # like those of a port, it is never the default
+            general.append(replace(Writer.paper(type, "pdf"), port="paper"))
+        return own + [each for each in general if each.format not in formats]
 
     def sources(self, type: str) -> list[Source]:
         """Others' sources come first, since a type's own may end with one that matches anything."""

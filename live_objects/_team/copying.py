@@ -13,6 +13,7 @@ from live_objects._callbacks import log
 from live_objects._crdt.documents import guarded
 from live_objects._errors import MusterError, NotAllowed
 from live_objects._objects.board import Board
+from live_objects._objects.hooks import Hooks
 from live_objects._objects.object import LiveObject
 
 from .template_plan import Fate, Planned, attachments, maps_of, plan_template, redirected
@@ -76,7 +77,8 @@ async def _make_counterpart(
         for wire in copy.wires:
             if wire.source not in present:
                 del copy._wires["/".join(wire)]
-        _redirect(copy, ids)
+        left_out = (key for key in Hooks(original).embedded() if key not in present)
+        _redirect(copy, {**ids, **dict.fromkeys(left_out, "")})
         if planned.fate is Fate.AFRESH:
             await copy.start_afresh(original)
     state = str(copy._binding.merged.document.get_deep_value())

@@ -47,16 +47,20 @@ class Planned:
 
 
 async def plan_template(board: Board, keep: Collection[str] = ()) -> list[Planned]:
-    """The objects on a board, what is wired into their copies, and what watches those."""
+    """The objects on a board, what their copies hold or are wired to, and what watches those."""
     team = board.team
     unseen = {info.id for info in team.objects() if info.type != "board"}
     plan, waiting = list[Planned](), [tile.object for tile in board.tiles.values()]
+    keep, on_board = set(keep), set(waiting)
     while waiting:
         if (key := waiting.pop(0)) in unseen:
             unseen.remove(key)
             plan.append(planned := _decide(await team.get(key), key in keep))
             if planned.fate.copied:
-                waiting += (wire.source for wire in planned.object.wires)
+                inside = Hooks(planned.object).embedded()
+                waiting += (*(wire.source for wire in planned.object.wires), *inside)
+                if planned.kept:  # a text's own pictures and tables are part of its content
+                    keep.update(set(inside) - on_board)
 
     # Rules and formulas that name what is copied, on whatever board: no copy goes unwatched.
     copied = {each.object.id for each in plan if each.fate.copied}

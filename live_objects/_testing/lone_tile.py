@@ -6,12 +6,12 @@ import asyncio
 import json
 import os
 from collections import UserDict
-from collections.abc import Callable, Coroutine, Mapping, MutableMapping
+from collections.abc import Callable, Coroutine, Mapping, MutableMapping, Sequence
 from typing import Any, Self, TypeVar
 
 from live_objects._callbacks import Signal, Tasks, Unsubscribe
 from live_objects._objects.object import LiveObject
-from live_objects._plugin.declarations import Tile
+from live_objects._plugin.declarations import Tile, View, resolve
 from live_objects._team.team import Team
 
 T = TypeVar("T")
@@ -28,9 +28,10 @@ class LoneTile(Tile):
         self._on_settings: Signal[[]] = Signal()
         self._on_visible: Signal[[bool]] = Signal()
         self._held: list[Callable[[], object]] = []
-        self._settings = _WatchedDict(self._on_settings.notify)
+        self._settings: MutableMapping[str, Any] = _WatchedDict(self._on_settings.notify)
         self._private = _JsonDict(private or {})
         self._visible = True
+        self._enclosing: Sequence[str] = ()
         self.messages: list[str] = []
         self.placed: list[LiveObject] = []
         self.sources_asked = 0
@@ -96,6 +97,28 @@ class LoneTile(Tile):
 
     def window(self) -> None:
         return None
+
+    @property
+    def enclosing(self) -> Sequence[str]:
+        return self._enclosing
+
+    async def nest(
+        self,
+        object_id: str,
+        view: View | None,
+        key: str,
+        settings: MutableMapping[str, Any],
+        watch_settings: Callable[[Callable[[], object]], Unsubscribe],
+    ) -> Any:
+        if view is None:
+            return None
+        obj, inner = await self._team.get(object_id), LoneTile(self._team)
+        inner._enclosing, inner._settings = (*self._enclosing, object_id), settings
+        inner.hold(watch_settings(inner._on_settings.notify))
+        self.hold(inner.close)
+        widget = resolve(view.factory)(obj, inner)
+        widget.set_awake, widget.empty = inner.set_visible, inner.close
+        return widget
 
 
 class _JsonDict(UserDict[str, Any]):

@@ -2,12 +2,13 @@
 
 import shutil
 from collections.abc import AsyncIterator, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from live_objects import (
+    Board,
     Event,
     LimitExceeded,
     LiveObject,
@@ -32,12 +33,23 @@ class Attachment:
     size: int
 
 
+@dataclass(frozen=True)
+class Card:
+    """A live object in a message."""
+
+    object: str
+    name: str
+    """What it was called then."""
+    view: str = ""
+
+
 @dataclass
 class Post:
     id: str
     text: str
     re: str | None = None
     attachments: list[Attachment] = field(default_factory=list)
+    card: Card | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +64,7 @@ class Message:
     attachments: tuple[Attachment, ...]
     order: tuple[Any, ...]
     seen_s: float | None = field(default=None, compare=False)
+    card: Card | None = None
 
     @classmethod
     def of(cls, record: Record[Post]) -> "Message":
@@ -63,9 +76,9 @@ class Message:
         )
         time = record.time if 0 <= record.time < _LAST_TIME else 0.0
         text = post.text[: limits.MAX_CHARACTERS]
-        return cls(
-            post.id, record.member, time, text, post.re, attachments, record.order, record.seen_s
-        )
+        card = post.card and replace(post.card, name=post.card.name[: limits.MAX_NAME_CHARACTERS])
+        said = text, post.re, attachments
+        return cls(post.id, record.member, time, *said, record.order, record.seen_s, card)
 
     @property
     def local_time(self) -> datetime:
@@ -73,8 +86,9 @@ class Message:
 
     @property
     def summary(self) -> str:
-        """The text, and the names of the attachments."""
-        return " ".join([self.text, *(f"[{each.name}]" for each in self.attachments)]).strip()
+        """The text, and the names of the attachments and the card."""
+        names = (f"[{each.name}]" for each in (*self.attachments, self.card) if each)
+        return " ".join([self.text, *names]).strip()
 
 
 class Chat(
@@ -100,6 +114,13 @@ class Chat(
     def say(self, text: str, re: str | None = None) -> str:
         """Send a message, perhaps in reply to the id `re`. Returns its id."""
         return self._post(text, re, [])
+
+    def show(self, obj: LiveObject, text: str = "", re: str | None = None, view: str = "") -> str:
+        """Send a message with a live card of an object. Returns its id."""
+        if obj.id == self.id or isinstance(obj, Board):
+            raise MusterError("A message cannot show a board, or its own chat.")
+        card = Card(obj.id, obj.name, self.team.plugins.view_label(obj, view))
+        return self._post(text, re, [], card)
 
     async def send_files(
         self, paths: Sequence[str | Path], text: str = "", re: str | None = None
@@ -142,9 +163,11 @@ class Chat(
                     for each in messages
                 ]
 
-    def _post(self, text: str, re: str | None, attachments: list[Attachment]) -> str:
-        _check(text, len(attachments))
-        post = Post(self.new_id(), text, re, attachments)
+    def _post(
+        self, text: str, re: str | None, attachments: list[Attachment], card: Card | None = None
+    ) -> str:
+        _check(text, len(attachments) or bool(card))
+        post = Post(self.new_id(), text, re, attachments, card)
         for attachment in attachments:
             self.attach(attachment.ref)
         self.posts.append(post)

@@ -2,10 +2,11 @@
 
 from html import escape
 
+from live_objects import Page
 from plugins.chat.model import Chat
 
 
-def paper_html(chat: Chat) -> str:
+def draw(chat: Chat, page: Page) -> str:
     messages = chat.messages
     by_id = {message.id: message for message in messages}
     rows: list[str] = []
@@ -22,9 +23,7 @@ def paper_html(chat: Chat) -> str:
         )
     titles = "".join(f"<th align=left>{title}</th>" for title in ("Time", "Member", "Message"))
     return (
-        "<style>p, td, th { font-size: 9pt; }</style>"
-        f"<h2>{escape(chat.name)}</h2><p>{escape(chat.team.name)}. Messages are in the order in "
-        "which they were sent; times are on the team's clock.</p>"
-        "<table width=100% cellpadding=5 cellspacing=0>"
+        page.note("Messages are in the order in which they were sent, timed on the team's clock.")
+        + "<table width=100% cellpadding=5 cellspacing=0 style='font-size:12px'>"
         f"<thead><tr>{titles}</tr></thead>{''.join(rows)}</table>"
     )

@@ -9,6 +9,7 @@ from PySide6.QtGui import (
     QColor,
     QFont,
     QImage,
+    QResizeEvent,
     QTextBlockFormat,
     QTextCharFormat,
     QTextCursor,
@@ -24,6 +25,7 @@ from plugins.chat.previews import SIDE, Previews
 from ui import kit
 
 _PLACE = "chat/place"
+_CARD_PX = 520, 240
 
 
 class Transcript(QTextBrowser):
@@ -44,6 +46,8 @@ class Transcript(QTextBrowser):
         self._pinned, self._drawing, self._stale = True, False, False
         self._redraw_soon = kit.Throttle(tile, 0.2, self.redraw)
         self._previews = Previews(chat, tile, self._redraw_soon)
+        self._card_width = 0
+        self.embeds = kit.TextEmbeds(self, self._make_card)
 
         self.setAccessibleName("Messages")
         self.setPlaceholderText("No messages yet.")
@@ -96,6 +100,11 @@ class Transcript(QTextBrowser):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange and self.messages:
+            self._redraw_soon()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._card_width not in (0, self._room_for_cards()):
             self._redraw_soon()
 
     def loadResource(self, type: int, name: QUrl | str) -> Any:
@@ -178,6 +187,21 @@ class Transcript(QTextBrowser):
             cursor.insertText("\u2028".join(message.text.splitlines()), QTextCharFormat())
         for attachment in message.attachments:
             self._draw_attachment(cursor, attachment)
+        if message.card:
+            _line(cursor, 6)
+            self._card_width = width = self._room_for_cards()
+            cursor.insertImage(kit.embed_format(self.document(), message.id, width, _CARD_PX[1]))
+
+    def _room_for_cards(self) -> int:
+        return max(min(self.width() - 44, _CARD_PX[0]), 40)
+
+    def _make_card(self, message_id: str) -> kit.EmbeddedView | None:
+        if not (message := self._by_id.get(message_id)) or not message.card:
+            return None
+        card = kit.EmbeddedView(self._tile, self._chat.team, message.card.object, message_id)
+        card.show_view(message.card.view)
+        card.escaped.connect(self.setFocus)
+        return card
 
     def _draw_attachment(self, cursor: QTextCursor, attachment: Attachment) -> None:
         if preview := self._previews.get(attachment):

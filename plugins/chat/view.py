@@ -1,10 +1,11 @@
 """A chat's tile: the messages, and a box to write the next."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtCore import QMimeData, QPoint, Qt, Signal
 from PySide6.QtGui import QImage, QKeyEvent
 from PySide6.QtWidgets import (
     QTextEdit,
@@ -12,10 +13,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from live_objects import MusterError, Tile
+from live_objects import LiveObject, MusterError, Tile
 from plugins.chat.limits import MAX_DRAFT_CHARACTERS
 from plugins.chat.model import Attachment, Chat, Message
-from plugins.chat.printing import paper_html
 from plugins.chat.transcript import Transcript, quote
 from ui import kit
 
@@ -72,7 +72,7 @@ class MessageInput(QTextEdit):
         self.setFixedHeight(min(max(round(self.document().size().height()), least), 120) + 2)
 
 
-class ChatView(QWidget):
+class ChatView(QWidget, kit.Holder):
     def __init__(self, chat: Chat, tile: Tile) -> None:
         super().__init__()
         self._chat, self._tile = chat, tile
@@ -90,17 +90,44 @@ class ChatView(QWidget):
         reply = kit.row(self._quote, _tool("ph.x", "Do not reply", lambda: self._answer(None)))
         reply.setContentsMargins(kit.M, kit.XS, kit.S, 0)
         self._reply_bar.setLayout(reply)
+        self._card: tuple[LiveObject, str] | None = None
+        self._card_name, self._card_bar = kit.OneLine(tone="quiet"), QWidget(visible=False)
+        leave_out = _tool("ph.x", "Leave the card out", self._drop_card)
+        self._card_bar.setLayout(kit.row(self._card_name, leave_out, margin=(kit.M, 0, kit.S, 0)))
         attach = _tool("ph.paperclip", "Attach files", lambda: tile.spawn(self._choose_files()))
+        show = _tool("ph.squares-four", "Show an object", self._choose_object)
         send = _tool("ph.paper-plane-right", "Send", self._send)
         writing = QWidget()
-        writing.setLayout(kit.row(attach, self.composer, send, gap=kit.XS, margin=kit.S))
-        self.setLayout(kit.column(self.transcript, self._reply_bar, writing, gap=0))
+        writing.setLayout(kit.row(attach, show, self.composer, send, gap=kit.XS, margin=kit.S))
+        self.setLayout(kit.column(self.transcript, self._reply_bar, self._card_bar, writing, gap=0))
         self.setFocusProxy(self.composer)
 
-        kit.print_action(self, tile, chat, paper_html)
         tile.watch(chat, lambda: writing.setVisible(chat.writable))
         self._resume()
         self.composer.textChanged.connect(self._keep_draft)
+
+    def aim(self, point: QPoint | None) -> str:
+        return f"Show in “{self._chat.name}”" if self._chat.writable else ""
+
+    def receiver(self, point: QPoint) -> kit.Receiver:
+        return self._show
+
+    def _choose_object(self) -> None:
+        tile = self._tile
+        kit.pop_menu(tile.window(), lambda m: kit.offer_objects(m, tile, self._chat, self._show))
+
+    def _show(
+        self, obj: LiveObject, view: str = "", settings: Mapping[str, Any] | None = None
+    ) -> None:
+        """A message cannot be taken back, so a card waits by the box until the user sends it."""
+        self._card = obj, view
+        self._card_name.setText(f"With a live card of “{obj.name}”")
+        self._card_bar.show()
+        self.composer.setFocus()
+
+    def _drop_card(self) -> None:
+        self._card = None
+        self._card_bar.hide()
 
     def _resume(self) -> None:
         match self._tile.private.get(_DRAFT):
@@ -128,14 +155,18 @@ class ChatView(QWidget):
         return self._answering.id if self._answering else None
 
     def _send(self) -> None:
-        if not (text := self.composer.typed.strip()):
+        if not (text := self.composer.typed.strip()) and not self._card:
             return
         try:
-            self._chat.say(text, self._re())
+            if self._card:
+                self._chat.show(self._card[0], text, self._re(), self._card[1])
+            else:
+                self._chat.say(text, self._re())
         except MusterError as error:
             self._tile.notify(str(error))
             return
         self.composer.clear()
+        self._drop_card()
         self._sent()
 
     def _sent(self) -> None:

@@ -1,7 +1,7 @@
 """A document that everyone types in at once, with headings, lists, links and checklists."""
 
 from live_objects import ENCODING, Plugin, Reader, View, Writer
-from plugins.document.files import fits_markdown, fits_text, markdown_for_readers
+from plugins.document.files import fits_markdown, fits_text, markdown_for_readers, text_for_readers
 from plugins.document.model import Document
 
 plugin = Plugin(
@@ -12,6 +12,7 @@ plugin = Plugin(
             "Document",
             "plugins.document.view:DocumentView",
             changes="plugins.document.changes:draw_version",
+            paper="plugins.document.printing:draw",
         )
     ],
     readers=[
@@ -31,10 +32,12 @@ plugin = Plugin(
             fits=fits_markdown,
             options=[ENCODING],
         ),
+        Reader("document", "Word", "plugins.document.word.reader:read", suffixes=(".docx",)),
     ],
     writers=[
-        Writer.whole("document", "text", ".txt", lambda document: document.body.for_readers()),
+        Writer.whole("document", "text", ".txt", text_for_readers),
         Writer.whole("document", "markdown", ".md", markdown_for_readers),
-        Writer.pdf("document", "plugins.document.printing:paper_html"),
+        Writer.paper("document", "html"),
+        Writer("document", "docx", ".docx", "plugins.document.word.writer:write"),
     ],
 )

@@ -1,11 +1,14 @@
 """Styled lines to and from the clipboard: exact within Muster, as HTML for other programs."""
 
+from contextlib import suppress
+
 import msgspec
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QFont, QTextBlock, QTextDocument, QTextListFormat
 
 from plugins.document.limits import MAX_FILE_BYTES
-from plugins.document.lines import Line, LineStyle, Run, plain_lines, run_styles
+from plugins.document.lines import OBJECT, Embed, Line, LineStyle, Run, plain_lines, run_styles
+from plugins.document.model import Document
 from plugins.document.printing import to_html
 
 _OURS = "application/x-muster-lines"
@@ -16,10 +19,10 @@ _BULLETS = (
 )
 
 
-def pack(lines: list[Line], start: int, end: int, into: QMimeData) -> None:
-    """Put the part of some lines that lies between two positions on the clipboard."""
+def pack(document: Document, start: int, end: int, into: QMimeData) -> None:
+    """Put what lies between two positions on the clipboard."""
     parts = []
-    for line in lines:
+    for line in document.lines(start, end):
         part, at = Line([], line.style), line.position
         for run in line.runs:
             part.add(run.text[max(start - at, 0) : max(end - at, 0)], run.styles)
@@ -27,8 +30,9 @@ def pack(lines: list[Line], start: int, end: int, into: QMimeData) -> None:
         if line.position < start or (line.position == end and line.runs):
             part.style = LineStyle()
         parts.append(part)
-    into.setText("\n".join(part.text for part in parts))
-    into.setHtml(to_html(parts))
+    into.setText("\n".join(map(document.in_words, parts)))
+    named = (each for part in parts for each in part.split())
+    into.setHtml(to_html([Line([Run(document.in_words(e), {})]) if e.embed else e for e in named]))
     into.setData(_OURS, msgspec.json.encode(parts))
 
 
@@ -40,7 +44,7 @@ def unpack(source: QMimeData) -> list[Line]:
     for line in lines:
         # A copy of an item is not the one that somebody ticked.
         line.style = LineStyle.from_marks(line.style._replace(tick=None).marks())
-        line.runs = [Run(run.text, run_styles(run.styles)) for run in line.runs if run.text]
+        line.runs = [_checked(run) for run in line.runs if run.text]
     if not lines and 0 < len(html := source.html()) < MAX_FILE_BYTES and "<table" not in html:
         lines = _from_html(html)
     return lines if any(line.runs for line in lines) else unpack_text(source.text())
@@ -48,6 +52,13 @@ def unpack(source: QMimeData) -> list[Line]:
 
 def unpack_text(text: str) -> list[Line]:
     return plain_lines(text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _checked(run: Run) -> Run:
+    with suppress(msgspec.ValidationError):
+        if run.text == OBJECT:
+            return Run(OBJECT, {"embed": msgspec.convert(run.styles.get("embed"), Embed)})
+    return Run(run.text, run_styles(run.styles))
 
 
 def _from_html(html: str) -> list[Line]:
@@ -67,7 +78,7 @@ def _from_html(html: str) -> list[Line]:
                 "strike": look.fontStrikeOut(),
                 "link": look.anchorHref(),
             }
-            for index, row in enumerate(text.replace("\ufffc", "").split("\u2028")):
+            for index, row in enumerate(text.replace(OBJECT, "").split("\u2028")):
                 if index:
                     lines.append(Line())
                 lines[-1].add(row, run_styles(marks))

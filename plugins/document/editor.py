@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from html import escape
 
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QBuffer, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import (
     QDesktopServices,
     QFocusEvent,
     QGuiApplication,
+    QImage,
     QKeyEvent,
     QMouseEvent,
     QPainter,
@@ -19,10 +20,13 @@ from PySide6.QtGui import (
 
 from live_objects import TextEdit, Tile
 from plugins.document import clipboard
+from plugins.document.cards import Cards
 from plugins.document.carets import Carets
+from plugins.document.figures import Picture, make_object
 from plugins.document.lines import LISTS, PLAIN, VERBATIM, Line, LineStyle, run_styles
 from plugins.document.model import Document
 from plugins.document.page import DocumentPage
+from ui import kit
 
 _Key = Qt.Key
 _PREFIXES = {
@@ -51,6 +55,7 @@ class DocumentEditor(DocumentPage):
         self.pending: dict[str, bool] = {}
         """Styles switched on or off with nothing selected, for whatever is typed next."""
         self.follow(document, tile)
+        self.cards = Cards(self, document, tile)
         self.cursorPositionChanged.connect(self._caret_moved)
         self.selectionChanged.connect(self._caret_moved)
         tile.hold(document.first_line.subscribe(self._receive_first_line))
@@ -111,11 +116,11 @@ class DocumentEditor(DocumentPage):
     def createMimeDataFromSelection(self) -> QMimeData:
         start, end = self.selection()
         data = QMimeData()
-        clipboard.pack(self.model.lines(start, end), start, end, data)
+        clipboard.pack(self.model, start, end, data)
         return data
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
-        return source.hasText() or source.hasHtml()
+        return source.hasText() or source.hasHtml() or source.hasImage()
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         linkable = self.textCursor().hasSelection() or "link" not in self.styles()
@@ -125,6 +130,9 @@ class DocumentEditor(DocumentPage):
             and run_styles({"link": text})
         ):
             self.set_link(text)
+        elif source.hasImage() and not source.hasText():
+            receive = self.cards.receiver(self.selection()[1])
+            self.tile.spawn(self._paste_image(QImage(source.imageData()), receive))
         else:
             self._paste(clipboard.unpack(source))
 
@@ -159,7 +167,7 @@ class DocumentEditor(DocumentPage):
                 self.carets.paint(painter)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self.isReadOnly() or not self._handled(event):
+        if not self.cards.handles(event) and (self.isReadOnly() or not self._handled(event)):
             super().keyPressEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -258,6 +266,11 @@ class DocumentEditor(DocumentPage):
         start, end = self.selection()
         with self.command():
             self.select(self.model.insert_lines(start, lines, replacing=end - start))
+
+    async def _paste_image(self, image: QImage, receive: kit.Receiver) -> None:
+        file = QBuffer()
+        await self.model.offload(lambda: image.save(file, "png"))  # type: ignore[call-overload]
+        receive(await make_object(self.model, Picture(bytes(file.data().data()))))
 
     def _clicked(self, event: QMouseEvent) -> bool:
         if event.button() != Qt.MouseButton.LeftButton:

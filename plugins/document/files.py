@@ -8,7 +8,9 @@ from pathlib import Path
 
 from live_objects import Contents, LimitExceeded, MusterError, decode_text, encoding_notes
 from plugins.document import limits
-from plugins.document.lines import Line, Run
+from plugins.document.figures import Grid, Picture, embed_figures, figure_of
+from plugins.document.lines import OBJECT, Line, Run
+from plugins.document.markdown_pictures import Pictures, data_address
 from plugins.document.model import Document, check_styles
 
 # Control characters other than tabs, line ends, page breaks, escapes and the DOS end of file.
@@ -41,21 +43,38 @@ def read_markdown(path: Path, options: Mapping[str, str]) -> Contents:
     from plugins.document.markdown_reader import from_markdown
 
     text, encoding = _decode(path, options)
-    lines = from_markdown(text)
+    pictures = Pictures(path.parent)
+    lines = from_markdown(text, pictures.find)
     check_styles(lines)
 
     async def fill(document: Document) -> None:
-        document.add_lines(lines)
+        document.add_lines(await embed_figures(document, lines))
 
-    return Contents(
-        fill, ["Read as Markdown.", *encoding_notes(text, encoding)], {"encoding": encoding}
-    )
+    notes = ["Read as Markdown.", *pictures.notes(), *encoding_notes(text, encoding)]
+    return Contents(fill, notes, {"encoding": encoding})
+
+
+async def text_for_readers(document: Document) -> str:
+    if not document.embeds:
+        return await document.body.for_readers()
+    return "\n".join(document.in_words(line) for line in await lines_for_readers(document))
 
 
 async def markdown_for_readers(document: Document) -> str:
-    from plugins.document.markdown_writer import to_markdown
+    """A table is written out, a picture is written in, and anything else is named."""
+    from plugins.document.markdown_writer import linked, table_rows, to_markdown
 
-    return to_markdown(await lines_for_readers(document))
+    lines, rows, room = await lines_for_readers(document), {}, limits.MAX_INLINED_BYTES
+    for embed in [run.embed for line in lines for run in line.runs if run.embed]:
+        match await figure_of(document, embed):
+            case Grid(cells):
+                rows[embed.key] = table_rows(cells)
+            case Picture(data, name, caption) if len(data) <= room:
+                room -= len(data)
+                rows[embed.key] = [linked(Run(caption or name, {"link": data_address(data)}))]
+            case _:
+                rows[embed.key] = [linked(document.embed_link(embed))]
+    return to_markdown(lines, lambda embed: rows[embed.key])
 
 
 async def lines_for_readers(document: Document) -> list[Line]:
@@ -68,8 +87,9 @@ async def lines_for_readers(document: Document) -> list[Line]:
         first, last = (bisect_right(starts, at) - 1 for at in (start, end))
         before = lines[first].text[: start - lines[first].position]
         after = lines[last].text[end - lines[last].position :]
-        runs = [Run(before + collision.in_words + after, {})]
-        lines[first : last + 1] = [replace(lines[first], runs=runs)]
+        words = Run((before + collision.in_words + after).replace(OBJECT, ""), {})
+        embeds = (run for line in lines[first : last + 1] for run in line.runs if run.embed)
+        lines[first : last + 1] = [replace(lines[first], runs=[words, *embeds])]
     return lines
 
 

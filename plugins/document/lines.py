@@ -14,6 +14,8 @@ LISTS = ("bullet", "number", "task")
 VERBATIM = ("code", "table")
 KINDS = ("text", *HEADINGS, *LISTS, *VERBATIM, "quote", "rule")
 EMPHASES = ("bold", "italic", "strike", "code")
+OBJECT = "\ufffc"
+"""The character that stands in the text for an embedded object."""
 
 # Up to the year 3000, which every platform can turn into a date.
 LAST_TIME = 32_503_680_000
@@ -61,10 +63,31 @@ class LineStyle(NamedTuple):
 PLAIN = LineStyle()
 
 
+@dataclass(frozen=True)
+class Embed:
+    """Another object, shown in the text."""
+
+    object: str
+    view: str = ""
+    """A view's label. Without one, the type's first."""
+    width: int = 480
+    height: int = 320
+    settings: dict[str, Any] = field(default_factory=dict)
+    key: str = ""
+    """What tells it from the document's other embeds."""
+
+
 class Run(NamedTuple):
     text: str
     styles: dict[str, Any]
-    """Any of EMPHASES, as True, and "link", as an address, perhaps with its "title"."""
+    """Any of EMPHASES, as True, and "link", as an address, perhaps with its "title".
+
+    An OBJECT has only "embed".
+    """
+
+    @property
+    def embed(self) -> Embed | None:
+        return self.styles.get("embed")
 
 
 @dataclass(slots=True)
@@ -81,11 +104,35 @@ class Line:
     def end(self) -> int:
         return self.position + sum(len(run.text) for run in self.runs)
 
+    @property
+    def embed(self) -> Embed | None:
+        """The embed that is all of this line, if one is."""
+        return self.runs[0].embed if len(self.runs) == 1 else None
+
+    def split(self) -> list["Line"]:
+        """As lines that are each either text or one embed."""
+        if not any(run.embed for run in self.runs):
+            return [self]
+        lines, style = list[Line](), self.style
+        for run in self.runs:
+            if run.embed:
+                lines.append(Line([run], PLAIN, self.position))
+            elif lines and not lines[-1].embed:
+                lines[-1].runs.append(run)
+            elif run.text.strip():
+                lines.append(Line([run], style, self.position))
+                style = PLAIN
+        return lines
+
     def add(self, text: str, styles: dict[str, Any]) -> None:
-        if self.runs and self.runs[-1].styles == styles:
+        if self.runs and self.runs[-1].styles == styles and "embed" not in styles:
             self.runs[-1] = Run(self.runs[-1].text + text, styles)
         elif text:
             self.runs.append(Run(text, styles))
+
+
+def embed_line(embed: Embed) -> Line:
+    return Line([Run(OBJECT, {"embed": embed})])
 
 
 def plain_lines(text: str) -> list[Line]:

@@ -1,7 +1,7 @@
 """Markdown to lines: CommonMark, with GitHub's task lists, strikethrough and tables."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import groupby
 from typing import Any
@@ -13,12 +13,17 @@ from markdown_it.token import Token
 
 from live_objects import LimitExceeded
 from plugins.document import limits
-from plugins.document.lines import Line, LineStyle, Run, Tick, plain_lines, run_styles
+from plugins.document.figures import Figure, Grid, figure_line
+from plugins.document.lines import OBJECT, Line, LineStyle, Run, Tick, plain_lines, run_styles
+
+FindPicture = Callable[[str, str], Figure | None]
+"""From a picture's address and words."""
 
 TAGS = {"bold": "strong", "italic": "em", "strike": "s"}
 _STYLES = {tag: name for name, tag in TAGS.items()} | {"b": "bold", "i": "italic", "del": "strike"}
 _BOX = re.compile(r"\[([ xX])\](?:[ \t]+|$)")
 _TAG = re.compile(r"<(/?)(\w+) ?/?>")
+_MORE_PICTURES = re.compile(r"data:image/(bmp|tiff);")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n([\w-]+:.*\n(?:(?!---).+\n)*)---[ \t]*(?:\n|\Z)")
 _MAX_NESTING = limits.MAX_MARKDOWN_DEPTH + 3  # with a paragraph, its text, and one to notice by
 
@@ -27,6 +32,8 @@ _MAX_NESTING = limits.MAX_MARKDOWN_DEPTH + 3  # with a paragraph, its text, and 
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING})
     parser.options["inline_definitions"] = parser.options["store_labels"] = True
+    known = parser.validateLink  # it lets only some kinds of picture through
+    parser.validateLink = lambda url: known(url) or bool(_MORE_PICTURES.match(url))  # type: ignore[method-assign]
     # As the first rules, and as one that could end a table, they are asked at every step.
     parser.block.ruler.before("table", "count", _count_blocks, {"alt": ["blockquote"]})
     parser.inline.ruler.before("text", "count", _count_inline)
@@ -53,7 +60,8 @@ def _count(state: StateBlock | StateInline, pieces: int) -> bool:
     return False
 
 
-def from_markdown(source: str) -> list[Line]:
+def from_markdown(source: str, find: FindPicture | None = None) -> list[Line]:
+    """With `find`, pictures and tables come as lines for `embed_figures`."""
     source = source.replace("\r\n", "\n").replace("\r", "\n")
     if source.count("\n") > limits.MAX_MARKDOWN_LINES:
         raise LimitExceeded(
@@ -64,7 +72,9 @@ def from_markdown(source: str) -> list[Line]:
     lists: list[str] = []
     item: LineStyle | None = None  # of a list item that has no line yet
     start: int | None = None
-    heading, quotes, in_table = "", 0, False
+    heading, quotes = "", 0
+    cells: list[list[str]] | None = None  # of the table that is open
+    table_start = 0
 
     def add(new: list[Line], kind: str) -> None:
         for line in new:
@@ -109,22 +119,55 @@ def from_markdown(source: str) -> list[Line]:
                 add([Line()], "rule")
             case "table_open" if token.map:
                 rows = (row.lstrip("> \t") for row in source_rows[slice(*token.map)])
+                cells, table_start = [], len(lines)
                 add(plain_lines("\n".join(rows)), "table")
-                in_table = True
+            case "tr_open" if cells is not None:
+                cells.append([])
             case "table_close":
-                in_table = False
-            case "inline" if not in_table:
-                new = _inline_lines(token.children or [])
+                if find and cells:
+                    lines[table_start:] = [figure_line(Grid(cells), lines[table_start:])]
+                cells = None
+            case "inline" if cells is not None:
+                cells[-1].append(_cell(token.children or []) if find else "")
+            case "inline":
+                new = _inline_lines(token.children or [], find)
                 add(new, heading or ("quote" if quotes else "text"))
                 if item:
                     _make_item(new[0], item, token.content)
                     item = None
+                if find:
+                    lines[-len(new) :] = [part for line in new for part in _set_apart(line)]
     return lines or [Line()]
 
 
 def read_runs(source: str) -> list[Run]:
     """The runs of one line of Markdown."""
     return _inline_lines(_parser().parseInline(source)[0].children or [])[0].runs
+
+
+def _cell(tokens: Sequence[Token]) -> str:
+    """A cell is plain text, so a link's address is spelled out."""
+
+    def spelled(run: Run) -> str:
+        link = run.styles.get("link", run.text)
+        return run.text if link == run.text else f"{run.text} ({link})"
+
+    return "\n".join("".join(map(spelled, line.runs)) for line in _inline_lines(tokens))
+
+
+def _set_apart(line: Line) -> list[Line]:
+    """Each of a line's figures on a line of its own."""
+    if not any("figure" in run.styles for run in line.runs):
+        return [line]
+    lines, style = list[Line](), line.style
+    for is_figure, group in groupby(line.runs, lambda run: "figure" in run.styles):
+        runs = list(group)
+        if is_figure:
+            lines += (run.styles["figure"] for run in runs)
+        elif any(run.text.strip() for run in runs):
+            lines.append(Line(runs, style))
+            style = LineStyle(indent=style.indent)
+    return lines
 
 
 def _make_item(line: Line, style: LineStyle, source: str) -> None:
@@ -135,7 +178,7 @@ def _make_item(line: Line, style: LineStyle, source: str) -> None:
         line.runs[:1] = [Run(rest, line.runs[0].styles)] if rest else []
 
 
-def _inline_lines(tokens: Sequence[Token]) -> list[Line]:
+def _inline_lines(tokens: Sequence[Token], find: FindPicture | None = None) -> list[Line]:
     lines: list[list[Run]] = [[]]
     marks: dict[str, Any] = {}
 
@@ -160,11 +203,13 @@ def _inline_lines(tokens: Sequence[Token]) -> list[Line]:
             marks.pop("link", None)
             marks.pop("title", None)
         elif token.type == "image":
-            add(
-                token.content or str(token.attrs["src"]),
-                link=token.attrs["src"],
-                title=token.attrs.get("title"),
-            )
+            address = str(token.attrs["src"])
+            words = "".join(each.content for each in token.children or ())
+            shown = address[: limits.MAX_LINK_CHARACTERS]
+            add(token.content or shown, link=address, title=token.attrs.get("title"))
+            if find and address and (figure := find(address, words)):
+                line = figure_line(figure, [Line([lines[-1].pop()])])
+                lines[-1].append(Run(OBJECT, {"figure": line}))
         elif token.tag in _STYLES:
             nest(token.tag, token.nesting)
         elif tag and tag[2] in _STYLES:
@@ -175,5 +220,5 @@ def _inline_lines(tokens: Sequence[Token]) -> list[Line]:
 
 
 def _joined(runs: list[Run]) -> list[Run]:
-    alike = groupby(runs, lambda run: run.styles)
-    return [Run("".join(run.text for run in group), styles) for styles, group in alike]
+    alike = groupby(runs, lambda run: (run.styles, id(run.styles.get("figure"))))
+    return [Run("".join(run.text for run in group), styles) for (styles, _), group in alike]

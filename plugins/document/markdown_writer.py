@@ -1,13 +1,14 @@
 """Lines to Markdown that reads back as the same text and styles."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from urllib.parse import quote
 
-from plugins.document.lines import HEADINGS, LISTS, VERBATIM, Line, Run, numbers
+from plugins.document.lines import HEADINGS, LISTS, VERBATIM, Embed, Line, LineStyle, Run, numbers
 from plugins.document.markdown_reader import TAGS, read_runs
 
+_EMBED = "embed"  # a kind of line that is Markdown already
 _DELIMITERS = {"bold": "**", "italic": "*", "strike": "~~"}
 _SPECIAL = re.compile(
     r"[\\`*\[\]]|~(?=~|$)|(?<=~)~|<(?![ \d=])|&(?=#?\w*(?:;|$))|(?<![^\W_])_|_(?![^\W_])"
@@ -16,7 +17,11 @@ _OPENS_BLOCK = re.compile(r"^(?:\d+(?=[.)](?:\s|$))|(?=[>]|#+(?:\s|$)|[-+](?:[-\
 _EDGE_SPACE = re.compile(r"^\s|\s$|\r")
 
 
-def to_markdown(lines: Sequence[Line]) -> str:
+def to_markdown(
+    lines: Sequence[Line], rows_of: Callable[[Embed], list[str]] = lambda embed: []
+) -> str:
+    """`rows_of` gives the Markdown that stands for an embed."""
+    lines = [part for line in lines for part in _spelled_out(line, rows_of)]
     out: list[str] = []
     margins: list[int] = []  # where the content of each open list item starts
     previous = ""
@@ -24,6 +29,10 @@ def to_markdown(lines: Sequence[Line]) -> str:
     for (kind, indent), group in groupby(numbered, lambda pair: pair[0].style[:2]):
         members = [pair for pair in group if pair[0].runs or kind != "text"]
         if not members:
+            continue
+        if kind == _EMBED:
+            out += [""] * bool(out) + [line.text for line, _ in members][:-1]
+            margins, previous = [], kind
             continue
         nests = len(margins) <= indent
         del margins[indent:]
@@ -41,6 +50,29 @@ def to_markdown(lines: Sequence[Line]) -> str:
         out.extend(margin + row if row else row for row in rows)
         previous = kind
     return "".join(row + "\n" for row in out)
+
+
+def linked(run: Run) -> str:
+    """A picture, from its words and address."""
+    return "!" + _nest([run], ("link",), tags=False)
+
+
+def table_rows(rows: Sequence[Sequence[str]]) -> list[str]:
+    def cell(text: str) -> str:
+        return "<br>".join(_leaf(Run(row, {})) for row in text.splitlines()).replace("|", "\\|")
+
+    titles, *others = ([cell(text) for text in row] for row in rows)
+    return [f"| {' | '.join(row)} |" for row in (titles, ["---"] * len(titles), *others)]
+
+
+def _spelled_out(line: Line, rows_of: Callable[[Embed], list[str]]) -> list[Line]:
+    lines = []
+    for part in line.split():
+        if part.embed:
+            lines += [Line([Run(row, {})], LineStyle(_EMBED)) for row in (*rows_of(part.embed), "")]
+        else:
+            lines.append(part)
+    return lines
 
 
 def _item(line: Line, number: int) -> str:

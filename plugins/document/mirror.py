@@ -3,13 +3,14 @@
 They flow one way, from the model, which alone knows how they merge.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
-from PySide6.QtGui import QTextCursor, QTextDocument
+from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextDocument
 
 from live_objects import TextEdit
-from plugins.document.lines import PLAIN, run_styles
+from plugins.document.lines import OBJECT, PLAIN, Embed, LineStyle, run_styles
 from plugins.document.look import TextFormats
 from plugins.document.model import Document
 from ui import kit
@@ -21,6 +22,8 @@ class StyledMirror(kit.Mirror):
         self.document, self.look = document, look
         self._echo: list[TextEdit] = []
         self._lines = 0
+        self.room = 640
+        """The width of the text, which no embed exceeds."""
         self._stale: list[tuple[int, int]] = []
 
     def load(self) -> None:
@@ -46,7 +49,7 @@ class StyledMirror(kit.Mirror):
             cursor.setCharFormat(char)
             super().put(cursor, edit)
             stale = [(kit.moved(low, [edit]), kit.moved(high, [edit], True)) for low, high in stale]
-        if joins or edit.restyled or "\n" in edit.inserted:
+        if joins or edit.restyled or "\n" in edit.inserted or OBJECT in edit.inserted:
             stale.append((edit.position, edit.position + max(len(edit.inserted), edit.restyled)))
         if len(stale) > kit.FEW_EDITS:
             stale = [(min(stale)[0], max(high for _, high in stale))]
@@ -94,7 +97,27 @@ class StyledMirror(kit.Mirror):
                     cursor.setPosition(to_qt(at))
                     at += len(run.text)
                     cursor.setPosition(to_qt(at), QTextCursor.MoveMode.KeepAnchor)
-                    cursor.setCharFormat(look.char(line.style, run.styles))
+                    if embed := run.embed:
+                        cursor.setCharFormat(self._place_for(embed, line.style))
+                    else:
+                        cursor.setCharFormat(look.char(line.style, run.styles))
+
+    def refit(self, sizes: Mapping[str, tuple[int, int]] = {}) -> None:
+        """Give each embed its size in the model, or the one in `sizes` that it is dragged to."""
+        found = self.page.find(OBJECT) if self.document.embed_fields else QTextCursor()
+        while not found.isNull():
+            if embed := self.document.read_embed(kit.key_of(found.charFormat())):
+                width, height = sizes.get(embed.key, (embed.width, embed.height))
+                sized = replace(embed, width=width, height=height)
+                place = self._place_for(sized, self.look.style_of(found.block()))
+                if place != found.charFormat():
+                    with self.editing():
+                        found.setCharFormat(place)
+            found = self.page.find(OBJECT, found)
+
+    def _place_for(self, embed: Embed, line: LineStyle) -> QTextCharFormat:
+        room = self.room - round(self.look.block(line).leftMargin())
+        return kit.embed_format(self.page, embed.key, max(min(embed.width, room), 40), embed.height)
 
     @contextmanager
     def editing(self, as_one: bool = True) -> Iterator[None]:

@@ -4,7 +4,7 @@ A line's style (heading, list, tick) is a mark on the line break that opens the 
 and is undone like the text around it. The first line has no such break; its marks are in a map.
 """
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import nullcontext
 from functools import cached_property
 from typing import Any, Self
@@ -18,20 +18,22 @@ from live_objects import (
     Map,
     MusterError,
     NotFound,
-    Text,
     hook,
     offers,
 )
 from plugins.document import limits
+from plugins.document.embeds import TextWithEmbeds
 from plugins.document.lines import (
     EMPHASES,
     HEADINGS,
     KINDS,
+    OBJECT,
     PLAIN,
+    Embed,
     Line,
     LineStyle,
-    Run,
     Tick,
+    embed_line,
     plain_lines,
     run_styles,
 )
@@ -42,19 +44,16 @@ _LOOK = 512
 
 
 class Document(
-    LiveObject,
+    TextWithEmbeds,
     type="document",
     label="Document",
     icon="ph.file-text",
     size=(480, 420),
-    template_keeps="Headings, and checklist items, unticked",
+    template_keeps="Headings, objects inside it, and checklist items, unticked",
     logs_are_content=False,
 ):
     """Write together, with headings, lists and checklists."""
 
-    body = Text(
-        styles={"link": "none", "title": "none", "line": "none", "tick": "none"}, keep_rivals=True
-    )
     first_line = Map()
     ticks = Log(Ticked)
 
@@ -64,25 +63,31 @@ class Document(
 
     @property
     def markdown(self) -> str:
-        from plugins.document.markdown_writer import to_markdown
+        from plugins.document.markdown_writer import linked, to_markdown
 
-        return to_markdown(self.lines())
+        return to_markdown(self.lines(), lambda embed: [linked(self.embed_link(embed))])
 
     @property
     def first_style(self) -> LineStyle:
         return self._style(0)
 
     def search_text(self) -> str:
-        return self.text
+        return "\n".join([self.text.replace(OBJECT, " "), *map(self.embed_name, self.embeds)])
 
     @hook
     async def collisions(self) -> list[Collision]:
         return await self.body.collisions()
 
     async def start_afresh(self, original: Self) -> None:
-        kept = [line for line in self.lines() if line.style.kind in (*HEADINGS, "task")]
+        kept = [
+            part
+            for line in self.lines()
+            for part in line.split()
+            if part.style.kind in (*HEADINGS, "task") or (part.embed and part.embed.object)
+        ]
         self.cut(0, len(self.body))
         self.first_line.clear()
+        self.embed_fields.clear()
         if kept:
             self.add_lines([Line(line.runs, line.style._replace(tick=None)) for line in kept])
 
@@ -133,12 +138,13 @@ class Document(
         end = len(self.body) if end is None else self._line_end(end)
         lines = [Line([], self._style(position), position)]
         for span in self.body.spans(position, end):
-            styles, style = run_styles(span.styles), LineStyle.from_marks(span.styles)
+            style = LineStyle.from_marks(span.styles)
             first, *others = span.text.split("\n")
-            lines[-1].add(first, styles)
+            for run in self._runs(first, span):
+                lines[-1].add(*run)
             position += len(first)
             for row in others:
-                lines.append(Line([Run(row, styles)] if row else [], style, position + 1))
+                lines.append(Line(list(self._runs(row, span)), style, position + 1))
                 position += len(row) + 1
         return lines
 
@@ -165,6 +171,7 @@ class Document(
         text = "\n".join(line.text for line in lines)
         self._check_room(len(text) - replacing)
         check_styles(lines)
+        self._check_embeds(sum(bool(run.embed) for line in lines for run in line.runs))
         with self.step():
             self.cut(position, position + replacing)
             was_empty = self._line_start(position) == self._line_end(position)
@@ -174,10 +181,38 @@ class Document(
                     self._set_style(position, line.style)
                 for run in line.runs:
                     for name, value in run.styles.items():
-                        self.body.mark(position, position + len(run.text), name, value)
+                        mark = self._keep_embed(value) if name == "embed" else value
+                        self.body.mark(position, position + len(run.text), name, mark)
                     position += len(run.text)
                 position += 1
         return position - 1
+
+    def embed(
+        self,
+        position: int,
+        obj: LiveObject,
+        view: str = "",
+        size: tuple[float, float] | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> Embed:
+        """Show a live object at a position, on a line of its own."""
+        return self.insert_embed(position, self.new_embed(obj, view, size, settings))
+
+    def insert_embed(self, position: int, embed: Embed) -> Embed:
+        before = [] if self._line_start(position) == position else [Line()]
+        after = [] if self._line_end(position) == position else [Line()]
+        self.insert_lines(position, [*before, embed_line(embed), *after])
+        self.record("embed", object=embed.object)
+        return next(each for at, each in self._placed() if at >= position)
+
+    def remove_embed(self, embed: Embed) -> None:
+        """Take it out, with its line if it is alone there. Its object stays in the team."""
+        position = self.position_of(embed)
+        alone = self.line_at(position).embed is not None
+        if alone and position + 1 < len(self.body):
+            self.cut(position, position + 2)
+        else:
+            self.cut(position - (alone and position > 0), position + 1)
 
     def split_line(self, position: int, style: LineStyle = PLAIN) -> None:
         """Break a line, as Enter does. `style` is for the new line."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPen, QTextBlock
+from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent, QTextBlock
 from PySide6.QtWidgets import QFrame
 
 from plugins.document.lines import HEADINGS, VERBATIM, LineStyle, numbers
@@ -35,6 +35,14 @@ class DocumentPage(kit.TextEditor):
         if restyled and hasattr(self, "mirror") and not self._dressed():
             self.look.dress(self.palette(), self.font())
             self.mirror.restyle(0, len(self.mirror.document.body))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        # With room for the scroll bar and the caret, whether or not they are there.
+        room = self.width() - self.verticalScrollBar().sizeHint().width() - 2 * MARGIN - 6
+        if room != self.mirror.room:
+            self.mirror.room = room
+            self.mirror.refit()
 
     def box_at(self, point: QPointF) -> QTextBlock | None:
         """The checklist item whose box is under a point of the viewport."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from html import escape
 from itertools import groupby
 
+from live_objects import Page
 from plugins.document.files import lines_for_readers
 from plugins.document.lines import HEADINGS, LISTS, VERBATIM, Line, Run, Tick, numbers
 from plugins.document.model import Document
@@ -39,9 +40,16 @@ def to_html(lines: Sequence[Line], describe: Callable[[Tick], str] = lambda tick
     return out
 
 
-async def paper_html(document: Document) -> str:
-    lines = await lines_for_readers(document)
-    return to_html(lines, lambda tick: document.describe_tick(tick, dated=True))
+async def draw(document: Document, page: Page) -> str:
+    lines = [part for line in await lines_for_readers(document) for part in line.split()]
+    html = ""
+    for embed, group in groupby(lines, lambda line: line.embed):
+        if embed:
+            size = embed.width, embed.height
+            html += await page.embed(embed.object, embed.view, embed.settings, size)
+        else:
+            html += to_html(list(group), lambda tick: document.describe_tick(tick, dated=True))
+    return html
 
 
 def _task(row: str, line: Line, describe: Callable[[Tick], str]) -> str:

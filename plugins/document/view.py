@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QMenu,
@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
 from live_objects import Tile
 from plugins.document.editor import DocumentEditor
 from plugins.document.model import Document
-from plugins.document.printing import paper_html
 from ui import kit
 
 # name, label, icon (none: only in the menu), shortcut
@@ -32,10 +31,12 @@ _KINDS = (
     ("task", "Checklist", "ph.check-square", "Ctrl+Alt+4"),
     ("quote", "Quotation", "", "Ctrl+Alt+7"),
 )
-_TOOLS = ("heading1", "heading2", "bold", "italic", "link", "bullet", "number", "task")
+_TOOLS = ("heading1", "heading2", "bold", "italic", "link", "bullet", "number", "task", "embed")
 
 
-class DocumentView(QWidget):
+class DocumentView(QWidget, kit.Holder):
+    holds_files = True
+
     def __init__(self, document: Document, tile: Tile) -> None:
         super().__init__()
         self._document = document
@@ -51,10 +52,11 @@ class DocumentView(QWidget):
         self._command("link", "Link…", "ph.link", "Ctrl+K", act=self._ask_link)
         self._command("tick", "Tick or untick", "", "Ctrl+Return", act=editor.toggle_tick)
         self._command("plain", "Paste as plain text", "", "Ctrl+Shift+V", act=editor.paste_plain)
+        objects = partial(kit.pop_menu, tile.window(), self._fill_objects)
+        self._command("embed", "Insert an object…", "ph.squares-four", "Ctrl+Alt+O", act=objects)
         self._writing = list(self.commands.values())
         icon = "ph.clock-counter-clockwise"
         history = self._command("history", "History", icon, "Ctrl+Alt+H", act=tile.show_history)
-        self.commands["print"] = kit.print_action(self, tile, document, paper_html, "Ctrl+P")
 
         self.address = kit.field("Link address", "", "Address, then Enter. Empty removes the link.")
         self.address.hide()
@@ -75,6 +77,17 @@ class DocumentView(QWidget):
         )
         self._follow_role()
 
+    def aim(self, point: QPoint | None) -> str:
+        point = point if self._document.writable else None
+        self.editor.cards.aim(
+            None if point is None else self.editor.viewport().mapFrom(self, point)
+        )
+        return "" if point is None else f"Put into “{self._document.name}”"
+
+    def receiver(self, point: QPoint) -> kit.Receiver:
+        cards = self.editor.cards
+        return cards.receiver(cards.aim(self.editor.viewport().mapFrom(self, point)))
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Takes this view's shortcuts before the window or Qt's own editing keys can."""
         if not isinstance(event, QKeyEvent) or event.type() == QEvent.Type.KeyRelease:
@@ -86,6 +99,8 @@ class DocumentView(QWidget):
             elif event.key() == Qt.Key.Key_Escape:
                 act = self._close_address
         elif event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            if self.editor.cards.layer.entered:
+                return False
             keys = QKeySequence(event.keyCombination())
             act = next((a.trigger for a in self.commands.values() if a.shortcut() == keys), None)
         if act is None:
@@ -120,6 +135,9 @@ class DocumentView(QWidget):
     def _fill(self, menu: QMenu) -> None:
         editor, document = self.editor, self._document
         selected = editor.textCursor().hasSelection()
+        if card := editor.cards.selected():
+            card.fill_menu(menu)
+            menu.addSeparator()
         for label, act, enabled in (
             ("Undo", editor.undo, document.can_undo),
             ("Redo", editor.redo, document.can_redo),
@@ -132,7 +150,11 @@ class DocumentView(QWidget):
         menu.addSeparator()
         menu.addMenu("Style").addActions([self.commands[name] for name, *_ in _STYLES])
         menu.addMenu("Turn into").addActions([self.commands[name] for name, *_ in _KINDS])
-        menu.addAction(self.commands["link"])
+        menu.addActions([self.commands["link"], self.commands["embed"]])
+
+    def _fill_objects(self, menu: QMenu) -> None:
+        receive = self.editor.cards.receiver(self.editor.selection()[1])
+        kit.offer_objects(menu, self.editor.tile, self._document, receive)
 
     def _ask_link(self) -> None:
         self.address.setText(str(self.editor.styles().get("link", "")))

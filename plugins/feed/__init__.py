@@ -8,10 +8,30 @@ from plugins.feed.reading.formats import fits
 plugin = Plugin(
     types=[Feed],
     views=[
-        View.of_port("series", "Plot", "plugins.feed.views.plot:PlotView"),
-        View.of_port("series", "Readout", "plugins.feed.views.readout:ReadoutView"),
-        View.of_port("series", "Gauge", "plugins.feed.views.gauge:GaugeView"),
-        View.of_port("series", "Table", "plugins.feed.views.table:RowsView"),
+        View.of_port(
+            "series",
+            "Plot",
+            "plugins.feed.views.plot:PlotView",
+            paper="plugins.feed.views.paper:plot",
+        ),
+        View.of_port(
+            "series",
+            "Readout",
+            "plugins.feed.views.readout:ReadoutView",
+            paper="plugins.feed.views.paper:latest",
+        ),
+        View.of_port(
+            "series",
+            "Gauge",
+            "plugins.feed.views.gauge:GaugeView",
+            paper="plugins.feed.views.paper:latest",
+        ),
+        View.of_port(
+            "series",
+            "Table",
+            "plugins.feed.views.table:RowsView",
+            paper="plugins.feed.views.paper:rows",
+        ),
     ],
     readers=[
         *instruments.READERS,

@@ -5,7 +5,9 @@ from plugins.image.model import SUFFIXES, Image, fits
 
 plugin = Plugin(
     types=[Image],
-    views=[View("image", "Image", "plugins.image.view:ImageView")],
+    views=[
+        View("image", "Image", "plugins.image.view:ImageView", paper="plugins.image.paper:draw")
+    ],
     readers=[Reader("image", "Image", "plugins.image.model:read", suffixes=SUFFIXES, fits=fits)],
     writers=[Writer("image", "bytes", "", "plugins.image.model:write")],
 )

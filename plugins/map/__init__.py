@@ -60,7 +60,9 @@ def _fits_base_map(name: str, head: bytes) -> float:
 
 plugin = Plugin(
     types=[SharedMap],
-    views=[View("map", "Map", "plugins.map.view.map_view:MapView")],
+    views=[
+        View("map", "Map", "plugins.map.view.map_view:MapView", paper="plugins.map.view.paper:draw")
+    ],
     readers=[
         Reader(
             "map",
@@ -76,6 +78,7 @@ plugin = Plugin(
             "plugins.map.reading:read_shapefile",
             suffixes=(".shp", ".zip"),
             fits=_fits_shapefile,
+            sift="plugins.map.formats.shapefile:without_sidecars",
             options=[LAYERS, ENCODING, CRS],
         ),
         Reader(

@@ -23,7 +23,9 @@ _VALUES = Option(
 
 plugin = Plugin(
     types=[Table],
-    views=[View("table", "Table", "plugins.table.view:TableView")],
+    views=[
+        View("table", "Table", "plugins.table.view:TableView", paper="plugins.table.paper:draw")
+    ],
     readers=[
         Reader(
             "table",

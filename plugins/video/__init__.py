@@ -48,7 +48,11 @@ def _like(pattern: str) -> Callable[[str], bool]:
 
 plugin = Plugin(
     types=[Video],
-    views=[View("video", "Video", "plugins.video.view.tile:VideoView")],
+    views=[
+        View(
+            "video", "Video", "plugins.video.view.tile:VideoView", paper="plugins.video.paper:draw"
+        )
+    ],
     readers=[
         Reader("video", "Video", "plugins.video.sources.file:read", suffixes=_SUFFIXES, fits=_fits)
     ],

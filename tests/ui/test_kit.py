@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QToolButton
 
 from live_objects import MusterError
@@ -52,15 +51,6 @@ async def test_the_manuals_example_counts_warns_and_asks(gate):
     command(gate, "Reset…").trigger()
     press(await opened(kit.Sheet), "Reset")
     await until(lambda: gate.count.value == "0")
-
-
-async def test_a_page_is_printed_without_stalling_the_loop(gate, tmp_path):
-    command(gate, "Print…").trigger()
-    dialog = await opened(QPrintDialog)
-    assert dialog.printer().docName() == "North gate"
-    dialog.printer().setOutputFileName(str(out := tmp_path / "gate.pdf"))
-    QDialog.done(dialog, QDialog.DialogCode.Accepted)
-    await until(lambda: out.exists() and b"%%EOF" in out.read_bytes())
 
 
 async def test_a_question_closes_with_its_tile(gate):

@@ -33,6 +33,7 @@ from live_objects import (
 from live_objects._front_end import resolve
 from ui import kit
 from ui.board.host import Mount, WindowTile
+from ui.board.printing import add_print_action
 from ui.private import PrivateState
 
 log = logging.getLogger(__name__)
@@ -64,6 +65,8 @@ class TileBody(QWidget):
         self.setMinimumSize(1, 1)
         self.outdated: QWidget | None = None
         self._context.objects_changed.connect(self._say_if_outdated)
+        if self.left_out and mount.outer:  # a board sees to its own tiles
+            self._context.crashes.changed.connect(self._come_back)
 
     @property
     def object(self) -> LiveObject:
@@ -148,7 +151,7 @@ class TileBody(QWidget):
     def _actions(self) -> Iterator[QAction]:
         """The enabled actions of the focused widget and those around it, nearest first."""
         widget: QWidget | None = self.focusWidget() or self.view
-        while widget is not None and widget is not self:
+        while widget is not None and not isinstance(widget, TileBody):
             yield from filter(QAction.isEnabled, widget.actions())
             widget = widget.parentWidget()
 
@@ -180,7 +183,9 @@ class TileBody(QWidget):
             self._stand_in(self.object.icon, f"“{self.object.label}” has no view", advice)
 
     def _build(self, chosen: View) -> None:
-        self._host = WindowTile(self._mount, self.object, self._awake, self.fail, self.show_history)
+        self._host = WindowTile(
+            self._mount, self.object, self._awake, self.fail, self.show_history, _nested
+        )
         try:
             factory = self.draw(partial(resolve, chosen.factory))
             self._host.hold(self._context.crashes.note_view(self.object_id, _folder_of(factory)))
@@ -192,6 +197,7 @@ class TileBody(QWidget):
             self.view = view
             view.show()
             self._say_if_outdated()
+            add_print_action(view, self._host, self.object, chosen.label)
             for action in (*view.actions(), *view.findChildren(QAction)):
                 # Window-wide, as is Qt's default, it would clash with every other tile of its kind.
                 if action.shortcutContext() == Qt.ShortcutContext.WindowShortcut:
@@ -213,6 +219,17 @@ class TileBody(QWidget):
         advice = "Muster stopped while it drew this tile. Nothing in it is lost."
         self._stand_in("ph.eye-slash", "Left out on this laptop", advice, show, trash)
 
+    def _come_back(self) -> None:
+        async def reopen() -> None:
+            opening = self._context.team.get(self.object_id)
+            obj = await self._context.crashes.open(self.object_id, opening)
+            if shiboken6.isValid(self) and self.placeholder:
+                self._object, self.left_out = obj, False
+                self._open()
+
+        if self.left_out and self.object_id not in self._context.crashes.left_out:
+            self._context.jobs.start(reopen())
+
     def _show_failure(self, error: BaseException) -> None:
         self.empty()
         name = self.chosen.label if self.chosen else self.object.type
@@ -227,6 +244,13 @@ class TileBody(QWidget):
     def _stand_in(self, icon: str, title: str, advice: str, *offers: QWidget) -> None:
         self.placeholder = kit.EmptyState(icon, title, advice, *offers)
         self._layout.addWidget(self.placeholder)
+
+
+def _nested(mount: Mount, obj: LiveObject | None, view: View | None) -> TileBody:
+    body = TileBody(mount, obj)
+    body.setAcceptDrops(False)
+    body.show_view(view)
+    return body
 
 
 def _folder_of(factory: object) -> str:

@@ -14,6 +14,7 @@ from ui.board.aiming import Aim
 from ui.board.carrying import Clipping, pick_up
 from ui.board.editing import Editor
 from ui.board.files import Files
+from ui.board.nesting import Nest
 from ui.board.tile import TileItem, Zone
 from ui.board.viewport import Viewport
 from ui.kit.theme import app_icon
@@ -72,6 +73,7 @@ class Drops:
         self.files = Files(canvas.stage, edit)
         self.clicked: QPointF | None = None  # the bare spot where the next paste goes
         self._aim: Aim | None = None
+        self.nest = Nest(canvas.stage)
 
     def enter(self, event: QDragEnterEvent) -> bool:
         data = event.mimeData()
@@ -93,7 +95,9 @@ class Drops:
             return
         kind = "".join(_words(data, _TYPE))
         hint = self._aim.at(point) if self._aim else ""
-        if ids := self._object_ids(data):
+        if nesting := self._aim_to_nest(data, point):
+            hint, kind = nesting, ""
+        elif ids := self._object_ids(data):
             kind = self._context.objects[ids[0]].type
         elif (tile := self._scene.tile_at(point)) and self.files.takes(tile):
             hint = f"Add to “{tile.look.name}”"
@@ -107,6 +111,7 @@ class Drops:
 
     def leave(self) -> None:
         self._canvas.marks.clear()
+        self.nest.leave()
         if self._aim:
             self._aim.close()
         self._aim = None
@@ -115,6 +120,10 @@ class Drops:
         point = self._canvas.mapToScene(event.position().toPoint())
         # Asked afresh: under X11, a move that is handled after the button is up has no data.
         aim, passed_on = self._aim, self._offer_to_view(_as_move(event), point)
+        if not passed_on and self._aim_to_nest(event.mimeData(), point):
+            self.drop_in_nest(event)
+            self.leave()
+            return
         self.leave()
         if passed_on:
             QGraphicsView.dropEvent(self._canvas, event)
@@ -127,6 +136,23 @@ class Drops:
             else:
                 asking = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
                 self.take(event.mimeData(), point, asking=asking)
+
+    def aim_within(self, tile: TileItem, data: QMimeData, spot: QPoint) -> bool:
+        """For a maximised tile. Whether its view would take what is dragged."""
+        files = self._nestable(data)
+        return files is not None and bool(self.nest.within(tile, spot, files=files))
+
+    def drop_in_nest(self, event: QDropEvent) -> None:
+        data, context = event.mimeData(), self._context
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        with context.jobs.reporting():
+            if ids := self._object_ids(data):
+                self.nest.drop_objects(ids)
+            elif kind := context.team.plugins.type("".join(_words(data, _TYPE))):
+                self.nest.drop()(context.team.create(kind, context.unused_name(kind.label)))
+            elif tile := self.nest.tile:
+                self.files.add(_paths(data), within=(tile, self.nest.drop()))
 
     def take(self, data: QMimeData, at: QPointF | None = None, *, asking: bool = False) -> None:
         """Put whatever was dropped or pasted on the board."""
@@ -211,6 +237,18 @@ class Drops:
         team, *ids = _words(data, _OBJECTS) or [""]
         ours = team == self._context.team.id
         return [key for key in ids if ours and key in self._context.objects]
+
+    def _nestable(self, data: QMimeData) -> bool | None:
+        """True for files and False for objects. None for what no view is given as an object."""
+        if self._object_ids(data) or data.hasFormat(_TYPE):
+            return False
+        return True if _paths(data) else None
+
+    def _aim_to_nest(self, data: QMimeData, point: QPointF) -> str:
+        """A wire that fits comes first."""
+        if (files := self._nestable(data)) is None or (self._aim and self._aim.fits):
+            return self.nest.leave()
+        return self.nest.at(point, self._object_ids(data), files=files)
 
     def _offer_to_view(self, event: QDragMoveEvent, point: QPointF) -> bool:
         """Text goes to any view that wants it. A file goes to one that asks for drops outright."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QPointF
 
 from live_objects import ENCODING, Blob, Contents, LiveObject, MusterError, Reader
-from live_objects._front_end import name_for, stage
+from live_objects._front_end import name_for, stage, without_companions
 from ui import limits
 from ui.board.editing import Editor
 from ui.board.scene import BoardScene
@@ -31,6 +31,7 @@ class Files:
             self._takers = await self._types_taking(paths)
 
         self._takers = set()
+        paths = without_companions(self._team.plugins.readers(), paths)
         if 0 < len(paths) <= limits.FILES_PER_DROP:
             self._context.jobs.start(look())
 
@@ -40,14 +41,28 @@ class Files:
         return obj is not None and obj.type in self._takers and not _is_full(obj)
 
     def add(
-        self, paths: Sequence[Path], at: QPointF | None = None, *, asking: bool = False
+        self,
+        paths: Sequence[Path],
+        at: QPointF | None = None,
+        *,
+        asking: bool = False,
+        within: tuple[TileItem, Callable[[LiveObject], object]] | None = None,
     ) -> None:
-        """With `asking`, show how each file was read even if its reader made no guesses."""
+        """With `asking`, show how each file was read even if its reader made no guesses.
+
+        `within` is a tile that holds objects, and what takes each new one in place of the board.
+        """
+        paths = without_companions(self._team.plugins.readers(), paths)
         if len(paths) > limits.FILES_PER_DROP:
             raise MusterError(f"Add at most {limits.FILES_PER_DROP} files at a time.")
         onto = self._scene.tile_at(at) if at is not None else None
         what = paths[0].name if len(paths) == 1 else f"{len(paths)} files"
-        self._context.jobs.start(self._add_all(paths, at, onto, asking or None), f"Adding {what}")
+        adding = (
+            self._add_within(paths, *within)
+            if within
+            else self._add_all(paths, at, onto, asking or None)
+        )
+        self._context.jobs.start(adding, f"Adding {what}")
 
     def add_pasted(self, name: str, write: Callable[[Path], object], at: QPointF | None) -> None:
         async def add() -> None:
@@ -60,14 +75,33 @@ class Files:
 
         self._context.jobs.start(add(), "Pasting")
 
+    async def _add_within(
+        self, paths: Sequence[Path], tile: TileItem, hold: Callable[[LiveObject], object]
+    ) -> None:
+        """A file of the holder's own kind is added to its content."""
+        holder = await self._team.get(tile.object_id)
+        for path in paths:
+            likeliest = [reader.type for reader in await self._team.readers_for(path)][:1]
+            await self._add_all(
+                [path], None, tile if likeliest == [holder.type] else None, None, hold
+            )
+
     async def _add_all(
-        self, paths: Sequence[Path], at: QPointF | None, onto: TileItem | None, asking: bool | None
+        self,
+        paths: Sequence[Path],
+        at: QPointF | None,
+        onto: TileItem | None,
+        asking: bool | None,
+        hold: Callable[[LiveObject], object] | None = None,
     ) -> None:
         beside = ""
 
         def place(obj: LiveObject) -> None:
             nonlocal at, beside
-            beside, at = self._edit.place(obj, at, beside), None
+            if hold:
+                hold(obj)
+            else:
+                beside, at = self._edit.place(obj, at, beside), None
 
         target = await self._team.get(onto.object_id) if onto else None
         if target and target.type not in await self._types_taking(paths):

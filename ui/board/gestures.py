@@ -13,6 +13,7 @@ from ui import limits
 from ui.board import layout
 from ui.board.aiming import Aim
 from ui.board.editing import Editor
+from ui.board.nesting import Nest
 from ui.board.tile import TileItem
 from ui.board.viewport import Viewport
 
@@ -130,6 +131,7 @@ class Move(_Reframe):
         super().__init__(canvas, edit, event, list(canvas.stage.selection))
         self._board_at, self._carry_out = board_at, carry_out
         self._aim: Aim | None = None
+        self._nest = Nest(canvas.stage)
 
     def move(self, event: QMouseEvent) -> None:
         canvas, tiles = self._canvas, list(self._before)
@@ -149,6 +151,9 @@ class Move(_Reframe):
         self._lift({tile: frame.translated(shift) for tile, frame in self._before.items()})
 
         hint = self._aim.at(point) if self._aim else ""
+        self._nest.leave()
+        if self._aim and not self._aim.fits:
+            hint = self._nest.at(point, [tiles[0].object_id]) or hint
         if board := self._board_under(screen):
             hint = f"Move to “{self._stage.context.objects[board].name}”"
         canvas.marks.hint(hint, event.position().toPoint())
@@ -163,6 +168,9 @@ class Move(_Reframe):
         elif aim and aim.fits:
             self.cancel()
             aim.wire(self._edit)
+        elif self._nest.holder:
+            self._nest.drop_tile(next(iter(self._before)))
+            self.cancel()
         else:
             super().finish(event)
             if aim and aim.refusal:
@@ -171,6 +179,7 @@ class Move(_Reframe):
     def cancel(self) -> None:
         if self._aim:
             self._aim.close()
+        self._nest.leave()
         for tile in self._before:
             tile.setOpacity(1)
         self._canvas.show_cursor(None)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import Callable, Coroutine, MutableMapping
+from collections.abc import Callable, Coroutine, MutableMapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QWidget
 
-from live_objects import Board, LiveObject, MusterError, Signal, Tile
+from live_objects import LiveObject, MusterError, Signal, Tile, Unsubscribe, View
 from live_objects._front_end import Tasks
 from ui.context import WindowContext
 from ui.dialogs.source import SourceDialog
@@ -28,12 +28,15 @@ class Mount:
     """Where a view sits, and what it may ask of its board."""
 
     context: WindowContext
-    board: Board
-    tile_id: str
     object_id: str
+    settings: MutableMapping[str, Any]
+    watch_settings: Callable[[Callable[[], object]], Unsubscribe]
+    """Calls back at least whenever the settings change."""
     private: PrivateState
     place_beside: Callable[[LiveObject], object]
     trash: Callable[[], object]
+    outer: tuple[str, ...] = ()
+    """The objects whose views it lies in."""
 
 
 class WindowTile(Tile):
@@ -46,9 +49,10 @@ class WindowTile(Tile):
         visible: bool,
         fail: Callable[[BaseException], object],
         show_history: Callable[[], object],
+        make_body: Callable[[Mount, LiveObject | None, View | None], QWidget],
     ) -> None:
         self._mount, self._context, self._object = mount, mount.context, obj
-        self._fail, self._show_history = fail, show_history
+        self._fail, self._show_history, self._make_body = fail, show_history, make_body
         self._visible = visible
         self._closed = False
         self._on_visible: Signal[[bool]] = Signal()
@@ -57,7 +61,7 @@ class WindowTile(Tile):
 
     @property
     def settings(self) -> MutableMapping[str, Any]:
-        return self._mount.board.settings(self._mount.tile_id)
+        return self._mount.settings
 
     @property
     def private(self) -> MutableMapping[str, Any]:
@@ -70,13 +74,13 @@ class WindowTile(Tile):
     def on_settings(self, callback: Callable[[], object]) -> None:
         seen = dict(self.settings)
 
-        def compare(tile_ids: set[str]) -> None:
+        def compare() -> None:
             nonlocal seen
-            if self._mount.tile_id in tile_ids and (now := dict(self.settings)) != seen:
+            if (now := dict(self.settings)) != seen:
                 seen = now
                 self._call(callback)
 
-        self.hold(self._mount.board.watch(compare))
+        self.hold(self._mount.watch_settings(compare))
 
     def on_visible(self, callback: Callable[[bool], object]) -> None:
         self.hold(self._on_visible.add(partial(self._call, callback)))
@@ -114,6 +118,33 @@ class WindowTile(Tile):
 
     def window(self) -> QWidget:
         return self._context.window
+
+    @property
+    def enclosing(self) -> Sequence[str]:
+        return *self._mount.outer, self._object.id
+
+    async def nest(
+        self,
+        object_id: str,
+        view: View | None,
+        key: str,
+        settings: MutableMapping[str, Any],
+        watch_settings: Callable[[Callable[[], object]], Unsubscribe],
+    ) -> QWidget:
+        context, obj = self._context, None
+        if object_id not in context.crashes.left_out:
+            obj = await context.crashes.open(object_id, context.team.get(object_id))
+        mount = Mount(
+            context,
+            object_id,
+            settings,
+            watch_settings,
+            context.private.of(self._object.id, key),
+            self._mount.place_beside,
+            partial(context.team.trash, object_id),
+            tuple(self.enclosing),
+        )
+        return self._make_body(mount, obj, view)
 
     def set_visible(self, visible: bool) -> None:
         if visible != self._visible:

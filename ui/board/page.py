@@ -5,10 +5,19 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QHideEvent, QKeyEvent, QResizeEvent, QShowEvent
+from PySide6.QtGui import (
+    QDragLeaveEvent,
+    QDragMoveEvent,
+    QDropEvent,
+    QFocusEvent,
+    QHideEvent,
+    QKeyEvent,
+    QResizeEvent,
+    QShowEvent,
+)
 from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
-from live_objects import Board, LiveObject, wording
+from live_objects import Board, LiveObject, Unsubscribe, wording
 from ui import kit, limits
 from ui.board import layout
 from ui.board.body import TileBody
@@ -68,6 +77,7 @@ class BoardPage(QStackedWidget):
         self.empty.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.addWidget(self.canvas)
         self.addWidget(self._full)
+        self.setAcceptDrops(True)  # for a maximised tile
 
         self.canvas.looked.connect(self._look)
         self.canvas.steered.connect(self._take_over)
@@ -165,13 +175,36 @@ class BoardPage(QStackedWidget):
         if self._shown and self._untouched:
             self._keep_in_view()
 
+    def dragEnterEvent(self, event: QDragMoveEvent) -> None:
+        event.setAccepted(self._aim_at_maximised(event))
+
+    dragMoveEvent = dragEnterEvent
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        self.canvas.drops.nest.leave()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if self._aim_at_maximised(event):
+            self.canvas.drops.drop_in_nest(event)
+
+    def _aim_at_maximised(self, event: QDropEvent) -> bool:
+        if not (tile := self.maximised) or not tile.body:
+            return False
+        spot = tile.body.mapFrom(self, event.position().toPoint())
+        return self.canvas.drops.aim_within(tile, event.mimeData(), spot)
+
     def _make_body(self, tile: TileItem, obj: LiveObject | None) -> TileBody:
         board = self.stage.board
         private = self.context.private.of(board.id, tile.id)
         place = partial(self.edit.place, beside=tile.id)
         trash = partial(self.edit.trash, [tile.object_id])
+
+        def watch(changed: Callable[[], object]) -> Unsubscribe:
+            return board.watch(lambda tile_ids: changed() if tile.id in tile_ids else None)
+
+        settings = board.settings(tile.id)
         return TileBody(
-            Mount(self.context, board, tile.id, tile.object_id, private, place, trash), obj
+            Mount(self.context, tile.object_id, settings, watch, private, place, trash), obj
         )
 
     def _keep_in_view(self) -> None:

@@ -14,6 +14,7 @@ from ui.kit.controls import (
     toolbar,
 )
 from ui.kit.dialogs import RowList, Sheet, accepted, ask_name, confirm, entry, inform
+from ui.kit.embedded import EmbeddedView, Holder, Receiver, offer_objects
 from ui.kit.files import ask_file, ask_files, ask_save, downloads
 from ui.kit.glyphs import has_icon
 from ui.kit.history import HistoryDialog
@@ -22,10 +23,10 @@ from ui.kit.labels import EmptyState, Glyph, Label, OneLine, heading, label, pai
 from ui.kit.layouts import STRETCH, clear, column, form, row, scrolled
 from ui.kit.mirror import FEW_EDITS, Mirror, moved
 from ui.kit.plain import caption, tooltip
-from ui.kit.printing import print_action
 from ui.kit.readout import Readout, paint_value
 from ui.kit.scrolling import HeldPlace, remember_scrolling
 from ui.kit.text import TextEditor
+from ui.kit.text_embeds import TextEmbeds, embed_format, embeds_in_sight, key_of
 from ui.kit.theme import XL, XS, L, M, S, apply_theme, colours, font, icon, is_dark
 from ui.kit.timers import Debounce, Throttle
 
@@ -39,20 +40,24 @@ __all__ = [
     "CollisionBar",
     "Debounce",
     "DropDown",
+    "EmbeddedView",
     "EmptyState",
     "Glyph",
     "HeldPlace",
     "HistoryDialog",
+    "Holder",
     "L",
     "Label",
     "M",
     "Mirror",
     "OneLine",
     "Readout",
+    "Receiver",
     "RowList",
     "S",
     "Sheet",
     "TextEditor",
+    "TextEmbeds",
     "Throttle",
     "accepted",
     "action",
@@ -71,6 +76,8 @@ __all__ = [
     "decode_image",
     "downloads",
     "drop_down",
+    "embed_format",
+    "embeds_in_sight",
     "entry",
     "field",
     "font",
@@ -81,12 +88,13 @@ __all__ = [
     "inform",
     "is_dark",
     "keep_draft",
+    "key_of",
     "label",
     "moved",
+    "offer_objects",
     "paint_name",
     "paint_value",
     "pop_menu",
-    "print_action",
     "relabel",
     "remember_scrolling",
     "row",

@@ -1,9 +1,10 @@
-from live_objects import Plugin, View, Writer
+from live_objects import Plugin, View
 
 from .model import Countdown
 
 plugin = Plugin(
     types=[Countdown],
-    views=[View("countdown", "Countdown", "muster_countdown.view:CountdownView")],
-    writers=[Writer.pdf("countdown", Countdown.page)],
+    views=[
+        View("countdown", "Countdown", "muster_countdown.view:CountdownView", paper=Countdown.page)
+    ],
 )

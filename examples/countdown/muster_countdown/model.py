@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from live_objects import Event, Events, LiveObject, Log, Record, wording
+from live_objects import Event, Events, LiveObject, Log, Page, Record, wording
 
 Seconds = Annotated[float, Meta(ge=-1e9, le=1e9)]
 MOMENTS_S = {"minute": 60, "ten": 10, "zero": 0}
@@ -61,8 +61,8 @@ class Countdown(
             text = f"{KINDS[kind]} at {self.reading()}"
             self.events.add(Event(self.new_id(), self.team.clock.now(), kind, text))
 
-    def page(self) -> str:
-        lines = (f"<p>{wording.moment(e.time)}: {escape(e.text)}</p>" for e in self.events)
+    def page(self, page: Page) -> str:
+        lines = (page.text(f"{wording.moment(e.time)}: {e.text}") for e in self.events)
         return f"<h2>{escape(self.name)}: {self.reading()}</h2>{''.join(lines)}"
 
     def _write(self, count: Count, action: str) -> None:

@@ -13,9 +13,8 @@ class CountdownView(QWidget):
         self.countdown, self.tile = countdown, tile
         self.go = kit.action(self, "Start", self.toggle, "ph.play")
         self.reset = kit.action(self, "Set the count…", self.ask_length, "ph.timer")
-        printing = kit.print_action(self, tile, countdown, Countdown.page)
         self.readout, self.status = kit.Readout(centred=True), kit.OneLine("", tone="quiet")
-        bar = kit.toolbar(self.go, self.reset, kit.STRETCH, printing)
+        bar = kit.toolbar(self.go, self.reset)
         self.setLayout(layout := kit.column(bar, self.readout, self.status, margin=kit.S))
         layout.setStretchFactor(self.readout, 1)
         tile.watch(countdown, self.refresh, every_s=0.1)

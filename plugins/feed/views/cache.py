@@ -9,8 +9,8 @@ import asyncio
 import bisect
 import math
 import time
-from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -120,6 +120,17 @@ class SeriesCache:
             for stop in stops:
                 stop()
 
+    @asynccontextmanager
+    async def holding_all(self) -> AsyncIterator[None]:
+        """In place of `run`: what the port holds now, for as long as the block lasts."""
+        self.set_shown(True)
+        try:
+            await (self._take_newest(False, joined=True) if self._logged else self._take_all(False))
+            yield
+        finally:
+            if self._spill:
+                self._spill.close()
+
     def _check_times(self) -> None:
         moved = [record.time - was for record, was in self._times.values()]
         moved.append(self._clock.now() - self._clock.steady_s() - self._clock_ahead_s)
@@ -159,7 +170,10 @@ class SeriesCache:
     async def _read_in_order(self) -> None:
         self.began_empty = self.from_the_start = True
         self._changed()
-        async with aclosing(self._batches(True)) as batches:
+        await self._take_all(True)
+
+    async def _take_all(self, follow: bool) -> None:
+        async with aclosing(self._batches(follow)) as batches:
             async for series in batches:
                 self.thinned |= series.provenance.thinned
                 # Any plugin may have made it, of plain lists too.

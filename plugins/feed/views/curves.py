@@ -1,12 +1,14 @@
 """Which channels a plot draws, what it calls them, and where elapsed time lies among dates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from PySide6.QtGui import QPalette
 
+from plugins.feed import limits
 from plugins.feed.views.cache import SeriesCache
 from plugins.feed.views.channels import Channel
+from plugins.feed.views.chart import Flag
 from plugins.feed.views.colours import COLOURS, channel_colour, faded
 from plugins.feed.views.settings import channel_key
 from plugins.feed.views.subplots import Curve
@@ -110,6 +112,33 @@ def numeric_columns(cache: SeriesCache) -> dict[str, Channel]:
         if channel.trace:
             found.setdefault(channel.key.column, channel)
     return found
+
+
+def shown_channels(caches: Sequence[SeriesCache], chosen: Sequence[str]) -> list[str]:
+    keys: list[str] = []
+    for cache in caches:
+        own = (channel_key(cache, column) for column in numeric_columns(cache))
+        # A feed that was wired in after the choice was made is not left out by it.
+        known = any(key.startswith(cache.source.id) for key in chosen)
+        keys += (key for key in own if key in chosen) if known else first_channels(cache)
+    return keys[: limits.PLOTTED_CHANNELS]
+
+
+def flags(cache: SeriesCache, plotted: Sequence[Plotted]) -> Iterator[Flag]:
+    """A feed's notes, among its curves."""
+    if not (feed := cache.feed):
+        return
+    own = [each for each in plotted if each.cache is cache]
+    runs = {each.channel.key.run: each for each in reversed(own)}
+    known = {key.run for key in cache.channels}
+    for note in feed.notes[: limits.PLOTTED_NOTES]:
+        run, text = feed.run_of(note.id), " ".join(note.text.split())
+        if each := runs.get(run):
+            text = f"{text} ({each.run_text})" if each.run_text else text
+        elif run and run in known:
+            continue  # its run is not on show
+        shift = each.curve.shift if each else own[0].curve.shift if own else 0.0
+        yield Flag(note.time + shift, text, (feed, note))
 
 
 def first_channels(cache: SeriesCache) -> list[str]:

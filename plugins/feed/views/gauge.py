@@ -50,7 +50,7 @@ class GaugeView(SeriesView):
             if isinstance(channel.value, float):
                 key = channel_key(self.cache, channel.key.column)
                 numeric.setdefault(key, []).append(channel)
-        keys = [key for key in chosen_channels(self.tile) or () if key in numeric]
+        keys = [key for key in chosen_channels(self.tile.settings) or () if key in numeric]
         return [channel for key in keys or list(numeric)[:1] for channel in numeric[key]]
 
     def shown_channels(self) -> list[str]:

@@ -5,7 +5,7 @@ pause and the crosshair are this viewer's alone.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -16,20 +16,20 @@ from live_objects import LiveObject, Tile, Wire, safe_file_name
 from plugins.feed import limits
 from plugins.feed.model import Feed, PinnedNote, finite
 from plugins.feed.views.cache import SeriesCache
-from plugins.feed.views.chart import Chart, Flag
+from plugins.feed.views.chart import Chart
 from plugins.feed.views.curves import (
     RECENT_RUNS,
     Plotted,
     choose,
-    first_channels,
+    flags,
     line_up,
-    numeric_columns,
     run_names,
+    shown_channels,
 )
 from plugins.feed.views.frame import SeriesView
 from plugins.feed.views.legend import Legend, LegendEntry
 from plugins.feed.views.note_dialog import NoteDialog
-from plugins.feed.views.settings import channel_key, chosen_channels
+from plugins.feed.views.settings import chosen_channels
 from plugins.feed.views.wording import age_text, time_text, value_text, with_unit
 from ui import kit
 
@@ -106,14 +106,7 @@ class PlotView(SeriesView):
             self.touch()
 
     def shown_channels(self) -> list[str]:
-        chosen = chosen_channels(self.tile) or ()
-        keys: list[str] = []
-        for cache in self.caches:
-            own = (channel_key(cache, column) for column in numeric_columns(cache))
-            # A feed that was wired in after the choice was made is not left out by it.
-            known = any(key.startswith(cache.source.id) for key in chosen)
-            keys += (key for key in own if key in chosen) if known else first_channels(cache)
-        return keys[: limits.PLOTTED_CHANNELS]
+        return shown_channels(self.caches, chosen_channels(self.tile.settings) or ())
 
     def redraw(self) -> None:
         # The chosen run may have passed its retention, or be yet to be read.
@@ -135,7 +128,7 @@ class PlotView(SeriesView):
         self.update_interval_s = min(max(pixel_s, _UPDATE_INTERVALS_S[0]), _UPDATE_INTERVALS_S[1])
 
         stacked = self.tile.settings.get("stacked") is True
-        self.chart.flags = [flag for each in self.caches for flag in self._flags(each)]
+        self.chart.flags = [flag for each in self.caches for flag in flags(each, plotted)]
         visible = [each.curve for each in plotted if each.curve.key not in self._hidden]
         self.chart.draw(visible, span, dated[0].utc_offset_s(last) if dated else None, stacked)
         self.legend.show_entries(list(map(self._entry, plotted)), self.width())
@@ -153,21 +146,6 @@ class PlotView(SeriesView):
             self.status.setText(f"{self.status.text()} · {day}")
         if self.held and any(each.channel.live for each in plotted):
             self.status.setText(f"Paused · {self.status.text()}")
-
-    def _flags(self, cache: SeriesCache) -> Iterator[Flag]:
-        if not (feed := cache.feed):
-            return
-        own = [each for each in self._plotted if each.cache is cache]
-        runs = {each.channel.key.run: each for each in reversed(own)}
-        known = {key.run for key in cache.channels}
-        for note in feed.notes[: limits.PLOTTED_NOTES]:
-            run, text = feed.run_of(note.id), " ".join(note.text.split())
-            if each := runs.get(run):
-                text = f"{text} ({each.run_text})" if each.run_text else text
-            elif run and run in known:
-                continue  # its run is not on show
-            shift = each.curve.shift if each else own[0].curve.shift if own else 0.0
-            yield Flag(note.time + shift, text, (feed, note))
 
     def _entry(self, plotted: Plotted) -> LegendEntry:
         channel, curve = plotted.channel, plotted.curve

@@ -44,7 +44,7 @@ class ReadoutView(SeriesView):
         self.set_content(self.cards)
 
     def shown_channels(self) -> list[str]:
-        chosen = chosen_channels(self.tile)
+        chosen = chosen_channels(self.tile.settings)
         keys = [channel_key(self.cache, column) for column in self.cache.channels.senders]
         return [key for key in keys if key in (chosen or ())] or keys[:_DEFAULT_CHANNELS]
 

@@ -1,6 +1,6 @@
 """The dialog that picks, names and gives units to channels, and sets a feed's retention."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
@@ -18,9 +18,9 @@ def channel_key(cache: SeriesCache, column: str) -> str:
     return f"{cache.source.id}/{column}"
 
 
-def chosen_channels(tile: Tile) -> list[str] | None:
+def chosen_channels(settings: Mapping[str, object]) -> list[str] | None:
     """The channels that the team picked for a tile, if it did."""
-    chosen = tile.settings.get("channels")
+    chosen = settings.get("channels")
     return [key for key in chosen if isinstance(key, str)] if isinstance(chosen, list) else None
 
 

@@ -9,11 +9,10 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
-from live_objects import LimitExceeded, MusterError
+from live_objects import LimitExceeded, MusterError, Page
 from live_objects.testing import LoneTile, SimulatedTeam, until
 from plugins.chat.limits import MESSAGES_A_PAGE
 from plugins.chat.model import Attachment, Post
-from plugins.chat.printing import paper_html
 from plugins.chat.transcript import Transcript
 from tests.plugins.editing import added, press, reopened, shared, type_text, written
 from tests.support.virtual import on_virtual_time
@@ -124,7 +123,7 @@ async def test_the_log_is_printable_with_times(crew, qapp):
     assert rows[2].endswith(f"{name} (to {name}): =1+1")
     table = list(csv.DictReader(io.StringIO((await written(chat, "csv")).decode())))
     assert (table[1]["text"], table[1]["re"]) == ("'=1+1", first.id)
-    assert "&lt;i&gt;one" in paper_html(chat)
+    assert "&lt;i&gt;one" in await Page(chat.team).draw(chat)
     assert b"/Type /Page\n" in await written(chat, "pdf")
 
 

@@ -5,7 +5,6 @@ import pytest
 
 from live_objects import LimitExceeded, MusterError
 from plugins.document.limits import MAX_CHARACTERS
-from plugins.document.printing import paper_html
 from tests.plugins.editing import added, shared, written
 
 TEXT = "# not a heading\n\n  *Café* – 20 °C\t“north”  \n\nlast\n"
@@ -73,8 +72,8 @@ async def test_a_pdf_has_pages_for_all_the_text_and_says_who_ticked(crew, qapp):
     plan = crew[0].create("document", "Plan")
     plan.add_line("<img src='/etc/hostname'> & fuel", "task")
     plan.tick(0)
-    assert "☑ &lt;img" in await paper_html(plan)
-    assert crew[0].me.name in await paper_html(plan)
+    assert "☑ &lt;img" in (html := (await written(plan, "html")).decode())
+    assert crew[0].me.name in html
     one_page = await written(plan, "pdf")
     plan.add_line("A line.\n" * 150)
     assert one_page.startswith(b"%PDF-")

@@ -1,0 +1,213 @@
+"""An object on paper: simple HTML, with drawings and other objects set into it.
+
+One page serves a printer, a PDF, a picture and a web page. Nothing here needs a window.
+"""
+
+from __future__ import annotations
+
+import csv
+import inspect
+import io
+import pkgutil
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
+from functools import partial
+from html import escape
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from live_objects import _limits as limits
+from live_objects import wording
+from live_objects._callbacks import log
+from live_objects._errors import MusterError
+from live_objects._objects.object import LiveObject
+
+from . import paper
+
+if TYPE_CHECKING:
+    from .declarations import View
+
+_QUIET = "color:#676c7b; font-size:11px"
+_CELL = "border:1px solid #ccd0da; white-space:pre-wrap"
+_TALLEST = 800  # leaves room on a sheet for a heading and a caption
+
+
+class Page:
+    """What a view's `paper` function is given. Lengths are pixels, at 96 to the inch."""
+
+    def __init__(self, team: Any, *, enclosing: Sequence[str] = ()) -> None:
+        self._team, self._enclosing = team, tuple(enclosing)
+        self._drawings: list[paper.Drawing] = []
+        self._embedded: list[str] = []
+        self.time: float = team.clock.now()
+        """The moment that the page shows, on the team's clock."""
+        self.settings: Mapping[str, Any] = {}
+        """Those of the tile or the embed that is printed."""
+        self.width, self.height = paper.WIDTH, paper.WIDTH * 3 // 4
+        """The room for a drawing. Text and tables take what they need."""
+
+    # Pieces
+
+    def text(self, words: str) -> str:
+        return f'<p style="white-space:pre-wrap">{escape(words)}</p>'
+
+    def note(self, words: str) -> str:
+        """Small print."""
+        return f'<p style="{_QUIET}; margin-top:2px; margin-bottom:8px">{escape(words)}</p>'
+
+    def table(self, rows: Iterable[Sequence[object]]) -> str:
+        """The first row has the titles, which are repeated on each sheet."""
+        rest = iter(rows)
+        titles, shown = next(rest, ()), []
+        for row in islice(rest, limits.PAPER_CELLS // max(len(titles), 1)):
+            cells = ("" if each is None else escape(str(each)) for each in row)
+            shown.append("<tr>" + "".join(f'<td style="{_CELL}">{each}</td>' for each in cells))
+        head = "".join(
+            f'<th align=left bgcolor=#f4f5f8 style="{_CELL}">{escape(str(each))}</th>'
+            for each in titles
+        )
+        size = 12 if len(titles) <= 8 else 9
+        html = (
+            f'<table width=100% cellpadding=4 style="border-collapse:collapse; font-size:{size}px;'
+            f' margin-bottom:6px"><thead><tr>{head}</tr></thead>{"</tr>".join(shown)}</tr></table>'
+        )
+        if left_out := sum(1 for _ in rest):
+            html += self.note(f"{wording.count(left_out, 'more row')} did not fit on paper.")
+        return html if titles else self.note("It is empty.")
+
+    def drawing(
+        self, paint: Callable[[Any], object], width: int | None = None, height: int | None = None
+    ) -> str:
+        """`paint(device)` is called at once, to open a QPainter on it. Lines stay lines."""
+        width, height = width or self.width, height or self.height
+        self._drawings.append(paper.record(paint, width, height))
+        source = f"{paper.SCHEME}{len(self._drawings) - 1}"
+        return f'<p style="margin:0"><img src="{source}" width={width} height={height}></p>'
+
+    def picture(self, image: Any) -> str:
+        """A QImage, shrunk to the room that there is."""
+        scale = min(self.width / image.width(), self.height / image.height(), 1)
+        width, height = (max(round(side * scale), 1) for side in (image.width(), image.height()))
+        return self.drawing(partial(paper.paint_image, image, width, height), width, height)
+
+    async def embed(
+        self,
+        object_id: str,
+        view: str = "",
+        settings: Mapping[str, Any] | None = None,
+        size: tuple[int, int] | None = None,
+    ) -> str:
+        """Another object under its name, or else a line that says why it is not there."""
+        name, absence = why_not_embedded(self._team, object_id, self._enclosing)
+        self._embedded.append(object_id)
+        if len(self._embedded) > limits.PAPER_EMBEDS:
+            absence = f"One printout shows at most {limits.PAPER_EMBEDS:,} objects."
+        inner = copy(self)
+        if size:
+            inner.width, inner.height = min(size[0], paper.WIDTH), min(size[1], _TALLEST)
+        try:
+            obj = None if absence else await self._team.get(object_id)
+            html = await inner.draw(obj, view, settings) if obj else self.note(absence)
+        except Exception as error:
+            if not isinstance(error, MusterError):
+                log.exception("An embedded object could not be put on paper")
+            html = self.note(f"It could not be printed. {error}")
+        caption = (
+            f'<p style="{paper.KEEP_WITH_NEXT}; margin-top:10px; margin-bottom:4px">'
+            f'<b>{escape(name)}</b> <span style="{_QUIET}">&nbsp;{self._as_of()}</span></p>'
+        )
+        return f'{caption}{html}<p style="margin:0; font-size:6px">&nbsp;</p>'
+
+    async def draw(
+        self, obj: LiveObject, view: str = "", settings: Mapping[str, Any] | None = None
+    ) -> str:
+        """An object in one of its views: by default, the first."""
+        paper.need_qt()
+        obj.flush()
+        inner = copy(self)
+        inner.settings, inner._enclosing = dict(settings or {}), (*self._enclosing, obj.id)
+        chosen = choose_view(self._team.plugins.views(obj.type), view)
+        if chosen is None or (form := chosen.paper) is None:
+            return await inner._plainly(obj)
+        html = (pkgutil.resolve_name(form) if isinstance(form, str) else form)(obj, inner)
+        return str(await html if inspect.isawaitable(html) else html)
+
+    async def whole(
+        self, obj: LiveObject, view: str = "", settings: Mapping[str, Any] | None = None
+    ) -> str:
+        """As `draw`, under the object's name unless it starts with a heading of its own."""
+        html = await self.draw(obj, view, settings)
+        return html if re.match(r"<h\d", html) else f"<h2>{escape(obj.name)}</h2>{html}"
+
+    # Files
+
+    async def pdf(self, title: str, html: str) -> bytes:
+        return await self._offload(paper.to_pdf, html, self._drawings, title, self._foot(title))
+
+    async def png(self, html: str) -> bytes:
+        return await self._offload(paper.to_png, html, self._drawings)
+
+    async def print(self, title: str, html: str, printer: Any) -> None:
+        await self._offload(paper.to_sheets, html, self._drawings, self._foot(title), printer)
+
+    def html(self, title: str, html: str) -> str:
+        """A web page that needs no other file."""
+        return (
+            f'<!DOCTYPE html>\n<html><head><meta charset="utf-8"><title>{escape(title)}</title>'
+            '<meta name="viewport" content="width=device-width"><style>'
+            f"body {{ font: 14px/1.4 sans-serif; max-width: {paper.WIDTH}px; margin: 24px auto }}"
+            " img { max-width: 100%; height: auto }</style></head><body>"
+            f"{paper.with_svg(html, self._drawings)}{self.note(self._foot(title))}</body></html>\n"
+        )
+
+    async def _offload(self, work: Callable[..., bytes | None], *arguments: Any) -> Any:
+        return await self._team._host.offload(lambda: work(*arguments))
+
+    def _as_of(self) -> str:
+        return f"as of {wording.local_time(self.time):%Y-%m-%d %H:%M:%S %Z}"
+
+    def _foot(self, title: str) -> str:
+        return f"{wording.shortened(f'{title} · {self._team.name}', 70)} · {self._as_of()}"
+
+    async def _plainly(self, obj: LiveObject) -> str:
+        """For a view with no paper form: what the type writes as CSV or text, or else its words."""
+        formats = {writer.format for writer in self._team.plugins.writers(obj.type)}
+        written_as = next((each for each in ("csv", "text") if each in formats), None)
+        if written_as is None:
+            words = obj.search_text().strip()
+            return self.text(words) if words else self.note("It has nothing to show on paper.")
+        written, chunks = bytearray(), self._team.write(obj, written_as)
+        async for chunk in chunks:
+            written += chunk
+            if len(written) > limits.PAPER_TEXT_BYTES:
+                break
+        text = written[: limits.PAPER_TEXT_BYTES].decode(errors="replace")
+        rows = csv.reader(io.StringIO(text, newline=""))
+        html = self.table(rows) if written_as == "csv" else self.text(text.rstrip())
+        cut = len(written) > limits.PAPER_TEXT_BYTES
+        return html + self.note("The rest did not fit on paper.") * cut
+
+
+def choose_view(views: Sequence[View], label: str | None) -> View | None:
+    """The one with a label; or the first, if that one's plugin is not on this laptop."""
+    return next((view for view in views if view.label == label), views[0] if views else None)
+
+
+def why_not_embedded(team: Any, object_id: str, enclosing: Sequence[str]) -> tuple[str, str]:
+    """An object's name, and why it cannot be shown inside some others, if it cannot."""
+    infos = (info for trashed in (False, True) for info in team.objects(trashed))
+    info = next((info for info in infos if info.id == object_id), None)
+    if not object_id:
+        return "Left out", "It was not copied along with this."
+    if info is None:
+        return "Not here yet", "It will appear when it reaches this laptop."
+    if info.trashed:
+        return info.name, "It is in the trash. Restore it to see it here."
+    if object_id in enclosing:
+        return info.name, "This is already inside it, so it is not shown again."
+    if len(enclosing) > limits.EMBED_DEPTH:
+        return info.name, "It lies too deep to show here. Put it on a board to see it."
+    if team.plugins.type(info.type) is None:
+        return info.name, f"This laptop has no plugin for a “{info.type}”. It is kept safe."
+    return info.name, ""

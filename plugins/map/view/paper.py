@@ -1,0 +1,128 @@
+"""A map on paper: all that is on it, as lines and text, over a picture of its base maps.
+
+It is drawn by the layers that draw the screen, in an ink whose labels and symbols are not pixels.
+"""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, cast
+
+from PySide6.QtCore import QObject, QPointF, QRectF
+from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QPicture, QPixmap
+from PySide6.QtWidgets import QWidget
+
+from live_objects import MusterError, Page, Tile, wording
+from plugins.map.features import Feature
+from plugins.map.model import SharedMap
+from plugins.map.view.base_layer import BaseLayer
+from plugins.map.view.camera import Camera
+from plugins.map.view.feature_layer import FeatureLayer
+from plugins.map.view.grid import label_grid, paint_grid, paint_scale
+from plugins.map.view.ink import Ink, MapPainter, pen
+from plugins.map.view.outline import Outline
+from plugins.map.view.state import MapViewState
+
+_DENSITY = 2
+_TRAIL = QColor("#0b8a5c")
+
+
+class _PaperInk(Ink):
+    def __init__(self) -> None:
+        widget = QWidget()
+        widget.setPalette(QPalette(QColor("white")))
+        super().__init__(widget, _DENSITY)
+        self.ground, self.quiet = QColor("#f9fafb"), QColor("#676c7b")
+
+    def _sprite(self, width: float, height: float, draw: Callable[[QPainter], None]) -> QPixmap:
+        return cast(QPixmap, draw)  # only `place` looks at a sprite
+
+
+class _PaperPainter(MapPainter):
+    def place(self, sprite: Any, left: float, top: float) -> None:
+        self.save()
+        self.translate(left, top)
+        sprite(self)
+        self.restore()
+
+
+async def draw(map: SharedMap, page: Page) -> str:
+    state = MapViewState(map, _still_tile(page.settings), owner := QObject())
+    features, remarks = FeatureLayer(state), []
+    try:
+        trails = [trail for trail in await map.trails() if trail.parts]
+    except MusterError as error:
+        trails, remarks = [], [str(error)]
+    changed = asyncio.Event()
+    bases = [BaseLayer(base, changed.set) for base in map.base_maps]
+    boxes = [*features.shown[1].tolist(), *(Outline.of(trail).bounds for trail in trails)]
+    if not (boxes := boxes or [base.bounds for base in bases]):
+        return page.note(" ".join(["Nothing is on this map.", *remarks]))
+    camera, ink = Camera().sized(page.width, page.height).fitted(boxes, margin_px=44), _PaperInk()
+    ground = await _ground(map, bases, changed, camera, ink)
+    html = page.drawing(partial(_paint, state, features, trails, ground, camera, ink))
+    del owner
+    remarks += [f"Base map: {base.base.name}" for base in bases if base.drawn]
+    return html + page.note(" · ".join([f"Centre {state.place_text(camera.centre)}", *remarks]))
+
+
+def _still_tile(settings: Mapping[str, Any]) -> Tile:
+    """All that a map's state asks of a tile."""
+    return cast(Tile, SimpleNamespace(settings=settings, private={}, on_settings=lambda _: None))
+
+
+async def _ground(
+    map: SharedMap, bases: list[BaseLayer], changed: asyncio.Event, camera: Camera, ink: Ink
+) -> QImage | None:
+    """Of the base maps that have reached this laptop."""
+    if not (here := [each for each in bases if map.team.blobs.progress(each.base.ref) >= 1]):
+        return None
+    image = QImage(camera.width * _DENSITY, camera.height * _DENSITY, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(_DENSITY)
+    image.fill(ink.ground)
+    for layer in here:
+        reading = asyncio.create_task(layer.run(map.team))
+        reading.add_done_callback(lambda _: changed.set())
+        try:
+            while await changed.wait():
+                changed.clear()
+                with MapPainter(image, camera, ink) as painter:
+                    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+                    layer.paint(painter)
+                if (layer.ready and not layer.loading) or reading.done():
+                    break
+        finally:
+            reading.cancel()
+    return image
+
+
+def _paint(
+    state: MapViewState,
+    features: FeatureLayer,
+    trails: list[Feature],
+    ground: QImage | None,
+    camera: Camera,
+    ink: Ink,
+    device: QPicture,
+) -> None:
+    with _PaperPainter(cast(QImage, device), camera, ink) as painter:
+        painter.fillRect(camera.rect, ink.ground)
+        if ground:
+            painter.drawImage(camera.rect, ground, QRectF(ground.rect()))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        grid = paint_grid(painter, state.style)
+        features.paint(painter, 0)
+        for trail in trails:
+            painter.stroke(Outline.of(trail).drawn(camera), pen(_TRAIL, 2))
+        for trail in trails:
+            spot, time = camera.spot(last := trail.parts[-1][-1]), last.time
+            painter.circle(spot, 5, pen(_TRAIL, 2), ink.paper)
+            for line, text in enumerate((trail.name, wording.moment(time) if time else "")):
+                width, height = ink.label_size(text)
+                left = max(0.0, min(spot.x() - width / 2, camera.width - width))
+                painter.place(ink.label(text, bool(line)), left, spot.y() + 6 + line * (height - 3))
+        label_grid(painter, grid, QPointF())
+        paint_scale(painter, state.imperial)
+        painter.use(pen(QColor("#ccd0da"), 1), None)
+        painter.drawRect(camera.rect.adjusted(0.5, 0.5, -0.5, -0.5))
