@@ -1,12 +1,13 @@
 """Putting things in: `add`, `preview`, `feed` and `stream`. Plugins add flags to all four."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from app.commands.objects import Format, print_chunks
-from app.options import Home, TeamName, team_command
+from app.options import Home, TeamName
 from app.progress import cancellable, showing_progress
 from app.running import note, opened_team, until_stopped
 from live_objects import Board, LiveObject, Team
@@ -26,9 +27,7 @@ NewName = Annotated[str, typer.Argument(metavar="NAME", help="A new object, or o
 
 
 @cancellable
-@team_command
 async def add(
-    team: Team,
     file: File,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Default: the file's name.")
@@ -37,20 +36,28 @@ async def add(
     into: Annotated[
         str | None, typer.Option(metavar="NAME", help="Add it to this object, such as a map.")
     ] = None,
+    home: Home = None,
+    team: TeamName = None,
     **given: str,
 ) -> None:
     """Make an object from a file, put it on the board, and print its id.
 
     Example: muster add briefing.md --name Briefing
     """
-    target = await team.get(into) if into else None
-    if target:
-        await team.caught_up(target)
-    with showing_progress(file.name):
-        obj = await team.add(file, name, type, given, target, report=note)
-    await _show_on_board(team, obj)
-    await team.saved()
-    print(obj.id, flush=True)
+    async with opened_team(home, team) as opened:
+        heard = asyncio.ensure_future(opened.caught_up())  # a wait in which the file can be read
+        try:
+            target = None
+            if into:
+                await heard
+                await opened.caught_up(target := await opened.get(into))
+            with showing_progress(file.name):
+                obj = await opened.add(file, name, type, given, target, note, meanwhile=heard)
+        finally:
+            heard.cancel()
+        await _show_on_board(opened, obj)
+        await opened.saved()
+        print(obj.id, flush=True)
 
 
 @cancellable

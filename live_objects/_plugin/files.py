@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -85,6 +85,14 @@ def _may_be_samples(path: Path, head: bytes) -> bool:
 
 def _reads_text(reader: Reader) -> bool:
     return any(option.name == ENCODING.name for option in reader.options)
+
+
+def without_companions(readers: list[Reader], paths: Sequence[Path]) -> Sequence[Path]:
+    suffixes = {path.suffix.lower() for path in paths}
+    for reader in readers:
+        if reader.sift and len(paths) > 1 and suffixes.intersection(reader.suffixes):
+            paths = resolve(reader.sift)(paths)
+    return paths
 
 
 def name_for(reader: Reader, path: Path) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping, MutableMapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, MutableMapping
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, overload
@@ -222,16 +222,24 @@ class Team(Administration):
         options: Mapping[str, str] | None = None,
         into: LiveObject | None = None,
         report: Callable[[str], object] = lambda note: None,
+        *,
+        meanwhile: Awaitable[object] | None = None,
     ) -> Any:
         """Make an object from a file, or add the file to one. A `.live` file gives its object.
 
-        `report` gets each note on how the file was read.
+        `report` gets each note on how the file was read. `meanwhile` is a task, such as catching
+        up, that must end before anything is made.
         """
         path = Path(path)
-        if live_file.is_live_file(files.read_head(path)):
+        is_live = live_file.is_live_file(files.read_head(path))
+        if meanwhile and (is_live or self.me.role == "viewer"):
+            await meanwhile
+        if is_live:
             return await self._objects.get(await self._live_files.reconnect(path))
         self._membership.require("editor", "add files")
         reader, contents = await self.read_file(path, into.type if into else type, options)
+        if meanwhile:
+            await meanwhile
         obj = into or self.create(reader.type, name or files.name_for(reader, path))
         try:
             with stage("Saving"):

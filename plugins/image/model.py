@@ -12,10 +12,12 @@ from live_objects import (
     Map,
     MusterError,
     Value,
+    name_format,
     picture_kind,
     safe_file_name,
 )
 from plugins.image.limits import MAX_BYTES, MAX_CAPTION_CHARACTERS
+from plugins.map.geotags import read_geotag
 
 SUFFIXES = (".png", ".jpg", ".gif", ".webp", ".bmp", ".tiff", ".jpeg", ".tif")
 
@@ -79,7 +81,16 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
     kind = _check(path)
     pages = _tiff_pages(path) if kind == "tiff" else 1
     note = f"Read as a {kind.upper()} image" + (f" of {pages} pages." if pages > 1 else ".")
-    return Contents(lambda image: image.load(path), notes=[note])
+    with path.open("rb") as file:
+        if "GeoTIFF" in name_format(path.name, file.read(1 << 16)):
+            note += " It is a GeoTIFF, which Muster shows as a picture but cannot place on a map."
+    data = path.read_bytes()
+    notes, tag = [note], read_geotag(data)
+    if tag.words:
+        notes.append(tag.words + " (--type map makes it a marker)" * bool(tag.place) + ".")
+    if named := name_format(path.name, data[: 2**16]):
+        notes.append(f"{named} Here it is only a picture.")
+    return Contents(lambda image: image.load(path), notes=notes)
 
 
 async def write(image: Image, follow: bool) -> AsyncIterator[bytes]:

@@ -73,3 +73,16 @@ async def test_the_footer_shows_how_far_a_file_is_and_cancels_it(user, tmp_path)
     press(user.window.footer, "Cancel")
     await until(lambda: not user.window.context.jobs.labelled)
     assert [info.type for info in user.team.objects()] == ["board"]
+
+
+async def test_a_shapefile_dropped_with_its_companions_is_one_map(user, tmp_path):
+    import shapefile
+
+    with shapefile.Writer(tmp_path / "wells") as wells:
+        wells.field("name", "C")
+        wells.point(-114.2, 46.1)
+        wells.record("North")
+    user.drop(files(*sorted(tmp_path.glob("wells.*"))), SPOT)
+    press(await user.dialog(PreviewDialog), "Add to the board")
+    await until(lambda: not user.window.context.jobs.labelled)
+    assert [info.type for info in user.team.objects()] == ["board", "map"]

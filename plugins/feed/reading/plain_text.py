@@ -59,11 +59,14 @@ def blocks(file: IO[bytes], start: int, size: int, stop: int) -> Iterator[bytes]
 
 def _survey(file: IO[bytes]) -> tuple[bytes, bool, bool]:
     """What to guess the encoding from; whether all is ASCII; and whether a line ends with CR."""
-    returns = False
-    for block in blocks(file, 0, _BLOCK_BYTES, file.seek(0, io.SEEK_END)):
+    returns, size = False, file.seek(0, io.SEEK_END)
+    for block in blocks(file, 0, _BLOCK_BYTES, size):
         report_progress(0, 0)
         if not block.isascii():
-            return block, False, True
+            # A line's end falls in the middle of a character of UTF-16.
+            start, end = file.tell() - len(block), file.tell()
+            file.seek(start := start - start % 2)
+            return file.read(end - start - (end < size and end % 2)), False, True
         returns = returns or b"\r" in block
     file.seek(0)
     return file.read(_HEAD_BYTES), True, returns  # the rest could not change the guess
