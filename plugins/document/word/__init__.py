@@ -1,0 +1,1 @@
+"""Word files (docx), in and out."""
