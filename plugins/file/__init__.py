@@ -8,7 +8,7 @@ plugin = Plugin(
     types=[File, Pdf],
     views=[
         View("file", "File", "plugins.file.view:FileView", paper="plugins.file.paper:draw"),
-        View("pdf", "Pages", "plugins.file.pdf.view:PdfView"),
+        View("pdf", "Pages", "plugins.file.pdf.view:PdfView", paper="plugins.file.pdf.paper:draw"),
     ],
     readers=[
         Reader("file", "File", "plugins.file.model:read", fits=lambda name, head: 0.01),

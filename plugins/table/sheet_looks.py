@@ -72,7 +72,7 @@ def _xlsx(book: ZipFile, sheet: str) -> Iterator[Look]:
                     row, column = int(address[2]) - 1, -1
                     for letter in address[1]:
                         column = (column + 1) * 26 + ord(letter) - ord("A")
-                code = codes.get(element.get("s", "0"))
+                code = codes.get(element.get("s", "0"), "")
                 if code and len(element) and element.get("t", "n") in ("n", "d"):
                     yield Look(row, column, code)
             elif element.tag.endswith("}row"):

@@ -2,6 +2,7 @@
 
 MAX_PAGES = 10_000  # shown and searched; the file keeps the rest
 MAX_INDEXED_CHARACTERS = 200_000  # for the team's search. Find in the tile sees all
+MAX_PRINTED_PAGES = 20  # each is held as a picture
 MAX_MATCHES = 1_000
 MAX_REPLY_BYTES = 16 << 20
 MEMORY_BYTES = 1 << 30

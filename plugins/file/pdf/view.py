@@ -39,6 +39,8 @@ class PdfView(QWidget):
         self.number.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.number.returnPressed.connect(self._turn)
         self.count = kit.label(tone="quiet")
+        for label in (self.count, self.found):
+            label.setIndent(kit.XS)
         self.words = kit.field("Find in this PDF", hint="Find")
         self.words.setMaxLength(200)
         self.words.textChanged.connect(kit.Debounce(tile, 0.25, self._find))
@@ -49,10 +51,11 @@ class PdfView(QWidget):
             self.count,
             kit.action(self, "Zoom out", lambda: pages.zoom_to(pages.zoom / 1.25), "ph.minus", "-"),
             kit.action(self, "Zoom in", lambda: pages.zoom_to(pages.zoom * 1.25), "ph.plus", "+"),
-            kit.action(self, "Fit the width", lambda: pages.zoom_to(1), "ph.arrows-horizontal"),
+            kit.action(self, "Fit the width", lambda: pages.zoom_to(1), "ph.frame-corners"),
             self.words,
             self.found,
         )
+        self.tools.setContentsMargins(kit.S, 0, kit.S, kit.XS)
         kit.action(self, "Find in this PDF", self.words.setFocus, key="Ctrl+F")
         kit.action(self, "Copy this page's text", lambda: tile.spawn(self._copy()))
         kit.action(self, "Open in another program", self.card.open.click)

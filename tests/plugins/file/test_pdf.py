@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtTest import QTest
 
-from live_objects import MusterError
+from live_objects import MusterError, Page
 from live_objects.testing import until
 from plugins.file.pdf import limits
 from plugins.file.pdf.renderer import Renderer
@@ -122,3 +122,12 @@ async def test_a_damaged_one_is_kept_and_can_be_replaced(crew, show, tmp_path):
     (tmp_path / "b.pdf").write_bytes(pdf_of(RED))
     await pdf.load(tmp_path / "b.pdf")
     assert await drawn(view) == "#ff0000"
+
+
+async def test_on_paper_it_is_its_pages(crew, qt_loop, tmp_path):
+    pdf = await added(crew, tmp_path / "a.pdf", pdf_of(RED, RED))
+    await pdf.content.path()
+    page = Page(pdf.team)
+    assert (await page.draw(pdf)).count("<img") == 2
+    inside = await page.embed(pdf.id, size=(300, 300))
+    assert (inside.count("<img"), "1 of its 2 pages" in inside) == (1, True)
