@@ -9,7 +9,7 @@ def in_words(team: Team, text: str) -> str:
     if "--" not in text:
         return text
     plugins = team.plugins
-    readers = plugins.readers()
     sources = (each for kind in ("video", "feed") for each in plugins.sources(kind))
-    options = [option for each in (*sources, *readers) for option in each.options]
+    options = [option for each in sources for option in each.options]
+    options += [option for each in plugins.readers() for option in each.options]
     return wording.without_flags(text, [*options, _TYPE])

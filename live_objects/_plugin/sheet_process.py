@@ -1,4 +1,4 @@
-"""A program that prints a sheet's cells, as lines of JSON: `sheet_process.py FILE ROWS`.
+"""A program that prints a sheet's cells, as lines of JSON: `sheet_process.py FILE ROWS BYTES`.
 
 It prints the sheets' names, reads which one is wanted, and prints its name, size and rows.
 calamine lays a sheet out as a full rectangle, so a tiny file can ask for gigabytes, and Rust ends
@@ -11,7 +11,6 @@ import sys
 from datetime import date, datetime, time, timedelta
 from itertools import islice
 
-MEMORY_BYTES = 4 << 30
 CELLS = 50_000_000  # from the first cell that holds anything to the last
 
 
@@ -31,10 +30,16 @@ def cell_text(cell: object) -> str:
 
 
 def _print_sheet(path: str, most_rows: int) -> None:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    with open(path, "rb") as file:  # known by its contents, whatever its suffix says
-        book = CalamineWorkbook.from_filelike(file)
+    try:
+        book = CalamineWorkbook.from_path(path)
+    except CalamineError as by_suffix:
+        try:
+            with open(path, "rb") as file:  # many programs call any workbook .xls
+                book = CalamineWorkbook.from_filelike(file)
+        except CalamineError:
+            raise by_suffix from None
     sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     names = [each.name for each in sheets]
     print(json.dumps(names), flush=True)
@@ -60,9 +65,9 @@ def main() -> None:
     if sys.platform == "linux":
         import resource
 
-        cap = resource.getrlimit(resource.RLIMIT_AS)
-        if not 0 <= cap[0] < MEMORY_BYTES:
-            resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, cap[1]))
+        memory, cap = int(sys.argv[3]), resource.getrlimit(resource.RLIMIT_AS)
+        if not 0 <= cap[0] < memory:
+            resource.setrlimit(resource.RLIMIT_AS, (memory, cap[1]))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     _print_sheet(sys.argv[1], int(sys.argv[2]))
 

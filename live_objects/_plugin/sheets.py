@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,9 @@ from .files import read_head
 
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 SHEET = Option("sheet", "Sheet", help="The sheet to read, by its name or number", from_file="one")
+_LEAST_MEMORY_BYTES, _MOST_MEMORY_BYTES = 512 << 20, 4 << 30
+_MEMORY_PER_BYTE = 24  # a cell of six bytes in an xls is held twice over, in 32 and 40
+_LOOK_S = 0.1
 
 
 @dataclass(frozen=True)
@@ -40,10 +44,8 @@ class Sheet:
 @contextmanager
 def open_sheet(path: Path, sheet: str = "", *, most_rows: int = 0) -> Iterator[Sheet]:
     """A sheet by its name or number, or else the first that holds anything. Slow: use a worker."""
-    if read_head(path).startswith(b"PK"):
-        with open_archive(path):
-            pass
-    command = [sys.executable, "-P", sheet_process.__file__, str(path), str(most_rows)]
+    memory = _memory_for(path)
+    command = [sys.executable, "-P", sheet_process.__file__, str(path), str(most_rows), str(memory)]
     with (
         tempfile.TemporaryFile() as errors,
         subprocess.Popen(
@@ -59,22 +61,41 @@ def open_sheet(path: Path, sheet: str = "", *, most_rows: int = 0) -> Iterator[S
             yield from (line for line in process.stdout or () if line.endswith(b"\n"))
             if process.wait():
                 errors.seek(0)
-                raise _refusal(path, errors.read().decode(errors="replace"))
+                raise _refusal(path, memory, errors.read().decode(errors="replace"))
 
         try:
             printed = lines()
-            names = json.loads(next(printed))
+            names = json.loads(_awaited(printed))
             wanted = SHEET.pick({SHEET.name: sheet}, names)[0] if sheet else ""
             assert process.stdin
             process.stdin.write(f"{json.dumps(wanted)}\n".encode())
             process.stdin.close()
-            name, height, left = json.loads(next(printed))
+            name, height, left = json.loads(_awaited(printed))
             if name is None:
                 raise MusterError(f"Every sheet of {path.name} is empty.")
             SHEET.pick({SHEET.name: name}, names)
             yield Sheet(name, names, height, left, _rows(printed, height))
         finally:
             process.kill()
+
+
+def _memory_for(path: Path) -> int:
+    """In proportion to what the file holds, so that a tiny one cannot ask for gigabytes."""
+    size = path.stat().st_size
+    if read_head(path).startswith(b"PK"):
+        with open_archive(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+    return min(_LEAST_MEMORY_BYTES + _MEMORY_PER_BYTE * size, _MOST_MEMORY_BYTES)
+
+
+def _awaited(printed: Iterator[bytes]) -> bytes:
+    """The next line, which takes as long as parsing the sheet. Cancel is heard meanwhile."""
+    pool = ThreadPoolExecutor(1)
+    line = pool.submit(next, printed)
+    pool.shutdown(wait=False)
+    while not wait([line], _LOOK_S).done:
+        report_progress(0, 0)
+    return line.result()
 
 
 def _rows(printed: Iterator[bytes], height: int) -> Iterator[list[str]]:
@@ -84,11 +105,11 @@ def _rows(printed: Iterator[bytes], height: int) -> Iterator[list[str]]:
         yield json.loads(line)
 
 
-def _refusal(path: Path, printed: str) -> MusterError:
+def _refusal(path: Path, memory: int, printed: str) -> MusterError:
     if not printed or re.search("memory|capacity overflow|limit exceeded", printed, re.I):
         return LimitExceeded(
             f"{path.name} is too large: a sheet may span {sheet_process.CELLS:,} cells, from its "
-            f"first to its last, and take {sheet_process.MEMORY_BYTES >> 30} GB of memory."
+            f"first to its last, and one in a file of this size take {memory >> 20:,} MB of memory."
         )
     if "password" in printed.lower():
         return MusterError(f"{path.name} is protected by a password. Save a copy without one.")

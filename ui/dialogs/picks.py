@@ -22,7 +22,9 @@ class PickList(QWidget):
         super().__init__()
         self._many, self._label = option.from_file == "many", option.label
         self._title = kit.label(option.label)
-        self.list = QTreeWidget(columnCount=2, headerHidden=True, rootIsDecorated=False)
+        self.list = QTreeWidget(columnCount=2)
+        self.list.setHeaderHidden(True)
+        self.list.setRootIsDecorated(False)
         self.list.setObjectName("picks")
         self.list.setAccessibleName(option.label)
         self.list.setUniformRowHeights(True)
