@@ -29,6 +29,8 @@ def read_clean(
     block: memoryview, lines: int, reader: Delimited, *, wary: bool = False
 ) -> ParsedPiece | None:
     """The block's rows, or None if it is not tidy. `wary` checks each whole number for an id."""
+    if not reader.plain:
+        return None
     fields, clock = reader.layout.fields, reader.clock
     numeric = {i for i, f in reader.fields.items() if f.numbers or not f.sample or axis_of(f.name)}
     ids = {index: reader.columns.holds_ids(fields[index]) for index in numeric}

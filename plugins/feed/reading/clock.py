@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
+from decimal import Decimal
 
 import numpy as np
 
 from plugins.feed import limits
-from plugins.feed.reading import cells, dates
+from plugins.feed.reading import cells, dates, durations
 from plugins.feed.rows import Floats
 
 Cells = Sequence[str]
@@ -25,6 +26,23 @@ class RowClock:
     def read(self, columns: Sequence[Cells], rows: int) -> Floats:
         self._rows += rows
         return np.arange(self._rows - rows, self._rows, dtype=np.float64)
+
+
+@dataclass
+class Steps(RowClock):
+    """A start and a step that the file states once. A column may hold the number of steps."""
+
+    start_s: float = 0.0
+    step_s: float = 1.0
+
+    def read(self, columns: Sequence[Cells], rows: int) -> Floats:
+        steps = _numbers(columns[0], False) if columns else super().read(columns, rows)
+        # To as many decimals as were written, so that 3 steps of 0.1 are 0.3.
+        written = (
+            Decimal(repr(value)).as_tuple().exponent for value in (self.start_s, self.step_s)
+        )
+        with np.errstate(all="ignore"):
+            return np.round(self.start_s + steps * self.step_s, min(22, -min(map(int, written))))
 
 
 @dataclass
@@ -54,7 +72,16 @@ class Count(RowClock):
     comma: bool = False
 
     def read(self, columns: Sequence[Cells], rows: int) -> Floats:
-        return self.scale(np.array([cells.number(c, self.comma) for c in columns[0]], float))
+        try:
+            if not self.comma and "_" not in "".join(columns[0]):
+                return self.scale(np.array(list(map(float, columns[0])), float))
+        except ValueError:
+            pass
+        seconds = self.scale(_numbers(columns[0], self.comma))
+        for row, cell in enumerate(columns[0]):
+            if cell.rstrip()[-1:].isalpha():  # its own unit, which may not be the column's
+                seconds[row] = durations.seconds_in(cell, self.comma) + self.epoch_s
+        return seconds
 
     def scale(self, counts: Floats) -> Floats:
         if self.unit_s < 1:  # dividing keeps 9 ms exactly 0.009
@@ -62,8 +89,8 @@ class Count(RowClock):
         if self.unit_s == 1 and not self.epoch_s:
             return counts
         with np.errstate(over="ignore"):
-            seconds = counts * self.unit_s
-            return np.round(seconds + self.epoch_s, 3) if self.epoch_s else seconds
+            seconds = counts * self.unit_s + self.epoch_s
+            return np.round(seconds, 3) if self.epoch_s and self.unit_s > 1 else seconds
 
 
 @dataclass
@@ -90,6 +117,8 @@ class Calendar(RowClock):
     relative: bool = False
     zone: tzinfo | None = UTC
     day_first: bool = True
+    _last: float = -math.inf
+    _step: float = 0.0
 
     def read(self, columns: Sequence[Cells], rows: int) -> Floats:
         texts = (" ".join(map(str.strip, row)) for row in zip(*columns, strict=True))
@@ -103,8 +132,42 @@ class Calendar(RowClock):
             return wall
         # Zones change their offset only on a quarter of an hour.
         quarters, which = np.unique(np.nan_to_num(wall) // 900, return_inverse=True)
-        offsets = np.array([dates.offset_at(q * 900, self.zone) for q in quarters.tolist()], float)
-        return np.asarray(wall - offsets[which])
+        early, late = (
+            wall - np.array([dates.offset_at(q * 900, self.zone, fold) for q in quarters])[which]
+            for fold in (0, 1)
+        )
+        return self._in_order(early, late)
+
+    def _in_order(self, early: Floats, late: Floats) -> Floats:
+        """Where a clock shows the same hour twice, the one that follows on from the rows before."""
+        if not len(known := np.flatnonzero(~np.isnan(early))):
+            return early
+        # Only the doubtful rows, the last row, and the two before each make a difference.
+        ends = np.append(np.flatnonzero(late[known] > early[known]), len(known) - 1)
+        for row in known[np.unique(np.maximum(0, [ends - 2, ends - 1, ends]))].tolist():
+            first, second = float(early[row]), float(late[row])
+            if second > first and (first <= self._last or self._step < 0):
+                due = self._last + min(self._step, second - first)
+                early[row] = second if abs(second - due) <= abs(first - due) else first
+            self._step = early[row] - self._last if math.isfinite(self._last) else 0.0
+            self._last = early[row]
+        return early
+
+
+@dataclass
+class Packed(Calendar):
+    """A date, and perhaps a time of day, with no marks between their digits."""
+
+    order: str = "year-first"
+    width: int = 6  # of the time of day: 4 if it has no seconds
+
+    def read(self, columns: Sequence[Cells], rows: int) -> Floats:
+        days = [dates.packed_date(cell.strip(), self.order) for cell in columns[0]]
+        times = [
+            [dates.packed_time(cell.strip(), self.width) for cell in column]
+            for column in columns[1:]
+        ]
+        return super().read([days, *times], rows)
 
 
 @dataclass
@@ -113,6 +176,40 @@ class DateParts(Calendar):
 
     def read(self, columns: Sequence[Cells], rows: int) -> Floats:
         return self.to_utc(np.array([_assemble(row) for row in zip(*columns, strict=True)], float))
+
+
+@dataclass
+class WithFraction(RowClock):
+    """Whole seconds, and in the last column the part of a second that has passed since."""
+
+    whole: RowClock = field(kw_only=True)
+    part: Count = field(kw_only=True)
+
+    def read(self, columns: Sequence[Cells], rows: int) -> Floats:
+        return self.whole.read(columns[:-1], rows) + self.part.read(columns[-1:], rows)
+
+
+@dataclass
+class WithElapsed(RowClock):
+    """A coarse clock, and in the last column a finer count from some start."""
+
+    coarse: RowClock = field(kw_only=True)
+    fine: Count = field(kw_only=True)
+    start_s: float = 0.0
+    slack_s: float = 2.0  # a count that is further from the clock has drifted, or begun again
+
+    def read(self, columns: Sequence[Cells], rows: int) -> Floats:
+        time, fine = self.coarse.read(columns[:-1], rows), self.fine.read(columns[-1:], rows)
+        for row, (shown, elapsed) in enumerate(zip(time.tolist(), fine.tolist(), strict=True)):
+            if math.isfinite(shown - elapsed):
+                if abs(shown - elapsed - self.start_s) > self.slack_s:
+                    self.start_s = shown - elapsed
+                time[row] = self.start_s + elapsed
+        return time
+
+
+def _numbers(column: Cells, comma: bool) -> Floats:
+    return np.array([cells.number(cell, comma) for cell in column], float)
 
 
 def _assemble(row: Cells) -> float | None:

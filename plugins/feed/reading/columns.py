@@ -42,6 +42,7 @@ class Columns:
         self._numbers = {name.strip().lower() for name in context.option("numbers").split(",")}
         self._holds_ids: dict[str, bool] = {}  # absent while a column could be either
         self._sampled: set[str] = set()
+        self._pointed: set[str] = set()  # columns that have shown a decimal point
         self._units: dict[str, str] = {}  # of the first cell to have one, where no heading does
 
     def pieces(
@@ -85,7 +86,7 @@ class Columns:
             sample = () if field.name in self._sampled else field.sample
             self._sampled.add(field.name)
             text = "\n".join(("", *column, *sample, ""))
-            measured = field.unit or re.search(r"[.,][0-9]", text)
+            measured = field.measured or field.unit or re.search(r"[.,][0-9]", text)
             if measured or self._numbers & {"all", field.name.lower()}:
                 self._holds_ids[field.name] = False
             elif found := re.search(rf"\n *({cells.identifier_in(field.name)}) *\n", text):
@@ -123,14 +124,37 @@ class Columns:
         self, field: LogField, column: Sequence[str]
     ) -> tuple[Floats, list[int], dict[str, str]]:
         """The values; the rows with neither a number nor a mark for a missing one; cells' units."""
-        if not field.comma and "_" not in "".join(column):
+        if not field.comma and "_" not in (text := "".join(column)):
             with suppress(ValueError):
-                return np.array([float(c) if c else math.nan for c in column], float), [], {}
+                plain = np.array([float(cell) if cell else math.nan for cell in column], float)
+                if "." in text:
+                    self._pointed.add(field.name)
+                return plain, [], {}
+            if "," in text and field.name not in self._pointed:
+                self._settle_decimal(field, column)
         axis = axis_of(field.name)
         known = {cell: self._reading(field, cell, axis) for cell in dict.fromkeys(column)}
         values = [known[cell][0] for cell in column]
         words = [row for row, value in enumerate(values) if value is None]
         return np.array(values, float), words, {c: unit for c, (_, unit) in known.items() if unit}
+
+    def _settle_decimal(self, field: LogField, column: Sequence[str]) -> None:
+        """Judge by later cells, where the first ones did not show the mark."""
+        if self._context.option("decimal"):
+            return
+        points, commas, doubtful = cells.decimal_marks([*field.sample[:100], *column[:1000]])
+        if commas > points:
+            field.comma = True
+            self._context.note(
+                f"Decimal mark of {excerpt(field.name)}: comma (--decimal changes it)."
+            )
+        elif points:
+            self._pointed.add(field.name)
+        elif "," in doubtful and doubtful not in field.sample:
+            self._context.note(
+                f"A comma in {excerpt(field.name)} is ambiguous: it was read as marking thousands. "
+                "If that is wrong, use --decimal comma."
+            )
 
     def _reading(self, field: LogField, cell: str, axis: Axis | None) -> tuple[float | None, str]:
         value, own = cells.reading(cell, field.comma, axis=axis)

@@ -20,6 +20,7 @@ class ParseContext:
         self.notes: list[str] = []
         self.counts: Counter[str] = Counter()
         self.utc_offset_s: float | None = None  # of the clock that the times were written in
+        self.framed = False  # the lines are packets, whose first value is seldom a time
         self._examples: dict[str, list[str]] = {}
 
     def option(self, name: str, default: str = "") -> str:

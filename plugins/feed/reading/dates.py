@@ -34,13 +34,26 @@ _OFFSET = r"([-+])(\d{1,2}):?(\d\d)?"
 _STAMP = re.compile(rf"({_DATE})(?:(?:T|,? |_){_TIME} ?(Z|UTC|GMT)? ?(?:{_OFFSET})?)?", re.I)
 _TIME_ALONE = re.compile(_TIME, re.I)
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", re.I)
-_COMPACT = re.compile(r"^(\d{4})(\d\d)(\d\d)[T_ -](\d\d):?(\d\d):?(\d\d)")
 _DIGITS = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)?")
-_MILLISECONDS = re.compile(r"(\d:\d\d:\d\d):(\d{3})\b")
 # Only the abbreviations that stand for one zone: CST and IST each stand for three.
 _ZONE_HOURS = {"WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
 _ZONE_HOURS |= {"EDT": -4, "EST": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
-_YEAR_LAST = re.compile(r"^([a-z]{3} \d{1,2}) ([\d:.]+(?: UTC| GMT)?) (\d{4})$", re.I)
+_ZONE_HOURS |= {"CDT": -5, "AKDT": -8, "AKST": -9, "HST": -10, "MSK": 3, "KST": 9, "SAST": 2}
+_ZONE_HOURS |= {"AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "MEZ": 1, "MESZ": 2}
+_ZONE_HOURS |= {"BST": 1}
+_RESPELLINGS = (
+    (_WEEKDAY, ""),
+    (re.compile(r"(?<=\d) \([^\W\d][\w ]*\)$"), ""),  # JavaScript's "(Pacific Daylight Time)"
+    (re.compile(r"(/[a-z]{3}/\d{4}):", re.I), r"\1 "),  # a web server's "06/Jul/2025:14:00:00"
+    (re.compile(r"(\d:\d\d:\d\d):(\d{3})\b"), r"\1.\2"),
+    (re.compile(r"^(\d{4})(\d\d)(\d\d)[T_ -](\d\d):?(\d\d):?(\d\d)"), r"\1-\2-\3T\4:\5:\6"),
+    (re.compile(r"^([a-z]{3} \d\d?) (\d[\d:.]+(?: \S+){0,2}) (\d{4})$", re.I), r"\1 \3 \2"),
+)
+_ZONE_IN_HEADING = re.compile(
+    r"(?:Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|US)/[\w/-]+"
+    rf"|(?<![A-Za-z])(?:{'|'.join(_ZONE_HOURS)})(?![A-Za-z])|(?<![\w:])[-+][01]\d:\d\d"
+    r"|(?i:(?<![a-z])local(?![a-z]))"
+)
 _NAMED_OFFSET = re.compile(rf"(?<![a-z])(?:UTC|GMT)(?![a-z]) ?(?:{_OFFSET})?", re.I)
 
 
@@ -52,7 +65,7 @@ class Stamp(NamedTuple):
 
 def stamp(text: str, day_first: bool) -> Stamp | None:
     """A date, with or without a time of day and a zone."""
-    if not 6 <= len(text) <= 64:
+    if not 6 <= len(text) <= 80:
         return None
     found = _STAMP.fullmatch(text) or _STAMP.fullmatch(_respell(text))
     if not found or (days := _days(found[1], day_first)) is None:
@@ -92,14 +105,36 @@ def time_of_day(text: str) -> float:
 
 
 def _respell(text: str) -> str:
-    text = _WEEKDAY.sub("", " ".join(text.split()))
+    text = " ".join(text.split())
     if found := _DIGITS.fullmatch(text):
         return "{}-{}-{}T{}:{}:{}".format(*found.groups("00"))
-    text = _MILLISECONDS.sub(r"\1.\2", text)
+    if " " not in text and ":" not in text and len(text) < len("20240315T120000"):
+        return text
+    for pattern, plain in _RESPELLINGS:
+        text = pattern.sub(plain, text)
     clock, _, name = text.rpartition(" ")
-    if name in _ZONE_HOURS:
-        text = f"{clock} {_ZONE_HOURS[name]:+03}:00"
-    return _YEAR_LAST.sub(r"\1 \3 \2", _COMPACT.sub(r"\1-\2-\3T\4:\5:\6", text))
+    return f"{clock} {_ZONE_HOURS[name]:+03}:00" if name in _ZONE_HOURS else text
+
+
+def packed_date(text: str, order: str) -> str:
+    """The date in "250706" or "20250706", spelt as ISO 8601 does. Other text stays as it is."""
+    if not (text.isdecimal() and 5 <= len(text) <= 8):
+        return text
+    digits = text.zfill(len(text) + len(text) % 2)
+    if order == "year-first":
+        year, month, day = digits[:-4], digits[-4:-2], digits[-2:]
+    else:
+        year = digits[4:]
+        day, month = (digits[:2], digits[2:4])[:: 1 if order == "day-first" else -1]
+    return f"{year if len(year) == 4 else ('20' if year < '70' else '19') + year}-{month}-{day}"
+
+
+def packed_time(text: str, width: int) -> str:
+    """The time of day in "1400" or "90010.5", with colons. Other text stays as it is."""
+    if not (found := re.fullmatch(r"(\d{1,6})([.,]\d+)?", text)):
+        return text
+    digits = found[1].zfill(width).ljust(6, "0")
+    return f"{digits[:2]}:{digits[2:4]}:{digits[4:]}{found[2] or ''}"
 
 
 def _seconds(hour: str, minute: str, second: str | None, part: str | None, half: str) -> float:
@@ -165,8 +200,8 @@ def guess_day_first(texts: Sequence[str]) -> tuple[bool | None, bool]:
 
 
 def zone_in(heading: str) -> str:
-    """The "GMT+01:00" in a heading, or nothing."""
-    found = _NAMED_OFFSET.search(heading)
+    """The "GMT+01:00", "PDT", "Europe/Prague" or "local" in a heading, or nothing."""
+    found = _NAMED_OFFSET.search(heading) or _ZONE_IN_HEADING.search(heading)
     return found[0].strip() if found else ""
 
 
@@ -179,16 +214,21 @@ def zone(name: str) -> tzinfo | None:
             return timezone(timedelta(seconds=_offset_s(*found.groups())))
         return ZoneInfo(name)
     except (ValueError, KeyError, OSError):
+        if name in _ZONE_HOURS:
+            return timezone(timedelta(hours=_ZONE_HOURS[name]))
         raise MusterError(
             f"“{name}” is not a time zone. Use UTC, local, an offset such as +01:00, "
             "or a name such as Europe/Prague."
         ) from None
 
 
-def offset_at(wall_s: float, where: tzinfo | None) -> float:
-    """How far a wall clock in that zone is ahead of UTC when it shows `wall_s`."""
+def offset_at(wall_s: float, where: tzinfo | None, fold: int = 0) -> float:
+    """How far a wall clock in that zone is ahead of UTC when it shows `wall_s`.
+
+    In the hour that comes twice each autumn, a `fold` of 1 means the second time.
+    """
     try:
         shown = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=wall_s)
-        return wall_s - shown.replace(tzinfo=where).timestamp()
+        return wall_s - shown.replace(tzinfo=where, fold=fold).timestamp()
     except (ValueError, OverflowError, OSError):
         return 0.0

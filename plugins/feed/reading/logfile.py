@@ -12,7 +12,8 @@ from plugins.feed import limits
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.context import ParseContext, excerpt
 from plugins.feed.reading.delimited import Delimited
-from plugins.feed.reading.line_forms import plain_line, plain_lines
+from plugins.feed.reading.devices import rows_of_each
+from plugins.feed.reading.line_forms import is_framed, plain_line, plain_lines
 from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.reading.plain_text import COPYING_SHARE, blocks, plain_text
 from plugins.feed.reading.spool import Spool
@@ -50,8 +51,11 @@ def _read(file: IO[bytes], context: ParseContext) -> Spool:
         spool = Spool(surveyed(_parsed(text, context, 0 if text is file else COPYING_SHARE)))
     if not spool.rows and "lat" not in spool.columns:
         raise MusterError("\n".join(["No line could be read.", *context.problems()]))
+    if marked:
+        steps = _StepsBack()  # now that each device's own times are known
+        spool = Spool(map(steps.note, stages.finish_each(spool)))
     steps.tell(context)
-    return Spool(stages.finish_each(spool)) if marked else spool
+    return spool
 
 
 def _parsed(file: IO[bytes], context: ParseContext, done: float) -> Iterator[ParsedPiece]:
@@ -78,6 +82,7 @@ def _start(file: IO[bytes], size: int, context: ParseContext) -> tuple[LineReade
     if len(head) > limits.PREAMBLE_LINES + 200 or size > _HEAD_BYTES:
         head.pop()
     later = list(_later_lines(file, sum(map(len, head)) + len(head), size))
+    context.framed = is_framed(head[len(head) // 2].decode(errors="replace")) if head else False
     started = start_reader(list(map(_text, head)), context, later)
     if started is None:
         first = next((_text(line) for line in head if line.strip()), None)
@@ -151,14 +156,19 @@ def _lines(block: bytes, first: int, context: ParseContext) -> Iterator[Line]:
 class _StepsBack:
     def __init__(self) -> None:
         self._rows = self._count = self._first_row = 0
-        self._last = -np.inf
+        self._last: dict[tuple[str, str], float] = {}  # of each device and set of channels
 
-    def note(self, piece: ParsedPiece) -> None:
-        if len(back := np.flatnonzero(np.diff(piece.time, prepend=self._last) < 0)):
-            self._first_row = self._first_row or self._rows + int(back[0]) + 1
-            self._count += len(back)
+    def note(self, piece: ParsedPiece) -> ParsedPiece:
+        back = np.zeros(len(piece.time), bool)
+        for device, rows in rows_of_each(piece):
+            time, whose = piece.time[rows], (device, next(iter(piece.columns), ""))
+            back[rows] = np.diff(time, prepend=self._last.get(whose, -np.inf)) < 0
+            self._last[whose] = time[-1]
+        if back.any():
+            self._first_row = self._first_row or self._rows + int(back.argmax()) + 1
+            self._count += int(np.count_nonzero(back))
         self._rows += len(piece.time)
-        self._last = piece.time[-1] if len(piece.time) else self._last
+        return piece
 
     def tell(self, context: ParseContext) -> None:
         if self._count:

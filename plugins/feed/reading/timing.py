@@ -1,98 +1,97 @@
-"""Finds which columns tell the time, and in what form, from their names and a sample."""
+"""Gives a table its clock: which columns tell the time, in what form, and how finely."""
 
-import math
-import statistics
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import tzinfo
-from functools import cached_property
-from itertools import pairwise
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from live_objects import MusterError
-from plugins.feed.names import names_identifier, names_time, words
-from plugins.feed.reading import cells, dates
-from plugins.feed.reading.clock import Arrival, Calendar, Count, DateParts, RowClock, Stopwatch
-from plugins.feed.reading.context import ParseContext, excerpt
-
-_UNITS_S = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "days": 86400.0}
-_UNIT_WORDS = {
-    word: unit
-    for unit, spellings in {
-        "s": "s sec secs seconds",
-        "ms": "ms msec millis milliseconds",
-        "us": "us µs μs usec micros microseconds",
-        "ns": "ns nsec nanos nanoseconds",
-        "min": "min mins minutes",
-        "h": "h hr hours",
-        "days": "d days",
-    }.items()
-    for word in spellings.split()
-}
-_PART_NAMES = (
-    ("year", "yr", "yyyy", "yy"),
-    ("month", "mon", "mo", "mm"),
-    ("day", "dy", "dd"),
-    ("hour", "hr", "hh"),
-    ("minute", "min", "mn", "mi", "mm"),
-    ("second", "sec", "ss"),
+from plugins.feed.names import words
+from plugins.feed.reading import durations, time_columns
+from plugins.feed.reading.clock import (
+    Arrival,
+    Count,
+    RowClock,
+    Steps,
+    WithElapsed,
+    WithFraction,
 )
-_EPOCH_RANGE_S = (6e8, 4.2e9)  # 1989 to 2103
-_SERIAL_RANGE = (36_526, 55_000)  # 2000 to 2050, as a spreadsheet counts days
-_SERIAL_EPOCH_S = -25_569 * 86_400.0
-_ROWS_TO_SEE_A_TREND = 8
+from plugins.feed.reading.context import ParseContext, excerpt
+from plugins.feed.reading.field import LogField
+from plugins.feed.reading.live_clock import Watched
+from plugins.feed.reading.time_forms import clock_of
+
+__all__ = ["LogField", "Timing", "find_clock", "find_timings", "untimed"]
+
+Timing = tuple[RowClock, Sequence[int]]
+"""A clock, and the columns that go by it."""
+_ROWS_COMPARED = 200  # two clocks cannot drift far apart in so few
+_ROUNDED = re.compile(r"\d[.,]\d{1,6}E\+(?:09|1\d)", re.I)
 
 
-@dataclass
-class LogField:
-    """A column, as far as the sample shows it."""
-
-    name: str
-    unit: str
-    sample: Sequence[str]  # without the missing cells
-    comma: bool = False
-    named: bool = True
-
-    def mostly(self, test: Callable[[str], object]) -> bool:
-        probe = self.sample[:: max(1, len(self.sample) // 16)]
-        return 2 * sum(bool(test(cell)) for cell in probe) > len(probe)
-
-    @cached_property
-    def numbers(self) -> list[float]:
-        values = (cells.number(cell, self.comma) for cell in self.sample)
-        found = [value for value in values if value is not None and math.isfinite(value)]
-        return found if 2 * len(found) >= len(self.sample) else []
+def find_timings(
+    fields: Sequence[LogField], context: ParseContext, steps: Steps | None = None
+) -> list[Timing]:
+    """One clock for all columns, or one for each channel that has a time column before it."""
+    wanted = context.option("time").strip().lower()
+    starts = time_columns.per_channel(fields) if wanted in ("", "each") else []
+    if not starts:
+        return [(find_clock(fields, context, steps=steps), range(len(fields)))]
+    context.guesses["time"] = "each"
+    context.note(
+        "Each channel takes the time column before it (--time 1 gives them all the first)."
+    )
+    return [
+        (clock_of((start,), fields, context), range(start, end))
+        for start, end in zip(starts, [*starts[1:], len(fields)], strict=True)
+    ]
 
 
 def find_clock(
-    fields: Sequence[LogField], context: ParseContext, *, timed: bool = True
+    fields: Sequence[LogField],
+    context: ParseContext,
+    *,
+    timed: bool = True,
+    steps: Steps | None = None,
 ) -> RowClock:
+    """`steps` are what the file's settings say, for when no column tells the time."""
     wanted = context.option("time").strip() if timed else "none"
-    if wanted.lower() == "none":
-        columns: tuple[int, ...] = ()
+    if wanted.lower() in ("", "each"):
+        surely = steps is not None or context.framed
+        columns = time_columns.guess_columns(fields, context.live, surely=surely)
+        if steps and not columns:
+            context.note(
+                f"Time: from {steps.start_s:g} s in steps of {steps.step_s:g} s, "
+                "as the file's settings say (--time picks a column)."
+            )
+            return steps
     else:
-        columns = _chosen(fields, wanted) if wanted else _guess_columns(fields, context.live)
+        columns = () if wanted.lower() == "none" else _chosen(fields, wanted)
     if not columns:
-        context.guesses["time"] = "none"
-        fallback = "the time at which they arrive" if context.live else "their number, from 0"
-        context.note(f"Time: no column tells it, so rows get {fallback} (--time picks a column).")
-        return untimed(context)
-    used = [fields[column] for column in columns]
-    context.guesses["time"] = "+".join(field.name for field in used)
-    label = "Time: " + " + ".join(excerpt(field.name) for field in used)
-    if len(used) > 2:
-        context.note(f"{label}, as the parts of a date.")
-        return DateParts(columns, zone=_zone(used, context))
-    if len(used) == 2 or used[0].mostly(dates.any_stamp):
-        context.note(f"{label}, as dates.")
-        return _calendar(columns, used, context)
-    if used[0].mostly(_is_time_of_day):
-        context.note(f"{label}, as hours, minutes and seconds with no date.")
-        return Stopwatch(columns)
-    return _count(columns, used[0], label, context)
+        return _no_clock(fields, context)
+    clock = _read_as(columns, fields, context, may_refine=wanted.lower() in ("", "each"))
+    context.guesses["time"] = "+".join(fields[column].name for column in clock.columns)
+    if context.live:
+        return clock if clock.relative else Watched.over(clock, context)
+    _warn_if_stuck([fields[column] for column in clock.columns], context)
+    return clock
 
 
 def untimed(context: ParseContext) -> RowClock:
     return Arrival(wall_s=context.wall_s) if context.live else RowClock()
+
+
+def _no_clock(fields: Sequence[LogField], context: ParseContext) -> RowClock:
+    context.guesses["time"] = "none"
+    for field in fields if not context.option("time") else ():
+        if field.frozen and (field.stamped or time_columns.names_a_time(field)):
+            context.note(
+                f"{excerpt(field.name)} is the same in every row, so it is not their time."
+            )
+    fallback = "the time at which they arrive" if context.live else "their number, from 0"
+    context.note(f"Time: no column tells it, so rows get {fallback} (--time picks a column).")
+    return untimed(context)
 
 
 def _chosen(fields: Sequence[LogField], wanted: str) -> tuple[int, ...]:
@@ -106,164 +105,77 @@ def _chosen(fields: Sequence[LogField], wanted: str) -> tuple[int, ...]:
     return tuple(known[part.strip().lower()] for part in parts)
 
 
-def _guess_columns(fields: Sequence[LogField], live: bool) -> tuple[int, ...]:
-    named = [i for i, field in enumerate(fields) if field.named and names_time(field.name)]
-    order = [*named, *(i for i in range(len(fields)) if i not in named)]
-    counts = [i for i in named if fields[i].numbers and not _wanders(fields[i])]
-    dated = [i for i in order if fields[i].mostly(dates.any_stamp)]
-    clocks = [i for i in order if fields[i].mostly(_is_time_of_day)]
-    # A date elsewhere in the row, under another name, may well be of something else.
-    likely = {i for i, field in enumerate(fields) if i in named or not i or not field.named}
-    full = [i for i in dated if fields[i].mostly(_has_time) and (i in named or not counts)]
-    if full:
-        return (full[0],)
-    if dated and clocks and (dated[0] in likely or clocks[0] in likely):
-        return dated[0], clocks[0]
-    parts = _named_parts(fields) or _unnamed_parts(fields)
-    if counts := [i for i in counts if i not in parts]:
-        return (counts[0],)
-    alone = [i for i in (*clocks, *dated) if i in likely]
-    return parts or tuple(alone[:1]) or _leading_count(fields, live)
-
-
-def _wanders(field: LogField) -> bool:
-    """Whether a bare "t" goes down too often to be a time. It may be a temperature."""
-    falls = sum(b < a for a, b in pairwise(field.numbers)) if field.name == "t" else 0
-    return falls > max(1, len(field.numbers) // 5) and field.unit not in _UNIT_WORDS
-
-
-def _has_time(cell: str) -> bool:
-    found = dates.any_stamp(cell)
-    return bool(found and found.has_time)
-
-
-def _is_time_of_day(cell: str) -> bool:
-    return not math.isnan(dates.time_of_day(cell))
-
-
-def _named_parts(fields: Sequence[LogField]) -> tuple[int, ...]:
-    found: list[int] = []
-    for spellings in _PART_NAMES:
-        matching = (i for i, field in enumerate(fields) if field.name.lower() in spellings)
-        if (index := next((i for i in matching if i not in found), None)) is None:
-            break
-        found.append(index)
-    return tuple(found) if len(found) >= 3 else ()
-
-
-def _unnamed_parts(fields: Sequence[LogField]) -> tuple[int, ...]:
-    """A run of whole numbers that can only be year, month, day, hour and minute."""
-
-    def within(index: int, low: int, high: int) -> bool:
-        values = fields[index].numbers if index < len(fields) else []
-        return bool(values) and all(low <= v <= high and v.is_integer() for v in values)
-
-    def day_of_year(index: int) -> bool:
-        year, ordinal, month, day = (int(f.numbers[0]) for f in fields[index : index + 4])
-        start = dates.days_since_1970(year, 1, 1) or 0
-        return dates.days_since_1970(year, month, day) == start + ordinal - 1
-
-    def month_to_minute(index: int) -> bool:
-        ranges = enumerate(((1, 12), (1, 31), (0, 24), (0, 59)), index)
-        return all(within(column, low, high) for column, (low, high) in ranges)
-
-    for year in range(min(3, len(fields))):
-        if fields[year].named or not within(year, 1950, 2100):
-            continue
-        skip = within(year + 1, 1, 366) and month_to_minute(year + 2) and day_of_year(year)
-        month = year + 1 + skip
-        if month_to_minute(month):
-            minutes = list(zip(*(f.sample for f in fields[month : month + 4]), strict=False))
-            has_seconds = len(set(minutes)) < len(minutes) and within(month + 4, 0, 60)
-            return year, *range(month, month + 4 + has_seconds)
-    return ()
-
-
-def _leading_count(fields: Sequence[LogField], live: bool) -> tuple[int, ...]:
-    """The first column, if it rises and nothing says that it is not a time."""
-    first = fields[0]
-    values = first.numbers
-    if len(fields) < 2 or not values or names_identifier(first.name):
-        return ()
-    steps = [b - a for a, b in pairwise(values)]
-    rises = sum(step < 0 for step in steps) <= len(steps) // 20 and values[-1] > values[0]
-    if _epoch_unit(values) and (rises or not (steps or first.named)):
-        return (0,)
-    if first.named:
-        return (0,) if (first.unit in _UNIT_WORDS or first.name == "T") and rises else ()
-    steady = 2 * sum(step > 0 for step in steps) > len(steps)
-    return (0,) if rises and steady and (not live or len(values) >= _ROWS_TO_SEE_A_TREND) else ()
-
-
-def _epoch_unit(values: Sequence[float]) -> str:
-    typical = statistics.median_low(values)
-    low, high = _EPOCH_RANGE_S
-    return next((u for u in ("s", "ms", "us", "ns") if low < typical * _UNITS_S[u] < high), "")
-
-
-def _count(
-    columns: tuple[int, ...], field: LogField, label: str, context: ParseContext
+def _read_as(
+    columns: tuple[int, ...], fields: Sequence[LogField], context: ParseContext, may_refine: bool
 ) -> RowClock:
-    values = field.numbers
-    if not values:
-        example = excerpt(field.sample[0]) if field.sample else "nothing"
-        raise MusterError(f"Column {excerpt(field.name)} holds {example}, which is not a time.")
-    chosen = context.option("time-unit")
-    if chosen and chosen not in _UNITS_S:
-        raise MusterError(f"--time-unit must be one of {', '.join(_UNITS_S)}.")
-    said = (_UNIT_WORDS.get(word) for word in (field.unit.lower(), *reversed(words(field.name))))
-    unit = chosen or next(filter(None, said), "") or _epoch_unit(values)
-    serial = _SERIAL_RANGE[0] < values[0] < _SERIAL_RANGE[1]
-    if serial and (unit == "days" or (not unit and "date" in field.name.lower())):
-        context.guesses["time-unit"] = "days"
-        context.note(f"{label}, as a spreadsheet's serial dates, in UTC.")
-        context.utc_offset_s = 0
-        return Count(columns, False, unit_s=86_400, epoch_s=_SERIAL_EPOCH_S, comma=field.comma)
-    if serial and not unit:
-        context.note(
-            f"{excerpt(field.sample[0])} is ambiguous: it was read as seconds. "
-            "If it is a spreadsheet's serial date, use --time-unit days."
+    """The columns' clock, joined with a finer column if there is one."""
+    last = fields[columns[-1]]
+    unit = durations.unit_named(last.name, last.unit)
+    is_part = len(columns) > 2 and all(fields[i].numbers for i in columns) and len(columns) < 7
+    counted = unit or not time_columns.packed_digits(last) or fields[columns[0]].stamped
+    if len(columns) > 1 and last.numbers and counted and not is_part:
+        coarse = clock_of(columns[:-1], fields, context)
+        if clock := _joined(coarse, columns[-1], fields, context, sure=True):
+            return clock
+        raise MusterError(
+            f"--time: {excerpt(last.name)} is neither a part of a second nor an elapsed time."
         )
-    unit = context.guesses["time-unit"] = unit or "s"
-    relative = _epoch_unit(values) != unit
-    context.note(f"{label}, as {unit} {'elapsed' if relative else 'since 1970'}.")
-    return Count(columns, relative, unit_s=_UNITS_S[unit], comma=field.comma)
+    coarse = clock_of(columns, fields, context)
+    finer = (i for i, field in enumerate(fields) if i not in columns and _may_be_finer(field))
+    joined = (_joined(coarse, column, fields, context) for column in finer if may_refine)
+    return next(filter(None, joined), coarse)
 
 
-def _calendar(
-    columns: tuple[int, ...], used: Sequence[LogField], context: ParseContext
-) -> RowClock:
-    texts = [" ".join(row) for row in zip(*(field.sample for field in used), strict=False)]
-    chosen = context.option("dates")
-    if chosen not in ("", "day-first", "month-first"):
-        raise MusterError("--dates must be day-first or month-first.")
-    day_first, sure = (chosen == "day-first", True) if chosen else dates.guess_day_first(texts)
-    if day_first is not None:
-        order, other = ("day-first", "month-first")[:: 1 if day_first else -1]
-        context.guesses["dates"] = order
-        context.note(
-            f"Dates are {order}."
-            if sure
-            else f"The date {excerpt(texts[0])} is ambiguous: it was read {order}. "
-            f"If that is wrong, use --dates {other}."
+def _may_be_finer(field: LogField) -> bool:
+    timely = "time" in words(field.name) or field.name.lower() in durations.UNIT_WORDS
+    return (timely or time_columns.names_a_time(field)) and bool(field.numbers)
+
+
+def _joined(
+    coarse: RowClock,
+    column: int,
+    fields: Sequence[LogField],
+    context: ParseContext,
+    *,
+    sure: bool = False,
+) -> RowClock | None:
+    """Both as one clock, if the column tells apart rows that share an instant on the coarse one."""
+    field, columns = fields[column], (*coarse.columns, column)
+    rows = min(_ROWS_COMPARED, *(len(fields[i].sample) for i in columns))
+    unit = durations.unit_named(field.name, field.unit) or "s"
+    count = Count(unit_s=durations.UNITS_S[unit], comma=field.comma)
+    shown = replace(coarse).read([fields[i].sample[:rows] for i in coarse.columns], rows)
+    fine = count.read([field.sample[:rows]], rows)
+    sound = (np.abs(shown) < 1e12) & (np.abs(fine) < 1e12)
+    shown, fine = shown[sound], fine[sound]
+    if not len(shown) or not (sure or (np.diff(shown) == 0).any()):
+        return None
+    starts, tick_s = shown - fine, 1 if (shown % 60).any() else 60
+    clock: RowClock
+    if time_columns.are_fractions(field.numbers, unit) and not (shown % 1).any():
+        clock = WithFraction(columns, coarse.relative, whole=coarse, part=count)
+        time, role = shown + fine, "adds the part of a second"
+    elif np.ptp(starts) <= tick_s + 1:
+        # The coarse clock rounds down, so the start is as late as any row allows.
+        start_s = float(starts[starts <= starts[0] + tick_s].max())
+        clock = WithElapsed(
+            columns, coarse.relative, coarse=coarse, fine=count, start_s=start_s, slack_s=tick_s + 1
         )
-    first = next(filter(None, map(dates.any_stamp, texts)), None)
-    if first and first.offset_s is not None:
-        where = dates.zone(context.option("zone") or "UTC")
+        time, role = fine, "places the rows between its ticks"
     else:
-        where = _zone(used, context, first.seconds if first else 0)
-    return Calendar(columns, zone=where, day_first=day_first is not False)
+        return None
+    if not sure and np.mean(np.diff(time) > 0) < 0.9:
+        return None
+    alone = "+".join(str(index + 1) for index in coarse.columns)
+    context.note(f"{excerpt(field.name)} {role} (--time {alone} keeps it as a channel).")
+    return clock
 
 
-def _zone(used: Sequence[LogField], context: ParseContext, wall_s: float = 0) -> tzinfo | None:
-    name = context.option("zone") or dates.zone_in(" ".join(f"{f.name} {f.unit}" for f in used))
-    context.note(
-        f"Times are in the zone {name}."
-        if name
-        else "The times name no zone, so they were read as UTC (--zone changes that)."
-    )
-    context.guesses["zone"] = name or "UTC"
-    where = dates.zone(name or "UTC")
-    if where is not None:
-        context.utc_offset_s = dates.offset_at(wall_s, where)
-    return where
+def _warn_if_stuck(used: Sequence[LogField], context: ParseContext) -> None:
+    if all(field.frozen for field in used):
+        context.note("Every row has the same time (--time none numbers them instead).")
+    if used[0].mostly(_ROUNDED.fullmatch):
+        context.note(
+            f"Times such as {excerpt(used[0].sample[0])} have lost their last digits, "
+            "as when a spreadsheet saves them. Use the original file if you have it."
+        )
