@@ -34,6 +34,15 @@ plugin = Plugin(
         ),
     ],
     readers=[
+        # First, as it takes a file that no reader recognises.
+        Reader(
+            "feed",
+            "Sensor log",
+            "plugins.feed.sources.file:read",
+            suffixes=(".csv", ".tsv", ".dat", ".txt", ".log", ".nmea", ".jsonl", ".ndjson", ".lvm"),
+            fits=fits,
+            options=options.LINES,
+        ),
         *instruments.READERS,
         recordings.READER,
         Reader(
@@ -43,14 +52,6 @@ plugin = Plugin(
             suffixes=(".tlog",),
             fits=lambda name, head: 0.9 * (name.lower().endswith(".tlog") and head[:1] == b"\0"),
             options=[options.MESSAGES],
-        ),
-        Reader(
-            "feed",
-            "Sensor log",
-            "plugins.feed.sources.file:read",
-            suffixes=(".csv", ".tsv", ".dat", ".txt", ".log", ".nmea", ".jsonl", ".ndjson", ".lvm"),
-            fits=fits,
-            options=options.LINES,
         ),
     ],
     writers=[Writer("feed", "csv", ".csv", "plugins.feed.export:write_csv"), *instruments.WRITERS],

@@ -24,6 +24,7 @@ TOPICS = Option(
     "topics", "Topics", help="The topics to read, such as imu,gps*; or else all", from_file="many"
 )
 _OF_TIME = [o for o in options.LINES if o.name in ("time", "time-unit", "dates", "zone")]
+_OF_COLUMNS = [*_OF_TIME, *(o for o in options.LINES if o.name == "device")]
 _OF_CELLS = [o for o in options.LINES if o.name not in ("delimiter", "encoding")]
 
 
@@ -71,7 +72,7 @@ FORMATS = [
     Format("PX4 log", "ulog", (".ulg", ".ulog"), b"ULog\x01\x125", [TOPICS]),
     Format("MCAP recording", "recording", (".mcap",), b"\x89MCAP0\r\n", [TOPICS]),
     Format("LabVIEW TDMS", "tdms", (".tdms",), b"TDSm", [TOPICS, *_OF_TIME]),
-    Format("Parquet log", "parquet", (".parquet",), b"PAR1", _OF_TIME, tabular=True),
+    Format("Parquet log", "parquet", (".parquet",), b"PAR1", _OF_COLUMNS, tabular=True),
     Format("Sheet of readings", "sheet", SHEET_SUFFIXES, None, [SHEET, *_OF_CELLS], tabular=True),
 ]
 

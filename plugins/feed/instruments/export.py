@@ -21,7 +21,7 @@ _LOT_BATCHES = 2000
 _INFINITIES = {math.inf: msgspec.Raw(b"1e999"), -math.inf: msgspec.Raw(b"-1e999")}
 
 
-class _Outlet(io.RawIOBase):
+class _Outlet(io.BufferedIOBase):
     """A file whose bytes are taken away as they are written."""
 
     def __init__(self) -> None:

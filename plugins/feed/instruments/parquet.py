@@ -1,6 +1,7 @@
 """Parquet files, through pyarrow, a batch of rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,9 @@ from plugins.feed.instruments.stored_time import StoredTime
 from plugins.feed.instruments.topics import BYTES, Topics
 from plugins.feed.names import distinct, split_headings
 from plugins.feed.reading.context import ParseContext
+from plugins.feed.reading.coordinates import Coordinates
+from plugins.feed.reading.devices import Devices
+from plugins.feed.reading.spool import Spool
 
 _BATCH_CELLS = 1 << 20
 
@@ -24,14 +28,25 @@ def inspect(path: Path) -> float:
     """It is a log if a column tells the time, and a table if not."""
     context = ParseContext({})
     try:
-        for _ in batches(path, context, batch_cells=1 << 14):
-            break
+        with closing(_pieces(path, context, 1 << 14)) as pieces:
+            next(pieces, None)
     except MusterError:
         return 0.3
     return 0.3 if context.guesses.get("time", "none") == "none" else 0.7
 
 
-def batches(path: Path, context: ParseContext, batch_cells: int = _BATCH_CELLS) -> Iterator[Series]:
+def batches(path: Path, context: ParseContext) -> Spool:
+    """Coordinates and devices are judged as in a CSV, unless the columns are a feed's topics."""
+    spool = Spool(_pieces(path, context, _BATCH_CELLS))
+    if any("/" in name for name in spool.columns) and not context.option("device"):
+        return spool
+    coordinates, devices = Coordinates(context), Devices(context)
+    if not sum(coordinates.survey(piece) | devices.survey(piece) for piece in spool):
+        return spool
+    return Spool(devices.mark_each(map(coordinates.in_degrees, spool)))
+
+
+def _pieces(path: Path, context: ParseContext, batch_cells: int) -> Generator[Series, None, None]:
     with refusing_damage(path.name, "Parquet, whose index is at its very end"):
         file = _open(path)
     context.note("Read as Parquet.")
@@ -40,11 +55,14 @@ def batches(path: Path, context: ParseContext, batch_cells: int = _BATCH_CELLS) 
         try:
             step = max(200, batch_cells // max(1, file.metadata.num_columns))
             for batch in file.iter_batches(step):
+                batch.validate(full=True)
                 fields, units, zoned = _fields(batch, topics)
                 clock = clock or StoredTime(fields, units, context, zoned)
                 time = clock.read(fields, len(batch))
                 values = {name: each for name, each in fields.items() if name not in clock.columns}
-                yield from topics.pieces("", time, values, relative=clock.relative, units=units)
+                yield from topics.pieces(
+                    "", time, values, relative=clock.relative, units=units, zoned=zoned
+                )
                 report_progress(done := done + len(batch), file.metadata.num_rows)
         except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
             if not done:
@@ -57,11 +75,14 @@ def _open(path: Path) -> Any:
     about = pq.read_metadata(path)
     if about.num_columns > limits.CHANNELS:
         raise LimitExceeded(f"{path.name} has over {limits.CHANNELS:,} columns.")
-    expanded = 0
-    for group in map(about.row_group, range(about.num_row_groups)):
-        for column in map(group.column, range(group.num_columns)):
-            expanded += max(column.total_uncompressed_size, column.num_values, group.num_rows)
-    check_expansion(expanded, path.stat().st_size)
+    size, groups = path.stat().st_size, list(map(about.row_group, range(about.num_row_groups)))
+    cells = about.num_columns * sum(max(group.num_rows, 0) for group in groups)
+    check_expansion(max(cells, sum(max(group.total_byte_size, 0) for group in groups)), size)
+    if lists := [n for n, each in enumerate(about.schema) if each.max_repetition_level]:
+        # pyarrow ends the process if asked about a damaged column, but raises if it scans one.
+        with pq.ParquetFile(path, metadata=about, buffer_size=1 << 16) as file:
+            file.reader.scan_contents(lists)
+        check_expansion(8 * sum(g.column(n).num_values for g in groups for n in lists), size)
     # One long text may stand in every row, so texts stay coded until they have been cut.
     texts = [each.path for each in about.schema if each.physical_type == "BYTE_ARRAY"]
     return pq.ParquetFile(path, metadata=about, read_dictionary=texts, buffer_size=1 << 16)

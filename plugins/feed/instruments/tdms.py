@@ -135,7 +135,7 @@ def _pieces(
             time, relative = clock.read(fields, rows), clock.relative
             if len(fields) > len(clock.columns):
                 fields = {name: each for name, each in fields.items() if name not in clock.columns}
-        yield from topics.pieces(group, time, fields, relative=relative, units=units)
+        yield from topics.pieces(group, time, fields, relative=relative, units=units, zoned=fields)
 
 
 def _columns(name: str, values: Any) -> dict[str, Any]:

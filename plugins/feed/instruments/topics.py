@@ -1,6 +1,6 @@
 """Turns a topic's stored columns into a feed's channels, and accounts for what it cannot take."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -50,14 +50,18 @@ class Topics:
         *,
         relative: bool,
         units: Mapping[str, str] | None = None,
+        zoned: Container[str] = (),
         position: Mapping[str, Floats] | None = None,
     ) -> Iterator[ParsedPiece]:
-        """`fields` are arrays of numbers or dates, or lists of text and None."""
+        """`fields` are arrays of numbers or dates, or lists of text and None.
+
+        Dates in the fields that are `zoned` are UTC.
+        """
         columns: dict[str, Values] = dict(position or {})
         named_units = {"altitude": "m"} if "altitude" in columns else {}
         for field, stored in fields.items():
             name = self._name(topic, field)
-            columns[name] = self._values(name, stored)
+            columns[name] = self._values(name, stored, field in zoned)
             if unit := (units or {}).get(field):
                 named_units[name] = unit
         whole = ParsedPiece(time, columns, named_units, relative, named=self._placing)
@@ -78,11 +82,11 @@ class Topics:
             self._taken.add(self._names.setdefault((topic, field), name))
         return name
 
-    def _values(self, name: str, stored: Any) -> Values:
+    def _values(self, name: str, stored: Any, zoned: bool) -> Values:
         if isinstance(stored, list):
             return self._texts(name, stored)
         if stored.dtype.kind == "M":
-            texts = np.datetime_as_string(stored, timezone="UTC").tolist()
+            texts = np.datetime_as_string(stored, timezone="UTC" if zoned else "naive").tolist()
             return [None if text == "NaT" else text for text in texts]
         if stored.dtype.kind in "iuO" and stored.itemsize == 8:
             return self._whole_numbers(name, stored)

@@ -27,7 +27,7 @@ vars(pyulog.core)["print"] = lambda *_: None
 
 _HEADER_BYTES = 16
 _MESSAGE_FIELDS = 65_535  # a message's length is 16 bits
-_SUBSCRIBED_FIELDS = 500_000  # pyulog makes an object of each
+_SUBSCRIBED_FIELDS = 100_000  # pyulog makes an object of each
 _PIECE_CELLS = 1 << 20
 _INDEX = re.compile(r"\[\d+\]$")
 _LOG = "logged_messages"
@@ -41,7 +41,7 @@ def batches(path: Path, context: ParseContext) -> Iterator[Series]:
             formats = ULog(file, parse_header_only=True).message_formats
         with _Watched(path) as file:
             log = ULog(file, _Subscriptions(formats))
-    found = {_topic(each): _fields(each) for each in log.data_list if each.timestamp_idx >= 0}
+        found = {_topic(each): _fields(each) for each in log.data_list if each.timestamp_idx >= 0}
     if said := _logged_messages(log):
         found[_LOG] = said
     rows = {topic: wording.count(len(each["timestamp"]), "row") for topic, each in found.items()}

@@ -3,7 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFormLayout, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QFormLayout,
+    QHeaderView,
+    QLineEdit,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
 
 from live_objects import Tile, wording
 from plugins.feed.model import Feed
@@ -11,6 +18,7 @@ from plugins.feed.views.cache import SeriesCache
 from ui import kit
 
 _RETENTIONS_S = (600, 3600, 8 * 3600, 86_400, 7 * 86_400, 30 * 86_400)
+_ROWS_IN_SIGHT = 12
 _RATES_HZ = (1.0, 2.0, 10.0, 30.0)
 
 
@@ -40,13 +48,20 @@ class SettingsDialog(kit.Sheet):
         self._labels = [(r.name(c.key.column), c.key.unit) for r, c in self._rows]
         self.table = self._make_table(several=len(caches) > 1)
         self.table.setEnabled(cache.source.writable)
-        self.add(self.table)
+        self.search = QLineEdit(placeholderText="Find a channel", clearButtonEnabled=True)
+        self.search.textChanged.connect(self._narrow)
+        self.add(self.search, self.table)
+        self.search.setVisible(len(self._rows) > _ROWS_IN_SIGHT)
         if feed:
             self._add_retention(feed, f" of “{feed.name[:30]}”" if len(caches) > 1 else "")
         self.offer("OK", self.accept)
-        self.resize(
-            self.minimumWidth(), 220 + 90 * bool(feed) + 30 * min(max(len(self._rows), 3), 12)
-        )
+        rows = min(max(len(self._rows), 3), _ROWS_IN_SIGHT)
+        self.resize(self.minimumWidth(), 220 + 90 * bool(feed) + 30 * rows)
+
+    def _narrow(self, wanted: str) -> None:
+        for row, (_, channel) in enumerate(self._rows):
+            names = f"{channel.key.column} {self._labels[row][0]}".casefold()
+            self.table.setRowHidden(row, not all(w in names for w in wanted.casefold().split()))
 
     def _add_retention(self, feed: Feed, whose: str) -> None:
         spans = sorted({*map(float, _RETENTIONS_S), feed.retention_s or _RETENTIONS_S[0]})
@@ -75,6 +90,11 @@ class SettingsDialog(kit.Sheet):
         table = QTableWidget(len(self._rows), 3)
         table.setHorizontalHeaderLabels(["Column", "Name", "Unit"])
         table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        if len(self._rows) > _ROWS_IN_SIGHT:  # the names of a file's topics are long
+            table.horizontalHeader().setSectionResizeMode(2, QHeaderView.ResizeMode.Fixed)
+            table.setColumnWidth(2, 64)
+        table.setWordWrap(False)
+        table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         table.verticalHeader().hide()
         table.setColumnHidden(1, not self._cache.feed)
         table.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
