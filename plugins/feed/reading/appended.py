@@ -49,6 +49,8 @@ class Appended:
         value, own = cells.reading(text, unit=unit or known, axis=axis_of(bare))
         if value is not None and math.isnan(value):
             return name, None if name in self._units else text
+        if "," in text and cells.is_ambiguous(text):  # and there is no preview to say so
+            return name, text
         fresh = name not in self._units and not unit
         if value is None or (fresh and re.fullmatch(cells.identifier_in(bare), text.strip())):
             self._units.setdefault(name, None)

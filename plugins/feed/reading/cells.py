@@ -71,6 +71,11 @@ def is_missing(cell: str) -> bool:
     return cell.strip().lower() in MISSING
 
 
+def is_ambiguous(cell: str) -> bool:
+    """Whether it is like "1,250", which the two decimal marks read differently."""
+    return bool(_EITHER.fullmatch(cell.strip())) and is_number(cell)
+
+
 def decimal_marks(cells: Iterable[str]) -> tuple[int, int, str]:
     """How many cells surely have a decimal point, and a comma; and one that could go either way."""
     points = commas = 0
@@ -79,7 +84,7 @@ def decimal_marks(cells: Iterable[str]) -> tuple[int, int, str]:
         last = max(cell.rfind("."), cell.rfind(","))
         if last < 0:
             continue
-        if _EITHER.fullmatch(cell) and is_number(cell):
+        if is_ambiguous(cell):
             doubtful = doubtful or cell
         elif cell.count(cell[last]) == 1 and number(cell, cell[last] == ",") is not None:
             points += cell[last] == "."

@@ -10,7 +10,6 @@ import numpy as np
 
 from live_objects import MusterError, Series
 from plugins.feed.names import coordinates
-from plugins.feed.reading.advice import setting
 from plugins.feed.reading.context import ParseContext, excerpt
 from plugins.feed.rows import Floats, S
 
@@ -89,7 +88,7 @@ class Coordinates:
         if not self._chosen and ((np.abs(pair[0]) > 90) | (np.abs(pair[1]) > 180)).any():
             self._context.note(
                 f"Some of {excerpt(names[0])} and {excerpt(names[1])} are beyond 90° and 180°, so "
-                f"no map will show them. If they are not degrees, {setting('coordinates')}."
+                "no map will show them. If they are not degrees, use --coordinates."
             )
         return replace(piece, columns={**piece.columns, **dict(zip(names, pair, strict=True))})
 
@@ -105,7 +104,7 @@ class Coordinates:
             self._context.note(
                 f"{excerpt(names[0])} and {excerpt(names[1])} were read as {_FORMS[form].meaning}: "
                 f"{lat[row]:.12g} is {_FORMS[form].degrees(lat[row]):.12g}°. "
-                f"If that is wrong, {setting('coordinates')}."
+                "If that is wrong, use --coordinates."
             )
 
 

@@ -88,6 +88,9 @@ class Devices:
                 return piece
         self._context.guesses["device"] = column
         self._context.note(f"{excerpt(column)} tells devices apart (--device none joins them).")
+        for other in () if self._chosen else _named_like_ids(tuple(piece.columns)):
+            if other != column and isinstance(piece.columns[other], list):
+                self._context.note(f"If {excerpt(other)} does so better, pick it with --device.")
         return replace(piece, id_column=column)
 
 
@@ -113,9 +116,20 @@ def by_device(piece: ParsedPiece) -> Iterator[ParsedPiece]:
         met.add(name)
 
 
+def rows_of_each(piece: ParsedPiece) -> Iterable[tuple[str, slice | list[int]]]:
+    """Each device's id, and which rows are its."""
+    if not piece.id_column:
+        return [("", slice(None))] if len(piece.time) else []
+    rows: dict[str, list[int]] = {}
+    for row, name in enumerate(_ids(piece.columns[piece.id_column])):
+        rows.setdefault(name, []).append(row)
+    return rows.items()
+
+
 @lru_cache(maxsize=256)
 def _named_like_ids(names: tuple[str, ...]) -> list[str]:
-    return [name for name in names if _ID.fullmatch(name) or name.lower() in _ID_IF_TEXT]
+    """The likeliest first."""
+    return [*filter(_ID.fullmatch, names), *(n for n in names if n.lower() in _ID_IF_TEXT)]
 
 
 def _whole(values: Floats) -> bool:

@@ -36,7 +36,7 @@ def fits(name: str, head: bytes) -> float:
         return 0.7
     if kind == "json" or re.match(r"\s*\[\s*\{", text):
         flat = '"geometry"' not in text and (len(lines) > 1 or text.lstrip().startswith("["))
-        return 0.7 if flat and _TIMED.search(text[:2000]) else 0.3 * flat
+        return 0.7 if flat and any(map(_TIMED.search, [text[:2000], *lines[:1]])) else 0.3 * flat
     if kind is None or suffix not in _LOG_SUFFIXES:
         return 0.0
     body = [line for line in lines[len(lines) // 2 :] if not line.startswith("#\0")][:50]

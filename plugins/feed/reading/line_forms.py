@@ -72,6 +72,12 @@ def _teleplot(found: re.Match[str]) -> str:
     )
 
 
+def _listed(found: re.Match[str]) -> str:
+    """As in "accel: 0.1, 0.2, 9.8", whose values are named as a JSON array's are."""
+    values = re.split(r"[, ]+", found[2])
+    return ", ".join(f"{found[1].strip()}/{n}={value}" for n, value in enumerate(values))
+
+
 def _inside(found: re.Match[str]) -> str:
     return found[found.lastindex or 0].strip()
 
@@ -97,6 +103,8 @@ _FRAME = re.compile(
     r"|\{([-+.\d][^{}:]*)\}|\$([-+.\d][^$;]*);|b'([^'\\]*)(?:\\r)?(?:\\n)?'"
     r"|([-+.\d]+(?:, ?[-+.\d]+){2,});)\s*$"
 )
+_FRAMED = "The marks around each line are passed over."
+_LIST = rf"(?!\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?\s*$){_NUMBER}(?:, *{_NUMBER}){{2,}}"
 _POINT = rf"(?:\d+(?:\.\d+)?:)?{_NUMBER}"
 _FORMS = (
     _log(r"[DIWEV] \((?:(?P<ms>\d+)|(?P<clock>[\d:.]+))\) (?P<tag>[^:,=]{1,64}): "),  # ESP-IDF
@@ -115,10 +123,12 @@ _FORMS = (
         ),
         _teleplot,
     ),
-    _Form(_FRAME, _inside, "The marks around each line are passed over."),
+    _Form(_FRAME, _inside, _FRAMED),
+    _Form(re.compile(rf"([^\W\d][\w /-]{{0,63}})[:=] *({_LIST})\s*$"), _listed),
 )
 _MAY_BE_DRESSED = re.compile(
     r"\s*[\[(<>$]|/\*|b'|\{[^\"]|[A-Z]+[ :]|[-/.\dT ]{1,14}:[-+\d:.,Z]+ |[-+., \d]+;\s*$"
+    r"|[^\W\d][\w /-]*[:=][-+., \deE]+$"
 ).match
 
 
@@ -127,6 +137,10 @@ def plain_line(text: str) -> str:
     if not text.isprintable():
         text = _GAP.split(_COLOURS.sub("", text).rstrip("\0"))[-1]
     return _undressed(_CONTROLS.sub("", text))[0].rpartition("\n")[2]
+
+
+def is_framed(text: str) -> bool:
+    return bool(_FRAME.match(text))
 
 
 def plain_lines(
@@ -146,6 +160,7 @@ def plain_lines(
                 continue
             if note:
                 context.note(note)
+                context.framed |= note == _FRAMED
             yield from ((number, row) for row in plain.split("\n"))
 
 

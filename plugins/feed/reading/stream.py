@@ -11,7 +11,6 @@ from dataclasses import replace
 from live_objects import split_row
 from plugins.feed import limits
 from plugins.feed.names import names_time, split_heading
-from plugins.feed.reading.advice import setting
 from plugins.feed.reading.cells import is_value
 from plugins.feed.reading.columns import Line
 from plugins.feed.reading.context import ParseContext
@@ -43,8 +42,7 @@ def start_reader(
         context.note("Read as JSON lines." if kind == "json" else "Read as name:value pairs.")
         return Records(json_record if kind == "json" else pair_record, context), 0
     if kind and not any(map(context.option, TABLE_OPTIONS)) and are_labelled(lines):
-        other = setting("header", "none")
-        context.note(f"Read as names and values in turn. To keep the names as cells, {other}.")
+        context.note("Read as names and values in turn (--header none keeps the names as cells).")
         return Records(labelled_record, context), 0
     layout = find_layout(lines, context, later) if kind else None
     return (Delimited(layout, context), layout.start) if layout else None
