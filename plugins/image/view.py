@@ -10,6 +10,7 @@ from live_objects import Change, MusterError, Tile
 from plugins.image import limits
 from plugins.image.model import SUFFIXES, Image
 from plugins.image.pager import Pager
+from plugins.map.geotags import read_geotag
 from ui import kit
 
 
@@ -34,10 +35,13 @@ class ImageView(QWidget):
         self.rivals.setMargin(6)
         self.rivals.setStyleSheet("background: rgba(240, 178, 74, 50); border-radius: 6px;")
         self.rivals.setToolTip("Edit the caption to settle it")
+        self.taken = kit.label(wrap=True, tone="quiet")
+        self.taken.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.taken.setContentsMargins(kit.S, 0, kit.S, 0)
+        self.taken.say("")
         self.pager = Pager(self._turn_to)
-        self.setLayout(
-            kit.column(kit.STRETCH, self.pager, self.caption, self.rivals, margin=kit.XS)
-        )
+        foot = self.pager, self.taken, self.caption, self.rivals
+        self.setLayout(kit.column(kit.STRETCH, *foot, margin=kit.XS))
         self._copy = kit.action(self, "Copy the image", lambda: tile.spawn(self._copy_picture()))
         self._save = kit.action(self, "Save a copy…", lambda: tile.spawn(self._save_a_copy()))
         self._choose = kit.action(self, "Choose an image…", lambda: tile.spawn(self._replace()))
@@ -62,7 +66,7 @@ class ImageView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         room = self.rect()
-        if foot := next(filter(QWidget.isVisible, (self.pager, self.caption)), None):
+        if foot := next(filter(QWidget.isVisible, (self.pager, self.taken, self.caption)), None):
             room.setBottom(foot.y() - 2)
         with QPainter(self) as painter:
             painter.setRenderHints(
@@ -109,6 +113,7 @@ class ImageView(QWidget):
 
     def _forget_picture(self) -> None:
         self.picture, self._scaled, self._problem = None, QImage(), ""
+        self.taken.say("")
         if self._loading:
             self._loading.cancel()
         self._loading = None
@@ -135,6 +140,7 @@ class ImageView(QWidget):
             if (self._image.content.size or 0) > limits.MAX_BYTES:
                 raise MusterError(f"It is over {limits.MAX_BYTES // 10**6} MB.")
             data = await self._image.content.read()
+            self.taken.say((await self._image.offload(read_geotag, data)).words)
             pages = await self._image.offload(kit.count_pages, data)
             page = self._tile.private.get("page")
             page = page if isinstance(page, int) and 0 <= page < pages else 0

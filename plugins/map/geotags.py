@@ -21,6 +21,16 @@ class Geotag(NamedTuple):
     """What the camera's clock said, if it named no time zone and so gives no `time`."""
 
     @property
+    def words(self) -> str:
+        """Such as "Taken at 46.10550, -114.26460 on 2024-05-01 12:00 UTC", or nothing."""
+        where = f" at {self.place.lat:z.5f}, {self.place.lon:z.5f}" if self.place else ""
+        when = self.camera_time and f" on {self.camera_time[:16]} by the camera's clock"
+        if self.time is not None:
+            with suppress(OSError, *_UNSOUND):
+                when = f" on {datetime.fromtimestamp(self.time, UTC):%Y-%m-%d %H:%M} UTC"
+        return f"Taken{where}{when}" if where or when else ""
+
+    @property
     def notes(self) -> str:
         return self.camera_time and f"Taken at {self.camera_time} by the camera's clock."
 

@@ -3,6 +3,8 @@
 import re
 from urllib.parse import unquote, unquote_plus
 
+from plugins.map.plus_codes import PLUS_CODE
+
 LINK = re.compile(r"(?i)\s*(?:geo:\S*[?;]|geo:[-\d.]+,[-\d.]+,|\w+://|[a-z][\w.-]+\.[a-z]{2,}/)")
 _N = r"([-+]?\d+(?:\.\d+)?)"
 _PAIR = rf"{_N} ?[,~] *{_N}(?![\d.])"
@@ -27,12 +29,15 @@ def places_in(link: str) -> list[str]:
     """Each text in it that may be its place, the likeliest first. It is never opened."""
     if _OTHER_DATUM.search(link):
         raise ValueError("its coordinates are not in WGS 84")
-    found = []
+    found, link = [], re.sub("(?i)%2C|%7E", ",", link.strip())
     for pattern in _PLACES:
-        if not (match := re.search(pattern, link.strip().replace("%2C", ","), re.IGNORECASE)):
+        if not (match := re.search(pattern, link, re.IGNORECASE)):
             continue
         if len(parts := match.groups()) == 1:  # + is a space, but for the one in a plus code
-            found += [unquote(parts[0]), unquote_plus(parts[0])]
+            if PLUS_CODE.fullmatch(code := unquote(parts[0])):
+                found.append(code)
+            elif re.search("[.,°]", words := unquote_plus(parts[0])):  # "12 34" is a search
+                found.append(words)
         elif any(map(float, parts)):  # geo:0,0?q= asks for a search
             found.append(", ".join(parts[::-1] if _LONGITUDE_FIRST.search(link) else parts))
     return found

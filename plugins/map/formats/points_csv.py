@@ -13,6 +13,7 @@ from live_objects import (
     chosen_separator,
     read_coordinate,
     read_quantity,
+    report_progress,
     separator_name,
 )
 from plugins.map.coordinates import parse_place
@@ -42,6 +43,8 @@ def read(data: bytes, options: Mapping[str, str], result: ImportResult) -> None:
     )
     try:
         for row in islice(rows, 1, None):
+            if rows.line_num % 1024 == 0:
+                report_progress(lines.tell(), len(text))
             cells = [cell.strip() for cell in row]
             if any(cells[len(columns.titles) :]):
                 result.leave_out("row", "with more cells than there are headings")

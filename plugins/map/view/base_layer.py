@@ -66,6 +66,10 @@ class BaseLayer:
             worker.submit(closer.close)
             worker.shutdown(wait=False)
 
+    @property
+    def loading(self) -> bool:
+        return bool(self._wanted)
+
     def paint(self, painter: MapPainter) -> bool:
         """Whether it has the middle of the view in full detail, so that no grid is needed."""
         camera, density = painter.camera, painter.ink.density

@@ -164,7 +164,7 @@ def test_exports_follow_their_standards():
         ("[" * 100_000, "nested"),
         ("[" + "9" * 100_000 + "]", "endless"),
         (collection(spot(46, -114)), "swapped"),
-        (collection(spot(7, 46), crs={"properties": {"name": "EPSG:2056"}}), "EPSG:2056"),
+        (collection(spot(7, 46), crs={"properties": {"name": "Site grid"}}), "Site grid"),
         (zipped({"a.txt": "x"}), "no KML"),
         (zipped({"doc.kml": KML})[:-30], "damaged"),
         (zipped({"doc.kml": KML}, zipfile.ZIP_BZIP2), "compression"),

@@ -9,7 +9,8 @@ from PIL.ExifTags import GPS, IFD, Base
 from PySide6.QtWidgets import QToolButton
 
 from live_objects import MusterError
-from live_objects.testing import until
+from live_objects.testing import LoneTile, until
+from plugins.image.view import ImageView
 from plugins.map import Point
 from tests.plugins.map.window import drop, look_at, spot_of
 from tests.support.processes import Laptop
@@ -92,3 +93,13 @@ def test_the_command_adds_a_photo_and_a_file_in_a_given_encoding(tmp_path):
         features = json.loads(laptop.run("cat", "Search"))["features"]
     places = {each["properties"]["name"]: each["geometry"]["coordinates"] for each in features}
     assert places == {"Изба": [2, 1], "a": [-7.5, -46.1, 1200]}
+
+
+async def test_a_photo_that_stays_an_image_says_where_and_when_it_was_taken(crew, show, tmp_path):
+    notes, words = [], "Taken at -46.10000, -7.50000 on 2024-05-01 12:00 UTC"
+    image = await crew[0].add(photo_at(tmp_path / "a.jpg", 6), report=notes.append)
+    assert notes[1].startswith(words)
+    view = ImageView(image, tile := LoneTile(crew[0]))
+    await until(lambda: view.picture)
+    tile.close()
+    assert view.taken.text() == words
