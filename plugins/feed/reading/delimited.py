@@ -1,5 +1,6 @@
 """Reads lines of delimited text whose layout is known, however untidy they are."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -19,6 +20,7 @@ from plugins.feed.rows import Floats
 
 _LINES_IN_A_CELL = 8
 _METER_DIGITS = 5
+_OPENS_WITH_A_NUMBER = re.compile(r'[\s",;]*[-+]?\d')
 _SAMPLE_LINES = 200  # under a later header
 
 
@@ -77,9 +79,11 @@ class Delimited:
     def _heads(self, line: Line) -> bool:
         """Whether the line may be part of a later header. A live reader looks for its own."""
         text, layout = line[1], self.layout
-        if text[:1].isdigit() or not (layout.segment or (layout.names and not self._context.live)):
+        if _OPENS_WITH_A_NUMBER.match(text) or not (
+            layout.segment or (layout.names and not self._context.live)
+        ):
             return False
-        if text[:1] == "-" or not text.strip() or len(self._above) >= limits.PREAMBLE_LINES:
+        if not text.strip() or len(self._above) >= limits.PREAMBLE_LINES:
             return False
         return layout.may_head(text, bool(self._above))
 
@@ -122,7 +126,7 @@ class Delimited:
             return []
         table = list(zip(*(row for _, row in kept), strict=True))
         numbered = [line for line, _ in kept]
-        pieces = []
+        pieces: list[ParsedPiece] = []
         for clock, time, indices in self._times(table):
             columns = [
                 (field, table[index])

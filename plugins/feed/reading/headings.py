@@ -18,10 +18,12 @@ Row = list[str]
 
 def renames(row: Sequence[str], earlier: Sequence[str]) -> bool:
     """Whether a row of words is a new list of names, rather than a message."""
+    if any(map(is_value, reversed(row))):
+        return False
     new, old = ({split_heading(cell)[0] for cell in each} - {""} for each in (row, earlier))
     shared = new & old
     alike = 2 * len(shared) >= len(new) or any(map(names_time, shared))
-    return len(new) > 1 and alike and not any(map(is_value, row))
+    return len(new) > 1 and alike
 
 
 def aligned(names: Row, row: Row, line: str) -> Row:
