@@ -39,8 +39,9 @@ def open_stream(spec: str, options: Mapping[str, str]) -> Publish:
         wanted.update(name=found.name(), hostname=found.hostname())
         return _Inlet(pylsl, found, decoder.context)
 
-    label = f"{f'LSL stream {excerpt(asked)}' if asked else 'the LSL stream'} (sought {reach})"
-    return Relay(label, connect, decoder, label=label)
+    name = f"LSL stream {excerpt(asked)}" if asked else "the LSL stream"
+    decoder.context.note(f"Streams are sought {reach}.")
+    return Relay(name, connect, decoder, label=f"{name} (sought {reach})")
 
 
 @cache  # liblsl takes its settings once in a process
@@ -125,7 +126,7 @@ class _Inlet:
         now = self._pylsl.local_clock()
         if abs((ahead_s := self._context.wall_s() - now) - self._wall_ahead_s) > _STEP_S:
             self._wall_ahead_s = ahead_s
-        if untimed := np.count_nonzero(~np.isfinite(stamps)):
+        if untimed := int(np.count_nonzero(~np.isfinite(stamps))):
             self._context.tally("sample{s} with no time", untimed, "given the time of arrival")
         if self._own_clock_s is None and not untimed:
             behind_s = now - stamps[-1]

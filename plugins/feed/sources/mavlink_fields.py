@@ -64,7 +64,7 @@ def fields() -> dict[str, list[Field]]:
 
 
 def _defined(path: Path) -> dict[str, list[Field]]:
-    root, found = ElementTree.parse(path).getroot(), {}
+    root, found = ElementTree.parse(path).getroot(), dict[str, list[Field]]()
     for include in root.iter("include"):
         found |= _defined(path.with_name(include.text or ""))
     for message in root.iter("message"):

@@ -9,9 +9,10 @@ from typing import Any, BinaryIO
 from live_objects import Contents, report_progress
 from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.piece import ParsedPiece
-from plugins.feed.sources.file import log_contents
+from plugins.feed.sources.file import log_contents, log_publisher
 from plugins.feed.sources.mavlink_fields import dialect
 from plugins.feed.sources.mavlink_rows import MavlinkRows
+from plugins.feed.sources.relay import Publish
 
 _BLOCK_BYTES = 2 << 20
 _STAMP_BYTES = 8
@@ -21,6 +22,11 @@ _LONGEST_BYTES = _STAMP_BYTES + 280
 
 def read(path: Path, options: Mapping[str, str]) -> Contents:
     return log_contents(path, options, partial(_batches, path))
+
+
+def open_log(spec: str, options: Mapping[str, str]) -> Publish:
+    path = Path(spec).expanduser()
+    return log_publisher(path, options, partial(_batches, path))
 
 
 def _batches(path: Path, context: ParseContext) -> Iterator[ParsedPiece]:
