@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from ._user_text import one_line
-
-if TYPE_CHECKING:
-    from ._plugin.declarations import Option
 
 __all__ = [
     "age",
@@ -119,7 +116,16 @@ _FLAG = re.compile(
 )
 
 
-def without_flags(text: str, options: Iterable[Option]) -> str:
+class _Option(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def label(self) -> str: ...
+    @property
+    def choices(self) -> Sequence[str]: ...
+
+
+def without_flags(text: str, options: Iterable[_Option]) -> str:
     """A note for the window: each flag of these options is called what its field is."""
     known = {option.name: option for option in options}
 
@@ -130,7 +136,7 @@ def without_flags(text: str, options: Iterable[Option]) -> str:
         field = f"“{option.label}”"
         if opening and closing and field in text[: found.start()].rpartition("\n")[2]:
             return ""
-        is_value = value in (*option.choices, "none", "all", "yes", "no") or not value.isalpha()
+        is_value = value in (*option.choices, "none", "all", "each") or not value.isalpha()
         if not value or not (is_value or closing):
             return f"{use}{opening}{field} {value}".rstrip() + closing
         if use or (opening and closing):

@@ -2,8 +2,6 @@
 
 from live_objects import Option, Team, wording
 
-_TYPE = Option("type", "Read it as")
-
 
 def in_words(team: Team, text: str) -> str:
     if "--" not in text:
@@ -12,4 +10,5 @@ def in_words(team: Team, text: str) -> str:
     sources = (each for kind in ("video", "feed") for each in plugins.sources(kind))
     options = [option for each in sources for option in each.options]
     options += [option for each in plugins.readers() for option in each.options]
-    return wording.without_flags(text, [*options, _TYPE])
+    types = Option("type", "Read it as", choices=[each.type for each in plugins.readers()])
+    return wording.without_flags(text, [*options, types])

@@ -145,6 +145,15 @@ plugin = Plugin(
         recordings.SOURCE,
         Source(
             "feed",
+            "MAVLink log",
+            "plugins.feed.sources.mavlink_log:open_log",
+            example="flight.tlog",
+            matches=lambda spec: spec.lower().endswith(".tlog"),
+            browse=True,
+            options=[options.MESSAGES, options.AGAIN],
+        ),
+        Source(
+            "feed",
             "Log file",
             "plugins.feed.sources.file:open_file",
             example="log.csv",

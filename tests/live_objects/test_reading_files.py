@@ -121,6 +121,15 @@ async def test_a_known_format_is_named_when_kept_and_when_refused(tmp_path, name
         assert notes[-1].startswith(f"It is {named}")
         with pytest.raises(MusterError, match=named):
             await crew[0].add(path, type="map")
+        with pytest.raises(MusterError, match=named):
+            await crew[0].publish("feed", "Run", str(path))
+
+
+@pytest.mark.parametrize("spec", ["mqqt://me:secret@host/topic", "mqqt:/me:secret@host"])
+async def test_a_mistyped_address_is_refused_without_its_password(spec):
+    async with SimulatedTeam(1) as crew:
+        with pytest.raises(MusterError, match=r"There is no file mqqt:/+host"):
+            await crew[0].publish("feed", "Run", spec)
 
 
 def zipped(members, method=zipfile.ZIP_DEFLATED):

@@ -6,13 +6,14 @@ import os
 import time
 import zlib
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from live_objects import Contents, MusterError, Series, report_progress, wording
+from live_objects import Contents, MusterError, Series, name_format, report_progress, wording
 from plugins.feed import export, limits
 from plugins.feed.model import Feed
 from plugins.feed.options import SPEED
@@ -28,7 +29,7 @@ from plugins.feed.sources.relay import READ_BYTES, Publish, Relay
 from plugins.feed.sources.sink import FeedSink, Say
 
 Batches = Callable[[ParseContext], Iterable[Series]]
-_PICKS = ("sheet", "topics")
+_PICKS = ("sheet", "topics", "messages")
 _SAMPLE_ROWS = 30
 _TAIL_POLL_S = 0.05
 
@@ -63,6 +64,9 @@ def open_file(spec: str, options: Mapping[str, str]) -> Publish:
         )
     if path.is_fifo() or path.is_char_device():
         return Relay(spec, lambda: Pipe(path), Demultiplexer(options))
+    with suppress(OSError), path.open("rb") as file:  # reading it will say why not
+        if named := name_format(path.name, file.read(READ_BYTES)):
+            raise MusterError(named)
     if not options.get("tail"):
         return log_publisher(path, options, partial(read_log, path))
     if _is_paced(options):

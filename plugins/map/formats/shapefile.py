@@ -60,6 +60,8 @@ def _shapes(shp: bytes, shx: bytes | None, result: ImportResult) -> Iterator[Any
     """By the index if there is one, since an editor may leave dead shapes between the others."""
     import shapefile
 
+    count = 0
+    count = 0
     try:
         file = io.BytesIO(shp)
         reader = shapefile.ShpReader(file)
@@ -77,6 +79,10 @@ def _shapes(shp: bytes, shx: bytes | None, result: ImportResult) -> Iterator[Any
         raise
     except Exception:  # pyshp's errors have no common base
         whole = False
+    if not (whole or count):
+        raise MusterError("Its .shp file is cut short or damaged, before the first shape.")
+    if not whole and not count:
+        raise MusterError("Its .shp file is cut short or damaged before its first shape.")
     if not whole:
         result.remark("Its .shp file is cut short or damaged; read up to there")
 

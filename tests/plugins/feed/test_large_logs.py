@@ -92,3 +92,12 @@ async def test_other_topics_of_a_file_are_new_rows_and_the_same_ones_are_not(tmp
 def test_devices_that_take_turns_are_no_step_back_in_time(last, steps_back):
     text = f"time,device,level\n0,a,1\n1,a,2\n2,a,3\n0,b,4\n1,b,5\n{last},b,6\n"
     assert ("steps backwards" in read(text).said) == steps_back
+
+
+async def test_a_ground_stations_log_is_a_source_too(tmp_path):
+    from tests.plugins.feed.test_mavlink import tlog
+
+    (path := tmp_path / "flight.tlog").write_bytes(b"".join(tlog(4)))
+    async with SimulatedTeam(1) as crew:
+        await (sharing := await crew[0].publish("feed", "Flight", str(path))).wait()
+        assert sharing.status == "Published 4 rows."
