@@ -33,7 +33,7 @@ del _SIZES["pH"]
 _SPELLINGS = [(re.compile("[Oo]hms?$|\u2126"), "Ω"), (re.compile("(?<![a-z]{2})l$"), "L")]
 _SIMPLE_UNIT = (
     rf"(?:[{''.join(_POWERS)}]?(?:{_METRIC.replace(' ', '|')}|l|\u2126|[Oo]hms?)"
-    r"|[KMGT]iB|K(?:[BbWΩg]|bps|Hz)|[℃℉]"
+    r"|[KMGT]iB|K(?:[BbWΩg]|bps|Hz)|[℃℉]|\*[CF]"
     r"|°[CFK]?|deg ?[CF]?|[Dd]eg(?:rees)?|C|K|G|%(?:RH)?|ppm|ppb|psi[ag]?|rpm|RPM|dB[mA]?|lux|lx"
     r"|ft|in|mph|kph|kn|kts?|lbf?|sec|min|hr?|atm|mmHg|inHg|Torr|pH|NTU|counts?|[Vv]olts?)"
     r"(?:\^?-?\d|[²³])?"

@@ -27,8 +27,10 @@ _IDENTIFIER_WORDS = frozenset(
     "account card barcode ean isbn".split()
 )
 _FORM = r"(?:[ _]?(?:deg\w*|dd|e[67]|n/?s|e/?w)|_i)?"
-_LATITUDE = re.compile(rf"(?:.*[ _/.:])?(?:gps)?lat(?:itude)?{_FORM}", re.I)
-_LONGITUDE = re.compile(rf"(?:.*[ _/.:])?(?:gps)?(?:lon|lng|long|longitude){_FORM}", re.I)
+_LATITUDE = re.compile(rf"(?:.*[ _/.:])?(?:gps)?(?:lat|latitude?|breitengrad){_FORM}", re.I)
+_LONGITUDE = re.compile(
+    rf"(?:.*[ _/.:])?(?:gps)?(?:lon|lng|long|longitude?|längengrad){_FORM}", re.I
+)
 _SIDES = re.compile(r"(?:n/?s|e/?w)$", re.I)  # "lat_ns" beside "latitude" holds only the letter
 Axis = Literal["lat", "lon"]
 

@@ -1,6 +1,6 @@
 """Fuzzes what a feed reads: `python tests/fuzz/fuzz_feed.py TARGET [CORPUS] -max_total_time=60`.
 
-Targets: file, fast (the same through pyarrow), stream, messages, nmea, batch. Anything but a
+Targets: file, fast (the same through pyarrow), stream, messages, nmea, value, batch. All but a
 MusterError is a failure, and so is a warning, or a row that cannot be stored and exported whole.
 """
 
@@ -14,13 +14,14 @@ import msgspec
 import numpy as np
 import pynmeagps
 
-with atheris.instrument_imports(include=["plugins.feed"]):
-    from live_objects import MusterError
+with atheris.instrument_imports(include=["plugins.feed", "live_objects._quantities"]):
+    from live_objects import MusterError, read_coordinate, read_quantity
     from plugins.feed import export
     from plugins.feed.batch import Batch
     from plugins.feed.packing import pack, unpack
     from plugins.feed.positions import positions
     from plugins.feed.reading import clean, logfile  # noqa: F401  (or `clean` goes unwatched)
+    from plugins.feed.reading.appended import Appended
     from plugins.feed.reading.context import ParseContext
     from plugins.feed.reading.formats import fits
     from plugins.feed.reading.messages import MessageReader
@@ -70,6 +71,13 @@ def nmea(data):
     stream(text.encode())
 
 
+def value(data):
+    text, _, unit = data.decode(errors="replace").partition("\n")
+    read_quantity(text, comma=len(text) % 2 == 1, unit=unit)
+    read_coordinate(text, "lon")
+    Appended().read({"lat": text, f"x ({unit})": text})
+
+
 def batch(data):
     with suppress(msgspec.DecodeError, UnicodeError):
         store(unpack([msgspec.msgpack.decode(data, type=Batch)]))
@@ -78,6 +86,8 @@ def batch(data):
 if __name__ == "__main__":
     warnings.simplefilter("error")
     logging.disable()
-    targets = {target.__name__: target for target in (file, fast, stream, messages, nmea, batch)}
+    targets = {
+        target.__name__: target for target in (file, fast, stream, messages, nmea, value, batch)
+    }
     atheris.Setup([sys.argv[0], *sys.argv[2:]], targets[sys.argv[1]])
     atheris.Fuzz()

@@ -13,6 +13,8 @@ MISSING = frozenset(
 )
 
 _EITHER = re.compile(r"[-+]? ?[1-9]\d{0,2}[.,]\d{3}(?![\d.,]|[eE][-+\d]).*")
+_FINE_ANGLE = re.compile(r"°|[.,]\d{4}|\d \d\d?[., ]\d")
+_SIDE = re.compile(r"^\s*[NSEW]|[NSEW]\s*$")
 IDENTIFIER = r"0[0-9]+|\+[0-9]{8,}|9[0-9]{15}|[0-9]{17,}"
 """Digits that a float would not give back: leading zeros, a phone number's plus, or too many."""
 
@@ -59,12 +61,21 @@ def is_number(cell: str) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    """Whether the cell is a number, a date or a time."""
+    """Whether the cell is a number, a coordinate, a date or a time."""
     return (
         is_number(cell)
         or dates.any_stamp(cell.strip()) is not None
         or not math.isnan(dates.time_of_day(cell))
+        or lettered_axis(cell) is not None
     )
+
+
+def lettered_axis(cell: str) -> Axis | None:
+    """The axis of a cell that can hardly be other than a coordinate, as "7.4012 E" or "7°24'E"."""
+    if not _FINE_ANGLE.search(cell) or not _SIDE.search(cell):
+        return None
+    axes: tuple[Axis, ...] = ("lat", "lon")
+    return next((axis for axis in axes if read_coordinate(cell, axis) is not None), None)
 
 
 def is_missing(cell: str) -> bool:

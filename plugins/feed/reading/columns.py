@@ -23,6 +23,7 @@ from plugins.feed.rows import Floats, Values, take
 
 Line = tuple[int, str]  # its number, from 1, and its text
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
+_NUMBER_LIKE = re.compile(r"[^\w]{0,3}\d+(?:[.,]\d+)? ?\D{0,8}")
 _TELLING = re.compile(r"[.,+xX]|(?<![0-9])0[0-9]|[0-9]{16}")  # in every fraction, and every id
 
 
@@ -42,6 +43,7 @@ class Columns:
         self._numbers = {name.strip().lower() for name in context.option("numbers").split(",")}
         self._holds_ids: dict[str, bool] = {}  # absent while a column could be either
         self._sampled: set[str] = set()
+        self._worded: set[str] = set()  # columns that have been text
         self._pointed: set[str] = set()  # columns that have shown a decimal point
         self._units: dict[str, str] = {}  # of the first cell to have one, where no heading does
 
@@ -53,6 +55,7 @@ class Columns:
         lines: Sequence[Line],
     ) -> list[ParsedPiece]:
         """The rows whose time could be read, cut wherever a value changes its unit."""
+        self._name_position(table)
         columns: dict[str, Values] = {}
         units: dict[str, str] = {}
         own_units: dict[str, list[str]] = {}
@@ -73,6 +76,20 @@ class Columns:
             part = replace(piece, units=units | dict(zip(own_units, each, strict=True)))
             pieces.append(self._timed(take(part, rows_alike), lines[rows_alike]))
         return pieces
+
+    def _name_position(self, table: Sequence[tuple[LogField, Sequence[str]]]) -> None:
+        """Two columns are lat and lon if their first cells say so, and no heading differs."""
+        if self._sampled or any(axis_of(field.name) for field, _ in table):
+            return
+        found = {
+            cells.lettered_axis(column[0]): field
+            for field, column in table
+            if len(column) and (not field.named or "°" in column[0])
+        }
+        if "lat" in found and "lon" in found:
+            names = f"{excerpt(found['lat'].name)} and {excerpt(found['lon'].name)}"
+            self._context.note(f"{names} were read as lat and lon (--names changes that).")
+            found["lat"].name, found["lon"].name = "lat", "lon"
 
     def unit(self, field: LogField) -> str:
         lettered = field.unit in ("N", "S", "W") and axis_of(field.name)
@@ -109,6 +126,13 @@ class Columns:
         numbers = not math.isnan(values.item()) if lone else int(np.count_nonzero(values == values))
         self._lead_of_numbers[field.name] += numbers - len(words)
         wordy = bool(words) if self._alone else self._lead_of_numbers[field.name] < 0
+        if wordy and words and field.name not in self._worded:
+            self._worded.add(field.name)
+            if _NUMBER_LIKE.fullmatch(word := column[words[0]].strip()) and not cells.is_value(
+                word
+            ):
+                why = f"{excerpt(word)} is not a number in a known unit"
+                self._context.note(f"{excerpt(field.name)} is kept as text, since {why}.")
         if wordy or self.holds_ids(field, column):
             for row in words:
                 if len(column[row]) > limits.TEXT_CHARS:

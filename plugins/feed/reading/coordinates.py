@@ -44,6 +44,7 @@ _FORMS = {
     "semicircles": _Form("semicircles", lambda v: np.round(v / 2**31 * 180, 9), "semicircle"),
 }
 """The first that a heading names is taken, or else the first that fits."""
+_NO_ANGLE = re.compile(r"[mµun]?s|k?m|ft|m/s.*|g")  # a latency, or something lateral
 _SIDE = r"(?:dir(?:ection)?|hem\w*|ref|ind\w*|side)"
 _SIDE_NAMES = (
     re.compile(rf"(?:.*[ _/.])?(?:n[/_ ]?s(?:[ _]{_SIDE})?|(?:gps)?lat\w*?[ _]?{_SIDE})", re.I),
@@ -115,6 +116,8 @@ def _pair(names: tuple[str, ...]) -> tuple[str, ...]:
 
 def _numeric_pair(piece: Series) -> tuple[str, ...]:
     names = _pair(tuple(piece.columns))
+    if names and _NO_ANGLE.fullmatch(piece.units.get(names[0], "")):
+        return ()
     return () if any(isinstance(piece.columns[name], list) for name in names) else names
 
 

@@ -22,6 +22,7 @@ _GAP = re.compile(r"\x00{4,}")  # what a card holds where the power failed in mi
 
 _DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ]"
 _CLOCK = rf"(?:{_DATE})?\d\d?:\d\d:\d\d(?:[.,]\d{{1,9}}(?:,\d{{3}}(?=\]))?)?(?:Z|[-+]\d\d:?\d\d)?"
+_MONTH_DAY = r"[A-Z][a-z]{2} [ \d]\d"
 _LEVELS = "TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|CRITICAL|FATAL"
 _LEVEL = rf"(?:<(?:dbg|inf|wrn|err)>|\[ ?(?:{_LEVELS}|[DIWEV]) ?\]|(?:{_LEVELS})(?=[ :]))"
 _TAG = r"(?:\[?(?P<tag>[^\W\d][\w./-]{0,63})\]?: +(?=[^\W\d]|\{))?"
@@ -99,7 +100,7 @@ def _log(pattern: str) -> _Form:
 
 _FRAME = re.compile(
     r"\s*(?:\((?![1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?\))([^(),]+,[^()]*)\)"  # not a loss of (1,250)
-    r"|\[([^\[\]{},\"]+,[^\[\]{}]*)\]|<([^<>]*[\d,][^<>]*)>|/\*([^*]*[\d,][^*]*)\*/"
+    r"|\[([^\[\]{},\"]+,[^\[\]{}]*)\]|<([^<>\d,]*[\d,][^<>]*)>|/\*([^*\d,]*[\d,][^*]*)\*/"
     r"|\{([-+.\d][^{}:]*)\}|\$([-+.\d][^$;]*);|b'([^'\\]*)(?:\\r)?(?:\\n)?'"
     r"|([-+.\d]+(?:, ?[-+.\d]+){2,});)\s*$"
 )
@@ -114,6 +115,7 @@ _FORMS = (
     _log(rf"(?P<clock>{_CLOCK}) - (?:(?P<tag>[\w.]+) - )?{_LEVEL} - "),
     _log(rf"(?:\[? *(?P<clock>{_CLOCK}|\d+\.\d+(?=\]))\]? +)?{_LEVEL}:? +(?=\D){_TAG}"),  # Zephyr
     _log(rf"\[ *(?P<clock>\d+\.\d+)\] +(?=\D){_TAG}"),  # Linux
+    _log(rf"{_MONTH_DAY} (?P<clock>{_CLOCK}) \S+ (?P<tag>[\w./-]+)(?:\[\d+\])?: "),  # syslog
     _Form(re.compile(rf"\[(?P<clock>{_CLOCK})\] ?"), _prefixed),  # serial terminals
     _Form(re.compile(rf"(?P<clock>{_CLOCK})(?: -> |:? (?=[^\W\d]\w{{0,63}}[:=]|\{{))"), _prefixed),
     _Form(
@@ -128,15 +130,15 @@ _FORMS = (
 )
 _MAY_BE_DRESSED = re.compile(
     r"\s*[\[(<>$]|/\*|b'|\{[^\"]|[A-Z]+[ :]|[-/.\dT ]{1,14}:[-+\d:.,Z]+ |[-+., \d]+;\s*$"
-    r"|[^\W\d][\w /-]*[:=][-+., \deE]+$"
+    rf"|{_MONTH_DAY} |[^\W\d][\w /-]*[:=][-+., \deE]+$"
 ).match
 
 
-def plain_line(text: str) -> str:
+def plain_line(text: str, delimiter: str = "") -> str:
     """What a line holds, for judging a format. If it holds several rows, this is the last."""
     if not text.isprintable():
         text = _GAP.split(_COLOURS.sub("", text).rstrip("\0"))[-1]
-    return _undressed(_CONTROLS.sub("", text))[0].rpartition("\n")[2]
+    return _undressed(_stripped(text, delimiter))[0].rpartition("\n")[2]
 
 
 def is_framed(text: str) -> bool:
@@ -171,12 +173,17 @@ def _undressed(text: str) -> tuple[str, str]:
     return text, ""
 
 
+def _stripped(text: str, delimiter: str) -> str:
+    """Without control bytes, unless the user says that one is the separator."""
+    return _CONTROLS.sub(lambda found: found[0] * (found[0] == delimiter), text)
+
+
 def _without_controls(number: int, text: str, context: ParseContext) -> list[str]:
     """The line, or the two that a gap divides."""
     if _COLOURS.search(text):
         context.note("Colour codes are passed over.")
         text = _COLOURS.sub("", text)
-    parts = [_CONTROLS.sub("", part) for part in _GAP.split(text)]
+    parts = [_stripped(part, context.option("delimiter")) for part in _GAP.split(text)]
     if parts != [text]:
         why = "the rest of the line is read"
         context.count("line{s} with stray control bytes", number, text, why)

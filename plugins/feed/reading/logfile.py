@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -82,8 +83,9 @@ def _start(file: IO[bytes], size: int, context: ParseContext) -> tuple[LineReade
     if len(head) > limits.PREAMBLE_LINES + 200 or size > _HEAD_BYTES:
         head.pop()
     later = list(_later_lines(file, sum(map(len, head)) + len(head), size))
-    context.framed = is_framed(head[len(head) // 2].decode(errors="replace")) if head else False
-    started = start_reader(list(map(_text, head)), context, later)
+    context.framed = is_framed(_text(head[len(head) // 2])) if head else False
+    plain = partial(plain_line, delimiter=context.option("delimiter"))
+    started = start_reader([plain(_text(x)) for x in head], context, list(map(plain, later)))
     if started is None:
         first = next((_text(line) for line in head if line.strip()), None)
         where = f" in its first {limits.PREAMBLE_LINES} lines" * (len(head) > limits.PREAMBLE_LINES)
@@ -97,7 +99,7 @@ def _start(file: IO[bytes], size: int, context: ParseContext) -> tuple[LineReade
 
 
 def _text(line: bytes) -> str:
-    return plain_line(line.decode(errors="replace")) if len(line) <= limits.LINE_CHARS else ""
+    return line.decode(errors="replace") if len(line) <= limits.LINE_CHARS else ""
 
 
 def _later_lines(file: IO[bytes], offset: int, size: int) -> Iterator[str]:

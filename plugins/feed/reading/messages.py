@@ -70,7 +70,9 @@ class MessageReader:
         lines = list(plain_lines(enumerate(texts, self._count + 1), self._context))
         self._count += len(texts)
         texts = [text for _, text in lines]
-        alone = len(texts) == 1 or not any(map(_holds_value, texts))  # so no line names another
+        alone = len(texts) == 1 or not any(
+            map(self._holds_value, texts)
+        )  # so no line names another
         unread: list[Line] = []
         for index, line in enumerate(lines):
             try:
@@ -120,14 +122,14 @@ class MessageReader:
             return True
         if _SEPARATOR.search(text) or self._context.option("delimiter", "\n") in text:
             return False
-        return bool(cells.unit_of(text)) or " " not in text or not _holds_value(text)
+        return bool(cells.unit_of(text)) or " " not in text or not self._holds_value(text)
 
     def _delimited(self, text: str, following: Iterable[str]) -> LineReader | None:
         known = [self._named] if self._named else self._unnamed
         fitting = next((reader for reader in known if reader.suits(text)), None)
         if fitting and not self._above:
             return fitting
-        if not _holds_value(text):
+        if not self._holds_value(text):
             return fitting if fitting and len(fitting.fields) > 1 else None
         if self._named and not self._above:
             return self._named  # which pads the line, or counts it
@@ -151,6 +153,11 @@ class MessageReader:
             self._unnamed = [reader, *self._unnamed[: _SHAPES - 1]]
         return reader
 
+    def _holds_value(self, text: str) -> bool:
+        text = text.replace(self._context.option("delimiter") or ",", ",")
+        parts = _SEPARATOR.split(text) if _SEPARATOR.search(text) else [text, *text.split()]
+        return any(map(is_value, parts))
+
     def _bare(self, text: str) -> Record:
         name = self._context.option("names", BARE).split(",")[0]
         return {name: {"true": "1", "false": "0"}.get(text.lower(), text.strip('"'))}
@@ -171,8 +178,3 @@ def _lines(text: str) -> list[str]:
 
 def _record(text: str) -> Record:
     return json_record(text) if text[0] in "{[" else pair_record(text, words=True)
-
-
-def _holds_value(text: str) -> bool:
-    parts = _SEPARATOR.split(text) if _SEPARATOR.search(text) else [text, *text.split()]
-    return any(map(is_value, parts))

@@ -26,6 +26,7 @@ def two_lines(form):
         ("2024-03-15 12:00:0{s},000 INFO temp={v} hum=40", NOON),
         ("2024-03-15 12:00:0{s},000 - rig - INFO - temp={v} hum=40", NOON),
         ('2024-03-15T13:00:0{s}+01:00 [INFO] {{"temp": {v}, "hum": 40}}', NOON),
+        ("Mar 15 00:00:0{s} pi rig[12]: temp={v} *C hum=40", 0),
         ("INFO:root:t={s} temp={v} hum=40", 0),
         ("t:\t{s}\ttemp:\t{v}\thum:  40", 0),
         ("t {s} temp {v} hum 40", 0),
@@ -99,3 +100,8 @@ def test_a_stray_byte_far_down_a_big_file_loses_no_row(monkeypatch):
     result = read("time,state,x\n" + "\n".join(rows))
     assert (result.time, set(result.columns["state"])) == (list(range(999)), {"ok"})
     assert result.report.totals() == ["2 lines with stray control bytes"]
+
+
+@every_way
+def test_a_control_byte_may_be_the_separator(how):
+    assert how("a\x01b\n1\x012\n", delimiter="\x01").columns == {"a": [1], "b": [2]}

@@ -179,6 +179,8 @@ async def test_a_script_loses_no_word_among_numbers(feed):
     ("names", "row"),
     [
         ("lat,lon", "3354.600S,07039.000W"),
+        ("lat,lon", "33 54.60 S,70 39.00 W"),
+        ("y,x", "33.91° S,70.65° W"),
         ("lat,a,lon,b", "3354.600,S,07039.000,W"),
         ("lat,lon,lat_dir,lon_dir", "33.91,70.65,South,West"),
         ("GPSLatitudeRef,GPSLatitude,GPSLongitudeRef,GPSLongitude", "S,33.91,W,70.65"),
@@ -199,6 +201,25 @@ def test_a_wind_direction_or_a_glitch_moves_no_position(how):
     result = how("time,lat,lon,wind\n1,46.1,7.4,W\n2,4606.3,724.1,E\n3,46.1,7.4,W\n")
     assert result.columns["lon"] == [7.4, 724.1, 7.4]
     assert "no map will show them" in result.said
+
+
+def test_letters_make_a_position_of_columns_with_no_names_but_not_of_newtons_and_watts():
+    rows = "14:00:00,46.1005 N,114.2606 W\n14:00:01,46.1005 N,114.2606 W\n"
+    assert read(rows).columns == {"lat": [46.1005] * 2, "lon": [-114.2606] * 2}
+    assert read("time,thrust,power\n" + rows).units == {"thrust": "N", "power": "W"}
+    assert read("time,lat (ms),long\n1,400,500\n").columns == {"lat": [400], "long": [500]}
+
+
+@every_way
+def test_numbers_that_stay_text_are_pointed_out(how):
+    result = how("time,x\n1,1.2k\n2,1.3k\n")
+    assert result.columns == {"x": ["1.2k", "1.3k"]}
+    assert "“1.2k” is not a number" in result.said
+
+
+@every_way
+def test_a_decimal_comma_may_turn_up_late(how):
+    assert how("time;x\n1;20\n2;20,5\n").columns == {"x": [20, 20.5]}
 
 
 def test_a_guess_at_coordinates_is_told_and_can_be_overruled():
