@@ -8,8 +8,11 @@ of Muster's, so as to start at once.
 
 import json
 import sys
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from itertools import islice
+
+import msgspec
 
 CELLS = 50_000_000  # from the first cell that holds anything to the last
 
@@ -27,6 +30,15 @@ def cell_text(cell: object) -> str:
         text = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
         return "-" * (cell.days < 0) + text
     return str(cell if isinstance(cell, str | int | date) else getattr(cell, "value", cell))
+
+
+def _line(row: Sequence[object]) -> str:
+    """Most rows of a large sheet are plain numbers, which msgspec spells several times faster."""
+    if set(map(type, row)) == {float}:
+        numbers = msgspec.json.encode(row)[1:-1].decode() + ","
+        if "e" not in numbers and "null" not in numbers:
+            return '["' + numbers.replace(".0,", ",")[:-1].replace(",", '","') + '"]'
+    return json.dumps(list(map(cell_text, row)))
 
 
 def _print_sheet(path: str, most_rows: int) -> None:
@@ -54,9 +66,9 @@ def _print_sheet(path: str, most_rows: int) -> None:
         left = sheet.start[1] if sheet.start else 0
         print(json.dumps([name, sheet.height, left]))
         if sheet.start is not None:
-            rows = sheet.iter_rows(preserve_errors=True)
+            rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
             for row in islice(rows, most_rows + sheet.start[0] if most_rows else None):
-                print(json.dumps(list(map(cell_text, row))))
+                print(_line(row))
         return
     print(json.dumps([None, 0, 0]))
 

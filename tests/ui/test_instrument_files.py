@@ -1,6 +1,7 @@
 """A flight log of thousands of channels, from the drop to the plot, the map and the export."""
 
 import pyarrow.parquet as pq
+import pypdfium2
 from mcap.reader import make_reader
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QFileDialog, QLineEdit
@@ -22,6 +23,7 @@ async def test_a_wide_flight_log_is_plotted_and_exported(user, tmp_path):
     view = await until(lambda: tile.body.view)
     await until(lambda: len(view.cache.channels) == 2112)
     assert view.cache.channels.left_out is None
+    assert [key.partition("/")[2] for key in view.shown_channels()] == ["battery/volts"]
 
     dialog = SettingsDialog([view.cache], view.shown_channels(), view.tile, user.window)
     dialog.search.setText("VOLTS batt")
@@ -29,12 +31,14 @@ async def test_a_wide_flight_log_is_plotted_and_exported(user, tmp_path):
     assert [dialog.table.item(row, 0).text() for row in rows] == ["battery/volts"]
     dialog.reject()
 
-    for format in ("parquet", "mcap"):
-        pick(user.menu(tile), "Export", f"As {format} (.{format})…")
+    for kind in ("parquet", "mcap", "pdf"):
+        pick(user.menu(tile), "Export", f"As {kind} (.{kind})…")
         saving = await user.dialog(QFileDialog)
-        saving.findChild(QLineEdit).setText(str(tmp_path / f"out.{format}"))
+        saving.findChild(QLineEdit).setText(str(tmp_path / f"out.{kind}"))
         saving.accept()
-        await until((tmp_path / f"out.{format}").exists)
+        await until((tmp_path / f"out.{kind}").exists)
+    with pypdfium2.PdfDocument(tmp_path / "out.pdf") as printed:
+        assert "1 of its 2,112 channels" in printed[0].get_textpage().get_text_bounded()
     assert pq.read_table(tmp_path / "out.parquet").num_columns == 2113
     with (tmp_path / "out.mcap").open("rb") as file:
         assert len(list(make_reader(file).iter_messages("/battery"))) == 4

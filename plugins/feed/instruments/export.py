@@ -51,7 +51,7 @@ async def write_parquet(source: LiveObject, follow: bool) -> AsyncIterator[bytes
     texts = [field.name for field in schema if field.type == "string"]
     with pq.ParquetWriter(outlet, schema, compression="zstd", use_dictionary=texts) as writer:
         async for lot in _lots(source, layout):
-            await source.offload(lambda lot=lot: writer.write_table(arrow_rows(layout, lot)))
+            await source.offload(writer.write_table, await source.offload(arrow_rows, layout, lot))
             yield outlet.taken()
     yield outlet.taken()
 

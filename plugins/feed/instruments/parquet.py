@@ -95,7 +95,7 @@ def _fields(batch: Any, topics: Topics) -> tuple[dict[str, Any], dict[str, str],
         table = table.flatten()
     split = split_headings(table.column_names)
     names = distinct((name or "value" for name, _ in split), ())
-    fields, units, zoned = {}, {}, set()
+    fields, units, zoned = dict[str, Any](), {}, set()
     for name, (_, unit), field, column in zip(
         names, split, table.schema, table.columns, strict=True
     ):

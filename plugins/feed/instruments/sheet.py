@@ -42,9 +42,11 @@ def _as_csv(path: Path, name: str, folder: Path, most_rows: int = 0) -> Path:
     ):
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         for row in islice(sheet.rows, most_rows or None):
-            if not "".join(row).isprintable():
-                row = [" ".join(cell.split()) for cell in row]
-            writer.writerow(row if any(row) else ())
+            plain = (cells := "".join(row)).isprintable()
+            if plain and '"' not in cells:  # several times faster than `writer`
+                file.write("\t".join(row if cells else ()) + "\n")
+            else:
+                writer.writerow(row if plain else [" ".join(cell.split()) for cell in row])
     return text
 
 

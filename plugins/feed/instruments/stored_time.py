@@ -40,7 +40,7 @@ class StoredTime:
         if kind == "M" and type(clock) is Calendar:
             whole = used[0].astype("datetime64[s]")
             seconds = whole.astype(np.int64) + (used[0] - whole) / np.timedelta64(1, "s")
-            return seconds if self.columns[0] in self._zoned else clock.to_utc(seconds)  # type: ignore[no-any-return]
+            return seconds if self.columns[0] in self._zoned else clock.to_utc(seconds)
         if kind and kind != "M" and type(clock) is Count:
             return clock.scale(np.asarray(used[0], np.float64))
         return clock.read(list(map(self._cells, self.columns, used)), rows)

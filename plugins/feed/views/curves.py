@@ -14,6 +14,7 @@ from plugins.feed.views.settings import channel_key
 from plugins.feed.views.subplots import Curve
 
 RECENT_RUNS = 3
+_MANY_CHANNELS = 64
 _DEFAULT_CHANNELS, _DEFAULT_UNITS = 8, 3
 _LAG_S = 60.0  # dates that are further behind their arrival are a replay
 
@@ -148,6 +149,10 @@ def first_channels(cache: SeriesCache) -> list[str]:
     if len(columns) > _DEFAULT_CHANNELS:
         wandering = {c.key.column for c in cache.channels.values() if c.trace and c.trace.wanders}
         columns = [column for column in columns if column in wandering] or columns
+    if len(numeric) > _MANY_CHANNELS and (topical := [each for each in columns if "/" in each]):
+        # Topics share no scale. By name, the choice is the same in whatever order they were read.
+        topic = min(each.partition("/")[0] for each in topical)
+        columns = [each for each in topical if each.partition("/")[0] == topic]
     columns = columns or list(numeric)
     units = list(dict.fromkeys(numeric[column].key.unit for column in columns))
     few = (column for column in columns if numeric[column].key.unit in units[:_DEFAULT_UNITS])

@@ -14,13 +14,13 @@ from plugins.feed import limits
 from plugins.feed.views.cache import SeriesCache
 from plugins.feed.views.channels import Channel
 from plugins.feed.views.chart import Flag
-from plugins.feed.views.curves import choose, flags, line_up, shown_channels
+from plugins.feed.views.curves import choose, flags, line_up, numeric_columns, shown_channels
 from plugins.feed.views.settings import channel_key, chosen_channels
 from plugins.feed.views.subplots import Curve
 from plugins.feed.views.time_axis import TimeAxis, round_step
 from plugins.feed.views.wording import time_text, value_text, with_unit
 
-_ROWS = 200
+_ROWS, _COLUMNS = 200, 20
 _LEFT, _BELOW, _TITLE, _LEAST_LANE, _MOST_LANES = 58, 20, 18, 70, 10
 _DETAIL = 3  # steps to a pixel, since paper is finer than a screen
 _QUIET, _RULE = QColor("#676c7b"), QColor("#e1e3ea")
@@ -63,6 +63,8 @@ async def plot(source: LiveObject, page: Page) -> str:
     remarks = [f"{time_text(first, offset_s, 1)} to {time_text(last, offset_s, 1)}"]
     if len(curves) < len(found):
         remarks.append(f"{len(curves)} of {len(found)} curves")
+    if len(keys) < (held := sum(len(numeric_columns(cache)) for cache in caches)):
+        remarks.append(f"{len(keys)} of its {held:,} channels")
     if any(cache.thinned for cache in caches):
         remarks.append("this laptop stores only a part of it")
     html += f'<p style="font-size:11px; margin:0">{legend}</p>'
@@ -90,7 +92,7 @@ async def latest(source: LiveObject, page: Page) -> str:
 async def rows(source: LiveObject, page: Page) -> str:
     """The newest rows."""
     cache = SeriesCache(source, lambda: None, history=False)
-    titles, found = dict[str, None](), list[tuple[str, dict[str, str]]]()
+    found = list[tuple[str, dict[str, str]]]()
     async with cache.holding_all():
         recent = cache.recent()
     for series in recent:
@@ -98,7 +100,6 @@ async def rows(source: LiveObject, page: Page) -> str:
         for column in series.columns:
             unit = cache.unit(column, series.units.get(column, ""))
             names[column] = cache.name(column) + (f" ({unit})" if unit else "")
-        titles |= dict.fromkeys(names.values())
         for index in range(max(len(series.time) - _ROWS, 0), len(series.time)):
             time = float(series.time[index])
             when = time_text(time, None if series.relative else cache.utc_offset_s(time))
@@ -106,8 +107,12 @@ async def rows(source: LiveObject, page: Page) -> str:
             found.append((when, cells))
     if not found:
         return page.note("It has no readings.")
+    every = list(dict.fromkeys(title for _, cells in found[-_ROWS:] for title in cells))
+    titles = every[:_COLUMNS]
     shown = [[when, *(cells.get(title) for title in titles)] for when, cells in found[-_ROWS:]]
     more = page.note(f"These are its newest {_ROWS} rows.") * (len(shown) == _ROWS)
+    if len(titles) < len(every):
+        more += page.note(f"Only {len(titles)} of their {len(every):,} columns fit on paper.")
     return page.table([["Time", *titles], *shown]) + more
 
 
