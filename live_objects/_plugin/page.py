@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import partial
 from html import escape
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import TYPE_CHECKING, Any
 
 from live_objects import _limits as limits
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _QUIET = "color:#676c7b; font-size:11px"
 _CELL = "border:1px solid #ccd0da; white-space:pre-wrap"
+_CELLS_AT_ONCE, _WIDEST_CELL = 1000, 50  # the latter in characters
 _TALLEST = 800  # leaves room on a sheet for a heading and a caption
 
 
@@ -59,22 +60,23 @@ class Page:
     def table(self, rows: Iterable[Sequence[object]]) -> str:
         """The first row has the titles, which are repeated on each sheet."""
         rest = iter(rows)
-        titles, shown = next(rest, ()), []
-        for row in islice(rest, limits.PAPER_CELLS // max(len(titles), 1)):
-            cells = ("" if each is None else escape(str(each)) for each in row)
-            shown.append("<tr>" + "".join(f'<td style="{_CELL}">{each}</td>' for each in cells))
+        if not (titles := [str(each) for each in next(rest, ())]):
+            return self.note("It is empty.")
+        most = limits.PAPER_CELLS // len(titles)
+        shown = [["" if each is None else str(each) for each in row] for row in islice(rest, most)]
         head = "".join(
-            f'<th align=left bgcolor=#f4f5f8 style="{_CELL}">{escape(str(each))}</th>'
-            for each in titles
+            f'<th align=left bgcolor=#eee width={share:.2f}% style="{_CELL}">{escape(title)}</th>'
+            for title, share in zip(titles, _shares([titles, *shown]), strict=True)
         )
-        size = 12 if len(titles) <= 8 else 9
-        html = (
-            f'<table width=100% cellpadding=4 style="border-collapse:collapse; font-size:{size}px;'
-            f' margin-bottom:6px"><thead><tr>{head}</tr></thead>{"</tr>".join(shown)}</tr></table>'
+        size, step = 12 if len(titles) <= 8 else 9, max(_CELLS_AT_ONCE // len(titles), 1)
+        html = paper.SEAM.join(
+            f'<table width=100% cellpadding=4 style="border-collapse:collapse; font-size:{size}px">'
+            f"<thead><tr>{head}</tr></thead>{''.join(map(_row, shown[at : at + step]))}</table>"
+            for at in range(0, len(shown) or 1, step)
         )
         if left_out := sum(1 for _ in rest):
             html += self.note(f"{wording.count(left_out, 'more row')} did not fit on paper.")
-        return html if titles else self.note("It is empty.")
+        return html
 
     def drawing(
         self, paint: Callable[[Any], object], width: int | None = None, height: int | None = None
@@ -117,7 +119,7 @@ class Page:
             f'<p style="{paper.KEEP_WITH_NEXT}; margin-top:10px; margin-bottom:4px">'
             f'<b>{escape(name)}</b> <span style="{_QUIET}">&nbsp;{self._as_of()}</span></p>'
         )
-        return f'{caption}{html}<p style="margin:0; font-size:6px">&nbsp;</p>'
+        return f'{caption}{html}<p style="margin:0; font-size:6px">&nbsp;</p>{paper.SEAM}'
 
     async def draw(
         self, obj: LiveObject, view: str = "", settings: Mapping[str, Any] | None = None
@@ -171,9 +173,9 @@ class Page:
         return f"{wording.shortened(f'{title} · {self._team.name}', 70)} · {self._as_of()}"
 
     async def _plainly(self, obj: LiveObject) -> str:
-        """For a view with no paper form: what the type writes as CSV or text, or else its words."""
+        """For a view with no paper form: what the type writes as text or CSV, or else its words."""
         formats = {writer.format for writer in self._team.plugins.writers(obj.type)}
-        written_as = next((each for each in ("csv", "text") if each in formats), None)
+        written_as = next((each for each in ("text", "csv") if each in formats), None)
         if written_as is None:
             words = obj.search_text().strip()
             return self.text(words) if words else self.note("It has nothing to show on paper.")
@@ -187,6 +189,17 @@ class Page:
         html = self.table(rows) if written_as == "csv" else self.text(text.rstrip())
         cut = len(written) > limits.PAPER_TEXT_BYTES
         return html + self.note("The rest did not fit on paper.") * cut
+
+
+def _row(cells: Sequence[str]) -> str:
+    return "<tr>" + "".join(f'<td style="{_CELL}">{escape(each)}</td>' for each in cells) + "</tr>"
+
+
+def _shares(rows: Sequence[Sequence[str]]) -> list[float]:
+    """Of a table's width, in percent, so that its columns line up from one part to the next."""
+    columns = islice(zip_longest(*rows, fillvalue=""), len(rows[0]))
+    needs = [min(max(map(len, column)), _WIDEST_CELL) + 3 for column in columns]
+    return [100 * need / sum(needs) for need in needs]
 
 
 def choose_view(views: Sequence[View], label: str | None) -> View | None:

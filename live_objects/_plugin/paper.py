@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 WIDTH = 680  # of the text on an A4 sheet
 SCHEME = "drawing:"
 KEEP_WITH_NEXT = "text-indent:0.01px"  # Qt knows no break-after, so this marks such a paragraph
-_MARGIN, _FOOT, _TALLEST_PNG = 57, 30, 8000
+SEAM = "<!--seam-->"
+"""Where the layout may be done in parts: no other thread runs while Qt lays one out."""
+_MARGIN, _FOOT, _LEAST_ROOM, _TALLEST_PNG = 57, 30, 80, 8000
 _DRAWING = re.compile(rf'<img src="{SCHEME}(\d+)"')
 
 
@@ -27,6 +29,9 @@ class Drawing(NamedTuple):
     picture: QPicture
     width: int
     height: int
+
+
+_Part = tuple["QTextDocument", list[tuple["QPointF", Drawing]], int]  # the last is its sheet's top
 
 
 def need_qt() -> None:
@@ -70,33 +75,54 @@ def to_pdf(html: str, drawings: Sequence[Drawing], title: str, foot: str) -> byt
 
 
 def to_sheets(html: str, drawings: Sequence[Drawing], foot: str, device: QPagedPaintDevice) -> None:
-    from PySide6.QtCore import QRectF, QSizeF, Qt
-    from PySide6.QtGui import QColor, QPainter
+    from PySide6.QtCore import QRectF, Qt
+    from PySide6.QtGui import QColor, QFont, QPainter
 
     scale = device.width() / (WIDTH + 2 * _MARGIN)
     height = int(device.height() / scale) - 2 * _MARGIN - _FOOT
-    text, painter = _text(html), QPainter()
-    text.setPageSize(QSizeF(WIDTH, height))
-    _keep_captions(text, height)
-    places, sheets = list(_places(text, drawings)), text.pageCount()
-    small = text.defaultFont()
+    sheets, painter, small = _paginate(html, drawings, height), QPainter(), QFont()
     small.setPixelSize(10)
     if not painter.begin(device):
         raise MusterError("The printer cannot be used.")
     with painter:
-        for sheet in range(sheets):
-            if sheet:
+        for number, parts in enumerate(sheets, 1):
+            if number > 1:
                 device.newPage()
             painter.resetTransform()
             painter.scale(scale, scale)
             painter.translate(_MARGIN, _MARGIN)
+            for text, places, top in parts:
+                _paint(painter, text, places, top, height)
             painter.setFont(small)
             painter.setPen(QColor("#676c7b"))
             line, bottom = QRectF(0, height, WIDTH, _FOOT), Qt.AlignmentFlag.AlignBottom
             painter.drawText(line, bottom, foot)
-            painter.drawText(line, bottom | Qt.AlignmentFlag.AlignRight, f"{sheet + 1} of {sheets}")
-            painter.translate(0, -sheet * height)
-            _paint(painter, text, places, sheet * height, height)
+            painter.drawText(
+                line, bottom | Qt.AlignmentFlag.AlignRight, f"{number} of {len(sheets)}"
+            )
+
+
+def _paginate(html: str, drawings: Sequence[Drawing], height: int) -> list[list[_Part]]:
+    """What is on each sheet. A part starts with a gap as tall as what is already on its first."""
+    from PySide6.QtCore import QSizeF
+
+    sheets: list[list[_Part]] = [[]]
+    taken = 0
+    for part in filter(None, html.split(SEAM)):
+        if taken > height - _LEAST_ROOM:
+            sheets.append([])
+            taken = 0
+        gap = f'<p style="margin:0; line-height:{taken}px">&nbsp;</p>' if taken else ""
+        text = _text(gap + part)
+        text.setPageSize(QSizeF(WIDTH, height))
+        if KEEP_WITH_NEXT in part:
+            _keep_captions(text, height)
+        places, count = list(_places(text, drawings)), text.pageCount()
+        sheets[-1].append((text, places, 0))
+        sheets += ([(text, places, sheet * height)] for sheet in range(1, count))
+        end = text.documentLayout().blockBoundingRect(text.lastBlock()).bottom()
+        taken = int(end) - (count - 1) * height
+    return sheets
 
 
 def to_png(html: str, drawings: Sequence[Drawing]) -> bytes:
@@ -207,13 +233,14 @@ def _paint(
     context: Any = QAbstractTextDocumentLayout.PaintContext()
     context.clip, context.palette = QRectF(0, top, WIDTH, height), QPalette("white")
     painter.save()
+    painter.translate(0, -top)
     painter.setClipRect(context.clip)
     text.documentLayout().draw(painter, context)
     painter.restore()
     for corner, drawing in places:
         if top <= corner.y() < top + height:
             painter.save()
-            painter.translate(corner)
+            painter.translate(corner.x(), corner.y() - top)
             _play(painter, drawing)
             painter.restore()
 

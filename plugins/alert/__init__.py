@@ -7,7 +7,14 @@ from plugins.alert.model import Alerts
 
 plugin = Plugin(
     types=[Alerts],
-    views=[View("alert", "Alerts", "plugins.alert.view.tile:AlertsView")],
+    views=[
+        View(
+            "alert",
+            "Alerts",
+            "plugins.alert.view.tile:AlertsView",
+            paper="plugins.alert.paper:draw",
+        )
+    ],
     writers=[
         # Every second, since nothing is written when an alert's time runs out.
         Writer.rows("alert", "text", ".txt", "plugins.alert.files:lines", every_s=1),

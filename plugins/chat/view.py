@@ -99,7 +99,9 @@ class ChatView(QWidget, kit.Holder):
         send = _tool("ph.paper-plane-right", "Send", self._send)
         writing = QWidget()
         writing.setLayout(kit.row(attach, show, self.composer, send, gap=kit.XS, margin=kit.S))
-        self.setLayout(kit.column(self.transcript, self._reply_bar, self._card_bar, writing, gap=0))
+        column = kit.column(self.transcript, self._reply_bar, self._card_bar, writing, gap=0)
+        self.setLayout(column)
+        column.setStretchFactor(self.transcript, 1)
         self.setFocusProxy(self.composer)
 
         tile.watch(chat, lambda: writing.setVisible(chat.writable))

@@ -5,7 +5,9 @@ from plugins.claim.model import Claims
 
 plugin = Plugin(
     types=[Claims],
-    views=[View("claim", "Claims", "plugins.claim.view:ClaimsView")],
+    views=[
+        View("claim", "Claims", "plugins.claim.view:ClaimsView", paper="plugins.claim.paper:draw")
+    ],
     writers=[
         Writer.rows("claim", "text", ".txt", "plugins.claim.files:lines"),
         Writer.csv("claim", "plugins.claim.files:rows"),

@@ -95,7 +95,7 @@ class Cards:
             return None
 
         def watch(changed: Callable[[], object]) -> Callable[[], None]:
-            return document.embed_fields.subscribe(lambda _: changed())
+            return document.embed_choices.subscribe(lambda _: changed())
 
         settings = document.embed_settings(embed), watch
         card = kit.EmbeddedView(self._tile, document.team, embed.object, key, settings)

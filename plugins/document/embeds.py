@@ -31,6 +31,7 @@ _MARKS = ("link", "title", "line", "tick", "embed")
 class TextWithEmbeds(LiveObject):
     body = Text(styles=dict.fromkeys(_MARKS, "none"), keep_rivals=True)
     embed_fields = Map()
+    embed_choices = Map()  # their views' settings
 
     @property
     def embeds(self) -> list[Embed]:
@@ -70,7 +71,7 @@ class TextWithEmbeds(LiveObject):
 
     def embed_settings(self, embed: Embed) -> MutableMapping[str, Any]:
         """What its view has chosen to share with the team."""
-        return self.embed_fields.within(f"{embed.key}/settings/")
+        return self.embed_choices.within(f"{embed.key}/")
 
     def read_embed(self, key: object) -> Embed | None:
         fields = self.embed_fields
@@ -78,7 +79,7 @@ class TextWithEmbeds(LiveObject):
             return None
         view, size = fields.get(f"{key}/view"), fields.get(f"{key}/size")
         width, height = map(_side, size if isinstance(size, list) and len(size) == 2 else (0, 0))
-        settings = dict(fields.within(f"{key}/settings/"))
+        settings = dict(self.embed_choices.within(f"{key}/"))
         return Embed(shown, view if isinstance(view, str) else "", width, height, settings, key)
 
     def _runs(self, text: str, span: Span) -> Iterator[Run]:
@@ -126,10 +127,10 @@ class TextWithEmbeds(LiveObject):
             "object": embed.object,
             "view": embed.view,
             "size": [_side(embed.width), _side(embed.height)],
-            **{f"settings/{name}": value for name, value in embed.settings.items()},
         }
         key = self.new_id()
         self.embed_fields.update({f"{key}/{name}": value for name, value in fields.items()})
+        self.embed_choices.within(f"{key}/").update(embed.settings)
         return key
 
 

@@ -72,7 +72,9 @@ class Document(
         return self._style(0)
 
     def search_text(self) -> str:
-        return "\n".join([self.text.replace(OBJECT, " "), *map(self.embed_name, self.embeds)])
+        inside = set(self.embedded())
+        names = (info.name for info in self.team.objects() if info.id in inside) if inside else ()
+        return "\n".join([self.text.replace(OBJECT, " "), *names])
 
     @hook
     async def collisions(self) -> list[Collision]:
@@ -88,6 +90,7 @@ class Document(
         self.cut(0, len(self.body))
         self.first_line.clear()
         self.embed_fields.clear()
+        self.embed_choices.clear()
         if kept:
             self.add_lines([Line(line.runs, line.style._replace(tick=None)) for line in kept])
 

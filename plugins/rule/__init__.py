@@ -9,7 +9,12 @@ plugin = Plugin(
     types=[Rule, DerivedFeed],
     views=[
         View("rule", "Rule", "plugins.rule.view.rule_tile:RuleView"),
-        View("derived", "Formula", "plugins.rule.view.derived_tile:DerivedView"),
+        View(
+            "derived",
+            "Formula",
+            "plugins.rule.view.derived_tile:DerivedView",
+            paper="plugins.rule.paper:formula",
+        ),
     ],
     writers=[
         Writer("rule", "text", ".txt", "plugins.rule.files:write_rule_text"),

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from typing import Any, cast
 
 from PySide6.QtCore import QObject, QPointF, QRectF
-from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QPicture, QPixmap
+from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QPen, QPicture, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from live_objects import MusterError, Page, Tile, wording
@@ -40,6 +40,12 @@ class _PaperInk(Ink):
 
 
 class _PaperPainter(MapPainter):
+    def setPen(self, line: Any) -> None:
+        """A line of one pixel on a screen would be too fine to see from a printer."""
+        super().setPen(
+            pen(line.color(), 0.7) if isinstance(line, QPen) and line.isCosmetic() else line
+        )
+
     def place(self, sprite: Any, left: float, top: float) -> None:
         self.save()
         self.translate(left, top)
@@ -63,6 +69,9 @@ async def draw(map: SharedMap, page: Page) -> str:
     ground = await _ground(map, bases, changed, camera, ink)
     html = page.drawing(partial(_paint, state, features, trails, ground, camera, ink))
     del owner
+    for trail in trails:
+        if time := trail.parts[-1][-1].time:
+            remarks.append(f"{trail.name}: last fix {wording.moment(time)}")
     remarks += [f"Base map: {base.base.name}" for base in bases if base.drawn]
     return html + page.note(" · ".join([f"Centre {state.place_text(camera.centre)}", *remarks]))
 
@@ -116,12 +125,10 @@ def _paint(
         for trail in trails:
             painter.stroke(Outline.of(trail).drawn(camera), pen(_TRAIL, 2))
         for trail in trails:
-            spot, time = camera.spot(last := trail.parts[-1][-1]), last.time
+            spot, (width, height) = camera.spot(trail.parts[-1][-1]), ink.label_size(trail.name)
             painter.circle(spot, 5, pen(_TRAIL, 2), ink.paper)
-            for line, text in enumerate((trail.name, wording.moment(time) if time else "")):
-                width, height = ink.label_size(text)
-                left = max(0.0, min(spot.x() - width / 2, camera.width - width))
-                painter.place(ink.label(text, bool(line)), left, spot.y() + 6 + line * (height - 3))
+            left = max(0.0, min(spot.x() - width / 2, camera.width - width))
+            painter.place(ink.label(trail.name), left, spot.y() - height - 6)
         label_grid(painter, grid, QPointF())
         paint_scale(painter, state.imperial)
         painter.use(pen(QColor("#ccd0da"), 1), None)
