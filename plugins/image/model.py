@@ -81,15 +81,12 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
     kind = _check(path)
     pages = _tiff_pages(path) if kind == "tiff" else 1
     note = f"Read as a {kind.upper()} image" + (f" of {pages} pages." if pages > 1 else ".")
-    with path.open("rb") as file:
-        if "GeoTIFF" in name_format(path.name, file.read(1 << 16)):
-            note += " It is a GeoTIFF, which Muster shows as a picture but cannot place on a map."
     data = path.read_bytes()
+    if "GeoTIFF" in name_format(path.name, data[: 1 << 16]):
+        note += " It is a GeoTIFF, which Muster shows as a picture but cannot place on a map."
     notes, tag = [note], read_geotag(data)
     if tag.words:
         notes.append(tag.words + " (--type map makes it a marker)" * bool(tag.place) + ".")
-    if named := name_format(path.name, data[: 2**16]):
-        notes.append(f"{named} Here it is only a picture.")
     return Contents(lambda image: image.load(path), notes=notes)
 
 

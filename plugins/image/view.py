@@ -37,7 +37,7 @@ class ImageView(QWidget):
         self.rivals.setToolTip("Edit the caption to settle it")
         self.taken = kit.label(wrap=True, tone="quiet")
         self.taken.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.taken.setContentsMargins(kit.S, 0, kit.S, 0)
+        self.taken.setContentsMargins(kit.S, kit.XS, kit.S, 0)
         self.taken.say("")
         self.pager = Pager(self._turn_to)
         foot = self.pager, self.taken, self.caption, self.rivals

@@ -72,7 +72,7 @@ def add_row(
     names = (v for k, v in properties.items() if isinstance(v, str) and _LIKE_A_NAME.fullmatch(k))
     details["name"] = details["name"] or next(filter(None, names), "")
     details["folder"] = details["folder"] or layer
-    _read_geometry(geometry, result, properties, iter([time]), details, 0)
+    _read_geometry(geometry, result, properties, iter([time]) if time else None, details, 0)
 
 
 def _plain(value: object) -> object:
@@ -143,10 +143,12 @@ def _keys(keys: tuple[str, ...], names: tuple[str, ...]) -> list[str]:
     return [key for name in names for key in keys if key.lower() == name]
 
 
-def _take_times(properties: dict[str, Any]) -> Iterator[object]:
+def _take_times(properties: dict[str, Any]) -> Iterator[object] | None:
     """The time of each position in turn, from where converters of GPX put them."""
     extra = properties.pop("coordinateProperties", None)
     times = properties.pop("coordTimes", extra.get("times") if isinstance(extra, dict) else None)
+    if not times:
+        return None
     parts = [t if isinstance(t, list) else [t] for t in _list(times)]
     return (time if isinstance(time, str) else None for part in parts for time in part)
 
@@ -159,12 +161,15 @@ def _read_geometry(
     geometry: object,
     result: ImportResult,
     properties: dict[str, Any],
-    times: Iterator[object],
+    times: Iterator[object] | None,
     details: dict[str, Any],
     depth: int,
 ) -> None:
     def points(positions: object) -> list[Point | None]:
-        return [_point(_list(position), next(times, None), result) for position in _list(positions)]
+        given = _list(positions)
+        if times is None and len(given) > 2 and (line := result.plain_line(given)):
+            return line
+        return [_point(_list(each), times and next(times, None), result) for each in given]
 
     def style(*names: str) -> dict[str, Any]:
         rest = dict(properties)

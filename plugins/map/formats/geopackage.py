@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from live_objects import LimitExceeded, MusterError, wording
+from live_objects import LimitExceeded, MusterError, report_progress, wording
 from plugins.map import limits
 from plugins.map.formats import geojson
 from plugins.map.formats.result import ImportResult
@@ -70,6 +70,7 @@ def _read_layer(
     quoted = table.replace('"', '""')
     names: list[str] = []
     for row in file.rows(f'SELECT * FROM "{quoted}"', (), limits.LAYER_QUERY_S):
+        report_progress(0, 0)
         if not names:
             names = [titles.get(key, key) for key in row.keys()]  # noqa: SIM118 (a row is no dict)
             names = names if len(set(names)) == len(names) else row.keys()

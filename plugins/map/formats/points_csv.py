@@ -92,8 +92,8 @@ def _position(cells: list[str], columns: Columns) -> list[float] | None:
     found = []
     for index, axis in zip(columns.place, ("lat", "lon"), strict=True):
         value = read_coordinate(cells[index], axis)  # type: ignore[arg-type]
-        if value is None and columns.grid and (quantity := _quantity(cells[index])):
-            value = quantity[0]
+        if value is None and (quantity := _quantity(cells[index])):  # such as 4.61E+01
+            value = quantity[0] if quantity[1] in ("", "m" * columns.grid) else None
         if value is None:
             return None
         side = cells[columns.sides[index]] if index in columns.sides else columns.signs.get(index)

@@ -6,6 +6,7 @@ authority's code, or as WKT that holds nothing but names and numbers.
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from live_objects import MusterError, wording
@@ -18,7 +19,7 @@ _WKT = re.compile(r"(?i)(?:PROJ|GEOG|GEOD|GEODETIC|PROJECTED|COMPD_|COMPOUND|BOU
 _WKT_CODE = re.compile(r'(?i)(?:AUTHORITY|ID)\["(EPSG|ESRI)", *"?(\d{4,6})"?\]\s*\]$')
 _MAY_NAME_A_FILE = re.compile(r"(?i)[={]|\bPROJ[\s-]|PROJ4|EXTENSION|(?:FILE|MODEL)\s*[\[(]")
 _EXACT_M = 1  # as near as WGS 84 itself is fixed to the ground
-_ASK_EVERY = 500  # points: the shift that PROJ picks depends on the place, and asking is slow
+_ASK_EVERY = 200  # points or lines: the shift depends on the place, and asking PROJ is slow
 
 
 def is_wgs84(system: str) -> bool:
@@ -31,7 +32,8 @@ class Projection:
     def __init__(self, system: str) -> None:
         import pyproj
 
-        pyproj.network.set_network_enabled(False)  # whatever the environment says
+        # Whatever the environment says.
+        pyproj.network.set_network_enabled(False)  # type: ignore[attr-defined]
         try:
             crs = _system(system.strip())
             if not (crs.is_projected or crs.is_geographic):
@@ -47,9 +49,8 @@ class Projection:
             ) from None
         # Heights seldom name a unit, and then are in that of the eastings.
         up = axes[2] if len(axes) > 2 else axes[0] if crs.is_projected else None
-        self._height_m, self._height_unit = (
-            (up.unit_conversion_factor, up.unit_name) if up else (1.0, "")
-        )
+        self._height_m: float = up.unit_conversion_factor if up else 1.0
+        self._height_unit: str = up.unit_name if up else ""
         self._scaled_heights = False
         self._points, self._error_m = 0, 0.0
 
@@ -68,6 +69,16 @@ class Projection:
         if z and self._height_m != 1:
             z, self._scaled_heights = z * self._height_m, True
         return lon, lat, z
+
+    def places(
+        self, xs: Sequence[float], ys: Sequence[float]
+    ) -> tuple[Sequence[float], Sequence[float]]:
+        """Like `place`, for a whole line with no heights."""
+        self.place(xs[0], ys[0], None)  # which notes how good the shift is there
+        lons, lats = (xs, ys) if self._same else self._transformer.transform(xs, ys)
+        if (lons, lats) == (xs, ys):
+            return xs, ys
+        return [round(lon, 9) for lon in lons], [round(lat, 9) for lat in lats]
 
     def _last_error_m(self) -> float:
         from pyproj.exceptions import ProjError

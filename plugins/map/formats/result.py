@@ -27,7 +27,7 @@ from plugins.map.features import (
     read_colour,
 )
 from plugins.map.formats.projection import HOW_TO_NAME_ONE, Projection, is_wgs84
-from plugins.map.geodesy import Point, wrap_longitude
+from plugins.map.geodesy import Point, on_earth, wrap_longitude
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -136,6 +136,23 @@ class ImportResult:
                 return point
         self.nowhere(f"latitude {lat!s:.20}", f"longitude {lon!s:.20}")
         return None
+
+    def plain_line(self, positions: list[Any]) -> list[Point | None] | None:
+        """Quickly, if all are sound pairs of east and north. Otherwise None: ask for each point."""
+        if set(map(type, positions)) != {list} or set(map(len, positions)) != {2}:
+            return None
+        lons: Sequence[float]
+        lats: Sequence[float]
+        lons, lats = zip(*positions, strict=True)
+        if {*map(type, lons), *map(type, lats)} != {float}:
+            return None
+        check_points(self._points + len(positions))
+        if self._projection:
+            lons, lats = self._projection.places(lons, lats)
+        if not all(map(on_earth, lats, lons)):
+            return None
+        self._points += len(positions)
+        return list(map(Point, lats, lons))
 
     def nowhere(self, *written: str) -> None:
         self._bad_place = self._bad_place or wording.one_line(f"{', '.join(written):.80}")

@@ -146,6 +146,6 @@ def _polygons(rings: list[Any]) -> list[Any]:
     outer = [len(ring) < 3 or shapefile.is_cw(ring) for ring in rings]
     if sum(outer) * (len(rings) - sum(outer)) <= limits.RING_PAIRS:
         with suppress(Exception):  # such as for a ring with no area
-            return shapefile.organize_polygon_rings(rings)
+            return list(shapefile.organize_polygon_rings(rings))
     starts = sorted({0, *(index for index, each in enumerate(outer) if each)})
     return [rings[start:end] for start, end in pairwise([*starts, len(rings)])]

@@ -1,6 +1,5 @@
 """The selected feature's name, notes, colour, position, size and photos, ready to change."""
 
-import re
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -52,6 +51,7 @@ class Inspector(QWidget):
         self.facts.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.attributes = kit.label(wrap=True)
         self.attributes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.attributes.setMinimumWidth(1)  # or a long address would widen the card
         self._rivals = Rivals(state)
         self._profile, self._photos = ElevationProfile(state), Photos(state)
         self._profile.pointed.connect(canvas.set_pin)
@@ -241,11 +241,11 @@ class Inspector(QWidget):
 
 
 def _attributes(feature: Feature) -> str:
-    """What its file said of it besides. A word is cut up so that it cannot widen the card."""
+    """What its file said of it besides."""
     shown = [(k, v) for k, v in feature.properties.items() if v not in (None, "", [], {})]
     lines = [wording.one_line(f"{key}: {value}"[:200]) for key, value in shown[:_ATTRIBUTES]]
     lines += [f"and {len(shown) - _ATTRIBUTES} more"] * (len(shown) > _ATTRIBUTES)
-    return re.sub(r"(\S{20})(?=\S)", "\\1\u200b", "\n".join(lines))
+    return "\n".join(lines)
 
 
 def _local_time(seconds: float) -> str:

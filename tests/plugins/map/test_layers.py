@@ -59,6 +59,8 @@ async def test_what_is_missing_from_a_shapefile_is_said(add, tmp_path):
     [marker], notes = await add(saved(tmp_path, {".shp": shp[:-5]}))
     assert marker.position == Point(46, 7)
     assert all(words in notes for words in ("no .prj", "no .dbf", "cut short"))
+    with pytest.raises(MusterError, match="before its first shape"):
+        await add(saved(tmp_path, {".shp": shp[:110]}))
     path = saved(tmp_path, shapefile_parts("point", [("A", IN_UTM)]))
     with pytest.raises(MusterError, match=r"no \.prj file, and 711402, 5109407 is not in degrees"):
         await add(path)
@@ -189,6 +191,15 @@ def test_an_old_datum_is_shifted_and_how_well_is_said():
     assert 200 < distance_m(place, TRAILHEAD) < 230
     assert note.startswith("The datum shift is approximate: good to about")
     assert "hundreds of metres" in in_system(4267, 7, 46)[1]
+
+
+def test_a_line_is_converted_as_its_points_are_and_a_bad_one_is_counted():
+    corners = [[711402.0 + n, 5109407.5] for n in (0, 50, 99)]
+    line, crs = {"type": "LineString", "coordinates": corners}, {"properties": {"code": 26711}}
+    whole, *markers = read(collection(line, *(spot(*each) for each in corners), crs=crs)).features
+    assert list(whole.parts[0]) == [marker.position for marker in markers]
+    corners.append([1e30, 1e30])
+    assert "Left out 1 point" in "".join(read(collection(line, crs=crs)).notes())
 
 
 def test_heights_in_a_grid_of_feet_become_metres():
