@@ -61,7 +61,6 @@ def _shapes(shp: bytes, shx: bytes | None, result: ImportResult) -> Iterator[Any
     import shapefile
 
     count = 0
-    count = 0
     try:
         file = io.BytesIO(shp)
         reader = shapefile.ShpReader(file)
@@ -81,8 +80,6 @@ def _shapes(shp: bytes, shx: bytes | None, result: ImportResult) -> Iterator[Any
         whole = False
     if not (whole or count):
         raise MusterError("Its .shp file is cut short or damaged, before the first shape.")
-    if not whole and not count:
-        raise MusterError("Its .shp file is cut short or damaged before its first shape.")
     if not whole:
         result.remark("Its .shp file is cut short or damaged; read up to there")
 

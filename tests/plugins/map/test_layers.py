@@ -59,7 +59,7 @@ async def test_what_is_missing_from_a_shapefile_is_said(add, tmp_path):
     [marker], notes = await add(saved(tmp_path, {".shp": shp[:-5]}))
     assert marker.position == Point(46, 7)
     assert all(words in notes for words in ("no .prj", "no .dbf", "cut short"))
-    with pytest.raises(MusterError, match="before its first shape"):
+    with pytest.raises(MusterError, match="before the first shape"):
         await add(saved(tmp_path, {".shp": shp[:110]}))
     path = saved(tmp_path, shapefile_parts("point", [("A", IN_UTM)]))
     with pytest.raises(MusterError, match=r"no \.prj file, and 711402, 5109407 is not in degrees"):
