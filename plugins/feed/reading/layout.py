@@ -129,8 +129,8 @@ def find_layout(
         if any(rows[i])
     }
     first = rows[start]
+    used = len(_trimmed(first)) if settings.of_a_scope else width
     if header is None:
-        used = len(_trimmed(first)) if settings.of_a_scope else width
         header = headings.best_header(_possible_names(above, settings), used)
     last_name = start if settings.of_a_scope else header
     while start - 1 > last_name >= 0 and _is_poor_reading(rows[start - 1], first, width):
@@ -138,7 +138,9 @@ def find_layout(
         above.pop(start, None)
     names = headings.aligned(above.get(header, []), first, lines[start])
     below = (i for i in _possible_names(above, settings) if i > header >= 0)
-    units = next((i for i in below if headings.holds_units(above[i], width)), -1)
+    units = next(
+        (i for i in below if any(headings.holds_units(above[i], w) for w in (used, width))), -1
+    )
     given = context.option("names").split(",") if context.option("names") else []
     sample = rows[start:] + [row for line in later if len(row := _cells(line, delimiter)) == width]
     fields = headings.make_fields(

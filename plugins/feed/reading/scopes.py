@@ -84,12 +84,9 @@ def _beside(rows: list[Row], settings: Settings) -> None:
 def _under_names(rows: list[Row], settings: Settings) -> None:
     """As "X,CH1,Start,Increment", then "Sequence,Volt,-4e-3,2e-5"."""
     for names, below in pairwise(rows[:8]):
-        at = names.index("Start") if "Start" in names else len(below)
-        if (
-            names[at + 1 : at + 2] == ["Increment"]
-            and below[:1] == ["Sequence"]
-            and below[at + 1 :]
-        ):
+        said = [name.lower() for name in names]
+        at = said.index("start") if "start" in said else len(below)
+        if said[at + 1 : at + 2] == ["increment"] and below[at + 1 :] and below[0] == "Sequence":
             settings.take("t0", {0: below[at]})
             settings.take("increment", {0: below[at + 1]})
             del names[at:], below[at:]

@@ -54,18 +54,22 @@ def names_a_time(field: LogField) -> bool:
     return field.named and (names_time(field.name) or names_time(field.name.replace(zone, "")))
 
 
-def per_channel(fields: Sequence[LogField]) -> list[int]:
-    """The time columns of "Time, Thrust, Time, Pressure", or nothing if there is only one."""
-    first = fields[0]
+def per_channel(fields: Sequence[LogField]) -> dict[int, range]:
+    """Each time column of "Time, Thrust, Time, Pressure", with its span; empty if there is one."""
+    first = next(filter(names_a_time, fields), fields[0])
     times = [
         index
         for index, field in enumerate(fields)
         if (_counts_time(field, False) or field.stamped or field.of_day)
         and _alike(fields[index : index + 2], first)
     ]
-    spans = pairwise([*times, len(fields)])
-    each_has_a_channel = all(not all(f.blank for f in fields[a + 1 : b]) for a, b in spans)
-    return times if len(times) > 1 and times[0] == 0 and each_has_a_channel else []
+    if len(times) < 2:
+        return {}
+    leading = not all(field.blank for field in fields[times[-1] + 1 :])  # else "Thrust, Time"
+    cuts = times[1:] if leading else [index + 1 for index in times[:-1]]
+    spans = [range(*ends) for ends in pairwise([0, *cuts, len(fields)])]
+    each_has_a_channel = all(sum(not fields[i].blank for i in span) > 1 for span in spans)
+    return dict(zip(times, spans, strict=True)) if each_has_a_channel else {}
 
 
 def _alike(pair: Sequence[LogField], first: LogField) -> bool:

@@ -80,7 +80,8 @@ def _unit_by_size(values: Sequence[float], now_s: float) -> tuple[str, str]:
     # A logger that counts seconds and waits so long between rows waits for whole minutes.
     slow = step % 60 == 0 and (step % 1000 != 0 or step % 3600 == 0)
     recent = epoch and 1e9 < values[-1] * UNITS_S[epoch] < now_s + dates.DAY_S
-    if slow or recent or (epoch and step * UNITS_S[epoch] < 1000):
+    steady = 2 * sum(abs(each - step) < step / 10 for each in steps) > len(steps)
+    if slow or recent or (epoch and (epoch != "s" or step < 1000 or not steady)):
         return epoch or "s", ""
     if values[0] < 1e6 or step < 1000:  # as seconds, under 12 days from its start
         return "s", "ms"

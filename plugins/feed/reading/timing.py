@@ -35,17 +35,16 @@ def find_timings(
 ) -> list[Timing]:
     """One clock for all columns, or one for each channel that has a time column before it."""
     wanted = context.option("time").strip().lower()
-    starts = time_columns.per_channel(fields) if wanted in ("", "each") else []
-    if not starts:
+    spans = time_columns.per_channel(fields) if wanted in ("", "each") else {}
+    if not spans:
         return [(find_clock(fields, context, steps=steps), range(len(fields)))]
     context.guesses["time"] = "each"
+    side = "before" if max(spans) == spans[max(spans)].start else "after"
     context.note(
-        "Each channel takes the time column before it (--time 1 gives them all the first)."
+        f"Each channel takes the time column {side} it "
+        f"(--time {min(spans) + 1} gives them all the first)."
     )
-    return [
-        (clock_of((start,), fields, context), range(start, end))
-        for start, end in zip(starts, [*starts[1:], len(fields)], strict=True)
-    ]
+    return [(clock_of((time,), fields, context), span) for time, span in spans.items()]
 
 
 def find_clock(

@@ -37,6 +37,10 @@ SCOPES = {
         "X,CH1,Start,Increment,\nSequence,Volt,-2.000000e-06,1.000000e-06,\n",
         lambda n, t, a, b: f"{n},{a},",
     ),
+    "Rigol DS1000Z, saved by a spreadsheet": (
+        "X,CH1,CH2,Start,Increment,\nSequence,Volt,Volt,-2.00E-06,1.00E-06,\n",
+        lambda n, t, a, b: f"{n},{a},{b},,,",
+    ),
     "Rigol DS1000E": ("X,CH1,CH2,\nSecond,Volt,Volt,\n", lambda n, t, a, b: f"{t},{a},{b},"),
     "Rigol DHO, memory": (
         "CH1V,CH2V,t0 =-2.000000e-06, tInc = 1.000000e-06,\n",

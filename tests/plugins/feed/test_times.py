@@ -47,6 +47,16 @@ def test_each_channel_takes_the_time_before_it(reader):
     assert "backwards" not in result.said
 
 
+def test_each_time_may_follow_its_channel():
+    result = both("a,Time,b,Time\n1,0,5,0\n2,1,6,3\n")
+    assert (channel(result, "a"), channel(result, "b")) == ([(0, 1), (1, 2)], [(0, 5), (3, 6)])
+
+
+def test_events_of_the_last_century_are_not_microseconds():
+    times = [800_000_000, 800_005_001, 800_090_007, 800_092_000]
+    assert read("time,x\n" + "".join(f"{time},1\n" for time in times)).time == times
+
+
 def test_channels_can_be_given_one_time():
     assert len(read(sample("time-per-channel.csv"), time="1").time) == 6
 
