@@ -7,6 +7,7 @@ of Muster's, so as to start at once.
 """
 
 import json
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
@@ -14,6 +15,7 @@ from itertools import islice
 
 import msgspec
 
+_STORED_DURATION = re.compile(r"PT(\d{2,9})H(\d\d)M(\d\d(?:\.\d+)?)S")
 CELLS = 50_000_000  # from the first cell that holds anything to the last
 
 
@@ -30,6 +32,14 @@ def cell_text(cell: object) -> str:
         text = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
         return "-" * (cell.days < 0) + text
     return str(cell if isinstance(cell, str | int | date) else getattr(cell, "value", cell))
+
+
+def _duration(cell: object) -> object:
+    """calamine leaves an ods's duration of a day or more as it is stored."""
+    if isinstance(cell, str) and (found := _STORED_DURATION.fullmatch(cell)):
+        hours, minutes, seconds = map(float, found.groups())
+        return timedelta(hours=hours, minutes=minutes, seconds=round(seconds, 3))
+    return cell
 
 
 def _line(row: Sequence[object]) -> str:
@@ -68,7 +78,7 @@ def _print_sheet(path: str, most_rows: int) -> None:
         if sheet.start is not None:
             rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
             for row in islice(rows, most_rows + sheet.start[0] if most_rows else None):
-                print(_line(row))
+                print(_line(list(map(_duration, row)) if path.lower().endswith(".ods") else row))
         return
     print(json.dumps([None, 0, 0]))
 

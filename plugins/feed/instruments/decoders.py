@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from mcap.records import Channel, Schema
@@ -11,6 +12,7 @@ from plugins.feed import limits
 from plugins.feed.instruments.damage import cause
 
 Decode = Callable[[bytes], Any]
+_PLACEHOLDER = "structure_needs_at_least_one_member"
 _IDL_SEPARATOR = "=" * 80 + "\n"
 
 
@@ -76,15 +78,29 @@ def _ros(schema: Schema, first_version: bool) -> Decode:
 
 def _check(types: Any) -> None:
     """rosbags writes Python from a schema, with a line for each item of a fixed array of texts or
-    messages. So names must be plain, and such arrays short."""
+    messages. So names must be plain, and such arrays short. A list of messages that take no
+    bytes could be of any length."""
+
+    @cache
+    def is_empty(kind: str) -> bool:
+        return all(
+            name == _PLACEHOLDER
+            or (node.name == "NAME" and detail in types and is_empty(detail))
+            or (node.name == "ARRAY" and not detail[1])
+            for name, (node, detail) in types[kind][1]
+        )
+
     for name, (constants, fields) in types.items():
         names = [*name.split("/"), *(each[0] for each in (*constants, *fields))]
         if not all(each.isascii() and each.isidentifier() for each in names):
             raise ValueError("it has a name that ROS does not allow")
         items = 0
         for _, (node, detail) in fields:
-            if node.name == "ARRAY":
+            if node.name in ("ARRAY", "SEQUENCE"):
                 (inner, what), length = detail
-                items += length * (inner.name != "BASE" or "string" in what[0])
+                if inner.name == "NAME" and what in types and is_empty(what):
+                    raise ValueError("it has a list of empty messages")
+                if node.name == "ARRAY":
+                    items += length * (inner.name != "BASE" or "string" in what[0])
         if items > limits.COLUMNS:
             raise ValueError(f"it has fixed arrays of {items:,} texts or messages")

@@ -109,10 +109,18 @@ async def test_ros_1_and_idl_schemas(team, file):
         "/old": ("ros1", "std_msgs/Float64", "ros1msg", b"float64 data", [struct.pack("<d", 1.5)]),
         "/idl": ("cdr", "p/msg/T", "ros2idl", idl, [b"\0\1\0\0" + struct.pack("<d", 2.5)]),
         "/absurd": ("cdr", "p/msg/U", "ros2msg", b"string[999999999] x", [b""]),
+        "/endless": (
+            "ros1",
+            "p/V",
+            "ros1msg",
+            b"E[] x\n" + b"=" * 80 + b"\nMSG: p/E\n",
+            [b"\x09\0\0\0"],
+        ),
     }
     added = await add(team, file("a.mcap", mcap(topics)))
     assert (added.values("old/data"), added.values("idl/data")) == ([1.5], [2.5])
     assert "999,999,999 texts or messages): /absurd" in added.said
+    assert "empty messages): /endless" in added.said
 
 
 @pytest.mark.parametrize(

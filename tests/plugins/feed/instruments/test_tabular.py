@@ -3,6 +3,7 @@
 import zipfile
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
@@ -153,12 +154,15 @@ async def test_a_sheets_titles_units_and_times_are_read_as_a_csvs(team, tmp_path
         await add(team, path.rename(tmp_path / "misnamed.xls"), sheet="Cool")
 
 
-async def test_an_ods_sheet(team, tmp_path):
+async def test_an_ods_sheets_durations_go_on_past_a_day(team, tmp_path):
     cell = '<table:table-cell office:value-type="{}" office:{}value="{}"/>'.format
     rows = [cell("string", "string-", "time") + cell("string", "string-", "level (m)")]
-    rows += [cell("float", "", n) + cell("float", "", n + 0.5) for n in range(3)]
+    rows += [
+        cell("time", "time-", f"PT{23 + n}H00M00S") + cell("float", "", n + 0.5) for n in range(3)
+    ]
     path = ods(tmp_path, "".join(f"<table:table-row>{row}</table:table-row>" for row in rows))
-    assert (await add(team, path)).channels == {"level": [(0, 0.5), (1, 1.5), (2, 2.5)]}
+    right = [((23 + n) * 3600, n + 0.5) for n in range(3)]
+    assert (await add(team, path)).channels == {"level": right}
 
 
 async def test_absurd_and_broken_sheets_are_refused(team, tmp_path):
@@ -184,3 +188,10 @@ async def test_absurd_and_broken_sheets_are_refused(team, tmp_path):
 async def test_a_real_workbook(team, corpus):
     added = await add(team, corpus / "office/datasets.xlsx", "feed", sheet="3")
     assert [len(each) for each in added.channels.values()] == [1000] * 5
+
+
+async def test_xls_gives_the_feed_that_xlsx_does(team):
+    stores = Path(__file__).parents[3] / "data/office/stores"
+    new, old = [await add(team, stores.with_suffix(each), "feed") for each in (".xlsx", ".xls")]
+    assert new.values("Value")[:2] == [3, 0.3]
+    assert old.channels == new.channels
