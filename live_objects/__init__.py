@@ -46,6 +46,7 @@ from ._objects.ports import (
     provenance_of,
 )
 from ._objects.queries import ChannelInfo, Description, Query
+from ._objects.rows import Column, HeldRows, Rows, follow_rows
 from ._objects.traits import Traits
 from ._parts.agreed import Agreed, Step
 from ._parts.attributes import Attributes
@@ -115,6 +116,7 @@ __all__ = [
     "Choice",
     "Clock",
     "Collision",
+    "Column",
     "Contents",
     "Conversion",
     "Counter",
@@ -125,6 +127,7 @@ __all__ = [
     "Frame",
     "Freshness",
     "Gossip",
+    "HeldRows",
     "Hit",
     "Hooks",
     "Invite",
@@ -157,6 +160,7 @@ __all__ = [
     "Reader",
     "Record",
     "Role",
+    "Rows",
     "Series",
     "Sharing",
     "Sheet",
@@ -189,6 +193,7 @@ __all__ = [
     "decode_text",
     "edits_between",
     "encoding_notes",
+    "follow_rows",
     "hook",
     "is_unit",
     "name_format",
