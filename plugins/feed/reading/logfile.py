@@ -90,7 +90,7 @@ def _start(file: IO[bytes], size: int, context: ParseContext) -> tuple[LineReade
         first = next((_text(line) for line in head if line.strip()), None)
         where = f" in its first {limits.PREAMBLE_LINES} lines" * (len(head) > limits.PREAMBLE_LINES)
         raise MusterError(
-            f"There are no readings{where}: no line holds a number. It starts {excerpt(first)}."
+            f"There are no readings{where}: no line is a row of numbers. It starts {excerpt(first)}."
             if first
             else "The file is empty."
         )

@@ -96,7 +96,8 @@ class MessageReader:
             raise MusterError("an empty message")
         if len(text) > limits.LINE_CHARS:
             raise MusterError(f"longer than {limits.LINE_CHARS:,} characters")
-        if not text.replace("\t", "").isprintable() and not re.search(r"\d[,;\s]|[:=]", text):
+        separator = self._context.option("delimiter") or "\t"
+        if not text.replace(separator, "").isprintable() and not re.search(r"\d[,;\s]|[:=]", text):
             raise MusterError("not text")
         kind = format_of(text)
         if kind == "nmea" or text.startswith("$G"):
