@@ -15,7 +15,7 @@ from copy import copy
 from functools import partial
 from html import escape
 from itertools import islice, zip_longest
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, TypeVar
 
 from live_objects import _limits as limits
 from live_objects import wording
@@ -25,13 +25,19 @@ from live_objects._objects.object import LiveObject
 
 from . import paper
 
-if TYPE_CHECKING:
-    from .declarations import View
-
 _QUIET = "color:#676c7b; font-size:11px"
 _CELL = "border:1px solid #ccd0da; white-space:pre-wrap"
 _CELLS_AT_ONCE, _WIDEST_CELL = 1000, 50  # the latter in characters
 _TALLEST = 800  # leaves room on a sheet for a heading and a caption
+
+
+class _Labelled(Protocol):
+    @property
+    def label(self) -> str: ...
+
+
+_View = TypeVar("_View", bound=_Labelled)
+T = TypeVar("T")
 
 
 class Page:
@@ -163,8 +169,9 @@ class Page:
             f"{paper.with_svg(html, self._drawings)}{self.note(self._foot(title))}</body></html>\n"
         )
 
-    async def _offload(self, work: Callable[..., bytes | None], *arguments: Any) -> Any:
-        return await self._team._host.offload(lambda: work(*arguments))
+    async def _offload(self, work: Callable[..., T], *arguments: Any) -> T:
+        done: T = await self._team._host.offload(partial(work, *arguments))
+        return done
 
     def _as_of(self) -> str:
         return f"as of {wording.local_time(self.time):%Y-%m-%d %H:%M:%S %Z}"
@@ -202,7 +209,7 @@ def _shares(rows: Sequence[Sequence[str]]) -> list[float]:
     return [100 * need / sum(needs) for need in needs]
 
 
-def choose_view(views: Sequence[View], label: str | None) -> View | None:
+def choose_view(views: Sequence[_View], label: str | None) -> _View | None:
     """The one with a label; or the first, if that one's plugin is not on this laptop."""
     return next((view for view in views if view.label == label), views[0] if views else None)
 

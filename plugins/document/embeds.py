@@ -17,19 +17,17 @@ from live_objects import (
     MusterError,
     NotFound,
     Span,
-    Text,
     hook,
 )
 from plugins.document import limits
 from plugins.document.lines import OBJECT, Embed, Line, Run, run_styles
+from plugins.document.text import LinedText
 
 SCHEME = "muster:"
 _USUAL_MOST = 640, 340  # a map's own size would fill the page
-_MARKS = ("link", "title", "line", "tick", "embed")
 
 
-class TextWithEmbeds(LiveObject):
-    body = Text(styles=dict.fromkeys(_MARKS, "none"), keep_rivals=True)
+class TextWithEmbeds(LinedText):
     embed_fields = Map()
     embed_choices = Map()  # their views' settings
 
@@ -48,8 +46,9 @@ class TextWithEmbeds(LiveObject):
 
     def in_words(self, line: Line) -> str:
         """A line's text, with a name for each embed."""
-        names = (run.embed and f"[{self.embed_name(run.embed)}]" for run in line.runs)
-        return "".join(name or run.text for name, run in zip(names, line.runs, strict=True))
+        return "".join(
+            f"[{self.embed_name(run.embed)}]" if run.embed else run.text for run in line.runs
+        )
 
     def embed_link(self, embed: Embed) -> Run:
         """What stands for it in Markdown."""

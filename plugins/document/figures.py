@@ -13,8 +13,8 @@ from typing import Any
 
 from live_objects import MusterError, Page, wording
 from plugins.document import limits
+from plugins.document.embeds import TextWithEmbeds
 from plugins.document.lines import HEADINGS, Embed, Line, Run, embed_line, plain_lines
-from plugins.document.model import Document
 
 _NAME_CHARACTERS = 80
 _ROW_PX, _TABLE_TRIM_PX, _TALLEST_TABLE_PX = 28, 130, 460
@@ -54,7 +54,7 @@ def figure_line(figure: Figure, fallback: Sequence[Line] = ()) -> Line:
     return Line([Run("", {"figure": (figure, fallback or plain_lines(words))})])
 
 
-async def embed_figures(document: Document, lines: Sequence[Line]) -> list[Line]:
+async def embed_figures(document: TextWithEmbeds, lines: Sequence[Line]) -> list[Line]:
     """Make each figure an object, and give the lines with an embed in its place."""
     made, heading = list[Line](), ""
     room = min(limits.MAX_FIGURES, limits.MAX_EMBEDS - len(document.embeds))
@@ -71,7 +71,7 @@ async def embed_figures(document: Document, lines: Sequence[Line]) -> list[Line]
     return made
 
 
-async def figure_of(document: Document, embed: Embed) -> Picture | Grid | None:
+async def figure_of(document: TextWithEmbeds, embed: Embed) -> Picture | Grid | None:
     """A table's cells, or an image's file if it has arrived."""
     team = document.team
     kind = team.type_of(embed.object)
@@ -85,14 +85,14 @@ async def figure_of(document: Document, embed: Embed) -> Picture | Grid | None:
     return None
 
 
-async def snapshot(document: Document, embed: Embed) -> Picture:
+async def snapshot(document: TextWithEmbeds, embed: Embed) -> Picture:
     """Any embed as it is on paper, for a format that takes only pictures."""
     page = Page(document.team, enclosing=[document.id])
     html = await page.embed(embed.object, embed.view, embed.settings, (embed.width, embed.height))
     return Picture(await page.png(html), document.embed_name(embed))
 
 
-async def _make(document: Document, figure: Figure, heading: str) -> Embed:
+async def _make(document: TextWithEmbeds, figure: Figure, heading: str) -> Embed:
     embed = document.new_embed(await make_object(document, figure, heading))
     if isinstance(figure, Grid):
         height = min(_TABLE_TRIM_PX + _ROW_PX * len(figure.rows), _TALLEST_TABLE_PX)
@@ -100,7 +100,7 @@ async def _make(document: Document, figure: Figure, heading: str) -> Embed:
     return embed
 
 
-async def make_object(document: Document, figure: Figure, heading: str = "") -> Any:
+async def make_object(document: TextWithEmbeds, figure: Figure, heading: str = "") -> Any:
     team = document.team
     if isinstance(figure, Known):
         return await team.get(figure.id)
@@ -126,7 +126,7 @@ async def make_object(document: Document, figure: Figure, heading: str = "") -> 
     return table
 
 
-def _unused(document: Document, name: str) -> str:
+def _unused(document: TextWithEmbeds, name: str) -> str:
     """Commands find objects by name, so none of these may take another's."""
     name = wording.shortened(wording.printable(name), _NAME_CHARACTERS) or "Untitled"
     taken = {info.name for info in document.team.objects()}

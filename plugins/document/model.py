@@ -39,9 +39,6 @@ from plugins.document.lines import (
 )
 from plugins.document.ticks import Ticked, TickTimes, describe_tick
 
-# Most lines are found in one look of this many characters, without reading the whole text.
-_LOOK = 512
-
 
 class Document(
     TextWithEmbeds,
@@ -328,34 +325,6 @@ class Document(
             self.body.insert(0, text)
             self._set_style(len(text), style)
             self._set_style(0, PLAIN)
-
-    def _slice(self, start: int, end: int) -> str:
-        return "".join(span.text for span in self.body.spans(start, end))
-
-    def _starts_line(self, position: int) -> bool:
-        if 0 < position <= len(self.body):
-            return self._slice(position - 1, position) == "\n"
-        return position == 0
-
-    def _line_start(self, position: int) -> int:
-        if not 0 <= position <= len(self.body):
-            raise IndexError(f"position {position} is outside a text of {len(self.body)}")
-        look = _LOOK
-        while position:
-            start = max(position - look, 0)
-            if (found := self._slice(start, position).rfind("\n")) >= 0:
-                return start + found + 1
-            position, look = start, look * 4
-        return 0
-
-    def _line_end(self, position: int) -> int:
-        size, look = len(self.body), _LOOK
-        while position < size:
-            end = min(position + look, size)
-            if (found := self._slice(position, end).find("\n")) >= 0:
-                return position + found
-            position, look = end, look * 4
-        return size
 
     def _marks(self, line_start: int) -> dict[str, Any]:
         if line_start:

@@ -272,3 +272,20 @@ async def test_any_tile_prints(user, tmp_path):
     QDialog.done(dialog, QDialog.DialogCode.Accepted)
     await until(lambda: out.exists() and b"%%EOF" in out.read_bytes())
     assert "Twelve inside" in read_pdf(out.read_bytes()).text
+
+
+async def test_a_viewer_sees_it_live_and_changes_nothing_for_the_team(crew, user, mate, plan):
+    await holding_pad(user, plan)
+    user.team.set_role(mate.team.me.id, "viewer")
+    await until(lambda: mate.team.me.role == "viewer")
+    before, tile = (plan.text, plan.embeds), await mate.tile("Plan")
+    shown = await card(tile, "Pad")
+    corner = spot(tile, shown, QPoint(shown.width() - 6, shown.height() - 6))
+    mate.drag(corner, corner + QPointF(60, 60))
+    mate.drag(spot(tile, shown.title), below_text(tile))
+    mate.click(spot(tile, shown.switcher))
+    pick(QApplication.activePopupWidget(), "Label")
+    await until(lambda: shown.body and isinstance(shown.body.view, QLabel))
+    theirs = await mate.team.get("Plan")
+    assert (theirs.text, theirs.embeds) == before
+    assert not tile.body.view.aim(QPoint(50, 50))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
+import shiboken6
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtWidgets import QWidget
 
@@ -43,7 +44,7 @@ class Nest:
         return hint
 
     def leave(self) -> str:
-        if self.tile and self.tile.body and self.tile.body.view is self.holder and self.holder:
+        if self.holder and shiboken6.isValid(self.holder):  # a teammate may have removed its tile
             self.holder.aim(None)
         self.tile = self.holder = None
         return ""

@@ -4,8 +4,12 @@ import io
 
 import pytest
 from PIL import Image
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QTextEdit
 
 from live_objects import Board, LimitExceeded, MusterError, NotFound
+from live_objects.testing import until
 from plugins.document import limits
 from plugins.document.lines import OBJECT
 from tests.plugins.editing import added, go_apart, meet, shared, written
@@ -169,3 +173,25 @@ async def test_figures_beyond_the_limit_stay_text(crew, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FIGURES", 1)
     plan = await added(crew, tmp_path / "Plan.md", f"{TABLE}\n{TABLE}")
     assert shown(plan) == f"[Plan table]\n{TABLE.strip()}"
+
+
+async def test_a_view_under_test_holds_live_views_and_names_a_missing_plugin(crew, show):
+    plan, note = crew[0].create("document", "Plan"), crew[0].create("note", "Note")
+    keys = [
+        plan.embed(0, obj, size=(200, 120)).key for obj in (note, crew[0].create("map", "Area"))
+    ]
+    crew[0].plugins.enable("map", False)
+    cards = show(plan).editor.cards.layer.cards
+    body = await until(lambda: keys[0] in cards and cards[keys[0]].body)
+    note.text = "Live"
+    assert "Live" in [each.toPlainText() for each in cards[keys[0]].findChildren(QTextEdit)]
+    assert body.isVisible()
+    assert "no plugin for a “map”" in cards[keys[1]].placeholder.advice.text()
+
+
+async def test_a_pasted_picture_becomes_an_image(crew, show):
+    plan, data = crew[0].create("document", "Plan"), QMimeData()
+    data.setImageData(QImage.fromData(png()))
+    show(plan).editor.insertFromMimeData(data)
+    await until(lambda: plan.embeds)
+    assert [(each.type, each.name) for each in await inside(plan)] == [("image", "Plan image")]
