@@ -4,6 +4,8 @@ import pytest
 from muster_countdown import Countdown, plugin
 from PySide6.QtWidgets import QComboBox, QLabel
 
+from live_objects import Page
+
 pytestmark = pytest.mark.crew(3, plugins=[plugin], clock_offsets={1: 420})
 
 
@@ -62,7 +64,7 @@ async def test_it_prints_its_holds(crew):
     countdown.set_running(True)
     await asyncio.sleep(5.5)
     countdown.set_running(False)
-    assert "Hold at T−9:55" in countdown.page()
+    assert "Hold at T−9:55" in countdown.page(Page(countdown.team))
     assert (await anext(crew[0].write(countdown, "pdf"))).startswith(b"%PDF")
 
 
