@@ -28,7 +28,7 @@ def fits(name: str, head: bytes) -> float:
     kind = commonest_format(lines)
     if kind == "nmea":  # which a receiver may mix with its own binary messages
         return 0.9
-    if len(_CONTROLS.findall(text)) > max(2, len(text) / 30):
+    if sum(len(run.strip("\0")) or 1 for run in _CONTROLS.findall(text)) > max(2, len(text) / 30):
         return 0.0
     if suffix == ".nmea" or text.startswith("LabVIEW Measurement"):
         return 0.9

@@ -105,3 +105,7 @@ def test_a_stray_byte_far_down_a_big_file_loses_no_row(monkeypatch):
 @every_way
 def test_a_control_byte_may_be_the_separator(how):
     assert how("a\x01b\n1\x012\n", delimiter="\x01").columns == {"a": [1], "b": [2]}
+
+
+def test_a_file_full_of_control_bytes_is_no_log():
+    assert fits("a.txt", bytes(range(256)) * 4) == 0
