@@ -27,8 +27,12 @@ from ._network.presence import Presence
 from ._network.sessions import Peer
 from ._notices import Notice, Notices
 from ._objects.board import Board, Placement
+from ._objects.board_comments import Comment
+from ._objects.board_drawing import Shape
 from ._objects.bookmarks import Bookmarks
 from ._objects.events import Events
+from ._objects.examining import describe_into, set_filter
+from ._objects.filters import WireFilter
 from ._objects.freshness import Freshness
 from ._objects.hooks import Hooks, hook
 from ._objects.object import LiveObject
@@ -48,6 +52,7 @@ from ._objects.ports import (
 from ._objects.queries import ChannelInfo, Description, Query
 from ._objects.rows import Column, HeldRows, Rows, follow_rows
 from ._objects.traits import Traits
+from ._objects.wiring import filter_of
 from ._parts.agreed import Agreed, Step
 from ._parts.attributes import Attributes
 from ._parts.binding import Change
@@ -117,6 +122,7 @@ __all__ = [
     "Clock",
     "Collision",
     "Column",
+    "Comment",
     "Contents",
     "Conversion",
     "Counter",
@@ -162,6 +168,7 @@ __all__ = [
     "Role",
     "Rows",
     "Series",
+    "Shape",
     "Sharing",
     "Sheet",
     "Signal",
@@ -185,14 +192,17 @@ __all__ = [
     "Version",
     "View",
     "Wire",
+    "WireFilter",
     "Writer",
     "basis_of",
     "cell_text",
     "chosen_separator",
     "csv_text",
     "decode_text",
+    "describe_into",
     "edits_between",
     "encoding_notes",
+    "filter_of",
     "follow_rows",
     "hook",
     "is_unit",
@@ -208,6 +218,7 @@ __all__ = [
     "report_progress",
     "safe_file_name",
     "separator_name",
+    "set_filter",
     "sniff_separator",
     "split_row",
     "spreadsheet_text",

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from ._callbacks import Tasks
 from ._diagnostics.log_rows import LogRows
+from ._objects.examining import channels_of, checked_filter, store_filter
+from ._objects.filters import FILTERS
+from ._objects.units import other_units
 from ._plugin.declarations import resolve
 from ._plugin.files import name_for, without_companions
 from ._plugin.page import choose_view, why_not_embedded
@@ -15,6 +18,7 @@ from ._team.administration import check_lifetime
 from ._team.template_plan import Fate, Planned, plan_template, what_stops
 
 __all__ = [
+    "FILTERS",
     "METER",
     "Fate",
     "LogRows",
@@ -24,15 +28,19 @@ __all__ = [
     "PluginStatus",
     "Plugins",
     "Tasks",
+    "channels_of",
     "check_lifetime",
+    "checked_filter",
     "choose_view",
     "join_names",
     "name_for",
     "open_scratch_team",
+    "other_units",
     "picks_of",
     "plan_template",
     "resolve",
     "stage",
+    "store_filter",
     "what_stops",
     "why_not_embedded",
     "without_companions",

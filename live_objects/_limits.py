@@ -58,6 +58,7 @@ ARCHIVE_ANY_RATIO_BYTES = 16 << 20
 SEARCH_HITS = 50
 
 # Objects inside objects, and paper
+FILTER_NAMES = 1_000  # channels, or units, in one wire's filter
 EMBED_DEPTH = 3
 PAPER_EMBEDS = 1_000
 PAPER_CELLS = 100_000

@@ -121,13 +121,13 @@ def _degrees(text: str, sides: str) -> float | None:
 
 
 def _converted(value: float, own: str, wanted: str) -> tuple[float, str]:
-    (kind, size), (wanted_kind, wanted_size) = _size(own), _size(wanted)
+    (kind, size), (wanted_kind, wanted_size) = metric_size(own), metric_size(wanted)
     if kind != wanted_kind or not math.isfinite(value * float(size / wanted_size) * 2):
         return value, own
     return float(Fraction(repr(value)) * size / wanted_size), wanted  # so 1.1 kW is just 1100 W
 
 
-def _size(unit: str) -> tuple[str, Fraction]:
+def metric_size(unit: str) -> tuple[str, Fraction]:
     top, per, rest = unit.partition("/")
     for spelling, symbol in _SPELLINGS:
         top = spelling.sub(symbol, top)

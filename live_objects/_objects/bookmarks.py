@@ -18,19 +18,22 @@ from typing import Any
 from live_objects._callbacks import wait_for_event
 from live_objects._encoding import Packed
 from live_objects._errors import LimitExceeded, MusterError
+from live_objects._parts.collections import Map
 from live_objects._parts.log import Log, Record
 from live_objects._parts.part import Part
 from live_objects._storage.entries import BULKY, flags_of, object_of
 
 from .object import LiveObject
-from .ports import basis_of, cut, origin_of, provenance_of, times_of
+from .ports import Wire, basis_of, cut, origin_of, provenance_of, times_of
 from .queries import is_within
+from .wiring import filter_of
 
 EVENTS = 150_000  # their digests fit one record
 STRIDE_BATCHES = 20_000  # a bookmark moves on about this often: a second or two of reading
 _ROWS_A_BATCH = 400  # so many rows cost as much to read as one more batch
 _BATCHES_A_TURN = 64  # so that a long history never holds up the event loop
 _DIGEST_BYTES = 6
+_FILTERED = "\0"  # in a purpose, before what stands for the filter on the source's wire
 _PATIENCE_S = 1.0  # for the bookmark of whoever made the change to follow it
 
 
@@ -47,10 +50,23 @@ class _Bookmark(Packed, frozen=True):
 
 
 class Bookmarks(Part):
-    """One bookmark for each source. It holds for one `purpose`, and another needs a new one."""
+    """One bookmark for each source. It holds for one `purpose`, and one filter on their wire."""
 
     async def place(self, source: LiveObject, port: str, purpose: str = "") -> None:
         """Mark the end of a "series", "positions" or "events" port, unless it is marked."""
+        await self._place(source, port, self._through(source, port, purpose))
+
+    async def _renew(self, source: LiveObject, port: str) -> None:
+        """Its wire has a new filter, which must not make news of what the old one held back."""
+        marks = [each.value for each in self._placed() if each.value.source == source.id]
+        if marks and (purpose := marks[-1].purpose) is not None:
+            await self.place(source, port, purpose.partition(_FILTERED)[0])
+
+    def _through(self, source: LiveObject, port: str, purpose: str) -> str:
+        chosen = filter_of(self, Wire(source.id, port))
+        return f"{purpose}{_FILTERED}{_digest(ascii(chosen)).hex()}" if chosen else purpose
+
+    async def _place(self, source: LiveObject, port: str, purpose: str) -> None:
         if self._find(source.id, purpose) or not (port == "events" or source.team.keep_feeds):
             return  # with no rows to count, it is left to a teammate who has them
         source.flush()
@@ -78,11 +94,15 @@ class Bookmarks(Part):
 
     async def placed(self, source: LiveObject, port: str, purpose: str = "") -> Record[Any]:
         """The record of a bookmark, whose time is when watching began. An editor places it soon."""
-        while (placed := self._find(source.id, purpose)) is None:
+
+        def find() -> Record[_Bookmark] | None:
+            return self._find(source.id, self._through(source, port, purpose))
+
+        while (placed := find()) is None:
             self._arrived.clear()
             await wait_for_event(self._arrived, _PATIENCE_S)
             await self._binding.caught_up()
-            if self._binding.writable and self._find(source.id, purpose) is None:
+            if self._binding.writable and find() is None:
                 await source.team.caught_up(source)
                 await self.place(source, port, purpose)
         return placed
@@ -121,7 +141,7 @@ class Bookmarks(Part):
         progress = _Progress(heads, self._binding.replica.writer, at_rest, self._mover(placed))
         tracks: dict[object, Any] = {}  # each goes on from where it was
         unread = {} if port == "positions" else heads
-        async with aclosing(source.read(port, follow, after=unread)) as batches:
+        async with aclosing(source.read(port, follow, after=unread, into=self)) as batches:
             count = 0
             async for batch in batches:
                 if (count := count + 1) % _BATCHES_A_TURN == 0:
@@ -155,6 +175,7 @@ class Bookmarks(Part):
 
     def _start(self) -> None:
         self._log = Log(_Bookmark)._bind(self._name, self._binding)
+        self._wires = Map()._bind("wires", self._binding)
         self._marks: dict[str, Record[_Bookmark]] | None = None
         self._arrived = asyncio.Event()
         self._log.subscribe(self._learn)

@@ -13,6 +13,7 @@ from live_objects._parts.choices import Collision
 
 from .object import LiveObject
 from .queries import Description
+from .traits import marked_hook
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -25,24 +26,19 @@ def hook(method: Method) -> Method:
     return method
 
 
-def _marked(kind: type[LiveObject], name: str) -> Any:
-    found = (vars(base).get(name) for base in kind.__mro__)
-    return next((m for m in found if inspect.isfunction(m) and "__hook__" in vars(m)), None)
-
-
 class Hooks:
     """Asks an object of any type. The answer is its `@hook` method's, or else the usual one."""
 
     def __init__(self, obj: LiveObject) -> None:
         self._object = obj
         for name in _NAMES:
-            if method := _marked(type(obj), name):
+            if method := marked_hook(type(obj), name):
                 setattr(self, name, method.__get__(obj))
 
     @staticmethod
     def has(kind: type[LiveObject], name: str) -> bool:
         """Whether a type gives an answer of its own."""
-        return _marked(kind, name) is not None
+        return marked_hook(kind, name) is not None
 
     async def collisions(self) -> list[Collision]:
         """Those that it keeps until somebody settles them."""
@@ -61,6 +57,21 @@ class Hooks:
 
     async def post_notices(self) -> None:
         """Post now all that its state calls for. It has caught up with the peers in reach."""
+
+    def published_channel(self, shown: str) -> str:
+        """The lasting name of a channel that the team may rename. A wire's filter keeps that."""
+        return shown
+
+    async def rewired(self) -> None:
+        """Do now what `run` would do about a wire that came or went, as this process may end."""
+
+    def row_titles(self) -> list[str] | None:
+        """The names of the columns on its "rows" port, if it can tell without reading them."""
+        return None
+
+    def shown_channel(self, published: str, unit: str) -> tuple[str, str]:
+        """The name and unit that the team has given a channel."""
+        return published, unit
 
     async def template_stops(self) -> str:
         """A sentence for the user on what `start_afresh` would now pause or stop, if anything."""

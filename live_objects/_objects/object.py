@@ -24,7 +24,7 @@ from live_objects._parts.part import Part
 from live_objects._sync.catalog import Attach
 from live_objects._user_text import checked_name
 
-from . import queries, wiring
+from . import fitting, queries, wiring
 from .ports import Wire
 from .queries import Description, Query
 from .services import ObjectServices
@@ -291,24 +291,13 @@ class LiveObject(ObjectServices):
 
     def misfit(self, source: LiveObject) -> str | None:
         """Why `source` cannot be wired into this object, or None if it can."""
-        if source.id == self.id:
-            return "An object cannot be wired to itself."
-        if not self.accepts:
-            return f"{self.name} takes no input."
-        if source.missing_plugin:
-            return lack_of_plugin(source)
-        if not source.offered():
-            return f"{source.name} has nothing to send."
-        if self._fitting_port(source) is None:
-            takes, gives = " or ".join(self.accepts), " and ".join(source.offered())
-            return f"{self.name} takes {takes}, but {source.name} gives {gives}."
-        return None
+        return fitting.misfit(self, source)
 
     def wire(self, source: LiveObject) -> Wire:
         if reason := self.misfit(source):
             raise MusterError(reason)
         wire = Wire(source.id, cast(str, self._fitting_port(source)))
-        self._wires["/".join(wire)] = True
+        self._wires["/".join(wire)] = self._wires.get("/".join(wire)) or True  # its filter stays
         self.record("wire", source=source.id)
         return wire
 
@@ -319,42 +308,48 @@ class LiveObject(ObjectServices):
     async def follow_wires(
         self, follower: wiring.Follower, wanted: Callable[[], Iterable[Wire]] | None = None
     ) -> None:
-        """Run `follower(wire)` for each wire, or each `wanted` one, until that goes."""
-        changed = asyncio.Event()
-        stops = [
-            self.subscribe(lambda change: changed.set() if change.part == "wires" else None),
-            self._team.subscribe(lambda topic: changed.set() if topic != "saving" else None),
-        ]
-        try:
-            await wiring.follow_each(wanted or (lambda: self.wires), follower, changed)
-        finally:
-            for stop in stops:
-                stop()
+        """Run `follower(wire)` for each wire, or each `wanted` one, anew for a new filter."""
+        await wiring.follow_each(self, wanted or (lambda: self.wires), follower, refilter=True)
 
     def inputs(self, port: str) -> AsyncGenerator[tuple[Wire, Any], None]:
         """Each batch on a kind of port with the wire that it came down, as wires come and go."""
         follow = partial(
-            LiveObject.follow_wires, self, wanted=lambda: [w for w in self.wires if w.port == port]
+            wiring.follow_each,
+            self,
+            lambda: [wire for wire in self.wires if wire.port == port],
+            refilter=port == "rows",  # which then come whole again; others would only be repeated
         )
         return wiring.merge(follow, self.receive)
 
     async def receive(self, wire: Wire, follow: bool = True) -> AsyncGenerator[Any, None]:
         """The batches that come down a wire. If following, waits for its source to arrive."""
         source = await self._team.get(wire.source, timeout=None if follow else 0)
-        async with aclosing(source.read(wire.port, follow)) as batches:
+        async with aclosing(source.read(wire.port, follow, into=self)) as batches:
             async for batch in batches:
                 yield batch
 
     async def read(self, port: str, follow: bool = True, **query: Any) -> AsyncGenerator[Any, None]:
-        """The batches on one of its ports, converted if need be. The keywords are a `Query`'s."""
+        """The batches on one of its ports, converted if need be. The keywords are a `Query`'s.
+
+        With `into=target`, they pass through the filter on its wire to that object.
+        """
         route = self._team.plugins._route(tuple(self._offers), port)
         if route is None:
-            lack = lack_of_plugin(self) if self.missing_plugin else ""
+            lack = fitting.lack_of_plugin(self) if self.missing_plugin else ""
             raise MusterError(lack or f"{self.name} gives no {port}.")
         offer, convert = getattr(self, self._offers[route[0]]), route[1]
-        async with aclosing(queries.answer(offer, follow, Query(**query))) as batches:
-            async for batch in batches:
-                yield convert(batch)
+        into = query.pop("into", None)
+        asked = Query(**query)
+        async with aclosing(queries.answer(offer, follow, asked)) as batches:
+            if into is None:
+                async for batch in batches:
+                    yield convert(batch)
+                return
+            converted = (convert(batch) async for batch in batches)
+            passed = wiring.filtered(converted, self, port, into, asked.as_published)
+            async with aclosing(passed):
+                async for batch in passed:
+                    yield batch
 
     async def describe(self, port: str, *, recent: bool = False) -> Description:
         """A port's channels, units and senders; with `recent`, those of its newest rows."""
@@ -364,7 +359,3 @@ class LiveObject(ObjectServices):
         offered, route = source.offered(), self._team.plugins._route
         exact = (port for port in self.accepts if port in offered)
         return next(exact, next((port for port in self.accepts if route(offered, port)), None))
-
-
-def lack_of_plugin(obj: LiveObject) -> str:
-    return f"{obj.name} is a {obj.type}, and no plugin for that is installed here."

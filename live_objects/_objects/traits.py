@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -21,6 +22,8 @@ class Traits:
     logged_series: bool = False
     """Whether its "series" port takes a `Query`, and each stored batch has an `origin` in its bulky
     log. Views then show the newest rows first, and a laptop that keeps no feeds only follows."""
+    own_content: bool = False
+    """Whether members write in it too, so that it is more than what its wires make of it."""
     open_in_trash: bool = False
     """With `always_open`: whether it is opened in the trash too."""
 
@@ -28,3 +31,9 @@ class Traits:
     def of(kind: Any) -> Traits:
         """Those of an object, or of a type."""
         return cast(Traits, kind.__traits__)
+
+
+def marked_hook(kind: type, name: str) -> Any:
+    """A type's `@hook` method of that name, if it has one."""
+    found = (vars(base).get(name) for base in kind.__mro__)
+    return next((m for m in found if inspect.isfunction(m) and "__hook__" in vars(m)), None)

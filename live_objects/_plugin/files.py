@@ -10,7 +10,8 @@ from pathlib import Path
 from live_objects._callbacks import log
 from live_objects._errors import MusterError, NotFound
 from live_objects._limits import NAME_CHARS
-from live_objects._objects.object import LiveObject, lack_of_plugin
+from live_objects._objects.fitting import lack_of_plugin
+from live_objects._objects.object import LiveObject
 from live_objects._user_text import decode_text, one_line
 
 from .declarations import Contents, Option, Options, Reader, resolve
