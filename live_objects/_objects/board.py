@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import builtins
-import math
 from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from live_objects._callbacks import Signal, Unsubscribe
-from live_objects._errors import LimitExceeded, NotFound
+from live_objects._errors import LimitExceeded, NotAllowed, NotFound
 from live_objects._parts.collections import Map
+from live_objects._parts.log import Log
 
+from .board_comments import Comments, Remark
+from .board_drawing import Drawing
+from .board_geometry import read_number, read_pair
+from .hooks import hook
 from .lookup import id_of, require_object
 from .object import LiveObject
 
 MAX_TILES = 2000
-MIN_SIDE, MAX_SIDE, MAX_REACH = 80.0, 10_000.0, 1e6
+MIN_SIDE, MAX_SIDE = 80.0, 10_000.0
 GAP = 24.0
 ROW_WIDTH = 1400.0
 _MOST_BENEATH = 32  # a tile that is put on a higher pile than this may lie on anything
@@ -35,21 +39,12 @@ class Placement:
     height: float
     z: float
     view: str | None
+    locked: bool = False
 
 
 def _overlap(a: Placement, b: Placement) -> bool:
     across = a.x < b.x + b.width and b.x < a.x + a.width
     return across and a.y < b.y + b.height and b.y < a.y + a.height
-
-
-def _number(value: Any, low: float, high: float) -> float:
-    sound = isinstance(value, int | float) and not math.isnan(value)
-    return float(min(max(value if sound else 0, low), high))
-
-
-def _pair(value: Any, low: float, high: float) -> list[float]:
-    pair = value if isinstance(value, list) and len(value) == 2 else [0, 0]
-    return [_number(each, low, high) for each in pair]
 
 
 class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
@@ -59,6 +54,9 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
     # Removing a tile deletes only its "object", which lets undo bring back all the rest.
     # "over" lists the tiles that its placer saw it overlap, and "new" lasts until it is arranged.
     _layout = Map()
+    _drawing = Map()
+    _remarks = Log(Remark)
+    _receipts = Log(str, role="viewer")  # the mentions that each member has read
 
     def opened(self) -> None:
         self._tiles: dict[str, Placement] = {}
@@ -68,12 +66,34 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
         self._refresh(set(self._layout))
         self._make_way()
         self._layout.subscribe(self._refresh)
+        self.drawing = Drawing(self, self, self._drawing)
+        self.comments = Comments(self, self._object_of, self._remarks, self._receipts)
         if self._binding.live:  # a tile that comes back from the trash may find its place taken
             self._binding.catalog.changed.add(lambda _: self._look_soon())
 
     @property
     def tiles(self) -> dict[str, Placement]:
         return dict(self._tiles)
+
+    @property
+    def locked(self) -> bool:
+        """Whether the whole layout is held still. Tiles can still be added, and worked in."""
+        return self._drawing.get("locked") is True
+
+    @locked.setter
+    def locked(self, locked: bool) -> None:
+        if locked != self.locked:
+            self._drawing["locked"] = bool(locked)
+
+    def lock(self, tile: str, locked: bool = True) -> None:
+        """Keep a tile from being moved, resized or taken off, until any editor unlocks it."""
+        if self._require(tile).locked != locked:
+            self._layout[f"{tile}/locked"] = bool(locked)
+
+    def require_unlocked(self, tile: str) -> None:
+        self.drawing.require_unlocked()
+        if self._require(tile).locked:
+            raise NotAllowed("That tile is locked. Unlock it in its menu.")
 
     def place(
         self,
@@ -114,6 +134,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
 
     def remove(self, tile: str) -> None:
         """Take a tile off the board. Its object stays in the team."""
+        self.require_unlocked(tile)
         self.record("remove", object=self._require(tile).object)
         del self._layout[f"{tile}/object"]
 
@@ -126,7 +147,14 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
         return self._watchers.add(callback)
 
     def search_text(self) -> str:
-        return ""
+        return "\n".join(shape.text for shape in self.drawing.shapes.values() if shape.text)
+
+    @hook
+    async def post_notices(self) -> None:
+        self.comments._post_notices()
+
+    def _object_of(self, tile: str) -> str | None:
+        return self._tiles[tile].object if tile in self._tiles else None
 
     def _forget_all_but(self, objects: set[str]) -> None:
         """Also what removed tiles left behind for undo."""
@@ -134,6 +162,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
         for key in list(self._layout):
             if key.partition("/")[0] not in kept:
                 del self._layout[key]
+        self.drawing._forget_all_but(kept)
 
     def _require(self, tile: str) -> Placement:
         if not isinstance(tile, str):
@@ -150,6 +179,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
 
     def _arrange(self, tile: str, field: str, value: list[float], action: str) -> None:
         if self._layout.get(f"{self._require(tile).id}/{field}") != value:
+            self.require_unlocked(tile)
             self._set(tile, field, value, action)
             self._layout.pop(f"{tile}/new", None)
             self._note_overlaps(tile)
@@ -198,11 +228,12 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
         shown, view = self._layout.get(f"{tile}/object"), self._layout.get(f"{tile}/view")
         if not isinstance(shown, str):
             return None
-        x, y = _pair(self._layout.get(f"{tile}/at"), -MAX_REACH, MAX_REACH)
-        width, height = _pair(self._layout.get(f"{tile}/size"), MIN_SIDE, MAX_SIDE)
-        z = _number(self._layout.get(f"{tile}/z"), 0, 1e12)
+        x, y = read_pair(self._layout.get(f"{tile}/at"))
+        width, height = read_pair(self._layout.get(f"{tile}/size"), MIN_SIDE, MAX_SIDE)
+        z = read_number(self._layout.get(f"{tile}/z"), 0, 1e12)
         view = view if isinstance(view, str) else None
-        return Placement(tile, shown, x, y, width, height, z, view)
+        locked = self._layout.get(f"{tile}/locked") is True
+        return Placement(tile, shown, x, y, width, height, z, view, locked)
 
     def _refresh(self, keys: set[str]) -> None:
         changed = set()
@@ -225,6 +256,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
         async def look() -> None:
             self._look_due = False
             self._make_way()
+            self.comments._post_notices()  # they name tiles, which may have come or gone
             if self._aside and self.writable:
                 moved, self._aside = [self._tiles[tile] for tile in sorted(self._aside)], set()
                 with self.beyond_undo():
@@ -268,5 +300,5 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
             over = self._layout.get(f"{tile.id}/over")
             if (isinstance(over, list) and other.id in over) or self._in_trash(tile):
                 return None
-        new = [(t.z, t.id) for t in (a, b) if self._layout.get(f"{t.id}/new")]
+        new = [(t.z, t.id) for t in (a, b) if self._layout.get(f"{t.id}/new") and not t.locked]
         return max(new)[1] if new else None
