@@ -19,7 +19,7 @@ from transport import (
     open_network,
 )
 from transport.protocol import wire
-from transport.sockets import shortcut, udp
+from transport.sockets import driver, shortcut, udp
 from transport.sockets.event_queue import EventQueue
 
 
@@ -53,6 +53,20 @@ async def test_peers_on_one_host_exchange_everything_through_loss(peer, linux, m
     assert sender.network.status().interfaces == ["lo"]
     await sender.network.close()
     await until(lambda: PeerDown(sender.id, left=True) in clean.events)
+
+
+async def test_closing_does_not_wait_for_the_next_look_at_the_interfaces(peer, monkeypatch):
+    monkeypatch.setattr(driver, "_SCAN_S", 3600)
+    network = (await peer()).network
+    await until(lambda: network._asleep_until and not network._commands)
+    monkeypatch.setattr(network._core, "deadline", lambda: float("inf"))
+    network._commands.append((None, lambda: None, ()))  # one wake-up brings this and the stop
+    network._stop.set()
+    network._wake_thread()
+    network._thread.join(10)
+    stuck = network._thread.is_alive()
+    network._wake_thread()
+    assert not stuck
 
 
 async def test_a_stalled_application_makes_the_sender_wait_and_loses_nothing(peer, monkeypatch):

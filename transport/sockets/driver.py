@@ -209,7 +209,9 @@ class SocketNetwork(Endpoint):
                     if _now() >= self._scan_at:
                         self._scan()
                     self._turn(ready, self._event_queue.run_soon)
-                    deadline = 0.0 if self._commands else self._core.deadline()
+                    # The wake-up that came with the stop may be spent already.
+                    busy = self._commands or self._stop.is_set()
+                    deadline = 0.0 if busy else self._core.deadline()
                     self._asleep_until = min(deadline, self._scan_at)
                 ready = self._wait()
                 self._asleep_until = 0.0
