@@ -20,10 +20,10 @@ from PySide6.QtGui import (
 
 from plugins.feed.views.colours import faded
 from plugins.feed.views.subplots import Curve, Scale, arrange
-from plugins.feed.views.time_axis import TimeAxis
+from plugins.feed.views.time_axis import TimeAxis, least_span
 from plugins.feed.views.wording import decimals_for, time_text
 
-_SPANS_S = (1e-5, 1e10)
+_LONGEST_SPAN_S = 1e10
 _ZOOM_PER_NOTCH = 1.25
 _REACH_PX = 8
 _SUBPLOT_GAP_PX = 12
@@ -247,7 +247,7 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
 
     def zoom(self, factor: float, about: float) -> None:
         span = self.end - self.start
-        factor = min(max(span * factor, _SPANS_S[0]), _SPANS_S[1]) / span
+        factor = min(max(span * factor, least_span(about)), _LONGEST_SPAN_S) / span
         self.moved.emit(about - (about - self.start) * factor, about + (self.end - about) * factor)
 
     def _pan(self, share: float) -> None:
@@ -292,7 +292,7 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         press, self._press = self._press, None
         if press and self._selecting and abs(press[0] - event.position().x()) > _REACH_PX:
             start, end = sorted(map(self.time_at, (press[0], event.position().x())))
-            self.moved.emit(start, max(end, start + _SPANS_S[0]))
+            self.moved.emit(start, max(end, start + least_span(start)))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         flag = self.flag_at(event.position())

@@ -17,7 +17,7 @@ from plugins.feed.views.chart import Flag
 from plugins.feed.views.curves import choose, flags, line_up, numeric_columns, shown_channels
 from plugins.feed.views.settings import channel_key, chosen_channels
 from plugins.feed.views.subplots import Curve
-from plugins.feed.views.time_axis import TimeAxis, round_step
+from plugins.feed.views.time_axis import TimeAxis, round_step, with_margins
 from plugins.feed.views.wording import time_text, value_text, with_unit
 
 _ROWS, _COLUMNS = 200, 20
@@ -34,7 +34,9 @@ async def plot(source: LiveObject, page: Page) -> str:
         caches = [SeriesCache(source, lambda: None, history=True)]
         wired = {wire.source for wire in source.wires} & present if caches[0].feed else ()
         for other in sorted(wired):
-            caches.append(SeriesCache(await source.team.get(other), lambda: None, history=True))
+            caches.append(
+                SeriesCache(await source.team.get(other), lambda: None, history=True, into=source)
+            )
         for cache in caches:
             await stack.enter_async_context(cache.holding_all())
         keys = shown_channels(caches, chosen_channels(page.settings) or ())
@@ -50,10 +52,9 @@ async def plot(source: LiveObject, page: Page) -> str:
         for curve in (each.curve for each in plotted):
             lanes.setdefault(curve.key if stacked else curve.axis, []).append(curve)
         drawn = list(lanes.values())[:_MOST_LANES]
-        margin = (last - first) / 200 if last - first > 1e-5 else 0.5
         height = max(page.height, _LEAST_LANE * len(drawn) + _BELOW)
         notes = [flag for cache in caches for flag in flags(cache, plotted)]
-        span, size = (first - margin, last + margin), (page.width, height)
+        span, size = with_margins(first, last), (page.width, height)
         html = page.drawing(partial(_paint, drawn, notes, span, offset_s, size), height=height)
     curves = [curve for lane in drawn for curve in lane]
     legend = " &nbsp; ".join(

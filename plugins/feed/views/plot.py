@@ -30,6 +30,7 @@ from plugins.feed.views.frame import SeriesView
 from plugins.feed.views.legend import Legend, LegendEntry
 from plugins.feed.views.note_dialog import NoteDialog
 from plugins.feed.views.settings import chosen_channels
+from plugins.feed.views.time_axis import with_margins
 from plugins.feed.views.wording import age_text, time_text, value_text, with_unit
 from ui import kit
 
@@ -95,7 +96,7 @@ class PlotView(SeriesView):
 
     async def _plot_also(self, wire: Wire) -> None:
         source = await self.source.team.get(wire.source, timeout=None)
-        cache = SeriesCache(source, self.outdate, history=True)
+        cache = SeriesCache(source, self.outdate, history=True, into=self.source)
         cache.set_shown(self.tile.visible)
         self.caches.append(cache)
         self.caches[1:] = sorted(self.caches[1:], key=lambda other: other.source.id)
@@ -120,8 +121,7 @@ class PlotView(SeriesView):
         if self._window_s:  # an earlier run may have got further than the present one
             last = max((span[1] for span, each in spans if each.latest), default=last)
             first = last - self._window_s
-        margin = (last - first) / 200 if last - first > 1e-5 else 0.5
-        span = self.held or (first - margin, last + margin)
+        span = self.held or with_margins(first, last)
 
         # Redrawing more often than the curves move by a pixel would only warm the laptop.
         pixel_s = math.inf if self.held else (span[1] - span[0]) / self.width()

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyqtgraph as pg
 
-from plugins.feed.views.wording import clock_text, decimals_for, wall_clock
+from plugins.feed.views.wording import clock_text, decimals_for, time_unit, wall_clock
 
 _DAY_S = 86_400
 _CLOCK_STEPS_S = (
@@ -18,6 +18,16 @@ _LABEL_SPACING_PX = 76
 def round_step(least: float) -> float:
     power = 10.0 ** math.floor(math.log10(least))
     return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+
+
+def least_span(time: float) -> float:
+    """The shortest that can be shown there: a float holds a date to a microsecond or so."""
+    return max(1e-12, abs(time) * 6e-15)
+
+
+def with_margins(first: float, last: float) -> tuple[float, float]:
+    margin = (last - first) / 200 if last - first > least_span(last) else 0.5
+    return first - margin, last + margin
 
 
 class TimeAxis(pg.AxisItem):  # type: ignore[misc]
@@ -48,13 +58,16 @@ class TimeAxis(pg.AxisItem):  # type: ignore[misc]
         return [(step, [time - self.origin for time in times])]
 
     def tickStrings(self, values: list[float], scale: Any, spacing: float) -> list[str]:
-        return [self._label(self.origin + value, spacing) for value in values]
+        times = [self.origin + value for value in values]
+        if self.offset_s is not None:
+            return [self._label(time, spacing, self.offset_s) for time in times]
+        power, unit = time_unit(max([spacing, *map(abs, times)]))
+        decimals = decimals_for(spacing * 10**power)
+        return [f"{round(time * 10**power, decimals) + 0.0:.{decimals}f} {unit}" for time in times]
 
-    def _label(self, time: float, step: float) -> str:
+    def _label(self, time: float, step: float, offset_s: float) -> str:
         decimals = decimals_for(step)
-        if self.offset_s is None:
-            return f"{round(time, decimals) + 0.0:.{decimals}f} s"
-        moment = wall_clock(round(time, decimals), self.offset_s)
+        moment = wall_clock(round(time, decimals), offset_s)
         if moment is None:
             return ""
         if step >= 28 * _DAY_S:

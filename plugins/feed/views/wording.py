@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from live_objects import wording
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TIME_UNITS = ((0, "s", 1e-3), (6, "µs", 1e-6), (9, "ns", 1e-9), (12, "ps", 1e-15))
 
 
 def value_text(value: float | str | None, column: str = "") -> str:
@@ -28,7 +29,12 @@ def age_text(age_s: float | None) -> str:
 
 
 def decimals_for(step: float) -> int:
-    return min(9, max(0, -math.floor(math.log10(step) + 1e-9)))
+    return min(15, max(0, -math.floor(math.log10(step) + 1e-9)))
+
+
+def time_unit(seconds: float) -> tuple[int, str]:
+    """The unit that suits an elapsed time, and the power of ten of it that makes a second."""
+    return next((each[:2] for each in _TIME_UNITS if abs(seconds) >= each[2]), (0, "s"))
 
 
 def wall_clock(seconds: float, offset_s: float) -> datetime | None:
@@ -45,7 +51,8 @@ def clock_text(moment: datetime, decimals: int) -> str:
 def time_text(seconds: float, offset_s: float | None, decimals: int = 3) -> str:
     """A moment in full. With no offset from UTC, it is elapsed time."""
     if offset_s is None:
-        return f"{seconds:.{decimals}f} s"
+        power, unit = time_unit(seconds)
+        return f"{seconds * 10**power:.6g} {unit}" if power else f"{seconds:.{decimals}f} s"
     moment = wall_clock(round(seconds, decimals), offset_s)
     return f"{moment:%Y-%m-%d} {clock_text(moment, decimals)}" if moment else ""
 

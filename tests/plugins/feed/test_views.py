@@ -19,6 +19,7 @@ from plugins.feed.views.plot import PlotView
 from plugins.feed.views.readout import ReadoutView
 from plugins.feed.views.settings import SettingsDialog
 from plugins.feed.views.table import RowsView
+from plugins.feed.views.wording import time_text
 from tests.support import tutorial
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support propagateSizeHints")
@@ -92,6 +93,19 @@ async def test_elapsed_time_lines_up_with_a_dated_feed(team, feed, show):
     feed.wire(other)
     view = await plotted(show, feed, curves=2)
     assert view.chart.end - view.chart.start == pytest.approx(10, abs=0.5)
+
+
+async def test_an_oscilloscope_trace_of_nanoseconds_fills_the_plot(feed, show):
+    seconds = -3e-7 + np.arange(1200) * 5e-10
+    feed.extend(Series(seconds, {"CH1": np.sin(seconds * 1e8)}, relative=True), live=False)
+    chart = (await plotted(show, feed)).chart
+    assert (chart.start, chart.end) == pytest.approx((-3e-7, 3e-7), rel=0.02)
+    axis = chart.time_axis
+    ((step, values),) = axis.tickValues(0, chart.end - chart.start, 500)
+    assert axis.tickStrings(values, 1, step) == ["-200 ns", "0 ns", "200 ns"]
+    chart.zoom(0.01, 0)
+    assert chart.end - chart.start == pytest.approx(6e-9, rel=0.02)
+    assert time_text(1.5e-9, None) == "1.5 ns"
 
 
 async def test_zoom_is_private_and_a_note_is_shared(crew, show):
