@@ -1,10 +1,9 @@
 """Saving an object to a file: through one of its type's writers, or as a `.live` file."""
 
-import asyncio
-import uuid
 from pathlib import Path
 
 from live_objects import LiveObject, Writer, safe_file_name
+from live_objects._front_end import write_file
 from ui import kit
 from ui.context import WindowContext
 
@@ -23,15 +22,5 @@ async def save(context: WindowContext, obj: LiveObject, writer: Writer | None, p
     if writer is None:
         await context.team.save_live(obj, path)
     else:
-        # Written beside its place and then renamed, so a failure leaves any older file whole.
-        partial = path.with_name(f".{uuid.uuid4().hex}.part")
-        try:
-            with partial.open("wb") as file:
-                async for chunk in context.team.write(obj, writer.format):
-                    await asyncio.to_thread(file.write, chunk)
-            partial.replace(path)
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(path)) from error
-        finally:
-            partial.unlink(missing_ok=True)
+        await write_file(context.team.write(obj, writer.format), path)
     context.notify(f"Saved {path}")

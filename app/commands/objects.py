@@ -3,7 +3,8 @@
 import asyncio
 import sys
 from collections.abc import AsyncIterator
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, BinaryIO
 
 import typer
 
@@ -11,8 +12,8 @@ from app.commands.settling import noting_collisions
 from app.listing import print_rows
 from app.options import Home, Json, TeamName, team_command
 from app.running import note, opened_team, until_stopped
-from live_objects import Agreed, Board, LiveObject, Team
-from live_objects._front_end import plan_template, what_stops
+from live_objects import Agreed, Board, LiveObject, MusterError, Team
+from live_objects._front_end import Fate, plan_file, plan_template, what_stops, write_file
 
 ObjectName = Annotated[str, typer.Argument(metavar="NAME", help="An object's name or id.")]
 Format = Annotated[
@@ -44,6 +45,20 @@ async def cat(
     follow: Annotated[
         bool, typer.Option("--follow", "-f", help="Wait for it, and go on printing as it grows.")
     ] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", metavar="FILE", dir_okay=False, help="Write to a file instead."),
+    ] = None,
+    empty: Annotated[
+        bool, typer.Option("--empty", help="A board's file without content, as a template is.")
+    ] = False,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OBJECT", help="In a board's file, only this object has content."),
+    ] = None,
+    logs: Annotated[
+        bool, typer.Option("--logs", help="A board's file with readings and messages too.")
+    ] = False,
     home: Home = None,
     team: TeamName = None,
 ) -> None:
@@ -64,16 +79,43 @@ async def cat(
             if isinstance(part, Agreed) and not part.available:
                 note(f"Without a majority this may lag behind what is agreed. {part.shortfall}")
         async with noting_collisions(obj, follow):
-            await print_chunks(opened.write(obj, format, follow))
+            if isinstance(obj, Board) and (format or "").lower() == "live" and not follow:
+                chunks = await _board_file(obj, keep or ([] if empty else None), logs)
+            elif empty or keep or logs:
+                raise MusterError("--empty, --keep and --logs are for a board, with --format live.")
+            else:
+                chunks = opened.write(obj, format, follow)
+            if out is None:
+                await print_chunks(chunks)
+            elif follow or (out.exists() and not out.is_file()):  # it grows, or is a pipe
+                with out.open("wb") as file:
+                    await print_chunks(chunks, file)
+            else:
+                await write_file(chunks, out.resolve())
 
     async with opened_team(home, team) as opened:
         await (until_stopped(show(opened)) if follow else show(opened))
 
 
-async def print_chunks(chunks: AsyncIterator[bytes]) -> None:
+async def _board_file(board: Board, keep: list[str] | None, logs: bool) -> AsyncIterator[bytes]:
+    await (team := board.team).synced()
+    kept = None if keep is None else [(await team.get(each)).id for each in keep]
+    plan = [each for each in await plan_file(board, kept) if each.fate is not Fate.SHARED]
+    for label, fates in (
+        ("With content", [Fate.WHOLE]),
+        ("Without content", [Fate.AFRESH, Fate.EMPTY]),
+        ("Left out", [Fate.LEFT_OUT]),
+    ):
+        if names := sorted(each.object.name for each in plan if each.fate in fates):
+            note(f"{label}: {', '.join(names)}.")
+    return team.write_board(board, keep=kept, logs=logs)
+
+
+async def print_chunks(chunks: AsyncIterator[bytes], file: BinaryIO | None = None) -> None:
     def write(chunk: bytes) -> None:
-        sys.stdout.buffer.write(chunk)
-        sys.stdout.buffer.flush()
+        to = file or sys.stdout.buffer
+        to.write(chunk)
+        to.flush()
 
     async for chunk in chunks:
         await asyncio.to_thread(write, chunk)  # a slow reader must not freeze this peer

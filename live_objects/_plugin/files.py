@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
+import uuid
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -137,6 +139,20 @@ def all_notes(reader: Reader, contents: Contents) -> list[str]:
         for note in contents.picks[each.name].notes(each.name, each.label, each.from_file == "many")
     )
     return [*picks, *contents.notes]
+
+
+async def write_file(chunks: AsyncIterator[bytes], path: Path) -> None:
+    """Written beside its place and then renamed, so a failure leaves any older file whole."""
+    part = path.parent / f".{uuid.uuid4().hex}.part"
+    try:
+        with part.open("wb") as file:
+            async for chunk in chunks:
+                await asyncio.to_thread(file.write, chunk)
+        part.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        part.unlink(missing_ok=True)
 
 
 def write_object(

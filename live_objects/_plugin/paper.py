@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from live_objects._errors import MusterError
 
 if TYPE_CHECKING:
-    from PySide6.QtCore import QPointF
+    from PySide6.QtCore import QPointF, QRectF
     from PySide6.QtGui import QPagedPaintDevice, QPainter, QPicture, QTextDocument
 
 WIDTH = 680  # of the text on an A4 sheet
@@ -22,6 +22,7 @@ KEEP_WITH_NEXT = "text-indent:0.01px"  # Qt knows no break-after, so this marks 
 SEAM = "<!--seam-->"
 """Where the layout may be done in parts: no other thread runs while Qt lays one out."""
 _MARGIN, _FOOT, _LEAST_ROOM, _TALLEST_PNG = 57, 30, 80, 8000
+_MOST_SHRUNK, _MOST_WITHIN = 1.6, 40_000  # the latter in characters of HTML
 _DRAWING = re.compile(rf'<img src="{SCHEME}(\d+)"')
 
 
@@ -143,6 +144,30 @@ def to_png(html: str, drawings: Sequence[Drawing]) -> bytes:
     return bytes(buffer.data().data())
 
 
+def paint_within(painter: QPainter, room: QRectF, html: str, drawings: Sequence[Drawing]) -> None:
+    """Shrunk to fit while it stays legible. Past that it is cut short, and says so."""
+    from PySide6.QtCore import QPointF
+
+    text = _text(html if (seam := html.find(SEAM, _MOST_WITHIN)) < 0 else html[:seam])
+    shrunk = 1.0
+    while True:
+        text.setTextWidth(room.width() * shrunk)
+        if (fits := text.size().height() <= room.height() * shrunk) or shrunk >= _MOST_SHRUNK:
+            break
+        shrunk += 0.1
+    height = int(room.height() * shrunk) - (0 if fits else 20)
+    whole = [(at, each) for at, each in _places(text, drawings) if at.y() + each.height <= height]
+    painter.save()
+    painter.translate(room.topLeft())
+    painter.scale(1 / shrunk, 1 / shrunk)
+    _paint(painter, text, whole, 0, height)
+    if not fits:
+        painter.setFont(text.defaultFont())
+        painter.setPen("#676c7b")
+        painter.drawText(QPointF(1, height + 18), "There is more…")
+    painter.restore()
+
+
 def with_svg(html: str, drawings: Sequence[Drawing]) -> str:
     def inlined(found: re.Match[str]) -> str:
         data = base64.b64encode(_svg(drawings[int(found[1])])).decode()
@@ -231,7 +256,7 @@ def _paint(
     from PySide6.QtGui import QAbstractTextDocumentLayout, QPalette
 
     context: Any = QAbstractTextDocumentLayout.PaintContext()
-    context.clip, context.palette = QRectF(0, top, WIDTH, height), QPalette("white")
+    context.clip, context.palette = QRectF(0, top, text.textWidth(), height), QPalette("white")
     painter.save()
     painter.translate(0, -top)
     painter.setClipRect(context.clip)

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import builtins
+import copy
+import pkgutil
+import re
 import sys
 import traceback
-from collections.abc import Callable, Collection, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,9 +16,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 from live_objects._callbacks import log
 from live_objects._errors import MusterError, NotFound
-from live_objects._objects.board import Board
 from live_objects._objects.object import LiveObject
 
+from .board_plugin import BOARD_PLUGIN
 from .declarations import Conversion, Plugin, Reader, Source, View, Writer, resolve
 
 if TYPE_CHECKING:
@@ -47,10 +50,53 @@ class PluginStatus:
 class Plugins:
     def __init__(self, settings: MutableMapping[str, Any], given: Sequence[Plugin] = ()) -> None:
         self._settings = settings
-        self._given = [*given, Plugin(types=[Board])]
+        self._given = [*given, BOARD_PLUGIN]
         self._loaded: dict[str, Plugin | str] = {}
+        self._shared: dict[str, list[Plugin]] = {}
         for plugin in given:
             _check(plugin)
+
+    def for_team(self) -> Plugins:
+        """The same installed plugins, beside which one team can have shared ones of its own."""
+        own = copy.copy(self)
+        own._shared = {}
+        return own
+
+    def adopt(self, package: str, targets: Iterable[str]) -> list[str]:
+        """Import a shared package's plugins, and return their types. They displace no other's."""
+        try:
+            plugins = [_check(pkgutil.resolve_name(target)) for target in targets]
+        except (Exception, SystemExit) as error:
+            raise MusterError(f"It does not load: {self.describe(error)}") from error
+        types = sorted({each.type for plugin in plugins for each in plugin.types})
+        for name in types:
+            if name in self._entry_points or self.type(name):
+                raise MusterError(f"Another plugin already has a type called {name!r}.")
+        self._shared[package] = plugins
+        return types
+
+    def disown(self, package: str) -> list[str]:
+        """Returns the types that went, with an empty name for a plugin that had none."""
+        plugins = self._shared.pop(package, [])
+        return [name for each in plugins for name in [t.type for t in each.types] or [""]]
+
+    def types_from(self, package: str) -> list[str] | None:
+        """The types of a package that is installed here, or None if it is not."""
+        points = self._entry_points.items()
+        names = [
+            name
+            for name, point in points
+            if point.dist and re.sub(r"[-_.]+", "-", point.dist.name).lower() == package
+        ]
+        types = {each.type for plugin in self._load(names) for each in plugin.types}
+        return sorted(types) if names else None
+
+    def is_off(self, name: str) -> bool:
+        return name in self._settings.get(_OFF, ())
+
+    def is_shared(self, type: str) -> bool:
+        plugins = (plugin for each in self._shared.values() for plugin in each)
+        return any(each.type == type for plugin in plugins for each in plugin.types)
 
     def types(self) -> list[builtins.type[LiveObject]]:
         found: dict[str, builtins.type[LiveObject]] = {}
@@ -114,7 +160,7 @@ class Plugins:
         self._all()
         found = []
         for name, point in self._entry_points.items():
-            on, loaded = name not in self._settings.get(_OFF, ()), self._loaded.get(name)
+            on, loaded = not self.is_off(name), self._loaded.get(name)
             origin = (point.dist.name, point.dist.version) if point.dist else ("", "")
             error = loaded if on and isinstance(loaded, str) else None
             types = tuple(each.type for each in loaded.types) if isinstance(loaded, Plugin) else ()
@@ -169,7 +215,8 @@ class Plugins:
         return sorted(self._all(), key=lambda each: all(t.type != type for t in each.types))
 
     def _all(self) -> list[Plugin]:
-        plugins = [*self._given, *self._load(self._entry_points)]
+        shared = (plugin for _, each in sorted(self._shared.items()) for plugin in each)
+        plugins = [*self._given, *self._load(self._entry_points), *shared]
         return list({id(each): each for each in plugins}.values())  # one may be given and installed
 
     def _load(self, names: Collection[str]) -> list[Plugin]:
