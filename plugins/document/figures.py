@@ -78,8 +78,9 @@ async def figure_of(document: TextWithEmbeds, embed: Embed) -> Picture | Grid | 
     if not kind or all(info.id != embed.object for info in team.objects()):
         return None
     obj = await team.get(embed.object)
-    if kind.type == "table" and obj.titles:
-        return Grid([obj.titles, *obj.rows], obj.name)
+    if kind.type == "table":
+        await obj.ready()
+        return Grid([obj.titles, *obj.exported_rows], obj.name) if obj.titles else None
     if kind.type == "image" and obj.content.size and obj.content.progress >= 1:
         return Picture(await obj.content.read(), obj.name, obj.caption)
     return None

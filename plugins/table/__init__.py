@@ -13,7 +13,7 @@ from live_objects import (
     View,
     Writer,
 )
-from plugins.table.files import fits
+from plugins.table.files import fits, write
 from plugins.table.model import Table
 
 _TITLES = Option("titles", "Column titles", "Whether the first row has them", ("yes", "no"))
@@ -56,8 +56,8 @@ plugin = Plugin(
         ),
     ],
     writers=[
-        Writer.csv("table", "plugins.table.files:rows_by_id"),
-        Writer.csv("table", "plugins.table.files:rows_by_id", format="tsv"),
+        Writer("table", "csv", ".csv", partial(write, "csv")),
+        Writer("table", "tsv", ".tsv", partial(write, "tsv")),
         Writer("table", "xlsx", ".xlsx", "plugins.table.sheets:write_xlsx"),
     ],
 )

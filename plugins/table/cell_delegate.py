@@ -1,8 +1,9 @@
 """How a cell is painted and edited."""
 
-from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QRectF, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import (
+    QCompleter,
     QLineEdit,
     QStyle,
     QStyledItemDelegate,
@@ -11,11 +12,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from plugins.table.filters import EXAMPLES, value_of
 from plugins.table.grid_model import GridModel, Index, paint_corner
 from plugins.table.limits import MAX_CELL_CHARACTERS
+from plugins.table.links import Reading
+from plugins.table.pickers import PICKED, options_of
 from ui import kit
 
 PADDING = 8
+MARK_PX = 16
+"""Of a tick's box, and of the arrow that opens a picker."""
 _BREAK = "↵"
 _BREAK_ROOM = 6
 
@@ -72,6 +78,8 @@ class CellDelegate(QStyledItemDelegate):
         self._grid, self._model = grid, model
         self.visitors: dict[tuple[str, ...], str] = {}
         """The colour of the teammate on each cell, by row and column id."""
+        self.aimed_at: Index | None = None
+        """The cell that a drop would link."""
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         model, palette, cell = self._model, self._grid.palette(), QRectF(option.rect)
@@ -87,15 +95,15 @@ class CellDelegate(QStyledItemDelegate):
             tint = QColor(kit.AMBER)
             tint.setAlpha(48)
             painter.fillRect(cell, tint)
-        room = cell.adjusted(PADDING, 0, -PADDING + 2, 0)
-        text = model.text(index)[:500].replace("\n", f" {_BREAK} ")
-        text = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, int(room.width()))
-        painter.setPen(palette.text().color())
-        painter.drawText(room, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
+        elif model.is_wired(index) and not option.state & QStyle.StateFlag.State_Selected:
+            tint = QColor(kit.colours["fill"])
+            tint.setAlpha(130)
+            painter.fillRect(cell, tint)
+        self._paint_content(painter, cell.adjusted(PADDING, 0, -PADDING + 2, 0), index)
         if model.rivals(index):
             paint_corner(painter, cell.topRight())
         outline = None
-        if focused and index == self._grid.currentIndex():
+        if index == self.aimed_at or (focused and index == self._grid.currentIndex()):
             outline = palette.highlight().color().name()
         elif self.visitors:
             outline = self.visitors.get(model.ids(index))
@@ -106,7 +114,60 @@ class CellDelegate(QStyledItemDelegate):
         painter.restore()
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
-        return CellEditor(parent, "Cell")
+        editor, form = CellEditor(parent, "Cell"), self._model.form(index.column())
+        editor.setPlaceholderText(EXAMPLES.get(form.kind, "") if form.kind == "time" else form.unit)
+        if form.kind == "number":
+            editor.setAlignment(Qt.AlignmentFlag.AlignRight)
+        if options := options_of(self._model.table.team, form):
+            completer = QCompleter(options, editor)
+            completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+            completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
+            editor.setCompleter(completer)
+        return editor
+
+    def _paint_content(self, painter: QPainter, room: QRectF, index: Index) -> None:
+        model, form = self._model, self._model.form(index.column())
+        text, ink = model.text(index)[:500].replace("\n", f" {_BREAK} "), "text"
+        wired = model.is_wired(index)
+        if reading := model.reading(index):
+            ink = self._paint_age(painter, room, reading, text)
+        elif form.kind == "tick" and model.holds(index) and value_of(form, text) is not None:
+            icon = ("ph.check-square", "accent") if value_of(form, text) else ("ph.square", "quiet")
+            _paint_mark(painter, room.left(), room, *icon)
+            return
+        elif wired and model.table.wired.is_gone(model.ids(index)[0]):
+            ink = "quiet"
+        elif model.misfit(index):
+            ink = "warning"
+            painter.setPen(QPen(kit.colours[ink], 1, Qt.PenStyle.DotLine))
+            painter.drawLine(room.bottomLeft() - QPointF(0, 5), room.bottomRight() - QPointF(0, 5))
+        editable = model.table.writable and not wired and not reading
+        if form.kind in PICKED and editable and index == self._grid.currentIndex():
+            room.setRight(room.right() - MARK_PX)
+            _paint_mark(painter, room.right(), room, "ph.caret-down", "quiet")
+        right = form.kind == "number" and not reading
+        side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
+        text = painter.fontMetrics().elidedText(
+            text, Qt.TextElideMode.ElideRight, int(room.width())
+        )
+        painter.setPen(kit.colours[ink])
+        painter.drawText(
+            room, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text
+        )
+
+    def _paint_age(self, painter: QPainter, room: QRectF, reading: Reading, text: str) -> str:
+        """In the room that the value leaves. Returns the value's ink."""
+        now, font = self._model.table.team.clock.now(), painter.font()
+        stale, small = reading.freshness.is_stale(now), kit.font(11)
+        left = room.width() - painter.fontMetrics().horizontalAdvance(text) - kit.XS
+        age = QFontMetrics(small).elidedText(
+            reading.age(now), Qt.TextElideMode.ElideRight, int(left)
+        )
+        painter.setFont(small)
+        painter.setPen(kit.colours["warning" if stale else "quiet"])
+        painter.drawText(room, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, age)
+        painter.setFont(font)
+        return "quiet" if stale else "link"
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:
         # Qt calls this again on every change of the table; a teammate's must not undo our typing.
@@ -134,6 +195,12 @@ class CellDelegate(QStyledItemDelegate):
         self.commitData.emit(watched)
         self.closeEditor.emit(watched)
         here = self._grid.currentIndex()
-        if (below := here.siblingAtRow(here.row() + 1)).isValid():
-            self._grid.setCurrentIndex(below)
+        rows = range(here.row() + 1, self._model.rowCount())
+        if below := next((row for row in rows if not self._grid.isRowHidden(row)), None):
+            self._grid.setCurrentIndex(here.siblingAtRow(below))
         return True
+
+
+def _paint_mark(painter: QPainter, left: float, room: QRectF, icon: str, colour: str) -> None:
+    top = round(room.center().y() - MARK_PX / 2)
+    kit.icon(icon, colour).paint(painter, round(left), top, MARK_PX, MARK_PX)

@@ -8,11 +8,14 @@ from PySide6.QtWidgets import QHeaderView
 
 from live_objects import Tile
 from plugins.table.cell_delegate import PADDING, CellEditor
+from plugins.table.looks import shown
 from plugins.table.model import Table
 
 _WIDTHS = range(40, 1_200)
 _FITTED_WIDTHS = range(84, 261)
 _CELLS_MEASURED = 600
+# These stand in for an icon, and for the age of a linked value.
+_MARK, _AGE = "MM", " 59 min ago"
 
 
 class Widths:
@@ -35,12 +38,18 @@ class Widths:
         for column, (id_, title) in enumerate(zip(table.column_ids, table.titles, strict=True)):
             width = self._tile.settings.get(f"width/{id_}")
             if not (isinstance(width, int) and width in _WIDTHS):
-                texts = [title + "  ", *(table.cell(row, column) for row in rows)]
+                marks = "" if table.is_guessed(id_) else _MARK
+                texts = [f"{title}  {marks}", *(self._text(row, id_) + marks for row in rows)]
                 needed = max(measure(text[:60]) for text in texts) + 2 * PADDING + 4
                 held = self._fitted.get(id_, _FITTED_WIDTHS.start)
                 width = self._fitted[id_] = max(min(needed, _FITTED_WIDTHS[-1]), held)
             self._header.resizeSection(column, width)
         self._applying = False
+
+    def _text(self, row: int, column_id: str) -> str:
+        table, row_id = self._table, self._table.row_ids[row]
+        linked = table.link_at(f"{row_id}/{column_id}")
+        return shown(table, row_id, column_id) + (_AGE if linked else "")
 
     def _resized(self, column: int, old: int, new: int) -> None:
         by_hand = self._header.underMouse() and QGuiApplication.mouseButtons()

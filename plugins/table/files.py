@@ -5,14 +5,16 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from live_objects import (
     Contents,
     LimitExceeded,
     MusterError,
+    Writer,
     chosen_separator,
     decode_text,
     encoding_notes,
@@ -30,6 +32,7 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n')
 _FENCED = re.compile(r"\s*```\w*\n(.*\n)```\s*", re.DOTALL)  # as copied out of a chat
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _CELLS_A_TURN = 2_000
+_STALE_LOOK_S = 5
 
 
 def fits(suffixes: tuple[str, ...], name: str, head: bytes) -> float:
@@ -152,10 +155,20 @@ def gather(parsed: Iterable[list[str]], blank_rows: bool) -> list[list[str]]:
     return rows
 
 
-def rows_by_id(table: Table) -> dict[str, list[str]]:
+async def write(format: Literal["csv", "tsv"], table: Table, follow: bool) -> AsyncIterator[bytes]:
+    await table.ready()
+    # Nothing announces that a linked value has gone stale.
+    every_s = _STALE_LOOK_S if table.links else None
+    plain = Writer.csv(table.type, _rows_by_id, format=format, every_s=every_s).write
+    assert callable(plain)
+    async for chunk in plain(table, follow):
+        yield chunk
+
+
+def _rows_by_id(table: Table) -> dict[str, list[str]]:
     """So that --follow gives a row again whenever it changes."""
     titles = {"": table.titles} if any(table.titles) else {}
-    return titles | dict(zip(table.row_ids, table.rows, strict=True))
+    return titles | dict(zip(table.row_ids, table.exported_rows, strict=True))
 
 
 async def _append(titles: list[str], body: list[list[str]], width: int, table: Table) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 import msgspec
 from PySide6.QtCore import QEvent, QMimeData, Qt
-from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 
 from live_objects import Change, MusterError, Tile, csv_text
@@ -14,11 +14,13 @@ from plugins.table.columns import TitleEditor, Widths
 from plugins.table.files import split_cells
 from plugins.table.grid_model import GridModel, Index
 from plugins.table.model import Table
+from plugins.table.picking import Picking
 from ui import kit
 
 # The cells as they are, without the guard that keeps text from becoming a formula elsewhere.
 _OURS = "application/x-muster-cells"
 _Standard = QKeySequence.StandardKey
+_READINGS_S = 0.2
 
 
 class Grid(QTableView):
@@ -54,6 +56,9 @@ class Grid(QTableView):
         self._widths = Widths(across, table, tile)
         self._behind = kit.Throttle(tile, 0, self.catch_up)
         self._local = False
+        self.picking = Picking(self, self.cells, tile, self.attempt)
+        self._new_readings = kit.Throttle(tile, _READINGS_S, self._show_readings)
+        tile.every(1, self._show_readings)  # they age
         tile.hold(table.subscribe(self._changed))
         tile.hold(table.presence.subscribe(self._show_visitors))
         tile.hold(lambda: table.presence.set("cell", None))
@@ -88,14 +93,18 @@ class Grid(QTableView):
         self.setAutoScroll(True)
 
     def selected(self) -> list[tuple[int, int]]:
-        """The selected cells that exist."""
+        """The selected cells that exist, and that no filter hides."""
         rows, columns = len(self.table.row_ids), len(self.table.column_ids)
         return [
             (row, column)
             for block in self.selectionModel().selection().toList()
             for row in range(block.top(), min(block.bottom() + 1, rows))
+            if not self.isRowHidden(row)
             for column in range(block.left(), min(block.right() + 1, columns))
         ]
+
+    def is_editing(self) -> bool:
+        return self.state() == self.State.EditingState
 
     def copy(self) -> None:
         if not (cells := self.selected()):
@@ -145,6 +154,14 @@ class Grid(QTableView):
         else:
             super().keyPressEvent(event)
 
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        self.picking.click(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if not self.picking.double_click(event):
+            super().mouseDoubleClickEvent(event)
+
     def commitData(self, editor: QWidget) -> None:
         super().commitData(editor)
         self.catch_up()
@@ -160,7 +177,7 @@ class Grid(QTableView):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
-        if self.state() != self.State.EditingState:
+        if not self.is_editing():
             self.table.presence.set("cell", None)
         self.viewport().update()
 
@@ -175,6 +192,8 @@ class Grid(QTableView):
             _Standard.Redo: lambda: self.attempt(self.table.redo),
         }
         key, here = Qt.Key(event.key()), self.currentIndex()
+        if command := self.picking.command(event):
+            return command
         if key == Qt.Key.Key_Backspace:
             return self.clear
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and here.isValid():
@@ -206,10 +225,21 @@ class Grid(QTableView):
             self.table.fill(chosen, block[0][0])
         else:
             corner = min([*chosen, (max(here.row(), 0), max(here.column(), 0))])
+            if any(map(self.isRowHidden, range(corner[0], corner[0] + len(block)))):
+                raise MusterError("That would overwrite rows that a filter hides. Show all first.")
             self.table.paste(*corner, block)
+
+    def _show_readings(self) -> None:
+        if self.table.readings.links and self._tile.visible:
+            self.cells.dataChanged.emit(self.cells.index(0, 0), self.cells.index(0, 0))
+            self._widths.apply()
+            self.viewport().update()
 
     def _changed(self, change: Change) -> None:
         """A teammate's batch is shown at once; our own may be thousands of edits, so it waits."""
+        if change.part == "readings":
+            self._new_readings()
+            return
         self._local = change.local
         if not change.local and not self._rescue_typing():
             self.catch_up()

@@ -4,11 +4,15 @@ from html import escape
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPixmap
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 
-from live_objects import MusterError, Tile
+from live_objects import Column, MusterError, Tile, wording
 from plugins.table.cells import column_letters
+from plugins.table.filters import EXAMPLES, value_of
+from plugins.table.links import Reading
+from plugins.table.looks import shown
 from plugins.table.model import Table
+from plugins.table.pickers import options_of
 from ui import kit
 
 Index = QModelIndex | QPersistentModelIndex
@@ -16,6 +20,14 @@ _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 # An empty table still looks like one.
 _LEAST_ROWS, _LEAST_COLUMNS = 6, 4
+_PLAIN = Column("")
+_ICONS = {
+    "number": "ph.hash",
+    "time": "ph.clock",
+    "choice": "ph.list-bullets",
+    "tick": "ph.check-square",
+    "member": "ph.user",
+}
 
 
 class GridModel(QAbstractTableModel):
@@ -24,6 +36,7 @@ class GridModel(QAbstractTableModel):
         self.table, self._tile = table, tile
         self.row_ids, self.column_ids = table.row_ids, table.column_ids
         self._rows, self._columns = self._shape()
+        self._filtered: set[int] = set()
         self._read_marks()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -37,7 +50,48 @@ class GridModel(QAbstractTableModel):
         return 0 <= index.row() < rows and 0 <= index.column() < columns
 
     def text(self, index: Index) -> str:
-        return self.table.cell(index.row(), index.column()) if self.holds(index) else ""
+        return shown(self.table, *self.ids(index)) if self.holds(index) else ""
+
+    def form(self, column: int) -> Column:
+        """A guess is not enough to change how a column looks or is edited."""
+        ids = self.table.column_ids
+        known = 0 <= column < len(ids) and not self.table.is_guessed(ids[column])
+        return self.table.form(ids[column]) if known else _PLAIN
+
+    def reading(self, index: Index) -> Reading | None:
+        link = self.table.link_at("/".join(self.ids(index)))
+        return self.table.readings.of(link) if link else None
+
+    def is_wired(self, index: Index) -> bool:
+        return self.table.wired.fills("/".join(self.ids(index)))
+
+    def misfit(self, index: Index) -> str:
+        """Why a cell is not of its column's kind, if it is not."""
+        form, text = self.form(index.column()), self.text(index).strip()
+        if not text or form.kind == "text" or self.is_wired(index):
+            return ""
+        if form.kind in EXAMPLES:
+            unit = f" in {form.unit}," if form.unit else ""
+            words = f"This is not a {form.kind}{unit} such as {EXAMPLES[form.kind]}."
+            return words if value_of(form, text) is None else ""
+        among = "the team's members" if form.kind == "member" else "the column's choices"
+        return "" if text in options_of(self.table.team, form) else f"This is not one of {among}."
+
+    def mark_filtered(self, columns: set[int]) -> None:
+        if columns != self._filtered:
+            self._filtered = columns
+            self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, self._columns - 1)
+
+    def remark(self, index: Index) -> str:
+        table = self.table
+        if reading := self.reading(index):
+            link = table.readings.links["/".join(self.ids(index))]
+            source = next((i.name for i in table.team.objects() if i.id == link.source), "a feed")
+            age = reading.age(table.team.clock.now())
+            return f"The latest {wording.shortened(link.channel, 60)} of {source}: {age}"
+        if self.is_wired(index) and table.wired.is_gone(self.ids(index)[0]):
+            return "This row has left its source. It stays because somebody wrote in it."
+        return self.misfit(index)
 
     def rivals(self, index: Index) -> list[str]:
         return self.table.rivals(index.row(), index.column()) if self.holds(index) else []
@@ -54,6 +108,10 @@ class GridModel(QAbstractTableModel):
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         if role in (_Role.DisplayRole, _Role.EditRole):
             return self.text(index)
+        if role == _Role.AccessibleDescriptionRole:
+            return self.remark(index)
+        if role == _Role.ToolTipRole and (remark := self.remark(index)):
+            return kit.tooltip(f"{self.text(index)[:200]}\n{remark}".strip())
         if role == _Role.ToolTipRole and (len(text := self.text(index)) > 16 or "\n" in text):
             return f"<p style='white-space:pre-wrap'>{escape(text[:2000])}</p>"
         return None
@@ -62,16 +120,23 @@ class GridModel(QAbstractTableModel):
         self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole
     ) -> Any:
         if role == _Role.DecorationRole and orientation == Qt.Orientation.Horizontal:
-            return _amber_corner() if section in self._two_titles else None
+            return _amber_corner() if section in self._two_titles else self.icon(section)
         if role != _Role.DisplayRole:
             return None
         if orientation == Qt.Orientation.Vertical:
             return str(section + 1)
         return " ".join(self.title(section)[:200].split()) or column_letters(section)
 
+    def icon(self, column: int) -> QIcon | None:
+        if column in self._filtered:
+            return kit.icon("ph.funnel", "accent")
+        name = _ICONS.get(self.form(column).kind)
+        return kit.icon(name, "quiet") if name else None
+
     def flags(self, index: Index) -> Qt.ItemFlag:
         flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
-        return flags | Qt.ItemFlag.ItemIsEditable if self.table.writable else flags
+        editable = self.table.writable and not self.is_wired(index)
+        return flags | Qt.ItemFlag.ItemIsEditable if editable else flags
 
     def enter(self, index: Index, value: str, over: str) -> None:
         try:

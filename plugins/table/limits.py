@@ -9,6 +9,11 @@ MAX_COLUMNS = 256
 MAX_CELLS = 100_000
 MAX_CELL_CHARACTERS = 32_767  # as in Excel, so that any of its cells can be pasted
 MAX_FILE_BYTES = 16_000_000
+MAX_WIRED_COLUMNS = 64
+MAX_LINKS = 200
+MAX_ROWS_SEARCHED = 200_000  # back through a series, for a channel's latest value
+MAX_CHOICES = 100
+MAX_SETTING_CHARACTERS = 200  # of a choice, a unit or a filter
 MAX_COLLISIONS_LISTED = 1_000  # the rest follow as these are settled
 
 

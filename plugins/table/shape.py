@@ -9,14 +9,15 @@ out of undo's sight, until a redo adds it again.
 """
 
 from base64 import urlsafe_b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
 from itertools import count, islice
 
-from live_objects import List, LiveObject, Map, NotFound
+from live_objects import Change, List, LiveObject, Map, NotFound, Signal, Unsubscribe
 from plugins.table.axis import Axis
 from plugins.table.cells import cell_text, checked_text
 from plugins.table.limits import MAX_COLUMNS, MAX_ROWS, check_size, check_step
+from plugins.table.wired import Wired
 
 Column = int | str
 """A column's index or its title."""
@@ -28,16 +29,33 @@ class TableShape(LiveObject):
     column_titles = Map(keep_rivals=True)
     cells = Map(keep_rivals=True)
     removed = Map()
+    kept = Map()
+    salts = Map()
 
     def opened(self) -> None:
         self._removed = set(self.removed)
         self._hidden: set[str] | None = None
-        self._rows = Axis(self.row_order, "row", MAX_ROWS, self._hidden_ids)
-        self._columns = Axis(self.column_order, "column", MAX_COLUMNS, self._hidden_ids)
+        self._derived: Signal[[Change]] = Signal()
+        self.wired = wired = Wired(self, self.kept, self.salts)
+        wired.changed.add(self._rewired)
+        self._rows = Axis(self.row_order, "row", MAX_ROWS, self._hidden_ids, lambda: wired.rows)
+        self._columns = Axis(
+            self.column_order, "column", MAX_COLUMNS, self._hidden_ids, lambda: wired.columns
+        )
         self._parked: list[set[str]] = []  # by each undo that may yet be redone
         self.removed.subscribe(lambda _: self._look_again())
         self.cells.subscribe(self._written)
         self.column_titles.subscribe(self._written)
+
+    def subscribe(self, callback: Callable[[Change], object]) -> Unsubscribe:
+        """Also tells of what is shown but not stored, as the parts "wired" and "readings"."""
+        stops = super().subscribe(callback), self._derived.add(callback)
+
+        def stop() -> None:
+            for each in stops:
+                each()
+
+        return stop
 
     @property
     def row_ids(self) -> list[str]:
@@ -54,7 +72,11 @@ class TableShape(LiveObject):
 
     @property
     def titles(self) -> list[str]:
-        return [cell_text(self.column_titles.get(column)) for column in self.column_ids]
+        titles, wired = self.column_titles, self.wired.columns
+        return [
+            cell_text(titles.get(each, wired[each].name if each in wired else ""))
+            for each in self.column_ids
+        ]
 
     def add_column(self, title: str = "", at: int | None = None) -> int:
         """Add a column, by default at the end. Returns its index."""
@@ -127,6 +149,12 @@ class TableShape(LiveObject):
         self._removed, self._hidden = set(self.removed), None
         self._rows.forget()
         self._columns.forget()
+
+    def _rewired(self, _rows: set[str], reshaped: bool) -> None:
+        if reshaped:
+            self._rows.forget()
+            self._columns.forget()
+        self._derived.notify(Change("wired", False, None))
 
     def _written(self, keys: set[str]) -> None:
         if self._removed and any(_lies_in(key, self._removed) for key in keys):

@@ -111,8 +111,9 @@ def _texts(column: Any) -> list[str]:
 
 
 async def write_xlsx(table: Table, follow: bool) -> AsyncIterator[bytes]:
+    await table.ready()
     titles = table.titles if any(table.titles) else []
-    yield await table.offload(_workbook, table.name, titles, table.rows)
+    yield await table.offload(_workbook, table.name, titles, table.exported_rows)
 
 
 def _workbook(name: str, titles: list[str], rows: list[list[str]]) -> bytes:

@@ -10,18 +10,18 @@ _THOUSANDS = re.compile(r" *[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)? *")
 def in_order(values: Mapping[str, str], descending: bool) -> list[str]:
     """The keys, sorted by their values."""
     filled = [key for key, value in values.items() if value]
-    grouped = _commas_group_thousands(values.values())
-    filled.sort(key=lambda key: _sort_key(values[key], grouped), reverse=descending)
+    grouped = commas_group_thousands(values.values())
+    filled.sort(key=lambda key: sort_key(values[key], grouped), reverse=descending)
     return filled + [key for key, value in values.items() if not value]
 
 
-def _commas_group_thousands(values: Iterable[str]) -> bool:
+def commas_group_thousands(values: Iterable[str]) -> bool:
     """1,250 is over a thousand, unless a neighbour such as 2,5 shows that commas are decimal."""
     numbers = (value for value in values if "," in value and _NUMBER.fullmatch(value))
     return all(map(_THOUSANDS.fullmatch, numbers))
 
 
-def _sort_key(value: str, grouped: bool) -> tuple[int, float, list[str]]:
+def sort_key(value: str, grouped: bool = True) -> tuple[int, float, list[str]]:
     if grouped and _THOUSANDS.fullmatch(value):
         return 0, float(value.replace(",", "")), []
     if _NUMBER.fullmatch(value):

@@ -1,29 +1,34 @@
 """A table's tile: the grid, its menu, and a bar that shows its collisions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QCursor, QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
-from live_objects import Tile
+from live_objects import LiveObject, Tile
+from plugins.table.footer import Footer
+from plugins.table.forms import FilterSheet, KindSheet, choose_channel, place_of
 from plugins.table.grid import Grid
 from plugins.table.grid_model import Index
 from plugins.table.model import Table
 from ui import kit
 
 
-class TableView(QWidget):
+class TableView(QWidget, kit.Holder):
     def __init__(self, table: Table, tile: Tile) -> None:
         super().__init__()
         self._table, self._tile = table, tile
         self.grid = grid = Grid(table, tile)
+        self.footer = Footer(grid, tile)
         self.collision_bar = kit.CollisionBar(table, tile, self)
         self.collision_bar.changed.connect(self._fit_bar)
         self.collision_bar.chosen.connect(self._go_to)
         grid.selectionModel().currentChanged.connect(self._turn_bar)
-        self.setLayout(kit.column(grid, self.collision_bar, gap=0))
+        self.setLayout(kit.column(grid, self.footer, self.collision_bar, gap=0))
+        self.footer.refresh()
         self.setFocusProxy(grid)
         for widget in (grid, grid.horizontalHeader(), grid.verticalHeader()):
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -57,6 +62,8 @@ class TableView(QWidget):
         add("Cut", grid.cut, bool(cells))
         menu.addAction("Copy", grid.copy).setEnabled(bool(cells))
         add("Paste", grid.paste)
+        if for_rows and for_columns:
+            self._offer_links(menu, here)
         if for_rows:
             menu.addSeparator()
             add("Insert row above", lambda: table.add_row(at=row))
@@ -73,6 +80,11 @@ class TableView(QWidget):
         if for_columns:
             menu.addSeparator()
             add("Rename column", lambda: grid.rename(max(here.column(), 0)))
+            add("Kind of column…", lambda: KindSheet(table, self._tile, column).open(), real_column)
+            add("Filter…", lambda: FilterSheet(table, self._tile, column).open(), real_column)
+            summed = real_column and table.is_summed(table.column_ids[column])
+            label = "Hide the sum" if summed else "Show the sum"
+            add(label, lambda: table.set_column(column, sum=not summed), real_column)
             add("Insert column left", lambda: table.add_column(at=column))
             add("Insert column right", lambda: table.add_column(at=column + 1), real_column)
             add("Sort A to Z", lambda: table.sort(column), real_column)
@@ -82,6 +94,59 @@ class TableView(QWidget):
         # The places above are only right for the table as it is now.
         grid.cells.layoutChanged.connect(menu.close)
         return menu
+
+    def holds(self, kind: type[LiveObject] | None) -> bool:
+        views = self._table.team.plugins.views(kind.type) if kind else []
+        return any(view.port == "series" for view in views)
+
+    def aim(self, point: QPoint | None) -> str:
+        index = None if point is None else self._index_at(point)
+        fits = index is not None and self._can_link(index)
+        self.grid.delegate.aimed_at = index if fits else None
+        self.grid.viewport().update()
+        return "Show its latest value in this cell" if fits else ""
+
+    def receiver(self, point: QPoint) -> kit.Receiver:
+        return self._linker(self._index_at(point))
+
+    def _index_at(self, point: QPoint) -> Index:
+        return self.grid.indexAt(self.grid.viewport().mapFrom(self, point))
+
+    def _can_link(self, index: Index) -> bool:
+        return index.isValid() and self._table.writable and not self.grid.cells.is_wired(index)
+
+    def _linker(self, index: Index) -> kit.Receiver:
+        table, row, column = self._table, index.row(), index.column()
+        row_id, column_id = table.row_ids[row : row + 1], table.column_ids[column : column + 1]
+
+        def link(source: LiveObject, channel: str) -> None:
+            rows, columns = table.row_ids, table.column_ids
+            down = place_of(rows, row_id[0]) if row_id else max(row, len(rows))
+            across = place_of(columns, column_id[0]) if column_id else max(column, len(columns))
+            table.link_cell(down, across, source, channel)
+            self.grid.catch_up()
+
+        def receive(
+            obj: LiveObject, view: str = "", settings: Mapping[str, Any] | None = None
+        ) -> None:
+            self._tile.spawn(choose_channel(self._tile, obj, partial(link, obj)))
+
+        return receive
+
+    def _offer_links(self, menu: QMenu, here: Index) -> None:
+        team, receive = self._table.team, self._linker(here)
+
+        async def choose(source: str) -> None:
+            receive(await team.get(source))
+
+        sources = menu.addMenu("Show a latest value")
+        sources.setEnabled(self._can_link(here))
+        for info in sorted(team.objects(), key=lambda info: info.name.casefold()):
+            if info.type != self._table.type and self.holds(team.plugins.type(info.type)):
+                name = kit.caption(info.name, 60)
+                sources.addAction(name, lambda id_=info.id: self._tile.spawn(choose(id_)))
+        if sources.isEmpty():
+            sources.addAction("The team has no feeds yet").setEnabled(False)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -139,8 +139,8 @@ class Drops:
 
     def aim_within(self, tile: TileItem, data: QMimeData, spot: QPoint) -> bool:
         """For a maximised tile. Whether its view would take what is dragged."""
-        files = self._nestable(data)
-        return files is not None and bool(self.nest.within(tile, spot, files=files))
+        files, ids = self._nestable(data), self._object_ids(data)
+        return files is not None and bool(self.nest.within(tile, spot, ids, files=files))
 
     def drop_in_nest(self, event: QDropEvent) -> None:
         data, context = event.mimeData(), self._context

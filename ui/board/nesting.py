@@ -30,13 +30,17 @@ class Nest:
         proxy = tile.body.graphicsProxyWidget() if tile and tile.body else None
         if not tile or not proxy or tile.zone_at(point) is not Zone.BODY or tile.object_id in ids:
             return self.leave()
-        return self.within(tile, proxy.mapFromScene(point).toPoint(), files=files)
+        return self.within(tile, proxy.mapFromScene(point).toPoint(), ids, files=files)
 
-    def within(self, tile: TileItem, spot: QPoint, *, files: bool = False) -> str:
+    def within(
+        self, tile: TileItem, spot: QPoint, carried: Iterable[str] = (), *, files: bool = False
+    ) -> str:
         """Aim at a spot in a tile's body."""
         self.leave()
         view = tile.body.view if tile.body else None
         if not (tile.body and isinstance(view, kit.Holder)) or (files and not view.holds_files):
+            return ""
+        if not all(map(view.holds, [*map(self._context.team.type_of, carried)] or [None])):
             return ""
         self._spot = cast(QWidget, view).mapFrom(tile.body, spot)
         if hint := view.aim(self._spot):

@@ -37,6 +37,10 @@ class Holder:
     holds_files = False
     """Whether a dropped file is first made into an object, and given to it too."""
 
+    def holds(self, kind: type[LiveObject] | None) -> bool:
+        """Whether it takes objects of a type. That is None for a new one, or one with no plugin."""
+        return True
+
     def aim(self, point: QPoint | None) -> str:
         """Show where a drop would go, or stop. Returns what a drop would do, if anything."""
         raise NotImplementedError
