@@ -159,8 +159,18 @@ def _contents(result: ImportResult, notes: list[str]) -> Contents:
         if merged.kept:
             notes.append(f"Kept the team's own edits to {wording.count(merged.kept, 'feature')}")
 
-    rows = [[f.name, f.kind, str(f.point_count), f.folder] for f in result.features[:_SAMPLE_ROWS]]
-    sample = [["Name", "Kind", "Points", "Folder"], *rows]
+    # A wrong coordinate system, or swapped axes, show only in the position.
+    rows = [
+        [
+            f.name,
+            f.kind,
+            f"{f.position.lat:.5f}, {f.position.lon:.5f}",
+            str(f.point_count),
+            f.folder,
+        ]
+        for f in result.features[:_SAMPLE_ROWS]
+    ]
+    sample = [["Name", "Kind", "Latitude, longitude", "Points", "Folder"], *rows]
     return Contents(fill, notes, result.guesses, sample)
 
 

@@ -6,6 +6,7 @@ import json
 from dataclasses import dataclass
 
 import pytest
+import xlsxwriter
 from PySide6.QtCore import QPointF, Qt
 
 from live_objects.testing import until
@@ -165,3 +166,23 @@ async def test_a_real_file_gives_its_answer(corpus, user, tmp_path, name, sheet,
     path = corpus / name
     for result in (await dropped(user, path, sheet), previewed(tmp_path, path, sheet)):
         assert look(result) == nearly(answer), result.said
+
+
+async def test_a_sheet_stays_chosen_when_the_file_is_read_as_another_type(user, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "rig.xlsx") as book:
+        book.add_worksheet("Cover").write(0, 0, "Hot fire 7")
+        run = book.add_worksheet("Run")
+        for number, row in enumerate([("time", "thrust"), (0.5, 20), (1.5, 30)]):
+            run.write_row(number, 0, row)
+    user.drop(files(path), QPointF(500, 300))
+    dialog = await user.dialog(PreviewDialog)
+    dialog.form.lists["sheet"].items[1].setCheckState(0, Qt.CheckState.Checked)
+    dialog.kinds.setCurrentText("Sheet of readings")
+    await until(lambda: dialog.go.isEnabled() or dialog.error.text())
+    assert "Read 2 rows of 1 column" in dialog.notes.toPlainText()
+    press(dialog, "Cancel")
+
+
+async def test_a_map_previews_where_its_features_land(corpus, user):
+    _, contents = await user.team.read_file(corpus / "geo/dji_air2s.srt")
+    assert contents.sample[1][2] == "41.42472, 2.23416"

@@ -42,6 +42,13 @@ class OptionsForm(QWidget):
         self.fields = {option.name: self._add(option) for option in options}
         self.setVisible(bool(options))
 
+    def ask_instead(self, options: Sequence[Option]) -> None:
+        """Another way to read the same file, so its chosen sheet or topics stay chosen."""
+        picked = {name: value for name, value in self.values.items() if name in self.lists}
+        self.ask(options)
+        for name in picked.keys() & self.lists.keys():
+            self.lists[name].picked.emit(picked[name])
+
     def show_guesses(self, guesses: Mapping[str, str]) -> None:
         for name, field in self.fields.items():
             guess = guesses.get(name, "")

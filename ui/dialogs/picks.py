@@ -9,7 +9,7 @@ from live_objects import Option, wording
 from live_objects._front_end import Picked, join_names
 from ui import kit
 
-_ROWS_SHOWN = 10
+_ROWS_SHOWN = 16
 _NAME = Qt.ItemDataRole.UserRole
 _ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 

@@ -87,7 +87,7 @@ class PreviewDialog(kit.Sheet):
         self.resize(920, 630)
 
     def _change_kind(self, index: int) -> None:
-        self.form.ask(self._readers[index].options)
+        self.form.ask_instead(self._readers[index].options)
         self._invalidate()
 
     def _invalidate(self) -> None:
