@@ -16,6 +16,7 @@ from itertools import islice
 import msgspec
 
 _STORED_DURATION = re.compile(r"PT(\d{2,9})H(\d\d)M(\d\d(?:\.\d+)?)S")
+_ROWS_A_WRITE = 200
 CELLS = 50_000_000  # from the first cell that holds anything to the last
 
 
@@ -77,8 +78,11 @@ def _print_sheet(path: str, most_rows: int) -> None:
         print(json.dumps([name, sheet.height, left]))
         if sheet.start is not None:
             rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
-            for row in islice(rows, most_rows + sheet.start[0] if most_rows else None):
-                print(_line(list(map(_duration, row)) if path.lower().endswith(".ods") else row))
+            if path.lower().endswith(".ods"):
+                rows = (list(map(_duration, row)) for row in rows)
+            lines = map(_line, islice(rows, most_rows + sheet.start[0] if most_rows else None))
+            while some := list(islice(lines, _ROWS_A_WRITE)):
+                print("\n".join(some))
         return
     print(json.dumps([None, 0, 0]))
 

@@ -12,7 +12,7 @@ from typing import Any
 from live_objects import MusterError, wording
 from plugins.map import limits
 
-HOW_TO_NAME_ONE = "(--crs names its coordinate system, such as EPSG:26911)"
+HOW_TO_NAME_ONE = "(--crs takes a code, such as EPSG:26911)"
 _DEGREES = re.compile(r"(?i).*\bCRS:?84h?|(?:.*\bEPSG\W[\d.:/]*?)?\b(?:4326|4979)")
 _CODE = re.compile(r"(?i)(?:[\w:/.#-]*\b(EPSG|ESRI)\b[\w:/.#]*?[:/#]| *(EPSG|ESRI) *)?(\d{4,6})")
 _WKT = re.compile(r"(?i)(?:PROJ|GEOG|GEOD|GEODETIC|PROJECTED|COMPD_|COMPOUND|BOUND)CR?S *\[")
@@ -55,7 +55,7 @@ class Projection:
         self._points, self._error_m = 0, 0.0
 
     def place(self, x: float, y: float, z: float | None) -> tuple[float, float, float | None]:
-        """Longitude, latitude and metres. The first two are infinite if it is nowhere."""
+        """Longitude, latitude and metres. The first two are not finite if it is nowhere."""
         if self._same:
             lon, lat = x, y
         else:
@@ -64,8 +64,8 @@ class Projection:
                 if self._points % _ASK_EVERY == 0:
                     self._error_m = max(self._error_m, self._last_error_m())
                 self._points += 1
-            if (lon, lat) != (x, y):  # digits beyond a tenth of a millimetre are noise
-                lon, lat = round(lon, 9), round(lat, 9)
+            if (lon, lat) != (x, y):
+                lon, lat = _rounded((lon, lat))
         if z and self._height_m != 1:
             z, self._scaled_heights = z * self._height_m, True
         return lon, lat, z
@@ -74,11 +74,14 @@ class Projection:
         self, xs: Sequence[float], ys: Sequence[float]
     ) -> tuple[Sequence[float], Sequence[float]]:
         """Like `place`, for a whole line with no heights."""
-        self.place(xs[0], ys[0], None)  # which notes how good the shift is there
+        if self._points % _ASK_EVERY:
+            self._points += 1
+        else:
+            self.place(xs[0], ys[0], None)  # which notes how good the shift is there
         lons, lats = (xs, ys) if self._same else self._transformer.transform(xs, ys)
         if (lons, lats) == (xs, ys):
             return xs, ys
-        return [round(lon, 9) for lon in lons], [round(lat, 9) for lat in lats]
+        return _rounded(lons), _rounded(lats)
 
     def _last_error_m(self) -> float:
         from pyproj.exceptions import ProjError
@@ -101,6 +104,11 @@ class Projection:
         if self._scaled_heights:
             notes.append(f"Heights were converted from the {self._height_unit:.40} to metres")
         return notes
+
+
+def _rounded(degrees: Sequence[float]) -> list[float]:
+    """Digits beyond a tenth of a millimetre are noise. `round` takes several times as long."""
+    return [(each * 1e9 + 0.5) // 1 / 1e9 for each in degrees]
 
 
 def _system(text: str) -> Any:

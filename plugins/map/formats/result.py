@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import groupby
+from itertools import groupby, repeat
 from typing import Any
 
 from live_objects import (
@@ -152,7 +152,8 @@ class ImportResult:
         if not all(map(on_earth, lats, lons)):
             return None
         self._points += len(positions)
-        return list(map(Point, lats, lons))
+        # As `Point(lat, lon)`, without a call into Python for each.
+        return list(map(tuple.__new__, repeat(Point), zip(lats, lons, repeat(None), repeat(None))))
 
     def nowhere(self, *written: str) -> None:
         self._bad_place = self._bad_place or wording.one_line(f"{', '.join(written):.80}")
