@@ -22,8 +22,11 @@ from app.commands import (
     plugins,
     publishing,
     settling,
+    shared_plugins,
+    tables,
     teams,
     windows,
+    wiring,
 )
 from app.log_file import LogFile
 from app.options import Command, Home, TeamName, with_flags
@@ -40,13 +43,16 @@ _GROUPS: dict[str, list[Command]] = {
         answering.answer,
         network.status,
         network.doctor,
+        windows.open_,
         windows.desktop,
     ],
     "Objects": [
-        *(objects.ls, objects.cat, objects.search, embedding.embed),
+        *(objects.ls, objects.cat, objects.search, embedding.embed, wiring.wire),
         *(objects.duplicate, objects.trash, objects.restore, settling.settle),
         *(publishing.add, publishing.preview, publishing.feed, publishing.stream),
+        teams.starter,
     ],
+    "Tables": [tables.column, tables.cell, tables.rows],
     "Review": [analytics.export, analytics.analyze, analytics.sql],
 }
 
@@ -102,11 +108,14 @@ def build(words: Sequence[str]) -> typer.Typer:
     cli.callback(invoke_without_command=True)(_root)
     for panel, commands in _GROUPS.items():
         for command in commands:
-            name = command.__name__
+            name = command.__name__.removesuffix("_")
             if command.__module__ == publishing.__name__:
                 command = with_flags(command, _plugin_options(name) if name in words else ())
             cli.command(name, rich_help_panel=panel)(_blocking(command))
-    cli.add_typer(plugins.commands, name="plugin", rich_help_panel="Plugins")
+    plugin = typer.Typer(help="Write, try, switch and share plugins.", no_args_is_help=True)
+    for command in (*plugins.COMMANDS, *shared_plugins.COMMANDS):
+        plugin.command(command.__name__.partition("_")[0])(_blocking(command))
+    cli.add_typer(plugin, name="plugin", rich_help_panel="Plugins")
     return cli
 
 

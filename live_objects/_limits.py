@@ -51,11 +51,21 @@ SPARE_DISK_FOR_EDITS_BYTES = 64 << 20  # their sensor data leaves as much, up to
 CHUNK_BYTES = 256 << 10
 BLOB_BYTES = 16 << 30
 LIVE_FILE_BYTES = 64 << 20
+BOARD_FILE_OBJECTS = 2_000
+BOARD_FILE_ENTRIES = 1_000_000
+BOARD_FILE_STYLES = 50_000
 ARCHIVE_BYTES = 1 << 30  # unzipped, unless its format sets less
 ARCHIVE_MEMBERS = 10_000
 ARCHIVE_RATIO = 300  # deflate can reach 1,032; a sheet of one repeated value, about 200
 ARCHIVE_ANY_RATIO_BYTES = 16 << 20
 SEARCH_HITS = 50
+FINGERPRINTED_CHARS = 256 << 10  # near copies are judged by this much of their start
+
+# Plugins that an owner shares
+SHARED_PLUGINS = 50
+WHEEL_BYTES = 16 << 20
+WHEEL_UNZIPPED_BYTES = 64 << 20
+WHEEL_WAIT_S = 60.0  # for one to arrive, once the user has agreed to it
 
 # Objects inside objects, and paper
 FILTER_NAMES = 1_000  # channels, or units, in one wire's filter

@@ -78,7 +78,7 @@ class LocalPeer:
         peers: Sequence[Address],
     ) -> LocalPeer:
         try:
-            log_ids = [catalog.LOG_ID, ledger.LOG_ID, offsets.LOG_ID]
+            log_ids = [catalog.LOG_ID, catalog.PLUGINS_LOG_ID, ledger.LOG_ID, offsets.LOG_ID]
             opened = await host.offload(partial(folder.open, log_ids))
         except (sqlite3.Error, OSError) as error:
             raise explain_storage(error, folder) from error
@@ -133,6 +133,7 @@ class LocalPeer:
         self.session_log = SessionLog(replica, sessions, tasks)
         self.presence = PresenceBoard(replica, sessions, tasks)
         self.catalog = catalog.Catalog(replica, opened.entries[catalog.LOG_ID])
+        self.plugin_entries = opened.entries[catalog.PLUGINS_LOG_ID]
         self.gossip = GossipService(sessions, tasks, host.random_bytes)
         self.blobs = BlobKeeper(
             BlobFiles(folder.path / "files", folder.room, durable=folder.durable),

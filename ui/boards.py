@@ -40,6 +40,8 @@ class Boards(QWidget):
         self.setLayout(self._column)
         context.objects_changed.connect(self.keep_one_open)
         context.objects_changed.connect(self._follow_afresh)
+        context.board_arrived.connect(lambda id: self.choose(id, whole=True))
+        context.types_changed.connect(self._show_afresh)
         context.peers_changed.connect(self._check_followed)
         self._presenter: str | None = None
         self._unsubscribe = context.team.subscribe(self._follow_presenter)
@@ -57,7 +59,7 @@ class Boards(QWidget):
                 self.choose(self._last if self._last in ids else ids[0])
         self.changed.emit()
 
-    def choose(self, id: str) -> None:
+    def choose(self, id: str, *, whole: bool = False) -> None:
         self.follow(None)
         if self._opening:
             self._opening.cancel()
@@ -67,6 +69,8 @@ class Boards(QWidget):
             page = self._show(board)
             if arriving:
                 page.resume()
+            elif whole:
+                page.canvas.fit()
 
         self._opening = self._context.jobs.start(open_it())
 
@@ -104,6 +108,18 @@ class Boards(QWidget):
                     page.restore()
                     page.canvas.visit(tile)
                 return True
+        return False
+
+    async def visit_mention(self, object_id: str) -> bool:
+        """Open the thread on an object's tile in which this user has an unread mention, if any."""
+        for info in self._context.boards:
+            board = await self._context.board(info.id)
+            for comment in board.comments.unread():
+                if (placed := board.tiles.get(comment.tile)) and placed.object == object_id:
+                    page = self._show(board)
+                    page.canvas.visit(page.stage.tiles[placed.id])
+                    page.comment()
+                    return True
         return False
 
     def follow(self, member_id: str | None) -> None:
@@ -148,6 +164,12 @@ class Boards(QWidget):
         self._context.team.mark_seen(board.id)
         self.changed.emit()
         return page
+
+    def _show_afresh(self) -> None:
+        if self.page:
+            board = self.page.stage.board
+            self._close_page()
+            self._show(board).resume()
 
     def _close_page(self) -> None:
         page, self.page = self.page, None

@@ -22,11 +22,14 @@ _SETTLE_MS = 30
 
 class WindowContext(QObject):
     objects_changed = Signal()
+    board_arrived = Signal(str)  # from a file
     members_changed = Signal()
     peers_changed = Signal()
     status_changed = Signal()
     sharing_changed = Signal()
     unseen_changed = Signal()
+    plugins_changed = Signal()  # what is shared, or who runs it
+    types_changed = Signal()  # a shared plugin started or stopped, so its objects are new ones
     told = Signal(str, object)
     stepped = Signal()  # this user's latest step is now another, so an offer to undo it has lapsed
 
@@ -137,6 +140,8 @@ class WindowContext(QObject):
         elif topic == "sharing":
             # At once: a source that fails as it starts would be gone before it was ever seen.
             self.sharing_changed.emit()
+        elif topic == "types":
+            self.types_changed.emit()  # at once, since the views of the old objects cannot work
         self._topics.add(topic)
         if not self._timer.isActive():
             self._timer.start()
@@ -144,7 +149,8 @@ class WindowContext(QObject):
     def _announce(self) -> None:
         topics, self._topics = self._topics, set()
         for signal, causes in (
-            (self.objects_changed, {"objects"}),
+            (self.objects_changed, {"objects", "types"}),
+            (self.plugins_changed, {"plugins"}),
             (self.members_changed, {"members"}),
             (self.peers_changed, {"members", "peers"}),
             (self.status_changed, {"members", "peers", "saving", "problem"}),

@@ -12,6 +12,7 @@ RESTING_VIEWS = 64
 SHOWN_SELECTION = 12
 # What views keep for this user alone. Beyond these, the tiles longest untouched forget theirs.
 PRIVATE_BYTES_PER_TILE, PRIVATE_BYTES, PRIVATE_TILES = 1 << 20, 64 << 20, 2000
+COMPARED_CHARS = 256 << 10  # of each of two near copies
 FILES_PER_DROP = 100
 VERSIONS_LISTED = 2000
 NAME_LENGTH = 80

@@ -206,15 +206,11 @@ class Sidebar(QFrame):
         self.search.addAction(
             kit.icon("ph.magnifying-glass", "quiet"), QLineEdit.ActionPosition.LeadingPosition
         )
-        self.buttons = [self._button(kind) for kind in palette_types(context)]
-        self.buttons.append(PaletteButton("ph.folder-open", "Open…", "Add files from this laptop"))
-        self.buttons[-1].clicked.connect(lambda: run("add_files"))
-        grid = QGridLayout()
-        grid.setSpacing(kit.XS)
-        for n, button in enumerate(self.buttons):
-            grid.addWidget(button, *divmod(n, _COLUMNS))
-            grid.setColumnStretch(n % _COLUMNS, 1)
-        self._palette = _Palette(grid)
+        self._run, self._grid = run, QGridLayout()
+        self._grid.setSpacing(kit.XS)
+        self._fill_palette()
+        self._palette = _Palette(self._grid)
+        context.types_changed.connect(self._fill_palette)
         self._heading = _section("")
         self.advice = kit.label(tone="quiet", wrap=True)
         self.objects = ObjectList(context)
@@ -250,6 +246,15 @@ class Sidebar(QFrame):
             self._choose()
         else:
             super().keyPressEvent(event)
+
+    def _fill_palette(self) -> None:
+        kit.clear(self._grid)
+        self.buttons = [self._button(kind) for kind in palette_types(self._context)]
+        self.buttons.append(PaletteButton("ph.folder-open", "Open…", "Add files from this laptop"))
+        self.buttons[-1].clicked.connect(lambda: self._run("add_files"))
+        for n, button in enumerate(self.buttons):
+            self._grid.addWidget(button, *divmod(n, _COLUMNS))
+            self._grid.setColumnStretch(n % _COLUMNS, 1)
 
     def _button(self, kind: type[LiveObject]) -> PaletteButton:
         button = PaletteButton(kind.icon, kind.label, kind.hint, kind.type)

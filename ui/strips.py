@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from live_objects import Sharing, wording
 from ui import kit
 from ui.context import WindowContext
+from ui.dialogs.shared_plugins import ask_to_run
 from ui.exporting import export
 from ui.flags import in_words
 
@@ -45,13 +46,22 @@ class Strips(QWidget):
             kit.button("Dismiss", self._dismiss_unseen),
         )
         self.following = Strip("ph.eye", kit.button("Stop", lambda: run("unfollow")))
+        self.plugin = Strip(
+            "ph.puzzle-piece",
+            kit.button("Review…", self._review_plugin),
+            kit.button("Dismiss", self._dismiss_plugin),
+        )
+        self._dismissed: set[str] = set()
         self.sharing: dict[Sharing, Strip] = {}
-        self._column = kit.column(self.problem, self.role, self.away, self.following, gap=0)
+        strips = self.problem, self.role, self.away, self.following, self.plugin
+        self._column = kit.column(*strips, gap=0)
         self.setLayout(self._column)
         context.status_changed.connect(self._show_standing)
         context.sharing_changed.connect(self._show_sharing)
         context.unseen_changed.connect(self._show_unseen)
         context.objects_changed.connect(self._show_unseen)
+        context.plugins_changed.connect(self._show_plugin)
+        self._show_plugin()
         self._show_standing()
         self._show_sharing()
         self._show_unseen()
@@ -87,6 +97,22 @@ class Strips(QWidget):
             what = f"You are sharing {sharing.label} into “{sharing.object.name}”"
             status = in_words(self._context.team, sharing.status)
             self.sharing[sharing].say(" · ".join(filter(None, [what, status])))
+
+    def _show_plugin(self) -> None:
+        offers = self._context.team.shared_plugins.offers()
+        waiting = (each for each in offers if each.state in ("offered", "update", "failed"))
+        self._offered = next((each for each in waiting if each.id not in self._dismissed), None)
+        shown = self._offered
+        self.plugin.say(f"{shown.offer} {shown.error or ''}".strip() if shown else "")
+
+    def _review_plugin(self) -> None:
+        if self._offered:
+            ask_to_run(self._context, self._offered)
+
+    def _dismiss_plugin(self) -> None:
+        if self._offered:
+            self._dismissed.add(self._offered.id)
+        self._show_plugin()
 
     def _show_unseen(self) -> None:
         objects = self._context.objects

@@ -1,4 +1,4 @@
-"""`muster plugin`: `new`, `try`, `list`, `on` and `off`."""
+"""`muster plugin`: `new`, `try`, `list`, `on` and `off`. `shared_plugins` has the rest."""
 
 import logging
 import os
@@ -11,18 +11,16 @@ import typer
 
 from app.display import require_window_system
 from app.listing import print_rows
-from app.options import Home, Json
+from app.options import Command, Home, Json
 from app.running import note
 from live_objects import MusterError, Profile
 from live_objects._front_end import PluginStatus
 
-commands = typer.Typer(help="Write, try and switch plugins.", no_args_is_help=True)
 PluginName = Annotated[
     str, typer.Argument(metavar="NAME", help="A name from `muster plugin list`.")
 ]
 
 
-@commands.command()
 def new(
     name: Annotated[Path, typer.Argument(metavar="NAME", help="The new folder, and so the type.")],
     home: Home = None,
@@ -40,7 +38,6 @@ def new(
     note(f"\nTry it: muster plugin try {folder}\nPut it in the palette: pip install -e {folder}")
 
 
-@commands.command("try")
 def try_out(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="The plugin's folder.")] = Path(),
     home: Home = None,
@@ -62,7 +59,6 @@ def try_out(
         run_trial(Path(folder), project.load, project.stamp)
 
 
-@commands.command("list")
 def list_plugins(as_json: Json = False, home: Home = None) -> None:
     """List the installed plugins, and say why any failed to load.
 
@@ -82,7 +78,6 @@ def list_plugins(as_json: Json = False, home: Home = None) -> None:
     print_rows(rows, as_json, "No plugin is installed. Install Muster again to get its own back.")
 
 
-@commands.command()
 def on(name: PluginName, home: Home = None) -> None:
     """Switch a plugin back on.
 
@@ -94,7 +89,6 @@ def on(name: PluginName, home: Home = None) -> None:
     note(f"{name} is on. A window that is open gets it when it is next opened.")
 
 
-@commands.command()
 def off(name: PluginName, home: Home = None) -> None:
     """Switch a plugin off for this profile. Its objects are still kept and passed on.
 
@@ -102,6 +96,9 @@ def off(name: PluginName, home: Home = None) -> None:
     """
     Profile(home).plugins.enable(name, False)
     note(f"{name} is off. A window that is open keeps it until it is closed.")
+
+
+COMMANDS: list[Command] = [new, try_out, list_plugins, on, off]
 
 
 def _installed(home: Path | None) -> list[PluginStatus]:

@@ -58,6 +58,8 @@ async def add(
         await _show_on_board(opened, obj)
         await opened.saved()
         print(obj.id, flush=True)
+        if not into and (twin := await opened.near_copy(obj)):
+            note(f"This is nearly “{twin.name}” ({twin.id}). Both are kept; nothing was merged.")
 
 
 @cancellable

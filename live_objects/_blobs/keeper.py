@@ -6,7 +6,7 @@ import asyncio
 import errno
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -52,6 +52,7 @@ class BlobKeeper:
         self._objects: dict[str, set[bytes]] = {}
         """The objects that each blob is attached to."""
         self._own: set[str] = set()
+        self._pinned: dict[str, str] = {}
         self.holds_ours = cache(self._holds_ours)
         self._demanded: Counter[str] = Counter()
         self._indexes: dict[str, bytes] = {}
@@ -75,6 +76,16 @@ class BlobKeeper:
     def _holds_ours(self, member: bytes) -> bool:
         """Whether a member has every file that this one attached, those in the trash aside."""
         return all(member in self.ledger.others(ref) for ref in self._own if self._names(ref))
+
+    def pin(self, blobs: Mapping[str, tuple[str, bool]]) -> None:
+        """Keep just these of the blobs that belong to no object: each one's name, and if ours."""
+        if blobs or self._pinned:
+            self._pinned = {ref: name for ref, (name, _) in blobs.items()}
+            for ref, (_, own) in blobs.items():
+                self._objects.setdefault(ref, set())
+                self._own.update([ref] * own)
+            self.holds_ours.cache_clear()
+            self._review.set()
 
     def got(self, ref: str) -> None:
         self.whole.pop(ref, None)
@@ -130,6 +141,8 @@ class BlobKeeper:
 
     def _names(self, ref: str) -> list[str]:
         """Those of the objects that have a blob, and are not in the trash."""
+        if ref in self._pinned:
+            return [self._pinned[ref]]
         listings = map(self._catalog.get, self._objects.get(ref, ()))
         return sorted(each.name for each in listings if each and not each.trashed)
 
@@ -238,12 +251,12 @@ class BlobKeeper:
         if ref in self.whole and ref not in self._indexes:
             index = await self.replica.host.offload(partial(self.files.index, ref))
             if index is None:
-                self._doubt(ref)
+                self.doubt(ref)
                 return None
             self._indexes = {ref: index, **dict(list(self._indexes.items())[: AT_ONCE * 2])}
         return self._indexes.get(ref)
 
-    def _doubt(self, ref: str) -> None:
+    def doubt(self, ref: str) -> None:
         if ref in self.whole:
             del self.whole[ref]
             self.files.doubt(ref)
@@ -263,7 +276,7 @@ class BlobKeeper:
         self._served_at = asyncio.get_running_loop().time()
         data = await self.replica.host.offload(partial(self.files.read, ref, index, request.number))
         if data is None:
-            self._doubt(ref)
+            self.doubt(ref)
             raise Unreachable
         return data
 

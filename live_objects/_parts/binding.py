@@ -71,19 +71,32 @@ class Binding:
         self.merged = Merged(document, writer, self._before_merged_edit, self._reload, authors)
         self.merged.write_as(version)
         self.changed: Signal[[Change]] = Signal()
+        self.is_draft = False
+        """Of a copy: whether its merged parts can be edited, though nothing of it is stored."""
         self._drafted = False
         self._logs: dict[bytes, Callable[[], list[bytes]]] = {}
         self._actions: list[Action] = []
         self.tallies: dict[str, list[int]] = {}
         """Counts and amounts of the actions that happen too often to list one by one."""
         self.merged.settled.add(self.announce)
+        self._watches: list[Unsubscribe] = []
+        self._retired = False
         if live:
-            self.replica.watch(self.log_id, self._receive)
+            self.watch(self.log_id, self._receive)
+
+    def watch(self, log_id: bytes, callback: Callable[[Sequence[Entry], bool], None]) -> None:
+        self._watches.append(self.replica.watch(log_id, callback))
+
+    def retire(self) -> None:
+        """Hear and write no more, since another binding takes this one's place."""
+        self.live, self._retired = False, True
+        while self._watches:
+            self._watches.pop()()
 
     @property
     def writable(self) -> bool:
         allowed = self.live and self.membership.writable
-        return allowed and not (self.outdated or self.replica.closed)
+        return self.is_draft or (allowed and not (self.outdated or self.replica.closed))
 
     @property
     def outdated(self) -> bool:
@@ -127,6 +140,8 @@ class Binding:
     def require(self, role: Literal["editor", "viewer"] = "editor") -> None:
         self.replica.check_room()
         self.membership.require(role, "edit")
+        if self._retired:
+            raise NotAllowed("This object's plugin has changed. Get the object again to edit it.")
         if not self.live:
             raise NotAllowed("This is a copy from the object's history, and cannot be edited.")
         if self.outdated:
@@ -163,7 +178,7 @@ class Binding:
         return self.membership.author(member_of(writer), lamport)
 
     def _before_merged_edit(self) -> None:
-        if not self._drafted:
+        if not (self._drafted or self.is_draft):
             self.require()
             self._drafted = True
             if self.merged.notes_company:

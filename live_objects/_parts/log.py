@@ -177,7 +177,7 @@ class Log(Part, Generic[T]):
         self._drafts: list[bytes] = []
         self._record: type[Record[T]] = Record
         if self._binding.live:
-            self._binding.replica.watch(self._log_id, self._arrived)
+            self._binding.watch(self._log_id, self._arrived)
 
     def _leave_uncorrected(self) -> None:
         """From now on a record's time is its stamp. It is for a copy that an export reads."""

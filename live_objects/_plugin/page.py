@@ -229,5 +229,7 @@ def why_not_embedded(team: Any, object_id: str, enclosing: Sequence[str]) -> tup
     if len(enclosing) > limits.EMBED_DEPTH:
         return info.name, "It lies too deep to show here. Put it on a board to see it."
     if team.plugins.type(info.type) is None:
+        if offered := team.shared_plugins.offering(info.type):
+            return info.name, f"{offered.offer} See Team › Plugins…"
         return info.name, f"This laptop has no plugin for a “{info.type}”. It is kept safe."
     return info.name, ""

@@ -17,6 +17,7 @@ from live_objects._roster.membership import Member
 from live_objects._storage.entries import (
     BULKY,
     LOG,
+    OPEN,
     TEAM_OBJECT,
     Entry,
     EntrySpan,
@@ -32,6 +33,7 @@ from live_objects._user_text import one_line
 from .register import Register, Stamp
 
 LOG_ID = make_log_id(TEAM_OBJECT, LOG, "catalog")
+PLUGINS_LOG_ID = make_log_id(TEAM_OBJECT, LOG | OPEN, "plugins")
 _PER_ENTRY = 500
 
 BlobRef = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}-[0-9]{1,11}\Z")]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -32,11 +32,13 @@ class OpenObjects:
         construct: Callable[..., LiveObject],
     ) -> None:
         """`borrowed` gives teammates' snapshots. `construct` calls a type with the team first."""
-        self._services, self._replica, self._catalog = services, services.replica, services.catalog
+        self.services, self._replica, self._catalog = services, services.replica, services.catalog
         self._borrowed, self.plugins, self._construct = borrowed, plugins, construct
         self._open: dict[bytes, LiveObject] = {}
         self.tasks = Tasks()
         """Plugins' own work, which ends while the peer beneath it still runs."""
+        self._shared_tasks: dict[bytes, Tasks] = {}
+        """The work of each object whose plugin may be withdrawn."""
         self._names: dict[bytes, str] = {}
         self._considered: set[bytes] = set()
         services.anti_entropy.is_open = self._open.__contains__
@@ -48,15 +50,17 @@ class OpenObjects:
         self._catalog.changed.add(self._open_watchful)
         self._open_watchful([object_id for object_id, _ in self._catalog.items()])
 
-    def create(self, type: str, name: str) -> LiveObject:
+    def create(self, type: str, name: str, *, lacking: int = 0) -> LiveObject:
+        """With `lacking`, a type that no plugin here knows is made too, at that version."""
         self._replica.membership.require("editor", "create objects")
         kind = self.plugins.type(type)
-        if kind is None:
+        if kind is None and not lacking:
             known = ", ".join(sorted(each.type for each in self.plugins.types()))
             raise NotFound(f"There is no type of object called {type!r}. Choose from: {known}.")
         object_id = self._replica.host.random_bytes(12)
         self._considered.add(object_id)
-        create = Create(object_id, type, checked_name(name, "an object"), kind.version)
+        version = kind.version if kind else lacking
+        create = Create(object_id, type, checked_name(name, "an object"), version)
         with self._catalog.changed.held():
             self._catalog.submit(create)
             obj = self._start(object_id, new_document())
@@ -86,6 +90,24 @@ class OpenObjects:
         obj.opened()
         return obj
 
+    def replace(self, types: Collection[str]) -> None:
+        """Let go of the objects whose plugin has come, gone or changed. `get` makes them afresh."""
+        self.flush()
+        stale = [key for key, listing in self._catalog.items() if listing.type in types]
+        for object_id in stale:
+            if obj := self._open.pop(object_id, None):
+                obj._binding.retire()
+            if tasks := self._shared_tasks.pop(object_id, None):
+                tasks.cancel()
+                self.tasks.spawn(tasks.close())
+        self._considered.difference_update(stale)
+        self._open_watchful(stale)
+
+    async def close(self) -> None:
+        await self.tasks.close()
+        for tasks in list(self._shared_tasks.values()):
+            await tasks.close()
+
     def flush(self) -> None:
         for obj in list(self._open.values()):
             try:
@@ -110,8 +132,11 @@ class OpenObjects:
         listing = self._listing(object_id)
         kind = self.plugins.type(listing.type)
         version = kind.version if kind else listing.version
-        binding = Binding(self._services, object_id, document, version, live=live)
-        return self._construct(kind or LiveObject, binding, listing.type, self.tasks)
+        binding = Binding(self.services, object_id, document, version, live=live)
+        tasks = self.tasks
+        if self.plugins.is_shared(listing.type):
+            tasks = self._shared_tasks.setdefault(object_id, Tasks())
+        return self._construct(kind or LiveObject, binding, listing.type, tasks)
 
     def _start(
         self,
@@ -135,7 +160,7 @@ class OpenObjects:
             ) from error
         self._open[object_id], self._names[object_id] = obj, obj.name
         if type(obj).run is not LiveObject.run:
-            self.tasks.spawn(obj.run())
+            LiveObject.spawn(obj, obj.run())
         return obj
 
     def _take_snapshot(self, log_id: bytes, snapshot: bytes) -> None:
@@ -160,7 +185,7 @@ class OpenObjects:
             if not listing.trashed or (kind and Traits.of(kind).open_in_trash):
                 self._considered.add(object_id)
                 if kind and kind.always_open:
-                    self._services.tasks.spawn(self._open_quietly(object_id))
+                    self.services.tasks.spawn(self._open_quietly(object_id))
 
     async def _open_quietly(self, object_id: bytes) -> None:
         with suppress(MusterError):  # it was logged

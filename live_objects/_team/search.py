@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
@@ -13,6 +13,7 @@ from live_objects import _limits as limits
 from live_objects._callbacks import log
 from live_objects._encoding import encode
 from live_objects._objects.object import LiveObject
+from live_objects._parts.text import Text
 from live_objects._plugin.registry import Plugins
 from live_objects._storage.entries import BULKY, flags_of, object_of
 from live_objects._storage.replica import Replica
@@ -20,11 +21,12 @@ from live_objects._storage.store import Store
 from live_objects._sync.catalog import Catalog, ObjectInfo
 from live_objects._user_text import one_line
 
+from .near_copies import fingerprints, resembling
 from .open_objects import OpenObjects
 
 _WORDS = 12
 _PER_COMMIT = 200
-_EDITION = 2  # of what is indexed: the first had only the start of a long object
+_EDITION = 3  # of what is indexed. An object that was indexed under another is indexed again
 # FTS5 finds only the start of a word, and so nothing within a script that has no spaces.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff]")
 
@@ -49,6 +51,26 @@ async def search(replica: Replica, catalog: Catalog, objects: OpenObjects, text:
     return [Hit(catalog.info(each), " ".join(excerpt.split())) for each, excerpt in found]
 
 
+async def near_copy(
+    replica: Replica, catalog: Catalog, objects: OpenObjects, object_id: bytes
+) -> ObjectInfo | None:
+    own = catalog.get(object_id)
+    if own is None or not _is_prose(objects.plugins, own.type):
+        return None
+    listed = dict(catalog.items(lambda each: not each.trashed))
+    types = {each.type for each in listed.values()}
+    types = {each for each in types if _is_prose(objects.plugins, each)}
+    objects.flush()
+    await _refresh(replica, catalog, objects, types)
+    found = await replica.disk.call(partial(resembling, object_id=object_id))
+    return next((catalog.info(each) for each in found if each in listed), None)
+
+
+def _is_prose(plugins: Plugins, type: str) -> bool:
+    kind = plugins.type(type)
+    return kind is not None and any(isinstance(part, Text) for part in kind._parts.values())
+
+
 def search_caveat(objects: Iterable[ObjectInfo], plugins: Plugins) -> str:
     """What to tell a user of the objects that a search cannot look into, if there are any."""
     types = [each.type for each in objects if not plugins.type(each.type)]
@@ -59,7 +81,9 @@ def search_caveat(objects: Iterable[ObjectInfo], plugins: Plugins) -> str:
     return f"{some} searched by name only, for want of a plugin: {lacking}."
 
 
-async def _refresh(replica: Replica, catalog: Catalog, objects: OpenObjects) -> None:
+async def _refresh(
+    replica: Replica, catalog: Catalog, objects: OpenObjects, types: Collection[str] | None = None
+) -> None:
     indexed = await replica.disk.call(
         lambda store: dict(store.db.execute("SELECT object, state FROM indexed"))
     )
@@ -69,12 +93,16 @@ async def _refresh(replica: Replica, catalog: Catalog, objects: OpenObjects) -> 
             runs = sorted((writer, each.runs) for writer, each in writers.items())
             held.setdefault(object_of(log_id), []).append((log_id, runs))
     rows = []
-    for object_id, listing in catalog.items():
-        known = objects.plugins.type(listing.type) is not None
-        about = _EDITION, listing.name, known, held.get(object_id)
+    listings = catalog.items(lambda each: types is None or each.type in types)
+    kinds = {listing.type for _, listing in listings}
+    known = {each for each in kinds if objects.plugins.type(each)}
+    prose = {each for each in kinds if _is_prose(objects.plugins, each)}
+    for object_id, listing in listings:
+        about = _EDITION, listing.name, listing.type in known, held.get(object_id)
         state = blake2b(encode(about), digest_size=16).digest()
         if not listing.trashed and indexed.get(object_id) != state:
-            rows.append((object_id, state, listing.name, await _text_of(objects, object_id)))
+            text = await _text_of(objects, object_id)
+            rows.append((object_id, state, listing.name, text, listing.type in prose))
         if len(rows) == _PER_COMMIT:
             await replica.disk.call(partial(_index, rows=rows))
             rows = []
@@ -92,14 +120,17 @@ async def _text_of(objects: OpenObjects, object_id: bytes) -> str:
         return LiveObject.search_text(obj) if obj is not None else ""
 
 
-def _index(store: Store, rows: list[tuple[bytes, bytes, str, str]]) -> None:
+def _index(store: Store, rows: list[tuple[bytes, bytes, str, str, bool]]) -> None:
     with store.transaction() as db:
-        for object_id, state, name, body in rows:
+        for object_id, state, name, body, prose in rows:
             db.execute("INSERT OR IGNORE INTO indexed (object) VALUES (?)", (object_id,))
             db.execute("UPDATE indexed SET state = ? WHERE object = ?", (state, object_id))
             (row,) = db.execute("SELECT id FROM indexed WHERE object = ?", (object_id,)).fetchone()
             db.execute("DELETE FROM search WHERE rowid = ?", (row,))
             db.execute("INSERT INTO search (rowid, name, body) VALUES (?, ?, ?)", (row, name, body))
+            db.execute("DELETE FROM fingerprints WHERE id = ?", (row,))
+            hashes = [(row, each) for each in fingerprints(body)] if prose else []
+            db.executemany("INSERT INTO fingerprints (id, hash) VALUES (?, ?)", hashes)
 
 
 def _match(

@@ -44,11 +44,12 @@ from live_objects._sync.stranded import tell_of_refusals
 from live_objects._time.clock import Clock
 from live_objects._user_text import checked_name
 
-from . import copying, live_file
+from . import board_opening, board_saving, copying, live_file
 from .administration import Administration
 from .open_objects import OpenObjects
 from .raw_logs import RawLogs
-from .search import Hit, search, search_caveat
+from .search import Hit, near_copy, search, search_caveat
+from .shared_plugins import SharedPlugins
 from .status import TeamStatus, status_of
 from .unseen import Unseen
 
@@ -71,7 +72,7 @@ class Team(Administration):
         self.name = peer.membership.roster.name
         self.home = home
         """The profile's folder."""
-        self.plugins = plugins
+        self.plugins = plugins = plugins.for_team()
         self.clock = Clock(peer.timekeeper)
         self.blobs = Blobs(peer.blobs)
         services = PartServices(
@@ -121,14 +122,17 @@ class Team(Administration):
         tell_of_refusals(
             peer.membership, peer.sessions, peer.anti_entropy, peer.catalog, self.notices
         )
+        self.shared_plugins = SharedPlugins(peer, plugins)
+        self.shared_plugins.swapped.add(self._swap_types)
+        self.shared_plugins.changed.add(partial(self._announce, "plugins"))
         self._objects.start_watchful()
 
     def __repr__(self) -> str:
         return f"<Team {self.name!r}>"
 
     def subscribe(self, callback: Callable[[str], object]) -> Unsubscribe:
-        """Get "objects", "members", "peers", "saving", "sharing", "unseen", "presenter" or
-        "problem".
+        """Get "objects", "members", "peers", "saving", "sharing", "unseen", "presenter",
+        "problem", "plugins" (what is shared) or "types" (a shared plugin started or stopped).
         """
         return self._topics.add(callback)
 
@@ -170,8 +174,7 @@ class Team(Administration):
         """
         name = name or f"{obj.name} copy"[: limits.NAME_CHARS]
         if isinstance(obj, Board):
-            kept = {require_object(self._catalog, id_of(each)).hex() for each in keep}
-            return await copying.copy_board(obj, name, kept)
+            return await copying.copy_board(obj, name, self._ids(keep))
         return copying.copy_object(obj, name)
 
     def trash(self, id: LiveObject | str) -> None:
@@ -186,6 +189,10 @@ class Team(Administration):
     async def search(self, text: str) -> list[Hit]:
         """Objects whose name or text has words that start with each of these, best first."""
         return await search(self._replica, self._catalog, self._objects, text)
+
+    async def near_copy(self, obj: LiveObject) -> ObjectInfo | None:
+        """The document or note whose text is most nearly the same as this one's, if any is."""
+        return await near_copy(self._replica, self._catalog, self._objects, obj._binding.id)
 
     @property
     def search_caveat(self) -> str:
@@ -225,15 +232,20 @@ class Team(Administration):
         *,
         meanwhile: Awaitable[object] | None = None,
     ) -> Any:
-        """Make an object from a file, or add the file to one. A `.live` file gives its object.
+        """Make an object from a file, or add the file to one. A `.live` file gives its object,
+        or its board.
 
         `report` gets each note on how the file was read. `meanwhile` is a task, such as catching
         up, that must end before anything is made.
         """
         path = Path(path)
-        is_live = live_file.is_live_file(files.read_head(path))
+        is_live = live_file.is_live_file(head := files.read_head(path))
         if meanwhile and (is_live or self.me.role == "viewer"):
             await meanwhile
+        if head.startswith(live_file.BOARD_HEADER):
+            self._membership.require("editor", "add files")
+            with stage("Opening"):
+                return await board_opening.open_board(self._objects, self._host, path, name, report)
         if is_live:
             return await self._objects.get(await self._live_files.reconnect(path))
         self._membership.require("editor", "add files")
@@ -257,6 +269,16 @@ class Team(Administration):
     ) -> AsyncIterator[bytes]:
         """An object as a file's bytes, as `muster cat` prints it."""
         return files.write_object(self.plugins, obj, format, follow)
+
+    def write_board(
+        self, board: Board, *, keep: Iterable[LiveObject | str] | None = None, logs: bool = False
+    ) -> AsyncIterator[bytes]:
+        """A board with its objects and wires, as the bytes of a file that any team can `add`.
+
+        With `keep`, only those objects bring their content. `logs` adds readings and messages.
+        """
+        kept = None if keep is None else self._ids(keep)
+        return board_saving.write_board(board, kept, logs)
 
     async def save_live(self, obj: LiveObject, path: FilePath) -> None:
         """Write a `.live` file, which reconnects to the object when a member opens it."""
@@ -391,10 +413,18 @@ class Team(Administration):
             return
         self._closed = True
         try:
-            await self._objects.tasks.close()
+            await self._objects.close()
             self.flush()
         finally:
+            self.shared_plugins.close()
             await self._peer.stop(hand_over=hand_over)
+
+    def _swap_types(self, types: set[str]) -> None:
+        self._objects.replace(types)
+        self._announce("types")
+
+    def _ids(self, objects: Iterable[LiveObject | str]) -> set[str]:
+        return {require_object(self._catalog, id_of(each)).hex() for each in objects}
 
     def _apply_keep_feeds(self) -> None:
         self._peer.anti_entropy.keep_feeds = self._catalog.keep_feeds = self.keep_feeds

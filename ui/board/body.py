@@ -33,6 +33,7 @@ from live_objects import (
 from live_objects._front_end import resolve
 from ui import kit
 from ui.board.host import Mount, WindowTile
+from ui.board.missing_plugin import MissingPlugin
 from ui.board.printing import add_print_action
 from ui.private import PrivateState
 
@@ -172,12 +173,8 @@ class TileBody(QWidget):
         elif self.chosen:
             self._build(self.chosen)
         elif self.object.missing_plugin:
-            self._stand_in(
-                "ph.puzzle-piece",
-                f"This laptop cannot show a “{self.object.type}”",
-                "Install or switch on its plugin to see it. "
-                "Until then it is kept safe and passed on to teammates.",
-            )
+            self.placeholder = MissingPlugin(self._context, self.object)
+            self._layout.addWidget(self.placeholder)
         else:
             advice = "Its plugin is for scripts and the command line."
             self._stand_in(self.object.icon, f"“{self.object.label}” has no view", advice)

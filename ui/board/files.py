@@ -7,12 +7,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QPointF
 
-from live_objects import ENCODING, Blob, Contents, LiveObject, MusterError, Reader
+from live_objects import ENCODING, Blob, Board, Contents, LiveObject, MusterError, Reader
 from live_objects._front_end import name_for, stage, without_companions
 from ui import limits
 from ui.board.editing import Editor
 from ui.board.scene import BoardScene
 from ui.board.tile import TileItem
+from ui.dialogs.board_file import open_live
+from ui.dialogs.near_copy import mention_near_copy
 from ui.flags import in_words
 from ui.jobs import explain
 
@@ -111,7 +113,8 @@ class Files:
                 target, at, beside = None, None, onto.id if onto else ""
             try:
                 if path.suffix.lower() == ".live":
-                    place(await self._team.add(path))
+                    if not isinstance(obj := await open_live(self._context, path), Board):
+                        place(obj)
                 elif reading := await self._read(path, target, asking):
                     await self._fill(path, *reading, target, place)
             except (MusterError, OSError) as error:
@@ -170,6 +173,8 @@ class Files:
             self._context.notify(in_words(self._team, said))
         elif target is not None:
             self._context.notify(_paragraph([f"Added {path.name}"]))
+        if target is None:
+            self._context.jobs.start(mention_near_copy(self._context, obj))
 
     async def _types_taking(self, paths: Sequence[Path]) -> set[str]:
         try:
