@@ -13,16 +13,18 @@ def run_window(
     team: str | None = None,
     *,
     start_demo: Callable[[], None] | None = None,
+    file: Path | None = None,
 ) -> int:
     """Open the window on a profile, and return an exit status once the user has quit.
 
     `team` is a name or id; by default, the team last used. "Try the demo" calls `start_demo`.
+    The user is asked whether to open `file` in the team.
     Raises MusterError if the profile, or a team asked for by name, cannot be opened.
     """
     from ui.launch import Launch, run
 
     profile = Profile(home)
-    launch = Launch(profile, start_demo)
+    launch = Launch(profile, start_demo, file)
     run(launch, lambda: launch.run(team), profile)
     return 0
 

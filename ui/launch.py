@@ -7,6 +7,7 @@ import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
+from pathlib import Path
 from typing import Protocol
 
 import shiboken6
@@ -15,7 +16,9 @@ from PySide6.QtGui import QClipboard, QPixmapCache
 from PySide6.QtWidgets import QApplication
 
 from live_objects import MusterError, Profile, open_team
+from ui import kit
 from ui.board.body import culprit
+from ui.dialogs.board_file import open_live
 from ui.event_loop import EventLoop
 from ui.jobs import explain
 from ui.kit.theme import app_icon, apply_chosen_theme
@@ -29,8 +32,11 @@ _WELCOME = ""
 class Launch:
     """Shows one screen at a time. Each ends by naming the next: a team, the welcome, or None."""
 
-    def __init__(self, profile: Profile, start_demo: Callable[[], None] | None) -> None:
-        self._profile = profile
+    def __init__(
+        self, profile: Profile, start_demo: Callable[[], None] | None, file: Path | None = None
+    ) -> None:
+        """`file` is offered to the first team that opens."""
+        self._profile, self._file = profile, file
         self._start_demo = start_demo
         self._next: asyncio.Queue[str | None] = asyncio.Queue()
         self.window: TeamWindow | None = None
@@ -68,11 +74,24 @@ class Launch:
             with window.context.crashes.watching():
                 window.show()
                 window.explain_crash()
+                if self._file:
+                    window.context.jobs.start(self._offer(window, self._file))
                 try:
                     return await self._next.get()
                 finally:
                     self.window = None
                     await window.shut()
+
+    async def _offer(self, window: TeamWindow, file: Path) -> None:
+        """A double click must not put a stranger's file before a whole team unasked."""
+        self._file, team = None, window.context.team
+        consequence = (
+            f"What it holds is shared with everybody in {team.name}. For another team, switch to "
+            "that, and drop the file on its board."
+        )
+        if await kit.confirm(window, f"Open {file.name} in {team.name}?", consequence, "Open"):
+            obj = await open_live(window.context, file)
+            await window.commands.go_to(obj.id)
 
     async def _show_welcome(self, problem: str) -> str | None:
         from ui.welcome import Welcome

@@ -4,13 +4,14 @@ import asyncio
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QProgressBar, QTabBar, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QProgressBar, QTabBar, QWidget
 
 from live_objects import Profile
 from ui import kit, limits
 from ui.jobs import Jobs
 from ui.kit.layouts import panel
 from ui.kit.theme import app_icon
+from ui.starters import STARTERS
 
 _WIDTH = 400
 _DEMO_START_MS = 10_000
@@ -39,7 +40,14 @@ class Welcome(QWidget):
         self.tabs.setAccessibleName("Create or join")
         self.tabs.addTab("Create a team")
         self.tabs.addTab("Join a team")
-        self._creating, self._joining = _form(self.team), _form(self.invite, self.address)
+        self.starter = QComboBox()
+        self.starter.setAccessibleName("Start with")
+        self.starter.setMinimumHeight(34)
+        self.starter.addItem("An empty board")
+        for each in STARTERS:
+            self.starter.addItem(f"{each.title}: {each.about.lower()}", each.path)
+        self._creating = _form(self.team, self.starter)
+        self._joining = _form(self.invite, self.address)
         self.error = kit.label(tone="danger", wrap=True)
         self._progress = QProgressBar(minimum=0, maximum=0, textVisible=False)
         self.go = kit.button("", self._submit, kind="primary")
@@ -143,7 +151,8 @@ class Welcome(QWidget):
         if self._joins:
             team = await profile.join_team(self.invite.text(), peers=self.address.text().split())
         else:
-            team = await profile.create_team(self.team.text().strip())
+            board = self.starter.currentData()
+            team = await profile.create_team(self.team.text().strip(), board=board)
         self.team_wanted.emit(team.id)
 
     def _set_busy(self, busy: bool) -> None:
@@ -173,6 +182,6 @@ def _field(name: str, example: str) -> QLineEdit:
     return field
 
 
-def _form(*fields: QLineEdit) -> QWidget:
+def _form(*fields: QWidget) -> QWidget:
     named = [kit.column(kit.label(f.accessibleName()), f, gap=kit.XS) for f in fields]
     return panel(kit.column(*named, gap=kit.M))

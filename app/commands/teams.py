@@ -1,4 +1,4 @@
-"""Making, joining and keeping a team: `new`, `invite`, `join` and `serve`."""
+"""Making, joining and keeping a team: `new`, `starter`, `invite`, `join` and `serve`."""
 
 import asyncio
 from contextlib import suppress
@@ -7,12 +7,15 @@ from typing import Annotated
 
 import typer
 
+from app.listing import print_rows
 from app.options import Home, Peers, TeamName
 from app.running import note, opened_team, until_stopped
 from live_objects import Member, Profile, Team
 from live_objects._front_end import check_lifetime
+from ui.starters import STARTERS, find_starter
 
 FIRST_SYNC_S = 5.0
+_STARTERS = ", ".join(each.name for each in STARTERS)
 
 MyName = Annotated[
     str | None, typer.Option("--name", metavar="ME", help="Your name, as teammates will see it.")
@@ -32,6 +35,9 @@ async def new(
     title: Annotated[str, typer.Argument(metavar="TEAM", help="The team's name.")],
     name: MyName = None,
     hours: Hours = 1,
+    starter: Annotated[
+        str | None, typer.Option(metavar="BOARD", help=f"Start with a board: {_STARTERS}.")
+    ] = None,
     home: Home = None,
 ) -> None:
     """Create a team, and print its invite.
@@ -42,13 +48,33 @@ async def new(
     if name is not None:
         profile.name = name
     check_lifetime(hours * 3600)
-    info = await profile.create_team(title)
+    info = await profile.create_team(title, board=find_starter(starter).path if starter else None)
     async with opened_team(home, info.id) as team:
         print(await team.invite(lifetime_s=hours * 3600), flush=True)
         note(
             f"Created {team.name}. Keep Muster open here (`muster` or `muster serve`) while "
             f"teammates join with that invite. {_lapses(hours)}"
         )
+
+
+async def starter(
+    name: Annotated[str | None, typer.Argument(metavar="BOARD", help=f"{_STARTERS}.")] = None,
+    home: Home = None,
+    team: TeamName = None,
+) -> None:
+    """Add a ready-made board to the team, and print its id. With no name, list them.
+
+    Example: muster starter engine-test
+    """
+    if name is None:
+        print_rows([{"name": each.name, "about": each.about} for each in STARTERS], False, "")
+        return
+    path = find_starter(name).path
+    async with opened_team(home, team) as opened:
+        await opened.caught_up()
+        board = await opened.add(path, report=note)
+        await opened.saved()
+        print(board.id, flush=True)
 
 
 async def invite(

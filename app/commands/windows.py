@@ -1,4 +1,4 @@
-"""The commands about the window: plain `muster`, `demo` and `desktop`."""
+"""The commands about the window: plain `muster`, `open`, `demo` and `desktop`."""
 
 import subprocess
 import sys
@@ -8,17 +8,32 @@ from typing import Annotated
 import typer
 
 from app.display import require_window_system
-from app.options import Home
+from app.options import Home, TeamName
 
 
-def open_window(home: Path | None, team: str | None) -> int:
+def open_window(home: Path | None, team: str | None, file: Path | None = None) -> int:
     require_window_system()
     from ui import run_window
 
     def start_demo() -> None:
         subprocess.Popen([sys.executable, "-P", "-m", "app", "demo"])
 
-    return run_window(home, team, start_demo=start_demo)
+    return run_window(home, team, start_demo=start_demo, file=file)
+
+
+def open_(
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="FILE", exists=True, dir_okay=False, help="A .live file."),
+    ] = None,
+    home: Home = None,
+    team: TeamName = None,
+) -> None:
+    """Open the window with a file, as a double click on the desktop does.
+
+    Example: muster open drill.live
+    """
+    raise typer.Exit(open_window(home, team, file))
 
 
 def demo(
@@ -46,7 +61,7 @@ def desktop(
     remove: Annotated[bool, typer.Option("--remove", help="Take it out again.")] = False,
     home: Home = None,
 ) -> None:
-    """Add Muster, with its icon, to this user's menu of applications.
+    """Add Muster, with its icon, to this user's menu of applications, and have it open .live files.
 
     Example: muster desktop
     """

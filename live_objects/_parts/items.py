@@ -171,6 +171,16 @@ class Items(MergedPart, MutableMapping[str, T], Generic[T]):
         if name == self._name:
             self._subscribers.notify()
 
+    def _forget_deleted(self) -> None:
+        """On a draft: keep only the items as they now read."""
+        items = {key: self._stored(self._fields_of(item)) for key, item in self.items()}
+        self._merged.begin_edit()
+        for held in (self._order, self._fields, self._deleted, self._edited, self._unedited):
+            held.clear()
+        self._merged.end_edit()
+        for slot, (key, stored) in enumerate(items.items()):
+            self._write(key, stored, slot)
+
     def _search_text(self) -> str:
         return words_in([self._stored(self._fields_of(each)) for each in self.values()])
 

@@ -75,8 +75,8 @@ class Profile:
                 found.append(TeamInfo(path.name, name))
         return sorted(found, key=lambda team: team.name)
 
-    async def create_team(self, name: str) -> TeamInfo:
-        """Found a team, with this user as its owner and one empty board."""
+    async def create_team(self, name: str, *, board: Path | None = None) -> TeamInfo:
+        """Found a team, with this user as its owner and one board: empty, or a file's."""
         name = checked_name(name, "a team")
         if any(team.name == name for team in self.teams()):
             raise MusterError(
@@ -87,6 +87,8 @@ class Profile:
         info = self._keep(found_team(self._identity(), name, me, self._host.random_bytes))
         async with self._open(info.id, offline=True) as team:
             team.create("board", "Board")
+            if board:
+                await team.add(board)
         return info
 
     async def join_team(

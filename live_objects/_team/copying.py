@@ -16,7 +16,8 @@ from live_objects._objects.board import Board
 from live_objects._objects.hooks import Hooks
 from live_objects._objects.object import LiveObject
 
-from .template_plan import Fate, Planned, attachments, maps_of, plan_template, redirected
+from .plain_state import state_of
+from .template_plan import Fate, Planned, attachments, maps_of, plan_template
 
 
 def copy_object(original: LiveObject, name: str) -> LiveObject:
@@ -52,7 +53,9 @@ async def copy_board(original: Board, name: str, kept: Collection[str]) -> LiveO
             if each.needs_tile and each.object.id not in shown:
                 board.place(copies[each.object.id])
     failed = []
-    for each in _sources_first([each for each in plan if each.fate.copied]):
+    copied = {each.object.id: each for each in plan if each.fate.copied}
+    wired = {key: [wire.source for wire in each.object.wires] for key, each in copied.items()}
+    for each in (copied[key] for key in sources_first(wired)):
         try:
             await _make_counterpart(each, copies[each.object.id], ids, present)
         except Exception:
@@ -77,7 +80,8 @@ async def _make_counterpart(
         for wire in copy.wires:
             if wire.source not in present:
                 del copy._wires["/".join(wire)]
-        left_out = (key for key in Hooks(original).embedded() if key not in present)
+        absent = (info.id for info in copy.team.objects() if info.id not in present)
+        left_out = (*absent, *(key for key in Hooks(original).embedded() if key not in present))
         _redirect(copy, {**ids, **dict.fromkeys(left_out, "")})
         if planned.fate is Fate.AFRESH:
             await copy.start_afresh(original)
@@ -108,7 +112,11 @@ def _drafting(obj: LiveObject) -> Iterator[None]:
 
 def _fill(copy: LiveObject, original: LiveObject) -> None:
     original.flush()
-    _apply(copy, original._binding.merged.document, Frontiers())  # type: ignore[no-untyped-call]
+    fill_from(copy, original._binding.merged.document)
+
+
+def fill_from(copy: LiveObject, document: LoroDoc) -> None:
+    _apply(copy, document, Frontiers())  # type: ignore[no-untyped-call]
 
 
 def _apply(obj: LiveObject, source: LoroDoc, since: Frontiers) -> None:
@@ -118,16 +126,13 @@ def _apply(obj: LiveObject, source: LoroDoc, since: Frontiers) -> None:
     merged.forget_steps()
 
 
-def _sources_first(plan: list[Planned]) -> Iterator[Planned]:
+def sources_first(sources: Mapping[str, Collection[str]]) -> Iterator[str]:
     """So that a rule starts afresh on a feed that is ready. In a loop, any may be first."""
-    waiting = {each.object.id: each for each in plan}
+    waiting = dict(sources)
     while waiting:
-        ready = (
-            key
-            for key, each in waiting.items()
-            if all(wire.source not in waiting for wire in each.object.wires)
-        )
-        yield waiting.pop(next(ready, next(iter(waiting))))
+        ready = (key for key, wired in waiting.items() if waiting.keys().isdisjoint(wired))
+        del waiting[key := next(ready, next(iter(waiting)))]
+        yield key
 
 
 async def _vacate(name: str, obj: LiveObject, board: Board) -> bool:
@@ -149,11 +154,28 @@ def _named_after(stem: str, board: LiveObject) -> str:
 
 
 def _redirect(obj: LiveObject, ids: Mapping[str, str]) -> None:
-    """Make its wires and settings point at the copies."""
-    for part in maps_of(obj):
-        for key, value in dict(part).items():
-            new_key, new_value = redirected([key, value], ids)
-            if new_key != key:
+    """Make its wires, embeds and settings point at the copies."""
+    document, merged = obj._binding.merged.document, obj._binding.merged
+    was = state_of(document)
+    now = was.pointing_at(ids)
+    maps = {part._name: part for part in maps_of(obj)}
+    for name, entries in was.maps.items():
+        changed = {key: each for key, each in now.maps[name].items() if entries.get(key) != each}
+        if part := maps.get(name):  # which also settles its rivals
+            for key in entries.keys() - now.maps[name].keys():
                 del part[key]
-            if (new_key, new_value) != (key, value):
-                part[new_key] = new_value
+            part.update(changed)
+        else:
+            for key, value in changed.items():
+                merged.replay(partial(document.get_map(name).insert, key, value))
+    for name, items in now.lists.items():
+        for at, item in enumerate(items):
+            if item != was.lists[name][at]:
+                merged.replay(partial(document.get_movable_list(name).set, at, item))
+    for name, runs in now.texts.items():
+        end = 0
+        for (text, styles), (_, before) in zip(runs, was.texts[name], strict=True):
+            start, end = end, end + len(text)
+            for style in (style for style in styles if styles[style] != before.get(style)):
+                mark = document.get_text(name).mark
+                merged.replay(partial(mark, start, end, style, styles[style]))

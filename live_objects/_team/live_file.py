@@ -1,7 +1,8 @@
 """`.live` files: a reference to an object, and a checkpoint of it. They hold no key.
 
-The file is a line of text that names the format, then MessagePack. A checkpoint holds all that was
-ever deleted, which merging needs, so it is sealed: only a holder of the team's key can read it.
+A whole board's file has the next version's first line, and is in `board_format`. This one is a
+line of text that names the format, then MessagePack. A checkpoint holds all that was ever deleted,
+which merging needs, so it is sealed: only a holder of the team's key can read it.
 """
 
 from __future__ import annotations
@@ -28,6 +29,8 @@ from live_objects._user_text import one_line
 
 VERSION = 1
 _MAGIC = b"Muster live object, version "
+_NEWEST = 2
+BOARD_HEADER = b"%s%d\n" % (_MAGIC, _NEWEST)
 
 
 class _Reference(Packed, frozen=True):
@@ -114,10 +117,10 @@ def _read(path: Path) -> tuple[_File, _Reference]:
         raise LimitExceeded(f"{path} is over {limits.LIVE_FILE_BYTES >> 20} MB, so it is damaged.")
     header, _, body = path.read_bytes().partition(b"\n")
     version = header.removeprefix(_MAGIC)[:9]
-    if version.isdigit() and int(version) > VERSION:
+    if version.isdigit() and int(version) > _NEWEST:
         raise MusterError(
             f"{path} is a .live file of version {int(version)}, and this Muster reads up to "
-            f"version {VERSION}. Install a newer Muster to open it."
+            f"version {_NEWEST}. Install a newer Muster to open it."
         )
     try:
         file = decode(body, _File)

@@ -1,9 +1,9 @@
-"""What becomes of each object when a board is copied as a template."""
+"""What becomes of each object when a board is copied as a template, or saved as a file."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
 
@@ -43,29 +43,60 @@ class Planned:
     @property
     def needs_tile(self) -> bool:
         """Its copy acts by itself, as a rule does, so it must not be out of sight."""
-        return self.fate.copied and self.object.always_open
+        return self.fate.copied and acts_alone(self.object)
+
+
+def acts_alone(obj: LiveObject) -> bool:
+    return obj.always_open and obj.belongs_to_board() and not Traits.of(obj).own_content
 
 
 async def plan_template(board: Board, keep: Collection[str] = ()) -> list[Planned]:
     """The objects on a board, what their copies hold or are wired to, and what watches those."""
+    return await _gather(board, keep, _decide)
+
+
+async def plan_file(board: Board, keep: Collection[str] | None = None) -> list[Planned]:
+    """The same, and whatever else those need in another team, as a rule needs the Alerts.
+
+    Unless `keep` says which, all that the board shows or is fed by brings its content.
+    """
+    team = board.team
+    plan = await _gather(board, keep, _decide_for_file)
+    ids = {each.object.id for each in plan if each.fate is not Fate.LEFT_OUT}
+    for info in (*team.objects(), *team.objects(trashed=True)):
+        kind = team.plugins.type(info.type)
+        if kind and kind.belongs_to_board is not LiveObject.belongs_to_board and info.id not in ids:
+            obj = await team.get(info.id)
+            if not obj.belongs_to_board() and any(wire.source in ids for wire in obj.wires):
+                plan.append(_decide_for_file(obj, False))
+    return plan
+
+
+async def _gather(
+    board: Board, keep: Collection[str] | None, decide: Callable[[LiveObject, bool], Planned]
+) -> list[Planned]:
     team = board.team
     unseen = {info.id for info in team.objects() if info.type != "board"}
     plan, waiting = list[Planned](), [tile.object for tile in board.tiles.values()]
-    keep, on_board = set(keep), set(waiting)
-    while waiting:
-        if (key := waiting.pop(0)) in unseen:
-            unseen.remove(key)
-            plan.append(planned := _decide(await team.get(key), key in keep))
-            if planned.fate.copied:
-                inside = Hooks(planned.object).embedded()
-                waiting += (*(wire.source for wire in planned.object.wires), *inside)
-                if planned.kept:  # a text's own pictures and tables are part of its content
-                    keep.update(set(inside) - on_board)
+    kept, on_board = set(keep or ()), set(waiting)
+
+    async def take_waiting(all_kept: bool) -> None:
+        while waiting:
+            if (key := waiting.pop(0)) in unseen:
+                unseen.remove(key)
+                plan.append(planned := decide(await team.get(key), all_kept or key in kept))
+                if planned.fate.copied:
+                    inside = Hooks(planned.object).embedded()
+                    waiting.extend((*(wire.source for wire in planned.object.wires), *inside))
+                    if planned.kept:  # a text's own pictures and tables are part of its content
+                        kept.update(set(inside) - on_board)
+
+    await take_waiting(keep is None)
 
     # Rules and formulas that name what is copied, on whatever board: no copy goes unwatched.
     copied = {each.object.id for each in plan if each.fate.copied}
     others = [
-        _decide(await team.get(info.id), info.id in keep)
+        decide(await team.get(info.id), info.id in kept)
         for info in team.objects()
         if info.id in unseen and _watches(team.plugins, info.type)
     ]
@@ -73,7 +104,11 @@ async def plan_template(board: Board, keep: Collection[str] = ()) -> list[Planne
     while found := next((each for each in others if _names_any(each.object, copied)), None):
         others.remove(found)
         plan.append(found)
+        unseen.remove(found.object.id)
         copied.add(found.object.id)
+        if decide is _decide_for_file:  # in this team, its other inputs are there already
+            waiting.extend(wire.source for wire in found.object.wires)
+    await take_waiting(False)
     return plan
 
 
@@ -101,10 +136,16 @@ def _decide(obj: LiveObject, kept: bool) -> Planned:
     return Planned(obj, usual, if_kept, kept)
 
 
+def _decide_for_file(obj: LiveObject, kept: bool) -> Planned:
+    """Another team can share nothing with this one."""
+    planned = _decide(obj, kept)
+    return planned if planned.usual is Fate.SHARED else replace(planned, if_kept=Fate.WHOLE)
+
+
 def _watches(plugins: Plugins, type: str) -> bool:
     """Whether all that a type holds is worked out from other objects, as with a rule."""
     kind = plugins.type(type)
-    if kind is None or not kind.accepts or plugins.sources(type):
+    if kind is None or not kind.accepts or plugins.sources(type) or Traits.of(kind).own_content:
         return False
     return kind.always_open or "series" in kind._offers
 
@@ -133,3 +174,12 @@ def redirected(value: Any, ids: Mapping[str, str]) -> Any:
     if isinstance(value, dict):
         return {redirected(key, ids): redirected(each, ids) for key, each in value.items()}
     return value
+
+
+def redirected_entries(entries: Mapping[str, Any], ids: Mapping[str, str]) -> dict[str, Any]:
+    """Less those whose key names an object that is left out, whose new id is empty."""
+    return {
+        redirected(key, ids): redirected(value, ids)
+        for key, value in entries.items()
+        if all(ids.get(step) != "" for step in key.split("/"))
+    }

@@ -86,11 +86,17 @@ class Watch(
     async def start_afresh(self, original: Self) -> None:
         """The copy takes the alerting over, so that one lapse raises one alarm."""
         self.settings.pop("heir", None)
+        if not original.writable:  # it is for a file
+            return
         last = await original._on_duty({self.id})
         await Alerting(last).copy_to(self)
         await Alerting(last).stop()
         # With its own id, which tells a duplicate that the heir is not its own.
         last.settings["heir"] = f"{last.id}>{self.id}"
+
+    @hook
+    def leave_team(self) -> None:
+        self.settings.pop("heir", None)
 
     @hook
     async def template_stops(self) -> str:

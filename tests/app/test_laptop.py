@@ -56,8 +56,10 @@ def test_the_desktop_entry_starts_this_python_wherever_it_is(tmp_path, monkeypat
     monkeypatch.setattr(sys, "executable", "/opt/100% $pure/python")
     entry = configparser.ConfigParser(interpolation=None)
     entry.read(desktop_entry.install())
-    assert entry["Desktop Entry"]["Exec"] == r'"/opt/100%% \\$pure/python" -P -m app'
-    assert len(list(tmp_path.rglob("muster.*"))) == 2
+    assert entry["Desktop Entry"]["Exec"] == r'"/opt/100%% \\$pure/python" -P -m app open %f'
+    assert entry["Desktop Entry"]["MimeType"] == "application/x-muster-live;"
+    assert '<glob pattern="*.live"/>' in (tmp_path / "mime/packages/muster.xml").read_text()
+    assert len(list(tmp_path.rglob("muster.*"))) == 3
     Laptop(tmp_path / "profile").run("desktop", "--remove")
     assert not list(tmp_path.rglob("muster.*"))
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from live_objects import Board, Traits, wording
+from live_objects import Board, LiveObject, Traits, wording
 from live_objects._front_end import Fate, Planned, plan_template, what_stops
 from ui import kit
 from ui.context import WindowContext
@@ -90,16 +90,20 @@ class TemplateDialog(kit.Sheet):
 
     def _outcome(self, planned: Planned) -> str:
         obj = planned.object
-        match planned.if_kept if obj.id in self.kept else planned.usual:
-            case Fate.AFRESH:
-                return Traits.of(obj).template_keeps or "What its plugin keeps for a new case"
-            case Fate.EMPTY:
-                return "Nothing: it starts empty"
-            case Fate.WHOLE:
-                return "Everything, as a separate copy"
-            case Fate.SHARED:
-                return "Shared: both boards show the same one"
-            case Fate.LEFT_OUT if obj.missing_plugin or not obj.writable:
-                return "Left out: this laptop’s plugins cannot tell what is in it"
-            case _:
-                return "Left out"
+        return outcome(obj, planned.if_kept if obj.id in self.kept else planned.usual)
+
+
+def outcome(obj: LiveObject, fate: Fate) -> str:
+    match fate:
+        case Fate.AFRESH:
+            return Traits.of(obj).template_keeps or "What its plugin keeps for a new case"
+        case Fate.EMPTY:
+            return "Nothing: it starts empty"
+        case Fate.WHOLE:
+            return "Everything, as a separate copy"
+        case Fate.SHARED:
+            return "Shared: both boards show the same one"
+        case Fate.LEFT_OUT if obj.missing_plugin or not obj.writable:
+            return "Left out: this laptop’s plugins cannot tell what is in it"
+        case _:
+            return "Left out"

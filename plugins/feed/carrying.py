@@ -1,0 +1,36 @@
+"""A feed's readings in a board's file: a recording, which names no member."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import msgspec
+
+from live_objects import LimitExceeded, Provenance, Series
+from plugins.feed.batch import Batch
+from plugins.feed.packing import pack, unpack
+
+_MOST_BYTES = 64 << 20
+
+
+async def carried(rows: AsyncIterator[Series]) -> list[bytes]:
+    found, size, members = [], 0, dict[str, int]()
+    async for series in rows:
+        was = series.provenance
+        number = members.setdefault(was.member, len(members) + 1)
+        # They all arrive as one member's, and two senders' rows must not be joined.
+        device = was.device if number == 1 else f"{was.device or 'Sender'} {number}"
+        anonymous = replace(series, provenance=Provenance(device=device, run=was.run))
+        for batch in pack(anonymous, live=False):
+            found.append(msgspec.msgpack.encode(batch))
+            size += len(found[-1])
+        if size > _MOST_BYTES:
+            raise LimitExceeded(f"It has over {_MOST_BYTES >> 20} MB of readings.")
+    return found
+
+
+def arrived(logs: list[object]) -> Iterator[Series]:
+    for each in logs:
+        if isinstance(each, bytes):
+            with suppress(msgspec.DecodeError):
+                yield from unpack([msgspec.msgpack.decode(each, type=Batch)])
