@@ -7,6 +7,7 @@ F/2.8, SS 320, ISO 100, GPS (8.65, 49.88, 19), D 23.2m, H 15.7m, H.S 0.5m/s
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import BinaryIO
 
@@ -47,12 +48,18 @@ _NAMES = {
 }
 _IN_METRES = ("altitude", "height", "barometer")
 _CUE_CHARACTERS = 4_000
+_Field = tuple[str, str, str, str]
 
 
 def parse(file: BinaryIO, size: int, about: About, context: ParseContext) -> Iterator[Sample]:
     if context.option("axes") not in ("", "lon-lat", "lat-lon"):
         raise MusterError("--axes is lon-lat or lat-lon.")
     clock, start_s, first = WallClock(context), None, True
+
+    @lru_cache(1024)  # most of a cue's fields are as in the one before
+    def read(field: _Field) -> dict[str, float | str]:
+        return _values(field, about.units, context)
+
     for at_s, text in _cues(file, size, context):
         if found := _STAMP.search(text):
             text = text[: found.start()] + " " + text[found.end() :]
@@ -64,7 +71,10 @@ def parse(file: BinaryIO, size: int, about: About, context: ParseContext) -> Ite
             about.relative = True
             context.note("It gives no date, so times are seconds into the video.")
         first = False
-        if values := _values(_TAG.sub(" ", text), about.units, context):
+        values: dict[str, float | str] = {}
+        for field in _FIELD.findall(_TAG.sub(" ", text)):
+            values |= read(field)
+        if values:
             yield Sample(round(at_s + (0 if about.relative else start_s or 0), 6), values)
 
 
@@ -91,7 +101,7 @@ def _start_s(head: re.Match[str]) -> float:
     return hours * 3600 + minutes * 60 + seconds + milli / 1000
 
 
-def _values(text: str, units: dict[str, str], context: ParseContext) -> dict[str, float | str]:
+def _values(field: _Field, units: dict[str, str], context: ParseContext) -> dict[str, float | str]:
     values: dict[str, float | str] = {}
 
     def put(name: str, cell: str) -> None:
@@ -108,13 +118,13 @@ def _values(text: str, units: dict[str, str], context: ParseContext) -> dict[str
             elif cell.lower() != "n/a":
                 values[name] = cell
 
-    for key, group, after_colon, after_space in _FIELD.findall(text):
-        name = _NAMES.get(key := key.lower(), key)
-        cells = [cell.strip() for cell in group.split(",")]
-        if len(cells) == 1:
-            if cell := cells[0] or after_colon or after_space:
-                put(name, cell)
-            continue
+    key, group, after_colon, after_space = field
+    name = _NAMES.get(key := key.lower(), key)
+    cells = [cell.strip() for cell in group.split(",")]
+    if len(cells) == 1:
+        if cell := cells[0] or after_colon or after_space:
+            put(name, cell)
+    else:
         names = [f"{name}_{index}" for index in range(1, len(cells) + 1)]
         if name in ("gps", "rtk"):
             metres = cells[-1][-1:] in ("M", "m")
