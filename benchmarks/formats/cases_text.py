@@ -1,5 +1,6 @@
 """Logs that are text."""
 
+import io
 import json
 
 import numpy as np
@@ -45,6 +46,17 @@ def make_windows_csv(path, size):
     _write(path, size, lambda *rows: _csv(*rows, iso=True).replace(b"\n", b"\r\n"))
 
 
+def make_time_per_channel(path, size):
+    def block(first, rows):
+        time, *channels = _readings(first, rows).values()
+        pairs = [each for n, held in enumerate(channels) for each in (time + n * 1e-5, held)]
+        np.savetxt(out := io.BytesIO(), np.transpose(pairs), "%.5f", ",")
+        names = ",".join(f"Time,channel {n}" for n in range(len(channels)))
+        return f"{names}\n".encode() * (not first) + out.getvalue()
+
+    _write(path, size, block)
+
+
 def make_json_lines(path, size):
     def block(first, rows):
         columns = _readings(first, rows)
@@ -71,5 +83,6 @@ def read_json_lines(path):
 CASES = [
     Case("CSV", ".csv", make_csv, read_csv),
     Case("CSV, with dates and CRLF", ".csv", make_windows_csv, read_csv),
+    Case("CSV, with a time for each channel", ".csv", make_time_per_channel, read_csv),
     Case("JSON lines", ".jsonl", make_json_lines, read_json_lines),
 ]
