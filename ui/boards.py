@@ -40,7 +40,7 @@ class Boards(QWidget):
         self.setLayout(self._column)
         context.objects_changed.connect(self.keep_one_open)
         context.objects_changed.connect(self._follow_afresh)
-        context.board_arrived.connect(lambda id: self.choose(id, whole=True))
+        context.board_arrived.connect(lambda key: self.choose(key, whole=True))
         context.types_changed.connect(self._show_afresh)
         context.peers_changed.connect(self._check_followed)
         self._presenter: str | None = None
@@ -114,8 +114,9 @@ class Boards(QWidget):
         """Open the thread on an object's tile in which this user has an unread mention, if any."""
         for info in self._context.boards:
             board = await self._context.board(info.id)
-            for comment in board.comments.unread():
-                if (placed := board.tiles.get(comment.tile)) and placed.object == object_id:
+            unread = {comment.object for comment in board.comments.unread()}
+            for placed in board.tiles.values():
+                if placed.object == object_id and object_id in unread:
                     page = self._show(board)
                     page.canvas.visit(page.stage.tiles[placed.id])
                     page.comment()

@@ -11,10 +11,14 @@ from PySide6.QtGui import QAction, QKeySequence
 
 from live_objects import MusterError
 from ui import kit
+from ui.board import aligning
 from ui.board.page import BoardPage
+from ui.board.printing import print_board
 from ui.board.tile import TileItem
+from ui.board.tools import KEYS
 from ui.boards import Boards
 from ui.context import WindowContext
+from ui.dialogs.board_file import StartersDialog, save_board
 from ui.dialogs.people import InviteDialog, PeopleDialog
 from ui.dialogs.plugins import PluginsDialog
 from ui.dialogs.shortcuts import ShortcutsDialog
@@ -27,6 +31,7 @@ class Needs(Flag):
     NOTHING = 0
     BOARD = auto()
     TILES = auto()
+    SELECTION = auto()  # of tiles or shapes
     RIGHTS = auto()
     KEYBOARD = auto()  # its keys mean something else while a tile's view is being typed in
 
@@ -35,6 +40,7 @@ _ANY, _BOARD, _RIGHTS, _TILES = Needs.NOTHING, Needs.BOARD, Needs.RIGHTS, Needs.
 _EDIT = _BOARD | _RIGHTS
 _KEYED = _BOARD | Needs.KEYBOARD
 _EDIT_TILES = _KEYED | _RIGHTS | _TILES
+_EDIT_ANY = _KEYED | _RIGHTS | Needs.SELECTION
 
 # Words, keys, icon and needs.
 _COMMANDS = {
@@ -53,6 +59,8 @@ _COMMANDS = {
     "add_files": ("Add &files…", "Ctrl+O", "ph.folder-open", _EDIT),
     "rename_board": ("&Rename board…", "", "ph.pencil-simple", _EDIT),
     "copy_board": ("&Copy as a template…", "", "ph.copy", _EDIT),
+    "starters": ("S&tarter boards…", "", "ph.squares-four", _RIGHTS),
+    "save_board": ("&Save as a file…", "", "ph.floppy-disk", _BOARD),
     "trash_board": ("Move board to &trash", "", "ph.trash", _EDIT),
     "next_board": ("Ne&xt board", "Ctrl+PgDown", "", _BOARD),
     "last_board": ("&Previous board", "Ctrl+PgUp", "", _BOARD),
@@ -62,17 +70,35 @@ _COMMANDS = {
     "copy": ("&Copy", "Ctrl+C", "ph.copy", _EDIT_TILES),
     "paste": ("&Paste", "Ctrl+V", "ph.clipboard", _KEYED | _RIGHTS),
     "all": ("Select &all", "Ctrl+A", "", _KEYED),
-    "rename": ("Re&name", "F2", "ph.pencil-simple", _EDIT_TILES),
-    "duplicate": ("&Duplicate", "Ctrl+D", "ph.copy-simple", _EDIT_TILES),
+    "rename": ("Re&name", "F2", "ph.pencil-simple", _EDIT_ANY),
+    "duplicate": ("&Duplicate", "Ctrl+D", "ph.copy-simple", _EDIT_ANY),
     "front": ("Bring to &front", "Ctrl+]", "ph.stack", _EDIT_TILES),
-    "remove": ("Take &off the board", "Del Backspace", "ph.x", _EDIT_TILES),
+    "remove": ("Take &off the board", "Del Backspace", "ph.x", _EDIT_ANY),
     "discard": ("&Move to trash", "Shift+Del", "ph.trash", _EDIT_TILES),
+    # The canvas takes these letters itself, since anywhere else they are typing.
+    "heading": ("&Heading\tH", "", "ph.text-t", _EDIT),
+    "frame": ("&Frame\tF", "", "ph.frame-corners", _EDIT),
+    "arrow": ("&Arrow\tA", "", "ph.arrow-up-right", _EDIT),
+    "pen": ("&Pen\tP", "", "ph.scribble-loop", _EDIT),
+    "eraser": ("&Eraser\tE", "", "ph.eraser", _EDIT),
+    "comment": ("Comments…\tC", "", "ph.chat-circle", _TILES),
+    "lock": ("&Lock", "Ctrl+L", "ph.lock-simple", _EDIT_TILES),
+    "lock_board": ("&Lock the layout", "Ctrl+Shift+L", "ph.lock-simple", _KEYED | _RIGHTS),
+    "print_board": ("Pr&int…", "Ctrl+P", "ph.printer", _KEYED),
+    "align_left": ("&Left", "", "ph.align-left", _EDIT_ANY),
+    "align_centre": ("&Centre", "", "ph.align-center-horizontal", _EDIT_ANY),
+    "align_right": ("&Right", "", "ph.align-right", _EDIT_ANY),
+    "align_top": ("&Top", "", "ph.align-top", _EDIT_ANY),
+    "align_middle": ("&Middle", "", "ph.align-center-vertical", _EDIT_ANY),
+    "align_bottom": ("&Bottom", "", "ph.align-bottom", _EDIT_ANY),
+    "space_across": ("Distribute &across", "", "ph.columns", _EDIT_ANY),
+    "space_down": ("Distribute &down", "", "ph.rows", _EDIT_ANY),
     "search": ("&Search everything", "Ctrl+Shift+F Ctrl+F", "ph.magnifying-glass", _ANY),
     "zoom_in": ("Zoom &in", "Ctrl++ Ctrl+=", "ph.magnifying-glass-plus", _BOARD),
     "zoom_out": ("Zoom &out", "Ctrl+-", "ph.magnifying-glass-minus", _BOARD),
     "actual_size": ("Zoom to &100%", "Ctrl+0", "", _BOARD),
     "fit": ("&Fit everything", "Ctrl+1", "ph.corners-out", _KEYED),
-    "fit_selection": ("Fit the &selection", "Ctrl+2", "", _KEYED | _TILES),
+    "fit_selection": ("Fit the &selection", "Ctrl+2", "", _KEYED | Needs.SELECTION),
     "maximise": ("&Maximise tile", "Ctrl+M", "ph.arrows-out-simple", _TILES),
     "snap": ("S&nap to tiles and grid", "Ctrl+'", "", _ANY),
     "sidebar": ("Side&bar", "Ctrl+\\", "", _ANY),
@@ -128,6 +154,8 @@ class Commands(QObject):
         has |= Needs.RIGHTS if self._context.can_edit else Needs.NOTHING
         has |= Needs.BOARD if page else Needs.NOTHING
         has |= Needs.TILES if page and page.stage.selection else Needs.NOTHING
+        has |= Needs.SELECTION if page and page.stage.chosen else Needs.NOTHING
+        self.word_locks()
         typing = page is not None and (page.maximised or page.canvas.typing_in) is not None
         # A maximised view's shortcuts are Qt's own again, and two for one key would cancel out.
         body = page.maximised.body if page and page.maximised else None
@@ -139,9 +167,19 @@ class Commands(QObject):
             free = [key for key in map(QKeySequence, keys.split()) if key not in taken]
             self.actions[name].setShortcuts([] if typing and Needs.KEYBOARD in needs else free)
 
+    def word_locks(self) -> None:
+        stage = self._boards.page.stage if self._boards.page else None
+        tiles = stage.selection if stage else []
+        locked = bool(tiles) and all(tile.look.locked for tile in tiles)
+        self.actions["lock"].setText("Un&lock" if locked else "&Lock")
+        verb = "Un&lock" if stage and stage.board.locked else "&Lock"
+        self.actions["lock_board"].setText(f"{verb} the layout")
+
     async def go_to(self, object_id: str) -> None:
         if object_id not in self._context.objects:
             self.run("trash")
+        elif await self._boards.visit_mention(object_id):
+            return
         elif not await self._boards.visit(object_id):
             title = self._context.title(object_id)
             self._context.notify(f"“{title}” is on no board. Drag it onto this one.")
@@ -162,6 +200,8 @@ class Commands(QObject):
             "add_files": self._add_files,
             "rename_board": lambda: self.rename_object(self.page.stage.board.id),
             "copy_board": lambda: boards.copy(self.page.stage.board),
+            "starters": lambda: StartersDialog(context).open(),
+            "save_board": lambda: save_board(context, self.page.stage.board),
             "trash_board": lambda: boards.trash(self.page.stage.board),
             "next_board": lambda: boards.step(1),
             "last_board": lambda: boards.step(-1),
@@ -170,12 +210,22 @@ class Commands(QObject):
             "cut": self._cut,
             "copy": lambda: self.page.canvas.drops.copy(self._tiles),
             "paste": lambda: self.page.canvas.drops.paste(),
-            "all": lambda: self.page.stage.select(self.page.stage.tiles.values()),
+            "all": lambda: self.page.stage.select(
+                self.page.stage.tiles.values(), self.page.stage.shapes.shown
+            ),
             "rename": lambda: self.page.rename(),
-            "duplicate": lambda: self.page.edit.duplicate(self._tiles),
+            "duplicate": self._duplicate,
             "front": lambda: self.page.edit.to_front(self._tiles),
-            "remove": lambda: self.page.edit.remove(self._tiles),
-            "discard": lambda: self.page.edit.trash([tile.object_id for tile in self._tiles]),
+            "remove": lambda: self.page.edit.remove(
+                self._tiles, list(self.page.stage.shapes.selection)
+            ),
+            "discard": self._discard,
+            "comment": lambda: self.page.comment(),
+            "lock": lambda: self.page.edit.lock(self._tiles),
+            "lock_board": lambda: self.page.edit.lock_board(),
+            "print_board": self._print_board,
+            **{tool: partial(self._take, tool) for tool in KEYS.values()},
+            **{way: partial(self._align, way) for way in aligning.WAYS},
             "zoom_in": lambda: self._zoom(_ZOOM_STEP),
             "zoom_out": lambda: self._zoom(1 / _ZOOM_STEP),
             "actual_size": lambda: self.page.canvas.zoom_to(1),
@@ -229,7 +279,29 @@ class Commands(QObject):
         subject = body.object if body else page.edit
         (subject.undo if back else subject.redo)()
 
+    def _take(self, tool: str) -> None:
+        self.page.restore()
+        self.page.canvas.tools.take(tool)
+
+    def _align(self, way: str) -> None:
+        aligning.align(self.page.stage, self.page.edit, way)
+
+    def _print_board(self) -> None:
+        board = self.page.stage.board
+        self._context.jobs.start(print_board(self._window, board), f"Printing {board.name}")
+
+    def _duplicate(self) -> None:
+        if self._tiles:
+            self._context.jobs.start(self.page.edit.duplicate(self._tiles))
+        else:
+            self.page.canvas.tools.duplicate()
+
+    def _discard(self) -> None:
+        self.page.edit.require_unlocked(self._tiles)
+        self.page.edit.trash([tile.object_id for tile in self._tiles])
+
     def _cut(self) -> None:
+        self.page.edit.require_unlocked(self._tiles)
         self.page.canvas.drops.copy(self._tiles, cut=True)
         self.page.edit.remove(self._tiles)
 

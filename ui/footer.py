@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton
+from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton, QWidget
 
 from live_objects import wording
 from ui import kit, limits
@@ -15,7 +15,7 @@ _LAG_MS = 600
 
 
 class Footer(QFrame):
-    def __init__(self, context: WindowContext, run: Callable[[str], None]) -> None:
+    def __init__(self, context: WindowContext, run: Callable[[str], None], tools: QWidget) -> None:
         super().__init__()
         self._context = context
         self._shown = (False, 0)
@@ -32,7 +32,7 @@ class Footer(QFrame):
         self._zoom.setMinimumWidth(52)
         line = kit.row(
             *(self.saved, self.nearby, self.absent, self.invites, kit.STRETCH),
-            *(self.job, self._bar, self.cancel),
+            *(self.job, self._bar, self.cancel, tools),
             kit.tool("ph.minus", "Zoom out", partial(run, "zoom_out")),
             self._zoom,
             kit.tool("ph.plus", "Zoom in", partial(run, "zoom_in")),

@@ -7,8 +7,11 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QMenuBar
 
+from live_objects import LiveObject, Wire
+from live_objects._front_end import INKS
 from ui import kit
 from ui.board.tile import TileItem
+from ui.board.wire_sheet import examine
 from ui.board.wires import WireItem
 from ui.boards import Boards
 from ui.commands import Commands
@@ -17,8 +20,10 @@ from ui.dialogs.source import SourceDialog
 from ui.exporting import export
 from ui.kit.theme import apply_chosen_theme
 from ui.sidebar import palette_types
+from ui.toolbox import colour_name, swatch
 
 _THEMES = {"system": "Follow the desktop", "light": "Light", "dark": "Dark"}
+_NEAREST = 20  # tiles offered as the end of an arrow
 
 
 class Menus:
@@ -33,7 +38,12 @@ class Menus:
         self._list(team, "- quit")
         board = bar.addMenu("&Board")
         self.keep_fresh(board.addMenu("&Add"), self._fill_types)
-        self._list(board, "add_files - new_board rename_board copy_board trash_board")
+        self.keep_fresh(board.addMenu("&Draw"), self._fill_tools)
+        self._list(
+            board, "add_files - new_board starters rename_board copy_board save_board trash_board"
+        )
+        self._list(board, "- lock_board print_board")
+        self.keep_fresh(board.addMenu(kit.icon("ph.export"), "&Export"), self._fill_board_exports)
         self._list(board, "- next_board last_board")
         self._list(bar.addMenu("&Edit"), "undo redo - cut copy paste all - search")
         self.keep_fresh(bar.addMenu("T&ile"), self._fill_tile)
@@ -60,10 +70,11 @@ class Menus:
 
     def for_selection(self, at: QPoint) -> None:
         menu = self._popup()
-        if self._commands.page.stage.selection:
+        if self._commands.page.stage.chosen:
             self._fill_tile(menu)
         else:
             self._fill_types(menu.addMenu(kit.icon("ph.plus"), "Add"), at)
+            self._fill_tools(menu.addMenu(kit.icon("ph.scribble-loop"), "Draw"))
             self._list(menu, "add_files paste - all fit")
         menu.popup(at)
 
@@ -72,15 +83,14 @@ class Menus:
         self._fill_views(menu, self._commands.page.stage.selection[0])
         menu.popup(at)
 
-    def for_wire(self, item: WireItem, at: QPoint) -> None:
-        menu = self._popup()
-        unwire = partial(self._commands.page.edit.unwire, item.wire, item.owner)
-        text = f"Remove the wire from “{item.source.look.title}”"
-        self._item(menu, text, unwire, "ph.link-break").setEnabled(self._context.can_edit)
-        menu.popup(at)
+    def for_wire(self, item: WireItem) -> None:
+        self._commands.perform(partial(self._examine, item.wire, item.owner))
+
+    async def _examine(self, wire: Wire, target: LiveObject) -> None:
+        await examine(self._context, self._commands.page.edit, wire, target)
 
     def for_board(self, at: QPoint) -> None:
-        self._list(self._popup(), "rename_board copy_board trash_board").popup(at)
+        self._list(self._popup(), "rename_board copy_board save_board trash_board").popup(at)
 
     def for_object(self, id: str, at: QPoint) -> None:
         menu, commands = self._popup(), self._commands
@@ -96,6 +106,10 @@ class Menus:
     def _fill_tile(self, menu: QMenu) -> None:
         page = self._boards.page
         tiles = list(page.stage.selection) if page else []
+        self._commands.word_locks()
+        if page and page.stage.shapes.selection and not tiles:
+            self._fill_shapes(menu)
+            return
         if page and len(tiles) == 1:
             tile = tiles[0]
             if tile.body and tile.body.view:
@@ -110,7 +124,8 @@ class Menus:
             if tile.body and tile.body.has_history:
                 self._item(menu, "History…", tile.body.show_history, "ph.clock-counter-clockwise")
             self._add_exports(menu, tile.object_id)
-        self._list(menu, "- maximise rename duplicate front")
+        self._list(menu, "- comment maximise rename duplicate front lock")
+        self._add_arranging(menu)
         others = [info for info in self._context.boards if info.id != self._boards.current]
         if page and tiles and others and self._context.can_edit:
             send = menu.addMenu(kit.icon("ph.arrow-square-out"), "Move to board")
@@ -118,6 +133,52 @@ class Menus:
                 move = partial(page.edit.send, tiles, info.id)
                 self._item(send, self._context.title(info.id), move)
         self._list(menu, "- remove discard")
+
+    def _fill_shapes(self, menu: QMenu) -> None:
+        shapes = self._commands.page.stage.shapes.selection
+        if len(shapes) == 1 and shapes[0].drawn.kind != "stroke":
+            reword = self._commands.page.rename
+            self._item(menu, "Edit the words", reword, "ph.pencil-simple").setEnabled(
+                self._context.can_edit
+            )
+        self._add_colours(menu)
+        self._add_arranging(self._list(menu, "duplicate"))
+        self._list(menu, "- remove")
+
+    def _fill_tools(self, menu: QMenu) -> None:
+        self._list(menu, "heading frame arrow - pen eraser")
+        self._add_colours(menu)
+
+    def _add_colours(self, menu: QMenu) -> None:
+        if (page := self._boards.page) and self._context.can_edit:
+            inks = menu.addMenu(kit.icon("ph.palette"), "Colour")
+            for ink in INKS:
+                choose = partial(page.canvas.tools.set_colour, ink)
+                self._item(inks, colour_name(ink), choose).setIcon(swatch(ink))
+
+    def _add_arranging(self, menu: QMenu) -> None:
+        if not (page := self._boards.page) or not self._context.can_edit:
+            return
+        tiles = page.stage.selection
+        if len(page.stage.chosen) > 1:
+            ways = "align_left align_centre align_right - align_top align_middle align_bottom"
+            align = self._list(menu.addMenu(kit.icon("ph.align-left"), "Align"), ways)
+            self._list(align, "- space_across space_down")
+            self._list(menu, "frame" if tiles else "")
+        elif tiles and len(page.stage.tiles) > 1:
+            middle, towards = tiles[0].frame.center(), menu.addMenu("Arrow to")
+            towards.setIcon(kit.icon("ph.arrow-up-right"))
+            others = [tile for tile in page.stage.tiles.values() if tile is not tiles[0]]
+            others.sort(key=lambda tile: (tile.frame.center() - middle).manhattanLength())
+            for other in others[:_NEAREST]:
+                join = partial(page.canvas.tools.join, tiles[0].id, other.id)
+                self._item(towards, other.look.title, join)
+
+    def _fill_board_exports(self, menu: QMenu) -> None:
+        if board := self._boards.current:
+            for writer in self._context.team.plugins.writers("board"):
+                save = partial(export, self._context, board, writer)
+                self._item(menu, f"As {writer.format} ({writer.suffix})…", save)
 
     def _fill_views(self, menu: QMenu, tile: TileItem) -> None:
         stage, edit = self._commands.page.stage, self._commands.page.edit
@@ -129,6 +190,10 @@ class Menus:
         """Sources and wires, so that both can be had without dragging."""
         stage, edit = self._commands.page.stage, self._commands.page.edit
         obj = stage.objects.get(tile.object_id)
+        for wire in obj.wires if obj else ():
+            if obj and (source := self._context.title(wire.source)):
+                text = f"Examine the wire from “{source}”…"
+                self._item(menu, text, partial(self._examine, wire, obj), "ph.funnel")
         if obj is None or not self._context.can_edit:
             return
         if self._context.team.plugins.sources(obj.type):

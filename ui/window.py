@@ -20,6 +20,7 @@ from ui.kit.layouts import panel
 from ui.menus import Menus
 from ui.sidebar import Sidebar
 from ui.strips import Strips, Toast
+from ui.toolbox import Toolbox
 
 _FIRST_SIZE = QSize(1440, 900)
 _SWITCHES = ("snap", "sidebar")
@@ -49,7 +50,8 @@ class TeamWindow(QMainWindow):
         self.sidebar = Sidebar(context, run)
         self.strips = Strips(context, run)
         self.banners = Banners(context, self._go_to)
-        self.footer = Footer(context, run)
+        self.footer = Footer(context, run, toolbox := Toolbox(self.boards, run))
+        context.members_changed.connect(toolbox.review)
         self.toast = Toast(self.boards)
 
         right = kit.column(self.strips, self.boards, gap=0, grow=self.boards)
@@ -129,6 +131,7 @@ class TeamWindow(QMainWindow):
         for signal in (
             page.stage.selection_changed,
             page.stage.focusItemChanged,
+            page.stage.lock_changed,
             page.currentChanged,
         ):
             signal.connect(self.commands.review)

@@ -256,7 +256,7 @@ class Board(LiveObject, type="board", icon="ph.squares-four", palette=False):
         async def look() -> None:
             self._look_due = False
             self._make_way()
-            self.comments._post_notices()  # they name tiles, which may have come or gone
+            self.comments._post_notices()  # they name objects, which may have come or gone
             if self._aside and self.writable:
                 moved, self._aside = [self._tiles[tile] for tile in sorted(self._aside)], set()
                 with self.beyond_undo():

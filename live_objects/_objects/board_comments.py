@@ -1,5 +1,6 @@
 """The thread of comments on each of a board's tiles, and telling those whom it mentions.
 
+A thread is kept under the tile's object, so that it outlasts a cut and paste.
 Comments are a log, so each is signed by its author, and no copy of the board has them.
 Resolving names the comments that were in view, so one written meanwhile keeps its thread open.
 """
@@ -31,7 +32,7 @@ class Remark:
     """One entry of the log."""
 
     act: _Act
-    tile: str
+    object: str
     comments: tuple[str, ...]
     text: str = ""
     mentions: tuple[str, ...] = ()
@@ -40,7 +41,7 @@ class Remark:
 @dataclass(frozen=True)
 class Comment:
     id: str
-    tile: str
+    object: str
     author: Member
     time: float
     text: str
@@ -84,7 +85,7 @@ class Comments:
 
     def thread(self, tile: str) -> list[Comment]:
         """Oldest first, with those that are resolved."""
-        return list(self._threads.get(tile, ()))
+        return list(self._threads.get(self._object_of(tile) or "", ()))
 
     def unread(self) -> list[Comment]:
         """Those that mention this member, who has yet to read them."""
@@ -94,27 +95,26 @@ class Comments:
         return [each for each in mine if each.id not in self._read]
 
     def add(self, tile: str, text: str) -> Comment:
-        if self._object_of(tile) is None:
-            raise NotFound("That tile is no longer on the board.")
+        shown = self._require(tile)
         if not (text := text.strip()):
             raise MusterError("A comment needs some words.")
         if len(text) > MAX_COMMENT_CHARS:
             raise LimitExceeded(f"A comment has at most {MAX_COMMENT_CHARS:,} characters.")
         key = self._board._binding.host.random_bytes(8).hex()
         named = mentioned(text, (each for each in self._board.team.members if not each.removed))
-        self._write(Remark("say", tile, (key,), text, tuple(named)))
-        self._board.record("comment", object=self._object_of(tile))
-        return next(each for each in self._threads[tile] if each.id == key)
+        self._write(Remark("say", shown, (key,), text, tuple(named)))
+        self._board.record("comment", object=shown)
+        return next(each for each in self._threads[shown] if each.id == key)
 
     def resolve(self, tile: str) -> list[str]:
         """Close a thread. Returns the ids of the comments that were open."""
         ids = [each.id for each in self.thread(tile) if not each.resolved]
-        self._write(Remark("resolve", tile, tuple(ids)))
+        self._write(Remark("resolve", self._require(tile), tuple(ids)))
         return ids
 
     def reopen(self, tile: str, ids: Iterable[str] | None = None) -> None:
         ids = (each.id for each in self.thread(tile)) if ids is None else ids
-        self._write(Remark("reopen", tile, tuple(ids)))
+        self._write(Remark("reopen", self._require(tile), tuple(ids)))
 
     def delete(self, comment: Comment) -> None:
         self._change_own("delete", comment)
@@ -125,18 +125,23 @@ class Comments:
     def mark_read(self, tile: str) -> None:
         """This member is not told again of what the thread now holds, by any process."""
         for comment in self.unread():
-            if comment.tile == tile:
+            if comment.object == self._object_of(tile):
                 self._receipts.append(comment.id)
         self._receipts.commit()
 
     def watch(self, callback: Callable[[set[str]], object]) -> Unsubscribe:
-        """Get the ids of the tiles whose threads changed."""
+        """Get the ids of the objects whose threads changed."""
         return self._watchers.add(callback)
+
+    def _require(self, tile: str) -> str:
+        if (shown := self._object_of(tile)) is None:
+            raise NotFound("That tile is no longer on the board.")
+        return shown
 
     def _change_own(self, act: _Act, comment: Comment) -> None:
         if comment.author != self._board.team.me:
             raise NotAllowed("Only its author can delete a comment.")
-        self._write(Remark(act, comment.tile, (comment.id,)))
+        self._write(Remark(act, comment.object, (comment.id,)))
 
     def _write(self, remark: Remark) -> None:
         self._remarks.append(remark)
@@ -148,11 +153,11 @@ class Comments:
 
     def _note_remarks(self, records: list[Record[Remark]]) -> None:
         for record in records:
-            self._records.setdefault(record.value.tile, {})[record.id] = record
-        tiles = {record.value.tile for record in records}
-        self._threads.update({tile: _thread(self._records[tile].values()) for tile in tiles})
+            self._records.setdefault(record.value.object, {})[record.id] = record
+        objects = {record.value.object for record in records}
+        self._threads.update({key: _thread(self._records[key].values()) for key in objects})
         self._post_notices()
-        self._watchers.notify(tiles)
+        self._watchers.notify(objects)
 
     def _post_notices(self) -> None:
         unread = [] if self._board.trashed else self.unread()[:_MOST_NOTICES]
@@ -160,8 +165,8 @@ class Comments:
             self._board.team.notices.supersede(self._posted, list(map(self._notice, unread)))
 
     def _notice(self, comment: Comment) -> Notice:
-        board, shown = self._board, self._object_of(comment.tile)
-        info = next((info for info in board.team.objects() if info.id == shown), None)
+        board = self._board
+        info = next((info for info in board.team.objects() if info.id == comment.object), None)
         return Notice(
             f"mention/{board.id}/{comment.id}",
             info.id if info else board.id,
@@ -186,7 +191,7 @@ def _thread(records: Iterable[Record[Remark]]) -> list[Comment]:
                 if remark.act == "say":
                     text = remark.text[:MAX_COMMENT_CHARS]
                     said[key] = Comment(
-                        key, remark.tile, record.member, record.time, text, remark.mentions
+                        key, remark.object, record.member, record.time, text, remark.mentions
                     )
             elif remark.act in ("resolve", "reopen"):
                 said[key] = replace(said[key], resolved=remark.act == "resolve")

@@ -103,10 +103,17 @@ class Drawing:
         self.shift([shape], [], x - was.x, y - was.y)
 
     def shift(
-        self, shapes: Iterable[str], tiles: Iterable[str], across: float, down: float
+        self,
+        shapes: Iterable[str],
+        tiles: Iterable[str],
+        across: float,
+        down: float,
+        *,
+        carrying: bool = True,
     ) -> None:
-        """Move several shapes and tiles as one step, with whatever is in the frames among them."""
-        shapes, tiles = self.carried(shapes, tiles)
+        """Move several shapes and tiles as one step: if `carrying`, with what is in the frames."""
+        if carrying:
+            shapes, tiles = self.carried(shapes, tiles)
         moving, placed = [self._require(key) for key in sorted(shapes)], self._layout.tiles
         with self._board.step():
             for shape in moving:
@@ -153,7 +160,7 @@ class Drawing:
         del self._fields[f"{shape}/kind"]
 
     def watch(self, callback: Callable[[set[str]], object]) -> Unsubscribe:
-        """Get the ids of shapes that came, went or changed. None, if it was the layout's lock."""
+        """Get the ids of shapes that came, went or changed. Locking the layout gives none."""
         return self._watchers.add(callback)
 
     def require_unlocked(self, kind: str = "") -> None:
@@ -162,8 +169,8 @@ class Drawing:
             raise NotAllowed(LAYOUT_LOCKED)
 
     def _forget_all_but(self, tiles: Collection[str]) -> None:
-        """Keep the structure: no strokes, no arrows to other tiles, nothing left for undo."""
-        shapes = (s for s in self._shapes.values() if s.kind != "stroke")
+        """Drop the arrows to other tiles, and what removed shapes left behind for undo."""
+        shapes = self._shapes.values()
         kept = {s.id for s in shapes if all(tile in tiles for tile in s.tiles if tile)}
         for key in list(self._fields):
             if key != "locked" and key.partition("/")[0] not in kept:

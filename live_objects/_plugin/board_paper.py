@@ -12,6 +12,7 @@ from live_objects import _limits as limits
 from live_objects._callbacks import log
 from live_objects._errors import MusterError
 from live_objects._objects.board import Board, Placement
+from live_objects._objects.board_drawing import Shape
 
 from . import paper
 from .board_art import Art, art_of
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from PySide6.QtGui import QPagedPaintDevice, QPainter
 
 _MARGIN, _TITLE, _PAD = 32, 32, 10
+_NOWHERE = ((0, 0), (0, 0))
+_UNPRINTABLE = 0.04  # of a sheet's shorter side, along each edge
 _LONGEST_PDF_PT = 14_400  # the most that readers must take
 _PNG_PIXELS, _LONGEST_PNG = 40_000_000, 16_000
 
@@ -30,6 +33,7 @@ class _Card(NamedTuple):
     frame: QRectF
     name: str
     html: str
+    sources: set[str]  # the objects that are wired into its own
 
 
 class BoardPicture:
@@ -46,6 +50,13 @@ class BoardPicture:
             if art := art_of(shape, frames):
                 (self._over if shape.points else self._under).append(art)
                 self._frames += [art.bounds] * (shape.kind == "frame")
+        tile_of = {tile.object: key for key, tile in board.tiles.items() if key in cards}
+        for key, card in cards.items():
+            for source in sorted(card.sources & tile_of.keys()):
+                wire = Shape("", "arrow", 0, 0, 0, 0, "", "blue", _NOWHERE, (tile_of[source], key))
+                if art := art_of(wire, frames):
+                    art.pen.setWidthF(1)
+                    self._under.append(art)
         whole = QRectF()
         for area in (*frames.values(), *(art.bounds for art in self._under + self._over)):
             whole = whole.united(area)
@@ -64,8 +75,12 @@ class BoardPicture:
                 name, absence = why_not_embedded(board.team, tile.object, [board.id])
                 if len(cards) >= limits.PAPER_EMBEDS:
                     absence = f"One printout shows at most {limits.PAPER_EMBEDS:,} objects."
-                html = page.note(absence) if absence else await _form(board, tile, page)
-                cards[tile.id] = _Card(QRectF(tile.x, tile.y, tile.width, tile.height), name, html)
+                html, sources = page.note(absence), set[str]()
+                if not absence:
+                    html, sources = await _form(board, tile, page)
+                cards[tile.id] = _Card(
+                    QRectF(tile.x, tile.y, tile.width, tile.height), name, html, sources
+                )
                 await asyncio.sleep(0)
         return cls(board, page, cards)
 
@@ -110,9 +125,9 @@ class BoardPicture:
 
     def print(self, printer: QPagedPaintDevice) -> None:
         """All of it on one sheet, and then each frame on its own, where it can be read."""
-        self._to_sheets(printer, [self._whole, *self._frames])
+        self._to_sheets(printer, [self._whole, *self._frames], _UNPRINTABLE)
 
-    def _to_sheets(self, device: QPagedPaintDevice, areas: list[QRectF]) -> None:
+    def _to_sheets(self, device: QPagedPaintDevice, areas: list[QRectF], edge: float = 0) -> None:
         from PySide6.QtGui import QPainter
 
         if not (painter := QPainter()).begin(device):
@@ -121,17 +136,19 @@ class BoardPicture:
             for number, area in enumerate(areas):
                 if number:
                     device.newPage()
-                self._paint(painter, area)
+                self._paint(painter, area, edge)
 
-    def _paint(self, painter: QPainter, area: QRectF) -> None:
+    def _paint(self, painter: QPainter, area: QRectF, edge: float = 0) -> None:
         from PySide6.QtCore import QPointF
         from PySide6.QtGui import QColor, QFont, QPainter
 
         sheet, device = _with_margins(area), painter.device()
-        scale = min(device.width() / sheet.width(), device.height() / sheet.height())
+        edge *= min(device.width(), device.height())
+        width, height = device.width() - 2 * edge, device.height() - 2 * edge
+        scale = min(width / sheet.width(), height / sheet.height())
         painter.resetTransform()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.translate((device.width() - sheet.width() * scale) / 2, 0)
+        painter.translate((device.width() - sheet.width() * scale) / 2, edge)
         painter.scale(scale, scale)
         painter.translate(-sheet.topLeft())
         for art in self._under:
@@ -164,17 +181,18 @@ class BoardPicture:
         paper.paint_within(painter, room, card.html, self._page._drawings)
 
 
-async def _form(board: Board, tile: Placement, page: Page) -> str:
+async def _form(board: Board, tile: Placement, page: Page) -> tuple[str, set[str]]:
     inner = copy(page)
     inner.width, inner.height = int(tile.width) - 2 * _PAD - 2, int(tile.height) - _TITLE - _PAD - 2
     try:
         obj = await board.team.get(tile.object)
         await board.team.caught_up(obj)
-        return await inner.draw(obj, tile.view or "", board.settings(tile.id))
+        html = await inner.draw(obj, tile.view or "", board.settings(tile.id))
+        return html, {wire.source for wire in obj.wires}
     except Exception as error:
         if not isinstance(error, MusterError):
             log.exception("A tile could not be put on paper")
-        return page.note(f"It could not be printed. {error}")
+        return page.note(f"It could not be printed. {error}"), set()
 
 
 def _with_margins(area: QRectF) -> QRectF:

@@ -75,7 +75,7 @@ def join(window, name, invite):
 
 def rename(window, old, new):
     window.screen.click(window.tile(old)["title"], times=2)
-    window.find(old, "_NameField")
+    window.find(old, "NameField")
     window.type(f"{new}\n")
     window.tile(new)
 

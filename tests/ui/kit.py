@@ -244,7 +244,7 @@ class User:
         for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
             QApplication.sendEvent(self.canvas.viewport(), kind(at, copy, data, LEFT, keys))
 
-    def menu(self, tile):
-        self.stage.select([tile])
+    def menu(self, *tiles):
+        self.stage.select(tiles)
         self.window.menus.for_selection(QPoint())
         return QApplication.activePopupWidget()

@@ -1,6 +1,6 @@
 """Decides who gets each press, key and turn of the wheel: a tile's view, or the board."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import (
@@ -18,12 +18,14 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QGraphicsProxyWidget, QWidget
 
-from ui.board import gestures, layout
+from ui.board import gestures, layout, sketching
 from ui.board.body import TileBody
 from ui.board.drops import Drops
 from ui.board.editing import Editor
 from ui.board.scene import BoardScene
+from ui.board.shapes import ShapeItem
 from ui.board.tile import TileItem, Zone
+from ui.board.tools import KEYS, Tools
 from ui.board.viewport import Viewport
 
 _EDGE_PX = 5
@@ -40,9 +42,10 @@ _Keys = Qt.KeyboardModifier
 class Canvas(Viewport):
     menu_wanted = Signal(QPoint)  # for the selection, or for the board if there is none
     views_wanted = Signal(QPoint)
-    wire_pressed = Signal(object, QPoint)
+    wire_pressed = Signal(object)
     rename_wanted = Signal()
     maximise_wanted = Signal()
+    comments_wanted = Signal()
 
     def __init__(
         self, stage: BoardScene, edit: Editor, board_at: Callable[[QPoint], str | None]
@@ -50,6 +53,7 @@ class Canvas(Viewport):
         super().__init__(stage)
         self._edit, self._board_at = edit, board_at
         self.drops = Drops(self, edit)
+        self.tools = Tools(self, edit)
         self._gesture: gestures.Gesture | None = None
         self._hovered: TileItem | None = None
         self._space_held = False
@@ -68,11 +72,11 @@ class Canvas(Viewport):
         if gesture:
             gesture.cancel()
 
-    def visit(self, tile: TileItem) -> None:
+    def visit(self, item: TileItem | ShapeItem) -> None:
         self.setFocus()
         self._leave_view()
-        self.stage.select([tile])
-        self.reveal(tile.frame)
+        self._select([item])
+        self.reveal(item.frame)
         self.steered.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -82,6 +86,8 @@ class Canvas(Viewport):
         tile, zone, edges = self._under(self.point(event))
         if button == Qt.MouseButton.MiddleButton or self._space_held:
             self._gesture = gestures.Pan(self, event)
+            return
+        if self._press_drawing(event):
             return
         self.drops.clicked = None if tile else self.point(event)
         if tile and zone is Zone.BODY:
@@ -93,30 +99,35 @@ class Canvas(Viewport):
         self._leave_view()
         adding = bool(event.modifiers() & (_Keys.ShiftModifier | _Keys.ControlModifier))
         if tile and adding and button == Qt.MouseButton.LeftButton:
-            kept = [other for other in stage.selection if other is not tile]
-            stage.select(kept if tile in stage.selection else [*kept, tile])
+            self._toggle(tile)
             return
         if tile and (tile not in stage.selection or zone is not Zone.TITLE):
             stage.select([tile])
         if button != Qt.MouseButton.LeftButton:
-            stage.select(stage.selection if tile else [])
+            self._select(stage.chosen if tile else [])
         elif tile is None:
             if wire := stage.wire_at(self.point(event)):
-                self.wire_pressed.emit(wire, event.globalPosition().toPoint())
+                self.wire_pressed.emit(wire)
             else:
                 self._gesture = gestures.Band(self, event)
         elif edges:
             self._gesture = gestures.Resize(self, self._edit, event, tile, edges)
         elif zone is Zone.TITLE:
-            if stage.board.writable:
+            if stage.board.writable and (
+                stage.shapes.selection or any(map(stage.held, stage.selection))
+            ):
+                self._gesture = sketching.Shift(self, self._edit, event)
+            elif stage.board.writable:
                 self._gesture = gestures.Move(
                     self, self._edit, event, self._board_at, self._carry_out
                 )
         elif zone is Zone.MAXIMISE:
             self.maximise_wanted.emit()
+        elif zone is Zone.COMMENTS:
+            self.comments_wanted.emit()
         elif zone is not None:
             corner = self.mapFromScene(tile.pos() + tile.buttons()[zone].bottomLeft())
-            wanted = self.menu_wanted if zone is Zone.MENU else self.views_wanted
+            wanted = self.views_wanted if zone is Zone.SWITCHER else self.menu_wanted
             wanted.emit(self.mapToGlobal(corner))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -127,6 +138,9 @@ class Canvas(Viewport):
             return
         if self.stage.mouseGrabberItem():
             super().mouseMoveEvent(event)
+            return
+        if not self._space_held and (cursor := self.tools.cursor_at(point)) is not None:
+            self.show_cursor(cursor)
             return
         tile, zone, edges = self._under(point)
         if self._hovered and self._hovered is not tile:
@@ -154,7 +168,12 @@ class Canvas(Viewport):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         tile, zone, _ = self._under(self.point(event))
-        if zone is Zone.BODY:
+        if self.tools.tool:
+            self.mousePressEvent(event)
+        elif (shape := self.tools.shape_at(self.point(event))) is not None:
+            self._select([shape])
+            self.rename_wanted.emit()
+        elif zone is Zone.BODY:
             super().mouseDoubleClickEvent(event)
         elif tile and zone is Zone.TITLE and event.button() == Qt.MouseButton.LeftButton:
             self.stage.select([tile])
@@ -168,7 +187,7 @@ class Canvas(Viewport):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
         over_view = self._under(self.mapToScene(event.pos()))[1] is Zone.BODY
-        if over_view if by_mouse else self.typing_in:
+        if over_view and not self.stage.shapes.selection if by_mouse else self.typing_in:
             super().contextMenuEvent(event)
             if event.isAccepted():
                 return
@@ -214,20 +233,35 @@ class Canvas(Viewport):
             QApplication.sendEvent(stage, event)
             if key == Qt.Key.Key_Escape and not event.isAccepted():
                 self._leave_view()
-        elif key == Qt.Key.Key_Escape:
-            stage.select(stage.selection if self._gesture else [])
+        else:
+            with stage.context.jobs.reporting():
+                self._press_key(event)
+
+    def _press_key(self, event: QKeyEvent) -> None:
+        key, stage, tools = event.key(), self.stage, self.tools
+        entering = key in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        plain = event.modifiers() == _Keys.NoModifier and not self._gesture
+        letter = chr(key) if plain and key < 128 else ""
+        if key == Qt.Key.Key_Escape:
+            self._select(stage.chosen if self._gesture else [])
             self.cancel_gesture()
+            tools.take("")
         elif key == Qt.Key.Key_Space:
             self._hold_space(True)
-        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and stage.selection:
+        elif letter in KEYS and stage.board.writable:
+            tools.take(KEYS[letter])
+        elif letter == "C":
+            self.comments_wanted.emit()
+        elif entering and tools.tool:
+            tools.use_mid_screen()
+        elif entering and stage.selection:
             self.visit(stage.selection[0])
             stage.type_into(stage.selection[0])
-        elif key in _ARROWS and stage.selection and stage.board.writable:
+        elif entering and stage.chosen:
+            self.rename_wanted.emit()
+        elif key in _ARROWS and stage.chosen and stage.board.writable:
             step = _ARROWS[key] * (1 if event.modifiers() & _Keys.ShiftModifier else layout.GRID)
-            near = QPoint() if event.modifiers() & _Keys.AltModifier else step
-            shift = near.x(), near.y(), step.x(), step.y()
-            frames = {tile: tile.frame.adjusted(*shift) for tile in stage.selection}
-            self._edit.reframe({tile: layout.confine(f) for tile, f in frames.items()})
+            self._nudge(step, resizing=bool(event.modifiers() & _Keys.AltModifier))
         elif key in _ARROWS:
             self.pan(_ARROWS[key] * _PAN_STEP_PX)
         else:
@@ -241,12 +275,12 @@ class Canvas(Viewport):
     def focusNextPrevChild(self, next: bool) -> bool:
         if self.typing_in:
             return super().focusNextPrevChild(next)
-        # Tab goes through the tiles in reading order, and then on to the rest of the window.
-        tiles = sorted(self.stage.tiles.values(), key=lambda t: (t.frame.y(), t.frame.x(), t.id))
-        tiles = tiles if next else tiles[::-1]
-        after = tiles.index(self.stage.selection[0]) + 1 if self.stage.selection else 0
-        if after < len(tiles) and self.hasFocus():
-            self.visit(tiles[after])
+        # Tab goes through tiles and shapes in reading order, and then on to the rest of the window.
+        items = sorted(self.stage.everything, key=lambda t: (t.frame.y(), t.frame.x(), t.id))
+        items = items if next else items[::-1]
+        after = items.index(self.stage.chosen[0]) + 1 if self.stage.chosen else 0
+        if after < len(items) and self.hasFocus():
+            self.visit(items[after])
             return True
         self.stage.select([])
         return QWidget.focusNextPrevChild(self, next)
@@ -271,6 +305,43 @@ class Canvas(Viewport):
         self.setFocus()
         self.drops.drop(event)
 
+    def _press_drawing(self, event: QMouseEvent) -> bool:
+        """Whether the press was for the tool in hand, or on a shape."""
+        tools, left = self.tools, event.button() == Qt.MouseButton.LeftButton
+        if left and (gesture := tools.grab_handle(event)):
+            self._gesture = gesture
+        elif left and tools.tool:
+            self._leave_view()
+            self._gesture = tools.press(event)
+        elif (shape := tools.shape_at(self.point(event))) is None:
+            return False
+        elif left and event.modifiers() & (_Keys.ShiftModifier | _Keys.ControlModifier):
+            self._toggle(shape)
+        else:
+            self._leave_view()
+            self._select(self.stage.chosen if shape in self.stage.chosen else [shape])
+            if left and self.stage.board.writable:
+                self._gesture = sketching.Shift(self, self._edit, event)
+        return True
+
+    def _select(self, items: Sequence[TileItem | ShapeItem]) -> None:
+        tiles = [item for item in items if isinstance(item, TileItem)]
+        self.stage.select(tiles, [item for item in items if isinstance(item, ShapeItem)])
+
+    def _toggle(self, item: TileItem | ShapeItem) -> None:
+        kept = [other for other in self.stage.chosen if other is not item]
+        self._select(kept if item in self.stage.chosen else [*kept, item])
+
+    def _nudge(self, step: QPoint, *, resizing: bool) -> None:
+        if self.stage.shapes.selection:
+            self.tools.nudge(step, resizing=resizing)
+            return
+        self._edit.require_unlocked(self.stage.selection)
+        near = QPoint() if resizing else step
+        shift = near.x(), near.y(), step.x(), step.y()
+        frames = {tile: tile.frame.adjusted(*shift) for tile in self.stage.selection}
+        self._edit.reframe({tile: layout.confine(f) for tile, f in frames.items()})
+
     def _carry_out(self, object_ids: list[str]) -> None:
         self.cancel_gesture()
         self.drops.drag_out(object_ids)
@@ -280,7 +351,7 @@ class Canvas(Viewport):
         tile = self.stage.tile_at(point, reach)
         if tile is None:
             return None, None, Qt.Edge(0)
-        edges = tile.edges_at(point, reach) if reach else Qt.Edge(0)
+        edges = tile.edges_at(point, reach) if reach and not self.stage.held(tile) else Qt.Edge(0)
         return tile, None if edges else tile.zone_at(point), edges
 
     def _view_action(self, event: QEvent) -> QAction | None:

@@ -4,17 +4,20 @@ The board undoes its own layout, leaving teammates' changes alone. Names, wires 
 outside it, so one list here keeps both kinds of step in the order in which they were made.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
-from live_objects import LiveObject, MusterError, Wire, wording
+from live_objects import LiveObject, MusterError, Wire, WireFilter, filter_of, set_filter, wording
+from live_objects._front_end import renew_bookmarks, store_filter
 from ui.board import layout
 from ui.board.carrying import Carried, pick_up
 from ui.board.scene import BoardScene
+from ui.board.shapes import ShapeItem
 from ui.board.tile import TITLE_HEIGHT, TileItem
 
 
@@ -78,7 +81,7 @@ class Editor:
             neighbour = scene.tiles.get(beside)
             near = neighbour.frame.topRight() if neighbour else frame.topLeft()
             frame.moveTopLeft(self._room_for(frame.size(), near))
-        with self._rearranging():
+        with self.rearranging():
             spot = frame.x(), frame.y(), frame.width(), frame.height()
             scene.newest = tile_id = self._board.place(obj.id, *spot).id
         self._present([tile_id], reveal=at is None)
@@ -92,7 +95,7 @@ class Editor:
         self._present(ids, reveal=False)
 
     def reframe(self, frames: Mapping[TileItem, QRectF]) -> None:
-        with self._rearranging():
+        with self.rearranging():
             for tile in sorted(frames, key=TileItem.zValue):
                 if was := self._board.tiles.get(tile.id):
                     frame = frames[tile]
@@ -107,14 +110,35 @@ class Editor:
         self.reframe({tile: tile.frame for tile in tiles})
 
     def set_view(self, tile: TileItem, label: str) -> None:
-        with self._rearranging():
+        with self.rearranging():
             self._board.set_view(tile.id, label)
 
-    def remove(self, tiles: Sequence[TileItem]) -> None:
-        with self._rearranging():
+    def lock(self, tiles: Sequence[TileItem]) -> None:
+        """Lock them, or if they all are, unlock them."""
+        locked = not all(tile.look.locked for tile in tiles)
+        with self.rearranging():
+            for tile in tiles:
+                self._board.lock(tile.id, locked)
+
+    def lock_board(self) -> None:
+        with self.rearranging():
+            self._board.locked = not self._board.locked
+        held = "The layout is locked. Tiles still work, and so does the pen."
+        self._context.notify(held if self._board.locked else "The layout is unlocked.", self.undo)
+
+    def require_unlocked(self, tiles: Iterable[TileItem]) -> None:
+        for tile in tiles:
+            self._board.require_unlocked(tile.id)
+
+    def remove(self, tiles: Sequence[TileItem], shapes: Sequence[ShapeItem] = ()) -> None:
+        self.require_unlocked(tiles)
+        with self.rearranging():
+            for item in shapes:
+                self._board.drawing.remove(item.id)
             for tile in list(tiles):
                 self._board.remove(tile.id)
-        self._context.notify(f"Took {_named(tiles)} off the board.", self.undo)
+        if tiles:
+            self._context.notify(f"Took {_named(tiles)} off the board.", self.undo)
 
     async def duplicate(self, tiles: Sequence[TileItem]) -> None:
         await self.paste(pick_up(self._board, (tile.id for tile in tiles)), copying=True)
@@ -136,7 +160,7 @@ class Editor:
         else:
             near = sight.center() - (whole.center() - whole.topLeft())
         shift, ids = self._room_for(whole.size(), near) - whole.topLeft(), []
-        with self._rearranging():
+        with self.rearranging():
             for tile in sorted(tiles, key=lambda tile: tile.placement.z):
                 copy_id = copies[tile.placement.object].id if copying else ""
                 frame = tile.frame.translated(shift)
@@ -145,6 +169,7 @@ class Editor:
 
     async def send(self, tiles: Sequence[TileItem], board_id: str) -> None:
         """Move tiles to another board, with their sizes, views and settings."""
+        self.require_unlocked(tiles)
         other = await self._context.board(board_id)
         with other.step():
             for carried in pick_up(self._board, (tile.id for tile in tiles)):
@@ -152,7 +177,7 @@ class Editor:
         with self._board.step():
             for tile in tiles:
                 self._board.remove(tile.id)
-        self._note(
+        self.note(
             lambda: (other.undo(), self._board.undo()), lambda: (other.redo(), self._board.redo())
         )
         self._context.notify(f"Moved {_named(tiles)} to “{other.name}”.", self.undo)
@@ -162,7 +187,7 @@ class Editor:
         was, name = obj.name, name.strip()
         if name and name != was:
             obj.name = name
-            self._note(lambda: setattr(obj, "name", was), lambda: setattr(obj, "name", name))
+            self.note(lambda: setattr(obj, "name", was), lambda: setattr(obj, "name", name))
 
     def trash(self, object_ids: Sequence[str]) -> None:
         ids = list(dict.fromkeys(object_ids))
@@ -177,33 +202,54 @@ class Editor:
             lambda: list(map(self._team.restore, ids)), lambda: list(map(self._team.trash, ids))
         )
         step.redo()
-        self._note(*step)
+        self.note(*step)
         self._context.notify(f"Moved {what} to the team’s trash{also}.", self.undo)
 
     def wire(self, source: LiveObject, target: LiveObject) -> None:
         wire = target.wire(source)
-        self._note(lambda: target.unwire(wire), lambda: target.wire(source))
+        self.note(lambda: target.unwire(wire), lambda: target.wire(source))
         self._context.notify(f"“{source.name}” now flows into “{target.name}”.", self.undo)
 
+    async def filter_wire(self, wire: Wire, target: LiveObject, chosen: WireFilter) -> None:
+        before = filter_of(target, wire)
+        await set_filter(target, wire, chosen)
+        if (after := filter_of(target, wire)) != before:
+            put = partial(self._put_filter, wire, target)
+            self.note(lambda: put(before), lambda: put(after))
+
+    def _put_filter(self, wire: Wire, target: LiveObject, chosen: WireFilter) -> None:
+        if store_filter(target, wire, chosen):
+            self._context.jobs.start(renew_bookmarks(target, wire))
+
     async def unwire(self, wire: Wire, target: LiveObject) -> None:
+        had = filter_of(target, wire)
         target.unwire(wire)
         source = await self._team.get(wire.source)
-        self._note(lambda: target.wire(source), lambda: target.unwire(wire))
+
+        def put_back() -> None:
+            self._put_filter(target.wire(source), target, had)
+
+        self.note(put_back, lambda: target.unwire(wire))
         self._context.notify(f"“{source.name}” no longer flows into “{target.name}”.", self.undo)
 
     @contextmanager
-    def _rearranging(self) -> Iterator[None]:
-        self._scene.editing, before = True, self._board.tiles
+    def rearranging(self) -> Iterator[None]:
+        """One step, of whatever the block does to the board's tiles, shapes and locks."""
+
+        def state() -> object:
+            return self._board.tiles, self._board.drawing.shapes, self._board.locked
+
+        self._scene.editing, before = True, state()
         try:
             with self._board.step():
                 yield
         finally:
             self._scene.editing = False
-        # The board keeps no empty step, so undoing one would take back an older change instead.
-        if self._board.tiles != before:
-            self._note(*self._layout_step)
+            # The board keeps no empty step, so undoing one would take back an older change.
+            if state() != before:
+                self.note(*self._layout_step)
 
-    def _note(self, undo: Callable[[], object], redo: Callable[[], object]) -> None:
+    def note(self, undo: Callable[[], object], redo: Callable[[], object]) -> None:
         self._done.append(_UndoStep(undo, redo))
         self._undone.clear()
         self._context.stepped.emit()
@@ -211,6 +257,7 @@ class Editor:
     def _room_for(self, size: QSizeF, near: QPointF) -> QPointF:
         shown = (p for p in self._board.tiles.values() if p.object in self._context.objects)
         taken = [layout.frame_of(placement) for placement in shown]
+        taken += (item.frame for item in self._scene.shapes.shown if item.drawn.kind == "heading")
         return layout.room_for(size, near, taken, self._scene.sight)
 
     def _present(self, ids: list[str], *, reveal: bool = True) -> None:

@@ -57,16 +57,19 @@ class Band(Gesture):
         super().__init__(canvas, event)
         adding = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         self._kept = list(canvas.stage.selection) if adding else []
-        canvas.stage.select(self._kept)
+        self._kept_shapes = list(canvas.stage.shapes.selection) if adding else []
+        canvas.stage.select(self._kept, self._kept_shapes)
 
     def move(self, event: QMouseEvent) -> None:
         band = QRectF(self._start, self._canvas.point(event)).normalized()
         touched = [tile for tile in self._stage.tiles.values() if band.intersects(tile.frame)]
-        self._stage.select(self._kept + touched)
+        self._stage.select(
+            self._kept + touched, self._kept_shapes + self._stage.shapes.within(band)
+        )
         self._canvas.marks.outline(band)
 
 
-class _Reframe(Gesture):
+class Reframe(Gesture):
     """What moving and resizing share: tiles that are lifted, snapped, and put down or back."""
 
     def __init__(
@@ -117,7 +120,7 @@ class _Reframe(Gesture):
         return QPointF(across.shift, down.shift)
 
 
-class Move(_Reframe):
+class Move(Reframe):
     """Carries the selection: across the board, into a tile, to a tab, or out as a file."""
 
     def __init__(
@@ -190,7 +193,7 @@ class Move(_Reframe):
         return board if board != self._stage.board.id else None
 
 
-class Resize(_Reframe):
+class Resize(Reframe):
     def __init__(
         self, canvas: Viewport, edit: Editor, event: QMouseEvent, tile: TileItem, edges: Qt.Edge
     ):

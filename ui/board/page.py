@@ -4,18 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QDragLeaveEvent,
     QDragMoveEvent,
     QDropEvent,
-    QFocusEvent,
     QHideEvent,
     QKeyEvent,
     QResizeEvent,
     QShowEvent,
 )
-from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from live_objects import Board, LiveObject, Unsubscribe, wording
 from ui import kit, limits
@@ -24,7 +23,9 @@ from ui.board.body import TileBody
 from ui.board.canvas import Canvas
 from ui.board.editing import Editor, UndoStack
 from ui.board.host import Mount
+from ui.board.name_field import NameField
 from ui.board.scene import BoardScene
+from ui.board.thread import ThreadCard
 from ui.board.tile import TITLE_HEIGHT, TileItem
 from ui.context import WindowContext
 from ui.kit.layouts import panel
@@ -75,6 +76,7 @@ class BoardPage(QStackedWidget):
         )
         self.empty.setParent(self.canvas)
         self.empty.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.thread_card = ThreadCard(self, self.canvas, self.edit)
         self.addWidget(self.canvas)
         self.addWidget(self._full)
         self.setAcceptDrops(True)  # for a maximised tile
@@ -82,6 +84,9 @@ class BoardPage(QStackedWidget):
         self.canvas.looked.connect(self._look)
         self.canvas.steered.connect(self._take_over)
         self.canvas.rename_wanted.connect(self.rename)
+        self.canvas.comments_wanted.connect(self.comment)
+        self.canvas.tools.changed.connect(self._show_empty)
+        self.canvas.tools.changed.connect(self._take_over)
         self.canvas.maximise_wanted.connect(self.toggle_maximised)
         self.stage.placed.connect(self._show_placed)
         self.stage.displaced.connect(self.canvas.reveal)
@@ -127,21 +132,26 @@ class BoardPage(QStackedWidget):
 
     def rename(self) -> None:
         """Edit the selected tile's name in its title bar."""
+        if self.stage.shapes.selection and not self.stage.selection:
+            self.canvas.tools.reword()
         if not self.stage.selection or not self.stage.board.writable:
             return
         self.restore()
         tile = self.stage.selection[0]
         self.canvas.reveal(tile.frame)
         bar = self.canvas.mapFromScene(tile.frame).boundingRect()
-        editor = _NameField(self.canvas, tile.look.name)
+        editor = NameField(self.canvas, tile.look.name)
         height = max(editor.sizeHint().height(), round(TITLE_HEIGHT * self.canvas.zoom) - kit.XS)
-        editor.setGeometry(bar.x() + kit.XS, bar.y() + 3, bar.width() - kit.S, height)
         editor.named.connect(
             lambda name: self.context.jobs.start(self.edit.rename(tile.object_id, name))
         )
-        self.canvas.looked.connect(editor.clearFocus)
-        editor.show()
-        editor.setFocus()
+        editor.open(QRect(bar.x() + kit.XS, bar.y() + 3, bar.width() - kit.S, height))
+
+    def comment(self) -> None:
+        """Show the selected tile's comments."""
+        if self.stage.selection:
+            self.restore()
+            self.thread_card.open(self.stage.selection[0])
 
     def shut(self) -> None:
         left = self._state
@@ -217,6 +227,7 @@ class BoardPage(QStackedWidget):
         body = await self.stage.body_of(tile)
         if body is None or body.left_out or self.maximised:
             return
+        self.thread_card.put_away()
         self.maximised = tile
         tile.lend_body()
         self._look()
@@ -258,24 +269,31 @@ class BoardPage(QStackedWidget):
         if reveal:
             self.canvas.reveal(layout.bounds(tile.frame for tile in self.stage.selection))
 
+    def _show_empty(self) -> None:
+        drawn = self.stage.shapes.items or self.canvas.tools.tool
+        self.empty.setVisible(not (self.stage.tiles or drawn))
+
     def _tiles_changed(self) -> None:
-        self.empty.setVisible(not self.stage.tiles)
+        self._show_empty()
         if self.maximised and self.maximised.id not in self.stage.tiles:
             self.restore()
         if self._shown and self._untouched and not (self._state.viewpoint or self.stage.editing):
-            whole = layout.bounds(tile.frame for tile in self.stage.tiles.values())
+            whole = layout.bounds(item.frame for item in self.stage.everything)
             if not whole.isEmpty() and not self.canvas.sight.contains(whole):
                 self.canvas.fit()
         self._selection_changed()
 
     def _selection_changed(self) -> None:
-        if self.stage.selection:
+        if self.stage.chosen:
             self._take_over()
         self._describe()
 
     def _describe(self) -> None:
         """The cards are painted, not widgets, so a screen reader learns of them from the canvas."""
-        chosen = wording.listing(tile.look.title for tile in self.stage.selection)
+        chosen = wording.listing(
+            [tile.look.title for tile in self.stage.selection]
+            + [item.title for item in self.stage.shapes.selection]
+        )
         count = wording.count(len(self.stage.tiles), "tile")
         self.canvas.setAccessibleName(f"{chosen}, selected" if chosen else f"Board, {count}")
         self.canvas.setAccessibleDescription(
@@ -298,36 +316,3 @@ class _FullPage(QWidget):
             self.closed.emit()
         else:
             super().keyPressEvent(event)
-
-
-class _NameField(QLineEdit):
-    named = Signal(str)
-
-    def __init__(self, canvas: QWidget, name: str) -> None:
-        super().__init__(name, canvas)
-        self._canvas = canvas
-        self._over = False
-        self.setAccessibleName("Name")
-        self.setMaxLength(max(limits.NAME_LENGTH, len(name)))
-        self.setFont(kit.font(bold=True))
-        self.selectAll()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._end(keep=event.key() != Qt.Key.Key_Escape)
-            self._canvas.setFocus()
-        else:
-            super().keyPressEvent(event)
-            event.accept()  # or the canvas would move the tile with Up and Down
-
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        super().focusOutEvent(event)
-        if event.reason() != Qt.FocusReason.PopupFocusReason:
-            self._end(keep=True)
-
-    def _end(self, *, keep: bool) -> None:
-        if not self._over:
-            self._over = True
-            if keep:
-                self.named.emit(self.text())
-            self.deleteLater()

@@ -1,24 +1,49 @@
-"""Print…, which every tile has: its view as it is on paper."""
+"""Print…, which every tile has, and so does the board."""
 
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from PySide6.QtGui import QPageLayout
 from PySide6.QtWidgets import QWidget
 
-from live_objects import LiveObject, Page, Tile
+from live_objects import Board, LiveObject, Page, Tile
+from live_objects._front_end import BoardPicture
 from ui import kit
 
 
 def add_print_action(view: QWidget, tile: Tile, obj: LiveObject, label: str) -> None:
-    async def ask_and_print() -> None:
-        from PySide6.QtPrintSupport import QPrintDialog, QPrinter  # slow, and seldom needed
+    async def send(printer: Any) -> None:
+        page = Page(obj.team)
+        await page.print(obj.name, await page.whole(obj, label, tile.settings), printer)
 
-        printer = QPrinter(QPrinter.PrinterMode.HighResolution)
-        printer.setDocName(obj.name)
-        printer.setFullPage(True)  # a page brings its own margins
-        dialog = QPrintDialog(printer, tile.window())
-        try:
-            if await kit.accepted(dialog):
-                page = Page(obj.team)
-                await page.print(obj.name, await page.whole(obj, label, tile.settings), printer)
-        finally:
-            dialog.deleteLater()
+    def ask() -> None:
+        tile.spawn(_ask_and_print(tile.window(), obj.name, send))
 
-    kit.action(view, "Print…", lambda: tile.spawn(ask_and_print()), "ph.printer", "Ctrl+P")
+    kit.action(view, "Print…", ask, "ph.printer", "Ctrl+P")
+
+
+async def print_board(window: QWidget, board: Board) -> None:
+    picture = await BoardPicture.take(board)
+
+    async def send(printer: Any) -> None:
+        await board.offload(picture.print, printer)
+
+    await _ask_and_print(window, board.name, send, wide=picture.wide)
+
+
+async def _ask_and_print(
+    window: QWidget, name: str, send: Callable[[Any], Awaitable[None]], *, wide: bool = False
+) -> None:
+    from PySide6.QtPrintSupport import QPrintDialog, QPrinter  # slow, and seldom needed
+
+    printer = QPrinter(QPrinter.PrinterMode.HighResolution)
+    printer.setDocName(name)
+    printer.setFullPage(True)  # a page brings its own margins
+    if wide:
+        printer.setPageOrientation(QPageLayout.Orientation.Landscape)
+    dialog = QPrintDialog(printer, window)
+    try:
+        if await kit.accepted(dialog):
+            await send(printer)
+    finally:
+        dialog.deleteLater()

@@ -19,6 +19,7 @@ from live_objects import Board, Change, LiveObject, Placement, View
 from ui import limits
 from ui.board import layout
 from ui.board.body import TileBody
+from ui.board.shapes import ShapeItem, Shapes
 from ui.board.tile import TileItem
 from ui.board.wires import WireItem
 from ui.context import WindowContext
@@ -31,7 +32,9 @@ _LIFT = 1e12
 
 
 class BoardScene(QGraphicsScene):
-    tiles_changed = Signal()
+    tiles_changed = Signal()  # tiles or shapes have come or gone
+    lock_changed = Signal()
+    comments_changed = Signal()
     selection_changed = Signal()
     trashed = Signal(list)  # the names of tiles that have gone because their objects have
     placed = Signal(bool)  # this user added the selection; True if not at a spot they chose
@@ -53,6 +56,8 @@ class BoardScene(QGraphicsScene):
         self.newest = ""  # the tile that this user last added
         self.tiles: dict[str, TileItem] = {}
         self.wires: list[WireItem] = []
+        self.shapes = Shapes(self, board, self.tiles)
+        self._locked = board.locked
         self.objects: dict[str, LiveObject] = {}
         self.selection: list[TileItem] = []
         self.lifted: dict[TileItem, QRectF] = {}  # where this user is holding tiles, mid-drag
@@ -67,12 +72,29 @@ class BoardScene(QGraphicsScene):
         self._wires_unread: set[str] = set()
         self._eager: TileItem | None = None
         self._opener: asyncio.Task[None] | None = None
-        self._subscriptions: list[Callable[[], None]] = [board.watch(self.refresh)]
+        self._subscriptions: list[Callable[[], None]] = [
+            board.watch(self.refresh),
+            board.drawing.watch(self._shapes_changed),
+            board.comments.watch(self._threads_changed),
+        ]
         context.objects_changed.connect(self.refresh)
         context.whereabouts.changed.connect(self.refresh)
         context.crashes.changed.connect(self._bring_back)
         context.unseen_changed.connect(self._mark_unseen)
         self.refresh()
+        self.shapes.refresh()
+
+    @property
+    def everything(self) -> list[TileItem | ShapeItem]:
+        return [*self.tiles.values(), *self.shapes.shown]
+
+    @property
+    def chosen(self) -> list[TileItem | ShapeItem]:
+        return [*self.selection, *self.shapes.selection]
+
+    def held(self, tile: TileItem) -> bool:
+        """Whether it is locked, by itself or with the whole layout."""
+        return tile.look.locked or self._locked
 
     def refresh(self, changed: Iterable[str] | None = None) -> None:
         """Bring the named tiles, or all, level with the board. What is in the trash is left out."""
@@ -88,10 +110,11 @@ class BoardScene(QGraphicsScene):
                 self._drop(self.tiles.pop(tile_id))
         if trashed:
             self.trashed.emit(trashed)
+        self.shapes.follow_tiles()
         if before != set(self.tiles):
             self._mark_unseen()
             self._draw_wires()
-            self.select(tile for tile in self.selection if tile.id in self.tiles)
+            self._drop_from_selection()
             self.tiles_changed.emit()
         self.route_wires()
         self.look_at(self.sight, self._far, self._covered)
@@ -164,9 +187,11 @@ class BoardScene(QGraphicsScene):
         views, label = self.views_of(tile), self._placements[tile.id].view
         return next((view for view in views if view.label == label), views[0] if views else None)
 
-    def select(self, tiles: Iterable[TileItem]) -> None:
-        chosen = list(dict.fromkeys(tiles))
-        if chosen != self.selection:
+    def select(self, tiles: Iterable[TileItem], shapes: Iterable[ShapeItem] = ()) -> None:
+        chosen, drawn = list(dict.fromkeys(tiles)), list(dict.fromkeys(shapes))
+        if (chosen, drawn) != (self.selection, self.shapes.selection):
+            self.shapes.selection = drawn
+            self.shapes.mark()
             for tile in set(chosen) ^ set(self.selection):
                 tile.restyle(selected=tile in chosen)
             self.selection = chosen
@@ -188,7 +213,7 @@ class BoardScene(QGraphicsScene):
         return max(under.difference(ignoring), key=TileItem.zValue, default=None)
 
     def wire_at(self, point: QPointF) -> WireItem | None:
-        return next((w for w in self.wires if QLineF(w.knob, point).length() <= 12), None)
+        return next((w for w in self.wires if w.is_at(point)), None)
 
     def route_wires(self) -> None:
         for wire in self.wires:
@@ -234,10 +259,30 @@ class BoardScene(QGraphicsScene):
             icon=self.context.icon_name(info.type),
             view=view.label if view and len(self.views_of(tile)) > 1 else "",
             far=self._far,
+            locked=placement.locked,
+            comments=sum(not each.resolved for each in self.board.comments.thread(tile.id)),
         )
         if tile.body:
             tile.body.setAccessibleName(tile.look.title)
             tile.body.show_view(view)
+
+    def _drop_from_selection(self) -> None:
+        shapes = (i for i in self.shapes.selection if i.art and i.id in self.shapes.items)
+        self.select((tile for tile in self.selection if tile.id in self.tiles), shapes)
+
+    def _shapes_changed(self, changed: set[str]) -> None:
+        before = set(self.shapes.items)
+        self.shapes.refresh(changed)
+        if self._locked != self.board.locked:
+            self._locked = self.board.locked
+            self.lock_changed.emit()
+        if before != set(self.shapes.items):
+            self._drop_from_selection()
+            self.tiles_changed.emit()
+
+    def _threads_changed(self, objects: set[str]) -> None:
+        self.refresh([tile.id for tile in self.tiles.values() if tile.object_id in objects])
+        self.comments_changed.emit()
 
     def _bring_back(self) -> None:
         left_out = self.context.crashes.left_out

@@ -38,6 +38,15 @@ class Zone(Enum):
     SWITCHER = auto()
     MAXIMISE = auto()
     MENU = auto()
+    COMMENTS = auto()
+    LOCK = auto()
+
+
+_GLYPHS = {
+    Zone.MENU: "ph.dots-three-bold",
+    Zone.MAXIMISE: "ph.arrows-out-simple",
+    Zone.LOCK: "ph.lock-simple",
+}
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,8 @@ class Look:
     selected: bool = False
     held_by: str = ""  # the colour of a teammate who has selected it
     unseen: bool = False
+    locked: bool = False
+    comments: int = 0  # that are not resolved
     fits: bool = False  # what is being dragged can be wired into it
     aimed_at: bool = False
     far: bool = False
@@ -176,6 +187,13 @@ class TileItem(QGraphicsRectItem):
         if self.look.view:
             width = QFontMetricsF(kit.font(12)).horizontalAdvance(self.look.view) + 30
             boxes[Zone.SWITCHER] = QRectF(right - 2 * _BUTTON - width, top, width, _BUTTON)
+        for zone, wanted, width in (
+            (Zone.LOCK, self.look.locked, _BUTTON),
+            (Zone.COMMENTS, self.look.comments, _BUTTON + 8 * len(str(self.look.comments)) + 2),
+        ):
+            left = min(box.left() for box in boxes.values()) - width
+            if wanted and left > _BUTTON:
+                boxes[zone] = QRectF(left, top, width, _BUTTON)
         return boxes
 
     def paint(
@@ -219,7 +237,7 @@ class TileItem(QGraphicsRectItem):
         painter.setPen(outline)
         painter.setBrush(colours["base"])
         painter.drawRoundedRect(card.adjusted(0.5, 0.5, -0.5, -0.5), RADIUS, RADIUS)
-        if look.selected and not look.far:
+        if look.selected and not (look.far or look.locked):
             painter.setPen(QPen(colours["accent"], 1.5))
             for corner in (card.topLeft(), card.topRight(), card.bottomLeft(), card.bottomRight()):
                 painter.drawEllipse(corner, 3.5, 3.5)
@@ -248,9 +266,13 @@ class TileItem(QGraphicsRectItem):
                 painter.setPen(colours["quiet"])
                 painter.drawText(box.adjusted(kit.S, 0, 0, 0), _MIDDLE, look.view)
                 kit.icon("ph.caret-down", "quiet").paint(painter, int(box.right()) - 18, 11, 12, 12)
+            elif zone is Zone.COMMENTS:
+                kit.icon("ph.chat-circle-fill", "link").paint(painter, int(box.x()) + 5, 9, 16, 16)
+                painter.setFont(kit.font(12, bold=True))
+                painter.setPen(colours["link"])
+                painter.drawText(box.adjusted(23, 0, 0, 0), _MIDDLE, str(look.comments))
             else:
-                glyph = "ph.dots-three-bold" if zone is Zone.MENU else "ph.arrows-out-simple"
-                kit.icon(glyph, "quiet").paint(painter, box.adjusted(5, 5, -5, -5).toRect())
+                kit.icon(_GLYPHS[zone], "quiet").paint(painter, box.adjusted(5, 5, -5, -5).toRect())
 
     def _paint_count(self, painter: QPainter, left: float, right: float) -> float:
         """A badge for an object that has other tiles. Returns where the name must end."""

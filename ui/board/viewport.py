@@ -77,8 +77,8 @@ class Viewport(QGraphicsView):
         self.centre(area.center(), zoom)
 
     def fit(self, *, selection: bool = False) -> None:
-        tiles = self.stage.selection if selection else self.stage.tiles.values()
-        whole = layout.bounds(tile.frame for tile in tiles)
+        items = self.stage.chosen if selection else self.stage.everything
+        whole = layout.bounds(item.frame for item in items)
         if whole.isEmpty():
             self.centre(QPointF(self.viewport().rect().center()) - QPointF(kit.XL, kit.XL), 1)
         else:
@@ -105,6 +105,7 @@ class Viewport(QGraphicsView):
         if event.type() == QEvent.Type.PaletteChange:
             for item in self.items():
                 item.update()  # its cached picture is in the old theme's colours
+            self.stage.shapes.refresh()
 
     def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         painter.fillRect(rect, colours["canvas"])

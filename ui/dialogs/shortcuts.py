@@ -12,6 +12,8 @@ _GESTURES = {
     "Resize": "Drag an edge or a corner, or hold Alt with the arrow keys",
     "Rename": "Double-click the title bar",
     "Wire two tiles": "Drag one onto the other. Those that fit turn green",
+    "Explain the board": "H for a heading, F a frame, A an arrow, P the pen. Escape puts it down",
+    "Comment on a tile": "Select it and press C. An @ mentions a teammate",
     "Send to another board": "Drag the tile onto that board’s tab",
     "Save as a .live file": "Drag the tile out of the window",
     "Choose how a file is read": "Hold Shift as you drop it",
