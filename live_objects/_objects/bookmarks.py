@@ -56,6 +56,13 @@ class Bookmarks(Part):
         """Mark the end of a "series", "positions" or "events" port, unless it is marked."""
         await self._place(source, port, self._through(source, port, purpose))
 
+    async def place_on_wires(self, target: LiveObject) -> None:
+        """Mark each object that is wired to this part's own, and no other."""
+        self.keep_only([wire.source for wire in target.wires])
+        for wire in target.wires if target.writable else ():
+            with suppress(MusterError):  # it is left to a teammate who has the source
+                await self.place(await target.team.get(wire.source), wire.port)
+
     async def _renew(self, source: LiveObject, port: str) -> None:
         """Its wire has a new filter, which must not make news of what the old one held back."""
         marks = [each.value for each in self._placed() if each.value.source == source.id]

@@ -56,20 +56,25 @@ async def checked_filter(source: LiveObject, port: str, chosen: WireFilter) -> W
 async def set_filter(target: LiveObject, wire: Wire, chosen: WireFilter) -> None:
     """Replace a wire's filter, for everybody. An empty one removes it."""
     source = await target.team.get(wire.source)
-    await store_filter(target, wire, await checked_filter(source, wire.port, chosen))
+    if store_filter(target, wire, await checked_filter(source, wire.port, chosen)):
+        await renew_bookmarks(target, wire)
 
 
-async def store_filter(target: LiveObject, wire: Wire, chosen: WireFilter) -> None:
-    """Put back a filter that was checked once, whatever its source holds now."""
-    source = await target.team.get(wire.source)
+def store_filter(target: LiveObject, wire: Wire, chosen: WireFilter) -> bool:
+    """One that has been checked, whatever its source holds now. False if it was there."""
     target._binding.require()
     if wire not in target.wires:
-        raise NotFound(f"{source.name} is not wired to {target.name}.")
+        raise NotFound(f"That wire to {target.name} has been removed.")
     if chosen == wiring.filter_of(target, wire):
-        return
+        return False
     target._wires["/".join(wire)] = stored_form(chosen)
     target.record("filter wire", source=wire.source, filter=str(chosen)[:200])
-    # Now, or what comes before a teammate gets round to it would be passed over.
+    return True
+
+
+async def renew_bookmarks(target: LiveObject, wire: Wire) -> None:
+    """At once, or what comes before a teammate gets round to it would be passed over."""
+    source = await target.team.get(wire.source)
     for name, part in target._parts.items():
         if isinstance(part, Bookmarks):
             await getattr(target, name)._renew(source, wire.port)

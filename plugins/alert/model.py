@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import math
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
@@ -22,10 +22,13 @@ from live_objects import (
     MusterError,
     NotAllowed,
     Record,
+    Rows,
     Value,
+    follow_rows,
     hook,
+    offers,
 )
-from plugins.alert import limits, selectors
+from plugins.alert import limits, ports, selectors
 from plugins.alert.audience import obstacles
 from plugins.alert.banners import AlertBanners
 from plugins.alert.battery import report_battery
@@ -49,6 +52,7 @@ class Alerts(
     version=2,
     always_open=True,
     open_in_trash=True,
+    event_kinds=ports.EVENT_KINDS,
 ):
     """Warn exactly those who need to know, and see who has answered.
 
@@ -100,6 +104,26 @@ class Alerts(
 
     def search_text(self) -> str:
         return "\n".join(text for alert in self.alerts for text in (alert.text, *alert.later_words))
+
+    # Ports
+
+    @hook
+    async def rewired(self) -> None:
+        await self.bookmarks.place_on_wires(self)
+
+    @hook
+    def row_titles(self) -> list[str]:
+        return [column.name for column in ports.COLUMNS]
+
+    @offers("rows")
+    def _rows_port(self, follow: bool) -> AsyncIterator[Rows]:
+        return follow_rows(
+            self, follow, lambda: (ports.COLUMNS, {a.id: ports.row_of(a) for a in self.alerts})
+        )
+
+    @offers("events")
+    def _events_port(self, follow: bool) -> AsyncIterator[list[Event]]:
+        return ports.sent_events(self, lambda: self.alerts, follow)
 
     # Reading
 
@@ -168,6 +192,8 @@ class Alerts(
         self._leave_trash()
 
     def misfit(self, source: LiveObject) -> str | None:
+        if isinstance(source, Alerts) and source is not self:
+            return f"{source.name} alerts people already. Wire its sources into {self.name}."
         if len({source.id, *(wire.source for wire in self.wires)}) > limits.SOURCES:
             return f"{self.name} listens to {limits.SOURCES} objects already."
         return super().misfit(source)

@@ -17,7 +17,7 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
 async def write_text(chat: Chat, follow: bool) -> AsyncIterator[bytes]:
     names: dict[str | None, str] = {}
     async for messages in chat.batches(follow):
-        names.update((message.id, message.member.name) for message in messages)
+        names.update((message.id, message.author) for message in messages)
         yield "".join(_entry(message, names.get(message.re)) for message in messages).encode()
 
 
@@ -30,12 +30,12 @@ async def write_csv(chat: Chat, follow: bool) -> AsyncIterator[bytes]:
 def _cells(message: Message) -> list[str | None]:
     time = message.local_time.isoformat(timespec="seconds")
     files = "; ".join(attachment.name for attachment in message.attachments)
-    member, text = message.member, "\n".join(message.text.splitlines())
-    return [time, member.name, text, files, message.id, message.re, member.id]
+    text, member_id = "\n".join(message.text.splitlines()), message.member.id
+    return [time, message.author, text, files, message.id, message.re, member_id]
 
 
 def _entry(message: Message, answered: str | None) -> str:
-    who = message.member.name + (f" (to {answered})" if answered else "")
+    who = message.author + (f" (to {answered})" if answered else "")
     # Further lines are indented, so that no message can pass for another member's entry.
     text = "\n    ".join(message.summary.splitlines())
     printable = "".join(each if each >= " " or each in "\n\t" else "\ufffd" for each in text)

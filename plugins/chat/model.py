@@ -7,8 +7,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from live_objects import (
     Board,
+    Bookmarks,
     Event,
     LimitExceeded,
     LiveObject,
@@ -16,11 +19,13 @@ from live_objects import (
     Member,
     MusterError,
     Record,
+    hook,
     offers,
     safe_file_name,
     wording,
 )
 from plugins.chat import limits
+from plugins.chat.relay import Relay
 
 # Up to the year 3000, which every platform can turn into a date.
 _LAST_TIME = 32_503_680_000
@@ -50,6 +55,10 @@ class Post:
     re: str | None = None
     attachments: list[Attachment] = field(default_factory=list)
     card: Card | None = None
+    source: str = ""
+    """If it tells of a wired object's event: that object's name."""
+    time: float | None = None
+    """And when that happened."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +74,8 @@ class Message:
     order: tuple[Any, ...]
     seen_s: float | None = field(default=None, compare=False)
     card: Card | None = None
+    source: str = ""
+    """The name of the wired object whose event it is. The member's laptop only passed it on."""
 
     @classmethod
     def of(cls, record: Record[Post]) -> "Message":
@@ -74,11 +85,17 @@ class Message:
             Attachment(each.ref, safe_file_name(each.name), max(each.size, 0))
             for each in post.attachments[: limits.MAX_ATTACHMENTS]
         )
-        time = record.time if 0 <= record.time < _LAST_TIME else 0.0
+        time = post.time if post.source and post.time is not None else record.time
+        time = time if 0 <= time < _LAST_TIME else 0.0
+        source = wording.one_line(post.source[: limits.MAX_NAME_CHARACTERS])
         text = post.text[: limits.MAX_CHARACTERS]
         card = post.card and replace(post.card, name=post.card.name[: limits.MAX_NAME_CHARACTERS])
         said = text, post.re, attachments
-        return cls(post.id, record.member, time, *said, record.order, record.seen_s, card)
+        return cls(post.id, record.member, time, *said, record.order, record.seen_s, card, source)
+
+    @property
+    def author(self) -> str:
+        return f"{self.source} (wired)" if self.source else self.member.name
 
     @property
     def local_time(self) -> datetime:
@@ -97,19 +114,48 @@ class Chat(
     label="Chat",
     icon="ph.chats",
     size=(360, 440),
+    always_open=True,
+    own_content=True,
     template_keeps="Nothing: it starts empty",
 ):
     """A timed log of messages, photos and files."""
 
     posts = Log(Post)
+    bookmarks = Bookmarks()
+    accepts = ("events",)
+
+    def opened(self) -> None:
+        self._relayed: set[str] | None = None
+
+    async def run(self) -> None:
+        await Relay(self, self.bookmarks, self._is_relayed, self._relay).run()
+
+    @hook
+    async def rewired(self) -> None:
+        await self.bookmarks.place_on_wires(self)
 
     @property
     def messages(self) -> list[Message]:
         """Everything said, with each reply after its question whatever the clocks say."""
-        return [Message.of(record) for record in self.posts]
+        return _in_order(self.posts, set())
 
     def search_text(self) -> str:
         return "\n".join(message.summary for message in self.messages)
+
+    @hook
+    async def pack_logs(self) -> list[Any]:
+        """Whoever opens the file will sign these, so each says when it was first written."""
+        posts = []
+        for each in self.messages:
+            text = f"[{each.local_time:%Y-%m-%d %H:%M}] {each.text}"[: limits.MAX_CHARACTERS]
+            post = Post(each.id, text, each.re, list(each.attachments), each.card)
+            posts.append(msgspec.to_builtins(post))
+        return posts
+
+    @hook
+    async def arrive(self, logs: list[Any]) -> None:
+        for post in msgspec.convert(logs, list[Post]):
+            self.posts.append(post)
 
     def say(self, text: str, re: str | None = None) -> str:
         """Send a message, perhaps in reply to the id `re`. Returns its id."""
@@ -148,20 +194,38 @@ class Chat(
     async def batches(self, follow: bool) -> AsyncIterator[list[Message]]:
         """All messages so far, in order, and then, if following, those that arrive."""
         seen = {record.id: record for record in self.posts}
-        yield _in_order(seen.values())
+        relayed: set[str] = set()
+        yield _in_order(seen.values(), relayed)
         if follow:
             async for records in self.posts.read(follow=True):
-                if fresh := [record for record in records if record.id not in seen]:
-                    yield _in_order(fresh)
+                if fresh := _in_order((r for r in records if r.id not in seen), relayed):
+                    yield fresh
 
     @offers("events")
     async def events(self, follow: bool) -> AsyncIterator[list[Event]]:
-        async for messages in self.batches(follow):
-            if messages:
+        """What members say. What was wired in is not passed on, so it can never come round."""
+        async for batch in self.batches(follow):
+            if messages := [each for each in batch if not each.source]:
                 yield [
                     Event(each.id, each.time, "message", each.summary, seen_s=each.seen_s)
                     for each in messages
                 ]
+
+    def _is_relayed(self, id: str) -> bool:
+        def learn(records: Iterable[Record[Post]]) -> None:
+            relayed.update(record.value.id for record in records if record.value.source)
+
+        if self._relayed is None:
+            relayed = self._relayed = set[str]()
+            learn(self.posts)
+            self.posts.subscribe(learn)
+        return id in self._relayed
+
+    def _relay(self, id: str, source: LiveObject, event: Event) -> None:
+        text = "Withdrawn: " * (event.kind == "withdrawn") + (event.text.strip() or event.kind)
+        text = text[: limits.MAX_CHARACTERS].encode(errors="replace").decode()
+        self.posts.append(Post(id, text, source=source.name or source.label, time=event.time))
+        self.posts.commit()
 
     def _post(
         self, text: str, re: str | None, attachments: list[Attachment], card: Card | None = None
@@ -178,8 +242,15 @@ class Chat(
         return post.id
 
 
-def _in_order(records: Iterable[Record[Post]]) -> list[Message]:
-    return [Message.of(record) for record in sorted(records, key=lambda record: record.order)]
+def _in_order(records: Iterable[Record[Post]], relayed: set[str]) -> list[Message]:
+    """Laptops that were apart have each posted an event. Those in `relayed` were given before."""
+    messages = []
+    for record in sorted(records, key=lambda record: record.order):
+        if not (post := record.value).source or post.id not in relayed:
+            messages.append(Message.of(record))
+        if post.source:
+            relayed.add(post.id)
+    return messages
 
 
 def _check(text: str, attachments: int) -> None:

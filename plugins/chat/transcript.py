@@ -116,7 +116,9 @@ class Transcript(QTextBrowser):
             if record.id not in self._records:
                 self._records[record.id] = record
                 message = Message.of(record)
-                self._by_id.setdefault(message.id, message)
+                twin = self._by_id.setdefault(message.id, message)
+                if twin is not message and twin.source and message.source:
+                    continue  # a laptop that was apart posted the same event
                 insort(self.messages, message, key=lambda each: each.order)
         at_end = bool(last) and self.messages[drawn - 1] is last[0]
         crowded = self._pinned and len(self.messages) - self._first > 2 * MESSAGES_A_PAGE
@@ -172,9 +174,9 @@ class Transcript(QTextBrowser):
         self._starts.append((message, cursor.position()))
         name = QTextCharFormat()
         name.setFontWeight(QFont.Weight.DemiBold)
-        colour = QColor(message.member.colour)
+        colour = QColor(kit.colours["quiet"] if message.source else message.member.colour)
         name.setForeground(colour.lighter(135) if kit.is_dark() else colour.darker(115))
-        cursor.insertText(" ".join(message.member.name.split()), name)
+        cursor.insertText(" ".join(message.author.split()), name)
         cursor.insertText(f"   {message.local_time:%H:%M:%S}", self._quiet())
         if self._chat.writable:
             cursor.insertText("  ·  ", self._quiet())
@@ -273,7 +275,7 @@ class Transcript(QTextBrowser):
 def quote(message: Message | None) -> str:
     if message is None:
         return "a message that has not arrived yet"
-    return wording.shortened(f"{message.member.name}: {message.summary[:200]}", 48)
+    return wording.shortened(f"{message.author}: {message.summary[:200]}", 48)
 
 
 def _line(

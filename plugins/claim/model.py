@@ -1,12 +1,13 @@
 """A list of things to claim. The list is merged, and who has what is agreed."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 from live_objects import (
     Agreed,
+    Event,
     LimitExceeded,
     LiveObject,
     Log,
@@ -15,10 +16,13 @@ from live_objects import (
     MusterError,
     NoMajority,
     NotAllowed,
+    Rows,
     Undecided,
+    follow_rows,
     hook,
+    offers,
 )
-from plugins.claim import limits
+from plugins.claim import limits, ports
 from plugins.claim.holdings import Holding, Holdings, Request, Verb, apply, key_of, tidy, words_for
 from plugins.claim.losses import Losses, Won
 
@@ -55,6 +59,7 @@ class Claims(
     size=(380, 340),
     always_open=True,
     template_keeps="The items, all free",
+    event_kinds=ports.EVENT_KINDS,
 ):
     """Tasks, equipment or the presenter's role: exactly one member gets each."""
 
@@ -83,6 +88,27 @@ class Claims(
 
     def search_text(self) -> str:
         return "\n".join(item.name for item in self.items)
+
+    @hook
+    def row_titles(self) -> list[str]:
+        return [column.name for column in ports.COLUMNS]
+
+    @offers("rows")
+    def _rows_port(self, follow: bool) -> AsyncIterator[Rows]:
+        def row(name: str) -> dict[str, object]:
+            """By the agreed order alone, so that every laptop gives the same."""
+            holding = self.order.state.get(key_of(name))
+            state = "free" if holding is None else "done" if holding.done else "claimed"
+            return {"Item": name, "Holder": holding and self._who(holding), "State": state}
+
+        def rows() -> dict[str, dict[str, object]]:
+            return {key_of(item.name): row(item.name) for item in self.items}
+
+        return follow_rows(self, follow, lambda: (ports.COLUMNS, rows()), [self.order.subscribe])
+
+    @offers("events")
+    def _events_port(self, follow: bool) -> AsyncIterator[list[Event]]:
+        return ports.agreed_events(self.order, follow)
 
     # The list, which can be edited anywhere
 

@@ -197,10 +197,30 @@ class Feed(
 
     async def start_afresh(self, original: Self) -> None:
         self.pins.clear()
+        self.leave_team()
+        original._succession.hand_over(self)
+
+    @hook
+    def leave_team(self) -> None:
         for key in list(self.settings):
             if key in ("problems", "shared") or key.startswith(PREFIX):
                 del self.settings[key]
-        original._succession.hand_over(self)
+
+    @hook
+    async def pack_logs(self) -> list[Any]:
+        from plugins.feed.carrying import carried
+
+        async with aclosing(self._rows(False, _EVERYTHING)) as rows:
+            return await carried(rows)
+
+    @hook
+    async def arrive(self, logs: list[Any]) -> None:
+        if logs:
+            from plugins.feed.carrying import arrived
+
+            for series in arrived(logs):
+                self.extend(series, live=False)
+                await self.drain()
 
     @offers("series")
     async def series(
@@ -284,6 +304,14 @@ class Feed(
     def column(self, name: str) -> str:
         """The name that a channel is published under, which outlasts any that the team gives it."""
         return self._labels.column(name)
+
+    @hook
+    def shown_channel(self, published: str, unit: str) -> tuple[str, str]:
+        return self.channel(published, unit)
+
+    @hook
+    def published_channel(self, shown: str) -> str:
+        return self.column(shown)
 
     def relabel(self, series: Series) -> Series:
         return self._labels.apply(series)

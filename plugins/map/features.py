@@ -69,6 +69,8 @@ class Feature:
     photos: tuple[str, ...] = ()
     properties: Mapping[str, Any] = field(default_factory=dict)
     rivals: tuple[Rival, ...] = ()
+    source: str = ""
+    """Of a marker that follows a row: the id of the object that has the row."""
 
     @property
     def position(self) -> Point:

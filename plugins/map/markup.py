@@ -75,6 +75,23 @@ class Markup:
         self._shapes[uid] = {"shape": self._standing(uid)[0], "saw": sorted(self._marks(uid))}
         self.reread([uid])
 
+    def forget_removed(self) -> None:
+        """On a draft for a file, which has no rivals and no undo."""
+        shown = {uid: self._standing(uid)[0] for uid in self.features}
+        for part in (self._imports, self._shapes, self._details):
+            for key in list(part):
+                if key.partition("/")[0] not in shown or "/rival/" in key:
+                    del part[key]
+        for uid, stored in shown.items():
+            if stored is not None:
+                self._shapes[uid] = stored
+            else:
+                self._shapes.pop(uid, None)
+        held = [*shown.values(), *(self._imported(uid).get("shape") for uid in shown)]
+        used = {str(name) for stored in held if isinstance(stored, list) for name in stored}
+        for name in self._pieces.keys() - used:
+            del self._pieces[name]
+
     def write_detail(self, uid: str, field: str, value: str, unseen: str = "") -> None:
         """`unseen` is a value that the writer had no chance to read, and so becomes a rival."""
         if self._edits[uid].get(field, self._imported(uid).get(field, "")) != value:

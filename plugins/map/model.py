@@ -14,23 +14,28 @@ import msgspec
 
 from live_objects import (
     Area,
+    Hooks,
     LimitExceeded,
     LiveObject,
     Map,
     MusterError,
     NotFound,
+    Rows,
     Signal,
     Unsubscribe,
+    follow_rows,
+    hook,
     offers,
     report_progress,
 )
-from plugins.map import checks, limits, rings
+from plugins.map import checks, feature_rows, limits, rings
 from plugins.map.checks import Place
 from plugins.map.features import Feature, Kind, Rival
 from plugins.map.formats.mbtiles import BaseMap, TileFile
 from plugins.map.geodesy import Point
 from plugins.map.markup import Markup
 from plugins.map.pictures import read_photo
+from plugins.map.row_markers import NEEDED, RowMarkers, place_columns
 from plugins.map.tracker import trail_id
 from plugins.map.tracking import Trackers
 from plugins.map.units import parse_length
@@ -67,7 +72,7 @@ class SharedMap(
     pieces = Map()
     details = Map(keep_rivals=True)
     layers = Map()
-    accepts = ("positions",)
+    accepts = ("positions", "rows")
 
     def opened(self) -> None:
         self._markup = markup = Markup(self.imports, self.shapes, self.pieces, self.details)
@@ -79,12 +84,20 @@ class SharedMap(
             if uids:
                 self._changed.notify(uids)
 
+        self.markers = RowMarkers(self, markup.features, tell)
         for part in (self.imports, self.shapes):
             part.subscribe(lambda uids: tell(markup.reread(uids)))
         self.details.subscribe(lambda keys: tell(markup.reread_details(keys)))
 
     async def run(self) -> None:
+        self.spawn(self.markers.run())
         await self.trackers.run()
+
+    def misfit(self, source: LiveObject) -> str | None:
+        titles = None if "positions" in source.offered() else Hooks(source).row_titles()
+        if source is not self and titles is not None and not place_columns(titles):
+            return f"{source.name} holds no places. A map needs {NEEDED}."
+        return super().misfit(source)
 
     async def start_afresh(self, original: Self) -> None:
         # A range ring is drawn around something that happened, and gives its place away.
@@ -98,8 +111,12 @@ class SharedMap(
                 del part[key]
         self._markup.write_imports((area, checks.packed(area)) for area in bare)
 
+    @hook
+    def leave_team(self) -> None:
+        self._markup.forget_removed()
+
     def search_text(self) -> str:
-        return "\n".join(feature.words for feature in self.features.values())
+        return "\n".join(each.words for each in self.features.values() if not each.source)
 
     @property
     def features(self) -> Mapping[str, Feature]:
@@ -128,6 +145,10 @@ class SharedMap(
                 await changed.wait()
         finally:
             stop()
+
+    @offers("rows")
+    def _rows_port(self, follow: bool) -> AsyncIterator[Rows]:
+        return follow_rows(self, follow, lambda: feature_rows.rows_of(self.features.values()))
 
     def watch(self, callback: Callable[[set[str]], None]) -> Unsubscribe:
         """Calls back with the ids of features added, changed or removed."""
@@ -159,6 +180,8 @@ class SharedMap(
     def save_typed(self, feature: Feature, field: str, text: str, began_as: str) -> None:
         """An edit that took a while. What a teammate did meanwhile becomes its rival."""
         text = checks.details({field: text})[field]
+        if feature.source:
+            self._current(feature)
         unseen = getattr(self.features.get(feature.id, feature), field)
         with self.step():
             self._markup.write_detail(feature.id, field, text, "" if unseen == began_as else unseen)
@@ -314,6 +337,8 @@ class SharedMap(
         """Which field of `MergeCounts` a file's feature comes under."""
         if (here := self._markup.features.get(feature.id)) is None:
             return "added"
+        if here.source:
+            return "same"
         origin = self._markup.origin(feature.id)
         if feature.fingerprint == origin or feature.fingerprint == here.fingerprint:
             return "same"
@@ -331,6 +356,8 @@ class SharedMap(
         found = self.features.get(feature if isinstance(feature, str) else feature.id)
         if found is None:
             raise NotFound(f"That feature is not on {self.name}. A teammate may have removed it.")
+        if found.source:
+            raise MusterError(f"That marker follows a row of {found.folder}. Change it there.")
         return found
 
     def _log(self, verb: str, feature: Feature, **more: Any) -> None:

@@ -29,7 +29,7 @@ class Trackers:
     async def trails(self) -> list[Feature]:
         names = {info.id: info.name for info in self._map.team.objects()}
         lines = []
-        for wire in (wire for wire in self._map.wires if wire.source in names):
+        for wire in (wire for wire in self._feeds() if wire.source in names):
             try:
                 trails = await self._history(wire)
             except MusterError as error:
@@ -47,16 +47,19 @@ class Trackers:
         model.subscribe(lambda change: self._rewire() if change.part == "wires" else None)
         model.hold(team.subscribe(lambda t: self._rename() if t in _NAMING else None))
         model.hold(team.clock.subscribe(corrected.set))
-        model.spawn(model.follow_wires(self._follow))
+        model.spawn(model.follow_wires(self._follow, self._feeds))
         self._rewire()
         while await corrected.wait():
             corrected.clear()
             for wire in self._wires if team.keep_feeds else ():
                 await self._date_afresh(wire)
 
+    def _feeds(self) -> list[Wire]:
+        return [wire for wire in self._map.wires if wire.port != "rows"]
+
     def _rewire(self) -> None:
         """A feed is listed from the moment it is wired, before it has a fix."""
-        self._wires = list(self._map.wires)
+        self._wires = self._feeds()
         for wire in self._wires:
             self._trackers.setdefault(wire, {None: Tracker(wire, None, self._map.team.clock)})
         self._rename()

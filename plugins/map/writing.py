@@ -28,7 +28,9 @@ def write_gpx(map: SharedMap, follow: bool) -> AsyncIterator[bytes]:
 async def _write(map: SharedMap, follow: bool, format: _Format) -> AsyncIterator[bytes]:
     changed = asyncio.Event()
     stops = [map.subscribe(lambda _: changed.set()), map.trackers.changed.add(changed.set)]
+    stops.append(map.watch(lambda _: changed.set()))
     try:
+        await map.markers.ready()
         while True:
             changed.clear()
             features = [*map.features.values(), *await map.trails()]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from hashlib import blake2b
-from typing import Annotated, cast
+from typing import Annotated, Literal, cast
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
@@ -72,10 +72,28 @@ class EventSequence(Struct, frozen=True, tag="sequel"):
     """How long to wait for a second that happened in time, and is delivered late."""
 
 
-Condition = Limit | Silence | Crossing | EventFilter | EventSequence
+CellTest = Literal["above", "below", "passed", "changes", "becomes"]
+
+
+class Cell(Struct, frozen=True, tag="cell"):
+    source: Text
+    column: Text
+    test: CellTest
+    limit: Annotated[float, Meta(ge=-1e300, le=1e300)] = 0.0
+    value: Text = ""
+    """What it becomes."""
+
+    @property
+    def needs_baseline(self) -> bool:
+        """Whether it heeds only changes, and not how the cells stood when it was set."""
+        return self.test in ("changes", "becomes")
+
+
+Condition = Limit | Silence | Crossing | EventFilter | EventSequence | Cell
 
 _WANTED = {
     "limit": "a finite number",
+    "test": "above, below, passed, changes or becomes",
     "margin": "zero or more",
     "for_s": "up to a week, and at least 0.1 s for silence",
     "within_s": "from 0.1 s to a week",
@@ -132,6 +150,9 @@ def describe(condition: Condition, names: Mapping[str, str], unit: str = "") -> 
         case Crossing(source, _, area, entering, tracker):
             who = name(tracker) if tracker else f"anybody on {name(source)}"
             return f"{who} {'enters' if entering else 'leaves'} {area}"
+        case Cell(source, column, test, limit, value):
+            does = {"passed": "has passed", "changes": "changes", "becomes": f"becomes “{value}”"}
+            return f"{column} in {name(source)} {does.get(test, f'is {test} {limit:.15g}')}"
         case EventFilter():
             return f"there is {event(condition)}"
         case EventSequence(first, second, within_s, missing):

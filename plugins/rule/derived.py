@@ -12,13 +12,14 @@ from msgspec import Meta, Struct
 from live_objects import (
     ChannelInfo,
     Description,
-    Hooks,
     LimitExceeded,
     LiveObject,
     MusterError,
     NotFound,
     Series,
     Value,
+    describe_into,
+    filter_of,
     hook,
     offers,
     wording,
@@ -66,7 +67,7 @@ class DerivedFeed(
                 raise MusterError(reason)
         wired = [await self.team.get(wire.source) for wire in self.wires]
         known = {
-            feed: (await Hooks(feed).describe("series")).units
+            feed: (await describe_into(self, feed)).units
             for feed in dict.fromkeys([*feeds, *wired])
         }
         ids = tuple(_feed_of(each, known).id for each in named)
@@ -80,6 +81,11 @@ class DerivedFeed(
                 self.wire(feed)
             self._definition, self._units = definition, tuple(units.values())
         self.record("formula set", formula=definition.formula)
+
+    def misfit(self, source: LiveObject) -> str | None:
+        if {"rows", "series"} <= set(source.offered()):
+            return f"The cells of {source.name} can be rewritten. Add its CSV as a feed instead."
+        return super().misfit(source)
 
     @property
     def formula(self) -> str:
@@ -101,7 +107,8 @@ class DerivedFeed(
     @hook
     def port_edition(self) -> str:
         """Changes with anything that changes its rows."""
-        return digest(self._definition, self.is_wired, *self._units)
+        filters = filter(None, (filter_of(self, wire) for wire in self.wires))
+        return digest(self._definition, self.is_wired, *self._units, *filters)
 
     def search_text(self) -> str:
         return f"{self.formula}\n{self.channel}"
@@ -164,7 +171,7 @@ class DerivedFeed(
         for feed in dict.fromkeys(feeds.values()):
             await self.team.caught_up(feed)
         units = dict(zip(named, map(wording.one_line, self._units), strict=False))
-        join = Join(formulas.parse(definition.formula), feeds, units, result)
+        join = Join(self, formulas.parse(definition.formula), feeds, units, result)
         async with aclosing(join.batches(follow)) as batches:
             async for series in batches:
                 yield series

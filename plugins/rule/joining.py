@@ -28,6 +28,7 @@ from plugins.rule.runs import RunKey, RunSpan, Values
 class Join:
     def __init__(
         self,
+        target: LiveObject,
         node: Node,
         feeds: Mapping[ChannelRef, LiveObject],
         units: Mapping[ChannelRef, str],
@@ -35,6 +36,7 @@ class Join:
     ) -> None:
         """`units` are those that the formula was written for. `result` is a name and a unit."""
         self._node, self._feeds, self._units, self._result = node, feeds, dict(units), result
+        self._target = target
         self._first, self._pacer = next(iter(feeds.items()))
         self._own = [channel for channel, feed in feeds.items() if feed is self._pacer]
         self._runs: dict[RunKey, RunSpan] = {}
@@ -46,12 +48,14 @@ class Join:
     async def batches(self, follow: bool) -> AsyncGenerator[Computed, None]:
         pacer, pace = self._pacer, self._first.name
         lookups = {
-            channel: AsOfLookup(feed, channel.name, follow, pace if feed is pacer else "")
+            channel: AsOfLookup(
+                self._target, feed, channel.name, follow, pace if feed is pacer else ""
+            )
             for channel, feed in self._feeds.items()
         }
         row_by_row = len(lookups) == 1 and not formulas.has_window(self._node)
         try:
-            async with aclosing(pacer.read("series", follow)) as batches:
+            async with aclosing(pacer.read("series", follow, into=self._target)) as batches:
                 async for series in batches:
                     if not row_by_row:
                         require_whole(pacer, series)
@@ -66,7 +70,7 @@ class Join:
     ) -> AsyncGenerator[Computed, None]:
         if series.relative and not self._surveyed:  # runs are paired with an eye on later ones
             self._surveyed = True
-            async for each in self._pacer.read("series", follow=False):
+            async for each in self._pacer.read("series", False, into=self._target):
                 self._note_run(each)
         if (run := self._note_run(series)) is None:
             return

@@ -7,6 +7,7 @@ OPEN_ATTEMPTS = 1000  # events that wait for their sequel; the oldest gives way
 TRACKERS = 64
 SENDERS = 4096  # or runs, that one rule or formula tells apart; the longest silent gives way
 UPSTREAM = 64  # objects that feed one rule or formula, counted once for each way that they do
+CHANGING_ROWS = 20_000  # filled cells, when a rule starts to watch their column for changes
 TROUBLES = 8  # that one rule tells of at a time
 
 FORMULA_CHARS = 500

@@ -6,6 +6,7 @@ import asyncio
 import math
 from collections.abc import Collection, Sequence
 from contextlib import aclosing
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -32,9 +33,12 @@ class Candidate(NamedTuple):
 
 
 class AsOfLookup:
-    def __init__(self, feed: LiveObject, name: str, follow: bool, pace: str = "") -> None:
+    def __init__(
+        self, target: LiveObject, feed: LiveObject, name: str, follow: bool, pace: str = ""
+    ) -> None:
         """`pace` names the channel that sets the pace, if that is in the same feed."""
         self._feed, self._name, self._follow, self._pace = feed, name, follow, pace
+        self._batches = partial(feed.read, "series", into=target)
         self._buffers: dict[tuple[RunKey, str], RunBuffer] = {}
         self._pacers: dict[tuple[str, str], None] = {}
         self._reading: asyncio.Task[None] | None = None
@@ -119,7 +123,7 @@ class AsOfLookup:
     async def _start(self) -> None:
         stored = 0
         if self._follow:
-            stored = sum([len(each.time) async for each in self._feed.read("series", False)])
+            stored = sum([len(each.time) async for each in self._batches(False)])
         self._reading = asyncio.create_task(self._read())
         self._reading.add_done_callback(lambda _: self._arrived.set())
         if not self._follow:
@@ -140,7 +144,7 @@ class AsOfLookup:
             self._reading.result()
 
     async def _read(self) -> None:
-        async with aclosing(self._feed.read("series", self._follow)) as batches:
+        async with aclosing(self._batches(self._follow)) as batches:
             count = 0
             async for series in batches:
                 self._take(series)

@@ -4,15 +4,34 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import msgspec
 
-from live_objects import Event, Hooks, LiveObject, MusterError, NotFound, hook, offers, wording
+from live_objects import (
+    Event,
+    LiveObject,
+    MusterError,
+    NotFound,
+    describe_into,
+    hook,
+    offers,
+    wording,
+)
 from plugins.alert import Alerting, Alerts
 from plugins.rule import conditions, limits
 from plugins.rule.channels import published_name, shown_name
-from plugins.rule.conditions import Condition, Crossing, EventFilter, EventSequence, Limit, Silence
+from plugins.rule.columns import take_baseline
+from plugins.rule.conditions import (
+    Cell,
+    CellTest,
+    Condition,
+    Crossing,
+    EventFilter,
+    EventSequence,
+    Limit,
+    Silence,
+)
 from plugins.rule.outcomes import Match
 from plugins.rule.state import RuleState
 from plugins.rule.supervisor import Supervisor
@@ -22,6 +41,7 @@ from plugins.rule.watching import RuleWatch, areas_of
 EventSource = LiveObject | tuple[LiveObject, str]
 """An object's events, or those of them whose text contains something."""
 
+_GIVERS = {"series": "a feed", "rows": "a table"}
 _BY = "by "  # a bare id would pass for an input, when the copy is copied in turn
 
 
@@ -34,9 +54,9 @@ class Rule(
     always_open=True,
     template_keeps="What it watches for, and whom it alerts",
 ):
-    """Watch a feed, a map or a checklist, and raise an alert."""
+    """Watch a feed, a map, a table or a checklist, and raise an alert."""
 
-    accepts = ("series", "events", "areas")
+    accepts = ("areas", "events", "rows", "series")
 
     def opened(self) -> None:
         super().opened()
@@ -54,8 +74,11 @@ class Rule(
 
     async def start_afresh(self, original: Self) -> None:
         """The copy takes over from the original, so that one event raises one alarm."""
+        if not original.writable:  # it is for a file
+            return
         latest = await original._on_duty()
         self.settings.pop("relieved", None)
+        self.settings.pop("baseline", None)
         await Alerting(original).copy_to(self)
         if (condition := self.condition) is None or (latest.paused and not latest.trashed):
             return
@@ -64,6 +87,25 @@ class Rule(
             await self._take_over(condition, latest)
         latest.paused = True
         latest.settings["relieved"] = _BY + self.id
+
+    @hook
+    def leave_team(self) -> None:
+        for key in ("sides", "baseline"):
+            self.settings.pop(key, None)
+        if self.settings.pop("relieved", None):
+            self.settings.pop("paused", None)
+
+    @hook
+    async def arrive(self, logs: list[Any]) -> None:
+        """It watches from now, or the first readings would pass for old ones."""
+        if (condition := self.condition) is not None and not self.paused:
+            with suppress(MusterError):  # such as a missing input, which it will tell the team of
+                await (watch := RuleWatch(self, condition)).prepare()
+                for source, port in watch.inputs.values():
+                    if not isinstance(condition, Cell):
+                        await self.bookmarks.place(source, port, watch.purpose)
+                    elif baseline := await take_baseline(self, source, condition):
+                        self.baseline = baseline
 
     @hook
     async def template_stops(self) -> str:
@@ -124,6 +166,16 @@ class Rule(
         pair = _filter(first), _filter(second)
         await self.set_condition(EventSequence(*pair, within_s, True, paired, patience_s))
 
+    async def when_cell(
+        self, table: LiveObject, column: str, test: CellTest, value: float | str = ""
+    ) -> None:
+        """Match for each row whose cell is "above" or "below" `value`, or is a time that has
+        "passed", even if it is so already; or whose cell "changes", or "becomes" `value`."""
+        if test in ("above", "below"):
+            await self.set_condition(Cell(table.id, column, test, cast(float, value)))
+        else:
+            await self.set_condition(Cell(table.id, column, test, value=str(value)))
+
     async def alert(self, **terms: Any) -> Alerts:
         """Have each match raise an alert. Returns the team's Alerts, which is made if need be."""
         await self.team.caught_up()
@@ -181,27 +233,36 @@ class Rule(
             await self.team.caught_up(self.feed)
             channel = published_name(self.feed, condition.channel)
             condition = msgspec.structs.replace(condition, channel=channel)
-            latest = await Hooks(self.feed).describe("series", recent=True)
+            latest = await describe_into(self, self.feed, recent=True)
             unit = latest.units.get(shown_name(self.feed, channel)) or unit
         watch = RuleWatch(self, condition := conditions.checked(condition))
         await watch.prepare()
         for source, port in watch.inputs.values():
             if source.missing_plugin:
                 raise MusterError(self.misfit(source))
+            if port == "series" and "rows" in source.offered():
+                raise MusterError(f"{source.name} is watched by its columns. Use when_cell.")
             if port != "positions" and port not in source.offered():
-                needed = "a feed" if port == "series" else "a checklist, a chat or a rule"
+                needed = _GIVERS.get(port, "a checklist, a chat or a rule")
                 raise MusterError(f"{source.name} gives no {port}. This rule needs {needed}.")
         if self.unit_of_limit() not in ("", unit):  # rows that were passed over stay so
             self.bookmarks.keep_only(())
+        baseline = None
         for source, port in watch.inputs.values():
             await self.team.caught_up(source)
-            await self.bookmarks.place(source, port, watch.purpose)
+            if isinstance(condition, Cell):
+                baseline = await take_baseline(self, source, condition)
+            else:
+                await self.bookmarks.place(source, port, watch.purpose)
         with self.step():
             for source in watch.objects[: len(conditions.sources(condition))]:
-                self.wire(source)
+                if all(wire.source != source.id for wire in self.wires):
+                    self.wire(source)
             self.condition, self.edited = condition, self.new_id()
-            for key in ("paused", "relieved", "sides"):
+            for key in ("paused", "relieved", "sides", "baseline"):
                 self.settings.pop(key, None)
+            if baseline:
+                self.baseline = baseline
             self.unit_of_limit(unit)
         self.record("rule set", text=self.description)
 

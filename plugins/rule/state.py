@@ -10,6 +10,8 @@ from plugins.rule.conditions import Condition
 from plugins.rule.dismissals import Dismissals
 from plugins.rule.outcomes import Outcome, Outcomes
 
+Baseline = tuple[str, dict[str, str]]
+
 
 class RuleState(LiveObject):
     settings = Map()
@@ -21,6 +23,8 @@ class RuleState(LiveObject):
     is_meant_to_alert = Value(bool, default=False, key="alerting")
     sides = Value(dict[str, bool], default=dict[str, bool]())
     """Whether each tracker was inside the area when this copy took over from its original."""
+    baseline = Value[Baseline | None](Baseline | None, default=None)
+    """A name, and each row's state when watching for changes began."""
 
     def opened(self) -> None:
         self.say("")
@@ -57,6 +61,7 @@ class RuleState(LiveObject):
         self.settings["paused"] = bool(paused)
         self.settings.pop("relieved", None)
         if paused:
+            self.settings.pop("baseline", None)
             self.bookmarks.keep_only(())
         self.record("rule paused" if paused else "rule resumed")
 
@@ -78,11 +83,14 @@ class RuleState(LiveObject):
         return sent
 
     async def report(self, outcomes: Iterable[Outcome]) -> None:
-        if not (news := [each for each in outcomes if self.outcomes.is_news(each)]):
-            return
-        await self.my_turn()
+        if news := [each for each in outcomes if self.outcomes.is_news(each)]:
+            await self.my_turn()
+            self.write(news)
+
+    def write(self, outcomes: Iterable[Outcome]) -> None:
+        """Those that no teammate has."""
         written = set()
-        for outcome in news:
+        for outcome in outcomes:
             if self.outcomes.is_news(outcome) and outcome.id not in written:
                 written.add(outcome.id)
                 if outcome.text is not None:

@@ -5,9 +5,9 @@ import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from live_objects import Change, LiveObject, MusterError, NotFound
+from live_objects import Change, LiveObject, MusterError, NotFound, Wire, filter_of
 from plugins.alert import Alerting
-from plugins.rule.conditions import Crossing, Limit
+from plugins.rule.conditions import Cell, Crossing, Limit
 from plugins.rule.health import RuleHealth
 from plugins.rule.state import RuleState
 from plugins.rule.watchers import evaluate
@@ -78,7 +78,7 @@ class Supervisor:
         if topic in ("objects", "members"):
             self._changed.set()
 
-    def _hear_alerts(self, change: Change) -> None:
+    def _hear_wires(self, change: Change) -> None:
         if change.part == "wires":
             self._changed.set()
 
@@ -132,13 +132,14 @@ class Supervisor:
                 if obj.type in ("rule", "derived") or "areas" in obj.offered()
             )
             self._listen(bearing, self._hear)
+            self._listen(watch.relays, self._hear_wires)
         health.doubtful += watch.flaws()
         await self._keep(watch, changed_here)
 
     async def _check_listeners(self) -> None:
         rule = self._rule
         if rule.is_meant_to_alert:
-            self._listen(await Alerting(rule).candidates(), self._hear_alerts)
+            self._listen(await Alerting(rule).candidates(), self._hear_wires)
             if not await Alerting(rule).listeners():
                 self._health.doubtful.append(_UNWIRED)
 
@@ -152,7 +153,9 @@ class Supervisor:
             )
             await self._rest(f"{why} do the watching.", lift=False)
             return
-        basis = watch.purpose, list(watch.inputs), rule.edited
+        filters = [filter_of(rule, Wire(key, port)) for key, (_, port) in watch.inputs.items()]
+        epoch = (rule.baseline or [""])[0] if isinstance(watch.condition, Cell) else ""
+        basis = watch.purpose, list(watch.inputs), rule.edited, filters, epoch
         if basis != self._basis:
             if await self._stop():
                 rule.bookmarks.keep_only(watch.inputs)
@@ -177,7 +180,8 @@ class Supervisor:
         while True:
             try:
                 for source, port in watch.inputs.values() if changed_here else ():
-                    await self._rule.bookmarks.place(source, port, watch.purpose)
+                    if port != "rows":
+                        await self._rule.bookmarks.place(source, port, watch.purpose)
                 await self._rule.team.caught_up()  # which also spares a brief command the work
                 return await evaluate(watch)
             except MusterError as error:

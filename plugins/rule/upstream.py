@@ -1,8 +1,9 @@
 """The objects behind a rule or a formula, and the check that they form no loop."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
-from live_objects import LimitExceeded, LiveObject, MusterError
+from live_objects import LimitExceeded, LiveObject, MusterError, NotFound
 from plugins.rule import limits
 
 
@@ -21,3 +22,26 @@ async def upstream(target: LiveObject, sources: Iterable[str], *, wait: bool) ->
         if obj.type in ("rule", "derived"):
             waiting += [(source, (*way, obj.id)) for source in obj.sources]
     return found
+
+
+async def relays(rule: LiveObject, sources: Iterable[str], found: list[LiveObject]) -> None:
+    """Refuse a rule whose matches come back to it through Alerts or tables, for ever.
+
+    Those that were looked through are added to `found`.
+    """
+    waiting = [(source, "") for source in sources]
+    while waiting and len(found) < limits.UPSTREAM:
+        key, through = waiting.pop()
+        if key == rule.id:
+            raise MusterError(
+                f"{rule.name} would feed itself through {through}. Remove one of the wires."
+            )
+        with suppress(NotFound):
+            if (obj := await rule.team.get(key, timeout=0)) in found:
+                continue
+            if obj.type in ("alert", "table"):
+                found.append(obj)
+                waiting += [(wire.source, through or obj.name) for wire in obj.wires]
+            elif obj.type == "rule":
+                found.append(obj)
+                waiting += [(source, through or obj.name) for source in obj.sources]

@@ -10,13 +10,13 @@ from typing import Any
 
 from live_objects import Area, LiveObject, MusterError, Record
 from plugins.rule import limits
-from plugins.rule.conditions import Condition, Crossing, Limit, Silence, digest, sources
+from plugins.rule.conditions import Cell, Condition, Crossing, Limit, Silence, digest, sources
 from plugins.rule.derived import DerivedFeed
 from plugins.rule.outcomes import Outcome
 from plugins.rule.senders import Senders
 from plugins.rule.state import RuleState
 from plugins.rule.timer import merged
-from plugins.rule.upstream import upstream
+from plugins.rule.upstream import relays, upstream
 
 
 class RuleWatch:
@@ -33,6 +33,10 @@ class RuleWatch:
         self.area: Area | None = None
         self._needed: dict[str, Senders] = {}
         self._untracked = ""
+        self.relays: list[LiveObject] = []
+        """Those through which its own matches could come back to it."""
+        self.trouble = ""
+        """What its watcher cannot read."""
 
     async def prepare(self) -> None:
         rule, condition = self.rule, self.condition
@@ -42,6 +46,7 @@ class RuleWatch:
             direct = await self._find_area(condition, direct)
         for obj in direct:
             self.inputs[obj.id] = obj, _port(condition, obj)
+        await relays(rule, sources(condition), self.relays)
         formulas = [each.port_edition() for each in self.objects if isinstance(each, DerivedFeed)]
         self.purpose = digest(condition, formulas, self.area and self.area.version)
 
@@ -55,7 +60,7 @@ class RuleWatch:
 
     @property
     def reads_feeds(self) -> bool:
-        return any(port != "events" for _, port in self.inputs.values())
+        return any(port not in ("events", "rows") for _, port in self.inputs.values())
 
     def flaws(self) -> list[str]:
         """What it is blind to, whatever its inputs send."""
@@ -70,7 +75,8 @@ class RuleWatch:
     def troubles(self) -> list[str]:
         """What is wrong with what its inputs send."""
         needed = (each for key, each in self._needed.items() if not self.inputs[key][0].trashed)
-        return [trouble for each in needed for trouble in each.troubles(self.clock.now())]
+        found = [trouble for each in needed for trouble in each.troubles(self.clock.now())]
+        return [*found, *filter(None, [self.trouble])]
 
     async def need(self, source: str, wanted: str) -> Senders:
         """Its senders, of which one that stops is a trouble."""
@@ -99,7 +105,7 @@ class RuleWatch:
         return aclosing(merged(self.rule.team, inputs, deadline))
 
     def outcome(self, parts: tuple[object, ...], text: str | None, **more: Any) -> Outcome:
-        return Outcome(digest(self.purpose, *parts), text, purpose=self.purpose, **more)
+        return Outcome(digest(self.purpose, *parts), text, **{"purpose": self.purpose} | more)
 
     def judged_until(self) -> tuple[Any, ...]:
         """Rows up to here were judged when matches were not yet named by sender."""
@@ -114,11 +120,12 @@ class RuleWatch:
             raise MusterError(f"The area “{crossing.name}” is no longer on {chart.name}.")
         if trackers:
             return trackers
-        if not chart.wires:
+        feeds = [wire.source for wire in chart.wires if wire.port != "rows"]
+        if not feeds:
             self._untracked = f"No feed of positions is wired to {chart.name}."
-        elif len(chart.wires) > limits.TRACKERS:
+        elif len(feeds) > limits.TRACKERS:
             self._untracked = f"Only {limits.TRACKERS} of the feeds on {chart.name} are tracked."
-        return [await chart.team.get(wire.source) for wire in chart.wires[: limits.TRACKERS]]
+        return [await chart.team.get(feed) for feed in feeds[: limits.TRACKERS]]
 
 
 async def areas_of(chart: LiveObject) -> list[Area]:
@@ -126,6 +133,8 @@ async def areas_of(chart: LiveObject) -> list[Area]:
 
 
 def _port(condition: Condition, source: LiveObject) -> str:
+    if isinstance(condition, Cell):
+        return "rows"
     if isinstance(condition, Silence):
         return "series" if "series" in source.offered() else "events"
     if isinstance(condition, Crossing):

@@ -136,6 +136,11 @@ class Watch(
             raise MusterError(f"An attribute's value is at most {_VALUE_CHARS} characters.")
         await self._expect(Condition("having", checked_attribute(name), value), alert, None)
 
+    def misfit(self, source: LiveObject) -> str | None:
+        if "rows" in source.offered():
+            return f"Nobody shares {source.name} from a device. A rule can watch it."
+        return super().misfit(source)
+
     def wire(self, source: LiveObject) -> Wire:
         """Dropping a stream watches its recording, and dropping a feed its sharing."""
         kind = "recording" if isinstance(source, Video) else "sharing"

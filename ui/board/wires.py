@@ -1,13 +1,13 @@
-"""Wires: a curve from each source's tile to its target's, with a knob by which to remove it."""
+"""Wires: a curve from each source's tile to its target's, with a knob by which to examine it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QPainter, QPainterPath, QPainterPathStroker, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsPathItem, QStyleOptionGraphicsItem, QWidget
 
-from live_objects import LiveObject, Wire
+from live_objects import LiveObject, Wire, filter_of
 from ui import kit
 from ui.board.tile import TileItem
 from ui.kit import colours
@@ -25,7 +25,7 @@ class WireItem(QGraphicsPathItem):
         self.owner = owner
         self.source = source
         self.target = target
-        self._heading = QPointF(1, 0)
+        self._heading, self._filtered = QPointF(1, 0), bool(filter_of(owner, wire))
         # The pen is never drawn with. Its width makes the item's bounds take in the knob.
         self.setPen(QPen(Qt.GlobalColor.transparent, 2 * _KNOB + 4))
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
@@ -34,6 +34,12 @@ class WireItem(QGraphicsPathItem):
     @property
     def knob(self) -> QPointF:
         return self.path().pointAtPercent(0.5)
+
+    def is_at(self, point: QPointF) -> bool:
+        if not self.boundingRect().contains(point):
+            return False
+        line = QPainterPathStroker(QPen(Qt.GlobalColor.black, _KNOB)).createStroke(self.path())
+        return QLineF(self.knob, point).length() <= _KNOB + 3 or line.contains(point)
 
     def route(self, tiles: Iterable[TileItem]) -> None:
         """Go round other tiles if need be: from under one, a wire would seem to start there."""
@@ -60,7 +66,8 @@ class WireItem(QGraphicsPathItem):
             painter.setBrush(colours["base"])
             painter.drawEllipse(self.knob, _KNOB, _KNOB)
             corner = self.knob.toPoint()
-            kit.icon("ph.link-bold", "link").paint(painter, corner.x() - 6, corner.y() - 6, 12, 12)
+            glyph = "ph.funnel-fill" if self._filtered else "ph.link-bold"
+            kit.icon(glyph, "link").paint(painter, corner.x() - 6, corner.y() - 6, 12, 12)
 
 
 def _courses(a: QRectF, b: QRectF) -> Iterator[tuple[QPainterPath, QPointF]]:

@@ -14,7 +14,18 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
-from live_objects import Hooks, LiveObject, MusterError, NotFound, Record, Series, Traits, basis_of
+from live_objects import (
+    Hooks,
+    LiveObject,
+    MusterError,
+    NotFound,
+    Record,
+    Series,
+    Traits,
+    Wire,
+    basis_of,
+    filter_of,
+)
 from plugins.feed import limits
 from plugins.feed.checking import checked
 from plugins.feed.columns import Order
@@ -30,8 +41,17 @@ _CORRECTION_S = 0.5  # a smaller one is not worth reading everything again
 
 
 class SeriesCache:
-    def __init__(self, source: LiveObject, changed: Callable[[], None], *, history: bool) -> None:
-        self.source = source
+    def __init__(
+        self,
+        source: LiveObject,
+        changed: Callable[[], None],
+        *,
+        history: bool,
+        into: LiveObject | None = None,
+    ) -> None:
+        """With `into`, it holds what passes along the wire to that object."""
+        self.source, self._into = source, into
+        self._converted = filter_of(into, Wire(source.id, "series")).units if into else ()
         self.feed = source if isinstance(source, Feed) else None  # for the settings that it has
         self.began_empty = False
         self._hooks, self._logged = Hooks(source), Traits.of(source).logged_series
@@ -75,6 +95,8 @@ class SeriesCache:
         return " · ".join(filter(None, (self.name(key.column), sender)))
 
     def unit(self, column: str, published: str) -> str:
+        if published in self._converted:
+            return published
         if (column, published) not in self._units:
             shown = self.feed.channel(column, published)[1] if self.feed else published
             self._units[column, published] = shown
@@ -221,7 +243,8 @@ class SeriesCache:
         if self.thinned and not follow:
             query["rate_hz"] = math.inf  # whatever part this laptop holds will do
         pause_at = time.thread_time() + _WORK_SLICE_S
-        async with aclosing(self.source.read("series", follow, as_published=True, **query)) as port:
+        query |= {"as_published": True, "into": self._into}
+        async with aclosing(self.source.read("series", follow, **query)) as port:
             async for series in port:
                 yield series
                 if time.thread_time() > pause_at:

@@ -54,12 +54,12 @@ def find_columns(text: str, separator: str = "") -> Columns | None:
     for number, line in enumerate(text[: 2**16].split("\n")[:_LINES_TRIED]):
         mark = separator or max(",;\t|", key=line.count)
         titles = [title.strip() for title in split_row(line, mark)[:_COLUMNS]]
-        if len(titles) > 1 and (columns := _columns(titles, mark, number)):
+        if len(titles) > 1 and (columns := columns_among(titles, mark, number)):
             return columns
     return None
 
 
-def _columns(titles: list[str], separator: str, line: int) -> Columns | None:
+def columns_among(titles: list[str], separator: str, line: int) -> Columns | None:
     words = [{word.lower() for word in _WORDS.findall(title)} for title in titles]
 
     def exactly(names: set[str]) -> int | None:

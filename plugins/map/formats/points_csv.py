@@ -60,7 +60,7 @@ def read(data: bytes, options: Mapping[str, str], result: ImportResult) -> None:
 
 def _add(cells: list[str], columns: Columns, result: ImportResult) -> None:
     texts = [cells[index] for index in columns.place]
-    position = _position(cells, columns) if any(texts) else [0, 0]
+    position = position_in(cells, columns) if any(texts) else [0, 0]
     if position is None:
         result.nowhere(*texts)
         return
@@ -81,7 +81,7 @@ def _add(cells: list[str], columns: Columns, result: ImportResult) -> None:
     geojson.add_row(point, attributes, "", result, time=_time(cells, columns))
 
 
-def _position(cells: list[str], columns: Columns) -> list[float] | None:
+def position_in(cells: list[str], columns: Columns) -> list[float] | None:
     """As in GeoJSON: east, then north."""
     if len(columns.place) == 1:
         with suppress(MusterError, ValueError):

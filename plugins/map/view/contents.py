@@ -10,6 +10,7 @@ from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from live_objects import Wire
 from plugins.map.features import Feature
 from plugins.map.view.canvas import MapCanvas
 from plugins.map.view.ink import SYMBOLS, Ink, symbol_of
@@ -153,11 +154,16 @@ class ContentsList(QTreeWidget):
             label = "Remove all in this folder" if item.childCount() else "Remove from the map"
             if item.data(0, _ID) in self._tracker_rows:
                 label = "Remove its whole feed from the map"
+            elif any(feature.source for feature in self._features(item)):
+                label = "Remove its whole table from the map"
             kit.pop_menu(self._state.tile.window(), lambda menu: menu.addAction(label, remove))
 
     def _remove(self, ids: set[str]) -> None:
         model = self._state.map
-        model.remove(*(ids & model.features.keys()))
+        features = [model.features[uid] for uid in ids & model.features.keys()]
+        model.remove(*(feature for feature in features if not feature.source))
+        for source in {feature.source for feature in features if feature.source}:
+            model.unwire(Wire(source, "rows"))
         for base in model.base_maps:
             if base.ref in ids:
                 model.remove_base_map(base)

@@ -98,7 +98,7 @@ class Inspector(QWidget):
         if feature is None:
             return
         # What is being typed is not overwritten.
-        marker, writable = feature.kind == "marker", self._state.map.writable
+        marker, writable = feature.kind == "marker", self._state.can_change(feature)
         texts = feature.name, feature.folder, self._state.place_text(feature.position)
         for field, text in zip((self.name, self.folder, self.place), texts, strict=True):
             field.setReadOnly(not writable)
@@ -170,6 +170,7 @@ class Inspector(QWidget):
                 return ["Press Enter to move it there"]
             extra = [] if start.altitude is None else [height_text(start.altitude, imperial)]
             extra += [] if start.time is None else [_local_time(start.time)]
+            extra += [f"Follows a row of {feature.folder}"] * bool(feature.source)
             return [state.read_back(start), *([" · ".join(extra)] if extra else [])]
         if feature.kind == "area":
             radius_m = rings.radius_m(feature)

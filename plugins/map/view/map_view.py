@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint, QPointF, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from live_objects import Change, MusterError, Tile
+from live_objects import Change, MusterError, Tile, Wire
 from plugins.map.coordinates import parse_place
 from plugins.map.features import Feature
 from plugins.map.formats.shapefile import without_sidecars
@@ -48,6 +48,8 @@ class MapView(QWidget):
         self.place_card = PlaceCard(canvas, self._mark_typed_place)
         self.panel = Panel(state, canvas)
         self.status = StatusLine(state, canvas)
+        self.unplaced = kit.label(tone="warning", wrap=True)
+        self.unplaced.setContentsMargins(kit.S, kit.XS, kit.S, 0)
         self.tools = {tool: kit.tool(*_TOOLS[tool], partial(self._use, tool)) for tool in _TOOLS}
         self.search = QLineEdit(placeholderText="Coordinates or a name", clearButtonEnabled=True)
         self.search.setAccessibleName(self.search.placeholderText())
@@ -70,13 +72,16 @@ class MapView(QWidget):
         state.changed.connect(self._content_changed)
         # Not a `kit.Throttle`, since its wait grows with the number of features.
         self._redraw = QTimer(self, singleShot=True)
-        self._redraw.timeout.connect(self._features_changed)
+        self._redraw.timeout.connect(self._draw_gathered)
+        self._gathered, self._dropped = False, ""
         self._sources = {wire.source for wire in map.wires}
         self._wired: list[tuple[str, str]] = []
 
         tile.hold(self.panel.inspector.put_away)
         tile.hold(map.watch(self._markup_changed))
         tile.hold(map.merged.add(canvas.frame_features))
+        tile.hold(map.markers.troubled.add(self._outdate_bars))
+        tile.hold(map.markers.arrived.add(self._frame_dropped))
         tile.hold(map.subscribe(self._part_changed))
         tile.hold(map.trackers.changed.add(self._trackers_changed))
         tile.hold(map.team.subscribe(lambda t: state.changed.emit() if t == "members" else None))
@@ -103,7 +108,7 @@ class MapView(QWidget):
         bar = kit.row(*self.tools.values(), kit.STRETCH, self.search, self.list_button, gap=kit.XS)
         bar.setContentsMargins(kit.S, kit.XS, kit.S, kit.XS)
         bar.setStretchFactor(self.search, 8)
-        self.setLayout(column := kit.column(bar, self.canvas, self.status, gap=0))
+        self.setLayout(column := kit.column(bar, self.canvas, self.unplaced, self.status, gap=0))
         column.setStretchFactor(self.canvas, 1)
 
     def _wake(self) -> None:
@@ -118,8 +123,22 @@ class MapView(QWidget):
     def _markup_changed(self, _: set[str]) -> None:
         if len(self._map.features) < _MANY_FEATURES:
             self._features_changed()
-        elif not self._redraw.isActive():
+        else:
+            self._gathered = True
+            if not self._redraw.isActive():  # a lone change is drawn at once
+                self._redraw.start(0)
+
+    def _draw_gathered(self) -> None:
+        if self._gathered:
+            self._gathered = False
+            self._features_changed()
             self._redraw.start(len(self._map.features) // 20)
+
+    def _frame_dropped(self, source: str) -> None:
+        if source == self._dropped:
+            self._dropped = ""
+            features = self._map.features.values()
+            self.canvas.frame_features([each for each in features if each.source == source])
 
     def _features_changed(self) -> None:
         self.canvas.scenery.refresh_features()
@@ -132,7 +151,9 @@ class MapView(QWidget):
         elif change.part == "wires":
             sources = {wire.source for wire in self._map.wires}
             if change.local and (new := sources - self._sources):
-                self.canvas.follow(new.pop())
+                self._dropped = new.pop()
+                if Wire(self._dropped, "rows") not in self._map.wires:
+                    self.canvas.follow(self._dropped)
             self._sources = sources
 
     def _trackers_changed(self) -> None:
@@ -150,6 +171,7 @@ class MapView(QWidget):
             button.setChecked(type(canvas.tool) is tool)
             button.setVisible(model.writable or tool in (Select, Measure))
         self.status.refresh()
+        self.unplaced.say(" ".join(model.markers.troubles))
         idle = isinstance(canvas.tool, Select) and canvas.pin is None and self.panel.isHidden()
         self._empty_card.setVisible(idle and not (model.features or model.layers or model.wires))
         self._empty_card.add.setVisible(model.writable)

@@ -85,7 +85,7 @@ def fill_place_menu(state: MapViewState, canvas: MapCanvas, spot: QPointF, menu:
             handle = tool.handle_at(canvas.camera, spot)
             if handle and not handle.new:
                 menu.addAction("Remove this point", partial(tool.remove_corner, selected, handle))
-        if feature:
+        if feature and not feature.source:
             menu.addAction(f"Remove this {feature.kind}", partial(model.remove, feature))
         menu.addSeparator()
     for style in STYLES:

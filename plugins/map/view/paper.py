@@ -54,12 +54,13 @@ class _PaperPainter(MapPainter):
 
 
 async def draw(map: SharedMap, page: Page) -> str:
+    await map.markers.ready()
     state = MapViewState(map, _still_tile(page.settings), owner := QObject())
-    features, remarks = FeatureLayer(state), []
+    features, remarks = FeatureLayer(state), map.markers.troubles
     try:
         trails = [trail for trail in await map.trails() if trail.parts]
     except MusterError as error:
-        trails, remarks = [], [str(error)]
+        trails, remarks = [], [*remarks, str(error)]
     changed = asyncio.Event()
     bases = [BaseLayer(base, changed.set) for base in map.base_maps]
     boxes = [*features.shown[1].tolist(), *(Outline.of(trail).bounds for trail in trails)]

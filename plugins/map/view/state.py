@@ -52,6 +52,9 @@ class MapViewState(QObject):
     def feature(self) -> Feature | None:
         return self.map.features.get(self._selected or "")
 
+    def can_change(self, feature: Feature) -> bool:
+        return self.map.writable and not feature.source
+
     def select(self, feature: Feature | None) -> None:
         uid = feature.id if feature else None
         if uid != self._selected:

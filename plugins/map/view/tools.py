@@ -63,7 +63,7 @@ class Select(Tool):
 
     def hint(self) -> str:
         feature = self.state.feature
-        if feature is None or not self.state.map.writable:
+        if feature is None or not self.state.can_change(feature):
             return ""
         if feature.kind == "marker":
             return "Drag it to move it"
@@ -127,7 +127,7 @@ class Select(Tool):
 
     def _handles(self, camera: Camera) -> list[Handle]:
         feature = self.state.feature
-        if feature is None or not self.state.map.writable or feature.id in self.state.hidden:
+        if feature is None or not self.state.can_change(feature) or feature.id in self.state.hidden:
             return []
         handles: list[Handle] = []
         for part, pixels in enumerate(self.layer.outline(feature).exact(camera)):

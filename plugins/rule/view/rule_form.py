@@ -1,13 +1,16 @@
 """The form that sets a rule. It offers only what the wired objects make possible."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox
 
-from live_objects import Hooks, LiveObject, MusterError, Tile, Traits
+from live_objects import Column, LiveObject, MusterError, Tile, Traits, describe_into
 from plugins.alert import Alerting
 from plugins.rule.channels import published_name, shown_name
+from plugins.rule.columns import held_rows
 from plugins.rule.conditions import (
+    Cell,
     Condition,
     Crossing,
     EventFilter,
@@ -28,11 +31,17 @@ _KINDS = {
     "below": ("A value is below a limit", {"series"}),
     "entering": ("Somebody enters an area", {"areas"}),
     "leaving": ("Somebody leaves an area", {"areas"}),
+    "cell above": ("A number in a column is above a limit", {"rows"}),
+    "cell below": ("A number in a column is below a limit", {"rows"}),
+    "cell passed": ("A time in a column has passed", {"rows"}),
+    "cell becomes": ("A cell in a column becomes…", {"rows"}),
+    "cell changes": ("A cell in a column changes", {"rows"}),
     "event": ("Something happens", {"events"}),
     "followed": ("A, then B within a time", {"events"}),
     "missing": ("A, and no B within a time", {"events"}),
     "silent": ("It is silent for a time", {"series", "events"}),
 }
+_FITTING = {"above": ("number",), "below": ("number",), "passed": ("time",)}
 _SEVERITIES = {0: "No alert", 1: "Notice", 2: "Warning", 3: "Critical"}
 
 
@@ -42,10 +51,13 @@ class RuleForm(Form):
         self._rule = rule
         self._wired: dict[str, LiveObject] = {}
         self._details: dict[str, dict[str, str]] = {}  # each input's areas, or channels and units
+        self._columns: dict[str, Sequence[Column]] = {}
         self._terms: dict[str, Any] = {}
         self.kind, self.source = kit.drop_down("When"), kit.drop_down("In")
         self.channel, self.limit = kit.drop_down("Channel"), FormField("Limit")
         self.channel.setEditable(True)
+        self.column, self.value = kit.drop_down("Column"), kit.drop_down("Becomes")
+        self.value.setEditable(True)
         self.held = FormField("For", hint="At once. Or, say: 10 s")
         self.margin = FormField("Margin", hint="How far it must recover to match again")
         self.quiet = FormField("Silent for", "30 s")
@@ -65,8 +77,13 @@ class RuleForm(Form):
         first, second = [self.first_kind, self.first], [self.second_kind, self.second]
         sequence = [*first, self.second_source, *second, self.within, self.paired]
         self._fields: dict[str, list[Any]] = {
+            "cell becomes": [self.column, self.value],
             "above": limit,
             "below": limit,
+            "cell above": [self.column, self.limit],
+            "cell below": [self.column, self.limit],
+            "cell passed": [self.column],
+            "cell changes": [self.column],
             "entering": [self.area, self.tracker],
             "leaving": [self.area, self.tracker],
             "followed": sequence,
@@ -77,24 +94,34 @@ class RuleForm(Form):
         self._optional = dict.fromkeys(each for kind in self._fields.values() for each in kind)
         fields = [self.kind, self.source, *self._optional, self.severity, self.to, self.message]
         self.start = self._lay_out(fields, "Start watching", self._apply)
-        for choice in (self.kind, self.source, self.second_source, self.channel, self.severity):
+        self.kind.activated.connect(self.column.clear)  # so that a fitting one is chosen
+        for choice in (
+            self.kind,
+            self.source,
+            self.second_source,
+            self.channel,
+            self.column,
+            self.severity,
+        ):
             choice.activated.connect(self.arrange)
         for entry in self.findChildren(FormField):
             entry.returnPressed.connect(self.start.click)
 
     @property
     def lacks_choices(self) -> bool:
-        return not all(self._details.values()) or bool(self._giving({"areas", "series"}))
+        return not all(self._details.values()) or bool(self._giving({"areas", "series", "rows"}))
 
     async def survey(self) -> None:
         """Look at what is wired in."""
         wired = await wired_into(self._rule)
         for key, obj in wired.items():
+            if "rows" in obj.offered():
+                self._columns[key] = (await held_rows(self._rule, obj)).columns
             if "areas" in obj.offered():
                 async for areas in obj.read("areas", follow=False):
                     self._details[key] = {area.id: area.name or "Unnamed area" for area in areas}
-            elif "series" in obj.offered() and not self._details.get(key):
-                units = (await Hooks(obj).describe("series")).units
+            elif "series" in _ports(obj) and not self._details.get(key):
+                units = (await describe_into(self._rule, obj)).units
                 self._details[key] = {published_name(obj, name): units[name] for name in units}
         self._wired = wired
         for obj in wired.values():
@@ -128,6 +155,8 @@ class RuleForm(Form):
         details = self._details.get(self.source.currentData(), {})
         if kind in ("entering", "leaving"):
             self.area.offer(details)
+        elif kind.startswith("cell "):
+            self._offer_columns(kind.removeprefix("cell "))
         elif kind in ("above", "below"):
             feed = self._wired[self.source.currentData()]
             self.channel.offer({column: shown_name(feed, column) for column in details})
@@ -141,6 +170,17 @@ class RuleForm(Form):
         self._offer_kinds(self.second_source, self.second_kind)
         self._rows.setRowVisible(self.to, bool(self.severity.currentData()))
 
+    def _offer_columns(self, test: str) -> None:
+        """Those of the fitting kind come first."""
+        columns = self._columns.get(self.source.currentData(), ())
+        fitting = _FITTING.get(test, ("choice", "tick", "member"))
+        ordered = sorted(columns, key=lambda each: each.kind not in fitting)
+        self.column.offer({each.name: each.name for each in ordered})
+        chosen = next((c for c in columns if c.name == self.column.currentData()), Column(""))
+        self.limit.setPlaceholderText(f"In {chosen.unit}" if chosen.unit else "")
+        choices = ("yes", "no") if chosen.kind == "tick" else chosen.choices
+        self.value.offer({each: each for each in choices})
+
     def _offer_kinds(self, source: kit.DropDown, kinds: kit.DropDown) -> None:
         obj = self._wired.get(source.currentData())
         kinds.offer({"": "Any", **(Traits.of(obj).event_kinds if obj else {})})
@@ -148,7 +188,7 @@ class RuleForm(Form):
             self._rows.setRowVisible(kinds, False)
 
     def _giving(self, ports: set[str]) -> dict[str, str]:
-        return {key: obj.name for key, obj in self._wired.items() if ports & set(obj.offered())}
+        return {key: obj.name for key, obj in self._wired.items() if ports & _ports(obj)}
 
     def _begin(self, kind: str, source: str) -> None:
         self.kind.choose(kind)
@@ -166,6 +206,12 @@ class RuleForm(Form):
                 self.limit.setText(f"{limit:.15g}")
                 self.held.show_seconds(for_s)
                 self.margin.setText(f"{margin:.15g}" if margin else "")
+            case Cell(source, column, test, limit, value):
+                self._begin(f"cell {test}", source)
+                self.column.choose(column)
+                self.arrange()
+                self.limit.setText(f"{limit:.15g}" if test in ("above", "below") else "")
+                self.value.setCurrentText(value)
             case Silence(source, for_s):
                 self._begin("silent", source)
                 self.quiet.show_seconds(for_s)
@@ -198,6 +244,10 @@ class RuleForm(Form):
                 raise MusterError("Name the channel to watch.")
             limit, margin = self.limit.number(), self.margin.number(0)
             return Limit(source, channel, kind == "above", limit, self.held.seconds(0), margin)
+        if kind.startswith("cell "):
+            test, column = kind.removeprefix("cell "), self.column.currentData() or ""
+            limit = self.limit.number() if test in ("above", "below") else 0.0
+            return Cell(source, column, test, limit, self.value.currentText() * (test == "becomes"))
         if kind == "silent":
             return Silence(source, self.quiet.seconds())
         if kind in ("entering", "leaving"):
@@ -228,3 +278,9 @@ class RuleForm(Form):
             await rule.stop_alerting()
         rule.message = self.message.text()
         await rule.set_condition(condition)
+
+
+def _ports(obj: LiveObject) -> set[str]:
+    """A table's series is rewritten as its cells are, so it is watched by its columns."""
+    ports = set(obj.offered())
+    return ports - {"series"} if "rows" in ports else ports
