@@ -16,6 +16,8 @@ from plugins.table.limits import MAX_COLUMNS, MAX_ROWS
 from plugins.table.number_format import BUILT_IN, shown
 
 _ADDRESS = re.compile(r"([A-Z]{1,3})(\d+)")
+# A formula whose result is an empty text is marked t="str".
+_NO_RESULT = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _ODS_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 _LARGEST_INDEX_BYTES = 16_000_000  # of the lists of sheets and styles, which are read whole
@@ -40,6 +42,28 @@ def looks(path: Path, sheet: str) -> Iterator[Look]:
         yield from (_ods if "content.xml" in book.namelist() else _xlsx)(book, sheet)
 
 
+def lacks_results(path: Path, sheet: str) -> bool:
+    """Whether a formula was never worked out, as in a workbook that a script wrote."""
+    if not is_zipfile(path):
+        return False
+    with ZipFile(path) as book:
+        if "xl/workbook.xml" not in book.namelist():
+            return False
+        with book.open(_part(book, sheet)) as file:
+            text = b""
+            while block := file.read(1 << 20):
+                if _NO_RESULT.search(text := text[-1024:] + block):
+                    return True
+    return False
+
+
+def _part(book: ZipFile, sheet: str) -> str:
+    listed = _index(book, "xl/workbook.xml").iterfind("{*}sheets/{*}sheet")
+    ids = [v for e in listed if e.get("name") == sheet for k, v in e.items() if k.endswith("}id")]
+    parts = {e.get("Id"): e.attrib["Target"] for e in _index(book, "xl/_rels/workbook.xml.rels")}
+    return posixpath.join("/xl", parts[ids[0]]).lstrip("/")
+
+
 def _index(book: ZipFile, name: str) -> ElementTree.Element:
     with book.open(name) as file:
         return ElementTree.fromstring(file.read(_LARGEST_INDEX_BYTES))
@@ -60,11 +84,8 @@ def _xlsx(book: ZipFile, sheet: str) -> Iterator[Look]:
     }
     if not codes:
         return
-    listed = _index(book, "xl/workbook.xml").iterfind("{*}sheets/{*}sheet")
-    ids = [v for e in listed if e.get("name") == sheet for k, v in e.items() if k.endswith("}id")]
-    parts = {e.get("Id"): e.attrib["Target"] for e in _index(book, "xl/_rels/workbook.xml.rels")}
     row, column = 0, -1
-    with book.open(posixpath.join("/xl", parts[ids[0]]).lstrip("/")) as file:
+    with book.open(_part(book, sheet)) as file:
         for _, element in ElementTree.iterparse(file):
             if element.tag.endswith("}c"):
                 column += 1

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from plugins.table import limits
 from plugins.table.cells import column_letters
 from plugins.table.files import contents_of, gather
 from plugins.table.model import Table
-from plugins.table.sheet_looks import looks
+from plugins.table.sheet_looks import lacks_results, looks
 
 # No leading zero, plus sign or exponent, and no more digits than Excel shows without one.
 _PLAIN_NUMBER = re.compile(r"(?!-0\.?0*$)-?(?:0|[1-9][0-9]{0,10})(?:\.([0-9]+))?")
@@ -39,6 +40,12 @@ def read_sheet(path: Path, options: Mapping[str, str]) -> Contents:
 
         rows = gather(filled(), blank_rows=True)
     notes = ["Read as a table."]
+    with suppress(Exception):  # `_show` says that the file is odd
+        if lacks_results(path, sheet.name):
+            notes.append(
+                "Some formulas have no saved result, so their cells are empty. "
+                "Open the file in a spreadsheet program and save it."
+            )
     if values == "shown":
         notes += _show(path, sheet.name, dict(zip(numbers, rows, strict=True)), sheet.left)
     return contents_of(rows, options, notes, {"sheet": sheet.name, "values": values})

@@ -30,6 +30,15 @@ async def test_cells_are_as_the_sheet_showed_them(crew, suffix):
     assert read_sheet(path, {"sheet": "Crew"}).sample == [["Name"], ["Alpha"]]
 
 
+@pytest.mark.parametrize(("cell", "told"), [("=A2*2", True), (6, False)])
+def test_a_formula_that_was_never_worked_out_is_pointed_out(tmp_path, cell, told):
+    book = openpyxl.Workbook()
+    book.active.append(["Each", "Total"])
+    book.active.append([3, cell])
+    book.save(path := tmp_path / "made.xlsx")
+    assert ("no saved result" in " ".join(read_sheet(path, {}).notes)) == told
+
+
 async def test_a_real_workbook(crew):
     path = Path(os.environ.get("MUSTER_CORPUS", "")) / "office/datasets.xlsx"
     if not path.exists():
