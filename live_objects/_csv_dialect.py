@@ -28,8 +28,9 @@ def separator_name(separator: str) -> str:
 def split_row(line: str, separator: str) -> list[str]:
     """A row's cells. A space does not part a time from its "PM", or a name from its "(unit)"."""
     if separator == " ":
-        return [word.strip('"') for word in _WORD.findall(line)]
-    if '"' not in line:
+        return [word.strip('"') if word[0] == '"' else word for word in _WORD.findall(line)]
+    # Among tabs, a lone quotation mark is an inch or a ditto.
+    if '"' not in line or (separator == "\t" and line.count('"') == 1):
         return line.split(separator)
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True))

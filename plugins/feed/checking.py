@@ -9,7 +9,7 @@ import numpy as np
 
 from live_objects import LimitExceeded, MusterError, Provenance, Series
 from plugins.feed import limits
-from plugins.feed.names import coordinates, distinct
+from plugins.feed.names import axis_of, coordinates, distinct, is_no_angle
 from plugins.feed.packing import in_calendar
 from plugins.feed.reading.dates import seconds_of
 from plugins.feed.reading.piece import ParsedPiece
@@ -22,12 +22,14 @@ def checked(series: Series) -> Series:
     if seconds.ndim != 1 or not in_calendar(seconds).all():
         raise MusterError("A time is missing or out of range. Give it in seconds.")
     columns, units = {}, {}
-    names = stored_names(tuple(series.columns), isinstance(series, ParsedPiece) and series.named)
+    unplaced = any(axis_of(name) and is_no_angle(unit) for name, unit in series.units.items())
+    as_given = unplaced or (isinstance(series, ParsedPiece) and series.named)
+    names = stored_names(tuple(series.columns), as_given)
     for name, (given, values) in zip(names, series.columns.items(), strict=True):
         if len(values) != len(seconds):
             raise MusterError(f"“{given}” has {len(values)} values for {len(seconds)} times.")
         columns[name] = _column(given, values)
-        if (unit := series.units.get(given)) and name not in ("lat", "lon"):
+        if (unit := series.units.get(given)) and (unplaced or name not in ("lat", "lon")):
             units[name] = unit[: limits.UNIT_CHARS]
     texts = [values for values in columns.values() if isinstance(values, list)]
     if len(texts) * limits.TEXT_CHARS > limits.ROW_CHARS:

@@ -26,6 +26,10 @@ _IDENTIFIER_WORDS = frozenset(
     "id phone telephone tel mobile fax badge serial sim imei iccid code zip postcode "  # noqa: SIM905
     "account card barcode ean isbn".split()
 )
+_LABEL_WORDS = frozenset(
+    "room seat part well model bin rack slot bay bed lot batch sku net network".split()  # noqa: SIM905
+)
+_NO_ANGLE = re.compile(r"[mµun]?s|k?m|ft|m/s.*|g")  # a latency, or something lateral
 _FORM = r"(?:[ _]?(?:deg\w*|dd|e[67]|n/?s|e/?w)|_i)?"
 _LATITUDE = re.compile(rf"(?:.*[ _/.:])?(?:gps)?(?:lat|latitude?|breitengrad){_FORM}", re.I)
 _LONGITUDE = re.compile(
@@ -80,6 +84,17 @@ def names_identifier(name: str) -> bool:
     """Whether the digits in a column so named stand for something, and measure nothing."""
     said = words(name)
     return not _IDENTIFIER_WORDS.isdisjoint(said) or said[-1:] in (["no"], ["number"])
+
+
+@lru_cache(maxsize=limits.COLUMNS)
+def names_label(name: str) -> bool:
+    """Whether "12A" or "1E3" in a column so named is a code, and not a quantity."""
+    return names_identifier(name) or not _LABEL_WORDS.isdisjoint(words(name)[-1:])
+
+
+def is_no_angle(unit: str) -> bool:
+    """Whether a column in this unit is no coordinate, whatever its name."""
+    return bool(_NO_ANGLE.fullmatch(unit))
 
 
 def distinct(names: Iterable[str], reserved: Iterable[str] = ("time",)) -> list[str]:

@@ -48,7 +48,7 @@ LINES = [
         "coordinates",
         "Coordinates",
         help="What lat and lon hold: 46.1055, 4606.33 (ddmm) or 461055000 (e7)",
-        choices=("degrees", "ddmm", "e6", "e7", "semicircles"),
+        choices=("degrees", "ddmm", "e6", "e7", "semicircles", "radians"),
     ),
     Option("device", "Device column", help="The column that says whose row it is; or none"),
     ENCODING,

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from live_objects import Position, Series, Track
+from plugins.feed.names import is_no_angle
 from plugins.feed.rows import numeric
 
 
@@ -14,6 +15,9 @@ def positions(series: Series) -> Track:
     if "lat" not in columns or "lon" not in columns:
         return Track((), series.provenance)
     lat, lon = columns["lat"], columns["lon"]
+    if is_no_angle(series.units.get("lat", "")):
+        return Track((), series.provenance)
+    lon = np.where((lon > 180) & (lon <= 360), lon - 360, lon)  # as buoys and models count
     fixed = (np.abs(lat) <= 90) & (np.abs(lon) <= 180) & ((lat != 0) | (lon != 0))
     heights = (
         v for n, v in columns.items() if n.lower() in ("altitude", "alt", "elevation", "ele")

@@ -77,11 +77,16 @@ FORMATS = [
 ]
 
 
-def _open_file(spec: str, given: Mapping[str, str]) -> Callable[..., Awaitable[None]]:
+def format_of(name: str, head: bytes) -> Format | None:
+    """By its first bytes, or else by its name."""
+    signed = (each for each in FORMATS if each.magic and head.startswith(each.magic))
+    named = (each for each in FORMATS if name.lower().endswith(each.suffixes))
+    return next(signed, None) or next(named, None)
+
+
+def open_file(kind: Format, path: Path, given: Mapping[str, str]) -> Callable[..., Awaitable[None]]:
     from plugins.feed.sources.file import log_publisher
 
-    path = Path(spec).expanduser()
-    kind = next(each for each in FORMATS if spec.lower().endswith(each.suffixes))
     if TOPICS in kind.options and (given.get("pace") or given.get("speed")):
         raise MusterError("A file of topics is published at once, and cannot be replayed (--pace).")
     return log_publisher(path, given, kind.batches(path))
@@ -90,7 +95,7 @@ def _open_file(spec: str, given: Mapping[str, str]) -> Callable[..., Awaitable[N
 SOURCE = Source(
     "feed",
     "Instrument file or sheet",
-    _open_file,
+    "plugins.feed.sources.any_file:open_file",
     example="flight.ulg",
     matches=lambda spec: any(spec.lower().endswith(each.suffixes) for each in FORMATS),
     browse=True,

@@ -7,10 +7,11 @@ import re
 from live_objects import Series
 from plugins.feed import limits
 from plugins.feed.columns import heading
-from plugins.feed.names import axis_of, split_heading
-from plugins.feed.reading import cells
+from plugins.feed.names import axis_of, names_label, split_heading
+from plugins.feed.reading import cells, shorthand
 from plugins.feed.reading.context import ParseContext
 from plugins.feed.reading.coordinates import Coordinates
+from plugins.feed.reading.field import column_unit
 
 Cell = float | str | None
 log = logging.getLogger(__name__)
@@ -28,6 +29,10 @@ class Appended:
         for name, value in row.items():
             new, cell = self._cell(name, value) if type(value) is str else (name, value)
             clash = new != name and (new in row or new in read)
+            if type(value) is str and type(cell) is float and (mark := shorthand.bound(value)):
+                beside = shorthand.bound_name(split_heading(name)[0])
+                clash = clash or beside in row
+                read |= {} if clash else {beside: mark}
             read[name if clash else new] = value if clash else cell
         return read
 
@@ -46,13 +51,14 @@ class Appended:
         if len(self._units) > limits.COLUMNS:
             self._units.clear()
         bare, unit = split_heading(name)
-        value, own = cells.reading(text, unit=unit or known, axis=axis_of(bare))
+        wanted = unit or known or column_unit(bare, "", [text])
+        value, own = cells.reading(shorthand.in_full(text), unit=wanted, axis=axis_of(bare))
         if value is not None and math.isnan(value):
             return name, None if name in self._units else text
         if "," in text and cells.is_ambiguous(text):  # and there is no preview to say so
             return name, text
-        fresh = name not in self._units and not unit
-        if value is None or (fresh and re.fullmatch(cells.identifier_in(bare), text.strip())):
+        may_be_id = not unit and (name not in self._units or names_label(bare))
+        if value is None or (may_be_id and re.fullmatch(cells.identifier_in(bare), text.strip())):
             self._units.setdefault(name, None)
             return name, text
         self._units[name] = known or own

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from live_objects import read_coordinate, read_quantity
-from plugins.feed.names import Axis, names_identifier
+from plugins.feed.names import Axis, names_identifier, names_label
 from plugins.feed.reading import dates
 
 MISSING = frozenset(
@@ -15,15 +15,17 @@ MISSING = frozenset(
 _EITHER = re.compile(r"[-+]? ?[1-9]\d{0,2}[.,]\d{3}(?![\d.,]|[eE][-+\d]).*")
 _FINE_ANGLE = re.compile(r"°|[.,]\d{4}|\d \d\d?[., ]\d")
 _SIDE = re.compile(r"^\s*[NSEW]|[NSEW]\s*$")
+_MINUTES = re.compile(r"[\d.,]+ ?m")
 IDENTIFIER = r"0[0-9]+|\+[0-9]{8,}|9[0-9]{15}|[0-9]{17,}"
 """Digits that a float would not give back: leading zeros, a phone number's plus, or too many."""
 
 
 def identifier_in(column: str) -> str:
     """The pattern of an id in a column so named. Loggers pad hours and counts to two digits."""
+    code = "|0x[0-9a-fA-F]+|[0-9]+[A-Z][0-9A-Z]*" * names_label(column)
     if names_identifier(column):
-        return IDENTIFIER + "|0[xX][0-9a-fA-F]+"
-    return IDENTIFIER.replace("0[0-9]+", "0[0-9]{2,}")
+        return IDENTIFIER + code
+    return IDENTIFIER.replace("0[0-9]+", "0[0-9]{2,}") + code
 
 
 def number(cell: str, comma: bool = False) -> float | None:
@@ -43,10 +45,20 @@ def reading(
             pass
     if text.lower() in MISSING:
         return math.nan, ""
+    if unit in ("ms", "s", "sec", "min", "h", "hr") and _MINUTES.fullmatch(text):
+        text += "in"
     found = read_quantity(text, comma=comma, unit=unit)
     if axis and (not found or found[1] in ("N", "S", "W")):  # no newtons or watts in this column
         return read_coordinate(text, axis), ""
+    if found and found[1] == "°" and not axis and _SIDE.search(text) and _is_bearing(text):
+        return None, ""
     return found or (None, "")
+
+
+def _is_bearing(text: str) -> bool:
+    """Whether it is like a wind's "270° W", whose letter is no sign."""
+    lat, lon = read_coordinate(text, "lat"), read_coordinate(text, "lon")
+    return abs(lat or 0) > 90 or abs(lon or 0) > 180 or (lat or lon or 0.0).is_integer()
 
 
 def unit_of(cell: str) -> str:

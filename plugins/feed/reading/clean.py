@@ -13,8 +13,8 @@ import pyarrow.csv
 from plugins.feed import limits
 from plugins.feed.names import axis_of
 from plugins.feed.packing import in_calendar
-from plugins.feed.reading import cells
-from plugins.feed.reading.clock import Calendar, Count
+from plugins.feed.reading import cells, shorthand
+from plugins.feed.reading.clock import Calendar, Count, RowClock
 from plugins.feed.reading.delimited import Delimited
 from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.reading.timing import LogField
@@ -27,7 +27,7 @@ _NULLS = sorted({form for mark in cells.MISSING for form in (mark, mark.upper())
 
 def read_clean(
     block: memoryview, lines: int, reader: Delimited, *, wary: bool = False
-) -> ParsedPiece | None:
+) -> list[ParsedPiece] | None:
     """The block's rows, or None if it is not tidy. `wary` checks each whole number for an id."""
     if not reader.plain:
         return None
@@ -39,9 +39,13 @@ def read_clean(
     wary = bool(undecided) and (wary or _has_padded_cell(block, reader.layout.delimiter))
     floats = numeric - undecided if wary else numeric
     types = [pa.float64() if i in floats else pa.string() for i in range(len(fields))]
-    if isinstance(clock, Count):
-        numeric.add(clock.columns[0])
-        types[clock.columns[0]] = pa.float64()
+    several = len(reader.clocks) > 1
+    if all(isinstance(each, Count) for each in reader.clocks):
+        for each in reader.clocks:
+            numeric.add(each.columns[0])
+            types[each.columns[0]] = pa.float64()
+    elif several:
+        return None
     elif type(clock) is Calendar and len(clock.columns) == 1:
         first = fields[clock.columns[0]].sample[:1]
         if first and (iso := _ISO.fullmatch(first[0])):
@@ -71,12 +75,20 @@ def read_clean(
             return None
     if not clock.columns and all(table[index].null_count for index in numeric):
         return None  # a row may be bare separators, and there is no time to give it away
-    time = _time(table, reader)
-    return (
-        ParsedPiece(time, columns, reader.units, clock.relative)
-        if in_calendar(time).all()
-        else None
-    )
+    if several and any(i not in numeric or table[i].null_count for i in reader.fields):
+        return None  # a channel may have ended
+    times = [_time(table, each) for each in reader.clocks]
+    if not all(in_calendar(time).all() for time in times):
+        return None
+    if not several:
+        return [ParsedPiece(times[0], columns, reader.units, clock.relative)]
+    pieces = []
+    for clock, time, indices in reader.sharing(times):
+        names = [reader.fields[index].name for index in indices if index in reader.fields]
+        units = {name: unit for name, unit in reader.units.items() if name in names}
+        if own := {name: columns[name] for name in names}:
+            pieces.append(ParsedPiece(time, own, units, clock.relative))
+    return pieces
 
 
 def _parse(block: memoryview, delimiter: str, types: list[pa.DataType], comma: bool) -> pa.Table:
@@ -136,12 +148,13 @@ def _texts(column: pa.ChunkedArray, reader: Delimited) -> list[str | None] | Non
         return None
     if not "".join(words).isprintable():  # stray control bytes are counted
         return None
+    if any(shorthand.in_full(word, "kKMG") != word for word in filter(shorthand.MAY_HOLD, words)):
+        return None
     tidied = np.array([reader.columns.text(word) for word in words], object)
     return list(tidied[coded.indices.to_numpy()])
 
 
-def _time(table: pa.Table, reader: Delimited) -> Floats:
-    clock = reader.clock
+def _time(table: pa.Table, clock: RowClock) -> Floats:
     columns = [table[index] for index in clock.columns]
     if isinstance(clock, Count):
         return clock.scale(columns[0].to_numpy())

@@ -12,9 +12,9 @@ from itertools import groupby
 import numpy as np
 
 from plugins.feed import limits
-from plugins.feed.names import Axis, axis_of
+from plugins.feed.names import Axis, axis_of, distinct, names_label
 from plugins.feed.packing import in_calendar
-from plugins.feed.reading import cells
+from plugins.feed.reading import cells, durations, shorthand
 from plugins.feed.reading.clock import Arrival, RowClock
 from plugins.feed.reading.context import ParseContext, excerpt
 from plugins.feed.reading.piece import ParsedPiece
@@ -23,8 +23,9 @@ from plugins.feed.rows import Floats, Values, take
 
 Line = tuple[int, str]  # its number, from 1, and its text
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
+_SURELY_WORDS = 16
 _NUMBER_LIKE = re.compile(r"[^\w]{0,3}\d+(?:[.,]\d+)? ?\D{0,8}")
-_TELLING = re.compile(r"[.,+xX]|(?<![0-9])0[0-9]|[0-9]{16}")  # in every fraction, and every id
+_TELLING = re.compile(r"[.,+xA-Z]|(?<![0-9])0[0-9]|[0-9]{16}")  # in every fraction and id
 
 
 class Columns:
@@ -46,6 +47,8 @@ class Columns:
         self._worded: set[str] = set()  # columns that have been text
         self._pointed: set[str] = set()  # columns that have shown a decimal point
         self._units: dict[str, str] = {}  # of the first cell to have one, where no heading does
+        self._multipliers: dict[str, str] = {}
+        self._bounded: set[str] = set()  # columns that have held such as "<0.5"
 
     def pieces(
         self,
@@ -61,6 +64,9 @@ class Columns:
         own_units: dict[str, list[str]] = {}
         for field, column in table:
             columns[field.name], dressed = self._read(field, column, lines)
+            if field.name in self._bounded and any(bounds := list(map(shorthand.bound, column))):
+                taken = (each.name for each, _ in table)
+                columns[distinct([shorthand.bound_name(field.name)], taken)[0]] = bounds
             if unit := self.unit(field):
                 units[field.name] = unit
             if dressed and set(dressed.values()) - {unit}:
@@ -120,11 +126,16 @@ class Columns:
         """The values, and the unit of each cell that has its own."""
         if self._marks:
             column = ["" if cell.strip() in self._marks else cell for cell in column]
-        values, words, dressed = self._numbers_in(field, column)
+        if names_label(field.name) and self.holds_ids(field, column):
+            return self._texts(column, lines), {}
+        full = self._in_full(field, column)
+        values, words, dressed = self._numbers_in(field, full)
         # A live source mostly gives one row at a time, for which numpy costs more than it saves.
         lone = len(column) == 1
         numbers = not math.isnan(values.item()) if lone else int(np.count_nonzero(values == values))
-        self._lead_of_numbers[field.name] += numbers - len(words)
+        # Shorthand has no vote: "<18" and ">65" may be among words such as "18-65".
+        short = [] if full is column else [a for a, b in zip(column, full, strict=True) if a != b]
+        self._lead_of_numbers[field.name] += numbers - len(short) - len(words)
         wordy = bool(words) if self._alone else self._lead_of_numbers[field.name] < 0
         if wordy and words and field.name not in self._worded:
             self._worded.add(field.name)
@@ -134,15 +145,46 @@ class Columns:
                 why = f"{excerpt(word)} is not a number in a known unit"
                 self._context.note(f"{excerpt(field.name)} is kept as text, since {why}.")
         if wordy or self.holds_ids(field, column):
-            for row in words:
-                if len(column[row]) > limits.TEXT_CHARS:
-                    why = f"over {limits.TEXT_CHARS} characters"
-                    self._context.count("long text{s} cut short", lines[row][0], column[row], why)
-            return list(map(self.text, column)), {}
+            self._bounded.discard(field.name)
+            return self._texts(column, lines), {}
+        self._tell_of_shorthand(field, short)
         for row in words:
             why = f"not a number in {excerpt(field.name)}"
             self._context.count("bad value{s} left empty", lines[row][0], column[row], why)
         return self.unmarked(values), dressed
+
+    def _texts(self, column: Sequence[str], lines: Sequence[Line]) -> list[str | None]:
+        for cell, (number, _) in zip(column, lines, strict=True):
+            if len(cell) > limits.TEXT_CHARS:
+                why = f"over {limits.TEXT_CHARS} characters"
+                self._context.count("long text{s} cut short", number, cell, why)
+        return list(map(self.text, column))
+
+    def _in_full(self, field: LogField, column: Sequence[str]) -> Sequence[str]:
+        if self._lead_of_numbers[field.name] < -_SURELY_WORDS:
+            return column
+        if not shorthand.MAY_HOLD("\n".join(column)):
+            return column
+        letters = self._multipliers.get(field.name, "k")
+        if letters == "k" and self.unit(field) not in ("K", "M", "G"):
+            letters = shorthand.multipliers({*field.sample[:100], *column[:1000]})
+            self._multipliers[field.name] = letters
+        full = {cell: shorthand.in_full(cell, letters) for cell in set(column)}
+        return [full[cell] for cell in column]
+
+    def _tell_of_shorthand(self, field: LogField, short: Sequence[str]) -> None:
+        if not short:
+            return
+        name = excerpt(field.name)
+        for letter in sorted({cell.rstrip()[-1] for cell in short if not shorthand.bound(cell)}):
+            times = 10 ** shorthand.POWERS[letter]
+            self._context.note(f"Values of {name} that end in {letter} are times {times:,}.")
+        if any(map(shorthand.bound, short)):
+            self._bounded.add(field.name)
+            self._context.note(
+                f"Some values of {name} are only bounds. Each is read as its number, "
+                "and the next column keeps its < or >."
+            )
 
     def _numbers_in(
         self, field: LogField, column: Sequence[str]
@@ -182,9 +224,13 @@ class Columns:
 
     def _reading(self, field: LogField, cell: str, axis: Axis | None) -> tuple[float | None, str]:
         value, own = cells.reading(cell, field.comma, axis=axis)
+        if own and not self.unit(field) and (field.sample or self._lead_of_numbers[field.name] > 0):
+            self._context.note(f"Values of {excerpt(field.name)} with no unit are taken as {own}.")
         if own and own != (unit := self.unit(field) or self._units.setdefault(field.name, own)):
             value, now = cells.reading(cell, field.comma, unit=unit)
             fate = f"are converted to {unit}" if now == unit else f"keep it, beside those in {unit}"
+            if own == "m" and now in durations.UNIT_WORDS:
+                fate = "are read as minutes"
             self._context.note(f"Values of {excerpt(field.name)} with the unit {own} {fate}.")
             return value, now
         if value and value < 0 and "-" not in cell and "−" not in cell:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from live_objects import MusterError, Series
-from plugins.feed.names import coordinates
+from plugins.feed.names import coordinates, is_no_angle
 from plugins.feed.reading.context import ParseContext, excerpt
 from plugins.feed.rows import Floats, S
 
@@ -27,6 +27,12 @@ def _from_minutes(values: Floats) -> Floats:
         return np.asarray(np.copysign(np.round(degrees + minutes / 60, 9), values))
 
 
+def _fits_minutes(lat: float, lon: float) -> bool:
+    """No receiver gives whole minutes, so 400 and 500 are something else."""
+    sized = 360 < max(2 * lat, lon) <= 18_000 and lat <= 9000
+    return sized and max(lat % 100, lon % 100) < 60 and bool(lat % 1 or lon % 1)
+
+
 def _scaled(per_degree: float) -> Callable[[float, float], bool]:
     return lambda lat, lon: lat % 1 == lon % 1 == 0 and 1e7 <= max(2 * lat, lon) <= 180 * per_degree
 
@@ -37,18 +43,23 @@ _FORMS = {
         "degrees and minutes run together",
         _from_minutes,
         "ddmm",
-        lambda lat, lon: 360 < max(2 * lat, lon) <= 18_000 and max(lat % 100, lon % 100) < 60,
+        _fits_minutes,
     ),
     "e6": _Form("millionths of a degree", lambda v: v / 1e6, r"e-?6\b", _scaled(1e6)),
     "e7": _Form("ten-millionths of a degree", lambda v: v / 1e7, r"e-?7\b|_i\b", _scaled(1e7)),
     "semicircles": _Form("semicircles", lambda v: np.round(v / 2**31 * 180, 9), "semicircle"),
+    "radians": _Form("radians", lambda v: np.round(v / np.pi * 180, 9)),
 }
 """The first that a heading names is taken, or else the first that fits."""
-_NO_ANGLE = re.compile(r"[mµun]?s|k?m|ft|m/s.*|g")  # a latency, or something lateral
+_NEGATIVE = re.compile(r"(?:°|deg[a-z]*)?[ _]?(?:S|W|[Ss]outh|[Ww]est)")  # a heading's unit
 _SIDE = r"(?:dir(?:ection)?|hem\w*|ref|ind\w*|side)"
 _SIDE_NAMES = (
-    re.compile(rf"(?:.*[ _/.])?(?:n[/_ ]?s(?:[ _]{_SIDE})?|(?:gps)?lat\w*?[ _]?{_SIDE})", re.I),
-    re.compile(rf"(?:.*[ _/.])?(?:e[/_ ]?w(?:[ _]{_SIDE})?|(?:gps)?lo?n\w*?[ _]?{_SIDE})", re.I),
+    re.compile(
+        rf"(?:.*[ _/.])?(?:n[/_ ]?s(?:[ _]{_SIDE})?|(?:gps)?lat(?:itude)?[ _]?{_SIDE})", re.I
+    ),
+    re.compile(
+        rf"(?:.*[ _/.])?(?:e[/_ ]?w(?:[ _]{_SIDE})?|(?:gps)?lo?n(?:g|gitude)?[ _]?{_SIDE})", re.I
+    ),
 )
 _SIGNS = (
     {"": 0, "n": 1, "north": 1, "s": -1, "south": -1},
@@ -69,10 +80,17 @@ class Coordinates:
         if not (names := _numeric_pair(piece)):
             return False
         lat, lon = (np.abs(piece.columns[name]) for name in names)
-        beyond = int(np.count_nonzero((lat > 90) | (lon > 180)))
-        self._lead_of_degrees += int(np.count_nonzero((lat > 0) & (lat <= 90) & (lon <= 180)))
+        beyond = int(np.count_nonzero((lat > 90) | (lon > 360)))
+        self._lead_of_degrees += int(np.count_nonzero((lat > 0) & (lat <= 90) & (lon <= 360)))
         self._lead_of_degrees -= beyond
-        return bool(beyond or self._form or _sides(piece, names))
+        units = [piece.units.get(name, "") for name in names]
+        if units[0] in ("rad", "radians") and not self._form:
+            self._form = self._context.guesses["coordinates"] = "radians"
+            self._context.note(
+                f"{excerpt(names[0])} and {excerpt(names[1])} were turned from radians to degrees."
+            )
+        headed = any(map(_NEGATIVE.fullmatch, units))
+        return bool(beyond or self._form or headed or _sides(piece, names))
 
     def in_degrees(self, piece: S) -> S:
         if not (names := _numeric_pair(piece)):
@@ -82,19 +100,23 @@ class Coordinates:
             self._guess(names, piece.units.get(names[0], ""), *pair)
         if self._form:
             pair = list(map(_FORMS[self._form].degrees, pair))
+        for axis, name in enumerate(names):
+            if _NEGATIVE.fullmatch(unit := piece.units.get(name, "")):
+                self._context.note(f"{excerpt(name)} is in {unit}, so its values are negative.")
+                pair[axis] = -np.abs(pair[axis])
         for axis, side in _sides(piece, names).items():
             self._context.note(f"{excerpt(side)} gives {excerpt(names[axis])} its sign.")
             signs = np.array([_sign(axis, letter) or 0 for letter in piece.columns[side]])
             pair[axis] = np.where(signs < 0, -np.abs(pair[axis]), pair[axis])
-        if not self._chosen and ((np.abs(pair[0]) > 90) | (np.abs(pair[1]) > 180)).any():
+        if not self._chosen and ((np.abs(pair[0]) > 90) | (np.abs(pair[1]) > 360)).any():
             self._context.note(
-                f"Some of {excerpt(names[0])} and {excerpt(names[1])} are beyond 90° and 180°, so "
+                f"Some of {excerpt(names[0])} and {excerpt(names[1])} are beyond 90° and 360°, so "
                 "no map will show them. If they are not degrees, use --coordinates."
             )
         return replace(piece, columns={**piece.columns, **dict(zip(names, pair, strict=True))})
 
     def _guess(self, names: tuple[str, ...], unit: str, lat: Floats, lon: Floats) -> None:
-        beyond = ((np.abs(lat) > 90) | (np.abs(lon) > 180)) & np.isfinite(lat) & np.isfinite(lon)
+        beyond = ((np.abs(lat) > 90) | (np.abs(lon) > 360)) & np.isfinite(lat) & np.isfinite(lon)
         if not len(rows := np.flatnonzero(beyond)):
             return
         row = rows[np.argsort(lat[rows])[len(rows) // 2]]
@@ -116,13 +138,18 @@ def _pair(names: tuple[str, ...]) -> tuple[str, ...]:
 
 def _numeric_pair(piece: Series) -> tuple[str, ...]:
     names = _pair(tuple(piece.columns))
-    if names and _NO_ANGLE.fullmatch(piece.units.get(names[0], "")):
+    if names and is_no_angle(piece.units.get(names[0], "")):
         return ()
     return () if any(isinstance(piece.columns[name], list) for name in names) else names
 
 
 def _sign(axis: int, letter: str | None) -> int | None:
     return _SIGNS[axis].get((letter or "").lower())
+
+
+def _holds_sides(axis: int, letters: list[str | None]) -> bool:
+    signs = [_sign(axis, letter) for letter in letters]
+    return any(signs) and 10 * signs.count(None) < len(signs)
 
 
 def _sides(piece: Series, pair: tuple[str, ...]) -> dict[int, str]:
@@ -132,7 +159,7 @@ def _sides(piece: Series, pair: tuple[str, ...]) -> dict[int, str]:
         return {}
     order = [*piece.columns, ""]
     after = {axis: order[order.index(name) + 1] for axis, name in enumerate(pair)}
-    if all(any(_sign(axis, v) for v in set(texts.get(name, ()))) for axis, name in after.items()):
+    if all(_holds_sides(axis, texts.get(name, [])) for axis, name in after.items()):
         return after
     return {
         axis: name

@@ -56,8 +56,12 @@ class Delimited:
 
     @property
     def plain(self) -> bool:
-        """Whether the next lines, if tidy, are all `fields` by the one `clock`."""
-        return len(self._timings) == 1 and not self._above
+        """Whether the next lines, if tidy, are all `fields` by the `clocks`."""
+        return not self._above
+
+    @property
+    def clocks(self) -> list[RowClock]:
+        return [clock for clock, _ in self._timings]
 
     def read(self, lines: Sequence[Line]) -> list[ParsedPiece]:
         pieces: list[ParsedPiece] = []
@@ -127,7 +131,8 @@ class Delimited:
         table = list(zip(*(row for _, row in kept), strict=True))
         numbered = [line for line, _ in kept]
         pieces: list[ParsedPiece] = []
-        for clock, time, indices in self._times(table):
+        times = [c.read([table[index] for index in c.columns], len(kept)) for c in self.clocks]
+        for clock, time, indices in self.sharing(times):
             columns = [
                 (field, table[index])
                 for index in indices
@@ -148,11 +153,10 @@ class Delimited:
             pieces[0], self._restarted = replace(pieces[0], restarted=True), False
         return pieces
 
-    def _times(self, table: Sequence[Sequence[str]]) -> list[tuple[RowClock, Floats, list[int]]]:
+    def sharing(self, times: Sequence[Floats]) -> list[tuple[RowClock, Floats, list[int]]]:
         """Each clock's times and columns. Channels whose times agree share their rows."""
         found: list[tuple[RowClock, Floats, list[int]]] = []
-        for clock, columns in self._timings:
-            time = clock.read([table[index] for index in clock.columns], len(table[0]))
+        for (clock, columns), time in zip(self._timings, times, strict=True):
             if found and np.array_equal(found[-1][1], time):
                 found[-1][2].extend(columns)
             else:

@@ -21,9 +21,10 @@ _ID = re.compile(
     re.I,
 )
 _ID_IF_TEXT = (  # as numbers, these are readings or a time
-    *("sensor", "tid", "series", "channel", "metric", "variable", "parameter", "signal"),
-    *("measurement", "_field", "topic", "entity_id"),
+    *("sensor", "tid", "series", "channel", "metric", "variable", "parameter"),
+    *("_field", "topic", "entity_id"),
 )
+_ID_OF_A_VALUE = ("signal", "measurement")  # with no column of values, these are "weak" or "ok"
 _IDS_TO_BE_SURE = 4096
 _TURNS_KEPT = 256  # each costs a batch, so beyond this a piece's rows are gathered by device
 
@@ -59,7 +60,7 @@ class Devices:
         for name in _named_like_ids(tuple(piece.columns)):
             values = piece.columns[name]
             if isinstance(values, list) or (
-                name.lower() not in _ID_IF_TEXT and name not in piece.units and _whole(values)
+                _ID.fullmatch(name) and name not in piece.units and _whole(values)
             ):
                 return name
         return ""
@@ -129,7 +130,9 @@ def rows_of_each(piece: ParsedPiece) -> Iterable[tuple[str, slice | list[int]]]:
 @lru_cache(maxsize=256)
 def _named_like_ids(names: tuple[str, ...]) -> list[str]:
     """The likeliest first."""
-    return [*filter(_ID.fullmatch, names), *(n for n in names if n.lower() in _ID_IF_TEXT)]
+    has_values = any("value" in name.lower() for name in names)
+    if_text = _ID_IF_TEXT + _ID_OF_A_VALUE * has_values
+    return [*filter(_ID.fullmatch, names), *(n for n in names if n.lower() in if_text)]
 
 
 def _whole(values: Floats) -> bool:

@@ -25,16 +25,25 @@ UNIT_WORDS = {
     for word in spellings.split()
 }
 _DURATION = re.compile(r"([-+−]? ?[\d.,]+(?:[eE][-+]?\d+)?) ?([^\W\d]+)")
+_SEVERAL = re.compile(r"(?:\d[\d.,]{0,20} ?[a-z]{1,7} ?){2,4}")
+_LASTS = re.compile(r"(?:.* )?(?:duration|uptime|elapsed|time)|interval|period|wait")
 _EPOCH_RANGE_S = (6e8, 4.2e9)  # 1989 to 2103
 
 
 def seconds_in(text: str, comma: bool = False) -> float:
-    """The seconds in "-500 ns" or "2.5min"; NaN for anything else."""
-    found = _DURATION.fullmatch(text.strip())
-    unit = UNIT_WORDS.get(found[2].lower()) if found else None
+    """The seconds in "-500 ns", "2.5min" or "1m30s"; NaN for anything else."""
+    if not (found := _DURATION.fullmatch(text := text.strip())) and _SEVERAL.fullmatch(text):
+        return sum(seconds_in(part[0], comma) for part in _DURATION.finditer(text))
+    unit = ("min" if found[2] == "m" else UNIT_WORDS.get(found[2].lower())) if found else None
     if not found or not unit or (count := cells.number(found[1], comma)) is None:
         return math.nan
     return count / round(1 / UNITS_S[unit]) if UNITS_S[unit] < 1 else count * UNITS_S[unit]
+
+
+def in_minutes(name: str, sample: Sequence[str]) -> bool:
+    """Whether "5m" in this column is minutes, and not metres."""
+    units = map(cells.unit_of, sample[:100])
+    return bool(_LASTS.fullmatch(" ".join(words(name))) or UNIT_WORDS.keys() & units)
 
 
 def unit_named(name: str, unit: str) -> str:

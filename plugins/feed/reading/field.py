@@ -1,11 +1,25 @@
 """A column of a log, as far as its heading and a sample show it."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from plugins.feed.reading import cells, dates
+from plugins.feed.names import axis_of
+from plugins.feed.reading import cells, dates, durations, shorthand
+
+
+def column_unit(name: str, heading_unit: str, sample: Sequence[str]) -> str:
+    """The heading's unit, or else the first cell's."""
+    if heading_unit or not sample:
+        return "°" * (heading_unit in ("S", "W") and bool(axis_of(name))) + heading_unit
+    unit = cells.unit_of(sample[0])
+    if not unit or re.fullmatch(cells.identifier_in(name), sample[0].strip()):
+        return ""
+    if unit in ("K", "G") and unit in shorthand.multipliers(sample):
+        return ""
+    return "min" if unit == "m" and durations.in_minutes(name, sample) else unit
 
 
 @dataclass

@@ -11,7 +11,7 @@ from plugins.feed.names import names_time, split_heading, split_headings
 from plugins.feed.reading import cells, dates, durations
 from plugins.feed.reading.cells import is_value
 from plugins.feed.reading.context import ParseContext, excerpt
-from plugins.feed.reading.field import LogField
+from plugins.feed.reading.field import LogField, column_unit
 
 Row = list[str]
 
@@ -22,7 +22,9 @@ def renames(row: Sequence[str], earlier: Sequence[str]) -> bool:
         return False
     new, old = ({split_heading(cell)[0] for cell in each} - {""} for each in (row, earlier))
     shared = new & old
-    alike = 2 * len(shared) >= len(new) or any(map(names_time, shared))
+    in_place = (split_heading(a)[0] for a, b in zip(row, earlier, strict=False) if a == b)
+    first = {split_heading(cell)[0] for cell in row[:1]} & shared
+    alike = 2 * len(shared) >= len(new) or any(map(names_time, (*first, *in_place)))
     return len(new) > 1 and alike
 
 
@@ -85,7 +87,7 @@ def make_fields(names: Row, units: Row, sample: Sequence[Row], width: int) -> li
             unit = unit or units[index].strip("()[] ")
         column = (row[index] for row in sample if index < len(row) <= width + 1)
         filled = [cell for cell in column if not cells.is_missing(cell)]
-        unit = unit or (cells.unit_of(filled[0]) if filled else "")
+        unit = column_unit(name, unit, filled)
         fields.append(LogField(name or f"column {index + 1}", unit, filled, named=bool(name)))
     return fields
 

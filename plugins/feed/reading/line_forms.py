@@ -115,7 +115,7 @@ _FORMS = (
     _log(rf"(?P<clock>{_CLOCK}) - (?:(?P<tag>[\w.]+) - )?{_LEVEL} - "),
     _log(rf"(?:\[? *(?P<clock>{_CLOCK}|\d+\.\d+(?=\]))\]? +)?{_LEVEL}:? +(?=\D){_TAG}"),  # Zephyr
     _log(rf"\[ *(?P<clock>\d+\.\d+)\] +(?=\D){_TAG}"),  # Linux
-    _log(rf"{_MONTH_DAY} (?P<clock>{_CLOCK}) \S+ (?P<tag>[\w./-]+)(?:\[\d+\])?: "),  # syslog
+    _log(rf"{_MONTH_DAY} (?P<clock>{_CLOCK}) (?P<tag>[\w.-]+ [\w./-]+)(?:\[\d+\])?: "),  # syslog
     _Form(re.compile(rf"\[(?P<clock>{_CLOCK})\] ?"), _prefixed),  # serial terminals
     _Form(re.compile(rf"(?P<clock>{_CLOCK})(?: -> |:? (?=[^\W\d]\w{{0,63}}[:=]|\{{))"), _prefixed),
     _Form(

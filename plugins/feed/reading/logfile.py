@@ -90,7 +90,8 @@ def _start(file: IO[bytes], size: int, context: ParseContext) -> tuple[LineReade
         first = next((_text(line) for line in head if line.strip()), None)
         where = f" in its first {limits.PREAMBLE_LINES} lines" * (len(head) > limits.PREAMBLE_LINES)
         raise MusterError(
-            f"There are no readings{where}: no line is a row of numbers. It starts {excerpt(first)}."
+            f"There are no readings{where}: no line is a row of numbers. "
+            f"It starts {excerpt(first)}."
             if first
             else "The file is empty."
         )
@@ -136,7 +137,7 @@ def _block(
         from plugins.feed.reading.clean import read_clean
 
         if (clean := read_clean(memoryview(block), lines, reader)) is not None:
-            yield clean
+            yield from clean
             return
     parts = list(_whole_lines(io.BytesIO(block), 0, _SMALL_BLOCK_BYTES, len(block)))
     if len(parts) == 1:

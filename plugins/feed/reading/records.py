@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from live_objects import MusterError
@@ -12,6 +12,8 @@ from plugins.feed.reading import cells
 from plugins.feed.reading.clock import RowClock
 from plugins.feed.reading.columns import Columns, Line
 from plugins.feed.reading.context import ParseContext
+from plugins.feed.reading.field import column_unit
+from plugins.feed.reading.json_alike import alike_columns
 from plugins.feed.reading.json_lines import JsonLines
 from plugins.feed.reading.layout import is_comment
 from plugins.feed.reading.pairs import TAG, Record
@@ -21,6 +23,7 @@ from plugins.feed.reading.timing import LogField, find_clock, untimed
 _Timing = tuple[RowClock, tuple[str, ...]]  # and the names that it reads
 _SHAPES = 4096
 _CLOCKS = 8
+_WORTH_A_PATTERN = 200  # lines
 
 
 def json_record(line: str) -> Record:
@@ -65,12 +68,32 @@ class Records:
         self._latest: tuple[RowClock, float] | None = None
 
     def read(self, lines: Sequence[Line]) -> list[ParsedPiece]:
+        if len(lines) >= _WORTH_A_PATTERN and (alike := self._read_alike(lines)) is not None:
+            return alike
         kept = list(self._records(lines))
         self._find_clocks([record for _, record in kept])
         pieces = []
         for (timing, _), run in groupby(kept, lambda each: self._kind(each[1])):
-            pieces += self._pieces(*timing, list(run))
+            numbered, records = zip(*run, strict=True)
+            keys = dict.fromkeys(key for record in records for key in record)
+            table = {key: [record.get(key, "") for record in records] for key in keys}
+            pieces += self._pieces(*timing, table, numbered)
         return pieces
+
+    def _read_alike(self, lines: Sequence[Line]) -> list[ParsedPiece] | None:
+        """All at once, if they are JSON of one shape, whose names and time are known."""
+        if self._parse is not json_record or self._alone:
+            return None
+        lines = [line for line in lines if line[1]]
+        table = lines and alike_columns([text for _, text in lines], json_record)
+        if not table or not table.keys() <= self._fields.keys():
+            return None
+        clock, time_keys = self._timings[0] if self._timings else self._untimed
+        if not self._timings and tuple(table) not in self._examined:
+            return None
+        if not all(key in table and all(table[key]) for key in time_keys):
+            return None
+        return self._pieces(clock, time_keys, table, lines)
 
     def close(self) -> list[ParsedPiece]:
         return []
@@ -84,10 +107,13 @@ class Records:
         return self._untimed, word
 
     def _pieces(
-        self, clock: RowClock, time_keys: Sequence[str], kept: Sequence[tuple[Line, Record]]
+        self,
+        clock: RowClock,
+        time_keys: Sequence[str],
+        table: Mapping[str, Sequence[str]],
+        lines: Sequence[Line],
     ) -> list[ParsedPiece]:
-        lines, records = [line for line, _ in kept], [record for _, record in kept]
-        time = clock.read([[record[key] for record in records] for key in time_keys], len(kept))
+        time = clock.read([table[key] for key in time_keys], len(lines))
         if time_keys:
             self._latest = clock, time[-1]
         elif self._timings and self._context.live:
@@ -95,9 +121,8 @@ class Records:
         elif self._timings:
             self._context.note("Rows that tell no time get that of the row before.")
             clock, time[:] = self._latest or (clock, math.nan)
-        keys = dict.fromkeys(key for record in records for key in record if key not in time_keys)
-        table = [(self._fields[key], [record.get(key, "") for record in records]) for key in keys]
-        return self._columns.pieces(clock, time, table, lines)
+        columns = [(self._fields[key], held) for key, held in table.items() if key not in time_keys]
+        return self._columns.pieces(clock, time, columns, lines)
 
     def _records(self, lines: Sequence[Line]) -> Iterator[tuple[Line, Record]]:
         for number, text in lines:
@@ -132,7 +157,7 @@ class Records:
             taken = (field.name for field in self._fields.values())
             name, unit = split_heading(key) if self._alone else (key[: limits.NAME_CHARS], "")
             (name,) = distinct([name or "value"], taken)
-            unit = unit or cells.unit_of(record[key])
+            unit = column_unit(name, unit, [record[key]])
             self._fields[key] = LogField(name, unit, (), self._context.decimal_comma)
 
     def _find_clocks(self, records: Sequence[Record]) -> None:

@@ -200,7 +200,8 @@ def _date_or_time_of_day(found: _Candidates) -> Found:
 def _epoch(found: _Candidates) -> Found:
     """A time since 1970, under a name such as "tst" or "created_at"."""
     timely = (i for i in found.order if _OF_A_MOMENT.intersection(words(found.fields[i].name)))
-    return tuple([i for i in timely if durations.epoch_unit(found.fields[i].numbers)][:1])
+    moving = (i for i in timely if not found.fields[i].frozen)
+    return tuple([i for i in moving if durations.epoch_unit(found.fields[i].numbers)][:1])
 
 
 def _event(found: _Candidates) -> Found:

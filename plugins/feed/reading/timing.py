@@ -21,6 +21,7 @@ from plugins.feed.reading.context import ParseContext, excerpt
 from plugins.feed.reading.field import LogField
 from plugins.feed.reading.live_clock import Watched
 from plugins.feed.reading.time_forms import clock_of
+from plugins.feed.rows import Floats
 
 __all__ = ["LogField", "Timing", "find_clock", "find_timings", "untimed"]
 
@@ -151,7 +152,10 @@ def _joined(
         return None
     starts, tick_s = shown - fine, 1 if (shown % 60).any() else 60
     clock: RowClock
-    if time_columns.are_fractions(field.numbers, unit) and not (shown % 1).any():
+    fractions = time_columns.are_fractions(field.numbers, unit) and not (shown % 1).any()
+    if fractions and not sure and not _ticks(field, shown, fine):
+        return None
+    if fractions:
         clock = WithFraction(columns, coarse.relative, whole=coarse, part=count)
         time, role = shown + fine, "adds the part of a second"
     elif np.ptp(starts) <= tick_s + 1:
@@ -168,6 +172,16 @@ def _joined(
     alone = "+".join(str(index + 1) for index in coarse.columns)
     context.note(f"{excerpt(field.name)} {role} (--time {alone} keeps it as a channel).")
     return clock
+
+
+def _ticks(field: LogField, shown: Floats, fine: Floats) -> bool:
+    """Whether parts of a second are a clock's, and not a reading such as a ping's time."""
+    if not (time_columns.names_a_time(field) or field.name.lower() in durations.UNIT_WORDS):
+        return False
+    steps = np.diff(shown + fine)
+    steady = np.mean(np.abs(steps - np.median(steps)) <= np.median(steps) / 2) > 0.8
+    # A clock never goes back within a second, and reaches all parts of it.
+    return bool(steady or ((steps >= 0).all() and fine.max() >= 0.5 and (shown % 60).any()))
 
 
 def _warn_if_stuck(used: Sequence[LogField], context: ParseContext) -> None:

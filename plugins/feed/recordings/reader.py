@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from live_objects import Contents, LimitExceeded, MusterError, Series, wording
+from live_objects import Contents, LimitExceeded, Series, wording
 from plugins.feed import limits
 from plugins.feed.reading.context import ParseContext
 from plugins.feed.recordings.kinds import Recording
@@ -23,10 +23,7 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
     return log_contents(path, options, partial(batches, path))
 
 
-def open_file(spec: str, options: Mapping[str, str]) -> Publish:
-    path = Path(spec).expanduser()
-    if not path.is_file():
-        raise MusterError(f"There is no file {spec}.")
+def open_file(path: Path, options: Mapping[str, str]) -> Publish:
     return log_publisher(path, options, partial(batches, path))
 
 

@@ -6,14 +6,13 @@ import os
 import time
 import zlib
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from live_objects import Contents, MusterError, Series, name_format, report_progress, wording
+from live_objects import Contents, MusterError, Series, report_progress, wording
 from plugins.feed import export, limits
 from plugins.feed.model import Feed
 from plugins.feed.options import SPEED
@@ -23,7 +22,6 @@ from plugins.feed.reading.piece import ParsedPiece
 from plugins.feed.reading.spool import Spool
 from plugins.feed.rows import take
 from plugins.feed.sources.demultiplexer import Demultiplexer, Received
-from plugins.feed.sources.pipe import Pipe
 from plugins.feed.sources.progress import Prefix, Progress
 from plugins.feed.sources.relay import READ_BYTES, Publish, Relay
 from plugins.feed.sources.sink import FeedSink, Say
@@ -54,19 +52,7 @@ def log_contents(path: Path, options: Mapping[str, str], batches: Batches) -> Co
     return Contents(fill, notes, log.context.guesses, sample)
 
 
-def open_file(spec: str, options: Mapping[str, str]) -> Publish:
-    path = Path(spec).expanduser()
-    if not path.exists():
-        raise MusterError(
-            f"There is no file {spec}. A feed's source is a file, - for standard input, "
-            "serial:PORT, udp:PORT, tcp:HOST:PORT, mqtt://HOST/TOPIC, mavlink:udp:PORT, "
-            "modbus://HOST, lsl:NAME or laptop."
-        )
-    if path.is_fifo() or path.is_char_device():
-        return Relay(spec, lambda: Pipe(path), Demultiplexer(options))
-    with suppress(OSError), path.open("rb") as file:  # reading it will say why not
-        if named := name_format(path.name, file.read(READ_BYTES)):
-            raise MusterError(named)
+def open_text(path: Path, options: Mapping[str, str]) -> Publish:
     if not options.get("tail"):
         return log_publisher(path, options, partial(read_log, path))
     if _is_paced(options):

@@ -24,8 +24,7 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
     return log_contents(path, options, partial(_batches, path))
 
 
-def open_log(spec: str, options: Mapping[str, str]) -> Publish:
-    path = Path(spec).expanduser()
+def open_log(path: Path, options: Mapping[str, str]) -> Publish:
     return log_publisher(path, options, partial(_batches, path))
 
 

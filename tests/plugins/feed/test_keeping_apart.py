@@ -211,7 +211,8 @@ async def test_part_of_a_recording_does_not_pass_for_all_of_it(crew, show):
     assert "only a part" in await until(show(await crew[1].get("Log")).status.text)
 
 
-async def test_the_oldest_runs_give_way_to_the_live_one(crew, show):
+async def test_the_oldest_runs_give_way_to_the_live_one(crew, show, monkeypatch):
+    monkeypatch.setattr("plugins.feed.views.channels._MOST", 2000)
     feed = crew[0].create("feed", "Wide")
     readout = show(feed, "Readout")
     for value in range(4):

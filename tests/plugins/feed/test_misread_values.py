@@ -212,9 +212,9 @@ def test_letters_make_a_position_of_columns_with_no_names_but_not_of_newtons_and
 
 @every_way
 def test_numbers_that_stay_text_are_pointed_out(how):
-    result = how("time,x\n1,1.2k\n2,1.3k\n")
-    assert result.columns == {"x": ["1.2k", "1.3k"]}
-    assert "“1.2k” is not a number" in result.said
+    result = how("time,x\n1,$1.20\n2,$1.30\n")
+    assert result.columns == {"x": ["$1.20", "$1.30"]}
+    assert "“$1.20” is not a number" in result.said
 
 
 @every_way
