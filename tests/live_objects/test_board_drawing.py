@@ -55,6 +55,18 @@ async def test_a_template_keeps_shapes_and_locks_but_no_comments():
         assert "Secret" not in str(dict(copy._drawing))
 
 
+async def test_a_boards_file_carries_its_shapes_and_locks_to_another_team(tmp_path):
+    async with SimulatedTeam(1) as crew, SimulatedTeam(1, seed=7) as (other,):
+        tile, board = await boards_with_a_tile(crew)
+        board.drawing.add_frame("Sector", 0, 0, 400, 300, "blue")
+        board.drawing.add_arrow((500, 0), tile, "here")
+        board.locked = True
+        (path := tmp_path / "board.live").write_bytes(await written(board, "live"))
+        opened = await other.add(path)
+        assert opened.drawing.shapes == board.drawing.shapes
+        assert (opened.locked, list(opened.tiles)) == (True, [tile])
+
+
 @on_virtual_time
 async def test_what_is_locked_or_too_large_or_a_viewers_is_refused():
     async with SimulatedTeam(2) as crew:
