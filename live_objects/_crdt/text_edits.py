@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 # put no spaces between words go by the character.
 WORD = re.compile(r"[0-9A-Za-z\u00c0-\u0dff\u1e00-\u1fff]+(?:[:.,/-][0-9]+)*|.", re.DOTALL)
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_MOST_MATCHED = 2_000  # matching is quadratic at worst, so a longer stretch is halved first
+_WELL_MATCHED = 200  # from here on difflib ignores spaces, and can pair words that lie far apart
+_MOST_MATCHED = 2_000  # matching is quadratic at worst
 
 
 class TextEdit(NamedTuple):
@@ -64,21 +65,33 @@ def _differences(
     while gone and come and old[gone[-1]] == new[come[-1]]:
         gone, come = gone[:-1], come[:-1]
     before, after = old[gone.start : gone.stop], new[come.start : come.stop]
-    if max(len(gone), len(come)) <= _MOST_MATCHED:
+    longer = max(len(gone), len(come))
+    anchor = _anchor(before, after) if longer >= _WELL_MATCHED else None
+    if anchor is None:
+        if longer > _MOST_MATCHED:
+            yield gone, come
+            return
         for tag, low, high, new_low, new_high in SequenceMatcher(None, before, after).get_opcodes():
             if tag != "equal":
                 yield gone[low:high], come[new_low:new_high]
         return
-    # As in patience diff, what stands once in each is taken to be the same.
-    counts, new_counts = Counter(before), Counter(after)
-    unique = [at for at, each in enumerate(before) if counts[each] == new_counts[each] == 1]
-    if not unique:
-        yield gone, come
-        return
-    middle = unique[len(unique) // 2]
-    new_middle = after.index(before[middle])
+    middle, new_middle = anchor
     yield from _differences(old, new, gone[:middle], come[:new_middle])
     yield from _differences(old, new, gone[middle + 1 :], come[new_middle + 1 :])
+
+
+def _anchor(before: list[str], after: list[str]) -> tuple[int, int] | None:
+    """Where to halve both. As in patience diff, what stands once in each is taken to be the same.
+
+    Of those, the one with the median shift is not part of something that was moved.
+    """
+    counts, new_counts = Counter(before), Counter(after)
+    places = {each: at for at, each in enumerate(after) if counts[each] == new_counts[each] == 1}
+    shifts = sorted((places[each] - at, at) for at, each in enumerate(before) if each in places)
+    if not shifts:
+        return None
+    shift, at = shifts[len(shifts) // 2]
+    return at, at + shift
 
 
 def _shared(one: str, other: str) -> int:

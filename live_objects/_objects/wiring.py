@@ -63,7 +63,12 @@ async def follow_each(
     ]
 
     def keys() -> list[tuple[Wire, object]]:
-        return [(wire, refilter and filter_of(target, wire)) for wire in wanted()]
+        return [(w, (refilter and filter_of(target, w), shared_type(w))) for w in wanted()]
+
+    def shared_type(wire: Wire) -> object:
+        """Its source is another object once a shared plugin has started, stopped or changed."""
+        kind = target.team.type_of(wire.source)
+        return kind if kind and target.team.plugins.is_shared(kind.type) else None
 
     try:
         await _keep_running(keys, follower, changed)

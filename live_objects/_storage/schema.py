@@ -34,12 +34,7 @@ def _version_1(db: Database) -> None:
     )
 
 
-def _version_2(db: Database) -> None:
-    db.create_table("fingerprints", {"id": int, "hash": int}, pk=("id", "hash"))
-    db.table("fingerprints").create_index(["hash"])
-
-
-_MIGRATIONS: list[Callable[[Database], None]] = [_version_1, _version_2]
+_MIGRATIONS: list[Callable[[Database], None]] = [_version_1]
 VERSION = len(_MIGRATIONS)
 
 

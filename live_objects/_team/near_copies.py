@@ -7,10 +7,11 @@ small edit changes few of the runs, so two texts that share three fingerprints a
 from __future__ import annotations
 
 import heapq
+import struct
+from collections.abc import Mapping, Sequence
 from zlib import crc32
 
 from live_objects import _limits as limits
-from live_objects._storage.store import Store
 
 _RUN_CHARS, _KEPT, _SHARED = 50, 10, 3
 
@@ -23,15 +24,12 @@ def fingerprints(text: str) -> list[int]:
     return heapq.nlargest(_KEPT, runs)
 
 
-def resembling(store: Store, object_id: bytes) -> list[bytes]:
-    """The indexed objects that are near copies of one, the nearest and then the oldest first."""
-    rows = store.db.execute(
-        "SELECT other.object FROM indexed AS own"
-        " JOIN fingerprints AS ours ON ours.id = own.id"
-        " JOIN fingerprints AS theirs ON theirs.hash = ours.hash AND theirs.id != ours.id"
-        " JOIN indexed AS other ON other.id = theirs.id"
-        " WHERE own.object = ? GROUP BY other.id HAVING count(*) >= ?"
-        " ORDER BY count(*) DESC, other.id",
-        (object_id, _SHARED),
-    )
-    return [each for (each,) in rows]
+def pack(hashes: Sequence[int]) -> bytes:
+    return struct.pack(f"<{len(hashes)}I", *hashes)
+
+
+def resembling(own: bytes, others: Mapping[bytes, bytes]) -> list[bytes]:
+    """The keys of the packed fingerprints that are a near copy's, the nearest first."""
+    ours = set(struct.iter_unpack("<I", own))
+    shared = {key: len(ours.intersection(struct.iter_unpack("<I", e))) for key, e in others.items()}
+    return sorted((key for key in shared if shared[key] >= _SHARED), key=lambda key: -shared[key])

@@ -21,11 +21,12 @@ from live_objects._storage.store import Store
 from live_objects._sync.catalog import Catalog, ObjectInfo
 from live_objects._user_text import one_line
 
-from .near_copies import fingerprints, resembling
+from .near_copies import fingerprints, pack, resembling
 from .open_objects import OpenObjects
 
 _WORDS = 12
 _PER_COMMIT = 200
+_STATE_BYTES = 16  # of a hash of what was indexed. The fingerprints of a text follow it
 _EDITION = 3  # of what is indexed. An object that was indexed under another is indexed again
 # FTS5 finds only the start of a word, and so nothing within a script that has no spaces.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff]")
@@ -62,8 +63,13 @@ async def near_copy(
     types = {each for each in types if _is_prose(objects.plugins, each)}
     objects.flush()
     await _refresh(replica, catalog, objects, types)
-    found = await replica.disk.call(partial(resembling, object_id=object_id))
-    return next((catalog.info(each) for each in found if each in listed), None)
+    states = await replica.disk.call(_states)
+    packed = {each: states.get(each, b"")[_STATE_BYTES:] for each in listed}
+    return next(map(catalog.info, resembling(packed.pop(object_id, b""), packed)), None)
+
+
+def _states(store: Store) -> dict[bytes, bytes]:
+    return dict(store.db.execute("SELECT object, state FROM indexed"))
 
 
 def _is_prose(plugins: Plugins, type: str) -> bool:
@@ -84,9 +90,7 @@ def search_caveat(objects: Iterable[ObjectInfo], plugins: Plugins) -> str:
 async def _refresh(
     replica: Replica, catalog: Catalog, objects: OpenObjects, types: Collection[str] | None = None
 ) -> None:
-    indexed = await replica.disk.call(
-        lambda store: dict(store.db.execute("SELECT object, state FROM indexed"))
-    )
+    indexed = await replica.disk.call(_states)
     held: dict[bytes, list[object]] = {}
     for log_id, writers in sorted(replica.holdings.log_ids.items()):
         if not flags_of(log_id) & BULKY:
@@ -99,8 +103,8 @@ async def _refresh(
     prose = {each for each in kinds if _is_prose(objects.plugins, each)}
     for object_id, listing in listings:
         about = _EDITION, listing.name, listing.type in known, held.get(object_id)
-        state = blake2b(encode(about), digest_size=16).digest()
-        if not listing.trashed and indexed.get(object_id) != state:
+        state = blake2b(encode(about), digest_size=_STATE_BYTES).digest()
+        if not listing.trashed and not indexed.get(object_id, b"").startswith(state):
             text = await _text_of(objects, object_id)
             rows.append((object_id, state, listing.name, text, listing.type in prose))
         if len(rows) == _PER_COMMIT:
@@ -123,14 +127,12 @@ async def _text_of(objects: OpenObjects, object_id: bytes) -> str:
 def _index(store: Store, rows: list[tuple[bytes, bytes, str, str, bool]]) -> None:
     with store.transaction() as db:
         for object_id, state, name, body, prose in rows:
+            state += pack(fingerprints(body)) if prose else b""
             db.execute("INSERT OR IGNORE INTO indexed (object) VALUES (?)", (object_id,))
             db.execute("UPDATE indexed SET state = ? WHERE object = ?", (state, object_id))
             (row,) = db.execute("SELECT id FROM indexed WHERE object = ?", (object_id,)).fetchone()
             db.execute("DELETE FROM search WHERE rowid = ?", (row,))
             db.execute("INSERT INTO search (rowid, name, body) VALUES (?, ?, ?)", (row, name, body))
-            db.execute("DELETE FROM fingerprints WHERE id = ?", (row,))
-            hashes = [(row, each) for each in fingerprints(body)] if prose else []
-            db.executemany("INSERT INTO fingerprints (id, hash) VALUES (?, ?)", hashes)
 
 
 def _match(

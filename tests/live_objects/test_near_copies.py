@@ -1,6 +1,7 @@
 import random
 import string
 
+from live_objects import edits_between
 from live_objects._team.near_copies import fingerprints
 from live_objects.testing import SimulatedTeam
 from tests.support.virtual import on_virtual_time
@@ -31,6 +32,13 @@ def test_altered_texts_are_matched_and_unrelated_or_empty_ones_are_not():
     for text in [*(prose(chance) for _ in range(997)), "", " \n", "-" * 900]:
         hashes = fingerprints(text)
         assert all(len(each.intersection(hashes)) < 3 for each in known)
+
+
+def test_five_changed_words_in_a_long_paragraph_are_five_small_differences():
+    chance = random.Random(5)
+    for text in (prose(chance).strip() for _ in range(50)):
+        edits = edits_between(text, changed(text, chance))
+        assert sum(edit.deleted + len(edit.inserted) for edit in edits) <= 5 * (9 + len("changed"))
 
 
 @on_virtual_time

@@ -1,9 +1,10 @@
 import asyncio
 import sys
+from types import SimpleNamespace
 
 import pytest
 
-from live_objects import MusterError, NotAllowed, NotFound
+from live_objects import LiveObject, MusterError, NotAllowed, NotFound, Plugin
 from live_objects._plugin.offers import Answer, Withdraw
 from live_objects.testing import SimulatedTeam, until
 from tests.support.virtual import on_virtual_time
@@ -233,3 +234,58 @@ async def test_unfit_wheels_are_refused_with_the_reason(wheel, tmp_path):
             assert "shared_poll" not in sys.modules
         met = "Requires-Dist: muster\nRequires-Dist: absent-lib; extra == 'more'"
         assert (await crew[0].shared_plugins.share(altered(wheel, {needs: met}))).state == "on"
+
+
+def install(site, name, points=""):
+    (info := site / f"{name.replace('-', '_')}-1.0.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text(f"Name: {name}\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text(points)
+
+
+@on_virtual_time
+async def test_a_teammate_who_lacks_a_requirement_imports_nothing(wheel, tmp_path, monkeypatch):
+    install(tmp_path / "site", "rare")
+    needy = altered(wheel, {"Requires-Python: >=3.11": "Requires-Dist: rare"})
+    async with SimulatedTeam(2) as crew:
+        with monkeypatch.context() as owners:
+            owners.syspath_prepend(tmp_path / "site")
+            shared = await offered(crew, needy)
+        with pytest.raises(MusterError, match="needs rare, which this laptop lacks"):
+            await shared.accept(shared.find("poll"))
+        assert shared.find("poll").state == "offered"
+
+
+@on_virtual_time
+async def test_an_installed_copy_comes_first(wheel, tmp_path, monkeypatch):
+    install(tmp_path / "site", "muster-poll", "[muster.plugins]\npoll = own_poll:plugin")
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    own = type("Own", (LiveObject,), {}, type="poll")
+    monkeypatch.setitem(sys.modules, "own_poll", SimpleNamespace(plugin=Plugin(types=[own])))
+    async with SimulatedTeam(1) as crew:
+        shared = await crew[0].shared_plugins.share(wheel)
+        await crew[0].shared_plugins.accept(shared)
+        assert (shared.state, shared.types) == ("installed", ("poll",))
+        assert crew[0].plugins.type("poll") is own
+        assert "shared_poll" not in sys.modules
+
+
+@on_virtual_time
+async def test_a_wire_from_a_placeholder_starts_once_its_plugin_does(wheel):
+    class Counter(LiveObject, type="counter"):
+        accepts = ("events",)
+
+        async def run(self):
+            async for _, events in self.inputs("events"):
+                heard.extend(event.text for event in events if self.team is crew[1])
+
+    heard = []
+    async with SimulatedTeam(2, plugins=[Plugin(types=[Counter])]) as crew:
+        await crew[0].shared_plugins.share(wheel)
+        poll = crew[0].create("poll", "Lunch")
+        crew[0].create(Counter, "Count").wire(poll)
+        await crew.settle()
+        await crew[1].get("Count")
+        await asyncio.sleep(1)
+        await crew[1].shared_plugins.accept(crew[1].shared_plugins.find("poll"))
+        poll.vote(poll.add_choice("Soup"))
+        await until(lambda: heard == ["Member 0 voted"])

@@ -107,6 +107,7 @@ async def test_a_near_copy_offers_its_differences_and_merges_nothing(crew, user,
     assert "This is nearly “Briefing”" in words(banner)
     press(banner, "Show the differences")
     dialog = await user.dialog(DifferencesDialog)
+    assert "5 differences" in words(dialog)
     pieces = [each.fragment() for each in dialog.page.document().begin()]
     marked = [(each.text(), each.charFormat()) for each in pieces]
     assert "".join(part for part, how in marked if not how.fontUnderline()) == text
