@@ -146,7 +146,7 @@ plugin = Plugin(
         Source(
             "feed",
             "MAVLink log",
-            "plugins.feed.sources.any_file:open_file",
+            "plugins.feed.any_file:open_file",
             example="flight.tlog",
             matches=lambda spec: spec.lower().endswith(".tlog"),
             browse=True,
@@ -155,7 +155,7 @@ plugin = Plugin(
         Source(
             "feed",
             "Log file",
-            "plugins.feed.sources.any_file:open_file",
+            "plugins.feed.any_file:open_file",
             example="log.csv",
             matches=lambda spec: True,
             browse=True,

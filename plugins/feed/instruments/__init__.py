@@ -95,7 +95,7 @@ def open_file(kind: Format, path: Path, given: Mapping[str, str]) -> Callable[..
 SOURCE = Source(
     "feed",
     "Instrument file or sheet",
-    "plugins.feed.sources.any_file:open_file",
+    "plugins.feed.any_file:open_file",
     example="flight.ulg",
     matches=lambda spec: any(spec.lower().endswith(each.suffixes) for each in FORMATS),
     browse=True,

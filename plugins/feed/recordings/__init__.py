@@ -20,7 +20,7 @@ READER = Reader(
 SOURCE = Source(
     "feed",
     "Watch or drone file",
-    "plugins.feed.sources.any_file:open_file",
+    "plugins.feed.any_file:open_file",
     example="run.fit",
     matches=lambda spec: spec.lower().endswith(SUFFIXES),
     browse=True,
