@@ -25,6 +25,7 @@ class Table(
     icon="ph.table",
     size=(560, 320),
     template_keeps="Columns and linked cells",
+    own_content=True,
 ):
     """Rows and columns that everyone edits. Paste from a spreadsheet."""
 
