@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -22,6 +23,7 @@ from plugins.map.formats.headings import Columns, find_columns
 from plugins.map.formats.result import ImportResult
 
 _WKT_POINT = re.compile(r"(?i)POINT *Z? *\( *(\S+) +([^\s)]+)(?: +([^\s)]+))? *\)")
+_RADIANS = re.compile(r"(?i)(?<![a-z])rad(?:ians)?\b")
 _METRES = {"": 1, "m": 1, "km": 1000, "ft": 0.3048, "feet": 0.3048, "'": 0.3048}
 
 
@@ -69,7 +71,9 @@ def _add(cells: list[str], columns: Columns, result: ImportResult) -> None:
         return
     taken = {*columns.place, *columns.sides.values()}
     if columns.height is not None:
-        metres, unit = _quantity(cells[columns.height]) or (0, "?")
+        comma = len(texts) == 2 and "," in "".join(texts)  # then 1.200 is over a thousand
+        height = cells[columns.height]
+        metres, unit = read_quantity(height, comma=comma) or _quantity(height) or (0, "?")
         if scale := _METRES.get(unit or ("ft" if columns.feet else "")):
             position = [*position[:2], metres * scale]
             taken.add(columns.height)
@@ -96,6 +100,8 @@ def position_in(cells: list[str], columns: Columns) -> list[float] | None:
             value = quantity[0] if quantity[1] in ("", "m" * columns.grid) else None
         if value is None:
             return None
+        if _RADIANS.search(columns.titles[index]):
+            value = math.degrees(value)
         side = cells[columns.sides[index]] if index in columns.sides else columns.signs.get(index)
         found.append(-abs(value) if side and side[0] in "SsWw" else value)
     return found[::-1]

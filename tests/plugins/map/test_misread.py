@@ -68,6 +68,13 @@ def test_readings_along_a_gpx_track_are_said_to_be_left_out():
     assert read(f"<gpx><trk>{point}</trk></gpx>").notes()[-1] == "Left out of its track points: hr"
 
 
+async def test_a_height_has_the_decimal_mark_of_its_position(crew, maps, tmp_path):
+    (path := tmp_path / "a.csv").write_text("name;lat;lon;ele\nHut;46,1;7,4;1.200\n")
+    await crew[0].add(path, into=maps[0])
+    [hut] = maps[0].features.values()
+    assert hut.position == Point(46.1, 7.4, 1200)
+
+
 async def test_a_csv_of_named_points_joins_a_map_but_is_otherwise_a_table(crew, maps):
     await crew[0].add(MISREAD / "waypoints.csv", into=maps[0])
     assert {f.name: (f.notes, f.position) for f in maps[0].features.values()} == {
@@ -89,6 +96,7 @@ async def test_a_csv_of_named_points_joins_a_map_but_is_otherwise_a_table(crew, 
         ("Name,MGRS,Beds\nHut,11T QM 11402 09407,6", {}),
         ("WKT,Name,Beds\nPOINT (-114.2646 46.1055),Hut,6", {}),
         ("lat,lon,Name,Beds\n4.61055E+01,-1.142646E+02,Hut,6", {}),
+        ("lat (rad),lon (rad),Name,Beds\n0.804692778,-1.994293488,Hut,6", {}),
         ("X,Y,Name,Beds\n-114.2646,46.1055,Hut,6", {}),
         ("Name,Easting,Northing,Beds\nHut,711402,5109407,6", {"crs": "EPSG:32611"}),
     ],
