@@ -7,7 +7,7 @@ import pytest
 
 from live_objects import Series
 from live_objects.testing import SimulatedTeam
-from plugins.feed.reading import logfile, plain_text, spool
+from plugins.feed.reading import clean, logfile, plain_text, records, spool
 from plugins.feed.sources import file
 from tests.plugins.feed.logs import read
 
@@ -41,6 +41,56 @@ def test_blocks_change_no_value_and_no_note(small_blocks, encoding, line_end):
     assert cut.columns["state"][700] == "température élevée à 21 °C"
     assert "line 802" in cut.said
     assert "first at row 701" in cut.said
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        '{"time": #.5, "imu": {"a": [#, -1e-#]}, "on": true, "state": "null", "sim": "007"}',
+        '{"a\\"b":#,"x":null,"x":NaN,"y":"1.# kW"},',
+    ],
+)
+@pytest.mark.parametrize(
+    "odd",
+    [("", ""), ("true", "false"), ("null", "\\u00e9"), ("#", "0#"), ("#.5", "null"), ("}", "")],
+)
+def test_json_lines_of_one_shape_read_as_they_would_singly(small_blocks, monkeypatch, form, odd):
+    forms = [form.replace(*odd) if n == 1200 else form for n in range(2500)]
+    text = "\n".join(each.replace("#", str(n)) for n, each in enumerate(forms))
+    small_blocks(25_000)
+    tables, cut_up = [], records.alike_columns
+    monkeypatch.setattr(
+        records, "alike_columns", lambda *a: tables.append(cut_up(*a)) or tables[-1]
+    )
+    fast = read(text)
+    assert any(tables[1:])
+    monkeypatch.setattr(records, "alike_columns", lambda *_: None)
+    slow = read(text)
+    assert (fast.time, fast.columns, fast.units) == (slow.time, slow.columns, slow.units)
+    assert fast.said == slow.said
+
+
+@pytest.mark.parametrize("lag", [0, 0.25])
+def test_channels_with_a_time_each_go_the_fast_way(small_blocks, monkeypatch, lag):
+    rows = [
+        f"{n}.5,{n % 7}.5," + (f"{n + 0.5 + lag},{n}.25" if n < 800 else ",") for n in range(900)
+    ]
+    text = "\n".join(["Time,Thrust (N),Time,Tank (bar)", *rows])
+
+    def readings(result):
+        pairs = {name: zip(result.time, held, strict=True) for name, held in result.columns.items()}
+        held = {
+            name: [pair for pair in each if pair[1] is not None] for name, each in pairs.items()
+        }
+        return held, result.units
+
+    careful, outcomes, read_clean = read(text), [], clean.read_clean
+    monkeypatch.setattr(
+        clean, "read_clean", lambda *a: outcomes.append(read_clean(*a)) or outcomes[-1]
+    )
+    small_blocks(1000)
+    assert readings(read(text)) == readings(careful)
+    assert {len(each) for each in outcomes if each} == {2 if lag else 1}
 
 
 def test_an_endless_line_costs_one_row(small_blocks):
