@@ -123,6 +123,8 @@ class CellDelegate(QStyledItemDelegate):
             completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
             completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
             editor.setCompleter(completer)
+            # Qt takes a completion for the program's own text, and would not keep it.
+            editor.textChanged.connect(lambda text: editor.setModified(text != editor.original))
         return editor
 
     def _paint_content(self, painter: QPainter, room: QRectF, index: Index) -> None:

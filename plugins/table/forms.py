@@ -13,11 +13,11 @@ from plugins.table.model import Table
 from ui import kit
 
 _ADVICE = {
-    "number": "Such as > 5, or 5 .. 9, or = 7.",
-    "time": "Such as > 2027-01-31 14:30, or two times with .. between them.",
+    "number": "Such as “> 5”, “5 .. 9” or “= 7”.",
+    "time": "Such as “> 2027-01-31 14:30”, or two times with “..” between them.",
     "tick": "Type yes or no.",
 }
-_WORDS_ADVICE = "Words that a cell contains; or = one | another; or != one."
+_WORDS_ADVICE = "Type words that a cell must contain, or “= open” for just that, or “!= open”."
 
 
 def place_of(ids: list[str], id_: str) -> int:
@@ -81,7 +81,7 @@ class KindSheet(kit.Sheet):
 class FilterSheet(kit.Sheet):
     def __init__(self, table: Table, tile: Tile, column: int) -> None:
         form, id_ = table.columns[column], table.column_ids[column]
-        advice = f"{_ADVICE.get(form.kind, _WORDS_ADVICE)} A lone = finds the empty cells."
+        advice = f"{_ADVICE.get(form.kind, _WORDS_ADVICE)} “=” alone finds empty cells."
         super().__init__(tile.window(), f"Filter by “{form.name[:60]}”", advice)
         key, held = f"filter/{id_}", tile.settings.get(f"filter/{id_}")
         self.wanted = kit.field("Show", held if isinstance(held, str) else "", "Every row")

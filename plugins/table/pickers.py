@@ -5,7 +5,8 @@ from contextlib import suppress
 from datetime import datetime, tzinfo
 from zoneinfo import ZoneInfo
 
-from PySide6.QtCore import QDate, QTime
+from PySide6.QtCore import QDate, Qt, QTime
+from PySide6.QtGui import QTextCharFormat
 from PySide6.QtWidgets import QCalendarWidget, QMenu, QTimeEdit
 
 from live_objects import Column, Team, Tile, wording
@@ -47,6 +48,8 @@ class TimeSheet(kit.Sheet):
         super().__init__(tile.window(), "Date and time", f"In {zone}." if zone else "", width=360)
         self.day = QCalendarWidget(selectedDate=QDate(start.year, start.month, start.day))
         self.day.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
+        for day in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):
+            self.day.setWeekdayTextFormat(day, QTextCharFormat())  # or they are red
         self.day.setAccessibleName("Date")
         self.time = QTimeEdit(QTime(start.hour, start.minute, start.second))
         self.time.setDisplayFormat("HH:mm:ss")

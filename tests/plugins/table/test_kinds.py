@@ -1,0 +1,91 @@
+import pytest
+
+from live_objects import Column, MusterError
+from tests.plugins.editing import go_apart, meet, shared
+
+ROWS = [
+    ["Ridge", "1.5 km", "2027-01-02 10:00", "yes", "done"],
+    ["Creek", "250 m", "2027-01-02T08:30+00:00", "", "open"],
+    ["North ridge", "lost", "soon", "x", "out"],
+    ["Hut", "002", "2027/01/02 09:00", "no", ""],
+]
+
+
+@pytest.fixture
+async def tables(crew):
+    mine, theirs = await shared(crew, "table")
+    mine.set_column("Area")
+    mine.set_column("Far", "number", unit="km")
+    mine.set_column("Due", "time", zone="Europe/Oslo")
+    mine.set_column("Seen", "tick")
+    mine.set_column("State", "choice", choices=["open", "out", "done"])
+    mine.paste(0, 0, ROWS)
+    await crew.settle()
+    return mine, theirs
+
+
+@pytest.mark.parametrize(
+    ("filters", "rows"),
+    [
+        ({"Area": "RIDGE"}, [0, 2]),
+        ({"Area": "= ridge"}, [0]),
+        ({"Far": "> 1"}, [0, 3]),
+        ({"Far": "200 m .. 1.5"}, [0, 1]),
+        ({"Far": "= 2"}, [3]),
+        ({"Due": ">= 2027-01-02 08:30Z"}, [0, 1]),
+        ({"Seen": "no"}, [1, 3]),
+        ({"State": "= open | out"}, [1, 2]),
+        ({"State": "="}, [3]),
+        ({"State": "!= done", "Seen": "yes"}, [2]),
+    ],
+)
+async def test_filters(tables, filters, rows):
+    assert tables[1].where(filters) == rows
+
+
+async def test_text_stays_as_typed_and_is_summed_and_sorted_by_its_kind(tables):
+    table = tables[1]
+    assert table.rows == ROWS
+    assert str(table.total("Far")) == "3.75 km (1 cell not counted)"
+    assert str(table.total("Seen", [0, 1])) == "1 ticked"
+    for column, order in (("Far", "CRHN"), ("Due", "HCRN"), ("State", "CNRH")):
+        table.sort(column)
+        assert "".join(row[0][0] for row in table.rows) == order
+
+
+async def test_bad_settings_and_filters_are_refused_and_change_nothing(tables):
+    table = tables[0]
+    for bad in ({"kind": "date"}, {"zone": "../Mars"}, {"choices": list(map(str, range(101)))}):
+        with pytest.raises(MusterError, match=r"no kind|no time zone|at most 100"):
+            table.set_column("New", **bad)
+    assert "New" not in table.titles
+    with pytest.raises(MusterError, match=r"a number such as 12\.5, not “far”"):
+        table.where({"Far": "> far"})
+    far = table.column_ids[1]
+    table.column_settings.update({f"{far}/kind": [1], f"{far}/unit": 5, f"{far}/choice/a": "b"})
+    table.links["a/b"] = table.kept["~a"] = {"source": 3}
+    assert table.rows == ROWS
+    assert table.columns[1].kind == "number"
+
+
+async def test_choices_added_apart_are_both_kept_and_undo_takes_back_ones_own(crew, tables):
+    await go_apart(crew)
+    for table, more in zip(tables, ("held", "lost"), strict=True):
+        table.set_column("State", choices=[*table.columns[4].choices, more])
+    await meet(crew)
+    assert {t.columns[4].choices for t in tables} == {("open", "out", "done", "held", "lost")}
+    tables[0].undo()
+    assert tables[0].columns[4].choices == ("open", "out", "done", "lost")
+
+
+async def test_kinds_are_guessed_until_set(crew):
+    table = crew[0].create("table", "Log")
+    table.paste(0, 0, [["2027-01-02", "2,5 kg", "Ridge"], ["2027-01-03", "1,250 kg", "7"]])
+    assert table.columns == [
+        Column("A", "time"),
+        Column("B", "number", "kg", comma=True),
+        Column("C"),
+    ]
+    assert table.total(1).value == 3.75
+    table.set_cell(0, 2, "6")
+    assert table.columns[2].kind == "number"
