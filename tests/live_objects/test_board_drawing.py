@@ -3,6 +3,7 @@
 import pytest
 from PySide6.QtGui import QImage
 
+from app.notices import gather_notices
 from live_objects import LimitExceeded, MusterError, NotAllowed
 from live_objects._objects.board_comments import mentioned
 from live_objects._roster.membership import Member
@@ -109,7 +110,7 @@ async def test_a_viewer_who_was_away_is_told_of_a_mention_once():
         await crew.restart(1)
         crew.heal()
         await crew.settle()
-        await crew[1].get("Board")
+        await gather_notices(crew[1])  # as any command does, though it opens no board itself
         (notice,) = crew[1].notices
         assert notice.text == f"{crew[0].me.name} mentioned you on “Note”"
         assert [*crew[0].notices, *crew[2].notices] == []

@@ -1,9 +1,12 @@
 """Headings, frames, arrows, the pen, aligning and locking, with the pointer and with keys."""
 
+import gc
+
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from live_objects.testing import until
 from tests.support.paper import read_pdf
@@ -250,3 +253,28 @@ async def test_a_board_is_printed_with_a_sheet_for_each_frame_and_exported(
     pick(board_menu, "Export", "As png (.png)…")
     await until((tmp_path / "Board.png").exists)
     assert QImage(tmp_path / "Board.png").width() > 2 * 824
+
+
+async def test_a_shape_that_a_teammate_removes_mid_edit_is_only_reported(user, mate):
+    async def take_away():
+        mate.board.drawing.remove(heading.id)
+        await until(lambda: not shapes(user, "heading"))
+
+    for typing in (True, False):
+        heading = mate.board.drawing.add_heading("Title", 104, 104)
+        spot = (await until(lambda: shapes(user, "heading")))[0].frame.center()
+        user.click(spot)
+        user.keys("F2") if typing else user.hold(spot, QPointF(400, 400))
+        await take_away()
+        gc.collect()
+        user.keys("Return") if typing else user.let_go()
+        assert (user.toast, user.stage.chosen) == ("That shape is no longer on the board.", [])
+        user.window.context.notify("")
+
+
+async def test_a_shapes_menu_recolours_it(user):
+    heading = user.board.drawing.add_heading("Title", 104, 104)
+    user.click(QPointF(120, 120))
+    user.window.menus.for_selection(QPoint())
+    pick(QApplication.activePopupWidget(), "Colour", "Green")
+    assert user.board.drawing.shapes[heading.id].colour == "green"
