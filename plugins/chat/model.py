@@ -12,6 +12,7 @@ import msgspec
 from live_objects import (
     Board,
     Bookmarks,
+    Change,
     Event,
     LimitExceeded,
     LiveObject,
@@ -126,6 +127,11 @@ class Chat(
 
     def opened(self) -> None:
         self._relayed: set[str] | None = None
+        self.subscribe(self._hear)
+
+    def _hear(self, change: Change) -> None:
+        if change.part == "wires" and change.local:  # what it holds already is no news
+            self.spawn(self.rewired())
 
     async def run(self) -> None:
         await Relay(self, self.bookmarks, self._is_relayed, self._relay).run()
@@ -156,6 +162,7 @@ class Chat(
     async def arrive(self, logs: list[Any]) -> None:
         for post in msgspec.convert(logs, list[Post]):
             self.posts.append(post)
+        await self.rewired()
 
     def say(self, text: str, re: str | None = None) -> str:
         """Send a message, perhaps in reply to the id `re`. Returns its id."""

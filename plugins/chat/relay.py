@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import aclosing, suppress
 from hashlib import blake2b
 
-from live_objects import Bookmarks, Change, Event, LiveObject, MusterError, Wire
+from live_objects import Bookmarks, Event, LiveObject, MusterError, Wire
 
 _RETRY_S = 10.0
 _POSTS_A_TURN = 200
@@ -27,12 +27,7 @@ class Relay:
         self._followed: set[str] = set()
 
     async def run(self) -> None:
-        self._chat.subscribe(self._hear)
         await self._chat.follow_wires(self._follow, self._wanted)
-
-    def _hear(self, change: Change) -> None:
-        if change.part == "wires" and change.local:  # what it holds already is no news
-            self._chat.spawn(self._bookmarks.place_on_wires(self._chat))
 
     def _wanted(self) -> list[Wire]:
         wires = self._chat.wires

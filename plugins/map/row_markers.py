@@ -25,6 +25,7 @@ def place_columns(titles: Sequence[str]) -> Columns | None:
 class _Source:
     def __init__(self, obj: LiveObject) -> None:
         self.obj, self.held, self.begun = obj, HeldRows(), False
+        self.name = obj.name
         self.columns: Columns | None = None
         self.unread: set[str] = set()
         self.surplus: set[str] = set()
@@ -61,6 +62,7 @@ class RowMarkers:
         return found
 
     async def run(self) -> None:
+        self._map.hold(self._map.team.subscribe(self._rename))
         await self._map.follow_wires(self._follow, self._wanted)
 
     async def ready(self) -> None:
@@ -73,6 +75,13 @@ class RowMarkers:
                     async for batch in batches:
                         if not source.begun:
                             await self._take(source, batch)
+
+    def _rename(self, topic: str) -> None:
+        """Markers are listed in a folder named after their source."""
+        for source in self._sources.values() if topic == "objects" else ():
+            if source.name != source.obj.name:
+                source.name = source.obj.name
+                self._tell({uid for key in source.held.rows if (uid := self._renew(source, key))})
 
     def _wanted(self) -> list[Wire]:
         wires = [wire for wire in self._map.wires if wire.port == "rows"]
@@ -125,7 +134,7 @@ class RowMarkers:
             return ""
         if row and (columns := source.columns):
             cells = [row.get(column.name, "").strip() for column in source.held.columns]
-            new = _marker(uid, source.obj, cells, columns)
+            new = _marker(uid, source, cells, columns)
             if new is None and any(cells[at] for at in columns.place):
                 source.unread.add(key)
         if new and not old and len(self._features) >= limits.FEATURES:
@@ -141,7 +150,7 @@ def _id_of(source: str, key: str) -> str:
     return blake2b(f"{source}/{key}".encode(errors="replace"), digest_size=16).hexdigest()
 
 
-def _marker(uid: str, source: LiveObject, cells: list[str], columns: Columns) -> Feature | None:
+def _marker(uid: str, source: _Source, cells: list[str], columns: Columns) -> Feature | None:
     position = position_in(cells, columns) if any(cells[at] for at in columns.place) else None
     if not position or not any(position[:2]):
         return None
@@ -167,7 +176,7 @@ def _marker(uid: str, source: LiveObject, cells: list[str], columns: Columns) ->
         symbol=look["symbol"],
         folder=source.name,
         properties={title: text for title, text in rest.items() if text},
-        source=source.id,
+        source=source.obj.id,
     )
 
 

@@ -46,9 +46,7 @@ def state_of(cell: Cell, column: Column, text: str, now: float) -> tuple[str | N
     return "yes" * (read > cell.limit if cell.test == "above" else read < cell.limit), math.inf
 
 
-async def take_baseline(
-    rule: LiveObject, source: LiveObject, cell: Cell
-) -> tuple[str, dict[str, str]] | None:
+async def take_baseline(rule: LiveObject, source: LiveObject, cell: Cell) -> dict[str, str]:
     """Each row's state now, if the rule heeds only changes. The column must be there."""
     held = await held_rows(rule, source)
     column, lack = column_in(source, held.columns, cell)
@@ -58,12 +56,12 @@ async def take_baseline(
     if cell.test == "becomes" and choices and cell.value.strip().casefold() not in (*choices, ""):
         raise NotFound(f"“{column.name}” is one of: {', '.join(column.choices[:20])}.")
     if not cell.needs_baseline:
-        return None
+        return {}
     texts = ((key, row.get(column.name, "").strip()) for key, row in held.rows.items())
     states = {key: state for key, text in texts if (state := state_of(cell, column, text, 0)[0])}
     if len(states) > limits.CHANGING_ROWS:
         raise LimitExceeded(f"A rule watches at most {limits.CHANGING_ROWS:,} cells for changes.")
-    return rule.new_id(), states
+    return states
 
 
 def _meaning(column: Column, text: str) -> str:

@@ -104,8 +104,8 @@ class Rule(
                 for source, port in watch.inputs.values():
                     if not isinstance(condition, Cell):
                         await self.bookmarks.place(source, port, watch.purpose)
-                    elif baseline := await take_baseline(self, source, condition):
-                        self.baseline = baseline
+                    elif condition.needs_baseline:
+                        self.baseline = self.edited, await take_baseline(self, source, condition)
 
     @hook
     async def template_stops(self) -> str:
@@ -247,11 +247,11 @@ class Rule(
                 raise MusterError(f"{source.name} gives no {port}. This rule needs {needed}.")
         if self.unit_of_limit() not in ("", unit):  # rows that were passed over stay so
             self.bookmarks.keep_only(())
-        baseline = None
+        states: dict[str, str] = {}
         for source, port in watch.inputs.values():
             await self.team.caught_up(source)
             if isinstance(condition, Cell):
-                baseline = await take_baseline(self, source, condition)
+                states = await take_baseline(self, source, condition)
             else:
                 await self.bookmarks.place(source, port, watch.purpose)
         with self.step():
@@ -261,8 +261,8 @@ class Rule(
             self.condition, self.edited = condition, self.new_id()
             for key in ("paused", "relieved", "sides", "baseline"):
                 self.settings.pop(key, None)
-            if baseline:
-                self.baseline = baseline
+            if isinstance(condition, Cell) and condition.needs_baseline:
+                self.baseline = self.edited, states
             self.unit_of_limit(unit)
         self.record("rule set", text=self.description)
 

@@ -105,7 +105,8 @@ class RuleWatch:
         return aclosing(merged(self.rule.team, inputs, deadline))
 
     def outcome(self, parts: tuple[object, ...], text: str | None, **more: Any) -> Outcome:
-        return Outcome(digest(self.purpose, *parts), text, **{"purpose": self.purpose} | more)
+        more.setdefault("purpose", self.purpose)
+        return Outcome(digest(self.purpose, *parts), text, **more)
 
     def judged_until(self) -> tuple[Any, ...]:
         """Rows up to here were judged when matches were not yet named by sender."""

@@ -13,6 +13,7 @@ from live_objects.testing import until
 from tests.ui.kit import NO_KEYS, pick, press
 from ui import limits
 from ui.board import layout
+from ui.board.wire_sheet import WireSheet
 
 
 def where(user, tile):
@@ -164,11 +165,12 @@ async def test_the_wheel_pans_and_with_ctrl_zooms_about_the_pointer(user):
 async def test_a_drop_on_a_fitting_tile_wires_it_and_a_misfit_says_why(user, mate):
     probe = await user.put("probe", "Probe", 0, 0)
     chart, pad = await user.put("chart", "Chart", 400, 0), await user.put("pad", "Pad", 400, 200)
+    refusal = "Pad takes no input. Probe can be wired into: Chart"
     user.hold(user.title(probe), pad.frame.center())
-    await until(lambda: user.jiggle() and user.canvas.marks.words.text() == "Pad takes no input.")
+    await until(lambda: user.jiggle() and user.canvas.marks.words.text().startswith(refusal))
     assert (chart.look.fits, pad.look.fits) == (True, False)
     user.let_go()
-    assert user.toast == "Pad takes no input."
+    assert user.toast.startswith(refusal)
     user.keys("Ctrl+Z")
 
     user.hold(user.title(probe), chart.frame.center())
@@ -178,7 +180,7 @@ async def test_a_drop_on_a_fitting_tile_wires_it_and_a_misfit_says_why(user, mat
     await until(lambda: mate.stage.wires)
 
     user.click(user.stage.wires[0].knob)
-    pick(QApplication.activePopupWidget(), "Remove the wire from “Probe”")
+    press(await user.dialog(WireSheet), "Remove the wire")
     await until(lambda: not mate.stage.wires)
     pick(user.menu(probe), "Wire into", "Chart")
     await until(lambda: mate.stage.wires)

@@ -76,7 +76,8 @@ class WireMeter:
             for key in batch.removed:
                 self._latest.pop(key, None)
             for key in reversed(list(islice(reversed(list(batch.changed)), SHOWN))):
-                cells = [text for c in batch.columns if (text := batch.changed[key].get(c.name))]
+                row = batch.changed[key]
+                cells = [row[each.name] for each in batch.columns if row.get(each.name)]
                 if cells:
                     self._push(key, cells[0], " · ".join(cells[1:SHOWN]))
             return len(batch.changed) + len(batch.removed)
@@ -84,8 +85,9 @@ class WireMeter:
             self._latest = {"": ("Picture", f"{batch.width} × {batch.height}")}
         for each in batch[-SHOWN:] if isinstance(batch, list) else ():
             if self._port == "events":
+                when = wording.moment(each.time, self._source.team.clock.now())
                 withdrawn = "Withdrawn: " * (each.kind == "withdrawn")
-                self._push(each.id, wording.moment(each.time), withdrawn + each.text)
+                self._push(each.id, when, withdrawn + each.text)
             elif self._port == "positions":
                 self._latest = {"": ("Position", f"{each.lat:.5f}, {each.lon:.5f}")}
             elif self._port == "areas":

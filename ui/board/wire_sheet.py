@@ -2,7 +2,7 @@
 
 import asyncio
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QGridLayout, QListWidget, QListWidgetItem, QWidget
 
 from live_objects import Hooks, LiveObject, Wire, WireFilter, filter_of, wording
@@ -13,6 +13,7 @@ from ui.board.wire_meter import SHOWN, WireMeter
 from ui.context import WindowContext
 
 _REFRESH_MS = 250
+_ROW_PX = 26
 _MOST_UNITS = 6
 
 
@@ -41,7 +42,9 @@ class WireSheet(kit.Sheet):
         self._filter: WireFilter | None = None
         self.rate = kit.label(tone="quiet", wrap=True)
         self.lines = [(kit.OneLine("", tone="quiet"), kit.OneLine("")) for _ in range(SHOWN)]
-        latest = QGridLayout(horizontalSpacing=kit.M, verticalSpacing=kit.XS)
+        latest = QGridLayout()
+        latest.setHorizontalSpacing(kit.M)
+        latest.setVerticalSpacing(kit.XS)
         for at, line in enumerate(self.lines):
             for column, cell in enumerate(line):
                 latest.addWidget(cell, at, column)
@@ -61,9 +64,9 @@ class WireSheet(kit.Sheet):
         self._channels = channels
         self.channels = QListWidget()
         self.channels.setAccessibleName("Columns" if self._wire.port == "rows" else "Channels")
-        self.channels.setFixedHeight(min(max(len(channels), 2), 5) * 28 + kit.S)
+        self.channels.setFixedHeight(min(max(len(channels), 2), 5) * _ROW_PX + kit.S)
         for name in channels:
-            QListWidgetItem(name, self.channels).setCheckState(Qt.CheckState.Checked)
+            QListWidgetItem(name, self.channels).setSizeHint(QSize(0, _ROW_PX))
         # One for each kind of unit, under the first that a channel has.
         kinds = {frozenset([u, *other_units(u)]): u for u in reversed(channels.values())}
         self.units = {

@@ -13,7 +13,7 @@ from typing import Any
 from live_objects import Column, HeldRows, Record, Rows, wording
 from plugins.rule import limits
 from plugins.rule.columns import column_in, state_of, take_baseline
-from plugins.rule.conditions import Cell
+from plugins.rule.conditions import Cell, digest
 from plugins.rule.outcomes import Outcome
 from plugins.rule.timer import merged
 from plugins.rule.watching import RuleWatch
@@ -37,7 +37,9 @@ class CellWatcher:
         await team.caught_up(self._source)
         await team.caught_up(rule)
         if self._cell.needs_baseline and rule.baseline is None:  # it was paused
-            rule.baseline = await take_baseline(rule, self._source, self._cell)
+            # Named alike by laptops that take it at once, or one change could match twice.
+            name = digest(rule.edited, len(list(rule.found)))
+            rule.baseline = name, await take_baseline(rule, self._source, self._cell)
             return  # and so is started again
         epoch, self._before = rule.baseline or ("", {})
         self._scope = f"{self._watch.purpose}{epoch}"
