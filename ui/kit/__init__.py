@@ -21,6 +21,7 @@ from ui.kit.history import HistoryDialog
 from ui.kit.images import MAX_PIXELS, count_pages, decode_image
 from ui.kit.labels import EmptyState, Glyph, Label, OneLine, heading, label, paint_name
 from ui.kit.layouts import STRETCH, clear, column, form, row, scrolled
+from ui.kit.linked import Instant, SharedTime, Span, shared_time, shared_time_of
 from ui.kit.mirror import FEW_EDITS, Mirror, moved
 from ui.kit.plain import caption, tooltip
 from ui.kit.readout import Readout, paint_value
@@ -46,6 +47,7 @@ __all__ = [
     "HeldPlace",
     "HistoryDialog",
     "Holder",
+    "Instant",
     "L",
     "Label",
     "M",
@@ -55,7 +57,9 @@ __all__ = [
     "Receiver",
     "RowList",
     "S",
+    "SharedTime",
     "Sheet",
+    "Span",
     "TextEditor",
     "TextEmbeds",
     "Throttle",
@@ -99,6 +103,8 @@ __all__ = [
     "remember_scrolling",
     "row",
     "scrolled",
+    "shared_time",
+    "shared_time_of",
     "tool",
     "tool_for",
     "toolbar",
