@@ -21,6 +21,7 @@ Kind = Literal["text", "number", "time", "choice", "tick", "member"]
 Row = Mapping[str, str]
 """The text of its cells, by their column's name. An empty cell may be left out."""
 
+_Subscribe = Callable[[Callable[..., object]], Callable[[], object]]
 _TICKS = dict.fromkeys(("yes", "y", "true", "x", "1", "✓", "✔", "☑", "done"), True)
 _TICKS |= dict.fromkeys(("", "no", "n", "false", "0", "☐"), False)
 _DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d")
@@ -136,12 +137,13 @@ async def follow_rows(
     obj: LiveObject,
     follow: bool,
     look: Callable[[], tuple[Sequence[Column], Mapping[str, Mapping[str, object]]]],
-    also: Iterable[Callable[[Callable[..., object]], Callable[[], object]]] = (),
+    also: Iterable[_Subscribe] = (),
 ) -> AsyncIterator[Rows]:
     """A whole "rows" port. `look` gives the columns and all rows, and is asked again whenever `obj`
     changes, or one of the `subscribe` functions in `also` calls back."""
     held, changed = HeldRows(), asyncio.Event()
-    stops = [each(lambda *_: changed.set()) for each in (obj.subscribe, *also) if follow]
+    sources: list[_Subscribe] = [obj.subscribe, *also] if follow else []
+    stops = [subscribe(lambda *_: changed.set()) for subscribe in sources]
     try:
         while True:
             if batch := held.change_to(*look()):

@@ -46,7 +46,8 @@ class KindSheet(kit.Sheet):
         self.choices = QPlainTextEdit(tabChangesFocus=True, placeholderText="One on each line")
         self.choices.setAccessibleName("Choices")
         self.choices.setPlainText("\n".join(form.choices or values_in(table, self._id)[:20]))
-        self.sum = QCheckBox("Show it below the table", checked=table.is_summed(self._id))
+        self.sum = QCheckBox("Show it below the table")
+        self.sum.setChecked(table.is_summed(self._id))
         self.sum.setAccessibleName("Sum")
         self._fields = kit.form(self.kind, self.unit, self.zone, self.choices, self.sum)
         self.add(self._fields)
@@ -91,7 +92,8 @@ class FilterSheet(kit.Sheet):
         if form.kind in ("choice", "member", "tick") and len(values) <= MAX_CHOICES:
             ticked = [each.strip() for each in self.wanted.text().removeprefix("=").split("|")]
             for each in dict.fromkeys([*form.choices, *values]):
-                self.boxes[each] = QCheckBox(kit.caption(each, 60), checked=each in ticked)
+                self.boxes[each] = QCheckBox(kit.caption(each, 60))
+                self.boxes[each].setChecked(each in ticked)
                 self.boxes[each].toggled.connect(self._tick)
             self.add(kit.scrolled(kit.column(*self.boxes.values(), kit.STRETCH)))
 

@@ -73,7 +73,9 @@ class TableKinds(TableContents):
         _check(kind, unit or "", named, zone or "")
         given = {"kind": kind, "unit": unit and unit.strip(), "zone": zone, "sum": sum}
         # A key for each choice, so that those which two members add apart are both kept.
-        wanted = {key: value for key, value in given.items() if value is not None}
+        wanted: dict[str, object] = {
+            key: value for key, value in given.items() if value is not None
+        }
         wanted |= {f"choice/{each}": at for at, each in enumerate(named)}
         with self.step():
             if isinstance(column, str) and column not in self.titles:

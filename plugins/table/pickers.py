@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, tzinfo
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from PySide6.QtCore import QDate, Qt, QTime
@@ -25,7 +26,7 @@ def fill_picker(
     menu: QMenu, team: Team, tile: Tile, form: Column, held: str, put: Callable[[str], object]
 ) -> None:
     for each in options_of(team, form):
-        item = menu.addAction(kit.caption(each, 60), lambda each=each: put(each))
+        item = menu.addAction(kit.caption(each, 60), partial(put, each))
         item.setCheckable(True)
         item.setChecked(each == held)
         if each == held:

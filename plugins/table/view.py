@@ -136,15 +136,18 @@ class TableView(QWidget, kit.Holder):
     def _offer_links(self, menu: QMenu, here: Index) -> None:
         team, receive = self._table.team, self._linker(here)
 
-        async def choose(source: str) -> None:
+        async def link(source: str) -> None:
             receive(await team.get(source))
+
+        def choose(source: str) -> None:
+            self._tile.spawn(link(source))
 
         sources = menu.addMenu("Show a latest value")
         sources.setEnabled(self._can_link(here))
         for info in sorted(team.objects(), key=lambda info: info.name.casefold()):
             if info.type != self._table.type and self.holds(team.plugins.type(info.type)):
                 name = kit.caption(info.name, 60)
-                sources.addAction(name, lambda id_=info.id: self._tile.spawn(choose(id_)))
+                sources.addAction(name, partial(choose, info.id))
         if sources.isEmpty():
             sources.addAction("The team has no feeds yet").setEnabled(False)
 

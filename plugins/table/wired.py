@@ -10,6 +10,7 @@ from base64 import urlsafe_b64encode
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import aclosing, suppress
+from functools import lru_cache
 from hashlib import blake2b
 
 import msgspec
@@ -23,6 +24,7 @@ from plugins.table.sorting import sort_key
 _TIME = Column("Time", "time")
 _OF_EVENTS = (_TIME, Column("Event"), Column("Kind"), Column("Subject"))
 _RETRY_S = 2
+_name_key = lru_cache(maxsize=MAX_ROWS)(sort_key)  # all are sorted again when one row comes
 
 
 class WiredRow(msgspec.Struct):
@@ -213,7 +215,7 @@ class Wired:
 
 
 def _place(row: WiredRow) -> tuple[float, object]:
-    return row.time, () if row.time else sort_key(row.name)
+    return row.time, () if row.time else _name_key(row.name)
 
 
 def _id(text: str) -> str:

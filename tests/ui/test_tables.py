@@ -2,7 +2,7 @@
 
 import pytest
 from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from live_objects import Page
 from live_objects.testing import until
@@ -105,3 +105,19 @@ async def test_a_feed_links_a_cell_by_a_drop_or_the_menu_and_a_map_fills_rows(us
     await until(lambda: user.jiggle() and tile.look.aimed_at)
     user.let_go()
     await until(lambda: len(theirs.rows) == 4 and "Boot" in theirs.rows[3])
+
+
+async def test_times_and_numbers_get_a_feeds_views_which_follow_edits(user, tile):
+    table = tile.body.view.grid.table
+    table.paste(0, 5, [["2027-01-02 10:00"], ["2027-01-02 11:00"]])
+    user.board.set_view(tile.id, "Readout")
+    await until(lambda: tile.body and tile.body.view and not hasattr(tile.body.view, "grid"))
+
+    def said():
+        parts = tile.body.view.findChildren(QWidget)
+        return " ".join(f"{each.accessibleName()} {each.accessibleDescription()}" for each in parts)
+
+    table.set_cell(1, "Hours", "417")
+    await until(lambda: "417" in said(), timeout=10)
+    table.set_cell(1, "Hours", "528")
+    await until(lambda: "528" in said() and "417" not in said(), timeout=10)

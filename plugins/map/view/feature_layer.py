@@ -1,9 +1,11 @@
 """Draws a map's features, labels those that have room, and finds the one under the pointer."""
 
 import math
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -22,6 +24,7 @@ REACH_PX = 8
 _LABEL_TRIES = 400  # a frame; beyond this the view is too crowded for labels to help
 _LEAST_LABELLED_PX = 48
 _CROWD = 2000
+_order = attrgetter("kind", "id")
 _Marker = tuple[Feature, float, float]  # with its x and y in pixels
 
 
@@ -31,8 +34,19 @@ class FeatureLayer:
         self.labelled: dict[str, tuple[str, Point]] = {}  # each shape's label, and where it is
         self._outlines: dict[str, tuple[object, Outline]] = {}
 
-    def refresh(self) -> None:
-        vars(self).pop("shown", None)
+    def refresh(self, changed: Collection[str] | None = None) -> None:
+        """If only some features have changed, each in its place, the rest are left as they are."""
+        if changed is None or "shown" not in vars(self):
+            vars(self).pop("shown", None)
+            return
+        (shown, bounds), features = self.shown, self._state.map.features
+        for uid in changed:
+            new = features.get(uid)
+            at = bisect_left(shown, _order(new), key=_order) if new else len(shown)
+            if new is None or at == len(shown) or shown[at].id != uid:
+                del self.shown
+                return
+            shown[at], bounds[at] = new, self.bounds([new])[0]
 
     @cached_property
     def shown(self) -> tuple[list[Feature], Floats]:
@@ -40,7 +54,7 @@ class FeatureLayer:
         features, hidden = self._state.map.features, self._state.hidden
         self._outlines = {uid: known for uid, known in self._outlines.items() if uid in features}
         shown = [feature for uid, feature in features.items() if uid not in hidden]
-        shown.sort(key=lambda feature: (feature.kind, feature.id))
+        shown.sort(key=_order)
         return shown, np.array(self.bounds(shown)).reshape(-1, 4)
 
     def outline(self, feature: Feature) -> Outline:
@@ -61,8 +75,9 @@ class FeatureLayer:
         camera, ink = painter.camera, painter.ink
         selected, shapes, markers = self._state.feature, [], []
         spots = set()
-        in_sight = self._in_sight(camera, (0, 0, camera.width, camera.height), 12)
-        spot_px = 3 if len(in_sight) < _CROWD else 8
+        places, boxes = self._touching(camera, (0, 0, camera.width, camera.height), 12)
+        spot_px = 3 if len(places) < _CROWD else 8
+        in_sight = self._thinned(places, boxes, spot_px)
         for feature, box in in_sight:
             speck = max(box[2] - box[0], box[3] - box[1]) < 4
             spot = feature.kind, box[0] // spot_px, box[1] // spot_px
@@ -186,12 +201,27 @@ class FeatureLayer:
         self, camera: Camera, box: Bounds, margin: float
     ) -> list[tuple[Feature, list[float]]]:
         """The features that touch a box of pixels, each with its own box, areas first."""
-        shown, bounds = self.shown
+        places, boxes = self._touching(camera, box, margin)
+        return list(zip(map(self.shown[0].__getitem__, places), boxes.tolist(), strict=True))
+
+    def _thinned(
+        self, places: list[int], boxes: Floats, spot_px: int
+    ) -> list[tuple[Feature, list[float]]]:
+        """As `_in_sight`, less most markers that another hides, as there may be thousands."""
+        shown, selected = self.shown[0], self._state.feature
+        first = bisect_left(places, "marker", key=lambda at: shown[at].kind)
+        spots = (boxes[first:, :2] // spot_px) @ (1, 2**20)
+        kept = {*range(first), *(first + np.unique(spots, return_index=True)[1]).tolist()}
+        kept.update(n for n, at in enumerate(places) if shown[at] is selected or shown[at].rivals)
+        order = sorted(kept)
+        return list(zip((shown[places[n]] for n in order), boxes[order].tolist(), strict=True))
+
+    def _touching(self, camera: Camera, box: Bounds, margin: float) -> tuple[list[int], Floats]:
+        _, bounds = self.shown
         middle = (bounds[:, 0] + bounds[:, 2]) / 2
         low, high = (camera.pixels(c, middle) for c in (bounds[:, :2], bounds[:, 2:]))
         touching = ((high + margin >= box[:2]) & (low - margin <= box[2:])).all(axis=1)
-        boxes = np.hstack((low, high))[touching].tolist()
-        return list(zip((shown[i] for i in np.flatnonzero(touching)), boxes, strict=True))
+        return np.flatnonzero(touching).tolist(), np.hstack((low, high))[touching]
 
 
 def _paint_rivals(painter: MapPainter, feature: Feature) -> None:

@@ -33,6 +33,7 @@ _TOOLS: dict[type[Tool], tuple[str, str]] = {
     Measure: ("ph.ruler", "Measure"),
 }
 _MANY_FEATURES = 2000  # with more, changes are gathered for a moment before they are drawn
+_FEW_CHANGES = 3  # these are somebody's edits, which teammates should see at once
 
 
 class MapView(QWidget):
@@ -73,7 +74,7 @@ class MapView(QWidget):
         # Not a `kit.Throttle`, since its wait grows with the number of features.
         self._redraw = QTimer(self, singleShot=True)
         self._redraw.timeout.connect(self._draw_gathered)
-        self._gathered, self._dropped = False, ""
+        self._gathered, self._dropped = set[str](), ""
         self._sources = {wire.source for wire in map.wires}
         self._wired: list[tuple[str, str]] = []
 
@@ -120,19 +121,20 @@ class MapView(QWidget):
         self.canvas.scenery.refresh_bases()
         self._features_changed()
 
-    def _markup_changed(self, _: set[str]) -> None:
+    def _markup_changed(self, changed: set[str]) -> None:
         if len(self._map.features) < _MANY_FEATURES:
             self._features_changed()
         else:
-            self._gathered = True
+            self._gathered |= changed
             if not self._redraw.isActive():  # a lone change is drawn at once
                 self._redraw.start(0)
 
     def _draw_gathered(self) -> None:
         if self._gathered:
-            self._gathered = False
-            self._features_changed()
-            self._redraw.start(len(self._map.features) // 20)
+            changed, self._gathered = self._gathered, set()
+            few = len(changed) <= _FEW_CHANGES
+            self._features_changed(changed if few else None)
+            self._redraw.start(len(self._map.features) // (200 if few else 20))
 
     def _frame_dropped(self, source: str) -> None:
         if source == self._dropped:
@@ -140,8 +142,8 @@ class MapView(QWidget):
             features = self._map.features.values()
             self.canvas.frame_features([each for each in features if each.source == source])
 
-    def _features_changed(self) -> None:
-        self.canvas.scenery.refresh_features()
+    def _features_changed(self, changed: set[str] | None = None) -> None:
+        self.canvas.scenery.refresh_features(changed)
         self.canvas.content_changed()
         self.panel.content_changed()
 

@@ -70,8 +70,8 @@ class Scenery:
             lines.append(f"{tracker.name}: {age_text(tracker)}{place}{thinned}")
         return "\n".join(lines)
 
-    def refresh_features(self) -> None:
-        self.features.refresh()
+    def refresh_features(self, changed: set[str] | None = None) -> None:
+        self.features.refresh(changed)
         self.collided = [each for each in self._state.map.features.values() if each.rivals]
         self._invalidate()
 

@@ -269,3 +269,20 @@ async def test_the_drawn_trail_of_a_sender_that_made_way_is_let_go(maps, show, m
     await until(lambda: maps[0].trackers.crowded)
     gc.collect()
     assert trail() is None
+
+
+async def test_a_crowded_map_follows_single_changes(maps, show, monkeypatch):
+    monkeypatch.setattr("plugins.map.view.map_view._MANY_FEATURES", 0)
+    moved, *_ = (maps[0].add_marker((46, 8 + step), f"Clue {step}") for step in range(3))
+    layer = show(maps[0]).canvas.scenery.features
+    for change in (
+        lambda: maps[0].move(moved, (47, 9)),
+        lambda: maps[0].add_marker((45, 8), "New"),
+        lambda: maps[0].remove(moved),
+    ):
+        before = layer.shown[1].tolist()
+        change()
+        await until(lambda before=before: layer.shown[1].tolist() != before)
+        features = sorted(maps[0].features.values(), key=lambda each: each.id)
+        assert layer.shown[0] == features
+        assert layer.shown[1].tolist() == [list(box) for box in layer.bounds(features)]

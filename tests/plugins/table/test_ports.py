@@ -1,7 +1,20 @@
 import pytest
 
-from live_objects import Board, Column, HeldRows, Hooks, MusterError, NotAllowed, Page, Rows
-from live_objects.testing import until
+from live_objects import (
+    Board,
+    Column,
+    Event,
+    Events,
+    HeldRows,
+    Hooks,
+    LiveObject,
+    MusterError,
+    NotAllowed,
+    Page,
+    Plugin,
+    Rows,
+)
+from live_objects.testing import SimulatedTeam, until
 from tests.plugins.editing import go_apart, meet, shared, written
 
 
@@ -118,6 +131,26 @@ async def test_a_maps_features_claims_and_events_fill_it_once_each(crew):
     await until(lambda: len(mine.rows) == 3 and mine.rows == theirs.rows)
     text = (await written(theirs)).decode()
     assert all(words in text for words in ("Hut", "46.5", "Sector 3", "fire on the ridge"))
+
+
+class Bell(LiveObject, type="bell"):
+    rings = Events()
+
+
+async def test_events_stand_in_order_of_time_until_withdrawn(monkeypatch):
+    monkeypatch.setattr("plugins.table.wired.MAX_ROWS", 3)
+    async with SimulatedTeam(1, plugins=[Plugin(types=[Bell])]) as crew:
+        bell, table = crew[0].create(Bell, "Bell"), crew[0].create("table", "Log")
+        for time in (60.5, 60, 30):
+            bell.rings.add(Event(str(time), time, "ring", f"At {time}"))
+        table.wire(bell)
+        await table.ready()
+        assert table.rows[0] == ["1970-01-01 00:00:30Z", "At 30", "ring", ""]
+        bell.rings.add(Event("90", 90, "ring", "At 90"))
+        await until(lambda: [row[1] for row in table.rows] == ["At 60", "At 60.5", "At 90"])
+        assert "1 earlier row did not fit" in await Page(crew[0]).draw(table)
+        bell.rings.add(Event("60", 95, "withdrawn", ""))
+        await until(lambda: [row[1] for row in table.rows] == ["At 30", "At 60.5", "At 90"])
 
 
 async def test_rows_never_go_round(crew):
