@@ -13,8 +13,8 @@ from live_objects import Board, Team
 from live_objects._front_end import open_scratch_team, write_file
 from ui.starters import STARTERS
 
-PAD, TOP, HEIGHT = 12, 84, 660
-"""Frames are columns of this height, beneath the heading."""
+PAD, TOP, HEIGHT = 12, 84, 720  # frames are columns, which fit a small laptop's screen
+WIRE = 44  # between tiles, so that a wire can be seen and clicked
 
 
 class Builder:
@@ -51,22 +51,21 @@ class Builder:
                 document.embed(end, obj, size=(360, height), settings=widths)
         return document
 
-    async def alarm(self, rule: Any, message: str, severity: str, log: Any) -> Any:
+    async def alarm(self, rule: Any, message: str, severity: str, log: Any) -> None:
         rule.message = message
         log.wire(rule)
-        return await rule.alert(severity=severity)
+        await rule.alert(severity=severity)
 
-    def frame(self, title: str, colour: str, width: int, *tiles: tuple[Any, int]) -> list[str]:
+    def frame(self, title: str, colour: str, width: int, *tiles: tuple[Any, int]) -> None:
         """Tiles one above another, each with its share of the height."""
         self.board.drawing.add_frame(title, self._left, TOP, width + 2 * PAD, HEIGHT, colour)
-        room, top, placed = HEIGHT - PAD * (len(tiles) + 1), TOP + PAD, []
+        room, top = HEIGHT - 2 * PAD - WIRE * (len(tiles) - 1), TOP + PAD
         for obj, share in tiles:
             height = room * share // sum(each for _, each in tiles)
-            placed.append(self.board.place(obj, self._left + PAD, top, width, height).id)
-            self.board.settings(placed[-1]).update(self._widths.get(obj.id, {}))
-            top += height + PAD
+            tile = self.board.place(obj, self._left + PAD, top, width, height)
+            self.board.settings(tile.id).update(self._widths.get(obj.id, {}))
+            top += height + WIRE
         self._left += width + 2 * PAD + 16
-        return placed
 
 
 async def search(make: Builder) -> None:
@@ -87,7 +86,7 @@ async def search(make: Builder) -> None:
         "Clues",
         ("Name", 100),
         ("Position", 110),
-        ("Checked", 80, "tick"),
+        ("Checked", 95, "tick"),
         ("Found at", 140, "time"),
         ("Logged by", 110, "member"),
         rows=[[""]],
@@ -122,7 +121,8 @@ async def search(make: Builder) -> None:
 A clue or a team with a position shows on the map.""",
         (clues, 180),
         """## Alarms
-When a team calls in, move its check-in time on. Clear it when the team is back.""",
+A check-in time has its date: press Enter in the cell for a calendar. \
+Move it on when the team calls, and clear it when the team is back.""",
         (overdue, 240),
         (distress, 240),
         "## Live position\nConnect a GPS receiver here, and it shows on the map.",
@@ -141,7 +141,7 @@ async def engine_test(make: Builder) -> None:
     now.link_cell(1, "Now", pressure, "pressure")
     runs = make.table(
         "Runs",
-        ("Run", 50, "number"),
+        ("Run", 65, "number"),
         ("Result", 90, "choice", "Nominal", "Off-nominal", "Aborted"),
         ("Peak thrust", 110, "number", "N"),
         ("Burn time", 100, "number", "s"),
@@ -177,8 +177,9 @@ For the next, choose **Board › Copy as a template**.""",
         (runs, 170),
         """## Redlines
 They watch the channels `thrust` and `pressure`, in the units that your sensors send. \
+Press **Change…** for other channels or limits. \
 They warn people, and shut nothing down.""",
-        *((rule, 240) for rule in redlines),
+        *((rule, 200) for rule in redlines),
     )
     log.wire(procedure)
     make.frame("Conductor", "blue", 420, (procedure, 1))
@@ -190,11 +191,11 @@ async def incident_room(make: Builder) -> None:
     team = make.team
     actions = make.table(
         "Actions",
-        ("Action", 180),
+        ("Action", 175),
         ("Owner", 90, "member"),
         ("Priority", 85, "choice", "Routine", "Urgent", "Critical"),
         ("Chase at", 135, "time"),
-        ("Done", 60, "tick"),
+        ("Done", 75, "tick"),
         rows=[
             ["Account for everybody", "", "Urgent"],
             ["Make the scene safe", "", "Urgent"],
@@ -206,7 +207,7 @@ async def incident_room(make: Builder) -> None:
         ("Name", 100),
         ("State", 90, "choice", "Requested", "On the way", "On scene", "Released"),
         ("Position", 110),
-        ("People", 70, "number"),
+        ("People", 85, "number"),
         rows=[[""]],
     )
     resources.set_column("People", sum=True)

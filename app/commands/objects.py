@@ -108,6 +108,8 @@ async def _board_file(board: Board, keep: list[str] | None, logs: bool) -> Async
     ):
         if names := sorted(each.object.name for each in plan if each.fate in fates):
             note(f"{label}: {', '.join(names)}.")
+    if not logs:
+        note("Readings and messages stay behind (--logs brings them).")
     return team.write_board(board, keep=kept, logs=logs)
 
 

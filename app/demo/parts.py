@@ -6,11 +6,11 @@ import math
 import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any
 
-from app.demo.places import on_earth, road
-from live_objects import Team
+from app.demo.places import dog_team, on_earth, road
+from live_objects import NotFound, Team
 
 PATIENCE_S = 120
 WIND_LIMIT = 15
@@ -39,7 +39,21 @@ _GUST_EVERY_S = 90
 
 
 async def plan(team: Team, pause: Pause, opened: Callable[[], object]) -> None:
-    """Keep the briefing, and call the vehicle."""
+    """Keep the briefing and the table of units, and call the vehicle."""
+    await asyncio.gather(_brief(team, pause, opened), _note_positions(team, pause))
+
+
+async def _note_positions(team: Team, pause: Pause) -> None:
+    """The table is wired to the map, so the marker follows the cell."""
+    units = await team.get("Units", PATIENCE_S)
+    for step in itertools.count(1):
+        await pause(4)
+        with suppress(NotFound):  # the user may have deleted a column
+            for row in units.where({"Name": "Dog team"}):
+                units.set_cell(row, "Position", dog_team(step))
+
+
+async def _brief(team: Team, pause: Pause, opened: Callable[[], object]) -> None:
     briefing = await team.get("Briefing", PATIENCE_S)
     chat = await team.get("Radio log", PATIENCE_S)
     await team.caught_up(briefing)

@@ -20,6 +20,12 @@ def road(lap: float) -> tuple[float, float]:
     return -500 * reach * math.sin(turn + 0.35), 110 - 560 * reach * math.cos(turn + 0.35)
 
 
+def dog_team(step: int) -> str:
+    """Its position as it is read over the radio. It goes round and round in Sector B."""
+    lat, lon = on_earth(230 + 110 * math.cos(step / 2), 130 + 170 * math.sin(step / 2))
+    return f"{lat:.4f}, {lon:.4f}"
+
+
 def on_earth(east_m: float, north_m: float) -> tuple[float, float]:
     lat, lon = MIDDLE
     return lat + north_m / M_PER_DEGREE, lon + east_m / M_PER_DEGREE / math.cos(math.radians(lat))

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from live_objects._parts.choices import Collision
 
 from .object import LiveObject
+from .ports import LimitLine
 from .queries import Description
 from .traits import marked_hook
 
@@ -50,6 +51,20 @@ class Hooks:
 
     def embedded(self) -> list[str]:
         """The ids of the objects that it shows inside itself, which a template brings along."""
+        return []
+
+    def leave_team(self) -> None:
+        """On a draft for a board's file: delete what is kept only for undo, or for this team."""
+
+    async def pack_logs(self) -> list[Any]:
+        """What its logs hold, as plain values, for a board's file that is to have them."""
+        return []
+
+    async def arrive(self, logs: list[Any]) -> None:
+        """It has come from a board's file, after its sources. `logs` is a stranger's, or empty."""
+
+    def limit_lines(self, source: str) -> list[LimitLine]:
+        """The bounds that it sets on the series of the object with that id, for plots to draw."""
         return []
 
     def port_edition(self) -> object:

@@ -141,7 +141,8 @@ class LiveObject(ObjectServices):
     async def start_afresh(self, original: Self) -> None:
         """Called on such a copy, to clear the old case's content from its merged parts.
 
-        Without this or `template_keeps`, the copy is an empty object.
+        Without this or `template_keeps`, the copy is an empty object. For a board's file,
+        `original` is not `writable`, and nothing but the copy may be changed.
         """
 
     # Identity

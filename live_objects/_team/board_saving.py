@@ -23,7 +23,7 @@ from live_objects._parts.items import Items
 
 from .board_format import Held, id_in_file, pack
 from .plain_state import State, state_of
-from .template_plan import Fate, Planned, attachments, plan_file
+from .template_plan import Fate, Planned, attachments, plan_file, redirected
 
 _CHUNK_BYTES = 1 << 20
 
@@ -47,7 +47,7 @@ async def write_board(
     ids = {info.id: "" for info in (*team.objects(), *team.objects(trashed=True))} | places
     layout = _draft(board)
     layout._forget_all_but(set(places))
-    held = [_held(board, _state(layout).pointing_at(ids), [])]
+    held = [await _held(board, _state(layout), [], ids)]
     for each in plan:
         try:
             held.append(await _hold(each, ids, places, logs))
@@ -78,8 +78,7 @@ async def _hold(planned: Planned, ids: dict[str, str], places: dict[str, str], l
     if fate is Fate.SHARED and not planned.kept:
         state = state.about(places)
     carried = await Hooks(original).pack_logs() if logs and planned.kept else []
-    carried = State(lists={"": carried}).pointing_at(ids).lists[""]
-    return _held(original, state.pointing_at(ids), carried, shared=fate is Fate.SHARED)
+    return await _held(original, state, carried, ids, shared=fate is Fate.SHARED)
 
 
 def _document(obj: LiveObject) -> Any:
@@ -102,14 +101,21 @@ def _state(draft: LiveObject) -> State:
     return state_of(draft._binding.merged.document)
 
 
-def _held(obj: LiveObject, state: State, logs: list[Any], *, shared: bool = False) -> Held:
-    members = {each.id for each in obj._binding.membership.members.values()}
-    both = _anonymous(msgspec.to_builtins([state, logs], builtin_types=[bytes]), members)
-    state, logs, said = msgspec.convert(both[0], State), both[1], encode(both)
+async def _held(
+    obj: LiveObject, state: State, logs: list[Any], ids: dict[str, str], *, shared: bool = False
+) -> Held:
+    binding = obj._binding
+    members = {each.id for each in binding.membership.members.values()}
+
+    def for_strangers() -> tuple[State, list[Any], bytes]:
+        fields = msgspec.structs.astuple(state.pointing_at(ids))
+        both = _anonymous([fields, redirected(logs, ids)], members)
+        return msgspec.convert(both[0], State), both[1], encode(both)
+
+    state, logs, said = await binding.host.offload(for_strangers)
     # One that was replaced or deleted stays attached, and nothing names it.
     files = [ref for ref in attachments(obj) if ref.encode() in said]
-    listing = obj._binding.listing
-    version = max(obj.version, listing.version if listing else 1)
+    version = max(obj.version, binding.listing.version if binding.listing else 1)
     return Held(obj.type, obj.name, version, state, logs, files, shared)
 
 

@@ -48,6 +48,7 @@ async def copy_board(original: Board, name: str, kept: Collection[str]) -> LiveO
         board._forget_all_but(present)
         _redirect(board, ids)
     shown = {tile.object for tile in original.tiles.values()}
+    shown.update(key for each in plan for key in Hooks(each.object).embedded())
     with board.beyond_undo():
         for each in plan:
             if each.needs_tile and each.object.id not in shown:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
@@ -52,7 +52,7 @@ def acts_alone(obj: LiveObject) -> bool:
 
 async def plan_template(board: Board, keep: Collection[str] = ()) -> list[Planned]:
     """The objects on a board, what their copies hold or are wired to, and what watches those."""
-    return await _gather(board, keep, _decide)
+    return await _gather(board, keep, for_file=False)
 
 
 async def plan_file(board: Board, keep: Collection[str] | None = None) -> list[Planned]:
@@ -61,7 +61,7 @@ async def plan_file(board: Board, keep: Collection[str] | None = None) -> list[P
     Unless `keep` says which, all that the board shows or is fed by brings its content.
     """
     team = board.team
-    plan = await _gather(board, keep, _decide_for_file)
+    plan = await _gather(board, keep, for_file=True)
     ids = {each.object.id for each in plan if each.fate is not Fate.LEFT_OUT}
     for info in (*team.objects(), *team.objects(trashed=True)):
         kind = team.plugins.type(info.type)
@@ -72,10 +72,8 @@ async def plan_file(board: Board, keep: Collection[str] | None = None) -> list[P
     return plan
 
 
-async def _gather(
-    board: Board, keep: Collection[str] | None, decide: Callable[[LiveObject, bool], Planned]
-) -> list[Planned]:
-    team = board.team
+async def _gather(board: Board, keep: Collection[str] | None, *, for_file: bool) -> list[Planned]:
+    team, decide = board.team, _decide_for_file if for_file else _decide
     unseen = {info.id for info in team.objects() if info.type != "board"}
     plan, waiting = list[Planned](), [tile.object for tile in board.tiles.values()]
     kept, on_board = set(keep or ()), set(waiting)
@@ -88,7 +86,9 @@ async def _gather(
                 if planned.fate.copied:
                     inside = Hooks(planned.object).embedded()
                     waiting.extend((*(wire.source for wire in planned.object.wires), *inside))
-                    if planned.kept:  # a text's own pictures and tables are part of its content
+                    # A text's own pictures and tables are part of its content. In a file, which
+                    # others will read, each is a choice of its own.
+                    if planned.kept and not for_file:
                         kept.update(set(inside) - on_board)
 
     await take_waiting(keep is None)
@@ -106,7 +106,7 @@ async def _gather(
         plan.append(found)
         unseen.remove(found.object.id)
         copied.add(found.object.id)
-        if decide is _decide_for_file:  # in this team, its other inputs are there already
+        if for_file:  # in this team, its other inputs are there already
             waiting.extend(wire.source for wire in found.object.wires)
     await take_waiting(False)
     return plan

@@ -40,6 +40,14 @@ class TextWithEmbeds(LinedText):
     def embedded(self) -> list[str]:
         return list(dict.fromkeys(embed.object for embed in self.embeds))
 
+    @hook
+    def leave_team(self) -> None:
+        """Forget the embeds that are kept only for undo."""
+        kept = {embed.key for embed in self.embeds}
+        for part in (self.embed_fields, self.embed_choices):
+            for name in [name for name in part if name.partition("/")[0] not in kept]:
+                del part[name]
+
     def embed_name(self, embed: Embed) -> str:
         infos = (info for trashed in (False, True) for info in self.team.objects(trashed))
         return next((info.name for info in infos if info.id == embed.object), "A missing object")

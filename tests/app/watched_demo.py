@@ -55,15 +55,21 @@ class WatchedShow(app.demo.window.Show):
         page = self.window.boards.page
         [tile] = [tile for tile in page.stage.tiles.values() if tile.look.name == tile_name]
         await until(lambda: tile.body and tile.body.view and page.canvas.sight.contains(tile.frame))
-        return next(w for w in tile.body.findChildren(QWidget) if type(w).__name__ == kind)
+
+        def found():
+            return [w for w in tile.body.findChildren(QWidget) if type(w).__name__ == kind]
+
+        return (await until(found))[0]
 
     async def map(self):
         scenery = (await self.part("Search area", "MapCanvas")).scenery
         await until(lambda: any(base.ready for base in scenery.bases))
         await changes(lambda: [tracker.position for tracker in scenery.trackers if tracker.live])
+        area = await self.window.context.team.get("Search area")
+        await changes(lambda: [each for each in area.features.values() if each.name == "Dog team"])
 
     async def plot(self):
-        chart = await self.part("Weather", "Chart")
+        chart = await self.part("Briefing", "Chart")
         await changes(lambda: chart.scales and chart.end)
 
     async def video(self):

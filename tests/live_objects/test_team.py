@@ -181,7 +181,7 @@ async def test_a_live_file_holds_no_key_and_reconnects(tmp_path):
         whole = path.read_bytes()
         for data, problem in (
             (whole[:-9], "damaged"),
-            (whole.replace(b" 1\n", b" 2\n"), "version 2"),
+            (whole.replace(b" 1\n", b" 3\n"), "version 3"),
         ):
             path.write_bytes(data)
             with pytest.raises(MusterError, match=problem):

@@ -122,7 +122,7 @@ async def case(team):
     ("how", "held"),
     [
         ({"keep": ()}, ""),
-        ({"keep": ["Plan"]}, "WITNESS ROPE"),
+        ({"keep": ["Plan"]}, "WITNESS"),
         ({}, "WITNESS ROPE GLOVE PINNED"),
         ({"logs": True}, "WITNESS ROPE GLOVE PINNED READING MESSAGE"),
     ],
@@ -138,9 +138,9 @@ async def test_a_file_holds_what_was_asked_for_and_nothing_of_the_team(tmp_path,
             *held.split(),
             "HEADING",
         ]
-        for id in (team.id, team.me.id, *(info.id for info in team.objects())):
-            assert id.encode() not in data
-            assert bytes.fromhex(id) not in data
+        for key in (team.id, team.me.id, *(info.id for info in team.objects())):
+            assert key.encode() not in data
+            assert bytes.fromhex(key) not in data
         assert team._peer.membership.key not in data
 
 
@@ -234,7 +234,8 @@ async def test_ids_are_followed_in_every_kind_of_part(tmp_path, way):
         board.place(rota)
         board.place(note)
         if way == "file":
-            assert b"DELETED" not in unzipped(path := await saved(board, tmp_path))
+            path = await saved(board, tmp_path)
+            assert b"DELETED" not in unzipped(path)
             await team.add(path, name="Two")
         else:
             await team.duplicate(board, "Two", keep=[rota])
@@ -305,7 +306,7 @@ async def test_a_bad_file_is_refused_with_its_cause_and_makes_nothing(tmp_path, 
 @on_virtual_time
 async def test_a_file_cannot_change_an_object_that_the_team_has(tmp_path):
     state = State({"settings": {"repeat_s": 86_400, "paused": True}})
-    held = [Held(type, type.title(), 1, state, shared=True) for type in ("alert", "rule")]
+    held = [Held(kind, kind.title(), 1, state, shared=True) for kind in ("alert", "rule")]
     (tmp_path / "b.live").write_bytes(made_of(BOARD, *held))
     async with SimulatedTeam(1) as (team,):
         *_, alerts = await stand(team)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from live_objects import Board, LiveObject, safe_file_name
+from live_objects import Board, Hooks, LiveObject, safe_file_name
 from live_objects._front_end import Fate, Planned, plan_file, write_file
 from ui import kit
 from ui.context import WindowContext
@@ -74,7 +74,9 @@ class SaveBoardDialog(kit.Sheet):
 
         def keep(kept: bool) -> None:
             (self.kept.add if kept else self.kept.discard)(obj.id)
-            detail.setText("With its content" if kept else outcome(obj, planned.usual))
+            logged = Hooks.has(type(obj), "pack_logs")
+            whole = "Its readings or messages, if ticked below" if logged else "With its content"
+            detail.setText(whole if kept else outcome(obj, planned.usual))
 
         tick = QCheckBox("Keep content")
         tick.setAccessibleName(f"Keep the content of {name}")
@@ -94,7 +96,7 @@ class StartersDialog(kit.Sheet):
         about = "Each is a board of ordinary objects, wired and ready. Change anything in it."
         super().__init__(context.window, "Starter boards", about, width=520)
         self._context = context
-        rows = kit.RowList("Starter boards", len(STARTERS) * 52 + 10)
+        rows = kit.RowList("Starter boards", len(STARTERS) * 48 + 12)
         rows.refill([self._row(each) for each in STARTERS])
         self.add(rows)
         self.offer("Close", self.reject, cancel="")

@@ -20,7 +20,9 @@ class Starter(NamedTuple):
 STARTERS = (
     Starter("search", "Search", "ph.map-trifold", "A map, assignments, clues and a radio log"),
     Starter("engine-test", "Engine test", "ph.gauge", "A procedure, live plots and redlines"),
-    Starter("incident-room", "Incident room", "ph.siren", "A situation report, actions and roles"),
+    Starter(
+        "incident-room", "Incident room", "ph.megaphone", "A situation report, actions and roles"
+    ),
 )
 
 

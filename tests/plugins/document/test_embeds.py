@@ -195,3 +195,12 @@ async def test_a_pasted_picture_becomes_an_image(crew, show):
     show(plan).editor.insertFromMimeData(data)
     await until(lambda: plan.embeds)
     assert [(each.type, each.name) for each in await inside(plan)] == [("image", "Plan image")]
+
+
+async def test_what_was_taken_out_does_not_leave_the_team(crew):
+    plan, note = crew[0].create("document", "Plan"), crew[0].create("note", "Note")
+    kept, gone = (plan.embed(0, note, settings={"word": word}) for word in ("kept", "gone"))
+    plan.remove_embed(gone)
+    plan.leave_team()
+    assert plan.embeds == [kept]
+    assert gone.key not in f"{plan.embed_fields} {plan.embed_choices}"
