@@ -28,7 +28,7 @@ from live_objects import (
     offers,
     report_progress,
 )
-from plugins.map import checks, feature_rows, limits, rings
+from plugins.map import checks, limits, ports, rings
 from plugins.map.checks import Place
 from plugins.map.features import Feature, Kind, Rival
 from plugins.map.formats.mbtiles import BaseMap, TileFile
@@ -139,7 +139,7 @@ class SharedMap(
         try:
             while True:
                 changed.clear()
-                yield [_area(each) for each in self.features.values() if each.kind == "area"]
+                yield [ports.area_of(f) for f in self.features.values() if f.kind == "area"]
                 if not follow:
                     return
                 await changed.wait()
@@ -148,7 +148,7 @@ class SharedMap(
 
     @offers("rows")
     def _rows_port(self, follow: bool) -> AsyncIterator[Rows]:
-        return follow_rows(self, follow, lambda: feature_rows.rows_of(self.features.values()))
+        return follow_rows(self, follow, lambda: ports.rows_of(self.features.values()))
 
     def watch(self, callback: Callable[[set[str]], None]) -> Unsubscribe:
         """Calls back with the ids of features added, changed or removed."""
@@ -368,13 +368,6 @@ def _bare(area: Feature) -> Feature:
     """Its outline, name and colour, and its id, which a rule may name."""
     parts = tuple(tuple(Point(*point[:2]) for point in ring) for ring in area.parts)
     return Feature("area", parts, area.holes, area.id, area.name, colour=area.colour)
-
-
-def _area(feature: Feature) -> Area:
-    def contains(lat: float, lon: float) -> bool:
-        return feature.contains(Point(lat, lon))
-
-    return Area(feature.id, feature.name, feature.fingerprint, contains)
 
 
 def _prepare(features: Sequence[Feature]) -> list[bytes]:

@@ -96,7 +96,7 @@ async def test_the_form_offers_what_a_map_and_a_checklist_allow(user):
     chart.add_ring((46, 7), 500, "Ridge")
     view = await dropped_on(user, "rule", chart, plan)
     form, rule = view.form, await user.team.get("Rule")
-    await until(lambda: form.kind.count() == 6)
+    await until(lambda: form.kind.count() == 11)
     press(form, "Start watching")
     await until(lambda: rule.description == "When anybody on Search enters Ridge")
     await until(view.result.isVisible)

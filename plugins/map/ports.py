@@ -1,9 +1,10 @@
-"""A map's own features as rows."""
+"""A map's features as areas and as rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from live_objects import Column
+from live_objects import Area, Column
 from plugins.map.features import COLOURS, Feature
+from plugins.map.geodesy import Point
 
 COLUMNS = (
     Column("Name"),
@@ -18,6 +19,13 @@ COLUMNS = (
     Column("Notes"),
 )
 _COLOUR_NAMES = {code: name for name, code in COLOURS.items()}
+
+
+def area_of(feature: Feature) -> Area:
+    def contains(lat: float, lon: float) -> bool:
+        return feature.contains(Point(lat, lon))
+
+    return Area(feature.id, feature.name, feature.fingerprint, contains)
 
 
 def rows_of(
