@@ -20,3 +20,6 @@ PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 64
 PROGRESS_MS = 150  # between looks at how far a job has got
 EMBED_WAIT_S = 0.03  # in sight, before an embedded view is built
 EMBED_REST_S = 2.0  # out of sight and asleep, before it is closed
+LINK_CHARS, LINK_CHANNELS = 2000, 64  # of a link to a moment
+SLOWEST, FASTEST = 0.01, 10_000.0  # times as fast as it happened
+MARKS_PER_OBJECT, MARK_CHARS = 10_000, 160  # the newest are on the time bar

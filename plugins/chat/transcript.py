@@ -40,7 +40,7 @@ class Transcript(QTextBrowser):
         self._records: dict[str, Record[Post]] = {}
         self._held = kit.HeldPlace(self, self.verticalScrollBar(), tile)
         self._first = 0
-        self._links: list[Message | Attachment | None] = []
+        self._links: list[Message | Attachment | kit.Look | None] = []
         self._starts: list[tuple[Message, int]] = []
         self._waiting: set[str] = set()
         self._pinned, self._drawing, self._stale = True, False, False
@@ -186,13 +186,22 @@ class Transcript(QTextBrowser):
             cursor.insertText("↳ " + quote(self._by_id.get(message.re)), self._quiet())
         if message.text:
             _line(cursor, 2)
-            cursor.insertText("\u2028".join(message.text.splitlines()), QTextCharFormat())
+            self._draw_text(cursor, "\u2028".join(message.text.splitlines()))
         for attachment in message.attachments:
             self._draw_attachment(cursor, attachment)
         if message.card:
             _line(cursor, 6)
             self._card_width = width = self._room_for_cards()
             cursor.insertImage(kit.embed_format(self.document(), message.id, width, _CARD_PX[1]))
+
+    def _draw_text(self, cursor: QTextCursor, text: str) -> None:
+        drawn = 0
+        for found in kit.LOOK_LINK.finditer(text):
+            if look := kit.Look.parse(found[0]):
+                cursor.insertText(text[drawn : found.start()], QTextCharFormat())
+                cursor.insertText(look.words, self._link(look, self._accent()))
+                drawn = found.end()
+        cursor.insertText(text[drawn:], QTextCharFormat())
 
     def _room_for_cards(self) -> int:
         return max(min(self.width() - 44, _CARD_PX[0]), 40)
@@ -238,7 +247,9 @@ class Transcript(QTextBrowser):
         accent.setForeground(self.palette().link())
         return accent
 
-    def _link(self, target: Message | Attachment | None, look: QTextCharFormat) -> QTextCharFormat:
+    def _link(
+        self, target: Message | Attachment | kit.Look | None, look: QTextCharFormat
+    ) -> QTextCharFormat:
         look.setAnchor(True)
         look.setAnchorHref(f"link:{len(self._links)}")
         self._links.append(target)
@@ -248,6 +259,8 @@ class Transcript(QTextBrowser):
         target = self._links[int(url.path())]
         if isinstance(target, Message):
             self.reply_wanted.emit(target)
+        elif isinstance(target, kit.Look):
+            kit.open_look(self._tile, target)
         elif target:
             self.attachment_wanted.emit(target)
         else:

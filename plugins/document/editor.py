@@ -90,8 +90,8 @@ class DocumentEditor(DocumentPage):
             with self.command():
                 self.model.tick(self.mirror.positions.from_qt(block.position()), not style.tick)
 
-    def set_link(self, address: str) -> None:
-        """Link the selection, or the link at the caret, or else insert the address itself."""
+    def set_link(self, address: str, words: str = "") -> None:
+        """Link the selection, or the link at the caret, or else insert `words` or the address."""
         start, end = self.selection()
         if start == end:
             line = self.model.line_at(start)
@@ -103,8 +103,8 @@ class DocumentEditor(DocumentPage):
                 at += len(run.text)
         with self.command():
             if start == end and address:
-                self.model.insert(start, address)
-                end += len(address)
+                self.model.insert(start, words or address)
+                end += len(words or address)
                 self.select(end)
             if address and not re.match(r"[a-zA-Z][\w+-]*:(?!\d)", address):
                 address = "https://" + address
@@ -124,7 +124,9 @@ class DocumentEditor(DocumentPage):
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         linkable = self.textCursor().hasSelection() or "link" not in self.styles()
-        if (
+        if linkable and (look := kit.Look.parse(source.text().strip())):
+            self.set_link(look.link, look.words)
+        elif (
             linkable
             and _WEB_ADDRESS.fullmatch(text := source.text())
             and run_styles({"link": text})
@@ -167,7 +169,11 @@ class DocumentEditor(DocumentPage):
                 self.carets.paint(painter)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if not self.cards.handles(event) and (self.isReadOnly() or not self._handled(event)):
+        entering = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        opening = entering and event.modifiers() & Qt.KeyboardModifier.AltModifier
+        if opening and (look := kit.Look.parse(self._styles_at(self.selection()[0]).get("link"))):
+            kit.open_look(self.tile, look)
+        elif not self.cards.handles(event) and (self.isReadOnly() or not self._handled(event)):
             super().keyPressEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -183,10 +189,12 @@ class DocumentEditor(DocumentPage):
         if not event.buttons():
             link = self._link_at(event.position())
             ctrl = event.modifiers() & Qt.KeyboardModifier.ControlModifier
-            hand = self.box_at(event.position()) is not None or (link and ctrl)
+            look = kit.Look.parse(link)
+            hand = self.box_at(event.position()) is not None or look or (link and ctrl)
             shape = Qt.CursorShape.PointingHandCursor if hand else Qt.CursorShape.IBeamCursor
             self.viewport().setCursor(shape)
-            self.setToolTip(f"<qt>{escape(link)}<br>Ctrl+click to open</qt>" if link else "")
+            tip = escape(look.words) if look else f"{escape(link)}<br>Ctrl+click to open"
+            self.setToolTip(f"<qt>{tip}</qt>" if link else "")
 
     def _caret_moved(self) -> None:
         if not self.mirror.writing:
@@ -279,7 +287,10 @@ class DocumentEditor(DocumentPage):
             self.toggle_tick(block.position())
             return True
         ctrl = event.modifiers() & Qt.KeyboardModifier.ControlModifier
-        if not (ctrl and (link := self._link_at(event.position()))):
+        if look := kit.Look.parse(link := self._link_at(event.position())):
+            kit.open_look(self.tile, look)
+            return True
+        if not (ctrl and link):
             return False
         if _WEB_ADDRESS.fullmatch(link):
             QDesktopServices.openUrl(QUrl(link))

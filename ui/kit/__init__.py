@@ -21,7 +21,8 @@ from ui.kit.history import HistoryDialog
 from ui.kit.images import MAX_PIXELS, count_pages, decode_image
 from ui.kit.labels import EmptyState, Glyph, Label, OneLine, heading, label, paint_name
 from ui.kit.layouts import STRETCH, clear, column, form, row, scrolled
-from ui.kit.linked import Instant, SharedTime, Span, shared_time, shared_time_of
+from ui.kit.linked import Instant, Playhead, SharedTime, Span, shared_time, shared_time_of
+from ui.kit.looks import LOOK_LINK, Look, copy_look, open_look
 from ui.kit.mirror import FEW_EDITS, Mirror, moved
 from ui.kit.plain import caption, tooltip
 from ui.kit.readout import Readout, paint_value
@@ -34,6 +35,7 @@ from ui.kit.timers import Debounce, Throttle
 __all__ = [
     "AMBER",
     "FEW_EDITS",
+    "LOOK_LINK",
     "MAX_PIXELS",
     "STRETCH",
     "XL",
@@ -50,9 +52,11 @@ __all__ = [
     "Instant",
     "L",
     "Label",
+    "Look",
     "M",
     "Mirror",
     "OneLine",
+    "Playhead",
     "Readout",
     "Receiver",
     "RowList",
@@ -76,6 +80,7 @@ __all__ = [
     "colours",
     "column",
     "confirm",
+    "copy_look",
     "count_pages",
     "decode_image",
     "downloads",
@@ -96,6 +101,7 @@ __all__ = [
     "label",
     "moved",
     "offer_objects",
+    "open_look",
     "paint_name",
     "paint_value",
     "pop_menu",

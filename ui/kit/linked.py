@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from live_objects import Signal, Tile, Unsubscribe
+from live_objects import Signal, Team, Tile, Unsubscribe
 
 
 class Instant(NamedTuple):
@@ -19,6 +19,16 @@ class Span(NamedTuple):
     relative: bool
 
 
+class Playhead(NamedTuple):
+    time: float
+    speed: float
+    """0 while it is paused."""
+    seen_by: str
+    """A member's id, or nothing for all that had happened."""
+    present: Team
+    """The live team, for what was saved only after the moment that it shows."""
+
+
 class SharedTime:
     def __init__(self) -> None:
         self.pointer: Instant | None = None
@@ -27,6 +37,11 @@ class SharedTime:
         self.cursors: Span | None = None
         self.channels: tuple[str, ...] = ()
         """Those on the plot that was last used, each as "OBJECT ID/column"."""
+        self.playhead: Playhead | None = None
+        """None while the board is live."""
+        self.board = ""
+        self.asked: Signal[[Any]] = Signal()
+        """Tells the window of a `Look` that the user has clicked."""
         self._changed: Signal[[str]] = Signal()
         self._tiles = 0
 
@@ -39,6 +54,11 @@ class SharedTime:
         vars(self).update(fresh)
         for name in fresh:
             self._changed.notify(name)
+
+    def hold(self) -> Unsubscribe:
+        """Keep the values until what is returned is called."""
+        self._tiles += 1
+        return self._leave
 
     def _leave(self) -> None:
         self._tiles -= 1
@@ -56,8 +76,7 @@ def shared_time_of(window: object) -> SharedTime:
 def shared_time(tile: Tile, changed: Callable[[str], object] | None = None) -> SharedTime:
     """That of a tile's board. `changed` is subscribed until the tile closes."""
     shared = shared_time_of(tile.window() or tile)
-    shared._tiles += 1
-    tile.hold(shared._leave)
+    tile.hold(shared.hold())
     if changed:
         tile.hold(shared.subscribe(changed))
     return shared
