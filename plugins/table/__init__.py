@@ -59,5 +59,6 @@ plugin = Plugin(
         Writer("table", "csv", ".csv", partial(write, "csv")),
         Writer("table", "tsv", ".tsv", partial(write, "tsv")),
         Writer("table", "xlsx", ".xlsx", "plugins.table.sheets:write_xlsx"),
+        Writer("table", "parquet", ".parquet", "plugins.table.sheets:write_parquet"),
     ],
 )

@@ -25,7 +25,7 @@ async def series(table: TableKinds, follow: bool) -> AsyncGenerator[Series, None
     import numpy as np
 
     await table.wired.ready()
-    if not plotted(table):
+    if follow and not plotted(table):  # a view shows this; a lone look just finds no readings
         raise MusterError(
             f"{table.name} needs a column of times, such as 2027-01-31 14:30, and one of numbers."
         )

@@ -123,6 +123,21 @@ async def write_xlsx(table: Table, follow: bool) -> AsyncIterator[bytes]:
     yield await table.offload(_workbook, table.name, titles, table.exported_rows)
 
 
+async def write_parquet(table: Table, follow: bool) -> AsyncIterator[bytes]:
+    """Every column, as text. That of its series would leave out all but times and numbers."""
+    await table.ready()
+    yield await table.offload(_parquet, [each.name for each in table.columns], table.exported_rows)
+
+
+def _parquet(names: list[str], rows: list[list[str]]) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    columns = [pa.array([row[at] for row in rows], pa.string()) for at in range(len(names))]
+    pq.write_table(pa.table(columns, names), out := io.BytesIO())
+    return out.getvalue()
+
+
 def _workbook(name: str, titles: list[str], rows: list[list[str]]) -> bytes:
     """Nothing becomes a formula, link or date. A number is one only if it then looks the same."""
     import xlsxwriter

@@ -1,7 +1,7 @@
 import pytest
 
 from live_objects import Column, MusterError
-from tests.plugins.editing import go_apart, meet, shared
+from tests.plugins.editing import added, go_apart, meet, shared, written
 
 ROWS = [
     ["Ridge", "1.5 km", "2027-01-02 10:00", "yes", "done"],
@@ -51,6 +51,12 @@ async def test_text_stays_as_typed_and_is_summed_and_sorted_by_its_kind(tables):
     for column, order in (("Far", "CRHN"), ("Due", "HCRN"), ("State", "CNRH")):
         table.sort(column)
         assert "".join(row[0][0] for row in table.rows) == order
+
+
+async def test_parquet_keeps_every_column(crew, tables, tmp_path):
+    data = await written(tables[0], "parquet")
+    back = await added(crew, tmp_path / "Back.parquet", data, type="table")
+    assert (back.titles, back.rows) == (tables[0].titles, ROWS)
 
 
 async def test_bad_settings_and_filters_are_refused_and_change_nothing(tables):
