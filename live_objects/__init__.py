@@ -32,6 +32,8 @@ from ._objects.board_drawing import Shape
 from ._objects.bookmarks import Bookmarks
 from ._objects.events import Events
 from ._objects.examining import describe_into, set_filter
+from ._objects.excerpt import Excerpt
+from ._objects.figures import Figures, measure, runs_of, shown_name
 from ._objects.filters import WireFilter
 from ._objects.freshness import Freshness
 from ._objects.hooks import Hooks, hook
@@ -40,6 +42,7 @@ from ._objects.ports import (
     Area,
     Event,
     Frame,
+    LimitLine,
     Position,
     Provenance,
     Series,
@@ -51,6 +54,7 @@ from ._objects.ports import (
 )
 from ._objects.queries import ChannelInfo, Description, Query
 from ._objects.rows import Column, HeldRows, Rows, follow_rows
+from ._objects.tally import Run, Stretch, Tally
 from ._objects.traits import Traits
 from ._objects.wiring import filter_of
 from ._parts.agreed import Agreed, Step
@@ -63,9 +67,11 @@ from ._parts.gossip import Gossip
 from ._parts.history import Version
 from ._parts.items import Items
 from ._parts.log import Log, Record
+from ._parts.log_index import Block, LogIndex
 from ._parts.stream import Packet, Stream
 from ._parts.text import Span, Text
 from ._parts.value import Value
+from ._past.attendance import Outage
 from ._plugin.archives import open_archive
 from ._plugin.declarations import (
     Contents,
@@ -91,6 +97,8 @@ from ._quantities import is_unit, read_coordinate, read_quantity
 from ._roster.membership import Member
 from ._roster.records import Role
 from ._sync.catalog import ObjectInfo
+from ._team.past import Past
+from ._team.past_edits import Edit
 from ._team.search import Hit
 from ._team.status import Finding, Link, Site, SiteLink, TeamStatus
 from ._team.team import Team
@@ -114,6 +122,7 @@ __all__ = [
     "Attributes",
     "Blob",
     "Blobs",
+    "Block",
     "Board",
     "Bookmarks",
     "Change",
@@ -127,8 +136,11 @@ __all__ = [
     "Conversion",
     "Counter",
     "Description",
+    "Edit",
     "Event",
     "Events",
+    "Excerpt",
+    "Figures",
     "Finding",
     "Frame",
     "Freshness",
@@ -139,10 +151,12 @@ __all__ = [
     "Invite",
     "Items",
     "LimitExceeded",
+    "LimitLine",
     "Link",
     "List",
     "LiveObject",
     "Log",
+    "LogIndex",
     "Map",
     "Member",
     "MusterError",
@@ -153,8 +167,10 @@ __all__ = [
     "Notices",
     "ObjectInfo",
     "Option",
+    "Outage",
     "Packet",
     "Page",
+    "Past",
     "Peer",
     "Placement",
     "Plugin",
@@ -167,6 +183,7 @@ __all__ = [
     "Record",
     "Role",
     "Rows",
+    "Run",
     "Series",
     "Shape",
     "Sharing",
@@ -178,6 +195,8 @@ __all__ = [
     "Span",
     "Step",
     "Stream",
+    "Stretch",
+    "Tally",
     "Team",
     "TeamInfo",
     "TeamStatus",
@@ -206,6 +225,7 @@ __all__ = [
     "follow_rows",
     "hook",
     "is_unit",
+    "measure",
     "name_format",
     "offers",
     "open_archive",
@@ -216,9 +236,11 @@ __all__ = [
     "read_coordinate",
     "read_quantity",
     "report_progress",
+    "runs_of",
     "safe_file_name",
     "separator_name",
     "set_filter",
+    "shown_name",
     "sniff_separator",
     "split_row",
     "spreadsheet_text",

@@ -131,6 +131,7 @@ class LocalPeer:
         self.checkpoints = Checkpoints(replica, sessions, tasks)
         self.anti_entropy = AntiEntropy(replica, sessions, self.checkpoints, tasks)
         self.session_log = SessionLog(replica, sessions, tasks)
+        self.checkpoints.covered.add(self.session_log.borrowed)
         self.presence = PresenceBoard(replica, sessions, tasks)
         self.catalog = catalog.Catalog(replica, opened.entries[catalog.LOG_ID])
         self.plugin_entries = opened.entries[catalog.PLUGINS_LOG_ID]

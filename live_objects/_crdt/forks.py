@@ -60,7 +60,7 @@ class Forks:
         """Newest first. Each call reads only what has been added since the last."""
         document = self._document
         document.commit()
-        ends, latest = document.oplog_vv.to_spans().inner(), _heads(document.oplog_frontiers)
+        ends, latest = document.state_vv.to_spans().inner(), _heads(document.state_frontiers)
         if len(ends) < 2:
             return []
         for count, _ in enumerate(self._catch_up(ends), 1):

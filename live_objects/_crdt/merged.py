@@ -14,6 +14,7 @@ from loro import (
     DiffEvent,
     EventTriggerKind,
     ExportMode,
+    Frontiers,
     IdSpan,
     LoroDoc,
     Subscription,
@@ -187,6 +188,19 @@ class Merged:
         with suppress(Malformed):
             guarded(self.document.import_, snapshot)
         self._dispatch()
+
+    def check_out(self, frontiers: Frontiers) -> None:
+        """Show another version, earlier or later, as if a teammate had edited it into that."""
+        before = self.document.state_vv
+        with suppress(Malformed):
+            guarded(self.document.checkout, frontiers)
+        if self._raised and (gained := self.document.state_vv.sub_iter(before)):
+            self._queue(self.authors.of_parts(self.document, gained))
+        self._dispatch()
+
+    def stop_listening(self) -> None:
+        if self._subscription is not None:
+            self._subscription.unsubscribe()
 
     def start_over(self) -> None:
         """Start again from the stored entries, without the ones that loro cannot take."""

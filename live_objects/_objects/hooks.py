@@ -6,14 +6,15 @@ A type may have used any other name for a purpose of its own, so only a marked m
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from live_objects._parts.choices import Collision
 
 from .object import LiveObject
-from .ports import LimitLine
+from .ports import Event, LimitLine
 from .queries import Description
+from .tally import Run, Stretch, Tally
 from .traits import marked_hook
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -45,6 +46,9 @@ class Hooks:
         """Those that it keeps until somebody settles them."""
         return []
 
+    async def copied(self, original: Any) -> None:
+        """It is a duplicate, with the merged state of `original` and empty logs."""
+
     async def describe(self, port: str, *, recent: bool = False) -> Description:
         """A port's channels, units and senders; with `recent`, those of its newest rows."""
         return await LiveObject.describe(self._object, port, recent=recent)
@@ -67,6 +71,16 @@ class Hooks:
         """The bounds that it sets on the series of the object with that id, for plots to draw."""
         return []
 
+    def marks(self) -> list[Event] | Awaitable[list[Event]]:
+        """What a time bar marks of its whole history. Without this, its "events" port is used."""
+        return []
+
+    def rewound(self) -> None:
+        """In a replay, its logs or its sources' have gone back or leapt: drop what came of them.
+
+        Without this the object is dropped, and it and its views are made afresh.
+        """
+
     def port_edition(self) -> object:
         """Something that changes when rows that its ports gave no longer hold: views start over."""
 
@@ -84,9 +98,19 @@ class Hooks:
         """The names of the columns on its "rows" port, if it can tell without reading them."""
         return None
 
+    async def run_pieces(self) -> list[Run] | None:
+        """Its series' runs, oldest first and in any number of pieces, if it need not read them."""
+        return None
+
     def shown_channel(self, published: str, unit: str) -> tuple[str, str]:
         """The name and unit that the team has given a channel."""
         return published, unit
+
+    async def tallies(
+        self, channel: str, start: float, end: float
+    ) -> list[tuple[Stretch, Tally]] | None:
+        """Of a channel's samples with `start <= time < end`, if it need not read them."""
+        return None
 
     async def template_stops(self) -> str:
         """A sentence for the user on what `start_afresh` would now pause or stop, if anything."""

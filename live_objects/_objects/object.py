@@ -262,9 +262,9 @@ class LiveObject(ObjectServices):
             self.record("redo")
         return done
 
-    def history(self) -> list[Version]:
-        """Oldest first."""
-        return history.versions(self._binding)
+    def history(self, within: Version | None = None) -> list[Version]:
+        """Oldest first. Given one of those, the single edits that it is made of."""
+        return history.versions(self._binding, within)
 
     def at(self, version: Version) -> Self:
         """A read-only copy as it was then."""

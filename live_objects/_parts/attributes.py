@@ -93,6 +93,11 @@ class Attributes:
         self._membership.changed.add(lambda: self._learn(()))
         return log
 
+    def _relearn(self) -> None:
+        """Its log has gone back, in a replay."""
+        self._latest.clear()
+        self._learn(self._log)
+
     def _write(self, about: str, name: str, value: Value | None) -> None:
         _check(name, value)
         held = self._held(about or self._membership.me.id.hex(), about != _SELF)

@@ -27,25 +27,34 @@ class Version:
     member: Member
     time: float
     _reach: dict[bytes, int] = field(repr=False, compare=False)
+    _first: tuple[int, bytes, int] = field(repr=False, compare=False)
+    _last: tuple[int, bytes, int] = field(repr=False, compare=False)
+    """The Lamport time, writer and number of its first entry, and of its last."""
 
 
-def versions(binding: Binding) -> list[Version]:
+def versions(binding: Binding, within: Version | None = None) -> list[Version]:
+    """Runs of edits; or, `within` one of those, each edit."""
     replica = binding.replica
     replica.flush()
     stamps = replica.disk.call_now(partial(Store.stamps, log_id=binding.log_id))
-    found, reach, began = [], {}, None
+    stamps = [each for each in stamps if each[2] in replica.holdings.of(binding.log_id, each[1])]
+    found, reach, began, first = list[Version](), dict[bytes, int](), None, (0, b"", 0)
     for at, (lamport, writer, seq, time_us) in enumerate(stamps):
         reach[writer] = seq
-        began = time_us if began is None else began
+        if began is None:
+            began, first = time_us, (lamport, writer, seq)
+        if within and not within._first <= (lamport, writer, seq) <= within._last:
+            began = None
+            continue
         member = replica.membership.author(member_of(writer), lamport)
-        if at + 1 < len(stamps):
+        if not within and at + 1 < len(stamps):
             next_lamport, next_writer, _, next_us = stamps[at + 1]
             soon = abs(next_us - time_us) < PAUSE_US and abs(next_us - began) < LONGEST_US
             following = replica.membership.author(member_of(next_writer), next_lamport)
             if soon and (following, following.name) == (member, member.name):
                 continue
         time = binding.timekeeper.time_of(writer, lamport, time_us / 1e6)
-        found.append(Version(member, time, dict(reach)))
+        found.append(Version(member, time, dict(reach), first, (lamport, writer, seq)))
         began = None
     return found
 

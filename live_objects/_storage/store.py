@@ -9,7 +9,7 @@ from __future__ import annotations
 import sqlite3
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from heapq import merge
 from operator import attrgetter
@@ -147,10 +147,40 @@ class Store:
         unsaved = [(e.clock, e.writer, e.seq, e.time_us) for e in queued]
         return sorted({*self.db.execute(query, (log_id,)), *unsaved})
 
+    def stamp_finder(self) -> Callable[[WriterLog, int], tuple[int, int, int] | None]:
+        """Gives (seq, clock, time_us) of a writer's first entry from some number on."""
+        queued: dict[WriterLog, list[tuple[int, int, int]]] = defaultdict(list)
+        for entry, _ in self.queue.copy():
+            queued[entry.log_id, entry.writer].append((entry.seq, entry.clock, entry.time_us))
+        query = (
+            "SELECT seq, clock, time_us FROM entries"
+            " WHERE lane = ? AND writer = ? AND seq >= ? ORDER BY seq LIMIT 1"
+        )
+
+        def find(log: WriterLog, seq: int) -> tuple[int, int, int] | None:
+            unsaved = (each for each in queued.get(log, ()) if each[0] >= seq)
+            return min((*self.db.execute(query, (*log, seq)), *unsaved), default=None)
+
+        return find
+
+    def stored_after(self, log_id: bytes, member: bytes) -> list[tuple[bytes, bytes, int]]:
+        """(log, writer, seq) of others' entries that came after a member's last in some log."""
+        last = (
+            "SELECT id FROM entries NOT INDEXED"
+            " WHERE lane = ?1 AND substr(writer, 1, 8) = ?2 ORDER BY id DESC LIMIT 1"
+        )
+        query = (
+            "SELECT lane, writer, seq FROM entries NOT INDEXED"
+            f" WHERE id > coalesce(({last}), 0) AND substr(writer, 1, 8) != ?2"
+        )
+        return self.db.execute(query, (log_id, member)).fetchall()
+
     def trim(self, span: EntrySpan) -> None:
         """Forget entries, and go on counting them as held so that nobody sends them again."""
         with self.transaction():
             self.db.execute(f"DELETE FROM entries WHERE {_IN_SPAN}", astuple(span))
+            summaries = "lane = ? AND writer = ? AND first BETWEEN ? AND ?"
+            self.db.execute(f"DELETE FROM summaries WHERE {summaries}", astuple(span))
             self._extend_log((span.log_id, span.writer), Runs([(span.first, span.last)]), 0)
 
     def written_elsewhere(self) -> list[EntrySpan] | None:

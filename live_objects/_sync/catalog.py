@@ -28,6 +28,7 @@ from live_objects._storage.entries import (
     object_of,
 )
 from live_objects._storage.replica import Replica
+from live_objects._storage.summaries import Summaries
 from live_objects._user_text import one_line
 
 from .register import Register, Stamp
@@ -135,6 +136,7 @@ class Catalog:
         self.keep_feeds = True
         self.floors: dict[WriterLog, int] = {}
         """The entry up to which each log was trimmed."""
+        self.summaries = Summaries(replica.disk, self.floors)
         self.changed: Signal[[Sequence[bytes]]] = Signal()
         self.trashed_by_others: Signal[[bytes]] = Signal()
         self._receive(stored, False)
@@ -213,21 +215,22 @@ class Catalog:
 
     def _receive(self, entries: Sequence[Entry], local: bool) -> None:
         touched = []
-        for entry, encoded in self._replica.decoded(entries, list[Raw]):
-            for at, operation in enumerate(self._read(encoded)):
+        for entry in entries:
+            for at, operation in enumerate(self.operations(entry)):
                 stamp = entry.clock, entry.writer, at
                 if local and isinstance(operation, Create):  # replace the draft's stamp
                     self._listings[operation.object].created = None
                 touched.append(self._apply(operation, stamp, entry.time_us))
         self.changed.notify(touched)
 
-    def _read(self, encoded: list[Raw]) -> Iterator[Operation]:
+    def operations(self, entry: Entry) -> Iterator[Operation]:
         """Operations of a later version are passed over, and the others still apply."""
-        for raw in encoded:
-            try:
-                yield decode(raw, _OPERATION)
-            except Malformed:
-                self._replica.refused["unknown catalog operation"] += 1
+        for _, encoded in self._replica.decoded([entry], list[Raw]):
+            for raw in encoded:
+                try:
+                    yield decode(raw, _OPERATION)
+                except Malformed:
+                    self._replica.refused["unknown catalog operation"] += 1
 
     def _apply(self, operation: Operation, stamp: Stamp, time_us: int) -> bytes:
         if isinstance(operation, Trim):

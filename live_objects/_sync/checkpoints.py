@@ -117,6 +117,8 @@ class Checkpoints:
         self._lenders: dict[bytes, PeerId] = {}
         self.borrowed: Signal[[bytes, bytes]] = Signal()
         """A log, and a snapshot that is ahead of its entries."""
+        self.covered: Signal[[bytes, dict[bytes, int]]] = Signal()
+        """The same log, and how far into each writer's entries that snapshot goes."""
         replica.added.add(self._count)
         sessions.serve(Lend, self._lend)
         tasks.spawn(self._keep_renewing())
@@ -173,6 +175,7 @@ class Checkpoints:
         if kept := await self._replica.disk.call(keep):
             self._replica.witness(checkpoint.clock)
             self._since[log_id] = EVERY
+            self.covered.notify(log_id, checkpoint.covers)
             self.borrowed.notify(log_id, checkpoint.snapshot)
         return kept
 

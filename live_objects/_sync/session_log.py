@@ -7,12 +7,15 @@ the two are saved together or not at all.
 from __future__ import annotations
 
 import asyncio
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Literal
 
 from live_objects._callbacks import Tasks
 from live_objects._encoding import Count, Id8, Id16, Packed, encode
+from live_objects._errors import MusterError
 from live_objects._network.sessions import PeerSessions
 from live_objects._storage.entries import (
     LOG,
@@ -20,11 +23,14 @@ from live_objects._storage.entries import (
     QUIET,
     TEAM_OBJECT,
     Signed,
+    WriterLog,
     flags_of,
     make_log_id,
     peer_of,
 )
 from live_objects._storage.replica import Replica, Route
+from live_objects._storage.runs import Runs
+from live_objects._storage.store import Store
 from transport.interface import PeerId
 
 LOG_ID = make_log_id(TEAM_OBJECT, LOG | OPEN | QUIET, "session")
@@ -81,6 +87,9 @@ class SessionPage(Packed, frozen=True):
     links: list[LinkReading]
     began: Count | None = None
     """The earliest Lamport time that an entry of the session can have."""
+    held: list[DeliveredRun] = []  # noqa: RUF012  (msgspec copies an empty default)
+    """What the peer showed from then on with no delivery: the entries behind a borrowed
+    checkpoint, and those that a crash kept out of the last launch's log."""
 
 
 class SessionLog:
@@ -97,18 +106,36 @@ class SessionLog:
         sessions.arrived.add(self._arrived)
         sessions.departed.add(self._departed)
         self._sighted("start", replica.membership.me.id, sessions.network.peer)
+        self._note_unlogged()
         tasks.spawn(self._keep_writing())
+
+    def borrowed(self, log_id: bytes, covers: Mapping[bytes, int]) -> None:
+        now = self._replica.host.wall_us()
+        for writer, last in covers.items():
+            self._page.held.append(DeliveredRun(log_id, writer, 1, last, now, "checkpoint"))
 
     def write(self) -> None:
         self._read_links()
         page, self._page = self._page, SessionPage(VERSION, [], [], [], self._page.began)
-        if page.deliveries or page.sightings or page.links:
+        if page.deliveries or page.sightings or page.links or page.held:
             self._replica.write(LOG_ID, encode(page))
 
     def stop(self) -> None:
         self._due = dict.fromkeys(self._due, True)
         self._sighted("stop", self._replica.membership.me.id, self._sessions.network.peer)
         self.write()
+
+    def _note_unlogged(self) -> None:
+        """Entries are saved in order, so those after this member's last page are on no page."""
+        replica, unlogged = self._replica, defaultdict[WriterLog, Runs](Runs)
+        find = partial(Store.stored_after, log_id=LOG_ID, member=replica.membership.me.id)
+        with suppress(MusterError):  # a disk in trouble is reported where it matters
+            for log_id, writer, seq in replica.disk.call_now(find):
+                if not flags_of(log_id) & QUIET:
+                    unlogged[log_id, writer].add(seq, seq)
+        now = replica.host.wall_us()
+        found = [(*log, *run) for log, runs in unlogged.items() for run in runs]
+        self._page.held.extend(DeliveredRun(*each, now, "disk") for each in found[:_ROWS_PER_PAGE])
 
     async def _keep_writing(self) -> None:
         while True:

@@ -6,7 +6,7 @@ import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, MutableMapping
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from live_objects import _limits as limits
 from live_objects._blobs.keeper import Blobs
@@ -16,6 +16,7 @@ from live_objects._errors import MusterError
 from live_objects._network.sessions import Peer
 from live_objects._notices import Notices
 from live_objects._objects.board import Board
+from live_objects._objects.hooks import Hooks
 from live_objects._objects.lookup import (
     await_object,
     choose_object,
@@ -52,6 +53,9 @@ from .search import Hit, near_copy, search, search_caveat
 from .shared_plugins import SharedPlugins
 from .status import TeamStatus, status_of
 from .unseen import Unseen
+
+if TYPE_CHECKING:
+    from .past import Past
 
 Kind = TypeVar("Kind", bound=LiveObject)
 FilePath = str | os.PathLike[str]
@@ -168,14 +172,15 @@ class Team(Administration):
     async def duplicate(
         self, obj: LiveObject, name: str | None = None, *, keep: Iterable[LiveObject | str] = ()
     ) -> Any:
-        """A copy without its logs.
+        """A copy without its logs, but for the rows of a loaded recording.
 
         A board is copied for a new case: only the objects in `keep` bring their content.
         """
         name = name or f"{obj.name} copy"[: limits.NAME_CHARS]
         if isinstance(obj, Board):
             return await copying.copy_board(obj, name, self._ids(keep))
-        return copying.copy_object(obj, name)
+        await Hooks(copy := copying.copy_object(obj, name)).copied(obj)
+        return copy
 
     def trash(self, id: LiveObject | str) -> None:
         """Hide an object for everybody. Nothing is erased, and any editor can restore it."""
@@ -205,6 +210,34 @@ class Team(Administration):
 
     def mark_seen(self, id: str) -> None:
         self._unseen.mark_seen(id)
+
+    # The past
+
+    async def at(self, time: float, seen_by: Member | str | None = None) -> Past:
+        """The team as it was at a time on its clock, or as far as it had reached a member."""
+        from .past import Past  # which derives from this class
+
+        live = self.present
+        past = Past(live, time, seen_by)
+        live.flush()
+        if past.seen_by == live.me:
+            live._peer.session_log.write()
+        try:
+            await past.seek(time)
+        except BaseException:
+            await past.close()
+            raise
+        return past
+
+    @property
+    def moment(self) -> float | None:
+        """The time that a `Past` shows. None for the live team."""
+        return None
+
+    @property
+    def present(self) -> Team:
+        """The live team: itself, unless it is a `Past`."""
+        return self
 
     # Files and sources
 

@@ -136,6 +136,16 @@ class Timekeeper:
         """The team's time of an entry's stamp."""
         return stamp + self.offsets.at(member_of(writer), lamport) + self.shift_s
 
+    def dating(self) -> Callable[[bytes, int, float], float]:
+        """`time_of` as it is now, for another thread."""
+        offsets, shift_s = self.offsets.frozen(), self.shift_s
+        return lambda writer, at, stamp: stamp + offsets.at(member_of(writer), at) + shift_s
+
+    @property
+    def edition(self) -> object:
+        """Changes whenever `time_of` may have."""
+        return self.offsets.edition, self.shift_s
+
     def older_than(self, age_s: float) -> Callable[[bytes, int, float], bool]:
         """A test of whether an entry of sensor data is surely that old. In doubt, it is not."""
         now, steady = self.base(), self.host.steady_s()

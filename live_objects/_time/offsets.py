@@ -39,6 +39,8 @@ class Offsets:
     def __init__(self) -> None:
         self._written: dict[bytes, list[tuple[int, bytes, int, float]]] = {}
         self._spans: dict[bytes, list[Offset]] = {}
+        self.edition = 0
+        """Grows whenever a stamp may have moved."""
 
     def __contains__(self, member: bytes) -> bool:
         return member in self._spans
@@ -62,7 +64,14 @@ class Offsets:
                 spans.append(Offset(since, seconds))
             for at in (each.since for each in (*before, *spans) if each.since >= first):
                 furthest_s = max(furthest_s, abs(_at(spans, at) - _at(before, at)))
+        self.edition += furthest_s > 0
         return furthest_s
+
+    def frozen(self) -> Offsets:
+        """A copy for another thread to read."""
+        copy = Offsets()
+        copy._spans = dict(self._spans)
+        return copy
 
     def at(self, member: bytes, lamport: int) -> float:
         return _at(self._spans.get(member, ()), lamport)
