@@ -20,6 +20,7 @@ from live_objects import (
 )
 from plugins.table.cells import cell_text
 from plugins.table.limits import MAX_LINKS, MAX_ROWS_SEARCHED
+from plugins.table.loops import link_goes_round
 
 _RETRY_S = 2
 _CLOCK = Column("", "time")
@@ -140,6 +141,9 @@ class Readings:
 
     async def _follow_edition(self, source: LiveObject, link: Link) -> None:
         """Until what the source gave no longer holds, as after a change of formula or of unit."""
+        if await link_goes_round(self._table, source):
+            self._readings[link].value = None
+            raise MusterError(f"{source.name} takes its rows from this table")
         hooks = Hooks(source)
 
         def edition() -> object:

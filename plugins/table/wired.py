@@ -19,6 +19,7 @@ from live_objects import Column, Event, LiveObject, Map, MusterError, Rows, Sign
 from plugins.table.axis import WIRED
 from plugins.table.cells import cell_text
 from plugins.table.limits import MAX_CELLS, MAX_ROWS, MAX_WIRED_COLUMNS
+from plugins.table.loops import rows_go_round
 from plugins.table.sorting import sort_key
 
 _TIME = Column("Time", "time")
@@ -156,16 +157,8 @@ class Wired:
                 apply(events, whole=False)
 
     async def _check_loop(self, wire: Wire) -> None:
-        """Two members may each have made half of one."""
-        seen, ahead = set(), [wire.source]
-        while ahead:
-            if (at := ahead.pop()) == self._table.id:
-                raise MusterError("Its wires lead its own rows back to it. Remove one of them.")
-            if at not in seen:
-                seen.add(at)
-                with suppress(MusterError):
-                    wires = (await self._table.team.get(at)).wires
-                    ahead += [each.source for each in wires if each.port == "rows"]
+        if await rows_go_round(self._table, wire.source):
+            raise MusterError("Its wires lead its own rows back to it. Remove one of them.")
 
     def _apply(self, wire: Wire, batch: Rows) -> None:
         source, salt = self._sources[wire], self._salt(wire.source)

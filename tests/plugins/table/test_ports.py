@@ -167,6 +167,29 @@ async def test_rows_never_go_round(crew):
     await until(lambda: len(third.rows) == len(theirs.rows) == 2 and not source.wired.problems)
 
 
+@pytest.mark.parametrize("count", [1, 2])
+async def test_a_linked_value_never_goes_round(crew, count):
+    firsts = [crew[0].create("table", f"First {number}") for number in range(count)]
+    seconds = [crew[0].create("table", f"Second {number}") for number in range(count)]
+    changes = []
+    for first, second in zip(firsts, seconds, strict=True):
+        first.paste(0, 0, [["2027-01-02 10:00", "4"], ["2027-01-02 11:00", "5"]])
+        second.wire(first)
+        await until(lambda second=second: len(second.rows) == 2)
+        second.subscribe(changes.append)
+    for first, second in zip(firsts, reversed(seconds), strict=True):
+        first.link_cell(0, 1, second, "B")
+    table = firsts[0]
+
+    def problem():
+        return table.readings.of(table.link(0, 1)).problem
+
+    await until(lambda: "takes its rows from this table" in problem() or len(changes) > 50)
+    await crew.settle()
+    assert len(changes) < 50
+    assert table.cell(0, 1) == ""
+
+
 @pytest.fixture
 async def linked(crew):
     probe = crew[0].create("feed", "Probe")
