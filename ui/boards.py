@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from PySide6.QtCore import QPoint, QPointF, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from live_objects import Board, MusterError
@@ -13,6 +14,8 @@ from ui.board.cursors import sight_of
 from ui.board.page import BoardPage, BoardState
 from ui.context import WindowContext
 from ui.dialogs.template import ask_template
+
+_REPLAY_FRAME_PX = 3
 
 
 class Boards(QWidget):
@@ -36,7 +39,12 @@ class Boards(QWidget):
             "No board yet",
             "The team’s boards appear once a teammate is within reach.",
         )
-        self._column = kit.column(self._waiting)
+        self._then: WindowContext | None = None
+        self._not_yet = kit.EmptyState(
+            "ph.hourglass", "No board at this moment", "It had not reached that laptop yet."
+        )
+        self._not_yet.hide()
+        self._column = kit.column(self._waiting, self._not_yet)
         self.setLayout(self._column)
         context.objects_changed.connect(self.keep_one_open)
         context.objects_changed.connect(self._follow_afresh)
@@ -48,7 +56,36 @@ class Boards(QWidget):
 
     @property
     def current(self) -> str | None:
-        return self.page.stage.board.id if self.page else None
+        return self._last if self.page or self._then else None
+
+    @property
+    def context(self) -> WindowContext:
+        """That of what is on show, which in replay is the past."""
+        return self._then or self._context
+
+    def show_then(self, then: WindowContext | None, board: Board | None) -> None:
+        """Show the same part of the same board, as it was in a past, or with none as it is."""
+        if self.page:
+            self.page.hold_still()
+        self._close_page()
+        self._set_then(then)
+        self._not_yet.setVisible(board is None)
+        if board:
+            self._open_page(board).resume()
+        else:
+            self.changed.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._then:
+            with QPainter(self) as painter:
+                painter.fillRect(self.rect(), QColor(kit.AMBER))
+                painter.fillRect(self.contentsRect(), kit.colours["canvas"])
+
+    def _set_then(self, then: WindowContext | None) -> None:
+        self._then = then
+        self._not_yet.hide()
+        self.setContentsMargins(*[_REPLAY_FRAME_PX if then else 0] * 4)
+        self.update()
 
     def keep_one_open(self) -> None:
         ids = [board.id for board in self._context.boards]
@@ -112,7 +149,7 @@ class Boards(QWidget):
 
     async def visit_mention(self, object_id: str) -> bool:
         """Open the thread on an object's tile in which this user has an unread mention, if any."""
-        for info in self._context.boards:
+        for info in [] if self._then else self._context.boards:
             board = await self._context.board(info.id)
             unread = {comment.object for comment in board.comments.unread()}
             for placed in board.tiles.values():
@@ -152,8 +189,12 @@ class Boards(QWidget):
         if self.page and self.current == board.id:
             return self.page
         self._close_page()
+        self._set_then(None)
+        return self._open_page(board)
+
+    def _open_page(self, board: Board) -> BoardPage:
         self._last = board.id
-        self.page = page = BoardPage(self._context, board, self._board_at, self._states[board.id])
+        self.page = page = BoardPage(self.context, board, self._board_at, self._states[board.id])
         self._waiting.hide()
         page.resize(self.size())
         self._column.addWidget(page)
@@ -161,13 +202,14 @@ class Boards(QWidget):
         self.opened.emit(page)
         self._follow_presenter("peers")  # for a window that opens in the middle of a talk
         page.show()
-        page.canvas.setFocus()
-        self._context.team.mark_seen(board.id)
+        if not self._then:  # the time bar may be in the middle of a drag
+            page.canvas.setFocus()
+            self._context.team.mark_seen(board.id)
         self.changed.emit()
         return page
 
     def _show_afresh(self) -> None:
-        if self.page:
+        if self.page and not self._then:
             board = self.page.stage.board
             self._close_page()
             self._show(board).resume()
@@ -192,7 +234,8 @@ class Boards(QWidget):
                 return
             for board in sorted(boards, key=lambda board: board.id != self.current):
                 if sight := sight_of(board, member_id):
-                    self._show(board).mirror(sight)
+                    if self.page or board.id != self.current:
+                        self._show(board).mirror(sight)
                     return
 
         subscriptions = [board.presence.subscribe(keep_up) for board in boards]

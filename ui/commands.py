@@ -33,6 +33,7 @@ class Needs(Flag):
     TILES = auto()
     SELECTION = auto()  # of tiles or shapes
     RIGHTS = auto()
+    PAST = auto()
     KEYBOARD = auto()  # its keys mean something else while a tile's view is being typed in
 
 
@@ -104,6 +105,8 @@ _COMMANDS = {
     "sidebar": ("Side&bar", "Ctrl+\\", "", _ANY),
     "full_screen": ("F&ull screen", "F11", "", _ANY),
     "next_unseen": ("Next unseen &change", "Ctrl+J", "", _ANY),
+    "replay": ("&Replay", "Ctrl+R", "ph.clock-counter-clockwise", _ANY),
+    "live": ("Back to &live", "Esc", "ph.broadcast", Needs.PAST | Needs.KEYBOARD),
     "unfollow": ("Stop following", "", "", _ANY),
 }
 _Acts = dict[str, Callable[[], object]]
@@ -151,7 +154,9 @@ class Commands(QObject):
     def review(self) -> None:
         """Enable what can be done now."""
         page, has = self._boards.page, Needs.KEYBOARD
-        has |= Needs.RIGHTS if self._context.can_edit else Needs.NOTHING
+        shown = self._boards.context
+        has |= Needs.RIGHTS if shown.can_edit else Needs.NOTHING
+        has |= Needs.PAST if shown is not self._context else Needs.NOTHING
         has |= Needs.BOARD if page else Needs.NOTHING
         has |= Needs.TILES if page and page.stage.selection else Needs.NOTHING
         has |= Needs.SELECTION if page and page.stage.chosen else Needs.NOTHING
@@ -201,7 +206,7 @@ class Commands(QObject):
             "rename_board": lambda: self.rename_object(self.page.stage.board.id),
             "copy_board": lambda: boards.copy(self.page.stage.board),
             "starters": lambda: StartersDialog(context).open(),
-            "save_board": lambda: save_board(context, self.page.stage.board),
+            "save_board": lambda: save_board(boards.context, self.page.stage.board),
             "trash_board": lambda: boards.trash(self.page.stage.board),
             "next_board": lambda: boards.step(1),
             "last_board": lambda: boards.step(-1),
@@ -288,7 +293,9 @@ class Commands(QObject):
 
     def _print_board(self) -> None:
         board = self.page.stage.board
-        self._context.jobs.start(print_board(self._window, board), f"Printing {board.name}")
+        self._context.jobs.start(
+            print_board(self._boards.context, board.id), f"Printing {board.name}"
+        )
 
     def _duplicate(self) -> None:
         if self._tiles:

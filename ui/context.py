@@ -3,13 +3,14 @@
 import itertools
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from live_objects import Board, Member, MusterError, ObjectInfo, Profile, Team
+from live_objects import Board, Member, MusterError, ObjectInfo, Past, Profile, Team
 from ui import limits
 from ui.crashes import Crashes
 from ui.jobs import Jobs
@@ -33,15 +34,21 @@ class WindowContext(QObject):
     told = Signal(str, object)
     stepped = Signal()  # this user's latest step is now another, so an offer to undo it has lapsed
 
-    def __init__(self, team: Team, profile: Profile, window: QWidget) -> None:
+    def __init__(
+        self, team: Team, profile: Profile, window: QWidget, live: "WindowContext | None" = None
+    ) -> None:
+        """With `live`, the team is of the past, and all that is the user's own is borrowed."""
         super().__init__(window)
         self.team = team
         self.profile = profile
         self.window = window
-        self.jobs = Jobs(self.notify)
+        self.live: WindowContext = live or self
+        self.jobs: Jobs = live.jobs if live else Jobs(self.notify)
         folder = team.home / "teams" / team.id / "window"
-        self.private = PrivateStore(folder)
-        self.crashes = Crashes(folder, self.private.of("crashes"), self.private.save)
+        self.private: PrivateStore = live.private if live else PrivateStore(folder)
+        self.crashes: Crashes = (
+            live.crashes if live else Crashes(folder, self.private.of("crashes"), self.private.save)
+        )
         self._namesakes: dict[str, str] | None = None
         self._objects: dict[str, ObjectInfo] | None = None
         self._topics: set[str] = set()
@@ -49,9 +56,27 @@ class WindowContext(QObject):
         self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._timer.timeout.connect(self._announce)
         self._unsubscribe = team.subscribe(self._hear)
-        self.whereabouts = Whereabouts(team, self.jobs)
-        self.objects_changed.connect(self._watch_boards)
-        self._watch_boards()
+        self.whereabouts: Whereabouts = live.whereabouts if live else Whereabouts(team, self.jobs)
+        if live is None:
+            self.objects_changed.connect(self._watch_boards)
+            self._watch_boards()
+
+    def of_past(self, past: Past) -> "WindowContext":
+        then = WindowContext(past, self.profile, self.window, self)
+        then.told.connect(self.told)
+        return then
+
+    @asynccontextmanager
+    async def held_still(self) -> AsyncIterator[Team]:
+        """The team for a long job, such as an export. In replay, one that no seek disturbs."""
+        if not isinstance(self.team, Past):
+            yield self.team
+            return
+        past = await self.live.team.at(self.team.time, self.team.seen_by)
+        try:
+            yield past
+        finally:
+            await past.close()
 
     @property
     def objects(self) -> dict[str, ObjectInfo]:
@@ -126,8 +151,11 @@ class WindowContext(QObject):
     async def close(self) -> None:
         self._unsubscribe()
         self._timer.stop()
-        await self.jobs.close()
-        self.whereabouts.close()
+        if self.live is self:
+            await self.jobs.close()
+            self.whereabouts.close()
+        else:
+            self.deleteLater()
         if self._scratch:
             self._scratch.cleanup()
 

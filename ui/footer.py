@@ -28,11 +28,14 @@ class Footer(QFrame):
         self._bar = QProgressBar(minimum=0, maximum=0, textVisible=False)
         self._bar.setFixedWidth(80)
         self.cancel = kit.tool("ph.x", "Cancel", self._cancel_job)
+        replay = partial(run, "replay")
+        self.replay = kit.tool("ph.clock-counter-clockwise", "Replay", replay, titled=True)
+        self.replay.setCheckable(True)
         self._zoom = kit.tool("", "Zoom to 100%", partial(run, "actual_size"))
         self._zoom.setMinimumWidth(52)
         line = kit.row(
             *(self.saved, self.nearby, self.absent, self.invites, kit.STRETCH),
-            *(self.job, self._bar, self.cancel, tools),
+            *(self.job, self._bar, self.cancel, self.replay, tools),
             kit.tool("ph.minus", "Zoom out", partial(run, "zoom_out")),
             self._zoom,
             kit.tool("ph.plus", "Zoom in", partial(run, "zoom_in")),

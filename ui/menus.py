@@ -28,7 +28,11 @@ _NEAREST = 20  # tiles offered as the end of an arrow
 
 class Menus:
     def __init__(self, context: WindowContext, boards: Boards, commands: Commands) -> None:
-        self._context, self._boards, self._commands = context, boards, commands
+        self._live, self._boards, self._commands = context, boards, commands
+
+    @property
+    def _context(self) -> WindowContext:
+        return self._boards.context
 
     def build_bar(self, bar: QMenuBar) -> None:
         team = self._list(
@@ -48,7 +52,7 @@ class Menus:
         self._list(bar.addMenu("&Edit"), "undo redo - cut copy paste all - search")
         self.keep_fresh(bar.addMenu("T&ile"), self._fill_tile)
         view = self._list(bar.addMenu("&View"), "zoom_in zoom_out actual_size fit fit_selection")
-        self._list(view, "- next_unseen - snap sidebar full_screen")
+        self._list(view, "- replay live - next_unseen - snap sidebar full_screen")
         self.keep_fresh(view.addMenu("&Theme"), self._fill_themes)
         self._list(bar.addMenu("&Help"), "help about")
 
@@ -211,7 +215,7 @@ class Menus:
 
     def _add_exports(self, menu: QMenu, id: str) -> None:
         exports = menu.addMenu(kit.icon("ph.export"), "Export")
-        for writer in self._context.team.plugins.writers(self._context.objects[id].type):
+        for writer in self._context.team.plugins.writers(self._live.objects[id].type):
             text = f"As {writer.format} ({writer.suffix})…" if writer.suffix else "As it is…"
             self._item(exports, text, partial(export, self._context, id, writer))
         link = partial(export, self._context, id, None)

@@ -18,6 +18,9 @@ from ui.footer import Footer
 from ui.header import Header
 from ui.kit.layouts import panel
 from ui.menus import Menus
+from ui.replay.bar import TimeBar
+from ui.replay.playback import Playback
+from ui.replay.pointing import Pointing
 from ui.sidebar import Sidebar
 from ui.strips import Strips, Toast
 from ui.toolbox import Toolbox
@@ -35,7 +38,12 @@ class TeamWindow(QMainWindow):
         super().__init__()
         self.context = context = WindowContext(team, profile, self)
         self.boards = Boards(context, lambda screen: self.header.board_at(screen))
+        self.playback = Playback(context, self.boards)
+        self.pointing = Pointing(context, self.boards, self.playback)
+        self.time_bar = TimeBar(context, self.boards, self.playback)
         own: dict[str, Callable[[], object]] = {
+            "replay": self._toggle_replay,
+            "live": self.time_bar.go_live,
             "new_team": self.welcome_wanted.emit,
             "quit": self.close,
             "search": self._start_search,
@@ -49,12 +57,13 @@ class TeamWindow(QMainWindow):
         self.header: Header = Header(context, self.boards, teams, run)
         self.sidebar = Sidebar(context, run)
         self.strips = Strips(context, run)
-        self.banners = Banners(context, self._go_to)
+        self.banners = Banners(context, self._go_to_live)
         self.footer = Footer(context, run, toolbox := Toolbox(self.boards, run))
         context.members_changed.connect(toolbox.review)
         self.toast = Toast(self.boards)
 
-        right = kit.column(self.strips, self.boards, gap=0, grow=self.boards)
+        stack = self.strips, self.time_bar.strip, self.boards, self.time_bar
+        right = kit.column(*stack, gap=0, grow=self.boards)
         middle = kit.row(self.sidebar, right, gap=0)
         whole = kit.column(self.header, self.banners, middle, self.footer, gap=0)
         self.setCentralWidget(panel(whole))
@@ -92,8 +101,11 @@ class TeamWindow(QMainWindow):
         for dialog in self.findChildren(QDialog):
             dialog.reject()
         self.banners.shut()
+        self.pointing.close()
+        self.playback.pause()
         await self.context.close()
         self.boards.shut()
+        await self.playback.close()
         self.context.private.save()
         self.deleteLater()
 
@@ -105,6 +117,8 @@ class TeamWindow(QMainWindow):
         self.context.told.connect(
             lambda text, undo: self.toast.say(text, undo and (lambda: commands.perform(undo)))
         )
+        self.context.types_changed.connect(self.playback.stop)
+        self.playback.switched.connect(self._show_boards)
         self.context.stepped.connect(self.toast.withdraw_undo)
         boards.opened.connect(self._adopt)
         boards.changed.connect(self._show_boards)
@@ -119,6 +133,18 @@ class TeamWindow(QMainWindow):
 
     def _go_to(self, object_id: str) -> None:
         self.context.jobs.start(self.commands.go_to(object_id))
+
+    def _go_to_live(self, object_id: str) -> None:
+        self.time_bar.go_live()
+        self._go_to(object_id)
+
+    def _toggle_replay(self) -> None:
+        if self.playback.board:
+            self.time_bar.go_live()
+        else:
+            self.boards.follow(None)
+            self.playback.go(self.playback.last)
+        self._show_boards()
 
     def _adopt(self, page: BoardPage) -> None:
         canvas = page.canvas
@@ -160,7 +186,14 @@ class TeamWindow(QMainWindow):
 
     def _show_boards(self) -> None:
         board = self.context.objects.get(self.boards.current or "")
-        names = [board.name if board else "", self.context.team.name, "Muster"]
+        replaying = self.playback.board is not None
+        self.footer.replay.setChecked(replaying)
+        names = [
+            "Replay" * replaying,
+            board.name if board else "",
+            self.context.team.name,
+            "Muster",
+        ]
         # Qt takes "[*]" in a title for its "unsaved" mark, unless it is doubled.
         self.setWindowTitle(" – ".join(filter(None, names)).replace("[*]", "[*][*]"))
         self.commands.review()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ class RecordingPart:
     number: int
     blob: str
     end_s: float
+    filmed: bool = False
+    """Whether it was saved as it happened, and did not come from a file."""
 
 
 class Recording(NamedTuple):
@@ -71,6 +74,15 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
             self._learn(record.value for record in self.parts)
         return self._recording
 
+    @property
+    def began(self) -> float | None:
+        """When the recording's first picture was taken, on the team's clock. None for a file."""
+        take = self.takes[self.take] if self.recording else ""
+        # Each part was saved just after its end, so the promptest tells best.
+        filmed = (r for r in self.parts if r.value.filmed and r.value.take == take)
+        dates = (record.time - record.value.end_s for record in filmed)
+        return min(filter(math.isfinite, dates), default=None)
+
     async def open_recording(self) -> MediaFile:
         """Waits for the recording's parts to reach this laptop."""
         from .media_file import MediaFile
@@ -92,7 +104,8 @@ class Video(LiveObject, type="video", label="Video", icon="ph.video-camera", siz
         """Add a part to the recording."""
         blob = await self.team.blobs.store(content)
         self.attach(blob)
-        self.parts.append(part := RecordingPart(take, number, blob, end_s))
+        filmed = isinstance(content, bytes)
+        self.parts.append(part := RecordingPart(take, number, blob, end_s, filmed))
         self._parts_arrived([part])
 
     def start_recording(self) -> Video:

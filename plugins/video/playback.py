@@ -43,6 +43,10 @@ class Player:
         self._finished = False
         self._upright, self._painter, self._resampler = Upright(_LINES), Painter(), Resampler()
 
+    @property
+    def seeking(self) -> bool:
+        return self._task is not None
+
     def play(self) -> None:
         self.playing = True
         self.seek(0.0 if self._finished else self.position_s)
@@ -72,7 +76,7 @@ class Player:
             self.problem = str(error)
         except av.FFmpegError as error:
             self.problem = f"This recording cannot be played: {error.strerror}."
-        self.playing = False
+        self.playing, self._task = False, None
         self._changed()
 
     async def _play_from(self, start_s: float) -> None:

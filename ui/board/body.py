@@ -194,7 +194,7 @@ class TileBody(QWidget):
             self.view = view
             view.show()
             self._say_if_outdated()
-            add_print_action(view, self._host, self.object, chosen.label)
+            add_print_action(self._context, view, self._host, self.object, chosen.label)
             for action in (*view.actions(), *view.findChildren(QAction)):
                 # Window-wide, as is Qt's default, it would clash with every other tile of its kind.
                 if action.shortcutContext() == Qt.ShortcutContext.WindowShortcut:

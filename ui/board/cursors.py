@@ -49,6 +49,10 @@ def sight_of(board: Board, member_id: str) -> QRectF | None:
     return None
 
 
+def show_sight(board: Board, sight: QRectF) -> None:
+    board.presence.set("sight", _flat(sight))
+
+
 class Pointer(QGraphicsRectItem):
     def __init__(self, member: Member) -> None:
         super().__init__()
@@ -89,9 +93,6 @@ class RemoteCursors:
 
     def show_pointer(self, point: QPointF | None) -> None:
         self._presence.set("pointer", None if point is None else [*point.toPoint().toTuple()])
-
-    def show_sight(self, sight: QRectF) -> None:
-        self._presence.set("sight", _flat(sight))
 
     def show_moving(self, frames: list[QRectF]) -> None:
         self._presence.set("moving", [_flat(f) for f in frames[: limits.SHOWN_SELECTION]] or None)

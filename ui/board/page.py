@@ -1,6 +1,7 @@
 """One board on screen: its canvas, or one tile maximised in its place."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -16,11 +17,12 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from live_objects import Board, LiveObject, Unsubscribe, wording
+from live_objects import Board, LiveObject, NotFound, Unsubscribe, wording
 from ui import kit, limits
 from ui.board import layout
 from ui.board.body import TileBody
 from ui.board.canvas import Canvas
+from ui.board.cursors import show_sight
 from ui.board.editing import Editor, UndoStack
 from ui.board.host import Mount
 from ui.board.name_field import NameField
@@ -72,7 +74,9 @@ class BoardPage(QStackedWidget):
             "This board is empty",
             "Drag something here from the left, drop a file, or paste text, cells or an image."
             if context.can_edit
-            else "What your teammates put here will appear at once.",
+            else "What your teammates put here will appear at once."
+            if context.live is context
+            else "Nothing was on it at this moment.",
         )
         self.empty.setParent(self.canvas)
         self.empty.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -95,6 +99,29 @@ class BoardPage(QStackedWidget):
         context.objects_changed.connect(self._describe)
         context.objects_changed.connect(self._show_title)
         self._tiles_changed()
+
+    @property
+    def shown_sight(self) -> QRectF:
+        """A follower passes on what it mirrors, or two who follow each other would drift."""
+        return self._mirrored or self.canvas.sight
+
+    async def reopen(self, object_ids: set[str]) -> None:
+        """Give new views to objects that a seek has replaced, with no blank frame between."""
+        stage, full = self.stage, self.maximised
+        tiles = [tile for tile in stage.tiles.values() if tile.object_id in object_ids]
+        shown = [t for t in tiles if t.body and (t is full or stage.is_awake(t))]
+        fresh: dict[str, LiveObject] = {}
+        for tile in shown:
+            with suppress(NotFound):
+                fresh[tile.object_id] = await self.context.team.get(tile.object_id)
+        if full in tiles:
+            self.restore()
+        stage.replace(object_ids, fresh)
+        for tile in shown:
+            if tile.object_id in fresh:
+                await (self._maximise(tile) if tile is full else stage.body_of(tile))
+        if object_ids:
+            stage.refresh()
 
     def resume(self) -> None:
         """Select and maximise what was so when the user left."""
@@ -152,6 +179,10 @@ class BoardPage(QStackedWidget):
         if self.stage.selection:
             self.restore()
             self.thread_card.open(self.stage.selection[0])
+
+    def hold_still(self) -> None:
+        """Keep this part of the board in sight, whatever comes and goes."""
+        self._untouched = False
 
     def shut(self) -> None:
         left = self._state
@@ -256,8 +287,7 @@ class BoardPage(QStackedWidget):
             self.stage.look_at(
                 sight, self.canvas.zoom < limits.LIVE_ZOOM, self._minimised or bool(self.maximised)
             )
-            # A follower passes on what it mirrors, or two who follow each other would drift.
-            self.canvas.cursors.show_sight(self._mirrored or sight)
+            show_sight(self.stage.board, self.shown_sight)
 
     def _take_over(self) -> None:
         self._untouched, self._mirrored = False, None

@@ -6,15 +6,20 @@ from typing import Any
 from PySide6.QtGui import QPageLayout
 from PySide6.QtWidgets import QWidget
 
-from live_objects import Board, LiveObject, Page, Tile
+from live_objects import LiveObject, Page, Tile
 from live_objects._front_end import BoardPicture
 from ui import kit
+from ui.context import WindowContext
 
 
-def add_print_action(view: QWidget, tile: Tile, obj: LiveObject, label: str) -> None:
+def add_print_action(
+    context: WindowContext, view: QWidget, tile: Tile, obj: LiveObject, label: str
+) -> None:
     async def send(printer: Any) -> None:
-        page = Page(obj.team)
-        await page.print(obj.name, await page.whole(obj, label, tile.settings), printer)
+        settings = dict(tile.settings)
+        async with context.held_still() as team:
+            page, still = Page(team), obj if team is obj.team else await team.get(obj.id)
+            await page.print(obj.name, await page.whole(still, label, settings), printer)
 
     def ask() -> None:
         tile.spawn(_ask_and_print(tile.window(), obj.name, send))
@@ -22,13 +27,15 @@ def add_print_action(view: QWidget, tile: Tile, obj: LiveObject, label: str) -> 
     kit.action(view, "Print…", ask, "ph.printer", "Ctrl+P")
 
 
-async def print_board(window: QWidget, board: Board) -> None:
-    picture = await BoardPicture.take(board)
+async def print_board(context: WindowContext, board_id: str) -> None:
+    async with context.held_still() as team:
+        board = await team.get(board_id)
+        picture = await BoardPicture.take(board)
 
-    async def send(printer: Any) -> None:
-        await board.offload(picture.print, printer)
+        async def send(printer: Any) -> None:
+            await board.offload(picture.print, printer)
 
-    await _ask_and_print(window, board.name, send, wide=picture.wide)
+        await _ask_and_print(context.window, board.name, send, wide=picture.wide)
 
 
 async def _ask_and_print(

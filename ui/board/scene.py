@@ -70,6 +70,7 @@ class BoardScene(QGraphicsScene):
         self._resting: dict[TileItem, None] = {}  # in the order in which they left
         self._broken: set[str] = set()
         self._wires_unread: set[str] = set()
+        self._wired: dict[str, Callable[[], None]] = {}
         self._eager: TileItem | None = None
         self._opener: asyncio.Task[None] | None = None
         self._subscriptions: list[Callable[[], None]] = [
@@ -108,7 +109,7 @@ class BoardScene(QGraphicsScene):
                 if placement:
                     trashed.append(self.tiles[tile_id].look.name)
                 self._drop(self.tiles.pop(tile_id))
-        if trashed:
+        if trashed and self.context.live is self.context:
             self.trashed.emit(trashed)
         self.shapes.follow_tiles()
         if before != set(self.tiles):
@@ -172,11 +173,30 @@ class BoardScene(QGraphicsScene):
         )
         self._wires_unread.discard(object_id)
         if object_id not in self.objects:
-            self.objects[object_id] = obj
-            if obj.accepts and not self.closed:
-                self._subscriptions.append(obj.subscribe(self._object_changed))
-                self._draw_wires()
+            self._keep(obj)
         return obj
+
+    def replace(self, object_ids: set[str], fresh: dict[str, LiveObject]) -> None:
+        """Close these objects' views. Any that is not among the `fresh` is opened when needed."""
+        for tile in self.tiles.values():
+            if tile.object_id in object_ids:
+                tile.close_body()
+        self._broken -= object_ids
+        for object_id in object_ids & self.objects.keys():
+            del self.objects[object_id]
+            if unsubscribe := self._wired.pop(object_id, None):
+                unsubscribe()
+        for obj in fresh.values():
+            self._keep(obj)
+
+    def is_awake(self, tile: TileItem) -> bool:
+        return tile in self._awake
+
+    def _keep(self, obj: LiveObject) -> None:
+        self.objects[obj.id] = obj
+        if obj.accepts and not self.closed:
+            self._wired[obj.id] = obj.subscribe(self._object_changed)
+            self._draw_wires()
 
     def views_of(self, tile: TileItem) -> list[View]:
         info = self.context.objects.get(tile.object_id)
@@ -225,7 +245,7 @@ class BoardScene(QGraphicsScene):
         self.context.whereabouts.changed.disconnect(self.refresh)
         self.context.crashes.changed.disconnect(self._bring_back)
         self.context.unseen_changed.disconnect(self._mark_unseen)
-        for unsubscribe in self._subscriptions:
+        for unsubscribe in (*self._subscriptions, *self._wired.values()):
             unsubscribe()
         if self._opener:
             self._opener.cancel()

@@ -15,7 +15,7 @@ from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLayout, QMenu, QWidget
 
 import live_objects
-from live_objects import Board, LiveObject, MusterError, Team, Tile, Unsubscribe, View
+from live_objects import Board, LiveObject, MusterError, Past, Team, Tile, Unsubscribe, View
 from live_objects._front_end import choose_view, why_not_embedded
 from ui import limits
 from ui.kit import controls, labels, layouts, plain, theme
@@ -82,6 +82,8 @@ class EmbeddedView(QFrame):
         self._lay_out()
         tile.on_visible(self._follow_tile)
         tile.hold(self.shut)
+        if isinstance(team, Past):
+            tile.hold(team.subscribe(partial(self._follow_seek, team)))
 
     def _lay_out(self) -> None:
         self.setObjectName("card")
@@ -181,6 +183,11 @@ class EmbeddedView(QFrame):
 
     def _hear(self, topic: str) -> None:
         if topic == "objects":
+            self._refresh()
+
+    def _follow_seek(self, past: Past, topic: str) -> None:
+        if topic == "moment" and self.object_id in past.reopened:
+            self._drop_body()
             self._refresh()
 
     def _views(self) -> list[View]:

@@ -36,6 +36,7 @@ class Controls(QWidget):
         self.health.setCheckable(True)
         self.full_screen = kit.action(view, "Full screen", icon="ph.corners-out", key="F")
         self._buttons = {action: kit.tool_for(action) for action in view.actions()}
+        self.zero = kit.action(view, "Make this picture time zero", icon="ph.flag", key="Z")
         self.position = _JumpingSlider("Position")
         self.position.setSingleStep(5000)
         self.position.setPageStep(30_000)

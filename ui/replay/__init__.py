@@ -1,0 +1,1 @@
+"""Winding a board back: the time bar, and the past that it shows."""
