@@ -16,6 +16,8 @@ from app.commands import (
     analytics,
     answering,
     embedding,
+    maps,
+    measuring,
     members,
     network,
     objects,
@@ -25,6 +27,7 @@ from app.commands import (
     shared_plugins,
     tables,
     teams,
+    trying,
     windows,
     wiring,
 )
@@ -51,8 +54,11 @@ _GROUPS: dict[str, list[Command]] = {
         *(objects.duplicate, objects.trash, objects.restore, settling.settle),
         *(publishing.add, publishing.preview, publishing.feed, publishing.stream),
         teams.starter,
+        trying.try_,
     ],
+    "Measuring": [measuring.measure, measuring.runs, measuring.zero, measuring.calibrate],
     "Tables": [tables.column, tables.cell, tables.rows],
+    "Maps": [maps.draw, maps.split, maps.letter, maps.coverage],
     "Review": [analytics.export, analytics.analyze, analytics.sql],
 }
 

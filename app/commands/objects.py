@@ -8,6 +8,8 @@ from typing import Annotated, BinaryIO
 
 import typer
 
+from app.commands.measuring import From, To, excerpt
+from app.commands.past import At, SeenBy, as_it_was, is_elapsed
 from app.commands.settling import noting_collisions
 from app.listing import print_rows
 from app.options import Home, Json, TeamName, team_command
@@ -59,6 +61,14 @@ async def cat(
     logs: Annotated[
         bool, typer.Option("--logs", help="A board's file with readings and messages too.")
     ] = False,
+    at: At = None,
+    seen_by: SeenBy = None,
+    start: From = None,
+    end: To = None,
+    channels: Annotated[str | None, typer.Option(metavar="A,B", help="Of a series.")] = None,
+    raw: Annotated[
+        bool, typer.Option("--raw", help="A feed without its calibration and time zero.")
+    ] = False,
     home: Home = None,
     team: TeamName = None,
 ) -> None:
@@ -67,31 +77,48 @@ async def cat(
     Example: muster cat Pressure --follow
     """
 
+    if at is not None and follow:
+        raise MusterError("--at shows one moment, so it cannot go with --follow.")
+    if at is not None and is_elapsed(at) and end is None and seen_by is None:
+        at, end = None, at
+    if at is None and seen_by is not None:
+        raise MusterError("--as-seen-by goes with --at TIME.")
+
     async def show(opened: Team) -> None:
         await opened.caught_up()
+        if len(opened.members) > 1 and all(peer.member == opened.me for peer in opened.peers):
+            note("No teammate is in reach, so this may be out of date.")
+        if at is not None:
+            async with as_it_was(opened, name, at, seen_by) as then:
+                await put_out(then)
+            return
         if follow and not any(name in (each.name, each.id) for each in opened.objects()):
             note(f"Waiting for {name} to appear. Ctrl+C stops.")
         obj: LiveObject = await opened.get(name, timeout=None if follow else 0)
         await opened.caught_up(obj)
-        if len(opened.members) > 1 and all(peer.member == opened.me for peer in opened.peers):
-            note("No teammate is in reach, so this may be out of date.")
         for part in (getattr(obj, each) for each in obj._parts):
             if isinstance(part, Agreed) and not part.available:
                 note(f"Without a majority this may lag behind what is agreed. {part.shortfall}")
         async with noting_collisions(obj, follow):
-            if isinstance(obj, Board) and (format or "").lower() == "live" and not follow:
-                chunks = await _board_file(obj, keep or ([] if empty else None), logs)
-            elif empty or keep or logs:
-                raise MusterError("--empty, --keep and --logs are for a board, with --format live.")
-            else:
-                chunks = opened.write(obj, format, follow)
-            if out is None:
-                await print_chunks(chunks)
-            elif follow or (out.exists() and not out.is_file()):  # it grows, or is a pipe
-                with out.open("wb") as file:
-                    await print_chunks(chunks, file)
-            else:
-                await write_file(chunks, out.resolve())
+            await put_out(obj)
+
+    async def put_out(obj: LiveObject) -> None:
+        if isinstance(obj, Board) and (format or "").lower() == "live" and not follow:
+            chunks = await _board_file(obj, keep or ([] if empty else None), logs)
+        elif empty or keep or logs:
+            raise MusterError("--empty, --keep and --logs are for a board, with --format live.")
+        elif raw or {start, end, channels} != {None}:
+            part = await excerpt(obj, start, end, channels, raw)
+            chunks = part.write(format or "csv", follow)
+        else:
+            chunks = obj.team.write(obj, format, follow)
+        if out is None:
+            await print_chunks(chunks)
+        elif follow or (out.exists() and not out.is_file()):  # it grows, or is a pipe
+            with out.open("wb") as file:
+                await print_chunks(chunks, file)
+        else:
+            await write_file(chunks, out.resolve())
 
     async with opened_team(home, team) as opened:
         await (until_stopped(show(opened)) if follow else show(opened))

@@ -85,7 +85,9 @@ class LogSamples:
             holding["lack"] = "withheld"
             return
         coordinates = await _coordinates(obj) if hidden else set()
-        async for batch in (_uncorrected(obj) if logged else obj).read("series", False):
+        async for batch in (_uncorrected(obj) if logged else obj).read(
+            "series", False, zeroed=False
+        ):
             if batch.provenance.thinned or not (logged or self._team.keep_feeds):
                 holding["lack"] = "not kept"
                 continue

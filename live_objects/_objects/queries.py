@@ -5,10 +5,10 @@ from __future__ import annotations
 import inspect
 import math
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, Callable, Collection, Iterator
 from contextlib import aclosing
-from dataclasses import dataclass, field
-from itertools import groupby
+from dataclasses import InitVar, dataclass, field, replace
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from live_objects._errors import MusterError
@@ -23,7 +23,7 @@ Batches = AsyncGenerator[Any, None]
 class Query:
     """The keywords of `LiveObject.read`. A port that takes one answers `newest_first` and `latest`.
 
-    The range and `after` are applied for it, so it may use them to read less, or ignore them.
+    The range, `channels` and `after` are applied for it. It may use them to read less.
     """
 
     start: float = -math.inf
@@ -41,8 +41,22 @@ class Query:
     """Channels keep the names and units that they were sent with, not the team's."""
     joined: bool = False
     """With `newest_first`, old batches may be joined, which is quicker to draw."""
+    channels: Collection[str] | None = None
+    """Only these channels of a series."""
+    points: int | None = None
+    """The reader can do with so many steps of time over the range, each as two rows: its lowest
+    and highest values. Such batches say that they are thinned. New rows come whole."""
+    zeroed: bool = True
+    """Times count from the zero that the team has set, if it has."""
+    calibrated: bool = True
+    raw: InitVar[bool] = False
+    """Neither `zeroed` nor `calibrated`."""
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, raw: bool) -> None:
+        if raw:
+            vars(self).update(zeroed=False, calibrated=False)
+        if self.points is not None and self.points < 1:
+            raise MusterError("`points` must be 1 or more.")
         if not self.start <= self.end:
             raise MusterError("A range cannot end before it starts.")
         if self.latest is not None and self.latest < 0:
@@ -109,6 +123,11 @@ async def answer(offer: Callable[..., Batches], follow: bool, query: Query) -> B
         async for batch in batches:
             if query.after and is_within(batch, query.after):
                 continue
+            if query.channels is not None and isinstance(batch, Series):
+                if not (columns := {n: v for n, v in batch.columns.items() if n in query.channels}):
+                    continue
+                units = {name: unit for name, unit in batch.units.items() if name in columns}
+                batch = replace(batch, columns=columns, units=units)
             for part in _in_range(batch, query) if ranged else (batch,):
                 yield part
 
@@ -123,6 +142,13 @@ def is_within(batch: object, cursor: Cursor) -> bool:
 
 def _in_range(batch: Any, query: Query) -> Iterator[Any]:
     """Times need not be in order, so there may be several stretches."""
+    if isinstance(batch, Series) and hasattr(batch.time, "nonzero"):
+        inside = (query.start <= batch.time) & (batch.time < query.end)
+        turns = [0, *((inside[1:] != inside[:-1]).nonzero()[0] + 1).tolist(), len(inside)]
+        for first, last in pairwise(turns):
+            if first < last and inside[first]:
+                yield batch if len(turns) == 2 else cut(batch, slice(first, last))
+        return
     at = 0
     for inside, stretch in groupby(query.start <= time < query.end for time in times_of(batch)):
         first, at = at, at + len(list(stretch))

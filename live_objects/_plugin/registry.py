@@ -8,7 +8,15 @@ import pkgutil
 import re
 import sys
 import traceback
-from collections.abc import Callable, Collection, Iterable, Iterator, MutableMapping, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    MutableMapping,
+    Sequence,
+)
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -149,6 +157,14 @@ class Plugins:
         if self.views(type):  # like those of a port, it is never the default
             general.append(replace(Writer.paper(type, "pdf"), port="paper"))
         return own + [each for each in general if each.format not in formats]
+
+    def _write_port(self, port: str, format: str, of: Any, follow: bool) -> AsyncIterator[bytes]:
+        writers = {w.format: w for each in self._all() for w in each.writers if w.port == port}
+        if (writer := writers.get(format.lower())) is None:
+            raise NotFound(
+                f"That cannot be written as {format}. Choose from: {', '.join(writers)}."
+            )
+        return resolve(writer.write)(of, follow)
 
     def sources(self, type: str) -> list[Source]:
         """Others' sources come first, since a type's own may end with one that matches anything."""

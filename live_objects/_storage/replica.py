@@ -31,6 +31,7 @@ from .entries import (
     read_entry,
     sign_entry,
 )
+from .summaries import Summaries
 
 T = TypeVar("T")
 
@@ -50,6 +51,7 @@ class Replica:
         self.writer = membership.me.id + peer
         self.refused: Counter[str] = Counter()
         self.added: Signal[[Sequence[Signed], Route]] = Signal()
+        self.summaries = Summaries(disk)
         self.arrivals = Arrivals()
         self.added.add(self.arrivals.note)
         self.clock = 0
@@ -202,6 +204,7 @@ class Replica:
 
     def trim(self, span: EntrySpan) -> None:
         self.holdings.add(span.log_id, span.writer, span.first, span.last, 0)
+        self.summaries.floors[span.log_id, span.writer] = span.last
         self.disk.put_chore(("trim", span.log_id, span.writer), lambda store: store.trim(span))
 
     async def saved(self) -> None:

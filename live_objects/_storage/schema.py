@@ -34,7 +34,12 @@ def _version_1(db: Database) -> None:
     )
 
 
-_MIGRATIONS: list[Callable[[Database], None]] = [_version_1]
+def _summaries(db: Database) -> None:
+    key = {"lane": bytes, "writer": bytes, "first": int, "last": int, "edition": str}
+    db.create_table("summaries", key | {"crc": int, "data": bytes}, pk=tuple(key))
+
+
+_MIGRATIONS: list[Callable[[Database], None]] = [_version_1, _summaries]
 VERSION = len(_MIGRATIONS)
 
 

@@ -32,6 +32,14 @@ plugin = Plugin(
             "plugins.feed.views.table:RowsView",
             paper="plugins.feed.views.paper:rows",
         ),
+        *(
+            View.of_port("series", label, view, paper=f"{view}.paper")
+            for label, view in (
+                ("XY", "plugins.feed.views.xy:XYView"),
+                ("Spectrum", "plugins.feed.views.spectrum:SpectrumView"),
+                ("States", "plugins.feed.views.states:StatesView"),
+            )
+        ),
     ],
     readers=[
         # First, as it takes a file that no reader recognises.
@@ -54,7 +62,11 @@ plugin = Plugin(
             options=[options.MESSAGES],
         ),
     ],
-    writers=[Writer("feed", "csv", ".csv", "plugins.feed.export:write_csv"), *instruments.WRITERS],
+    writers=[
+        Writer("feed", "csv", ".csv", "plugins.feed.export:write_csv"),
+        Writer.of_port("series", "csv", ".csv", "plugins.feed.export:write_csv"),
+        *instruments.WRITERS,
+    ],
     sources=[
         Source(
             "feed",

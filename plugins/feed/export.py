@@ -1,4 +1,4 @@
-"""A feed's rows as CSV."""
+"""Any series as CSV."""
 
 import asyncio
 import csv
@@ -9,25 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from live_objects import Series, csv_text, spreadsheet_text
+from live_objects import LiveObject, Series, csv_text, spreadsheet_text
 from plugins.feed.columns import heading
-from plugins.feed.layout import ExportLayout, Field, microseconds
+from plugins.feed.layout import ExportLayout, Field, layout_of, microseconds
 from plugins.feed.model import Feed
-from plugins.feed.rows import Values
+from plugins.feed.rows import Values, typed
 
 
-async def write_csv(feed: Feed, follow: bool) -> AsyncIterator[bytes]:
+async def write_csv(source: LiveObject, follow: bool) -> AsyncIterator[bytes]:
     """Every row. If a column first appears while following, a new header line precedes it."""
-    feed.require_all_rows(follow)
-    layout, headed = ExportLayout(), list[Field]()
-    async for series in feed.series(False):
-        layout.meet(series)
-    if len(layout.fields) == 1 and "positions" in feed.offered() and not follow:
+    if require_all_rows := getattr(source, "require_all_rows", None):
+        require_all_rows(follow)
+    layout, headed = await layout_of(source), list[Field]()
+    located = isinstance(source, Feed) and "positions" in source.offered()
+    if len(layout.fields) == 1 and located and not follow:
         layout.meet(Series([], {"lat": [], "lon": []}))
     if len(layout.fields) > 1 or not follow:
         yield _header(headed := layout.fields)
-    async for series in feed.series(follow):
-        layout.meet(series)
+    async for series in source.read("series", follow):
+        layout.meet(series := typed(series))
         if layout.fields is not headed and _header(layout.fields) != _header(headed):
             yield _header(layout.fields)
         headed = layout.fields

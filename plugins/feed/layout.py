@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import aclosing
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from live_objects import Series
+from live_objects import LiveObject, MusterError, Series
 from plugins.feed.columns import RunNumbers, Sender, Units, heading, sender_text
 from plugins.feed.names import distinct
-from plugins.feed.rows import Values
+from plugins.feed.rows import Values, typed
 
 
 class Field(NamedTuple):
@@ -108,6 +110,17 @@ class ExportLayout:
                 yield [sender_text(member, source.device, several_members=several)] * rows
             else:
                 yield [source.member] * rows
+
+
+async def layout_of(source: LiveObject) -> ExportLayout:
+    layout = ExportLayout()
+    async with aclosing(source.read("series", False)) as batches:
+        async for series in batches:
+            if series.provenance.thinned:
+                raise MusterError(f"This laptop does not have every row of “{source.name}”.")
+            layout.meet(typed(series))
+            await asyncio.sleep(0)
+    return layout
 
 
 def _kind(values: Values) -> type:

@@ -5,13 +5,14 @@ Importing this module loads no numpy, so that listing a team's objects stays qui
 
 from __future__ import annotations
 
+import asyncio
 import math
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from msgspec import Meta
 
@@ -20,42 +21,39 @@ from live_objects import (
     Description,
     LimitExceeded,
     LiveObject,
-    Log,
     Map,
     MusterError,
-    NotFound,
     Query,
+    Run,
     Series,
     Stream,
+    Stretch,
+    Tally,
     Track,
     Value,
     hook,
     offers,
 )
 from plugins.feed import limits
-from plugins.feed.batch import Batch
-from plugins.feed.labels import Labels, text_of
+from plugins.feed.labels import Labels
+from plugins.feed.notes import Noted, PinnedNote, finite
 from plugins.feed.seat import Seat
 from plugins.feed.succession import PREFIX, Succession
 
 if TYPE_CHECKING:
     from plugins.feed.downsampling import Leases
     from plugins.feed.publisher import Publisher
-    from plugins.feed.stored import Stored
+
+__all__ = ["Feed", "PinnedNote", "finite"]
 
 _TRIMS_PER_RETENTION = 10
-_EVERYTHING = Query()
-
-
-class PinnedNote(NamedTuple):
-    id: str
-    time: float
-    text: str
-    author: str
+_INDEX_EVERY_S = 15.0
+_UNNAMED = "column 2"
+_EVERYTHING, _RAW = Query(), Query(raw=True)
 
 
 class Feed(
-    LiveObject,
+    Noted,
     type="feed",
     label="Sensor feed",
     icon="ph.chart-line",
@@ -65,10 +63,8 @@ class Feed(
 ):
     """Live readings from a sensor, a log file or a script."""
 
-    samples = Log(Batch, bulky=True)
     thinned = Stream(lifetime_s=1.0)
     settings = Map()
-    pins = Map()
     utc_offset_s = Value[float | None](
         Annotated[float, Meta(gt=-86_400, lt=86_400)] | None, default=None
     )
@@ -78,13 +74,23 @@ class Feed(
     accepts = ("series",)
 
     def opened(self) -> None:
+        super().opened()
         self._succession: Succession[Feed] = Succession(self, self.settings, _succession_of)
         self._seat, self._labels = Seat(), Labels(self.settings, self.samples)
-        self._trimmed_at = -math.inf
+        self._trimmed_at, self._rewinds = -math.inf, 0
 
     async def run(self) -> None:
         with self._seat.held():
-            await self._succession.follow()
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._keep_index())
+                await self._succession.follow()
+
+    async def _keep_index(self) -> None:
+        while True:
+            await asyncio.sleep(_INDEX_EVERY_S)
+            if self.whole and self.samples.cursor():
+                with suppress(MusterError):  # the disk's trouble is reported elsewhere
+                    await self._index.update()
 
     @property
     def current(self) -> Feed:
@@ -154,17 +160,14 @@ class Feed(
         return Leases(self.presence, self.thinned, self.team.clock)
 
     @cached_property
-    def _stored(self) -> Stored:
-        from plugins.feed.stored import Stored
-
-        return Stored(self.samples)
-
-    @cached_property
     def _is_mine(self) -> bool:
         listed = self.team.objects(trashed=self.trashed)
         return any(info.id == self.id and info.creator.id == self.team.me.id for info in listed)
 
-    def _before_storing(self, series: Series) -> None:
+    def _before_storing(self, series: Series, live: bool) -> None:
+        if not live and list(series.columns) == [_UNNAMED]:
+            with self.beyond_undo():  # a headerless log's one channel goes by the feed's name
+                self.settings.setdefault(f"name/{_UNNAMED}", self.name)
         if {"lat", "lon"} <= series.columns.keys() and not self.settings.get("positions"):
             self.settings["positions"] = True
         if not self._is_mine and not self.settings.get("shared"):
@@ -197,6 +200,7 @@ class Feed(
 
     async def start_afresh(self, original: Self) -> None:
         self.pins.clear()
+        self.zeros.clear()
         self.leave_team()
         original._succession.hand_over(self)
 
@@ -210,7 +214,7 @@ class Feed(
     async def pack_logs(self) -> list[Any]:
         from plugins.feed.carrying import carried
 
-        async with aclosing(self._rows(False, _EVERYTHING)) as rows:
+        async with aclosing(self._rows(False, _RAW)) as rows:
             return await carried(rows)
 
     @hook
@@ -222,6 +226,43 @@ class Feed(
                 self.extend(series, live=False)
                 await self.drain()
 
+    @hook
+    async def copied(self, original: Self) -> None:
+        """A loaded log is content, and comes along. Live readings are the original's history."""
+        from plugins.feed.carrying import as_recording
+
+        if original.whole:
+            async with aclosing(as_recording(original._rows(False, _RAW))) as rows:
+                async for series in rows:
+                    if series.provenance.taken is None:
+                        self.extend(series, live=False)
+                        await self.drain()
+
+    @hook
+    def rewound(self) -> None:
+        self._rewinds += 1
+
+    @hook
+    def port_edition(self) -> object:
+        return self._rewinds, self._adjustments.edition()
+
+    @hook
+    async def run_pieces(self) -> list[Run] | None:
+        self.flush()
+        return await self._index.run_pieces(_EVERYTHING) if self.whole else None
+
+    @hook
+    async def tallies(
+        self, channel: str, start: float, end: float
+    ) -> list[tuple[Stretch, Tally]] | None:
+        self.flush()
+        self.require_all_rows()
+        column, curve = self.column(channel), self.calibration(channel)
+        if curve and curve.table:  # the mean of a curve is not the curve of the mean
+            return None
+        found = await self._index.tallies(column, Query(start=start, end=end))
+        return [(s._replace(unit=self.channel(column, s.unit)[1]), tally) for s, tally in found]
+
     @offers("series")
     async def series(
         self, follow: bool = False, query: Query = _EVERYTHING
@@ -230,8 +271,11 @@ class Feed(
 
         A laptop that keeps no feeds can only follow, and its batches say that they are thinned.
         """
+        if query.channels is not None and not query.as_published:
+            query = replace(query, channels={*query.channels, *map(self.column, query.channels)})
         async with aclosing(self._rows(follow, query)) as rows:
             async for series in rows:
+                series = self._adjustments.apply(series, query)
                 yield series if query.as_published else self.relabel(series)
 
     @offers("positions")
@@ -240,7 +284,7 @@ class Feed(
     ) -> AsyncIterator[Track]:
         from plugins.feed.positions import positions
 
-        async with aclosing(self._rows(follow, query)) as rows:
+        async with aclosing(self._rows(follow, replace(query, raw=True, points=None))) as rows:
             async for series in rows:
                 if found := positions(series):
                     yield found
@@ -250,6 +294,16 @@ class Feed(
         if not follow and query.rate_hz is None:
             self.require_all_rows()
         leased, whole = follow and bool(query.rate_hz or not self.team.keep_feeds), self.whole
+        if whole and query.latest is None and query.points:
+            held = self.samples.cursor()
+            async with aclosing(self._index.thinned(query, held)) as thinned:
+                async for series in thinned:
+                    yield series
+            query = replace(query, after=held)
+            if not follow:
+                return
+        elif whole and query.latest is None and (query.start, query.end) != (-math.inf, math.inf):
+            query = await self._index.narrowed(query)
         async with aclosing(self._stored.read(follow and not leased, query)) as stored:
             async for series in stored:
                 if whole:
@@ -266,9 +320,11 @@ class Feed(
         if port != "series" or not (recent or self.whole):
             return await super().describe(port, recent=recent)
         self.flush()
-        published, channels = await self._stored.describe(recent), {}
+        published = await (self._stored.describe_recent() if recent else self._index.describe())
+        channels = {}
         for column, each in published.channels.items():
-            name, unit = self.channel(column, each.unit)
+            curve = self._adjustments.calibration(column, each.unit)
+            name, unit = self.channel(column, (curve and curve.unit) or each.unit)
             channels[name] = ChannelInfo(unit, each.numeric)
         return Description(channels, set(published.senders), self.whole)
 
@@ -328,67 +384,6 @@ class Feed(
             raise LimitExceeded(f"Keep readings for at least {limits.SHORTEST_RETENTION_S:g} s.")
         self.settings["retention_s"] = seconds
         self.record("retention", seconds=seconds)
-
-    @property
-    def notes(self) -> list[PinnedNote]:
-        """The notes pinned to times, earliest first."""
-        found = [
-            PinnedNote(
-                key, at, text_of(pin.get("text"), limits.NOTE_CHARS), text_of(pin.get("author"), 80)
-            )
-            for key, pin in self.pins.items()
-            if isinstance(pin, dict) and (at := finite(pin.get("time"))) is not None
-        ]
-        return sorted(found, key=lambda note: (note.time, note.id))
-
-    def pin(self, time: float, text: str, id: str | None = None, *, run: str | None = None) -> str:
-        """Pin a note to a time on the feed's own scale, or rewrite the note `id`.
-
-        An elapsed time is in the latest run, unless `run` names another.
-        """
-        if not text.strip() or finite(time) is None:
-            raise MusterError("A note needs a time and some text.")
-        if len(text) > limits.NOTE_CHARS:
-            raise LimitExceeded(f"A note holds at most {limits.NOTE_CHARS} characters.")
-        if run is None and id in self.pins:
-            run = self.run_of(id or "")
-        elif run is None:
-            self.flush()
-            run = next((r.value.run or "" for r in reversed(self.samples.tail(1))), "")
-        key, me = id or self.new_id(), self.team.me
-        said = {"time": float(time), "text": text.strip(), "run": run}
-        self.pins[key] = said | {"author": me.name, "member": me.id}
-        self.record("pin", text=text.strip())
-        return key
-
-    def run_of(self, note_id: str) -> str:
-        """The run that a note is about, if any."""
-        return self._of_pin(note_id, "run")
-
-    def credit(self, note: PinnedNote) -> str:
-        """Its author's name at the time, and the present one if that differs."""
-        with suppress(NotFound):
-            if (member := self._of_pin(note.id, "member")) and (
-                name := self.team.member(member).name
-            ) != note.author:
-                return f"{note.author} (now {name})"
-        return note.author
-
-    def _of_pin(self, id: str, key: str) -> str:
-        pin = self.pins.get(id)
-        return text_of(pin.get(key), limits.NAME_CHARS) if isinstance(pin, dict) else ""
-
-    def unpin(self, id: str) -> None:
-        self.pins.pop(id, None)
-
-    def search_text(self) -> str:
-        return "\n".join(note.text for note in self.notes)
-
-
-def finite(value: object) -> float | None:
-    """A number from shared state, which a teammate may have set to anything."""
-    sound = isinstance(value, int | float) and not isinstance(value, bool)
-    return float(value) if sound and abs(value) < 1e300 else None  # type: ignore[arg-type]
 
 
 def _succession_of(obj: LiveObject) -> Succession[Feed] | None:

@@ -6,14 +6,18 @@ from a teammate cannot inflate beyond a known bound.
 """
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import accumulate
+from typing import cast
 
 import numpy as np
 
 from live_objects import Provenance, Series
 from plugins.feed import limits
 from plugins.feed.batch import Batch, Column, Numbers
-from plugins.feed.rows import Floats, Values, take
+from plugins.feed.rows import Floats, Values, join, take
 
 _SCALES = 10.0 ** np.arange(13)
 _EXACT = 2.0**53  # floats hold every integer below this
@@ -55,6 +59,57 @@ def unpack(batches: Iterable[Batch]) -> Iterator[Series]:
             yield _unpack(batch)
         except (ValueError, OverflowError) as error:
             _log.warning("Ignored a malformed batch of samples: %s", error)
+
+
+def unpack_together(batches: Sequence[Batch]) -> tuple[Series | None, list[int]]:
+    """The rows of batches with the same columns, and which of those were sound and had any."""
+    rows = [batch.rows for batch in batches]
+    if len(batches) > 1 and min(rows) > 0:
+        with suppress(ValueError, OverflowError):
+            return _unpack_together(batches, rows), list(range(len(batches)))
+    found = {at: s for at, each in enumerate(batches) for s in unpack([each]) if each.rows}
+    return next(join(list(found.values())), None), list(found)
+
+
+def _unpack_together(batches: Sequence[Batch], rows: list[int]) -> Series:
+    """A live sensor's batches are so small that numpy's cost for each call is most of the work."""
+    first = _unpack(batches[0])
+    if max(rows) * (len(batches[0].columns) + 1) > limits.BATCH_CELLS:
+        raise ValueError("too many cells")
+    time = _numbers_together([batch.time for batch in batches], rows)
+    if not in_calendar(time).all():
+        raise ValueError("a time is out of range")
+    columns: dict[str, Values] = {}
+    for alike in zip(*(batch.columns for batch in batches), strict=True):
+        name = alike[0].name[: limits.NAME_CHARS]
+        if alike[0].numbers is not None:
+            columns[name] = _numbers_together([each.numbers for each in alike], rows)
+        elif [len(each.texts or ()) for each in alike] == rows:
+            columns[name] = [text for each in alike for text in each.texts]
+        else:
+            raise ValueError("a column has the wrong length")
+    return replace(first, time=time, columns=columns)
+
+
+def _numbers_together(pieces: list[Numbers], rows: list[int]) -> Floats:
+    width, decimals = pieces[0].width, pieces[0].decimals
+    lacking = 0 if decimals is None else 1  # the first value is not among the steps
+    if all(
+        each.width == width
+        and each.decimals == decimals
+        and not each.present
+        and len(each.data) == (count - lacking) * width
+        for each, count in zip(pieces, rows, strict=True)
+    ):
+        if decimals is None:
+            return unpack_numbers(Numbers(width, b"".join([p.data for p in pieces])), sum(rows))
+        if decimals in range(len(_SCALES)) and width in (1, 2, 4):
+            still = bytes(width)
+            steps = np.frombuffer(still + still.join([p.data for p in pieces]), f"<i{width}")
+            whole, starts = steps.cumsum(dtype=np.int64), list(accumulate(rows[:-1], initial=0))
+            firsts = np.array([each.first for each in pieces], np.int64)
+            return cast(Floats, (whole + (firsts - whole[starts]).repeat(rows)) / _SCALES[decimals])
+    return np.concatenate(list(map(unpack_numbers, pieces, rows)))
 
 
 def _unpack(batch: Batch) -> Series:

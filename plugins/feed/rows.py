@@ -54,6 +54,17 @@ def shape(series: Series) -> Hashable:
     return kinds, tuple(series.units.items()), series.relative, source.sender, source.run
 
 
+def typed(series: Series) -> Series:
+    """With arrays for its times and numbers, which a plugin may have given as plain lists."""
+    columns = {
+        name: np.asarray(values, np.float64)
+        if isinstance(values, list) and any(isinstance(each, int | float) for each in values[:1])
+        else values
+        for name, values in series.columns.items()
+    }
+    return replace(series, time=np.asarray(series.time, np.float64), columns=columns)
+
+
 def present(values: Values) -> NDArray[np.bool_]:
     """Which rows have a value."""
     if isinstance(values, list):

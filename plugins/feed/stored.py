@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import bisect
-from collections.abc import AsyncGenerator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Collection, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec import structs
 
 from live_objects import Description, Log, Provenance, Query, Record, Series
 from plugins.feed import limits
@@ -29,20 +30,33 @@ def on_team_clock(series: Series, wall: float, correction_s: float, *, clocked: 
     """
     if series.relative or not len(series.time) or not correction_s:
         return series
-    if not clocked:
-        follows = abs(series.time[-1] - wall) < min(abs(correction_s) / 2, _LAG_S)
-        if not follows or abs(correction_s) < _PLAINLY_WRONG_S:
-            return series
+    lead_s = series.time[-1] - wall
+    if not correction_of((lead_s, lead_s), correction_s, clocked=clocked):
+        return series
     time = np.round(series.time + correction_s, 6)
     time = np.clip(time, limits.EARLIEST_TIME_S, limits.LATEST_TIME_S)
     return Series(time, series.columns, series.units, False, series.origin, series.provenance)
+
+
+def correction_of(
+    lead_s: tuple[float, float], correction_s: float, *, clocked: bool
+) -> float | None:
+    """What `on_team_clock` adds to times that were between so far ahead of the wall clock.
+
+    None if that is not the same for all of them.
+    """
+    reach_s = min(abs(correction_s) / 2, _LAG_S)
+    if clocked:
+        return correction_s
+    if abs(correction_s) < _PLAINLY_WRONG_S or lead_s[0] >= reach_s or lead_s[1] <= -reach_s:
+        return 0.0
+    return correction_s if max(map(abs, lead_s)) < reach_s else None
 
 
 class Stored:
     def __init__(self, samples: Log[Batch]) -> None:
         self._samples = samples
         self._unmarked: dict[bytes, _Unmarked] = {}
-        self._described, self._described_to = Description(), Query().after
 
     async def read(self, follow: bool, query: Query) -> AsyncGenerator[Series, None]:
         async with aclosing(self._records(follow, query)) as chunks:
@@ -50,11 +64,13 @@ class Stored:
                 await self._prepare(records)
                 if not query.newest_first:
                     for record in records:
-                        for series in self.series(record):
+                        for series in self.series(record, query.channels):
                             yield series
                     continue
                 for lot in _lots(records, _LOT_RECORDS if query.joined else 1):
-                    pieces = [series for record in reversed(lot) for series in self.series(record)]
+                    pieces = [
+                        s for each in reversed(lot) for s in self.series(each, query.channels)
+                    ]
                     for series in reversed(list(join(pieces))):
                         yield series
 
@@ -76,16 +92,19 @@ class Stored:
                 async for records in chunks:
                     yield records
 
-    async def describe(self, recent: bool) -> Description:
-        """As published. It unpacks no values, and looks at each record only once."""
-        query = Query(latest=1) if recent else Query(after=self._described_to)
-        description, held = Description() if recent else self._described, self._samples.cursor()
-        async for records in self._records(False, query):
+    async def describe_recent(self) -> Description:
+        """As published. It unpacks no values."""
+        description = Description()
+        async for records in self._records(False, Query(latest=1)):
             for record in records:
                 description.note(_heading(record))
-        if not recent:
-            self._described_to = held
         return description
+
+    async def joined(
+        self, records: Sequence[Record[Batch]], channels: Collection[str] | None
+    ) -> list[Series]:
+        await self._prepare(records)
+        return list(join([rows for record in records for rows in self.series(record, channels)]))
 
     async def _prepare(self, records: Sequence[Record[Batch]]) -> None:
         """Call it before `series`. Runs that were stored unmarked take a pass over the log."""
@@ -95,8 +114,12 @@ class Stored:
                 self._unmarked = await _find_runs(self._samples)
                 return
 
-    def series(self, record: Record[Batch]) -> Iterator[Series]:
+    def series(self, record: Record[Batch], channels: Collection[str] | None) -> Iterator[Series]:
         batch = record.value
+        if channels is not None:
+            if not (columns := [each for each in batch.columns if each.name in channels]):
+                return
+            batch = structs.replace(batch, columns=columns)
         for rows in unpack([batch]):
             taken = record.time if batch.live else None
             if taken is not None:

@@ -1,6 +1,5 @@
 """Any series as Parquet or MCAP, with the columns that its CSV has."""
 
-import asyncio
 import io
 import json
 import math
@@ -13,8 +12,8 @@ import numpy as np
 
 from live_objects import LiveObject, MusterError, Series
 from plugins.feed.instruments.recording import BARE_KEY, TIME_KEY
-from plugins.feed.layout import ExportLayout, arrow_rows, arrow_schema, microseconds
-from plugins.feed.rows import Values, join
+from plugins.feed.layout import ExportLayout, arrow_rows, arrow_schema, layout_of, microseconds
+from plugins.feed.rows import Values, join, typed
 
 _LOT_CELLS = 1 << 21
 _LOT_BATCHES = 2000
@@ -70,14 +69,7 @@ async def write_mcap(source: LiveObject, follow: bool) -> AsyncIterator[bytes]:
 async def _layout(source: LiveObject, follow: bool, format: str) -> ExportLayout:
     if follow:
         raise MusterError(f"{format} ends with an index, so it cannot be followed. Follow csv.")
-    layout = ExportLayout()
-    async with aclosing(source.read("series", False)) as batches:
-        async for series in batches:
-            if series.provenance.thinned:
-                raise MusterError(f"This laptop does not have every row of “{source.name}”.")
-            layout.meet(series)
-            await asyncio.sleep(0)
-    return layout
+    return await layout_of(source)
 
 
 async def _lots(source: LiveObject, layout: ExportLayout) -> AsyncIterator[list[Series]]:
@@ -85,7 +77,7 @@ async def _lots(source: LiveObject, layout: ExportLayout) -> AsyncIterator[list[
     cells = 0
     async with aclosing(source.read("series", False)) as batches:
         async for series in batches:
-            if layout.holds(series):  # or else it came after the export began
+            if layout.holds(series := typed(series)):  # or else it came after the export began
                 lot.append(series)
                 cells += len(series.time) * (len(series.columns) + 1)
             if cells > _LOT_CELLS or len(lot) > _LOT_BATCHES:
