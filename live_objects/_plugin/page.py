@@ -75,10 +75,10 @@ class Page:
             for title, share in zip(titles, _shares([titles, *shown]), strict=True)
         )
         size, step = 12 if len(titles) <= 8 else 9, max(_CELLS_AT_ONCE // len(titles), 1)
-        html = paper.SEAM.join(
+        runs = ("".join(map(_row, shown[at : at + step])) for at in range(0, len(shown), step))
+        html = (
             f'<table width=100% cellpadding=4 style="border-collapse:collapse; font-size:{size}px">'
-            f"<thead><tr>{head}</tr></thead>{''.join(map(_row, shown[at : at + step]))}</table>"
-            for at in range(0, len(shown) or 1, step)
+            f"<thead><tr>{head}</tr></thead>{paper.ROW_SEAM.join(runs)}</table>"
         )
         if left_out := sum(1 for _ in rest):
             html += self.note(f"{wording.count(left_out, 'more row')} did not fit on paper.")

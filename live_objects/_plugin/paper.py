@@ -21,6 +21,9 @@ SCHEME = "drawing:"
 KEEP_WITH_NEXT = "text-indent:0.01px"  # Qt knows no break-after, so this marks such a paragraph
 SEAM = "<!--seam-->"
 """Where the layout may be done in parts: no other thread runs while Qt lays one out."""
+ROW_SEAM = "<!--seam among rows-->"
+"""The same, inside a table."""
+_ANY_SEAM = "<!--seam"
 _MARGIN, _FOOT, _LEAST_ROOM, _TALLEST_PNG = 57, 30, 80, 8000
 _MOST_SHRUNK, _MOST_WITHIN = 1.6, 40_000  # the latter in characters of HTML
 _DRAWING = re.compile(rf'<img src="{SCHEME}(\d+)"')
@@ -105,25 +108,69 @@ def to_sheets(html: str, drawings: Sequence[Drawing], foot: str, device: QPagedP
 
 def _paginate(html: str, drawings: Sequence[Drawing], height: int) -> list[list[_Part]]:
     """What is on each sheet. A part starts with a gap as tall as what is already on its first."""
-    from PySide6.QtCore import QSizeF
-
     sheets: list[list[_Part]] = [[]]
     taken = 0
-    for part in filter(None, html.split(SEAM)):
+
+    def lay_out(part: str) -> QTextDocument:
+        gap = f'<p style="margin:0; line-height:{taken}px">&nbsp;</p>' if taken else ""
+        return _paged(gap + part, height)
+
+    def add(text: QTextDocument, count: int) -> None:
+        places = list(_places(text, drawings))
+        sheets[-1].append((text, places, 0))
+        sheets.extend([(text, places, sheet * height)] for sheet in range(1, count))
+
+    for whole in filter(None, html.split(SEAM)):
         if taken > height - _LEAST_ROOM:
             sheets.append([])
             taken = 0
-        gap = f'<p style="margin:0; line-height:{taken}px">&nbsp;</p>' if taken else ""
-        text = _text(gap + part)
-        text.setPageSize(QSizeF(WIDTH, height))
-        if KEEP_WITH_NEXT in part:
-            _keep_captions(text, height)
-        places, count = list(_places(text, drawings)), text.pageCount()
-        sheets[-1].append((text, places, 0))
-        sheets += ([(text, places, sheet * height)] for sheet in range(1, count))
-        end = text.documentLayout().blockBoundingRect(text.lastBlock()).bottom()
-        taken = int(end) - (count - 1) * height
+        part, *runs = whole.split(ROW_SEAM)
+        for run in runs:
+            # A part starts with the titles, so it takes over all the rows of the last sheet.
+            head, end, body = part[part.rindex("<table") :].partition("</thead>")
+            rows, text = body.split("<tr>")[1:], lay_out(part)
+            kept, count = _without_last_sheet(text, height)
+            if kept:
+                add(text, count)
+                sheets.append([])
+                part, taken = "<tr>".join([head + end, *rows[kept:]]), 0
+            part += run
+        text = lay_out(part)
+        add(text, count := text.pageCount())
+        bottom = text.documentLayout().blockBoundingRect(text.lastBlock()).bottom()
+        taken = int(bottom) - (count - 1) * height
     return sheets
+
+
+def _paged(html: str, height: int) -> QTextDocument:
+    from PySide6.QtCore import QSizeF
+
+    text = _text(html)
+    text.setPageSize(QSizeF(WIDTH, height))
+    if KEEP_WITH_NEXT in html:
+        _keep_captions(text, height)
+    return text
+
+
+def _without_last_sheet(text: QTextDocument, height: int) -> tuple[int, int]:
+    """How many rows of the table that ends a text lie before its last sheet, on how many sheets."""
+    table: Any = text.rootFrame().childFrames()[-1]
+    count, layout = text.pageCount(), text.documentLayout()
+    top = (count - 1) * height
+
+    def span(row: int) -> tuple[float, float]:
+        cells = (table.cellAt(row, column) for column in range(table.columns()))
+        ends = [layout.blockBoundingRect(each.lastCursorPosition().block()) for each in cells]
+        first = table.cellAt(row, 0).firstCursorPosition().block()
+        return layout.blockBoundingRect(first).top(), max(each.bottom() for each in ends)
+
+    row = table.rows()
+    while row > 1 and span(row - 1)[1] > top:
+        row -= 1
+    if 1 < row < table.rows() and span(row)[0] < top:  # it starts on the sheet before
+        table.removeRows(row, table.rows() - row)
+        return row - 1, int(span(row - 1)[1] // height) + 1
+    return row - 1, count - 1
 
 
 def to_png(html: str, drawings: Sequence[Drawing]) -> bytes:
@@ -148,7 +195,7 @@ def paint_within(painter: QPainter, room: QRectF, html: str, drawings: Sequence[
     """Shrunk to fit while it stays legible. Past that it is cut short, and says so."""
     from PySide6.QtCore import QPointF
 
-    text = _text(html if (seam := html.find(SEAM, _MOST_WITHIN)) < 0 else html[:seam])
+    text = _text(html if (seam := html.find(_ANY_SEAM, _MOST_WITHIN)) < 0 else html[:seam])
     shrunk = 1.0
     while True:
         text.setTextWidth(room.width() * shrunk)

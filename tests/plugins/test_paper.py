@@ -83,12 +83,18 @@ async def test_a_long_table_repeats_its_titles_and_says_what_is_left_out(team, m
     assert re.search("Rope 99 30 more rows did not fit", sheets[-1])
 
 
-async def test_a_table_that_is_laid_out_in_parts_has_each_row_once(team):
+@pytest.mark.parametrize("words", [0, 5])
+async def test_a_table_that_is_laid_out_in_parts_has_each_row_once(team, words):
     table = team.create("table", "Kit")
-    table.paste(0, 0, [[f"Rope {number}", *"abcdefghi"] for number in range(200)])
-    text = (await printed(table)).text
-    assert re.findall(r"Rope(\d+)", text.replace(" ", "")) == [str(number) for number in range(200)]
-    assert text.count("\f") <= 6
+    table.set_title(0, "Item")
+    rows = ([f"Rope {n}", "long " * (n * 7 % (words + 1)) * 4, *"abcdefgh"] for n in range(320))
+    table.paste(0, 0, list(rows))
+    sheets = (await printed(table)).text.replace(" ", "").split("\f")[:-1]
+    text = "".join(sheets)
+    assert re.findall(r"Rope(\d+)", text) == [str(number) for number in range(320)]
+    assert text.count("long") == sum(row[1].count("long") for row in table.rows)
+    assert [sheet.count("Item") for sheet in sheets] == [1] * len(sheets)
+    assert min(sheet.count("Rope") for sheet in sheets[:-1]) > 0.8 * 320 / len(sheets)
 
 
 async def test_a_feed_prints_in_each_of_its_views(team):
