@@ -4,7 +4,8 @@ import asyncio
 from contextlib import suppress
 from hashlib import blake2b
 
-from live_objects import Hooks, MusterError, Notice, Team, Traits
+from live_objects import Board, Hooks, MusterError, Notice, Team, Traits
+from live_objects._front_end import has_unread_mention
 from live_objects.wording import printable
 
 
@@ -33,7 +34,9 @@ def describe(notice: Notice) -> str:
 async def gather_notices(team: Team) -> None:
     """Return once the notices that stand are posted: a short command might end before that."""
 
-    async def ask(object_id: str) -> None:
+    async def ask(object_id: str, type: str) -> None:
+        if type == Board.type and not await has_unread_mention(team, object_id):
+            return
         with suppress(MusterError):  # a plugin's failure to open it has been logged
             obj = await team.get(object_id)
             await team.caught_up(obj)
@@ -45,5 +48,5 @@ async def gather_notices(team: Team) -> None:
         if kind is None or not Hooks.has(kind, "post_notices"):
             continue
         if Traits.of(kind).open_in_trash or not info.trashed:
-            asked.append(ask(info.id))
+            asked.append(ask(info.id, info.type))
     await asyncio.gather(*asked)

@@ -19,6 +19,7 @@ from ._plugin.registry import Plugins, PluginStatus
 from ._profile.profile import open_scratch_team
 from ._progress import METER, Meter, stage
 from ._team.administration import check_lifetime
+from ._team.mentions import has_unread_mention
 from ._team.shared_plugins import RIGHTS, SharedPlugin
 from ._team.template_plan import Fate, Planned, plan_file, plan_template, what_stops
 
@@ -46,6 +47,7 @@ __all__ = [
     "check_lifetime",
     "checked_filter",
     "choose_view",
+    "has_unread_mention",
     "join_names",
     "name_for",
     "open_scratch_team",

@@ -26,6 +26,8 @@ class Traits:
     """Whether members write in it too, so that it is more than what its wires make of it."""
     open_in_trash: bool = False
     """With `always_open`: whether it is opened in the trash too."""
+    idle_until_wired: bool = False
+    """With `always_open`: whether it may stay closed until it has a wire, or any merged state."""
 
     @staticmethod
     def of(kind: Any) -> Traits:

@@ -90,6 +90,10 @@ class OpenObjects:
         obj.opened()
         return obj
 
+    def logs_of(self, object_id: bytes) -> LiveObject:
+        """A read-only copy with no merged state, and so no cost in loading it."""
+        return self._make(object_id, new_document(), live=False)
+
     def replace(self, types: Collection[str]) -> None:
         """Let go of the objects whose plugin has come, gone or changed. `get` makes them afresh."""
         self.flush()
@@ -185,7 +189,16 @@ class OpenObjects:
             if not listing.trashed or (kind and Traits.of(kind).open_in_trash):
                 self._considered.add(object_id)
                 if kind and kind.always_open:
-                    self.services.tasks.spawn(self._open_quietly(object_id))
+                    self._open_soon(object_id, Traits.of(kind).idle_until_wired)
+
+    def _open_soon(self, object_id: bytes, once_written: bool) -> None:
+        def open_now(*_: object) -> None:
+            stop()
+            self.services.tasks.spawn(self._open_quietly(object_id))
+
+        stop = self._replica.watch(log_id := make_log_id(object_id), open_now)
+        if not once_written or self._replica.holdings.spans(log_id):
+            open_now()
 
     async def _open_quietly(self, object_id: bytes) -> None:
         with suppress(MusterError):  # it was logged

@@ -116,6 +116,7 @@ class Chat(
     icon="ph.chats",
     size=(360, 440),
     always_open=True,
+    idle_until_wired=True,
     own_content=True,
     template_keeps="Nothing: it starts empty",
 ):

@@ -116,6 +116,10 @@ async def test_a_viewer_who_was_away_is_told_of_a_mention_once():
         assert [*crew[0].notices, *crew[2].notices] == []
         notice.actions["Dismiss"]()
         await crew.restart(1)
+        await crew.restart(2)
+        for team in (crew[1], crew[2]):
+            await gather_notices(team)
+            assert not team._objects._open, "a board with no news for this member stays closed"
         assert len((await crew[1].get("Board")).comments.thread(tile)) == 1
         assert list(crew[1].notices) == []
 
