@@ -40,7 +40,7 @@ async def column(
         raise MusterError("Say which column, after the table's name.")
     if title is None:
         for each in table.columns:
-            detail = each.unit or each.zone or ",".join(each.choices)
+            detail = each.zone if each.kind == "time" else each.unit or ",".join(each.choices)
             print("\t".join(printable(part) for part in (each.name, each.kind, detail) if part))
         return
     names = [each.name for each in table.columns]

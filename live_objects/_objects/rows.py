@@ -37,6 +37,8 @@ class Column(NamedTuple):
     """Whether a half is 0,5."""
     zone: str = ""
     """Of times that name none, such as "Europe/Oslo". By default, this laptop's."""
+    key: str = ""
+    """What it keeps when it is renamed, if it can be."""
 
     def value(self, text: str) -> float | bool | str | None:
         """A number in its unit, seconds since 1970, a tick, or text. None if it does not fit."""

@@ -1,15 +1,17 @@
 """What a table's cells hold: text that was typed, or came down a wire, or a linked value."""
 
 import asyncio
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 
 from live_objects import Change, Map
 from plugins.table.cells import cell_text
 from plugins.table.links import Link, Readings
 from plugins.table.shape import Column, TableShape
+from plugins.table.times import need_zone, zone_here
 
 _READY_S = 10
+ZONE = "zone"  # among the columns' settings: that of the table's times which name none
 
 
 class TableContents(TableShape):
@@ -27,6 +29,14 @@ class TableContents(TableShape):
             async with asyncio.timeout(_READY_S):
                 await self.wired.ready()
                 await self.readings.ready()
+
+    def undo(self) -> bool:
+        """The zone stays, as teammates may since have written times in it."""
+        zone, done = self.column_settings.get(ZONE), super().undo()
+        if zone and ZONE not in self.column_settings:
+            with self.beyond_undo():
+                self.column_settings[ZONE] = zone
+        return done
 
     @property
     def rows(self) -> list[list[str]]:
@@ -83,10 +93,12 @@ class TableContents(TableShape):
         self._prepare(texts)
         self.cells.update(texts)
 
-    def _prepare(self, keys: Collection[str]) -> None:
+    def _prepare(self, texts: Mapping[str, str]) -> None:
         """Before these cells are written."""
-        self.wired.refuse(keys)
-        if self.wired.columns and self.wired.keep(keys):
+        self.wired.refuse(texts)
+        if self.wired.columns and self.wired.keep(texts):
             self._columns.place_wired()
-        for key in [key for key in self.readings.links if key in keys]:
+        if ZONE not in self.column_settings and need_zone(texts.values()) and (here := zone_here()):
+            self.column_settings[ZONE] = here
+        for key in [key for key in self.readings.links if key in texts]:
             self.links.pop(key, None)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QTimeZone
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 
 from live_objects import Hooks, LiveObject, MusterError, NotFound, Tile
@@ -10,6 +9,7 @@ from plugins.table.filters import matcher
 from plugins.table.kinds import KINDS
 from plugins.table.limits import MAX_CHOICES
 from plugins.table.model import Table
+from plugins.table.times import zone_here
 from ui import kit
 
 _ADVICE = {
@@ -41,8 +41,7 @@ class KindSheet(kit.Sheet):
         self.kind = kit.drop_down("Kind", {each: each.capitalize() for each in KINDS})
         self.kind.choose(form.kind)
         self.unit = kit.field("Unit", form.unit, "Such as km")
-        here = bytes(QTimeZone.systemTimeZoneId().data()).decode()
-        self.zone = kit.field("Time zone", form.zone or here, "Such as Europe/Oslo")
+        self.zone = kit.field("Time zone", form.zone or zone_here(), "Such as Europe/Oslo")
         self.choices = QPlainTextEdit(tabChangesFocus=True, placeholderText="One on each line")
         self.choices.setAccessibleName("Choices")
         self.choices.setPlainText("\n".join(form.choices or values_in(table, self._id)[:20]))

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 import live_objects
 from live_objects import LimitExceeded, MusterError, read_quantity
-from plugins.table.cells import column_letters
-from plugins.table.contents import TableContents
+from plugins.table.cells import cell_text, column_letters
+from plugins.table.contents import ZONE, TableContents
 from plugins.table.filters import Total, matcher, total_of, value_of
 from plugins.table.limits import MAX_CHOICES, MAX_SETTING_CHARACTERS
 from plugins.table.shape import Column
@@ -40,11 +40,11 @@ class TableKinds(TableContents):
             stem = title or column_letters(at)
             names = (f"{stem} ({number})" if number > 1 else stem for number in count(1))
             name = next(name for name in names if name not in forms)
-            forms[name] = self.form(each)._replace(name=name)
+            forms[name] = self.form(each)._replace(name=name, key=each)
         return list(forms.values())
 
     def form(self, column_id: str) -> Form:
-        """As in `columns`, but with no name."""
+        """As in `columns`, but with no name or key."""
         if column_id not in self._forms:
             self._forms[column_id] = self._read_form(column_id)
         return self._forms[column_id]
@@ -126,7 +126,7 @@ class TableKinds(TableContents):
     def _read_form(self, column_id: str) -> Form:
         kind: Any = self._setting(column_id, "kind")
         if kind not in KINDS and column_id in self.wired.columns:
-            return self.wired.columns[column_id]._replace(name="")
+            return self.wired.columns[column_id]._replace(name="", key="")
         texts = (self.text_at(row, column_id).strip() for row in self.row_ids[:_ROWS_SAMPLED])
         sample = list(islice(filter(None, texts), _CELLS_SAMPLED))
         comma = not commas_group_thousands(each.split()[0] for each in sample)
@@ -134,10 +134,12 @@ class TableKinds(TableContents):
         unit = self._setting(column_id, "unit") or next(
             (u for u, _ in units.most_common() if u), ""
         )
-        form = Form("", "text", zone=self._setting(column_id, "zone"))
-        number = form._replace(kind="number", unit=unit, comma=comma)
+        zone = self._setting(column_id, "zone") or cell_text(self.column_settings.get(ZONE))
+        # Text has one too, as a rule may look for times in it.
+        form = Form("", "text", zone=zone[:MAX_SETTING_CHARACTERS])
+        number = Form("", "number", unit, comma=comma)
         if kind == "choice":
-            return form._replace(kind=kind, choices=self._choices(column_id))
+            return Form("", kind, choices=self._choices(column_id))
         if kind in KINDS:
             return number if kind == "number" else form._replace(kind=kind)
         for guess in (form._replace(kind="time"), number) if sample else ():

@@ -16,6 +16,7 @@ from plugins.table.collisions import collisions_in
 from plugins.table.kinds import TableKinds
 from plugins.table.limits import MAX_COLLISIONS_LISTED, check_size, check_step
 from plugins.table.shape import Column
+from plugins.table.times import dated
 
 
 class Table(
@@ -140,7 +141,7 @@ class Table(
     def set_cell(self, row: int, column: Column, value: object) -> None:
         """Write a cell, adding rows and columns to reach it. This also settles its rivals."""
         index = self._index(column)
-        self._write(row, index, [[value]])
+        self._write(row, index, [[self._typed(index, value)]])
         self._record_cell(row, index)
 
     def enter(self, row: int, column: int, value: str, over: str) -> None:
@@ -149,9 +150,9 @@ class Table(
         if not held or self.link(row, column) or self.cell(row, column) in (over, value):
             self.set_cell(row, column, value)
             return
-        key, text = self._key(row, column), checked_text(value)
+        key, text = self._key(row, column), self._typed(column, value)
         with self.step():
-            self._prepare([key])
+            self._prepare({key: text})
             self.cells.contest(key, text)
         self._record_cell(row, column)
 
@@ -235,6 +236,14 @@ class Table(
             with self.step():
                 self._rows.arrange(ids)
         self.record("sort")
+
+    def _typed(self, index: int, value: object) -> str:
+        """Nothing could tell later which day was meant, so a time of day gains its date now."""
+        text = checked_text(value)
+        for each in self.column_ids[index : index + 1]:
+            if not self.is_guessed(each) and (form := self.form(each)).kind == "time":
+                return dated(text, self.team.clock.now(), form.zone)
+        return text
 
     def _record_cell(self, row: int, index: int) -> None:
         title = self.titles[index] or column_letters(index)

@@ -1,16 +1,15 @@
 """The menus from which a choice, a member or a time is picked."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import datetime, tzinfo
 from functools import partial
-from zoneinfo import ZoneInfo
 
 from PySide6.QtCore import QDate, Qt, QTime
 from PySide6.QtGui import QTextCharFormat
 from PySide6.QtWidgets import QCalendarWidget, QMenu, QTimeEdit
 
 from live_objects import Column, Team, Tile, wording
+from plugins.table.times import zone_named
 from ui import kit
 
 PICKED = ("choice", "member", "time")
@@ -32,7 +31,7 @@ def fill_picker(
         if each == held:
             menu.setActiveAction(item)
     if form.kind == "time":
-        zone, time = _zone(form), form.value(held)
+        zone, time = zone_named(form.zone), form.value(held)
         start = wording.local_time(time if isinstance(time, float) else team.clock.now())
         menu.addAction(
             "Now", lambda: put(_text(wording.local_time(team.clock.now()).astimezone(zone), zone))
@@ -63,12 +62,6 @@ class TimeSheet(kit.Sheet):
             put(_text(moment if zone else moment.astimezone(), zone))
 
         self.submit("Set", save)
-
-
-def _zone(form: Column) -> tzinfo | None:
-    with suppress(KeyError, ValueError, OSError):
-        return ZoneInfo(form.zone) if form.zone else None
-    return None
 
 
 def _text(moment: datetime, zone: tzinfo | None) -> str:

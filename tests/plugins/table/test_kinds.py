@@ -1,4 +1,7 @@
+import time
+
 import pytest
+import tzlocal
 
 from live_objects import Column, MusterError
 from tests.plugins.editing import added, go_apart, meet, shared, written
@@ -84,13 +87,66 @@ async def test_choices_added_apart_are_both_kept_and_undo_takes_back_ones_own(cr
     assert tables[0].columns[4].choices == ("open", "out", "done", "lost")
 
 
-async def test_kinds_are_guessed_until_set(crew):
+@pytest.fixture
+def live_in(monkeypatch):
+    def live_in(zone):
+        patch.setenv("TZ", zone)
+        time.tzset()
+        tzlocal.reload_localzone()
+
+    with monkeypatch.context() as patch:
+        yield live_in
+    time.tzset()
+    tzlocal.reload_localzone()
+
+
+async def test_a_time_is_one_moment_for_all_in_the_zone_of_who_first_wrote_one(crew, live_in):
+    mine, theirs = await shared(crew, "table")
+    live_in("Europe/Oslo")
+    mine.add_row(["2027-01-02 10:00"])
+    await crew.settle()
+    live_in("America/Denver")
+    theirs.add_row(["2027-07-02 10:00"])
+    mine.undo()
+    await crew.settle()
+    for table in (mine, theirs):
+        (column,) = table.columns
+        assert column.text(column.value(table.cell(0, 0))) == "2027-07-02 08:00:00Z"
+    await mine.start_afresh(mine)
+    assert mine.columns[0].zone == "", "the next case may be elsewhere"
+
+
+@pytest.mark.parametrize(
+    ("now", "typed", "held"),
+    [
+        ("08:00", "21:30", "2027-01-02 21:30"),
+        ("20:00", "9:05:10", "2027-01-02 09:05:10"),
+        ("23:50", "00:30", "2027-01-03 00:30"),
+        ("00:10", "23:55", "2027-01-01 23:55"),
+        ("08:00", "25:00", "25:00"),
+    ],
+)
+async def test_a_time_of_day_gains_its_date_under_times_alone(
+    tables, monkeypatch, now, typed, held
+):
+    table = tables[0]
+    moment = table.columns[2].value(f"2027-01-02 {now}")
+    monkeypatch.setattr(table.team.clock, "now", lambda: moment)
+    for column in (0, 2):
+        table.enter(0, column, typed, table.cell(0, column))
+    table.enter(1, 2, typed, "what a teammate has since replaced")
+    assert (table.cell(0, 0), table.cell(0, 2)) == (typed, held)
+    assert held in (table.cell(1, 2), *table.rivals(1, 2))
+
+
+async def test_kinds_are_guessed_until_set(crew, live_in):
+    live_in("Asia/Tokyo")
     table = crew[0].create("table", "Log")
     table.paste(0, 0, [["2027-01-02", "2,5 kg", "Ridge"], ["2027-01-03", "1,250 kg", "7"]])
-    assert table.columns == [
-        Column("A", "time"),
+    assert [each._replace(key="") for each in table.columns] == [
+        Column("A", "time", zone="Asia/Tokyo"),
         Column("B", "number", "kg", comma=True),
-        Column("C"),
+        Column("C", zone="Asia/Tokyo"),
     ]
     assert table.total(1).value == 3.75
     table.set_cell(0, 2, "6")
