@@ -95,7 +95,7 @@ class _Opening:
         for done, at in enumerate([*(places[key] for key in order), 0]):
             report_progress(done, len(held))
             each, copy = held[at], copies[at]
-            state = each.state.pointing_at(ids)
+            state = await self._host.offload(partial(each.state.pointing_at, ids))
             is_new = copy is board or copy.id in new
             # The team's own object gains only what is about the newcomers, such as their wires.
             state = state if is_new else state.about(new)
