@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from live_objects import Column, HeldRows, LimitExceeded, LiveObject, NotFound, wording
 from plugins.rule import limits
 from plugins.rule.conditions import Cell, digest
@@ -19,11 +21,21 @@ def column_in(
     source: LiveObject, columns: Sequence[Column], cell: Cell
 ) -> tuple[Column | None, str]:
     """The column to watch, or why there is none."""
-    alike = [each for each in columns if each.name.casefold() == cell.column.casefold()]
+    alike = [each for each in columns if each.key and each.key == cell.key]
+    alike = alike or [each for each in columns if each.name.casefold() == cell.column.casefold()]
     if alike:
         return min(alike, key=lambda each: each.name != cell.column), ""
     names = wording.one_line(", ".join(each.name for each in columns[:20]))
     return None, f"{source.name} has no column “{cell.column}”. It has: {names or 'none'}."
+
+
+async def with_key(rule: LiveObject, cell: Cell) -> Cell:
+    source = await rule.team.get(cell.source)
+    if "rows" not in source.offered():
+        return cell
+    await rule.team.caught_up(source)
+    column, _ = column_in(source, (await held_rows(rule, source)).columns, cell)
+    return replace(cell, key=column.key) if column else cell
 
 
 def state_of(cell: Cell, column: Column, text: str, now: float) -> tuple[str | None, float]:

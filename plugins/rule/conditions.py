@@ -82,6 +82,8 @@ class Cell(Struct, frozen=True, tag="cell"):
     limit: Annotated[float, Meta(ge=-1e300, le=1e300)] = 0.0
     value: Text = ""
     """What it becomes."""
+    key: Text = ""
+    """The column's, by which it is found when it has been renamed."""
 
     @property
     def needs_baseline(self) -> bool:

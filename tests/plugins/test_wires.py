@@ -176,6 +176,22 @@ async def test_events_are_posted_once_whoever_is_online():
 
 
 @on_virtual_time
+async def test_a_chat_is_opened_unasked_only_once_it_has_a_wire():
+    async with SimulatedTeam(2) as crew:
+        (radio, _), (log, _) = await crew.create("chat", "Radio"), await crew.create("chat", "Log")
+        log.say("Hello")
+        await crew.restart(1)
+        await crew.settle()
+        assert not crew[1]._objects._open
+        log.wire(radio)
+        await asyncio.sleep(5)
+        await crew.stop(0)
+        (await crew[1].get("Radio")).say("One")
+        await asyncio.sleep(30)
+        assert said(await crew[1].get("Log")) == ["Hello", "One"]
+
+
+@on_virtual_time
 async def test_laptops_that_were_apart_show_one_message_for_one_event():
     async with SimulatedTeam(2) as crew:
         radio, quiet = crew[0].create("chat", "Radio"), crew[0].create("rule", "Quiet")
@@ -251,8 +267,12 @@ async def test_a_rule_watches_a_column_once_for_the_team():
         theirs.set_cell(1, "Due", "teatime")
         await until(lambda: "no date and time in 1 cell" in late.status, timeout=30)
         theirs.set_title("Hours", "Shift")
+        theirs.set_cell(1, "Shift", "11")
+        await until(lambda: "Valley in Teams: Shift is 11, above 8" in matched(tired), timeout=30)
+        assert len(matched(tired)) == 3
+        theirs.delete_columns(["Shift"])
         await until(lambda: "has no column “Hours”" in tired.status, timeout=30)
-        with pytest.raises(MusterError, match="It has: Team, Shift"):
+        with pytest.raises(MusterError, match="It has: Team, Due"):
             await tired.when_cell(table, "Hours", "below", 1)
 
 

@@ -206,9 +206,10 @@ class RuleForm(Form):
                 self.limit.setText(f"{limit:.15g}")
                 self.held.show_seconds(for_s)
                 self.margin.setText(f"{margin:.15g}" if margin else "")
-            case Cell(source, column, test, limit, value):
+            case Cell(source, column, test, limit, value, key):
                 self._begin(f"cell {test}", source)
-                self.column.choose(column)
+                names = {each.key: each.name for each in self._columns.get(source, ()) if each.key}
+                self.column.choose(names.get(key, column))
                 self.arrange()
                 self.limit.setText(f"{limit:.15g}" if test in ("above", "below") else "")
                 self.value.setCurrentText(value)
