@@ -31,6 +31,11 @@ class Version:
     _last: tuple[int, bytes, int] = field(repr=False, compare=False)
     """The Lamport time, writer and number of its first entry, and of its last."""
 
+    @property
+    def is_run(self) -> bool:
+        """Whether it is made of several edits, which `history(version)` lists."""
+        return self._first != self._last
+
 
 def versions(binding: Binding, within: Version | None = None) -> list[Version]:
     """Runs of edits; or, `within` one of those, each edit."""

@@ -124,8 +124,7 @@ class Past(stand_ins.StandIn, Team):
         if not math.isfinite(time):
             raise MusterError("A moment is a finite number of seconds since 1970.")
         async with self._objects.turn:
-            if self._closed:
-                raise MusterError("This replay is closed.")
+            self._require_open()
             if not self._stays:
                 self._stays = await self._attendance.stays()
             members = [(each, each.name) for each in self.members]
@@ -206,6 +205,7 @@ class Past(stand_ins.StandIn, Team):
         """With no timeout, it waits for a seek to a moment at which the object is there."""
         while timeout is None and find_object(self._catalog, name) is None:
             await self._catalog.changed.next()
+        self._require_open()
         return await self._objects.get(choose_object(self._catalog, name))
 
     async def caught_up(self, obj: LiveObject | None = None) -> None:
@@ -224,6 +224,10 @@ class Past(stand_ins.StandIn, Team):
             while self._holds:
                 self._holds.pop()()
         await self._objects.close()
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise MusterError("This replay is closed.")
 
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         stand_ins.refuse()

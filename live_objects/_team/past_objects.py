@@ -16,11 +16,11 @@ from functools import partial
 from loro import Frontiers
 
 from live_objects._callbacks import Tasks, log
-from live_objects._consensus.paxos_io import LOG_ID_END
 from live_objects._crdt.documents import guarded
 from live_objects._errors import MusterError, NotAllowed, NotFound
 from live_objects._objects.hooks import Hooks
 from live_objects._objects.object import LiveObject
+from live_objects._parts.log import Log
 from live_objects._parts.services import PartServices
 from live_objects._past.binding import PastBinding
 from live_objects._past.document import PastDocument
@@ -199,7 +199,9 @@ class PastObjects(OpenObjects):
 
     def _drop_or_rewind(self, broken: set[bytes]) -> set[bytes]:
         gone = {each for each in self._open if self._catalog.get(each) is None}
-        gone |= {object_of(each) for each in broken if each.endswith(LOG_ID_END)}
+        for log_id in broken:  # agreed parts and events keep state that their type cannot reach
+            if (obj := self._open.get(object_of(log_id))) and log_id not in _plain_logs(obj):
+                gone.add(object_of(log_id))
         touched = (gone | {object_of(each) for each in broken}) & self._open.keys()
         able = {key for key, obj in self._open.items() if Hooks.has(type(obj), "rewound")} - gone
         if touched:
@@ -215,8 +217,8 @@ class PastObjects(OpenObjects):
                 Hooks(obj).rewound()
             except Exception:
                 log.exception("The %s plugin failed to rewind", obj.type)
-            for name in obj._parts:
-                if getattr(getattr(obj, name), "_log_id", None) in broken:
+            for log_id, name in _plain_logs(obj).items():
+                if log_id in broken:
                     obj._binding.announce(name, False, None)
         return gone
 
@@ -251,6 +253,11 @@ class PastObjects(OpenObjects):
         tasks.cancel()
         self._closing.add(closing := self.tasks.spawn(tasks.close()))
         closing.add_done_callback(self._closing.discard)
+
+
+def _plain_logs(obj: LiveObject) -> dict[bytes, str]:
+    parts = {name: getattr(obj, name) for name in obj._parts}
+    return {part._log_id: name for name, part in parts.items() if isinstance(part, Log)}
 
 
 def _cut_of(reaches: dict[WriterLog, Reach], log_id: bytes) -> dict[bytes, Runs]:

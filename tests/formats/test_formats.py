@@ -65,3 +65,17 @@ async def check_alerts(alerts, rule):
         ("Storm in 20 minutes", 'role = "editor"', 2),
         (match, "", 3),
     ]
+
+
+async def test_a_stored_profile_can_be_replayed_and_says_what_it_lacks(tmp_path):
+    home = shutil.copytree(Path(__file__).with_name("version1"), tmp_path / "profile")
+    async with open_team(home) as team:
+        plan = await team.get("Plan")
+        first, last = plan.history()
+        for member in (None, first.member):
+            async with await team.at(first.time, seen_by=member) as past:
+                assert (await past.get("Plan")).text == plan.at(first).text != plan.text
+        async with await team.at(last.time, seen_by=last.member) as past:
+            assert past.caveat == "No record of what reached Member 1 is on this laptop."
+        async with await team.at(last.time + 1, seen_by=team.me) as past:
+            assert (await past.get("Plan")).text == plan.text

@@ -24,7 +24,7 @@ from live_objects import (
     hook,
 )
 from live_objects._sync import checkpoints
-from live_objects.testing import SimulatedTeam
+from live_objects.testing import SimulatedTeam, until
 from plugins.chat.model import Chat
 from plugins.feed.model import Feed
 from plugins.note.model import Note
@@ -170,8 +170,9 @@ async def check_history(seed, steps=50):
             witness = chance.randrange(3)
             seen.append((witness, *await at_rest(crew[witness])))
         crew.heal()
-        await asyncio.sleep(2.5)
-        await crew.settle()
+        await until(lambda: all(len(team.peers) == 2 for team in crew))
+        for team in [*crew, *crew]:  # session logs travel by catch-up alone
+            await team.synced()
         reader = crew[chance.randrange(3)]
         pasts = [await reader.at(0, seen_by=team.me) for team in crew]
         for witness, time, shown in [*seen, *chance.sample(seen, len(seen))]:
@@ -371,3 +372,22 @@ async def test_a_borrowed_checkpoint_counts_from_when_it_was_shown():
         await asyncio.sleep(15)
         async with await crew[0].at(time, seen_by=crew[1].me) as past:
             assert (await past.get(note.id)).text == "one"
+
+
+@on_virtual_time
+async def test_what_is_made_from_a_feed_follows_the_moment_both_ways():
+    async with SimulatedTeam(1) as crew:
+        team, times = crew[0], []
+        feed, atlas = team.create(Feed, "Tracker"), team.create("map", "Map")
+        feed.append({"lat": 49.0, "lon": 4.0})
+        await asyncio.sleep(1)
+        atlas.wire(feed)
+        for lat in (50.0, 51.0, 52.0):
+            feed.append({"lat": lat, "lon": 4.0})
+            times.append((await moment(team), lat))
+        async with await team.at(times[0][0]) as past:
+            for time, lat in (*times, *times[::-1], times[2]):
+                await past.seek(time)
+                then = await past.get("Map")
+                await asyncio.sleep(1)
+                assert [each.last.lat for each in then.trackers] == [lat]

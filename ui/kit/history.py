@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QWidget
 
 from live_objects import LiveObject, Version, wording
 from ui import limits
-from ui.kit import layouts, theme
+from ui.kit import controls, layouts, theme
 from ui.kit.dialogs import Sheet
 from ui.kit.labels import EmptyState
 
@@ -36,13 +36,14 @@ class HistoryDialog(Sheet):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setFixedWidth(170)
         for version in self._versions[: limits.VERSIONS_LISTED]:
-            dot = theme.icon("ph.circle-fill", version.member.colour)
-            self.list.addItem(QListWidgetItem(dot, _label(version)))
+            self.list.addItem(_item(version))
+        self.split = controls.button("Show each edit", self._split)
+        self.split.setEnabled(False)
         self.list.currentRowChanged.connect(self._show)
         self._inside = layouts.column(margin=theme.XS)
         card = layouts.panel(self._inside, "card")
         card.setMinimumHeight(380)
-        self.add(layouts.row(self.list, card))
+        self.add(layouts.row(layouts.column(self.list, self.split), card))
         self.restore = self.submit("Restore this version", self._restore, cancel="Close")
         self.restore.setEnabled(False)
         self.finished.connect(self._clear)
@@ -59,6 +60,21 @@ class HistoryDialog(Sheet):
         self.preview = self._draw(self._object.at(version), before, version)
         self._inside.addWidget(self.preview)
         self.restore.setEnabled(row > 0 and self._object.writable)
+        self.split.setEnabled(version.is_run)
+
+    def _split(self) -> None:
+        """List the single edits of the chosen version in its place."""
+        row = self.list.currentRow()
+        self._versions[row : row + 1] = edits = self._object.history(self._versions[row])[::-1]
+        with QSignalBlocker(self.list):
+            self.list.takeItem(row)
+            for at, edit in enumerate(edits[: limits.VERSIONS_LISTED], row):
+                self.list.insertItem(at, _item(edit))
+            while len(edits) > limits.VERSIONS_LISTED and self.list.item(at + 1):
+                self.list.takeItem(at + 1)  # the list has no gaps
+            self.list.setCurrentRow(row)
+        self.list.setFocus()
+        self._show(row)
 
     def _clear(self) -> None:
         if self.preview:
@@ -70,6 +86,7 @@ class HistoryDialog(Sheet):
         self._object.restore(self._versions[self.list.currentRow()])
 
 
-def _label(version: Version) -> str:
+def _item(version: Version) -> QListWidgetItem:
     name = " ".join(version.member.name.split())
-    return f"{name}\n{wording.local_time(version.time):%d %b, %H:%M:%S}"
+    label = f"{name}\n{wording.local_time(version.time):%d %b, %H:%M:%S}"
+    return QListWidgetItem(theme.icon("ph.circle-fill", version.member.colour), label)

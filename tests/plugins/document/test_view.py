@@ -148,3 +148,18 @@ async def test_a_viewer_reads_but_cannot_change_anything(crew, show):
     press(editor, "Ctrl+Alt+5")
     click(editor, box_of(editor, editor.document().begin()))
     assert (editor.toPlainText(), editor.model.markdown) == ("Fuel", "- [ ] Fuel\n")
+
+
+async def test_history_reaches_a_single_edit(crew):
+    mine, _ = await shared(crew, "document")
+    for words in ("north", "far ", "Go "):
+        mine.insert(0, words)
+        await crew.settle()
+    history = kit.HistoryDialog(None, mine, draw_version)
+    assert history.list.count() == 1
+    history.split.click()
+    assert (history.list.count(), history.split.isEnabled()) == (3, False)
+    history.list.setCurrentRow(1)
+    assert [each.cursor.selectedText() for each in history.preview.extraSelections()] == ["far "]
+    history.restore.click()
+    assert mine.text.strip() == "far north"
