@@ -23,3 +23,4 @@ EMBED_REST_S = 2.0  # out of sight and asleep, before it is closed
 LINK_CHARS, LINK_CHANNELS = 2000, 64  # of a link to a moment
 SLOWEST, FASTEST = 0.01, 10_000.0  # times as fast as it happened
 MARKS_PER_OBJECT, MARK_CHARS = 10_000, 160  # the newest are on the time bar
+BROAD_SCRIBBLE_PX = 150_000  # on one board, in all

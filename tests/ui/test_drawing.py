@@ -278,3 +278,15 @@ async def test_a_shapes_menu_recolours_it(user):
     user.window.menus.for_selection(QPoint())
     pick(QApplication.activePopupWidget(), "Colour", "Green")
     assert user.board.drawing.shapes[heading.id].colour == "green"
+
+
+async def test_scribbles_that_would_stall_each_repaint_are_drawn_thin(user, mate):
+    drawing = mate.board.drawing
+    line = drawing.add_stroke([(0, 0), (200_000, 0)])
+    small, dense = (
+        drawing.add_stroke([(n * 331 % 600, n * 457 % 599) for n in range(count)])
+        for count in (100, 2000)
+    )
+    items = user.stage.shapes.items
+    await until(lambda: len(items) == 3)
+    assert [items[each.id].pen().width() for each in (line, small, dense)] == [3, 3, 0]

@@ -11,13 +11,14 @@ from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsScene, QGraphicsSimple
 
 from live_objects import Board, Shape
 from live_objects._front_end import Art, art_of
-from ui import kit
+from ui import kit, limits
 from ui.board.marks import ABOVE_TILES
 from ui.board.tile import TileItem
 from ui.kit import colours
 
 _HEIGHTS = {"frame": -3, "heading": -2, "arrow": ABOVE_TILES / 4, "stroke": ABOVE_TILES / 2}
 _HANDLE = 4
+_TANGLED = 10  # a stroke that is this many times as long as it is across
 
 
 class ShapeItem(QGraphicsPathItem):
@@ -26,6 +27,8 @@ class ShapeItem(QGraphicsPathItem):
         self.id, self.drawn = drawn.id, drawn
         self.art: Art | None = None
         self.frame = QRectF()  # all that it covers
+        self.tangle = 0.0  # its length, if it is a stroke that keeps crossing itself
+        self._thin = False
         self._looks: object = None
         self.words = QGraphicsSimpleTextItem(self)
         for item in (self, self.words):
@@ -47,12 +50,19 @@ class ShapeItem(QGraphicsPathItem):
         self.frame = art.bounds if art else QRectF()
         if art:
             self.setPath(art.path)
-            self.setPen(art.pen)
+            length = art.path.length() if drawn.kind == "stroke" else 0
+            self.tangle = length * (length > _TANGLED * (self.frame.width() + self.frame.height()))
+            self.set_thin(self._thin)
             self.setBrush(art.wash)
             self.words.setText(art.text)
             self.words.setFont(art.font)
             self.words.setBrush(art.ink)
             self.words.setPos(art.box.topLeft())
+
+    def set_thin(self, thin: bool) -> None:
+        self._thin = thin
+        if self.art:
+            self.setPen(QPen(self.art.ink, 0) if thin else self.art.pen)
 
     def touches(self, area: QRectF) -> bool:
         """By its words or its line: the inside of a frame is still the board."""
@@ -102,6 +112,11 @@ class Shapes:
                 self.items[key].draw(shapes[key], self._tiles)
             elif key in self.items:
                 self._scene.removeItem(self.items.pop(key))
+        # Qt takes a hundred times as long over a broad tangle as over a thin one, at every repaint.
+        length = 0.0
+        for item in sorted((i for i in self.items.values() if i.tangle), key=lambda i: i.tangle):
+            length += item.tangle
+            item.set_thin(length > limits.BROAD_SCRIBBLE_PX)
         self.mark()
 
     def preview(self, shapes: Iterable[Shape]) -> None:
