@@ -1,7 +1,6 @@
 """Objects inside a document or a chat, in the real window."""
 
 import asyncio
-import time
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -12,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QLabel
 from live_objects.testing import until
 from tests.plugins.editing import written
 from tests.support.paper import read_pdf
-from tests.ui.kit import LEFT, NO_KEYS, files, pick
+from tests.ui.kit import LEFT, NO_KEYS, files, pick, press
 from ui import kit, limits
 from ui.board import drops
 
@@ -82,18 +81,10 @@ async def test_a_briefing_is_made_by_dragging_alone(crew, user, mate):
     theirs = await mate.tile("Briefing")
     for peer in crew:
         peer.impair(0.05)
-    delays = []
-
-    async def seen(wait):
-        started = time.monotonic()
-        found = await wait
-        delays.append(time.monotonic() - started)
-        return found
-
     for tile in sources:
         frame = tile.frame
         user.drag(user.title(tile), below_text(page))
-        await seen(card(theirs, tile.look.name))
+        await card(theirs, tile.look.name)
         assert tile.frame == frame
     assert [each.object for each in briefing.embeds] == [area.id, flow.id, teams.id]
 
@@ -102,13 +93,12 @@ async def test_a_briefing_is_made_by_dragging_alone(crew, user, mate):
     user.drag(corner, corner - QPointF(40, 40))
     assert (briefing.embeds[0].width, briefing.embeds[0].height) == (600, 300)
     their_map = await card(theirs, "Area")
-    await seen(until(lambda: their_map.size().toTuple() == (600, 300)))
+    await until(lambda: their_map.size().toTuple() == (600, 300))
 
     view = mine.body.view
     user.click(spot(page, list(view.tools.values())[1]))
     user.click(spot(page, view.canvas, QPoint(150, 120)))
-    await seen(until(lambda: "3 features" in their_map.body.view.canvas.scenery.describe()))
-    assert max(delays) < 5  # 1 s is for a quiet machine: see benchmarks/document/embeds.py
+    await until(lambda: "3 features" in their_map.body.view.canvas.scenery.describe())
 
     text, paths, pictures = read_pdf(await written(await crew[1].get("Briefing"), "pdf"))
     for words in ("Night search", "Area", "Last seen", "Sector 3", "level (m)", "Ridge", "as of"):
@@ -261,6 +251,22 @@ async def test_a_tile_dropped_on_a_chat_is_sent_as_a_live_card(user, mate):
     theirs = await card(await mate.tile("Chat"), "Note")
     note.text = "Changed"
     await until(lambda: theirs.findChild(kit.TextEditor).toPlainText() == "Changed")
+
+
+async def test_what_has_events_is_wired_by_a_drop_and_sent_as_a_card_by_the_button(user):
+    chat, steps = user.team.create("chat", "Chat"), user.team.create("claim", "Steps")
+    tile, source = await lay(user, chat, 400, 10), await lay(user, steps, 10, 10)
+    view = tile.body.view
+    user.hold(user.title(source), spot(tile, view.transcript))
+    await until(lambda: user.jiggle() and tile.look.aimed_at)
+    user.let_go()
+    await until(lambda: chat.wires)
+    assert not view._card_bar.isVisible()
+    press(view, "Show an object")
+    pick(QApplication.activePopupWidget(), "Steps")
+    await until(view._card_bar.isVisible)
+    press(view, "Send")
+    assert chat.messages[0].card.object == source.object_id
 
 
 async def test_any_tile_prints(user, tmp_path):

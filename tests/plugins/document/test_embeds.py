@@ -1,5 +1,6 @@
 """Objects inside a document: the model, and its files."""
 
+import asyncio
 import io
 
 import pytest
@@ -9,10 +10,11 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QTextEdit
 
 from live_objects import Board, LimitExceeded, MusterError, NotFound
-from live_objects.testing import until
+from live_objects.testing import SimulatedTeam, until
 from plugins.document import limits
 from plugins.document.lines import OBJECT
 from tests.plugins.editing import added, go_apart, meet, shared, written
+from tests.support.virtual import on_virtual_time
 
 TABLE = "| Team | Radio |\n| --- | --- |\n| Ridge | a \\| b<br>=1+1 |\n"
 
@@ -204,3 +206,33 @@ async def test_what_was_taken_out_does_not_leave_the_team(crew):
     plan.leave_team()
     assert plan.embeds == [kept]
     assert gone.key not in f"{plan.embed_fields} {plan.embed_choices}"
+
+
+@on_virtual_time
+async def test_each_change_to_a_briefing_reaches_a_teammate_within_a_second_at_5_percent_loss():
+    async with SimulatedTeam(2) as crew:
+        briefing, theirs = await crew.create("document", "Briefing")
+        (area, chart), (teams, grid) = (
+            await crew.create("map", "A"),
+            await crew.create("table", "T"),
+        )
+        flow, plotted = await crew.create("feed", "Flow")
+        heard = []
+
+        async def listen():
+            async for series in plotted.read("series"):
+                heard.extend(series.time)
+
+        listening = asyncio.create_task(listen())
+        for peer in crew:
+            peer.impair(0.05)
+        for count, obj in enumerate((area, flow, teams) * 5, 1):
+            briefing.embed(0, obj)
+            await until(lambda n=count: len(theirs.embeds) == n, timeout=1)
+            area.add_marker((46.5, 8.0), f"Clue {count}")
+            await until(lambda n=count: len(chart.features) == n, timeout=1)
+            flow.append({"level": count})
+            await until(lambda n=count: len(heard) == n, timeout=1)
+            teams.add_row([f"Team {count}"])
+            await until(lambda n=count: len(grid.rows) == n, timeout=1)
+        listening.cancel()
