@@ -1,10 +1,14 @@
 """A channel's names and unit. The team can change a feed's, and a rule must follow that."""
 
+from typing import Any, cast
+
 from live_objects import LiveObject
 from plugins.feed import Feed
 
 
 def shown_name(feed: LiveObject, published: str) -> str:
+    if feed.type == "derived":  # it has only one, whose name follows its formula
+        return str(cast(Any, feed).channel)
     return feed.channel(published)[0] if isinstance(feed, Feed) else published
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from live_objects import (
     ChannelInfo,
     Description,
+    Hooks,
     LimitExceeded,
     LiveObject,
     MusterError,
@@ -27,6 +28,7 @@ from live_objects import (
 from plugins.rule import formulas, limits
 from plugins.rule.batches import Computed
 from plugins.rule.conditions import Text, digest
+from plugins.rule.dimensions import resolve
 from plugins.rule.formulas import ChannelRef
 from plugins.rule.timer import merged
 from plugins.rule.upstream import upstream
@@ -53,12 +55,21 @@ class DerivedFeed(
     _definition = Value(_Definition, default=_Definition(), key="definition")
     _units = Value(tuple[str, ...], default=tuple[str, ...](), key="units")
     """For each channel in the formula, the unit that it had when the formula was set."""
+    _carries_units = Value(bool, default=False, key="carries units")
+    """A stored formula without this keeps the values that it was written to give."""
     accepts = ("series",)
+
+    def opened(self) -> None:
+        self._editions: dict[LiveObject, object] = {}  # of its inputs, when last looked at
+        self._revisions = 0
 
     async def define(
         self, formula: str, *feeds: LiveObject, channel: str = "value", unit: str = ""
     ) -> None:
-        """Set the formula, over `feeds` and those wired in already. `channel` names the result."""
+        """Set the formula, over `feeds` and those wired in already. `channel` names the result.
+
+        With no `unit`, the result has the one that follows from the formula.
+        """
         if not channel.strip() or max(len(channel), len(unit)) > limits.TEXT_CHARS:
             raise LimitExceeded(f"A channel's name has 1 to {limits.TEXT_CHARS} characters.")
         named = _channels(formula)
@@ -73,13 +84,13 @@ class DerivedFeed(
         ids = tuple(_feed_of(each, known).id for each in named)
         await upstream(self, dict.fromkeys(ids), wait=False)
         units = {each: known[_feed_of(each, known)].get(each.name, "") for each in named}
-        if reason := formulas.clash(formulas.parse(formula), units):
-            raise MusterError(reason)
+        resolve(formulas.parse(formula), units)
         definition = _Definition(formula.strip(), ids, channel.strip(), unit.strip())
         with self.step():
             for feed in feeds:
                 self.wire(feed)
             self._definition, self._units = definition, tuple(units.values())
+            self._carries_units = True
         self.record("formula set", formula=definition.formula)
 
     def misfit(self, source: LiveObject) -> str | None:
@@ -97,6 +108,16 @@ class DerivedFeed(
 
     @property
     def unit(self) -> str:
+        """The one that was stated, or else the one that follows from the formula."""
+        with suppress(MusterError):
+            if not self.stated_unit:
+                units = dict(zip(_channels(self.formula), self._units, strict=False))
+                found = resolve(formulas.parse(self.formula), units, self._carries_units)
+                return wording.one_line(found.unit)
+        return self.stated_unit
+
+    @property
+    def stated_unit(self) -> str:
         return wording.one_line(self._definition.unit)
 
     @property
@@ -104,11 +125,23 @@ class DerivedFeed(
         """The ids of the feeds that its formula names."""
         return list(dict.fromkeys(self._definition.feeds))
 
-    @hook
-    def port_edition(self) -> str:
-        """Changes with anything that changes its rows."""
+    @property
+    def definition_digest(self) -> str:
+        """Of all that is set here and bears on its rows. It is the same on every peer."""
         filters = filter(None, (filter_of(self, wire) for wire in self.wires))
-        return digest(self._definition, self.is_wired, *self._units, *filters)
+        carried = [True] * self._carries_units
+        return digest(self._definition, self.is_wired, *self._units, *filters, *carried)
+
+    @hook
+    def port_edition(self) -> object:
+        return self.definition_digest, self._inputs_revised()
+
+    def _inputs_revised(self) -> int:
+        """How often a feed behind it has changed its rows, as with a time zero or a calibration."""
+        editions = {each: _edition(each) for each in self._editions}
+        self._revisions += editions != self._editions
+        self._editions = editions
+        return self._revisions
 
     def search_text(self) -> str:
         return f"{self.formula}\n{self.channel}"
@@ -138,12 +171,12 @@ class DerivedFeed(
         stops = [self.subscribe(hear), self.team.clock.subscribe(outdated.set)]
         try:
             while True:
-                edition, since = self.port_edition(), dict(reached)
+                edition, since, revised = self.port_edition(), dict(reached), self._revisions
                 outdated.clear()
                 inputs: dict[str, Any] = {"end": ending(), "rows": self._rows(True)}
                 async with aclosing(merged(self.team, inputs)) as batches:
                     async for _, series in batches:
-                        if outdated.is_set():
+                        if outdated.is_set() or self._inputs_revised() != revised:
                             break
                         stream, place = _place(series)
                         if stream not in since or place > since[stream]:
@@ -160,7 +193,7 @@ class DerivedFeed(
     async def _rows(self, follow: bool) -> AsyncGenerator[Computed, None]:
         from plugins.rule.joining import Join
 
-        definition, result = self._definition, (self.channel, self.unit)
+        definition, result = self._definition, (self.channel, self.stated_unit)
         if not definition.formula or not self.is_wired:
             return
         named = _channels(definition.formula)
@@ -170,11 +203,19 @@ class DerivedFeed(
         feeds = {channel: found[key] for channel, key in zip(named, definition.feeds, strict=True)}
         for feed in dict.fromkeys(feeds.values()):
             await self.team.caught_up(feed)
+        self._inputs_revised()
+        self._editions = {each: _edition(each) for each in found.values()}
         units = dict(zip(named, map(wording.one_line, self._units), strict=False))
-        join = Join(self, formulas.parse(definition.formula), feeds, units, result)
+        node = formulas.parse(definition.formula)
+        join = Join(self, node, feeds, units, result, self._carries_units)
         async with aclosing(join.batches(follow)) as batches:
             async for series in batches:
                 yield series
+
+
+def _edition(obj: LiveObject) -> object:
+    """A formula's own inputs are looked at by themselves, so no loop of formulas recurses."""
+    return obj.definition_digest if isinstance(obj, DerivedFeed) else Hooks(obj).port_edition()
 
 
 def _place(series: Computed) -> tuple[object, Any]:

@@ -31,9 +31,11 @@ async def write_rule_csv(rule: Rule, follow: bool) -> AsyncIterator[bytes]:
 async def write_derived_csv(feed: DerivedFeed, follow: bool) -> AsyncIterator[bytes]:
     """Every row. If rows first need telling apart while following, a new header line says so."""
     remarks = _Remarks(feed)
+    unit = feed.unit
     async for series in feed.series(False):
         remarks.about(series)
-    yield _csv([header := remarks.header(feed.channel, feed.unit)])
+        unit = unit or series.units.get(feed.channel, "")
+    yield _csv([header := remarks.header(feed.channel, unit)])
     async for series in feed.series(follow):
         ((name, values),) = series.columns.items()
         said = remarks.about(series)

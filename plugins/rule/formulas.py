@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from live_objects import LimitExceeded, MusterError
+from live_objects import LimitExceeded, MusterError, is_unit, read_quantity
 from plugins.rule import limits
 
 if TYPE_CHECKING:
     from lark import Lark
 
 _GRAMMAR = r"""
+?any: all | any "or" all -> logical_or
+?all: test | all "and" test -> logical_and
+?test: sum | sum COMPARISON sum -> compare
 ?sum: product | sum "+" product -> add | sum "-" product -> subtract
 ?product: signed | product "*" signed -> multiply | product "/" signed -> divide
 ?signed: raised | "-" signed -> negative
 ?raised: atom | atom "^" signed -> power
 ?atom: NUMBER -> number
+     | NUMBER name -> quantity
      | DURATION -> duration
      | (name ".")? name -> channel
-     | WORD "(" sum ("," sum)* ")" -> call
-     | "(" sum ")"
+     | WORD "(" (any ("," any)*)? ")" -> call
+     | "(" any ")"
 ?name: WORD | QUOTED
+COMPARISON: /[<>=!]=|[<>=]/
 DURATION.2: /[0-9]+(\.[0-9]+)? ?(ms|s|min|h)\b/
 NUMBER: /([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?/
 WORD: /[^\W\d]\w*/
@@ -33,7 +39,22 @@ QUOTED: /"[^"]+"|“[^”]+”/
 UNITS_S = {"ms": 0.001, "s": 1, "min": 60, "h": 3600}
 _PLAIN = ("abs", "sqrt", "exp", "log", "log10", "sin", "cos", "tan", "floor", "round")
 _OVER_TIME = ("mean", "min", "max", "rate")
-_IN_ONE_UNIT = ("add", "subtract", "mean", "min", "max", "negative", "abs", "floor", "round")
+_EXAMPLES = {
+    "integral": (1, "one value, as in integral(thrust)"),
+    "lowpass": (2, "a value and a frequency, as in lowpass(thrust, 20Hz)"),
+    "if": (3, "a test and two values, as in if(thrust > 50, thrust, 0)"),
+    "convert": (2, 'a value and a unit, as in convert(speed, "km/h")'),
+    "time": (0, "nothing"),
+}
+COMPARISONS = {
+    "<": "less",
+    "<=": "less_equal",
+    ">": "greater",
+    ">=": "greater_equal",
+    "=": "equal",
+    "==": "equal",
+    "!=": "not_equal",
+}
 
 
 class ChannelRef(NamedTuple):
@@ -46,6 +67,9 @@ class Operation(NamedTuple):
     name: str
     operands: tuple[Node, ...]
     window_s: float | None = None
+    """How far back it looks. A filter's is the period of its cutoff."""
+    unit: str = ""
+    """Of a quantity, or to convert to."""
 
 
 Node = float | ChannelRef | Operation
@@ -55,7 +79,7 @@ Node = float | ChannelRef | Operation
 def _parser() -> Lark:
     from lark import Lark
 
-    return Lark(_GRAMMAR, start="sum", parser="lalr")
+    return Lark(_GRAMMAR, start="any", parser="lalr")
 
 
 @lru_cache(256)
@@ -88,25 +112,20 @@ def has_window(node: Node) -> bool:
     return node.window_s is not None or any(map(has_window, node.operands))
 
 
-def clash(node: Node, units: Mapping[ChannelRef, str]) -> str:
-    """Why it makes no sense, if it adds or compares values in different units."""
-    mixed: list[str] = []
-
-    def unit_of(node: Node) -> str:
-        """Empty if it is unknown, as it is once a number has scaled or shifted it."""
-        if not isinstance(node, Operation):
-            return units.get(node, "") if isinstance(node, ChannelRef) else ""
-        given = [unit_of(operand) for operand in node.operands]
-        if node.name not in _IN_ONE_UNIT:
-            return ""
-        if len(known := list(dict.fromkeys(filter(None, given)))) > 1:
-            mixed.append(
-                f"The formula mixes {known[0]} with {known[1]}. Convert one of them in it."
-            )
-        return given[0] if all(given) else ""
-
-    unit_of(node)
-    return next(iter(mixed), "")
+def name_for(formula: str) -> str:
+    """What to call its result, such as "max thrust", until somebody names it."""
+    try:
+        node = parse(formula)
+    except MusterError:
+        return "value"
+    if len(named := set(channels(node))) != 1 or not isinstance(node, Operation):
+        return "value"
+    match node:
+        case Operation("add", (Operation("multiply", (ChannelRef(), _)), _)):
+            return f"scaled {named.pop().name}"[: limits.TEXT_CHARS]
+        case Operation(name, _, float()):
+            return f"{name} {named.pop().name}"[: limits.TEXT_CHARS]
+    return "value"
 
 
 def quote(name: str) -> str:
@@ -123,20 +142,56 @@ def _node(tree: Any, depth: int) -> Node:
     if kind == "number":
         return float(children[0])
     if kind == "duration":
-        raise MusterError(f"A time such as {children[0]} can only end mean, min, max or rate.")
+        number = children[0].rstrip("minsh")
+        return Operation("quantity", (float(number),), unit=children[0][len(number) :])
+    if kind == "quantity":
+        if children[1].type == "WORD" and not is_unit(children[1]):
+            raise MusterError(f"“{children[1]}” is no unit. To multiply by it, write * before it.")
+        return Operation(kind, (float(children[0]),), unit=_name(children[1]))
     if kind == "channel":
-        *feed, name = (str(each[1:-1] if each.type == "QUOTED" else each) for each in children)
+        *feed, name = map(_name, children)
         return ChannelRef("".join(feed), name)
-    window_s = None
-    if kind == "call":
+    window_s, unit = None, ""
+    if kind == "compare":
+        kind, children = COMPARISONS[children[1]], children[::2]
+    elif kind == "call":
         kind, children = children[0].lower(), children[1:]
         if kind in _OVER_TIME and len(children) == 2 and children[1].data == "duration":
             children, window_s = children[:1], _seconds(children[1].children[0])
         elif kind == "rate" and len(children) == 1:
             window_s = 0.0
         else:
-            _check_call(kind, len(children))
-    return Operation(kind, tuple(_node(child, depth + 1) for child in children), window_s)
+            _check_call(kind, children)
+        if kind == "integral":
+            window_s = math.inf
+        elif kind == "lowpass":
+            children, window_s = children[:1], 1 / _hertz(children[1])
+        elif kind == "convert":
+            children, unit = children[:1], _unit(children[1])
+    return Operation(kind, tuple(_node(child, depth + 1) for child in children), window_s, unit)
+
+
+def _name(token: Any) -> str:
+    return str(token[1:-1] if token.type == "QUOTED" else token)
+
+
+def _misuse(name: str) -> MusterError:
+    return MusterError(f"{name} takes {_EXAMPLES[name][1]}.")
+
+
+def _unit(tree: Any) -> str:
+    if tree.data != "channel" or len(tree.children) > 1:
+        raise _misuse("convert")
+    return _name(tree.children[0])
+
+
+def _hertz(tree: Any) -> float:
+    found = tree.data == "quantity" and read_quantity(" ".join(tree.children), unit="Hz")
+    if not found or found[1] != "Hz":
+        raise _misuse("lowpass")
+    if not limits.CUTOFFS_HZ[0] <= found[0] <= limits.CUTOFFS_HZ[1]:
+        raise LimitExceeded("A filter's frequency is from 0.000001 Hz to 1000 GHz.")
+    return found[0]
 
 
 def _seconds(text: str) -> float:
@@ -147,11 +202,14 @@ def _seconds(text: str) -> float:
     return seconds
 
 
-def _check_call(name: str, count: int) -> None:
-    if name not in _PLAIN + _OVER_TIME:
-        known = ", ".join(_OVER_TIME + _PLAIN)
-        raise MusterError(f"There is no function “{name}”. Choose from: {known}.")
+def _check_call(name: str, values: list[Any]) -> None:
+    count, known = len(values), (*_OVER_TIME, *_EXAMPLES, *_PLAIN)
+    if name not in known:
+        raise MusterError(f"There is no function “{name}”. Choose from: {', '.join(known)}.")
+    if name in _EXAMPLES and count != _EXAMPLES[name][0]:
+        raise _misuse(name)
     if name in _PLAIN and count != 1:
         raise MusterError(f"{name} takes one value.")
-    if name == "rate" or (name in _OVER_TIME and count < 2):
+    mistimed = any(each.data in ("quantity", "duration") for each in values)  # such as "10m"
+    if name == "rate" or (name in _OVER_TIME and (count < 2 or mistimed)):
         raise MusterError(f"{name} takes a value and a time, as in {name}(speed, 10s).")

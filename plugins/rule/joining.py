@@ -15,11 +15,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from live_objects import LiveObject, Provenance, Series, basis_of
+from live_objects import LiveObject, MusterError, Provenance, Series, basis_of
 from plugins.rule import formulas, limits
 from plugins.rule.batches import Computed, remember, require_whole, sensor_of
 from plugins.rule.channels import is_in_unit
 from plugins.rule.computing import Compute, Floats, build
+from plugins.rule.dimensions import Resolved, resolve
 from plugins.rule.formulas import ChannelRef, Node
 from plugins.rule.lookup import AsOfLookup, Candidate, numbers
 from plugins.rule.runs import RunKey, RunSpan, Values
@@ -33,17 +34,19 @@ class Join:
         feeds: Mapping[ChannelRef, LiveObject],
         units: Mapping[ChannelRef, str],
         result: tuple[str, str],
+        carries_units: bool,
     ) -> None:
         """`units` are those that the formula was written for. `result` is a name and a unit."""
+        self._carries_units = carries_units
         self._node, self._feeds, self._units, self._result = node, feeds, dict(units), result
         self._target = target
         self._first, self._pacer = next(iter(feeds.items()))
         self._own = [channel for channel, feed in feeds.items() if feed is self._pacer]
         self._runs: dict[RunKey, RunSpan] = {}
         self._surveyed = len(feeds) == len(self._own)
-        self._computes: dict[tuple[RunKey | None, ...], Compute] = {}
+        self._computes: dict[object, Compute] = {}
         self._label = cache(self._label_of)
-        self._clash = cache(self._clash_of)
+        self._resolved = cache(self._resolve)
 
     async def batches(self, follow: bool) -> AsyncGenerator[Computed, None]:
         pacer, pace = self._pacer, self._first.name
@@ -116,13 +119,18 @@ class Join:
         if not len(times := times[rows]):
             return
         chosen = dict(zip(self._feeds, (choice for choice, _ in offer), strict=True))
-        if problem := series.provenance.problem or self._misfit(chosen):
+        problem = series.provenance.problem or self._misfit(chosen)
+        units = (each.unit * (not problem) or self._units.get(c, "") for c, each in chosen.items())
+        resolved, clash = self._resolved(*units)
+        if problem := problem or clash:
             values = np.full(len(times), math.nan)
         else:
-            key = tuple(choice.key for choice in chosen.values())
-            compute = remember(self._computes, key, self._computes.get(key) or build(self._node))
+            key = resolved.node, *(choice.key for choice in chosen.values())
+            compute = self._computes.get(key) or build(resolved.node, series.relative)
+            remember(self._computes, key, compute)
             values = compute(times, {c: each.found.values[rows] for c, each in chosen.items()})
         source, basis, (name, unit) = series.provenance, basis_of(series), self._result
+        unit = unit or resolved.unit
         rivals = (each.key.sender for each in chosen.values() if each.key and each.rivalled)
         sender = device = self._label(*dict.fromkeys([source.sender, *rivals]))
         if basis and device.startswith(now_called := self._label((basis.member.id, ""))):
@@ -172,10 +180,15 @@ class Join:
                     f"{feed.name} sends {channel.name} in {choice.unit}, "
                     f"but the formula was written for {unit}."
                 )
-        return self._clash(*(choice.unit for choice in chosen.values()))
+        return ""
 
-    def _clash_of(self, *units: str) -> str:
-        return formulas.clash(self._node, dict(zip(self._feeds, units, strict=True)))
+    def _resolve(self, *units: str) -> tuple[Resolved, str]:
+        """With why it makes no sense in these units, if it does not."""
+        given = dict(zip(self._feeds, units, strict=True))
+        try:
+            return resolve(self._node, given, self._carries_units), ""
+        except MusterError as error:
+            return Resolved(self._node, ""), str(error)
 
     def _label_of(self, *senders: tuple[str, str]) -> str:
         team = self._pacer.team

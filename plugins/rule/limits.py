@@ -12,8 +12,10 @@ TROUBLES = 8  # that one rule tells of at a time
 
 FORMULA_CHARS = 500
 FORMULA_DEPTH = 32
+CUTOFFS_HZ = (1e-6, 1e12)
 WINDOW_ROWS = 100_000  # entries, which rows share when there are more
 COMBINATIONS = 64  # of other feeds' senders, that one row of a formula is worked out for
 HELD_ROWS = 500_000  # of each sender of another feed, for live rows that come late
 ROWS_A_TURN = 16_384  # so that a long history never holds up the event loop
 LISTED = 100
+TRIPS = 1000  # that a trial lists; it counts them all

@@ -10,6 +10,7 @@ import msgspec
 
 from live_objects import (
     Event,
+    LimitLine,
     LiveObject,
     MusterError,
     NotFound,
@@ -21,7 +22,7 @@ from live_objects import (
 from plugins.alert import Alerting, Alerts
 from plugins.rule import conditions, limits
 from plugins.rule.channels import published_name, shown_name
-from plugins.rule.columns import take_baseline
+from plugins.rule.columns import take_baseline, with_key
 from plugins.rule.conditions import (
     Cell,
     CellTest,
@@ -35,6 +36,7 @@ from plugins.rule.conditions import (
 from plugins.rule.outcomes import Match
 from plugins.rule.state import RuleState
 from plugins.rule.supervisor import Supervisor
+from plugins.rule.trial import Trial, try_rule
 from plugins.rule.watchers.fence import sides
 from plugins.rule.watching import RuleWatch, areas_of
 
@@ -215,6 +217,25 @@ class Rule(
     def matches(self) -> list[Match]:
         return self.outcomes.matches
 
+    async def try_on(
+        self, feed: LiveObject | None = None, *, channel: str = "", limit: float | None = None
+    ) -> Trial:
+        """Where it would have tripped in what a feed has recorded, by default its own input."""
+        return await try_rule(self, feed, channel, limit)
+
+    @hook
+    def limit_lines(self, source: str) -> list[LimitLine]:
+        limit = self.condition
+        if not isinstance(limit, Limit) or limit.source != source or self.trashed:
+            return []
+        if all(wire.source != source for wire in self.wires):
+            return []
+        low, high = (None, limit.limit) if limit.above else (limit.limit, None)
+        feed = self.feed if self.feed and self.feed.id == source else None
+        channel = published_name(feed, shown_name(feed, limit.channel)) if feed else limit.channel
+        label = self.name + " (paused)" * self.paused
+        return [LimitLine(channel, low, high, self.unit_of_limit(), label)]
+
     @offers("events")
     async def events(self, follow: bool) -> AsyncIterator[list[Event]]:
         told = 0
@@ -235,7 +256,9 @@ class Rule(
             condition = msgspec.structs.replace(condition, channel=channel)
             latest = await describe_into(self, self.feed, recent=True)
             unit = latest.units.get(shown_name(self.feed, channel)) or unit
-        watch = RuleWatch(self, condition := conditions.checked(condition))
+        if isinstance(condition := conditions.checked(condition), Cell):
+            condition = await with_key(self, condition)
+        watch = RuleWatch(self, condition)
         await watch.prepare()
         for source, port in watch.inputs.values():
             if source.missing_plugin:

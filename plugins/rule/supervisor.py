@@ -82,6 +82,10 @@ class Supervisor:
         if change.part == "wires":
             self._changed.set()
 
+    def _hear_feed(self, change: Change) -> None:
+        if change.part in ("calibrations", "zeros"):
+            self._hear(change)
+
     def _listen(self, objects: Iterable[LiveObject], hear: Callable[[Change], None]) -> None:
         for obj in objects:
             if obj.id not in self._heard:
@@ -132,6 +136,7 @@ class Supervisor:
                 if obj.type in ("rule", "derived") or "areas" in obj.offered()
             )
             self._listen(bearing, self._hear)
+            self._listen((obj for obj in watch.objects if obj.type == "feed"), self._hear_feed)
             self._listen(watch.relays, self._hear_wires)
         health.doubtful += watch.flaws()
         await self._keep(watch, changed_here)

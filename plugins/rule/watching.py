@@ -9,6 +9,7 @@ from contextlib import aclosing
 from typing import Any
 
 from live_objects import Area, LiveObject, MusterError, Record
+from plugins.feed import Feed
 from plugins.rule import limits
 from plugins.rule.conditions import Cell, Condition, Crossing, Limit, Silence, digest, sources
 from plugins.rule.derived import DerivedFeed
@@ -47,8 +48,13 @@ class RuleWatch:
         for obj in direct:
             self.inputs[obj.id] = obj, _port(condition, obj)
         await relays(rule, sources(condition), self.relays)
-        formulas = [each.port_edition() for each in self.objects if isinstance(each, DerivedFeed)]
-        self.purpose = digest(condition, formulas, self.area and self.area.version)
+        formulas = [
+            each.definition_digest for each in self.objects if isinstance(each, DerivedFeed)
+        ]
+        adjusted = (
+            _adjustments(self.objects, bool(formulas)) if isinstance(condition, Limit) else []
+        )
+        self.purpose = digest(condition, formulas, self.area and self.area.version, *adjusted)
 
     def check_wires(self) -> None:
         wired = {wire.source for wire in self.rule.wires}
@@ -131,6 +137,13 @@ class RuleWatch:
 
 async def areas_of(chart: LiveObject) -> list[Area]:
     return [area async for areas in chart.read("areas", follow=False) for area in areas]
+
+
+def _adjustments(objects: list[LiveObject], computed: bool) -> list[object]:
+    """Old rows are not judged again in a new calibration, nor a formula's from a new zero."""
+    feeds = (each for each in objects if isinstance(each, Feed))
+    parts = (part for each in feeds for part in (each.calibrations, each.zeros)[: 1 + computed])
+    return [(key, part[key]) for part in parts for key in sorted(part)]
 
 
 def _port(condition: Condition, source: LiveObject) -> str:

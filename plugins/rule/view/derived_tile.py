@@ -1,6 +1,7 @@
 """A derived feed's tile, and the form that sets its formula."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pkgutil import resolve_name
 
 from PySide6.QtWidgets import QWidget
@@ -8,7 +9,8 @@ from PySide6.QtWidgets import QWidget
 from live_objects import Hooks, MusterError, Tile
 from plugins.rule import limits
 from plugins.rule.derived import DerivedFeed
-from plugins.rule.formulas import quote
+from plugins.rule.dimensions import resolve
+from plugins.rule.formulas import channels, name_for, parse, quote
 from plugins.rule.view.fields import FormField, exactly, wired_into
 from plugins.rule.view.form import Form
 from plugins.rule.view.pages import Pages
@@ -20,6 +22,8 @@ _RECIPES = {
     "min": "Minimum",
     "max": "Maximum",
     "rate": "Rate of change, a second",
+    "integral": "Integral",
+    "lowpass": "Low-pass filter",
     "scale": "Scaled",
     "": "A formula of my own",
 }
@@ -60,23 +64,24 @@ class FormulaForm(Form):
     def __init__(self, feed: DerivedFeed, tile: Tile) -> None:
         super().__init__(tile, self.compose)
         self._feed, self._units = feed, dict[str, str]()
-        self._suggested = False
         self.recipe, self.input = kit.drop_down("Show", _RECIPES), kit.drop_down("Of")
         self.window_s = FormField("Over", "10 s")
+        self.cutoff = FormField("Cutoff (Hz)", "10")
         self.factor, self.offset = FormField("Times", "1"), FormField("Plus", "0")
         self.formula = FormField(
             "Formula", hint="mean(speed, 10s) * 3.6", most=limits.FORMULA_CHARS
         )
-        self.channel, self.unit = FormField("Name", "value"), FormField("Unit")
-        choices = [self.recipe, self.input, self.window_s, self.factor, self.offset]
+        self.channel, self.unit = FormField("Name", hint="value"), FormField("Unit")
+        choices = [self.recipe, self.input, self.window_s, self.cutoff, self.factor, self.offset]
         fields = [*choices, self.formula, self.channel, self.unit]
         self.hint = kit.label(tone="quiet", wrap=True)
         self.save = self._lay_out(fields, "Save", self._apply, self.hint)
         for choice in (self.recipe, self.input):
             choice.activated.connect(self.compose)
-        for entry in (self.window_s, self.factor, self.offset):
+        for entry in (self.window_s, self.cutoff, self.factor, self.offset):
             entry.textEdited.connect(self.compose)
         self.formula.textEdited.connect(self._leave_recipe)
+        self.formula.textChanged.connect(self._suggest)
 
     @property
     def lacks_choices(self) -> bool:
@@ -96,50 +101,58 @@ class FormulaForm(Form):
         feed = self._feed
         self.cancel.setVisible(bool(feed.formula))
         if feed.formula:
-            self._suggested = False
             self.recipe.choose("")
             self.formula.setText(feed.formula)
-            self.channel.setText(feed.channel)
-            self.unit.setText(feed.unit)
+            self.channel.setText(feed.channel * (feed.channel != name_for(feed.formula)))
         await self.survey()
+        if feed.formula:
+            self.unit.setText(feed.stated_unit * (feed.stated_unit != self.unit.placeholderText()))
 
     def compose(self) -> None:
         recipe, of = self.recipe.currentData(), self.input.currentData()
         self._rows.setRowVisible(self.input, bool(recipe))
-        self._rows.setRowVisible(self.window_s, recipe not in ("", "scale"))
+        self._rows.setRowVisible(self.window_s, recipe in ("mean", "min", "max", "rate"))
+        self._rows.setRowVisible(self.cutoff, recipe == "lowpass")
         for entry in (self.factor, self.offset):
             self._rows.setRowVisible(entry, recipe == "scale")
         names = ", ".join(list(self._units)[:20]) or "none so far"
         self.hint.say("" if recipe and of else f"Channels: {names}")
         self.problem.say("")
+        self._suggest()
         if not recipe or not of:
             return
         try:
             if recipe == "scale":
                 formula = f"{of} * {self.factor.number():.15g} + {self.offset.number(0):.15g}"
+            elif recipe == "lowpass":
+                formula = f"lowpass({of}, {self.cutoff.number():.15g}Hz)"
+            elif recipe == "integral":
+                formula = f"integral({of})"
             else:
                 formula = f"{recipe}({of}, {exactly(self.window_s.seconds()).replace(' ', '')})"
         except MusterError as error:
             self.problem.say(str(error))
             formula = ""
         self.formula.setText(formula)
-        self._suggested = True
-        unit = "" if recipe == "scale" else self._units[of]
-        if not self.unit.isModified():
-            self.unit.setText(f"{unit}/s" if recipe == "rate" and unit else unit)
-        if not self.channel.isModified():
-            name = of.replace('"', "").rpartition(".")[2]
-            self.channel.setText(f"{'scaled' if recipe == 'scale' else recipe} {name}")
+
+    def _suggest(self) -> None:
+        """An empty name or unit follows the formula."""
+        formula, unit = self.formula.text(), ""
+        with suppress(MusterError):
+            given = {}
+            for each in channels(node := parse(formula)):
+                name = quote(each.name)
+                full = f"{quote(each.feed)}.{name}"
+                alike = (u for key, u in self._units.items() if f".{key}".endswith(f".{name}"))
+                given[each] = self._units.get(full) or next(alike, "")
+            unit = resolve(node, given).unit
+        self.channel.setPlaceholderText(name_for(formula))
+        self.unit.setPlaceholderText(unit)
 
     def _leave_recipe(self) -> None:
-        """The name and unit that a recipe suggested do not describe another formula."""
-        for entry, plain in ((self.channel, "value"), (self.unit, "")):
-            if self._suggested and not entry.isModified():
-                entry.setText(plain)
-        self._suggested = False
         self.recipe.choose("")
         self.compose()
 
     async def _apply(self) -> None:
-        named = {"channel": self.channel.text(), "unit": self.unit.text()}
-        await self._feed.define(self.formula.text(), **named)
+        channel = self.channel.text().strip() or name_for(self.formula.text())
+        await self._feed.define(self.formula.text(), channel=channel, unit=self.unit.text())

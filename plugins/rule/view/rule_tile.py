@@ -8,9 +8,11 @@ from PySide6.QtWidgets import QFrame, QListWidget, QWidget
 from live_objects import Tile, wording
 from plugins.alert import Alerting
 from plugins.rule import limits
+from plugins.rule.conditions import Crossing, Limit, Silence
 from plugins.rule.model import Rule
 from plugins.rule.view.pages import Pages
 from plugins.rule.view.rule_form import RuleForm
+from plugins.rule.view.trial_panel import TrialPanel
 from ui import kit
 
 _INVITATION = "Drop a feed, a map, a checklist or another rule here, then say what to watch for."
@@ -37,11 +39,25 @@ class RuleStanding(QWidget):
         self.matches.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.change = kit.button("Change…", change)
         self.pause = kit.button("Pause", lambda: setattr(rule, "paused", not rule.paused))
-        buttons = kit.row(self.change, self.pause, kit.STRETCH)
-        lines = self.sentence, self.status, self.outcome, self.matches
-        self.setLayout(kit.column(*lines, buttons, margin=kit.M))
+        self.attempt = kit.button("Try…", lambda: self._show_trial(True))
+        self.attempt.setToolTip("See where it would have tripped in a recording")
+        buttons = kit.row(self.change, self.pause, self.attempt, kit.STRETCH)
+        self._live = QWidget()
+        self._live.setLayout(kit.column(self.status, self.outcome, self.matches, buttons))
+        self.trial = TrialPanel(rule, tile, lambda: self._show_trial(False))
+        self.setLayout(kit.column(self.sentence, self._live, self.trial, margin=kit.M))
+        self.trial.hide()
         self.setMinimumWidth(1)  # so that no long word widens the tile
         tile.watch(rule, lambda: tile.spawn(self._refresh()), min_interval_s=0.1, every_s=0.3)
+
+    def _show_trial(self, shown: bool) -> None:
+        self._live.setVisible(not shown)
+        self.trial.setVisible(shown)
+        if shown:
+            self.trial.begin()
+        else:
+            self.trial.end()
+            self.attempt.setFocus()
 
     def _show_status(self) -> None:
         rule, freshness, now = self._rule, self._rule.freshness, self._rule.team.clock.now()
@@ -63,6 +79,7 @@ class RuleStanding(QWidget):
         self.pause.setText("Resume" if rule.paused else "Pause")
         for each in (self.change, self.pause):
             each.setVisible(rule.writable)
+        self.attempt.setVisible(isinstance(rule.condition, Limit | Silence | Crossing))
         if self._listed != len(rule.outcomes):
             self._listed = len(rule.outcomes)
             self.matches.clear()
@@ -71,4 +88,4 @@ class RuleStanding(QWidget):
                 self.matches.addItem(f"{time}  {'Withdrawn: ' * match.withdrawn}{match.text}")
         audiences = [terms["to"] or "everybody" for terms in await Alerting(rule).terms()]
         alerting = f"Alerts {' and '.join(audiences)}." if audiences else "Raises no alert."
-        self.outcome.setText(alerting + ("" if self._listed else " No matches so far."))
+        self.outcome.setText(alerting + ("" if self._listed else " No matches since it was set."))

@@ -207,7 +207,7 @@ async def test_a_formula_never_mixes_units():
         feed.append({"temp (°F)": 68}, time=1, relative=True)
         feed.append({"temp (°C)": 22}, time=2, relative=True)
         assert await printed(team, "Mean") == (
-            'time,value,note\n0,20,\n1,,"Oven sends temp in °F, but the formula was written '
+            'time,value (°C),note\n0,20,\n1,,"Oven sends temp in °F, but the formula was written '
             'for °C."\n2,21,\n'
         )
 

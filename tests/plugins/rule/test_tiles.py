@@ -37,6 +37,52 @@ async def test_an_unsaved_formula_survives_a_change_of_board(user):
     await until(lambda: read_out(view) == ["75.2 F"])
 
 
+async def test_a_name_and_unit_follow_the_formula_until_they_are_typed(user):
+    feed = user.team.create("feed", "Stand")
+    for second in range(3):
+        feed.append({"thrust (N)": 10 * second}, time=second, relative=True)
+    view = await dropped_on(user, "derived", feed)
+    await until(lambda: view.form.formula.text())
+    press(view.form, "Save")
+    derived = await user.team.get("Derived")
+    await until(lambda: derived.channel == "mean thrust")
+    await (rule := user.team.create("rule", "High")).when_above(derived, "mean thrust", 15)
+
+    async def change(formula, name=""):
+        view.edit()
+        await until(lambda: view.form.isVisible() and view._looking.done())
+        view.form.formula.selectAll()
+        QTest.keyClicks(view.form.formula, formula)
+        QTest.keyClicks(view.form.channel, name)
+        press(view.form, "Save")
+        await until(lambda: derived.formula == formula and view.result.isVisible())
+        return derived.channel, derived.unit
+
+    assert await change("max(thrust, 1h)") == ("max thrust", "N")
+    assert (await rule.try_on()).count == 1
+    assert await change("integral(thrust)", "impulse") == ("impulse", "N·s")
+    assert await change("thrust > 5") == ("impulse", "")
+
+
+async def test_a_rule_is_tried_in_its_tile_and_a_trip_moves_the_plots(user):
+    feed = user.team.create("feed", "Stand")
+    for second, value in enumerate([0, 2100, 0, 0, 2258, 0]):
+        feed.append({"thrust (N)": value}, time=second, relative=True)
+    view = await dropped_on(user, "rule", feed)
+    await (rule := await user.team.get("Rule")).when_above(feed, "thrust", 2000)
+    await until(view.result.attempt.isVisible)
+    press(view.result, "Try…")
+    trial = view.result.trial
+    await until(lambda: trial.trips.count() == 2)
+    trial.limit.selectAll()
+    QTest.keyClicks(trial.limit, "2200")
+    await until(lambda: trial.trips.count() == 1)
+    assert trial.trips.item(0).text() == "4 s: thrust is 2258 N"
+    trial.trips.setCurrentRow(0)
+    assert (trial._shared.span, trial._shared.pointer) == ((3, 5, True), (4, True))
+    assert (rule.matches, rule.condition.limit) == ([], 2000)
+
+
 async def test_an_unsaved_change_to_a_rule_survives_a_change_of_board_but_not_cancel(user):
     feed = user.team.create("feed", "Probe")
     feed.append({"heat": 20, "damp": 3})
@@ -130,10 +176,14 @@ async def test_a_formula_of_ones_own_drops_the_suggested_name_and_unit(user):
     feed = user.team.create("feed", "Supply")
     feed.append({"volts (V)": 12, "amps (A)": 4})
     form = (await dropped_on(user, "derived", feed)).form
-    await until(lambda: (form.channel.text(), form.unit.text()) == ("mean volts", "V"))
+
+    def suggested():
+        return form.channel.placeholderText(), form.unit.placeholderText()
+
+    await until(lambda: suggested() == ("mean volts", "V"))
     form.formula.selectAll()
     QTest.keyClicks(form.formula, "volts * amps")
-    assert (form.channel.text(), form.unit.text()) == ("value", "")
+    assert suggested() == ("value", "W")
     QTest.keyClicks(form.unit, "V")
     QTest.keyClicks(form.formula, " / 4")
     assert form.unit.text() == "V"
