@@ -99,8 +99,11 @@ async def painted(window, moment):
     async with asyncio.timeout(120):
         while not all(shows(view, moment) for view in plots(window)):
             await asyncio.sleep(0.001)
-    await asyncio.sleep(0.001)
-    QApplication.processEvents()
+    for view in plots(window):  # it may be resting between frames
+        if view._frame.isActive():
+            await asyncio.sleep(view._frame.remainingTime() / 1000)
+    for _ in range(3):  # Qt passes an update from the widget to the scene, and on to the window
+        await asyncio.sleep(0.001)
 
 
 def spot(window, moment):

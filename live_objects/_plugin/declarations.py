@@ -76,7 +76,8 @@ class Tile(Protocol):
 
         def hear(topic: str) -> None:
             nonlocal writable
-            if topic == "members" or writable != obj.writable:
+            aged = topic == "moment" and every_s is not None  # a replay's clock has jumped
+            if aged or topic == "members" or writable != obj.writable:
                 writable = obj.writable
                 stale.set()
 

@@ -174,7 +174,13 @@ class Page:
         return done
 
     def _as_of(self) -> str:
-        return f"as of {wording.local_time(self.time):%Y-%m-%d %H:%M:%S %Z}"
+        when = f"as of {wording.local_time(self.time):%Y-%m-%d %H:%M:%S %Z}"
+        if self._team.moment is None:
+            return when
+        who = self._team.seen_by
+        return f"replay, {when}" + (
+            f", as seen by {wording.shortened(who.name, 20)}" if who else ""
+        )
 
     def _foot(self, title: str) -> str:
         return f"{wording.shortened(f'{title} · {self._team.name}', 70)} · {self._as_of()}"

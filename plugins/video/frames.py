@@ -31,9 +31,9 @@ async def live_frames(session: MediaSession) -> AsyncGenerator[Frame]:
         viewer.close()
 
 
-def recorded_frames(media: MediaFile) -> Iterator[Frame]:
+def recorded_frames(media: MediaFile, start_s: float = 0) -> Iterator[Frame]:
     upright, painter = Upright(1080), Painter()
-    for at_s, frame in media.read(sound=False):
+    for at_s, frame in media.read(start_s, sound=False):
         assert isinstance(frame, av.VideoFrame)
         yield _frame(painter(upright(frame, media.pixel_shape), at_s))
 

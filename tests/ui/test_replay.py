@@ -5,13 +5,15 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog
 
-from live_objects import Notice
+from live_objects import Notice, Page, wording
 from live_objects.testing import SimulatedTeam, until
 from plugins.video.model import RecordingPart
 from tests.plugins.video.clips import number_of, write_clip
+from tests.support.paper import read_pdf
 from tests.ui.kit import LEFT, PLUGIN, pick, press
 from ui import kit
 
@@ -93,6 +95,15 @@ async def test_every_tile_embed_and_the_layout_follow_and_one_key_returns(crew, 
         await until(lambda: user.names() == [*names, "Lunch", "Plan", "Radio"])  # noqa: B023
     assert not user.window.toast.isVisible()
     assert lunch.question.isReadOnly()
+    user.window.sidebar.type_chosen.emit("pad")
+    assert "Go back to live first" in user.toast
+    user.stage.select([await user.tile("Radio")])
+    user.keys("Ctrl+M")
+    await until(lambda: user.page.maximised)
+    await drag_to(user, before)
+    radio = user.page.maximised.body.view
+    assert said(radio.transcript) == ["early", ""]
+    user.keys("Esc")
     assert not user.window.commands.actions["paste"].isEnabled()
     assert user.window.windowTitle().startswith("Replay – ")
     assert user.window.time_bar.strip.words.text().startswith("Replay: the board as it was at")
@@ -167,6 +178,7 @@ async def test_as_seen_by_a_member_who_was_out_of_reach(crew, user, tmp_path, mo
     crew.partition([0], [1])
     await until(lambda: not user.team.peers)
     chat.say("missed")
+    (unseen := user.team.create("board", "Unseen")).place(chat, 0, 0)
     apart = await an_hour(crew)
     crew.heal()
     await an_hour(crew)
@@ -191,6 +203,25 @@ async def test_as_seen_by_a_member_who_was_out_of_reach(crew, user, tmp_path, mo
     (saved,) = tmp_path.glob("Radio as Member 1 saw it at *.txt")
     assert "heard" in saved.read_text()
     assert "missed" not in saved.read_text()
+
+    pick(user.menu(await user.tile("Radio")), "Print…")
+    dialog = await user.dialog(QPrintDialog)
+    dialog.printer().setOutputFileName(str(out := tmp_path / "radio.pdf"))
+    QDialog.done(dialog, QDialog.DialogCode.Accepted)
+    await until(lambda: out.exists() and b"%%EOF" in out.read_bytes())
+    printed = read_pdf(out.read_bytes()).text
+    assert f"replay, as of {wording.moment(apart)}" in printed
+    assert "as seen by Member 1" in printed
+    assert "heard" in printed
+    assert "missed" not in printed
+
+    await user.front()
+    user.window.boards.choose(unseen.id)
+    await until(lambda: user.board is unseen and not bar.isVisible())
+    await wind(user, apart, crew[1].me.id)
+    assert user.page is None
+    user.keys("Esc")
+    assert user.board is unseen
 
 
 async def test_a_link_goes_from_the_bar_through_a_chat_or_a_document(crew, user, mate):
@@ -286,4 +317,6 @@ async def test_a_recording_keeps_step_with_the_playhead_and_the_pointer(crew, us
         await wind(user, began + seconds)
         await sees(30 * seconds)
     await wind(user, began - 60)
+    async with await user.team.at(began + 1) as past:
+        assert "0:01 into" in await Page(past).draw(await past.get(video.id))
     assert (await sees(0)).notice == "At this moment the recording had not begun."

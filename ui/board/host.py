@@ -152,7 +152,7 @@ class WindowTile(Tile):
             self._on_visible.notify(visible)
 
     def close(self, view: QWidget | None) -> None:
-        self._closed = True
+        self._closed, self._visible = True, False
         unwinding = self._tasks.cancel()
         while self._held:
             try:

@@ -18,6 +18,7 @@ _GESTURES = {
     "Save as a .live file": "Drag the tile out of the window",
     "Choose how a file is read": "Hold Shift as you drop it",
     "Without a pointer": "Tab selects the next tile, Enter goes in, Escape comes out",
+    "Wind the board back": "Ctrl+R, then drag the time bar. Escape goes back to live",
     "Follow a teammate": "Click their initial at the top",
 }
 

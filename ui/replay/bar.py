@@ -19,7 +19,7 @@ from ui.replay.timeline import Timeline
 from ui.strips import Strip
 
 _SPEEDS = (0.1, 0.25, 0.5, 1, 2, 5, 10, 60, 600)
-_MARKS_EVERY_S = 10
+_MARKS_EVERY_S = 5
 
 
 class TimeBar(QFrame):
@@ -34,7 +34,8 @@ class TimeBar(QFrame):
         self.timeline = Timeline(playback)
         self.timeline.steered.connect(self._take_over)
         self.caption = kit.OneLine(tone="quiet")
-        self.clock = QDateTimeEdit(displayFormat="yyyy-MM-dd HH:mm:ss.zzz", keyboardTracking=False)
+        self.clock = QDateTimeEdit(displayFormat="yyyy-MM-dd HH:mm:ss.zzz")
+        self.clock.setKeyboardTracking(False)
         self.clock.setButtonSymbols(QDateTimeEdit.ButtonSymbols.NoButtons)
         self.clock.setMinimumWidth(120)
         self.clock.setAccessibleName("Moment")
@@ -141,9 +142,12 @@ class TimeBar(QFrame):
         self._show_playhead()
 
     async def _keep_marks(self) -> None:
-        while past := self._playback.past:
-            found = await marks.gather(self._context, past, self._playback.subjects)
-            self.timeline.set_marks(found)
+        """They are read again only while the playhead rests, since that can cost a few frames."""
+        playback, was = self._playback, None
+        while past := playback.past:
+            if was in (None, playback.time):
+                self.timeline.set_marks(await marks.gather(self._context, past, playback.subjects))
+            was = playback.time
             await asyncio.sleep(_MARKS_EVERY_S)
 
     def _show_playhead(self) -> None:

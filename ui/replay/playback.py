@@ -180,14 +180,15 @@ class Playback(QObject):
 
     async def _open(self, board: Board) -> None:
         context, seen_by = self._context, self.seen_by
-        past = await context.team.at(max(self.time, 0.0), seen_by or None)
+        if not self.first:  # whoever is looking, the bar begins where the board did
+            async with await context.team.at(self.time) as plain:
+                self.first = (await plain.span([board.id]) or (self.last,))[0]
+            self.time = max(self.time, self.first)
+        past = await context.team.at(self.time, seen_by or None)
         if self._then:
             self._boards.show_then(self._then, None)
             self._let_go(None)
         self.past, self._then, self._opened_for = past, context.of_past(past), seen_by
-        self.first = self.first or (await past.span([board.id]) or (past.time,))[0]
-        self.time = max(self.time, self.first)
-        await past.seek(self.time)
         await self._show(board, {board.id})
         self.switched.emit()
 
