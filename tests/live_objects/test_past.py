@@ -12,6 +12,7 @@ from live_objects import (
     Counter,
     Event,
     Events,
+    Hooks,
     List,
     LiveObject,
     Log,
@@ -390,4 +391,28 @@ async def test_what_is_made_from_a_feed_follows_the_moment_both_ways():
                 await past.seek(time)
                 then = await past.get("Map")
                 await asyncio.sleep(1)
-                assert [each.last.lat for each in then.trackers] == [lat]
+                assert [each.position[0] for each in then.trackers] == [lat]
+
+
+@on_virtual_time
+async def test_a_collision_shows_only_while_it_stood():
+    async with SimulatedTeam(2) as crew:
+        mine, theirs = await crew.create(Note)
+        mine.text = "Meet at noon"
+        await crew.settle()
+        before = await moment(crew[0])
+        crew.partition([0], [1])
+        await until(lambda: not crew[0].peers and not crew[1].peers)
+        mine.text, theirs.text = "Meet at one", "Meet at two"
+        crew.heal()
+        await crew.settle()
+        during, merged = await moment(crew[0]), mine.text
+        mine.text = "Meet at three"
+        after = await moment(crew[0])
+        async with await crew[0].at(during) as past:
+            note, told, shown = await past.get(mine.id), [], []
+            note.subscribe(told.append)
+            for time in (during, before, after, during):
+                await past.seek(time)
+                shown.append((len(await Hooks(note).collisions()), note.text, len(told)))
+        assert shown == [(1, merged, 0), (0, "Meet at noon", 1), (0, mine.text, 2), (1, merged, 3)]
