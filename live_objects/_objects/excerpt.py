@@ -8,7 +8,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 
-from live_objects._errors import MusterError
+from live_objects._errors import MusterError, NotFound
 
 from .figures import shown_name
 from .object import LiveObject
@@ -38,7 +38,7 @@ class Excerpt:
             raise MusterError("A span cannot end before it starts.")
         self.chosen, self.start, self.end = chosen, start, end
         self._into, self._runs, self._raw = into, runs, raw
-        self._first = next(iter(chosen))
+        self._first, self._followed = next(iter(chosen)), False
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._first, name)
@@ -49,6 +49,7 @@ class Excerpt:
         for source in self.chosen:
             if "series" not in source._offers:
                 raise MusterError(f"{source.name} has no channels over time to choose from.")
+        self._followed = follow
         return self._first.team.plugins._write_port("series", format, self, follow)
 
     async def read(self, port: str, follow: bool = True) -> AsyncGenerator[Series, None]:
@@ -58,7 +59,7 @@ class Excerpt:
             twins = sum(each.startswith(f"{source.name}/") for each in prefixes)
             prefixes.append(f"{source.name}/{twins + 1}/" if twins else f"{source.name}/")
             prefix = prefixes[-1] if len(self.chosen) > 1 else ""
-            names = None if channels is None else [await shown_name(source, c) for c in channels]
+            names = None if channels is None else [await self._name(source, c) for c in channels]
             query = {"start": self.start, "end": math.nextafter(self.end, math.inf)}
             into = None if source is self._into else self._into
             batches = source.read(port, follow, channels=names, into=into, raw=self._raw, **query)
@@ -67,6 +68,14 @@ class Excerpt:
                     run = series.provenance.run
                     if self._runs is None or not run or run in self._runs:
                         yield _named(series, prefix, names or series.columns)
+
+    async def _name(self, source: LiveObject, channel: str) -> str:
+        try:
+            return await shown_name(source, channel)
+        except NotFound:
+            if self._followed:  # it may be yet to come
+                return channel
+            raise
 
 
 def _named(series: Series, prefix: str, order: Collection[str]) -> Series:

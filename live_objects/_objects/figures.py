@@ -151,5 +151,5 @@ def _sorted_tally(pieces: list[Any]) -> Tally | None:
 def _figures(stretch: Stretch, of: Tally) -> Figures:
     peaks = of.minimum, of.maximum, of.time_of_maximum
     more = of.time_of_minimum, of.start, of.end, of.longest_step_s
-    duration_s = of.end - of.start
-    return Figures(of.samples, duration_s, *peaks, of.mean, of.rms, of.integral, *more, *stretch)
+    values = (of.samples, of.end - of.start, *peaks, of.mean, of.rms, of.integral, *more)
+    return Figures._make((*values, *stretch))

@@ -34,13 +34,16 @@ def _version_1(db: Database) -> None:
     )
 
 
-def _summaries(db: Database) -> None:
-    key = {"lane": bytes, "writer": bytes, "first": int, "last": int, "edition": str}
-    db.create_table("summaries", key | {"crc": int, "data": bytes}, pk=tuple(key))
-
-
-_MIGRATIONS: list[Callable[[Database], None]] = [_version_1, _summaries]
+_MIGRATIONS: list[Callable[[Database], None]] = [_version_1]
 VERSION = len(_MIGRATIONS)
+
+
+def add_summaries(connection: sqlite3.Connection) -> None:
+    """They can be made again from the entries, so their table needs no version of its own."""
+    connection.execute(
+        "CREATE TABLE IF NOT EXISTS summaries (lane BLOB, writer BLOB, first INTEGER, last INTEGER,"
+        " edition TEXT, crc INTEGER, data BLOB, PRIMARY KEY (lane, writer, first, last, edition))"
+    )
 
 
 def _version(connection: sqlite3.Connection) -> int:

@@ -77,6 +77,7 @@ class Store:
             _use_wal(self.db)
             self.db.execute(f"PRAGMA journal_size_limit = {16 << 20}")
             schema.migrate(self.db)
+            schema.add_summaries(self.db)
             self._data_version = self._read_data_version()
             self._newest_seen = self._newest()
         except BaseException:

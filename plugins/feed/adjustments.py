@@ -110,7 +110,7 @@ class Adjustments:
         if tare := _read(self._calibrations.get(f"tare/{column}"), Tare):
             found = found or Calibration(raw_unit=tare.raw_unit)
             if tare.raw_unit == found.raw_unit:
-                last = max(found, tare, key=lambda each: each.at)
+                last = tare if tare.at >= found.at else found
                 changes = {"tare": float(found(tare.raw)), "by": last.by, "at": last.at}
                 found = msgspec.structs.replace(found, **changes)
         return found if found and (not unit or found.raw_unit == unit) else None

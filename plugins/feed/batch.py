@@ -1,5 +1,7 @@
 """Some rows of one sender and one run, as they are stored and sent: an array a column."""
 
+from collections.abc import Hashable
+
 import msgspec
 
 
@@ -35,3 +37,8 @@ class Batch(msgspec.Struct, array_like=True, frozen=True):
     run: str | None = None  # None in batches stored before runs were, which `runs` tells apart
     clocked: bool = False  # the times were read from the writer's own wall clock
     cursor: bytes = b""  # how far its source had got, so that it can go on from there
+
+    def shape(self) -> Hashable:
+        """What batches must have in common to be unpacked together."""
+        columns = tuple([(each.name, each.unit, each.numbers is None) for each in self.columns])
+        return columns, self.device, self.run, self.relative, self.live, self.clocked

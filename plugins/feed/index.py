@@ -75,6 +75,12 @@ class Index:
             if block.entries > 1:
                 await self._tree.summary(block)
 
+    async def holds_recording(self) -> bool:
+        for block in self._tree.cover(self._samples.cursor()):
+            if not all(part.kind.live for part in (await self._tree.summary(block)).parts):
+                return True
+        return False
+
     async def describe(self) -> Description:
         """As published."""
         description = Description()

@@ -47,8 +47,7 @@ if TYPE_CHECKING:
 __all__ = ["Feed", "PinnedNote", "finite"]
 
 _TRIMS_PER_RETENTION = 10
-_INDEX_EVERY_S = 15.0
-_UNNAMED = "column 2"
+_INDEX_EVERY_S = 5.0
 _EVERYTHING, _RAW = Query(), Query(raw=True)
 
 
@@ -164,10 +163,7 @@ class Feed(
         listed = self.team.objects(trashed=self.trashed)
         return any(info.id == self.id and info.creator.id == self.team.me.id for info in listed)
 
-    def _before_storing(self, series: Series, live: bool) -> None:
-        if not live and list(series.columns) == [_UNNAMED]:
-            with self.beyond_undo():  # a headerless log's one channel goes by the feed's name
-                self.settings.setdefault(f"name/{_UNNAMED}", self.name)
+    def _before_storing(self, series: Series) -> None:
         if {"lat", "lon"} <= series.columns.keys() and not self.settings.get("positions"):
             self.settings["positions"] = True
         if not self._is_mine and not self.settings.get("shared"):
@@ -231,7 +227,8 @@ class Feed(
         """A loaded log is content, and comes along. Live readings are the original's history."""
         from plugins.feed.carrying import as_recording
 
-        if original.whole:
+        original.flush()
+        if original.whole and await original._index.holds_recording():
             async with aclosing(as_recording(original._rows(False, _RAW))) as rows:
                 async for series in rows:
                     if series.provenance.taken is None:

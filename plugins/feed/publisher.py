@@ -54,7 +54,7 @@ class Publisher:
         samples: Log[Batch],
         seat: Seat,
         leases: Leases,
-        before_storing: Callable[[Series, bool], None],
+        before_storing: Callable[[Series], None],
     ) -> None:
         self._feed, self._samples, self._seat, self._leases = feed, samples, seat, leases
         self._before_storing, self._clock = before_storing, feed.team.clock
@@ -228,7 +228,7 @@ class Publisher:
         return {(device, ""): (run, -math.inf) for device, run in runs.items()}
 
     def _store(self, series: Series, *, live: bool, clocked: bool, cursor: bytes) -> None:
-        self._before_storing(series, live)
+        self._before_storing(series)
         for batch in pack(series, live=live, clocked=clocked, cursor=cursor):
             self._samples.append(batch)
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import bisect
 from collections.abc import AsyncGenerator, Collection, Iterator, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 import numpy as np
 from msgspec import structs
@@ -13,7 +14,7 @@ from msgspec import structs
 from live_objects import Description, Log, Provenance, Query, Record, Series
 from plugins.feed import limits
 from plugins.feed.batch import Batch
-from plugins.feed.packing import unpack
+from plugins.feed.packing import unpack, unpack_together
 from plugins.feed.rows import join, take
 from plugins.feed.runs import RunTracker, in_run
 
@@ -103,8 +104,19 @@ class Stored:
     async def joined(
         self, records: Sequence[Record[Batch]], channels: Collection[str] | None
     ) -> list[Series]:
+        """Of one writer. The same rows as `series` gives, but several times faster."""
         await self._prepare(records)
-        return list(join([rows for record in records for rows in self.series(record, channels)]))
+        found: list[Series] = []
+        chosen = [(record, batch) for record in records if (batch := _only(record.value, channels))]
+        for _, group in groupby(chosen, lambda each: each[1].shape()):
+            alike = list(group)
+            if _is_unmarked(alike[0][0]):
+                found += join([rows for each, _ in alike for rows in self.series(each, channels)])
+                continue
+            rows, sound = unpack_together([batch for _, batch in alike])
+            if rows is not None:
+                found.append(_placed(rows, [alike[at][0] for at in sound]))
+        return found
 
     async def _prepare(self, records: Sequence[Record[Batch]]) -> None:
         """Call it before `series`. Runs that were stored unmarked take a pass over the log."""
@@ -115,11 +127,8 @@ class Stored:
                 return
 
     def series(self, record: Record[Batch], channels: Collection[str] | None) -> Iterator[Series]:
-        batch = record.value
-        if channels is not None:
-            if not (columns := [each for each in batch.columns if each.name in channels]):
-                return
-            batch = structs.replace(batch, columns=columns)
+        if (batch := _only(record.value, channels)) is None:
+            return
         for rows in unpack([batch]):
             taken = record.time if batch.live else None
             if taken is not None:
@@ -135,6 +144,31 @@ class Stored:
                 yield from known.split(series, record)
             else:
                 yield series
+
+
+def _only(batch: Batch, channels: Collection[str] | None) -> Batch | None:
+    if channels is None:
+        return batch
+    columns = [each for each in batch.columns if each.name in channels]
+    return structs.replace(batch, columns=columns) if columns else None
+
+
+def _placed(rows: Series, records: list[Record[Batch]]) -> Series:
+    """The rows of several records that are alike, with whose they are and on the team's clock."""
+    last, time = records[-1], rows.time
+    if last.value.live and not rows.relative:
+        counts = [record.value.rows for record in records]
+        leads = time[np.cumsum(counts) - 1] - [record.stamp for record in records]
+        each_s = [
+            correction_of((lead, lead), record.time - record.stamp, clocked=last.value.clocked)
+            for lead, record in zip(leads.tolist(), records, strict=True)
+        ]
+        moves = np.array(each_s, np.float64).repeat(counts)
+        moved = np.clip(np.round(time + moves, 6), limits.EARLIEST_TIME_S, limits.LATEST_TIME_S)
+        time = np.where(moves == 0, time, moved)
+    taken = last.time if last.value.live else None
+    source = replace(rows.provenance, member=last.member.id, taken=taken)
+    return replace(rows, time=time, origin=last, provenance=source)
 
 
 def _heading(record: Record[Batch]) -> Series:

@@ -73,9 +73,7 @@ class Summary(msgspec.Struct, array_like=True, frozen=True):
 def summarize(records: list[Record[Batch]]) -> Summary:
     groups: dict[Hashable, list[Record[Batch]]] = {}
     for record in records:
-        batch = record.value
-        names = tuple([(c.name, c.unit, c.numbers is None) for c in batch.columns])
-        groups.setdefault((_kind(batch), names), []).append(record)
+        groups.setdefault(record.value.shape(), []).append(record)
     return Summary([part for alike in groups.values() if (part := _part(alike))])
 
 
@@ -87,10 +85,6 @@ def merge(summaries: list[Summary]) -> Summary:
     return Summary([_merged(alike) for alike in groups.values()])
 
 
-def _kind(batch: Batch) -> Kind:
-    return Kind(batch.device, batch.run, batch.relative, batch.live, batch.clocked)
-
-
 def _part(records: list[Record[Batch]]) -> Part | None:
     series, sound = unpack_together([record.value for record in records])
     if series is None:
@@ -99,9 +93,8 @@ def _part(records: list[Record[Batch]]) -> Part | None:
     ends = series.time[np.cumsum([record.value.rows for record in records]) - 1]
     leads = ends - [record.stamp for record in records]
     first, last = (Mark(records[at].order, records[at].stamp, float(ends[at])) for at in (0, -1))
-    source = series.provenance
-    kind = _kind(records[0].value)._replace(device=source.device)
-    kind = kind._replace(run=kind.run and source.run)
+    source, batch = series.provenance, records[0].value
+    kind = Kind(source.device, batch.run and source.run, batch.relative, batch.live, batch.clocked)
     span = float(series.time.min()), float(series.time.max())
     tallies = {name: Tally.of(series.time, values) for name, values in numeric(series).items()}
     return Part(
@@ -109,7 +102,8 @@ def _part(records: list[Record[Batch]]) -> Part | None:
         first,
         last,
         len(series.time),
-        *span,
+        span[0],
+        span[1],
         (float(leads.min()), float(leads.max())),
         *_kept(series, span, 0.0),
         {name: tally for name, tally in tallies.items() if tally},
@@ -127,7 +121,8 @@ def _merged(parts: list[Part]) -> Part:
         parts[0].first,
         parts[-1].last,
         sum(part.rows for part in parts),
-        *span,
+        span[0],
+        span[1],
         (min(part.lead_s[0] for part in parts), max(part.lead_s[1] for part in parts)),
         *_kept(series, span, max(part.step for part in parts)),
         {name: Tally.sum(each) for name, each in tallies.items() if each},

@@ -9,8 +9,19 @@ import pytest
 from mcap.reader import make_reader
 
 from app.commands import measuring
-from live_objects import Excerpt, Hooks, MusterError, NotAllowed, Series, measure, runs_of
-from live_objects.testing import until
+from live_objects import (
+    Excerpt,
+    Hooks,
+    LiveObject,
+    MusterError,
+    NotAllowed,
+    Plugin,
+    Series,
+    measure,
+    offers,
+    runs_of,
+)
+from live_objects.testing import SimulatedTeam, until
 from tests.plugins.feed.test_index import by_numpy, publish, read, signal
 
 TIME = np.arange(11.0)
@@ -138,14 +149,13 @@ async def test_several_feeds_go_into_one_file(team, feed):
     assert [json.loads(message.data)["p"] for *_, message in messages] == [1, 2]
 
 
-async def test_a_duplicate_has_the_loaded_log_under_one_name(team, tmp_path):
+async def test_a_duplicate_has_the_loaded_log(team, tmp_path):
     (path := tmp_path / "Thrust.csv").write_text("0.0,1.5\n0.1,20.5\n0.2,3.5\n")
     feed = await team.add(path)
     await feed.set_zero(0.1)
     copy = await team.duplicate(feed)
     text = b"".join([chunk async for chunk in team.write(copy)]).decode()
-    assert text == f"time,{feed.name}\n-0.1,1.5\n0.0,20.5\n0.1,3.5\n"
-    assert feed.channel("column 2")[0] == feed.name
+    assert text == "time,column 2\n-0.1,1.5\n0.0,20.5\n0.1,3.5\n"
     assert (await measure(copy, "column 2"))[0].maximum == 20.5
 
 
@@ -190,3 +200,21 @@ def test_from_a_log_to_its_impulse_by_real_commands(laptop, tmp_path):
     assert json.loads(out) == by_numpy(TIME - 3, BURN, -1, 5)
     part = laptop.run("cat", "Rig", "--from", "0", "--to", "1", "--channels", "load")
     assert part.split() == ["time,load", "(V)", "0,60", "1,200"]
+
+
+class Tide(LiveObject, type="tide"):
+    @offers("series")
+    async def series(self, follow):
+        for part in (slice(None, None, 2), slice(1, None, 2)):
+            yield Series(TIME[part], {"x": BURN[part], "y": TIME[part]}, {"x": "m"}, True)
+
+
+async def test_any_series_can_be_measured_and_cut():
+    async with SimulatedTeam(1, plugins=[Plugin(types=[Tide])]) as crew:
+        tide = crew[0].create("tide", "Bay")
+        [found] = await measure(tide, "x", 2, 8)
+        assert found.as_dict() == by_numpy(TIME, BURN, 2, 8)
+        assert [(each.start, each.end, each.rows) for each in await runs_of(tide)] == [(0, 10, 11)]
+        assert await written(Excerpt({tide: ["x"]}, 4, 5)) == b"time,x (m)\n4,200\n5,180\n"
+        with pytest.raises(MusterError, match="Choose from: x, y"):
+            await written(Excerpt({tide: ["z"]}))

@@ -87,7 +87,7 @@ async def test_any_type_that_offers_a_series_has_both_formats(tmp_path):
         assert table.to_pydict() == {"time": [1], "height": [2.5]}
         assert [each.format for each in formats("derived")][:3] == ["csv", "parquet", "mcap"]
         assert "parquet" not in [each.format for each in formats("note")]
-        with pytest.raises(MusterError, match="Choose from: parquet, mcap"):
+        with pytest.raises(MusterError, match="Choose from: csv, parquet, mcap"):
             crew[0].write(tide)
 
 
