@@ -113,6 +113,18 @@ class Area(NamedTuple):
     """Takes a latitude and a longitude."""
 
 
+class LimitLine(NamedTuple):
+    """What the hook `limit_lines` gives a plot to draw. With both bounds, it is a band."""
+
+    channel: str
+    """As it is published."""
+    low: float | None
+    high: float | None
+    unit: str
+    """A curve in another unit does not get the line. Empty fits any."""
+    label: str
+
+
 class Wire(NamedTuple):
     source: str
     """The id of the object that feeds it."""
