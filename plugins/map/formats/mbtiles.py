@@ -1,39 +1,17 @@
-"""MBTiles: picture tiles in an SQLite file."""
+"""MBTiles: picture or vector tiles in an SQLite file."""
 
-import html
-import math
-import re
 from pathlib import Path
-from typing import Annotated, Any
-
-import msgspec
+from typing import Any
 
 from live_objects import MusterError
 from plugins.map import limits
-from plugins.map.formats.result import xml_safe
 from plugins.map.formats.sqlite_file import SqliteFile
-from plugins.map.pictures import picture_format
+from plugins.map.formats.tile_set import BaseMap, is_vector, latitude, plain_text
 
 _CAUSES = {
     "interrupted": "its tiles take too long to look up",
     "string or blob too big": f"a tile is too big, at over {limits.TILE_BYTES // 2**20} MB",
 }
-_Text = Annotated[str, msgspec.Meta(max_length=limits.NAME_CHARACTERS)]
-_Zoom = Annotated[int, msgspec.Meta(ge=0, le=limits.TILE_ZOOM)]
-_Degrees = Annotated[float, msgspec.Meta(ge=-180, le=180)]
-
-
-class BaseMap(msgspec.Struct, frozen=True):
-    """One MBTiles file. `bounds` is west, south, east, north; `ref` names its blob."""
-
-    name: _Text
-    tiles: int
-    min_zoom: _Zoom
-    max_zoom: _Zoom
-    bounds: tuple[_Degrees, _Degrees, _Degrees, _Degrees]
-    attribution: _Text = ""
-    rows_from_north: bool = False
-    ref: str = ""
 
 
 class TileFile:
@@ -59,11 +37,7 @@ class TileFile:
         first = self._query("SELECT tile_data FROM tiles WHERE tile_data IS NOT NULL LIMIT 1")
         if not first:
             raise MusterError("It holds no tiles.")
-        if not isinstance(first[0][0], bytes) or not picture_format(first[0][0]):
-            raise MusterError(
-                "Its tiles are not pictures; they may be the vector tiles of vector MBTiles. "
-                "Export the map as raster MBTiles, in PNG, JPEG or WebP."
-            )
+        vector = is_vector(first[0][0])
         levels = self._query(
             "SELECT zoom_level, count(*), min(tile_column), max(tile_column), min(tile_row),"
             " max(tile_row) FROM tiles GROUP BY zoom_level ORDER BY zoom_level LIMIT 100",
@@ -80,13 +54,14 @@ class TileFile:
         )
         south, north = (1 - high, 1 - low) if from_north else (low, high)
         return BaseMap(
-            name=self._metadata("name") or xml_safe(self._name),
+            name=self._metadata("name") or plain_text(self._name),
             tiles=sum(level[1] for level in levels),
             min_zoom=levels[0][0],
             max_zoom=zoom,
-            bounds=(left * 360 - 180, _latitude(south), right * 360 - 180, _latitude(north)),
+            bounds=(left * 360 - 180, latitude(south), right * 360 - 180, latitude(north)),
             attribution=self._metadata("attribution"),
             rows_from_north=from_north,
+            vector=vector,
         )
 
     def _metadata(self, name: str) -> str:
@@ -94,15 +69,9 @@ class TileFile:
             rows = self._query("SELECT value FROM metadata WHERE name = ? LIMIT 1", (name,))
         except MusterError:
             return ""  # tiles can be shown without it
-        value = rows[0][0][:4000] if rows and isinstance(rows[0][0], str) else ""
-        text = html.unescape(re.sub("<[^<>]*>", "", value))
-        return xml_safe(" ".join(text.split()))[: limits.NAME_CHARACTERS]
+        return plain_text(rows[0][0] if rows else "")
 
     def _query(
         self, sql: str, values: tuple[object, ...] = (), budget_s: float = limits.TILE_QUERY_S
     ) -> list[Any]:
         return list(self._db.rows(sql, values, budget_s))
-
-
-def _latitude(from_south: float) -> float:
-    return math.degrees(math.atan(math.sinh(math.pi * (2 * from_south - 1))))

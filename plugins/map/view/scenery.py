@@ -1,6 +1,7 @@
 """All that is drawn on a map, in order.
 
 What rarely changes is kept as one picture, larger than the view, so most frames only slide it.
+The features have a picture of their own, so that a tile can arrive without their being redrawn.
 """
 
 import asyncio
@@ -14,16 +15,17 @@ from PySide6.QtGui import QImage, QPainter
 from live_objects import wording
 from plugins.map.features import Feature
 from plugins.map.tracker import Tracker
-from plugins.map.view.base_layer import BaseLayer
+from plugins.map.view.base_layer import BaseLayer, paint_ground
 from plugins.map.view.camera import Bounds, Camera
 from plugins.map.view.feature_layer import FeatureLayer
 from plugins.map.view.grid import GridLine, label_grid, paint_grid, paint_scale
-from plugins.map.view.ink import Ink, MapPainter, faded
+from plugins.map.view.ink import Ink, MapPainter
 from plugins.map.view.state import MapViewState
 from plugins.map.view.tracker_layer import TrackerLayer, age_text
 
 _MARGIN_PX = 160
 _MOST_STRETCH = 2.1
+_SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
 
 
 class Scenery:
@@ -34,7 +36,8 @@ class Scenery:
         self.trails = TrackerLayer()
         self.collided: list[Feature] = []
         self._bases: dict[str, tuple[BaseLayer, asyncio.Task[None]]] = {}
-        self._picture = QImage()
+        self._picture, self._markup = QImage(), QImage()
+        self._ground_is_old = False
         self._grid: list[GridLine] = []
         self._pictured: tuple[Camera, Ink] | None = None
         state.selected.connect(self._invalidate)
@@ -80,7 +83,7 @@ class Scenery:
         self._bases = {}
         for base in model.base_maps:
             if base.ref not in old:
-                layer = BaseLayer(base, self._invalidate)
+                layer = BaseLayer(base, self._ground_changed)
                 old[base.ref] = layer, self._state.tile.spawn(layer.run(model.team))
             self._bases[base.ref] = old.pop(base.ref)
         for _, task in old.values():
@@ -94,6 +97,8 @@ class Scenery:
         if not box.contains(camera.rect) or not (zooming or self._pictures_zoom(camera)):
             self._repaint(camera, ink)
             box = self._picture_box(camera, ink)
+        if self._ground_is_old and self._pictured:
+            self._repaint_ground(*self._pictured)
         if self._pictures_zoom(camera):
             corner = (box.topLeft() * ink.density).toPoint()
             painter.drawImage(QPointF(corner) / ink.density, self._picture)
@@ -106,6 +111,10 @@ class Scenery:
 
     def _invalidate(self) -> None:
         self._pictured = None
+        self._changed()
+
+    def _ground_changed(self) -> None:
+        self._ground_is_old = True
         self._changed()
 
     def _pictures_zoom(self, camera: Camera) -> bool:
@@ -128,16 +137,19 @@ class Scenery:
         size = (camera.rect.size() * ink.density).toSize()
         if self._picture.size() != size:
             self._picture = QImage(size, QImage.Format.Format_RGB32)
-        self._picture.setDevicePixelRatio(ink.density)
-        self._picture.fill(ink.ground)
-        state = self._state
-        with MapPainter(self._picture, camera, ink) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            detailed = [layer.paint(painter) for layer in self.bases]
-            if ink.dark and detailed:
-                painter.fillRect(camera.rect, faded(ink.ground, 0.5))  # paper maps glare at night
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            gridded = not any(detailed) or state.is_on("grid")
-            self._grid = paint_grid(painter, state.style) if gridded else []
+            self._markup = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
+        for image in (self._picture, self._markup):
+            image.setDevicePixelRatio(ink.density)
+        self._markup.fill(0)
+        with MapPainter(self._markup, camera, ink) as painter:
+            painter.setRenderHints(_SMOOTH)
             self.features.paint(painter, spare // 2)
-        self._pictured = camera, ink
+        self._pictured, self._ground_is_old = (camera, ink), True
+
+    def _repaint_ground(self, camera: Camera, ink: Ink) -> None:
+        state, self._ground_is_old = self._state, False
+        with MapPainter(self._picture, camera, ink) as painter:
+            gridded = not paint_ground(painter, self.bases) or state.is_on("grid")
+            painter.setRenderHints(_SMOOTH)
+            self._grid = paint_grid(painter, state.style) if gridded else []
+            painter.drawImage(0, 0, self._markup)

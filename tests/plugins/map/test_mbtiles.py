@@ -45,7 +45,8 @@ JOINS = ", ".join(f"t t{index}" for index in range(30))
     [
         ("DELETE FROM tiles", "no tiles"),
         ("DROP TABLE tiles", "no such table"),
-        ("UPDATE tiles SET tile_data = x'1f8b0800'", "vector tiles"),
+        ("UPDATE tiles SET tile_data = x'1f8b0800'", "does not unpack"),
+        ("UPDATE tiles SET tile_data = x'474946383961'", "not PNG, JPEG, WebP or vector"),
         ("UPDATE tiles SET zoom_level = 'far'", "not numbered"),
         ("UPDATE tiles SET zoom_level = 4000000000", "not numbered"),
         (f"UPDATE tiles SET tile_data = zeroblob({limits.TILE_BYTES + 1})", "too big"),
