@@ -54,27 +54,34 @@ async def measure(team, points, channels):
         view = PlotView(feed, tile)
         view.resize(1200, 600)
         view.show()
-        await until(lambda: view.cache.rows)
+        await until(lambda: view.refresh() or view.visible)
         first_s = time.perf_counter() - started
-        await until(lambda: view.cache.rows == rows, timeout=600)
+        await until(lambda: view.refresh() or not view.upkeep.lacks_detail, timeout=600)
         loaded_s = time.perf_counter() - started
         for _ in range(2):
             view.refresh()
             QApplication.processEvents()
-        frames = []
+        frames, sharp = [], []
         for gesture in gestures(view.chart, round(np.log(rows / 50) / np.log(1.25))):
             started = time.perf_counter()
             gesture()
             view.refresh()
             view.grab()
             frames.append(time.perf_counter() - started)
+            if view.upkeep.lacks_detail:
+                await until(lambda: not view.upkeep.lacks_detail)
+                sharp.append(time.perf_counter() - started)
         view.close()
     print(
         f"| Pan and zoom, {points:,} points in {channels} channel{'s' * (channels > 1)} "
         f"| {1 / np.mean(frames):.0f} frames a second; 95% within "
         f"{1000 * np.percentile(frames, 95):.0f} ms, the slowest {1000 * max(frames):.0f} ms | 30 |"
     )
-    print(f"| … opening the plot | newest rows in {first_s:.2f} s, all in {loaded_s:.1f} s | |")
+    print(f"| … opening the plot | drawn in {first_s:.2f} s, in detail in {loaded_s:.2f} s | |")
+    print(
+        f"| … reading finer detail, between frames | {len(sharp)} times; the median "
+        f"{1000 * np.median(sharp or [0]):.0f} ms, the slowest {1000 * max(sharp or [0]):.0f} ms | |"
+    )
 
 
 async def main(points):

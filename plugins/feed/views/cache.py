@@ -1,16 +1,16 @@
-"""What a view knows of a series: its newest rows and their age and, for a plot, all its history.
+"""What a view knows of a series: its newest rows and their age and, for a plot, an outline of all.
 
-A type whose series comes from a bulky log says so with `logged_series`. That is read newest
-first, so a latecomer sees the present at once and the past fills in, and a laptop that keeps no
-feeds leases a lower rate instead. Any other port is read in its own order.
+A type whose series comes from a bulky log says so with `logged_series`. A plot asks that for a
+summary of its past, and a laptop that keeps no feeds leases a lower rate instead. Any other port
+is read whole, in its own order.
 """
 
 import asyncio
 import bisect
 import math
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager, suppress
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -32,11 +32,12 @@ from plugins.feed.columns import Order
 from plugins.feed.model import Feed
 from plugins.feed.rows import take
 from plugins.feed.views.channels import Channel, Channels, Key
-from plugins.feed.views.spill import Spill
 from plugins.feed.views.trace import Trace
 from plugins.feed.views.wording import local_offset_s
 
 _WORK_SLICE_S = 0.008
+_OUTLINE_STEPS = 256  # few, as a log may have thousands of channels; those on show get more
+_NEWEST_ROWS = 200  # enough to learn each channel's pace
 _CORRECTION_S = 0.5  # a smaller one is not worth reading everything again
 
 
@@ -50,7 +51,7 @@ class SeriesCache:
         into: LiveObject | None = None,
     ) -> None:
         """With `into`, it holds what passes along the wire to that object."""
-        self.source, self._into = source, into
+        self.source, self.into = source, into
         self._converted = filter_of(into, Wire(source.id, "series")).units if into else ()
         self.feed = source if isinstance(source, Feed) else None  # for the settings that it has
         self.began_empty = False
@@ -66,18 +67,18 @@ class SeriesCache:
     def _clear(self) -> None:
         self.channels = Channels()
         self.refusal = ""  # why its port gives no more
-        self.rows = 0  # how many have been read; without `history`, not all
+        self.rows = 0  # how many have been read; without `history` or if `summarised`, not all
+        self.summarised = False
         self.from_the_start = False  # whether that includes the very first
         self.thinned = self._logged and not self.source.team.keep_feeds
         self.complete = False  # whether this laptop has every row, though new ones come thinned
-        self._spill = Spill() if self._history else None
         self._recent: list[tuple[Order, Series]] = []
         self._recent_rows = 0
         self._newest_published = self._forgotten_at = -math.inf
         # What its times and units rest on: if any of this changes, it is read afresh.
         self._units: dict[tuple[str, str], str] = {}
         self._times: dict[tuple[bytes, bool], tuple[Record[Any], float]] = {}
-        self._edition = self._hooks.port_edition(), self.source.team.keep_feeds
+        self._edition = self._terms()
         self._clock_ahead_s = self._clock.now() - self._clock.steady_s()
 
     def title(self, column: str) -> str:
@@ -87,6 +88,11 @@ class SeriesCache:
         """The name to show. A lone channel with no real name goes by its feed's."""
         name, lone = self.title(column), len(self.channels.senders) == 1
         return self.source.name if lone and name == column in ("value", "column 2") else name
+
+    def channel_of(self, series: Series, column: str) -> Channel | None:
+        sender, unit = series.provenance.sender, self.unit(column, series.units.get(column, ""))
+        unit = self.channels.units.of(sender, column, unit)
+        return self.channels.get(Key(column, unit, sender, series.provenance.run, series.relative))
 
     def label(self, channel: Channel) -> str:
         """Its name, and its sender if the column has several."""
@@ -142,16 +148,15 @@ class SeriesCache:
             for stop in stops:
                 stop()
 
-    @asynccontextmanager
-    async def holding_all(self) -> AsyncIterator[None]:
-        """In place of `run`: what the port holds now, for as long as the block lasts."""
+    async def read_once(self) -> None:
+        """In place of `run`: what the port holds now."""
         self.set_shown(True)
-        try:
-            await (self._take_newest(False, joined=True) if self._logged else self._take_all(False))
-            yield
-        finally:
-            if self._spill:
-                self._spill.close()
+        if not self._logged:
+            await self._take_all(False)
+        elif self._history:
+            await self._take_outline(False)
+        else:
+            await self._take_newest(False, joined=True)
 
     def _check_times(self) -> None:
         moved = [record.time - was for record, was in self._times.values()]
@@ -165,8 +170,12 @@ class SeriesCache:
 
     def check_edition(self) -> None:
         """Call it now and then, as nothing announces a change of `keep_feeds`."""
-        if (self._hooks.port_edition(), self.source.team.keep_feeds) != self._edition:
+        if self._terms() != self._edition:
             self._outdated.set()
+
+    def _terms(self) -> object:
+        retention_s = self.feed.retention_s if self.feed and self._history else None
+        return self._hooks.port_edition(), self.source.team.keep_feeds, retention_s
 
     def _check_units(self, _keys: object) -> None:
         assert self.feed is not None
@@ -174,7 +183,6 @@ class SeriesCache:
             self._outdated.set()
 
     async def _read(self) -> None:
-        spill = self._spill
         try:
             await self._shown.wait()
             try:
@@ -182,12 +190,10 @@ class SeriesCache:
             except MusterError as error:
                 self.refusal = str(error)
                 self._changed()
-            await asyncio.Future()  # what was read stays on show, and needs its spill
+            await asyncio.Future()  # what was read stays on show
         finally:
             if self._reading:
                 self._reading.cancel()
-            if spill:
-                spill.close()
 
     async def _read_in_order(self) -> None:
         self.began_empty = self.from_the_start = True
@@ -195,12 +201,9 @@ class SeriesCache:
         await self._take_all(True)
 
     async def _take_all(self, follow: bool) -> None:
-        async with aclosing(self._batches(follow)) as batches:
+        async with aclosing(self.batches(follow)) as batches:
             async for series in batches:
                 self.thinned |= series.provenance.thinned
-                # Any plugin may have made it, of plain lists too.
-                typed = checked(series)
-                series = replace(series, time=typed.time, columns=typed.columns, units=typed.units)
                 self._take(series, self.rows)
 
     async def _read_newest_first(self) -> None:
@@ -209,13 +212,28 @@ class SeriesCache:
         if self.thinned:
             description = await self._hooks.describe("series", recent=True)
             self.from_the_start = self.complete = description.complete
-        if self._history or self.thinned:
-            await self._take_newest(not self.thinned, joined=self._history)
+            await self._take_newest(False, joined=self._history)
+        elif self._history:
+            await self._take_outline(True)
         while await self._shown.wait():
             self._reading = asyncio.create_task(self._follow_in_sight())
             await asyncio.wait([self._reading])
             if not self._reading.cancelled():
                 self._reading.result()
+
+    async def _take_outline(self, follow: bool) -> None:
+        rows = 0
+        async with aclosing(self.batches(False, newest_first=True, latest=_NEWEST_ROWS)) as newest:
+            async for series in newest:
+                self._take(series, -rows, drawn=False)
+                if (rows := rows + len(series.time)) >= _NEWEST_ROWS:
+                    break
+        # Another type may have no summary to give, and then its present should come first.
+        query = {"points": _OUTLINE_STEPS, "newest_first": not self.feed}
+        async with aclosing(self.batches(follow, **query)) as batches:
+            async for series in batches:
+                self.summarised |= series.provenance.thinned
+                self._take(series, self.rows, rough=series.provenance.thinned)
 
     async def _follow_in_sight(self) -> None:
         if self.thinned:
@@ -225,7 +243,7 @@ class SeriesCache:
             await self._take_newest(True, latest=limits.TABLE_ROWS)
 
     async def _holds(self, rows: int) -> bool:
-        async with aclosing(self._batches(False, newest_first=True)) as batches:
+        async with aclosing(self.batches(False, newest_first=True)) as batches:
             async for series in batches:
                 if (rows := rows - len(series.time)) <= 0:
                     return True
@@ -233,19 +251,24 @@ class SeriesCache:
 
     async def _take_newest(self, follow: bool, **query: Any) -> None:
         last, piece = None, 0  # a record may come in several pieces
-        async with aclosing(self._batches(follow, newest_first=True, **query)) as batches:
+        async with aclosing(self.batches(follow, newest_first=True, **query)) as batches:
             async for series in batches:
                 last, piece = series.origin, piece - 1 if series.origin is last else 0
                 self._take(series, piece if series.origin else self.rows)
 
-    async def _batches(self, follow: bool, **query: Any) -> AsyncGenerator[Series, None]:
+    async def batches(self, follow: bool, **query: Any) -> AsyncGenerator[Series, None]:
         """The port's, in slices of work that leave the window alive, and only while in sight."""
         if self.thinned and not follow:
             query["rate_hz"] = math.inf  # whatever part this laptop holds will do
         pause_at = time.thread_time() + _WORK_SLICE_S
-        query |= {"as_published": True, "into": self._into}
+        query |= {"as_published": True, "into": self.into}
         async with aclosing(self.source.read("series", follow, **query)) as port:
             async for series in port:
+                if not self.feed:  # any plugin may have made it, of plain lists too
+                    sound = checked(series)
+                    series = replace(
+                        series, time=sound.time, columns=sound.columns, units=sound.units
+                    )
                 yield series
                 if time.thread_time() > pause_at:
                     await asyncio.sleep(0)
@@ -261,7 +284,7 @@ class SeriesCache:
                 if last and (held or record.member.id not in self.channels.members):
                     self.channels.members[record.member.id] = record.member.name
 
-    def _take(self, series: Series, place: int) -> None:
+    def _take(self, series: Series, place: int, *, rough: bool = False, drawn: bool = True) -> None:
         """`place` orders the batches of one record, and those that have none."""
         order: Order = (math.inf, place)
         if record := basis_of(series):
@@ -271,21 +294,26 @@ class SeriesCache:
             with suppress(NotFound):
                 self.channels.members[member] = self.source.team.member(member).name
         published = record.time if record else self._clock.now()
-        if not len(series.time) or not (self._spill or self._keep_if_recent(order, series)):
+        if not len(series.time) or not (self._history or self._keep_if_recent(order, series)):
             return
-        self.rows += len(series.time)
+        self.rows += len(series.time) * drawn
+        retention_s = self.feed.retention_s if self.feed and self._history else None
         sender, run = series.provenance.sender, series.provenance.run
         self.channels.runs.note(sender, run, order)
         for column, values in series.columns.items():
             unit = series.units.get(column, "")
             key = Key(column, self.unit(column, unit), sender, run, series.relative)
             if channel := self.channels.find(key, unit, order):
-                channel.take(values, series, order)
-                if self._spill and not isinstance(values, list):
-                    channel.trace = channel.trace or Trace(self._spill)
-                    channel.trace.add(series.time, values, published)
-        if self._spill:
-            self._forget_old(published)
+                if self._history and drawn and not isinstance(values, list):
+                    channel.trace = channel.trace or Trace()
+                    channel.trace.add(series.time, values, rough=rough)
+                    if retention_s:
+                        tenth = int(published * 10 / retention_s)
+                        reached = channel.published.get(tenth, -math.inf)
+                        channel.published[tenth] = max(reached, series.time[-1])
+                channel.take(values, series, order, rough=rough)
+        if retention_s:
+            self._forget_old(published, retention_s)
         self._changed()
 
     def _keep_if_recent(self, order: Order, series: Series) -> bool:
@@ -300,15 +328,13 @@ class SeriesCache:
             self._recent_rows -= len(self._recent.pop(0)[1].time)
         return True
 
-    def _forget_old(self, published: float) -> None:
+    def _forget_old(self, published: float, retention_s: float) -> None:
         """As the feed does when rows are published. No time to come makes the present old."""
-        retention_s = self.feed.retention_s if self.feed else None
-        if not retention_s:
-            return
         newest = max(self._newest_published, min(published, self._clock.now()))
         self._newest_published = newest
         if newest - self._forgotten_at > retention_s / 10:
             self._forgotten_at = newest
             for channel in self.channels.values():
-                if channel.trace:
-                    channel.trace.forget(newest - retention_s)
+                old = [each for each in channel.published if each + 11 <= newest * 10 / retention_s]
+                if old and channel.trace:
+                    channel.trace.forget(max(map(channel.published.pop, old)))

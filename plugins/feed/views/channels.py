@@ -31,17 +31,23 @@ class Channel:
         self.lowest, self.highest = math.inf, -math.inf
         self.provenance = Provenance()
         """Of its latest value."""
+        self.value_time = -math.inf
         self.order: Order = ()
+        self.published: dict[int, float] = {}
+        """Under a retention: the last time among the rows published in each tenth of it."""
         self.trace: Trace | None = None
         self.began: float | None = None
         """When its own time was 0, on the team's clock, if it came live. Near 0 for true dates."""
         self._first_order: Order | None = None
         self._freshness = Freshness()
 
-    def take(self, values: Values, series: Series, order: Order) -> None:
+    def take(self, values: Values, series: Series, order: Order, *, rough: bool = False) -> None:
+        """`rough` rows are a summary, so they give neither its latest value nor its pace."""
         latest: float | str | None = None
         if isinstance(values, list):
             latest = next(filter(None, reversed(values)), None)
+        elif self.trace and math.isfinite(last := float(values[-1])):
+            latest = last  # a plot has no use for the extremes, and may have many channels
         elif len(held := values[np.isfinite(values)]):
             latest = float(held[-1])
             self.lowest = min(self.lowest, float(held.min()))
@@ -50,11 +56,14 @@ class Channel:
             return
         if (taken := series.provenance.taken) is not None:
             # A computed row is as old as its oldest input, but comes at the pace of its basis.
-            self._freshness.note(series.basis.time if series.basis else taken)
+            if not rough or self._freshness.taken is None:
+                self._freshness.note(series.basis.time if series.basis else taken)
             if self._first_order is None or order < self._first_order:
                 self.began, self._first_order = taken - float(series.time[-1]), order
         if order >= self.order:
-            self.value, self.provenance, self.order = latest, series.provenance, order
+            self.provenance, self.order = series.provenance, order
+            if not rough:
+                self.value, self.value_time = latest, series.time[-1]
 
     @property
     def live(self) -> bool:
@@ -107,8 +116,6 @@ class Channels(dict[Key, Channel]):
             self.left_out = min(oldest.order, order)
             if oldest.order < order:
                 del self[oldest.key]
-                if oldest.trace:
-                    oldest.trace.forget(math.inf)
         return len(self) < _MOST
 
     def in_order(self) -> list[Channel]:

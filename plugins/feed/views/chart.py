@@ -1,4 +1,4 @@
-"""The drawing area of a plot: curves over a span of time, a crosshair, notes, pan and zoom."""
+"""The drawing area of a plot: curves over a span of time, a crosshair, cursors, pan and zoom."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -18,8 +18,10 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 
+from plugins.feed.views import marks
 from plugins.feed.views.colours import faded
-from plugins.feed.views.subplots import Curve, Scale, arrange
+from plugins.feed.views.strokes import Curve
+from plugins.feed.views.subplots import Scale
 from plugins.feed.views.time_axis import TimeAxis, least_span
 from plugins.feed.views.wording import decimals_for, time_text
 
@@ -28,6 +30,7 @@ _ZOOM_PER_NOTCH = 1.25
 _REACH_PX = 8
 _SUBPLOT_GAP_PX = 12
 _SNAP_PX = 24
+_STEP_PX = 4
 _FLAG_WIDTH_PX, _FLAG_ROW_PX = 180, 20
 
 
@@ -39,7 +42,9 @@ class Flag(NamedTuple):
 
 class Chart(pg.GraphicsView):  # type: ignore[misc]
     moved = Signal(float, float)  # the user asks for another span of time
-    changed = Signal()  # the pointer moved, or the size
+    marked = Signal(float, float)  # the user moves a cursor, or marks out a span for both
+    pointed = Signal()
+    changed = Signal()  # its size
     opened = Signal(float, object)  # a double click: its time, and the note there or None
 
     def __init__(self) -> None:
@@ -47,6 +52,12 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         self.start, self.end = 0.0, 1.0
         self.flags: Sequence[Flag] = ()
         self.pointer: float | None = None  # its x
+        self._pointer_y = 0.0
+        self.pointed_elsewhere: float | None = None  # the time under another plot's pointer
+        self.cursors: tuple[float, float] | None = None
+        self.measuring = False  # whether those are its own
+        self.moments: Sequence[float] = ()  # time zero and the playhead
+        self._anchor: float | None = None  # while a cursor is dragged, the other one
         self.scales: list[Scale] = []
         self.time_axis = TimeAxis()
         self._subplots: list[list[Scale]] = []
@@ -64,13 +75,8 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         self.scene().addItem(self.time_axis)
 
     def draw(
-        self,
-        curves: Sequence[Curve],
-        span: tuple[float, float],
-        offset_s: float | None,
-        stacked: bool,
+        self, subplots: list[list[list[Curve]]], span: tuple[float, float], offset_s: float | None
     ) -> None:
-        subplots = arrange(curves, stacked)
         keys = [
             [[(c.key, c.colour.name()) for c in group] for group in subplot] for subplot in subplots
         ]
@@ -88,22 +94,21 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
             scale.show_span(self.start, self.end)
         self._place()
         self.viewport().update()
-        if (description := self._describe()) != self.accessibleDescription():
-            self.setAccessibleDescription(description)
 
-    def _describe(self) -> str:
-        """What it shows, for those who cannot see it."""
+    def describe(self) -> None:
+        """Say what it shows, for those who cannot see it."""
         start, end = (time_text(time, self.time_axis.offset_s) for time in (self.start, self.end))
         lines = [f"From {start} to {end}", *(scale.describe() for scale in self.scales)]
         for flag in self._flags_in_view():
             lines.append(f"Note at {time_text(flag.time, self.time_axis.offset_s)}: {flag.text}")
-        return "\n".join(lines)
+        lines += (f"Limit: {each[2]}" for s in self.scales for each in marks.bounds(s.curves))
+        self.setAccessibleDescription("\n".join(lines))
 
     def _place(self) -> None:
         """Lanes share the height, and their axes one width on each side, so that times line up."""
         left = max((lane[0].axis_width() for lane in self._subplots), default=0)
         right = max((lane[1].axis_width() for lane in self._subplots if lane[1:]), default=0)
-        above = _FLAG_ROW_PX + 2 if self.flags else 8  # or a note would hide the peak it is about
+        above = _FLAG_ROW_PX + 2 if self.flags else 12  # or a note would hide the peak it is about
         area = QRectF(self.rect()).adjusted(4 + left, above, -max(4 + right, 20), -28)
         self._area = QRectF(area.topLeft(), area.size().expandedTo(QSizeF(10, 10)))
         pitch = (self._area.height() + _SUBPLOT_GAP_PX) / max(1, len(self._subplots))
@@ -155,8 +160,19 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         area = self.area()
         return area.left() + (time - self.start) / (self.end - self.start) * area.width()
 
+    def pointed_time(self) -> float | None:
+        if self.pointer is not None:
+            return self.time_at(self.pointer)
+        time = self.pointed_elsewhere
+        return time if time is not None and self.start <= time <= self.end else None
+
+    def time_meant(self) -> float:
+        """That of the sample at the pointer, or with no pointer, in the middle."""
+        x = self.area().center().x() if self.pointer is None else self.pointer
+        return self._time_meant(QPointF(x, self._pointer_y))
+
     def sample_at_pointer(self, curve: Curve) -> tuple[float, float] | None:
-        return None if self.pointer is None else self.sample_at(curve, self.time_at(self.pointer))
+        return None if (time := self.pointed_time()) is None else self.sample_at(curve, time)
 
     def sample_at(self, curve: Curve, time: float) -> tuple[float, float] | None:
         """A time and a value. Zoomed out, it picks that pixel's peak."""
@@ -199,12 +215,20 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         area = self.area()
         for scale in self.scales:
             scale.paint(painter)
+            marks.paint_limits(painter, scale)
+            if len(self._subplots) > 1 and len(scale.curves) == 1 and not scale.titled:
+                marks.paint_lane_name(painter, scale)
+        painter.setPen(QPen(faded(self.colours().text().color(), 0.5), 1, Qt.PenStyle.DotLine))
+        for x in (self.x_of(time) for time in self.moments if self.start <= time <= self.end):
+            painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
+        if self.cursors:
+            marks.paint_cursors(painter, area, list(map(self.x_of, self.cursors)), self.measuring)
         self._paint_flags(painter, area)
         if self._selecting and self._press and self.pointer is not None:
             band = QRectF(self._press[0], area.top(), self.pointer - self._press[0], area.height())
             painter.fillRect(band.normalized(), faded(self.colours().highlight().color(), 0.18))
-        if self.pointer is not None and self.scales:
-            self._paint_crosshair(painter, area, self.pointer)
+        if (time := self.pointed_time()) is not None and self.scales:
+            self._paint_crosshair(painter, area, self.x_of(time))
 
     def _flags_in_view(self) -> list[Flag]:
         return [flag for flag in self.flags if self.start <= flag.time <= self.end]
@@ -222,7 +246,7 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
                 box.translate(0, _FLAG_ROW_PX)
             if box.bottom() < area.bottom():
                 self._flag_boxes.append((box, flag))
-                _paint_label(painter, box, text, QColor("#fde68a"), QColor("#3b2f05"))
+                marks.paint_label(painter, box, text, QColor("#fde68a"), QColor("#3b2f05"))
 
     def _paint_crosshair(self, painter: QPainter, area: QRectF, x: float) -> None:
         palette = self.colours()
@@ -240,7 +264,7 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         text = time_text(self.time_at(x), self.time_axis.offset_s, decimals)
         box = QRectF(0, area.bottom() + 6, painter.fontMetrics().horizontalAdvance(text) + 12, 18)
         box.moveLeft(min(max(x - box.width() / 2, 0), self.width() - box.width()))
-        _paint_label(painter, box, text, palette.text().color(), palette.base().color())
+        marks.paint_label(painter, box, text, palette.text().color(), palette.base().color())
 
     def flag_at(self, point: QPointF) -> Flag | None:
         return next((flag for box, flag in self._flag_boxes if box.contains(point)), None)
@@ -264,7 +288,12 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
-            self._pan(0.1 if event.key() == Qt.Key.Key_Right else -0.1)
+            way, area = 1 if event.key() == Qt.Key.Key_Right else -1, self.area()
+            if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+                x = area.center().x() if self.pointer is None else self.pointer + way * _STEP_PX
+                self._point(min(max(x, area.left()), area.right()))
+            else:
+                self._pan(way / 10)
         elif (
             event.text() in ("+", "=", "-")
             and not event.modifiers() & Qt.KeyboardModifier.ControlModifier
@@ -277,19 +306,39 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         if event.button() != Qt.MouseButton.LeftButton:
             event.ignore()
             return
-        self._press = event.position().x(), self.start, self.end
+        x = event.position().x()
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self._anchor = self.time_at(x)
+            return
+        if (anchor := self._anchor_for(x)) is not None:
+            self._anchor = anchor
+            return
+        self._press = x, self.start, self.end
         self._selecting = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+
+    def _anchor_for(self, x: float) -> float | None:
+        """If one cursor is within reach, the other."""
+        if not (self.measuring and self.cursors):
+            return None
+        near, far = sorted(self.cursors, key=lambda time: abs(self.x_of(time) - x))
+        return far if abs(self.x_of(near) - x) <= _REACH_PX else None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         area, x = self.area(), event.position().x()
+        self._pointer_y = event.position().y()
         self._point(x if area.left() <= x <= area.right() else None)
+        if self._anchor is not None:
+            time = self.time_at(min(max(x, area.left()), area.right()))
+            self.marked.emit(*sorted((self._anchor, time)))
+        grips = self._anchor_for(x) is not None
+        self.setCursor(Qt.CursorShape.SizeHorCursor if grips else Qt.CursorShape.CrossCursor)
         if self._press and not self._selecting and abs(self._press[0] - x) > 2:
             pressed_x, start, end = self._press
             shift = (pressed_x - x) / area.width() * (end - start)
             self.moved.emit(start + shift, end + shift)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        press, self._press = self._press, None
+        press, self._press, self._anchor = self._press, None, None
         if press and self._selecting and abs(press[0] - event.position().x()) > _REACH_PX:
             start, end = sorted(map(self.time_at, (press[0], event.position().x())))
             self.moved.emit(start, max(end, start + least_span(start)))
@@ -303,12 +352,4 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
 
     def _point(self, x: float | None) -> None:
         self.pointer = x
-        self.changed.emit()
-
-
-def _paint_label(painter: QPainter, box: QRectF, text: str, fill: QColor, ink: QColor) -> None:
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(fill)
-    painter.drawRoundedRect(box, 4, 4)
-    painter.setPen(ink)
-    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+        self.pointed.emit()

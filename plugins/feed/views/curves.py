@@ -9,9 +9,9 @@ from plugins.feed import limits
 from plugins.feed.views.cache import SeriesCache
 from plugins.feed.views.channels import Channel
 from plugins.feed.views.chart import Flag
-from plugins.feed.views.colours import COLOURS, channel_colour, faded
+from plugins.feed.views.colours import COLOURS, channel_colour, faded, hand_out
 from plugins.feed.views.settings import channel_key
-from plugins.feed.views.subplots import Curve
+from plugins.feed.views.strokes import Curve
 
 RECENT_RUNS = 3
 _MANY_CHANNELS = 64
@@ -32,11 +32,16 @@ class Plotted(NamedTuple):
 
 
 def choose(
-    caches: Sequence[SeriesCache], keys: Sequence[str], run: str, palette: QPalette
+    caches: Sequence[SeriesCache],
+    keys: Sequence[str],
+    run: str,
+    palette: QPalette,
+    colours: dict[str, int],
 ) -> list[Plotted]:
     """A curve for each sender, unit and run of some columns. The latest runs come first.
 
-    Of the first cache, only `run` is shown, if one is given.
+    Of the first cache, only `run` is shown, if one is given. `colours` has the number of each
+    curve's colour, which it keeps, and gains those of new curves.
     """
     shown, found = set(keys), []
     several = sum(bool(numeric_columns(cache)) for cache in caches) > 1
@@ -50,21 +55,29 @@ def choose(
             recent = channel in latest or channels.runs_ago(key) < RECENT_RUNS
             if key.run in (only, "") if only else recent:
                 found.append((cache, channel, channel.trace, channel in latest))
-    plotted, places = [], dict[object, int]()
+    plotted = []
+    fade = len(found) > COLOURS  # too many for a colour each, so a channel's runs share one
+    names = {
+        channel: "/".join([cache.source.id, key.column, *key.sender, "" if fade else key.run])
+        + key.unit * (cache.channels.units.of(key.sender, key.column, "") != key.unit)
+        for cache, channel, _, _ in found
+        for key in [channel.key]
+    }
+    by_age = sorted(found, key=lambda f: (caches.index(f[0]), -f[0].channels.runs_ago(f[1].key)))
+    given = hand_out([names[each[1]] for each in by_age], colours)
+    colours.update(given)
     found.sort(key=lambda each: not each[3])
-    for index, (cache, channel, trace, is_latest) in enumerate(found):
+    for cache, channel, trace, is_latest in found:
         key, runs = channel.key, cache.channels.runs
         number = runs.of(key.sender, key.run) if runs.count(key.sender) > 1 else None
         run_text = f"run {number}" if number else ""
-        unnamed = several and cache.name(key.column) == key.column
+        unnamed = several and cache.name(key.column) == key.column != cache.source.name
         parts = cache.source.name if unnamed else "", cache.label(channel), run_text
         # What is hidden stays hidden in the next run.
         identity = "/".join([cache.source.id, *key[:2], *key.sender, "" if is_latest else key.run])
-        place = places.setdefault((cache, key[:3]), index)
-        colour = channel_colour(index, palette)
-        if not is_latest and len(found) > COLOURS:  # too many for a colour each
-            ago = cache.channels.runs_ago(key)
-            colour = faded(channel_colour(place, palette), 1 / (1 + min(ago, RECENT_RUNS)))
+        colour = channel_colour(given[names[channel]], palette)
+        if fade and not is_latest:
+            colour = faded(colour, 1 / (1 + min(cache.channels.runs_ago(key), RECENT_RUNS)))
         name = " · ".join(filter(None, parts))
         curve = Curve(identity, name, key.unit, colour, trace, axis=key.unit or cache.source.id)
         plotted.append(Plotted(cache, channel, curve, is_latest, run_text))
@@ -92,6 +105,24 @@ def line_up(plotted: Sequence[Plotted]) -> list[Plotted]:
 
 def _run_of(plotted: Plotted) -> object:
     return plotted.cache, plotted.channel.key[2:]
+
+
+def counterparts(one: Plotted, among: Sequence[Plotted]) -> list[Plotted]:
+    """The same channel in every run, itself included, also where a run is a feed of its own."""
+    column, unit = one.channel.key[:2]
+    name, found = one.cache.title(column), []
+    for cache in dict.fromkeys(each.cache for each in among):
+        alike = [each for each in among if each.cache is cache and each.curve.unit == unit]
+        columns = {each.channel.key.column for each in alike}
+        named = {each for each in columns if each == column or cache.title(each) == name}
+        # A log with no header has one channel, which is named after it.
+        if not named and len(columns) == 1 and cache is not one.cache:
+            lone = all(
+                e.cache.name(e.channel.key.column) == e.cache.source.name for e in (one, alike[0])
+            )
+            named = columns if unit or lone else set()
+        found += (each for each in alike if each.channel.key.column in named)
+    return found
 
 
 def run_names(cache: SeriesCache) -> dict[str, str]:
@@ -122,7 +153,7 @@ def shown_channels(caches: Sequence[SeriesCache], chosen: Sequence[str]) -> list
         # A feed that was wired in after the choice was made is not left out by it.
         known = any(key.startswith(cache.source.id) for key in chosen)
         keys += (key for key in own if key in chosen) if known else first_channels(cache)
-    return keys[: limits.PLOTTED_CHANNELS]
+    return keys
 
 
 def flags(cache: SeriesCache, plotted: Sequence[Plotted]) -> Iterator[Flag]:

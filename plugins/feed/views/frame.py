@@ -17,7 +17,7 @@ from plugins.feed.views.settings import SettingsDialog
 from ui import kit
 
 _FRAME_S = 1 / 60
-_REST_PER_DRAW = 10  # on a busy laptop, taking rows in matters more than showing each
+_REST_PER_DRAW = 4  # on a busy laptop, taking rows in matters more than showing each
 _STATUS_WIDTH_PX = 190
 
 
@@ -36,8 +36,9 @@ class SeriesView(QWidget):
         self._buttons: list[QToolButton] = []
         self._drawn_at = -math.inf
         self._draw_s = 0.0
-        self._frame = QTimer(self, singleShot=True)
-        self._frame.timeout.connect(self.refresh)
+        self._frame = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._frame.timeout.connect(self._draw_frame)
+        self._touched = False
         self._build()
         if self.feed and (rate_hz := finite(tile.private.get("feed/rate_hz"))):
             self.feed.watch_rate_hz = rate_hz
@@ -51,7 +52,7 @@ class SeriesView(QWidget):
         tile.on_visible(self._set_shown)
         self._set_shown(tile.visible)
         title = "Channels and retention…" if self.feed else "Channels…"
-        self._configure = kit.action(self, title, self._open_settings, "ph.sliders")
+        self._configure = kit.action(self, title, self.open_settings, "ph.sliders")
 
     def _build(self) -> None:
         self.status = kit.OneLine()
@@ -99,6 +100,7 @@ class SeriesView(QWidget):
 
     def touch(self) -> None:
         """The user did something: redraw at the next frame."""
+        self._touched = True
         self._redraw_after(_FRAME_S)
 
     def outdate(self) -> None:
@@ -110,9 +112,25 @@ class SeriesView(QWidget):
         if self.tile.visible and not 0 <= self._frame.remainingTime() <= wait_ms:
             self._frame.start(wait_ms)
 
+    def _draw_frame(self) -> None:
+        if not self._touched and self.can_advance():
+            self._drawn_at = time.monotonic()
+            self.advance()
+            self._draw_s = time.monotonic() - self._drawn_at
+            self.outdate()  # its words are still to catch up
+        else:
+            self.refresh()
+
+    def can_advance(self) -> bool:
+        """Whether `advance` will do for new rows: a cheaper `redraw`, which leaves the words."""
+        return False
+
+    def advance(self) -> None:
+        raise NotImplementedError
+
     def refresh(self) -> None:
         self._frame.stop()
-        self._drawn_at = time.monotonic()
+        self._drawn_at, self._touched = time.monotonic(), False
         filled, feed = any(each.channels for each in self.caches), self.feed
         self._pages.setCurrentIndex(filled)
         shared = (each.object for each in self.source.team.sharing)
@@ -152,8 +170,8 @@ class SeriesView(QWidget):
         elif live:
             text = "Live"
         else:
-            rows = sum(cache.rows for cache in self.caches)
-            text = f"Recording, {rows:,} rows" if self.wants_history else "Recording"
+            rows = self.row_count()
+            text = f"Recording, {rows:,} rows" if rows else "Recording"
         if any(each.thinned and (live or not each.complete) for each in self.caches):
             text += ", thinned" if live else ", of which this laptop stores only a part"
         self.status.setText(" · ".join([text, *dict.fromkeys(self._remarks(latest, now))]))
@@ -163,6 +181,10 @@ class SeriesView(QWidget):
         self.problems.setVisible(bool(problems))
         if problems:
             self.problems.setText(problems[0].rstrip(":")[:40].replace("&", "&&"))
+
+    def row_count(self) -> int:
+        """Of its own source, if it knows."""
+        return 0
 
     def _remarks(self, latest: list[Channel], now: float) -> Iterator[str]:
         if (feed := self.feed) and feed.current is not feed:
@@ -191,7 +213,7 @@ class SeriesView(QWidget):
         """The keys of the channels on show, or None if the view always shows all."""
         return None
 
-    def _open_settings(self) -> None:
+    def open_settings(self) -> None:
         SettingsDialog(self.caches, self.shown_channels(), self.tile, self.dialog_parent()).open()
 
     def _set_shown(self, shown: bool) -> None:

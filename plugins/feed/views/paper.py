@@ -1,7 +1,6 @@
 """A series on paper: its plot as lines, and its latest values or rows as text."""
 
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
 from functools import partial
 from html import escape
 
@@ -15,47 +14,57 @@ from plugins.feed.views.cache import SeriesCache
 from plugins.feed.views.channels import Channel
 from plugins.feed.views.chart import Flag
 from plugins.feed.views.curves import choose, flags, line_up, numeric_columns, shown_channels
+from plugins.feed.views.limit_lines import LimitLines
+from plugins.feed.views.marks import bounds
+from plugins.feed.views.reads import add_detail
 from plugins.feed.views.settings import channel_key, chosen_channels
-from plugins.feed.views.subplots import Curve
+from plugins.feed.views.strokes import Curve
 from plugins.feed.views.time_axis import TimeAxis, round_step, with_margins
 from plugins.feed.views.wording import time_text, value_text, with_unit
 
 _ROWS, _COLUMNS = 200, 20
 _LEFT, _BELOW, _TITLE, _LEAST_LANE, _MOST_LANES = 58, 20, 18, 70, 10
 _DETAIL = 3  # steps to a pixel, since paper is finer than a screen
-_QUIET, _RULE = QColor("#676c7b"), QColor("#e1e3ea")
+_QUIET, _RULE, _LIMIT = QColor("#676c7b"), QColor("#e1e3ea"), QColor("#c62f3e")
 _Align = Qt.AlignmentFlag
 
 
 async def plot(source: LiveObject, page: Page) -> str:
     """All of its time, in a lane for each unit."""
     present = {info.id for info in source.team.objects()}
-    async with AsyncExitStack() as stack:
-        caches = [SeriesCache(source, lambda: None, history=True)]
-        wired = {wire.source for wire in source.wires} & present if caches[0].feed else ()
-        for other in sorted(wired):
-            caches.append(
-                SeriesCache(await source.team.get(other), lambda: None, history=True, into=source)
-            )
-        for cache in caches:
-            await stack.enter_async_context(cache.holding_all())
-        keys = shown_channels(caches, chosen_channels(page.settings) or ())
-        found = choose(caches, keys, "", QPalette(QColor("white")))
-        plotted = line_up([each for each in found[: limits.PLOTTED_CHANNELS] if each.extent()])
-        if not (spans := [span for each in plotted if (span := each.extent())]):
-            return page.note("It has no readings to plot.")
-        first, last = min(span[0] for span in spans), max(span[1] for span in spans)
-        dated = [each.cache for each in plotted if not each.channel.key.relative]
-        offset_s = dated[0].utc_offset_s(last) if dated else None
-        stacked = page.settings.get("stacked") is True and len(plotted) <= _MOST_LANES
-        lanes: dict[str, list[Curve]] = {}
-        for curve in (each.curve for each in plotted):
-            lanes.setdefault(curve.key if stacked else curve.axis, []).append(curve)
-        drawn = list(lanes.values())[:_MOST_LANES]
-        height = max(page.height, _LEAST_LANE * len(drawn) + _BELOW)
-        notes = [flag for cache in caches for flag in flags(cache, plotted)]
-        span, size = with_margins(first, last), (page.width, height)
-        html = page.drawing(partial(_paint, drawn, notes, span, offset_s, size), height=height)
+    caches = [SeriesCache(source, lambda: None, history=True)]
+    wired = {wire.source for wire in source.wires} & present if caches[0].feed else ()
+    for other in sorted(wired):
+        caches.append(
+            SeriesCache(await source.team.get(other), lambda: None, history=True, into=source)
+        )
+    for cache in caches:
+        await cache.read_once()
+    keys = shown_channels(caches, chosen_channels(page.settings) or ())
+    found = choose(caches, keys, "", QPalette(QColor("white")), {})
+    plotted = line_up([each for each in found[: limits.PLOTTED_CHANNELS] if each.extent()])
+    if not (spans := [span for each in plotted if (span := each.extent())]):
+        return page.note("It has no readings to plot.")
+    first, last = min(span[0] for span in spans), max(span[1] for span in spans)
+    limited = LimitLines(source.team)
+    await limited.find([cache.source.id for cache in caches])
+    plotted = limited.put_on(plotted)
+    for cache in (cache for cache in caches if not cache.thinned):
+        for each in (each for each in plotted if each.cache is cache):
+            start, end = first - each.curve.shift, last - each.curve.shift
+            if start < end and each.curve.trace.lacks_detail(start, end, 0):
+                await add_detail(cache, [each.channel], start, end, page.width * _DETAIL)
+    dated = [each.cache for each in plotted if not each.channel.key.relative]
+    offset_s = dated[0].utc_offset_s(last) if dated else None
+    stacked = page.settings.get("stacked") is True and len(plotted) <= _MOST_LANES
+    lanes: dict[str, list[Curve]] = {}
+    for curve in (each.curve for each in plotted):
+        lanes.setdefault(curve.key if stacked else curve.axis, []).append(curve)
+    drawn = list(lanes.values())[:_MOST_LANES]
+    height = max(page.height, _LEAST_LANE * len(drawn) + _BELOW)
+    notes = [flag for cache in caches for flag in flags(cache, plotted)]
+    span, size = with_margins(first, last), (page.width, height)
+    html = page.drawing(partial(_paint, drawn, notes, span, offset_s, size), height=height)
     curves = [curve for lane in drawn for curve in lane]
     legend = " &nbsp; ".join(
         f'<b style="color:{curve.colour.name()}">━</b>&nbsp;{escape(curve.name)}'
@@ -82,8 +91,8 @@ async def latest(source: LiveObject, page: Page) -> str:
         age = "Recorded" if taken is None else wording.ago(page.time - taken)
         return cache.label(channel), value, age
 
-    async with cache.holding_all():
-        channels = list(cache.channels.latest())
+    await cache.read_once()
+    channels = list(cache.channels.latest())
     picked = [each for each in channels if channel_key(cache, each.key.column) in (chosen or ())]
     if not channels:
         return page.note("It has no readings.")
@@ -94,9 +103,8 @@ async def rows(source: LiveObject, page: Page) -> str:
     """The newest rows."""
     cache = SeriesCache(source, lambda: None, history=False)
     found = list[tuple[str, dict[str, str]]]()
-    async with cache.holding_all():
-        recent = cache.recent()
-    for series in recent:
+    await cache.read_once()
+    for series in cache.recent():
         names = {}
         for column in series.columns:
             unit = cache.unit(column, series.units.get(column, ""))
@@ -183,6 +191,12 @@ def _paint_lane(
     name = wording.shortened(", ".join(curve.name for curve in curves), 70)
     unit = f" ({curves[0].unit})" if curves[0].unit else ""
     painter.drawText(QPointF(box.left(), box.top() - 4), name + unit)
+    for value, _, words in bounds(curves):
+        if low <= value <= high:
+            y = box.bottom() - (value - low) / (high - low) * box.height()
+            painter.setPen(QPen(_LIMIT, 0.8, Qt.PenStyle.DashLine))
+            painter.drawLine(QLineF(box.left(), y, box.right(), y))
+            painter.drawText(QRectF(box.left(), y - 14, box.width(), 14), _Align.AlignRight, words)
     for curve, line in zip(curves, lines, strict=True):
         xs = box.left() + (line.time + curve.shift - span[0]) / (span[1] - span[0]) * box.width()
         ys = box.bottom() - (np.clip(line.value, low, high) - low) / (high - low) * box.height()

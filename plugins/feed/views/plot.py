@@ -1,43 +1,51 @@
 """The plot of a series. A feed's also shows whatever is wired into it.
 
 Which channels show, and their names and notes, are the team's. The span of time, the runs, the
-pause and the crosshair are this viewer's alone.
+pause, the crosshair and the cursors are this viewer's alone.
 """
 
 import math
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Iterator
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QScrollBar, QWidget
 
-from live_objects import LiveObject, Tile, Wire, safe_file_name
+from live_objects import LiveObject, Tile, Wire
 from plugins.feed import limits
-from plugins.feed.model import Feed, PinnedNote, finite
 from plugins.feed.views.cache import SeriesCache
 from plugins.feed.views.chart import Chart
+from plugins.feed.views.commands import Commands
 from plugins.feed.views.curves import (
     RECENT_RUNS,
     Plotted,
     choose,
     flags,
     line_up,
+    numeric_columns,
     run_names,
     shown_channels,
 )
+from plugins.feed.views.differences import Differences
 from plugins.feed.views.frame import SeriesView
 from plugins.feed.views.legend import Legend, LegendEntry
-from plugins.feed.views.note_dialog import NoteDialog
-from plugins.feed.views.settings import chosen_channels
+from plugins.feed.views.measuring import Measuring
+from plugins.feed.views.saving import picture_of
+from plugins.feed.views.settings import channel_key, chosen_channels
+from plugins.feed.views.strokes import Curve
+from plugins.feed.views.subplots import arrange
 from plugins.feed.views.time_axis import with_margins
+from plugins.feed.views.upkeep import Upkeep
 from plugins.feed.views.wording import age_text, time_text, value_text, with_unit
+from plugins.feed.views.zoom import WINDOWS_S, Ends, Zoom, ends_of
 from ui import kit
 
-_WINDOWS_S = {"All": None, "1 s": 1, "10 s": 10, "1 min": 60, "10 min": 600, "1 h": 3600}
-_UPDATE_INTERVALS_S = (0.04, 0.2)
-_VALUES_IN_A_NOTE = 3
+_UPDATE_INTERVALS_S = (0.03, 0.2)
+_WORDS_INTERVAL_S = 0.2  # nobody reads figures that change faster
 _RUNS_IN_THE_MENU = 30
+_LEAST_LANE_PX = 44
 
 
 class PlotView(SeriesView):
@@ -45,61 +53,74 @@ class PlotView(SeriesView):
 
     def __init__(self, source: LiveObject, tile: Tile) -> None:
         super().__init__(source, tile)
-        self.held: tuple[float, float] | None = None  # the span while paused or zoomed
-        self._window_s: float | None = None
-        self._hidden: set[str] = set()
-        self._run = ""  # the only one to show; else the recent ones
+        self.visible: list[Plotted] = []
         self._plotted: list[Plotted] = []
-        self.chart, self.legend = Chart(), Legend()
+        self._curve_count = 0
+        self._worded_at = -math.inf
+        self._recall()
+        self.zoom = Zoom(tile, self.touch)
+        self.chart, self.legend, self.lanes = Chart(), Legend(), QScrollBar()
+        self.measuring = Measuring(source, tile, self.zoom, self.touch)
+        self.differences = Differences(tile, self.touch)
+        self.upkeep = Upkeep(source, self.caches, tile, self.touch)
         self.chart.moved.connect(self._hold)
+        self.chart.marked.connect(lambda *ends: self.measuring.put(ends))
+        self.chart.pointed.connect(self._point)
         self.chart.changed.connect(self.touch)
-        self.chart.opened.connect(self._open_note)
         self.legend.toggled.connect(self._toggle)
+        self.legend.more_asked.connect(self.open_settings)
+        self.lanes.setAccessibleName("Lanes")
+        self.lanes.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.lanes.valueChanged.connect(self.touch)
         self._add_controls()
-        self.set_content(self.chart, self.legend)
+        (upper := QWidget()).setLayout(kit.row(self.chart, self.lanes, gap=0))
+        self.lanes.hide()
+        self.set_content(upper, self.legend, self.measuring)
+        self.setFocusProxy(self.chart)
         if self.feed:
             tile.spawn(self.feed.follow_wires(self._plot_also))
-        self._recall()
 
     def _recall(self) -> None:
-        own = self.tile.private
-        window, held, hidden, run = (
-            own.get(f"plot/{k}") for k in ("window", "held", "hidden", "run")
+        hidden, run, colours = (
+            self.tile.private.get(f"plot/{key}") for key in ("hidden", "run", "colours")
         )
-        if isinstance(window, str) and window in _WINDOWS_S:
-            self.follow(window)
-        if isinstance(held, list) and len(held) == 2:
-            self._hold(*(finite(end) or 0.0 for end in held))
         self._hidden = set(map(str, hidden)) if isinstance(hidden, list) else set()
-        self._run = run if isinstance(run, str) else ""
+        self._run = run if isinstance(run, str) else ""  # the only one to show; else recent ones
+        held = colours.items() if isinstance(colours, dict) else ()
+        self._colours = {name: n for name, n in held if isinstance(n, int) and n >= 0}
 
     def _add_controls(self) -> None:
-        self._window = kit.action(self, "How much time to show…", self._open_windows, "ph.clock")
-        self._window.setIconText("All")
-        self.button(self._window).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self._runs = kit.action(self, "Which runs to show…", self._open_runs, "ph.stack")
+        add = partial(kit.action, self)
+        self._window = add("How much time to show…", self._open_windows, "ph.clock")
+        self._runs = add("Which runs to show…", self._open_runs, "ph.stack")
         self._runs.setVisible(False)
-        self.button(self._runs).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.pause = kit.action(self, "Pause", self._pause_or_resume, "ph.pause", "P")
-        self._whole = kit.action(
-            self, "Show everything", partial(self.follow, "All"), "ph.arrows-out", "Home"
+        for action in (self._window, self._runs):
+            self.button(action).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.pause = add("Pause", self._pause_or_resume, "ph.pause", "P")
+        whole = add("Show everything", partial(self.zoom.follow, "All"), "ph.arrows-out", "Home")
+        self._measure = add("Measure between two cursors", self._measure_or_stop, "ph.ruler", "C")
+        add("Left cursor to the pointer", partial(self._move_cursor, 0), "ph.arrow-line-left", "[")
+        add(
+            "Right cursor to the pointer", partial(self._move_cursor, 1), "ph.arrow-line-right", "]"
         )
-        self._stack = kit.action(self, "One lane for each channel", self._restack, "ph.rows")
-        self._stack.setCheckable(True)
-        self._pin = kit.action(self, "Pin a note…", self._pin_here, "ph.push-pin", "N")
-        self._pin.setVisible(bool(self.feed))
-        kit.action(
-            self, "Save as PNG…", lambda: self.tile.spawn(self._choose_picture()), "ph.image"
-        )
-        for action in (self.pause, self._whole, self._stack, self._pin):
+        self._stack = add("One lane for each channel", self._restack, "ph.rows")
+        self._subtract = add("Show how runs differ", self._subtract_or_stop, "ph.plus-minus", "D")
+        self._link = add("Share the board's pointer and zoom", self._relink, "ph.link-simple")
+        self._switches: list[QAction] = [self._measure, self._stack, self._subtract, self._link]
+        for action in self._switches:
+            action.setCheckable(True)
+        self.commands = Commands(self)
+        self.measuring.bar.insertWidget(1, kit.tool_for(self.commands.place))
+        for action in (self.pause, whole, self._measure, self.commands.zero, self._stack):
             self.button(action)
+        self.button(self.commands.pin)
 
     async def _plot_also(self, wire: Wire) -> None:
         source = await self.source.team.get(wire.source, timeout=None)
         cache = SeriesCache(source, self.outdate, history=True, into=self.source)
         cache.set_shown(self.tile.visible)
         self.caches.append(cache)
-        self.caches[1:] = sorted(self.caches[1:], key=lambda other: other.source.id)
+        self.caches[1:] = sorted(self.caches[1:], key=lambda c: (c.source.name, c.source.id))
         try:
             await cache.run()
         finally:
@@ -109,65 +130,150 @@ class PlotView(SeriesView):
     def shown_channels(self) -> list[str]:
         return shown_channels(self.caches, chosen_channels(self.tile.settings) or ())
 
+    def visible_channels(self) -> list[str]:
+        return list(dict.fromkeys(map(_channel_key, self.visible)))
+
+    def row_count(self) -> int:
+        return self.upkeep.rows if self.cache.summarised else self.cache.rows
+
+    def can_advance(self) -> bool:
+        return bool(self._plotted) and time.monotonic() - self._worded_at < _WORDS_INTERVAL_S
+
     def redraw(self) -> None:
+        self._worded_at = time.monotonic()
         # The chosen run may have passed its retention, or be yet to be read.
         run = self._run if any(key.run == self._run for key in self.cache.channels) else ""
-        found = choose(self.caches, self.shown_channels(), run, self.palette())
-        self._plotted = plotted = line_up(found[: limits.PLOTTED_CHANNELS])
-        spans = [(span, each) for each in plotted if (span := each.extent())]
-        dated = [each.cache for _, each in spans if not each.channel.key.relative]
-        first = min((span[0] for span, _ in spans), default=0.0)
-        last = max((span[1] for span, _ in spans), default=0.0)
-        if self._window_s:  # an earlier run may have got further than the present one
-            last = max((span[1] for span, each in spans if each.latest), default=last)
-            first = last - self._window_s
-        span = self.held or with_margins(first, last)
-
-        # Redrawing more often than the curves move by a pixel would only warm the laptop.
-        pixel_s = math.inf if self.held else (span[1] - span[0]) / self.width()
-        self.update_interval_s = min(max(pixel_s, _UPDATE_INTERVALS_S[0]), _UPDATE_INTERVALS_S[1])
+        self._choose(run)
+        extent = self._extent()
+        self.zoom.keep_step(extent, self._offset_s(extent[1]) is None)
+        held, chart = self.zoom.held, self.chart
+        chart.flags = [flag for each in self.caches for flag in flags(each, self._plotted)]
+        self.measuring.keep_up(self.visible, self._offset_s(extent[1]), self.height() // 3)
+        chart.cursors = self.measuring.cursors or self.zoom.cursors
+        chart.measuring, chart.pointed_elsewhere = bool(self.measuring.cursors), self.zoom.pointer
+        chart.moments = list(self._moments())
+        self.advance()
+        chart.describe()
+        span, subtract = (chart.start, chart.end), self.tile.private.get("plot/differ") is True
+        self.differences.keep_up(self.visible if subtract else (), span)
+        self.upkeep.keep_up(self.visible, span, round(chart.area().width()))
+        entries = [
+            *map(self._entry, self._plotted),
+            *map(self._difference, self.differences.curves),
+        ]
+        self.legend.show_entries(entries, QSize(self.width(), self.height() // 5))
+        self.legend.setVisible(3 * self.legend.height() < self.height())
 
         stacked = self.tile.settings.get("stacked") is True
-        self.chart.flags = [flag for each in self.caches for flag in flags(each, plotted)]
-        visible = [each.curve for each in plotted if each.curve.key not in self._hidden]
-        self.chart.draw(visible, span, dated[0].utc_offset_s(last) if dated else None, stacked)
-        self.legend.show_entries(list(map(self._entry, plotted)), self.width())
-        self.legend.setVisible(3 * self.legend.height() < self.height())
-        self._stack.setChecked(stacked)
-        for shared in (self._stack, self._pin):
-            shared.setEnabled(self.source.writable)
+        states = chart.measuring, stacked, subtract, self.zoom.linked
+        for action, on in zip(self._switches, states, strict=True):
+            action.setChecked(on)
+        self._stack.setEnabled(self.source.writable)
+        self.commands.keep_up()
+        if (self.pause.text() == "Resume") != bool(held):
+            kit.relabel(self.pause, *(("Resume", "ph.play") if held else ("Pause", "ph.pause")))
+        self._window.setIconText(_length_text(held) if held else self.zoom.window)
         self._name_runs(run)
-        if len(found) > len(plotted):
-            self.status.setText(f"{self.status.text()} · {len(plotted)} of {len(found)} curves")
-        if not plotted:
-            self.status.setText("No numbers to plot. The table shows text.")
-        elif dated:
-            day = time_text(span[0], self.chart.time_axis.offset_s).partition(" ")[0]
-            self.status.setText(f"{self.status.text()} · {day}")
-        if self.held and any(each.channel.live for each in plotted):
-            self.status.setText(f"Paused · {self.status.text()}")
+        status = " · ".join(filter(None, self._status_parts()))
+        self.status.setText(status[:1].upper() + status[1:])
+
+    def _choose(self, run: str) -> None:
+        asked, colours = set(self.zoom.asked_channels), dict(self._colours)
+        keys = [*self.shown_channels(), *asked]
+        found = choose(self.caches, keys, run, self.palette(), colours)
+        # Colours go out in the order of the feeds, whichever of them is read first.
+        if colours != self._colours and all(c.channels or c.began_empty for c in self.caches):
+            self._colours = dict(list(colours.items())[-4 * limits.PLOTTED_CHANNELS :])
+            self.tile.private["plot/colours"] = self._colours
+        self._curve_count = len(found)
+        self._plotted = self.upkeep.limits.put_on(line_up(found[: limits.PLOTTED_CHANNELS]))
+        self.visible = [
+            each
+            for each in self._plotted
+            if each.curve.key not in self._hidden or _channel_key(each) in asked
+        ]
+
+    def _extent(self) -> Ends:
+        spans = [(span, each) for each in self._plotted if (span := each.extent())]
+        first = min((span[0] for span, _ in spans), default=0.0)
+        last = max((span[1] for span, _ in spans), default=0.0)
+        return first, last
+
+    def _offset_s(self, at: float) -> float | None:
+        dated = (each.cache for each in self._plotted if not each.channel.key.relative)
+        return cache.utc_offset_s(at) if (cache := next(dated, None)) else None
+
+    def advance(self) -> None:
+        window_s, held = WINDOWS_S[self.zoom.window], self.zoom.held
+        if held:
+            span = held
+        elif window_s:  # an earlier run may have got further than the present one
+            ends = (span[1] for each in self._plotted if each.latest and (span := each.extent()))
+            last = max(ends, default=0.0)
+            span = with_margins(last - window_s, last)
+        else:
+            span = with_margins(*self._extent())
+        # Redrawing more often than the curves move by a pixel would only warm the laptop.
+        pixel_s = math.inf if held or not window_s else (span[1] - span[0]) / self.width()
+        self.update_interval_s = min(max(pixel_s, _UPDATE_INTERVALS_S[0]), _UPDATE_INTERVALS_S[1])
+        curves = [each.curve for each in self.visible]
+        stacked = self.tile.settings.get("stacked") is True
+        lanes = [*arrange(curves, stacked), *arrange(self.differences.curves, stacked)]
+        room = max(3, (self.chart.height() - 36) // _LEAST_LANE_PX)
+        self.lanes.setRange(0, max(0, len(lanes) - room))
+        self.lanes.setPageStep(room)
+        self.lanes.setVisible(len(lanes) > room)
+        self.chart.draw(lanes[self.lanes.value() :][:room], span, self._offset_s(span[1]))
+
+    def _moments(self) -> Iterator[float]:
+        if self.zoom.relative and any(each.feed and each.feed.zeros for each in self.caches):
+            yield 0.0
+        if not self.zoom.relative and (playhead := self.zoom.shared.playhead):
+            yield playhead.time
+
+    def _status_parts(self) -> Iterator[str]:
+        """Whatever is left out comes first, where a narrow tile still shows it."""
+        if not self._plotted:
+            yield "No numbers to plot. The table shows text."
+            return
+        if self.zoom.held and any(each.channel.live for each in self._plotted):
+            yield "Paused"
+        shown = len({_channel_key(each) for each in self._plotted})
+        if len(self._plotted) < self._curve_count:
+            yield f"{len(self._plotted)} of {self._curve_count} curves"
+        elif shown < (held := sum(len(numeric_columns(cache)) for cache in self.caches)):
+            yield f"{shown} of {held:,} channels"
+        if more := self.lanes.maximum():
+            first, room = self.lanes.value(), self.lanes.pageStep()
+            yield f"lanes {first + 1} to {first + room} of {more + room}"
+        yield self.status.text()
+        yield self.differences.remark
+        if (offset_s := self.chart.time_axis.offset_s) is not None:
+            yield time_text(self.chart.start, offset_s).partition(" ")[0]
 
     def _entry(self, plotted: Plotted) -> LegendEntry:
-        channel, curve = plotted.channel, plotted.curve
-        value, age_s = channel.value, channel.stale_s(self.source.team.clock.now())
-        if self.chart.pointer is not None:
+        channel, curve, held = plotted.channel, plotted.curve, self.zoom.held
+        text, age_s = "", None  # where an earlier run happened to end is no reading
+        if self.chart.pointed_time() is not None:
             sample = self.chart.sample_at_pointer(curve)
-            value, age_s = sample[1] if sample else None, None
-        text = with_unit(value_text(value, channel.key.column), curve.unit)
-        hidden = curve.key in self._hidden
-        if not plotted.latest and self.chart.pointer is None:
-            text, age_s = "", None  # where an earlier run happened to end is no reading
+            text = value_text(sample[1] if sample else None, channel.key.column)
+        elif held and (extent := plotted.extent()) and not held[0] <= extent[1] <= held[1]:
+            ends = dict.fromkeys(curve.range(*held) or [None])
+            text = " to ".join(value_text(end, channel.key.column) for end in ends)
+        elif plotted.latest:
+            text = value_text(channel.value, channel.key.column)
+            age_s = channel.stale_s(self.source.team.clock.now())
+        text, hidden = text and with_unit(text, curve.unit), curve.key in self._hidden
         return LegendEntry(curve.key, curve.colour, curve.name, text, age_text(age_s), hidden)
 
-    def follow(self, window: str) -> None:
-        self._window_s = _WINDOWS_S[window]
-        self._window.setIconText(window)
-        self.tile.private["plot/window"] = window
-        self._set_held(None)
+    def _difference(self, curve: Curve) -> LegendEntry:
+        sample = self.chart.sample_at_pointer(curve)
+        text = with_unit(value_text(sample[1]), curve.unit) if sample else ""
+        return LegendEntry(curve.key, curve.colour, curve.name, text, "", False)
 
     def _open_windows(self) -> None:
-        names = {window: f"The last {window}" for window in _WINDOWS_S}
-        self._open_menu(names | {"All": "Everything"}, self.follow)
+        names = {window: f"The last {window}" for window in WINDOWS_S}
+        self.commands.choose(names | {"All": "Everything"}, self.zoom.follow)
 
     def _name_runs(self, run: str) -> None:
         most = self.cache.channels.runs.most
@@ -178,34 +284,37 @@ class PlotView(SeriesView):
             self.fit_buttons()
 
     def _open_runs(self) -> None:
-        names = list(run_names(self.cache).items())[:_RUNS_IN_THE_MENU]
-        self._open_menu({"": f"The last {RECENT_RUNS} runs together"} | dict(names), self._show_run)
+        names = dict(list(run_names(self.cache).items())[:_RUNS_IN_THE_MENU])
+        self.commands.choose({"": f"The last {RECENT_RUNS} runs together"} | names, self._show_run)
 
     def _show_run(self, run: str) -> None:
         self._run = self.tile.private["plot/run"] = run
-        self._set_held(None)
-
-    def _open_menu(self, names: Mapping[str, str], pick: Callable[[str], None]) -> None:
-        def fill(menu: QMenu) -> None:
-            for key, name in names.items():
-                kit.action(menu, kit.caption(name), partial(pick, key))
-
-        kit.pop_menu(self.dialog_parent(), fill)
+        self.zoom.hold(None)
 
     def _hold(self, start: float, end: float) -> None:
-        if limits.EARLIEST_TIME_S < start < end < limits.LATEST_TIME_S:
+        if start < end and ends_of((start, end)):
             self.chart.start, self.chart.end = start, end  # the next notch may come before a frame
-            self._set_held((start, end))
+            self.zoom.hold((start, end))
 
     def _pause_or_resume(self) -> None:
-        self._set_held(None if self.held else (self.chart.start, self.chart.end))
+        self.zoom.hold(None if self.zoom.held else (self.chart.start, self.chart.end))
 
-    def _set_held(self, span: tuple[float, float] | None) -> None:
-        if bool(span) != bool(self.held):
-            kit.relabel(self.pause, *(("Resume", "ph.play") if span else ("Pause", "ph.pause")))
-        self.held = span
-        self.tile.private["plot/held"] = span and list(map(float, span))
+    def _point(self) -> None:
+        x = self.chart.pointer
+        self.zoom.point(None if x is None else self.chart.time_at(x), self.visible_channels())
         self.touch()
+
+    def _usual_cursors(self) -> Ends:
+        start, end = self.chart.start, self.chart.end
+        return self.zoom.cursors or (start + (end - start) / 4, end - (end - start) / 4)
+
+    def _measure_or_stop(self) -> None:
+        self.measuring.put(None if self.measuring.cursors else self._usual_cursors())
+
+    def _move_cursor(self, side: int) -> None:
+        other = (self.measuring.cursors or (self.chart.start, self.chart.end))[1 - side]
+        time = self.chart.time_meant()
+        self.measuring.put((min(time, other), max(time, other)))
 
     def _toggle(self, key: str) -> None:
         self._hidden ^= {key}
@@ -215,44 +324,33 @@ class PlotView(SeriesView):
     def _restack(self) -> None:
         self.tile.settings["stacked"] = self._stack.isChecked()
 
-    def _pin_here(self) -> None:
-        x = self.chart.area().center().x() if self.chart.pointer is None else self.chart.pointer
-        self._open_note(self.chart.time_at(x), None)
+    def _subtract_or_stop(self) -> None:
+        self.tile.private["plot/differ"] = self._subtract.isChecked()
+        self.touch()
 
-    def _open_note(self, time: float, found: tuple[Feed, PinnedNote] | None) -> None:
-        if not self.feed:
-            return
-        first = next((each for each in self._plotted if each.cache is self.cache), None)
-        shift, run = (first.curve.shift, first.channel.key.run) if first else (0.0, "")
-        feed, note = found or (self.feed, PinnedNote("", time - shift, "", ""))
-        run = feed.run_of(note.id) if found else run
-        if found or feed.writable:
-            when = time_text(note.time if found else time, self.chart.time_axis.offset_s)
-            when += "" if found else self._values_at(time)
-            NoteDialog(feed, note, when, run, self.dialog_parent()).open()
-
-    def _values_at(self, time: float) -> str:
-        curves = [curve for scale in self.chart.scales for curve in scale.curves]
-        return "".join(
-            f" · {curve.name} {with_unit(value_text(sample[1]), curve.unit)}"
-            for curve in curves[:_VALUES_IN_A_NOTE]
-            if (sample := self.chart.sample_at(curve, time))
-        )
-
-    async def _choose_picture(self) -> None:
-        name, kinds = safe_file_name(f"{self.source.name}.png"), "PNG pictures (*.png)"
-        if path := await kit.ask_save(self.dialog_parent(), "Save as PNG", name, kinds):
-            self.save_picture(str(path))
+    def _relink(self) -> None:
+        self.zoom.link(self._link.isChecked())
 
     def save_picture(self, path: str) -> None:
-        """The chart and its key as they are now, at twice the size."""
         self.refresh()
-        parts = [part for part in (self.chart, self.legend) if not part.isHidden()]
-        area = parts[0].geometry() | parts[-1].geometry()
-        picture = QImage(area.size() * 2, QImage.Format.Format_RGB32)
-        picture.setDevicePixelRatio(2)
-        picture.fill(self.palette().base().color())
-        for part in parts:
-            offset = part.pos() - area.topLeft()
-            QWidget.render(part, picture, offset, renderFlags=QWidget.RenderFlag.DrawChildren)
+        picture = picture_of(self, (self.chart, self.legend, self.measuring))
         self.tile.notify(f"Saved {path}" if picture.save(path) else f"Could not write {path}")
+
+
+def _channel_key(plotted: Plotted) -> str:
+    return channel_key(plotted.cache, plotted.channel.key.column)
+
+
+def _length_text(span: Ends) -> str:
+    seconds = span[1] - span[0]
+    for size, unit in (
+        (86_400, "d"),
+        (3600, "h"),
+        (60, "min"),
+        (1, "s"),
+        (1e-3, "ms"),
+        (1e-6, "µs"),
+    ):
+        if seconds >= size:
+            return f"{float(f'{seconds / size:.2g}'):g} {unit}"
+    return f"{seconds * 1e9:.3g} ns"

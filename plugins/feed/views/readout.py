@@ -11,8 +11,9 @@ from live_objects import LiveObject, Tile
 from plugins.feed.views.cache import SeriesCache
 from plugins.feed.views.channels import Channel
 from plugins.feed.views.frame import SeriesView
+from plugins.feed.views.reads import Chore, Sample, samples_before
 from plugins.feed.views.settings import channel_key, chosen_channels
-from plugins.feed.views.wording import age_text, value_text
+from plugins.feed.views.wording import age_text, time_text, value_text
 from ui import kit
 
 _DEFAULT_CHANNELS = 12
@@ -42,6 +43,33 @@ class ReadoutView(SeriesView):
         super().__init__(source, tile)
         self.cards = Cards()
         self.set_content(self.cards)
+        self._pointed: dict[Channel, Sample] = {}
+        self._look = Chore(tile, self._look_back, rest_s=0.03)
+        self._shared = kit.shared_time(tile, self._hear)
+
+    def _hear(self, name: str) -> None:
+        if name == "pointer" and self.tile.visible:
+            self._look()
+
+    async def _look_back(self) -> None:
+        """Find the values under the pointer of the board's plots."""
+        pointer, found = self._shared.pointer, {}
+        if pointer and not self.cache.thinned:
+            alike = {c for c in self._channels() if c.key.relative == pointer.relative}
+            found = await samples_before(self.cache, alike, pointer.time) if alike else {}
+        if found or self._pointed:
+            self._pointed = found
+            self.touch()
+
+    def _channels(self) -> list[Channel]:
+        shown, latest = set(self.shown_channels()), self.cache.channels.latest()
+        return [each for each in latest if channel_key(self.cache, each.key.column) in shown]
+
+    def _reading(self, channel: Channel) -> Reading:
+        reading = reading_of(self.cache, channel)
+        if sample := self._pointed.get(channel):
+            return reading._replace(value=value_text(sample[1], channel.key.column), age="earlier")
+        return reading
 
     def shown_channels(self) -> list[str]:
         chosen = chosen_channels(self.tile.settings)
@@ -49,12 +77,12 @@ class ReadoutView(SeriesView):
         return [key for key in keys if key in (chosen or ())] or keys[:_DEFAULT_CHANNELS]
 
     def redraw(self) -> None:
-        shown = set(self.shown_channels())
-        readings = [
-            reading_of(self.cache, channel)
-            for channel in self.cache.channels.latest()
-            if channel_key(self.cache, channel.key.column) in shown
-        ]
+        readings = list(map(self._reading, self._channels()))
+        if self._pointed and (pointer := self._shared.pointer):
+            offset_s = None if pointer.relative else self.cache.utc_offset_s(pointer.time)
+            self.status.setText(f"At the pointer, {time_text(pointer.time, offset_s)}")
+        if (shown := len(self.shown_channels())) < (held := len(self.cache.channels.senders)):
+            self.status.setText(f"{self.status.text()} · {shown} of {held:,} channels")
         self.cards.readings = readings
         self.cards.setAccessibleName("; ".join(" ".join(r).strip() for r in readings))
         self.cards.update()

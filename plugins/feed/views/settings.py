@@ -1,6 +1,8 @@
 """The dialog that picks, names and gives units to channels, and sets a feed's retention."""
 
+import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -15,10 +17,11 @@ from PySide6.QtWidgets import (
 from live_objects import Tile, wording
 from plugins.feed.model import Feed
 from plugins.feed.views.cache import SeriesCache
+from plugins.feed.views.channels import Channel
 from ui import kit
 
 _RETENTIONS_S = (600, 3600, 8 * 3600, 86_400, 7 * 86_400, 30 * 86_400)
-_ROWS_IN_SIGHT = 12
+_ROWS_IN_SIGHT, _FEW_ROWS = 12, 8
 _RATES_HZ = (1.0, 2.0, 10.0, 30.0)
 
 
@@ -30,6 +33,17 @@ def chosen_channels(settings: Mapping[str, object]) -> list[str] | None:
     """The channels that the team picked for a tile, if it did."""
     chosen = settings.get("channels")
     return [key for key in chosen if isinstance(key, str)] if isinstance(chosen, list) else None
+
+
+def _groups(rows: Sequence[tuple[SeriesCache, Channel]]) -> dict[str, set[int]]:
+    """The rows of each feed, unit, and topic or first word, if that has several but not all."""
+    groups: dict[str, set[int]] = {}
+    for row, (cache, channel) in enumerate(rows):
+        name, unit = cache.title(channel.key.column), channel.key.unit
+        stem = name.partition("/")[0] if "/" in name else re.split(r"[\W\d_]", name)[0]
+        for group in filter(None, (stem, unit and f"In {unit}", f"Of {cache.source.name}")):
+            groups.setdefault(group, set()).add(row)
+    return {name: held for name, held in sorted(groups.items()) if 1 < len(held) < len(rows)}
 
 
 class SettingsDialog(kit.Sheet):
@@ -46,22 +60,60 @@ class SettingsDialog(kit.Sheet):
         columns = {(r, *c.key[:2]): (r, c) for r in caches for c in r.channels.in_order()}
         self._rows = list(columns.values())
         self._labels = [(r.name(c.key.column), c.key.unit) for r, c in self._rows]
-        self.table = self._make_table(several=len(caches) > 1)
+        self._several = len(caches) > 1
+        self.table = self._make_table()
         self.table.setEnabled(cache.source.writable)
         self.search = QLineEdit(placeholderText="Find a channel", clearButtonEnabled=True)
         self.search.textChanged.connect(self._narrow)
-        self.add(self.search, self.table)
-        self.search.setVisible(len(self._rows) > _ROWS_IN_SIGHT)
+        self.search.setAccessibleName("Find a channel")
+        self._groups = _groups(self._rows)
+        names = {name: f"{name} ({len(rows)})" for name, rows in self._groups.items()}
+        self.group = kit.drop_down("Group", {"": "All channels", **names})
+        self.group.setMinimumWidth(170)
+        self.group.currentIndexChanged.connect(self._narrow)
+        self.count = kit.label(tone="quiet")
+        ticks = [
+            kit.button(verb, partial(self._tick_found, on))
+            for verb, on in (("Show these", True), ("Hide these", False))
+        ]
+        finding = kit.row(self.search, self.group, grow=self.search)
+        self.add(finding, self.table, kit.row(self.count, kit.STRETCH, *ticks))
+        many = len(self._rows) > _FEW_ROWS
+        for part in (self.search, self.group):
+            part.setVisible(many)
+        for each in (self.count, *ticks):
+            each.setVisible(many and shown is not None and cache.source.writable)
+        self.table.itemChanged.connect(self._count)
+        self._count()
         if feed:
             self._add_retention(feed, f" of “{feed.name[:30]}”" if len(caches) > 1 else "")
         self.offer("OK", self.accept)
         rows = min(max(len(self._rows), 3), _ROWS_IN_SIGHT)
-        self.resize(self.minimumWidth(), 220 + 90 * bool(feed) + 30 * rows)
+        self.resize(self.minimumWidth(), 220 + 90 * (bool(feed) + many) + 30 * rows)
 
-    def _narrow(self, wanted: str) -> None:
-        for row, (_, channel) in enumerate(self._rows):
-            names = f"{channel.key.column} {self._labels[row][0]}".casefold()
-            self.table.setRowHidden(row, not all(w in names for w in wanted.casefold().split()))
+    def _narrow(self) -> None:
+        wanted = self.search.text().casefold().split()
+        group = self._groups.get(self.group.currentData())
+        for row, (cache, channel) in enumerate(self._rows):
+            names = " ".join([channel.key.column, *self._labels[row]]).casefold()
+            names += f" {cache.source.name}".casefold() if self._several else ""
+            fits = all(word in names for word in wanted) and (not group or row in group)
+            self.table.setRowHidden(row, not fits)
+
+    def _ticks(self) -> list[QTableWidgetItem]:
+        return [item for row in range(len(self._rows)) if (item := self.table.item(row, 0))]
+
+    def _tick_found(self, on: bool) -> None:
+        self.table.itemChanged.disconnect(self._count)
+        for row, item in enumerate(self._ticks()):
+            if not self.table.isRowHidden(row):
+                item.setCheckState(Qt.CheckState.Checked if on else Qt.CheckState.Unchecked)
+        self.table.itemChanged.connect(self._count)
+        self._count()
+
+    def _count(self) -> None:
+        ticked = sum(item.checkState() == Qt.CheckState.Checked for item in self._ticks())
+        self.count.setText(f"{ticked:,} of {len(self._rows):,} shown")
 
     def _add_retention(self, feed: Feed, whose: str) -> None:
         spans = sorted({*map(float, _RETENTIONS_S), feed.retention_s or _RETENTIONS_S[0]})
@@ -86,7 +138,7 @@ class SettingsDialog(kit.Sheet):
             else "No reading is ever deleted."
         )
 
-    def _make_table(self, several: bool) -> QTableWidget:
+    def _make_table(self) -> QTableWidget:
         table = QTableWidget(len(self._rows), 3)
         table.setHorizontalHeaderLabels(["Column", "Name", "Unit"])
         table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
@@ -99,7 +151,7 @@ class SettingsDialog(kit.Sheet):
         table.setColumnHidden(1, not self._cache.feed)
         table.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
         for row, (cache, channel) in enumerate(self._rows):
-            prefix = f"{cache.source.name} · " if several else ""
+            prefix = f"{cache.source.name} · " if self._several else ""
             source = QTableWidgetItem(prefix + channel.key.column)
             if self._shown is not None:
                 on = channel_key(cache, channel.key.column) in self._shown

@@ -2,34 +2,20 @@
 
 import html
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPalette, QPen
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPalette
 
 from plugins.feed.columns import heading
-from plugins.feed.rows import Floats
+from plugins.feed.views.strokes import Curve, Strokes
 from plugins.feed.views.time_axis import round_step
-from plugins.feed.views.trace import Polyline, Trace
+from plugins.feed.views.trace import Polyline, joins
 from plugins.feed.views.wording import decimals_for, value_text, with_unit
 
 _TICK_SPACING_PX = 28
-_BOLD_INK = 2000  # points, plus a share of their length in pixels
-_SMOOTH_INK = 12_000  # beyond this, curves are solid bands that smoothing would not change
-_REACH_PX = 10_000
-_DOT_SPACING_PX = 12
-
-
-class Curve(NamedTuple):
-    key: str
-    name: str
-    unit: str
-    colour: QColor
-    trace: Trace
-    axis: str  # curves that give the same text share an axis
-    shift: float = 0.0  # what to add to its times to put them on the plot's scale
 
 
 class _ValueAxis(pg.AxisItem):  # type: ignore[misc]
@@ -52,7 +38,7 @@ class Scale:
 
     def __init__(self, curves: Sequence[Curve], side: str, palette: QPalette, font: QFont) -> None:
         self.curves = list(curves)
-        self.lines: list[Polyline] = []
+        self._strokes = Strokes()
         self.area = QRectF()
         self.axis = _ValueAxis(side, maxTickLength=0)
         self.axis.enableAutoSIPrefix(False)
@@ -65,6 +51,7 @@ class Scale:
         self.axis.setTextPen(curves[0].colour if lone else palette.placeholderText().color())
         self._metrics = QFontMetrics(font)
         self._title = ""
+        self.titled = False  # whether its axis has room for its curve's name
         self._range: tuple[float, float] | None = None
         self._span = 0.0, 1.0
 
@@ -75,27 +62,30 @@ class Scale:
         self.axis.setGeometry(QRectF(axis_x, area.top(), axis_width, area.height()))
 
     def show_span(self, start: float, end: float) -> None:
-        pixels = max(50, round(self.area.width()))
         self._span = start, end
-        self.lines = []
-        for curve in self.curves:
-            line = curve.trace.line(start - curve.shift, end - curve.shift, pixels)
-            self.lines.append(line._replace(time=line.time + (curve.shift - start)))
-        self._fit(end - start)
+        self._fit()
         if list(self._range or (0, 1)) != self.axis.range:
             self.axis.setRange(*self._range or (0, 1))
         self._set_title()
 
+    @property
+    def lines(self) -> list[Polyline]:
+        """What is drawn of each curve, with times from the left edge."""
+        return [curve.line(*self._span, max(50, round(self.area.width()))) for curve in self.curves]
+
     def describe(self) -> str:
         """Each curve's range and gaps, within the span on show."""
-        said = []
-        for curve, line in zip(self.curves, self.lines, strict=True):
-            inside = (line.time >= 0) & (line.time <= self._span[1] - self._span[0])
-            if not len(values := line.value[inside]):
+        said, (start, end) = [], self._span
+        for curve in self.curves:
+            (time, values), silences = curve.trace.within(start - curve.shift, end - curve.shift)
+            inside = curve.inside(time, start, end)
+            if not len(values := values[inside]):
                 said.append(f"{curve.name}, no readings")
                 continue
             low, high = value_text(float(values.min())), value_text(float(values.max()))
-            gaps = int((~line.joined[inside][:-1]).sum())
+            gaps = (
+                int((~joins(time[inside], silences, (end - start) / self.area.width())).sum()) - 1
+            )
             broken = f", with {gaps} gap{'s' * (gaps > 1)}" if gaps else ""
             said.append(f"{curve.name}, {low} to {with_unit(high, curve.unit)}{broken}")
         return f"{self.axis.orientation.title()} axis: {'; '.join(said)}"
@@ -105,44 +95,16 @@ class Scale:
         return self.area.bottom() - (value - low) / (high - low) * self.area.height()
 
     def paint(self, painter: QPainter) -> None:
-        per_second = self.area.width() / (self._span[1] - self._span[0])
-        points = [
-            _within_reach(
-                self.area.left() + line.time * per_second, self.y_of(line.value), self.area
-            )
-            for line in self.lines
-        ]
-        # Qt strokes a hairline far faster than a wider line.
-        ink = sum(len(y) + np.abs(np.diff(y)).sum() / 4 for _, y in points)
-        painter.save()
-        painter.setClipRect(self.area.adjusted(-2, 0, 2, 0))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, bool(ink < _SMOOTH_INK))
-        for curve, line, (x, y) in zip(self.curves, self.lines, points, strict=True):
-            if len(x) > 1 and ink < _BOLD_INK:
-                painter.setPen(QPen(curve.colour, 1.6, c=Qt.PenCapStyle.RoundCap))
-                ends = np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])[line.joined[:-1]]
-                painter.drawLines([QLineF(*each) for each in ends.tolist()])
-            elif len(x) > 1:
-                painter.setPen(QPen(curve.colour, 0))
-                painter.drawPath(pg.arrayToQPath(x, y, line.joined, finiteCheck=False))
-            # Show where the samples are when they are far apart, and any that no line reaches.
-            marked = ~line.joined & ~np.roll(line.joined, 1)
-            marked |= len(x) * _DOT_SPACING_PX < self.area.width()
-            if marked.any():
-                painter.setPen(QPen(curve.colour, 4, c=Qt.PenCapStyle.RoundCap))
-                painter.drawPoints(list(map(QPointF, x[marked].tolist(), y[marked].tolist())))
-        painter.restore()
+        self._strokes.paint(painter, self.curves, self.area, self._span, self._range or (0, 1))
 
-    def _fit(self, span: float) -> None:
+    def _fit(self) -> None:
         """Hold every value in view. The range stays put while it is nearly right."""
-        inside = [line.value[(line.time >= 0) & (line.time <= span)] for line in self.lines]
-        values = np.concatenate(inside)
-        if len(values) < 2:
-            values = np.concatenate([line.value for line in self.lines])
-        if not len(values):
+        ranges = [found for curve in self.curves if (found := curve.range(*self._span))]
+        if not ranges or ranges[0][0] == ranges[0][1]:  # the line may come from beyond the edges
+            ranges = [r for curve in self.curves if (r := curve.range(*self._span, beyond=True))]
+        if not ranges:
             return
-        low, high = float(values.min()), float(values.max())
+        low, high = min(each[0] for each in ranges), max(each[1] for each in ranges)
         if high - low <= 1e-12 * abs(high) + 1e-100:
             low, high = low - max(abs(low) / 100, 0.5), high + max(abs(high) / 100, 0.5)
         if self._range:
@@ -155,8 +117,9 @@ class Scale:
         first = self.curves[0]
         title = heading(first.name, first.unit) if len(self.curves) == 1 else first.unit
         room = int(self.area.height())
-        if self._metrics.horizontalAdvance(title) > room:
-            title = self._metrics.elidedText(first.unit or title, Qt.TextElideMode.ElideRight, room)
+        self.titled = self._metrics.horizontalAdvance(title) <= room
+        if not self.titled:
+            title = self._metrics.elidedText(first.unit, Qt.TextElideMode.ElideRight, room)
         if title != self._title:
             self._title = title
             self.axis.setLabel(html.escape(title), color=self.axis.textPen().color().name())
@@ -171,14 +134,6 @@ class Scale:
         labels = self.axis.tickStrings(values, 1, step)
         widest = max(map(self._metrics.horizontalAdvance, labels), default=0)
         return int(widest // 8 * 8 + 18 + (self._metrics.height() + 2) * bool(self._title))
-
-
-def _within_reach(x: Floats, y: Floats, area: QRectF) -> tuple[Floats, Floats]:
-    """Zoomed far in, points beyond the edges are farther than Qt can draw. Slide them nearer."""
-    near = np.clip(x, area.left() - _REACH_PX, area.right() + _REACH_PX)
-    if len(x) > 1:
-        y = np.where(near == x, y, np.interp(near, x, y))
-    return near, np.clip(y, -100 * _REACH_PX, 100 * _REACH_PX)
 
 
 def arrange(curves: Sequence[Curve], stacked: bool) -> list[list[list[Curve]]]:

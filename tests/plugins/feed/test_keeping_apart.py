@@ -186,7 +186,7 @@ async def test_wrong_clocks_make_no_fresh_row_old_or_forgotten(crew, show):
     assert plot.cache.extent() == (0, 19_999)
     await crew.suspend(4000)
     last.append({"y": 1}, 1, relative=True)
-    await until(lambda: plot.cache.extent() == (0, 1))
+    await until(lambda: plot.cache.extent() == (1, 1))
 
 
 @pytest.mark.crew(3)

@@ -56,6 +56,12 @@ def dialog(kind):
     return next(w for w in QApplication.topLevelWidgets() if isinstance(w, kind) and w.isVisible())
 
 
+async def opened(kind):
+    shown = QApplication.topLevelWidgets
+    await until(lambda: any(isinstance(each, kind) and each.isVisible() for each in shown()))
+    return dialog(kind)
+
+
 def legend(view):
     return {entry.name: entry.value for entry in view.legend.entries}
 
@@ -123,7 +129,7 @@ async def test_zoom_is_private_and_a_note_is_shared(crew, show):
     QTest.mouseMove(mine.chart.viewport(), spot(mine, 6))
     await until(lambda: legend(mine) == {"thrust": "2428.42 N"})
     QTest.mouseDClick(mine.chart.viewport(), LEFT, pos=spot(mine, 6))
-    QTest.keyClicks(dialog(NoteDialog).text, "<b>Peak\r")
+    QTest.keyClicks((await opened(NoteDialog)).text, "<b>Peak\r")
     (flag,) = await until(lambda: theirs.chart.flags)
     assert (flag.time, flag.text) == (pytest.approx(6, abs=0.01), "<b>Peak")
     assert theirs.chart.accessibleDescription().splitlines()[-1].startswith("Note at ")
@@ -142,9 +148,9 @@ async def test_dragging_pans_and_shift_dragging_zooms(feed, show):
         view.refresh()
 
     drag(2, 4, Qt.KeyboardModifier.ShiftModifier)
-    assert view.held == pytest.approx((2, 4), abs=0.05)
+    assert view.zoom.held == pytest.approx((2, 4), abs=0.05)
     drag(3.5, 2.5, Qt.KeyboardModifier.NoModifier)
-    assert view.held == pytest.approx((3, 5), abs=0.05)
+    assert view.zoom.held == pytest.approx((3, 5), abs=0.05)
 
 
 async def test_a_paused_plot_stays_while_rows_arrive(feed, show):
@@ -152,25 +158,31 @@ async def test_a_paused_plot_stays_while_rows_arrive(feed, show):
     view = await plotted(show, feed)
     view.pause.trigger()
     feed.append({"thrust": 5}, 20, relative=True)
-    await until(lambda: legend(view) == {"thrust": "5 N"})
+    await until(lambda: legend(view) == {"thrust": "1999 to 2428.42 N"})
     assert view.chart.end < 11
     view.pause.trigger()
     await until(lambda: view.chart.end >= 20)
-    view.follow("1 s")
+    view.zoom.follow("1 s")
     await until(lambda: view.chart.start > 18)
 
 
-async def test_a_latecomer_sees_the_newest_rows_first(feed, show, monkeypatch):
-    for part in range(6):
-        noise = np.random.default_rng(part).random(100_000)
-        feed.extend(Series(part * 1e5 + np.arange(1e5), {"x": noise}, {}, True), live=False)
+async def test_a_plot_opens_on_a_summary_and_reads_samples_where_it_is_zoomed(feed, show):
+    noise = np.random.default_rng(1).random(600_000)
+    for part in np.split(np.arange(600_000), 6):
+        feed.extend(Series(part * 1.0, {"x": noise[part]}, {}, True), live=False)
         await feed.drain()
-    view, extents = show(PlotView, feed), []
-    monkeypatch.setattr(view.cache, "_changed", lambda: extents.append(view.cache.extent()))
-    await until(lambda: (0, 599_999) in extents)
-    first, last = next(filter(None, extents))
-    assert first > 0
-    assert last == 599_999
+    view = await plotted(show, feed)
+    await until(lambda: "600,000 rows" in view.status.text())
+    assert view.cache.extent() == (0, 599_999)
+    assert view.cache.rows < 60_000
+    assert legend(view) == {"x": f"{noise[-1]:.6g}"}
+    for start, end, rows in (
+        (1000.5, 1100.5, slice(1000, 1102)),
+        (300_000.2, 300_000.4, slice(300_000, 300_002)),
+    ):
+        view.chart.moved.emit(start, end)
+        wanted = noise[rows].tolist()
+        await until(lambda w=wanted: view.chart.scales[0].lines[0].value.tolist() == w)
 
 
 async def test_channels_are_picked_named_and_kept_from_the_dialog(feed, show):
