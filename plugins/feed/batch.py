@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import msgspec
 
 
-class Numbers(msgspec.Struct, array_like=True, frozen=True):
+class Numbers(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """Floats, without loss, in whichever form is smallest.
 
     With `decimals` set, `data` holds signed steps of `width` bytes, and the values are their
@@ -20,7 +20,7 @@ class Numbers(msgspec.Struct, array_like=True, frozen=True):
     present: bytes = b""
 
 
-class Column(msgspec.Struct, array_like=True, frozen=True):
+class Column(msgspec.Struct, array_like=True, frozen=True, gc=False):
     name: str
     unit: str
     numbers: Numbers | None = None

@@ -30,6 +30,7 @@ from plugins.feed.summaries import Part, Summary
 from plugins.feed.thinning import step_within, thinned
 
 _FEW_ENTRIES, _FEW_ROWS = 16, 16_384  # so little is quicker to read than to narrow down
+_FEW_TOGETHER = 256  # entries, when they are unpacked as one
 _SLACK_S = 2e-6  # corrected times are rounded to microseconds
 
 
@@ -184,7 +185,7 @@ class Index:
             if wanted is not None and all(map(will_do, wanted)):
                 for placed in wanted[::turn]:
                     yield placed
-            elif not _is_small(block, summary):
+            elif not _is_small(block, summary, _FEW_TOGETHER):
                 blocks += block.children()[::-turn]
             else:
                 records = [record async for lot in self._tree.records(block) for record in lot]
@@ -224,6 +225,6 @@ class Index:
         return rows if inside.all() else take(rows, inside)
 
 
-def _is_small(block: Block, summary: Summary) -> bool:
+def _is_small(block: Block, summary: Summary, entries: int = _FEW_ENTRIES) -> bool:
     rows = sum(part.rows for part in summary.parts)
-    return block.entries == 1 or (block.entries <= _FEW_ENTRIES and rows <= _FEW_ROWS)
+    return block.entries == 1 or (block.entries <= entries and rows <= _FEW_ROWS)

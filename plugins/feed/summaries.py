@@ -19,7 +19,7 @@ from plugins.feed.rows import Values, join, numeric
 from plugins.feed.thinning import step_within, thinned
 
 EDITION = "1"
-_STEPS = 64  # at least, and under twice as many
+_STEPS = 128  # at least, and under twice as many
 
 
 class Mark(NamedTuple):
