@@ -15,6 +15,7 @@ import typer
 from app.commands import (
     analytics,
     answering,
+    drawing,
     embedding,
     maps,
     measuring,
@@ -58,7 +59,7 @@ _GROUPS: dict[str, list[Command]] = {
     ],
     "Measuring": [measuring.measure, measuring.runs, measuring.zero, measuring.calibrate],
     "Tables": [tables.column, tables.cell, tables.rows],
-    "Maps": [maps.draw, maps.split, maps.letter, maps.coverage],
+    "Maps": [drawing.draw, drawing.split, drawing.letter, drawing.coverage, maps.area],
     "Review": [analytics.export, analytics.analyze, analytics.sql],
 }
 

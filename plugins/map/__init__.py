@@ -8,6 +8,7 @@ from plugins.map.coordinates import format_place, parse_place
 from plugins.map.features import Feature
 from plugins.map.formats.headings import find_columns
 from plugins.map.geodesy import Point
+from plugins.map.ground.readers import READERS as BASE_MAP_READERS
 from plugins.map.model import SharedMap
 from plugins.map.options import CRS, DELIMITER, LAYERS
 
@@ -51,11 +52,6 @@ def _fits_points(name: str, head: bytes) -> float:
     """Below a table's score: it is a map when one is asked for, or it is dropped on one."""
     listed = name.lower().endswith((".csv", ".tsv", ".txt"))
     return 0.05 if listed and find_columns(decode_text(head)[0]) else 0.0
-
-
-def _fits_base_map(name: str, head: bytes) -> float:
-    tiles = head.startswith(b"SQLite format 3") and b"tile_column" in head
-    return 0.9 if tiles or name.lower().endswith(".mbtiles") else 0.0
 
 
 plugin = Plugin(
@@ -105,13 +101,7 @@ plugin = Plugin(
             fits=_fits_points,
             options=[DELIMITER, ENCODING, CRS],
         ),
-        Reader(
-            "map",
-            "MBTiles base map",
-            "plugins.map.reading:read_base_map",
-            suffixes=(".mbtiles",),
-            fits=_fits_base_map,
-        ),
+        *BASE_MAP_READERS,
     ],
     writers=[
         Writer("map", "geojson", ".geojson", "plugins.map.writing:write_geojson"),

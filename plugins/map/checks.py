@@ -8,6 +8,7 @@ from plugins.map import limits, shapes
 from plugins.map.coordinates import parse_place
 from plugins.map.features import COLOURS, FEWEST_POINTS, Feature, Kind, checked_point, read_colour
 from plugins.map.geodesy import Point
+from plugins.map.units import length_text, parse_length
 
 Place = str | Point | tuple[float, ...]
 
@@ -30,6 +31,23 @@ def part(kind: Kind, places: Iterable[Place]) -> tuple[Point, ...]:
     if len(points) < fewest:
         raise MusterError(f"The {kind} needs at least {fewest} points.")
     return points
+
+
+def distance_m(given: float | str, what: str, most_m: float) -> float:
+    """From metres, or from such as "1.5 mi"."""
+    metres = parse_length(given) if isinstance(given, str) else given
+    if metres is None:
+        raise MusterError(
+            f"“{str(given)[:40]}” is not a distance. Type one such as 300 m or 1.5 mi."
+        )
+    if not 1 <= metres <= most_m:
+        raise MusterError(f"{what} is from 1 m to {length_text(most_m)}.")
+    return float(metres)
+
+
+def room(held: int, more: int) -> None:
+    if more and held + more > limits.FEATURES:
+        raise LimitExceeded(f"A map holds at most {limits.FEATURES:,} features.")
 
 
 def packed(feature: Feature) -> bytes:

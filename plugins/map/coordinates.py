@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from live_objects import MusterError, wording
-from plugins.map import limits
+from plugins.map import datums, limits
 from plugins.map.geodesy import Point, distance_m
 from plugins.map.links import LINK, places_in
 from plugins.map.plus_codes import PLUS_CODE, read_plus_code
@@ -58,15 +58,20 @@ def format_place(point: Point, style: str = "degrees") -> str:
 
 
 def parse_place(text: str, near: Point | None = None) -> Point:
-    """A point from any of `STYLES`, a plus code or a map's link.
+    """A point from any of `STYLES`, a plus code or a map's link. It may name its datum.
 
     With `near`, MGRS may leave out its zone, as on a radio, and a plus code its first digits.
     """
+    return read_place(text, near)[0]
+
+
+def read_place(text: str, near: Point | None = None) -> tuple[Point, str]:
+    """The point, and a remark if it was moved from another datum."""
     link = LINK.match(text[: limits.COORDINATE_CHARACTERS])
     if len(text) > (most := limits.LINK_CHARACTERS if link else limits.COORDINATE_CHARACTERS):
         raise MusterError(f"A {'link' if link else 'coordinate'} has at most {most:,} characters.")
     try:
-        return _read_link(text) if link else _read_place(text, near)
+        return (_read_link(text), "") if link else _read_in_datum(text, near)
     except ValueError as problem:
         shown = wording.shortened(text.strip(), limits.COORDINATE_CHARACTERS)
         raise MusterError(f"Cannot place “{shown}”: {problem}.") from None
@@ -79,13 +84,31 @@ def _read_link(link: str) -> Point:
     raise ValueError("this link holds no coordinates. Open it, and copy those that it shows")
 
 
-def _read_place(text: str, near: Point | None) -> Point:
-    if match := PLUS_CODE.fullmatch(text):
-        return read_plus_code(match, near)
+def _read_in_datum(text: str, near: Point | None) -> tuple[Point, str]:
+    datum, text = datums.named_in(text)
+    point = _read_place(text, near)
+    if not datum:
+        return point, ""
+    plain, zone = _plain(text), None
+    if match := _UTM.fullmatch(plain):
+        zone = int(match[1])
+    elif (match := _MGRS.fullmatch(plain)) and not _is_degrees(match) and (utm := to_utm(point)):
+        zone = utm.zone
+    point, error_m = datums.to_wgs84(point, datum, zone)
+    return point, f"Converted from {datum}, good to about {max(1, error_m):.0f} m"
+
+
+def _plain(text: str) -> str:
     plain = text.upper()
     for pattern, replacement in _SPOKEN:
         plain = re.sub(pattern, replacement, plain)
-    plain = " ".join(plain.split())
+    return " ".join(plain.split())
+
+
+def _read_place(text: str, near: Point | None) -> Point:
+    if match := PLUS_CODE.fullmatch(text):
+        return read_plus_code(match, near)
+    plain = _plain(text)
     if match := _UTM.fullmatch(plain):
         return _read_utm(int(match[1]), match[2], float(match[3]), float(match[4]), near)
     if (match := _MGRS.fullmatch(plain)) and not _is_degrees(match):

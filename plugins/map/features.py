@@ -50,6 +50,14 @@ class Rival(NamedTuple):
         return "Also given another shape"
 
 
+class Assignment(NamedTuple):
+    """What a wired row says of a segment."""
+
+    state: str
+    unit: str
+    colour: str
+
+
 @dataclass(frozen=True)
 class Feature:
     """`parts` holds a marker's one point, a line's separate segments, or an area's open rings.
@@ -71,6 +79,9 @@ class Feature:
     rivals: tuple[Rival, ...] = ()
     source: str = ""
     """Of a marker that follows a row: the id of the object that has the row."""
+    assignment: Assignment | None = None
+    swept: bool | None = None
+    """Of a line: whether it counts towards coverage, if somebody has said."""
 
     @property
     def position(self) -> Point:
@@ -84,8 +95,21 @@ class Feature:
         return " ".join((self.name, self.notes, self.folder, *rivals))
 
     @property
-    def shown_colour(self) -> str:
+    def own_colour(self) -> str:
         return self.colour or COLOURS[_DEFAULT_COLOURS[self.kind]]
+
+    @property
+    def shown_colour(self) -> str:
+        return self.assignment.colour if self.assignment else self.own_colour
+
+    @property
+    def is_track(self) -> bool:
+        """Whether somebody went along it. A line with no times is taken for a plan."""
+        if self.kind != "line" or self.swept is not None:
+            return self.kind == "line" and bool(self.swept)
+        times = (point.time for part in self.parts for point in part if point.time is not None)
+        first = next(times, None)
+        return any(time != first for time in times)
 
     @property
     def point_count(self) -> int:

@@ -23,7 +23,14 @@ PROPERTIES_BYTES = 16 * 2**10
 PHOTO_BYTES = 32 * 2**20
 FEATURE_PHOTOS = 24
 RIVALS = 8  # shown for one field; the rest appear as these are settled
-RING_RADIUS_M = 1_000_000
+RING_RADIUS_M = 1_000_000  # also of a sector, and a bearing line's length
+BUFFER_M = 100_000
+WORKED_POINTS = 20_000  # of a shape that is split or given a buffer
+SPLIT_PIECES = 50
+LETTERED_AT_ONCE = 300
+SWEEP_WIDTH_M = 10_000
+SWEPT_POINTS = 2_000_000
+SWEEP_GAP_S = (60, 300)  # five usual intervals of silence are a gap, but held between these
 COORDINATE_CHARACTERS = 120
 LINK_CHARACTERS = 2_000
 

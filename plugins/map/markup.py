@@ -8,6 +8,7 @@ over that, so a teammate who drops the same file while out of range undoes none 
 - `details` has a key for each field ("id/name", "id/photo/REF"), so that one teammate can rename
   what another moves. Removal leaves the details, so a feature that comes back comes back whole.
   A rival that has been written over is kept as "id/rival/name/HASH" until it is settled.
+  "id/letter" is the name that the map gave it, by which two that were given one are told apart.
 
 Geometry too large for one value lies in `pieces`, and is given as a list of their hashes.
 """
@@ -15,14 +16,14 @@ Geometry too large for one value lies in `pieces`, and is given as a list of the
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from live_objects import Map
-from plugins.map import limits, shapes
-from plugins.map.features import Feature, Rival, read_colour
+from plugins.map import lettering, limits, shapes
+from plugins.map.features import Assignment, Feature, Rival, read_colour
 
 _json = json.JSONEncoder(ensure_ascii=False).encode
 _PIECE_BYTES = 2**19
@@ -38,12 +39,19 @@ class Markup:
         self._geometry: dict[str, tuple[object, Feature | None]] = {}  # as stored, and unpacked
         self._written: dict[str, Feature] = {}  # just imported, and so needing no reading back
         self.features: dict[str, Feature] = {}
+        self.letters: dict[str, str] = {}  # by id, removed and renamed ones too
+        self._assigned: Mapping[str, Assignment] = {}
+        self._renamed: dict[str, str] = {}
+        self._untold: set[str] = set()  # changed by another's write, which no part announces
         self._note_edits(details)
         self.reread({*imports, *shapes})
 
     def origin(self, uid: str) -> object:
         """The fingerprint that the feature had in its file."""
         return self._imported(uid).get("origin")
+
+    def has_detail(self, uid: str, field: str) -> bool:
+        return field in self._edits.get(uid, ())
 
     def write_imports(self, features: Iterable[tuple[Feature, bytes]]) -> None:
         """Each comes with its packed shape."""
@@ -78,6 +86,7 @@ class Markup:
     def forget_removed(self) -> None:
         """On a draft for a file, which has no rivals and no undo."""
         shown = {uid: self._standing(uid)[0] for uid in self.features}
+        self._details.update({f"{uid}/name": name for uid, name in self._renamed.items()})
         for part in (self._imports, self._shapes, self._details):
             for key in list(part):
                 if key.partition("/")[0] not in shown or "/rival/" in key:
@@ -94,8 +103,20 @@ class Markup:
 
     def write_detail(self, uid: str, field: str, value: str, unseen: str = "") -> None:
         """`unseen` is a value that the writer had no chance to read, and so becomes a rival."""
+        if field == "name" and self._renamed.get(uid, value) != value == self.letters.get(uid):
+            self.write_detail(uid, "typed", "yes")  # somebody takes its bare letter back
         if self._edits[uid].get(field, self._imported(uid).get(field, "")) != value:
             self._write_over(uid, field, value, {unseen, *self._text_rivals(uid, field)})
+
+    def write_letter(self, uid: str, letter: str) -> None:
+        self.write_detail(uid, "name", letter)
+        self.write_detail(uid, "letter", letter)
+
+    def assign(self, assigned: Mapping[str, Assignment]) -> None:
+        """By names in lower case."""
+        if assigned != self._assigned:
+            self._assigned = assigned
+            self._derive()
 
     def settle_detail(self, uid: str, field: str, value: str, rival: str) -> None:
         kept = self._text_rivals(uid, field)
@@ -112,8 +133,9 @@ class Markup:
 
     def reread(self, uids: Iterable[str]) -> set[str]:
         """Returns those that are on the map, or were."""
-        changed = set()
+        changed, shaped = set(), False
         for uid in sorted(uids):
+            shaped |= uid in self.features and self.features[uid].kind != "marker"
             if uid in self._written:
                 self.features[uid] = self._written.pop(uid)
                 changed.add(uid)
@@ -132,7 +154,37 @@ class Markup:
                 changed.add(uid)
             elif self.features.pop(uid, None) or stored is False:
                 changed.add(uid)
+        if self.letters or self._assigned or self._renamed:
+            kinds = {self.features[uid].kind for uid in changed if uid in self.features}
+            if shaped or kinds - {"marker"} or not changed <= self.features.keys():
+                self._derive()
         return changed
+
+    def _derive(self) -> None:
+        """Gives lines and areas what depends on others: a name unlike theirs, and a row's state."""
+        drawn = [each for each in self.features.values() if each.kind != "marker"]
+        names, lettered = {each.id: each.name for each in drawn}, set()
+        for uid in names.keys() & {*self.letters, *self._renamed}:
+            edits = self._edits[uid]
+            names[uid] = str((self._imported(uid) | edits).get("name", ""))[
+                : limits.NAME_CHARACTERS
+            ]
+            if names[uid] == self.letters.get(uid) and "typed" not in edits:
+                lettered.add(uid)
+        typed = {name.casefold() for uid, name in names.items() if uid not in lettered}
+        apart = lettering.told_apart(self.letters, typed)
+        self._renamed = {uid: name for uid, name in apart.items() if uid in lettered}
+        for each in drawn:
+            name = self._renamed.get(each.id, names[each.id])
+            assignment = self._assigned.get(name.strip().casefold())
+            if (name, assignment) != (each.name, each.assignment):
+                self.features[each.id] = replace(each, name=name, assignment=assignment)
+                self._untold.add(each.id)
+
+    def untold(self) -> set[str]:
+        """The ids of features that changed because others did, since it was last asked."""
+        uids, self._untold = self._untold, set()
+        return uids
 
     def _standing(self, uid: str) -> tuple[object, list[Rival]]:
         """Its stored shape and that one's rivals. False if it is removed, None if as imported."""
@@ -183,6 +235,10 @@ class Markup:
                 self._edits[uid].pop(field, None)
             else:
                 self._edits[uid][field] = value
+            if field == "letter":
+                self.letters.pop(uid, None)
+                if value and isinstance(value, str):
+                    self.letters[uid] = value[: limits.NAME_CHARACTERS]
         return uids
 
     def _imported(self, uid: str) -> dict[str, object]:
@@ -218,6 +274,7 @@ def _detailed(uid: str, shape: Feature, fields: dict[str, object], rivals: list[
     refs = sorted(key[6:] for key, shown in fields.items() if key.startswith("photo/") and shown)
     details: dict[str, Any] = {field: text(field, limit) for field, limit in limits.TEXTS.items()}
     details["colour"] = read_colour(details["colour"])
+    details["swept"] = {"yes": True, "no": False}.get(text("swept", 3))
     details["photos"] = tuple(refs[: limits.FEATURE_PHOTOS])
     details["properties"] = _properties(text("properties", limits.PROPERTIES_BYTES))
     return replace(shape, id=uid, rivals=tuple(rivals), **details)

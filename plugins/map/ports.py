@@ -17,6 +17,7 @@ COLUMNS = (
     Column("Symbol"),
     Column("Folder"),
     Column("Notes"),
+    Column("Swept", "number", "%"),
 )
 _COLOUR_NAMES = {code: name for name, code in COLOURS.items()}
 
@@ -29,14 +30,14 @@ def area_of(feature: Feature) -> Area:
 
 
 def rows_of(
-    features: Iterable[Feature],
+    features: Iterable[Feature], shares: Mapping[str, float]
 ) -> tuple[Sequence[Column], Mapping[str, Mapping[str, object]]]:
     """Without the markers of wired rows, which could come round to it again."""
     own = sorted((each for each in features if not each.source), key=lambda f: (f.name, f.id))
-    return COLUMNS, {feature.id: _row(feature) for feature in own}
+    return COLUMNS, {feature.id: _row(feature, shares.get(feature.id)) for feature in own}
 
 
-def _row(feature: Feature) -> dict[str, object]:
+def _row(feature: Feature, share: float | None) -> dict[str, object]:
     row: dict[str, object] = {
         "Name": feature.name,
         "Kind": feature.kind,
@@ -44,6 +45,7 @@ def _row(feature: Feature) -> dict[str, object]:
         "Symbol": feature.symbol,
         "Folder": feature.folder,
         "Notes": feature.notes,
+        "Swept": None if share is None else round(100 * share, 1),
     }
     if feature.kind == "marker":
         lat, lon = feature.position[:2]

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +20,6 @@ from plugins.map.formats import (
     shapefile,
     xml_tree,
 )
-from plugins.map.formats.mbtiles import TileFile
 from plugins.map.formats.result import ImportResult
 from plugins.map.geotags import read_geotag
 from plugins.map.model import SharedMap
@@ -183,18 +182,6 @@ def parse_photo(path: Path) -> ImportResult:
         )
     result.add("marker", [[tag.place]], name=path.stem, notes=tag.notes, photos=[photo])
     return result
-
-
-def read_base_map(path: Path, options: Options) -> Contents:
-    with _reading(path), closing(TileFile(path)) as file:
-        found = file.survey()
-
-    async def fill(map: SharedMap) -> None:
-        await map.add_base_map(path, found)
-
-    zooms = f"zoom {found.min_zoom} to {found.max_zoom}"
-    tiles = wording.count(found.tiles, "tile")
-    return Contents(fill, [f"Base map “{found.name}”: {tiles}, {zooms}"])
 
 
 @contextmanager

@@ -4,8 +4,7 @@ import re
 from functools import lru_cache
 from statistics import fmean
 
-from live_objects import MusterError
-from plugins.map import geodesy, limits
+from plugins.map import checks, geodesy, limits
 from plugins.map.features import Feature
 from plugins.map.geodesy import Point
 from plugins.map.units import length_text, parse_length
@@ -14,27 +13,19 @@ _CORNERS = 72
 _BETWEEN_RADII = re.compile(r";|(?<!\d),|,(?!\d)")  # but not the comma of 1,500 ft
 
 
-def check_radius(radius_m: float) -> None:
-    if not 0 < radius_m <= limits.RING_RADIUS_M:
-        raise MusterError(f"A ring's radius is from 1 m to {limits.RING_RADIUS_M // 1000:,} km.")
-
-
-def edge(centre: Point, radius_m: float) -> list[Point]:
-    check_radius(radius_m)
-    return [geodesy.travel(centre, 360 * step / _CORNERS, radius_m) for step in range(_CORNERS)]
+def edge(centre: Point, radius: float | str) -> list[Point]:
+    metres = _checked(radius)
+    return [geodesy.travel(centre, 360 * step / _CORNERS, metres) for step in range(_CORNERS)]
 
 
 def read_radii(text: str) -> dict[str, float]:
     """Metres by what was typed, from such as "1,500 ft, 0.5 mi"."""
-    radii = {}
-    for typed in filter(None, map(str.strip, _BETWEEN_RADII.split(text))):
-        if (metres := parse_length(typed)) is None:
-            raise MusterError(
-                f"“{typed[:40]}” is not a distance. Type one such as 300 m or 1.5 mi."
-            )
-        check_radius(metres)
-        radii[typed] = metres
-    return radii
+    radii = filter(None, map(str.strip, _BETWEEN_RADII.split(text)))
+    return {typed: _checked(typed) for typed in radii}
+
+
+def _checked(radius: float | str) -> float:
+    return checks.distance_m(radius, "A ring's radius", limits.RING_RADIUS_M)
 
 
 def radius_m(feature: Feature) -> float | None:
@@ -53,6 +44,8 @@ def _radius_m(ring: tuple[Point, ...]) -> float | None:
 
 def label(feature: Feature, imperial: bool) -> str:
     """A feature's name on the map. A ring's gives its true radius, in the units in use."""
+    if given := feature.assignment:
+        return " · ".join(filter(None, (feature.name, given.unit, given.state)))
     if (radius := radius_m(feature)) is None:
         return feature.name
     name, measured = feature.name.strip(), length_text(radius, imperial)

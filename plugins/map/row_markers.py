@@ -1,19 +1,23 @@
-"""A marker for each row that is wired to a map. None is stored: each laptop works them out."""
+"""A marker for each row that is wired to a map, or a state for its segment. Neither is stored."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import aclosing, suppress
 from hashlib import blake2b
 
 from live_objects import HeldRows, LiveObject, MusterError, Rows, Signal, Wire, wording
-from plugins.map import limits
-from plugins.map.features import Feature, checked_point, read_colour
+from plugins.map import assignments, limits
+from plugins.map.features import Assignment, Feature, checked_point, read_colour
 from plugins.map.formats.headings import Columns, columns_among
 from plugins.map.formats.points_csv import position_in
+from plugins.map.markup import Markup
 
 _ROWS_A_TURN = 500
 _NAMES = ("name", "title", "label", "callsign", "team", "unit")
-NEEDED = "columns called Latitude and Longitude, or one called Position or MGRS"
+NEEDED = (
+    "columns called Latitude and Longitude, or one called Position or MGRS. "
+    f"To colour segments, it needs {assignments.NEEDED}"
+)
 
 
 def place_columns(titles: Sequence[str]) -> Columns | None:
@@ -27,16 +31,17 @@ class _Source:
         self.obj, self.held, self.begun = obj, HeldRows(), False
         self.name = obj.name
         self.columns: Columns | None = None
+        self.assigns = False
+        self.named: list[tuple[str, Assignment]] = []
         self.unread: set[str] = set()
         self.surplus: set[str] = set()
 
 
 class RowMarkers:
-    def __init__(
-        self, map: LiveObject, features: dict[str, Feature], tell: Callable[[set[str]], None]
-    ) -> None:
-        """They are put among the map's own `features`, and `tell` is given their ids."""
-        self._map, self._features, self._tell = map, features, tell
+    def __init__(self, map: LiveObject, markup: Markup, tell: Callable[[set[str]], None]) -> None:
+        """They are put among the map's own features, and `tell` is given their ids."""
+        self._map, self._features, self._tell = map, markup.features, tell
+        self._markup = markup
         self._sources: dict[str, _Source] = {}
         self._reading = asyncio.Lock()
         self.troubled: Signal[[]] = Signal()
@@ -52,14 +57,36 @@ class RowMarkers:
         found = []
         for each in self._sources.values():
             name = each.obj.name
-            if each.begun and each.columns is None:
+            if each.begun and each.columns is None and not each.assigns:
                 found.append(f"{name} needs {NEEDED}.")
             if each.unread:
                 rows = wording.count(len(each.unread), "row")
                 found.append(f"The position cannot be read in {rows} of {name}.")
+            if unknown := self._unknown(each):
+                listed = wording.shortened(", ".join(unknown), 80)
+                found.append(f"{name} names segments that are not on this map: {listed}.")
             if each.surplus:
                 found.append(f"This map is too full to show every row of {name}.")
         return found
+
+    @property
+    def assigning(self) -> bool:
+        """Whether any wired row names a segment."""
+        return any(each.named for each in self._sources.values())
+
+    def _unknown(self, source: _Source) -> list[str]:
+        known = self._names() if source.named else set()
+        return sorted({name for name, _ in source.named if name.casefold() not in known})
+
+    def _names(self) -> set[str]:
+        return {f.name.strip().casefold() for f in self._features.values() if f.kind != "marker"}
+
+    def _assign(self) -> None:
+        sources = self._sources.values()
+        names = self._names() if any(each.assigns for each in sources) else set()
+        for source in sources:
+            source.named = list(assignments.read(source.held, names))
+        self._markup.assign(assignments.foremost(row for each in sources for row in each.named))
 
     async def run(self) -> None:
         self._map.hold(self._map.team.subscribe(self._rename))
@@ -105,6 +132,7 @@ class RowMarkers:
             ids = {uid for uid, each in self._features.items() if each.source == wire.source}
             for uid in ids:
                 del self._features[uid]
+            self._assign()
             self._tell(ids)
             if gone:
                 self.troubled.notify()
@@ -112,7 +140,11 @@ class RowMarkers:
     async def _take(self, source: _Source, batch: Rows) -> None:
         before, keys = self.troubles, sorted(source.held.apply(batch))
         if batch.whole:
-            source.columns = place_columns([column.name for column in batch.columns])
+            titles = [column.name for column in batch.columns]
+            source.columns, source.assigns = place_columns(titles), assignments.fits(titles)
+        if source.assigns or source.named:
+            self._assign()
+            self._tell(set())
         for at in range(0, len(keys), _ROWS_A_TURN):
             if at:
                 await asyncio.sleep(0)
@@ -162,11 +194,13 @@ def _marker(uid: str, source: _Source, cells: list[str], columns: Columns) -> Fe
         for at, title in enumerate(columns.titles)
         if at not in taken
     }
-    colour, symbol = (_title(rest, *names) for names in (("colour", "color"), ("symbol",)))
+    colour, symbol = (
+        assignments.title_among(rest, names) for names in (("colour", "color"), ("symbol",))
+    )
     look = {"colour": read_colour(rest.get(colour)), "symbol": rest.pop(symbol, "").lower()}
     if look["colour"]:
         del rest[colour]
-    name = rest.pop(_title(rest, *_NAMES) or next(iter(rest), ""), "")
+    name = rest.pop(assignments.title_among(rest, _NAMES) or next(iter(rest), ""), "")
     return Feature(
         "marker",
         ((point,),),
@@ -178,7 +212,3 @@ def _marker(uid: str, source: _Source, cells: list[str], columns: Columns) -> Fe
         properties={title: text for title, text in rest.items() if text},
         source=source.obj.id,
     )
-
-
-def _title(cells: Mapping[str, str], *names: str) -> str:
-    return next((t for name in names for t in cells if t.strip().casefold() == name), "")

@@ -42,6 +42,7 @@ class Projection:
             self._name = wording.shortened(wording.one_line(crs.name).replace("_", " "), 80)
             self._same = crs.to_2d().equals(4326, ignore_axis_order=True)
             axes = crs.axis_info
+            self._crs, self.in_degrees = crs.to_2d(), crs.is_geographic
         except (pyproj.exceptions.ProjError, UnicodeError):
             shown = wording.shortened(wording.one_line(system[:200]), 60)
             raise MusterError(
@@ -82,6 +83,17 @@ class Projection:
         if (lons, lats) == (xs, ys):
             return xs, ys
         return _rounded(lons), _rounded(lats)
+
+    def to_grid(self, lons: Any, lats: Any) -> Any:
+        """From WGS 84, for numbers or arrays."""
+        return self._transformer.transform(lons, lats, direction="INVERSE")
+
+    def from_own_degrees(self, lons: Any, lats: Any) -> Any:
+        """Likewise, from degrees on its own datum."""
+        from pyproj import Transformer
+
+        own = self._crs.geodetic_crs
+        return Transformer.from_crs(own, self._crs, always_xy=True).transform(lons, lats)
 
     def _last_error_m(self) -> float:
         from pyproj.exceptions import ProjError

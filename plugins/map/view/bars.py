@@ -7,7 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
 from plugins.map import limits
+from plugins.map.view.base_layer import credited
 from plugins.map.view.canvas import MapCanvas
+from plugins.map.view.coverage_layer import coverage_note
 from plugins.map.view.menus import add_files, fill_style_menu
 from plugins.map.view.state import MapViewState
 from plugins.map.view.tools import Select
@@ -64,9 +66,11 @@ class StatusLine(QWidget):
                 place = state.place_text(tracker.position)
                 return f"Following {tracker.name} · {place} · {age_text(tracker)}"
         bases = canvas.scenery.bases
-        notes = [layer.base.attribution for layer in bases]
+        notes = credited(canvas.camera, bases)
         if bases and all(layer.is_stretched(canvas.camera) for layer in bases):
             notes.insert(0, "The base map has no detail this close")
+        if not state.map.coverage.latest.trouble:
+            notes.insert(0, coverage_note(state))
         if hidden := canvas.scenery.hidden_count():
             notes.insert(0, f"{hidden:,} hidden from you")
         return canvas.tool.hint() or " · ".join(filter(None, dict.fromkeys(notes)))

@@ -13,7 +13,7 @@ from plugins.map.view.camera import Bounds, Camera
 from plugins.map.view.ink import Ink, MapPainter, pen
 from plugins.map.view.scenery import Scenery
 from plugins.map.view.state import MapViewState
-from plugins.map.view.tools import DrawArea, DrawLine, Measure, Select, Tool
+from plugins.map.view.tools import DrawArea, DrawLine, Measure, Select, Split, Tool
 from ui import kit
 
 _Key = Qt.Key
@@ -68,7 +68,7 @@ class MapCanvas(QWidget):
         self.following = state.recall("following", str)
         self._approaching = not self._steered
         name, places = state.recall("drawing", tuple[str, list[Point]]) or ("", [])
-        for kind in (DrawLine, DrawArea, Measure):
+        for kind in (DrawLine, DrawArea, Split, Measure):
             if kind.__name__ == name:
                 self.tool = tool = kind(state, self.scenery.features)
                 tool.points = places

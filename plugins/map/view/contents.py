@@ -3,6 +3,7 @@
 Its ticks hide things from this viewer only.
 """
 
+import re
 from collections import defaultdict
 from functools import cache, partial
 
@@ -11,6 +12,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from live_objects import Wire
+from plugins.map import rings
 from plugins.map.features import Feature
 from plugins.map.view.canvas import MapCanvas
 from plugins.map.view.ink import SYMBOLS, Ink, symbol_of
@@ -59,11 +61,12 @@ class ContentsList(QTreeWidget):
         folders: defaultdict[str, list[QTreeWidgetItem]] = defaultdict(list)
         icon = cache(lambda name, colour: kit.icon(name, ink.legible(colour).name()))
         features, measured = matching(state, search), 0
-        for feature in sorted(features, key=lambda f: (not f.name, f.name.casefold(), f.id)):
+        for feature in sorted(features, key=_listed):
             look = _icon_name(feature), feature.shown_colour
             look = ("ph.warning-fill", ink.warning.name()) if feature.rivals else look
             measured += feature.point_count * (20 if feature.kind == "area" else 1)
             size = state.size_text(feature) if measured < _MEASURED_POINTS else ""
+            size = state.swept_text(feature) or size
             name = feature.name or feature.kind.capitalize()
             folders[feature.folder].append(self._row(feature.id, name, size, icon(*look)))
         self._tracker_rows = {
@@ -169,6 +172,12 @@ class ContentsList(QTreeWidget):
                 model.remove_base_map(base)
         for wire in {tracker.wire for tracker in model.trackers if tracker.id in ids}:
             model.unwire(wire)
+
+
+def _listed(feature: Feature) -> tuple[object, ...]:
+    """Rings by their radius, and A2 before A10."""
+    name = re.sub(r"\d+", lambda number: number[0].zfill(9), feature.name.casefold())
+    return not name, rings.radius_m(feature) or 0, name, feature.id
 
 
 def _tick(shown: bool) -> Qt.CheckState:

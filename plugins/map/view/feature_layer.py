@@ -15,14 +15,16 @@ from plugins.map import rings
 from plugins.map.features import Feature
 from plugins.map.geodesy import Point
 from plugins.map.view.camera import Bounds, Camera, Floats, project
+from plugins.map.view.coverage_layer import CoverageLayer
 from plugins.map.view.ink import MapPainter, faded, mix, pen, symbol_of
-from plugins.map.view.labels import Room, Shape, Territory, box_size
+from plugins.map.view.labels import Room, Shape, Territory, anchor_of, around, box_size
 from plugins.map.view.outline import Outline, distance_px, filled, runs_in_sight
 from plugins.map.view.state import MapViewState
 
 REACH_PX = 8
 _LABEL_TRIES = 400  # a frame; beyond this the view is too crowded for labels to help
 _LEAST_LABELLED_PX = 48
+_CALLOUTS = 60  # with more shapes in sight, their leaders would hide the map
 _CROWD = 2000
 _order = attrgetter("kind", "id")
 _Marker = tuple[Feature, float, float]  # with its x and y in pixels
@@ -33,6 +35,7 @@ class FeatureLayer:
         self._state = state
         self.labelled: dict[str, tuple[str, Point]] = {}  # each shape's label, and where it is
         self._outlines: dict[str, tuple[object, Outline]] = {}
+        self._coverage = CoverageLayer()
 
     def refresh(self, changed: Collection[str] | None = None) -> None:
         """If only some features have changed, each in its place, the rest are left as they are."""
@@ -74,7 +77,7 @@ class FeatureLayer:
     def paint(self, painter: MapPainter, margin_px: int) -> None:
         camera, ink = painter.camera, painter.ink
         selected, shapes, markers = self._state.feature, [], []
-        spots = set()
+        spots, specks = set(), []
         places, boxes = self._touching(camera, (0, 0, camera.width, camera.height), 12)
         spot_px = 3 if len(places) < _CROWD else 8
         in_sight = self._thinned(places, boxes, spot_px)
@@ -88,14 +91,22 @@ class FeatureLayer:
             if feature.kind == "marker":
                 markers.append((feature, box[0], box[1]))
             elif speck and feature is not selected:
+                specks.append(feature)
                 painter.fillRect(QRectF(box[0] - 1, box[1] - 1, 3, 3), ink.colour(feature))
             else:
                 paths = self.outline(feature).drawn(camera)
                 shapes.append(Shape(feature, box, paths, rings.radius_m(feature) is not None))
-        for feature, _, paths, _ in sorted(shapes, key=lambda shape: shape[0] is selected):
+        self._coverage.paint(painter, self._state.map.coverage.latest.ground)
+        # Once colours mean states, an area with none must not seem to have one.
+        assigning = self._state.map.markers.assigning
+        ordered = sorted(shapes, key=lambda s: (s[0] is selected, bool(s[0].assignment)))
+        for feature, _, paths, is_ring in ordered:
             if feature is selected:
                 painter.stroke(paths, pen(mix(ink.accent, ink.ground, 0.55), 8))
-            painter.shape(feature, paths)
+            if assigning and feature.kind == "area" and not (feature.assignment or is_ring):
+                painter.stroke(paths, pen(ink.quiet, 1.6))
+            else:
+                painter.shape(feature, paths, fill=not is_ring)
         room = Room(camera)
         markers.sort(key=lambda marker: marker[0] is not selected)
         self._paint_markers(painter, room, markers)
@@ -106,6 +117,8 @@ class FeatureLayer:
         if self._state.is_on("labels"):
             self._label_markers(painter, room, markers)
             self._label_shapes(painter, room, shapes, margin_px)
+            if len(rest := [*(s.feature for s in shapes if not s.is_ring), *specks]) <= _CALLOUTS:
+                self._call_out(painter, room, rest)
 
     def _paint_markers(self, painter: MapPainter, room: Room, markers: list[_Marker]) -> None:
         """Where symbols would pile up, all but the first shrink to points."""
@@ -142,7 +155,8 @@ class FeatureLayer:
         named = [
             (index, text)
             for index, (feature, (left, top, right, bottom), _, is_ring) in enumerate(shapes)
-            if max(right - left, bottom - top) >= _LEAST_LABELLED_PX / (2 if is_ring else 1)
+            if max(right - left, bottom - top)
+            >= _LEAST_LABELLED_PX / (2 if is_ring or len(feature.name) < 3 else 1)
             and (text := rings.label(feature, self._state.imperial))
         ][:_LABEL_TRIES]
         if not named:
@@ -151,21 +165,64 @@ class FeatureLayer:
         for index, text in named:
             feature, _, paths, _ = shapes[index]
             width, height = ink.label_size(text)
+            texts = [text]
+            if feature.assignment and feature.kind == "area":  # shorter, but still inside it
+                texts += [
+                    " · ".join(filter(None, (feature.name, feature.assignment.unit))),
+                    feature.name,
+                ]
             places = chain(
-                ((spot, False) for spot in territory.inside(index, width, height)),
-                ((spot, True) for spot in territory.along(index, width + 6, height)),
+                (
+                    (spot, False, each)
+                    for each in texts
+                    for spot in territory.inside(index, *ink.label_size(each), each is texts[-1])
+                ),
+                ((spot, True, text) for spot in territory.along(index, width + 6, height)),
                 # Tracks may share all of a path, and a name there is true of each.
-                ((spot, True) for spot in _middles(paths, camera) if feature.kind == "line"),
+                ((spot, True, text) for spot in _middles(paths, camera) if feature.kind == "line"),
             )
-            for (x, y), on_line in places:
-                if room.take(x - width / 2, y - height / 2, width, height):
-                    if on_line:
-                        painter.use(pen(ink.colour(feature), 1), ink.ground)
-                        box = QRectF(x - width / 2 - 3, y - height / 2, width + 6, height)
-                        painter.drawRoundedRect(box, 5, 5)
-                    painter.place(ink.label(text), x - width / 2, y - height / 2)
-                    self.labelled[feature.id] = text, camera.place_at(QPointF(x, y))
+            for (x, y), on_line, shown in places:
+                if self._label(painter, room, feature, shown, QPointF(x, y), on_line):
                     break
+
+    def _call_out(self, painter: MapPainter, room: Room, features: list[Feature]) -> None:
+        """A shape with no room for its name has it nearby, on a leader."""
+        camera, ink = painter.camera, painter.ink
+        for feature in features:
+            if not feature.name or feature.id in self.labelled:
+                continue
+            if (
+                anchor := anchor_of(self.outline(feature).drawn(camera), feature.kind, camera)
+            ) is None:
+                continue
+            width, height = ink.label_size(feature.name)
+            for spot, foot in around(anchor, width + 6, height):
+                if self._label(painter, room, feature, feature.name, spot, True):
+                    painter.circle(anchor, 1.5, pen(ink.colour(feature), 1), ink.colour(feature))
+                    painter.drawLine(anchor, foot)
+                    self.labelled[feature.id] = feature.name, camera.place_at(anchor)
+                    break
+
+    def _label(
+        self,
+        painter: MapPainter,
+        room: Room,
+        feature: Feature,
+        text: str,
+        spot: QPointF,
+        boxed: bool,
+    ) -> bool:
+        ink = painter.ink
+        width, height = ink.label_size(text)
+        left, top = spot.x() - width / 2, spot.y() - height / 2
+        if not room.take(left - 3 * boxed, top, width + 6 * boxed, height):
+            return False
+        if boxed:
+            painter.use(pen(ink.colour(feature), 1), ink.ground)
+            painter.drawRoundedRect(QRectF(left - 3, top, width + 6, height), 5, 5)
+        painter.place(ink.label(text), left, top)
+        self.labelled[feature.id] = text, painter.camera.place_at(spot)
+        return True
 
     def at(self, camera: Camera, spot: QPointF) -> Feature | None:
         """A marker before a line, a line before an area, and a small area before a large one."""

@@ -191,12 +191,12 @@ class MapPainter(QPainter):
             for start in range(0, len(run) - 1, 64):
                 self.drawPolyline(polygon(run[start : start + 65]))
 
-    def shape(self, feature: Feature, paths: list[Floats]) -> None:
+    def shape(self, feature: Feature, paths: list[Floats], fill: bool = True) -> None:
         colour = self.ink.colour(feature)
-        if feature.kind == "area":
+        if feature.kind == "area" and fill:
             # The stroke covers the edge, and filling is far quicker without smoothing.
             self.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-            self.fillPath(filled(paths), faded(colour, 0.14))
+            self.fillPath(filled(paths), faded(colour, 0.26 if feature.assignment else 0.14))
             self.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.stroke(paths, pen(colour, _LINE_PX))
 

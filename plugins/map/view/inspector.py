@@ -124,7 +124,7 @@ class Inspector(QWidget):
             editor.setVisible(writable)
         ink = Ink(self)
         for name, button in self._swatches.items():
-            icon = "check-circle" if COLOURS[name] == feature.shown_colour else "circle"
+            icon = "check-circle" if COLOURS[name] == feature.own_colour else "circle"
             button.setIcon(kit.icon(f"ph.{icon}-fill", ink.legible(COLOURS[name]).name()))
 
     def commit(self) -> None:
@@ -179,7 +179,10 @@ class Inspector(QWidget):
                 if radius_m
                 else f"{length_text(feature.length_m, imperial)} around"
             )
-            return [f"{state.size_text(feature)} · {extent}"]
+            given = feature.assignment
+            work = [*((given.unit, given.state) if given else ()), state.swept_text(feature)]
+            lines = f"{state.size_text(feature)} · {extent}", " · ".join(filter(None, work))
+            return list(filter(None, lines))
         facts = [f"{state.size_text(feature)} · {wording.count(feature.point_count, 'point')}"]
         if len(feature.parts) > 1:
             facts[0] += f" · {len(feature.parts)} segments"
@@ -222,7 +225,8 @@ class Inspector(QWidget):
 
     def _add_rings(self) -> None:
         if self._shown:
-            ask_for_rings(self._state, self._shown.position, self._canvas.frame_features)
+            then = self._canvas.frame_features
+            ask_for_rings(self._state, self._shown.position, then, self._shown.name)
 
     def _choose_symbol(self) -> None:
         def fill(menu: QMenu) -> None:

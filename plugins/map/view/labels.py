@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from plugins.map.features import Feature
@@ -70,7 +71,9 @@ class Territory:
         self._smallest = self._drawn(areas, fill=True)
         self._depth = self._drawn([(1, path) for _, path in areas], fill=True, add=True)
 
-    def inside(self, index: int, width: float, height: float) -> Iterator[tuple[float, float]]:
+    def inside(
+        self, index: int, width: float, height: float, spill: bool
+    ) -> Iterator[tuple[float, float]]:
         """Places in an area, clear of those within it, and where the fewest overlap it."""
         number, part = index + 1, self._part(index)
         own = self._smallest[part] == number
@@ -80,7 +83,7 @@ class Territory:
         rows, columns = (np.flatnonzero(own.any(axis=axis)) for axis in (1, 0))
         middle = (rows[0] + rows[-1]) / 2, (columns[0] + columns[-1]) / 2
         cells = self._nearest(own, part, middle)
-        for across, strict in ((width, True), (min(width, _CORE_PX), False)):
+        for across, strict in ((width, True), (min(width, _CORE_PX) if spill else width, False)):
             for row, column in cells:
                 window = _window(row, column, across, height)
                 crossed = strict and self._last[window].any()
@@ -133,6 +136,29 @@ class Territory:
                     painter.setPen(QPen(QColor.fromRgb(number), 0))
                     painter.drawPolyline(figure)
         return np.frombuffer(image.constBits(), np.uint32).reshape(rows, columns) & 0xFFFFFF
+
+
+def anchor_of(paths: list[Floats], kind: str, camera: Camera) -> QPointF | None:
+    """A spot in sight on a shape: inside an area if it can be, or else on its line."""
+    if not (runs := list(runs_in_sight(paths, camera))):
+        return None
+    points = np.concatenate(runs)
+    middle, step = points.mean(axis=0), len(points) // _TRIES + 1
+    if kind == "area":
+        ground = filled(paths)
+        for x, y in (middle, *(points[::step] + middle) / 2):
+            if ground.contains(spot := QPointF(x, y)) and camera.rect.contains(spot):
+                return spot
+    spots = (QPointF(x, y) for x, y in np.roll(points, len(points) // 2, axis=0)[::step])
+    return next(filter(camera.rect.contains, spots), None)
+
+
+def around(anchor: QPointF, width: float, height: float) -> Iterator[tuple[QPointF, QPointF]]:
+    """Places for a label's middle, the nearest first, each with where its leader meets it."""
+    for reach in (14, 36, 58):
+        for x, y in ((1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (-1, -1), (1, 1), (-1, 1)):
+            foot = anchor + QPointF(x, y) * reach
+            yield foot + QPointF(x * width, 0 if x else y * height) / 2, foot
 
 
 def box_size(box: list[float]) -> float:

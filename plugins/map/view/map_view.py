@@ -9,7 +9,7 @@ from PySide6.QtGui import QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from live_objects import Change, MusterError, Tile, Wire
-from plugins.map.coordinates import parse_place
+from plugins.map.coordinates import read_place
 from plugins.map.features import Feature
 from plugins.map.formats.shapefile import without_sidecars
 from plugins.map.geodesy import Point
@@ -22,7 +22,7 @@ from plugins.map.view.menus import add_file, add_tile_actions, fill_place_menu
 from plugins.map.view.panel import Panel
 from plugins.map.view.photo_drop import drop_photos
 from plugins.map.view.state import MapViewState
-from plugins.map.view.tools import DrawArea, DrawLine, Measure, PlaceMarker, Select, Tool
+from plugins.map.view.tools import DrawArea, DrawLine, Measure, PlaceMarker, Select, Split, Tool
 from ui import kit
 
 _TOOLS: dict[type[Tool], tuple[str, str]] = {
@@ -30,6 +30,7 @@ _TOOLS: dict[type[Tool], tuple[str, str]] = {
     PlaceMarker: ("ph.map-pin", "Add a marker"),
     DrawLine: ("ph.line-segments", "Draw a line"),
     DrawArea: ("ph.polygon", "Draw an area"),
+    Split: ("ph.scissors", "Split an area"),
     Measure: ("ph.ruler", "Measure"),
 }
 _MANY_FEATURES = 2000  # with more, changes are gathered for a moment before they are drawn
@@ -42,6 +43,7 @@ class MapView(QWidget):
         self._map = map
         self._tile = tile
         self._typed: Point | None = None
+        self._datum_note = ""
         self.state = state = MapViewState(map, tile, self)
         self.canvas = canvas = MapCanvas(state)
         ZoomCard(canvas)
@@ -81,7 +83,8 @@ class MapView(QWidget):
         tile.hold(self.panel.inspector.put_away)
         tile.hold(map.watch(self._markup_changed))
         tile.hold(map.merged.add(canvas.frame_features))
-        tile.hold(map.markers.troubled.add(self._outdate_bars))
+        tile.hold(map.markers.troubled.add(self._features_changed))
+        tile.hold(map.coverage.changed.add(self._coverage_changed))
         tile.hold(map.markers.arrived.add(self._frame_dropped))
         tile.hold(map.subscribe(self._part_changed))
         tile.hold(map.trackers.changed.add(self._trackers_changed))
@@ -147,6 +150,9 @@ class MapView(QWidget):
         self.canvas.content_changed()
         self.panel.content_changed()
 
+    def _coverage_changed(self) -> None:
+        self._features_changed(set())
+
     def _part_changed(self, change: Change) -> None:
         if change.part == "layers":
             self._content_changed()
@@ -173,7 +179,9 @@ class MapView(QWidget):
             button.setChecked(type(canvas.tool) is tool)
             button.setVisible(model.writable or tool in (Select, Measure))
         self.status.refresh()
-        self.unplaced.say(" ".join(model.markers.troubles))
+        self.unplaced.say(
+            " ".join(filter(None, [*model.markers.troubles, model.coverage.latest.trouble]))
+        )
         idle = isinstance(canvas.tool, Select) and canvas.pin is None and self.panel.isHidden()
         self._empty_card.setVisible(idle and not (model.features or model.layers or model.wires))
         self._empty_card.add.setVisible(model.writable)
@@ -184,13 +192,14 @@ class MapView(QWidget):
         card = self.place_card
         card.setVisible(self._typed is not None)
         if place := self._typed:
-            card.text.setText(f"{self.state.place_text(place)}\n{self.state.read_back(place)}")
+            lines = self.state.place_text(place), self.state.read_back(place), self._datum_note
+            card.text.setText("\n".join(filter(None, lines)))
             card.add.setVisible(model.writable)
             card.adjustSize()
             card.move(max(8, (canvas.width() - canvas.covered_px - card.width()) // 2), 24)
 
     def _use(self, tool: type[Tool]) -> None:
-        if tool is not Select:
+        if tool not in (Select, Split):
             self.state.select(None)
         self.canvas.use(tool)
         self.canvas.setFocus()
@@ -225,7 +234,8 @@ class MapView(QWidget):
                 return
         named = [feature for feature in found if text.casefold() in feature.name.casefold()]
         try:
-            place = None if named else parse_place(text, self.canvas.camera.centre)
+            near = self.canvas.camera.centre
+            place, self._datum_note = (None, "") if named else read_place(text, near)
         except MusterError as error:
             place = None
             if text and not found:
@@ -252,6 +262,7 @@ class MapView(QWidget):
         if feature.kind == "marker":
             self.canvas.reveal(feature.position)
         self.panel.inspector.name.setFocus()
+        self.panel.inspector.name.selectAll()
 
     def _offer_menu(self, spot: QPoint) -> None:
         if self.canvas.childAt(spot) is None:

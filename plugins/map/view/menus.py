@@ -8,15 +8,24 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
 from plugins.map.coordinates import STYLES, format_place
+from plugins.map.features import Feature
+from plugins.map.view.area_dialog import ask_for_area
 from plugins.map.view.canvas import MapCanvas
-from plugins.map.view.dialogs import ask_for_rings, save_picture
+from plugins.map.view.dialogs import (
+    ask_for_bearing,
+    ask_for_buffer,
+    ask_for_rings,
+    ask_for_sweep_width,
+    save_picture,
+)
+from plugins.map.view.pin_dialog import pin_picture
 from plugins.map.view.state import MapViewState
-from plugins.map.view.tools import Select
+from plugins.map.view.tools import Select, Split
 from ui import kit
 
 _MAP_FILES = (
     "Map files (*.gpx *.kml *.kmz *.geojson *.json *.shp *.zip *.gpkg *.csv *.fit *.tcx *.srt "
-    "*.FIT *.SRT *.mbtiles);;All files (*)"
+    "*.FIT *.SRT *.mbtiles *.pmtiles *.tif *.tiff *.pdf);;All files (*)"
 )
 _SWITCHES = {
     "labels": "Show names",
@@ -41,12 +50,21 @@ def add_tile_actions(view: QWidget, state: MapViewState, canvas: MapCanvas) -> N
         return bytes(buffer.data().data())
 
     def show_settings() -> None:
-        add.setEnabled(state.map.writable)
+        for action in (add, pin, get):
+            action.setEnabled(state.map.writable)
+        for action in searching:
+            action.setEnabled(state.map.writable)
         for name, switch in switches.items():
             switch.setChecked(state.is_on(name))
 
     tile = state.tile
     add = kit.action(view, "Add a map file…", lambda: tile.spawn(add_files(state)))
+    searching = (
+        kit.action(view, "Letter and colour the areas", partial(_letter, state)),
+        kit.action(view, "Coverage…", partial(ask_for_sweep_width, state)),
+    )
+    pin = kit.action(view, "Pin a picture…", lambda: tile.spawn(pin_picture(state, canvas)))
+    get = kit.action(view, "Get this area…", lambda: tile.spawn(ask_for_area(state, canvas.camera)))
     save = partial(save_picture, tile, suffix="png", content=picture)
     kit.action(view, "Save as a picture…", lambda: tile.spawn(save(state.map.name)))
     switches = {
@@ -57,6 +75,34 @@ def add_tile_actions(view: QWidget, state: MapViewState, canvas: MapCanvas) -> N
         switch.setCheckable(True)
     state.changed.connect(show_settings)
     show_settings()
+
+
+def _letter(state: MapViewState) -> None:
+    if not state.map.segments.letter():
+        state.tile.notify("Every area has a name already, and a colour unlike its neighbours'.")
+
+
+def _offer_for_shape(state: MapViewState, canvas: MapCanvas, shape: Feature, menu: QMenu) -> None:
+    def draw_the_cut() -> None:
+        state.select(shape)
+        canvas.use(Split)
+        canvas.setFocus()
+
+    model = state.map
+    menu.addSeparator()
+    menu.addAction("Add a buffer…", partial(ask_for_buffer, state, shape, canvas.made.emit))
+    if shape.kind == "area":
+        menu.addAction("Split this area", draw_the_cut)
+    else:
+        shown = (area for area in model.segments if area.id not in state.hidden)
+        menu.addAction(
+            "Split areas along this line", lambda: model.segments.split_all(shown, shape)
+        )
+        swept = menu.addAction(
+            "Counts as swept", lambda: model.count_as_swept(shape, not shape.is_track)
+        )
+        swept.setCheckable(True)
+        swept.setChecked(shape.is_track)
 
 
 def fill_style_menu(state: MapViewState, menu: QMenu) -> None:
@@ -78,8 +124,14 @@ def fill_place_menu(state: MapViewState, canvas: MapCanvas, spot: QPointF, menu:
 
     if model.writable:
         menu.addAction("Add a marker here", lambda: canvas.made.emit(model.add_marker(place[:2])))
-        add_rings = partial(ask_for_rings, state, place, canvas.frame_features)
+        name = feature.name if feature and place is feature.position else ""
+        add_rings = partial(ask_for_rings, state, place, canvas.frame_features, name)
         menu.addAction("Add range rings…", add_rings)
+        ask = partial(ask_for_bearing, state, place, canvas.made.emit)
+        menu.addAction("Add a bearing line…", partial(ask, sector=False))
+        menu.addAction("Add a sector…", partial(ask, sector=True))
+        if feature and feature.kind != "marker":
+            _offer_for_shape(state, canvas, feature, menu)
         selected = state.feature
         if isinstance(tool, Select) and selected and selected.kind != "marker":
             handle = tool.handle_at(canvas.camera, spot)

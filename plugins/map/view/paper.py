@@ -3,7 +3,6 @@
 It is drawn by the layers that draw the screen, in an ink whose labels and symbols are not pixels.
 """
 
-import asyncio
 from collections.abc import Callable, Mapping
 from functools import partial
 from types import SimpleNamespace
@@ -16,10 +15,12 @@ from PySide6.QtWidgets import QWidget
 from live_objects import MusterError, Page, Tile, wording
 from plugins.map.features import Feature
 from plugins.map.model import SharedMap
-from plugins.map.view.base_layer import BaseLayer
+from plugins.map.view.base_layer import bounds_of
 from plugins.map.view.camera import Camera
+from plugins.map.view.coverage_layer import coverage_note
 from plugins.map.view.feature_layer import FeatureLayer
 from plugins.map.view.grid import label_grid, paint_grid, paint_scale
+from plugins.map.view.ground_picture import open_ground
 from plugins.map.view.ink import Ink, MapPainter, pen
 from plugins.map.view.outline import Outline
 from plugins.map.view.state import MapViewState
@@ -54,26 +55,27 @@ class _PaperPainter(MapPainter):
 
 
 async def draw(map: SharedMap, page: Page) -> str:
-    await map.markers.ready()
+    await map.ready()
     state = MapViewState(map, _still_tile(page.settings), owner := QObject())
     features, remarks = FeatureLayer(state), map.markers.troubles
+    remarks += filter(None, [coverage_note(state)])
     try:
         trails = [trail for trail in await map.trails() if trail.parts]
     except MusterError as error:
         trails, remarks = [], [*remarks, str(error)]
-    changed = asyncio.Event()
-    bases = [BaseLayer(base, changed.set) for base in map.base_maps]
     boxes = [*features.shown[1].tolist(), *(Outline.of(trail).bounds for trail in trails)]
-    if not (boxes := boxes or [base.bounds for base in bases]):
+    if not (boxes := boxes or [bounds_of(base) for base in map.base_maps]):
         return page.note(" ".join(["Nothing is on this map.", *remarks]))
     camera, ink = Camera().sized(page.width, page.height).fitted(boxes, margin_px=44), _PaperInk()
-    ground = await _ground(map, bases, changed, camera, ink)
-    html = page.drawing(partial(_paint, state, features, trails, ground, camera, ink))
+    async with open_ground(map) as opened:
+        ground = await opened.seen_by(camera, _DENSITY)
+    html = page.drawing(partial(_paint, state, features, trails, ground.image, camera, ink))
     del owner
     for trail in trails:
         if time := trail.parts[-1][-1].time:
             remarks.append(f"{trail.name}: last fix {wording.moment(time)}")
-    remarks += [f"Base map: {base.base.name}" for base in bases if base.drawn]
+    remarks += [f"Base map: {name}" for name in ground.names]
+    remarks += filter(None, [ground.credit, *ground.remarks])
     return html + page.note(" · ".join([f"Centre {state.place_text(camera.centre)}", *remarks]))
 
 
@@ -82,44 +84,17 @@ def _still_tile(settings: Mapping[str, Any]) -> Tile:
     return cast(Tile, SimpleNamespace(settings=settings, private={}, on_settings=lambda _: None))
 
 
-async def _ground(
-    map: SharedMap, bases: list[BaseLayer], changed: asyncio.Event, camera: Camera, ink: Ink
-) -> QImage | None:
-    """Of the base maps that have reached this laptop."""
-    if not (here := [each for each in bases if map.team.blobs.progress(each.base.ref) >= 1]):
-        return None
-    image = QImage(camera.width * _DENSITY, camera.height * _DENSITY, QImage.Format.Format_RGB32)
-    image.setDevicePixelRatio(_DENSITY)
-    image.fill(ink.ground)
-    for layer in here:
-        reading = asyncio.create_task(layer.run(map.team))
-        reading.add_done_callback(lambda _: changed.set())
-        try:
-            while await changed.wait():
-                changed.clear()
-                with MapPainter(image, camera, ink) as painter:
-                    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-                    layer.paint(painter)
-                if (layer.ready and not layer.loading) or reading.done():
-                    break
-        finally:
-            reading.cancel()
-    return image
-
-
 def _paint(
     state: MapViewState,
     features: FeatureLayer,
     trails: list[Feature],
-    ground: QImage | None,
+    ground: QImage,
     camera: Camera,
     ink: Ink,
     device: QPicture,
 ) -> None:
     with _PaperPainter(cast(QImage, device), camera, ink) as painter:
-        painter.fillRect(camera.rect, ink.ground)
-        if ground:
-            painter.drawImage(camera.rect, ground, QRectF(ground.rect()))
+        painter.drawImage(camera.rect, ground, QRectF(ground.rect()))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         grid = paint_grid(painter, state.style)
         features.paint(painter, 0)

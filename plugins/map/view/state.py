@@ -107,6 +107,11 @@ class MapViewState(QObject):
             return area_text(feature.area_m2, self.imperial)
         return length_text(feature.length_m, self.imperial) if feature.kind == "line" else ""
 
+    def swept_text(self, feature: Feature) -> str:
+        """Rounded down, so that 100% leaves nothing out."""
+        share = self.map.coverage.latest.shares.get(feature.id)
+        return "" if share is None else f"{int(100 * share + 1e-6)}% swept"
+
     @contextmanager
     def reporting(self) -> Iterator[None]:
         """Shows why a change was refused, and goes on. From a slot, the window shows it anyway."""

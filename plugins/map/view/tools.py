@@ -186,8 +186,9 @@ class DrawLine(Tool):
 
     def finish(self) -> None:
         model = self.state.map
+        add = model.segments.add if self.kind == "area" else model.add_line
         with self.state.reporting():
-            self.made = (model.add_area if self.kind == "area" else model.add_line)(self.points)
+            self.made = add(self.points)
 
     def erase(self) -> None:
         del self.points[-1:]
@@ -220,6 +221,22 @@ class DrawLine(Tool):
 
 class DrawArea(DrawLine):
     kind: Kind = "area"
+
+
+class Split(DrawLine):
+    """Cuts the selected area along a line, or with none selected, each segment that it crosses."""
+
+    def hint(self) -> str:
+        return super().hint() if self.points else "Draw a line right across an area, to split it"
+
+    def finish(self) -> None:
+        model, chosen = self.state.map, self.state.feature
+        with self.state.reporting():
+            if chosen and chosen.kind == "area":
+                self.made = model.segments.split(chosen, self.points)[0]
+            else:
+                shown = [area for area in model.segments if area.id not in self.state.hidden]
+                self.made = model.segments.split_all(shown, self.points)[0]
 
 
 class Measure(DrawLine):
