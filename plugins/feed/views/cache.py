@@ -38,6 +38,7 @@ from plugins.feed.views.wording import local_offset_s
 _WORK_SLICE_S = 0.008
 _OUTLINE_STEPS = 256  # few, as a log may have thousands of channels; those on show get more
 _NEWEST_ROWS = 200  # enough to learn each channel's pace
+_RELOAD_S = 0.5
 _CORRECTION_S = 0.5  # a smaller one is not worth reading everything again
 
 
@@ -60,7 +61,10 @@ class SeriesCache:
         self._changed = changed
         self._history = history
         self._shown = asyncio.Event()
-        self._outdated = asyncio.Event()
+        self._outdated, self._ready = asyncio.Event(), asyncio.Event()
+        self.reloading = False
+        """Whether it is reading afresh, as after a seek. A view keeps its picture meanwhile."""
+        self.reloaded: Callable[[], None] = changed
         self._reading: asyncio.Task[None] | None = None
         self._clear()
 
@@ -81,13 +85,8 @@ class SeriesCache:
         self._edition = self._terms()
         self._clock_ahead_s = self._clock.now() - self._clock.steady_s()
 
-    def title(self, column: str) -> str:
-        return self.feed.channel(column)[0] if self.feed else column
-
     def name(self, column: str) -> str:
-        """The name to show. A lone channel with no real name goes by its feed's."""
-        name, lone = self.title(column), len(self.channels.senders) == 1
-        return self.source.name if lone and name == column in ("value", "column 2") else name
+        return self.feed.channel(column)[0] if self.feed else column
 
     def channel_of(self, series: Series, column: str) -> Channel | None:
         sender, unit = series.provenance.sender, self.unit(column, series.units.get(column, ""))
@@ -139,11 +138,17 @@ class SeriesCache:
             while True:
                 async with asyncio.TaskGroup() as tasks:
                     reading = tasks.create_task(self._read())
+                    if self.reloading:  # a dragged time bar would never let it finish
+                        with suppress(TimeoutError):
+                            await asyncio.wait_for(self._ready.wait(), _RELOAD_S)
+                        self.reloading = False
+                        self.reloaded()
                     await self._outdated.wait()
                     reading.cancel()
                 self._outdated.clear()
+                self._ready.clear()
                 self._clear()
-                self._changed()
+                self.reloading = True
         finally:
             for stop in stops:
                 stop()
@@ -208,6 +213,8 @@ class SeriesCache:
 
     async def _read_newest_first(self) -> None:
         self.began_empty = not await self._holds(1)
+        if self.began_empty:
+            self._ready.set()
         self._changed()
         if self.thinned:
             description = await self._hooks.describe("series", recent=True)
@@ -228,8 +235,16 @@ class SeriesCache:
                 self._take(series, -rows, drawn=False)
                 if (rows := rows + len(series.time)) >= _NEWEST_ROWS:
                     break
-        # Another type may have no summary to give, and then its present should come first.
-        query = {"points": _OUTLINE_STEPS, "newest_first": not self.feed}
+        if self.feed and follow:
+            self.feed.flush()
+            held = self.feed.samples.cursor()
+            await self._take_summary(False, points=_OUTLINE_STEPS)
+            self._ready.set()
+            await self._take_summary(True, after=held)
+        else:  # it may have no summary to give, and then its present should come first
+            await self._take_summary(follow, points=_OUTLINE_STEPS, newest_first=not self.feed)
+
+    async def _take_summary(self, follow: bool, **query: Any) -> None:
         async with aclosing(self.batches(follow, **query)) as batches:
             async for series in batches:
                 self.summarised |= series.provenance.thinned
@@ -314,6 +329,8 @@ class SeriesCache:
                 channel.take(values, series, order, rough=rough)
         if retention_s:
             self._forget_old(published, retention_s)
+        if not (self.feed and self._history) or self.thinned:
+            self._ready.set()
         self._changed()
 
     def _keep_if_recent(self, order: Order, series: Series) -> bool:

@@ -47,7 +47,7 @@ class CalibrationDialog(WorkingSheet):
     def _chosen(self) -> tuple[Feed, str]:
         each = self._plotted[self.channel.currentData()]
         assert each.cache.feed
-        return each.cache.feed, each.cache.title(each.channel.key.column)
+        return each.cache.feed, each.cache.name(each.channel.key.column)
 
     def _recall(self) -> None:
         feed, name = self._chosen()

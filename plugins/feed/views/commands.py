@@ -1,50 +1,49 @@
 """A plot's commands that open a dialog: notes, cursors, time zero, calibration and saving."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtWidgets import QMenu
 
-from live_objects import MusterError, safe_file_name
+from live_objects import MusterError
 from plugins.feed.model import Feed, PinnedNote
 from plugins.feed.views.calibration_dialog import CalibrationDialog
+from plugins.feed.views.chart import Chart
 from plugins.feed.views.cursor_dialog import CursorDialog
-from plugins.feed.views.curves import Plotted
+from plugins.feed.views.curves import Plotted, channel_keys
+from plugins.feed.views.frame import SeriesView
+from plugins.feed.views.measuring import Measuring
 from plugins.feed.views.note_dialog import NoteDialog
 from plugins.feed.views.reads import samples
 from plugins.feed.views.saving import FORMATS, export_shown
 from plugins.feed.views.wording import time_text, value_text, with_unit
 from plugins.feed.views.zero_dialog import ZeroDialog
+from plugins.feed.views.zoom import Zoom
 from ui import kit
-
-if TYPE_CHECKING:
-    from plugins.feed.views.plot import PlotView
 
 _VALUES_IN_A_NOTE = 3
 
 
 class Commands:
-    def __init__(self, view: PlotView) -> None:
-        self._view, self._chart, self._tile = view, view.chart, view.tile
-        view.chart.opened.connect(self._note_at)
-        add, spawn = partial(kit.action, view), view.tile.spawn
+    def __init__(self, view: SeriesView, chart: Chart, zoom: Zoom, measuring: Measuring) -> None:
+        self._view, self._chart, self._tile = view, chart, view.tile
+        self._zoom, self._measuring = zoom, measuring
+        self._visible: list[Plotted] = []
+        chart.opened.connect(self._note_at)
+        add = partial(kit.action, view)
         self.pin = add("Pin a note…", self._note_here, "ph.push-pin", "N")
         self.zero = add("Set time zero…", self._zero_here, "ph.timer", "Z")
         self.place = add("Place the cursors…", self._place, "ph.crosshair-simple", "Shift+C")
         self._calibrate = add("Calibrate and tare…", self._open_calibration, "ph.scales")
         self._export = add("Export what is shown…", self._offer_formats, "ph.export")
-        add("Save as PNG…", lambda: spawn(self._choose_picture()), "ph.image")
         add("Copy a link to this view", self._copy_link, "ph.link")
         for action in (self.pin, self.zero, self._calibrate):
             action.setVisible(bool(view.feed))
 
-    def keep_up(self) -> None:
-        visible, writable = self._view.visible, self._view.source.writable
+    def keep_up(self, visible: list[Plotted]) -> None:
+        self._visible, writable = visible, self._view.source.writable
         self.pin.setEnabled(writable)
         for action in (self.zero, self._calibrate):
             action.setEnabled(writable and any(each.cache.feed for each in visible))
@@ -72,11 +71,11 @@ class Commands:
 
     async def _new_note(self, feed: Feed, time: float) -> None:
         view, (time, meant) = self._view, await self._sample_meant(time)
-        own = (each for each in (*meant, *view.visible) if each.cache is view.cache)
+        own = (each for each in (*meant, *self._visible) if each.cache is view.cache)
         first = next(own, None)
         shift, run = (first.curve.shift, first.channel.key.run) if first else (0.0, "")
         when = time_text(time, self._chart.time_axis.offset_s)
-        for each in view.visible[:_VALUES_IN_A_NOTE]:
+        for each in self._visible[:_VALUES_IN_A_NOTE]:
             times, values = await self._around(each, time)
             if len(times):
                 value = value_text(float(values[np.abs(times - time).argmin()]))
@@ -88,9 +87,7 @@ class Commands:
     async def _sample_meant(self, time: float) -> tuple[float, list[Plotted]]:
         """The true time of what is drawn there, which is only right to a pixel; and its curve."""
         drawn = [
-            (each, s)
-            for each in self._view.visible
-            if (s := self._chart.sample_at(each.curve, time))
+            (each, s) for each in self._visible if (s := self._chart.sample_at(each.curve, time))
         ]
         if not drawn:
             return time, []
@@ -122,50 +119,44 @@ class Commands:
         if time is not None:
             time, _ = await self._sample_meant(time)
             pointed = time, time_text(time, chart.time_axis.offset_s)
-        if any(each.cache.feed for each in view.visible):
+        if any(each.cache.feed for each in self._visible):
             parent = view.dialog_parent()
-            ZeroDialog(view.visible, pointed, chart.flags, self._reset, self._tile, parent).open()
+            ZeroDialog(self._visible, pointed, chart.flags, self._reset, self._tile, parent).open()
 
     def _reset(self) -> None:
         """The zoom and the cursors were on the scale that has gone."""
-        self._view.measuring.put(None)
-        self._view.zoom.hold(None)
+        self._measuring.put(None)
+        self._zoom.hold(None)
 
     def _place(self) -> None:
         view, chart = self._view, self._chart
         ends, offset_s = (
-            view.measuring.cursors or (chart.start, chart.end),
+            self._measuring.cursors or (chart.start, chart.end),
             chart.time_axis.offset_s,
         )
-        put, parent = view.measuring.put, view.dialog_parent()
-        CursorDialog(view.visible, ends, offset_s, put, self._tile, parent).open()
+        put, parent = self._measuring.put, view.dialog_parent()
+        CursorDialog(self._visible, ends, offset_s, put, self._tile, parent).open()
 
     def _open_calibration(self) -> None:
         view = self._view
         CalibrationDialog(
-            view.visible, view.measuring.cursors, self._tile, view.dialog_parent()
+            self._visible, self._measuring.cursors, self._tile, view.dialog_parent()
         ).open()
 
     def _offer_formats(self) -> None:
         view, span = self._view, (self._chart.start, self._chart.end)
-        export = partial(export_shown, view.source, view.visible, span)
+        export = partial(export_shown, view.source, self._visible, span)
         self.choose(
             {kind: f"As {name}…" for kind, name in FORMATS.items()},
             lambda kind: self._tile.spawn(export(kind, self._tile, view.dialog_parent())),
         )
 
-    async def _choose_picture(self) -> None:
-        view = self._view
-        name, kinds = safe_file_name(f"{view.source.name}.png"), "PNG pictures (*.png)"
-        if path := await kit.ask_save(view.dialog_parent(), "Save as PNG", name, kinds):
-            view.save_picture(str(path))
-
     def _copy_link(self) -> None:
         """A link holds what the board shares, so this plot's view is lent to that for a moment."""
-        view, zoom = self._view, self._view.zoom
-        shared, ends = zoom.shared, view.measuring.cursors
+        zoom = self._zoom
+        shared, ends = zoom.shared, self._measuring.cursors
         was = shared.span, shared.cursors
-        zoom.offer(view.visible_channels())
+        zoom.offer(channel_keys(self._visible))
         span = kit.Span(self._chart.start, self._chart.end, zoom.relative)
         shared.set(span=span, cursors=ends and kit.Span(ends[0], ends[1], zoom.relative))
         kit.copy_look(self._tile)

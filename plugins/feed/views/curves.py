@@ -26,6 +26,10 @@ class Plotted(NamedTuple):
     latest: bool  # no later run has taken over from it
     run_text: str  # empty if its sender has had only one
 
+    @property
+    def channel_key(self) -> str:
+        return channel_key(self.cache, self.channel.key.column)
+
     def extent(self) -> tuple[float, float] | None:
         span, shift = self.curve.trace.extent(), self.curve.shift
         return span and (span[0] + shift, span[1] + shift)
@@ -107,20 +111,21 @@ def _run_of(plotted: Plotted) -> object:
     return plotted.cache, plotted.channel.key[2:]
 
 
+def channel_keys(plotted: Sequence[Plotted]) -> list[str]:
+    return list(dict.fromkeys(each.channel_key for each in plotted))
+
+
 def counterparts(one: Plotted, among: Sequence[Plotted]) -> list[Plotted]:
     """The same channel in every run, itself included, also where a run is a feed of its own."""
     column, unit = one.channel.key[:2]
-    name, found = one.cache.title(column), []
+    name, found = one.cache.name(column), []
     for cache in dict.fromkeys(each.cache for each in among):
         alike = [each for each in among if each.cache is cache and each.curve.unit == unit]
         columns = {each.channel.key.column for each in alike}
-        named = {each for each in columns if each == column or cache.title(each) == name}
-        # A log with no header has one channel, which is named after it.
+        named = {each for each in columns if each == column or cache.name(each) == name}
+        # One log may call it force, and the next thrust.
         if not named and len(columns) == 1 and cache is not one.cache:
-            lone = all(
-                e.cache.name(e.channel.key.column) == e.cache.source.name for e in (one, alike[0])
-            )
-            named = columns if unit or lone else set()
+            named = columns if unit else set()
         found += (each for each in alike if each.channel.key.column in named)
     return found
 

@@ -31,6 +31,7 @@ class SeriesView(QWidget):
         super().__init__()
         self.source, self.tile = source, tile
         self.cache = SeriesCache(source, self.outdate, history=self.wants_history)
+        self.cache.reloaded = self.show_reloaded
         self.caches = [self.cache]
         self.feed = self.cache.feed
         self._buttons: list[QToolButton] = []
@@ -105,7 +106,11 @@ class SeriesView(QWidget):
 
     def outdate(self) -> None:
         """Rows arrived: redraw no more often than they are worth."""
-        self._redraw_after(max(self.update_interval_s, min(_REST_PER_DRAW * self._draw_s, 1)))
+        if self.source.team.moment is not None:  # in replay, they come of the user's seeking
+            return self.touch()
+        return self._redraw_after(
+            max(self.update_interval_s, min(_REST_PER_DRAW * self._draw_s, 1))
+        )
 
     def _redraw_after(self, interval_s: float) -> None:
         wait_ms = round(1000 * max(0, self._drawn_at + interval_s - time.monotonic()))
@@ -128,8 +133,15 @@ class SeriesView(QWidget):
     def advance(self) -> None:
         raise NotImplementedError
 
+    def show_reloaded(self) -> None:
+        """At once, as the next seek may empty the cache before another frame."""
+        if self.tile.visible:
+            self.refresh()
+
     def refresh(self) -> None:
         self._frame.stop()
+        if any(cache.reloading for cache in self.caches):
+            return
         self._drawn_at, self._touched = time.monotonic(), False
         filled, feed = any(each.channels for each in self.caches), self.feed
         self._pages.setCurrentIndex(filled)
@@ -168,7 +180,7 @@ class SeriesView(QWidget):
         if silent:
             text = f"No readings for {wording.age(min(ages))}"
         elif live:
-            text = "Live"
+            text = "Live" if self.source.team.moment is None else "Replay"
         else:
             rows = self.row_count()
             text = f"Recording, {rows:,} rows" if rows else "Recording"

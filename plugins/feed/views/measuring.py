@@ -93,7 +93,7 @@ class Measuring(QWidget):
         for each in self._plotted:
             cache, key, shift = each.cache, each.channel.key, each.curve.shift
             if (question := (cache, key.column, shift)) not in asked:
-                span, name = (cursors[0] - shift, cursors[1] - shift), cache.title(key.column)
+                span, name = (cursors[0] - shift, cursors[1] - shift), cache.name(key.column)
                 try:
                     asked[question] = await measure(cache.source, name, *span, into=cache.into)
                 except MusterError as error:

@@ -13,7 +13,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QScrollBar, QWidget
 
-from live_objects import LiveObject, Tile, Wire
+from live_objects import LiveObject, Tile, Wire, safe_file_name
 from plugins.feed import limits
 from plugins.feed.views.cache import SeriesCache
 from plugins.feed.views.chart import Chart
@@ -21,6 +21,7 @@ from plugins.feed.views.commands import Commands
 from plugins.feed.views.curves import (
     RECENT_RUNS,
     Plotted,
+    channel_keys,
     choose,
     flags,
     line_up,
@@ -33,7 +34,7 @@ from plugins.feed.views.frame import SeriesView
 from plugins.feed.views.legend import Legend, LegendEntry
 from plugins.feed.views.measuring import Measuring
 from plugins.feed.views.saving import picture_of
-from plugins.feed.views.settings import channel_key, chosen_channels
+from plugins.feed.views.settings import chosen_channels
 from plugins.feed.views.strokes import Curve
 from plugins.feed.views.subplots import arrange
 from plugins.feed.views.time_axis import with_margins
@@ -109,7 +110,8 @@ class PlotView(SeriesView):
         self._switches: list[QAction] = [self._measure, self._stack, self._subtract, self._link]
         for action in self._switches:
             action.setCheckable(True)
-        self.commands = Commands(self)
+        self.commands = Commands(self, self.chart, self.zoom, self.measuring)
+        add("Save as PNG…", lambda: self.tile.spawn(self._choose_picture()), "ph.image")
         self.measuring.bar.insertWidget(1, kit.tool_for(self.commands.place))
         for action in (self.pause, whole, self._measure, self.commands.zero, self._stack):
             self.button(action)
@@ -118,6 +120,7 @@ class PlotView(SeriesView):
     async def _plot_also(self, wire: Wire) -> None:
         source = await self.source.team.get(wire.source, timeout=None)
         cache = SeriesCache(source, self.outdate, history=True, into=self.source)
+        cache.reloaded = self.show_reloaded
         cache.set_shown(self.tile.visible)
         self.caches.append(cache)
         self.caches[1:] = sorted(self.caches[1:], key=lambda c: (c.source.name, c.source.id))
@@ -129,9 +132,6 @@ class PlotView(SeriesView):
 
     def shown_channels(self) -> list[str]:
         return shown_channels(self.caches, chosen_channels(self.tile.settings) or ())
-
-    def visible_channels(self) -> list[str]:
-        return list(dict.fromkeys(map(_channel_key, self.visible)))
 
     def row_count(self) -> int:
         return self.upkeep.rows if self.cache.summarised else self.cache.rows
@@ -169,7 +169,7 @@ class PlotView(SeriesView):
         for action, on in zip(self._switches, states, strict=True):
             action.setChecked(on)
         self._stack.setEnabled(self.source.writable)
-        self.commands.keep_up()
+        self.commands.keep_up(self.visible)
         if (self.pause.text() == "Resume") != bool(held):
             kit.relabel(self.pause, *(("Resume", "ph.play") if held else ("Pause", "ph.pause")))
         self._window.setIconText(_length_text(held) if held else self.zoom.window)
@@ -190,7 +190,7 @@ class PlotView(SeriesView):
         self.visible = [
             each
             for each in self._plotted
-            if each.curve.key not in self._hidden or _channel_key(each) in asked
+            if each.curve.key not in self._hidden or each.channel_key in asked
         ]
 
     def _extent(self) -> Ends:
@@ -238,7 +238,7 @@ class PlotView(SeriesView):
             return
         if self.zoom.held and any(each.channel.live for each in self._plotted):
             yield "Paused"
-        shown = len({_channel_key(each) for each in self._plotted})
+        shown = len(channel_keys(self._plotted))
         if len(self._plotted) < self._curve_count:
             yield f"{len(self._plotted)} of {self._curve_count} curves"
         elif shown < (held := sum(len(numeric_columns(cache)) for cache in self.caches)):
@@ -301,7 +301,7 @@ class PlotView(SeriesView):
 
     def _point(self) -> None:
         x = self.chart.pointer
-        self.zoom.point(None if x is None else self.chart.time_at(x), self.visible_channels())
+        self.zoom.point(None if x is None else self.chart.time_at(x), channel_keys(self.visible))
         self.touch()
 
     def _usual_cursors(self) -> Ends:
@@ -331,14 +331,15 @@ class PlotView(SeriesView):
     def _relink(self) -> None:
         self.zoom.link(self._link.isChecked())
 
+    async def _choose_picture(self) -> None:
+        name, kinds = safe_file_name(f"{self.source.name}.png"), "PNG pictures (*.png)"
+        if path := await kit.ask_save(self.dialog_parent(), "Save as PNG", name, kinds):
+            self.save_picture(str(path))
+
     def save_picture(self, path: str) -> None:
         self.refresh()
         picture = picture_of(self, (self.chart, self.legend, self.measuring))
         self.tile.notify(f"Saved {path}" if picture.save(path) else f"Could not write {path}")
-
-
-def _channel_key(plotted: Plotted) -> str:
-    return channel_key(plotted.cache, plotted.channel.key.column)
 
 
 def _length_text(span: Ends) -> str:

@@ -31,7 +31,7 @@ async def export_shown(
         )
     chosen: dict[LiveObject, list[str]] = {}
     for cache, column in dict.fromkeys((each.cache, each.channel.key.column) for each in plotted):
-        chosen.setdefault(cache.source, []).append(cache.title(column))
+        chosen.setdefault(cache.source, []).append(cache.name(column))
     runs = {each.channel.key.run for each in plotted}
     excerpt = Excerpt(chosen, *span, into=source, runs=runs)
     name, kinds = safe_file_name(f"{source.name}.{format}"), f"{FORMATS[format]} (*.{format})"

@@ -39,7 +39,7 @@ def _groups(rows: Sequence[tuple[SeriesCache, Channel]]) -> dict[str, set[int]]:
     """The rows of each feed, unit, and topic or first word, if that has several but not all."""
     groups: dict[str, set[int]] = {}
     for row, (cache, channel) in enumerate(rows):
-        name, unit = cache.title(channel.key.column), channel.key.unit
+        name, unit = cache.name(channel.key.column), channel.key.unit
         stem = name.partition("/")[0] if "/" in name else re.split(r"[\W\d_]", name)[0]
         for group in filter(None, (stem, unit and f"In {unit}", f"Of {cache.source.name}")):
             groups.setdefault(group, set()).add(row)

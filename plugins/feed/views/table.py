@@ -84,7 +84,7 @@ class RowsView(SeriesView):
         if channels.runs.most > 1:
             yield TableColumn("Run", self._run_text)
         for column, unit in dict.fromkeys(channel.key[:2] for channel in channels.values()):
-            title = heading(self.cache.title(column), unit)
+            title = heading(self.cache.name(column), unit)
             yield TableColumn(title, partial(self._value_text, column, unit))
 
     def _run_text(self, piece: Series, _row: int) -> str:

@@ -119,7 +119,7 @@ class ZeroDialog(WorkingSheet):
         for feed, run, first in runs:
             if not (each := twins.get(_run_key(first))):
                 continue
-            was, name = feed.zero_of(run), each.cache.title(each.channel.key.column)
+            was, name = feed.zero_of(run), each.cache.name(each.channel.key.column)
             try:
                 await feed.zero_at_threshold(name, level, falling=falling, run=run)
             except MusterError as error:

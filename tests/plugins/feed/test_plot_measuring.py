@@ -180,7 +180,8 @@ async def test_a_channel_is_calibrated_and_tared_from_its_dialog(feed, show):
     press(dialog, "Calibrate")
     await until(lambda: legend(view) == {"load": "150 N"})
     do(view, "Calibrate")
-    assert feed.team.me.name in (dialog := await opened(CalibrationDialog)).present.text()
+    dialog = await opened(CalibrationDialog)
+    assert feed.team.me.name in dialog.present.text()
     press(dialog, "Tare now")
     await until(lambda: lines(view) == {"load": [-100, -50, 0]})
     do(view, "Calibrate")
@@ -245,6 +246,7 @@ async def test_a_plot_follows_a_seek_both_ways(crew, show):
     for moment, values in ((moments[0], [1]), (moments[1], [1, 2])):
         assert feed.id not in await past.seek(moment)
         await until(lambda wanted=values: lines(view) == {"x": wanted})
+    assert view.status.text().startswith("Replay")
     enabled = {action.text() for action in view.actions() if action.isEnabled()}
     assert not enabled & {"Set time zero…", "Calibrate and tare…", "Pin a note…"}
     assert "Measure between two cursors" in enabled
@@ -263,8 +265,9 @@ async def test_a_scrolled_picture_equals_one_painted_afresh(feed, show):
         alpha = np.array(image.constBits()).reshape(image.height(), -1, 4)[:, 5:-8, 3]
         return (alpha > 0).argmax(axis=0)
 
-    add(0, 12_000)
+    add(0, 10)
     view = await plotted(show, feed)
+    add(10, 12_000)
     view.zoom.follow("10 s")
     await until(lambda: view.chart.start > 1 and not view.upkeep.lacks_detail)
     for start in range(12_000, 13_000, 250):
