@@ -89,7 +89,7 @@ def plots(window):
 
 def shows(view, moment):
     """Whether its newest row is that moment's."""
-    channels = view.cache.channels.values() if view else ()
+    channels = view.cache.channels.values() if view and not view.cache.reloading else ()
     taken = (channel.provenance.taken or 0 for channel in channels)
     return any(-0.01 < moment - each < 2 * BATCH_S + 1 for each in taken)
 
@@ -122,8 +122,15 @@ async def seek(window, first, last, count, clock):
 
 
 async def drag(window, start, end, clock):
-    """Moments shown each second, while the pointer crosses in three seconds."""
+    """Moments shown each second by the board, and by a plot, in a drag of three seconds."""
     track, frames = window.time_bar.timeline, []
+    cache, drawn = plots(window)[0].cache, set()
+    reloaded = cache.reloaded
+
+    def note_plot():
+        drawn.update(channel.provenance.taken for channel in cache.channels.values())
+
+    cache.reloaded = lambda: (note_plot(), reloaded())
     QTest.mousePress(track, LEFT, pos=spot(window, start))
     await painted(window, window.playback.time)
     window.playback.shown.connect(count := lambda: frames.append(None))
@@ -131,10 +138,11 @@ async def drag(window, start, end, clock):
     while (part := (time.perf_counter() - began) / 3) < 1:
         QTest.mouseMove(track, spot(window, start + (end - start) * part))
         await asyncio.sleep(0.008)
-    rate = len(frames) / (clock() - started)
+        note_plot()
+    spent_s, cache.reloaded = clock() - started, reloaded
     window.playback.shown.disconnect(count)
     QTest.mouseRelease(track, LEFT, pos=spot(window, end))
-    return rate
+    return len(frames) / spent_s, len(drawn) / spent_s
 
 
 def memory_mb():
@@ -169,8 +177,8 @@ async def main(size, seeks, clock, profile):
             print(f"| A seek: median, p95 | {median:.0f} ms, {slow:.0f} ms | p95 100 ms |")
             middle = (first + last) / 2
             for way, end in (("forwards", last), ("back", first + 30)):
-                rate = await drag(window, middle, end, clock)
-                print(f"| Dragging {way} | {rate:.1f} frames a second | 30 |")
+                rate, of_plots = await drag(window, middle, end, clock)
+                print(f"| Dragging {way} | {rate:.1f} frames a second; plots {of_plots:.1f} | 30 |")
             print(f"| Memory, replay | {memory_mb() - before:.0f} MB more | the same at any size |")
             if profile:
                 profiler.dump_stats(profile)

@@ -26,6 +26,7 @@ from .part import Part
 
 T = TypeVar("T")
 
+_FIRST_READ_BYTES = 4 << 10
 READ_BYTES = 1 << 20
 RECENT_ENTRIES = 256  # kept for each follower, so that one that keeps up never reads the disk
 GAP_PATIENCE_S = 5.0  # for an entry that nobody in reach seems to have
@@ -240,6 +241,8 @@ class _Reader:
         self._recent: dict[tuple[bytes, int], Entry] = {}
         self._blocked_since: dict[bytes, float] = {}
         self._wake = asyncio.Event()
+        # Whoever reads from the end often wants just the last few, so the lots start small.
+        self._budget = min(_FIRST_READ_BYTES, READ_BYTES) if backwards else READ_BYTES
 
     def arrived(self, entries: Sequence[Entry], _local: bool) -> None:
         if len(self._recent) + len(entries) > RECENT_ENTRIES:
@@ -264,7 +267,10 @@ class _Reader:
         entries, rest = self._from_memory(spans), list[EntrySpan]()
         if entries is None:
             ordered = spans[::-1] if self._backwards else spans
-            read = partial(Store.read, spans=ordered, budget=READ_BYTES, backwards=self._backwards)
+            read = partial(
+                Store.read, spans=ordered, budget=self._budget, backwards=self._backwards
+            )
+            self._budget = min(3 * self._budget, READ_BYTES)
             found, rest = await self._binding.replica.disk.call(read)
             entries = [signed.entry for signed in found]
             if self._backwards:

@@ -20,6 +20,7 @@ from live_objects import (
     Member,
     MusterError,
     Record,
+    Signal,
     hook,
     offers,
     safe_file_name,
@@ -128,7 +129,13 @@ class Chat(
 
     def opened(self) -> None:
         self._relayed: set[str] | None = None
+        self.went_back: Signal[[]] = Signal()
+        """In replay: some of its posts have not been written yet."""
         self.subscribe(self._hear)
+
+    @hook
+    def rewound(self) -> None:
+        self.went_back.notify()
 
     def _hear(self, change: Change) -> None:
         if change.part == "wires" and change.local:  # what it holds already is no news

@@ -59,6 +59,7 @@ class Transcript(QTextBrowser):
         self.verticalScrollBar().valueChanged.connect(self._scrolled)
         self.verticalScrollBar().rangeChanged.connect(self._keep_pinned)
         tile.hold(chat.posts.subscribe(self._add))
+        tile.hold(chat.went_back.add(self._forget))
         tile.hold(
             chat.team.blobs.subscribe(
                 lambda ref: self._redraw_soon() if ref in self._waiting else None
@@ -126,6 +127,19 @@ class Transcript(QTextBrowser):
             self._draw(drawn)
         else:
             self.redraw()
+
+    def _forget(self) -> None:
+        held = self._chat.posts.cursor()
+
+        def stays(order: tuple[Any, ...]) -> bool:
+            entries = held.get(order[1], 0)
+            return bool(order[2] <= entries if isinstance(entries, int) else order[2] in entries)
+
+        self._records = {key: each for key, each in self._records.items() if stays(each.order)}
+        self.messages = [message for message in self.messages if stays(message.order)]
+        self._by_id = {message.id: message for message in reversed(self.messages)}
+        self._pinned = True
+        self.redraw()
 
     def _redate(self) -> None:
         records, self._records = self._records, {}

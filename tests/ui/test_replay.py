@@ -97,13 +97,12 @@ async def test_every_tile_embed_and_the_layout_follow_and_one_key_returns(crew, 
     assert lunch.question.isReadOnly()
     user.window.sidebar.type_chosen.emit("pad")
     assert "Go back to live first" in user.toast
-    user.stage.select([await user.tile("Radio")])
+    user.stage.select([await user.tile("Lunch")])
     user.keys("Ctrl+M")
     await until(lambda: user.page.maximised)
     await drag_to(user, before)
-    radio = user.page.maximised.body.view
-    assert said(radio.transcript) == ["early", ""]
-    user.keys("Esc")
+    assert user.page.maximised.body.view.bars[soup].voters == ""
+    assert user.window.time_bar.timeline.hasFocus()
     assert not user.window.commands.actions["paste"].isEnabled()
     assert user.window.windowTitle().startswith("Replay – ")
     assert user.window.time_bar.strip.words.text().startswith("Replay: the board as it was at")
@@ -116,7 +115,28 @@ async def test_every_tile_embed_and_the_layout_follow_and_one_key_returns(crew, 
     assert user.board.writable
     assert not user.window.time_bar.isVisible()
     assert not user.window.time_bar.strip.isVisible()
+    await until(lambda: user.page.maximised)
+    user.page.restore()
     assert said((await view(user, "Radio")).transcript)[-1] == "now"
+
+
+async def test_a_plot_follows_without_a_blank_and_never_says_live(crew, user):
+    feed, moments = add(user, "feed", "Tank"), []
+    for level in (1, 2, 3):
+        feed.append({"level": level})
+        await crew.settle()
+        moments.append(user.team.clock.now())
+        await an_hour(crew)
+    feed.pin(moments[1], "Valve")
+    await wind(user, moments[2])
+    plot, pages = await view(user, "Tank"), []
+    await until(lambda: plot.status.text().startswith("Replay"))
+    plot.layout().currentChanged.connect(pages.append)
+    for level in (1, 3, 2):
+        await wind(user, moments[level - 1])
+        await until(lambda n=level: [each.value for each in plot.cache.channels.values()] == [n])
+    assert not pages
+    await until(lambda: [m.lane for m in user.window.time_bar.timeline.marks] == ["Note"])
 
 
 def built(outer):

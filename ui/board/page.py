@@ -114,12 +114,15 @@ class BoardPage(QStackedWidget):
         for tile in shown:
             with suppress(NotFound):
                 fresh[tile.object_id] = await self.context.team.get(tile.object_id)
+        focused = self.window().focusWidget()
         if full in tiles:
             self.restore()
         stage.replace(object_ids, fresh)
         for tile in shown:
             if tile.object_id in fresh:
                 await (self._maximise(tile) if tile is full else stage.body_of(tile))
+        if full in tiles and focused and self.window().isAncestorOf(focused):
+            focused.setFocus()  # the time bar's keys go on working
         if object_ids:
             stage.refresh()
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QDateTime, QSignalBlocker, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QComboBox, QDateTimeEdit, QFrame
 
 from live_objects import wording
@@ -101,6 +101,12 @@ class TimeBar(QFrame):
         if self._playback.board:
             self._take_over()
             self._playback.stop()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:  # it is no shortcut while a tile is maximised
+            self.go_live()
+        else:
+            super().keyPressEvent(event)
 
     def copy_link(self) -> None:
         look = kit.Look.of(self._playback.shared)
