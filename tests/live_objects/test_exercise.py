@@ -36,13 +36,13 @@ async def do_nothing(*_):
     pass
 
 
-def forget_the_device(self, record, series=Stored.series):
-    for each in series(self, record):
+def forget_the_device(self, *given, series=Stored.series):
+    for each in series(self, *given):
         yield replace(each, provenance=replace(each.provenance, device=""))
 
 
-def forget_the_unit(self, record, series=Stored.series):
-    for each in series(self, record):
+def forget_the_unit(self, *given, series=Stored.series):
+    for each in series(self, *given):
         yield replace(each, units={**each.units, "n": "cm"} if "n" in each.units else each.units)
 
 
