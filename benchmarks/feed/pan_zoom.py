@@ -83,7 +83,7 @@ async def measure(team, points, channels):
     print(f"| … opening the plot | drawn in {first_s:.2f} s, in detail in {loaded_s:.2f} s | |")
     print(
         f"| … reading detail | {len(sharp)} times; the median "
-        f"{1000 * np.median(sharp or [0]):.0f} ms, the slowest {1000 * max(sharp or [0]):.0f} ms | |"
+        f"{1000 * np.median(sharp or [0]):.0f} ms, at most {1000 * max(sharp or [0]):.0f} ms | |"
     )
 
 
