@@ -70,7 +70,7 @@ async def measure(team, folder, frames, features, trackers):
     await chart.merge(list(markup(chance, features)))
     units = []
     for n in range(trackers):
-        chart.wire(feed := team.create("feed", f"Unit {n}"))
+        feed = team.create("feed", f"Unit {n}")
         units.append([feed, LAT + chance.uniform(-0.025, 0.025), LON + chance.uniform(-0.05, 0.05)])
 
     def move(unit):
@@ -80,6 +80,9 @@ async def measure(team, folder, frames, features, trackers):
 
     for unit in units * 60:
         move(unit)
+    for feed, *_ in units:
+        await feed.drain()
+        chart.wire(feed)
     await until(
         lambda: sum(bool(each.position) for each in chart.trackers) == trackers, timeout=120
     )

@@ -18,7 +18,7 @@ class Known(NamedTuple):
 _ZIP, _OLE, _SQLITE = rb"PK\x03\x04", rb"\xd0\xcf\x11\xe0", rb"SQLite format 3\0"
 _AS_CSV = "Export it as CSV from the program that made it."
 _AS_GEOJSON = "Export it as GeoJSON or a GeoPackage."
-_AS_MBTILES = "Convert it to raster MBTiles."
+_AS_MBTILES = "Convert it to PMTiles or MBTiles."
 _AS_PDF = "Export it as PDF."
 _AS_DOCX = "Save it as docx."
 _AS_XLSX = "Export it as xlsx or CSV."
@@ -26,12 +26,13 @@ _UNPACK = "Unpack it, and add the files in it."
 
 # The first that fits is the one.
 _KNOWN = (
-    Known("a PMTiles archive", "", rb"PMTiles", _AS_MBTILES),
-    Known("a GeoTIFF map", "", rb"(?:II\*\0.*\xaf\x87\x03\0|MM\0\*.*\x87\xaf\0\x03)", _AS_MBTILES),
+    Known(
+        "a PMTiles archive of version 1 or 2", "", rb"PM[\x01\x02]\0", "Convert it to version 3."
+    ),
     Known("a vector tile", ".mvt", b"", _AS_MBTILES),
     Known("a Garmin map", ".img", rb".{16}DSKIMG", _AS_MBTILES),
     Known("a Mapsforge map", "", rb"mapsforge binary", _AS_MBTILES),
-    Known("a MrSID or ECW raster", ".sid .ecw", b"", _AS_MBTILES),
+    Known("a MrSID or ECW raster", ".sid .ecw", b"", "Convert it to GeoTIFF."),
     Known("an OpenStreetMap extract", "", rb".{4,8}OSMHeader", _AS_GEOJSON),
     Known("a FlatGeobuf file", "", rb"fgb\x03", _AS_GEOJSON),
     Known("a Garmin MapSource database", "", rb"MsRc", "Export it as GPX."),

@@ -1,5 +1,6 @@
 """The image: the bytes of its file, unchanged, and a caption."""
 
+import re
 import warnings
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
@@ -12,13 +13,13 @@ from live_objects import (
     Map,
     MusterError,
     Value,
-    name_format,
     picture_kind,
     safe_file_name,
 )
 from plugins.image.limits import MAX_BYTES, MAX_CAPTION_CHARACTERS
 from plugins.map.geotags import read_geotag
 
+_GEO_KEYS = re.compile(rb"\xaf\x87\x03\0|\x87\xaf\0\x03")  # the tag, in either byte order
 SUFFIXES = (".png", ".jpg", ".gif", ".webp", ".bmp", ".tiff", ".jpeg", ".tif")
 
 
@@ -82,8 +83,8 @@ def read(path: Path, options: Mapping[str, str]) -> Contents:
     pages = _tiff_pages(path) if kind == "tiff" else 1
     note = f"Read as a {kind.upper()} image" + (f" of {pages} pages." if pages > 1 else ".")
     data = path.read_bytes()
-    if "GeoTIFF" in name_format(path.name, data[: 1 << 16]):
-        note += " It is a GeoTIFF, which Muster shows as a picture but cannot place on a map."
+    if kind == "tiff" and _GEO_KEYS.search(data, 0, 1 << 16):
+        note += " It is a GeoTIFF (--type map makes it a base map)."
     notes, tag = [note], read_geotag(data)
     if tag.words:
         notes.append(tag.words + " (--type map makes it a marker)" * bool(tag.place) + ".")

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -47,6 +48,11 @@ class Result:
         lat, lon = titles.index("lat"), titles.index("lon")
         fixes = [[float(row[at]) for at in (0, lat, lon)] for row in rows if row[lat]]
         return len(fixes), round(fixes[-1][0] - fixes[0][0], 2), *fixes[0][1:]
+
+    def covers(self):
+        return tuple(
+            map(float, re.search(r"covers (\S+), (\S+) to (\S+), (-?[\d.]+\d)", self.said).groups())
+        )
 
     def blocks(self):
         """How many paragraphs and tables its Markdown has."""
@@ -117,10 +123,10 @@ ANSWERS = [
     ),
     ("geo/blockgroups_shapefile.zip", "", lambda r: len(r.features), 663),
     ("geo/rivers.gpkg", "", lambda r: len(r.features), 357),
-    ("geo/landsat_utm18.tif", "", lambda r: "GeoTIFF" in r.said, True),
-    ("mbtiles/world_cities_vector.mbtiles", "", lambda r: "vector MBTiles" in r.said, True),
-    ("mbtiles/stamen_toner_z3.pmtiles", "", lambda r: "PMTiles" in r.said, True),
-    ("mbtiles/usgs_mt_whitney.pmtiles", "", lambda r: "PMTiles" in r.said, True),
+    ("geo/landsat_utm18.tif", "", Result.covers, (23.565, -78.9586, 25.5509, -76.5749)),
+    ("mbtiles/world_cities_vector.mbtiles", "", lambda r: "vector tiles" in r.said, True),
+    ("mbtiles/stamen_toner_z3.pmtiles", "", lambda r: "85 tiles, zoom 0 to 3" in r.said, True),
+    ("mbtiles/usgs_mt_whitney.pmtiles", "", lambda r: "zoom 8 to 15" in r.said, True),
 ]
 
 

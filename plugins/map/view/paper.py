@@ -69,7 +69,8 @@ async def draw(map: SharedMap, page: Page) -> str:
     camera, ink = Camera().sized(page.width, page.height).fitted(boxes, margin_px=44), _PaperInk()
     async with open_ground(map) as opened:
         ground = await opened.seen_by(camera, _DENSITY)
-    html = page.drawing(partial(_paint, state, features, trails, ground.image, camera, ink))
+    image = ground.image if ground.names or ground.credit else None
+    html = page.drawing(partial(_paint, state, features, trails, image, camera, ink))
     del owner
     for trail in trails:
         if time := trail.parts[-1][-1].time:
@@ -88,13 +89,15 @@ def _paint(
     state: MapViewState,
     features: FeatureLayer,
     trails: list[Feature],
-    ground: QImage,
+    ground: QImage | None,
     camera: Camera,
     ink: Ink,
     device: QPicture,
 ) -> None:
     with _PaperPainter(cast(QImage, device), camera, ink) as painter:
-        painter.drawImage(camera.rect, ground, QRectF(ground.rect()))
+        painter.fillRect(camera.rect, ink.ground)
+        if ground:
+            painter.drawImage(camera.rect, ground, QRectF(ground.rect()))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         grid = paint_grid(painter, state.style)
         features.paint(painter, 0)

@@ -1,16 +1,12 @@
 """All that is drawn on a map, in order.
 
-What rarely changes is kept as one picture, larger than the view, so most frames only slide it.
-The features have a picture of their own, so that a tile can arrive without their being redrawn.
+The ground, the features and the trails each have a picture, so one can change without the others.
 """
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
 
-import numpy as np
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QPainter
 
 from live_objects import wording
 from plugins.map.features import Feature
@@ -19,13 +15,13 @@ from plugins.map.view.base_layer import BaseLayer, paint_ground
 from plugins.map.view.camera import Bounds, Camera
 from plugins.map.view.feature_layer import FeatureLayer
 from plugins.map.view.grid import GridLine, label_grid, paint_grid, paint_scale
-from plugins.map.view.ink import Ink, MapPainter
+from plugins.map.view.ink import MapPainter
+from plugins.map.view.sliding import SlidingPicture
 from plugins.map.view.state import MapViewState
-from plugins.map.view.tracker_layer import TrackerLayer, age_text
+from plugins.map.view.tracker_layer import TrackerLayer, age_text, paint_heads
+from ui import kit
 
-_MARGIN_PX = 160
-_MOST_STRETCH = 2.1
-_SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+_LAG_PX = 72  # leaves the three pictures some frames in which to catch up, one at a time
 
 
 class Scenery:
@@ -36,10 +32,11 @@ class Scenery:
         self.trails = TrackerLayer()
         self.collided: list[Feature] = []
         self._bases: dict[str, tuple[BaseLayer, asyncio.Task[None]]] = {}
-        self._picture, self._markup = QImage(), QImage()
-        self._ground_is_old = False
+        self._ground = SlidingPicture(self._paint_ground, opaque=True)
+        self._markup = SlidingPicture(self.features.paint)
+        self._settle = kit.Debounce(state.tile, 0.3, self._invalidate)
+        self._last: Camera | None = None
         self._grid: list[GridLine] = []
-        self._pictured: tuple[Camera, Ink] | None = None
         state.selected.connect(self._invalidate)
 
     @property
@@ -88,68 +85,35 @@ class Scenery:
             self._bases[base.ref] = old.pop(base.ref)
         for _, task in old.values():
             task.cancel()
-        self._invalidate()
+        self._ground_changed()
 
     def paint(self, painter: MapPainter, zooming: bool = False) -> None:
         """While `zooming`, a stretched picture will do."""
         camera, ink = painter.camera, painter.ink
-        box = self._picture_box(camera, ink)
-        if not box.contains(camera.rect) or not (zooming or self._pictures_zoom(camera)):
-            self._repaint(camera, ink)
-            box = self._picture_box(camera, ink)
-        if self._ground_is_old and self._pictured:
-            self._repaint_ground(*self._pictured)
-        if self._pictures_zoom(camera):
-            corner = (box.topLeft() * ink.density).toPoint()
-            painter.drawImage(QPointF(corner) / ink.density, self._picture)
-            label_grid(painter, self._grid, box.topLeft())
-        else:
-            painter.drawImage(box, self._picture)
+        heads = self.trails.update(self.trackers)
+        pictures = [self._ground, self._markup, *[self.trails.picture] * bool(heads)]
+        last = max(pictures, key=lambda picture: picture.lag_px(camera, ink))
+        if last.lag_px(camera, ink) > _LAG_PX:
+            last.catch_up(camera, ink)
+        corners = [picture.paint(painter, zooming) for picture in pictures]
+        if self._markup.patched and camera != self._last:
+            self._settle()
+        self._last = camera
+        if corners[0] is not None:
+            label_grid(painter, self._grid, corners[0])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self.trails.paint(painter, self.trackers)
+        paint_heads(painter, heads)
         paint_scale(painter, self._state.imperial)
 
     def _invalidate(self) -> None:
-        self._pictured = None
+        self._markup.outdate()
         self._changed()
 
     def _ground_changed(self) -> None:
-        self._ground_is_old = True
+        self._ground.outdate()
         self._changed()
 
-    def _pictures_zoom(self, camera: Camera) -> bool:
-        return self._pictured is not None and self._pictured[0].zoom == camera.zoom
-
-    def _picture_box(self, camera: Camera, ink: Ink) -> QRectF:
-        """Where the picture lies in the view; nowhere if it is out of date."""
-        if self._pictured is None or self._pictured[1] is not ink:
-            return QRectF()
-        taken = self._pictured[0]
-        stretch = camera.scale / taken.scale
-        box = QRectF(QPointF(), taken.rect.size() * stretch)
-        box.moveCenter(QPointF(*camera.pixels(np.array([(taken.x, taken.y)]))[0]))
-        return box if stretch <= _MOST_STRETCH else QRectF()
-
-    def _repaint(self, camera: Camera, ink: Ink) -> None:
-        # A feature is drawn in one copy of the world, so the picture is no wider than that.
-        spare = 2 * min(_MARGIN_PX, max(1, int(camera.scale - camera.width) // 2))
-        camera = replace(camera, width=camera.width + spare, height=camera.height + spare)
-        size = (camera.rect.size() * ink.density).toSize()
-        if self._picture.size() != size:
-            self._picture = QImage(size, QImage.Format.Format_RGB32)
-            self._markup = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
-        for image in (self._picture, self._markup):
-            image.setDevicePixelRatio(ink.density)
-        self._markup.fill(0)
-        with MapPainter(self._markup, camera, ink) as painter:
-            painter.setRenderHints(_SMOOTH)
-            self.features.paint(painter, spare // 2)
-        self._pictured, self._ground_is_old = (camera, ink), True
-
-    def _repaint_ground(self, camera: Camera, ink: Ink) -> None:
-        state, self._ground_is_old = self._state, False
-        with MapPainter(self._picture, camera, ink) as painter:
-            gridded = not paint_ground(painter, self.bases) or state.is_on("grid")
-            painter.setRenderHints(_SMOOTH)
-            self._grid = paint_grid(painter, state.style) if gridded else []
-            painter.drawImage(0, 0, self._markup)
+    def _paint_ground(self, painter: MapPainter, margin_px: int) -> None:
+        state = self._state
+        gridded = not paint_ground(painter, self.bases) or state.is_on("grid")
+        self._grid = paint_grid(painter, state.style) if gridded else []

@@ -21,7 +21,7 @@ from plugins.map.view.camera import Floats
 from plugins.map.view.outline import polygon
 
 SIDE = 512
-_NAMES = 150  # of one tile
+_NAMES = 100  # of one tile
 _NAME_CHARACTERS = 60
 _LETTER_PX = 6
 _MARGIN_PX = 16

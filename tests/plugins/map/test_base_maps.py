@@ -21,7 +21,8 @@ from plugins.map.formats import mvt
 from plugins.map.ground import limits
 from plugins.map.ground.files import open_tiles
 from plugins.map.ground.pins import read_pins
-from plugins.map.view import tile_source
+from plugins.map.view import sliding, tile_source
+from plugins.map.view.camera import Camera
 from plugins.map.view.ground_picture import open_ground
 from plugins.map.view.pin_dialog import PinDialog
 from plugins.map.view.vector_style import COLOURS, looks, name
@@ -34,7 +35,7 @@ from tests.plugins.map.grounds import (
     tile_at,
     vector_tile,
 )
-from tests.plugins.map.window import LEFT, colour_at, look_at
+from tests.plugins.map.window import LEFT, colour_at, look_at, spot_of
 from ui import kit
 
 WEST_HALF = [(0, 0), (2048, 0), (2048, 4096), (0, 4096)]
@@ -194,6 +195,46 @@ async def test_a_picture_is_pinned_by_clicking_and_typing(maps, show, tmp_path):
 def test_wrong_pins_are_refused(pins, cause):
     with pytest.raises(MusterError, match=cause):
         read_pins(pins, 100, 100)
+
+
+@pytest.mark.parametrize(
+    ("file", "zoom", "bright", "dark"),
+    [
+        ("mbtiles/stamen_toner_z3.pmtiles", 3, (-20, 122), (-40, 90)),  # Australia; the ocean
+        (
+            "mbtiles/usgs_mt_whitney.pmtiles",
+            16,
+            (36.5803, -118.2885),
+            (36.5815, -118.2855),
+        ),  # Iceberg Lake
+        ("mbtiles/world_cities_vector.mbtiles", 5, (47, 0), (48.868, 2.333)),  # Paris
+        ("geo/landsat_utm18.tif", 8, (24, -80), (24.7, -77.5)),  # off it; the Tongue of the Ocean
+    ],
+)
+async def test_real_base_maps_lie_in_the_right_place(
+    qt_loop, corpus, crew, file, zoom, bright, dark
+):
+    async with open_ground(await crew[0].add(corpus / file)) as ground:
+        shades = []
+        for place in (bright, dark):
+            drawn = await ground.seen_by(Camera(zoom=zoom).sized(41, 41).centred(Point(*place)), 1)
+            shades.append(drawn.image.pixelColor(20, 20).red())
+    assert shades[0] > shades[1] + 50
+
+
+async def test_a_pan_that_patches_the_picture_leaves_everything_in_place(maps, show, monkeypatch):
+    monkeypatch.setattr(sliding, "_SLOW_S", 0)
+    places = [(46 + n / 400, 7 + n / 150) for n in range(12)]
+    for place in places:
+        maps[0].add_marker(place, colour="#ff0000")
+    view = show(maps[0])
+    look_at(view, 46, 7)
+    for step in [QPointF(-31, 17)] * 25 + [QPointF(31, -17)] * 25:
+        view.canvas.look(view.canvas.camera.panned(step))
+        image = view.canvas.grab().toImage()
+        spots = [spot_of(view, *place) for place in places]
+        seen = [spot for spot in spots if image.rect().adjusted(60, 30, -9, -30).contains(spot)]
+        assert {image.pixelColor(spot).name() for spot in seen} == {"#ff0000"}
 
 
 def test_a_damaged_archive_is_read_or_refused(tmp_path):
