@@ -13,7 +13,14 @@ _SEGMENT = ("segment", "sector", "division", "zone")
 _STATE = ("state", "status")
 _UNIT = ("unit", "team", "crew", "callsign")
 # Of several rows for one segment, the first of these is shown. None is any other state.
-_STATES = {"overdue": "red", "out": "orange", "planned": "blue", None: "magenta", "done": "green"}
+_STATES = {
+    "needs help": "red",
+    "overdue": "red",
+    "out": "orange",
+    "planned": "blue",
+    None: "magenta",
+    "done": "green",
+}
 
 
 def title_among(titles: Iterable[str], names: Sequence[str]) -> str:
@@ -53,5 +60,5 @@ def foremost(named: Iterable[tuple[str, Assignment]]) -> dict[str, Assignment]:
 
 
 def _kind(state: str) -> str | None:
-    word = re.split(r"\W", state.casefold())[0] if state else "planned"
-    return word if word in _STATES else None
+    words = state.casefold() or "planned"
+    return next((kind for kind in _STATES if kind and re.match(rf"{kind}\b", words)), None)

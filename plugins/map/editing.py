@@ -17,6 +17,7 @@ from live_objects import (
 from plugins.map import bearings, checks, limits, rings
 from plugins.map.checks import Place
 from plugins.map.features import Feature, Kind, Rival
+from plugins.map.geodesy import Point
 from plugins.map.markup import Markup
 from plugins.map.pictures import read_photo
 from plugins.map.segments import Segments
@@ -65,11 +66,7 @@ class Editing(LiveObject):
         magnetic: bool = False,
         **details: str,
     ) -> Feature:
-        point, metres = (
-            checks.point(start),
-            checks.distance_m(length, "A length", limits.RING_RADIUS_M),
-        )
-        north = bearings.declination(point, self.team.clock.now()) if magnetic else None
+        point, metres, north = self._reach(start, length, magnetic)
         return self._add(bearings.line(point, bearing, metres, north), **details)
 
     def add_sector(
@@ -82,11 +79,7 @@ class Editing(LiveObject):
         **details: str,
     ) -> Feature:
         """Clockwise from the first bearing to the last."""
-        point, metres = (
-            checks.point(centre),
-            checks.distance_m(radius, "A radius", limits.RING_RADIUS_M),
-        )
-        north = bearings.declination(point, self.team.clock.now()) if magnetic else None
+        point, metres, north = self._reach(centre, radius, magnetic)
         sector = bearings.sector(point, first, last, metres, north)
         return self._add(replace(sector, colour=self.segments.colour_for(sector)), **details)
 
@@ -191,6 +184,17 @@ class Editing(LiveObject):
         with self.step():
             self._markup.write_detail(current.id, f"photo/{ref}", "")
         self._log("remove photo from", current)
+
+    def _reach(
+        self, start: Place, distance: float | str, magnetic: bool
+    ) -> tuple[Point, float, bearings.Declination | None]:
+        point = checks.point(start)
+        metres = checks.distance_m(distance, "Its reach", limits.RING_RADIUS_M)
+        return (
+            point,
+            metres,
+            bearings.declination(point, self.team.clock.now()) if magnetic else None,
+        )
 
     def _add(self, shape: Feature, **details: str) -> Feature:
         own = {field: text for field in limits.TEXTS if (text := getattr(shape, field))}

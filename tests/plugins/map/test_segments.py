@@ -180,6 +180,9 @@ async def test_a_wired_row_colours_its_segment_on_every_laptop(crew, maps):
     table.set_cell(1, at + 2, "done")
     await crew.settle()
     assert maps[1].find("A").assignment == ("done", "Dog 1, Team 2", COLOURS["green"])
+    table.set_cell(0, at + 2, "Needs help")
+    await crew.settle()
+    assert maps[1].find("A").assignment == ("Needs help", "Dog 1", COLOURS["red"])
     model.unwire(wire)
     await crew.settle()
     assert maps[1].find("A") == area
