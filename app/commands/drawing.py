@@ -147,10 +147,10 @@ async def coverage(
 
 
 async def _map(team: Team, name: str) -> Any:
-    await team.synced()
     chart = await team.get(name)
     if chart.type != "map" or chart.missing_plugin:
         raise MusterError(f"{chart.name} is a {chart.type}, not a map.")
+    await team.caught_up(chart)  # or it might give a letter that a teammate has used
     return chart
 
 

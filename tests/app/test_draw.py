@@ -11,7 +11,8 @@ __all__ = ["muster"]
 SQUARE = [[7, 46], [7.01, 46], [7.01, 46.01], [7, 46.01], [7, 46]]
 
 
-def test_a_search_is_drawn_and_measured(tmp_path, muster):
+def test_a_search_is_drawn_and_measured(tmp_path, muster, monkeypatch):
+    monkeypatch.setattr("live_objects._sync.barrier.DISCOVERY_S", 0)  # there is nobody to meet
     times = {"times": [f"2026-05-01T10:0{n}:00Z" for n in range(2)]}
     shapes = [
         ("Polygon", [SQUARE], {}),
