@@ -47,7 +47,7 @@ from live_objects._sync.catalog import LOG_ID as CATALOG_LOG_ID
 
 from .open_objects import OpenObjects
 
-DELIVERED_BULKY_ENTRIES = 256  # beyond this, starting afresh reads less than being told of each
+DELIVERED_BULKY_ENTRIES = 32  # beyond this, starting afresh reads less than being told of each
 ATTRIBUTES_LOG_ID = make_log_id(TEAM_OBJECT, LOG | OPEN, "attributes")
 
 

@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from live_objects import Record, Tile, wording
-from plugins.chat.limits import MESSAGES_A_PAGE
+from plugins.chat.limits import MESSAGES_A_PAGE, MESSAGES_A_REPLAYED_PAGE
 from plugins.chat.model import Attachment, Chat, Message, Post
 from plugins.chat.previews import SIDE, Previews
 from ui import kit
@@ -40,6 +40,7 @@ class Transcript(QTextBrowser):
         self._records: dict[str, Record[Post]] = {}
         self._held = kit.HeldPlace(self, self.verticalScrollBar(), tile)
         self._first = 0
+        self._page = MESSAGES_A_PAGE if chat.team.moment is None else MESSAGES_A_REPLAYED_PAGE
         self._links: list[Message | Attachment | kit.Look | None] = []
         self._starts: list[tuple[Message, int]] = []
         self._waiting: set[str] = set()
@@ -87,7 +88,7 @@ class Transcript(QTextBrowser):
             return
         held = self._place()
         if self._pinned:
-            self._first = max(len(self.messages) - MESSAGES_A_PAGE, 0)
+            self._first = max(len(self.messages) - self._page, 0)
         self._drawing = True
         self.document().clear()
         self._links, self._starts, self._waiting = [], [], set()
@@ -122,7 +123,7 @@ class Transcript(QTextBrowser):
                     continue  # a laptop that was apart posted the same event
                 insort(self.messages, message, key=lambda each: each.order)
         at_end = bool(last) and self.messages[drawn - 1] is last[0]
-        crowded = self._pinned and len(self.messages) - self._first > 2 * MESSAGES_A_PAGE
+        crowded = self._pinned and len(self.messages) - self._first > 2 * self._page
         if at_end and not crowded and self._tile.visible and not self._stale:
             self._draw(drawn)
         else:
@@ -278,7 +279,7 @@ class Transcript(QTextBrowser):
         elif target:
             self.attachment_wanted.emit(target)
         else:
-            self._first, self._pinned = max(self._first - MESSAGES_A_PAGE, 0), False
+            self._first, self._pinned = max(self._first - self._page, 0), False
             self.redraw()
 
     def _top(self, position: int) -> float:

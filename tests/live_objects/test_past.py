@@ -238,7 +238,7 @@ async def test_a_seek_tells_subscribers_and_drops_only_what_cannot_go_back():
         await batches.aclose()
 
         dropped = await past.seek(first)
-        assert dropped - {feed.id} == {chat.id, atlas.id}
+        assert dropped - {feed.id} == {atlas.id}
         assert (old.text, old_rows.rewinds, list(old_rows.rows)) == ("one", 1, [])
         assert (await past.get(chat.id)).messages == []
         assert note.id in await past.seek(before)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Signal
+from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtWidgets import QGraphicsScene
 
 from live_objects import Board, Change, LiveObject, Placement, View
@@ -21,7 +21,7 @@ from ui.board import layout
 from ui.board.body import TileBody
 from ui.board.shapes import ShapeItem, Shapes
 from ui.board.tile import TileItem
-from ui.board.wires import WireItem
+from ui.board.wires import WireItem, wires_between
 from ui.context import WindowContext
 from ui.jobs import explain
 
@@ -362,17 +362,9 @@ class BoardScene(QGraphicsScene):
     def _draw_wires(self) -> None:
         while self.wires:
             self.removeItem(self.wires.pop())
-        tiles_of: dict[str, list[TileItem]] = {}
-        for tile in self.tiles.values():
-            tiles_of.setdefault(tile.object_id, []).append(tile)
-        for target in self.tiles.values():
-            owner = self.objects.get(target.object_id)
-            for wire in owner.wires if owner and owner.accepts else ():
-                if owner and (sources := tiles_of.get(wire.source)):
-                    middle = target.frame.center()
-                    nearest = min(sources, key=lambda t: QLineF(t.frame.center(), middle).length())
-                    self.wires.append(WireItem(wire, owner, nearest, target))
-                    self.addItem(self.wires[-1])
+        self.wires += wires_between(self.tiles.values(), self.objects)
+        for wire in self.wires:
+            self.addItem(wire)
         self.route_wires()
 
     def _mark_unseen(self) -> None:

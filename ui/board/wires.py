@@ -1,6 +1,6 @@
 """Wires: a curve from each source's tile to its target's, with a knob by which to examine it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -106,3 +106,19 @@ def _is_clear(path: QPainterPath, frames: Sequence[QRectF]) -> bool:
 
 def _side(frame: QRectF, heading: QPointF) -> QPointF:
     return frame.center() + QPointF(heading.x() * frame.width(), heading.y() * frame.height()) / 2
+
+
+def wires_between(
+    tiles: Collection[TileItem], objects: Mapping[str, LiveObject]
+) -> Iterator[WireItem]:
+    """Each runs from the nearest of its source's tiles."""
+    tiles_of: dict[str, list[TileItem]] = {}
+    for tile in tiles:
+        tiles_of.setdefault(tile.object_id, []).append(tile)
+    for target in tiles:
+        owner = objects.get(target.object_id)
+        for wire in owner.wires if owner and owner.accepts else ():
+            if owner and (sources := tiles_of.get(wire.source)):
+                middle = target.frame.center()
+                nearest = min(sources, key=lambda t: QLineF(t.frame.center(), middle).length())
+                yield WireItem(wire, owner, nearest, target)
