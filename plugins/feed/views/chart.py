@@ -331,7 +331,9 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
             time = self.time_at(min(max(x, area.left()), area.right()))
             self.marked.emit(*sorted((self._anchor, time)))
         grips = self._anchor_for(x) is not None
-        self.setCursor(Qt.CursorShape.SizeHorCursor if grips else Qt.CursorShape.CrossCursor)
+        shape = Qt.CursorShape.SizeHorCursor if grips else Qt.CursorShape.CrossCursor
+        if shape != self.cursor().shape():
+            self.setCursor(shape)
         if self._press and not self._selecting and abs(self._press[0] - x) > 2:
             pressed_x, start, end = self._press
             shift = (pressed_x - x) / area.width() * (end - start)

@@ -118,7 +118,7 @@ def channel_keys(plotted: Sequence[Plotted]) -> list[str]:
 def counterparts(one: Plotted, among: Sequence[Plotted]) -> list[Plotted]:
     """The same channel in every run, itself included, also where a run is a feed of its own."""
     column, unit = one.channel.key[:2]
-    name, found = one.cache.name(column), []
+    name, found = one.cache.name(column), list[Plotted]()
     for cache in dict.fromkeys(each.cache for each in among):
         alike = [each for each in among if each.cache is cache and each.curve.unit == unit]
         columns = {each.channel.key.column for each in alike}

@@ -34,7 +34,9 @@ class Measuring(QWidget):
         self._measured: Ends = 0, 0
         self._chore = Chore(tile, self._measure, rest_s=0.1)
         self.caption = kit.OneLine(tone="quiet")
-        self.table = QTableWidget(0, len(_TITLES), showGrid=False, wordWrap=False)
+        self.table = QTableWidget(0, len(_TITLES))
+        self.table.setShowGrid(False)
+        self.table.setWordWrap(False)
         self.table.setAccessibleName("Figures")
         self.table.setHorizontalHeaderLabels(_TITLES)
         self.table.setFrameShape(QFrame.Shape.NoFrame)
@@ -44,7 +46,7 @@ class Measuring(QWidget):
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(_ROW_PX)
         self.table.horizontalHeader().setDefaultAlignment(_alignment(1))
-        self.table.horizontalHeaderItem(0).setTextAlignment(_alignment(0))  # type: ignore[union-attr]
+        self.table.horizontalHeaderItem(0).setTextAlignment(_alignment(0))
         self.bar = kit.row(self.caption, gap=2, margin=(kit.M, 0, kit.XS, 0), grow=self.caption)
         self._pin = kit.action(self, "Pin these figures", self._pin_figures, "ph.push-pin")
         self._send = kit.action(self, "Send to a table", self._send_soon, "ph.table")

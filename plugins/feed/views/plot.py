@@ -73,6 +73,7 @@ class PlotView(SeriesView):
         self.lanes.setAccessibleName("Lanes")
         self.lanes.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.lanes.valueChanged.connect(self.touch)
+        tile.hold(self._stop_pointing)
         self._add_controls()
         (upper := QWidget()).setLayout(kit.row(self.chart, self.lanes, gap=0))
         self.lanes.hide()
@@ -208,7 +209,7 @@ class PlotView(SeriesView):
         if held:
             span = held
         elif window_s:  # an earlier run may have got further than the present one
-            ends = (span[1] for each in self._plotted if each.latest and (span := each.extent()))
+            ends = (own[1] for each in self._plotted if each.latest and (own := each.extent()))
             last = max(ends, default=0.0)
             span = with_margins(last - window_s, last)
         else:
@@ -303,6 +304,10 @@ class PlotView(SeriesView):
         x = self.chart.pointer
         self.zoom.point(None if x is None else self.chart.time_at(x), channel_keys(self.visible))
         self.touch()
+
+    def _stop_pointing(self) -> None:
+        if self.chart.pointer is not None:
+            self.zoom.point(None, ())
 
     def _usual_cursors(self) -> Ends:
         start, end = self.chart.start, self.chart.end

@@ -50,7 +50,7 @@ class Zoom:
     def hold(self, span: Ends | None) -> None:
         self._keep(span)
         if self.linked:
-            self._followed = span and kit.Span(*map(float, span), self.relative)  # type: ignore[call-arg]
+            self._followed = span and kit.Span(float(span[0]), float(span[1]), self.relative)
             self.shared.set(span=self._followed)
         self._changed()
 
