@@ -17,7 +17,7 @@ from plugins.map import limits
 from plugins.map.formats.tile_set import BaseMap, is_vector, plain_text, unpacked
 
 _HEADER_BYTES = 127
-_DIRECTORY_BYTES = 2 * 2**20  # a planet's largest is a tenth of this
+_DIRECTORY_BYTES = 2**20  # room for over 100,000 entries
 _DEPTH = 4
 _ENDLESS_NUMBER = re.compile(rb"[\x80-\xff]{10}")
 _DAMAGED = "It is damaged: its directory of tiles makes no sense."

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from live_objects import LimitExceeded, MusterError
 from plugins.map.formats.projection import Projection
@@ -42,7 +42,7 @@ def _is_pdf(path: Path) -> bool:
 
 def _placed(path: Path, text: str, crs: str) -> Placed:
     if not text:
-        return (geopdf if _is_pdf(path) else geotiff).place(path, crs)
+        return (geopdf.place if _is_pdf(path) else geotiff.place)(path, crs)
     picture, scale = _picture(path)
     pins = read_pins(text, picture.width / scale, picture.height / scale)
     first = pins[0][2]
@@ -64,7 +64,7 @@ def _picture(path: Path) -> tuple[Image.Image, float]:
     Image.MAX_IMAGE_PIXELS = None
     try:
         picture = Image.open(path, formats=_PICTURES)
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise MusterError("It is not a PNG, JPEG, WebP, GIF, BMP, TIFF or PDF.") from None
     if picture.width * picture.height > limits.PICTURE_PIXELS:
         raise LimitExceeded(f"It has over {limits.PICTURE_PIXELS // 10**6} million pixels.")

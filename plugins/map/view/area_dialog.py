@@ -42,7 +42,8 @@ class AreaDialog(kit.Sheet):
         across, down = (f"{side:,.{side < 10:d}f}" for side in sides)
         extent = f"{across} × {down} km around {state.place_text(camera.centre)}"
         self.summary = kit.label(wrap=True)
-        self.bar = QProgressBar(textVisible=False, maximumHeight=6)
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setMaximumHeight(6)
         self.add(kit.form(self.address, self.detail), kit.label(extent, tone="quiet"))
         self.add(self.summary, self.bar)
         self.go = self.offer("", self._go)

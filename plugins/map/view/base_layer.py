@@ -56,7 +56,7 @@ class BaseLayer:
                 self.problem = source.damage
                 if not self._wanted:
                     self._wake.clear()
-        except MusterError as error:
+        except (MusterError, OSError) as error:
             self.ready, self.problem = False, str(error)
             self._wanted.clear()
             self._changed()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QTransform, QWheelEvent
-from PySide6.QtWidgets import QButtonGroup, QRadioButton, QWidget
+from PySide6.QtWidgets import QButtonGroup, QProgressBar, QRadioButton, QWidget
 
 from live_objects import MusterError
 from plugins.map.coordinates import parse_place
@@ -99,13 +99,17 @@ class PinDialog(kit.Sheet):
         self.fields = [kit.field(f"Place of point {n}", "", "Its coordinates") for n in (1, 2, 3)]
         points = kit.row()
         for at, field in enumerate(self.fields):
-            self._chosen.addButton(button := QRadioButton(f"Point {at + 1}", checked=not at), at)
+            self._chosen.addButton(button := QRadioButton(f"Point {at + 1}"), at)
+            button.setChecked(not at)
             field.textEdited.connect(partial(self._typed, at))
             field.editingFinished.connect(partial(self._reveal, at))
             points.addWidget(button)
             points.addWidget(field, 1)
         self.advice = kit.label(tone="quiet")
-        self.add(points, self.advice)
+        self._bar = QProgressBar(maximum=0, textVisible=False)
+        self._bar.setMaximumHeight(6)
+        self.add(points, self.advice, self._bar)
+        self._bar.hide()
         self.go = self.offer("Add to the map", self._go)
         self._chosen.idClicked.connect(self._refresh)
         canvas.changed.connect(self.map.update)  # as tiles arrive
@@ -172,7 +176,7 @@ class PinDialog(kit.Sheet):
         else:
             advice = "Click the next point on the picture."
         self.advice.say(advice)
-        self.go.setEnabled(sound)
+        self.go.setEnabled(sound and self._bar.isHidden())
         self.picture.update()
         self.map.update()
 
@@ -212,6 +216,7 @@ class PinDialog(kit.Sheet):
         )
         self.go.setEnabled(False)
         self.advice.say("Making the base map…")
+        self._bar.show()
         self.rejected.connect(self._state.tile.spawn(self._add(pins)).cancel)
 
     async def _add(self, pins: str) -> None:
@@ -220,5 +225,6 @@ class PinDialog(kit.Sheet):
             self._canvas.frame([bounds_of(base)])
             self.accept()
             return
+        self._bar.hide()
         self.advice.say("")
         self.go.setEnabled(True)

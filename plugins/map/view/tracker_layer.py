@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -103,7 +103,7 @@ class TrackerLayer:
         boxes = np.array([each.bounds for each in outlines]).reshape(-1, 4)
         middles = (boxes[:, 0] + boxes[:, 2]) / 2
         low, high = (camera.pixels(corner, middles) for corner in (boxes[:, :2], boxes[:, 2:]))
-        seen = ((high > -4) & (low - 4 < (camera.width, camera.height))).all(axis=1)
+        seen: Any = ((high > -4) & (low - 4 < (camera.width, camera.height))).all(axis=1)
         for outline, (colour, _, _), near in zip(outlines, self._drawn.values(), seen, strict=True):
             if near:
                 _paint_trail(painter, outline, colour)

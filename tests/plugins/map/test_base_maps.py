@@ -3,6 +3,7 @@
 import gzip
 import random
 from contextlib import suppress
+from unittest.mock import AsyncMock
 
 import numpy as np
 import pytest
@@ -36,6 +37,7 @@ from tests.plugins.map.grounds import (
     vector_tile,
 )
 from tests.plugins.map.window import LEFT, colour_at, look_at, spot_of
+from tests.support.processes import Laptop
 from ui import kit
 
 WEST_HALF = [(0, 0), (2048, 0), (2048, 4096), (0, 4096)]
@@ -159,12 +161,13 @@ async def test_a_geospatial_pdf(qt_loop, crew, tmp_path):
     await check_quarters(await crew[0].add(path), 26711, (711_000, 5_109_500), 300)
 
 
-async def test_a_picture_is_pinned_by_clicking_and_typing(maps, show, tmp_path):
+async def test_a_picture_is_pinned_by_clicking_and_typing(maps, show, tmp_path, monkeypatch):
     quartered().save(path := tmp_path / "floor.png")
     view = show(maps[0])
     look_at(view, 46.1, -114.2, 18)
-    dialog = PinDialog(view.state, view.canvas, path, kit.decode_image(path.read_bytes(), 999))
-    dialog.show()
+    monkeypatch.setattr(kit, "ask_file", AsyncMock(return_value=path))
+    next(each for each in view.actions() if each.text() == "Pin a picture…").trigger()
+    dialog = await until(lambda: view.parent().findChild(PinDialog))
     to_place = Transformer.from_crs(32611, 4326).transform
     for at, (x, y) in enumerate([(10, 10), (190, 10), (10, 90)]):
         spot = dialog.picture_to_pane().map(QPointF(x, y)).toPoint()
@@ -181,6 +184,13 @@ async def test_a_picture_is_pinned_by_clicking_and_typing(maps, show, tmp_path):
         lambda: maps[1].base_maps and maps[1].team.blobs.progress(maps[1].base_maps[0].ref) == 1
     )
     await check_quarters(maps[1], 32611, (716_350, 5_108_965), 20)
+
+
+def test_the_command_pins_a_picture(tmp_path):
+    quartered().save(path := tmp_path / "floor.jpg")
+    pins = "0,0=46.001,7; 200,0=46.001,7.0029; 0,100%=46,7"
+    done = Laptop(tmp_path).attempt("preview", path, "--pin", pins)
+    assert b"It covers 46.0000, 7.0000 to 46.0010, 7.0029" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -200,7 +210,7 @@ def test_wrong_pins_are_refused(pins, cause):
 @pytest.mark.parametrize(
     ("file", "zoom", "bright", "dark"),
     [
-        ("mbtiles/stamen_toner_z3.pmtiles", 3, (-20, 122), (-40, 90)),  # Australia; the ocean
+        ("mbtiles/stamen_toner_z3.pmtiles", 3, (-20, 122), (-50, 100)),  # Australia; the ocean
         (
             "mbtiles/usgs_mt_whitney.pmtiles",
             16,
