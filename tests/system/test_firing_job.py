@@ -1,4 +1,4 @@
-"""A 12-second engine firing on a test stand, from the first reading to the next run's board.
+"""A 12-second engine firing on a test stand, from the first reading to two runs compared.
 
 The conductor and safety have real windows, and the conductor's also serves instrumentation. The
 acquisition PC and a visitor use the command line. The test plays the stand: it hands each of the
@@ -86,6 +86,55 @@ def top_of_blue_curve(window, path):
     return left + int(x), top + int(y)
 
 
+def figures(time, thrust):
+    """As the plot words them."""
+    peak, impulse = thrust.max(), np.trapezoid(thrust, time)
+    return re.compile(
+        rf"Duration {np.ptp(time):.6g} s, Minimum \S+ N, Maximum {peak:.6g} N, "
+        rf"At {time[thrust.argmax()]:.3f} s, .* Integral {impulse:.6g} N·s"
+    )
+
+
+def measure_and_compare(window, name, log, folder):
+    time, thrust = log.T
+    later, weaker = np.round(time + 3.2, 6), np.round(thrust * 0.95, 4)
+    rows = np.column_stack([later, weaker])
+    path = folder / "Second.csv"
+    np.savetxt(path, rows, "%.10g", ",", header="time (s),Thrust (N)", comments="")
+    window.tile(name, bool)
+    window.choose("View", "Fit everything")
+    for _ in range(3):
+        window.choose("View", "Zoom out")
+    window.drop(path, window.spot(120, 120))
+    tiles = window.when(lambda seen: "Second" in seen["list"] or seen["dialog"])
+    if tiles["dialog"]:
+        window.press("Return")
+    window.tile("Second", bool)
+    window.choose("View", "Fit everything")
+    window.when(lambda seen: all(tile["shown"] for tile in seen["tiles"]))
+    second, plot = window.when(bool)["list"]["Second"], window.tile(name)["middle"]
+    window.carry(second, plot, lambda seen: "Wire into" in seen["hint"])
+    window.read("Second · Thrust", name)
+    window.screen.click(second, 5, times=3)  # the wheel, to the end of the list
+    window.click(name, "Sidebar")
+    window.click("tile maximise", name)
+    window.find("Back to the board")
+    window.read(re.compile(r"From 7.9\d+ s to 23.2\d+ s"), name)
+
+    window.click("Set time zero", name)
+    window.fill("Level", "1000\n", "Set time zero")
+    window.read(re.compile(r"From -0.\d+ s to 12.\d+ s"), name)
+    window.click("Measure between two cursors", name)
+    window.click("Place the cursors", name)
+    window.fill("Level", "1000\n", "Place the cursors")
+    for run in (thrust, weaker):
+        window.read(figures(time - time[0], run), name)
+    window.screen.click(next(t["at"] for t in window.things(name) if t["kind"] == "Chart"))
+    window.press("d")
+    window.read(re.compile(rf"Second · Thrust − .*, −{thrust.max() * 0.05:.6g} to −"), name)
+    window.shot("11-compared")
+
+
 async def ticks(home, name):
     async with open_team(home) as team:
         names = {member.id: member.name for member in team.members}
@@ -112,14 +161,19 @@ def test_an_engine_is_fired_watched_and_made_ready_for_the_next_run(
         sensor.send(8, 10)
     conductor.when(lambda seen: len({tuple(tile["frame"]) for tile in seen["tiles"]}) == 2)
     see_all(conductor, tiles=2)
-    conductor.read("Left axis: Thrust, 1736.73 to", "Thrust")
+    conductor.read("Left axis: column 2, 1736.73 to", "Thrust")
     conductor.shot("01-published")
 
     # 2. Both go on one plot, each with its own axis, name and unit.
     wire(conductor, "Pressure", "Thrust")
     conductor.read("Right axis: Pressure", "Thrust")
     conductor.click("Channels and retention", "Thrust")
-    for cell, text in (((0, 2), "N"), ((1, 1), "Tank pressure"), ((1, 2), "psi")):
+    for cell, text in (
+        ((0, 1), "Thrust"),
+        ((0, 2), "N"),
+        ((1, 1), "Tank pressure"),
+        ((1, 2), "psi"),
+    ):
         conductor.fill(cell, text, "Channels and retention")
     conductor.shot("02-naming")
     conductor.click("OK")
@@ -252,8 +306,15 @@ def test_an_engine_is_fired_watched_and_made_ready_for_the_next_run(
     conductor.read(re.compile(r"From 17.\d+ s .*\nLeft axis: Thrust, .* N$", re.M), "Thrust")
     conductor.shot("10-next-run")
     thrust.stop()
-    for window in (conductor, safety):
-        window.quit()
+    safety.quit()
+
+    # 11. Back on the first board, the conductor measures the firing, and compares it with another.
+    conductor.click("Acknowledge", "Banner")
+    conductor.screen.click(conductor.when(bool)["tabs"]["Board"])
+    conductor.click("Show everything", "Thrust (Board)")
+    conductor.click("Back to the board")
+    measure_and_compare(conductor, "Thrust (Board)", np.array(thrust.sent[:1921]), tmp_path)
+    conductor.quit()
     assert len(exported(conductors.run("cat", "Thrust (Board)"))) == 1921
     assert asyncio.run(ticks(conductors.home, "Checklist (Run 2)")) == {}
     ((item, (who, when)),) = asyncio.run(ticks(conductors.home, "Checklist")).items()
