@@ -46,7 +46,8 @@ class Measuring(QWidget):
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(_ROW_PX)
         self.table.horizontalHeader().setDefaultAlignment(_alignment(1))
-        self.table.horizontalHeaderItem(0).setTextAlignment(_alignment(0))
+        if first := self.table.horizontalHeaderItem(0):
+            first.setTextAlignment(_alignment(0))
         self.bar = kit.row(self.caption, gap=2, margin=(kit.M, 0, kit.XS, 0), grow=self.caption)
         self._pin = kit.action(self, "Pin these figures", self._pin_figures, "ph.push-pin")
         self._send = kit.action(self, "Send to a table", self._send_soon, "ph.table")
