@@ -5,7 +5,7 @@ import math
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRect, Qt
@@ -55,7 +55,7 @@ class Ground:
         self,
         width: float,
         height: float,
-        place_at: Callable[[float, float], tuple[float, ...]],
+        place_at: Callable[[float, float], tuple[Any, ...]],
         density: float = 2,
     ) -> DrawnGround:
         """`place_at(x, y)` gives the latitude and longitude of a spot, from the top left."""
