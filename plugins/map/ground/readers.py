@@ -5,6 +5,7 @@ import re
 import struct
 import zlib
 from contextlib import suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -59,15 +60,17 @@ def _inspect_pdf(path: Path) -> float:
 
 
 _PICTURE = "plugins.map.ground.reading:read_picture"
+_TILES = Reader(
+    "map",
+    "Base map",
+    "plugins.map.ground.reading:read_tiles",
+    suffixes=(".mbtiles", ".pmtiles"),
+    fits=_fits_tiles,
+)
 READERS = [
-    Reader(
-        "map",
-        "Base map",
-        "plugins.map.ground.reading:read_tiles",
-        suffixes=(".mbtiles", ".pmtiles"),
-        fits=_fits_tiles,
-        options=[CREDIT],
-    ),
+    _TILES,
+    # Apart, because a reader with an option stops each drop to ask. Only the flag chooses it.
+    replace(_TILES, label="Base map with a credit", fits=lambda name, head: 0.0, options=[CREDIT]),
     Reader(
         "map",
         "GeoTIFF base map",

@@ -79,8 +79,8 @@ async def test_an_empty_map_shows_the_world_and_its_credit(maps, show):
 
 
 async def test_a_teammate_sees_vector_tiles_in_both_themes(maps, show, tmp_path):
-    path = pmtiles(tmp_path / "a.pmtiles", {(0, 0, 0): LAKE}, attribution="<b>© Us</b>")
-    await maps[0].team.add(path, into=maps[0])
+    path = pmtiles(tmp_path / "a.pmtiles", {(0, 0, 0): LAKE}, attribution="Them")
+    await maps[0].team.add(path, into=maps[0], options={"credit": "<b>© Us</b>"})
     view = show(maps[1])
     look_at(view, 0, 90, 3)
     try:
