@@ -75,12 +75,15 @@ async def search(make: Builder) -> None:
     states = "Planned", "Out", "Done", "Needs help"
     assignments = make.table(
         "Assignments",
-        ("Team", 80),
-        ("Task", 130),
-        ("State", 90, "choice", *states),
-        ("Check-in due", 140, "time"),
+        ("Unit", 68),
+        ("Segment", 78),
+        ("Task", 92),
+        ("State", 76, "choice", *states),
+        ("Searched", 104, "number", "%"),
+        ("Channel", 74),
+        ("Every", 94, "number", "min"),
         ("Position", 110),
-        rows=[[f"Team {number}", "", "Planned"] for number in (1, 2, 3)],
+        rows=[[f"Team {number}", "", "", "Planned", "", "", "30"] for number in (1, 2, 3)],
     )
     clues = make.table(
         "Clues",
@@ -91,16 +94,18 @@ async def search(make: Builder) -> None:
         ("Logged by", 110, "member"),
         rows=[[""]],
     )
-    area, radio = team.create("map", "Search area"), team.create("chat", "Radio log")
+    area, radio = team.create("map", "Search area"), team.create("radio", "Radio log")
     tracker = team.create("feed", "Tracker")
     tracker.settings["positions"] = True  # as its first fix would
-    for source in (assignments, clues, tracker):
+    checkins, chat = team.create("checkins", "Check-ins"), team.create("chat", "Staff chat")
+    for source in (assignments, radio):
+        checkins.wire(source)
+    alerts = await checkins.alert()
+    for source in (checkins, clues, tracker):
         area.wire(source)
-    overdue, distress = team.create("rule", "Overdue"), team.create("rule", "Needs help")
-    await overdue.when_cell(assignments, "Check-in due", "passed")
-    await make.alarm(overdue, "Call the team", "warning", radio)
+    distress = team.create("rule", "Needs help")
     await distress.when_cell(assignments, "State", "becomes", "Needs help")
-    await make.alarm(distress, "Send help", "critical", radio)
+    await make.alarm(distress, "Send help", "critical", chat)
     briefing = make.document(
         "Briefing",
         "## Who is missing",
@@ -110,8 +115,8 @@ async def search(make: Builder) -> None:
 - [ ] Mark the last known point on the map
 - [ ] Drop a base map on the map, and draw segments
 - [ ] Watch the roads and trailheads
-- [ ] Brief each team: task, hazards, radio channel
-- [ ] Give each team a check-in time
+- [ ] Give each team a segment, a task and a channel
+- [ ] Set its state to Out as it leaves
 
 ## Weather, daylight and hazards
 
@@ -121,16 +126,17 @@ async def search(make: Builder) -> None:
 A clue or a team with a position shows on the map.""",
         (clues, 180),
         """## Alarms
-A check-in time has its date: press Enter in the cell for a calendar. \
-Move it on when the team calls, and clear it when the team is back.""",
-        (overdue, 240),
+A team's countdown runs while it is out, and only a call from it in the radio log resets that. \
+To warn whoever is in segment A, send an alert to `area = "A"`.""",
         (distress, 240),
+        "## Staff chat",
+        (chat, 280),
         "## Live position\nConnect a GPS receiver here, and it shows on the map.",
         (tracker, 240),
     )
-    make.frame("Plan", "blue", 420, (briefing, 1))
-    make.frame("In the field", "green", 610, (area, 3), (assignments, 2))
-    make.frame("Radio", "orange", 290, (radio, 1))
+    make.frame("Plan", "blue", 420, (briefing, 2), (alerts, 1))
+    make.frame("In the field", "green", 630, (area, 2), (assignments, 1))
+    make.frame("Radio", "orange", 310, (checkins, 1), (radio, 2))
 
 
 async def engine_test(make: Builder) -> None:

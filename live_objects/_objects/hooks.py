@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from live_objects._parts.choices import Collision
+from live_objects._roster.membership import Member
 
 from .object import LiveObject
 from .ports import Event, LimitLine
@@ -74,6 +75,10 @@ class Hooks:
     def marks(self) -> list[Event] | Awaitable[list[Event]]:
         """What a time bar marks of its whole history. Without this, its "events" port is used."""
         return []
+
+    def member_attributes(self, member: Member) -> dict[str, list[str]]:
+        """What it knows now of a member's `area` or `task`. It leaves out what is stale."""
+        return {}
 
     def rewound(self) -> None:
         """In a replay, its logs or its sources' have gone back or leapt: drop what came of them.

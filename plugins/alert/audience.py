@@ -3,9 +3,11 @@
 from live_objects import Member, Team
 from plugins.alert.ledger import Alert, AlertLedger
 from plugins.alert.records import Sent
-from plugins.alert.selectors import Values, fits
+from plugins.alert.selectors import Values, could_fit, fits
+from plugins.alert.situation import is_named_in
 
 _NOTICE, _CRITICAL = 1, 3
+UNPLACED = "position unknown"
 
 
 def obstacles(ledger: AlertLedger, sent: Sent, sender: Member | None) -> dict[Member, str]:
@@ -38,8 +40,8 @@ def obstacle(ledger: AlertLedger, alert: Alert, member: Member) -> str | None:
     if unheard and severities != {_NOTICE}:
         return None
     selectors = [terms.to, terms.escalate_to] if escalated else [terms.to]
-    if not (unheard or any(fits(each, _attributes(ledger.team, member)) for each in selectors)):
-        return "does not fit the selector"
+    if not unheard and (misfit := _misfit(ledger, member, selectors)):
+        return misfit
     content: Values = {"topic": terms.topic, "text": alert.text}
     if not any(
         fits(interests.about, {**content, "severity": each}, if_unreadable=True)
@@ -49,6 +51,20 @@ def obstacle(ledger: AlertLedger, alert: Alert, member: Member) -> str | None:
     if not fits(interests.senders, sender, if_unreadable=True):
         return "does not accept this sender"
     return None
+
+
+def _misfit(ledger: AlertLedger, member: Member, selectors: list[str]) -> str | None:
+    held = _attributes(ledger.team, member)
+    if situated := any(map(is_named_in, selectors)):
+        # What was set by hand, or is an owner's to grant, is not worked out.
+        fixed = {name.casefold() for name in (*held, *ledger.team.attributes.reserved)}
+        held = {k: v for k, v in ledger.situation.of(member).items() if k not in fixed} | dict(held)
+        situated = "area" not in {*fixed, *held}
+    if any(fits(each, held) for each in selectors):
+        return None
+    if situated and any(could_fit(each, held, "area") for each in selectors):
+        return UNPLACED
+    return "does not fit the selector"
 
 
 def _sender(team: Team, alert: Alert) -> Values:

@@ -15,6 +15,7 @@ from plugins.alert.audience import obstacle
 from plugins.alert.banners import AlertBanners
 from plugins.alert.ledger import Alert, AlertLedger
 from plugins.alert.records import Kind
+from plugins.alert.situation import is_named_in
 
 
 class AlertDispatcher:
@@ -103,6 +104,9 @@ class AlertDispatcher:
                 waits_s.append(after_s - age_s)
                 if age_s >= after_s:
                     self._mark_in_turn(alert, "escalated", _needs_escalating)
+            selectors = f"{alert.terms.to} {alert.terms.escalate_to}"
+            if team.me not in alert.received and is_named_in(selectors):
+                waits_s.append(limits.SITUATION_S)
             if not alert.received:
                 waits_s.append(limits.HEARING_S - age_s)
                 if age_s >= limits.HEARING_S:

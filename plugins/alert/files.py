@@ -8,7 +8,7 @@ from plugins.alert.model import Alerts
 from plugins.alert.records import SEVERITIES
 
 _HEADINGS = "time,id,severity,sender,text,topic,to,re,repeats,escalated,closed"
-_HEADINGS += ",acknowledged,received,not_reached,missed,later,sender_id"
+_HEADINGS += ",acknowledged,received,not_reached,missed,later,sender_id,position_unknown"
 
 
 def lines(alerts: Alerts) -> dict[str, str]:
@@ -20,7 +20,7 @@ def rows(alerts: Alerts) -> dict[str, Sequence[object]]:
 
 
 def _line(alert: Alert) -> str:
-    standing = [f"{how.lower()}: {', '.join(who)}" for how, who in alert.answers.items() if who]
+    standing = [f"{how.lower()}: {', '.join(who)}" for how, who in alert.outcome.items() if who]
     standing = standing or ["no recipients"]
     standing += ["escalated"] * alert.escalated + ["closed"] * alert.closed
     standing += [f"repeats: {alert.repeats}"] * bool(alert.repeats)
@@ -37,4 +37,5 @@ def _row(alert: Alert) -> Sequence[object]:
     cells: list[object] = [wording.local_time(alert.time), alert.id, SEVERITIES[terms.severity]]
     cells += [alert.sender_name, alert.text, terms.topic, terms.to, alert.re, alert.repeats]
     cells += [alert.escalated, alert.closed, *("; ".join(who) for who in alert.answers.values())]
-    return [*cells, alert.missed, "\n".join(alert.later_words), alert.sender and alert.sender.id]
+    cells += [alert.missed, "\n".join(alert.later_words), alert.sender and alert.sender.id]
+    return [*cells, "; ".join(alert.unplaced)]

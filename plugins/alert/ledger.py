@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from live_objects import Event, Member, Record, Team, wording
 from plugins.alert import limits
 from plugins.alert.records import OLD_LIFETIME_S, Interests, Kind, Mark, Sent, Terms
+from plugins.alert.situation import Situation
 
 AUTOMATIC = "auto"
 """Begins the id of an alert from a wired object. A member's alerts begin with its own id."""
@@ -134,6 +135,17 @@ class Alert:
         }
 
     @property
+    def unplaced(self) -> list[str]:
+        """The names of those whom it may concern, but whose position was unknown."""
+        ids, members = self.record.value.unplaced if self.record else (), self._ledger.team.members
+        return sorted(m.name for m in members if m.id in ids and m not in self.received)
+
+    @property
+    def outcome(self) -> dict[str, list[str]]:
+        """`answers`, and after them the `unplaced`."""
+        return {**self.answers, "Position unknown": self.unplaced}
+
+    @property
     def ended_unseen(self) -> bool:
         """Whether version 1 ended it, which told nobody of a miss."""
         return "ended" in self._marks
@@ -188,7 +200,7 @@ class Alert:
 
 class AlertLedger:
     def __init__(self, team: Team) -> None:
-        self.team = team
+        self.team, self.situation = team, Situation(team)
         self.alerts: dict[str, Alert] = {}
         self.folded: dict[str, str] = {}
         """The id of each repeat, with that of the alert that it is counted on."""

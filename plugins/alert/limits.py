@@ -11,6 +11,7 @@ SOURCES = 64
 
 LINGER_S = 600.0  # after it is answered, for the others to see it
 HEARING_S = 10.0  # for anybody to receive it, before others are told that nobody has
+SITUATION_S = 1.0  # between looks at whether this member has come into an alert's area
 REPEAT_S = 60.0  # unless the team sets another
 REPEATS = 999  # counted for one alert
 PER_MINUTE = 20  # from one member or one wired object

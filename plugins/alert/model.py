@@ -29,7 +29,7 @@ from live_objects import (
     offers,
 )
 from plugins.alert import limits, ports, selectors
-from plugins.alert.audience import obstacles
+from plugins.alert.audience import UNPLACED, obstacles
 from plugins.alert.banners import AlertBanners
 from plugins.alert.battery import report_battery
 from plugins.alert.delivery import AlertDispatcher
@@ -75,6 +75,7 @@ class Alerts(
         ledger = self._ledger = AlertLedger(self.team)
         banners = AlertBanners(self.id, ledger, self._mark, self.acknowledge, lambda: self.repeat_s)
         self._delivery = AlertDispatcher(self, ledger, banners, self._mark, lambda: self.repeat_s)
+        self._situated = False
         self._follow(self.marks, partial(ledger.learn_marks, by_editors=False))
         self._follow(self.closings, partial(ledger.learn_marks, by_editors=True))
         self._follow(self.interests, ledger.learn_interests)
@@ -86,6 +87,7 @@ class Alerts(
         self.spawn(self._delivery.run())
         self.spawn(Listener(self, self._ledger, self.bookmarks, self._act_on).run())
         await asyncio.sleep(_BRIEF_S)
+        self._follow_situation()
         selectors.parser()  # now, or the first alert would wait for it
         await report_battery(self.team)
 
@@ -140,6 +142,17 @@ class Alerts(
 
     def find(self, id: str) -> Alert | None:
         return self._ledger.alerts.get(id)
+
+    async def situation(self) -> dict[Member, dict[str, tuple[str, ...]]]:
+        """Each member's `area` and `task` as this laptop sees them. What is unknown is left out."""
+        self._follow_situation()
+        await self._ledger.situation.find_providers()
+        return {member: self._ledger.situation.of(member) for member in self.team.members}
+
+    def _follow_situation(self) -> None:
+        if not self._situated:
+            self._situated = True
+            self.spawn(self._ledger.situation.run(self))
 
     def left_s(self, alert: Alert) -> float:
         """How long it has to live: `math.inf` while it stands until it is answered."""
@@ -291,7 +304,9 @@ class Alerts(
         else:
             left_out = obstacles(self._ledger, sent, sender)
             reached = tuple(member.id for member in self.team.members if member not in left_out)
-            log.append(msgspec.structs.replace(sent, audience=reached, stands=True))
+            unplaced = tuple(member.id for member, why in left_out.items() if why == UNPLACED)
+            sent = msgspec.structs.replace(sent, audience=reached, unplaced=unplaced, stands=True)
+            log.append(sent)
             told = {"id": sent.id, "text": sent.text[:200], **({"re": sent.re} if sent.re else {})}
             self.record("alert sent", sent.terms.severity, automatic=not sender, **told)
         log.commit()

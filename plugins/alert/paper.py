@@ -13,7 +13,7 @@ def draw(alerts: Alerts, page: Page) -> str:
 
 
 def _row(alert: Alert) -> tuple[str, ...]:
-    answers = [f"{how}: {', '.join(who)}" for how, who in alert.answers.items() if who]
+    answers = [f"{how}: {', '.join(who)}" for how, who in alert.outcome.items() if who]
     answers += ["Escalated"] * alert.escalated + ["Closed"] * alert.closed
     text = "\n".join([alert.text, *(f"Then: {words}" for words in alert.later_words)])
     severity = SEVERITIES[alert.terms.severity]

@@ -94,6 +94,8 @@ class Sent(Struct, frozen=True, omit_defaults=True):
     """How old its event was by then."""
     stands: bool = False
     """Tells an alert with no lifetime from one of version 1, which left its default unsaid."""
+    unplaced: Annotated[tuple[Id, ...], Meta(max_length=limits.AUDIENCE)] = ()
+    """Those who might have qualified, had their position been known."""
 
 
 class Mark(Struct, frozen=True, array_like=True):

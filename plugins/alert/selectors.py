@@ -1,11 +1,13 @@
 """Selectors: conditions on named values, such as `unit = "north" and battery < 20`.
 
 A comparison with a value that is missing, or of another kind, is false. Case never matters.
+Of several values, such as the areas that overlap at a spot, one is enough, and `!=` needs all.
 """
 
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -16,7 +18,7 @@ from plugins.alert import limits
 if TYPE_CHECKING:
     from lark import Lark
 
-Values = Mapping[str, str | float | bool]
+Values = Mapping[str, str | float | bool | tuple[str, ...]]
 Test = Callable[[Values], bool]
 
 _GRAMMAR = r"""
@@ -44,6 +46,7 @@ _SIGNS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_VALUE = re.compile(r""""[^"]*"|'[^']*'|“[^”]*”|[\w.-]+""")
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -83,6 +86,12 @@ def fits(selector: str, values: Values, *, if_unreadable: bool = False) -> bool:
     return test({name.casefold(): value for name, value in values.items()})
 
 
+def could_fit(selector: str, values: Values, unknown: str) -> bool:
+    """Whether it would, were the attribute `unknown` anything that it names, or none of those."""
+    named = (each.strip("\"'“”") for each in _VALUE.findall(selector))
+    return any(fits(selector, {**values, unknown: (each,)}) for each in ("\0", *named))
+
+
 def literal(text: str) -> str | float | bool:
     """What a user means by a value typed on its own."""
     text = text.strip()
@@ -117,6 +126,11 @@ def _text(token: Any) -> str:
 
 
 def _compare(sign: Callable[[Any, Any], bool], held: object, wanted: str | float | bool) -> bool:
+    if isinstance(held, tuple):
+        names = held if isinstance(wanted, str) else map(literal, held)  # a segment called 3
+        if sign is operator.ne:
+            return not any(_compare(operator.eq, each, wanted) for each in names)
+        return any(_compare(sign, each, wanted) for each in names)
     if isinstance(wanted, str):
         return isinstance(held, str) and sign(held.casefold(), wanted.casefold())
     alike = isinstance(held, bool) == isinstance(wanted, bool)

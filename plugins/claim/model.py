@@ -93,6 +93,12 @@ class Claims(
     def row_titles(self) -> list[str]:
         return [column.name for column in ports.COLUMNS]
 
+    @hook
+    def member_attributes(self, member: Member) -> dict[str, list[str]]:
+        return {
+            "task": [each.name for each in self.items if each.holder == member and not each.done]
+        }
+
     @offers("rows")
     def _rows_port(self, follow: bool) -> AsyncIterator[Rows]:
         def row(name: str) -> dict[str, object]:

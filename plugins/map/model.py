@@ -14,6 +14,7 @@ from live_objects import (
     LimitExceeded,
     LiveObject,
     Map,
+    Member,
     NotAllowed,
     NotFound,
     Rows,
@@ -34,6 +35,7 @@ from plugins.map.ground import area as base_area
 from plugins.map.ground.files import survey
 from plugins.map.row_markers import NEEDED, RowMarkers, place_columns
 from plugins.map.tracking import Trackers
+from plugins.map.whereabouts import areas_of
 
 _AROUND = (bearings.SECTOR, BUFFER)  # symbols
 
@@ -118,6 +120,11 @@ class SharedMap(
     def areas_at(self, place: Place) -> list[Feature]:
         point = checks.point(place)
         return [feature for feature in self.features.values() if feature.contains(point)]
+
+    @hook
+    def member_attributes(self, member: Member) -> dict[str, list[str]]:
+        areas = areas_of(self.team, member, self.trackers, self.features.values())
+        return {} if areas is None else {"area": areas}
 
     @offers("areas")
     async def areas(self, follow: bool) -> AsyncIterator[list[Area]]:

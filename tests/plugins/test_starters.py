@@ -42,18 +42,26 @@ async def test_left_alone_it_is_quiet_and_its_template_has_the_same_tiles(starte
 @on_virtual_time
 async def test_the_search_maps_positions_and_tells_of_a_team_that_is_late_or_in_trouble():
     async with SimulatedTeam(1) as (team,):
-        names = "Assignments", "Clues", "Tracker", "Search area", "Radio log", "Alerts"
-        teams, clues, tracker, area, radio, alerts = await opened(team, "search", *names)
+        names = "Assignments", "Clues", "Tracker", "Search area", "Staff chat", "Alerts"
+        teams, clues, tracker, area, chat, alerts = await opened(team, "search", *names)
         teams.set_cell(0, "Position", "46.55, 8.02")
         clues.paste(0, "Name", [["Glove", "46.56, 8.03"]])
         tracker.append({"lat": 46.5, "lon": 8.0})
         await until(lambda: {each.name for each in area.features.values()} == {"Team 1", "Glove"})
         await until(lambda: list(area.trackers))
-        teams.set_cell(0, "Check-in due", in_a_minute(team))
+        segment = area.segments.add([(46.5, 8.0), (46.6, 8.0), (46.6, 8.1)])
+        teams.paste(0, "Segment", [["A", "Sweep", "Out", "", "3", "1"]])
         teams.set_cell(1, "State", "Needs help")
         await asyncio.sleep(70)
-        assert openings(each.text for each in alerts.alerts) == ["Send help", "Call the team"]
-        assert openings(each.text for each in radio.messages) == ["Send help", "Call the team"]
+        distress, late = alerts.alerts
+        assert (
+            openings([distress.text, *(each.text for each in chat.messages)]) == ["Send help"] * 2
+        )
+        assert late.text.startswith("Team 1 is overdue in A.")
+        assert area.features[segment.id].assignment.state == "Overdue"
+        teams.paste(0, "State", [["Done", "60"]])
+        await until(lambda: area.features[segment.id].assignment.state == "Done, 60%")
+        await until(lambda: late.closed)
 
 
 @on_virtual_time

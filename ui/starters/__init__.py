@@ -18,7 +18,7 @@ class Starter(NamedTuple):
 
 
 STARTERS = (
-    Starter("search", "Search", "ph.map-trifold", "A map, assignments, clues and a radio log"),
+    Starter("search", "Search", "ph.map-trifold", "A map, assignments, check-ins and a radio log"),
     Starter("engine-test", "Engine test", "ph.gauge", "A procedure, live plots and redlines"),
     Starter(
         "incident-room", "Incident room", "ph.megaphone", "A situation report, actions and roles"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QFrame
 
 from live_objects import LiveObject, MusterError, Tile, wording
@@ -57,6 +58,10 @@ class AlertComposer(kit.Sheet):
             alerts.interests.subscribe(self._review),
         ):
             self.finished.connect(stop)
+        moving = QTimer(self, interval=1000)  # members move, and their positions go stale
+        moving.timeout.connect(self._review)
+        moving.start()
+        self.finished.connect(moving.stop)
         self._review()
 
     def _carry_out(self) -> None:
@@ -88,7 +93,8 @@ class AlertComposer(kit.Sheet):
         form.addRow("Escalate to", self.escalate_to)
         form.setRowVisible(self.text, self._source is None)
         team = self._alerts.team
-        names = sorted({name for member in team.members for name in team.attributes.of(member)})
+        held = {name for member in team.members for name in team.attributes.of(member)}
+        names = sorted({*held, "area", "task"})
         hint = f"Select by {', '.join(names[:20])}. Every member can read every alert."
         self.add(form, kit.label(hint, tone="quiet", wrap=True))
 

@@ -44,7 +44,7 @@ class AlertCard(QFrame):
 
     def refresh(self) -> None:
         alert, me = self.alert, self._alerts.team.me
-        left_s, terms, groups = alert.left_s, alert.terms, alert.answers
+        left_s, terms, groups = alert.left_s, alert.terms, alert.outcome
         left, origin = _time_left(alert), provenance(alert)
         waiting = me in alert.received and alert.awaits(me)
         state = left, origin, groups, waiting, alert.closed, me.role

@@ -1,0 +1,81 @@
+"""The rows that are wired into check-ins, as this laptop has them."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import aclosing
+
+from live_objects import HeldRows, LiveObject, MusterError, Wire
+from plugins.radio.units import UNIT, column_among, holds_calls
+
+_RETRY_S = 2.0
+
+
+class _Source:
+    def __init__(self) -> None:
+        self.held, self.problem, self.tried = HeldRows(), "", asyncio.Event()
+
+
+class Inputs:
+    def __init__(self, owner: LiveObject, changed: Callable[[], None]) -> None:
+        self._owner, self._changed = owner, changed
+        self._sources: defaultdict[Wire, _Source] = defaultdict(_Source)
+        self._started = False
+
+    @property
+    def held(self) -> dict[str, HeldRows]:
+        return {wire.source: self._sources[wire].held for wire in self._owner.wires}
+
+    @property
+    def whole(self) -> bool:
+        sources = (self._sources[wire] for wire in self._owner.wires)
+        return all(each.tried.is_set() and not each.problem for each in sources)
+
+    @property
+    def troubles(self) -> list[str]:
+        names = {info.id: info.name for info in self._owner.team.objects()}
+        found = []
+        for wire in self._owner.wires:
+            source, name = self._sources[wire], names.get(wire.source, "An object in the trash")
+            if source.problem:
+                found.append(source.problem)
+            elif source.tried.is_set() and not (
+                holds_calls(source.held) or column_among(source.held, UNIT)
+            ):
+                found.append(f"{name} needs a column called Unit, or two called From and Heard.")
+        return found
+
+    async def ready(self) -> None:
+        if not self._started:  # here and not in `run`, which a replay does not call
+            self._started = True
+            self._owner.spawn(self._owner.follow_wires(self._follow))
+        while waiting := [w for w in self._owner.wires if not self._sources[w].tried.is_set()]:
+            await self._sources[waiting[0]].tried.wait()
+
+    async def _follow(self, wire: Wire) -> None:
+        source = self._sources[wire]
+        try:
+            while True:
+                try:
+                    return await self._read(wire, source)
+                except MusterError as error:
+                    arrived = self._owner.team.type_of(wire.source)
+                    source.problem = str(error) if arrived else "Some rows have not arrived yet."
+                source.tried.set()
+                self._changed()
+                await asyncio.sleep(_RETRY_S)
+        finally:
+            self._sources.pop(wire).tried.set()
+            self._changed()
+
+    async def _read(self, wire: Wire, source: _Source) -> None:
+        obj = await self._owner.team.get(wire.source)
+        if obj.type == self._owner.type:
+            raise MusterError(self._owner.misfit(obj))
+        async with aclosing(self._owner.receive(wire)) as batches:
+            async for batch in batches:
+                source.held.apply(batch)
+                source.problem = ""
+                source.tried.set()
+                self._changed()
+        await asyncio.Future()  # a port that ends has no more to say

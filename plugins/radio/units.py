@@ -1,0 +1,149 @@
+"""Reads assignments and calls out of wired rows, and works out when each unit is due."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
+
+from live_objects import Column, HeldRows, Record, read_quantity, wording
+from plugins.radio import limits
+from plugins.radio.calls import unit_key
+
+UNIT = ("unit", "team", "crew", "callsign")
+STATE = ("state", "status")
+_SEGMENT = ("segment", "sector", "division", "zone")
+_EVERY = ("every", "interval")
+_SEARCHED = ("searched", "pod")
+# Any other state, such as "Needs help", is watched: a word that is not known must not end that.
+_NOT_OUT = ("", "planned", "done", "back", "cancelled", "canceled", "released")
+
+
+class Move(Struct, frozen=True, array_like=True):
+    """A laptop saw a unit go out, or come back. A cell cannot say when it was written."""
+
+    unit: Annotated[str, Meta(max_length=4 * limits.NAME_CHARS)]
+    trip: Annotated[int, Meta(ge=1, le=1_000_000)]
+    out: bool
+
+
+class Trip(NamedTuple):
+    number: int = 0
+    since: float = 0.0
+    back: float | None = 0.0
+
+
+class Assignment(NamedTuple):
+    key: str
+    unit: str
+    segment: str
+    state: str
+    searched: str
+    out: bool
+    every_s: float | None
+    cells: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+    state: str
+    segment: str
+    every_s: float
+    guessed: bool
+    """Whether it has the usual interval, for want of one of its own."""
+    since: float | None
+    """When it went out, if it is out."""
+    heard: float | None
+    call: str
+    """The key of the last call from it."""
+
+    @property
+    def due(self) -> float | None:
+        return None if self.since is None else max(self.since, self.heard or 0) + self.every_s
+
+    def is_overdue(self, now: float) -> bool:
+        return self.due is not None and self.due <= now
+
+
+def column_among(held: HeldRows, names: Iterable[str]) -> Column | None:
+    return next((c for n in names for c in held.columns if c.name.strip().casefold() == n), None)
+
+
+def holds_calls(held: HeldRows) -> bool:
+    return bool(column_among(held, ["from"]) and column_among(held, ["heard"]))
+
+
+def heard_in(held: HeldRows) -> Iterator[tuple[str, float, str]]:
+    """Each call's sender, time and key."""
+    sender, heard = column_among(held, ["from"]), column_among(held, ["heard"])
+    if sender and heard:
+        heard = heard._replace(kind="time")
+        for key, row in held.rows.items():
+            if isinstance(time := heard.value(row.get(heard.name, "")), float):
+                yield unit_key(row.get(sender.name, "")), time, key
+
+
+def assignments_in(held: HeldRows, source: str) -> Iterator[Assignment]:
+    columns = [column_among(held, each) for each in (UNIT, _SEGMENT, STATE, _SEARCHED, _EVERY)]
+    for key, row in held.rows.items() if columns[0] and not holds_calls(held) else ():
+        unit, segment, state, searched, every = (
+            wording.one_line(row.get(each.name, "")[: limits.NAME_CHARS]).strip() if each else ""
+            for each in columns
+        )
+        out = not columns[2] or re.split(r"\W", state.casefold())[0] not in _NOT_OUT
+        every_s = _interval_s(every, columns[4]) if columns[4] else None
+        yield Assignment(f"{source}/{key}", unit, segment, state, searched, out, every_s, row)
+
+
+def _interval_s(text: str, column: Column) -> float | None:
+    number, unit = read_quantity(text, comma=column.comma) or (0, "")
+    seconds, unit = read_quantity(f"{number} {unit or column.unit or 'min'}", unit="s") or (0, "")
+    return seconds if unit == "s" and limits.SHORTEST_S <= seconds <= limits.LONGEST_S else None
+
+
+def trips_in(moves: Iterable[Record[Move]]) -> dict[str, Trip]:
+    """Each unit's latest. Of laptops that saw the same move, the first to see it counts."""
+    times: dict[tuple[str, int, bool], float] = {}
+    for record in moves:
+        key = record.value.unit, record.value.trip, record.value.out
+        times[key] = min(record.time, times.get(key, record.time))
+    trips: dict[str, Trip] = {}
+    for (unit, number, out), since in sorted(times.items()):
+        if out:
+            before = trips.get(unit)
+            if before and before.back is not None and since - before.back < limits.SLIP_S:
+                since = before.since
+            trips[unit] = Trip(number, since, times.get((unit, number, False)))
+    return trips
+
+
+def units_of(
+    assignments: Iterable[Assignment],
+    calls: Iterable[tuple[str, float, str]],
+    trips: Mapping[str, Trip],
+    now: float,
+) -> dict[str, Unit]:
+    """One for each name, however many rows it has. Those that are out come first."""
+    last: dict[str, tuple[float, str]] = {}
+    for sender, time, key in calls:
+        if time <= now + limits.AHEAD_S:
+            last[sender] = max((time, key), last.get(sender, (time, key)))
+    rows: dict[str, list[Assignment]] = {}
+    for each in assignments:
+        if each.unit:
+            rows.setdefault(unit_key(each.unit), []).append(each)
+    units = {}
+    for key, own in rows.items():
+        out, trip = [each for each in own if each.out], trips.get(key, Trip())
+        shown = out or own[-1:]
+        every_s = min((each.every_s for each in shown if each.every_s), default=None)
+        since = None if not out else trip.since if trip.back is None else now
+        segment = ", ".join(each.segment for each in shown if each.segment)
+        heard, call = last.get(key, (None, ""))
+        name, state = shown[0].unit, shown[0].state or ("Out" if out else "Planned")
+        units[key] = Unit(
+            name, state, segment, every_s or limits.USUAL_S, not every_s, since, heard, call
+        )
+    return dict(sorted(units.items(), key=lambda pair: pair[1].since is None))

@@ -1,0 +1,1 @@
+"""The tiles of the radio log and of check-ins."""

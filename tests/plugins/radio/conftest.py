@@ -1,0 +1,3 @@
+from tests.plugins.editing import crew, show
+
+__all__ = ["crew", "show"]
