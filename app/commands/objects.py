@@ -8,6 +8,7 @@ from typing import Annotated, BinaryIO
 
 import typer
 
+from app.commands.maps import Around, Orientation, Paper, Scale, chosen
 from app.commands.measuring import From, To, excerpt
 from app.commands.past import At, SeenBy, as_it_was, is_elapsed
 from app.commands.settling import noting_collisions
@@ -69,6 +70,10 @@ async def cat(
     raw: Annotated[
         bool, typer.Option("--raw", help="A feed without its calibration and time zero.")
     ] = False,
+    scale: Scale = None,
+    paper: Paper = None,
+    orientation: Orientation = None,
+    around: Around = None,
     home: Home = None,
     team: TeamName = None,
 ) -> None:
@@ -83,6 +88,7 @@ async def cat(
         at, end = None, at
     if at is None and seen_by is not None:
         raise MusterError("--as-seen-by goes with --at TIME.")
+    options = chosen(scale=scale, paper=paper, orientation=orientation, around=around)
 
     async def show(opened: Team) -> None:
         await opened.caught_up()
@@ -111,7 +117,7 @@ async def cat(
             part = await excerpt(obj, start, end, channels, raw)
             chunks = part.write(format or "csv", follow)
         else:
-            chunks = obj.team.write(obj, format, follow)
+            chunks = obj.team.write(obj, format, follow, options=options)
         if out is None:
             await print_chunks(chunks)
         elif follow or (out.exists() and not out.is_file()):  # it grows, or is a pipe

@@ -255,9 +255,11 @@ class Writer:
     type: str
     format: str
     suffix: str
-    write: str | Callable[[Any, bool], AsyncIterator[bytes]]
+    write: str | Callable[..., AsyncIterator[bytes]]
     """Yields the object's bytes, and if told to follow, goes on as it changes."""
     port: str = field(default="", kw_only=True)
+    options: Sequence[Option] = field(default=(), kw_only=True)
+    """If it has any, `write` is also given those that were chosen."""
 
     @classmethod
     def of_port(

@@ -156,15 +156,18 @@ async def write_file(chunks: AsyncIterator[bytes], path: Path) -> None:
 
 
 def write_object(
-    plugins: Plugins, obj: LiveObject, format: str | None, follow: bool
+    plugins: Plugins, obj: LiveObject, format: str | None, follow: bool, options: Options
 ) -> AsyncIterator[bytes]:
     if obj.missing_plugin:
         raise NotFound(lack_of_plugin(obj))
     writers = plugins.writers(obj.type)
     for writer in writers:
         if format.lower() == writer.format if format else not writer.port:
+            if odd := sorted(options.keys() - {each.name for each in writer.options}):
+                raise MusterError(f"A {obj.type} as {writer.format} takes no --{odd[0]}.")
             obj.flush()
-            return resolve(writer.write)(obj, follow)
+            write = resolve(writer.write)
+            return write(obj, follow, options) if writer.options else write(obj, follow)
     if not writers:
         raise NotFound(f"A {obj.type} cannot be written out.")
     formats = ", ".join(writer.format for writer in writers)

@@ -150,14 +150,18 @@ class Page:
 
     # Files
 
+    def start_qt(self) -> None:
+        """For a writer that paints its own sheets. It needs no screen."""
+        paper.need_qt()
+
     async def pdf(self, title: str, html: str) -> bytes:
-        return await self._offload(paper.to_pdf, html, self._drawings, title, self._foot(title))
+        return await self._offload(paper.to_pdf, html, self._drawings, title, self.foot(title))
 
     async def png(self, html: str) -> bytes:
         return await self._offload(paper.to_png, html, self._drawings)
 
     async def print(self, title: str, html: str, printer: Any) -> None:
-        await self._offload(paper.to_sheets, html, self._drawings, self._foot(title), printer)
+        await self._offload(paper.to_sheets, html, self._drawings, self.foot(title), printer)
 
     def html(self, title: str, html: str) -> str:
         """A web page that needs no other file."""
@@ -166,7 +170,7 @@ class Page:
             '<meta name="viewport" content="width=device-width"><style>'
             f"body {{ font: 14px/1.4 sans-serif; max-width: {paper.WIDTH}px; margin: 24px auto }}"
             " img { max-width: 100%; height: auto }</style></head><body>"
-            f"{paper.with_svg(html, self._drawings)}{self.note(self._foot(title))}</body></html>\n"
+            f"{paper.with_svg(html, self._drawings)}{self.note(self.foot(title))}</body></html>\n"
         )
 
     async def _offload(self, work: Callable[..., T], *arguments: Any) -> T:
@@ -182,7 +186,8 @@ class Page:
             f", as seen by {wording.shortened(who.name, 20)}" if who else ""
         )
 
-    def _foot(self, title: str) -> str:
+    def foot(self, title: str) -> str:
+        """The line at the foot of each sheet: what it is, whose, and as of when."""
         return f"{wording.shortened(f'{title} · {self._team.name}', 70)} · {self._as_of()}"
 
     async def _plainly(self, obj: LiveObject) -> str:

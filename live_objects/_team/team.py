@@ -298,10 +298,15 @@ class Team(Administration):
         return obj
 
     def write(
-        self, obj: LiveObject, format: str | None = None, follow: bool = False
+        self,
+        obj: LiveObject,
+        format: str | None = None,
+        follow: bool = False,
+        *,
+        options: Mapping[str, str] | None = None,
     ) -> AsyncIterator[bytes]:
         """An object as a file's bytes, as `muster cat` prints it."""
-        return files.write_object(self.plugins, obj, format, follow)
+        return files.write_object(self.plugins, obj, format, follow, options or {})
 
     def write_board(
         self, board: Board, *, keep: Iterable[LiveObject | str] | None = None, logs: bool = False

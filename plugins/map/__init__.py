@@ -10,7 +10,7 @@ from plugins.map.formats.headings import find_columns
 from plugins.map.geodesy import Point
 from plugins.map.ground.readers import READERS as BASE_MAP_READERS
 from plugins.map.model import SharedMap
-from plugins.map.options import CRS, DELIMITER, LAYERS
+from plugins.map.options import CRS, DELIMITER, LAYERS, PRINTING
 
 __all__ = ["Feature", "Point", "SharedMap", "format_place", "parse_place", "plugin"]
 
@@ -106,5 +106,8 @@ plugin = Plugin(
     writers=[
         Writer("map", "geojson", ".geojson", "plugins.map.writing:write_geojson"),
         Writer("map", "gpx", ".gpx", "plugins.map.writing:write_gpx"),
+        Writer(
+            "map", "pdf", ".pdf", "plugins.map.view.sheets.printout:write_pdf", options=PRINTING
+        ),
     ],
 )

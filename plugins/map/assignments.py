@@ -9,9 +9,9 @@ from plugins.map import limits
 from plugins.map.features import COLOURS, Assignment, read_colour
 
 NEEDED = "columns called Segment and State"
-_SEGMENT = ("segment", "sector", "division", "zone")
-_STATE = ("state", "status")
-_UNIT = ("unit", "team", "crew", "callsign")
+SEGMENT = ("segment", "sector", "division", "zone")
+STATE = ("state", "status")
+UNIT = ("unit", "team", "crew", "callsign")
 # Of several rows for one segment, the first of these is shown. None is any other state.
 _STATES = {
     "needs help": "red",
@@ -28,22 +28,29 @@ def title_among(titles: Iterable[str], names: Sequence[str]) -> str:
 
 
 def fits(titles: Sequence[str]) -> bool:
-    return bool(title_among(titles, _SEGMENT) and title_among(titles, _STATE))
+    return bool(title_among(titles, SEGMENT) and title_among(titles, STATE))
 
 
 def read(held: HeldRows, names: Collection[str]) -> Iterator[tuple[str, Assignment]]:
-    """Each segment that a row names. A name that is among `names` may have a comma in it."""
+    """Each segment that a row names."""
     titles = [column.name for column in held.columns]
-    columns = [title_among(titles, each) for each in (_SEGMENT, _STATE, _UNIT, ("colour", "color"))]
+    columns = [title_among(titles, each) for each in (SEGMENT, STATE, UNIT, ("colour", "color"))]
     for row in held.rows.values() if fits(titles) else ():
         cell, state, unit, colour = (
             wording.one_line(row.get(title, "")[: limits.NAME_CHARACTERS]).strip()
             for title in columns
         )
-        found = Assignment(state, unit, read_colour(colour) or COLOURS[_STATES[_kind(state)]])
-        for name in [cell] if cell.casefold() in names else re.split("[,;]", cell):
-            if name.strip():
-                yield name.strip(), found
+        found = Assignment(
+            state, unit, read_colour(colour) or COLOURS[_STATES[kind_of_state(state)]]
+        )
+        for name in names_in(cell, names):
+            yield name, found
+
+
+def names_in(cell: str, names: Collection[str]) -> list[str]:
+    """A name that is among `names` may have a comma in it."""
+    parts = [cell] if cell.casefold() in names else re.split("[,;]", cell)
+    return [name.strip() for name in parts if name.strip()]
 
 
 def foremost(named: Iterable[tuple[str, Assignment]]) -> dict[str, Assignment]:
@@ -53,12 +60,14 @@ def foremost(named: Iterable[tuple[str, Assignment]]) -> dict[str, Assignment]:
         rows[name.casefold()].append(each)
     chosen = {}
     for name, found in rows.items():
-        first = min(found, key=lambda each: (list(_STATES).index(_kind(each.state)), each))
-        units = {each.unit for each in found if _kind(each.state) == _kind(first.state)}
+        first = min(found, key=lambda each: (list(_STATES).index(kind_of_state(each.state)), each))
+        units = {
+            each.unit for each in found if kind_of_state(each.state) == kind_of_state(first.state)
+        }
         chosen[name] = first._replace(unit=", ".join(sorted(units - {""})))
     return chosen
 
 
-def _kind(state: str) -> str | None:
+def kind_of_state(state: str) -> str | None:
     words = state.casefold() or "planned"
     return next((kind for kind in _STATES if kind and re.match(rf"{kind}\b", words)), None)

@@ -1,6 +1,5 @@
 """Print…, which every tile has, and so does the board."""
 
-from collections.abc import Awaitable, Callable
 from typing import Any
 
 from PySide6.QtGui import QPageLayout
@@ -15,16 +14,18 @@ from ui.context import WindowContext
 def add_print_action(
     context: WindowContext, view: QWidget, tile: Tile, obj: LiveObject, label: str
 ) -> None:
-    async def send(printer: Any) -> None:
+    """Unless the view has its own."""
+
+    async def ask() -> None:
+        if not (printer := await kit.ask_printer(tile.window(), obj.name)):
+            return
         settings = dict(tile.settings)
         async with context.held_still() as team:
             page, still = Page(team), obj if team is obj.team else await team.get(obj.id)
             await page.print(obj.name, await page.whole(still, label, settings), printer)
 
-    def ask() -> None:
-        tile.spawn(_ask_and_print(tile.window(), obj.name, send))
-
-    kit.action(view, "Print…", ask, "ph.printer", "Ctrl+P")
+    if all(each.text() != "Print…" for each in view.actions()):
+        kit.action(view, "Print…", lambda: tile.spawn(ask()), "ph.printer", "Ctrl+P")
 
 
 async def print_board(context: WindowContext, board_id: str) -> None:
@@ -32,25 +33,9 @@ async def print_board(context: WindowContext, board_id: str) -> None:
         board = await team.get(board_id)
         picture = await BoardPicture.take(board)
 
-        async def send(printer: Any) -> None:
+        def set_up(printer: Any) -> None:
+            if picture.wide:
+                printer.setPageOrientation(QPageLayout.Orientation.Landscape)
+
+        if printer := await kit.ask_printer(context.window, board.name, set_up):
             await board.offload(picture.print, printer)
-
-        await _ask_and_print(context.window, board.name, send, wide=picture.wide)
-
-
-async def _ask_and_print(
-    window: QWidget, name: str, send: Callable[[Any], Awaitable[None]], *, wide: bool = False
-) -> None:
-    from PySide6.QtPrintSupport import QPrintDialog, QPrinter  # slow, and seldom needed
-
-    printer = QPrinter(QPrinter.PrinterMode.HighResolution)
-    printer.setDocName(name)
-    printer.setFullPage(True)  # a page brings its own margins
-    if wide:
-        printer.setPageOrientation(QPageLayout.Orientation.Landscape)
-    dialog = QPrintDialog(printer, window)
-    try:
-        if await kit.accepted(dialog):
-            await send(printer)
-    finally:
-        dialog.deleteLater()

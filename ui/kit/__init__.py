@@ -25,6 +25,7 @@ from ui.kit.linked import Instant, Playhead, SharedTime, Span, shared_time, shar
 from ui.kit.looks import LOOK_LINK, Look, copy_look, open_look
 from ui.kit.mirror import FEW_EDITS, Mirror, moved
 from ui.kit.plain import caption, tooltip
+from ui.kit.printer import ask_printer
 from ui.kit.readout import Readout, paint_value
 from ui.kit.scrolling import HeldPlace, remember_scrolling
 from ui.kit.text import TextEditor
@@ -73,6 +74,7 @@ __all__ = [
     "ask_file",
     "ask_files",
     "ask_name",
+    "ask_printer",
     "ask_save",
     "button",
     "caption",

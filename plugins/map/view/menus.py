@@ -57,6 +57,11 @@ def add_tile_actions(view: QWidget, state: MapViewState, canvas: MapCanvas) -> N
         for name, switch in switches.items():
             switch.setChecked(state.is_on(name))
 
+    async def print_map(assignments: bool) -> None:
+        from plugins.map.view.sheets.dialog import PrintDialog  # slow, and seldom needed
+
+        await kit.accepted(PrintDialog(state, canvas.camera, assignments=assignments))
+
     tile = state.tile
     add = kit.action(view, "Add a map file…", lambda: tile.spawn(add_files(state)))
     searching = (
@@ -67,6 +72,9 @@ def add_tile_actions(view: QWidget, state: MapViewState, canvas: MapCanvas) -> N
     get = kit.action(view, "Get this area…", lambda: tile.spawn(ask_for_area(state, canvas.camera)))
     save = partial(save_picture, tile, suffix="png", content=picture)
     kit.action(view, "Save as a picture…", lambda: tile.spawn(save(state.map.name)))
+    key = "Ctrl+P" if len(tile.enclosing) <= 1 else ""  # or it is what holds this that prints
+    kit.action(view, "Print…", lambda: tile.spawn(print_map(False)), "ph.printer", key)
+    kit.action(view, "Print assignment sheets…", lambda: tile.spawn(print_map(True)))
     switches = {
         name: kit.action(view, label, partial(state.toggle, name))
         for name, label in _SWITCHES.items()

@@ -6,7 +6,7 @@ It is drawn by the layers that draw the screen, in an ink whose labels and symbo
 from collections.abc import Callable, Mapping
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from PySide6.QtCore import QObject, QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QPen, QPicture, QPixmap
@@ -29,7 +29,7 @@ _DENSITY = 2
 _TRAIL = QColor("#0b8a5c")
 
 
-class _PaperInk(Ink):
+class PaperInk(Ink):
     def __init__(self) -> None:
         widget = QWidget()
         widget.setPalette(QPalette(QColor("white")))
@@ -40,7 +40,7 @@ class _PaperInk(Ink):
         return cast(QPixmap, draw)  # only `place` looks at a sprite
 
 
-class _PaperPainter(MapPainter):
+class PaperPainter(MapPainter):
     def setPen(self, line: Any) -> None:
         """A line of one pixel on a screen would be too fine to see from a printer."""
         super().setPen(
@@ -54,35 +54,60 @@ class _PaperPainter(MapPainter):
         self.restore()
 
 
+class Still(NamedTuple):
+    """A map with all that is wired to it read, and what is to be said under it."""
+
+    state: MapViewState
+    trails: list[Feature]
+    remarks: list[str]
+    owner: QObject  # of the state
+
+    @classmethod
+    async def of(
+        cls, map: SharedMap, settings: Mapping[str, Any], private: Mapping[str, Any]
+    ) -> "Still":
+        await map.ready()
+        tile = SimpleNamespace(settings=settings, private=private, on_settings=lambda _: None)
+        state = MapViewState(map, cast(Tile, tile), owner := QObject())
+        remarks = [*map.markers.troubles, *filter(None, [coverage_note(state)])]
+        try:
+            trails = [t for t in await map.trails() if t.parts and t.id not in state.hidden]
+        except MusterError as error:
+            trails, remarks = [], [*remarks, str(error)]
+        return cls(state, trails, remarks, owner)
+
+
 async def draw(map: SharedMap, page: Page) -> str:
-    await map.ready()
-    state = MapViewState(map, _still_tile(page.settings), owner := QObject())
-    features, remarks = FeatureLayer(state), map.markers.troubles
-    remarks += filter(None, [coverage_note(state)])
-    try:
-        trails = [trail for trail in await map.trails() if trail.parts]
-    except MusterError as error:
-        trails, remarks = [], [*remarks, str(error)]
+    state, trails, remarks, owner = await Still.of(map, page.settings, {})
+    features = FeatureLayer(state)
     boxes = [*features.shown[1].tolist(), *(Outline.of(trail).bounds for trail in trails)]
     if not (boxes := boxes or [bounds_of(base) for base in map.base_maps]):
         return page.note(" ".join(["Nothing is on this map.", *remarks]))
-    camera, ink = Camera().sized(page.width, page.height).fitted(boxes, margin_px=44), _PaperInk()
+    camera, ink = Camera().sized(page.width, page.height).fitted(boxes, margin_px=44), PaperInk()
     async with open_ground(map) as opened:
         ground = await opened.seen_by(camera, _DENSITY)
     image = ground.image if ground.names or ground.credit else None
     html = page.drawing(partial(_paint, state, features, trails, image, camera, ink))
     del owner
-    for trail in trails:
-        if time := trail.parts[-1][-1].time:
-            remarks.append(f"{trail.name}: last fix {wording.moment(time)}")
+    remarks += last_fixes(trails)
     remarks += [f"Base map: {name}" for name in ground.names]
     remarks += filter(None, [ground.credit, *ground.remarks])
     return html + page.note(" · ".join([f"Centre {state.place_text(camera.centre)}", *remarks]))
 
 
-def _still_tile(settings: Mapping[str, Any]) -> Tile:
-    """All that a map's state asks of a tile."""
-    return cast(Tile, SimpleNamespace(settings=settings, private={}, on_settings=lambda _: None))
+def last_fixes(trails: list[Feature]) -> list[str]:
+    times = ((trail.name, trail.parts[-1][-1].time) for trail in trails)
+    return [f"{name}: last fix {wording.moment(time)}" for name, time in times if time]
+
+
+def name_trails(painter: MapPainter, trails: list[Feature]) -> None:
+    """Each at its last fix."""
+    camera, ink = painter.camera, painter.ink
+    for trail in trails:
+        spot, (width, height) = camera.spot(trail.parts[-1][-1]), ink.label_size(trail.name)
+        painter.circle(spot, 5, pen(_TRAIL, 2), ink.paper)
+        left = max(0.0, min(spot.x() - width / 2, camera.width - width))
+        painter.place(ink.label(trail.name), left, spot.y() - height - 6)
 
 
 def _paint(
@@ -94,7 +119,7 @@ def _paint(
     ink: Ink,
     device: QPicture,
 ) -> None:
-    with _PaperPainter(cast(QImage, device), camera, ink) as painter:
+    with PaperPainter(cast(QImage, device), camera, ink) as painter:
         painter.fillRect(camera.rect, ink.ground)
         if ground:
             painter.drawImage(camera.rect, ground, QRectF(ground.rect()))
@@ -103,11 +128,7 @@ def _paint(
         features.paint(painter, 0)
         for trail in trails:
             painter.stroke(Outline.of(trail).drawn(camera), pen(_TRAIL, 2))
-        for trail in trails:
-            spot, (width, height) = camera.spot(trail.parts[-1][-1]), ink.label_size(trail.name)
-            painter.circle(spot, 5, pen(_TRAIL, 2), ink.paper)
-            left = max(0.0, min(spot.x() - width / 2, camera.width - width))
-            painter.place(ink.label(trail.name), left, spot.y() - height - 6)
+        name_trails(painter, trails)
         label_grid(painter, grid, QPointF())
         paint_scale(painter, state.imperial)
         painter.use(pen(QColor("#ccd0da"), 1), None)

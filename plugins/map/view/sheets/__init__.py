@@ -1,0 +1,1 @@
+"""A map on paper, to scale: with a UTM grid, a legend and a georeference."""
