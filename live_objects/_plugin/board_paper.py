@@ -43,7 +43,7 @@ class BoardPicture:
         from PySide6.QtCore import QRectF
 
         self._name, self._page, self._cards = board.name, page, list(cards.values())
-        self._foot = page._foot(board.name)
+        self._foot = page.foot(board.name)
         frames = {key: card.frame for key, card in cards.items()}
         self._under, self._over, self._frames = list[Art](), list[Art](), list[QRectF]()
         for shape in sorted(board.drawing.shapes.values(), key=lambda s: (s.kind, s.y, s.x, s.id)):
@@ -64,11 +64,11 @@ class BoardPicture:
         self._whole = whole
 
     @classmethod
-    async def take(cls, board: Board) -> BoardPicture:
+    async def take(cls, board: Board, page: Page | None = None) -> BoardPicture:
         paper.need_qt()
         from PySide6.QtCore import QRectF
 
-        page, cards = Page(board.team, enclosing=[board.id]), dict[str, _Card]()
+        page, cards = page or Page(board.team, enclosing=[board.id]), dict[str, _Card]()
         present = {info.id for info in board.team.objects()}
         for tile in sorted(board.tiles.values(), key=lambda tile: (tile.z, tile.id)):
             if tile.object in present:
@@ -87,6 +87,12 @@ class BoardPicture:
     @property
     def wide(self) -> bool:
         return self._whole.width() > self._whole.height()
+
+    @property
+    def sheet(self) -> tuple[float, float, float, float]:
+        """The left, top, width and height on the board of what `png` and `pdf` show."""
+        area = _with_margins(self._whole)
+        return area.x(), area.y(), area.width(), area.height()
 
     def pdf(self) -> bytes:
         """One page, of the board's own size."""
