@@ -29,6 +29,7 @@ _IDENTIFIER_WORDS = frozenset(
 _LABEL_WORDS = frozenset(
     "room seat part well model bin rack slot bay bed lot batch sku net network".split()  # noqa: SIM905
 )
+_VERSION_WORDS = frozenset(("version", "ver", "revision", "firmware", "fw"))
 _NO_ANGLE = re.compile(r"[mµun]?s|k?m|ft|m/s.*|g")  # a latency, or something lateral
 _FORM = r"(?:[ _]?(?:deg\w*|dd|e[67]|n/?s|e/?w)|_i)?"
 _LATITUDE = re.compile(rf"(?:.*[ _/.:])?(?:gps)?(?:lat|latitude?|breitengrad){_FORM}", re.I)
@@ -87,9 +88,17 @@ def names_identifier(name: str) -> bool:
 
 
 @lru_cache(maxsize=limits.COLUMNS)
+def names_version(name: str) -> bool:
+    """Whether "1.10" in a column so named comes after "1.9"."""
+    said = [word for word in words(name) if word not in ("no", "number", "id")]
+    return not _VERSION_WORDS.isdisjoint(said[-1:])
+
+
+@lru_cache(maxsize=limits.COLUMNS)
 def names_label(name: str) -> bool:
     """Whether "12A" or "1E3" in a column so named is a code, and not a quantity."""
-    return names_identifier(name) or not _LABEL_WORDS.isdisjoint(words(name)[-1:])
+    labelled = not _LABEL_WORDS.isdisjoint(words(name)[-1:])
+    return labelled or names_identifier(name) or names_version(name)
 
 
 def is_no_angle(unit: str) -> bool:

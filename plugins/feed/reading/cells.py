@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from live_objects import read_coordinate, read_quantity
-from plugins.feed.names import Axis, names_identifier, names_label
+from plugins.feed.names import Axis, names_identifier, names_label, names_version
 from plugins.feed.reading import dates
 
 MISSING = frozenset(
@@ -16,6 +16,7 @@ _EITHER = re.compile(r"[-+]? ?[1-9]\d{0,2}[.,]\d{3}(?![\d.,]|[eE][-+\d]).*")
 _FINE_ANGLE = re.compile(r"°|[.,]\d{4}|\d \d\d?[., ]\d")
 _SIDE = re.compile(r"^\s*[NSEW]|[NSEW]\s*$")
 _MINUTES = re.compile(r"[\d.,]+ ?m")
+_VERSION = r"[0-9]+(?:\.[0-9]+)+"
 IDENTIFIER = r"0[0-9]+|\+[0-9]{8,}|9[0-9]{15}|[0-9]{17,}"
 """Digits that a float would not give back: leading zeros, a phone number's plus, or too many."""
 
@@ -23,9 +24,25 @@ IDENTIFIER = r"0[0-9]+|\+[0-9]{8,}|9[0-9]{15}|[0-9]{17,}"
 def identifier_in(column: str) -> str:
     """The pattern of an id in a column so named. Loggers pad hours and counts to two digits."""
     code = "|0x[0-9a-fA-F]+|[0-9]+[A-Z][0-9A-Z]*" * names_label(column)
+    code += f"|{_VERSION}" * names_version(column)
     if names_identifier(column):
         return IDENTIFIER + code
     return IDENTIFIER.replace("0[0-9]+", "0[0-9]{2,}") + code
+
+
+def version_among(column: str, lines: str) -> str:
+    """A cell whose point is no decimal mark, from a column with a cell on each line.
+
+    Numbers are printed with equally many decimals, or with no zero at the end. So in a column of
+    ids, "1.10" beside "1.9" is none.
+    """
+    found: list[str] = re.findall(rf"(?m)^ *({_VERSION}) *$", lines) if names_label(column) else []
+    if found and names_version(column):
+        return found[0]
+    ends = {cell: cell.rpartition(".")[2] for cell in found}
+    if len(set(map(len, ends.values()))) < 2:
+        return ""
+    return next((cell for cell, end in ends.items() if end[1:].endswith("0")), "")
 
 
 def number(cell: str, comma: bool = False) -> float | None:

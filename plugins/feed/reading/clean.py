@@ -11,7 +11,7 @@ import pyarrow.compute
 import pyarrow.csv
 
 from plugins.feed import limits
-from plugins.feed.names import axis_of
+from plugins.feed.names import axis_of, names_version
 from plugins.feed.packing import in_calendar
 from plugins.feed.reading import cells, shorthand
 from plugins.feed.reading.clock import Calendar, Count, RowClock
@@ -36,6 +36,7 @@ def read_clean(
     ids = {index: reader.columns.holds_ids(fields[index]) for index in numeric}
     numeric -= {index for index in ids if ids[index]}
     undecided = {index for index in ids if ids[index] is None}
+    wary = wary or any(names_version(fields[index].name) for index in undecided)
     wary = bool(undecided) and (wary or _has_padded_cell(block, reader.layout.delimiter))
     floats = numeric - undecided if wary else numeric
     types = [pa.float64() if i in floats else pa.string() for i in range(len(fields))]

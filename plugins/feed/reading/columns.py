@@ -109,8 +109,15 @@ class Columns:
             sample = () if field.name in self._sampled else field.sample
             self._sampled.add(field.name)
             text = "\n".join(("", *column, *sample, ""))
-            measured = field.measured or field.unit or re.search(r"[.,][0-9]", text)
-            if measured or self._numbers & {"all", field.name.lower()}:
+            if field.measured or field.unit or self._numbers & {"all", field.name.lower()}:
+                self._holds_ids[field.name] = False
+            elif version := cells.version_among(field.name, text):
+                self._holds_ids[field.name] = True
+                self._context.note(
+                    f"{excerpt(field.name)} is kept as text, since {excerpt(version)} looks like "
+                    "a version (--numbers changes that)."
+                )
+            elif re.search(r"[.,][0-9]", text):
                 self._holds_ids[field.name] = False
             elif found := re.search(rf"\n *({cells.identifier_in(field.name)}) *\n", text):
                 self._holds_ids[field.name] = True

@@ -116,6 +116,16 @@ def _respell(text: str) -> str:
     return f"{clock} {_ZONE_HOURS[name]:+03}:00" if name in _ZONE_HOURS else text
 
 
+def latest_date(month_day: str, today: date) -> str:
+    """The last "Jul 6" there has been, as ISO 8601 spells it. Nothing if there is no such day."""
+    latest = today + timedelta(days=1)  # in a zone to the east
+    for year in range(latest.year, latest.year - 9, -1):  # 29 February can be eight years back
+        days = _days(f"{month_day} {year}", False)
+        if days is not None and (found := _EPOCH + timedelta(days=days)) <= latest:
+            return found.isoformat()
+    return ""
+
+
 def packed_date(text: str, order: str) -> str:
     """The date in "250706" or "20250706", spelt as ISO 8601 does. Other text stays as it is."""
     if not (text.isdecimal() and 5 <= len(text) <= 8):
@@ -227,6 +237,8 @@ def offset_at(wall_s: float, where: tzinfo | None, fold: int = 0) -> float:
 
     In the hour that comes twice each autumn, a `fold` of 1 means the second time.
     """
+    if isinstance(where, timezone):
+        return where.utcoffset(None).total_seconds()
     try:
         shown = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=wall_s)
         return wall_s - shown.replace(tzinfo=where, fold=fold).timestamp()

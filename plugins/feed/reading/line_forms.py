@@ -7,10 +7,12 @@ reads it as usual.
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from plugins.feed.reading.cells import is_value
 from plugins.feed.reading.context import ParseContext
+from plugins.feed.reading.dates import latest_date
 from plugins.feed.reading.line_kinds import format_of
 from plugins.feed.reading.pairs import TAG
 
@@ -35,6 +37,8 @@ def _prefixed(found: re.Match[str]) -> str:
     said, rest = found.groupdict(""), found.string[found.end() :].strip().lstrip(",;")
     clock = _seconds(said["ms"]) if said.get("ms") else said.get("clock", "")
     clock = clock.replace(",", "") if "." in clock else clock.replace(",", ".")
+    if "day" in said:
+        clock = f"{latest_date(said['day'], datetime.now(UTC).date())} {clock}".lstrip()
     tag = said.get("tag", "")
     if "tag" in said and (words := _WORDS.match(rest)):
         tag, rest = f"{tag} {words[1].replace(':', '')}".strip(), rest[words.end() :]
@@ -93,8 +97,8 @@ class _Form(NamedTuple):
     note: str = ""
 
 
-def _log(pattern: str) -> _Form:
-    note = "Each line's log prefix is passed over, but for its time."
+def _log(pattern: str, more: str = "") -> _Form:
+    note = f"Each line's log prefix is passed over, but for its time.{more}"
     return _Form(re.compile(pattern), _prefixed, note)
 
 
@@ -115,7 +119,10 @@ _FORMS = (
     _log(rf"(?P<clock>{_CLOCK}) - (?:(?P<tag>[\w.]+) - )?{_LEVEL} - "),
     _log(rf"(?:\[? *(?P<clock>{_CLOCK}|\d+\.\d+(?=\]))\]? +)?{_LEVEL}:? +(?=\D){_TAG}"),  # Zephyr
     _log(rf"\[ *(?P<clock>\d+\.\d+)\] +(?=\D){_TAG}"),  # Linux
-    _log(rf"{_MONTH_DAY} (?P<clock>{_CLOCK}) (?P<tag>[\w.-]+ [\w./-]+)(?:\[\d+\])?: "),  # syslog
+    _log(  # syslog
+        rf"(?P<day>{_MONTH_DAY}) (?P<clock>{_CLOCK}) (?P<tag>[\w.-]+ [\w./-]+)(?:\[\d+\])?: ",
+        " Its dates name no year, so each is taken as the last such day there has been.",
+    ),
     _Form(re.compile(rf"\[(?P<clock>{_CLOCK})\] ?"), _prefixed),  # serial terminals
     _Form(re.compile(rf"(?P<clock>{_CLOCK})(?: -> |:? (?=[^\W\d]\w{{0,63}}[:=]|\{{))"), _prefixed),
     _Form(

@@ -1,8 +1,11 @@
 """What firmware, loggers and bad cables put around readings."""
 
+from datetime import UTC, date, datetime, timedelta
+
 import pytest
 
 from plugins.feed.reading import logfile
+from plugins.feed.reading.dates import latest_date
 from plugins.feed.reading.formats import fits
 from tests.plugins.feed.logs import read, stream
 from tests.plugins.feed.test_values import every_way, trickled
@@ -26,7 +29,6 @@ def two_lines(form):
         ("2024-03-15 12:00:0{s},000 INFO temp={v} hum=40", NOON),
         ("2024-03-15 12:00:0{s},000 - rig - INFO - temp={v} hum=40", NOON),
         ('2024-03-15T13:00:0{s}+01:00 [INFO] {{"temp": {v}, "hum": 40}}', NOON),
-        ("Mar 15 00:00:0{s} pi rig[12]: temp={v} *C hum=40", 0),
         ("INFO:root:t={s} temp={v} hum=40", 0),
         ("t:\t{s}\ttemp:\t{v}\thum:  40", 0),
         ("t {s} temp {v} hum 40", 0),
@@ -109,3 +111,20 @@ def test_a_control_byte_may_be_the_separator(how):
 
 def test_a_file_full_of_control_bytes_is_no_log():
     assert fits("a.txt", bytes(range(256)) * 4) == 0
+
+
+@every_way
+def test_a_syslog_keeps_its_dates(how):
+    days = [datetime.now(UTC).replace(microsecond=0) - timedelta(days=n) for n in (40, 37, 3)]
+    text = "".join(f"{d:%b} {d.day:2} {d:%X} pi rig[12]: temp=21.5 *C hum=40\n" for d in days)
+    result = how(text)
+    assert result.time == [day.timestamp() for day in days]
+    assert result.columns == {"temp": [21.5] * 3, "hum": [40] * 3}
+    assert "name no year" in result.said
+    assert fits("rig.log", text.encode()) >= 0.7
+
+
+def test_a_date_with_no_year_is_the_last_there_has_been():
+    days = ("Dec 31", "Jan  2", "Feb 29", "Foo 12")
+    found = [latest_date(day, date(2027, 1, 1)) for day in days]
+    assert found == ["2026-12-31", "2027-01-02", "2024-02-29", ""]

@@ -207,3 +207,21 @@ async def test_a_source_reads_a_binary_file_as_adding_it_does(team, tmp_path, na
     with pytest.raises(MusterError, match="Only lines of text"):
         async with shared(feed, path, tail="yes"):
             pass
+
+
+@every_way
+@pytest.mark.parametrize("name", ["version", "fw_ver", "Version no"])
+def test_a_version_is_no_number(how, name):
+    result = how(log(f"{name},x", "1.9,1.5", "1.10,1.50"))
+    assert result.columns == {name: ["1.9", "1.10"], "x": [1.5, 1.5]}
+    assert "kept as text" in result.said
+
+
+def test_an_id_with_a_point_is_text_only_if_no_number_is_printed_so():
+    text = log("task id,Mach number,id", "1.9,0.80,1.0", "1.10,0.85,2.25")
+    assert read(text).columns == {
+        "task id": ["1.9", "1.10"],
+        "Mach number": [0.8, 0.85],
+        "id": [1, 2.25],
+    }
+    assert read(text, numbers="all").columns["task id"] == [1.9, 1.1]
