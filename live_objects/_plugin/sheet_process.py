@@ -6,17 +6,21 @@ the process that is refused memory. That process must not be the window's. This 
 of Muster's, so as to start at once.
 """
 
+import io
 import json
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from itertools import islice
+from zipfile import BadZipFile, ZipFile
 
 import msgspec
 
 _STORED_DURATION = re.compile(r"PT(\d{2,9})H(\d\d)M(\d\d(?:\.\d+)?)S")
 _ROWS_A_WRITE = 200
+_HEAD_BYTES = 1 << 20
 CELLS = 50_000_000  # from the first cell that holds anything to the last
 
 
@@ -52,6 +56,22 @@ def _line(row: Sequence[object]) -> str:
     return json.dumps(list(map(cell_text, row)))
 
 
+def _head(path: str) -> io.BytesIO:
+    """A copy of an xlsx with only the first rows of each sheet, as calamine parses one whole."""
+    with ZipFile(path) as book, ZipFile(copy := io.BytesIO(), "w") as short:
+        for name in book.namelist():
+            if name.startswith("xl/worksheets/"):
+                with book.open(name) as file:
+                    rows, end, _ = (head := file.read(_HEAD_BYTES)).rpartition(b"</row>")
+                if b"</v>" in rows and b"</sheetData>" not in head:
+                    short.writestr(name, rows + end + b"</sheetData></worksheet>")
+                    continue
+            if name.lower().endswith((".xml", ".rels")):
+                short.writestr(name, book.read(name))
+    copy.seek(0)
+    return copy
+
+
 def _print_sheet(path: str, most_rows: int) -> None:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -63,6 +83,9 @@ def _print_sheet(path: str, most_rows: int) -> None:
                 book = CalamineWorkbook.from_filelike(file)
         except CalamineError:
             raise by_suffix from None
+    if most_rows and path.lower().endswith((".xlsx", ".xlsm")):
+        with suppress(BadZipFile, CalamineError):  # it is some other workbook under that name
+            book = CalamineWorkbook.from_filelike(_head(path))
     sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     names = [each.name for each in sheets]
     print(json.dumps(names), flush=True)

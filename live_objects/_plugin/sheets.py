@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import json
+import posixpath
 import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from xml.etree import ElementTree
+from zipfile import BadZipFile, ZipFile
+
+import msgspec
 
 from live_objects import wording
 from live_objects._errors import LimitExceeded, MusterError
@@ -27,6 +32,9 @@ SHEET = Option("sheet", "Sheet", help="The sheet to read, by its name or number"
 _LEAST_MEMORY_BYTES, _MOST_MEMORY_BYTES = 512 << 20, 4 << 30
 _MEMORY_PER_BYTE = 24  # a cell of six bytes in an xls is held twice over, in 32 and 40
 _LOOK_S = 0.1
+_LARGEST_INDEX_BYTES = 16_000_000  # of the list of sheets, which is read whole
+# A formula whose result is an empty text is marked t="str".
+_NO_RESULT = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,10 @@ class Sheet:
     """How many empty columns lie before those in `rows`."""
     rows: Iterator[list[str]]
     """From the top of the sheet, equally long. They can be read once, while the sheet is open."""
+    member: str = ""
+    """Its XML's name within an xlsx file."""
+    notes: tuple[str, ...] = ()
+    """What to tell the user about a sheet that is read whole."""
 
 
 @contextmanager
@@ -74,9 +86,43 @@ def open_sheet(path: Path, sheet: str = "", *, most_rows: int = 0) -> Iterator[S
             if name is None:
                 raise MusterError(f"Every sheet of {path.name} is empty.")
             SHEET.pick({SHEET.name: name}, names)
-            yield Sheet(name, names, height, left, _rows(printed, height))
+            member = _member(path, name)
+            notes = _notes(path, member) if member and not most_rows else ()
+            yield Sheet(name, names, height, left, _rows(printed, height), member, notes)
         finally:
             process.kill()
+
+
+def _member(path: Path, sheet: str) -> str:
+    def index(name: str) -> ElementTree.Element:
+        with ZipFile(path) as book, book.open(name) as file:
+            return ElementTree.fromstring(file.read(_LARGEST_INDEX_BYTES))
+
+    with suppress(Exception):  # it is no xlsx; the readers of zip and XML have no errors in common
+        [listed] = (
+            e
+            for e in index("xl/workbook.xml").iterfind("{*}sheets/{*}sheet")
+            if e.get("name") == sheet
+        )
+        [key] = (value for name, value in listed.items() if name.endswith("}id"))
+        targets = {e.get("Id"): e.attrib["Target"] for e in index("xl/_rels/workbook.xml.rels")}
+        return posixpath.join("/xl", targets[key]).lstrip("/")
+    return ""
+
+
+def _notes(path: Path, member: str) -> tuple[str, ...]:
+    """A workbook that a script wrote has formulas that were never worked out."""
+    with suppress(KeyError, BadZipFile), ZipFile(path) as book, book.open(member) as file:
+        text = b""
+        while block := file.read(1 << 20):
+            report_progress(0, 0)
+            text = text[-1024:] + block
+            if b"f" in text and _NO_RESULT.search(text):  # few blocks of numbers have that letter
+                return (
+                    "Some formulas have no saved result, so their cells are empty. "
+                    "Open the file in a spreadsheet program and save it.",
+                )
+    return ()
 
 
 def _memory_for(path: Path) -> int:
@@ -102,7 +148,7 @@ def _rows(printed: Iterator[bytes], height: int) -> Iterator[list[str]]:
     for number, line in enumerate(printed):
         if not number % 1000:
             report_progress(number, height)
-        yield json.loads(line)
+        yield msgspec.json.decode(line)
 
 
 def _refusal(path: Path, memory: int, printed: str) -> MusterError:

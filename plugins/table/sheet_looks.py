@@ -4,7 +4,6 @@ xlsx and xls files give each cell a number format. An ods file has the very text
 """
 
 import io
-import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,15 +11,14 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 from zipfile import ZipFile, is_zipfile
 
+from live_objects import Sheet
 from plugins.table.limits import MAX_COLUMNS, MAX_ROWS
 from plugins.table.number_format import BUILT_IN, shown
 
 _ADDRESS = re.compile(r"([A-Z]{1,3})(\d+)")
-# A formula whose result is an empty text is marked t="str".
-_NO_RESULT = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _ODS_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
-_LARGEST_INDEX_BYTES = 16_000_000  # of the lists of sheets and styles, which are read whole
+_LARGEST_INDEX_BYTES = 16_000_000  # of the list of styles, which is read whole
 
 
 class Look(NamedTuple):
@@ -33,46 +31,21 @@ class Look(NamedTuple):
         return self.text or shown(stored, self.code)
 
 
-def looks(path: Path, sheet: str) -> Iterator[Look]:
+def looks(path: Path, sheet: Sheet) -> Iterator[Look]:
     """Of the cells that may look unlike what they store, counted from A1."""
     if not is_zipfile(path):
-        yield from _xls(path, sheet)
+        yield from _xls(path, sheet.name)
         return
     with ZipFile(path) as book:
-        yield from (_ods if "content.xml" in book.namelist() else _xlsx)(book, sheet)
+        is_ods = "content.xml" in book.namelist()
+        yield from _ods(book, sheet.name) if is_ods else _xlsx(book, sheet.member)
 
 
-def lacks_results(path: Path, sheet: str) -> bool:
-    """Whether a formula was never worked out, as in a workbook that a script wrote."""
-    if not is_zipfile(path):
-        return False
-    with ZipFile(path) as book:
-        if "xl/workbook.xml" not in book.namelist():
-            return False
-        with book.open(_part(book, sheet)) as file:
-            text = b""
-            while block := file.read(1 << 20):
-                if _NO_RESULT.search(text := text[-1024:] + block):
-                    return True
-    return False
-
-
-def _part(book: ZipFile, sheet: str) -> str:
-    listed = _index(book, "xl/workbook.xml").iterfind("{*}sheets/{*}sheet")
-    ids = [v for e in listed if e.get("name") == sheet for k, v in e.items() if k.endswith("}id")]
-    parts = {e.get("Id"): e.attrib["Target"] for e in _index(book, "xl/_rels/workbook.xml.rels")}
-    return posixpath.join("/xl", parts[ids[0]]).lstrip("/")
-
-
-def _index(book: ZipFile, name: str) -> ElementTree.Element:
-    with book.open(name) as file:
-        return ElementTree.fromstring(file.read(_LARGEST_INDEX_BYTES))
-
-
-def _xlsx(book: ZipFile, sheet: str) -> Iterator[Look]:
+def _xlsx(book: ZipFile, member: str) -> Iterator[Look]:
     if "xl/styles.xml" not in book.namelist() and "xl/workbook.xml" in book.namelist():
         return
-    styles = _index(book, "xl/styles.xml")
+    with book.open("xl/styles.xml") as file:
+        styles = ElementTree.fromstring(file.read(_LARGEST_INDEX_BYTES))
     known = BUILT_IN | {
         int(each.attrib["numFmtId"]): each.attrib["formatCode"]
         for each in styles.iterfind("{*}numFmts/{*}numFmt")
@@ -85,7 +58,7 @@ def _xlsx(book: ZipFile, sheet: str) -> Iterator[Look]:
     if not codes:
         return
     row, column = 0, -1
-    with book.open(_part(book, sheet)) as file:
+    with book.open(member) as file:
         for _, element in ElementTree.iterparse(file):
             if element.tag.endswith("}c"):
                 column += 1

@@ -4,16 +4,15 @@ import io
 import json
 import re
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from live_objects import Contents, MusterError, open_sheet, wording
+from live_objects import Contents, MusterError, Sheet, open_sheet, wording
 from plugins.table import limits
 from plugins.table.cells import column_letters
 from plugins.table.files import contents_of, gather
 from plugins.table.model import Table
-from plugins.table.sheet_looks import lacks_results, looks
+from plugins.table.sheet_looks import looks
 
 # No leading zero, plus sign or exponent, and no more digits than Excel shows without one.
 _PLAIN_NUMBER = re.compile(r"(?!-0\.?0*$)-?(?:0|[1-9][0-9]{0,10})(?:\.([0-9]+))?")
@@ -39,24 +38,18 @@ def read_sheet(path: Path, options: Mapping[str, str]) -> Contents:
                     yield row
 
         rows = gather(filled(), blank_rows=True)
-    notes = ["Read as a table."]
-    with suppress(Exception):  # `_show` says that the file is odd
-        if lacks_results(path, sheet.name):
-            notes.append(
-                "Some formulas have no saved result, so their cells are empty. "
-                "Open the file in a spreadsheet program and save it."
-            )
+    notes = ["Read as a table.", *sheet.notes]
     if values == "shown":
-        notes += _show(path, sheet.name, dict(zip(numbers, rows, strict=True)), sheet.left)
+        notes += _show(path, sheet, dict(zip(numbers, rows, strict=True)))
     return contents_of(rows, options, notes, {"sheet": sheet.name, "values": values})
 
 
-def _show(path: Path, sheet: str, rows: dict[int, list[str]], left: int) -> list[str]:
+def _show(path: Path, sheet: Sheet, rows: dict[int, list[str]]) -> list[str]:
     """Make the cells look as they did, and say so: a format may round, or hide a time."""
     changes = []
     try:
         for look in looks(path, sheet):
-            row, at = rows.get(look.row, []), look.column - left
+            row, at = rows.get(look.row, []), look.column - sheet.left
             if 0 <= at < len(row) and row[at] and (text := look.of(row[at])) != row[at]:
                 changes.append((look, row, at, text[: limits.MAX_CELL_CHARACTERS]))
     except Exception:  # the readers of zip, XML and xls have no errors in common

@@ -20,7 +20,7 @@ def inspect(path: Path) -> float:
     context = ParseContext({})
     try:
         with tempfile.TemporaryDirectory(prefix="muster-") as folder:
-            text = _as_csv(path, "", Path(folder), _INSPECTED_ROWS)
+            text = _as_csv(path, context, Path(folder), _INSPECTED_ROWS)
             numeric = fits(text.name, text.read_bytes()) > 0.5
             _read(text, context)
     except MusterError:
@@ -30,16 +30,18 @@ def inspect(path: Path) -> float:
 
 def batches(path: Path, context: ParseContext) -> Iterable[Series]:
     with tempfile.TemporaryDirectory(prefix="muster-") as folder:
-        return _read(_as_csv(path, context.option(SHEET.name), Path(folder)), context)
+        return _read(_as_csv(path, context, Path(folder)), context)
 
 
-def _as_csv(path: Path, name: str, folder: Path, most_rows: int = 0) -> Path:
+def _as_csv(path: Path, context: ParseContext, folder: Path, most_rows: int = 0) -> Path:
     """A row is a line, so that a note's line is the row of that number."""
     text = folder / "sheet.csv"
     with (
-        open_sheet(path, name, most_rows=most_rows) as sheet,
+        open_sheet(path, context.option(SHEET.name), most_rows=most_rows) as sheet,
         text.open("w", encoding="utf-8", errors="replace", newline="") as file,
     ):
+        for note in sheet.notes:
+            context.note(note)
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         for row in islice(sheet.rows, most_rows or None):
             plain = (cells := "".join(row)).isprintable()

@@ -8,8 +8,9 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
-from live_objects import LimitExceeded, MusterError
+from live_objects import LimitExceeded, MusterError, open_sheet
 from plugins.table.number_format import shown
 from plugins.table.sheets import read_parquet, read_sheet
 from tests.plugins.editing import added, written
@@ -31,12 +32,24 @@ async def test_cells_are_as_the_sheet_showed_them(crew, suffix):
 
 
 @pytest.mark.parametrize(("cell", "told"), [("=A2*2", True), (6, False)])
-def test_a_formula_that_was_never_worked_out_is_pointed_out(tmp_path, cell, told):
+async def test_a_formula_that_was_never_worked_out_is_pointed_out(crew, tmp_path, cell, told):
     book = openpyxl.Workbook()
     book.active.append(["Each", "Total"])
     book.active.append([3, cell])
     book.save(path := tmp_path / "made.xlsx")
     assert ("no saved result" in " ".join(read_sheet(path, {}).notes)) == told
+    _, contents = await crew[0].read_file(path, "feed")
+    assert ("no saved result" in " ".join(contents.notes)) == told
+
+
+def test_a_look_at_the_first_rows_does_not_parse_the_rest(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "long.xlsx") as book:
+        cells = book.add_worksheet()
+        for row in range(4000):
+            cells.write_row(row, 0, [f"row {row}", *range(10)])
+    with open_sheet(path, most_rows=2) as sheet:
+        assert [row[:2] for row in sheet.rows] == [["row 0", "0"], ["row 1", "0"]]
+        assert sheet.height < 4000
 
 
 async def test_a_real_workbook(crew):
