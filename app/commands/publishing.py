@@ -1,6 +1,7 @@
 """Putting things in: `add`, `preview`, `feed` and `stream`. Plugins add flags to all four."""
 
 import asyncio
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -44,6 +45,7 @@ async def add(
 
     Example: muster add briefing.md --name Briefing
     """
+    gc.set_threshold(50_000)  # a file's cells and points are many, and none is garbage
     async with opened_team(home, team) as opened:
         heard = asyncio.ensure_future(opened.caught_up())  # a wait in which the file can be read
         try:

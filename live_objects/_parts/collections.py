@@ -25,6 +25,11 @@ def _value(held: object) -> Any:
     return getattr(held, "value", None)
 
 
+def _updated(diff: Any) -> dict[str, Any] | None:
+    """A map's changed entries. Ask once, as loro copies them all each time."""
+    return getattr(diff.diff, "updated", None)
+
+
 class Map(MergedPart, MutableMapping[str, Any]):
     """Text keys to plain values. Of two writes to one key, every peer picks the same.
 
@@ -158,16 +163,17 @@ class Map(MergedPart, MutableMapping[str, Any]):
         self._subscribers.notify(set(self))
 
     def _route(self, name: str, diff: Any, own: bool) -> None:
-        if name == f"{self._name}#writes" and self._keep_rivals and hasattr(diff.diff, "updated"):
-            self._told = self._index(diff.diff.updated)
+        copies = name == f"{self._name}#writes" and self._keep_rivals
+        if copies and (updated := _updated(diff)) is not None:
+            self._told = self._index(updated)
             self._subscribers.notify(self._told)
         elif name == self._name:
             self._changed(diff, own)
 
     def _changed(self, diff: Any, own: bool) -> None:
-        if self._subscribers and hasattr(diff.diff, "updated"):
+        if self._subscribers and (updated := _updated(diff)) is not None:
             told, self._told = self._told, set()
-            if keys := diff.diff.updated.keys() - told:
+            if keys := updated.keys() - told:
                 self._subscribers.notify(keys)
 
     def _index(self, updated: dict[str, Any]) -> set[str]:

@@ -147,7 +147,7 @@ def fingerprint(kind: Kind, parts: Iterable[Iterable[Point]], name: str, notes: 
     # It is stored, and what `repr` escapes differs between versions of Python.
     digest.update(ascii((kind, *words)).encode())
     for part in parts:
-        spots = [(round(p.lat * 1e7), round(p.lon * 1e7), round(p.time or 0)) for p in part]
+        spots = [(round(y * 1e7), round(x * 1e7), round(t) if t else 0) for y, x, _, t in part]
         if kind == "area":
             spots.sort()  # formats disagree on which way a ring runs
         digest.update(repr([spot for spot, _ in groupby(spots)]).encode())

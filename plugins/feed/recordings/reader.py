@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -41,19 +41,20 @@ def batches(path: Path, context: ParseContext) -> Iterator[Series]:
 
 
 def _series(samples: list[Sample], about: About, context: ParseContext) -> Series:
-    names = dict.fromkeys(name for sample in samples for name in sample.values)
+    names = dict.fromkeys(chain.from_iterable(rows := [sample.values for sample in samples]))
     if len(names) > limits.COLUMNS:
         raise LimitExceeded(f"It has more than {limits.COLUMNS:,} channels.")
     columns: dict[str, Values] = {}
     for name in sorted(names, key=lambda name: name not in ("lat", "lon")):
-        cells = [sample.values.get(name) for sample in samples]
-        words = sum(isinstance(cell, str) for cell in cells)
+        cells = [row.get(name) for row in rows]
+        words = list(map(type, cells)).count(str)
         if 2 * words > len(cells) - cells.count(None):
             columns[name] = [None if cell is None else str(cell) for cell in cells]
             continue
         if words:
             context.tally("bad value{s} left empty", words, f"not a number, in {name}")
-        columns[name] = np.array([None if isinstance(c, str) else c for c in cells], float)
+            cells = [None if isinstance(cell, str) else cell for cell in cells]
+        columns[name] = np.array(cells, float)
     units = {name: unit for name, unit in about.units.items() if unit and name in columns}
     return Series(
         np.array([sample.time for sample in samples], float), columns, units, about.relative

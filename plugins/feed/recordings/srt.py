@@ -57,7 +57,14 @@ def parse(file: BinaryIO, size: int, about: About, context: ParseContext) -> Ite
     clock, start_s, first = WallClock(context), None, True
 
     @lru_cache(1024)  # most of a cue's fields are as in the one before
-    def read(field: _Field) -> dict[str, float | str]:
+    def read(fields: str) -> dict[str, float | str]:
+        values: dict[str, float | str] = {}
+        for field in _FIELD.findall(fields):
+            values |= read_one(field)
+        return values
+
+    @lru_cache(1024)  # some models put no brackets between them
+    def read_one(field: _Field) -> dict[str, float | str]:
         return _values(field, about.units, context)
 
     for at_s, text in _cues(file, size, context):
@@ -72,8 +79,8 @@ def parse(file: BinaryIO, size: int, about: About, context: ParseContext) -> Ite
             context.note("It gives no date, so times are seconds into the video.")
         first = False
         values: dict[str, float | str] = {}
-        for field in _FIELD.findall(_TAG.sub(" ", text)):
-            values |= read(field)
+        for some in map(read, _TAG.sub(" ", text).split("]")):
+            values |= some
         if values:
             yield Sample(round(at_s + (0 if about.relative else start_s or 0), 6), values)
 

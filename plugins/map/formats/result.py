@@ -186,7 +186,7 @@ class ImportResult:
         kept: list[tuple[Point, ...]] = []
         inner, kept_holes, outer_kept = set(holes), set(), False
         for index, part in enumerate(self._mended(parts) if kind == "line" else parts):
-            points = [point for point in part if point]
+            points = list(filter(None, part))
             if kind == "area" and len(points) > 1 and points[0][:2] == points[-1][:2]:
                 points.pop()
             whole = len(points) >= FEWEST_POINTS[kind]
@@ -222,7 +222,7 @@ class ImportResult:
 
     def _mended(self, parts: Iterable[Sequence[Point | None]]) -> list[list[Point]]:
         """A line's segments, less the points with no fix, and with lone points joined up."""
-        segments = [[point for point in part if point] for part in parts]
+        segments = [list(filter(None, part)) for part in parts]
         fixes = [[point for point in part if point.lat or point.lon] for part in segments]
         if fixes != segments and _zero_is_no_fix(segments):
             lost = sum(map(len, segments)) - sum(map(len, fixes))

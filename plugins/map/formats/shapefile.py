@@ -116,7 +116,7 @@ def _code_page(cpg: bytes) -> str:
 
 
 def _geometry(shape: Any, result: ImportResult) -> dict[str, Any] | None:
-    kind, points = shape.shapeType % 10, [list(point[:2]) for point in shape.points]
+    kind, points = shape.shapeType % 10, [[point[0], point[1]] for point in shape.points]
     if not points:
         return None
     if any(heights := getattr(shape, "z", None) or ()):  # all are 0 in a flat drawing

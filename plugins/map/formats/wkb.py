@@ -34,9 +34,8 @@ class Wkb:
 
         def positions(count: int) -> list[list[float]]:
             self._count(count)
-            width = 2 + z + m
-            flat = self._take(f"{order}{count * width}d")
-            return [list(flat[at : at + 2 + z]) for at in range(0, len(flat), width)]
+            [packed] = self._take(f"{count * 8 * (2 + z + m)}s")
+            return list(map(list, struct.iter_unpack(f"{order}{2 + z}d{8 * m}x", packed)))
 
         def size() -> int:
             return int(self._take(f"{order}I")[0])
