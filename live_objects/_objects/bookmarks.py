@@ -81,7 +81,7 @@ class Bookmarks(Part):
         held = self._binding.replica.holdings.log_ids.get(log_id := self._log_id_of(source), {})
         heads = {writer: runs.last for writer, runs in held.items() if runs}
         rows, latest, events, reached = 0, -math.inf, bytearray(), dict[bytes, int]()
-        async with aclosing(source.read(port, follow=False)) as batches:
+        async with aclosing(source.read(port, follow=False, zeroed=False)) as batches:
             async for batch in batches:
                 if log_id and origin_of(batch):
                     self._write(_Bookmark(source.id, purpose, heads=heads))
@@ -114,9 +114,16 @@ class Bookmarks(Part):
                 await self.place(source, port, purpose)
         return placed
 
-    def precedes(self, source: str, record: Record[Any]) -> bool:
-        """Whether a record was written since a source's bookmark was last placed or moved."""
+    def precedes(self, source: str, record: Record[Any], kin: str = "") -> bool:
+        """Whether a record was written since a source's bookmark was last placed or moved.
+
+        Bookmarks in a row whose purposes begin with `kin` count as the first of them.
+        """
         marks = [each for each in self._in_order() if each.value.source == source]
+        while kin and len(marks) > 1 and not marks[-1].value.moves:
+            if not all((each.value.purpose or "").startswith(kin) for each in marks[-2:]):
+                break
+            marks.pop()
         return bool(marks) and marks[-1].order < record.order
 
     def keep_only(self, sources: Collection[str]) -> None:
@@ -148,7 +155,9 @@ class Bookmarks(Part):
         progress = _Progress(heads, self._binding.replica.writer, at_rest, self._mover(placed))
         tracks: dict[object, Any] = {}  # each goes on from where it was
         unread = {} if port == "positions" else heads
-        async with aclosing(source.read(port, follow, after=unread, into=self)) as batches:
+        # Rows keep their own times, which a new time zero would make jump.
+        reading = source.read(port, follow, after=unread, into=self, zeroed=False)
+        async with aclosing(reading) as batches:
             count = 0
             async for batch in batches:
                 if (count := count + 1) % _BATCHES_A_TURN == 0:

@@ -105,7 +105,7 @@ class Rule(
                 await (watch := RuleWatch(self, condition)).prepare()
                 for source, port in watch.inputs.values():
                     if not isinstance(condition, Cell):
-                        await self.bookmarks.place(source, port, watch.purpose)
+                        await self.bookmarks.place(source, port, watch.mark)
                     elif condition.needs_baseline:
                         self.baseline = self.edited, await take_baseline(self, source, condition)
 
@@ -276,7 +276,7 @@ class Rule(
             if isinstance(condition, Cell):
                 states = await take_baseline(self, source, condition)
             else:
-                await self.bookmarks.place(source, port, watch.purpose)
+                await self.bookmarks.place(source, port, watch.mark)
         with self.step():
             for source in watch.objects[: len(conditions.sources(condition))]:
                 if all(wire.source != source.id for wire in self.wires):

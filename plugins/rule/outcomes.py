@@ -25,6 +25,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     """Of the record that shows it. Unlike `at`, this does not move when a clock is put right."""
     worse: bool = False
     """No match of its own: the reading of the last one has gone much further."""
+    run: str | None = None
+    """Of its sender, in which a limit was passed."""
     step: int = 0
     state: str = ""
     """Of a cell, whose row is the `sender`: how often its state has changed, and to what."""

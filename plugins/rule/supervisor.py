@@ -160,7 +160,7 @@ class Supervisor:
             return
         filters = [filter_of(rule, Wire(key, port)) for key, (_, port) in watch.inputs.items()]
         epoch = (rule.baseline or [""])[0] if isinstance(watch.condition, Cell) else ""
-        basis = watch.purpose, list(watch.inputs), rule.edited, filters, epoch
+        basis = watch.mark, list(watch.inputs), rule.edited, filters, epoch
         if basis != self._basis:
             if await self._stop():
                 rule.bookmarks.keep_only(watch.inputs)
@@ -186,7 +186,7 @@ class Supervisor:
             try:
                 for source, port in watch.inputs.values() if changed_here else ():
                     if port != "rows":
-                        await self._rule.bookmarks.place(source, port, watch.purpose)
+                        await self._rule.bookmarks.place(source, port, watch.mark)
                 await self._rule.team.caught_up()  # which also spares a brief command the work
                 return await evaluate(watch)
             except MusterError as error:

@@ -30,7 +30,9 @@ class RuleWatch:
         self.inputs: dict[str, tuple[LiveObject, str]] = {}
         """The objects to read, each with its port."""
         self.purpose = ""
-        """Changes with anything that would make old input give other matches."""
+        """Names its matches. It changes with what is being watched for."""
+        self.mark = ""
+        """Names its bookmarks. It changes too with what makes old rows give other values."""
         self.area: Area | None = None
         self._needed: dict[str, Senders] = {}
         self._untracked = ""
@@ -51,10 +53,9 @@ class RuleWatch:
         formulas = [
             each.definition_digest for each in self.objects if isinstance(each, DerivedFeed)
         ]
-        adjusted = (
-            _adjustments(self.objects, bool(formulas)) if isinstance(condition, Limit) else []
-        )
-        self.purpose = digest(condition, formulas, self.area and self.area.version, *adjusted)
+        self.mark = self.purpose = digest(condition, formulas, self.area and self.area.version)
+        if isinstance(condition, Limit) and (adjusted := _adjustments(self.objects, condition)):
+            self.mark += digest(*adjusted)
 
     def check_wires(self) -> None:
         wired = {wire.source for wire in self.rule.wires}
@@ -91,14 +92,14 @@ class RuleWatch:
         return senders
 
     async def bookmark(self, source: str) -> Record[Any]:
-        return await self.rule.bookmarks.placed(*self.inputs[source], self.purpose)
+        return await self.rule.bookmarks.placed(*self.inputs[source], self.mark)
 
     def follow(
         self, source: str, at_rest: Callable[[], bool] | None = None, *, follow: bool = True
     ) -> AsyncGenerator[Any, None]:
         source_and_port = self.inputs[source]
         return self.rule.bookmarks.follow(
-            *source_and_port, self.purpose, at_rest=at_rest, follow=follow and self._live
+            *source_and_port, self.mark, at_rest=at_rest, follow=follow and self._live
         )
 
     def batches(
@@ -139,10 +140,13 @@ async def areas_of(chart: LiveObject) -> list[Area]:
     return [area async for areas in chart.read("areas", follow=False) for area in areas]
 
 
-def _adjustments(objects: list[LiveObject], computed: bool) -> list[object]:
+def _adjustments(objects: list[LiveObject], limit: Limit) -> list[object]:
     """Old rows are not judged again in a new calibration, nor a formula's from a new zero."""
+    if isinstance(source := objects[0], Feed):
+        held = source.calibrations
+        return [held[key] for key in sorted(held) if key.partition("/")[2] == limit.channel]
     feeds = (each for each in objects if isinstance(each, Feed))
-    parts = (part for each in feeds for part in (each.calibrations, each.zeros)[: 1 + computed])
+    parts = (part for each in feeds for part in (each.calibrations, each.zeros))
     return [(key, part[key]) for part in parts for key in sorted(part)]
 
 

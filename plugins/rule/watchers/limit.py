@@ -108,6 +108,7 @@ class LimitWatcher:
                     sender=sender.key,
                     lamport=lamport,
                     worse=each.worse,
+                    run=series.provenance.run,
                 )
                 for each in scan
             ]
@@ -163,11 +164,13 @@ class LimitWatcher:
         return self._watch.outcome((match, "goes on"), None, lamport=lamport)
 
     def _under_way(self, sender: Sender, series: Series) -> str | None:
-        """If the feed was trimmed, a sender's first rows may be the rest of a match. Its id."""
+        """After a trim or a calibration, the first rows may be the rest of a match. Its id."""
         outcomes, whose = self._rule.outcomes, (sender.key, sender.key if self._latest else None)
         records = outcomes.standing(self._watch.purpose, *whose)
         last = next((each for each in records if _is_before(each.value, series)), None)
-        if last is None or not self._rule.bookmarks.precedes(self._feed.id, last):
+        if last is None or last.value.run not in (None, series.provenance.run):
+            return None
+        if not self._rule.bookmarks.precedes(self._feed.id, last, self._watch.purpose):
             return None
         end = outcomes.refutation(self._end_of(last.value.id).id)
         return None if end and _is_before(end, series) else last.value.id

@@ -185,3 +185,80 @@ async def test_the_command_lists_where_a_rule_would_have_tripped(tmp_path):
     flags = "--channel", "force", "--limit", "1000", "--json"
     other = json.loads(await asyncio.to_thread(laptop.run, "try", "Overload", "Run 2", *flags))
     assert (other["time"], other["value"]) == (2, 1900)
+
+
+async def send(feed, thrust, seconds):
+    for _ in range(seconds):
+        feed.append({"thrust (N)": thrust, "spare": 1})
+        await asyncio.sleep(1)
+
+
+ADJUSTMENTS = {
+    "scale": lambda feed: feed.calibrate("thrust", scale=1.01),
+    "another channel": lambda feed: feed.tare("spare"),
+    "zero": lambda feed: feed.set_zero(feed.team.clock.now()),
+}
+
+
+async def watched(crew, formula="", **terms):
+    source = feed = crew[0].create("feed", "Stand")
+    await send(feed, 0, 1)
+    if formula:
+        await (source := crew[0].create("derived", "Sum")).define(formula, feed, channel="thrust")
+    await (rule := crew[0].create("rule", "High")).when_above(source, "thrust", 50, **terms)
+    await crew.settle()
+    return feed, await crew[1].get("Stand"), rule
+
+
+@pytest.mark.parametrize("formula", ["", "thrust + 1"])
+@pytest.mark.parametrize("adjust", ADJUSTMENTS)
+@on_virtual_time
+async def test_an_adjustment_in_mid_breach_neither_rings_again_nor_hides_the_next(adjust, formula):
+    async with SimulatedTeam(2) as crew:
+        feed, theirs, rule = await watched(crew, formula)
+        await send(feed, 60, 15)
+        await ADJUSTMENTS[adjust](theirs)
+        await send(feed, 60, 15)
+        assert len(rule.matches) == 1
+        await send(feed, 0, 15)
+        await ADJUSTMENTS[adjust](feed)
+        await send(feed, 60, 3)
+        assert len(rule.matches) == 2
+
+
+@pytest.mark.parametrize("adjust", ["another channel", "zero"])
+@on_virtual_time
+async def test_what_leaves_the_values_alone_does_not_put_an_alarm_off(adjust):
+    async with SimulatedTeam(2) as crew:
+        feed, theirs, rule = await watched(crew, for_s=10)
+        await send(feed, 60, 8)
+        await ADJUSTMENTS[adjust](theirs)
+        await send(feed, 60, 4)
+        assert len(rule.matches) == 1
+
+
+@on_virtual_time
+async def test_a_calibration_made_out_of_reach_does_not_repeat_the_alarms_since():
+    async with SimulatedTeam(2) as crew:
+        feed, theirs, rule = await watched(crew)
+        crew.partition([0], [1])
+        await theirs.calibrate("thrust", scale=1.01)
+        await send(feed, 60, 3)
+        await send(feed, 0, 15)
+        crew.heal()
+        await send(feed, 0, 15)
+        assert feed.calibration("thrust")
+        assert len(rule.matches) == 1
+
+
+@on_virtual_time
+async def test_a_new_run_after_a_calibration_rings_though_the_last_ended_in_breach():
+    async with SimulatedTeam(1) as (team,):
+        feed, rule = team.create("feed", "Stand"), team.create("rule", "High")
+        await rule.when_above(feed, "thrust", 50)
+        for count in (1, 2):
+            load(feed, [60] * 5)
+            await asyncio.sleep(2)
+            assert len(rule.matches) == count
+            await feed.calibrate("thrust", offset=count)
+            await asyncio.sleep(2)
