@@ -143,7 +143,7 @@ def run(life: Life, live: Callable[[], Awaitable[None]], profile: Profile) -> No
     usual = sys.excepthook
     sys.excepthook = lambda _, error, trace: life.report(error.with_traceback(trace))
     try:
-        with _collecting_here(), EventLoop(app) as loop:
+        with collecting_here(), EventLoop(app) as loop:
             asyncio.set_event_loop(loop)
             with _quitting_on_signals(lambda: loop.call_soon_threadsafe(life.quit)):
                 loop.run_until_complete(live())
@@ -153,7 +153,7 @@ def run(life: Life, live: Callable[[], Awaitable[None]], profile: Profile) -> No
 
 
 @contextmanager
-def _collecting_here() -> Iterator[None]:
+def collecting_here() -> Iterator[None]:
     """Python frees garbage in whichever thread is running, and Qt's objects must die in theirs."""
     turns = count(1)
 

@@ -29,6 +29,7 @@ from PySide6.QtWidgets import QApplication
 from live_objects import Profile, Series
 from live_objects.testing import SimulatedTeam, until
 from ui import kit
+from ui.launch import collecting_here
 from ui.window import TeamWindow
 
 TYPES = ["feed"] * 10 + ["map"] * 2 + ["table"] * 3 + ["document"] * 2 + ["note"] * 2 + ["chat"]
@@ -194,6 +195,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     application = QApplication([])
     application.setQuitOnLastWindowClosed(False)
-    with qasync.QEventLoop(application) as loop:
+    with collecting_here(), qasync.QEventLoop(application) as loop:  # as the window runs
         clock = time.process_time if arguments.cpu else time.perf_counter
         loop.run_until_complete(main(arguments.size, arguments.seeks, clock, arguments.profile))
