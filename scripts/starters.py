@@ -136,7 +136,7 @@ To warn whoever is in segment A, send an alert to `area = "A"`.""",
     )
     make.frame("Plan", "blue", 420, (briefing, 2), (alerts, 1))
     make.frame("In the field", "green", 630, (area, 2), (assignments, 1))
-    make.frame("Radio", "orange", 310, (checkins, 1), (radio, 2))
+    make.frame("Radio", "orange", 310, (radio, 2), (checkins, 1))
 
 
 async def engine_test(make: Builder) -> None:

@@ -23,7 +23,8 @@ class Situation:
 
     async def run(self, owner: LiveObject) -> None:
         changed = asyncio.Event()
-        owner.hold(self._team.subscribe(lambda t: t in ("objects", "types") and changed.set()))
+        topics = "objects", "types"
+        owner.hold(self._team.subscribe(lambda topic: changed.set() if topic in topics else None))
         while True:
             changed.clear()
             await self.find_providers()

@@ -1,10 +1,10 @@
 """Check-ins: a countdown for each unit that is out, from wired assignments and calls."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 from live_objects import (
     Change,
@@ -166,8 +166,8 @@ class CheckIns(
         timer = self.spawn(self._tell_of_lapses(lapsed)) if follow else None
         try:
             rows = follow_rows(self, follow, self._rows, [self.changed.add, lapsed.add])
-            async with aclosing(rows):
-                async for batch in rows:
+            async with aclosing(cast(AsyncGenerator[Rows, None], rows)) as batches:
+                async for batch in batches:
                     yield batch
         finally:
             if timer:
@@ -190,7 +190,9 @@ class CheckIns(
             for held in self._inputs.held.values()
             if column_among(held, UNIT) and not holds_calls(held)
         ]
-        states = [each.name for held in tables if (each := column_among(held, STATE))] or ["State"]
+        states = [found.name for held in tables if (found := column_among(held, STATE))] or [
+            "State"
+        ]
         columns = {each.name: each for held in tables for each in held.columns}
         columns |= {each.name: each for each in (*map(Column, states), *_TIMES)}
         now, rows = self.team.clock.now(), {}

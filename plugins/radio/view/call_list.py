@@ -1,5 +1,6 @@
 """The calls of a radio log, one under another."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -33,6 +34,7 @@ class CallRow(QFrame):
         head.setStretch(1, 1)
         self.places = marker.places(call) if writable and call.stands else []
         self._mark = partial(marker.mark, call, self.places)
+        tools: list[tuple[str, str, Callable[[], None]]]
         tools = [("ph.map-pin", "Mark on the map (M)", self._mark)] * bool(self.places)
         if writable and not call.replaced:
             tools.append(("ph.pencil-simple", "Correct (Enter)", self._correct))
@@ -99,7 +101,9 @@ class CallList(QWidget):
         old, self._made, picked = self._made, {}, self.window().focusWidget()
         for call in calls:
             key = call.id, call.replaced, round(call.heard), writable, self._marker.near is None
-            self._made[key] = old.pop(key, None) or CallRow(call, self, self._marker, writable)
+            self._made[key] = (
+                old.pop(key) if key in old else CallRow(call, self, self._marker, writable)
+            )
         self.rows = list(self._made.values())
         for at, row in enumerate(self.rows):
             if self._column.indexOf(row) != at:
