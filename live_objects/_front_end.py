@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from ._callbacks import Tasks
 from ._diagnostics.log_rows import LogRows
+from ._handover.folder import require_empty
+from ._handover.making import Made, make_record
+from ._handover.seal import check_record
 from ._objects.board_comments import MAX_COMMENT_CHARS
 from ._objects.board_drawing import MAX_CHARS, MAX_POINTS
 from ._objects.examining import channels_of, checked_filter, renew_bookmarks, store_filter
@@ -35,6 +38,7 @@ __all__ = [
     "BoardPicture",
     "Fate",
     "LogRows",
+    "Made",
     "Meter",
     "Picked",
     "Planned",
@@ -45,10 +49,12 @@ __all__ = [
     "art_of",
     "channels_of",
     "check_lifetime",
+    "check_record",
     "checked_filter",
     "choose_view",
     "has_unread_mention",
     "join_names",
+    "make_record",
     "name_for",
     "open_scratch_team",
     "other_units",
@@ -56,6 +62,7 @@ __all__ = [
     "plan_file",
     "plan_template",
     "renew_bookmarks",
+    "require_empty",
     "resolve",
     "stage",
     "store_filter",

@@ -73,3 +73,9 @@ EMBED_DEPTH = 3
 PAPER_EMBEDS = 1_000
 PAPER_CELLS = 100_000
 PAPER_TEXT_BYTES = 2 << 20
+
+# The hand-over record
+RECORD_OBJECTS = 10_000
+RECORD_FILE_BYTES = 4 * 10**9  # a memory stick's usual format takes little more
+RECORD_TIMELINE_LINES = 2_000  # on one page
+RECORD_SEAL_BYTES = 64 << 20

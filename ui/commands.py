@@ -18,6 +18,7 @@ from ui.board.tile import TileItem
 from ui.board.tools import KEYS
 from ui.boards import Boards
 from ui.context import WindowContext
+from ui.dialogs import record
 from ui.dialogs.board_file import StartersDialog, save_board
 from ui.dialogs.people import InviteDialog, PeopleDialog
 from ui.dialogs.plugins import PluginsDialog
@@ -51,6 +52,8 @@ _COMMANDS = {
     "network": ("&Network…", "Ctrl+Shift+K", "ph.share-network", _ANY),
     "doctor": ("C&heck the network…", "", "ph.first-aid", _ANY),
     "review": ("&Review this session…", "", "ph.chart-line", _ANY),
+    "record": ("Hand-&over record…", "", "ph.archive", _ANY),
+    "check_record": ("Ch&eck a record…", "", "ph.shield-check", _ANY),
     "plugins": ("P&lugins…", "", "ph.puzzle-piece", _ANY),
     "new_team": ("&Create or join a team…", "", "ph.plus", _ANY),
     "quit": ("&Quit", "Ctrl+Q", "", _ANY),
@@ -198,6 +201,8 @@ class Commands(QObject):
             "network": self._network,
             "doctor": self._doctor,
             "review": self._review_session,
+            "record": lambda: record.RecordSheet(boards.context).open(),
+            "check_record": lambda: record.check(context),
             "plugins": lambda: PluginsDialog(context, self._reopen).open(),
             "help": lambda: ShortcutsDialog(context.window).open(),
             "about": self._about,

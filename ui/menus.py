@@ -35,9 +35,8 @@ class Menus:
         return self._boards.context
 
     def build_bar(self, bar: QMenuBar) -> None:
-        team = self._list(
-            bar.addMenu("&Team"), "invite people trash - network doctor review plugins -"
-        )
+        team = self._list(bar.addMenu("&Team"), "invite people trash - record check_record review")
+        self._list(team, "- network doctor plugins -")
         self.keep_fresh(team.addMenu("&Switch team"), self.fill_teams)
         self._list(team, "- quit")
         board = bar.addMenu("&Board")

@@ -35,7 +35,7 @@ async def as_it_was(
     team: Team, name: str, at: str, seen_by: str | None
 ) -> AsyncIterator[LiveObject]:
     """By its present name, or else by the one that it had then."""
-    time = _moment(at)
+    time = parse_moment(at)
     if time > team.clock.now() + _AHEAD_S:
         note(f"{_iso(time)} is still to come. A time with no zone is in UTC.")
     await team.synced()  # other objects may be shown in it, and session logs come last of all
@@ -65,7 +65,7 @@ async def _find(past: Past, name: str) -> LiveObject:
     raise NotFound(f"{today.name} {state} by {_iso(past.time)}. {past.caveat}".strip() + advice)
 
 
-def _moment(text: str) -> float:
+def parse_moment(text: str) -> float:
     with suppress(ValueError):
         if _NO_DATE_BEFORE_S <= float(text) < 100 * _NO_DATE_BEFORE_S:
             return float(text)

@@ -9,11 +9,12 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NoReturn
 
 from live_objects._blobs.keeper import Blobs
 from live_objects._callbacks import Signal, Unsubscribe
-from live_objects._errors import NotAllowed
+from live_objects._errors import NotAllowed, NotFound
 from live_objects._roster.membership import Member, Membership
 from live_objects._roster.records import Change, Role
 from live_objects._storage.arrivals import Arrivals
@@ -131,6 +132,14 @@ class PastClock(Clock):
 
 
 class PastBlobs(Blobs):
+    waits = True
+    """Whether `path` waits for a file that is not on this laptop, or refuses."""
+
+    async def path(self, ref: str) -> Path:
+        if not self.waits and not self._keeper.files.path(ref).exists():
+            raise NotFound("It has not reached this laptop.")
+        return await super().path(ref)
+
     async def store(self, source: str | os.PathLike[str] | bytes) -> str:
         refuse()
 

@@ -138,6 +138,11 @@ class Profile:
                 team = await opened.enter_async_context(self._open(team, offline=True))
             await team.addresses.forget(parsed)
 
+    def _roster(self, team_id: str) -> Roster | None:
+        """Who is in one of its teams, without opening it."""
+        known = any(team.id == team_id for team in self.teams())
+        return self._folder(team_id).spare_roster() if known else None
+
     def _keep(self, roster: Roster) -> TeamInfo:
         with self._writing():
             self._folder(roster.team.hex()).create(roster)

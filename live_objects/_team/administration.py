@@ -14,6 +14,7 @@ from live_objects._objects.lookup import id_of, require_member
 from live_objects._roster import invite_code
 from live_objects._roster.membership import Member, Membership
 from live_objects._roster.records import RANK, Issue, Remove, Rename, Revoke, Role, SetRole, Term
+from live_objects._roster.roster import Roster
 from live_objects._storage.replica import Replica
 from live_objects._time.clock import Timekeeper
 
@@ -126,6 +127,10 @@ class Administration:
             name = state.name[: limits.NAME_CHARS]
             with suppress(NotAllowed):
                 self._membership.record(Rename(name, self._replica.clock + 1))
+
+    def _roster(self, team_id: str) -> Roster | None:
+        """As a profile gives it, if this is that team."""
+        return self._membership.roster if team_id == self._membership.team.hex() else None
 
 
 def _require_role(role: str) -> None:

@@ -81,6 +81,11 @@ async def _hold(planned: Planned, ids: dict[str, str], places: dict[str, str], l
     return await _held(original, state, carried, ids, shared=fate is Fate.SHARED)
 
 
+def standing_state(obj: LiveObject) -> State:
+    """Its merged state, less what is kept only for undo."""
+    return _state(_draft(obj))
+
+
 def _document(obj: LiveObject) -> Any:
     obj._binding.merged.document.commit()
     return obj._binding.merged.document.fork()

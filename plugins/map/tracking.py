@@ -20,6 +20,7 @@ class Trackers:
         self._map = map
         self._trackers: dict[Wire, dict[Sender | None, Tracker]] = {}
         self._wires: list[Wire] = []
+        self._then: tuple[float, list[Feature]] | None = None
         self.changed: Signal[[]] = Signal()
         self.crowded: set[Wire] = set()  # feeds of which only the latest senders are shown
 
@@ -27,6 +28,14 @@ class Trackers:
         return iter([each for wire in self._wires for each in self._trackers[wire].values()])
 
     async def trails(self) -> list[Feature]:
+        """Those of a past moment are kept: a record draws them twice, and writes them twice."""
+        if (moment := self._map.team.moment) is None:
+            return await self._read_trails()
+        if (then := self._then) is None or then[0] != moment:
+            self._then = then = moment, await self._read_trails()
+        return list(then[1])
+
+    async def _read_trails(self) -> list[Feature]:
         names = {info.id: info.name for info in self._map.team.objects()}
         lines = []
         for wire in (wire for wire in self._feeds() if wire.source in names):

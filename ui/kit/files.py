@@ -30,6 +30,12 @@ async def ask_file(parent: QWidget | None, title: str, kinds: str = "") -> Path 
     return next(iter(await _chosen(dialog)), None)
 
 
+async def ask_folder(parent: QWidget | None, title: str) -> Path | None:
+    dialog = QFileDialog(parent, title)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    return next(iter(await _chosen(dialog)), None)
+
+
 async def ask_save(
     parent: QWidget | None, title: str, name: str, kinds: str = "", *, folder: Path | None = None
 ) -> Path | None:
