@@ -24,6 +24,8 @@ from app.commands import (
     objects,
     plugins,
     publishing,
+    radio,
+    record,
     settling,
     shared_plugins,
     tables,
@@ -59,8 +61,9 @@ _GROUPS: dict[str, list[Command]] = {
     ],
     "Measuring": [measuring.measure, measuring.runs, measuring.zero, measuring.calibrate],
     "Tables": [tables.column, tables.cell, tables.rows],
-    "Maps": [drawing.draw, drawing.split, drawing.letter, drawing.coverage, maps.area],
-    "Review": [analytics.export, analytics.analyze, analytics.sql],
+    "Maps": [drawing.draw, drawing.split, drawing.letter, drawing.coverage, maps.area, maps.sheets],
+    "Radio": [radio.call, radio.calls],
+    "Review": [record.record, analytics.export, analytics.analyze, analytics.sql],
 }
 
 
