@@ -124,7 +124,9 @@ class CellDelegate(QStyledItemDelegate):
             completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
             editor.setCompleter(completer)
             # Qt takes a completion for the program's own text, and would not keep it.
-            editor.textChanged.connect(lambda text: editor.setModified(text != editor.original))
+            # Its last letter, typed over the completion, changes no text and only moves a selection.
+            for signal in (editor.textChanged, editor.selectionChanged, completer.highlighted):
+                signal.connect(lambda *_: editor.setModified(editor.value != editor.original))
         return editor
 
     def _paint_content(self, painter: QPainter, room: QRectF, index: Index) -> None:
