@@ -92,7 +92,8 @@ class Alarms:
         for key, unit in self._watched().items():
             trip = self._owner.trips.get(key, Trip())
             if trip.back is None and unit.due is not None:
-                named = f"{key}/{trip.number}/{unit.call}".encode(errors="replace")
+                call = unit.call if (unit.heard or 0) >= trip.since else ""
+                named = f"{key}/{trip.number}/{call}".encode(errors="replace")
                 stem = blake2b(named, digest_size=10).hexdigest()
                 turn = next(n for n in count() if f"{stem}.{n}" not in self._withdrawn)
                 events.append(Event(f"{stem}.{turn}", unit.due, "overdue", _words(unit), unit.name))

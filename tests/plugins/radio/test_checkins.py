@@ -44,6 +44,8 @@ async def test_only_a_call_from_the_unit_resets_it_by_when_it_was_heard():
         table.undo()
         await asyncio.sleep(6)
         assert standing(alerts) == ["Team 1 is overdue in A"]
+        log.log("Team 1", "Base", "Before it left", began - 60)
+        await asyncio.sleep(1)
         assert (len(alerts.alerts), alerts.alerts[0].terms.severity) == (1, 3)
 
         late = log.log("team1", "Base", "All well", began + 18)
