@@ -28,7 +28,6 @@ from live_objects._storage.entries import (
     object_of,
 )
 from live_objects._storage.replica import Replica
-from live_objects._storage.summaries import Summaries
 from live_objects._user_text import one_line
 
 from .register import Register, Stamp
@@ -136,7 +135,6 @@ class Catalog:
         self.keep_feeds = True
         self.floors: dict[WriterLog, int] = {}
         """The entry up to which each log was trimmed."""
-        self.summaries = Summaries(replica.disk, self.floors)
         self.changed: Signal[[Sequence[bytes]]] = Signal()
         self.trashed_by_others: Signal[[bytes]] = Signal()
         self._receive(stored, False)
