@@ -137,13 +137,12 @@ def run(life: Life, live: Callable[[], Awaitable[None]], profile: Profile) -> No
     app.setWindowIcon(app_icon())
     # The loop has to outlive the last window, for the team to be saved and handed over.
     app.setQuitOnLastWindowClosed(False)
-    QPixmapCache.setCacheLimit(_PIXMAP_CACHE_KB)
     apply_chosen_theme(profile.settings)
     app.styleHints().colorSchemeChanged.connect(lambda: apply_chosen_theme(profile.settings))
     usual = sys.excepthook
     sys.excepthook = lambda _, error, trace: life.report(error.with_traceback(trace))
     try:
-        with collecting_here(), EventLoop(app) as loop:
+        with managing_memory(), EventLoop(app) as loop:
             asyncio.set_event_loop(loop)
             with _quitting_on_signals(lambda: loop.call_soon_threadsafe(life.quit)):
                 loop.run_until_complete(live())
@@ -153,8 +152,9 @@ def run(life: Life, live: Callable[[], Awaitable[None]], profile: Profile) -> No
 
 
 @contextmanager
-def collecting_here() -> Iterator[None]:
+def managing_memory() -> Iterator[None]:
     """Python frees garbage in whichever thread is running, and Qt's objects must die in theirs."""
+    QPixmapCache.setCacheLimit(_PIXMAP_CACHE_KB)
     turns = count(1)
 
     def collect() -> None:

@@ -29,7 +29,7 @@ from PySide6.QtWidgets import QApplication
 from live_objects import Profile, Series
 from live_objects.testing import SimulatedTeam, until
 from ui import kit
-from ui.launch import collecting_here
+from ui.launch import managing_memory
 from ui.window import TeamWindow
 
 TYPES = ["feed"] * 10 + ["map"] * 2 + ["table"] * 3 + ["document"] * 2 + ["note"] * 2 + ["chat"]
@@ -195,6 +195,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     application = QApplication([])
     application.setQuitOnLastWindowClosed(False)
-    with collecting_here(), qasync.QEventLoop(application) as loop:  # as the window runs
+    with managing_memory(), qasync.QEventLoop(application) as loop:  # as the window runs
         clock = time.process_time if arguments.cpu else time.perf_counter
         loop.run_until_complete(main(arguments.size, arguments.seeks, clock, arguments.profile))
