@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from live_objects import Series
 from live_objects.testing import until
 from tests.ui.kit import NO_KEYS, pick, press
 from ui import limits
@@ -306,3 +307,25 @@ def test_any_numbers_give_a_frame_on_the_board(number):
     assert QRectF(-reach, -reach, 2 * reach, 2 * reach).contains(
         layout.confine(QRectF(*[number] * 4))
     )
+
+
+async def test_the_board_holds_still_while_a_new_tile_is_carried_to_its_edge(user):
+    user.page.edit.create("pad", QPointF(300, 200))
+    tile, sight = await user.tile("Pad"), user.canvas.sight
+    user.hold(tile.frame.topLeft() + QPointF(60, 16), sight.bottomRight() - QPointF(40, 40))
+    assert user.stage.lifted
+    assert user.canvas.sight == sight
+    user.let_go()
+    assert user.canvas.sight == sight
+
+
+async def test_a_duplicate_says_what_came_live_and_was_left_behind(user):
+    feed = user.team.create("feed", "Stand")
+    feed.extend(Series([0, 1, 2], {"x": [1, 2, 3]}, relative=True), live=False)
+    user.board.place(feed, 0, 0)
+    await user.page.edit.duplicate([tile := await user.tile("Stand")])
+    assert "live" not in user.window.toast.words.text()
+    feed.append({"x": 4})
+    await user.page.edit.duplicate([tile])
+    said = "“Stand copy 2” lacks 1 row that came live. Export “Stand” to keep every row."
+    assert user.window.toast.words.text() == said

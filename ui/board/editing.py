@@ -12,7 +12,16 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
-from live_objects import LiveObject, MusterError, Wire, WireFilter, filter_of, set_filter, wording
+from live_objects import (
+    Hooks,
+    LiveObject,
+    MusterError,
+    Wire,
+    WireFilter,
+    filter_of,
+    set_filter,
+    wording,
+)
 from live_objects._front_end import renew_bookmarks, store_filter
 from ui.board import layout
 from ui.board.carrying import Carried, pick_up
@@ -152,6 +161,8 @@ class Editor:
             obj = await self._team.get(object_id)
             name = self._context.unused_name(f"{obj.name} copy")
             copies[object_id] = await self._team.duplicate(obj, name)
+            if lack := await _left_behind(obj, copies[object_id]):
+                self._context.notify(lack)
         whole, sight = layout.bounds(tile.frame for tile in tiles), self._scene.sight
         if at is not None:
             near = layout.into_sight(QRectF(at, whole.size()), sight).topLeft()
@@ -266,6 +277,19 @@ class Editor:
             self._scene.refresh(ids)
             self._scene.select(filter(None, map(self._scene.tiles.get, ids)))
             self._scene.placed.emit(reveal)
+
+
+async def _left_behind(original: LiveObject, copy: LiveObject) -> str:
+    """A copy that has some of the rows could pass for the whole."""
+    had, has = [await Hooks(each).run_pieces() for each in (original, copy)]
+    if has is None:
+        return ""
+    if had is None:
+        return f"“{copy.name}” starts with no rows."
+    if lost := sum(run.rows for run in had) - sum(run.rows for run in has or ()):
+        lacks = f"“{copy.name}” lacks {wording.count(lost, 'row')} that came live."
+        return f"{lacks} Export “{original.name}” to keep every row."
+    return ""
 
 
 def _named(tiles: Sequence[TileItem]) -> str:

@@ -265,6 +265,8 @@ class BoardScene(QGraphicsScene):
         frame = layout.confine(layout.frame_of(placement))
         was = tile.frame
         tile.set_frame(self.lifted.get(tile, frame))
+        if tile in self.lifted:  # the user is moving it, and the board must not chase it
+            self.newest = ""
         watched = tile.id == self.newest and self.selection == [tile]
         if watched and not self.editing and tile.frame != was:
             self.displaced.emit(tile.frame)
