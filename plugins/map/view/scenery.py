@@ -16,6 +16,7 @@ from plugins.map.view.camera import Bounds, Camera
 from plugins.map.view.feature_layer import FeatureLayer
 from plugins.map.view.grid import GridLine, label_grid, paint_grid, paint_scale
 from plugins.map.view.ink import MapPainter
+from plugins.map.view.pointed import PointedPlaces
 from plugins.map.view.sliding import SlidingPicture
 from plugins.map.view.state import MapViewState
 from plugins.map.view.tracker_layer import TrackerLayer, age_text, paint_heads
@@ -30,6 +31,7 @@ class Scenery:
         self._changed = changed
         self.features = FeatureLayer(state)
         self.trails = TrackerLayer()
+        self.pointed = PointedPlaces(state, changed)
         self.collided: list[Feature] = []
         self._bases: dict[str, tuple[BaseLayer, asyncio.Task[None]]] = {}
         self._ground = SlidingPicture(self._paint_ground, opaque=True)
@@ -103,6 +105,7 @@ class Scenery:
             label_grid(painter, self._grid, corners[0])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         paint_heads(painter, heads)
+        self.pointed.paint(painter, self.trackers)
         paint_scale(painter, self._state.imperial)
 
     def _invalidate(self) -> None:
