@@ -416,3 +416,28 @@ async def test_a_collision_shows_only_while_it_stood():
                 await past.seek(time)
                 shown.append((len(await Hooks(note).collisions()), note.text, len(told)))
         assert shown == [(1, merged, 0), (0, "Meet at noon", 1), (0, mine.text, 2), (1, merged, 3)]
+
+
+@on_virtual_time
+async def test_each_edit_of_one_marker_is_a_step():
+    async with SimulatedTeam(2) as crew:
+        chart = crew[0].create("map", "Search")
+        marker, camp = chart.add_marker((46, 7), "Clue"), chart.add_marker((45, 6), "Camp")
+        await crew.settle()
+        theirs = await crew[1].get("Search")
+        for edit in (
+            lambda: chart.move(marker, (46.5, 7)),
+            lambda: theirs.edit(theirs.find("Clue"), name="Boot"),
+            lambda: chart.remove(chart.find("Boot")),
+        ):
+            await asyncio.sleep(1)
+            edit()
+        async with await crew[0].at(await moment(crew[0])) as past:
+            old, states = await past.get(chart.id), []
+            for step in [past.previous_change] * 3 + [past.next_change] * 3:
+                await past.seek(await step([chart.id]))
+                assert old.features[camp.id].position[:2] == (45, 6)
+                then = old.features.get(marker.id)
+                states.append(then and (then.name, then.position.lat))
+            placed, moved, named = ("Clue", 46), ("Clue", 46.5), ("Boot", 46.5)
+            assert states == [named, moved, placed, moved, named, None]
