@@ -28,6 +28,5 @@ async def test_a_ring_shows_where_a_tracker_was_at_the_pointer(maps, show, times
     (place,) = (await until(lambda: pointed.places)).values()
     assert place[:2] == pytest.approx((46.002, 7.003))
     assert view.canvas.grab().toImage() != before
-    view.grab().save("/tmp/review21/map.png")
     shared.set(pointer=kit.Instant(origin + 500, times != "dated"))
     await until(lambda: not pointed.places)

@@ -110,6 +110,10 @@ async def test_a_formula_stored_before_units_were_carried_keeps_its_values():
         assert (await values_of(total), total.unit) == ([1020], "W")
         total._carries_units = False
         assert (await values_of(total), total.unit) == ([21], "")
+        feed.append({"w (W)": 500, "p (kW)": 1}, time=1, relative=True)
+        await total.define("p + w", feed)
+        total._carries_units = False  # a plain sum of two units was never a right value
+        assert ((await values_of(total))[-1], total.unit) == (1.5, "")
 
 
 @on_virtual_time
