@@ -1,13 +1,13 @@
 """Frames a second while panning and zooming a plot of ten million points.
 
-A frame is a real wheel or key event, the redraw, and painting the whole view into a picture.
+A frame is a real wheel or key event, the redraw, and the turn of the event loop that paints it.
+That is the window's own loop, and garbage is collected as it is there.
 
 From the top of the checkout: python -m benchmarks.feed.pan_zoom [--quick]
 """
 
 import argparse
 import asyncio
-import gc
 import os
 import time
 
@@ -19,6 +19,8 @@ from PySide6.QtWidgets import QApplication
 from live_objects import Series
 from live_objects.testing import LoneTile, SimulatedTeam, until
 from plugins.feed.views.plot import PlotView
+from ui.event_loop import EventLoop
+from ui.launch import collecting_here
 
 ROWS_AT_ONCE = 50_000
 
@@ -61,19 +63,18 @@ async def measure(team, points, channels):
         loaded_s = time.perf_counter() - started
         for _ in range(2):
             view.refresh()
-            QApplication.processEvents()
+            await asyncio.sleep(0)
         frames, sharp = [], []
-        gc.disable()  # as the window does: it collects between frames, and seldom everything
         for gesture in gestures(view.chart, round(np.log(rows / 50) / np.log(1.25))):
             started = time.perf_counter()
             gesture()
             view.refresh()
-            view.grab()
+            rough = view.upkeep.lacks_detail
+            await asyncio.sleep(0)  # Qt paints, and a collection that is due counts
             frames.append(time.perf_counter() - started)
-            if view.upkeep.lacks_detail:
+            if rough:
                 await until(lambda: not view.upkeep.lacks_detail)
                 sharp.append(time.perf_counter() - started)
-        gc.enable()
         view.close()
     print(
         f"| Pan and zoom, {points:,} points in {channels} channel{'s' * (channels > 1)} "
@@ -98,5 +99,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a small run, to see that it works")
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    points = 400_000 if parser.parse_args().quick else 10_000_000
     application = QApplication([])
-    asyncio.run(main(400_000 if parser.parse_args().quick else 10_000_000))
+    application.setQuitOnLastWindowClosed(False)
+    with collecting_here(), EventLoop(application) as loop:
+        loop.run_until_complete(main(points))
