@@ -275,6 +275,7 @@ class Commands(QObject):
 
     async def _add_files(self) -> None:
         if paths := await kit.ask_files(self._window, "Add files to the board"):
+            self.page.canvas.leave_view()
             self.page.canvas.drops.files.add(paths)
 
     async def rename_object(self, id: str) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 from live_objects.testing import until
 from tests.ui.kit import LEFT, NO_KEYS, files, pick, press
 from ui import limits
+from ui.board.drops import objects_data
 from ui.dialogs.preview import PreviewDialog
 from ui.dialogs.source import SourceDialog
 
@@ -193,3 +194,17 @@ async def test_what_this_laptop_shares_is_in_plain_sight_and_one_click_stops_it(
 
     await user.team.share(tile.body.object, "port:flaky")
     await until(lambda: user.toast == "Stopped sharing port:flaky: It was unplugged.")
+
+
+@pytest.mark.parametrize("dropped", ["object", "file"])
+async def test_undo_after_a_drop_takes_that_back_and_not_earlier_typing(user, tmp_path, dropped):
+    pad = await user.put("pad", "Pad", 0, 0)
+    user.click(pad.frame.center())
+    user.type("abc")
+    (path := tmp_path / "Other.pad").write_text("words")
+    other = [user.team.create("pad", "Other").id] if dropped == "object" else []
+    await until(lambda: all(key in user.window.context.objects for key in other))
+    user.drop(objects_data(user.team, other) if other else files(path), QPointF(500, 300))
+    await user.tile("Other")
+    user.keys("Ctrl+Z")
+    assert (pad.body.view.text(), user.names()) == ("abc", ["Pad"])

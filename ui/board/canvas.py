@@ -74,7 +74,7 @@ class Canvas(Viewport):
 
     def visit(self, item: TileItem | ShapeItem) -> None:
         self.setFocus()
-        self._leave_view()
+        self.leave_view()
         self._select([item])
         self.reveal(item.frame)
         self.steered.emit()
@@ -96,7 +96,7 @@ class Canvas(Viewport):
             if tile.body and not tile.body.focusWidget():
                 tile.take_keyboard()  # the press fell between the view's controls
             return
-        self._leave_view()
+        self.leave_view()
         adding = bool(event.modifiers() & (_Keys.ShiftModifier | _Keys.ControlModifier))
         if tile and adding and button == Qt.MouseButton.LeftButton:
             self._toggle(tile)
@@ -232,7 +232,7 @@ class Canvas(Viewport):
         elif self.typing_in:
             QApplication.sendEvent(stage, event)
             if key == Qt.Key.Key_Escape and not event.isAccepted():
-                self._leave_view()
+                self.leave_view()
         else:
             with stage.context.jobs.reporting():
                 self._press_key(event)
@@ -311,14 +311,14 @@ class Canvas(Viewport):
         if left and (gesture := tools.grab_handle(event)):
             self._gesture = gesture
         elif left and tools.tool:
-            self._leave_view()
+            self.leave_view()
             self._gesture = tools.press(event)
         elif (shape := tools.shape_at(self.point(event))) is None:
             return False
         elif left and event.modifiers() & (_Keys.ShiftModifier | _Keys.ControlModifier):
             self._toggle(shape)
         else:
-            self._leave_view()
+            self.leave_view()
             self._select(self.stage.chosen if shape in self.stage.chosen else [shape])
             if left and self.stage.board.writable:
                 self._gesture = sketching.Shift(self, self._edit, event)
@@ -357,10 +357,6 @@ class Canvas(Viewport):
     def _view_action(self, event: QEvent) -> QAction | None:
         body = self.typing_in
         return body.shortcut(event) if body and isinstance(event, QKeyEvent) else None
-
-    def _leave_view(self) -> None:
-        if item := self.stage.focusItem():
-            item.clearFocus()
 
     def _hold_space(self, held: bool) -> None:
         if held != self._space_held:

@@ -130,6 +130,7 @@ class Drops:
             return
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
+        self._canvas.leave_view()
         with self._context.jobs.reporting():
             if aim and aim.fits:
                 aim.wire(self._edit)

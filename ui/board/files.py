@@ -169,7 +169,7 @@ class Files:
                 self._context.notify(f"Cancelled. “{obj.name}” keeps what it had taken in so far.")
             raise
         if notes := contents.notes[noted:]:  # which may say that nothing was new
-            said = _paragraph([f"Read {path.name}", *notes[-3:]])
+            said = _paragraph([f"{'Added' if target is None else 'Read'} {path.name}", *notes[-3:]])
             self._context.notify(in_words(self._team, said))
         elif target is not None:
             self._context.notify(_paragraph([f"Added {path.name}"]))

@@ -160,6 +160,8 @@ class Move(Reframe):
         if board := self._board_under(screen):
             hint = f"Move to “{self._stage.context.objects[board].name}”"
         canvas.marks.hint(hint, event.position().toPoint())
+        if board or self._nest.holder or (self._aim and self._aim.fits):
+            canvas.marks.guides([])  # the tile will not be left here
         for tile in tiles:
             tile.setOpacity(0.45 if hint else 1)
 

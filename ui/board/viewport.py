@@ -51,6 +51,11 @@ class Viewport(QGraphicsView):
     def point(self, event: QSinglePointEvent) -> QPointF:
         return self.mapToScene(event.position().toPoint())
 
+    def leave_view(self) -> None:
+        """Take the keyboard back from a tile's view, so that keys and undo are the board's."""
+        if item := self.stage.focusItem():
+            item.clearFocus()
+
     def show_cursor(self, shape: Qt.CursorShape | None) -> None:
         if shape is not None:
             self.viewport().setCursor(shape)
