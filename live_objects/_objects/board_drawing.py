@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, Protocol
 
 from live_objects._callbacks import Signal, Unsubscribe
@@ -14,6 +15,7 @@ from .board_geometry import read_pair
 from .object import LiveObject
 
 MAX_SHAPES, MAX_POINTS, MAX_CHARS = 5000, 2000, 200
+MAX_INK = 100_000  # points in all of a board's strokes
 COLOURS = ("", "red", "orange", "green", "blue", "purple")
 LAYOUT_LOCKED = "This board’s layout is locked. Unlock it in the Board menu."
 _SIDES = {"heading": (10, 400), "frame": (48, 50_000), "arrow": (0, 0), "stroke": (0, 0)}
@@ -57,6 +59,8 @@ class Drawing:
     def __init__(self, board: LiveObject, layout: _Layout, fields: Map) -> None:
         self._board, self._layout, self._fields = board, layout, fields
         self._shapes: dict[str, Shape] = {}
+        self._ink: dict[str, int] = {}  # the number of points in each stroke, shown or not
+        self._hidden: set[str] = set()
         self._watchers: Signal[[set[str]]] = Signal()
         self._refresh(set(fields))
         fields.subscribe(self._refresh)
@@ -180,6 +184,10 @@ class Drawing:
         self.require_unlocked(kind)
         if len(self._shapes) >= MAX_SHAPES:
             raise LimitExceeded(f"A board holds at most {MAX_SHAPES:,} shapes. Remove some first.")
+        if kind == "stroke" and sum(self._ink.values()) + len(fields["points"]) > MAX_INK:
+            raise LimitExceeded(
+                f"The pen’s strokes on a board have at most {MAX_INK:,} points. Erase some first."
+            )
         fields |= {"text": _checked_text(text), "colour": _checked_colour(colour), "kind": kind}
         shape = self._board._binding.host.random_bytes(6).hex()
         with self._board.step():
@@ -227,11 +235,28 @@ class Drawing:
     def _refresh(self, keys: set[str]) -> None:
         changed = {key.partition("/")[0] for key in keys if "/" in key}
         for key in changed:
-            if shape := self._read(key):
+            stroke = self._fields.get(f"{key}/kind") == "stroke"
+            if stroke and isinstance(points := self._fields.get(f"{key}/points"), list):
+                self._ink[key] = min(len(points), MAX_POINTS)
+            else:
+                self._ink.pop(key, None)
+        hidden = self._overflow()
+        changed |= hidden ^ self._hidden
+        self._hidden = hidden
+        for key in changed:
+            if key not in hidden and (shape := self._read(key)):
                 self._shapes[key] = shape
             else:
                 self._shapes.pop(key, None)
         self._watchers.notify(changed)
+
+    def _overflow(self) -> set[str]:
+        """Members who draw apart can pass the limit together. Past twice it, all hide the same."""
+        if sum(self._ink.values()) <= 2 * MAX_INK:
+            return set()
+        strokes = sorted(self._ink)
+        totals = accumulate(self._ink[key] for key in strokes)
+        return {key for key, total in zip(strokes, totals, strict=True) if total > 2 * MAX_INK}
 
 
 def _lies_in(shape: Shape, frame: Shape) -> bool:

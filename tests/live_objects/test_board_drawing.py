@@ -5,6 +5,7 @@ from PySide6.QtGui import QImage
 
 from app.notices import gather_notices
 from live_objects import LimitExceeded, MusterError, NotAllowed
+from live_objects._objects import board_drawing
 from live_objects._objects.board_comments import mentioned
 from live_objects._roster.membership import Member
 from live_objects.testing import SimulatedTeam
@@ -171,3 +172,27 @@ async def test_on_paper_each_object_has_its_form_and_nonsense_harms_nothing(qt_l
                 board._drawing.update({f"{kind}{n}/{field}": odd for field in fields})
                 board._drawing[f"{kind}{n}/kind"] = kind
         assert 0 < QImage.fromData(await written(board, "png")).width() <= 16_001
+
+
+@on_virtual_time
+async def test_all_the_pens_points_have_a_limit_even_when_drawn_apart(monkeypatch):
+    monkeypatch.setattr(board_drawing, "MAX_INK", 10)
+    async with SimulatedTeam(3) as crew:
+        _, *boards = await boards_with_a_tile(crew)
+        crew.partition([0], [1], [2])
+        for board in boards:
+            stroke = board.drawing.add_stroke([(n, n) for n in range(10)])
+            with pytest.raises(LimitExceeded, match="at most 10 points"):
+                board.drawing.add_stroke([(0, 0)])
+            with pytest.raises(LimitExceeded):
+                board.drawing.duplicate(stroke.id, 5, 5)
+        crew.heal()
+        await crew.settle()
+        ours, heard = boards[0].drawing, set()
+        shown = ours.shapes
+        assert len(shown) == 2
+        assert all(board.drawing.shapes == shown for board in boards)
+        ours.watch(heard.update)
+        ours.remove(next(iter(shown)))
+        (hidden,) = ours.shapes.keys() - shown.keys()
+        assert hidden in heard
