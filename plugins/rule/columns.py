@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from live_objects import Column, HeldRows, LimitExceeded, LiveObject, NotFound, wording
 from plugins.rule import limits
 from plugins.rule.conditions import Cell, digest
+from plugins.table import Table
 
 
 async def held_rows(rule: LiveObject, source: LiveObject) -> HeldRows:
@@ -27,6 +28,12 @@ def column_in(
         return min(alike, key=lambda each: each.name != cell.column), ""
     names = wording.one_line(", ".join(each.name for each in columns[:20]))
     return None, f"{source.name} has no column “{cell.column}”. It has: {names or 'none'}."
+
+
+def retitled(source: LiveObject, cell: Cell) -> Cell:
+    """The condition, with the title that its column has now."""
+    column, _ = column_in(source, source.columns if isinstance(source, Table) else (), cell)
+    return replace(cell, column=column.name) if column else cell
 
 
 async def with_key(rule: LiveObject, cell: Cell) -> Cell:

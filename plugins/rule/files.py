@@ -12,6 +12,7 @@ from plugins.rule.watching import RuleWatch
 
 
 async def write_rule_text(rule: Rule, follow: bool) -> AsyncIterator[bytes]:
+    await rule.open_watched()
     heading = rule.description or "This rule has no condition yet"
     yield f"{heading}{await _state(rule)}\n".encode()
     async for events in rule.events(follow):

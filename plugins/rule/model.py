@@ -22,7 +22,7 @@ from live_objects import (
 from plugins.alert import Alerting, Alerts
 from plugins.rule import conditions, limits
 from plugins.rule.channels import published_name, shown_name
-from plugins.rule.columns import take_baseline, with_key
+from plugins.rule.columns import retitled, take_baseline, with_key
 from plugins.rule.conditions import (
     Cell,
     CellTest,
@@ -199,9 +199,12 @@ class Rule(
     def sentence(self, unit: str = "") -> str:
         if (condition := self.condition) is None:
             return ""
-        if isinstance(condition, Limit) and self.feed and self.feed.id == condition.source:
-            channel = shown_name(self.feed, condition.channel)
-            condition = msgspec.structs.replace(condition, channel=channel)
+        if (source := self.watched) and source.id in self.sources:
+            if isinstance(condition, Limit):
+                channel = shown_name(source, condition.channel)
+                condition = msgspec.structs.replace(condition, channel=channel)
+            elif isinstance(condition, Cell):
+                condition = retitled(source, condition)
         infos = self.team.objects() + self.team.objects(trashed=True)
         names = {info.id: info.name for info in infos}
         return wording.one_line(
@@ -231,7 +234,7 @@ class Rule(
         if all(wire.source != source for wire in self.wires):
             return []
         low, high = (None, limit.limit) if limit.above else (limit.limit, None)
-        feed = self.feed if self.feed and self.feed.id == source else None
+        feed = self.watched if self.watched and self.watched.id == source else None
         channel = published_name(feed, shown_name(feed, limit.channel)) if feed else limit.channel
         label = self.name + " (paused)" * self.paused
         return [LimitLine(channel, low, high, self.unit_of_limit(), label)]
@@ -250,12 +253,12 @@ class Rule(
 
     async def set_condition(self, condition: Condition, unit: str = "") -> None:
         if isinstance(condition, Limit):
-            self.feed = await self.team.get(condition.source)
-            await self.team.caught_up(self.feed)
-            channel = published_name(self.feed, condition.channel)
+            self.watched = await self.team.get(condition.source)
+            await self.team.caught_up(self.watched)
+            channel = published_name(self.watched, condition.channel)
             condition = msgspec.structs.replace(condition, channel=channel)
-            latest = await describe_into(self, self.feed, recent=True)
-            unit = latest.units.get(shown_name(self.feed, channel)) or unit
+            latest = await describe_into(self, self.watched, recent=True)
+            unit = latest.units.get(shown_name(self.watched, channel)) or unit
         if isinstance(condition := conditions.checked(condition), Cell):
             condition = await with_key(self, condition)
         watch = RuleWatch(self, condition)

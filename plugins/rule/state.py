@@ -1,12 +1,23 @@
 """What a rule stores, and how it stands on this laptop: all that its watchers read and write."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 import msgspec
 
-from live_objects import Bookmarks, Freshness, LimitExceeded, LiveObject, Log, Map, Value, wording
+from live_objects import (
+    Bookmarks,
+    Freshness,
+    LimitExceeded,
+    LiveObject,
+    Log,
+    Map,
+    NotFound,
+    Value,
+    wording,
+)
 from plugins.rule import conditions, limits
-from plugins.rule.conditions import Condition
+from plugins.rule.conditions import Cell, Condition, Limit
 from plugins.rule.dismissals import Dismissals
 from plugins.rule.outcomes import Outcome, Outcomes
 
@@ -28,8 +39,8 @@ class RuleState(LiveObject):
 
     def opened(self) -> None:
         self.say("")
-        self.feed: LiveObject | None = None
-        """The one that a limit is set on."""
+        self.watched: LiveObject | None = None
+        """The feed or table that the condition is on, which knows its columns' present names."""
         self.troubles: list[str] = []
         """Why it may miss an alarm."""
         self.dismissals = Dismissals(self.team.home / "dismissed" / self.team.id / self.id)
@@ -69,6 +80,11 @@ class RuleState(LiveObject):
     def sources(self) -> list[str]:
         """The ids of the objects that its condition names."""
         return conditions.sources(condition) if (condition := self.condition) else []
+
+    async def open_watched(self) -> None:
+        if isinstance(condition := self.condition, Limit | Cell):
+            with suppress(NotFound):
+                self.watched = await self.team.get(condition.source)
 
     def say(self, remark: str, freshness: Freshness | None = None, breach: str = "") -> None:
         self.remark, self.freshness, self.breach = remark, freshness, breach

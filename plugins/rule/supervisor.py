@@ -108,9 +108,7 @@ class Supervisor:
         rule, health, condition = self._rule, self._health, self._rule.condition
         changed_here, self._changed_here = self._changed_here, False
         health.sure, health.doubtful, health.left_to_others = [], [], False
-        if isinstance(condition, Limit):
-            with suppress(NotFound):
-                rule.feed = await rule.team.get(condition.source)
+        await rule.open_watched()
         health.armed = not (condition is None or rule.paused or rule.trashed)
         if condition is None or not health.armed:
             await self._rest("")

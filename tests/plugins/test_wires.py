@@ -270,6 +270,13 @@ async def test_a_rule_watches_a_column_once_for_the_team():
         theirs.set_cell(1, "Shift", "11")
         await until(lambda: "Valley in Teams: Shift is 11, above 8" in matched(tired), timeout=30)
         assert len(matched(tired)) == 3
+        assert tired.description == "When Shift in Teams is above 8"
+        tired.paused = True
+        await crew.settle()
+        await crew.restart(1)
+        text = await anext(crew[1].write(await crew[1].get(tired.id), "text"))
+        assert text == b"When Shift in Teams is above 8 (paused)\n"
+        tired.paused = False
         theirs.delete_columns(["Shift"])
         await until(lambda: "has no column “Hours”" in tired.status, timeout=30)
         with pytest.raises(MusterError, match="It has: Team, Due"):
