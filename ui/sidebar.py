@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import (
+    QEvent,
     QMimeData,
     QModelIndex,
     QPersistentModelIndex,
@@ -96,6 +97,11 @@ class _Palette(QScrollArea):
 
     def sizeHint(self) -> QSize:
         return self._content.sizeHint()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()  # a scroll area keeps its content's new size to itself
+        return super().event(event)
 
 
 class _ObjectDelegate(QStyledItemDelegate):

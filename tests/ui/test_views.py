@@ -6,7 +6,7 @@ import pytest
 import shiboken6
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter, QPalette, QRegion
-from PySide6.QtWidgets import QApplication, QLabel, QStyleOptionGraphicsItem, QWidget
+from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QStyleOptionGraphicsItem, QWidget
 
 from live_objects import MusterError, View
 from live_objects.testing import until
@@ -206,3 +206,13 @@ async def test_a_view_that_declares_changes_draws_its_own_history(user):
     tile.body.view.tile.show_history()
     dialog = await user.dialog(kit.HistoryDialog)
     assert dialog.preview.view.text() == "Member 0: north"
+
+
+async def test_the_palette_grows_with_its_buttons_as_after_a_change_of_theme(user):
+    sidebar = user.window.sidebar
+    palette = sidebar.findChild(QScrollArea)
+    user.window.resize(1366, 1100)
+    await until(lambda: sidebar.height() > 900)
+    before, button = palette.height(), sidebar.buttons[0]
+    button.setFixedHeight(button.height() + 40)
+    await until(lambda: palette.height() == before + 40, timeout=3)

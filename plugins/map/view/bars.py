@@ -118,7 +118,7 @@ class EmptyCard(FloatingCard):
     def __init__(self, state: MapViewState, canvas: MapCanvas) -> None:
         super().__init__(canvas)
         self.add = kit.button("Add a map file…", lambda: state.tile.spawn(add_files(state)))
-        advice = "Drop a base map, a GPS file or a feed here,\ntype a coordinate, or pick a tool."
+        advice = "Drop a base map, GPS file, feed or table here,\ntype a position or pick a tool."
         empty = kit.EmptyState("ph.map-trifold", "Nothing on this map yet", advice, self.add)
         empty.advice.setWordWrap(False)
         self.setLayout(kit.column(empty))

@@ -15,7 +15,7 @@ from plugins.rule.view.rule_form import RuleForm
 from plugins.rule.view.trial_panel import TrialPanel
 from ui import kit
 
-_INVITATION = "Drop a feed, a map, a checklist or another rule here, then say what to watch for."
+_INVITATION = "Drop a feed, table, map, checklist or another rule here, then say what to watch for."
 
 
 class RuleView(Pages):
