@@ -69,9 +69,7 @@ class Document(
         return self._style(0)
 
     def search_text(self) -> str:
-        inside = set(self.embedded())
-        names = (info.name for info in self.team.objects() if info.id in inside) if inside else ()
-        return "\n".join([self.text.replace(OBJECT, " "), *names])
+        return "\n".join(map(self.in_words, self.lines())) if OBJECT in self.text else self.text
 
     @hook
     async def collisions(self) -> list[Collision]:

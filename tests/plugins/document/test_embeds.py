@@ -43,6 +43,7 @@ async def test_an_embed_has_a_line_of_its_own_and_is_one_step(crew, position, ex
     await crew.settle()
     assert (shown(theirs), theirs.embeds, embed.object) == (expected, [embed], kit.id)
     assert (await written(theirs)).decode() == expected
+    assert theirs.search_text() == expected  # or a near copy would differ at every embed
     assert [hit.object.name for hit in await crew[1].search("kit take")] == ["Document"]
     plan.undo()
     assert (plan.text, plan.embeds) == ("Take this", [])
