@@ -27,7 +27,9 @@ from . import paper
 
 _QUIET = "color:#676c7b; font-size:11px"
 _CELL = "border:1px solid #ccd0da; white-space:pre-wrap"
-_CELLS_AT_ONCE, _WIDEST_CELL = 1000, 50  # the latter in characters
+_CELLS_AT_ONCE = 1000
+_SHORT_CELL, _LONGEST_WORD, _WIDEST_CELL = 10, 16, 50  # characters
+_LETTER_WIDTH, _CELL_EDGES = 0.68, 11  # as a share of the font's size; in pixels
 _TALLEST = 800  # leaves room on a sheet for a heading and a caption
 
 
@@ -70,11 +72,12 @@ class Page:
             return self.note("It is empty.")
         most = limits.PAPER_CELLS // len(titles)
         shown = [["" if each is None else str(each) for each in row] for row in islice(rest, most)]
+        size = 12 if len(titles) <= 8 else 9
         head = "".join(
             f'<th align=left bgcolor=#eee width={share:.2f}% style="{_CELL}">{escape(title)}</th>'
-            for title, share in zip(titles, _shares([titles, *shown]), strict=True)
+            for title, share in zip(titles, _shares([titles, *shown], size), strict=True)
         )
-        size, step = 12 if len(titles) <= 8 else 9, max(_CELLS_AT_ONCE // len(titles), 1)
+        step = max(_CELLS_AT_ONCE // len(titles), 1)
         runs = ("".join(map(_row, shown[at : at + step])) for at in range(0, len(shown), step))
         html = (
             f'<table width=100% cellpadding=4 style="border-collapse:collapse; font-size:{size}px">'
@@ -213,11 +216,23 @@ def _row(cells: Sequence[str]) -> str:
     return "<tr>" + "".join(f'<td style="{_CELL}">{escape(each)}</td>' for each in cells) + "</tr>"
 
 
-def _shares(rows: Sequence[Sequence[str]]) -> list[float]:
-    """Of a table's width, in percent, so that its columns line up from one part to the next."""
-    columns = islice(zip_longest(*rows, fillvalue=""), len(rows[0]))
-    needs = [min(max(map(len, column)), _WIDEST_CELL) + 3 for column in columns]
-    return [100 * need / sum(needs) for need in needs]
+def _shares(rows: Sequence[Sequence[str]], size: int) -> list[float]:
+    """Of a table's width, in percent, so that its columns line up from one part to the next.
+
+    Each gets room for its longest word first. What is left goes to those that would wrap.
+    """
+    letter, leasts, mosts = size * _LETTER_WIDTH, [], []
+    for title, *cells in islice(zip_longest(*rows, fillvalue=""), len(rows[0])):
+        longest = max(map(len, cells), default=0)
+        bold = (f"{word} " for word in title.split())  # which takes about a letter more
+        words = {*" ".join(cells).split(), *bold}
+        whole = longest if longest <= _SHORT_CELL else 0
+        least = min(max(whole, *map(len, words), 1), _LONGEST_WORD)
+        leasts.append(least * letter + _CELL_EDGES)
+        mosts.append(max(least, min(max(longest, len(title)), _WIDEST_CELL)) * letter + _CELL_EDGES)
+    given = min(1, max(0, paper.WIDTH - sum(leasts)) / max(1, sum(mosts) - sum(leasts)))
+    widths = [least + (most - least) * given for least, most in zip(leasts, mosts, strict=True)]
+    return [100 * width / sum(widths) for width in widths]
 
 
 def choose_view(views: Sequence[_View], label: str | None) -> _View | None:

@@ -149,7 +149,35 @@ def _paged(html: str, height: int) -> QTextDocument:
     text.setPageSize(QSizeF(WIDTH, height))
     if KEEP_WITH_NEXT in html:
         _keep_captions(text, height)
+    if "<thead>" in html:
+        _keep_rows(text, height)
     return text
+
+
+def _keep_rows(text: QTextDocument, height: int) -> None:
+    """Send a row that a sheet's end would cut to the next sheet, unless it is very tall."""
+    from PySide6.QtGui import QTextTable
+
+    def y_of(block: Any, line: int) -> float:
+        top = text.documentLayout().blockBoundingRect(block).top()
+        return float(top + block.layout().lineAt(line % max(1, block.layout().lineCount())).y())
+
+    frames = text.rootFrame().childFrames() if text.pageCount() > 1 else []
+    for table in (each for each in frames if isinstance(each, QTextTable)):
+        for row in range(2, table.rows()):
+            cells = [table.cellAt(row, column) for column in range(table.columns())]
+            top = y_of(cells[0].firstCursorPosition().block(), 0)
+            if top % height < height * 2 / 3:
+                continue
+            bottom = max(y_of(each.lastCursorPosition().block(), -1) for each in cells)
+            if top // height != bottom // height:
+                # A page break in a cell may leave a blank sheet, so the row above grows instead.
+                (edit := cells[0].firstCursorPosition()).beginEditBlock()  # for one layout
+                for above in (table.cellAt(row - 1, column) for column in range(len(cells))):
+                    look = above.format().toTableCellFormat()
+                    look.setBottomPadding(height - top % height - table.format().cellPadding())
+                    above.setFormat(look)
+                edit.endEditBlock()
 
 
 def _without_last_sheet(text: QTextDocument, height: int) -> tuple[int, int]:

@@ -171,3 +171,20 @@ async def test_a_caption_stays_on_the_sheet_of_its_drawing(team):
     assert "Area" not in first
     assert "Area" in second
     assert "Hut" in second
+
+
+async def test_a_table_breaks_neither_its_words_nor_its_rows(team):
+    page, task = Page(team), "Sweep the bowl from the ridge down, and look under boulders. " * 2
+    titles = ["Unit", "Segment", "Task", "State", "Searched", "Channel", "Every", "Phone", "End"]
+    rows = [
+        [f"Start{n}", "A", f"{task}Stop{n}", "Planned", 60, "VHF 3", 30, "406-555-0100", ""]
+        for n in range(150)
+    ]
+    page.start_qt()
+    *sheets, _ = read_pdf(await page.pdf("Tasks", page.table([titles, *rows]))).text.split("\f")
+    found = [re.findall(r"(Start|Stop)(\d+)", sheet) for sheet in sheets]
+    starts, stops = ([[n for e, n in on if e == end] for on in found] for end in ("Start", "Stop"))
+    assert starts == stops
+    assert all(starts)
+    assert [int(n) for on in starts for n in on] == list(range(150))
+    assert all(word in sheets[1].split() for word in (*titles, "Planned", "406-555-0100"))
