@@ -235,7 +235,7 @@ async def test_a_board_is_printed_with_a_sheet_for_each_frame_and_exported(
     async def ask_save(parent, title, name):
         return tmp_path / name
 
-    monkeypatch.setattr(kit, "accepted", accept)
+    monkeypatch.setattr("ui.kit.printer.accepted", accept)
     monkeypatch.setattr(kit, "ask_save", ask_save)
     await user.put("pad", "In", 104, 104, text="inside")
     await user.put("pad", "Out", 704, 104, text="outside")
