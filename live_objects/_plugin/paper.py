@@ -26,6 +26,7 @@ ROW_SEAM = "<!--seam among rows-->"
 _ANY_SEAM = "<!--seam"
 _MARGIN, _FOOT, _LEAST_ROOM, _TALLEST_PNG = 57, 30, 80, 8000
 _MOST_SHRUNK, _MOST_WITHIN = 1.6, 40_000  # the latter in characters of HTML
+_NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")  # Qt lets these by
 _DRAWING = re.compile(rf'<img src="{SCHEME}(\d+)"')
 
 
@@ -262,7 +263,7 @@ def _svg(drawing: Drawing) -> bytes:
     svg.setViewBox(QRect(0, 0, drawing.width, drawing.height))
     with QPainter(svg) as painter:
         _play(painter, drawing)
-    return bytes(buffer.data().data())
+    return _NOT_XML.sub(b"", bytes(buffer.data().data()))
 
 
 def _text(html: str) -> QTextDocument:

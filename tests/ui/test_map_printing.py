@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit
 
 from live_objects.testing import until
 from plugins.map.view.sheets.dialog import PrintDialog
-from tests.plugins.map.test_sheets import assign
+from tests.plugins.map.test_sheets import assign, pdf_of
 from tests.support.paper import read_pdf
 from tests.ui.kit import pick, press
 
@@ -44,9 +44,11 @@ async def test_a_map_is_previewed_and_printed(user, tmp_path):
 async def test_assignment_sheets_are_saved(user, tmp_path):
     tile = await user.put("map", "Search", 0, 0)
     rows = "Team 1,A,Sweep,Out,3,30,,", "Team 2,B,Hasty,Planned,4,30,,"
-    await assign(await user.team.get("Search"), tmp_path, *rows)
+    await assign(chart := await user.team.get("Search"), tmp_path, *rows)
+    tile.body.view.state.select(chart.find("A"))  # which must not show on paper
     pick(user.menu(tile), "Print assignment sheets…")
     dialog = await user.dialog(PrintDialog)
+    dialog.paper.choose("a4")
     await until(dialog.save.isEnabled)
     assert dialog.number.text() == "Page 1 of 2"
     press(dialog, "Save as PDF…")
@@ -55,4 +57,5 @@ async def test_assignment_sheets_are_saved(user, tmp_path):
     saving.accept()
     await until(lambda: "Saved" in user.toast)
     assert "Team 2 · Segment B" in read_pdf(out).text
+    assert read_pdf(out).paths == read_pdf(await pdf_of(chart, assignments="all")).paths
     assert out.read_bytes().count(b"/GPTS") == 2

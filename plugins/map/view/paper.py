@@ -67,6 +67,7 @@ class Still(NamedTuple):
         cls, map: SharedMap, settings: Mapping[str, Any], private: Mapping[str, Any]
     ) -> "Still":
         await map.ready()
+        private = {**private, "selected": None}  # its glow would look like part of the map
         tile = SimpleNamespace(settings=settings, private=private, on_settings=lambda _: None)
         state = MapViewState(map, cast(Tile, tile), owner := QObject())
         remarks = [*map.markers.troubles, *filter(None, [coverage_note(state)])]
