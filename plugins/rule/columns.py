@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from live_objects import Column, HeldRows, LimitExceeded, LiveObject, NotFound, wording
 from plugins.rule import limits
 from plugins.rule.conditions import Cell, digest
-from plugins.table.model import Table
+from plugins.table import Table
 
 
 async def held_rows(rule: LiveObject, source: LiveObject) -> HeldRows:

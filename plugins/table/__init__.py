@@ -62,3 +62,5 @@ plugin = Plugin(
         Writer("table", "parquet", ".parquet", "plugins.table.sheets:write_parquet"),
     ],
 )
+
+__all__ = ["Table", "plugin"]
