@@ -4,26 +4,21 @@ An alarm is named after the unit's trip and last call, so all laptops raise the 
 that comes late withdraws it. If that call is then corrected away, it is raised under a new name.
 """
 
-from __future__ import annotations
-
 import asyncio
 from contextlib import suppress
 from hashlib import blake2b
 from itertools import count, islice
-from typing import TYPE_CHECKING
 
 from live_objects import Event, MusterError, wording
 from plugins.radio import limits
+from plugins.radio.countdowns import Countdowns
 from plugins.radio.units import Move, Trip, Unit
-
-if TYPE_CHECKING:
-    from plugins.radio.checkins import CheckIns
 
 _SLACK_S = 5.0  # between two laptops' reckonings of one moment
 
 
 class Alarms:
-    def __init__(self, owner: CheckIns) -> None:
+    def __init__(self, owner: Countdowns) -> None:
         self._owner, self._team = owner, owner.team
         self._withdrawn: set[str] = set()
         self._changed = asyncio.Event()

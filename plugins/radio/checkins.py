@@ -3,16 +3,12 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing
-from functools import cached_property
 from typing import Self, cast
 
 from live_objects import (
     Change,
     Column,
-    Events,
     LiveObject,
-    Log,
-    NotFound,
     Rows,
     Signal,
     Value,
@@ -21,30 +17,21 @@ from live_objects import (
     offers,
 )
 from plugins.alert import Alerting
-from plugins.radio import limits
 from plugins.radio.alarms import Alarms
 from plugins.radio.calls import unit_key
-from plugins.radio.inputs import Inputs
+from plugins.radio.countdowns import Countdowns
 from plugins.radio.units import (
     STATE,
     UNIT,
-    Assignment,
-    Move,
-    Trip,
-    Unit,
-    assignments_in,
     column_among,
-    heard_in,
     holds_calls,
-    trips_in,
-    units_of,
 )
 
 _TIMES = tuple(Column(name, "time") for name in ("Out since", "Last heard", "Due"))
 
 
 class CheckIns(
-    LiveObject,
+    Countdowns,
     type="checkins",
     label="Check-ins",
     icon="ph.alarm",
@@ -55,33 +42,18 @@ class CheckIns(
 ):
     """A countdown for each unit that is out, and an alarm if it does not call in time."""
 
-    moves = Log(Move)
-    overdue = Events()
     armed = Value(bool, default=False)
     accepts = ("rows",)
 
     def opened(self) -> None:
-        self.changed: Signal[[]] = Signal()
-        """Also tells of its wired rows, which `subscribe` does not."""
-        self._inputs, self._alarms = Inputs(self, self.outdate), Alarms(self)
+        super().opened()
         self._arming = asyncio.Lock()
         self.subscribe(self._hear)
-        self.hold(self.team.clock.subscribe(self.outdate))
 
     async def run(self) -> None:
-        await self._alarms.run()
-
-    async def ready(self) -> None:
-        """Wait until its wired rows have been read."""
-        await self._inputs.ready()
-
-    def outdate(self) -> None:
-        for name in ("trips", "assignments", "by_key"):
-            vars(self).pop(name, None)
-        self.changed.notify()
+        await Alarms(self).run()
 
     def _hear(self, change: Change) -> None:
-        self.outdate()
         if change.part == "wires" and change.local:
             self.spawn(self.rewired())
 
@@ -114,48 +86,6 @@ class CheckIns(
 
     def search_text(self) -> str:
         return ""
-
-    # Reading
-
-    @property
-    def units(self) -> list[Unit]:
-        """Those that are out come first."""
-        return list(self.by_key.values())
-
-    def unit(self, name: str) -> Unit:
-        if (found := self.by_key.get(unit_key(name))) is None:
-            raise NotFound(f"{self.name} has no unit called “{name}”.")
-        return found
-
-    @property
-    def troubles(self) -> list[str]:
-        """Why it may miss an alarm, or raise a false one."""
-        found, held = self._inputs.troubles, self._inputs.held.values()
-        if self.units and self.inputs_whole and not any(map(holds_calls, held)):
-            found.append("Wire a radio log in, or no call can reset a countdown.")
-        if any(each.out and each.segment and not each.unit for each in self.assignments):
-            found.append("An assignment is out with no unit, so nobody is waited for.")
-        if sum(each.since is not None for each in self.units) > limits.UNITS:
-            found.append(f"Only the first {limits.UNITS} units that are out raise alarms.")
-        return found
-
-    @property
-    def inputs_whole(self) -> bool:
-        return self._inputs.whole
-
-    @cached_property
-    def trips(self) -> dict[str, Trip]:
-        return trips_in(self.moves)
-
-    @cached_property
-    def assignments(self) -> list[Assignment]:
-        held = self._inputs.held.items()
-        return [each for source, rows in held for each in assignments_in(rows, source)]
-
-    @cached_property
-    def by_key(self) -> dict[str, Unit]:
-        calls = (call for held in self._inputs.held.values() for call in heard_in(held))
-        return units_of(self.assignments, calls, self.trips, self.team.clock.now())
 
     # Ports
 

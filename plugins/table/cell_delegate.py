@@ -124,7 +124,7 @@ class CellDelegate(QStyledItemDelegate):
             completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
             editor.setCompleter(completer)
             # Qt takes a completion for the program's own text, and would not keep it.
-            # Its last letter, typed over the completion, changes no text and only moves a selection.
+            # Its last letter, typed over the completion, changes only the selection.
             for signal in (editor.textChanged, editor.selectionChanged, completer.highlighted):
                 signal.connect(lambda *_: editor.setModified(editor.value != editor.original))
         return editor
