@@ -58,12 +58,17 @@ class Draft:
     async def pour(self, path: str, chunks: AsyncIterator[bytes]) -> None:
         """If the chunks fail, no part of the file is left."""
         target, digest, size = self._root / PurePosixPath(path), hashlib.sha256(), 0
+        held = bytearray()  # a tracker's CSV comes a line at a time, and a worker costs more
         target.parent.mkdir(exist_ok=True)
         try:
             with target.open("wb") as file:
                 async for chunk in chunks:
                     digest.update(chunk)
-                    size += await self._host.offload(partial(file.write, chunk))
+                    held += chunk
+                    if len(held) >= _CHUNK_BYTES:
+                        size += await self._host.offload(partial(file.write, held))
+                        held = bytearray()
+                size += await self._host.offload(partial(file.write, held))
                 file.flush()
                 if not self._host.simulated:  # it may be on a stick that is about to be pulled
                     await self._host.offload(partial(sync_file, file.fileno()))

@@ -73,6 +73,8 @@ class WebPage(StillPage):
         return paper.with_svg(clean.replace("</table>", "</table></div>"), self._drawings)
 
     def _allowed(self, tag: str, attribute: str, value: str) -> str | None:
+        if "<" in value:  # `finish` looks for tags as plain text
+            return None
         if attribute == "src":
             held = self.pictures if value.startswith(_PICTURE) else self._drawings
             known = _SOURCE.fullmatch(value) and int(value.partition(":")[2][:9]) < len(held)

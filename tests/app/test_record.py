@@ -5,9 +5,11 @@ import csv
 import errno
 import json
 import shutil
+from base64 import b64decode
 from datetime import UTC, datetime
 from html.parser import HTMLParser
 from urllib.parse import unquote
+from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
@@ -48,7 +50,9 @@ class Read(HTMLParser):
         assert tag not in ("script", "iframe", "object", "embed", "svg", "link", "base", "form")
         for name, value in attributes:
             assert not name.startswith("on")
-            if name in ("src", "href") and not value.startswith(("data:image/svg+xml;", "#")):
+            if name == "src" and value.startswith("data:image/svg+xml;base64,"):
+                ElementTree.fromstring(b64decode(value.partition(",")[2]))
+            elif name in ("src", "href") and not value.startswith("#"):
                 target = (self.page.parent / unquote(value.partition("#")[0])).resolve()
                 assert target.is_file()
                 assert target.is_relative_to(self.folder)
@@ -78,7 +82,7 @@ async def test_it_holds_everything_and_what_teammates_wrote_stays_text(qapp, tmp
         await chart.add_photo(dropped, photo(tmp_path / "private.png", "green"))
         chart.remove(dropped)
         chart.remove_photo(kept, await chart.add_photo(kept, photo(tmp_path / "no.png", "pink")))
-        chart.add_marker((46.1, 8), "Hut", notes="The door was open")
+        chart.add_marker((46.1, 8), "Hut\uffff", notes="The door was open")
         image = await mate.add(photo(tmp_path / "Subject.png", "black"))
         await image.load(photo(tmp_path / "Subject.png", "white"))
         tiles = [

@@ -154,3 +154,11 @@ def test_segments_are_assigned_watched_logged_printed_and_handed_over(
     pages = "".join(each.read_text("utf-8") for each in folder.rglob("*.html"))
     for words in ("Red glove", "corrected below", "Team 1 is overdue in A1", "Last known point"):
         assert words in pages
+    assert "Last known point" in (folder / f"data/{MAP}.gpx").read_text("utf-8")
+    assert "Signed by Manager (owner), of Blodgett search." in radios.run(
+        "record", "--check", folder
+    )
+    (folder / f"data/{LOG}.csv").write_text("from,to,text\n")
+    altered = radios.attempt("record", "--check", folder)
+    assert altered.returncode == 1
+    assert altered.stdout.splitlines()[-1] == f"changed: data/{LOG}.csv".encode()

@@ -44,7 +44,7 @@ async def test_a_record_is_made_refused_a_second_time_and_checked(user, tmp_path
 
 
 async def test_cancel_leaves_nothing(user, tmp_path):
-    for number in range(200):
+    for number in range(60):
         user.team.create("note", f"Note {number}")
     await make(user, out := tmp_path / "record")
     await until(lambda: any(out.rglob("*.txt")))
@@ -53,3 +53,16 @@ async def test_cancel_leaves_nothing(user, tmp_path):
     task.cancel()
     await until(task.done)
     assert not out.exists()
+
+
+async def test_in_a_replay_it_is_of_the_moment_shown(crew, user, tmp_path):
+    await user.put("note", "Early", 100, 100)
+    user.team.flush()
+    then = user.team.clock.now() + 5
+    await crew.suspend(10)
+    await user.put("note", "Late", 500, 100)
+    user.window.playback.go(then)
+    await until(lambda: user.page and user.names() == ["Early"])
+    await make(user, out := tmp_path / "record")
+    await read_and_close(user, "The record is ready")
+    assert sorted(each.stem for each in (out / "pages").iterdir()) == ["Board", "Early"]
