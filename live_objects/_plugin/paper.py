@@ -87,6 +87,7 @@ def to_sheets(html: str, drawings: Sequence[Drawing], foot: str, device: QPagedP
     height = int(device.height() / scale) - 2 * _MARGIN - _FOOT
     sheets, painter, small = _paginate(html, drawings, height), QPainter(), QFont()
     small.setPixelSize(10)
+    small.setFeature(QFont.Tag("calt"), 0)
     if not painter.begin(device):
         raise MusterError("The printer cannot be used.")
     with painter:
@@ -282,6 +283,7 @@ def _text(html: str) -> QTextDocument:
     font = text.defaultFont()
     font.setPixelSize(14)
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setFeature(QFont.Tag("calt"), 0)  # a PDF loses the meaning of an alternate colon or dash
     text.setDefaultFont(font)
     text.setDocumentMargin(1)
     text.setUseDesignMetrics(True)

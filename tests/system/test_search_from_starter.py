@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.support.paper import read_pdf
 from tests.support.processes import PATIENCE_S
 from tests.system.test_search_job import export
 
@@ -86,7 +87,13 @@ def test_segments_are_assigned_watched_logged_printed_and_handed_over(
     manager.shot("starter-03-sheets")
     manager.click("Save as PDF…")
     manager.until(lambda: manager.things("QFileDialog"), "the file dialog")
-    assert manager.save_as(tmp_path / "sheets.pdf").read_bytes().startswith(b"%PDF")
+    sheets = read_pdf(manager.save_as(tmp_path / "sheets.pdf")).text.split("\f")
+    for n in (1, 2):
+        told = rf"Team {n} · Segment A{n}.*Sweep.*every 30 min.*Call by\D*\d\d:\d\d"
+        assert re.search(told, sheets[n - 1])
+    radios.run("cat", MAP, "--format", "pdf", "--scale", 25000, "--out", tmp_path / "map.pdf")
+    printed = read_pdf(tmp_path / "map.pdf").text
+    assert all(words in printed for words in ("1:25,000", "zone 11T", "Last known point"))
     write(manager, 0, EVERY, "0.05")
     for window in (manager, radio):
         window.read("Team 1 is overdue in A1")

@@ -15,6 +15,7 @@ def font(size: int, bold: bool = False) -> QFont:
     made.setPixelSize(size)
     made.setBold(bold)
     made.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    made.setFeature(QFont.Tag("calt"), 0)  # a PDF loses the meaning of an alternate colon or dash
     return made
 
 
