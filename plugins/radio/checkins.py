@@ -125,7 +125,7 @@ class CheckIns(
         ]
         columns = {each.name: each for held in tables for each in held.columns}
         columns |= {each.name: each for each in (*map(Column, states), *_TIMES)}
-        now, rows = self.team.clock.now(), {}
+        now, rows = self.team.clock.now(), dict[str, dict[str, object]]()
         for each in self.assignments:
             unit = self.by_key.get(unit_key(each.unit)) if each.out else None
             state = each.state or ("Out" if each.out else "")

@@ -185,9 +185,17 @@ class Files:
 
 
 def _had_to_guess(reader: Reader, contents: Contents) -> bool:
-    """Unicode speaks for itself, so alone it is no reason to stop the user with a preview."""
+    """Unicode speaks for itself, so alone it is no reason to stop the user with a preview.
+
+    Nor is a field to type in that the reader did without, such as a coordinate system.
+    """
     unicode = contents.guesses.get(ENCODING.name, "utf-8").startswith("utf")
-    return any(option != ENCODING or not unicode for option in reader.options)
+    return any(
+        not unicode
+        if option == ENCODING
+        else option.choices or option.from_file or option.name in contents.guesses
+        for option in reader.options
+    )
 
 
 def _is_full(obj: LiveObject) -> bool:
