@@ -59,6 +59,9 @@ class Menus:
         def refill() -> None:
             for child in menu.findChildren(QMenu):
                 child.deleteLater()
+            for action in menu.actions():
+                if action.parent() is not menu:  # PySide's `clear` would take it from its view
+                    menu.removeAction(action)
             menu.clear()
             fill(menu)
 

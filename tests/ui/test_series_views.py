@@ -1,5 +1,7 @@
 """In the window, whatever offers a series can be shown as a plot, a readout, a gauge or a table."""
 
+import gc
+
 import numpy as np
 
 from live_objects import Series
@@ -17,3 +19,17 @@ async def test_a_derived_feed_is_shown_in_each_of_a_feeds_views(user):
         await until(lambda name=label: tile.look.view == name and tile.body and tile.body.view)
         await until(lambda: tile.body.view.status.text().startswith("Recording"))
         assert tile.body.view.cache.rows == 200
+
+
+async def test_the_menu_bar_leaves_a_plot_its_commands(user):
+    tile = await user.put("feed", "Rig", 40, 40)
+    await until(lambda: tile.body and tile.body.view)
+    user.stage.select([tile])
+    commands = [each.text() for each in tile.body.view.actions()]
+    menu = next(each.menu() for each in user.window.menuBar().actions() if each.text() == "T&ile")
+    for _ in range(2):
+        menu.aboutToShow.emit()
+    gc.collect()
+    assert "Show everything" in commands
+    assert [each.text() for each in tile.body.view.actions()] == commands
+    assert [each.text() for each in menu.actions()].count("Show everything") == 1
