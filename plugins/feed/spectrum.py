@@ -17,6 +17,7 @@ _FEWEST = 16
 _PADDING = 4  # with zeros, or a peak between two bins would read up to 36% low
 _EVEN = 0.01  # of a step
 _FINER = 4  # the grid that uneven samples are spread on
+_SLOW = 50  # samples to a cycle
 _LEAST_CYCLES = 2  # anything slower is drift, and no peak
 
 
@@ -46,15 +47,15 @@ def spectrum(samples: Samples, window: str = "Hann") -> Spectrum:
     # A float holds a date to a quarter of a microsecond, which is no fault of the sampling.
     even = bool(abs(place - np.arange(count)).max() <= _EVEN + np.spacing(abs(time[-1])) / step)
     place = np.arange(count, dtype=float) if even else place
-    weight = np.gradient(place) * sum(
-        (-1) ** n * share * np.cos(2 * np.pi * n * place / count)
-        for n, share in enumerate(WINDOWS[window])
-    )
+    taper = np.zeros(count)
+    for n, share in enumerate(WINDOWS[window]):
+        taper += (-1) ** n * share * np.cos(2 * np.pi * n * place / count)
+    weight = np.gradient(place) * taper
     scale = abs(value).max() or 1.0  # so that no square overflows
     rest = value / scale
     rest = rest - np.polyval(np.polyfit(place, rest, 1, w=np.sqrt(abs(weight))), place)
     size = 1 << (_PADDING * count - 1).bit_length()
-    sums = np.fft.rfft(rest * weight, size) if even else _at_own_times(place, rest * weight, size)
+    sums = np.fft.rfft(rest * taper, size) if even else _uneven(place, rest * taper, size)
     amplitude = 2 * abs(sums) / weight.sum() * scale
     amplitude[[0, -1]] /= 2  # these have no mirror image
     frequency_hz = np.arange(len(amplitude)) / (size * step)
@@ -73,6 +74,16 @@ def _longest_stretch(samples: Samples) -> tuple[Floats, Floats, int]:
     if (count := len(time[rows])) < _FEWEST:
         raise MusterError(f"A spectrum needs {_FEWEST} samples in a row. This span has {count}.")
     return time[rows], value[rows], len(cuts) - 2
+
+
+def _uneven(place: Floats, values: Floats, size: int) -> Floats:
+    """Steps that repeat, such as short then long, echo each frequency at a false one. A log's slow
+    swell is so large that its echo would pass for the peak, so that part goes on an even grid."""
+    grid = np.arange(len(place))
+    slow = np.fft.rfft(np.interp(grid, place, values), size)[: size // _SLOW]
+    swell = np.fft.irfft(slow, size)[: len(place)]
+    rest = (values - np.interp(place, grid, swell)) * np.gradient(place)
+    return np.fft.rfft(swell, size) + _at_own_times(place, rest, size)
 
 
 def _at_own_times(place: Floats, values: Floats, size: int) -> Floats:

@@ -55,6 +55,14 @@ def test_a_peak_has_its_true_amplitude_between_bins_and_on_uneven_samples(window
     assert found.even == (not jitter_s)
 
 
+def test_a_slow_swell_has_no_echo_where_short_and_long_steps_alternate():
+    time = np.cumsum(np.tile([0.004, 0.0085], 960))
+    found = spectrum(Samples(time, 2000 + sine(time, 0.1, 300) + sine(time, 23, 5)))
+    above = found.frequency_hz > 2
+    assert found.frequency_hz[above][found.amplitude[above].argmax()] == pytest.approx(23, abs=0.05)
+    assert found.amplitude[above].max() == pytest.approx(5, rel=0.02)
+
+
 def test_a_spectrum_bridges_no_gap_and_finds_no_peak_in_a_constant():
     time = np.append(SECONDS[:500], 10 + SECONDS)
     found = spectrum(Samples(time, sine(time, 20, 1)))
