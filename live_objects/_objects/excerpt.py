@@ -27,17 +27,19 @@ class Excerpt:
         into: LiveObject | None = None,
         runs: Collection[str] | None = None,
         raw: bool = False,
+        extra: Sequence[Series] = (),
     ) -> None:
         """Both ends are included, and None is every channel. `runs` are the ids to keep.
 
         With `into`, the other objects are read through the filters of their wires to that one.
+        `extra` batches, such as what a view has worked out, are written last, as they are.
         """
         if not chosen:
             raise MusterError("Choose at least one channel to export.")
         if not start <= end:
             raise MusterError("A span cannot end before it starts.")
         self.chosen, self.start, self.end = chosen, start, end
-        self._into, self._runs, self._raw = into, runs, raw
+        self._into, self._runs, self._raw, self._extra = into, runs, raw, extra
         self._first, self._followed = next(iter(chosen)), False
 
     def __getattr__(self, name: str) -> Any:
@@ -68,6 +70,8 @@ class Excerpt:
                     run = series.provenance.run
                     if self._runs is None or not run or run in self._runs:
                         yield _named(series, prefix, names or series.columns)
+        for series in self._extra:
+            yield series
 
     async def _name(self, source: LiveObject, channel: str) -> str:
         try:

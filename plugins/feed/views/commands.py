@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from PySide6.QtWidgets import QMenu
@@ -145,7 +146,8 @@ class Commands:
 
     def _offer_formats(self) -> None:
         view, span = self._view, (self._chart.start, self._chart.end)
-        export = partial(export_shown, view.source, self._visible, span)
+        differences = cast(Any, view).differences  # naming its class would be an import cycle
+        export = partial(export_shown, view.source, self._visible, differences, span)
         self.choose(
             {kind: f"As {name}…" for kind, name in FORMATS.items()},
             lambda kind: self._tile.spawn(export(kind, self._tile, view.dialog_parent())),

@@ -1,17 +1,23 @@
 """Curves of how each run differs from the first, worked out from every sample in view."""
 
+import math
 from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from live_objects import LimitExceeded, MusterError, Tile
+from live_objects import LimitExceeded, MusterError, Series, Tile
 from plugins.feed.views.curves import Plotted, counterparts
 from plugins.feed.views.reads import Chore, samples
 from plugins.feed.views.strokes import Curve
-from plugins.feed.views.trace import Trace
+from plugins.feed.views.trace import Points, Trace
 from plugins.feed.views.zoom import Ends
 
 _MOST_PAIRS = 16
+_MARGINS = 0.05, 1, 20  # of the span, each tried if the last held no sample
+_DENSE = 1000  # samples: among so many, an empty margin is a gap
 
 
 class Differences:
@@ -20,6 +26,7 @@ class Differences:
         self.remark = ""
         self._changed = changed
         self._plotted: Sequence[Plotted] = ()
+        self._drawn: list[tuple[Curve, Plotted, Plotted]] = []
         self._span: Ends = 0, 1
         self._terms: object = None
         self._chore = Chore(tile, self._work_out, rest_s=0.3)
@@ -27,10 +34,25 @@ class Differences:
     def keep_up(self, plotted: Sequence[Plotted], span: Ends) -> None:
         terms = span, [(*each.curve[:5], each.extent()) for each in plotted]
         if not plotted:
-            self.curves, self.remark = [], ""
+            self.curves, self._drawn, self.remark = [], [], ""
         if terms != self._terms and (plotted or self._plotted):
             self._plotted, self._span, self._terms = plotted, span, terms
             self._chore()
+
+    async def rows(self, span: Ends) -> list[Series]:
+        """Every sample of the curves that are drawn, each in its later run, for an export."""
+        (start, end), found = span, []
+        for curve, first, other in self._drawn:
+            base, column = await _around(first, span), other.channel.key.column
+            query = {"start": start, "end": math.nextafter(end, math.inf), "channels": (column,)}
+            async with aclosing(other.cache.batches(False, **query)) as batches:
+                async for series in batches:
+                    own = other.cache.channel_of(series, column) is other.channel
+                    if own and len(base.time) and not isinstance(series.columns[column], list):
+                        columns = {curve.name: _less(series.time, series.columns[column], base)}
+                        units = {curve.name: curve.unit}
+                        found.append(replace(series, columns=columns, units=units))
+        return found
 
     async def _work_out(self) -> None:
         pairs, curves = _pairs(self._plotted), []
@@ -45,23 +67,37 @@ class Differences:
             remark = str(error)
         if self._plotted:
             self.curves, self.remark = curves, remark
+            self._drawn = [(curve, *pair) for curve, pair in zip(curves, pairs, strict=False)]
             self._changed()
 
     async def _difference(self, first: Plotted, other: Plotted) -> Curve:
         """At the later run's samples, with the first run's line taken off."""
-        (start, end), points = self._span, []
-        for each in (first, other):
-            shift, margin = each.curve.shift, (end - start) / 20
-            span = start - margin - shift, end + margin - shift
-            time, value = await samples(each.cache, each.channel, *span)
-            points.append((time + shift, value))
-        (base_time, base), (time, value) = points
-        trace = Trace(4096)
-        if len(base):
-            trace.add(time, value - np.interp(time, base_time, base, np.nan, np.nan))
+        span, trace = self._span, Trace(4096)
+        base, (time, value) = await _around(first, span), await _around(other, span)
+        if len(base.time):
+            trace.add(time, _less(time, value, base))
         curve = other.curve
         name = f"{curve.name} − {first.curve.name}"
         return Curve(f"Δ{curve.key}", name, curve.unit, curve.colour, trace, f"Δ{curve.axis}")
+
+
+async def _around(plotted: Plotted, span: Ends) -> Points:
+    """On the plot's scale, with the samples beyond the edges from which the line comes in."""
+    (start, end), shift = span, plotted.curve.shift
+    first, last = plotted.extent() or span
+    for share in _MARGINS:
+        margin = (end - start) * share
+        ends = start - margin - shift, end + margin - shift
+        time, value = await samples(plotted.cache, plotted.channel, *ends)
+        time = time + shift
+        reached = len(time) and time[0] <= max(start, first) and time[-1] >= min(end, last)
+        if reached or len(time) > _DENSE:
+            break
+    return Points(time, value)
+
+
+def _less(time: Any, value: Any, base: Points) -> Any:
+    return value - np.interp(time, base.time, base.value, np.nan, np.nan)
 
 
 def _pairs(plotted: Sequence[Plotted]) -> list[tuple[Plotted, Plotted]]:

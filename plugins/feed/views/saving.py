@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from live_objects import Excerpt, LiveObject, MusterError, Tile, safe_file_name
 from plugins.feed.views.curves import Plotted
+from plugins.feed.views.differences import Differences
 from plugins.feed.views.zoom import Ends
 from ui import kit
 
@@ -19,6 +20,7 @@ FORMATS = {"csv": "CSV", "parquet": "Parquet", "mcap": "MCAP"}
 async def export_shown(
     source: LiveObject,
     plotted: Sequence[Plotted],
+    differences: Differences,
     span: Ends,
     format: str,
     tile: Tile,
@@ -33,9 +35,9 @@ async def export_shown(
     for cache, column in dict.fromkeys((each.cache, each.channel.key.column) for each in plotted):
         chosen.setdefault(cache.source, []).append(cache.name(column))
     runs = {each.channel.key.run for each in plotted}
-    excerpt = Excerpt(chosen, *span, into=source, runs=runs)
     name, kinds = safe_file_name(f"{source.name}.{format}"), f"{FORMATS[format]} (*.{format})"
     if path := await kit.ask_save(parent, "Export what is shown", name, kinds):
+        excerpt = Excerpt(chosen, *span, into=source, runs=runs, extra=await differences.rows(span))
         try:
             await _write(source, excerpt, format, path)
         except OSError as error:
