@@ -19,7 +19,10 @@ _FORMS = (
     r"[-−+]?\d\d?\.\d{3,}°?[ ,;/]+[-−+]?\d{1,3}\.\d{3,}°?",
     r"(?-i:[A-Z]{2}) ?(?:\d{3,5} \d{3,5}|\d{6,10})",
 )
-_DATUM = r"\b(?:WGS|NAD|ED|ETRS|OSGB|AGD|GDA|NZGD|SAD)[ -]?(?:\d\d|\d{4})\b"
+_DATUM = re.compile(  # ED is also an MGRS square
+    r"\b((?:WGS|NAD|ETRS|OSGB|AGD|GDA|NZGD|SAD)[ -]?(?:\d\d|\d{4})|ED[ -]?(?:50|1950(?! \d{4})))\b",
+    re.IGNORECASE,
+)
 _POSITION = re.compile(rf"(?<![\w.−-])(?:{'|'.join(_FORMS)})(?!\w|\.\d)", re.IGNORECASE)
 
 
@@ -29,11 +32,18 @@ class Mention(NamedTuple):
 
 
 def mentions_in(text: str, near: Point | None = None) -> list[Mention]:
-    """With `near`, a grid reference may lack its zone. A datum named anywhere holds for all."""
-    datum = re.search(rf"{_DATUM}(?! \d{{3}})", text, re.IGNORECASE)
+    """With `near`, a grid reference may lack its zone.
+
+    One datum holds for all. Of several, each position needs its own, or none can be trusted.
+    """
+    datums, positions = _DATUM.findall(text), _POSITION.findall(_DATUM.sub(";", text))
+    if len({re.sub(r"\W", "", each.upper()) for each in datums}) < 2:
+        datums = (datums[:1] or [""]) * len(positions)
+    if len(datums) != len(positions):
+        return []
     found = []
-    for words in _POSITION.findall(text.replace(datum[0], ";") if datum else text)[:_MOST]:
-        words = f"{words.strip()} {datum[0]}" if datum else words.strip()
+    for position, datum in list(zip(positions, datums, strict=True))[:_MOST]:
+        words = f"{position.strip()} {datum}".strip()
         with suppress(MusterError):
             found.append(Mention(words, parse_place(words, near)))
     return found

@@ -15,6 +15,7 @@ from plugins.radio.countdowns import Countdowns
 from plugins.radio.units import Move, Trip, Unit
 
 _SLACK_S = 5.0  # between two laptops' reckonings of one moment
+_ROWS_NOTED = 50  # of one trip
 
 
 class Alarms:
@@ -70,11 +71,13 @@ class Alarms:
 
     def _moves(self) -> list[Move]:
         trips, out = self._owner.trips, self._watched()
-        gone = (
-            Move(key, trip.number + 1, True)
-            for key in out
-            if (trip := trips.get(key, Trip())).back is not None
-        )
+        gone = list[Move]()
+        for key, unit in out.items():
+            if (trip := trips.get(key, Trip())).back is not None:
+                trip = Trip(trip.number + 1)
+            unnoted = (row for row in unit.rows if row not in trip.rows)
+            room = max(0, _ROWS_NOTED - len(trip.rows))
+            gone += (Move(key, trip.number, True, row) for row in islice(unnoted, room))
         back = (
             Move(key, trip.number, False)
             for key, trip in trips.items()

@@ -18,6 +18,8 @@ _EVERY = ("every", "interval")
 _SEARCHED = ("searched", "pod")
 # Any other state, such as "Needs help", is watched: a word that is not known must not end that.
 _NOT_OUT = ("", "planned", "done", "back", "cancelled", "canceled", "released")
+_ROW_CHARS = 200
+_FORMER_NAMES = 8
 
 
 class Move(Struct, frozen=True, array_like=True):
@@ -26,12 +28,17 @@ class Move(Struct, frozen=True, array_like=True):
     unit: Annotated[str, Meta(max_length=4 * limits.NAME_CHARS)]
     trip: Annotated[int, Meta(ge=1, le=1_000_000)]
     out: bool
+    row: Annotated[str, Meta(max_length=_ROW_CHARS)] = ""
+    """An assignment that it is out on, by which it is known under a new name."""
 
 
 class Trip(NamedTuple):
     number: int = 0
     since: float = 0.0
     back: float | None = 0.0
+    rows: frozenset[str] = frozenset()
+    former: tuple[tuple[str, float], ...] = ()
+    """The names that it had on this trip, each with the time until which it had it."""
 
 
 class Assignment(NamedTuple):
@@ -58,6 +65,8 @@ class Unit:
     heard: float | None
     call: str
     """The key of the last call from it."""
+    rows: tuple[str, ...]
+    """The keys of the assignments that it is out on."""
 
     @property
     def due(self) -> float | None:
@@ -92,7 +101,8 @@ def assignments_in(held: HeldRows, source: str) -> Iterator[Assignment]:
             wording.one_line(row.get(each.name, "")[: limits.NAME_CHARS]).strip() if each else ""
             for each in columns
         )
-        out = not columns[2] or re.split(r"\W", state.casefold())[0] not in _NOT_OUT
+        word = next(iter(re.findall(r"\w+", state.casefold())), state)
+        out = not columns[2] or word not in _NOT_OUT
         every_s = _interval_s(every, columns[4]) if columns[4] else None
         yield Assignment(f"{source}/{key}", unit, segment, state, searched, out, every_s, row)
 
@@ -106,17 +116,26 @@ def _interval_s(text: str, column: Column) -> float | None:
 def trips_in(moves: Iterable[Record[Move]]) -> dict[str, Trip]:
     """Each unit's latest. Of laptops that saw the same move, the first to see it counts."""
     times: dict[tuple[str, int, bool], float] = {}
+    rows: dict[tuple[str, int], set[str]] = {}
     for record in moves:
-        key = record.value.unit, record.value.trip, record.value.out
+        move = record.value
+        key = move.unit, move.trip, move.out
         times[key] = min(record.time, times.get(key, record.time))
-    trips: dict[str, Trip] = {}
-    for (unit, number, out), since in sorted(times.items()):
-        if out:
-            before = trips.get(unit)
-            if before and before.back is not None and since - before.back < limits.SLIP_S:
-                since = before.since
-            trips[unit] = Trip(number, since, times.get((unit, number, False)))
-    return trips
+        rows.setdefault(key[:2], set()).update(filter(None, [move.row]))
+    trips: dict[tuple[str, int], Trip] = {}
+    holders: dict[str, tuple[str, int]] = {}
+    for noted, unit, number in sorted((t, *key[:2]) for key, t in times.items() if key[2]):
+        own, since, former = frozenset(rows[unit, number]), noted, list[tuple[str, float]]()
+        # It goes on from its own last trip after a slip, and from its rows' after a renaming.
+        for earlier in sorted({(unit, number - 1), *(holders[r] for r in own if r in holders)}):
+            before = trips.get(earlier)
+            if before and before.back is not None and noted - before.back < limits.SLIP_S:
+                since = min(since, before.since)
+                former += [*before.former, (earlier[0], noted)]
+        back = times.get((unit, number, False))
+        trips[unit, number] = Trip(number, since, back, own, tuple(former[-_FORMER_NAMES:]))
+        holders |= dict.fromkeys(own, (unit, number))
+    return {unit: trip for (unit, _), trip in sorted(trips.items())}
 
 
 def units_of(
@@ -126,10 +145,10 @@ def units_of(
     now: float,
 ) -> dict[str, Unit]:
     """One for each name, however many rows it has. Those that are out come first."""
-    last: dict[str, tuple[float, str]] = {}
+    made: dict[str, list[tuple[float, str]]] = {}
     for sender, time, key in calls:
         if time <= now + limits.AHEAD_S:
-            last[sender] = max((time, key), last.get(sender, (time, key)))
+            made.setdefault(sender, []).append((time, key))
     rows: dict[str, list[Assignment]] = {}
     for each in assignments:
         if each.unit:
@@ -141,9 +160,11 @@ def units_of(
         every_s = min((each.every_s for each in shown if each.every_s), default=None)
         since = None if not out else trip.since if trip.back is None else now
         segment = ", ".join(each.segment for each in shown if each.segment)
-        heard, call = last.get(key, (None, ""))
+        former = (c for old, until in trip.former for c in made.get(old, ()) if c[0] <= until)
+        heard, call = max([*made.get(key, ()), *former], default=(None, ""))
+        keys = tuple(each.key[-_ROW_CHARS:] for each in out)
         name, state = shown[0].unit, shown[0].state or ("Out" if out else "Planned")
         units[key] = Unit(
-            name, state, segment, every_s or limits.USUAL_S, not every_s, since, heard, call
+            name, state, segment, every_s or limits.USUAL_S, not every_s, since, heard, call, keys
         )
     return dict(sorted(units.items(), key=lambda pair: pair[1].since is None))

@@ -2,7 +2,15 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt, Signal
+from PySide6.QtCore import (
+    QEvent,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    QStringListModel,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
@@ -10,6 +18,14 @@ from live_objects import MusterError, Tile, wording
 from plugins.radio.calls import Call
 from plugins.radio.log import RadioLog
 from ui import kit
+
+
+class _NameCompleter(QCompleter):
+    """Only in the middle of a word. "Team 1" must not be logged as Team 10, and reset its alarm."""
+
+    def pathFromIndex(self, index: QModelIndex | QPersistentModelIndex) -> str:
+        name, typed = super().pathFromIndex(index), self.completionPrefix()
+        return name if typed[-1:].isalpha() and name[len(typed) :][:1].isalpha() else typed
 
 
 class CallForm(QWidget):
@@ -30,7 +46,7 @@ class CallForm(QWidget):
         self._fields = self.sender_name, self.to, self.heard, self.text
         self._names = QStringListModel(self)
         for field in self._fields[:2]:
-            completer = QCompleter(self._names, field)
+            completer = _NameCompleter(self._names, field)
             completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
             completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
             field.setCompleter(completer)

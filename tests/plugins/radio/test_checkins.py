@@ -139,3 +139,39 @@ async def test_the_manuals_script_runs():
         await asyncio.sleep(1)
         terms = (await team.get("Alerts")).terms_for((await team.get("Roll")).id)
         assert (terms.severity, terms.escalate_after_s) == (3, 300)
+
+
+@on_virtual_time
+async def test_a_renamed_unit_keeps_its_countdown_and_its_alarm():
+    async with SimulatedTeam(2) as crew:
+        table, log, checkins, alerts = await set_up(crew)
+        table.set_cell(0, "State", "Out")
+        await asyncio.sleep(1)
+        table.add_row(["Team 1", "B", "Out", "20 s"])
+        table.set_cell(0, "State", "Done")
+        await asyncio.sleep(9)
+        heard = log.log("Team 1", "Base", "Fine").heard
+        await asyncio.sleep(10)
+        table.set_cell(1, "Unit", "Dog 1")
+        await asyncio.sleep(5)
+        log.log("Team 1", "Base", "We are another team now")
+        await asyncio.sleep(1)
+        assert (standing(alerts), round(checkins.unit("Dog 1").due - heard)) == ([], 20)
+        await asyncio.sleep(6)
+        assert standing(alerts) == ["Dog 1 is overdue in B"]
+        table.set_cell(1, "Unit", "K9")
+        await asyncio.sleep(3)
+        assert standing(alerts) == ["K9 is overdue in B"]
+        log.log("K9", "Base", "Fine")
+        await asyncio.sleep(3)
+        assert standing(alerts) == []
+
+
+@on_virtual_time
+async def test_a_state_that_starts_with_a_sign_is_still_watched():
+    async with SimulatedTeam(1) as crew:
+        table, _, checkins, _ = await set_up(crew)
+        for state, out in (("⚠ Missing", True), ("✓ Done", False), ("???", True), ("", False)):
+            table.set_cell(0, "State", state)
+            await asyncio.sleep(1)
+            assert (checkins.unit("Team 1").due is not None) == out, state

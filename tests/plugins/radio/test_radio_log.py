@@ -106,3 +106,32 @@ def test_the_commands_log_correct_and_count_down(tmp_path):
     unit = next(csv.DictReader(io.StringIO(laptop.run("cat", "Check-ins", "--format", "csv"))))
     since, due = (datetime.fromisoformat(unit[each]) for each in ("out_since", "due"))
     assert (unit["unit"], (due - since).seconds, bool(unit["last_heard"])) == ("Team 1", 1800, True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("Team 1", "Team 1"), ("Alpha", "Alpha"), ("ba", "Base")]
+)
+async def test_a_whole_name_is_not_completed_to_another_units(crew, show, typed, meant):
+    log, _ = await crew.create("radio", "Log")
+    log.log("Team 10", "Base", "")
+    log.log("Alpha 2", "Base", "")
+    view = show(log)
+    view.window().activateWindow()
+    view.setFocus()
+    await until(lambda: view.form.sender_name.hasFocus() and view.filter.count() == 4)
+    QTest.keyClicks(view.focusWidget(), typed)
+    for _ in range(4):
+        QTest.keyClick(view.focusWidget(), Qt.Key.Key_Return)
+    assert {c.sender.casefold() for c in log.calls if not c.to} == {meant.casefold()}
+
+
+def test_a_datum_is_heeded_before_a_number_and_each_position_has_its_own():
+    def shifted(text):
+        return [each.point.lon < -114.265 for each in mentions_in(text, Point(46, -114))]
+
+    here = "46.1055, -114.2646"
+    assert shifted(f"{here} NAD27 200 m from the creek") == [True]
+    assert shifted(f"{here} NAD27 or else {here} WGS84") == [True, False]
+    assert shifted(f"{here} and {here}, both NAD27") == [True, True]
+    assert shifted(f"{here}, in WGS84 or NAD27") == []
+    assert [each.text for each in mentions_in("at 31N ED 1950 1234")] == ["31N ED 1950 1234"]
