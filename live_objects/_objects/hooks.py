@@ -76,8 +76,14 @@ class Hooks:
         """What a time bar marks of its whole history. Without this, its "events" port is used."""
         return []
 
-    def member_attributes(self, member: Member) -> dict[str, list[str]]:
-        """What it knows now of a member's `area` or `task`. It leaves out what is stale."""
+    def member_places(self, member: Member) -> list[tuple[float, float]]:
+        """The latitude and longitude of each live fix that it has of a member."""
+        return []
+
+    def member_attributes(
+        self, member: Member, places: list[tuple[float, float]]
+    ) -> dict[str, list[str]]:
+        """What it knows now of a member's `area` or `task`. `places` are from all objects."""
         return {}
 
     def rewound(self) -> None:

@@ -3,7 +3,7 @@
 from live_objects import Member, Team
 from plugins.alert.ledger import Alert, AlertLedger
 from plugins.alert.records import Sent
-from plugins.alert.selectors import Values, could_fit, fits
+from plugins.alert.selectors import Values, fits
 from plugins.alert.situation import is_named_in
 
 _NOTICE, _CRITICAL = 1, 3
@@ -62,7 +62,7 @@ def _misfit(ledger: AlertLedger, member: Member, selectors: list[str]) -> str | 
         situated = "area" not in {*fixed, *held}
     if any(fits(each, held) for each in selectors):
         return None
-    if situated and any(could_fit(each, held, "area") for each in selectors):
+    if situated and any(fits(each, held, unknown="area") for each in selectors):
         return UNPLACED
     return "does not fit the selector"
 

@@ -7,7 +7,6 @@ Of several values, such as the areas that overlap at a spot, one is enough, and 
 from __future__ import annotations
 
 import operator
-import re
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -46,7 +45,6 @@ _SIGNS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-_VALUE = re.compile(r""""[^"]*"|'[^']*'|“[^”]*”|[\w.-]+""")
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -59,8 +57,8 @@ def parser() -> Lark:
 
 
 @lru_cache(1024)
-def parse(selector: str) -> Test:
-    """An empty selector fits everything."""
+def parse(selector: str, unknown: str = "") -> Test:
+    """An empty selector fits everything. A condition on `unknown` is taken to go its way."""
     if len(selector) > limits.SELECTOR_CHARS:
         raise LimitExceeded(f"A selector holds at most {limits.SELECTOR_CHARS} characters.")
     if not selector.strip():
@@ -68,7 +66,7 @@ def parse(selector: str) -> Test:
     from lark import UnexpectedInput
 
     try:
-        return _compile(parser().parse(selector), 0)
+        return _compile(parser().parse(selector), 0, unknown, True)
     except UnexpectedInput as error:
         ended = getattr(getattr(error, "token", None), "type", "") == "$END"
         rest = selector[error.pos_in_stream or 0 :][:20]
@@ -77,19 +75,13 @@ def parse(selector: str) -> Test:
         raise MusterError(f"The selector {fault}. Write one like: {example}") from None
 
 
-def fits(selector: str, values: Values, *, if_unreadable: bool = False) -> bool:
-    """For a selector that a teammate wrote."""
+def fits(selector: str, values: Values, *, if_unreadable: bool = False, unknown: str = "") -> bool:
+    """For a selector that a teammate wrote. With `unknown`, whether it could, were that known."""
     try:
-        test = parse(selector)
+        test = parse(selector, unknown)
     except MusterError:
         return if_unreadable
     return test({name.casefold(): value for name, value in values.items()})
-
-
-def could_fit(selector: str, values: Values, unknown: str) -> bool:
-    """Whether it would, were the attribute `unknown` anything that it names, or none of those."""
-    named = (each.strip("\"'“”") for each in _VALUE.findall(selector))
-    return any(fits(selector, {**values, unknown: (each,)}) for each in ("\0", *named))
 
 
 def literal(text: str) -> str | float | bool:
@@ -100,17 +92,20 @@ def literal(text: str) -> str | float | bool:
     return _TRUTHS.get(text.casefold(), text)
 
 
-def _compile(tree: Any, depth: int) -> Test:
+def _compile(tree: Any, depth: int, unknown: str, hoped: bool) -> Test:
     if depth > limits.SELECTOR_DEPTH:
         raise LimitExceeded(f"A selector nests at most {limits.SELECTOR_DEPTH} deep.")
     if tree.data in ("any", "all", "negation"):
-        parts = [_compile(child, depth + 1) for child in tree.children]
+        hoped ^= tree.data == "negation"
+        parts = [_compile(child, depth + 1, unknown, hoped) for child in tree.children]
         if tree.data == "negation":
             return lambda values: not parts[0](values)
         join = any if tree.data == "any" else all
         return lambda values: join(part(values) for part in parts)
     name, *rest = tree.children
     name = name.casefold()
+    if name == unknown:
+        return lambda values: hoped
     if tree.data == "truth":
         return lambda values: bool(values.get(name))
     if tree.data == "containing":

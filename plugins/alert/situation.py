@@ -11,6 +11,7 @@ from live_objects import Hooks, LiveObject, Member, MusterError, Team
 
 _NAMED = re.compile(r"\b(?:area|task)\b", re.IGNORECASE)
 _TELLING = ("area", "task")
+_HOOKS = ("member_places", "member_attributes")
 
 
 def is_named_in(selector: str) -> bool:
@@ -33,7 +34,8 @@ class Situation:
     async def find_providers(self) -> None:
         team, found = self._team, []
         for info in team.objects():
-            if (kind := team.plugins.type(info.type)) and Hooks.has(kind, "member_attributes"):
+            kind = team.plugins.type(info.type)
+            if kind and any(Hooks.has(kind, name) for name in _HOOKS):
                 with suppress(MusterError):
                     found.append(await team.get(info.id))
         self._providers = found
@@ -41,8 +43,11 @@ class Situation:
     def of(self, member: Member) -> dict[str, tuple[str, ...]]:
         """A name that is missing is unknown. One with no values is known to have none."""
         found: dict[str, tuple[str, ...]] = {}
-        for provider in self._providers:
-            for name, values in Hooks(provider).member_attributes(member).items():
+        providers = [Hooks(each) for each in self._providers]
+        # One map may have the trackers, and another the areas.
+        places = [place for each in providers for place in each.member_places(member)]
+        for provider in providers:
+            for name, values in provider.member_attributes(member, places).items():
                 if name in _TELLING:
                     found[name] = tuple(dict.fromkeys((*found.get(name, ()), *values)))
         return found

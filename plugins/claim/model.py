@@ -94,7 +94,9 @@ class Claims(
         return [column.name for column in ports.COLUMNS]
 
     @hook
-    def member_attributes(self, member: Member) -> dict[str, list[str]]:
+    def member_attributes(
+        self, member: Member, places: list[tuple[float, float]]
+    ) -> dict[str, list[str]]:
         return {
             "task": [each.name for each in self.items if each.holder == member and not each.done]
         }

@@ -35,7 +35,7 @@ from plugins.map.ground import area as base_area
 from plugins.map.ground.files import survey
 from plugins.map.row_markers import NEEDED, RowMarkers, place_columns
 from plugins.map.tracking import Trackers
-from plugins.map.whereabouts import areas_of
+from plugins.map.whereabouts import places_of
 
 _AROUND = (bearings.SECTOR, BUFFER)  # symbols
 
@@ -122,9 +122,15 @@ class SharedMap(
         return [feature for feature in self.features.values() if feature.contains(point)]
 
     @hook
-    def member_attributes(self, member: Member) -> dict[str, list[str]]:
-        areas = areas_of(self.team, member, self.trackers, self.features.values())
-        return {} if areas is None else {"area": areas}
+    def member_places(self, member: Member) -> list[tuple[float, float]]:
+        return places_of(self.team, member, self.trackers)
+
+    @hook
+    def member_attributes(
+        self, member: Member, places: list[tuple[float, float]]
+    ) -> dict[str, list[str]]:
+        areas = (area for place in places for area in self.areas_at(place))
+        return {"area": [each.name.strip() for each in areas if each.name]} if places else {}
 
     @offers("areas")
     async def areas(self, follow: bool) -> AsyncIterator[list[Area]]:

@@ -1,24 +1,17 @@
-"""Which areas a member is in, by its trackers."""
+"""Where a member is, by its trackers."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from live_objects import Member, Team
-from plugins.map.features import Feature
 from plugins.map.tracker import Tracker
 
 
-def areas_of(
-    team: Team, member: Member, trackers: Iterable[Tracker], features: Collection[Feature]
-) -> list[str] | None:
-    """None if it has no live fix."""
-    places = [
-        each.position
+def places_of(team: Team, member: Member, trackers: Iterable[Tracker]) -> list[tuple[float, float]]:
+    return [
+        each.position[:2]
         for each in trackers
         if each.live and each.position and _carrier(team, each) == member.id
     ]
-    if not places:
-        return None
-    return [f.name.strip() for f in features if f.name and any(map(f.contains, places))]
 
 
 def _carrier(team: Team, tracker: Tracker) -> str:

@@ -69,3 +69,28 @@ async def test_a_task_follows_claims_and_what_is_set_by_hand_comes_first():
         assert alerts.left_out(to="area = Hall")[crew[1].me] == "position unknown"
         crew[1].attributes.set("area", "Hall")
         await until(lambda: alerts.audience(to="area = Hall"))
+
+
+@on_virtual_time
+async def test_an_area_on_one_map_holds_a_member_who_is_tracked_on_another():
+    async with SimulatedTeam(2) as crew:
+        base, walker = crew
+        alerts, tracking = base.create("alert", "Alerts"), base.create("map", "Tracking")
+        base.create("map", "Segments").add_area([(46, 0), (47, 0), (47, 1), (46, 1)], "A")
+        ours, theirs = await crew.create("feed", "Trackers")
+        ours.settings["positions"] = True
+        tracking.wire(ours)
+        await crew.settle()
+        for _ in range(4):
+            theirs.append({"lat": 46.5, "lon": 0.5})
+            await asyncio.sleep(1)
+        assert alerts.audience(to="area = A") == [walker.me]
+
+
+@on_virtual_time
+async def test_an_unknown_position_is_said_for_any_selector_that_it_could_fit():
+    async with SimulatedTeam(2) as crew:
+        alerts, _ = await crew.create("alert", "Alerts")
+        for to in ("area = A and area = Park", "area > 3", "area = A and not area = B"):
+            assert alerts.left_out(to=to)[crew[1].me] == "position unknown", to
+        assert alerts.left_out(to="area = A and unit = x")[crew[1].me] != "position unknown"
