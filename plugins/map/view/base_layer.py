@@ -88,8 +88,8 @@ class BaseLayer:
         top = camera.y * count - camera.height / 2 / side
         columns, rows = self._cover(count, left, top, camera.width / side, camera.height / side)
         most = _TILES_A_FRAME // 8 if vector else _TILES_A_FRAME
-        if sum(map(len, columns)) * len(rows) > most:
-            return False  # too far out for this map's coarsest tiles
+        if not 0 < sum(map(len, columns)) * len(rows) <= most:
+            return False  # out of sight, or too far out for this map's coarsest tiles
         # A map stretched far past its detail would mislead, so it recedes behind the grid.
         painter.setOpacity(min(1.0, max(0.3, 1 - (self._stretch(camera) - 2) * 0.2)))
         detailed, names = False, list[Name]()
