@@ -3,6 +3,9 @@
 A block is 1, 16, 256… of one writer's entries, and begins at a multiple of its size. Entries never
 change, so a block's summary holds for good: whatever arrives later, in any order, and for a copy
 of the log as of any moment. A summary is made when it is first asked for.
+
+A log seldom ends where a block does. So up to 15 neighbours of one size can be asked for as one
+*partial* block, whose summary is remembered only until the log's end moves.
 """
 
 from __future__ import annotations
@@ -40,8 +43,19 @@ class Block(NamedTuple):
         return self.last - self.first + 1
 
     def children(self) -> list[Block]:
-        step = self.entries // FAN_OUT
+        step = self._child_entries
         return [Block(self.writer, n, n + step - 1) for n in range(self.first, self.last + 1, step)]
+
+    @property
+    def _child_entries(self) -> int:
+        step = 1
+        while step * FAN_OUT < self.entries:
+            step *= FAN_OUT
+        return step
+
+    @property
+    def _is_partial(self) -> bool:
+        return 1 < self.entries < self._child_entries * FAN_OUT
 
 
 class LogIndex(Generic[T, S]):
@@ -63,13 +77,19 @@ class LogIndex(Generic[T, S]):
         self._kept = self._binding.replica.summaries
         self._making = asyncio.Lock()
 
-    def cover(self, held: Cursor, after: Cursor | None = None) -> list[Block]:
-        """The fewest blocks that make up what a `Log.cursor` holds, in each writer's order."""
+    def cover(
+        self, held: Cursor, after: Cursor | None = None, *, joined: bool = False
+    ) -> list[Block]:
+        """The fewest blocks that make up what a `Log.cursor` holds, in each writer's order.
+
+        With `joined`, they may be partial.
+        """
         blocks: list[Block] = []
         for writer, entries in held.items():
             floor = self._kept.floors.get((self._log._log_id, writer), 0)
             for first, last in _runs(entries) - _runs(floor) - _runs((after or {}).get(writer, 0)):
-                blocks += _aligned(writer, first, last)
+                aligned = _aligned(writer, first, last)
+                blocks += _with_neighbours(aligned) if joined else aligned
         return blocks
 
     @staticmethod
@@ -84,6 +104,8 @@ class LogIndex(Generic[T, S]):
         if (found := self._kept.held(self._key(block))) is not None:
             return cast(S, found)
         async with self._making:  # or each view of a long log would make the same ones
+            if block._is_partial:
+                return await self._find_partial(block)
             return (await self._find(block))[0]
 
     async def records(self, block: Block) -> AsyncGenerator[list[Record[T]], None]:
@@ -105,25 +127,45 @@ class LogIndex(Generic[T, S]):
     def _key(self, block: Block) -> Key:
         return Key(self._log._log_id, *block, self._edition)
 
-    async def _find(self, block: Block) -> tuple[S, bool]:
-        """Also whether each of its entries was there. If not, it is not remembered."""
-        if (found := self._kept.held(key := self._key(block))) is not None:
-            return found, True
-        if data := await self._kept.load(key):
+    async def _kept_for(self, block: Block) -> S | None:
+        if (found := self._kept.held(key := self._key(block))) is None and (
+            data := await self._kept.load(key)
+        ):
             with suppress(Malformed):
                 self._kept.hold(key, found := decode(data, self._of), len(data))
-                return found, True
-        if block.entries > FAN_OUT:
-            below = [await self._find(child) for child in block.children()]
-            summary, whole = self._merge([each[0] for each in below]), all(e[1] for e in below)
-            worth = True
+        return cast(S | None, found)
+
+    async def _find(self, block: Block) -> tuple[S, bool]:
+        """Also whether each of its entries was there. If not, it is not remembered."""
+        if (found := await self._kept_for(block)) is not None:
+            return found, True
+        if worth := block.entries > FAN_OUT:
+            summary, whole = await self._from_children(block)
         else:
             summary, whole, worth = await self._from_entries(block)
         if whole:
-            self._kept.hold(key, summary, len(data := encode(summary)))
+            self._kept.hold(key := self._key(block), summary, len(data := encode(summary)))
             if worth:
                 self._kept.save(key, data)
         return summary, whole
+
+    async def _find_partial(self, block: Block) -> S:
+        # One of each size is held, under a key that no real block has.
+        slot = self._key(Block(block.writer, 0, block._child_entries))
+        if (known := self._kept.held(slot)) and known[0] == block:
+            return cast(S, known[1])
+        # Small entries are summarized together far more quickly than in their several blocks.
+        if block.entries < FAN_OUT**2 and await self._kept_for(block.children()[0]) is None:
+            summary, whole, _ = await self._from_entries(block)
+        else:
+            summary, whole = await self._from_children(block)
+        if whole:
+            self._kept.hold(slot, (block, summary), len(encode(summary)))
+        return summary
+
+    async def _from_children(self, block: Block) -> tuple[S, bool]:
+        below = [await self._find(child) for child in block.children()]
+        return self._merge([each[0] for each in below]), all(each[1] for each in below)
 
     async def _from_entries(self, block: Block) -> tuple[S, bool, bool]:
         """Large entries get summaries of their own on the way, as they are costly to read again."""
@@ -151,6 +193,15 @@ class LogIndex(Generic[T, S]):
 
 def _runs(entries: int | Runs) -> Runs:
     return Runs([(1, entries)]) if isinstance(entries, int) else entries
+
+
+def _with_neighbours(blocks: Iterable[Block]) -> Iterator[Block]:
+    def parent(block: Block) -> tuple[int, int]:
+        return block.entries, (block.first - 1) // (block.entries * FAN_OUT)
+
+    for _, group in groupby(blocks, parent):
+        alike = list(group)
+        yield alike[0]._replace(last=alike[-1].last)
 
 
 def _aligned(writer: bytes, first: int, last: int) -> Iterator[Block]:

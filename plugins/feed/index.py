@@ -85,7 +85,7 @@ class Index:
     async def describe(self) -> Description:
         """As published."""
         description = Description()
-        for block in self._tree.cover(self._samples.cursor()):
+        for block in self._tree.cover(self._samples.cursor(), joined=True):
             for part in (await self._tree.summary(block)).parts:
                 last = self._tree.heading(*part.last[:2])
                 description.note(_Placed(part, last, 0, 0, 0).series(None))
@@ -175,7 +175,8 @@ class Index:
         self, query: Query, will_do: Callable[[_Placed], bool], held: Any = None
     ) -> AsyncGenerator[_Placed | Series, None]:
         """The largest parts that will do, and rows where none does, in each writer's order."""
-        blocks = self._tree.cover(self._samples.cursor() if held is None else held, query.after)
+        held = self._samples.cursor() if held is None else held
+        blocks = self._tree.cover(held, query.after, joined=True)
         if not query.newest_first:
             blocks.reverse()
         turn = -1 if query.newest_first else 1

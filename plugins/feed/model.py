@@ -85,7 +85,7 @@ class Feed(
                 await self._succession.follow()
 
     async def _keep_index(self) -> None:
-        while True:
+        while self.team.moment is None:  # a replay shares the present's summaries
             await asyncio.sleep(_INDEX_EVERY_S)
             if self.whole and self.samples.cursor():
                 with suppress(MusterError):  # the disk's trouble is reported elsewhere

@@ -176,6 +176,27 @@ async def test_the_past_is_measured_from_the_same_index(team, feed):
     await past.close()
 
 
+async def test_a_seek_outlines_the_end_of_the_log_in_a_few_readings(team, feed, decoded):
+    time, moments = np.arange(6000.0), {}
+    for done, entries in ((0, 495), (495, 559), (559, 600)):
+        rows = time[done * 10 : entries * 10]
+        await publish(feed, rows, rows, 10, relative=True)
+        moments[entries] = then = team.clock.now() + 0.01
+        await until(lambda then=then: team.clock.now() > then + 0.01)
+    await runs_of(feed)
+    await team.saved()
+    replica = feed._binding.replica
+    replica.summaries = Summaries(replica.disk)
+    async with await team.at(then) as past:
+        for entries, moment in moments.items():
+            await past.seek(moment)
+            decoded.clear()
+            _, values = await read(await past.get(feed.id), points=20)
+            assert (values.min(), values.max()) == (0, entries * 10 - 1)
+            assert sum(decoded) == entries % 256
+            assert len(decoded) == 2
+
+
 def test_batches_unpacked_together_equal_those_unpacked_alone():
     time, values = signal(300)
     columns = {"a": values, "b": np.arange(300.0) / 8, "c": np.sqrt(time), "d": ["on"] * 300}
