@@ -32,11 +32,12 @@ from plugins.feed.columns import Order
 from plugins.feed.model import Feed
 from plugins.feed.rows import take
 from plugins.feed.views.channels import Channel, Channels, Key
-from plugins.feed.views.trace import Trace
+from plugins.feed.views.trace import FINER, Trace
 from plugins.feed.views.wording import local_offset_s
 
 _WORK_SLICE_S = 0.008
 _OUTLINE_STEPS = 256  # few, as a log may have thousands of channels; those on show get more
+_FEW_CHANNELS = 16  # so few are outlined as finely as the plot needs, to save reading them again
 _NEWEST_ROWS = 200  # enough to learn each channel's pace
 _RELOAD_S = 0.5
 _CORRECTION_S = 0.5  # a smaller one is not worth reading everything again
@@ -65,6 +66,8 @@ class SeriesCache:
         self.reloading = False
         """Whether it is reading afresh, as after a seek. A view keeps its picture meanwhile."""
         self.reloaded: Callable[[], None] = changed
+        self.pixels = 0
+        """The width of its plot, once that has been drawn."""
         self._reading: asyncio.Task[None] | None = None
         self._clear()
 
@@ -163,11 +166,15 @@ class SeriesCache:
         else:
             await self._take_newest(False, joined=True)
 
+    def _outdate(self) -> None:
+        self.reloading = True  # at once, or a frame would be spent on what is about to go
+        self._outdated.set()
+
     def _check_times(self) -> None:
         moved = [record.time - was for record, was in self._times.values()]
         moved.append(self._clock.now() - self._clock.steady_s() - self._clock_ahead_s)
         if max(map(abs, moved)) > _CORRECTION_S:
-            self._outdated.set()
+            self._outdate()
 
     def _notice(self, _change: object) -> None:
         self.check_edition()
@@ -176,7 +183,7 @@ class SeriesCache:
     def check_edition(self) -> None:
         """Call it now and then, as nothing announces a change of `keep_feeds`."""
         if self._terms() != self._edition:
-            self._outdated.set()
+            self._outdate()
 
     def _terms(self) -> object:
         retention_s = self.feed.retention_s if self.feed and self._history else None
@@ -185,7 +192,7 @@ class SeriesCache:
     def _check_units(self, _keys: object) -> None:
         assert self.feed is not None
         if any(self.feed.channel(*published)[1] != unit for published, unit in self._units.items()):
-            self._outdated.set()
+            self._outdate()
 
     async def _read(self) -> None:
         try:
@@ -238,17 +245,26 @@ class SeriesCache:
         if self.feed and follow:
             self.feed.flush()
             held = self.feed.samples.cursor()
-            await self._take_summary(False, points=_OUTLINE_STEPS)
+            steps = math.ceil(self.pixels * FINER) * (len(self.channels) <= _FEW_CHANNELS)
+            steps = max(steps, _OUTLINE_STEPS)
+            length_s = await self._take_summary(False, points=steps)
+            for trace in filter(None, (channel.trace for channel in self.channels.values())):
+                trace.finest_pixel = length_s / steps * FINER
             self._ready.set()
             await self._take_summary(True, after=held)
         else:  # it may have no summary to give, and then its present should come first
             await self._take_summary(follow, points=_OUTLINE_STEPS, newest_first=not self.feed)
 
-    async def _take_summary(self, follow: bool, **query: Any) -> None:
+    async def _take_summary(self, follow: bool, **query: Any) -> float:
+        """Returns how much time the rows span, with those that no trace holds."""
+        first, last = math.inf, -math.inf
         async with aclosing(self.batches(follow, **query)) as batches:
             async for series in batches:
                 self.summarised |= series.provenance.thinned
                 self._take(series, self.rows, rough=series.provenance.thinned)
+                if len(series.time):
+                    first, last = min(first, series.time[0]), max(last, series.time[-1])
+        return abs(last - first)
 
     async def _follow_in_sight(self) -> None:
         if self.thinned:

@@ -11,11 +11,10 @@ import numpy as np
 from live_objects import LimitExceeded, MusterError, Series, Tile
 from plugins.feed.views.cache import SeriesCache
 from plugins.feed.views.channels import Channel
-from plugins.feed.views.trace import Detail, Points, Trace
+from plugins.feed.views.trace import FINER, Detail, Points, Trace
 
 MOST_SAMPLES = 2_000_000  # of one channel, held at once
 _FEW_POINTS = 256
-_FINER = 1.3  # than the pixels, so that a notch of zoom needs no new reading
 
 Sample = tuple[float, float | str]
 
@@ -65,7 +64,7 @@ async def add_detail(
     editions = {channel: trace.edition for channel, trace in traces.items()}
     first = min(extent[0] for extent in extents)
     last = max(trace.rough_until for trace in traces.values())
-    step, margin = (end - start) / pixels / _FINER, (end - start) / 2
+    step, margin = (end - start) / pixels / FINER, (end - start) / 2
     while (low := max(start - margin, first)) <= (high := min(end + margin, last)):
         steps = max(_FEW_POINTS, min(math.ceil((high - low) / step), 4 * pixels))
         found = {channel: Trace(2 * steps, steps) for channel in traces}

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from plugins.feed.rows import Floats
 
+FINER = 1.3  # than the pixels, so that a notch of zoom needs no new reading
 _GAP_IN_STEPS = 5  # a silence this many times the usual step is a gap
 _SPARSE = 0.2  # a column missing from more rows than this just has a slower rate of its own
 _LARGEST = 1e100  # a range must survive arithmetic
@@ -52,6 +53,8 @@ class Trace:
         self._gaps = self._rough_gaps = _NO_GAPS
         self._longest_step = 0.0
         self._rough_until = -math.inf
+        self.finest_pixel = math.inf
+        """The shortest for which its rough points will do, if whoever gave them has said."""
         self._details: list[Detail] = []
         self._edition = self._revision = 0
         self._wanders = False
@@ -103,7 +106,7 @@ class Trace:
         if not (extent := self.extent()) or start > self._rough_until or end < extent[0]:
             return False
         start, end = max(start, extent[0]), min(end, self._rough_until)
-        return not any(
+        return self.finest_pixel > pixel and not any(
             d.start <= start and end <= d.end and d.step <= pixel and d.edition == self._edition
             for d in self._details
         )
@@ -215,7 +218,7 @@ class Trace:
         rough = _envelope(Points(time[:cut], value[:cut]), edges)
         gaps = self._gaps[(self._gaps[:, 1] <= last) & (np.diff(self._gaps)[:, 0] > step)]
         self._points = self._room = _concatenated([rough, Points(time[cut:], value[cut:])])
-        self._rough_until, self._rough_gaps = last, gaps
+        self._rough_until, self._rough_gaps, self.finest_pixel = last, gaps, math.inf
         self._find_gaps()
 
     def _find_gaps(self) -> None:

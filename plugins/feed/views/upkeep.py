@@ -34,6 +34,8 @@ class Upkeep:
     def keep_up(self, plotted: Sequence[Plotted], span: Ends, pixels: int) -> None:
         self._plotted = [each for each in plotted if not each.cache.thinned]
         self._span, self._pixels = span, pixels
+        for cache in self._caches:
+            cache.pixels = pixels
         if self.lacks_detail:
             self._refine()
         if self._uncounted() or any(self._valueless()):
