@@ -16,6 +16,7 @@ from live_objects._roster.membership import Member
 
 from .part import MergedPart, SignallingPart, words_in
 
+_ABSENT = object()
 _MILLION = 10**6
 _MAX_COUNT = 10**15  # a float holds every whole number up to nine times this
 
@@ -44,10 +45,13 @@ class Map(MergedPart, MutableMapping[str, Any]):
         self._keep_rivals = keep_rivals
 
     def __getitem__(self, key: str) -> Any:
-        held = self._map.get(key) if isinstance(key, str) else None
-        if held is None:
+        if (value := self.get(key, _ABSENT)) is _ABSENT:
             raise KeyError(key)
-        return _value(held)
+        return value
+
+    def get(self, key: str, default: Any = None) -> Any:
+        held = self._map.get(key) if isinstance(key, str) else None
+        return default if held is None else _value(held)
 
     def __setitem__(self, key: str, value: Any) -> None:
         self.update({key: value})

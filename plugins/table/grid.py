@@ -243,7 +243,8 @@ class Grid(QTableView):
         self._local = change.local
         if not change.local and not self._rescue_typing():
             self.catch_up()
-        self._behind()
+        else:
+            self._behind()
 
     def _rescue_typing(self) -> bool:
         """Whether the cell being typed in has just been deleted. If so, it is brought back."""
