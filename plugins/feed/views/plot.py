@@ -254,11 +254,12 @@ class PlotView(SeriesView):
 
     def _entry(self, plotted: Plotted) -> LegendEntry:
         channel, curve, held = plotted.channel, plotted.curve, self.zoom.held
+        live = channel.live
         text, age_s = "", None  # where an earlier run happened to end is no reading
         if self.chart.pointed_time() is not None:
             sample = self.chart.sample_at_pointer(curve)
             text = value_text(sample[1] if sample else None, channel.key.column)
-        elif held and (extent := plotted.extent()) and not held[0] <= extent[1] <= held[1]:
+        elif held and (own := plotted.extent()) and not (live and held[0] <= own[1] <= held[1]):
             ends = dict.fromkeys(curve.range(*held) or [None])
             text = " to ".join(value_text(end, channel.key.column) for end in ends)
         elif plotted.latest:
