@@ -90,8 +90,8 @@ def figures(time, thrust):
     """As the plot words them."""
     peak, impulse = thrust.max(), np.trapezoid(thrust, time)
     return re.compile(
-        rf"Duration {np.ptp(time):.6g} s, Minimum \S+ N, Maximum {peak:.6g} N, "
-        rf"At {time[thrust.argmax()]:.3f} s, .* Integral {impulse:.6g} N·s"
+        rf"Duration {np.ptp(time):.6g} s, Maximum {peak:.6g} N, "
+        rf"At {time[thrust.argmax()]:.3f} s, Integral {impulse:.6g} N·s"
     )
 
 

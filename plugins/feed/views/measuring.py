@@ -14,7 +14,8 @@ from plugins.feed.views.wording import decimals_for, time_text, value_text, with
 from plugins.feed.views.zoom import Ends, Zoom, ends_of
 from ui import kit
 
-_TITLES = ("Channel", "Duration", "Minimum", "Maximum", "At", "Mean", "RMS", "Integral")
+# A tile of the usual size cuts off the last, so a burn's figures come first.
+_TITLES = ("Channel", "Duration", "Maximum", "At", "Integral", "Mean", "RMS", "Minimum")
 _SENT = ("Channel", "From", "To", "Samples", "Duration (s)", "Minimum", "Maximum")
 _SENT_TITLES = (*_SENT, "Time of maximum", "Mean", "RMS", "Integral", "Unit")
 _ROW_PX = 22
@@ -104,15 +105,18 @@ class Measuring(QWidget):
             own = (f for f in asked[question] if (f.sender, f.run, f.relative) == key[2:])
             figures.append((each, next((f for f in own if f.unit in (key.unit, "")), None)))
         self.figures, self._measured = figures, cursors
-        apart = _seconds(cursors[1] - cursors[0])
+        apart = _seconds(round(cursors[1] - cursors[0], self._decimals()))
         self.caption.setText(refusal or f"{self._span_text()} · {apart} apart")
         self._fill()
         self._changed()
 
+    def _decimals(self) -> int:
+        start, end = self._measured
+        return max(3, decimals_for((end - start) / 1000)) if end > start else 3
+
     def _time(self, time: float) -> str:
         start, end = self._measured
-        decimals = max(3, decimals_for((end - start) / 1000)) if end > start else 3
-        text = time_text(time, self._offset_s, decimals)
+        text = time_text(time, self._offset_s, self._decimals())
         return (
             text.partition(" ")[2] if self._offset_s is not None and end - start < 86_400 else text
         )
@@ -130,7 +134,7 @@ class Measuring(QWidget):
         )
         at = self._time(found.time_of_maximum + each.curve.shift)
         integral = with_unit(value_text(float(found.integral)), _times_seconds(unit))
-        return [name, _seconds(found.duration_s), low, high, at, mean, rms, integral]
+        return [name, _seconds(found.duration_s), high, at, integral, mean, rms, low]
 
     def _fill(self) -> None:
         self.table.setRowCount(len(self.figures))
@@ -156,7 +160,7 @@ class Measuring(QWidget):
     def _pin_figures(self) -> None:
         for each, found in self._chosen():
             if feed := each.cache.feed:
-                name, duration, _, high, at, mean, _, integral = self._cells(each, found)
+                name, duration, high, at, integral, mean, *_ = self._cells(each, found)
                 text = f"Peak {high}, integral {integral}, mean {mean}, over {duration}"
                 text += f" ({wording.shortened(name, 80)}, {self._span_text()}; peak at {at})"
                 feed.pin(found.time_of_maximum, text[: limits.NOTE_CHARS], run=found.run)

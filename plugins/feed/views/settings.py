@@ -22,6 +22,7 @@ from ui import kit
 
 _RETENTIONS_S = (600, 3600, 8 * 3600, 86_400, 7 * 86_400, 30 * 86_400)
 _ROWS_IN_SIGHT, _FEW_ROWS = 12, 8
+_WIDE_PX = 820
 _RATES_HZ = (1.0, 2.0, 10.0, 30.0)
 
 
@@ -33,6 +34,11 @@ def chosen_channels(settings: Mapping[str, object]) -> list[str] | None:
     """The channels that the team picked for a tile, if it did."""
     chosen = settings.get("channels")
     return [key for key in chosen if isinstance(key, str)] if isinstance(chosen, list) else None
+
+
+def _by_topic(cache: SeriesCache) -> list[Channel]:
+    """A file's topics are met in whatever order its rows were read."""
+    return sorted(cache.channels.in_order(), key=lambda c: c.key.column.rpartition("/")[0])
 
 
 def _groups(rows: Sequence[tuple[SeriesCache, Channel]]) -> dict[str, set[int]]:
@@ -57,7 +63,7 @@ class SettingsDialog(kit.Sheet):
         else:
             super().__init__(parent, "Channels", "Tick those that this tile shows, for everyone.")
         self._cache, self._tile, self._shown = cache, tile, shown
-        columns = {(r, *c.key[:2]): (r, c) for r in caches for c in r.channels.in_order()}
+        columns = {(r, *c.key[:2]): (r, c) for r in caches for c in _by_topic(r)}
         self._rows = list(columns.values())
         self._labels = [(r.name(c.key.column), c.key.unit) for r, c in self._rows]
         self._several = len(caches) > 1
@@ -89,7 +95,8 @@ class SettingsDialog(kit.Sheet):
             self._add_retention(feed, f" of “{feed.name[:30]}”" if len(caches) > 1 else "")
         self.offer("OK", self.accept)
         rows = min(max(len(self._rows), 3), _ROWS_IN_SIGHT)
-        self.resize(self.minimumWidth(), 220 + 90 * (bool(feed) + many) + 30 * rows)
+        width = _WIDE_PX if len(self._rows) > _ROWS_IN_SIGHT else self.minimumWidth()
+        self.resize(width, 220 + 90 * (bool(feed) + many) + 30 * rows)
 
     def _narrow(self) -> None:
         wanted = self.search.text().casefold().split()

@@ -8,6 +8,7 @@ from plugins.feed.model import finite
 from ui import kit
 
 WINDOWS_S = {"All": None, "1 s": 1, "10 s": 10, "1 min": 60, "10 min": 600, "1 h": 3600}
+_LEAST_SHARE = 0.05
 
 Ends = tuple[float, float]
 
@@ -22,6 +23,14 @@ def ends_of(stored: object) -> Ends | None:
         if limits.EARLIEST_TIME_S < start <= end < limits.LATEST_TIME_S:
             return start, end
     return None
+
+
+def _worth_showing(extent: Ends, span: kit.Span) -> bool:
+    """Rows that are yet to be read, or only a sliver of them, would look like an empty log."""
+    shared = min(extent[1], span.end) - max(extent[0], span.start)
+    return any(extent) and shared >= _LEAST_SHARE * min(
+        extent[1] - extent[0], span.end - span.start
+    )
 
 
 class Zoom:
@@ -63,7 +72,7 @@ class Zoom:
             self._followed = None
             self._keep(None)
         elif span.relative == relative and ends_of(span[:2]) and span.start < span.end:
-            near = self._followed or (span.start <= extent[1] and extent[0] <= span.end)
+            near = self._followed or _worth_showing(extent, span)
             if near:
                 self._followed = span
                 self._keep((span.start, span.end))

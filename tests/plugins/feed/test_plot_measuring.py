@@ -13,6 +13,7 @@ from live_objects.testing import LoneTile, until
 from plugins.feed.views.calibration_dialog import CalibrationDialog
 from plugins.feed.views.cursor_dialog import CursorDialog
 from plugins.feed.views.note_dialog import NoteDialog
+from plugins.feed.views.plot import PlotView
 from plugins.feed.views.readout import ReadoutView
 from plugins.feed.views.settings import SettingsDialog
 from plugins.feed.views.zero_dialog import ZeroDialog
@@ -64,7 +65,8 @@ async def test_figures_between_cursors_equal_numpys_and_are_pinned_and_sent(feed
     impulse, rms = np.trapezoid(thrust[rows], SECONDS[rows]), np.sqrt(np.mean(thrust[rows] ** 2))
     said = view.measuring.table.accessibleDescription()
     assert "Maximum 1000 N, At 3.000 s" in said
-    assert f"RMS {rms:.6g} N, Integral {impulse:.6g} N·s" in said
+    assert f"Integral {impulse:.6g} N·s" in said
+    assert f"RMS {rms:.6g} N" in said
     do(view.measuring, "Pin")
     assert (feed.notes[0].time, feed.notes[0].text[:11]) == (3, "Peak 1000 N")
     for sent in (1, 2):
@@ -153,6 +155,41 @@ async def test_tiles_of_a_window_share_pointer_and_zoom_unless_one_opts_out(
     do(one, "Show everything")
     two.refresh()
     assert (two.zoom.held, kit.shared_time_of(window).span) == ((2.5, 4.5), None)
+
+
+@pytest.mark.parametrize(("start", "held"), [(5, (-2, 8)), (7.9, None), (100, None)])
+async def test_a_new_plot_takes_on_the_zoom_only_if_it_has_rows_to_show_there(
+    team, feed, show, monkeypatch, qtbot, start, held
+):
+    qtbot.addWidget(window := QLabel())
+    monkeypatch.setattr(LoneTile, "window", lambda _: window)
+    firing(feed)
+    (await plotted(show, feed)).chart.moved.emit(-2, 8)
+    late = team.create("feed", "Late")
+    view = show(PlotView, late)
+    view.redraw()
+    late.extend(Series(start + SECONDS, {"x": SECONDS}, relative=True), live=False)
+    await until(lambda: view.visible and view.visible[0].extent())
+    view.refresh()
+    assert view.zoom.held == held
+
+
+async def test_the_list_of_channels_is_in_order_of_topic(feed, show):
+    for column in ("yaw/z", "yaw/a", "gps/lat"):
+        feed.extend(Series([0, 1], {column: [1, 2]}, relative=True), live=False)
+    view = show(PlotView, feed)
+    await until(lambda: len(view.cache.channels) == 3)
+    view.open_settings()
+    table = (await opened(SettingsDialog)).table
+    assert [table.item(row, 0).text()[:3] for row in range(3)] == ["gps", "yaw", "yaw"]
+
+
+async def test_the_cursors_distance_is_as_fine_as_their_times(feed, show):
+    firing(feed)
+    view = await plotted(show, feed)
+    view.measuring.put((0.21571, 5.43319))
+    await until(lambda: view.measuring.figures)
+    assert view.measuring.caption.text() == "0.216 s to 5.433 s · 5.217 s apart"
 
 
 async def test_a_rule_draws_its_limit(team, feed, show):
