@@ -340,3 +340,21 @@ async def test_a_recording_keeps_step_with_the_playhead_and_the_pointer(crew, us
     async with await user.team.at(began + 1) as past:
         assert "0:01 into" in await Page(past).draw(await past.get(video.id))
     assert (await sees(0)).notice == "At this moment the recording had not begun."
+
+
+async def test_a_paused_replay_keeps_up_with_the_present(crew, user, monkeypatch):
+    monkeypatch.setattr("ui.replay.bar._MARKS_EVERY_S", 0.05)
+    chat, bar = add(user, "chat", "Net"), user.window.time_bar
+    await wind(user, await an_hour(crew))
+    assert "30 min ago" in bar.strip.words.text()
+    await an_hour(crew)
+    chat.say("Fire")
+    await until(lambda: any(mark.lane == "Message" for mark in bar.timeline.marks))
+    assert max(mark.time for mark in bar.timeline.marks) <= bar.timeline.end
+    assert "1 h 30 min ago" in bar.strip.words.text()
+
+
+def test_a_links_times_are_as_fine_as_its_span_needs():
+    wide, narrow = kit.Span(-0.3139761, 6.3645012, True), kit.Span(5000.0001, 5000.0003, True)
+    assert kit.Look(span=wide).words == "Look at -0.314 s to 6.365 s"
+    assert kit.Look(span=narrow).words == "Look at 5000.0001 s to 5000.0003 s"

@@ -3,6 +3,7 @@
 A link is text that anybody may have written. It names nothing but times and ids in this team.
 """
 
+import math
 import re
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode
@@ -73,7 +74,8 @@ class Look(NamedTuple):
     def words(self) -> str:
         """Such as "Look at 14:02:10 to 14:02:15 (pressure and thrust)"."""
         if (span := self.cursors or self.span) and span.relative:
-            when = f"{span.start:.6g} s to {span.end:.6g} s"
+            places = 3 - math.floor(math.log10(abs(span.end - span.start) or 1))
+            when = " to ".join(f"{round(end, places):.12g} s" for end in (span.start, span.end))
         elif span:
             when = f"{wording.moment(span.start)} to {wording.moment(span.end, span.start)}"
         else:

@@ -153,6 +153,7 @@ class TimeBar(QFrame):
         while past := playback.past:
             if was in (None, playback.time):
                 self.timeline.set_marks(await marks.gather(self._context, past, playback.subjects))
+                self._show_moment()  # it recedes, though the playhead rests
             was = playback.time
             await asyncio.sleep(_MARKS_EVERY_S)
 

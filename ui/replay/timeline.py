@@ -50,6 +50,8 @@ class Timeline(QWidget):
     def set_marks(self, marks: list[Mark]) -> None:
         self.marks, self._ground = marks, None
         self._lanes = {lane: [mark for mark in marks if mark.lane == lane] for lane in LANES}
+        if self._whole and any(mark.time > self.end for mark in marks):
+            self.show_all()
         self.update()
 
     def show_all(self) -> None:
