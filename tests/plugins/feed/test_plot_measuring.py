@@ -175,7 +175,7 @@ async def test_a_new_plot_takes_on_the_zoom_only_if_it_has_rows_to_show_there(
 
 
 async def test_the_list_of_channels_is_in_order_of_topic(feed, show):
-    for column in ("yaw/z", "yaw/a", "gps/lat"):
+    for column in ("yaw/z", "gps/lat", "yaw/a"):
         feed.extend(Series([0, 1], {column: [1, 2]}, relative=True), live=False)
     view = show(PlotView, feed)
     await until(lambda: len(view.cache.channels) == 3)
