@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from live_objects import HeldRows, wording
+from live_objects import Column, HeldRows, read_quantity, wording
 from plugins.map import limits
 from plugins.map.features import COLOURS, Assignment, read_colour
 
@@ -12,6 +12,11 @@ NEEDED = "columns called Segment and State"
 SEGMENT = ("segment", "sector", "division", "zone")
 STATE = ("state", "status")
 UNIT = ("unit", "team", "crew", "callsign")
+EVERY = ("every", "interval")
+_SHORTEST_S, _LONGEST_S = 1.0, 7 * 86_400.0
+_SPELT_OUT = re.compile(
+    r"(?i)(?<![a-z])(?:(m)(?:ins?|inutes?)?|(h)(?:rs?|ours?)|(s)ec(?:ond)?s?)\.?$"
+)
 # Of several rows for one segment, the first of these is shown. None is any other state.
 _STATES = {
     "needs help": "red",
@@ -45,6 +50,14 @@ def read(held: HeldRows, names: Collection[str]) -> Iterator[tuple[str, Assignme
         )
         for name in names_in(cell, names):
             yield name, found
+
+
+def interval_s(text: str, column: Column) -> float | None:
+    """Between check-ins. A bare number is in its column's unit, or else in minutes."""
+    text = _SPELT_OUT.sub(lambda m: "min" if m[1] else (m[2] or m[3]).lower(), text.strip())
+    number, unit = read_quantity(text, comma=column.comma) or (0, "")
+    seconds, unit = read_quantity(f"{number} {unit or column.unit or 'min'}", unit="s") or (0, "")
+    return seconds if unit == "s" and _SHORTEST_S <= seconds <= _LONGEST_S else None
 
 
 def names_in(cell: str, names: Collection[str]) -> list[str]:

@@ -70,18 +70,24 @@ class Alarms:
         return dict(islice(out, limits.UNITS))
 
     def _moves(self) -> list[Move]:
-        trips, out = self._owner.trips, self._watched()
+        trips, out, me = self._owner.trips, self._watched(), self._team.me.id
         gone = list[Move]()
         for key, unit in out.items():
             if (trip := trips.get(key, Trip())).back is not None:
                 trip = Trip(trip.number + 1)
-            unnoted = (row for row in unit.rows if row not in trip.rows)
-            room = max(0, _ROWS_NOTED - len(trip.rows))
-            gone += (Move(key, trip.number, True, row) for row in islice(unnoted, room))
+            noted = {row for member, row in trip.seen if member == me}
+            unnoted = islice(
+                (r for r in unit.rows if r not in noted), max(0, _ROWS_NOTED - len(noted))
+            )
+            gone += (Move(key, trip.number, True, row) for row in unnoted)
+        # A laptop that never saw it out may only lack the row, and would restart its countdown.
         back = (
             Move(key, trip.number, False)
             for key, trip in trips.items()
-            if trip.back is None and key not in out and self._owner.inputs_whole
+            if trip.back is None
+            and key not in out
+            and self._owner.inputs_whole
+            and any(member == me for member, _ in trip.seen)
         )
         return [*gone, *back]
 

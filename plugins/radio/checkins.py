@@ -17,15 +17,12 @@ from live_objects import (
     offers,
 )
 from plugins.alert import Alerting
+from plugins.map.assignments import EVERY, STATE, UNIT
+from plugins.radio import limits
 from plugins.radio.alarms import Alarms
 from plugins.radio.calls import unit_key
 from plugins.radio.countdowns import Countdowns
-from plugins.radio.units import (
-    STATE,
-    UNIT,
-    column_among,
-    holds_calls,
-)
+from plugins.radio.units import column_among, holds_calls
 
 _TIMES = tuple(Column(name, "time") for name in ("Out since", "Last heard", "Due"))
 
@@ -120,11 +117,14 @@ class CheckIns(
             for held in self._inputs.held.values()
             if column_among(held, UNIT) and not holds_calls(held)
         ]
-        states = [found.name for held in tables if (found := column_among(held, STATE))] or [
-            "State"
-        ]
+
+        def titles(names: Sequence[str]) -> list[str]:
+            found = [each.name for held in tables if (each := column_among(held, names))]
+            return found or [names[0].capitalize()]
+
+        states, intervals = titles(STATE), titles(EVERY)
         columns = {each.name: each for held in tables for each in held.columns}
-        columns |= {each.name: each for each in (*map(Column, states), *_TIMES)}
+        columns |= {each.name: each for each in (*map(Column, states + intervals), *_TIMES)}
         now, rows = self.team.clock.now(), dict[str, dict[str, object]]()
         for each in self.assignments:
             unit = self.by_key.get(unit_key(each.unit)) if each.out else None
@@ -135,5 +135,9 @@ class CheckIns(
                 state += f", {each.searched}" + "%" * each.searched[-1].isdigit()
             times = (unit.since, unit.heard, unit.due) if unit else (None,) * 3
             timed = {column.name: time for column, time in zip(_TIMES, times, strict=True)}
-            rows[each.key] = {**each.cells, **dict.fromkeys(states, state), **timed}
+            # As it is counted, so that a unit's sheet says what its alarm goes by.
+            every_s = unit.every_s if unit else each.every_s or limits.USUAL_S
+            every = f"{every_s:g} s" if every_s % 60 else f"{every_s / 60:g} min"
+            amended = dict.fromkeys(states, state) | dict.fromkeys(intervals, every)
+            rows[each.key] = {**each.cells, **amended, **timed}
         return list(columns.values()), rows

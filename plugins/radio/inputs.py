@@ -6,7 +6,8 @@ from collections.abc import Callable
 from contextlib import aclosing
 
 from live_objects import HeldRows, LiveObject, MusterError, Wire
-from plugins.radio.units import UNIT, column_among, holds_calls
+from plugins.map.assignments import UNIT
+from plugins.radio.units import column_among, holds_calls
 
 _RETRY_S = 2.0
 
@@ -14,6 +15,10 @@ _RETRY_S = 2.0
 class _Source:
     def __init__(self) -> None:
         self.held, self.problem, self.tried = HeldRows(), "", asyncio.Event()
+
+    @property
+    def fits(self) -> bool:
+        return bool(holds_calls(self.held) or column_among(self.held, UNIT))
 
 
 class Inputs:
@@ -29,7 +34,7 @@ class Inputs:
     @property
     def whole(self) -> bool:
         sources = (self._sources[wire] for wire in self._owner.wires)
-        return all(each.tried.is_set() and not each.problem for each in sources)
+        return all(each.tried.is_set() and each.fits and not each.problem for each in sources)
 
     @property
     def troubles(self) -> list[str]:
@@ -39,9 +44,7 @@ class Inputs:
             source, name = self._sources[wire], names.get(wire.source, "An object in the trash")
             if source.problem:
                 found.append(source.problem)
-            elif source.tried.is_set() and not (
-                holds_calls(source.held) or column_among(source.held, UNIT)
-            ):
+            elif source.tried.is_set() and not source.fits:
                 found.append(f"{name} needs a column called Unit, or two called From and Heard.")
         return found
 

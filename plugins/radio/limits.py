@@ -8,6 +8,5 @@ LATE_S = 120.0  # between hearing a call and logging it, before the entry is mar
 LISTED = 200  # calls in a tile at first, and as many more at each asking
 
 UNITS = 200
-SHORTEST_S, LONGEST_S = 1.0, 7 * 86_400.0
 USUAL_S = 1800.0  # for a unit that is out with no interval that can be read
 SLIP_S = 120.0  # a unit that is back for less than this goes on with its old countdown

@@ -7,14 +7,11 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
-from live_objects import Column, HeldRows, Record, read_quantity, wording
+from live_objects import Column, HeldRows, Record, wording
+from plugins.map.assignments import EVERY, SEGMENT, STATE, UNIT, interval_s
 from plugins.radio import limits
 from plugins.radio.calls import unit_key
 
-UNIT = ("unit", "team", "crew", "callsign")
-STATE = ("state", "status")
-_SEGMENT = ("segment", "sector", "division", "zone")
-_EVERY = ("every", "interval")
 _SEARCHED = ("searched", "pod")
 # Any other state, such as "Needs help", is watched: a word that is not known must not end that.
 _NOT_OUT = ("", "planned", "done", "back", "cancelled", "canceled", "released")
@@ -36,7 +33,8 @@ class Trip(NamedTuple):
     number: int = 0
     since: float = 0.0
     back: float | None = 0.0
-    rows: frozenset[str] = frozenset()
+    seen: frozenset[tuple[str, str]] = frozenset()
+    """The id of each member whose laptop saw it out, with the row."""
     former: tuple[tuple[str, float], ...] = ()
     """The names that it had on this trip, each with the time until which it had it."""
 
@@ -95,7 +93,7 @@ def heard_in(held: HeldRows) -> Iterator[tuple[str, float, str]]:
 
 
 def assignments_in(held: HeldRows, source: str) -> Iterator[Assignment]:
-    columns = [column_among(held, each) for each in (UNIT, _SEGMENT, STATE, _SEARCHED, _EVERY)]
+    columns = [column_among(held, each) for each in (UNIT, SEGMENT, STATE, _SEARCHED, EVERY)]
     for key, row in held.rows.items() if columns[0] and not holds_calls(held) else ():
         unit, segment, state, searched, every = (
             wording.one_line(row.get(each.name, "")[: limits.NAME_CHARS]).strip() if each else ""
@@ -103,29 +101,25 @@ def assignments_in(held: HeldRows, source: str) -> Iterator[Assignment]:
         )
         word = next(iter(re.findall(r"\w+", state.casefold())), state)
         out = not columns[2] or word not in _NOT_OUT
-        every_s = _interval_s(every, columns[4]) if columns[4] else None
+        every_s = interval_s(every, columns[4]) if columns[4] else None
         yield Assignment(f"{source}/{key}", unit, segment, state, searched, out, every_s, row)
-
-
-def _interval_s(text: str, column: Column) -> float | None:
-    number, unit = read_quantity(text, comma=column.comma) or (0, "")
-    seconds, unit = read_quantity(f"{number} {unit or column.unit or 'min'}", unit="s") or (0, "")
-    return seconds if unit == "s" and limits.SHORTEST_S <= seconds <= limits.LONGEST_S else None
 
 
 def trips_in(moves: Iterable[Record[Move]]) -> dict[str, Trip]:
     """Each unit's latest. Of laptops that saw the same move, the first to see it counts."""
     times: dict[tuple[str, int, bool], float] = {}
-    rows: dict[tuple[str, int], set[str]] = {}
+    seen: dict[tuple[str, int], set[tuple[str, str]]] = {}
     for record in moves:
         move = record.value
         key = move.unit, move.trip, move.out
         times[key] = min(record.time, times.get(key, record.time))
-        rows.setdefault(key[:2], set()).update(filter(None, [move.row]))
+        if move.out:
+            seen.setdefault(key[:2], set()).add((record.member.id, move.row))
     trips: dict[tuple[str, int], Trip] = {}
     holders: dict[str, tuple[str, int]] = {}
     for noted, unit, number in sorted((t, *key[:2]) for key, t in times.items() if key[2]):
-        own, since, former = frozenset(rows[unit, number]), noted, list[tuple[str, float]]()
+        own = {row for _, row in seen[unit, number] if row}
+        since, former = noted, list[tuple[str, float]]()
         # It goes on from its own last trip after a slip, and from its rows' after a renaming.
         for earlier in sorted({(unit, number - 1), *(holders[r] for r in own if r in holders)}):
             before = trips.get(earlier)
@@ -133,7 +127,9 @@ def trips_in(moves: Iterable[Record[Move]]) -> dict[str, Trip]:
                 since = min(since, before.since)
                 former += [*before.former, (earlier[0], noted)]
         back = times.get((unit, number, False))
-        trips[unit, number] = Trip(number, since, back, own, tuple(former[-_FORMER_NAMES:]))
+        trips[unit, number] = Trip(
+            number, since, back, frozenset(seen[unit, number]), tuple(former[-_FORMER_NAMES:])
+        )
         holders |= dict.fromkeys(own, (unit, number))
     return {unit: trip for (unit, _), trip in sorted(trips.items())}
 

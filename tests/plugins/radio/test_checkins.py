@@ -5,6 +5,7 @@ import asyncio
 import re
 from pathlib import Path
 
+from live_objects import HeldRows
 from live_objects.testing import SimulatedTeam, until
 from tests.support.virtual import on_virtual_time
 
@@ -175,3 +176,58 @@ async def test_a_state_that_starts_with_a_sign_is_still_watched():
             table.set_cell(0, "State", state)
             await asyncio.sleep(1)
             assert (checkins.unit("Team 1").due is not None) == out, state
+
+
+@on_virtual_time
+async def test_a_laptop_that_got_the_move_without_its_row_does_not_end_the_trip():
+    async with SimulatedTeam(2) as crew:
+        table, _, checkins, _ = await set_up(crew)
+        theirs = await crew[1].get("Check-ins")
+        theirs._inputs.held[table.id].apply = lambda _: None  # as if the link broke before the row
+        table.set_cell(0, "State", "Out")
+        await asyncio.sleep(5)
+        assert (theirs.unit("Team 1").state, len(theirs.trips)) == ("Planned", 1)
+        assert [each.value.out for each in checkins.moves] == [True]
+
+
+@on_virtual_time
+async def test_a_column_that_loses_its_title_ends_no_alarm():
+    async with SimulatedTeam(1) as crew:
+        table, _, checkins, alerts = await set_up(crew)
+        table.set_cell(0, "State", "Out")
+        await asyncio.sleep(25)
+        table.set_title("Unit", "Party")
+        await asyncio.sleep(3)
+        assert "needs a column called Unit" in checkins.troubles[0]
+        assert standing(alerts) == ["Team 1 is overdue in A"]
+
+
+@on_virtual_time
+async def test_an_interval_is_read_as_people_write_it_and_passed_on_for_the_sheets():
+    async with SimulatedTeam(1) as crew:
+        table, _, checkins, _ = await set_up(crew)
+        table.set_cell(0, "State", "Out")
+        written = {"10 mins": 10, "15 Minutes": 15, "20m": 20, "1 hr": 60, "2 hours": 120, "": 30}
+        for text, minutes in written.items():
+            table.set_cell(0, "Every", text)
+            await asyncio.sleep(1)
+            assert checkins.unit("Team 1").every_s == 60 * minutes, text
+            held = HeldRows()
+            async for batch in checkins.read("rows", False):
+                held.apply(batch)
+            assert [row["Every"] for row in held.rows.values()] == [f"{minutes} min"]
+
+
+@on_virtual_time
+async def test_a_laptop_whose_clock_is_fast_holds_off_no_alarm():
+    async with SimulatedTeam(2, clock_offsets={1: 3600}) as crew:
+        _, _, _, alerts = await set_up(crew)
+        crew.partition([0], [1])
+        await crew.restart(1)
+        table, log = await crew[1].get("Work"), await crew[1].get("Log")
+        table.set_cell(0, "State", "Out")
+        await asyncio.sleep(5)
+        log.log("Team 1", "Base", "Fine")
+        crew.heal()
+        await asyncio.sleep(30)
+        assert standing(alerts) == ["Team 1 is overdue in A"]

@@ -1,7 +1,6 @@
 """What each unit is told on its sheet, from the rows that are wired to the map."""
 
-import re
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import NamedTuple
 
 from live_objects import Column, HeldRows, MusterError, wording
@@ -12,8 +11,6 @@ from plugins.map.model import SharedMap
 
 ALL = "all"
 CHECK_INS = 8
-_LONGEST_INTERVAL_MIN = 24 * 60
-_SECONDS = {"": 60, "min": 60, "s": 1, "h": 3600}
 
 
 class Brief(NamedTuple):
@@ -89,9 +86,9 @@ def _brief(
     if lost := [name for name in named if name.casefold() not in shapes]:
         fields.append(("Warning", f"Not on the map: {', '.join(lost)}. Ask before you set out."))
     state = row.get(title_among(columns, assignments.STATE), "").strip()
-    every, due = (columns.get(title_among(columns, t)) for t in (("every", "interval"), ("due",)))
+    every, due = (columns.get(title_among(columns, t)) for t in (assignments.EVERY, ("due",)))
     check_ins: list[str] | None = None
-    if every and (interval_s := _interval_s(every, row.get(every.name, ""))):
+    if every and (interval_s := assignments.interval_s(row.get(every.name, ""), every)):
         del row[every.name]
         fields.append(("Check in", f"every {wording.duration(interval_s)}"))
         check_ins = []
@@ -111,15 +108,6 @@ def _brief(
     segments = [shape for name in named for shape in shapes.get(name.casefold(), ())]
     done = assignments.kind_of_state(state) == "done"
     return Brief(unit, named, segments, done, fields, check_ins)
-
-
-def _interval_s(column: Column, text: str) -> float | None:
-    with suppress(ValueError, KeyError):
-        found = re.split(r" *(?=[a-z])", text.strip().lower().replace(",", "."), maxsplit=1)
-        seconds = float(found[0]) * _SECONDS[found[1] if found[1:] else column.unit]
-        if 0 < seconds <= 60 * _LONGEST_INTERVAL_MIN:
-            return seconds
-    return None
 
 
 def _shown(column: Column, text: str) -> str:
