@@ -20,6 +20,7 @@ from plugins.feed.views.zero_dialog import ZeroDialog
 from tests.plugins.feed.test_keeping_apart import lines, pick
 from tests.plugins.feed.test_views import LEFT, burn, legend, opened, plotted, spot
 from tests.plugins.feed.test_views import show as show
+from tests.support.pointer import hover
 from ui import kit
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support propagateSizeHints")
@@ -116,12 +117,12 @@ async def test_the_pointer_names_a_samples_own_time_for_a_note_and_for_zero(feed
     view = await plotted(show, feed)
     point = spot(view, 6)
     point.setX(point.x() - 1)
-    QTest.mouseMove(view.chart.viewport(), point)
+    hover(view.chart.viewport(), point)
     do(view, "Pin a note")
     said = [label.text() for label in (await opened(NoteDialog)).findChildren(QLabel)]
     (await opened(NoteDialog)).reject()
     assert "At 6.000 s · thrust 2428.42 N" in said
-    QTest.mouseMove(view.chart.viewport(), spot(view, 6))
+    hover(view.chart.viewport(), spot(view, 6))
     do(view, "Set time zero")
     press(await opened(ZeroDialog), "Set zero")
     await until(lambda: view.cache.extent() == (-6, 4) and view.chart.start < -6)

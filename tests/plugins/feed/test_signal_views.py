@@ -15,6 +15,7 @@ from plugins.feed.views.states import StatesView
 from plugins.feed.views.xy import XYView
 from tests.plugins.feed.test_views import show
 from tests.plugins.test_paper import printed
+from tests.support.pointer import hover
 from ui import kit
 
 __all__ = ["show"]
@@ -124,7 +125,7 @@ async def test_xy_pairs_two_feeds_and_shares_its_pointer(team, feed, show):
     assert figure.curves[0].y == pytest.approx(figure.curves[0].x * 50)
     assert "10 had no partner" in view.remarks.text()
     axes = figure._axes
-    QTest.mouseMove(view.canvas, QPoint(round(axes.x_of(20)), round(axes.y_of(1000))))
+    hover(view.canvas, QPoint(round(axes.x_of(20)), round(axes.y_of(1000))))
     await until(lambda: view.shared.pointer == (2, True))
     view.grab()
     assert "Tank · pressure (bar)" in (await printed(feed, "XY")).text

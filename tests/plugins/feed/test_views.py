@@ -21,6 +21,7 @@ from plugins.feed.views.settings import SettingsDialog
 from plugins.feed.views.table import RowsView
 from plugins.feed.views.wording import time_text
 from tests.support import tutorial
+from tests.support.pointer import hover
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support propagateSizeHints")
 LEFT = Qt.MouseButton.LeftButton
@@ -126,7 +127,7 @@ async def test_zoom_is_private_and_a_note_is_shared(crew, show):
     )
     mine.refresh()
     assert 5 < mine.chart.start < 6 < mine.chart.end < 7
-    QTest.mouseMove(mine.chart.viewport(), spot(mine, 6))
+    hover(mine.chart.viewport(), spot(mine, 6))
     await until(lambda: legend(mine) == {"thrust": "2428.42 N"})
     QTest.mouseDClick(mine.chart.viewport(), LEFT, pos=spot(mine, 6))
     QTest.keyClicks((await opened(NoteDialog)).text, "<b>Peak\r")
