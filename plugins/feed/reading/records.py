@@ -5,9 +5,9 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 
-from live_objects import MusterError
+from live_objects import MusterError, is_unit
 from plugins.feed import limits
-from plugins.feed.names import distinct, names_time, split_heading
+from plugins.feed.names import distinct, names_time, split_headings
 from plugins.feed.reading import cells
 from plugins.feed.reading.clock import RowClock
 from plugins.feed.reading.columns import Columns, Line
@@ -153,9 +153,10 @@ class Records:
         new = [key for key in record if key not in self._fields]
         if len(self._fields) + len(new) > limits.COLUMNS:
             raise ValueError(f"more than {limits.COLUMNS:,} names")
-        for key in new:
+        for key, (name, unit) in zip(new, split_headings(new), strict=True):
             taken = (field.name for field in self._fields.values())
-            name, unit = split_heading(key) if self._alone else (key[: limits.NAME_CHARS], "")
+            if not (self._alone or is_unit(unit)):  # a program's key, such as "motor[left]"
+                name, unit = key[: limits.NAME_CHARS], ""
             (name,) = distinct([name or "value"], taken)
             unit = column_unit(name, unit, [record[key]])
             self._fields[key] = LogField(name, unit, (), self._context.decimal_comma)

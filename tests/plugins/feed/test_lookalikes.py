@@ -225,3 +225,10 @@ def test_an_id_with_a_point_is_text_only_if_no_number_is_printed_so():
         "id": [1, 2.25],
     }
     assert read(text, numbers="all").columns["task id"] == [1.9, 1.1]
+
+
+def test_a_key_gives_its_unit_as_a_heading_does():
+    line = '{"t": 1, "temp (C)": 5, "motor[left]": 1, "phase[A]": 2, "phase[C]": 3, "a[0]": 4}\n'
+    result = read(line * 2)
+    assert list(result.columns) == ["temp", "motor[left]", "phase[A]", "phase[C]", "a[0]"]
+    assert result.units == read("t,temp (C)\n1,5\n2,6\n").units == {"temp": "C"}
