@@ -196,10 +196,11 @@ class Menus:
         """Sources and wires, so that both can be had without dragging."""
         stage, edit = self._commands.page.stage, self._commands.page.edit
         obj = stage.objects.get(tile.object_id)
-        for wire in obj.wires if obj else ():
-            if obj and (source := self._context.title(wire.source)):
-                text = f"Examine the wire from “{source}”…"
-                self._item(menu, text, partial(self._examine, wire, obj), "ph.funnel")
+        if obj and (named := [wire for wire in obj.wires if self._context.title(wire.source)]):
+            examine = menu.addMenu(kit.icon("ph.funnel"), "Examine the wire from")
+            for wire in named:
+                source = self._context.title(wire.source)
+                self._item(examine, f"{source}…", partial(self._examine, wire, obj))
         if obj is None or not self._context.can_edit:
             return
         if self._context.team.plugins.sources(obj.type):
@@ -210,10 +211,11 @@ class Menus:
             into = menu.addMenu(kit.icon("ph.link"), "Wire into")
             for target in fitting:
                 self._item(into, self._context.title(target.id), partial(edit.wire, obj, target))
-        for wire in obj.wires:
-            source = self._context.title(wire.source)
-            text = f"Remove the wire from “{source}”" if source else "Remove a dead wire"
-            self._item(menu, text, partial(edit.unwire, wire, obj), "ph.link-break")
+        if obj.wires:
+            remove = menu.addMenu(kit.icon("ph.link-break"), "Remove the wire from")
+            for wire in obj.wires:
+                source = self._context.title(wire.source) or "An object that is gone"
+                self._item(remove, source, partial(edit.unwire, wire, obj))
 
     def _add_exports(self, menu: QMenu, id: str) -> None:
         exports = menu.addMenu(kit.icon("ph.export"), "Export")

@@ -15,7 +15,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QDrag, QIcon, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QDrag, QIcon, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QFrame,
@@ -62,7 +62,7 @@ class PaletteButton(QToolButton):
         self.setText(f" {kit.caption(name)}")
         self.setFont(kit.font(12))
         self.setIcon(kit.icon(icon))
-        self.setIconSize(QSize(18, 18))
+        self.setIconSize(QSize(16, 16))
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setObjectName("palette")
@@ -213,7 +213,7 @@ class Sidebar(QFrame):
             kit.icon("ph.magnifying-glass", "quiet"), QLineEdit.ActionPosition.LeadingPosition
         )
         self._run, self._grid = run, QGridLayout()
-        self._grid.setSpacing(kit.XS)
+        self._grid.setSpacing(3)
         self._fill_palette()
         self._palette = _Palette(self._grid)
         context.types_changed.connect(self._fill_palette)
@@ -238,6 +238,9 @@ class Sidebar(QFrame):
         """Mark the one object that is selected on the board, and otherwise none."""
         if not self.search.text().strip():
             self.objects.mark(object_ids[0] if len(object_ids) == 1 else None)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._palette.setMaximumHeight(self.height() // 2)  # however many types there are
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that the search box and the list pass on."""

@@ -216,3 +216,17 @@ async def test_the_palette_grows_with_its_buttons_as_after_a_change_of_theme(use
     before, button = palette.height(), sidebar.buttons[0]
     button.setFixedHeight(button.height() + 40)
     await until(lambda: palette.height() == before + 40, timeout=3)
+
+
+async def test_on_a_small_laptop_the_palette_leaves_room_for_the_objects(user):
+    sidebar = user.window.sidebar
+    await user.put("pad", "Pad", 0, 0)
+    user.window.resize(1366, 1100)
+    await until(lambda: sidebar.height() > 900)
+    user.window.resize(1366, 768)
+    palette = sidebar.findChild(QScrollArea)
+    await until(lambda: sidebar.height() < 768)
+    assert sidebar.objects.height() >= 6 * 30
+    sidebar.buttons[0].setFixedHeight(600)  # as many more types would
+    await until(lambda: palette.verticalScrollBar().maximum() > 400)
+    assert sidebar.objects.height() >= 6 * 30

@@ -54,7 +54,7 @@ async def test_a_click_shows_what_passes_and_adds_a_filter(user, mate):
 async def test_a_wire_of_events_is_filtered_from_the_menu(user):
     radio, log = await user.put("chat", "Radio", 0, 0), await user.put("chat", "Log", 500, 0)
     pick(user.menu(radio), "Wire into", "Log")
-    pick(user.menu(log), "Examine the wire from “Radio”…")
+    pick(user.menu(log), "Examine the wire from", "Radio…")
     sheet = await user.dialog(WireSheet)
     QTest.keyClicks(sheet.word, "ridge\r")
     await until(lambda: sheet.summary.text() == "Filtered: with “ridge”.")
@@ -95,3 +95,16 @@ async def test_a_rule_is_set_on_a_column_in_its_form(user):
     table.set_cell(0, "Hours", "9")
     alerts = await user.team.get("Alerts")
     await until(lambda: [a.text for a in alerts.alerts] == ["Ridge in Teams: Hours is 9, above 8"])
+
+
+async def test_a_map_with_many_wires_has_a_menu_that_fits_a_small_laptop(user):
+    tile = await user.put("map", "Area", 0, 0)
+    area = (await until(lambda: tile.body and tile.body.view and tile.body)).object
+    crews = [table_of(user.team, f"Crew {n}", ["Segment", "State"]) for n in range(6)]
+    wires = [area.wire(crew) for crew in crews]
+    await until(lambda: user.window.context.title(wires[-1].source))
+    menu = user.menu(tile)
+    assert sum(menu.actionGeometry(each).height() for each in menu.actions()) < 720
+    pick(menu, "Remove the wire from", "Crew 2")
+    await until(lambda: len(area.wires) == 5)
+    assert crews[2].id not in {wire.source for wire in area.wires}
