@@ -7,7 +7,7 @@ from functools import partial
 from importlib import metadata
 
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence, QShortcut
 
 from live_objects import MusterError
 from ui import kit
@@ -136,6 +136,8 @@ class Commands(QObject):
                 action.setIcon(kit.icon(icon))
             action.triggered.connect(lambda _=False, act=acts[name]: self.perform(act))
             self._window.addAction(action)
+        self._print_key = QShortcut(QKeySequence(_COMMANDS["print_board"][1]), self._window)
+        self._print_key.activated.connect(self._print_tile)
         context.members_changed.connect(self.review)
         self.review()
 
@@ -170,6 +172,9 @@ class Commands(QObject):
         taken = [
             key for own in (body.findChildren(QAction) if body else ()) for key in own.shortcuts()
         ]
+        # A selected tile's menu shows this key beside its own Print.
+        self._print_key.setEnabled(not typing and self._own_print() is not None)
+        taken += [self._print_key.key()] * self._print_key.isEnabled()
         for name, (_, keys, _, needs) in _COMMANDS.items():
             self.actions[name].setEnabled(needs in has)
             free = [key for key in map(QKeySequence, keys.split()) if key not in taken]
@@ -296,6 +301,16 @@ class Commands(QObject):
 
     def _align(self, way: str) -> None:
         aligning.align(self.page.stage, self.page.edit, way)
+
+    def _own_print(self) -> QAction | None:
+        tiles = self._tiles if self._boards.page else []
+        view = tiles[0].body.view if len(tiles) == 1 and tiles[0].body else None
+        own = view.actions() if view else []
+        return next((each for each in own if each.shortcut() == self._print_key.key()), None)
+
+    def _print_tile(self) -> None:
+        if own := self._own_print():
+            own.trigger()
 
     def _print_board(self) -> None:
         board = self.page.stage.board

@@ -227,12 +227,17 @@ def _shares(rows: Sequence[Sequence[str]], size: int) -> list[float]:
         bold = (f"{word} " for word in title.split())  # which takes about a letter more
         words = {*" ".join(cells).split(), *bold}
         whole = longest if longest <= _SHORT_CELL else 0
-        least = min(max(whole, *map(len, words), 1), _LONGEST_WORD)
+        least = min(max(whole, *map(_letters, words), 1), _LONGEST_WORD)
         leasts.append(least * letter + _CELL_EDGES)
         mosts.append(max(least, min(max(longest, len(title)), _WIDEST_CELL)) * letter + _CELL_EDGES)
     given = min(1, max(0, paper.WIDTH - sum(leasts)) / max(1, sum(mosts) - sum(leasts)))
     widths = [least + (most - least) * given for least, most in zip(leasts, mosts, strict=True)]
     return [100 * width / sum(widths) for width in widths]
+
+
+def _letters(word: str) -> float:
+    """M and W are half as wide again as the rest."""
+    return len(word) + (word.lower().count("m") + word.lower().count("w")) / 2
 
 
 def choose_view(views: Sequence[_View], label: str | None) -> _View | None:

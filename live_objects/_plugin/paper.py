@@ -25,6 +25,7 @@ ROW_SEAM = "<!--seam among rows-->"
 """The same, inside a table."""
 _ANY_SEAM = "<!--seam"
 _MARGIN, _FOOT, _LEAST_ROOM, _TALLEST_PNG = 57, 30, 80, 8000
+_TABLE_SHRUNK = 2.4
 _MOST_SHRUNK, _MOST_WITHIN = 1.6, 40_000  # the latter in characters of HTML
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")  # Qt lets these by
 _DRAWING = re.compile(rf'<img src="{SCHEME}(\d+)"')
@@ -226,7 +227,8 @@ def paint_within(painter: QPainter, room: QRectF, html: str, drawings: Sequence[
     from PySide6.QtCore import QPointF
 
     text = _text(html if (seam := html.find(_ANY_SEAM, _MOST_WITHIN)) < 0 else html[:seam])
-    shrunk = 1.0
+    # A table's columns are shared out for a whole sheet, and on less would break words.
+    shrunk = min(max(1, WIDTH / max(1, room.width())), _TABLE_SHRUNK) if "<thead>" in html else 1.0
     while True:
         text.setTextWidth(room.width() * shrunk)
         if (fits := text.size().height() <= room.height() * shrunk) or shrunk >= _MOST_SHRUNK:

@@ -290,3 +290,29 @@ async def test_scribbles_that_would_stall_each_repaint_are_drawn_thin(user, mate
     items = user.stage.shapes.items
     await until(lambda: len(items) == 3)
     assert [items[each.id].pen().width() for each in (line, small, dense)] == [3, 3, 0]
+
+
+async def test_the_print_key_prints_a_selected_tile_as_its_menu_says(user, monkeypatch):
+    asked = []
+
+    async def ask_printer(parent, name, *more, **named):
+        asked.append(name)
+
+    monkeypatch.setattr(kit, "ask_printer", ask_printer)
+    tile = await user.put("chat", "Net", 104, 104)
+    await user.front()
+    user.click(user.title(tile))
+    user.keys("Ctrl+P")
+    await until(lambda: asked)
+    user.stage.select([])
+    user.keys("Ctrl+P")
+    await until(lambda: len(asked) == 2)
+    assert asked == ["Net", "Board"]
+
+
+async def test_a_table_in_a_narrow_tile_keeps_its_words_whole_on_paper(user):
+    log = user.team.create("radio", "Net")
+    log.log("Engine", "Command", "Found a glove beside the upper lake")
+    user.board.place(log, 0, 0, 310, 400)
+    text = read_pdf(b"".join([each async for each in user.team.write(user.board, "pdf")])).text
+    assert {"From", "Engine", "Command", "Message"} <= set(text.split())
