@@ -10,8 +10,12 @@ import numpy as np
 import pypdfium2 as pdfium
 import pytest
 from pypdfium2 import raw
+from PySide6.QtGui import QImage, QPainter
 
 from live_objects import MusterError, wording
+from plugins.map.view.sheets.frame import Frame
+from plugins.map.view.sheets.pages import GUTTER
+from plugins.map.view.sheets.utm_grid import UtmGrid
 from tests.plugins.map.grounds import pmtiles, png, tile_at
 from tests.support.paper import read_pdf
 
@@ -225,3 +229,14 @@ async def test_a_long_task_is_printed_whole_after_its_map(chart, tmp_path):
     assert "it follows the map" in first
     assert "".join(rest).count("under") == 250
     assert "Then rest." in rest[-1]
+
+
+def test_a_grid_label_by_a_corner_stays_clear_of_what_is_above_the_map(qapp):
+    frame = Frame(11, 384_000, 4_049_000, 25_000, 400, 306)  # a line lies 2 pixels from the top
+    image = QImage(500, 400, QImage.Format.Format_Grayscale8)
+    image.fill("white")
+    with QPainter(image) as painter:
+        painter.translate(50, 50)
+        UtmGrid(frame).paint(painter)
+    inked = np.flatnonzero(np.reshape(image.constBits(), (400, 500)).min(axis=1) < 255)
+    assert 50 - GUTTER <= inked.min() < inked.max() <= 50 + frame.height + GUTTER

@@ -46,7 +46,8 @@ def paint_text(painter: QPainter, text: QTextDocument, box: QRectF, skipped: flo
 
 def _tables(fields: list[tuple[str, str]], check_ins: list[str] | None) -> str:
     short = [each for each in fields[1:] if len(each[1]) <= _SHORT]
-    rows = [fields[:1], *(short[at : at + _ACROSS] for at in range(0, len(short), _ACROSS))]
+    across = _ACROSS + (len(short) % _ACROSS == 1)  # rather than a row for one, at the map's cost
+    rows = [fields[:1], *(short[at : at + across] for at in range(0, len(short), across))]
     rows += [[each] for each in fields[1:] if each not in short]
     cells = [[_field(*each) for each in row] for row in rows]
     if check_ins is not None:

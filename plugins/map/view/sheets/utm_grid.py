@@ -29,6 +29,7 @@ _ODD: dict[tuple[int, int], tuple[int, int] | None] = {
 _FALSE_NORTHING = 10_000_000
 _GRID = QColor("#1d3557")
 _LABEL_ROOM = 46
+_CORNER = 15  # so that a label ends within the gutter
 
 
 class Line(NamedTuple):
@@ -96,6 +97,8 @@ class UtmGrid:
                 ):
                     continue
                 others.append(along)
+                # By a corner it slides inward, or it would run into what lies beyond the frame.
+                end[axis] = min(max(along, _CORNER), sides[axis] - _CORNER)
                 painter.save()
                 painter.translate(QPointF(*end))
                 painter.rotate(-90 * axis)
