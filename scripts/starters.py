@@ -200,7 +200,7 @@ async def incident_room(make: Builder) -> None:
         ("Action", 175),
         ("Owner", 90, "member"),
         ("Priority", 85, "choice", "Routine", "Urgent", "Critical"),
-        ("Chase at", 135, "time"),
+        ("Deadline", 135, "time"),
         ("Done", 75, "tick"),
         rows=[
             ["Account for everybody", "", "Urgent"],
@@ -230,8 +230,8 @@ async def incident_room(make: Builder) -> None:
     roles = team.create("claim", "Roles")
     roles.add("Incident lead", "Operations", "Communications", "Log keeper")
     log.wire(roles)
-    chase, critical = team.create("rule", "Chase"), team.create("rule", "Critical action")
-    await chase.when_cell(actions, "Chase at", "passed")
+    chase, critical = team.create("rule", "Late action"), team.create("rule", "Critical action")
+    await chase.when_cell(actions, "Deadline", "passed")
     await make.alarm(chase, "Ask how it stands", "warning", log)
     await critical.when_cell(actions, "Priority", "becomes", "Critical")
     await make.alarm(critical, "Act now", "critical", log)
@@ -253,7 +253,7 @@ One with a position shows on the map.""",
         (resources, 190),
         "## Decisions",
         (decisions, 180),
-        "## Alarms\nClear an action’s **Chase at** when it is done.",
+        "## Alarms\nClear an action’s **Deadline** when it is done.",
         (chase, 240),
         (critical, 240),
     )

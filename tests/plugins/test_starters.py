@@ -82,9 +82,10 @@ async def test_the_incident_room_logs_roles_and_chases_actions():
         actions, roles, log, alerts = await opened(team, "incident-room", *names)
         await roles.take("Incident lead")
         actions.set_cell(0, "Priority", "Critical")
-        actions.set_cell(1, "Chase at", in_a_minute(team))
+        actions.set_cell(1, "Deadline", in_a_minute(team))
         await asyncio.sleep(70)
         assert openings(each.text for each in alerts.alerts) == ["Act now", "Ask how it stands"]
+        assert any("Deadline has passed" in each.text for each in alerts.alerts)
         assert any("Incident lead" in each.text for each in log.messages)
 
 
