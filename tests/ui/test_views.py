@@ -227,6 +227,7 @@ async def test_on_a_small_laptop_the_palette_leaves_room_for_the_objects(user):
     palette = sidebar.findChild(QScrollArea)
     await until(lambda: sidebar.height() < 768)
     assert sidebar.objects.height() >= 6 * 30
+    before = palette.height()
     sidebar.buttons[0].setFixedHeight(600)  # as many more types would
-    await until(lambda: palette.verticalScrollBar().maximum() > 400)
+    await until(lambda: palette.height() > before)
     assert sidebar.objects.height() >= 6 * 30
