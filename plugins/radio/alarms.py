@@ -35,6 +35,8 @@ class Alarms:
             self._changed.clear()
             await owner.ready()
             if owner.writable and not owner.trashed:
+                with suppress(MusterError):  # then it is left to a teammate
+                    owner.note_roles()
                 await self.review()
             if (plan := self._plan()) != planned:
                 planned = plan

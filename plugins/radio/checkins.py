@@ -22,6 +22,7 @@ from plugins.radio import limits
 from plugins.radio.alarms import Alarms
 from plugins.radio.calls import unit_key
 from plugins.radio.countdowns import Countdowns
+from plugins.radio.health import warn_while_blind
 from plugins.radio.units import column_among, holds_calls
 
 _TIMES = tuple(Column(name, "time") for name in ("Out since", "Last heard", "Due"))
@@ -48,6 +49,7 @@ class CheckIns(
         self.subscribe(self._hear)
 
     async def run(self) -> None:
+        self.spawn(warn_while_blind(self))
         await Alarms(self).run()
 
     def _hear(self, change: Change) -> None:

@@ -6,9 +6,11 @@ from live_objects import (
     Events,
     LiveObject,
     Log,
+    Map,
     NotFound,
     Signal,
 )
+from plugins.map.assignments import UNIT
 from plugins.radio import limits
 from plugins.radio.calls import unit_key
 from plugins.radio.inputs import Inputs
@@ -18,6 +20,7 @@ from plugins.radio.units import (
     Trip,
     Unit,
     assignments_in,
+    column_among,
     heard_in,
     holds_calls,
     trips_in,
@@ -28,11 +31,12 @@ from plugins.radio.units import (
 class Countdowns(LiveObject):
     moves = Log(Move)
     overdue = Events()
+    roles = Map()  # its keys say what each wired column has been read as
 
     def opened(self) -> None:
         self.changed: Signal[[]] = Signal()
         """Also tells of its wired rows, which `subscribe` does not."""
-        self._inputs = Inputs(self, self.outdate)
+        self._inputs = Inputs(self, self.roles, self.outdate)
         self.subscribe(lambda _: self.outdate())
         self.hold(self.team.clock.subscribe(self.outdate))
 
@@ -55,10 +59,25 @@ class Countdowns(LiveObject):
             raise NotFound(f"{self.name} has no unit called “{name}”.")
         return found
 
+    def note_roles(self) -> None:
+        """They are only ever added, so that laptops with unlike tables do not take turns."""
+        if roles := [role for held in self._inputs.held.values() for role in held.unnoted_roles()]:
+            with self.beyond_undo():
+                for role in roles:
+                    self.roles[role] = True
+
+    @property
+    def blind_spots(self) -> list[str]:
+        """What it needs and cannot read."""
+        found, held = self._inputs.troubles, self._inputs.held.values()
+        if self.trips and self.inputs_whole and not any(column_among(h, UNIT) for h in held):
+            found.append("No table of units is wired to it.")
+        return found
+
     @property
     def troubles(self) -> list[str]:
         """Why it may miss an alarm, or raise a false one."""
-        found, held = self._inputs.troubles, self._inputs.held.values()
+        found, held = self.blind_spots, self._inputs.held.values()
         if self.units and self.inputs_whole and not any(map(holds_calls, held)):
             found.append("Wire a radio log in, or no call can reset a countdown.")
         if any(each.out and each.segment and not each.unit for each in self.assignments):

@@ -1,34 +1,43 @@
 """The rows that are wired into check-ins, as this laptop has them."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import aclosing
 
-from live_objects import HeldRows, LiveObject, MusterError, Wire
+from live_objects import LiveObject, MusterError, Wire
 from plugins.map.assignments import UNIT
-from plugins.radio.units import column_among, holds_calls
+from plugins.radio.units import SourceRows, column_among, holds_calls
 
 _RETRY_S = 2.0
 
 
 class _Source:
-    def __init__(self) -> None:
-        self.held, self.problem, self.tried = HeldRows(), "", asyncio.Event()
+    def __init__(self, held: SourceRows) -> None:
+        self.held, self.problem, self.tried = held, "", asyncio.Event()
 
     @property
     def fits(self) -> bool:
         return bool(holds_calls(self.held) or column_among(self.held, UNIT))
 
 
+class _Sources(dict[Wire, _Source]):
+    def __init__(self, roles: Container[str]) -> None:
+        self._roles = roles
+
+    def __missing__(self, wire: Wire) -> _Source:
+        return self.setdefault(wire, _Source(SourceRows(wire.source, self._roles)))
+
+
 class Inputs:
-    def __init__(self, owner: LiveObject, changed: Callable[[], None]) -> None:
+    def __init__(
+        self, owner: LiveObject, roles: Container[str], changed: Callable[[], None]
+    ) -> None:
         self._owner, self._changed = owner, changed
-        self._sources: defaultdict[Wire, _Source] = defaultdict(_Source)
+        self._sources = _Sources(roles)
         self._started = False
 
     @property
-    def held(self) -> dict[str, HeldRows]:
+    def held(self) -> dict[str, SourceRows]:
         return {wire.source: self._sources[wire].held for wire in self._owner.wires}
 
     @property
@@ -39,10 +48,13 @@ class Inputs:
     @property
     def troubles(self) -> list[str]:
         names = {info.id: info.name for info in self._owner.team.objects()}
+        trashed = {info.id: info.name for info in self._owner.team.objects(trashed=True)}
         found = []
         for wire in self._owner.wires:
-            source, name = self._sources[wire], names.get(wire.source, "An object in the trash")
-            if source.problem:
+            source, name = self._sources[wire], names.get(wire.source, "An input")
+            if wire.source in trashed and wire.source not in names:
+                found.append(f"{trashed[wire.source]} is in the trash.")
+            elif source.problem:
                 found.append(source.problem)
             elif source.tried.is_set() and not source.fits:
                 found.append(f"{name} needs a column called Unit, or two called From and Heard.")

@@ -1,7 +1,7 @@
 """Reads assignments and calls out of wired rows, and works out when each unit is due."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
@@ -13,6 +13,8 @@ from plugins.radio import limits
 from plugins.radio.calls import unit_key
 
 _SEARCHED = ("searched", "pod")
+_ROLES = (UNIT, SEGMENT, STATE, _SEARCHED, EVERY)
+_TITLES = {title for titles in _ROLES for title in titles}
 # Any other state, such as "Needs help", is watched: a word that is not known must not end that.
 _NOT_OUT = ("", "planned", "done", "back", "cancelled", "canceled", "released")
 _ROW_CHARS = 200
@@ -74,15 +76,45 @@ class Unit:
         return self.due is not None and self.due <= now
 
 
-def column_among(held: HeldRows, names: Iterable[str]) -> Column | None:
-    return next((c for n in names for c in held.columns if c.name.strip().casefold() == n), None)
+class SourceRows(HeldRows):
+    """Rows whose columns keep their roles when they are retitled."""
+
+    def __init__(self, source: str, roles: Container[str]) -> None:
+        super().__init__()
+        self._source, self._roles = source, roles
+
+    def had_role(self, column: Column, names: Sequence[str]) -> bool:
+        """And its title gives it no other."""
+        title = _title(column)
+        free = title in names or title not in _TITLES
+        return free and self._role(column, names) in self._roles
+
+    def unnoted_roles(self) -> list[str]:
+        found = ((column_among(self, names), names) for names in _ROLES)
+        roles = (self._role(column, names) for column, names in found if column and column.key)
+        return [role for role in roles if role not in self._roles]
+
+    def _role(self, column: Column, names: Sequence[str]) -> str:
+        return f"{self._source}/{names[0]}/{column.key[:_ROW_CHARS]}"
 
 
-def holds_calls(held: HeldRows) -> bool:
+def _title(column: Column) -> str:
+    return column.name.strip().casefold()
+
+
+def column_among(held: SourceRows, names: Sequence[str]) -> Column | None:
+    """The one with the usual title, or else the one that had the role, or one with a synonym."""
+    titled = [each for name in names for each in held.columns if _title(each) == name]
+    if titled and _title(titled[0]) == names[0]:
+        return titled[0]
+    return next(iter([each for each in held.columns if held.had_role(each, names)] + titled), None)
+
+
+def holds_calls(held: SourceRows) -> bool:
     return bool(column_among(held, ["from"]) and column_among(held, ["heard"]))
 
 
-def heard_in(held: HeldRows) -> Iterator[tuple[str, float, str]]:
+def heard_in(held: SourceRows) -> Iterator[tuple[str, float, str]]:
     """Each call's sender, time and key."""
     sender, heard = column_among(held, ["from"]), column_among(held, ["heard"])
     if sender and heard:
@@ -92,8 +124,8 @@ def heard_in(held: HeldRows) -> Iterator[tuple[str, float, str]]:
                 yield unit_key(row.get(sender.name, "")), time, key
 
 
-def assignments_in(held: HeldRows, source: str) -> Iterator[Assignment]:
-    columns = [column_among(held, each) for each in (UNIT, SEGMENT, STATE, _SEARCHED, EVERY)]
+def assignments_in(held: SourceRows, source: str) -> Iterator[Assignment]:
+    columns = [column_among(held, each) for each in _ROLES]
     for key, row in held.rows.items() if columns[0] and not holds_calls(held) else ():
         unit, segment, state, searched, every = (
             wording.one_line(row.get(each.name, "")[: limits.NAME_CHARS]).strip() if each else ""

@@ -198,7 +198,11 @@ async def test_a_column_that_loses_its_title_ends_no_alarm():
         await asyncio.sleep(25)
         table.set_title("Unit", "Party")
         await asyncio.sleep(3)
-        assert "needs a column called Unit" in checkins.troubles[0]
+        assert checkins.troubles == []
+        assert standing(alerts) == ["Team 1 is overdue in A"]
+        table.set_title("Party", "Searched")
+        await asyncio.sleep(6)
+        assert "needs a column called Unit" in warnings(crew[0])[0].text
         assert standing(alerts) == ["Team 1 is overdue in A"]
 
 
@@ -231,3 +235,46 @@ async def test_a_laptop_whose_clock_is_fast_holds_off_no_alarm():
         crew.heal()
         await asyncio.sleep(30)
         assert standing(alerts) == ["Team 1 is overdue in A"]
+
+
+def warnings(team):
+    return [each for each in team.notices if "may miss an alarm" in each.text]
+
+
+@on_virtual_time
+async def test_retitled_columns_are_followed_even_across_a_restart():
+    async with SimulatedTeam(1) as crew:
+        table, _, _, _ = await set_up(crew)
+        table.add_row(["Team 2", "B", "Planned", "20 s"])
+        table.set_cell(0, "State", "Out")
+        await asyncio.sleep(2)
+        for old, new in (("Unit", "Party"), ("State", "Progress"), ("Every", "Calls")):
+            table.set_title(old, new)
+        await crew.restart(0)
+        await asyncio.sleep(25)
+        assert standing(await crew[0].get("Alerts")) == ["Team 1 is overdue in A"]
+        assert warnings(crew[0]) == []
+
+
+@on_virtual_time
+async def test_everybody_is_told_while_it_can_watch_nobody():
+    async with SimulatedTeam(2) as crew:
+        table, _, checkins, _ = await set_up(crew)
+        table.set_cell(0, "State", "Out")
+        await asyncio.sleep(10)
+        assert warnings(crew[0]) == []
+        crew[0].trash(table)
+        await crew.settle()
+        await crew.restart(1)
+        await asyncio.sleep(10)
+        for team in (crew[0], crew[1]):
+            assert ["in the trash" in each.text for each in warnings(team)] == [True]
+        warnings(crew[0])[0].actions["Dismiss"]()
+        await asyncio.sleep(10)
+        assert warnings(crew[0]) == []
+        crew[0].restore(table)
+        await asyncio.sleep(10)
+        assert warnings(crew[1]) == []
+        checkins.unwire(next(each for each in checkins.wires if each.source == table.id))
+        await asyncio.sleep(10)
+        assert "No table of units" in warnings(crew[1])[0].text
