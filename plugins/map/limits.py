@@ -31,11 +31,14 @@ LETTERED_AT_ONCE = 300
 SWEEP_WIDTH_M = 10_000
 SWEPT_POINTS = 2_000_000
 SWEEP_GAP_S = (60, 300)  # five usual intervals of silence are a gap, but held between these
+SWEEP_SPEED_M_S = (10, 100)  # five times the pace around it is a jump, but held between these
+SPLIT_NAMES = 16  # of the areas that a piece came from
 COORDINATE_CHARACTERS = 120
 LINK_CHARACTERS = 2_000
 
 BASE_MAPS = 16
 TILE_BYTES = 4 * 2**20
+DIRECTORY_ENTRIES = 100_000  # of a PMTiles file, which may have many directories
 TILE_SIDE_PIXELS = 1024
 TILE_ZOOM = 24
 TILE_QUERY_S = 1.0  # of processor time

@@ -9,6 +9,7 @@ over that, so a teammate who drops the same file while out of range undoes none 
   what another moves. Removal leaves the details, so a feature that comes back comes back whole.
   A rival that has been written over is kept as "id/rival/name/HASH" until it is settled.
   "id/letter" is the name that the map gave it, by which two that were given one are told apart.
+  "id/split_from" has a line for each area that it is a piece of, the nearest first.
 
 Geometry too large for one value lies in `pieces`, and is given as a list of their hashes.
 """
@@ -111,6 +112,10 @@ class Markup:
     def write_letter(self, uid: str, letter: str) -> None:
         self.write_detail(uid, "name", letter)
         self.write_detail(uid, "letter", letter)
+
+    def split_from(self, uid: str) -> list[str]:
+        names = str(self._edits.get(uid, {}).get("split_from", "")).split("\n", limits.SPLIT_NAMES)
+        return [name[: limits.NAME_CHARACTERS] for name in names[: limits.SPLIT_NAMES] if name]
 
     def assign(self, assigned: Mapping[str, Assignment]) -> None:
         """By names in lower case."""

@@ -130,7 +130,8 @@ class SharedMap(
         self, member: Member, places: list[tuple[float, float]]
     ) -> dict[str, list[str]]:
         areas = (area for place in places for area in self.areas_at(place))
-        return {"area": [each.name.strip() for each in areas if each.name]} if places else {}
+        names = [name for area in areas for name in self.segments.names_of(area)]
+        return {"area": names} if places else {}
 
     @offers("areas")
     async def areas(self, follow: bool) -> AsyncIterator[list[Area]]:

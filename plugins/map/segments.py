@@ -50,6 +50,8 @@ class Segments:
         unchecked = {f"photo/{ref}": "photo" for ref in area.photos}
         if area.properties:
             unchecked["properties"] = json.dumps(area.properties, ensure_ascii=False)
+        if wholes := [*filter(None, [area.name.strip()]), *self._markup.split_from(area.id)]:
+            unchecked["split_from"] = "\n".join(wholes)
         names = self._free_names(parent)
         with self._map.step():
             self._markup.remove(area.id)
@@ -92,6 +94,14 @@ class Segments:
         if changed := [features[area.id] for area in areas if features[area.id] != area]:
             self._map.record("letter areas", amount=len(changed))
         return changed
+
+    def names_of(self, area: Feature) -> list[str]:
+        """Its own, and those of the areas that it was split from, unless another has one now."""
+        if wholes := self._markup.split_from(area.id):
+            areas = (each for each in self._markup.features.values() if each.kind == "area")
+            taken = {each.name.strip().casefold() for each in areas}
+            wholes = [name for name in wholes if name.casefold() not in taken]
+        return [area.name.strip(), *wholes] if area.name else wholes
 
     def colour_for(self, area: Feature) -> str:
         return min(_PALETTE, key=self._colours_round(area).__getitem__)

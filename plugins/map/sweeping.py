@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import shapely
+from numpy.lib.stride_tricks import sliding_window_view
 
 from plugins.map import geodesy, limits
 from plugins.map.features import Feature
@@ -13,6 +15,9 @@ from plugins.map.geodesy import Point
 from plugins.map.planar import Plane, area_of
 
 _STRETCH_POINTS = 200  # widened at one scale; a growing trail redoes only its last
+_PACE_STEPS = 4  # on each side of a step, which give the pace around it
+_SPIKE_FIXES = 3
+_DEGREE_M = 111_200
 
 Strips = dict[tuple[float, bytes], Any]
 
@@ -47,7 +52,25 @@ def _unbroken(track: Feature, plane: Plane) -> Iterator[Any]:
         usual_s = np.median(steps[steps > 0]) if steps.any() else 0
         # Where only some points have a time, the step is shared among those between.
         longest_s = np.clip(5 * usual_s, *limits.SWEEP_GAP_S) * np.diff(dated)
-        yield from np.split(plane.xy(part), dated[1:][steps > longest_s])
+        xy = plane.xy(part)
+        yield from np.split(xy, dated[1:][(steps > longest_s) | _jumps(xy[dated], steps)])
+
+
+def _jumps(xy: Any, steps_s: Any) -> Any:
+    """Which steps are a receiver's error, and no travel."""
+    east, north = np.diff(xy, axis=0).T * _DEGREE_M
+    # Many files give whole seconds, even for several fixes a second.
+    speeds = np.hypot(east * np.cos(np.radians(xy[1:, 1])), north) / np.maximum(steps_s, 1)
+    jumps = speeds > limits.SWEEP_SPEED_M_S[0]
+    if jumps.any():
+        padded = np.pad(speeds.astype(np.float32), _PACE_STEPS, "reflect")
+        around = sliding_window_view(padded, 2 * _PACE_STEPS + 1)[jumps]
+        pace = np.median(around, axis=1, overwrite_input=True)
+        jumps[jumps.copy()] = speeds[jumps] > np.clip(5 * pace, *limits.SWEEP_SPEED_M_S)
+    for out, back in pairwise(np.flatnonzero(jumps)):
+        if back - out <= _SPIKE_FIXES:  # the fixes between are as wrong
+            jumps[out:back] = True
+    return jumps
 
 
 def _strip(xy: Any, width_m: float) -> Any:

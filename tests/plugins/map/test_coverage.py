@@ -86,3 +86,15 @@ async def test_replay_shows_the_states_and_shares_of_then(crew, maps):
         assert old.coverage.latest.shares[area.id] == pytest.approx(share, abs=0.001)
         await past.seek(then + 9)
     await past.close()
+
+
+@pytest.mark.parametrize(("off", "lasting"), [(0.004, 1), (0.004, 2), (1.0, 1)])
+async def test_a_spike_sweeps_nothing_but_a_drive_does(maps, off, lasting):
+    model, area = maps[0], maps[0].segments.add(box(0, 0, 10, 10))
+    walk = [(46.001, 7.001 + n / 10_000) for n in range(30)]
+    drive = [(46.001 + n / 500, 7.004) for n in range(8)]
+    places = [(lat + off * (10 <= n < 10 + lasting), lon) for n, (lat, lon) in enumerate(walk)]
+    model.add_line([Point(*p, None, START + 10 * n) for n, p in enumerate(places + drive)])
+    model.coverage.set_width(62)  # a whole number of the counted squares, both ways
+    expected = counted([walk[:10], walk[10 + lasting :] + drive], 62)
+    assert (await model.coverage.measure()).shares[area.id] == pytest.approx(expected, abs=0.001)

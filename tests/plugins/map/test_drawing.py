@@ -64,7 +64,7 @@ async def test_coverage_and_states_are_painted_and_rings_are_not_filled(crew, ma
     assert colour_at(view, 46.0032, 7.0032) == bare
     model.segments.add(box(-5, -9, 5, 9))
     model.wire(table_of(crew[0], ("A", "Team 1", "done"))[0])
-    model.add_line([Point(46.002, 7 + n / 500, None, 1.7e9 + n) for n in range(3)])
+    model.add_line([Point(46.002, 7 + n / 500, None, 1.7e9 + 30 * n) for n in range(3)])
     await crew.settle()
     done = colour_at(view, 46.0023, 7.0032)
     assert "A · Team 1 · done" in labels(view)

@@ -186,3 +186,16 @@ async def test_a_wired_row_colours_its_segment_on_every_laptop(crew, maps):
     model.unwire(wire)
     await crew.settle()
     assert maps[1].find("A") == area
+
+
+async def test_whoever_is_in_a_piece_is_in_the_area_that_it_was_split_from(crew, maps):
+    model = maps[0]
+    model.segments.add([(46, 7), (46, 7.01), (46.01, 7.01), (46.01, 7)])
+    model.segments.split_all(model.segments, [(45.9, 7.005), (46.1, 7.005)])
+    model.segments.split_all(model.segments, [(46.005, 6.9), (46.005, 7.1)])
+    await crew.settle()
+    (piece,) = model.areas_at((46.001, 7.001))
+    names = maps[1].member_attributes(crew[1].me, [(46.001, 7.001)])["area"]
+    assert names == [piece.name, piece.name[:2], "A"]
+    model.segments.add([(47, 7), (47, 7.01), (47.01, 7.01)], "a")
+    assert model.member_attributes(crew[0].me, [(46.001, 7.001)])["area"] == names[:2]
