@@ -4,7 +4,10 @@ The library's own reader trusts every length that it meets, so only its codecs a
 """
 
 import gzip
+import io
 import re
+from array import array
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -17,10 +20,27 @@ from plugins.map import limits
 from plugins.map.formats.tile_set import BaseMap, is_vector, plain_text, unpacked
 
 _HEADER_BYTES = 127
-_DIRECTORY_BYTES = 2**20  # room for over 100,000 entries
+_DIRECTORY_BYTES = 2**20
 _DEPTH = 4
 _ENDLESS_NUMBER = re.compile(rb"[\x80-\xff]{10}")
 _DAMAGED = "It is damaged: its directory of tiles makes no sense."
+
+
+class _Directory:
+    """Its entries as columns, which take a fraction of the room of the library's objects."""
+
+    def __init__(self, entries: list[codec.Entry]) -> None:
+        fields = ("tile_id", "offset", "length", "run_length")
+        self._columns = [array("q", [getattr(each, name) for each in entries]) for name in fields]
+
+    def find(self, tile_id: int | None) -> codec.Entry | None:
+        """The entry that leads to a tile, or else the first."""
+        ids = self._columns[0]
+        at = 0 if tile_id is None else bisect_right(ids, tile_id) - 1
+        if not 0 <= at < len(ids):
+            return None
+        entry = codec.Entry(*(column[at] for column in self._columns))
+        return entry if tile_id is None else codec.find_tile([entry], tile_id)
 
 
 class Archive:
@@ -49,12 +69,11 @@ class Archive:
 
     def locate(self, zoom: int, column: int, row: int) -> tuple[int, int] | None:
         """A tile's offset and length."""
-        tile_id = codec.zxy_to_tileid(zoom, column, row)
-        return self._descend(lambda entries: codec.find_tile(entries, tile_id))
+        return self._descend(codec.zxy_to_tileid(zoom, column, row))
 
     def survey(self) -> BaseMap:
         header = self._header
-        if not (first := self._descend(lambda entries: entries[0] if entries else None)):
+        if not (first := self._descend(None)):
             raise MusterError("It holds no tiles.")
         if not header["min_zoom"] <= header["max_zoom"] <= limits.TILE_ZOOM:
             raise MusterError(f"Its tiles are not numbered by zoom 0 to {limits.TILE_ZOOM}.")
@@ -74,24 +93,27 @@ class Archive:
             vector=is_vector(self._part(*first)),
         )
 
-    def _descend(self, choose: Callable[[Any], Any]) -> tuple[int, int] | None:
+    def _descend(self, tile_id: int | None) -> tuple[int, int] | None:
         header = self._header
         where = header["root_offset"], header["root_length"]
         for _ in range(_DEPTH):
-            if (entry := choose(self.directory(*where))) is None:
+            if (entry := self.directory(*where).find(tile_id)) is None:
                 return None
             if entry.run_length:
                 return self._checked(header["tile_data_offset"] + entry.offset, entry.length)
             where = header["leaf_directory_offset"] + entry.offset, entry.length
         raise MusterError(_DAMAGED)
 
-    def _directory(self, offset: int, length: int) -> Any:
+    def _directory(self, offset: int, length: int) -> _Directory:
         data = unpacked(self._part(offset, length), _DIRECTORY_BYTES)
         if _ENDLESS_NUMBER.search(data):
             raise MusterError(_DAMAGED)
         try:
-            return codec.deserialize_directory(gzip.compress(data, 0))  # it takes nothing else
-        except EOFError:
+            if codec.read_varint(io.BytesIO(data)) > (most := limits.DIRECTORY_ENTRIES):
+                raise MusterError(f"A directory of its tiles has over {most:,} entries.")
+            packed = gzip.compress(data, 0)  # it takes nothing else
+            return _Directory(codec.deserialize_directory(packed))
+        except (EOFError, OverflowError):
             raise MusterError(_DAMAGED) from None
 
     def _metadata(self) -> dict[str, Any]:
