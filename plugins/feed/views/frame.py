@@ -162,6 +162,8 @@ class SeriesView(QWidget):
             return "Waiting for readings.\nThis laptop shows only live ones."
         if self.feed and "positions" in self.feed.offered():
             return "No position fix yet."
+        if self.source.team.moment is not None:
+            return "No readings by this moment."
         if connected:
             return "Waiting for the first reading."
         return "No readings yet.\nDrop a log file here, or connect a sensor."
