@@ -2,6 +2,7 @@
 
 import os
 import signal
+from contextlib import suppress
 
 import pytest
 
@@ -11,7 +12,7 @@ pty = pytest.importorskip("pty")
 
 # The real command, with a file that stops for good when it is half read or half saved.
 STALLING = """
-import asyncio, sys, threading
+import asyncio, signal, sys, threading
 from app.__main__ import main
 from live_objects import report_progress
 from plugins.feed.sources import file, sink
@@ -28,6 +29,7 @@ if sys.argv.pop(2) == "Reading":
     file.read_log = read
 else:
     sink.FeedSink.drain = drain
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
 sys.argv.insert(1, "--home")
 main()
 """
@@ -50,5 +52,8 @@ def test_a_stopped_add_leaves_nothing_on_the_board(tmp_path, stage, stop):
             said += shown.read(4096)
         assert f"{stage} run.csv".encode() in said
         adding.send_signal(stop)
+        with suppress(OSError):  # how a terminal ends. A full one would hold the command up
+            while shown.read(4096):
+                pass
         assert adding.wait(30) == 128 + stop
         assert [each["type"] for each in laptop.listing("ls")] == ["board"]

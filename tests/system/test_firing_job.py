@@ -125,6 +125,7 @@ def measure_and_compare(window, name, log, folder):
     window.fill("Level", "1000\n", "Set time zero")
     window.read(re.compile(r"From -0.\d+ s to 12.\d+ s"), name)
     window.click("Measure between two cursors", name)
+    window.read("Second · Thrust: Duration", name)  # the figures' rows move the buttons
     window.click("Place the cursors", name)
     window.fill("Level", "1000\n", "Place the cursors")
     for run in (thrust, weaker):

@@ -7,9 +7,9 @@ import pytest
 
 from live_objects.testing import SimulatedTeam, until
 from plugins.document.markdown_reader import from_markdown
-from plugins.document.printing import paper_html
 from plugins.note.model import Note
 from tests.plugins.editing import choose, go_apart, meet, said, shared, type_text
+from tests.support.paper import read_pdf
 from tests.support.virtual import on_virtual_time
 
 
@@ -136,7 +136,7 @@ async def test_the_tile_shows_both_versions_and_settles_them(crew, show, kind):
             "Member 1: Meet at 16:45",
         ]
     if kind == "document":
-        paper = await paper_html(objects[0])
+        paper = read_pdf(b"".join([part async for part in crew[0].write(objects[0], "pdf")])).text
         assert ("Member 1: “Meet at 16:45”" in paper, objects[0].text in paper) == (True, False)
     choose(editors[0].collision_bar, "Use the version by Member 1")
     await crew.settle()
