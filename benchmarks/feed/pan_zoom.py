@@ -20,7 +20,7 @@ from live_objects import Series
 from live_objects.testing import LoneTile, SimulatedTeam, until
 from plugins.feed.views.plot import PlotView
 from ui.event_loop import EventLoop
-from ui.launch import collecting_here
+from ui.launch import managing_memory
 
 ROWS_AT_ONCE = 50_000
 
@@ -102,5 +102,5 @@ if __name__ == "__main__":
     points = 400_000 if parser.parse_args().quick else 10_000_000
     application = QApplication([])
     application.setQuitOnLastWindowClosed(False)
-    with collecting_here(), EventLoop(application) as loop:
+    with managing_memory(), EventLoop(application) as loop:
         loop.run_until_complete(main(points))

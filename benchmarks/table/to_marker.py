@@ -118,8 +118,10 @@ if __name__ == "__main__":
         import qasync
         from PySide6.QtWidgets import QApplication
 
+        from ui.launch import managing_memory
+
         application = QApplication([])
-        with qasync.QEventLoop(application) as loop:
+        with managing_memory(), qasync.QEventLoop(application) as loop:  # as the window runs
             loop.run_until_complete(teammate(*arguments.teammate, arguments.rows))
     else:
         asyncio.run(main(arguments.rows, arguments.edits))
