@@ -26,7 +26,7 @@ from live_objects._team.board_format import Held, id_in_file
 from live_objects._team.live_file import BOARD_HEADER
 from live_objects._team.plain_state import State
 from live_objects.testing import SimulatedTeam, until
-from tests.support.processes import Laptop
+from tests.support.processes import Laptop, wait_until
 from tests.support.virtual import on_virtual_time
 
 THRUST = [12, 900, 2500, 2610, 1800, 0]
@@ -343,4 +343,4 @@ def test_by_commands_a_starter_goes_on_as_a_file_and_alarms_in_another_team(tmp_
     two.run("add", str(path))
     (log := tmp_path / "thrust.csv").write_text("time (s),thrust (N)\n0,12\n0.5,2500\n1,0\n")
     two.run("feed", "Thrust", str(log))
-    assert "2500" in two.run("cat", "Alerts", "--format", "csv")
+    wait_until(lambda: "2500" in two.run("cat", "Alerts", "--format", "csv"), "the alarm")
