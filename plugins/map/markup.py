@@ -44,7 +44,7 @@ class Markup:
         self._assigned: Mapping[str, Assignment] = {}
         self._renamed: dict[str, str] = {}
         self._untold: set[str] = set()  # changed by another's write, which no part announces
-        self._note_edits(details)
+        self.note_edits(details)
         self.reread({*imports, *shapes})
 
     def origin(self, uid: str) -> object:
@@ -134,7 +134,7 @@ class Markup:
         self._details.update({key: text for key, text in changes.items() if key not in old})
         for key in old - changes.keys():
             self._details.pop(key, None)
-        self.reread_details({*changes, *old})
+        self.reread(self.note_edits({*changes, *old}))
 
     def reread(self, uids: Iterable[str]) -> set[str]:
         """Returns those that are on the map, or were."""
@@ -145,13 +145,15 @@ class Markup:
                 self.features[uid] = self._written.pop(uid)
                 changed.add(uid)
                 continue
-            imported, edits = self._imported(uid), self._edits.get(uid, {})
             stored, rivals = self._standing(uid)
+            imported = {} if stored is False else self._imported(uid)
             stored = imported.get("shape") if stored is None else stored
             known = self._geometry.get(uid)
             if known is None or known[0] != stored:
-                known = self._geometry[uid] = stored, shapes.unpack(self._packed(stored))
+                shape = shapes.unpack(self._packed(stored)) if stored else None
+                known = self._geometry[uid] = stored, shape
             if shape := known[1]:
+                edits = self._edits.get(uid, {})
                 for field in (field for field in limits.TEXTS if field in edits):
                     texts = self._text_rivals(uid, field)[: limits.RIVALS]
                     rivals += (Rival(field, text) for text in texts)
@@ -228,10 +230,8 @@ class Markup:
         ordered = sorted(text for text in texts if text != edits.get(field))
         return [text for text, then in pairwise([*ordered, ""]) if not then.startswith(text)]
 
-    def reread_details(self, keys: Iterable[str]) -> set[str]:
-        return self.reread(self._note_edits(keys))
-
-    def _note_edits(self, keys: Iterable[str]) -> set[str]:
+    def note_edits(self, keys: Iterable[str]) -> set[str]:
+        """Takes keys of `details`, and returns the ids of the features to reread."""
         uids = set()
         for key in keys:
             uid, _, field = key.partition("/")

@@ -72,9 +72,18 @@ class SharedMap(
                 self._changed.notify(uids)
 
         self.markers = RowMarkers(self, markup, tell)
+        stale: set[str] = set()
+
+        def reread(_change: object) -> None:
+            """Once every part has named its keys: a feature lies in several, and is read once."""
+            if uids := stale.copy():
+                stale.clear()
+                tell(markup.reread(uids))
+
         for part in (self.imports, self.shapes):
-            part.subscribe(lambda uids: tell(markup.reread(uids)))
-        self.details.subscribe(lambda keys: tell(markup.reread_details(keys)))
+            part.subscribe(stale.update)
+        self.details.subscribe(lambda keys: stale.update(markup.note_edits(keys)))
+        self.subscribe(reread)
 
     async def run(self) -> None:
         self.spawn(self.markers.run())

@@ -250,3 +250,12 @@ async def test_a_template_keeps_base_maps_and_bare_areas(crew, maps, mbtiles, ph
     saved = (tmp_path / "new.live").read_bytes()
     assert [secret for secret in (b"Subject", ref.encode()) if secret in saved] == []
     assert len(old.features) == 4
+
+
+async def test_a_change_to_shape_and_details_is_told_once_and_whole(crew, maps):
+    ours, theirs = maps
+    told = []
+    theirs.watch(lambda uids: told.append([theirs.features[uid].name for uid in uids]))
+    ours.add_marker((46, 7), "Clue")
+    await crew.settle()
+    assert told == [["Clue"]]
