@@ -1,7 +1,9 @@
 """The messages on screen. Text goes in through a cursor, never as HTML, so it stays text."""
 
 from bisect import bisect_left, insort
+from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
 
 from PySide6.QtCore import QEvent, Qt, QUrl, Signal
@@ -121,7 +123,7 @@ class Transcript(QTextBrowser):
                 twin = self._by_id.setdefault(message.id, message)
                 if twin is not message and twin.source and message.source:
                     continue  # a laptop that was apart posted the same event
-                insort(self.messages, message, key=lambda each: each.order)
+                insort(self.messages, message, key=attrgetter("order"))
         at_end = bool(last) and self.messages[drawn - 1] is last[0]
         crowded = self._pinned and len(self.messages) - self._first > 2 * self._page
         if at_end and not crowded and self._tile.visible and not self._stale:
@@ -130,14 +132,12 @@ class Transcript(QTextBrowser):
             self.redraw()
 
     def _forget(self) -> None:
-        held = self._chat.posts.cursor()
-
-        def stays(order: tuple[Any, ...]) -> bool:
-            entries = held.get(order[1], 0)
-            return bool(order[2] <= entries if isinstance(entries, int) else order[2] in entries)
-
-        self._records = {key: each for key, each in self._records.items() if stays(each.order)}
-        self.messages = [message for message in self.messages if stays(message.order)]
+        held: dict[bytes, set[int]] = defaultdict(set)  # a set answers far sooner than runs do
+        for writer, entries in self._chat.posts.cursor().items():
+            for first, last in [(1, entries)] if isinstance(entries, int) else entries:
+                held[writer].update(range(first, last + 1))
+        self._records = {k: r for k, r in self._records.items() if r.order[2] in held[r.order[1]]}
+        self.messages = [each for each in self.messages if each.order[2] in held[each.order[1]]]
         self._by_id = {message.id: message for message in reversed(self.messages)}
         self._pinned = True
         self.redraw()
