@@ -34,7 +34,7 @@ class Hooks:
 
     def __init__(self, obj: LiveObject) -> None:
         self._object = obj
-        for name in _NAMES:
+        for name in set[str]().union(*map(vars, type(obj).__mro__)).intersection(_NAMES):
             if method := marked_hook(type(obj), name):
                 setattr(self, name, method.__get__(obj))
 
