@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from live_objects import MusterError
+from plugins.feed.sources import mavlink_fields
 from tests.plugins.feed.feeding import feeding, numbers
 from tests.plugins.feed.test_sources import free_port
 from tests.support.processes import wait_until
@@ -50,6 +51,7 @@ async def test_a_mistake_is_explained(feed, spec, message):
 )
 async def test_a_missing_extra_says_how_to_get_it(feed, monkeypatch, spec, module):
     monkeypatch.setitem(sys.modules, module, None)
+    mavlink_fields.fields.cache_clear()  # an earlier test may have filled it
     spec = spec.format(free_port(socket.SOCK_STREAM))
     with pytest.raises(MusterError, match=f"-m pip install {module.partition('.')[0]}$"):
         await feed.team.share(feed, spec, {"registers": "coil:0"})
